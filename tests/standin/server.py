@@ -1,0 +1,190 @@
+"""The HTTP server: routes a request to its format, records it, and plays the next scripted answer."""
+
+import json
+import socket
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from . import chat, messages, ollama, responses
+from .answers import Answer, Fault, Raw
+from .tokens import prompt_tokens
+from .wire import OPENED, SAID, Exchange, Refused, need
+
+FORMATS = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messages": messages, "/api/chat": ollama}
+
+
+class StandIn:
+    """A provider on a free loopback port, for the length of a `with` block. A refusal uses up no scripted answer."""
+
+    def __init__(self, window=200_000, flavour=None, key=None, strict=True):
+        assert flavour in chat.FLAVOURS, flavour
+        self.window, self.flavour, self.key, self.strict = window, flavour, key, strict
+        self.requests, self.headers, self.refused = [], [], []
+        self.default = Answer("Noted.")
+        self.count = prompt_tokens
+        self.models = ["stand-in"]  # what the listings offer; a request may name any model
+        self.capabilities = ["completion", "tools"]
+        self.busy = 0.0
+        self._script, self._issued, self._lock = deque(), {}, threading.Lock()
+
+    def __enter__(self):
+        self._server = Server(self)
+        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = self.origin + "/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.close()
+
+    def script(self, *answers):
+        self._script.extend(answers)
+
+    def _listing(self, method, path):
+        match method, path:
+            case "GET", "/v1/models":
+                models = [{"id": name, "object": "model", "created": 1, "owned_by": "test"} for name in self.models]
+                return {"object": "list", "data": models}
+            case "GET", "/api/tags":
+                return {"models": [{"name": name, "model": name, "size": 1} for name in self.models]}
+            case "POST", "/api/show":
+                info = {"general.architecture": "llama", "llama.context_length": self.window}
+                return {"capabilities": self.capabilities, "model_info": info}
+
+    def _denied(self, wire, headers):
+        if self.key is not None and wire.key(headers) != self.key:
+            return Fault(401, wire.unauthorised(wire.key(headers)))
+
+    def _choose(self, wire, body, headers):
+        exchange = Exchange(body, headers, self.count(body), self.window, self.flavour, self._issued)
+        with self._lock:
+            self.headers.append(headers)
+            self.requests.append(body)
+            if denied := self._denied(wire, headers):
+                return exchange, denied
+            try:
+                need(body.get("stream", wire is ollama) is True, "stream: the stand-in only streams")
+                if self.strict:
+                    _check(wire, exchange)
+            except Refused as refused:
+                self.refused.append(str(refused))
+                return exchange, Fault(400, wire.refusal(exchange, refused))
+            return exchange, self._script.popleft() if self._script else self.default
+
+
+def _check(wire, exchange):
+    try:
+        need(exchange.body.get("model"), "model: Field required")
+        json.dumps(exchange.body, ensure_ascii=False).encode()  # providers refuse lone surrogates
+        wire.check(exchange)
+    except (AttributeError, LookupError, TypeError, UnicodeError) as error:
+        raise Refused(f"malformed request: {type(error).__name__}: {error}") from error
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, standin):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.standin, self.connections, self.closed = standin, set(), False
+
+    def server_bind(self):  # the base class looks up the host's name, which can take seconds
+        self.socket.bind(self.server_address)
+        self.server_port = self.socket.getsockname()[1]
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # clients hang up, and get killed
+            super().handle_error(request, client_address)
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        self.closed = True
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def handle(self):
+        self.server.connections.add(self.connection)
+        try:
+            super().handle()
+        finally:
+            self.server.connections.discard(self.connection)
+
+    def do_POST(self):
+        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+        self.since, self.pending = time.perf_counter(), []
+        self.route(self.path.partition("?")[0], data)
+        self.flush()
+
+    do_GET = do_POST
+
+    def route(self, path, data):
+        standin, headers = self.server.standin, {name.lower(): value for name, value in self.headers.items()}
+        if listing := standin._listing(self.command, path):
+            wire = ollama if path.startswith("/api/") else messages if "anthropic-version" in headers else chat
+            return self.plain(standin._denied(wire, headers) or Fault(200, listing))
+        if self.command != "POST" or path not in FORMATS:
+            return self.plain(Fault(404, {"error": {"message": f"Unknown request URL: {self.command} {path}"}}))
+        try:
+            body = json.loads(data)
+        except ValueError:
+            return self.plain(Fault(400, {"error": {"message": "The request body is not valid JSON."}}))
+        match standin._choose(FORMATS[path], body, headers):
+            case _, Fault() as fault:
+                self.plain(fault)
+            case _, Raw(text, content_type):
+                self.plain(Fault(200, text, {"content-type": content_type}))
+            case exchange, answer:
+                self.stream(FORMATS[path], exchange, answer)
+
+    def plain(self, reply):
+        is_text = isinstance(reply.body, str)
+        data = (reply.body if is_text else json.dumps(reply.body)).encode()
+        headers = {"content-type": "text/plain" if is_text else "application/json", "content-length": len(data)}
+        self.head(reply.status, headers | {name.lower(): value for name, value in reply.headers.items()})
+        self.pending.append(data)
+
+    def stream(self, wire, exchange, answer):
+        self.head(200, {"content-type": wire.CONTENT_TYPE, "transfer-encoding": "chunked"})
+        for event in wire.stream(exchange, answer):
+            if isinstance(event, str):
+                self.chunk(event)
+            if answer.hold and event is (SAID if answer.text else OPENED):
+                self.flush()
+                while not (answer.hold.wait(0.05) or self.server.closed):
+                    pass
+            if event is SAID and answer.error:
+                self.chunk(wire.fail(answer.error))
+            if event is SAID and (answer.error or answer.cut):
+                break
+        self.chunk("")
+
+    def head(self, status, headers):
+        lines = [f"HTTP/1.1 {status} {self.responses.get(status, ['Error'])[0]}"]
+        lines += [f"{name}: {value}" for name, value in headers.items()]
+        self.pending.append("\r\n".join([*lines, "", ""]).encode())
+
+    def chunk(self, text):
+        data = text.encode(errors="backslashreplace")  # a lone surrogate goes out as its JSON escape
+        self.pending.append(b"%x\r\n%b\r\n" % (len(data), data))
+
+    def flush(self):
+        """Send all that is pending in one write. The clock is read first, so `busy` is settled before a client is."""
+        data, now = b"".join(self.pending), time.perf_counter()
+        with self.server.standin._lock:
+            self.server.standin.busy += now - self.since
+        self.since, self.pending = now, []
+        self.wfile.write(data)

@@ -1,0 +1,84 @@
+"""What the wire formats share.
+
+A format is a module with `CONTENT_TYPE`, `check(exchange)`, `stream(exchange, answer)`, `fail(error)` for an error
+inside a stream, `refusal(exchange, refused)` and `unauthorised(key)` for error bodies, and `key(headers)`.
+"""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+
+# A stream yields these marks between its events. The server holds, cuts or fails the stream at them.
+OPENED, SAID = object(), object()
+
+
+@dataclass
+class Exchange:
+    body: dict
+    headers: dict
+    tokens: int
+    window: int
+    flavour: str | None
+    issued: dict  # reasoning and signatures handed out so far, to recognise them when they come back
+
+
+class Refused(Exception):
+    def __init__(self, reason, code=None):
+        super().__init__(reason)
+        self.code = code
+
+
+def need(condition, reason, code=None):
+    if not condition:
+        raise Refused(reason, code)
+
+
+def need_keys(mapping, allowed, where):
+    unknown = sorted(set(mapping) - set(allowed))
+    need(not unknown, f"{where}: Extra inputs are not permitted: {', '.join(unknown)}")
+
+
+def need_text(text, where):
+    need(isinstance(text, str) and text.strip(), f"{where}: text must contain non-whitespace characters")
+
+
+def need_name(name, where, limit=64):
+    pattern = f"[A-Za-z0-9_-]{{1,{limit}}}"
+    need(isinstance(name, str) and re.fullmatch(pattern, name), f"{where}: {name!r} does not match ^{pattern}$")
+
+
+def need_json(arguments, where):
+    try:
+        parsed = json.loads(arguments)
+    except (TypeError, ValueError):
+        parsed = None
+    need(isinstance(parsed, dict), f"{where}: arguments must be a string that holds a valid JSON object")
+
+
+def need_tools(names):
+    need(len(names) <= 128, "tools: at most 128 tools are allowed")
+    need(len(set(names)) == len(names), "tools: names must be unique")
+    for name in names:
+        need_name(name, "tools.name")
+
+
+def bearer(headers):
+    return headers.get("authorization", "").removeprefix("Bearer ")
+
+
+def new_id(prefix):
+    return prefix + secrets.token_hex(12)
+
+
+def encoded(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def fragments(text, parts=4):
+    size = len(text or "") // parts or 1
+    return [text[at : at + size] for at in range(0, len(text or ""), size)]
+
+
+def sse(data, event=None):
+    return (f"event: {event}\n" if event else "") + f"data: {json.dumps(data, ensure_ascii=False)}\n\n"
