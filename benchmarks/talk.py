@@ -1,0 +1,82 @@
+"""A conversation with one agent, in which every turn is timed and checked."""
+
+import json
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psutil
+
+from agents import Agent, Say
+from standin import Answer, StandIn
+
+WORDS = [
+    *("the", "a", "we", "you", "and", "then", "before", "after", "with", "about", "should", "could", "never", "still"),
+    *("garden", "letter", "train", "budget", "meeting", "kitchen", "river", "draft", "weekend", "sister", "project"),
+    *("finish", "remember", "move", "check", "write", "borrow", "plan", "quiet", "early", "small", "careful", "next"),
+]
+
+
+def prose(seed: str, words: int) -> str:
+    return " ".join(random.Random(seed).choices(WORDS, k=words)).capitalize() + "."
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class Talk:
+    def __init__(self, agent: Agent, model: StandIn) -> None:
+        self.agent, self.model = agent, model
+        self.history: list[tuple[str, str]] = []  # the turns that the next request must hold
+        self.turns = self.text_bytes = self.preamble_bytes = 0
+
+    def close(self) -> None:
+        self.agent.stop()
+
+    @contextmanager
+    def connect(self) -> Iterator[Say]:
+        if not self.agent.resumes:
+            self.history.clear()
+        with self.agent.connect() as say:
+            yield say
+
+    def turn(self, say: Say) -> float:
+        """Take one turn, and return the seconds that it took outside the stand-in."""
+        text, answer = prose(f"message {self.turns}", 20), prose(f"answer {self.turns}", 60)
+        self.model.default = Answer(answer)
+        busy, start = self.model.busy, time.perf_counter()
+        reply = say(text)
+        seconds = time.perf_counter() - start - (self.model.busy - busy)
+
+        assert answer in " ".join(reply.split()), f"not the stand-in's answer: {reply!r}"
+        assert len(self.model.requests) == 1, f"{len(self.model.requests)} model requests in one turn"
+        request, _ = self.model.requests.pop(), self.model.headers.pop()
+        sent = compact(request["messages"])
+        assert text in sent and all(part in sent for turn in self.history for part in turn), "history is missing"
+        if not self.turns:
+            self.preamble_bytes = len((sent + compact(request.get("tools", []))).encode()) - len(text)
+        self.history.append((text, answer))
+        self.turns += 1
+        self.text_bytes += len(text) + len(answer)
+        return seconds
+
+    def deepen(self, say: Say, depth: int) -> None:
+        while len(self.history) < depth:
+            self.turn(say)
+
+    def memory(self) -> int:
+        process = psutil.Process(self.agent.pid())
+        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+
+    def at_rest(self) -> tuple[int, int]:
+        """Stop the agent. Return the bytes in its home beyond the text, and the turns taken so far."""
+        self.agent.stop()
+        size = sum(file.stat().st_size for file in self.agent.home.rglob("*") if file.is_file())
+        return size - self.text_bytes, self.turns
+
+    def growth(self, since: tuple[int, int]) -> float:
+        size, turns = self.at_rest()
+        return (size - since[0]) / (turns - since[1])
