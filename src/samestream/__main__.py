@@ -1,0 +1,3 @@
+from samestream.cli.app import main
+
+main()

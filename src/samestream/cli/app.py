@@ -1,0 +1,205 @@
+"""The commands. Whatever is slow to import is imported by the command that needs it."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from samestream import words
+from samestream.cli import output
+from samestream.cli.output import note
+from samestream.client import launch
+from samestream.client.connection import Connection, check_message
+from samestream.core import api, limits
+from samestream.home.config import load_config
+from samestream.home.folder import Home
+from samestream.words import SamestreamError, tell
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+SEQ = click.IntRange(0, 2**62 - 1)
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="samestream")
+@click.pass_context
+def commands(context: click.Context) -> None:
+    """A personal AI agent that never starts a new chat.
+
+    With no command, chat in the terminal. The persona lives in $SAMESTREAM_HOME, by default ~/.samestream.
+    """
+    if context.invoked_subcommand is None:
+        from samestream.cli.chat import Chat
+
+        _need_terminal("terminal.needed")
+        home = Home()
+        if not home.is_running() and not load_config(home.config).models and not home.persona_key.exists():
+            context.invoke(setup)
+        with Connection(home) as connection:
+            Chat(connection, commands, run).run()
+
+
+@commands.command()
+@click.argument("text")
+@as_json
+def say(text: str, as_json: bool) -> None:
+    """Send one message and print the reply. A TEXT of - is read from stdin."""
+    if text == "-":
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
+        text = sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
+    check_message(text)
+    with Connection(Home()) as connection:
+        events = connection.events(connection.send(text))
+        try:
+            done = output.follow(events, preview=sys.stdout.isatty() and not as_json)
+        except KeyboardInterrupt:
+            connection.interrupt(own=True)
+            raise
+    if as_json:
+        output.print_json({"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt})
+    elif not sys.stdout.isatty():
+        print(done.text)
+
+
+@commands.command()
+def serve() -> None:
+    """Run the resident in the foreground."""
+    from samestream.server.serve import serve
+
+    serve(Home(), lambda url: note(tell("resident.listening", url=url)))
+
+
+@commands.command()
+def start() -> None:
+    """Start the resident in the background."""
+    with Connection(Home()) as connection:
+        note(tell("resident.listening", url=connection.call("GET", "/v1/status", api.Status).url))
+
+
+@commands.command()
+def stop() -> None:
+    """Stop the resident. A turn under way is finished at the next start."""
+    note(tell("resident.was_stopped" if launch.stop(Home()) else "resident.stopped"))
+
+
+@commands.command()
+@as_json
+def status(as_json: bool) -> None:
+    """Show who is in control. It starts nothing."""
+    try:
+        with Connection(Home(), start=False) as connection:
+            found = connection.call("GET", "/v1/status", api.Status)
+    except SamestreamError as error:
+        if error.code != "resident.stopped":
+            raise
+        from samestream.resident import offline
+
+        found = offline.status(Home())
+    if as_json:
+        output.print_json(found)
+    else:
+        output.print_status(found)
+
+
+@commands.command()
+@click.option("--since", type=SEQ, default=0, metavar="SEQ", help="Only the entries after this one.")
+@as_json
+def log(since: int, as_json: bool) -> None:
+    """Show the history. With --json, every entry of the ledger."""
+    with Connection(Home()) as connection:
+        while page := connection.call("GET", f"/v1/entries?since={since}", list[api.Logged]):
+            for entry in page:
+                (output.print_json if as_json else output.print_entry)(entry)
+            since = page[-1].seq
+
+
+@commands.command()
+@click.option("--at", type=SEQ, metavar="SEQ", help="The request that this entry records, or that this reply came of.")
+@as_json
+def context(at: int | None, as_json: bool) -> None:
+    """Show what the model sees."""
+    with Connection(Home()) as connection:
+        found = connection.call("GET", "/v1/context" + ("" if at is None else f"?at={at}"), api.Context)
+    if not found.exact:
+        note(tell("notice.inexact"))
+    (output.print_json if as_json else output.print_context)(found)
+
+
+@commands.command()
+def verify() -> None:
+    """Check the ledger's chain, signatures and projections."""
+    from samestream.resident import offline
+
+    entries, seals = offline.verify(Home())
+    print(tell("doctor.ledger", entries=entries, seals=seals))
+
+
+@commands.command()
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def recover(yes: bool) -> None:
+    """Go on from a damaged ledger, or from an older copy of it."""
+    from samestream.resident import offline
+
+    def agree(kept: int, lost: int, bodiless: int) -> bool:
+        note(tell("recover.plan", kept=kept, lost=lost, bodiless=bodiless))
+        if not yes:
+            _need_terminal("recover.need_yes")
+        return yes or click.confirm(tell("recover.ask"), err=True)
+
+    launch.stop(Home())
+    if not (aside := offline.recover(Home(), agree)):
+        raise SamestreamError("recover.declined")
+    note(tell("recover.done", aside=aside))
+
+
+@commands.command()
+def setup() -> None:
+    """Choose a model."""
+    from samestream.cli.setup import set_up
+
+    _need_terminal("setup.needs_terminal")
+    set_up(Home())
+
+
+@commands.command()
+def doctor() -> None:
+    """Say what is wrong, and how to fix it."""
+    from samestream.cli.doctor import examine
+
+    if not examine(Home()):
+        raise click.exceptions.Exit(1)
+
+
+def _need_terminal(code: str) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        note(tell(code))
+        raise click.exceptions.Exit(2)
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        return int(commands.main(arguments, "samestream", standalone_mode=False) or 0)
+    except SamestreamError as error:
+        note(str(error), colour="red")
+        return 2 if error.code.startswith("message.") and error.code != "message.queue_full" else 1
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return 1
+    except OSError as error:
+        note(tell("file.trouble", path=error.filename or "stdout", why=error.strerror), colour="red")
+        return 1
+
+
+def main() -> None:
+    with suppress(SamestreamError):  # the command that needs the config says what is wrong with it
+        words.language.set(load_config(Home().config).language or words.language.get())
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os._exit(1)
+    sys.exit(status)

@@ -1,0 +1,139 @@
+"""The terminal chat. The prompt stays live while a reply streams, so the owner can steer or interrupt."""
+
+import contextvars
+import re
+import shlex
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+
+import click
+from prompt_toolkit import ANSI, PromptSession
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.patch_stdout import patch_stdout
+from prompt_toolkit.styles import Style
+
+from samestream.cli import composer
+from samestream.cli.screen import PROMPT, Screen
+from samestream.client.connection import Connection
+from samestream.core import api
+from samestream.words import SamestreamError, tell
+
+RECENT = 6  # messages and replies shown on opening
+STYLE = Style.from_dict({"bottom-toolbar": "noreverse fg:ansibrightblack"})
+
+
+class Chat:
+    def __init__(self, connection: Connection, commands: click.Group, run_command: Callable[[Sequence[str]], int]):
+        self._connection, self._run_command, self._screen = connection, run_command, Screen()
+        names = [name for name in commands.commands if name not in ("serve", "start")]
+        self._commands = {name: tell(f"command.{name}") for name in ("help", *names, "quit")}
+        self._unanswered: set[int] = set()
+        self._to_follow: SimpleQueue[int] = SimpleQueue()
+        self._session: PromptSession[str] = PromptSession(
+            lambda: ANSI(self._screen.above_prompt(bool(self._unanswered)) + PROMPT),
+            multiline=True,
+            prompt_continuation="  ",
+            bottom_toolbar=lambda: self._screen.status_line(connection.receipt),
+            completer=composer.Commands(self._commands),
+            complete_while_typing=Condition(lambda: self._session.default_buffer.text.startswith("/")),
+            history=composer.History(connection.home),
+            key_bindings=composer.bindings(self._interrupt),
+            erase_when_done=True,
+            style=STYLE,
+        )
+        self._session.app.min_redraw_interval = 0.03
+
+    def run(self) -> None:
+        self._screen.show_note(tell("terminal.welcome"))
+        for entry in self._connection.call("GET", f"/v1/entries?last={RECENT}", list[api.Logged]):
+            self._screen.show_past(entry)
+        self._refresh()
+        for seq in self._screen.status.waiting:
+            self._await(seq)
+        threading.Thread(target=contextvars.copy_context().run, args=[self._follow], daemon=True).start()
+        draft, leaving = "", False
+        while True:
+            try:
+                with patch_stdout(raw=True):
+                    text = self._session.prompt(default=draft)
+            except EOFError:
+                return
+            except KeyboardInterrupt:
+                if leaving:
+                    return
+                self._screen.show_note(tell("terminal.leave"))
+                draft, leaving = "", True
+                continue
+            draft, leaving = "", False
+            if not re.match(r"/[A-Za-z]+(\s|$)", text):  # so that /etc/hosts can begin a message
+                draft = self._send(text)
+            elif not self._command(text):
+                return
+
+    def _send(self, text: str) -> str:
+        """Gives the text back if it was not accepted, so that it is not lost."""
+        try:
+            seq = self._connection.send(text)
+        except SamestreamError as error:
+            self._screen.show_note(str(error), "red")
+            return "" if error.code.startswith("message.") else text
+        self._screen.show_own(text)
+        self._await(seq)
+        return ""
+
+    def _command(self, text: str) -> bool:
+        """False to leave the chat."""
+        self._screen.show_own(text)
+        try:
+            name, *arguments = shlex.split(text[1:])
+        except ValueError:
+            name, arguments = "", []
+        if (name := name.lower()) in ("quit", "exit"):
+            return False
+        if name == "help":
+            listed = "\n".join(f"/{name:<9}{text}" for name, text in self._commands.items())
+            self._screen.show_note(f"{listed}\n\n{tell('terminal.keys')}")
+        elif name == "say":
+            self._send(text[4:].strip())
+        elif name in self._commands:
+            self._run_command([name, *arguments])
+            print(flush=True)
+            if name == "stop":
+                return False
+            self._refresh()
+        else:
+            self._screen.show_note(tell("terminal.no_command"), "red")
+        return True
+
+    def _await(self, seq: int) -> None:
+        self._unanswered.add(seq)
+        self._to_follow.put(seq)
+
+    def _follow(self) -> None:
+        answered: Sequence[int] = ()
+        while True:
+            seq = self._to_follow.get()
+            try:
+                for event in () if seq in answered else self._connection.events(seq):
+                    self._screen.show(event)
+                    self._session.app.invalidate()
+                    if isinstance(event, api.Done | api.Failed):
+                        answered = event.answers
+                        if event.seq:
+                            self._refresh()
+            except SamestreamError as error:
+                self._screen.show(api.Failed(error.code, str(error)))
+            self._unanswered.discard(seq)
+            self._session.app.invalidate()
+
+    def _refresh(self) -> None:
+        with suppress(SamestreamError):  # the next message says what is wrong
+            self._screen.status = self._connection.call("GET", "/v1/status", api.Status)
+
+    def _interrupt(self) -> bool:
+        if busy := bool(self._unanswered):
+            with suppress(SamestreamError):
+                self._connection.interrupt()
+        return busy

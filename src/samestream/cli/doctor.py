@@ -1,0 +1,111 @@
+"""Checks, each with what to do about it. They start no resident and ask no model to speak."""
+
+import shutil
+import stat
+from collections.abc import Callable
+from functools import partial
+
+from samestream.cli.output import inert, paint
+from samestream.cli.setup import explain, using
+from samestream.client.connection import Connection
+from samestream.core import api
+from samestream.core.persona import PERSONA_FILES
+from samestream.home.config import load_config
+from samestream.home.folder import Home, explained
+from samestream.home.secrets import Secrets
+from samestream.memory import persona_files
+from samestream.models import probe
+from samestream.models.choose import model_for
+from samestream.models.model import Model
+from samestream.models.wire import ModelError
+from samestream.resident import offline
+from samestream.words import SamestreamError, tell
+
+LITTLE_ROOM = 50_000_000
+
+
+def examine(home: Home) -> bool:
+    files = [partial(_persona_file, name) for name in PERSONA_FILES if home.path.is_dir()]
+    checks: list[Callable[[Home], str]] = [_home, _model, *files, _ledger, _resident]
+    healthy = True
+    for check in checks:
+        try:
+            print(paint("✓", "green"), inert(check(home)))
+        except SamestreamError as error:
+            print(paint("✗", "red"), inert(str(error)))
+            healthy = False
+    return healthy
+
+
+def _home(home: Home) -> str:
+    if not home.path.exists():
+        return tell("doctor.no_home", path=home.path)
+    with explained(home.path):
+        for path, mode in ((home.path, "700"), (home.secrets, "600")):
+            if path.exists() and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+                raise SamestreamError("doctor.open_to_others", path=path, mode=mode)
+        free = shutil.disk_usage(home.path).free
+    if free < LITTLE_ROOM:
+        raise SamestreamError("doctor.little_room", path=home.path, free=free / 1e6)
+    return tell("doctor.home", path=home.path, free=free / 1e9)
+
+
+def _model(home: Home) -> str:
+    config = load_config(home.config)
+    wanted = config.preferred[1]
+    model = model_for(wanted, home, Secrets(home, config.key_names))
+    if wanted.kind == "embedded":
+        return _embedded(model)
+    try:
+        offered = using(model, _offered)
+    except ModelError as error:
+        raise SamestreamError.relayed(error.cause, f"{explain(error)} {tell(f'fix.{error.cause}')}") from error
+    name, window = model.target.model, model.target.window
+    if offered and wanted.kind == "ollama" and not {name, f"{name}:latest"} & offered.keys():
+        raise SamestreamError("doctor.not_pulled", model=name)
+    if (real := offered.get(name)) and real < window:
+        raise SamestreamError("doctor.window", real=real, window=window)
+    if wanted.kind == "openai" and ":11434" in model.endpoint.url:
+        raise SamestreamError("doctor.ollama_v1")
+    code = "doctor.model" if name in offered or wanted.kind == "ollama" else "doctor.unlisted"
+    return tell(code, model=name, url=model.endpoint.url)
+
+
+async def _offered(model: Model) -> dict[str, int | None]:
+    await model.prepare(lambda _: None)
+    try:
+        return await probe.listed(model)
+    except ModelError as error:
+        if error.cause == "not_found":
+            return {}
+        raise
+
+
+def _embedded(model: Model) -> str:
+    from samestream.models.embedded import worker
+    from samestream.models.embedded.model import Embedded
+
+    assert isinstance(model, Embedded)
+    worker.runtime()
+    found = worker.at_hand(worker.candidates(model.named))
+    return tell("doctor.embedded", model=found[0]) if found else tell("doctor.embedded_later")
+
+
+def _persona_file(name: str, home: Home) -> str:
+    text = persona_files.read(home, name)
+    return tell("doctor.no_file" if text is None else "doctor.file", name=name)
+
+
+def _ledger(home: Home) -> str:
+    entries, seals = offline.verify(home)
+    return tell("doctor.ledger", entries=entries, seals=seals)
+
+
+def _resident(home: Home) -> str:
+    if not home.is_running():
+        return tell("doctor.asleep")
+    with Connection(home, start=False) as connection:
+        status = connection.call("GET", "/v1/status", api.Status)
+    if status.state == "RECOVERY_ONLY":
+        raise SamestreamError("resident.paused", state=status.state, why="")
+    return tell("doctor.resident", pid=status.pid, state=status.state, waiting=len(status.waiting))

@@ -1,0 +1,135 @@
+"""Plain output: data to stdout, notices to stderr."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import assert_never
+
+import click
+import msgspec
+
+from samestream.core import api
+from samestream.words import SamestreamError, Words, tell
+
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+SHOWN = ("message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery")
+LONGEST_ASIDE = 300
+
+
+def inert(text: str) -> str:
+    """Text from a model or a file must not steer the terminal."""
+    return CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def paint(text: str, colour: str | None = None, *, to_stderr: bool = False) -> str:
+    if os.environ.get("NO_COLOR") or not (sys.stderr if to_stderr else sys.stdout).isatty():
+        return inert(text)
+    return click.style(inert(text), fg=colour, dim=colour is None)
+
+
+def note(text: str, colour: str | None = None) -> None:
+    print(paint(text, colour, to_stderr=True), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+
+
+def print_status(status: api.Status) -> None:
+    shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped")}
+    for name, value in (shown | {"waiting": len(status.waiting) or None}).items():
+        if value is not None:
+            print(f"{name:<13}{inert(str(value))}")
+
+
+def print_entry(entry: api.Logged) -> None:
+    edit = entry.kind == "memory_commit" and entry.cites
+    if entry.text and (entry.kind in SHOWN or edit):
+        spoken = entry.kind in ("message", "reply", "remark")
+        who = tell(f"terminal.{entry.actor}") if spoken else entry.kind
+        standing = f" ({tell(f'standing.{entry.standing}')})" if entry.standing not in (None, "seen") else ""
+        print(
+            paint(
+                f"#{entry.seq} {datetime.fromisoformat(entry.at).astimezone():%Y-%m-%d %H:%M} {who}{standing}", "cyan"
+            )
+        )
+        brief = entry.text[:LONGEST_ASIDE] + "…" * (len(entry.text) > LONGEST_ASIDE)
+        print(inert(entry.text) if spoken else paint(brief), end="\n\n")
+
+
+def print_context(context: api.Context) -> None:
+    for passage in context.passages:
+        print(paint(f"── {passage.role}", "cyan"), inert(passage.text), sep="\n", end="\n\n")
+    note(tell("terminal.context", seq=context.seq, model=context.model, tokens=context.tokens, window=context.window))
+
+
+@contextmanager
+def reporter() -> Iterator[Callable[[Words | api.Notice | api.Progress], None]]:
+    """Shows notices, and progress as a bar on a terminal or as a line for each tenth elsewhere."""
+    last: tuple[str, int] | None = None
+    open_line = False
+
+    def end_line() -> None:
+        nonlocal open_line
+        if open_line:
+            print(file=sys.stderr)
+        open_line = False
+
+    def report(item: Words | api.Notice | api.Progress) -> None:
+        nonlocal last, open_line
+        if not isinstance(item, api.Progress):
+            end_line()
+            note(item.message if isinstance(item, api.Notice) else str(item))
+        elif sys.stderr.isatty():
+            print(f"\r{bar(item, os.get_terminal_size(2).columns)}\x1b[K", end="", file=sys.stderr, flush=True)
+            open_line = True
+            if item.done == item.total:
+                end_line()
+        elif last != (last := (item.label, item.done * 10 // item.total)):
+            note(bar(item, 100))
+
+    try:
+        yield report
+    finally:
+        end_line()
+
+
+def bar(progress: api.Progress, columns: int) -> str:
+    share = progress.done / progress.total
+    size = f" {progress.done / 1e6:,.0f}/{progress.total / 1e6:,.0f} MB" if progress.total > 1e6 else ""
+    figures = f"{'█' * round(share * 20):░<20} {share:4.0%}{size} "
+    return figures + inert(progress.label)[-max(columns - len(figures) - 1, 1) :]
+
+
+def follow(events: Iterable[api.Event], preview: bool) -> api.Done:
+    """Show a turn as it goes. With `preview` the text is printed too."""
+    shown = ""
+    with reporter() as report:
+        for event in events:
+            if shown and not isinstance(event, api.Delta | api.Done):
+                shown = ""
+                print()
+            match event:
+                case api.Delta() if preview:
+                    shown += event.text
+                    print(inert(event.text), end="", flush=True)
+                case api.Delta() | api.Restart():
+                    pass
+                case api.Notice() | api.Progress():
+                    report(event)
+                case api.ToolUse():
+                    note(f"· {event.name} {event.path}")
+                case api.Failed():
+                    raise SamestreamError.relayed(event.code, event.message)
+                case api.Done():
+                    if preview:
+                        print("" if shown else inert(event.text))
+                    if event.stop != "end":
+                        note(tell(f"stop.{event.stop}"))
+                    return event
+                case _:
+                    assert_never(event)
+    raise AssertionError("events end with Done or Failed")

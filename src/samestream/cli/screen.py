@@ -1,0 +1,91 @@
+"""What the chat shows: the scrollback, the reply being written, and the status line."""
+
+import shutil
+from typing import assert_never
+
+from samestream.cli.markdown import drawn, split_finished
+from samestream.cli.output import bar, inert, paint
+from samestream.core import api
+from samestream.core.handshake import Receipt
+from samestream.words import tell
+
+PROMPT = "› "
+
+
+class Screen:
+    def __init__(self) -> None:
+        self.status = api.Status()
+        self._tail = ""  # the block of the reply that may still grow
+        self._streamed = False
+        self._progress: api.Progress | None = None
+
+    def show_own(self, text: str) -> None:
+        lines = inert(text).split("\n")
+        shown = lines if len(lines) <= 20 else [*lines[:10], tell("terminal.more_lines", count=len(lines) - 10)]
+        print(paint(PROMPT + "\n  ".join(shown), "cyan"), end="\n\n")
+
+    def show_note(self, text: str, colour: str | None = None) -> None:
+        print(paint(text, colour), end="\n\n")
+
+    def show_past(self, entry: api.Logged) -> None:
+        if entry.kind == "message":
+            self.show_own(entry.text)
+        elif entry.kind == "reply":
+            print(drawn(entry.text), end="\n\n")
+        elif entry.body:
+            self.show_note(tell(f"cause.{entry.body['cause']}"))
+
+    def show(self, event: api.Event) -> None:
+        self._progress = None
+        match event:
+            case api.Delta():
+                self._streamed = True
+                self._tail += event.text.replace("\r", "")
+                if "\n" in event.text:
+                    finished, self._tail = split_finished(self._tail)
+                    self._settle(finished)
+            case api.Restart():
+                self._tail, self._streamed = "", False
+                self.show_note(tell("terminal.restart"))
+            case api.Progress():
+                self._progress = event
+            case api.Notice():
+                self._flush()
+                self.show_note(event.message)
+            case api.ToolUse():
+                self._flush()
+                self._streamed = False
+                self.show_note(f"· {event.name} {event.path}")
+            case api.Done():
+                self._tail = self._tail if self._streamed else event.text
+                self._flush()
+                self._streamed = False
+                if event.stop != "end":
+                    self.show_note(tell(f"stop.{event.stop}"))
+            case api.Failed():
+                self._flush()
+                self._streamed = False
+                self.show_note(event.message, None if event.code == "cause.interrupted" else "red")
+            case _:
+                assert_never(event)
+
+    def above_prompt(self, busy: bool) -> str:
+        columns, rows = shutil.get_terminal_size()
+        if progress := self._progress:
+            return bar(progress, columns) + "\n\n"
+        if tail := self._tail.strip("\n"):
+            return "\n".join(drawn(tail).split("\n")[-max(rows - 8, 1) :]) + "\n\n"
+        return paint(tell("terminal.thinking")) + "\n\n" if busy else ""
+
+    def status_line(self, receipt: Receipt) -> str:
+        used, window = self.status.bench_tokens or 0, self.status.window or 1
+        bench = tell("terminal.bench", share=used / window, window=window)
+        return inert(f" ✓ {receipt.persona_id[:8]} · {receipt.node[:16]} · {receipt.model} · {bench}")
+
+    def _flush(self) -> None:
+        tail, self._tail = self._tail, ""
+        self._settle(tail)
+
+    def _settle(self, text: str) -> None:
+        if text.strip():
+            print(drawn(text), end="\n\n")

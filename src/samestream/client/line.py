@@ -1,0 +1,61 @@
+"""The public Python API."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from samestream.client.connection import Connection
+from samestream.core.api import Delta, Done, Failed
+from samestream.core.handshake import Receipt
+from samestream.home.folder import Home
+from samestream.words import SamestreamError
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    seq: int
+    stop: str  # "end", or why it was cut short: "length", "refusal" or "interrupted"
+    receipt: Receipt
+
+
+class Line:
+    """One authenticated connection to the resident. Get one from `connect()`. Threads may share it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def receipt(self) -> Receipt:
+        """The newest receipt, verified."""
+        return self._connection.receipt
+
+    def say(self, text: str, *, on_text: Callable[[str], None] | None = None) -> Reply:
+        """Send a message and wait for its reply. `on_text` gets a preview piece by piece; a retry may repeat it."""
+        for event in self._connection.events(self._connection.send(text)):
+            if isinstance(event, Delta) and on_text:
+                on_text(event.text)
+        if isinstance(event, Failed):
+            raise SamestreamError.relayed(event.code, event.message)
+        assert isinstance(event, Done)
+        return Reply(event.text, event.seq, event.stop, event.receipt)
+
+    def interrupt(self) -> None:
+        """Stop the turn that is running, whichever line began it."""
+        self._connection.interrupt()
+
+    def close(self) -> None:
+        """Hang up. A turn that is running goes on."""
+        self._connection.close()
+
+
+def connect(*, home: str | os.PathLike[str] | None = None) -> Line:
+    """Open a line to the persona in `home`, starting its resident if need be. Raises `HandshakeError`."""
+    return Line(Connection(Home(home)))

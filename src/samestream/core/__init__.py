@@ -1,0 +1,1 @@
+"""Entries, the fold and every other decision. No I/O, no clock."""

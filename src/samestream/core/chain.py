@@ -1,0 +1,76 @@
+"""The hash chain: how an entry is made, and how one is checked."""
+
+import hashlib
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from samestream.core import signing
+from samestream.core.entries import AnyBody, Draft, Entry, Header, Persona, Recovery, Seal, View, kind_of
+
+Flaw: TypeAlias = Literal["gap", "link", "digest", "epoch", "generation", "signature", "cites", "missing"]
+
+NOTHING = Header(0, 0, "", 0, "", "resident", 1, 0, (), b"", b"")  # what comes before the first entry
+_bodies: msgspec.json.Decoder[AnyBody] = msgspec.json.Decoder(AnyBody)
+
+
+def hash_of(h: Header) -> bytes:
+    fields = (h.seq, h.at, h.kind, h.visit, h.audience, h.actor, h.generation, h.epoch, h.cites)
+    return hashlib.sha256(msgspec.json.encode((*fields, h.digest.hex(), h.prev.hex()))).digest()
+
+
+def digest_of(salt: bytes, content: bytes) -> bytes:
+    return hashlib.sha256(salt + content).digest()
+
+
+def decode(content: bytes) -> AnyBody:
+    return _bodies.decode(content)
+
+
+def link(before: Header, draft: Draft, view: View, at: int, salt: bytes, generation: int) -> tuple[Entry, bytes]:
+    """The entry that follows `before`, and its body as stored."""
+    seq, kind, content = before.seq + 1, kind_of(type(draft.body)), msgspec.json.encode(draft.body)
+    entry = Entry(
+        seq=seq,
+        at=at,
+        kind=kind,
+        visit=seq if kind == "visit" else view.visit,
+        audience=draft.audience or view.audience,
+        actor=draft.actor,
+        generation=generation,
+        epoch=before.epoch + (kind == "lease"),
+        cites=tuple(cite if cite > 0 else seq + cite for cite in draft.cites),
+        digest=digest_of(salt, content),
+        prev=hash_of(before),
+        salt=salt,
+        body=draft.body,
+    )
+    return entry, content
+
+
+def sealed(head: Header) -> bytes:
+    return signing.statement("seal", hash_of(head).hex())
+
+
+def recovered(head: Header, generation: int) -> bytes:
+    return signing.statement("recovery", hash_of(head).hex(), generation)
+
+
+def flaw(before: Header, entry: Entry, persona: Persona) -> Flaw | None:
+    """Why `entry` cannot follow `before`."""
+    if entry.seq != before.seq + 1:
+        return "gap"
+    if entry.prev != hash_of(before):
+        return "link"
+    if entry.epoch != before.epoch + (entry.kind == "lease"):
+        return "epoch"
+    if not all(0 < cite < entry.seq for cite in entry.cites):
+        return "cites"
+    if isinstance(entry.body, Recovery):
+        signed = signing.holds(persona.public_key, entry.body.signature, recovered(before, entry.generation))
+        return None if signed and entry.generation > before.generation else "signature"
+    if entry.generation != before.generation:
+        return "generation"
+    if isinstance(entry.body, Seal) and not signing.holds(persona.public_key, entry.body.signature, sealed(before)):
+        return "signature"
+    return None

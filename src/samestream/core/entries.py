@@ -1,0 +1,256 @@
+"""What the ledger holds. These types are the storage format: add to them, never change them.
+
+Bodies marked *no content* steer the fold or record spend, and are never erased.
+"""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+Actor: TypeAlias = Literal["owner", "agent", "resident"]
+Audience: TypeAlias = str  # "private", "owner", "shared", or "room:N" where N is a seq, never a name
+Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
+Stop: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
+Cause: TypeAlias = Literal[
+    "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
+    "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
+    "interrupted", "crashed", "proxy",
+]  # fmt: skip
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Target(Record, frozen=True):
+    """All that rendering a request needs to know of a model. It holds no address and no key."""
+
+    api: Api
+    model: str
+    window: int
+    tools: bool
+    local: bool
+    max_output: int | None = None
+    dialect: Literal["plain", "openai", "deepseek", "gemini"] = "plain"
+    reasoning: str | None = None
+
+    @property
+    def maker(self) -> str:
+        return f"{self.api}/{self.model}"
+
+    @property
+    def reserve(self) -> int:
+        """Tokens of the window that are kept free for the answer."""
+        return self.max_output or min(max(self.window // 8, 256), 16_384)
+
+
+class View(Record, frozen=True):
+    """Whose bench this is."""
+
+    visit: int
+    audience: Audience
+
+
+class ToolSpec(Record, frozen=True):
+    name: str
+    description: str
+    schema: str  # JSON
+
+
+class Size(Record, frozen=True):
+    """An amount of text, in ASCII characters and in all others: they cost very different numbers of tokens."""
+
+    narrow: int = 0
+    wide: int = 0
+
+
+class Tokens(Record, frozen=True):
+    input: int = 0  # the whole prompt, cached or not
+    cached: int = 0
+    written: int = 0  # newly written to the provider's cache
+    output: int = 0
+
+
+class Body(Record, frozen=True, tag_field="kind"):
+    pass
+
+
+class Persona(Body, frozen=True, tag="persona"):
+    """The first entry. No content."""
+
+    public_key: str
+
+
+class Lease(Body, frozen=True, tag="lease"):
+    """A resident became the writer. Its header opens the epoch."""
+
+    node: str
+
+
+class Recovery(Body, frozen=True, tag="recovery"):
+    """The owner chose to go on from what could be read. It opens a generation and cites lost bodies. No content."""
+
+    lost: int  # entries known to have followed, which are gone
+    signature: str
+
+
+class Seal(Body, frozen=True, tag="seal"):
+    """The persona's signature on the entry before. No content."""
+
+    signature: str
+
+
+class Device(Body, frozen=True, tag="device"):
+    public_key: str
+    name: str
+
+
+class Visit(Body, frozen=True, tag="visit"):
+    """A visit opens. Its seq is the visit's id. No content."""
+
+    scope: Literal["continuity"]
+
+
+class ModelChoice(Body, frozen=True, tag="model_choice"):
+    """From here on another model, or the same one with other settings, is asked. No content."""
+
+    role: str
+    target: Target
+
+
+class Instructions(Body, frozen=True, tag="instructions"):
+    """A new head for the bench. It cites the versions of the persona files that follow its text."""
+
+    text: str
+    tool_text: str
+    tools: tuple[ToolSpec, ...]
+
+
+class MemoryCommit(Body, frozen=True, tag="memory_commit"):
+    """A version of a file. `delta` is what a model that saw the version before is told."""
+
+    path: str
+    text: str | None  # None: deleted
+    delta: str
+
+
+class Message(Body, frozen=True, tag="message"):
+    text: str
+    clock: str  # the owner's wall clock, as the model is told it
+    line: str
+    key: str  # the sender's own id for it: sending it twice stores it once
+
+
+class Turn(Body, frozen=True, tag="turn"):
+    """The cited messages leave the queue for the bench. No content."""
+
+
+class ModelRequest(Body, frozen=True, tag="model_request"):
+    """How to make a request again from the ledger. No content."""
+
+    view: View
+    target: Target
+    renderer: int
+    upto: int
+    digest: str
+    size: Size
+    estimate: int
+
+
+class Usage(Body, frozen=True, tag="usage"):
+    """How the cited request ended. No content."""
+
+    ms: int | None = None
+    tokens: Tokens | None = None
+    cost: float | None = None
+    cause: Cause | None = None
+    truncated: bool = False  # the provider seems to have cut the prompt without saying so
+
+
+class Native(Record, frozen=True):
+    """Reasoning and signatures as JSON. They go back only to the model that made them."""
+
+    maker: str
+    data: str
+
+
+class Remark(Body, frozen=True, tag="remark"):
+    """What the model said, often nothing, on its way to calling tools. It cites its request; the calls cite it."""
+
+    text: str
+    maker: str
+    native: Native | None = None
+
+
+class ToolCall(Body, frozen=True, tag="tool_call"):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, so perhaps not JSON
+    native: Native | None = None
+
+
+class ToolResult(Body, frozen=True, tag="tool_result"):
+    text: str
+    outcome: Literal["done", "failed", "not_started", "unknown"]
+
+
+class Reply(Body, frozen=True, tag="reply"):
+    """The end of a turn. It cites its request, then the messages that it answers."""
+
+    text: str
+    stop: Stop = "end"
+    native: Native | None = None
+
+
+class Failure(Body, frozen=True, tag="failure"):
+    """The end of a turn that gave no reply. It cites the messages that went unanswered."""
+
+    cause: Cause
+    detail: str = ""
+
+
+class Drop(Body, frozen=True, tag="drop"):
+    """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
+
+    place: int
+    why: Literal["window", "set_aside"]
+
+
+AnyBody: TypeAlias = (
+    Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
+    | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop
+)  # fmt: skip
+
+
+class Header(Record, frozen=True):
+    """The chained part of an entry. It holds no content, names or paths."""
+
+    seq: int
+    at: int  # milliseconds since 1970, UTC
+    kind: str
+    visit: int  # 0: outside any visit
+    audience: Audience
+    actor: Actor
+    generation: int
+    epoch: int
+    cites: tuple[int, ...]
+    digest: bytes
+    prev: bytes
+
+
+class Entry(Header, frozen=True):
+    salt: bytes
+    body: AnyBody | None  # None: erased
+
+
+class Draft(Record, frozen=True):
+    """An entry before the ledger has given it a place. A cite of -n means the entry n places before this one."""
+
+    body: AnyBody
+    actor: Actor = "resident"
+    cites: tuple[int, ...] = ()
+    audience: Audience | None = None  # None: the visit's
+
+
+def kind_of(body: type[Body]) -> str:
+    return str(body.__struct_config__.tag)

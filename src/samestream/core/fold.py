@@ -1,0 +1,76 @@
+"""The fold: from the ledger to the bench, which is all that a model sees. Read this file first."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import assert_never
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from samestream.core import entries as e
+from samestream.core.entries import Entry, View
+
+
+class Row(Struct, frozen=True):
+    place: int  # rows stand in the order of their places
+    entry: Entry
+
+
+class Bench(Struct, frozen=True):
+    view: View
+    instructions: Entry | None = None
+    files: tuple[Entry, ...] = ()  # the persona files as the head shows them; later versions are deltas among the rows
+    rows: tuple[Row, ...] = ()
+    queued: tuple[Entry, ...] = ()  # messages whose turn has not come
+    rewritten: int = 0  # the last entry that changed the bench other than by adding to its end
+
+
+def fold(entries: Iterable[Entry], view: View) -> Bench:
+    return reduce(extend, entries, Bench(view))
+
+
+def extend(bench: Bench, entry: Entry) -> Bench:
+    if not hears(bench.view.audience, entry.audience):
+        return bench
+    body, cited = entry.body, frozenset(entry.cites)
+    match body:
+        case e.Message():
+            return replace(bench, queued=(*bench.queued, entry))
+        case e.Turn():
+            taken = [Row(entry.seq, message) for message in bench.queued if message.seq in cited]
+            queued = tuple(message for message in bench.queued if message.seq not in cited)
+            return replace(bench, rows=(*bench.rows, Row(entry.seq, entry), *taken), queued=queued)
+        case e.MemoryCommit() | e.Remark() | e.ToolCall() | e.ToolResult() | e.Reply() | e.Failure():
+            return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
+        case e.Instructions():
+            files = tuple(version for version in versions(bench) if version.seq in cited)
+            rows = tuple(row for row in bench.rows if not isinstance(row.entry.body, e.MemoryCommit))
+            return replace(bench, instructions=entry, files=files, rows=rows, rewritten=entry.seq)
+        case e.Drop():
+            kept = [row for row in bench.rows if row.entry.seq not in cited]
+            rows = tuple(sorted([*kept, Row(body.place, entry)], key=lambda row: row.place))
+            return replace(bench, rows=rows, rewritten=entry.seq)
+        case e.Persona() | e.Lease() | e.Recovery() | e.Seal() | e.Device() | e.Visit():
+            return bench
+        case e.ModelChoice() | e.ModelRequest() | e.Usage() | None:
+            return bench
+        case _:
+            assert_never(body)
+
+
+def hears(listener: e.Audience, audience: e.Audience) -> bool:
+    """The owner hears rooms too; a room hears only itself and what is shared."""
+    if audience in (listener, "shared") or listener == "private":
+        return True
+    return listener == "owner" and audience != "private"
+
+
+def versions(bench: Bench) -> list[Entry]:
+    """The versions of the persona files that the bench holds, oldest first."""
+    return [*bench.files, *(row.entry for row in bench.rows if isinstance(row.entry.body, e.MemoryCommit))]
+
+
+def sources(bench: Bench) -> list[Entry]:
+    """The entries that a request from this bench rests on."""
+    head = [bench.instructions] if bench.instructions else []
+    return [*head, *bench.files, *(row.entry for row in bench.rows)]

@@ -1,0 +1,93 @@
+"""The handshake's messages, and the judgement that a client passes on a receipt."""
+
+import hmac
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from samestream.core import signing
+
+Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32,128}\Z")]
+Seq = Annotated[int, Meta(ge=0, lt=2**62)]
+
+
+class StateVersion(Struct, frozen=True):
+    generation: int
+    epoch: int
+    seq: int
+    hash: str
+
+
+class Receipt(Struct, frozen=True):
+    """The persona's signed word on who is in control."""
+
+    persona_id: str
+    node: str
+    state_version: StateVersion
+    memory_baseline: int  # the seq of the newest memory commit
+    session_id: str
+    model_role: str
+    model: str
+    signature: str = ""
+
+
+class Hello(Struct, frozen=True):
+    device_key: Hex
+    challenge: Hex
+    seen: Seq = 0  # the newest seq that the client has pinned
+
+
+class Welcome(Struct, frozen=True):
+    persona_key: Hex
+    challenge: Hex
+    ancestor: str  # this ledger's hash at `seen`; empty if it has no such entry
+    signature: str
+
+
+class Proof(Struct, frozen=True):
+    challenge: Hex
+    signature: Hex
+    pairing: Hex | None = None
+
+
+class Admission(Struct, frozen=True):
+    token: str
+    receipt: Receipt
+
+
+class Pin(Struct, frozen=True):
+    persona_key: Hex
+    state: StateVersion
+
+
+def terms(side: Literal["persona", "device"], hello: Hello, welcome: Welcome, address: str) -> bytes:
+    """What each side signs. It names the address that was dialled, so a relay on another port gains nothing."""
+    return signing.statement(f"handshake/{side}", hello, replace(welcome, signature=""), address)
+
+
+def pairing_proof(code: str, signed: bytes) -> str:
+    return hmac.digest(code.encode(), signed, "sha256").hex()
+
+
+def session_id(welcome: Welcome) -> str:
+    """It comes from the challenge, so a receipt from another handshake does not fit."""
+    return welcome.challenge[:16]
+
+
+def receipt_text(receipt: Receipt) -> bytes:
+    return signing.statement("receipt", replace(receipt, signature=""))
+
+
+def is_genuine(receipt: Receipt, welcome: Welcome) -> bool:
+    named = (receipt.persona_id, receipt.session_id) == (signing.persona_id(welcome.persona_key), session_id(welcome))
+    return named and signing.holds(welcome.persona_key, receipt.signature, receipt_text(receipt))
+
+
+def discontinuity(seen: StateVersion, now: StateVersion, ancestor: str) -> Literal["rollback", "fork"] | None:
+    """Why `now` does not go on from `seen`. A newer generation is a signed recovery, which may have lost entries."""
+    if now.generation != seen.generation:
+        return "rollback" if now.generation < seen.generation else None
+    if now.seq < seen.seq:
+        return "rollback"
+    return None if ancestor == seen.hash else "fork"

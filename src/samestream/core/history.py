@@ -1,0 +1,67 @@
+"""The owner's view: an entry, or a transcript, as text to read."""
+
+from datetime import UTC, datetime
+from typing import assert_never
+
+import msgspec
+
+from samestream.core import entries as e
+from samestream.core import signing
+from samestream.core.api import Logged, Passage, Standing
+from samestream.core.transcript import Heard, Transcript
+
+
+def logged(entry: e.Entry, standing: Standing | None) -> Logged:
+    at = datetime.fromtimestamp(entry.at / 1000, UTC).isoformat(timespec="milliseconds")
+    who = (entry.kind, entry.actor, entry.audience, entry.visit, entry.cites)
+    return Logged(entry.seq, at, *who, describe(entry), standing, msgspec.to_builtins(entry.body))
+
+
+def describe(entry: e.Entry) -> str:
+    match body := entry.body:
+        case e.Message() | e.Reply() | e.Remark() | e.ToolResult() | e.Instructions():
+            return body.text
+        case e.MemoryCommit():
+            return body.delta
+        case e.ToolCall():
+            return f"{body.name} {body.arguments}"
+        case e.Failure():
+            return f"{body.cause} {body.detail}".strip()
+        case e.Drop():
+            return f"{body.why}: {len(entry.cites)} entries, {entry.cites[0]}..{entry.cites[-1]}"
+        case e.ModelChoice():
+            return f"{body.role}: {body.target.model} ({body.target.api}, window {body.target.window})"
+        case e.ModelRequest():
+            return f"{body.target.model}, about {body.estimate} tokens"
+        case e.Usage():
+            t, time = body.tokens, "" if body.ms is None else f"{body.ms} ms"
+            tokens = f"{t.input} tokens in ({t.cached} cached), {t.output} out" if t else ""
+            return ", ".join(filter(None, [body.cause or "", tokens, time]))
+        case e.Persona():
+            return signing.persona_id(body.public_key)
+        case e.Lease():
+            return f"{body.node}, epoch {entry.epoch}"
+        case e.Recovery():
+            return f"generation {entry.generation}, {body.lost} entries and {len(entry.cites)} bodies lost"
+        case e.Device():
+            return body.name
+        case e.Visit():
+            return body.scope
+        case e.Turn() | e.Seal() | None:
+            return ""
+        case _:
+            assert_never(body)
+
+
+def passages(transcript: Transcript) -> list[Passage]:
+    shown = [Passage("system", transcript.system)]
+    shown += [Passage("tool", f"{tool.name}: {tool.description}") for tool in transcript.tools]
+    for step in transcript.steps:
+        if isinstance(step, Heard):
+            shown.append(Passage("user", step.text))
+            continue
+        if step.text:
+            shown.append(Passage("assistant", step.text))
+        for call in step.calls:
+            shown += [Passage("call", f"{call.call.name} {call.call.arguments}"), Passage("result", call.result.text)]
+    return shown

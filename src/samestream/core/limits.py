@@ -1,0 +1,39 @@
+"""The bounds on a message and on a turn."""
+
+from typing import Literal
+
+from samestream.core.entries import Cause
+
+MESSAGE_BYTES = 1_000_000
+PERSONA_FILE_BYTES = 64_000
+QUEUE = 1000  # messages waiting for an answer
+STEPS = 24  # answers from the model in one turn
+CRASHES = 5  # times that one message is taken up before it is given up
+OVERFLOWS = 3  # times that the bench is cut down for one step
+PAUSES = (0.5, 2.0)  # seconds before each retry
+LONGEST_PAUSE = 60.0
+
+PASSING: frozenset[Cause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
+BLOCKING: frozenset[Cause] = frozenset({"refused", "too_long"})  # the turn's own text may be why: set it aside
+
+
+def pause_before_retry(cause: Cause, retries: int, asked: float | None) -> float | None:
+    """None means give up. `asked` is the provider's Retry-After."""
+    if cause not in PASSING or retries >= len(PAUSES) or (asked or 0) > LONGEST_PAUSE:
+        return None
+    return PAUSES[retries] if asked is None else max(asked, 0)
+
+
+def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:
+    """Why this cannot be a message."""
+    if len(text) > MESSAGE_BYTES:
+        return "too_large"
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        return "surrogate"
+    if size > MESSAGE_BYTES:
+        return "too_large"
+    if "\0" in text:
+        return "nul"
+    return None if text.strip() else "empty"

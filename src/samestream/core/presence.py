@@ -1,0 +1,58 @@
+"""The seven presence states. This one table gives the transitions, the permission checks and the docs' diagram."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+State: TypeAlias = Literal[
+    "ONLINE_IDLE", "HANDSHAKING", "COOPERATIVE_ACTIVE", "COMMITTING_MEMORY", "MIGRATING", "RECOVERY_ONLY",
+    "DORMANT_ARCHIVED",
+]  # fmt: skip
+Change: TypeAlias = Literal["call", "engage", "rest", "commit", "freeze", "fault", "recover", "archive"]
+Act: TypeAlias = Literal["identify", "read", "accept", "write", "ask", "commit"]
+
+
+class Rule(NamedTuple):
+    allows: set[Act]
+    moves: dict[Change, State]
+
+
+TABLE: dict[State, Rule] = {
+    "ONLINE_IDLE": Rule(
+        {"identify", "read", "accept", "write"},
+        {
+            "call": "HANDSHAKING",
+            "engage": "COOPERATIVE_ACTIVE",
+            "commit": "COMMITTING_MEMORY",
+            "freeze": "MIGRATING",
+            "fault": "RECOVERY_ONLY",
+            "archive": "DORMANT_ARCHIVED",
+        },
+    ),
+    "HANDSHAKING": Rule({"identify"}, {"rest": "ONLINE_IDLE", "fault": "RECOVERY_ONLY"}),
+    "COOPERATIVE_ACTIVE": Rule(
+        {"identify", "read", "accept", "write", "ask"},
+        {"rest": "ONLINE_IDLE", "commit": "COMMITTING_MEMORY", "freeze": "MIGRATING", "fault": "RECOVERY_ONLY"},
+    ),
+    "COMMITTING_MEMORY": Rule(
+        {"identify", "read", "accept", "write", "commit"},
+        {"rest": "ONLINE_IDLE", "engage": "COOPERATIVE_ACTIVE", "fault": "RECOVERY_ONLY"},
+    ),
+    "MIGRATING": Rule(
+        {"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED", "fault": "RECOVERY_ONLY"}
+    ),
+    "RECOVERY_ONLY": Rule({"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED"}),
+    "DORMANT_ARCHIVED": Rule({"identify", "read"}, {}),
+}
+
+
+def after(state: State, change: Change) -> State:
+    """A change that the table does not list leaves the state alone, as a handshake does during a conversation."""
+    return TABLE[state].moves.get(change, state)
+
+
+def allows(state: State, act: Act) -> bool:
+    return act in TABLE[state].allows
+
+
+def diagram() -> str:
+    moves = [f"    {old} --> {new}: {change}" for old, rule in TABLE.items() for change, new in rule.moves.items()]
+    return "\n".join(["stateDiagram-v2", *moves])

@@ -1,0 +1,76 @@
+"""Token counts without a tokenizer: a guess from the characters, corrected by what the provider last reported."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from samestream.core import entries as e
+from samestream.core.entries import Size
+from samestream.core.transcript import Said, Transcript
+
+FRAME = 16  # what wraps each message or call, counted as this many ASCII characters
+
+
+class Rates(Struct, frozen=True):
+    """Tokens for each character."""
+
+    narrow: float = 0.25
+    wide: float = 1.0
+
+    def tokens(self, size: Size) -> int:
+        return round(size.narrow * self.narrow + size.wide * self.wide)
+
+
+def measure(texts: Iterable[str]) -> Size:
+    parts = list(texts)
+    whole = "".join(parts)
+    narrow = len(whole.encode("ascii", "ignore"))
+    return Size(narrow + FRAME * len(parts), len(whole) - narrow)
+
+
+def size_of(transcript: Transcript) -> Size:
+    texts = [transcript.system, *(tool.description + tool.schema for tool in transcript.tools)]
+    for step in transcript.steps:
+        texts.append(step.text)
+        if isinstance(step, Said) and step.calls:
+            texts += [text for call in step.calls for text in (call.call.arguments, call.result.text)]
+    return measure(texts)
+
+
+def size_of_entry(entry: e.Entry) -> Size:
+    match body := entry.body:
+        case e.Message():
+            return measure([body.clock + body.text])
+        case e.Reply() | e.Remark() | e.ToolResult():
+            return measure([body.text])
+        case e.ToolCall():
+            return measure([body.arguments])
+        case e.MemoryCommit():
+            return measure([body.delta])
+    return Size()
+
+
+def calibrate(size: Size, reported: int) -> Rates:
+    """Rates that give `reported` for `size`. Tokenizers differ most on wide characters, so those take the error."""
+    usual = Rates()
+    wide = _within((reported - size.narrow * usual.narrow) / size.wide, 0.5, 3) if size.wide >= 10 else usual.wide
+    scale = _within(reported / max(1, size.narrow * usual.narrow + size.wide * wide), 0.5, 4)
+    return Rates(usual.narrow * scale, wide * scale)
+
+
+def was_truncated(size: Size, reported: int, last: tuple[Size, int] | None) -> bool:
+    """Whether a provider silently cut a prompt. `last` is the size and count of a request that this one extends."""
+    guess = Rates().tokens(size)
+    if last and guess > Rates().tokens(last[0]) and 1000 < reported <= last[1]:
+        return True
+    return 1000 < reported < guess * 0.4
+
+
+def cost(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:
+    """From prices for a million tokens."""
+    plain = tokens.input - tokens.cached - tokens.written
+    return (plain * fresh + tokens.cached * cached + tokens.written * written + tokens.output * output) / 1e6
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

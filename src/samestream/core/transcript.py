@@ -1,0 +1,119 @@
+"""A bench as a conversation that any strict provider accepts, before it takes one provider's shape.
+
+It has one leading system text and events as user text; every call has its result; neighbours are merged.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from samestream.core import entries as e
+from samestream.core.fold import Bench
+from samestream.core.persona import PERSONA_FILES
+
+RENDERER = 1  # raise it when the same bench would give other bytes, here or in a provider's module
+
+MARKS = {
+    "window": "[Earlier messages are out of your view. The owner can still read them.]",
+    "set_aside": "[An exchange was set aside because it could not be sent to you.]",
+}
+CUT_SHORT = {
+    "interrupted": "[The owner interrupted you.]",
+    "step_limit": "[You were stopped after too many steps.]",
+    "crashed": "[That turn was given up after repeated crashes.]",
+}
+
+
+class Call(Struct, frozen=True):
+    seq: int
+    call: e.ToolCall
+    result: e.ToolResult
+
+
+class Heard(Struct, frozen=True):
+    text: str
+
+
+class Said(Struct, frozen=True):
+    seq: int
+    text: str
+    native: e.Native | None = None
+    maker: str = ""
+    calls: tuple[Call, ...] = ()
+
+
+class Transcript(Struct, frozen=True):
+    system: str
+    tools: tuple[e.ToolSpec, ...]
+    steps: list[Heard | Said]
+    rewritten: int
+
+
+def transcribe(bench: Bench, tools: bool) -> Transcript:
+    given = bench.instructions.body if bench.instructions else None
+    given = given if isinstance(given, e.Instructions) else e.Instructions("", "", ())
+    texts = {file.body.path: file.body.text for file in bench.files if isinstance(file.body, e.MemoryCommit)}
+    files = [f"<{name}>\n{text}\n</{name}>" for name in PERSONA_FILES if (text := texts.get(name))]
+    system = "\n\n".join(filter(None, [given.text, given.tool_text if tools else "", *files]))
+    steps = _steps(bench)
+    if not tools:
+        steps = [told for step in steps for told in as_text(step)]
+    return Transcript(system, given.tools if tools else (), merged(steps), bench.rewritten)
+
+
+def _steps(bench: Bench) -> list[Heard | Said]:
+    calls = _answered_calls(bench)
+    steps: list[Heard | Said] = []
+    for row in bench.rows:
+        seq, body = row.entry.seq, row.entry.body
+        match body:
+            case e.Message():
+                steps.append(Heard(f"[{body.clock}] {body.text}"))
+            case e.Reply():
+                steps.append(Said(seq, body.text, body.native))
+                if body.stop == "interrupted":
+                    steps.append(Heard(CUT_SHORT["interrupted"]))
+            case e.Remark() if seq in calls:
+                steps.append(Said(seq, body.text, body.native, body.maker, tuple(calls[seq])))
+            case e.MemoryCommit():
+                steps.append(Heard(body.delta))
+            case e.Drop():
+                steps.append(Heard(MARKS[body.why]))
+            case e.Failure() if body.cause in CUT_SHORT:
+                steps.append(Heard(CUT_SHORT[body.cause]))
+    if steps and isinstance(steps[0], Said):
+        steps.insert(0, Heard(MARKS["window"]))
+    return steps
+
+
+def _answered_calls(bench: Bench) -> dict[int, list[Call]]:
+    """By the remark that they follow. A call without its result, or a result without its call, is left out."""
+    asked: dict[int, tuple[int, e.ToolCall]] = {}
+    calls: dict[int, list[Call]] = {}
+    for row in bench.rows:
+        entry = row.entry
+        if isinstance(entry.body, e.ToolCall):
+            asked[entry.seq] = entry.cites[0], entry.body
+        elif isinstance(entry.body, e.ToolResult) and entry.cites[0] in asked:
+            remark, call = asked.pop(entry.cites[0])
+            calls.setdefault(remark, []).append(Call(entry.cites[0], call, entry.body))
+    return calls
+
+
+def as_text(step: Heard | Said) -> list[Heard | Said]:
+    """A step with its calls told in words, for a model that cannot take them as calls."""
+    if isinstance(step, Heard) or not step.calls:
+        return [step]
+    told = [Heard(f"[You called {c.call.name} {c.call.arguments} and got:]\n{c.result.text}") for c in step.calls]
+    return [Said(step.seq, step.text), *told] if step.text else [*told]
+
+
+def merged(steps: list[Heard | Said]) -> list[Heard | Said]:
+    """Some chat templates demand that the two sides alternate."""
+    out: list[Heard | Said] = []
+    for step in steps:
+        last = out[-1] if out else None
+        if last is not None and type(last) is type(step) and not (isinstance(last, Said) and last.calls):
+            out[-1] = replace(step, text=f"{last.text}\n\n{step.text}".rstrip())
+        else:
+            out.append(step)
+    return out

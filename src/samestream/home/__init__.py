@@ -1,0 +1,1 @@
+"""The folder that a persona lives in: paths, config, keys and secrets."""

@@ -1,0 +1,185 @@
+"""config.toml: its keys, and errors that name the file, the key and the fix."""
+
+import ipaddress
+import re
+import tomllib
+import zoneinfo
+from datetime import tzinfo
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, assert_never
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta, Struct, inspect
+
+from samestream.core.entries import Api
+from samestream.home.folder import read_text
+from samestream.words import Language, SamestreamError, Words
+
+Name = Annotated[str, Meta(min_length=1)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Variable = Annotated[str, Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]*\Z")]
+
+
+class Price(Struct, frozen=True):
+    input: Amount
+    output: Amount
+    cached: Amount | None = None
+
+
+class ModelConfig(Struct, frozen=True):
+    api: Api | None = None
+    base_url: Name | None = None
+    model: Name | None = None
+    api_key_env: Variable | None = None
+    window: Annotated[int, Meta(ge=512, le=100_000_000)] | None = None
+    tools: bool | None = None
+    local: bool | None = None
+    price: Price | None = None
+    max_output: Annotated[int, Meta(ge=1)] | None = None
+    reasoning: Name | None = None
+    timeout: Annotated[float, Meta(gt=0)] = 600
+
+    @property
+    def kind(self) -> Api:
+        return self.api or ("openai" if self.base_url or self.api_key_env else "embedded")
+
+
+class ServerConfig(Struct, frozen=True):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+
+
+class Config(Struct, frozen=True):
+    timezone: Name | None = None
+    language: Language | None = None
+    models: dict[str, ModelConfig] = {}
+    server: ServerConfig = ServerConfig()
+
+    @property
+    def preferred(self) -> tuple[str, ModelConfig]:
+        return next(iter(self.models.items()), ("main", ModelConfig()))
+
+    @property
+    def key_names(self) -> list[str]:
+        return [model.api_key_env for model in self.models.values() if model.api_key_env]
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return zoneinfo.ZoneInfo(self.timezone) if self.timezone else None
+
+
+class _Wrong(Exception):
+    def __init__(self, key: str, code: str, /, **facts: object) -> None:
+        self.key, self.fix = key, Words(code, **facts)
+
+
+def load_config(path: Path) -> Config:
+    return parse_config(read_text(path) or "", path)
+
+
+def parse_config(text: str, path: Path) -> Config:
+    try:
+        config = msgspec.convert(_checked(tomllib.loads(text), inspect.type_info(Config), ""), Config)
+        for name, model in config.models.items():
+            _check_model(f"models.{name}", model)
+        if not is_loopback(config.server.host):
+            raise _Wrong("server.host", "config.loopback")
+        return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SamestreamError("config.syntax", path=path, why=error) from error
+    except _Wrong as wrong:
+        raise SamestreamError("config.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _checked(value: Any, kind: inspect.Type, key: str) -> Any:
+    """msgspec's own errors leave out table names, so this walks the schema. No value is quoted: it may be a key."""
+    if isinstance(kind, inspect.UnionType):
+        kind = next(option for option in kind.types if not isinstance(option, inspect.NoneType))
+    match kind, value:
+        case inspect.StructType(fields=fields), dict():
+            known, under = {field.name: field.type for field in fields}, f"{key}." if key else ""
+            for name in value.keys() - known.keys():
+                if name.lower() == "api_key":
+                    raise _Wrong(under + name, "config.key_here")
+                close = get_close_matches(name.lower(), known, n=1, cutoff=0.7)
+                raise _Wrong(under + name, "config.unknown", known=", ".join(close or known))
+            for name in [field.name for field in fields if field.required and field.name not in value]:
+                raise _Wrong(under + name, "config.missing")
+            return {name: _checked(part, known[name], under + name) for name, part in value.items()}
+        case inspect.DictType(value_type=each), dict():
+            return {name: _checked(part, each, f"{key}.{name}") for name, part in value.items()}
+        case inspect.LiteralType(values=choices), str() if value.lower() in choices:
+            return value.lower()
+        case inspect.BoolType(), bool():
+            return value
+        case inspect.StrType(), str() if len(value) >= (kind.min_length or 0) and re.match(kind.pattern or "", value):
+            return value.strip()
+        case (inspect.IntType(), int()) | (inspect.FloatType(), int() | float()) if _in_range(value, kind):
+            return value
+    raise _expected(kind, key)
+
+
+def _in_range(value: float, kind: Any) -> bool:
+    low = value > kind.gt if kind.gt is not None else value >= kind.ge
+    return not isinstance(value, bool) and low and (kind.le is None or value <= kind.le)
+
+
+def _expected(kind: inspect.Type, key: str) -> _Wrong:
+    match kind:
+        case inspect.LiteralType():
+            return _Wrong(key, "config.choice", choices=", ".join(f'"{choice}"' for choice in kind.values))
+        case inspect.BoolType():
+            return _Wrong(key, "config.boolean")
+        case inspect.StrType():
+            return _Wrong(key, "config.variable" if kind.pattern else "config.text")
+        case inspect.IntType() | inspect.FloatType():
+            low = f"> {kind.gt}" if kind.gt is not None else f">= {kind.ge}"
+            bounds = low if kind.le is None else f"{low}, <= {kind.le:.0f}"
+            return _Wrong(key, "config.whole" if isinstance(kind, inspect.IntType) else "config.number", bounds=bounds)
+    return _Wrong(key, "config.table", key=key)
+
+
+def _check_model(key: str, model: ModelConfig) -> None:
+    match model.kind:
+        case "embedded" if model.base_url:
+            raise _Wrong(f"{key}.base_url", "config.embedded_url")
+        case "embedded":
+            pass
+        case "openai" | "responses" | "anthropic" | "ollama":
+            if not model.model:
+                raise _Wrong(f"{key}.model", "config.missing")
+        case other:
+            assert_never(other)
+    if model.base_url and not is_address(model.base_url):
+        raise _Wrong(f"{key}.base_url", "config.url")
+    if model.max_output and model.window and model.max_output > model.window // 2:
+        raise _Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.window // 2} (window / 2)")
+
+
+def is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        plain = not (parts.username or parts.password or parts.query or re.search(r"[\x00-\x20]", url))
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and plain
+    except ValueError:
+        return False
+
+
+def _zone_name(given: str) -> str:
+    try:
+        return zoneinfo.ZoneInfo(given).key
+    except (KeyError, ValueError, OSError):
+        names = {name.lower(): name for name in zoneinfo.available_timezones()}
+    if given.lower() in names:
+        return names[given.lower()]
+    close = get_close_matches(given.lower(), names, n=1)
+    raise _Wrong("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")

@@ -1,0 +1,102 @@
+"""Where things are in a home, and the lock that makes one process its resident."""
+
+import fcntl
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from samestream.words import SamestreamError
+
+
+class Home:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("SAMESTREAM_HOME") or "~/.samestream").expanduser().resolve()
+        self.config = self.path / "config.toml"
+        self.secrets = self.path / "secrets.toml"
+        self.ledger = self.path / "ledger.db"
+        self.persona_key = self.path / "keys" / "persona.key"
+        self.device_key = self.path / "device" / "device.key"
+        self.pin = self.path / "device" / "pin.json"
+        self.history = self.path / "device" / "history"
+        self.address = self.path / "run" / "resident.json"
+        self.log = self.path / "run" / "resident.log"
+        self.model_log = self.path / "run" / "model.log"
+        self._lock = self.path / "run" / "lock"
+
+    def prepare(self) -> None:
+        with explained(self.path):
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+            for folder in ("keys", "device", "run", "silt", "silt/private", "snapshots", "workspace", "skills"):
+                (self.path / folder).mkdir(mode=0o700, exist_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its holder dies, so no file can go stale."""
+        self.prepare()
+        with self._lock.open("a") as file:
+            for _ in range(25):  # `is_running` holds it for an instant
+                if _take(file.fileno(), fcntl.LOCK_EX):
+                    break
+                time.sleep(0.02)
+            else:
+                raise SamestreamError("resident.already_running", home=self.path)
+            yield
+
+    def is_running(self) -> bool:
+        if not self._lock.exists():
+            return False
+        with self._lock.open() as file:
+            return not _take(file.fileno(), fcntl.LOCK_SH)
+
+
+def _take(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn trouble with a file into a message for the owner."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise SamestreamError("file.encoding", path=path) from error
+    except OSError as error:
+        raise SamestreamError("file.trouble", path=path, why=error.strerror) from error
+
+
+def read_text(path: Path) -> str | None:
+    """None if there is no such file."""
+    with explained(path):
+        try:
+            return path.read_text(encoding="utf-8-sig")
+        except FileNotFoundError:
+            return None
+
+
+def write(path: Path, text: str, *, keep: bool = False, durable: bool = True) -> None:
+    """All or nothing, readable by the owner alone. With `keep`, a file that is already there wins."""
+    path = path.resolve()
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
+    try:
+        with open(descriptor, "w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            if durable:
+                file.flush()
+                os.fsync(descriptor)
+        (os.link if keep else os.replace)(draft, path)
+    except FileExistsError:
+        pass
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    if durable:
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)

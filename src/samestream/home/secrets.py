@@ -1,0 +1,40 @@
+"""API keys: where they come from, and keeping them out of all that is stored or sent."""
+
+import os
+import tomllib
+from collections.abc import Iterable
+
+import msgspec
+
+from samestream.home.folder import Home, explained, read_text, write
+from samestream.words import SamestreamError
+
+SHORTEST = 8  # shorter values, such as "none" for a local server, are placeholders
+
+
+class Secrets:
+    """The secrets file, overridden by the environment. `names` are the variables that the config points to."""
+
+    def __init__(self, home: Home, names: Iterable[str] = ()) -> None:
+        self._home = home
+        try:
+            self._filed = msgspec.convert(tomllib.loads(read_text(home.secrets) or ""), dict[str, str])
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError):
+            raise SamestreamError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
+        given = [value for name, value in os.environ.items() if name in names or name.endswith("_API_KEY")]
+        values = {value.strip() for value in (*self._filed.values(), *given, os.environ.get("HF_TOKEN", ""))}
+        self._hidden = sorted((value for value in values if len(value) >= SHORTEST), key=len, reverse=True)
+
+    def get(self, name: str) -> str | None:
+        return os.environ.get(name, "").strip() or self._filed.get(name, "").strip() or None
+
+    def keep(self, name: str, value: str) -> None:
+        import tomlkit
+
+        with explained(self._home.secrets):
+            write(self._home.secrets, tomlkit.dumps(self._filed | {name: value}))
+
+    def scrub(self, text: str) -> str:
+        for value in self._hidden:
+            text = text.replace(value, "[secret]")
+        return text

@@ -1,0 +1,55 @@
+"""The tables, as the newest migration leaves them. Only types that SQLite and PostgreSQL share are used."""
+
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text
+
+REVISION = "0001"
+
+Seq = BigInteger().with_variant(Integer, "sqlite")  # so that SQLite uses it as the row id
+metadata = MetaData()
+
+entries = Table(
+    "entries",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("at", BigInteger, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("visit", BigInteger, nullable=False),
+    Column("audience", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("generation", BigInteger, nullable=False),
+    Column("epoch", BigInteger, nullable=False),
+    Column("cites", Text, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+    Column("prev", LargeBinary, nullable=False),
+    Index("entries_kind", "kind", "seq"),
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("salt", LargeBinary, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# Projections: written with their entry, and rebuildable from the two tables above.
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("key", Text),
+    Column("takes", Integer, nullable=False),
+    Column("outcome", BigInteger),
+    Index("inbox_key", "key"),
+    Index("inbox_outcome", "outcome"),
+)
+
+bench = Table(
+    "bench",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("until", BigInteger),
+    Index("bench_until", "until"),
+)

@@ -1,0 +1,148 @@
+"""The ledger: appending to it, and the few ways to read it. No read here grows with its length."""
+
+import os
+import time
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+from sqlalchemy import Connection, Row, Select, bindparam, insert, select, union_all
+
+from samestream.core import chain
+from samestream.core.api import Standing
+from samestream.core.entries import Body, Draft, Entry, Header, View, kind_of
+from samestream.ledger.database import Database, LedgerError
+from samestream.ledger.projections import HEAD_KINDS, project
+from samestream.ledger.schema import bench, bodies, entries, inbox
+from samestream.words import Words
+
+B = TypeVar("B", bound=Body)
+
+OUTSIDE = View(0, "owner")  # for entries that belong to no visit
+PAGE = 500
+
+_whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
+_newest = _whole.order_by(entries.c.seq.desc()).limit(1)
+_tip = select(entries.c.seq, entries.c.epoch).order_by(entries.c.seq.desc()).limit(1)
+_add_header, _add_body = insert(entries), insert(bodies)
+_by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
+
+
+class Ledger:
+    def __init__(self, path: Path | None, *, writable: bool = False, damaged: bool = False) -> None:
+        """A `damaged` ledger is opened without a look at its head, and is good for `scan` alone."""
+        self.database = Database(path, writable=writable)
+        try:
+            newest = [] if self.database.is_blank or damaged else self._read(_newest)
+        except LedgerError:
+            self.database.close()
+            raise
+        self.head: Header = newest[0] if newest else chain.NOTHING
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def append(self, drafts: Sequence[Draft], view: View = OUTSIDE, generation: int | None = None) -> list[Entry]:
+        """All or none, and on the disk when this returns. It is refused if another writer has come since."""
+        head, added, at = self.head, [], time.time_ns() // 1_000_000
+        with self.database.writing() as connection:
+            if tuple(connection.execute(_tip).first() or (0, 0)) != (head.seq, head.epoch):
+                raise LedgerError("ledger.fenced")
+            for draft in drafts:
+                head, content = chain.link(head, draft, view, at, os.urandom(16), generation or head.generation)
+                store(connection, head, content)
+                added.append(head)
+        self.head = head
+        return added
+
+    def get(self, seq: int) -> Entry | None:
+        return next(iter(self._read(_whole.where(entries.c.seq == seq))), None)
+
+    def latest(self, kind: type[Body]) -> Entry | None:
+        return next(iter(self._read(_newest.where(entries.c.kind == kind_of(kind)))), None)
+
+    def latest_body(self, kind: type[B]) -> B | None:
+        entry = self.latest(kind)
+        return entry.body if entry and isinstance(entry.body, kind) else None
+
+    def every(self, kind: type[Body]) -> list[Entry]:
+        """For kinds of which a life has few."""
+        return self._read(_whole.where(entries.c.kind == kind_of(kind)).order_by(entries.c.seq))
+
+    def after(self, seq: int, limit: int = PAGE) -> list[Entry]:
+        return self._read(_whole.where(entries.c.seq > seq).order_by(entries.c.seq).limit(limit))
+
+    def last(self, count: int, kinds: Sequence[str]) -> list[Entry]:
+        found = [entry for kind in kinds for entry in self._read(_newest.where(entries.c.kind == kind).limit(count))]
+        return sorted(found, key=lambda entry: entry.seq)[-count:]
+
+    def on_bench(self, at: int) -> list[Entry]:
+        """The entries that the fold needs to give the bench as it stood after entry `at`."""
+        seats = union_all(*(select(bench.c.seq).where(on) for on in (bench.c.until.is_(None), bench.c.until > at)))
+        found = self._read(_whole.where(entries.c.seq.in_(seats), entries.c.seq + 0 <= at))  # + 0: no range scan
+        return sorted(found, key=lambda entry: entry.seq)
+
+    def standings(self, listed: Sequence[Entry]) -> dict[int, Standing]:
+        query = select(bench, inbox.c.takes).outerjoin(inbox, inbox.c.seq == bench.c.seq)
+        with self.database.reading() as connection:
+            rows = connection.execute(query.where(bench.c.seq.in_([entry.seq for entry in listed]))).all()
+        found: dict[int, Standing] = {}
+        for seq, kind, until, takes in rows:
+            gone: Standing = "superseded" if kind in HEAD_KINDS else "dropped"
+            found[seq] = gone if until else "queued" if takes == 0 else "seen"
+        return found | {entry.seq: "erased" for entry in listed if entry.body is None}
+
+    def waiting(self) -> dict[int, int]:
+        """The unanswered messages in order, each with the number of times that it was taken up."""
+        with self.database.reading() as connection:
+            rows = connection.execute(select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))).all()
+        return dict(sorted((seq, takes) for seq, takes in rows))
+
+    def message_with(self, key: str) -> int | None:
+        with self.database.reading() as connection:
+            seq: int | None = connection.scalar(_by_key, {"key": key})
+        return seq
+
+    def outcome(self, message: int) -> Entry | None:
+        ending = select(inbox.c.outcome).where(inbox.c.seq == message).scalar_subquery()
+        return next(iter(self._read(_whole.where(entries.c.seq == ending))), None)
+
+    def scan(self) -> Generator[tuple[Entry, bytes | None, bool]]:
+        """Every entry, with its body as stored and whether that is sound. For verifying and recovering only."""
+        with self.database.reading() as connection:
+            for row in connection.execute(_whole.order_by(entries.c.seq)):
+                yield _entry(row)
+
+    def _read(self, query: Select[Any]) -> list[Entry]:
+        with self.database.reading() as connection:
+            found = [_entry(row) for row in connection.execute(query)]
+        for entry, _, sound in found:
+            if not sound:
+                raise self.database.damaged(Words("flaw.digest", seq=entry.seq))
+        return [entry for entry, _, _ in found]
+
+
+def store(connection: Connection, entry: Entry, content: bytes | None) -> None:
+    header = {name: getattr(entry, name) for name in Header.__struct_fields__}
+    connection.execute(_add_header, header | {"cites": msgspec.json.encode(entry.cites).decode()})
+    if content is not None:
+        connection.execute(_add_body, {"seq": entry.seq, "salt": entry.salt, "content": content})
+    project(connection, entry)
+
+
+def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:
+    *fields, salt, content = row
+    named = dict(zip(Header.__struct_fields__, fields, strict=True))
+    header = msgspec.convert(named | {"cites": msgspec.json.decode(str(named["cites"]))}, Header)
+    whole = isinstance(salt, bytes) and isinstance(content, bytes) and chain.digest_of(salt, content) == header.digest
+    if not whole:
+        return Entry(*msgspec.structs.astuple(header), b"", None), None, content is None  # type: ignore[call-arg]
+    try:
+        body = chain.decode(content)
+    except msgspec.ValidationError as error:  # it is as it was written, so a newer program wrote it
+        raise LedgerError("ledger.newer") from error
+    return Entry(*msgspec.structs.astuple(header), salt, body), content, True  # type: ignore[call-arg]

@@ -1,0 +1,1 @@
+"""The Markdown files and their versions on the ledger."""

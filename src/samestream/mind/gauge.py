@@ -1,0 +1,35 @@
+"""How many tokens a bench comes to, going by what the model last reported."""
+
+from samestream.core import tokens
+from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, Usage
+from samestream.core.transcript import Said, Transcript
+from samestream.ledger.store import Ledger
+
+
+class Gauge:
+    def __init__(self, ledger: Ledger) -> None:
+        self._last: tuple[ModelRequest, int] | None = None
+        for entry in ledger.last(10, ["usage"]):
+            if isinstance(entry.body, Usage) and (request := ledger.get(entry.cites[0])):
+                self.learn(request, entry.body)
+
+    def learn(self, request: Entry, usage: Usage) -> None:
+        if isinstance(request.body, ModelRequest) and usage.tokens and usage.tokens.input and not usage.truncated:
+            self._last = request.body, usage.tokens.input
+
+    def rates(self, target: Target) -> tokens.Rates:
+        if self._last and self._last[0].target.maker == target.maker:
+            return tokens.calibrate(self._last[0].size, self._last[1])
+        return tokens.Rates()
+
+    def estimate(self, transcript: Transcript, target: Target) -> int:
+        return self.rates(target).tokens(tokens.size_of(transcript))
+
+    def seems_truncated(self, transcript: Transcript, target: Target, size: Size, used: Tokens | None) -> bool:
+        """Ollama's /v1 drops the oldest messages without a word. Only the count that it reports gives it away."""
+        if not used or target.api != "openai" or not target.local:
+            return False
+        last = self._last
+        thought = any(isinstance(step, Said) and step.calls and step.native for step in transcript.steps)
+        extends = last and last[0].target == target and last[0].upto >= transcript.rewritten and not thought
+        return tokens.was_truncated(size, used.input, (last[0].size, last[1]) if last and extends else None)

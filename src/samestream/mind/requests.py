@@ -1,0 +1,37 @@
+"""A request as a pure function of the ledger: made once to be sent, and again to be shown."""
+
+import hmac
+
+import msgspec
+
+from samestream.core import history
+from samestream.core.api import Context
+from samestream.core.entries import ModelRequest, Target
+from samestream.core.fold import Bench, fold, sources
+from samestream.core.transcript import RENDERER, Transcript, transcribe
+from samestream.ledger.store import Ledger
+from samestream.models.model import render
+from samestream.words import SamestreamError
+
+
+def digest(bench: Bench, body: bytes) -> str:
+    """Keyed with the entries' salts, so that it gives nothing away once one of them is erased."""
+    return hmac.digest(b"".join(entry.salt for entry in sources(bench)), body, "sha256")[:16].hex()
+
+
+def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> Context:
+    request = msgspec.json.decode(render(transcript, target))
+    return Context(seq, target.model, tokens, target.window, exact, history.passages(transcript), request)
+
+
+def replay(ledger: Ledger, seq: int) -> Context:
+    """The request that entry `seq` records, or that it came of."""
+    entry = ledger.get(seq)
+    if entry and entry.kind in ("usage", "remark", "reply"):
+        entry = ledger.get(entry.cites[0])
+    if not entry or not isinstance(made := entry.body, ModelRequest):
+        raise SamestreamError("request.not_a_request", seq=seq)
+    bench = fold(ledger.on_bench(made.upto), made.view)
+    transcript = transcribe(bench, made.target.tools)
+    exact = made.renderer == RENDERER and digest(bench, render(transcript, made.target)) == made.digest
+    return show(transcript, made.target, made.upto, made.estimate, exact)

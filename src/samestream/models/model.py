@@ -1,0 +1,87 @@
+"""A configured model: what it can take, and asking it."""
+
+import re
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+from urllib.parse import urlsplit
+
+import msgspec
+
+from samestream.core import tokens
+from samestream.core.api import Progress
+from samestream.core.entries import Api, Target, Tokens
+from samestream.core.transcript import Transcript
+from samestream.home.config import ModelConfig
+from samestream.models import anthropic, chat, ollama, responses
+from samestream.models.endpoint import Endpoint, is_local
+from samestream.models.wire import Answer, ModelError, Wire
+from samestream.words import Words
+
+Report: TypeAlias = Callable[[Words | Progress], None]
+
+WIRES: dict[Api, Wire] = {
+    "openai": chat.WIRE,
+    "responses": responses.WIRE,
+    "anthropic": anthropic.WIRE,
+    "ollama": ollama.WIRE,
+    "embedded": chat.WIRE,
+}
+
+
+def render(transcript: Transcript, target: Target) -> bytes:
+    return msgspec.json.encode(WIRES[target.api].render(transcript, target))
+
+
+class Model:
+    def __init__(self, config: ModelConfig, key: str | None) -> None:
+        self.config, self.key = config, key
+        wire = WIRES[config.kind]
+        url = (config.base_url or wire.base_url).rstrip("/").removesuffix(wire.path)
+        if config.kind in ("anthropic", "ollama"):
+            url = url.removesuffix("/v1")
+        self.endpoint = Endpoint(wire, url, config.timeout)
+        self.target = _target(config, url)
+
+    async def prepare(self, report: Report) -> None:
+        """After this, `target` is final and the model can be asked."""
+        name = self.config.api_key_env
+        if name and not self.key:
+            raise ModelError("no_key", name)
+        if self.key and not re.fullmatch(r"[!-~]+", self.key):
+            raise ModelError("auth", f"{name}: not printable ASCII")
+
+    async def ask(self, body: bytes, answer: Answer) -> None:
+        await self.endpoint.stream(body, self.key, answer)
+
+    async def close(self) -> None:
+        await self.endpoint.close()
+
+    def cost(self, used: Tokens | None) -> float | None:
+        if not (used and (price := self.config.price)):
+            return None
+        written = price.input * (1.25 if self.target.api == "anthropic" else 1)
+        return tokens.cost(
+            used, price.input, price.input if price.cached is None else price.cached, written, price.output
+        )
+
+
+def _target(config: ModelConfig, url: str) -> Target:
+    parts, name = urlsplit(url), config.model or ""
+    local = (is_local(url) or config.kind == "ollama") if config.local is None else config.local
+    dialect, reasoning = _dialect(parts.hostname or "", name.lower()), config.reasoning
+    if config.kind == "openai" and dialect == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9])", name):
+        reasoning = reasoning or "none"  # on this API they refuse tools otherwise
+    ollama_v1 = config.kind == "openai" and parts.port == 11434  # its default window, which /v1 cannot change
+    window = config.window or (4096 if ollama_v1 else 8192 if config.kind == "ollama" else 32_768)
+    return Target(config.kind, name, window, config.tools is not False, local, config.max_output, dialect, reasoning)
+
+
+def _dialect(host: str, model: str) -> Literal["plain", "openai", "deepseek", "gemini"]:
+    """By host, or by the vendor's own model names where a gateway stands between."""
+    if host.endswith("openai.com") or re.match(r"gpt-\d|o\d", model):
+        return "openai"
+    if host.endswith("deepseek.com") or re.match(r"deepseek-(chat|reasoner|v[4-9])", model):
+        return "deepseek"
+    if host.endswith("googleapis.com") or model.startswith("gemini-"):
+        return "gemini"
+    return "plain"

@@ -1,0 +1,125 @@
+"""What a provider's module must supply, and the pieces that they share."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from samestream.core.entries import Cause, Native, Stop, Target, Tokens, ToolCall
+from samestream.core.transcript import Call, Said, Transcript
+
+Json: TypeAlias = dict[str, Any]
+
+
+class ModelError(Exception):
+    def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
+        super().__init__(cause, detail)
+        self.cause, self.detail, self.retry_after = cause, detail, retry_after
+
+
+@dataclass
+class PartialCall:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    native: Json | None = None
+
+
+@dataclass
+class Answer:
+    """Filled in as a stream is read. It is whole only once it has a `stop`: a stream that ends early raises nothing."""
+
+    on_text: Callable[[str], None] = lambda _: None
+    pieces: list[str] = field(default_factory=list)
+    calls: dict[object, PartialCall] = field(default_factory=dict)
+    parts: dict[object, Any] = field(default_factory=dict)  # a module's working state
+    reasoning: Any = None  # JSON to give back to this model in later requests
+    tokens: Tokens | None = None
+    stop: Stop | None = None
+
+    def say(self, text: str | None) -> None:
+        if text:
+            self.on_text(whole_characters(text))
+            self.pieces.append(text)
+
+    @property
+    def text(self) -> str:
+        return whole_characters("".join(self.pieces)).strip()
+
+    def native(self, target: Target) -> Native | None:
+        return _native(target, self.reasoning)
+
+    def tool_calls(self, target: Target, scrub: Callable[[str], str]) -> list[ToolCall]:
+        calls = []
+        for call in self.calls.values():
+            id_, name, arguments = (whole_characters(str(part)) for part in (call.id, call.name, call.arguments))
+            calls.append(ToolCall(id_, name, scrub(arguments) or "{}", _native(target, call.native)))
+        return calls
+
+
+@dataclass(frozen=True)
+class Wire:
+    base_url: str
+    path: str
+    listing: str  # the path that lists the models
+    framing: Literal["sse", "lines"]
+    headers: Callable[[str | None], dict[str, str]]
+    render: Callable[[Transcript, Target], Json]
+    read: Callable[[Answer, Json], None]
+
+
+def bearer(key: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def whole_characters(text: str) -> str:
+    """Join surrogate halves that arrived apart, and replace lone ones and NUL."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
+
+
+def loads(text: str | bytes) -> Any:
+    """JSON that can be written again: NaN and the infinities become null."""
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def own(native: Native | None, target: Target) -> Any:
+    """The reasoning, if this model made it."""
+    return loads(native.data) if native and native.maker == target.maker else None
+
+
+def call_id(step: Said, call: Call, target: Target) -> str:
+    """A model gets its own ids back. Any other gets nine letters and digits, which every known provider takes."""
+    unique = sum(other.call.id == call.call.id for other in step.calls) == 1
+    usable = step.maker == target.maker and unique and re.fullmatch(r"[\w.:-]{1,64}", call.call.id, re.ASCII)
+    return call.call.id if usable else f"c{call.seq % 10**8:08d}"
+
+
+def call_name(call: Call) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", call.call.name)[:64] or "unnamed"
+
+
+def as_object(arguments: str) -> Json:
+    """Arguments that were not a JSON object go back as none; the result says what was wrong with them."""
+    try:
+        value = loads(arguments)
+        json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def call_input(call: Call) -> Json:
+    return as_object(call.call.arguments)
+
+
+def call_text(call: Call) -> str:
+    return call.call.arguments if call_input(call) else "{}"
+
+
+def functions(transcript: Transcript) -> list[Json]:
+    return [{"name": t.name, "description": t.description, "parameters": loads(t.schema)} for t in transcript.tools]
+
+
+def _native(target: Target, value: object) -> Native | None:
+    return Native(target.maker, whole_characters(json.dumps(value, ensure_ascii=False))) if value else None

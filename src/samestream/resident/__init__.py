@@ -1,0 +1,1 @@
+"""The one process that writes the ledger. It wires the parts together and holds no rules."""

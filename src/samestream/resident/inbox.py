@@ -1,0 +1,140 @@
+"""Accepted messages, answered one turn at a time, and the live events of each turn."""
+
+import asyncio
+import logging
+import traceback
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypeAlias
+
+from samestream.core import limits
+from samestream.core.entries import Draft, Entry, Message
+from samestream.mind.asking import Asker, Emit, Happening
+from samestream.mind.turn import Turn
+from samestream.words import SamestreamError
+
+Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
+
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+@dataclass
+class Feed:
+    messages: list[int]
+    items: list[Item] = field(default_factory=list)
+
+
+class Inbox:
+    """`before_turn` brings the asker's setting up to date; `on_change` hears when `busy` may have changed."""
+
+    def __init__(self, asker: Asker, before_turn: Callable[[Emit], Awaitable[None]], on_change: Callable[[], None]):
+        self._asker, self._stream = asker, asker.setting.stream
+        self._before_turn, self._on_change = before_turn, on_change
+        self._feeds: deque[Feed] = deque(maxlen=16)  # kept a while, for callers that come to listen late
+        self._news = asyncio.Event()
+        self._worker: asyncio.Task[None] | None = None
+        self._running: tuple[Turn, asyncio.Task[Entry]] | None = None
+        self._halt: SamestreamError | None = None
+        self._closed = False
+        self.busy = False
+
+    def accept(self, text: str, key: str, line: str, now: datetime) -> int:
+        """The message is on the disk when this returns."""
+        if flaw := limits.objection(text):
+            raise SamestreamError(f"message.{flaw}")
+        if (seq := self._stream.ledger.message_with(key)) is None:
+            if len(self._stream.bench.queued) >= limits.QUEUE:
+                raise SamestreamError("message.queue_full", limit=limits.QUEUE)
+            clock = f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
+            message = Message(self._asker.setting.secrets.scrub(text), clock, line, key)
+            seq = self._stream.append(Draft(message, "owner"))[0].seq
+        self.wake()
+        return seq
+
+    def wake(self) -> None:
+        if not self.busy and not self._closed:
+            self.busy, self._halt = True, None
+            self._on_change()
+            self._worker = asyncio.create_task(self._work())
+
+    def interrupt(self, line: str | None) -> None:
+        if self._running and line in (None, self._running[0].line):
+            self._running[1].cancel()
+
+    async def close(self) -> None:
+        """A turn under way is left for the next start."""
+        self._closed = True
+        if self._worker:
+            self._worker.cancel()
+            await asyncio.wait([self._worker])
+        self._halt = SamestreamError("resident.stopping")
+        self._announce()
+
+    async def follow(self, seq: int) -> AsyncIterator[list[Item]]:
+        """All that happens in the turn that takes this message, from its start, in batches."""
+        feed, sent = None, 0
+        while True:
+            news = self._news
+            feed = feed or next((feed for feed in self._feeds if seq in feed.messages), None)
+            if not feed and (ending := self._stream.ledger.outcome(seq)):
+                feed = Feed([seq], [ending])
+            if feed and (batch := feed.items[sent:]):
+                sent += len(batch)
+                yield batch
+                if isinstance(batch[-1], Entry | SamestreamError):
+                    return
+            elif self._halt:
+                yield [self._halt]
+                return
+            else:
+                await news.wait()
+
+    async def _work(self) -> None:
+        try:
+            while waiting := self._stream.ledger.waiting():
+                await self._answer(waiting)
+        except SamestreamError as error:  # nothing can be written; the next message tries again
+            self._halt = SamestreamError("resident.stalled", why=error)
+            if self._feeds and not any(isinstance(item, Entry) for item in self._feeds[0].items):
+                self._feeds.popleft().items.append(self._halt)
+        finally:
+            self.busy = False
+            self._on_change()
+            self._announce()
+
+    async def _answer(self, waiting: dict[int, int]) -> None:
+        first = next(iter(waiting))
+        feed = Feed([seq for seq, takes in waiting.items() if takes or seq == first])  # a crash leaves a turn's several
+        self._feeds.appendleft(feed)
+
+        def emit(item: Item) -> None:
+            feed.items.append(item)
+            self._announce()
+
+        await self._before_turn(emit)
+        message = self._stream.ledger.get(first)
+        body = message.body if message and isinstance(message.body, Message) else None
+        turn = Turn(self._asker, body.line if body else "", feed.messages, emit)
+        emit(await self._run(turn) if body and waiting[first] < limits.CRASHES else turn.fail("crashed"))
+
+    async def _run(self, turn: Turn) -> Entry:
+        self._running = turn, asyncio.create_task(turn.run())
+        try:
+            return await self._running[1]
+        except asyncio.CancelledError:
+            if self._closed:
+                raise
+            return turn.interrupted()
+        except SamestreamError:
+            raise
+        except Exception as error:  # a fault of ours. Its text may hold the owner's words, so only the place is logged
+            logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            return turn.fail("crashed", type(error).__name__)
+        finally:
+            self._running = None
+
+    def _announce(self) -> None:
+        self._news.set()
+        self._news = asyncio.Event()

@@ -1,0 +1,93 @@
+"""The resident's side of the handshake, and the lines that it opens."""
+
+import asyncio
+import hmac
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from samestream.core import chain, handshake, signing
+from samestream.core.entries import Device, Draft, Seal
+from samestream.core.handshake import Hello, Proof, Welcome
+from samestream.mind.stream import Stream
+from samestream.words import HandshakeError, SamestreamError
+
+CHALLENGE_SECONDS = 60
+QUIET_SECONDS = 30 * 60  # a caller that vanished has hung up by then
+MOST = 1024  # open challenges, and open lines
+
+
+@dataclass
+class OpenLine:
+    id: str
+    token: str
+    lapse: asyncio.TimerHandle | None = None
+    spoke: bool = False
+
+
+class Lines:
+    def __init__(self, stream: Stream, key: signing.Key, on_change: Callable[[], None]) -> None:
+        self.pairing_code = secrets.token_urlsafe()
+        self._stream, self._key, self._on_change = stream, key, on_change
+        self._devices = {e.body.public_key for e in stream.ledger.every(Device) if isinstance(e.body, Device)}
+        self._challenges: dict[str, tuple[float, Hello, Welcome]] = {}
+        self._open: dict[str, OpenLine] = {}
+
+    @property
+    def in_conversation(self) -> bool:
+        return any(line.spoke for line in self._open.values())
+
+    def welcome(self, hello: Hello, address: str) -> Welcome:
+        self._stream.require("identify")
+        seen = self._stream.ledger.get(hello.seen)
+        welcome = Welcome(self._key.public, secrets.token_hex(32), chain.hash_of(seen).hex() if seen else "", "")
+        if len(self._challenges) >= MOST:
+            del self._challenges[next(iter(self._challenges))]
+        self._challenges[welcome.challenge] = time.monotonic() + CHALLENGE_SECONDS, hello, welcome
+        return replace(welcome, signature=self._key.sign(handshake.terms("persona", hello, welcome, address)))
+
+    def admit(self, proof: Proof, address: str) -> OpenLine:
+        with self._stream.passing("call"):
+            deadline, hello, welcome = self._challenges.pop(proof.challenge, (0, None, None))
+            if not hello or not welcome or time.monotonic() > deadline:
+                raise HandshakeError("handshake.stale")
+            terms = handshake.terms("device", hello, welcome, address)
+            if not signing.holds(hello.device_key, proof.signature, terms):
+                raise HandshakeError("handshake.device")
+        if hello.device_key not in self._devices:
+            if not hmac.compare_digest(proof.pairing or "", handshake.pairing_proof(self.pairing_code, terms)):
+                raise HandshakeError("handshake.unpaired")
+            self._stream.append(Draft(Device(hello.device_key, "local"), "owner"))
+            self._devices.add(hello.device_key)
+        if len(self._open) >= MOST:
+            self.hang_up(next(iter(self._open.values())))
+        token = secrets.token_urlsafe()
+        self._open[token] = OpenLine(handshake.session_id(welcome), token)
+        return self.find(token)
+
+    def find(self, token: str) -> OpenLine:
+        if not (line := self._open.get(token)):
+            raise HandshakeError("handshake.needed")
+        if line.lapse:
+            line.lapse.cancel()
+        line.lapse = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.hang_up, line)
+        return line
+
+    def hang_up(self, line: OpenLine) -> None:
+        self._open.pop(line.token, None)
+        if line.lapse:
+            line.lapse.cancel()
+        if line.spoke:  # a line that only looked leaves no trace: idle is free
+            self.seal()
+        self._on_change()
+
+    def seal(self) -> None:
+        """Sign the head. Where nothing can be written, the next seal covers these entries too."""
+        head = self._stream.ledger.head
+        if head.kind != "seal":
+            with suppress(SamestreamError):
+                self._stream.append(Draft(Seal(self._key.sign(chain.sealed(head)))))

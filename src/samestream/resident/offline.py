@@ -1,0 +1,124 @@
+"""What can be done with a home whether or not a resident runs: read its state, verify it, recover it."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from samestream.core import chain, handshake, signing
+from samestream.core.api import Status
+from samestream.core.entries import Draft, Lease, ModelChoice, Persona, Recovery
+from samestream.core.handshake import Pin, StateVersion
+from samestream.home.folder import Home, explained
+from samestream.home.keys import load_key, load_pin
+from samestream.ledger import audit
+from samestream.ledger.database import LedgerError
+from samestream.ledger.store import Ledger
+from samestream.resident.waking import open_ledger
+from samestream.words import HandshakeError, SamestreamError
+
+
+def has_life(home: Home) -> bool:
+    return home.persona_key.exists() or home.ledger.exists()
+
+
+def status(home: Home) -> Status:
+    if not has_life(home):
+        return Status()
+    with open_ledger(home) as ledger:
+        if not ledger.head.seq:
+            return Status()
+        persona, lease, choice = ledger.latest_body(Persona), ledger.latest_body(Lease), ledger.latest_body(ModelChoice)
+        return Status(
+            persona_id=signing.persona_id(persona.public_key) if persona else None,
+            node=lease.node if lease else None,
+            epoch=ledger.head.epoch,
+            seq=ledger.head.seq,
+            model=choice.target.model if choice else None,
+            waiting=tuple(ledger.waiting()),
+        )
+
+
+def verify(home: Home) -> tuple[int, int]:
+    """Gives the numbers of entries and of seals. Only the pin can tell that the end of a sound chain is missing."""
+    if not home.persona_key.exists() and not status(home).seq:
+        return 0, 0
+    pin = load_pin(home)
+    with open_ledger(home) as ledger:
+        head, seals = audit.verify(ledger)
+        first = ledger.get(1)
+        if not first or first.body != Persona(load_key(home.persona_key).public):
+            raise SamestreamError("resident.foreign_key", path=home.persona_key)
+        if pin:
+            if first.body != Persona(pin.persona_key):
+                raise HandshakeError("handshake.impostor", pin=home.pin)
+            seen = ledger.get(pin.state.seq)
+            now = StateVersion(head.generation, head.epoch, head.seq, "")
+            if why := handshake.discontinuity(pin.state, now, chain.hash_of(seen).hex() if seen else ""):
+                raise HandshakeError(f"handshake.{why}", seen=pin.state.seq, now=head.seq)
+    return head.seq, seals
+
+
+def recover(home: Home, agree: Callable[[int, int, int], bool]) -> Path | None:
+    """Go on from what is sound, in a new generation, if the owner agrees to (entries kept, lost, kept without a body).
+
+    Gives the folder that now holds the old file, or None if nothing was changed.
+    """
+    with home.locked():
+        if not _needs_recovery(home):
+            raise SamestreamError("recover.needless")
+        key, pin = load_key(home.persona_key), load_pin(home)
+        draft = home.ledger.with_name("recovering.db")
+        _remove(draft)
+        try:
+            with Ledger(draft, writable=True) as ledger:
+                bodiless = audit.salvage(home.ledger, ledger) if home.ledger.exists() else []
+                kept = ledger.head.seq
+                lost = max(_newest_known(home, pin) - kept, 0)
+                if not kept:
+                    ledger.append([Draft(Persona(key.public), audience="shared")])
+                generation = max(ledger.head.generation, pin.state.generation if pin else 0) + 1
+                recovery = Recovery(lost, key.sign(chain.recovered(ledger.head, generation)))
+                ledger.append([Draft(recovery, "owner", tuple(bodiless))], generation=generation)
+            return _swap_in(home, draft) if agree(kept, lost, len(bodiless)) else None
+        finally:
+            _remove(draft)
+
+
+def _needs_recovery(home: Home) -> bool:
+    try:
+        verify(home)
+    except SamestreamError as error:
+        if error.code not in ("ledger.damaged", "handshake.rollback", "handshake.fork"):
+            raise
+        return True
+    return False
+
+
+def _newest_known(home: Home, pin: Pin | None) -> int:
+    newest = pin.state.seq if pin else 0
+    with suppress(LedgerError), Ledger(home.ledger) as ledger:
+        newest = max(newest, ledger.head.seq)
+    return newest
+
+
+def _files(database: Path) -> list[Path]:
+    return [database.with_name(database.name + suffix) for suffix in ("", "-wal", "-shm")]
+
+
+def _remove(database: Path) -> None:
+    for file in _files(database):
+        file.unlink(missing_ok=True)
+
+
+def _swap_in(home: Home, draft: Path) -> Path:
+    """The old files are linked aside before any goes, so a crash here leaves a ledger that can be recovered again."""
+    aside = home.path / f"damaged-{time.time_ns() // 1_000_000}"
+    with explained(aside):
+        aside.mkdir(mode=0o700)
+        for file in filter(Path.exists, _files(home.ledger)):
+            (aside / file.name).hardlink_to(file)
+        for journal in _files(home.ledger)[1:]:
+            journal.unlink(missing_ok=True)
+        draft.replace(home.ledger)
+    return aside

@@ -1,0 +1,71 @@
+"""What every request passes before it reaches a route, and how a refusal is written."""
+
+from typing import TypeVar
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from samestream import words
+from samestream.core.api import Refusal
+from samestream.resident.resident import Resident
+from samestream.words import HandshakeError, SamestreamError
+
+T = TypeVar("T")
+
+OPEN = {("POST", "/v1/hello"), ("POST", "/v1/handshake")}
+STATUS = {
+    "request.foreign": 403, "request.no_route": 404, "request.no_message": 404, "request.not_a_request": 404,
+    "message.too_large": 413, "request.too_large": 413, "message.queue_full": 429, "ledger.full": 507,
+}  # fmt: skip
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, resident: Resident) -> None:
+        self._app, self._resident = app, resident
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, resident = Request(scope), self._resident
+        words.language.set(resident.config.language or words.language_of(request.headers.get("accept-language", "")))
+        try:
+            # A page in a browser sends an Origin; one that rebinds its own name to loopback sends that name as Host.
+            if "origin" in request.headers or f"http://{request.headers.get('host')}" != resident.url:
+                raise SamestreamError("request.foreign", url=resident.url)
+            if (request.method, scope["path"]) not in OPEN:
+                scope["line"] = resident.lines.find(request.headers.get("authorization", "").removeprefix("Bearer "))
+                resident.stream.require("read")
+        except SamestreamError as error:
+            await refusal(request, error)(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+
+def refusal(_: Request, error: Exception) -> Response:
+    if not isinstance(error, SamestreamError):
+        error = SamestreamError("request.no_route")
+    usual = 401 if isinstance(error, HandshakeError) else 400 if error.code.startswith(("request", "message")) else 503
+    return as_json(Refusal(error.code, str(error)), STATUS.get(error.code, usual))
+
+
+def as_json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
+
+
+async def body_of(request: Request, kind: type[T], limit: int = 4096) -> T:
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if max(len(data), int(request.headers.get("content-length", 0))) > limit:
+            raise SamestreamError("request.too_large", limit=limit)
+    try:
+        return msgspec.json.decode(data or b"{}", type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise SamestreamError("request.malformed", why=error) from error
+
+
+def query_of(request: Request, kind: type[T]) -> T:
+    try:
+        return msgspec.convert({**request.query_params, **request.path_params}, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise SamestreamError("request.malformed", why=error) from error

@@ -1,0 +1,122 @@
+"""The HTTP API."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from samestream.core import api, history, limits
+from samestream.core.entries import Entry, Failure, Reply
+from samestream.core.handshake import Admission, Hello, Proof, Seq
+from samestream.ledger.store import PAGE
+from samestream.mind import requests
+from samestream.resident.inbox import Item
+from samestream.resident.lines import OpenLine
+from samestream.resident.resident import Resident
+from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
+from samestream.words import SamestreamError, Words, tell
+
+
+class Query(Struct):
+    seq: Seq = 0
+    since: Seq = 0
+    at: Seq | None = None
+    last: Annotated[int, Meta(ge=1, le=PAGE)] | None = None
+
+
+class Routes:
+    def __init__(self, resident: Resident) -> None:
+        self._resident = resident
+
+    async def hello(self, request: Request) -> Response:
+        return as_json(self._resident.lines.welcome(await body_of(request, Hello), self._resident.url))
+
+    async def handshake(self, request: Request) -> Response:
+        resident = self._resident
+        line = resident.lines.admit(await body_of(request, Proof), resident.url)
+        if not resident.inbox.busy:
+            await resident.reconfigure()  # so that the receipt names the model that would answer
+        return as_json(Admission(line.token, resident.receipt(line)))
+
+    async def hang_up(self, request: Request) -> Response:
+        self._resident.lines.hang_up(request.scope["line"])
+        return as_json({})
+
+    async def status(self, _: Request) -> Response:
+        return as_json(self._resident.status())
+
+    async def send(self, request: Request) -> Response:
+        sending = await body_of(request, api.Sending, limits.MESSAGE_BYTES * 6 + 4096)  # as \u0001, a byte takes six
+        return as_json(api.Accepted(self._resident.accept(request.scope["line"], sending.text, sending.key)), 202)
+
+    async def events(self, request: Request) -> Response:
+        resident, seq = self._resident, query_of(request, Query).seq
+        if seq in resident.ledger.waiting():
+            resident.inbox.wake()
+        elif not resident.ledger.outcome(seq):
+            raise SamestreamError("request.no_message", seq=seq)
+
+        async def lines() -> AsyncIterator[bytes]:
+            async for batch in resident.inbox.follow(seq):
+                events = (self._event(item, request.scope["line"]) for item in batch)
+                yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events)
+
+        return StreamingResponse(lines(), media_type="text/event-stream", headers={"Cache-Control": "no-store"})
+
+    async def interrupt(self, request: Request) -> Response:
+        own = (await body_of(request, api.Interrupt)).own
+        self._resident.inbox.interrupt(request.scope["line"].id if own else None)
+        return as_json({})
+
+    async def entries(self, request: Request) -> Response:
+        ledger, query = self._resident.ledger, query_of(request, Query)
+        found = ledger.last(query.last, ["message", "reply", "failure"]) if query.last else ledger.after(query.since)
+        standings = ledger.standings(found)
+        return as_json([history.logged(entry, standings.get(entry.seq)) for entry in found])
+
+    async def context(self, request: Request) -> Response:
+        at = query_of(request, Query).at
+        return as_json(self._resident.context() if at is None else requests.replay(self._resident.ledger, at))
+
+    def _event(self, item: Item, line: OpenLine) -> api.Event:
+        match item:
+            case Entry(body=Reply() as reply):
+                return api.Done(item.seq, reply.text, reply.stop, item.cites[1:], self._resident.receipt(line))
+            case Entry():
+                failure = item.body if isinstance(item.body, Failure) else Failure("crashed")
+                return api.Failed(f"cause.{failure.cause}", _explain(failure), item.seq, item.cites)
+            case SamestreamError():
+                return api.Failed(item.code, str(item))
+            case Words():
+                return api.Notice(item.code, str(item))
+        return item
+
+
+def _explain(failure: Failure) -> str:
+    why = tell(f"cause.{failure.cause}") + (f" ({failure.detail})" if failure.detail else "")
+    fate = "turn.set_aside" if failure.cause in limits.BLOCKING else "turn.kept"
+    return " ".join(filter(None, [why, tell(f"fix.{failure.cause}"), tell(fate)]))
+
+
+def application(resident: Resident) -> ASGIApp:
+    routes = Routes(resident)
+    table = [
+        Route("/v1/hello", routes.hello, methods=["POST"]),
+        Route("/v1/handshake", routes.handshake, methods=["POST"]),
+        Route("/v1/line", routes.hang_up, methods=["DELETE"]),
+        Route("/v1/status", routes.status),
+        Route("/v1/messages", routes.send, methods=["POST"]),
+        Route("/v1/messages/{seq}/events", routes.events),
+        Route("/v1/interrupt", routes.interrupt, methods=["POST"]),
+        Route("/v1/entries", routes.entries),
+        Route("/v1/context", routes.context),
+    ]
+    handlers = dict.fromkeys((SamestreamError, HTTPException, ClientDisconnect), refusal)
+    return Guard(Starlette(routes=table, exception_handlers=handlers), resident)

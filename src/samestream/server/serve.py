@@ -1,0 +1,96 @@
+"""Running the resident. As a program it is what a client starts: it prints one JSON line, and goes on in silence."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import msgspec
+import uvicorn
+
+from samestream import words
+from samestream.core.api import Address, Refusal
+from samestream.home.config import Config, ServerConfig, load_config
+from samestream.home.folder import Home, explained, write
+from samestream.resident.resident import Resident
+from samestream.server.routes import application
+from samestream.words import SamestreamError
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the resident ends its turn first, and must outlive the server to seal the ledger
+
+
+def serve(home: Home, on_ready: Callable[[str], None]) -> None:
+    os.umask(0o077)
+    with home.locked():
+        home.address.unlink(missing_ok=True)
+        config = load_config(home.config)
+        words.language.set(config.language or words.language.get())
+        with _listener(config.server) as listener:
+            asyncio.run(_run(home, config, listener, on_ready))
+
+
+async def _run(home: Home, config: Config, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with Resident.awake(home, config) as resident:
+        host, port = listener.getsockname()[:2]
+        resident.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        address = Address(os.getpid(), resident.url, resident.key.public, resident.lines.pairing_code)
+        with explained(home.address):
+            write(home.address, msgspec.json.encode(address).decode(), durable=False)
+        quiet = {"lifespan": "off", "ws": "none", "log_config": None, "access_log": False, "proxy_headers": False}
+        server = _Server(uvicorn.Config(application(resident), timeout_graceful_shutdown=2, **quiet))  # type: ignore[arg-type]
+        serving = asyncio.create_task(server.serve([listener]))
+        serving.add_done_callback(lambda _: stop.set())
+        resident.inbox.wake()
+        gc.freeze()  # the collector need not walk the libraries' objects in the middle of a turn
+        on_ready(resident.url)
+        await stop.wait()
+        await resident.inbox.close()
+        server.should_exit = True
+        await serving
+
+
+def _listener(config: ServerConfig) -> socket.socket:
+    family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
+    try:
+        listener = socket.create_server((config.host, config.port), family=family)
+    except OSError as error:
+        raise SamestreamError("resident.port", host=config.host, port=config.port, why=error.strerror) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _report(code: str, message: str) -> None:
+    os.write(1, msgspec.json.encode(Refusal(code, message)) + b"\n")
+    os.dup2(2, 1)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+
+    def ready(url: str) -> None:
+        try:
+            _report("ready", url)
+        except BrokenPipeError:  # whoever started it has gone, which is no reason to stop
+            os.dup2(2, 1)
+
+    try:
+        serve(Home(), ready)
+    except SamestreamError as error:
+        _report(error.code, str(error))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

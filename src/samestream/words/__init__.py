@@ -1,0 +1,61 @@
+"""All that the owner is told, in English and Chinese, and the errors that carry it."""
+
+import os
+import tomllib
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
+
+Language: TypeAlias = Literal["en", "zh"]
+
+
+def language_of(tag: str) -> Language:
+    return "zh" if tag.lower().startswith("zh") else "en"
+
+
+_locale = language_of(os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", ""))
+language: ContextVar[Language] = ContextVar("language", default=_locale)
+
+
+@cache
+def phrases(tongue: Language) -> dict[str, str]:
+    sections = tomllib.loads(Path(__file__).with_name(f"{tongue}.toml").read_text(encoding="utf-8"))
+    return {f"{section}.{name}": text for section, texts in sections.items() for name, text in texts.items()}
+
+
+def tell(code: str, /, **facts: object) -> str:
+    return phrases(language.get())[code].format(**facts).strip()
+
+
+class Words:
+    """A phrase that waits until it is known who reads it."""
+
+    def __init__(self, code: str, /, **facts: object) -> None:
+        self.code, self.facts = code, facts
+
+    def __str__(self) -> str:
+        return tell(self.code, **self.facts)
+
+
+class SamestreamError(Exception):
+    """Something went wrong. The text says what to do; `code` names the kind."""
+
+    def __init__(self, code: str, /, **facts: object) -> None:
+        super().__init__(code)
+        self.code = code
+        self.words: Words | str = Words(code, **facts)
+
+    @classmethod
+    def relayed(cls, code: str, message: str) -> Self:
+        """An error that the resident has already put into words."""
+        error = cls(code)
+        error.words = message
+        return error
+
+    def __str__(self) -> str:
+        return str(self.words)
+
+
+class HandshakeError(SamestreamError):
+    """The other side did not prove that it is the persona that this device knows, with its history whole."""
