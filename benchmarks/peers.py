@@ -1,6 +1,6 @@
 """Measure Samestream beside nanobot, in one run. Prints a Markdown table; exits with 1 if a target is missed.
 
-    uv run python benchmarks/peers.py
+    ./run python benchmarks/peers.py
 
 Both agents use their OpenAI-compatible adapter against the tests' stand-in, which answers at once with 60 words.
 The window is 200,000 tokens, so nothing is compacted. A turn counts only if it made exactly one model request, that

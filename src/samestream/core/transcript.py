@@ -61,13 +61,14 @@ def transcribe(bench: Bench, tools: bool) -> Transcript:
 
 
 def _steps(bench: Bench) -> list[Heard | Said]:
-    calls = _answered_calls(bench)
+    calls, clock = _answered_calls(bench), ""
     steps: list[Heard | Said] = []
     for row in bench.rows:
         seq, body = row.entry.seq, row.entry.body
         match body:
-            case e.Message():
-                steps.append(Heard(f"[{body.clock}] {body.text}"))
+            case e.Message():  # small models copy a time that comes first, or one that comes with every message
+                steps.append(Heard(body.text if body.clock == clock else f"{body.text}\n\n(sent {body.clock})"))
+                clock = body.clock
             case e.Reply():
                 steps.append(Said(seq, body.text, body.native))
                 if body.stop == "interrupted":
