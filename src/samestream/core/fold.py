@@ -67,10 +67,10 @@ def hears(listener: e.Audience, audience: e.Audience) -> bool:
 
 def versions(bench: Bench) -> list[Entry]:
     """The versions of the persona files that the bench holds, oldest first."""
-    return [*bench.files, *(row.entry for row in bench.rows if isinstance(row.entry.body, e.MemoryCommit))]
+    return [*bench.files, *[row.entry for row in bench.rows if row.entry.kind == "memory_commit"]]
 
 
 def sources(bench: Bench) -> list[Entry]:
     """The entries that a request from this bench rests on."""
     head = [bench.instructions] if bench.instructions else []
-    return [*head, *bench.files, *(row.entry for row in bench.rows)]
+    return [*head, *bench.files, *[row.entry for row in bench.rows]]

@@ -8,6 +8,7 @@ from samestream.core import entries as e
 from samestream.core.entries import Size
 from samestream.core.transcript import Said, Transcript
 
+SMALLEST_WINDOW = 1000  # a count below this was not cut to fit any window
 FRAME = 16  # what wraps each message or call, counted as this many ASCII characters
 
 
@@ -32,7 +33,7 @@ def size_of(transcript: Transcript) -> Size:
     texts = [transcript.system, *(tool.description + tool.schema for tool in transcript.tools)]
     for step in transcript.steps:
         texts.append(step.text)
-        if isinstance(step, Said) and step.calls:
+        if type(step) is Said and step.calls:
             texts += [text for call in step.calls for text in (call.call.arguments, call.result.text)]
     return measure(texts)
 
@@ -58,12 +59,12 @@ def calibrate(size: Size, reported: int) -> Rates:
     return Rates(usual.narrow * scale, wide * scale)
 
 
-def was_truncated(size: Size, reported: int, last: tuple[Size, int] | None) -> bool:
-    """Whether a provider silently cut a prompt. `last` is the size and count of a request that this one extends."""
-    guess = Rates().tokens(size)
-    if last and guess > Rates().tokens(last[0]) and 1000 < reported <= last[1]:
-        return True
-    return 1000 < reported < guess * 0.4
+def failed_to_grow(before: Size, reported_before: int, size: Size, reported: int) -> bool:
+    return Rates().tokens(size) > Rates().tokens(before) and SMALLEST_WINDOW < reported <= reported_before
+
+
+def far_too_few(size: Size, reported: int) -> bool:
+    return SMALLEST_WINDOW < reported < Rates().tokens(size) * 0.4
 
 
 def cost(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:

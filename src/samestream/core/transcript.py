@@ -63,8 +63,8 @@ def transcribe(bench: Bench, tools: bool) -> Transcript:
 def _steps(bench: Bench) -> list[Heard | Said]:
     calls, clock = _answered_calls(bench), ""
     steps: list[Heard | Said] = []
-    for row in bench.rows:
-        seq, body = row.entry.seq, row.entry.body
+    for entry in [row.entry for row in bench.rows if row.entry.kind != "turn"]:
+        seq, body = entry.seq, entry.body
         match body:
             case e.Message():  # small models copy a time that comes first, or one that comes with every message
                 steps.append(Heard(body.text if body.clock == clock else f"{body.text}\n\n(sent {body.clock})"))
@@ -90,8 +90,7 @@ def _answered_calls(bench: Bench) -> dict[int, list[Call]]:
     """By the remark that they follow. A call without its result, or a result without its call, is left out."""
     asked: dict[int, tuple[int, e.ToolCall]] = {}
     calls: dict[int, list[Call]] = {}
-    for row in bench.rows:
-        entry = row.entry
+    for entry in [row.entry for row in bench.rows if row.entry.kind in ("tool_call", "tool_result")]:
         if isinstance(entry.body, e.ToolCall):
             asked[entry.seq] = entry.cites[0], entry.body
         elif isinstance(entry.body, e.ToolResult) and entry.cites[0] in asked:

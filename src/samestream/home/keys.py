@@ -1,7 +1,9 @@
 """Key files, and this device's pin."""
 
+import fcntl
 import os
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -22,12 +24,23 @@ def load_key(path: Path, *, create: bool = False) -> Key:
 
 
 def load_pin(home: Home) -> Pin | None:
-    text = read_text(home.pin)
+    if not home.pin.exists():
+        return None
+    with explained(home.pin), _pin_file(home, fcntl.LOCK_SH) as file:
+        data = file.read()
     try:
-        return msgspec.json.decode(text, type=Pin) if text else None  # a power cut can leave it empty
+        return msgspec.json.decode(data, type=Pin) if data else None
     except msgspec.DecodeError as error:
         raise HandshakeError("handshake.pin", path=home.pin) from error
 
 
 def save_pin(home: Home, pin: Pin) -> None:
-    write(home.pin, msgspec.json.encode(pin).decode(), durable=False)
+    """In place, as one sector: it moves with every reply, and replacing a file costs as much as a commit."""
+    with _pin_file(home, fcntl.LOCK_EX) as file:
+        file.write(msgspec.json.encode(pin).ljust(512))
+
+
+def _pin_file(home: Home, lock: int) -> BinaryIO:
+    descriptor = os.open(home.pin, os.O_RDWR | os.O_CREAT, 0o600)
+    fcntl.flock(descriptor, lock)
+    return open(descriptor, "r+b")

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 
 import msgspec
 
@@ -10,6 +11,11 @@ from samestream.home.folder import Home, explained, read_text, write
 from samestream.words import SamestreamError
 
 SHORTEST = 8  # shorter values, such as "none" for a local server, are placeholders
+
+
+@cache
+def _usual_names() -> list[str]:
+    return [name for name in os.environ if name.endswith("_API_KEY") or name == "HF_TOKEN"]
 
 
 class Secrets:
@@ -21,8 +27,8 @@ class Secrets:
             self._filed = msgspec.convert(tomllib.loads(read_text(home.secrets) or ""), dict[str, str])
         except (tomllib.TOMLDecodeError, msgspec.ValidationError):
             raise SamestreamError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
-        given = [value for name, value in os.environ.items() if name in names or name.endswith("_API_KEY")]
-        values = {value.strip() for value in (*self._filed.values(), *given, os.environ.get("HF_TOKEN", ""))}
+        given = [os.environ.get(name, "") for name in (*names, *_usual_names())]
+        values = {value.strip() for value in (*self._filed.values(), *given)}
         self._hidden = sorted((value for value in values if len(value) >= SHORTEST), key=len, reverse=True)
 
     def get(self, name: str) -> str | None:

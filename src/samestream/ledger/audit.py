@@ -19,7 +19,7 @@ def verify(ledger: Ledger) -> tuple[Header, int]:
     """Check the file, the chain, the signatures and the projections. Gives the head and the number of seals."""
     head, seals, damaged = chain.NOTHING, 0, ledger.database.damaged
     bodiless: set[int] = set()
-    with ledger.database.reading() as stored, Ledger(None, writable=True) as scratch:
+    with ledger.database.snapshot() as stored, Ledger(None, writable=True) as scratch:
         ledger.database.check()
         with scratch.database.writing() as rebuilt:
             for entry, content, sound in _chained(ledger):
@@ -46,7 +46,7 @@ def salvage(source: Path, into: Ledger) -> list[int]:
     bodiless: list[int] = []
     with into.database.writing() as connection:
         for entry, content in _readable(source):
-            store(connection, entry, content)
+            store(connection, [(entry, content)])
             into.head = entry
             if content is None:
                 bodiless.append(entry.seq)

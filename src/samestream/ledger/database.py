@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import msgspec
@@ -59,14 +59,15 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One snapshot, however long it is held."""
-        if self._connection.in_transaction():
-            with self._explained():
-                yield self._connection
-            return
-        with self._explained(), self._connection.begin():
-            self._connection.exec_driver_sql("BEGIN")
+        with self._explained(), nullcontext() if self._connection.in_transaction() else self._connection.begin():
             yield self._connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """All the reads within it see one state, whatever is appended meanwhile."""
+        with self.reading() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:

@@ -26,6 +26,9 @@ _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodi
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)
 _tip = select(entries.c.seq, entries.c.epoch).order_by(entries.c.seq.desc()).limit(1)
 _add_header, _add_body = insert(entries), insert(bodies)
+_by_seq = _whole.where(entries.c.seq == bindparam("seq"))
+_by_kind = _newest.where(entries.c.kind == bindparam("kind")).limit(bindparam("count"))
+_waiting = select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))
 _by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
 
 
@@ -39,6 +42,7 @@ class Ledger:
             self.database.close()
             raise
         self.head: Header = newest[0] if newest else chain.NOTHING
+        self._staged: list[tuple[Entry, bytes]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -46,24 +50,32 @@ class Ledger:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
+    @property
+    def tip(self) -> Header:
+        """The head, or the last staged entry after it."""
+        return self._staged[-1][0] if self._staged else self.head
+
+    def stage(self, drafts: Sequence[Draft], view: View) -> list[Entry]:
+        """Entries that go to the disk with the next append, which spares a sync. Nothing outside may rest on them yet."""
+        linked = self._link(drafts, view, None)
+        self._staged += linked
+        return [entry for entry, _ in linked]
+
     def append(self, drafts: Sequence[Draft], view: View = OUTSIDE, generation: int | None = None) -> list[Entry]:
         """All or none, and on the disk when this returns. It is refused if another writer has come since."""
-        head, added, at = self.head, [], time.time_ns() // 1_000_000
+        linked = self._link(drafts, view, generation)
         with self.database.writing() as connection:
-            if tuple(connection.execute(_tip).first() or (0, 0)) != (head.seq, head.epoch):
+            if tuple(connection.execute(_tip).first() or (0, 0)) != (self.head.seq, self.head.epoch):
                 raise LedgerError("ledger.fenced")
-            for draft in drafts:
-                head, content = chain.link(head, draft, view, at, os.urandom(16), generation or head.generation)
-                store(connection, head, content)
-                added.append(head)
-        self.head = head
-        return added
+            store(connection, [*self._staged, *linked])
+        self.head, self._staged = linked[-1][0], []
+        return [entry for entry, _ in linked]
 
     def get(self, seq: int) -> Entry | None:
-        return next(iter(self._read(_whole.where(entries.c.seq == seq))), None)
+        return next(iter(self._read(_by_seq, seq=seq)), None)
 
     def latest(self, kind: type[Body]) -> Entry | None:
-        return next(iter(self._read(_newest.where(entries.c.kind == kind_of(kind)))), None)
+        return next(iter(self._read(_by_kind, kind=kind_of(kind), count=1)), None)
 
     def latest_body(self, kind: type[B]) -> B | None:
         entry = self.latest(kind)
@@ -77,7 +89,7 @@ class Ledger:
         return self._read(_whole.where(entries.c.seq > seq).order_by(entries.c.seq).limit(limit))
 
     def last(self, count: int, kinds: Sequence[str]) -> list[Entry]:
-        found = [entry for kind in kinds for entry in self._read(_newest.where(entries.c.kind == kind).limit(count))]
+        found = [entry for kind in kinds for entry in self._read(_by_kind, kind=kind, count=count)]
         return sorted(found, key=lambda entry: entry.seq)[-count:]
 
     def on_bench(self, at: int) -> list[Entry]:
@@ -99,7 +111,7 @@ class Ledger:
     def waiting(self) -> dict[int, int]:
         """The unanswered messages in order, each with the number of times that it was taken up."""
         with self.database.reading() as connection:
-            rows = connection.execute(select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))).all()
+            rows = connection.execute(_waiting).all()
         return dict(sorted((seq, takes) for seq, takes in rows))
 
     def message_with(self, key: str) -> int | None:
@@ -117,21 +129,33 @@ class Ledger:
             for row in connection.execute(_whole.order_by(entries.c.seq)):
                 yield _entry(row)
 
-    def _read(self, query: Select[Any]) -> list[Entry]:
+    def _link(self, drafts: Sequence[Draft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
+        linked, before, at = [], self.tip, time.time_ns() // 1_000_000
+        for draft in drafts:
+            linked.append(chain.link(before, draft, view, at, os.urandom(16), generation or before.generation))
+            before = linked[-1][0]
+        return linked
+
+    def _read(self, query: Select[Any], **values: object) -> list[Entry]:
         with self.database.reading() as connection:
-            found = [_entry(row) for row in connection.execute(query)]
+            found = [_entry(row) for row in connection.execute(query, values)]
         for entry, _, sound in found:
             if not sound:
                 raise self.database.damaged(Words("flaw.digest", seq=entry.seq))
         return [entry for entry, _, _ in found]
 
 
-def store(connection: Connection, entry: Entry, content: bytes | None) -> None:
-    header = {name: getattr(entry, name) for name in Header.__struct_fields__}
-    connection.execute(_add_header, header | {"cites": msgspec.json.encode(entry.cites).decode()})
-    if content is not None:
-        connection.execute(_add_body, {"seq": entry.seq, "salt": entry.salt, "content": content})
-    project(connection, entry)
+def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
+    headers = [
+        {name: getattr(entry, name) for name in Header.__struct_fields__}
+        | {"cites": msgspec.json.encode(entry.cites).decode()}
+        for entry, _ in linked
+    ]
+    connection.execute(_add_header, headers)
+    if rows := [{"seq": entry.seq, "salt": entry.salt, "content": content} for entry, content in linked if content]:
+        connection.execute(_add_body, rows)
+    for entry, _ in linked:
+        project(connection, entry)
 
 
 def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:

@@ -1,5 +1,6 @@
 """soul.md, identity.md and user.md on the disk. The files are a working tree; the ledger holds their versions."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,7 +19,7 @@ DEFAULTS = Path(__file__).with_name("defaults")
 
 def locate(home: Home, name: str) -> Path:
     """In any letter case, since other agents call it SOUL.md."""
-    found = sorted(path for path in home.path.iterdir() if path.name.lower() == name)
+    found = [home.path / each for each in sorted(os.listdir(home.path)) if each.lower() == name]
     if len(found) > 1:
         raise SamestreamError("file.twice", first=found[0], second=found[1])
     return found[0] if found else home.path / name
@@ -29,10 +30,10 @@ def read(home: Home, name: str) -> str | None:
     with explained(path):
         if not path.exists():
             return None
-        real = path.resolve()
-        if not real.is_file() or (real.is_relative_to(home.path) and real.suffix.lower() != ".md"):
+        real = path.resolve() if path.is_symlink() else None
+        if not path.is_file() or (real and real.is_relative_to(home.path) and real.suffix.lower() != ".md"):
             raise SamestreamError("file.not_text", path=path)  # such as a link to a key
-        if real.stat().st_size > PERSONA_FILE_BYTES:
+        if path.stat().st_size > PERSONA_FILE_BYTES:
             raise SamestreamError("file.too_large", path=path, limit=PERSONA_FILE_BYTES)
     if "\0" in (text := read_text(path) or ""):
         raise SamestreamError("file.encoding", path=path)

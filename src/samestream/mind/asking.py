@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from samestream.core import limits, room, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
-from samestream.core.entries import Cause, Draft, MemoryCommit, ModelChoice, ModelRequest, Usage
+from samestream.core.entries import Cause, Draft, MemoryCommit, ModelChoice, ModelRequest, Size, Usage
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.mind import head, requests
 from samestream.mind.gauge import Gauge
@@ -38,7 +38,7 @@ class Asker:
             self.answer = Answer(lambda text: emit(Delta(text)))
             try:
                 await self.setting.model.prepare(emit)
-                return await self._send(self._fit(messages, ceiling, emit), emit)
+                return await self._send(*self._fit(messages, ceiling, emit), emit)
             except ModelError as error:
                 if self.answer.pieces:
                     emit(Restart())
@@ -56,13 +56,14 @@ class Asker:
                 else:
                     raise
 
-    def _fit(self, messages: Sequence[int], ceiling: int | None, emit: Emit) -> Transcript:
+    def _fit(self, messages: Sequence[int], ceiling: int | None, emit: Emit) -> tuple[Transcript, Size]:
         stream, target = self.setting.stream, self.setting.model.target
         limit = min(target.window - target.reserve, ceiling or target.window)
         while True:
             transcript = transcribe(stream.bench, target.tools)
-            if (used := self.gauge.estimate(transcript, target)) <= limit:
-                return transcript
+            size = tokens.size_of(transcript)
+            if (used := self.gauge.rates(target).tokens(size)) <= limit:
+                return transcript, size
             if any(isinstance(row.entry.body, MemoryCommit) for row in stream.bench.rows):
                 head.rewrite(stream)
             elif drop := room.make_room(stream.bench, messages, self.gauge.rates(target), used, limit):
@@ -81,14 +82,14 @@ class Asker:
             raise ModelError("too_long", error.detail) from error
         return ceiling
 
-    async def _send(self, transcript: Transcript, emit: Emit) -> Draft:
+    async def _send(self, transcript: Transcript, size: Size, emit: Emit) -> Draft:
         stream, model = self.setting.stream, self.setting.model
-        target, size = model.target, tokens.size_of(transcript)
+        target = model.target
         if (choice := ModelChoice(self.setting.role, target)) != self._choice:
             stream.append(Draft(choice))
             self._choice = choice
         body, estimate = render(transcript, target), self.gauge.rates(target).tokens(size)
-        digest, upto = requests.digest(stream.bench, body), stream.ledger.head.seq
+        digest, upto = requests.digest(stream.bench, body), stream.ledger.tip.seq
         [request] = stream.append(
             Draft(ModelRequest(stream.bench.view, target, RENDERER, upto, digest, size, estimate))
         )

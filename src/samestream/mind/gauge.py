@@ -26,10 +26,14 @@ class Gauge:
         return self.rates(target).tokens(tokens.size_of(transcript))
 
     def seems_truncated(self, transcript: Transcript, target: Target, size: Size, used: Tokens | None) -> bool:
-        """Ollama's /v1 drops the oldest messages without a word. Only the count that it reports gives it away."""
+        """Ollama's /v1 drops the oldest messages without a word. Only the count that it reports gives it away.
+
+        Old reasoning may rightly leave the count, so a bench with any is not judged by its growth.
+        """
         if not used or target.api != "openai" or not target.local:
             return False
         last = self._last
-        thought = any(isinstance(step, Said) and step.calls and step.native for step in transcript.steps)
-        extends = last and last[0].target == target and last[0].upto >= transcript.rewritten and not thought
-        return tokens.was_truncated(size, used.input, (last[0].size, last[1]) if last and extends else None)
+        extended = last and last[0].target == target and last[0].upto >= transcript.rewritten
+        if last and extended and tokens.failed_to_grow(last[0].size, last[1], size, used.input):
+            return not any(isinstance(step, Said) and step.calls and step.native for step in transcript.steps)
+        return tokens.far_too_few(size, used.input)

@@ -16,7 +16,7 @@ from samestream.words import SamestreamError
 
 def digest(bench: Bench, body: bytes) -> str:
     """Keyed with the entries' salts, so that it gives nothing away once one of them is erased."""
-    return hmac.digest(b"".join(entry.salt for entry in sources(bench)), body, "sha256")[:16].hex()
+    return hmac.digest(b"".join([entry.salt for entry in sources(bench)]), body, "sha256")[:16].hex()
 
 
 def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> Context:

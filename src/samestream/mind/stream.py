@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 
 from samestream.core import presence
-from samestream.core.entries import Draft, Entry, View
+from samestream.core.entries import Draft, Entry, View, kind_of
 from samestream.core.fold import extend, fold
 from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
@@ -22,7 +23,7 @@ class Stream:
 
     def append(self, *drafts: Draft) -> list[Entry]:
         for draft in drafts:
-            self.require(ACTS.get(str(draft.body.__struct_config__.tag), "write"))
+            self.require(ACTS.get(kind_of(type(draft.body)), "write"))
         try:
             entries = self.ledger.append(drafts, self.bench.view) if drafts else []
         except LedgerError as error:
@@ -30,9 +31,12 @@ class Stream:
                 self._fault = error
                 self.move("fault")
             raise
-        for entry in entries:
-            self.bench = extend(self.bench, entry)
+        self.bench = reduce(extend, entries, self.bench)
         return entries
+
+    def stage(self, draft: Draft) -> None:
+        self.require("write")
+        self.bench = reduce(extend, self.ledger.stage([draft], self.bench.view), self.bench)
 
     def commit(self, *drafts: Draft) -> None:
         if drafts:

@@ -55,7 +55,7 @@ class Turn:
         queued = [m.seq for m in self._stream.bench.queued if isinstance(m.body, Message) and m.body.line == self.line]
         new = [seq for seq in queued if seq not in self.messages]
         if taken := (*self.messages, *new) if first else tuple(new):
-            self._stream.append(Draft(Taken(), cites=taken))
+            self._stream.stage(Draft(Taken(), cites=taken))
             self.messages += new
 
     def _end(self, answer: Answer, usage: Draft) -> Entry:

@@ -22,6 +22,7 @@ class Endpoint:
     def __init__(self, wire: Wire, url: str, timeout: float) -> None:
         self.wire, self.url, self._timeout = wire, url, timeout
         self._client: httpx2.AsyncClient | None = None
+        self._keep_alive = False  # until it is known not to be llama.cpp, which often breaks a connection's next stream
 
     async def stream(self, body: bytes, key: str | None, answer: Answer) -> None:
         async with self._exchange(self.wire.path, body, key) as response:
@@ -54,15 +55,15 @@ class Endpoint:
     @asynccontextmanager
     async def _exchange(self, path: str, body: bytes | None, key: str | None) -> AsyncIterator[httpx2.Response]:
         headers = self.wire.headers(key) | {"Content-Type": "application/json"}
-        if is_local(self.url):
-            headers["Connection"] = "close"  # llama.cpp's server often breaks a second stream on one connection
+        if not self._keep_alive:
+            headers["Connection"] = "close"
         method, answered = "GET" if body is None else "POST", False
         try:
             async with (
                 asyncio.timeout(self._timeout),  # a total deadline: keep-alives would hold off any other
                 self._connect().stream(method, self.url + path, content=body, headers=headers) as response,
             ):
-                answered = True
+                answered, self._keep_alive = True, "llama.cpp" not in response.headers.get("server", "")
                 if response.status_code != 200:
                     await response.aread()
                     raise errors.from_response(response.status_code, response.headers, response.text)

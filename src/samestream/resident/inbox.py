@@ -29,7 +29,9 @@ class Feed:
 class Inbox:
     """`before_turn` brings the asker's setting up to date; `on_change` hears when `busy` may have changed."""
 
-    def __init__(self, asker: Asker, before_turn: Callable[[Emit], Awaitable[None]], on_change: Callable[[], None]):
+    def __init__(
+        self, asker: Asker, before_turn: Callable[[Emit, bool], Awaitable[None]], on_change: Callable[[], None]
+    ):
         self._asker, self._stream = asker, asker.setting.stream
         self._before_turn, self._on_change = before_turn, on_change
         self._feeds: deque[Feed] = deque(maxlen=16)  # kept a while, for callers that come to listen late
@@ -37,7 +39,7 @@ class Inbox:
         self._worker: asyncio.Task[None] | None = None
         self._running: tuple[Turn, asyncio.Task[Entry]] | None = None
         self._halt: SamestreamError | None = None
-        self._closed = False
+        self._closed = self._troubled = False
         self.busy = False
 
     def accept(self, text: str, key: str, line: str, now: datetime) -> int:
@@ -96,7 +98,7 @@ class Inbox:
             while waiting := self._stream.ledger.waiting():
                 await self._answer(waiting)
         except SamestreamError as error:  # nothing can be written; the next message tries again
-            self._halt = SamestreamError("resident.stalled", why=error)
+            self._halt, self._troubled = SamestreamError("resident.stalled", why=error), True
             if self._feeds and not any(isinstance(item, Entry) for item in self._feeds[0].items):
                 self._feeds.popleft().items.append(self._halt)
         finally:
@@ -113,7 +115,8 @@ class Inbox:
             feed.items.append(item)
             self._announce()
 
-        await self._before_turn(emit)
+        await self._before_turn(emit, self._troubled)
+        self._troubled = False
         message = self._stream.ledger.get(first)
         body = message.body if message and isinstance(message.body, Message) else None
         turn = Turn(self._asker, body.line if body else "", feed.messages, emit)
@@ -131,6 +134,7 @@ class Inbox:
             raise
         except Exception as error:  # a fault of ours. Its text may hold the owner's words, so only the place is logged
             logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            self._troubled = True
             return turn.fail("crashed", type(error).__name__)
         finally:
             self._running = None

@@ -87,7 +87,7 @@ class Lines:
 
     def seal(self) -> None:
         """Sign the head. Where nothing can be written, the next seal covers these entries too."""
-        head = self._stream.ledger.head
+        head = self._stream.ledger.tip
         if head.kind != "seal":
             with suppress(SamestreamError):
                 self._stream.append(Draft(Seal(self._key.sign(chain.sealed(head)))))

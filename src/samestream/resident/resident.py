@@ -121,13 +121,14 @@ class Resident:
             return Words("notice.kept_last", why=error)
         return None
 
-    async def _before_turn(self, emit: Emit) -> None:
+    async def _before_turn(self, emit: Emit, after_trouble: bool) -> None:
         if problem := await self.reconfigure():
             emit(problem)
-        self._repair()
+        if after_trouble:
+            self._repair()
 
     def _repair(self) -> None:
-        """Before each turn, since a full disk leaves the same things open as a crash does."""
+        """At the start, and after a full disk, which leaves the same things open as a crash does."""
         persona_files.finish_writes(self.home, self.ledger, self.stream.bench, self._asker.setting.secrets.scrub)
         request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
         unanswered = request.seq if request and (not usage or usage.seq < request.seq) else None
