@@ -52,11 +52,17 @@ def size_of_entry(entry: e.Entry) -> Size:
 
 
 def calibrate(size: Size, reported: int) -> Rates:
-    """Rates that give `reported` for `size`. Tokenizers differ most on wide characters, so those take the error."""
+    """Rates that give `reported` for `size`.
+
+    The error is shared out by how unsure each guess is: tokenizers differ by about a tenth on ASCII, and by a factor
+    of two or three on Chinese.
+    """
     usual = Rates()
-    wide = _within((reported - size.narrow * usual.narrow) / size.wide, 0.5, 3) if size.wide >= 10 else usual.wide
-    scale = _within(reported / max(1, size.narrow * usual.narrow + size.wide * wide), 0.5, 4)
-    return Rates(usual.narrow * scale, wide * scale)
+    narrow, wide = size.narrow * usual.narrow, size.wide * usual.wide
+    share = (0.7 * wide) ** 2 / max((0.7 * wide) ** 2 + (0.1 * narrow) ** 2, 1)
+    wide_rate = _within(usual.wide + share * (reported - narrow - wide) / max(size.wide, 1), 0.5, 3)
+    scale = _within(reported / max(narrow + size.wide * wide_rate, 1), 0.5, 4)
+    return Rates(usual.narrow * scale, wide_rate * scale)
 
 
 def failed_to_grow(before: Size, reported_before: int, size: Size, reported: int) -> bool:

@@ -56,7 +56,7 @@ class Ledger:
         return self._staged[-1][0] if self._staged else self.head
 
     def stage(self, drafts: Sequence[Draft], view: View) -> list[Entry]:
-        """Entries that go to the disk with the next append, which spares a sync. Nothing outside may rest on them yet."""
+        """Entries that reach the disk with the next append, to spare a sync. Nothing outside may rest on them yet."""
         linked = self._link(drafts, view, None)
         self._staged += linked
         return [entry for entry, _ in linked]

@@ -86,6 +86,8 @@ def _confined(home: Home, given: str) -> Path:
     try:
         path = persona_files.locate(home, given.lower()) if given.lower() in PERSONA_FILES else home.path / given
         real = Path(os.path.realpath(path))
+        if any(map(os.path.islink, (real, *real.parents))):  # at a loop of links, realpath leaves the rest unresolved
+            raise ValueError(given)
     except (ValueError, SamestreamError) as error:
         raise Refused("That path cannot be used.") from error
     parts = real.relative_to(home.path).parts if real.is_relative_to(home.path) else ("..",)

@@ -1,0 +1,45 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+for name in list(os.environ):  # no test may find a real key or the developer's own home
+    if name.endswith("_API_KEY") or name in ("SAMESTREAM_HOME", "PYTHONDONTWRITEBYTECODE", "LC_MESSAGES", "NO_COLOR"):
+        del os.environ[name]
+os.environ |= {"LC_ALL": "C.UTF-8", "TZ": "UTC"}
+pytest.register_assert_rewrite("life", "terminal")
+
+from life import Life  # noqa: E402
+from standin import StandIn  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def model():
+    with StandIn() as standin:
+        yield standin
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A home with no config."""
+    life = Life(tmp_path / "home")
+    yield life
+    log = life.path / "run" / "resident.log"
+    life.end()
+    assert not log.exists() or log.read_text() == ""
+
+
+@pytest.fixture
+def life(home, model):
+    return home.configure(model)
+
+
+@pytest.fixture
+def meanwhile():
+    pool = ThreadPoolExecutor(8)
+    yield pool.submit
+    pool.shutdown(wait=False)

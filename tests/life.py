@@ -1,0 +1,144 @@
+"""A throwaway home, driven through the installed command and the Python client."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+import samestream
+
+COMMAND = str(Path(sys.executable).with_name("samestream"))
+CRASHER = str(Path(__file__).with_name("crash_at.py"))
+KEY = "sk-test-0451-abcdef"
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return found
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def dumped(value):
+    return json.dumps(value, ensure_ascii=False)
+
+
+def extends(later, earlier):
+    """Whether a request begins with the one before it. Where the cache markers stand is no part of that."""
+
+    def unmarked(body):
+        return json.loads(dumped(body).replace(', "cache_control": {"type": "ephemeral"}', ""))
+
+    later, earlier = unmarked(later), unmarked(earlier)
+    key = "input" if "input" in later else "messages"
+    return {**later, key: later[key][: len(earlier[key])]} == earlier
+
+
+class Life:
+    def __init__(self, path):
+        self.path = path
+        self.env = {"SAMESTREAM_HOME": str(path)}
+        path.mkdir()
+
+    def configure(self, standin=None, api="openai", top="", **settings):
+        given = {"api": api}
+        if standin:
+            url = standin.origin if api in ("anthropic", "ollama") else standin.url
+            given |= {"base_url": url, "model": "stand-in", "window": standin.window}
+        lines = [f"{name} = {json.dumps(value)}" for name, value in (given | settings).items()]
+        self.write("config.toml", "\n".join([top, "[models.main]", *lines, ""]))
+        return self
+
+    def write(self, name, content):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self.path / name).read_text()
+
+    def attempt(self, *args, stdin=b""):
+        done = subprocess.run(
+            [COMMAND, *args], env=os.environ | self.env, input=stdin, capture_output=True, timeout=280
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def run(self, *args, **options):
+        done = self.attempt(*args, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def fails(self, *args, status=1, **options):
+        done = self.attempt(*args, **options)
+        assert done.returncode == status, (done.stdout, done.stderr)
+        return done.stderr
+
+    def spawn(self, *args):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([COMMAND, *args], env=os.environ | self.env, text=True, **pipes)
+
+    def json(self, *args):
+        return json.loads(self.run(*args, "--json"))
+
+    def entries(self, kind=None):
+        found = [json.loads(line) for line in self.run("log", "--json").split("\n") if line]
+        return [entry for entry in found if kind in (None, entry["kind"])]
+
+    def texts(self, kind):
+        return [entry["text"] for entry in self.entries(kind)]
+
+    def connect(self):
+        if len(self.env) > 1:  # so that the resident has this home's own variables
+            self.run("start")
+        return samestream.connect(home=self.path)
+
+    def say(self, *texts):
+        with self.connect() as line:
+            return [line.say(text) for text in texts][-1]
+
+    @property
+    def address(self):
+        return json.loads(self.read("run/resident.json"))
+
+    def kill(self):
+        os.kill(pid := self.address["pid"], signal.SIGKILL)
+        wait_for(lambda: is_gone(pid))
+
+    def serve_until(self, point):
+        """Start a resident that is killed at a named point: see crash_at.py."""
+        self.run("stop")
+        process = subprocess.Popen([sys.executable, CRASHER, point], env=os.environ | self.env, stdout=subprocess.PIPE)
+        with process.stdout:
+            process.stdout.readline()
+        return process
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.path / "ledger.db")) as database, database:
+            return database.execute(statement, values).fetchall()
+
+    def files_holding(self, text):
+        return [path.name for path in self.path.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+    def end(self):
+        from samestream.home.folder import Home
+
+        if Home(self.path).is_running():
+            with suppress(ProcessLookupError, FileNotFoundError):
+                self.kill()

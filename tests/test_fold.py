@@ -1,0 +1,149 @@
+"""The fold, over seeded random lives."""
+
+import json
+from functools import reduce
+from itertools import pairwise
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from samestream.core import chain, persona
+from samestream.core import entries as e
+from samestream.core.entries import Draft
+from samestream.core.fold import extend, fold
+from samestream.core.repair import open_calls, repair
+from samestream.core.transcript import transcribe
+from samestream.ledger import audit
+from samestream.ledger.store import Ledger
+from samestream.mind import head, requests
+from samestream.mind.stream import Stream
+from samestream.models.model import render
+from standin import StandIn
+from standin.server import FORMATS
+
+VIEW = e.View(0, "owner")
+PATHS = {
+    "openai": "/v1/chat/completions",
+    "responses": "/v1/responses",
+    "anthropic": "/v1/messages",
+    "ollama": "/api/chat",
+}
+MOVES = ["accept", "take", "call", "result", "reply", "interrupt", "fail", "edit", "head", "drop", "crash"]
+lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_size=8, max_size=40)
+
+
+def play(stream, move, n):
+    """Any move at any time, so every cut between a call and its result comes up."""
+    bench, waiting = stream.bench, stream.ledger.waiting()
+    taken = tuple(seq for seq, takes in waiting.items() if takes)
+    match move:
+        case "accept":
+            stream.append(Draft(e.Message(f"message {n}", f"12:{n % 2}", "line", str(n))))
+        case "take" if waiting:
+            stream.append(Draft(e.Turn(), cites=tuple(waiting)[: n % 3 + 1]))
+        case "call":
+            calls = [Draft(e.ToolCall("id" * (n % 2), "read", "{}"), cites=(-k,)) for k in range(1, n % 3 + 2)]
+            stream.append(Draft(e.Remark("so" * (n % 2), "openai/other")), *calls)
+        case "result" if open_calls(bench):
+            stream.append(Draft(e.ToolResult("text", "done"), cites=(open_calls(bench)[0].seq,)))
+        case "reply" | "interrupt" if taken:
+            stream.append(Draft(e.Reply(f"reply {n}", "end" if move == "reply" else "interrupted"), cites=taken))
+        case "fail" if taken:
+            stream.append(Draft(e.Failure(["unreachable", "interrupted"][n % 2]), cites=taken))
+        case "edit":
+            name = list(persona.PERSONA_FILES)[n % 3]
+            stream.commit(
+                *persona.commit(name, persona.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
+            )
+        case "head":
+            head.rewrite(stream)
+        case "drop":
+            rows = [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind == "drop"]
+            rows += [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind in DROPPABLE]
+            if rows:
+                stream.append(
+                    Draft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
+                )
+        case "crash":
+            stream.append(*repair(bench, None))
+
+
+DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message")
+
+
+def born(ledger):
+    ledger.append([Draft(e.Persona("00" * 32))])
+    stream = Stream(ledger, VIEW)
+    head.rewrite(stream)
+    return stream
+
+
+@given(lives)
+@settings(max_examples=120)
+def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
+    with Ledger(None, writable=True) as ledger:
+        stream, benches = born(ledger), {}
+        for move in moves:
+            play(stream, *move)
+            benches[ledger.head.seq] = stream.bench
+        everything = ledger.after(0)
+        for seq, bench in benches.items():
+            assert bench == fold(everything[:seq], VIEW) == fold(ledger.on_bench(seq), VIEW)
+        audit.verify(ledger)
+
+
+@given(lives)
+@example([("call", 2), ("result", 0), ("edit", 1), ("drop", 2), ("crash", 0)])
+@settings(max_examples=120)
+def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
+    provider = StandIn()
+    with Ledger(None, writable=True) as ledger:
+        stream = born(ledger)
+        for move in moves:
+            play(stream, *move)
+            asked = [Draft(e.Message("next", "", "", "")), Draft(e.Turn(), cites=(-1,))]
+            bench = reduce(extend, [entry for entry, _ in ledger._link(asked, VIEW, None)], stream.bench)
+            for api, path in PATHS.items():
+                for tools in (True, False):
+                    body = json.loads(render(transcribe(bench, tools), e.Target(api, "m", 100_000, tools, True)))
+                    provider._choose(FORMATS[path], body, {"anthropic-version": "2023-06-01"})
+            assert not provider.refused
+
+
+def chained(*drafts):
+    entries = []
+    for draft in drafts:
+        entries.append(chain.link(entries[-1] if entries else chain.NOTHING, draft, VIEW, 0, b"salt", 1)[0])
+    return entries
+
+
+@pytest.mark.parametrize(
+    ("listener", "heard"),
+    [
+        ("private", ["private", "owner", "room:1", "room:2", "shared"]),
+        ("owner", ["owner", "room:1", "room:2", "shared"]),
+        ("room:1", ["room:1", "shared"]),
+    ],
+)
+def test_what_the_audience_forbids_is_not_on_the_bench(listener, heard):
+    entries = chained(*[Draft(e.Reply(a), audience=a) for a in ("private", "owner", "room:1", "room:2", "shared")])
+    assert [row.entry.body.text for row in fold(entries, e.View(0, listener)).rows] == heard
+
+
+def test_a_replacement_counts_only_where_it_may_be_seen():
+    entries = chained(Draft(e.Reply("hi"), audience="room:1"), Draft(e.Drop(1, "window"), cites=(1,), audience="owner"))
+    assert [row.entry.kind for row in fold(entries, e.View(0, "owner")).rows] == ["drop"]
+    assert [row.entry.kind for row in fold(entries, e.View(0, "room:1")).rows] == ["reply"]
+
+
+def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
+    reply = life.say("a secret", "another")
+    life.run("stop")
+    [(seq,)] = life.sql("SELECT min(seq) FROM entries WHERE kind = 'message'")
+    life.sql("DELETE FROM bodies WHERE seq = ?", seq)
+    with Ledger(life.path / "ledger.db") as ledger:
+        entries = ledger.after(0)
+        assert not any(chain.flaw(*pair, entries[0].body) for pair in pairwise(entries))
+        replay = requests.replay(ledger, reply.seq)
+    assert not replay.exact and "a secret" not in json.dumps(replay.request)

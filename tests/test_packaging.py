@@ -1,0 +1,48 @@
+"""The package away from its checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
+def test_a_built_wheel_holds_a_conversation(life, tmp_path):
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | life.env, check=True, capture_output=True).stdout
+
+    run("uv", "build", ROOT, "--out-dir", "dist")  # the wheel is built from the source archive
+    run("uv", "venv", "env", "--python", sys.executable)
+    run(
+        "uv",
+        "pip",
+        "install",
+        "--python",
+        "env",
+        "--constraint",
+        ROOT / "requirements.lock",
+        *tmp_path.glob("dist/*.whl"),
+    )
+    assert run(tmp_path / "env" / "bin" / "samestream", "say", "hello") == b"Noted.\n"
+
+
+def test_the_lock_pins_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wanted = {
+        re.match(r"[\w-]+", line)[0]
+        for line in project["project"]["dependencies"] + project["dependency-groups"]["dev"]
+    }
+    assert wanted <= set(re.findall(r"^([\w-]+)==", (ROOT / "requirements.lock").read_text(), re.MULTILINE))
+
+
+def test_the_docs_python_example_runs(life):
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    done = subprocess.run([sys.executable, "-c", example], env=os.environ | life.env, capture_output=True, text=True)
+    assert done.stdout.split("\n") == [life.json("status")["persona_id"], "Noted.", ""]

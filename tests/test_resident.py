@@ -1,0 +1,125 @@
+"""One process for each home: starting, stopping, and what it reads to start."""
+
+import json
+import os
+import signal
+import socket
+import stat
+from pathlib import Path
+
+from life import dumped, is_gone, wait_for
+from samestream.core import entries as e
+from samestream.core import presence
+from samestream.home.folder import Home
+from samestream.ledger.store import Ledger
+from samestream.mind.stream import Stream
+
+
+def test_status_starts_nothing(life):
+    assert life.json("status")["pid"] is None and not (life.path / "ledger.db").exists()
+    life.say("hello")
+    running = life.json("status")
+    assert running["pid"] == life.address["pid"] and running["url"].startswith("http://127.0.0.1:")
+    life.run("stop")
+    stopped = life.json("status")
+    assert (stopped["pid"], stopped["url"], stopped["model"]) == (None, None, "stand-in")
+    assert (stopped["persona_id"], stopped["seq"]) == (running["persona_id"], running["seq"])
+    assert "stopped" in life.run("status") and not Home(life.path).is_running()
+
+
+def test_the_first_start_makes_a_private_home_and_keeps_what_is_there(life):
+    life.write("soul.md", "Mine.")
+    life.run("start")
+    names = {path.name for path in life.path.iterdir()}
+    assert {"soul.md", "identity.md", "user.md", "silt", "snapshots", "workspace", "skills"} <= names
+    assert life.read("soul.md") == "Mine."
+    modes = [stat.S_IMODE((life.path / name).stat().st_mode) for name in (".", "ledger.db", "keys/persona.key")]
+    assert modes == [0o700, 0o600, 0o600]
+
+
+def test_a_second_serve_is_refused_and_the_first_goes_on(life):
+    first = life.spawn("serve")
+    assert "listening" in first.stderr.readline()
+    assert "already running" in life.fails("serve")
+    assert life.say("hello").receipt.state_version.epoch == 1
+    first.send_signal(signal.SIGINT)
+    assert first.communicate(timeout=30) == ("", "") and first.returncode == 0
+
+
+def test_a_dead_residents_files_stop_nothing_even_if_its_pid_was_reused(life):
+    life.say("hello")
+    life.kill()
+    life.write("run/resident.json", json.dumps(life.address | {"pid": os.getpid()}))
+    assert life.json("status")["pid"] is None
+    assert "No resident" in life.attempt("stop").stderr  # and this process got no signal
+    assert life.say("again").text == "Noted."
+
+
+def test_an_open_line_outlives_its_resident(life):
+    with life.connect() as line:
+        line.say("one")
+        pid = life.address["pid"]
+        life.kill()
+        assert line.say("two").receipt.state_version.epoch == line.receipt.state_version.epoch == 2
+    wait_for(lambda: is_gone(pid))
+
+
+def test_a_port_in_use_is_explained(life, model):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        life.configure(model, top=f"server.port = {taken.getsockname()[1]}")
+        assert "Cannot listen" in life.fails("start")
+
+
+def test_log_since(life):
+    seq = life.say("one").seq
+    life.say("two")
+    later = [json.loads(line) for line in life.run("log", "--json", "--since", str(seq)).splitlines()]
+    assert later == life.entries()[seq:]
+    assert {"seq", "at", "kind", "actor", "audience", "visit", "cites", "text"} <= later[0].keys()
+
+
+def work_to_start(path, turns):
+    """The steps of SQLite's own machine to load the bench of a ledger whose old turns were dropped."""
+    with Ledger(path, writable=True) as ledger:
+        mark = ()
+        for _ in range(turns // 100):
+            one = [
+                e.Draft(e.Message("hi", "", "", "")),
+                e.Draft(e.Turn(), cites=(-1,)),
+                e.Draft(e.Reply("ok"), cites=(-2,)),
+            ]
+            cites = (*mark, *(entry.seq for entry in ledger.append(one * 100)[:-3]))
+            mark = tuple(
+                range(ledger.head.seq - 2, ledger.append([e.Draft(e.Drop(1, "window"), cites=cites)])[0].seq + 1)
+            )
+    steps = []
+    with Ledger(path) as ledger:
+        with ledger.database.reading() as connection:
+            connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
+        rows = Stream(ledger, e.View(0, "owner")).bench.rows
+        ledger.waiting(), ledger.latest(e.Usage), ledger.every(e.Device), ledger.message_with("x")
+        ledger.last(6, ["message", "reply"])
+    assert len(rows) == 4
+    return len(steps)
+
+
+def test_a_start_reads_no_more_of_a_long_ledger_than_of_a_short_one(tmp_path):
+    assert work_to_start(tmp_path / "long.db", 5000) <= work_to_start(tmp_path / "short.db", 200) * 1.05
+
+
+def test_the_docs_show_the_presence_table():
+    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text()
+    assert presence.diagram() in page and len(presence.TABLE) == 7
+    for state, rule in presence.TABLE.items():
+        assert f"| {state} | {', '.join(sorted(rule.allows))} |" in page
+
+
+def test_the_config_applies_at_the_next_turn_and_a_broken_one_is_reported(life, model):
+    life.say("one")
+    life.configure(model, model="second")
+    assert life.say("two").receipt.model == "second"
+    life.write("config.toml", "[models.main]\nwindwo = 1\n")
+    done = life.attempt("say", "three")
+    assert done.stdout == "Noted.\n" and "models.main.windwo" in done.stderr and "last good" in done.stderr
+    assert [request["model"] for request in model.requests] == ["stand-in", "second", "second"]
+    assert len(life.entries("model_choice")) == 2 and "one" in dumped(model.requests[-1])

@@ -1,0 +1,66 @@
+"""A caller that speaks the HTTP API by hand, as docs/api.md describes it, and shares no code with the client."""
+
+import hmac
+import json
+import os
+from contextlib import closing
+from http.client import HTTPConnection
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+
+def statement(purpose, *parts):
+    return json.dumps(
+        [f"samestream/{purpose}", *parts], sort_keys=True, separators=(",", ":"), ensure_ascii=False
+    ).encode()
+
+
+class Caller:
+    def __init__(self, life):
+        self.address, self.token = life.address, None
+        self.key = Ed25519PrivateKey.generate()
+
+    def raw(self, method, path, body=None, headers=()):
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        given = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | dict(headers)
+        with closing(HTTPConnection(self.address["url"].removeprefix("http://"), timeout=60)) as http:
+            http.request(method, path, data, given)
+            response = http.getresponse()
+            return response.status, response.read().decode()
+
+    def call(self, *args, **options):
+        status, text = self.raw(*args, **options)
+        return status, json.loads(text)
+
+    def proof(self, code=None, dialled=None):
+        hello = {
+            "device_key": self.key.public_key().public_bytes_raw().hex(),
+            "challenge": os.urandom(32).hex(),
+            "seen": 0,
+        }
+        _, welcome = self.call("POST", "/v1/hello", hello)
+        unsigned = welcome | {"signature": ""}
+        self.check(welcome["signature"], statement("handshake/persona", hello, unsigned, self.address["url"]))
+        terms = statement("handshake/device", hello, unsigned, dialled or self.address["url"])
+        pairing = hmac.digest((code or self.address["pairing_code"]).encode(), terms, "sha256").hex()
+        return {"challenge": welcome["challenge"], "signature": self.key.sign(terms).hex(), "pairing": pairing}
+
+    def check(self, signature, data):
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.address["persona_key"])).verify(
+            bytes.fromhex(signature), data
+        )
+
+    def shake(self):
+        _, admission = self.call("POST", "/v1/handshake", self.proof())
+        self.token, self.receipt = admission["token"], admission["receipt"]
+        self.check(self.receipt["signature"], statement("receipt", self.receipt | {"signature": ""}))
+        return self
+
+    def send(self, text, key=None):
+        status, answer = self.call("POST", "/v1/messages", {"text": text, "key": key or os.urandom(16).hex()})
+        assert status == 202, answer
+        return answer["seq"]
+
+    def follow(self, seq):
+        _, text = self.raw("GET", f"/v1/messages/{seq}/events")
+        return [json.loads(line[6:]) for line in text.split("\n") if line]
