@@ -192,7 +192,7 @@ def test_chinese_is_estimated_within_15_percent_after_one_reply(life, model, rat
     model.count = lambda body: round(usual(body) + (rate - 1) * sum(not c.isascii() for c in dumped(body)))
     model.window, model.default = 4000, Answer("好的，我记下了，下次再聊这件事。")
     life.configure(model)
-    life.say(*["今天桂林下雨了，我们在江边喝茶，聊了很久养蜂的事情。" * n for n in (3, 4, 1, 12, 5) * 6])
+    life.say(*["今天桂林下雨了，我们在江边喝茶，聊了很久养蜂的事情。" * n for n in (3, 4, 1, 12, 5) * 9])
     estimates = [entry["body"]["estimate"] for entry in life.entries("model_request")]
     errors = [abs(estimate / model.count(sent) - 1) for estimate, sent in zip(estimates, model.requests, strict=True)]
     assert max(errors[1:]) < 0.15 and not model.refused and life.entries("drop")

@@ -3,12 +3,14 @@
 import io
 import os
 import shutil
+from typing import Literal
 
 from markdown_it import MarkdownIt
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.markdown import Markdown
+from rich.text import Text
 
-from samestream.cli.output import inert
+from samestream.cli.output import inert, paint
 
 _parser = MarkdownIt("js-default")  # as HTML, a tag such as <name> would vanish from the screen
 
@@ -22,10 +24,18 @@ def drawn(text: str) -> str:
             child.content = inert(child.content)  # an entity such as &#27; has just become a character
             if child.type == "softbreak":
                 child.type = "hardbreak"  # in a chat, a new line means one
-    out = io.StringIO()
-    colours = None if os.environ.get("NO_COLOR") else "standard"
-    width = max(shutil.get_terminal_size().columns - 1, 20)
-    Console(file=out, force_terminal=True, color_system=colours, width=width).print(markdown)  # type: ignore[arg-type]
+    return _rendered(markdown)
+
+
+def print_wrapped(text: str, colour: str | None = None, end: str = "\n") -> None:
+    """Plain text, broken between words."""
+    print(paint(_rendered(Text(inert(text))), colour), end=end)
+
+
+def _rendered(thing: RenderableType) -> str:
+    out, width = io.StringIO(), max(shutil.get_terminal_size().columns - 1, 20)
+    colours: Literal["standard"] | None = None if os.environ.get("NO_COLOR") else "standard"
+    Console(file=out, force_terminal=True, color_system=colours, width=width).print(thing)
     return "\n".join(line.rstrip() for line in out.getvalue().splitlines()).strip("\n")
 
 

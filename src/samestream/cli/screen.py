@@ -3,7 +3,7 @@
 import shutil
 from typing import assert_never
 
-from samestream.cli.markdown import drawn, split_finished
+from samestream.cli.markdown import drawn, print_wrapped, split_finished
 from samestream.cli.output import bar, inert, paint
 from samestream.core import api
 from samestream.core.handshake import Receipt
@@ -25,7 +25,7 @@ class Screen:
         print(paint(PROMPT + "\n  ".join(shown), "cyan"), end="\n\n")
 
     def show_note(self, text: str, colour: str | None = None) -> None:
-        print(paint(text, colour), end="\n\n")
+        print_wrapped(text, colour, end="\n\n")
 
     def show_past(self, entry: api.Logged) -> None:
         if entry.kind == "message":

@@ -14,7 +14,8 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.validation import Validator
 
 from samestream import words
-from samestream.cli.output import inert, paint, reporter
+from samestream.cli.markdown import print_wrapped
+from samestream.cli.output import inert, reporter
 from samestream.cli.presets import OLLAMA, PROVIDERS, Preset
 from samestream.client import launch
 from samestream.home.config import ModelConfig, is_address, load_config
@@ -39,18 +40,18 @@ def set_up(home: Home) -> None:
     while True:
         try:
             model = _choose(home, secrets)
-            print(paint(tell("setup.proving")))
+            print_wrapped(tell("setup.proving"))
             with reporter() as report:
                 said = using(model, lambda model: probe.prove(model, report))
             break
         except ModelError as error:
-            print(paint(explain(error), "red"), end="\n\n")
+            print_wrapped(explain(error), "red", end="\n\n")
     name, key = model.config.api_key_env, model.key
     if name and key and key != secrets.get(name):
         secrets.keep(name, key)
     _save(home, model.config)
-    print(paint(tell("setup.proved", model=model.target.model, said=said[:200]), "green"))
-    print(paint(tell("setup.saved", path=home.config)), end="\n\n")
+    print_wrapped(tell("setup.proved", model=model.target.model, said=said[:200]), "green")
+    print_wrapped(tell("setup.saved", path=home.config), end="\n\n")
     if name and os.environ.get(name):
         launch.stop(home)  # a running resident may have been started without that variable
 
@@ -67,7 +68,7 @@ def _choose(home: Home, secrets: Secrets) -> Model:
     options = [tell("setup.embedded"), tell("setup.ollama"), *map(label, PROVIDERS), tell("setup.other")]
     choice = _pick(tell("setup.which"), options)
     if choice == 0:
-        print(paint(tell("setup.small")))
+        print_wrapped(tell("setup.small"))
         return Embedded(ModelConfig("embedded", model=_ask("setup.gguf", r".*") or None), home)
     preset = [OLLAMA, *PROVIDERS, None][choice - 1]
     config = _other() if preset is None else _ollama() if preset is OLLAMA else _provider(preset, secrets)
@@ -81,7 +82,7 @@ def _provider(preset: Preset, secrets: Secrets) -> ModelConfig:
     if preset.china_url:
         regions = [tell("setup.international"), tell("setup.china")]
         url = (preset.url, preset.china_url)[_pick(tell("setup.region"), regions, words.language.get() == "zh")]
-    print(paint(tell("setup.cloud", url=url)))
+    print_wrapped(tell("setup.cloud", url=url))
     return ModelConfig(preset.api, url, api_key_env=next(filter(secrets.get, preset.keys), preset.keys[0]))
 
 
@@ -100,7 +101,7 @@ def _key(config: ModelConfig, secrets: Secrets, optional: bool) -> str | None:
     if not (name := config.api_key_env):
         return None
     if os.environ.get(name, "").strip():
-        print(paint(tell("setup.key_found", name=name)))
+        print_wrapped(tell("setup.key_found", name=name))
         return secrets.get(name)
     stored = None if optional else secrets.get(name)
     question = "setup.key_optional" if optional else "setup.key_again" if stored else "setup.key"
@@ -117,7 +118,7 @@ def _with_model(config: ModelConfig, key: str | None, preset: Preset | None) -> 
     if preset is OLLAMA and not windows:
         raise ModelError("not_found", tell("setup.ollama_empty"))
     if windows:
-        print(paint(", ".join(list(windows)[:12]) + ", …" * (len(windows) > 12)))
+        print_wrapped(", ".join(list(windows)[:12]) + ", …" * (len(windows) > 12))
     suggested = next((name for name in windows if preset and preset.like in name), next(iter(windows), ""))
     config = replace(config, model=_ask("setup.model", r".+", suggested, list(windows)))
     if preset is OLLAMA:
@@ -161,7 +162,7 @@ def _pick(question: str, options: list[str], default: int = 0) -> int:
 
 def _address(default: str) -> str:
     while not is_address(url := _ask("setup.url", r".+", default)):
-        print(paint(tell("config.url"), "red"))
+        print_wrapped(tell("config.url"), "red")
     return url
 
 
