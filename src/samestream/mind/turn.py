@@ -43,6 +43,8 @@ class Turn:
         return self.fail("interrupted")
 
     def fail(self, cause: Cause, detail: str = "", *before: Draft) -> Entry:
+        if untaken := tuple(m.seq for m in self._stream.bench.queued if m.seq in self.messages):  # ended before it began
+            self._stream.stage(Draft(Taken(), cites=untaken))
         aside = [room.set_aside(self._stream.bench, self.messages)] if cause in limits.BLOCKING else []
         return self._stream.append(*before, *aside, Draft(Failure(cause, detail), cites=tuple(self.messages)))[-1]
 
