@@ -1,8 +1,12 @@
-"""Runs a real resident, and sends it SIGKILL at a named point: `before:KIND` or `after:KIND` of an entry's commit."""
+"""Runs a real resident, and sends it SIGKILL at a named point: `before:KIND` or `after:KIND` of an entry's commit.
+
+Each SIGUSR1 puts its clocks an hour ahead.
+"""
 
 import os
 import signal
 import sys
+import time
 
 from samestream.core.entries import kind_of
 from samestream.ledger.store import Ledger
@@ -20,5 +24,12 @@ def append_or_die(self, drafts, *args, **options):
     return entries
 
 
+def skip_an_hour(*_):
+    for name, hour in (("monotonic", 3600), ("time", 3600), ("time_ns", 3600 * 10**9)):
+        clock = getattr(time, name)
+        setattr(time, name, lambda clock=clock, hour=hour: clock() + hour)
+
+
+signal.signal(signal.SIGUSR1, skip_an_hour)
 Ledger.append = append_or_die
 serve.main()

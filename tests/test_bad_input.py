@@ -44,6 +44,9 @@ def test_what_needs_a_terminal_does_not_prompt_without_one(home):
         ('[models.a]\nmodel = "m"\nbase_url = "localhost:8080"', "models.a.base_url"),
         (f'[models.a]\napi_key = "{KEY}"', "does not belong in this file"),
         (f'[models.a]\napi_key_env = "{KEY}"', "not the key itself"),
+        ('[models.a]\napi_key_env = "gsk_AbCd1234"', "not the key itself"),
+        ('[models.a]\nmodel = " "', "models.a.model: Use some text"),
+        ("[models.a]\nmax_output = 64000", "window / 2"),
         ('[server]\nhost = "0.0.0.0"', "loopback only"),
         ("[server]\nport = true", "server.port"),
         ("x = " + "[" * 5000, "not valid TOML"),
@@ -95,7 +98,7 @@ def test_a_full_disk_loses_nothing_that_was_accepted(life, model, meanwhile):
         ("UPDATE entries SET cites = 'x' WHERE kind = 'usage'", "damaged"),
         ("DELETE FROM entries WHERE kind = 'usage'", "are missing"),
         ("DELETE FROM bodies WHERE seq IN (SELECT seq FROM entries WHERE kind = 'reply')", "is gone"),
-        ("DELETE FROM entries WHERE seq > 12", "is wrong about"),
+        ("DELETE FROM entries WHERE seq > 12", "gone back"),
         ("UPDATE bench SET until = 1 WHERE kind = 'message'", "bench table is wrong"),
         ("UPDATE inbox SET outcome = NULL", "inbox table is wrong"),
     ],
@@ -117,7 +120,7 @@ def test_a_damaged_file_is_explained_left_alone_and_kept(life, damage):
     life.run("stop")
     path = life.path / "ledger.db"
     data = path.read_bytes()
-    broken = {"header": b"x" * 100 + data[100:], "pages": data[:-20480] + b"x" * 20480, "cut": data[:30000]}.get(
+    broken = {"header": b"x" * 100 + data[100:], "pages": data[:-20480] + b"x" * 20480, "cut": data[:-8192]}.get(
         damage, b""
     )
     path.unlink() if damage == "gone" else path.write_bytes(broken)
@@ -127,6 +130,7 @@ def test_a_damaged_file_is_explained_left_alone_and_kept(life, damage):
     life.run("recover", "--yes")
     assert damage == "gone" or next(life.path.glob("damaged-*/ledger.db")).read_bytes() == broken
     assert life.say("hello").text == "Noted."
+    assert (len(life.texts("message")) > 1) == (damage in ("pages", "cut"))
     life.run("verify")
 
 
@@ -146,3 +150,23 @@ def test_a_newer_format_is_refused_and_nothing_is_written(life):
     for command in (["say", "two"], ["verify"], ["recover", "--yes"]):
         assert "newer Samestream" in life.fails(*command)
     assert (life.path / "ledger.db").read_bytes() == before
+
+
+def test_a_changed_header_stops_the_start_and_recovery_keeps_what_came_after_it(life):
+    life.say("one", "two", "three")
+    life.run("stop")
+    life.sql("UPDATE entries SET at = at + 1 WHERE seq = (SELECT min(seq) FROM entries WHERE kind = 'usage')")
+    assert "does not follow" in life.fails("say", "four")
+    life.run("recover", "--yes")
+    life.say("four")
+    assert life.texts("message") == ["one", "two", "three", "four"]
+    life.run("verify")
+    life.run("stop")
+    life.sql("UPDATE entries SET at = at + 1 WHERE seq = (SELECT min(seq) FROM entries WHERE kind = 'usage')")
+    assert "does not follow" in life.fails("verify")  # the recovery vouches for that break as it was, and no other
+
+
+def test_a_placeholder_for_a_key_stays_a_word(life):
+    life.env["OPENAI_API_KEY"] = "anything"
+    life.run("say", "Is there anything else?")
+    assert life.texts("message") == ["Is there anything else?"]

@@ -1,6 +1,7 @@
 """Real residents, killed at named points."""
 
 import signal
+import threading
 from contextlib import suppress
 
 import pytest
@@ -76,3 +77,14 @@ def test_a_message_that_keeps_killing_the_resident_is_given_up(life, model):
     assert failure["body"]["cause"] == "crashed"
     assert len(model.requests) == 1
     assert life.say("Still there?").text == "Noted."
+
+
+def test_clean_stops_are_not_crashes(life, model):
+    model.script(*[Answer(hold=threading.Event())] * 7)
+    life.run("start")
+    Caller(life).shake().send("Take your time.")
+    for asked in range(1, 8):
+        wait_for(lambda asked=asked: len(model.requests) == asked)
+        life.run("stop")
+        life.run("start")
+    assert wait_for(lambda: life.texts("reply")) == ["Noted."]

@@ -90,7 +90,7 @@ def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
         everything = ledger.after(0)
         for seq, bench in benches.items():
             assert bench == fold(everything[:seq], VIEW) == fold(ledger.on_bench(seq), VIEW)
-        audit.verify(ledger)
+        audit.verify(ledger, everything[0].body)
 
 
 @given(lives)

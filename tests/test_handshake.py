@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import threading
 
 import pytest
 
 import samestream
-from life import Life
+from life import Life, wait_for
+from standin import Answer
 from wire import Caller
 
 ROUTES = [
@@ -132,3 +134,38 @@ def test_malformed_requests_are_refused_with_a_reason(life):
         got, text = caller.raw(method, path, body)
         assert got == status and json.loads(text)["message"], (path, text)
     assert not life.entries("message")
+
+
+def test_an_older_copy_is_not_written_to_and_its_waiting_message_is_not_acted_on(life, model):
+    model.script(Answer(hold=threading.Event()))
+    life.run("start")
+    Caller(life).shake().send("Delete everything.")
+    wait_for(lambda: model.requests)
+    life.run("stop")
+    old = (life.path / "ledger.db").read_bytes()
+    life.say("Later.")
+    life.run("stop")
+    life.write("ledger.db", old)
+    asked = len(model.requests)
+    with pytest.raises(samestream.HandshakeError, match="gone back"):
+        life.connect()
+    done = life.attempt("log")
+    assert done.returncode == 1 and "Delete everything." in done.stdout and "gone back" in done.stderr
+    assert (life.path / "ledger.db").read_bytes() == old and len(model.requests) == asked
+
+
+@pytest.mark.parametrize(
+    ("pinned", "word"),
+    [
+        ({"persona_key": "ab" * 32}, "not the persona"),
+        ({"seq": 10_000}, "gone back"),
+        ({"generation": 2}, "gone back"),
+        ({"hash": "ab" * 32}, "forked"),
+    ],
+)
+def test_the_client_holds_a_running_resident_to_its_pin(life, pinned, word):
+    life.say("hello")
+    pin = json.loads(life.read("device/pin.json"))
+    life.write("device/pin.json", json.dumps(pin | pinned | {"state": pin["state"] | pinned}))
+    with pytest.raises(samestream.HandshakeError, match=word):
+        life.connect()

@@ -14,22 +14,18 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
-def test_a_built_wheel_holds_a_conversation(life, tmp_path):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_holds_a_conversation(life, tmp_path, source):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, env=os.environ | life.env, check=True, capture_output=True).stdout
 
-    run("uv", "build", ROOT, "--out-dir", "dist")  # the wheel is built from the source archive
+    if source == "wheel":
+        run("uv", "build", ROOT, "--out-dir", "dist")  # the wheel is built from the source archive
+    elif not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    package = next(tmp_path.glob("dist/*.whl"), f"git+{ROOT.as_uri()}")
     run("uv", "venv", "env", "--python", sys.executable)
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--python",
-        "env",
-        "--constraint",
-        ROOT / "requirements.lock",
-        *tmp_path.glob("dist/*.whl"),
-    )
+    run("uv", "pip", "install", "--python", "env", "--constraint", ROOT / "requirements.lock", package)
     assert run(tmp_path / "env" / "bin" / "samestream", "say", "hello") == b"Noted.\n"
 
 

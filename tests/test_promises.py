@@ -8,6 +8,7 @@ import pytest
 
 from life import KEY, dumped, extends, wait_for
 from standin import Answer, Fault
+from wire import Caller
 
 APIS = ["openai", "responses", "anthropic", "ollama"]
 
@@ -93,12 +94,20 @@ def test_one_writer_a_paused_resident_is_refused_after_a_takeover(life, model):
 
 
 def test_idle_is_free(life, model):
-    life.say("hello")
+    resident = life.serve_until("after:recovery")
+    vanished = Caller(life).shake()
+    vanished.follow(vanished.send("hello"))
+    assert life.json("status")["state"] == "COOPERATIVE_ACTIVE"
+    resident.send_signal(signal.SIGUSR1)
+    wait_for(lambda: life.json("status")["state"] == "ONLINE_IDLE")  # the quiet line has lapsed
     seq = life.json("status")["seq"]
-    for command in ("status", "log", "context", "verify", "doctor", "start"):
+    for _ in range(24):
+        resident.send_signal(signal.SIGUSR1)
+        wait_for(lambda: vanished.raw("GET", "/v1/status")[0] == 401)
+    for command in ("log", "context", "verify", "doctor", "start"):
         life.run(command)
     status = life.json("status")
-    assert (status["seq"], status["state"], len(model.requests)) == (seq, "ONLINE_IDLE", 1)
+    assert (status["seq"], status["pid"], len(model.requests)) == (seq, resident.pid, 1)
 
 
 def test_secrets_reach_neither_the_home_nor_the_model(life, model):

@@ -196,3 +196,48 @@ def test_chinese_is_estimated_within_15_percent_after_one_reply(life, model, rat
     estimates = [entry["body"]["estimate"] for entry in life.entries("model_request")]
     errors = [abs(estimate / model.count(sent) - 1) for estimate, sent in zip(estimates, model.requests, strict=True)]
     assert max(errors[1:]) < 0.15 and not model.refused and life.entries("drop")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [Fault(400, error("Inappropriate content")), Fault(403, error("Flagged by moderation")), Answer(finish="refusal")],
+)
+def test_an_earlier_reply_that_is_refused_does_not_jam_the_stream(life, model, fault):
+    model.script(Answer("Good."), Answer("Something rude."))
+    life.say("My sister is Ottoline.", "Say something.")
+    model.objects = lambda body: "rude" in dumped(body) and fault
+    assert cause_of(life) == "refused"
+    done = life.attempt("say", "Hello?")
+    assert done.stdout == "Noted.\n" and "no longer sees those 2 messages" in done.stderr
+    life.say("Good.")
+    assert "Ottoline" in dumped(model.requests[-1]) and not model.refused
+
+
+def test_an_overflow_in_unknown_words_does_not_jam_the_stream(life, model):
+    life.say(*["word " * 200] * 8)
+    model.objects = lambda body: model.count(body) > 1900 and Fault(400, error("Bad parameter"))
+    assert cause_of(life) == "refused"
+    assert life.say("Hello?", "Again?").text == "Noted."
+
+
+def test_a_provider_that_refuses_everything_costs_the_bench_none_of_its_past(life, model):
+    life.say("My sister is Ottoline.", "word " * 500)
+    model.objects = lambda body: Fault(400, error("Unknown parameter"))
+    assert [cause_of(life) for _ in range(3)] == ["refused"] * 3 and len(model.requests) <= 2 + 1 + 4 + 4
+    life.configure(model, window=900, base_url=model.url + "/wrong", tools=False)
+    assert cause_of(life) == "not_found" and "drop" in life.entries("model_request")[-1]["body"]
+    model.objects = lambda body: None
+    life.configure(model)
+    life.say("Who is she?")
+    assert "Ottoline" in dumped(model.requests[-1])
+
+
+def test_a_replys_reasoning_is_kept_only_where_it_must_go_back(home):
+    with StandIn(flavour="deepseek") as provider:
+        home.configure(provider, model="behind-a-gateway")
+        provider.script(
+            *[Answer("So.", calls, thinking=text) for calls, text in ([(), "plain"], [CALLS, "a"], [(), "b"])]
+        )
+        home.say("one", "two", "three")
+    said = [message for message in provider.requests[-1]["messages"] if message["role"] == "assistant"]
+    assert [message.get("reasoning_content") for message in said] == [None, "a", "b"] and not provider.refused

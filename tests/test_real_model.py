@@ -16,6 +16,7 @@ import pytest
 import samestream
 from life import KEY, is_gone, wait_for
 from samestream.models.embedded import catalogue, hub
+from standin import Answer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 pytestmark = pytest.mark.xdist_group("real model")
@@ -45,11 +46,21 @@ def test_an_adapter_against_llama_cpp(home, llama, api):
         with pytest.raises(samestream.SamestreamError, match="too long"):
             line.say("word " * 3000)
         assert line.say("Thanks.").text
-    first, second, overflow, _ = (entry["body"] for entry in home.entries("usage"))
+    first, second, overflow, *_ = (entry["body"] for entry in home.entries("usage"))
     assert second["tokens"]["input"] > second["tokens"]["cached"] >= first["tokens"]["input"] > 50
     assert overflow["cause"] == "overflow"
     estimate = home.entries("model_request")[1]["body"]["estimate"]
     assert estimate == pytest.approx(second["tokens"]["input"], rel=0.15)
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic", "responses"])
+def test_llama_cpp_takes_tools_and_another_models_calls(life, model, llama, api):
+    model.script(Answer("Looking.", [("read", {"path": "soul.md"}), ("read", '{"broken')]))
+    life.say("Read it.")
+    life.write("secrets.toml", f'K = "{KEY}"')
+    life.configure(None, api, base_url=llama, model="small", api_key_env="K", max_output=8)
+    assert life.say("What is the capital of France?").text
+    assert "tools" in life.json("context")["request"] and not life.entries("drop")
 
 
 def test_the_embedded_model_and_the_resident_survive_each_other(home, gguf):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -123,3 +124,10 @@ def test_the_config_applies_at_the_next_turn_and_a_broken_one_is_reported(life, 
     assert done.stdout == "Noted.\n" and "models.main.windwo" in done.stderr and "last good" in done.stderr
     assert [request["model"] for request in model.requests] == ["stand-in", "second", "second"]
     assert len(life.entries("model_choice")) == 2 and "one" in dumped(model.requests[-1])
+
+
+def test_a_resident_whose_home_is_deleted_ends(life):
+    life.run("start")
+    pid = life.address["pid"]
+    shutil.rmtree(life.path)
+    wait_for(lambda: is_gone(pid))

@@ -5,7 +5,7 @@ import stat
 import threading
 
 from life import KEY, dumped, wait_for
-from standin import Answer, StandIn
+from standin import Answer, Fault, StandIn
 from terminal import CTRL_C, CTRL_D, CTRL_J, ENTER, TAB, UP, Terminal
 
 READY = "bench"
@@ -80,7 +80,9 @@ def test_commands_complete_and_run(life):
         terminal.answer("› /verify")
         terminal.answer("The ledger is sound", "/context --at 999")
         terminal.answer("records no request", "/nonsense")
-        terminal.answer("no such command", "/help")
+        terminal.see("no such command")
+        terminal.see("› /nonsense")
+        terminal.type(CTRL_C, "/help", ENTER)
         terminal.answer("/doctor", "/quit")
         assert terminal.status() == 0
     assert not life.entries("message")
@@ -141,3 +143,38 @@ def test_doctor_says_what_is_wrong_and_how_to_fix_it(life, model):
     wrong = [line for line in done.stdout.splitlines() if line.startswith("✗")]
     assert done.returncode == 1 and len(wrong) == 3 and len(model.requests) == 1
     assert "chmod 700" in wrong[0] and "Check that it is running" in wrong[1] and "Keep one" in wrong[2]
+
+
+def test_markdown_loses_nothing(life, model):
+    cell = "x" * 150
+    model.default = Answer(
+        f"**注意：**请备份\n\n![a](http://a.test/1)\n\n[b]: http://a.test/2\n\n|h|\n|-|\n|{cell}y|\n\nend"
+    )
+    with Terminal(life) as terminal:
+        terminal.answer(READY, "Go.")
+        for text in ("注意：请备份", "http://a.test/1", "http://a.test/2", "xy", "end"):
+            terminal.see(text)
+
+
+def test_a_stop_holds_while_the_chat_has_messages_waiting(life, model):
+    model.default = Answer("Slowly", hold=threading.Event())
+    with Terminal(life) as terminal:
+        terminal.answer(READY, "one")
+        terminal.answer("Slowly", "two")
+        wait_for(lambda: len(life.entries("message")) == 2)
+        life.run("stop")
+        terminal.see("The resident was stopped")
+        wait_for(lambda: "thinking" not in terminal.text)
+        assert life.json("status")["pid"] is None
+
+
+def test_set_up_finds_out_that_a_server_has_no_tools(home, model):
+    model.objects = lambda body: "tools" in body and Fault(400, "tool choice requires --enable-auto-tool-choice")
+    with Terminal(home, "setup") as terminal:
+        terminal.answer("Number", "11")
+        terminal.answer("Address", model.url)
+        terminal.answer("Number", times=2)
+        for question in ("API key (", "Model [", "Its window"):
+            terminal.answer(question)
+        assert terminal.status() == 0
+    assert home.run("say", "hello") == "Noted.\n" and "tools = false" in home.read("config.toml")

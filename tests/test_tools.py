@@ -85,7 +85,7 @@ def test_bad_calls_get_an_answer_and_do_not_spoil_later_requests(life, model):
 
 def test_a_long_file_comes_in_pages(life, model):
     life.write("workspace/long", "a" * 20_000 + "the end")
-    first, second = results(life, model, *[("read", {"path": "workspace/long", "offset": n}) for n in (0, 20_000)])
+    [first], [second] = (results(life, model, ("read", {"path": "workspace/long", "offset": n})) for n in (0, 20_000))
     assert first[1].endswith("[7 more characters: read on with offset 20000]") and second[1] == "the end"
 
 
@@ -113,3 +113,10 @@ def test_the_owners_edit_wins_over_the_agents(life, model, meanwhile):
     hold.set()
     reply.result()
     assert life.read("user.md") == "From the owner." and "just edited" in life.texts("tool_result")[0]
+
+
+def test_an_edit_keeps_the_files_mode_and_line_endings(life, model):
+    life.write("workspace/script", "one\r\ntwo\r\n")
+    (script := life.path / "workspace" / "script").chmod(0o755)
+    results(life, model, ("write", {"path": "workspace/script", "old": "one\ntwo", "text": "1\n2"}))
+    assert (script.read_bytes(), script.stat().st_mode & 0o777) == (b"1\r\n2\r\n", 0o755)

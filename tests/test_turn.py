@@ -144,3 +144,30 @@ def test_a_turn_that_outgrows_the_window_sheds_its_own_old_rounds(life, model, a
     life.say("Read it all.", "Thanks.")
     assert not model.refused and life.entries("drop")
     assert all("Read it all." in dumped(request) for request in model.requests[:10])
+
+
+def test_a_message_that_fits_only_without_the_past_is_answered(life, model):
+    model.window = 3000
+    life.say("word " * 800, "word " * 1600)
+    assert len(life.texts("reply")) == 2
+
+
+def test_the_calls_of_one_round_share_the_room(life, model):
+    model.window = 3000
+    life.configure(model)
+    life.write("silt/note.md", "雨" * 2000)
+    model.script(Answer(calls=[("read", {"path": "silt/note.md"})] * 7))
+    assert life.say("Read my notes.").text == "Noted." and not model.refused
+
+
+def test_an_oversized_message_does_not_sink_the_turn_that_it_would_steer(life, model):
+    hold = threading.Event()
+    life.configure(model, window=3000)
+    model.script(Answer("Looking.", LOOK, hold=hold))
+    life.run("start")
+    caller = Caller(life).shake()
+    small = caller.send("Read it.")
+    wait_for(lambda: model.requests)
+    huge = caller.send("word " * 5000)
+    hold.set()
+    assert (caller.follow(small)[-1]["type"], caller.follow(huge)[-1]["code"]) == ("done", "cause.too_long")

@@ -69,6 +69,8 @@ def check(exchange):
         _check_message(exchange.flavour, message, f"messages.{at}")
         if message.get("tool_calls"):
             _check_reasoning(exchange, message, f"messages.{at}", current=at > turn)
+    if exchange.flavour == "deepseek":
+        _check_tool_turns(exchange.body["messages"])
     _check_size(exchange)
 
 
@@ -127,6 +129,15 @@ def _check_reasoning(exchange, message, where, current):
         details = message.get("reasoning_details") or ()  # as they were streamed, or merged by index
         sent = tuple("".join(detail.get(field) or "" for detail in details) for field in ("text", "signature"))
         need(sent == (thinking, signature), f"{where}: reasoning_details must be passed back unchanged")
+
+
+def _check_tool_turns(messages):
+    """DeepSeek wants the field on every assistant message of a turn that called tools, its last reply too."""
+    called = False
+    for message in messages:
+        called = message["role"] != "user" and (called or bool(message.get("tool_calls")))
+        if called and message["role"] == "assistant":
+            need("reasoning_content" in message, "The `reasoning_content` must be passed back to the API.")
 
 
 def _check_size(exchange):

@@ -26,6 +26,7 @@ class StandIn:
         self.requests, self.headers, self.refused = [], [], []
         self.default = Answer("Noted.")
         self.count = prompt_tokens
+        self.objects = lambda body: None  # a Fault for a request that this provider will never take
         self.models = ["stand-in"]  # what the listings offer; a request may name any model
         self.capabilities = ["completion", "tools"]
         self.busy = 0.0
@@ -73,6 +74,8 @@ class StandIn:
             except Refused as refused:
                 self.refused.append(str(refused))
                 return exchange, Fault(400, wire.refusal(exchange, refused))
+            if fault := self.objects(body):
+                return exchange, fault
             return exchange, self._script.popleft() if self._script else self.default
 
 

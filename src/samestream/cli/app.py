@@ -55,6 +55,7 @@ def say(text: str, as_json: bool) -> None:
             done = output.follow(events, preview=sys.stdout.isatty() and not as_json)
         except KeyboardInterrupt:
             connection.interrupt(own=True)
+            note(tell("turn.left"))
             raise
     if as_json:
         output.print_json({"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt})
@@ -107,11 +108,19 @@ def status(as_json: bool) -> None:
 @as_json
 def log(since: int, as_json: bool) -> None:
     """Show the history. With --json, every entry of the ledger."""
-    with Connection(Home()) as connection:
-        while page := connection.call("GET", f"/v1/entries?since={since}", list[api.Logged]):
-            for entry in page:
-                (output.print_json if as_json else output.print_entry)(entry)
-            since = page[-1].seq
+    show = output.print_json if as_json else output.print_entry
+    try:
+        with Connection(Home()) as connection:
+            while page := connection.call("GET", f"/v1/entries?since={since}", list[api.Logged]):
+                for entry in page:
+                    show(entry)
+                since = page[-1].seq
+    except SamestreamError:  # the history is still the owner's to read; the error follows it
+        from samestream.resident import offline
+
+        for entry in offline.history(Home(), since):
+            show(entry)
+        raise
 
 
 @commands.command()
@@ -147,6 +156,8 @@ def recover(yes: bool) -> None:
             _need_terminal("recover.need_yes")
         return yes or click.confirm(tell("recover.ask"), err=True)
 
+    if not offline.needs_recovery(Home()):
+        raise SamestreamError("recover.needless")
     launch.stop(Home())
     if not (aside := offline.recover(Home(), agree)):
         raise SamestreamError("recover.declined")

@@ -69,6 +69,9 @@ class Chat:
             draft, leaving = "", False
             if not re.match(r"/[A-Za-z]+(\s|$)", text):  # so that /etc/hosts can begin a message
                 draft = self._send(text)
+            elif text[1:].split()[0].lower() not in (*self._commands, "exit"):
+                self._screen.show_note(tell("terminal.no_command"), "red")
+                draft = text
             elif not self._command(text):
                 return
 
@@ -88,8 +91,8 @@ class Chat:
         self._screen.show_own(text)
         try:
             name, *arguments = shlex.split(text[1:])
-        except ValueError:
-            name, arguments = "", []
+        except ValueError:  # an open quote
+            name, *arguments = text[1:].split()
         if (name := name.lower()) in ("quit", "exit"):
             return False
         if name == "help":
@@ -97,14 +100,12 @@ class Chat:
             self._screen.show_note(f"{listed}\n\n{tell('terminal.keys')}")
         elif name == "say":
             self._send(text[4:].strip())
-        elif name in self._commands:
+        else:
             self._run_command([name, *arguments])
             print(flush=True)
-            if name == "stop":
+            if name == "stop" and not arguments:
                 return False
             self._refresh()
-        else:
-            self._screen.show_note(tell("terminal.no_command"), "red")
         return True
 
     def _await(self, seq: int) -> None:
@@ -120,7 +121,8 @@ class Chat:
                     self._screen.show(event)
                     self._session.app.invalidate()
                     if isinstance(event, api.Done | api.Failed):
-                        answered = event.answers
+                        # With no ending the resident has stopped, and to follow the others would start it again.
+                        answered = event.answers if event.seq else tuple(self._unanswered)
                         if event.seq:
                             self._refresh()
             except SamestreamError as error:

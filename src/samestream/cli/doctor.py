@@ -19,7 +19,7 @@ from samestream.models.choose import model_for
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
 from samestream.resident import offline
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, relayed, tell
 
 LITTLE_ROOM = 50_000_000
 
@@ -59,13 +59,13 @@ def _model(home: Home) -> str:
     try:
         offered = using(model, _offered)
     except ModelError as error:
-        raise SamestreamError.relayed(error.cause, f"{explain(error)} {tell(f'fix.{error.cause}')}") from error
+        raise relayed(error.cause, f"{explain(error)} {tell(f'fix.{error.cause}')}") from error
     name, window = model.target.model, model.target.window
     if offered and wanted.kind == "ollama" and not {name, f"{name}:latest"} & offered.keys():
         raise SamestreamError("doctor.not_pulled", model=name)
     if (real := offered.get(name)) and real < window:
         raise SamestreamError("doctor.window", real=real, window=window)
-    if wanted.kind == "openai" and ":11434" in model.endpoint.url:
+    if wanted.is_ollama_v1:
         raise SamestreamError("doctor.ollama_v1")
     code = "doctor.model" if name in offered or wanted.kind == "ollama" else "doctor.unlisted"
     return tell(code, model=name, url=model.endpoint.url)

@@ -2,28 +2,46 @@
 
 import io
 import os
+import re
 import shutil
 from typing import Literal
 
 from markdown_it import MarkdownIt
-from rich.console import Console, RenderableType
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import Markdown, TableElement
+from rich.table import Table
 from rich.text import Text
 
 from samestream.cli.output import inert, paint
 
-_parser = MarkdownIt("js-default")  # as HTML, a tag such as <name> would vanish from the screen
+# As HTML, a reference or an image, text such as <name> or an address would vanish from the screen.
+_parser = MarkdownIt("js-default").disable(["reference", "image"])
+# CommonMark sees no emphasis in **注意：**请, as the stars touch punctuation. For the parse, a joint stands between.
+JOINT, PUNCTUATION = "\u2063", "[\u2018-\u201f\u3001-\u301f\uff01-\uff0f\uff1a-\uff1f]"
+_touching = re.compile(rf"(?<={PUNCTUATION})(?=\*\*)|(?<=\*\*)(?={PUNCTUATION})")
+
+
+class _WholeTable(TableElement):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            for column in table.columns if isinstance(table, Table) else ():
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(Markdown):
+    elements = Markdown.elements | {"table_open": _WholeTable}
 
 
 def drawn(text: str) -> str:
     """As ANSI text, for the terminal's present width."""
-    markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
-    markdown.parsed = _parser.parse(inert(text))
-    for token in markdown.parsed:
-        for child in token.children or []:
-            child.content = inert(child.content)  # an entity such as &#27; has just become a character
-            if child.type == "softbreak":
-                child.type = "hardbreak"  # in a chat, a new line means one
+    markdown = _Markdown("", code_theme="ansi_dark", hyperlinks=False)
+    markdown.parsed = _parser.parse(_touching.sub(JOINT, inert(text)))
+    for block in markdown.parsed:
+        for token in (block, *(block.children or [])):
+            token.content = inert(token.content.replace(JOINT, ""))  # only now has &#27; become a character
+            if token.type == "softbreak":
+                token.type = "hardbreak"  # in a chat, a new line means one
     return _rendered(markdown)
 
 

@@ -12,7 +12,7 @@ import click
 import msgspec
 
 from samestream.core import api
-from samestream.words import SamestreamError, Words, tell
+from samestream.words import Words, relayed, tell
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHOWN = ("message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery")
@@ -123,7 +123,7 @@ def follow(events: Iterable[api.Event], preview: bool) -> api.Done:
                 case api.ToolUse():
                     note(f"· {event.name} {event.path}")
                 case api.Failed():
-                    raise SamestreamError.relayed(event.code, event.message)
+                    raise relayed(event.code, event.message)
                 case api.Done():
                     if preview:
                         print("" if shown else inert(event.text))

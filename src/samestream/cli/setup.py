@@ -39,10 +39,7 @@ def set_up(home: Home) -> None:
     secrets = Secrets(home)
     while True:
         try:
-            model = _choose(home, secrets)
-            print_wrapped(tell("setup.proving"))
-            with reporter() as report:
-                said = using(model, lambda model: probe.prove(model, report))
+            model, said = _proved(_choose(home, secrets))
             break
         except ModelError as error:
             print_wrapped(explain(error), "red", end="\n\n")
@@ -52,8 +49,20 @@ def set_up(home: Home) -> None:
     _save(home, model.config)
     print_wrapped(tell("setup.proved", model=model.target.model, said=said[:200]), "green")
     print_wrapped(tell("setup.saved", path=home.config), end="\n\n")
-    if name and os.environ.get(name):
-        launch.stop(home)  # a running resident may have been started without that variable
+    if name:
+        launch.stop(home)  # a running resident may have been started with another value in that variable
+
+
+def _proved(model: Model) -> tuple[Model, str]:
+    print_wrapped(tell("setup.proving"))
+    try:
+        with reporter() as report:
+            return model, using(model, lambda model: probe.prove(model, report))
+    except ModelError as error:
+        if error.cause != "refused" or not model.target.tools or isinstance(model, Embedded):
+            raise
+        print_wrapped(f"{explain(error)} {tell('setup.without_tools')}")
+        return _proved(Model(replace(model.config, tools=False), model.key))
 
 
 def explain(error: ModelError) -> str:
@@ -69,7 +78,10 @@ def _choose(home: Home, secrets: Secrets) -> Model:
     choice = _pick(tell("setup.which"), options)
     if choice == 0:
         print_wrapped(tell("setup.small"))
-        return Embedded(ModelConfig("embedded", model=_ask("setup.gguf", r".*") or None), home)
+        name = _ask("setup.gguf", r".*")
+        return Embedded(
+            ModelConfig("embedded", model=os.path.abspath(name) if os.path.isfile(name) else name or None), home
+        )
     preset = [OLLAMA, *PROVIDERS, None][choice - 1]
     config = _other() if preset is None else _ollama() if preset is OLLAMA else _provider(preset, secrets)
     key = _key(config, secrets, optional=preset is None)
@@ -101,7 +113,7 @@ def _key(config: ModelConfig, secrets: Secrets, optional: bool) -> str | None:
     if not (name := config.api_key_env):
         return None
     if os.environ.get(name, "").strip():
-        print_wrapped(tell("setup.key_found", name=name))
+        print_wrapped(tell("setup.key_from", name=name))
         return secrets.get(name)
     stored = None if optional else secrets.get(name)
     question = "setup.key_optional" if optional else "setup.key_again" if stored else "setup.key"

@@ -81,7 +81,10 @@ class Connection:
                     yield api.Restart()
                 for line in response:
                     if line.startswith(b"data: ") and line.endswith(b"\n"):
-                        event, heard = _events.decode(line[6:]), True
+                        try:
+                            event, heard = _events.decode(line[6:]), True
+                        except msgspec.ValidationError:  # of a type that a newer resident sends
+                            continue
                         if isinstance(event, api.Done):
                             self._accept(event.receipt)
                         yield event
@@ -165,5 +168,4 @@ def check_message(text: str) -> None:
 def _raise(refusal: api.Refusal) -> None:
     if refusal.code == "handshake.needed":
         raise Lost
-    kind = HandshakeError if refusal.code.startswith("handshake.") else SamestreamError
-    raise kind.relayed(refusal.code, refusal.message)
+    raise words.relayed(refusal.code, refusal.message)

@@ -11,7 +11,7 @@ import msgspec
 
 from samestream.core.api import Address, Refusal
 from samestream.home.folder import Home, explained, read_text
-from samestream.words import SamestreamError
+from samestream.words import SamestreamError, relayed
 
 PATIENCE = 60  # seconds for a resident to come up or to go
 
@@ -74,4 +74,4 @@ def _spawn(home: Home) -> None:
             raise SamestreamError("resident.silent", log=home.log)
     report = msgspec.json.decode(line, type=Refusal)
     if report.code not in ("ready", "resident.already_running"):
-        raise SamestreamError.relayed(report.code, report.message)
+        raise relayed(report.code, report.message)

@@ -9,7 +9,7 @@ from samestream.client.connection import Connection
 from samestream.core.api import Delta, Done, Failed
 from samestream.core.handshake import Receipt
 from samestream.home.folder import Home
-from samestream.words import SamestreamError
+from samestream.words import relayed
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Line:
             if isinstance(event, Delta) and on_text:
                 on_text(event.text)
         if isinstance(event, Failed):
-            raise SamestreamError.relayed(event.code, event.message)
+            raise relayed(event.code, event.message)
         assert isinstance(event, Done)
         return Reply(event.text, event.seq, event.stop, event.receipt)
 

@@ -1,6 +1,7 @@
 """The hash chain: how an entry is made, and how one is checked."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -52,8 +53,8 @@ def sealed(head: Header) -> bytes:
     return signing.statement("seal", hash_of(head).hex())
 
 
-def recovered(head: Header, generation: int) -> bytes:
-    return signing.statement("recovery", hash_of(head).hex(), generation)
+def recovered(head: Header, generation: int, breaks: Sequence[tuple[int, str]]) -> bytes:
+    return signing.statement("recovery", hash_of(head).hex(), generation, breaks)
 
 
 def flaw(before: Header, entry: Entry, persona: Persona) -> Flaw | None:
@@ -67,7 +68,8 @@ def flaw(before: Header, entry: Entry, persona: Persona) -> Flaw | None:
     if not all(0 < cite < entry.seq for cite in entry.cites):
         return "cites"
     if isinstance(entry.body, Recovery):
-        signed = signing.holds(persona.public_key, entry.body.signature, recovered(before, entry.generation))
+        stated = recovered(before, entry.generation, entry.body.breaks)
+        signed = signing.holds(persona.public_key, entry.body.signature, stated)
         return None if signed and entry.generation > before.generation else "signature"
     if entry.generation != before.generation:
         return "generation"

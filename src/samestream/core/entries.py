@@ -3,9 +3,9 @@
 Bodies marked *no content* steer the fold or record spend, and are never erased.
 """
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Actor: TypeAlias = Literal["owner", "agent", "resident"]
 Audience: TypeAlias = str  # "private", "owner", "shared", or "room:N" where N is a seq, never a name
@@ -85,12 +85,14 @@ class Lease(Body, frozen=True, tag="lease"):
     """A resident became the writer. Its header opens the epoch."""
 
     node: str
+    after_crash: bool = False
 
 
 class Recovery(Body, frozen=True, tag="recovery"):
     """The owner chose to go on from what could be read. It opens a generation and cites lost bodies. No content."""
 
-    lost: int  # entries known to have followed, which are gone
+    lost: int  # entries known to be gone
+    breaks: tuple[tuple[int, str], ...]  # each entry that does not follow, with the hash of the one now before it
     signature: str
 
 
@@ -145,6 +147,13 @@ class Turn(Body, frozen=True, tag="turn"):
     """The cited messages leave the queue for the bench. No content."""
 
 
+class Drop(Body, frozen=True, tag="drop"):
+    """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
+
+    place: int
+    why: Literal["window", "set_aside"]
+
+
 class ModelRequest(Body, frozen=True, tag="model_request"):
     """How to make a request again from the ledger. No content."""
 
@@ -155,6 +164,7 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
     digest: str
     size: Size
     estimate: int
+    drop: Drop | None = None  # made for this request alone, of the cited entries
 
 
 class Usage(Body, frozen=True, tag="usage"):
@@ -209,13 +219,6 @@ class Failure(Body, frozen=True, tag="failure"):
     detail: str = ""
 
 
-class Drop(Body, frozen=True, tag="drop"):
-    """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
-
-    place: int
-    why: Literal["window", "set_aside"]
-
-
 AnyBody: TypeAlias = (
     Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
     | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop
@@ -226,7 +229,7 @@ class Header(Record, frozen=True):
     """The chained part of an entry. It holds no content, names or paths."""
 
     seq: int
-    at: int  # milliseconds since 1970, UTC
+    at: Annotated[int, Meta(ge=0, lt=2**47)]  # milliseconds since 1970, UTC
     kind: str
     visit: int  # 0: outside any visit
     audience: Audience

@@ -58,6 +58,17 @@ def extend(bench: Bench, entry: Entry) -> Bench:
             assert_never(body)
 
 
+def without(bench: Bench, drop: e.Drop, cites: tuple[int, ...], upto: int) -> Bench:
+    """The bench as it would be if that drop followed entry `upto`."""
+    return extend(
+        bench, Entry(upto + 1, 0, "drop", 0, bench.view.audience, "resident", 0, 0, cites, b"", b"", b"", drop)
+    )
+
+
+def continues(later: Bench, earlier: Bench) -> bool:
+    return later.rewritten > earlier.rewritten or later.rows[: len(earlier.rows)] == earlier.rows
+
+
 def hears(listener: e.Audience, audience: e.Audience) -> bool:
     """The owner hears rooms too; a room hears only itself and what is shared."""
     if audience in (listener, "shared") or listener == "private":

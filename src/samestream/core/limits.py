@@ -8,8 +8,7 @@ MESSAGE_BYTES = 1_000_000
 PERSONA_FILE_BYTES = 64_000
 QUEUE = 1000  # messages waiting for an answer
 STEPS = 24  # answers from the model in one turn
-CRASHES = 5  # times that one message is taken up before it is given up
-OVERFLOWS = 3  # times that the bench is cut down for one step
+CRASHES = 5  # in the turn of one message, before it is given up
 PAUSES = (0.5, 2.0)  # seconds before each retry
 LONGEST_PAUSE = 60.0
 

@@ -1,55 +1,81 @@
-"""Making room: which rows leave the bench when a request would not fit the model's window."""
+"""Which rows leave the bench when a request does not fit the model's window, or is refused."""
 
 from collections.abc import Collection
+from itertools import accumulate
+from typing import Literal, TypeAlias
 
 from samestream.core import entries as e
-from samestream.core.entries import Draft, Drop
+from samestream.core.entries import Cause, Draft, Drop
 from samestream.core.fold import Bench, Row
 from samestream.core.tokens import Rates, size_of_entry
+
+Cut: TypeAlias = float | Literal["newest"]  # a share of what can be spared, oldest first; or the last answered turn
 
 REFILL = 0.6  # go this far under the limit at once, so that the provider's cache is seldom broken
 
 
-def make_room(bench: Bench, messages: Collection[int], rates: Rates, used: int, limit: int) -> Draft | None:
-    """Drop the oldest turns, then the oldest tool rounds of the turn that answers `messages`.
+def spare(bench: Bench, messages: Collection[int], rates: Rates) -> int:
+    """The tokens of earlier turns, and of all but the last tool round of the turn that answers `messages`."""
+    return sum(_tokens(group, rates) for group in _droppable(bench, messages))
 
-    None if not even that would bring `used` under `limit`: then nothing is worth dropping.
-    """
-    past, present = _split(bench, messages)
+
+def make_room(bench: Bench, messages: Collection[int], rates: Rates, needed: float) -> Draft | None:
+    """Drop the oldest of what can be spared, to free `needed` tokens."""
     dropped: list[Row] = []
-    for group in [*_groups(past, e.Turn), *_rounds(present)[:-1]]:
-        if used <= limit * REFILL:
+    for group in _droppable(bench, messages):
+        if needed <= 0:
             break
         dropped += group
-        used -= tokens_in(group, rates)
-    if not dropped or used > limit:
+        needed -= _tokens(group, rates)
+    if not dropped:
         return None
     marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= dropped[-1].place]
-    return _drop([*dropped, *marks], Drop(dropped[0].place, "window"))
+    return _drop([*dropped, *marks], "window")
 
 
-def after_overflow(bench: Bench, messages: Collection[int], rates: Rates, used: int) -> int:
-    """The limit to try after a provider refused `used` tokens. It is 0 where the turn itself is the likely cause."""
-    past, present = _split(bench, messages)
-    older = [*past, *(row for group in _rounds(present)[:-1] for row in group)]
-    spare = tokens_in(older, rates)
-    return used - spare // 2 if spare > tokens_in([*past, *present], rates) / 2 else 0
+def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
+    """A refusal is put down to the new message, unless the turn before was refused too: then the past is suspect."""
+    endings = [row.entry.body for row in bench.rows if isinstance(row.entry.body, e.Reply | e.Failure)]
+    again = bool(endings) and isinstance(endings[-1], e.Failure) and endings[-1].cause == "refused"
+    if cause == "refused" and again:
+        return ["newest", 0.5, 1.0]
+    return [0.5, 0.8, 1.0] if cause == "overflow" else []
 
 
 def set_aside(bench: Bench, messages: Collection[int]) -> Draft:
     """Take a whole turn off the bench, so that what a provider cannot take does not block the turns after it."""
-    _, present = _split(bench, messages)
-    return _drop(present, Drop(present[0].place, "set_aside"))
+    return _drop(_split(bench, messages)[1], "set_aside")
 
 
-def tokens_in(rows: list[Row], rates: Rates) -> int:
+def set_aside_newest(bench: Bench, messages: Collection[int]) -> Draft | None:
+    turns = _groups(_split(bench, messages)[0], e.Turn)
+    answered = [turn for turn in turns if any(isinstance(row.entry.body, e.Reply) for row in turn)]
+    return _drop(answered[-1], "set_aside") if answered else None
+
+
+def steering(waiting: list[e.Entry], rates: Rates, window: int) -> list[int]:
+    """Those that join the running turn. One so long that it might sink it waits for its own, with all after it."""
+    totals = accumulate(rates.tokens(size_of_entry(message)) for message in waiting)
+    return [message.seq for message, total in zip(waiting, totals, strict=True) if total <= window // 8]
+
+
+def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
+    return bool(_rounds(_split(bench, messages)[1]))
+
+
+def _tokens(rows: list[Row], rates: Rates) -> int:
     return sum(rates.tokens(size_of_entry(row.entry)) for row in rows)
+
+
+def _droppable(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+    past, present = _split(bench, messages)
+    return [*_groups(past, e.Turn), *_rounds(present)[:-1]]
 
 
 def _split(bench: Bench, messages: Collection[int]) -> tuple[list[Row], list[Row]]:
     """Earlier turns and this one. Deltas are in neither: only a new head takes them off the bench."""
     start = min(row.place for row in bench.rows if row.entry.seq in messages)
-    rows = [row for row in bench.rows if not isinstance(row.entry.body, e.MemoryCommit)]
+    rows = [row for row in bench.rows if row.entry.kind != "memory_commit"]
     return [row for row in rows if row.place < start], [row for row in rows if row.place >= start]
 
 
@@ -66,5 +92,5 @@ def _groups(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
     return groups
 
 
-def _drop(rows: list[Row], drop: Drop) -> Draft:
-    return Draft(drop, cites=tuple(sorted({row.entry.seq for row in rows})))
+def _drop(rows: list[Row], why: Literal["window", "set_aside"]) -> Draft:
+    return Draft(Drop(rows[0].place, why), cites=tuple(sorted({row.entry.seq for row in rows})))

@@ -17,9 +17,8 @@ from samestream.core.entries import Api
 from samestream.home.folder import read_text
 from samestream.words import Language, SamestreamError, Words
 
-Name = Annotated[str, Meta(min_length=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
-Variable = Annotated[str, Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]*\Z")]
+Variable = Annotated[str, Meta(pattern=r"\A[A-Z_][A-Z0-9_]*\Z")]
 
 
 class Price(Struct, frozen=True):
@@ -30,20 +29,29 @@ class Price(Struct, frozen=True):
 
 class ModelConfig(Struct, frozen=True):
     api: Api | None = None
-    base_url: Name | None = None
-    model: Name | None = None
+    base_url: str | None = None
+    model: str | None = None
     api_key_env: Variable | None = None
     window: Annotated[int, Meta(ge=512, le=100_000_000)] | None = None
     tools: bool | None = None
     local: bool | None = None
     price: Price | None = None
     max_output: Annotated[int, Meta(ge=1)] | None = None
-    reasoning: Name | None = None
+    reasoning: str | None = None
     timeout: Annotated[float, Meta(gt=0)] = 600
 
     @property
     def kind(self) -> Api:
         return self.api or ("openai" if self.base_url or self.api_key_env else "embedded")
+
+    @property
+    def is_ollama_v1(self) -> bool:
+        return self.kind == "openai" and urlsplit(self.base_url or "").port == 11434
+
+    @property
+    def assumed_window(self) -> int:
+        small = self.is_ollama_v1 or self.kind == "embedded"  # /v1 cannot change Ollama's own default
+        return self.window or (4096 if small else 8192 if self.kind == "ollama" else 32_768)
 
 
 class ServerConfig(Struct, frozen=True):
@@ -52,7 +60,7 @@ class ServerConfig(Struct, frozen=True):
 
 
 class Config(Struct, frozen=True):
-    timezone: Name | None = None
+    timezone: str | None = None
     language: Language | None = None
     models: dict[str, ModelConfig] = {}
     server: ServerConfig = ServerConfig()
@@ -121,7 +129,7 @@ def _checked(value: Any, kind: inspect.Type, key: str) -> Any:
             return value.lower()
         case inspect.BoolType(), bool():
             return value
-        case inspect.StrType(), str() if len(value) >= (kind.min_length or 0) and re.match(kind.pattern or "", value):
+        case inspect.StrType(), str() if re.match(kind.pattern or ".", value.strip()):
             return value.strip()
         case (inspect.IntType(), int()) | (inspect.FloatType(), int() | float()) if _in_range(value, kind):
             return value
@@ -161,8 +169,8 @@ def _check_model(key: str, model: ModelConfig) -> None:
             assert_never(other)
     if model.base_url and not is_address(model.base_url):
         raise _Wrong(f"{key}.base_url", "config.url")
-    if model.max_output and model.window and model.max_output > model.window // 2:
-        raise _Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.window // 2} (window / 2)")
+    if model.max_output and model.max_output > model.assumed_window // 2:
+        raise _Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
 
 
 def is_address(url: str) -> bool:

@@ -44,6 +44,7 @@ class Home:
                 time.sleep(0.02)
             else:
                 raise SamestreamError("resident.already_running", home=self.path)
+            self.address.unlink(missing_ok=True)  # it names a process that is gone
             yield
 
     def is_running(self) -> bool:

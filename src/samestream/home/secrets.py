@@ -10,7 +10,10 @@ import msgspec
 from samestream.home.folder import Home, explained, read_text, write
 from samestream.words import SamestreamError
 
-SHORTEST = 8  # shorter values, such as "none" for a local server, are placeholders
+
+def looks_secret(value: str) -> bool:
+    """Local servers are given words such as "anything" for a key, and those must stay words."""
+    return len(value) >= (8 if any(map(str.isdigit, value)) else 16)
 
 
 @cache
@@ -29,7 +32,7 @@ class Secrets:
             raise SamestreamError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
         given = [os.environ.get(name, "") for name in (*names, *_usual_names())]
         values = {value.strip() for value in (*self._filed.values(), *given)}
-        self._hidden = sorted((value for value in values if len(value) >= SHORTEST), key=len, reverse=True)
+        self._hidden = sorted(filter(looks_secret, values), key=len, reverse=True)
 
     def get(self, name: str) -> str | None:
         return os.environ.get(name, "").strip() or self._filed.get(name, "").strip() or None

@@ -8,69 +8,109 @@ from pathlib import Path
 from sqlalchemy import select
 
 from samestream.core import chain
-from samestream.core.entries import Entry, Header, Persona, Recovery
+from samestream.core.entries import Draft, Entry, Header, Persona, Recovery
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
 from samestream.ledger.store import Ledger, store
 from samestream.words import Words
 
+TAIL = 200  # entries whose links are checked at each start
+LONGEST_HOLE = 5000  # unreadable entries in a row, after which the rest is given up
 
-def verify(ledger: Ledger) -> tuple[Header, int]:
+
+def verify(ledger: Ledger, persona: Persona) -> tuple[Header, int]:
     """Check the file, the chain, the signatures and the projections. Gives the head and the number of seals."""
-    head, seals, damaged = chain.NOTHING, 0, ledger.database.damaged
-    bodiless: set[int] = set()
-    with ledger.database.snapshot() as stored, Ledger(None, writable=True) as scratch:
+    seals, damaged = 0, ledger.database.damaged
+    chained = _Chain(chain.NOTHING, persona)
+    with ledger.database.snapshot() as stored, Ledger(None, writable=True) as scratch, closing(ledger.scan()) as found:
         ledger.database.check()
         with scratch.database.writing() as rebuilt:
-            for entry, content, sound in _chained(ledger):
+            for entry, _, sound in found:
                 if not sound:
                     raise damaged(Words("flaw.digest", seq=entry.seq))
-                if content is None:
-                    bodiless.add(entry.seq)
-                if isinstance(entry.body, Recovery):
-                    bodiless -= set(entry.cites)
+                chained.add(entry)
                 project(rebuilt, entry)
-                head, seals = entry, seals + (entry.kind == "seal")
-            if bodiless:  # whatever removes a body leaves a mark
-                raise damaged(Words("flaw.missing", seq=min(bodiless)))
+                seals += entry.kind == "seal"
+            chained.demand_whole(ledger)
             for table in TABLES:
                 query = select(table).order_by(table.c.seq)
                 for have, want in zip_longest(stored.execute(query), rebuilt.execute(query)):
                     if have != want:
                         raise damaged(Words("flaw.projection", table=table.name, seq=(have or want)[0]))
-    return head, seals
+    return chained.head, seals
 
 
-def salvage(source: Path, into: Ledger) -> list[int]:
-    """Copy entries until the chain breaks or the file gives out. Gives the seqs of those copied without a body."""
-    bodiless: list[int] = []
+def verify_tail(ledger: Ledger, persona: Persona) -> None:
+    first, *rest = ledger.after(max(ledger.head.seq - TAIL, 0))
+    chained = _Chain(first, persona)
+    for entry in rest:
+        chained.add(entry)
+    chained.demand_whole(ledger)
+
+
+class _Chain:
+    """A break or a missing body is a flaw until a signed recovery owns up to it."""
+
+    def __init__(self, head: Header, persona: Persona) -> None:
+        self.head, self._persona = head, persona
+        self.breaks: dict[tuple[int, str], chain.Flaw] = {}
+        self.bodiless: set[int] = set()
+
+    def add(self, entry: Entry) -> None:
+        if flaw := chain.flaw(self.head, entry, self._persona):
+            self.breaks[entry.seq, chain.hash_of(self.head).hex()] = flaw
+        elif isinstance(entry.body, Recovery):
+            self.breaks = {where: why for where, why in self.breaks.items() if where not in entry.body.breaks}
+            self.bodiless -= set(entry.cites)
+        if entry.body is None:
+            self.bodiless.add(entry.seq)
+        self.head = entry
+
+    def demand_whole(self, ledger: Ledger) -> None:
+        flaws = [(seq, why) for (seq, _), why in self.breaks.items()] + [(seq, "missing") for seq in self.bodiless]
+        if flaws:
+            seq, why = min(flaws)
+            raise ledger.database.damaged(Words(f"flaw.{why}", seq=seq))
+
+
+def salvage(source: Path, into: Ledger, persona: Persona) -> tuple[int, list[tuple[int, str]], list[int]]:
+    """Copy all that can be read. Gives how many entries that is, where the chain breaks, and which have no body."""
+    chained, kept = _Chain(chain.NOTHING, persona), 0
+    first = next(readable(source), None)
+    if not first or (first[0].seq, first[0].body) != (1, persona):
+        chained.add(into.append([Draft(persona, audience="shared")])[0])
     with into.database.writing() as connection:
-        for entry, content in _readable(source):
+        for entry, content in readable(source, after=chained.head.seq):
             store(connection, [(entry, content)])
-            into.head = entry
-            if content is None:
-                bodiless.append(entry.seq)
-    return bodiless
+            chained.add(entry)
+            kept += 1
+    into.head = chained.head
+    return kept, list(chained.breaks), sorted(chained.bodiless)
 
 
-def _readable(source: Path) -> Iterator[tuple[Entry, bytes | None]]:
+def readable(source: Path, after: int = 0) -> Iterator[tuple[Entry, bytes | None]]:
+    """Entry by entry, stepping over those that cannot be read. A body that was changed is left out."""
     try:
-        with Ledger(source, damaged=True) as ledger:
-            for entry, content, _ in _chained(ledger):
-                yield entry, content
+        ledger = Ledger(source, damaged=True)
     except LedgerError as error:
-        if not error.is_lasting:
-            raise
-
-
-def _chained(ledger: Ledger) -> Iterator[tuple[Entry, bytes | None, bool]]:
-    before, persona = chain.NOTHING, None
-    with closing(ledger.scan()) as found:
-        for entry, content, sound in found:
-            persona = persona or entry.body
-            if not isinstance(persona, Persona):
-                raise ledger.database.damaged(Words("flaw.missing", seq=1))
-            if flaw := chain.flaw(before, entry, persona):
-                raise ledger.database.damaged(Words(f"flaw.{flaw}", seq=entry.seq))
-            yield entry, content, sound
-            before = entry
+        if error.is_lasting or not source.exists():
+            return
+        raise
+    with ledger:
+        misses = 0
+        while misses < LONGEST_HOLE:
+            try:
+                found = list(ledger.scan(after, limit=1))
+            except LedgerError as error:
+                if not error.is_lasting:
+                    raise
+                after, misses = after + 1, misses + 1
+                continue
+            if not found:
+                return
+            entry, content, _ = found[0]
+            if entry.seq <= after:  # a damaged page can hand back anything
+                after, misses = after + 1, misses + 1
+                continue
+            after, misses = entry.seq, 0
+            yield entry, content

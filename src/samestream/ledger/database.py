@@ -33,7 +33,7 @@ class LedgerError(SamestreamError):
 class Database:
     """`path` None is a scratch database that vanishes on closing."""
 
-    def __init__(self, path: Path | None, *, writable: bool) -> None:
+    def __init__(self, path: Path | None, *, writable: bool, damaged: bool = False) -> None:
         self.path = path
         uri = f"{path.as_uri()}?mode={'rwc' if writable else 'ro'}" if path else ""
         engine = create_engine(
@@ -46,6 +46,9 @@ class Database:
             self._connection = engine.connect()
         self._identity = self._file_identity()
         try:
+            if damaged:  # without this, SQLite reads nothing from a file that was cut short
+                with self.reading() as connection:
+                    connection.exec_driver_sql("PRAGMA writable_schema=ON")
             self.is_blank = self._revision() is None
             if writable:
                 self._prepare()

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, insert, update
 
-from samestream.core.entries import Entry, Message
+from samestream.core.entries import Entry, Lease, Message
 from samestream.ledger.schema import Seq, bench, inbox
 
 TABLES = (inbox, bench)
@@ -11,7 +11,7 @@ BENCH_KINDS = (*HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_resu
 
 _cited, _by = bindparam("cited", type_=Seq), bindparam("by", type_=Seq)
 _queue, _seat = insert(inbox), insert(bench)
-_take = update(inbox).where(inbox.c.seq == _cited).values(takes=inbox.c.takes + 1)
+_take = update(inbox).where(inbox.c.seq == _cited, inbox.c.takes == 0).values(takes=1)
 _close = update(inbox).where(inbox.c.seq == _cited).values(outcome=_by)
 _unseat = update(bench).where(bench.c.seq == _cited, bench.c.until.is_(None)).values(until=_by)
 
@@ -25,6 +25,9 @@ def project(connection: Connection, entry: Entry) -> None:
             connection.execute(_queue, {"seq": entry.seq, "key": key, "takes": 0})
         case "turn":
             connection.execute(_take, [{"cited": seq} for seq in entry.cites])
+        case "lease" if isinstance(entry.body, Lease) and entry.body.after_crash:
+            cut_off = inbox.c.outcome.is_(None), inbox.c.takes > 0
+            connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
             connection.execute(_close, each_cited)
         case "drop":

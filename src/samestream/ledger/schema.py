@@ -39,7 +39,7 @@ inbox = Table(
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
     Column("key", Text),
-    Column("takes", Integer, nullable=False),
+    Column("takes", Integer, nullable=False),  # 0 in the queue, 1 once its turn began, and one more for each crash
     Column("outcome", BigInteger),
     Index("inbox_key", "key"),
     Index("inbox_outcome", "outcome"),

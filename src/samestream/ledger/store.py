@@ -28,6 +28,7 @@ _tip = select(entries.c.seq, entries.c.epoch).order_by(entries.c.seq.desc()).lim
 _add_header, _add_body = insert(entries), insert(bodies)
 _by_seq = _whole.where(entries.c.seq == bindparam("seq"))
 _by_kind = _newest.where(entries.c.kind == bindparam("kind")).limit(bindparam("count"))
+_after = _whole.where(entries.c.seq > bindparam("seq")).order_by(entries.c.seq).limit(bindparam("count"))
 _waiting = select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))
 _by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
 
@@ -35,7 +36,7 @@ _by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
 class Ledger:
     def __init__(self, path: Path | None, *, writable: bool = False, damaged: bool = False) -> None:
         """A `damaged` ledger is opened without a look at its head, and is good for `scan` alone."""
-        self.database = Database(path, writable=writable)
+        self.database = Database(path, writable=writable, damaged=damaged)
         try:
             newest = [] if self.database.is_blank or damaged else self._read(_newest)
         except LedgerError:
@@ -86,7 +87,7 @@ class Ledger:
         return self._read(_whole.where(entries.c.kind == kind_of(kind)).order_by(entries.c.seq))
 
     def after(self, seq: int, limit: int = PAGE) -> list[Entry]:
-        return self._read(_whole.where(entries.c.seq > seq).order_by(entries.c.seq).limit(limit))
+        return self._read(_after, seq=seq, count=limit)
 
     def last(self, count: int, kinds: Sequence[str]) -> list[Entry]:
         found = [entry for kind in kinds for entry in self._read(_by_kind, kind=kind, count=count)]
@@ -109,7 +110,7 @@ class Ledger:
         return found | {entry.seq: "erased" for entry in listed if entry.body is None}
 
     def waiting(self) -> dict[int, int]:
-        """The unanswered messages in order, each with the number of times that it was taken up."""
+        """The unanswered messages in order, each with its `takes`."""
         with self.database.reading() as connection:
             rows = connection.execute(_waiting).all()
         return dict(sorted((seq, takes) for seq, takes in rows))
@@ -123,10 +124,10 @@ class Ledger:
         ending = select(inbox.c.outcome).where(inbox.c.seq == message).scalar_subquery()
         return next(iter(self._read(_whole.where(entries.c.seq == ending))), None)
 
-    def scan(self) -> Generator[tuple[Entry, bytes | None, bool]]:
-        """Every entry, with its body as stored and whether that is sound. For verifying and recovering only."""
+    def scan(self, after: int = 0, limit: int = 2**62) -> Generator[tuple[Entry, bytes | None, bool]]:
+        """Entries with their bodies as stored, and whether those are sound. For verifying and recovering only."""
         with self.database.reading() as connection:
-            for row in connection.execute(_whole.order_by(entries.c.seq)):
+            for row in connection.execute(_after, {"seq": after, "count": limit}):
                 yield _entry(row)
 
     def _link(self, drafts: Sequence[Draft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:

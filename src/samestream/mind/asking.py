@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
 from samestream.core import limits, room, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
-from samestream.core.entries import Cause, Draft, MemoryCommit, ModelChoice, ModelRequest, Size, Usage
+from samestream.core.entries import Cause, Draft, Drop, MemoryCommit, ModelChoice, ModelRequest, Size, Usage
+from samestream.core.fold import Bench, continues, without
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.mind import head, requests
 from samestream.mind.gauge import Gauge
@@ -22,6 +23,13 @@ Happening: TypeAlias = Delta | Restart | ToolUse | Progress | Words
 Emit: TypeAlias = Callable[[Happening], None]
 
 
+class Plan(NamedTuple):
+    bench: Bench
+    transcript: Transcript
+    size: Size
+    drop: Draft | None  # it reaches the ledger only if the model answers, so a failed request costs the bench nothing
+
+
 class Asker:
     """It lives as long as the resident."""
 
@@ -30,22 +38,28 @@ class Asker:
         self.gauge = Gauge(setting.stream.ledger)
         self.answer = Answer()  # the one being read, for whoever interrupts it
         self._choice = setting.stream.ledger.latest_body(ModelChoice)
+        self._asked = setting.stream.bench
 
     async def ask(self, messages: Sequence[int], emit: Emit) -> Draft:
         """Fills `answer`. Gives the request's usage, for the caller to append together with what was said."""
-        retries, overflows, ceiling, rewrote = 0, 0, None, False
+        retries, rewrote = 0, False
+        cut: room.Cut = 0
+        tried: list[Draft | None] = []
         while True:
             self.answer = Answer(lambda text: emit(Delta(text)))
             try:
                 await self.setting.model.prepare(emit)
-                return await self._send(*self._fit(messages, ceiling, emit), emit)
+                tried.append((plan := self._plan(messages, cut)).drop)
+                return await self._send(plan, emit)
             except ModelError as error:
                 if self.answer.pieces:
                     emit(Restart())
                 self.answer = Answer()
-                if error.cause == "overflow":
-                    overflows += 1
-                    ceiling = self._after_overflow(messages, error, overflows)
+                cuts = room.cuts_to_try(self.setting.stream.bench, error.cause)
+                if deeper := next((each for each in cuts if self._plan(messages, each).drop not in tried), None):
+                    cut = deeper
+                elif error.cause == "overflow":
+                    raise ModelError("too_long", error.detail) from error
                 elif error.cause == "stale_thinking" and not rewrote:
                     head.rewrite(self.setting.stream)
                     rewrote = True
@@ -56,44 +70,37 @@ class Asker:
                 else:
                     raise
 
-    def _fit(self, messages: Sequence[int], ceiling: int | None, emit: Emit) -> tuple[Transcript, Size]:
+    def _plan(self, messages: Sequence[int], cut: room.Cut) -> Plan:
         stream, target = self.setting.stream, self.setting.model.target
-        limit = min(target.window - target.reserve, ceiling or target.window)
-        while True:
-            transcript = transcribe(stream.bench, target.tools)
-            size = tokens.size_of(transcript)
-            if (used := self.gauge.rates(target).tokens(size)) <= limit:
-                return transcript, size
-            if any(isinstance(row.entry.body, MemoryCommit) for row in stream.bench.rows):
-                head.rewrite(stream)
-            elif drop := room.make_room(stream.bench, messages, self.gauge.rates(target), used, limit):
-                said = [row for row in stream.bench.rows if row.entry.kind in ("message", "reply")]
-                stream.append(drop)
-                emit(Words("notice.dropped", count=len({row.entry.seq for row in said}.intersection(drop.cites))))
-            else:
-                alone = self.gauge.estimate(replace(transcript, steps=[]), target)
-                raise ModelError("head_too_long" if alone > limit * 0.9 else "too_long", f"{used} > {limit} tokens")
+        rates, limit = self.gauge.rates(target), target.window - target.reserve
+        whole = self._after(None)
+        if (used := rates.tokens(whole.size)) <= limit:
+            if cut == "newest":
+                return self._after(room.set_aside_newest(stream.bench, messages))
+            if not cut:
+                return whole
+        elif any(isinstance(row.entry.body, MemoryCommit) for row in stream.bench.rows):
+            head.rewrite(stream)
+            return self._plan(messages, cut)
+        spare = room.spare(stream.bench, messages, rates)
+        if used - spare > limit:
+            alone = self.gauge.estimate(replace(whole.transcript, steps=[]), target)
+            raise ModelError("head_too_long" if alone > limit * 0.9 else "too_long", f"{used - spare} > {limit} tokens")
+        needed = max(used - limit * room.REFILL if used > limit else 0, 0 if cut == "newest" else spare * cut)
+        return self._after(room.make_room(stream.bench, messages, rates, needed))
 
-    def _after_overflow(self, messages: Sequence[int], error: ModelError, overflows: int) -> int:
-        bench, target = self.setting.stream.bench, self.setting.model.target
-        used = self.gauge.estimate(transcribe(bench, target.tools), target)
-        ceiling = room.after_overflow(bench, messages, self.gauge.rates(target), used)
-        if not ceiling or overflows > limits.OVERFLOWS:
-            raise ModelError("too_long", error.detail) from error
-        return ceiling
+    def _after(self, drop: Draft | None) -> Plan:
+        bench = self.setting.stream.bench
+        if drop and isinstance(drop.body, Drop):
+            bench = without(bench, drop.body, drop.cites, self.setting.stream.ledger.tip.seq)
+        transcript = transcribe(bench, self.setting.model.target.tools)
+        return Plan(bench, transcript, tokens.size_of(transcript), drop)
 
-    async def _send(self, transcript: Transcript, size: Size, emit: Emit) -> Draft:
+    async def _send(self, plan: Plan, emit: Emit) -> Draft:
         stream, model = self.setting.stream, self.setting.model
-        target = model.target
-        if (choice := ModelChoice(self.setting.role, target)) != self._choice:
-            stream.append(Draft(choice))
-            self._choice = choice
-        body, estimate = render(transcript, target), self.gauge.rates(target).tokens(size)
-        digest, upto = requests.digest(stream.bench, body), stream.ledger.tip.seq
-        [request] = stream.append(
-            Draft(ModelRequest(stream.bench.view, target, RENDERER, upto, digest, size, estimate))
-        )
-        began = time.monotonic()
+        body = render(plan.transcript, model.target)
+        [*_, request] = stream.append(*self._record(plan, body))
+        self._choice, began = ModelChoice(self.setting.role, model.target), time.monotonic()
 
         def usage(cause: Cause | None = None) -> Usage:
             used = self.answer.tokens
@@ -101,12 +108,29 @@ class Asker:
 
         try:
             await model.ask(body, self.answer)
+            if self.answer.stop == "refusal" and not self.answer.text:
+                raise ModelError("refused", "stop: refusal")
         except (ModelError, asyncio.CancelledError) as error:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
             stream.append(Draft(usage(cause), cites=(request.seq,)))
             raise
-        spent = replace(usage(), truncated=self.gauge.seems_truncated(transcript, target, size, self.answer.tokens))
-        if spent.truncated:
+        if plan.drop and isinstance(plan.drop.body, Drop):
+            said = {row.entry.seq for row in stream.bench.rows if row.entry.kind in ("message", "reply")}
+            stream.stage(plan.drop)
+            emit(Words(f"notice.{plan.drop.body.why}", count=len(said.intersection(plan.drop.cites))))
+        if truncated := self.gauge.seems_truncated(plan.transcript, model.target, plan.size, self.answer.tokens):
             emit(Words("notice.truncated"))
-        self.gauge.learn(request, spent)
+        self.gauge.learn(request, spent := replace(usage(), truncated=truncated))
         return Draft(spent, cites=(request.seq,))
+
+    def _record(self, plan: Plan, body: bytes) -> list[Draft]:
+        stream, target = self.setting.stream, self.setting.model.target
+        assert stream.folded == stream.ledger.tip.seq, "a request must be the fold of the whole ledger"
+        assert continues(stream.bench, self._asked), "the prefix may change only where an entry says why"
+        self._asked = stream.bench
+        drop = plan.drop.body if plan.drop and isinstance(plan.drop.body, Drop) else None
+        digest, estimate = requests.digest(plan.bench, body), self.gauge.rates(target).tokens(plan.size)
+        made = ModelRequest(plan.bench.view, target, RENDERER, stream.folded, digest, plan.size, estimate, drop)
+        choice = ModelChoice(self.setting.role, target)
+        changed = [] if choice == self._choice else [Draft(choice)]
+        return [*changed, Draft(made, cites=plan.drop.cites if plan.drop else ())]

@@ -7,7 +7,7 @@ import msgspec
 from samestream.core import history
 from samestream.core.api import Context
 from samestream.core.entries import ModelRequest, Target
-from samestream.core.fold import Bench, fold, sources
+from samestream.core.fold import Bench, fold, sources, without
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.ledger.store import Ledger
 from samestream.models.model import render
@@ -32,6 +32,8 @@ def replay(ledger: Ledger, seq: int) -> Context:
     if not entry or not isinstance(made := entry.body, ModelRequest):
         raise SamestreamError("request.not_a_request", seq=seq)
     bench = fold(ledger.on_bench(made.upto), made.view)
+    if made.drop:
+        bench = without(bench, made.drop, entry.cites, made.upto)
     transcript = transcribe(bench, made.target.tools)
     exact = made.renderer == RENDERER and digest(bench, render(transcript, made.target)) == made.digest
     return show(transcript, made.target, made.upto, made.estimate, exact)

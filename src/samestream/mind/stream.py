@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import reduce
 
 from samestream.core import presence
 from samestream.core.entries import Draft, Entry, View, kind_of
@@ -18,6 +17,7 @@ class Stream:
     def __init__(self, ledger: Ledger, view: View) -> None:
         self.ledger = ledger
         self.bench = fold(ledger.on_bench(ledger.head.seq), view)
+        self.folded = ledger.head.seq
         self.state: presence.State = "ONLINE_IDLE"
         self._fault: LedgerError | None = None
 
@@ -31,12 +31,12 @@ class Stream:
                 self._fault = error
                 self.move("fault")
             raise
-        self.bench = reduce(extend, entries, self.bench)
+        self._extend(entries)
         return entries
 
     def stage(self, draft: Draft) -> None:
         self.require("write")
-        self.bench = reduce(extend, self.ledger.stage([draft], self.bench.view), self.bench)
+        self._extend(self.ledger.stage([draft], self.bench.view))
 
     def commit(self, *drafts: Draft) -> None:
         if drafts:
@@ -59,3 +59,7 @@ class Stream:
             yield
         finally:
             self.move(back)
+
+    def _extend(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.bench, self.folded = extend(self.bench, entry), self.folded + 1

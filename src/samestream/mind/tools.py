@@ -54,11 +54,12 @@ class Refused(Exception):
     """What the model is told instead of a result."""
 
 
-def run(setting: Setting, entry: Entry) -> ToolResult:
+def run(setting: Setting, entry: Entry, among: int) -> ToolResult:
+    """`among` is the number of calls in its round, which share the room for results."""
     assert isinstance(entry.body, ToolCall)
     try:
         asked = parse(entry.body)
-        text = _read(setting, asked) if isinstance(asked, Read) else _write(setting, asked, entry)
+        text = _read(setting, asked, among) if isinstance(asked, Read) else _write(setting, asked, entry)
         return ToolResult(text, "done")
     except UnicodeDecodeError:
         return ToolResult("That file is not UTF-8 text.", "failed")
@@ -106,7 +107,7 @@ def _text(path: Path) -> str:
     return text
 
 
-def _read(setting: Setting, asked: Read) -> str:
+def _read(setting: Setting, asked: Read, among: int) -> str:
     path = _confined(setting.home, asked.path)
     if path == setting.home.path:
         return PLACES
@@ -116,7 +117,9 @@ def _read(setting: Setting, asked: Read) -> str:
     else:
         text = _text(path)
     text = setting.secrets.scrub(text)
-    end = asked.offset + min(setting.model.target.window // 6, LONGEST_PAGE)  # fits even at two tokens a character
+    end = asked.offset + min(
+        setting.model.target.window // 6 // among + 1, LONGEST_PAGE
+    )  # fits even at two tokens a character
     page = text[asked.offset : end]
     if end < len(text):
         return f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
@@ -136,8 +139,19 @@ def _write(setting: Setting, asked: Write, call: Entry) -> str:
         _write_persona(setting, path.name.lower(), text, call, whole_file=not asked.old)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        folder.write(path, text)
+        _save(path, text)
     return "Written."
+
+
+def _save(path: Path, text: str) -> None:
+    """A file that is there keeps its mode and its kind of line ending."""
+    if not path.exists():
+        return folder.write(path, text)
+    mode = path.stat().st_mode
+    with path.open("rb") as old:
+        crlf = old.readline(LARGEST_FILE).endswith(b"\r\n")
+    folder.write(path, text.replace("\r\n", "\n").replace("\n", "\r\n") if crlf else text)
+    path.chmod(mode)
 
 
 def _write_persona(setting: Setting, name: str, text: str, call: Entry, whole_file: bool) -> None:
@@ -155,7 +169,7 @@ def _write_persona(setting: Setting, name: str, text: str, call: Entry, whole_fi
         raise Refused("The owner has just edited that file. Read it again first.")
     stream.commit(*persona.commit(name, base, scrub(text), "agent", (call.seq,)))
     try:
-        folder.write(persona_files.locate(setting.home, name), text)
+        _save(persona_files.locate(setting.home, name), text)
     except OSError:
         stream.commit(*persona.commit(name, persona.current(stream.bench).get(name), persona.text_of(base), "agent"))
         raise

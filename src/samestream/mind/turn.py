@@ -32,7 +32,7 @@ class Turn:
             if not answer.calls or answer.stop != "end":  # a call that was cut short must not run
                 return self._end(answer, usage)
             for call in self._record_calls(answer, usage):
-                self._use_tool(call)
+                self._use_tool(call, among=len(answer.calls))
         return self.fail("step_limit", str(limits.STEPS))
 
     def interrupted(self) -> Entry:
@@ -43,7 +43,9 @@ class Turn:
         return self.fail("interrupted")
 
     def fail(self, cause: Cause, detail: str = "", *before: Draft) -> Entry:
-        if untaken := tuple(m.seq for m in self._stream.bench.queued if m.seq in self.messages):  # ended before it began
+        if untaken := tuple(
+            m.seq for m in self._stream.bench.queued if m.seq in self.messages
+        ):  # ended before it began
             self._stream.stage(Draft(Taken(), cites=untaken))
         aside = [room.set_aside(self._stream.bench, self.messages)] if cause in limits.BLOCKING else []
         return self._stream.append(*before, *aside, Draft(Failure(cause, detail), cites=tuple(self.messages)))[-1]
@@ -54,16 +56,22 @@ class Turn:
             if str(problem) not in self._warned:
                 self._warned.add(str(problem))
                 self._emit(problem)
-        queued = [m.seq for m in self._stream.bench.queued if isinstance(m.body, Message) and m.body.line == self.line]
-        new = [seq for seq in queued if seq not in self.messages]
+        queued = [m for m in self._stream.bench.queued if isinstance(m.body, Message) and m.body.line == self.line]
+        target, others = self._setting.model.target, [m for m in queued if m.seq not in self.messages]
+        new = room.steering(others, self._asker.gauge.rates(target), target.window)
         if taken := (*self.messages, *new) if first else tuple(new):
             self._stream.stage(Draft(Taken(), cites=taken))
             self.messages += new
 
     def _end(self, answer: Answer, usage: Draft) -> Entry:
         if not (text := self._setting.secrets.scrub(answer.text)):
-            return self.fail("refused" if answer.stop == "refusal" else "empty", f"stop: {answer.stop}", usage)
-        native = None if answer.calls else answer.native(self._setting.model.target)
+            return self.fail("empty", f"stop: {answer.stop}", usage)
+        model = self._setting.model
+        when = model.endpoint.wire.reply_reasoning if answer.reasoning and not answer.calls else "never"
+        needed = when == "always" or (
+            when == "after_tools" and room.has_called_tools(self._stream.bench, self.messages)
+        )
+        native = answer.native(model.target) if needed else None
         reply = Draft(Reply(text, answer.stop or "end", native), "agent", (*usage.cites, *self.messages))
         return self._stream.append(usage, reply)[-1]
 
@@ -73,10 +81,10 @@ class Turn:
         calls = [Draft(call, "agent", (-n,)) for n, call in enumerate(answer.tool_calls(target, scrub), 1)]
         return self._stream.append(usage, remark, *calls)[2:]
 
-    def _use_tool(self, entry: Entry) -> None:
+    def _use_tool(self, entry: Entry, among: int) -> None:
         call, path = entry.body, ""
         assert isinstance(call, ToolCall)
         with suppress(tools.Refused):
             path = tools.parse(call).path
         self._emit(ToolUse(call.name, path))
-        self._stream.append(Draft(tools.run(self._setting, entry), cites=(entry.seq,)))
+        self._stream.append(Draft(tools.run(self._setting, entry, among), cites=(entry.seq,)))

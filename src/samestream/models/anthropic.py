@@ -132,4 +132,4 @@ def headers(key: str | None) -> dict[str, str]:
     return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
 
-WIRE = Wire("https://api.anthropic.com", "/v1/messages", "/v1/models?limit=100", "sse", headers, render, read)
+WIRE = Wire("https://api.anthropic.com", "/v1/messages", "/v1/models?limit=100", "sse", headers, render, read, "always")

@@ -17,7 +17,7 @@ def render(transcript: Transcript, target: Target) -> Json:
         elif step.calls:
             messages += _tool_round(step, target)
         else:
-            messages.append({"role": "assistant", "content": step.text})
+            messages.append({"role": "assistant", "content": step.text} | _reasoning(step, target))
     body: Json = {"model": target.model, "messages": messages, "stream": True}
     body["stream_options"] = {"include_usage": True}
     if transcript.tools:
@@ -32,18 +32,21 @@ def render(transcript: Transcript, target: Target) -> Json:
 
 
 def _tool_round(step: Said, target: Target) -> list[Json]:
-    """Reasoning goes back with the calls that it led to, and with nothing else."""
     calls = [_call(step, call, target) for call in step.calls]
     message: Json = {"role": "assistant", "content": step.text or None, "tool_calls": calls}
-    if target.dialect == "deepseek":
-        message["reasoning_content"] = ""
     if target.dialect == "gemini" and not any("extra_content" in call for call in calls):
         calls[0]["extra_content"] = UNSIGNED
     results = [
         {"role": "tool", "tool_call_id": sent["id"], "content": call.result.text}
         for sent, call in zip(calls, step.calls, strict=True)
     ]
-    return [message | (wire.own(step.native, target) or {}), *results]
+    return [message | _reasoning(step, target), *results]
+
+
+def _reasoning(step: Said, target: Target) -> Json:
+    """DeepSeek demands the field throughout a turn that called tools, whichever model took that turn."""
+    own: Json = (step.native and wire.own(step.native, target)) or {}
+    return {"reasoning_content": ""} | own if target.dialect == "deepseek" else own
 
 
 def _call(step: Said, call: Call, target: Target) -> Json:
@@ -104,4 +107,6 @@ def _read_call(answer: Answer, fragment: Json) -> None:
         call.native = {"extra_content": fragment["extra_content"]}
 
 
-WIRE = Wire("https://api.openai.com/v1", "/chat/completions", "/models", "sse", wire.bearer, render, read)
+WIRE = Wire(
+    "https://api.openai.com/v1", "/chat/completions", "/models", "sse", wire.bearer, render, read, "after_tools"
+)

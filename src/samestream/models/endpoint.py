@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from samestream.home.config import is_loopback
+from samestream.home.secrets import looks_secret
 from samestream.models import errors
 from samestream.models.wire import Answer, Json, ModelError, Wire, loads
 
@@ -69,7 +70,7 @@ class Endpoint:
                     raise errors.from_response(response.status_code, response.headers, response.text)
                 yield response
         except ModelError as error:  # providers quote a key that they refuse
-            error.detail = (error.detail.replace(key, "[secret]") if key else error.detail)[:400]
+            error.detail = (error.detail.replace(key, "[secret]") if key and looks_secret(key) else error.detail)[:400]
             raise
         except TimeoutError as error:
             raise ModelError("timeout", f"{self._timeout:g} s") from error

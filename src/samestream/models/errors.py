@@ -17,7 +17,8 @@ SIGNS: list[tuple[Cause, str]] = [
     (
         "overflow",
         r"maximum context length|exceeds? the (available )?context|context.(length|window).exceeded|input token count"
-        r"|prompt is too long|exceed_context_size|longer than the context|exceeded model token limit|request_too_large",
+        r"|prompt is too long|exceed_context_size|longer than the context|exceeded model token limit|request_too_large"
+        r"|range of input length|exceeds max length|超长",
     ),
     ("refused", r"jinja|chat template|raise_exception|must alternate|failed to parse|invalid_request_error"),
 ]
@@ -53,6 +54,8 @@ def _cause(status: int, text: str, retry_after: float | None) -> Cause:
         return "quota" if retry_after is None else "rate_limit"
     if sign == "quota":
         return sign
+    if status == 403 and re.search(r"moderation|flagged|content.(policy|filter)", text, re.IGNORECASE):
+        return "refused"
     if status == 429:
         return "rate_limit"
     if 300 <= status < 400:

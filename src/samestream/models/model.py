@@ -71,9 +71,8 @@ def _target(config: ModelConfig, url: str) -> Target:
     dialect, reasoning = _dialect(parts.hostname or "", name.lower()), config.reasoning
     if config.kind == "openai" and dialect == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9])", name):
         reasoning = reasoning or "none"  # on this API they refuse tools otherwise
-    ollama_v1 = config.kind == "openai" and parts.port == 11434  # its default window, which /v1 cannot change
-    window = config.window or (4096 if ollama_v1 else 8192 if config.kind == "ollama" else 32_768)
-    return Target(config.kind, name, window, config.tools is not False, local, config.max_output, dialect, reasoning)
+    tools = config.tools is not False
+    return Target(config.kind, name, config.assumed_window, tools, local, config.max_output, dialect, reasoning)
 
 
 def _dialect(host: str, model: str) -> Literal["plain", "openai", "deepseek", "gemini"]:

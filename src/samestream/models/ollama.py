@@ -40,4 +40,4 @@ def read(answer: Answer, event: Json) -> None:
         answer.tokens = Tokens(int(event.get("prompt_eval_count") or 0), output=int(event.get("eval_count") or 0))
 
 
-WIRE = Wire("http://127.0.0.1:11434", "/api/chat", "/api/tags", "lines", wire.bearer, render, read)
+WIRE = Wire("http://127.0.0.1:11434", "/api/chat", "/api/tags", "lines", wire.bearer, render, read, "never")

@@ -60,4 +60,4 @@ def read(answer: Answer, event: Json) -> None:
             raise errors.from_body(event)
 
 
-WIRE = Wire("https://api.openai.com/v1", "/responses", "/models", "sse", wire.bearer, render, read)
+WIRE = Wire("https://api.openai.com/v1", "/responses", "/models", "sse", wire.bearer, render, read, "always")

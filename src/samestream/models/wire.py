@@ -67,6 +67,7 @@ class Wire:
     headers: Callable[[str | None], dict[str, str]]
     render: Callable[[Transcript, Target], Json]
     read: Callable[[Answer, Json], None]
+    reply_reasoning: Literal["always", "after_tools", "never"]  # when a final reply's reasoning must go back
 
 
 def bearer(key: str | None) -> dict[str, str]:

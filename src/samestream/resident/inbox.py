@@ -120,7 +120,7 @@ class Inbox:
         message = self._stream.ledger.get(first)
         body = message.body if message and isinstance(message.body, Message) else None
         turn = Turn(self._asker, body.line if body else "", feed.messages, emit)
-        emit(await self._run(turn) if body and waiting[first] < limits.CRASHES else turn.fail("crashed"))
+        emit(await self._run(turn) if body and waiting[first] <= limits.CRASHES else turn.fail("crashed"))
 
     async def _run(self, turn: Turn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())

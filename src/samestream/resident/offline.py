@@ -1,21 +1,19 @@
 """What can be done with a home whether or not a resident runs: read its state, verify it, recover it."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from samestream.core import chain, handshake, signing
-from samestream.core.api import Status
+from samestream.core import chain, signing
+from samestream.core.api import Logged, Status
 from samestream.core.entries import Draft, Lease, ModelChoice, Persona, Recovery
-from samestream.core.handshake import Pin, StateVersion
+from samestream.core.history import logged
 from samestream.home.folder import Home, explained
 from samestream.home.keys import load_key, load_pin
 from samestream.ledger import audit
-from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
-from samestream.resident.waking import open_ledger
-from samestream.words import HandshakeError, SamestreamError
+from samestream.resident.waking import demand_continuity, open_ledger
+from samestream.words import SamestreamError
 
 
 def has_life(home: Home) -> bool:
@@ -43,49 +41,19 @@ def verify(home: Home) -> tuple[int, int]:
     """Gives the numbers of entries and of seals. Only the pin can tell that the end of a sound chain is missing."""
     if not home.persona_key.exists() and not status(home).seq:
         return 0, 0
-    pin = load_pin(home)
+    key, pin = load_key(home.persona_key), load_pin(home)  # before the ledger, which a resident may be adding to
     with open_ledger(home) as ledger:
-        head, seals = audit.verify(ledger)
-        first = ledger.get(1)
-        if not first or first.body != Persona(load_key(home.persona_key).public):
-            raise SamestreamError("resident.foreign_key", path=home.persona_key)
-        if pin:
-            if first.body != Persona(pin.persona_key):
-                raise HandshakeError("handshake.impostor", pin=home.pin)
-            seen = ledger.get(pin.state.seq)
-            now = StateVersion(head.generation, head.epoch, head.seq, "")
-            if why := handshake.discontinuity(pin.state, now, chain.hash_of(seen).hex() if seen else ""):
-                raise HandshakeError(f"handshake.{why}", seen=pin.state.seq, now=head.seq)
+        demand_continuity(home, ledger, key, pin)
+        head, seals = audit.verify(ledger, Persona(key.public))
     return head.seq, seals
 
 
-def recover(home: Home, agree: Callable[[int, int, int], bool]) -> Path | None:
-    """Go on from what is sound, in a new generation, if the owner agrees to (entries kept, lost, kept without a body).
-
-    Gives the folder that now holds the old file, or None if nothing was changed.
-    """
-    with home.locked():
-        if not _needs_recovery(home):
-            raise SamestreamError("recover.needless")
-        key, pin = load_key(home.persona_key), load_pin(home)
-        draft = home.ledger.with_name("recovering.db")
-        _remove(draft)
-        try:
-            with Ledger(draft, writable=True) as ledger:
-                bodiless = audit.salvage(home.ledger, ledger) if home.ledger.exists() else []
-                kept = ledger.head.seq
-                lost = max(_newest_known(home, pin) - kept, 0)
-                if not kept:
-                    ledger.append([Draft(Persona(key.public), audience="shared")])
-                generation = max(ledger.head.generation, pin.state.generation if pin else 0) + 1
-                recovery = Recovery(lost, key.sign(chain.recovered(ledger.head, generation)))
-                ledger.append([Draft(recovery, "owner", tuple(bodiless))], generation=generation)
-            return _swap_in(home, draft) if agree(kept, lost, len(bodiless)) else None
-        finally:
-            _remove(draft)
+def history(home: Home, since: int) -> Iterator[Logged]:
+    """What can be read where no resident can start."""
+    return (logged(entry, None if entry.body else "erased") for entry, _ in audit.readable(home.ledger, since))
 
 
-def _needs_recovery(home: Home) -> bool:
+def needs_recovery(home: Home) -> bool:
     try:
         verify(home)
     except SamestreamError as error:
@@ -95,11 +63,25 @@ def _needs_recovery(home: Home) -> bool:
     return False
 
 
-def _newest_known(home: Home, pin: Pin | None) -> int:
-    newest = pin.state.seq if pin else 0
-    with suppress(LedgerError), Ledger(home.ledger) as ledger:
-        newest = max(newest, ledger.head.seq)
-    return newest
+def recover(home: Home, agree: Callable[[int, int, int], bool]) -> Path | None:
+    """Go on from what is sound, in a new generation, if the owner agrees to (entries kept, lost, kept without a body).
+
+    Gives the folder that now holds the old file, or None if nothing was changed.
+    """
+    with home.locked():
+        key, pin = load_key(home.persona_key), load_pin(home)
+        draft = home.ledger.with_name("recovering.db")
+        _remove(draft)
+        try:
+            with Ledger(draft, writable=True) as ledger:
+                kept, breaks, bodiless = audit.salvage(home.ledger, ledger, Persona(key.public))
+                lost = max(ledger.head.seq, pin.state.seq if pin else 0) - kept
+                generation = max(ledger.head.generation, pin.state.generation if pin else 0) + 1
+                recovery = Recovery(lost, tuple(breaks), key.sign(chain.recovered(ledger.head, generation, breaks)))
+                ledger.append([Draft(recovery, "owner", tuple(bodiless))], generation=generation)
+            return _swap_in(home, draft) if agree(kept, lost, len(bodiless)) else None
+        finally:
+            _remove(draft)
 
 
 def _files(database: Path) -> list[Path]:

@@ -2,14 +2,17 @@
 
 import socket
 
+from samestream.core import chain
 from samestream.core.entries import Draft, Lease, Persona, View, Visit
+from samestream.core.handshake import Pin, StateVersion, discontinuity
 from samestream.core.signing import Key
 from samestream.home.folder import Home, explained
-from samestream.home.keys import load_key
+from samestream.home.keys import load_key, load_pin
+from samestream.ledger import audit
 from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
 from samestream.memory import persona_files
-from samestream.words import SamestreamError
+from samestream.words import HandshakeError, SamestreamError, Words
 
 
 def open_ledger(home: Home, *, writable: bool = False) -> Ledger:
@@ -32,15 +35,30 @@ def persona_key(home: Home, ledger: Ledger) -> Key:
     if unborn.exists() and not home.persona_key.exists():
         with explained(unborn):
             unborn.rename(home.persona_key)
-    key, first = load_key(home.persona_key), ledger.get(1)
-    if not first or first.body != Persona(key.public):
-        raise SamestreamError("resident.foreign_key", path=home.persona_key)
+    key = load_key(home.persona_key)
+    demand_continuity(home, ledger, key, load_pin(home))
+    audit.verify_tail(ledger, Persona(key.public))
     return key
+
+
+def demand_continuity(home: Home, ledger: Ledger, key: Key, pin: Pin | None) -> None:
+    """The home's own pin can tell an older copy from the ledger. Its waiting messages must not be acted on again."""
+    first, head = ledger.get(1), ledger.head
+    if not first or not isinstance(first.body, Persona):
+        raise ledger.database.damaged(Words("flaw.missing", seq=1))
+    if first.body.public_key != key.public:
+        raise SamestreamError("resident.foreign_key", path=home.persona_key)
+    if pin and pin.persona_key != key.public:
+        raise HandshakeError("handshake.impostor", pin=home.pin)
+    if pin:
+        seen, now = ledger.get(pin.state.seq), StateVersion(head.generation, head.epoch, head.seq, "")
+        if why := discontinuity(pin.state, now, chain.hash_of(seen).hex() if seen else ""):
+            raise HandshakeError(f"handshake.{why}", seen=pin.state.seq, now=head.seq)
 
 
 def take_lease(ledger: Ledger) -> tuple[str, View]:
     """Open an epoch, which fences off any earlier writer. Gives this node's name and the owner's standing visit."""
     node = socket.gethostname()
-    ledger.append([Draft(Lease(node))])
+    ledger.append([Draft(Lease(node, after_crash=ledger.head.kind not in ("persona", "seal", "recovery")))])
     visit = ledger.latest(Visit) or ledger.append([Draft(Visit("continuity"))])[0]
     return node, View(visit.seq, "owner")

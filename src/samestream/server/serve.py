@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import msgspec
 import uvicorn
@@ -31,7 +31,6 @@ class _Server(uvicorn.Server):
 def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     os.umask(0o077)
     with home.locked():
-        home.address.unlink(missing_ok=True)
         config = load_config(home.config)
         words.language.set(config.language or words.language.get())
         with _listener(config.server) as listener:
@@ -55,10 +54,18 @@ async def _run(home: Home, config: Config, listener: socket.socket, on_ready: Ca
         resident.inbox.wake()
         gc.freeze()  # the collector need not walk the libraries' objects in the middle of a turn
         on_ready(resident.url)
-        await stop.wait()
+        await _until_stopped(stop, home)
         await resident.inbox.close()
         server.should_exit = True
         await serving
+
+
+async def _until_stopped(stop: asyncio.Event, home: Home) -> None:
+    """Or until the home is deleted, since no command could find this process then."""
+    folder = os.open(home.address.parent, os.O_RDONLY)
+    while os.fstat(folder).st_nlink and not stop.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stop.wait(), 5)
 
 
 def _listener(config: ServerConfig) -> socket.socket:

@@ -5,7 +5,7 @@ import tomllib
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Literal, TypeAlias
 
 Language: TypeAlias = Literal["en", "zh"]
 
@@ -46,16 +46,16 @@ class SamestreamError(Exception):
         self.code = code
         self.words: Words | str = Words(code, **facts)
 
-    @classmethod
-    def relayed(cls, code: str, message: str) -> Self:
-        """An error that the resident has already put into words."""
-        error = cls(code)
-        error.words = message
-        return error
-
     def __str__(self) -> str:
         return str(self.words)
 
 
 class HandshakeError(SamestreamError):
     """The other side did not prove that it is the persona that this device knows, with its history whole."""
+
+
+def relayed(code: str, message: str) -> SamestreamError:
+    """An error that the resident has already put into words."""
+    error = (HandshakeError if code.startswith("handshake.") else SamestreamError)(code)
+    error.words = message
+    return error

@@ -28,7 +28,7 @@ class Embedded(Model):
         self._process: Process | None = None
         name = Path(config.model or "").name
         known = last and last.api == "embedded" and name in ("", last.model)
-        self.target = last if last and known else self._target(name or "embedded", config.window or 4096, False)
+        self.target = last if last and known else self._target(name or "embedded", config.assumed_window, False)
 
     async def prepare(self, report: Report) -> None:
         if self._process and self._process.returncode is None:

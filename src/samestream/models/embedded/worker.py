@@ -92,6 +92,7 @@ class Worker:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores()
         params.api_keys, params.ui, params.endpoint_slots = [key], False, False
         params.cache_ram_mib, params.enable_reasoning = 0, 0
+        params.sampling.temp = 0.6  # small models wander at llama.cpp's own 0.8
         params.verbosity = 1  # errors only: more would put prompts in the log
         try:
             server = xllamacpp.Server(params)
