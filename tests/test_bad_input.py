@@ -96,6 +96,8 @@ def test_a_full_disk_loses_nothing_that_was_accepted(life, model, meanwhile):
         ("UPDATE bodies SET content = CAST(replace(content, 'one', 'won') AS BLOB)", "was changed"),
         ("UPDATE entries SET actor = 'agent' WHERE kind = 'message'", "does not follow"),
         ("UPDATE entries SET cites = 'x' WHERE kind = 'usage'", "damaged"),
+        ("UPDATE entries SET cites = '[]' WHERE kind IN ('usage', 'reply')", "cites nothing"),
+        (f"UPDATE entries SET generation = {2**63 - 1} WHERE kind = 'seal'", "damaged"),
         ("DELETE FROM entries WHERE kind = 'usage'", "are missing"),
         ("DELETE FROM bodies WHERE seq IN (SELECT seq FROM entries WHERE kind = 'reply')", "is gone"),
         ("DELETE FROM entries WHERE seq > 12", "gone back"),
@@ -170,3 +172,14 @@ def test_a_placeholder_for_a_key_stays_a_word(life):
     life.env["OPENAI_API_KEY"] = "anything"
     life.run("say", "Is there anything else?")
     assert life.texts("message") == ["Is there anything else?"]
+
+
+def test_a_lost_reply_does_not_reopen_its_turn(life, model):
+    life.configure(model, "anthropic")
+    first = life.say("one").seq
+    life.say("two")
+    life.run("stop")
+    life.sql("DELETE FROM entries WHERE seq = ?", first)
+    life.run("recover", "--yes")
+    life.say("three")
+    assert len(model.requests) == 3 and not model.refused and not life.entries("drop")

@@ -208,7 +208,7 @@ def test_an_earlier_reply_that_is_refused_does_not_jam_the_stream(life, model, f
     model.objects = lambda body: "rude" in dumped(body) and fault
     assert cause_of(life) == "refused"
     done = life.attempt("say", "Hello?")
-    assert done.stdout == "Noted.\n" and "no longer sees those 2 messages" in done.stderr
+    assert done.stdout == "Noted.\n" and "without the 2 messages before it" in done.stderr
     life.say("Good.")
     assert "Ottoline" in dumped(model.requests[-1]) and not model.refused
 
@@ -241,3 +241,36 @@ def test_a_replys_reasoning_is_kept_only_where_it_must_go_back(home):
         home.say("one", "two", "three")
     said = [message for message in provider.requests[-1]["messages"] if message["role"] == "assistant"]
     assert [message.get("reasoning_content") for message in said] == [None, "a", "b"] and not provider.refused
+
+
+def test_refused_text_in_an_unanswered_message_costs_only_that_message(life, model):
+    life.say("My sister is Ottoline.")
+    model.script(Fault(401, "no"))
+    assert cause_of(life, "Something rude.") == "auth"
+    model.objects = lambda body: "rude" in dumped(body) and Fault(400, error("Inappropriate content"))
+    assert cause_of(life) == "refused"
+    life.say("Hello?")
+    assert "Ottoline" in dumped(model.requests[-1])
+
+
+def test_old_versions_of_a_persona_file_do_not_jam_the_stream(life, model):
+    life.say("My sister is Ottoline.")
+    model.objects = lambda body: "rude" in dumped(body) and Fault(400, error("Inappropriate content"))
+    life.write("user.md", "Something rude.")
+    assert cause_of(life) == "refused"
+    life.write("user.md", "Polite.")
+    life.say("Hello?")
+    model.window = 2000
+    life.write("user.md", "long " * 4000)
+    assert cause_of(life) == "head_too_long"
+    life.write("user.md", "Short.")
+    life.say("Hello?")
+    assert "Ottoline" in dumped(model.requests[-1])
+
+
+def test_an_empty_answer_costs_the_bench_nothing(life, model):
+    life.say("word " * 500)
+    life.configure(model, window=900, tools=False)
+    model.script(Answer(""))
+    assert cause_of(life) == "empty"
+    assert "drop" in life.entries("model_request")[-1]["body"] and not life.entries("drop")

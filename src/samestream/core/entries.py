@@ -9,12 +9,13 @@ from msgspec import Meta, Struct
 
 Actor: TypeAlias = Literal["owner", "agent", "resident"]
 Audience: TypeAlias = str  # "private", "owner", "shared", or "room:N" where N is a seq, never a name
+Count: TypeAlias = Annotated[int, Meta(ge=0, lt=2**47)]
 Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
 Stop: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
 Cause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
-    "interrupted", "crashed", "proxy",
+    "interrupted", "crashed", "proxy", "lost",
 ]  # fmt: skip
 
 
@@ -229,13 +230,13 @@ class Header(Record, frozen=True):
     """The chained part of an entry. It holds no content, names or paths."""
 
     seq: int
-    at: Annotated[int, Meta(ge=0, lt=2**47)]  # milliseconds since 1970, UTC
+    at: Count  # milliseconds since 1970, UTC
     kind: str
     visit: int  # 0: outside any visit
     audience: Audience
     actor: Actor
-    generation: int
-    epoch: int
+    generation: Count
+    epoch: Count
     cites: tuple[int, ...]
     digest: bytes
     prev: bytes

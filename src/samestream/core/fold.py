@@ -81,6 +81,10 @@ def versions(bench: Bench) -> list[Entry]:
     return [*bench.files, *[row.entry for row in bench.rows if row.entry.kind == "memory_commit"]]
 
 
+def has_deltas(bench: Bench) -> bool:
+    return len(versions(bench)) > len(bench.files)
+
+
 def sources(bench: Bench) -> list[Entry]:
     """The entries that a request from this bench rests on."""
     head = [bench.instructions] if bench.instructions else []

@@ -9,7 +9,8 @@ from samestream.core.entries import Cause, Draft, Drop
 from samestream.core.fold import Bench, Row
 from samestream.core.tokens import Rates, size_of_entry
 
-Cut: TypeAlias = float | Literal["newest"]  # a share of what can be spared, oldest first; or the last answered turn
+Which: TypeAlias = Literal["unanswered", "answered"]
+Cut: TypeAlias = float | Which  # a share of what can be spared, oldest first; or the newest turns of one sort
 
 REFILL = 0.6  # go this far under the limit at once, so that the provider's cache is seldom broken
 
@@ -38,7 +39,7 @@ def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
     endings = [row.entry.body for row in bench.rows if isinstance(row.entry.body, e.Reply | e.Failure)]
     again = bool(endings) and isinstance(endings[-1], e.Failure) and endings[-1].cause == "refused"
     if cause == "refused" and again:
-        return ["newest", 0.5, 1.0]
+        return ["unanswered", "answered", 0.5, 1.0]
     return [0.5, 0.8, 1.0] if cause == "overflow" else []
 
 
@@ -47,10 +48,13 @@ def set_aside(bench: Bench, messages: Collection[int]) -> Draft:
     return _drop(_split(bench, messages)[1], "set_aside")
 
 
-def set_aside_newest(bench: Bench, messages: Collection[int]) -> Draft | None:
+def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> Draft | None:
+    """All since the last reply, which no provider has yet accepted; or that and the turn of the last reply too."""
     turns = _groups(_split(bench, messages)[0], e.Turn)
-    answered = [turn for turn in turns if any(isinstance(row.entry.body, e.Reply) for row in turn)]
-    return _drop(answered[-1], "set_aside") if answered else None
+    answered = [n for n, turn in enumerate(turns) if any(isinstance(row.entry.body, e.Reply) for row in turn)]
+    start = max(answered, default=-1) + (which == "unanswered")
+    rows = [row for turn in turns[max(start, 0) :] for row in turn]
+    return _drop(rows, "set_aside") if any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows) else None
 
 
 def steering(waiting: list[e.Entry], rates: Rates, window: int) -> list[int]:

@@ -21,6 +21,7 @@ B = TypeVar("B", bound=Body)
 
 OUTSIDE = View(0, "owner")  # for entries that belong to no visit
 PAGE = 500
+CITING = ("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop")  # unusable without a cite
 
 _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)
@@ -163,6 +164,8 @@ def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:
     *fields, salt, content = row
     named = dict(zip(Header.__struct_fields__, fields, strict=True))
     header = msgspec.convert(named | {"cites": msgspec.json.decode(str(named["cites"]))}, Header)
+    if header.kind in CITING and not header.cites:
+        raise msgspec.ValidationError(f"entry {header.seq} cites nothing")
     whole = isinstance(salt, bytes) and isinstance(content, bytes) and chain.digest_of(salt, content) == header.digest
     if not whole:
         return Entry(*msgspec.structs.astuple(header), b"", None), None, content is None  # type: ignore[call-arg]
@@ -170,4 +173,6 @@ def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:
         body = chain.decode(content)
     except msgspec.ValidationError as error:  # it is as it was written, so a newer program wrote it
         raise LedgerError("ledger.newer") from error
+    if kind_of(type(body)) != header.kind:
+        raise msgspec.ValidationError(f"entry {header.seq} is of another kind")
     return Entry(*msgspec.structs.astuple(header), salt, body), content, True  # type: ignore[call-arg]

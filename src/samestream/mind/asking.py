@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from samestream.core import limits, room, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
-from samestream.core.entries import Cause, Draft, Drop, MemoryCommit, ModelChoice, ModelRequest, Size, Usage
-from samestream.core.fold import Bench, continues, without
+from samestream.core.entries import Cause, Draft, Drop, ModelChoice, ModelRequest, Size, Usage
+from samestream.core.fold import Bench, continues, has_deltas, without
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.mind import head, requests
 from samestream.mind.gauge import Gauge
@@ -55,14 +55,15 @@ class Asker:
                 if self.answer.pieces:
                     emit(Restart())
                 self.answer = Answer()
-                cuts = room.cuts_to_try(self.setting.stream.bench, error.cause)
-                if deeper := next((each for each in cuts if self._plan(messages, each).drop not in tried), None):
+                bench = self.setting.stream.bench
+                cuts = room.cuts_to_try(bench, error.cause)
+                if not rewrote and (error.cause == "stale_thinking" or (cuts and has_deltas(bench))):
+                    head.rewrite(self.setting.stream)  # it loses nothing, so it comes before any cut
+                    rewrote = True
+                elif deeper := next((each for each in cuts if self._plan(messages, each).drop not in tried), None):
                     cut = deeper
                 elif error.cause == "overflow":
-                    raise ModelError("too_long", error.detail) from error
-                elif error.cause == "stale_thinking" and not rewrote:
-                    head.rewrite(self.setting.stream)
-                    rewrote = True
+                    raise ModelError(self._too_long(plan.transcript), error.detail) from error
                 elif (pause := limits.pause_before_retry(error.cause, retries, error.retry_after)) is not None:
                     retries += 1
                     emit(Words("notice.retrying", why=Words(f"cause.{error.cause}"), seconds=pause))
@@ -75,19 +76,25 @@ class Asker:
         rates, limit = self.gauge.rates(target), target.window - target.reserve
         whole = self._after(None)
         if (used := rates.tokens(whole.size)) <= limit:
-            if cut == "newest":
-                return self._after(room.set_aside_newest(stream.bench, messages))
+            if isinstance(cut, str):
+                return self._after(room.set_aside_earlier(stream.bench, messages, cut))
             if not cut:
                 return whole
-        elif any(isinstance(row.entry.body, MemoryCommit) for row in stream.bench.rows):
+        elif has_deltas(stream.bench):
             head.rewrite(stream)
             return self._plan(messages, cut)
         spare = room.spare(stream.bench, messages, rates)
         if used - spare > limit:
-            alone = self.gauge.estimate(replace(whole.transcript, steps=[]), target)
-            raise ModelError("head_too_long" if alone > limit * 0.9 else "too_long", f"{used - spare} > {limit} tokens")
-        needed = max(used - limit * room.REFILL if used > limit else 0, 0 if cut == "newest" else spare * cut)
+            present = self._after(room.make_room(stream.bench, messages, rates, spare)).transcript
+            raise ModelError(self._too_long(present), f"{used - spare} > {limit} tokens")
+        needed = max(used - limit * room.REFILL if used > limit else 0, 0 if isinstance(cut, str) else spare * cut)
         return self._after(room.make_room(stream.bench, messages, rates, needed))
+
+    def _too_long(self, least: Transcript) -> Cause:
+        """What is to blame when even the least that could be sent does not fit."""
+        target = self.setting.model.target
+        alone = self.gauge.estimate(replace(least, steps=[]), target)
+        return "head_too_long" if alone > self.gauge.estimate(least, target) * 0.8 else "too_long"
 
     def _after(self, drop: Draft | None) -> Plan:
         bench = self.setting.stream.bench
@@ -108,8 +115,8 @@ class Asker:
 
         try:
             await model.ask(body, self.answer)
-            if self.answer.stop == "refusal" and not self.answer.text:
-                raise ModelError("refused", "stop: refusal")
+            if not self.answer.text and not self.answer.wants_tools:
+                raise ModelError("refused" if self.answer.stop == "refusal" else "empty", f"stop: {self.answer.stop}")
         except (ModelError, asyncio.CancelledError) as error:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
             stream.append(Draft(usage(cause), cites=(request.seq,)))

@@ -29,7 +29,7 @@ class Turn:
                 wait = f" (Retry-After: {error.retry_after:.0f} s)" if error.retry_after else ""
                 return self.fail(error.cause, self._setting.secrets.scrub(error.detail) + wait)
             answer = self._asker.answer
-            if not answer.calls or answer.stop != "end":  # a call that was cut short must not run
+            if not answer.wants_tools:
                 return self._end(answer, usage)
             for call in self._record_calls(answer, usage):
                 self._use_tool(call, among=len(answer.calls))
@@ -42,13 +42,13 @@ class Turn:
             return self._stream.append(Draft(Reply(text, "interrupted"), "agent", (asked, *self.messages)))[0]
         return self.fail("interrupted")
 
-    def fail(self, cause: Cause, detail: str = "", *before: Draft) -> Entry:
+    def fail(self, cause: Cause, detail: str = "") -> Entry:
         if untaken := tuple(
             m.seq for m in self._stream.bench.queued if m.seq in self.messages
         ):  # ended before it began
             self._stream.stage(Draft(Taken(), cites=untaken))
         aside = [room.set_aside(self._stream.bench, self.messages)] if cause in limits.BLOCKING else []
-        return self._stream.append(*before, *aside, Draft(Failure(cause, detail), cites=tuple(self.messages)))[-1]
+        return self._stream.append(*aside, Draft(Failure(cause, detail), cites=tuple(self.messages)))[-1]
 
     def _take_in(self, first: bool) -> None:
         """Hand edits, and what this line has said since the last step."""
@@ -64,9 +64,7 @@ class Turn:
             self.messages += new
 
     def _end(self, answer: Answer, usage: Draft) -> Entry:
-        if not (text := self._setting.secrets.scrub(answer.text)):
-            return self.fail("empty", f"stop: {answer.stop}", usage)
-        model = self._setting.model
+        text, model = self._setting.secrets.scrub(answer.text), self._setting.model
         when = model.endpoint.wire.reply_reasoning if answer.reasoning and not answer.calls else "never"
         needed = when == "always" or (
             when == "after_tools" and room.has_called_tools(self._stream.bench, self.messages)

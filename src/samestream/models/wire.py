@@ -47,6 +47,11 @@ class Answer:
     def text(self) -> str:
         return whole_characters("".join(self.pieces)).strip()
 
+    @property
+    def wants_tools(self) -> bool:
+        """A call that was cut short must not run."""
+        return bool(self.calls) and self.stop == "end"
+
     def native(self, target: Target) -> Native | None:
         return _native(target, self.reasoning)
 

@@ -107,8 +107,11 @@ class Inbox:
             self._announce()
 
     async def _answer(self, waiting: dict[int, int]) -> None:
-        first = next(iter(waiting))
-        feed = Feed([seq for seq, takes in waiting.items() if takes or seq == first])  # a crash leaves a turn's several
+        first, bench = next(iter(waiting)), self._stream.bench
+        queued = {message.seq: message for message in bench.queued}
+        feed = Feed(
+            [seq for seq in waiting if seq == first or seq not in queued]
+        )  # a turn that was cut off had several
         self._feeds.appendleft(feed)
 
         def emit(item: Item) -> None:
@@ -117,10 +120,14 @@ class Inbox:
 
         await self._before_turn(emit, self._troubled)
         self._troubled = False
-        message = self._stream.ledger.get(first)
+        message = queued.get(first) or next((row.entry for row in bench.rows if row.entry.seq == first), None)
         body = message.body if message and isinstance(message.body, Message) else None
-        turn = Turn(self._asker, body.line if body else "", feed.messages, emit)
-        emit(await self._run(turn) if body and waiting[first] <= limits.CRASHES else turn.fail("crashed"))
+        turn = Turn(self._asker, body.line if body else "", feed.messages if body else [first], emit)
+        if not body or waiting[first] > limits.CRASHES:
+            feed.messages = turn.messages
+            emit(turn.fail("crashed" if body else "lost"))
+        else:
+            emit(await self._run(turn))
 
     async def _run(self, turn: Turn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())

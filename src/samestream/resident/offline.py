@@ -6,7 +6,7 @@ from pathlib import Path
 
 from samestream.core import chain, signing
 from samestream.core.api import Logged, Status
-from samestream.core.entries import Draft, Lease, ModelChoice, Persona, Recovery
+from samestream.core.entries import Draft, Failure, Lease, ModelChoice, Persona, Recovery
 from samestream.core.history import logged
 from samestream.home.folder import Home, explained
 from samestream.home.keys import load_key, load_pin
@@ -79,9 +79,17 @@ def recover(home: Home, agree: Callable[[int, int, int], bool]) -> Path | None:
                 generation = max(ledger.head.generation, pin.state.generation if pin else 0) + 1
                 recovery = Recovery(lost, tuple(breaks), key.sign(chain.recovered(ledger.head, generation, breaks)))
                 ledger.append([Draft(recovery, "owner", tuple(bodiless))], generation=generation)
+                _close_reopened(ledger)
             return _swap_in(home, draft) if agree(kept, lost, len(bodiless)) else None
         finally:
             _remove(draft)
+
+
+def _close_reopened(ledger: Ledger) -> None:
+    """A message whose reply was lost looks unanswered, though the conversation has moved on from it."""
+    ended = max((entry.seq for entry in ledger.last(1, ["reply", "failure"])), default=0)
+    if reopened := tuple(seq for seq, takes in ledger.waiting().items() if takes and seq < ended):
+        ledger.append([Draft(Failure("lost"), cites=reopened)])
 
 
 def _files(database: Path) -> list[Path]:
