@@ -82,10 +82,11 @@ def test_errors_are_told_apart_and_only_passing_ones_retried(life, model):
         (Raw("<html>Sign in</html>", "text/html"), "garbled", 3),
         (Answer(" \n"), "empty", 1),
     ]:
+        model.default = Answer("Back.")
+        assert life.say("Well?").text == "Back."
         model.default, before = answer, len(model.requests)
         assert (cause_of(life), len(model.requests) - before) == (cause, requests), answer
-    model.default = Answer("Back.")
-    assert life.say("Well?").text == "Back." and not model.refused
+    assert not model.refused
 
 
 def test_retry_after_sets_the_pause(life, model):
@@ -248,7 +249,6 @@ def test_refused_text_in_an_unanswered_message_costs_only_that_message(life, mod
     model.script(Fault(401, "no"))
     assert cause_of(life, "Something rude.") == "auth"
     model.objects = lambda body: "rude" in dumped(body) and Fault(400, error("Inappropriate content"))
-    assert cause_of(life) == "refused"
     life.say("Hello?")
     assert "Ottoline" in dumped(model.requests[-1])
 

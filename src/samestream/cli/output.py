@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -31,6 +33,8 @@ def paint(text: str, colour: str | None = None, *, to_stderr: bool = False) -> s
 
 
 def note(text: str, colour: str | None = None) -> None:
+    if sys.stderr.isatty() and text.isascii():
+        text = textwrap.fill(text, shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False)
     print(paint(text, colour, to_stderr=True), file=sys.stderr)
 
 
@@ -84,7 +88,7 @@ def reporter() -> Iterator[Callable[[Words | api.Notice | api.Progress], None]]:
             end_line()
             note(item.message if isinstance(item, api.Notice) else str(item))
         elif sys.stderr.isatty():
-            print(f"\r{bar(item, os.get_terminal_size(2).columns)}\x1b[K", end="", file=sys.stderr, flush=True)
+            print(f"\r{bar(item, shutil.get_terminal_size().columns)}\x1b[K", end="", file=sys.stderr, flush=True)
             open_line = True
             if item.done == item.total:
                 end_line()

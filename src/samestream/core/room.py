@@ -35,11 +35,11 @@ def make_room(bench: Bench, messages: Collection[int], rates: Rates, needed: flo
 
 
 def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
-    """A refusal is put down to the new message, unless the turn before was refused too: then the past is suspect."""
+    """What a provider once accepted is suspected of causing a refusal only if the turn before was refused too."""
     endings = [row.entry.body for row in bench.rows if isinstance(row.entry.body, e.Reply | e.Failure)]
     again = bool(endings) and isinstance(endings[-1], e.Failure) and endings[-1].cause == "refused"
-    if cause == "refused" and again:
-        return ["unanswered", "answered", 0.5, 1.0]
+    if cause == "refused":
+        return ["unanswered", "answered", 0.5, 1.0] if again else ["unanswered"]
     return [0.5, 0.8, 1.0] if cause == "overflow" else []
 
 
