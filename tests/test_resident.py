@@ -8,10 +8,14 @@ import socket
 import stat
 from pathlib import Path
 
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
 from life import dumped, is_gone, wait_for
 from samestream.core import entries as e
 from samestream.core import presence
 from samestream.home.folder import Home
+from samestream.ledger import schema
 from samestream.ledger.store import Ledger
 from samestream.mind.stream import Stream
 
@@ -131,3 +135,8 @@ def test_a_resident_whose_home_is_deleted_ends(life):
     pid = life.address["pid"]
     shutil.rmtree(life.path)
     wait_for(lambda: is_gone(pid))
+
+
+def test_the_migrations_make_the_tables_that_the_code_uses():
+    with Ledger(None, writable=True) as ledger, ledger.database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []

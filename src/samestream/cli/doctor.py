@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from samestream.cli.output import inert, paint
-from samestream.cli.setup import explain, using
+from samestream.cli.setup import using
 from samestream.client.connection import Connection
 from samestream.core import api
 from samestream.core.persona import PERSONA_FILES
@@ -16,10 +16,11 @@ from samestream.home.secrets import Secrets
 from samestream.memory import persona_files
 from samestream.models import probe
 from samestream.models.choose import model_for
+from samestream.models.embedded.model import Embedded
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
 from samestream.resident import offline
-from samestream.words import SamestreamError, relayed, tell
+from samestream.words import SamestreamError, relayed, tell, tell_cause
 
 LITTLE_ROOM = 50_000_000
 
@@ -54,12 +55,12 @@ def _model(home: Home) -> str:
     config = load_config(home.config)
     wanted = config.preferred[1]
     model = model_for(wanted, home, Secrets(home, config.key_names))
-    if wanted.kind == "embedded":
+    if isinstance(model, Embedded):
         return _embedded(model)
     try:
         offered = using(model, _offered)
     except ModelError as error:
-        raise relayed(error.cause, f"{explain(error)} {tell(f'fix.{error.cause}')}") from error
+        raise relayed(error.cause, f"{tell_cause(error.cause, error.detail)} {tell(f'fix.{error.cause}')}") from error
     name, window = model.target.model, model.target.window
     if offered and wanted.kind == "ollama" and not {name, f"{name}:latest"} & offered.keys():
         raise SamestreamError("doctor.not_pulled", model=name)
@@ -81,11 +82,9 @@ async def _offered(model: Model) -> dict[str, int | None]:
         raise
 
 
-def _embedded(model: Model) -> str:
+def _embedded(model: Embedded) -> str:
     from samestream.models.embedded import worker
-    from samestream.models.embedded.model import Embedded
 
-    assert isinstance(model, Embedded)
     worker.runtime()
     found = worker.at_hand(worker.candidates(model.named))
     return tell("doctor.embedded", model=found[0]) if found else tell("doctor.embedded_later")

@@ -26,7 +26,7 @@ from samestream.models.embedded.model import Embedded
 from samestream.models.endpoint import is_local
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
-from samestream.words import tell
+from samestream.words import tell, tell_cause
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ def set_up(home: Home) -> None:
             model, said = _proved(_choose(home, secrets))
             break
         except ModelError as error:
-            print_wrapped(explain(error), "red", end="\n\n")
+            print_wrapped(tell_cause(error.cause, error.detail), "red", end="\n\n")
     name, key = model.config.api_key_env, model.key
     if name and key and key != secrets.get(name):
         secrets.keep(name, key)
@@ -61,12 +61,8 @@ def _proved(model: Model) -> tuple[Model, str]:
     except ModelError as error:
         if error.cause != "refused" or not model.target.tools or isinstance(model, Embedded):
             raise
-        print_wrapped(f"{explain(error)} {tell('setup.without_tools')}")
+        print_wrapped(f"{tell_cause(error.cause, error.detail)} {tell('setup.without_tools')}")
         return _proved(Model(replace(model.config, tools=False), model.key))
-
-
-def explain(error: ModelError) -> str:
-    return tell(f"cause.{error.cause}") + (f" ({error.detail})" if error.detail else "")
 
 
 def _choose(home: Home, secrets: Secrets) -> Model:
@@ -109,7 +105,7 @@ def _other() -> ModelConfig:
 
 
 def _key(config: ModelConfig, secrets: Secrets, optional: bool) -> str | None:
-    """One from the environment is used as it is. A stored one may be for another address, so it is offered."""
+    """One from the environment is used as it is. A stored one is offered only to the provider that it is for."""
     if not (name := config.api_key_env):
         return None
     if os.environ.get(name, "").strip():

@@ -76,6 +76,11 @@ class Ledger:
     def get(self, seq: int) -> Entry | None:
         return next(iter(self._read(_by_seq, seq=seq)), None)
 
+    def hash_at(self, seq: int) -> str:
+        """Empty if there is no such entry."""
+        entry = self.get(seq)
+        return chain.hash_of(entry).hex() if entry else ""
+
     def latest(self, kind: type[Body]) -> Entry | None:
         return next(iter(self._read(_by_kind, kind=kind_of(kind), count=1)), None)
 

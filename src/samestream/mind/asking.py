@@ -29,6 +29,10 @@ class Plan(NamedTuple):
     size: Size
     drop: Draft | None  # it reaches the ledger only if the model answers, so a failed request costs the bench nothing
 
+    @property
+    def mark(self) -> Drop | None:
+        return self.drop.body if self.drop and isinstance(self.drop.body, Drop) else None
+
 
 class Asker:
     """It lives as long as the resident."""
@@ -121,10 +125,10 @@ class Asker:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
             stream.append(Draft(usage(cause), cites=(request.seq,)))
             raise
-        if plan.drop and isinstance(plan.drop.body, Drop):
+        if plan.drop and plan.mark:
             said = {row.entry.seq for row in stream.bench.rows if row.entry.kind in ("message", "reply")}
             stream.stage(plan.drop)
-            emit(Words(f"notice.{plan.drop.body.why}", count=len(said.intersection(plan.drop.cites))))
+            emit(Words(f"notice.{plan.mark.why}", count=len(said.intersection(plan.drop.cites))))
         if truncated := self.gauge.seems_truncated(plan.transcript, model.target, plan.size, self.answer.tokens):
             emit(Words("notice.truncated"))
         self.gauge.learn(request, spent := replace(usage(), truncated=truncated))
@@ -135,9 +139,8 @@ class Asker:
         assert stream.folded == stream.ledger.tip.seq, "a request must be the fold of the whole ledger"
         assert continues(stream.bench, self._asked), "the prefix may change only where an entry says why"
         self._asked = stream.bench
-        drop = plan.drop.body if plan.drop and isinstance(plan.drop.body, Drop) else None
         digest, estimate = requests.digest(plan.bench, body), self.gauge.rates(target).tokens(plan.size)
-        made = ModelRequest(plan.bench.view, target, RENDERER, stream.folded, digest, plan.size, estimate, drop)
+        made = ModelRequest(plan.bench.view, target, RENDERER, stream.folded, digest, plan.size, estimate, plan.mark)
         choice = ModelChoice(self.setting.role, target)
         changed = [] if choice == self._choice else [Draft(choice)]
         return [*changed, Draft(made, cites=plan.drop.cites if plan.drop else ())]

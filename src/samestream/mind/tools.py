@@ -117,9 +117,8 @@ def _read(setting: Setting, asked: Read, among: int) -> str:
     else:
         text = _text(path)
     text = setting.secrets.scrub(text)
-    end = asked.offset + min(
-        setting.model.target.window // 6 // among + 1, LONGEST_PAGE
-    )  # fits even at two tokens a character
+    share = setting.model.target.window // 6 // among + 1  # fits even at two tokens a character
+    end = asked.offset + min(share, LONGEST_PAGE)
     page = text[asked.offset : end]
     if end < len(text):
         return f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"

@@ -109,9 +109,10 @@ class Inbox:
     async def _answer(self, waiting: dict[int, int]) -> None:
         first, bench = next(iter(waiting)), self._stream.bench
         queued = {message.seq: message for message in bench.queued}
-        feed = Feed(
-            [seq for seq in waiting if seq == first or seq not in queued]
-        )  # a turn that was cut off had several
+        message = queued.get(first) or next((row.entry for row in bench.rows if row.entry.seq == first), None)
+        body = message.body if message and isinstance(message.body, Message) else None
+        resumed = [seq for seq in waiting if seq != first and seq not in queued]  # the rest of a turn that was cut off
+        feed = Feed([first, *resumed] if body else [first])
         self._feeds.appendleft(feed)
 
         def emit(item: Item) -> None:
@@ -120,11 +121,8 @@ class Inbox:
 
         await self._before_turn(emit, self._troubled)
         self._troubled = False
-        message = queued.get(first) or next((row.entry for row in bench.rows if row.entry.seq == first), None)
-        body = message.body if message and isinstance(message.body, Message) else None
-        turn = Turn(self._asker, body.line if body else "", feed.messages if body else [first], emit)
+        turn = Turn(self._asker, body.line if body else "", feed.messages, emit)
         if not body or waiting[first] > limits.CRASHES:
-            feed.messages = turn.messages
             emit(turn.fail("crashed" if body else "lost"))
         else:
             emit(await self._run(turn))

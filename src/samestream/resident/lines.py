@@ -43,8 +43,7 @@ class Lines:
 
     def welcome(self, hello: Hello, address: str) -> Welcome:
         self._stream.require("identify")
-        seen = self._stream.ledger.get(hello.seen)
-        welcome = Welcome(self._key.public, secrets.token_hex(32), chain.hash_of(seen).hex() if seen else "", "")
+        welcome = Welcome(self._key.public, secrets.token_hex(32), self._stream.ledger.hash_at(hello.seen), "")
         if len(self._challenges) >= MOST:
             del self._challenges[next(iter(self._challenges))]
         self._challenges[welcome.challenge] = time.monotonic() + CHALLENGE_SECONDS, hello, welcome

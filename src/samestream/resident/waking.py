@@ -2,7 +2,6 @@
 
 import socket
 
-from samestream.core import chain
 from samestream.core.entries import Draft, Lease, Persona, View, Visit
 from samestream.core.handshake import Pin, StateVersion, discontinuity
 from samestream.core.signing import Key
@@ -51,8 +50,8 @@ def demand_continuity(home: Home, ledger: Ledger, key: Key, pin: Pin | None) -> 
     if pin and pin.persona_key != key.public:
         raise HandshakeError("handshake.impostor", pin=home.pin)
     if pin:
-        seen, now = ledger.get(pin.state.seq), StateVersion(head.generation, head.epoch, head.seq, "")
-        if why := discontinuity(pin.state, now, chain.hash_of(seen).hex() if seen else ""):
+        now = StateVersion(head.generation, head.epoch, head.seq, "")
+        if why := discontinuity(pin.state, now, ledger.hash_at(pin.state.seq)):
             raise HandshakeError(f"handshake.{why}", seen=pin.state.seq, now=head.seq)
 
 

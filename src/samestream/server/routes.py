@@ -21,7 +21,7 @@ from samestream.resident.inbox import Item
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
-from samestream.words import SamestreamError, Words, tell
+from samestream.words import SamestreamError, Words, tell, tell_cause
 
 
 class Query(Struct):
@@ -100,7 +100,7 @@ class Routes:
 
 
 def _explain(failure: Failure) -> str:
-    why = tell(f"cause.{failure.cause}") + (f" ({failure.detail})" if failure.detail else "")
+    why = tell_cause(failure.cause, failure.detail)
     fate = "turn.set_aside" if failure.cause in limits.BLOCKING else "turn.kept"
     return " ".join(filter(None, [why, tell(f"fix.{failure.cause}"), tell(fate)]))
 

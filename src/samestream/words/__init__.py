@@ -28,6 +28,10 @@ def tell(code: str, /, **facts: object) -> str:
     return phrases(language.get())[code].format(**facts).strip()
 
 
+def tell_cause(cause: str, detail: str = "") -> str:
+    return tell(f"cause.{cause}") + (f" ({detail})" if detail else "")
+
+
 class Words:
     """A phrase that waits until it is known who reads it."""
 
