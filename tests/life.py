@@ -142,3 +142,14 @@ class Life:
         if Home(self.path).is_running():
             with suppress(ProcessLookupError, FileNotFoundError):
                 self.kill()
+
+    def lines(self, *args):
+        return [json.loads(line) for line in self.run(*args, "--json").split("\n") if line]
+
+    def rested(self):
+        """Wait for the sleep that a turn may have left behind it."""
+        wait_for(lambda: not self.json("status")["sleeping"])
+
+    def notes(self):
+        found = sorted((self.path / "silt").rglob("*.md"))
+        return {str(path.relative_to(self.path / "silt")): path.read_text() for path in found}

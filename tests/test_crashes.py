@@ -58,7 +58,7 @@ def test_a_commit_without_its_write_is_finished_and_is_no_hand_edit(life, model)
     life.say("hello")
     model.script(Answer(calls=[("write", {"path": "user.md", "text": "Ada keeps bees."})]))
     resident = life.serve_until("after:memory_commit")
-    life.say("I am Ada.")
+    life.say("I am Ada, and I keep bees.")
     assert resident.wait(30) == -signal.SIGKILL
     assert life.read("user.md") == "Ada keeps bees.\n"
     assert [entry["actor"] for entry in life.entries("memory_commit")[3:]] == ["agent"]

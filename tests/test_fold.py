@@ -8,11 +8,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from samestream.core import chain, persona
+from samestream.core import chain, persona, room, versions
 from samestream.core import entries as e
 from samestream.core.entries import Draft
 from samestream.core.fold import extend, fold
 from samestream.core.repair import open_calls, repair
+from samestream.core.tokens import Rates
 from samestream.core.transcript import transcribe
 from samestream.ledger import audit
 from samestream.ledger.store import Ledger
@@ -30,6 +31,7 @@ PATHS = {
     "ollama": "/api/chat",
 }
 MOVES = ["accept", "take", "call", "result", "reply", "interrupt", "fail", "edit", "head", "drop", "crash"]
+MOVES += ["trim", "let_go", "sleep", "recall"]
 lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_size=8, max_size=40)
 
 
@@ -54,10 +56,10 @@ def play(stream, move, n):
         case "edit":
             name = list(persona.PERSONA_FILES)[n % 3]
             stream.commit(
-                *persona.commit(name, persona.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
+                versions.commit(name, persona.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
             )
         case "head":
-            head.rewrite(stream)
+            new_head(stream)
         case "drop":
             rows = [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind == "drop"]
             rows += [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind in DROPPABLE]
@@ -65,6 +67,15 @@ def play(stream, move, n):
                 stream.append(
                     Draft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
                 )
+        case "trim":
+            stream.append(*room.trims(bench, (), Rates(narrow=10)))
+        case "let_go" if rows := [row for row in room.optional(bench, ()) if row.entry.kind != "turn"]:
+            stream.append(room.let_go(rows, [rows[n % len(rows)].entry.seq]))
+        case "sleep" if turns := room.finished(bench, ()):
+            rows = [row for turn in turns[: n % 3 + 1] for row in turn]
+            stream.append(Draft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows))))
+        case "recall":
+            stream.append(Draft(e.Recall("From your memory")))
         case "crash":
             stream.append(*repair(bench, None))
 
@@ -72,10 +83,14 @@ def play(stream, move, n):
 DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message")
 
 
+def new_head(stream):
+    stream.append(Draft(head.instructions(), cites=tuple(v.seq for v in persona.current(stream.bench).values())))
+
+
 def born(ledger):
     ledger.append([Draft(e.Persona("00" * 32))])
     stream = Stream(ledger, VIEW)
-    head.rewrite(stream)
+    new_head(stream)
     return stream
 
 

@@ -36,23 +36,27 @@ def test_history_is_never_rewritten(life, model):
     life.kill()
     after = life.entries()
     assert [entry | {"standing": None} for entry in after[: len(before)]] == [e | {"standing": None} for e in before]
-    assert next(entry for entry in after if entry["kind"] == "message")["standing"] == "dropped"
-    assert "(the model no longer sees this)" in life.run("log")
+    assert next(entry for entry in after if entry["kind"] == "message")["standing"] == "asleep"
+    assert "(asleep: the model sees a summary)" in life.run("log")
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_the_model_never_knows_more_than_the_owner_can_see(life, model, api):
-    life.configure(model, api, window=2500)
+    life.configure(model, api, window=3000)
     model.script(Answer("Looking.", [("read", {"path": "soul.md"})], thinking="Hm."), Fault(500, "oops"))
     life.say("你好 " * 40)
     life.write("user.md", "Ada keeps bees.")
     life.say(*["word " * 400] * 4)
+    model.dream = Fault(402, "no credit")
+    life.say(*["word " * 400] * 4)
+    wait_for(lambda: not life.json("status")["sleeping"])
     life.kill()
-    assert life.entries("drop")
+    assert life.entries("sleep") and life.entries("drop")
     shown = [life.json("context", "--at", str(entry["seq"])) for entry in life.entries("model_request")]
     assert [context["request"] for context in shown] == model.requests
     assert all(context["exact"] for context in shown)
-    assert life.json("context", "--at", str(life.entries("reply")[-1]["seq"])) == shown[-1]
+    assert life.json("context", "--at", str(life.entries("reply")[-1]["seq"])) in shown[-2:]
+    assert life.json("context", "--at", str(life.entries("sleep")[0]["seq"]))["request"] == model.asides[0]
     assert not model.refused
 
 
@@ -100,6 +104,7 @@ def test_idle_is_free(life, model):
     assert life.json("status")["state"] == "COOPERATIVE_ACTIVE"
     resident.send_signal(signal.SIGUSR1)
     wait_for(lambda: life.json("status")["state"] == "ONLINE_IDLE")  # the quiet line has lapsed
+    wait_for(lambda: life.entries("settle"))  # the one request that the last talk leads to
     seq = life.json("status")["seq"]
     for _ in range(24):
         resident.send_signal(signal.SIGUSR1)
@@ -107,7 +112,7 @@ def test_idle_is_free(life, model):
     for command in ("log", "context", "verify", "doctor", "start"):
         life.run(command)
     status = life.json("status")
-    assert (status["seq"], status["pid"], len(model.requests)) == (seq, resident.pid, 1)
+    assert (status["seq"], status["pid"], len(model.requests)) == (seq, resident.pid, 2)
 
 
 def test_secrets_reach_neither_the_home_nor_the_model(life, model):

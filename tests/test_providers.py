@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import samestream
-from life import KEY, dumped
+from life import KEY, dumped, wait_for
 from standin import Answer, Fault, Raw, StandIn
 
 APIS = ["openai", "responses", "anthropic", "ollama"]
@@ -194,9 +194,10 @@ def test_chinese_is_estimated_within_15_percent_after_one_reply(life, model, rat
     model.window, model.default = 4000, Answer("好的，我记下了，下次再聊这件事。")
     life.configure(model)
     life.say(*["今天桂林下雨了，我们在江边喝茶，聊了很久养蜂的事情。" * n for n in (3, 4, 1, 12, 5) * 9])
+    wait_for(lambda: not life.json("status")["sleeping"])
     estimates = [entry["body"]["estimate"] for entry in life.entries("model_request")]
     errors = [abs(estimate / model.count(sent) - 1) for estimate, sent in zip(estimates, model.requests, strict=True)]
-    assert max(errors[1:]) < 0.15 and not model.refused and life.entries("drop")
+    assert max(errors[1:]) < 0.15 and not model.refused and life.entries("sleep")
 
 
 @pytest.mark.parametrize(

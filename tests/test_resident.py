@@ -139,4 +139,5 @@ def test_a_resident_whose_home_is_deleted_ends(life):
 
 def test_the_migrations_make_the_tables_that_the_code_uses():
     with Ledger(None, writable=True) as ledger, ledger.database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        shared = {"include_name": lambda name, *_: not (name or "").startswith("terms")}  # SQLite's own index aside
+        assert compare_metadata(MigrationContext.configure(connection, opts=shared), schema.metadata) == []

@@ -7,9 +7,9 @@ from life import KEY, dumped, wait_for
 from standin import Answer
 
 
-def results(life, model, *calls):
+def results(life, model, *calls, said="Go."):
     model.script(Answer(calls=calls))
-    life.say("Go.")
+    life.say(said)
     assert not model.refused
     return [(entry["body"]["outcome"], entry["text"]) for entry in life.entries("tool_result")[-len(calls) :]]
 
@@ -25,12 +25,13 @@ def test_files_are_written_edited_read_and_listed(life, model):
         ("read", {"path": "silt"}),
         ("read", {"path": "."}),
         ("read", {"path": "workspace/none"}),
+        said="Ada keeps bees. And owls.",
     ) == [
         ("done", "Written."),
         ("done", "Written."),
         ("failed", "`old` occurs 2 times in that file; it must occur once."),
         ("done", "Ada keeps owls.\n"),
-        ("done", "people/\nprivate/"),
+        ("done", "people/"),
         ("done", "soul.md, identity.md, user.md, silt/, workspace/"),
         ("failed", "No such file or directory."),
     ]
@@ -96,10 +97,10 @@ def test_a_call_cut_short_by_the_length_limit_is_not_run(life, model):
 
 
 def test_the_agents_edit_of_a_persona_file_is_one_commit_with_a_source(life, model):
-    results(life, model, ("write", {"path": "USER.md", "text": "Ada keeps bees.\n"}))
+    results(life, model, ("write", {"path": "USER.md", "text": "Ada keeps bees.\n"}), said="I am Ada, and keep bees.")
     life.say("Thanks.")
     [commit] = life.entries("memory_commit")[3:]
-    assert commit["actor"] == "agent" and life.entries("tool_call")[0]["seq"] in commit["cites"]
+    assert commit["actor"] == "agent" and life.entries("message")[0]["seq"] in commit["cites"]
     assert life.read("user.md") == "Ada keeps bees.\n"
     assert life.say("x").receipt.memory_baseline == commit["seq"]
 

@@ -122,19 +122,6 @@ def test_a_window_smaller_than_configured_is_found_out(life, model):
     assert len(life.texts("reply")) == 22
 
 
-def test_a_full_window_drops_the_oldest_turns_seldom_and_says_so(life, model):
-    model.window = 4000
-    life.configure(model)
-    life.say(*[f"turn {n} " + "word " * 100 for n in range(60)])
-    assert not model.refused and 2 <= len(life.entries("drop")) <= 8
-    assert sum(not extends(*pair) for pair in zip(model.requests[1:], model.requests, strict=False)) == len(
-        life.entries("drop")
-    )
-    assert dumped(model.requests[-1]).count("Earlier messages are out of your view") == 1
-    assert "no longer sees" in life.attempt("say", "word " * 1900).stderr
-    life.run("verify")
-
-
 @pytest.mark.parametrize("api", ["openai", "responses", "anthropic"])
 def test_a_turn_that_outgrows_the_window_sheds_its_own_old_rounds(life, model, api):
     model.window = 2000
@@ -142,7 +129,7 @@ def test_a_turn_that_outgrows_the_window_sheds_its_own_old_rounds(life, model, a
     life.write("workspace/long.txt", "雨" * 9000)
     model.script(*[Answer(calls=[("read", {"path": "workspace/long.txt"})], thinking=f"t{n}") for n in range(9)])
     life.say("Read it all.", "Thanks.")
-    assert not model.refused and life.entries("drop")
+    assert not model.refused and life.entries("trim")
     assert all("Read it all." in dumped(request) for request in model.requests[:10])
 
 

@@ -25,6 +25,8 @@ class StandIn:
         self.window, self.flavour, self.key, self.strict = window, flavour, key, strict
         self.requests, self.headers, self.refused = [], [], []
         self.default = Answer("Noted.")
+        self.dream = Answer('{"summary": "We talked.", "notes": []}')  # for a sleep or a settle; or a function of it
+        self.asides = []  # those requests, which use up no scripted answer
         self.count = prompt_tokens
         self.objects = lambda body: None  # a Fault for a request that this provider will never take
         self.models = ["stand-in"]  # what the listings offer; a request may name any model
@@ -76,7 +78,15 @@ class StandIn:
                 return exchange, Fault(400, wire.refusal(exchange, refused))
             if fault := self.objects(body):
                 return exchange, fault
+            if is_aside(body):
+                self.asides.append(body)
+                return exchange, self.dream(body) if callable(self.dream) else self.dream
             return exchange, self._script.popleft() if self._script else self.default
+
+
+def is_aside(body):
+    last = json.dumps((body.get("messages") or body.get("input") or [""])[-1])
+    return "Answer with one JSON object" in last or "Write down what to remember" in last
 
 
 def _check(wire, exchange):

@@ -8,7 +8,8 @@ from contextlib import suppress
 import click
 
 from samestream import words
-from samestream.cli import output
+from samestream.cli import memory, output
+from samestream.cli.options import SEQ, as_json
 from samestream.cli.output import note
 from samestream.client import launch
 from samestream.client.connection import Connection, check_message
@@ -16,9 +17,6 @@ from samestream.core import api, limits
 from samestream.home.config import load_config
 from samestream.home.folder import Home
 from samestream.words import SamestreamError, tell
-
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-SEQ = click.IntRange(0, 2**62 - 1)
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -38,6 +36,11 @@ def commands(context: click.Context) -> None:
             context.invoke(setup)
         with Connection(home) as connection:
             Chat(connection, commands, run).run()
+            connection.close(settle=True)
+
+
+for command in (memory.sleep, memory.recall, memory.memory, memory.import_):
+    commands.add_command(command)
 
 
 @commands.command()

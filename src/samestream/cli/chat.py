@@ -9,6 +9,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 import click
+from msgspec.structs import replace
 from prompt_toolkit import ANSI, PromptSession
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.patch_stdout import patch_stdout
@@ -50,6 +51,8 @@ class Chat:
         for entry in self._connection.call("GET", f"/v1/entries?last={RECENT}", list[api.Logged]):
             self._screen.show_past(entry)
         self._refresh()
+        if not self._screen.status.sleeping:
+            self._show_news()
         for seq in self._screen.status.waiting:
             self._await(seq)
         threading.Thread(target=contextvars.copy_context().run, args=[self._follow], daemon=True).start()
@@ -129,6 +132,16 @@ class Chat:
                 self._screen.show(api.Failed(error.code, str(error)))
             self._unanswered.discard(seq)
             self._session.app.invalidate()
+            if self._screen.status.sleeping:
+                self._show_news()
+                self._screen.status = replace(self._screen.status, sleeping=False)
+                if self._connection.home.is_running():
+                    self._refresh()
+                self._session.app.invalidate()
+
+    def _show_news(self) -> None:
+        for notice in self._connection.notices():
+            self._screen.show_note(notice.message)
 
     def _refresh(self) -> None:
         with suppress(SamestreamError):  # the next message says what is wrong

@@ -13,7 +13,7 @@ from samestream.core.persona import PERSONA_FILES
 from samestream.home.config import load_config
 from samestream.home.folder import Home, explained
 from samestream.home.secrets import Secrets
-from samestream.memory import persona_files
+from samestream.memory import files
 from samestream.models import probe
 from samestream.models.choose import model_for
 from samestream.models.embedded.model import Embedded
@@ -91,7 +91,7 @@ def _embedded(model: Embedded) -> str:
 
 
 def _persona_file(name: str, home: Home) -> str:
-    text = persona_files.read(home, name)
+    text = files.read(home, name)
     return tell("doctor.no_file" if text is None else "doctor.file", name=name)
 
 

@@ -7,7 +7,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import assert_never
 
 import click
@@ -17,7 +17,10 @@ from samestream.core import api
 from samestream.words import Words, relayed, tell
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-SHOWN = ("message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery")
+SHOWN = (
+    "message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep",
+    "setback", "recall", "candidate", "imported",
+)  # fmt: skip
 LONGEST_ASIDE = 300
 
 
@@ -33,7 +36,7 @@ def paint(text: str, colour: str | None = None, *, to_stderr: bool = False) -> s
 
 
 def note(text: str, colour: str | None = None) -> None:
-    if sys.stderr.isatty() and text.isascii():
+    if sys.stderr.isatty() and text.isascii() and "\n" not in text:
         text = textwrap.fill(text, shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False)
     print(paint(text, colour, to_stderr=True), file=sys.stderr)
 
@@ -44,22 +47,29 @@ def print_json(value: object) -> None:
 
 def print_status(status: api.Status) -> None:
     shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped")}
-    for name, value in (shown | {"waiting": len(status.waiting) or None}).items():
+    for name, value in (shown | {"waiting": len(status.waiting) or None, "sleeping": status.sleeping or None}).items():
         if value is not None:
             print(f"{name:<13}{inert(str(value))}")
 
 
+def local_time(at: str) -> str:
+    return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
+
+
+def speaker(actor: str) -> str:
+    return tell(f"terminal.{actor}") if actor in ("owner", "agent", "resident", "tool") else actor
+
+
 def print_entry(entry: api.Logged) -> None:
-    edit = entry.kind == "memory_commit" and entry.cites
+    edit = entry.kind == "memory_commit" and (entry.cites or str((entry.body or {}).get("path")).startswith("silt/"))
     if entry.text and (entry.kind in SHOWN or edit):
-        spoken = entry.kind in ("message", "reply", "remark")
-        who = tell(f"terminal.{entry.actor}") if spoken else entry.kind
+        spoken, at = entry.kind in ("message", "reply", "remark", "imported"), entry.at
+        who = speaker(entry.actor) if spoken else entry.kind
+        if entry.kind == "imported" and entry.body:
+            who = f"{entry.body['speaker']} ({tell('standing.imported')})"
+            at = datetime.fromtimestamp(entry.body["at"] / 1000, UTC).isoformat()
         standing = f" ({tell(f'standing.{entry.standing}')})" if entry.standing not in (None, "seen") else ""
-        print(
-            paint(
-                f"#{entry.seq} {datetime.fromisoformat(entry.at).astimezone():%Y-%m-%d %H:%M} {who}{standing}", "cyan"
-            )
-        )
+        print(paint(f"#{entry.seq} {local_time(at)} {who}{standing}", "cyan"))
         brief = entry.text[:LONGEST_ASIDE] + "…" * (len(entry.text) > LONGEST_ASIDE)
         print(inert(entry.text) if spoken else paint(brief), end="\n\n")
 

@@ -75,6 +75,8 @@ class Screen:
             return bar(progress, columns) + "\n\n"
         if tail := self._tail.strip("\n"):
             return "\n".join(drawn(tail).split("\n")[-max(rows - 8, 1) :]) + "\n\n"
+        if self.status.sleeping:
+            return paint(tell("terminal.sleeping")) + "\n\n"
         return paint(tell("terminal.thinking")) + "\n\n" if busy else ""
 
     def status_line(self, receipt: Receipt) -> str:

@@ -52,16 +52,16 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
+    def close(self, *, settle: bool = False) -> None:
         if not self._closed:
             self._closed = True
             with suppress(Lost, SamestreamError):
-                self._once("DELETE", "/v1/line", None, object)
+                self._once("DELETE", "/v1/line", api.Leaving(settle), object)
 
-    def call(self, method: str, path: str, kind: type[T], body: object = None) -> T:
+    def call(self, method: str, path: str, kind: type[T], body: object = None, timeout: float | None = TIMEOUT) -> T:
         for _ in self._attempts():
             with suppress(Lost):
-                return self._once(method, path, body, kind)
+                return self._once(method, path, body, kind, timeout)
         raise AssertionError("the last attempt raises")
 
     def send(self, text: str) -> int:
@@ -71,6 +71,18 @@ class Connection:
 
     def interrupt(self, *, own: bool = False) -> None:
         self.call("POST", "/v1/interrupt", object, api.Interrupt(own))
+
+    def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[api.Hit]:
+        whole = [
+            text and text[: limits.MESSAGE_BYTES].encode(errors="replace").decode() for text in (query, since, until)
+        ]
+        return self.call("POST", "/v1/recall", list[api.Hit], api.Search(whole[0] or "", k, whole[1], whole[2], around))
+
+    def notices(self) -> list[api.Notice]:
+        """It waits for a sleep under way. A resident that stops meanwhile is not started again for this."""
+        with suppress(Lost, SamestreamError):
+            return self._once("POST", "/v1/notices", None, list[api.Notice], timeout=None)
+        return []
 
     def events(self, seq: int) -> Iterator[api.Event]:
         """The live events of the turn that answers a message. The last is `Done` or `Failed`."""
@@ -136,8 +148,8 @@ class Connection:
             with suppress(OSError):  # on a full disk the older pin still holds
                 save_pin(self.home, pin)
 
-    def _once(self, method: str, path: str, body: object, kind: type[T]) -> T:
-        with self._response(method, path, body, TIMEOUT) as response:
+    def _once(self, method: str, path: str, body: object, kind: type[T], timeout: float | None = TIMEOUT) -> T:
+        with self._response(method, path, body, timeout) as response:
             return msgspec.json.decode(response.read(), type=kind)
 
     @contextmanager

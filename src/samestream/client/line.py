@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Self
 
 from samestream.client.connection import Connection
-from samestream.core.api import Delta, Done, Failed
+from samestream.core.api import Delta, Done, Failed, Hit, Notice
 from samestream.core.handshake import Receipt
 from samestream.home.folder import Home
 from samestream.words import relayed
@@ -18,6 +19,7 @@ class Reply:
     seq: int
     stop: str  # "end", or why it was cut short: "length", "refusal" or "interrupted"
     receipt: Receipt
+    notices: tuple[str, ...] = ()  # for the owner, such as that a sleep has changed what the model sees
 
 
 class Line:
@@ -39,13 +41,29 @@ class Line:
 
     def say(self, text: str, *, on_text: Callable[[str], None] | None = None) -> Reply:
         """Send a message and wait for its reply. `on_text` gets a preview piece by piece; a retry may repeat it."""
+        notices = []
         for event in self._connection.events(self._connection.send(text)):
             if isinstance(event, Delta) and on_text:
                 on_text(event.text)
+            elif isinstance(event, Notice):
+                notices.append(event.message)
         if isinstance(event, Failed):
             raise relayed(event.code, event.message)
         assert isinstance(event, Done)
-        return Reply(event.text, event.seq, event.stop, event.receipt)
+        return Reply(event.text, event.seq, event.stop, event.receipt, tuple(notices))
+
+    def recall(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        since: date | str | None = None,
+        until: date | str | None = None,
+        around: int = 0,
+    ) -> list[Hit]:
+        """Search the notes and the whole history, best first. The days are included; `around` adds neighbours."""
+        days = [f"{day:%Y-%m-%d}" if isinstance(day, date) else day for day in (since, until)]
+        return self._connection.recall(query, k, days[0], days[1], around)
 
     def interrupt(self) -> None:
         """Stop the turn that is running, whichever line began it."""

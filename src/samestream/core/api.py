@@ -1,13 +1,15 @@
 """What crosses the HTTP API after the handshake."""
 
-from typing import Any, Literal, TypeAlias
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from samestream.core.handshake import Hex, Receipt
+from samestream.core import limits
+from samestream.core.handshake import Hex, Receipt, StateVersion
 from samestream.core.presence import State
 
-Standing: TypeAlias = Literal["seen", "queued", "dropped", "superseded", "erased"]
+Standing: TypeAlias = Literal["seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "erased"]
 
 
 class Address(Struct, frozen=True):
@@ -31,6 +33,7 @@ class Status(Struct, frozen=True):
     bench_tokens: int | None = None
     window: int | None = None
     waiting: tuple[int, ...] = ()  # messages that are not yet answered
+    sleeping: bool = False
 
 
 class Logged(Struct, frozen=True):
@@ -72,6 +75,87 @@ class Accepted(Struct, frozen=True):
 
 class Interrupt(Struct, frozen=True):
     own: bool = False  # only if the turn is this line's
+
+
+class Leaving(Struct, frozen=True):
+    settle: bool = False  # a chat ends, rather than a one-shot call
+
+
+class Search(Struct, frozen=True):
+    query: str
+    k: Annotated[int, Meta(ge=1, le=limits.HITS)] = 10
+    since: str | None = None
+    until: str | None = None
+    around: Annotated[int, Meta(ge=0, le=limits.NEIGHBOURS)] = 0
+
+
+class Hit(Struct, frozen=True):
+    """A message, with its `seq`, or a note, with its `path`."""
+
+    text: str
+    score: float
+    at: str
+    speaker: str | None = None
+    seq: int | None = None
+    path: str | None = None
+    source_id: str | None = None
+    before: "tuple[Hit, ...]" = ()
+    after: "tuple[Hit, ...]" = ()
+
+
+class Incoming(Struct, frozen=True):
+    """A message to import. A time without a zone is the owner's."""
+
+    id: str
+    at: datetime
+    speaker: str
+    text: str
+
+
+class Added(Struct, frozen=True):
+    added: int
+
+
+class Note(Struct, frozen=True):
+    path: str
+    seq: int
+    at: str
+    actor: str
+    audience: str
+    text: str | None
+
+
+class Change(Struct, frozen=True):
+    """One version of a file, and what it rests on."""
+
+    seq: int
+    at: str
+    actor: str
+    node: str | None
+    state_version: StateVersion
+    path: str
+    audience: str
+    diff: str
+    undoes: int | None
+    quote: str | None
+    sources: list[Logged]
+
+
+class Pending(Struct, frozen=True):
+    seq: int
+    path: str
+    diff: str
+    quote: str
+    why: str | None
+    sources: tuple[int, ...]
+
+
+class Named(Struct, frozen=True):
+    name: str = ""  # of a note, or the number of a change
+
+
+class Deciding(Struct, frozen=True):
+    accept: bool
 
 
 class Refusal(Struct, frozen=True):

@@ -15,7 +15,13 @@ Stop: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
 Cause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
-    "interrupted", "crashed", "proxy", "lost",
+    "interrupted", "crashed", "proxy", "lost", "no_gain",
+]  # fmt: skip
+Purpose: TypeAlias = Literal["sleep", "settle"]
+Verdict: TypeAlias = Literal["commit", "wait", "reject"]
+Doubt: TypeAlias = Literal[
+    "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
+    "policy",
 ]  # fmt: skip
 
 
@@ -127,14 +133,43 @@ class Instructions(Body, frozen=True, tag="instructions"):
     text: str
     tool_text: str
     tools: tuple[ToolSpec, ...]
+    index: str = ""  # of the notes
 
 
 class MemoryCommit(Body, frozen=True, tag="memory_commit"):
-    """A version of a file. `delta` is what a model that saw the version before is told."""
+    """A version of a file. It cites its sources, and last the version before. `delta` is what the model is told."""
 
     path: str
     text: str | None  # None: deleted
     delta: str
+    undoes: int = 0
+
+
+class Candidate(Body, frozen=True, tag="candidate"):
+    """A change that the agent proposed, and what review made of it. It cites its evidence."""
+
+    path: str
+    old: str  # the passage that `text` replaces; empty to add at the end
+    text: str
+    quote: str
+    verdict: Verdict
+    why: Doubt | None = None
+
+
+class Decision(Body, frozen=True, tag="decision"):
+    """The owner's answer to the cited candidate. No content."""
+
+    accepted: bool
+
+
+class Imported(Body, frozen=True, tag="imported"):
+    """A message from elsewhere. It is history, and reaches a bench only by recall."""
+
+    source_id: str
+    at: int  # milliseconds since 1970, UTC
+    speaker: str
+    text: str
+    key: str  # the same for the same line, so that importing it twice stores it once
 
 
 class Message(Body, frozen=True, tag="message"):
@@ -152,7 +187,51 @@ class Drop(Body, frozen=True, tag="drop"):
     """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
 
     place: int
-    why: Literal["window", "set_aside"]
+    why: Literal["window", "set_aside", "digested"]
+
+
+class Trim(Body, frozen=True, tag="trim"):
+    """A replacement: a short mark answers the cited call instead of the cited result. No content."""
+
+    place: int
+
+
+class Sleep(Body, frozen=True, tag="sleep"):
+    """A replacement: a summary stands at `place`. It cites its request, then what it replaces."""
+
+    place: int
+    text: str
+    why: Literal["agent", "owner", "target", "overflow"]
+
+
+class Settle(Body, frozen=True, tag="settle"):
+    """Notes have been proposed from the bench up to this place. It cites its request. No content."""
+
+    upto: int
+
+
+class Setback(Body, frozen=True, tag="setback"):
+    """A sleep or a settle failed, and changed nothing."""
+
+    purpose: Purpose
+    cause: Cause
+    detail: str = ""
+
+
+class Errand(Body, frozen=True, tag="errand"):
+    """A side request's question, which follows the rows from `first` to `last`. It cites the notes that it shows."""
+
+    purpose: Purpose
+    text: str
+    first: int
+    last: int
+    schema: str = ""  # JSON, for the provider to hold the answer to
+
+
+class Recall(Body, frozen=True, tag="recall"):
+    """What the resident recalled for a model that has no tools. It cites the hits."""
+
+    text: str
 
 
 class ModelRequest(Body, frozen=True, tag="model_request"):
@@ -166,6 +245,7 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
     size: Size
     estimate: int
     drop: Drop | None = None  # made for this request alone, of the cited entries
+    errand: int = 0  # the entry that makes it a side request
 
 
 class Usage(Body, frozen=True, tag="usage"):
@@ -203,6 +283,7 @@ class ToolCall(Body, frozen=True, tag="tool_call"):
 class ToolResult(Body, frozen=True, tag="tool_result"):
     text: str
     outcome: Literal["done", "failed", "not_started", "unknown"]
+    outside: bool = False  # it brought text into the stream, rather than back from memory
 
 
 class Reply(Body, frozen=True, tag="reply"):
@@ -222,7 +303,8 @@ class Failure(Body, frozen=True, tag="failure"):
 
 AnyBody: TypeAlias = (
     Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
-    | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop
+    | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop | Trim | Sleep | Settle | Setback
+    | Errand | Recall | Candidate | Decision | Imported
 )  # fmt: skip
 
 

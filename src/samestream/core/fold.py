@@ -19,7 +19,7 @@ class Row(Struct, frozen=True):
 class Bench(Struct, frozen=True):
     view: View
     instructions: Entry | None = None
-    files: tuple[Entry, ...] = ()  # the persona files as the head shows them; later versions are deltas among the rows
+    files: tuple[Entry, ...] = ()  # the persona files as the head shows them; later versions and notes are deltas
     rows: tuple[Row, ...] = ()
     queued: tuple[Entry, ...] = ()  # messages whose turn has not come
     rewritten: int = 0  # the last entry that changed the bench other than by adding to its end
@@ -40,22 +40,40 @@ def extend(bench: Bench, entry: Entry) -> Bench:
             taken = [Row(entry.seq, message) for message in bench.queued if message.seq in cited]
             queued = tuple(message for message in bench.queued if message.seq not in cited)
             return replace(bench, rows=(*bench.rows, Row(entry.seq, entry), *taken), queued=queued)
-        case e.MemoryCommit() | e.Remark() | e.ToolCall() | e.ToolResult() | e.Reply() | e.Failure():
+        case e.MemoryCommit() | e.Remark() | e.ToolCall() | e.ToolResult() | e.Reply() | e.Failure() | e.Recall():
             return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
         case e.Instructions():
             files = tuple(version for version in versions(bench) if version.seq in cited)
             rows = tuple(row for row in bench.rows if not isinstance(row.entry.body, e.MemoryCommit))
             return replace(bench, instructions=entry, files=files, rows=rows, rewritten=entry.seq)
-        case e.Drop():
-            kept = [row for row in bench.rows if row.entry.seq not in cited]
+        case e.Drop() | e.Sleep() | e.Trim():
+            gone = frozenset(replaced(entry))
+            kept = [row for row in bench.rows if row.entry.seq not in gone]
             rows = tuple(sorted([*kept, Row(body.place, entry)], key=lambda row: row.place))
             return replace(bench, rows=rows, rewritten=entry.seq)
-        case e.Persona() | e.Lease() | e.Recovery() | e.Seal() | e.Device() | e.Visit():
+        case None:  # what a summary replaced stays off the bench, even if the summary is gone
+            gone = frozenset(replaced(entry))
+            return replace(bench, rows=tuple(row for row in bench.rows if row.entry.seq not in gone))
+        case e.Persona() | e.Lease() | e.Recovery() | e.Seal() | e.Device() | e.Visit() | e.Imported():
             return bench
-        case e.ModelChoice() | e.ModelRequest() | e.Usage() | None:
+        case e.ModelChoice() | e.ModelRequest() | e.Usage() | e.Errand() | e.Setback():
+            return bench
+        case e.Settle() | e.Candidate() | e.Decision():
             return bench
         case _:
             assert_never(body)
+
+
+def replaced(header: e.Header) -> tuple[int, ...]:
+    return header.cites if header.kind == "drop" else header.cites[1:] if header.kind in ("sleep", "trim") else ()
+
+
+def aside(bench: Bench, entry: Entry) -> Bench:
+    """The side branch that an errand makes. One that leaves out the first rows shares no prefix with the stream."""
+    if not isinstance(errand := entry.body, e.Errand):
+        return bench
+    rows = [row for row in bench.rows if errand.first <= row.place <= errand.last or row.entry.kind == "memory_commit"]
+    return replace(bench, rows=(*rows, Row(entry.seq, entry)), rewritten=entry.seq if errand.first else bench.rewritten)
 
 
 def without(bench: Bench, drop: e.Drop, cites: tuple[int, ...], upto: int) -> Bench:
@@ -77,7 +95,7 @@ def hears(listener: e.Audience, audience: e.Audience) -> bool:
 
 
 def versions(bench: Bench) -> list[Entry]:
-    """The versions of the persona files that the bench holds, oldest first."""
+    """The versions of files that the bench holds, oldest first."""
     return [*bench.files, *[row.entry for row in bench.rows if row.entry.kind == "memory_commit"]]
 
 

@@ -12,19 +12,34 @@ from samestream.core.transcript import Heard, Transcript
 
 
 def logged(entry: e.Entry, standing: Standing | None) -> Logged:
-    at = datetime.fromtimestamp(entry.at / 1000, UTC).isoformat(timespec="milliseconds")
     who = (entry.kind, entry.actor, entry.audience, entry.visit, entry.cites)
-    return Logged(entry.seq, at, *who, describe(entry), standing, msgspec.to_builtins(entry.body))
+    return Logged(entry.seq, moment(entry.at), *who, describe(entry), standing, msgspec.to_builtins(entry.body))
+
+
+def moment(at: int) -> str:
+    return datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="milliseconds")
 
 
 def describe(entry: e.Entry) -> str:
     match body := entry.body:
         case e.Message() | e.Reply() | e.Remark() | e.ToolResult() | e.Instructions():
             return body.text
+        case e.Sleep() | e.Errand() | e.Recall() | e.Imported():
+            return body.text
         case e.MemoryCommit():
             return body.delta
         case e.ToolCall():
             return f"{body.name} {body.arguments}"
+        case e.Candidate():
+            return f"{body.verdict}{f' ({body.why})' if body.why else ''} {body.path}: {body.text}"
+        case e.Decision():
+            return f"{'accepted' if body.accepted else 'rejected'} #{entry.cites[0]}"
+        case e.Setback():
+            return f"{body.purpose}: {body.cause} {body.detail}".strip()
+        case e.Settle():
+            return f"up to #{body.upto}"
+        case e.Trim():
+            return f"#{entry.cites[1]}"
         case e.Failure():
             return f"{body.cause} {body.detail}".strip()
         case e.Drop():

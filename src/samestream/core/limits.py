@@ -1,11 +1,16 @@
 """The bounds on a message and on a turn."""
 
+from datetime import datetime
 from typing import Literal
 
 from samestream.core.entries import Cause
 
 MESSAGE_BYTES = 1_000_000
 PERSONA_FILE_BYTES = 64_000
+NOTE_BYTES = 1_000_000
+IMPORT_BATCH = 1000  # messages in one request and one transaction
+HITS = 200  # that one recall gives
+NEIGHBOURS = 8  # on each side of a hit
 QUEUE = 1000  # messages waiting for an answer
 STEPS = 24  # answers from the model in one turn
 CRASHES = 5  # in the turn of one message, before it is given up
@@ -36,3 +41,14 @@ def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | 
     if "\0" in text:
         return "nul"
     return None if text.strip() else "empty"
+
+
+def import_objection(
+    id_: str, at: datetime, speaker: str, text: str
+) -> Literal["name", "year", "too_large", "nul"] | None:
+    """Why this cannot be imported. Its text may be empty, as that of a picture is."""
+    if any(len(name) > 200 or objection(name) for name in (id_, speaker)):
+        return "name"
+    if not 1900 <= at.year < 3000:
+        return "year"
+    return flaw if (flaw := objection(text)) == "too_large" or flaw == "nul" else None

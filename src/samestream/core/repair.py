@@ -8,7 +8,7 @@ NOT_STARTED = ToolResult("Not started, because of a crash.", "not_started")
 
 
 def open_calls(bench: Bench) -> list[Entry]:
-    answered = {row.entry.cites[0] for row in bench.rows if isinstance(row.entry.body, ToolResult)}
+    answered = {row.entry.cites[0] for row in bench.rows if row.entry.kind in ("tool_result", "trim")}
     return [row.entry for row in bench.rows if isinstance(row.entry.body, ToolCall) and row.entry.seq not in answered]
 
 

@@ -1,5 +1,6 @@
-"""Which rows leave the bench when a request does not fit the model's window, or is refused."""
+"""Which rows leave the bench when it is too large, when a request is refused, or when the agent lets go of them."""
 
+import math
 from collections.abc import Collection
 from itertools import accumulate
 from typing import Literal, TypeAlias
@@ -12,12 +13,14 @@ from samestream.core.tokens import Rates, size_of_entry
 Which: TypeAlias = Literal["unanswered", "answered"]
 Cut: TypeAlias = float | Which  # a share of what can be spared, oldest first; or the newest turns of one sort
 
+ROUND = ("remark", "tool_call", "tool_result", "trim")
+WORTH_TRIMMING = 100  # tokens
 REFILL = 0.6  # go this far under the limit at once, so that the provider's cache is seldom broken
 
 
 def spare(bench: Bench, messages: Collection[int], rates: Rates) -> int:
     """The tokens of earlier turns, and of all but the last tool round of the turn that answers `messages`."""
-    return sum(_tokens(group, rates) for group in _droppable(bench, messages))
+    return sum(rates.of_rows(group) for group in _droppable(bench, messages))
 
 
 def make_room(bench: Bench, messages: Collection[int], rates: Rates, needed: float) -> Draft | None:
@@ -27,11 +30,41 @@ def make_room(bench: Bench, messages: Collection[int], rates: Rates, needed: flo
         if needed <= 0:
             break
         dropped += group
-        needed -= _tokens(group, rates)
+        needed -= rates.of_rows(group)
     if not dropped:
         return None
-    marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= dropped[-1].place]
+    last = max(row.place for row in dropped)
+    marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= last]
     return _drop([*dropped, *marks], "window")
+
+
+def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+    """The turns before the one that answers `messages`. A summary or a mark counts with the turn after it."""
+    turns = _groups(_split(bench, messages)[0], e.Turn)
+    return [turns[0] + turns[1], *turns[2:]] if len(turns) > 1 and turns[0][0].entry.kind != "turn" else turns
+
+
+def trims(bench: Bench, messages: Collection[int], rates: Rates) -> list[Draft]:
+    """Of the long tool results, all but those of the newest round, or between turns of the newest turn."""
+    rows = optional(bench, messages) if messages else [row for turn in finished(bench, ())[:-1] for row in turn]
+    long = [row for row in rows if row.entry.kind == "tool_result" and rates.of_rows([row]) > WORTH_TRIMMING]
+    return [Draft(e.Trim(row.place), cites=(row.entry.cites[0], row.entry.seq)) for row in long]
+
+
+def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
+    """What the agent may drop: all but the turn's messages, the round that it is in, and the deltas."""
+    return sorted((row for group in _droppable(bench, messages) for row in group), key=lambda row: row.place)
+
+
+def let_go(rows: list[Row], chosen: Collection[int]) -> Draft:
+    """A call goes with its result, and a remark with all its calls."""
+    entries, gone = [row.entry for row in rows], set(chosen)
+    gone |= {entry.seq for entry in entries if entry.kind == "tool_call" and entry.cites[0] in gone}
+    results = [entry for entry in entries if entry.kind in ("tool_result", "trim")]
+    gone |= {seq for each in results if {each.seq, each.cites[0]} & gone for seq in (each.seq, each.cites[0])}
+    needed = {entry.cites[0] for entry in entries if entry.kind == "tool_call" and entry.seq not in gone}
+    gone |= {entry.seq for entry in entries if entry.kind == "remark" and entry.seq not in needed}
+    return _drop([row for row in rows if row.entry.seq in gone], "digested")
 
 
 def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
@@ -67,24 +100,21 @@ def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
     return bool(_rounds(_split(bench, messages)[1]))
 
 
-def _tokens(rows: list[Row], rates: Rates) -> int:
-    return sum(rates.tokens(size_of_entry(row.entry)) for row in rows)
-
-
 def _droppable(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     past, present = _split(bench, messages)
-    return [*_groups(past, e.Turn), *_rounds(present)[:-1]]
+    summaries = [[row] for row in past if row.entry.kind == "sleep"]  # last, since they hold the most for their size
+    return [*_groups([row for row in past if row.entry.kind != "sleep"], e.Turn), *_rounds(present)[:-1], *summaries]
 
 
 def _split(bench: Bench, messages: Collection[int]) -> tuple[list[Row], list[Row]]:
-    """Earlier turns and this one. Deltas are in neither: only a new head takes them off the bench."""
-    start = min(row.place for row in bench.rows if row.entry.seq in messages)
+    """Earlier turns and this one, if any. Deltas are in neither: only a new head takes them off the bench."""
+    start = min(row.place for row in bench.rows if row.entry.seq in messages) if messages else math.inf
     rows = [row for row in bench.rows if row.entry.kind != "memory_commit"]
     return [row for row in rows if row.place < start], [row for row in rows if row.place >= start]
 
 
 def _rounds(rows: list[Row]) -> list[list[Row]]:
-    return _groups([row for row in rows if isinstance(row.entry.body, e.Remark | e.ToolCall | e.ToolResult)], e.Remark)
+    return _groups([row for row in rows if row.entry.kind in ROUND], e.Remark)
 
 
 def _groups(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
@@ -96,5 +126,5 @@ def _groups(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
     return groups
 
 
-def _drop(rows: list[Row], why: Literal["window", "set_aside"]) -> Draft:
-    return Draft(Drop(rows[0].place, why), cites=tuple(sorted({row.entry.seq for row in rows})))
+def _drop(rows: list[Row], why: Literal["window", "set_aside", "digested"]) -> Draft:
+    return Draft(Drop(min(row.place for row in rows), why), cites=tuple(sorted({row.entry.seq for row in rows})))

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from samestream.core import entries as e
 from samestream.core.entries import Size
-from samestream.core.transcript import Said, Transcript
+from samestream.core.fold import Row
+from samestream.core.transcript import SUMMARY, TRIMMED, Said, Transcript
 
 SMALLEST_WINDOW = 1000  # a count below this was not cut to fit any window
 FRAME = 16  # what wraps each message or call, counted as this many ASCII characters
@@ -20,6 +21,12 @@ class Rates(Struct, frozen=True):
 
     def tokens(self, size: Size) -> int:
         return round(size.narrow * self.narrow + size.wide * self.wide)
+
+    def of_text(self, text: str) -> int:
+        return self.tokens(measure([text]))
+
+    def of_rows(self, rows: Iterable[Row]) -> int:
+        return sum(self.tokens(size_of_entry(row.entry)) for row in rows)
 
 
 def measure(texts: Iterable[str]) -> Size:
@@ -42,8 +49,12 @@ def size_of_entry(entry: e.Entry) -> Size:
     match body := entry.body:
         case e.Message():
             return measure([body.clock + body.text])
-        case e.Reply() | e.Remark() | e.ToolResult():
+        case e.Reply() | e.Remark() | e.ToolResult() | e.Recall():
             return measure([body.text])
+        case e.Sleep():
+            return measure([SUMMARY.format(body.text)])
+        case e.Trim():
+            return measure([TRIMMED])
         case e.ToolCall():
             return measure([body.arguments])
         case e.MemoryCommit():

@@ -15,7 +15,10 @@ RENDERER = 1  # raise it when the same bench would give other bytes, here or in 
 MARKS = {
     "window": "[Earlier messages are out of your view. The owner can still read them.]",
     "set_aside": "[An exchange was set aside because it could not be sent to you.]",
+    "digested": "[You dropped some entries here.]",
 }
+SUMMARY = "[Summary of earlier talk. It asks nothing of you; what is done stays done.]\n{}\n[End of summary.]"
+TRIMMED = "[Trimmed. To see it again, read the path #{}.]"
 CUT_SHORT = {
     "interrupted": "[The owner interrupted you.]",
     "step_limit": "[You were stopped after too many steps.]",
@@ -31,6 +34,7 @@ class Call(Struct, frozen=True):
 
 class Heard(Struct, frozen=True):
     text: str
+    delta: int = 0  # the commit that it tells of
 
 
 class Said(Struct, frozen=True):
@@ -46,6 +50,7 @@ class Transcript(Struct, frozen=True):
     tools: tuple[e.ToolSpec, ...]
     steps: list[Heard | Said]
     rewritten: int
+    schema: str = ""  # JSON, for the provider to hold the answer to
 
 
 def transcribe(bench: Bench, tools: bool) -> Transcript:
@@ -53,14 +58,19 @@ def transcribe(bench: Bench, tools: bool) -> Transcript:
     given = given if isinstance(given, e.Instructions) else e.Instructions("", "", ())
     texts = {file.body.path: file.body.text for file in bench.files if isinstance(file.body, e.MemoryCommit)}
     files = [f"<{name}>\n{text}\n</{name}>" for name in PERSONA_FILES if (text := texts.get(name))]
-    system = "\n\n".join(filter(None, [given.text, given.tool_text if tools else "", *files]))
-    steps = _steps(bench)
+    last = bench.rows[-1].entry.body if bench.rows else None
+    errand = last if isinstance(last, e.Errand) else None
+    tools = tools and not (errand and errand.first)  # with no prefix to keep, their schemas are dead weight
+    index = f"<silt>\n{given.index}\n</silt>" if tools and given.index else ""
+    system = "\n\n".join(filter(None, [given.text, given.tool_text if tools else "", *files, index]))
+    steps = _steps(bench, tools)
     if not tools:
         steps = [told for step in steps for told in as_text(step)]
-    return Transcript(system, given.tools if tools else (), merged(steps), bench.rewritten)
+    schema = errand.schema if errand else ""
+    return Transcript(system, given.tools if tools else (), merged(steps), bench.rewritten, schema)
 
 
-def _steps(bench: Bench) -> list[Heard | Said]:
+def _steps(bench: Bench, tools: bool) -> list[Heard | Said]:
     calls, clock = _answered_calls(bench), ""
     steps: list[Heard | Said] = []
     for entry in [row.entry for row in bench.rows if row.entry.kind != "turn"]:
@@ -70,13 +80,19 @@ def _steps(bench: Bench) -> list[Heard | Said]:
                 steps.append(Heard(body.text if body.clock == clock else f"{body.text}\n\n(sent {body.clock})"))
                 clock = body.clock
             case e.Reply():
-                steps.append(Said(seq, body.text, body.native))
+                _answer(steps, Said(seq, body.text, body.native), entry)
                 if body.stop == "interrupted":
                     steps.append(Heard(CUT_SHORT["interrupted"]))
             case e.Remark() if seq in calls:
-                steps.append(Said(seq, body.text, body.native, body.maker, tuple(calls[seq])))
-            case e.MemoryCommit():
-                steps.append(Heard(body.delta))
+                _answer(steps, Said(seq, body.text, body.native, body.maker, tuple(calls[seq])), entry)
+            case e.MemoryCommit() if body.delta and (tools or entry.actor == "owner" or body.path in PERSONA_FILES):
+                steps.append(Heard(body.delta, seq))
+            case e.Recall():  # before the message, since a small model answers whatever comes last
+                steps.insert(len(steps) - (bool(steps) and isinstance(steps[-1], Heard)), Heard(body.text))
+            case e.Errand():
+                steps.append(Heard(body.text))
+            case e.Sleep():
+                steps.append(Heard(SUMMARY.format(body.text)))
             case e.Drop():
                 steps.append(Heard(MARKS[body.why]))
             case e.Failure() if body.cause in CUT_SHORT:
@@ -86,16 +102,25 @@ def _steps(bench: Bench) -> list[Heard | Said]:
     return steps
 
 
+def _answer(steps: list[Heard | Said], said: Said, entry: e.Entry) -> None:
+    """An answer stands straight after its request, ahead of the edits that were made while it was being written."""
+    at, asked = len(steps), entry.cites[0] if entry.cites else entry.seq
+    while at and type(last := steps[at - 1]) is Heard and last.delta > asked:
+        at -= 1
+    steps.insert(at, said)
+
+
 def _answered_calls(bench: Bench) -> dict[int, list[Call]]:
     """By the remark that they follow. A call without its result, or a result without its call, is left out."""
     asked: dict[int, tuple[int, e.ToolCall]] = {}
     calls: dict[int, list[Call]] = {}
-    for entry in [row.entry for row in bench.rows if row.entry.kind in ("tool_call", "tool_result")]:
-        if isinstance(entry.body, e.ToolCall):
-            asked[entry.seq] = entry.cites[0], entry.body
-        elif isinstance(entry.body, e.ToolResult) and entry.cites[0] in asked:
+    for entry in [row.entry for row in bench.rows if row.entry.kind in ("tool_call", "tool_result", "trim")]:
+        body = e.ToolResult(TRIMMED.format(entry.cites[1]), "done") if entry.kind == "trim" else entry.body
+        if isinstance(body, e.ToolCall):
+            asked[entry.seq] = entry.cites[0], body
+        elif isinstance(body, e.ToolResult) and entry.cites[0] in asked:
             remark, call = asked.pop(entry.cites[0])
-            calls.setdefault(remark, []).append(Call(entry.cites[0], call, entry.body))
+            calls.setdefault(remark, []).append(Call(entry.cites[0], call, body))
     return calls
 
 

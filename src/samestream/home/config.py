@@ -7,7 +7,7 @@ import zoneinfo
 from datetime import tzinfo
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, assert_never
+from typing import Annotated, Any, Literal, assert_never
 from urllib.parse import urlsplit
 
 import msgspec
@@ -59,11 +59,17 @@ class ServerConfig(Struct, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 0
 
 
+class MemoryConfig(Struct, frozen=True):
+    review: Literal["auto", "ask"] = "auto"
+    bench_target: Annotated[int, Meta(ge=100)] = 32_000
+
+
 class Config(Struct, frozen=True):
     timezone: str | None = None
     language: Language | None = None
     models: dict[str, ModelConfig] = {}
     server: ServerConfig = ServerConfig()
+    memory: MemoryConfig = MemoryConfig()
 
     @property
     def preferred(self) -> tuple[str, ModelConfig]:

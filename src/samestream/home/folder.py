@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from samestream.words import SamestreamError
@@ -21,6 +21,8 @@ class Home:
         self.device_key = self.path / "device" / "device.key"
         self.pin = self.path / "device" / "pin.json"
         self.history = self.path / "device" / "history"
+        self.written = self.path / "device" / "written"  # the last commit that the files were brought up to
+        self.silt = self.path / "silt"
         self.address = self.path / "run" / "resident.json"
         self.log = self.path / "run" / "resident.log"
         self.model_log = self.path / "run" / "model.log"
@@ -31,7 +33,8 @@ class Home:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
             for folder in ("keys", "device", "run", "silt", "silt/private", "snapshots", "workspace", "skills"):
-                (self.path / folder).mkdir(mode=0o700, exist_ok=True)
+                with suppress(FileExistsError, FileNotFoundError):  # such as a link to a disk that is not mounted
+                    (self.path / folder).mkdir(mode=0o700)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -101,3 +104,15 @@ def write(path: Path, text: str, *, keep: bool = False, durable: bool = True) ->
         folder = os.open(path.parent, os.O_RDONLY)
         os.fsync(folder)
         os.close(folder)
+
+
+def save(path: Path, text: str) -> None:
+    """Write a file of the owner's. One that is there keeps its mode and its kind of line ending."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return write(path, text)
+    mode = path.stat().st_mode
+    with path.open("rb") as old:
+        crlf = old.readline(1_000_000).endswith(b"\r\n")
+    write(path, text.replace("\r\n", "\n").replace("\n", "\r\n") if crlf else text)
+    path.chmod(mode)

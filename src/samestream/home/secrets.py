@@ -32,7 +32,7 @@ class Secrets:
             raise SamestreamError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
         given = [os.environ.get(name, "") for name in (*names, *_usual_names())]
         values = {value.strip() for value in (*self._filed.values(), *given)}
-        self._hidden = sorted(filter(looks_secret, values), key=len, reverse=True)
+        self.hidden = sorted(filter(looks_secret, values), key=len, reverse=True)
 
     def get(self, name: str) -> str | None:
         return os.environ.get(name, "").strip() or self._filed.get(name, "").strip() or None
@@ -44,6 +44,6 @@ class Secrets:
             write(self._home.secrets, tomlkit.dumps(self._filed | {name: value}))
 
     def scrub(self, text: str) -> str:
-        for value in self._hidden:
+        for value in self.hidden:
             text = text.replace(value, "[secret]")
         return text

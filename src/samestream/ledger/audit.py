@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from sqlalchemy import select
 
 from samestream.core import chain
 from samestream.core.entries import Draft, Entry, Header, Persona, Recovery
+from samestream.ledger import index
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
-from samestream.ledger.store import Ledger, store
+from samestream.ledger.store import PAGE, Ledger, store
 from samestream.words import Words
 
 TAIL = 200  # entries whose links are checked at each start
@@ -25,18 +26,21 @@ def verify(ledger: Ledger, persona: Persona) -> tuple[Header, int]:
     with ledger.database.snapshot() as stored, Ledger(None, writable=True) as scratch, closing(ledger.scan()) as found:
         ledger.database.check()
         with scratch.database.writing() as rebuilt:
-            for entry, _, sound in found:
-                if not sound:
-                    raise damaged(Words("flaw.digest", seq=entry.seq))
-                chained.add(entry)
-                project(rebuilt, entry)
-                seals += entry.kind == "seal"
+            while page := list(islice(found, PAGE)):
+                for entry, _, sound in page:
+                    if not sound:
+                        raise damaged(Words("flaw.digest", seq=entry.seq))
+                    chained.add(entry)
+                    seals += entry.kind == "seal"
+                project(rebuilt, [entry for entry, _, _ in page])
             chained.demand_whole(ledger)
             for table in TABLES:
-                query = select(table).order_by(table.c.seq)
+                query = select(table).order_by(*table.primary_key)
                 for have, want in zip_longest(stored.execute(query), rebuilt.execute(query)):
                     if have != want:
-                        raise damaged(Words("flaw.projection", table=table.name, seq=(have or want)[0]))
+                        raise damaged(Words("flaw.projection", table=table.name, seq=(have or want).seq))
+            if any(have != want for have, want in zip_longest(index.contents(stored), index.contents(rebuilt))):
+                raise damaged(Words("flaw.index"))
     return chained.head, seals
 
 

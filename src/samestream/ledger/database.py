@@ -1,4 +1,4 @@
-"""One connection to the engine: settings, migrations and errors. All that is particular to SQLite is here."""
+"""One connection to the engine: settings, migrations and errors. Only this and index.py know of SQLite."""
 
 import sqlite3
 from collections.abc import Iterator

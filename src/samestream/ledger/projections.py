@@ -1,24 +1,40 @@
-"""Keeping the inbox and the bench's index in step with the entries."""
+"""Keeping the tables that are derived from the entries in step with them."""
 
-from sqlalchemy import Connection, bindparam, insert, update
+from collections.abc import Sequence
 
-from samestream.core.entries import Entry, Lease, Message
-from samestream.ledger.schema import Seq, bench, inbox
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-TABLES = (inbox, bench)
+from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message
+from samestream.core.fold import replaced
+from samestream.ledger import index
+from samestream.ledger.schema import Seq, bench, files, imports, inbox, passages, pending
+
+TABLES = (inbox, bench, files, pending, imports, passages)
 HEAD_KINDS = ("instructions", "memory_commit")
-BENCH_KINDS = (*HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_result", "reply", "failure", "drop")
+BENCH_KINDS = (
+    *HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_result", "reply", "failure", "recall", "drop", "trim",
+    "sleep",
+)  # fmt: skip
 
 _cited, _by = bindparam("cited", type_=Seq), bindparam("by", type_=Seq)
 _queue, _seat = insert(inbox), insert(bench)
 _take = update(inbox).where(inbox.c.seq == _cited, inbox.c.takes == 0).values(takes=1)
 _close = update(inbox).where(inbox.c.seq == _cited).values(outcome=_by)
 _unseat = update(bench).where(bench.c.seq == _cited, bench.c.until.is_(None)).values(until=_by)
+_named = files.c.path == bindparam("named")
+_version, _outdate, _file = select(files.c.seq).where(_named), delete(files).where(_named), insert(files)
 
 
-def project(connection: Connection, entry: Entry) -> None:
+def project(connection: Connection, entries: Sequence[Entry]) -> None:
+    index.add(connection, entries)
+    if keys := [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]:
+        connection.execute(insert(imports), keys)
+    for entry in entries:
+        _project(connection, entry)
+
+
+def _project(connection: Connection, entry: Entry) -> None:
     """`bench` says from when until when the fold needs each entry, so no start-up or replay reads the others."""
-    each_cited = [{"cited": seq, "by": entry.seq} for seq in entry.cites]
     match entry.kind:  # a reply also cites its request, which has no row in the inbox
         case "message":
             key = entry.body.key if isinstance(entry.body, Message) else None
@@ -29,11 +45,20 @@ def project(connection: Connection, entry: Entry) -> None:
             cut_off = inbox.c.outcome.is_(None), inbox.c.takes > 0
             connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
-            connection.execute(_close, each_cited)
-        case "drop":
-            connection.execute(_unseat, each_cited)
+            connection.execute(_close, [{"cited": seq, "by": entry.seq} for seq in entry.cites])
+        case "drop" | "trim" | "sleep":
+            connection.execute(_unseat, [{"cited": seq, "by": entry.seq} for seq in replaced(entry)])
         case "instructions":
             outdated = bench.c.until.is_(None), bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites)
             connection.execute(update(bench).where(*outdated).values(until=entry.seq))
+        case "memory_commit" if isinstance(version := entry.body, MemoryCommit):
+            if before := connection.scalar(_version, {"named": version.path}):
+                index.remove_note(connection, before)
+                connection.execute(_outdate, {"named": version.path})
+            connection.execute(_file, {"seq": entry.seq, "path": version.path, "present": version.text is not None})
+        case "candidate" if isinstance(entry.body, Candidate) and entry.body.verdict == "wait":
+            connection.execute(insert(pending), {"seq": entry.seq})
+        case "decision":
+            connection.execute(delete(pending).where(pending.c.seq == entry.cites[0]))
     if entry.kind in BENCH_KINDS:
         connection.execute(_seat, {"seq": entry.seq, "kind": entry.kind})

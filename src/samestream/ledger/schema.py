@@ -1,6 +1,6 @@
 """The tables, as the newest migration leaves them. Only types that SQLite and PostgreSQL share are used."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
 
 REVISION = "0001"
 
@@ -52,4 +52,37 @@ bench = Table(
     Column("kind", Text, nullable=False),
     Column("until", BigInteger),
     Index("bench_until", "until"),
+)
+
+files = Table(  # the current version of each file
+    "files",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("path", Text, nullable=False),
+    Column("present", Boolean, nullable=False),
+    Index("files_path", "path", unique=True),
+)
+
+pending = Table("pending", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))  # candidates that wait
+
+passages = Table(  # what recall can find. Their terms are in an index of the engine's own kind
+    "passages",
+    metadata,
+    Column("n", Seq, primary_key=True, autoincrement=False),
+    Column("seq", BigInteger, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("visit", BigInteger, nullable=False),
+    Column("audience", Text, nullable=False),
+    Column("speaker", Text, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("traits", Integer, nullable=False),
+    Index("passages_at", "at"),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("key", Text, nullable=False),
+    Index("imports_key", "key"),
 )

@@ -2,33 +2,40 @@
 
 import os
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Row, Select, bindparam, insert, select, union_all
+from sqlalchemy import Connection, Row, Select, bindparam, func, insert, select, union_all
 
 from samestream.core import chain
 from samestream.core.api import Standing
 from samestream.core.entries import Body, Draft, Entry, Header, View, kind_of
+from samestream.core.fold import hears
 from samestream.ledger.database import Database, LedgerError
-from samestream.ledger.projections import HEAD_KINDS, project
-from samestream.ledger.schema import bench, bodies, entries, inbox
+from samestream.ledger.projections import project
+from samestream.ledger.schema import bench, bodies, entries, files, imports, inbox, pending
 from samestream.words import Words
 
 B = TypeVar("B", bound=Body)
 
 OUTSIDE = View(0, "owner")  # for entries that belong to no visit
 PAGE = 500
-CITING = ("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop")  # unusable without a cite
+CITING = dict.fromkeys(("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop", "decision"), 1)
+CITING |= {"trim": 2, "sleep": 2}  # entries that are unusable with fewer cites
+GONE: dict[str, Standing] = {"drop": "dropped", "trim": "trimmed", "sleep": "asleep", "instructions": "superseded"}
 
 _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)
 _tip = select(entries.c.seq, entries.c.epoch).order_by(entries.c.seq.desc()).limit(1)
 _add_header, _add_body = insert(entries), insert(bodies)
 _by_seq = _whole.where(entries.c.seq == bindparam("seq"))
-_by_kind = _newest.where(entries.c.kind == bindparam("kind")).limit(bindparam("count"))
+_by_seqs = _whole.where(entries.c.seq.in_(bindparam("seqs", expanding=True))).order_by(entries.c.seq)
+_by_path = _whole.join(files, files.c.seq == entries.c.seq).where(files.c.path == bindparam("path"))
+_of_kind = entries.c.kind == bindparam("kind")
+_by_kind = _newest.where(_of_kind, entries.c.seq < bindparam("before", 2**62)).limit(bindparam("count"))
+_last_seq = select(func.max(entries.c.seq)).where(_of_kind)
 _after = _whole.where(entries.c.seq > bindparam("seq")).order_by(entries.c.seq).limit(bindparam("count"))
 _waiting = select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))
 _by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
@@ -76,13 +83,21 @@ class Ledger:
     def get(self, seq: int) -> Entry | None:
         return next(iter(self._read(_by_seq, seq=seq)), None)
 
+    def some(self, seqs: Iterable[int]) -> list[Entry]:
+        wanted = sorted(set(seqs))
+        return [e for at in range(0, len(wanted), PAGE) for e in self._read(_by_seqs, seqs=wanted[at : at + PAGE])]
+
     def hash_at(self, seq: int) -> str:
         """Empty if there is no such entry."""
         entry = self.get(seq)
         return chain.hash_of(entry).hex() if entry else ""
 
-    def latest(self, kind: type[Body]) -> Entry | None:
-        return next(iter(self._read(_by_kind, kind=kind_of(kind), count=1)), None)
+    def latest(self, kind: type[Body], before: int = 2**62) -> Entry | None:
+        return next(iter(self._read(_by_kind, kind=kind_of(kind), count=1, before=before)), None)
+
+    def latest_seq(self, kinds: Sequence[type[Body]]) -> int:
+        with self.database.reading() as connection:
+            return max(connection.scalar(_last_seq, {"kind": kind_of(kind)}) or 0 for kind in kinds)
 
     def latest_body(self, kind: type[B]) -> B | None:
         entry = self.latest(kind)
@@ -106,14 +121,33 @@ class Ledger:
         return sorted(found, key=lambda entry: entry.seq)
 
     def standings(self, listed: Sequence[Entry]) -> dict[int, Standing]:
-        query = select(bench, inbox.c.takes).outerjoin(inbox, inbox.c.seq == bench.c.seq)
+        query = select(bench.c.seq, entries.c.kind, inbox.c.takes).outerjoin(inbox, inbox.c.seq == bench.c.seq)
+        query = query.outerjoin(entries, entries.c.seq == bench.c.until)
         with self.database.reading() as connection:
             rows = connection.execute(query.where(bench.c.seq.in_([entry.seq for entry in listed]))).all()
         found: dict[int, Standing] = {}
-        for seq, kind, until, takes in rows:
-            gone: Standing = "superseded" if kind in HEAD_KINDS else "dropped"
-            found[seq] = gone if until else "queued" if takes == 0 else "seen"
+        for seq, replacement, takes in rows:
+            found[seq] = GONE[replacement] if replacement else "queued" if takes == 0 else "seen"
+        found |= {e.seq: "withheld" for e in listed if e.seq in found and not hears("owner", e.audience)}
         return found | {entry.seq: "erased" for entry in listed if entry.body is None}
+
+    def version(self, path: str) -> Entry | None:
+        """The current one. That of a deleted file has no text."""
+        return next(iter(self._read(_by_path, path=path)), None)
+
+    def files(self, *, deleted: bool = False) -> dict[str, int]:
+        """Each path with the seq of its current version, newest first."""
+        query = select(files.c.path, files.c.seq).order_by(files.c.seq.desc())
+        with self.database.reading() as connection:
+            return dict(connection.execute(query if deleted else query.where(files.c.present)).all())
+
+    def pending(self) -> list[Entry]:
+        """The candidates that wait for the owner."""
+        return self._read(_whole.where(entries.c.seq.in_(select(pending.c.seq))).order_by(entries.c.seq))
+
+    def imported(self, keys: Collection[str]) -> set[str]:
+        with self.database.reading() as connection:
+            return set(connection.scalars(select(imports.c.key).where(imports.c.key.in_(keys))))
 
     def waiting(self) -> dict[int, int]:
         """The unanswered messages in order, each with its `takes`."""
@@ -161,15 +195,14 @@ def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) 
     connection.execute(_add_header, headers)
     if rows := [{"seq": entry.seq, "salt": entry.salt, "content": content} for entry, content in linked if content]:
         connection.execute(_add_body, rows)
-    for entry, _ in linked:
-        project(connection, entry)
+    project(connection, [entry for entry, _ in linked])
 
 
 def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:
     *fields, salt, content = row
     named = dict(zip(Header.__struct_fields__, fields, strict=True))
     header = msgspec.convert(named | {"cites": msgspec.json.decode(str(named["cites"]))}, Header)
-    if header.kind in CITING and not header.cites:
+    if len(header.cites) < CITING.get(header.kind, 0):
         raise msgspec.ValidationError(f"entry {header.seq} cites nothing")
     whole = isinstance(salt, bytes) and isinstance(content, bytes) and chain.digest_of(salt, content) == header.digest
     if not whole:

@@ -1,1 +1,1 @@
-"""The Markdown files and their versions on the ledger."""
+"""The Markdown files and their versions, recall, and importing."""

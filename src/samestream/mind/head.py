@@ -1,35 +1,44 @@
-"""Keeping the head of the bench current: the instructions, the tools and the persona files."""
+"""Keeping the head of the bench current: the instructions, the tools, the persona files and the index of notes."""
 
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-from samestream.core import persona
+from msgspec.structs import replace
+
+from samestream.core import notes, persona, versions
 from samestream.core.entries import Draft, Instructions
-from samestream.memory import persona_files
-from samestream.mind import tools
+from samestream.mind import keeping, prompts, tools
 from samestream.mind.setting import Setting
-from samestream.mind.stream import Stream
-from samestream.words import Words
+from samestream.words import SamestreamError, Words
+
+MOST_DELTAS = 20  # of the owner's. More, as when a folder is copied in, make a new head instead
+LONGEST_INDEX = 1500  # characters; fewer in a small window
 
 
 @cache
 def instructions() -> Instructions:
-    prompts = Path(__file__).with_name("prompts")
-    text, tool_text = ((prompts / name).read_text(encoding="utf-8").strip() for name in ("instructions.md", "tools.md"))
-    return Instructions(text, tool_text, tools.SPECS)
+    return Instructions(prompts.filled("instructions"), prompts.filled("tools"), tools.SPECS)
 
 
 def refresh(setting: Setting) -> list[Words]:
     """Put hand edits and changed instructions on the ledger. Gives what was wrong with the files."""
-    stream = setting.stream
-    edits, problems = persona_files.hand_edits(setting.home, stream.bench, setting.secrets.scrub)
-    stream.commit(*edits)
-    if not stream.bench.instructions or stream.bench.instructions.body != instructions():
-        rewrite(stream)
+    problems = keeping.take_in(setting)
+    with suppress(SamestreamError):  # if the note cannot be written, it is tried again at the next request
+        keeping.expire(setting)
+    flooded = (
+        sum(row.entry.kind == "memory_commit" and row.entry.actor == "owner" for row in setting.stream.bench.rows)
+        > MOST_DELTAS
+    )
+    given = head.body if (head := setting.stream.bench.instructions) else None
+    if flooded or not isinstance(given, Instructions) or replace(given, index="") != instructions():
+        rewrite(setting)
     return problems
 
 
-def rewrite(stream: Stream) -> None:
+def rewrite(setting: Setting) -> None:
     """A new head, with the deltas folded into it. It costs the provider's cache."""
+    stream = setting.stream
+    listed = [path for path in stream.ledger.files() if notes.is_note(path) and not versions.is_private(path)]
+    index = notes.index(listed, min(LONGEST_INDEX, setting.model.target.window // 10))
     cites = tuple(sorted(version.seq for version in persona.current(stream.bench).values()))
-    stream.append(Draft(instructions(), cites=cites, audience="shared"))
+    stream.append(Draft(replace(instructions(), index=index), cites=cites, audience="owner" if index else "shared"))

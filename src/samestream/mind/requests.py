@@ -7,7 +7,7 @@ import msgspec
 from samestream.core import history
 from samestream.core.api import Context
 from samestream.core.entries import ModelRequest, Target
-from samestream.core.fold import Bench, fold, sources, without
+from samestream.core.fold import Bench, aside, fold, sources, without
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.ledger.store import Ledger
 from samestream.models.model import render
@@ -27,11 +27,13 @@ def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: b
 def replay(ledger: Ledger, seq: int) -> Context:
     """The request that entry `seq` records, or that it came of."""
     entry = ledger.get(seq)
-    if entry and entry.kind in ("usage", "remark", "reply"):
+    if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle"):
         entry = ledger.get(entry.cites[0])
     if not entry or not isinstance(made := entry.body, ModelRequest):
         raise SamestreamError("request.not_a_request", seq=seq)
     bench = fold(ledger.on_bench(made.upto), made.view)
+    if made.errand and (errand := ledger.get(made.errand)):
+        bench = aside(bench, errand)
     if made.drop:
         bench = without(bench, made.drop, entry.cites, made.upto)
     transcript = transcribe(bench, made.target.tools)

@@ -8,9 +8,11 @@ from samestream.core.entries import Draft, Entry, View, kind_of
 from samestream.core.fold import extend, fold
 from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
+from samestream.mind.news import News
 from samestream.words import SamestreamError
 
-ACTS: dict[str, presence.Act] = {"message": "accept", "model_request": "ask", "memory_commit": "commit"}
+ACTS: dict[str, presence.Act] = {"message": "accept", "model_request": "ask"}
+ACTS |= dict.fromkeys(("memory_commit", "candidate", "decision", "settle"), "commit")
 
 
 class Stream:
@@ -18,6 +20,7 @@ class Stream:
         self.ledger = ledger
         self.bench = fold(ledger.on_bench(ledger.head.seq), view)
         self.folded = ledger.head.seq
+        self.news = News(ledger)
         self.state: presence.State = "ONLINE_IDLE"
         self._fault: LedgerError | None = None
 
@@ -34,14 +37,14 @@ class Stream:
         self._extend(entries)
         return entries
 
-    def stage(self, draft: Draft) -> None:
+    def stage(self, draft: Draft) -> Entry:
         self.require("write")
-        self._extend(self.ledger.stage([draft], self.bench.view))
+        self._extend(staged := self.ledger.stage([draft], self.bench.view))
+        return staged[0]
 
-    def commit(self, *drafts: Draft) -> None:
-        if drafts:
-            with self.passing("commit"):
-                self.append(*drafts)
+    def commit(self, *drafts: Draft) -> list[Entry]:
+        with self.passing("commit"):
+            return self.append(*drafts)
 
     def require(self, act: presence.Act) -> None:
         if not presence.allows(self.state, act):
@@ -63,3 +66,4 @@ class Stream:
     def _extend(self, entries: list[Entry]) -> None:
         for entry in entries:
             self.bench, self.folded = extend(self.bench, entry), self.folded + 1
+            self.news.hear(entry)

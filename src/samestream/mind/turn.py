@@ -1,30 +1,36 @@
 """One turn: fold, ask, append, run tools, append, until the model stops."""
 
-from contextlib import suppress
-
 from samestream.core import limits, room
 from samestream.core.api import ToolUse
 from samestream.core.entries import Cause, Draft, Entry, Failure, Message, Remark, Reply, ToolCall
 from samestream.core.entries import Turn as Taken
-from samestream.mind import head, tools
-from samestream.mind.asking import Asker, Emit
+from samestream.mind import head, recalling, tools
+from samestream.mind.asking import Emit
+from samestream.mind.setting import Setting
+from samestream.mind.sleeper import Sleeper
 from samestream.models.wire import Answer, ModelError
 
 
 class Turn:
-    def __init__(self, asker: Asker, line: str, messages: list[int], emit: Emit) -> None:
+    def __init__(self, sleeper: Sleeper, line: str, messages: list[int], emit: Emit) -> None:
         self.line, self.messages = line, messages
-        self._asker, self._emit = asker, emit
-        self._setting, self._stream = asker.setting, asker.setting.stream
+        self._sleeper, self._asker, self._emit = sleeper, sleeper.asker, emit
+        self._stream = self._asker.setting.stream
+        self._slept = False
         self._warned: set[str] = set()
-        asker.answer = Answer()
+        self._asker.answer = Answer()
+
+    @property
+    def _setting(self) -> Setting:
+        return self._asker.setting
 
     async def run(self) -> Entry:
         """Gives the entry that ends the turn."""
         for step in range(limits.STEPS):
             self._take_in(first=step == 0)
             try:
-                usage = await self._asker.ask(self.messages, self._emit)
+                await self._recall(first=step == 0)
+                usage = await self._asker.ask(self.messages, self._emit, self._relieve)
             except ModelError as error:
                 wait = f" (Retry-After: {error.retry_after:.0f} s)" if error.retry_after else ""
                 return self.fail(error.cause, self._setting.secrets.scrub(error.detail) + wait)
@@ -63,6 +69,19 @@ class Turn:
             self._stream.stage(Draft(Taken(), cites=taken))
             self.messages += new
 
+    async def _recall(self, first: bool) -> None:
+        await self._setting.model.prepare(self._emit)  # only then is it known whether the model has tools
+        if first and not self._setting.model.target.tools:
+            for draft in recalling.unasked(self._setting, self.messages):
+                self._stream.stage(draft)
+
+    async def _relieve(self, overflowed: bool) -> bool:
+        """Trimming may be tried at every step, but a turn has one sleep."""
+        if not overflowed and self._sleeper.trim(self.messages):
+            return True
+        slept, self._slept = self._slept, True
+        return not slept and await self._sleeper.make_room(self.messages, overflowed, self._emit)
+
     def _end(self, answer: Answer, usage: Draft) -> Entry:
         text, model = self._setting.secrets.scrub(answer.text), self._setting.model
         when = model.endpoint.wire.reply_reasoning if answer.reasoning and not answer.calls else "never"
@@ -80,9 +99,9 @@ class Turn:
         return self._stream.append(usage, remark, *calls)[2:]
 
     def _use_tool(self, entry: Entry, among: int) -> None:
-        call, path = entry.body, ""
+        call = entry.body
         assert isinstance(call, ToolCall)
-        with suppress(tools.Refused):
-            path = tools.parse(call).path
-        self._emit(ToolUse(call.name, path))
-        self._stream.append(Draft(tools.run(self._setting, entry, among), cites=(entry.seq,)))
+        self._emit(ToolUse(call.name, tools.subject(call)))
+        use = tools.Use(self._setting, entry, self.messages, among, self._asker.gauge.rates(self._setting.model.target))
+        self._stream.append(*tools.run(use))
+        self._sleeper.wished |= call.name == "sleep"

@@ -36,6 +36,9 @@ def render(transcript: Transcript, target: Target) -> Json:
         ]
     if target.reasoning:
         body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": target.reasoning}}
+    if transcript.schema:
+        shape = {"type": "json_schema", "schema": wire.loads(transcript.schema)}
+        body.setdefault("output_config", {})["format"] = shape
     return body | {
         "system": [{"type": "text", "text": transcript.system, "cache_control": CACHE}],
         "messages": messages,

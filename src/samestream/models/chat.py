@@ -22,6 +22,9 @@ def render(transcript: Transcript, target: Target) -> Json:
     body["stream_options"] = {"include_usage": True}
     if transcript.tools:
         body["tools"] = [{"type": "function", "function": function} for function in wire.functions(transcript)]
+    if transcript.schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": wire.strict_schema(transcript)}
+        body |= {"tool_choice": "none"} if transcript.tools else {}
     if target.max_output:
         body["max_completion_tokens" if target.dialect == "openai" else "max_tokens"] = target.max_output
     if target.dialect == "openai":

@@ -20,6 +20,8 @@ def render(transcript: Transcript, target: Target) -> Json:
     body["options"] = {"num_ctx": target.window, "num_predict": target.reserve}
     if transcript.tools:
         body["tools"] = [{"type": "function", "function": function} for function in wire.functions(transcript)]
+    if transcript.schema:
+        body["format"] = wire.loads(transcript.schema)
     if target.reasoning:
         body["think"] = target.reasoning != "none" and target.reasoning
     return body

@@ -17,6 +17,9 @@ def render(transcript: Transcript, target: Target) -> Json:
     body |= {"stream": True, "store": False, "include": ["reasoning.encrypted_content"]}
     if transcript.tools:
         body["tools"] = [{"type": "function", **function, "strict": False} for function in wire.functions(transcript)]
+    if transcript.schema:
+        body["text"] = {"format": {"type": "json_schema", **wire.strict_schema(transcript)}}
+        body |= {"tool_choice": "none"} if transcript.tools else {}
     if target.max_output:
         body["max_output_tokens"] = target.max_output
     if target.reasoning:

@@ -127,5 +127,9 @@ def functions(transcript: Transcript) -> list[Json]:
     return [{"name": t.name, "description": t.description, "parameters": loads(t.schema)} for t in transcript.tools]
 
 
+def strict_schema(transcript: Transcript) -> Json:
+    return {"name": "memory", "strict": True, "schema": loads(transcript.schema)}
+
+
 def _native(target: Target, value: object) -> Native | None:
     return Native(target.maker, whole_characters(json.dumps(value, ensure_ascii=False))) if value else None

@@ -1,17 +1,18 @@
-"""Accepted messages, answered one turn at a time, and the live events of each turn."""
+"""Accepted messages and chores, done one at a time, and the live events of each turn."""
 
 import asyncio
 import logging
 import traceback
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeAlias
 
 from samestream.core import limits
 from samestream.core.entries import Draft, Entry, Message
-from samestream.mind.asking import Asker, Emit, Happening
+from samestream.mind.asking import Emit, Happening
+from samestream.mind.sleeper import Sleeper
 from samestream.mind.turn import Turn
 from samestream.words import SamestreamError
 
@@ -26,13 +27,25 @@ class Feed:
     items: list[Item] = field(default_factory=list)
 
 
+@dataclass(eq=False)
+class Chore:
+    """Work that needs the model between turns. One that `yields` gives way to any message."""
+
+    work: Callable[[Emit], Coroutine[None, None, object]]
+    yields: bool = False
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+    error: SamestreamError | None = None
+
+
 class Inbox:
     """`before_turn` brings the asker's setting up to date; `on_change` hears when `busy` may have changed."""
 
     def __init__(
-        self, asker: Asker, before_turn: Callable[[Emit, bool], Awaitable[None]], on_change: Callable[[], None]
+        self, sleeper: Sleeper, before_turn: Callable[[Emit, bool], Awaitable[None]], on_change: Callable[[], None]
     ):
-        self._asker, self._stream = asker, asker.setting.stream
+        self._sleeper, self._asker, self._stream = sleeper, sleeper.asker, sleeper.asker.setting.stream
+        self._chores: deque[Chore] = deque()
+        self._doing: tuple[Chore, asyncio.Task[object]] | None = None
         self._before_turn, self._on_change = before_turn, on_change
         self._feeds: deque[Feed] = deque(maxlen=16)  # kept a while, for callers that come to listen late
         self._news = asyncio.Event()
@@ -52,8 +65,23 @@ class Inbox:
             clock = f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
             message = Message(self._asker.setting.secrets.scrub(text), clock, line, key)
             seq = self._stream.append(Draft(message, "owner"))[0].seq
+            self._give_way()
         self.wake()
         return seq
+
+    def add(self, chore: Chore) -> Chore:
+        if not chore.yields:
+            self._give_way()
+        self._chores.append(chore)
+        self.wake()
+        if self._closed:
+            self._give_up(SamestreamError("resident.closing"))
+        return chore
+
+    @property
+    def sleeping(self) -> Chore | None:
+        """A chore that the next message will wait for."""
+        return next((chore for chore in self._chores if not chore.yields), None)
 
     def wake(self) -> None:
         if not self.busy and not self._closed:
@@ -64,6 +92,8 @@ class Inbox:
     def interrupt(self, line: str | None) -> None:
         if self._running and line in (None, self._running[0].line):
             self._running[1].cancel()
+        if self._doing and line is None:
+            self._doing[1].cancel()
 
     async def close(self) -> None:
         """A turn under way is left for the next start."""
@@ -72,6 +102,7 @@ class Inbox:
             self._worker.cancel()
             await asyncio.wait([self._worker])
         self._halt = SamestreamError("resident.stopping")
+        self._give_up(SamestreamError("resident.closing"))
         self._announce()
 
     async def follow(self, seq: int) -> AsyncIterator[list[Item]]:
@@ -95,10 +126,14 @@ class Inbox:
 
     async def _work(self) -> None:
         try:
-            while waiting := self._stream.ledger.waiting():
-                await self._answer(waiting)
+            while (waiting := self._stream.ledger.waiting()) or self._chores:
+                if chore := self.sleeping or (None if waiting else self._chores[0]):
+                    await self._do(chore)
+                else:
+                    await self._answer(waiting)
         except SamestreamError as error:  # nothing can be written; the next message tries again
             self._halt, self._troubled = SamestreamError("resident.stalled", why=error), True
+            self._give_up(error)
             if self._feeds and not any(isinstance(item, Entry) for item in self._feeds[0].items):
                 self._feeds.popleft().items.append(self._halt)
         finally:
@@ -116,16 +151,54 @@ class Inbox:
         self._feeds.appendleft(feed)
 
         def emit(item: Item) -> None:
-            feed.items.append(item)
+            feed.items += [*self._stream.news.take(), item] if self._stream.news else [item]
             self._announce()
 
         await self._before_turn(emit, self._troubled)
         self._troubled = False
-        turn = Turn(self._asker, body.line if body else "", feed.messages, emit)
+        turn = Turn(self._sleeper, body.line if body else "", feed.messages, emit)
         if not body or waiting[first] > limits.CRASHES:
             emit(turn.fail("crashed" if body else "lost"))
         else:
-            emit(await self._run(turn))
+            emit(ending := await self._run(turn))
+            if ending.kind == "reply" and self._sleeper.may_be_due:
+                self._chores.appendleft(Chore(self._sleeper.between_turns))
+        self._chores = deque(chore for chore in self._chores if not chore.yields)  # the talk has gone on
+
+    async def _do(self, chore: Chore) -> None:
+        """Only its results are told, as news: nobody may be there to watch it."""
+        await self._before_turn(lambda _: None, self._troubled)
+        self._troubled, self._doing = False, (chore, asyncio.create_task(chore.work(lambda _: None)))
+        try:
+            await self._doing[1]
+        except asyncio.CancelledError:
+            if self._closed:
+                raise
+            chore.error = SamestreamError("cause.interrupted")
+        except SamestreamError as error:  # it must not keep a message from its turn
+            chore.error, self._troubled = error, True
+        except Exception as error:
+            self._log(error)
+            chore.error = SamestreamError("fix.crashed")
+        finally:
+            self._doing = None
+        self._chores.remove(chore)
+        chore.done.set()
+
+    def _give_way(self) -> None:
+        if self._doing and self._doing[0].yields:
+            self._doing[1].cancel()
+
+    def _give_up(self, error: SamestreamError) -> None:
+        while self._chores:
+            chore = self._chores.pop()
+            chore.error = error
+            chore.done.set()
+
+    def _log(self, error: Exception) -> None:
+        """A fault of ours. Its text may hold the owner's words, so only the place is logged."""
+        logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+        self._troubled = True
 
     async def _run(self, turn: Turn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())
@@ -137,9 +210,8 @@ class Inbox:
             return turn.interrupted()
         except SamestreamError:
             raise
-        except Exception as error:  # a fault of ours. Its text may hold the owner's words, so only the place is logged
-            logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-            self._troubled = True
+        except Exception as error:
+            self._log(error)
             return turn.fail("crashed", type(error).__name__)
         finally:
             self._running = None

@@ -27,6 +27,7 @@ class OpenLine:
     token: str
     lapse: asyncio.TimerHandle | None = None
     spoke: bool = False
+    wrote: bool = False  # other than by speaking
 
 
 class Lines:
@@ -80,7 +81,7 @@ class Lines:
         self._open.pop(line.token, None)
         if line.lapse:
             line.lapse.cancel()
-        if line.spoke:  # a line that only looked leaves no trace: idle is free
+        if line.spoke or line.wrote:  # a line that only looked leaves no trace: idle is free
             self.seal()
         self._on_change()
 

@@ -1,16 +1,18 @@
 """The resident: a home, its ledger, a model, an inbox and the lines that call it."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace as changed
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 
 from samestream.core import chain, handshake, presence, signing
 from samestream.core.api import Context, Status
-from samestream.core.entries import MemoryCommit, ModelChoice, ModelRequest, Usage
+from samestream.core.entries import MemoryCommit, ModelChoice, ModelRequest, Setback, Settle, Sleep, Usage
 from samestream.core.handshake import Receipt, StateVersion
 from samestream.core.repair import repair
 from samestream.core.transcript import transcribe
@@ -18,16 +20,19 @@ from samestream.home.config import Config, parse_config
 from samestream.home.folder import Home, read_text
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
-from samestream.memory import persona_files
-from samestream.mind import head, requests
+from samestream.memory.tree import Tree
+from samestream.mind import head, keeping, requests
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.setting import Setting
+from samestream.mind.sleeper import Sleeper
 from samestream.mind.stream import Stream
 from samestream.models.choose import model_for
 from samestream.resident import waking
-from samestream.resident.inbox import Inbox
+from samestream.resident.inbox import Chore, Inbox
 from samestream.resident.lines import Lines, OpenLine
-from samestream.words import SamestreamError, Words
+from samestream.words import SamestreamError, Words, tell_cause
+
+QUIET_SECONDS = 30 * 60
 
 
 class Resident:
@@ -39,12 +44,16 @@ class Resident:
         role, wanted = config.preferred
         last = ledger.latest_body(ModelChoice)
         model = model_for(wanted, home, secrets, last.target if last else None)
-        self._asker = Asker(Setting(home, self.stream, secrets, role, model))
+        self._asker = Asker(Setting(home, self.stream, secrets, role, model, config, Tree(home, ledger)))
+        self._sleeper = Sleeper(self._asker)
+        self._quiet: asyncio.TimerHandle | None = None
+        self.problems: list[Words] = []  # with the files, at the last look
         self._config_text: str | None = None
-        self.lines = Lines(self.stream, self.key, self._settle_presence)
-        self.inbox = Inbox(self._asker, self._before_turn, self._settle_presence)
+        self.lines = Lines(self.stream, self.key, self._update_presence)
+        self.inbox = Inbox(self._sleeper, self._before_turn, self._update_presence)
         self._repair()
         head.refresh(self._asker.setting)
+        self._await_quiet()
 
     @classmethod
     @asynccontextmanager
@@ -64,13 +73,48 @@ class Resident:
         self._reload_files()  # a key that was just added must not reach the ledger with this message
         seq = self.inbox.accept(text, key, line.id, datetime.now(UTC).astimezone(self.config.zone))
         line.spoke = True
+        self._await_quiet()
         return seq
 
+    async def sleep(self) -> list[Words]:
+        """At the owner's wish. Gives what came of it."""
+        self.stream.require("write")
+        before = self.ledger.head.seq
+        chore = self.inbox.add(Chore(partial(self._sleeper.sleep, "owner", ())))
+        await chore.done.wait()
+        if chore.error:
+            raise chore.error
+        if self.ledger.latest_seq([Sleep]) > before:
+            return self.stream.news.take()
+        if (failed := self.ledger.latest(Setback)) and failed.seq > before and isinstance(failed.body, Setback):
+            self.stream.news.forget(failed)
+            raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
+        return [*self.stream.news.take(), Words("notice.awake")]
+
+    def settle(self) -> None:
+        if self._sleeper.unsettled:
+            self.inbox.add(Chore(self._sleeper.settle, yields=True))
+
+    async def news(self) -> list[Words]:
+        """What the owner has not been told, once any sleep under way has ended."""
+        if chore := self.inbox.sleeping:
+            await chore.done.wait()
+        return self.stream.news.take()
+
+    def current(self) -> Setting:
+        """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
+        self._reload_files()
+        if presence.allows(self.stream.state, "write"):
+            with suppress(SamestreamError):  # a full disk does not stop the owner from looking
+                # A new head in the middle of a request would void the signature on its answer.
+                self.problems = (keeping.take_in if self.inbox.busy else head.refresh)(self._asker.setting)
+        return self._asker.setting
+
     def receipt(self, line: OpenLine) -> Receipt:
-        now, setting, memory = self.ledger.head, self._asker.setting, self.ledger.latest(MemoryCommit)
+        now, setting, memory = self.ledger.head, self._asker.setting, self.ledger.latest_seq([MemoryCommit, Settle])
         state = StateVersion(now.generation, now.epoch, now.seq, chain.hash_of(now).hex())
         who = signing.persona_id(self.key.public), self.node
-        receipt = Receipt(*who, state, memory.seq if memory else 0, line.id, setting.role, setting.model.target.model)
+        receipt = Receipt(*who, state, memory, line.id, setting.role, setting.model.target.model)
         return replace(receipt, signature=self.key.sign(handshake.receipt_text(receipt)))
 
     def status(self) -> Status:
@@ -84,17 +128,15 @@ class Resident:
             epoch=now.epoch,
             seq=now.seq,
             model=target.model,
-            bench_tokens=self._asker.gauge.estimate(transcribe(self.stream.bench, target.tools), target),
+            bench_tokens=self._asker.bench_tokens(),
             window=target.window,
             waiting=tuple(self.ledger.waiting()),
+            sleeping=bool(self.inbox.sleeping),
         )
 
     def context(self) -> Context:
         """The bench as the next request would find it."""
-        if presence.allows(self.stream.state, "write") and not self.inbox.busy:
-            with suppress(SamestreamError):  # a full disk does not stop the owner from looking
-                head.refresh(self._asker.setting)
-        target = self._asker.setting.model.target
+        target = self.current().model.target
         transcript = transcribe(self.stream.bench, target.tools)
         return requests.show(transcript, target, self.ledger.head.seq, self._asker.gauge.estimate(transcript, target))
 
@@ -116,7 +158,9 @@ class Resident:
         try:
             if (text := read_text(self.home.config) or "") != self._config_text:
                 self.config, self._config_text = parse_config(text, self.home.config), text
-            self._asker.setting = changed(self._asker.setting, secrets=Secrets(self.home, self.config.key_names))
+            self._asker.setting = changed(
+                self._asker.setting, config=self.config, secrets=Secrets(self.home, self.config.key_names)
+            )
         except SamestreamError as error:
             return Words("notice.kept_last", why=error)
         return None
@@ -129,10 +173,15 @@ class Resident:
 
     def _repair(self) -> None:
         """At the start, and after a full disk, which leaves the same things open as a crash does."""
-        persona_files.finish_writes(self.home, self.ledger, self.stream.bench, self._asker.setting.secrets.scrub)
+        self._asker.setting.tree.finish(self._asker.setting.secrets)
         request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
         unanswered = request.seq if request and (not usage or usage.seq < request.seq) else None
         self.stream.append(*repair(self.stream.bench, unanswered))
 
-    def _settle_presence(self) -> None:
+    def _await_quiet(self) -> None:
+        if self._quiet:
+            self._quiet.cancel()
+        self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
+
+    def _update_presence(self) -> None:
         self.stream.move("engage" if self.inbox.busy or self.lines.in_conversation else "rest")

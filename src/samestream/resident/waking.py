@@ -10,7 +10,7 @@ from samestream.home.keys import load_key, load_pin
 from samestream.ledger import audit
 from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
-from samestream.memory import persona_files
+from samestream.memory import files
 from samestream.words import HandshakeError, SamestreamError, Words
 
 
@@ -29,7 +29,7 @@ def open_ledger(home: Home, *, writable: bool = False) -> Ledger:
 def persona_key(home: Home, ledger: Ledger) -> Key:
     unborn = home.persona_key.with_suffix(".new")  # it gets its name once the ledger has its first entry
     if not ledger.head.seq:
-        persona_files.create_missing(home)
+        files.create_missing(home)
         ledger.append([Draft(Persona(load_key(unborn, create=True).public), audience="shared")])
     if unborn.exists() and not home.persona_key.exists():
         with explained(unborn):

@@ -17,6 +17,8 @@ T = TypeVar("T")
 OPEN = {("POST", "/v1/hello"), ("POST", "/v1/handshake")}
 STATUS = {
     "request.foreign": 403, "request.no_route": 404, "request.no_message": 404, "request.not_a_request": 404,
+    "request.no_note": 404, "request.no_candidate": 404, "request.no_change": 404, "request.changed_since": 409,
+    "file.changed": 409,
     "message.too_large": 413, "request.too_large": 413, "message.queue_full": 429, "ledger.full": 507,
 }  # fmt: skip
 

@@ -20,6 +20,7 @@ from samestream.mind import requests
 from samestream.resident.inbox import Item
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
+from samestream.server import memory
 from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
 from samestream.words import SamestreamError, Words, tell, tell_cause
 
@@ -47,6 +48,8 @@ class Routes:
 
     async def hang_up(self, request: Request) -> Response:
         self._resident.lines.hang_up(request.scope["line"])
+        if (await body_of(request, api.Leaving)).settle:
+            self._resident.settle()
         return as_json({})
 
     async def status(self, _: Request) -> Response:
@@ -117,6 +120,7 @@ def application(resident: Resident) -> ASGIApp:
         Route("/v1/interrupt", routes.interrupt, methods=["POST"]),
         Route("/v1/entries", routes.entries),
         Route("/v1/context", routes.context),
+        *memory.routes(resident),
     ]
     handlers = dict.fromkeys((SamestreamError, HTTPException, ClientDisconnect), refusal)
     return Guard(Starlette(routes=table, exception_handlers=handlers), resident)

@@ -1,14 +1,14 @@
-"""Entries, their bodies, and the inbox and bench projections."""
+"""Entries, their bodies, and the projections."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Text
 
 revision = "0001"
 down_revision = None
 
 
-def _seq() -> Column[int]:
-    return Column("seq", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False)
+def _seq(name: str = "seq") -> Column[int]:
+    return Column(name, BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False)
 
 
 def upgrade() -> None:
@@ -37,3 +37,22 @@ def upgrade() -> None:
     op.create_index("inbox_outcome", "inbox", ["outcome"])
     op.create_table("bench", _seq(), Column("kind", Text, nullable=False), Column("until", BigInteger))
     op.create_index("bench_until", "bench", ["until"])
+    op.create_table("files", _seq(), Column("path", Text, nullable=False), Column("present", Boolean, nullable=False))
+    op.create_index("files_path", "files", ["path"], unique=True)
+    op.create_table("pending", _seq())
+    op.create_table("imports", _seq(), Column("key", Text, nullable=False))
+    op.create_index("imports_key", "imports", ["key"])
+    op.create_table(
+        "passages",
+        _seq("n"),
+        Column("seq", BigInteger, nullable=False),
+        Column("at", BigInteger, nullable=False),
+        Column("visit", BigInteger, nullable=False),
+        Column("audience", Text, nullable=False),
+        Column("speaker", Text, nullable=False),
+        Column("length", Integer, nullable=False),
+        Column("traits", Integer, nullable=False),
+    )
+    op.create_index("passages_at", "passages", ["at"])
+    op.execute("CREATE VIRTUAL TABLE terms USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)")
+    op.execute("CREATE VIRTUAL TABLE terms_listed USING fts5vocab(terms, instance)")

@@ -1,0 +1,194 @@
+"""The commands for sleep, recall, notes and importing."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+from urllib.parse import quote
+
+import click
+
+from samestream.cli.options import SEQ, as_json
+from samestream.cli.output import inert, local_time, note, paint, print_json, speaker
+from samestream.client.connection import Connection
+from samestream.core import api, limits
+from samestream.home.folder import Home
+from samestream.words import tell
+
+T = TypeVar("T")
+
+
+@click.command()
+def sleep() -> None:
+    """Replace the older turns by a summary, and make notes of them."""
+    with Connection(Home()) as connection:
+        if sys.stderr.isatty():
+            note(tell("terminal.sleeping"))
+        try:
+            told = connection.call("POST", "/v1/sleep", list[api.Notice], timeout=None)
+        except KeyboardInterrupt:
+            connection.interrupt()
+            raise
+    for notice in told:
+        note(notice.message)
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("query", nargs=-1, required=True)
+@click.option("-k", type=click.IntRange(1, limits.HITS), default=10, metavar="N", help="How many hits.")
+@click.option("--since", metavar="DAY", help="Only from this day, month or year on.")
+@click.option("--until", metavar="DAY", help="Only up to the end of this one.")
+@click.option(
+    "--around", type=click.IntRange(0, limits.NEIGHBOURS), default=0, metavar="N", help="Messages on each side."
+)
+@as_json
+def recall(query: tuple[str, ...], k: int, since: str | None, until: str | None, around: int, as_json: bool) -> None:
+    """Search the notes and the whole history."""
+    with Connection(Home()) as connection:
+        hits = connection.recall(" ".join(query), k, since, until, around)
+    _show(hits, _print_hit, as_json, "memory.no_hits")
+
+
+@click.command("import")
+@click.argument("path")
+def import_(path: str) -> None:
+    """Add JSON Lines of {id, at, speaker, text} to the history. A PATH of - is stdin."""
+    from samestream.cli.importing import bring_in
+
+    added, there = bring_in(Home(), path)
+    print(tell("import.done", added=added, there=there))
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def memory(context: click.Context) -> None:
+    """The notes, and where they came from. A NOTE is a path in the home, or the end of one."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_)
+
+
+@memory.command("list")
+@as_json
+def list_(as_json: bool) -> None:
+    """List the notes and the persona files."""
+    with Connection(Home()) as connection:
+        _show(connection.call("GET", "/v1/memory", list[api.Note]), _print_note, as_json, "memory.no_notes")
+        for problem in connection.call("GET", "/v1/memory/problems", list[api.Notice]):
+            note(problem.message)
+        if waiting := connection.call("GET", "/v1/memory/candidates", list[api.Pending]):
+            note(tell("notice.waiting", count=len(waiting)))
+
+
+@memory.command()
+@click.argument("name", metavar="NOTE")
+@as_json
+def show(name: str, as_json: bool) -> None:
+    """Print a note."""
+    found = _call("GET", f"/v1/memory/note?name={quote(_name(name))}", api.Note)
+    _show([found], lambda each: print(inert(each.text or "")), as_json)
+
+
+@memory.command()
+@click.argument("name", metavar="NOTE")
+@as_json
+def why(name: str, as_json: bool) -> None:
+    """Show each change to a note, with the messages that it rests on."""
+    _show(_call("GET", f"/v1/memory/why?name={quote(_name(name))}", list[api.Change]), _print_change, as_json)
+
+
+@memory.command()
+@click.option("--accept", type=SEQ, multiple=True, metavar="SEQ", help="Commit this candidate.")
+@click.option("--reject", type=SEQ, multiple=True, metavar="SEQ", help="Turn this one down.")
+@as_json
+def review(accept: tuple[int, ...], reject: tuple[int, ...], as_json: bool) -> None:
+    """Go through the changes that wait for you. Without a terminal it lists them."""
+    if set(accept) & set(reject):
+        raise click.UsageError(tell("memory.both"))
+    with Connection(Home()) as connection:
+
+        def decide(seq: int, accepted: bool) -> api.Change | None:
+            return connection.call("POST", f"/v1/memory/candidates/{seq}", api.Change | None, api.Deciding(accepted))  # type: ignore[arg-type]
+
+        for seq in dict.fromkeys(accept + reject):
+            _show(filter(None, [decide(seq, seq in accept)]), _print_change, as_json)
+        if accept or reject:
+            return
+        waiting = connection.call("GET", "/v1/memory/candidates", list[api.Pending])
+        if as_json or not (waiting and sys.stdin.isatty() and sys.stdout.isatty()):
+            return _show(waiting, _print_pending, as_json, "memory.none_waits")
+        for each in waiting:
+            _print_pending(each)
+            choices = click.Choice(["y", "n", "s"], case_sensitive=False)
+            if (answer := click.prompt(tell("memory.ask"), "s", type=choices, show_choices=False)) != "s":
+                decide(each.seq, answer == "y")
+
+
+@memory.command()
+@click.argument("name", metavar="[NOTE|SEQ]", default="")
+@as_json
+def undo(name: str, as_json: bool) -> None:
+    """Take back change SEQ, the last change to a note, or else the agent's last."""
+    _show([_call("POST", "/v1/memory/undo", api.Change, api.Named(_name(name)))], _print_change, as_json)
+
+
+@memory.command()
+@click.argument("name", metavar="NOTE")
+@as_json
+def share(name: str, as_json: bool) -> None:
+    """Let others than you hear a note. `undo` takes that back."""
+    found = _call("POST", "/v1/memory/share", api.Change, api.Named(_name(name)))
+    _show([found], lambda each: print(inert(tell("memory.shared", path=each.path))), as_json)
+
+
+def _call(method: str, path: str, kind: type[T], body: object = None) -> T:
+    with Connection(Home()) as connection:
+        return connection.call(method, path, kind, body)
+
+
+def _name(given: str) -> str:
+    return given.removeprefix(f"{Home().path}/").encode(errors="replace").decode()[:1000]
+
+
+def _show(items: Iterable[T], plain: Callable[[T], None], as_json: bool, if_none: str = "") -> None:
+    listed = list(items)
+    for item in listed:
+        (print_json if as_json else plain)(item)
+    if if_none and not listed and not as_json:
+        note(tell(if_none))
+
+
+def _print_hit(hit: api.Hit) -> None:
+    for each in (*hit.before, hit, *hit.after):
+        source = each.path or f"#{each.seq}" + (f" [{each.source_id}]" if each.source_id else "")
+        who = each.speaker if each.source_id else speaker(each.speaker or "")
+        print(paint(f"{source} {local_time(each.at)} {who}".rstrip(), "cyan" if each is hit else None))
+        print(inert(each.text) if each is hit else paint(each.text))
+    print()
+
+
+def _print_note(found: api.Note) -> None:
+    audience = "" if found.audience == "owner" else f" ({tell(f'audience.{found.audience}')})"
+    print(paint(found.path + audience, "cyan"), paint(local_time(found.at)), inert(found.text or "")[:60])
+
+
+def _print_diff(diff: str) -> None:
+    for line in diff.splitlines():
+        print(paint(line, "green" if line.startswith("+") else "red"))
+
+
+def _print_change(change: api.Change) -> None:
+    undone = f" · {tell('memory.undoes', seq=change.undoes)}" if change.undoes else ""
+    shared = f" · {tell('audience.shared')}" if change.audience == "shared" else ""
+    where = f"{change.path} · {change.node}{shared}{undone}"
+    print(paint(f"#{change.seq} {local_time(change.at)} {speaker(change.actor)} · {where}", "cyan"))
+    _print_diff(change.diff)
+    for source in change.sources:
+        who = speaker("tool" if source.kind == "tool_result" else source.actor)
+        text = source.text if len(source.text) <= 500 else f"…{change.quote or source.text[:500]}…"
+        print(paint(f"  ← #{source.seq} {local_time(source.at)} {who}:"), inert(text).replace("\n", "\n    "))
+    print()
+
+
+def _print_pending(each: api.Pending) -> None:
+    print(paint(f"#{each.seq} {each.path} · {tell(f'doubt.{each.why}')}", "cyan"))
+    _print_diff(each.diff)
+    print(paint(f"  ← {', '.join(f'#{seq}' for seq in each.sources)} {each.quote}"), end="\n\n")

@@ -1,0 +1,88 @@
+"""Whether words were really said, and whether a claim keeps to them. It goes by the words alone, not their sense."""
+
+import re
+from collections.abc import Iterable
+
+from samestream.core import entries as e
+from samestream.core.fold import Row
+from samestream.core.terms import folded, is_question, keywords, sentences, terms
+
+# Words that a note may add to the owner's without claiming anything more.
+FILLER = frozenset(terms("""
+    user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
+    good great fine sure bye 用户 主人 说 叫 名 现在 目前 好 谢 嗯"""))  # fmt: skip
+NEGATION = re.compile(r"\b(not|no|never|none|cannot|without|dont|stop(ped)?|quit)\b|n['\u2019]t\b|[不没别无]")
+CHANGE = re.compile(r"\b(now|changed|moved|switched|longer|anymore|instead|actually|new)\b|现在|改|换|搬|不再")
+FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b|(?<![给帮诉])我")
+MOOD = re.compile(
+    r"\b(tired(?! of)|exhausted|sad|angry|upset|stressed|anxious|grumpy|bored|lonely|furious|mood|forgot|overslept)\b"
+    r"|(?<!积)累|难过|生气|焦虑|心情|郁闷|烦躁|忘了"
+)
+KEEP = re.compile(r"\b(remember|notes?|save|write|record|jot)\b|记住|记下|记得|笔记|保存|写")
+SPECIFIC = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
+
+
+def says(pattern: re.Pattern[str], text: str) -> bool:
+    return bool(pattern.search(folded(text)))
+
+
+def first_hand(entry: e.Entry) -> str | None:
+    """The owner's message, or what a tool brought in. Not the agent's words, nor what came back from memory."""
+    match body := entry.body:
+        case e.Message() if entry.actor == "owner":
+            return body.text
+        case e.ToolResult(outside=True):
+            return body.text
+    return None
+
+
+def source_of(quote: str, rows: Iterable[Row]) -> tuple[e.Entry, str] | None:
+    """The newest entry that holds the quote, with the whole sentences that it falls in. The owner's come first."""
+    if not (sought := _bare(quote)).strip():
+        return None
+    entries = sorted((row.entry for row in rows), key=lambda entry: (entry.kind == "message", entry.seq), reverse=True)
+    for entry in entries:
+        if (text := first_hand(entry)) and sought in _bare(text):
+            parts = [part for part in sentences(text) if _bare(part).strip()]
+            bare = [_bare(part)[1:] for part in parts]
+            start, at, within = f" {''.join(bare)}".find(sought), 0, []
+            for part, words in zip(parts, bare, strict=True):
+                if at < start + len(sought) - 1 and at + len(words) > start:
+                    within.append(part)
+                at += len(words)
+            return entry, " ".join(within) or quote
+    return None
+
+
+def substance(text: str) -> list[str]:
+    """What a text claims. Chinese counts by its characters, so that a change of order claims nothing new."""
+    return [term for term in keywords(text) if term not in FILLER and (term.isascii() or len(term) != 2)]
+
+
+def support(claim: str, evidence: str) -> float:
+    """The share of the claim that is in the evidence. At most a half if it has a name or a number of its own."""
+    known, claimed = set(terms(evidence)), substance(claim)
+    share = sum(term in known for term in claimed) / len(claimed) if claimed else 1
+    specifics = {term for word in SPECIFIC.findall(claim) for term in terms(word)} - FILLER
+    digits = set(re.findall(r"\d+", folded(evidence)))
+    return share if specifics <= known | digits else min(share, 0.5)
+
+
+def agrees(claim: str, said: str) -> bool:
+    """A denial stays a denial. Each clause of what was said may deny on its own."""
+    clauses = [each for each in re.split(r"[,;.，；。]|\bbut\b", said) if set(substance(each)) & set(substance(claim))]
+    return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in clauses)
+
+
+def is_telling(sentence: str) -> bool:
+    """A sentence that can stand as a note just as it is: the owner, stating something of their own."""
+    stated = says(FIRST_PERSON, sentence) and not is_question(sentence)
+    return stated and len(substance(sentence)) >= 2 and len(sentence) <= 300
+
+
+def _bare(text: str) -> str:
+    """Its words and nothing else, with a space on each side of each."""
+    return f" {''.join(f'{word} ' for word in _WORD.findall(folded(text)))}"
+
+
+_WORD = re.compile(r"[a-z0-9]+|[^\W_]")

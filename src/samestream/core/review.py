@@ -1,0 +1,168 @@
+"""Review: what becomes of a change that the agent proposes to its memory."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime, tzinfo
+from typing import Literal
+
+from msgspec import Struct
+
+from samestream.core import evidence, notes, versions
+from samestream.core.entries import Candidate, Doubt, Draft, Entry, Reply, Verdict
+from samestream.core.evidence import says, substance, support
+from samestream.core.fold import Row, hears
+from samestream.core.persona import PERSONA_FILES
+from samestream.core.terms import is_question, sentences
+
+FAITHFUL, UNRELATED = 0.8, 0.34  # shares of a claim that are in its evidence
+LONGEST_FACT = 500
+
+
+class Fact(Struct, frozen=True):
+    """What a sleep or a settle proposes."""
+
+    quote: str
+    fact: str = ""  # empty: the quote itself
+    note: str = ""
+    replaces: str = ""
+    passing: bool = False
+
+
+class Grounds(Struct, frozen=True):
+    rows: Sequence[Row]  # where evidence may come from
+    files: Mapping[str, Entry]  # the current versions of the file in question, of those like it, and of user.md
+    waiting: Collection[str]  # the texts of the candidates that wait
+    policy: Literal["auto", "ask"]
+    zone: tzinfo | None
+    stock: str  # what a new user.md says, which is nobody's words
+
+
+def in_order(facts: Iterable[Fact], rows: Sequence[Row]) -> list[Fact]:
+    """As they were said, so that the later word is the last."""
+    return sorted(facts, key=lambda fact: found[0].seq if (found := evidence.source_of(fact.quote, rows)) else 0)
+
+
+def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
+    """A line in the model's words if they keep to the quote, or else in the owner's own."""
+    claim = (fact.fact or fact.quote)[:LONGEST_FACT]
+    if not (found := evidence.source_of(fact.quote, grounds.rows)):
+        return _candidate(path or "", "", claim, fact.quote, [], "reject", "unquoted")
+    source, said = found
+
+    def rejected(why: Doubt) -> Draft:
+        return _candidate(path or "", "", claim, fact.quote, [source], "reject", why)
+
+    if not path or versions.is_private(path):
+        return rejected("place")
+    if not substance(claim) or all(map(is_question, sentences(said))):
+        return rejected("trivial")
+    # The rest of the message and what is already noted may supply names, but most must be in the quoted sentences.
+    near = support(claim, said)
+    share = support(claim, f"{evidence.first_hand(source)} {_text(grounds, path)} {_text(grounds, 'user.md')} {path}")
+    faithful = share >= FAITHFUL and near >= 0.5 and evidence.agrees(claim, said)
+    if near < UNRELATED:
+        return rejected("unsupported")
+    if not fact.fact or (not faithful and source.kind == "message" and evidence.is_telling(said)):
+        claim, faithful = f'"{said[:LONGEST_FACT]}"', True
+    if passing := (fact.passing or says(evidence.MOOD, claim)) and not says(evidence.KEEP, said):
+        path = notes.PASSING
+    if _is_known(claim, grounds, exactly=bool(fact.replaces) or says(evidence.CHANGE, said)):
+        return rejected("known")
+    path, old = (not passing and _outdated(fact, claim, said, grounds)) or (path, "")
+    text = notes.line(claim, datetime.fromtimestamp(source.at / 1000, grounds.zone).date(), old, passing)
+    verdict = _judged(path, [source], source.seq, None if faithful else "unsupported", grounds)
+    return _candidate(path, old, text, fact.quote, [source], *verdict)
+
+
+def of_write(path: str, old: str, text: str, quote: str, turn: Sequence[Entry], seen: int, grounds: Grounds) -> Draft:
+    """A passage that the agent writes during `turn`, having seen the ledger up to `seen`."""
+    found = evidence.source_of(quote, grounds.rows)
+    sources = [entry for entry in dict.fromkeys([*(found[:1] if found else ()), *turn]) if evidence.first_hand(entry)]
+    if path in PERSONA_FILES:
+        sources = [source for source in sources if source.kind == "message"]
+    told = "\n".join(evidence.first_hand(source) or "" for source in sources)
+    wish = "\n".join(evidence.first_hand(source) or "" for source in sources if source.kind == "message")
+    asked = says(evidence.KEEP, wish)
+    before, after = notes.statements(old), notes.statements(text)
+    added = "\n".join(notes.undated(each) for each in after if each not in before)
+    subjects, kept = set(substance(f"{wish} {added}")), [*after, *notes.statements(grounds.stock)]
+    lost = [each for each in before if each not in kept and subjects.isdisjoint(substance(each))]
+    base = grounds.files.get(path)
+
+    def ruled(verdict: Verdict, why: Doubt | None) -> Draft:
+        return _candidate(path, old, text, quote, sources, verdict, why)
+
+    if quote and not found:
+        return ruled("reject", "unquoted")
+    if found and found[0] not in sources:
+        return ruled("reject", "not_owner")
+    if base and base.actor == "owner" and base.seq > seen:
+        return ruled("reject", "edited")
+    if path in PERSONA_FILES and says(evidence.MOOD, added) and not asked:
+        return ruled("reject", "passing")
+    if added and not lost and all(_is_known(each, grounds, exactly=bool(old)) for each in added.splitlines()):
+        return ruled("reject", "known")
+    known = f"{told} {old} {_text(grounds, 'user.md')} {path}"
+    faithful = support(added, known) >= FAITHFUL and support(added, told) >= UNRELATED
+    faithful = faithful and evidence.agrees(added, found[1] if found else told)
+    if asked and path not in PERSONA_FILES:  # as in "save that recipe", which the owner has read
+        replies = [row.entry.body.text for row in grounds.rows if isinstance(row.entry.body, Reply)]
+        faithful = faithful or any(support(added, f"{known} {reply}") >= FAITHFUL for reply in replies[-3:])
+    return ruled(*_judged(path, sources, seen, "removes" if lost else None if faithful else "unsupported", grounds))
+
+
+def _judged(
+    path: str, sources: Sequence[Entry], seen: int, doubt: Doubt | None, grounds: Grounds
+) -> tuple[Verdict, Doubt | None]:
+    """The rules that hold for every change. What the owner did to the file after `seen` wins."""
+    base = grounds.files.get(path)
+    if not sources:
+        return "reject", "unquoted"
+    if path in PERSONA_FILES:
+        if any(source.kind != "message" for source in sources):
+            return "reject", "not_owner"
+        if any(source.audience == "private" for source in sources):
+            return "wait", "wider"
+    elif not all(hears(versions.audience_of(path, base), source.audience) for source in sources):
+        return "wait", "wider"
+    if base and base.actor == "owner" and base.seq > seen:
+        return "wait", "edited"
+    if doubt or grounds.policy == "ask":
+        return "wait", doubt or "policy"
+    return "commit", None
+
+
+def _is_known(claim: str, grounds: Grounds, exactly: bool) -> bool:
+    claimed = set(substance(claim))
+    for text in [*(_text(grounds, path) for path in grounds.files), *grounds.waiting]:
+        for each in map(notes.undated, notes.statements(text)):
+            there = set(substance(each))
+            same = claimed == there if exactly else claimed <= there
+            if claimed and same and says(evidence.NEGATION, each) == says(evidence.NEGATION, claim):
+                return True
+    return False
+
+
+def _outdated(fact: Fact, claim: str, said: str, grounds: Grounds) -> tuple[str, str] | None:
+    """The statement that this corrects: the one that the model names, or one on the same subject that has "changed"."""
+    new, named = substance(claim), set(substance(notes.undated(fact.replaces)))
+    options = []
+    for path in grounds.files:
+        for each in notes.statements(_text(grounds, path)):
+            old = substance(notes.undated(each))
+            if named and old and set(old) & {*new, *substance(said)}:
+                options.append((len(named & set(old)) / len(named | set(old)), path, each))
+            elif not fact.fact and says(evidence.CHANGE, said) and old[:1] == new[:1] and len(set(old) - set(new)) == 1:
+                options.append((len(set(old) & set(new)) / len(old) + 0.1, path, each))
+    likeness, path, each = max(options, default=(0, "", ""))
+    return (path, each) if likeness >= 0.6 else None
+
+
+def _text(grounds: Grounds, path: str) -> str:
+    return versions.text_of(grounds.files.get(path)) or ""
+
+
+def _candidate(
+    path: str, old: str, text: str, quote: str, sources: Sequence[Entry], verdict: Verdict, why: Doubt | None
+) -> Draft:
+    body = Candidate(path, old, text, quote[:2000], verdict, why)
+    return Draft(body, "agent", tuple(source.seq for source in sources))

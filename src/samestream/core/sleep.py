@@ -1,0 +1,115 @@
+"""What a sleep replaces, the form of the model's answer, and reading that answer."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from samestream.core import evidence
+from samestream.core.entries import Purpose, Sleep, Target
+from samestream.core.fold import Row
+from samestream.core.review import FAITHFUL, Fact
+from samestream.core.terms import sentences
+from samestream.core.tokens import Rates
+
+SHARE = 0.8  # of the usable window; the rest is for the next turn and the sleep's own question
+KEPT_TURNS = 4
+FAILURES = 3  # in a row, after which the oldest turns are dropped instead
+MOST_FACTS, MOST_CHOICES = 24, 40
+
+
+class Dream(Struct, frozen=True):
+    summary: str
+    facts: list[Fact]
+
+
+def target_of(configured: int, model: Target) -> int:
+    return min(configured, round((model.window - model.reserve) * SHARE))
+
+
+def older(turns: Sequence[list[Row]], rates: Rates, target: int) -> Sequence[list[Row]]:
+    """All but the latest turns, which stay: a few, no more than half, within a fifth of the target."""
+    latest = turns[::-1][: min(KEPT_TURNS, len(turns) // 2)]
+    return turns[: len(turns) - len(fitting(latest, rates, target / 5))]
+
+
+def fitting(turns: Sequence[list[Row]], rates: Rates, room: float) -> Sequence[list[Row]]:
+    return turns[: sum(total <= room for total in accumulate(map(rates.of_rows, turns)))]
+
+
+def is_simple(model: Target) -> bool:
+    """A local model that cannot call tools cannot reword a fact either. It only picks among the owner's sentences."""
+    return model.local and not model.tools
+
+
+def choices(rows: Sequence[Row]) -> list[str]:
+    said = [evidence.first_hand(row.entry) or "" for row in rows if row.entry.kind == "message"]
+    return list(dict.fromkeys(each for text in said for each in sentences(text) if evidence.is_telling(each)))[
+        -MOST_CHOICES:
+    ]
+
+
+def schema(purpose: Purpose, model: Target, offered: Sequence[str]) -> str:
+    """Bounds keep a small model from rambling, but cloud providers refuse them."""
+
+    def text(longest: int) -> dict[str, Any]:
+        return {"type": "string", "maxLength": longest} if model.local else {"type": "string"}
+
+    def record(**fields: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+    if is_simple(model):
+        picks = {"type": "array", "items": {"enum": offered}, "maxItems": min(len(offered), 10)}
+        fields = {"notes": picks} if offered else {}
+        fields |= {"summary": text(400)} if purpose == "sleep" else {}
+    else:
+        fact = record(quote=text(400), fact=text(400), note=text(80), replaces=text(400), passing={"type": "boolean"})
+        fields = {"summary": {"type": "string"}, "open": {"type": "string"}} if purpose == "sleep" else {}
+        fields["notes"] = {"type": "array", "items": fact} | ({"maxItems": MOST_FACTS} if model.local else {})
+    return msgspec.json.encode(record(**fields)).decode()
+
+
+class _Answer(Struct):
+    summary: str | list[str] | None = None
+    open: str | list[str] | None = None
+    notes: list[Any] | None = None
+
+
+def read(text: str, scrub: Callable[[str], str]) -> Dream | None:
+    """None if it is not the JSON that was asked for. A fence or a sentence around it does no harm, nor one bad note."""
+    text = text.rpartition("</think>")[2]
+    try:
+        answer = msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=_Answer)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+    def clean(text: str) -> str:
+        return scrub(text).replace("\0", "").strip()
+
+    facts = []
+    for note in answer.notes or []:
+        with suppress(msgspec.ValidationError):
+            given = {k: v for k, v in note.items() if v is not None} if isinstance(note, dict) else {"quote": note}
+            given = {k: clean(v) if isinstance(v, str) else v for k, v in given.items()}
+            facts.append(msgspec.convert(given, Fact, strict=False))
+    done, left = (clean("\n".join(x) if isinstance(x, list) else x or "") for x in (answer.summary, answer.open))
+    return Dream(f"{done}\nStill open: {left}" if done and left else done, list(dict.fromkeys(facts))[:MOST_FACTS])
+
+
+def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
+    """Of a simple model's answer, only what keeps to the owner's words: it takes its own inventions for facts."""
+    earlier = [row.entry.body.text for row in rows if isinstance(row.entry.body, Sleep)]
+    said = [each for row in rows for each in sentences(evidence.first_hand(row.entry) or "")]
+    said += [each for text in earlier for each in sentences(text)]
+    facts = [Fact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
+    kept = [
+        each
+        for each in dict.fromkeys(sentences(dream.summary))
+        if evidence.substance(each)
+        and any(evidence.support(each, x) >= FAITHFUL and evidence.agrees(each, x) for x in said)
+    ]
+    quoted = [f'The user said: "{fact.quote}"' for fact in facts if evidence.source_of(fact.quote, rows)]
+    return Dream(" ".join(kept or quoted[-3:]), facts)

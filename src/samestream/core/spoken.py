@@ -1,0 +1,27 @@
+"""Which entries recall can find."""
+
+from typing import NamedTuple
+
+from samestream.core import entries as e
+from samestream.core import notes
+
+
+class Spoken(NamedTuple):
+    text: str
+    at: int
+    speaker: str  # empty for a note
+    title: str = ""
+
+
+def spoken(entry: e.Entry) -> Spoken | None:
+    """None for all that repeats memory, such as summaries and earlier recalls, so that recall never finds its echo."""
+    match body := entry.body:
+        case e.Message() | e.Reply():
+            return Spoken(body.text, entry.at, entry.actor)
+        case e.ToolResult(outside=True):
+            return Spoken(body.text, entry.at, "tool")
+        case e.Imported():
+            return Spoken(body.text, body.at, body.speaker)
+        case e.MemoryCommit(text=str(text)) if notes.is_note(body.path):
+            return Spoken(text, entry.at, "", body.path.removeprefix("silt/").rpartition(".")[0])
+    return None

@@ -1,0 +1,95 @@
+"""The persona files and the notes, as they lie on the disk."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+from samestream.core import limits, notes
+from samestream.core.persona import PERSONA_FILES
+from samestream.home import folder
+from samestream.home.folder import Home, explained, read_text
+from samestream.words import SamestreamError
+
+Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
+
+DEEPEST = 32  # folders within folders
+
+
+@cache
+def default(name: str) -> str:
+    return (Path(__file__).with_name("defaults") / name).read_text(encoding="utf-8")
+
+
+def create_missing(home: Home) -> None:
+    there = {path.name.lower() for path in home.path.iterdir()}
+    for name in PERSONA_FILES.keys() - there:
+        with explained(home.path / name):
+            folder.write(home.path / name, default(name), keep=True)
+
+
+def locate(home: Home, name: str) -> Path:
+    """A persona file may be in any letter case, since other agents call it SOUL.md."""
+    if name not in PERSONA_FILES:
+        return home.path / name
+    found = [home.path / each for each in sorted(os.listdir(home.path)) if each.lower() == name]
+    if len(found) > 1:
+        raise SamestreamError("file.twice", first=found[0], second=found[1])
+    return found[0] if found else home.path / name
+
+
+def largest(name: str) -> int:
+    return limits.PERSONA_FILE_BYTES if name in PERSONA_FILES else limits.NOTE_BYTES
+
+
+def read(home: Home, name: str) -> str | None:
+    path = locate(home, name)
+    with explained(path):
+        if not path.exists():
+            return None
+        real = path.resolve() if path.is_symlink() else None
+        if not path.is_file() or (real and real.is_relative_to(home.path) and real.suffix.lower() != ".md"):
+            raise SamestreamError("file.not_text", path=path)  # such as a link to a key
+        if path.stat().st_size > largest(name):
+            raise SamestreamError("file.too_large", path=path, limit=largest(name))
+    if "\0" in (text := read_text(path) or ""):
+        raise SamestreamError("file.encoding", path=path)
+    return text
+
+
+def write(home: Home, name: str, text: str | None) -> None:
+    with explained(path := locate(home, name)):
+        if text is None:
+            path.unlink(missing_ok=True)
+        else:
+            folder.save(path, text.rstrip("\n") + "\n")
+
+
+def is_linked(home: Home, name: str) -> bool:
+    """silt/ itself may be a link, into a vault for one. Within it links are not followed, so none leads to a key."""
+    path = home.path / name
+    return name not in PERSONA_FILES and any(map(os.path.islink, [path, *path.parents][: name.count("/")]))
+
+
+def stamps(home: Home) -> dict[str, Stamp]:
+    """Of every note. A folder that cannot be read is an error, lest its notes pass for deleted."""
+    with explained(home.silt):
+        return dict(_walk(str(home.silt), "silt/")) if os.path.lexists(home.silt) else {}
+
+
+def _walk(place: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
+    with os.scandir(place) as listing:
+        children = [child for child in listing if not notes.is_ignored(child.name)]
+    for child in children:
+        try:
+            if child.is_dir(follow_symlinks=False):
+                if prefix.count("/") < DEEPEST:
+                    yield from _walk(child.path, f"{prefix}{child.name}/")
+            elif child.name.lower().endswith(notes.SUFFIXES) and child.is_file(follow_symlinks=False):
+                found = child.stat()
+                yield prefix + child.name, (found.st_ctime_ns, found.st_size, found.st_ino)
+        except FileNotFoundError:  # it went while the folder was being read
+            continue
+        except PermissionError as error:
+            raise SamestreamError("file.trouble", path=child.path, why=error.strerror) from error

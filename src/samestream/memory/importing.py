@@ -1,0 +1,28 @@
+"""Messages from elsewhere, as entries."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from datetime import tzinfo
+
+import msgspec
+
+from samestream.core import limits
+from samestream.core.api import Incoming
+from samestream.core.entries import Draft, Imported
+from samestream.ledger.store import Ledger
+from samestream.words import SamestreamError, Words
+
+
+def new(ledger: Ledger, messages: Sequence[Incoming], zone: tzinfo | None, scrub: Callable[[str], str]) -> list[Draft]:
+    """Those that are not there yet. Two files may use one id, so a message is the same only if all its fields are."""
+    found: dict[str, Imported] = {}
+    for each in messages:
+        if flaw := limits.import_objection(each.id, each.at, each.speaker, each.text):
+            raise SamestreamError("request.malformed", why=Words(f"import.{flaw}"))
+        id_, speaker, text = map(scrub, (each.id, each.speaker, each.text))
+        at = round((each.at if each.at.tzinfo else each.at.replace(tzinfo=zone)).timestamp() * 1000)
+        written = at if each.at.tzinfo else each.at.isoformat()  # so that a change of the owner's zone changes nothing
+        key = hashlib.sha256(msgspec.json.encode((id_, written, speaker, text))).hexdigest()[:24]
+        found[key] = Imported(id_, at, speaker, text, key)
+    there = ledger.imported(list(found))
+    return [Draft(body) for key, body in found.items() if key not in there]

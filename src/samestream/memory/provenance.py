@@ -1,0 +1,68 @@
+"""The owner's questions about memory: what is there, what waits, and where each thing came from."""
+
+from collections.abc import Iterator
+
+from samestream.core import chain, history, notes, versions
+from samestream.core.api import Change, Note, Pending
+from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
+from samestream.core.handshake import StateVersion
+from samestream.ledger.store import Ledger
+from samestream.memory.tree import base_of
+from samestream.words import SamestreamError
+
+
+def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
+    """The current version of the file that the owner means."""
+    found = notes.matching(name, ledger.files()) or (
+        notes.matching(name, ledger.files(deleted=True)) if deleted else []
+    )
+    if len(found) > 1:
+        raise SamestreamError("request.which_note", name=name, paths=", ".join(found[:5]))
+    if not found or not (version := ledger.version(found[0])):
+        raise SamestreamError("request.no_note", name=name)
+    return version
+
+
+def note(version: Entry, whole: bool = True) -> Note:
+    text = versions.text_of(version) or ""
+    opening = next((line.strip() for line in notes.body_of(text).splitlines() if line.strip()), "")[:200]
+    at = history.moment(version.at)
+    return Note(versions.path_of(version), version.seq, at, version.actor, version.audience, text if whole else opening)
+
+
+def listing(ledger: Ledger) -> list[Note]:
+    return sorted((note(each, whole=False) for each in ledger.some(ledger.files().values())), key=lambda n: n.path)
+
+
+def lineage(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
+    """Newest first, through moves."""
+    while version:
+        yield version
+        version = base_of(ledger, version)
+
+
+def change(ledger: Ledger, version: Entry) -> Change:
+    cited, lease = ledger.some(version.cites), ledger.latest(Lease, before=version.seq)
+    sources = [entry for entry in cited if entry.kind in ("message", "tool_result")]
+    standings = ledger.standings(sources)
+    return Change(
+        seq=version.seq,
+        at=history.moment(version.at),
+        actor=version.actor,
+        node=lease.body.node if lease and isinstance(lease.body, Lease) else None,
+        state_version=StateVersion(version.generation, version.epoch, version.seq, chain.hash_of(version).hex()),
+        path=versions.path_of(version),
+        audience=version.audience,
+        diff=versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version)),
+        undoes=(isinstance(version.body, MemoryCommit) and version.body.undoes) or None,
+        quote=next((entry.body.quote for entry in cited if isinstance(entry.body, Candidate)), None),
+        sources=[history.logged(entry, standings.get(entry.seq)) for entry in sources],
+    )
+
+
+def pending(ledger: Ledger) -> list[Pending]:
+    return [
+        Pending(entry.seq, body.path, versions.diff(body.old, body.text), body.quote, body.why, entry.cites)
+        for entry in ledger.pending()
+        if isinstance(body := entry.body, Candidate)
+    ]

@@ -1,0 +1,105 @@
+"""One search over the notes and the whole history."""
+
+import time
+from collections.abc import Collection
+from datetime import date, datetime, tzinfo
+
+from samestream.core import periods, ranking
+from samestream.core.api import Hit, Search
+from samestream.core.entries import Entry, Imported
+from samestream.core.history import moment
+from samestream.core.periods import Span
+from samestream.core.ranking import NOTES, Passage
+from samestream.core.spoken import spoken
+from samestream.core.terms import folded
+from samestream.core.versions import path_of
+from samestream.ledger import index
+from samestream.ledger.index import Reach
+from samestream.ledger.store import Ledger
+from samestream.words import SamestreamError
+
+LONGEST_QUERY = 2000  # characters that are searched for
+LONGEST_HIT = 2000
+
+
+def today(zone: tzinfo | None) -> date:
+    return datetime.fromtimestamp(time.time(), zone).date()
+
+
+def search(
+    ledger: Ledger,
+    asked: Search,
+    reach: Reach,
+    zone: tzinfo | None,
+    skip: Collection[int] = (),
+    longest: int = LONGEST_HIT,
+) -> list[Hit]:
+    """`skip` holds the seqs of entries that are no hits, such as the question that is being asked."""
+    within = _within(asked, zone)
+    days, rest = periods.named(folded(asked.query[:LONGEST_QUERY]), today(zone))
+    query, spans = ranking.wanted(rest if days else asked.query[:LONGEST_QUERY]), [periods.span(d, zone) for d in days]
+    if within and not query and not spans:
+        spans = [within]
+    when = ranking.asks_when(asked.query[:LONGEST_QUERY])
+    best = _best(ledger, query, spans, reach._replace(within=within), asked.k, skip, when)
+    near = {p.n + step for _, p in best if p.n < NOTES for step in range(-asked.around, asked.around + 1) if step}
+    with ledger.database.reading() as connection:
+        beside = {p.n: p.seq for p in index.described(connection, reach, near) if p.seq not in skip} if near else {}
+    entries = {entry.seq: entry for entry in ledger.some([*(p.seq for _, p in best), *beside.values()])}
+
+    def hit(seq: int, score: float = 0, before: range = range(0), after: range = range(0)) -> Hit:
+        sides = [tuple(hit(beside[n]) for n in side if n in beside) for side in (before, after)]
+        return _hit(entries[seq], round(score, 4), query, longest, *sides)
+
+    side = asked.around
+    return [hit(p.seq, score, range(p.n - side, p.n), range(p.n + 1, p.n + side + 1)) for score, p in best]
+
+
+def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
+    """The current versions of the notes that have the most to do with a text."""
+    best = _best(ledger, ranking.wanted(text[:LONGEST_QUERY]), [], Reach(audience, notes_only=True), k)
+    found = {entry.seq: entry for entry in ledger.some(passage.seq for _, passage in best)}
+    return [found[passage.seq] for _, passage in best]
+
+
+def _best(
+    ledger: Ledger,
+    query: list[str],
+    spans: list[Span],
+    reach: Reach,
+    k: int,
+    skip: Collection[int] = (),
+    when: bool = False,
+) -> list[tuple[float, Passage]]:
+    with ledger.database.reading() as connection:
+        total = index.size(connection, notes=True) + (0 if reach.notes_only else index.size(connection))
+        limit = ranking.depth(total, len(query))
+        found = {term: index.holding(connection, reach, term, limit) for term in query}
+        found |= {"": index.during(connection, reach, spans, limit)} if spans else {}
+        clues = [ranking.clue(term, numbers, limit, total) for term, numbers in found.items()]
+        passages = index.described(connection, reach, ranking.pool(clues, k + len(skip)))
+    silent = {passage.n for passage in passages if passage.seq in skip}  # nor do they lend their words to a neighbour
+    clues = [each._replace(found=[n for n in each.found if n not in silent]) for each in clues] if silent else clues
+    return ranking.ranked(clues, [passage for passage in passages if passage.n not in silent], query, when)[:k]
+
+
+def _hit(entry: Entry, score: float, query: list[str], longest: int, *sides: tuple[Hit, ...]) -> Hit:
+    said = spoken(entry)
+    assert said, "the index holds only what was said"
+    text, path = ranking.excerpt(said.text, query, longest), path_of(entry) or None
+    source = entry.body.source_id if isinstance(entry.body, Imported) else None
+    return Hit(text, score, moment(said.at), said.speaker or None, None if path else entry.seq, path, source, *sides)
+
+
+def _within(asked: Search, zone: tzinfo | None) -> Span | None:
+    if not (asked.since or asked.until):
+        return None
+    ends = [-(2**60), 2**60]
+    for side, given in enumerate((asked.since, asked.until)):
+        if given:
+            if not (days := periods.bound(folded(given.strip()[:100]), today(zone))):
+                raise SamestreamError("request.day", given=given[:100])
+            ends[side] = periods.span(days, zone)[side]
+    if ends[0] >= ends[1]:
+        raise SamestreamError("request.days_reversed")
+    return ends[0], ends[1]

@@ -1,0 +1,117 @@
+"""The files are a working tree, and the ledger holds their versions. This finds where the two differ."""
+
+import time
+from contextlib import suppress
+
+from samestream.core import persona, versions
+from samestream.core.entries import Draft, Entry, MemoryCommit
+from samestream.core.fold import Bench
+from samestream.core.persona import PERSONA_FILES
+from samestream.home import folder
+from samestream.home.folder import Home, explained, read_text
+from samestream.home.secrets import Secrets
+from samestream.ledger.store import Ledger
+from samestream.memory import files
+from samestream.words import SamestreamError, Words
+
+RECENT = 2 * 10**9  # nanoseconds: on some disks a file can change again this soon and keep its stamp
+
+
+class Tree:
+    def __init__(self, home: Home, ledger: Ledger) -> None:
+        self._home, self._ledger = home, ledger
+        self._same: dict[str, files.Stamp] = {}  # the notes that equalled their versions when they had these stamps
+        self._checked: tuple[int, list[str]] | None = None  # against which commit, and without which secrets
+
+    def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[Draft], list[Words]]:
+        """Commits for the files that differ from their versions. One that cannot be read keeps its version."""
+        problems: list[SamestreamError] = []
+        bases: dict[str, Entry | None] = {name: None for name in PERSONA_FILES} | persona.current(bench)
+        try:
+            stamps = files.stamps(self._home)
+            bases |= self._suspects(stamps, secrets)
+        except SamestreamError as error:
+            stamps = {}
+            problems.append(error)
+        changed: dict[str, str | None] = {}
+        for path, base in bases.items():
+            try:
+                if not path.isprintable() and path.encode(errors="replace").decode() != path:
+                    raise SamestreamError("file.name", path=path.encode(errors="replace").decode())
+                if secrets.scrub(path) != path:
+                    raise SamestreamError("file.name", path=secrets.scrub(path))
+                text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
+            except SamestreamError as error:
+                problems.append(error)
+                continue
+            if versions.differs(base, text := text and secrets.scrub(text)):
+                changed[path] = text
+            elif path in stamps and abs(time.time_ns() - stamps[path][0]) > RECENT:
+                self._same[path] = stamps[path]
+        if changed or problems or stamps != self._same:  # then the next look must be a full one
+            self._checked = self._checked and (-1, self._checked[1])
+        return _commits(changed, bases), [Words("notice.kept_last", why=error) for error in problems[:3]]
+
+    def write(self, version: Entry, text: str | None) -> None:
+        files.write(self._home, versions.path_of(version), text)
+        self.mark(version)
+
+    def mark(self, version: Entry) -> None:
+        """Record that the files have been brought up to this commit."""
+        with explained(self._home.written):
+            folder.write(self._home.written, str(version.seq))
+
+    def finish(self, secrets: Secrets) -> None:
+        """A crash can fall between a commit and its write. The old file must not then pass for a hand edit.
+
+        Each commit is written before the next is made, so only the newest can be unfinished.
+        """
+        if not (last := self._ledger.latest(MemoryCommit)) or read_text(self._home.written) == str(last.seq):
+            return
+        path, base = versions.path_of(last), base_of(self._ledger, last)
+        with suppress(SamestreamError):  # a file that cannot be used is the owner's to mend, and then wins
+            text = files.read(self._home, path)
+            if last.cites and not versions.differs(base, text and secrets.scrub(text)):
+                files.write(self._home, path, versions.text_of(last))
+            self.mark(last)
+
+    def _suspects(self, stamps: dict[str, files.Stamp], secrets: Secrets) -> dict[str, Entry | None]:
+        """The notes that may have changed, with their versions. Mostly there is none, and nothing is read."""
+        if self._checked and self._checked[1] != secrets.hidden:
+            self._same.clear()
+        now = self._ledger.latest_seq([MemoryCommit]), secrets.hidden
+        if stamps == self._same and now == self._checked:
+            return {}
+        self._checked = now
+        self._same = {path: stamp for path, stamp in self._same.items() if stamps.get(path) == stamp}
+        known = self._ledger.files(deleted=True)
+        present = self._ledger.files().keys() - PERSONA_FILES.keys()
+        paths = sorted((stamps.keys() | present) - self._same.keys())
+        found = {entry.seq: entry for entry in self._ledger.some(known[path] for path in paths if path in known)}
+        return {path: found.get(known.get(path, 0)) for path in paths}
+
+
+def base_of(ledger: Ledger, version: Entry) -> Entry | None:
+    cited = ledger.get(version.cites[-1]) if version.cites else None
+    return cited if cited and cited.kind == "memory_commit" else None
+
+
+def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> list[Draft]:
+    """A note that appears as another goes, with the same text or the same name, was moved, and keeps its past."""
+    gone = {path: bases[path] for path, text in changed.items() if text is None and path not in PERSONA_FILES}
+    by_text = {versions.tidy(versions.text_of(base) or ""): path for path, base in gone.items()}
+    by_name = {path.rpartition("/")[2]: path for path in gone}
+    arrivals, told = [], set()
+    for path, text in changed.items():
+        if path in gone and text is None:
+            continue
+        base = bases[path]
+        if gone and text is not None and versions.text_of(base) is None and path not in PERSONA_FILES:
+            old = by_text.get(versions.tidy(text)) or by_name.get(path.rpartition("/")[2], "")
+            base = gone.get(old, base)
+            told |= set() if versions.is_private(path) else {old}
+        arrivals.append(versions.commit(path, base, text, "owner"))
+    return [
+        *(versions.commit(path, base, None, "owner", silent=path in told) for path, base in gone.items()),
+        *arrivals,
+    ]

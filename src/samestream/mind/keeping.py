@@ -1,0 +1,156 @@
+"""Every way in which a file gets a new version. The commit comes first and the file second."""
+
+from collections.abc import Iterable, Sequence
+
+from samestream.core import notes, review, versions
+from samestream.core.entries import Actor, Candidate, Decision, Draft, Entry, MemoryCommit
+from samestream.core.fold import Row
+from samestream.core.persona import PERSONA_FILES
+from samestream.memory import files, provenance, recall
+from samestream.memory.tree import base_of
+from samestream.mind.setting import Setting
+from samestream.words import SamestreamError, Words
+
+ALIKE = 5  # notes that a candidate is compared with
+UNDOABLE = 500  # the newest commits, among which a bare undo looks for the agent's
+
+
+def take_in(setting: Setting) -> list[Words]:
+    """Commit the owner's hand edits. Gives what was wrong with the files."""
+    edits, problems = setting.tree.hand_edits(setting.stream.bench, setting.secrets)
+    if edits:
+        setting.tree.mark(setting.stream.commit(*edits)[-1])
+    return problems
+
+
+def grounds(setting: Setting, rows: Sequence[Row], path: str | None, about: str) -> review.Grounds:
+    ledger, audience = setting.stream.ledger, setting.stream.bench.view.audience
+    named = [ledger.version(name) for name in (path, "user.md") if name and not versions.is_private(name)]
+    found = {versions.path_of(v): v for v in (*named, *recall.notes_like(ledger, about, audience, ALIKE)) if v}
+    waiting = [entry.body.text for entry in ledger.pending() if isinstance(entry.body, Candidate)]
+    config = setting.config
+    return review.Grounds(rows, found, waiting, config.memory.review, config.zone, files.default("user.md"))
+
+
+def note_facts(setting: Setting, facts: Iterable[review.Fact], rows: Sequence[Row]) -> None:
+    for fact in review.in_order(facts, rows):
+        paths = [path for path in setting.stream.ledger.files() if not versions.is_private(path)]
+        path = notes.placed(fact.note, paths) or notes.placed(notes.subject(fact.quote), paths)
+        basis = grounds(setting, rows, path, f"{fact.fact or fact.quote} {fact.replaces}")
+        try:
+            propose(setting, review.of_fact(fact, path, basis))
+        except SamestreamError as error:
+            if not error.code.startswith("file."):
+                raise
+            setting.stream.news.add(Words("notice.not_noted", why=error))
+
+
+def propose(setting: Setting, reviewed: Draft) -> None:
+    """Record a candidate with its verdict, and commit it if that is the verdict."""
+    candidate = reviewed.body
+    assert isinstance(candidate, Candidate)
+    if candidate.verdict == "commit":
+        _change(setting, candidate.path, _patched(setting, candidate), "agent", (*reviewed.cites, -1), reviewed)
+    else:
+        setting.stream.commit(reviewed)
+
+
+def decide(setting: Setting, seq: int, accept: bool) -> Entry | None:
+    """Gives the new version, if there is one."""
+    entry = next((each for each in setting.stream.ledger.pending() if each.seq == seq), None)
+    if not entry or not isinstance(candidate := entry.body, Candidate):
+        raise SamestreamError("request.no_candidate", seq=seq)
+    decision = Draft(Decision(accept), "owner", (seq,))
+    if accept:
+        return _change(
+            setting, candidate.path, _patched(setting, candidate), "agent", (*entry.cites, seq, -1), decision
+        )
+    setting.stream.commit(decision)
+    return None
+
+
+def undo(setting: Setting, name: str) -> Entry:
+    """Take back the change with that number, the last one to that file, or with no name the agent's last."""
+    ledger = setting.stream.ledger
+    if name.removeprefix("#").isdecimal() and len(name) < 19:
+        wrong = ledger.get(int(name.removeprefix("#")))
+    elif name:
+        wrong = _last_standing(provenance.lineage(ledger, provenance.named(ledger, name, deleted=True)), None)
+    else:
+        wrong = _last_standing(reversed(ledger.last(UNDOABLE, ["memory_commit"])), "agent")
+    if not wrong or not (path := versions.path_of(wrong)) or not wrong.cites:
+        raise SamestreamError("request.no_change")
+    base, now = base_of(ledger, wrong), files.read(setting.home, path)
+    if base and versions.path_of(base) != path:
+        raise SamestreamError("request.moved", path=path, old=versions.path_of(base))
+    before, after = versions.text_of(base), versions.text_of(wrong)
+    if not versions.differs(wrong, now):
+        text = before
+    elif None in (now, after) or (text := versions.reverted(before, after, now or "")) is None:
+        raise SamestreamError("request.changed_since", path=path)
+    shared = wrong.audience == "shared" and base and path not in PERSONA_FILES
+    return _change(setting, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
+
+
+def share(setting: Setting, name: str) -> Entry:
+    version = provenance.named(setting.stream.ledger, name)
+    if versions.is_private(path := versions.path_of(version)) or path == "user.md":
+        raise SamestreamError("request.unshareable", path=path)
+    if version.audience == "shared":
+        return version
+    return _change(setting, path, files.read(setting.home, path), "owner", (), None, "shared")
+
+
+def expire(setting: Setting) -> None:
+    """Moods and lapses leave their note when their time is up."""
+    if (setting.home.path / notes.PASSING).exists() and (version := setting.stream.ledger.version(notes.PASSING)):
+        text, today = versions.text_of(version) or "", recall.today(setting.config.zone)
+        if notes.unexpired(text, today) != text:
+            kept = notes.unexpired(files.read(setting.home, notes.PASSING) or "", today)
+            _change(setting, notes.PASSING, kept.strip() or None, "resident", (), None)
+
+
+def _last_standing(newest_first: Iterable[Entry], actor: Actor | None) -> Entry | None:
+    undone = set()
+    for version in newest_first:
+        if isinstance(version.body, MemoryCommit) and version.body.undoes:
+            undone.add(version.body.undoes)
+        elif version.seq not in undone and actor in (None, version.actor):
+            return version
+    return None
+
+
+def _patched(setting: Setting, candidate: Candidate) -> str:
+    """The file itself is patched, not its version, which lacks the secrets in it and its own spacing."""
+    whole, path = files.read(setting.home, candidate.path), candidate.path
+    text = versions.patched(whole, candidate.old, candidate.text)
+    if text is None and (text := versions.patched(versions.tidy(whole or ""), candidate.old, candidate.text)) is None:
+        raise SamestreamError("file.changed", path=path)
+    if len(text.encode()) >= files.largest(path):
+        raise SamestreamError("file.full", path=path, limit=files.largest(path))
+    return text
+
+
+def _change(
+    setting: Setting,
+    path: str,
+    text: str | None,
+    actor: Actor,
+    sources: tuple[int, ...],
+    cause: Draft | None,
+    audience: str | None = None,
+    undoes: int = 0,
+) -> Entry:
+    """`cause` is appended with the commit. If the file cannot be written, a second commit takes the first back."""
+    stream, base = setting.stream, setting.stream.ledger.version(path)
+    if files.is_linked(setting.home, path):
+        raise SamestreamError("file.not_text", path=setting.home.path / path)
+    draft = versions.commit(path, base, text and setting.secrets.scrub(text), actor, sources, audience, undoes)
+    version = stream.commit(*filter(None, [cause, draft]))[-1]
+    try:
+        setting.tree.write(version, text)
+    except SamestreamError:
+        if not versions.differs(base, files.read(setting.home, path)):
+            stream.commit(versions.commit(path, version, versions.text_of(base), "resident", undoes=version.seq))
+        raise
+    return version

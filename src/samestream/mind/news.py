@@ -1,0 +1,63 @@
+"""What the owner has yet to be told of changes to the bench and to memory. It comes from the entries themselves."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from samestream.core import entries as e
+from samestream.core import versions
+from samestream.core.fold import replaced
+from samestream.ledger.store import Ledger
+from samestream.memory.tree import base_of
+from samestream.words import Words
+
+KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate")
+MOST = 100
+LONGEST_DIFF = 1000
+
+
+class News:
+    def __init__(self, ledger: Ledger) -> None:
+        """What happened after the last turn may not have been told before the resident stopped."""
+        self._ledger, told = ledger, ledger.latest_seq([e.Reply, e.Failure])
+        self._untold: deque[e.Entry | Words] = deque(maxlen=MOST)
+        for entry in ledger.after(max(told, ledger.head.seq - MOST)):
+            self.hear(entry)
+
+    def __bool__(self) -> bool:
+        return bool(self._untold)
+
+    def hear(self, entry: e.Entry) -> None:
+        if entry.kind in KINDS and entry.actor != "owner":
+            self._untold.append(entry)
+
+    def add(self, words: Words) -> None:
+        self._untold.append(words)
+
+    def forget(self, entry: e.Entry) -> None:
+        """It has been told in another way."""
+        self._untold = deque((item for item in self._untold if item != entry), maxlen=MOST)
+
+    def take(self) -> list[Words]:
+        items, self._untold = self._untold, deque(maxlen=MOST)
+        bodies = [item.body for item in items if isinstance(item, e.Entry)]
+        counts = {
+            "notice.trimmed": sum(isinstance(body, e.Trim) for body in bodies),
+            "notice.waiting": sum(isinstance(body, e.Candidate) and body.verdict == "wait" for body in bodies),
+        }
+        told = [words for item in items for words in ([item] if isinstance(item, Words) else self._tell(item))]
+        return told + [Words(code, count=count) for code, count in counts.items() if count]
+
+    def _tell(self, entry: e.Entry) -> Iterator[Words]:
+        match body := entry.body:
+            case e.Sleep() | e.Drop():
+                kinds = [each.kind for each in self._ledger.some(replaced(entry))]
+                count, results = sum(kind in ("message", "reply") for kind in kinds), kinds.count("tool_call")
+                code = "slept" if isinstance(body, e.Sleep) else body.why
+                if count or code != "set_aside":
+                    yield Words(f"notice.{code}", count=count, results=results)
+            case e.Setback():
+                yield Words(f"notice.no_{body.purpose}", why=Words(f"cause.{body.cause}"))
+            case e.MemoryCommit() if entry.actor == "agent":
+                diff = versions.diff(versions.text_of(base_of(self._ledger, entry)), body.text)
+                brief = diff[:LONGEST_DIFF] + "…" * (len(diff) > LONGEST_DIFF)
+                yield Words("notice.noted", path=body.path, diff=brief, seq=entry.seq)

@@ -1,0 +1,88 @@
+"""Recall as a model gets it: by its own call, or from the resident if it has no tools."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime, tzinfo
+
+from samestream.core import evidence, notes, ranking
+from samestream.core.api import Hit, Search
+from samestream.core.entries import Draft, Message, Recall
+from samestream.core.fold import Bench
+from samestream.core.terms import is_question, sentences, terms
+from samestream.core.tokens import Rates
+from samestream.ledger.index import Reach
+from samestream.memory import recall
+from samestream.mind import prompts
+from samestream.mind.setting import Setting
+
+UNASKED_HITS = 3
+UNASKED_LENGTH = 300
+RELEVANT = 0.5  # of the best hit's score
+WEAK = 0.25  # a score below which a hit is chance
+
+
+def asked(setting: Setting, search: Search, messages: Collection[int], room: int) -> str:
+    """At most about `room` characters, best first."""
+    bench, zone = setting.stream.bench, setting.config.zone
+    longest = max(min(room // (3 * (1 + 2 * search.around)), 600), 40)
+    skip = {*messages, *(message.seq for message in bench.queued)}
+    blocks: list[str] = []
+    for hit in recall.search(setting.stream.ledger, search, Reach(bench.view.audience), zone, skip, longest):
+        block = "\n".join(_line(each, zone) for each in (*hit.before, hit, *hit.after))
+        if (room := room - len(block)) < 0 and blocks:
+            break
+        blocks.append(block)
+    return setting.secrets.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it."
+
+
+def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
+    """Only the few sentences that bear on these messages, since such a model takes all it is shown for true."""
+    bench, ledger = setting.stream.bench, setting.stream.ledger
+    if bench.rows and bench.rows[-1].entry.kind == "recall":  # a turn that is taken up again after a crash
+        return []
+    bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
+    query = " ".join(body.text for body in bodies if isinstance(body, Message))[: recall.LONGEST_QUERY]
+    if not evidence.substance(query):
+        return []
+    skip = {
+        *(row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")),
+        *(m.seq for m in bench.queued),
+    }
+    hits = recall.search(ledger, Search(query, 12), Reach(bench.view.audience), setting.config.zone, skip)
+    lines: dict[frozenset[str], tuple[Hit, str]] = {}
+    for hit in hits:
+        if hit.speaker != "agent" and hit.score >= max(WEAK, hits[0].score * RELEVANT) and (said := _gist(hit, query)):
+            lines.setdefault(frozenset(evidence.substance(notes.undated(said))), (hit, said))
+    chosen = sorted(list(lines.values())[:UNASKED_HITS], key=lambda found: (found[0].at, found[0].seq or 0))
+    text = prompts.filled("recalled", hits="\n".join(_told(*found, setting.config.zone) for found in chosen))
+    if not chosen or _shows(bench, text) or Rates().of_text(text) > setting.model.target.window // 8:
+        return []
+    cites = {hit.seq or ledger.files()[hit.path or ""] for hit, _ in chosen}
+    return [Draft(Recall(setting.secrets.scrub(text)), cites=tuple(sorted(cites)))]
+
+
+def _gist(hit: Hit, query: str) -> str:
+    """The statements of a hit that share a word with the query."""
+    sought, parts = set(evidence.substance(query)), notes.statements(hit.text) if hit.path else sentences(hit.text)
+    named = bool(hit.path and sought.intersection(terms(hit.path.removeprefix("silt/"))))
+    shared = {part: len(sought.intersection(terms(part))) + named for part in parts if not is_question(part)}
+    most = max(shared.values(), default=0)
+    gist = " ".join(part.removeprefix("- ") for part, count in shared.items() if count and count == most)
+    return ranking.excerpt(gist, list(sought), UNASKED_LENGTH)
+
+
+def _shows(bench: Bench, text: str) -> bool:
+    return any(isinstance(row.entry.body, Recall) and row.entry.body.text == text for row in bench.rows[-8:])
+
+
+def _told(hit: Hit, said: str, zone: tzinfo | None) -> str:
+    if hit.path:
+        return f"- You noted about the user: {said}"
+    who = "The user" if hit.speaker == "owner" else "A file" if hit.speaker == "tool" else hit.speaker
+    return f'- {who} said: "{said}" ({datetime.fromisoformat(hit.at).astimezone(zone):%Y-%m-%d})'
+
+
+def _line(hit: Hit, zone: tzinfo | None) -> str:
+    when = f"{datetime.fromisoformat(hit.at).astimezone(zone):%Y-%m-%d %H:%M}"
+    who = f"{hit.speaker} (imported)" if hit.source_id else "you" if hit.speaker == "agent" else hit.speaker
+    text = hit.text.replace("\n", "\n  ")  # so that no text can pass for the head of another hit
+    return f"{hit.path} ({when}): {text}" if hit.path else f"#{hit.seq} {when} {who}: {text}"

@@ -1,0 +1,150 @@
+"""The `read` and `write` tools. They reach the persona files, silt/ and workspace/, and nothing else."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from samestream.core import notes, review, versions
+from samestream.core.entries import Candidate, Doubt, Draft, ToolResult
+from samestream.core.fold import hears
+from samestream.core.persona import PERSONA_FILES
+from samestream.core.spoken import spoken
+from samestream.home import folder
+from samestream.home.folder import Home
+from samestream.memory import files
+from samestream.mind import keeping
+from samestream.mind.tools.use import Refused, Tool, Use
+from samestream.words import SamestreamError
+
+FOLDERS = ("silt", "workspace")
+PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
+LARGEST_FILE = 5_000_000
+DOUBTS: dict[Doubt | None, str] = {
+    "unquoted": "`quote` is not in the owner's messages, or a file's text, in your view",
+    "not_owner": "only the owner's own words can change that file",
+    "unsupported": "it does not keep to the owner's words",
+    "known": "that is already noted",
+    "passing": "moods and lapses do not belong there",
+    "edited": "the owner has just edited that file. Read it again first",
+    "removes": "it removes lines on other subjects",
+    "wider": "others can read that note",
+    "policy": "the owner reviews every change",
+}
+
+
+class Read(Tool):
+    """Read a text file, list a folder, or read all of an entry such as #12."""
+
+    path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
+    offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
+
+    def run(self, use: Use) -> list[Draft]:
+        text, outside = self._whole(use)
+        text, end = use.setting.secrets.scrub(text), self.offset + use.room
+        page = text[self.offset : end]
+        if end < len(text):
+            page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
+        return use.done(page, outside) if page.strip() else use.done("[nothing there]")
+
+    def _whole(self, use: Use) -> tuple[str, bool]:
+        """The text, and whether it comes from outside memory."""
+        if re.fullmatch(r"#[0-9]{1,15}", self.path):
+            entry, view = use.setting.stream.ledger.get(int(self.path[1:])), use.setting.stream.bench.view
+            if entry and hears(view.audience, entry.audience) and entry.kind != "memory_commit":
+                if said := spoken(entry):
+                    return said.text, False
+                if isinstance(entry.body, ToolResult):
+                    return entry.body.text, False
+            raise Refused("There is no such message or result.")
+        path, name = _confined(use.setting.home, self.path)
+        if not name:
+            return PLACES, False
+        if not path.is_dir():
+            return _text(path), name.startswith("workspace/")
+        children = [
+            child for child in path.iterdir() if not (name.startswith("silt") and _is_hidden(f"{name}/{child.name}"))
+        ]
+        return "\n".join(sorted(child.name + "/" * child.is_dir() for child in children)).encode(
+            errors="replace"
+        ).decode(), False
+
+
+class Write(Tool):
+    """Create a text file or replace all of it. With `old`, replace only that passage."""
+
+    path: str
+    text: str
+    old: Annotated[str, Meta(description="Exact text that occurs once in the file")] = ""
+    quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
+
+    def run(self, use: Use) -> list[Draft]:
+        path, name = _confined(use.setting.home, self.path)
+        if path.is_dir() or "\0" in self.text:
+            raise Refused("Only text files can be written.")
+        if self.old and (count := _text(path).count(self.old)) != 1:
+            raise Refused(f"`old` occurs {count} times in that file; it must occur once.")
+        if not name.startswith("workspace/"):
+            return use.done(self._propose(use, name))
+        folder.save(path, _text(path).replace(self.old, self.text) if self.old else self.text)
+        return use.done("Written.")
+
+    def _propose(self, use: Use, name: str) -> str:
+        setting, bench = use.setting, use.setting.stream.bench
+        if name not in PERSONA_FILES and not notes.is_note(name):
+            raise Refused("A note's name ends in .md.")
+        if len(self.text.encode()) >= files.largest(name):
+            raise Refused(f"That file can hold at most {files.largest(name):,} bytes.")
+        keeping.take_in(setting)
+        old = self.old or setting.secrets.scrub(files.read(setting.home, name) or "")
+        if versions.tidy(old) == versions.tidy(self.text):
+            return "That changes nothing."
+        turn = [row.entry for row in bench.rows if row.entry.seq >= min(use.messages)]
+        asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
+        text, quote = map(setting.secrets.scrub, (self.text, self.quote))
+        reviewed = review.of_write(
+            name, old, text, quote, turn, asked, keeping.grounds(setting, bench.rows, name, text)
+        )
+        keeping.propose(setting, reviewed)
+        candidate = reviewed.body
+        assert isinstance(candidate, Candidate)
+        if candidate.verdict == "reject":
+            raise Refused(f"Not written: {DOUBTS[candidate.why]}.")
+        return f"It waits for the owner's review, as {DOUBTS[candidate.why]}." if candidate.why else "Written."
+
+
+def _is_hidden(name: str) -> bool:
+    return versions.is_private(name) or any(map(notes.is_ignored, name.split("/")))
+
+
+def _confined(home: Home, given: str) -> tuple[Path, str]:
+    """Where the path really leads, with links and `..` followed, and its name there, if tools may reach that place."""
+    try:
+        path = files.locate(home, given.lower() if given.lower() in PERSONA_FILES else given)
+        real, silt = Path(os.path.realpath(path)), Path(os.path.realpath(home.silt))
+        if any(map(os.path.islink, (real, *real.parents))):  # at a loop of links, realpath leaves the rest unresolved
+            raise ValueError(given)
+    except (ValueError, SamestreamError) as error:
+        raise Refused("That path cannot be used.") from error
+    if real.is_relative_to(home.path):
+        parts = real.relative_to(home.path).parts
+    else:  # silt/ may be a link to a folder elsewhere
+        parts = ("silt", *real.relative_to(silt).parts) if real.is_relative_to(silt) else ("..",)
+    name = "/".join(parts).lower() if "/".join(parts).lower() in PERSONA_FILES else "/".join(parts)
+    if (parts and parts[0] not in FOLDERS and name not in PERSONA_FILES) or (
+        name.startswith("silt") and _is_hidden(name)
+    ):
+        raise Refused(f"That is out of reach. You can use: {PLACES}")
+    if real.exists() and not real.is_dir() and (not real.is_file() or real.stat().st_nlink > 1):
+        raise Refused("That is not a plain file.")
+    return real, name
+
+
+def _text(path: Path) -> str:
+    if path.stat().st_size > LARGEST_FILE:
+        raise Refused(f"That file is over {LARGEST_FILE:,} bytes.")
+    if "\0" in (text := path.read_text(encoding="utf-8-sig")):
+        raise Refused("That file is not text.")
+    return text

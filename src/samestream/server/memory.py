@@ -1,0 +1,104 @@
+"""The routes for sleep, recall, notes and importing."""
+
+from collections.abc import Iterable
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.core import api, limits
+from samestream.core.handshake import Seq
+from samestream.ledger.index import Reach
+from samestream.memory import importing, provenance, recall
+from samestream.mind import keeping
+from samestream.resident.resident import Resident
+from samestream.server.guard import as_json, body_of, query_of
+from samestream.words import SamestreamError, Words
+
+LARGEST = limits.MESSAGE_BYTES * 8  # bytes of a request: as \u0001, a byte of text takes six
+
+
+class Numbered(api.Named, frozen=True):
+    seq: Seq = 0
+
+
+class Routes:
+    def __init__(self, resident: Resident) -> None:
+        self._resident, self._ledger = resident, resident.ledger
+
+    async def sleep(self, _: Request) -> Response:
+        return _notices(await self._resident.sleep())
+
+    async def notices(self, _: Request) -> Response:
+        return _notices(await self._resident.news())
+
+    async def problems(self, _: Request) -> Response:
+        self._resident.current()
+        return _notices(self._resident.problems)
+
+    async def recall(self, request: Request) -> Response:
+        asked = await body_of(request, api.Search, LARGEST)
+        return as_json(recall.search(self._ledger, asked, Reach("private"), self._resident.current().config.zone))
+
+    async def add(self, request: Request) -> Response:
+        if len(messages := await body_of(request, list[api.Incoming], LARGEST)) > limits.IMPORT_BATCH:
+            raise SamestreamError("request.malformed", why=f"> {limits.IMPORT_BATCH}")
+        setting = self._resident.current()
+        drafts = importing.new(self._ledger, messages, setting.config.zone, setting.secrets.scrub)
+        request.scope["line"].wrote |= bool(drafts)
+        return as_json(api.Added(len(setting.stream.append(*drafts))))
+
+    async def notes(self, _: Request) -> Response:
+        self._resident.current()
+        return as_json(provenance.listing(self._ledger))
+
+    async def note(self, request: Request) -> Response:
+        self._resident.current()
+        return as_json(provenance.note(provenance.named(self._ledger, query_of(request, api.Named).name)))
+
+    async def why(self, request: Request) -> Response:
+        self._resident.current()
+        version = provenance.named(self._ledger, query_of(request, api.Named).name, deleted=True)
+        return as_json(
+            [provenance.change(self._ledger, each) for each in provenance.lineage(self._ledger, version)][::-1]
+        )
+
+    async def candidates(self, _: Request) -> Response:
+        return as_json(provenance.pending(self._ledger))
+
+    async def decide(self, request: Request) -> Response:
+        accept, seq = (await body_of(request, api.Deciding)).accept, query_of(request, Numbered).seq
+        version = keeping.decide(self._resident.current(), seq, accept)
+        if version:
+            self._resident.stream.news.forget(version)
+        return as_json(version and provenance.change(self._ledger, version))
+
+    async def undo(self, request: Request) -> Response:
+        name = (await body_of(request, api.Named)).name
+        return as_json(provenance.change(self._ledger, keeping.undo(self._resident.current(), name)))
+
+    async def share(self, request: Request) -> Response:
+        name = (await body_of(request, api.Named)).name
+        return as_json(provenance.change(self._ledger, keeping.share(self._resident.current(), name)))
+
+
+def _notices(told: Iterable[Words]) -> Response:
+    return as_json([api.Notice(words.code, str(words)) for words in told])
+
+
+def routes(resident: Resident) -> list[Route]:
+    mine = Routes(resident)
+    return [
+        Route("/v1/sleep", mine.sleep, methods=["POST"]),
+        Route("/v1/notices", mine.notices, methods=["POST"]),
+        Route("/v1/recall", mine.recall, methods=["POST"]),
+        Route("/v1/imports", mine.add, methods=["POST"]),
+        Route("/v1/memory", mine.notes),
+        Route("/v1/memory/note", mine.note),
+        Route("/v1/memory/why", mine.why),
+        Route("/v1/memory/problems", mine.problems),
+        Route("/v1/memory/candidates", mine.candidates),
+        Route("/v1/memory/candidates/{seq}", mine.decide, methods=["POST"]),
+        Route("/v1/memory/undo", mine.undo, methods=["POST"]),
+        Route("/v1/memory/share", mine.share, methods=["POST"]),
+    ]
