@@ -1,44 +1,62 @@
-"""Start-up, memory and turn time with 1,000 and with 100,000 entries. Prints a Markdown table.
+"""Start-up, memory and turn time with 1,000 and 1,000,000 entries, and with 5,000 notes. Prints a Markdown table.
 
     ./run python benchmarks/scale.py
 
-Both lives are grown through the real resident, against the tests' instant stand-in, in a 4,000-token window, so that
-their benches are alike and only the ledgers differ. Times are medians of 11, taken in turns. It runs for some minutes.
+Each life has 1,000 entries grown through the real resident, against the tests' instant stand-in, in a 4,000-token
+window. For the long one, turns and sleeps of the same form are first appended straight to the ledger, with their
+projections and search index. Times are medians of 21, taken in turns. It runs for some minutes.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-
 import psutil
 
+import homes
 import install
 import report
 import samestream
+from homes import command
 from measures import interleaved
-from standin import StandIn
+from samestream.core import entries as e
+from samestream.core.entries import Draft
+from samestream.ledger.store import Ledger
+from standin import Answer, StandIn
+from talk import prose
 
-SIZES = (1000, 100_000)
+LIVES = {"1,000 entries": (0, 0), "1,000,000": (999_000, 0), "1,000 and 5,000 notes": (0, 5000)}
 
 
-def command(home: Path, *arguments: str) -> str:
-    program, env = Path(sys.executable).with_name("samestream"), os.environ | {"SAMESTREAM_HOME": str(home)}
-    return subprocess.run([program, *arguments], env=env, check=True, capture_output=True, text=True).stdout
-
-
-def grow(home: Path, entries: int, model: StandIn) -> None:
-    home.mkdir()
-    (home / "config.toml").write_text(f'[models.main]\nbase_url = "{model.url}"\nmodel = "stand-in"\nwindow = 4000\n')
+def pile_up(home: Path, entries: int) -> None:
     with samestream.connect(home=home) as line:
-        while line.say("Here is one more thing that happened today, told in a sentence.").seq < entries:
+        line.say("Hello.")
+    command(home, "stop")
+    with Ledger(home / "ledger.db", writable=True) as ledger:
+        request, usage, summary = ledger.latest_body(e.ModelRequest), ledger.latest_body(e.Usage), []
+        while (first := ledger.head.seq + 1) < entries:
+            drafts = []
+            for turn in range(first, first + 500, 5):
+                drafts += [
+                    Draft(
+                        e.Message(prose(f"message {turn}", 20), "Mon 2027-01-04 09:00 UTC", "line", str(turn)), "owner"
+                    ),
+                    Draft(e.Turn(), cites=(-1,)),
+                    Draft(request),
+                    Draft(usage, cites=(-1,)),
+                    Draft(e.Reply(prose(f"answer {turn}", 60)), "agent", (-2, -4)),
+                ]
+            gone = [first + n for n in range(500) if n % 5 in (0, 1, 4)]
+            drafts.append(Draft(e.Sleep(first, prose("summary", 60), "target"), "agent", (first + 2, *summary, *gone)))
+            summary = [ledger.append(drafts, request.view)[-1].seq]
+
+
+def grow(home: Path, model: StandIn) -> None:
+    with samestream.connect(home=home) as line:
+        for turn in range(195):
+            line.say(prose(f"last {turn}", 20))
             model.requests.clear()
-            model.headers.clear()
 
 
 def start_ms(home: Path) -> float:
@@ -61,21 +79,20 @@ def memory_mb(home: Path) -> float:
 
 
 def main() -> None:
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install.compile_samestream()
-    install.CACHE.mkdir(exist_ok=True)
-    with StandIn(strict=False) as model, tempfile.TemporaryDirectory(dir=install.CACHE) as folder:
-        homes = [Path(folder, str(size)) for size in SIZES]
-        try:
-            for home, size in zip(homes, SIZES, strict=True):
-                grow(home, size, model)
-            print("| entries | 1,000 | 100,000 |\n|---|--:|--:|")
-            for name, measure in (("start, ms", start_ms), ("turn, ms", turn_ms), ("memory, MB", memory_mb)):
-                small, large = interleaved(11, *(partial(measure, home) for home in homes))
-                print(f"| {name} | {small:.1f} | {large:.1f} |")
-        finally:
-            for home in homes:
-                command(home, "stop")
+    with StandIn(strict=False) as model, ExitStack() as stack:
+        model.default = Answer(prose("answer", 60))
+        lives = [stack.enter_context(homes.fresh(homes.standing_in(model.url, 4000))) for _ in LIVES]
+        for home, (entries, notes) in zip(lives, LIVES.values(), strict=True):
+            pile_up(home, entries)
+            for n in range(notes):
+                (folder := home / "silt" / f"folder{n % 50}").mkdir(exist_ok=True)
+                (folder / f"note{n}.md").write_text(prose(f"note {n}", 60))
+            grow(home, model)
+        print(f"| | {' | '.join(LIVES)} |\n|---|--:|--:|--:|")
+        for name, measure in (("start, ms", start_ms), ("turn, ms", turn_ms), ("memory, MB", memory_mb)):
+            figures = interleaved(21, *(partial(measure, home) for home in lives))
+            print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
     print(f"\n{report.hardware()}")
 
 

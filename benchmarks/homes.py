@@ -1,0 +1,38 @@
+"""Throwaway homes for the benchmarks, driven through the installed command."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import install
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))  # for the stand-in
+
+
+def command(home: Path, *arguments: str, check: bool = True) -> str:
+    program, env = Path(sys.executable).with_name("samestream"), os.environ | {"SAMESTREAM_HOME": str(home)}
+    done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
+    assert not (check and done.returncode), done.stderr
+    return done.stdout
+
+
+def standing_in(url: str, window: int) -> str:
+    return f'[models.main]\nbase_url = "{url}"\nmodel = "stand-in"\nwindow = {window}\n'
+
+
+@contextmanager
+def fresh(config: str = 'timezone = "UTC"\n') -> Iterator[Path]:
+    """On the project's disk, since /tmp may be memory."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    install.CACHE.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=install.CACHE) as folder:
+        (home := Path(folder, "home")).mkdir()
+        (home / "config.toml").write_text(config)
+        try:
+            yield home
+        finally:
+            command(home, "stop")

@@ -1,0 +1,69 @@
+"""A life of 10,000 turns in an 8,000-token window, against the tests' strict stand-in. Prints a Markdown table.
+
+    ./run python benchmarks/long_life.py [TURNS]
+
+Messages have 5 to 60 words and replies 10 to 120. One turn in ten calls `recall` or reads a long file, and one message
+in twenty states a fact. The stand-in answers a sleep with a summary of the length asked for, and a note for each such
+fact. A prompt is the tools and the messages as JSON; its unchanged prefix is the bytes that it shares with the prompt
+before it, whether that was a turn's or a sleep's.
+"""
+
+import json
+import os
+import random
+import re
+import sys
+from collections import Counter
+
+import homes
+import samestream
+from standin import Answer, StandIn
+from talk import compact, prose
+
+WINDOW = 8000
+
+
+def dream(body: dict) -> Answer:
+    words = int(re.search(r"at most (\d+) words", body["messages"][-1]["content"])[1])
+    said = " ".join(message["content"] for message in body["messages"][1:-1] if message["role"] == "user")
+    facts = re.findall(r"(My (shelf\d+) holds box \d+\.)", said)
+    notes = [{"quote": fact, "fact": fact, "note": f"home/{subject}"} for fact, subject in facts]
+    return Answer(json.dumps({"summary": prose(said[-50:], words), "notes": notes}))
+
+
+def main(turns: int) -> None:
+    chance, total, kept, requests, last = random.Random(0), 0, 0, 0, b""
+    with StandIn(WINDOW) as model, homes.fresh(homes.standing_in(model.url, WINDOW)) as home:
+        model.dream = dream
+        with samestream.connect(home=home) as line:
+            (home / "workspace" / "long.txt").write_text(prose("file", 2000))
+            for turn in range(turns):
+                text = prose(f"message {turn}", chance.randint(5, 60))
+                if turn % 20 == 0:
+                    text += f" My shelf{chance.randrange(200)} holds box {turn}."
+                if turn % 10 == 5:
+                    calls = [("recall", {"query": "garden letter"}), ("read", {"path": "workspace/long.txt"})]
+                    model.script(Answer(calls=[chance.choice(calls)]))
+                model.default = Answer(prose(f"reply {turn}", chance.randint(10, 120)))
+                line.say(text)
+                while model.requests:
+                    body = model.requests.pop(0)
+                    prompt = compact([body["tools"], body["messages"]]).encode()
+                    shared = os.path.commonprefix([prompt, last])  # noqa: RUF071
+                    total, kept = total + len(prompt), kept + len(shared)
+                    requests, last = requests + 1, prompt
+                model.asides.clear()
+        kinds = Counter(json.loads(entry)["kind"] for entry in homes.command(home, "log", "--json").splitlines())
+        homes.command(home, "verify")
+        notes = len(list(home.glob("silt/**/*.md")))
+    print(
+        "| turns | requests | refused | sleeps | failed sleeps | drops | notes | unchanged prefix |\n"
+        + "|--:" * 8
+        + "|"
+    )
+    counts = (turns, requests, len(model.refused), kinds["sleep"], kinds["setback"], kinds["drop"], notes)
+    print(f"| {' | '.join(f'{count:,}' for count in counts)} | {kept / total:.1%} |")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 10_000)

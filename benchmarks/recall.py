@@ -1,0 +1,44 @@
+"""Evidence recall@10. Prints a Markdown table.
+
+    ./run python benchmarks/recall.py FOLDER
+
+FOLDER holds SET-N.jsonl, one history as `samestream import` reads it, and SET-N.questions.jsonl, with lines of
+{text, evidence, category}. Each history is imported into a home of its own. A question scores the share of its evidence
+among the top 10 hits, one message a hit, and a set scores the mean over its questions.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+
+import homes
+import samestream
+
+
+def lines(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def main(folder: Path) -> None:
+    scores: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for questions in sorted(folder.glob("*.questions.jsonl")):
+        name = questions.name.removesuffix(".questions.jsonl")
+        with homes.fresh() as home:
+            homes.command(home, "import", str(folder / f"{name}.jsonl"))
+            with samestream.connect(home=home) as line:
+                for question in lines(questions):
+                    found, evidence = (
+                        {hit.source_id for hit in line.recall(question["text"], 10)},
+                        {*question["evidence"]},
+                    )
+                    for part in ("all", question["category"], f"history {name.rpartition('-')[2]:>2}"):
+                        scores[name.rpartition("-")[0], part].append(len(found & evidence) / len(evidence))
+    print("| set | part | questions | recall@10 |\n|---|---|--:|--:|")
+    for (name, part), each in sorted(scores.items()):
+        print(f"| {name} | {part} | {len(each)} | {mean(each):.3f} |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)
