@@ -19,7 +19,7 @@ GAP = len(NEAR)
 PAUSE = 3 * 3_600_000  # milliseconds of silence that end a conversation
 NOTES = 2**48  # notes are numbered from here, far apart
 
-SEEDS = 80  # the best passages by their own words; they and their neighbours are then scored in full
+SEEDS = 50  # the best passages by their own words; they and their neighbours are then scored in full
 MOST_TERMS = 64
 USUAL_LENGTH = 100  # distinct terms; a longer passage holds more of any query by chance
 

@@ -12,12 +12,13 @@ from samestream.core import evidence
 from samestream.core.entries import Purpose, Sleep, Target
 from samestream.core.fold import Row
 from samestream.core.review import FAITHFUL, Fact
-from samestream.core.terms import sentences
+from samestream.core.terms import is_question, sentences
 from samestream.core.tokens import Rates
 
 SHARE = 0.8  # of the usable window; the rest is for the next turn and the sleep's own question
 KEPT_TURNS = 4
 FAILURES = 3  # in a row, after which the oldest turns are dropped instead
+NOTHING_KEPT = "(None was kept.)"
 MOST_FACTS, MOST_CHOICES = 24, 40
 
 
@@ -101,15 +102,13 @@ def read(text: str, scrub: Callable[[str], str]) -> Dream | None:
 
 def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
     """Of a simple model's answer, only what keeps to the owner's words: it takes its own inventions for facts."""
-    earlier = [row.entry.body.text for row in rows if isinstance(row.entry.body, Sleep)]
-    said = [each for row in rows for each in sentences(evidence.first_hand(row.entry) or "")]
-    said += [each for text in earlier for each in sentences(text)]
-    facts = [Fact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
+    said = [each for row in rows for each in sentences(evidence.first_hand(row.entry) or "") if not is_question(each)]
+
+    def holds(sentence: str) -> bool:
+        return any(evidence.support(sentence, each) >= FAITHFUL and evidence.agrees(sentence, each) for each in said)
+
     kept = [
-        each
-        for each in dict.fromkeys(sentences(dream.summary))
-        if evidence.substance(each)
-        and any(evidence.support(each, x) >= FAITHFUL and evidence.agrees(each, x) for x in said)
+        each for each in dict.fromkeys(sentences(dream.summary)) if len(evidence.substance(each)) > 1 and holds(each)
     ]
-    quoted = [f'The user said: "{fact.quote}"' for fact in facts if evidence.source_of(fact.quote, rows)]
-    return Dream(" ".join(kept or quoted[-3:]), facts)
+    facts = [Fact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
+    return Dream(" ".join(kept) or (dream.summary and NOTHING_KEPT), facts)

@@ -17,7 +17,7 @@ from samestream.mind.setting import Setting
 UNASKED_HITS = 3
 UNASKED_LENGTH = 300
 RELEVANT = 0.5  # of the best hit's score
-WEAK = 0.25  # a score below which a hit is chance
+WEAK, STRONG = 0.25, 0.6  # the score that a hit needs where the owner speaks of themselves, and elsewhere
 
 
 def asked(setting: Setting, search: Search, messages: Collection[int], room: int) -> str:
@@ -48,10 +48,13 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
         *(m.seq for m in bench.queued),
     }
     hits = recall.search(ledger, Search(query, 12), Reach(bench.view.audience), setting.config.zone, skip)
+    least = WEAK if evidence.says(evidence.FIRST_PERSON, query) else STRONG
     lines: dict[frozenset[str], tuple[Hit, str]] = {}
     for hit in hits:
-        if hit.speaker != "agent" and hit.score >= max(WEAK, hits[0].score * RELEVANT) and (said := _gist(hit, query)):
-            lines.setdefault(frozenset(evidence.substance(notes.undated(said))), (hit, said))
+        if hit.speaker != "agent" and hit.score >= least and (said := _gist(hit, query)):
+            correction = evidence.says(evidence.CHANGE, said)  # it seldom repeats all the words of what it corrects
+            if correction or hit.score >= hits[0].score * RELEVANT:
+                lines.setdefault(frozenset(evidence.substance(notes.undated(said))), (hit, said))
     chosen = sorted(list(lines.values())[:UNASKED_HITS], key=lambda found: (found[0].at, found[0].seq or 0))
     text = prompts.filled("recalled", hits="\n".join(_told(*found, setting.config.zone) for found in chosen))
     if not chosen or _shows(bench, text) or Rates().of_text(text) > setting.model.target.window // 8:
@@ -61,12 +64,13 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
 
 
 def _gist(hit: Hit, query: str) -> str:
-    """The statements of a hit that share a word with the query."""
+    """The statements of a hit that share the most with the query, and any that may correct them."""
     sought, parts = set(evidence.substance(query)), notes.statements(hit.text) if hit.path else sentences(hit.text)
     named = bool(hit.path and sought.intersection(terms(hit.path.removeprefix("silt/"))))
     shared = {part: len(sought.intersection(terms(part))) + named for part in parts if not is_question(part)}
     most = max(shared.values(), default=0)
-    gist = " ".join(part.removeprefix("- ") for part, count in shared.items() if count and count == most)
+    kept = [part for part, count in shared.items() if count and (count == most or evidence.says(evidence.CHANGE, part))]
+    gist = " ".join(part.removeprefix("- ") for part in kept)
     return ranking.excerpt(gist, list(sought), UNASKED_LENGTH)
 
 
