@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from samestream.core import evidence
-from samestream.core.entries import Purpose, Sleep, Target
+from samestream.core.entries import Purpose, Target
 from samestream.core.fold import Row
 from samestream.core.review import FAITHFUL, Fact
 from samestream.core.terms import is_question, sentences
