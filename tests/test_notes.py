@@ -293,3 +293,11 @@ def test_a_crash_between_a_sleeps_commit_and_its_write_loses_nothing(life, model
     life.run("sleep")
     assert resident.wait(30) == -signal.SIGKILL and life.notes() == {"sister.md": f"- {LEEDS} ({today()})\n"}
     assert [change["actor"] for change in life.lines("memory", "why", "sister")] == ["agent"]
+
+
+def test_the_agent_cannot_fill_the_window_with_the_persona_files(life, model):
+    life.configure(model, window=4000)
+    for first in range(0, 60, 20):
+        said = [f"My box{n} holds the old letters of aunt{n}." for n in range(first, first + 20)]
+        sleep_on(life, model, " ".join(said), *[fact(text, note="user.md") for text in said])
+    assert len(life.read("user.md")) < 1600 and (life.read("user.md") + life.notes()["more/user.md"]).count("box") == 60

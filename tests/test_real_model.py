@@ -172,3 +172,13 @@ def test_a_model_that_cannot_be_had_is_explained(home, tmp_path):
 )
 def test_the_default_suits_the_machine(memory, cores, first):
     assert first in catalogue.suited(memory, cores)[0]
+
+
+def test_llama_cpp_holds_a_sleep_to_its_schema_and_reuses_its_cache(home, llama):
+    home.write("secrets.toml", f'K = "{KEY}"')
+    settings = {"base_url": llama, "model": "small", "api_key_env": "K", "tools": False, "window": 2000}
+    home.configure(None, "openai", max_output=12, **settings).say(said := "My sister lives in Leeds.", "Thanks. " * 60)
+    home.configure(None, "openai", max_output=400, **settings).attempt("sleep")
+    *_, turn, aside = (entry["body"]["tokens"] for entry in home.entries("usage"))
+    assert aside["cached"] >= turn["input"] and not any("garbled" in text for text in home.texts("setback"))
+    assert all(entry["body"]["quote"] == said for entry in home.entries("candidate"))

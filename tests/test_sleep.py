@@ -101,7 +101,7 @@ def test_an_overflow_leads_to_one_sleep_and_one_retry(life, model, api):
         (Fault(401, "no"), "refused the key"),
         (Answer(""), "with nothing"),
         (dream(fact("turn0 word"), summary=" "), "with nothing"),
-        (dream(fact("turn0 word"), summary="long " * 900), "no shorter"),
+        (dream(fact("turn0 word"), summary="long " * 900), "too long"),
         (Answer("Sure! We talked."), "could not be read"),
         (Answer('{"summary": "We tal', finish="length"), "could not be read"),
     ],

@@ -21,7 +21,7 @@ Purpose: TypeAlias = Literal["sleep", "settle"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 Doubt: TypeAlias = Literal[
     "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
-    "policy",
+    "policy", "full",
 ]  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from samestream.core.evidence import says, substance, support
 from samestream.core.fold import Row, hears
 from samestream.core.persona import PERSONA_FILES
 from samestream.core.terms import is_question, sentences
+from samestream.core.tokens import Rates
 
 FAITHFUL, UNRELATED = 0.8, 0.34  # shares of a claim that are in its evidence
 LONGEST_FACT = 500
@@ -33,6 +34,7 @@ class Grounds(Struct, frozen=True):
     waiting: Collection[str]  # the texts of the candidates that wait
     policy: Literal["auto", "ask"]
     zone: tzinfo | None
+    room: int  # the tokens that the agent may fill a persona file to, since it is in every request
     stock: str  # what a new user.md says, which is nobody's words
 
 
@@ -68,6 +70,8 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     if _is_known(claim, grounds, exactly=bool(fact.replaces) or says(evidence.CHANGE, said)):
         return rejected("known")
     path, old = (not passing and _outdated(fact, claim, said, grounds)) or (path, "")
+    if not old and _overfills(path, "", claim, grounds):
+        path = f"silt/more/{path}"
     text = notes.line(claim, datetime.fromtimestamp(source.at / 1000, grounds.zone).date(), old, passing)
     verdict = _judged(path, [source], source.seq, None if faithful else "unsupported", grounds)
     return _candidate(path, old, text, fact.quote, [source], *verdict)
@@ -99,6 +103,8 @@ def of_write(path: str, old: str, text: str, quote: str, turn: Sequence[Entry], 
         return ruled("reject", "edited")
     if path in PERSONA_FILES and says(evidence.MOOD, added) and not asked:
         return ruled("reject", "passing")
+    if _overfills(path, old, text, grounds):
+        return ruled("reject", "full")
     if added and not lost and all(_is_known(each, grounds, exactly=bool(old)) for each in added.splitlines()):
         return ruled("reject", "known")
     known = f"{told} {old} {_text(grounds, 'user.md')} {path}"
@@ -129,6 +135,12 @@ def _judged(
     if doubt or grounds.policy == "ask":
         return "wait", doubt or "policy"
     return "commit", None
+
+
+def _overfills(path: str, old: str, text: str, grounds: Grounds) -> bool:
+    size = Rates().of_text
+    growth = size(text) - size(old)
+    return path in PERSONA_FILES and growth > 0 and size(_text(grounds, path)) + growth > grounds.room
 
 
 def _is_known(claim: str, grounds: Grounds, exactly: bool) -> bool:

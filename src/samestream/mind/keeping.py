@@ -25,11 +25,15 @@ def take_in(setting: Setting) -> list[Words]:
 
 def grounds(setting: Setting, rows: Sequence[Row], path: str | None, about: str) -> review.Grounds:
     ledger, audience = setting.stream.ledger, setting.stream.bench.view.audience
-    named = [ledger.version(name) for name in (path, "user.md") if name and not versions.is_private(name)]
+    named = [
+        ledger.version(name)
+        for name in (path, f"silt/more/{path}", "user.md")
+        if name and not versions.is_private(name)
+    ]
     found = {versions.path_of(v): v for v in (*named, *recall.notes_like(ledger, about, audience, ALIKE)) if v}
     waiting = [entry.body.text for entry in ledger.pending() if isinstance(entry.body, Candidate)]
-    config = setting.config
-    return review.Grounds(rows, found, waiting, config.memory.review, config.zone, files.default("user.md"))
+    config, room = setting.config, max(setting.bench_target // 8, 200)
+    return review.Grounds(rows, found, waiting, config.memory.review, config.zone, room, files.default("user.md"))
 
 
 def note_facts(setting: Setting, facts: Iterable[review.Fact], rows: Sequence[Row]) -> None:

@@ -85,7 +85,8 @@ class Sleeper:
             dream, request = await self._dream("sleep", rows, 0, words, emit)
             if not dream.summary:
                 raise ModelError("empty")
-            if self._rates.of_text(SUMMARY.format(dream.summary)) >= self._rates.of_rows(old):
+            longest = min(self._rates.of_rows(old), max(self.asker.setting.bench_target // 2, 200))
+            if self._rates.of_text(SUMMARY.format(dream.summary)) >= longest:
                 raise ModelError("no_gain")
         except ModelError as error:
             self._failures += 1

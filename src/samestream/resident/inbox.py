@@ -1,10 +1,8 @@
 """Accepted messages and chores, done one at a time, and the live events of each turn."""
 
 import asyncio
-import logging
-import traceback
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeAlias
@@ -14,6 +12,7 @@ from samestream.core.entries import Draft, Entry, Message
 from samestream.mind.asking import Emit, Happening
 from samestream.mind.sleeper import Sleeper
 from samestream.mind.turn import Turn
+from samestream.resident.chores import Chore, Chores, log_fault
 from samestream.words import SamestreamError
 
 Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
@@ -27,16 +26,6 @@ class Feed:
     items: list[Item] = field(default_factory=list)
 
 
-@dataclass(eq=False)
-class Chore:
-    """Work that needs the model between turns. One that `yields` gives way to any message."""
-
-    work: Callable[[Emit], Coroutine[None, None, object]]
-    yields: bool = False
-    done: asyncio.Event = field(default_factory=asyncio.Event)
-    error: SamestreamError | None = None
-
-
 class Inbox:
     """`before_turn` brings the asker's setting up to date; `on_change` hears when `busy` may have changed."""
 
@@ -44,8 +33,7 @@ class Inbox:
         self, sleeper: Sleeper, before_turn: Callable[[Emit, bool], Awaitable[None]], on_change: Callable[[], None]
     ):
         self._sleeper, self._asker, self._stream = sleeper, sleeper.asker, sleeper.asker.setting.stream
-        self._chores: deque[Chore] = deque()
-        self._doing: tuple[Chore, asyncio.Task[object]] | None = None
+        self.chores = Chores()
         self._before_turn, self._on_change = before_turn, on_change
         self._feeds: deque[Feed] = deque(maxlen=16)  # kept a while, for callers that come to listen late
         self._news = asyncio.Event()
@@ -65,23 +53,18 @@ class Inbox:
             clock = f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
             message = Message(self._asker.setting.secrets.scrub(text), clock, line, key)
             seq = self._stream.append(Draft(message, "owner"))[0].seq
-            self._give_way()
+            self.chores.give_way()
         self.wake()
         return seq
 
     def add(self, chore: Chore) -> Chore:
         if not chore.yields:
-            self._give_way()
-        self._chores.append(chore)
+            self.chores.give_way()
+        self.chores.waiting.append(chore)
         self.wake()
         if self._closed:
-            self._give_up(SamestreamError("resident.closing"))
+            self.chores.give_up(SamestreamError("resident.closing"))
         return chore
-
-    @property
-    def sleeping(self) -> Chore | None:
-        """A chore that the next message will wait for."""
-        return next((chore for chore in self._chores if not chore.yields), None)
 
     def wake(self) -> None:
         if not self.busy and not self._closed:
@@ -92,8 +75,8 @@ class Inbox:
     def interrupt(self, line: str | None) -> None:
         if self._running and line in (None, self._running[0].line):
             self._running[1].cancel()
-        if self._doing and line is None:
-            self._doing[1].cancel()
+        if line is None:
+            self.chores.interrupt()
 
     async def close(self) -> None:
         """A turn under way is left for the next start."""
@@ -102,7 +85,7 @@ class Inbox:
             self._worker.cancel()
             await asyncio.wait([self._worker])
         self._halt = SamestreamError("resident.stopping")
-        self._give_up(SamestreamError("resident.closing"))
+        self.chores.give_up(SamestreamError("resident.closing"))
         self._announce()
 
     async def follow(self, seq: int) -> AsyncIterator[list[Item]]:
@@ -126,14 +109,16 @@ class Inbox:
 
     async def _work(self) -> None:
         try:
-            while (waiting := self._stream.ledger.waiting()) or self._chores:
-                if chore := self.sleeping or (None if waiting else self._chores[0]):
-                    await self._do(chore)
+            while (waiting := self._stream.ledger.waiting()) or self.chores.waiting:
+                if chore := self.chores.urgent or (None if waiting else self.chores.waiting[0]):
+                    await self._before_turn(lambda _: None, self._troubled)
+                    await self.chores.do(chore)
+                    self._troubled = bool(chore.error)
                 else:
                     await self._answer(waiting)
         except SamestreamError as error:  # nothing can be written; the next message tries again
             self._halt, self._troubled = SamestreamError("resident.stalled", why=error), True
-            self._give_up(error)
+            self.chores.give_up(error)
             if self._feeds and not any(isinstance(item, Entry) for item in self._feeds[0].items):
                 self._feeds.popleft().items.append(self._halt)
         finally:
@@ -162,43 +147,7 @@ class Inbox:
         else:
             emit(ending := await self._run(turn))
             if ending.kind == "reply" and self._sleeper.may_be_due:
-                self._chores.appendleft(Chore(self._sleeper.between_turns))
-        self._chores = deque(chore for chore in self._chores if not chore.yields)  # the talk has gone on
-
-    async def _do(self, chore: Chore) -> None:
-        """Only its results are told, as news: nobody may be there to watch it."""
-        await self._before_turn(lambda _: None, self._troubled)
-        self._troubled, self._doing = False, (chore, asyncio.create_task(chore.work(lambda _: None)))
-        try:
-            await self._doing[1]
-        except asyncio.CancelledError:
-            if self._closed:
-                raise
-            chore.error = SamestreamError("cause.interrupted")
-        except SamestreamError as error:  # it must not keep a message from its turn
-            chore.error, self._troubled = error, True
-        except Exception as error:
-            self._log(error)
-            chore.error = SamestreamError("fix.crashed")
-        finally:
-            self._doing = None
-        self._chores.remove(chore)
-        chore.done.set()
-
-    def _give_way(self) -> None:
-        if self._doing and self._doing[0].yields:
-            self._doing[1].cancel()
-
-    def _give_up(self, error: SamestreamError) -> None:
-        while self._chores:
-            chore = self._chores.pop()
-            chore.error = error
-            chore.done.set()
-
-    def _log(self, error: Exception) -> None:
-        """A fault of ours. Its text may hold the owner's words, so only the place is logged."""
-        logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-        self._troubled = True
+                self.chores.waiting.append(Chore(self._sleeper.between_turns))
 
     async def _run(self, turn: Turn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())
@@ -211,7 +160,8 @@ class Inbox:
         except SamestreamError:
             raise
         except Exception as error:
-            self._log(error)
+            log_fault(error)
+            self._troubled = True
             return turn.fail("crashed", type(error).__name__)
         finally:
             self._running = None

@@ -1,18 +1,16 @@
 """The resident: a home, its ledger, a model, an inbox and the lines that call it."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace as changed
 from datetime import UTC, datetime
-from functools import partial
 
 from msgspec.structs import replace
 
 from samestream.core import chain, handshake, presence, signing
 from samestream.core.api import Context, Status
-from samestream.core.entries import MemoryCommit, ModelChoice, ModelRequest, Setback, Settle, Sleep, Usage
+from samestream.core.entries import MemoryCommit, ModelChoice, ModelRequest, Settle, Usage
 from samestream.core.handshake import Receipt, StateVersion
 from samestream.core.repair import repair
 from samestream.core.transcript import transcribe
@@ -28,11 +26,10 @@ from samestream.mind.sleeper import Sleeper
 from samestream.mind.stream import Stream
 from samestream.models.choose import model_for
 from samestream.resident import waking
-from samestream.resident.inbox import Chore, Inbox
+from samestream.resident.inbox import Inbox
 from samestream.resident.lines import Lines, OpenLine
-from samestream.words import SamestreamError, Words, tell_cause
-
-QUIET_SECONDS = 30 * 60
+from samestream.resident.rest import Rest
+from samestream.words import SamestreamError, Words
 
 
 class Resident:
@@ -45,15 +42,13 @@ class Resident:
         last = ledger.latest_body(ModelChoice)
         model = model_for(wanted, home, secrets, last.target if last else None)
         self._asker = Asker(Setting(home, self.stream, secrets, role, model, config, Tree(home, ledger)))
-        self._sleeper = Sleeper(self._asker)
-        self._quiet: asyncio.TimerHandle | None = None
         self.problems: list[Words] = []  # with the files, at the last look
         self._config_text: str | None = None
         self.lines = Lines(self.stream, self.key, self._update_presence)
-        self.inbox = Inbox(self._sleeper, self._before_turn, self._update_presence)
+        self.inbox = Inbox(sleeper := Sleeper(self._asker), self._before_turn, self._update_presence)
+        self.rest = Rest(sleeper, self.inbox)
         self._repair()
         head.refresh(self._asker.setting)
-        self._await_quiet()
 
     @classmethod
     @asynccontextmanager
@@ -73,33 +68,8 @@ class Resident:
         self._reload_files()  # a key that was just added must not reach the ledger with this message
         seq = self.inbox.accept(text, key, line.id, datetime.now(UTC).astimezone(self.config.zone))
         line.spoke = True
-        self._await_quiet()
+        self.rest.put_off()
         return seq
-
-    async def sleep(self) -> list[Words]:
-        """At the owner's wish. Gives what came of it."""
-        self.stream.require("write")
-        before = self.ledger.head.seq
-        chore = self.inbox.add(Chore(partial(self._sleeper.sleep, "owner", ())))
-        await chore.done.wait()
-        if chore.error:
-            raise chore.error
-        if self.ledger.latest_seq([Sleep]) > before:
-            return self.stream.news.take()
-        if (failed := self.ledger.latest(Setback)) and failed.seq > before and isinstance(failed.body, Setback):
-            self.stream.news.forget(failed)
-            raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
-        return [*self.stream.news.take(), Words("notice.awake")]
-
-    def settle(self) -> None:
-        if self._sleeper.unsettled:
-            self.inbox.add(Chore(self._sleeper.settle, yields=True))
-
-    async def news(self) -> list[Words]:
-        """What the owner has not been told, once any sleep under way has ended."""
-        if chore := self.inbox.sleeping:
-            await chore.done.wait()
-        return self.stream.news.take()
 
     def current(self) -> Setting:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
@@ -131,7 +101,7 @@ class Resident:
             bench_tokens=self._asker.bench_tokens(),
             window=target.window,
             waiting=tuple(self.ledger.waiting()),
-            sleeping=bool(self.inbox.sleeping),
+            sleeping=bool(self.inbox.chores.urgent),
         )
 
     def context(self) -> Context:
@@ -177,11 +147,6 @@ class Resident:
         request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
         unanswered = request.seq if request and (not usage or usage.seq < request.seq) else None
         self.stream.append(*repair(self.stream.bench, unanswered))
-
-    def _await_quiet(self) -> None:
-        if self._quiet:
-            self._quiet.cancel()
-        self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
 
     def _update_presence(self) -> None:
         self.stream.move("engage" if self.inbox.busy or self.lines.in_conversation else "rest")

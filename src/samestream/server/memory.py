@@ -27,10 +27,10 @@ class Routes:
         self._resident, self._ledger = resident, resident.ledger
 
     async def sleep(self, _: Request) -> Response:
-        return _notices(await self._resident.sleep())
+        return _notices(await self._resident.rest.sleep())
 
     async def notices(self, _: Request) -> Response:
-        return _notices(await self._resident.news())
+        return _notices(await self._resident.rest.news())
 
     async def problems(self, _: Request) -> Response:
         self._resident.current()
@@ -68,6 +68,7 @@ class Routes:
 
     async def decide(self, request: Request) -> Response:
         accept, seq = (await body_of(request, api.Deciding)).accept, query_of(request, Numbered).seq
+        request.scope["line"].wrote = True
         version = keeping.decide(self._resident.current(), seq, accept)
         if version:
             self._resident.stream.news.forget(version)
@@ -75,10 +76,12 @@ class Routes:
 
     async def undo(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
+        request.scope["line"].wrote = True
         return as_json(provenance.change(self._ledger, keeping.undo(self._resident.current(), name)))
 
     async def share(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
+        request.scope["line"].wrote = True
         return as_json(provenance.change(self._ledger, keeping.share(self._resident.current(), name)))
 
 

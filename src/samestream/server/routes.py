@@ -49,7 +49,7 @@ class Routes:
     async def hang_up(self, request: Request) -> Response:
         self._resident.lines.hang_up(request.scope["line"])
         if (await body_of(request, api.Leaving)).settle:
-            self._resident.settle()
+            self._resident.rest.settle()
         return as_json({})
 
     async def status(self, _: Request) -> Response:

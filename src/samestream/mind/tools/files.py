@@ -31,6 +31,7 @@ DOUBTS: dict[Doubt | None, str] = {
     "edited": "the owner has just edited that file. Read it again first",
     "removes": "it removes lines on other subjects",
     "wider": "others can read that note",
+    "full": "that file is in every request, and has no more room. Use a note in silt/",
     "policy": "the owner reviews every change",
 }
 

@@ -1,0 +1,67 @@
+"""Work that needs the model between turns."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+
+from samestream.mind.asking import Emit
+from samestream.words import SamestreamError
+
+
+@dataclass(eq=False)
+class Chore:
+    work: Callable[[Emit], Coroutine[None, None, object]]
+    yields: bool = False  # to any message, or to a chore that does not
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+    error: SamestreamError | None = None
+
+
+class Chores:
+    def __init__(self) -> None:
+        self.waiting: list[Chore] = []  # with the one that is being done
+        self._doing: tuple[Chore, asyncio.Task[object]] | None = None
+
+    @property
+    def urgent(self) -> Chore | None:
+        """One that the next message will wait for."""
+        return next((chore for chore in self.waiting if not chore.yields), None)
+
+    async def do(self, chore: Chore) -> None:
+        """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""
+        self._doing = chore, (task := asyncio.create_task(chore.work(lambda _: None)))
+        try:
+            await asyncio.wait([task])
+        finally:  # if the resident is stopping
+            self._doing = None
+            task.cancel()
+            await asyncio.wait([task])
+        if task.cancelled():
+            chore.error = SamestreamError("cause.interrupted")
+        elif isinstance(error := task.exception(), SamestreamError):
+            chore.error = error
+        elif error:
+            log_fault(error)
+            chore.error = SamestreamError("fix.crashed")
+        self.waiting.remove(chore)
+        chore.done.set()
+
+    def interrupt(self) -> None:
+        if self._doing:
+            self._doing[1].cancel()
+
+    def give_way(self) -> None:
+        if self._doing and self._doing[0].yields:
+            self.interrupt()
+
+    def give_up(self, error: SamestreamError) -> None:
+        while self.waiting:
+            chore = self.waiting.pop()
+            chore.error = error
+            chore.done.set()
+
+
+def log_fault(error: BaseException) -> None:
+    """A fault of ours. Its text may hold the owner's words, so only the place is logged."""
+    logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
