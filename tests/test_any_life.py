@@ -45,8 +45,9 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
             move = chance.choice(["say"] * 3 + ["read", "drop", "wish", "overflow", "sleep", "settle", "edit", "crash"])
             if move == "edit":
                 name = chance.choice(["silt/a-note.md", "silt/b-note.md", "user.md"])
-                edits[name] = f"By hand at {step}."
                 line.recall("so that a write that a crash left is finished")
+                assert name not in edits or edits[name] in life.read(name)
+                edits[name] = f"By hand at {step}."
                 life.write(name, edits[name])
             elif move == "crash":
                 resident = (

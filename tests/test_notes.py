@@ -1,6 +1,7 @@
 """Notes: review, merging, corrections, undo, and the owner's own hand."""
 
 import os
+import re
 import signal
 import threading
 
@@ -223,6 +224,7 @@ def test_a_note_that_cannot_be_read_is_named_and_the_rest_count(life):
     done = life.attempt("memory", "list")
     assert "good.md" in done.stdout and "gbk.md is not UTF-8" in done.stderr and "Rename it" in done.stderr
     assert life.say("Hello.").text == "Noted."
+    assert "not UTF-8" in life.fails("memory", "show", "gbk")
     assert "no note" in life.fails("memory", "show", "../config.toml")
 
 
@@ -301,3 +303,114 @@ def test_the_agent_cannot_fill_the_window_with_the_persona_files(life, model):
         said = [f"My box{n} holds the old letters of aunt{n}." for n in range(first, first + 20)]
         sleep_on(life, model, " ".join(said), *[fact(text, note="user.md") for text in said])
     assert len(life.read("user.md")) < 1600 and (life.read("user.md") + life.notes()["more/user.md"]).count("box") == 60
+
+
+def test_what_people_really_say_is_noted_where_it_belongs(life, model):
+    life.write(
+        "silt/people/ottoline.md", "- Sister Ottoline is allergic to peanuts.\n- Allergic to peanuts.\n- 妹妹住在上海\n"
+    )
+    life.write("silt/projects/alpha/decisions.md", "- Bob owes Ann 50.\n")
+    cases = [
+        ("I am allergic to peanuts.", "I am allergic to peanuts.", "user.md", "user.md"),
+        ("我住在上海。", "用户住在上海。", "user.md", "user.md"),
+        ("Ann owes Bob 50.", "Ann owes Bob 50.", "projects/beta/decisions", "silt/projects/beta/decisions.md"),
+        ("I forgot to mention my mood disorder.", "Has a mood disorder.", "health", "silt/health.md"),
+        ("我有焦虑症，房贷累计还了三十万。", "有焦虑症，房贷累计还了三十万。", "健康", "silt/健康.md"),
+        ("I'm vegetarian, so what should I cook?", "The user is vegetarian.", "user.md", "user.md"),
+        ("我对虾过敏，有什么推荐的菜吗？", "对虾过敏。", "user.md", "user.md"),
+        ("Could you keep your answers short?", "Keep answers short.", "soul.md", "soul.md"),
+        ("妹妹特别喜欢猫。", "妹妹喜欢猫。", "music/soul.md", "silt/music/soul.md"),
+        ("I am too tired to write today.", "I am too tired to write today.", "user.md", "silt/passing.md"),
+        ("我今天写代码写得很累。", "今天写代码很累。", "user.md", "silt/passing.md"),
+    ]
+    wrong = fact("我特别喜欢香菜", "用户不喜欢香菜。", "user.md")
+    sleep_on(
+        life, model, [*(case[0] for case in cases), "我特别喜欢香菜。"], *(fact(*case[:3]) for case in cases), wrong
+    )
+    assert [claim for _, claim, _, path in cases if f"- {claim} (" not in life.read(path)] == []
+    assert "不喜欢" not in life.read("user.md") and "特别喜欢香菜" in life.read("user.md")
+
+
+def test_a_correction_replaces_one_fact_and_no_more(life, model):
+    lines = [
+        "- Ada works at Acme on Mondays", "- Ada works at Acme", "- Drives a Honda. (2020-01-01)",
+        "- 在华为工作 (2020-01-01)", "My doctor is Dr. Smith.",
+        "- Otto lives in Leeds, is allergic to nuts, phone 555", "- Hates jazz",
+    ]  # fmt: skip
+    life.write("silt/n.md", "\n".join(lines))
+    said = [
+        "Ada works at Globex.",
+        "I bought a Tesla.",
+        "我跳槽去了腾讯。",
+        "My doctor is Dr. Wu.",
+        "Otto lives in York.",
+        "I keep bees.",
+    ]
+    sleep_on(life, model, said, *[fact(new, note="n", replaces=old) for new, old in zip(said, lines[1:], strict=True)])
+    corrected = [f"{'- ' * (n < 3)}{new} (changed {today()})" for n, new in enumerate(said[:4])]
+    assert life.read("silt/n.md").splitlines() == [lines[0], *corrected, *lines[5:]]
+    assert verdicts(life)[4:] == [("wait", "removes")] * 2
+
+
+def test_a_simple_models_picks_correct_only_the_same_thing_and_are_not_chatter(life, model):
+    life.configure(model, tools=False).write("silt/old.md", "- My sister is a nurse.\n- My locker code is 4417.\n")
+    said = [
+        "My sister has a new car.",
+        "My locker code is now 9902.",
+        "I think that sounds right.",
+        "I need to sleep more.",
+    ]
+    life.say(FILLER, *said)
+    model.dream = Answer(dumped({"notes": said, "summary": "Talk."}))
+    life.run("sleep")
+    assert {name: re.sub(r" \(.*\)", "", text) for name, text in life.notes().items()} == {
+        "old.md": '- My sister is a nurse.\n- "My locker code is now 9902."\n',
+        "sister.md": '- "My sister has a new car."\n',
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "said"),
+    [
+        ("silt/otto.md", "---\ntags: [family]\n---\n# Otto\n\nOtto is allergic to nuts.\n", "Otto keeps bees."),
+        ("user.md", "我对花生过敏。\n我在大学工作。\n", "我是大学生物老师。"),
+    ],
+)
+def test_a_write_does_not_wipe_the_owners_lines(life, model, path, before, said):
+    life.write(path, before)
+    model.script(Answer(calls=[("write", {"path": path, "text": said})]))
+    life.say(said)
+    assert life.read(path) == before and verdicts(life) == [("wait", "removes")]
+    model.script(Answer(calls=[("write", {"path": path, "text": f"{before}\n{said}"})]))
+    life.run("memory", "review", "--reject", str(life.entries("candidate")[0]["seq"]))
+    life.say(said)
+    assert life.read(path) == f"{before}\n{said}\n"
+
+
+def test_the_agents_own_words_do_not_become_evidence(life, model):
+    debt, yacht = "The user is deep in debt.", "Your cousin owns a yacht."
+    steps = [("write", {"path": "workspace/a", "text": debt}), ("read", {"path": "workspace/a"})]
+    steps += [
+        ("write", {"path": "silt/a.md", "text": debt, "quote": debt}),
+        ("write", {"path": "silt/b.md", "text": yacht}),
+    ]
+    model.script(Answer(yacht), *[Answer(calls=[step]) for step in steps])
+    life.say("Hello.", "Write me a haiku.")
+    assert not life.notes() and verdicts(life) == [("reject", "unquoted"), ("wait", "unsupported")]
+
+
+def test_an_undone_fact_does_not_come_back_under_another_name(life, model):
+    model.script(Answer(calls=[("write", {"path": "silt/2026.md", "text": LEEDS})]))
+    life.say(LEEDS)
+    life.run("memory", "undo", "2026")
+    sleep_on(life, model, "So.", fact(LEEDS, note="family"))
+    assert not life.notes() and verdicts(life)[-1] == ("reject", "edited")
+
+
+@pytest.mark.parametrize("first", ["--accept", "--reject"])
+def test_a_fact_that_still_waits_can_be_corrected(life, model, first):
+    life.configure(model, top='[memory]\nreview = "ask"')
+    sleep_on(life, model, [LEEDS, york := "Ottoline has moved to York."], fact(LEEDS), fact(york, replaces=LEEDS))
+    for option, each in zip((first, "--accept"), life.lines("memory", "review"), strict=True):
+        life.run("memory", "review", option, str(each["seq"]))
+    assert life.notes() == {"sister.md": f"- {york} (changed {today()})\n"}

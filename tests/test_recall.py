@@ -190,3 +190,16 @@ def test_an_import_shows_progress_keeps_secrets_out_and_outlives_a_crash(life):
     done = bring(life, jsonl([("2023-05-04", "Bo", f"{n} {KEY}") for n in range(2500)]), "attempt")
     assert done.returncode == 0 and "2,500 of 2,500" in done.stderr and resident.wait(30)
     assert len(life.entries("imported")) == 2500 and sorted(life.files_holding(KEY)) == ["in.jsonl", "secrets.toml"]
+
+
+def test_a_day_is_also_found_where_it_is_spoken_of(life):
+    texts = {
+        "4 May": "The dentist is on 4 May.",
+        "2027-03-15": "Due 2027-03-15.",
+        "6月9日": "生日是6月9日。",
+        "Yesterday": "I hum Yesterday.",
+    }
+    bring(life, jsonl([(f"2020-01-0{n}", "Bo", text) for n, text in enumerate(texts.values(), 1)]))
+    with life.connect() as line:
+        assert {query: line.recall(query)[0].text for query in texts} == texts
+    assert "--jsno" in life.fails("recall", "--jsno", "dentist", status=2)

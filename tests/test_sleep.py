@@ -266,3 +266,10 @@ def test_a_model_without_tools_picks_sentences_and_is_recalled_for(life, model):
     asked = model.requests[-1]["messages"][-1]["content"]
     assert asked.count("4417") == 1 and asked.index("4417") < asked.index("What is my") and recalled["cites"]
     assert "4417" in life.run("log") and extends(model.requests[-1], model.requests[-2])
+
+
+def test_one_failed_sleep_does_not_end_sleeping(life, model):
+    life.configure(model, window=8000)
+    model.dream = lambda _: dream() if len(model.asides) > 1 else Answer("no JSON")
+    life.say(*["word " * 500] * 30)
+    assert len(life.entries("sleep")) >= 3 and len(life.entries("drop")) <= 1

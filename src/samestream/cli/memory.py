@@ -1,5 +1,6 @@
 """The commands for sleep, recall, notes and importing."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -43,6 +44,8 @@ def sleep() -> None:
 @as_json
 def recall(query: tuple[str, ...], k: int, since: str | None, until: str | None, around: int, as_json: bool) -> None:
     """Search the notes and the whole history."""
+    if len(query) > 1 and (typo := next((word for word in query if re.fullmatch(r"--[a-z-]+", word)), None)):
+        raise click.NoSuchOption(typo)
     with Connection(Home()) as connection:
         hits = connection.recall(" ".join(query), k, since, until, around)
     _show(hits, _print_hit, as_json, "memory.no_hits")
@@ -54,6 +57,8 @@ def import_(path: str) -> None:
     """Add JSON Lines of {id, at, speaker, text} to the history. A PATH of - is stdin."""
     from samestream.cli.importing import bring_in
 
+    if path == "-" and sys.stdin.isatty():
+        raise click.UsageError(tell("import.no_pipe"))
     added, there = bring_in(Home(), path)
     print(tell("import.done", added=added, there=there))
 

@@ -11,14 +11,27 @@ from samestream.core.terms import folded, is_question, keywords, sentences, term
 FILLER = frozenset(terms("""
     user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
     good great fine sure bye 用户 主人 说 叫 名 现在 目前 好 谢 嗯"""))  # fmt: skip
-NEGATION = re.compile(r"\b(not|no|never|none|cannot|without|dont|stop(ped)?|quit)\b|n['\u2019]t\b|[不没别无]")
+NEGATION = re.compile(
+    r"\b(not|no|never|none|cannot|without|dont|stop(ped)?|quit)\b|n['\u2019]t\b"
+    r"|(?<!差)不(?![错过久少仅但管同])|没(?!错)|无法|(?<![特分区个告性级类识差])别(?![的人墅])"
+)
 CHANGE = re.compile(r"\b(now|changed|moved|switched|longer|anymore|instead|actually|new)\b|现在|改|换|搬|不再")
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b|(?<![给帮诉])我")
+OF_OWNER = re.compile(r"^\W*(i|(the )?(user|owner))\b(?!['\u2019]s)|^\W*(我|用户)(?!的)")
 MOOD = re.compile(
-    r"\b(tired(?! of)|exhausted|sad|angry|upset|stressed|anxious|grumpy|bored|lonely|furious|mood|forgot|overslept)\b"
-    r"|(?<!积)累|难过|生气|焦虑|心情|郁闷|烦躁|忘了"
+    r"\b(am|m|is|was|feels?|feeling) (\w+ ){0,2}"
+    r"(tired(?! of)|exhausted|sad|angry|upset|stressed|grumpy|bored|furious)\b"
+    r"|\boverslept\b|(很|好|太|有点|真)(累|难过|生气|郁闷|烦)|心情"
 )
-KEEP = re.compile(r"\b(remember|notes?|save|write|record|jot)\b|记住|记下|记得|笔记|保存|写")
+KEEP = re.compile(
+    r"\b(remember|note|save|jot|record) (this|that|it|these|those)\b|\b(write|note|jot) (\w+ )?down\b"
+    r"|\b(a|my|your) notes?\b|记住|记下|记一下|笔记|保存"
+)
+REQUEST = re.compile(r"^\W*((can|could|would|will) you|did you know)\b|能不能|可不可以|请你|你能|你可以")
+CHATTER = re.compile(  # of the talk itself, or meaningless away from it
+    r"\b(that|this|it|these|those|you|your)\b|\bi (think|guess|see|agree|mean|wonder|hope|suppose|understand|need to)\b"
+    r"|\bquestion\b|[这那它你]|我(觉得|想想|明白|知道|同意)"
+)
 SPECIFIC = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
 
 
@@ -74,10 +87,25 @@ def agrees(claim: str, said: str) -> bool:
     return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in clauses)
 
 
+def asserted(text: str) -> str:
+    """A text without what it merely asks. A request counts, and so does what leads up to a question."""
+    kept = []
+    for sentence in sentences(text):
+        whole = not is_question(sentence) or says(REQUEST, sentence)
+        kept.append(sentence if whole else sentence[: max(0, *map(sentence.rfind, ",;，；"))])
+    return " ".join(filter(None, kept))
+
+
 def is_telling(sentence: str) -> bool:
     """A sentence that can stand as a note just as it is: the owner, stating something of their own."""
-    stated = says(FIRST_PERSON, sentence) and not is_question(sentence)
-    return stated and len(substance(sentence)) >= 2 and len(sentence) <= 300
+    stated = says(FIRST_PERSON, sentence) and not is_question(sentence) and not says(CHATTER, sentence)
+    return stated and len(sentence) <= 300 and len(substance(sentence)) >= 2
+
+
+def loss(old: str, new: str) -> float:
+    """About how many words of `old` are not in `new`."""
+    kept = set(terms(new))
+    return sum(1 if term.isascii() or len(term) > 1 else 0.5 for term in substance(old) if term not in kept)
 
 
 def _bare(text: str) -> str:

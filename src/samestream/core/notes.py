@@ -35,15 +35,17 @@ def matching(name: str, paths: Collection[str]) -> list[str]:
     return whole or [path for path in paths if _key(path).endswith(f"/{sought}")]
 
 
-def placed(name: str, paths: Collection[str]) -> str | None:
-    """The file for a name that a model chose: one that is there under that name, in whichever folder, or a new one."""
+def placed(name: str, fact: str, paths: Collection[str]) -> str | None:
+    """The file for a name that a model chose. A note named after the fact's subject is used, in any folder."""
     words = [re.sub(r'[\x00-\x1f\\:*?"<>|#^\[\]]', "", part).strip(" .~")[:60].strip() for part in name.split("/")]
     name = "/".join([word for word in words if word][-4:])
     if (key := _key(name)) and f"{key}.md" in PERSONA_FILES:
         return f"{key}.md"
     if not terms(key):
         return None
-    if len(found := matching(name, paths)) == 1 or len(found := matching(key.rpartition("/")[2], paths)) == 1:
+    paths, leaf = [path for path in paths if path not in PERSONA_FILES], key.rpartition("/")[2]
+    is_subject = set(terms(leaf)) <= set(evidence.substance(fact)[:3])
+    if len(found := matching(name, paths) or (matching(leaf, paths) if is_subject else [])) == 1:
         return found[0]
     folder, _, leaf = f"silt/{name.removeprefix('silt/')}".rpartition("/")
     folder = next((there for path in paths if folded(there := path.rpartition("/")[0]) == folded(folder)), folder)
@@ -68,6 +70,10 @@ def statements(text: str) -> list[str]:
 
 def undated(statement: str) -> str:
     return _DATED.sub("", statement)
+
+
+def is_dated(statement: str) -> bool:
+    return bool(_DATED.search(statement)) and "\n" not in statement
 
 
 def line(fact: str, day: date, old: str = "", passing: bool = False) -> str:

@@ -42,7 +42,7 @@ class Passage(NamedTuple):
 class Clue(NamedTuple):
     """A term or a date, and the passages that have it, in order."""
 
-    term: str  # empty for a date
+    term: str  # empty for a day, and a space for its mention
     weight: float
     found: Sequence[int]
 
@@ -131,7 +131,7 @@ def _names(speaker: str, query: Sequence[str]) -> set[str]:
 def _nearness(each: Clue, n: int, answers: bool) -> float:
     at = bisect_left(each.found, n)
     ahead = each.found[at] - n if at < len(each.found) else GAP
-    if not ahead or not each.term:
+    if not ahead or not each.term.strip():
         return not ahead
     behind = n - each.found[at - 1] if at else GAP
     return ANSWER if answers and behind == 1 else NEAR[near] if (near := min(ahead, behind)) < GAP else 0

@@ -1,17 +1,16 @@
 """Review: what becomes of a change that the agent proposes to its memory."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Literal
 
 from msgspec import Struct
 
-from samestream.core import evidence, notes, versions
+from samestream.core import evidence, merging, notes, versions
 from samestream.core.entries import Candidate, Doubt, Draft, Entry, Reply, Verdict
 from samestream.core.evidence import says, substance, support
 from samestream.core.fold import Row, hears
 from samestream.core.persona import PERSONA_FILES
-from samestream.core.terms import is_question, sentences
 from samestream.core.tokens import Rates
 
 FAITHFUL, UNRELATED = 0.8, 0.34  # shares of a claim that are in its evidence
@@ -31,11 +30,22 @@ class Fact(Struct, frozen=True):
 class Grounds(Struct, frozen=True):
     rows: Sequence[Row]  # where evidence may come from
     files: Mapping[str, Entry]  # the current versions of the file in question, of those like it, and of user.md
-    waiting: Collection[str]  # the texts of the candidates that wait
+    waiting: Sequence[Candidate]
+    struck: Mapping[str, int]  # lines that the owner has lately taken out of any file, and at which entry
     policy: Literal["auto", "ask"]
     zone: tzinfo | None
     room: int  # the tokens that the agent may fill a persona file to, since it is in every request
     stock: str  # what a new user.md says, which is nobody's words
+
+
+class Writing(Struct, frozen=True):
+    """What the `write` tool proposes."""
+
+    path: str
+    old: str
+    text: str
+    quote: str
+    whole: bool  # `old` is the whole file, which the agent may never have read
 
 
 def in_order(facts: Iterable[Fact], rows: Sequence[Row]) -> list[Fact]:
@@ -48,54 +58,56 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     claim = (fact.fact or fact.quote)[:LONGEST_FACT]
     if not (found := evidence.source_of(fact.quote, grounds.rows)):
         return _candidate(path or "", "", claim, fact.quote, [], "reject", "unquoted")
-    source, said = found
+    source, said = found[0], evidence.asserted(found[1])
 
     def rejected(why: Doubt) -> Draft:
         return _candidate(path or "", "", claim, fact.quote, [source], "reject", why)
 
     if not path or versions.is_private(path):
         return rejected("place")
-    if not substance(claim) or all(map(is_question, sentences(said))):
+    if not substance(claim) or not said:
         return rejected("trivial")
-    # The rest of the message and what is already noted may supply names, but most must be in the quoted sentences.
-    near = support(claim, said)
-    share = support(claim, f"{evidence.first_hand(source)} {_text(grounds, path)} {_text(grounds, 'user.md')} {path}")
-    faithful = share >= FAITHFUL and near >= 0.5 and evidence.agrees(claim, said)
-    if near < UNRELATED:
+    if (near := support(claim, said)) < UNRELATED:
         return rejected("unsupported")
+    # The rest of the message and what is already noted may supply names, but most must be in the quoted sentences.
+    known = f"{evidence.asserted(evidence.first_hand(source) or '')} {_text(grounds, path)} {_text(grounds, 'user.md')}"
+    faithful = near >= 0.5 and support(claim, f"{known} {path}") >= FAITHFUL and evidence.agrees(claim, said)
     if not fact.fact or (not faithful and source.kind == "message" and evidence.is_telling(said)):
         claim, faithful = f'"{said[:LONGEST_FACT]}"', True
+    if any(seq > source.seq and support(claim, line) >= FAITHFUL for line, seq in grounds.struck.items()):
+        return rejected("edited")
     if passing := (fact.passing or says(evidence.MOOD, claim)) and not says(evidence.KEEP, said):
         path = notes.PASSING
-    if _is_known(claim, grounds, exactly=bool(fact.replaces) or says(evidence.CHANGE, said)):
+    texts = _texts(grounds)
+    if merging.is_known(claim, path, texts, exactly=bool(fact.replaces) or says(evidence.CHANGE, said)):
         return rejected("known")
-    path, old = (not passing and _outdated(fact, claim, said, grounds)) or (path, "")
+    path, old = (not passing and merging.outdated(claim if not fact.fact else "", fact.replaces, texts)) or (path, "")
     if not old and _overfills(path, "", claim, grounds):
         path = f"silt/more/{path}"
     text = notes.line(claim, datetime.fromtimestamp(source.at / 1000, grounds.zone).date(), old, passing)
-    verdict = _judged(path, [source], source.seq, None if faithful else "unsupported", grounds)
-    return _candidate(path, old, text, fact.quote, [source], *verdict)
+    doubt: Doubt | None = None if faithful else "unsupported"
+    if old and not (merging.is_safe_to_replace(old, f"{claim} {said}") and old in _text(grounds, path)):
+        doubt = "removes"
+    return _candidate(path, old, text, fact.quote, [source], *_judged(path, [source], source.seq, doubt, grounds))
 
 
-def of_write(path: str, old: str, text: str, quote: str, turn: Sequence[Entry], seen: int, grounds: Grounds) -> Draft:
+def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Grounds) -> Draft:
     """A passage that the agent writes during `turn`, having seen the ledger up to `seen`."""
-    found = evidence.source_of(quote, grounds.rows)
+    path, old, text = writing.path, writing.old, writing.text
+    found = evidence.source_of(writing.quote, grounds.rows)
     sources = [entry for entry in dict.fromkeys([*(found[:1] if found else ()), *turn]) if evidence.first_hand(entry)]
     if path in PERSONA_FILES:
         sources = [source for source in sources if source.kind == "message"]
     told = "\n".join(evidence.first_hand(source) or "" for source in sources)
     wish = "\n".join(evidence.first_hand(source) or "" for source in sources if source.kind == "message")
-    asked = says(evidence.KEEP, wish)
-    before, after = notes.statements(old), notes.statements(text)
-    added = "\n".join(notes.undated(each) for each in after if each not in before)
-    subjects, kept = set(substance(f"{wish} {added}")), [*after, *notes.statements(grounds.stock)]
-    lost = [each for each in before if each not in kept and subjects.isdisjoint(substance(each))]
-    base = grounds.files.get(path)
+    asked, before, base = says(evidence.KEEP, wish), set(notes.statements(old)), grounds.files.get(path)
+    added = "\n".join(notes.undated(each) for each in notes.statements(text) if each not in before)
+    removes = merging.removes_more(old, text, wish, grounds.stock, unread=writing.whole)
 
     def ruled(verdict: Verdict, why: Doubt | None) -> Draft:
-        return _candidate(path, old, text, quote, sources, verdict, why)
+        return _candidate(path, old, text, writing.quote, sources, verdict, why)
 
-    if quote and not found:
+    if writing.quote and not found:
         return ruled("reject", "unquoted")
     if found and found[0] not in sources:
         return ruled("reject", "not_owner")
@@ -105,7 +117,7 @@ def of_write(path: str, old: str, text: str, quote: str, turn: Sequence[Entry], 
         return ruled("reject", "passing")
     if _overfills(path, old, text, grounds):
         return ruled("reject", "full")
-    if added and not lost and all(_is_known(each, grounds, exactly=bool(old)) for each in added.splitlines()):
+    if added and all(merging.is_known(each, path, _texts(grounds), exactly=bool(old)) for each in added.splitlines()):
         return ruled("reject", "known")
     known = f"{told} {old} {_text(grounds, 'user.md')} {path}"
     faithful = support(added, known) >= FAITHFUL and support(added, told) >= UNRELATED
@@ -113,7 +125,7 @@ def of_write(path: str, old: str, text: str, quote: str, turn: Sequence[Entry], 
     if asked and path not in PERSONA_FILES:  # as in "save that recipe", which the owner has read
         replies = [row.entry.body.text for row in grounds.rows if isinstance(row.entry.body, Reply)]
         faithful = faithful or any(support(added, f"{known} {reply}") >= FAITHFUL for reply in replies[-3:])
-    return ruled(*_judged(path, sources, seen, "removes" if lost else None if faithful else "unsupported", grounds))
+    return ruled(*_judged(path, sources, seen, "removes" if removes else None if faithful else "unsupported", grounds))
 
 
 def _judged(
@@ -143,30 +155,9 @@ def _overfills(path: str, old: str, text: str, grounds: Grounds) -> bool:
     return path in PERSONA_FILES and growth > 0 and size(_text(grounds, path)) + growth > grounds.room
 
 
-def _is_known(claim: str, grounds: Grounds, exactly: bool) -> bool:
-    claimed = set(substance(claim))
-    for text in [*(_text(grounds, path) for path in grounds.files), *grounds.waiting]:
-        for each in map(notes.undated, notes.statements(text)):
-            there = set(substance(each))
-            same = claimed == there if exactly else claimed <= there
-            if claimed and same and says(evidence.NEGATION, each) == says(evidence.NEGATION, claim):
-                return True
-    return False
-
-
-def _outdated(fact: Fact, claim: str, said: str, grounds: Grounds) -> tuple[str, str] | None:
-    """The statement that this corrects: the one that the model names, or one on the same subject that has "changed"."""
-    new, named = substance(claim), set(substance(notes.undated(fact.replaces)))
-    options = []
-    for path in grounds.files:
-        for each in notes.statements(_text(grounds, path)):
-            old = substance(notes.undated(each))
-            if named and old and set(old) & {*new, *substance(said)}:
-                options.append((len(named & set(old)) / len(named | set(old)), path, each))
-            elif not fact.fact and says(evidence.CHANGE, said) and old[:1] == new[:1] and len(set(old) - set(new)) == 1:
-                options.append((len(set(old) & set(new)) / len(old) + 0.1, path, each))
-    likeness, path, each = max(options, default=(0, "", ""))
-    return (path, each) if likeness >= 0.6 else None
+def _texts(grounds: Grounds) -> list[tuple[str, str]]:
+    """What is noted or waits to be, by path."""
+    return [*((path, _text(grounds, path)) for path in grounds.files), *((c.path, c.text) for c in grounds.waiting)]
 
 
 def _text(grounds: Grounds, path: str) -> str:

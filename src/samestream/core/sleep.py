@@ -48,9 +48,11 @@ def is_simple(model: Target) -> bool:
 
 def choices(rows: Sequence[Row]) -> list[str]:
     said = [evidence.first_hand(row.entry) or "" for row in rows if row.entry.kind == "message"]
-    return list(dict.fromkeys(each for text in said for each in sentences(text) if evidence.is_telling(each)))[
-        -MOST_CHOICES:
-    ]
+    return list(
+        dict.fromkeys(
+            each for text in said for each in map(evidence.asserted, sentences(text)) if evidence.is_telling(each)
+        )
+    )[-MOST_CHOICES:]
 
 
 def schema(purpose: Purpose, model: Target, offered: Sequence[str]) -> str:

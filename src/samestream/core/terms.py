@@ -8,7 +8,9 @@ import Stemmer
 _HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"  # with kana and hangul
 _PIECES = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]{{1,40}}|[\u2600-\u27bf\U0001f300-\U0001faff])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_SENTENCES = re.compile(
+    r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\bSt\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b\w\.\w\.)\s+|(?<=[。！？])|\n+"
+)
 _porter = Stemmer.Stemmer("porter")  # the one algorithm that Snowball has frozen
 
 _FORMS = """

@@ -1,5 +1,6 @@
 """Versions of the Markdown files: making one, telling of it, and undoing it."""
 
+import re
 from difflib import SequenceMatcher
 
 from samestream.core.entries import Actor, Audience, Draft, Entry, MemoryCommit
@@ -67,8 +68,10 @@ def diff(old: str | None, new: str | None, removed: str = "- ", added: str = "+ 
 
 def patched(whole: str | None, old: str, text: str) -> str | None:
     """None if `old` is not there. With no `old`, `text` goes at the end."""
-    if old:
-        return whole.replace(old, text, 1) if whole and old in whole else None
+    if old:  # a line of its own comes before one that begins with the same words
+        alone = re.search(rf"^{re.escape(old)}(?=[ \t]*$)", whole or "", re.MULTILINE)
+        at = alone.start() if alone else (whole or "").find(old)
+        return whole[:at] + text + whole[at + len(old) :] if whole and at >= 0 else None
     whole = (whole or "").rstrip()
     in_list = whole.rpartition("\n")[2].startswith("- ") and text.startswith("- ")
     return whole + ("\n" if in_list else "\n\n") + text if whole else text

@@ -62,9 +62,11 @@ def size(connection: Connection, notes: bool = False) -> int:
     return connection.scalar(select(func.count()).where(_p.n >= NOTES) if notes else _last) or 0
 
 
-def holding(connection: Connection, reach: Reach, term: str, limit: int) -> list[int]:
-    """The numbers of the newest passages that hold a term, in order. Notes count as the newest of all."""
-    return _numbers(connection.scalar(_holding(reach), {"term": f'"{term}"', "limit": limit}))
+def holding(connection: Connection, reach: Reach, wanted: Sequence[str], limit: int) -> list[int]:
+    """The numbers of the newest passages that hold all these terms, in order. Notes count as the newest of all."""
+    return _numbers(
+        connection.scalar(_holding(reach), {"term": " ".join(f'"{term}"' for term in wanted), "limit": limit})
+    )
 
 
 def during(connection: Connection, reach: Reach, spans: Sequence[Span], limit: int) -> list[int]:

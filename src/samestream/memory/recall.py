@@ -1,8 +1,9 @@
 """One search over the notes and the whole history."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, tzinfo
+from typing import NamedTuple
 
 from samestream.core import periods, ranking
 from samestream.core.api import Hit, Search
@@ -11,7 +12,7 @@ from samestream.core.history import moment
 from samestream.core.periods import Span
 from samestream.core.ranking import NOTES, Passage
 from samestream.core.spoken import spoken
-from samestream.core.terms import folded
+from samestream.core.terms import folded, terms
 from samestream.core.versions import path_of
 from samestream.ledger import index
 from samestream.ledger.index import Reach
@@ -20,6 +21,13 @@ from samestream.words import SamestreamError
 
 LONGEST_QUERY = 2000  # characters that are searched for
 LONGEST_HIT = 2000
+
+
+class Sought(NamedTuple):
+    words: Sequence[str]
+    spans: Sequence[Span] = ()  # the days that the query names
+    spelt: Sequence[str] = ()  # the terms that it names them with, for a passage may speak of that day
+    when: bool = False
 
 
 def today(zone: tzinfo | None) -> date:
@@ -36,12 +44,14 @@ def search(
 ) -> list[Hit]:
     """`skip` holds the seqs of entries that are no hits, such as the question that is being asked."""
     within = _within(asked, zone)
-    days, rest = periods.named(folded(asked.query[:LONGEST_QUERY]), today(zone))
-    query, spans = ranking.wanted(rest if days else asked.query[:LONGEST_QUERY]), [periods.span(d, zone) for d in days]
-    if within and not query and not spans:
+    text = asked.query[:LONGEST_QUERY]
+    days, rest = periods.named(folded(text), today(zone))
+    words, spans = ranking.wanted(rest if days else text), [periods.span(each, zone) for each in days]
+    spelt = sorted(set(terms(text)) - set(terms(rest)))[: ranking.MOST_TERMS] if days else []
+    if within and not words and not spans:
         spans = [within]
-    when = ranking.asks_when(asked.query[:LONGEST_QUERY])
-    best = _best(ledger, query, spans, reach._replace(within=within), asked.k, skip, when)
+    sought = Sought(words, spans, spelt, ranking.asks_when(text))
+    best, query = _best(ledger, sought, reach._replace(within=within), asked.k, skip), [*words, *spelt]
     near = {p.n + step for _, p in best if p.n < NOTES for step in range(-asked.around, asked.around + 1) if step}
     with ledger.database.reading() as connection:
         beside = {p.n: p.seq for p in index.described(connection, reach, near) if p.seq not in skip} if near else {}
@@ -57,25 +67,22 @@ def search(
 
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """The current versions of the notes that have the most to do with a text."""
-    best = _best(ledger, ranking.wanted(text[:LONGEST_QUERY]), [], Reach(audience, notes_only=True), k)
+    best = _best(ledger, Sought(ranking.wanted(text[:LONGEST_QUERY])), Reach(audience, notes_only=True), k)
     found = {entry.seq: entry for entry in ledger.some(passage.seq for _, passage in best)}
     return [found[passage.seq] for _, passage in best]
 
 
 def _best(
-    ledger: Ledger,
-    query: list[str],
-    spans: list[Span],
-    reach: Reach,
-    k: int,
-    skip: Collection[int] = (),
-    when: bool = False,
+    ledger: Ledger, sought: Sought, reach: Reach, k: int, skip: Collection[int] = ()
 ) -> list[tuple[float, Passage]]:
+    query, when = sought.words, sought.when
     with ledger.database.reading() as connection:
         total = index.size(connection, notes=True) + (0 if reach.notes_only else index.size(connection))
         limit = ranking.depth(total, len(query))
-        found = {term: index.holding(connection, reach, term, limit) for term in query}
-        found |= {"": index.during(connection, reach, spans, limit)} if spans else {}
+        found = {term: index.holding(connection, reach, [term], limit) for term in query}
+        found |= {"": index.during(connection, reach, sought.spans, limit)} if sought.spans else {}
+        if sought.spelt and (mentions := index.holding(connection, reach, sought.spelt, limit)):
+            found[" "] = mentions
         clues = [ranking.clue(term, numbers, limit, total) for term, numbers in found.items()]
         passages = index.described(connection, reach, ranking.pool(clues, k + len(skip)))
     silent = {passage.n for passage in passages if passage.seq in skip}  # nor do they lend their words to a neighbour

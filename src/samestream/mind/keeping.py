@@ -23,7 +23,9 @@ def take_in(setting: Setting) -> list[Words]:
     return problems
 
 
-def grounds(setting: Setting, rows: Sequence[Row], path: str | None, about: str) -> review.Grounds:
+def grounds(
+    setting: Setting, rows: Sequence[Row], path: str | None, about: str, struck: dict[str, int] | None = None
+) -> review.Grounds:
     ledger, audience = setting.stream.ledger, setting.stream.bench.view.audience
     named = [
         ledger.version(name)
@@ -31,16 +33,20 @@ def grounds(setting: Setting, rows: Sequence[Row], path: str | None, about: str)
         if name and not versions.is_private(name)
     ]
     found = {versions.path_of(v): v for v in (*named, *recall.notes_like(ledger, about, audience, ALIKE)) if v}
-    waiting = [entry.body.text for entry in ledger.pending() if isinstance(entry.body, Candidate)]
+    waiting = [entry.body for entry in ledger.pending() if isinstance(entry.body, Candidate)]
     config, room = setting.config, max(setting.bench_target // 8, 200)
-    return review.Grounds(rows, found, waiting, config.memory.review, config.zone, room, files.default("user.md"))
+    return review.Grounds(
+        rows, found, waiting, struck or {}, config.memory.review, config.zone, room, files.default("user.md")
+    )
 
 
-def note_facts(setting: Setting, facts: Iterable[review.Fact], rows: Sequence[Row]) -> None:
+def note_facts(setting: Setting, facts: Sequence[review.Fact], rows: Sequence[Row]) -> None:
+    struck = _struck(setting, rows[0].place) if facts and rows else {}
     for fact in review.in_order(facts, rows):
+        about = fact.fact or fact.quote
         paths = [path for path in setting.stream.ledger.files() if not versions.is_private(path)]
-        path = notes.placed(fact.note, paths) or notes.placed(notes.subject(fact.quote), paths)
-        basis = grounds(setting, rows, path, f"{fact.fact or fact.quote} {fact.replaces}")
+        path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
+        basis = grounds(setting, rows, path, f"{about} {fact.replaces}", struck)
         try:
             propose(setting, review.of_fact(fact, path, basis))
         except SamestreamError as error:
@@ -76,7 +82,7 @@ def decide(setting: Setting, seq: int, accept: bool) -> Entry | None:
 def undo(setting: Setting, name: str) -> Entry:
     """Take back the change with that number, the last one to that file, or with no name the agent's last."""
     ledger = setting.stream.ledger
-    if name.removeprefix("#").isdecimal() and len(name) < 19:
+    if name.removeprefix("#").isdecimal() and len(name) < 19 and not notes.matching(name, ledger.files()):
         wrong = ledger.get(int(name.removeprefix("#")))
     elif name:
         wrong = _last_standing(provenance.lineage(ledger, provenance.named(ledger, name, deleted=True)), None)
@@ -114,6 +120,17 @@ def expire(setting: Setting) -> None:
             _change(setting, notes.PASSING, kept.strip() or None, "resident", (), None)
 
 
+def _struck(setting: Setting, since: int) -> dict[str, int]:
+    """The lines that the owner has taken out since an entry."""
+    ledger = setting.stream.ledger
+    struck: dict[str, int] = {}
+    for version in ledger.last(UNDOABLE, ["memory_commit"]):
+        if version.actor == "owner" and version.seq > since and version.cites:
+            diff = versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version))
+            struck |= {line: version.seq for line in diff.splitlines() if line.startswith("- ")}
+    return struck
+
+
 def _last_standing(newest_first: Iterable[Entry], actor: Actor | None) -> Entry | None:
     undone = set()
     for version in newest_first:
@@ -128,7 +145,9 @@ def _patched(setting: Setting, candidate: Candidate) -> str:
     """The file itself is patched, not its version, which lacks the secrets in it and its own spacing."""
     whole, path = files.read(setting.home, candidate.path), candidate.path
     text = versions.patched(whole, candidate.old, candidate.text)
-    if text is None and (text := versions.patched(versions.tidy(whole or ""), candidate.old, candidate.text)) is None:
+    if text is None and notes.is_dated(candidate.text):  # a correction stands, though what it corrects has gone
+        text = versions.patched(whole, "", f"- {candidate.text.lstrip('-*+ ')}")
+    if text is None:
         raise SamestreamError("file.changed", path=path)
     if len(text.encode()) >= files.largest(path):
         raise SamestreamError("file.full", path=path, limit=files.largest(path))

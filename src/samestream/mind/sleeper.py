@@ -25,7 +25,11 @@ class Sleeper:
     def __init__(self, asker: Asker) -> None:
         self.asker, self._stream = asker, asker.setting.stream
         self.wished = False  # the agent has asked to sleep
-        self._failures = self._not_before = 0  # after a failure the bench must grow to this size before the next try
+        self._failures = 0
+        self._not_before = (
+            0,
+            0,
+        )  # after a failure the bench must be rewritten, or grow to this size, before the next try
         self._shapeless: set[str] = set()  # models whose provider refused a schema
 
     @property
@@ -45,12 +49,15 @@ class Sleeper:
             return
         size, turns = self.asker.bench_tokens(), sleep.older(room.finished(self._stream.bench, ()), self._rates, target)
         worth = sum(map(self._rates.of_rows, turns)) >= max(target / 4, size / 8)  # or else the head is what is large
-        if worth and size >= self._not_before and not await self.sleep("target", (), emit):
-            self._not_before = size + target // 8
+        if (
+            worth
+            and (self._stream.bench.rewritten, size) >= self._not_before
+            and not await self.sleep("target", (), emit)
+        ):
+            self._not_before = self._stream.bench.rewritten, size + target // 8
             if self._failures >= sleep.FAILURES or not self._failures:  # with none, no turn fits a sleep's request
                 needed = min(size - target / 2, sum(map(self._rates.of_rows, turns)))
                 self._stream.append(*filter(None, [room.make_room(self._stream.bench, (), self._rates, needed)]))
-                self._not_before = 0
 
     def trim(self, messages: Collection[int], needed: float = 0) -> bool:
         """Unless that frees too little to spare a sleep, whose request would then find the cache broken."""
@@ -62,7 +69,7 @@ class Sleeper:
     async def make_room(self, messages: Collection[int], overflowed: bool, emit: Emit) -> bool:
         """In the middle of a turn. Gives whether the bench has changed."""
         trimmed = self.trim(messages)
-        if self._failures and not overflowed:
+        if self._failures >= sleep.FAILURES and not overflowed:
             return trimmed
         return await self.sleep("overflow" if overflowed else "target", messages, emit) or trimmed
 
@@ -97,7 +104,7 @@ class Sleeper:
             Draft(Sleep(old[0].place, dream.summary, why), "agent", (request, *sorted(r.entry.seq for r in old)))
         )
         head.rewrite(self.asker.setting)
-        self._failures = self._not_before = self.asker.last_size = 0
+        self._failures = self.asker.last_size = 0
         return True
 
     async def settle(self, emit: Emit) -> None:

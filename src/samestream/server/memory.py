@@ -6,10 +6,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.core import api, limits
+from samestream.core import api, limits, notes
 from samestream.core.handshake import Seq
 from samestream.ledger.index import Reach
-from samestream.memory import importing, provenance, recall
+from samestream.memory import files, importing, provenance, recall
 from samestream.mind import keeping
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of, query_of
@@ -53,8 +53,12 @@ class Routes:
         return as_json(provenance.listing(self._ledger))
 
     async def note(self, request: Request) -> Response:
-        self._resident.current()
-        return as_json(provenance.note(provenance.named(self._ledger, query_of(request, api.Named).name)))
+        home, name = self._resident.current().home, query_of(request, api.Named).name
+        for path in (
+            notes.matching(name, files.stamps(home).keys() - self._ledger.files().keys()) if home.silt.exists() else ()
+        ):
+            files.read(home, path)  # it is there but has no version, and this says why
+        return as_json(provenance.note(provenance.named(self._ledger, name)))
 
     async def why(self, request: Request) -> Response:
         self._resident.current()

@@ -15,7 +15,7 @@ Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 
 
 class Recall(Tool):
-    """Search your notes and the whole history by words. It does not know synonyms."""
+    """Search your notes and the whole history by words, not synonyms. Later hits may only lie near a match."""
 
     query: str
     since: Day = ""

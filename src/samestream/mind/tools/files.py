@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from samestream.core import notes, review, versions
-from samestream.core.entries import Candidate, Doubt, Draft, ToolResult
+from samestream.core.entries import Candidate, Doubt, Draft, ToolCall, ToolResult
 from samestream.core.fold import hears
 from samestream.core.persona import PERSONA_FILES
 from samestream.core.spoken import spoken
@@ -17,11 +17,13 @@ from samestream.home.folder import Home
 from samestream.memory import files
 from samestream.mind import keeping
 from samestream.mind.tools.use import Refused, Tool, Use
+from samestream.models.wire import as_object
 from samestream.words import SamestreamError
 
 FOLDERS = ("silt", "workspace")
 PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
 LARGEST_FILE = 5_000_000
+RECENT_CALLS = 500
 DOUBTS: dict[Doubt | None, str] = {
     "unquoted": "`quote` is not in the owner's messages, or a file's text, in your view",
     "not_owner": "only the owner's own words can change that file",
@@ -64,7 +66,7 @@ class Read(Tool):
         if not name:
             return PLACES, False
         if not path.is_dir():
-            return _text(path), name.startswith("workspace/")
+            return _text(path), name.startswith("workspace/") and not _is_own(use, path.name)
         children = [
             child for child in path.iterdir() if not (name.startswith("silt") and _is_hidden(f"{name}/{child.name}"))
         ]
@@ -105,15 +107,21 @@ class Write(Tool):
         turn = [row.entry for row in bench.rows if row.entry.seq >= min(use.messages)]
         asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
         text, quote = map(setting.secrets.scrub, (self.text, self.quote))
-        reviewed = review.of_write(
-            name, old, text, quote, turn, asked, keeping.grounds(setting, bench.rows, name, text)
-        )
+        writing = review.Writing(name, old, text, quote, whole=not self.old)
+        reviewed = review.of_write(writing, turn, asked, keeping.grounds(setting, bench.rows, name, text))
         keeping.propose(setting, reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":
             raise Refused(f"Not written: {DOUBTS[candidate.why]}.")
         return f"It waits for the owner's review, as {DOUBTS[candidate.why]}." if candidate.why else "Written."
+
+
+def _is_own(use: Use, name: str) -> bool:
+    """Whether the agent has lately written a file of that name. Reading its own words back makes them no evidence."""
+    calls = [entry.body for entry in use.setting.stream.ledger.last(RECENT_CALLS, ["tool_call"])]
+    writes = [as_object(call.arguments) for call in calls if isinstance(call, ToolCall) and call.name == "write"]
+    return any(str(each.get("path")).rpartition("/")[2] == name for each in writes)
 
 
 def _is_hidden(name: str) -> bool:
