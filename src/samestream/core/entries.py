@@ -235,10 +235,10 @@ class Recall(Body, frozen=True, tag="recall"):
 
 
 class ModelRequest(Body, frozen=True, tag="model_request"):
-    """How to make a request again from the ledger. No content."""
+    """How to make a request again from the ledger, with the settings in the model_choice before it. No content."""
 
     view: View
-    target: Target
+    model: str
     renderer: int
     upto: int
     digest: str

@@ -47,7 +47,7 @@ def describe(entry: e.Entry) -> str:
         case e.ModelChoice():
             return f"{body.role}: {body.target.model} ({body.target.api}, window {body.target.window})"
         case e.ModelRequest():
-            return f"{body.target.model}, about {body.estimate} tokens"
+            return f"{body.model}, about {body.estimate} tokens"
         case e.Usage():
             t, time = body.tokens, "" if body.ms is None else f"{body.ms} ms"
             tokens = f"{t.input} tokens in ({t.cached} cached), {t.output} out" if t else ""

@@ -1,5 +1,6 @@
 """Keeping the tables that are derived from the entries in step with them."""
 
+import hashlib
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -25,6 +26,10 @@ _named = files.c.path == bindparam("named")
 _version, _outdate, _file = select(files.c.seq).where(_named), delete(files).where(_named), insert(files)
 
 
+def short(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()[:12]
+
+
 def project(connection: Connection, entries: Sequence[Entry]) -> None:
     index.add(connection, entries)
     if keys := [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]:
@@ -37,7 +42,7 @@ def _project(connection: Connection, entry: Entry) -> None:
     """`bench` says from when until when the fold needs each entry, so no start-up or replay reads the others."""
     match entry.kind:  # a reply also cites its request, which has no row in the inbox
         case "message":
-            key = entry.body.key if isinstance(entry.body, Message) else None
+            key = short(entry.body.key) if isinstance(entry.body, Message) else None
             connection.execute(_queue, {"seq": entry.seq, "key": key, "takes": 0})
         case "turn":
             connection.execute(_take, [{"cited": seq} for seq in entry.cites])

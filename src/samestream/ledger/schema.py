@@ -38,7 +38,7 @@ inbox = Table(
     "inbox",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("key", Text),
+    Column("key", LargeBinary),
     Column("takes", Integer, nullable=False),  # 0 in the queue, 1 once its turn began, and one more for each crash
     Column("outcome", BigInteger),
     Index("inbox_key", "key"),

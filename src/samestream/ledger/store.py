@@ -11,10 +11,10 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, insert, select,
 
 from samestream.core import chain
 from samestream.core.api import Standing
-from samestream.core.entries import Body, Draft, Entry, Header, View, kind_of
+from samestream.core.entries import Body, Draft, Entry, Header, ModelChoice, Target, View, kind_of
 from samestream.core.fold import hears
 from samestream.ledger.database import Database, LedgerError
-from samestream.ledger.projections import project
+from samestream.ledger.projections import project, short
 from samestream.ledger.schema import bench, bodies, entries, files, imports, inbox, pending
 from samestream.words import Words
 
@@ -103,6 +103,10 @@ class Ledger:
         entry = self.latest(kind)
         return entry.body if entry and isinstance(entry.body, kind) else None
 
+    def target_of(self, request: Entry) -> Target | None:
+        choice = self.latest(ModelChoice, before=request.seq)
+        return choice.body.target if choice and isinstance(choice.body, ModelChoice) else None
+
     def every(self, kind: type[Body]) -> list[Entry]:
         """For kinds of which a life has few."""
         return self._read(_whole.where(entries.c.kind == kind_of(kind)).order_by(entries.c.seq))
@@ -157,7 +161,7 @@ class Ledger:
 
     def message_with(self, key: str) -> int | None:
         with self.database.reading() as connection:
-            seq: int | None = connection.scalar(_by_key, {"key": key})
+            seq: int | None = connection.scalar(_by_key, {"key": short(key)})
         return seq
 
     def outcome(self, message: int) -> Entry | None:

@@ -154,7 +154,7 @@ class Asker:
             stream.stage(plan.drop)
         if truncated := self.gauge.seems_truncated(plan.transcript, model.target, plan.size, answer.tokens):
             emit(Words("notice.truncated"))
-        self.gauge.learn(request, spent := replace(usage(), truncated=truncated))
+        self.gauge.learn(request, model.target, spent := replace(usage(), truncated=truncated))
         return Draft(spent, cites=(request.seq,))
 
     def _record(self, plan: Plan, body: bytes) -> list[Draft]:
@@ -164,7 +164,7 @@ class Asker:
         self._asked = stream.bench
         digest, estimate = requests.digest(plan.bench, body), self.gauge.rates(target).tokens(plan.size)
         made = ModelRequest(
-            plan.bench.view, target, RENDERER, stream.folded, digest, plan.size, estimate, plan.mark, plan.errand
+            plan.bench.view, target.model, RENDERER, stream.folded, digest, plan.size, estimate, plan.mark, plan.errand
         )
         choice = ModelChoice(self.setting.role, target)
         changed = [] if choice == self._choice else [Draft(choice)]

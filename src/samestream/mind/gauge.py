@@ -8,17 +8,18 @@ from samestream.ledger.store import Ledger
 
 class Gauge:
     def __init__(self, ledger: Ledger) -> None:
-        self._last: tuple[ModelRequest, int] | None = None
+        self._last: tuple[ModelRequest, int, Target] | None = None
         for entry in ledger.last(10, ["usage"]):
             if isinstance(entry.body, Usage) and (request := ledger.get(entry.cites[0])):
-                self.learn(request, entry.body)
+                self.learn(request, ledger.target_of(request), entry.body)
 
-    def learn(self, request: Entry, usage: Usage) -> None:
-        if isinstance(request.body, ModelRequest) and usage.tokens and usage.tokens.input and not usage.truncated:
-            self._last = request.body, usage.tokens.input
+    def learn(self, request: Entry, target: Target | None, usage: Usage) -> None:
+        reported = usage.tokens.input if usage.tokens and not usage.truncated else 0
+        if isinstance(request.body, ModelRequest) and target and reported:
+            self._last = request.body, reported, target
 
     def rates(self, target: Target) -> tokens.Rates:
-        if self._last and self._last[0].target.maker == target.maker:
+        if self._last and self._last[2].maker == target.maker:
             return tokens.calibrate(self._last[0].size, self._last[1])
         return tokens.Rates()
 
@@ -33,7 +34,7 @@ class Gauge:
         if not used or target.api != "openai" or not target.local:
             return False
         last = self._last
-        extended = last and last[0].target == target and last[0].upto >= transcript.rewritten
+        extended = last and last[2] == target and last[0].upto >= transcript.rewritten
         if last and extended and tokens.failed_to_grow(last[0].size, last[1], size, used.input):
             return not any(isinstance(step, Said) and step.calls and step.native for step in transcript.steps)
         return tokens.far_too_few(size, used.input)

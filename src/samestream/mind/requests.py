@@ -29,13 +29,13 @@ def replay(ledger: Ledger, seq: int) -> Context:
     entry = ledger.get(seq)
     if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle"):
         entry = ledger.get(entry.cites[0])
-    if not entry or not isinstance(made := entry.body, ModelRequest):
+    if not entry or not isinstance(made := entry.body, ModelRequest) or not (target := ledger.target_of(entry)):
         raise SamestreamError("request.not_a_request", seq=seq)
     bench = fold(ledger.on_bench(made.upto), made.view)
     if made.errand and (errand := ledger.get(made.errand)):
         bench = aside(bench, errand)
     if made.drop:
         bench = without(bench, made.drop, entry.cites, made.upto)
-    transcript = transcribe(bench, made.target.tools)
-    exact = made.renderer == RENDERER and digest(bench, render(transcript, made.target)) == made.digest
-    return show(transcript, made.target, made.upto, made.estimate, exact)
+    transcript = transcribe(bench, target.tools)
+    exact = made.renderer == RENDERER and digest(bench, render(transcript, target)) == made.digest
+    return show(transcript, target, made.upto, made.estimate, exact)

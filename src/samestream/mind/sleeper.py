@@ -177,7 +177,7 @@ class Sleeper:
 
     def _is_warm(self) -> bool:
         target, last = self.asker.setting.model.target, self._stream.ledger.latest(ModelRequest)
-        if not (last and isinstance(last.body, ModelRequest) and last.body.target == target):
+        if not last or self._stream.ledger.target_of(last) != target:
             return False
         held = target.api == "embedded" and last.epoch == self._stream.ledger.head.epoch
         return last.seq > self._stream.bench.rewritten and (held or time.time() - last.at / 1000 < WARM)

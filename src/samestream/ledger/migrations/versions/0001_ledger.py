@@ -31,7 +31,11 @@ def upgrade() -> None:
         "bodies", _seq(), Column("salt", LargeBinary, nullable=False), Column("content", LargeBinary, nullable=False)
     )
     op.create_table(
-        "inbox", _seq(), Column("key", Text), Column("takes", Integer, nullable=False), Column("outcome", BigInteger)
+        "inbox",
+        _seq(),
+        Column("key", LargeBinary),
+        Column("takes", Integer, nullable=False),
+        Column("outcome", BigInteger),
     )
     op.create_index("inbox_key", "inbox", ["key"])
     op.create_index("inbox_outcome", "inbox", ["outcome"])
