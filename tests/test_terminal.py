@@ -109,12 +109,14 @@ def test_the_first_run_sets_up_a_provider_and_keeps_a_pasted_key_apart(home):
         terminal.see("refused the key")
         terminal.answer("Model [stand-in]")
         terminal.answer("Its window")
+        terminal.answer("requests a day? (0 for no cap) [500]")
         terminal.see("stand-in answered: Noted.")
         assert len(provider.requests) == 1
         terminal.answer(READY, f"my key is {KEY}")
         terminal.see("Noted.", times=2)
         assert b"wrong-key-1" not in terminal.raw
     assert home.read("config.toml").startswith("# mine\n") and home.files_holding(KEY) == ["secrets.toml"]
+    assert "[spend]\ndaily_requests = 500" in home.read("config.toml")
     assert stat.S_IMODE((home.path / "secrets.toml").stat().st_mode) == 0o600
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from urllib.parse import quote
 
 import click
 
@@ -136,6 +137,20 @@ def context(at: int | None, as_json: bool) -> None:
     if not found.exact:
         note(tell("notice.inexact"))
     (output.print_json if as_json else output.print_context)(found)
+
+
+@commands.command()
+@click.option("--since", default="", metavar="DAY", help="Only from this day, month or year on.")
+@as_json
+def usage(since: str, as_json: bool) -> None:
+    """Show the requests, their tokens and their cost, by day, model and purpose."""
+    with Connection(Home()) as connection:
+        found = connection.call("GET", f"/v1/usage?since={quote(since[:100], errors='replace')}", list[api.Used])
+    if as_json:
+        for each in found:
+            output.print_json(each)
+    else:
+        output.print_usage(found)
 
 
 @commands.command()

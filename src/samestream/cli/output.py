@@ -74,6 +74,30 @@ def print_entry(entry: api.Logged) -> None:
         print(inert(entry.text) if spoken else paint(brief), end="\n\n")
 
 
+def print_usage(found: list[api.Used]) -> None:
+    def figures(some: list[api.Used]) -> list[str]:
+        counts = [
+            (each.requests, each.input_tokens, each.cached_tokens, each.output_tokens, each.cost) for each in some
+        ]
+        requests, given, cached, output, cost = map(sum, zip(*counts, strict=True))
+        return [f"{requests:,}", f"{given:,}", f"{cached / max(given, 1):.0%}", f"{output:,}", f"{cost:,.4f}"]
+
+    if not found:
+        return note(tell("usage.none"))
+    rows = [tell("usage.heads").split(",")]
+    rows += [[str(each.day), inert(each.model), tell(f"usage.{each.purpose}"), *figures([each])] for each in found]
+    rows.append([tell("usage.total"), "", "", *figures(found)])
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(head, justify="right" if n > 2 else "left") for n, head in enumerate(rows[0])), box=None)
+    for row in rows[1:]:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False, width=1000).print(table)
+    if held := sum(each.held for each in found):
+        note(tell("usage.held", held=held))
+
+
 def print_context(context: api.Context) -> None:
     for passage in context.passages:
         print(paint(f"── {passage.role}", "cyan"), inert(passage.text), sep="\n", end="\n\n")

@@ -18,7 +18,8 @@ from samestream.cli.markdown import print_wrapped
 from samestream.cli.output import inert, reporter
 from samestream.cli.presets import OLLAMA, PROVIDERS, Preset
 from samestream.client import launch
-from samestream.home.config import ModelConfig, is_address, load_config
+from samestream.core.spend import Caps
+from samestream.home.config import ModelConfig, Price, is_address, load_config
 from samestream.home.folder import Home, explained, read_text, write
 from samestream.home.secrets import Secrets
 from samestream.models import probe
@@ -31,6 +32,7 @@ from samestream.words import tell, tell_cause
 T = TypeVar("T")
 
 OTHER_KEY = "SAMESTREAM_API_KEY"
+USUAL_CAP = 500  # requests a day
 
 
 def set_up(home: Home) -> None:
@@ -46,7 +48,12 @@ def set_up(home: Home) -> None:
     name, key = model.config.api_key_env, model.key
     if name and key and key != secrets.get(name):
         secrets.keep(name, key)
-    _save(home, model.config)
+    config = load_config(home.config)
+    if config.spend.in_money and not model.config.is_local:  # which cannot be kept without a price
+        prices = (float(_ask(f"setup.price_{side}", r"[0-9]{1,6}(\.[0-9]+)?")) for side in ("input", "output"))
+        model.config = replace(model.config, price=Price(next(prices), next(prices)))
+    uncapped = name and config.spend == Caps()
+    _save(home, model.config, int(_ask("setup.cap", r"[0-9]{1,9}", str(USUAL_CAP))) if uncapped else 0)
     print_wrapped(tell("setup.proved", model=model.target.model, said=said[:200]), "green")
     print_wrapped(tell("setup.saved", path=home.config), end="\n\n")
     if name:
@@ -137,7 +144,7 @@ def _with_model(config: ModelConfig, key: str | None, preset: Preset | None) -> 
     return replace(config, window=max(window or int(_ask("setup.window", r"[1-9][0-9]{3,6}", usual)), 512))
 
 
-def _save(home: Home, config: ModelConfig) -> None:
+def _save(home: Home, config: ModelConfig, cap: int) -> None:
     """In the place of the preferred model. The rest of the file, comments too, stays as it is."""
     document = tomlkit.parse(read_text(home.config) or "")
     chosen = msgspec.structs.asdict(config)
@@ -148,7 +155,9 @@ def _save(home: Home, config: ModelConfig) -> None:
         if value is None:
             table.pop(name, None)
         else:
-            table[name] = value
+            table[name] = {"input": value.input, "output": value.output} if isinstance(value, Price) else value
+    if cap:
+        document.setdefault("spend", tomlkit.table())["daily_requests"] = cap
     with explained(home.config):
         write(home.config, tomlkit.dumps(document))
 

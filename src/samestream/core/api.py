@@ -1,6 +1,6 @@
 """What crosses the HTTP API after the handshake."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct
@@ -148,6 +148,19 @@ class Pending(Struct, frozen=True):
     quote: str
     why: str | None
     sources: tuple[int, ...]
+
+
+class Used(Struct, frozen=True):
+    day: date
+    model: str
+    purpose: str
+    requests: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cache_hit_rate: float
+    cost: float
+    held: float  # the most that the requests whose cost was never reported can have cost
 
 
 class Named(Struct, frozen=True):

@@ -15,9 +15,9 @@ Stop: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
 Cause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
-    "interrupted", "crashed", "proxy", "lost", "no_gain",
+    "interrupted", "crashed", "proxy", "lost", "no_gain", "cap",
 ]  # fmt: skip
-Purpose: TypeAlias = Literal["sleep", "settle"]
+Purpose: TypeAlias = Literal["chat", "sleep", "settle"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 Doubt: TypeAlias = Literal[
     "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
@@ -48,7 +48,11 @@ class Target(Record, frozen=True):
     @property
     def reserve(self) -> int:
         """Tokens of the window that are kept free for the answer."""
-        return self.max_output or min(max(self.window // 8, 256), 16_384)
+        return self.max_output or usual_reserve(self.window)
+
+
+def usual_reserve(window: int) -> int:
+    return min(max(window // 8, 256), 16_384)
 
 
 class View(Record, frozen=True):
@@ -246,6 +250,8 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
     estimate: int
     drop: Drop | None = None  # made for this request alone, of the cited entries
     errand: int = 0  # the entry that makes it a side request
+    purpose: Purpose = "chat"
+    reserved: float = 0  # the most that it can cost
 
 
 class Usage(Body, frozen=True, tag="usage"):

@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct, inspect
 
-from samestream.core.entries import Api
+from samestream.core.entries import Api, usual_reserve
+from samestream.core.spend import Amount, Caps
 from samestream.home.folder import read_text
 from samestream.words import Language, SamestreamError, Words
 
-Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Variable = Annotated[str, Meta(pattern=r"\A[A-Z_][A-Z0-9_]*\Z")]
 
 
@@ -45,6 +45,11 @@ class ModelConfig(Struct, frozen=True):
         return self.api or ("openai" if self.base_url or self.api_key_env else "embedded")
 
     @property
+    def is_local(self) -> bool:
+        usual = self.kind in ("ollama", "embedded") or is_loopback(urlsplit(self.base_url or "").hostname or "")
+        return usual if self.local is None else self.local
+
+    @property
     def is_ollama_v1(self) -> bool:
         return self.kind == "openai" and urlsplit(self.base_url or "").port == 11434
 
@@ -70,10 +75,14 @@ class Config(Struct, frozen=True):
     models: dict[str, ModelConfig] = {}
     server: ServerConfig = ServerConfig()
     memory: MemoryConfig = MemoryConfig()
+    spend: Caps = Caps()
 
     @property
     def preferred(self) -> tuple[str, ModelConfig]:
-        return next(iter(self.models.items()), ("main", ModelConfig()))
+        role, model = next(iter(self.models.items()), ("main", ModelConfig()))
+        if self.spend.in_money and model.price:  # an answer without a limit has no most that it can cost
+            model = msgspec.structs.replace(model, max_output=model.max_output or usual_reserve(model.assumed_window))
+        return role, model
 
     @property
     def key_names(self) -> list[str]:
@@ -98,6 +107,8 @@ def parse_config(text: str, path: Path) -> Config:
         config = msgspec.convert(_checked(tomllib.loads(text), inspect.type_info(Config), ""), Config)
         for name, model in config.models.items():
             _check_model(f"models.{name}", model)
+            if config.spend.in_money and not model.price and not model.is_local:
+                raise _Wrong(f"models.{name}.price", "config.price")
         if not is_loopback(config.server.host):
             raise _Wrong("server.host", "config.loopback")
         return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))

@@ -7,10 +7,10 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message
 from samestream.core.fold import replaced
-from samestream.ledger import index
-from samestream.ledger.schema import Seq, bench, files, imports, inbox, passages, pending
+from samestream.ledger import accounts, index
+from samestream.ledger.schema import Seq, bench, files, imports, inbox, passages, pending, spend
 
-TABLES = (inbox, bench, files, pending, imports, passages)
+TABLES = (inbox, bench, files, pending, imports, passages, spend)
 HEAD_KINDS = ("instructions", "memory_commit")
 BENCH_KINDS = (
     *HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_result", "reply", "failure", "recall", "drop", "trim",
@@ -63,6 +63,8 @@ def _project(connection: Connection, entry: Entry) -> None:
             connection.execute(_file, {"seq": entry.seq, "path": version.path, "present": version.text is not None})
         case "candidate" if isinstance(entry.body, Candidate) and entry.body.verdict == "wait":
             connection.execute(insert(pending), {"seq": entry.seq})
+        case "model_request" | "usage":
+            accounts.add(connection, entry)
         case "decision":
             connection.execute(delete(pending).where(pending.c.seq == entry.cites[0]))
     if entry.kind in BENCH_KINDS:

@@ -86,3 +86,15 @@ imports = Table(
     Column("key", Text, nullable=False),
     Index("imports_key", "key"),
 )
+
+spend = Table(  # money is in millionths
+    "spend",
+    metadata,
+    Column("slot", BigInteger, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("purpose", Text, primary_key=True),
+    *(Column(name, BigInteger, nullable=False) for name in ("requests", "input", "cached", "output", "cost", "held")),
+    Column("seq", BigInteger, nullable=False),  # the last request, and what was set aside for it
+    Column("reserved", BigInteger, nullable=False),
+    Index("spend_seq", "seq"),
+)

@@ -9,7 +9,7 @@ from samestream.core import periods, ranking
 from samestream.core.api import Hit, Search
 from samestream.core.entries import Entry, Imported
 from samestream.core.history import moment
-from samestream.core.periods import Span
+from samestream.core.periods import Days, Span
 from samestream.core.ranking import NOTES, Passage
 from samestream.core.spoken import spoken
 from samestream.core.terms import folded, terms
@@ -43,7 +43,7 @@ def search(
     longest: int = LONGEST_HIT,
 ) -> list[Hit]:
     """`skip` holds the seqs of entries that are no hits, such as the question that is being asked."""
-    within = _within(asked, zone)
+    within = between(asked.since, asked.until, zone)
     text = asked.query[:LONGEST_QUERY]
     days, rest = periods.named(folded(text), today(zone))
     words, spans = ranking.wanted(rest if days else text), [periods.span(each, zone) for each in days]
@@ -98,15 +98,18 @@ def _hit(entry: Entry, score: float, query: list[str], longest: int, *sides: tup
     return Hit(text, score, moment(said.at), said.speaker or None, None if path else entry.seq, path, source, *sides)
 
 
-def _within(asked: Search, zone: tzinfo | None) -> Span | None:
-    if not (asked.since or asked.until):
+def days_of(given: str, zone: tzinfo | None) -> Days:
+    if not (days := periods.bound(folded(given.strip()[:100]), today(zone))):
+        raise SamestreamError("request.day", given=given[:100])
+    return days
+
+
+def between(since: str | None, until: str | None, zone: tzinfo | None) -> Span | None:
+    """From the start of one day, month or year to the end of another."""
+    if not (since or until):
         return None
-    ends = [-(2**60), 2**60]
-    for side, given in enumerate((asked.since, asked.until)):
-        if given:
-            if not (days := periods.bound(folded(given.strip()[:100]), today(zone))):
-                raise SamestreamError("request.day", given=given[:100])
-            ends[side] = periods.span(days, zone)[side]
-    if ends[0] >= ends[1]:
+    start = periods.span(days_of(since, zone), zone)[0] if since else -(2**60)
+    end = periods.span(days_of(until, zone), zone)[1] if until else 2**60
+    if start >= end:
         raise SamestreamError("request.days_reversed")
-    return ends[0], ends[1]
+    return start, end

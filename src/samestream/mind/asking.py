@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from samestream.core import limits, room, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
-from samestream.core.entries import Cause, Draft, Drop, Entry, ModelChoice, ModelRequest, Size, Usage
+from samestream.core.entries import Cause, Draft, Drop, Entry, ModelChoice, ModelRequest, Purpose, Size, Usage
 from samestream.core.fold import Bench, aside, continues, has_deltas, without
 from samestream.core.transcript import RENDERER, Transcript, transcribe
-from samestream.mind import head, requests
+from samestream.mind import head, requests, spending
 from samestream.mind.gauge import Gauge
 from samestream.mind.setting import Setting
 from samestream.models.model import render
@@ -31,6 +31,7 @@ class Plan(NamedTuple):
     size: Size
     drop: Draft | None  # it reaches the ledger only if the model answers, so a failed request costs the bench nothing
     errand: int = 0
+    purpose: Purpose = "chat"
 
     @property
     def mark(self) -> Drop | None:
@@ -84,12 +85,12 @@ class Asker:
                     await _pause(error, retries, emit)
                     retries += 1
 
-    async def ask_aside(self, errand: Entry, emit: Emit) -> tuple[Answer, Draft]:
+    async def ask_aside(self, errand: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, Draft]:
         """A side request: nothing of it joins the bench. Gives the answer and the usage."""
         for retries in count():
             bench, answer = aside(self.setting.stream.bench, errand), Answer()
             transcript = transcribe(bench, self.setting.model.target.tools)
-            plan = Plan(bench, transcript, tokens.size_of(transcript), None, errand.seq)
+            plan = Plan(bench, transcript, tokens.size_of(transcript), None, errand.seq, purpose)
             try:
                 return answer, await self._send(plan, answer, emit)
             except ModelError as error:
@@ -162,9 +163,20 @@ class Asker:
         assert stream.folded == stream.ledger.tip.seq, "a request must be the fold of the whole ledger"
         assert continues(stream.bench, self._asked), "the prefix may change only where an entry says why"
         self._asked = stream.bench
+        spending.demand_room(self.setting, reserved := self.setting.model.most_cost(body))
         digest, estimate = requests.digest(plan.bench, body), self.gauge.rates(target).tokens(plan.size)
         made = ModelRequest(
-            plan.bench.view, target.model, RENDERER, stream.folded, digest, plan.size, estimate, plan.mark, plan.errand
+            plan.bench.view,
+            target.model,
+            RENDERER,
+            stream.folded,
+            digest,
+            plan.size,
+            estimate,
+            plan.mark,
+            plan.errand,
+            plan.purpose,
+            reserved,
         )
         choice = ModelChoice(self.setting.role, target)
         changed = [] if choice == self._choice else [Draft(choice)]

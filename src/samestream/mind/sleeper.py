@@ -26,10 +26,7 @@ class Sleeper:
         self.asker, self._stream = asker, asker.setting.stream
         self.wished = False  # the agent has asked to sleep
         self._failures = 0
-        self._not_before = (
-            0,
-            0,
-        )  # after a failure the bench must be rewritten, or grow to this size, before the next try
+        self._not_before = 0, 0  # after a failure, the next try waits for a later rewrite or a larger bench
         self._shapeless: set[str] = set()  # models whose provider refused a schema
 
     @property
@@ -139,7 +136,9 @@ class Sleeper:
             text, schema, cites = errands.question(setting, purpose, self._new(rows), len(rows), words)
             errand = Errand(purpose, text, first, rows[-1].place, schema if shaped else "")
             try:
-                answer, usage = await self.asker.ask_aside(self._stream.stage(Draft(errand, cites=cites)), emit)
+                answer, usage = await self.asker.ask_aside(
+                    self._stream.stage(Draft(errand, cites=cites)), purpose, emit
+                )
             except ModelError as error:
                 if last_try or not shaped or error.cause != "refused":
                     raise

@@ -13,7 +13,7 @@ from samestream.core.entries import Api, Target, Tokens
 from samestream.core.transcript import Transcript
 from samestream.home.config import ModelConfig
 from samestream.models import anthropic, chat, ollama, responses
-from samestream.models.endpoint import Endpoint, is_local
+from samestream.models.endpoint import Endpoint
 from samestream.models.wire import Answer, ModelError, Wire
 from samestream.words import Words
 
@@ -56,6 +56,11 @@ class Model:
     async def close(self) -> None:
         await self.endpoint.close()
 
+    def most_cost(self, body: bytes) -> float:
+        """No tokenizer makes more tokens than there are bytes."""
+        size, output = min(len(body), self.target.window), self.target.reserve
+        return max(self.cost(Tokens(size, *cache, output)) or 0 for cache in ((size, 0), (0, size)))
+
     def cost(self, used: Tokens | None) -> float | None:
         if not (used and (price := self.config.price)):
             return None
@@ -67,12 +72,13 @@ class Model:
 
 def _target(config: ModelConfig, url: str) -> Target:
     parts, name = urlsplit(url), config.model or ""
-    local = (is_local(url) or config.kind == "ollama") if config.local is None else config.local
     dialect, reasoning = _dialect(parts.hostname or "", name.lower()), config.reasoning
     if config.kind == "openai" and dialect == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9])", name):
         reasoning = reasoning or "none"  # on this API they refuse tools otherwise
     tools = config.tools is not False
-    return Target(config.kind, name, config.assumed_window, tools, local, config.max_output, dialect, reasoning)
+    return Target(
+        config.kind, name, config.assumed_window, tools, config.is_local, config.max_output, dialect, reasoning
+    )
 
 
 def _dialect(host: str, model: str) -> Literal["plain", "openai", "deepseek", "gemini"]:

@@ -16,7 +16,8 @@ from samestream.core import api, history, limits
 from samestream.core.entries import Entry, Failure, Reply
 from samestream.core.handshake import Admission, Hello, Proof, Seq
 from samestream.ledger.store import PAGE
-from samestream.mind import requests
+from samestream.memory import recall
+from samestream.mind import requests, spending
 from samestream.resident.inbox import Item
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
@@ -88,6 +89,11 @@ class Routes:
         at = query_of(request, Query).at
         return as_json(self._resident.context() if at is None else requests.replay(self._resident.ledger, at))
 
+    async def usage(self, request: Request) -> Response:
+        setting = self._resident.current()
+        first = recall.days_of(request.query_params.get("since") or "1970", setting.config.zone)[0]
+        return as_json(spending.used(setting, first))
+
     def _event(self, item: Item, line: OpenLine) -> api.Event:
         match item:
             case Entry(body=Reply() as reply):
@@ -120,6 +126,7 @@ def application(resident: Resident) -> ASGIApp:
         Route("/v1/interrupt", routes.interrupt, methods=["POST"]),
         Route("/v1/entries", routes.entries),
         Route("/v1/context", routes.context),
+        Route("/v1/usage", routes.usage),
         *memory.routes(resident),
     ]
     handlers = dict.fromkeys((SamestreamError, HTTPException, ClientDisconnect), refusal)

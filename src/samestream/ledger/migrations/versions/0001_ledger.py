@@ -58,5 +58,14 @@ def upgrade() -> None:
         Column("traits", Integer, nullable=False),
     )
     op.create_index("passages_at", "passages", ["at"])
+    sums = ("requests", "input", "cached", "output", "cost", "held", "seq", "reserved")
+    op.create_table(
+        "spend",
+        Column("slot", BigInteger, primary_key=True),
+        Column("model", Text, primary_key=True),
+        Column("purpose", Text, primary_key=True),
+        *(Column(name, BigInteger, nullable=False) for name in sums),
+    )
+    op.create_index("spend_seq", "spend", ["seq"])
     op.execute("CREATE VIRTUAL TABLE terms USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)")
     op.execute("CREATE VIRTUAL TABLE terms_listed USING fts5vocab(terms, instance)")

@@ -1,0 +1,47 @@
+"""What has been spent, in the owner's days and months."""
+
+from collections import Counter, defaultdict
+from datetime import date, datetime
+
+from samestream.core import periods, spend
+from samestream.core.api import Used
+from samestream.ledger import accounts
+from samestream.memory.recall import today
+from samestream.mind.setting import Setting
+from samestream.models.wire import ModelError
+
+SUMS = ("requests", "input", "cached", "output", "cost", "held")
+
+
+def demand_room(setting: Setting, reserved: float) -> None:
+    if (caps := setting.config.spend) != spend.Caps():
+        now = today(setting.config.zone)
+        with setting.stream.ledger.database.reading() as connection:
+            day, month = (accounts.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
+        if cap := spend.objection(caps, day, month, reserved):
+            raise ModelError("cap", cap)
+
+
+def used(setting: Setting, since: date) -> list[Used]:
+    sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
+    with setting.stream.ledger.database.reading() as connection:
+        for row in accounts.rows(connection, _start(setting, since)):
+            day = datetime.fromtimestamp(row.slot * spend.SLOT / 1000, setting.config.zone).date()
+            sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})
+    return [
+        Used(
+            *key,
+            requests=each["requests"],
+            input_tokens=each["input"],
+            cached_tokens=each["cached"],
+            output_tokens=each["output"],
+            cache_hit_rate=round(each["cached"] / max(each["input"], 1), 4),
+            cost=each["cost"] / spend.MILLIONTHS,
+            held=each["held"] / spend.MILLIONTHS,
+        )
+        for key, each in sorted(sums.items())
+    ]
+
+
+def _start(setting: Setting, day: date) -> int:
+    return periods.span((day, day), setting.config.zone)[0]
