@@ -9,7 +9,7 @@ from urllib.parse import quote
 import click
 
 from samestream import words
-from samestream.cli import memory, output
+from samestream.cli import memory, output, removing
 from samestream.cli.options import SEQ, as_json
 from samestream.cli.output import note
 from samestream.client import launch
@@ -40,7 +40,7 @@ def commands(context: click.Context) -> None:
             connection.close(settle=True)
 
 
-for command in (memory.sleep, memory.recall, memory.memory, memory.import_):
+for command in (memory.sleep, memory.recall, memory.memory, memory.import_, removing.forget, removing.erase):
     commands.add_command(command)
 
 

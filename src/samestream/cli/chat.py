@@ -106,6 +106,8 @@ class Chat:
         else:
             self._run_command([name, *arguments])
             print(flush=True)
+            if name == "erase":  # or the arrow keys would still bring it back
+                self._session.history = self._session.default_buffer.history = composer.History(self._connection.home)
             if name == "stop" and not arguments:
                 return False
             self._refresh()

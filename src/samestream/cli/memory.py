@@ -9,7 +9,7 @@ from urllib.parse import quote
 import click
 
 from samestream.cli.options import SEQ, as_json
-from samestream.cli.output import inert, local_time, note, paint, print_json, speaker
+from samestream.cli.output import inert, local_time, note, paint, print_diff, print_json, speaker
 from samestream.client.connection import Connection
 from samestream.core import api, limits
 from samestream.home.folder import Home
@@ -175,17 +175,12 @@ def _print_note(found: api.Note) -> None:
     print(paint(found.path + audience, "cyan"), paint(local_time(found.at)), inert(found.text or "")[:60])
 
 
-def _print_diff(diff: str) -> None:
-    for line in diff.splitlines():
-        print(paint(line, "green" if line.startswith("+") else "red"))
-
-
 def _print_change(change: api.Change) -> None:
     undone = f" · {tell('memory.undoes', seq=change.undoes)}" if change.undoes else ""
     shared = f" · {tell('audience.shared')}" if change.audience == "shared" else ""
     where = f"{change.path} · {change.node}{shared}{undone}"
     print(paint(f"#{change.seq} {local_time(change.at)} {speaker(change.actor)} · {where}", "cyan"))
-    _print_diff(change.diff)
+    print_diff(change.diff)
     for source in change.sources:
         who = speaker("tool" if source.kind == "tool_result" else source.actor)
         text = source.text if len(source.text) <= 500 else f"…{change.quote or source.text[:500]}…"
@@ -195,5 +190,5 @@ def _print_change(change: api.Change) -> None:
 
 def _print_pending(each: api.Pending) -> None:
     print(paint(f"#{each.seq} {each.path} · {tell(f'doubt.{each.why}')}", "cyan"))
-    _print_diff(each.diff)
+    print_diff(each.diff)
     print(paint(f"  ← {', '.join(f'#{seq}' for seq in each.sources)} {each.quote}"), end="\n\n")

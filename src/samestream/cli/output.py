@@ -19,7 +19,7 @@ from samestream.words import Words, relayed, tell
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHOWN = (
     "message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep",
-    "setback", "recall", "candidate", "imported",
+    "setback", "recall", "candidate", "imported", "forget", "erase",
 )  # fmt: skip
 LONGEST_ASIDE = 300
 
@@ -62,7 +62,7 @@ def speaker(actor: str) -> str:
 
 def print_entry(entry: api.Logged) -> None:
     edit = entry.kind == "memory_commit" and (entry.cites or str((entry.body or {}).get("path")).startswith("silt/"))
-    if entry.text and (entry.kind in SHOWN or edit):
+    if (entry.text and (entry.kind in SHOWN or edit)) or (not entry.body and entry.kind in ("message", "reply")):
         spoken, at = entry.kind in ("message", "reply", "remark", "imported"), entry.at
         who = speaker(entry.actor) if spoken else entry.kind
         if entry.kind == "imported" and entry.body:
@@ -72,6 +72,11 @@ def print_entry(entry: api.Logged) -> None:
         print(paint(f"#{entry.seq} {local_time(at)} {who}{standing}", "cyan"))
         brief = entry.text[:LONGEST_ASIDE] + "…" * (len(entry.text) > LONGEST_ASIDE)
         print(inert(entry.text) if spoken else paint(brief), end="\n\n")
+
+
+def print_diff(diff: str) -> None:
+    for line in diff.splitlines():
+        print(paint(line, "green" if line.startswith("+") else "red"))
 
 
 def print_usage(found: list[api.Used]) -> None:

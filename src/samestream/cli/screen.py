@@ -28,11 +28,13 @@ class Screen:
         print_wrapped(text, colour, end="\n\n")
 
     def show_past(self, entry: api.Logged) -> None:
-        if entry.kind == "message":
+        if not entry.body:
+            self.show_note(f"({tell('standing.erased')})")
+        elif entry.kind == "message":
             self.show_own(entry.text)
         elif entry.kind == "reply":
             print(drawn(entry.text), end="\n\n")
-        elif entry.body:
+        else:
             self.show_note(tell(f"cause.{entry.body['cause']}"))
 
     def show(self, event: api.Event) -> None:

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec import Meta, Struct
 
 from samestream.core import limits
-from samestream.core.handshake import Hex, Receipt, StateVersion
+from samestream.core.handshake import Hex, Receipt, Seq, StateVersion
 from samestream.core.presence import State
 
-Standing: TypeAlias = Literal["seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "erased"]
+Standing: TypeAlias = Literal[
+    "seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "forgotten", "erased"
+]
 
 
 class Address(Struct, frozen=True):
@@ -161,6 +163,27 @@ class Used(Struct, frozen=True):
     cache_hit_rate: float
     cost: float
     held: float  # the most that the requests whose cost was never reported can have cost
+
+
+class Removal(Struct, frozen=True):
+    """What to forget or erase: entries, a text, a note, or a range of days."""
+
+    erase: bool
+    seqs: Annotated[tuple[Seq, ...], Meta(max_length=100_000)] = ()
+    text: str | None = None
+    note: str | None = None
+    since: str | None = None
+    until: str | None = None
+    go: bool = False  # otherwise only the plan is given
+
+
+class Removed(Struct, frozen=True):
+    done: bool
+    kinds: dict[str, int]  # how many entries of each
+    first: list[Logged]  # the first few that were said
+    files: dict[str, str]  # each file that changes, with its diff
+    summary: str  # the diff of the summary on the bench
+    left: list[str]  # files out of reach that hold some of the words
 
 
 class Named(Struct, frozen=True):

@@ -166,8 +166,16 @@ class Decision(Body, frozen=True, tag="decision"):
     accepted: bool
 
 
+class Forget(Body, frozen=True, tag="forget"):
+    """The cited entries are out of every model's reach. No content."""
+
+
+class Erase(Body, frozen=True, tag="erase"):
+    """The cited entries have lost their bodies. No content."""
+
+
 class Imported(Body, frozen=True, tag="imported"):
-    """A message from elsewhere. It is history, and reaches a bench only by recall."""
+    """A message from elsewhere. It reaches a bench only by recall. It cites the one before it in its conversation."""
 
     source_id: str
     at: int  # milliseconds since 1970, UTC
@@ -310,7 +318,7 @@ class Failure(Body, frozen=True, tag="failure"):
 AnyBody: TypeAlias = (
     Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
     | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop | Trim | Sleep | Settle | Setback
-    | Errand | Recall | Candidate | Decision | Imported
+    | Errand | Recall | Candidate | Decision | Imported | Forget | Erase
 )  # fmt: skip
 
 

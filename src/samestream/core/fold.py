@@ -51,6 +51,14 @@ def extend(bench: Bench, entry: Entry) -> Bench:
             kept = [row for row in bench.rows if row.entry.seq not in gone]
             rows = tuple(sorted([*kept, Row(body.place, entry)], key=lambda row: row.place))
             return replace(bench, rows=rows, rewritten=entry.seq)
+        case e.Forget() | e.Erase():
+            return replace(
+                bench,
+                instructions=None if bench.instructions and bench.instructions.seq in cited else bench.instructions,
+                files=tuple(file for file in bench.files if file.seq not in cited),
+                rows=tuple(row for row in bench.rows if row.entry.seq not in cited),
+                queued=tuple(message for message in bench.queued if message.seq not in cited),
+            )
         case None:  # what a summary replaced stays off the bench, even if the summary is gone
             gone = frozenset(replaced(entry))
             return replace(bench, rows=tuple(row for row in bench.rows if row.entry.seq not in gone))

@@ -38,6 +38,8 @@ def describe(entry: e.Entry) -> str:
             return f"{body.purpose}: {body.cause} {body.detail}".strip()
         case e.Settle():
             return f"up to #{body.upto}"
+        case e.Forget() | e.Erase():
+            return f"{len(entry.cites)} entries, {entry.cites[0]}..{entry.cites[-1]}"
         case e.Trim():
             return f"#{entry.cites[1]}"
         case e.Failure():

@@ -17,7 +17,7 @@ NEAR = (1, 0.5, 0.35, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2)
 ANSWER = 0.8  # instead of NEAR[1], after a passage that asks something
 GAP = len(NEAR)
 PAUSE = 3 * 3_600_000  # milliseconds of silence that end a conversation
-NOTES = 2**48  # notes are numbered from here, far apart
+RESULTS, NOTES = 2**47, 2**48  # tool results and notes are numbered from here, far apart
 
 SEEDS = 50  # the best passages by their own words; they and their neighbours are then scored in full
 MOST_TERMS = 64
@@ -77,8 +77,8 @@ def depth(total: int, clues: int) -> int:
 
 def clue(term: str, found: Sequence[int], limit: int, total: int) -> Clue:
     count: float = len(found)
-    if count >= limit and found[0] < NOTES:  # it was cut short, so go by how dense it is
-        count = max(count, bisect_left(found, NOTES) * total / (total - found[0] + 1))
+    if count >= limit and found[0] < RESULTS:  # it was cut short, so go by how dense it is
+        count = max(count, bisect_left(found, RESULTS) * total / (total - found[0] + 1))
     return Clue(term, math.log(1 + (max(total, count) - count + 0.5) / (count + 0.5)), found)
 
 

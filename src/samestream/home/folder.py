@@ -22,6 +22,7 @@ class Home:
         self.pin = self.path / "device" / "pin.json"
         self.history = self.path / "device" / "history"
         self.written = self.path / "device" / "written"  # the last commit that the files were brought up to
+        self.scrubbing = self.path / "device" / "scrubbing"  # there until an erase has reached the last byte
         self.silt = self.path / "silt"
         self.address = self.path / "run" / "resident.json"
         self.log = self.path / "run" / "resident.log"

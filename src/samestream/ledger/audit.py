@@ -8,11 +8,11 @@ from pathlib import Path
 from sqlalchemy import select
 
 from samestream.core import chain
-from samestream.core.entries import Draft, Entry, Header, Persona, Recovery
+from samestream.core.entries import Draft, Entry, Erase, Header, Persona, Recovery
 from samestream.ledger import index
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
-from samestream.ledger.store import PAGE, Ledger, store
+from samestream.ledger.store import PAGE, Ledger, add_headers, store
 from samestream.words import Words
 
 TAIL = 200  # entries whose links are checked at each start
@@ -32,6 +32,7 @@ def verify(ledger: Ledger, persona: Persona) -> tuple[Header, int]:
                         raise damaged(Words("flaw.digest", seq=entry.seq))
                     chained.add(entry)
                     seals += entry.kind == "seal"
+                add_headers(rebuilt, [entry for entry, _, _ in page])
                 project(rebuilt, [entry for entry, _, _ in page])
             chained.demand_whole(ledger)
             for table in TABLES:
@@ -65,6 +66,8 @@ class _Chain:
             self.breaks[entry.seq, chain.hash_of(self.head).hex()] = flaw
         elif isinstance(entry.body, Recovery):
             self.breaks = {where: why for where, why in self.breaks.items() if where not in entry.body.breaks}
+            self.bodiless -= set(entry.cites)
+        elif isinstance(entry.body, Erase):
             self.bodiless -= set(entry.cites)
         if entry.body is None:
             self.bodiless.add(entry.seq)

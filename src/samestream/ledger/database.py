@@ -80,6 +80,16 @@ class Database:
             self._connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield self._connection
 
+    def scrub(self) -> None:
+        """Deleted bytes can stay in the unused parts of pages, and in the journal."""
+        with self._explained(), self._connection.begin():
+            try:
+                self._connection.exec_driver_sql("VACUUM")
+            finally:
+                busy = self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if busy:
+            raise LedgerError("ledger.busy", path=self.path)
+
     def check(self) -> None:
         with self.reading() as connection:
             if (verdict := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()) != "ok":

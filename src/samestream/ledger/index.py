@@ -8,22 +8,40 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, column, delete, func, insert, or_, select, table
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    column,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    table,
+    update,
+)
 
 from samestream.core import ranking
 from samestream.core.entries import Audience, Entry
 from samestream.core.periods import Span
-from samestream.core.ranking import NOTES, Passage
-from samestream.core.spoken import spoken
+from samestream.core.ranking import NOTES, RESULTS, Passage
+from samestream.core.spoken import Spoken, spoken
 from samestream.core.terms import terms
+from samestream.ledger.schema import entries as headers
 from samestream.ledger.schema import passages
+
+TALK = ("message", "reply", "imported")
+ERASED = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": 2}
 
 _terms = table("terms", column("rowid"), column("text"), column("terms"))
 _listed = table("terms_listed", column("term"), column("doc"))
 _p = passages.c
 _add_passage, _add_terms = insert(passages), insert(_terms)
 _remove = delete(passages).where(_p.n == bindparam("number"))
-_last = select(_p.n, _p.at, _p.visit, _p.audience).where(_p.n < NOTES).order_by(_p.n.desc()).limit(1)
+_last = select(_p.n, _p.seq, headers.c.at, headers.c.kind == "imported", _p.visit, _p.audience)
+_last = _last.join(headers, headers.c.seq == _p.seq).where(_p.n < RESULTS).order_by(_p.n.desc()).limit(1)
 
 
 class Reach(NamedTuple):
@@ -33,28 +51,58 @@ class Reach(NamedTuple):
     visits: tuple[int, ...] | None = None  # None: all
     within: Span | None = None
     notes_only: bool = False
+    forgotten: bool = False  # the owner can still find what models cannot
 
 
 def add(connection: Connection, entries: Iterable[Entry]) -> None:
-    if not (found := [(entry, said) for entry in entries if (said := spoken(entry))]):
+    """Numbers follow from headers alone, so a ledger with erased bodies gives the same ones again."""
+    if not (found := [(entry, said) for entry in entries if (said := spoken(entry)) or entry.kind in TALK]):
         return
-    n, at, *place = connection.execute(_last).first() or (0, 0)
+    n, seq, at, *place = connection.execute(_last).first() or (0, 0, 0)
     rows, texts = [], []
     for entry, said in found:
-        if said.speaker:
-            follows = place == [entry.visit, entry.audience] and abs(said.at - at) < ranking.PAUSE
-            n, at, place = n + (1 if follows else ranking.GAP), said.at, [entry.visit, entry.audience]
-        number = n if said.speaker else _note(entry.seq)
-        held = dict.fromkeys(every := terms(f"{said.title} {said.text}"))
-        where = {"n": number, "seq": entry.seq, "at": said.at, "visit": entry.visit, "audience": entry.audience}
-        rows.append(where | {"speaker": said.speaker, "length": len(held), "traits": ranking.traits(said.text, every)})
-        texts.append({"rowid": number, "text": " ".join(held)})
+        if entry.kind in TALK:
+            here = [entry.kind == "imported", entry.visit, entry.audience]
+            follows = place == here and (seq in entry.cites if here[0] else abs(entry.at - at) < ranking.PAUSE)
+            n, seq, at, place = n + (1 if follows else ranking.GAP), entry.seq, entry.at, here
+        number = n if entry.kind in TALK else _apart(entry.kind, entry.seq)
+        row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED
+        if said:
+            every = _terms_of(said)
+            row |= {"at": said.at, "speaker": said.speaker, "length": len(set(every)), "hidden": 0}
+            row["traits"] = ranking.traits(said.text, every)
+            texts.append({"rowid": number, "text": " ".join(dict.fromkeys(every))})
+        rows.append(row)
     connection.execute(_add_passage, rows)
-    connection.execute(_add_terms, texts)
+    if texts:
+        connection.execute(_add_terms, texts)
 
 
 def remove_note(connection: Connection, seq: int) -> None:
-    connection.execute(_remove, {"number": _note(seq)})
+    connection.execute(_remove, {"number": _apart("memory_commit", seq)})
+
+
+def hide(connection: Connection, seqs: Sequence[int], erased: bool) -> None:
+    chosen = _p.seq.in_(seqs)
+    if erased:
+        connection.execute(delete(passages).where(chosen, _p.n >= RESULTS))
+    connection.execute(update(passages).where(chosen, _p.hidden < 2).values(ERASED if erased else {"hidden": 1}))
+
+
+def unlist(connection: Connection, entries: Sequence[Entry]) -> None:
+    """Take out the terms of entries that still have their bodies. The bytes stay until `compact`."""
+    talk = dict(connection.execute(select(_p.seq, _p.n).where(_p.seq.in_([each.seq for each in entries]))).all())
+    for entry in entries:
+        if said := spoken(entry):
+            number, text = (
+                talk.get(entry.seq) or _apart(entry.kind, entry.seq),
+                " ".join(dict.fromkeys(_terms_of(said))),
+            )
+            connection.execute(_add_terms, {"terms": "delete", "rowid": number, "text": text})
+
+
+def compact(connection: Connection) -> None:
+    connection.execute(_add_terms, {"terms": "optimize"})
 
 
 def size(connection: Connection, notes: bool = False) -> int:
@@ -85,8 +133,12 @@ def contents(connection: Connection) -> Iterator[Any]:
     return iter(connection.execute(sums))
 
 
-def _note(seq: int) -> int:
-    return NOTES + seq * ranking.GAP
+def _apart(kind: str, seq: int) -> int:
+    return (NOTES if kind == "memory_commit" else RESULTS) + seq * ranking.GAP
+
+
+def _terms_of(said: Spoken) -> list[str]:
+    return terms(f"{said.title} {said.text}")
 
 
 def _numbers(joined: str | None) -> list[int]:
@@ -109,6 +161,7 @@ def _described(reach: Reach) -> Select[Any]:
 
 
 def _filters(reach: Reach) -> Iterator[ColumnElement[bool]]:
+    yield _p.hidden <= int(reach.forgotten)
     if reach.audience != "private":  # as `hears` has it
         yield _p.audience != "private" if reach.audience == "owner" else _p.audience.in_([reach.audience, "shared"])
     if reach.visits is not None:

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message
 from samestream.core.fold import replaced
 from samestream.ledger import accounts, index
-from samestream.ledger.schema import Seq, bench, files, imports, inbox, passages, pending, spend
+from samestream.ledger.schema import Seq, bench, files, forgotten, imports, inbox, passages, pending, spend
 
-TABLES = (inbox, bench, files, pending, imports, passages, spend)
+TABLES = (inbox, bench, files, pending, imports, passages, spend, forgotten)
 HEAD_KINDS = ("instructions", "memory_commit")
 BENCH_KINDS = (
     *HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_result", "reply", "failure", "recall", "drop", "trim",
@@ -65,7 +65,22 @@ def _project(connection: Connection, entry: Entry) -> None:
             connection.execute(insert(pending), {"seq": entry.seq})
         case "model_request" | "usage":
             accounts.add(connection, entry)
+        case "forget" | "erase":
+            _take_away(connection, entry)
         case "decision":
             connection.execute(delete(pending).where(pending.c.seq == entry.cites[0]))
     if entry.kind in BENCH_KINDS:
         connection.execute(_seat, {"seq": entry.seq, "kind": entry.kind})
+
+
+def _take_away(connection: Connection, entry: Entry) -> None:
+    """After an erase the tables are as if those entries had never had bodies."""
+    cited, erased = entry.cites, entry.kind == "erase"
+    connection.execute(update(bench).where(bench.c.seq.in_(cited), bench.c.until.is_(None)).values(until=entry.seq))
+    index.hide(connection, cited, erased)
+    for table in (pending, files, imports) if erased else (pending, forgotten):
+        connection.execute(delete(table).where(table.c.seq.in_(cited)))
+    if erased:
+        connection.execute(update(inbox).where(inbox.c.seq.in_(cited)).values(key=None))
+    else:
+        connection.execute(insert(forgotten), [{"seq": seq} for seq in cited])

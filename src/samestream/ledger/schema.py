@@ -76,8 +76,11 @@ passages = Table(  # what recall can find. Their terms are in an index of the en
     Column("speaker", Text, nullable=False),
     Column("length", Integer, nullable=False),
     Column("traits", Integer, nullable=False),
+    Column("hidden", Integer, nullable=False),  # 1 from models; 2 from all, as it is erased and only keeps its number
     Index("passages_at", "at"),
 )
+
+forgotten = Table("forgotten", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))
 
 imports = Table(
     "imports",

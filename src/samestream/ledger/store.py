@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Row, Select, bindparam, func, insert, select, union_all
+from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, union_all
 
 from samestream.core import chain
 from samestream.core.api import Standing
 from samestream.core.entries import Body, Draft, Entry, Header, ModelChoice, Target, View, kind_of
 from samestream.core.fold import hears
+from samestream.ledger import index
 from samestream.ledger.database import Database, LedgerError
 from samestream.ledger.projections import project, short
-from samestream.ledger.schema import bench, bodies, entries, files, imports, inbox, pending
+from samestream.ledger.schema import bench, bodies, entries, files, forgotten, imports, inbox, pending
 from samestream.words import Words
 
 B = TypeVar("B", bound=Body)
@@ -23,8 +24,9 @@ B = TypeVar("B", bound=Body)
 OUTSIDE = View(0, "owner")  # for entries that belong to no visit
 PAGE = 500
 CITING = dict.fromkeys(("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop", "decision"), 1)
-CITING |= {"trim": 2, "sleep": 2}  # entries that are unusable with fewer cites
+CITING |= {"forget": 1, "erase": 1, "trim": 2, "sleep": 2}  # entries that are unusable with fewer cites
 GONE: dict[str, Standing] = {"drop": "dropped", "trim": "trimmed", "sleep": "asleep", "instructions": "superseded"}
+GONE |= {"forget": "forgotten", "erase": "erased"}
 
 _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)
@@ -76,6 +78,8 @@ class Ledger:
         with self.database.writing() as connection:
             if tuple(connection.execute(_tip).first() or (0, 0)) != (self.head.seq, self.head.epoch):
                 raise LedgerError("ledger.fenced")
+            if erased := [seq for entry, _ in linked if entry.kind == "erase" for seq in entry.cites]:
+                self._erase(connection, erased)
             store(connection, [*self._staged, *linked])
         self.head, self._staged = linked[-1][0], []
         return [entry for entry, _ in linked]
@@ -133,6 +137,7 @@ class Ledger:
         for seq, replacement, takes in rows:
             found[seq] = GONE[replacement] if replacement else "queued" if takes == 0 else "seen"
         found |= {e.seq: "withheld" for e in listed if e.seq in found and not hears("owner", e.audience)}
+        found |= dict.fromkeys(self.forgotten([entry.seq for entry in listed]), "forgotten")
         return found | {entry.seq: "erased" for entry in listed if entry.body is None}
 
     def version(self, path: str) -> Entry | None:
@@ -148,6 +153,10 @@ class Ledger:
     def pending(self) -> list[Entry]:
         """The candidates that wait for the owner."""
         return self._read(_whole.where(entries.c.seq.in_(select(pending.c.seq))).order_by(entries.c.seq))
+
+    def forgotten(self, seqs: Collection[int]) -> set[int]:
+        with self.database.reading() as connection:
+            return set(connection.scalars(select(forgotten.c.seq).where(forgotten.c.seq.in_(seqs))))
 
     def imported(self, keys: Collection[str]) -> set[str]:
         with self.database.reading() as connection:
@@ -174,6 +183,12 @@ class Ledger:
             for row in connection.execute(_after, {"seq": after, "count": limit}):
                 yield _entry(row)
 
+    def _erase(self, connection: Connection, seqs: Sequence[int]) -> None:
+        for at in range(0, len(seqs), PAGE):
+            index.unlist(connection, self.some(seqs[at : at + PAGE]))
+            connection.execute(delete(bodies).where(bodies.c.seq.in_(seqs[at : at + PAGE])))
+        index.compact(connection)
+
     def _link(self, drafts: Sequence[Draft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
         linked, before, at = [], self.tip, time.time_ns() // 1_000_000
         for draft in drafts:
@@ -191,15 +206,19 @@ class Ledger:
 
 
 def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
-    headers = [
-        {name: getattr(entry, name) for name in Header.__struct_fields__}
-        | {"cites": msgspec.json.encode(entry.cites).decode()}
-        for entry, _ in linked
-    ]
-    connection.execute(_add_header, headers)
+    add_headers(connection, [entry for entry, _ in linked])
     if rows := [{"seq": entry.seq, "salt": entry.salt, "content": content} for entry, content in linked if content]:
         connection.execute(_add_body, rows)
     project(connection, [entry for entry, _ in linked])
+
+
+def add_headers(connection: Connection, added: Sequence[Header]) -> None:
+    headers = [
+        {name: getattr(entry, name) for name in Header.__struct_fields__}
+        | {"cites": msgspec.json.encode(entry.cites).decode()}
+        for entry in added
+    ]
+    connection.execute(_add_header, headers)
 
 
 def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:

@@ -9,6 +9,7 @@ import msgspec
 from samestream.core import limits
 from samestream.core.api import Incoming
 from samestream.core.entries import Draft, Imported
+from samestream.core.ranking import PAUSE
 from samestream.ledger.store import Ledger
 from samestream.words import SamestreamError, Words
 
@@ -25,4 +26,11 @@ def new(ledger: Ledger, messages: Sequence[Incoming], zone: tzinfo | None, scrub
         key = hashlib.sha256(msgspec.json.encode((id_, written, speaker, text))).hexdigest()[:24]
         found[key] = Imported(id_, at, speaker, text, key)
     there = ledger.imported(list(found))
-    return [Draft(body) for key, body in found.items() if key not in there]
+    last = ledger.latest(Imported)
+    before, cite = last.body if last else None, last.seq if last else 0
+    drafts = []
+    for body in [body for key, body in found.items() if key not in there]:
+        follows = isinstance(before, Imported) and abs(body.at - before.at) < PAUSE
+        drafts.append(Draft(body, cites=(cite,) if follows else ()))
+        before, cite = body, -1
+    return drafts

@@ -91,6 +91,8 @@ def undo(setting: Setting, name: str) -> Entry:
     if not wrong or not (path := versions.path_of(wrong)) or not wrong.cites:
         raise SamestreamError("request.no_change")
     base, now = base_of(ledger, wrong), files.read(setting.home, path)
+    if base and not base.body:
+        raise SamestreamError("request.erased")
     if base and versions.path_of(base) != path:
         raise SamestreamError("request.moved", path=path, old=versions.path_of(base))
     before, after = versions.text_of(base), versions.text_of(wrong)

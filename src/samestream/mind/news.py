@@ -1,7 +1,7 @@
 """What the owner has yet to be told of changes to the bench and to memory. It comes from the entries themselves."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from samestream.core import entries as e
 from samestream.core import versions
@@ -33,9 +33,9 @@ class News:
     def add(self, words: Words) -> None:
         self._untold.append(words)
 
-    def forget(self, entry: e.Entry) -> None:
-        """It has been told in another way."""
-        self._untold = deque((item for item in self._untold if item != entry), maxlen=MOST)
+    def strike(self, seqs: Collection[int]) -> None:
+        """These have been told in another way, or are gone."""
+        self._untold = deque((x for x in self._untold if isinstance(x, Words) or x.seq not in seqs), maxlen=MOST)
 
     def take(self) -> list[Words]:
         items, self._untold = self._untold, deque(maxlen=MOST)

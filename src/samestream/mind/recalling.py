@@ -20,18 +20,20 @@ RELEVANT = 0.5  # of the best hit's score
 WEAK, STRONG = 0.25, 0.6  # the score that a hit needs where the owner speaks of themselves, and elsewhere
 
 
-def asked(setting: Setting, search: Search, messages: Collection[int], room: int) -> str:
-    """At most about `room` characters, best first."""
+def asked(setting: Setting, search: Search, messages: Collection[int], room: int) -> tuple[str, list[int]]:
+    """At most about `room` characters, best first, and the entries that they come from."""
     bench, zone = setting.stream.bench, setting.config.zone
     longest = max(min(room // (3 * (1 + 2 * search.around)), 600), 40)
     skip = {*messages, *(message.seq for message in bench.queued)}
     blocks: list[str] = []
+    shown: list[int] = []
     for hit in recall.search(setting.stream.ledger, search, Reach(bench.view.audience), zone, skip, longest):
         block = "\n".join(_line(each, zone) for each in (*hit.before, hit, *hit.after))
         if (room := room - len(block)) < 0 and blocks:
             break
         blocks.append(block)
-    return setting.secrets.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it."
+        shown += [_entry_of(setting, each) for each in (*hit.before, hit, *hit.after)]
+    return setting.secrets.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it.", shown
 
 
 def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
@@ -59,8 +61,13 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
     text = prompts.filled("recalled", hits="\n".join(_told(*found, setting.config.zone) for found in chosen))
     if not chosen or _shows(bench, text) or Rates().of_text(text) > setting.model.target.window // 8:
         return []
-    cites = {hit.seq or ledger.files()[hit.path or ""] for hit, _ in chosen}
+    cites = {_entry_of(setting, hit) for hit, _ in chosen}
     return [Draft(Recall(setting.secrets.scrub(text)), cites=tuple(sorted(cites)))]
+
+
+def _entry_of(setting: Setting, hit: Hit) -> int:
+    version = setting.stream.ledger.version(hit.path) if hit.path else None
+    return version.seq if version else hit.seq or 0
 
 
 def _gist(hit: Hit, query: str) -> str:

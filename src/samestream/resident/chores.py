@@ -17,6 +17,11 @@ class Chore:
     done: asyncio.Event = field(default_factory=asyncio.Event)
     error: SamestreamError | None = None
 
+    async def finished(self) -> None:
+        await self.done.wait()
+        if self.error:
+            raise self.error
+
 
 class Chores:
     def __init__(self) -> None:

@@ -66,6 +66,16 @@ class Inbox:
             self.chores.give_up(SamestreamError("resident.closing"))
         return chore
 
+    def cut_in(self, chore: Chore) -> Chore:
+        """Interrupt whatever runs, and do this next."""
+        self.interrupt(None)
+        self.add(chore)
+        self.chores.waiting.sort(key=lambda each: each is not chore)
+        return chore
+
+    def drop_feeds(self) -> None:
+        self._feeds.clear()
+
     def wake(self) -> None:
         if not self.busy and not self._closed:
             self.busy, self._halt = True, None

@@ -28,6 +28,7 @@ from samestream.models.choose import model_for
 from samestream.resident import waking
 from samestream.resident.inbox import Inbox
 from samestream.resident.lines import Lines, OpenLine
+from samestream.resident.remover import Remover
 from samestream.resident.rest import Rest
 from samestream.words import SamestreamError, Words
 
@@ -49,6 +50,9 @@ class Resident:
         self.rest = Rest(sleeper, self.inbox)
         self._repair()
         head.refresh(self._asker.setting)
+        self.remover = Remover(self.current, self.inbox, self.lines)
+        with suppress(SamestreamError):
+            self.remover.scrub(self._asker.setting)
 
     @classmethod
     @asynccontextmanager

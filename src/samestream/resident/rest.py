@@ -30,14 +30,11 @@ class Rest:
         """Gives what came of it."""
         self._stream.require("write")
         ledger, news, before = self._stream.ledger, self._stream.news, self._stream.ledger.head.seq
-        chore = self._inbox.add(Chore(partial(self._sleeper.sleep, "owner", ())))
-        await chore.done.wait()
-        if chore.error:
-            raise chore.error
+        await self._inbox.add(Chore(partial(self._sleeper.sleep, "owner", ()))).finished()
         if ledger.latest_seq([Sleep]) > before:
             return news.take()
         if (failed := ledger.latest(Setback)) and failed.seq > before and isinstance(failed.body, Setback):
-            news.forget(failed)
+            news.strike([failed.seq])
             raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
         return [*news.take(), Words("notice.awake")]
 

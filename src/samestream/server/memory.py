@@ -38,7 +38,9 @@ class Routes:
 
     async def recall(self, request: Request) -> Response:
         asked = await body_of(request, api.Search, LARGEST)
-        return as_json(recall.search(self._ledger, asked, Reach("private"), self._resident.current().config.zone))
+        return as_json(
+            recall.search(self._ledger, asked, Reach("private", forgotten=True), self._resident.current().config.zone)
+        )
 
     async def add(self, request: Request) -> Response:
         if len(messages := await body_of(request, list[api.Incoming], LARGEST)) > limits.IMPORT_BATCH:
@@ -47,6 +49,9 @@ class Routes:
         drafts = importing.new(self._ledger, messages, setting.config.zone, setting.secrets.scrub)
         request.scope["line"].wrote |= bool(drafts)
         return as_json(api.Added(len(setting.stream.append(*drafts))))
+
+    async def remove(self, request: Request) -> Response:
+        return as_json(await self._resident.remover.remove(await body_of(request, api.Removal, LARGEST)))
 
     async def notes(self, _: Request) -> Response:
         self._resident.current()
@@ -75,7 +80,7 @@ class Routes:
         request.scope["line"].wrote = True
         version = keeping.decide(self._resident.current(), seq, accept)
         if version:
-            self._resident.stream.news.forget(version)
+            self._resident.stream.news.strike([version.seq])
         return as_json(version and provenance.change(self._ledger, version))
 
     async def undo(self, request: Request) -> Response:
@@ -100,6 +105,7 @@ def routes(resident: Resident) -> list[Route]:
         Route("/v1/notices", mine.notices, methods=["POST"]),
         Route("/v1/recall", mine.recall, methods=["POST"]),
         Route("/v1/imports", mine.add, methods=["POST"]),
+        Route("/v1/removals", mine.remove, methods=["POST"]),
         Route("/v1/memory", mine.notes),
         Route("/v1/memory/note", mine.note),
         Route("/v1/memory/why", mine.why),

@@ -24,7 +24,7 @@ class Recall(Tool):
 
     def run(self, use: Use) -> list[Draft]:
         search = Search(self.query, 10, self.since, self.until, self.around)
-        return use.done(recalling.asked(use.setting, search, use.messages, use.room))
+        return use.done(*recalling.asked(use.setting, search, use.messages, use.room))
 
 
 class ContextLs(Tool):
@@ -35,7 +35,10 @@ class ContextLs(Tool):
         heading = f"{len(rows)} entries, {use.rates.of_rows(rows)} tokens. Past {use.setting.bench_target} you sleep."
         largest = sorted(rows, key=lambda row: -use.rates.of_rows([row]))[: max(use.room // 50, 5)]
         listed = [_listed(row, use) for row in rows if row in largest]
-        return use.done("\n".join([heading + " The largest:" * (len(largest) < len(rows)), *listed]))
+        return use.done(
+            "\n".join([heading + " The largest:" * (len(largest) < len(rows)), *listed]),
+            [row.entry.seq for row in largest],
+        )
 
 
 class ContextDrop(Tool):

@@ -8,10 +8,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from samestream.core import notes, review, versions
-from samestream.core.entries import Candidate, Doubt, Draft, ToolCall, ToolResult
+from samestream.core.entries import Candidate, Doubt, Draft, Entry, Imported, Message, Reply, ToolCall, ToolResult
 from samestream.core.fold import hears
 from samestream.core.persona import PERSONA_FILES
-from samestream.core.spoken import spoken
 from samestream.home import folder
 from samestream.home.folder import Home
 from samestream.memory import files
@@ -45,34 +44,30 @@ class Read(Tool):
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
 
     def run(self, use: Use) -> list[Draft]:
-        text, outside = self._whole(use)
+        text, source, outside = self._whole(use)
         text, end = use.setting.secrets.scrub(text), self.offset + use.room
         page = text[self.offset : end]
         if end < len(text):
             page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
-        return use.done(page, outside) if page.strip() else use.done("[nothing there]")
+        return use.done(page, [source.seq] if source else [], outside) if page.strip() else use.done("[nothing there]")
 
-    def _whole(self, use: Use) -> tuple[str, bool]:
-        """The text, and whether it comes from outside memory."""
+    def _whole(self, use: Use) -> tuple[str, Entry | None, bool]:
+        """The text, the entry that it copies, and whether it comes from outside memory."""
+        ledger = use.setting.stream.ledger
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
-            entry, view = use.setting.stream.ledger.get(int(self.path[1:])), use.setting.stream.bench.view
-            if entry and hears(view.audience, entry.audience) and entry.kind != "memory_commit":
-                if said := spoken(entry):
-                    return said.text, False
-                if isinstance(entry.body, ToolResult):
-                    return entry.body.text, False
+            entry, view = ledger.get(int(self.path[1:])), use.setting.stream.bench.view
+            reached = entry and hears(view.audience, entry.audience) and not ledger.forgotten([entry.seq])
+            if entry and reached and isinstance(entry.body, Message | Reply | Imported | ToolResult):
+                return entry.body.text, entry, False
             raise Refused("There is no such message or result.")
         path, name = _confined(use.setting.home, self.path)
         if not name:
-            return PLACES, False
+            return PLACES, None, False
         if not path.is_dir():
-            return _text(path), name.startswith("workspace/") and not _is_own(use, path.name)
-        children = [
-            child for child in path.iterdir() if not (name.startswith("silt") and _is_hidden(f"{name}/{child.name}"))
-        ]
-        return "\n".join(sorted(child.name + "/" * child.is_dir() for child in children)).encode(
-            errors="replace"
-        ).decode(), False
+            return _text(path), ledger.version(name), name.startswith("workspace/") and not _is_own(use, path.name)
+        names = [child.name + "/" * child.is_dir() for child in path.iterdir()]
+        shown = [each for each in sorted(names) if not (name.startswith("silt") and _is_hidden(f"{name}/{each}"))]
+        return "\n".join(shown).encode(errors="replace").decode(), None, False
 
 
 class Write(Tool):

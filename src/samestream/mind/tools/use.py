@@ -1,6 +1,6 @@
 """What every tool is given, and how it refuses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -28,8 +28,9 @@ class Use(NamedTuple):
         """Characters that fit even at two tokens each."""
         return min(self.setting.model.target.window // 6 // self.among + 1, LONGEST_PAGE)
 
-    def done(self, text: str, outside: bool = False) -> list[Draft]:
-        return [Draft(ToolResult(text, "done", outside), cites=(self.call.seq,))]
+    def done(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[Draft]:
+        """A result cites the entries that it `copies` from, so that it goes when they are erased."""
+        return [Draft(ToolResult(text, "done", outside), cites=(self.call.seq, *sorted(set(copies))))]
 
 
 class Tool(Struct):

@@ -44,6 +44,7 @@ def upgrade() -> None:
     op.create_table("files", _seq(), Column("path", Text, nullable=False), Column("present", Boolean, nullable=False))
     op.create_index("files_path", "files", ["path"], unique=True)
     op.create_table("pending", _seq())
+    op.create_table("forgotten", _seq())
     op.create_table("imports", _seq(), Column("key", Text, nullable=False))
     op.create_index("imports_key", "imports", ["key"])
     op.create_table(
@@ -56,6 +57,7 @@ def upgrade() -> None:
         Column("speaker", Text, nullable=False),
         Column("length", Integer, nullable=False),
         Column("traits", Integer, nullable=False),
+        Column("hidden", Integer, nullable=False),
     )
     op.create_index("passages_at", "passages", ["at"])
     sums = ("requests", "input", "cached", "output", "cost", "held", "seq", "reserved")

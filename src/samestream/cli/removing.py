@@ -1,0 +1,84 @@
+"""The commands that take things out of the model's reach, or off the disk."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from samestream.cli.options import SEQ, as_json
+from samestream.cli.output import inert, local_time, note, paint, print_diff, print_json, speaker
+from samestream.client.connection import Connection
+from samestream.core import api
+from samestream.home.folder import Home
+from samestream.words import SamestreamError, tell
+
+
+def _command(function: Callable[..., None]) -> click.Command:
+    for option in (
+        as_json,
+        click.option("--yes", is_flag=True, help="Do not ask."),
+        click.option("--until", metavar="DAY", help="What was said up to the end of this day, month or year."),
+        click.option("--since", metavar="DAY", help="What was said from this one on."),
+        click.option("--note", metavar="NOTE", help="This note, with its old versions."),
+        click.option("--text", help="Every entry, and every line of a note, that holds this text."),
+        click.argument("seqs", metavar="[SEQ]...", type=SEQ, nargs=-1),
+    ):
+        function = option(function)
+    return click.command()(function)
+
+
+@_command
+def forget(yes: bool, as_json: bool, **chosen: Any) -> None:
+    """Take entries out of the model's reach, with their replies and what rests on them. You can still read them."""
+    _remove(False, chosen, True, as_json)
+
+
+@_command
+def erase(yes: bool, as_json: bool, **chosen: Any) -> None:
+    """Remove entries from the disk for good, with their replies and what rests on them. It shows its plan first."""
+    _remove(True, chosen, yes, as_json)
+
+
+def _remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -> None:
+    whole: dict[str, Any] = {
+        k: v.encode(errors="replace").decode() if isinstance(v, str) else v for k, v in chosen.items()
+    }
+    asked, show = api.Removal(erasing, **whole), print_json if as_json else _print_plan
+    with Connection(Home()) as connection:
+
+        def call(go: bool) -> api.Removed:
+            try:
+                return connection.call("POST", "/v1/removals", api.Removed, replace(asked, go=go), timeout=None)
+            except SamestreamError as error:
+                if error.code in ("request.choose", "request.short_text"):
+                    raise click.UsageError(str(error)) from error
+                raise
+
+        if not agreed:
+            show(plan := call(go=False))
+            if plan.kinds and not (sys.stdin.isatty() and sys.stdout.isatty()):
+                note(tell("removal.need_yes"))
+                raise click.exceptions.Exit(2)
+            if plan.kinds and not click.confirm(tell("removal.ask"), err=True):
+                raise SamestreamError("recover.declined")
+        done = call(go=True)
+    if agreed:
+        show(done)
+    note(tell("removal.nothing" if not done.kinds else "removal.erased" if erasing else "removal.forgotten"))
+    if done.kinds and erasing:
+        note(tell("removal.beyond"))
+
+
+def _print_plan(plan: api.Removed) -> None:
+    for entry in plan.first:
+        who = (entry.body or {}).get("speaker") or speaker(entry.actor)
+        print(paint(f"#{entry.seq} {local_time(entry.at)} {who}", "cyan"), inert(" ".join(entry.text.split())[:100]))
+    for name, diff in (plan.files | ({tell("removal.summary"): plan.summary} if plan.summary else {})).items():
+        print(paint(name, "cyan"))
+        print_diff(diff)
+    if plan.kinds:
+        print(tell("removal.kinds", kinds=", ".join(f"{count:,} {kind}" for kind, count in sorted(plan.kinds.items()))))
+    if plan.left:
+        print(inert(tell("removal.left", paths=", ".join(plan.left[:20]))))

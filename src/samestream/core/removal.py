@@ -1,0 +1,185 @@
+"""What goes with the entries that the owner has chosen to forget or erase: their copies, and what rests on them.
+
+Entries cite only earlier ones, so one pass in order finds it all.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import msgspec
+
+from samestream.core import entries as e
+from samestream.core import evidence, notes, versions
+from samestream.core.entries import Entry
+from samestream.core.terms import folded, keywords, sentences
+
+TRAFFIC = ("remark", "tool_call", "tool_result", "recall")  # of a turn, between its messages and its end
+CONTENT = (
+    *TRAFFIC, "message", "reply", "failure", "imported", "sleep", "setback", "errand", "candidate", "memory_commit",
+    "instructions",
+)  # fmt: skip
+PASSAGE = 12  # bytes, from which a passage is taken not to recur by chance
+OPENING = 40  # characters of a sentence by which its copies are known
+MOST_PASSAGES = 2000
+RESTS_ON = 0.5  # of a line's words
+
+
+def plain(text: str) -> str:
+    return " ".join(folded(text).split())
+
+
+def words_of(entry: Entry) -> str:
+    """All that an entry holds of anyone's words, in the form that `plain` gives."""
+    return plain(" ".join(_texts(entry.body)))
+
+
+@dataclass
+class Plan:
+    """Give it every entry from the first that may be chosen. `get` fetches an earlier one."""
+
+    chosen: Callable[[Entry], bool]
+    get: Callable[[int], Entry | None]
+    text: str = ""  # as `plain` gives it. Wherever it occurs is chosen too
+    gone: dict[int, str] = field(default_factory=dict)  # with their kinds
+    struck: dict[int, set[str]] = field(default_factory=dict)  # the lines that must go, in each version that has any
+    emptied: set[str] = field(default_factory=set)  # notes of which nothing is left
+    passages: set[str] = field(default_factory=set)  # how the chosen sentences and the struck lines begin
+    _words: set[str] = field(default_factory=set)  # of what was chosen
+    _grounds: dict[int, str] = field(default_factory=dict)  # the removed evidence behind each version
+    _turn: list[Entry] = field(default_factory=list)
+    _turn_goes: bool = False
+
+    def add(self, entry: Entry) -> None:
+        body, follows = entry.body, not self.gone.keys().isdisjoint(entry.cites)
+        if entry.kind == "turn":
+            self._turn_goes |= follows
+        elif entry.kind == "memory_commit":
+            self._add_version(entry)
+        elif entry.kind in CONTENT and body:
+            chosen, matches = self.chosen(entry), bool(self.text and self.text in words_of(entry))
+            if chosen or (matches and entry.kind in ("message", "imported")):
+                self._learn(entry)
+            if chosen or matches or self._derives(entry, follows):
+                self.gone[entry.seq] = entry.kind
+        if entry.kind in TRAFFIC:
+            self._turn.append(entry)
+        elif entry.kind in ("reply", "failure"):
+            self.close()
+
+    def close(self) -> None:
+        """A call goes with its result, and with its remark, which may hold a copy; a remark goes with all its calls."""
+        rounds: dict[int, int] = {}
+        for entry in self._turn:
+            rounds[entry.seq] = rounds.get(entry.cites[0], entry.cites[0]) if entry.kind[:4] == "tool" else entry.seq
+        hit = {rounds[entry.seq] for entry in self._turn if entry.seq in self.gone}
+        self.gone |= {entry.seq: entry.kind for entry in self._turn if rounds[entry.seq] in hit and entry.body}
+        self._turn, self._turn_goes = [], False
+
+    def holds(self, text: str) -> bool:
+        """Whether a text has a copy of something that goes."""
+        text = plain(text)
+        return bool(self.text and self.text in text) or any(passage in text for passage in self.passages)
+
+    def rest_of(self, summary: str) -> str:
+        """A summary cites no sentence's source, so every sentence goes that has a word of what was chosen."""
+        kept = [[each for each in sentences(line) if not self._echoes(each)] for line in summary.splitlines()]
+        return "\n".join(" ".join(line) for line in kept if line)
+
+    def _derives(self, entry: Entry, follows: bool) -> bool:
+        match body := entry.body:
+            case e.Message() | e.Imported():
+                return False
+            case e.Reply() | e.Failure():
+                return follows
+            case e.Sleep():
+                return any(map(self._echoes, sentences(body.text)))
+            case e.Candidate() if not entry.cites:
+                return self._echoes(f"{body.text} {body.quote}")
+            case e.Instructions():
+                return any(path in body.index for path in self.emptied)
+            case e.ToolResult(outside=True) | e.Remark():
+                return follows or self._turn_goes
+        copies = bool(self.passages) and self.holds(words_of(entry))
+        return follows or copies or (self._turn_goes and entry.kind in TRAFFIC)
+
+    def _add_version(self, entry: Entry) -> None:
+        """A line is struck where a removed source or a chosen change brought it, and in all the versions after."""
+        base = entry.cites[-1] if entry.cites else 0
+        said = [self.get(seq) for seq in entry.cites if self.gone.get(seq) in ("message", "tool_result")]
+        grounds = " ".join([self._grounds.get(base, ""), *(evidence.first_hand(each) or "" for each in said if each)])
+        if grounds.strip():
+            self._grounds[entry.seq] = grounds
+        inherited, text = self.struck.get(base, set()), versions.text_of(entry) or ""
+        if not isinstance(body := entry.body, e.MemoryCommit):
+            self.struck |= {entry.seq: inherited} if inherited else {}
+            return
+        lines = {line.strip() for line in text.splitlines()} - {""}
+        struck = {line for line in lines if line in inherited or (self.text and self.text in plain(line))}
+        if self.text and notes.is_note(body.path) and self.text in plain(body.path[len("silt/") :].rpartition(".")[0]):
+            struck = lines
+        elif self.text and not struck and self.text in plain(text):  # it runs over a line's end
+            struck = {line for line in lines if not set(keywords(line)).isdisjoint(keywords(self.text))}
+        if picked := self.chosen(entry) or bool(said):
+            before = self.get(base) if base else None
+            if not before or before.body or self.chosen(entry):
+                struck |= lines - {line.strip() for line in (versions.text_of(before) or "").splitlines()}
+        if grounds.strip():
+            told = [line for line in lines if evidence.substance(notes.undated(line))]
+            struck |= {line for line in told if evidence.support(notes.undated(line), grounds) > RESTS_ON}
+        if struck or inherited or picked or (self.text and self.text in words_of(entry)):
+            self.gone[entry.seq] = entry.kind
+            self._remember([notes.undated(line).lstrip("-*+# ") for line in struck - inherited], self.chosen(entry))
+            self.struck |= {entry.seq: struck} if struck else {}
+            if struck == lines and notes.is_note(body.path):
+                self.emptied.add(body.path)
+            else:
+                self.emptied.discard(body.path)
+
+    def _learn(self, entry: Entry) -> None:
+        if isinstance(entry.body, e.Message | e.Reply | e.Imported | e.ToolResult):
+            self._remember(sentences(entry.body.text), True)
+
+    def _remember(self, parts: Collection[str], chosen: bool) -> None:
+        for part in parts:
+            opening = plain(part).strip('"')[:OPENING]
+            if len(self.passages) < MOST_PASSAGES and len(opening.encode()) >= PASSAGE:
+                self.passages.add(opening)
+            if chosen:
+                self._words.update(_telling(part))
+
+    def _echoes(self, text: str) -> bool:
+        return not self._words.isdisjoint(_telling(text)) or bool(self.text and self.text in plain(text))
+
+
+def _telling(text: str) -> set[str]:
+    """One Chinese character is too little to go by."""
+    return {term for term in keywords(text) if len(term) > 1 and term not in evidence.FILLER}
+
+
+def _texts(body: e.AnyBody | None) -> Iterator[str]:
+    match body:
+        case e.Message() | e.ToolResult() | e.Sleep() | e.Recall():
+            yield body.text
+        case e.Reply() | e.Remark():
+            yield from (body.text, _unescaped(body.native.data) if body.native else "")
+        case e.ToolCall():
+            yield from (body.name, _unescaped(body.arguments))
+        case e.Failure() | e.Setback():
+            yield body.detail
+        case e.Imported():
+            yield from (body.source_id, body.speaker, body.text)
+        case e.Errand():
+            yield from (body.text, _unescaped(body.schema))
+        case e.Candidate():
+            yield from (body.path, body.old, body.text, body.quote)
+        case e.MemoryCommit():
+            yield from (body.path, body.text or "", body.delta)
+        case e.Instructions():
+            yield body.index
+
+
+def _unescaped(data: str) -> str:
+    with suppress(msgspec.DecodeError, RecursionError):
+        data = msgspec.json.encode(msgspec.json.decode(data)).decode()
+    return data.replace("\\n", " ").replace("\\t", " ").replace('\\"', '"').replace("\\\\", "\\")

@@ -1,0 +1,120 @@
+"""Forgetting and erasing. The files change first, so that after a crash no file can bring erased words back."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from samestream.core import history, notes, versions
+from samestream.core.api import Removal, Removed
+from samestream.core.entries import Candidate, Draft, Entry, Erase, Forget, Imported, MemoryCommit, Reply, Sleep
+from samestream.core.fold import sources
+from samestream.core.removal import CONTENT, Plan, plain
+from samestream.memory import files, provenance, recall, traces
+from samestream.mind import head
+from samestream.mind.setting import Setting
+from samestream.words import SamestreamError
+
+SAID = ("message", "reply", "imported")
+SHOWN = 10
+CITES = 5000  # in one entry
+
+
+@dataclass
+class Work:
+    plan: Plan
+    texts: dict[str, str | None]  # the files that change, as they will be
+    summaries: list[tuple[Entry, str]]  # those on the bench that go, with what is left of each
+
+
+def planned(setting: Setting, asked: Removal) -> Work:
+    """This reads the ledger from the first entry that may be chosen, so for a text or a range all of it."""
+    ledger = setting.stream.ledger
+    chosen, after = _chooser(setting, asked)
+    plan = Plan(chosen, ledger.get, plain(setting.secrets.scrub(asked.text or "")))
+    while page := ledger.after(after):
+        for entry in page:
+            plan.add(entry)
+        after = page[-1].seq
+    plan.close()
+    texts: dict[str, str | None] = {}
+    for version in ledger.some(seq for seq in ledger.files(deleted=True).values() if seq in plan.gone):
+        path, struck = versions.path_of(version), plan.struck.get(version.seq, set())
+        lines = (files.read(setting.home, path) or "").splitlines()
+        kept = "\n".join(line for line in lines if setting.secrets.scrub(line).strip() not in struck)
+        texts[path] = kept if kept.strip() or (lines and not notes.is_note(path)) else None
+    if ended := {path for path, text in texts.items() if text is None}:  # no older version may pass for the current one
+        plan.gone |= {each.seq: each.kind for each in ledger.every(MemoryCommit) if versions.path_of(each) in ended}
+    seated = [row.entry for row in setting.stream.bench.rows if row.entry.seq in plan.gone]
+    return Work(plan, texts, [(each, plan.rest_of(each.body.text)) for each in seated if isinstance(each.body, Sleep)])
+
+
+def described(setting: Setting, asked: Removal, work: Work) -> Removed:
+    ledger, gone = setting.stream.ledger, work.plan.gone
+    first = ledger.some(sorted(seq for seq, kind in gone.items() if kind in SAID)[:SHOWN])
+    changes = {
+        path: versions.diff(versions.text_of(ledger.version(path)), text and setting.secrets.scrub(text))
+        for path, text in work.texts.items()
+    }
+    return Removed(
+        done=asked.go,
+        kinds=dict(Counter(gone.values())),
+        first=[history.logged(entry, None) for entry in first],
+        files={path: diff for path, diff in changes.items() if diff},
+        summary="\n".join(versions.diff(history.describe(entry), rest) for entry, rest in work.summaries),
+        left=traces.holding(setting.home, work.plan.holds) if gone else [],
+    )
+
+
+def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
+    stream, gone, drafts = setting.stream, set(work.plan.gone), []
+    for path, text in work.texts.items():
+        files.write(setting.home, path, text)
+        if text is not None or not asked.erase:
+            base = stream.ledger.version(path)
+            drafts.append(versions.commit(path, base, text and setting.secrets.scrub(text), "owner", silent=True))
+    for entry, rest in work.summaries:
+        if rest and isinstance(entry.body, Sleep):
+            drafts.append(Draft(Sleep(entry.body.place, rest, entry.body.why), "owner", (entry.cites[0], entry.seq)))
+    if asked.erase:
+        typed = map(history.describe, stream.ledger.some(seq for seq in gone if work.plan.gone[seq] == "message"))
+        traces.wipe(setting.home, work.plan.holds, typed, [path for path, text in work.texts.items() if text is None])
+    bench = stream.bench
+    if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
+        gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash
+    seqs, body = sorted(gone), Erase() if asked.erase else Forget()
+    marks = [Draft(body, "owner", tuple(seqs[at : at + CITES]), "shared") for at in range(0, len(seqs), CITES)]
+    made = stream.commit(*drafts, *marks)
+    stream.news.strike(gone)
+    with suppress(SamestreamError):  # the next start or request makes up for it
+        for version in [entry for entry in made if entry.kind == "memory_commit"][-1:]:
+            setting.tree.mark(version)
+        head.refresh(setting)
+
+
+def _chooser(setting: Setting, asked: Removal) -> tuple[Callable[[Entry], bool], int]:
+    """Gives the test for an entry, and a seq up to which none passes it."""
+    ledger = setting.stream.ledger
+    if sum([bool(asked.seqs), asked.text is not None, asked.note is not None, bool(asked.since or asked.until)]) != 1:
+        raise SamestreamError("request.choose")
+    if asked.text is not None:
+        if len(plain(asked.text).encode()) < 3:
+            raise SamestreamError("request.short_text")
+        return lambda _: False, 0
+    if span := recall.between(asked.since, asked.until, setting.config.zone):
+        return (
+            lambda e: e.kind in SAID and span[0] <= (e.body.at if isinstance(e.body, Imported) else e.at) < span[1],
+            0,
+        )
+    seqs = set(asked.seqs)
+    if asked.note is not None:
+        past = list(provenance.lineage(ledger, provenance.named(ledger, asked.note, deleted=True)))
+        paths = {versions.path_of(version) for version in past}
+        seqs = {version.seq for version in past}
+        return lambda e: e.seq in seqs or (isinstance(e.body, Candidate) and e.body.path in paths), 0
+    kinds = {entry.seq: entry.kind for entry in ledger.some(seqs)}
+    for seq in sorted(seqs):
+        if kinds.get(seq) not in CONTENT or kinds[seq] == "instructions":
+            raise SamestreamError("request.no_content", seq=seq)
+    reply = ledger.latest(Reply, before=min(seqs))  # from the start of the turn, since a tool round goes whole
+    return lambda e: e.seq in seqs, reply.seq if reply else 0
