@@ -12,7 +12,7 @@ import pytest
 
 from dreams import FILLER, dream, fact, sleep_on, today
 from life import dumped, wait_for
-from standin import Answer
+from standin import Answer, Fault
 from terminal import CTRL_D, ENTER, UP, Terminal
 
 SECRET, KEPT = "My safe opens with zq7741xk.", "My sister keeps bees."
@@ -95,6 +95,8 @@ def test_an_erase_during_a_turn_takes_the_half_reply_and_a_waiting_message(life,
     model.script(Answer("It is zq7741xk", hold=threading.Event()))
     first = meanwhile(life.say, SECRET)
     wait_for(lambda: model.requests)
+    life.run("erase", "--text", "zeppelin", "--yes")
+    assert not life.entries("reply")  # an empty plan interrupts nothing
     second = life.spawn("say", SECRET)
     wait_for(lambda: len(life.json("status")["waiting"]) == 2)
     life.run("erase", "--text", "zq7741xk", "--yes")
@@ -174,6 +176,7 @@ def test_a_wrong_choice_is_refused_and_changes_nothing(life):
         ((), 2, "Give one of"),
         (("9", "--text", "safe"), 2, "Give one of"),
         (("--text", " a "), 2, "too short"),
+        (("--text", "我"), 2, "too short"),
         (("1",), 1, "nobody's words"),
         (("99999",), 1, "does not exist"),
         (("--note", "none"), 1, "no note"),
@@ -234,3 +237,54 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
     assert (
         erased and hidden - erased and life.entries("sleep") and [each for each in erased if traces(life, each)] == []
     )
+
+
+@pytest.mark.parametrize(
+    ("before", "said", "noted"),
+    [
+        ("我住在上海。\n我女儿上小学。\n", "今天我在上海送女儿去小学，也不想住院。我有糖尿病。", "我有糖尿病。"),
+        ("# Family\nJane lives in Leeds.\n", "Jane came from Leeds for a family lunch. Jane is ill.", "Jane is ill."),
+    ],
+)
+def test_only_the_lines_that_a_message_brought_go_with_it(life, model, before, said, noted):
+    life.write("user.md", before)
+    sleep_on(life, model, said, fact(noted, note="user.md"))
+    life.write("user.md", life.read("user.md").replace(f"({today()})", "(so I said)") + "Later, by hand.\n")
+    life.run("forget", str(life.entries("message")[1]["seq"]))
+    assert life.read("user.md").split() == f"{before} Later, by hand.".split()
+
+
+def test_a_line_is_traced_after_its_version_was_erased(life, model):
+    life.write("user.md", "My sister is Jane.")
+    sleep_on(life, model, KEPT, fact(KEPT))
+    sleep_on(life, model, said := "My sister has lupus.", fact(said, "Sister Jane has lupus."))
+    life.write("silt/sister.md", life.read("silt/sister.md") + "- My sister is tall.\n")
+    seqs = {entry["text"]: str(entry["seq"]) for entry in life.entries("message")}
+    life.run("erase", seqs[KEPT], "--yes")
+    assert "lupus" in life.read("silt/sister.md") and "erased" in life.run("memory", "why", "sister")
+    life.run("erase", seqs[said], "--yes")
+    assert life.notes() == {"sister.md": "- My sister is tall.\n"} and traces(life, "lupus") == []
+
+
+def test_a_late_reply_and_a_conclusion_go_and_a_written_file_is_named(life, model):
+    model.script(Fault(401, "no"))
+    life.fails("say", SECRET)
+    seq = life.entries("message")[0]["seq"]
+    model.script(Answer(calls=[("write", {"path": "workspace/code", "text": "zq7741xk"})]), Answer("So: zq7741xk."))
+    life.say("Try again.")
+    model.script(Answer(calls=[("context_drop", {"ids": [seq], "conclusion": "Code: zq7741xk"})]), Answer("Tidy."))
+    life.say("Tidy up.")
+    assert life.json("erase", str(seq), "--yes")["left"] == ["workspace/code"] and traces(life) == ["code"]
+    assert life.texts("reply") == ["", "Tidy."]
+
+
+def test_a_text_takes_no_note_for_its_name_and_names_those_it_cannot_read(life):
+    life.write("silt/homework.md", "Sums.")
+    life.write("silt/grown.md", "Card 4111 1111 for work.")
+    life.say("密码是桂林 山水")
+    life.write("silt/grown.md", "Card 4111 1111 for work.\n" * 50_000)
+    assert life.json("forget", "--text", "work")["left"] == ["silt/grown.md", "silt/homework.md"]
+    assert life.read("silt/homework.md").strip() == "Sums."
+    life.run("erase", "--text", "41111111", "--yes"), life.run("erase", "--text", "桂林山水", "--yes")
+    assert traces(life, "4111 1111") == ["grown.md"] and traces(life, "桂林") == []
+    life.run("verify")

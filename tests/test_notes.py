@@ -320,9 +320,13 @@ def test_what_people_really_say_is_noted_where_it_belongs(life, model):
         ("我对虾过敏，有什么推荐的菜吗？", "对虾过敏。", "user.md", "user.md"),
         ("Could you keep your answers short?", "Keep answers short.", "soul.md", "soul.md"),
         ("妹妹特别喜欢猫。", "妹妹喜欢猫。", "music/soul.md", "silt/music/soul.md"),
+        ("My wife is angry about the lawsuit.", "Wife is angry about the lawsuit.", "wife", "silt/wife.md"),
         ("I am too tired to write today.", "I am too tired to write today.", "user.md", "silt/passing.md"),
         ("我今天写代码写得很累。", "今天写代码很累。", "user.md", "silt/passing.md"),
     ]
+    cats = fact("My son doesn't like dogs and my aunt likes cats.", "Aunt does not like cats.", "aunt")
+    sleep_on(life, model, cats["quote"], cats)
+    assert life.notes()["aunt.md"].startswith(f'- "{cats["quote"]}"')
     wrong = fact("我特别喜欢香菜", "用户不喜欢香菜。", "user.md")
     sleep_on(
         life, model, [*(case[0] for case in cases), "我特别喜欢香菜。"], *(fact(*case[:3]) for case in cases), wrong

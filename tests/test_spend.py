@@ -80,3 +80,9 @@ def test_a_cap_in_money_needs_a_cloud_models_price(life, model):
     assert "models.main.price" in life.fails("say", "Hello.")
     life.configure(model, top="[spend]\ndaily = 0")
     assert life.say("Hello.").text == "Noted."
+
+
+def test_an_answer_that_breaks_off_with_an_error_is_counted(life, model):
+    priced(life, model, "daily = 2", window=4000)
+    model.default = Answer("word " * 300, error={"type": "server_error", "message": "oops"})
+    assert "daily = 2" in life.fails("say", "Go.") and len(model.requests) == 2

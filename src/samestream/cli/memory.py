@@ -178,12 +178,16 @@ def _print_note(found: api.Note) -> None:
 def _print_change(change: api.Change) -> None:
     undone = f" · {tell('memory.undoes', seq=change.undoes)}" if change.undoes else ""
     shared = f" · {tell('audience.shared')}" if change.audience == "shared" else ""
-    where = f"{change.path} · {change.node}{shared}{undone}"
+    where = f"{change.path or tell('standing.erased')} · {change.node}{shared}{undone}"
     print(paint(f"#{change.seq} {local_time(change.at)} {speaker(change.actor)} · {where}", "cyan"))
     print_diff(change.diff)
     for source in change.sources:
         who = speaker("tool" if source.kind == "tool_result" else source.actor)
-        text = source.text if len(source.text) <= 500 else f"…{change.quote or source.text[:500]}…"
+        text = (
+            source.text or tell("standing.erased")
+            if len(source.text) <= 500
+            else f"…{change.quote or source.text[:500]}…"
+        )
         print(paint(f"  ← #{source.seq} {local_time(source.at)} {who}:"), inert(text).replace("\n", "\n    "))
     print()
 

@@ -56,18 +56,16 @@ def _remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) 
                     raise click.UsageError(str(error)) from error
                 raise
 
-        if not agreed:
-            show(plan := call(go=False))
-            if plan.kinds and not (sys.stdin.isatty() and sys.stdout.isatty()):
+        show(plan := call(go=agreed))
+        if plan.kinds and not agreed:
+            if not (sys.stdin.isatty() and sys.stdout.isatty()):
                 note(tell("removal.need_yes"))
                 raise click.exceptions.Exit(2)
-            if plan.kinds and not click.confirm(tell("removal.ask"), err=True):
+            if not click.confirm(tell("removal.ask"), err=True):
                 raise SamestreamError("recover.declined")
-        done = call(go=True)
-    if agreed:
-        show(done)
-    note(tell("removal.nothing" if not done.kinds else "removal.erased" if erasing else "removal.forgotten"))
-    if done.kinds and erasing:
+            plan = call(go=True)
+    note(tell("removal.nothing" if not plan.kinds else "removal.erased" if erasing else "removal.forgotten"))
+    if plan.kinds:
         note(tell("removal.beyond"))
 
 

@@ -270,6 +270,7 @@ class Usage(Body, frozen=True, tag="usage"):
     cost: float | None = None
     cause: Cause | None = None
     truncated: bool = False  # the provider seems to have cut the prompt without saying so
+    begun: bool = False  # it failed after some of the answer had come
 
 
 class Native(Record, frozen=True):

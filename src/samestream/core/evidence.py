@@ -19,7 +19,7 @@ CHANGE = re.compile(r"\b(now|changed|moved|switched|longer|anymore|instead|actua
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b|(?<![给帮诉])我")
 OF_OWNER = re.compile(r"^\W*(i|(the )?(user|owner))\b(?!['\u2019]s)|^\W*(我|用户)(?!的)")
 MOOD = re.compile(
-    r"\b(am|m|is|was|feels?|feeling) (\w+ ){0,2}"
+    r"(\b(i|user|owner)\W|^\W*)(am|m|is|feels?|feeling) (\w+ ){0,2}"
     r"(tired(?! of)|exhausted|sad|angry|upset|stressed|grumpy|bored|furious)\b"
     r"|\boverslept\b|(很|好|太|有点|真)(累|难过|生气|郁闷|烦)|心情"
 )
@@ -82,9 +82,16 @@ def support(claim: str, evidence: str) -> float:
 
 
 def agrees(claim: str, said: str) -> bool:
-    """A denial stays a denial. Each clause of what was said may deny on its own."""
-    clauses = [each for each in re.split(r"[,;.，；。]|\bbut\b", said) if set(substance(each)) & set(substance(claim))]
-    return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in clauses)
+    """A denial stays a denial, in the clauses that the claim is made of."""
+    claimed = set(substance(claim))
+    clauses = {each: set(substance(each)) for each in re.split(r"[,;.，；。但而]|\b(?:but|and)\b", said)}
+    most = max(len(words & claimed) for words in clauses.values())
+    used = [
+        each
+        for each, words in clauses.items()
+        if words & claimed and (words <= claimed or len(words & claimed) == most)
+    ]
+    return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in used)
 
 
 def asserted(text: str) -> str:

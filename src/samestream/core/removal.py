@@ -3,6 +3,7 @@
 Entries cite only earlier ones, so one pass in order finds it all.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,16 +23,17 @@ CONTENT = (
 PASSAGE = 12  # bytes, from which a passage is taken not to recur by chance
 OPENING = 40  # characters of a sentence by which its copies are known
 MOST_PASSAGES = 2000
-RESTS_ON = 0.5  # of a line's words
+RESTS_ON = 0.6  # of a line's words
 
 
 def plain(text: str) -> str:
-    return " ".join(folded(text).split())
+    """Without letter case or accents, nor the spaces that people put between digits or Chinese characters."""
+    return re.sub(r"(?<=\d) (?=\d)|(?<=[^ -~]) | (?=[^ -~])", "", " ".join(folded(text).split()))
 
 
 def words_of(entry: Entry) -> str:
     """All that an entry holds of anyone's words, in the form that `plain` gives."""
-    return plain(" ".join(_texts(entry.body)))
+    return plain(" | ".join(_texts(entry.body)).replace("silt/", "/"))
 
 
 @dataclass
@@ -46,14 +48,18 @@ class Plan:
     emptied: set[str] = field(default_factory=set)  # notes of which nothing is left
     passages: set[str] = field(default_factory=set)  # how the chosen sentences and the struck lines begin
     _words: set[str] = field(default_factory=set)  # of what was chosen
-    _grounds: dict[int, str] = field(default_factory=dict)  # the removed evidence behind each version
+    _grounds: dict[int, list[str]] = field(default_factory=dict)  # of the versions that have lost their bodies
     _turn: list[Entry] = field(default_factory=list)
     _turn_goes: bool = False
+    _set_aside: bool = False
+    _digested: bool = False
 
     def add(self, entry: Entry) -> None:
         body, follows = entry.body, not self.gone.keys().isdisjoint(entry.cites)
         if entry.kind == "turn":
             self._turn_goes |= follows
+        elif isinstance(body, e.Drop) and follows:
+            self._set_aside, self._digested = body.why == "set_aside", body.why == "digested"
         elif entry.kind == "memory_commit":
             self._add_version(entry)
         elif entry.kind in CONTENT and body:
@@ -65,7 +71,9 @@ class Plan:
         if entry.kind in TRAFFIC:
             self._turn.append(entry)
         elif entry.kind in ("reply", "failure"):
+            unanswered = entry.kind == "failure" and self._turn_goes and not self._set_aside
             self.close()
+            self._turn_goes = unanswered  # the next turn answers it
 
     def close(self) -> None:
         """A call goes with its result, and with its remark, which may hold a copy; a remark goes with all its calls."""
@@ -74,7 +82,7 @@ class Plan:
             rounds[entry.seq] = rounds.get(entry.cites[0], entry.cites[0]) if entry.kind[:4] == "tool" else entry.seq
         hit = {rounds[entry.seq] for entry in self._turn if entry.seq in self.gone}
         self.gone |= {entry.seq: entry.kind for entry in self._turn if rounds[entry.seq] in hit and entry.body}
-        self._turn, self._turn_goes = [], False
+        self._turn, self._set_aside = [], False
 
     def holds(self, text: str) -> bool:
         """Whether a text has a copy of something that goes."""
@@ -91,7 +99,10 @@ class Plan:
             case e.Message() | e.Imported():
                 return False
             case e.Reply() | e.Failure():
-                return follows
+                return follows or self._turn_goes
+            case e.ToolResult() if self._digested:  # of the call that holds the conclusion
+                self._digested = False
+                return True
             case e.Sleep():
                 return any(map(self._echoes, sentences(body.text)))
             case e.Candidate() if not entry.cites:
@@ -105,36 +116,44 @@ class Plan:
 
     def _add_version(self, entry: Entry) -> None:
         """A line is struck where a removed source or a chosen change brought it, and in all the versions after."""
-        base = entry.cites[-1] if entry.cites else 0
-        said = [self.get(seq) for seq in entry.cites if self.gone.get(seq) in ("message", "tool_result")]
-        grounds = " ".join([self._grounds.get(base, ""), *(evidence.first_hand(each) or "" for each in said if each)])
-        if grounds.strip():
-            self._grounds[entry.seq] = grounds
-        inherited, text = self.struck.get(base, set()), versions.text_of(entry) or ""
-        if not isinstance(body := entry.body, e.MemoryCommit):
+        base, chosen = entry.cites[-1] if entry.cites else 0, self.chosen(entry)
+        inherited, grounds = self.struck.get(base, set()), self._grounds.get(base, [])
+        rests = any(self.gone.get(seq) in ("message", "tool_result") for seq in entry.cites)
+        if not isinstance(body := entry.body, e.MemoryCommit):  # what it added is known only from what it rested on
+            self._grounds |= {entry.seq: [*grounds, self._basis(entry)] if rests else grounds}
             self.struck |= {entry.seq: inherited} if inherited else {}
             return
-        lines = {line.strip() for line in text.splitlines()} - {""}
+        lines = _lines(entry)
         struck = {line for line in lines if line in inherited or (self.text and self.text in plain(line))}
-        if self.text and notes.is_note(body.path) and self.text in plain(body.path[len("silt/") :].rpartition(".")[0]):
-            struck = lines
-        elif self.text and not struck and self.text in plain(text):  # it runs over a line's end
+        if self.text and not struck and self.text in plain(body.text or ""):  # it runs over a line's end
             struck = {line for line in lines if not set(keywords(line)).isdisjoint(keywords(self.text))}
-        if picked := self.chosen(entry) or bool(said):
-            before = self.get(base) if base else None
-            if not before or before.body or self.chosen(entry):
-                struck |= lines - {line.strip() for line in (versions.text_of(before) or "").splitlines()}
-        if grounds.strip():
-            told = [line for line in lines if evidence.substance(notes.undated(line))]
-            struck |= {line for line in told if evidence.support(notes.undated(line), grounds) > RESTS_ON}
-        if struck or inherited or picked or (self.text and self.text in words_of(entry)):
+        if chosen or rests or grounds or inherited - lines:
+            before, whole = self._readable(base)
+            new = lines - _lines(before)
+            grounds = [*grounds, *(inherited - lines), *([self._basis(entry)] if rests else [])]  # as after an edit
+            sure = chosen or (rests and whole)
+            struck |= {line for line in new if sure or any(_keeps_to(line, ground) for ground in grounds)}
+        if struck or inherited or chosen or rests or (self.text and self.text in words_of(entry)):
             self.gone[entry.seq] = entry.kind
-            self._remember([notes.undated(line).lstrip("-*+# ") for line in struck - inherited], self.chosen(entry))
+            self._remember([notes.undated(line).lstrip("-*+# ") for line in struck - inherited], chosen)
             self.struck |= {entry.seq: struck} if struck else {}
             if struck == lines and notes.is_note(body.path):
                 self.emptied.add(body.path)
             else:
                 self.emptied.discard(body.path)
+
+    def _basis(self, version: Entry) -> str:
+        """The text of its candidate, or if that is erased too, of its removed sources."""
+        cited = [each for seq in version.cites if seq in self.gone and (each := self.get(seq))]
+        proposed = [each.body.text for each in cited if isinstance(each.body, e.Candidate)]
+        return " ".join(proposed or [evidence.first_hand(each) or "" for each in cited])
+
+    def _readable(self, seq: int) -> tuple[Entry | None, bool]:
+        """The newest version from this one back that has its body, and whether it is this one."""
+        version, whole = self.get(seq), True
+        while version and version.kind == "memory_commit" and not version.body:
+            version, whole = self.get(version.cites[-1]) if version.cites else None, False
+        return version, whole
 
     def _learn(self, entry: Entry) -> None:
         if isinstance(entry.body, e.Message | e.Reply | e.Imported | e.ToolResult):
@@ -150,6 +169,15 @@ class Plan:
 
     def _echoes(self, text: str) -> bool:
         return not self._words.isdisjoint(_telling(text)) or bool(self.text and self.text in plain(text))
+
+
+def _lines(version: Entry | None) -> set[str]:
+    return {line.strip() for line in (versions.text_of(version) or "").splitlines()} - {""}
+
+
+def _keeps_to(line: str, ground: str) -> bool:
+    words = _telling(notes.undated(line))
+    return len(words & _telling(ground)) > len(words) * RESTS_ON
 
 
 def _telling(text: str) -> set[str]:

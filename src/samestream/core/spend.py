@@ -35,7 +35,7 @@ class Spent(NamedTuple):
 
 def is_accounted(usage: Usage) -> bool:
     """If not, as when an answer was cut off, its cost is unknown and what was set aside stays so."""
-    return bool(usage.tokens and usage.tokens.output) if usage.cause not in UNBILLED else True
+    return not usage.begun and (usage.cause in UNBILLED or bool(usage.tokens and usage.tokens.output))
 
 
 def objection(caps: Caps, day: Spent, month: Spent, reserved: float) -> str | None:

@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from samestream.core import chain
 from samestream.core.entries import Draft, Entry, Erase, Header, Persona, Recovery
@@ -23,7 +23,7 @@ def verify(ledger: Ledger, persona: Persona) -> tuple[Header, int]:
     """Check the file, the chain, the signatures and the projections. Gives the head and the number of seals."""
     seals, damaged = 0, ledger.database.damaged
     chained = _Chain(chain.NOTHING, persona)
-    with ledger.database.snapshot() as stored, Ledger(None, writable=True) as scratch, closing(ledger.scan()) as found:
+    with ledger.database.snapshot(), Ledger(None, writable=True) as scratch, closing(ledger.scan()) as found:
         ledger.database.check()
         with scratch.database.writing() as rebuilt:
             while page := list(islice(found, PAGE)):
@@ -35,14 +35,19 @@ def verify(ledger: Ledger, persona: Persona) -> tuple[Header, int]:
                 add_headers(rebuilt, [entry for entry, _, _ in page])
                 project(rebuilt, [entry for entry, _, _ in page])
             chained.demand_whole(ledger)
-            for table in TABLES:
-                query = select(table).order_by(*table.primary_key)
-                for have, want in zip_longest(stored.execute(query), rebuilt.execute(query)):
-                    if have != want:
-                        raise damaged(Words("flaw.projection", table=table.name, seq=(have or want).seq))
-            if any(have != want for have, want in zip_longest(index.contents(stored), index.contents(rebuilt))):
-                raise damaged(Words("flaw.index"))
+            _compare(ledger, rebuilt)
     return chained.head, seals
+
+
+def _compare(ledger: Ledger, rebuilt: Connection) -> None:
+    with ledger.database.reading() as stored:
+        for table in TABLES:
+            query = select(table).order_by(*table.primary_key)
+            for have, want in zip_longest(stored.execute(query), rebuilt.execute(query)):
+                if have != want:
+                    raise ledger.database.damaged(Words("flaw.projection", table=table.name, seq=(have or want).seq))
+        if any(have != want for have, want in zip_longest(index.contents(stored), index.contents(rebuilt))):
+            raise ledger.database.damaged(Words("flaw.index"))
 
 
 def verify_tail(ledger: Ledger, persona: Persona) -> None:

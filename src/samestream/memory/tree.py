@@ -21,6 +21,7 @@ class Tree:
     def __init__(self, home: Home, ledger: Ledger) -> None:
         self._home, self._ledger = home, ledger
         self._same: dict[str, files.Stamp] = {}  # the notes that equalled their versions when they had these stamps
+        self.unread: set[str] = set()  # at the last look
         self._checked: tuple[int, list[str]] | None = None  # against which commit, and without which secrets
 
     def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[Draft], list[Words]]:
@@ -34,6 +35,7 @@ class Tree:
             stamps = {}
             problems.append(error)
         changed: dict[str, str | None] = {}
+        self.unread = set()
         for path, base in bases.items():
             try:
                 if not path.isprintable() and path.encode(errors="replace").decode() != path:
@@ -43,6 +45,7 @@ class Tree:
                 text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
             except SamestreamError as error:
                 problems.append(error)
+                self.unread.add(secrets.scrub(path).encode(errors="replace").decode())
                 continue
             if versions.differs(base, text := text and secrets.scrub(text)):
                 changed[path] = text

@@ -141,7 +141,8 @@ class Asker:
 
         def usage(cause: Cause | None = None) -> Usage:
             used = answer.tokens
-            return Usage(round((time.monotonic() - began) * 1000), used, model.cost(used), cause)
+            begun = bool(cause and not answer.stop and (answer.pieces or answer.calls or answer.reasoning or used))
+            return Usage(round((time.monotonic() - began) * 1000), used, model.cost(used), cause, begun=begun)
 
         try:
             await model.ask(body, answer)

@@ -1,5 +1,6 @@
 """Forgetting and erasing. The files change first, so that after a crash no file can bring erased words back."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,12 +8,24 @@ from dataclasses import dataclass
 
 from samestream.core import history, notes, versions
 from samestream.core.api import Removal, Removed
-from samestream.core.entries import Candidate, Draft, Entry, Erase, Forget, Imported, MemoryCommit, Reply, Sleep
+from samestream.core.entries import (
+    Candidate,
+    Draft,
+    Entry,
+    Erase,
+    Forget,
+    Imported,
+    MemoryCommit,
+    Reply,
+    Sleep,
+    ToolCall,
+)
 from samestream.core.fold import sources
 from samestream.core.removal import CONTENT, Plan, plain
 from samestream.memory import files, provenance, recall, traces
 from samestream.mind import head
 from samestream.mind.setting import Setting
+from samestream.models.wire import as_object
 from samestream.words import SamestreamError
 
 SAID = ("message", "reply", "imported")
@@ -40,7 +53,8 @@ def planned(setting: Setting, asked: Removal) -> Work:
     texts: dict[str, str | None] = {}
     for version in ledger.some(seq for seq in ledger.files(deleted=True).values() if seq in plan.gone):
         path, struck = versions.path_of(version), plan.struck.get(version.seq, set())
-        lines = (files.read(setting.home, path) or "").splitlines()
+        whole = versions.text_of(version) if path in setting.tree.unread else files.read(setting.home, path)
+        lines = (whole or "").splitlines()
         kept = "\n".join(line for line in lines if setting.secrets.scrub(line).strip() not in struck)
         texts[path] = kept if kept.strip() or (lines and not notes.is_note(path)) else None
     if ended := {path for path, text in texts.items() if text is None}:  # no older version may pass for the current one
@@ -62,14 +76,15 @@ def described(setting: Setting, asked: Removal, work: Work) -> Removed:
         first=[history.logged(entry, None) for entry in first],
         files={path: diff for path, diff in changes.items() if diff},
         summary="\n".join(versions.diff(history.describe(entry), rest) for entry, rest in work.summaries),
-        left=traces.holding(setting.home, work.plan.holds) if gone else [],
+        left=_left(setting, work),
     )
 
 
 def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
     stream, gone, drafts = setting.stream, set(work.plan.gone), []
     for path, text in work.texts.items():
-        files.write(setting.home, path, text)
+        if path not in setting.tree.unread:
+            files.write(setting.home, path, text)
         if text is not None or not asked.erase:
             base = stream.ledger.version(path)
             drafts.append(versions.commit(path, base, text and setting.secrets.scrub(text), "owner", silent=True))
@@ -78,7 +93,12 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
             drafts.append(Draft(Sleep(entry.body.place, rest, entry.body.why), "owner", (entry.cites[0], entry.seq)))
     if asked.erase:
         typed = map(history.describe, stream.ledger.some(seq for seq in gone if work.plan.gone[seq] == "message"))
-        traces.wipe(setting.home, work.plan.holds, typed, [path for path, text in work.texts.items() if text is None])
+        name = plain(asked.note or "")
+
+        def holds(text: str) -> bool:
+            return work.plan.holds(text) or bool(name and text.startswith("/") and name in plain(text))
+
+        traces.wipe(setting.home, holds, typed, [path for path, text in work.texts.items() if text is None])
     bench = stream.bench
     if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
         gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash
@@ -92,13 +112,24 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
         head.refresh(setting)
 
 
+def _left(setting: Setting, work: Work) -> list[str]:
+    """Files that stay as they are, though their text or their name may hold the words."""
+    ledger, plan = setting.stream.ledger, work.plan
+    calls = [entry.body for entry in ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call")]
+    paths = [str(as_object(c.arguments).get("path")) for c in calls if isinstance(c, ToolCall) and c.name == "write"]
+    written = [path for path in paths if "workspace/" in path and os.path.lexists(setting.home.path / path)]
+    kept = [path for path in ledger.files() if notes.is_note(path) and work.texts.get(path, "") is not None]
+    named = [path for path in kept if plan.text and plan.text in plain(path.removeprefix("silt/"))]
+    return sorted({*written, *named, *setting.tree.unread, *traces.holding(setting.home, plan.holds)})
+
+
 def _chooser(setting: Setting, asked: Removal) -> tuple[Callable[[Entry], bool], int]:
     """Gives the test for an entry, and a seq up to which none passes it."""
     ledger = setting.stream.ledger
     if sum([bool(asked.seqs), asked.text is not None, asked.note is not None, bool(asked.since or asked.until)]) != 1:
         raise SamestreamError("request.choose")
     if asked.text is not None:
-        if len(plain(asked.text).encode()) < 3:
+        if len(plain(asked.text)) < (3 if plain(asked.text).isascii() else 2):
             raise SamestreamError("request.short_text")
         return lambda _: False, 0
     if span := recall.between(asked.since, asked.until, setting.config.zone):
