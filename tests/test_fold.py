@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from samestream.core import chain, persona, room, versions
+from samestream.core import chain, persona, room, sleep, versions
 from samestream.core import entries as e
 from samestream.core.entries import Draft
 from samestream.core.fold import extend, fold
@@ -162,3 +162,17 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
         assert not any(chain.flaw(*pair, entries[0].body) for pair in pairwise(entries))
         replay = requests.replay(ledger, reply.seq)
     assert not replay.exact and "a secret" not in json.dumps(replay.request)
+
+
+@pytest.mark.parametrize(
+    ("api", "tools", "last", "stuck"),
+    [
+        ("embedded", False, "I'm glad you like boats.", True),
+        ("embedded", False, "Your boat is Petrel.", False),
+        ("embedded", True, "I'm glad you like boats.", False),
+        ("openai", False, "I'm glad you like boats.", False),
+    ],
+)
+def test_only_the_smallest_models_are_taken_to_be_in_a_rut(api, tools, last, stuck):
+    replies = chained(*[Draft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)])
+    assert sleep.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck

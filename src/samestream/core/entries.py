@@ -213,7 +213,7 @@ class Sleep(Body, frozen=True, tag="sleep"):
 
     place: int
     text: str
-    why: Literal["agent", "owner", "target", "overflow"]
+    why: Literal["agent", "owner", "target", "overflow", "rut"]
 
 
 class Settle(Body, frozen=True, tag="settle"):

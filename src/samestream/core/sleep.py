@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from samestream.core import evidence
-from samestream.core.entries import Purpose, Target
+from samestream.core.entries import Purpose, Reply, Target
 from samestream.core.fold import Row
 from samestream.core.review import FAITHFUL, Fact
 from samestream.core.terms import is_question, sentences
@@ -19,6 +19,7 @@ SHARE = 0.8  # of the usable window; the rest is for the next turn and the sleep
 KEPT_TURNS = 4
 FAILURES = 3  # in a row, after which the oldest turns are dropped instead
 NOTHING_KEPT = "(None was kept.)"
+RUT = 3  # replies in a row that open with the same three words
 MOST_FACTS, MOST_CHOICES = 24, 40
 
 
@@ -44,6 +45,14 @@ def fitting(turns: Sequence[list[Row]], rates: Rates, room: float) -> Sequence[l
 def is_simple(model: Target) -> bool:
     """A local model that cannot call tools cannot reword a fact either. It only picks among the owner's sentences."""
     return model.local and not model.tools
+
+
+def in_a_rut(model: Target, rows: Sequence[Row]) -> bool:
+    """The smallest models copy their own last replies, and once they have, go on doing so whatever is asked."""
+    if model.api != "embedded" or model.tools:
+        return False
+    openings = [row.entry.body.text.split()[:3] for row in rows if isinstance(row.entry.body, Reply)][-RUT:]
+    return len(openings) == RUT and openings.count(openings[0]) == RUT
 
 
 def choices(rows: Sequence[Row]) -> list[str]:

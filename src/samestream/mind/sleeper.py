@@ -13,7 +13,7 @@ from samestream.mind import errands, head, keeping
 from samestream.mind.asking import Asker, Emit
 from samestream.models.wire import ModelError
 
-Why: TypeAlias = Literal["agent", "owner", "target", "overflow"]
+Why: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 
 ENOUGH = 0.75  # of the target: if trimming gets the bench down to this, there is no sleep
 WARM = 5 * 60  # seconds for which a provider keeps a prefix
@@ -31,7 +31,7 @@ class Sleeper:
 
     @property
     def may_be_due(self) -> bool:
-        return self.wished or self.asker.last_size > self.asker.setting.bench_target
+        return self.wished or self._in_a_rut or self.asker.last_size > self.asker.setting.bench_target
 
     @property
     def unsettled(self) -> bool:
@@ -39,8 +39,8 @@ class Sleeper:
 
     async def between_turns(self, emit: Emit) -> None:
         wished, self.wished, target = self.wished, False, self.asker.setting.bench_target
-        if wished:
-            await self.sleep("agent", (), emit)
+        if wished or self._in_a_rut:
+            await self.sleep("agent" if wished else "rut", (), emit)
             return
         if self.trim((), needed=self.asker.bench_tokens() - target * ENOUGH):
             return
@@ -77,11 +77,8 @@ class Sleeper:
             head.refresh(self.asker.setting)
             turns = room.finished(self._stream.bench, messages)
             shown = self._fitting(turns, halved=why == "overflow")
-            old = [
-                row
-                for turn in sleep.older(turns, self._rates, self.asker.setting.bench_target)[: len(shown)]
-                for row in turn
-            ]
+            going = turns if why == "rut" else sleep.older(turns, self._rates, self.asker.setting.bench_target)
+            old = [row for turn in going[: len(shown)] for row in turn]
             if not any(row.entry.kind in ("message", "reply", "tool_call") for row in old):
                 return False
             rows = [row for turn in shown for row in turn]
@@ -180,6 +177,12 @@ class Sleeper:
             return False
         held = target.api == "embedded" and last.epoch == self._stream.ledger.head.epoch
         return last.seq > self._stream.bench.rewritten and (held or time.time() - last.at / 1000 < WARM)
+
+    @property
+    def _in_a_rut(self) -> bool:
+        return self._failures < sleep.FAILURES and sleep.in_a_rut(
+            self.asker.setting.model.target, self._stream.bench.rows
+        )
 
     @property
     def _settled(self) -> int:
