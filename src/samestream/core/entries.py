@@ -18,6 +18,7 @@ Cause: TypeAlias = Literal[
     "interrupted", "crashed", "proxy", "lost", "no_gain", "cap",
 ]  # fmt: skip
 Purpose: TypeAlias = Literal["chat", "sleep", "settle"]
+SleepReason: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 Doubt: TypeAlias = Literal[
     "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
@@ -213,7 +214,7 @@ class Sleep(Body, frozen=True, tag="sleep"):
 
     place: int
     text: str
-    why: Literal["agent", "owner", "target", "overflow", "rut"]
+    why: SleepReason
 
 
 class Settle(Body, frozen=True, tag="settle"):

@@ -2,18 +2,15 @@
 
 import time
 from collections.abc import Collection, Sequence
-from typing import Literal, TypeAlias
 
 from samestream.core import room, sleep, tokens
-from samestream.core.entries import Draft, Errand, ModelRequest, Purpose, Setback, Settle, Sleep
+from samestream.core.entries import Draft, Errand, ModelRequest, Purpose, Setback, Settle, Sleep, SleepReason
 from samestream.core.fold import Row
 from samestream.core.sleep import Dream
 from samestream.core.transcript import SUMMARY
 from samestream.mind import errands, head, keeping
 from samestream.mind.asking import Asker, Emit
 from samestream.models.wire import ModelError
-
-Why: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 
 ENOUGH = 0.75  # of the target: if trimming gets the bench down to this, there is no sleep
 WARM = 5 * 60  # seconds for which a provider keeps a prefix
@@ -70,7 +67,7 @@ class Sleeper:
             return trimmed
         return await self.sleep("overflow" if overflowed else "target", messages, emit) or trimmed
 
-    async def sleep(self, why: Why, messages: Collection[int], emit: Emit) -> bool:
+    async def sleep(self, why: SleepReason, messages: Collection[int], emit: Emit) -> bool:
         """Replace the older finished turns by a summary. Gives whether it did."""
         try:
             await self.asker.setting.model.prepare(emit)
