@@ -29,7 +29,9 @@ def tidy(text: str) -> str:
 
 def differs(version: Entry | None, text: str | None) -> bool:
     old = text_of(version)
-    return old != text and (old is None or text is None or tidy(old) != tidy(text))
+    if old is None or text is None:
+        return old != text
+    return old != text.rstrip() and tidy(old) != tidy(text)
 
 
 def commit(

@@ -54,6 +54,7 @@ class Ledger:
             raise
         self.head: Header = newest[0] if newest else chain.NOTHING
         self._staged: list[tuple[Entry, bytes]] = []
+        self._latest: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -81,6 +82,7 @@ class Ledger:
             if erased := [seq for entry, _ in linked if entry.kind == "erase" for seq in entry.cites]:
                 self._erase(connection, erased)
             store(connection, [*self._staged, *linked])
+        self._latest |= {entry.kind: entry.seq for entry, _ in (*self._staged, *linked)}
         self.head, self._staged = linked[-1][0], []
         return [entry for entry, _ in linked]
 
@@ -100,8 +102,12 @@ class Ledger:
         return next(iter(self._read(_by_kind, kind=kind_of(kind), count=1, before=before)), None)
 
     def latest_seq(self, kinds: Sequence[type[Body]]) -> int:
-        with self.database.reading() as connection:
-            return max(connection.scalar(_last_seq, {"kind": kind_of(kind)}) or 0 for kind in kinds)
+        """For the writer, which keeps them in step, since every turn asks."""
+        names = list(map(kind_of, kinds))
+        for name in [name for name in names if name not in self._latest]:
+            with self.database.reading() as connection:
+                self._latest[name] = connection.scalar(_last_seq, {"kind": name}) or 0
+        return max(self._latest[name] for name in names)
 
     def latest_body(self, kind: type[B]) -> B | None:
         entry = self.latest(kind)
