@@ -5,6 +5,8 @@ from typing import NamedTuple
 from samestream.core import entries as e
 from samestream.core import notes
 
+TALK = ("message", "reply", "imported")
+
 
 class Spoken(NamedTuple):
     text: str

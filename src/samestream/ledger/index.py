@@ -27,12 +27,11 @@ from samestream.core import ranking
 from samestream.core.entries import Audience, Entry
 from samestream.core.periods import Span
 from samestream.core.ranking import NOTES, RESULTS, Passage
-from samestream.core.spoken import Spoken, spoken
+from samestream.core.spoken import TALK, Spoken, spoken
 from samestream.core.terms import terms
 from samestream.ledger.schema import entries as headers
 from samestream.ledger.schema import passages
 
-TALK = ("message", "reply", "imported")
 ERASED = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": 2}
 
 _terms = table("terms", column("rowid"), column("text"), column("terms"))

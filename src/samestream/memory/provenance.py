@@ -7,7 +7,7 @@ from samestream.core.api import Change, Note, Pending
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.handshake import StateVersion
 from samestream.ledger.store import Ledger
-from samestream.memory.tree import base_of
+from samestream.memory.tree import base_of, diff_of
 from samestream.words import SamestreamError
 
 
@@ -53,7 +53,7 @@ def change(ledger: Ledger, version: Entry) -> Change:
         state_version=StateVersion(version.generation, version.epoch, version.seq, chain.hash_of(version).hex()),
         path=versions.path_of(version),
         audience=version.audience,
-        diff=versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version)),
+        diff=diff_of(ledger, version),
         undoes=(isinstance(version.body, MemoryCommit) and version.body.undoes) or None,
         quote=next((entry.body.quote for entry in cited if isinstance(entry.body, Candidate)), None),
         sources=[history.logged(entry, standings.get(entry.seq)) for entry in sources],

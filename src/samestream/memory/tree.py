@@ -99,6 +99,10 @@ def base_of(ledger: Ledger, version: Entry) -> Entry | None:
     return cited if cited and cited.kind == "memory_commit" else None
 
 
+def diff_of(ledger: Ledger, version: Entry) -> str:
+    return versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version))
+
+
 def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> list[Draft]:
     """A note that appears as another goes, with the same text or the same name, was moved, and keeps its past."""
     gone = {path: bases[path] for path, text in changed.items() if text is None and path not in PERSONA_FILES}

@@ -1,4 +1,4 @@
-"""Every way in which a file gets a new version. The commit comes first and the file second."""
+"""Giving a file a new version, other than by forgetting or erasing. The commit comes first and the file second."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from samestream.core.entries import Actor, Candidate, Decision, Draft, Entry, Me
 from samestream.core.fold import Row
 from samestream.core.persona import PERSONA_FILES
 from samestream.memory import files, provenance, recall
-from samestream.memory.tree import base_of
+from samestream.memory.tree import base_of, diff_of
 from samestream.mind.setting import Setting
 from samestream.words import SamestreamError, Words
 
@@ -128,7 +128,7 @@ def _struck(setting: Setting, since: int) -> dict[str, int]:
     struck: dict[str, int] = {}
     for version in ledger.last(UNDOABLE, ["memory_commit"]):
         if version.actor == "owner" and version.seq > since and version.cites:
-            diff = versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version))
+            diff = diff_of(ledger, version)
             struck |= {line: version.seq for line in diff.splitlines() if line.startswith("- ")}
     return struck
 

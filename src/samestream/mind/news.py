@@ -4,10 +4,9 @@ from collections import deque
 from collections.abc import Collection, Iterator
 
 from samestream.core import entries as e
-from samestream.core import versions
 from samestream.core.fold import replaced
 from samestream.ledger.store import Ledger
-from samestream.memory.tree import base_of
+from samestream.memory.tree import diff_of
 from samestream.words import Words
 
 KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate")
@@ -58,6 +57,6 @@ class News:
             case e.Setback():
                 yield Words(f"notice.no_{body.purpose}", why=Words(f"cause.{body.cause}"))
             case e.MemoryCommit() if entry.actor == "agent":
-                diff = versions.diff(versions.text_of(base_of(self._ledger, entry)), body.text)
+                diff = diff_of(self._ledger, entry)
                 brief = diff[:LONGEST_DIFF] + "…" * (len(diff) > LONGEST_DIFF)
                 yield Words("notice.noted", path=body.path, diff=brief, seq=entry.seq)

@@ -22,13 +22,13 @@ from samestream.core.entries import (
 )
 from samestream.core.fold import sources
 from samestream.core.removal import CONTENT, Plan, plain
+from samestream.core.spoken import TALK
 from samestream.memory import files, provenance, recall, traces
 from samestream.mind import head
 from samestream.mind.setting import Setting
 from samestream.models.wire import as_object
 from samestream.words import SamestreamError
 
-SAID = ("message", "reply", "imported")
 SHOWN = 10
 CITES = 5000  # in one entry
 
@@ -65,7 +65,7 @@ def planned(setting: Setting, asked: Removal) -> Work:
 
 def described(setting: Setting, asked: Removal, work: Work) -> Removed:
     ledger, gone = setting.stream.ledger, work.plan.gone
-    first = ledger.some(sorted(seq for seq, kind in gone.items() if kind in SAID)[:SHOWN])
+    first = ledger.some(sorted(seq for seq, kind in gone.items() if kind in TALK)[:SHOWN])
     changes = {
         path: versions.diff(versions.text_of(ledger.version(path)), text and setting.secrets.scrub(text))
         for path, text in work.texts.items()
@@ -134,7 +134,7 @@ def _chooser(setting: Setting, asked: Removal) -> tuple[Callable[[Entry], bool],
         return lambda _: False, 0
     if span := recall.between(asked.since, asked.until, setting.config.zone):
         return (
-            lambda e: e.kind in SAID and span[0] <= (e.body.at if isinstance(e.body, Imported) else e.at) < span[1],
+            lambda e: e.kind in TALK and span[0] <= (e.body.at if isinstance(e.body, Imported) else e.at) < span[1],
             0,
         )
     seqs = set(asked.seqs)

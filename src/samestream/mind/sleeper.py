@@ -39,9 +39,10 @@ class Sleeper:
         if wished or self._in_a_rut:
             await self.sleep("agent" if wished else "rut", (), emit)
             return
-        if self.trim((), needed=self.asker.bench_tokens() - target * ENOUGH):
+        size = self.asker.bench_tokens()
+        if self.trim((), needed=size - target * ENOUGH):
             return
-        size, turns = self.asker.bench_tokens(), sleep.older(room.finished(self._stream.bench, ()), self._rates, target)
+        turns = sleep.older(room.finished(self._stream.bench, ()), self._rates, target)
         worth = sum(map(self._rates.of_rows, turns)) >= max(target / 4, size / 8)  # or else the head is what is large
         if (
             worth

@@ -29,7 +29,8 @@ class Turn:
         for step in range(limits.STEPS):
             self._take_in(first=step == 0)
             try:
-                await self._recall(first=step == 0)
+                if step == 0:
+                    await self._recall()
                 usage = await self._asker.ask(self.messages, self._emit, self._relieve)
             except ModelError as error:
                 wait = f" (Retry-After: {error.retry_after:.0f} s)" if error.retry_after else ""
@@ -69,9 +70,9 @@ class Turn:
             self._stream.stage(Draft(Taken(), cites=taken))
             self.messages += new
 
-    async def _recall(self, first: bool) -> None:
+    async def _recall(self) -> None:
         await self._setting.model.prepare(self._emit)  # only then is it known whether the model has tools
-        if first and not self._setting.model.target.tools:
+        if not self._setting.model.target.tools:
             for draft in recalling.unasked(self._setting, self.messages):
                 self._stream.stage(draft)
 

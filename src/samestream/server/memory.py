@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -18,7 +19,7 @@ from samestream.words import SamestreamError, Words
 LARGEST = limits.MESSAGE_BYTES * 8  # bytes of a request: as \u0001, a byte of text takes six
 
 
-class Numbered(api.Named, frozen=True):
+class Numbered(Struct):
     seq: Seq = 0
 
 
