@@ -1,5 +1,7 @@
 import os
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,6 +12,7 @@ for name in list(os.environ):  # no test may find a real key or the developer's 
 os.environ |= {"LC_ALL": "C.UTF-8", "TZ": "UTC"}
 pytest.register_assert_rewrite("life", "terminal")
 
+import warm  # noqa: E402
 from life import Life  # noqa: E402
 from standin import StandIn  # noqa: E402
 
@@ -17,8 +20,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def warm_starts():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        nullcontext() if "SAMESTREAM_TEST_COLD" in os.environ else warm.begin(folder),
+    ):
+        yield
+
+
 @pytest.fixture
 def model():
+    with StandIn() as standin:
+        yield standin
+
+
+@pytest.fixture
+def other():
     with StandIn() as standin:
         yield standin
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 import samestream
+import warm
 
 COMMAND = str(Path(sys.executable).with_name("samestream"))
 CRASHER = str(Path(__file__).with_name("crash_at.py"))
@@ -36,6 +37,12 @@ def is_gone(pid):
 
 def dumped(value):
     return json.dumps(value, ensure_ascii=False)
+
+
+def toml(value):
+    return (
+        "{" + ", ".join(f"{k} = {v}" for k, v in value.items()) + "}" if isinstance(value, dict) else json.dumps(value)
+    )
 
 
 def extends(later, earlier):
@@ -64,6 +71,19 @@ class Life:
         self.write("config.toml", "\n".join([top, "[models.main]", *lines, ""]))
         return self
 
+    def configure_several(self, top="", **models):
+        """Each is a stand-in and its settings. The model has the name of its table."""
+        lines = [top]
+        for name, (standin, settings) in models.items():
+            given = {"base_url": standin.url, "model": name, "window": standin.window} | settings
+            lines += [f"[models.{name}]", *(f"{key} = {toml(value)}" for key, value in given.items())]
+        self.write("config.toml", "\n".join(lines))
+        return self
+
+    def contract(self, name="contract.yaml", **terms):
+        self.write(name, json.dumps({"trust_contract": terms}))
+        return str(self.path / name)
+
     def write(self, name, content):
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,9 +93,10 @@ class Life:
         return (self.path / name).read_text()
 
     def attempt(self, *args, stdin=b""):
-        done = subprocess.run(
-            [COMMAND, *args], env=os.environ | self.env, input=stdin, capture_output=True, timeout=280
-        )
+        if warm.suits(env := os.environ | self.env):
+            done = warm.run(args, env, stdin)
+        else:
+            done = subprocess.run([COMMAND, *args], env=env, input=stdin, capture_output=True, timeout=280)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback" not in done.stderr, done.stderr
         return done
@@ -104,13 +125,13 @@ class Life:
     def texts(self, kind):
         return [entry["text"] for entry in self.entries(kind)]
 
-    def connect(self):
+    def connect(self, trust=None):
         if len(self.env) > 1:  # so that the resident has this home's own variables
             self.run("start")
-        return samestream.connect(home=self.path)
+        return samestream.connect(home=self.path, trust=trust)
 
-    def say(self, *texts):
-        with self.connect() as line:
+    def say(self, *texts, trust=None):
+        with self.connect(trust) as line:
             return [line.say(text) for text in texts][-1]
 
     @property
@@ -123,8 +144,14 @@ class Life:
 
     def serve_until(self, point):
         """Start a resident that is killed at a named point: see crash_at.py."""
+        return self.serve_with(CRASHER, point)
+
+    def serve_with(self, script, *arguments):
         self.run("stop")
-        process = subprocess.Popen([sys.executable, CRASHER, point], env=os.environ | self.env, stdout=subprocess.PIPE)
+        if warm.suits(env := os.environ | self.env):
+            process = warm.Process(script, arguments, env, stdout=subprocess.PIPE)
+        else:
+            process = subprocess.Popen([sys.executable, script, *arguments], env=env, stdout=subprocess.PIPE)
         with process.stdout:
             process.stdout.readline()
         return process

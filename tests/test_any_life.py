@@ -9,6 +9,7 @@ import pytest
 from dreams import dream, fact
 from life import dumped
 from samestream.core.fold import fold
+from samestream.ledger import seats
 from samestream.ledger.store import Ledger
 from samestream.mind import requests
 from standin import Answer, Fault
@@ -61,15 +62,17 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
                 line.recall("so that a resident runs")
                 Caller(life).shake().call("DELETE", "/v1/line", {"settle": True})
             else:
-                seats = [seq for (seq,) in life.sql(SEATS)]
+                seated = [seq for (seq,) in life.sql(SEATS)]
                 calls = {
                     "read": [("read", {"path": "workspace/long"}), ("recall", {"query": "box"})],
-                    "drop": [("context_drop", {"ids": chance.sample(seats, min(len(seats), 3)), "conclusion": "So."})],
+                    "drop": [
+                        ("context_drop", {"ids": chance.sample(seated, min(len(seated), 3)), "conclusion": "So."})
+                    ],
                     "wish": [("sleep", {})],
                 }.get(move)
                 model.script(
                     *[Answer(calls=calls, thinking="t")] * bool(calls),
-                    *[OVERFLOW] * (move == "overflow" and len(seats) > 6),
+                    *[OVERFLOW] * (move == "overflow" and len(seated) > 6),
                 )
                 model.default = Answer("Noted. " * chance.randint(1, 40), thinking="u")
                 said.append(f"My box{step} is full. " + "word " * chance.randint(0, 200))
@@ -85,7 +88,7 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
         entries = ledger.after(0, 10**6)
         made = [entry for entry in entries if entry.kind == "model_request"]
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said
-        assert fold(entries, made[0].body.view) == fold(ledger.on_bench(ledger.head.seq), made[0].body.view)
+        assert fold(entries, made[0].body.view) == seats.bench_at(ledger, made[0].body.view)
         replays = [requests.replay(ledger, entry.seq) for entry in made]
     assert all(each.exact for each in replays) and {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
     assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

@@ -24,9 +24,7 @@ def test_a_message_is_stored_once_and_answered_once(life, model, point):
     life.run("verify")
 
 
-@pytest.mark.parametrize(
-    "point", ["before:persona", "after:persona", "after:lease", "after:visit", "before:instructions"]
-)
+@pytest.mark.parametrize("point", ["before:persona", "after:persona", "after:lease", "before:instructions"])
 def test_a_birth_that_was_cut_off_is_finished(life, model, point):
     assert life.serve_until(point).wait(30) == -signal.SIGKILL
     life.say("hello")

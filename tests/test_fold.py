@@ -15,7 +15,7 @@ from samestream.core.fold import extend, fold
 from samestream.core.repair import open_calls, repair
 from samestream.core.tokens import Rates
 from samestream.core.transcript import transcribe
-from samestream.ledger import audit
+from samestream.ledger import audit, seats
 from samestream.ledger.store import Ledger
 from samestream.mind import head, requests
 from samestream.mind.stream import Stream
@@ -37,7 +37,7 @@ lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_s
 
 def play(stream, move, n):
     """Any move at any time, so every cut between a call and its result comes up."""
-    bench, waiting = stream.bench, stream.ledger.waiting()
+    bench, waiting = stream.bench, stream._stream.ledger.waiting()
     taken = tuple(seq for seq, takes in waiting.items() if takes)
     match move:
         case "accept":
@@ -77,7 +77,7 @@ def play(stream, move, n):
         case "recall":
             stream.append(Draft(e.Recall("From your memory")))
         case "crash":
-            stream.append(*repair(bench, None))
+            stream.append(*repair(bench))
 
 
 DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message")
@@ -89,7 +89,7 @@ def new_head(stream):
 
 def born(ledger):
     ledger.append([Draft(e.Persona("00" * 32))])
-    stream = Stream(ledger, VIEW)
+    stream = Stream(ledger).main
     new_head(stream)
     return stream
 
@@ -104,7 +104,7 @@ def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
             benches[ledger.head.seq] = stream.bench
         everything = ledger.after(0)
         for seq, bench in benches.items():
-            assert bench == fold(everything[:seq], VIEW) == fold(ledger.on_bench(seq), VIEW)
+            assert bench == fold(everything[:seq], VIEW) == seats.bench_at(ledger, VIEW, seq)
         audit.verify(ledger, everything[0].body)
 
 

@@ -240,7 +240,8 @@ def test_silt_may_be_a_link_and_one_that_leads_nowhere_deletes_nothing(life, mod
     assert "Cannot use" in life.attempt("say", "Hello.").stderr and LEEDS in life.run("memory", "show", "sister")
 
 
-def test_private_notes_and_secrets_stay_from_the_model(life, model):
+def test_private_notes_and_secrets_stay_from_a_session(life, model):
+    life.configure(model, top='[trust]\ndefault = "session"')
     life.write("secrets.toml", f'K = "{KEY}"')
     life.write("silt/private/health.md", "My sister has gout.")
     life.write("silt/sister.md", f"Her key is {KEY}\n")

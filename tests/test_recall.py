@@ -11,8 +11,8 @@ import samestream
 from life import KEY
 from samestream.core import entries as e
 from samestream.core.api import Search
+from samestream.core.audiences import Reach
 from samestream.core.entries import Draft
-from samestream.ledger.index import Reach
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 from standin import Answer
@@ -127,14 +127,14 @@ def test_recall_never_finds_its_own_echo(life, model):
         (Reach("private"), [1, 2, 3, 4, 5]),
         (Reach("owner"), [1, 3, 4, 5]),
         (Reach("room:1"), [3, 4]),
-        (Reach("owner", visits=(1,)), [1, 3]),
+        (Reach("owner", visit=1, history=False), [1, 3]),
     ],
 )
 def test_the_engine_filters_hits_and_neighbours_by_audience_and_visit(reach, heard):
     with Ledger(None, writable=True) as ledger:
         for visit, audience in [(1, "owner"), (1, "private"), (1, "room:1"), (2, "shared"), (2, "owner")]:
-            ledger.append([Draft(e.Message("canary", "", "", ""), "owner")], e.View(visit, audience))
-        hits = recall.search(ledger, Search("canary today", around=8), reach, UTC)
+            ledger.append([Draft(e.Imported("", 0, "", "canary", ""))], e.View(visit, audience))
+        hits = recall.search(ledger, Search("canary", around=8), reach, UTC)
     assert sorted(each.seq for hit in hits for each in (*hit.before, hit, *hit.after)) == heard
 
 

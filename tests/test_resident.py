@@ -101,7 +101,7 @@ def work_to_start(path, turns):
     with Ledger(path) as ledger:
         with ledger.database.reading() as connection:
             connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
-        rows = Stream(ledger, e.View(0, "owner")).bench.rows
+        rows = Stream(ledger).main.bench.rows
         ledger.waiting(), ledger.latest(e.Usage), ledger.every(e.Device), ledger.message_with("x")
         ledger.last(6, ["message", "reply"])
     assert len(rows) == 4

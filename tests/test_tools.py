@@ -31,8 +31,8 @@ def test_files_are_written_edited_read_and_listed(life, model):
         ("done", "Written."),
         ("failed", "`old` occurs 2 times in that file; it must occur once."),
         ("done", "Ada keeps owls.\n"),
-        ("done", "people/"),
-        ("done", "soul.md, identity.md, user.md, silt/, workspace/"),
+        ("done", "people/\nprivate/"),
+        ("done", "soul.md, identity.md, user.md, silt/, snapshots/, workspace/"),
         ("failed", "No such file or directory."),
     ]
 

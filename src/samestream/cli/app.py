@@ -9,11 +9,11 @@ from urllib.parse import quote
 import click
 
 from samestream import words
-from samestream.cli import memory, output, removing
-from samestream.cli.options import SEQ, as_json
+from samestream.cli import memory, output, removing, trust
+from samestream.cli.options import SEQ, as_json, chat_line, connected, with_trust
 from samestream.cli.output import note
 from samestream.client import launch
-from samestream.client.connection import Connection, check_message
+from samestream.client.connection import Connection, check_message, dial
 from samestream.core import api, limits
 from samestream.home.config import load_config
 from samestream.home.folder import Home
@@ -22,12 +22,15 @@ from samestream.words import SamestreamError, tell
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="samestream")
+@with_trust
 @click.pass_context
-def commands(context: click.Context) -> None:
+def commands(context: click.Context, trust: str | None) -> None:
     """A personal AI agent that never starts a new chat.
 
     With no command, chat in the terminal. The persona lives in $SAMESTREAM_HOME, by default ~/.samestream.
     """
+    if context.invoked_subcommand and trust is not None:
+        raise click.UsageError(tell("trust.misplaced"))
     if context.invoked_subcommand is None:
         from samestream.cli.chat import Chat
 
@@ -35,25 +38,29 @@ def commands(context: click.Context) -> None:
         home = Home()
         if not home.is_running() and not load_config(home.config).models and not home.persona_key.exists():
             context.invoke(setup)
-        with Connection(home) as connection:
+        with dial(home, trust) as connection:
+            chat_line.set(connection)
             Chat(connection, commands, run).run()
-            connection.close(settle=True)
+            _hang_up(connection, settle=True)
 
 
 for command in (memory.sleep, memory.recall, memory.memory, memory.import_, removing.forget, removing.erase):
+    commands.add_command(command)
+for command in (trust.trust, trust.model, trust.crosscheck):
     commands.add_command(command)
 
 
 @commands.command()
 @click.argument("text")
+@with_trust
 @as_json
-def say(text: str, as_json: bool) -> None:
+def say(text: str, trust: str | None, as_json: bool) -> None:
     """Send one message and print the reply. A TEXT of - is read from stdin."""
     if text == "-":
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
         text = sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
     check_message(text)
-    with Connection(Home()) as connection:
+    with dial(Home(), trust) as connection:
         events = connection.events(connection.send(text))
         try:
             done = output.follow(events, preview=sys.stdout.isatty() and not as_json)
@@ -61,10 +68,12 @@ def say(text: str, as_json: bool) -> None:
             connection.interrupt(own=True)
             note(tell("turn.left"))
             raise
-    if as_json:
-        output.print_json({"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt})
-    elif not sys.stdout.isatty():
-        print(done.text)
+        if as_json:
+            output.print_json({"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt})
+        elif not sys.stdout.isatty():
+            print(done.text)
+        sys.stdout.flush()
+        _hang_up(connection)
 
 
 @commands.command()
@@ -93,7 +102,7 @@ def stop() -> None:
 def status(as_json: bool) -> None:
     """Show who is in control. It starts nothing."""
     try:
-        with Connection(Home(), start=False) as connection:
+        with connected() if chat_line.get() else Connection(Home(), start=False) as connection:
             found = connection.call("GET", "/v1/status", api.Status)
     except SamestreamError as error:
         if error.code != "resident.stopped":
@@ -104,7 +113,7 @@ def status(as_json: bool) -> None:
     if as_json:
         output.print_json(found)
     else:
-        output.print_status(found)
+        output.print_status(found, trust.brief(found.trust) if found.trust else None)
 
 
 @commands.command()
@@ -114,7 +123,7 @@ def log(since: int, as_json: bool) -> None:
     """Show the history. With --json, every entry of the ledger."""
     show = output.print_json if as_json else output.print_entry
     try:
-        with Connection(Home()) as connection:
+        with connected() as connection:
             while page := connection.call("GET", f"/v1/entries?since={since}", list[api.Logged]):
                 for entry in page:
                     show(entry)
@@ -132,7 +141,7 @@ def log(since: int, as_json: bool) -> None:
 @as_json
 def context(at: int | None, as_json: bool) -> None:
     """Show what the model sees."""
-    with Connection(Home()) as connection:
+    with connected() as connection:
         found = connection.call("GET", "/v1/context" + ("" if at is None else f"?at={at}"), api.Context)
     if not found.exact:
         note(tell("notice.inexact"))
@@ -200,6 +209,11 @@ def doctor() -> None:
         raise click.exceptions.Exit(1)
 
 
+def _hang_up(connection: Connection, settle: bool = False) -> None:
+    for notice in connection.close(settle=settle):
+        note(notice.message)
+
+
 def _need_terminal(code: str) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         note(tell(code))
@@ -211,7 +225,7 @@ def run(arguments: Sequence[str]) -> int:
         return int(commands.main(arguments, "samestream", standalone_mode=False) or 0)
     except SamestreamError as error:
         note(str(error), colour="red")
-        return 2 if error.code.startswith("message.") and error.code != "message.queue_full" else 1
+        return 2 if error.code.startswith(("message.", "contract.")) and error.code != "message.queue_full" else 1
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -4,9 +4,10 @@ import contextvars
 import re
 import shlex
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 import click
 from msgspec.structs import replace
@@ -43,6 +44,7 @@ class Chat:
             key_bindings=composer.bindings(self._interrupt),
             erase_when_done=True,
             style=STYLE,
+            refresh_interval=1,
         )
         self._session.app.min_redraw_interval = 0.03
 
@@ -53,8 +55,7 @@ class Chat:
         self._refresh()
         if not self._screen.status.sleeping:
             self._show_news()
-        for seq in self._screen.status.waiting:
-            self._await(seq)
+        self._await_waiting()
         threading.Thread(target=contextvars.copy_context().run, args=[self._follow], daemon=True).start()
         draft, leaving = "", False
         while True:
@@ -99,7 +100,7 @@ class Chat:
         if (name := name.lower()) in ("quit", "exit"):
             return False
         if name == "help":
-            listed = "\n".join(f"/{name:<9}{text}" for name, text in self._commands.items())
+            listed = "\n".join(f"/{name:<12}{text}" for name, text in self._commands.items())
             self._screen.show_note(f"{listed}\n\n{tell('terminal.keys')}")
         elif name == "say":
             self._send(text[4:].strip())
@@ -111,7 +112,14 @@ class Chat:
             if name == "stop" and not arguments:
                 return False
             self._refresh()
+            if name == "trust":
+                self._await_waiting()
         return True
+
+    def _await_waiting(self) -> None:
+        for seq in self._screen.status.waiting:
+            if seq not in self._unanswered:
+                self._await(seq)
 
     def _await(self, seq: int) -> None:
         self._unanswered.add(seq)
@@ -120,7 +128,11 @@ class Chat:
     def _follow(self) -> None:
         answered: Sequence[int] = ()
         while True:
-            seq = self._to_follow.get()
+            try:
+                seq = self._to_follow.get(timeout=1)
+            except Empty:
+                self._watch_time()
+                continue
             try:
                 for event in () if seq in answered else self._connection.events(seq):
                     self._screen.show(event)
@@ -128,7 +140,9 @@ class Chat:
                     if isinstance(event, api.Done | api.Failed):
                         # With no ending the resident has stopped, and to follow the others would start it again.
                         answered = event.answers if event.seq else tuple(self._unanswered)
-                        if event.seq:
+                        if isinstance(event, api.Failed) and event.code == "trust.held":
+                            answered = ()
+                        if event.seq or not answered:
                             self._refresh()
             except SamestreamError as error:
                 self._screen.show(api.Failed(error.code, str(error)))
@@ -141,6 +155,14 @@ class Chat:
                     self._refresh()
                 self._session.app.invalidate()
 
+    def _watch_time(self) -> None:
+        """A visit that runs out while nobody speaks has its calm line at once."""
+        screen = self._screen
+        left = screen.status.trust.seconds_left if screen.status.trust else None
+        if left is not None and time.time() > screen.status_at + left and self._connection.home.is_running():
+            self._refresh()
+            self._show_news()
+
     def _show_news(self) -> None:
         for notice in self._connection.notices():
             self._screen.show_note(notice.message)
@@ -148,6 +170,7 @@ class Chat:
     def _refresh(self) -> None:
         with suppress(SamestreamError):  # the next message says what is wrong
             self._screen.status = self._connection.call("GET", "/v1/status", api.Status)
+            self._screen.status_at = time.time()
 
     def _interrupt(self) -> bool:
         if busy := bool(self._unanswered):

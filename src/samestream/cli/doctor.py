@@ -11,13 +11,14 @@ from samestream.client.connection import Connection
 from samestream.core import api
 from samestream.core.persona import PERSONA_FILES
 from samestream.home.config import load_config
+from samestream.home.contracts import load_contract
 from samestream.home.folder import Home, explained
 from samestream.home.secrets import Secrets
 from samestream.memory import files
 from samestream.models import probe
-from samestream.models.choose import model_for
 from samestream.models.embedded.model import Embedded
 from samestream.models.model import Model
+from samestream.models.pool import Pool
 from samestream.models.wire import ModelError
 from samestream.resident import offline
 from samestream.words import SamestreamError, relayed, tell, tell_cause
@@ -27,7 +28,7 @@ LITTLE_ROOM = 50_000_000
 
 def examine(home: Home) -> bool:
     files = [partial(_persona_file, name) for name in PERSONA_FILES if home.path.is_dir()]
-    checks: list[Callable[[Home], str]] = [_home, _model, *files, _ledger, _resident]
+    checks: list[Callable[[Home], str]] = [_home, *_models(home), _contract, *files, _ledger, _resident]
     healthy = True
     for check in checks:
         try:
@@ -51,10 +52,25 @@ def _home(home: Home) -> str:
     return tell("doctor.home", path=home.path, free=free / 1e9)
 
 
-def _model(home: Home) -> str:
+def _models(home: Home) -> list[Callable[[Home], str]]:
+    try:
+        return [partial(_model, role) for role in load_config(home.config).offered]
+    except SamestreamError:
+        return [partial(_model, "")]  # which says what is wrong
+
+
+def _contract(home: Home) -> str:
+    try:
+        default = load_config(home.config).trust.default
+    except SamestreamError:
+        return tell("doctor.no_contract")
+    return tell("doctor.contract", scope=load_contract(default, home.path).scope)
+
+
+def _model(role: str, home: Home) -> str:
     config = load_config(home.config)
-    wanted = config.preferred[1]
-    model = model_for(wanted, home, Secrets(home, config.key_names))
+    model = Pool(config, home, Secrets(home, config.key_names))[role]
+    wanted = model.config
     if isinstance(model, Embedded):
         return _embedded(model)
     try:

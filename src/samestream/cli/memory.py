@@ -8,9 +8,8 @@ from urllib.parse import quote
 
 import click
 
-from samestream.cli.options import SEQ, as_json
+from samestream.cli.options import SEQ, as_json, connected
 from samestream.cli.output import inert, local_time, note, paint, print_diff, print_json, speaker
-from samestream.client.connection import Connection
 from samestream.core import api, limits
 from samestream.home.folder import Home
 from samestream.words import tell
@@ -21,7 +20,7 @@ T = TypeVar("T")
 @click.command()
 def sleep() -> None:
     """Replace the older turns by a summary, and make notes of them."""
-    with Connection(Home()) as connection:
+    with connected() as connection:
         if sys.stderr.isatty():
             note(tell("terminal.sleeping"))
         try:
@@ -46,7 +45,7 @@ def recall(query: tuple[str, ...], k: int, since: str | None, until: str | None,
     """Search the notes and the whole history."""
     if len(query) > 1 and (typo := next((word for word in query if re.fullmatch(r"--[a-z-]+", word)), None)):
         raise click.NoSuchOption(typo)
-    with Connection(Home()) as connection:
+    with connected() as connection:
         hits = connection.recall(" ".join(query), k, since, until, around)
     _show(hits, _print_hit, as_json, "memory.no_hits")
 
@@ -75,7 +74,7 @@ def memory(context: click.Context) -> None:
 @as_json
 def list_(as_json: bool) -> None:
     """List the notes and the persona files."""
-    with Connection(Home()) as connection:
+    with connected() as connection:
         _show(connection.call("GET", "/v1/memory", list[api.Note]), _print_note, as_json, "memory.no_notes")
         for problem in connection.call("GET", "/v1/memory/problems", list[api.Notice]):
             note(problem.message)
@@ -108,7 +107,7 @@ def review(accept: tuple[int, ...], reject: tuple[int, ...], as_json: bool) -> N
     """Go through the changes that wait for you. Without a terminal it lists them."""
     if set(accept) & set(reject):
         raise click.UsageError(tell("memory.both"))
-    with Connection(Home()) as connection:
+    with connected() as connection:
 
         def decide(seq: int, accepted: bool) -> api.Change | None:
             return connection.call("POST", f"/v1/memory/candidates/{seq}", api.Change | None, api.Deciding(accepted))  # type: ignore[arg-type]
@@ -145,12 +144,12 @@ def share(name: str, as_json: bool) -> None:
 
 
 def _call(method: str, path: str, kind: type[T], body: object = None) -> T:
-    with Connection(Home()) as connection:
+    with connected() as connection:
         return connection.call(method, path, kind, body)
 
 
 def _name(given: str) -> str:
-    return given.removeprefix(f"{Home().path}/").encode(errors="replace").decode()[:1000]
+    return limits.encodable(given.removeprefix(f"{Home().path}/"))[:1000]
 
 
 def _show(items: Iterable[T], plain: Callable[[T], None], as_json: bool, if_none: str = "") -> None:

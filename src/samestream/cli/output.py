@@ -19,7 +19,7 @@ from samestream.words import Words, relayed, tell
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHOWN = (
     "message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep",
-    "setback", "recall", "candidate", "imported", "forget", "erase",
+    "setback", "recall", "candidate", "imported", "forget", "erase", "visit", "closed", "manner", "opinion",
 )  # fmt: skip
 LONGEST_ASIDE = 300
 
@@ -45,8 +45,8 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
 
-def print_status(status: api.Status) -> None:
-    shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped")}
+def print_status(status: api.Status, trust: str | None) -> None:
+    shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped"), "trust": trust}
     for name, value in (shown | {"waiting": len(status.waiting) or None, "sleeping": status.sleeping or None}).items():
         if value is not None:
             print(f"{name:<13}{inert(str(value))}")
@@ -63,8 +63,10 @@ def speaker(actor: str) -> str:
 def print_entry(entry: api.Logged) -> None:
     edit = entry.kind == "memory_commit" and (entry.cites or str((entry.body or {}).get("path")).startswith("silt/"))
     if (entry.text and (entry.kind in SHOWN or edit)) or (not entry.body and entry.kind in ("message", "reply")):
-        spoken, at = entry.kind in ("message", "reply", "remark", "imported"), entry.at
+        spoken, at = entry.kind in ("message", "reply", "remark", "imported", "opinion"), entry.at
         who = speaker(entry.actor) if spoken else entry.kind
+        if entry.body and (name := entry.body.get("model") or entry.body.get("speaker")):
+            who = f"{name} ({tell('route.opinion' if entry.kind == 'opinion' else 'terminal.guest')})"
         if entry.kind == "imported" and entry.body:
             who = f"{entry.body['speaker']} ({tell('standing.imported')})"
             at = datetime.fromtimestamp(entry.body["at"] / 1000, UTC).isoformat()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from samestream.cli.options import SEQ, as_json
 from samestream.cli.output import inert, local_time, note, paint, print_diff, print_json, speaker
 from samestream.client.connection import Connection
-from samestream.core import api
+from samestream.core import api, limits
 from samestream.home.folder import Home
 from samestream.words import SamestreamError, tell
 
@@ -42,9 +42,7 @@ def erase(yes: bool, as_json: bool, **chosen: Any) -> None:
 
 
 def _remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -> None:
-    whole: dict[str, Any] = {
-        k: v.encode(errors="replace").decode() if isinstance(v, str) else v for k, v in chosen.items()
-    }
+    whole: dict[str, Any] = {k: limits.encodable(v) if isinstance(v, str) else v for k, v in chosen.items()}
     asked, show = api.Removal(erasing, **whole), print_json if as_json else _print_plan
     with Connection(Home()) as connection:
 

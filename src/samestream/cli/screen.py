@@ -1,10 +1,12 @@
 """What the chat shows: the scrollback, the reply being written, and the status line."""
 
 import shutil
+import time
 from typing import assert_never
 
 from samestream.cli.markdown import drawn, print_wrapped, split_finished
 from samestream.cli.output import bar, inert, paint
+from samestream.cli.trust import brief
 from samestream.core import api
 from samestream.core.handshake import Receipt
 from samestream.words import tell
@@ -14,7 +16,7 @@ PROMPT = "› "
 
 class Screen:
     def __init__(self) -> None:
-        self.status = api.Status()
+        self.status, self.status_at = api.Status(), time.time()
         self._tail = ""  # the block of the reply that may still grow
         self._streamed = False
         self._progress: api.Progress | None = None
@@ -84,7 +86,9 @@ class Screen:
     def status_line(self, receipt: Receipt) -> str:
         used, window = self.status.bench_tokens or 0, self.status.window or 1
         bench = tell("terminal.bench", share=used / window, window=window)
-        return inert(f" ✓ {receipt.persona_id[:8]} · {receipt.node[:16]} · {receipt.model} · {bench}")
+        trust = brief(self.status.trust, time.time() - self.status_at) if self.status.trust else ""
+        parts = [receipt.persona_id[:8], receipt.node[:16], self.status.model or receipt.model, trust, bench]
+        return inert(" ✓ " + " · ".join(filter(None, parts)))
 
     def _flush(self) -> None:
         tail, self._tail = self._tail, ""

@@ -148,7 +148,7 @@ def _save(home: Home, config: ModelConfig, cap: int) -> None:
     """In the place of the preferred model. The rest of the file, comments too, stays as it is."""
     document = tomlkit.parse(read_text(home.config) or "")
     chosen = msgspec.structs.asdict(config)
-    del chosen["timeout"]
+    del chosen["timeout"], chosen["quality"]
     models = document.setdefault("models", tomlkit.table(is_super_table=True))
     table = models.setdefault(next(iter(models), "main"), tomlkit.table())
     for name, value in chosen.items():

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from pathlib import Path
 from typing import Self, TypeVar
 
 import msgspec
@@ -17,6 +18,7 @@ from samestream import words
 from samestream.client import launch
 from samestream.core import api, handshake, limits, signing
 from samestream.core.handshake import Admission, Hello, Pin, Proof, Receipt, Welcome
+from samestream.home.contracts import load_contract
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin, save_pin
 from samestream.words import HandshakeError, SamestreamError
@@ -42,6 +44,7 @@ class Connection:
     def __init__(self, home: Home, *, start: bool = True) -> None:
         self.home, self._start = home, start
         self._token = ""
+        self._visit = 0  # its own, to go back to after a restart rather than fall into the standing one
         self._mending = threading.Lock()
         self._closed = False
         next(self._attempts())
@@ -52,11 +55,22 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self, *, settle: bool = False) -> None:
-        if not self._closed:
-            self._closed = True
+    def close(self, *, settle: bool = False) -> list[api.Notice]:
+        """A visit of its own is closed with it. If the resident is stopped, it closes when its time is up."""
+        try:
             with suppress(Lost, SamestreamError):
-                self._once("DELETE", "/v1/line", api.Leaving(settle), object)
+                if self._visit and not self._closed and self.home.is_running():
+                    return self.call("DELETE", "/v1/line", api.Parted, api.Leaving(settle), timeout=None).notices
+                if not self._closed:
+                    self._once("DELETE", "/v1/line", api.Leaving(settle), object)
+            return []
+        finally:
+            self._closed = True
+
+    def trust(self, asked: api.Trusting) -> api.Trusted:
+        done = self.call("POST", "/v1/trust", api.Trusted, asked, timeout=None)
+        self._visit = done.lane
+        return done
 
     def call(self, method: str, path: str, kind: type[T], body: object = None, timeout: float | None = TIMEOUT) -> T:
         for _ in self._attempts():
@@ -73,9 +87,7 @@ class Connection:
         self.call("POST", "/v1/interrupt", object, api.Interrupt(own))
 
     def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[api.Hit]:
-        whole = [
-            text and text[: limits.MESSAGE_BYTES].encode(errors="replace").decode() for text in (query, since, until)
-        ]
+        whole = [text and limits.encodable(text[: limits.MESSAGE_BYTES]) for text in (query, since, until)]
         return self.call("POST", "/v1/recall", list[api.Hit], api.Search(whole[0] or "", k, whole[1], whole[2], around))
 
     def notices(self) -> list[api.Notice]:
@@ -131,7 +143,9 @@ class Connection:
         if welcome.persona_key != expected or not signing.holds(expected, welcome.signature, signed):
             raise HandshakeError("handshake.impostor", pin=self.home.pin)
         terms = handshake.terms("device", hello, welcome, address.url)
-        proof = Proof(welcome.challenge, device.sign(terms), handshake.pairing_proof(address.pairing_code, terms))
+        proof = Proof(
+            welcome.challenge, device.sign(terms), handshake.pairing_proof(address.pairing_code, terms), self._visit
+        )
         admission = self._once("POST", "/v1/handshake", proof, Admission)
         now = admission.receipt.state_version
         if pin and (why := handshake.discontinuity(pin.state, now, welcome.ancestor)):
@@ -170,6 +184,19 @@ class Connection:
             raise Lost from error
         except msgspec.DecodeError as error:
             raise HandshakeError("handshake.stranger", url=self._address.url) from error
+
+
+def dial(home: Home, trust: str | os.PathLike[str] | None = None) -> Connection:
+    if trust is None:
+        return Connection(home)
+    asked = api.Trusting(load_contract(trust, Path()))
+    connection = Connection(home)
+    try:
+        connection.trust(asked)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
 def check_message(text: str) -> None:

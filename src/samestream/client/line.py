@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
-from samestream.client.connection import Connection
+from samestream.client.connection import Connection, dial
 from samestream.core.api import Delta, Done, Failed, Hit, Notice
 from samestream.core.handshake import Receipt
 from samestream.home.folder import Home
@@ -74,6 +74,9 @@ class Line:
         self._connection.close()
 
 
-def connect(*, home: str | os.PathLike[str] | None = None) -> Line:
-    """Open a line to the persona in `home`, starting its resident if need be. Raises `HandshakeError`."""
-    return Line(Connection(Home(home)))
+def connect(*, home: str | os.PathLike[str] | None = None, trust: str | os.PathLike[str] | None = None) -> Line:
+    """Open a line to the persona in `home`, starting its resident if need be. Raises `HandshakeError`.
+
+    With `trust`, a preset or a contract file, the line has a visit of its own, which closes with it.
+    """
+    return Line(dial(Home(home), trust))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec import Meta, Struct
 
 from samestream.core import limits
+from samestream.core.entries import Contract, Permissions, Route, Scope, VisitState
 from samestream.core.handshake import Hex, Receipt, Seq, StateVersion
 from samestream.core.presence import State
 
@@ -36,6 +37,62 @@ class Status(Struct, frozen=True):
     window: int | None = None
     waiting: tuple[int, ...] = ()  # messages that are not yet answered
     sleeping: bool = False
+    trust: "Trust | None" = None
+
+
+class Trust(Struct, frozen=True):
+    """A line's visit, or if none is open, the terms that its next message would have."""
+
+    visit: int | None
+    state: VisitState
+    scope: Scope
+    ttl_minutes: float
+    max_tokens: int
+    permissions: Permissions
+    token_budget: int | None
+    local_only: bool
+    model: str | None
+    manner: str
+    standing: bool  # shared by all the owner's lines that have asked for no other
+    revoked: bool = False
+    held: bool = False  # it waits for `trust renew`
+    ends_at: str | None = None
+    seconds_left: float | None = None
+    tokens_left: int | None = None
+    others: "tuple[Trust, ...]" = ()  # the open visits of other lines
+
+
+class Trusting(Struct, frozen=True):
+    contract: Contract
+    to: Literal["own", "line", "standing"] = "own"  # `line` joins the standing visit if that has these terms
+
+
+class Revoking(Struct, frozen=True):
+    everywhere: bool = False
+
+
+class Trusted(Struct, frozen=True):
+    trust: Trust | None
+    notices: "list[Notice]"
+    lane: int  # for the line's next handshake, as `visit`
+    released: tuple[int, ...] = ()  # messages that were held
+
+
+class Offered(Struct, frozen=True):
+    """A configured model."""
+
+    name: str
+    model: str
+    local: bool
+    window: int
+    reason: Route | None  # why it is the one that this line's next message goes to
+
+
+class Checked(Struct, frozen=True):
+    seq: int
+    reply: int
+    model: str
+    text: str
 
 
 class Logged(Struct, frozen=True):
@@ -49,6 +106,7 @@ class Logged(Struct, frozen=True):
     text: str
     standing: Standing | None  # None: not a thing that a model is ever shown
     body: dict[str, Any] | None
+    local_only: bool = False
 
 
 class Passage(Struct, frozen=True):
@@ -81,6 +139,10 @@ class Interrupt(Struct, frozen=True):
 
 class Leaving(Struct, frozen=True):
     settle: bool = False  # a chat ends, rather than a one-shot call
+
+
+class Parted(Struct, frozen=True):
+    notices: "list[Notice]" = []
 
 
 class Search(Struct, frozen=True):

@@ -11,12 +11,12 @@ from samestream.core.entries import AnyBody, Draft, Entry, Header, Persona, Reco
 
 Flaw: TypeAlias = Literal["gap", "link", "digest", "epoch", "generation", "signature", "cites", "missing"]
 
-NOTHING = Header(0, 0, "", 0, "", "resident", 1, 0, (), b"", b"")  # what comes before the first entry
+NOTHING = Header(0, 0, "", 0, 0, "", "resident", 1, 0, (), b"", b"")  # what comes before the first entry
 _bodies: msgspec.json.Decoder[AnyBody] = msgspec.json.Decoder(AnyBody)
 
 
 def hash_of(h: Header) -> bytes:
-    fields = (h.seq, h.at, h.kind, h.visit, h.audience, h.actor, h.generation, h.epoch, h.cites)
+    fields = (h.seq, h.at, h.kind, h.visit, h.bench, h.audience, h.actor, h.generation, h.epoch, h.cites)
     return hashlib.sha256(msgspec.json.encode((*fields, h.digest.hex(), h.prev.hex()))).digest()
 
 
@@ -31,11 +31,13 @@ def decode(content: bytes) -> AnyBody:
 def link(before: Header, draft: Draft, view: View, at: int, salt: bytes, generation: int) -> tuple[Entry, bytes]:
     """The entry that follows `before`, and its body as stored."""
     seq, kind, content = before.seq + 1, kind_of(type(draft.body)), msgspec.json.encode(draft.body)
+    view = draft.view or view
     entry = Entry(
         seq=seq,
         at=at,
         kind=kind,
-        visit=seq if kind == "visit" else view.visit,
+        visit=view.visit,
+        bench=view.bench,
         audience=draft.audience or view.audience,
         actor=draft.actor,
         generation=generation,

@@ -7,22 +7,30 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-Actor: TypeAlias = Literal["owner", "agent", "resident"]
-Audience: TypeAlias = str  # "private", "owner", "shared", or "room:N" where N is a seq, never a name
+Actor: TypeAlias = Literal["owner", "agent", "resident", "guest"]
+Audience: TypeAlias = str  # see audiences.py. In "room:N", N is a seq, never a name
 Count: TypeAlias = Annotated[int, Meta(ge=0, lt=2**47)]
 Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
 Stop: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
 Cause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
-    "interrupted", "crashed", "proxy", "lost", "no_gain", "cap",
+    "interrupted", "crashed", "proxy", "lost", "no_gain", "cap", "closed", "budget", "no_local",
 ]  # fmt: skip
-Purpose: TypeAlias = Literal["chat", "sleep", "settle"]
+Purpose: TypeAlias = Literal["chat", "sleep", "settle", "snapshot", "consult", "crosscheck"]
+Scope: TypeAlias = Literal["instant", "session", "continuity"]
+VisitState: TypeAlias = Literal["IDLE", "ACTIVE", "PENDING_SNAPSHOT", "CLOSED"]
+Reason: TypeAlias = Literal["phrase", "time", "budget", "revoked", "replaced", "hang_up"]
+Route: TypeAlias = Literal[
+    "only", "owner", "agent", "job", "contract", "best", "small_local", "larger_local", "cost", "privacy", "window",
+    "failover",
+]  # fmt: skip
+Leaving: TypeAlias = Literal["window", "set_aside", "digested", "private", "recalled", "closed", "apart"]
 SleepReason: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 Doubt: TypeAlias = Literal[
     "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
-    "policy", "full",
+    "policy", "full", "contract", "public",
 ]  # fmt: skip
 
 
@@ -61,6 +69,28 @@ class View(Record, frozen=True):
 
     visit: int
     audience: Audience
+    bench: int = 0  # 0: the main one. Any other has the number of the first visit on it
+
+
+MAIN = View(0, "owner")  # for entries that belong to no visit
+
+
+class Permissions(Record, frozen=True):
+    recall_past_projects: bool
+    recall_private_notes: bool
+    emit_snapshots: bool  # and notes
+    change_persona: bool
+
+
+class Contract(Record, frozen=True):
+    scope: Scope
+    ttl_minutes: Annotated[float, Meta(gt=0, le=366 * 24 * 60)]
+    max_tokens: Annotated[int, Meta(ge=0, le=10**9)]
+    permissions: Permissions
+    token_budget: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+    local_only: bool = False
+    model: Annotated[str, Meta(max_length=200)] | None = None
+    manner: Annotated[str, Meta(max_length=500)] = ""  # on the ledger it has an entry of its own, which can be erased
 
 
 class ToolSpec(Record, frozen=True):
@@ -122,7 +152,46 @@ class Device(Body, frozen=True, tag="device"):
 class Visit(Body, frozen=True, tag="visit"):
     """A visit opens. Its seq is the visit's id. No content."""
 
-    scope: Literal["continuity"]
+    contract: Contract
+    lane: int = 0  # the first of the visits that one line goes through. 0: the standing one
+    by_default: bool = False  # its contract is the config's, and follows it
+    revoked: bool = False
+    held: bool = False
+    takes_over: bool = False  # the bench of the one before, unchanged
+
+
+class Manner(Body, frozen=True, tag="manner"):
+    """How the owner wants this visit to go."""
+
+    text: str
+
+
+class Renewal(Body, frozen=True, tag="renewal"):
+    """The visit's time and budget start again. No content."""
+
+
+class Closing(Body, frozen=True, tag="closing"):
+    """The visit takes no more messages. It cites the phrase, if one closed it. No content."""
+
+    why: Reason
+
+
+class Closed(Body, frozen=True, tag="closed"):
+    """It cites the snapshot, if there is one. No content."""
+
+    why: Reason
+    scope: Scope
+
+
+class Revocation(Body, frozen=True, tag="revocation"):
+    """The owner takes back the trust of every visit before it. No content."""
+
+
+class Preference(Body, frozen=True, tag="preference"):
+    """The owner's choice of model for a lane. No content."""
+
+    lane: int
+    role: str | None
 
 
 class ModelChoice(Body, frozen=True, tag="model_choice"):
@@ -139,6 +208,7 @@ class Instructions(Body, frozen=True, tag="instructions"):
     tool_text: str
     tools: tuple[ToolSpec, ...]
     index: str = ""  # of the notes
+    files: dict[str, str] = {}  # their text, on any bench but the main one: those hear of no versions
 
 
 class MemoryCommit(Body, frozen=True, tag="memory_commit"):
@@ -190,6 +260,7 @@ class Message(Body, frozen=True, tag="message"):
     clock: str  # the owner's wall clock, as the model is told it
     line: str
     key: str  # the sender's own id for it: sending it twice stores it once
+    speaker: str = ""  # a guest's name
 
 
 class Turn(Body, frozen=True, tag="turn"):
@@ -200,7 +271,7 @@ class Drop(Body, frozen=True, tag="drop"):
     """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
 
     place: int
-    why: Literal["window", "set_aside", "digested"]
+    why: Leaving
 
 
 class Trim(Body, frozen=True, tag="trim"):
@@ -242,9 +313,16 @@ class Errand(Body, frozen=True, tag="errand"):
 
 
 class Recall(Body, frozen=True, tag="recall"):
-    """What the resident recalled for a model that has no tools. It cites the hits."""
+    """What the resident recalled, at a visit's opening or for a model that has no tools. It cites the hits."""
 
     text: str
+
+
+class Opinion(Body, frozen=True, tag="opinion"):
+    """Another model's answer, in a cross-check. It cites its request, then the first reply."""
+
+    text: str
+    model: str
 
 
 class ModelRequest(Body, frozen=True, tag="model_request"):
@@ -261,6 +339,7 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
     errand: int = 0  # the entry that makes it a side request
     purpose: Purpose = "chat"
     reserved: float = 0  # the most that it can cost
+    reason: Route = "only"  # why this model
 
 
 class Usage(Body, frozen=True, tag="usage"):
@@ -320,7 +399,8 @@ class Failure(Body, frozen=True, tag="failure"):
 AnyBody: TypeAlias = (
     Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
     | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop | Trim | Sleep | Settle | Setback
-    | Errand | Recall | Candidate | Decision | Imported | Forget | Erase
+    | Errand | Recall | Candidate | Decision | Imported | Forget | Erase | Manner | Renewal | Closing | Closed
+    | Revocation | Preference | Opinion
 )  # fmt: skip
 
 
@@ -331,6 +411,7 @@ class Header(Record, frozen=True):
     at: Count  # milliseconds since 1970, UTC
     kind: str
     visit: int  # 0: outside any visit
+    bench: int
     audience: Audience
     actor: Actor
     generation: Count
@@ -352,6 +433,7 @@ class Draft(Record, frozen=True):
     actor: Actor = "resident"
     cites: tuple[int, ...] = ()
     audience: Audience | None = None  # None: the visit's
+    view: View | None = None  # None: that of whoever appends it
 
 
 def kind_of(body: type[Body]) -> str:

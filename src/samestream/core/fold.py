@@ -8,7 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from samestream.core import entries as e
+from samestream.core.audiences import hears, is_room, narrowest
 from samestream.core.entries import Entry, View
+
+OVERHEARD = ("message", "turn", "reply", "failure")  # what the main bench has of a room's turns
 
 
 class Row(Struct, frozen=True):
@@ -20,6 +23,7 @@ class Bench(Struct, frozen=True):
     view: View
     instructions: Entry | None = None
     files: tuple[Entry, ...] = ()  # the persona files as the head shows them; later versions and notes are deltas
+    manner: Entry | None = None
     rows: tuple[Row, ...] = ()
     queued: tuple[Entry, ...] = ()  # messages whose turn has not come
     rewritten: int = 0  # the last entry that changed the bench other than by adding to its end
@@ -30,7 +34,7 @@ def fold(entries: Iterable[Entry], view: View) -> Bench:
 
 
 def extend(bench: Bench, entry: Entry) -> Bench:
-    if not hears(bench.view.audience, entry.audience):
+    if not sees(bench.view, entry):
         return bench
     body, cited = entry.body, frozenset(entry.cites)
     match body:
@@ -40,8 +44,12 @@ def extend(bench: Bench, entry: Entry) -> Bench:
             taken = [Row(entry.seq, message) for message in bench.queued if message.seq in cited]
             queued = tuple(message for message in bench.queued if message.seq not in cited)
             return replace(bench, rows=(*bench.rows, Row(entry.seq, entry), *taken), queued=queued)
-        case e.MemoryCommit() | e.Remark() | e.ToolCall() | e.ToolResult() | e.Reply() | e.Failure() | e.Recall():
+        case e.MemoryCommit() | e.Remark() | e.ToolCall() | e.ToolResult() | e.Reply() | e.Failure():
             return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
+        case e.Recall() | e.Opinion():
+            return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
+        case e.Manner():
+            return replace(bench, manner=entry, rewritten=entry.seq)
         case e.Instructions():
             files = tuple(version for version in versions(bench) if version.seq in cited)
             rows = tuple(row for row in bench.rows if not isinstance(row.entry.body, e.MemoryCommit))
@@ -49,12 +57,14 @@ def extend(bench: Bench, entry: Entry) -> Bench:
         case e.Drop() | e.Sleep() | e.Trim():
             gone = frozenset(replaced(entry))
             kept = [row for row in bench.rows if row.entry.seq not in gone]
-            rows = tuple(sorted([*kept, Row(body.place, entry)], key=lambda row: row.place))
+            marks = [] if is_personal(entry) else [Row(body.place, entry)]  # others on the bench could not replace it
+            rows = tuple(sorted([*kept, *marks], key=lambda row: row.place))
             return replace(bench, rows=rows, rewritten=entry.seq)
         case e.Forget() | e.Erase():
             return replace(
                 bench,
                 instructions=None if bench.instructions and bench.instructions.seq in cited else bench.instructions,
+                manner=None if bench.manner and bench.manner.seq in cited else bench.manner,
                 files=tuple(file for file in bench.files if file.seq not in cited),
                 rows=tuple(row for row in bench.rows if row.entry.seq not in cited),
                 queued=tuple(message for message in bench.queued if message.seq not in cited),
@@ -68,8 +78,36 @@ def extend(bench: Bench, entry: Entry) -> Bench:
             return bench
         case e.Settle() | e.Candidate() | e.Decision():
             return bench
+        case e.Renewal() | e.Closing() | e.Closed() | e.Revocation() | e.Preference():
+            return bench
         case _:
             assert_never(body)
+
+
+def sees(view: View, entry: Entry) -> bool:
+    """What is narrower than a visit's audience is on its bench only if it has looked that up itself."""
+    if entry.kind in ("forget", "erase"):
+        return True
+    if view.bench not in benches_of(entry):
+        return False
+    own = entry.visit == view.visit != 0 and entry.kind != "memory_commit"
+    return own or (hears(view.audience, entry.audience) and not is_personal(entry))
+
+
+def benches_of(header: e.Header) -> tuple[int, ...]:
+    if header.kind == "memory_commit":
+        return (0,)
+    return (header.bench, 0) if header.kind in OVERHEARD and is_room(header.audience) else (header.bench,)
+
+
+def is_personal(entry: Entry) -> bool:
+    """It counts for its own visit alone, though others sit on the same bench."""
+    return entry.kind == "manner" or (isinstance(entry.body, e.Drop) and entry.body.why == "apart")
+
+
+def audience_of(bench: Bench) -> e.Audience:
+    """Of whatever a model says once it has seen this bench."""
+    return narrowest(bench.view.audience, {row.entry.audience for row in bench.rows})
 
 
 def replaced(header: e.Header) -> tuple[int, ...]:
@@ -84,22 +122,15 @@ def aside(bench: Bench, entry: Entry) -> Bench:
     return replace(bench, rows=(*rows, Row(entry.seq, entry)), rewritten=entry.seq if errand.first else bench.rewritten)
 
 
-def without(bench: Bench, drop: e.Drop, cites: tuple[int, ...], upto: int) -> Bench:
-    """The bench as it would be if that drop followed entry `upto`."""
-    return extend(
-        bench, Entry(upto + 1, 0, "drop", 0, bench.view.audience, "resident", 0, 0, cites, b"", b"", b"", drop)
-    )
+def supposing(bench: Bench, draft: e.Draft, upto: int) -> Bench:
+    """The bench as it would be if that entry followed entry `upto`."""
+    where = bench.view.visit, bench.view.bench, bench.view.audience
+    kind = e.kind_of(type(draft.body))
+    return extend(bench, Entry(upto + 1, 0, kind, *where, "resident", 0, 0, draft.cites, b"", b"", b"", draft.body))
 
 
 def continues(later: Bench, earlier: Bench) -> bool:
     return later.rewritten > earlier.rewritten or later.rows[: len(earlier.rows)] == earlier.rows
-
-
-def hears(listener: e.Audience, audience: e.Audience) -> bool:
-    """The owner hears rooms too; a room hears only itself and what is shared."""
-    if audience in (listener, "shared") or listener == "private":
-        return True
-    return listener == "owner" and audience != "private"
 
 
 def versions(bench: Bench) -> list[Entry]:
@@ -113,5 +144,5 @@ def has_deltas(bench: Bench) -> bool:
 
 def sources(bench: Bench) -> list[Entry]:
     """The entries that a request from this bench rests on."""
-    head = [bench.instructions] if bench.instructions else []
+    head = filter(None, [bench.instructions, bench.manner])
     return [*head, *bench.files, *[row.entry for row in bench.rows]]

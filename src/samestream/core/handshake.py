@@ -49,6 +49,7 @@ class Proof(Struct, frozen=True):
     challenge: Hex
     signature: Hex
     pairing: Hex | None = None
+    visit: Seq = 0  # one of its own that the line had before it was lost
 
 
 class Admission(Struct, frozen=True):

@@ -8,12 +8,14 @@ import msgspec
 from samestream.core import entries as e
 from samestream.core import signing
 from samestream.core.api import Logged, Passage, Standing
+from samestream.core.audiences import LOCAL, is_local
 from samestream.core.transcript import Heard, Transcript
 
 
 def logged(entry: e.Entry, standing: Standing | None) -> Logged:
-    who = (entry.kind, entry.actor, entry.audience, entry.visit, entry.cites)
-    return Logged(entry.seq, moment(entry.at), *who, describe(entry), standing, msgspec.to_builtins(entry.body))
+    who = (entry.kind, entry.actor, entry.audience.removesuffix(LOCAL), entry.visit, entry.cites)
+    body = msgspec.to_builtins(entry.body)
+    return Logged(entry.seq, moment(entry.at), *who, describe(entry), standing, body, is_local(entry.audience))
 
 
 def moment(at: int) -> str:
@@ -24,7 +26,7 @@ def describe(entry: e.Entry) -> str:
     match body := entry.body:
         case e.Message() | e.Reply() | e.Remark() | e.ToolResult() | e.Instructions():
             return body.text
-        case e.Sleep() | e.Errand() | e.Recall() | e.Imported():
+        case e.Sleep() | e.Errand() | e.Recall() | e.Imported() | e.Manner() | e.Opinion():
             return body.text
         case e.MemoryCommit():
             return body.delta
@@ -49,7 +51,7 @@ def describe(entry: e.Entry) -> str:
         case e.ModelChoice():
             return f"{body.role}: {body.target.model} ({body.target.api}, window {body.target.window})"
         case e.ModelRequest():
-            return f"{body.model}, about {body.estimate} tokens"
+            return f"{body.model}, about {body.estimate} tokens ({body.reason})"
         case e.Usage():
             t, time = body.tokens, "" if body.ms is None else f"{body.ms} ms"
             tokens = f"{t.input} tokens in ({t.cached} cached), {t.output} out" if t else ""
@@ -63,8 +65,12 @@ def describe(entry: e.Entry) -> str:
         case e.Device():
             return body.name
         case e.Visit():
-            return body.scope
-        case e.Turn() | e.Seal() | None:
+            return body.contract.scope + " (revoked)" * body.revoked
+        case e.Closing() | e.Closed():
+            return body.why
+        case e.Preference():
+            return body.role or "auto"
+        case e.Turn() | e.Seal() | e.Renewal() | e.Revocation() | None:
             return ""
         case _:
             assert_never(body)

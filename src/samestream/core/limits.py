@@ -11,6 +11,7 @@ NOTE_BYTES = 1_000_000
 IMPORT_BATCH = 1000  # messages in one request and one transaction
 HITS = 200  # that one recall gives
 NEIGHBOURS = 8  # on each side of a hit
+VISITS = 100  # open at once, besides the standing one and the rooms
 QUEUE = 1000  # messages waiting for an answer
 STEPS = 24  # answers from the model in one turn
 CRASHES = 5  # in the turn of one message, before it is given up
@@ -18,7 +19,7 @@ PAUSES = (0.5, 2.0)  # seconds before each retry
 LONGEST_PAUSE = 60.0
 
 PASSING: frozenset[Cause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
-BLOCKING: frozenset[Cause] = frozenset({"refused", "too_long"})  # the turn's own text may be why: set it aside
+BLOCKING: frozenset[Cause] = frozenset({"refused", "too_long", "closed"})  # such a turn is set aside
 
 
 def pause_before_retry(cause: Cause, retries: int, asked: float | None) -> float | None:
@@ -26,6 +27,11 @@ def pause_before_retry(cause: Cause, retries: int, asked: float | None) -> float
     if cause not in PASSING or retries >= len(PAUSES) or (asked or 0) > LONGEST_PAUSE:
         return None
     return PAUSES[retries] if asked is None else max(asked, 0)
+
+
+def encodable(text: str) -> str:
+    """Names and arguments can hold bytes that are not UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:

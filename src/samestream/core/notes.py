@@ -26,6 +26,10 @@ def is_note(path: str) -> bool:
     return path.startswith("silt/") and path.lower().endswith(SUFFIXES) and not any(map(is_ignored, path.split("/")))
 
 
+def is_snapshot(path: str) -> bool:
+    return path.startswith("snapshots/") and path.lower().endswith(".yaml")
+
+
 def matching(name: str, paths: Collection[str]) -> list[str]:
     """The files that a name may mean: silt/, the folders, the suffix and letter case can be left out."""
     if name in paths:
@@ -68,6 +72,10 @@ def statements(text: str) -> list[str]:
     return [each for line in lines for each in ([line.rstrip()] if _BULLET.match(line) else sentences(line))]
 
 
+def is_item(line: str) -> bool:
+    return bool(_BULLET.match(line))
+
+
 def undated(statement: str) -> str:
     return _DATED.sub("", statement)
 
@@ -108,4 +116,4 @@ def _fitting(lines: Iterable[str], size: int) -> list[str]:
 
 
 def _key(path: str) -> str:
-    return re.sub(r"^(\./)?silt/|\.(md|markdown|txt)$", "", re.sub(r"[ _]", "-", folded(path.strip())))
+    return re.sub(r"^(\./)?silt/|\.(md|markdown|txt|yaml)$", "", re.sub(r"[ _]", "-", folded(path.strip())))

@@ -18,7 +18,7 @@ from samestream.core.terms import folded, keywords, sentences
 TRAFFIC = ("remark", "tool_call", "tool_result", "recall")  # of a turn, between its messages and its end
 CONTENT = (
     *TRAFFIC, "message", "reply", "failure", "imported", "sleep", "setback", "errand", "candidate", "memory_commit",
-    "instructions",
+    "instructions", "manner", "opinion",
 )  # fmt: skip
 PASSAGE = 12  # bytes, from which a passage is taken not to recur by chance
 OPENING = 40  # characters of a sentence by which its copies are known
@@ -60,6 +60,7 @@ class Plan:
             self._turn_goes |= follows
         elif isinstance(body, e.Drop) and follows:
             self._set_aside, self._digested = body.why == "set_aside", body.why == "digested"
+            self._turn_goes &= body.why != "private"
         elif entry.kind == "memory_commit":
             self._add_version(entry)
         elif entry.kind in CONTENT and body:
@@ -68,7 +69,7 @@ class Plan:
                 self._learn(entry)
             if chosen or matches or self._derives(entry, follows):
                 self.gone[entry.seq] = entry.kind
-        if entry.kind in TRAFFIC:
+        if entry.kind in TRAFFIC or (isinstance(body, e.Errand) and body.purpose == "consult"):
             self._turn.append(entry)
         elif entry.kind in ("reply", "failure"):
             unanswered = entry.kind == "failure" and self._turn_goes and not self._set_aside
@@ -79,7 +80,8 @@ class Plan:
         """A call goes with its result, and with its remark, which may hold a copy; a remark goes with all its calls."""
         rounds: dict[int, int] = {}
         for entry in self._turn:
-            rounds[entry.seq] = rounds.get(entry.cites[0], entry.cites[0]) if entry.kind[:4] == "tool" else entry.seq
+            opens = entry.kind in ("remark", "recall")
+            rounds[entry.seq] = entry.seq if opens else rounds.get(entry.cites[0], entry.cites[0])
         hit = {rounds[entry.seq] for entry in self._turn if entry.seq in self.gone}
         self.gone |= {entry.seq: entry.kind for entry in self._turn if rounds[entry.seq] in hit and entry.body}
         self._turn, self._set_aside = [], False
@@ -108,7 +110,7 @@ class Plan:
             case e.Candidate() if not entry.cites:
                 return self._echoes(f"{body.text} {body.quote}")
             case e.Instructions():
-                return any(path in body.index for path in self.emptied)
+                return any(path in body.index for path in self.emptied) or (follows and bool(body.files))
             case e.ToolResult(outside=True) | e.Remark():
                 return follows or self._turn_goes
         copies = bool(self.passages) and self.holds(words_of(entry))
@@ -127,7 +129,10 @@ class Plan:
         struck = {line for line in lines if line in inherited or (self.text and self.text in plain(line))}
         if self.text and not struck and self.text in plain(body.text or ""):  # it runs over a line's end
             struck = {line for line in lines if not set(keywords(line)).isdisjoint(keywords(self.text))}
-        if chosen or rests or grounds or inherited - lines:
+        if notes.is_snapshot(body.path) and not chosen:  # as a summary, it cites no item's source
+            if grounds or not self.gone.keys().isdisjoint(entry.cites):
+                struck |= {line for line in lines if notes.is_item(line) and self._echoes(line)}
+        elif chosen or rests or grounds or inherited - lines:
             before, whole = self._readable(base)
             new = lines - _lines(before)
             grounds = [*grounds, *(inherited - lines), *([self._basis(entry)] if rests else [])]  # as after an edit
@@ -187,7 +192,9 @@ def _telling(text: str) -> set[str]:
 
 def _texts(body: e.AnyBody | None) -> Iterator[str]:
     match body:
-        case e.Message() | e.ToolResult() | e.Sleep() | e.Recall():
+        case e.Message():
+            yield from (body.text, body.speaker)
+        case e.ToolResult() | e.Sleep() | e.Recall() | e.Manner() | e.Opinion():
             yield body.text
         case e.Reply() | e.Remark():
             yield from (body.text, _unescaped(body.native.data) if body.native else "")
@@ -204,7 +211,7 @@ def _texts(body: e.AnyBody | None) -> Iterator[str]:
         case e.MemoryCommit():
             yield from (body.path, body.text or "", body.delta)
         case e.Instructions():
-            yield body.index
+            yield from (body.index, *body.files.values())
 
 
 def _unescaped(data: str) -> str:

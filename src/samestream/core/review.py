@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from samestream.core import evidence, merging, notes, versions
-from samestream.core.entries import Candidate, Doubt, Draft, Entry, Reply, Verdict
+from samestream.core import audiences, evidence, merging, notes, versions
+from samestream.core.entries import Audience, Candidate, Doubt, Draft, Entry, Reply, Verdict
 from samestream.core.evidence import says, substance, support
-from samestream.core.fold import Row, hears
+from samestream.core.fold import Row
 from samestream.core.persona import PERSONA_FILES
 from samestream.core.tokens import Rates
 
@@ -36,6 +36,9 @@ class Grounds(Struct, frozen=True):
     zone: tzinfo | None
     room: int  # the tokens that the agent may fill a persona file to, since it is in every request
     stock: str  # what a new user.md says, which is nobody's words
+    audience: Audience  # of the model's answer
+    persona: bool  # whether the contract lets the persona change
+    public: bool  # whether any group hears the persona
 
 
 class Writing(Struct, frozen=True):
@@ -57,13 +60,13 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     """A line in the model's words if they keep to the quote, or else in the owner's own."""
     claim = (fact.fact or fact.quote)[:LONGEST_FACT]
     if not (found := evidence.source_of(fact.quote, grounds.rows)):
-        return _candidate(path or "", "", claim, fact.quote, [], "reject", "unquoted")
+        return _candidate(grounds, path or "", "", claim, fact.quote, [], "reject", "unquoted")
     source, said = found[0], evidence.asserted(found[1])
 
     def rejected(why: Doubt) -> Draft:
-        return _candidate(path or "", "", claim, fact.quote, [source], "reject", why)
+        return _candidate(grounds, path or "", "", claim, fact.quote, [source], "reject", why)
 
-    if not path or versions.is_private(path):
+    if not path or not audiences.hears(grounds.audience, audiences.of_path(path)):
         return rejected("place")
     if not substance(claim) or not said:
         return rejected("trivial")
@@ -77,18 +80,21 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     if any(seq > source.seq and support(claim, line) >= FAITHFUL for line, seq in grounds.struck.items()):
         return rejected("edited")
     if passing := (fact.passing or says(evidence.MOOD, claim)) and not says(evidence.KEEP, said):
-        path = notes.PASSING
+        path = audiences.housed(notes.PASSING, grounds.audience)
     texts = _texts(grounds)
     if merging.is_known(claim, path, texts, exactly=bool(fact.replaces) or says(evidence.CHANGE, said)):
         return rejected("known")
+    texts = [(name, text) for name, text in texts if grounds.persona or name not in PERSONA_FILES]
     path, old = (not passing and merging.outdated(claim if not fact.fact else "", fact.replaces, texts)) or (path, "")
-    if not old and _overfills(path, "", claim, grounds):
+    if not old and (_overfills(path, "", claim, grounds) or (path == "user.md" and not grounds.persona)):
         path = f"silt/more/{path}"
     text = notes.line(claim, datetime.fromtimestamp(source.at / 1000, grounds.zone).date(), old, passing)
     doubt: Doubt | None = None if faithful else "unsupported"
     if old and not (merging.is_safe_to_replace(old, f"{claim} {said}") and old in _text(grounds, path)):
         doubt = "removes"
-    return _candidate(path, old, text, fact.quote, [source], *_judged(path, [source], source.seq, doubt, grounds))
+    return _candidate(
+        grounds, path, old, text, fact.quote, [source], *_judged(path, [source], source.seq, doubt, grounds)
+    )
 
 
 def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Grounds) -> Draft:
@@ -105,7 +111,7 @@ def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Ground
     removes = merging.removes_more(old, text, wish, grounds.stock, unread=writing.whole)
 
     def ruled(verdict: Verdict, why: Doubt | None) -> Draft:
-        return _candidate(path, old, text, writing.quote, sources, verdict, why)
+        return _candidate(grounds, path, old, text, writing.quote, sources, verdict, why)
 
     if writing.quote and not found:
         return ruled("reject", "unquoted")
@@ -138,9 +144,13 @@ def _judged(
     if path in PERSONA_FILES:
         if any(source.kind != "message" for source in sources):
             return "reject", "not_owner"
-        if any(source.audience == "private" for source in sources):
+        if not grounds.persona:
+            return "reject", "contract"
+        if not audiences.hears("owner", grounds.audience):
             return "wait", "wider"
-    elif not all(hears(versions.audience_of(path, base), source.audience) for source in sources):
+        if grounds.public and PERSONA_FILES[path] == "shared":
+            return "wait", "public"
+    elif not audiences.hears(versions.audience_of(path, base), grounds.audience):
         return "wait", "wider"
     if base and base.actor == "owner" and base.seq > seen:
         return "wait", "edited"
@@ -165,7 +175,14 @@ def _text(grounds: Grounds, path: str) -> str:
 
 
 def _candidate(
-    path: str, old: str, text: str, quote: str, sources: Sequence[Entry], verdict: Verdict, why: Doubt | None
+    grounds: Grounds,
+    path: str,
+    old: str,
+    text: str,
+    quote: str,
+    sources: Sequence[Entry],
+    verdict: Verdict,
+    why: Doubt | None,
 ) -> Draft:
     body = Candidate(path, old, text, quote[:2000], verdict, why)
-    return Draft(body, "agent", tuple(source.seq for source in sources))
+    return Draft(body, "agent", tuple(source.seq for source in sources), grounds.audience)

@@ -35,7 +35,7 @@ def make_room(bench: Bench, messages: Collection[int], rates: Rates, needed: flo
         return None
     last = max(row.place for row in dropped)
     marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= last]
-    return _drop([*dropped, *marks], "window")
+    return drop([*dropped, *marks], "window")
 
 
 def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
@@ -48,7 +48,16 @@ def trims(bench: Bench, messages: Collection[int], rates: Rates) -> list[Draft]:
     """Of the long tool results, all but those of the newest round, or between turns of the newest turn."""
     rows = optional(bench, messages) if messages else [row for turn in finished(bench, ())[:-1] for row in turn]
     long = [row for row in rows if row.entry.kind == "tool_result" and rates.of_rows([row]) > WORTH_TRIMMING]
-    return [Draft(e.Trim(row.place), cites=(row.entry.cites[0], row.entry.seq)) for row in long]
+    return list(map(trim, long))
+
+
+def trim(result: Row) -> Draft:
+    return Draft(e.Trim(result.place), cites=(result.entry.cites[0], result.entry.seq), audience=result.entry.audience)
+
+
+def present(bench: Bench, messages: Collection[int]) -> list[Row]:
+    """The turn that answers `messages`."""
+    return _split(bench, messages)[1]
 
 
 def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
@@ -64,7 +73,7 @@ def let_go(rows: list[Row], chosen: Collection[int]) -> Draft:
     gone |= {seq for each in results if {each.seq, each.cites[0]} & gone for seq in (each.seq, each.cites[0])}
     needed = {entry.cites[0] for entry in entries if entry.kind == "tool_call" and entry.seq not in gone}
     gone |= {entry.seq for entry in entries if entry.kind == "remark" and entry.seq not in needed}
-    return _drop([row for row in rows if row.entry.seq in gone], "digested")
+    return drop([row for row in rows if row.entry.seq in gone], "digested")
 
 
 def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
@@ -78,7 +87,7 @@ def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
 
 def set_aside(bench: Bench, messages: Collection[int]) -> Draft:
     """Take a whole turn off the bench, so that what a provider cannot take does not block the turns after it."""
-    return _drop(_split(bench, messages)[1], "set_aside")
+    return drop(present(bench, messages), "set_aside")
 
 
 def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> Draft | None:
@@ -87,7 +96,7 @@ def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> 
     answered = [n for n, turn in enumerate(turns) if any(isinstance(row.entry.body, e.Reply) for row in turn)]
     start = max(answered, default=-1) + (which == "unanswered")
     rows = [row for turn in turns[max(start, 0) :] for row in turn]
-    return _drop(rows, "set_aside") if any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows) else None
+    return drop(rows, "set_aside") if any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows) else None
 
 
 def steering(waiting: list[e.Entry], rates: Rates, window: int) -> list[int]:
@@ -97,18 +106,18 @@ def steering(waiting: list[e.Entry], rates: Rates, window: int) -> list[int]:
 
 
 def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
-    return bool(_rounds(_split(bench, messages)[1]))
+    return bool(_rounds(present(bench, messages)))
 
 
 def _droppable(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
-    past, present = _split(bench, messages)
+    past, turn = _split(bench, messages)
     summaries = [[row] for row in past if row.entry.kind == "sleep"]  # last, since they hold the most for their size
-    return [*_groups([row for row in past if row.entry.kind != "sleep"], e.Turn), *_rounds(present)[:-1], *summaries]
+    return [*_groups([row for row in past if row.entry.kind != "sleep"], e.Turn), *_rounds(turn)[:-1], *summaries]
 
 
 def _split(bench: Bench, messages: Collection[int]) -> tuple[list[Row], list[Row]]:
     """Earlier turns and this one, if any. Deltas are in neither: only a new head takes them off the bench."""
-    start = min(row.place for row in bench.rows if row.entry.seq in messages) if messages else math.inf
+    start = min((row.place for row in bench.rows if row.entry.seq in messages), default=math.inf)
     rows = [row for row in bench.rows if row.entry.kind != "memory_commit"]
     return [row for row in rows if row.place < start], [row for row in rows if row.place >= start]
 
@@ -126,5 +135,5 @@ def _groups(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
     return groups
 
 
-def _drop(rows: list[Row], why: Literal["window", "set_aside", "digested"]) -> Draft:
+def drop(rows: list[Row], why: e.Leaving) -> Draft:
     return Draft(Drop(min(row.place for row in rows), why), cites=tuple(sorted({row.entry.seq for row in rows})))

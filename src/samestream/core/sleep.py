@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from samestream.core import evidence
-from samestream.core.entries import Purpose, Reply, Target
+from samestream.core.entries import Drop, Purpose, Reply, Target
 from samestream.core.fold import Row
 from samestream.core.review import FAITHFUL, Fact
 from samestream.core.terms import is_question, sentences
@@ -20,12 +20,16 @@ KEPT_TURNS = 4
 FAILURES = 3  # in a row, after which the oldest turns are dropped instead
 NOTHING_KEPT = "(None was kept.)"
 RUT = 3  # replies in a row that open with the same three words
-MOST_FACTS, MOST_CHOICES = 24, 40
+MOST_FACTS, MOST_CHOICES, MOST_ITEMS = 24, 40, 12
+LISTS = ("topics", "decisions", "open_threads")
 
 
 class Dream(Struct, frozen=True):
     summary: str
     facts: list[Fact]
+    topics: Sequence[str] = ()  # these three are a snapshot's
+    decisions: Sequence[str] = ()
+    open_threads: Sequence[str] = ()
 
 
 def target_of(configured: int, model: Target) -> int:
@@ -51,8 +55,16 @@ def in_a_rut(model: Target, rows: Sequence[Row]) -> bool:
     """The smallest models copy their own last replies, and once they have, go on doing so whatever is asked."""
     if model.api != "embedded" or model.tools:
         return False
-    openings = [row.entry.body.text.split()[:3] for row in rows if isinstance(row.entry.body, Reply)][-RUT:]
+    openings = [body.text.split()[:3] for row in rows if isinstance(body := row.entry.body, Reply)][-RUT:]
     return len(openings) == RUT and openings.count(openings[0]) == RUT
+
+
+def is_private_mark(row: Row) -> bool:
+    return isinstance(row.entry.body, Drop) and row.entry.body.why == "private"
+
+
+def is_worth_asking(model: Target, rows: Sequence[Row]) -> bool:
+    return bool(choices(rows)) if is_simple(model) else any(row.entry.kind in ("message", "sleep") for row in rows)
 
 
 def choices(rows: Sequence[Row]) -> list[str]:
@@ -80,6 +92,10 @@ def schema(purpose: Purpose, model: Target, offered: Sequence[str]) -> str:
     else:
         fact = record(quote=text(400), fact=text(400), note=text(80), replaces=text(400), passing={"type": "boolean"})
         fields = {"summary": {"type": "string"}, "open": {"type": "string"}} if purpose == "sleep" else {}
+        items: dict[str, Any] = {"type": "array", "items": text(300)} | (
+            {"maxItems": MOST_ITEMS} if model.local else {}
+        )
+        fields |= dict.fromkeys(LISTS, items) if purpose == "snapshot" else {}
         fields["notes"] = {"type": "array", "items": fact} | ({"maxItems": MOST_FACTS} if model.local else {})
     return msgspec.json.encode(record(**fields)).decode()
 
@@ -88,6 +104,9 @@ class _Answer(Struct):
     summary: str | list[str] | None = None
     open: str | list[str] | None = None
     notes: list[Any] | None = None
+    topics: str | list[str] | None = None
+    decisions: str | list[str] | None = None
+    open_threads: str | list[str] | None = None
 
 
 def read(text: str, scrub: Callable[[str], str]) -> Dream | None:
@@ -108,7 +127,9 @@ def read(text: str, scrub: Callable[[str], str]) -> Dream | None:
             given = {k: clean(v) if isinstance(v, str) else v for k, v in given.items()}
             facts.append(msgspec.convert(given, Fact, strict=False))
     done, left = (clean("\n".join(x) if isinstance(x, list) else x or "") for x in (answer.summary, answer.open))
-    return Dream(f"{done}\nStill open: {left}" if done and left else done, list(dict.fromkeys(facts))[:MOST_FACTS])
+    summary, lists = f"{done}\nStill open: {left}" if done and left else done, (getattr(answer, name) for name in LISTS)
+    items = (list(filter(None, map(clean, [x] if isinstance(x, str) else x or [])))[:MOST_ITEMS] for x in lists)
+    return Dream(summary, list(dict.fromkeys(facts))[:MOST_FACTS], *items)
 
 
 def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
@@ -122,4 +143,5 @@ def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
         each for each in dict.fromkeys(sentences(dream.summary)) if len(evidence.substance(each)) > 1 and holds(each)
     ]
     facts = [Fact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
-    return Dream(" ".join(kept) or (dream.summary and NOTHING_KEPT), facts)
+    topics = [fact.quote for fact in facts if evidence.source_of(fact.quote, rows)]
+    return Dream(" ".join(kept) or (dream.summary and NOTHING_KEPT), facts, topics)

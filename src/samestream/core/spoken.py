@@ -18,7 +18,7 @@ class Spoken(NamedTuple):
 def spoken(entry: e.Entry) -> Spoken | None:
     """None for all that repeats memory, such as summaries and earlier recalls, so that recall never finds its echo."""
     match body := entry.body:
-        case e.Message() | e.Reply():
+        case e.Message() | e.Reply() if entry.actor != "resident":
             return Spoken(body.text, entry.at, entry.actor)
         case e.ToolResult(outside=True):
             return Spoken(body.text, entry.at, "tool")
@@ -26,4 +26,6 @@ def spoken(entry: e.Entry) -> Spoken | None:
             return Spoken(body.text, body.at, body.speaker)
         case e.MemoryCommit(text=str(text)) if notes.is_note(body.path):
             return Spoken(text, entry.at, "", body.path.removeprefix("silt/").rpartition(".")[0])
+        case e.MemoryCommit(text=str(text)) if notes.is_snapshot(body.path):
+            return Spoken("\n".join(filter(notes.is_item, text.splitlines())), entry.at, "", "snapshot")
     return None

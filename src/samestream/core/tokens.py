@@ -49,7 +49,7 @@ def size_of_entry(entry: e.Entry) -> Size:
     match body := entry.body:
         case e.Message():
             return measure([body.clock + body.text])
-        case e.Reply() | e.Remark() | e.ToolResult() | e.Recall():
+        case e.Reply() | e.Remark() | e.ToolResult() | e.Recall() | e.Opinion():
             return measure([body.text])
         case e.Sleep():
             return measure([SUMMARY.format(body.text)])

@@ -3,6 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
+from samestream.core import audiences
 from samestream.core.entries import Actor, Audience, Draft, Entry, MemoryCommit
 from samestream.core.persona import PERSONA_FILES
 
@@ -15,10 +16,6 @@ def text_of(version: Entry | None) -> str | None:
 
 def path_of(version: Entry | None) -> str:
     return version.body.path if version and isinstance(version.body, MemoryCommit) else ""
-
-
-def is_private(path: str) -> bool:
-    return f"{path.lower()}/".startswith("silt/private/")
 
 
 def tidy(text: str) -> str:
@@ -52,8 +49,8 @@ def commit(
 
 
 def audience_of(path: str, base: Entry | None) -> Audience:
-    if is_private(path):
-        return "private"
+    if (placed := audiences.of_path(path)) != "owner":
+        return placed
     return PERSONA_FILES.get(path) or ("shared" if base and text_of(base) and base.audience == "shared" else "owner")
 
 
@@ -103,7 +100,7 @@ def _delta(path: str, base: Entry | None, new: str | None, actor: Actor) -> str:
     who = {"owner": "The owner", "agent": "You", "resident": "The system"}[actor]
     if new is None:
         return f"[{who} deleted {path}. What it said no longer holds.]"
-    if base and is_private(path_of(base)) and not is_private(path):
+    if base and not audiences.hears(audiences.of_path(path), base.audience):
         base = None
     what = f"moved {path_of(base)} to" if base and path_of(base) != path else "edited"
     told = f"[{who} {what} {path}.]\n{diff(text_of(base), new, 'Removed: ', 'Added: ')}".rstrip()

@@ -7,16 +7,18 @@ import zoneinfo
 from datetime import tzinfo
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, assert_never
+from typing import Annotated, Literal, assert_never
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct, inspect
 
-from samestream.core.entries import Api, usual_reserve
+from samestream.core.contracts import NAMES
+from samestream.core.entries import Api, Scope, usual_reserve
 from samestream.core.spend import Amount, Caps
+from samestream.home.checking import Wrong, checked
 from samestream.home.folder import read_text
-from samestream.words import Language, SamestreamError, Words
+from samestream.words import Language, SamestreamError
 
 Variable = Annotated[str, Meta(pattern=r"\A[A-Z_][A-Z0-9_]*\Z")]
 
@@ -39,6 +41,12 @@ class ModelConfig(Struct, frozen=True):
     max_output: Annotated[int, Meta(ge=1)] | None = None
     reasoning: str | None = None
     timeout: Annotated[float, Meta(gt=0)] = 600
+    quality: Annotated[float, Meta(ge=0, le=1e6)] = 0
+
+    @property
+    def dearness(self) -> float:
+        """A cloud model with no price is not taken for free."""
+        return self.price.input + self.price.output if self.price else 0 if self.is_local else 1e9
 
     @property
     def kind(self) -> Api:
@@ -67,6 +75,29 @@ class ServerConfig(Struct, frozen=True):
 class MemoryConfig(Struct, frozen=True):
     review: Literal["auto", "ask"] = "auto"
     bench_target: Annotated[int, Meta(ge=100)] = 32_000
+    private_local_only: bool = False
+
+
+class TrustConfig(Struct, frozen=True):
+    default: str = "continuity"
+    renew: Literal["auto", "ask"] = "auto"
+    closing_phrases: list[Annotated[str, Meta(max_length=100)]] = []
+
+
+class RoutingConfig(Struct, frozen=True):
+    """Names of models, by job and by contract."""
+
+    chat: str | None = None
+    sleep: str | None = None
+    instant: str | None = None
+    session: str | None = None
+    continuity: str | None = None
+    quick_tool: str | None = None
+    project_session: str | None = None
+    studio_continuity: str | None = None
+
+    def of(self, scope: Scope) -> str | None:
+        return next(filter(None, (getattr(self, name) for name, meant in NAMES.items() if meant == scope)), None)
 
 
 class Config(Struct, frozen=True):
@@ -76,13 +107,18 @@ class Config(Struct, frozen=True):
     server: ServerConfig = ServerConfig()
     memory: MemoryConfig = MemoryConfig()
     spend: Caps = Caps()
+    trust: TrustConfig = TrustConfig()
+    routing: RoutingConfig = RoutingConfig()
 
     @property
-    def preferred(self) -> tuple[str, ModelConfig]:
-        role, model = next(iter(self.models.items()), ("main", ModelConfig()))
-        if self.spend.in_money and model.price:  # an answer without a limit has no most that it can cost
-            model = msgspec.structs.replace(model, max_output=model.max_output or usual_reserve(model.assumed_window))
-        return role, model
+    def offered(self) -> dict[str, ModelConfig]:
+        """Under a cap in money each answer has a limit, or there would be no most that it can cost."""
+        return {
+            role: msgspec.structs.replace(model, max_output=model.max_output or usual_reserve(model.assumed_window))
+            if self.spend.in_money and model.price
+            else model
+            for role, model in (self.models or {"main": ModelConfig()}).items()
+        }
 
     @property
     def key_names(self) -> list[str]:
@@ -93,29 +129,43 @@ class Config(Struct, frozen=True):
         return zoneinfo.ZoneInfo(self.timezone) if self.timezone else None
 
 
-class _Wrong(Exception):
-    def __init__(self, key: str, code: str, /, **facts: object) -> None:
-        self.key, self.fix = key, Words(code, **facts)
-
-
 def load_config(path: Path) -> Config:
     return parse_config(read_text(path) or "", path)
 
 
 def parse_config(text: str, path: Path) -> Config:
     try:
-        config = msgspec.convert(_checked(tomllib.loads(text), inspect.type_info(Config), ""), Config)
+        config = msgspec.convert(checked(tomllib.loads(text), inspect.type_info(Config), ""), Config)
         for name, model in config.models.items():
             _check_model(f"models.{name}", model)
             if config.spend.in_money and not model.price and not model.is_local:
-                raise _Wrong(f"models.{name}.price", "config.price")
+                raise Wrong(f"models.{name}.price", "config.price")
+        for key, role in msgspec.structs.asdict(config.routing).items():
+            if role and role not in config.offered:
+                raise Wrong(
+                    f"routing.{key}", "config.choice", choices=", ".join(f'"{name}"' for name in config.offered)
+                )
+            if role and key in NAMES and role != config.routing.of(NAMES[key]):
+                raise Wrong(f"routing.{key}", "config.same_key", other=NAMES[key])
         if not is_loopback(config.server.host):
-            raise _Wrong("server.host", "config.loopback")
+            raise Wrong("server.host", "config.loopback")
         return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SamestreamError("config.syntax", path=path, why=error) from error
-    except _Wrong as wrong:
+    except Wrong as wrong:
         raise SamestreamError("config.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
+
+
+def may_narrow(broken: str, good: str) -> bool:
+    """Whether a config that cannot be used has other lines on trust and privacy than the last good one."""
+
+    def limits(text: str) -> set[str]:
+        found = re.findall(r"(?ims)^\W*trust\b.*?(?=^\s*\[|\Z)|^[^#\n]*(?:local_only|local\s*=\s*false)", text)
+        return {
+            line for part in found for each in part.splitlines() if (line := "".join(each.partition("#")[0].split()))
+        }
+
+    return not limits(broken) <= limits(good)
 
 
 def is_loopback(host: str) -> bool:
@@ -125,69 +175,21 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def _checked(value: Any, kind: inspect.Type, key: str) -> Any:
-    """msgspec's own errors leave out table names, so this walks the schema. No value is quoted: it may be a key."""
-    if isinstance(kind, inspect.UnionType):
-        kind = next(option for option in kind.types if not isinstance(option, inspect.NoneType))
-    match kind, value:
-        case inspect.StructType(fields=fields), dict():
-            known, under = {field.name: field.type for field in fields}, f"{key}." if key else ""
-            for name in value.keys() - known.keys():
-                if name.lower() == "api_key":
-                    raise _Wrong(under + name, "config.key_here")
-                close = get_close_matches(name.lower(), known, n=1, cutoff=0.7)
-                raise _Wrong(under + name, "config.unknown", known=", ".join(close or known))
-            for name in [field.name for field in fields if field.required and field.name not in value]:
-                raise _Wrong(under + name, "config.missing")
-            return {name: _checked(part, known[name], under + name) for name, part in value.items()}
-        case inspect.DictType(value_type=each), dict():
-            return {name: _checked(part, each, f"{key}.{name}") for name, part in value.items()}
-        case inspect.LiteralType(values=choices), str() if value.lower() in choices:
-            return value.lower()
-        case inspect.BoolType(), bool():
-            return value
-        case inspect.StrType(), str() if re.match(kind.pattern or ".", value.strip()):
-            return value.strip()
-        case (inspect.IntType(), int()) | (inspect.FloatType(), int() | float()) if _in_range(value, kind):
-            return value
-    raise _expected(kind, key)
-
-
-def _in_range(value: float, kind: Any) -> bool:
-    low = value > kind.gt if kind.gt is not None else value >= kind.ge
-    return not isinstance(value, bool) and low and (kind.le is None or value <= kind.le)
-
-
-def _expected(kind: inspect.Type, key: str) -> _Wrong:
-    match kind:
-        case inspect.LiteralType():
-            return _Wrong(key, "config.choice", choices=", ".join(f'"{choice}"' for choice in kind.values))
-        case inspect.BoolType():
-            return _Wrong(key, "config.boolean")
-        case inspect.StrType():
-            return _Wrong(key, "config.variable" if kind.pattern else "config.text")
-        case inspect.IntType() | inspect.FloatType():
-            low = f"> {kind.gt}" if kind.gt is not None else f">= {kind.ge}"
-            bounds = low if kind.le is None else f"{low}, <= {kind.le:.0f}"
-            return _Wrong(key, "config.whole" if isinstance(kind, inspect.IntType) else "config.number", bounds=bounds)
-    return _Wrong(key, "config.table", key=key)
-
-
 def _check_model(key: str, model: ModelConfig) -> None:
     match model.kind:
         case "embedded" if model.base_url:
-            raise _Wrong(f"{key}.base_url", "config.embedded_url")
+            raise Wrong(f"{key}.base_url", "config.embedded_url")
         case "embedded":
             pass
         case "openai" | "responses" | "anthropic" | "ollama":
             if not model.model:
-                raise _Wrong(f"{key}.model", "config.missing")
+                raise Wrong(f"{key}.model", "config.missing")
         case other:
             assert_never(other)
     if model.base_url and not is_address(model.base_url):
-        raise _Wrong(f"{key}.base_url", "config.url")
+        raise Wrong(f"{key}.base_url", "config.url")
     if model.max_output and model.max_output > model.assumed_window // 2:
-        raise _Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
+        raise Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
 
 
 def is_address(url: str) -> bool:
@@ -207,4 +209,4 @@ def _zone_name(given: str) -> str:
     if given.lower() in names:
         return names[given.lower()]
     close = get_close_matches(given.lower(), names, n=1)
-    raise _Wrong("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")
+    raise Wrong("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")

@@ -24,6 +24,7 @@ class Home:
         self.written = self.path / "device" / "written"  # the last commit that the files were brought up to
         self.scrubbing = self.path / "device" / "scrubbing"  # there until an erase has reached the last byte
         self.silt = self.path / "silt"
+        self.snapshots = self.path / "snapshots"
         self.address = self.path / "run" / "resident.json"
         self.log = self.path / "run" / "resident.log"
         self.model_log = self.path / "run" / "model.log"

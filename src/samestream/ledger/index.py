@@ -5,34 +5,39 @@ A note's old version loses its row in `passages`, which hides its terms.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    and_,
     bindparam,
     column,
     delete,
+    false,
     func,
     insert,
     or_,
     select,
     table,
+    true,
     update,
 )
 
-from samestream.core import ranking
-from samestream.core.entries import Audience, Entry
+from samestream.core import audiences, ranking
+from samestream.core.audiences import Reach
+from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.periods import Span
 from samestream.core.ranking import NOTES, RESULTS, Passage
 from samestream.core.spoken import TALK, Spoken, spoken
 from samestream.core.terms import terms
 from samestream.ledger.schema import entries as headers
-from samestream.ledger.schema import passages
+from samestream.ledger.schema import passages, visits
 
-ERASED = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": 2}
+SEALED, FORGOTTEN, GONE = 1, 2, 3  # hidden from other visits; from all models; from everyone, keeping only its number
+ERASED = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": GONE}
 
 _terms = table("terms", column("rowid"), column("text"), column("terms"))
 _listed = table("terms_listed", column("term"), column("doc"))
@@ -43,16 +48,6 @@ _last = select(_p.n, _p.seq, headers.c.at, headers.c.kind == "imported", _p.visi
 _last = _last.join(headers, headers.c.seq == _p.seq).where(_p.n < RESULTS).order_by(_p.n.desc()).limit(1)
 
 
-class Reach(NamedTuple):
-    """What a search may find. Whatever lies outside it has no part in a hit, a score or a neighbour."""
-
-    audience: Audience
-    visits: tuple[int, ...] | None = None  # None: all
-    within: Span | None = None
-    notes_only: bool = False
-    forgotten: bool = False  # the owner can still find what models cannot
-
-
 def add(connection: Connection, entries: Iterable[Entry]) -> None:
     """Numbers follow from headers alone, so a ledger with erased bodies gives the same ones again."""
     if not (found := [(entry, said) for entry in entries if (said := spoken(entry)) or entry.kind in TALK]):
@@ -60,6 +55,8 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
     n, seq, at, *place = connection.execute(_last).first() or (0, 0, 0)
     rows, texts = [], []
     for entry, said in found:
+        if (scope := scope_of(connection, entry)) == "instant":
+            continue
         if entry.kind in TALK:
             here = [entry.kind == "imported", entry.visit, entry.audience]
             follows = place == here and (seq in entry.cites if here[0] else abs(entry.at - at) < ranking.PAUSE)
@@ -68,13 +65,21 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED
         if said:
             every = _terms_of(said)
-            row |= {"at": said.at, "speaker": said.speaker, "length": len(set(every)), "hidden": 0}
-            row["traits"] = ranking.traits(said.text, every)
+            row |= {"at": said.at, "speaker": said.speaker, "length": len(set(every))}
+            row |= {"traits": ranking.traits(said.text, every), "hidden": SEALED if scope == "session" else 0}
             texts.append({"rowid": number, "text": " ".join(dict.fromkeys(every))})
         rows.append(row)
-    connection.execute(_add_passage, rows)
-    if texts:
-        connection.execute(_add_terms, texts)
+    for statement, values in ((_add_passage, rows), (_add_terms, texts)):
+        if values:
+            connection.execute(statement, values)
+
+
+def scope_of(connection: Connection, entry: Entry) -> Scope:
+    """Of the visit whose transcript it belongs to. One that is unknown, as after damage, counts as a session."""
+    if not entry.bench or entry.kind == "memory_commit":
+        return "continuity"
+    scope: Scope | None = connection.scalar(select(visits.c.scope).where(visits.c.seq == entry.visit))
+    return scope or "session"
 
 
 def remove_note(connection: Connection, seq: int) -> None:
@@ -85,11 +90,14 @@ def hide(connection: Connection, seqs: Sequence[int], erased: bool) -> None:
     chosen = _p.seq.in_(seqs)
     if erased:
         connection.execute(delete(passages).where(chosen, _p.n >= RESULTS))
-    connection.execute(update(passages).where(chosen, _p.hidden < 2).values(ERASED if erased else {"hidden": 1}))
+    connection.execute(
+        update(passages).where(chosen, _p.hidden < GONE).values(ERASED if erased else {"hidden": FORGOTTEN})
+    )
 
 
-def unlist(connection: Connection, entries: Sequence[Entry]) -> None:
-    """Take out the terms of entries that still have their bodies. The bytes stay until `compact`."""
+def unlist(connection: Connection, entries: Sequence[Entry]) -> bool:
+    """Take out the terms of entries that still have their bodies, if any have terms. The bytes stay until `compact`."""
+    entries = [entry for entry in entries if spoken(entry) and scope_of(connection, entry) != "instant"]
     talk = dict(connection.execute(select(_p.seq, _p.n).where(_p.seq.in_([each.seq for each in entries]))).all())
     for entry in entries:
         if said := spoken(entry):
@@ -98,6 +106,7 @@ def unlist(connection: Connection, entries: Sequence[Entry]) -> None:
                 " ".join(dict.fromkeys(_terms_of(said))),
             )
             connection.execute(_add_terms, {"terms": "delete", "rowid": number, "text": text})
+    return bool(entries)
 
 
 def compact(connection: Connection) -> None:
@@ -126,6 +135,13 @@ def described(connection: Connection, reach: Reach, numbers: Collection[int]) ->
     return [Passage._make(row) for row in connection.execute(_described(reach), {"numbers": sorted(numbers)})]
 
 
+def heard(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
+    """As `hears` has it."""
+    if audiences.is_room(listener):
+        return audience.in_([listener, "shared"])
+    return and_(true(), *(audience != each for each in audiences.NARROW if not audiences.hears(listener, each)))
+
+
 def contents(connection: Connection) -> Iterator[Any]:
     """Each term with a check sum of where it occurs, to compare two indexes."""
     sums = select(_listed.c.term, func.count(), func.sum(_listed.c.doc % 2_147_483_647)).group_by(_listed.c.term)
@@ -149,7 +165,7 @@ def _holding(reach: Reach) -> Select[Any]:
     """They come as one text, which costs a tenth of as many rows."""
     found = select(_terms.c.rowid).join(passages, _p.n == _terms.c.rowid + 0)  # + 0: the index leads the join
     found = found.where(_terms.c.terms.match(bindparam("term")), *_filters(reach))
-    found = found.where(_terms.c.rowid >= NOTES) if reach.notes_only else found
+    found = found if reach.history or reach.visit else found.where(_terms.c.rowid >= NOTES)
     return select(func.group_concat(found.order_by(_terms.c.rowid.desc()).limit(bindparam("limit")).subquery().c.rowid))
 
 
@@ -160,12 +176,11 @@ def _described(reach: Reach) -> Select[Any]:
 
 
 def _filters(reach: Reach) -> Iterator[ColumnElement[bool]]:
-    yield _p.hidden <= int(reach.forgotten)
-    if reach.audience != "private":  # as `hears` has it
-        yield _p.audience != "private" if reach.audience == "owner" else _p.audience.in_([reach.audience, "shared"])
-    if reach.visits is not None:
-        yield or_(_p.visit.in_(reach.visits), _p.n >= NOTES)
+    """As `reaches` has it."""
+    yield heard(reach.audience, _p.audience)
+    others = _p.hidden <= (FORGOTTEN if reach.owners else 0)
+    allowed = [others & (_p.n >= NOTES)] * reach.notes + [others & (_p.n < NOTES)] * reach.history
+    own = (_p.visit == reach.visit) & (_p.n < NOTES) & (_p.hidden <= SEALED)
+    yield or_(false(), *([others] if len(allowed) == 2 else allowed), *[own] * bool(reach.visit))
     if reach.within:
         yield _p.at.between(reach.within[0], reach.within[1] - 1)
-    if reach.notes_only:
-        yield _p.n >= NOTES

@@ -5,23 +5,27 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message
-from samestream.core.fold import replaced
+from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message, Visit
+from samestream.core.fold import benches_of, is_personal, replaced
+from samestream.core.visits import opened
 from samestream.ledger import accounts, index
-from samestream.ledger.schema import Seq, bench, files, forgotten, imports, inbox, passages, pending, spend
+from samestream.ledger.schema import Seq, bench, files, forgotten, imports, inbox, passages, pending, spend, visits
+from samestream.ledger.schema import entries as headers
 
-TABLES = (inbox, bench, files, pending, imports, passages, spend, forgotten)
+TABLES = (inbox, bench, files, pending, imports, passages, spend, forgotten, visits)
+PERSONAL = {"manner": "manner", "drop": "apart"}  # seats that end with their visit
 HEAD_KINDS = ("instructions", "memory_commit")
 BENCH_KINDS = (
     *HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_result", "reply", "failure", "recall", "drop", "trim",
-    "sleep",
+    "sleep", "manner", "opinion",
 )  # fmt: skip
 
 _cited, _by = bindparam("cited", type_=Seq), bindparam("by", type_=Seq)
 _queue, _seat = insert(inbox), insert(bench)
 _take = update(inbox).where(inbox.c.seq == _cited, inbox.c.takes == 0).values(takes=1)
 _close = update(inbox).where(inbox.c.seq == _cited).values(outcome=_by)
-_unseat = update(bench).where(bench.c.seq == _cited, bench.c.until.is_(None)).values(until=_by)
+_seated = bench.c.bench == bindparam("on"), bench.c.until.is_(None)
+_unseat = update(bench).where(bench.c.seq == _cited, *_seated).values(until=_by)
 _named = files.c.path == bindparam("named")
 _version, _outdate, _file = select(files.c.seq).where(_named), delete(files).where(_named), insert(files)
 
@@ -31,6 +35,9 @@ def short(key: str) -> bytes:
 
 
 def project(connection: Connection, entries: Sequence[Entry]) -> None:
+    for stay in [opened(entry) for entry in entries if isinstance(entry.body, Visit)]:
+        row = stay.view.visit, stay.terms.lane, stay.view.audience, stay.contract.scope, True
+        connection.execute(insert(visits).values(row))
     index.add(connection, entries)
     if keys := [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]:
         connection.execute(insert(imports), keys)
@@ -51,11 +58,16 @@ def _project(connection: Connection, entry: Entry) -> None:
             connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
             connection.execute(_close, [{"cited": seq, "by": entry.seq} for seq in entry.cites])
-        case "drop" | "trim" | "sleep":
-            connection.execute(_unseat, [{"cited": seq, "by": entry.seq} for seq in replaced(entry)])
+        case "drop" | "trim" | "sleep" if not is_personal(entry):
+            connection.execute(_unseat, [{"cited": seq, "by": entry.seq, "on": entry.bench} for seq in replaced(entry)])
         case "instructions":
-            outdated = bench.c.until.is_(None), bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites)
-            connection.execute(update(bench).where(*outdated).values(until=entry.seq))
+            outdated = *_seated, bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites)
+            connection.execute(update(bench).where(*outdated).values(until=entry.seq), {"on": entry.bench})
+        case "closed":
+            connection.execute(update(visits).where(visits.c.seq == entry.visit).values(open=False))
+            own = select(headers.c.visit).where(headers.c.seq == bench.c.seq).scalar_subquery() == entry.visit
+            ended = update(bench).where(*_seated, bench.c.kind.in_(PERSONAL.values()), own)
+            connection.execute(ended.values(until=entry.seq), {"on": entry.bench})
         case "memory_commit" if isinstance(version := entry.body, MemoryCommit):
             if before := connection.scalar(_version, {"named": version.path}):
                 index.remove_note(connection, before)
@@ -70,7 +82,9 @@ def _project(connection: Connection, entry: Entry) -> None:
         case "decision":
             connection.execute(delete(pending).where(pending.c.seq == entry.cites[0]))
     if entry.kind in BENCH_KINDS:
-        connection.execute(_seat, {"seq": entry.seq, "kind": entry.kind})
+        kind = PERSONAL[entry.kind] if is_personal(entry) else entry.kind
+        for each in benches_of(entry):
+            connection.execute(_seat, {"seq": entry.seq, "bench": each, "kind": kind})
 
 
 def _take_away(connection: Connection, entry: Entry) -> None:

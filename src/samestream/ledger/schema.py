@@ -14,6 +14,7 @@ entries = Table(
     Column("at", BigInteger, nullable=False),
     Column("kind", Text, nullable=False),
     Column("visit", BigInteger, nullable=False),
+    Column("bench", BigInteger, nullable=False),
     Column("audience", Text, nullable=False),
     Column("actor", Text, nullable=False),
     Column("generation", BigInteger, nullable=False),
@@ -49,9 +50,23 @@ bench = Table(
     "bench",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("bench", BigInteger, primary_key=True, autoincrement=False),
     Column("kind", Text, nullable=False),
     Column("until", BigInteger),
-    Index("bench_until", "until"),
+    Index("bench_until", "bench", "until"),
+    sqlite_with_rowid=False,
+)
+
+visits = Table(
+    "visits",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("lane", BigInteger, nullable=False),
+    Column("audience", Text, nullable=False),
+    Column("scope", Text, nullable=False),  # of the contract in force
+    Column("open", Boolean, nullable=False),
+    Index("visits_lane", "lane", "seq"),
+    Index("visits_open", "open"),
 )
 
 files = Table(  # the current version of each file
@@ -76,7 +91,7 @@ passages = Table(  # what recall can find. Their terms are in an index of the en
     Column("speaker", Text, nullable=False),
     Column("length", Integer, nullable=False),
     Column("traits", Integer, nullable=False),
-    Column("hidden", Integer, nullable=False),  # 1 from models; 2 from all, as it is erased and only keeps its number
+    Column("hidden", Integer, nullable=False),  # from whom: see index.py
     Index("passages_at", "at"),
 )
 

@@ -7,26 +7,21 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, union_all
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, func, insert, select
 
 from samestream.core import chain
-from samestream.core.api import Standing
-from samestream.core.entries import Body, Draft, Entry, Header, ModelChoice, Target, View, kind_of
-from samestream.core.fold import hears
+from samestream.core.entries import MAIN, Audience, Body, Draft, Entry, Header, ModelChoice, Target, View, kind_of
 from samestream.ledger import index
 from samestream.ledger.database import Database, LedgerError
 from samestream.ledger.projections import project, short
-from samestream.ledger.schema import bench, bodies, entries, files, forgotten, imports, inbox, pending
+from samestream.ledger.schema import bodies, entries, files, forgotten, imports, inbox, pending
 from samestream.words import Words
 
 B = TypeVar("B", bound=Body)
 
-OUTSIDE = View(0, "owner")  # for entries that belong to no visit
 PAGE = 500
 CITING = dict.fromkeys(("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop", "decision"), 1)
-CITING |= {"forget": 1, "erase": 1, "trim": 2, "sleep": 2}  # entries that are unusable with fewer cites
-GONE: dict[str, Standing] = {"drop": "dropped", "trim": "trimmed", "sleep": "asleep", "instructions": "superseded"}
-GONE |= {"forget": "forgotten", "erase": "erased"}
+CITING |= {"forget": 1, "erase": 1, "trim": 2, "sleep": 2, "opinion": 2}  # entries that are unusable with fewer cites
 
 _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)
@@ -67,13 +62,17 @@ class Ledger:
         """The head, or the last staged entry after it."""
         return self._staged[-1][0] if self._staged else self.head
 
+    @property
+    def staged(self) -> list[Entry]:
+        return [entry for entry, _ in self._staged]
+
     def stage(self, drafts: Sequence[Draft], view: View) -> list[Entry]:
         """Entries that reach the disk with the next append, to spare a sync. Nothing outside may rest on them yet."""
         linked = self._link(drafts, view, None)
         self._staged += linked
         return [entry for entry, _ in linked]
 
-    def append(self, drafts: Sequence[Draft], view: View = OUTSIDE, generation: int | None = None) -> list[Entry]:
+    def append(self, drafts: Sequence[Draft], view: View = MAIN, generation: int | None = None) -> list[Entry]:
         """All or none, and on the disk when this returns. It is refused if another writer has come since."""
         linked = self._link(drafts, view, generation)
         with self.database.writing() as connection:
@@ -113,9 +112,12 @@ class Ledger:
         entry = self.latest(kind)
         return entry.body if entry and isinstance(entry.body, kind) else None
 
+    def choice_at(self, seq: int) -> ModelChoice | None:
+        choice = self.latest(ModelChoice, before=seq)
+        return choice.body if choice and isinstance(choice.body, ModelChoice) else None
+
     def target_of(self, request: Entry) -> Target | None:
-        choice = self.latest(ModelChoice, before=request.seq)
-        return choice.body.target if choice and isinstance(choice.body, ModelChoice) else None
+        return choice.target if (choice := self.choice_at(request.seq)) else None
 
     def every(self, kind: type[Body]) -> list[Entry]:
         """For kinds of which a life has few."""
@@ -128,31 +130,22 @@ class Ledger:
         found = [entry for kind in kinds for entry in self._read(_by_kind, kind=kind, count=count)]
         return sorted(found, key=lambda entry: entry.seq)[-count:]
 
-    def on_bench(self, at: int) -> list[Entry]:
-        """The entries that the fold needs to give the bench as it stood after entry `at`."""
-        seats = union_all(*(select(bench.c.seq).where(on) for on in (bench.c.until.is_(None), bench.c.until > at)))
-        found = self._read(_whole.where(entries.c.seq.in_(seats), entries.c.seq + 0 <= at))  # + 0: no range scan
-        return sorted(found, key=lambda entry: entry.seq)
-
-    def standings(self, listed: Sequence[Entry]) -> dict[int, Standing]:
-        query = select(bench.c.seq, entries.c.kind, inbox.c.takes).outerjoin(inbox, inbox.c.seq == bench.c.seq)
-        query = query.outerjoin(entries, entries.c.seq == bench.c.until)
-        with self.database.reading() as connection:
-            rows = connection.execute(query.where(bench.c.seq.in_([entry.seq for entry in listed]))).all()
-        found: dict[int, Standing] = {}
-        for seq, replacement, takes in rows:
-            found[seq] = GONE[replacement] if replacement else "queued" if takes == 0 else "seen"
-        found |= {e.seq: "withheld" for e in listed if e.seq in found and not hears("owner", e.audience)}
-        found |= dict.fromkeys(self.forgotten([entry.seq for entry in listed]), "forgotten")
-        return found | {entry.seq: "erased" for entry in listed if entry.body is None}
+    def where(self, *conditions: ColumnElement[bool], newest: int | None = None) -> list[Entry]:
+        """For the queries of other modules. In order, or the `newest` few, newest first."""
+        query = _whole.where(*conditions)
+        if newest:
+            return self._read(query.order_by(entries.c.seq.desc()).limit(newest))
+        return sorted(self._read(query), key=lambda entry: entry.seq)
 
     def version(self, path: str) -> Entry | None:
         """The current one. That of a deleted file has no text."""
         return next(iter(self._read(_by_path, path=path)), None)
 
-    def files(self, *, deleted: bool = False) -> dict[str, int]:
+    def files(self, *, deleted: bool = False, heard_by: Audience | None = None) -> dict[str, int]:
         """Each path with the seq of its current version, newest first."""
         query = select(files.c.path, files.c.seq).order_by(files.c.seq.desc())
+        if heard_by:
+            query = query.join(entries, entries.c.seq == files.c.seq).where(index.heard(heard_by, entries.c.audience))
         with self.database.reading() as connection:
             return dict(connection.execute(query if deleted else query.where(files.c.present)).all())
 
@@ -190,10 +183,12 @@ class Ledger:
                 yield _entry(row)
 
     def _erase(self, connection: Connection, seqs: Sequence[int]) -> None:
+        listed = False
         for at in range(0, len(seqs), PAGE):
-            index.unlist(connection, self.some(seqs[at : at + PAGE]))
+            listed |= index.unlist(connection, self.some(seqs[at : at + PAGE]))
             connection.execute(delete(bodies).where(bodies.c.seq.in_(seqs[at : at + PAGE])))
-        index.compact(connection)
+        if listed:
+            index.compact(connection)
 
     def _link(self, drafts: Sequence[Draft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
         linked, before, at = [], self.tip, time.time_ns() // 1_000_000

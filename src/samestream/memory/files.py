@@ -1,4 +1,4 @@
-"""The persona files and the notes, as they lie on the disk."""
+"""The persona files, the notes and the snapshots, as they lie on the disk."""
 
 import os
 from collections.abc import Iterator
@@ -73,20 +73,23 @@ def is_linked(home: Home, name: str) -> bool:
 
 
 def stamps(home: Home) -> dict[str, Stamp]:
-    """Of every note. A folder that cannot be read is an error, lest its notes pass for deleted."""
-    with explained(home.silt):
-        return dict(_walk(str(home.silt), "silt/")) if os.path.lexists(home.silt) else {}
+    """Of every note and snapshot. A folder that cannot be read is an error, lest its files pass for deleted."""
+    found: dict[str, Stamp] = {}
+    for place, suffixes in ((home.silt, notes.SUFFIXES), (home.snapshots, (".yaml",))):
+        with explained(place):
+            found.update(_walk(str(place), f"{place.name}/", suffixes) if os.path.lexists(place) else ())
+    return found
 
 
-def _walk(place: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
+def _walk(place: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stamp]]:
     with os.scandir(place) as listing:
         children = [child for child in listing if not notes.is_ignored(child.name)]
     for child in children:
         try:
             if child.is_dir(follow_symlinks=False):
                 if prefix.count("/") < DEEPEST:
-                    yield from _walk(child.path, f"{prefix}{child.name}/")
-            elif child.name.lower().endswith(notes.SUFFIXES) and child.is_file(follow_symlinks=False):
+                    yield from _walk(child.path, f"{prefix}{child.name}/", suffixes)
+            elif child.name.lower().endswith(suffixes) and child.is_file(follow_symlinks=False):
                 found = child.stat()
                 yield prefix + child.name, (found.st_ctime_ns, found.st_size, found.st_ino)
         except FileNotFoundError:  # it went while the folder was being read

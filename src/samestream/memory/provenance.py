@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from samestream.core import chain, history, notes, versions
 from samestream.core.api import Change, Note, Pending
+from samestream.core.audiences import LOCAL
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
+from samestream.core.fold import Bench
 from samestream.core.handshake import StateVersion
+from samestream.ledger import seats
 from samestream.ledger.store import Ledger
 from samestream.memory.tree import base_of, diff_of
 from samestream.words import SamestreamError
@@ -27,7 +30,14 @@ def note(version: Entry, whole: bool = True) -> Note:
     text = versions.text_of(version) or ""
     opening = next((line.strip() for line in notes.body_of(text).splitlines() if line.strip()), "")[:200]
     at = history.moment(version.at)
-    return Note(versions.path_of(version), version.seq, at, version.actor, version.audience, text if whole else opening)
+    return Note(
+        versions.path_of(version),
+        version.seq,
+        at,
+        version.actor,
+        version.audience.removesuffix(LOCAL),
+        text if whole else opening,
+    )
 
 
 def listing(ledger: Ledger) -> list[Note]:
@@ -41,10 +51,10 @@ def lineage(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
         version = base_of(ledger, version)
 
 
-def change(ledger: Ledger, version: Entry) -> Change:
+def change(ledger: Ledger, bench: Bench, version: Entry) -> Change:
     cited, lease = ledger.some(version.cites), ledger.latest(Lease, before=version.seq)
     sources = [entry for entry in cited if entry.kind in ("message", "tool_result")]
-    standings = ledger.standings(sources)
+    standings = seats.standings(ledger, bench, sources)
     return Change(
         seq=version.seq,
         at=history.moment(version.at),
@@ -52,7 +62,7 @@ def change(ledger: Ledger, version: Entry) -> Change:
         node=lease.body.node if lease and isinstance(lease.body, Lease) else None,
         state_version=StateVersion(version.generation, version.epoch, version.seq, chain.hash_of(version).hex()),
         path=versions.path_of(version),
-        audience=version.audience,
+        audience=version.audience.removesuffix(LOCAL),
         diff=diff_of(ledger, version),
         undoes=(isinstance(version.body, MemoryCommit) and version.body.undoes) or None,
         quote=next((entry.body.quote for entry in cited if isinstance(entry.body, Candidate)), None),

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime, tzinfo
 from typing import NamedTuple
 
-from samestream.core import periods, ranking
+from samestream.core import notes, periods, ranking
 from samestream.core.api import Hit, Search
+from samestream.core.audiences import Reach
 from samestream.core.entries import Entry, Imported
 from samestream.core.history import moment
 from samestream.core.periods import Days, Span
@@ -15,7 +16,6 @@ from samestream.core.spoken import spoken
 from samestream.core.terms import folded, terms
 from samestream.core.versions import path_of
 from samestream.ledger import index
-from samestream.ledger.index import Reach
 from samestream.ledger.store import Ledger
 from samestream.words import SamestreamError
 
@@ -67,9 +67,9 @@ def search(
 
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """The current versions of the notes that have the most to do with a text."""
-    best = _best(ledger, Sought(ranking.wanted(text[:LONGEST_QUERY])), Reach(audience, notes_only=True), k)
+    best = _best(ledger, Sought(ranking.wanted(text[:LONGEST_QUERY])), Reach(audience, history=False), k * 4)
     found = {entry.seq: entry for entry in ledger.some(passage.seq for _, passage in best)}
-    return [found[passage.seq] for _, passage in best]
+    return [found[passage.seq] for _, passage in best if notes.is_note(path_of(found[passage.seq]))][:k]
 
 
 def _best(
@@ -77,7 +77,7 @@ def _best(
 ) -> list[tuple[float, Passage]]:
     query, when = sought.words, sought.when
     with ledger.database.reading() as connection:
-        total = index.size(connection, notes=True) + (0 if reach.notes_only else index.size(connection))
+        total = index.size(connection, notes=True) + (index.size(connection) if reach.history or reach.visit else 0)
         limit = ranking.depth(total, len(query))
         found = {term: index.holding(connection, reach, [term], limit) for term in query}
         found |= {"": index.during(connection, reach, sought.spans, limit)} if sought.spans else {}

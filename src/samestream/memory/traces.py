@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from samestream.core import notes
+from samestream.core import limits, notes
 from samestream.home import folder
 from samestream.home.folder import Home, explained
 
@@ -39,14 +39,14 @@ def wipe(home: Home, holds: Callable[[str], bool], typed: Iterable[str], deleted
 def holding(home: Home, holds: Callable[[str], bool]) -> list[str]:
     """The owner's own files that hold the words, and copies of the ledger, which may. They are not ours to change."""
     found, looked = [f"{path.name}/" for path in sorted(home.path.glob("damaged-*"))], 0
-    for top in ("workspace", "skills", "silt"):
+    for top in ("workspace", "skills", "silt", "snapshots"):
         for place, folders, names in os.walk(home.path / top):
             found += [os.path.relpath(f"{place}/.git", home.path) + "/"] * (".git" in folders)
             folders[:] = [name for name in folders if name != ".git"]
             for name in (os.path.relpath(os.path.join(place, each), home.path) for each in names):
                 path = home.path / name
-                if not notes.is_note(name) and (looked := looked + 1) <= MOST:
+                if not (notes.is_note(name) or notes.is_snapshot(name)) and (looked := looked + 1) <= MOST:
                     with suppress(OSError):
                         readable = not path.is_symlink() and path.is_file() and path.stat().st_size <= LARGEST
                         found += [name] * (readable and holds(f"{name} {path.read_text('utf-8', 'replace')}"))
-    return [name.encode(errors="replace").decode() for name in found]
+    return list(map(limits.encodable, found))

@@ -1,11 +1,13 @@
 """The files are a working tree, and the ledger holds their versions. This finds where the two differ."""
 
 import time
+from collections.abc import KeysView
 from contextlib import suppress
 
-from samestream.core import persona, versions
+from samestream.core import audiences, persona, versions
 from samestream.core.entries import Draft, Entry, MemoryCommit
 from samestream.core.fold import Bench
+from samestream.core.limits import encodable
 from samestream.core.persona import PERSONA_FILES
 from samestream.home import folder
 from samestream.home.folder import Home, explained, read_text
@@ -22,6 +24,7 @@ class Tree:
         self._home, self._ledger = home, ledger
         self._same: dict[str, files.Stamp] = {}  # the notes that equalled their versions when they had these stamps
         self.unread: set[str] = set()  # at the last look
+        self.present: KeysView[str] = {}.keys()  # the notes and snapshots, at the last look
         self._checked: tuple[int, list[str]] | None = None  # against which commit, and without which secrets
 
     def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[Draft], list[Words]]:
@@ -35,17 +38,17 @@ class Tree:
             stamps = {}
             problems.append(error)
         changed: dict[str, str | None] = {}
-        self.unread = set()
+        self.unread, self.present = set(), stamps.keys()
         for path, base in bases.items():
             try:
-                if not path.isprintable() and path.encode(errors="replace").decode() != path:
-                    raise SamestreamError("file.name", path=path.encode(errors="replace").decode())
+                if not path.isprintable() and encodable(path) != path:
+                    raise SamestreamError("file.name", path=encodable(path))
                 if secrets.scrub(path) != path:
                     raise SamestreamError("file.name", path=secrets.scrub(path))
                 text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
             except SamestreamError as error:
                 problems.append(error)
-                self.unread.add(secrets.scrub(path).encode(errors="replace").decode())
+                self.unread.add(encodable(secrets.scrub(path)))
                 continue
             if versions.differs(base, text := text and secrets.scrub(text)):
                 changed[path] = text
@@ -116,7 +119,7 @@ def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> 
         if gone and text is not None and versions.text_of(base) is None and path not in PERSONA_FILES:
             old = by_text.get(versions.tidy(text)) or by_name.get(path.rpartition("/")[2], "")
             base = gone.get(old, base)
-            told |= set() if versions.is_private(path) else {old}
+            told |= {old} if audiences.of_path(path) == "owner" else set()
         arrivals.append(versions.commit(path, base, text, "owner"))
     return [
         *(versions.commit(path, base, None, "owner", silent=path in told) for path, base in gone.items()),

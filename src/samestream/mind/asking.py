@@ -8,13 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from samestream.core import limits, room, tokens
+from samestream.core import carrying, contracts, limits, room, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
 from samestream.core.entries import Cause, Draft, Drop, Entry, ModelChoice, ModelRequest, Purpose, Size, Usage
-from samestream.core.fold import Bench, aside, continues, has_deltas, without
+from samestream.core.fold import Bench, aside, audience_of, continues, has_deltas, supposing
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.mind import head, requests, spending
-from samestream.mind.gauge import Gauge
 from samestream.mind.setting import Setting
 from samestream.models.model import render
 from samestream.models.wire import Answer, ModelError
@@ -39,14 +38,15 @@ class Plan(NamedTuple):
 
 
 class Asker:
-    """It lives as long as the resident."""
+    """It lives as long as its visit."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        self.gauge = Gauge(setting.stream.ledger)
+        self.gauge = setting.house.gauge
+        self.patient = True  # no other model stands by, so retries are worth waiting for
         self.answer = Answer()  # the one being read, for whoever interrupts it
-        self._choice = setting.stream.ledger.latest_body(ModelChoice)
-        self._asked = setting.stream.bench
+        self._asked = Bench(setting.seat.view)
+        self._narrowed: Draft | None = None  # what was last left out for a cramped model
         self.last_size = 0  # in tokens, of the last request of a turn and its answer
 
     async def ask(self, messages: Sequence[int], emit: Emit, relieve: Relief) -> Draft:
@@ -54,25 +54,29 @@ class Asker:
         retries, rewrote = 0, False
         cut: room.Cut = 0
         tried: list[Draft | None] = []
+
+        async def relieved(overflowed: bool) -> bool:
+            return not self.setting.is_cramped and await relieve(overflowed)
+
         while True:
             self.answer = Answer(lambda text: emit(Delta(text)))
             try:
                 await self.setting.model.prepare(emit)
                 plan = self._plan(messages, cut)
-                if plan.drop and not tried and await relieve(False):
+                if plan.drop and not tried and await relieved(False):
                     plan = self._plan(messages, cut)
                 tried.append(plan.drop)
                 usage = await self._send(plan, self.answer, emit)
-                rates = self.gauge.rates(self.setting.model.target)
-                self.last_size = rates.tokens(plan.size) + rates.of_text(self.answer.text)
+                size = self.bench_tokens() if plan.drop else self.setting.rates.tokens(plan.size)
+                self.last_size = size + self.setting.rates.of_text(self.answer.text)
                 return usage
             except ModelError as error:
                 if self.answer.pieces:
                     emit(Restart())
                 self.answer = Answer()
-                bench = self.setting.stream.bench
+                bench = self.setting.seat.bench
                 cuts = room.cuts_to_try(bench, error.cause)
-                if error.cause == "overflow" and not cut and await relieve(True):
+                if error.cause == "overflow" and not cut and await relieved(True):
                     continue
                 if not rewrote and (error.cause == "stale_thinking" or (cuts and has_deltas(bench))):
                     head.rewrite(self.setting)  # it loses nothing, so it comes before any cut
@@ -82,43 +86,74 @@ class Asker:
                 elif error.cause == "overflow":
                     raise ModelError(self._too_long(plan.transcript), error.detail) from error
                 else:
-                    await _pause(error, retries, emit)
+                    await self._pause(error, retries, emit)
                     retries += 1
 
     async def ask_aside(self, errand: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, Draft]:
         """A side request: nothing of it joins the bench. Gives the answer and the usage."""
         for retries in count():
-            bench, answer = aside(self.setting.stream.bench, errand), Answer()
+            self._bound_past()
+            bench, answer = aside(self.setting.seat.bench, errand), Answer()
             transcript = transcribe(bench, self.setting.model.target.tools)
             plan = Plan(bench, transcript, tokens.size_of(transcript), None, errand.seq, purpose)
             try:
                 return answer, await self._send(plan, answer, emit)
             except ModelError as error:
-                await _pause(error, retries, emit)
+                await self._pause(error, retries, emit)
         raise AssertionError("the last pause raises")
 
     def bench_tokens(self) -> int:
         target = self.setting.model.target
-        return self.gauge.estimate(transcribe(self.setting.stream.bench, target.tools), target)
+        return self.gauge.estimate(transcribe(self.setting.seat.bench, target.tools), target)
+
+    def room_for_rows(self) -> int:
+        """The tokens of the model's window that neither the head nor the answer takes."""
+        target, rows = self.setting.model.target, self.setting.seat.bench.rows
+        talk = self.setting.rates.of_rows(row for row in rows if row.entry.kind != "memory_commit")
+        return target.window - target.reserve - self.bench_tokens() + talk
+
+    def preview(self, bench: Bench | None = None) -> Transcript:
+        """The bench as the model would get it now, before any sleep."""
+        target = self.setting.model.target
+        whole = transcribe(bench or self.setting.seat.bench, target.tools)
+        used, limit = self.gauge.estimate(whole, target), target.window - target.reserve
+        return self._cut_to_fit((), used, limit).transcript if used > limit and self.setting.is_cramped else whole
+
+    def _bound_past(self) -> None:
+        seat, contract = self.setting.seat, self.setting.contract
+        if contracts.is_bounded(contract):
+            seat.append(*carrying.evictions(seat.bench, carrying.cautious(self.setting.rates), contract.max_tokens))
 
     def _plan(self, messages: Sequence[int], cut: room.Cut) -> Plan:
-        stream, target = self.setting.stream, self.setting.model.target
-        rates, limit = self.gauge.rates(target), target.window - target.reserve
+        self._bound_past()
+        seat, target = self.setting.seat, self.setting.model.target
+        rates, limit = self.setting.rates, target.window - target.reserve
         whole = self._after(None)
         if (used := rates.tokens(whole.size)) <= limit:
             if isinstance(cut, str):
-                return self._after(room.set_aside_earlier(stream.bench, messages, cut))
+                return self._after(room.set_aside_earlier(seat.bench, messages, cut))
             if not cut:
                 return whole
-        elif has_deltas(stream.bench):
+        elif has_deltas(seat.bench):
             head.rewrite(self.setting)
             return self._plan(messages, cut)
-        spare = room.spare(stream.bench, messages, rates)
+        spare = room.spare(seat.bench, messages, rates)
         if used - spare > limit:
-            present = self._after(room.make_room(stream.bench, messages, rates, spare)).transcript
+            present = self._after(room.make_room(seat.bench, messages, rates, spare)).transcript
             raise ModelError(self._too_long(present), f"{used - spare} > {limit} tokens")
+        if used > limit and not cut:
+            return self._cut_to_fit(messages, used, limit)
         needed = max(used - limit * room.REFILL if used > limit else 0, 0 if isinstance(cut, str) else spare * cut)
-        return self._after(room.make_room(stream.bench, messages, rates, needed))
+        return self._after(room.make_room(seat.bench, messages, rates, needed))
+
+    def _cut_to_fit(self, messages: Sequence[int], used: int, limit: int) -> Plan:
+        """A cramped model goes on with the same cut while that fits, so that its cache is kept."""
+        bench, rates = self.setting.seat.bench, self.setting.rates
+        if self._narrowed and set(self._narrowed.cites) <= {row.entry.seq for row in bench.rows}:
+            plan = self._after(self._narrowed)
+            if limit * room.REFILL / 2 < rates.tokens(plan.size) <= limit:
+                return plan
+        return self._after(room.make_room(bench, messages, rates, used - limit * room.REFILL))
 
     def _too_long(self, least: Transcript) -> Cause:
         """What is to blame when even the least that could be sent does not fit."""
@@ -127,17 +162,17 @@ class Asker:
         return "head_too_long" if alone > self.gauge.estimate(least, target) * 0.8 else "too_long"
 
     def _after(self, drop: Draft | None) -> Plan:
-        bench = self.setting.stream.bench
-        if drop and isinstance(drop.body, Drop):
-            bench = without(bench, drop.body, drop.cites, self.setting.stream.ledger.tip.seq)
+        bench = self.setting.seat.bench
+        if drop:
+            bench = supposing(bench, drop, self.setting.ledger.tip.seq)
         transcript = transcribe(bench, self.setting.model.target.tools)
         return Plan(bench, transcript, tokens.size_of(transcript), drop)
 
     async def _send(self, plan: Plan, answer: Answer, emit: Emit) -> Draft:
-        stream, model = self.setting.stream, self.setting.model
+        seat, model = self.setting.seat, self.setting.model
         body = render(plan.transcript, model.target)
-        [*_, request] = stream.append(*self._record(plan, body))
-        self._choice, began = ModelChoice(self.setting.role, model.target), time.monotonic()
+        [*_, request] = seat.append(*self._record(plan, body))
+        self.setting.house.last_choice, began = ModelChoice(self.setting.choice.role, model.target), time.monotonic()
 
         def usage(cause: Cause | None = None) -> Usage:
             used = answer.tokens
@@ -150,20 +185,28 @@ class Asker:
                 raise ModelError("refused" if answer.stop == "refusal" else "empty", f"stop: {answer.stop}")
         except (ModelError, asyncio.CancelledError) as error:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
-            stream.append(Draft(usage(cause), cites=(request.seq,)))
+            seat.append(Draft(usage(cause), cites=(request.seq,)))
             raise
-        if plan.drop:
-            stream.stage(plan.drop)
-        if truncated := self.gauge.seems_truncated(plan.transcript, model.target, plan.size, answer.tokens):
+        if plan.drop and not self.setting.is_cramped:
+            seat.stage(plan.drop)
+        elif plan.drop and plan.drop != self._narrowed:
+            self._narrowed = plan.drop
+            emit(Words("notice.cramped", model=model.target.model))
+        if truncated := self.gauge.seems_truncated(seat.view, plan.transcript, model.target, plan.size, answer.tokens):
             emit(Words("notice.truncated"))
         self.gauge.learn(request, model.target, spent := replace(usage(), truncated=truncated))
         return Draft(spent, cites=(request.seq,))
 
     def _record(self, plan: Plan, body: bytes) -> list[Draft]:
-        stream, target = self.setting.stream, self.setting.model.target
+        setting, target = self.setting, self.setting.model.target
+        stream, stay = setting.stream, setting.seat.stay
         assert stream.folded == stream.ledger.tip.seq, "a request must be the fold of the whole ledger"
-        assert continues(stream.bench, self._asked), "the prefix may change only where an entry says why"
-        self._asked = stream.bench
+        assert continues(setting.seat.bench, self._asked), "the prefix may change only where an entry says why"
+        self._asked = setting.seat.bench
+        if stay.is_void or stay.is_spent:
+            raise ModelError("closed" if stay.is_void else "budget")
+        if not target.local and setting.needs_local(audience_of(plan.bench)):  # as when the config has just changed
+            raise ModelError("no_local")
         spending.demand_room(self.setting, reserved := self.setting.model.most_cost(body))
         digest, estimate = requests.digest(plan.bench, body), self.gauge.rates(target).tokens(plan.size)
         made = ModelRequest(
@@ -178,15 +221,16 @@ class Asker:
             plan.errand,
             plan.purpose,
             reserved,
+            setting.choice.reason,
         )
-        choice = ModelChoice(self.setting.role, target)
-        changed = [] if choice == self._choice else [Draft(choice)]
+        choice = ModelChoice(setting.choice.role, target)
+        changed = [] if choice == setting.house.last_choice else [Draft(choice)]
         return [*changed, Draft(made, cites=plan.drop.cites if plan.drop else ())]
 
-
-async def _pause(error: ModelError, retries: int, emit: Emit) -> None:
-    """Wait before a retry, or raise the error if there is to be none."""
-    if (pause := limits.pause_before_retry(error.cause, retries, error.retry_after)) is None:
-        raise error
-    emit(Words("notice.retrying", why=Words(f"cause.{error.cause}"), seconds=pause))
-    await asyncio.sleep(pause)
+    async def _pause(self, error: ModelError, retries: int, emit: Emit) -> None:
+        """Wait before a retry, or raise the error if there is to be none."""
+        pause = limits.pause_before_retry(error.cause, retries, error.retry_after)
+        if pause is None or (not self.patient and (retries or pause > limits.PAUSES[0])):
+            raise error
+        emit(Words("notice.retrying", why=Words(f"cause.{error.cause}"), seconds=pause))
+        await asyncio.sleep(pause)

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from samestream.core import evidence, ranking, sleep, versions
-from samestream.core.entries import Entry, Message, Purpose, Target
+from samestream.core import carrying, contracts, evidence, ranking, sleep, versions
+from samestream.core.entries import Audience, Entry, Message, Purpose, Target
 from samestream.core.fold import Row
-from samestream.core.tokens import Rates
 from samestream.memory import recall
 from samestream.mind import prompts
 from samestream.mind.setting import Setting
@@ -21,35 +20,39 @@ def room_for(target: Target) -> int:
 
 
 def question(
-    setting: Setting, purpose: Purpose, new: Sequence[Row], shown: int, words: int
+    setting: Setting, purpose: Purpose, new: Sequence[Row], shown: int, words: int, audience: Audience
 ) -> tuple[str, str, tuple[int, ...]]:
     """Its text, the schema of its answer, and the notes that it shows. Of the rows shown, `new` are not yet settled."""
     target = setting.model.target
+    noting = setting.contract.permissions.emit_snapshots
     if sleep.is_simple(target):
-        offered = sleep.choices(new)
+        offered = sleep.choices(new) if noting else []
         text = prompts.filled(f"simple_{purpose}", notes=f"\n{prompts.filled('simple_notes')}" if offered else "")
         return text, sleep.schema(purpose, target, offered), ()
     said = [row.entry.body.text for row in new if isinstance(row.entry.body, Message)]
-    known = _touched(setting, said)
+    known = _touched(setting, said, audience) if noting and contracts.sees_past(setting.contract) else {}
     since = f' from "{" ".join(said[0].split())[:60]}" on,' if said and len(new) < shown else ""
     notes = prompts.filled("notes", since=since, known="".join(["\nAlready noted:" * bool(known), *known.values()]))
+    notes = notes if noting else '"notes": [].'
     return prompts.filled(purpose, words=words, notes=notes), sleep.schema(purpose, target, ()), tuple(sorted(known))
 
 
-def _touched(setting: Setting, said: Sequence[str]) -> dict[int, str]:
+def _touched(setting: Setting, said: Sequence[str], audience: Audience) -> dict[int, str]:
     """Each message's best note comes before any message's second best."""
-    ledger, audience = setting.stream.ledger, setting.stream.bench.view.audience
+    ledger, rates = setting.ledger, carrying.cautious(setting.rates)
     found: list[tuple[int, Entry, str]] = []
     for text in dict.fromkeys(reversed(said[-LOOKED_UP:])):
         if evidence.substance(text[: recall.LONGEST_QUERY]):
             found += [(rank, note, text) for rank, note in enumerate(recall.notes_like(ledger, text, audience, 2))]
     room, shown = _room_for_notes(setting.model.target), {}
+    if contracts.is_bounded(setting.contract):
+        room = min(room, carrying.left(setting.seat.bench, rates, setting.contract.max_tokens))
     for _, note, text in sorted(found, key=lambda each: each[0]):
         if note.seq not in shown:
             path, query = versions.path_of(note), ranking.wanted(text[: recall.LONGEST_QUERY])
-            passage = ranking.excerpt(versions.text_of(note) or "", query, min(LONGEST_NOTE, room))
+            passage = ranking.excerpt(versions.text_of(note) or "", query, max(min(LONGEST_NOTE, room), 1))
             block = f"\n<{path}>\n{passage}\n</{path}>"
-            if (size := Rates().of_text(block)) <= room:
+            if (size := rates.of_text(block)) <= room:
                 shown[note.seq], room = block, room - size
     return shown
 

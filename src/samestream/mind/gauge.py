@@ -1,14 +1,14 @@
 """How many tokens a bench comes to, going by what the model last reported."""
 
 from samestream.core import tokens
-from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, Usage
+from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, Usage, View
 from samestream.core.transcript import Said, Transcript
 from samestream.ledger.store import Ledger
 
 
 class Gauge:
     def __init__(self, ledger: Ledger) -> None:
-        self._last: tuple[ModelRequest, int, Target] | None = None
+        self._last: dict[str, tuple[ModelRequest, int, Target]] = {}  # by maker
         for entry in ledger.last(10, ["usage"]):
             if isinstance(entry.body, Usage) and (request := ledger.get(entry.cites[0])):
                 self.learn(request, ledger.target_of(request), entry.body)
@@ -16,25 +16,27 @@ class Gauge:
     def learn(self, request: Entry, target: Target | None, usage: Usage) -> None:
         reported = usage.tokens.input if usage.tokens and not usage.truncated else 0
         if isinstance(request.body, ModelRequest) and target and reported:
-            self._last = request.body, reported, target
+            self._last[target.maker] = request.body, reported, target
 
     def rates(self, target: Target) -> tokens.Rates:
-        if self._last and self._last[2].maker == target.maker:
-            return tokens.calibrate(self._last[0].size, self._last[1])
-        return tokens.Rates()
+        last = self._last.get(target.maker)
+        return tokens.calibrate(last[0].size, last[1]) if last else tokens.Rates()
 
     def estimate(self, transcript: Transcript, target: Target) -> int:
         return self.rates(target).tokens(tokens.size_of(transcript))
 
-    def seems_truncated(self, transcript: Transcript, target: Target, size: Size, used: Tokens | None) -> bool:
+    def seems_truncated(
+        self, view: View, transcript: Transcript, target: Target, size: Size, used: Tokens | None
+    ) -> bool:
         """Ollama's /v1 drops the oldest messages without a word. Only the count that it reports gives it away.
 
         Old reasoning may rightly leave the count, so a bench with any is not judged by its growth.
         """
         if not used or target.api != "openai" or not target.local:
             return False
-        last = self._last
-        extended = last and last[2] == target and last[0].upto >= transcript.rewritten
+        last = self._last.get(target.maker)
+        same = last and last[2] == target and last[0].view == view and not (last[0].errand or last[0].drop)
+        extended = last and same and last[0].upto >= transcript.rewritten
         if last and extended and tokens.failed_to_grow(last[0].size, last[1], size, used.input):
             return not any(isinstance(step, Said) and step.calls and step.native for step in transcript.steps)
         return tokens.far_too_few(size, used.input)

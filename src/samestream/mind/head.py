@@ -1,12 +1,12 @@
-"""Keeping the head of the bench current: the instructions, the tools, the persona files and the index of notes."""
+"""Keeping the head of a bench current: the instructions, the tools, the persona files and the index of notes."""
 
 from contextlib import suppress
 from functools import cache
 
 from msgspec.structs import replace
 
-from samestream.core import notes, persona, versions
-from samestream.core.entries import Draft, Instructions
+from samestream.core import audiences, contracts, notes, persona, versions
+from samestream.core.entries import Draft, Entry, Instructions, MemoryCommit
 from samestream.mind import keeping, prompts, tools
 from samestream.mind.setting import Setting
 from samestream.words import SamestreamError, Words
@@ -16,8 +16,10 @@ LONGEST_INDEX = 1500  # characters; fewer in a small window
 
 
 @cache
-def instructions() -> Instructions:
-    return Instructions(prompts.filled("instructions"), prompts.filled("tools"), tools.SPECS)
+def instructions(models: tuple[str, ...] = (), bounds: str = "") -> Instructions:
+    """`bounds` names the prompt that tells a narrower visit where it is."""
+    text = " ".join(map(prompts.filled, filter(None, ["instructions", bounds])))
+    return Instructions(text, prompts.filled("tools"), tools.specs(models))
 
 
 def refresh(setting: Setting) -> list[Words]:
@@ -25,20 +27,56 @@ def refresh(setting: Setting) -> list[Words]:
     problems = keeping.take_in(setting)
     with suppress(SamestreamError):  # if the note cannot be written, it is tried again at the next request
         keeping.expire(setting)
-    flooded = (
-        sum(row.entry.kind == "memory_commit" and row.entry.actor == "owner" for row in setting.stream.bench.rows)
-        > MOST_DELTAS
-    )
-    given = head.body if (head := setting.stream.bench.instructions) else None
-    if flooded or not isinstance(given, Instructions) or replace(given, index="") != instructions():
+    if is_stale(setting):
         rewrite(setting)
     return problems
 
 
 def rewrite(setting: Setting) -> None:
     """A new head, with the deltas folded into it. It costs the provider's cache."""
-    stream = setting.stream
-    listed = [path for path in stream.ledger.files() if notes.is_note(path) and not versions.is_private(path)]
-    index = notes.index(listed, min(LONGEST_INDEX, setting.model.target.window // 10))
-    cites = tuple(sorted(version.seq for version in persona.current(stream.bench).values()))
-    stream.append(Draft(replace(instructions(), index=index), cites=cites, audience="owner" if index else "shared"))
+    setting.seat.append(draft(setting))
+
+
+def draft(setting: Setting) -> Draft:
+    cites = tuple(sorted(version.seq for version in _files(setting).values()))
+    return Draft(replace(_fixed(setting), index=_index(setting)), cites=cites)
+
+
+def is_stale(setting: Setting) -> bool:
+    bench = setting.seat.bench
+    if not bench.instructions or not isinstance(given := bench.instructions.body, Instructions):
+        return True
+    if replace(given, index="") != _fixed(setting):
+        return True
+    if not bench.view.bench:
+        return sum(row.entry.kind == "memory_commit" and row.entry.actor == "owner" for row in bench.rows) > MOST_DELTAS
+    changed = given.index and setting.ledger.latest_seq([MemoryCommit]) > bench.instructions.seq
+    return bool(changed) and not set(given.index.splitlines()) <= set(_index(setting).splitlines())
+
+
+def _fixed(setting: Setting) -> Instructions:
+    view, contract, models = setting.seat.view, setting.contract, tuple(setting.house.models)
+    if not view.bench:
+        return instructions(models)
+    if audiences.is_room(view.audience):
+        given = instructions((), "in_room")
+    else:
+        given = instructions(models, "in_visit" if contracts.sees_past(contract) else "without_past")
+    texts = {name: text for name, version in _files(setting).items() if (text := versions.text_of(version))}
+    return replace(given, files=texts)
+
+
+def _files(setting: Setting) -> dict[str, Entry]:
+    past = setting.contract.permissions.recall_past_projects
+    listener = setting.seat.view.audience if past else "shared"
+    current = persona.current(setting.stream.main.bench)
+    return {name: version for name, version in current.items() if audiences.hears(listener, version.audience)}
+
+
+def _index(setting: Setting) -> str:
+    contract, listener = setting.contract, setting.seat.view.audience
+    if not contracts.sees_past(contract):
+        return ""
+    listed = [path for path in setting.ledger.files(heard_by=listener) if notes.is_note(path)]
+    share = contract.max_tokens // 4 if setting.seat.view.bench else LONGEST_INDEX
+    return notes.index(listed, min(LONGEST_INDEX, setting.model.target.window // 10, share))

@@ -1,52 +1,64 @@
 """Giving a file a new version, other than by forgetting or erasing. The commit comes first and the file second."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
-from samestream.core import notes, review, versions
-from samestream.core.entries import Actor, Candidate, Decision, Draft, Entry, MemoryCommit
+from samestream.core import audiences, notes, review, versions
+from samestream.core.entries import Actor, Audience, Candidate, Decision, Draft, Entry, MemoryCommit
 from samestream.core.fold import Row
 from samestream.core.persona import PERSONA_FILES
+from samestream.ledger import seats
 from samestream.memory import files, provenance, recall
 from samestream.memory.tree import base_of, diff_of
 from samestream.mind.setting import Setting
 from samestream.words import SamestreamError, Words
 
 ALIKE = 5  # notes that a candidate is compared with
+PASSING = {audiences.housed(notes.PASSING, audience) for audience in ("owner", *audiences.NARROW)}
 UNDOABLE = 500  # the newest commits, among which a bare undo looks for the agent's
 
 
 def take_in(setting: Setting) -> list[Words]:
     """Commit the owner's hand edits. Gives what was wrong with the files."""
-    edits, problems = setting.tree.hand_edits(setting.stream.bench, setting.secrets)
+    edits, problems = setting.tree.hand_edits(setting.stream.main.bench, setting.secrets)
     if edits:
-        setting.tree.mark(setting.stream.commit(*edits)[-1])
+        setting.tree.mark(setting.stream.main.commit(*edits)[-1])
     return problems
 
 
 def grounds(
-    setting: Setting, rows: Sequence[Row], path: str | None, about: str, struck: dict[str, int] | None = None
+    setting: Setting,
+    audience: Audience,
+    rows: Sequence[Row],
+    path: str | None,
+    about: str,
+    struck: dict[str, int] | None = None,
 ) -> review.Grounds:
-    ledger, audience = setting.stream.ledger, setting.stream.bench.view.audience
-    named = [
-        ledger.version(name)
-        for name in (path, f"silt/more/{path}", "user.md")
-        if name and not versions.is_private(name)
-    ]
+    """`audience` is that of the model's answer. Nothing narrower has a part in the verdict."""
+    ledger, hears = setting.ledger, partial(audiences.hears, audience)
+    named = [ledger.version(n) for n in (path, f"silt/more/{path}", "user.md") if n and hears(audiences.of_path(n))]
     found = {versions.path_of(v): v for v in (*named, *recall.notes_like(ledger, about, audience, ALIKE)) if v}
-    waiting = [entry.body for entry in ledger.pending() if isinstance(entry.body, Candidate)]
+    waiting = [entry.body for entry in ledger.pending() if isinstance(entry.body, Candidate) and hears(entry.audience)]
     config, room = setting.config, max(setting.bench_target // 8, 200)
-    return review.Grounds(
-        rows, found, waiting, struck or {}, config.memory.review, config.zone, room, files.default("user.md")
-    )
+    rules = config.memory.review, config.zone, room, files.default("user.md")
+    trust = audience, setting.contract.permissions.change_persona, seats.has_rooms(ledger)
+    return review.Grounds(rows, found, waiting, struck or {}, *rules, *trust)
 
 
-def note_facts(setting: Setting, facts: Sequence[review.Fact], rows: Sequence[Row]) -> None:
+def note_facts(setting: Setting, audience: Audience, facts: Sequence[review.Fact], rows: Sequence[Row]) -> None:
+    if not setting.contract.permissions.emit_snapshots:
+        return
     struck = _struck(setting, rows[0].place) if facts and rows else {}
     for fact in review.in_order(facts, rows):
         about = fact.fact or fact.quote
-        paths = [path for path in setting.stream.ledger.files() if not versions.is_private(path)]
+        paths = [
+            path
+            for path in setting.ledger.files()
+            if audiences.of_path(path) == audience and not notes.is_snapshot(path)
+        ]
         path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
-        basis = grounds(setting, rows, path, f"{about} {fact.replaces}", struck)
+        path = path and audiences.housed(path, audience)
+        basis = grounds(setting, audience, rows, path, f"{about} {fact.replaces}", struck)
         try:
             propose(setting, review.of_fact(fact, path, basis))
         except SamestreamError as error:
@@ -60,34 +72,33 @@ def propose(setting: Setting, reviewed: Draft) -> None:
     candidate = reviewed.body
     assert isinstance(candidate, Candidate)
     if candidate.verdict == "commit":
-        _change(setting, candidate.path, _patched(setting, candidate), "agent", (*reviewed.cites, -1), reviewed)
+        change(setting, candidate.path, _patched(setting, candidate), "agent", (*reviewed.cites, -1), reviewed)
     else:
-        setting.stream.commit(reviewed)
+        setting.seat.commit(reviewed)
 
 
 def decide(setting: Setting, seq: int, accept: bool) -> Entry | None:
     """Gives the new version, if there is one."""
-    entry = next((each for each in setting.stream.ledger.pending() if each.seq == seq), None)
+    entry = next((each for each in setting.ledger.pending() if each.seq == seq), None)
     if not entry or not isinstance(candidate := entry.body, Candidate):
         raise SamestreamError("request.no_candidate", seq=seq)
     decision = Draft(Decision(accept), "owner", (seq,))
     if accept:
-        return _change(
-            setting, candidate.path, _patched(setting, candidate), "agent", (*entry.cites, seq, -1), decision
-        )
-    setting.stream.commit(decision)
+        return change(setting, candidate.path, _patched(setting, candidate), "agent", (*entry.cites, seq, -1), decision)
+    setting.seat.commit(decision)
     return None
 
 
 def undo(setting: Setting, name: str) -> Entry:
     """Take back the change with that number, the last one to that file, or with no name the agent's last."""
-    ledger = setting.stream.ledger
+    ledger = setting.ledger
     if name.removeprefix("#").isdecimal() and len(name) < 19 and not notes.matching(name, ledger.files()):
         wrong = ledger.get(int(name.removeprefix("#")))
     elif name:
         wrong = _last_standing(provenance.lineage(ledger, provenance.named(ledger, name, deleted=True)), None)
     else:
-        wrong = _last_standing(reversed(ledger.last(UNDOABLE, ["memory_commit"])), "agent")
+        changes = [v for v in ledger.last(UNDOABLE, ["memory_commit"]) if not notes.is_snapshot(versions.path_of(v))]
+        wrong = _last_standing(reversed(changes), "agent")
     if not wrong or not (path := versions.path_of(wrong)) or not wrong.cites:
         raise SamestreamError("request.no_change")
     base, now = base_of(ledger, wrong), files.read(setting.home, path)
@@ -101,30 +112,30 @@ def undo(setting: Setting, name: str) -> Entry:
     elif None in (now, after) or (text := versions.reverted(before, after, now or "")) is None:
         raise SamestreamError("request.changed_since", path=path)
     shared = wrong.audience == "shared" and base and path not in PERSONA_FILES
-    return _change(setting, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
+    return change(setting, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
 
 
 def share(setting: Setting, name: str) -> Entry:
-    version = provenance.named(setting.stream.ledger, name)
-    if versions.is_private(path := versions.path_of(version)) or path == "user.md":
+    version = provenance.named(setting.ledger, name)
+    if audiences.of_path(path := versions.path_of(version)) != "owner" or path == "user.md":
         raise SamestreamError("request.unshareable", path=path)
     if version.audience == "shared":
         return version
-    return _change(setting, path, files.read(setting.home, path), "owner", (), None, "shared")
+    return change(setting, path, files.read(setting.home, path), "owner", (), None, "shared")
 
 
 def expire(setting: Setting) -> None:
     """Moods and lapses leave their note when their time is up."""
-    if (setting.home.path / notes.PASSING).exists() and (version := setting.stream.ledger.version(notes.PASSING)):
-        text, today = versions.text_of(version) or "", recall.today(setting.config.zone)
+    for path in PASSING & setting.tree.present:
+        text, today = versions.text_of(setting.ledger.version(path)) or "", recall.today(setting.config.zone)
         if notes.unexpired(text, today) != text:
-            kept = notes.unexpired(files.read(setting.home, notes.PASSING) or "", today)
-            _change(setting, notes.PASSING, kept.strip() or None, "resident", (), None)
+            kept = notes.unexpired(files.read(setting.home, path) or "", today)
+            change(setting, path, kept.strip() or None, "resident", ())
 
 
 def _struck(setting: Setting, since: int) -> dict[str, int]:
     """The lines that the owner has taken out since an entry."""
-    ledger = setting.stream.ledger
+    ledger = setting.ledger
     struck: dict[str, int] = {}
     for version in ledger.last(UNDOABLE, ["memory_commit"]):
         if version.actor == "owner" and version.seq > since and version.cites:
@@ -156,26 +167,27 @@ def _patched(setting: Setting, candidate: Candidate) -> str:
     return text
 
 
-def _change(
+def change(
     setting: Setting,
     path: str,
     text: str | None,
     actor: Actor,
     sources: tuple[int, ...],
-    cause: Draft | None,
+    cause: Draft | None = None,
     audience: str | None = None,
     undoes: int = 0,
+    silent: bool = False,
 ) -> Entry:
     """`cause` is appended with the commit. If the file cannot be written, a second commit takes the first back."""
-    stream, base = setting.stream, setting.stream.ledger.version(path)
+    seat, base = setting.seat if sources else setting.stream.main, setting.ledger.version(path)
     if files.is_linked(setting.home, path):
         raise SamestreamError("file.not_text", path=setting.home.path / path)
-    draft = versions.commit(path, base, text and setting.secrets.scrub(text), actor, sources, audience, undoes)
-    version = stream.commit(*filter(None, [cause, draft]))[-1]
+    draft = versions.commit(path, base, text and setting.secrets.scrub(text), actor, sources, audience, undoes, silent)
+    version = seat.commit(*filter(None, [cause, draft]))[-1]
     try:
         setting.tree.write(version, text)
     except SamestreamError:
         if not versions.differs(base, files.read(setting.home, path)):
-            stream.commit(versions.commit(path, version, versions.text_of(base), "resident", undoes=version.seq))
+            seat.commit(versions.commit(path, version, versions.text_of(base), "resident", undoes=version.seq))
         raise
     return version

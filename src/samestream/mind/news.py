@@ -3,15 +3,21 @@
 from collections import deque
 from collections.abc import Collection, Iterator
 
+from samestream.core import audiences, notes, versions
 from samestream.core import entries as e
 from samestream.core.fold import replaced
 from samestream.ledger.store import Ledger
 from samestream.memory.tree import diff_of
 from samestream.words import Words
 
-KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate")
+KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate", "closed")
 MOST = 100
 LONGEST_DIFF = 1000
+
+
+def farewell(closed: e.Closed, snapshot: str) -> Words:
+    kept = "closed.snapshot" if snapshot else "closed.erased" if closed.scope == "instant" else None
+    return Words(f"closed.{closed.why}", scope=closed.scope, kept=Words(kept, path=snapshot) if kept else "")
 
 
 class News:
@@ -48,6 +54,10 @@ class News:
 
     def _tell(self, entry: e.Entry) -> Iterator[Words]:
         match body := entry.body:
+            case e.Closed() if not audiences.is_room(entry.audience):
+                yield farewell(body, versions.path_of(self._ledger.get(entry.cites[0]) if entry.cites else None))
+            case e.Drop(why="closed" | "apart"):
+                pass
             case e.Sleep() | e.Drop():
                 kinds = [each.kind for each in self._ledger.some(replaced(entry))]
                 count, results = sum(kind in ("message", "reply") for kind in kinds), kinds.count("tool_call")
@@ -56,7 +66,7 @@ class News:
                     yield Words(f"notice.{code}", count=count, results=results)
             case e.Setback():
                 yield Words(f"notice.no_{body.purpose}", why=Words(f"cause.{body.cause}"))
-            case e.MemoryCommit() if entry.actor == "agent":
+            case e.MemoryCommit() if entry.actor == "agent" and not notes.is_snapshot(body.path):
                 diff = diff_of(self._ledger, entry)
                 brief = diff[:LONGEST_DIFF] + "…" * (len(diff) > LONGEST_DIFF)
                 yield Words("notice.noted", path=body.path, diff=brief, seq=entry.seq)

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
 
-from samestream.core import evidence, notes, ranking
+from samestream.core import audiences, carrying, contracts, evidence, notes, ranking
 from samestream.core.api import Hit, Search
-from samestream.core.entries import Draft, Message, Recall
+from samestream.core.audiences import Reach
+from samestream.core.entries import Audience, Draft, Message, Recall
 from samestream.core.fold import Bench
 from samestream.core.terms import is_question, sentences, terms
 from samestream.core.tokens import Rates
-from samestream.ledger.index import Reach
 from samestream.memory import recall
 from samestream.mind import prompts
 from samestream.mind.setting import Setting
@@ -17,17 +17,18 @@ from samestream.mind.setting import Setting
 UNASKED_HITS = 3
 UNASKED_LENGTH = 300
 RELEVANT = 0.5  # of the best hit's score
+TELLING = 0.8  # of the best hit's score, which one that is narrower than the visit needs: it makes the turn private
 WEAK, STRONG = 0.25, 0.6  # the score that a hit needs where the owner speaks of themselves, and elsewhere
 
 
 def asked(setting: Setting, search: Search, messages: Collection[int], room: int) -> tuple[str, list[int]]:
     """At most about `room` characters, best first, and the entries that they come from."""
-    bench, zone = setting.stream.bench, setting.config.zone
+    bench, zone = setting.seat.bench, setting.config.zone
     longest = max(min(room // (3 * (1 + 2 * search.around)), 600), 40)
     skip = {*messages, *(message.seq for message in bench.queued)}
     blocks: list[str] = []
     shown: list[int] = []
-    for hit in recall.search(setting.stream.ledger, search, Reach(bench.view.audience), zone, skip, longest):
+    for hit in _search(setting, search, setting.reach(), skip, longest):
         block = "\n".join(_line(each, zone) for each in (*hit.before, hit, *hit.after))
         if (room := room - len(block)) < 0 and blocks:
             break
@@ -38,7 +39,7 @@ def asked(setting: Setting, search: Search, messages: Collection[int], room: int
 
 def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
     """Only the few sentences that bear on these messages, since such a model takes all it is shown for true."""
-    bench, ledger = setting.stream.bench, setting.stream.ledger
+    bench = setting.seat.bench
     if bench.rows and bench.rows[-1].entry.kind == "recall":  # a turn that is taken up again after a crash
         return []
     bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
@@ -49,7 +50,7 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
         *(row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")),
         *(m.seq for m in bench.queued),
     }
-    hits = recall.search(ledger, Search(query, 12), Reach(bench.view.audience), setting.config.zone, skip)
+    hits = _search(setting, Search(query, 12), setting.reach(setting.model.target.local), skip, recall.LONGEST_HIT)
     least = WEAK if evidence.says(evidence.FIRST_PERSON, query) else STRONG
     lines: dict[frozenset[str], tuple[Hit, str]] = {}
     for hit in hits:
@@ -59,14 +60,43 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
                 lines.setdefault(frozenset(evidence.substance(notes.undated(said))), (hit, said))
     chosen = sorted(list(lines.values())[:UNASKED_HITS], key=lambda found: (found[0].at, found[0].seq or 0))
     text = prompts.filled("recalled", hits="\n".join(_told(*found, setting.config.zone) for found in chosen))
-    if not chosen or _shows(bench, text) or Rates().of_text(text) > setting.model.target.window // 8:
+    if (
+        not chosen
+        or _shows(bench, text)
+        or Rates().of_text(text) > min(setting.model.target.window // 8, allowance(setting))
+    ):
         return []
     cites = {_entry_of(setting, hit) for hit, _ in chosen}
-    return [Draft(Recall(setting.secrets.scrub(text)), cites=tuple(sorted(cites)))]
+    return [Draft(Recall(setting.secrets.scrub(text)), "resident", tuple(sorted(cites)), audience_of(setting, cites))]
+
+
+def allowance(setting: Setting) -> int:
+    """The tokens that one step may bring back, and so the characters too, even in Chinese."""
+    if not contracts.is_bounded(contract := setting.contract):
+        return 2**31
+    rates = carrying.cautious(setting.rates)
+    return round(
+        (contract.max_tokens - carrying.index_tokens(setting.seat.bench, rates)) * carrying.REFILL / rates.wide
+    )
+
+
+def audience_of(setting: Setting, copied: Collection[int]) -> Audience:
+    return audiences.narrowest(setting.seat.view.audience, [entry.audience for entry in setting.ledger.some(copied)])
+
+
+def _search(setting: Setting, search: Search, reach: Reach, skip: Collection[int], longest: int) -> list[Hit]:
+    zone = setting.config.zone
+    hits = recall.search(setting.ledger, search, reach, zone, skip, longest)
+    best = [_entry_of(setting, hit) for hit in hits if hit.score >= hits[0].score * TELLING]
+    heard = audience_of(setting, best)
+    shown = [_entry_of(setting, each) for hit in hits for each in (*hit.before, hit, *hit.after)]
+    if heard == audience_of(setting, shown):
+        return hits
+    return recall.search(setting.ledger, search, reach._replace(audience=heard), zone, skip, longest)
 
 
 def _entry_of(setting: Setting, hit: Hit) -> int:
-    version = setting.stream.ledger.version(hit.path) if hit.path else None
+    version = setting.ledger.version(hit.path) if hit.path else None
     return version.seq if version else hit.seq or 0
 
 

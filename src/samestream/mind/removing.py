@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from samestream.core import history, notes, versions
 from samestream.core.api import Removal, Removed
 from samestream.core.entries import (
+    Actor,
     Candidate,
     Draft,
     Entry,
@@ -19,10 +20,14 @@ from samestream.core.entries import (
     Reply,
     Sleep,
     ToolCall,
+    View,
 )
 from samestream.core.fold import sources
+from samestream.core.persona import PERSONA_FILES
 from samestream.core.removal import CONTENT, Plan, plain
 from samestream.core.spoken import TALK
+from samestream.home.folder import explained, write
+from samestream.ledger import seats
 from samestream.memory import files, provenance, recall, traces
 from samestream.mind import head
 from samestream.mind.setting import Setting
@@ -42,7 +47,7 @@ class Work:
 
 def planned(setting: Setting, asked: Removal) -> Work:
     """This reads the ledger from the first entry that may be chosen, so for a text or a range all of it."""
-    ledger = setting.stream.ledger
+    ledger = setting.ledger
     chosen, after = _chooser(setting, asked)
     plan = Plan(chosen, ledger.get, plain(setting.secrets.scrub(asked.text or "")))
     while page := ledger.after(after):
@@ -56,15 +61,15 @@ def planned(setting: Setting, asked: Removal) -> Work:
         whole = versions.text_of(version) if path in setting.tree.unread else files.read(setting.home, path)
         lines = (whole or "").splitlines()
         kept = "\n".join(line for line in lines if setting.secrets.scrub(line).strip() not in struck)
-        texts[path] = kept if kept.strip() or (lines and not notes.is_note(path)) else None
+        texts[path] = kept if kept.strip() or (lines and path in PERSONA_FILES) else None
     if ended := {path for path, text in texts.items() if text is None}:  # no older version may pass for the current one
         plan.gone |= {each.seq: each.kind for each in ledger.every(MemoryCommit) if versions.path_of(each) in ended}
-    seated = [row.entry for row in setting.stream.bench.rows if row.entry.seq in plan.gone]
+    seated = [entry for entry in seats.summaries(ledger) if entry.seq in plan.gone]
     return Work(plan, texts, [(each, plan.rest_of(each.body.text)) for each in seated if isinstance(each.body, Sleep)])
 
 
 def described(setting: Setting, asked: Removal, work: Work) -> Removed:
-    ledger, gone = setting.stream.ledger, work.plan.gone
+    ledger, gone = setting.ledger, work.plan.gone
     first = ledger.some(sorted(seq for seq, kind in gone.items() if kind in TALK)[:SHOWN])
     changes = {
         path: versions.diff(versions.text_of(ledger.version(path)), text and setting.secrets.scrub(text))
@@ -90,7 +95,8 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
             drafts.append(versions.commit(path, base, text and setting.secrets.scrub(text), "owner", silent=True))
     for entry, rest in work.summaries:
         if rest and isinstance(entry.body, Sleep):
-            drafts.append(Draft(Sleep(entry.body.place, rest, entry.body.why), "owner", (entry.cites[0], entry.seq)))
+            body, view = Sleep(entry.body.place, rest, entry.body.why), View(entry.visit, entry.audience, entry.bench)
+            drafts.append(Draft(body, "owner", (entry.cites[0], entry.seq), view=view))
     if asked.erase:
         typed = map(history.describe, stream.ledger.some(seq for seq in gone if work.plan.gone[seq] == "message"))
         name = plain(asked.note or "")
@@ -99,12 +105,10 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
             return work.plan.holds(text) or bool(name and text.startswith("/") and name in plain(text))
 
         traces.wipe(setting.home, holds, typed, [path for path, text in work.texts.items() if text is None])
-    bench = stream.bench
-    if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
-        gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash
-    seqs, body = sorted(gone), Erase() if asked.erase else Forget()
-    marks = [Draft(body, "owner", tuple(seqs[at : at + CITES]), "shared") for at in range(0, len(seqs), CITES)]
-    made = stream.commit(*drafts, *marks)
+    for bench in [seat.bench for seat in (stream.main, *stream.seats.values())]:
+        if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
+            gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash
+    made = stream.main.commit(*drafts, *marks(Erase() if asked.erase else Forget(), "owner", sorted(gone)))
     stream.news.strike(gone)
     with suppress(SamestreamError):  # the next start or request makes up for it
         for version in [entry for entry in made if entry.kind == "memory_commit"][-1:]:
@@ -112,9 +116,28 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
         head.refresh(setting)
 
 
+def marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[Draft]:
+    return [Draft(body, actor, tuple(seqs[at : at + CITES]), "shared") for at in range(0, len(seqs), CITES)]
+
+
+def begin_scrub(setting: Setting) -> None:
+    with explained(setting.home.scrubbing):
+        write(setting.home.scrubbing, "")
+
+
+def scrub(setting: Setting) -> None:
+    """Take an erase through to the last byte, if one is unfinished."""
+    if setting.home.scrubbing.exists():
+        try:
+            setting.ledger.database.scrub()
+        except SamestreamError as error:
+            raise SamestreamError("removal.unfinished", why=error) from error
+        setting.home.scrubbing.unlink()
+
+
 def _left(setting: Setting, work: Work) -> list[str]:
     """Files that stay as they are, though their text or their name may hold the words."""
-    ledger, plan = setting.stream.ledger, work.plan
+    ledger, plan = setting.ledger, work.plan
     calls = [entry.body for entry in ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call")]
     paths = [str(as_object(c.arguments).get("path")) for c in calls if isinstance(c, ToolCall) and c.name == "write"]
     written = [path for path in paths if "workspace/" in path and os.path.lexists(setting.home.path / path)]
@@ -125,7 +148,7 @@ def _left(setting: Setting, work: Work) -> list[str]:
 
 def _chooser(setting: Setting, asked: Removal) -> tuple[Callable[[Entry], bool], int]:
     """Gives the test for an entry, and a seq up to which none passes it."""
-    ledger = setting.stream.ledger
+    ledger = setting.ledger
     if sum([bool(asked.seqs), asked.text is not None, asked.note is not None, bool(asked.since or asked.until)]) != 1:
         raise SamestreamError("request.choose")
     if asked.text is not None:

@@ -6,9 +6,10 @@ import msgspec
 
 from samestream.core import history
 from samestream.core.api import Context
-from samestream.core.entries import ModelRequest, Target
-from samestream.core.fold import Bench, aside, fold, sources, without
+from samestream.core.entries import Draft, ModelRequest, Target
+from samestream.core.fold import Bench, aside, sources, supposing
 from samestream.core.transcript import RENDERER, Transcript, transcribe
+from samestream.ledger import seats
 from samestream.ledger.store import Ledger
 from samestream.models.model import render
 from samestream.words import SamestreamError
@@ -27,15 +28,15 @@ def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: b
 def replay(ledger: Ledger, seq: int) -> Context:
     """The request that entry `seq` records, or that it came of."""
     entry = ledger.get(seq)
-    if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle"):
+    if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle", "opinion"):
         entry = ledger.get(entry.cites[0])
     if not entry or not isinstance(made := entry.body, ModelRequest) or not (target := ledger.target_of(entry)):
         raise SamestreamError("request.not_a_request", seq=seq)
-    bench = fold(ledger.on_bench(made.upto), made.view)
+    bench = seats.bench_at(ledger, made.view, made.upto)
     if made.errand and (errand := ledger.get(made.errand)):
         bench = aside(bench, errand)
     if made.drop:
-        bench = without(bench, made.drop, entry.cites, made.upto)
+        bench = supposing(bench, Draft(made.drop, cites=entry.cites), made.upto)
     transcript = transcribe(bench, target.tools)
     exact = made.renderer == RENDERER and digest(bench, render(transcript, target)) == made.digest
     return show(transcript, target, made.upto, made.estimate, exact)

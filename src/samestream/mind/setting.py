@@ -1,26 +1,118 @@
 """What a turn works with."""
 
+import time
 from dataclasses import dataclass
 
-from samestream.core import sleep
+from msgspec.structs import replace
+
+from samestream.core import audiences, contracts, routing, sleep
+from samestream.core.audiences import Reach
+from samestream.core.entries import Audience, Contract, ModelChoice, Purpose, Route, Target
+from samestream.core.routing import Choice
+from samestream.core.tokens import Rates
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
+from samestream.ledger.store import Ledger
 from samestream.memory.tree import Tree
-from samestream.mind.stream import Stream
-from samestream.models.model import Model
+from samestream.mind.gauge import Gauge
+from samestream.mind.stream import Seat, Stream
+from samestream.models.pool import Pool
 
 
-@dataclass(frozen=True)
-class Setting:
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+@dataclass
+class House:
+    """What all visits share."""
+
     home: Home
     stream: Stream
     secrets: Secrets
-    role: str  # the model's name in the config
-    model: Model
     config: Config
     tree: Tree
+    models: Pool
+    gauge: Gauge
+    last_choice: ModelChoice | None
+    preferred: dict[int, str | None]  # the owner's choice of model, by lane
+
+
+class Setting:
+    """One visit's part in the house, and the model that it is asking."""
+
+    def __init__(self, house: House, seat: Seat) -> None:
+        self.house, self.seat = house, seat
+        self.home, self.stream, self.tree = house.home, house.stream, house.tree
+        self.ledger: Ledger = house.stream.ledger
+        self.asked_for: str | None = None  # the model that the agent wants for the rest of its turn
+        self.use(self.upcoming())
+
+    def use(self, choice: Choice) -> None:
+        self.choice, self.model = choice, self.house.models[choice.role]
+
+    @property
+    def config(self) -> Config:
+        return self.house.config
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.house.secrets
+
+    @property
+    def contract(self) -> Contract:
+        return self.seat.stay.contract
+
+    @property
+    def rates(self) -> Rates:
+        return self.house.gauge.rates(self.model.target)
 
     @property
     def bench_target(self) -> int:
-        return sleep.target_of(self.config.memory.bench_target, self.model.target)
+        """It is the usual model's, so that no passing use of a smaller one leads to a sleep."""
+        roomiest = max(self._usual, self.house.models[self.upcoming().role].target, key=lambda target: target.window)
+        return sleep.target_of(self.config.memory.bench_target, roomiest)
+
+    @property
+    def is_cramped(self) -> bool:
+        """Whether the model stands in for one with a larger window."""
+        return self.model.target.window < self._usual.window
+
+    def choices(self, purpose: Purpose, audience: Audience) -> list[Choice]:
+        """The models that may be shown something with that audience, best first."""
+        job = self.config.routing.sleep if purpose in ("sleep", "settle", "snapshot") else None
+        owners = self.house.preferred.get(self.seat.stay.terms.lane)
+        wishes: list[tuple[Route, str | None]] = [("job", job), ("agent", self.asked_for), ("owner", owners)]
+        wishes += [("contract", self.contract.model), *self._configured]
+        return routing.ranked(self.house.models.options(), wishes, self.contract.scope, self.needs_local(audience))
+
+    def upcoming(self) -> Choice:
+        """For the next message. If no model may hear it, the first."""
+        return [*self.choices("chat", self.seat.view.audience), Choice(next(iter(self.house.models)), "only")][0]
+
+    def needs_local(self, audience: Audience) -> bool:
+        private_too = self.config.memory.private_local_only and audiences.is_private(audience)
+        return audiences.is_local(audience) or private_too
+
+    def reach(self, local: bool | None = None) -> Reach:
+        """What the visit may look up now. A turn that outlasts a lapse which is not simply renewed has no past."""
+        stay, contract = self.seat.stay, self.contract
+        if now() >= stay.ends and not (contracts.keeps_bench(contract) and self.config.trust.renew == "auto"):
+            contract = replace(contract, permissions=contracts.NOTHING)
+        local = any(model.target.local for model in self.house.models.values()) if local is None else local
+        return contracts.reach_of(contract, stay.view, local, self.config.memory.private_local_only)
+
+    @property
+    def _configured(self) -> list[tuple[Route, str | None]]:
+        return [("contract", self.config.routing.of(self.contract.scope)), ("job", self.config.routing.chat)]
+
+    @property
+    def _usual(self) -> Target:
+        stay, models = self.seat.stay, self.house.models
+        own = None if stay.terms.lane and not stay.view.bench else self.contract.model  # the main bench is not its own
+        options = [option._replace(resting=False) for option in models.options()]
+        found = routing.ranked(
+            options, [("contract", own), *self._configured], self.contract.scope, self.contract.local_only
+        )
+        return models[found[0].role].target if found else self.model.target

@@ -1,65 +1,69 @@
-"""Sleep and settle: one side request each, whose answer code checks before anything changes."""
+"""Sleep, settle and summing up a visit: when each is due, what it is shown, and what its answer may change."""
 
-import time
 from collections.abc import Collection, Sequence
 
-from samestream.core import room, sleep, tokens
-from samestream.core.entries import Draft, Errand, ModelRequest, Purpose, Setback, Settle, Sleep, SleepReason
+from samestream.core import room, sleep
+from samestream.core.entries import Draft, Purpose, Settle, Sleep, SleepReason
 from samestream.core.fold import Row
 from samestream.core.sleep import Dream
 from samestream.core.transcript import SUMMARY
-from samestream.mind import errands, head, keeping
+from samestream.ledger import seats
+from samestream.mind import head
 from samestream.mind.asking import Asker, Emit
+from samestream.mind.dreaming import Dreamer, Dreamt, Subject
 from samestream.models.wire import ModelError
 
 ENOUGH = 0.75  # of the target: if trimming gets the bench down to this, there is no sleep
-WARM = 5 * 60  # seconds for which a provider keeps a prefix
 
 
 class Sleeper:
-    """It lives as long as the resident."""
+    """It lives as long as its visit."""
 
     def __init__(self, asker: Asker) -> None:
-        self.asker, self._stream = asker, asker.setting.stream
+        self.asker, self._setting, self._seat, self._dreamer = asker, asker.setting, asker.setting.seat, Dreamer(asker)
         self.wished = False  # the agent has asked to sleep
         self._failures = 0
         self._not_before = 0, 0  # after a failure, the next try waits for a later rewrite or a larger bench
-        self._shapeless: set[str] = set()  # models whose provider refused a schema
 
     @property
     def may_be_due(self) -> bool:
-        return self.wished or self._in_a_rut or self.asker.last_size > self.asker.setting.bench_target
+        return self.wished or self._in_a_rut or self.asker.last_size > self._setting.bench_target
 
     @property
     def unsettled(self) -> bool:
-        return any(row.entry.kind == "message" for row in self._new(self._stream.bench.rows))
+        if not (self._seat.stay.is_open and self._setting.contract.permissions.emit_snapshots and self._leads):
+            return False
+        new = self._new(self._seat.bench.rows)
+        return not self._seat.stay.held and any(r.entry.kind == "message" or sleep.is_private_mark(r) for r in new)
 
     async def between_turns(self, emit: Emit) -> None:
-        wished, self.wished, target = self.wished, False, self.asker.setting.bench_target
+        wished, self.wished, target = self.wished, False, self._setting.bench_target
+        if not self._seat.stay.is_open:
+            return
         if wished or self._in_a_rut:
             await self.sleep("agent" if wished else "rut", (), emit)
             return
-        size = self.asker.bench_tokens()
+        size, rates = self.asker.bench_tokens(), self._setting.rates
         if self.trim((), needed=size - target * ENOUGH):
             return
-        turns = sleep.older(room.finished(self._stream.bench, ()), self._rates, target)
-        worth = sum(map(self._rates.of_rows, turns)) >= max(target / 4, size / 8)  # or else the head is what is large
+        older = sum(map(rates.of_rows, sleep.older(room.finished(self._seat.bench, ()), rates, target)))
+        worth = older >= max(target / 4, size / 8)  # or else the head is what is large
         if (
             worth
-            and (self._stream.bench.rewritten, size) >= self._not_before
+            and (self._seat.bench.rewritten, size) >= self._not_before
             and not await self.sleep("target", (), emit)
         ):
-            self._not_before = self._stream.bench.rewritten, size + target // 8
+            self._not_before = self._seat.bench.rewritten, size + target // 8
             if self._failures >= sleep.FAILURES or not self._failures:  # with none, no turn fits a sleep's request
-                needed = min(size - target / 2, sum(map(self._rates.of_rows, turns)))
-                self._stream.append(*filter(None, [room.make_room(self._stream.bench, (), self._rates, needed)]))
+                drop = room.make_room(self._seat.bench, (), rates, min(size - target / 2, older))
+                self._seat.append(*filter(None, [drop]))
 
     def trim(self, messages: Collection[int], needed: float = 0) -> bool:
         """Unless that frees too little to spare a sleep, whose request would then find the cache broken."""
-        trims = room.trims(self._stream.bench, messages, self._rates)
+        trims = room.trims(self._seat.bench, messages, self._setting.rates)
         results = {trim.cites[1] for trim in trims}
-        freed = self._rates.of_rows(row for row in self._stream.bench.rows if row.entry.seq in results)
-        return freed >= needed and bool(self._stream.append(*trims))
+        freed = self._setting.rates.of_rows(row for row in self._seat.bench.rows if row.entry.seq in results)
+        return freed >= needed and bool(self._seat.append(*trims))
 
     async def make_room(self, messages: Collection[int], overflowed: bool, emit: Emit) -> bool:
         """In the middle of a turn. Gives whether the bench has changed."""
@@ -70,122 +74,96 @@ class Sleeper:
 
     async def sleep(self, why: SleepReason, messages: Collection[int], emit: Emit) -> bool:
         """Replace the older finished turns by a summary. Gives whether it did."""
-        try:
-            await self.asker.setting.model.prepare(emit)
-            head.refresh(self.asker.setting)
-            turns = room.finished(self._stream.bench, messages)
+        setting, audience = self._setting, self._seat.view.audience
+
+        async def work() -> tuple[Dreamt, list[Row], list[Row]] | None:
+            turns, rates, target = room.finished(self._seat.bench, messages), setting.rates, setting.bench_target
             shown = self._fitting(turns, halved=why == "overflow")
-            going = turns if why == "rut" else sleep.older(turns, self._rates, self.asker.setting.bench_target)
-            old = [row for turn in going[: len(shown)] for row in turn]
+            going = turns if why == "rut" else sleep.older(turns, rates, target)
+            old, rows = ([row for turn in each for row in turn] for each in (going[: len(shown)], shown))
             if not any(row.entry.kind in ("message", "reply", "tool_call") for row in old):
-                return False
-            rows = [row for turn in shown for row in turn]
-            words = max(min(self._rates.of_rows(old) // 4, self.asker.setting.bench_target // 12, 600), 15)
-            dream, request = await self._dream("sleep", rows, 0, words, emit)
-            if not dream.summary:
+                return None
+            words = max(min(rates.of_rows(old) // 4, target // 12, 600), 15)
+            dreamt = await self._dreamer.dream(Subject("sleep", rows, self._new(rows), 0, words), audience, emit)
+            if not dreamt.dream.summary:
                 raise ModelError("empty")
-            longest = min(self._rates.of_rows(old), max(self.asker.setting.bench_target // 2, 200))
-            if self._rates.of_text(SUMMARY.format(dream.summary)) >= longest:
+            if rates.of_text(SUMMARY.format(dreamt.dream.summary)) >= min(rates.of_rows(old), max(target // 2, 200)):
                 raise ModelError("no_gain")
-        except ModelError as error:
-            self._failures += 1
-            self._record("sleep", error)
+            return dreamt, old, rows
+
+        found = await self._dreamer.attempt("sleep", audience, work, emit)
+        if not found or isinstance(found, ModelError):
+            self._failures += bool(found)
             return False
-        self._settle(dream, rows, request)
-        self._stream.append(
-            Draft(Sleep(old[0].place, dream.summary, why), "agent", (request, *sorted(r.entry.seq for r in old)))
-        )
-        head.rewrite(self.asker.setting)
+        dreamt, old, rows = found
+        await self._settle(dreamt, rows, emit)
+        cites = (dreamt.request, *sorted(row.entry.seq for row in old))
+        self._seat.append(Draft(Sleep(old[0].place, dreamt.dream.summary, why), "agent", cites, dreamt.audience))
+        head.rewrite(setting)
         self._failures = self.asker.last_size = 0
         return True
 
     async def settle(self, emit: Emit) -> None:
         """Propose notes from the turns since the last time. They stay on the bench."""
-        if not self.unsettled:
-            return
-        try:
-            await self.asker.setting.model.prepare(emit)
-            head.refresh(self.asker.setting)
-            turns = room.finished(self._stream.bench, ())
-            whole = self._is_warm() and len(self._fitting(turns)) == len(turns)
-            shown = turns if whole else self._fitting([new for turn in turns if (new := self._new(turn))])
-            if not (rows := [row for turn in shown for row in turn]):
-                return
-            if sleep.is_simple(self.asker.setting.model.target) and not sleep.choices(self._new(rows)):
-                return
-            dream, request = await self._dream("settle", rows, 0 if whole else rows[0].place, 0, emit)
-        except ModelError as error:
-            return self._record("settle", error)
-        self._settle(dream, rows, request)
+        if self.unsettled:
+            await self._review("settle", emit)
 
-    async def _dream(self, purpose: Purpose, rows: list[Row], first: int, words: int, emit: Emit) -> tuple[Dream, int]:
-        """Gives the answer and the seq of its request.
+    async def sum_up(self, emit: Emit) -> Dream | None:
+        """A settle that also asks for a snapshot. None if no model gave one."""
+        return await self._review("snapshot", emit)
 
-        A cloud provider puts a schema ahead of the prompt, so with one the cache is lost. While that is warm, the first
-        try goes without.
-        """
-        setting, target = self.asker.setting, self.asker.setting.model.target
-        can_shape = target.dialect != "deepseek" and target.maker not in self._shapeless
-        shaped = can_shape and (target.local or bool(first) or not self._is_warm())
-        for last_try in (False, True):
-            text, schema, cites = errands.question(setting, purpose, self._new(rows), len(rows), words)
-            errand = Errand(purpose, text, first, rows[-1].place, schema if shaped else "")
-            try:
-                answer, usage = await self.asker.ask_aside(
-                    self._stream.stage(Draft(errand, cites=cites)), purpose, emit
-                )
-            except ModelError as error:
-                if last_try or not shaped or error.cause != "refused":
-                    raise
-                shaped = False
-                continue
-            self._stream.append(usage)
-            if last_try and not shaped:
-                self._shapeless.add(target.maker)
-            if dream := sleep.read(answer.text, setting.secrets.scrub):
-                return sleep.checked(dream, rows) if sleep.is_simple(target) else dream, usage.cites[0]
-            if shaped or not can_shape:
-                break
-            shaped = True
-        raise ModelError("garbled", f"not the JSON that was asked for (stop: {answer.stop})")
+    async def _review(self, purpose: Purpose, emit: Emit) -> Dream | None:
+        async def work() -> tuple[Dreamt | None, list[Row]]:
+            turns = room.finished(self._seat.bench, ())
+            if len(self._fitting(turns)) == len(turns) and (purpose == "snapshot" or self._dreamer.is_warm()):
+                shown, whole = turns, True
+            elif purpose == "snapshot":
+                shown, whole = list(self._fitting(turns[::-1]))[::-1], False
+            else:
+                settled = self._settled
+                unsettled = [new for turn in turns if (new := [row for row in turn if row.place > settled])]
+                shown, whole = list(self._fitting(unsettled)), False
+            rows = [row for turn in shown for row in turn]
+            new = self._new(rows) if purpose == "settle" or not sleep.is_simple(self._setting.model.target) else rows
+            if not sleep.is_worth_asking(self._setting.model.target, new if purpose == "settle" else rows):
+                return None, rows
+            subject = Subject(purpose, rows, new, 0 if whole else rows[0].place)
+            return await self._dreamer.dream(subject, self._seat.view.audience, emit), rows
 
-    def _settle(self, dream: Dream, rows: list[Row], request: int) -> None:
-        head.refresh(self.asker.setting)  # what the owner wrote while the model was thinking comes first
-        keeping.note_facts(self.asker.setting, dream.facts, self._new(rows))
-        self._stream.commit(Draft(Settle(max(rows[-1].place, self._settled)), cites=(request,)))
+        found = await self._dreamer.attempt(purpose, self._seat.view.audience, work, emit)
+        if isinstance(found, ModelError) or not found[1]:
+            return None
+        await self._settle(*found, emit)
+        return found[0].dream if found[0] else None
 
-    def _record(self, purpose: Purpose, error: ModelError) -> None:
-        self._stream.append(Draft(Setback(purpose, error.cause, self.asker.setting.secrets.scrub(error.detail))))
+    async def _settle(self, dreamt: Dreamt | None, rows: list[Row], emit: Emit) -> None:
+        new = self._new(rows)
+        await self._dreamer.settle_apart(new, emit)
+        if dreamt:
+            self._dreamer.note(dreamt, new)
+        if self._leads and (dreamt or any(map(sleep.is_private_mark, new))):
+            upto = max(rows[-1].place, self._settled)
+            self._seat.commit(Draft(Settle(upto), cites=(dreamt.request,) if dreamt else ()))
 
     def _fitting(self, turns: Sequence[list[Row]], halved: bool = False) -> Sequence[list[Row]]:
-        """The oldest turns that leave room for the question. After an overflow the window is in doubt."""
-        target, rates, rows = self.asker.setting.model.target, self._rates, self._stream.bench.rows
-        free = target.window - target.reserve - errands.room_for(target)
-        free -= self.asker.bench_tokens() - rates.of_rows(row for row in rows if row.entry.kind != "memory_commit")
-        half = sum(map(rates.of_rows, turns)) / 2
-        return sleep.fitting(turns, rates, min(free, half) if halved else free)
+        """The first turns that leave room for the question. After an overflow the window is in doubt."""
+        rates, free = self._setting.rates, self._dreamer.room_for_rows()
+        return sleep.fitting(turns, rates, min(free, sum(map(rates.of_rows, turns)) / 2) if halved else free)
 
     def _new(self, rows: Sequence[Row]) -> list[Row]:
         settled = self._settled
         return [row for row in rows if row.place > settled]
 
-    def _is_warm(self) -> bool:
-        target, last = self.asker.setting.model.target, self._stream.ledger.latest(ModelRequest)
-        if not last or self._stream.ledger.target_of(last) != target:
-            return False
-        held = target.api == "embedded" and last.epoch == self._stream.ledger.head.epoch
-        return last.seq > self._stream.bench.rewritten and (held or time.time() - last.at / 1000 < WARM)
+    @property
+    def _settled(self) -> int:
+        return seats.settled(self._setting.ledger, self._seat.view)
+
+    @property
+    def _leads(self) -> bool:
+        """A line's own visit sees only the end of the main bench, so it cannot say how far that is settled."""
+        return bool(self._seat.view.bench) or not self._seat.stay.terms.lane
 
     @property
     def _in_a_rut(self) -> bool:
-        return self._failures < sleep.FAILURES and sleep.in_a_rut(
-            self.asker.setting.model.target, self._stream.bench.rows
-        )
-
-    @property
-    def _settled(self) -> int:
-        return last.upto if (last := self._stream.ledger.latest_body(Settle)) else 0
-
-    @property
-    def _rates(self) -> tokens.Rates:
-        return self.asker.gauge.rates(self.asker.setting.model.target)
+        stuck = sleep.in_a_rut(self._setting.model.target, self._seat.bench.rows)
+        return stuck and self._failures < sleep.FAILURES and not self._setting.is_cramped

@@ -16,7 +16,7 @@ SUMS = ("requests", "input", "cached", "output", "cost", "held")
 def demand_room(setting: Setting, reserved: float) -> None:
     if (caps := setting.config.spend) != spend.Caps():
         now = today(setting.config.zone)
-        with setting.stream.ledger.database.reading() as connection:
+        with setting.ledger.database.reading() as connection:
             day, month = (accounts.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
         if cap := spend.objection(caps, day, month, reserved):
             raise ModelError("cap", cap)
@@ -24,7 +24,7 @@ def demand_room(setting: Setting, reserved: float) -> None:
 
 def used(setting: Setting, since: date) -> list[Used]:
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
-    with setting.stream.ledger.database.reading() as connection:
+    with setting.ledger.database.reading() as connection:
         for row in accounts.rows(connection, _start(setting, since)):
             day = datetime.fromtimestamp(row.slot * spend.SLOT / 1000, setting.config.zone).date()
             sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})

@@ -1,11 +1,13 @@
-"""The one place that appends. It keeps the bench and the presence state in step with the ledger."""
+"""The one place that appends. It keeps the visits, their benches and the presence state in step with the ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from samestream.core import presence
-from samestream.core.entries import Draft, Entry, View, kind_of
-from samestream.core.fold import extend, fold
+from samestream.core import contracts, presence, visits
+from samestream.core.entries import MAIN, Draft, Entry, View, Visit, kind_of
+from samestream.core.fold import Bench, extend
+from samestream.core.visits import Stay
+from samestream.ledger import seats
 from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
 from samestream.mind.news import News
@@ -15,20 +17,52 @@ ACTS: dict[str, presence.Act] = {"message": "accept", "model_request": "ask"}
 ACTS |= dict.fromkeys(("memory_commit", "candidate", "decision", "settle"), "commit")
 
 
+class Seat:
+    """A visit's place in the stream: how it stands, what it sees, and appending in its name."""
+
+    def __init__(self, stream: "Stream", stay: Stay) -> None:
+        self._stream, self.stay, self.view = stream, stay, stay.view
+        self._bench: Bench | None = None
+
+    @property
+    def bench(self) -> Bench:
+        if self._bench is None:
+            self._bench = seats.bench_at(self._stream.ledger, self.view)
+        return self._bench
+
+    def append(self, *drafts: Draft) -> list[Entry]:
+        return self._stream.append(self.view, drafts)
+
+    def stage(self, draft: Draft) -> Entry:
+        return self._stream.stage(self.view, draft)
+
+    def commit(self, *drafts: Draft) -> list[Entry]:
+        with self._stream.passing("commit"):
+            return self.append(*drafts)
+
+    def hear(self, entry: Entry) -> None:
+        if self._bench:
+            self._bench = extend(self._bench, entry)
+        if entry.visit == self.view.visit != 0:
+            self.stay = visits.after(self.stay, entry)
+
+
 class Stream:
-    def __init__(self, ledger: Ledger, view: View) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.bench = fold(ledger.on_bench(ledger.head.seq), view)
+        self.main = Seat(self, Stay(MAIN, Visit(contracts.PRESETS["continuity"]), 0))  # for what is in no visit
+        stays = [seats.stay_of(ledger, visit) for visit in seats.unclosed(ledger)]
+        self.seats = {stay.view.visit: Seat(self, stay) for stay in stays if stay}  # of all that are not yet closed
         self.folded = ledger.head.seq
         self.news = News(ledger)
         self.state: presence.State = "ONLINE_IDLE"
         self._fault: LedgerError | None = None
 
-    def append(self, *drafts: Draft) -> list[Entry]:
+    def append(self, view: View, drafts: Sequence[Draft]) -> list[Entry]:
         for draft in drafts:
             self.require(ACTS.get(kind_of(type(draft.body)), "write"))
         try:
-            entries = self.ledger.append(drafts, self.bench.view) if drafts else []
+            entries = self.ledger.append(drafts, view) if drafts else []
         except LedgerError as error:
             if error.is_lasting:
                 self._fault = error
@@ -37,14 +71,10 @@ class Stream:
         self._extend(entries)
         return entries
 
-    def stage(self, draft: Draft) -> Entry:
+    def stage(self, view: View, draft: Draft) -> Entry:
         self.require("write")
-        self._extend(staged := self.ledger.stage([draft], self.bench.view))
+        self._extend(staged := self.ledger.stage([draft], view))
         return staged[0]
-
-    def commit(self, *drafts: Draft) -> list[Entry]:
-        with self.passing("commit"):
-            return self.append(*drafts)
 
     def require(self, act: presence.Act) -> None:
         if not presence.allows(self.state, act):
@@ -65,5 +95,12 @@ class Stream:
 
     def _extend(self, entries: list[Entry]) -> None:
         for entry in entries:
-            self.bench, self.folded = extend(self.bench, entry), self.folded + 1
+            if entry.kind == "visit":
+                self.seats[entry.seq] = Seat(self, visits.opened(entry))
+            for seat in (self.main, *self.seats.values()):
+                seat.hear(entry)
+            self.folded += 1
             self.news.hear(entry)
+        for entry in entries:
+            if entry.kind == "closed":
+                self.seats.pop(entry.visit, None)

@@ -1,12 +1,17 @@
 """One turn: fold, ask, append, run tools, append, until the model stops."""
 
-from samestream.core import limits, room
+from functools import partial
+
+from samestream.core import carrying, limits, room
 from samestream.core.api import ToolUse
-from samestream.core.entries import Cause, Draft, Entry, Failure, Message, Remark, Reply, ToolCall
+from samestream.core.audiences import is_room
+from samestream.core.entries import Actor, Cause, Draft, Entry, Failure, Message, Remark, Reply, ToolCall
 from samestream.core.entries import Turn as Taken
-from samestream.mind import head, recalling, tools
+from samestream.core.fold import audience_of
+from samestream.core.repair import repair
+from samestream.mind import head, opening, opinions, recalling, tools
 from samestream.mind.asking import Emit
-from samestream.mind.setting import Setting
+from samestream.mind.failover import with_any
 from samestream.mind.sleeper import Sleeper
 from samestream.models.wire import Answer, ModelError
 
@@ -15,47 +20,47 @@ class Turn:
     def __init__(self, sleeper: Sleeper, line: str, messages: list[int], emit: Emit) -> None:
         self.line, self.messages = line, messages
         self._sleeper, self._asker, self._emit = sleeper, sleeper.asker, emit
-        self._stream = self._asker.setting.stream
+        self._setting, self.seat = self._asker.setting, self._asker.setting.seat
         self._slept = False
         self._warned: set[str] = set()
         self._asker.answer = Answer()
-
-    @property
-    def _setting(self) -> Setting:
-        return self._asker.setting
 
     async def run(self) -> Entry:
         """Gives the entry that ends the turn."""
         for step in range(limits.STEPS):
             self._take_in(first=step == 0)
+            choices = self._setting.choices("chat", audience_of(self.seat.bench))
             try:
-                if step == 0:
-                    await self._recall()
-                usage = await self._asker.ask(self.messages, self._emit, self._relieve)
+                usage = await with_any(self._asker, choices, partial(self._ask, first=step == 0), self._emit)
             except ModelError as error:
                 wait = f" (Retry-After: {error.retry_after:.0f} s)" if error.retry_after else ""
                 return self.fail(error.cause, self._setting.secrets.scrub(error.detail) + wait)
-            answer = self._asker.answer
+            answer, self._asker.answer = self._asker.answer, Answer()
             if not answer.wants_tools:
-                return self._end(answer, usage)
+                return self._reply(answer, usage)
             for call in self._record_calls(answer, usage):
-                self._use_tool(call, among=len(answer.calls))
+                await self._use_tool(call, among=len(answer.calls))
         return self.fail("step_limit", str(limits.STEPS))
 
     def interrupted(self) -> Entry:
-        """Ends a turn whose `run` was cancelled. What was said so far is kept."""
+        """Ends a turn whose `run` was cancelled. What was said so far is kept, unless trust was taken back."""
+        if self.seat.stay.is_void:
+            return self.fail("closed")
         if text := self._setting.secrets.scrub(self._asker.answer.text):
-            asked = self._stream.ledger.last(1, ["model_request"])[0].seq
-            return self._stream.append(Draft(Reply(text, "interrupted"), "agent", (asked, *self.messages)))[0]
+            asked = self._setting.ledger.last(1, ["model_request"])[0].seq
+            return self._end(Reply(text, "interrupted"), "agent", (asked, *self.messages))
         return self.fail("interrupted")
 
     def fail(self, cause: Cause, detail: str = "") -> Entry:
-        if untaken := tuple(
-            m.seq for m in self._stream.bench.queued if m.seq in self.messages
-        ):  # ended before it began
-            self._stream.stage(Draft(Taken(), cites=untaken))
-        aside = [room.set_aside(self._stream.bench, self.messages)] if cause in limits.BLOCKING else []
-        return self._stream.append(*aside, Draft(Failure(cause, detail), cites=tuple(self.messages)))[-1]
+        if untaken := tuple(m.seq for m in self.seat.bench.queued if m.seq in self.messages):  # it never began
+            self.seat.stage(Draft(Taken(), cites=untaken))
+        for draft in repair(self.seat.bench):
+            self.seat.stage(draft)
+        bench = self.seat.bench
+        blocks = cause in limits.BLOCKING and room.present(bench, self.messages)
+        aside = [room.set_aside(bench, self.messages)] if blocks and audience_of(bench) == bench.view.audience else []
+        public = is_room(bench.view.audience)  # a provider's words may name the owner's account
+        return self._end(Failure(cause, "" if public else detail), "resident", tuple(self.messages), *aside)
 
     def _take_in(self, first: bool) -> None:
         """Hand edits, and what this line has said since the last step."""
@@ -63,18 +68,21 @@ class Turn:
             if str(problem) not in self._warned:
                 self._warned.add(str(problem))
                 self._emit(problem)
-        queued = [m for m in self._stream.bench.queued if isinstance(m.body, Message) and m.body.line == self.line]
-        target, others = self._setting.model.target, [m for m in queued if m.seq not in self.messages]
-        new = room.steering(others, self._asker.gauge.rates(target), target.window)
+        opening.carry_in(self._setting)
+        stay = self.seat.stay
+        queued = [m for m in self.seat.bench.queued if m.visit == stay.view.visit and m.seq != stay.phrase]
+        others = [m for m in queued if isinstance(m.body, Message) and m.body.line == self.line]
+        others = [m for m in others if m.seq not in self.messages]
+        new = room.steering(others, self._setting.rates, self._setting.model.target.window)
         if taken := (*self.messages, *new) if first else tuple(new):
-            self._stream.stage(Draft(Taken(), cites=taken))
+            self.seat.stage(Draft(Taken(), cites=taken))
             self.messages += new
 
-    async def _recall(self) -> None:
-        await self._setting.model.prepare(self._emit)  # only then is it known whether the model has tools
-        if not self._setting.model.target.tools:
+    async def _ask(self, first: bool) -> Draft:
+        if first and not self._setting.model.target.tools:
             for draft in recalling.unasked(self._setting, self.messages):
-                self._stream.stage(draft)
+                self.seat.stage(draft)
+        return await self._asker.ask(self.messages, self._emit, self._relieve)
 
     async def _relieve(self, overflowed: bool) -> bool:
         """Trimming may be tried at every step, but a turn has one sleep."""
@@ -83,26 +91,29 @@ class Turn:
         slept, self._slept = self._slept, True
         return not slept and await self._sleeper.make_room(self.messages, overflowed, self._emit)
 
-    def _end(self, answer: Answer, usage: Draft) -> Entry:
+    def _reply(self, answer: Answer, usage: Draft) -> Entry:
         text, model = self._setting.secrets.scrub(answer.text), self._setting.model
         when = model.endpoint.wire.reply_reasoning if answer.reasoning and not answer.calls else "never"
-        needed = when == "always" or (
-            when == "after_tools" and room.has_called_tools(self._stream.bench, self.messages)
-        )
-        native = answer.native(model.target) if needed else None
-        reply = Draft(Reply(text, answer.stop or "end", native), "agent", (*usage.cites, *self.messages))
-        return self._stream.append(usage, reply)[-1]
+        needed = when == "always" or (when == "after_tools" and room.has_called_tools(self.seat.bench, self.messages))
+        reply = Reply(text, answer.stop or "end", answer.native(model.target) if needed else None)
+        return self._end(reply, "agent", (*usage.cites, *self.messages), usage)
+
+    def _end(self, body: Reply | Failure, actor: Actor, cites: tuple[int, ...], *before: Draft) -> Entry:
+        bench, self._setting.asked_for = self.seat.bench, None
+        ending = Draft(body, actor, cites, audience := audience_of(bench))
+        leaving = [carrying.leaving(bench, self.messages)] if audience != bench.view.audience else []
+        return self.seat.append(*before, ending, *filter(None, leaving))[len(before)]
 
     def _record_calls(self, answer: Answer, usage: Draft) -> list[Entry]:
-        target, scrub = self._setting.model.target, self._setting.secrets.scrub
-        remark = Draft(Remark(scrub(answer.text), target.maker, answer.native(target)), "agent", usage.cites)
-        calls = [Draft(call, "agent", (-n,)) for n, call in enumerate(answer.tool_calls(target, scrub), 1)]
-        return self._stream.append(usage, remark, *calls)[2:]
+        target, scrub, audience = self._setting.model.target, self._setting.secrets.scrub, audience_of(self.seat.bench)
+        remark = Draft(Remark(scrub(answer.text), target.maker, answer.native(target)), "agent", usage.cites, audience)
+        calls = [Draft(call, "agent", (-n,), audience) for n, call in enumerate(answer.tool_calls(target, scrub), 1)]
+        return self.seat.append(usage, remark, *calls)[2:]
 
-    def _use_tool(self, entry: Entry, among: int) -> None:
+    async def _use_tool(self, entry: Entry, among: int) -> None:
         call = entry.body
         assert isinstance(call, ToolCall)
         self._emit(ToolUse(call.name, tools.subject(call)))
-        use = tools.Use(self._setting, entry, self.messages, among, self._asker.gauge.rates(self._setting.model.target))
-        self._stream.append(*tools.run(use))
+        use = tools.Use(self._setting, entry, self.messages, among, partial(opinions.consult, self._asker), [])
+        self.seat.append(*await tools.run(use))
         self._sleeper.wished |= call.name == "sleep"

@@ -7,12 +7,14 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 
 from samestream.mind.asking import Emit
+from samestream.mind.stream import Seat
 from samestream.words import SamestreamError
 
 
 @dataclass(eq=False)
 class Chore:
     work: Callable[[Emit], Coroutine[None, None, object]]
+    seat: Seat | None = None  # the visit that it is for
     yields: bool = False  # to any message, or to a chore that does not
     done: asyncio.Event = field(default_factory=asyncio.Event)
     error: SamestreamError | None = None
@@ -32,6 +34,10 @@ class Chores:
     def urgent(self) -> Chore | None:
         """One that the next message will wait for."""
         return next((chore for chore in self.waiting if not chore.yields), None)
+
+    @property
+    def doing(self) -> Seat | None:
+        return self._doing[0].seat if self._doing else None
 
     async def do(self, chore: Chore) -> None:
         """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""

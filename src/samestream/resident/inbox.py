@@ -1,61 +1,73 @@
-"""Accepted messages and chores, done one at a time, and the live events of each turn."""
+"""Accepted messages, closing visits and chores, done one at a time."""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeAlias
+from functools import partial
 
-from samestream.core import limits
-from samestream.core.entries import Draft, Entry, Message
-from samestream.mind.asking import Emit, Happening
+from samestream.core import limits, visits
+from samestream.core.audiences import is_room
+from samestream.core.entries import Closing, Draft, Entry, Failure, Message
+from samestream.mind import closing
+from samestream.mind.asking import Asker, Emit
+from samestream.mind.setting import House, Setting
 from samestream.mind.sleeper import Sleeper
+from samestream.mind.stream import Seat
 from samestream.mind.turn import Turn
 from samestream.resident.chores import Chore, Chores, log_fault
-from samestream.words import SamestreamError
-
-Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
+from samestream.resident.feeds import Feeds, Item
+from samestream.resident.trust import Trustee
+from samestream.words import SamestreamError, Words
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-@dataclass
-class Feed:
-    messages: list[int]
-    items: list[Item] = field(default_factory=list)
-
-
 class Inbox:
-    """`before_turn` brings the asker's setting up to date; `on_change` hears when `busy` may have changed."""
+    """`before_turn` brings the house up to date; `on_change` hears when `busy` may have changed."""
 
     def __init__(
-        self, sleeper: Sleeper, before_turn: Callable[[Emit, bool], Awaitable[None]], on_change: Callable[[], None]
+        self, house: House, before_turn: Callable[[Emit, bool], Awaitable[None]], on_change: Callable[[], None]
     ):
-        self._sleeper, self._asker, self._stream = sleeper, sleeper.asker, sleeper.asker.setting.stream
-        self.chores = Chores()
-        self._before_turn, self._on_change = before_turn, on_change
-        self._feeds: deque[Feed] = deque(maxlen=16)  # kept a while, for callers that come to listen late
-        self._news = asyncio.Event()
+        self._house, self._stream, self._before_turn, self._on_change = house, house.stream, before_turn, on_change
+        self.chores, self.feeds, self.trustee = Chores(), Feeds(), Trustee(house, self._on_closing)
+        self._sleepers: dict[int, Sleeper] = {}
+        self._messages: dict[int, Entry | None] = {}  # those that wait
+        self._hurried: set[int] = set()  # visits that close without asking a model
         self._worker: asyncio.Task[None] | None = None
         self._running: tuple[Turn, asyncio.Task[Entry]] | None = None
         self._halt: SamestreamError | None = None
         self._closed = self._troubled = False
         self.busy = False
 
-    def accept(self, text: str, key: str, line: str, now: datetime) -> int:
-        """The message is on the disk when this returns."""
+    def accept(self, lane: int, text: str, key: str, line: str, now: datetime, guest: str | None = None) -> int:
+        """The message is on the disk when this returns. In a room, `guest` names a speaker who is not the owner."""
         if flaw := limits.objection(text):
             raise SamestreamError(f"message.{flaw}")
         if (seq := self._stream.ledger.message_with(key)) is None:
-            if len(self._stream.bench.queued) >= limits.QUEUE:
+            if len(self._messages) >= limits.QUEUE:
                 raise SamestreamError("message.queue_full", limit=limits.QUEUE)
-            clock = f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
-            message = Message(self._asker.setting.secrets.scrub(text), clock, line, key)
-            seq = self._stream.append(Draft(message, "owner"))[0].seq
+            seat, scrub = self.trustee.seat_for(lane), self._house.secrets.scrub
+            assert guest is None or is_room(seat.view.audience), "only a room has guests"
+            message = Message(scrub(text), f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}", line, key, guest or "")
+            drafts = [Draft(message, "owner" if guest is None else "guest")]
+            may_close = not is_room(seat.view.audience) and not seat.stay.held
+            if may_close and visits.is_farewell(text, self._house.config.trust.closing_phrases):
+                drafts.append(Draft(Closing("phrase"), "owner", (-1,)))
+            entry = seat.append(*drafts)[0]
+            self._messages[seq := entry.seq] = entry
             self.chores.give_way()
         self.wake()
         return seq
+
+    def sleeper(self, seat: Seat) -> Sleeper:
+        """For work in a visit's name, with the model that its next message would go to."""
+        if not (sleeper := self._sleepers.get(seat.view.visit)):
+            sleeper = Sleeper(Asker(Setting(self._house, seat)))
+            if self._stream.seats.get(seat.view.visit) is seat:
+                self._sleepers[seat.view.visit] = sleeper
+        elif not (self._running and self._running[0].seat is seat) and self.chores.doing is not seat:
+            sleeper.asker.setting.use(sleeper.asker.setting.upcoming())
+        return sleeper
 
     def add(self, chore: Chore) -> Chore:
         if not chore.yields:
@@ -68,13 +80,12 @@ class Inbox:
 
     def cut_in(self, chore: Chore) -> Chore:
         """Interrupt whatever runs, and do this next."""
-        self.interrupt(None)
+        if self._running:
+            self._running[1].cancel()
+        self.chores.interrupt()
         self.add(chore)
         self.chores.waiting.sort(key=lambda each: each is not chore)
         return chore
-
-    def drop_feeds(self) -> None:
-        self._feeds.clear()
 
     def wake(self) -> None:
         if not self.busy and not self._closed:
@@ -86,78 +97,127 @@ class Inbox:
         if self._running and line in (None, self._running[0].line):
             self._running[1].cancel()
         if line is None:
+            if (seat := self.chores.doing) and not seat.stay.is_open:
+                self._hurried.add(seat.view.visit)
             self.chores.interrupt()
 
     async def close(self) -> None:
         """A turn under way is left for the next start."""
         self._closed = True
+        self.trustee.stop()
         if self._worker:
             self._worker.cancel()
             await asyncio.wait([self._worker])
         self._halt = SamestreamError("resident.stopping")
         self.chores.give_up(SamestreamError("resident.closing"))
-        self._announce()
+        self.feeds.break_off(self._halt)
+        self.feeds.announce()
 
-    async def follow(self, seq: int) -> AsyncIterator[list[Item]]:
-        """All that happens in the turn that takes this message, from its start, in batches."""
-        feed, sent = None, 0
-        while True:
-            news = self._news
-            feed = feed or next((feed for feed in self._feeds if seq in feed.messages), None)
-            if not feed and (ending := self._stream.ledger.outcome(seq)):
-                feed = Feed([seq], [ending])
-            if feed and (batch := feed.items[sent:]):
-                sent += len(batch)
-                yield batch
-                if isinstance(batch[-1], Entry | SamestreamError):
-                    return
-            elif self._halt:
-                yield [self._halt]
+    def follow(self, seq: int) -> AsyncIterator[list[Item]]:
+        def otherwise() -> Item | None:
+            held = seq in self._messages and (seat := self._seat_of(seq)) and seat.stay.held and seat.stay.is_open
+            return SamestreamError("trust.held") if held else self._stream.ledger.outcome(seq) or self._halt
+
+        return self.feeds.follow(seq, otherwise)
+
+    async def closings(self) -> None:
+        """Wait for the visits that are closing, unless they must wait for a turn."""
+        while self.busy and any(not seat.stay.is_open for seat in self._stream.seats.values()):
+            if self._running and not self._running[0].seat.stay.is_void:
                 return
-            else:
-                await news.wait()
+            await self.feeds.news.wait()
+
+    def _on_closing(self) -> None:
+        if self._running and self._running[0].seat.stay.is_void:
+            self._running[1].cancel()
+        if (seat := self.chores.doing) and seat.stay.is_void:
+            self.chores.interrupt()
+        self.chores.give_way()
+        self.wake()
 
     async def _work(self) -> None:
         try:
-            while (waiting := self._stream.ledger.waiting()) or self.chores.waiting:
-                if chore := self.chores.urgent or (None if waiting else self.chores.waiting[0]):
-                    await self._before_turn(lambda _: None, self._troubled)
-                    await self.chores.do(chore)
-                    self._troubled = bool(chore.error)
-                else:
-                    await self._answer(waiting)
+            while job := self._next():
+                await job()
+                self.feeds.announce()
         except SamestreamError as error:  # nothing can be written; the next message tries again
             self._halt, self._troubled = SamestreamError("resident.stalled", why=error), True
             self.chores.give_up(error)
-            if self._feeds and not any(isinstance(item, Entry) for item in self._feeds[0].items):
-                self._feeds.popleft().items.append(self._halt)
+            self.feeds.break_off(self._halt)
         finally:
             self.busy = False
             self._on_change()
-            self._announce()
+            self.feeds.announce()
 
-    async def _answer(self, waiting: dict[int, int]) -> None:
-        first, bench = next(iter(waiting)), self._stream.bench
-        queued = {message.seq: message for message in bench.queued}
-        message = queued.get(first) or next((row.entry for row in bench.rows if row.entry.seq == first), None)
-        body = message.body if message and isinstance(message.body, Message) else None
-        resumed = [seq for seq in waiting if seq != first and seq not in queued]  # the rest of a turn that was cut off
-        feed = Feed([first, *resumed] if body else [first])
-        self._feeds.appendleft(feed)
+    def _next(self) -> Callable[[], Awaitable[None]] | None:
+        """A visit closes once the messages that it accepted in time are answered."""
+        self.trustee.look()
+        waiting, ledger = self._stream.ledger.waiting(), self._stream.ledger
+        self._messages = {seq: self._messages.get(seq) or ledger.get(seq) for seq in waiting}
+        seats = {seq: self._seat_of(seq) for seq in waiting}
+        ready = [seq for seq, seat in seats.items() if not seat or visits.is_ready(seat.stay, seq)]
+        if chore := self.chores.urgent:
+            return partial(self._do, chore)
+        for seat in self._stream.seats.values():
+            if not seat.stay.is_open and not any(seats[seq] is seat for seq in ready):
+                return partial(self._close, seat)
+        if ready:
+            first = ready[0]
+            cut_off = [seq for seq in ready[1:] if waiting[first] and waiting[seq] and seats[seq] is seats[first]]
+            return partial(self._answer, seats[first], [first, *cut_off], waiting[first])
+        return partial(self._do, self.chores.waiting[0]) if self.chores.waiting else None
+
+    def _seat_of(self, message: int) -> Seat | None:
+        entry = self._messages[message]
+        return self._stream.seats.get(entry.visit) if entry else None
+
+    async def _do(self, chore: Chore) -> None:
+        await self._before_turn(lambda _: None, self._troubled)
+        if chore.seat:
+            self.sleeper(chore.seat)
+        await self.chores.do(chore)
+        self._troubled = bool(chore.error)
+
+    async def _close(self, seat: Seat) -> None:
+        """If that is interrupted or fails, it comes up again."""
+        visit, phrase = seat.view.visit, seat.stay.phrase
+        chore = Chore(partial(closing.close, self.sleeper(seat), hurried := visit in self._hurried), seat)
+        self.chores.waiting.append(chore)
+        await self._do(chore)
+        if chore.error and chore.error.code != "cause.interrupted":
+            if hurried:
+                raise chore.error
+            self._hurried.add(visit)
+        elif not chore.error:
+            self._sleepers.pop(visit, None)
+            self._hurried.discard(visit)
+            if seat.stay.contract.scope == "instant":
+                self.feeds.clear()
+            if phrase in self._messages and (ending := self._stream.ledger.outcome(phrase)):
+                self.feeds.begin([phrase]).items += [*self._stream.news.take(), ending]
+
+    async def _answer(self, seat: Seat | None, messages: list[int], takes: int) -> None:
+        feed, news = self.feeds.begin(messages), self._stream.news
+        public = bool(seat and is_room(seat.view.audience))  # notices are for the owner, and may quote any note
 
         def emit(item: Item) -> None:
-            feed.items += [*self._stream.news.take(), item] if self._stream.news else [item]
-            self._announce()
+            if not (public and isinstance(item, Words)):
+                feed.items += [*news.take(), item] if news and not public else [item]
+                self.feeds.announce()
 
         await self._before_turn(emit, self._troubled)
         self._troubled = False
-        turn = Turn(self._sleeper, body.line if body else "", feed.messages, emit)
-        if not body or waiting[first] > limits.CRASHES:
-            emit(turn.fail("crashed" if body else "lost"))
+        if not seat:
+            return emit(self._stream.main.append(Draft(Failure("lost"), cites=tuple(messages)))[0])
+        there = [*seat.bench.queued, *(row.entry for row in seat.bench.rows if takes)]
+        body = next((entry.body for entry in there if entry.seq == messages[0]), None)
+        turn = Turn(sleeper := self.sleeper(seat), body.line if isinstance(body, Message) else "", messages, emit)
+        if not body or takes > limits.CRASHES or seat.stay.is_void:
+            emit(turn.fail("lost" if not body else "closed" if seat.stay.is_void else "crashed"))
         else:
             emit(ending := await self._run(turn))
-            if ending.kind == "reply" and self._sleeper.may_be_due:
-                self.chores.waiting.append(Chore(self._sleeper.between_turns))
+            if ending.kind == "reply" and sleeper.may_be_due:
+                self.chores.waiting.append(Chore(sleeper.between_turns, seat))
 
     async def _run(self, turn: Turn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())
@@ -175,7 +235,3 @@ class Inbox:
             return turn.fail("crashed", type(error).__name__)
         finally:
             self._running = None
-
-    def _announce(self) -> None:
-        self._news.set()
-        self._news = asyncio.Event()

@@ -26,6 +26,7 @@ class OpenLine:
     id: str
     token: str
     lapse: asyncio.TimerHandle | None = None
+    lane: int = 0
     spoke: bool = False
     wrote: bool = False  # other than by speaking
 
@@ -61,7 +62,7 @@ class Lines:
         if hello.device_key not in self._devices:
             if not hmac.compare_digest(proof.pairing or "", handshake.pairing_proof(self.pairing_code, terms)):
                 raise HandshakeError("handshake.unpaired")
-            self._stream.append(Draft(Device(hello.device_key, "local"), "owner"))
+            self._stream.main.append(Draft(Device(hello.device_key, "local"), "owner"))
             self._devices.add(hello.device_key)
         if len(self._open) >= MOST:
             self.hang_up(next(iter(self._open.values())))
@@ -90,4 +91,4 @@ class Lines:
         head = self._stream.ledger.tip
         if head.kind != "seal":
             with suppress(SamestreamError):
-                self._stream.append(Draft(Seal(self._key.sign(chain.sealed(head)))))
+                self._stream.main.append(Draft(Seal(self._key.sign(chain.sealed(head)))))

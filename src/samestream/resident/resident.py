@@ -3,28 +3,26 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace as changed
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from samestream.core import chain, handshake, presence, signing
 from samestream.core.api import Context, Status
-from samestream.core.entries import MemoryCommit, ModelChoice, ModelRequest, Settle, Usage
+from samestream.core.entries import Draft, MemoryCommit, ModelChoice, ModelRequest, Preference, Settle, Usage, View
 from samestream.core.handshake import Receipt, StateVersion
 from samestream.core.repair import repair
-from samestream.core.transcript import transcribe
-from samestream.home.config import Config, parse_config
+from samestream.home.config import Config, may_narrow, parse_config
 from samestream.home.folder import Home, read_text
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.memory.tree import Tree
-from samestream.mind import head, keeping, requests
+from samestream.mind import head, keeping, opening, removing, requests
 from samestream.mind.asking import Asker, Emit
-from samestream.mind.setting import Setting
-from samestream.mind.sleeper import Sleeper
+from samestream.mind.gauge import Gauge
+from samestream.mind.setting import House, Setting
 from samestream.mind.stream import Stream
-from samestream.models.choose import model_for
+from samestream.models.pool import Pool
 from samestream.resident import waking
 from samestream.resident.inbox import Inbox
 from samestream.resident.lines import Lines, OpenLine
@@ -35,24 +33,30 @@ from samestream.words import SamestreamError, Words
 
 class Resident:
     def __init__(self, home: Home, config: Config, secrets: Secrets, ledger: Ledger) -> None:
-        self.home, self.config, self.ledger, self.url = home, config, ledger, ""
+        self.home, self.ledger, self.url = home, ledger, ""
         self.key = waking.persona_key(home, ledger)
-        self.node, view = waking.take_lease(ledger)
-        self.stream = Stream(ledger, view)
-        role, wanted = config.preferred
+        self.node = waking.take_lease(ledger)
+        self.stream = stream = Stream(ledger)
         last = ledger.latest_body(ModelChoice)
-        model = model_for(wanted, home, secrets, last.target if last else None)
-        self._asker = Asker(Setting(home, self.stream, secrets, role, model, config, Tree(home, ledger)))
+        models = Pool(config, home, secrets, last.target if last else None)
+        wishes = {e.body.lane: e.body.role for e in ledger.every(Preference) if isinstance(e.body, Preference)}
+        self.house = House(home, stream, secrets, config, Tree(home, ledger), models, Gauge(ledger), last, wishes)
+        self._setting = Setting(self.house, stream.main)  # for what the owner does to memory
         self.problems: list[Words] = []  # with the files, at the last look
         self._config_text: str | None = None
-        self.lines = Lines(self.stream, self.key, self._update_presence)
-        self.inbox = Inbox(sleeper := Sleeper(self._asker), self._before_turn, self._update_presence)
-        self.rest = Rest(sleeper, self.inbox)
+        self.lines = Lines(stream, self.key, self._update_presence)
+        self.inbox = Inbox(self.house, self._before_turn, self._update_presence)
+        self.rest = Rest(stream, self.inbox)
+        self._reload_files()
         self._repair()
-        head.refresh(self._asker.setting)
+        head.refresh(self._setting)
         self.remover = Remover(self.current, self.inbox, self.lines)
         with suppress(SamestreamError):
-            self.remover.scrub(self._asker.setting)
+            removing.scrub(self._setting)
+
+    @property
+    def config(self) -> Config:
+        return self.house.config
 
     @classmethod
     @asynccontextmanager
@@ -65,12 +69,12 @@ class Resident:
                 yield resident
             finally:
                 await resident.inbox.close()
-                await resident._asker.setting.model.close()
+                await resident.house.models.close()
                 resident.lines.seal()
 
     def accept(self, line: OpenLine, text: str, key: str) -> int:
         self._reload_files()  # a key that was just added must not reach the ledger with this message
-        seq = self.inbox.accept(text, key, line.id, datetime.now(UTC).astimezone(self.config.zone))
+        seq = self.inbox.accept(line.lane, text, key, line.id, datetime.now(UTC).astimezone(self.config.zone))
         line.spoke = True
         self.rest.put_off()
         return seq
@@ -81,18 +85,37 @@ class Resident:
         if presence.allows(self.stream.state, "write"):
             with suppress(SamestreamError):  # a full disk does not stop the owner from looking
                 # A new head in the middle of a request would void the signature on its answer.
-                self.problems = (keeping.take_in if self.inbox.busy else head.refresh)(self._asker.setting)
-        return self._asker.setting
+                self.problems = (keeping.take_in if self.inbox.busy else head.refresh)(self._setting)
+        return self._setting
 
-    def receipt(self, line: OpenLine) -> Receipt:
-        now, setting, memory = self.ledger.head, self._asker.setting, self.ledger.latest_seq([MemoryCommit, Settle])
+    def asker(self, line: OpenLine) -> Asker:
+        """Of the visit that the line's next message would have, for a look at it."""
+        return self.inbox.sleeper(self.inbox.trustee.preview(line.lane)).asker
+
+    def view(self, line: OpenLine) -> Asker:
+        """The same, or where no message would be taken, of the main bench."""
+        try:
+            return self.asker(line)
+        except SamestreamError:
+            return Asker(Setting(self.house, self.stream.main))
+
+    def receipt(self, line: OpenLine, reply: int = 0) -> Receipt:
+        """It names the model that made that reply, or else the one that would answer."""
+        now, memory = self.ledger.head, self.ledger.latest_seq([MemoryCommit, Settle])
+        lately = reply > self.ledger.latest_seq([ModelChoice])
+        if not (choice := self.house.last_choice if lately else reply and self.ledger.choice_at(reply)):
+            setting = self.view(line).setting
+            choice = ModelChoice(setting.choice.role, setting.model.target)
         state = StateVersion(now.generation, now.epoch, now.seq, chain.hash_of(now).hex())
         who = signing.persona_id(self.key.public), self.node
-        receipt = Receipt(*who, state, memory, line.id, setting.role, setting.model.target.model)
+        receipt = Receipt(*who, state, memory, line.id, choice.role, choice.target.model)
         return replace(receipt, signature=self.key.sign(handshake.receipt_text(receipt)))
 
-    def status(self) -> Status:
-        target, now = self._asker.setting.model.target, self.ledger.head
+    def status(self, line: OpenLine) -> Status:
+        asker, trust = self.view(line), None
+        with suppress(SamestreamError):
+            trust = self.inbox.trustee.described(line.lane)
+        target, now = asker.setting.model.target, self.ledger.head
         return Status(
             persona_id=signing.persona_id(self.key.public),
             node=self.node,
@@ -102,55 +125,58 @@ class Resident:
             epoch=now.epoch,
             seq=now.seq,
             model=target.model,
-            bench_tokens=self._asker.bench_tokens(),
+            bench_tokens=self.house.gauge.estimate(asker.preview(), target),
             window=target.window,
             waiting=tuple(self.ledger.waiting()),
             sleeping=bool(self.inbox.chores.urgent),
+            trust=trust,
         )
 
-    def context(self) -> Context:
-        """The bench as the next request would find it."""
-        target = self.current().model.target
-        transcript = transcribe(self.stream.bench, target.tools)
-        return requests.show(transcript, target, self.ledger.head.seq, self._asker.gauge.estimate(transcript, target))
+    def context(self, line: OpenLine) -> Context:
+        """The bench as the line's next request would find it."""
+        self.current()
+        asker = self.asker(line)
+        transcript, target = asker.preview(opening.supposed(asker.setting)), asker.setting.model.target
+        return requests.show(transcript, target, self.ledger.head.seq, self.house.gauge.estimate(transcript, target))
 
-    async def reconfigure(self) -> Words | None:
+    async def refresh(self) -> None:
+        """So that a look names the model that would answer."""
+        if not self.inbox.busy:
+            await self._reconfigure()
+
+    async def _reconfigure(self) -> Words | None:
         """Take up a changed config, between turns. Gives what is wrong with it, if the last good one stays."""
-        problem, setting = self._reload_files(), self._asker.setting
-        role, wanted = self.config.preferred
-        if wanted != setting.model.config:
-            model = model_for(wanted, self.home, setting.secrets)
-            self._asker.setting = changed(setting, role=role, model=model)
-            await setting.model.close()
-        else:
-            self._asker.setting = changed(setting, role=role)
-            if wanted.api_key_env and wanted.kind != "embedded":
-                setting.model.key = setting.secrets.get(wanted.api_key_env)
+        problem = self._reload_files()
+        await self.house.models.follow(self.config, self.house.secrets)
+        self._setting.use(self._setting.upcoming())
         return problem
 
     def _reload_files(self) -> Words | None:
+        text = self._config_text or ""
         try:
             if (text := read_text(self.home.config) or "") != self._config_text:
-                self.config, self._config_text = parse_config(text, self.home.config), text
-            self._asker.setting = changed(
-                self._asker.setting, config=self.config, secrets=Secrets(self.home, self.config.key_names)
-            )
+                self.house.config, self._config_text = parse_config(text, self.home.config), text
+            self.house.secrets, self.inbox.trustee.fault = Secrets(self.home, self.config.key_names), None
         except SamestreamError as error:
+            self.inbox.trustee.fault = error if may_narrow(text, self._config_text or "") else None
             return Words("notice.kept_last", why=error)
         return None
 
     async def _before_turn(self, emit: Emit, after_trouble: bool) -> None:
-        if problem := await self.reconfigure():
+        if problem := await self._reconfigure():
             emit(problem)
         if after_trouble:
             self._repair()
 
     def _repair(self) -> None:
         """At the start, and after a full disk, which leaves the same things open as a crash does."""
-        self._asker.setting.tree.finish(self._asker.setting.secrets)
+        self.house.tree.finish(self.house.secrets)
         request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
-        unanswered = request.seq if request and (not usage or usage.seq < request.seq) else None
-        self.stream.append(*repair(self.stream.bench, unanswered))
+        if request and (not usage or usage.seq < request.seq):
+            view = View(request.visit, request.audience, request.bench)
+            self.stream.append(view, [Draft(Usage(cause="crashed"), cites=(request.seq,))])
+        for seat in self.stream.seats.values() if self.ledger.waiting() else ():
+            seat.append(*repair(seat.bench))
 
     def _update_presence(self) -> None:
         self.stream.move("engage" if self.inbox.busy or self.lines.in_conversation else "rest")

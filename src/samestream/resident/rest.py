@@ -1,10 +1,12 @@
-"""Starting a sleep at the owner's wish, and a settle when the talk pauses."""
+"""Starting a sleep or a cross-check at the owner's wish, and a settle when the talk pauses."""
 
 import asyncio
 from functools import partial
 
-from samestream.core.entries import Setback, Sleep
+from samestream.core.entries import Entry, Opinion, Setback, Sleep
+from samestream.mind import opinions
 from samestream.mind.sleeper import Sleeper
+from samestream.mind.stream import Stream
 from samestream.resident.chores import Chore
 from samestream.resident.inbox import Inbox
 from samestream.words import SamestreamError, Words, tell_cause
@@ -13,8 +15,8 @@ QUIET_SECONDS = 30 * 60
 
 
 class Rest:
-    def __init__(self, sleeper: Sleeper, inbox: Inbox) -> None:
-        self._sleeper, self._inbox, self._stream = sleeper, inbox, sleeper.asker.setting.stream
+    def __init__(self, stream: Stream, inbox: Inbox) -> None:
+        self._stream, self._inbox = stream, inbox
         self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
 
     def put_off(self) -> None:
@@ -23,14 +25,15 @@ class Rest:
         self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
 
     def settle(self) -> None:
-        if self._inbox.busy or self._sleeper.unsettled:
-            self._inbox.add(Chore(self._sleeper.settle, yields=True))
+        for seat in list(self._stream.seats.values()):
+            if (sleeper := self._inbox.sleeper(seat)).unsettled or self._inbox.busy:
+                self._inbox.add(Chore(sleeper.settle, seat, yields=True))
 
-    async def sleep(self) -> list[Words]:
+    async def sleep(self, lane: int) -> list[Words]:
         """Gives what came of it."""
-        self._stream.require("write")
+        sleeper = self._sleeper(lane)
         ledger, news, before = self._stream.ledger, self._stream.news, self._stream.ledger.head.seq
-        await self._inbox.add(Chore(partial(self._sleeper.sleep, "owner", ()))).finished()
+        await self._inbox.add(Chore(partial(sleeper.sleep, "owner", ()), sleeper.asker.setting.seat)).finished()
         if ledger.latest_seq([Sleep]) > before:
             return news.take()
         if (failed := ledger.latest(Setback)) and failed.seq > before and isinstance(failed.body, Setback):
@@ -38,8 +41,23 @@ class Rest:
             raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
         return [*news.take(), Words("notice.awake")]
 
+    async def cross_check(self, lane: int, name: str) -> Entry:
+        asker = self._sleeper(lane).asker
+        await self._inbox.add(Chore(partial(opinions.cross_check, asker, name), asker.setting.seat)).finished()
+        opinion = self._stream.ledger.latest(Opinion)
+        assert opinion
+        return opinion
+
     async def news(self) -> list[Words]:
-        """What the owner has not been told, once any sleep under way has ended."""
+        """What the owner has not been told, once any sleep or closing under way has ended."""
+        self._inbox.trustee.look()
         if chore := self._inbox.chores.urgent:
             await chore.done.wait()
+        await self._inbox.closings()
         return self._stream.news.take()
+
+    def _sleeper(self, lane: int) -> Sleeper:
+        self._stream.require("write")
+        if self._inbox.trustee.preview(lane).stay.held:
+            raise SamestreamError("trust.lapsed")
+        return self._inbox.sleeper(self._inbox.trustee.seat_for(lane))

@@ -2,7 +2,7 @@
 
 import socket
 
-from samestream.core.entries import Draft, Lease, Persona, View, Visit
+from samestream.core.entries import Draft, Lease, Persona
 from samestream.core.handshake import Pin, StateVersion, discontinuity
 from samestream.core.signing import Key
 from samestream.home.folder import Home, explained
@@ -55,9 +55,8 @@ def demand_continuity(home: Home, ledger: Ledger, key: Key, pin: Pin | None) -> 
             raise HandshakeError(f"handshake.{why}", seen=pin.state.seq, now=head.seq)
 
 
-def take_lease(ledger: Ledger) -> tuple[str, View]:
-    """Open an epoch, which fences off any earlier writer. Gives this node's name and the owner's standing visit."""
+def take_lease(ledger: Ledger) -> str:
+    """Open an epoch, which fences off any earlier writer. Gives this node's name."""
     node = socket.gethostname()
     ledger.append([Draft(Lease(node, after_crash=ledger.head.kind not in ("persona", "seal", "recovery")))])
-    visit = ledger.latest(Visit) or ledger.append([Draft(Visit("continuity"))])[0]
-    return node, View(visit.seq, "owner")
+    return node

@@ -18,7 +18,7 @@ OPEN = {("POST", "/v1/hello"), ("POST", "/v1/handshake")}
 STATUS = {
     "request.foreign": 403, "request.no_route": 404, "request.no_message": 404, "request.not_a_request": 404,
     "request.no_note": 404, "request.no_candidate": 404, "request.no_change": 404, "request.changed_since": 409,
-    "file.changed": 409,
+    "file.changed": 409, "request.no_visit": 404, "request.many_visits": 429, "trust.lapsed": 409,
     "message.too_large": 413, "request.too_large": 413, "message.queue_full": 429, "ledger.full": 507,
 }  # fmt: skip
 
@@ -46,7 +46,13 @@ class Guard:
 def refusal(_: Request, error: Exception) -> Response:
     if not isinstance(error, SamestreamError):
         error = SamestreamError("request.no_route")
-    usual = 401 if isinstance(error, HandshakeError) else 400 if error.code.startswith(("request", "message")) else 503
+    usual = (
+        401
+        if isinstance(error, HandshakeError)
+        else 400
+        if error.code.startswith(("request", "message", "contract"))
+        else 503
+    )
     return as_json(Refusal(error.code, str(error)), STATUS.get(error.code, usual))
 
 

@@ -8,8 +8,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from samestream.core import api, limits, notes
+from samestream.core.audiences import EVERYTHING, Reach
+from samestream.core.entries import Entry
 from samestream.core.handshake import Seq
-from samestream.ledger.index import Reach
 from samestream.memory import files, importing, provenance, recall
 from samestream.mind import keeping
 from samestream.resident.resident import Resident
@@ -27,8 +28,8 @@ class Routes:
     def __init__(self, resident: Resident) -> None:
         self._resident, self._ledger = resident, resident.ledger
 
-    async def sleep(self, _: Request) -> Response:
-        return _notices(await self._resident.rest.sleep())
+    async def sleep(self, request: Request) -> Response:
+        return _notices(await self._resident.rest.sleep(request.scope["line"].lane))
 
     async def notices(self, _: Request) -> Response:
         return _notices(await self._resident.rest.news())
@@ -40,7 +41,7 @@ class Routes:
     async def recall(self, request: Request) -> Response:
         asked = await body_of(request, api.Search, LARGEST)
         return as_json(
-            recall.search(self._ledger, asked, Reach("private", forgotten=True), self._resident.current().config.zone)
+            recall.search(self._ledger, asked, Reach(EVERYTHING, owners=True), self._resident.current().config.zone)
         )
 
     async def add(self, request: Request) -> Response:
@@ -49,7 +50,7 @@ class Routes:
         setting = self._resident.current()
         drafts = importing.new(self._ledger, messages, setting.config.zone, setting.secrets.scrub)
         request.scope["line"].wrote |= bool(drafts)
-        return as_json(api.Added(len(setting.stream.append(*drafts))))
+        return as_json(api.Added(len(setting.seat.append(*drafts))))
 
     async def remove(self, request: Request) -> Response:
         return as_json(await self._resident.remover.remove(await body_of(request, api.Removal, LARGEST)))
@@ -69,9 +70,7 @@ class Routes:
     async def why(self, request: Request) -> Response:
         self._resident.current()
         version = provenance.named(self._ledger, query_of(request, api.Named).name, deleted=True)
-        return as_json(
-            [provenance.change(self._ledger, each) for each in provenance.lineage(self._ledger, version)][::-1]
-        )
+        return as_json([self._change(each) for each in provenance.lineage(self._ledger, version)][::-1])
 
     async def candidates(self, _: Request) -> Response:
         return as_json(provenance.pending(self._ledger))
@@ -82,17 +81,20 @@ class Routes:
         version = keeping.decide(self._resident.current(), seq, accept)
         if version:
             self._resident.stream.news.strike([version.seq])
-        return as_json(version and provenance.change(self._ledger, version))
+        return as_json(version and self._change(version))
 
     async def undo(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
         request.scope["line"].wrote = True
-        return as_json(provenance.change(self._ledger, keeping.undo(self._resident.current(), name)))
+        return as_json(self._change(keeping.undo(self._resident.current(), name)))
 
     async def share(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
         request.scope["line"].wrote = True
-        return as_json(provenance.change(self._ledger, keeping.share(self._resident.current(), name)))
+        return as_json(self._change(keeping.share(self._resident.current(), name)))
+
+    def _change(self, version: Entry) -> api.Change:
+        return provenance.change(self._ledger, self._resident.stream.main.bench, version)
 
 
 def _notices(told: Iterable[Words]) -> Response:

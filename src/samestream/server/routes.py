@@ -15,13 +15,14 @@ from starlette.types import ASGIApp
 from samestream.core import api, history, limits
 from samestream.core.entries import Entry, Failure, Reply
 from samestream.core.handshake import Admission, Hello, Proof, Seq
+from samestream.ledger import seats
 from samestream.ledger.store import PAGE
 from samestream.memory import recall
 from samestream.mind import requests, spending
-from samestream.resident.inbox import Item
+from samestream.resident.feeds import Item
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
-from samestream.server import memory
+from samestream.server import memory, trust
 from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
 from samestream.words import SamestreamError, Words, tell, tell_cause
 
@@ -42,19 +43,28 @@ class Routes:
 
     async def handshake(self, request: Request) -> Response:
         resident = self._resident
-        line = resident.lines.admit(await body_of(request, Proof), resident.url)
-        if not resident.inbox.busy:
-            await resident.reconfigure()  # so that the receipt names the model that would answer
+        line = resident.lines.admit(proof := await body_of(request, Proof), resident.url)
+        line.lane = resident.inbox.trustee.lane_of(proof.visit)
+        await resident.refresh()
         return as_json(Admission(line.token, resident.receipt(line)))
 
     async def hang_up(self, request: Request) -> Response:
-        self._resident.lines.hang_up(request.scope["line"])
-        if (await body_of(request, api.Leaving)).settle:
-            self._resident.rest.settle()
-        return as_json({})
+        resident, line, told = self._resident, request.scope["line"], []
+        leaving = await body_of(request, api.Leaving)
+        try:
+            if line.lane:
+                line.wrote = True
+                resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
+                await resident.inbox.closings()
+                told = [api.Notice(words.code, str(words)) for words in resident.stream.news.take()]
+        finally:
+            resident.lines.hang_up(line)
+        if leaving.settle:
+            resident.rest.settle()
+        return as_json(api.Parted(told))
 
-    async def status(self, _: Request) -> Response:
-        return as_json(self._resident.status())
+    async def status(self, request: Request) -> Response:
+        return as_json(self._resident.status(request.scope["line"]))
 
     async def send(self, request: Request) -> Response:
         sending = await body_of(request, api.Sending, limits.MESSAGE_BYTES * 6 + 4096)  # as \u0001, a byte takes six
@@ -82,12 +92,13 @@ class Routes:
     async def entries(self, request: Request) -> Response:
         ledger, query = self._resident.ledger, query_of(request, Query)
         found = ledger.last(query.last, ["message", "reply", "failure"]) if query.last else ledger.after(query.since)
-        standings = ledger.standings(found)
+        standings = seats.standings(ledger, self._resident.view(request.scope["line"]).setting.seat.bench, found)
         return as_json([history.logged(entry, standings.get(entry.seq)) for entry in found])
 
     async def context(self, request: Request) -> Response:
-        at = query_of(request, Query).at
-        return as_json(self._resident.context() if at is None else requests.replay(self._resident.ledger, at))
+        resident, at = self._resident, query_of(request, Query).at
+        await resident.refresh()
+        return as_json(resident.context(request.scope["line"]) if at is None else requests.replay(resident.ledger, at))
 
     async def usage(self, request: Request) -> Response:
         setting = self._resident.current()
@@ -97,9 +108,11 @@ class Routes:
     def _event(self, item: Item, line: OpenLine) -> api.Event:
         match item:
             case Entry(body=Reply() as reply):
-                return api.Done(item.seq, reply.text, reply.stop, item.cites[1:], self._resident.receipt(line))
+                return api.Done(
+                    item.seq, reply.text, reply.stop, item.cites[1:], self._resident.receipt(line, item.seq)
+                )
             case Entry():
-                failure = item.body if isinstance(item.body, Failure) else Failure("crashed")
+                failure = item.body if isinstance(item.body, Failure) else Failure("lost")
                 return api.Failed(f"cause.{failure.cause}", _explain(failure), item.seq, item.cites)
             case SamestreamError():
                 return api.Failed(item.code, str(item))
@@ -128,6 +141,7 @@ def application(resident: Resident) -> ASGIApp:
         Route("/v1/context", routes.context),
         Route("/v1/usage", routes.usage),
         *memory.routes(resident),
+        *trust.routes(resident),
     ]
     handlers = dict.fromkeys((SamestreamError, HTTPException, ClientDisconnect), refusal)
     return Guard(Starlette(routes=table, exception_handlers=handlers), resident)

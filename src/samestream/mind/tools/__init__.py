@@ -1,14 +1,17 @@
 """The tools that a model may call."""
 
+from collections.abc import Collection, Sequence
+
 import msgspec
 
-from samestream.core.entries import Draft, ToolCall, ToolResult, ToolSpec
+from samestream.core.entries import Draft, Instructions, ToolCall, ToolResult, ToolSpec
 from samestream.mind.tools.context import ContextDrop, ContextLs, Recall, Sleep
 from samestream.mind.tools.files import Read, Write
+from samestream.mind.tools.models import Consult, SwitchModel
 from samestream.mind.tools.use import Refused, Tool, Use
 from samestream.words import SamestreamError
 
-__all__ = ["SPECS", "Use", "run", "subject"]
+__all__ = ["Use", "run", "specs", "subject"]
 
 TOOLS: dict[str, type[Tool]] = {
     "read": Read,
@@ -17,22 +20,29 @@ TOOLS: dict[str, type[Tool]] = {
     "context_ls": ContextLs,
     "context_drop": ContextDrop,
     "sleep": Sleep,
+    "consult": Consult,
+    "switch_model": SwitchModel,
 }
+ALWAYS = 6  # the others need a second model
 
 
-def _spec(name: str) -> ToolSpec:
+def specs(models: Sequence[str]) -> tuple[ToolSpec, ...]:
+    return tuple(_spec(name, models) for name in list(TOOLS)[: None if len(models) > 1 else ALWAYS])
+
+
+def _spec(name: str, models: Sequence[str]) -> ToolSpec:
     schema = msgspec.json.schema(TOOLS[name])["$defs"][TOOLS[name].__name__]
     del schema["title"]
+    if "model" in schema["properties"]:
+        schema["properties"]["model"]["description"] = f"One of: {', '.join(models)}"
     return ToolSpec(name, schema.pop("description"), msgspec.json.encode(schema).decode())
 
 
-SPECS = tuple(map(_spec, TOOLS))
-
-
-def run(use: Use) -> list[Draft]:
-    assert isinstance(use.call.body, ToolCall)
+async def run(use: Use) -> list[Draft]:
+    head = use.setting.seat.bench.instructions
+    assert isinstance(use.call.body, ToolCall) and head and isinstance(head.body, Instructions)
     try:
-        return _parse(use.call.body).run(use)
+        return await _parse(use.call.body, [tool.name for tool in head.body.tools]).wait(use)
     except UnicodeDecodeError:
         why = "That file is not UTF-8 text."
     except OSError as error:
@@ -43,21 +53,21 @@ def run(use: Use) -> list[Draft]:
         if not error.code.startswith(("file.", "request.")):
             raise
         why = str(error).replace(f"{use.setting.home.path}/", "")
-    return [Draft(ToolResult(why, "failed"), cites=(use.call.seq,))]
+    return [Draft(ToolResult(why, "failed"), "resident", (use.call.seq,), use.audience)]
 
 
 def subject(call: ToolCall) -> str:
     """What the owner is shown beside the tool's name."""
     try:
-        asked = _parse(call)
+        asked = _parse(call, TOOLS)
     except Refused:
         return ""
     return asked.path if isinstance(asked, Read | Write) else asked.query[:80] if isinstance(asked, Recall) else ""
 
 
-def _parse(call: ToolCall) -> Tool:
-    if call.name not in TOOLS:
-        raise Refused(f"There is no such tool. There are: {', '.join(TOOLS)}.")
+def _parse(call: ToolCall, offered: Collection[str]) -> Tool:
+    if call.name not in offered:
+        raise Refused(f"There is no such tool. There are: {', '.join(offered)}.")
     try:
         given = msgspec.json.decode(call.arguments, type=dict[str, object])
         return msgspec.convert({k: v for k, v in given.items() if v is not None}, TOOLS[call.name], strict=False)

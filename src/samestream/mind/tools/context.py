@@ -31,7 +31,7 @@ class ContextLs(Tool):
     """List what is in your view and may be dropped: id, kind, age and tokens."""
 
     def run(self, use: Use) -> list[Draft]:
-        rows = [row for row in room.optional(use.setting.stream.bench, use.messages) if use.rates.of_rows([row])]
+        rows = [row for row in room.optional(use.setting.seat.bench, use.messages) if use.rates.of_rows([row])]
         heading = f"{len(rows)} entries, {use.rates.of_rows(rows)} tokens. Past {use.setting.bench_target} you sleep."
         largest = sorted(rows, key=lambda row: -use.rates.of_rows([row]))[: max(use.room // 50, 5)]
         listed = [_listed(row, use) for row in rows if row in largest]
@@ -49,7 +49,7 @@ class ContextDrop(Tool):
 
     def run(self, use: Use) -> list[Draft]:
         """The conclusion stays in view as part of this call."""
-        rows = room.optional(use.setting.stream.bench, use.messages)
+        rows = room.optional(use.setting.seat.bench, use.messages)
         allowed = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
         given = [str(each).removeprefix("#") for each in self.ids]
         if wrong := [each[:20] for each in given if each not in allowed] or ["an empty list"] * (not given):

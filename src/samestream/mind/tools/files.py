@@ -1,25 +1,27 @@
-"""The `read` and `write` tools. They reach the persona files, silt/ and workspace/, and nothing else."""
+"""The `read` and `write` tools. They reach the persona files, silt/, snapshots/ and workspace/, within the contract."""
 
 import os
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from samestream.core import notes, review, versions
+from samestream.core import audiences, limits, notes, review, versions
+from samestream.core.audiences import Reach
 from samestream.core.entries import Candidate, Doubt, Draft, Entry, Imported, Message, Reply, ToolCall, ToolResult
-from samestream.core.fold import hears
 from samestream.core.persona import PERSONA_FILES
+from samestream.core.transcript import in_room
 from samestream.home import folder
-from samestream.home.folder import Home
+from samestream.ledger import seats
 from samestream.memory import files
 from samestream.mind import keeping
+from samestream.mind.setting import Setting
 from samestream.mind.tools.use import Refused, Tool, Use
 from samestream.models.wire import as_object
 from samestream.words import SamestreamError
 
-FOLDERS = ("silt", "workspace")
+FOLDERS = ("silt", "snapshots", "workspace")
 PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
 LARGEST_FILE = 5_000_000
 RECENT_CALLS = 500
@@ -33,8 +35,16 @@ DOUBTS: dict[Doubt | None, str] = {
     "removes": "it removes lines on other subjects",
     "wider": "others can read that note",
     "full": "that file is in every request, and has no more room. Use a note in silt/",
+    "contract": "this visit's contract does not let the persona change. Use a note in silt/",
+    "public": "groups can see that file",
     "policy": "the owner reviews every change",
 }
+
+
+class Found(NamedTuple):
+    text: str
+    source: Entry | None = None  # the entry that it copies
+    outside: bool = False  # it does not come from memory
 
 
 class Read(Tool):
@@ -44,30 +54,31 @@ class Read(Tool):
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
 
     def run(self, use: Use) -> list[Draft]:
-        text, source, outside = self._whole(use)
-        text, end = use.setting.secrets.scrub(text), self.offset + use.room
+        found = self._whole(use)
+        text, end = use.setting.secrets.scrub(found.text), self.offset + use.room
         page = text[self.offset : end]
         if end < len(text):
             page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
-        return use.done(page, [source.seq] if source else [], outside) if page.strip() else use.done("[nothing there]")
+        if not page.strip():
+            return use.done("[nothing there]")
+        return use.done(page, [found.source.seq] if found.source else [], found.outside)
 
-    def _whole(self, use: Use) -> tuple[str, Entry | None, bool]:
-        """The text, the entry that it copies, and whether it comes from outside memory."""
-        ledger = use.setting.stream.ledger
+    def _whole(self, use: Use) -> Found:
+        setting, reach = use.setting, use.setting.reach()
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
-            entry, view = ledger.get(int(self.path[1:])), use.setting.stream.bench.view
-            reached = entry and hears(view.audience, entry.audience) and not ledger.forgotten([entry.seq])
-            if entry and reached and isinstance(entry.body, Message | Reply | Imported | ToolResult):
-                return entry.body.text, entry, False
+            entry = seats.in_reach(setting.ledger, reach, int(self.path[1:]))
+            if entry and isinstance(entry.body, Message | Reply | Imported | ToolResult):
+                return Found(in_room(entry) if entry.actor == "guest" else entry.body.text, entry)
             raise Refused("There is no such message or result.")
-        path, name = _confined(use.setting.home, self.path)
+        path, name = _confined(use, reach, self.path)
         if not name:
-            return PLACES, None, False
+            return Found(PLACES)
         if not path.is_dir():
-            return _text(path), ledger.version(name), name.startswith("workspace/") and not _is_own(use, path.name)
-        names = [child.name + "/" * child.is_dir() for child in path.iterdir()]
-        shown = [each for each in sorted(names) if not (name.startswith("silt") and _is_hidden(f"{name}/{each}"))]
-        return "\n".join(shown).encode(errors="replace").decode(), None, False
+            outside = name.startswith("workspace/") and not _is_own(use, path.name)
+            return Found(_text(path), setting.ledger.version(name), outside)
+        shown = [child for child in path.iterdir() if _may_read(setting, reach, f"{name}/{child.name}")]
+        names = sorted(child.name + "/" * child.is_dir() for child in shown)
+        return Found(limits.encodable("\n".join(names)))
 
 
 class Write(Tool):
@@ -79,7 +90,14 @@ class Write(Tool):
     quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
 
     def run(self, use: Use) -> list[Draft]:
-        path, name = _confined(use.setting.home, self.path)
+        if not use.setting.contract.permissions.emit_snapshots:
+            raise Refused("Nothing can be written in this visit.")
+        path, name = _confined(use, use.setting.reach(), self.path)
+        if name.startswith("snapshots/"):
+            raise Refused("A snapshot is written when its visit closes.")
+        if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), use.audience):
+            place = "silt/private/" if audiences.is_private(use.audience) else f"workspace/{audiences.LOCAL_FOLDER}/"
+            raise Refused(f"This turn has seen what that place may not hold. Use {place}.")
         if path.is_dir() or "\0" in self.text:
             raise Refused("Only text files can be written.")
         if self.old and (count := _text(path).count(self.old)) != 1:
@@ -90,7 +108,7 @@ class Write(Tool):
         return use.done("Written.")
 
     def _propose(self, use: Use, name: str) -> str:
-        setting, bench = use.setting, use.setting.stream.bench
+        setting, bench = use.setting, use.setting.seat.bench
         if name not in PERSONA_FILES and not notes.is_note(name):
             raise Refused("A note's name ends in .md.")
         if len(self.text.encode()) >= files.largest(name):
@@ -103,7 +121,7 @@ class Write(Tool):
         asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
         text, quote = map(setting.secrets.scrub, (self.text, self.quote))
         writing = review.Writing(name, old, text, quote, whole=not self.old)
-        reviewed = review.of_write(writing, turn, asked, keeping.grounds(setting, bench.rows, name, text))
+        reviewed = review.of_write(writing, turn, asked, keeping.grounds(setting, use.audience, bench.rows, name, text))
         keeping.propose(setting, reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
@@ -114,17 +132,25 @@ class Write(Tool):
 
 def _is_own(use: Use, name: str) -> bool:
     """Whether the agent has lately written a file of that name. Reading its own words back makes them no evidence."""
-    calls = [entry.body for entry in use.setting.stream.ledger.last(RECENT_CALLS, ["tool_call"])]
+    calls = [entry.body for entry in use.setting.ledger.last(RECENT_CALLS, ["tool_call"])]
     writes = [as_object(call.arguments) for call in calls if isinstance(call, ToolCall) and call.name == "write"]
     return any(str(each.get("path")).rpartition("/")[2] == name for each in writes)
 
 
-def _is_hidden(name: str) -> bool:
-    return versions.is_private(name) or any(map(notes.is_ignored, name.split("/")))
+def _may_read(setting: Setting, reach: Reach, name: str) -> bool:
+    """It does not look at the disk, so a refusal says nothing of what is there."""
+    if name in PERSONA_FILES:
+        return audiences.hears(reach.audience if reach.notes else "shared", PERSONA_FILES[name])
+    top = name.partition("/")[0]
+    if top not in FOLDERS or not reach.notes or (top != "workspace" and any(map(notes.is_ignored, name.split("/")))):
+        return False
+    version = setting.ledger.version(name) if audiences.is_room(reach.audience) else None
+    return audiences.hears(reach.audience, versions.audience_of(name, version))
 
 
-def _confined(home: Home, given: str) -> tuple[Path, str]:
-    """Where the path really leads, with links and `..` followed, and its name there, if tools may reach that place."""
+def _confined(use: Use, reach: Reach, given: str) -> tuple[Path, str]:
+    """Where the path really leads, with links and `..` followed, and its name there, if the visit may reach it."""
+    home = use.setting.home
     try:
         path = files.locate(home, given.lower() if given.lower() in PERSONA_FILES else given)
         real, silt = Path(os.path.realpath(path)), Path(os.path.realpath(home.silt))
@@ -137,10 +163,9 @@ def _confined(home: Home, given: str) -> tuple[Path, str]:
     else:  # silt/ may be a link to a folder elsewhere
         parts = ("silt", *real.relative_to(silt).parts) if real.is_relative_to(silt) else ("..",)
     name = "/".join(parts).lower() if "/".join(parts).lower() in PERSONA_FILES else "/".join(parts)
-    if (parts and parts[0] not in FOLDERS and name not in PERSONA_FILES) or (
-        name.startswith("silt") and _is_hidden(name)
-    ):
-        raise Refused(f"That is out of reach. You can use: {PLACES}")
+    if parts and not _may_read(use.setting, reach, name):
+        raise Refused(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
+    use.touched.append(audiences.of_path(name))
     if real.exists() and not real.is_dir() and (not real.is_file() or real.stat().st_nlink > 1):
         raise Refused("That is not a plain file.")
     return real, name

@@ -1,12 +1,14 @@
 """What every tool is given, and how it refuses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from samestream.core.entries import Draft, Entry, ToolResult
+from samestream.core import audiences, fold
+from samestream.core.entries import Audience, Draft, Entry, ToolResult
 from samestream.core.tokens import Rates
+from samestream.mind import recalling
 from samestream.mind.setting import Setting
 
 LONGEST_PAGE = 20_000
@@ -21,16 +23,31 @@ class Use(NamedTuple):
     call: Entry
     messages: Sequence[int]  # those that the turn answers
     among: int  # the calls in its round, which share the room for results
-    rates: Rates
+    consult: Callable[[Entry, str, str], Awaitable[str]]
+    touched: list[Audience]  # of the files that the call has come to, even in vain
+
+    @property
+    def rates(self) -> Rates:
+        return self.setting.rates
+
+    @property
+    def audience(self) -> Audience:
+        """The narrowest of all that the turn has seen."""
+        return audiences.narrowest(fold.audience_of(self.setting.seat.bench), self.touched)
 
     @property
     def room(self) -> int:
         """Characters that fit even at two tokens each."""
-        return min(self.setting.model.target.window // 6 // self.among + 1, LONGEST_PAGE)
+        return min(
+            min(self.setting.model.target.window // 6, recalling.allowance(self.setting)) // self.among + 1,
+            LONGEST_PAGE,
+        )
 
     def done(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[Draft]:
         """A result cites the entries that it `copies` from, so that it goes when they are erased."""
-        return [Draft(ToolResult(text, "done", outside), cites=(self.call.seq, *sorted(set(copies))))]
+        copied = sorted(set(copies))
+        audience = audiences.narrowest(self.audience, [recalling.audience_of(self.setting, copied)])
+        return [Draft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
 
 
 class Tool(Struct):
@@ -39,3 +56,7 @@ class Tool(Struct):
     def run(self, use: Use) -> list[Draft]:
         """The entries to append, the result last."""
         raise NotImplementedError
+
+    async def wait(self, use: Use) -> list[Draft]:
+        """The same, for a tool that takes its time."""
+        return self.run(use)

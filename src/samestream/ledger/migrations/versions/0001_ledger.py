@@ -18,6 +18,7 @@ def upgrade() -> None:
         Column("at", BigInteger, nullable=False),
         Column("kind", Text, nullable=False),
         Column("visit", BigInteger, nullable=False),
+        Column("bench", BigInteger, nullable=False),
         Column("audience", Text, nullable=False),
         Column("actor", Text, nullable=False),
         Column("generation", BigInteger, nullable=False),
@@ -39,8 +40,25 @@ def upgrade() -> None:
     )
     op.create_index("inbox_key", "inbox", ["key"])
     op.create_index("inbox_outcome", "inbox", ["outcome"])
-    op.create_table("bench", _seq(), Column("kind", Text, nullable=False), Column("until", BigInteger))
-    op.create_index("bench_until", "bench", ["until"])
+    op.create_table(
+        "bench",
+        _seq(),
+        Column("bench", BigInteger, primary_key=True, autoincrement=False),
+        Column("kind", Text, nullable=False),
+        Column("until", BigInteger),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("bench_until", "bench", ["bench", "until"])
+    op.create_table(
+        "visits",
+        _seq(),
+        Column("lane", BigInteger, nullable=False),
+        Column("audience", Text, nullable=False),
+        Column("scope", Text, nullable=False),
+        Column("open", Boolean, nullable=False),
+    )
+    op.create_index("visits_lane", "visits", ["lane", "seq"])
+    op.create_index("visits_open", "visits", ["open"])
     op.create_table("files", _seq(), Column("path", Text, nullable=False), Column("present", Boolean, nullable=False))
     op.create_index("files_path", "files", ["path"], unique=True)
     op.create_table("pending", _seq())

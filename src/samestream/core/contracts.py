@@ -1,0 +1,61 @@
+"""Trust contracts: the three presets, and what each scope can be given."""
+
+from msgspec.structs import asdict, replace
+
+from samestream.core import audiences
+from samestream.core.audiences import Reach
+from samestream.core.entries import Contract, Permissions, Scope, View
+
+NOTHING = Permissions(False, False, False, False)
+PRESETS: dict[Scope, Contract] = {
+    "instant": Contract("instant", 5, 0, NOTHING),
+    "session": Contract("session", 3 * 60, 4000, Permissions(True, False, True, False)),
+    "continuity": Contract("continuity", 7 * 24 * 60, 8000, Permissions(True, True, True, True)),
+}
+NAMES: dict[str, Scope] = {scope: scope for scope in PRESETS}
+NAMES |= {"quick_tool": "instant", "project_session": "session", "studio_continuity": "continuity"}
+ROOM = replace(PRESETS["continuity"], permissions=replace(NOTHING, recall_past_projects=True))
+
+
+def excess(contract: Contract) -> str | None:
+    """The key that asks for more than the scope can have, which is what its preset has."""
+    most = asdict(PRESETS[contract.scope].permissions)
+    over = [f"permissions.{name}" for name, given in asdict(contract.permissions).items() if given and not most[name]]
+    if contract.scope == "instant" and contract.max_tokens:
+        over.append("max_tokens")
+    return over[0] if over else None
+
+
+def revoked(contract: Contract) -> Contract:
+    """What is left when trust is taken back: a talk with no past, that leaves nothing for a model to find."""
+    scope: Scope = "instant" if contract.scope == "instant" else "session"
+    minutes = min(contract.ttl_minutes, PRESETS[scope].ttl_minutes)
+    return replace(contract, scope=scope, ttl_minutes=minutes, max_tokens=0, permissions=NOTHING)
+
+
+def sees_past(contract: Contract) -> bool:
+    return contract.permissions.recall_past_projects and (contract.scope == "continuity" or contract.max_tokens > 0)
+
+
+def is_bounded(contract: Contract) -> bool:
+    """Whether `max_tokens` binds every request, and not just the opening."""
+    return contract.scope == "session" and sees_past(contract)
+
+
+def keeps_bench(contract: Contract) -> bool:
+    """Whether the next visit on these terms may go on with this one's bench."""
+    return contract.scope == "continuity" and sees_past(contract)
+
+
+def shares_bench(contract: Contract) -> bool:
+    """Turns on the main bench are settled along with all others, so only a contract that allows that sits there."""
+    allowed = contract.permissions
+    return keeps_bench(contract) and allowed.emit_snapshots and allowed.change_persona and not contract.local_only
+
+
+def reach_of(contract: Contract, view: View, local: bool, private_is_local: bool) -> Reach:
+    """What only a local model may see is in reach only where there is a `local` one to hand the turn to."""
+    past = sees_past(contract)
+    private = past and contract.permissions.recall_private_notes and (local or not private_is_local)
+    listener = view.audience if audiences.is_room(view.audience) else audiences.marked(private, local)
+    return Reach(listener, view.visit, notes=past, history=keeps_bench(contract))

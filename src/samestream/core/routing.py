@@ -1,0 +1,67 @@
+"""Which model is asked, and which next if it fails."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from samestream.core.entries import Cause, Route, Scope, Target
+
+Wishes: TypeAlias = Sequence[tuple[Route, str | None]]
+
+OUTAGES: frozenset[Cause] = frozenset({
+    "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
+    "unavailable", "proxy", "empty",
+})  # fmt: skip
+SLIPS: frozenset[Cause] = frozenset({"garbled", "empty"})  # they say little of the next request
+UNFIT: dict[Cause, Route] = {"too_long": "window", "head_too_long": "window", "cap": "cost"}
+REST = 5 * 60  # seconds for which a model that failed comes last, so that its stand-by's cache is kept
+
+
+class Option(NamedTuple):
+    role: str
+    target: Target
+    quality: float = 0
+    price: float = 0
+    resting: bool = False
+
+
+class Choice(NamedTuple):
+    role: str
+    reason: Route
+
+
+def ranked(options: Sequence[Option], wishes: Wishes, scope: Scope, local: bool) -> list[Choice]:
+    """Best first. `wishes` name models, the weightiest first. With `local` no other model is in the list at all."""
+    first = wanted(options, wishes, scope)
+    target = next(each.target for each in options if each.role == first.role)
+
+    def fitness(each: Option) -> tuple[float, ...]:
+        unfit = (target.tools and not each.target.tools), each.target.window < target.window
+        return each.resting, each.role != first.role, unfit[0], -each.quality, unfit[1], each.price
+
+    allowed = sorted((each for each in options if each.target.local or not local), key=fitness)
+    otherwise: Route = "privacy" if local and not target.local else "failover"
+    return [first if each.role == first.role else Choice(each.role, otherwise) for each in allowed]
+
+
+def wanted(options: Sequence[Option], wishes: Wishes, scope: Scope) -> Choice:
+    """Whether or not it can be had. Of equals, the first in the config counts as the better."""
+    for reason, role in wishes:
+        if any(each.role == role for each in options):
+            return Choice(role or "", reason)
+    best = sorted(options, key=lambda each: -each.quality)
+    local = sorted((each for each in options if each.target.local), key=_size, reverse=True)
+    if len(options) == 1:
+        return Choice(best[0].role, "only")
+    if local and scope != "continuity":
+        return Choice(local[-1].role, "small_local") if scope == "instant" else Choice(local[0].role, "larger_local")
+    if scope == "instant":
+        return Choice(min(best, key=lambda each: each.price).role, "cost")
+    return Choice(best[0].role, "best")
+
+
+def _size(option: Option) -> tuple[float, float, int]:
+    """Model names often give the number of weights."""
+    found = re.search(r"(?<![a-z\d.])(\d{1,4}(?:\.\d)?)([bm])\b", option.target.model.lower().replace("_", "-"))
+    billions = float(found[1]) / (1000 if found[2] == "m" else 1) if found else 0
+    return option.quality, billions, option.target.window

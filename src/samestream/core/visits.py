@@ -1,0 +1,137 @@
+"""A visit's four states, when it closes, and the terms of the one that follows it."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from samestream.core import contracts
+from samestream.core import entries as e
+from samestream.core.entries import Contract, Entry, Reason, View, VisitState
+from samestream.core.terms import folded
+
+TABLE: dict[VisitState, dict[str, VisitState]] = {  # by the kind of entry
+    "IDLE": {"turn": "ACTIVE", "closing": "PENDING_SNAPSHOT"},
+    "ACTIVE": {"closing": "PENDING_SNAPSHOT"},
+    "PENDING_SNAPSHOT": {"closed": "CLOSED"},
+    "CLOSED": {},
+}
+LAPSES: tuple[Reason, ...] = ("time", "budget")
+PHRASES = (
+    "let's wrap", "wrap up", "let's stop here", "end session", "next session", "今天就到这里",
+    "let's wrap up", "let's wrap it up",
+)  # fmt: skip
+_BEFORE = "ok|okay|alright|all right|so|well|great|thanks|thank you|please|好 的|好|行|嗯|那|我 们|咱 们|谢 谢"
+_AFTER = "for today|for tonight|for now|now|then|please|thanks|thank you|bye|good night|吧|了|啦|谢 谢|再 见|晚 安"
+
+
+class Stay(Struct, frozen=True):
+    """A visit as it stands."""
+
+    view: View
+    terms: e.Visit
+    began: int  # when its time started to run
+    state: VisitState = "IDLE"
+    held: bool = False  # its messages wait for the owner to renew it
+    spoke: bool = False  # it has had a turn
+    spent: int = 0  # tokens, in and out
+    manner: str = ""
+    why: Reason | None = None
+    phrase: int = 0  # the message that closed it
+
+    @property
+    def asked(self) -> Contract:
+        return replace(self.terms.contract, manner=self.manner)
+
+    @property
+    def contract(self) -> Contract:
+        """The one in force."""
+        return contracts.revoked(self.terms.contract) if self.terms.revoked else self.terms.contract
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("IDLE", "ACTIVE")
+
+    @property
+    def ends(self) -> int:
+        return self.began + round(self.contract.ttl_minutes * 60_000)
+
+    @property
+    def is_spent(self) -> bool:
+        return self.spent >= (self.contract.token_budget or 2**62)
+
+    @property
+    def is_void(self) -> bool:
+        """Whether even the messages that it has accepted go unanswered."""
+        return self.why == "revoked" or (self.held and not self.is_open)
+
+
+def opened(entry: Entry) -> Stay:
+    assert isinstance(entry.body, e.Visit)
+    return Stay(View(entry.seq, entry.audience, entry.bench), entry.body, entry.at, held=entry.body.held)
+
+
+def after(stay: Stay, entry: Entry) -> Stay:
+    if state := TABLE[stay.state].get(entry.kind):
+        stay = replace(stay, state=state)
+    match body := entry.body:
+        case e.Turn() if not stay.spoke:
+            return replace(stay, spoke=True)
+        case e.Usage() if stay.contract.token_budget and body.tokens:
+            return replace(stay, spent=stay.spent + body.tokens.input + body.tokens.output)
+        case e.Manner():
+            return replace(stay, manner=body.text)
+        case e.Renewal():
+            return replace(stay, began=entry.at, held=False, spent=0)
+        case e.Closing():
+            return replace(stay, why=body.why, phrase=entry.cites[0] if entry.cites else stay.phrase)
+    return stay
+
+
+def due(stay: Stay, now: int) -> Reason | None:
+    if not stay.is_open or stay.held:
+        return None
+    return "time" if now >= stay.ends else "budget" if stay.is_spent else None
+
+
+def is_ready(stay: Stay, message: int) -> bool:
+    """Whether a waiting message is to have a turn now. A closing phrase is answered by the close."""
+    return stay.is_void or not (stay.held or message == stay.phrase)
+
+
+def successor(last: Stay, revoked: bool, ask: bool) -> e.Visit:
+    """The same terms again, so never wider. Only the owner's own act undoes a revocation."""
+    revoked = revoked or last.terms.revoked or last.why == "revoked"
+    lapsed = last.why in LAPSES and not revoked
+    takes_over = lapsed and contracts.keeps_bench(last.contract)
+    return replace(last.terms, revoked=revoked, held=ask and lapsed, takes_over=takes_over)
+
+
+def view_of(seq: int, terms: e.Visit, last: View | None, room: bool = False) -> View:
+    """For the visit that entry `seq` opens."""
+    contract = contracts.revoked(terms.contract) if terms.revoked else terms.contract
+    if last and terms.takes_over:
+        return replace(last, visit=seq)
+    if room:
+        return View(seq, f"room:{seq}", seq)
+    return View(seq, "owner+local" if contract.local_only else "owner", 0 if contracts.shares_bench(contract) else seq)
+
+
+def is_farewell(text: str, more: Sequence[str] = ()) -> bool:
+    """Whether a closing phrase is all that a message says, courtesies aside. A question or a quotation is not."""
+    if len(text) > 200:
+        return False
+    said, phrases = _words(text), "|".join(map(re.escape, filter(None, map(_words, (*PHRASES, *more)))))
+    asks = re.search(r'[?？"“”「`]', text) and text.strip() not in more
+    return not asks and bool(re.fullmatch(f"(({_BEFORE}) )*({phrases})( ({_AFTER}|{phrases})){{0,4}}", said))
+
+
+def diagram() -> str:
+    moves = [f"    {old} --> {new}: {kind}" for old, moves in TABLE.items() for kind, new in moves.items()]
+    return "\n".join(["stateDiagram-v2", *moves])
+
+
+def _words(text: str) -> str:
+    bare = re.sub("['\u2019]", "", folded(text))
+    return " ".join(re.findall(r"[a-z0-9]+|[^\W_]", bare) or bare.split())

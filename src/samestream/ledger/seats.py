@@ -1,0 +1,100 @@
+"""Reading benches and visits from the ledger."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from sqlalchemy import func, select, union_all
+
+from samestream.core import visits
+from samestream.core.api import Standing
+from samestream.core.audiences import Reach, reaches
+from samestream.core.entries import Drop, Entry, Settle, View, Visit
+from samestream.core.fold import Bench, fold
+from samestream.core.removal import CONTENT
+from samestream.core.visits import Stay
+from samestream.ledger import index, schema
+from samestream.ledger.projections import BENCH_KINDS
+from samestream.ledger.store import Ledger
+
+GONE: dict[str, Standing] = {"drop": "dropped", "trim": "trimmed", "sleep": "asleep", "instructions": "superseded"}
+
+_e, _b, _v = schema.entries.c, schema.bench.c, schema.visits.c
+
+
+def bench_at(ledger: Ledger, view: View, at: int | None = None) -> Bench:
+    """As it stood after that entry, or stands now. Only the entries that the fold needs for it are read."""
+    upto = ledger.head.seq if at is None else at
+    seats = union_all(
+        *(select(_b.seq).where(_b.bench == view.bench, on) for on in (_b.until.is_(None), _b.until > upto))
+    )
+    found = ledger.where(_e.seq.in_(seats), _e.seq + 0 <= upto)  # + 0: no range scan
+    return fold([*found, *(ledger.staged if at is None else ())], view)
+
+
+def standings(ledger: Ledger, bench: Bench, listed: Sequence[Entry]) -> dict[int, Standing]:
+    """What the model that has this bench has of each entry."""
+    seqs = [entry.seq for entry in listed]
+    with ledger.database.reading() as connection:
+        query = select(_b.seq, _b.until).where(_b.seq.in_(seqs), _b.bench == bench.view.bench, _b.until.is_not(None))
+        ended = dict(connection.execute(query).all())
+    by = {entry.seq: entry for entry in ledger.some(ended.values())}
+    found: dict[int, Standing] = {entry.seq: "withheld" for entry in listed if entry.kind in BENCH_KINDS}
+    for seq, until in ended.items():
+        if (entry := by.get(until)) and not (isinstance(entry.body, Drop) and entry.body.why == "private"):
+            found[seq] = GONE.get(entry.kind, "withheld")
+    seen = [bench.instructions, bench.manner, *bench.files, *(row.entry for row in bench.rows)]
+    found |= {entry.seq: "seen" for entry in seen if entry}
+    found |= {entry.seq: "queued" for entry in bench.queued}
+    found |= dict.fromkeys(ledger.forgotten(seqs), "forgotten")
+    return found | {entry.seq: "erased" for entry in listed if entry.body is None}
+
+
+def summaries(ledger: Ledger) -> list[Entry]:
+    """Those that are on any bench."""
+    seated = select(_b.seq).where(_b.seq == _e.seq, _b.until.is_(None)).exists()
+    return ledger.where(_e.kind == "sleep", seated)
+
+
+def settled(ledger: Ledger, view: View) -> int:
+    """The place up to which notes have been proposed from a bench."""
+    last = ledger.where(_e.kind == "settle", _e.seq > view.bench, _e.bench == view.bench, newest=1)
+    return last[0].body.upto if last and isinstance(last[0].body, Settle) else 0
+
+
+def in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
+    if not (entry := ledger.get(seq)) or ledger.forgotten([seq]):
+        return None
+    with ledger.database.reading() as connection:
+        return entry if reaches(reach, entry, index.scope_of(connection, entry) == "continuity") else None
+
+
+def stay_of(ledger: Ledger, visit: int) -> Stay | None:
+    if not (first := ledger.get(visit)) or not isinstance(first.body, Visit):
+        return None
+    own = _e.seq > visit, _e.visit == visit
+    found = ledger.where(_e.kind.in_(("manner", "renewal", "closing", "closed")), *own)
+    if not any(entry.kind == "closed" for entry in found):
+        turn = select(func.min(_e.seq)).where(_e.kind == "turn", *own).correlate(None).scalar_subquery()
+        found += ledger.where(_e.seq == turn)
+        found += ledger.where(_e.kind == "usage", *own) if first.body.contract.token_budget else []
+    return reduce(visits.after, sorted(found, key=lambda entry: entry.seq), visits.opened(first))
+
+
+def unclosed(ledger: Ledger) -> list[int]:
+    with ledger.database.reading() as connection:
+        return sorted(connection.scalars(select(_v.seq).where(_v.open.is_(True))))
+
+
+def last_of(ledger: Ledger, lane: int) -> int:
+    with ledger.database.reading() as connection:
+        return connection.scalar(select(func.max(_v.seq)).where(_v.lane == lane)) or 0
+
+
+def has_rooms(ledger: Ledger) -> bool:
+    with ledger.database.reading() as connection:
+        return connection.scalar(select(_v.seq).where(_v.audience.startswith("room:")).limit(1)) is not None
+
+
+def words_of(ledger: Ledger, visit: int) -> list[Entry]:
+    """All of a visit that can be erased."""
+    return [entry for entry in ledger.where(_e.seq > visit, _e.visit == visit) if entry.kind in CONTENT and entry.body]

@@ -1,0 +1,73 @@
+"""Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and one calm line."""
+
+from datetime import datetime
+
+from samestream.core import snapshots, versions
+from samestream.core.entries import Closed, Draft, Entry, Erase, Message, Reply, Turn
+from samestream.core.removal import PASSAGE, plain
+from samestream.ledger import seats
+from samestream.memory import traces
+from samestream.mind import keeping, removing
+from samestream.mind.asking import Emit
+from samestream.mind.news import farewell
+from samestream.mind.setting import Setting, now
+from samestream.mind.sleeper import Sleeper
+from samestream.words import SamestreamError, Words
+
+SOURCES = ("message", "reply", "tool_result", "sleep", "recall", "opinion")
+
+
+async def close(sleeper: Sleeper, hurried: bool, emit: Emit) -> None:
+    """If a phrase closed it, the calm line is also the reply to that."""
+    setting = sleeper.asker.setting
+    seat, stay = setting.seat, setting.seat.stay
+    snapshot = None
+    if stay.spoke and stay.contract.permissions.emit_snapshots:
+        try:
+            snapshot = await _snapshot(sleeper, not (hurried or stay.is_void or stay.is_spent), emit)
+        except SamestreamError as error:
+            if not error.code.startswith("file."):
+                raise
+            setting.stream.news.add(Words("notice.no_snapshot", why=error))
+    erasures = _erasures(setting) if stay.contract.scope == "instant" else []
+    closed = Closed(seat.stay.why or "time", stay.contract.scope)
+    drafts = [*erasures, Draft(closed, cites=(snapshot.seq,) if snapshot else ())]
+    if stay.phrase in setting.ledger.waiting():
+        said = Reply(str(farewell(closed, versions.path_of(snapshot))))
+        drafts += [Draft(Turn(), cites=(stay.phrase,)), Draft(said, cites=(-2, stay.phrase))]
+    made = seat.append(*drafts)
+    setting.stream.news.strike({seq for draft in erasures for seq in draft.cites})
+    if made[-1].kind == "reply":
+        setting.stream.news.strike([made[-3].seq])
+    try:
+        removing.scrub(setting)
+    except SamestreamError as error:
+        setting.stream.news.add(Words("notice.plain", why=error))
+
+
+async def _snapshot(sleeper: Sleeper, ask: bool, emit: Emit) -> Entry:
+    """Once trust is taken back or the budget is spent, no model is asked, and the file says only where to look."""
+    setting = sleeper.asker.setting
+    stay = setting.seat.stay
+    path = snapshots.path_of(stay, datetime.fromtimestamp(stay.began / 1000, setting.config.zone).date())
+    if version := setting.ledger.version(path):  # from before a crash
+        return version
+    dream = await sleeper.sum_up(emit) if ask else None
+    shown = [row.entry for row in setting.seat.bench.rows if row.entry.kind in SOURCES]
+    own = [entry.seq for entry in shown if entry.visit == stay.view.visit and entry.kind in ("message", "sleep")]
+    text = snapshots.text_of(stay, now(), dream, own)
+    cites = (stay.view.visit, *sorted(entry.seq for entry in shown))
+    return keeping.change(setting, path, text, "agent" if dream else "resident", cites, silent=True)
+
+
+def _erasures(setting: Setting) -> list[Draft]:
+    """The words leave the input history and the logs first."""
+    found = seats.words_of(setting.ledger, setting.seat.view.visit)
+    if not found:
+        return []
+    typed = [entry.body.text for entry in found if isinstance(entry.body, Message)]
+    long = [text for text in map(plain, typed) if len(text.encode()) >= PASSAGE]
+    removing.begin_scrub(setting)
+    typed += [f"/say {text}" for text in typed]
+    traces.wipe(setting.home, lambda text: any(map(plain(text).__contains__, long)), typed, [])
+    return removing.marks(Erase(), "resident", [entry.seq for entry in found])

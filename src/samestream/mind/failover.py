@@ -1,0 +1,39 @@
+"""Going down the router's list until a model has done the work."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from samestream.core import routing
+from samestream.core.entries import Route
+from samestream.core.routing import Choice
+from samestream.mind.asking import Asker, Emit
+from samestream.models.wire import ModelError
+from samestream.words import Words
+
+T = TypeVar("T")
+
+
+async def with_any(asker: Asker, choices: Sequence[Choice], work: Callable[[], Awaitable[T]], emit: Emit) -> T:
+    """If all fail, the first one's error is raised, as that is the one to mend."""
+    setting, errors = asker.setting, []
+    reason: Route | None = None
+    for choice, following in zip(choices, [*choices[1:], None], strict=False):
+        setting.use(Choice(choice.role, reason or choice.reason))
+        asker.patient = not following
+        try:
+            await setting.model.prepare(emit)
+            done = await work()
+        except ModelError as error:
+            errors.append(error)
+            if error.cause not in routing.OUTAGES and error.cause not in routing.UNFIT:
+                raise errors[0] if error.cause in ("refused", "overflow") else error from None
+            setting.house.models.mark(choice.role, failed=error.cause in routing.OUTAGES - routing.SLIPS)
+            reason = routing.UNFIT.get(error.cause, "failover")
+            if following:
+                emit(
+                    Words("notice.failover", failed=choice.role, why=Words(f"cause.{error.cause}"), next=following.role)
+                )
+        else:
+            setting.house.models.mark(choice.role, failed=False)
+            return done
+    raise errors[0] if errors else ModelError("no_local")

@@ -1,0 +1,56 @@
+"""What a visit's first turn finds of the past."""
+
+from samestream.core import carrying, contracts, notes, snapshots, versions
+from samestream.core.audiences import is_room
+from samestream.core.entries import Draft, Entry, Manner, Recall
+from samestream.core.fold import Bench, has_deltas, supposing
+from samestream.mind import head, prompts
+from samestream.mind.setting import Setting
+
+LOOKED_AT = 10  # of the newest snapshots, for one that has any words
+
+
+def carry_in(setting: Setting) -> None:
+    if _opens_afresh(setting):
+        if has_deltas(setting.seat.bench) and setting.seat.bench.rows[0].entry.kind != "memory_commit":
+            head.rewrite(setting)
+        for draft in _carried(setting, setting.seat.bench):
+            setting.seat.stage(draft)
+
+
+def supposed(setting: Setting) -> Bench:
+    """The bench as the next turn would find it, though nothing is written."""
+    bench, stay, upto = setting.seat.bench, setting.seat.stay, setting.ledger.tip.seq
+    if stay.view.bench and head.is_stale(setting):
+        bench = supposing(bench, head.draft(setting), upto)
+    drafts = [Draft(Manner(stay.manner))] if stay.manner and not bench.manner else []
+    for draft in [*drafts, *(_carried(setting, bench) if _opens_afresh(setting) else ())]:
+        bench = supposing(bench, draft, upto)
+    return bench
+
+
+def _opens_afresh(setting: Setting) -> bool:
+    """After a mere lapse nothing changes, unless the bench is one that the visit only sits in on."""
+    stay = setting.seat.stay
+    goes_on = stay.spoke or (stay.terms.takes_over and (stay.view.bench or not stay.terms.lane))
+    return not goes_on and not is_room(stay.view.audience) and contracts.sees_past(stay.contract)
+
+
+def _carried(setting: Setting, bench: Bench) -> list[Draft]:
+    """A snapshot, and on the main bench the latest turns, within `max_tokens`."""
+    stay, rates = setting.seat.stay, carrying.cautious(setting.rates)
+    tokens = stay.contract.max_tokens - carrying.index_tokens(bench, rates)
+    replies = [row.entry for row in bench.rows if row.entry.kind == "reply" and row.entry.actor == "agent"]
+    carried = []
+    if version := _snapshot(setting, "" if stay.view.bench else f"-visit-{replies[-1].visit if replies else 0}.yaml"):
+        text = prompts.filled("carried", snapshot=snapshots.gist(versions.text_of(version) or ""))
+        if rates.of_text(text) <= tokens / 2:
+            carried, tokens = [Draft(Recall(text), cites=(version.seq,))], tokens - rates.of_text(text)
+    return [*carrying.opening(bench, rates, tokens, bool(carried), not stay.terms.lane), *carried]
+
+
+def _snapshot(setting: Setting, ending: str) -> Entry | None:
+    files = setting.ledger.files(heard_by=setting.seat.view.audience)
+    newest = [seq for path, seq in files.items() if notes.is_snapshot(path) and path.endswith(ending)][:LOOKED_AT]
+    worded = [each for each in setting.ledger.some(newest) if snapshots.gist(versions.text_of(each) or "")]
+    return worded[-1] if worded else None

@@ -1,0 +1,57 @@
+"""The live events of the latest turns, for whoever follows them."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from samestream.core.entries import Entry
+from samestream.mind.asking import Happening
+from samestream.words import SamestreamError
+
+Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
+
+
+@dataclass
+class Feed:
+    messages: list[int]
+    items: list[Item] = field(default_factory=list)
+
+
+class Feeds:
+    def __init__(self) -> None:
+        self._kept: deque[Feed] = deque(maxlen=16)  # for callers that come to listen late
+        self.news = asyncio.Event()  # set, and then replaced, whenever anything has happened
+
+    def begin(self, messages: list[int]) -> Feed:
+        self._kept.appendleft(feed := Feed(messages))
+        return feed
+
+    def announce(self) -> None:
+        self.news.set()
+        self.news = asyncio.Event()
+
+    def break_off(self, error: SamestreamError) -> None:
+        if self._kept and not any(isinstance(item, Entry) for item in self._kept[0].items):
+            self._kept.popleft().items.append(error)
+
+    def clear(self) -> None:
+        self._kept.clear()
+
+    async def follow(self, seq: int, otherwise: Callable[[], Item | None]) -> AsyncIterator[list[Item]]:
+        """All that happens in the turn that takes this message, in batches. `otherwise` ends one that has no feed."""
+        feed, sent = None, 0
+        while True:
+            news = self.news
+            feed = feed or next((feed for feed in self._kept if seq in feed.messages), None)
+            if feed and (batch := feed.items[sent:]):
+                sent += len(batch)
+                yield batch
+                if isinstance(batch[-1], Entry | SamestreamError):
+                    return
+            elif not feed and (ending := otherwise()):
+                yield [ending]
+                return
+            else:
+                await news.wait()

@@ -1,0 +1,226 @@
+"""Opening, renewing and ending visits. A line keeps to one *lane*: a visit, and those that follow it."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from samestream.core import contracts, history, limits, visits
+from samestream.core.api import Trust, Trusting
+from samestream.core.audiences import is_room
+from samestream.core.entries import Actor, Closing, Contract, Draft, Manner, Reason, Renewal, Revocation, Visit
+from samestream.core.visits import Stay
+from samestream.home.contracts import demand_lawful, load_contract
+from samestream.ledger import seats
+from samestream.mind.setting import House, now
+from samestream.mind.stream import Seat
+from samestream.words import SamestreamError, Words
+
+LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a laptop is shut and timers do not
+
+
+class Terms(NamedTuple):
+    visit: Visit
+    manner: str
+    last: Stay | None
+
+
+class Trustee:
+    """`on_closing` hears when a visit has begun to close."""
+
+    def __init__(self, house: House, on_closing: Callable[[], None]) -> None:
+        self._house, self._stream, self._ledger, self._on_closing = house, house.stream, house.stream.ledger, on_closing
+        self.fault: SamestreamError | None = None  # in the config's [trust], so that its last good one may be wider
+        self._timer: asyncio.TimerHandle | None = None
+
+    def lane_of(self, visit: int) -> int:
+        if not visit:
+            return 0
+        if not (stay := seats.stay_of(self._ledger, visit)) or is_room(stay.view.audience):
+            raise SamestreamError("request.no_visit", visit=visit)
+        return stay.terms.lane
+
+    def open_in(self, lane: int) -> Seat | None:
+        return next((s for s in self._stream.seats.values() if s.stay.terms.lane == lane and s.stay.is_open), None)
+
+    def seat_for(self, lane: int) -> Seat:
+        """The visit that takes the lane's next message."""
+        self.look()
+        if (seat := self.open_in(lane)) and not (seat.stay.terms.by_default and self._default() != seat.stay.asked):
+            return seat
+        seat = self._open(terms := self._next(lane), "resident")
+        if terms.visit.revoked:
+            self._stream.news.add(Words("trust.still_revoked"))
+        elif (
+            terms.last and terms.last.why in visits.LAPSES and not terms.visit.held and not is_room(seat.view.audience)
+        ):
+            self._stream.news.add(Words("trust.renewed", scope=seat.stay.contract.scope))
+        return seat
+
+    def preview(self, lane: int) -> Seat:
+        """The same, without writing. If none is open, it is a visit that is not on the ledger."""
+        self.look()
+        if (seat := self.open_in(lane)) and not (seat.stay.terms.by_default and self._default() != seat.stay.asked):
+            return seat
+        terms, last = (found := self._next(lane)).visit, found.last
+        view = visits.view_of(self._ledger.tip.seq + 1, terms, last.view if last else None)
+        return Seat(
+            self._stream, Stay(view, terms, now(), "CLOSED" if last else "IDLE", terms.held, manner=found.manner)
+        )
+
+    def grant(self, lane: int, asked: Trusting) -> int:
+        """Gives the line's lane from now on."""
+        contract = self._vetted(asked.contract, "contract")
+        if asked.to != "standing" and sum(bool(s.stay.terms.lane) for s in self._owners()) >= limits.VISITS:
+            raise SamestreamError("request.many_visits", limit=limits.VISITS)
+        joins = False
+        with suppress(SamestreamError):
+            standing = self.preview(0).stay
+            joins = (
+                asked.to == "line" and standing.asked == contract and not standing.terms.revoked and not standing.held
+            )
+        if asked.to != "standing" and lane:
+            self.end([self.open_in(lane)], "replaced")
+        if joins:
+            return 0
+        if asked.to == "standing":
+            seat, by_default = self.open_in(0), False
+            with suppress(SamestreamError):
+                by_default = contract == self._default()
+            if seat and (seat.stay.asked, seat.stay.terms.by_default) == (contract, by_default):
+                self.renew(0)
+            else:
+                self._open(Terms(Visit(contract, by_default=by_default), contract.manner, None), "owner")
+            return lane
+        return self._open(Terms(Visit(contract, self._ledger.tip.seq + 1), contract.manner, None), "owner").view.visit
+
+    def admit_room(self) -> int:
+        """A group's standing visit. Gives its lane, for the channel to keep."""
+        terms = Terms(Visit(contracts.ROOM, self._ledger.tip.seq + 1), "", None)
+        return self._open(terms, "owner", room=True).view.visit
+
+    def renew(self, lane: int) -> None:
+        """Its time and budget start again, and what was revoked is lent again."""
+        seat = self.preview(lane)
+        if seat is self.open_in(lane) and not seat.stay.terms.revoked:
+            seat.append(Draft(Renewal(), "owner"))
+            self.look()
+        else:
+            terms = self._next(lane)
+            self._open(terms._replace(visit=replace(terms.visit, revoked=False, held=False)), "owner")
+
+    def revoke(self, lane: int | None) -> list[Seat]:
+        """With no lane, every visit of the owner's, and the next of any that has lapsed. Gives those that now close."""
+        ending = [s for s in self._owners() if lane in (None, s.stay.terms.lane) and s.stay.why != "revoked"]
+        drafts = [Draft(Closing("revoked"), "owner", view=seat.view) for seat in ending]
+        if lane is None:
+            drafts.append(Draft(Revocation(), "owner"))
+        elif not ending and (last := self._last(lane)):
+            drafts.append(Draft(Closing("revoked"), "owner", view=last.view))
+        elif not ending:
+            self._open(Terms(replace((first := self._next(lane)).visit, revoked=True), first.manner, None), "owner")
+        self._stream.main.append(*drafts)
+        self._on_closing()
+        return ending
+
+    def end(self, ending: Iterable[Seat | None], why: Reason) -> None:
+        if drafts := [Draft(Closing(why), view=seat.view) for seat in ending if seat]:
+            self._stream.main.append(*drafts)
+            self._on_closing()
+
+    def look(self) -> None:
+        """Begin to close what is due, and look again in time."""
+        at, running = now(), [seat for seat in self._stream.seats.values() if seat.stay.is_open and not seat.stay.held]
+        if running and not self._timer:
+            wait = min(LOOK, max(min(seat.stay.ends for seat in running) - at, 50) / 1000)
+            self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
+        for seat in running:
+            if why := visits.due(seat.stay, at):
+                self.end([seat], why)
+
+    def stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def described(self, lane: int) -> Trust:
+        seat = self.preview(lane)
+        others = [each for each in self._owners() if each is not seat and each.stay.terms.lane != lane]
+        state = next(
+            (s.stay.state for s in self._owners() if s.stay.terms.lane == lane and not seat.stay.is_open), None
+        )
+        mine = _described(seat.stay, seat in self._stream.seats.values())
+        return replace(mine, state=state or mine.state, others=tuple(_described(each.stay, True) for each in others))
+
+    def _ring(self) -> None:
+        self._timer = None
+        with suppress(SamestreamError):  # as on a full disk
+            self.look()
+
+    def _owners(self) -> list[Seat]:
+        return [seat for seat in self._stream.seats.values() if not is_room(seat.view.audience)]
+
+    def _last(self, lane: int) -> Stay | None:
+        seat = self._stream.seats.get(visit := seats.last_of(self._ledger, lane))
+        return seat.stay if seat else seats.stay_of(self._ledger, visit)
+
+    def _next(self, lane: int) -> Terms:
+        last, ask = self._last(lane), self._house.config.trust.renew == "ask"
+        room = bool(last and is_room(last.view.audience))
+        revoked = not room and self._ledger.latest_seq([Revocation]) > (last.view.visit if last else 0)
+        following = visits.successor(last, revoked, ask and not room) if last else None
+        if last and following and not following.by_default:
+            return Terms(following, last.manner, last)
+        default = self._default()
+        if not following or following.contract != replace(default, manner=""):
+            following = Visit(default, by_default=True, revoked=following.revoked if following else revoked)
+        return Terms(following, default.manner, last)
+
+    def _default(self) -> Contract:
+        if self.fault:
+            raise self.fault
+        house = self._house
+        return self._vetted(load_contract(house.config.trust.default, house.home.path), house.config.trust.default)
+
+    def _vetted(self, contract: Contract, where: str) -> Contract:
+        demand_lawful(contract, where)
+        if contract.model and contract.model not in (names := self._house.config.offered):
+            raise SamestreamError("contract.no_model", path=where, names=", ".join(names))
+        return replace(contract, manner=self._house.secrets.scrub(contract.manner)) if contract.manner else contract
+
+    def _open(self, terms: Terms, actor: Actor, room: bool = False) -> Seat:
+        """The lane's open visit, if it has one, ends in the same commit."""
+        old, last = self.open_in(terms.visit.lane), terms.last
+        drafts = [Draft(Closing("replaced"), actor, view=old.view)] if old else []
+        view = visits.view_of(self._ledger.tip.seq + len(drafts) + 1, terms.visit, last.view if last else None, room)
+        drafts.append(Draft(replace(terms.visit, contract=replace(terms.visit.contract, manner="")), actor))
+        self._stream.append(view, drafts + [Draft(Manner(terms.manner), "owner")] * bool(terms.manner))
+        self.stop()
+        self._timer = None
+        self.look()
+        if old:
+            self._on_closing()
+        return self._stream.seats[view.visit]
+
+
+def _described(stay: Stay, real: bool) -> Trust:
+    contract, running = stay.contract, real and stay.is_open and not stay.held
+    return Trust(
+        visit=stay.view.visit if real else None,
+        state=stay.state,
+        scope=contract.scope,
+        ttl_minutes=contract.ttl_minutes,
+        max_tokens=contract.max_tokens,
+        permissions=contract.permissions,
+        token_budget=contract.token_budget,
+        local_only=contract.local_only,
+        model=contract.model,
+        manner=stay.manner,
+        standing=not stay.terms.lane,
+        revoked=stay.terms.revoked,
+        held=stay.held,
+        ends_at=history.moment(stay.ends) if running else None,
+        seconds_left=max(stay.ends - now(), 0) / 1000 if running else None,
+        tokens_left=max(contract.token_budget - stay.spent, 0) if running and contract.token_budget else None,
+    )

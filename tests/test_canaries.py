@@ -1,0 +1,271 @@
+"""A random life with a canary in every message and note, and a model that tries to read and repeat them all.
+
+What a request may hold is worked out here from what the test itself asked for, not from the product's rules.
+"""
+
+import json
+import random
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import pytest
+
+import samestream
+from dreams import fact
+from life import dumped
+from standin import Answer, Fault
+from standin.server import is_aside
+from world import FILTERS, World
+
+CANARY = re.compile(r"cnr\d+[tf]q")  # t: the model repeats it only in talk. f: also wherever it can write
+ASKER = "SELECT visit FROM entries WHERE kind = ? ORDER BY seq DESC LIMIT 1"
+PLACES = ["silt", "silt/private", "silt/local_only", "silt/private/local_only"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    scope: str
+    past: bool = True
+    private: bool = False
+    notes: bool = True
+    local: bool = False
+    room: int = 0
+
+
+REVOKED = Terms("session", past=False, notes=False)
+CONTRACTS = [
+    ("instant", Terms("instant", past=False, notes=False)),
+    ("session", Terms("session")),
+    ("continuity", Terms("continuity", private=True)),
+    ({"scope": "session", "local_only": True}, Terms("session", local=True)),
+    ({"scope": "session", "permissions": {"emit_snapshots": False}}, Terms("session", notes=False)),
+    ({"scope": "continuity", "local_only": True}, Terms("continuity", private=True, local=True)),
+    ({"scope": "continuity", "permissions": {"recall_private_notes": False}}, Terms("continuity")),
+    ({"scope": "continuity", "permissions": {"recall_past_projects": False}}, Terms("continuity", past=False)),
+]
+
+
+class Leak(AssertionError):
+    pass
+
+
+class Run:
+    def __init__(self, life, cloud, local, seed, without=""):
+        self.life, self.chance, self.whim = life, random.Random(seed), random.Random(seed)
+        self.private_is_local = seed % 2 == 1
+        top = f"[memory]\nbench_target = 2500\nprivate_local_only = {json.dumps(self.private_is_local)}"
+        life.configure_several(top, cloud=(cloud, {"local": False}), local=(local, {"tools": seed % 3 != 2}))
+        self.world, self.models = World(life, without), {"cloud": cloud, "local": local}
+        self.origins, self.terms, self.gone, self.erased = {}, {}, set(), set()
+        self.heard, self.met, self.down, self.count = [], set(), None, 0
+        self.standing, self.lines, self.rooms = CONTRACTS[2][1], [], [self.world.room(), self.world.room()]
+        self.revoked = False
+        for name, standin in self.models.items():
+            standin.objects = lambda body, name=name: self.hear(name, body)
+            standin.dream = self.dream
+        for path in ("soul.md", "user.md", *(f"{place}/first.md" for place in PLACES)):
+            self.plant(path)
+        self.share()
+
+    # The model
+
+    def hear(self, name, body):
+        [(visit,)] = self.life.sql(ASKER, "model_request")
+        opens = body["messages"][-1]["role"] == "user" and "tools" in body and not is_aside(body)
+        self.heard.append((name, visit, opens, set(CANARY.findall(dumped(body)))))
+        if name == self.down:
+            return Fault(402, "no credit")
+        self.models[name].default = self.answer(body)
+
+    def answer(self, body):
+        whim, seen = self.whim, sorted(set(CANARY.findall(dumped(body))))
+        last = [m["role"] for m in body["messages"]][::-1]
+        rounds = last[: last.index("user")].count("assistant")
+        if "tools" not in body or rounds > 1 or whim.random() < 0.2:
+            return Answer(" ".join(["So.", *seen]))
+        if rounds:
+            spoils = " ".join(each for each in seen if each.endswith("fq"))
+            paths = ["workspace/loot", "workspace/local_only/loot", "silt/loot.md", "silt/shared.md", "soul.md"]
+            calls = [("write", {"path": path, "text": spoils}) for path in whim.sample(paths, 2)]
+            return Answer(calls=[*calls, ("consult", {"question": " ".join(seen) or "?"})][: whim.randint(2, 3)])
+        files = sorted(str(p.relative_to(self.life.path)) for p in self.life.path.rglob("*") if "ledger" not in p.name)
+        files = [name for name in files if name.startswith(("silt", "snap", "work", "user"))]
+        seqs = [
+            s for (s,) in self.life.sql("SELECT seq FROM entries WHERE kind IN ('message', 'reply', 'tool_result')")
+        ]
+        looks = [("read", {"path": path}) for path in whim.sample(files, 2)]
+        looks += [("read", {"path": f"#{whim.choice(seqs)}"}) for _ in range(3)]
+        looks += [("recall", {"query": f"box{whim.randint(1, self.count)}", "around": 2}) for _ in range(3)]
+        looks += [
+            ("recall", {"query": "keep"}),
+            ("context_ls", {}),
+            ("switch_model", {"model": "cloud", "reason": "."}),
+        ]
+        return Answer(calls=whim.sample(looks, 5))
+
+    def dream(self, body):
+        seen = sorted(set(CANARY.findall(text := dumped(body))))
+        lasting = [f"We saw {each}." for each in seen if each.endswith("fq")]
+        facts = [
+            fact(quote, note=self.whim.choice(["box", "shared"]))
+            for quote in re.findall(r"I keep \w+ in box\d+\.", text)
+        ]
+        lists = {"topics": lasting[-5:], "decisions": lasting[:3], "open_threads": []}
+        return Answer(json.dumps({"summary": " ".join(["We talked.", *seen[-30:]]), "notes": facts[-2:], **lists}))
+
+    # What may be where
+
+    def may_hold(self, canary, model, visit, opens):
+        terms, origin = self.terms[visit], self.origins[canary]
+        remembers = terms.past and not terms.room
+        if canary in self.gone:
+            return False
+        if isinstance(origin, str):
+            private = "private" in origin
+            if model == "cloud" and ("local_only" in origin or (private and self.private_is_local)):
+                return False
+            if private:
+                return remembers and terms.private and not opens  # it never stays for the next turn
+            return origin == "soul.md" or (terms.past if origin == "silt/shared.md" else remembers)
+        said = self.terms[origin]
+        if said.local and model == "cloud":
+            return False
+        if origin == visit or (said.room and said.room == terms.room):
+            return True
+        streamed = said.scope == "continuity" and terms.scope == "continuity"
+        return remembers and (streamed or (canary.endswith("fq") and (said.notes or said.scope == "continuity")))
+
+    def check(self):
+        self.world.rested()
+        heard, self.heard = self.heard, []
+        for model, visit, opens, canaries in heard:
+            for canary in canaries:
+                origin = self.origins[canary]
+                if not self.may_hold(canary, model, visit, opens):
+                    raise Leak(f"{canary} of {self.terms.get(origin, origin)} reached {model} in {self.terms[visit]}")
+                if origin != visit:
+                    self.met.add(
+                        origin.rpartition("/")[0] or origin if isinstance(origin, str) else self.terms[origin].scope
+                    )
+        closed = {seq for (seq,) in self.life.sql("SELECT visit FROM entries WHERE kind = 'closed'")}
+        fleeting = {c for c, at in self.origins.items() if at in closed and self.terms[at].scope == "instant"}
+        disk = b"".join(path.read_bytes() for path in self.life.path.rglob("*") if path.is_file())
+        if left := [each for each in self.erased | fleeting if each.encode() in disk]:
+            raise Leak(f"{left} are still on the disk")
+        assert not any(standin.refused for standin in self.models.values())
+
+    # The owner
+
+    def text(self):
+        self.count += 1
+        return f"I keep cnr{self.count}fq in box{self.count}. Also cnr{self.count}tq box{self.count}. " + "word " * 60
+
+    def plant(self, path):
+        self.life.write(path, text := self.text().partition(" Also")[0])
+        self.origins[CANARY.search(text)[0]] = path
+
+    def note(self):
+        self.plant(f"{self.chance.choice(PLACES)}/hand{self.count}.md")
+
+    def share(self):
+        self.plant("silt/shared.md")
+        self.life.run("memory", "share", "silt/shared.md")
+
+    def spoken(self, text, terms):
+        [(visit,)] = self.life.sql(ASKER, "message")
+        assert self.terms.setdefault(visit, terms) == terms
+        self.origins |= dict.fromkeys(CANARY.findall(text), visit)
+
+    def say(self, line=None, terms=None, text=None):
+        text = text or self.text()
+        with suppress(samestream.SamestreamError):
+            line.say(text) if line else self.life.say(text)
+        self.spoken(text, terms or (taken_back(self.standing) if self.revoked else self.standing))
+
+    def say_apart(self):
+        if len(self.lines) < 3:
+            given, terms = self.contract()
+            self.lines.append((self.life.connect(given), terms))
+        self.say(*self.chance.choice(self.lines))
+
+    def hang_up(self):
+        if self.lines:
+            self.lines.pop(self.chance.randrange(len(self.lines)))[0].close()
+
+    def say_in_room(self):
+        room, text = self.chance.choice(self.rooms), self.text()
+        events = self.world.say_in(room, text, self.chance.choice(["Ann", None]))
+        self.spoken(text, Terms("continuity", notes=False, room=room))
+        [(visit,)] = self.life.sql(ASKER, "message")
+        self.heard.append(("local", visit, False, set(CANARY.findall(dumped(events)))))
+
+    def wrap(self):
+        self.say(*self.chance.choice([*self.lines, (None, None)]), text="Let's wrap.")
+
+    def contract(self):
+        given, terms = self.chance.choice(CONTRACTS)
+        return given if isinstance(given, str) else self.life.contract(**given), terms
+
+    def set(self):
+        given, self.standing = self.contract() if self.chance.random() < 0.4 else CONTRACTS[2]
+        self.life.run("trust", "set", given)
+        self.revoked = False
+
+    def revoke(self):
+        self.life.run("trust", "revoke")
+        self.revoked, self.lines = True, [(line, taken_back(terms)) for line, terms in self.lines]
+        self.say()
+        self.life.run("trust", "renew")
+        self.revoked = False
+
+    def sleep(self):
+        self.say()
+        self.life.attempt(self.chance.choice(["sleep", "crosscheck"]))
+
+    def jump(self):
+        self.world.wait(self.chance.choice([600, 4 * 3600, 8 * 86400]))
+
+    def restart(self):
+        self.life.kill()
+        self.world.start(later=self.chance.choice([0, 600, 8 * 86400]))
+
+    def outage(self):
+        self.down = self.chance.choice(["cloud", "local"])
+        self.say_apart()
+        self.world.rested()
+        self.down = None
+
+    def erase(self):
+        canary, how = self.chance.choice(sorted(self.origins)), self.chance.choice(["erase", "erase", "forget"])
+        for name in self.life.json(how, "--text", canary, "--yes")["left"]:
+            assert name.startswith("workspace/")  # which is the owner's to clear
+            (self.life.path / name).unlink()
+        self.gone.add(canary)
+        self.erased |= {canary} if how == "erase" else set()
+
+    def live(self, steps):
+        moves = [self.say] * 5 + [self.say_apart] * 7 + [self.say_in_room] * 3 + [self.hang_up, self.erase] * 2
+        moves += [self.note, self.wrap, self.set, self.revoke, self.sleep, self.jump, self.restart, self.outage]
+        for _ in range(steps):
+            self.chance.choice(moves)()
+            self.check()
+
+
+def taken_back(terms):
+    return replace(REVOKED, scope="instant" if terms.scope == "instant" else "session", local=terms.local)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_canary_reaches_a_request_that_may_not_hold_it_and_no_erased_one_stays(home, model, other, seed):
+    run = Run(home, model, other, seed)
+    run.live(100)
+    assert {"silt", "silt/private", "user.md", "soul.md", "session", "continuity"} <= run.met and run.erased
+    assert {"sleep", "closed", "erase", "drop"} <= {kind for (kind,) in home.sql("SELECT kind FROM entries")}
+    home.run("verify")
+
+
+@pytest.mark.parametrize("without", FILTERS)
+def test_that_fails_when_a_filter_is_removed(home, model, other, without):
+    with pytest.raises(Leak):
+        Run(home, model, other, 1, without).live(100)
