@@ -8,6 +8,7 @@ import random
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pytest
 
@@ -189,6 +190,10 @@ class Run:
             self.lines.append((self.life.connect(given), terms))
         self.say(*self.chance.choice(self.lines))
 
+    def visit(self, given, terms):
+        with self.life.connect(given if isinstance(given, str) else self.life.contract(**given)) as line:
+            self.say(line, terms), self.say(line, terms)
+
     def hang_up(self):
         if self.lines:
             self.lines.pop(self.chance.randrange(len(self.lines)))[0].close()
@@ -236,8 +241,8 @@ class Run:
         self.world.rested()
         self.down = None
 
-    def erase(self):
-        canary, how = self.chance.choice(sorted(self.origins)), self.chance.choice(["erase", "erase", "forget"])
+    def erase(self, how=None):
+        canary, how = self.chance.choice(sorted(self.origins)), how or self.chance.choice(["erase", "erase", "forget"])
         for name in self.life.json(how, "--text", canary, "--yes")["left"]:
             assert name.startswith("workspace/")  # which is the owner's to clear
             (self.life.path / name).unlink()
@@ -247,8 +252,9 @@ class Run:
     def live(self, steps):
         moves = [self.say] * 5 + [self.say_apart] * 7 + [self.say_in_room] * 3 + [self.hang_up, self.erase] * 2
         moves += [self.note, self.wrap, self.set, self.revoke, self.sleep, self.jump, self.restart, self.outage]
-        for _ in range(steps):
-            self.chance.choice(moves)()
+        tour = [partial(self.visit, *each) for each in CONTRACTS]  # so that no seed misses a kind of visit
+        for move in [*tour, *self.chance.choices(moves, k=steps), partial(self.erase, "erase")]:
+            move()
             self.check()
 
 
@@ -259,7 +265,7 @@ def taken_back(terms):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_canary_reaches_a_request_that_may_not_hold_it_and_no_erased_one_stays(home, model, other, seed):
     run = Run(home, model, other, seed)
-    run.live(100)
+    run.live(90)
     assert {"silt", "silt/private", "user.md", "soul.md", "session", "continuity"} <= run.met and run.erased
     assert {"sleep", "closed", "erase", "drop"} <= {kind for (kind,) in home.sql("SELECT kind FROM entries")}
     home.run("verify")
@@ -268,4 +274,4 @@ def test_no_canary_reaches_a_request_that_may_not_hold_it_and_no_erased_one_stay
 @pytest.mark.parametrize("without", FILTERS)
 def test_that_fails_when_a_filter_is_removed(home, model, other, without):
     with pytest.raises(Leak):
-        Run(home, model, other, 1, without).live(100)
+        Run(home, model, other, 1, without).live(90)

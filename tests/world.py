@@ -89,7 +89,8 @@ def _serve(clock, without):
     if without:
         module, path, nothing = FILTERS[without]
         owner, (*inner, name) = import_module(f"samestream.{module}"), path.split(".")
-        assert hasattr(owner := getattr(owner, inner[0]) if inner else owner, name)
+        owner = getattr(owner, inner[0]) if inner else owner
+        assert hasattr(owner, name)
         setattr(owner, name, nothing)
     set_clock()
     signal.signal(signal.SIGUSR1, set_clock)

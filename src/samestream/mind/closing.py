@@ -22,7 +22,7 @@ async def close(sleeper: Sleeper, hurried: bool, emit: Emit) -> None:
     setting = sleeper.asker.setting
     seat, stay = setting.seat, setting.seat.stay
     snapshot = None
-    if stay.spoke and stay.contract.permissions.emit_snapshots:
+    if stay.spoke and not stay.held and stay.contract.permissions.emit_snapshots:
         try:
             snapshot = await _snapshot(sleeper, not (hurried or stay.is_void or stay.is_spent), emit)
         except SamestreamError as error:

@@ -104,7 +104,8 @@ class Dreamer:
         for mark in filter(sleep.is_private_mark, rows if setting.contract.permissions.emit_snapshots else ()):
             turn = setting.ledger.some(set(mark.entry.cites) - setting.ledger.forgotten(mark.entry.cites))
             audience = audiences.narrowest(setting.seat.view.audience, [entry.audience for entry in turn])
-            told.setdefault(audience, []).extend(Row(each.seq, each) for each in turn if isinstance(each.body, Message))
+            if audiences.hears(setting.granted.audience, audience):  # it may have been another visit's
+                told.setdefault(audience, []).extend(Row(m.seq, m) for m in turn if isinstance(m.body, Message))
         for audience, said in told.items():
 
             async def work(audience: Audience = audience, said: list[Row] = said) -> None:

@@ -3,8 +3,6 @@
 import time
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from samestream.core import audiences, contracts, routing, sleep
 from samestream.core.audiences import Reach
 from samestream.core.entries import Audience, Contract, ModelChoice, Purpose, Route, Target
@@ -95,13 +93,20 @@ class Setting:
         private_too = self.config.memory.private_local_only and audiences.is_private(audience)
         return audiences.is_local(audience) or private_too
 
-    def reach(self, local: bool | None = None) -> Reach:
-        """What the visit may look up now. A turn that outlasts a lapse which is not simply renewed has no past."""
-        stay, contract = self.seat.stay, self.contract
-        if now() >= stay.ends and not (contracts.keeps_bench(contract) and self.config.trust.renew == "auto"):
-            contract = replace(contract, permissions=contracts.NOTHING)
-        local = any(model.target.local for model in self.house.models.values()) if local is None else local
-        return contracts.reach_of(contract, stay.view, local, self.config.memory.private_local_only)
+    @property
+    def granted(self) -> Reach:
+        local = any(model.target.local for model in self.house.models.values())
+        return contracts.reach_of(self.contract, self.seat.view, local, self.config.memory.private_local_only)
+
+    def reach(self, local: bool = True) -> Reach:
+        """What a lookup may find now. A turn that outlasts a lapse which is not simply renewed has no past.
+
+        Without `local` it finds nothing that would hand the turn to a local model.
+        """
+        reach, renews = self.granted, contracts.keeps_bench(self.contract) and self.config.trust.renew == "auto"
+        if not local:
+            reach = contracts.reach_of(self.contract, self.seat.view, False, self.config.memory.private_local_only)
+        return reach if renews or now() < self.seat.stay.ends else reach._replace(notes=False, history=False)
 
     @property
     def _configured(self) -> list[tuple[Route, str | None]]:

@@ -102,7 +102,9 @@ class Turn:
         bench, self._setting.asked_for = self.seat.bench, None
         ending = Draft(body, actor, cites, audience := audience_of(bench))
         leaving = [carrying.leaving(bench, self.messages)] if audience != bench.view.audience else []
-        return self.seat.append(*before, ending, *filter(None, leaving))[len(before)]
+        made = self.seat.append(*before, ending, *filter(None, leaving))
+        self._setting.stream.news.strike([entry.seq for entry in made[: len(before)]])  # the failure tells of that
+        return made[len(before)]
 
     def _record_calls(self, answer: Answer, usage: Draft) -> list[Entry]:
         target, scrub, audience = self._setting.model.target, self._setting.secrets.scrub, audience_of(self.seat.bench)

@@ -9,7 +9,7 @@ from samestream.core.entries import Draft, Opinion, Preference
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of
-from samestream.words import SamestreamError
+from samestream.words import SamestreamError, Words
 
 
 class Routes:
@@ -22,8 +22,11 @@ class Routes:
 
     async def grant(self, request: Request) -> Response:
         asked, line = await body_of(request, api.Trusting, 8192), self._writing(request)
-        held = self._held(line)
+        held, seat = self._held(line), self._trustee.open_in(line.lane)
         line.lane = self._trustee.grant(line.lane, asked)
+        if held and seat and seat.stay.is_void:
+            held = []
+            self._resident.stream.news.add(Words("trust.unsent"))
         return await self._outcome(line, held, tell=asked.to != "own")
 
     async def renew(self, request: Request) -> Response:
