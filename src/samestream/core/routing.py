@@ -33,6 +33,8 @@ class Choice(NamedTuple):
 def ranked(options: Sequence[Option], wishes: Wishes, scope: Scope, local: bool) -> list[Choice]:
     """Best first. `wishes` name models, the weightiest first. With `local` no other model is in the list at all."""
     first = wanted(options, wishes, scope)
+    if len(options) == 1:
+        return [first] if options[0].target.local or not local else []
     target = next(each.target for each in options if each.role == first.role)
 
     def fitness(each: Option) -> tuple[float, ...]:
@@ -49,10 +51,10 @@ def wanted(options: Sequence[Option], wishes: Wishes, scope: Scope) -> Choice:
     for reason, role in wishes:
         if any(each.role == role for each in options):
             return Choice(role or "", reason)
+    if len(options) == 1:
+        return Choice(options[0].role, "only")
     best = sorted(options, key=lambda each: -each.quality)
     local = sorted((each for each in options if each.target.local), key=_size, reverse=True)
-    if len(options) == 1:
-        return Choice(best[0].role, "only")
     if local and scope != "continuity":
         return Choice(local[-1].role, "small_local") if scope == "instant" else Choice(local[0].role, "larger_local")
     if scope == "instant":

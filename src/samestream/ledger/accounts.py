@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from samestream.core.entries import Entry, ModelRequest, Tokens, Usage
 from samestream.core.spend import MILLIONTHS, SLOT, Spent, is_accounted
+from samestream.ledger import prepared
 from samestream.ledger.schema import spend
 
 _s, _ = spend.c, bindparam
@@ -31,7 +32,7 @@ def add(connection: Connection, entry: Entry) -> None:
         case ModelRequest():
             slot, most = entry.at // SLOT, math.ceil(body.reserved * MILLIONTHS)
             given = {"when": slot, "who": body.model, "why": body.purpose, "most": most, "request": entry.seq}
-            if not connection.execute(_open, given).rowcount:
+            if not prepared.run(connection, _open, given).rowcount:
                 row = (slot, body.model, body.purpose, 1, 0, 0, 0, 0, most, entry.seq, most)
                 connection.execute(insert(spend).values(row))
         case Usage():
@@ -39,7 +40,7 @@ def add(connection: Connection, entry: Entry) -> None:
             more = {"input": used.input, "cached": used.cached, "output": used.output}
             more["cost"] = round((body.cost or 0) * MILLIONTHS) if known else 0
             sums = {f"more_{name}": min(max(value, 0), 2**40) for name, value in more.items()}
-            connection.execute(_close, sums | {"request": entry.cites[0], "known": int(known)})
+            prepared.run(connection, _close, sums | {"request": entry.cites[0], "known": int(known)})
 
 
 def since(connection: Connection, at: int) -> Spent:

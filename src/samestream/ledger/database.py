@@ -77,7 +77,7 @@ class Database:
         if self._file_identity() != self._identity:  # SQLite would go on writing to a file that no longer has a name
             raise LedgerError("ledger.replaced", path=self.path)
         with self._explained(), self._connection.begin():
-            self._connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield self._connection
 
     def scrub(self) -> None:
@@ -128,10 +128,10 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:
-            code = TROUBLE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF)
-            if code:
-                raise LedgerError(code, path=self.path, why=error.orig) from error
-            raise self.damaged(error.orig) from error
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            if code := TROUBLE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
+                raise LedgerError(code, path=self.path, why=cause) from error
+            raise self.damaged(cause) from error
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error

@@ -33,6 +33,7 @@ from samestream.core.periods import Span
 from samestream.core.ranking import NOTES, RESULTS, Passage
 from samestream.core.spoken import TALK, Spoken, spoken
 from samestream.core.terms import terms
+from samestream.ledger import prepared
 from samestream.ledger.schema import entries as headers
 from samestream.ledger.schema import passages, visits
 
@@ -52,7 +53,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
     """Numbers follow from headers alone, so a ledger with erased bodies gives the same ones again."""
     if not (found := [(entry, said) for entry in entries if (said := spoken(entry)) or entry.kind in TALK]):
         return
-    n, seq, at, *place = connection.execute(_last).first() or (0, 0, 0)
+    n, seq, at, *place = prepared.run(connection, _last).fetchone() or (0, 0, 0)
     rows, texts = [], []
     for entry, said in found:
         if (scope := scope_of(connection, entry)) == "instant":
@@ -71,7 +72,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         rows.append(row)
     for statement, values in ((_add_passage, rows), (_add_terms, texts)):
         if values:
-            connection.execute(statement, values)
+            prepared.run(connection, statement, *values)
 
 
 def scope_of(connection: Connection, entry: Entry) -> Scope:

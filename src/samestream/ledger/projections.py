@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message, Visit
 from samestream.core.fold import benches_of, is_personal, replaced
 from samestream.core.visits import opened
-from samestream.ledger import accounts, index
+from samestream.ledger import accounts, index, prepared
 from samestream.ledger.schema import Seq, bench, files, forgotten, imports, inbox, passages, pending, spend, visits
 from samestream.ledger.schema import entries as headers
 
@@ -50,14 +50,14 @@ def _project(connection: Connection, entry: Entry) -> None:
     match entry.kind:  # a reply also cites its request, which has no row in the inbox
         case "message":
             key = short(entry.body.key) if isinstance(entry.body, Message) else None
-            connection.execute(_queue, {"seq": entry.seq, "key": key, "takes": 0})
+            prepared.run(connection, _queue, {"seq": entry.seq, "key": key, "takes": 0})
         case "turn":
-            connection.execute(_take, [{"cited": seq} for seq in entry.cites])
+            prepared.run(connection, _take, *[{"cited": seq} for seq in entry.cites])
         case "lease" if isinstance(entry.body, Lease) and entry.body.after_crash:
             cut_off = inbox.c.outcome.is_(None), inbox.c.takes > 0
             connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
-            connection.execute(_close, [{"cited": seq, "by": entry.seq} for seq in entry.cites])
+            prepared.run(connection, _close, *[{"cited": seq, "by": entry.seq} for seq in entry.cites])
         case "drop" | "trim" | "sleep" if not is_personal(entry):
             connection.execute(_unseat, [{"cited": seq, "by": entry.seq, "on": entry.bench} for seq in replaced(entry)])
         case "instructions":
@@ -84,7 +84,7 @@ def _project(connection: Connection, entry: Entry) -> None:
     if entry.kind in BENCH_KINDS:
         kind = PERSONAL[entry.kind] if is_personal(entry) else entry.kind
         for each in benches_of(entry):
-            connection.execute(_seat, {"seq": entry.seq, "bench": each, "kind": kind})
+            prepared.run(connection, _seat, {"seq": entry.seq, "bench": each, "kind": kind})
 
 
 def _take_away(connection: Connection, entry: Entry) -> None:

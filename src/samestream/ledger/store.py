@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete
 
 from samestream.core import chain
 from samestream.core.entries import MAIN, Audience, Body, Draft, Entry, Header, ModelChoice, Target, View, kind_of
-from samestream.ledger import index
+from samestream.ledger import index, prepared
 from samestream.ledger.database import Database, LedgerError
 from samestream.ledger.projections import project, short
 from samestream.ledger.schema import bodies, entries, files, forgotten, imports, inbox, pending
@@ -76,7 +76,7 @@ class Ledger:
         """All or none, and on the disk when this returns. It is refused if another writer has come since."""
         linked = self._link(drafts, view, generation)
         with self.database.writing() as connection:
-            if tuple(connection.execute(_tip).first() or (0, 0)) != (self.head.seq, self.head.epoch):
+            if tuple(prepared.run(connection, _tip).fetchone() or (0, 0)) != (self.head.seq, self.head.epoch):
                 raise LedgerError("ledger.fenced")
             if erased := [seq for entry, _ in linked if entry.kind == "erase" for seq in entry.cites]:
                 self._erase(connection, erased)
@@ -164,13 +164,13 @@ class Ledger:
     def waiting(self) -> dict[int, int]:
         """The unanswered messages in order, each with its `takes`."""
         with self.database.reading() as connection:
-            rows = connection.execute(_waiting).all()
+            rows = prepared.run(connection, _waiting).fetchall()
         return dict(sorted((seq, takes) for seq, takes in rows))
 
     def message_with(self, key: str) -> int | None:
         with self.database.reading() as connection:
-            seq: int | None = connection.scalar(_by_key, {"key": short(key)})
-        return seq
+            found = prepared.run(connection, _by_key, {"key": short(key)}).fetchall()
+        return found[0][0] if found else None
 
     def outcome(self, message: int) -> Entry | None:
         ending = select(inbox.c.outcome).where(inbox.c.seq == message).scalar_subquery()
@@ -209,7 +209,7 @@ class Ledger:
 def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
     add_headers(connection, [entry for entry, _ in linked])
     if rows := [{"seq": entry.seq, "salt": entry.salt, "content": content} for entry, content in linked if content]:
-        connection.execute(_add_body, rows)
+        prepared.run(connection, _add_body, *rows)
     project(connection, [entry for entry, _ in linked])
 
 
@@ -219,7 +219,7 @@ def add_headers(connection: Connection, added: Sequence[Header]) -> None:
         | {"cites": msgspec.json.encode(entry.cites).decode()}
         for entry in added
     ]
-    connection.execute(_add_header, headers)
+    prepared.run(connection, _add_header, *headers)
 
 
 def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:

@@ -31,10 +31,12 @@ class Sleeper:
 
     @property
     def unsettled(self) -> bool:
-        if not (self._seat.stay.is_open and self._setting.contract.permissions.emit_snapshots and self._leads):
+        if not (
+            self._seat.stay.state == "ACTIVE" and self._setting.contract.permissions.emit_snapshots and self._leads
+        ):
             return False
         new = self._new(self._seat.bench.rows)
-        return not self._seat.stay.held and any(r.entry.kind == "message" or sleep.is_private_mark(r) for r in new)
+        return any(r.entry.kind == "message" or sleep.is_private_mark(r) for r in new)
 
     async def between_turns(self, emit: Emit) -> None:
         wished, self.wished, target = self.wished, False, self._setting.bench_target

@@ -148,7 +148,8 @@ class Resident:
         """Take up a changed config, between turns. Gives what is wrong with it, if the last good one stays."""
         problem = self._reload_files()
         await self.house.models.follow(self.config, self.house.secrets)
-        self._setting.use(self._setting.upcoming())
+        if self._setting.model is not self.house.models.get(self._setting.choice.role):
+            self._setting.use(self._setting.upcoming())
         return problem
 
     def _reload_files(self) -> Words | None:
