@@ -2,6 +2,7 @@
 
 import json
 import threading
+from pathlib import Path
 
 import pytest
 import yaml
@@ -413,3 +414,10 @@ def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down
         terminal.type(CTRL_D)
         assert terminal.status() == 0
     assert closed(past) == ["revoked", "time"] and not past.json("trust")["revoked"]
+
+
+def test_the_docs_show_the_table_of_states_and_a_contract_that_is_valid(life, model):
+    page = (Path(__file__).parents[1] / "docs" / "trust.md").read_text()
+    assert visits.diagram() in page
+    life.configure_several(small=(model, {})).write("c.yaml", page.split("```yaml")[1].split("```")[0])
+    assert life.json("trust", "set", str(life.path / "c.yaml"))["tokens_left"] == 200_000

@@ -63,17 +63,19 @@ def is_private_mark(row: Row) -> bool:
     return isinstance(row.entry.body, Drop) and row.entry.body.why == "private"
 
 
-def is_worth_asking(model: Target, rows: Sequence[Row]) -> bool:
-    return bool(choices(rows)) if is_simple(model) else any(row.entry.kind in ("message", "sleep") for row in rows)
+def is_worth_asking(purpose: Purpose, model: Target, rows: Sequence[Row]) -> bool:
+    if is_simple(model):
+        return bool(choices(purpose, rows))
+    return any(row.entry.kind in ("message", "sleep") for row in rows)
 
 
-def choices(rows: Sequence[Row]) -> list[str]:
+def choices(purpose: Purpose, rows: Sequence[Row]) -> list[str]:
+    """The owner's sentences that can stand as notes; for a snapshot, any that state something."""
     said = [evidence.first_hand(row.entry) or "" for row in rows if row.entry.kind == "message"]
-    return list(
-        dict.fromkeys(
-            each for text in said for each in map(evidence.asserted, sentences(text)) if evidence.is_telling(each)
-        )
-    )[-MOST_CHOICES:]
+    stated = dict.fromkeys(each for text in said for each in map(evidence.asserted, sentences(text)))
+    if purpose == "snapshot":
+        return [each for each in stated if len(each) <= 300 and len(evidence.substance(each)) > 1][-MOST_CHOICES:]
+    return list(filter(evidence.is_telling, stated))[-MOST_CHOICES:]
 
 
 def schema(purpose: Purpose, model: Target, offered: Sequence[str]) -> str:
@@ -143,5 +145,5 @@ def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
         each for each in dict.fromkeys(sentences(dream.summary)) if len(evidence.substance(each)) > 1 and holds(each)
     ]
     facts = [Fact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
-    topics = [fact.quote for fact in facts if evidence.source_of(fact.quote, rows)]
+    topics = [fact.quote for fact in dream.facts if evidence.source_of(fact.quote, rows)]
     return Dream(" ".join(kept) or (dream.summary and NOTHING_KEPT), facts, topics)

@@ -111,7 +111,7 @@ class Dreamer:
             async def work(audience: Audience = audience, said: list[Row] = said) -> None:
                 fit = sleep.fitting([[row] for row in said], setting.rates, self.room_for_rows())
                 shown = [row for [row] in fit]
-                if sleep.is_worth_asking(setting.model.target, shown):
+                if sleep.is_worth_asking("settle", setting.model.target, shown):
                     subject = Subject("settle", shown, shown, setting.ledger.tip.seq + 1, apart=True)
                     self.note(await self.dream(subject, audience, emit), shown)
 

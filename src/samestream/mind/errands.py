@@ -26,7 +26,7 @@ def question(
     target = setting.model.target
     noting = setting.contract.permissions.emit_snapshots
     if sleep.is_simple(target):
-        offered = sleep.choices(new) if noting else []
+        offered = sleep.choices(purpose, new) if noting else []
         text = prompts.filled(f"simple_{purpose}", notes=f"\n{prompts.filled('simple_notes')}" if offered else "")
         return text, sleep.schema(purpose, target, offered), ()
     said = [row.entry.body.text for row in new if isinstance(row.entry.body, Message)]

@@ -127,7 +127,7 @@ class Sleeper:
                 shown, whole = list(self._fitting(unsettled)), False
             rows = [row for turn in shown for row in turn]
             new = self._new(rows) if purpose == "settle" or not sleep.is_simple(self._setting.model.target) else rows
-            if not sleep.is_worth_asking(self._setting.model.target, new if purpose == "settle" else rows):
+            if not sleep.is_worth_asking(purpose, self._setting.model.target, new if purpose == "settle" else rows):
                 return None, rows
             subject = Subject(purpose, rows, new, 0 if whole else rows[0].place)
             return await self._dreamer.dream(subject, self._seat.view.audience, emit), rows
