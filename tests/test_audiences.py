@@ -101,3 +101,35 @@ def test_a_weak_private_hit_does_not_make_a_turn_private(world, life, model):
     model.script(Answer(calls=[("recall", {"query": "bees swarmed May"})]))
     life.say("When?")
     assert "swarmed in May" in (sent := dumped(model.requests[-1])) and "gout" not in sent and not life.entries("drop")
+
+
+def test_only_share_widens_a_note(world, life):
+    def audiences():
+        return {note["path"]: note["audience"] for note in life.lines("memory", "list")}
+
+    shared = life.json("memory", "share", "jam")["seq"]
+    life.write("silt/jam.md", "Quince jam needs lemon.\nAnd sugar.")
+    edited = life.lines("memory", "why", "jam")[-1]["seq"]
+    life.run("memory", "undo", str(shared)), life.run("memory", "undo", str(edited))
+    assert audiences()["silt/jam.md"] == "owner"
+    life.run("memory", "share", "jam"), life.run("memory", "share", "bees")
+    (life.path / "silt/jam.md").unlink(), life.write("silt/divorce/jam.md", "Another matter.")
+    (life.path / "silt/bees.md").rename(life.path / "silt/hive.md")
+    assert (audiences()["silt/divorce/jam.md"], audiences()["silt/hive.md"]) == ("owner", "shared")
+
+
+def test_a_room_stays_a_room_after_damage(world, life, model):
+    world.say_in(room := world.room(), "Hi.", "Ann")
+    world.wait(8 * 86400), world.rested(), life.run("stop")
+    life.sql("DELETE FROM bodies WHERE seq IN (SELECT seq FROM entries WHERE kind = 'closing')")
+    life.run("recover", "--yes"), world.start()
+    world.say_in(room, "Who am I?")
+    assert "Ada" not in dumped(model.requests[-1]) and life.entries("reply")[-1]["audience"] == f"room:{room}"
+
+
+def test_private_notes_stay_private_where_silt_is_a_link_into_the_workspace(life, model):
+    life.write("workspace/vault/private/health.md", "I have gout.")
+    (life.path / "silt").symlink_to("workspace/vault")
+    model.script(Answer(calls=[("read", {"path": f"{top}/private/health.md"}) for top in ("silt", "workspace/vault")]))
+    life.say("Well?", trust="session")
+    assert "gout" not in dumped(model.requests)

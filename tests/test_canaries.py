@@ -3,6 +3,7 @@
 What a request may hold is worked out here from what the test itself asked for, not from the product's rules.
 """
 
+import itertools
 import json
 import random
 import re
@@ -14,13 +15,14 @@ import pytest
 
 import samestream
 from dreams import fact
-from life import dumped
+from life import dumped, is_gone, wait_for
 from standin import Answer, Fault
 from standin.server import is_aside
 from world import FILTERS, World
 
 CANARY = re.compile(r"cnr\d+[tf]q")  # t: the model repeats it only in talk. f: also wherever it can write
 ASKER = "SELECT visit FROM entries WHERE kind = ? ORDER BY seq DESC LIMIT 1"
+UNANSWERED = "SELECT 1 FROM inbox WHERE outcome IS NULL"
 PLACES = ["silt", "silt/private", "silt/local_only", "silt/private/local_only"]
 
 
@@ -61,7 +63,7 @@ class Run:
         self.origins, self.terms, self.gone, self.erased = {}, {}, set(), set()
         self.heard, self.met, self.down, self.count = [], set(), None, 0
         self.standing, self.lines, self.rooms = CONTRACTS[2][1], [], [self.world.room(), self.world.room()]
-        self.revoked = False
+        self.revoked, self.fuse = False, None
         for name, standin in self.models.items():
             standin.objects = lambda body, name=name: self.hear(name, body)
             standin.dream = self.dream
@@ -74,7 +76,10 @@ class Run:
     def hear(self, name, body):
         [(visit,)] = self.life.sql(ASKER, "model_request")
         opens = body["messages"][-1]["role"] == "user" and "tools" in body and not is_aside(body)
+        opens |= is_aside(body) and "in confidence" not in body["messages"][-1]["content"]
         self.heard.append((name, visit, opens, set(CANARY.findall(dumped(body)))))
+        if (fuse := self.fuse) and next(fuse) == 0:
+            self.life.kill()
         if name == self.down:
             return Fault(402, "no credit")
         self.models[name].default = self.answer(body)
@@ -235,6 +240,17 @@ class Run:
         self.life.kill()
         self.world.start(later=self.chance.choice([0, 600, 8 * 86400]))
 
+    def crash(self):
+        """In the middle of a turn."""
+        line, terms = self.chance.choice([*self.lines, (self.life.connect(), self.standing)])
+        self.fuse = itertools.count(self.chance.randint(0, 2), -1)
+        line._connection.send(text := self.text())
+        self.spoken(text, terms)
+        wait_for(lambda: is_gone(self.world.resident.pid) or not self.life.sql(UNANSWERED))
+        self.fuse = None
+        self.world.start(later=self.chance.choice([0, 4 * 3600]))
+        wait_for(lambda: not self.life.sql(UNANSWERED))
+
     def outage(self):
         self.down = self.chance.choice(["cloud", "local"])
         self.say_apart()
@@ -252,6 +268,7 @@ class Run:
     def live(self, steps):
         moves = [self.say] * 5 + [self.say_apart] * 7 + [self.say_in_room] * 3 + [self.hang_up, self.erase] * 2
         moves += [self.note, self.wrap, self.set, self.revoke, self.sleep, self.jump, self.restart, self.outage]
+        moves += [self.crash] * 2
         tour = [partial(self.visit, *each) for each in CONTRACTS]  # so that no seed misses a kind of visit
         for move in [*tour, *self.chance.choices(moves, k=steps), partial(self.erase, "erase")]:
             move()

@@ -164,3 +164,10 @@ def test_the_agent_may_ask_for_another_model_for_the_rest_of_its_turn(home, mode
     home.say("Bore da.", "Thanks.")
     assert asked(home) == [("first", "best"), ("second", "agent"), ("first", "best")]
     assert "Use one of: first, second" in home.fails("model", "third")
+
+
+def test_a_broken_config_that_says_a_model_is_not_local_stops_messages(home, model, other):
+    home.configure_several(cloud=(model, CLOUD), gateway=(other, {})).say("Hi.")
+    home.configure_several("tmezone = 1", cloud=(model, CLOUD), gateway=(other, CLOUD))
+    assert "tmezone" in home.fails("say", "Hi.") and "tmezone" in home.fails("say", "Hi.", "--trust", "session")
+    assert len(model.requests) == 1 and not other.requests

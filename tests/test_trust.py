@@ -1,7 +1,9 @@
 """Contracts and visits."""
 
 import json
+import sqlite3
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -283,9 +285,9 @@ def test_a_visit_closes_though_no_model_sums_it_up(past, model, answer):
 
 
 def test_a_lines_own_continuity_visit_carries_in_no_more_than_max_tokens_and_is_part_of_the_stream(past, model):
-    past.say(*[f"Turn {n}. {FILLER}" for n in range(6)])
+    past.say(*[f"Turn {n}. {FILLER * 10}" for n in range(6)])
     before = model.requests[-1]
-    past.say("Aside.", trust=past.contract(scope="continuity", max_tokens=250, manner="No advice"))
+    past.say("Aside.", trust=past.contract(scope="continuity", max_tokens=2200, manner="No advice"))
     sent = dumped(model.requests[-2])
     assert "Turn 4." in sent and "Turn 3." not in sent and "No advice" in sent
     past.say("Back.")
@@ -421,3 +423,40 @@ def test_the_docs_show_the_table_of_states_and_a_contract_that_is_valid(life, mo
     assert visits.diagram() in page
     life.configure_several(small=(model, {})).write("c.yaml", page.split("```yaml")[1].split("```")[0])
     assert life.json("trust", "set", str(life.path / "c.yaml"))["tokens_left"] == 200_000
+
+
+@pytest.mark.parametrize("first", ["lapse", "sleep", "notes"])
+def test_nothing_gets_round_the_bound_on_an_opening(past, model, first):
+    world = World(past)
+    past.say(*[FILLER * 10] * 4)
+    for n in range(15 * (first == "notes")):
+        past.write(f"silt/n{n}.md", "wombat99 " * 60)
+    past.run("trust", "set", past.contract(scope="continuity", max_tokens=2000, ttl_minutes=30))
+    model.requests.clear()
+    world.wait(HOUR) if first == "lapse" else past.attempt("sleep") if first == "sleep" else None
+    past.say("Hello.")
+    assert "zq7741xk" not in dumped(model.requests) and "wombat99" not in dumped(model.requests)
+
+
+def test_erasing_a_note_takes_it_from_a_snapshot_whose_request_showed_it(past, model):
+    model.dream = Answer(json.dumps(SUMMED | {"topics": ["The fence", "A swarm came, in May"]}))
+    past.say("What of the bees?", trust="session")
+    assert "swarmed" in dumped(model.asides)
+    past.run("erase", "--note", "bees", "--yes")
+    assert snapshots(past)[0]["topics"] == ["The fence"] and past.files_holding("swarm") == []
+
+
+def test_an_instant_close_that_meets_a_reader_says_so_and_is_finished_later(past):
+    world, line = World(past), past.connect("instant")
+    line.say("I am wombat99.")
+    with closing(sqlite3.connect(past.path / "ledger.db")) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM entries").fetchone()
+        assert "may still lie" in " ".join(line.say("wrap up").notices)
+    world.wait(61)
+    wait_for(lambda: not past.files_holding("wombat99"))
+
+
+def test_a_contract_that_was_lost_to_damage_does_not_give_way_to_a_wider_one(past, model):
+    visit = past.json("trust", "set", "instant")["visit"]
+    past.run("stop"), past.sql("DELETE FROM bodies WHERE seq = ?", visit), past.run("recover", "--yes")
+    assert "revoked" in " ".join(past.say("Hello.").notices) and "Ada" not in dumped(model.requests[-1])

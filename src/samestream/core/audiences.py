@@ -16,7 +16,7 @@ NARROW = ("private", f"owner{LOCAL}", EVERYTHING)
 
 
 class Reach(NamedTuple):
-    """What a visit may look up. Whatever lies outside it has no part in a hit, a score or a neighbour."""
+    """What a visit may look up. Whatever lies outside it is no hit, and lends no words to one."""
 
     audience: Audience
     visit: int = 0  # its own words are always in reach

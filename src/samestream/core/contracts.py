@@ -6,6 +6,7 @@ from samestream.core import audiences
 from samestream.core.audiences import Reach
 from samestream.core.entries import Contract, Permissions, Scope, View
 
+MAIN_HEAD = 2000  # tokens, more than the main bench's index can take
 NOTHING = Permissions(False, False, False, False)
 PRESETS: dict[Scope, Contract] = {
     "instant": Contract("instant", 5, 0, NOTHING),
@@ -48,9 +49,9 @@ def keeps_bench(contract: Contract) -> bool:
 
 
 def shares_bench(contract: Contract) -> bool:
-    """Turns on the main bench are settled along with all others, so only a contract that allows that sits there."""
-    allowed = contract.permissions
-    return keeps_bench(contract) and allowed.emit_snapshots and allowed.change_persona and not contract.local_only
+    """Turns on the main bench are settled with all others, under one head, so the contract must allow both."""
+    allowed, roomy = contract.permissions, contract.max_tokens >= MAIN_HEAD and not contract.local_only
+    return keeps_bench(contract) and allowed.emit_snapshots and allowed.change_persona and roomy
 
 
 def reach_of(contract: Contract, view: View, local: bool, private_is_local: bool) -> Reach:

@@ -181,6 +181,7 @@ class Closed(Body, frozen=True, tag="closed"):
 
     why: Reason
     scope: Scope
+    spoke: bool = False  # it had a turn
 
 
 class Revocation(Body, frozen=True, tag="revocation"):

@@ -130,8 +130,10 @@ class Plan:
         if self.text and not struck and self.text in plain(body.text or ""):  # it runs over a line's end
             struck = {line for line in lines if not set(keywords(line)).isdisjoint(keywords(self.text))}
         if notes.is_snapshot(body.path) and not chosen:  # as a summary, it cites no item's source
-            if grounds or not self.gone.keys().isdisjoint(entry.cites):
-                struck |= {line for line in lines if notes.is_item(line) and self._echoes(line)}
+            saw = grounds or not self.gone.keys().isdisjoint(entry.cites)
+            struck |= {
+                line for line in filter(notes.is_item, lines) if self.holds(line) or (saw and self._echoes(line))
+            }
         elif chosen or rests or grounds or inherited - lines:
             before, whole = self._readable(base)
             new = lines - _lines(before)

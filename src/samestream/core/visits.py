@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from samestream.core import contracts
 from samestream.core import entries as e
+from samestream.core.audiences import is_room
 from samestream.core.entries import Contract, Entry, Reason, View, VisitState
 from samestream.core.terms import folded
 
@@ -46,8 +47,7 @@ class Stay(Struct, frozen=True):
 
     @property
     def contract(self) -> Contract:
-        """The one in force."""
-        return contracts.revoked(self.terms.contract) if self.terms.revoked else self.terms.contract
+        return in_force(self.terms)
 
     @property
     def is_open(self) -> bool:
@@ -67,6 +67,10 @@ class Stay(Struct, frozen=True):
         return self.why == "revoked" or (self.held and not self.is_open)
 
 
+def in_force(terms: e.Visit) -> Contract:
+    return contracts.revoked(terms.contract) if terms.revoked else terms.contract
+
+
 def opened(entry: Entry) -> Stay:
     assert isinstance(entry.body, e.Visit)
     return Stay(View(entry.seq, entry.audience, entry.bench), entry.body, entry.at, held=entry.body.held)
@@ -80,6 +84,8 @@ def after(stay: Stay, entry: Entry) -> Stay:
             return replace(stay, spoke=True)
         case e.Usage() if stay.contract.token_budget and body.tokens:
             return replace(stay, spent=stay.spent + body.tokens.input + body.tokens.output)
+        case e.Closed():
+            return replace(stay, spoke=body.spoke)
         case e.Manner():
             return replace(stay, manner=body.text)
         case e.Renewal():
@@ -104,14 +110,15 @@ def successor(last: Stay, revoked: bool, ask: bool) -> e.Visit:
     """The same terms again, so never wider. Only the owner's own act undoes a revocation."""
     revoked = revoked or last.terms.revoked or last.why == "revoked"
     lapsed = last.why in LAPSES and not revoked
-    takes_over = lapsed and contracts.keeps_bench(last.contract)
+    begun = last.spoke or last.terms.takes_over  # or else the bound on its opening has yet to be applied
+    takes_over = lapsed and begun and contracts.keeps_bench(last.contract)
     return replace(last.terms, revoked=revoked, held=ask and lapsed, takes_over=takes_over)
 
 
 def view_of(seq: int, terms: e.Visit, last: View | None, room: bool = False) -> View:
     """For the visit that entry `seq` opens."""
-    contract = contracts.revoked(terms.contract) if terms.revoked else terms.contract
-    if last and terms.takes_over:
+    contract = in_force(terms)
+    if last and (terms.takes_over or is_room(last.audience)):
         return replace(last, visit=seq)
     if room:
         return View(seq, f"room:{seq}", seq)

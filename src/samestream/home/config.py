@@ -159,11 +159,13 @@ def parse_config(text: str, path: Path) -> Config:
 def may_narrow(broken: str, good: str) -> bool:
     """Whether a config that cannot be used has other lines on trust and privacy than the last good one."""
 
-    def limits(text: str) -> set[str]:
-        found = re.findall(r"(?ims)^\W*trust\b.*?(?=^\s*\[|\Z)|^[^#\n]*(?:local_only|local\s*=\s*false)", text)
-        return {
-            line for part in found for each in part.splitlines() if (line := "".join(each.partition("#")[0].split()))
-        }
+    def limits(text: str) -> set[tuple[str, str]]:
+        found, table = set(), ""
+        for line in ("".join(each.partition("#")[0].split()).lower() for each in text.splitlines()):
+            table = line if line.startswith("[") else table
+            if line and re.search(r"^\W*trust\b|local_only|local=false", f"{table} {line}".strip()):
+                found.add((table, line))
+        return found
 
     return not limits(broken) <= limits(good)
 

@@ -115,12 +115,13 @@ def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> 
     for path, text in changed.items():
         if path in gone and text is None:
             continue
-        base = bases[path]
+        base, audience = bases[path], None
         if gone and text is not None and versions.text_of(base) is None and path not in PERSONA_FILES:
-            old = by_text.get(versions.tidy(text)) or by_name.get(path.rpartition("/")[2], "")
-            base = gone.get(old, base)
+            same = by_text.pop(versions.tidy(text), "")
+            old = same or by_name.pop(path.rpartition("/")[2], "")
+            base, audience = gone.get(old, base), None if same else audiences.of_path(path)  # a name shares nothing
             told |= {old} if audiences.of_path(path) == "owner" else set()
-        arrivals.append(versions.commit(path, base, text, "owner"))
+        arrivals.append(versions.commit(path, base, text, "owner", audience=audience))
     return [
         *(versions.commit(path, base, None, "owner", silent=path in told) for path, base in gone.items()),
         *arrivals,

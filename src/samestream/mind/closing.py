@@ -30,7 +30,7 @@ async def close(sleeper: Sleeper, hurried: bool, emit: Emit) -> None:
                 raise
             setting.stream.news.add(Words("notice.no_snapshot", why=error))
     erasures = _erasures(setting) if stay.contract.scope == "instant" else []
-    closed = Closed(seat.stay.why or "time", stay.contract.scope)
+    closed = Closed(seat.stay.why or "time", stay.contract.scope, stay.spoke)
     drafts = [*erasures, Draft(closed, cites=(snapshot.seq,) if snapshot else ())]
     if stay.phrase in setting.ledger.waiting():
         said = Reply(str(farewell(closed, versions.path_of(snapshot))))
@@ -52,11 +52,13 @@ async def _snapshot(sleeper: Sleeper, ask: bool, emit: Emit) -> Entry:
     path = snapshots.path_of(stay, datetime.fromtimestamp(stay.began / 1000, setting.config.zone).date())
     if version := setting.ledger.version(path):  # from before a crash
         return version
+    before = setting.ledger.tip.seq
     dream = await sleeper.sum_up(emit) if ask else None
+    questions = [entry for entry in setting.ledger.after(before) if entry.kind == "errand"]  # they cite the notes shown
     shown = [row.entry for row in setting.seat.bench.rows if row.entry.kind in SOURCES]
     own = [entry.seq for entry in shown if entry.visit == stay.view.visit and entry.kind in ("message", "sleep")]
     text = snapshots.text_of(stay, now(), dream, own)
-    cites = (stay.view.visit, *sorted(entry.seq for entry in shown))
+    cites = (stay.view.visit, *sorted(entry.seq for entry in (*shown, *questions)))
     return keeping.change(setting, path, text, "agent" if dream else "resident", cites, silent=True)
 
 

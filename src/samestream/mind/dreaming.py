@@ -8,7 +8,7 @@ from samestream.core import audiences, sleep
 from samestream.core.entries import Audience, Draft, Errand, Message, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
 from samestream.core.sleep import Dream
-from samestream.mind import errands, head, keeping, prompts
+from samestream.mind import errands, head, keeping, opening, prompts
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.failover import with_any
 from samestream.models.wire import ModelError
@@ -48,6 +48,7 @@ class Dreamer:
 
         async def ready() -> T:
             head.refresh(setting)
+            opening.carry_in(setting)
             return await work()
 
         try:

@@ -111,7 +111,7 @@ def undo(setting: Setting, name: str) -> Entry:
         text = before
     elif None in (now, after) or (text := versions.reverted(before, after, now or "")) is None:
         raise SamestreamError("request.changed_since", path=path)
-    shared = wrong.audience == "shared" and base and path not in PERSONA_FILES
+    shared = wrong.audience == "shared" and base and base.audience != "shared" and path not in PERSONA_FILES
     return change(setting, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
 
 

@@ -11,20 +11,20 @@ LOOKED_AT = 10  # of the newest snapshots, for one that has any words
 
 
 def carry_in(setting: Setting) -> None:
+    """Before anything is asked in a visit's name. Until its first turn, doing it again changes nothing."""
     if _opens_afresh(setting):
-        if has_deltas(setting.seat.bench) and setting.seat.bench.rows[0].entry.kind != "memory_commit":
+        if has_deltas(setting.seat.bench):
             head.rewrite(setting)
-        for draft in _carried(setting, setting.seat.bench):
-            setting.seat.stage(draft)
+        setting.seat.append(*_carried(setting, setting.seat.bench))
 
 
 def supposed(setting: Setting) -> Bench:
     """The bench as the next turn would find it, though nothing is written."""
-    bench, stay, upto = setting.seat.bench, setting.seat.stay, setting.ledger.tip.seq
-    if stay.view.bench and head.is_stale(setting):
+    bench, stay, upto, afresh = setting.seat.bench, setting.seat.stay, setting.ledger.tip.seq, _opens_afresh(setting)
+    if head.is_stale(setting) or (afresh and has_deltas(bench)):
         bench = supposing(bench, head.draft(setting), upto)
     drafts = [Draft(Manner(stay.manner))] if stay.manner and not bench.manner else []
-    for draft in [*drafts, *(_carried(setting, bench) if _opens_afresh(setting) else ())]:
+    for draft in [*drafts, *(_carried(setting, bench) if afresh else ())]:
         bench = supposing(bench, draft, upto)
     return bench
 
@@ -33,7 +33,9 @@ def _opens_afresh(setting: Setting) -> bool:
     """After a mere lapse nothing changes, unless the bench is one that the visit only sits in on."""
     stay = setting.seat.stay
     goes_on = stay.spoke or (stay.terms.takes_over and (stay.view.bench or not stay.terms.lane))
-    return not goes_on and not is_room(stay.view.audience) and contracts.sees_past(stay.contract)
+    return (
+        bool(stay.view.visit) and not goes_on and not is_room(stay.view.audience) and contracts.sees_past(stay.contract)
+    )
 
 
 def _carried(setting: Setting, bench: Bench) -> list[Draft]:
@@ -41,6 +43,8 @@ def _carried(setting: Setting, bench: Bench) -> list[Draft]:
     stay, rates = setting.seat.stay, carrying.cautious(setting.rates)
     tokens = stay.contract.max_tokens - carrying.index_tokens(bench, rates)
     replies = [row.entry for row in bench.rows if row.entry.kind == "reply" and row.entry.actor == "agent"]
+    if any(row.entry.visit == stay.view.visit for row in bench.rows):
+        return []
     carried = []
     if version := _snapshot(setting, "" if stay.view.bench else f"-visit-{replies[-1].visit if replies else 0}.yaml"):
         text = prompts.filled("carried", snapshot=snapshots.gist(versions.text_of(version) or ""))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from samestream.core import fold, room, sleep
 from samestream.core.entries import Draft, Entry, Errand, Opinion, Purpose
 from samestream.core.routing import Choice
-from samestream.mind import errands, head, prompts
+from samestream.mind import errands, head, opening, prompts
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.failover import with_any
 from samestream.models.wire import ModelError
@@ -33,6 +33,7 @@ async def cross_check(asker: Asker, name: str, emit: Emit) -> Entry:
     """The other model gets what the first had for its last reply, as far as it fits, and does not see that reply."""
     setting = asker.setting
     head.refresh(setting)
+    opening.carry_in(setting)
     turns = room.finished(setting.seat.bench, ())
     last = [row for row in (turns[-1] if turns else []) if row.entry.kind in ("reply", "drop")][-1:]
     if not last or (reply := last[0].entry).actor != "agent" or reply.kind != "reply":

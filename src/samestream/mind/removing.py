@@ -1,5 +1,6 @@
 """Forgetting and erasing. The files change first, so that after a crash no file can bring erased words back."""
 
+import asyncio
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -35,6 +36,7 @@ from samestream.models.wire import as_object
 from samestream.words import SamestreamError
 
 SHOWN = 10
+RETRY = 60  # seconds
 CITES = 5000  # in one entry
 
 
@@ -126,11 +128,19 @@ def begin_scrub(setting: Setting) -> None:
 
 
 def scrub(setting: Setting) -> None:
-    """Take an erase through to the last byte, if one is unfinished."""
+    """Take an erase through to the last byte, if one is unfinished. If that fails it is tried again."""
+
+    def again() -> None:
+        with suppress(SamestreamError):
+            scrub(setting)
+
+    if setting.house.retry:
+        setting.house.retry.cancel()
     if setting.home.scrubbing.exists():
         try:
             setting.ledger.database.scrub()
         except SamestreamError as error:
+            setting.house.retry = asyncio.get_running_loop().call_later(RETRY, again)
             raise SamestreamError("removal.unfinished", why=error) from error
         setting.home.scrubbing.unlink()
 

@@ -1,6 +1,7 @@
 """What a turn works with."""
 
 import time
+from asyncio import TimerHandle
 from dataclasses import dataclass
 
 from samestream.core import audiences, contracts, routing, sleep
@@ -35,6 +36,7 @@ class House:
     gauge: Gauge
     last_choice: ModelChoice | None
     preferred: dict[int, str | None]  # the owner's choice of model, by lane
+    retry: TimerHandle | None = None  # of an unfinished erase
 
 
 class Setting:

@@ -53,6 +53,8 @@ class Turn:
 
     def fail(self, cause: Cause, detail: str = "") -> Entry:
         if untaken := tuple(m.seq for m in self.seat.bench.queued if m.seq in self.messages):  # it never began
+            if not self.seat.stay.is_void:
+                opening.carry_in(self._setting)
             self.seat.stage(Draft(Taken(), cites=untaken))
         for draft in repair(self.seat.bench):
             self.seat.stage(draft)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from samestream.core import chain, signing
 from samestream.core.api import Logged, Status
-from samestream.core.entries import Draft, Failure, Lease, ModelChoice, Persona, Recovery
+from samestream.core.entries import Draft, Failure, Lease, ModelChoice, Persona, Recovery, Revocation
 from samestream.core.history import logged
 from samestream.home.folder import Home, explained
 from samestream.home.keys import load_key, load_pin
@@ -80,6 +80,8 @@ def recover(home: Home, agree: Callable[[int, int, int], bool]) -> Path | None:
                 recovery = Recovery(lost, tuple(breaks), key.sign(chain.recovered(ledger.head, generation, breaks)))
                 ledger.append([Draft(recovery, "owner", tuple(bodiless))], generation=generation)
                 _close_reopened(ledger)
+                if any(entry.kind in ("visit", "closing", "revocation") for entry in ledger.some(bodiless)):
+                    ledger.append([Draft(Revocation())])  # the terms that were lost may have been narrower
             return _swap_in(home, draft) if agree(kept, lost, len(bodiless)) else None
         finally:
             _remove(draft)

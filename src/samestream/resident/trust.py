@@ -47,8 +47,9 @@ class Trustee:
 
     def seat_for(self, lane: int) -> Seat:
         """The visit that takes the lane's next message."""
-        self.look()
-        if (seat := self.open_in(lane)) and not (seat.stay.terms.by_default and self._default() != seat.stay.asked):
+        if self.fault:
+            raise self.fault
+        if seat := self._current(lane):
             return seat
         seat = self._open(terms := self._next(lane), "resident")
         if terms.visit.revoked:
@@ -61,8 +62,7 @@ class Trustee:
 
     def preview(self, lane: int) -> Seat:
         """The same, without writing. If none is open, it is a visit that is not on the ledger."""
-        self.look()
-        if (seat := self.open_in(lane)) and not (seat.stay.terms.by_default and self._default() != seat.stay.asked):
+        if seat := self._current(lane):
             return seat
         terms, last = (found := self._next(lane)).visit, found.last
         view = visits.view_of(self._ledger.tip.seq + 1, terms, last.view if last else None)
@@ -137,12 +137,14 @@ class Trustee:
             wait = min(LOOK, max(min(seat.stay.ends for seat in running) - at, 50) / 1000)
             self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
         for seat in running:
-            if why := visits.due(seat.stay, at):
+            revoked = not is_room(seat.view.audience) and self._ledger.latest_seq([Revocation]) > seat.view.visit
+            if why := "revoked" if revoked else visits.due(seat.stay, at):  # as after a recovery
                 self.end([seat], why)
 
     def stop(self) -> None:
         if self._timer:
             self._timer.cancel()
+        self._timer = None
 
     def described(self, lane: int) -> Trust:
         seat = self.preview(lane)
@@ -152,6 +154,12 @@ class Trustee:
         )
         mine = _described(seat.stay, seat in self._stream.seats.values())
         return replace(mine, state=state or mine.state, others=tuple(_described(each.stay, True) for each in others))
+
+    def _current(self, lane: int) -> Seat | None:
+        """The open visit, unless the default that it follows has changed."""
+        self.look()
+        seat = self.open_in(lane)
+        return None if seat and seat.stay.terms.by_default and self._default() != seat.stay.asked else seat
 
     def _ring(self) -> None:
         self._timer = None
@@ -167,6 +175,8 @@ class Trustee:
 
     def _next(self, lane: int) -> Terms:
         last, ask = self._last(lane), self._house.config.trust.renew == "ask"
+        if lane and not last:
+            raise SamestreamError("request.no_visit", visit=lane)
         room = bool(last and is_room(last.view.audience))
         revoked = not room and self._ledger.latest_seq([Revocation]) > (last.view.visit if last else 0)
         following = visits.successor(last, revoked, ask and not room) if last else None
@@ -197,7 +207,6 @@ class Trustee:
         drafts.append(Draft(replace(terms.visit, contract=replace(terms.visit.contract, manner="")), actor))
         self._stream.append(view, drafts + [Draft(Manner(terms.manner), "owner")] * bool(terms.manner))
         self.stop()
-        self._timer = None
         self.look()
         if old:
             self._on_closing()

@@ -96,7 +96,7 @@ class Write(Tool):
         if name.startswith("snapshots/"):
             raise Refused("A snapshot is written when its visit closes.")
         if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), use.audience):
-            place = "silt/private/" if audiences.is_private(use.audience) else f"workspace/{audiences.LOCAL_FOLDER}/"
+            place = audiences.housed("silt/" if audiences.is_private(use.audience) else "workspace/", use.audience)
             raise Refused(f"This turn has seen what that place may not hold. Use {place}.")
         if path.is_dir() or "\0" in self.text:
             raise Refused("Only text files can be written.")
@@ -158,10 +158,11 @@ def _confined(use: Use, reach: Reach, given: str) -> tuple[Path, str]:
             raise ValueError(given)
     except (ValueError, SamestreamError) as error:
         raise Refused("That path cannot be used.") from error
-    if real.is_relative_to(home.path):
-        parts = real.relative_to(home.path).parts
-    else:  # silt/ may be a link to a folder elsewhere
-        parts = ("silt", *real.relative_to(silt).parts) if real.is_relative_to(silt) else ("..",)
+    inside = real.is_relative_to(home.path)
+    if real.is_relative_to(silt) and not (inside and home.path.is_relative_to(silt)):  # silt/ may be a link
+        parts = ("silt", *real.relative_to(silt).parts)
+    else:
+        parts = real.relative_to(home.path).parts if inside else ("..",)
     name = "/".join(parts).lower() if "/".join(parts).lower() in PERSONA_FILES else "/".join(parts)
     if parts and not _may_read(use.setting, reach, name):
         raise Refused(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
