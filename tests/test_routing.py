@@ -1,5 +1,6 @@
 """Several models: which is asked, failover, privacy, and second opinions."""
 
+import signal
 import threading
 
 import pytest
@@ -171,3 +172,33 @@ def test_a_broken_config_that_says_a_model_is_not_local_stops_messages(home, mod
     home.configure_several("tmezone = 1", cloud=(model, CLOUD), gateway=(other, CLOUD))
     assert "tmezone" in home.fails("say", "Hi.") and "tmezone" in home.fails("say", "Hi.", "--trust", "session")
     assert len(model.requests) == 1 and not other.requests
+
+
+def test_the_owners_model_is_tried_at_once_and_kept_through_a_revocation(home, model, other):
+    home.configure_several('[routing]\nchat = "b"\ncontinuity = "a"', a=(model, {}), b=(other, {}))
+    model.script(Fault(402, "no credit"))
+    assert home.say("One.").receipt.model == "b"
+    home.run("model", "a"), home.run("model", "auto"), home.run("trust", "revoke")
+    assert home.say("Two.").receipt.model == "a"
+    home.run("model", "b"), home.run("trust", "set", home.contract(scope="session", model="a"))
+    assert home.say("Three.").receipt.model == "a"
+    home.configure_several(b=(other, {}))
+    assert "no such model" in home.attempt("say", "Four.").stderr and len(other.requests) == 1
+
+
+def test_a_message_is_kept_if_the_model_that_could_hold_it_is_down(home, model, other):
+    model.window, other.default = 3000, Fault(402, "no credit")
+    home.configure_several(small=(model, {}), large=(other, {}))
+    assert "Your message is kept, and" in home.fails("say", "word " * 4000) and not home.entries("drop")
+
+
+def test_ctrl_c_on_a_waiting_cross_check_withdraws_it_and_leaves_the_turn(home, model, other, meanwhile):
+    home.configure_several(first=(model, {}), second=(other, {})).say("One.")
+    model.script(Answer("Slow.", hold=(hold := threading.Event())))
+    turn = meanwhile(home.say, "Two.")
+    wait_for(lambda: len(model.requests) == 2)
+    check = home.spawn("crosscheck")
+    wait_for(lambda: home.json("status")["sleeping"])
+    check.send_signal(signal.SIGINT), check.communicate()
+    hold.set()
+    assert turn.result().stop == "end" and not home.json("status")["sleeping"] and not other.requests

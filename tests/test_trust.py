@@ -1,6 +1,7 @@
 """Contracts and visits."""
 
 import json
+import signal
 import sqlite3
 import threading
 from contextlib import closing
@@ -102,7 +103,7 @@ def test_a_sessions_transcript_is_the_owners_and_its_snapshot_and_notes_go_on(pa
 def test_instant_is_not_indexed_and_is_off_the_disk_at_its_close(past, model):
     past.write("device/history", "\n# 1\n+Kept.\n\n# 2\n+I am wombat99.\n")
     model.script(Answer("So, wombat99.", [("write", {"path": "workspace/w", "text": "wombat99"})]), Answer("wombat99!"))
-    with past.connect(past.contract(scope="instant", manner="be gentle about numbat42")) as line:
+    with past.connect(past.contract(scope="instant", manner="be gentle about numbat42 🙂")) as line:
         line.say("I am wombat99.")
         assert line.recall("wombat99") == [] and past.files_holding("wombat99")
     assert past.files_holding("wombat99") == [] and past.files_holding("numbat42") == ["contract.yaml"]
@@ -249,7 +250,18 @@ def test_a_lapsed_line_is_not_renewed_after_a_revocation(past, model):
         *((each, False) for each in ("how do I wrap up a Python package?", "wrap up the parcel", "next session?")),
         *(
             (each, False)
-            for each in ("don't wrap up", '"wrap up"', "今天就到这里吗", "我不想今天就到这里", "ok thanks", "🙂")
+            for each in (
+                "don't wrap up",
+                '"wrap up"',
+                "今天就到这里吗",
+                "我不想今天就到这里",
+                "end_session()",
+                "--next-session",
+                "'wrap up'",
+                "> wrap up",
+                "ok thanks",
+                "🙂",
+            )
         ),
     ],
 )
@@ -354,7 +366,9 @@ def test_erase_reaches_snapshots_and_what_was_carried_from_them(past, model):
         ("", "must begin with"),
         ("trust_contract:\n\tscope: session", "line 2"),
         ("a: &a [1]\ntrust_contract: *a", "Aliases"),
-        ("trust_contract: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("trust_contract: !!python/object/apply:os.getcwd []", "must begin with"),
+        ("trust_contract: {scope: session, ttl_minutes: 1:30}", "ttl_minutes: Use a number"),
+        ("trust_contract: {scope: session, local_only: !!bool x}", "local_only: Use true or false"),
         ("[" * 5000, "not valid YAML"),
         ("#" * 20_000, "over 16,000 bytes"),
         ("trust_contract: {scope: session}".encode("utf-16"), "not UTF-8"),
@@ -368,10 +382,11 @@ def test_a_bad_contract_is_refused_by_name(life, model, text, named):
 
 
 def test_a_contract_is_read_as_people_write_it(life):
-    text = "\n# mine\nTrust_Contract:\n  Scope: Session\n\n  ttl_minutes: 0.5\n  permissions:\n    emit_snapshots: No\n"
+    text = "\n# mine\nTrust_Contract:\n  Scope: Session\n\n  ttl_minutes: 0.5\n"
+    text += "  max_tokens: 0450\n  permissions:\n    emit_snapshots: No\n"
     life.write("c.yaml", "\ufeff" + text.replace("\n", "\r\n"))
     found = life.json("trust", "set", str(life.path / "c.yaml"))
-    assert (found["scope"], found["max_tokens"], found["permissions"]["emit_snapshots"]) == ("session", 4000, False)
+    assert (found["scope"], found["max_tokens"], found["permissions"]["emit_snapshots"]) == ("session", 450, False)
     assert 0 < found["seconds_left"] <= 30 and "time_left" in life.run("trust", "show")
 
 
@@ -460,3 +475,67 @@ def test_a_contract_that_was_lost_to_damage_does_not_give_way_to_a_wider_one(pas
     visit = past.json("trust", "set", "instant")["visit"]
     past.run("stop"), past.sql("DELETE FROM bodies WHERE seq = ?", visit), past.run("recover", "--yes")
     assert "revoked" in " ".join(past.say("Hello.").notices) and "Ada" not in dumped(model.requests[-1])
+
+
+def test_a_revocation_comes_before_what_a_stopped_resident_had_accepted(past, model):
+    model.script(Answer(hold=threading.Event()))
+    Caller(past).shake().send("Go on.")
+    wait_for(lambda: len(model.requests) == 2)
+    past.run("stop"), past.run("trust", "revoke")
+    assert len(model.requests) == 2 and past.texts("failure") == ["closed"] and closed(past) == ["revoked"]
+
+
+def test_a_lines_own_held_message_is_let_through_by_number_or_erased_in_time(past, model):
+    past.configure(model, top='[trust]\nrenew = "ask"')
+    world, line = World(past), past.connect("instant")
+    for text in ("One.", "I am wombat99."):
+        world.wait(301), world.rested()
+        with pytest.raises(samestream.SamestreamError, match=r"trust renew \d+`") as held:
+            line.say(text)
+        if text == "One.":
+            assert past.run(*str(held.value).split("`")[1].split()[1:]) == "Noted.\n"
+    world.wait(301)
+    wait_for(lambda: not past.files_holding("wombat99"))
+    assert "wombat99" not in dumped(model.requests) and line.say("wrap up").text.startswith("We'll stop here.")
+
+
+def test_setting_the_contract_that_lapsed_renews_it(past, model):
+    world = World(past)
+    past.say(*["More."] * 6), world.wait(8 * DAY), world.rested()
+    past.run("trust", "set", "continuity"), past.say("Again.")
+    assert "zq7741xk" in dumped(model.requests[-1])
+
+
+def test_neither_a_close_nor_another_lines_turn_holds_up_the_other(past, model, meanwhile):
+    fleeting, session = past.connect("instant"), past.connect("session")
+    fleeting.say("I am wombat99."), session.say("The fence.")
+    summed, model.dream = model.dream, Answer(hold=threading.Event())
+    leaving = meanwhile(session.close)
+    wait_for(lambda: model.asides)
+    model.script(Answer(hold=(hold := threading.Event()), text="Slow."))
+    model.dream, turn = summed, meanwhile(past.say, "Meanwhile.")
+    wait_for(lambda: "Meanwhile." in dumped(model.requests))
+    fleeting.close()
+    assert past.files_holding("wombat99") == [] and not turn.done()
+    hold.set(), turn.result(), leaving.result()
+    wait_for(lambda: snapshots(past))
+    assert snapshots(past)[0]["topics"] == ["The fence"]
+
+
+@pytest.mark.parametrize("how", ["stop", "hang up"])
+def test_an_instant_chat_is_erased_however_it_is_left(life, how):
+    with Terminal(life, "--trust", "instant") as terminal:
+        terminal.see("instant 5m left"), terminal.type("I am wombat99.", ENTER), terminal.see("Noted.")
+        assert life.files_holding("wombat99") == ["ledger.db-wal"]
+        terminal.type("/stop", ENTER) if how == "stop" else terminal.child.kill(signal.SIGHUP)
+        terminal.status()
+    assert life.files_holding("wombat99") == []
+
+
+def test_a_chat_says_so_before_it_sends_under_a_contract_that_has_changed(life, model):
+    life.run("trust", "set", "instant")
+    with Terminal(life) as terminal:
+        terminal.see("instant 5m left"), life.run("trust", "set", "continuity")
+        terminal.type("Off the record.", ENTER), terminal.see("Nothing was sent")
+        assert not life.entries("message")
+        terminal.type(ENTER), terminal.see("Noted.")

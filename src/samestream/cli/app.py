@@ -1,6 +1,7 @@
 """The commands. Whatever is slow to import is imported by the command that needs it."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -239,6 +240,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     with suppress(SamestreamError):  # the command that needs the config says what is wrong with it
         words.language.set(load_config(Home().config).language or words.language.get())
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # so that a visit of its own closes with the terminal
+        signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     try:

@@ -18,6 +18,7 @@ from prompt_toolkit.styles import Style
 
 from samestream.cli import composer
 from samestream.cli.screen import PROMPT, Screen
+from samestream.cli.trust import brief
 from samestream.client.connection import Connection
 from samestream.core import api
 from samestream.words import SamestreamError, tell
@@ -32,6 +33,7 @@ class Chat:
         names = [name for name in commands.commands if name not in ("serve", "start")]
         self._commands = {name: tell(f"command.{name}") for name in ("help", *names, "quit")}
         self._unanswered: set[int] = set()
+        self._held: list[int] = []  # until the contract is renewed
         self._to_follow: SimpleQueue[int] = SimpleQueue()
         self._session: PromptSession[str] = PromptSession(
             lambda: ANSI(self._screen.above_prompt(bool(self._unanswered)) + PROMPT),
@@ -40,7 +42,7 @@ class Chat:
             bottom_toolbar=lambda: self._screen.status_line(connection.receipt),
             completer=composer.Commands(self._commands),
             complete_while_typing=Condition(lambda: self._session.default_buffer.text.startswith("/")),
-            history=composer.History(connection.home),
+            history=composer.History(connection.home, self._is_instant),
             key_bindings=composer.bindings(self._interrupt),
             erase_when_done=True,
             style=STYLE,
@@ -55,7 +57,8 @@ class Chat:
         self._refresh()
         if not self._screen.status.sleeping:
             self._show_news()
-        self._await_waiting()
+        for seq in self._screen.status.waiting:
+            self._await(seq)
         threading.Thread(target=contextvars.copy_context().run, args=[self._follow], daemon=True).start()
         draft, leaving = "", False
         while True:
@@ -81,6 +84,11 @@ class Chat:
 
     def _send(self, text: str) -> str:
         """Gives the text back if it was not accepted, so that it is not lost."""
+        shown = self._screen.status.trust
+        self._refresh()
+        if shown and (now := self._screen.status.trust) and _terms(now) != _terms(shown):  # from another line
+            self._screen.show_note(tell("trust.changed", terms=brief(now)))
+            return text
         try:
             seq = self._connection.send(text)
         except SamestreamError as error:
@@ -105,21 +113,25 @@ class Chat:
         elif name == "say":
             self._send(text[4:].strip())
         else:
+            if name == "stop" and not arguments:  # a visit of its own is closed while that can be done
+                for notice in self._connection.close():
+                    self._screen.show_note(notice.message)
             self._run_command([name, *arguments])
             print(flush=True)
             if name == "erase":  # or the arrow keys would still bring it back
-                self._session.history = self._session.default_buffer.history = composer.History(self._connection.home)
+                history = composer.History(self._connection.home, self._is_instant)
+                self._session.history = self._session.default_buffer.history = history
             if name == "stop" and not arguments:
                 return False
             self._refresh()
             if name == "trust":
-                self._await_waiting()
+                held, self._held = self._held, []
+                for seq in held:
+                    self._await(seq)
         return True
 
-    def _await_waiting(self) -> None:
-        for seq in self._screen.status.waiting:
-            if seq not in self._unanswered:
-                self._await(seq)
+    def _is_instant(self) -> bool:
+        return bool((trust := self._screen.status.trust) and trust.scope == "instant")
 
     def _await(self, seq: int) -> None:
         self._unanswered.add(seq)
@@ -142,6 +154,7 @@ class Chat:
                         answered = event.answers if event.seq else tuple(self._unanswered)
                         if isinstance(event, api.Failed) and event.code == "trust.held":
                             answered = ()
+                            self._held.append(seq)
                         if event.seq or not answered:
                             self._refresh()
             except SamestreamError as error:
@@ -177,3 +190,7 @@ class Chat:
             with suppress(SamestreamError):
                 self._connection.interrupt()
         return busy
+
+
+def _terms(trust: api.Trust) -> tuple[object, ...]:
+    return trust.scope, trust.permissions, trust.local_only

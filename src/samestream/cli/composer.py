@@ -30,9 +30,13 @@ class Commands(Completer):
 class History(FileHistory):
     """It is a convenience, so it gives way to a full disk or a broken config, and it keeps no secret."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, is_fleeting: Callable[[], bool]) -> None:
         super().__init__(home.history)
-        self._home = home
+        self._home, self._is_fleeting = home, is_fleeting
+
+    def append_string(self, string: str) -> None:
+        if not self._is_fleeting():
+            super().append_string(string)
 
     def store_string(self, string: str) -> None:
         with suppress(OSError, SamestreamError):

@@ -26,7 +26,7 @@ def sleep() -> None:
         try:
             told = connection.call("POST", "/v1/sleep", list[api.Notice], timeout=None)
         except KeyboardInterrupt:
-            connection.interrupt()
+            connection.interrupt(own=True)
             raise
     for notice in told:
         note(notice.message)

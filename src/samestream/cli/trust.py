@@ -8,11 +8,12 @@ import click
 import msgspec
 
 from samestream.cli import output
-from samestream.cli.options import as_json, chat_line, connected
+from samestream.cli.options import SEQ, as_json, chat_line, connected
 from samestream.cli.output import inert, note, paint, print_json
 from samestream.client.connection import Connection
 from samestream.core import api, limits
 from samestream.home.contracts import load_contract
+from samestream.home.folder import Home, write
 from samestream.words import tell
 
 
@@ -23,6 +24,8 @@ def trust(context: click.Context, as_json: bool) -> None:
     """What the agent may know and keep, and for how long."""
     if context.invoked_subcommand is None:
         context.invoke(show, as_json=as_json)
+    elif as_json:
+        raise click.UsageError(tell("trust.json_last"))
 
 
 @trust.command()
@@ -44,20 +47,28 @@ def set_(name: str, as_json: bool) -> None:
 
 
 @trust.command()
+@click.argument("visit", type=SEQ, default=0, metavar="[VISIT]")
 @as_json
-def renew(as_json: bool) -> None:
+def renew(visit: int, as_json: bool) -> None:
     """Start the time again, lend what was revoked, and let a held message through."""
     with connected() as connection:
-        _report(connection, connection.call("POST", "/v1/trust/renew", api.Trusted, timeout=None), as_json)
+        _report(
+            connection, connection.call("POST", "/v1/trust/renew", api.Trusted, api.Which(visit), timeout=None), as_json
+        )
 
 
 @trust.command()
+@click.argument("visit", type=SEQ, default=0, metavar="[VISIT]")
 @as_json
-def revoke(as_json: bool) -> None:
+def revoke(visit: int, as_json: bool) -> None:
     """Take trust back now, even in the middle of a turn: in the chat from its visit, elsewhere from all."""
+    asked, home = api.Which(visit, everywhere=not (visit or chat_line.get())), Home()
+    if asked.everywhere and home.revoking.parent.is_dir() and not home.is_running():
+        write(home.revoking, "")  # or it would first answer what it had accepted
     with connected() as connection:
-        asked = api.Revoking(everywhere=not chat_line.get())
-        _report(connection, connection.call("POST", "/v1/trust/revoke", api.Trusted, asked, timeout=None), as_json)
+        _report(
+            connection, connection.call("POST", "/v1/trust/revoke", api.Trusted, asked, timeout=None), as_json, visit
+        )
 
 
 @click.command()
@@ -92,7 +103,7 @@ def crosscheck(name: str, as_json: bool) -> None:
                 "POST", "/v1/crosscheck", api.Checked, api.Named(limits.encodable(name[:200])), timeout=None
             )
         except KeyboardInterrupt:
-            connection.interrupt()
+            connection.interrupt(own=True)
             raise
     if as_json:
         return print_json(found)
@@ -120,13 +131,17 @@ def brief(found: api.Trust, since: float = 0) -> str:
     return " ".join(parts)
 
 
-def _report(connection: Connection, done: api.Trusted, as_json: bool) -> None:
+def _report(connection: Connection, done: api.Trusted, as_json: bool, visit: int = 0) -> None:
     for notice in done.notices:
         note(notice.message)
     if done.trust and as_json:
         print_json(done.trust)
     elif done.trust:
-        note(tell("trust.now_revoked") if done.trust.revoked else tell("trust.now", terms=brief(done.trust)))
+        note(
+            tell("trust.now_revoked", which="" if done.trust.standing else f" {visit or done.lane}")
+            if done.trust.revoked
+            else tell("trust.now", terms=brief(done.trust))
+        )
     answered: tuple[int, ...] = ()
     for seq in () if as_json or chat_line.get() else done.released:  # the chat follows them itself
         if seq not in answered:

@@ -67,8 +67,11 @@ class Trusting(Struct, frozen=True):
     to: Literal["own", "line", "standing"] = "own"  # `line` joins the standing visit if that has these terms
 
 
-class Revoking(Struct, frozen=True):
-    everywhere: bool = False
+class Which(Struct, frozen=True):
+    """By default, the line's own visit."""
+
+    visit: Seq = 0
+    everywhere: bool = False  # for a revocation
 
 
 class Trusted(Struct, frozen=True):

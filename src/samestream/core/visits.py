@@ -21,10 +21,11 @@ TABLE: dict[VisitState, dict[str, VisitState]] = {  # by the kind of entry
 LAPSES: tuple[Reason, ...] = ("time", "budget")
 PHRASES = (
     "let's wrap", "wrap up", "let's stop here", "end session", "next session", "今天就到这里",
-    "let's wrap up", "let's wrap it up",
+    "今天就到這裡", "let's wrap up", "let's wrap it up",
 )  # fmt: skip
 _BEFORE = "ok|okay|alright|all right|so|well|great|thanks|thank you|please|好 的|好|行|嗯|那|我 们|咱 们|谢 谢"
 _AFTER = "for today|for tonight|for now|now|then|please|thanks|thank you|bye|good night|吧|了|啦|谢 谢|再 见|晚 安"
+_NOT_SAID = r"""[?？"“”「`_()\[\]{}<>=/\\|]|\w-\w|^['\u2018#$-]"""
 
 
 class Stay(Struct, frozen=True):
@@ -52,6 +53,11 @@ class Stay(Struct, frozen=True):
     @property
     def is_open(self) -> bool:
         return self.state in ("IDLE", "ACTIVE")
+
+    @property
+    def is_running(self) -> bool:
+        """A held visit's time has not begun, but the words of an `instant` one must not lie on the disk for ever."""
+        return self.is_open and (not self.held or self.contract.scope == "instant")
 
     @property
     def ends(self) -> int:
@@ -96,7 +102,7 @@ def after(stay: Stay, entry: Entry) -> Stay:
 
 
 def due(stay: Stay, now: int) -> Reason | None:
-    if not stay.is_open or stay.held:
+    if not stay.is_running:
         return None
     return "time" if now >= stay.ends else "budget" if stay.is_spent else None
 
@@ -104,6 +110,11 @@ def due(stay: Stay, now: int) -> Reason | None:
 def is_ready(stay: Stay, message: int) -> bool:
     """Whether a waiting message is to have a turn now. A closing phrase is answered by the close."""
     return stay.is_void or not (stay.held or message == stay.phrase)
+
+
+def can_wait(stay: Stay) -> bool:
+    """Whether its snapshot gives way to other lines' messages. Nobody is waiting to open on it."""
+    return bool(stay.terms.lane) and stay.contract.permissions.emit_snapshots and not (stay.phrase or stay.is_void)
 
 
 def successor(last: Stay, revoked: bool, ask: bool) -> e.Visit:
@@ -126,11 +137,11 @@ def view_of(seq: int, terms: e.Visit, last: View | None, room: bool = False) -> 
 
 
 def is_farewell(text: str, more: Sequence[str] = ()) -> bool:
-    """Whether a closing phrase is all that a message says, courtesies aside. A question or a quotation is not."""
+    """Whether a closing phrase is all that a message says, courtesies aside. A question, a quotation or code is not."""
     if len(text) > 200:
         return False
     said, phrases = _words(text), "|".join(map(re.escape, filter(None, map(_words, (*PHRASES, *more)))))
-    asks = re.search(r'[?？"“”「`]', text) and text.strip() not in more
+    asks = re.search(_NOT_SAID, text.strip()) and text.strip() not in more
     return not asks and bool(re.fullmatch(f"(({_BEFORE}) )*({phrases})( ({_AFTER}|{phrases})){{0,4}}", said))
 
 

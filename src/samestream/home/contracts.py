@@ -1,6 +1,7 @@
 """A contract by a preset's name, or from a YAML file. Whatever is wrong with it is an error: nothing is guessed."""
 
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from samestream.home.folder import explained, read_text
 from samestream.words import SamestreamError
 
 LARGEST = 16_000  # bytes
+WORDS = {"true": True, "yes": True, "false": False, "no": False, "": None, "null": None, "~": None}
 
 
 class _File(Struct):
@@ -43,23 +45,12 @@ def demand_lawful(contract: Contract, where: object) -> None:
 def _parsed(text: str, path: Path) -> Contract:
     import yaml  # slow to import, and seldom needed
 
-    class Loader(yaml.SafeLoader):
-        """Keys in any letter case, and each once: of two, the wider might silently win."""
-
-        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-            names = [str(key.value).lower() for key, _ in node.value]
-            for name in [name for name in names if names.count(name) > 1]:
-                raise Wrong(name, "contract.twice")
-            return {
-                name: self.construct_object(value, True) for name, (_, value) in zip(names, node.value, strict=True)
-            }
-
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, Loader)):
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
             raise Wrong("*", "contract.alias")
-        given = _filled(yaml.load(text, Loader))
+        given = _filled(_value(yaml.compose(text, yaml.BaseLoader)))
         contract = msgspec.convert(checked(given, inspect.type_info(_File), "", "contract.table"), _File).trust_contract
-    except (yaml.YAMLError, RecursionError, ValueError, TypeError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         why = getattr(error, "problem", None) or type(error).__name__
         raise SamestreamError("contract.syntax", path=path, line=mark.line + 1 if mark else 1, why=why) from None
@@ -67,6 +58,21 @@ def _parsed(text: str, path: Path) -> Contract:
         raise SamestreamError("contract.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
     demand_lawful(contract, path)
     return contract
+
+
+def _value(node: Any) -> Any:
+    """Not by YAML's own rules, under which 045 is 37 and the last of two like keys silently wins."""
+    if not node or node.id == "sequence":
+        return node and list(map(_value, node.value))
+    if node.id == "mapping":
+        names = [str(key.value).lower() for key, _ in node.value]
+        for name in [name for name in names if names.count(name) > 1]:
+            raise Wrong(name, "contract.twice")
+        return {name: _value(value) for name, (_, value) in zip(names, node.value, strict=True)}
+    text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # as JSON writes an emoji
+    if not node.style and re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", text):
+        return float(text) if "." in text else int(text)
+    return text if node.style else WORDS.get(text.lower(), text)
 
 
 def _filled(given: Any) -> Any:

@@ -23,6 +23,7 @@ class Home:
         self.history = self.path / "device" / "history"
         self.written = self.path / "device" / "written"  # the last commit that the files were brought up to
         self.scrubbing = self.path / "device" / "scrubbing"  # there until an erase has reached the last byte
+        self.revoking = self.path / "device" / "revoking"  # the resident must revoke before it does anything else
         self.silt = self.path / "silt"
         self.snapshots = self.path / "snapshots"
         self.address = self.path / "run" / "resident.json"

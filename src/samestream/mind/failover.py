@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 async def with_any(asker: Asker, choices: Sequence[Choice], work: Callable[[], Awaitable[T]], emit: Emit) -> T:
-    """If all fail, the first one's error is raised, as that is the one to mend."""
+    """If all fail, the first one's error is raised, as that is the one to mend, unless another might yet fit."""
     setting, errors = asker.setting, []
     reason: Route | None = None
     for choice, following in zip(choices, [*choices[1:], None], strict=False):
@@ -36,4 +36,5 @@ async def with_any(asker: Asker, choices: Sequence[Choice], work: Callable[[], A
         else:
             setting.house.models.mark(choice.role, failed=False)
             return done
+    errors.sort(key=lambda error: routing.UNFIT.get(error.cause) == "window")
     raise errors[0] if errors else ModelError("no_local")

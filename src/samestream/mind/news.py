@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Collection, Iterator
 
-from samestream.core import audiences, notes, versions
+from samestream.core import audiences, notes, versions, visits
 from samestream.core import entries as e
 from samestream.core.fold import replaced
 from samestream.ledger.store import Ledger
@@ -26,7 +26,8 @@ class News:
         self._ledger, told = ledger, ledger.latest_seq([e.Reply, e.Failure])
         self._untold: deque[e.Entry | Words] = deque(maxlen=MOST)
         for entry in ledger.after(max(told, ledger.head.seq - MOST)):
-            self.hear(entry)
+            if not isinstance(entry.body, e.Closed) or entry.body.why in visits.LAPSES:  # others were told at once
+                self.hear(entry)
 
     def __bool__(self) -> bool:
         return bool(self._untold)

@@ -63,6 +63,8 @@ async def _ask_another(
     others = [
         each.role for each in setting.choices(purpose, audience) if each.role != first and name in ("", each.role)
     ]
+    if name == first:
+        raise SamestreamError("request.same_model", name=name)
     if not others:
         raise SamestreamError("request.no_other")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from samestream.core import audiences, contracts, routing, sleep
 from samestream.core.audiences import Reach
-from samestream.core.entries import Audience, Contract, ModelChoice, Purpose, Route, Target
+from samestream.core.entries import Audience, Contract, ModelChoice, Purpose, Route, Scope, Target
 from samestream.core.routing import Choice
 from samestream.core.tokens import Rates
 from samestream.home.config import Config
@@ -85,7 +85,7 @@ class Setting:
         owners = self.house.preferred.get(self.seat.stay.terms.lane)
         wishes: list[tuple[Route, str | None]] = [("job", job), ("agent", self.asked_for), ("owner", owners)]
         wishes += [("contract", self.contract.model), *self._configured]
-        return routing.ranked(self.house.models.options(), wishes, self.contract.scope, self.needs_local(audience))
+        return routing.ranked(self.house.models.options(), wishes, self._scope, self.needs_local(audience))
 
     def upcoming(self) -> Choice:
         """For the next message. If no model may hear it, the first."""
@@ -111,15 +111,18 @@ class Setting:
         return reach if renews or now() < self.seat.stay.ends else reach._replace(notes=False, history=False)
 
     @property
+    def _scope(self) -> Scope:
+        """As it was asked for: a revocation does not move the talk to another model."""
+        return self.seat.stay.terms.contract.scope
+
+    @property
     def _configured(self) -> list[tuple[Route, str | None]]:
-        return [("contract", self.config.routing.of(self.contract.scope)), ("job", self.config.routing.chat)]
+        return [("contract", self.config.routing.of(self._scope)), ("job", self.config.routing.chat)]
 
     @property
     def _usual(self) -> Target:
         stay, models = self.seat.stay, self.house.models
         own = None if stay.terms.lane and not stay.view.bench else self.contract.model  # the main bench is not its own
         options = [option._replace(resting=False) for option in models.options()]
-        found = routing.ranked(
-            options, [("contract", own), *self._configured], self.contract.scope, self.contract.local_only
-        )
+        found = routing.ranked(options, [("contract", own), *self._configured], self._scope, self.contract.local_only)
         return models[found[0].role].target if found else self.model.target

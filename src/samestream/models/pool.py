@@ -26,8 +26,9 @@ class Pool(dict[str, Model]):
         for role, wanted in config.offered.items():
             if model := next((each for each in old if each.config == wanted), None):
                 old.remove(model)
-                if wanted.api_key_env and wanted.kind != "embedded":
+                if wanted.api_key_env and wanted.kind != "embedded" and model.key != secrets.get(wanted.api_key_env):
                     model.key = secrets.get(wanted.api_key_env)
+                    self.mark(role, failed=False)
             else:
                 self.mark(role, failed=False)
             new[role] = model or _model(wanted, self._home, secrets)

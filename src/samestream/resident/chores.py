@@ -15,6 +15,7 @@ from samestream.words import SamestreamError
 class Chore:
     work: Callable[[Emit], Coroutine[None, None, object]]
     seat: Seat | None = None  # the visit that it is for
+    line: str = ""  # that asked for it
     yields: bool = False  # to any message, or to a chore that does not
     done: asyncio.Event = field(default_factory=asyncio.Event)
     error: SamestreamError | None = None
@@ -41,6 +42,8 @@ class Chores:
 
     async def do(self, chore: Chore) -> None:
         """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""
+        if chore not in self.waiting:  # it was withdrawn at the last moment
+            return
         self._doing = chore, (task := asyncio.create_task(chore.work(lambda _: None)))
         try:
             await asyncio.wait([task])
@@ -61,6 +64,15 @@ class Chores:
     def interrupt(self) -> None:
         if self._doing:
             self._doing[1].cancel()
+
+    def withdraw(self, line: str) -> None:
+        for chore in [chore for chore in self.waiting if chore.line == line]:
+            if self._doing and self._doing[0] is chore:
+                self.interrupt()
+            else:
+                self.waiting.remove(chore)
+                chore.error = SamestreamError("cause.interrupted")
+                chore.done.set()
 
     def give_way(self) -> None:
         if self._doing and self._doing[0].yields:

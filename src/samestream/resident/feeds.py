@@ -16,6 +16,7 @@ Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the tu
 @dataclass
 class Feed:
     messages: list[int]
+    visit: int
     items: list[Item] = field(default_factory=list)
 
 
@@ -24,8 +25,8 @@ class Feeds:
         self._kept: deque[Feed] = deque(maxlen=16)  # for callers that come to listen late
         self.news = asyncio.Event()  # set, and then replaced, whenever anything has happened
 
-    def begin(self, messages: list[int]) -> Feed:
-        self._kept.appendleft(feed := Feed(messages))
+    def begin(self, messages: list[int], visit: int) -> Feed:
+        self._kept.appendleft(feed := Feed(messages, visit))
         return feed
 
     def announce(self) -> None:
@@ -36,8 +37,8 @@ class Feeds:
         if self._kept and not any(isinstance(item, Entry) for item in self._kept[0].items):
             self._kept.popleft().items.append(error)
 
-    def clear(self) -> None:
-        self._kept.clear()
+    def clear(self, visit: int | None = None) -> None:
+        self._kept = deque((feed for feed in self._kept if visit not in (None, feed.visit)), self._kept.maxlen)
 
     async def follow(self, seq: int, otherwise: Callable[[], Item | None]) -> AsyncIterator[list[Item]]:
         """All that happens in the turn that takes this message, in batches. `otherwise` ends one that has no feed."""

@@ -7,7 +7,7 @@ from functools import partial
 
 from samestream.core import limits, visits
 from samestream.core.audiences import is_room
-from samestream.core.entries import Closing, Draft, Entry, Failure, Message
+from samestream.core.entries import Closing, Draft, Entry, Failure, Message, Renewal
 from samestream.mind import closing
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.setting import House, Setting
@@ -16,7 +16,7 @@ from samestream.mind.stream import Seat
 from samestream.mind.turn import Turn
 from samestream.resident.chores import Chore, Chores, log_fault
 from samestream.resident.feeds import Feeds, Item
-from samestream.resident.trust import Trustee
+from samestream.resident.trust import Trustee, held_in, which
 from samestream.words import SamestreamError, Words
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -50,9 +50,9 @@ class Inbox:
             assert guest is None or is_room(seat.view.audience), "only a room has guests"
             message = Message(scrub(text), f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}", line, key, guest or "")
             drafts = [Draft(message, "owner" if guest is None else "guest")]
-            may_close = not is_room(seat.view.audience) and not seat.stay.held
-            if may_close and visits.is_farewell(text, self._house.config.trust.closing_phrases):
-                drafts.append(Draft(Closing("phrase"), "owner", (-1,)))
+            if not is_room(seat.view.audience) and visits.is_farewell(text, self._house.config.trust.closing_phrases):
+                drafts += [Draft(Renewal(), "owner")] * (seat.stay.held and not held_in(seat))  # only to be closed
+                drafts.append(Draft(Closing("phrase"), "owner", (-len(drafts),)))
             entry = seat.append(*drafts)[0]
             self._messages[seq := entry.seq] = entry
             self.chores.give_way()
@@ -100,6 +100,8 @@ class Inbox:
             if (seat := self.chores.doing) and not seat.stay.is_open:
                 self._hurried.add(seat.view.visit)
             self.chores.interrupt()
+        else:
+            self.chores.withdraw(line)
 
     async def close(self) -> None:
         """A turn under way is left for the next start."""
@@ -115,24 +117,31 @@ class Inbox:
 
     def follow(self, seq: int) -> AsyncIterator[list[Item]]:
         def otherwise() -> Item | None:
-            held = seq in self._messages and (seat := self._seat_of(seq)) and seat.stay.held and seat.stay.is_open
-            return SamestreamError("trust.held") if held else self._stream.ledger.outcome(seq) or self._halt
+            seat = self._seat_of(seq) if seq in self._messages else None
+            if seat and seat.stay.held and seat.stay.is_open:
+                return SamestreamError("trust.held", which=which(seat.stay.terms.lane))
+            return self._stream.ledger.outcome(seq) or self._halt
 
         return self.feeds.follow(seq, otherwise)
 
-    async def closings(self) -> None:
-        """Wait for the visits that are closing, unless they must wait for a turn."""
+    async def closings(self) -> bool:
+        """Wait for the visits that are closing. False if they must wait for a turn, and so nobody waits for them."""
         while self.busy and any(not seat.stay.is_open for seat in self._stream.seats.values()):
             if self._running and not self._running[0].seat.stay.is_void:
-                return
+                return False
             await self.feeds.news.wait()
+        return True
 
     def _on_closing(self) -> None:
         if self._running and self._running[0].seat.stay.is_void:
             self._running[1].cancel()
         if (seat := self.chores.doing) and seat.stay.is_void:
             self.chores.interrupt()
-        self.chores.give_way()
+        busy = {entry.visit for entry in self._messages.values() if entry}
+        for seat in [s for s in self._stream.seats.values() if s.stay.contract.scope == "instant" and self.busy]:
+            if not seat.stay.is_open and seat.view.visit not in busy and self.chores.doing is not seat:
+                closing.finish(self.sleeper(seat).asker.setting, None)  # it needs no model, so it waits for no turn
+                self._forget(seat)
         self.wake()
 
     async def _work(self) -> None:
@@ -158,9 +167,12 @@ class Inbox:
         ready = [seq for seq, seat in seats.items() if not seat or visits.is_ready(seat.stay, seq)]
         if chore := self.chores.urgent:
             return partial(self._do, chore)
-        for seat in self._stream.seats.values():
-            if not seat.stay.is_open and not any(seats[seq] is seat for seq in ready):
-                return partial(self._close, seat)
+        lanes = {seat.stay.terms.lane for seq in ready if (seat := seats[seq])}
+        for each in self._stream.seats.values():
+            if not each.stay.is_open and not any(seats[seq] is each for seq in ready):
+                yields = visits.can_wait(each.stay) and each.stay.terms.lane not in lanes
+                if not (yields and ready):
+                    return partial(self._close, each, yields)
         if ready:
             first = ready[0]
             cut_off = [seq for seq in ready[1:] if waiting[first] and waiting[seq] and seats[seq] is seats[first]]
@@ -178,10 +190,12 @@ class Inbox:
         await self.chores.do(chore)
         self._troubled = bool(chore.error)
 
-    async def _close(self, seat: Seat) -> None:
+    async def _close(self, seat: Seat, yields: bool) -> None:
         """If that is interrupted or fails, it comes up again."""
         visit, phrase = seat.view.visit, seat.stay.phrase
-        chore = Chore(partial(closing.close, self.sleeper(seat), hurried := visit in self._hurried), seat)
+        chore = Chore(
+            partial(closing.close, self.sleeper(seat), hurried := visit in self._hurried), seat, yields=yields
+        )
         self.chores.waiting.append(chore)
         await self._do(chore)
         if chore.error and chore.error.code != "cause.interrupted":
@@ -189,15 +203,18 @@ class Inbox:
                 raise chore.error
             self._hurried.add(visit)
         elif not chore.error:
-            self._sleepers.pop(visit, None)
-            self._hurried.discard(visit)
-            if seat.stay.contract.scope == "instant":
-                self.feeds.clear()
+            self._forget(seat)
             if phrase in self._messages and (ending := self._stream.ledger.outcome(phrase)):
-                self.feeds.begin([phrase]).items += [*self._stream.news.take(), ending]
+                self.feeds.begin([phrase], visit).items += [*self._stream.news.take(), ending]
+
+    def _forget(self, seat: Seat) -> None:
+        self._sleepers.pop(seat.view.visit, None)
+        self._hurried.discard(seat.view.visit)
+        if seat.stay.contract.scope == "instant":
+            self.feeds.clear(seat.view.visit)
 
     async def _answer(self, seat: Seat | None, messages: list[int], takes: int) -> None:
-        feed, news = self.feeds.begin(messages), self._stream.news
+        feed, news = self.feeds.begin(messages, seat.view.visit if seat else 0), self._stream.news
         public = bool(seat and is_room(seat.view.audience))  # notices are for the owner, and may quote any note
 
         def emit(item: Item) -> None:

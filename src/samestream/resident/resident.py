@@ -53,6 +53,9 @@ class Resident:
         self.remover = Remover(self.current, self.inbox, self.lines)
         with suppress(SamestreamError):
             removing.scrub(self._setting)
+        if home.revoking.exists():
+            self.inbox.trustee.revoke(None)
+            home.revoking.unlink()
 
     @property
     def config(self) -> Config:

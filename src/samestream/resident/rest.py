@@ -9,6 +9,8 @@ from samestream.mind.sleeper import Sleeper
 from samestream.mind.stream import Stream
 from samestream.resident.chores import Chore
 from samestream.resident.inbox import Inbox
+from samestream.resident.lines import OpenLine
+from samestream.resident.trust import which
 from samestream.words import SamestreamError, Words, tell_cause
 
 QUIET_SECONDS = 30 * 60
@@ -29,11 +31,13 @@ class Rest:
             if (sleeper := self._inbox.sleeper(seat)).unsettled or self._inbox.busy:
                 self._inbox.add(Chore(sleeper.settle, seat, yields=True))
 
-    async def sleep(self, lane: int) -> list[Words]:
+    async def sleep(self, line: OpenLine) -> list[Words]:
         """Gives what came of it."""
-        sleeper = self._sleeper(lane)
+        sleeper = self._sleeper(line.lane)
         ledger, news, before = self._stream.ledger, self._stream.news, self._stream.ledger.head.seq
-        await self._inbox.add(Chore(partial(sleeper.sleep, "owner", ()), sleeper.asker.setting.seat)).finished()
+        await self._inbox.add(
+            Chore(partial(sleeper.sleep, "owner", ()), sleeper.asker.setting.seat, line.id)
+        ).finished()
         if ledger.latest_seq([Sleep]) > before:
             return news.take()
         if (failed := ledger.latest(Setback)) and failed.seq > before and isinstance(failed.body, Setback):
@@ -41,9 +45,9 @@ class Rest:
             raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
         return [*news.take(), Words("notice.awake")]
 
-    async def cross_check(self, lane: int, name: str) -> Entry:
-        asker = self._sleeper(lane).asker
-        await self._inbox.add(Chore(partial(opinions.cross_check, asker, name), asker.setting.seat)).finished()
+    async def cross_check(self, line: OpenLine, name: str) -> Entry:
+        asker = self._sleeper(line.lane).asker
+        await self._inbox.add(Chore(partial(opinions.cross_check, asker, name), asker.setting.seat, line.id)).finished()
         opinion = self._stream.ledger.latest(Opinion)
         assert opinion
         return opinion
@@ -56,8 +60,13 @@ class Rest:
         await self._inbox.closings()
         return self._stream.news.take()
 
+    async def closed(self) -> list[Words]:
+        """The same, for an owner who has just closed a visit."""
+        done = await self._inbox.closings()
+        return self._stream.news.take() + [Words("closed.soon")] * (not done)
+
     def _sleeper(self, lane: int) -> Sleeper:
         self._stream.require("write")
         if self._inbox.trustee.preview(lane).stay.held:
-            raise SamestreamError("trust.lapsed")
+            raise SamestreamError("trust.lapsed", which=which(lane))
         return self._inbox.sleeper(self._inbox.trustee.seat_for(lane))

@@ -16,6 +16,7 @@ from samestream.home.contracts import demand_lawful, load_contract
 from samestream.ledger import seats
 from samestream.mind.setting import House, now
 from samestream.mind.stream import Seat
+from samestream.resident import choosing
 from samestream.words import SamestreamError, Words
 
 LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a laptop is shut and timers do not
@@ -25,6 +26,15 @@ class Terms(NamedTuple):
     visit: Visit
     manner: str
     last: Stay | None
+
+
+def which(lane: int) -> str:
+    """What `trust renew` needs after it, to mean this lane."""
+    return f" {lane}" if lane else ""
+
+
+def held_in(seat: Seat) -> list[int]:
+    return [message.seq for message in seat.bench.queued if message.visit == seat.view.visit and seat.stay.held]
 
 
 class Trustee:
@@ -50,10 +60,14 @@ class Trustee:
         if self.fault:
             raise self.fault
         if seat := self._current(lane):
+            self._vetted(seat.stay.contract, "contract")  # its model may have left the config
+            if seat.stay.held and self._house.config.trust.renew == "auto":
+                self.renew(lane)
             return seat
-        seat = self._open(terms := self._next(lane), "resident")
+        self._vetted((terms := self._next(lane)).visit.contract, "contract")
+        seat = self._open(terms, "resident")
         if terms.visit.revoked:
-            self._stream.news.add(Words("trust.still_revoked"))
+            self._stream.news.add(Words("trust.still_revoked", which=which(lane)))
         elif (
             terms.last and terms.last.why in visits.LAPSES and not terms.visit.held and not is_room(seat.view.audience)
         ):
@@ -70,49 +84,47 @@ class Trustee:
             self._stream, Stay(view, terms, now(), "CLOSED" if last else "IDLE", terms.held, manner=found.manner)
         )
 
-    def grant(self, lane: int, asked: Trusting) -> int:
-        """Gives the line's lane from now on."""
+    def grant(self, lane: int, asked: Trusting) -> tuple[int, list[int]]:
+        """Gives the line's lane from now on, and the held messages that this lets through."""
         contract = self._vetted(asked.contract, "contract")
-        if asked.to != "standing" and sum(bool(s.stay.terms.lane) for s in self._owners()) >= limits.VISITS:
-            raise SamestreamError("request.many_visits", limit=limits.VISITS)
-        joins = False
-        with suppress(SamestreamError):
-            standing = self.preview(0).stay
-            joins = (
-                asked.to == "line" and standing.asked == contract and not standing.terms.revoked and not standing.held
-            )
-        if asked.to != "standing" and lane:
-            self.end([self.open_in(lane)], "replaced")
-        if joins:
-            return 0
+        standing, by_default = None, False
+        with suppress(SamestreamError):  # a default that cannot be read does not keep the owner from setting another
+            by_default, standing = contract == self._default(), self.preview(0).stay
+        same = bool(standing and standing.asked == contract)
         if asked.to == "standing":
-            seat, by_default = self.open_in(0), False
-            with suppress(SamestreamError):
-                by_default = contract == self._default()
-            if seat and (seat.stay.asked, seat.stay.terms.by_default) == (contract, by_default):
-                self.renew(0)
-            else:
-                self._open(Terms(Visit(contract, by_default=by_default), contract.manner, None), "owner")
-            return lane
-        return self._open(Terms(Visit(contract, self._ledger.tip.seq + 1), contract.manner, None), "owner").view.visit
+            if contract.model and self._house.preferred.get(0):
+                choosing.record(self._house, 0, None)
+            if standing and same and standing.terms.by_default == by_default:
+                return lane, self.renew(0)
+            self._open(Terms(Visit(contract, by_default=by_default), contract.manner, None), "owner")
+            return lane, []
+        if sum(bool(seat.stay.terms.lane) for seat in self._owners()) >= limits.VISITS:
+            raise SamestreamError("request.many_visits", limit=limits.VISITS)
+        self.end([self.open_in(lane)] if lane else [], "replaced")
+        lent = standing and not standing.terms.revoked and not standing.held
+        if asked.to == "line" and same and lent and contracts.keeps_bench(contract):
+            return 0, []
+        terms = Terms(Visit(contract, self._ledger.tip.seq + 1), contract.manner, None)
+        return self._open(terms, "owner").view.visit, []
 
     def admit_room(self) -> int:
         """A group's standing visit. Gives its lane, for the channel to keep."""
         terms = Terms(Visit(contracts.ROOM, self._ledger.tip.seq + 1), "", None)
         return self._open(terms, "owner", room=True).view.visit
 
-    def renew(self, lane: int) -> None:
-        """Its time and budget start again, and what was revoked is lent again."""
-        seat = self.preview(lane)
-        if seat is self.open_in(lane) and not seat.stay.terms.revoked:
+    def renew(self, lane: int) -> list[int]:
+        """Its time and budget start again, and what was revoked is lent again. Gives the messages that were held."""
+        if (seat := self._current(lane)) and not seat.stay.terms.revoked:
+            held = held_in(seat)
             seat.append(Draft(Renewal(), "owner"))
             self.look()
-        else:
-            terms = self._next(lane)
-            self._open(terms._replace(visit=replace(terms.visit, revoked=False, held=False)), "owner")
+            return held
+        terms = self._next(lane)
+        self._open(terms._replace(visit=replace(terms.visit, revoked=False, held=False)), "owner")
+        return []
 
-    def revoke(self, lane: int | None) -> list[Seat]:
-        """With no lane, every visit of the owner's, and the next of any that has lapsed. Gives those that now close."""
+    def revoke(self, lane: int | None) -> None:
+        """With no lane, every visit of the owner's, and the next of any that has lapsed."""
         ending = [s for s in self._owners() if lane in (None, s.stay.terms.lane) and s.stay.why != "revoked"]
         drafts = [Draft(Closing("revoked"), "owner", view=seat.view) for seat in ending]
         if lane is None:
@@ -123,7 +135,6 @@ class Trustee:
             self._open(Terms(replace((first := self._next(lane)).visit, revoked=True), first.manner, None), "owner")
         self._stream.main.append(*drafts)
         self._on_closing()
-        return ending
 
     def end(self, ending: Iterable[Seat | None], why: Reason) -> None:
         if drafts := [Draft(Closing(why), view=seat.view) for seat in ending if seat]:
@@ -132,7 +143,7 @@ class Trustee:
 
     def look(self) -> None:
         """Begin to close what is due, and look again in time."""
-        at, running = now(), [seat for seat in self._stream.seats.values() if seat.stay.is_open and not seat.stay.held]
+        at, running = now(), [seat for seat in self._stream.seats.values() if seat.stay.is_running]
         if running and not self._timer:
             wait = min(LOOK, max(min(seat.stay.ends for seat in running) - at, 50) / 1000)
             self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
@@ -191,7 +202,10 @@ class Trustee:
         if self.fault:
             raise self.fault
         house = self._house
-        return self._vetted(load_contract(house.config.trust.default, house.home.path), house.config.trust.default)
+        try:
+            return self._vetted(load_contract(house.config.trust.default, house.home.path), house.config.trust.default)
+        except SamestreamError as error:
+            raise SamestreamError("trust.default", why=error) from error
 
     def _vetted(self, contract: Contract, where: str) -> Contract:
         demand_lawful(contract, where)
@@ -208,6 +222,8 @@ class Trustee:
         self._stream.append(view, drafts + [Draft(Manner(terms.manner), "owner")] * bool(terms.manner))
         self.stop()
         self.look()
+        if old and held_in(old):
+            self._stream.news.add(Words("trust.unsent"))
         if old:
             self._on_closing()
         return self._stream.seats[view.visit]

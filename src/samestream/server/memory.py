@@ -29,7 +29,7 @@ class Routes:
         self._resident, self._ledger = resident, resident.ledger
 
     async def sleep(self, request: Request) -> Response:
-        return _notices(await self._resident.rest.sleep(request.scope["line"].lane))
+        return _notices(await self._resident.rest.sleep(request.scope["line"]))
 
     async def notices(self, _: Request) -> Response:
         return _notices(await self._resident.rest.news())

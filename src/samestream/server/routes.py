@@ -55,8 +55,7 @@ class Routes:
             if line.lane:
                 line.wrote = True
                 resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
-                await resident.inbox.closings()
-                told = [api.Notice(words.code, str(words)) for words in resident.stream.news.take()]
+                told = [api.Notice(words.code, str(words)) for words in await resident.rest.closed()]
         finally:
             resident.lines.hang_up(line)
         if leaving.settle:
