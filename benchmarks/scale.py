@@ -4,7 +4,8 @@
 
 Each life has 1,000 entries grown through the real resident, against the tests' instant stand-in, in a 4,000-token
 window. For the long one, turns and sleeps of the same form are first appended straight to the ledger, with their
-projections and search index. Times are medians of 21, taken in turns. It runs for some minutes.
+projections and search index. Times are medians of 21 (3 for an instant visit), taken in turns.
+It runs for some minutes.
 """
 
 import time
@@ -73,6 +74,14 @@ def turn_ms(home: Path) -> float:
         return (time.perf_counter() - began) * 1000
 
 
+def instant_ms(home: Path) -> float:
+    line = samestream.connect(home=home, trust="instant")
+    line.say("Off the record.")
+    began = time.perf_counter()
+    line.close()
+    return (time.perf_counter() - began) * 1000
+
+
 def memory_mb(home: Path) -> float:
     pid = next(int(row.split()[1]) for row in command(home, "status").splitlines() if row.startswith("pid"))
     return psutil.Process(pid).memory_info().rss / 1e6
@@ -93,6 +102,8 @@ def main() -> None:
         for name, measure in (("start, ms", start_ms), ("turn, ms", turn_ms), ("memory, MB", memory_mb)):
             figures = interleaved(21, *(partial(measure, home) for home in lives))
             print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
+        figures = interleaved(3, *(partial(instant_ms, home) for home in lives))
+        print(f"| closing an instant visit, ms | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
     print(f"\n{report.hardware()}")
 
 
