@@ -364,6 +364,7 @@ def test_erase_reaches_snapshots_and_what_was_carried_from_them(past, model):
         ("trust_contract: {scope: session}\nlocal_only: true", "local_only: There is no such key"),
         ("scope: session", "must begin with"),
         ("", "must begin with"),
+        ('trust_contract: {scope: session, manner: "C:\\Ufeedface"}', "not valid YAML"),
         ("trust_contract:\n\tscope: session", "line 2"),
         ("a: &a [1]\ntrust_contract: *a", "Aliases"),
         ("trust_contract: !!python/object/apply:os.getcwd []", "must begin with"),
@@ -506,20 +507,38 @@ def test_setting_the_contract_that_lapsed_renews_it(past, model):
     assert "zq7741xk" in dumped(model.requests[-1])
 
 
-def test_neither_a_close_nor_another_lines_turn_holds_up_the_other(past, model, meanwhile):
+@pytest.mark.parametrize("how", ["hang up", "phrase"])
+def test_another_lines_turn_holds_up_no_erasure_and_no_snapshot_is_missed(past, model, meanwhile, how):
     fleeting, session = past.connect("instant"), past.connect("session")
     fleeting.say("I am wombat99."), session.say("The fence.")
-    summed, model.dream = model.dream, Answer(hold=threading.Event())
-    leaving = meanwhile(session.close)
-    wait_for(lambda: model.asides)
     model.script(Answer(hold=(hold := threading.Event()), text="Slow."))
-    model.dream, turn = summed, meanwhile(past.say, "Meanwhile.")
+    turn = meanwhile(past.say, "Meanwhile.")
     wait_for(lambda: "Meanwhile." in dumped(model.requests))
-    fleeting.close()
+    fleeting.close() if how == "hang up" else fleeting.say("wrap up")
     assert past.files_holding("wombat99") == [] and not turn.done()
-    hold.set(), turn.result(), leaving.result()
-    wait_for(lambda: snapshots(past))
-    assert snapshots(past)[0]["topics"] == ["The fence"]
+    past.connect(past.contract(scope="instant", ttl_minutes=0.00001)).close(), session.close()
+    following = meanwhile(past.connect("session").say, "Go on.")
+    wait_for(lambda: len(past.json("status")["waiting"]) == 2)
+    hold.set(), turn.result(), following.result()
+    assert "Buy a brush" in dumped(model.requests[-1]) and len(model.asides) == 1
+
+
+def test_a_slow_snapshot_keeps_no_other_lines_command_waiting(past, model, meanwhile):
+    session, model.dream = past.connect("session"), Answer(hold=threading.Event())
+    session.say("The fence."), meanwhile(session.close)
+    wait_for(lambda: model.asides)
+    past.run("trust", "renew"), past.connect("instant").close()
+    assert closed(past) == ["hang_up"] and past.json("status")["sleeping"]
+
+
+def test_a_contract_that_was_set_outlasts_the_default_and_a_phrase_does_not_end_a_hold(past, model):
+    past.configure(model, top='[trust]\ndefault = "session"'), past.run("trust", "set", "session")
+    past.configure(model, top='[trust]\nrenew = "ask"')
+    assert past.json("trust")["scope"] == "session" and past.json("trust", "set", "default")["scope"] == "continuity"
+    World(past).wait(8 * DAY)
+    past.fails("say", "Held.")
+    done = past.attempt("say", "wrap up")
+    assert done.stdout == "We'll stop here.\n" and "is held" in past.fails("say", "Again.")
 
 
 @pytest.mark.parametrize("how", ["stop", "hang up"])

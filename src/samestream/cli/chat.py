@@ -33,6 +33,7 @@ class Chat:
         names = [name for name in commands.commands if name not in ("serve", "start")]
         self._commands = {name: tell(f"command.{name}") for name in ("help", *names, "quit")}
         self._unanswered: set[int] = set()
+        self._agreed: api.Trust | None = None  # the terms that the owner last saw here
         self._held: list[int] = []  # until the contract is renewed
         self._to_follow: SimpleQueue[int] = SimpleQueue()
         self._session: PromptSession[str] = PromptSession(
@@ -55,6 +56,7 @@ class Chat:
         for entry in self._connection.call("GET", f"/v1/entries?last={RECENT}", list[api.Logged]):
             self._screen.show_past(entry)
         self._refresh()
+        self._agreed = self._screen.status.trust
         if not self._screen.status.sleeping:
             self._show_news()
         for seq in self._screen.status.waiting:
@@ -79,15 +81,20 @@ class Chat:
             elif text[1:].split()[0].lower() not in (*self._commands, "exit"):
                 self._screen.show_note(tell("terminal.no_command"), "red")
                 draft = text
+            elif re.match(r"(?i)/say\s+--trust\b", text):
+                self._screen.show_note(tell("trust.in_chat"), "red")
+                draft = text
+            elif re.match(r"(?i)/say\b", text):
+                draft = text if self._send(text[4:].strip()) else ""
             elif not self._command(text):
                 return
 
     def _send(self, text: str) -> str:
         """Gives the text back if it was not accepted, so that it is not lost."""
-        shown = self._screen.status.trust
         self._refresh()
-        if shown and (now := self._screen.status.trust) and _terms(now) != _terms(shown):  # from another line
-            self._screen.show_note(tell("trust.changed", terms=brief(now)))
+        agreed, self._agreed = self._agreed, self._screen.status.trust or self._agreed
+        if agreed and self._agreed and _terms(self._agreed) != _terms(agreed):  # by another line
+            self._screen.show_note(tell("trust.changed", terms=brief(self._agreed)))
             return text
         try:
             seq = self._connection.send(text)
@@ -110,8 +117,6 @@ class Chat:
         if name == "help":
             listed = "\n".join(f"/{name:<12}{text}" for name, text in self._commands.items())
             self._screen.show_note(f"{listed}\n\n{tell('terminal.keys')}")
-        elif name == "say":
-            self._send(text[4:].strip())
         else:
             if name == "stop" and not arguments:  # a visit of its own is closed while that can be done
                 for notice in self._connection.close():
@@ -125,6 +130,7 @@ class Chat:
                 return False
             self._refresh()
             if name == "trust":
+                self._agreed = self._screen.status.trust
                 held, self._held = self._held, []
                 for seq in held:
                     self._await(seq)
@@ -193,4 +199,4 @@ class Chat:
 
 
 def _terms(trust: api.Trust) -> tuple[object, ...]:
-    return trust.scope, trust.permissions, trust.local_only
+    return trust.scope, trust.permissions, trust.max_tokens, trust.local_only, trust.model

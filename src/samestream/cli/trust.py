@@ -40,8 +40,10 @@ def show(as_json: bool) -> None:
 @click.argument("name", metavar="PRESET|FILE")
 @as_json
 def set_(name: str, as_json: bool) -> None:
-    """Go on under instant, session, continuity or a contract file: in the chat on that line, elsewhere on all."""
-    asked = api.Trusting(load_contract(name, Path()), "line" if chat_line.get() else "standing")
+    """Go on under instant, session, continuity, default or a file: in the chat on that line, elsewhere on all."""
+    asked = api.Trusting(
+        None if name.lower() == "default" else load_contract(name, Path()), "line" if chat_line.get() else "standing"
+    )
     with connected() as connection:
         _report(connection, connection.trust(asked), as_json)
 

@@ -63,7 +63,7 @@ class Trust(Struct, frozen=True):
 
 
 class Trusting(Struct, frozen=True):
-    contract: Contract
+    contract: Contract | None = None  # None: the config's default
     to: Literal["own", "line", "standing"] = "own"  # `line` joins the standing visit if that has these terms
 
 

@@ -1,7 +1,7 @@
 """A visit's four states, when it closes, and the terms of the one that follows it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -109,21 +109,26 @@ def due(stay: Stay, now: int) -> Reason | None:
 
 def is_ready(stay: Stay, message: int) -> bool:
     """Whether a waiting message is to have a turn now. A closing phrase is answered by the close."""
-    return stay.is_void or not (stay.held or message == stay.phrase)
+    return stay.why == "revoked" or (message != stay.phrase and (stay.is_void or not stay.held))
 
 
-def can_wait(stay: Stay) -> bool:
-    """Whether its snapshot gives way to other lines' messages. Nobody is waiting to open on it."""
-    return bool(stay.terms.lane) and stay.contract.permissions.emit_snapshots and not (stay.phrase or stay.is_void)
+def can_wait(closing: Stay, waiting: Iterable[Stay]) -> bool:
+    """Whether its snapshot can come after the messages of those visits, as none of them would open on it."""
+    slow = closing.contract.permissions.emit_snapshots and not (closing.phrase or closing.is_void)
+    return slow and bool(closing.terms.lane) and all(each.spoke or not each.view.bench for each in waiting)
+
+
+def hands_on(stay: Stay) -> bool:
+    """Whether the next visit on its terms can take over its bench. The bound on an opening must have been applied."""
+    return contracts.keeps_bench(stay.contract) and (stay.spoke or stay.terms.takes_over)
 
 
 def successor(last: Stay, revoked: bool, ask: bool) -> e.Visit:
     """The same terms again, so never wider. Only the owner's own act undoes a revocation."""
     revoked = revoked or last.terms.revoked or last.why == "revoked"
     lapsed = last.why in LAPSES and not revoked
-    begun = last.spoke or last.terms.takes_over  # or else the bound on its opening has yet to be applied
-    takes_over = lapsed and begun and contracts.keeps_bench(last.contract)
-    return replace(last.terms, revoked=revoked, held=ask and lapsed, takes_over=takes_over)
+    held = ask and (lapsed or last.held) and not revoked
+    return replace(last.terms, revoked=revoked, held=held, takes_over=lapsed and hands_on(last))
 
 
 def view_of(seq: int, terms: e.Visit, last: View | None, room: bool = False) -> View:

@@ -50,7 +50,7 @@ def _parsed(text: str, path: Path) -> Contract:
             raise Wrong("*", "contract.alias")
         given = _filled(_value(yaml.compose(text, yaml.BaseLoader)))
         contract = msgspec.convert(checked(given, inspect.type_info(_File), "", "contract.table"), _File).trust_contract
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         why = getattr(error, "problem", None) or type(error).__name__
         raise SamestreamError("contract.syntax", path=path, line=mark.line + 1 if mark else 1, why=why) from None
@@ -70,8 +70,8 @@ def _value(node: Any) -> Any:
             raise Wrong(name, "contract.twice")
         return {name: _value(value) for name, (_, value) in zip(names, node.value, strict=True)}
     text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # as JSON writes an emoji
-    if not node.style and re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", text):
-        return float(text) if "." in text else int(text)
+    if not node.style and re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?", text):
+        return float(text) if "." in text or "e" in text else int(text)
     return text if node.style else WORDS.get(text.lower(), text)
 
 

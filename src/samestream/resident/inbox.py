@@ -7,7 +7,7 @@ from functools import partial
 
 from samestream.core import limits, visits
 from samestream.core.audiences import is_room
-from samestream.core.entries import Closing, Draft, Entry, Failure, Message, Renewal
+from samestream.core.entries import Closing, Draft, Entry, Failure, Message
 from samestream.mind import closing
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.setting import House, Setting
@@ -51,11 +51,14 @@ class Inbox:
             message = Message(scrub(text), f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}", line, key, guest or "")
             drafts = [Draft(message, "owner" if guest is None else "guest")]
             if not is_room(seat.view.audience) and visits.is_farewell(text, self._house.config.trust.closing_phrases):
-                drafts += [Draft(Renewal(), "owner")] * (seat.stay.held and not held_in(seat))  # only to be closed
-                drafts.append(Draft(Closing("phrase"), "owner", (-len(drafts),)))
+                drafts.append(Draft(Closing("phrase"), "owner", (-1,)))
+                if held_in(seat):
+                    self._stream.news.add(Words("trust.unsent"))
             entry = seat.append(*drafts)[0]
             self._messages[seq := entry.seq] = entry
             self.chores.give_way()
+            if seat.stay.phrase == seq:
+                self._on_closing()
         self.wake()
         return seq
 
@@ -124,10 +127,13 @@ class Inbox:
 
         return self.feeds.follow(seq, otherwise)
 
-    async def closings(self) -> bool:
-        """Wait for the visits that are closing. False if they must wait for a turn, and so nobody waits for them."""
-        while self.busy and any(not seat.stay.is_open for seat in self._stream.seats.values()):
-            if self._running and not self._running[0].seat.stay.is_void:
+    async def closings(self, lane: int | None) -> bool:
+        """Wait for a lane's visits to close, or for all. False, at once, if they must wait for other work."""
+        while closing := [
+            s for s in self._stream.seats.values() if not s.stay.is_open and lane in (None, s.stay.terms.lane)
+        ]:
+            turn, chore = self._running and self._running[0].seat, self.chores.doing
+            if not self.busy or (turn and not turn.stay.is_void) or (chore and chore not in closing):
                 return False
             await self.feeds.news.wait()
         return True
@@ -137,11 +143,13 @@ class Inbox:
             self._running[1].cancel()
         if (seat := self.chores.doing) and seat.stay.is_void:
             self.chores.interrupt()
-        busy = {entry.visit for entry in self._messages.values() if entry}
+        phrases = {seat.stay.phrase for seat in self._stream.seats.values()}
+        busy = {entry.visit for seq, entry in self._messages.items() if entry and seq not in phrases}
         for seat in [s for s in self._stream.seats.values() if s.stay.contract.scope == "instant" and self.busy]:
             if not seat.stay.is_open and seat.view.visit not in busy and self.chores.doing is not seat:
                 closing.finish(self.sleeper(seat).asker.setting, None)  # it needs no model, so it waits for no turn
                 self._forget(seat)
+                self.feeds.announce()
         self.wake()
 
     async def _work(self) -> None:
@@ -167,12 +175,11 @@ class Inbox:
         ready = [seq for seq, seat in seats.items() if not seat or visits.is_ready(seat.stay, seq)]
         if chore := self.chores.urgent:
             return partial(self._do, chore)
-        lanes = {seat.stay.terms.lane for seq in ready if (seat := seats[seq])}
+        others = [seat.stay for seq in ready if (seat := seats[seq])]
         for each in self._stream.seats.values():
-            if not each.stay.is_open and not any(seats[seq] is each for seq in ready):
-                yields = visits.can_wait(each.stay) and each.stay.terms.lane not in lanes
-                if not (yields and ready):
-                    return partial(self._close, each, yields)
+            drained = not each.stay.is_open and not any(seats[seq] is each for seq in ready)
+            if drained and not (others and visits.can_wait(each.stay, others)):
+                return partial(self._close, each)
         if ready:
             first = ready[0]
             cut_off = [seq for seq in ready[1:] if waiting[first] and waiting[seq] and seats[seq] is seats[first]]
@@ -190,12 +197,10 @@ class Inbox:
         await self.chores.do(chore)
         self._troubled = bool(chore.error)
 
-    async def _close(self, seat: Seat, yields: bool) -> None:
+    async def _close(self, seat: Seat) -> None:
         """If that is interrupted or fails, it comes up again."""
         visit, phrase = seat.view.visit, seat.stay.phrase
-        chore = Chore(
-            partial(closing.close, self.sleeper(seat), hurried := visit in self._hurried), seat, yields=yields
-        )
+        chore = Chore(partial(closing.close, self.sleeper(seat), hurried := visit in self._hurried), seat)
         self.chores.waiting.append(chore)
         await self._do(chore)
         if chore.error and chore.error.code != "cause.interrupted":

@@ -52,17 +52,17 @@ class Rest:
         assert opinion
         return opinion
 
-    async def news(self) -> list[Words]:
+    async def news(self, lane: int) -> list[Words]:
         """What the owner has not been told, once any sleep or closing under way has ended."""
         self._inbox.trustee.look()
         if chore := self._inbox.chores.urgent:
             await chore.done.wait()
-        await self._inbox.closings()
+        await self._inbox.closings(lane)
         return self._stream.news.take()
 
-    async def closed(self) -> list[Words]:
+    async def closed(self, lane: int | None) -> list[Words]:
         """The same, for an owner who has just closed a visit."""
-        done = await self._inbox.closings()
+        done = await self._inbox.closings(lane)
         return self._stream.news.take() + [Words("closed.soon")] * (not done)
 
     def _sleeper(self, lane: int) -> Sleeper:

@@ -68,6 +68,8 @@ class Trustee:
         seat = self._open(terms, "resident")
         if terms.visit.revoked:
             self._stream.news.add(Words("trust.still_revoked", which=which(lane)))
+        elif terms.last and terms.last.terms.contract != seat.stay.terms.contract:
+            self._stream.news.add(Words("trust.followed", scope=seat.stay.contract.scope))
         elif (
             terms.last and terms.last.why in visits.LAPSES and not terms.visit.held and not is_room(seat.view.audience)
         ):
@@ -86,17 +88,21 @@ class Trustee:
 
     def grant(self, lane: int, asked: Trusting) -> tuple[int, list[int]]:
         """Gives the line's lane from now on, and the held messages that this lets through."""
-        contract = self._vetted(asked.contract, "contract")
-        standing, by_default = None, False
+        contract = self._vetted(asked.contract, "contract") if asked.contract else self._default()
+        standing, by_default = None, not asked.contract
         with suppress(SamestreamError):  # a default that cannot be read does not keep the owner from setting another
-            by_default, standing = contract == self._default(), self.preview(0).stay
+            standing = self.preview(0).stay
+            by_default |= contract == contracts.PRESETS["continuity"] == self._default()  # no default can be wider
         same = bool(standing and standing.asked == contract)
         if asked.to == "standing":
             if contract.model and self._house.preferred.get(0):
                 choosing.record(self._house, 0, None)
             if standing and same and standing.terms.by_default == by_default:
                 return lane, self.renew(0)
-            self._open(Terms(Visit(contract, by_default=by_default), contract.manner, None), "owner")
+            visit = Visit(
+                contract, by_default=by_default, takes_over=bool(standing and same and visits.hands_on(standing))
+            )
+            self._open(Terms(visit, contract.manner, standing), "owner")
             return lane, []
         if sum(bool(seat.stay.terms.lane) for seat in self._owners()) >= limits.VISITS:
             raise SamestreamError("request.many_visits", limit=limits.VISITS)
@@ -220,13 +226,14 @@ class Trustee:
         view = visits.view_of(self._ledger.tip.seq + len(drafts) + 1, terms.visit, last.view if last else None, room)
         drafts.append(Draft(replace(terms.visit, contract=replace(terms.visit.contract, manner="")), actor))
         self._stream.append(view, drafts + [Draft(Manner(terms.manner), "owner")] * bool(terms.manner))
+        seat = self._stream.seats[view.visit]
         self.stop()
-        self.look()
+        self._timer = asyncio.get_running_loop().call_later(0, self._ring)  # not now: its message comes first
         if old and held_in(old):
             self._stream.news.add(Words("trust.unsent"))
         if old:
             self._on_closing()
-        return self._stream.seats[view.visit]
+        return seat
 
 
 def _described(stay: Stay, real: bool) -> Trust:

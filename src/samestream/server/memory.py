@@ -31,8 +31,8 @@ class Routes:
     async def sleep(self, request: Request) -> Response:
         return _notices(await self._resident.rest.sleep(request.scope["line"]))
 
-    async def notices(self, _: Request) -> Response:
-        return _notices(await self._resident.rest.news())
+    async def notices(self, request: Request) -> Response:
+        return _notices(await self._resident.rest.news(request.scope["line"].lane))
 
     async def problems(self, _: Request) -> Response:
         self._resident.current()

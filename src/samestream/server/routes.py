@@ -55,7 +55,7 @@ class Routes:
             if line.lane:
                 line.wrote = True
                 resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
-                told = [api.Notice(words.code, str(words)) for words in await resident.rest.closed()]
+                told = [api.Notice(words.code, str(words)) for words in await resident.rest.closed(line.lane)]
         finally:
             resident.lines.hang_up(line)
         if leaving.settle:

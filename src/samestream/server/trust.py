@@ -23,19 +23,22 @@ class Routes:
 
     async def grant(self, request: Request) -> Response:
         asked, line = await body_of(request, api.Trusting, 8192), self._writing(request)
+        left = 0 if asked.to == "standing" else line.lane or -1  # a line that leaves the standing visit closes nothing
         line.lane, released = self._trustee.grant(line.lane, asked)
-        return await self._outcome(line, line.lane, released, tell=asked.to != "own")
+        told = await self._resident.rest.closed(left) if asked.to != "own" else []
+        return self._outcome(line, line.lane, told, released)
 
     async def renew(self, request: Request) -> Response:
         visit, line = (await body_of(request, api.Which)).visit, self._writing(request)
         lane = self._trustee.lane_of(visit) if visit else line.lane
-        return await self._outcome(line, lane, self._trustee.renew(lane))
+        released = self._trustee.renew(lane)
+        return self._outcome(line, lane, self._resident.stream.news.take(), released)
 
     async def revoke(self, request: Request) -> Response:
         which, line = await body_of(request, api.Which), self._writing(request)
         lane = self._trustee.lane_of(which.visit) if which.visit else line.lane
-        self._trustee.revoke(None if which.everywhere else lane)
-        return await self._outcome(line, lane, [])
+        self._trustee.revoke(whose := None if which.everywhere else lane)
+        return self._outcome(line, lane, await self._resident.rest.closed(whose), [])
 
     async def models(self, request: Request) -> Response:
         await self._resident.refresh()
@@ -60,8 +63,8 @@ class Routes:
         line.wrote = True
         return line
 
-    async def _outcome(self, line: OpenLine, lane: int, released: list[int], tell: bool = True) -> Response:
-        told, trust = await self._resident.rest.closed() if tell else [], None
+    def _outcome(self, line: OpenLine, lane: int, told: list[Words], released: list[int]) -> Response:
+        trust = None
         if released:
             self._resident.inbox.wake()
         try:
