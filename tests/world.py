@@ -64,6 +64,7 @@ class World:
 def _serve(clock, without):
     from starlette.responses import JSONResponse
 
+    from samestream.resident.inbox import Said
     from samestream.server import serve
 
     ahead, application = [0], serve.application
@@ -72,15 +73,15 @@ def _serve(clock, without):
         ahead[0] = int(Path(clock).read_text())
         Path(clock).write_text("")
 
-    def with_channel(resident):
+    def with_channel(resident, hub):
         async def room(request):
             given, inbox = await request.json(), resident.inbox
             if not given:
                 return JSONResponse(inbox.trustee.admit_room())
             said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
-            return JSONResponse(inbox.accept(given["lane"], *said))
+            return JSONResponse(inbox.accept(given["lane"], Said(*said)))
 
-        guard = application(resident)
+        guard = application(resident, hub)
         guard._app.add_route("/room", room, methods=["POST"])
         return guard
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from samestream import words
-from samestream.cli import memory, output, removing, trust
+from samestream.cli import channels, memory, output, removing, trust
 from samestream.cli.options import SEQ, as_json, chat_line, connected, with_trust
 from samestream.cli.output import note
 from samestream.client import launch
@@ -32,6 +32,8 @@ def commands(context: click.Context, trust: str | None) -> None:
     """
     if context.invoked_subcommand and trust is not None:
         raise click.UsageError(tell("trust.misplaced"))
+    if (chat := os.environ.get("SAMESTREAM_CHAT", "")).isdecimal():  # the resident runs this for a chat app
+        chat_line.set(Connection(Home(), start=False, chat=int(chat)))
     if context.invoked_subcommand is None:
         from samestream.cli.chat import Chat
 
@@ -47,7 +49,7 @@ def commands(context: click.Context, trust: str | None) -> None:
 
 for command in (memory.sleep, memory.recall, memory.memory, memory.import_, removing.forget, removing.erase):
     commands.add_command(command)
-for command in (trust.trust, trust.model, trust.crosscheck):
+for command in (trust.trust, trust.model, trust.crosscheck, channels.pair):
     commands.add_command(command)
 
 
@@ -193,12 +195,17 @@ def recover(yes: bool) -> None:
 
 
 @commands.command()
-def setup() -> None:
-    """Choose a model."""
-    from samestream.cli.setup import set_up
+@click.argument("channel", type=channels.CHANNEL, required=False)
+@click.pass_context
+def setup(context: click.Context, channel: str | None = None) -> None:
+    """Choose a model, or connect a chat app."""
+    from samestream.cli.setup import connect_app, set_up
 
     _need_terminal("setup.needs_terminal")
-    set_up(Home())
+    if not channel:
+        return set_up(Home())
+    if connect_app(Home(), channel):
+        context.invoke(channels.pair, channel=channel)
 
 
 @commands.command()
@@ -244,6 +251,8 @@ def main() -> None:
         signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
+    if line := chat_line.get():
+        line.close()
     try:
         sys.stdout.flush()
     except OSError:

@@ -1,10 +1,12 @@
 """Checks, each with what to do about it. They start no resident and ask no model to speak."""
 
+import asyncio
 import shutil
 import stat
 from collections.abc import Callable
 from functools import partial
 
+from samestream.channels.adapter import Trouble, bot_name
 from samestream.cli.output import inert, paint
 from samestream.cli.setup import using
 from samestream.client.connection import Connection
@@ -28,7 +30,15 @@ LITTLE_ROOM = 50_000_000
 
 def examine(home: Home) -> bool:
     files = [partial(_persona_file, name) for name in PERSONA_FILES if home.path.is_dir()]
-    checks: list[Callable[[Home], str]] = [_home, *_models(home), _contract, *files, _ledger, _resident]
+    checks: list[Callable[[Home], str]] = [
+        _home,
+        *_models(home),
+        _contract,
+        *_channels(home),
+        *files,
+        _ledger,
+        _resident,
+    ]
     healthy = True
     for check in checks:
         try:
@@ -57,6 +67,30 @@ def _models(home: Home) -> list[Callable[[Home], str]]:
         return [partial(_model, role) for role in load_config(home.config).offered]
     except SamestreamError:
         return [partial(_model, "")]  # which says what is wrong
+
+
+def _channels(home: Home) -> list[Callable[[Home], str]]:
+    try:
+        return [partial(_channel, name) for name in load_config(home.config).channels.configured]
+    except SamestreamError:
+        return []
+
+
+def _channel(name: str, home: Home) -> str:
+    config = load_config(home.config).channels.configured[name]
+    try:
+        bot = asyncio.run(bot_name(name, config, Secrets(home).get(config.token_env)))
+    except Trouble as trouble:
+        raise SamestreamError("doctor.channel_down", channel=name, why=trouble.words) from None
+    if not home.is_running():
+        return tell("doctor.channel_asleep", channel=name, bot=bot)
+    with Connection(home, start=False) as connection:
+        for each in connection.call("GET", "/v1/status", api.Status).channels:
+            if each.name == name and (
+                why := each.problem or (not each.paired and tell("channel.unpaired", channel=name))
+            ):
+                raise SamestreamError("doctor.channel_down", channel=name, why=why)
+    return tell("doctor.channel", channel=name, bot=bot)
 
 
 def _contract(home: Home) -> str:

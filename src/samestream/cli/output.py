@@ -47,6 +47,11 @@ def print_json(value: object) -> None:
 
 def print_status(status: api.Status, trust: str | None) -> None:
     shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped"), "trust": trust}
+    del shown["channels"]
+    for each in status.channels:
+        shown[each.name] = each.problem or tell(
+            "channel.well" if each.paired else "channel.unpaired", channel=each.name
+        )
     for name, value in (shown | {"waiting": len(status.waiting) or None, "sleeping": status.sleeping or None}).items():
         if value is not None:
             print(f"{name:<13}{inert(str(value))}")
@@ -61,6 +66,13 @@ def speaker(actor: str) -> str:
 
 
 def print_entry(entry: api.Logged) -> None:
+    if entry.kind == "delivery" and (state := (entry.body or {}).get("state")) in (
+        "repeated",
+        "unknown",
+        "refused",
+        "withheld",
+    ):
+        print(paint(f"#{entry.seq} {local_time(entry.at)} {tell(f'delivery.{state}', seq=entry.cites[0])}"), end="\n\n")
     edit = entry.kind == "memory_commit" and (entry.cites or str((entry.body or {}).get("path")).startswith("silt/"))
     if (entry.text and (entry.kind in SHOWN or edit)) or (not entry.body and entry.kind in ("message", "reply")):
         spoken, at = entry.kind in ("message", "reply", "remark", "imported", "opinion"), entry.at

@@ -14,12 +14,13 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.validation import Validator
 
 from samestream import words
+from samestream.channels.adapter import Trouble, bot_name
 from samestream.cli.markdown import print_wrapped
 from samestream.cli.output import inert, reporter
 from samestream.cli.presets import OLLAMA, PROVIDERS, Preset
 from samestream.client import launch
 from samestream.core.spend import Caps
-from samestream.home.config import ModelConfig, Price, is_address, load_config
+from samestream.home.config import ChannelConfig, ModelConfig, Price, is_address, load_config
 from samestream.home.folder import Home, explained, read_text, write
 from samestream.home.secrets import Secrets
 from samestream.models import probe
@@ -27,7 +28,7 @@ from samestream.models.embedded.model import Embedded
 from samestream.models.endpoint import is_local
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
-from samestream.words import tell, tell_cause
+from samestream.words import SamestreamError, tell, tell_cause
 
 T = TypeVar("T")
 
@@ -55,9 +56,41 @@ def set_up(home: Home) -> None:
     uncapped = name and config.spend == Caps()
     _save(home, model.config, int(_ask("setup.cap", r"[0-9]{1,9}", str(USUAL_CAP))) if uncapped else 0)
     print_wrapped(tell("setup.proved", model=model.target.model, said=said[:200]), "green")
-    print_wrapped(tell("setup.saved", path=home.config), end="\n\n")
+    print_wrapped(f"{tell('setup.saved', path=home.config)} {tell('setup.apps')}", end="\n\n")
     if name:
         launch.stop(home)  # a running resident may have been started with another value in that variable
+
+
+def connect_app(home: Home, name: str) -> bool:
+    """Gives whether the owner has yet to be paired there."""
+    config = load_config(home.config).channels.configured.get(name) or ChannelConfig()
+    home.prepare()
+    print_wrapped(tell(f"setup.{name}"))
+    while True:
+        stored = Secrets(home).get(config.token_env)
+        if exported := os.environ.get(config.token_env, "").strip():
+            print_wrapped(tell("setup.key_from", name=config.token_env))
+        token = exported or _ask(
+            "setup.token_again" if stored else "setup.token", r"\S*" if stored else r"\S+", hidden=True
+        )
+        try:
+            print_wrapped(tell("setup.bot", name=asyncio.run(bot_name(name, config, token or stored))), "green")
+            break
+        except Trouble as trouble:
+            if exported or trouble.kind != "token":
+                raise SamestreamError("notice.plain", why=trouble.words) from None
+            print_wrapped(str(trouble.words), "red")
+    if token and not exported:
+        Secrets(home).keep(config.token_env, token)
+    document = tomlkit.parse(read_text(home.config) or "")
+    document.setdefault("channels", tomlkit.table(is_super_table=True)).setdefault(
+        name, {"token_env": config.token_env}
+    )
+    with explained(home.config):
+        write(home.config, tomlkit.dumps(document))
+    if exported:
+        launch.stop(home)  # a running resident may not have that variable
+    return config.owner is None
 
 
 def _proved(model: Model) -> tuple[Model, str]:

@@ -41,8 +41,8 @@ class Connection:
     _address: api.Address
     _welcome: Welcome
 
-    def __init__(self, home: Home, *, start: bool = True) -> None:
-        self.home, self._start = home, start
+    def __init__(self, home: Home, *, start: bool = True, chat: int = 0) -> None:
+        self.home, self._start, self._chat = home, start, chat
         self._token = ""
         self._visit = 0  # its own, to go back to after a restart rather than fall into the standing one
         self._mending = threading.Lock()
@@ -69,7 +69,7 @@ class Connection:
 
     def trust(self, asked: api.Trusting) -> api.Trusted:
         done = self.call("POST", "/v1/trust", api.Trusted, asked, timeout=None)
-        self._visit = done.lane
+        self._visit = 0 if self._chat else done.lane
         return done
 
     def call(self, method: str, path: str, kind: type[T], body: object = None, timeout: float | None = TIMEOUT) -> T:
@@ -144,7 +144,11 @@ class Connection:
             raise HandshakeError("handshake.impostor", pin=self.home.pin)
         terms = handshake.terms("device", hello, welcome, address.url)
         proof = Proof(
-            welcome.challenge, device.sign(terms), handshake.pairing_proof(address.pairing_code, terms), self._visit
+            welcome.challenge,
+            device.sign(terms),
+            handshake.pairing_proof(address.pairing_code, terms),
+            self._visit,
+            self._chat,
         )
         admission = self._once("POST", "/v1/handshake", proof, Admission)
         now = admission.receipt.state_version

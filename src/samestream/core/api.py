@@ -38,6 +38,20 @@ class Status(Struct, frozen=True):
     waiting: tuple[int, ...] = ()  # messages that are not yet answered
     sleeping: bool = False
     trust: "Trust | None" = None
+    channels: "tuple[Reached, ...]" = ()
+
+
+class Reached(Struct, frozen=True):
+    """A configured chat app."""
+
+    name: str
+    paired: bool
+    problem: str | None
+
+
+class Code(Struct, frozen=True):
+    code: str
+    seconds: int  # for which it is good
 
 
 class Trust(Struct, frozen=True):

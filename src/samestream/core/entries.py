@@ -25,6 +25,7 @@ Route: TypeAlias = Literal[
     "only", "owner", "agent", "job", "contract", "best", "small_local", "larger_local", "cost", "privacy", "window",
     "failover",
 ]  # fmt: skip
+Fared: TypeAlias = Literal["begun", "repeated", "unsent", "sent", "unknown", "refused", "withheld"]
 Leaving: TypeAlias = Literal["window", "set_aside", "digested", "private", "recalled", "closed", "apart"]
 SleepReason: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
@@ -256,12 +257,57 @@ class Imported(Body, frozen=True, tag="imported"):
     key: str  # the same for the same line, so that importing it twice stores it once
 
 
+class Quote(Record, frozen=True):
+    """What came with a message and is not its sender's word."""
+
+    how: Literal["replied", "forwarded", "quoted", "overheard", "edited", "unread"]
+    speaker: str = ""
+    text: str = ""
+
+
+class Via(Record, frozen=True):
+    """A message's place in its chat, in the service's own terms."""
+
+    id: str
+    thread: str = ""
+
+
+class Chat(Body, frozen=True, tag="chat"):
+    """A conversation in a chat app. If it cites one, that is how it stands from here on. No content."""
+
+    channel: str
+    addresses: tuple[str, ...]  # the service's ids for it, the current one last
+    group: bool = False
+    lane: int = 0
+    room: int = 0  # the lane of its room
+    intruded: bool = False  # the owner declared it theirs, and someone else has been seen in it
+
+
+class Pairing(Body, frozen=True, tag="pairing"):
+    """That account is the owner's. No content."""
+
+    channel: str
+    user: str
+
+
+class Delivery(Body, frozen=True, tag="delivery"):
+    """How one part of the cited reply has fared on its way to a chat app. No content."""
+
+    part: int
+    state: Fared
+    last: bool = False  # nothing more of the reply is owed
+
+
 class Message(Body, frozen=True, tag="message"):
+    """One from a chat app cites its chat."""
+
     text: str
     clock: str  # the owner's wall clock, as the model is told it
     line: str
     key: str  # the sender's own id for it: sending it twice stores it once
     speaker: str = ""  # a guest's name
+    quotes: tuple[Quote, ...] = ()
+    via: Via | None = None
 
 
 class Turn(Body, frozen=True, tag="turn"):
@@ -401,7 +447,7 @@ AnyBody: TypeAlias = (
     Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
     | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop | Trim | Sleep | Settle | Setback
     | Errand | Recall | Candidate | Decision | Imported | Forget | Erase | Manner | Renewal | Closing | Closed
-    | Revocation | Preference | Opinion
+    | Revocation | Preference | Opinion | Chat | Pairing | Delivery
 )  # fmt: skip
 
 

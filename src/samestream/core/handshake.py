@@ -50,6 +50,7 @@ class Proof(Struct, frozen=True):
     signature: Hex
     pairing: Hex | None = None
     visit: Seq = 0  # one of its own that the line had before it was lost
+    chat: Seq = 0  # the chat that it runs a command for
 
 
 class Admission(Struct, frozen=True):

@@ -9,7 +9,7 @@ from samestream.core import entries as e
 from samestream.core import signing
 from samestream.core.api import Logged, Passage, Standing
 from samestream.core.audiences import LOCAL, is_local
-from samestream.core.transcript import Heard, Transcript
+from samestream.core.transcript import Heard, Transcript, quoted
 
 
 def logged(entry: e.Entry, standing: Standing | None) -> Logged:
@@ -24,7 +24,9 @@ def moment(at: int) -> str:
 
 def describe(entry: e.Entry) -> str:
     match body := entry.body:
-        case e.Message() | e.Reply() | e.Remark() | e.ToolResult() | e.Instructions():
+        case e.Message():
+            return "\n".join(filter(None, [*map(quoted, body.quotes), body.text]))
+        case e.Reply() | e.Remark() | e.ToolResult() | e.Instructions():
             return body.text
         case e.Sleep() | e.Errand() | e.Recall() | e.Imported() | e.Manner() | e.Opinion():
             return body.text
@@ -68,6 +70,10 @@ def describe(entry: e.Entry) -> str:
             return body.contract.scope + " (revoked)" * body.revoked
         case e.Closing() | e.Closed():
             return body.why
+        case e.Chat() | e.Pairing():
+            return body.channel
+        case e.Delivery():
+            return f"#{entry.cites[0]}, part {body.part + 1}: {body.state}"
         case e.Preference():
             return body.role or "auto"
         case e.Turn() | e.Seal() | e.Renewal() | e.Revocation() | None:

@@ -195,7 +195,11 @@ def _telling(text: str) -> set[str]:
 def _texts(body: e.AnyBody | None) -> Iterator[str]:
     match body:
         case e.Message():
-            yield from (body.text, body.speaker)
+            yield from (
+                body.text,
+                body.speaker,
+                *(part for quote in body.quotes for part in (quote.speaker, quote.text)),
+            )
         case e.ToolResult() | e.Sleep() | e.Recall() | e.Manner() | e.Opinion():
             yield body.text
         case e.Reply() | e.Remark():

@@ -7,7 +7,7 @@ from msgspec import Struct
 from samestream.core import entries as e
 from samestream.core.entries import Size
 from samestream.core.fold import Row
-from samestream.core.transcript import SUMMARY, TRIMMED, Said, Transcript
+from samestream.core.transcript import SUMMARY, TRIMMED, Said, Transcript, quoted
 
 SMALLEST_WINDOW = 1000  # a count below this was not cut to fit any window
 FRAME = 16  # what wraps each message or call, counted as this many ASCII characters
@@ -48,7 +48,7 @@ def size_of(transcript: Transcript) -> Size:
 def size_of_entry(entry: e.Entry) -> Size:
     match body := entry.body:
         case e.Message():
-            return measure([body.clock + body.text])
+            return measure([body.clock + body.text, *map(quoted, body.quotes)])
         case e.Reply() | e.Remark() | e.ToolResult() | e.Recall() | e.Opinion():
             return measure([body.text])
         case e.Sleep():

@@ -21,6 +21,7 @@ from samestream.home.folder import read_text
 from samestream.words import Language, SamestreamError
 
 Variable = Annotated[str, Meta(pattern=r"\A[A-Z_][A-Z0-9_]*\Z")]
+Id = Annotated[int, Meta(ge=-(2**53), le=2**53)]
 
 
 class Price(Struct, frozen=True):
@@ -100,6 +101,25 @@ class RoutingConfig(Struct, frozen=True):
         return next(filter(None, (getattr(self, name) for name, meant in NAMES.items() if meant == scope)), None)
 
 
+class ChannelConfig(Struct, frozen=True):
+    token_env: Variable = "TELEGRAM_BOT_TOKEN"
+    base_url: str | None = None
+    owner: Id | None = None
+    groups: list[Id] = []
+    own_groups: list[Id] = []
+
+
+class ChannelsConfig(Struct, frozen=True):
+    telegram: ChannelConfig | None = None
+
+    @property
+    def configured(self) -> dict[str, ChannelConfig]:
+        return {name: each for name, each in msgspec.structs.asdict(self).items() if each}
+
+
+CHANNELS = ChannelsConfig.__struct_fields__
+
+
 class Config(Struct, frozen=True):
     timezone: str | None = None
     language: Language | None = None
@@ -109,6 +129,7 @@ class Config(Struct, frozen=True):
     spend: Caps = Caps()
     trust: TrustConfig = TrustConfig()
     routing: RoutingConfig = RoutingConfig()
+    channels: ChannelsConfig = ChannelsConfig()
 
     @property
     def offered(self) -> dict[str, ModelConfig]:
@@ -122,7 +143,8 @@ class Config(Struct, frozen=True):
 
     @property
     def key_names(self) -> list[str]:
-        return [model.api_key_env for model in self.models.values() if model.api_key_env]
+        tokens = [each.token_env for each in self.channels.configured.values()]
+        return [model.api_key_env for model in self.models.values() if model.api_key_env] + tokens
 
     @property
     def zone(self) -> tzinfo | None:
@@ -147,6 +169,9 @@ def parse_config(text: str, path: Path) -> Config:
                 )
             if role and key in NAMES and role != config.routing.of(NAMES[key]):
                 raise Wrong(f"routing.{key}", "config.same_key", other=NAMES[key])
+        for name, channel in config.channels.configured.items():
+            if channel.base_url and not is_address(channel.base_url):
+                raise Wrong(f"channels.{name}.base_url", "config.url")
         if not is_loopback(config.server.host):
             raise Wrong("server.host", "config.loopback")
         return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))

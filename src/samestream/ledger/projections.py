@@ -8,11 +8,11 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from samestream.core.entries import Candidate, Entry, Imported, Lease, MemoryCommit, Message, Visit
 from samestream.core.fold import benches_of, is_personal, replaced
 from samestream.core.visits import opened
-from samestream.ledger import accounts, index, prepared
+from samestream.ledger import accounts, index, outbox, prepared, schema
 from samestream.ledger.schema import Seq, bench, files, forgotten, imports, inbox, passages, pending, spend, visits
 from samestream.ledger.schema import entries as headers
 
-TABLES = (inbox, bench, files, pending, imports, passages, spend, forgotten, visits)
+TABLES = (inbox, bench, files, pending, imports, passages, spend, forgotten, visits, schema.outbox)
 PERSONAL = {"manner": "manner", "drop": "apart"}  # seats that end with their visit
 HEAD_KINDS = ("instructions", "memory_commit")
 BENCH_KINDS = (
@@ -50,7 +50,9 @@ def _project(connection: Connection, entry: Entry) -> None:
     match entry.kind:  # a reply also cites its request, which has no row in the inbox
         case "message":
             key = short(entry.body.key) if isinstance(entry.body, Message) else None
-            prepared.run(connection, _queue, {"seq": entry.seq, "key": key, "takes": 0})
+            prepared.run(
+                connection, _queue, {"seq": entry.seq, "key": key, "takes": 0, "chat": next(iter(entry.cites), None)}
+            )
         case "turn":
             prepared.run(connection, _take, *[{"cited": seq} for seq in entry.cites])
         case "lease" if isinstance(entry.body, Lease) and entry.body.after_crash:
@@ -58,6 +60,9 @@ def _project(connection: Connection, entry: Entry) -> None:
             connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
             prepared.run(connection, _close, *[{"cited": seq, "by": entry.seq} for seq in entry.cites])
+            outbox.add(connection, entry)
+        case "delivery" if entry.body:
+            outbox.add(connection, entry)
         case "drop" | "trim" | "sleep" if not is_personal(entry):
             connection.execute(_unseat, [{"cited": seq, "by": entry.seq, "on": entry.bench} for seq in replaced(entry)])
         case "instructions":

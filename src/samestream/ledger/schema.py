@@ -42,8 +42,16 @@ inbox = Table(
     Column("key", LargeBinary),
     Column("takes", Integer, nullable=False),  # 0 in the queue, 1 once its turn began, and one more for each crash
     Column("outcome", BigInteger),
+    Column("chat", BigInteger),
     Index("inbox_key", "key"),
     Index("inbox_outcome", "outcome"),
+)
+
+outbox = Table(  # see outbox.py
+    "outbox",
+    metadata,
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+    *(Column(name, BigInteger, nullable=False) for name in ("chat", "message", "part", "doubts")),
 )
 
 bench = Table(

@@ -1,6 +1,6 @@
 """The one place that appends. It keeps the visits, their benches and the presence state in step with the ledger."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from samestream.core import contracts, presence, visits
@@ -56,6 +56,7 @@ class Stream:
         self.folded = ledger.head.seq
         self.news = News(ledger)
         self.state: presence.State = "ONLINE_IDLE"
+        self.watchers: list[Callable[[Entry], None]] = []
         self._fault: LedgerError | None = None
 
     def append(self, view: View, drafts: Sequence[Draft]) -> list[Entry]:
@@ -100,7 +101,8 @@ class Stream:
             for seat in (self.main, *self.seats.values()):
                 seat.hear(entry)
             self.folded += 1
-            self.news.hear(entry)
+            for hear in (self.news.hear, *self.watchers):
+                hear(entry)
         for entry in entries:
             if entry.kind == "closed":
                 self.seats.pop(entry.visit, None)

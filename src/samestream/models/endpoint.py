@@ -19,6 +19,12 @@ def is_local(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")
 
 
+def client_for(url: str, timeout: float | None) -> httpx2.AsyncClient:
+    """A transport of our own is what turns the environment's proxies off. Plain HTTP needs no certificates."""
+    direct = httpx2.AsyncHTTPTransport(verify=url.startswith("https")) if is_local(url) else None
+    return httpx2.AsyncClient(transport=direct, timeout=httpx2.Timeout(timeout, connect=15))
+
+
 class Endpoint:
     def __init__(self, wire: Wire, url: str, timeout: float) -> None:
         self.wire, self.url, self._timeout = wire, url, timeout
@@ -82,10 +88,8 @@ class Endpoint:
 
     def _connect(self) -> httpx2.AsyncClient:
         if self._client is None:
-            # A transport of our own is what turns the environment's proxies off. Plain HTTP needs no certificates.
-            direct = httpx2.AsyncHTTPTransport(verify=self.url.startswith("https")) if is_local(self.url) else None
             try:
-                self._client = httpx2.AsyncClient(transport=direct, timeout=httpx2.Timeout(None, connect=15))
+                self._client = client_for(self.url, None)
             except (ValueError, httpx2.InvalidURL) as error:
                 raise ModelError("proxy") from error
         return self._client

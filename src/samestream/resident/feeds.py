@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from samestream.core.entries import Entry
+from samestream.core import limits
+from samestream.core.entries import Entry, Failure
 from samestream.mind.asking import Happening
-from samestream.words import SamestreamError
+from samestream.words import SamestreamError, tell, tell_cause
 
 Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
 
@@ -18,6 +19,12 @@ class Feed:
     messages: list[int]
     visit: int
     items: list[Item] = field(default_factory=list)
+
+
+def explain(failure: Failure) -> str:
+    why = tell_cause(failure.cause, failure.detail)
+    fate = "turn.set_aside" if failure.cause in limits.BLOCKING else "turn.kept"
+    return " ".join(filter(None, [why, tell(f"fix.{failure.cause}"), tell(fate)]))
 
 
 class Feeds:

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from samestream.core import limits, visits
 from samestream.core.audiences import is_room
-from samestream.core.entries import Closing, Draft, Entry, Failure, Message
+from samestream.core.entries import Closing, Draft, Entry, Failure, Message, Quote, Via
 from samestream.mind import closing
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.setting import House, Setting
@@ -20,6 +21,17 @@ from samestream.resident.trust import Trustee, held_in, which
 from samestream.words import SamestreamError, Words
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+class Said(NamedTuple):
+    text: str
+    key: str
+    line: str
+    at: datetime
+    guest: str | None = None  # in a room, a speaker who is not the owner
+    quotes: tuple[Quote, ...] = ()
+    via: Via | None = None
+    chat: int = 0
 
 
 class Inbox:
@@ -39,17 +51,20 @@ class Inbox:
         self._closed = self._troubled = False
         self.busy = False
 
-    def accept(self, lane: int, text: str, key: str, line: str, now: datetime, guest: str | None = None) -> int:
-        """The message is on the disk when this returns. In a room, `guest` names a speaker who is not the owner."""
-        if flaw := limits.objection(text):
+    def accept(self, lane: int, said: Said, pause: float = 0) -> int:
+        """The message is on the disk when this returns. Its turn may wait `pause` seconds for more to come."""
+        text, now, scrub = said.text, said.at.astimezone(self._house.config.zone), self._house.secrets.scrub
+        if flaw := limits.objection(text + "".join(quote.text for quote in said.quotes)):
             raise SamestreamError(f"message.{flaw}")
-        if (seq := self._stream.ledger.message_with(key)) is None:
+        if (seq := self._stream.ledger.message_with(said.key)) is None:
             if len(self._messages) >= limits.QUEUE:
                 raise SamestreamError("message.queue_full", limit=limits.QUEUE)
-            seat, scrub = self.trustee.seat_for(lane), self._house.secrets.scrub
-            assert guest is None or is_room(seat.view.audience), "only a room has guests"
-            message = Message(scrub(text), f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}", line, key, guest or "")
-            drafts = [Draft(message, "owner" if guest is None else "guest")]
+            seat = self.trustee.seat_for(lane)
+            assert said.guest is None or is_room(seat.view.audience), "only a room has guests"
+            quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text)) for each in said.quotes)
+            clock = f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
+            message = Message(scrub(text), clock, said.line, said.key, scrub(said.guest or ""), quotes, said.via)
+            drafts = [Draft(message, "owner" if said.guest is None else "guest", (said.chat,) if said.chat else ())]
             if not is_room(seat.view.audience) and visits.is_farewell(text, self._house.config.trust.closing_phrases):
                 drafts.append(Draft(Closing("phrase"), "owner", (-1,)))
                 if held_in(seat):
@@ -59,7 +74,10 @@ class Inbox:
             self.chores.give_way()
             if seat.stay.phrase == seq:
                 self._on_closing()
-        self.wake()
+        if pause:
+            asyncio.get_running_loop().call_later(pause, self.wake)
+        else:
+            self.wake()
         return seq
 
     def sleeper(self, seat: Seat) -> Sleeper:
@@ -173,6 +191,7 @@ class Inbox:
         self._messages = {seq: self._messages.get(seq) or ledger.get(seq) for seq in waiting}
         seats = {seq: self._seat_of(seq) for seq in waiting}
         ready = [seq for seq, seat in seats.items() if not seat or visits.is_ready(seat.stay, seq)]
+        ready.sort(key=lambda seq: (not waiting[seq], getattr(self._messages[seq], "actor", "") == "guest"))
         if chore := self.chores.urgent:
             return partial(self._do, chore)
         others = [seat.stay for seq in ready if (seat := seats[seq])]

@@ -27,6 +27,7 @@ class OpenLine:
     token: str
     lapse: asyncio.TimerHandle | None = None
     lane: int = 0
+    chat: int = 0  # whose lane it borrows
     spoke: bool = False
     wrote: bool = False  # other than by speaking
 

@@ -24,7 +24,8 @@ from samestream.mind.setting import House, Setting
 from samestream.mind.stream import Stream
 from samestream.models.pool import Pool
 from samestream.resident import waking
-from samestream.resident.inbox import Inbox
+from samestream.resident.chats import Chats
+from samestream.resident.inbox import Inbox, Said
 from samestream.resident.lines import Lines, OpenLine
 from samestream.resident.remover import Remover
 from samestream.resident.rest import Rest
@@ -44,10 +45,11 @@ class Resident:
         self._setting = Setting(self.house, stream.main)  # for what the owner does to memory
         self.problems: list[Words] = []  # with the files, at the last look
         self._config_text: str | None = None
+        self.chats = Chats(stream)
         self.lines = Lines(stream, self.key, self._update_presence)
         self.inbox = Inbox(self.house, self._before_turn, self._update_presence)
         self.rest = Rest(stream, self.inbox)
-        self._reload_files()
+        self.reload()
         self._repair()
         head.refresh(self._setting)
         self.remover = Remover(self.current, self.inbox, self.lines)
@@ -76,15 +78,19 @@ class Resident:
                 resident.lines.seal()
 
     def accept(self, line: OpenLine, text: str, key: str) -> int:
-        self._reload_files()  # a key that was just added must not reach the ledger with this message
-        seq = self.inbox.accept(line.lane, text, key, line.id, datetime.now(UTC).astimezone(self.config.zone))
+        seq = self.take(line.lane, Said(text, key, line.id, datetime.now(UTC)))
         line.spoke = True
+        return seq
+
+    def take(self, lane: int, said: Said, pause: float = 0) -> int:
+        self.reload()  # a key that was just added must not reach the ledger with this message
+        seq = self.inbox.accept(lane, said, pause)
         self.rest.put_off()
         return seq
 
     def current(self) -> Setting:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
-        self._reload_files()
+        self.reload()
         if presence.allows(self.stream.state, "write"):
             with suppress(SamestreamError):  # a full disk does not stop the owner from looking
                 # A new head in the middle of a request would void the signature on its answer.
@@ -149,13 +155,13 @@ class Resident:
 
     async def _reconfigure(self) -> Words | None:
         """Take up a changed config, between turns. Gives what is wrong with it, if the last good one stays."""
-        problem = self._reload_files()
+        problem = self.reload()
         await self.house.models.follow(self.config, self.house.secrets)
         if self._setting.model is not self.house.models.get(self._setting.choice.role):
             self._setting.use(self._setting.upcoming())
         return problem
 
-    def _reload_files(self) -> Words | None:
+    def reload(self) -> Words | None:
         text = self._config_text or ""
         try:
             if (text := read_text(self.home.config) or "") != self._config_text:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -12,6 +13,8 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from samestream.channels.directory import CODE_SECONDS
+from samestream.channels.hub import Hub
 from samestream.core import api, history, limits
 from samestream.core.entries import Entry, Failure, Reply
 from samestream.core.handshake import Admission, Hello, Proof, Seq
@@ -19,12 +22,12 @@ from samestream.ledger import seats
 from samestream.ledger.store import PAGE
 from samestream.memory import recall
 from samestream.mind import requests, spending
-from samestream.resident.feeds import Item
+from samestream.resident.feeds import Item, explain
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server import memory, trust
 from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
-from samestream.words import SamestreamError, Words, tell, tell_cause
+from samestream.words import SamestreamError, Words
 
 
 class Query(Struct):
@@ -35,8 +38,8 @@ class Query(Struct):
 
 
 class Routes:
-    def __init__(self, resident: Resident) -> None:
-        self._resident = resident
+    def __init__(self, resident: Resident, hub: Hub) -> None:
+        self._resident, self._hub = resident, hub
 
     async def hello(self, request: Request) -> Response:
         return as_json(self._resident.lines.welcome(await body_of(request, Hello), self._resident.url))
@@ -45,6 +48,8 @@ class Routes:
         resident = self._resident
         line = resident.lines.admit(proof := await body_of(request, Proof), resident.url)
         line.lane = resident.inbox.trustee.lane_of(proof.visit)
+        if proof.chat in resident.chats:
+            line.chat, line.lane = proof.chat, resident.chats[proof.chat].lane
         await resident.refresh()
         return as_json(Admission(line.token, resident.receipt(line)))
 
@@ -52,7 +57,7 @@ class Routes:
         resident, line, told = self._resident, request.scope["line"], []
         leaving = await body_of(request, api.Leaving)
         try:
-            if line.lane:
+            if line.lane and not line.chat:
                 line.wrote = True
                 resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
                 told = [api.Notice(words.code, str(words)) for words in await resident.rest.closed(line.lane)]
@@ -63,7 +68,15 @@ class Routes:
         return as_json(api.Parted(told))
 
     async def status(self, request: Request) -> Response:
-        return as_json(self._resident.status(request.scope["line"]))
+        return as_json(replace(self._resident.status(request.scope["line"]), channels=self._hub.reached()))
+
+    async def pairing(self, request: Request) -> Response:
+        name = (await body_of(request, api.Named)).name
+        if not (config := self._resident.current().config.channels.configured.get(name)):
+            raise SamestreamError("request.no_channel", channel=name)
+        if config.owner is not None:
+            raise SamestreamError("request.has_owner", channel=name)
+        return as_json(api.Code(self._hub.directory.new_code(name), CODE_SECONDS))
 
     async def send(self, request: Request) -> Response:
         sending = await body_of(request, api.Sending, limits.MESSAGE_BYTES * 6 + 4096)  # as \u0001, a byte takes six
@@ -112,7 +125,7 @@ class Routes:
                 )
             case Entry():
                 failure = item.body if isinstance(item.body, Failure) else Failure("lost")
-                return api.Failed(f"cause.{failure.cause}", _explain(failure), item.seq, item.cites)
+                return api.Failed(f"cause.{failure.cause}", explain(failure), item.seq, item.cites)
             case SamestreamError():
                 return api.Failed(item.code, str(item))
             case Words():
@@ -120,19 +133,14 @@ class Routes:
         return item
 
 
-def _explain(failure: Failure) -> str:
-    why = tell_cause(failure.cause, failure.detail)
-    fate = "turn.set_aside" if failure.cause in limits.BLOCKING else "turn.kept"
-    return " ".join(filter(None, [why, tell(f"fix.{failure.cause}"), tell(fate)]))
-
-
-def application(resident: Resident) -> ASGIApp:
-    routes = Routes(resident)
+def application(resident: Resident, hub: Hub) -> ASGIApp:
+    routes = Routes(resident, hub)
     table = [
         Route("/v1/hello", routes.hello, methods=["POST"]),
         Route("/v1/handshake", routes.handshake, methods=["POST"]),
         Route("/v1/line", routes.hang_up, methods=["DELETE"]),
         Route("/v1/status", routes.status),
+        Route("/v1/pairings", routes.pairing, methods=["POST"]),
         Route("/v1/messages", routes.send, methods=["POST"]),
         Route("/v1/messages/{seq}/events", routes.events),
         Route("/v1/interrupt", routes.interrupt, methods=["POST"]),

@@ -14,6 +14,7 @@ import msgspec
 import uvicorn
 
 from samestream import words
+from samestream.channels.hub import Hub
 from samestream.core.api import Address, Refusal
 from samestream.home.config import Config, ServerConfig, load_config
 from samestream.home.folder import Home, explained, write
@@ -48,13 +49,17 @@ async def _run(home: Home, config: Config, listener: socket.socket, on_ready: Ca
         with explained(home.address):
             write(home.address, msgspec.json.encode(address).decode(), durable=False)
         quiet = {"lifespan": "off", "ws": "none", "log_config": None, "access_log": False, "proxy_headers": False}
-        server = _Server(uvicorn.Config(application(resident), timeout_graceful_shutdown=2, **quiet))  # type: ignore[arg-type]
+        hub = Hub(resident)
+        server = _Server(uvicorn.Config(application(resident, hub), timeout_graceful_shutdown=2, **quiet))  # type: ignore[arg-type]
         serving = asyncio.create_task(server.serve([listener]))
         serving.add_done_callback(lambda _: stop.set())
         resident.inbox.wake()
+        listening = asyncio.create_task(hub.run())
         gc.freeze()  # the collector need not walk the libraries' objects in the middle of a turn
         on_ready(resident.url)
         await _until_stopped(stop, home)
+        listening.cancel()
+        await asyncio.wait([listening])
         await resident.inbox.close()
         server.should_exit = True
         await serving

@@ -1,5 +1,6 @@
 """The routes for contracts and for the choice of model."""
 
+from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -25,6 +26,8 @@ class Routes:
         asked, line = await body_of(request, api.Trusting, 8192), self._writing(request)
         left = 0 if asked.to == "standing" else line.lane or -1  # a line that leaves the standing visit closes nothing
         line.lane, released = self._trustee.grant(line.lane, asked)
+        if line.chat:
+            self._resident.chats.record(line.chat, replace(self._resident.chats[line.chat], lane=line.lane))
         told = await self._resident.rest.closed(left) if asked.to != "own" else []
         return self._outcome(line, line.lane, told, released)
 

@@ -11,7 +11,7 @@ from samestream.core import audiences, limits, notes, review, versions
 from samestream.core.audiences import Reach
 from samestream.core.entries import Candidate, Doubt, Draft, Entry, Imported, Message, Reply, ToolCall, ToolResult
 from samestream.core.persona import PERSONA_FILES
-from samestream.core.transcript import in_room
+from samestream.core.transcript import told
 from samestream.home import folder
 from samestream.ledger import seats
 from samestream.memory import files
@@ -68,7 +68,7 @@ class Read(Tool):
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
             entry = seats.in_reach(setting.ledger, reach, int(self.path[1:]))
             if entry and isinstance(entry.body, Message | Reply | Imported | ToolResult):
-                return Found(in_room(entry) if entry.actor == "guest" else entry.body.text, entry)
+                return Found(told(entry) if entry.kind == "message" else entry.body.text, entry)
             raise Refused("There is no such message or result.")
         path, name = _confined(use, reach, self.path)
         if not name:

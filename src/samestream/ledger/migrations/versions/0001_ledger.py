@@ -37,6 +37,10 @@ def upgrade() -> None:
         Column("key", LargeBinary),
         Column("takes", Integer, nullable=False),
         Column("outcome", BigInteger),
+        Column("chat", BigInteger),
+    )
+    op.create_table(
+        "outbox", _seq(), *(Column(name, BigInteger, nullable=False) for name in ("chat", "message", "part", "doubts"))
     )
     op.create_index("inbox_key", "inbox", ["key"])
     op.create_index("inbox_outcome", "inbox", ["outcome"])

@@ -1,0 +1,48 @@
+"""The owner's commands in a chat app. They are the terminal's own, run on that chat's line."""
+
+import asyncio
+import os
+import shlex
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, STDOUT
+
+from samestream.home.folder import Home
+from samestream.words import tell
+
+OFFERED = ("status", "trust", "model", "crosscheck", "sleep", "recall", "memory", "usage", "forget", "erase")
+STEERING = ("trust", "model")  # the chat's next message waits for these
+LONGEST = 12_000  # characters of output
+
+
+def parsed(text: str) -> list[str]:
+    text = text[1:].replace("\u2014", "--").replace("\u201c", '"').replace("\u201d", '"')  # as phones correct them
+    try:
+        name, *arguments = shlex.split(text)
+    except ValueError:  # an open quote
+        name, *arguments = text.split()
+    return [name.lower(), *arguments]
+
+
+async def run(home: Home, chat: int, command: list[str]) -> str:
+    if command[0] not in OFFERED:
+        listed = [f"/{name} {tell(f'command.{name}')}" for name in OFFERED]
+        return "\n".join([tell("channel.commands"), *listed, f"/stop {tell('channel.stop')}"])
+    env = os.environ | {"SAMESTREAM_HOME": str(home.path), "SAMESTREAM_CHAT": str(chat), "NO_COLOR": "1"}
+    child = await asyncio.create_subprocess_exec(
+        sys.executable,
+        "-P",
+        "-m",
+        "samestream",
+        *command,
+        stdin=DEVNULL,
+        stdout=PIPE,
+        stderr=STDOUT,
+        env=env,
+        cwd=home.path,
+    )
+    try:
+        output = (await child.communicate())[0].decode(errors="replace").strip()
+    finally:
+        if child.returncode is None:
+            child.kill()
+    return output[:LONGEST] + "…" * (len(output) > LONGEST) or tell("channel.done")

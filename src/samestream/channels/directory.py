@@ -1,0 +1,53 @@
+"""Whose account is the owner's on each service, and the chats that the persona has been spoken to in."""
+
+import hmac
+import re
+import secrets
+import time
+
+from msgspec.structs import replace
+
+from samestream.core.entries import Chat, Draft, Pairing
+from samestream.home.config import ChannelConfig
+from samestream.resident.resident import Resident
+
+CODE_SECONDS = 10 * 60
+LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+
+
+class Directory:
+    def __init__(self, resident: Resident) -> None:
+        self._resident, self.chats = resident, resident.chats
+        paired = [entry.body for entry in resident.ledger.every(Pairing)]
+        self._owners = {each.channel: each.user for each in paired if isinstance(each, Pairing)}
+        self._codes: dict[str, tuple[str, float]] = {}
+
+    def owner(self, channel: str, config: ChannelConfig) -> str | None:
+        return self._owners.get(channel) if config.owner is None else str(config.owner)
+
+    def new_code(self, channel: str) -> str:
+        code = "".join(secrets.choice(LETTERS) for _ in range(12))
+        self._codes[channel] = code, time.time() + CODE_SECONDS
+        return "-".join(code[at : at + 4] for at in range(0, 12, 4))
+
+    def pair(self, channel: str, user: str, text: str) -> bool:
+        """Whether the text is the code, which is then used up. Telegram's links put /start before it."""
+        code, ends = self._codes.get(channel, ("", 0))
+        given = re.sub(r"^/\w+|[\s-]", "", text[:100]).upper()
+        if time.time() >= ends or not hmac.compare_digest(given.encode(), code.encode()):
+            return False
+        self._resident.stream.main.append(Draft(Pairing(channel, user), "owner"))
+        self._owners[channel] = user
+        del self._codes[channel]
+        return True
+
+    def find(self, channel: str, address: str) -> tuple[int, Chat]:
+        """Its number is 0 if it is not yet on the ledger."""
+        known = (
+            (seq, chat) for seq, chat in self.chats.items() if chat.channel == channel and address in chat.addresses
+        )
+        return next(known, (0, Chat(channel, (address,))))
+
+    def move(self, seq: int, chat: Chat, address: str) -> None:
+        if address not in chat.addresses:
+            self.chats.record(seq, replace(chat, addresses=(*chat.addresses, address)))

@@ -1,0 +1,77 @@
+"""Keeping the running channels in step with the config, and handing each its replies."""
+
+import asyncio
+from contextlib import suppress
+
+from samestream import words
+from samestream.channels.adapter import Trouble, adapter_for
+from samestream.channels.channel import Channel
+from samestream.channels.directory import Directory
+from samestream.core.api import Reached
+from samestream.core.entries import Entry
+from samestream.ledger import outbox
+from samestream.resident.resident import Resident
+from samestream.words import SamestreamError, Words
+
+LOOK = 2.0  # seconds between looks at the config
+
+
+class Hub:
+    def __init__(self, resident: Resident) -> None:
+        self._resident, self.directory = resident, Directory(resident)
+        self._running: dict[str, tuple[object, Channel]] = {}
+        self._unstarted: dict[str, Words] = {}
+        self._stirred = asyncio.Event()
+        resident.stream.watchers.append(self._hear)
+
+    async def run(self) -> None:
+        try:
+            while True:
+                self._stirred.clear()
+                with suppress(SamestreamError):
+                    await self._follow()
+                    self._hand_out()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stirred.wait(), LOOK)
+        finally:
+            for _, channel in self._running.values():
+                await channel.close()
+
+    def reached(self) -> tuple[Reached, ...]:
+        problems = {name: channel.problem for name, (_, channel) in self._running.items()} | self._unstarted
+        found = []
+        for name, config in self._resident.config.channels.configured.items():
+            problem = problems.get(name, Words("channel.connecting"))
+            found.append(Reached(name, bool(self.directory.owner(name, config)), str(problem) if problem else None))
+        return tuple(found)
+
+    def _hear(self, entry: Entry) -> None:
+        if self._running and entry.kind in ("reply", "failure"):
+            self._stirred.set()
+
+    async def _follow(self) -> None:
+        self._resident.reload()
+        config, secrets = self._resident.config, self._resident.house.secrets
+        words.language.set(config.language or words.language.get())
+        wanted = {
+            name: (each.base_url, secrets.get(each.token_env), config.language)
+            for name, each in config.channels.configured.items()
+        }
+        for name in [name for name, (settings, _) in self._running.items() if wanted.get(name) != settings]:
+            await self._running.pop(name)[1].close()
+        self._unstarted.clear()
+        for name, each in config.channels.configured.items():
+            try:
+                if name not in self._running:
+                    adapter = adapter_for(name, each, secrets.get(each.token_env))
+                    self._running[name] = wanted[name], Channel(name, adapter, self._resident, self.directory)
+            except Trouble as trouble:
+                self._unstarted[name] = trouble.words
+
+    def _hand_out(self) -> None:
+        if self._running:
+            with self._resident.ledger.database.reading() as connection:
+                owed = outbox.chats(connection)
+            for seq in owed:
+                if (chat := self.directory.chats.get(seq)) and chat.channel in self._running:
+                    self._running[chat.channel][1].deliver(seq)

@@ -1,0 +1,187 @@
+"""Telegram's Bot API, by long polling, so no public address is needed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+import msgspec
+import telegramify_markdown as marked
+from msgspec.structs import replace
+
+from samestream.channels.adapter import Hear, Place, Trouble
+from samestream.core import splitting
+from samestream.core.chats import Heard
+from samestream.core.entries import Quote
+from samestream.home.config import ChannelConfig
+from samestream.models.endpoint import client_for
+from samestream.models.wire import Json, loads, whole_characters
+
+LONGEST, MOST_ENTITIES, POLL = 4096, 100, 25
+ATTACHED = frozenset({
+    "photo", "document", "voice", "audio", "video", "video_note", "animation", "sticker", "location", "contact", "poll",
+    "venue", "dice", "story",
+})  # fmt: skip
+_CODE_OR_TAG = re.compile(r"(?ms)(^ {0,3}(`{3,}|~{3,}).*?(^ {0,3}\2|\Z)|(`+)[^`].*?\4|\\.)|<(?!https?://)")
+
+
+class Telegram:
+    keyed = False
+
+    def __init__(self, config: ChannelConfig, token: str) -> None:
+        if not re.fullmatch(r"[0-9]+:[\w-]+", token, re.ASCII):
+            raise Trouble("token", config.token_env)
+        self._url, self._token = (config.base_url or "https://api.telegram.org").rstrip("/"), token
+        self._client: httpx2.AsyncClient | None = None
+        self._me: Json = {}
+
+    async def check(self) -> str:
+        self._me = await self._call("getMe")
+        return f"@{self._me.get('username')}"
+
+    async def listen(self, hear: Hear) -> None:
+        """An offset acknowledges for good. After a quiet week ids start anywhere, so each is sent only once."""
+        await self.check()
+        await hear([])
+        offset = None
+        while True:
+            wanted = {"offset": offset, "timeout": POLL, "allowed_updates": ["message", "edited_message"]}
+            updates = await self._call("getUpdates", **wanted)
+            await hear([heard for update in updates for heard in self._read(update)])
+            offset = updates[-1]["update_id"] + 1 if updates else None
+
+    def parts(self, text: str, markdown: bool, limit: int = LONGEST) -> list[Json]:
+        found = []
+        for piece in splitting.split(text, limit) if markdown else splitting.cut(text, limit):
+            part = _rendered(piece) if markdown else _quiet(piece, [])
+            fits = splitting.units(part["text"]) <= LONGEST and len(part["entities"]) <= MOST_ENTITIES
+            found += [part] if fits else self.parts(piece, markdown and limit > 64, limit // 2)
+        return [part for part in found if part["text"].strip()]
+
+    async def send(self, place: Place, part: Json, key: str) -> None:
+        answers = place.reply_to and {"message_id": int(place.reply_to), "allow_sending_without_reply": True}
+        more = {"reply_parameters": answers or None, "link_preview_options": {"is_disabled": True}} | _where(place)
+        try:
+            await self._call("sendMessage", **part, **more)
+        except Trouble as trouble:
+            if trouble.kind != "refused" or not re.search("entit|URL", trouble.detail):
+                raise
+            await self._call("sendMessage", **_quiet(part["text"], []), **more)
+
+    async def typing(self, place: Place) -> None:
+        await self._call("sendChatAction", action="typing", **_where(place))
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.aclose()
+
+    async def _call(self, method: str, **given: object) -> Any:
+        """The token is in the address, so no error's own text is passed on."""
+        body = msgspec.json.encode({name: value for name, value in given.items() if value is not None})
+        try:
+            self._client = self._client or client_for(self._url, POLL + 10)
+            url, headers = f"{self._url}/bot{self._token}/{method}", {"Content-Type": "application/json"}
+            response = await self._client.post(url, content=body, headers=headers)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL, ValueError) as error:
+            raise Trouble("network", f"{self._url}: {type(error).__name__}") from None
+        except httpx2.HTTPError as error:
+            raise Trouble("doubt", f"{self._url}: {type(error).__name__}") from None
+        answer: Json = {}
+        with suppress(ValueError, TypeError, RecursionError):
+            answer = dict(loads(response.content))
+        if answer.get("ok") and "result" in answer:
+            return answer["result"]
+        status, more = response.status_code, answer.get("parameters") or {}
+        detail = str(answer.get("description") or f"HTTP {status}").replace(self._token, "[secret]")[:200]
+        if moved := more.get("migrate_to_chat_id"):
+            raise Trouble("moved", str(moved))
+        if status == 429:
+            raise Trouble("wait", detail, float(more.get("retry_after") or 1))
+        kind: Any = {401: "token", 404: "token", 409: "conflict", 400: "refused", 403: "refused"}.get(status, "doubt")
+        raise Trouble(kind, detail)
+
+    def _read(self, update: Json) -> Iterator[Heard]:
+        message = update.get("message") or update.get("edited_message")
+        if not message or not (sender := message.get("from")):
+            return
+        chat, edited = message["chat"], "edited_message" in update
+        heard = Heard(
+            str(chat["id"]),
+            chat["type"] == "private",
+            str(message["message_id"]),
+            message.get("edit_date") or message["date"],
+            str(sender["id"]),
+            _name(sender),
+            thread=str(message.get("message_thread_id", "")) if message.get("is_topic_message") else "",
+            bot=bool(sender.get("is_bot")),
+        )
+        for member in message.get("new_chat_members", []):
+            if member["id"] != self._me["id"]:
+                yield replace(heard, sender=str(member["id"]), joined=True)
+        if old := message.get("migrate_from_chat_id"):
+            yield replace(heard, chat=str(old), moved_to=heard.chat)
+        own, quotes = _own_words(message)
+        answered = message.get("reply_to_message") or {}
+        answered = {} if "forum_topic_created" in answered else answered  # which all of a topic's messages answer
+        if said := (message.get("quote") or {}).get("text") or _text(answered):
+            quotes.insert(0, Quote("replied", _name(answered.get("from", {})), whole_characters(said)))
+        mention = re.compile(
+            rf"(?i)(?:(?<!\w)|(?<=^/)\b|(?<=[a-z])(?=@))@{re.escape(self._me['username'])}(?![a-z0-9_])"
+        )
+        named = any(each.get("user", {}).get("id") == self._me["id"] for each in message.get("entities", []))
+        addressed = bool(mention.search(own)) or named or answered.get("from", {}).get("id") == self._me["id"]
+        yield replace(
+            heard,
+            text=mention.sub("", own, count=1).strip() if own.startswith("/") else own,
+            quotes=(*[Quote("edited")] * (edited and bool(own)), *quotes) if own or not edited else (),
+            addressed=addressed,
+            attached=not edited and not ATTACHED.isdisjoint(message),
+            moved_to=str(message.get("migrate_to_chat_id", "")),
+        )
+
+
+adapter = Telegram
+
+
+def _own_words(message: Json) -> tuple[str, list[Quote]]:
+    """What was forwarded, written by an inline bot or set as a quotation is not the sender's."""
+    text = _text(message)
+    if origin := message.get("forward_origin") or (message.get("via_bot") and {"sender_user": message["via_bot"]}):
+        who = origin.get("sender_user_name") or _name(origin.get("sender_user") or origin.get("chat") or {})
+        return "", [Quote("forwarded", who, text)] * bool(text)
+    wide, quotes = text.encode("utf-16-le"), []
+    marks = message.get("entities") or message.get("caption_entities") or []
+    for each in sorted((m for m in marks if m["type"].endswith("blockquote")), key=lambda m: -m["offset"]):
+        start, end = each["offset"] * 2, (each["offset"] + each["length"]) * 2
+        quotes.append(Quote("quoted", "", wide[start:end].decode("utf-16-le", "replace")))
+        wide = wide[:start] + wide[end:]
+    return wide.decode("utf-16-le", "replace").strip(), quotes[::-1]
+
+
+def _text(message: Json) -> str:
+    return whole_characters(message.get("text") or message.get("caption") or "")
+
+
+def _name(who: Json) -> str:
+    return whole_characters(who.get("title") or f"{who.get('first_name', '')} {who.get('last_name', '')}".strip())
+
+
+def _where(place: Place) -> Json:
+    return {"chat_id": int(place.chat), "message_thread_id": int(place.thread) if place.thread else None}
+
+
+def _rendered(markdown: str) -> Json:
+    """The converter would swallow whatever looks like an HTML tag."""
+    text, entities = marked.convert(_CODE_OR_TAG.sub(lambda found: found[1] or "\\<", markdown), latex_escape=False)
+    return _quiet(text, [each.to_dict() for each in entities if re.match("https?://", each.url or "http://")])
+
+
+def _quiet(text: str, entities: list[Json]) -> Json:
+    """Telegram notifies whoever is named with an @, unless that is set as code."""
+    code = [(each["offset"], each["offset"] + each["length"]) for each in entities if each["type"] in ("code", "pre")]
+    for name in re.finditer(r"(?<![A-Za-z0-9_/])@[A-Za-z0-9_]{3,}", text):
+        start = splitting.units(text[: name.start()])
+        if not any(first <= start < last for first, last in code):
+            entities.append({"type": "code", "offset": start, "length": len(name[0])})
+    return {"text": text, "entities": [each for each in entities if each["type"] != "custom_emoji"]}

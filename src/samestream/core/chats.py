@@ -1,0 +1,55 @@
+"""What becomes of a thing that is said in a chat app. Speakers are told apart by their ids alone."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from samestream.core.entries import Quote
+
+Fate: TypeAlias = Literal["ignore", "pair", "unadmitted", "overhear", "command", "not_here", "answer"]
+
+OVERHEARD, LONGEST_QUOTE = 20, 1000  # the lines of a room's talk that go with a message; characters of each
+GUEST_TURNS = ((60, 5), (3600, 40))  # in so many seconds, at most so many for one guest
+ROOM_TURNS = ((3600, 120), (86_400, 500))  # and for all the guests of a room
+_COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
+
+
+class Heard(Struct, frozen=True):
+    chat: str
+    direct: bool
+    id: str
+    at: float  # seconds since 1970, by the service's clock
+    sender: str
+    name: str = ""
+    text: str = ""  # the sender's own words
+    quotes: tuple[Quote, ...] = ()
+    thread: str = ""
+    addressed: bool = False  # in a group, it names the persona or answers it
+    bot: bool = False
+    attached: bool = False  # it came with a picture, a file or the like
+    joined: bool = False  # nothing was said: the sender has come into the group
+    moved_to: str = ""  # nothing was said: the chat has a new id
+
+    @property
+    def speaker(self) -> str:
+        return f"{self.name[:64]} (id {self.sender})"
+
+
+def fate(heard: Heard, owner: str | None, admitted: bool, own: bool) -> Fate:
+    """`own`: a group that the owner has declared theirs, and that nobody else has been seen in."""
+    owners, is_command = heard.sender == owner and not heard.bot, bool(_COMMAND.match(heard.text))
+    if not (heard.text or heard.quotes or heard.attached):
+        return "ignore"
+    if heard.direct:
+        return "ignore" if heard.bot else "pair" if not owners else "command" if is_command else "answer"
+    if not admitted:
+        return "unadmitted" if owners and heard.addressed else "ignore"
+    if is_command:
+        return "not_here" if owners and (heard.addressed or own) else "ignore"
+    return "answer" if (own or heard.addressed) and not heard.bot else "overhear"
+
+
+def has_room(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
+    return all(sum(now - at < span for at in times) < most for span, most in limits)
