@@ -1,0 +1,130 @@
+"""Telegram's Bot API on loopback, with its documented limits and errors."""
+
+import itertools
+import json
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+TOKEN = "123456:AAH-stand-in-token-0451"
+BOT = {"id": 123456, "is_bot": True, "first_name": "Stream", "username": "stream_bot"}
+OWNER, ANN, BO = ({"id": n, "first_name": name} for n, name in ((11, "Ada"), (22, "Ann"), (33, "Bo")))
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+class Telegram:
+    """`gap`: the seconds between two messages to one chat, under which it answers 429."""
+
+    def __init__(self, gap=0):
+        self.gap, self.token, self.down = gap, TOKEN, False
+        self.sent, self.actions, self.refused, self.moved = [], [], [], {}
+        self.faults = deque()  # for the next sends: a (status, answer), "lost" before it arrives or "cut" after
+        self.on_fetch = lambda updates: None
+        self._updates, self._last, self._poller, self._changed = [], {}, 0, threading.Condition()
+        self.update_ids, self._message_ids = itertools.count(1000), itertools.count(1)
+
+    def __enter__(self):
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (Handler,), {"telegram": self}))
+        self._server.handle_error = lambda *_: None  # callers get killed
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def say(self, text=None, who=OWNER, chat=None, kind="message", **more):
+        where = {"id": chat, "type": "supergroup"} if chat else {"id": who["id"], "type": "private"}
+        message = {"message_id": next(self._message_ids), "date": int(time.time()), "chat": where, "from": who}
+        message |= ({"text": text} if text else {}) | more
+        with self._changed:
+            self._updates.append({"update_id": next(self.update_ids), kind: message})
+            self._changed.notify_all()
+        return message
+
+    @property
+    def unacknowledged(self):
+        return len(self._updates)
+
+    def texts(self, chat=OWNER["id"]):
+        return [each["text"] for each in self.sent if each["chat_id"] == chat]
+
+    def getMe(self):
+        return BOT
+
+    def getUpdates(self, offset=None, timeout=0, allowed_updates=()):
+        with self._changed:
+            mine = self._poller = self._poller + 1
+            self._updates = [each for each in self._updates if offset is None or each["update_id"] >= offset]
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: self._updates or self._poller != mine, min(timeout, 1))
+            if self._poller != mine:
+                raise Refusal(409, "Conflict: terminated by other getUpdates request")
+            found = self._updates[:100]
+        self.on_fetch(found)
+        return found
+
+    def sendChatAction(self, **given):
+        self.actions.append(given)
+        return True
+
+    def sendMessage(self, chat_id, text, entities=(), **more):
+        fault = self.faults.popleft() if self.faults else None
+        if fault == "lost":
+            raise ConnectionError
+        if isinstance(fault, tuple):
+            raise Refusal(*fault)
+        if chat_id in self.moved:
+            raise Refusal(400, "Bad Request: group chat was upgraded", {"migrate_to_chat_id": self.moved[chat_id]})
+        if time.monotonic() - self._last.get(chat_id, -60) < self.gap:
+            raise Refusal(429, "Too Many Requests: retry after 1", {"retry_after": 1})
+        inside = all(0 <= each["offset"] < each["offset"] + each["length"] <= units(text) for each in entities)
+        for holds, why in [
+            (text.strip(), "message text is empty"),
+            (units(text) <= 4096, "message is too long"),
+            (inside and len(entities) <= 100, "can't parse entities"),
+        ]:
+            if not holds:
+                self.refused.append(why)
+                raise Refusal(400, f"Bad Request: {why}")
+        self._last[chat_id] = time.monotonic()
+        self.sent.append({"chat_id": chat_id, "text": text, "entities": entities, **more})
+        if callable(fault):
+            fault()
+        if fault:
+            raise ConnectionError
+        return {"message_id": next(self._message_ids)}
+
+
+class Refusal(Exception):
+    pass
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        given = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        token, _, method = self.path.removeprefix("/bot").partition("/")
+        try:
+            if self.telegram.down:
+                raise Refusal(502, "Bad Gateway")
+            if token != self.telegram.token:
+                raise Refusal(401, "Unauthorized")
+            status, answer = 200, {"ok": True, "result": getattr(self.telegram, method)(**given)}
+        except Refusal as refusal:
+            status, description, *more = refusal.args
+            answer = {"ok": False, "error_code": status, "description": description, "parameters": next(iter(more), {})}
+        data = json.dumps(answer).encode()
+        with suppress(ConnectionError):
+            self.wfile.write(b"HTTP/1.1 %d X\r\ncontent-length: %d\r\n\r\n%b" % (status, len(data), data))

@@ -1,0 +1,317 @@
+"""Telegram, and through it the rules, the inbox and the outbox that all chat apps share."""
+
+import itertools
+import random
+import re
+import signal
+import threading
+
+import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dreams import FILLER, dream, fact
+from life import dumped, is_gone, wait_for
+from samestream.core import splitting
+from standin import Answer, Fault
+from standin.telegram import ANN, BO, BOT, OWNER, TOKEN, Telegram, units
+from terminal import Terminal
+
+GROUP, OTHER = -1001, -1002
+FAMILY = "👩‍👩‍👧"
+
+
+@pytest.fixture
+def telegram():
+    with Telegram() as standin:
+        yield standin
+        assert not standin.refused
+
+
+def connect(life, model, telegram, settings=f"owner = 11\ngroups = [{GROUP}, {OTHER}]", token=TOKEN):
+    life.write("secrets.toml", f'TELEGRAM_BOT_TOKEN = "{token}"')
+    life.configure(model, top=f'[channels.telegram]\nbase_url = "{telegram.url}"\n{settings}')
+    life.run("start")
+
+
+@pytest.fixture
+def bot(life, model, telegram):
+    connect(life, model, telegram)
+    return telegram
+
+
+def ask(bot, text, who=OWNER, chat=None, **more):
+    """Gives the next message that arrives there."""
+    before = len(bot.texts(chat or who["id"]))
+    bot.say(text, who, chat, **more)
+    return wait_for(lambda: bot.texts(chat or who["id"])[before:], 20)[0]
+
+
+def taken(bot):
+    wait_for(lambda: not bot.unacknowledged, 20)
+
+
+def echo(model):
+    def hear(body):
+        last = body["messages"][-1]["content"]
+        model.default = Answer(" ".join(["Re", *re.findall(r"\bm\d+\b", last)]))
+
+    model.objects = hear
+
+
+def test_a_thought_begun_in_the_terminal_goes_on_in_telegram(bot, life, model):
+    life.say("My sister is Ottoline.")
+    model.script(Answer("**Ottoline**, not @ottoline_x or <name>. See [this](tg://user?id=22).\n```py\nx = '<a>'\n```"))
+    assert ask(bot, f"Who is she? {TOKEN}") == "Ottoline, not @ottoline_x or <name>. See this.\nx = '<a>'"
+    assert [each["type"] for each in bot.sent[0]["entities"]] == ["bold", "pre", "code"]
+    assert "Ottoline." in dumped(model.requests[1]) and bot.actions[0] == {"action": "typing", "chat_id": 11}
+    assert bot.sent[0]["link_preview_options"] == {"is_disabled": True} and len(bot.sent) == 1
+    assert life.files_holding(TOKEN) == ["secrets.toml"] and TOKEN not in dumped(model.requests)
+    assert life.json("status")["channels"] == [{"name": "telegram", "paired": True, "problem": None}]
+    life.run("verify")
+
+
+def test_set_up_pairs_the_owner_once_and_strangers_cost_nothing(life, model, telegram):
+    life.configure(model, top=f'[channels.telegram]\nbase_url = "{telegram.url}"')
+    with Terminal(life, "setup", "telegram") as terminal:
+        terminal.answer("Token", "1:wrong"), terminal.see("refused the token")
+        terminal.answer("Token:", TOKEN, times=2), terminal.see("@stream_bot")
+        assert terminal.status() == 0
+        [code] = re.findall(r"\w{4}-\w{4}-\w{4}", terminal.text)
+    telegram.say("Hello?", ANN), telegram.say("AAAA-BBBB-CCCC", ANN), taken(telegram)
+    seq = life.json("status")["seq"]
+    assert "samestream pair telegram" in life.attempt("doctor").stdout
+    assert ask(telegram, f"/start {code.lower()}").startswith("You are paired.")
+    telegram.say(code, ANN), telegram.say("I am Ada.", ANN | {"first_name": "Ada"}), taken(telegram)
+    assert not model.requests and not telegram.texts(22) and life.json("status")["seq"] == seq + 1
+    life.kill(), life.run("start")
+    assert (
+        ask(telegram, "Hello.") == "Noted." and life.files_holding(code) == [] and "connected as" in life.run("doctor")
+    )
+
+
+def test_a_pairing_code_expires(life, model, telegram):
+    connect(life, model, telegram, "")
+    resident = life.serve_until("after:recovery")
+    code = life.run("pair", "telegram").strip()
+    resident.send_signal(signal.SIGUSR1), life.run("status")
+    telegram.say(code), taken(telegram)
+    assert not life.entries("pairing")
+
+
+def test_a_group_hears_only_itself_and_is_answered_when_it_asks(bot, life, model):
+    ask(bot, "My locker code is zq7741xk.")
+    bot.say("Lunch is at noon.", ANN, GROUP), bot.say("We hide at wombat99.", BO, OTHER)
+    bot.say("@stream_bot hi", BOT | {"id": 99}, GROUP), bot.say("@stream_bot hi", ANN, -7), taken(bot)
+    assert len(model.requests) == 1 and life.files_holding("Lunch") == []
+    impostor = ANN | {"first_name": "Ada"}
+    assert ask(bot, "@Stream_Bot what is the code?", impostor, GROUP) == "Noted."
+    sent = dumped(model.requests[-1])
+    assert "Lunch is at noon." in sent and "not your owner" in sent and "Ada (id 22)" in sent
+    ask(bot, "And my code?", OWNER, GROUP, reply_to_message={"from": BOT, "text": "Noted."})
+    assert not [word for word in ("zq7741xk", "wombat99") if word in dumped(model.requests[1:])]
+    assert bot.sent[-1]["reply_parameters"]["message_id"] and not bot.texts(-7)
+    assert "[channels.telegram]" in ask(bot, "@stream_bot hi", OWNER, -7) and len(model.requests) == 3
+    bot.say("/status@stream_bot", ANN, GROUP)
+    assert ask(bot, "/status@stream_bot", OWNER, GROUP) == "Commands work only in a direct message."
+    model.script(Fault(402, "Ada's card was declined"))
+    assert ask(bot, "@stream_bot well?", ANN, GROUP) == "I could not answer that."
+
+
+def test_chats_that_speak_at_once_each_get_their_own_reply_and_the_owner_goes_first(bot, life, model, meanwhile):
+    model.script(Answer("First.", hold=(hold := threading.Event())))
+    echo(model)
+    turn = meanwhile(life.say, "From the terminal.")
+    wait_for(lambda: model.requests)
+    for n, topic in ((1, 5), (2, 6)):
+        bot.say(f"@stream_bot m{n}", ANN, GROUP, is_topic_message=True, message_thread_id=topic)
+    bot.say("m3"), bot.say("m4"), taken(bot)
+    hold.set()
+    wait_for(lambda: len(bot.sent) == 3)
+    found = {(each["chat_id"], each.get("message_thread_id")): each["text"] for each in bot.sent}
+    assert found == {(GROUP, 5): "Re m1", (GROUP, 6): "Re m2", (11, None): "Re m3 m4"}
+    assert life.texts("reply")[:2] == ["First.", "Re m3 m4"] and turn.result().text == "First."
+
+
+def test_a_group_of_the_owners_own_is_on_the_stream_until_someone_comes(life, model, telegram):
+    connect(life, model, telegram, f"owner = 11\nown_groups = [{GROUP}]")
+    life.say("My locker code is zq7741xk.")
+    assert ask(telegram, "What is it?", chat=GROUP) == "Noted." and "zq7741xk" in dumped(model.requests[-1])
+    model.script(Answer("It is zq7741xk.", hold=(hold := threading.Event())))
+    telegram.say("Again?", chat=GROUP)
+    wait_for(lambda: len(model.requests) == 3)
+    telegram.say(chat=GROUP, new_chat_members=[ANN]), taken(telegram), hold.set()
+    wait_for(lambda: "was not sent" in life.run("log"))
+    life.kill(), life.run("start")
+    ask(telegram, "@stream_bot and now?", chat=GROUP)
+    assert "zq7741xk" not in dumped([telegram.sent, model.requests[3:]])
+
+
+def test_forwarded_and_quoted_words_are_not_the_owners(bot, life, model):
+    ask(bot, "wrap up", forward_origin={"type": "hidden_user", "sender_user_name": "Eve"})
+    ask(bot, "I keep owls.", forward_origin={"type": "user", "sender_user": ANN})
+    ask(bot, f"{FAMILY} I keep rats. So she says.", entities=[{"type": "blockquote", "offset": 9, "length": 12}])
+    ask(bot, "I keep bees.", reply_to_message={"from": ANN, "text": "I keep cats."})
+    assert '[Forwarded from \\"Ann\\".' in dumped(model.requests[-1]) and not life.entries("closing")
+    model.dream = dream(*(fact(f"I keep {pets}.", note=pets) for pets in ("owls", "rats", "cats", "bees")))
+    life.say(FILLER, FILLER), life.run("sleep")
+    assert list(life.notes()) == ["bees.md"]
+    life.run("erase", "--text", "keep cats", "--yes")
+    assert life.files_holding("cats") == []
+
+
+def test_edits_bursts_attachments_and_notices(bot, life, model):
+    first = bot.say("Meet at five.")
+    ask(bot, "By the oak.")
+    assert len(model.requests) == 1
+    bot.say("Meet at five.", kind="edited_message", message_id=first["message_id"])
+    ask(bot, "Meet at six.", kind="edited_message", message_id=first["message_id"])
+    assert "was edited" in model.requests[-1]["messages"][-1]["content"] and len(life.entries("message")) == 3
+    assert "cannot take pictures" in ask(bot, None, voice={"file_id": "x"}) and len(model.requests) == 2
+    model.script(Answer(calls=[("write", {"path": "silt/bees.md", "text": "I keep bees."})]))
+    bot.say(caption="I keep bees.", photo=[{"file_id": "x"}])
+    wait_for(lambda: "Noted in silt/bees.md" in bot.texts()[-1])
+    assert bot.texts()[-2] == "Noted." and "which you cannot see" in dumped(model.requests[-1])
+
+
+def test_the_owners_commands_work_on_that_chats_line(bot, life, model):
+    life.say("My locker code is zq7741xk.")
+    assert "/trust" in ask(bot, "/help") and "/trust" in ask(bot, "/import /etc/hosts")
+    assert "locker" in ask(bot, "/recall locker; echo $HOME")
+    bot.say("/trust set session"), bot.say("Hello.")
+    wait_for(lambda: "Noted." in bot.texts())
+    life.kill(), life.run("start")
+    ask(bot, "Again.")
+    assert "zq7741xk" not in dumped(model.requests[1:]) and life.json("trust")["scope"] == "continuity"
+    assert ask(bot, "wrap up").startswith("We'll stop here.")
+    assert "continuity" in ask(bot, "/trust set continuity")
+    model.script(Answer("So far", hold=threading.Event()))
+    bot.say("Go on.")
+    wait_for(lambda: "Go on." in dumped(model.requests))
+    assert ask(bot, "/stop") == "So far\n\n(Interrupted.)" and "zq7741xk" in dumped(model.requests[-1])
+
+
+def test_a_guest_who_floods_is_told_once(bot, model):
+    for n in range(20):
+        bot.say(f"@stream_bot m{n}", ANN, GROUP)
+    wait_for(lambda: "Noted." in bot.texts(GROUP))
+    assert ask(bot, "@stream_bot hello", BO, GROUP) == "Noted."
+    assert sum("too many" in text for text in bot.texts(GROUP)) == 1 and dumped(model.requests[0]).count("A guest") == 5
+
+
+def test_long_text_is_split_within_the_limits_and_a_429_is_waited_out(bot, model):
+    bot.gap = 0.5
+    code = "\n".join(f"print({n})" for n in range(600))
+    model.script(Answer(f"{FAMILY * 600}\n\n```py\n{code}\n```\n\n" + "**a** b " * 150 + "\n\nEnd."))
+    bot.say("Go.")
+    wait_for(lambda: "End." in "".join(bot.texts()))
+    assert sum(regex.findall(r"\X", text).count(FAMILY) for text in bot.texts()) == 600
+    as_code = [
+        each["text"].encode("utf-16-le")[e["offset"] * 2 : (e["offset"] + e["length"]) * 2].decode("utf-16-le")
+        for each in bot.sent
+        for e in each["entities"]
+        if e["type"] == "pre"
+    ]
+    assert "\n".join(as_code) == code and sum(e["type"] == "bold" for each in bot.sent for e in each["entities"]) == 150
+
+
+@given(st.lists(st.sampled_from(["word ", "\n", "\n\n", "\n```\n", FAMILY, "汉字。", "- ", "x" * 70]), max_size=120))
+@settings(max_examples=150)
+def test_a_split_loses_nothing_and_keeps_to_its_limit(pieces):
+    parts = splitting.split(text := "".join(pieces), 60)
+    assert all(0 < units(part) <= 60 for part in parts)
+    assert re.sub(r"[\s`]", "", "".join(parts)) == re.sub(r"[\s`]", "", text)
+    assert sum(part.count(FAMILY) for part in parts) == text.count(FAMILY)
+
+
+@pytest.mark.parametrize(
+    ("point", "sends", "marks"),
+    [
+        ("before:message", 1, ["begun", "sent"]),
+        ("after:message", 1, ["begun", "sent"]),
+        ("after:reply", 1, ["begun", "sent"]),
+        ("after:delivery", 1, ["begun", "repeated", "sent"]),
+        ("sending", 2, ["begun", "repeated", "sent"]),
+    ],
+)
+def test_after_a_kill_it_is_stored_once_and_answered_and_a_send_in_doubt_is_marked(bot, life, point, sends, marks):
+    resident = life.serve_until(point if ":" in point else "after:recovery")
+    bot.faults.extend([life.kill] * (point == "sending"))
+    bot.say("Hello.")
+    assert resident.wait(20) == -signal.SIGKILL
+    life.run("start")
+    wait_for(lambda: [entry["body"]["state"] for entry in life.entries("delivery")] == marks, 20)
+    assert life.texts("message") == ["Hello."] and bot.texts() == ["Noted."] * sends
+    assert ("sent once more" in life.run("log")) == ("repeated" in marks)
+    life.run("verify")
+
+
+def test_a_send_in_doubt_is_repeated_once_and_a_refused_one_blocks_nothing(bot, life):
+    bot.faults.extend(["cut", "cut", (403, "Forbidden: bot was blocked by the user")])
+    for text, state in (("One.", "unknown"), ("Two.", "refused"), ("Three.", "sent")):
+        bot.say(text)
+        wait_for(lambda state=state: state in dumped(life.texts("delivery")), 20)
+    wait_for(lambda: "did not reach telegram" in bot.texts()[-1])
+    assert bot.texts()[:-1] == ["Noted."] * 3
+
+
+def test_ids_that_start_again_and_a_group_that_moves(bot, life, model):
+    ask(bot, "@stream_bot I am wombat99.", ANN, GROUP), taken(bot)
+    polls = itertools.count()
+    bot.on_fetch = lambda _: next(polls)
+    wait_for(lambda: repr(polls) >= "count(2)")
+    bot.update_ids, bot.moved = itertools.count(5), {GROUP: -1009}
+    bot.say("@stream_bot moving?", ANN, GROUP)
+    wait_for(lambda: bot.texts(-1009))
+    ask(bot, "@stream_bot still there?", ANN, -1009)
+    assert "wombat99" in dumped(model.requests[-1])
+
+
+def test_a_bad_token_or_an_outage_shows_and_mends(life, model, telegram):
+    connect(life, model, telegram, token="123456:wrong-wrong-wrong-1")
+    wait_for(lambda: "refused the token" in life.run("status"))
+    done = life.attempt("doctor")
+    assert done.returncode == 1 and "refused the token" in done.stdout and "wrong-wrong" not in done.stdout
+    telegram.down = True
+    connect(life, model, telegram)
+    wait_for(lambda: "Bad Gateway" in life.run("status"))
+    assert life.say("Still here?").text == "Noted."
+    telegram.down = False
+    assert ask(telegram, "Hello.") == "Noted." and "connected" in life.run("status")
+
+
+def test_many_messages_with_the_resident_killed_at_random(bot, life, model):
+    """Each is stored once, and answered where it came from."""
+    chance, origins = random.Random(0), {}
+    model.count = lambda body: 100
+    echo(model)
+    for n in range(1000):
+        chat, topic = chance.choice([(None, None), (GROUP, 5), (GROUP, 6), (OTHER, None)])
+        origins[f"m{n}"] = chat or 11, topic
+        bot.say(
+            f"@stream_bot m{n}",
+            OWNER,
+            chat,
+            **({"is_topic_message": True, "message_thread_id": topic} if topic else {}),
+        )
+        if n % 100 == 99:
+            seq = life.json("status")["seq"] + chance.randint(1, 110)
+            wait_for(
+                lambda seq=seq, n=n: (
+                    life.sql("SELECT max(seq) FROM entries")[0][0] >= seq or f"m{n}" in dumped(bot.sent)
+                )
+            )
+            pid = life.address["pid"]
+            life.kill(), life.run("start")
+            assert is_gone(pid)
+    taken(bot)
+    wait_for(lambda: not life.sql("SELECT 1 FROM inbox WHERE outcome IS NULL UNION SELECT 1 FROM outbox"))
+    assert sorted(text.split()[1] for text in life.texts("message")) == sorted(origins)
+    answered = {
+        (name, (each["chat_id"], each.get("message_thread_id")))
+        for each in bot.sent
+        for name in re.findall(r"m\d+", each["text"])
+    }
+    assert answered == set(origins.items())
+    life.run("verify")
