@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from samestream import words
-from samestream.cli import channels, memory, output, removing, trust
+from samestream.cli import memory, output, phones, removing, trust
 from samestream.cli.options import SEQ, as_json, chat_line, connected, with_trust
 from samestream.cli.output import note
 from samestream.client import launch
@@ -49,7 +49,7 @@ def commands(context: click.Context, trust: str | None) -> None:
 
 for command in (memory.sleep, memory.recall, memory.memory, memory.import_, removing.forget, removing.erase):
     commands.add_command(command)
-for command in (trust.trust, trust.model, trust.crosscheck, channels.pair):
+for command in (trust.trust, trust.model, trust.crosscheck, phones.pair, phones.mcp, phones.devices):
     commands.add_command(command)
 
 
@@ -195,7 +195,7 @@ def recover(yes: bool) -> None:
 
 
 @commands.command()
-@click.argument("channel", type=channels.CHANNEL, required=False)
+@click.argument("channel", type=phones.CHANNEL, required=False)
 @click.pass_context
 def setup(context: click.Context, channel: str | None = None) -> None:
     """Choose a model, or connect a chat app."""
@@ -205,7 +205,7 @@ def setup(context: click.Context, channel: str | None = None) -> None:
     if not channel:
         return set_up(Home())
     if connect_app(Home(), channel):
-        context.invoke(channels.pair, channel=channel)
+        context.invoke(phones.pair, channel=channel)
 
 
 @commands.command()

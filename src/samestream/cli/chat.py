@@ -30,7 +30,7 @@ STYLE = Style.from_dict({"bottom-toolbar": "noreverse fg:ansibrightblack"})
 class Chat:
     def __init__(self, connection: Connection, commands: click.Group, run_command: Callable[[Sequence[str]], int]):
         self._connection, self._run_command, self._screen = connection, run_command, Screen()
-        names = [name for name in commands.commands if name not in ("serve", "start")]
+        names = [name for name in commands.commands if name not in ("serve", "start", "mcp")]
         self._commands = {name: tell(f"command.{name}") for name in ("help", *names, "quit")}
         self._unanswered: set[int] = set()
         self._agreed: api.Trust | None = None  # the terms that the owner last saw here

@@ -41,10 +41,10 @@ class Connection:
     _address: api.Address
     _welcome: Welcome
 
-    def __init__(self, home: Home, *, start: bool = True, chat: int = 0) -> None:
-        self.home, self._start, self._chat = home, start, chat
+    def __init__(self, home: Home, *, start: bool = True, chat: int = 0, tool: bool = False) -> None:
+        self.home, self._start, self._chat, self._tool = home, start, chat, tool
         self._token = ""
-        self._visit = 0  # its own, to go back to after a restart rather than fall into the standing one
+        self.lane = 0  # its own, to go back to after a restart rather than fall into the standing one
         self._mending = threading.Lock()
         self._closed = False
         next(self._attempts())
@@ -59,7 +59,7 @@ class Connection:
         """A visit of its own is closed with it. If the resident is stopped, it closes when its time is up."""
         try:
             with suppress(Lost, SamestreamError):
-                if self._visit and not self._closed and self.home.is_running():
+                if self.lane and not self._closed and self.home.is_running():
                     return self.call("DELETE", "/v1/line", api.Parted, api.Leaving(settle), timeout=None).notices
                 if not self._closed:
                     self._once("DELETE", "/v1/line", api.Leaving(settle), object)
@@ -69,7 +69,7 @@ class Connection:
 
     def trust(self, asked: api.Trusting) -> api.Trusted:
         done = self.call("POST", "/v1/trust", api.Trusted, asked, timeout=None)
-        self._visit = 0 if self._chat else done.lane
+        self.lane = 0 if self._chat else done.lane
         return done
 
     def call(self, method: str, path: str, kind: type[T], body: object = None, timeout: float | None = TIMEOUT) -> T:
@@ -78,10 +78,10 @@ class Connection:
                 return self._once(method, path, body, kind, timeout)
         raise AssertionError("the last attempt raises")
 
-    def send(self, text: str) -> int:
+    def send(self, text: str, key: str = "") -> int:
         """Gives the message's seq once it is durable. Its key makes a second try harmless."""
         check_message(text)
-        return self.call("POST", "/v1/messages", api.Accepted, api.Sending(text, os.urandom(16).hex())).seq
+        return self.call("POST", "/v1/messages", api.Accepted, api.Sending(text, key or os.urandom(16).hex())).seq
 
     def interrupt(self, *, own: bool = False) -> None:
         self.call("POST", "/v1/interrupt", object, api.Interrupt(own))
@@ -135,7 +135,8 @@ class Connection:
     def _shake_hands(self) -> None:
         if not (address := launch.find(self.home, start=self._start)):
             raise SamestreamError("resident.stopped")
-        self._address, device, pin = address, load_key(self.home.device_key, create=True), load_pin(self.home)
+        device = load_key(self.home.tool_key if self._tool else self.home.device_key, create=True)
+        self._address, pin = address, load_pin(self.home)
         hello = Hello(device.public, os.urandom(32).hex(), pin.state.seq if pin else 0)
         welcome = self._once("POST", "/v1/hello", hello, Welcome)
         expected = pin.persona_key if pin else address.persona_key
@@ -147,8 +148,9 @@ class Connection:
             welcome.challenge,
             device.sign(terms),
             handshake.pairing_proof(address.pairing_code, terms),
-            self._visit,
+            self.lane,
             self._chat,
+            self._tool,
         )
         admission = self._once("POST", "/v1/handshake", proof, Admission)
         now = admission.receipt.state_version
@@ -190,11 +192,11 @@ class Connection:
             raise HandshakeError("handshake.stranger", url=self._address.url) from error
 
 
-def dial(home: Home, trust: str | os.PathLike[str] | None = None) -> Connection:
+def dial(home: Home, trust: str | os.PathLike[str] | None = None, tool: bool = False) -> Connection:
     if trust is None:
         return Connection(home)
     asked = api.Trusting(load_contract(trust, Path()))
-    connection = Connection(home)
+    connection = Connection(home, tool=tool)
     try:
         connection.trust(asked)
     except BaseException:

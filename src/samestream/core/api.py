@@ -49,6 +49,20 @@ class Reached(Struct, frozen=True):
     problem: str | None
 
 
+class Paired(Struct, frozen=True):
+    seq: int
+    name: str
+    at: str
+    widest: Scope
+    revoked: bool
+    this: bool  # it is the one that asks
+
+
+class Proposal(Struct, frozen=True):
+    note: str
+    fact: str
+
+
 class Code(Struct, frozen=True):
     code: str
     seconds: int  # for which it is good

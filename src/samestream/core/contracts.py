@@ -27,6 +27,13 @@ def excess(contract: Contract) -> str | None:
     return over[0] if over else None
 
 
+def suits_a_tool(contract: Contract) -> bool:
+    """No wider than `session`. What a tool is told leaves the machine, so nothing in its visit can be local only."""
+    most = PRESETS["session"]
+    within = contract.max_tokens <= most.max_tokens and contract.ttl_minutes <= most.ttl_minutes
+    return within and contract.scope != "continuity" and not (contract.local_only or contract.manner or contract.model)
+
+
 def revoked(contract: Contract) -> Contract:
     """What is left when trust is taken back: a talk with no past, that leaves nothing for a model to find."""
     scope: Scope = "instant" if contract.scope == "instant" else "session"

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-Actor: TypeAlias = Literal["owner", "agent", "resident", "guest"]
+Actor: TypeAlias = Literal["owner", "agent", "resident", "guest", "tool"]
 Audience: TypeAlias = str  # see audiences.py. In "room:N", N is a seq, never a name
 Count: TypeAlias = Annotated[int, Meta(ge=0, lt=2**47)]
 Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
@@ -31,7 +31,7 @@ SleepReason: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
 Doubt: TypeAlias = Literal[
     "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
-    "policy", "full", "contract", "public",
+    "policy", "full", "contract", "public", "tool",
 ]  # fmt: skip
 
 
@@ -148,6 +148,11 @@ class Seal(Body, frozen=True, tag="seal"):
 class Device(Body, frozen=True, tag="device"):
     public_key: str
     name: str
+    tool: bool = False  # a coding tool: its words are not the owner's, and `session` is the most that it gets
+
+
+class Unpairing(Body, frozen=True, tag="unpairing"):
+    """The cited device is refused from here on. No content."""
 
 
 class Visit(Body, frozen=True, tag="visit"):
@@ -159,6 +164,7 @@ class Visit(Body, frozen=True, tag="visit"):
     revoked: bool = False
     held: bool = False
     takes_over: bool = False  # the bench of the one before, unchanged
+    tool: int = 0  # the device of the coding tool that it is for
 
 
 class Manner(Body, frozen=True, tag="manner"):
@@ -448,6 +454,7 @@ AnyBody: TypeAlias = (
     | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop | Trim | Sleep | Settle | Setback
     | Errand | Recall | Candidate | Decision | Imported | Forget | Erase | Manner | Renewal | Closing | Closed
     | Revocation | Preference | Opinion | Chat | Pairing | Delivery
+    | Unpairing
 )  # fmt: skip
 
 

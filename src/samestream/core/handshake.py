@@ -51,6 +51,7 @@ class Proof(Struct, frozen=True):
     pairing: Hex | None = None
     visit: Seq = 0  # one of its own that the line had before it was lost
     chat: Seq = 0  # the chat that it runs a command for
+    tool: bool = False  # a new device is paired as a coding tool
 
 
 class Admission(Struct, frozen=True):

@@ -55,6 +55,11 @@ class Stay(Struct, frozen=True):
         return self.state in ("IDLE", "ACTIVE")
 
     @property
+    def is_public(self) -> bool:
+        """Whether others than the owner follow its turns. Notices and providers' errors are for the owner alone."""
+        return is_room(self.view.audience) or bool(self.terms.tool)
+
+    @property
     def is_running(self) -> bool:
         """A held visit's time has not begun, but the words of an `instant` one must not lie on the disk for ever."""
         return self.is_open and (not self.held or self.contract.scope == "instant")

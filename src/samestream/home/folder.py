@@ -19,6 +19,7 @@ class Home:
         self.ledger = self.path / "ledger.db"
         self.persona_key = self.path / "keys" / "persona.key"
         self.device_key = self.path / "device" / "device.key"
+        self.tool_key = self.path / "device" / "mcp.key"
         self.pin = self.path / "device" / "pin.json"
         self.history = self.path / "device" / "history"
         self.written = self.path / "device" / "written"  # the last commit that the files were brought up to

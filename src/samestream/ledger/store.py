@@ -21,14 +21,8 @@ B = TypeVar("B", bound=Body)
 
 PAGE = 500
 CITING = dict.fromkeys(("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop", "decision"), 1)
-CITING |= {
-    "forget": 1,
-    "erase": 1,
-    "trim": 2,
-    "sleep": 2,
-    "opinion": 2,
-    "delivery": 1,
-}  # entries that are unusable with fewer cites
+CITING |= dict.fromkeys(("forget", "erase", "delivery", "unpairing"), 1)  # entries that are unusable with fewer cites
+CITING |= dict.fromkeys(("trim", "sleep", "opinion"), 2)
 
 _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)

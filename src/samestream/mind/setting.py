@@ -97,7 +97,7 @@ class Setting:
 
     @property
     def granted(self) -> Reach:
-        local = any(model.target.local for model in self.house.models.values())
+        local = any(model.target.local for model in self.house.models.values()) and not self.seat.stay.terms.tool
         return contracts.reach_of(self.contract, self.seat.view, local, self.config.memory.private_local_only)
 
     def reach(self, local: bool = True) -> Reach:

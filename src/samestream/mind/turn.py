@@ -4,7 +4,6 @@ from functools import partial
 
 from samestream.core import carrying, limits, room
 from samestream.core.api import ToolUse
-from samestream.core.audiences import is_room
 from samestream.core.entries import Actor, Cause, Draft, Entry, Failure, Message, Remark, Reply, ToolCall
 from samestream.core.entries import Turn as Taken
 from samestream.core.fold import audience_of
@@ -61,8 +60,9 @@ class Turn:
         bench = self.seat.bench
         blocks = cause in limits.BLOCKING and room.present(bench, self.messages)
         aside = [room.set_aside(bench, self.messages)] if blocks and audience_of(bench) == bench.view.audience else []
-        public = is_room(bench.view.audience)  # a provider's words may name the owner's account
-        return self._end(Failure(cause, "" if public else detail), "resident", tuple(self.messages), *aside)
+        return self._end(
+            Failure(cause, "" if self.seat.stay.is_public else detail), "resident", tuple(self.messages), *aside
+        )
 
     def _take_in(self, first: bool) -> None:
         """Hand edits, and what this line has said since the last step."""

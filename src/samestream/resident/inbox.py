@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from samestream.core import limits, visits
 from samestream.core.audiences import is_room
-from samestream.core.entries import Closing, Draft, Entry, Failure, Message, Quote, Via
+from samestream.core.entries import Actor, Closing, Draft, Entry, Failure, Message, Quote, Via
 from samestream.mind import closing
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.setting import House, Setting
@@ -64,8 +64,9 @@ class Inbox:
             quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text)) for each in said.quotes)
             clock = f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
             message = Message(scrub(text), clock, said.line, said.key, scrub(said.guest or ""), quotes, said.via)
-            drafts = [Draft(message, "owner" if said.guest is None else "guest", (said.chat,) if said.chat else ())]
-            if not is_room(seat.view.audience) and visits.is_farewell(text, self._house.config.trust.closing_phrases):
+            actor: Actor = "tool" if seat.stay.terms.tool else "owner" if said.guest is None else "guest"
+            drafts = [Draft(message, actor, (said.chat,) if said.chat else ())]
+            if not seat.stay.is_public and visits.is_farewell(text, self._house.config.trust.closing_phrases):
                 drafts.append(Draft(Closing("phrase"), "owner", (-1,)))
                 if held_in(seat):
                     self._stream.news.add(Words("trust.unsent"))
@@ -191,7 +192,7 @@ class Inbox:
         self._messages = {seq: self._messages.get(seq) or ledger.get(seq) for seq in waiting}
         seats = {seq: self._seat_of(seq) for seq in waiting}
         ready = [seq for seq, seat in seats.items() if not seat or visits.is_ready(seat.stay, seq)]
-        ready.sort(key=lambda seq: (not waiting[seq], getattr(self._messages[seq], "actor", "") == "guest"))
+        ready.sort(key=lambda seq: (not waiting[seq], getattr(self._messages[seq], "actor", "") != "owner"))
         if chore := self.chores.urgent:
             return partial(self._do, chore)
         others = [seat.stay for seq in ready if (seat := seats[seq])]
@@ -239,7 +240,7 @@ class Inbox:
 
     async def _answer(self, seat: Seat | None, messages: list[int], takes: int) -> None:
         feed, news = self.feeds.begin(messages, seat.view.visit if seat else 0), self._stream.news
-        public = bool(seat and is_room(seat.view.audience))  # notices are for the owner, and may quote any note
+        public = not seat or seat.stay.is_public
 
         def emit(item: Item) -> None:
             if not (public and isinstance(item, Words)):

@@ -14,6 +14,7 @@ from samestream.core import chain, handshake, signing
 from samestream.core.entries import Device, Draft, Seal
 from samestream.core.handshake import Hello, Proof, Welcome
 from samestream.mind.stream import Stream
+from samestream.resident.devices import Devices
 from samestream.words import HandshakeError, SamestreamError
 
 CHALLENGE_SECONDS = 60
@@ -25,6 +26,8 @@ MOST = 1024  # open challenges, and open lines
 class OpenLine:
     id: str
     token: str
+    device: int
+    tool: bool
     lapse: asyncio.TimerHandle | None = None
     lane: int = 0
     chat: int = 0  # whose lane it borrows
@@ -36,7 +39,7 @@ class Lines:
     def __init__(self, stream: Stream, key: signing.Key, on_change: Callable[[], None]) -> None:
         self.pairing_code = secrets.token_urlsafe()
         self._stream, self._key, self._on_change = stream, key, on_change
-        self._devices = {e.body.public_key for e in stream.ledger.every(Device) if isinstance(e.body, Device)}
+        self.devices = Devices(stream)
         self._challenges: dict[str, tuple[float, Hello, Welcome]] = {}
         self._open: dict[str, OpenLine] = {}
 
@@ -60,15 +63,18 @@ class Lines:
             terms = handshake.terms("device", hello, welcome, address)
             if not signing.holds(hello.device_key, proof.signature, terms):
                 raise HandshakeError("handshake.device")
-        if hello.device_key not in self._devices:
+        if not (device := self.devices.find(hello.device_key)):
             if not hmac.compare_digest(proof.pairing or "", handshake.pairing_proof(self.pairing_code, terms)):
                 raise HandshakeError("handshake.unpaired")
-            self._stream.main.append(Draft(Device(hello.device_key, "local"), "owner"))
-            self._devices.add(hello.device_key)
+            device = self.devices.add(hello.device_key, proof.tool)
+        if device.seq in self.devices.revoked:
+            raise HandshakeError("handshake.revoked")
         if len(self._open) >= MOST:
             self.hang_up(next(iter(self._open.values())))
         token = secrets.token_urlsafe()
-        self._open[token] = OpenLine(handshake.session_id(welcome), token)
+        self._open[token] = OpenLine(
+            handshake.session_id(welcome), token, device.seq, isinstance(device.body, Device) and device.body.tool
+        )
         return self.find(token)
 
     def find(self, token: str) -> OpenLine:
@@ -86,6 +92,11 @@ class Lines:
         if line.spoke or line.wrote:  # a line that only looked leaves no trace: idle is free
             self.seal()
         self._on_change()
+
+    def cut_off(self, device: int) -> None:
+        self.devices.revoke(device)
+        for line in [line for line in self._open.values() if line.device == device]:
+            self.hang_up(line)
 
     def seal(self) -> None:
         """Sign the head. Where nothing can be written, the next seal covers these entries too."""

@@ -88,6 +88,14 @@ class Resident:
         self.rest.put_off()
         return seq
 
+    def unpair(self, line: OpenLine, device: int) -> None:
+        if device == line.device:
+            raise SamestreamError("request.own_device")
+        self.lines.cut_off(device)
+        for lane in {seat.stay.terms.lane for seat in self.stream.seats.values() if seat.stay.terms.tool == device}:
+            self.inbox.trustee.revoke(lane)
+        line.wrote = True
+
     def current(self) -> Setting:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
         self.reload()

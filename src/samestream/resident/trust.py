@@ -45,10 +45,12 @@ class Trustee:
         self.fault: SamestreamError | None = None  # in the config's [trust], so that its last good one may be wider
         self._timer: asyncio.TimerHandle | None = None
 
-    def lane_of(self, visit: int) -> int:
+    def lane_of(self, visit: int, tool: int | None = None) -> int:
+        """With `tool`, it must be that device's, or for 0 no tool's."""
         if not visit:
             return 0
-        if not (stay := seats.stay_of(self._ledger, visit)) or is_room(stay.view.audience):
+        stay = seats.stay_of(self._ledger, visit)
+        if not stay or is_room(stay.view.audience) or tool not in (None, stay.terms.tool):
             raise SamestreamError("request.no_visit", visit=visit)
         return stay.terms.lane
 
@@ -104,14 +106,23 @@ class Trustee:
             )
             self._open(Terms(visit, contract.manner, standing), "owner")
             return lane, []
-        if sum(bool(seat.stay.terms.lane) for seat in self._owners()) >= limits.VISITS:
-            raise SamestreamError("request.many_visits", limit=limits.VISITS)
+        self._demand_room()
         self.end([self.open_in(lane)] if lane else [], "replaced")
         lent = standing and not standing.terms.revoked and not standing.held
         if asked.to == "line" and same and lent and contracts.keeps_bench(contract):
             return 0, []
         terms = Terms(Visit(contract, self._ledger.tip.seq + 1), contract.manner, None)
         return self._open(terms, "owner").view.visit, []
+
+    def lend(self, device: int, contract: Contract) -> int:
+        """A coding tool's visit. While the owner's own trust is revoked, so is this. Gives its lane."""
+        if not contracts.suits_a_tool(contract):
+            raise SamestreamError("request.tool")
+        demand_lawful(contract, "contract")
+        self._demand_room()
+        revoked = self.preview(0).stay.terms.revoked
+        visit = Visit(contract, self._ledger.tip.seq + 1, revoked=revoked, tool=device)
+        return self._open(Terms(visit, "", None), "tool").view.visit
 
     def admit_room(self) -> int:
         """A group's standing visit. Gives its lane, for the channel to keep."""
@@ -177,6 +188,10 @@ class Trustee:
         self.look()
         seat = self.open_in(lane)
         return None if seat and seat.stay.terms.by_default and self._default() != seat.stay.asked else seat
+
+    def _demand_room(self) -> None:
+        if sum(bool(seat.stay.terms.lane) for seat in self._owners()) >= limits.VISITS:
+            raise SamestreamError("request.many_visits", limit=limits.VISITS)
 
     def _ring(self) -> None:
         self._timer = None

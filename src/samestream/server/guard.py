@@ -20,12 +20,13 @@ STATUS = {
     "request.no_note": 404, "request.no_candidate": 404, "request.no_change": 404, "request.changed_since": 409,
     "file.changed": 409, "request.no_visit": 404, "request.many_visits": 429, "trust.lapsed": 409,
     "message.too_large": 413, "request.too_large": 413, "message.queue_full": 429, "ledger.full": 507,
+    "request.tool": 403,
 }  # fmt: skip
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, resident: Resident) -> None:
-        self._app, self._resident = app, resident
+    def __init__(self, app: ASGIApp, for_tools: ASGIApp, resident: Resident) -> None:
+        self._app, self._for_tools, self._resident = app, for_tools, resident
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, resident = Request(scope), self._resident
@@ -40,7 +41,7 @@ class Guard:
         except SamestreamError as error:
             await refusal(request, error)(scope, receive, send)
         else:
-            await self._app(scope, receive, send)
+            await (self._for_tools if "line" in scope and scope["line"].tool else self._app)(scope, receive, send)
 
 
 def refusal(_: Request, error: Exception) -> Response:

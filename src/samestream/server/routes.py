@@ -25,7 +25,7 @@ from samestream.mind import requests, spending
 from samestream.resident.feeds import Item, explain
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
-from samestream.server import memory, trust
+from samestream.server import memory, tools, trust
 from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
 from samestream.words import SamestreamError, Words
 
@@ -47,8 +47,8 @@ class Routes:
     async def handshake(self, request: Request) -> Response:
         resident = self._resident
         line = resident.lines.admit(proof := await body_of(request, Proof), resident.url)
-        line.lane = resident.inbox.trustee.lane_of(proof.visit)
-        if proof.chat in resident.chats:
+        line.lane = resident.inbox.trustee.lane_of(proof.visit, line.device if line.tool else 0)
+        if proof.chat in resident.chats and not line.tool:
             line.chat, line.lane = proof.chat, resident.chats[proof.chat].lane
         await resident.refresh()
         return as_json(Admission(line.token, resident.receipt(line)))
@@ -69,6 +69,11 @@ class Routes:
 
     async def status(self, request: Request) -> Response:
         return as_json(replace(self._resident.status(request.scope["line"]), channels=self._hub.reached()))
+
+    async def devices(self, request: Request) -> Response:
+        if request.method == "DELETE":
+            self._resident.unpair(request.scope["line"], query_of(request, Query).seq)
+        return as_json(self._resident.lines.devices.listed(request.scope["line"].device))
 
     async def pairing(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
@@ -91,6 +96,8 @@ class Routes:
 
         async def lines() -> AsyncIterator[bytes]:
             async for batch in resident.inbox.follow(seq):
+                if request.scope["line"].device in resident.lines.devices.revoked:
+                    return
                 events = (self._event(item, request.scope["line"]) for item in batch)
                 yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events)
 
@@ -140,6 +147,8 @@ def application(resident: Resident, hub: Hub) -> ASGIApp:
         Route("/v1/handshake", routes.handshake, methods=["POST"]),
         Route("/v1/line", routes.hang_up, methods=["DELETE"]),
         Route("/v1/status", routes.status),
+        Route("/v1/devices", routes.devices),
+        Route("/v1/devices/{seq}", routes.devices, methods=["DELETE"]),
         Route("/v1/pairings", routes.pairing, methods=["POST"]),
         Route("/v1/messages", routes.send, methods=["POST"]),
         Route("/v1/messages/{seq}/events", routes.events),
@@ -151,4 +160,6 @@ def application(resident: Resident, hub: Hub) -> ASGIApp:
         *trust.routes(resident),
     ]
     handlers = dict.fromkeys((SamestreamError, HTTPException, ClientDisconnect), refusal)
-    return Guard(Starlette(routes=table, exception_handlers=handlers), resident)
+    tables = table, tools.routes(resident, routes.send, routes.events)
+    owners, for_tools = (Starlette(routes=each, exception_handlers=handlers) for each in tables)
+    return Guard(owners, for_tools, resident)

@@ -90,7 +90,7 @@ class Write(Tool):
     quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
 
     def run(self, use: Use) -> list[Draft]:
-        if not use.setting.contract.permissions.emit_snapshots:
+        if not use.setting.contract.permissions.emit_snapshots or use.setting.seat.stay.is_public:
             raise Refused("Nothing can be written in this visit.")
         path, name = _confined(use, use.setting.reach(), self.path)
         if name.startswith("snapshots/"):
