@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -10,6 +11,8 @@ for name in list(os.environ):  # no test may find a real key or the developer's 
     if name.endswith("_API_KEY") or name in ("SAMESTREAM_HOME", "PYTHONDONTWRITEBYTECODE", "LC_MESSAGES", "NO_COLOR"):
         del os.environ[name]
 os.environ |= {"LC_ALL": "C.UTF-8", "TZ": "UTC"}
+signal.signal(signal.SIGINT, signal.default_int_handler)  # under nohup or &, children would inherit ignoring these
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 pytest.register_assert_rewrite("life", "terminal")
 
 import warm  # noqa: E402

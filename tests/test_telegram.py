@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from dreams import FILLER, dream, fact
 from life import dumped, is_gone, wait_for
-from samestream.core import splitting
+from samestream.core import styled
 from standin import Answer, Fault
 from standin.telegram import ANN, BO, BOT, OWNER, TOKEN, Telegram, units
 from terminal import Terminal
@@ -63,7 +63,10 @@ def echo(model):
 def test_a_thought_begun_in_the_terminal_goes_on_in_telegram(bot, life, model):
     life.say("My sister is Ottoline.")
     model.script(Answer("**Ottoline**, not @ottoline_x or <name>. See [this](tg://user?id=22).\n```py\nx = '<a>'\n```"))
-    assert ask(bot, f"Who is she? {TOKEN}") == "Ottoline, not @ottoline_x or <name>. See this.\nx = '<a>'"
+    assert (
+        ask(bot, f"Who is she? {TOKEN}")
+        == "Ottoline, not @ottoline_x or <name>. See this (tg://user?id=22).\n\nx = '<a>'"
+    )
     assert [each["type"] for each in bot.sent[0]["entities"]] == ["bold", "pre", "code"]
     assert "Ottoline." in dumped(model.requests[1]) and bot.actions[0] == {"action": "typing", "chat_id": 11}
     assert bot.sent[0]["link_preview_options"] == {"is_disabled": True} and len(bot.sent) == 1
@@ -98,6 +101,11 @@ def test_a_pairing_code_expires(life, model, telegram):
     resident.send_signal(signal.SIGUSR1), life.run("status")
     telegram.say(code), taken(telegram)
     assert not life.entries("pairing")
+    for _ in range(2):  # the owner's own account uses a code up too
+        code = life.run("pair", "telegram").strip()
+        assert ask(telegram, code).startswith("You are paired.")
+    telegram.say(code, ANN), taken(telegram)
+    assert [entry["body"]["user"] for entry in life.entries("pairing")] == ["11", "11"] and not model.requests
 
 
 def test_a_group_hears_only_itself_and_is_answered_when_it_asks(bot, life, model):
@@ -148,12 +156,36 @@ def test_a_group_of_the_owners_own_is_on_the_stream_until_someone_comes(life, mo
     assert "zq7741xk" not in dumped([telegram.sent, model.requests[3:]])
 
 
+@pytest.mark.parametrize("how", ["joined while it was down", "taken off the list", "private"])
+def test_a_reply_for_the_owner_is_kept_from_a_group_that_may_not_hear_it(life, model, telegram, how):
+    connect(life, model, telegram, f"owner = 11\nown_groups = [{GROUP}]")
+    life.write("silt/private/code.md", "zq7741xk")
+    resident = life.serve_until("after:reply" if "down" in how else "after:recovery")
+    model.script(*[Answer(calls=[("read", {"path": "silt/private/code.md"})])] * (how == "private"))
+    model.script(Answer("It is zq7741xk.", hold=(hold := threading.Event())))
+    telegram.say("My code?", chat=GROUP)
+    wait_for(lambda: model.requests)
+    if "list" in how:
+        connect(life, model, telegram)
+    hold.set()
+    if "down" in how:
+        resident.wait(20), telegram.say(chat=GROUP, new_chat_members=[ANN])
+    wait_for(lambda: "was not sent" in life.run("log"))
+    assert not telegram.sent and "did not reach telegram" in life.attempt("say", "Hi.").stderr
+
+
+def test_under_instant_replies_arrive_though_the_visit_is_erased(bot, life):
+    bot.say("/trust set instant"), bot.say("I am wombat99."), bot.say("wrap up")
+    wait_for(lambda: "We'll stop here. Its words are erased." in bot.texts())
+    assert "Noted." in bot.texts() and life.files_holding("wombat99") == []
+
+
 def test_forwarded_and_quoted_words_are_not_the_owners(bot, life, model):
     ask(bot, "wrap up", forward_origin={"type": "hidden_user", "sender_user_name": "Eve"})
     ask(bot, "I keep owls.", forward_origin={"type": "user", "sender_user": ANN})
     ask(bot, f"{FAMILY} I keep rats. So she says.", entities=[{"type": "blockquote", "offset": 9, "length": 12}])
     ask(bot, "I keep bees.", reply_to_message={"from": ANN, "text": "I keep cats."})
-    assert '[Forwarded from \\"Ann\\".' in dumped(model.requests[-1]) and not life.entries("closing")
+    assert '[Forwarded from \\"Ann (id 22)\\".' in dumped(model.requests[-1]) and not life.entries("closing")
     model.dream = dream(*(fact(f"I keep {pets}.", note=pets) for pets in ("owls", "rats", "cats", "bees")))
     life.say(FILLER, FILLER), life.run("sleep")
     assert list(life.notes()) == ["bees.md"]
@@ -168,7 +200,8 @@ def test_edits_bursts_attachments_and_notices(bot, life, model):
     bot.say("Meet at five.", kind="edited_message", message_id=first["message_id"])
     ask(bot, "Meet at six.", kind="edited_message", message_id=first["message_id"])
     assert "was edited" in model.requests[-1]["messages"][-1]["content"] and len(life.entries("message")) == 3
-    assert "cannot take pictures" in ask(bot, None, voice={"file_id": "x"}) and len(model.requests) == 2
+    ask(bot, "Meet at five.", kind="edited_message", message_id=first["message_id"])
+    assert "cannot take pictures" in ask(bot, None, voice={"file_id": "x"}) and len(model.requests) == 3
     model.script(Answer(calls=[("write", {"path": "silt/bees.md", "text": "I keep bees."})]))
     bot.say(caption="I keep bees.", photo=[{"file_id": "x"}])
     wait_for(lambda: "Noted in silt/bees.md" in bot.texts()[-1])
@@ -216,13 +249,28 @@ def test_long_text_is_split_within_the_limits_and_a_429_is_waited_out(bot, model
     assert "\n".join(as_code) == code and sum(e["type"] == "bold" for each in bot.sent for e in each["entities"]) == 150
 
 
-@given(st.lists(st.sampled_from(["word ", "\n", "\n\n", "\n```\n", FAMILY, "汉字。", "- ", "x" * 70]), max_size=120))
+@given(
+    st.lists(st.sampled_from(["word ", "\n", "\n\n", "\n```\n", FAMILY, "汉字。", "- ", "x" * 70, "**"]), max_size=120)
+)
 @settings(max_examples=150)
-def test_a_split_loses_nothing_and_keeps_to_its_limit(pieces):
-    parts = splitting.split(text := "".join(pieces), 60)
-    assert all(0 < units(part) <= 60 for part in parts)
-    assert re.sub(r"[\s`]", "", "".join(parts)) == re.sub(r"[\s`]", "", text)
-    assert sum(part.count(FAMILY) for part in parts) == text.count(FAMILY)
+def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
+    parts = styled.split(whole := styled.rendered(text := "".join(pieces)), 60, 3)
+    assert all(0 < units(part.text) <= 60 and len(part.spans) <= 3 for part in parts)
+    assert "".join("".join(part.text for part in parts).split()) == "".join(whole.text.split())
+    assert sum(part.text.count(FAMILY) for part in parts) == whole.text.count(FAMILY) <= text.count(FAMILY)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "shown"),
+    [
+        *((each, each) for each in ("echo $HOME/$USER", "a || b || c", "` <div>kept</div>\n\n<name> `")),
+        ("    if a < b:", "if a < b:"),
+        ("- a\n  1. b\n\n     ~~~\n     x<y\n     ~~~", "• a\n  1. b\nx<y"),
+        ("|a|b|\n|-|-|\n|[me](mailto:a@b.c)|2|", "a | b\nme (mailto:a@b.c) | 2"),
+    ],
+)
+def test_rendering_keeps_the_text(markdown, shown):
+    assert styled.rendered(markdown).text == shown
 
 
 @pytest.mark.parametrize(
@@ -248,12 +296,11 @@ def test_after_a_kill_it_is_stored_once_and_answered_and_a_send_in_doubt_is_mark
 
 
 def test_a_send_in_doubt_is_repeated_once_and_a_refused_one_blocks_nothing(bot, life):
-    bot.faults.extend(["cut", "cut", (403, "Forbidden: bot was blocked by the user")])
-    for text, state in (("One.", "unknown"), ("Two.", "refused"), ("Three.", "sent")):
-        bot.say(text)
+    for faults, state, told in ((["cut"] * 2, "unknown", "may or may not"), ([(403, "blocked")], "refused", "blocked")):
+        bot.faults.extend(faults), bot.say("Hello.")
         wait_for(lambda state=state: state in dumped(life.texts("delivery")), 20)
-    wait_for(lambda: "did not reach telegram" in bot.texts()[-1])
-    assert bot.texts()[:-1] == ["Noted."] * 3
+        assert told in life.attempt("say", "Well?").stderr
+    assert ask(bot, "Again.") == "Noted." and bot.texts() == ["Noted."] * 3
 
 
 def test_ids_that_start_again_and_a_group_that_moves(bot, life, model):

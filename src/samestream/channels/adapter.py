@@ -8,7 +8,7 @@ from samestream.core.chats import Heard
 from samestream.home.config import ChannelConfig
 from samestream.words import Words
 
-Hear: TypeAlias = Callable[[Sequence[Heard]], Awaitable[None]]
+Hear: TypeAlias = Callable[[Sequence[Heard], bool], Awaitable[None]]  # with whether the service has no more
 Kind: TypeAlias = Literal["no_token", "token", "network", "conflict", "wait", "doubt", "refused", "moved"]
 
 LONGEST_PAUSE = 60.0
@@ -41,7 +41,7 @@ class Adapter(Protocol):
         """The name that people know it by there."""
 
     async def listen(self, hear: Hear) -> None:
-        """For ever. It acknowledges nothing until `hear` has returned, and calls that also when nothing was said."""
+        """For ever. It acknowledges nothing until `hear` has returned, and calls that at once when it has caught up."""
 
     def parts(self, text: str, markdown: bool) -> list[Any]:
         """Each can be sent alone. The same text always gives the same parts."""

@@ -23,6 +23,7 @@ from samestream.resident.resident import Resident
 from samestream.words import SamestreamError, Words, tell
 
 BURST = 0.7  # seconds for which a turn waits, so that a few short messages get one answer
+REMEMBERED = 500
 TYPING = 4.0  # seconds for which a service shows it
 UNTOLD = ("notice.retrying", "embedded.loading")
 
@@ -36,6 +37,10 @@ class Channel:
         self._overheard: dict[str, deque[Quote]] = defaultdict(lambda: deque(maxlen=chats.OVERHEARD))  # by line
         self._turns: dict[tuple[int, str], deque[float]] = defaultdict(lambda: deque(maxlen=chats.ROOM_TURNS[-1][1]))
         self._warned: set[tuple[str, str]] = set()
+        self._taken: deque[Heard] = deque(maxlen=REMEMBERED)
+        self._versions: deque[tuple[str, str]] = deque(
+            maxlen=REMEMBERED
+        )  # of the latest messages, with a digest of each
         self._failures = 0
         self._spawn(self._listen())
 
@@ -64,20 +69,26 @@ class Channel:
             except Exception as error:
                 log_fault(error)
                 self.problem, trouble = Words("fix.crashed"), Trouble("wait")
+            self._courier.caught_up.clear()
             await asyncio.sleep(trouble.pause(self._failures))
             self._failures += 1
 
-    async def _hear(self, batch: Sequence[Heard]) -> None:
+    async def _hear(self, batch: Sequence[Heard], caught_up: bool) -> None:
         self._resident.reload()
         for heard in batch:
-            await self._take(heard)
+            if heard not in self._taken:  # as when a batch broke off, and comes again
+                await self._take(heard)
+                self._taken.append(heard)
         self.problem = None
-        self._failures *= not batch
+        if caught_up:
+            self._failures = 0
+            self._taken.clear()
+            self._courier.caught_up.set()
 
     async def _take(self, heard: Heard) -> None:
         directory, owner = self._directory, self._directory.owner(self.name, self.config)
         seq, chat = directory.find(self.name, heard.chat)
-        declared = not {*map(str, self.config.own_groups)}.isdisjoint(chat.addresses)
+        declared = directory.is_declared(chat)
         admitted = declared or not {*map(str, self.config.groups)}.isdisjoint(chat.addresses)
         if admitted and heard.moved_to:
             return directory.move(seq, replace(chat, group=True), heard.moved_to)
@@ -87,9 +98,9 @@ class Channel:
             if intruded:
                 self._resident.stream.news.add(Words("channel.intruded", channel=self.name, chat=heard.chat))
         own, here = declared and not intruded and owner is not None, Place(heard.chat, heard.thread)
+        if heard.direct and not heard.bot and directory.pair(self.name, heard.sender, heard.text):
+            return self._tell(here, tell("channel.paired"))
         match chats.fate(heard, owner, admitted, own):
-            case "pair" if self.config.owner is None and directory.pair(self.name, heard.sender, heard.text):
-                self._tell(here, tell("channel.paired"))
             case "unadmitted":
                 self._warn(here, "", tell("channel.unadmitted", channel=self.name, chat=heard.chat))
             case "not_here":
@@ -107,9 +118,8 @@ class Channel:
 
     def _answer(self, heard: Heard, seq: int, in_room: bool, guest: bool) -> None:
         chat, here = self._directory.chats[seq], Place(heard.chat, heard.thread)
-        told = hashlib.sha256(heard.text.encode()).hexdigest()[:16]  # so that an edit is new, unless it changes nothing
-        key, line = f"{self.name}/{heard.chat}/{heard.id}/{told}", self._line(heard.chat, heard.thread)
-        if self._resident.ledger.message_with(key) is not None:
+        key, line = self._key(heard), self._line(heard.chat, heard.thread)
+        if not key:
             return
         if guest and not self._has_room(seq, heard):
             self._overhear(heard)
@@ -118,7 +128,7 @@ class Channel:
             self._tell(here, tell("channel.attached"))
             if not heard.text and not any(quote.how == "forwarded" for quote in heard.quotes):
                 return
-        quotes = (*self._overheard[line], *heard.quotes, *[Quote("unread")] * heard.attached)
+        quotes = (*chats.latest(self._overheard[line]), *heard.quotes, *[Quote("unread")] * heard.attached)
         at = datetime.fromtimestamp(heard.at, UTC)
         said = Said(
             heard.text, key, line, at, heard.speaker if guest else None, quotes, Via(heard.id, heard.thread), seq
@@ -130,7 +140,19 @@ class Channel:
                 raise
             return self._tell(here, tell("channel.failed") if chat.group else f"{error} {tell('channel.not_taken')}")
         del self._overheard[line]
+        self._versions.append(_version(heard))
         self._spawn(self._attend(message, seq, here, in_room))
+
+    def _key(self, heard: Heard) -> str | None:
+        """None if it is stored already. Services also report edits that change nothing."""
+        name, digest = _version(heard)
+        key, stored = f"{self.name}/{name}/{digest}", self._resident.ledger.message_with
+        if heard.edited:
+            last = next((each for which, each in reversed(self._versions) if which == name), None)
+            if last == digest or (not last and stored(key)):
+                return None
+            key += f"/{heard.at}"
+        return None if stored(key) else key
 
     def _has_room(self, seq: int, heard: Heard) -> bool:
         own, everyones = self._turns[seq, heard.sender], self._turns[seq, ""]
@@ -174,8 +196,10 @@ class Channel:
             if ending.cites[-1] != message:  # the turn's last message tells for all
                 return
             await asyncio.wait([self.deliver(seq)])
-        if told and not in_room and not self._directory.chats[seq].intruded:
+        if told and not self._directory.chats[seq].group:
             await self._courier.tell(here, "\n".join(map(str, told)))
+        for words in told if self._directory.chats[seq].group and not in_room else ():  # they may quote private notes
+            self._resident.stream.news.add(Words("notice.plain", why=words))
 
     async def _type(self, here: Place) -> None:
         with suppress(Trouble):
@@ -206,3 +230,8 @@ class Channel:
         self._tasks[key := name or task] = task
         task.add_done_callback(ended)
         return task
+
+
+def _version(heard: Heard) -> tuple[str, str]:
+    words = [heard.text, *(quote.text for quote in heard.quotes if quote.how in ("quoted", "forwarded"))]
+    return f"{heard.chat}/{heard.id}", hashlib.sha256("\0".join(words).encode()).hexdigest()[:16]

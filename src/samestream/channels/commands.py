@@ -10,7 +10,8 @@ from samestream.home.folder import Home
 from samestream.words import tell
 
 OFFERED = ("status", "trust", "model", "crosscheck", "sleep", "recall", "memory", "usage", "forget", "erase")
-STEERING = ("trust", "model")  # the chat's next message waits for these
+STEERING = ("trust", "model")  # the next message waits for these
+PATIENCE = 30  # seconds
 LONGEST = 12_000  # characters of output
 
 
@@ -41,7 +42,10 @@ async def run(home: Home, chat: int, command: list[str]) -> str:
         cwd=home.path,
     )
     try:
-        output = (await child.communicate())[0].decode(errors="replace").strip()
+        done = await asyncio.wait_for(child.communicate(), PATIENCE if command[0] in STEERING else None)
+        output = done[0].decode(errors="replace").strip()
+    except TimeoutError:
+        output = tell("channel.slow")
     finally:
         if child.returncode is None:
             child.kill()

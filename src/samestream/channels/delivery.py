@@ -7,8 +7,8 @@ from typing import Any
 
 from samestream.channels.adapter import Adapter, Place, Trouble
 from samestream.channels.directory import Directory
-from samestream.core.audiences import is_room
-from samestream.core.entries import Delivery, Draft, Entry, Failure, Fared, Message, Reply
+from samestream.core.audiences import is_private, is_room
+from samestream.core.entries import Delivery, Draft, Entry, Failure, Fared, Message, Reply, Via
 from samestream.ledger import outbox
 from samestream.ledger.outbox import Owed
 from samestream.resident.feeds import explain
@@ -19,6 +19,7 @@ from samestream.words import Words, tell
 class Courier:
     def __init__(self, resident: Resident, directory: Directory, adapter: Adapter) -> None:
         self._resident, self._ledger, self._directory, self._adapter = resident, resident.ledger, directory, adapter
+        self.caught_up = asyncio.Event()  # all that the service had has been heard
 
     async def deliver(self, chat: int) -> None:
         """All that the chat is owed."""
@@ -48,30 +49,39 @@ class Courier:
             return outbox.oldest(connection, chat)
 
     async def _send(self, owed: Owed) -> None:
-        chat, ending, asked = self._directory.chats[owed.chat], *map(self._ledger.get, (owed.seq, owed.message))
-        message, parts = asked.body if asked else None, self._parts(ending)
-        exposed = chat.intruded and not (ending and is_room(ending.audience))  # someone came in while it was written
+        ending = self._directory.fleeting.get(owed.seq) or self._ledger.get(owed.seq)
+        for_owner = self._directory.chats[owed.chat].group and not (ending and is_room(ending.audience))
+        if for_owner:  # someone may have come into the group since it was last heard
+            await self.caught_up.wait()
+            self._resident.reload()
+        chat, asked, parts = self._directory.chats[owed.chat], self._ledger.get(owed.message), self._parts(ending)
+        via = (asked.body.via if asked and isinstance(asked.body, Message) else None) or Via("")
+        alone = self._directory.is_declared(chat) and not chat.intruded and ending and not is_private(ending.audience)
 
-        def mark(state: Fared, last: bool = False) -> None:
+        def mark(state: Fared, last: bool = False, why: Words | None = None) -> None:
             self._resident.stream.main.append(Draft(Delivery(owed.part, state, last), cites=(owed.seq,)))
-
-        if not isinstance(message, Message) or not message.via or owed.part >= len(parts) or exposed:
-            return mark("withheld", True)
-        is_last = owed.part == len(parts) - 1
-        if owed.doubts > 1 and not self._adapter.keyed:
-            return mark("unknown", is_last)
-        quoting = message.via.id if chat.group and not owed.part else ""
-        mark("repeated" if owed.doubts else "begun")
-        try:
-            place = Place(chat.addresses[-1], message.via.thread, quoting)
-            await self._adapter.send(place, parts[owed.part], f"{owed.seq}-{owed.part}")
-        except Trouble as trouble:
-            if trouble.kind == "refused" or (trouble.kind == "moved" and trouble.detail in chat.addresses):
-                why = Words("channel.refused", detail=trouble.detail)
+            if last:
+                self._directory.fleeting.pop(owed.seq, None)
+            if why:
                 self._resident.stream.news.add(
                     Words("channel.undelivered", seq=owed.seq, channel=chat.channel, why=why)
                 )
-                return mark("refused", True)
+
+        if owed.part >= len(parts):
+            return mark("withheld", True)
+        if for_owner and not alone:
+            return mark("withheld", True, Words("channel.exposed"))
+        is_last = owed.part == len(parts) - 1
+        if owed.doubts > 1 and not self._adapter.keyed:
+            return mark("unknown", is_last, Words("channel.unsure"))
+        quoting = via.id if chat.group and not owed.part else ""
+        mark("repeated" if owed.doubts else "begun")
+        try:
+            place = Place(chat.addresses[-1], via.thread, quoting)
+            await self._adapter.send(place, parts[owed.part], f"{owed.seq}-{owed.part}")
+        except Trouble as trouble:
+            if trouble.kind == "refused" or (trouble.kind == "moved" and trouble.detail in chat.addresses):
+                return mark("refused", True, Words("channel.refused", detail=trouble.detail))
             if trouble.kind != "doubt":
                 mark("unsent")
             if trouble.kind == "moved":
@@ -92,6 +102,8 @@ class Courier:
 
     async def _bear(self, trouble: Trouble, failures: int) -> None:
         """Until the service answers again, so that an outage neither grows the ledger nor uses up a repeat."""
+        if trouble.kind != "wait":
+            self.caught_up.clear()
         for more in count():
             await asyncio.sleep(trouble.pause(failures + more))
             with suppress(Trouble):

@@ -7,7 +7,7 @@ import time
 
 from msgspec.structs import replace
 
-from samestream.core.entries import Chat, Draft, Pairing
+from samestream.core.entries import Chat, Draft, Entry, Pairing
 from samestream.home.config import ChannelConfig
 from samestream.resident.resident import Resident
 
@@ -20,6 +20,9 @@ class Directory:
         self._resident, self.chats = resident, resident.chats
         paired = [entry.body for entry in resident.ledger.every(Pairing)]
         self._owners = {each.channel: each.user for each in paired if isinstance(each, Pairing)}
+        self.fleeting: dict[
+            int, Entry
+        ] = {}  # replies of `instant` visits, whose close does not wait for them to be sent
         self._codes: dict[str, tuple[str, float]] = {}
 
     def owner(self, channel: str, config: ChannelConfig) -> str | None:
@@ -47,6 +50,11 @@ class Directory:
             (seq, chat) for seq, chat in self.chats.items() if chat.channel == channel and address in chat.addresses
         )
         return next(known, (0, Chat(channel, (address,))))
+
+    def is_declared(self, chat: Chat) -> bool:
+        """Whether the config now calls it the owner's own."""
+        config = self._resident.config.channels.configured.get(chat.channel)
+        return bool(config and not {*map(str, config.own_groups)}.isdisjoint(chat.addresses))
 
     def move(self, seq: int, chat: Chat, address: str) -> None:
         if address not in chat.addresses:

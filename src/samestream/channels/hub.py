@@ -48,6 +48,12 @@ class Hub:
     def _hear(self, entry: Entry) -> None:
         if self._running and entry.kind in ("reply", "failure"):
             self._stirred.set()
+            seat = self._resident.stream.seats.get(entry.visit)
+            if seat and seat.stay.contract.scope == "instant":
+                with self._resident.ledger.database.reading() as connection:
+                    self.directory.fleeting |= {entry.seq: entry} if outbox.owes(connection, entry.seq) else {}
+        elif entry.kind in ("forget", "erase") and entry.actor == "owner":
+            self.directory.fleeting.clear()
 
     async def _follow(self) -> None:
         self._resident.reload()

@@ -7,13 +7,13 @@ from typing import Any
 
 import httpx2
 import msgspec
-import telegramify_markdown as marked
 from msgspec.structs import replace
 
 from samestream.channels.adapter import Hear, Place, Trouble
-from samestream.core import splitting
-from samestream.core.chats import Heard
+from samestream.core import styled
+from samestream.core.chats import Heard, speaker
 from samestream.core.entries import Quote
+from samestream.core.styled import Span, Styled, units
 from samestream.home.config import ChannelConfig
 from samestream.models.endpoint import client_for
 from samestream.models.wire import Json, loads, whole_characters
@@ -23,7 +23,7 @@ ATTACHED = frozenset({
     "photo", "document", "voice", "audio", "video", "video_note", "animation", "sticker", "location", "contact", "poll",
     "venue", "dice", "story",
 })  # fmt: skip
-_CODE_OR_TAG = re.compile(r"(?ms)(^ {0,3}(`{3,}|~{3,}).*?(^ {0,3}\2|\Z)|(`+)[^`].*?\4|\\.)|<(?!https?://)")
+_NAME = r"https?://\S+|(?<![A-Za-z0-9_])(@[A-Za-z0-9_]{3,})"
 
 
 class Telegram:
@@ -43,31 +43,26 @@ class Telegram:
     async def listen(self, hear: Hear) -> None:
         """An offset acknowledges for good. After a quiet week ids start anywhere, so each is sent only once."""
         await self.check()
-        await hear([])
-        offset = None
+        offset, wait = None, 0
         while True:
-            wanted = {"offset": offset, "timeout": POLL, "allowed_updates": ["message", "edited_message"]}
+            wanted = {"offset": offset, "timeout": wait, "allowed_updates": ["message", "edited_message"]}
             updates = await self._call("getUpdates", **wanted)
-            await hear([heard for update in updates for heard in self._read(update)])
-            offset = updates[-1]["update_id"] + 1 if updates else None
+            await hear([heard for update in updates for heard in self._read(update)], not updates)
+            offset, wait = (updates[-1]["update_id"] + 1, 0) if updates else (None, POLL)
 
-    def parts(self, text: str, markdown: bool, limit: int = LONGEST) -> list[Json]:
-        found = []
-        for piece in splitting.split(text, limit) if markdown else splitting.cut(text, limit):
-            part = _rendered(piece) if markdown else _quiet(piece, [])
-            fits = splitting.units(part["text"]) <= LONGEST and len(part["entities"]) <= MOST_ENTITIES
-            found += [part] if fits else self.parts(piece, markdown and limit > 64, limit // 2)
-        return [part for part in found if part["text"].strip()]
+    def parts(self, text: str, markdown: bool) -> list[Styled]:
+        whole = styled.rendered(text) if markdown else Styled(text, [])
+        return styled.split(_quiet(whole), LONGEST, MOST_ENTITIES)
 
-    async def send(self, place: Place, part: Json, key: str) -> None:
+    async def send(self, place: Place, part: Styled, key: str) -> None:
         answers = place.reply_to and {"message_id": int(place.reply_to), "allow_sending_without_reply": True}
         more = {"reply_parameters": answers or None, "link_preview_options": {"is_disabled": True}} | _where(place)
         try:
-            await self._call("sendMessage", **part, **more)
+            await self._call("sendMessage", **_message(part), **more)
         except Trouble as trouble:
             if trouble.kind != "refused" or not re.search("entit|URL", trouble.detail):
                 raise
-            await self._call("sendMessage", **_quiet(part["text"], []), **more)
+            await self._call("sendMessage", **_message(_quiet(Styled(part.text, []))), **more)
 
     async def typing(self, place: Place) -> None:
         await self._call("sendChatAction", action="typing", **_where(place))
@@ -125,7 +120,7 @@ class Telegram:
         answered = message.get("reply_to_message") or {}
         answered = {} if "forum_topic_created" in answered else answered  # which all of a topic's messages answer
         if said := (message.get("quote") or {}).get("text") or _text(answered):
-            quotes.insert(0, Quote("replied", _name(answered.get("from", {})), whole_characters(said)))
+            quotes.insert(0, Quote("replied", _author(answered), whole_characters(said)))
         mention = re.compile(
             rf"(?i)(?:(?<!\w)|(?<=^/)\b|(?<=[a-z])(?=@))@{re.escape(self._me['username'])}(?![a-z0-9_])"
         )
@@ -147,16 +142,23 @@ adapter = Telegram
 def _own_words(message: Json) -> tuple[str, list[Quote]]:
     """What was forwarded, written by an inline bot or set as a quotation is not the sender's."""
     text = _text(message)
-    if origin := message.get("forward_origin") or (message.get("via_bot") and {"sender_user": message["via_bot"]}):
-        who = origin.get("sender_user_name") or _name(origin.get("sender_user") or origin.get("chat") or {})
-        return "", [Quote("forwarded", who, text)] * bool(text)
-    wide, quotes = text.encode("utf-16-le"), []
     marks = message.get("entities") or message.get("caption_entities") or []
+    links = "".join(f"\n{whole_characters(each['url'])}" for each in marks if each.get("url"))
+    if "forward_origin" in message or "via_bot" in message:
+        return "", [Quote("forwarded", _author(message), text + links)] * bool(text)
+    wide, quotes = text.encode("utf-16-le"), []
     for each in sorted((m for m in marks if m["type"].endswith("blockquote")), key=lambda m: -m["offset"]):
         start, end = each["offset"] * 2, (each["offset"] + each["length"]) * 2
         quotes.append(Quote("quoted", "", wide[start:end].decode("utf-16-le", "replace")))
         wide = wide[:start] + wide[end:]
-    return wide.decode("utf-16-le", "replace").strip(), quotes[::-1]
+    return wide.decode("utf-16-le", "replace").strip() + links, quotes[::-1]
+
+
+def _author(message: Json) -> str:
+    """With the id, since anyone can take any name."""
+    origin = message.get("forward_origin") or {"sender_user": message.get("via_bot") or message.get("from")}
+    who = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
+    return speaker(whole_characters(origin.get("sender_user_name", "")) or _name(who), str(who.get("id", "hidden")))
 
 
 def _text(message: Json) -> str:
@@ -171,17 +173,17 @@ def _where(place: Place) -> Json:
     return {"chat_id": int(place.chat), "message_thread_id": int(place.thread) if place.thread else None}
 
 
-def _rendered(markdown: str) -> Json:
-    """The converter would swallow whatever looks like an HTML tag."""
-    text, entities = marked.convert(_CODE_OR_TAG.sub(lambda found: found[1] or "\\<", markdown), latex_escape=False)
-    return _quiet(text, [each.to_dict() for each in entities if re.match("https?://", each.url or "http://")])
-
-
-def _quiet(text: str, entities: list[Json]) -> Json:
+def _quiet(whole: Styled) -> Styled:
     """Telegram notifies whoever is named with an @, unless that is set as code."""
-    code = [(each["offset"], each["offset"] + each["length"]) for each in entities if each["type"] in ("code", "pre")]
-    for name in re.finditer(r"(?<![A-Za-z0-9_/])@[A-Za-z0-9_]{3,}", text):
-        start = splitting.units(text[: name.start()])
-        if not any(first <= start < last for first, last in code):
-            entities.append({"type": "code", "offset": start, "length": len(name[0])})
-    return {"text": text, "entities": [each for each in entities if each["type"] != "custom_emoji"]}
+    code = [span for span in whole.spans if span.style in ("code", "pre")]
+    names = [Span("code", *each.span(1)) for each in re.finditer(_NAME, whole.text) if each[1]]
+    return Styled(whole.text, whole.spans + [n for n in names if not any(s.start <= n.start < s.end for s in code)])
+
+
+def _message(part: Styled) -> Json:
+    entities = []
+    for span in part.spans:
+        offset, length = units(part.text[: span.start]), units(part.text[span.start : span.end])
+        detail = {"url" if span.style == "text_link" else "language": span.detail} if span.detail else {}
+        entities.append({"type": span.style, "offset": offset, "length": length, **detail})
+    return {"text": part.text, "entities": entities}

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from samestream.core.entries import Quote
 
-Fate: TypeAlias = Literal["ignore", "pair", "unadmitted", "overhear", "command", "not_here", "answer"]
+Fate: TypeAlias = Literal["ignore", "unadmitted", "overhear", "command", "not_here", "answer"]
 
 OVERHEARD, LONGEST_QUOTE = 20, 1000  # the lines of a room's talk that go with a message; characters of each
 GUEST_TURNS = ((60, 5), (3600, 40))  # in so many seconds, at most so many for one guest
@@ -34,16 +35,30 @@ class Heard(Struct, frozen=True):
 
     @property
     def speaker(self) -> str:
-        return f"{self.name[:64]} (id {self.sender})"
+        return speaker(self.name, self.sender)
+
+    @property
+    def edited(self) -> bool:
+        return any(quote.how == "edited" for quote in self.quotes)
+
+
+def speaker(name: str, id_: str) -> str:
+    return f"{name[:64]} (id {id_})"
+
+
+def latest(overheard: Sequence[Quote]) -> list[Quote]:
+    """As many as leave room for the message in the smallest window."""
+    sizes = accumulate(len(quote.speaker) + len(quote.text) for quote in reversed(overheard))
+    return list(overheard)[len(overheard) - sum(size <= LONGEST_QUOTE * 1.5 for size in sizes) :]
 
 
 def fate(heard: Heard, owner: str | None, admitted: bool, own: bool) -> Fate:
     """`own`: a group that the owner has declared theirs, and that nobody else has been seen in."""
     owners, is_command = heard.sender == owner and not heard.bot, bool(_COMMAND.match(heard.text))
-    if not (heard.text or heard.quotes or heard.attached):
+    if not (heard.text or heard.quotes or heard.attached) or (is_command and heard.edited):
         return "ignore"
     if heard.direct:
-        return "ignore" if heard.bot else "pair" if not owners else "command" if is_command else "answer"
+        return "ignore" if not owners else "command" if is_command else "answer"
     if not admitted:
         return "unadmitted" if owners and heard.addressed else "ignore"
     if is_command:

@@ -40,3 +40,7 @@ def chats(connection: Connection) -> list[int]:
 def oldest(connection: Connection, chat: int) -> Owed | None:
     row = connection.execute(select(outbox).where(_o.chat == chat).order_by(_o.seq).limit(1)).first()
     return Owed._make(row) if row else None
+
+
+def owes(connection: Connection, ending: int) -> bool:
+    return connection.scalar(select(_o.seq).where(_o.seq == ending)) is not None

@@ -60,9 +60,9 @@ class Rest:
         await self._inbox.closings(lane)
         return self._stream.news.take()
 
-    async def closed(self, lane: int | None) -> list[Words]:
+    async def closed(self, lane: int | None, wait: bool = True) -> list[Words]:
         """The same, for an owner who has just closed a visit."""
-        done = await self._inbox.closings(lane)
+        done = not wait or await self._inbox.closings(lane)
         return self._stream.news.take() + [Words("closed.soon")] * (not done)
 
     def _sleeper(self, lane: int) -> Sleeper:

@@ -28,7 +28,7 @@ class Routes:
         line.lane, released = self._trustee.grant(line.lane, asked)
         if line.chat:
             self._resident.chats.record(line.chat, replace(self._resident.chats[line.chat], lane=line.lane))
-        told = await self._resident.rest.closed(left) if asked.to != "own" else []
+        told = await self._resident.rest.closed(left, not line.chat) if asked.to != "own" else []
         return self._outcome(line, line.lane, told, released)
 
     async def renew(self, request: Request) -> Response:
@@ -41,7 +41,7 @@ class Routes:
         which, line = await body_of(request, api.Which), self._writing(request)
         lane = self._trustee.lane_of(which.visit) if which.visit else line.lane
         self._trustee.revoke(whose := None if which.everywhere else lane)
-        return self._outcome(line, lane, await self._resident.rest.closed(whose), [])
+        return self._outcome(line, lane, await self._resident.rest.closed(whose, not line.chat), [])
 
     async def models(self, request: Request) -> Response:
         await self._resident.refresh()
