@@ -16,6 +16,7 @@ from samestream.home.folder import explained, read_text
 from samestream.words import SamestreamError
 
 LARGEST = 16_000  # bytes
+BRACKETS = 50  # the parser takes seconds over thousands
 WORDS = {"true": True, "yes": True, "false": False, "no": False, "": None, "null": None, "~": None}
 
 
@@ -46,6 +47,8 @@ def _parsed(text: str, path: Path) -> Contract:
     import yaml  # slow to import, and seldom needed
 
     try:
+        if text.count("[") + text.count("{") > BRACKETS:
+            raise Wrong("[ {", "contract.brackets", limit=BRACKETS)
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
             raise Wrong("*", "contract.alias")
         given = _filled(_value(yaml.compose(text, yaml.BaseLoader)))
