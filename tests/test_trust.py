@@ -525,11 +525,13 @@ def test_another_lines_turn_holds_up_no_erasure_and_no_snapshot_is_missed(past, 
 
 
 def test_a_slow_snapshot_keeps_no_other_lines_command_waiting(past, model, meanwhile):
-    session, model.dream = past.connect("session"), Answer(hold=threading.Event())
-    session.say("The fence."), meanwhile(session.close)
+    session, model.dream = past.connect("session"), Answer("{}", hold=(hold := threading.Event()))
+    session.say("The fence.")
+    leaving = meanwhile(session.close)
     wait_for(lambda: model.asides)
     past.run("trust", "renew"), past.connect("instant").close()
     assert closed(past) == ["hang_up"] and past.json("status")["sleeping"]
+    hold.set(), leaving.result()
 
 
 def test_a_contract_that_was_set_outlasts_the_default_and_a_phrase_does_not_end_a_hold(past, model):
