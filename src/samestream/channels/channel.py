@@ -38,9 +38,7 @@ class Channel:
         self._turns: dict[tuple[int, str], deque[float]] = defaultdict(lambda: deque(maxlen=chats.ROOM_TURNS[-1][1]))
         self._warned: set[tuple[str, str]] = set()
         self._taken: deque[Heard] = deque(maxlen=REMEMBERED)
-        self._versions: deque[tuple[str, str]] = deque(
-            maxlen=REMEMBERED
-        )  # of the latest messages, with a digest of each
+        self._versions: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)  # the latest messages, with their digests
         self._failures = 0
         self._spawn(self._listen())
 

@@ -20,9 +20,7 @@ class Directory:
         self._resident, self.chats = resident, resident.chats
         paired = [entry.body for entry in resident.ledger.every(Pairing)]
         self._owners = {each.channel: each.user for each in paired if isinstance(each, Pairing)}
-        self.fleeting: dict[
-            int, Entry
-        ] = {}  # replies of `instant` visits, whose close does not wait for them to be sent
+        self.fleeting: dict[int, Entry] = {}  # unsent replies of `instant` visits, which a close may erase first
         self._codes: dict[str, tuple[str, float]] = {}
 
     def owner(self, channel: str, config: ChannelConfig) -> str | None:

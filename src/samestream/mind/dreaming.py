@@ -105,7 +105,7 @@ class Dreamer:
         for mark in filter(sleep.is_private_mark, rows if setting.contract.permissions.emit_snapshots else ()):
             turn = setting.ledger.some(set(mark.entry.cites) - setting.ledger.forgotten(mark.entry.cites))
             audience = audiences.narrowest(setting.seat.view.audience, [entry.audience for entry in turn])
-            if audiences.hears(setting.granted.audience, audience):  # it may have been another visit's
+            if audiences.hears(setting.granted().audience, audience):  # it may have been another visit's
                 told.setdefault(audience, []).extend(Row(m.seq, m) for m in turn if isinstance(m.body, Message))
         for audience, said in told.items():
 

@@ -40,11 +40,11 @@ def _opens_afresh(setting: Setting) -> bool:
 
 def _carried(setting: Setting, bench: Bench) -> list[Draft]:
     """A snapshot, and on the main bench the latest turns, within `max_tokens`."""
+    if any(row.entry.visit == bench.view.visit for row in bench.rows):
+        return []
     stay, rates = setting.seat.stay, carrying.cautious(setting.rates)
     tokens = stay.contract.max_tokens - carrying.index_tokens(bench, rates)
     replies = [row.entry for row in bench.rows if row.entry.kind == "reply" and row.entry.actor == "agent"]
-    if any(row.entry.visit == stay.view.visit for row in bench.rows):
-        return []
     carried = []
     if version := _snapshot(setting, "" if stay.view.bench else f"-visit-{replies[-1].visit if replies else 0}.yaml"):
         text = prompts.filled("carried", snapshot=snapshots.gist(versions.text_of(version) or ""))

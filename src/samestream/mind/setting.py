@@ -95,19 +95,14 @@ class Setting:
         private_too = self.config.memory.private_local_only and audiences.is_private(audience)
         return audiences.is_local(audience) or private_too
 
-    @property
-    def granted(self) -> Reach:
-        local = any(model.target.local for model in self.house.models.values()) and not self.seat.stay.terms.tool
+    def granted(self, local: bool = True) -> Reach:
+        """Without `local`, nothing that would hand the turn to a local model."""
+        local &= any(model.target.local for model in self.house.models.values()) and not self.seat.stay.terms.tool
         return contracts.reach_of(self.contract, self.seat.view, local, self.config.memory.private_local_only)
 
     def reach(self, local: bool = True) -> Reach:
-        """What a lookup may find now. A turn that outlasts a lapse which is not simply renewed has no past.
-
-        Without `local` it finds nothing that would hand the turn to a local model.
-        """
-        reach, renews = self.granted, contracts.keeps_bench(self.contract) and self.config.trust.renew == "auto"
-        if not local:
-            reach = contracts.reach_of(self.contract, self.seat.view, False, self.config.memory.private_local_only)
+        """What a lookup may find now. A turn that outlasts a lapse which is not simply renewed has no past."""
+        reach, renews = self.granted(local), contracts.keeps_bench(self.contract) and self.config.trust.renew == "auto"
         return reach if renews or now() < self.seat.stay.ends else reach._replace(notes=False, history=False)
 
     @property

@@ -8,9 +8,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream import words
-from samestream.core.api import Refusal
+from samestream.core.api import Notice, Refusal
 from samestream.resident.resident import Resident
-from samestream.words import HandshakeError, SamestreamError
+from samestream.words import HandshakeError, SamestreamError, Words
 
 T = TypeVar("T")
 
@@ -47,14 +47,13 @@ class Guard:
 def refusal(_: Request, error: Exception) -> Response:
     if not isinstance(error, SamestreamError):
         error = SamestreamError("request.no_route")
-    usual = (
-        401
-        if isinstance(error, HandshakeError)
-        else 400
-        if error.code.startswith(("request", "message", "contract"))
-        else 503
-    )
+    wrong_use = error.code.startswith(("request", "message", "contract"))
+    usual = 401 if isinstance(error, HandshakeError) else 400 if wrong_use else 503
     return as_json(Refusal(error.code, str(error)), STATUS.get(error.code, usual))
+
+
+def notice(told: Words) -> Notice:
+    return Notice(told.code, str(told))
 
 
 def as_json(value: object, status: int = 200) -> Response:

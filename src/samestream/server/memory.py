@@ -14,7 +14,7 @@ from samestream.core.handshake import Seq
 from samestream.memory import files, importing, provenance, recall
 from samestream.mind import keeping
 from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, body_of, query_of
+from samestream.server.guard import as_json, body_of, notice, query_of
 from samestream.words import SamestreamError, Words
 
 LARGEST = limits.MESSAGE_BYTES * 8  # bytes of a request: as \u0001, a byte of text takes six
@@ -98,7 +98,7 @@ class Routes:
 
 
 def _notices(told: Iterable[Words]) -> Response:
-    return as_json([api.Notice(words.code, str(words)) for words in told])
+    return as_json(list(map(notice, told)))
 
 
 def routes(resident: Resident) -> list[Route]:

@@ -26,7 +26,7 @@ from samestream.resident.feeds import Item, explain
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server import memory, tools, trust
-from samestream.server.guard import Guard, as_json, body_of, query_of, refusal
+from samestream.server.guard import Guard, as_json, body_of, notice, query_of, refusal
 from samestream.words import SamestreamError, Words
 
 
@@ -60,7 +60,7 @@ class Routes:
             if line.lane and not line.chat:
                 line.wrote = True
                 resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
-                told = [api.Notice(words.code, str(words)) for words in await resident.rest.closed(line.lane)]
+                told = list(map(notice, await resident.rest.closed(line.lane)))
         finally:
             resident.lines.hang_up(line)
         if leaving.settle:
@@ -136,7 +136,7 @@ class Routes:
             case SamestreamError():
                 return api.Failed(item.code, str(item))
             case Words():
-                return api.Notice(item.code, str(item))
+                return notice(item)
         return item
 
 

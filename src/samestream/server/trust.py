@@ -10,7 +10,7 @@ from samestream.core.entries import Opinion
 from samestream.resident import choosing
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, body_of
+from samestream.server.guard import as_json, body_of, notice
 from samestream.words import SamestreamError, Words
 
 
@@ -74,8 +74,7 @@ class Routes:
             trust = self._trustee.described(lane)
         except SamestreamError as error:  # the default cannot be read, which does not undo what was done
             told.append(Words("notice.plain", why=error))
-        notices = [api.Notice(words.code, str(words)) for words in told]
-        return as_json(api.Trusted(trust, notices, line.lane, tuple(released)))
+        return as_json(api.Trusted(trust, list(map(notice, told)), line.lane, tuple(released)))
 
 
 def routes(resident: Resident) -> list[Route]:
