@@ -1,16 +1,16 @@
 """The clients of faults.py. Each has a home of its own, and records what it was told."""
 
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import md5
 from itertools import count
 from pathlib import Path
 
 from cluster import Node, now
-from samestream.client.connection import Bond, Connection
+from samestream.client.connection import Connection
+from samestream.client.handshaking import Asking, shake_hands
 from samestream.client.ways import Far, Lost
-from samestream.core.api import Done
+from samestream.core.api import Accepted, Done, Sending
 from samestream.home.folder import Home
 from samestream.words import SamestreamError
 from verdict import Call
@@ -18,16 +18,17 @@ from verdict import Call
 THINKING, HAMMERING = 0.3, 0.15  # seconds between messages
 
 
-class Stubborn(Connection):
-    """It makes one attempt, and follows no pointer."""
+class Stubborn:
+    """It makes one attempt at one node, and follows no pointer."""
 
-    def _attempts(self, patient: bool = True) -> Iterator[Bond]:
-        if not self._bond:
-            self._shake_hands()
-        assert self._bond
-        yield self._bond
-        self._bond = None
-        raise Lost
+    def __init__(self, home: Home, way: Far) -> None:
+        self._home, self._way, self._met = home, way, None
+
+    def send(self, text: str, key: str) -> tuple[int, str]:
+        """Gives the seq, and the node that acknowledged it."""
+        met, self._met = self._met or shake_hands(self._home, self._way, Asking(0, 0, False, stay=True)), None
+        seq, self._met = met.bond.call("POST", "/v1/messages", Accepted, Sending(text, key)).seq, met
+        return seq, met.admission.receipt.node
 
 
 class Callers:
@@ -56,12 +57,11 @@ class Callers:
 
     def hammer(self, home: Path, node: Node) -> None:
         """It waits for no reply, and repeats a message under its key until that one node has acknowledged it."""
-        line, n = None, 0
+        line, n = Stubborn(Home(home), Far(f"127.0.0.1:{node.port}")), 0
         while not self.done.wait(HAMMERING):
             if now() < self.hammered.get(node.name, 0):
                 with suppress(Lost, SamestreamError):
                     text, began = f"{home.name} says {n}.", now()
-                    line = line or Stubborn(Home(home), way=Far(f"127.0.0.1:{node.port}"), stay=True)
-                    seq = line.send(text, md5(text.encode()).hexdigest())
-                    self.calls.append(Call(text, began, now(), seq, line.receipt.node))
+                    seq, name = line.send(text, md5(text.encode()).hexdigest())
+                    self.calls.append(Call(text, began, now(), seq, name))
                     n += 1

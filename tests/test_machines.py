@@ -96,11 +96,11 @@ def test_an_impostor_and_one_who_stands_between_get_nothing(server, laptop, mode
     with Relay(port) as wire:
         join(server, laptop, address=wire.address)
         with laptop.connect() as line:
-            before = line._connection._bond
+            before = line._connection.finder.bond
             wire.ending, wire.again, wire.seen = certificate(tmp_path / "between.pem"), True, b""
             with pytest.raises(samestream.HandshakeError, match="someone stands between"):
                 line.say("wombat99")
-            line._connection._bond = before  # as another thread may still have it
+            line._connection.finder.bond = before  # as another thread may still have it
             assert line._connection.notices() == [] and before.token.encode() not in wire.seen
         assert b"/v1/hello" in wire.seen and b"wombat99" not in wire.seen and b"/v1/handshake" not in wire.seen
         other.run("start")

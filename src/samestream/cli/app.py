@@ -112,7 +112,7 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
         text = sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
     check_message(text, uploads := files.uploads(attach))
     with dial(Home(), trust) as connection:
-        connection.on_wait = lambda: note(tell("remote.waiting"))
+        connection.finder.on_wait = lambda: note(tell("remote.waiting"))
         events = connection.events(connection.send(text, files=uploads))
         try:
             done = output.follow(events, preview=sys.stdout.isatty() and not as_json)

@@ -37,7 +37,7 @@ class Chat:
         self._commands = {name: tell(f"command.{name}") for name in ("help", "attach", *names, "quit")}
         self._files: list[api.Upload] = []  # for the next message
         self._keys: dict[str, str] = {}  # of texts that may have arrived, so that sending one again stores it once
-        connection.on_wait = lambda: self._screen.show_note(tell("remote.waiting"))
+        connection.finder.on_wait = lambda: self._screen.show_note(tell("remote.waiting"))
         self._unanswered: set[int] = set()
         self._agreed: api.Trust | None = None  # the terms that the owner last saw here
         self._held: list[int] = []  # until the contract is renewed

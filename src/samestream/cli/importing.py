@@ -12,7 +12,7 @@ import msgspec
 
 from samestream.cli.deciding import agree
 from samestream.cli.options import connected
-from samestream.cli.output import inert, local_time, note, print_diff, reporter
+from samestream.cli.output import inert, note, print_diff, reporter
 from samestream.client.connection import Connection
 from samestream.core import api, imports, limits
 from samestream.core.entries import Made
@@ -22,7 +22,7 @@ from samestream.home.folder import Home, explained
 from samestream.importing import jsonl, placing, reading, sources
 from samestream.importing.found import NAMES, Found
 from samestream.importing.spool import Spool
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, local_time, tell
 
 LISTED = 8  # names on one line
 

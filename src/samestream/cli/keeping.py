@@ -6,13 +6,13 @@ import click
 
 from samestream.cli import deciding
 from samestream.cli.options import connected
-from samestream.cli.output import inert, local_time, note, reporter
+from samestream.cli.output import inert, note, reporter
 from samestream.client import launch
 from samestream.core import history
 from samestream.core.custody import Asking
 from samestream.home.config import load_config
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, local_time, tell
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 

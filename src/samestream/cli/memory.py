@@ -10,10 +10,10 @@ import click
 
 from samestream.cli.deciding import yes
 from samestream.cli.options import SEQ, as_json, connected
-from samestream.cli.output import inert, local_time, note, paint, print_diff, print_json, speaker
+from samestream.cli.output import inert, note, paint, print_diff, print_json, speaker
 from samestream.core import api, history, limits
 from samestream.home.folder import Home
-from samestream.words import tell
+from samestream.words import local_time, tell
 
 T = TypeVar("T")
 

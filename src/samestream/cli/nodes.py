@@ -5,13 +5,13 @@ import click
 from samestream.cli import deciding
 from samestream.cli.keeping import name_what_is_lacking
 from samestream.cli.options import as_json, connected
-from samestream.cli.output import inert, local_time, note, paint, print_json, reporter
+from samestream.cli.output import inert, note, paint, print_json, reporter
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.custody import Asking, Keys, Nodes
 from samestream.home.config import load_config
 from samestream.home.folder import Home, explained, write
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, local_time, tell
 
 
 @click.group(invoke_without_command=True)

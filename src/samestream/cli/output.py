@@ -14,7 +14,7 @@ import click
 import msgspec
 
 from samestream.core import api
-from samestream.words import Words, relayed, tell
+from samestream.words import Words, local_time, relayed, tell
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHOWN = (
@@ -63,10 +63,6 @@ def print_status(status: api.Status, trust: str | None) -> None:
             print(f"{name:<13}{inert(str(value))}")
     if status.told:
         note(status.told, colour="yellow")
-
-
-def local_time(at: str) -> str:
-    return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
 
 
 def speaker(actor: str) -> str:

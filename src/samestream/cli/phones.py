@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from samestream.cli.options import SEQ, as_json, connected
-from samestream.cli.output import inert, local_time, note, print_json
+from samestream.cli.output import inert, note, print_json
 from samestream.client.ways import Far
 from samestream.core import api, contracts, limits
 from samestream.home.config import CHANNELS
 from samestream.home.contracts import load_contract
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, local_time, tell
 
 
 @click.command()

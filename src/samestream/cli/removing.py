@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from samestream.cli import deciding
 from samestream.cli.options import SEQ, as_json
-from samestream.cli.output import inert, local_time, note, paint, print_diff, print_json, speaker
+from samestream.cli.output import inert, note, paint, print_diff, print_json, speaker
 from samestream.client.connection import Connection
 from samestream.core import api, limits
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, local_time, tell
 
 
 def _command(function: Callable[..., None]) -> click.Command:

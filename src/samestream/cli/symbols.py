@@ -11,13 +11,13 @@ from msgspec.structs import asdict, replace
 
 from samestream.cli import deciding, removing
 from samestream.cli.options import as_json, chat_line, connected
-from samestream.cli.output import inert, local_time, note, paint, print_json, speaker
+from samestream.cli.output import inert, note, paint, print_json, speaker
 from samestream.client.connection import Connection
 from samestream.core import api
 from samestream.core.etymology import Act, Command, Glance, Interpretation, Symbol
 from samestream.core.limits import encodable
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
+from samestream.words import SamestreamError, local_time, tell
 
 FORMS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}  # a form such as -_- is no option
 

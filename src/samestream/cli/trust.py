@@ -14,7 +14,7 @@ from samestream.client.connection import Connection
 from samestream.core import api, limits
 from samestream.home.contracts import load_contract
 from samestream.home.folder import Home, write
-from samestream.words import tell
+from samestream.words import local_time, tell
 
 
 @click.group(invoke_without_command=True)
@@ -158,7 +158,7 @@ def _print_trust(found: api.Trust) -> None:
         "time_left": found.seconds_left and time_left(found.seconds_left),
         "ttl_minutes": f"{found.ttl_minutes:g}",
     }
-    shown |= {"ends_at": found.ends_at and output.local_time(found.ends_at)}
+    shown |= {"ends_at": found.ends_at and local_time(found.ends_at)}
     for name, value in shown.items():
         usual = name in ("revoked", "held", "local_only") and not value
         if name not in ("permissions", "others", "seconds_left") and value not in (None, "") and not usual:

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import click
 
 from samestream.cli.options import SEQ, as_json, connected
-from samestream.cli.output import inert, local_time, note, paint, print_json
+from samestream.cli.output import inert, note, paint, print_json
 from samestream.core import authority
 from samestream.core.entries import Want
 from samestream.core.limits import encodable
 from samestream.core.working import Answering, Granted, Granting, Ordered, Planned, Steering
-from samestream.words import tell
+from samestream.words import local_time, tell
 
 T = TypeVar("T")
 

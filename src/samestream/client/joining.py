@@ -27,7 +27,7 @@ def join(home: Home, address: str, code: str) -> Connection:
                 (connection := Connection(new, way=way)).close()
             except HandshakeError as error:
                 raise HandshakeError("remote.spent") if error.code == "handshake.unpaired" else error from None
-            write(home.remote, "".join(f"{each}\n" for each in connection.addresses))
+            write(home.remote, "".join(f"{each}\n" for each in connection.finder.addresses))
             home.tool_key.unlink(missing_ok=True)
             new.device_key.replace(home.device_key)
             new.pin.replace(home.pin)

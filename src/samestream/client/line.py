@@ -42,7 +42,7 @@ class Line:
     def say(self, text: str, *, on_text: Callable[[str], None] | None = None) -> Reply:
         """Send a message and wait for its reply. `on_text` gets a preview piece by piece; a retry may repeat it."""
         notices = []
-        for event in self._connection.events(self._connection.send(text)):
+        for event in self._connection.say(text):
             if isinstance(event, Delta) and on_text:
                 on_text(event.text)
             elif isinstance(event, Notice):

@@ -10,6 +10,9 @@ from samestream.core.entries import Contract, Permissions, Route, Scope, Tokens,
 from samestream.core.handshake import Hex, Receipt, Seq, StateVersion
 from samestream.core.presence import State
 
+EVENTS = "text/event-stream"
+MESSAGE_HEADER = "Samestream-Message"  # on a stream of events: the seq of the message whose turn it is
+
 Standing: TypeAlias = Literal[
     "seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "forgotten", "erased"
 ]

@@ -13,6 +13,7 @@ from samestream.core.tokens import Rates
 from samestream.memory import recall
 from samestream.mind import prompts
 from samestream.mind.setting import Setting
+from samestream.words import local_time
 
 UNASKED_HITS = 3
 UNASKED_LENGTH = 300
@@ -123,7 +124,7 @@ def _told(hit: Hit, said: str, zone: tzinfo | None) -> str:
 
 
 def _line(hit: Hit, zone: tzinfo | None) -> str:
-    when = f"{datetime.fromisoformat(hit.at).astimezone(zone):%Y-%m-%d %H:%M}"
+    when = local_time(hit.at, zone)
     who = f"{hit.speaker} (imported)" if hit.source_id else "you" if hit.speaker == "agent" else hit.speaker
     text = hit.text.replace("\n", "\n  ")  # so that no text can pass for the head of another hit
     return f"{hit.path} ({when}): {text}" if hit.path else f"#{hit.seq} {when} {who}: {text}"

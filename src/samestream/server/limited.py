@@ -19,12 +19,13 @@ from samestream.server.guard import as_json, body_of
 from samestream.words import SamestreamError
 
 Handler: TypeAlias = Callable[[Request], Awaitable[Response]]
+Accept: TypeAlias = Callable[[Request], Awaitable[int]]
 
 
 class Routes:
-    def __init__(self, resident: Resident, send: Handler, events: Handler, file: Handler) -> None:
+    def __init__(self, resident: Resident, accept: Accept, events: Handler, file: Handler) -> None:
         self._resident, self._trustee = resident, resident.inbox.trustee
-        self._send, self._events, self._file = send, events, file
+        self._accept, self._events, self._file = accept, events, file
 
     async def grant(self, request: Request) -> Response:
         asked, line = await body_of(request, api.Trusting, 8192), request.scope["line"]
@@ -53,8 +54,9 @@ class Routes:
         return as_json(self._described(self._lane(request)))
 
     async def send(self, request: Request) -> Response:
+        """It never streams, since the key may be that of another's message."""
         self._lane(request)
-        return await self._send(request)
+        return as_json(api.Accepted(await self._accept(request)), 202)
 
     async def events(self, request: Request) -> Response:
         if self._own(request, "request.no_message") != self._lane(request):
@@ -113,8 +115,8 @@ class Routes:
         return Setting(self._resident.house, seat)
 
 
-def routes(resident: Resident, send: Handler, events: Handler, file: Handler) -> list[Route]:
-    mine = Routes(resident, send, events, file)
+def routes(resident: Resident, accept: Accept, events: Handler, file: Handler) -> list[Route]:
+    mine = Routes(resident, accept, events, file)
     return [
         Route("/v1/trust", mine.show),
         Route("/v1/trust", mine.grant, methods=["POST"]),

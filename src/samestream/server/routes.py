@@ -108,6 +108,13 @@ class Routes:
         return as_json(api.Code(self._hub.directory.new_code(name), CODE_SECONDS))
 
     async def send(self, request: Request) -> Response:
+        """A caller that takes events gets those of the turn in this same exchange."""
+        seq = await self.accept(request)
+        if request.headers.get("accept") == api.EVENTS:
+            return self._stream(request, seq)
+        return as_json(api.Accepted(seq), 202)
+
+    async def accept(self, request: Request) -> int:
         line, most = request.scope["line"], limits.MESSAGE_BYTES * 6 + 4096  # as \u0001, a byte takes six
         sending = await body_of(request, api.Sending, most if line.paired.tool else most + limits.FILES_BYTES * 3 // 2)
         if sending.files and line.paired.tool:
@@ -115,7 +122,7 @@ class Routes:
         if limits.are_too_much([len(each.data) for each in sending.files]):
             raise SamestreamError("message.files")
         files = [Given(each.name, each.data) for each in sending.files]
-        return as_json(api.Accepted(await self._resident.accept(line, sending.text, sending.key, files)), 202)
+        return await self._resident.accept(line, sending.text, sending.key, files)
 
     async def file(self, request: Request) -> Response:
         ledger, query = self._resident.ledger, query_of(request, Query)
@@ -134,6 +141,10 @@ class Routes:
             resident.inbox.wake()
         elif not resident.ledger.outcome(seq):
             raise SamestreamError("request.no_message", seq=seq)
+        return self._stream(request, seq)
+
+    def _stream(self, request: Request, seq: int) -> Response:
+        resident = self._resident
 
         async def lines() -> AsyncIterator[bytes]:
             batches = resident.inbox.follow(seq)
@@ -144,9 +155,8 @@ class Routes:
                     events = (self._event(item, request.scope["line"]) for item in batch)
                     yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events) or b":\n\n"
 
-        return StreamingResponse(
-            lines(), media_type="text/event-stream", headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        )
+        headers = {api.MESSAGE_HEADER: str(seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        return StreamingResponse(lines(), media_type=api.EVENTS, headers=headers)
 
     async def interrupt(self, request: Request) -> Response:
         own = (await body_of(request, api.Interrupt)).own
@@ -227,6 +237,6 @@ def application(resident: Resident, hub: Hub, outward: str | None) -> ASGIApp:
         *work.routes(resident),
     ]
     handlers = dict.fromkeys((SamestreamError, HTTPException, ClientDisconnect), refusal)
-    tables = table, limited.routes(resident, routes.send, routes.events, routes.file)
+    tables = table, limited.routes(resident, routes.accept, routes.events, routes.file)
     owners, for_limited = (Starlette(routes=each, exception_handlers=handlers) for each in tables)
     return Guard(owners, for_limited, Pages(), resident)

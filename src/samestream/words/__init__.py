@@ -3,6 +3,7 @@
 import os
 import tomllib
 from contextvars import ContextVar
+from datetime import datetime, tzinfo
 from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -30,6 +31,10 @@ def tell(code: str, /, **facts: object) -> str:
 
 def tell_cause(cause: str, detail: str = "") -> str:
     return tell(f"cause.{cause}") + (f" ({detail})" if detail else "")
+
+
+def local_time(at: str, zone: tzinfo | None = None) -> str:
+    return f"{datetime.fromisoformat(at).astimezone(zone):%Y-%m-%d %H:%M}"
 
 
 class Words:

@@ -1,0 +1,67 @@
+"""One HTTP exchange with a resident."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPException, HTTPResponse
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from samestream import words
+from samestream.client.ways import Far, Lost, Near
+from samestream.core import api
+
+T = TypeVar("T")
+
+TIMEOUT = 30  # seconds, for all but the events of a turn
+REPEATABLE = (
+    "/v1/hello", "/v1/handshake", "/v1/messages", "/v1/recall", "/v1/imports", "/v1/interrupt",
+    "/v1/move/snapshot", "/v1/move/handover", "/v1/nodes/orders", "/v1/nodes/key",
+)  # fmt: skip
+
+
+class Bond(NamedTuple):
+    """Threads share a connection, so a token never travels apart from the name that it was given under."""
+
+    way: Near | Far
+    name: str
+    token: str = ""
+
+    def call(self, method: str, path: str, kind: type[T], body: object = None, timeout: float | None = TIMEOUT) -> T:
+        with self.response(method, path, body, timeout) as response:
+            return msgspec.json.decode(response.read(), type=kind)
+
+    @contextmanager
+    def response(
+        self, method: str, path: str, body: object, timeout: float | None, events: bool = False
+    ) -> Iterator[HTTPResponse]:
+        """With `events`, the timeout is for the answer to begin."""
+        repeatable, way = method == "GET" or path in REPEATABLE, self.way
+        headers = {"Authorization": f"Bearer {self.token}", "Accept-Language": words.language.get()}
+        headers["Accept"] = api.EVENTS if events else "application/json"
+        try:
+            with closing(way.connect(self.name, timeout)) as http:
+                http.request(method, way.prefix + path, None if body is None else msgspec.json.encode(body), headers)
+                socket = http.sock
+                with http.getresponse() as response:
+                    if response.status >= 300:
+                        _raise(response, bool(self.token), repeatable)
+                    if events:
+                        socket.settimeout(way.silence)
+                    yield response
+        except (OSError, HTTPException) as error:
+            raise way.broke(error, repeatable) from error
+        except msgspec.DecodeError as error:
+            raise way.distrust("stranger") from error
+
+
+def _raise(response: HTTPResponse, bonded: bool, repeatable: bool) -> None:
+    if response.status in (502, 503, 504) and response.getheader("content-type") != "application/json":
+        raise HTTPException(f"HTTP {response.status}")  # from a proxy whose resident is away
+    refusal = msgspec.json.decode(response.read(), type=api.Refusal)
+    aside = refusal.code in ("node.standby", "node.away", "node.paused") or (
+        repeatable and refusal.code == "ledger.away"
+    )
+    if refusal.code in ("handshake.needed", "handshake.stale", "node.changing") or (bonded and aside):
+        raise Lost
+    raise words.relayed(refusal.code, refusal.message, refusal.elsewhere)
