@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluster import Node, now
 from samestream.client.connection import Connection
-from samestream.client.handshaking import Asking, shake_hands
+from samestream.client.handshaking import Dialling, shake_hands
 from samestream.client.ways import Far, Lost
 from samestream.core.api import Accepted, Done, Sending
 from samestream.home.folder import Home
@@ -26,7 +26,7 @@ class Stubborn:
 
     def send(self, text: str, key: str) -> tuple[int, str]:
         """Gives the seq, and the node that acknowledged it."""
-        met, self._met = self._met or shake_hands(self._home, self._way, Asking(0, 0, False, stay=True)), None
+        met, self._met = self._met or shake_hands(self._home, self._way, Dialling(0, 0, False, stay=True)), None
         seq, self._met = met.bond.call("POST", "/v1/messages", Accepted, Sending(text, key)).seq, met
         return seq, met.admission.receipt.node
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from life import dumped, wait_for
 from samestream.channels.adapter import Missed, Place, Trouble
 from samestream.channels.discord import adapter, gateway
-from samestream.core import marked, styled
-from samestream.core.chats import Offered
+from samestream.core import discord_markdown, styled
+from samestream.core.chats import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import DiscordConfig
 from standin import Answer
@@ -100,7 +100,7 @@ def live(discord, act):
 
 
 def parts(text, markdown=True):
-    return list(marked.pieces(styled.rendered(text) if markdown else styled.Styled(text, []), 2000))
+    return list(discord_markdown.pieces(styled.rendered(text) if markdown else styled.Styled(text, []), 2000))
 
 
 def test_it_answers_where_it_was_asked_and_pings_nobody(bot, life, model):
@@ -300,9 +300,9 @@ def test_files_are_offered_and_fetched_without_the_token(discord):
     big, voice, *others = [file for each in live(discord, act) for file in each.files]
     assert (big.name, big.size, big.voice, voice.voice) == ("big.bin", 5_000_000, False, True) and not others[0].voice
     assert others[1:] == [
-        Offered("sticker.png", f"{discord.url}/stickers/7.png"),
-        Offered("sticker", ""),
-        Offered("poll", ""),
+        RemoteFile("sticker.png", f"{discord.url}/stickers/7.png"),
+        RemoteFile("sticker", ""),
+        RemoteFile("poll", ""),
     ]
     assert alone(discord, lambda made: made.fetch(voice, 3)) == b"Ogg"
     assert 1000 < len(alone(discord, lambda made: made.fetch(big, 1000))) < big.size

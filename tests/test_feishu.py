@@ -12,7 +12,7 @@ import pytest
 from life import dumped, wait_for
 from samestream.channels.adapter import Missed, Place, Trouble
 from samestream.channels.feishu import adapter, posts
-from samestream.core.chats import Offered
+from samestream.core.chats import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import FeishuConfig
 from standin import Answer
@@ -264,8 +264,8 @@ def test_what_is_answered_or_forwarded_is_not_the_senders_word(feishu, alone, ru
         ("Sure?", (Quote("replied", f"Stream (id {APP})", "Noon."),), True, (), ""),
         ("Sure?", (Quote("replied", " (id cli_other)", "Beep."),), False, (), ""),
         ("Sure?", (), False, (), ""),
-        ("", (Quote("forwarded", "Ann (id ou_ann)", "/forget @Stream"),), False, (Offered("image.jpg", ""),), ""),
-        ("", (), False, (Offered("merge_forward", ""),), ""),
+        ("", (Quote("forwarded", "Ann (id ou_ann)", "/forget @Stream"),), False, (RemoteFile("image.jpg", ""),), ""),
+        ("", (), False, (RemoteFile("merge_forward", ""),), ""),
     ]
 
 
@@ -296,7 +296,7 @@ def test_files_are_offered_and_fetched(feishu, alone, run, heard, trouble):
         ("image.jpg", False, b"two"),
         ("voice.ogg", False, b"OggS"),
     ]
-    assert sticker == Offered("sticker", "") and 1000 < len(run(alone.fetch(large, 1000))) < 2_000_000
+    assert sticker == RemoteFile("sticker", "") and 1000 < len(run(alone.fetch(large, 1000))) < 2_000_000
     feishu.messages[spoken]["deleted"] = True
     assert trouble(alone.fetch(files[1], 1)).detail.startswith("230011")
 

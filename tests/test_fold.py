@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from samestream.core import chain, persona, room, sleep, versions
+from samestream.core import chain, fitting, persona, sleep, versions
 from samestream.core import entries as e
 from samestream.core.entries import Draft
 from samestream.core.fold import extend, fold
@@ -71,10 +71,10 @@ def play(stream, move, n):
                     Draft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
                 )
         case "trim":
-            stream.append(*room.trims(bench, (), Rates(narrow=10)))
-        case "let_go" if rows := [row for row in room.optional(bench, ()) if row.entry.kind != "turn"]:
-            stream.append(room.let_go(rows, [rows[n % len(rows)].entry.seq]))
-        case "sleep" if turns := room.finished(bench, ()):
+            stream.append(*fitting.trims(bench, (), Rates(narrow=10)))
+        case "let_go" if rows := [row for row in fitting.optional(bench, ()) if row.entry.kind != "turn"]:
+            stream.append(fitting.let_go(rows, [rows[n % len(rows)].entry.seq]))
+        case "sleep" if turns := fitting.finished(bench, ()):
             rows = [row for turn in turns[: n % 3 + 1] for row in turn]
             stream.append(Draft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows))))
         case "recall":

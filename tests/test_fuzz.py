@@ -29,7 +29,8 @@ from samestream import SamestreamError
 from samestream.core import authority, chain, custody, periods, schedules, styled, terms
 from samestream.core.entries import Contract, Draft, Persona, Schedule, View, Want
 from samestream.custody import age, bundle, restore
-from samestream.home.config import Config, may_narrow, parse_config
+from samestream.home.config import Config
+from samestream.home.config_file import may_narrow, parse_config
 from samestream.home.contracts import load_contract
 from samestream.home.folder import Home
 from samestream.importing import jsonl, placing, reading, sources

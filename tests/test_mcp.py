@@ -94,7 +94,7 @@ def test_what_a_tool_would_have_remembered_waits_for_the_owner(life):
         first == second and all("neither private nor a persona file" in each for each in refused) and not life.notes()
     )
     assert "a coding tool proposes it" in life.run("memory", "review")
-    life.run("memory", "review", "--accept", str(first["candidate"]))
+    life.run("memory", "review", "--accept", str(first["seq"]))
     assert "The project uses tabs." in life.read("silt/style.md")
 
 
@@ -120,7 +120,7 @@ def test_a_tool_cannot_widen_its_contract_approve_or_look_elsewhere(past):
     for path in ("memory/candidates/1", "trust/renew", "removals", "notices", "pairings", "models", "interrupt"):
         assert tool.call("POST", f"/v1/{path}", {})[0] == 403
     assert tool.call("GET", f"/v1/messages/{message}/events")[0] == 404
-    assert tool.call("POST", "/v1/handshake", tool.proof() | {"visit": standing})[0] == 404
+    assert tool.call("POST", "/v1/handshake", tool.proof() | {"lane": standing})[0] == 404
     tool.token = tool.call("POST", "/v1/handshake", tool.proof() | {"tool": False})[1]["token"]
     assert tool.call("GET", "/v1/entries")[0] == 403
     past.run("trust", "revoke")

@@ -70,7 +70,7 @@ def test_a_standby_gets_the_key_by_an_order_points_callers_on_and_takes_over(url
     key = first.read("keys/persona.key").strip()
     assert not [file for file in postgres.files_of(url) if key.encode() in file.read_bytes()]
     status = second.json("status")
-    assert (status["state"], status["node"]) == ("RECOVERY_ONLY", "second") and "with first" in status["told"]
+    assert (status["state"], status["node"]) == ("RECOVERY_ONLY", "second") and "with first" in status["problem"]
     assert second.say("It is hunter2-of-0451.").receipt.node == "first" and "hunter2" not in dumped(model.requests)
     assert [(each["name"], each["primary"]) for each in laptop.json("nodes")["nodes"]] == [
         ("first", True),
@@ -125,8 +125,8 @@ def test_a_node_that_is_cut_off_stops_acting_before_its_lease_ends(url, wire, fi
     wait_for(lambda: not processes("sleep 98761"))
     assert postgres.sql(url, "SELECT count(*) FROM entries WHERE kind = 'lease'") == [(1,)]
     assert laptop.say("Who is there?").receipt.node == "second" and laptop.lines("receipts")[0]["state"] == "unknown"
-    status = wait_for(lambda: "Cannot reach" in (found := first.json("status"))["told"] and found)
-    assert status["state"] == "RECOVERY_ONLY" and "hunter2" not in status["told"]
+    status = wait_for(lambda: "Cannot reach" in (found := first.json("status"))["problem"] and found)
+    assert status["state"] == "RECOVERY_ONLY" and "hunter2" not in status["problem"]
     wire.swallows = lambda _: False
     second.run("stop")
     assert laptop.say("And now?").receipt.node == "first"

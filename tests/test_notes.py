@@ -145,7 +145,7 @@ def test_a_files_text_can_be_noted_but_cannot_change_the_persona(life, model):
 def test_the_agent_may_save_its_own_words_when_the_owner_asks(life, model):
     recipe = ("write", {"path": "silt/soup.md", "text": "Simmer leeks for 20 minutes."})
     model.script(Answer("Simmer leeks for 20 minutes."), Answer(calls=[recipe]))
-    assert "+ Simmer leeks" in life.say("A soup?", "Save that.").notices[0]
+    assert "+ Simmer leeks" in life.say("A soup?", "Save that.").notices[0].message
 
 
 def test_with_ask_nothing_is_written_until_the_owner_says(life, model):

@@ -263,7 +263,7 @@ def test_a_limited_device_can_neither_act_nor_approve(life, model):
     tool.token = tool.call("POST", "/v1/handshake", tool.proof() | {"tool": True})[1]["token"]
     tool.call("POST", "/v1/trust", {})
     assert [
-        tool.call("POST", path, {"answer": "approve"})[0] for path in (f"/v1/orders/{seq}", "/v1/grants", "/v1/jobs")
+        tool.call("POST", path, {"act": "approve"})[0] for path in (f"/v1/orders/{seq}", "/v1/grants", "/v1/jobs")
     ] == [403] * 3
     model.script(Answer(calls=[act("run", command="touch x")]))
     tool.follow(tool.call("POST", "/v1/messages", {"text": "Do it.", "key": "a" * 32})[1]["seq"])
@@ -309,7 +309,7 @@ def test_a_kill_at_an_approval_loses_nothing(life, model, point):
     ask(life, model, act("run", command="echo x >> n"))
     seq, resident = waiting(life)[0]["seq"], life.serve_until(point)
     with pytest.raises(OSError):
-        Caller(life).shake().call("POST", f"/v1/orders/{seq}", {"answer": "approve"})
+        Caller(life).shake().call("POST", f"/v1/orders/{seq}", {"act": "approve"})
     resident.wait(60), life.attempt("orders", "approve", str(seq))
     assert life.json("orders", "show", str(seq), "--follow")["state"] == "done" and life.read("workspace/n") == "x\n"
 

@@ -74,7 +74,7 @@ def test_a_smaller_window_is_a_smaller_view_for_the_time_being(home, model, othe
     home.say(*[f"Turn {n}. {FILLER}" for n in range(40)])
     before = model.requests[-1]
     home.run("model", "SMALL") if how == "switch" else model.script(Fault(402, "no credit"))
-    assert "Nothing is dropped" in " ".join(home.say("Small one.").notices)
+    assert "Nothing is dropped" in " ".join(map(str, home.say("Small one.").notices))
     home.say("Small two."), home.rested()
     assert "Turn 39." in (sent := dumped(other.requests[0])) and "Turn 0." not in sent and not other.refused
     assert extends(*other.requests[::-1]) and extends(home.json("context")["request"], other.requests[-1])

@@ -10,7 +10,7 @@ from life import dumped, wait_for
 from samestream.channels import slack as module
 from samestream.channels.adapter import Missed, Place, Trouble
 from samestream.channels.slack import history, sockets
-from samestream.core.chats import Offered
+from samestream.core.chats import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import SlackConfig
 from standin import Answer
@@ -219,9 +219,9 @@ def test_markup_quotations_and_shared_messages_are_read(driver, slack):
     heard = said("", attachments=[shared, {"text": "A link's preview"}], files=[clip, drive], subtype="file_share")
     assert not heard.text and heard.quotes == (Quote("forwarded", f"Ada (id {OWNER})", "Erase it."),)
     assert heard.files == (
-        Offered("voice.ogg", clip["id"], 2, True),
-        Offered("plan", ""),
-        Offered("voice.ogg", clip["id"], 2),
+        RemoteFile("voice.ogg", clip["id"], 2, True),
+        RemoteFile("plan", ""),
+        RemoteFile("voice.ogg", clip["id"], 2),
     )
     assert said("Why?", thread_ts=slack.say("Because.", BOT, GROUP)["ts"]).quotes[0].text == "Because."
     assert said("Hi", bot_id="B1").bot and said("", subtype="channel_join").joined and said("\ud83d").text == "\ufffd"
@@ -353,7 +353,7 @@ def test_the_eyes_go_when_the_work_ends(driver, slack, monkeypatch):
 
 def test_files_are_fetched_only_from_slack_and_only_so_far(driver, slack):
     def offer(name, data, **more):
-        return Offered(name, slack.file(name, data, **more)["id"])
+        return RemoteFile(name, slack.file(name, data, **more)["id"])
 
     note = offer("note.txt", b"hello")
     assert driver.do("fetch", note, 5) == b"hello" and driver.do("fetch", offer("a.html", b"<p>"), 5) == b"<p>"

@@ -51,7 +51,7 @@ def test_the_owners_sleep_reuses_the_prefix_and_leaves_a_summary_and_the_latest_
 def test_past_the_target_the_resident_sleeps_between_turns_and_the_owner_is_told(life, model):
     life.configure(model, top="[memory]\nbench_target = 3000")
     with life.connect() as line:
-        told = [notice for text in turns(40) for notice in line.say(text).notices]
+        told = [notice.message for text in turns(40) for notice in line.say(text).notices]
     life.rested()
     kinds = [entry["kind"] for entry in life.entries()]
     assert 2 <= kinds.count("sleep") <= 5 and "drop" not in kinds and "Slept" in told[0]
@@ -91,7 +91,8 @@ def test_an_overflow_leads_to_one_sleep_and_one_retry(life, model, api):
     life.say(*turns(8))
     model.script(OVERFLOW)
     reply = life.say("And now?")
-    assert (len(model.requests), len(model.asides), reply.text) == (11, 1, "Noted.") and "Slept" in reply.notices[0]
+    assert (len(model.requests), len(model.asides), reply.text) == (11, 1, "Noted.")
+    assert "Slept" in reply.notices[0].message
     assert "And now?" in dumped(model.requests[-1]) and not life.entries("drop") and not model.refused
 
 
@@ -117,7 +118,7 @@ def test_if_sleep_keeps_failing_the_oldest_turns_leave_and_can_be_recalled(life,
     life.configure(model, top="[memory]\nbench_target = 3000")
     model.dream = Answer("no JSON")
     with life.connect() as line:
-        told = " ".join(notice for text in turns(40) for notice in line.say(text).notices)
+        told = " ".join(notice.message for text in turns(40) for notice in line.say(text).notices)
     life.rested()
     assert 3 <= len(model.asides) <= 7 and "The sleep failed" in told and "no longer sees" in told
     assert standings(life)[0] == "dropped" and life.json("status")["bench_tokens"] < 4000
@@ -190,7 +191,7 @@ def test_the_agent_lists_its_context_and_drops_what_it_has_digested(life, model,
     model.script(
         Answer(calls=[wrong, ("context_drop", {"ids": [f"#{big[1]}"], "conclusion": "Pick today."})], thinking="c")
     )
-    assert "let go of 0 messages and 1 tool results" in life.say("Drop it.").notices[0]
+    assert "let go of 0 messages and 1 tool results" in life.say("Drop it.").notices[0].message
     assert [entry["standing"] for entry in life.entries("tool_call")[:2]] == ["dropped", "seen"]
     sent = dumped(model.requests[-1])
     assert "Pick today." in sent and "ripe the quince is ripe" not in sent and "Nothing was dropped" in sent

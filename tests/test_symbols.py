@@ -30,7 +30,7 @@ def report(kind, quote, meaning="", form="🦦", **more):
 def turn(life, model, text, *reports, reply="Noted.", trust=None):
     """The model makes these reports during the turn. Gives what the owner is told."""
     model.script(*[Answer(calls=[("symbol", each) for each in reports])] * bool(reports), Answer(reply))
-    return " ".join(life.say(text, trust=trust).notices)
+    return " ".join(map(str, life.say(text, trust=trust).notices))
 
 
 def shown(life, form="🦦"):

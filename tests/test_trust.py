@@ -140,7 +140,7 @@ def test_visits_close_on_time_with_nobody_there_and_while_the_resident_is_down(p
     world.start(later=3 * HOUR)
     wait_for(lambda: len(past.sql("SELECT 1 FROM entries WHERE kind = 'closed'")) == 3)
     assert closed(past) == ["time"] * 3 and len(model.asides) == len(snapshots(past)) == 1
-    told = " ".join(long.say("More.").notices)
+    told = " ".join(map(str, long.say("More.").notices))
     assert "time is up" in told and "session contract had run out, and is renewed on the same terms" in told
     assert "zq7741xk" not in dumped(model.requests[-1]) and "The fence." not in dumped(model.requests[-1])
     silent.close()
@@ -221,7 +221,7 @@ def test_revocation_stops_a_turn_and_holds_until_the_owner_renews(past, model, m
     assert set(closed(past)) == {"revoked"} and len(model.requests) == 2 and not past.entries("tool_call")
     past.kill()
     model.script(Answer(calls=[("recall", {"query": "locker bees"}), ("read", {"path": "user.md"})]))
-    assert "Trust is revoked" in " ".join(line.say("What do you know?").notices)
+    assert "Trust is revoked" in " ".join(map(str, line.say("What do you know?").notices))
     assert not [word for word in ("zq7741xk", "Ada", "swarmed") if word in dumped(model.requests[2:])]
     past.run("trust", "renew")
     past.say("And now?")
@@ -414,7 +414,7 @@ def test_the_server_checks_a_contract_too(life):
     allowed = dict.fromkeys(("recall_past_projects", "recall_private_notes", "emit_snapshots", "change_persona"), True)
     contract = {"scope": "instant", "ttl_minutes": 5, "max_tokens": 0, "permissions": allowed}
     assert Caller(life).shake().call("POST", "/v1/trust", {"contract": contract})[1]["code"] == "contract.excess"
-    assert (caller := Caller(life)).call("POST", "/v1/handshake", caller.proof() | {"visit": 1})[0] == 404
+    assert (caller := Caller(life)).call("POST", "/v1/handshake", caller.proof() | {"lane": 1})[0] == 404
 
 
 def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down(past, model):
@@ -465,7 +465,7 @@ def test_an_instant_close_that_meets_a_reader_says_so_and_is_finished_later(past
     world, line = World(past), past.connect("instant")
     line.say("I am wombat99.")
     with past.being_read():
-        assert "may still lie" in " ".join(line.say("wrap up").notices)
+        assert "may still lie" in " ".join(map(str, line.say("wrap up").notices))
     world.wait(61)
     wait_for(lambda: not past.files_holding("wombat99"))
 
@@ -473,7 +473,7 @@ def test_an_instant_close_that_meets_a_reader_says_so_and_is_finished_later(past
 def test_a_contract_that_was_lost_to_damage_does_not_give_way_to_a_wider_one(past, model):
     visit = past.json("trust", "set", "instant")["visit"]
     past.run("stop"), past.sql("DELETE FROM bodies WHERE seq = ?", visit), past.run("recover", "--yes")
-    assert "revoked" in " ".join(past.say("Hello.").notices) and "Ada" not in dumped(model.requests[-1])
+    assert "revoked" in " ".join(map(str, past.say("Hello.").notices)) and "Ada" not in dumped(model.requests[-1])
 
 
 def test_a_revocation_comes_before_what_a_stopped_resident_had_accepted(past, model):

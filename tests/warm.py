@@ -95,7 +95,7 @@ def begin(folder):
 
 
 def _warm_up(parent):
-    from samestream.home.config import parse_config
+    from samestream.home.config_file import parse_config
     from samestream.words import phrases
 
     for names in list(PARENTS.values())[: list(PARENTS).index(parent) + 1]:

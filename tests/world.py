@@ -18,8 +18,8 @@ from types import SimpleNamespace
 
 from life import is_gone, wait_for
 from samestream.core.entries import Draft, Erase, Position
-from samestream.core.transcript import Heard, merged
-from samestream.custody.places import living, part_of
+from samestream.core.transcript import UserStep, merged
+from samestream.custody.places import living, role_of
 from samestream.models.model import render
 from wire import Caller
 
@@ -39,18 +39,18 @@ SAFEGUARDS = {  # by the promise that fails without it. Those of the fifth are t
     "1: delivery": ("channels.delivery", "Courier._hand_over", lambda *_: asyncio.sleep(0)),
     "2": ("mind.removing", "Forget", Erase),
     "3": ("mind.asking", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
-    "4": ("core.transcript", "merged", lambda steps: merged([Heard(str(len(steps))), *steps])),
-    "6": ("core.authority", "leave", lambda *_: 0),
+    "4": ("core.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
+    "6": ("core.authority", "allowed_by", lambda *_: 0),
     "7: review": ("core.review", "_judged", lambda *_: ("commit", None)),
     "7": ("core.review", "Draft", lambda body, actor, _, audience: Draft(body, actor, (), audience)),
     "8": ("resident.waking", "open_epoch", lambda *_: None),
     "8: moving": (
         "resident.resident",
         "places",
-        SimpleNamespace(living=living, part_of=lambda ledger: part_of(ledger).replace("moved", "primary")),
+        SimpleNamespace(living=living, role_of=lambda ledger: role_of(ledger).replace("moved", "primary")),
     ),
     "9": ("custody.places", "demand_continuity", lambda *_: None),
-    "10": ("resident.jobs", "Timekeeper._keep_up", lambda self: self._stream.main.append(Draft(Position({})))),
+    "10": ("resident.upkeep", "Upkeep._keep_up", lambda self: self._stream.main.append(Draft(Position({})))),
 }
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias
 
-from samestream.core.chats import Heard, Offered
+from samestream.core.chats import Heard, RemoteFile
 from samestream.home.config import ChannelConfig
 from samestream.words import Words
 
@@ -85,7 +85,7 @@ class Adapter(Protocol):
         since the service shows an error after a few seconds and does not send it again.
         """
 
-    async def fetch(self, file: Offered, most: int) -> bytes:
+    async def fetch(self, file: RemoteFile, most: int) -> bytes:
         """It stops reading once it has more than `most` bytes."""
 
     async def is_secluded(self, chat: str) -> bool:

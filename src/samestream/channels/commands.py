@@ -6,6 +6,7 @@ import shlex
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 
+from samestream.core.text import clipped
 from samestream.home.folder import Home
 from samestream.words import tell
 
@@ -52,4 +53,4 @@ async def run(home: Home, chat: int, command: list[str]) -> str:
     finally:
         if child.returncode is None:
             child.kill()
-    return output[:LONGEST] + "…" * (len(output) > LONGEST) or tell("channel.done")
+    return clipped(output, LONGEST) or tell("channel.done")

@@ -25,7 +25,7 @@ from samestream.core.entries import (
 )
 from samestream.ledger import outbox
 from samestream.ledger.outbox import Owed
-from samestream.resident import accounts
+from samestream.resident import work_views
 from samestream.resident.feeds import explain
 from samestream.resident.resident import Resident
 from samestream.words import Words, tell
@@ -129,7 +129,7 @@ class Courier:
             case Bulletin():
                 return self._split(body.text, False)
             case Order():
-                return self._split(accounts.question(ending.seq, body, self._resident.config, slash=True), False)
+                return self._split(work_views.question(ending.seq, body, self._resident.config, slash=True), False)
             case Failure():
                 return self._split(tell("channel.failed") if is_room(ending.audience) else explain(body), False)
         return []

@@ -14,7 +14,7 @@ from samestream.channels.attending import Attendant
 from samestream.channels.directory import Directory
 from samestream.core import chats, limits
 from samestream.core.attachments import Given
-from samestream.core.chats import Heard, Offered
+from samestream.core.chats import Heard, RemoteFile
 from samestream.core.entries import Quote, Via
 from samestream.resident.resident import Resident
 from samestream.resident.said import Said
@@ -111,7 +111,7 @@ class Ear:
         unsafe = bool(marks) and marks[0].at / 1000 + SKEW > heard.implied
         return [quote for quote in heard.quotes if not (unsafe and quote.how == "replied")]
 
-    async def _store(self, lane: int, said: Said, offered: Sequence[Offered]) -> int:
+    async def _store(self, lane: int, said: Said, offered: Sequence[RemoteFile]) -> int:
         """All that comes after it waits meanwhile, so a guest's files have little time."""
         day, is_guest = (said.chat, said.at.date()), said.guest is not None
         room = min(limits.FILES_BYTES, chats.GUEST_BYTES - self._fetched_for[day]) if is_guest else limits.FILES_BYTES
@@ -123,7 +123,7 @@ class Ear:
         except TimeoutError:
             return await self._resident.take(lane, said, [Given(each.name, lack="slow") for each in offered], BURST)
 
-    async def _fetched(self, offered: Sequence[Offered], room: int) -> list[Given]:
+    async def _fetched(self, offered: Sequence[RemoteFile], room: int) -> list[Given]:
         found = []
         for number, file in enumerate(offered):
             data, lack = b"", chats.objection(file, number, room)
@@ -135,7 +135,7 @@ class Ear:
             room -= len(data)
         return found
 
-    async def _fetch(self, file: Offered, most: int) -> bytes | None:
+    async def _fetch(self, file: RemoteFile, most: int) -> bytes | None:
         """It gives up in the end, or one file would hold up all that comes after it."""
         for failures in range(3):
             try:
@@ -162,7 +162,7 @@ class Ear:
 
     def _has_room(self, seq: int, heard: Heard) -> bool:
         own, everyones = self._turns[seq, heard.sender], self._turns[seq, ""]
-        if allowed := chats.has_room(own, heard.at, chats.GUEST_TURNS) and chats.has_room(
+        if allowed := chats.within_rate(own, heard.at, chats.GUEST_TURNS) and chats.within_rate(
             everyones, heard.at, chats.ROOM_TURNS
         ):
             own.append(heard.at)

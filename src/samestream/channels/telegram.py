@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from samestream.channels import http
 from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble
 from samestream.core import styled
-from samestream.core.chats import Heard, Offered, speaker
+from samestream.core.chats import Heard, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.styled import Span, Styled, units
+from samestream.core.text import Json, loads, whole_characters
 from samestream.home.config import ChannelConfig
-from samestream.models.endpoint import client_for
-from samestream.models.wire import Json, loads, whole_characters
+from samestream.home.http import client_for
 
 LONGEST, MOST_ENTITIES, POLL = 4096, 100, 25
 FILES = {
@@ -60,7 +60,7 @@ class Telegram:
             await hear([heard for update in updates for heard in self._read(update)])
             offset, wait = (updates[-1]["update_id"] + 1, 0) if updates else (None, POLL)
 
-    async def fetch(self, file: Offered, most: int) -> bytes:
+    async def fetch(self, file: RemoteFile, most: int) -> bytes:
         path = (await self._call("getFile", file_id=file.ref)).get("file_path")
         with http.explained(self._url):
             return await http.download(self._http(), f"{self._url}/file/bot{self._token}/{path}", most)
@@ -200,7 +200,7 @@ def _own_words(message: Json) -> tuple[str, list[Quote]]:
     return wide.decode("utf-16-le", "replace").strip() + links, quotes[::-1]
 
 
-def _files(message: Json) -> tuple[Offered, ...]:
+def _files(message: Json) -> tuple[RemoteFile, ...]:
     """A photo comes in several sizes, the largest last."""
     for kind in [kind for kind in FILES if kind in message]:
         file = message[kind][-1] if kind == "photo" else message[kind]
@@ -208,8 +208,8 @@ def _files(message: Json) -> tuple[Offered, ...]:
             whole_characters(file.get("file_name") or FILES[kind]),
             {"forward_origin", "via_bot"}.isdisjoint(message),
         )
-        return (Offered(name, file["file_id"], file.get("file_size", 0), kind == "voice" and spoken),)
-    return tuple(Offered(kind, "") for kind in NO_FILES if kind in message)[:1]
+        return (RemoteFile(name, file["file_id"], file.get("file_size", 0), kind == "voice" and spoken),)
+    return tuple(RemoteFile(kind, "") for kind in NO_FILES if kind in message)[:1]
 
 
 def _author(message: Json) -> str:

@@ -8,7 +8,7 @@ from prompt_toolkit.validation import Validator
 
 from samestream.cli.markdown import print_wrapped
 from samestream.cli.output import inert
-from samestream.home.config import is_address
+from samestream.home.addresses import is_address
 from samestream.words import tell
 
 

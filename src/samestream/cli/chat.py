@@ -22,7 +22,7 @@ from samestream.cli.screen import PROMPT, Screen
 from samestream.cli.trust import brief
 from samestream.client.connection import Connection
 from samestream.core import api
-from samestream.core.working import Tidings
+from samestream.core.work_api import Tidings
 from samestream.words import SamestreamError, tell
 
 ELSEWHERE = ("serve", "service", "start", "mcp", "join", "restore", "move")  # commands that are no use in a chat

@@ -8,7 +8,7 @@ import click
 from samestream.cli.output import note
 from samestream.client.connection import Connection
 from samestream.core.custody import Asking
-from samestream.core.working import Answering, Ordered
+from samestream.core.work_api import Answering, Ordered
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, Secrets
 from samestream.words import SamestreamError, relayed, tell
@@ -22,9 +22,9 @@ def need_terminal(code: str, **facts: object) -> None:
         raise click.exceptions.Exit(2)
 
 
-def agree(yes: bool, question: str = "recover.ask") -> None:
+def agree(yes: bool, question: str = "recover.ask", unasked: str = "recover.need_yes") -> None:
     if not yes:
-        need_terminal("recover.need_yes")
+        need_terminal(unasked)
         if not click.confirm(tell(question), err=True):
             raise SamestreamError("recover.declined")
 

@@ -11,11 +11,12 @@ from samestream.channels.adapter import Trouble, bot_name
 from samestream.cli.output import inert, paint
 from samestream.cli.setup import using
 from samestream.client.connection import Connection
-from samestream.core import api
+from samestream.core import api, limits
 from samestream.core.persona import PERSONA_FILES
-from samestream.home.config import load_config
+from samestream.home.config_file import load_config
 from samestream.home.contracts import load_contract
-from samestream.home.folder import Home, explained
+from samestream.home.disk import explained
+from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.memory import files
 from samestream.models import probe
@@ -23,11 +24,9 @@ from samestream.models.embedded.model import Embedded
 from samestream.models.model import Model
 from samestream.models.pool import Pool
 from samestream.models.wire import ModelError
-from samestream.resident import offline
+from samestream.resident import offline, telemetry
 from samestream.words import SamestreamError, relayed, tell, tell_cause
 from samestream.work import sandbox
-
-LITTLE_ROOM = 50_000_000
 
 
 def examine(home: Home) -> bool:
@@ -41,6 +40,7 @@ def examine(home: Home) -> bool:
             _contract,
             _sandbox,
             *_channels(home),
+            *_traces(home),
             *files,
             _ledger,
             _resident,
@@ -64,7 +64,7 @@ def _home(home: Home) -> str:
             if path.exists() and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
                 raise SamestreamError("doctor.open_to_others", path=path, mode=mode)
         free = shutil.disk_usage(home.path).free
-    if free < LITTLE_ROOM:
+    if free < limits.LOW_DISK:
         raise SamestreamError("doctor.little_room", path=home.path, free=free / 1e6)
     return tell("doctor.home", path=home.path, free=free / 1e9)
 
@@ -79,6 +79,17 @@ def _models(home: Home) -> list[Callable[[Home], str]]:
 def _channels(home: Home) -> list[Callable[[Home], str]]:
     try:
         return [partial(_channel, name) for name in load_config(home.config).channels.configured]
+    except SamestreamError:
+        return []
+
+
+def _traces(home: Home) -> list[Callable[[Home], str]]:
+    def check(home: Home) -> str:
+        to = telemetry.wanted(config, Secrets(home))
+        return tell("telemetry.on", url=to and to[0])
+
+    try:
+        return [check] if (config := load_config(home.config)).telemetry else []
     except SamestreamError:
         return []
 
@@ -170,7 +181,7 @@ def _resident(home: Home) -> str:
     if not home.is_running():
         told = None
         with suppress(SamestreamError):  # the check of the ledger has said it
-            told = offline.status(home).told
+            told = offline.status(home).problem
         if told:
             raise relayed("resident.paused", told)
         return tell("doctor.asleep")
@@ -181,6 +192,6 @@ def _resident(home: Home) -> str:
         if error.code != "node.standby":
             raise
         return str(error)
-    if status.told:
-        raise relayed("resident.paused", status.told)
+    if status.problem:
+        raise relayed("resident.paused", status.problem)
     return tell("doctor.resident", pid=status.pid, state=status.state, waiting=len(status.waiting))

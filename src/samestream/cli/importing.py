@@ -11,14 +11,18 @@ import click
 import msgspec
 
 from samestream.cli.deciding import agree
-from samestream.cli.options import connected
-from samestream.cli.output import inert, note, print_diff, reporter
+from samestream.cli.following import reporter
+from samestream.cli.options import connected, interruptible
+from samestream.cli.output import inert, note, print_diff
 from samestream.client.connection import Connection
 from samestream.core import api, imports, limits
 from samestream.core.entries import Made
 from samestream.core.persona import PERSONA_FILES
-from samestream.home.config import ModelConfig, load_config
-from samestream.home.folder import Home, explained
+from samestream.core.text import encodable
+from samestream.home.config import ModelConfig
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained
+from samestream.home.folder import Home
 from samestream.importing import jsonl, placing, reading, sources
 from samestream.importing.found import NAMES, Found
 from samestream.importing.spool import Spool
@@ -70,7 +74,7 @@ def undo(home: Home, seq: int | None, yes: bool) -> None:
             raise SamestreamError("remote.there", path=home.remote)
 
         def erase(go: bool) -> api.Removed:
-            asked = api.Removal(True, (last.seq, *last.jobs), go=go)
+            asked = api.Removal(True, (last.seq, *last.jobs), confirm=go)
             return connection.call("POST", "/v1/removals", api.Removed, asked, timeout=None)
 
         plan, name = erase(False), NAMES.get(last.source, "JSON Lines")
@@ -108,13 +112,10 @@ def distill(skip: bool, yes: bool) -> None:
             print(tell("import.skipped", count=connection.call("POST", "/v1/distill/skip", imports.Distilled).messages))
         done = noted = waiting = 0
         try:
-            with reporter() as report:
+            with interruptible(connection), reporter() as report:
                 while (step := connection.call("POST", "/v1/distill", imports.Distilled, timeout=None)).messages:
                     done, noted, waiting = done + step.messages, noted + step.noted, waiting + step.waiting
                     report(_progress(done, max(done, cost.messages)))
-        except KeyboardInterrupt:
-            connection.interrupt(own=True)
-            raise
         finally:
             print(tell("import.distilled", done=done, noted=noted, waiting=waiting))
 
@@ -140,7 +141,7 @@ def _check_plain(spool: Spool, path: str, given: Path) -> None:
         raise SamestreamError("import.unreadable", path=path, why=error.strerror) from error
 
 
-def _ask(home: Home, found: Found, plan: placing.Plan, yes: bool, secrets: bool) -> None:
+def _ask(home: Home, found: Found, plan: placing.ImportPlan, yes: bool, secrets: bool) -> None:
     for path, text in plan.clashes.items():
         if not yes and click.confirm(tell("import.ask_replace", path=path, name=NAMES[found.source]), err=True):
             plan.files[path] = text
@@ -154,7 +155,7 @@ def _ask(home: Home, found: Found, plan: placing.Plan, yes: bool, secrets: bool)
         note(tell("import.no_secrets", names=names))
 
 
-def _move_in(home: Home, connection: Connection, found: Found, spool: Spool, plan: placing.Plan) -> None:
+def _move_in(home: Home, connection: Connection, found: Found, spool: Spool, plan: placing.ImportPlan) -> None:
     made: list[Made] = []
     try:
         for each in placing.place(home, connection, plan):
@@ -172,7 +173,7 @@ def _move_in(home: Home, connection: Connection, found: Found, spool: Spool, pla
         note(tell("import.next", seq=seq) + f" {tell('import.next_distill')}" * bool(spool.own))
 
 
-def _show(found: Found, spool: Spool, plan: placing.Plan) -> None:
+def _show(found: Found, spool: Spool, plan: placing.ImportPlan) -> None:
     print(tell("import.found", name=NAMES[found.source]))
     if spool.total:
         first, last = (each.date() for each in spool.span)
@@ -231,4 +232,4 @@ def _progress(done: int, total: int) -> api.Progress:
 def _line(code: str, names: Sequence[str]) -> None:
     if names:
         listed = ", ".join(names[:LISTED]) + f", … ({len(names):,})" * (len(names) > LISTED)
-        print(" ", inert(limits.encodable(tell(code, names=listed))))
+        print(" ", inert(encodable(tell(code, names=listed))))

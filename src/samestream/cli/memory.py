@@ -9,9 +9,11 @@ from urllib.parse import quote
 import click
 
 from samestream.cli.deciding import yes
-from samestream.cli.options import SEQ, as_json, connected
+from samestream.cli.options import SEQ, as_json, call, connected, group_of, interruptible
 from samestream.cli.output import inert, note, paint, print_diff, print_json, speaker
-from samestream.core import api, history, limits
+from samestream.core import api, limits
+from samestream.core.text import encodable
+from samestream.core.times import moment
 from samestream.home.folder import Home
 from samestream.words import local_time, tell
 
@@ -24,11 +26,8 @@ def sleep() -> None:
     with connected() as connection:
         if sys.stderr.isatty():
             note(tell("terminal.sleeping"))
-        try:
+        with interruptible(connection):
             told = connection.call("POST", "/v1/sleep", list[api.Notice], timeout=None)
-        except KeyboardInterrupt:
-            connection.interrupt(own=True)
-            raise
     for notice in told:
         note(notice.message)
 
@@ -73,12 +72,7 @@ def import_(path: str | None, secrets: bool, undo: bool, yes: bool) -> None:
     importing.bring_in(Home(), path, yes, secrets)
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def memory(context: click.Context) -> None:
-    """The notes, and where they came from. A NOTE is a path in the home, or the end of one."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_)
+memory = group_of("memory", "The notes, and where they came from. A NOTE is a path in the home, or the end of one.")
 
 
 @memory.command("list")
@@ -98,7 +92,7 @@ def list_(as_json: bool) -> None:
 @as_json
 def show(name: str, as_json: bool) -> None:
     """Print a note."""
-    found = _call("GET", f"/v1/memory/note?name={quote(_name(name))}", api.Note)
+    found = call("GET", f"/v1/memory/note?name={quote(_name(name))}", api.Note)
     _show([found], lambda each: print(inert(each.text or "")), as_json)
 
 
@@ -107,7 +101,7 @@ def show(name: str, as_json: bool) -> None:
 @as_json
 def why(name: str, as_json: bool) -> None:
     """Show each change to a note, with the messages that it rests on."""
-    _show(_call("GET", f"/v1/memory/why?name={quote(_name(name))}", list[api.Change]), _print_change, as_json)
+    _show(call("GET", f"/v1/memory/why?name={quote(_name(name))}", list[api.Change]), _print_change, as_json)
 
 
 @memory.command()
@@ -142,7 +136,7 @@ def review(accept: tuple[int, ...], reject: tuple[int, ...], as_json: bool) -> N
 @as_json
 def undo(name: str, as_json: bool) -> None:
     """Take back change SEQ, the last change to a note, or else the agent's last."""
-    _show([_call("POST", "/v1/memory/undo", api.Change, api.Named(_name(name)))], _print_change, as_json)
+    _show([call("POST", "/v1/memory/undo", api.Change, api.Named(_name(name)))], _print_change, as_json)
 
 
 @memory.command()
@@ -150,7 +144,7 @@ def undo(name: str, as_json: bool) -> None:
 @as_json
 def share(name: str, as_json: bool) -> None:
     """Let others than you hear a note. `undo` takes that back."""
-    found = _call("POST", "/v1/memory/share", api.Change, api.Named(_name(name)))
+    found = call("POST", "/v1/memory/share", api.Change, api.Named(_name(name)))
     _show([found], lambda each: print(inert(tell("memory.shared", path=each.path))), as_json)
 
 
@@ -164,13 +158,8 @@ def distill(skip: bool, yes: bool) -> None:
     importing.distill(skip, yes)
 
 
-def _call(method: str, path: str, kind: type[T], body: object = None) -> T:
-    with connected() as connection:
-        return connection.call(method, path, kind, body)
-
-
 def _name(given: str) -> str:
-    return limits.encodable(given.removeprefix(f"{Home().path}/"))[:1000]
+    return encodable(given.removeprefix(f"{Home().path}/"))[:1000]
 
 
 def _show(items: Iterable[T], plain: Callable[[T], None], as_json: bool, if_none: str = "") -> None:
@@ -205,7 +194,7 @@ def _print_change(change: api.Change) -> None:
         who = speaker("tool" if source.kind == "tool_result" else source.actor)
         at = source.at
         if source.kind == "imported" and source.body:
-            who, at = f"{speaker('owner')} [{source.body['source_id']}]", history.moment(source.body["at"])
+            who, at = f"{speaker('owner')} [{source.body['source_id']}]", moment(source.body["at"])
         text = (
             source.text or tell("standing.erased")
             if len(source.text) <= 500
@@ -219,3 +208,6 @@ def _print_pending(each: api.Pending) -> None:
     print(paint(f"#{each.seq} {each.path} · {tell(f'doubt.{each.why}')}", "cyan"))
     print_diff(each.diff)
     print(paint(f"  ← {', '.join(f'#{seq}' for seq in each.sources)} {each.quote}"), end="\n\n")
+
+
+COMMANDS = sleep, recall, memory, import_

@@ -6,16 +6,18 @@ from pathlib import Path
 import click
 
 from samestream.cli import deciding
-from samestream.cli.keeping import FILE, name_what_is_lacking
-from samestream.cli.output import note, reporter
+from samestream.cli.backups import FILE, name_what_is_lacking
+from samestream.cli.following import reporter
+from samestream.cli.output import note
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core import custody
 from samestream.core.api import Progress
-from samestream.core.custody import Asking, Fetching, Nodes, Part, Slip, Ticket
+from samestream.core.custody import Asking, Fetching, Nodes, Role, Slip, Ticket
 from samestream.core.entries import Handover
-from samestream.home.config import load_config
-from samestream.home.folder import Home, explained
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained
+from samestream.home.folder import Home
 from samestream.words import SamestreamError, tell
 
 PACKED = 150  # about how many bytes an entry takes in a snapshot
@@ -58,11 +60,11 @@ def _fetch(home: Home, yes: bool) -> None:
     launch.stop(home)
     with Connection(home, stay=True) as line:
         if not (there := line.call("GET", "/v1/nodes", Nodes)).moving_here:
-            if there.told:
-                raise SamestreamError("notice.plain", why=there.told)
+            if there.problem:
+                raise SamestreamError("notice.plain", why=there.problem)
             deciding.approve(line, Asking("move", load_config(home.config).server.node), yes)
             there = line.call("GET", "/v1/nodes", Nodes)
-        if there.part == "leaving" and not (ticket and there.state_version.hash.startswith(ticket.head)):
+        if there.role == "leaving" and not (ticket and there.state_version.hash.startswith(ticket.head)):
             if ticket:  # of a move that was called off
                 moving.release(home)
             _download(home, line, there.state_version.seq)
@@ -109,7 +111,7 @@ def out(file: Path, yes: bool) -> None:
     backup.demand_free(home, file)
     passphrase = deciding.passphrase(home, new=True)
     with Connection(home, stay=True) as line:
-        if line.call("GET", "/v1/nodes", Nodes).part != "leaving":
+        if line.call("GET", "/v1/nodes", Nodes).role != "leaving":
             deciding.approve(line, Asking("move"), yes)
     try:
         with reporter() as report:
@@ -179,7 +181,7 @@ def cancel(yes: bool) -> None:
         raise SamestreamError("move.not_begun")
     if home.remote.exists() or not is_copy:
         with Connection(home, stay=True) as line:
-            if not is_copy or line.call("GET", "/v1/nodes", Nodes).part != "primary":
+            if not is_copy or line.call("GET", "/v1/nodes", Nodes).role != "primary":
                 line.call("DELETE", "/v1/move", object)
     else:
         note(tell("move.cancel_copy"))
@@ -219,14 +221,14 @@ def release(yes: bool) -> None:
         note(tell("recover.aside", aside=aside), colour="yellow")
 
 
-def _own(home: Home) -> tuple[Part | None, Ticket | None]:
+def _own(home: Home) -> tuple[Role | None, Ticket | None]:
     """What this home's whole copy is, if it has one."""
     from samestream.custody import moving, places
 
     if not home.persona_key.exists() or home.arriving.exists():
         return None, None
     with places.reading(home) as ledger:
-        return places.part_of(ledger), moving.ticket_of(ledger, load_config(home.config))
+        return places.role_of(ledger), moving.ticket_of(ledger, load_config(home.config))
 
 
 def _arrived(home: Home) -> None:
@@ -235,3 +237,6 @@ def _arrived(home: Home) -> None:
     name_what_is_lacking(home)
     if not load_config(home.config).server.is_outward:
         note(tell("move.no_address"))
+
+
+COMMANDS = (move,)

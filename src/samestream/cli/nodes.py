@@ -1,40 +1,38 @@
 """`nodes`: who holds the lease, and making this machine a standby."""
 
-import click
-
 from samestream.cli import deciding
-from samestream.cli.keeping import name_what_is_lacking
-from samestream.cli.options import as_json, connected
-from samestream.cli.output import inert, note, paint, print_json, reporter
+from samestream.cli.backups import name_what_is_lacking
+from samestream.cli.following import reporter
+from samestream.cli.options import as_json, call, group_of
+from samestream.cli.output import inert, note, paint, print_json
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.custody import Asking, Keys, Nodes
-from samestream.home.config import load_config
-from samestream.home.folder import Home, explained, write
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, write
+from samestream.home.folder import Home
 from samestream.words import SamestreamError, local_time, tell
 
+nodes = group_of("nodes", "The nodes, the lease, the backups and the moves.", "show")
 
-@click.group(invoke_without_command=True)
+
+@nodes.command()
 @as_json
-@click.pass_context
-def nodes(context: click.Context, as_json: bool) -> None:
-    """Show the nodes, the lease, the backups and the moves."""
-    if context.invoked_subcommand:
-        return
-    with connected() as connection:
-        found = connection.call("GET", "/v1/nodes", Nodes)
+def show(as_json: bool) -> None:
+    """Show them."""
+    found = call("GET", "/v1/nodes", Nodes)
     if as_json:
         return print_json(found)
     version = found.state_version
     print(tell("node.heading", engine=found.engine, state=found.state, generation=version.generation, seq=version.seq))
     for each in found.nodes:
-        part = tell("node.is_primary") if each.primary else None if each.this else tell("node.is_standby")
-        print(paint(each.name, "cyan"), inert(" · ".join(filter(None, [each.address, each.problem or part]))))
-    for passage in found.passages:
-        print(paint(f"#{passage.seq} {local_time(passage.at)} {passage.kind} {passage.text}"))
+        role = tell("node.is_primary") if each.primary else None if each.this else tell("node.is_standby")
+        print(paint(each.name, "cyan"), inert(" · ".join(filter(None, [each.address, each.problem or role]))))
+    for event in found.events:
+        print(paint(f"#{event.seq} {local_time(event.at)} {event.kind} {event.text}"))
     for kept in found.backups:
         print(paint(f"{local_time(kept.at)} {kept.bytes / 1e6:,.1f} MB {kept.path}"))
-    for problem in filter(None, [found.told, found.backup_problem]):
+    for problem in filter(None, [found.problem, found.backup_problem]):
         note(problem, colour="yellow")
 
 
@@ -78,3 +76,6 @@ def join(yes: bool) -> None:
     name_what_is_lacking(home)
     if not load_config(home.config).server.is_outward:
         note(tell("move.no_address"))
+
+
+COMMANDS = (nodes,)

@@ -5,16 +5,15 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
-from typing import assert_never
+from datetime import UTC
 
 import click
 import msgspec
 
 from samestream.core import api
-from samestream.words import Words, local_time, relayed, tell
+from samestream.core.text import clipped
+from samestream.core.times import dated
+from samestream.words import local_time, tell
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHOWN = (
@@ -48,7 +47,7 @@ def print_json(value: object) -> None:
 
 def print_status(status: api.Status, trust: str | None) -> None:
     shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped"), "trust": trust}
-    del shown["channels"], shown["answering"], shown["steerable"], shown["told"]
+    del shown["channels"], shown["answering"], shown["steerable"], shown["problem"]
     for each in status.channels:
         shown[each.name] = each.problem or tell(
             "channel.well" if each.paired else "channel.unpaired", channel=each.name
@@ -61,8 +60,8 @@ def print_status(status: api.Status, trust: str | None) -> None:
     for name, value in shown.items():
         if value is not None:
             print(f"{name:<13}{inert(str(value))}")
-    if status.told:
-        note(status.told, colour="yellow")
+    if status.problem:
+        note(status.problem, colour="yellow")
 
 
 def speaker(actor: str) -> str:
@@ -85,10 +84,10 @@ def print_entry(entry: api.Logged) -> None:
             who = f"{name} ({tell('route.opinion' if entry.kind == 'opinion' else 'terminal.guest')})"
         if entry.kind == "imported" and entry.body:
             who = f"{entry.body['speaker']} ({tell('standing.imported')})"
-            at = datetime.fromtimestamp(entry.body["at"] / 1000, UTC).isoformat()
+            at = dated(entry.body["at"], UTC).isoformat()
         standing = f" ({tell(f'standing.{entry.standing}')})" if entry.standing not in (None, "seen") else ""
         print(paint(f"#{entry.seq} {local_time(at)} {who}{standing}", "cyan"))
-        brief = entry.text[:LONGEST_ASIDE] + "…" * (len(entry.text) > LONGEST_ASIDE)
+        brief = clipped(entry.text, LONGEST_ASIDE)
         print(inert(entry.text) if spoken else paint(brief), end="\n\n")
 
 
@@ -125,74 +124,3 @@ def print_context(context: api.Context) -> None:
     for passage in context.passages:
         print(paint(f"── {passage.role}", "cyan"), inert(passage.text), sep="\n", end="\n\n")
     note(tell("terminal.context", seq=context.seq, model=context.model, tokens=context.tokens, window=context.window))
-
-
-@contextmanager
-def reporter() -> Iterator[Callable[[Words | api.Notice | api.Progress], None]]:
-    """Shows notices, and progress as a bar on a terminal or as a line for each tenth elsewhere."""
-    last: tuple[str, int] | None = None
-    open_line = False
-
-    def end_line() -> None:
-        nonlocal open_line
-        if open_line:
-            print(file=sys.stderr)
-        open_line = False
-
-    def report(item: Words | api.Notice | api.Progress) -> None:
-        nonlocal last, open_line
-        if not isinstance(item, api.Progress):
-            end_line()
-            note(item.message if isinstance(item, api.Notice) else str(item))
-        elif sys.stderr.isatty():
-            print(f"\r{bar(item, shutil.get_terminal_size().columns)}\x1b[K", end="", file=sys.stderr, flush=True)
-            open_line = True
-            if item.done == item.total:
-                end_line()
-        elif last != (last := (item.label, item.done * 10 // item.total)):
-            note(bar(item, 100))
-
-    try:
-        yield report
-    finally:
-        end_line()
-
-
-def bar(progress: api.Progress, columns: int) -> str:
-    share = progress.done / progress.total
-    size = f" {progress.done / 1e6:,.0f}/{progress.total / 1e6:,.0f} MB" if progress.total > 1e6 else ""
-    figures = f"{'█' * round(share * 20):░<20} {share:4.0%}{size} "
-    return figures + inert(progress.label)[-max(columns - len(figures) - 1, 1) :]
-
-
-def follow(events: Iterable[api.Event], preview: bool) -> api.Done:
-    """Show a turn as it goes. With `preview` the text is printed too."""
-    shown = ""
-    with reporter() as report:
-        for event in events:
-            if shown and not isinstance(event, api.Delta | api.Done):
-                shown = ""
-                print()
-            match event:
-                case api.Delta() if preview:
-                    shown += event.text
-                    print(inert(event.text), end="", flush=True)
-                case api.Delta() | api.Restart():
-                    pass
-                case api.Notice() | api.Progress():
-                    report(event)
-                case api.ToolUse():
-                    note(f"· {event.name} {event.path}")
-                case api.Failed():
-                    raise relayed(event.code, event.message)
-                case api.Done():
-                    if preview:
-                        print("" if shown else inert(event.text))
-                    if event.stop != "end":
-                        note(tell(f"stop.{event.stop}"))
-                    for file in event.files:
-                        note(tell("attached.came", name=file.name, save=f"samestream save {file.seq}"))
-                    return event
-                case _:
-                    assert_never(event)
-    raise AssertionError("events end with Done or Failed")

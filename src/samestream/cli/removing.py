@@ -1,6 +1,5 @@
 """The commands that take things out of the model's reach, or off the disk."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,8 @@ from samestream.cli import deciding
 from samestream.cli.options import SEQ, as_json
 from samestream.cli.output import inert, note, paint, print_diff, print_json, speaker
 from samestream.client.connection import Connection
-from samestream.core import api, limits
+from samestream.core import api
+from samestream.core.text import encodable
 from samestream.home.folder import Home
 from samestream.words import SamestreamError, local_time, tell
 
@@ -19,7 +19,6 @@ from samestream.words import SamestreamError, local_time, tell
 def _command(function: Callable[..., None]) -> click.Command:
     for option in (
         as_json,
-        deciding.yes,
         click.option("--until", metavar="DAY", help="What was said up to the end of this day, month or year."),
         click.option("--since", metavar="DAY", help="What was said from this one on."),
         click.option("--note", metavar="NOTE", help="This note, with its old versions."),
@@ -31,45 +30,45 @@ def _command(function: Callable[..., None]) -> click.Command:
 
 
 @_command
-def forget(yes: bool, as_json: bool, **chosen: Any) -> None:
+@click.option("--yes", is_flag=True, hidden=True, expose_value=False)  # it never asks, but takes what erase takes
+def forget(as_json: bool, **chosen: Any) -> None:
     """Take entries out of the model's reach, with their replies and what rests on them. You can still read them."""
     remove(False, chosen, True, as_json)
 
 
 @_command
+@deciding.yes
 def erase(yes: bool, as_json: bool, **chosen: Any) -> None:
     """Remove entries from the disk for good, with their replies and what rests on them. It shows its plan first."""
     remove(True, chosen, yes, as_json)
 
 
 def remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -> None:
-    whole: dict[str, Any] = {k: limits.encodable(v) if isinstance(v, str) else v for k, v in chosen.items()}
+    whole: dict[str, Any] = {k: encodable(v) if isinstance(v, str) else v for k, v in chosen.items()}
     asked, show = api.Removal(erasing, **whole), print_json if as_json else _print_plan
     with Connection(Home()) as connection:
 
-        def call(go: bool) -> api.Removed:
+        def call(confirm: bool) -> api.Removed:
             try:
-                return connection.call("POST", "/v1/removals", api.Removed, replace(asked, go=go), timeout=None)
+                return connection.call(
+                    "POST", "/v1/removals", api.Removed, replace(asked, confirm=confirm), timeout=None
+                )
             except SamestreamError as error:
                 if error.code in ("request.choose", "request.short_text"):
                     raise click.UsageError(str(error)) from error
                 raise
 
-        show(plan := call(go=agreed))
+        show(plan := call(confirm=agreed))
         if plan.kinds and not agreed:
-            if not (sys.stdin.isatty() and sys.stdout.isatty()):
-                note(tell("removal.need_yes"))
-                raise click.exceptions.Exit(2)
-            if not click.confirm(tell("removal.ask"), err=True):
-                raise SamestreamError("recover.declined")
-            plan = call(go=True)
+            deciding.agree(False, "removal.ask", "removal.need_yes")
+            plan = call(confirm=True)
     note(tell("removal.nothing" if not plan.kinds else "removal.erased" if erasing else "removal.forgotten"))
     if plan.kinds:
         note(tell("removal.beyond"))
 
 
 def _print_plan(plan: api.Removed) -> None:
-    for entry in plan.first:
+    for entry in plan.preview:
         who = (entry.body or {}).get("speaker") or speaker(entry.actor)
         print(paint(f"#{entry.seq} {local_time(entry.at)} {who}", "cyan"), inert(" ".join(entry.text.split())[:100]))
     for name, diff in (plan.files | ({tell("removal.summary"): plan.summary} if plan.summary else {})).items():
@@ -79,3 +78,6 @@ def _print_plan(plan: api.Removed) -> None:
         print(tell("removal.kinds", kinds=", ".join(f"{count:,} {kind}" for kind, count in sorted(plan.kinds.items()))))
     if plan.left:
         print(inert(tell("removal.left", paths=", ".join(plan.left[:20]))))
+
+
+COMMANDS = forget, erase

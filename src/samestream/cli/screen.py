@@ -5,8 +5,9 @@ import time
 from collections.abc import Sequence
 from typing import assert_never
 
+from samestream.cli.following import bar
 from samestream.cli.markdown import drawn, print_wrapped, split_finished
-from samestream.cli.output import bar, inert, paint
+from samestream.cli.output import inert, paint
 from samestream.cli.trust import brief
 from samestream.core import api
 from samestream.core.handshake import Receipt

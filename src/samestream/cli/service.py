@@ -11,8 +11,9 @@ import click
 
 from samestream.cli.output import note
 from samestream.client import launch
-from samestream.home.config import load_config
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.words import SamestreamError, tell
 
@@ -237,3 +238,6 @@ def _run(*command: str) -> str:
     if done.returncode:
         raise SamestreamError("service.failed", command=" ".join(command), why=done.stderr.strip() or done.returncode)
     return done.stdout
+
+
+COMMANDS = (service,)

@@ -13,17 +13,20 @@ from msgspec.structs import replace
 from samestream import words
 from samestream.cli import importing
 from samestream.cli.asking import address, ask, pick
+from samestream.cli.following import reporter
 from samestream.cli.markdown import print_wrapped
-from samestream.cli.output import inert, reporter
+from samestream.cli.output import inert
 from samestream.client import launch
 from samestream.core.spend import Caps
-from samestream.home.config import ModelConfig, Price, load_config
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.addresses import is_loopback_url
+from samestream.home.config import ModelConfig, Price
+from samestream.home.config_file import load_config
+from samestream.home.editing import editing_config
+from samestream.home.folder import Home
 from samestream.home.presets import OLLAMA, PROVIDERS, Preset
 from samestream.home.secrets import Secrets
 from samestream.models import probe
 from samestream.models.embedded.model import Embedded
-from samestream.models.endpoint import is_local
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
 from samestream.words import tell, tell_cause
@@ -152,26 +155,24 @@ def _with_model(config: ModelConfig, key: str | None, preset: Preset | None) -> 
             vision="vision" in able or None,
         )
     window = windows.get(config.model or "") or (preset and preset.window)
-    usual = "8192" if is_local(config.base_url or "") else "32768"
+    usual = "8192" if is_loopback_url(config.base_url or "") else "32768"
     return replace(config, window=max(window or int(ask("setup.window", r"[1-9][0-9]{3,6}", usual)), 512))
 
 
 def _save(home: Home, config: ModelConfig, cap: int) -> None:
     """In the place of the preferred model. The rest of the file, comments too, stays as it is."""
-    document = tomlkit.parse(read_text(home.config) or "")
-    chosen = msgspec.structs.asdict(config)
-    del chosen["timeout"], chosen["quality"]
-    models = document.setdefault("models", tomlkit.table(is_super_table=True))
-    table = models.setdefault(next(iter(models), "main"), tomlkit.table())
-    for name, value in chosen.items():
-        if value is None:
-            table.pop(name, None)
-        else:
-            table[name] = {"input": value.input, "output": value.output} if isinstance(value, Price) else value
-    if cap:
-        document.setdefault("spend", tomlkit.table())["daily_requests"] = cap
-    with explained(home.config):
-        write(home.config, tomlkit.dumps(document))
+    with editing_config(home) as document:
+        chosen = msgspec.structs.asdict(config)
+        del chosen["timeout"], chosen["quality"]
+        models = document.setdefault("models", tomlkit.table(is_super_table=True))
+        table = models.setdefault(next(iter(models), "main"), tomlkit.table())
+        for name, value in chosen.items():
+            if value is None:
+                table.pop(name, None)
+            else:
+                table[name] = {"input": value.input, "output": value.output} if isinstance(value, Price) else value
+        if cap:
+            document.setdefault("spend", tomlkit.table())["daily_requests"] = cap
 
 
 def using(model: Model, act: Callable[[Model], Awaitable[T]]) -> T:

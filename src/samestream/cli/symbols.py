@@ -10,27 +10,19 @@ import click
 from msgspec.structs import asdict, replace
 
 from samestream.cli import deciding, removing
-from samestream.cli.options import as_json, chat_line, connected
+from samestream.cli.options import as_json, chat_line, connected, group_of
 from samestream.cli.output import inert, note, paint, print_json, speaker
 from samestream.client.connection import Connection
 from samestream.core import api
 from samestream.core.etymology import Act, Command, Glance, Interpretation, Symbol
-from samestream.core.limits import encodable
+from samestream.core.text import encodable
 from samestream.home.folder import Home
 from samestream.words import SamestreamError, local_time, tell
 
 FORMS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}  # a form such as -_- is no option
 
 
-@click.group(invoke_without_command=True)
-@as_json
-@click.pass_context
-def symbols(context: click.Context, as_json: bool) -> None:
-    """The signs that you and the agent share, and where they came from."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_, as_json=as_json)
-    elif as_json:
-        raise click.UsageError(tell("trust.json_last"))
+symbols = group_of("symbols", "The signs that you and the agent share, and where they came from.")
 
 
 @symbols.command("list")
@@ -140,3 +132,6 @@ def _print_whole(symbol: Symbol) -> None:
         for event in events:
             words = event.interpretation or (f"“{event.quote}”" if event.quote and event is first else "")
             print(inert(f"  {speaker(event.actor)} · {tell(f'symbol.did_{event.type}')} {words}".rstrip()))
+
+
+COMMANDS = symbols, glance

@@ -7,25 +7,18 @@ from pathlib import Path
 import click
 import msgspec
 
-from samestream.cli import output
-from samestream.cli.options import SEQ, as_json, chat_line, connected
+from samestream.cli import following
+from samestream.cli.options import SEQ, as_json, chat_line, connected, group_of, interruptible
 from samestream.cli.output import inert, note, paint, print_json
 from samestream.client.connection import Connection
-from samestream.core import api, limits
+from samestream.core import api
+from samestream.core.text import encodable
 from samestream.home.contracts import load_contract
-from samestream.home.folder import Home, write
+from samestream.home.disk import write
+from samestream.home.folder import Home
 from samestream.words import local_time, tell
 
-
-@click.group(invoke_without_command=True)
-@as_json
-@click.pass_context
-def trust(context: click.Context, as_json: bool) -> None:
-    """What the agent may know and keep, and for how long."""
-    if context.invoked_subcommand is None:
-        context.invoke(show, as_json=as_json)
-    elif as_json:
-        raise click.UsageError(tell("trust.json_last"))
+trust = group_of("trust", "What the agent may know and keep, and for how long.", "show")
 
 
 @trust.command()
@@ -79,11 +72,11 @@ def revoke(visit: int, as_json: bool) -> None:
 def model(name: str | None, as_json: bool) -> None:
     """List the models, or go on with this one. A NAME of auto leaves the choice to the router again."""
     with connected() as connection:
-        found = connection.call("GET", "/v1/models", list[api.Offered])
+        found = connection.call("GET", "/v1/models", list[api.ModelInfo])
         if name:
             auto = name.lower() == "auto" and not any(each.name == name for each in found)
             found = connection.call(
-                "POST", "/v1/models", list[api.Offered], api.Named("" if auto else limits.encodable(name[:200]))
+                "POST", "/v1/models", list[api.ModelInfo], api.Named("" if auto else encodable(name[:200]))
             )
     for each in found:
         if as_json:
@@ -99,14 +92,8 @@ def model(name: str | None, as_json: bool) -> None:
 @as_json
 def crosscheck(name: str, as_json: bool) -> None:
     """Have another model answer your last message too."""
-    with connected() as connection:
-        try:
-            found = connection.call(
-                "POST", "/v1/crosscheck", api.Checked, api.Named(limits.encodable(name[:200])), timeout=None
-            )
-        except KeyboardInterrupt:
-            connection.interrupt(own=True)
-            raise
+    with connected() as connection, interruptible(connection):
+        found = connection.call("POST", "/v1/crosscheck", api.Checked, api.Named(encodable(name[:200])), timeout=None)
     if as_json:
         return print_json(found)
     note(tell("route.checked", model=found.model, reply=found.reply))
@@ -147,7 +134,7 @@ def _report(connection: Connection, done: api.Trusted, as_json: bool, visit: int
     answered: tuple[int, ...] = ()
     for seq in () if as_json or chat_line.get() else done.released:  # the chat follows them itself
         if seq not in answered:
-            reply = output.follow(connection.events(seq), preview=sys.stdout.isatty())
+            reply = following.follow(connection.events(seq), preview=sys.stdout.isatty())
             answered = reply.answers
             print(end="" if sys.stdout.isatty() else f"{reply.text}\n")
 
@@ -165,3 +152,6 @@ def _print_trust(found: api.Trust) -> None:
             print(f"{name:<22}{inert(str(value).lower() if isinstance(value, bool) else str(value))}")
     for other in found.others:
         print(paint(tell("trust.other", visit=other.visit, terms=brief(other))))
+
+
+COMMANDS = trust, model, crosscheck

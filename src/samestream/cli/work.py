@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import click
 
-from samestream.cli.options import SEQ, as_json, connected
+from samestream.cli.options import SEQ, as_json, call, connected, group_of
 from samestream.cli.output import inert, note, paint, print_json
 from samestream.core import authority
 from samestream.core.entries import Want
-from samestream.core.limits import encodable
-from samestream.core.working import Answering, Granted, Granting, Ordered, Planned, Steering
-from samestream.words import local_time, tell
+from samestream.core.text import encodable
+from samestream.core.work_api import Answering, Granted, Granting, Ordered, Planned, Steering
+from samestream.words import local_time, tell, tell_principal
 
 T = TypeVar("T")
 
@@ -21,8 +21,7 @@ OPEN = ("waiting", "approved", "running")
 
 
 def _call(method: str, path: str, kind: type[T], body: object = None) -> T:
-    with connected() as connection:
-        return connection.call(method, f"/v1/{path}", kind, body, timeout=None if body else 30)
+    return call(method, f"/v1/{path}", kind, body, timeout=None)
 
 
 def _listing(name: str, summary: str, path: str, kind: Any, show: Callable[[Any], None]) -> click.Group:
@@ -34,15 +33,7 @@ def _listing(name: str, summary: str, path: str, kind: Any, show: Callable[[Any]
         if not found and not as_json:
             note(tell(f"work.no_{name}"))
 
-    @click.group(name, help=summary, invoke_without_command=True)
-    @as_json
-    @click.pass_context
-    def group(context: click.Context, as_json: bool) -> None:
-        if context.invoked_subcommand is None:
-            list_(as_json)
-        elif as_json:
-            raise click.UsageError(tell("trust.json_last"))
-
+    group = group_of(name, summary)
     group.command("list", help="List them.")(as_json(list_))
     return group
 
@@ -70,8 +61,7 @@ def _print_order(order: Ordered, whole: bool = False) -> None:
 
 
 def _print_grant(grant: Granted) -> None:
-    kind, _, name = grant.principal.partition(":")
-    terms = f"{tell(f'asker.{kind}', name=name)} · {tell('work.until', at=local_time(grant.ends_at))}"
+    terms = f"{tell_principal(grant.principal)} · {tell('work.until', at=local_time(grant.ends_at))}"
     print(paint(f"#{grant.seq}", "cyan"), inert(authority.named(Want(grant.action, grant.where))), paint(terms))
 
 
@@ -185,9 +175,7 @@ for each in (orders, tasks, receipts):
 @click.argument("action")
 @click.argument("pairs", nargs=-1, metavar="[NAME=VALUE]...")
 @click.option("--for", "duration", required=True, metavar="SPAN", help="How long it lasts, such as 2h or 7d.")
-@click.option(
-    "--to", "principal", default="owner", metavar="job:N|hook:NAME", help="Whose turns have it. By default yours."
-)
+@click.option("--principal", default="owner", metavar="job:N|hook:NAME", help="Whose turns have it. By default yours.")
 @as_json
 def add_grant(action: str, pairs: Sequence[str], duration: str, principal: str, as_json: bool) -> None:
     """Let an action run without asking, where its arguments are as given."""
@@ -200,9 +188,11 @@ def add_grant(action: str, pairs: Sequence[str], duration: str, principal: str, 
 
 @grants.command()
 @number
-def revoke(seq: int) -> None:
-    """End a grant, or all those of a job."""
-    _call("DELETE", f"grants/{seq}", list[Granted])
+@as_json
+def revoke(seq: int, as_json: bool) -> None:
+    """End a grant, or all those of a job. With --json, print those that are left."""
+    for left in _call("DELETE", f"grants/{seq}", list[Granted]) * as_json:
+        print_json(left)
     note(tell("work.revoked", seq=seq))
 
 

@@ -11,11 +11,12 @@ import msgspec
 
 from samestream.client.exchange import TIMEOUT
 from samestream.client.finding import Finder
-from samestream.client.handshaking import Asking, Met, shake_hands
+from samestream.client.handshaking import Dialling, Met, shake_hands
 from samestream.client.ways import Far, Lost, Near, ways_to
 from samestream.core import api, limits
 from samestream.core.entries import Contract
 from samestream.core.handshake import Receipt
+from samestream.core.text import encodable
 from samestream.home.contracts import load_contract
 from samestream.home.folder import Home
 from samestream.words import HandshakeError, SamestreamError
@@ -145,7 +146,7 @@ class Connection:
         self.call("POST", "/v1/interrupt", object, api.Interrupt(own))
 
     def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[api.Hit]:
-        whole = [text and limits.encodable(text[: limits.MESSAGE_BYTES]) for text in (query, since, until)]
+        whole = [text and encodable(text[: limits.MESSAGE_BYTES]) for text in (query, since, until)]
         return self.call("POST", "/v1/recall", list[api.Hit], api.Search(whole[0] or "", k, whole[1], whole[2], around))
 
     def notices(self) -> list[api.Notice]:
@@ -156,7 +157,7 @@ class Connection:
         return []
 
     def _meet(self, way: Near | Far) -> Met:
-        self._met = shake_hands(self.home, way, Asking(self.lane, self._chat, self._tool, self._stay))
+        self._met = shake_hands(self.home, way, Dialling(self.lane, self._chat, self._tool, self._stay))
         self.receipt = self._met.admission.receipt
         return self._met
 

@@ -9,7 +9,8 @@ from itertools import count
 from samestream.client.exchange import Bond
 from samestream.client.handshaking import Met
 from samestream.client.ways import Far, Lost, Near
-from samestream.home.folder import Home, write
+from samestream.home.disk import write
+from samestream.home.folder import Home
 from samestream.words import SamestreamError
 
 FIRST_ATTEMPTS = 3  # at another machine, where nobody should be kept waiting

@@ -14,7 +14,7 @@ from samestream.home.keys import load_key, load_pin, save_pin
 from samestream.words import HandshakeError, local_time, tell
 
 
-class Asking(NamedTuple):
+class Dialling(NamedTuple):
     """What the line is for."""
 
     lane: int
@@ -38,9 +38,9 @@ class Met(NamedTuple):
         return receipt
 
 
-def shake_hands(home: Home, way: Near | Far, asking: Asking) -> Met:
+def shake_hands(home: Home, way: Near | Far, dialling: Dialling) -> Met:
     bond = Bond(way, way.locate())
-    device, pin = load_key(home.tool_key if asking.tool else home.device_key, create=True), load_pin(home)
+    device, pin = load_key(home.tool_key if dialling.tool else home.device_key, create=True), load_pin(home)
     hello = Hello(device.public, os.urandom(32).hex(), pin.state.seq if pin else 0)
     welcome = bond.call("POST", "/v1/hello", Welcome, hello)
     known = handshake.is_pinned(pin, welcome.keys) if pin else way.is_meant(welcome.persona_key)
@@ -49,7 +49,7 @@ def shake_hands(home: Home, way: Near | Far, asking: Asking) -> Met:
         raise way.distrust("impostor")
     terms, generation = handshake.terms("device", hello, welcome, bond.name), pin.state.generation if pin else 0
     proofs = device.sign(terms), handshake.pairing_proof(way.secret, terms)
-    proof = Proof(welcome.challenge, *proofs, asking.lane, asking.chat, asking.tool, generation, asking.stay)
+    proof = Proof(welcome.challenge, *proofs, dialling.lane, dialling.chat, dialling.tool, generation, dialling.stay)
     try:
         admission = bond.call("POST", "/v1/handshake", Admission, proof)
     except HandshakeError as error:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from samestream.client.connection import Connection
 from samestream.client.ways import Far
-from samestream.home.folder import Home, explained, write
+from samestream.home.disk import explained, write
+from samestream.home.folder import Home
 from samestream.words import HandshakeError, SamestreamError
 
 

@@ -10,7 +10,8 @@ from contextlib import suppress
 import msgspec
 
 from samestream.core.api import Address, Refusal
-from samestream.home.folder import Home, explained, read_text
+from samestream.home.disk import explained, read_text
+from samestream.home.folder import Home
 from samestream.words import SamestreamError, relayed
 
 PATIENCE = 60  # seconds for a resident to come up or to go

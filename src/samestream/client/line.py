@@ -19,7 +19,7 @@ class Reply:
     seq: int
     stop: str  # "end", or why it was cut short: "length", "refusal" or "interrupted"
     receipt: Receipt
-    notices: tuple[str, ...] = ()  # for the owner, such as that a sleep has changed what the model sees
+    notices: tuple[Notice, ...] = ()  # for the owner, such as that a sleep has changed what the model sees
 
 
 class Line:
@@ -46,7 +46,7 @@ class Line:
             if isinstance(event, Delta) and on_text:
                 on_text(event.text)
             elif isinstance(event, Notice):
-                notices.append(event.message)
+                notices.append(event)
         if isinstance(event, Failed):
             raise relayed(event.code, event.message)
         assert isinstance(event, Done)

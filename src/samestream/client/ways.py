@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 
 from samestream.client import launch
 from samestream.core import api, handshake, limits, signing
-from samestream.home.config import is_address
-from samestream.home.folder import Home, read_text
+from samestream.home.addresses import is_address
+from samestream.home.disk import read_text
+from samestream.home.folder import Home
 from samestream.words import HandshakeError, SamestreamError, relayed, tell
 
 CONNECTING, AT_FIRST = 10, 2  # seconds. A paused node accepts and then says nothing, while another may have taken over

@@ -45,7 +45,7 @@ class Status(Struct, frozen=True):
     orders: int = 0  # that wait for the owner
     trust: "Trust | None" = None
     channels: "tuple[Reached, ...]" = ()
-    told: str | None = None  # why this node does not write
+    problem: str | None = None  # why this node does not write
 
 
 class Reached(Struct, frozen=True):
@@ -130,7 +130,7 @@ class Trusted(Struct, frozen=True):
     released: tuple[int, ...] = ()  # messages that were held
 
 
-class Offered(Struct, frozen=True):
+class ModelInfo(Struct, frozen=True):
     """A configured model."""
 
     name: str
@@ -307,13 +307,13 @@ class Removal(Struct, frozen=True):
     since: str | None = None
     until: str | None = None
     symbol: str | None = None
-    go: bool = False  # otherwise only the plan is given
+    confirm: bool = False  # otherwise only the plan is given
 
 
 class Removed(Struct, frozen=True):
     done: bool
     kinds: dict[str, int]  # how many entries of each
-    first: list[Logged]  # the first few that were said
+    preview: list[Logged]  # the first few that were said
     files: dict[str, str]  # each file that changes, with its diff
     summary: str  # the diff of the summary on the bench
     left: list[str]  # files out of reach that hold some of the words
@@ -359,6 +359,9 @@ class Progress(Live, frozen=True, tag="progress"):
 class Notice(Live, frozen=True, tag="notice"):
     code: str
     message: str
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class Done(Live, frozen=True, tag="done"):

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core import limits
 from samestream.core.entries import Attached, Draft, File, Lack
 from samestream.core.fold import Bench
+from samestream.core.text import encodable
 
 AUDIO = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr", ".weba")
 TEXT = (".txt", ".md", ".csv", ".tsv", ".log", ".json", ".srt")
@@ -31,7 +31,7 @@ class Taken(NamedTuple):
 
 def plain_name(name: str) -> str:
     """It is shown, and may be saved under, so it is one harmless part of a path."""
-    return re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", limits.encodable(name))[-1])[-120:].strip(". ") or "file"
+    return re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", encodable(name))[-1])[-120:].strip(". ") or "file"
 
 
 def as_text(data: bytes) -> str | None:

@@ -5,7 +5,10 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
+from msgspec import json
+
 from samestream.core import entries as e
+from samestream.core.audiences import is_room
 from samestream.core.entries import Audience, Entry, Want
 
 Risk: TypeAlias = Literal["none", "low", "medium", "high"]
@@ -48,7 +51,7 @@ def covers(want: Want, deed: Deed, tainted: bool) -> bool:
     return needed <= want.where.keys() and all(deed.facts.get(name) == value for name, value in want.where.items())
 
 
-def leave(
+def allowed_by(
     deed: Deed, principal: str, audience: Audience, tainted: bool, granted: Mapping[int, Iterable[Want]]
 ) -> int | None:
     """The grant or job that allows it, 0 if it needs none, and None if it needs an order.
@@ -61,6 +64,22 @@ def leave(
     return next(allowing, None) if audience == "owner" else None
 
 
+def is_twin(order: e.Order, waiting: e.Order) -> bool:
+    """Whether the owner would be asked the same thing twice."""
+    a, b = order.origin, waiting.origin
+    return (order.shown, a.principal, a.contract) == (waiting.shown, b.principal, b.contract)
+
+
+def is_repeat(order: e.Order, earlier: e.Order) -> bool:
+    """Of what the same turn raised before a restart. "In an hour" is another time by then, and still the same."""
+
+    def gist(each: e.Order) -> object:
+        given = json.decode(each.arguments)
+        return each.action, each.origin.principal, given | {"at": ""} if each.action == "schedule" else given
+
+    return gist(order) == gist(earlier)
+
+
 def is_others(entry: Entry) -> bool:
     """Whether it holds text that neither the owner nor the agent wrote."""
     match body := entry.body:
@@ -71,7 +90,7 @@ def is_others(entry: Entry) -> bool:
         case e.ToolResult():
             return body.outside
         case e.Reply():
-            return entry.audience.startswith("room:")
+            return is_room(entry.audience)
     return entry.kind in ("imported", "file", "opinion")
 
 

@@ -8,7 +8,7 @@ from samestream.core.api import Standing, Status
 from samestream.core.entries import Contract, Quote
 from samestream.core.handshake import Receipt, Seq
 from samestream.core.spend import Caps
-from samestream.core.working import Ordered
+from samestream.core.work_api import Ordered
 
 ROWS = 200  # in one answer
 LONGEST = 6000  # characters of a row's text, unless it is asked for alone
@@ -42,7 +42,7 @@ class Enclosure(Struct, frozen=True):
     problem: str | None
 
 
-class Row(Struct, frozen=True):
+class HistoryRow(Struct, frozen=True):
     """A line of the history."""
 
     seq: int
@@ -70,7 +70,7 @@ class Row(Struct, frozen=True):
 
 
 class Page(Struct, frozen=True):
-    rows: list[Row]
+    rows: list[HistoryRow]
     older: bool
     newer: bool
     found: int | None = None  # the row at the place that was asked for
@@ -105,7 +105,7 @@ class Waiting(Struct, frozen=True):
     mark: Annotated[str, Meta(max_length=100)] = ""
 
 
-class Changed(Struct, frozen=True):
+class Update(Struct, frozen=True):
     mark: str
     receipt: Receipt
     status: Status

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from samestream.core import entries as e
-from samestream.core import room, sleep
+from samestream.core import fitting, sleep
 from samestream.core.audiences import hears
 from samestream.core.entries import Draft
 from samestream.core.fold import Bench, Row
@@ -21,11 +21,11 @@ def cautious(rates: Rates) -> Rates:
 
 def opening(bench: Bench, rates: Rates, tokens: float, summed_up: bool, standing: bool) -> list[Draft]:
     """All but the latest turns go: from the main bench for a `standing` visit, and for any other from its own view."""
-    turns = [turn for turn in room.finished(bench, ()) if not any(map(_is_farewell, turn))]
+    turns = [turn for turn in fitting.finished(bench, ()) if not any(map(_is_farewell, turn))]
     latest = sleep.fitting(turns[::-1][: sleep.KEPT_TURNS if summed_up else None], rates, tokens)
     kept = {row.entry.seq for turn in latest for row in turn}
-    going = [row for turn in room.finished(bench, ()) for row in turn if row.entry.seq not in kept]
-    return [room.drop(going, "closed" if standing else "apart")] if going else []
+    going = [row for turn in fitting.finished(bench, ()) for row in turn if row.entry.seq not in kept]
+    return [fitting.drop(going, "closed" if standing else "apart")] if going else []
 
 
 def index_tokens(bench: Bench, rates: Rates) -> int:
@@ -34,7 +34,7 @@ def index_tokens(bench: Bench, rates: Rates) -> int:
     return rates.of_text(text) if text else 0
 
 
-def has_room(rates: Rates, gloss: Draft, contract: e.Contract) -> bool:
+def gloss_fits(rates: Rates, gloss: Draft, contract: e.Contract) -> bool:
     """Whether it is small beside the bound. Older text makes way for it."""
     return isinstance(gloss.body, e.Gloss) and cautious(rates).of_text(glossed(gloss.body)) <= contract.max_tokens / 4
 
@@ -67,15 +67,15 @@ def evictions(bench: Bench, rates: Rates, max_tokens: int) -> list[Draft]:
     results, others = (
         [row for row in going if (row.entry.kind == "tool_result") == wanted] for wanted in (True, False)
     )
-    return [*map(room.trim, results), *([room.drop(others, "recalled")] if others else [])]
+    return [*map(fitting.trim, results), *([fitting.drop(others, "recalled")] if others else [])]
 
 
 def leaving(bench: Bench, messages: Collection[int]) -> Draft | None:
     """A turn that has drawn on something narrower than its visit goes, with the entry that is about to end it."""
-    rows = room.present(bench, messages)
+    rows = fitting.present(bench, messages)
     if all(hears(bench.view.audience, row.entry.audience) for row in rows):
         return None
-    draft = room.drop(rows, "private")
+    draft = fitting.drop(rows, "private")
     return Draft(draft.body, cites=(*draft.cites, -1))
 
 

@@ -19,7 +19,7 @@ GUEST_BYTES, GUEST_SECONDS = 100_000_000, 20  # of files, for a room's guests in
 _COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
 
 
-class Offered(Struct, frozen=True):
+class RemoteFile(Struct, frozen=True):
     """A file that came with a message, and is still at the service."""
 
     name: str
@@ -41,7 +41,7 @@ class Heard(Struct, frozen=True):
     implied: float = 0  # the time of the `replied` quote, if that only begins the thread and nobody chose to quote it
     addressed: bool = False  # in a group, it names the persona or answers it
     bot: bool = False
-    files: tuple[Offered, ...] = ()
+    files: tuple[RemoteFile, ...] = ()
     position: int = 0  # where the service's history has it, if that is how downtime is made up for
     joined: bool = False  # nothing was said: the sender has come into the group
     moved_to: str = ""  # nothing was said: the chat has a new id
@@ -79,10 +79,10 @@ def fate(heard: Heard, owner: str | None, admitted: bool, own: bool) -> Fate:
     return "answer" if (own or heard.addressed) and not heard.bot else "overhear"
 
 
-def objection(file: Offered, before: int, room: int) -> Lack | None:
+def objection(file: RemoteFile, before: int, room: int) -> Lack | None:
     """Why it is not fetched. `room` is in bytes."""
     return "unknown" if not file.ref else "too_many" if before >= FILES else "too_large" if file.size > room else None
 
 
-def has_room(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
+def within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
     return all(sum(now - at < span for at in times) < most for span, most in limits)

@@ -2,7 +2,7 @@
 
 import math
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple, replace
 
 from samestream.core import audiences
 from samestream.core.audiences import Reach
@@ -18,6 +18,10 @@ PRESETS: dict[Scope, Contract] = {
 NAMES: dict[str, Scope] = {scope: scope for scope in PRESETS}
 NAMES |= {"quick_tool": "instant", "project_session": "session", "studio_continuity": "continuity"}
 ROOM = replace(PRESETS["continuity"], permissions=replace(NOTHING, recall_past_projects=True))
+
+
+def scope_named(name: str) -> Scope | None:
+    return NAMES.get(name.strip().lower().replace("-", "_"))
 
 
 def excess(contract: Contract) -> str | None:
@@ -81,3 +85,19 @@ def reach_of(contract: Contract, view: View, local: bool, private_is_local: bool
     private = past and contract.permissions.recall_private_notes and (local or not private_is_local)
     listener = view.audience if audiences.is_room(view.audience) else audiences.marked(private, local)
     return Reach(listener, view.visit, notes=past, history=keeps_bench(contract))
+
+
+def for_webhook(asked: Contract, standing: Contract) -> Contract:
+    """It has no more trust than the owner's own turns. It is never instant, or its answer would be erased."""
+    return replace(
+        asked if standing.scope == "continuity" else PRESETS["session"],
+        max_tokens=min(asked.max_tokens, standing.max_tokens),
+        permissions=Permissions(*map(min, astuple(asked.permissions), astuple(standing.permissions))),
+        local_only=standing.local_only,
+        model=standing.model,
+    )
+
+
+def widest_for(asked: Contract | None, tool: bool) -> Contract | None:
+    """Of a new device. None: it can do all that the owner can."""
+    return PRESETS["session"] if tool else None if asked == PRESETS["continuity"] else asked

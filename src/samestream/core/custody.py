@@ -12,11 +12,11 @@ from samestream.core.handshake import StateVersion
 from samestream.core.presence import State
 
 T = TypeVar("T")
-Part: TypeAlias = Literal["primary", "leaving", "arriving", "moved", "archived", "restored"]
+Role: TypeAlias = Literal["primary", "leaving", "arriving", "moved", "archived", "restored"]
 Name = Annotated[str, Meta(pattern=r"\A[^\x00-\x20\x7f]{0,253}\Z")]
 
 KINDS = ("lease", "recovery", "freeze", "handover", "archive")
-STATES: dict[Part, State] = {
+STATES: dict[Role, State] = {
     "primary": "ONLINE_IDLE",
     "leaving": "MIGRATING",
     "arriving": "MIGRATING",
@@ -26,7 +26,7 @@ STATES: dict[Part, State] = {
 }
 
 
-def part(last: Entry | None, site: str) -> Part:
+def role(last: Entry | None, site: str) -> Role:
     """What the copy `site` is, given the newest entry of those kinds. Each names one copy, so two are never primary."""
     match body := last and last.body:
         case Lease() | Recovery():
@@ -113,7 +113,7 @@ class Backup(Struct, frozen=True):
     bytes: int
 
 
-class Passage(Struct, frozen=True):
+class NodeEvent(Struct, frozen=True):
     """A move, a recovery, an archiving or a new key."""
 
     seq: int
@@ -125,15 +125,15 @@ class Passage(Struct, frozen=True):
 
 class Nodes(Struct, frozen=True):
     persona_id: str
-    part: Part
+    role: Role
     state: State
     state_version: StateVersion
     engine: Literal["sqlite", "postgresql"]
     nodes: list[Node]
-    passages: list[Passage]  # newest first
+    events: list[NodeEvent]  # newest first
     backups: list[Backup]  # newest first
     backup_folder: str | None = None
     backup_problem: str | None = None
     backing_up: bool = False
-    told: str | None = None  # why it does not write
+    problem: str | None = None  # why it does not write
     moving_here: bool = False  # the move that has begun is to the device that asks

@@ -1,5 +1,8 @@
 """What the ledger holds. These types are the storage format: add to them, never change them.
 
+A default is left out of the stored JSON, so it can never change. A new kind, field or value needs a new REVISION of the
+ledger and FORMAT of backups, so that older releases refuse it. The header's fields and actors are fixed for good.
+
 Bodies marked *no content* steer the fold or record spend, and are never erased.
 """
 
@@ -78,6 +81,7 @@ class Target(Record, frozen=True):
 
 
 def usual_reserve(window: int) -> int:
+    """It goes into requests and is not stored, so a change here changes RENDERER."""
     return min(max(window // 8, 256), 16_384)
 
 
@@ -141,7 +145,7 @@ class Persona(Body, frozen=True, tag="persona"):
 
 
 class Lease(Body, frozen=True, tag="lease"):
-    """A resident became the writer. Its header opens the epoch."""
+    """A resident became the writer. Its header opens the epoch. It is never erased."""
 
     node: str
     site: str  # the copy of the ledger that it writes
@@ -171,7 +175,7 @@ class Handover(Body, frozen=True, tag="handover"):
     site: str
     node: str
     address: str
-    signature: str = ""
+    signature: str
 
 
 class Archive(Body, frozen=True, tag="archive"):
@@ -192,7 +196,7 @@ class Seal(Body, frozen=True, tag="seal"):
 
 
 class Device(Body, frozen=True, tag="device"):
-    """One on another machine cites the device that invited it."""
+    """One on another machine cites the device that invited it. It is never erased."""
 
     public_key: str
     name: str

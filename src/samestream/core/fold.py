@@ -129,7 +129,7 @@ def replaced(header: e.Header) -> tuple[int, ...]:
     return header.cites if header.kind == "drop" else header.cites[1:] if header.kind in ("sleep", "trim") else ()
 
 
-def aside(bench: Bench, entry: Entry) -> Bench:
+def with_errand(bench: Bench, entry: Entry) -> Bench:
     """The side branch that an errand makes. One that leaves out the first rows shares no prefix with the stream."""
     if not isinstance(errand := entry.body, e.Errand):
         return bench

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC
 from itertools import accumulate
 
 from msgspec.structs import astuple
@@ -11,8 +11,9 @@ from samestream.core import evidence, forms
 from samestream.core.entries import Draft, Gloss, Instructions
 from samestream.core.fold import Bench
 from samestream.core.symbols import IN_USE, Life
+from samestream.core.text import clipped
+from samestream.core.times import DAY, dated
 
-DAY = 86_400_000
 STALE = 180 * DAY  # unused for this long, a meaning is checked before it is relied on
 WITHDRAWN = 30 * DAY  # for this long the head says that a symbol is out of use
 NOTED = 7 * DAY  # a form's appearance is put on the ledger at most this often
@@ -27,12 +28,12 @@ ASKS_ORIGIN = re.compile(
 def line(life: Life, now: int) -> str:
     if life.status in ("contested", "retired"):
         return f"{life.form}: {life.status} by the owner; do not use it"
-    sides = [side[:LONGEST_SIDE] + "…" * (len(side) > LONGEST_SIDE) for side in astuple(life.meaning) if side]
+    sides = [clipped(side, LONGEST_SIDE) for side in astuple(life.meaning) if side]
     meaning = "; ".join(sides).replace("</", "< /")
     if life.status not in IN_USE:
         return f"{life.form}: not taken up by the owner yet; do not use it ({meaning or 'no meaning'}?)"
     if now - life.used > STALE:
-        month = f"{datetime.fromtimestamp(life.used / 1000, UTC):%Y-%m}"
+        month = f"{dated(life.used, UTC):%Y-%m}"
         return f"{life.form}: {meaning} (unused since {month}; ask whether it still means that)"
     return f"{life.form}: {meaning}" + " (new)" * (life.status == "emerging")
 

@@ -1,4 +1,7 @@
-"""The handshake's messages, and the judgement that a client passes on a receipt."""
+"""The handshake's messages, and the judgement that a client passes on a receipt.
+
+Hello, Welcome and Receipt are signed as each side encodes them, so they can gain no field. Proof and Admission can.
+"""
 
 import hashlib
 import hmac
@@ -33,9 +36,9 @@ class Receipt(Struct, frozen=True):
     session_id: str
     model_role: str
     model: str
-    presence: State
-    contract: Scope | Literal["revoked"] | None  # of the line's next message. None: it would not be taken
-    ends_at: int | None  # when its visit does, in milliseconds since 1970, if one is running
+    state: State
+    scope: Scope | Literal["revoked"] | None  # of the line's next message. None: it would not be taken
+    ends_at: str | None  # when its visit does, if one is running
     signature: str = ""
 
 
@@ -61,7 +64,7 @@ class Proof(Struct, frozen=True):
     challenge: Hex
     signature: Hex
     pairing: Hex | None = None
-    visit: Seq = 0  # one of its own that the line had before it was lost
+    lane: Seq = 0  # one of its own that the line had before it was lost
     chat: Seq = 0  # the chat that it runs a command for
     tool: bool = False  # a new device is paired as a coding tool
     generation: Annotated[int, Meta(ge=0, lt=2**40)] = 0  # the newest that the device has seen

@@ -1,7 +1,6 @@
 """The owner's view: an entry, or a transcript, as text to read."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import takewhile
 from typing import assert_never
 
@@ -12,7 +11,8 @@ from samestream.core import authority, signing
 from samestream.core import entries as e
 from samestream.core.api import Logged, Passage, Standing
 from samestream.core.audiences import LOCAL, is_local
-from samestream.core.transcript import Heard, Transcript, quoted
+from samestream.core.times import moment
+from samestream.core.transcript import Transcript, UserStep, quoted
 
 
 def logged(entry: e.Entry, standing: Standing | None) -> Logged:
@@ -26,10 +26,6 @@ def _light(body: e.AnyBody | None) -> e.AnyBody | None:
     if isinstance(body, e.Message) and body.files:
         return replace(body, files=tuple(replace(each, picture=b"") for each in body.files))
     return e.File(body.name) if isinstance(body, e.File) else body
-
-
-def moment(at: int) -> str:
-    return datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="milliseconds")
 
 
 def describe(entry: e.Entry) -> str:
@@ -124,7 +120,7 @@ def passages(transcript: Transcript) -> list[Passage]:
     shown = [Passage("system", transcript.system)]
     shown += [Passage("tool", f"{tool.name}: {tool.description}") for tool in transcript.tools]
     for step in transcript.parts:
-        if isinstance(step, Heard):
+        if isinstance(step, UserStep):
             shown.append(Passage("user", step.text, step.seq or None))
             continue
         if step.text:

@@ -23,6 +23,7 @@ CRASHES = 5  # in the turn of one message, before it is given up
 PULSE = 10  # seconds between signs of life on a line to another machine
 PAUSES = (0.5, 2.0)  # seconds before each retry
 LONGEST_PAUSE = 60.0
+LOW_DISK = 200_000_000  # bytes free, under which the owner is warned
 
 PASSING: frozenset[Cause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
 BLOCKING: frozenset[Cause] = frozenset({"refused", "too_long", "closed"})  # such a turn is set aside
@@ -33,16 +34,6 @@ def pause_before_retry(cause: Cause, retries: int, asked: float | None) -> float
     if cause not in PASSING or retries >= len(PAUSES) or (asked or 0) > LONGEST_PAUSE:
         return None
     return PAUSES[retries] if asked is None else max(asked, 0)
-
-
-def encodable(text: str) -> str:
-    """Names and arguments can hold bytes that are not UTF-8."""
-    return text.encode(errors="replace").decode()
-
-
-def paired(text: str) -> str:
-    """JSON writes an emoji as two escapes, which YAML reads as two halves."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:

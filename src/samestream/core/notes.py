@@ -13,13 +13,17 @@ SUFFIXES = (".md", ".markdown", ".txt")
 PASSING = "silt/passing.md"  # moods and lapses
 PASSING_DAYS = 7
 _DATED = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
-_FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\s*(\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---\s*(\n|\Z)", re.DOTALL)
 _BULLET = re.compile(r"\s*[-*+] ")
 
 
 def is_ignored(name: str) -> bool:
     """.git, .obsidian, .trash, and what editors keep beside an open file."""
     return name.startswith((".", "~$"))
+
+
+def front_matter(text: str) -> str:
+    return found[1] if (found := _FRONT_MATTER.match(text)) else ""
 
 
 def is_note(path: str) -> bool:

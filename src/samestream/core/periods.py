@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 
+from samestream.core.times import milliseconds
+
 Span: TypeAlias = tuple[int, int]  # milliseconds since 1970: from, and up to but not including
 Days: TypeAlias = tuple[date, date]
 
@@ -59,7 +61,7 @@ def bound(text: str, today: date) -> Days | None:
 
 
 def span(days: Days, zone: tzinfo | None) -> Span:
-    start, end = (round(datetime.combine(day, time(), zone).timestamp() * 1000) for day in days)
+    start, end = (milliseconds(datetime.combine(day, time(), zone)) for day in days)
     return start, end
 
 

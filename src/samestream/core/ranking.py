@@ -31,7 +31,7 @@ _TIMES = frozenset(terms("""
 _WHEN = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久)", re.IGNORECASE)
 
 
-class Passage(NamedTuple):
+class Indexed(NamedTuple):
     n: int
     seq: int
     speaker: str  # empty for a note
@@ -92,8 +92,8 @@ def pool(clues: Iterable[Clue], k: int) -> set[int]:
 
 
 def ranked(
-    clues: Sequence[Clue], passages: Sequence[Passage], query: Sequence[str], when: bool
-) -> list[tuple[float, Passage]]:
+    clues: Sequence[Clue], passages: Sequence[Indexed], query: Sequence[str], when: bool
+) -> list[tuple[float, Indexed]]:
     """Best first, and the newer of equals. A score is the share of the query's weight, times the passage's standing."""
     speakers = {passage.speaker for passage in passages} - {"owner", "agent", "tool"}
     names = {speaker: _names(speaker, query) for speaker in speakers}
@@ -137,7 +137,7 @@ def _nearness(each: Clue, n: int, answers: bool) -> float:
     return ANSWER if answers and behind == 1 else NEAR[near] if (near := min(ahead, behind)) < GAP else 0
 
 
-def _standing(passage: Passage) -> float:
+def _standing(passage: Indexed) -> float:
     """A note is settled knowledge. The agent's words are second-hand, and a bare question tells nothing."""
     source = 1.2 if not passage.speaker else 0.8 if passage.speaker in ("agent", "tool") else 1
     return (

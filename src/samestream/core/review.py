@@ -1,7 +1,7 @@
 """Review: what becomes of a change that the agent proposes to its memory."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from samestream.core.entries import Audience, Candidate, Doubt, Draft, Entry, Im
 from samestream.core.evidence import says, substance, support
 from samestream.core.fold import Row
 from samestream.core.persona import PERSONA_FILES
+from samestream.core.times import dated
 from samestream.core.tokens import Rates
 
 FAITHFUL, UNRELATED = 0.8, 0.34  # shares of a claim that are in its evidence
@@ -63,7 +64,7 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
         return _candidate(grounds, path or "", "", claim, fact.quote, [], "reject", "unquoted")
     source, said = found[0], evidence.asserted(found[1])
     past = source.body if isinstance(source.body, Imported) else None
-    day = datetime.fromtimestamp((past or source).at / 1000, grounds.zone).date()
+    day = dated((past or source).at, grounds.zone).date()
     persona = grounds.persona and not past
 
     def rejected(why: Doubt) -> Draft:

@@ -1,16 +1,17 @@
 """When a job is due, and what becomes of it. Times are milliseconds since 1970."""
 
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import Literal, TypeAlias
 
 from cronsim import CronSim
 from msgspec.structs import replace
 
 from samestream.core.entries import Job, Mark, Schedule
+from samestream.core.times import DAY, MINUTE, dated, milliseconds
 
+Act: TypeAlias = Literal["pause", "resume", "run", "cancel", "ungrant"]
 Move: TypeAlias = Literal["wait", "stop", "lapse", "ask", "remind", "run"]
 
-MINUTE, DAY = 60_000, 86_400_000
 LATE = 2 * MINUTE
 GRANTED, WARNING = (
     30 * DAY,
@@ -26,8 +27,8 @@ SHORTEST = {"reminder": 60, "task": 300}  # seconds between runs
 def following(schedule: Schedule, now: int, zone: tzinfo, last: int | None = None) -> int | None:
     """The first time after now. An interval keeps in step with the `last`, and missed times are not made up for."""
     if schedule.cron:
-        found = next(CronSim(schedule.cron, datetime.fromtimestamp(now / 1000, zone)), None)
-        return round(found.timestamp() * 1000) if found else None
+        found = next(CronSim(schedule.cron, dated(now, zone)), None)
+        return milliseconds(found) if found else None
     if schedule.every:
         return now + schedule.every * 1000 - (now - (now if last is None else last)) % (schedule.every * 1000)
     return schedule.at if last is None else None
@@ -37,6 +38,21 @@ def started(job: Job, now: int, zone: tzinfo) -> Mark:
     """A job that runs once has its grants until it has."""
     due = following(job.schedule, now, zone)
     return Mark("active", due, max(now + GRANTED, (job.schedule.at or 0) + 7 * DAY) if job.wants else 0)
+
+
+def steered(job: Job, mark: Mark, act: Act, now: int, zone: tzinfo) -> Mark | None:
+    """By the owner's own act, if its state allows that. Resuming a job also lends its grants anew."""
+    match act:
+        case "pause":
+            return replace(mark, state="paused")
+        case "cancel":
+            return Mark("ended")
+        case "resume":
+            return None if mark.state == "running" else started(job, now, zone)
+        case "run":
+            return replace(mark, due=now) if mark.state == "active" else None
+        case "ungrant":
+            return replace(mark, until=0)
 
 
 def move(job: Job, mark: Mark, now: int, revoked: bool) -> Move:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -14,6 +14,7 @@ from samestream.core.etymology import LONGEST, Act
 from samestream.core.fold import Row
 from samestream.core.symbols import Life
 from samestream.core.terms import is_question, sentences
+from samestream.core.times import dated
 
 MOST_REPORTS = 12  # in one answer
 MOST_UNTAKEN = 100  # symbols that the owner has done nothing with
@@ -111,7 +112,7 @@ def meaning_of(sides: Sequence[str]) -> Meaning | None:
 
 
 def day_of(at: int, zone: tzinfo | None) -> str:
-    return str(datetime.fromtimestamp(at / 1000, zone).date())
+    return str(dated(at, zone).date())
 
 
 def offered(rows: Sequence[Row]) -> list[str]:

@@ -6,8 +6,8 @@ from datetime import date
 import yaml
 
 from samestream.core import audiences, notes
-from samestream.core.history import moment
 from samestream.core.sleep import Dream
+from samestream.core.times import moment
 from samestream.core.visits import Stay
 
 LONGEST_ITEM = 300

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 from samestream.core import forms
 from samestream.core.entries import Entry, Sign
 from samestream.core.etymology import Etymology, Event, Glance, Happening, Interpretation, Provenance, Status, Symbol
-from samestream.core.history import moment
+from samestream.core.times import moment
 
 Move: TypeAlias = Literal["answer", "admit", "confirm", "object", "repair", "reopen", "retire", "revive"]
 Side: TypeAlias = Literal["owner", "agent"]

@@ -5,8 +5,10 @@ import unicodedata
 
 import Stemmer
 
-_HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"  # with kana and hangul
-_PIECES = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]{{1,40}}|[\u2600-\u27bf\U0001f300-\U0001faff])")
+_HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"  # with kana and hangul
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_PIECES = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]{{1,40}}|[{_EMOJI}])")
+_UNSETTLED = re.compile(f"[^\0-\u036f\u1e9e{_HAN}{_EMOJI}]")  # these count only if Unicode 3.2 had them
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SENTENCES = re.compile(
     r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\bSt\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b\w\.\w\.)\s+|(?<=[。！？])|\n+"
@@ -44,10 +46,16 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())))
 
 
+def _pieces(text: str) -> list[tuple[str, str]]:
+    """An erase finds a text's terms by making them again, perhaps on a Python that knows more of Unicode."""
+    settled = _UNSETTLED.sub(lambda found: " " if unicodedata.ucd_3_2_0.category(found[0]) == "Cn" else found[0], text)
+    return _PIECES.findall(folded(settled))
+
+
 def terms(text: str) -> list[str]:
     """Stems of words. Chinese has no spaces, so it gives each character and each pair: no word can be missed."""
     found: list[str] = []
-    for run, word in _PIECES.findall(folded(text)):
+    for run, word in _pieces(text):
         found += [_stem(word)] if word else [*run, *map(str.__add__, run, run[1:])]
     return found
 
@@ -55,7 +63,7 @@ def terms(text: str) -> list[str]:
 def keywords(text: str) -> list[str]:
     """The terms that say what a text is about, each once, in order."""
     found: list[str] = []
-    for run, word in _PIECES.findall(folded(text)):
+    for run, word in _pieces(text):
         if word and word not in _SMALL_WORDS:
             found.append(_stem(word))
         found += [term for term in (*run, *map(str.__add__, run, run[1:])) if not _SMALL_HAN.issuperset(term)]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from samestream.core import entries as e
 from samestream.core.entries import Size
 from samestream.core.fold import Row
-from samestream.core.transcript import SUMMARY, TRIMMED, Heard, Said, Transcript, glossed, quoted, shown, told
+from samestream.core.transcript import SUMMARY, TRIMMED, ModelStep, Transcript, UserStep, glossed, quoted, shown, told
 
 SMALLEST_WINDOW = 1000  # a count below this was not cut to fit any window
 PICTURE = 6000  # counted as this many ASCII characters
@@ -42,13 +42,13 @@ def size_of(transcript: Transcript) -> Size:
     texts = [transcript.system, *(tool.description + tool.schema for tool in transcript.tools)]
     for step in transcript.steps:
         texts.append(step.text)
-        if type(step) is Said and step.calls:
+        if type(step) is ModelStep and step.calls:
             texts += [text for call in step.calls for text in (call.call.arguments, call.result.text)]
     return measure(texts, pictures_in(transcript))
 
 
 def pictures_in(transcript: Transcript) -> int:
-    return sum(len(step.pictures) for step in transcript.steps if type(step) is Heard)
+    return sum(len(step.pictures) for step in transcript.steps if type(step) is UserStep)
 
 
 def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:

@@ -71,14 +71,14 @@ class Call(Struct, frozen=True):
     answered: int  # the result's entry, or that of the trim in its place
 
 
-class Heard(Struct, frozen=True):
+class UserStep(Struct, frozen=True):
     text: str
     seq: int = 0
     pictures: tuple[bytes, ...] = ()
     is_delta: bool = False
 
 
-class Said(Struct, frozen=True):
+class ModelStep(Struct, frozen=True):
     seq: int
     text: str
     native: e.Native | None = None
@@ -89,10 +89,10 @@ class Said(Struct, frozen=True):
 class Transcript(Struct, frozen=True):
     system: str
     tools: tuple[e.ToolSpec, ...]
-    steps: list[Heard | Said]
+    steps: list[UserStep | ModelStep]
     rewritten: int
     schema: str = ""  # JSON, for the provider to hold the answer to
-    parts: Sequence[Heard | Said] = ()  # the steps before neighbours were merged, to show where each comes from
+    parts: Sequence[UserStep | ModelStep] = ()  # the steps before neighbours were merged, to show where each comes from
 
 
 def transcribe(bench: Bench, target: e.Target) -> Transcript:
@@ -114,9 +114,9 @@ def transcribe(bench: Bench, target: e.Target) -> Transcript:
     return Transcript(system, given.tools if tools else (), merged(steps), bench.rewritten, schema, steps)
 
 
-def _steps(bench: Bench, tools: bool, vision: bool) -> list[Heard | Said]:
+def _steps(bench: Bench, tools: bool, vision: bool) -> list[UserStep | ModelStep]:
     calls, clock = _answered_calls(bench), ""
-    steps: list[Heard | Said] = []
+    steps: list[UserStep | ModelStep] = []
     for entry in [row.entry for row in bench.rows if row.entry.kind != "turn"]:
         seq, body = entry.seq, entry.body
         match body:
@@ -124,35 +124,35 @@ def _steps(bench: Bench, tools: bool, vision: bool) -> list[Heard | Said]:
                 plain = entry.actor == entry.audience == "owner" and not (body.quotes or body.files)
                 text = body.text if plain else told(entry, vision)
                 pictures = tuple(each.picture for each in body.files if each.picture) if body.files and vision else ()
-                steps.append(Heard(text if body.clock == clock else f"{text}\n\n(sent {body.clock})", seq, pictures))
+                steps.append(UserStep(text if body.clock == clock else f"{text}\n\n(sent {body.clock})", seq, pictures))
                 clock = body.clock
             case e.Reply() if entry.actor == "resident":
-                steps.append(Heard("[That ended a visit.]", seq))
+                steps.append(UserStep("[That ended a visit.]", seq))
             case e.Reply():
-                _answer(steps, Said(seq, body.text, body.native), entry)
+                _answer(steps, ModelStep(seq, body.text, body.native), entry)
                 if body.stop == "interrupted":
-                    steps.append(Heard(CUT_SHORT["interrupted"], seq))
+                    steps.append(UserStep(CUT_SHORT["interrupted"], seq))
             case e.Remark() if seq in calls:
-                _answer(steps, Said(seq, body.text, body.native, body.maker, tuple(calls[seq])), entry)
+                _answer(steps, ModelStep(seq, body.text, body.native, body.maker, tuple(calls[seq])), entry)
             case e.MemoryCommit() if body.delta and (tools or entry.actor == "owner" or body.path in PERSONA_FILES):
-                steps.append(Heard(body.delta, seq, is_delta=True))
+                steps.append(UserStep(body.delta, seq, is_delta=True))
             case e.Recall() | e.Gloss():  # before the message, since a small model answers whatever comes last
                 text = body.text if isinstance(body, e.Recall) else glossed(body)
-                steps.insert(len(steps) - (bool(steps) and isinstance(steps[-1], Heard)), Heard(text, seq))
+                steps.insert(len(steps) - (bool(steps) and isinstance(steps[-1], UserStep)), UserStep(text, seq))
             case e.Bulletin():
-                steps.append(Heard(BULLETIN.format(_inert(body.text)), seq, is_delta=True))
+                steps.append(UserStep(BULLETIN.format(_inert(body.text)), seq, is_delta=True))
             case e.Errand():
-                steps.append(Heard(body.text, seq))
+                steps.append(UserStep(body.text, seq))
             case e.Opinion():
-                steps.append(Heard(OPINION.format(body.model, body.text), seq))
+                steps.append(UserStep(OPINION.format(body.model, body.text), seq))
             case e.Sleep():
-                steps.append(Heard(SUMMARY.format(body.text), seq))
+                steps.append(UserStep(SUMMARY.format(body.text), seq))
             case e.Drop():
-                steps.append(Heard(MARKS[body.why].format(entry.cites[-1]), seq))
+                steps.append(UserStep(MARKS[body.why].format(entry.cites[-1]), seq))
             case e.Failure() if body.cause in CUT_SHORT:
-                steps.append(Heard(CUT_SHORT[body.cause], seq))
-    if steps and isinstance(steps[0], Said):
-        steps.insert(0, Heard(MARKS["window"]))
+                steps.append(UserStep(CUT_SHORT[body.cause], seq))
+    if steps and isinstance(steps[0], ModelStep):
+        steps.insert(0, UserStep(MARKS["window"]))
     return steps
 
 
@@ -191,10 +191,10 @@ def _inert(text: str) -> str:
     return json.encode(text).decode()
 
 
-def _answer(steps: list[Heard | Said], said: Said, entry: e.Entry) -> None:
+def _answer(steps: list[UserStep | ModelStep], said: ModelStep, entry: e.Entry) -> None:
     """An answer stands straight after its request, ahead of the edits that were made while it was being written."""
     at, asked = len(steps), entry.cites[0] if entry.cites else entry.seq
-    while at and type(last := steps[at - 1]) is Heard and last.is_delta and last.seq > asked:
+    while at and type(last := steps[at - 1]) is UserStep and last.is_delta and last.seq > asked:
         at -= 1
     steps.insert(at, said)
 
@@ -213,24 +213,24 @@ def _answered_calls(bench: Bench) -> dict[int, list[Call]]:
     return calls
 
 
-def as_text(step: Heard | Said) -> list[Heard | Said]:
+def as_text(step: UserStep | ModelStep) -> list[UserStep | ModelStep]:
     """A step with its calls told in words, for a model that cannot take them as calls."""
-    if isinstance(step, Heard) or not step.calls:
+    if isinstance(step, UserStep) or not step.calls:
         return [step]
     calls = [
-        Heard(f"[You called {c.call.name} {c.call.arguments} and got:]\n{c.result.text}", c.seq) for c in step.calls
+        UserStep(f"[You called {c.call.name} {c.call.arguments} and got:]\n{c.result.text}", c.seq) for c in step.calls
     ]
-    return [Said(step.seq, step.text), *calls] if step.text else [*calls]
+    return [ModelStep(step.seq, step.text), *calls] if step.text else [*calls]
 
 
-def merged(steps: list[Heard | Said]) -> list[Heard | Said]:
+def merged(steps: list[UserStep | ModelStep]) -> list[UserStep | ModelStep]:
     """Some chat templates demand that the two sides alternate."""
-    out: list[Heard | Said] = []
+    out: list[UserStep | ModelStep] = []
     for step in steps:
         last = out[-1] if out else None
-        if last is not None and type(last) is type(step) and not (isinstance(last, Said) and last.calls):
+        if last is not None and type(last) is type(step) and not (isinstance(last, ModelStep) and last.calls):
             out[-1] = replace(step, text=f"{last.text}\n\n{step.text}".rstrip())
-            if isinstance(last, Heard) and isinstance(step, Heard):
+            if isinstance(last, UserStep) and isinstance(step, UserStep):
                 out[-1] = replace(out[-1], pictures=last.pictures + step.pictures)
         else:
             out.append(step)

@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from samestream.core import contracts
 from samestream.core import entries as e
+from samestream.core.api import Trust
 from samestream.core.audiences import is_room
 from samestream.core.entries import Contract, Entry, Reason, View, VisitState
 from samestream.core.terms import folded
+from samestream.core.times import moment
 
 TABLE: dict[VisitState, dict[str, VisitState]] = {  # by the kind of entry
     "IDLE": {"turn": "ACTIVE", "closing": "PENDING_SNAPSHOT"},
@@ -168,3 +170,26 @@ def diagram() -> str:
 def _words(text: str) -> str:
     bare = re.sub("['\u2019]", "", folded(text))
     return " ".join(re.findall(r"[a-z0-9]+|[^\W_]", bare) or bare.split())
+
+
+def described(stay: Stay, real: bool, now: int) -> Trust:
+    """For the owner. One that is not `real` is the visit that the next message would open."""
+    contract, running = stay.contract, real and stay.is_open and not stay.held
+    return Trust(
+        visit=stay.view.visit if real else None,
+        state=stay.state,
+        scope=contract.scope,
+        ttl_minutes=contract.ttl_minutes,
+        max_tokens=contract.max_tokens,
+        permissions=contract.permissions,
+        token_budget=contract.token_budget,
+        local_only=contract.local_only,
+        model=contract.model,
+        manner=stay.manner,
+        standing=not stay.terms.lane,
+        revoked=stay.terms.revoked,
+        held=stay.held,
+        ends_at=moment(stay.ends) if running else None,
+        seconds_left=max(stay.ends - now, 0) / 1000 if running else None,
+        tokens_left=max(contract.token_budget - stay.spent, 0) if running and contract.token_budget else None,
+    )

@@ -38,7 +38,7 @@ def encrypted(pieces: Iterable[bytes], passphrase: str, work: int = WORK) -> Ite
 
 
 def is_ours(file: BinaryIO) -> bool:
-    """By its look: the age program asks for more work, or names a key."""
+    """By its look: the age program asks for more work, or names a key. Should WORK rise, 17 must still count."""
     found = file.read(len(INTRO)) == INTRO and STANZA.match(file.read(200))
     return bool(found and int(found[2]) == WORK)
 

@@ -11,14 +11,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from samestream.core import custody, history, signing
+from samestream.core import custody, signing
 from samestream.core.custody import Backup
-from samestream.core.entries import MemoryCommit
+from samestream.core.entries import Lease, MemoryCommit
+from samestream.core.times import dated, milliseconds, moment
 from samestream.custody import age, bundle, places
 from samestream.custody.bundle import Manifest, Member
 from samestream.custody.progress import Report, meter
+from samestream.home import clock
 from samestream.home.config import BackupConfig
-from samestream.home.folder import Home, explained, writing
+from samestream.home.disk import explained, writing
+from samestream.home.folder import Home
 from samestream.ledger import audit
 from samestream.ledger.store import Ledger
 from samestream.memory import files
@@ -66,7 +69,7 @@ def add_to_folder(home: Home, config: BackupConfig, passphrase: str, report: Rep
         persona, seq = signing.persona_id(ledger.keys()[0]), ledger.head.seq
     with explained(folder := folder_of(home, config)):
         folder.mkdir(0o700, exist_ok=True)  # not its parents, which may be a disk that is not mounted
-        name = f"samestream-{persona[:8]}-{datetime.fromtimestamp(time.time(), UTC):{STAMP}}-{seq}.age"
+        name = f"samestream-{persona[:8]}-{dated(clock.now(), UTC):{STAMP}}-{seq}.age"
         write(home, folder / name, passphrase, report)
         others = [Path(each.path) for each in listed(home, config, persona) if not each.path.endswith(name)]
         drafts = [each for each in folder.glob(".samestream-*.tmp") if time.time() - each.stat().st_mtime > STALE]
@@ -86,8 +89,8 @@ def listed(home: Home, config: BackupConfig, persona: str) -> list[Backup]:
         for path in folder_of(home, config).iterdir():
             with suppress(OSError, ValueError):
                 if named := re.fullmatch(rf"samestream-{persona[:8]}-(\w+)-(\d+)\.age", path.name):
-                    at = round(datetime.strptime(named[1], STAMP).replace(tzinfo=UTC).timestamp() * 1000)
-                    found.append(Backup(str(path), history.moment(at), int(named[2]), path.stat().st_size))
+                    at = milliseconds(datetime.strptime(named[1], STAMP).replace(tzinfo=UTC))
+                    found.append(Backup(str(path), moment(at), int(named[2]), path.stat().st_size))
     return sorted(found, key=lambda each: (each.at, each.seq), reverse=True)
 
 
@@ -117,7 +120,7 @@ def _packed(home: Home, report: Report) -> Iterator[bytes]:
                 ledger.catch_up()
                 if (ledger.latest(MemoryCommit), ledger.keys()[-1]) == (before, key.public):
                     persona = signing.persona_id(ledger.keys()[0])
-                    when, node = time.time_ns() // 1_000_000, os.uname().nodename
+                    when, node = clock.now(), lease.node if (lease := ledger.latest_body(Lease)) else ""
                     opening = Manifest(bundle.FORMAT, persona, custody.version(ledger.head), node, when)
                     yield from bundle.packed(opening, _members(home, ledger, versioned, report), key.sign)
                     return

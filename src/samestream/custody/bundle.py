@@ -16,7 +16,7 @@ from samestream.core import notes, signing
 from samestream.core.entries import Count, Header
 from samestream.core.handshake import StateVersion
 from samestream.ledger.audit import Stored
-from samestream.ledger.store import entry_of
+from samestream.ledger.rows import entry_of
 from samestream.words import SamestreamError
 
 FORMAT = 1
@@ -38,9 +38,10 @@ class Manifest(Struct, frozen=True):
     digest: str = ""  # of the names, modes and bytes of all the members before it
     signature: str = ""
 
-    @property
-    def statement(self) -> bytes:
-        return signing.statement("manifest", replace(self, signature=""))
+
+def statement(manifest: bytes) -> bytes:
+    """Of its fields as they were written, whichever of them this release knows."""
+    return signing.statement("manifest", msgspec.json.decode(manifest) | {"signature": ""})
 
 
 class Member(NamedTuple):
@@ -67,7 +68,10 @@ def blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def belongs(name: str) -> bool:
-    """Whether a file of the home goes into one. No such name leads out of the home."""
+    """Whether a file of the home goes into one. No such name leads out of the home.
+
+    Old backups are checked by this, so it may only grow, and FORMAT with it.
+    """
     top, *inner = name.split("/")
     if "\0" in name or {"", ".", ".."}.intersection(name.removesuffix("/").split("/")):
         return False
@@ -97,7 +101,8 @@ def packed(opening: Manifest, members: Iterable[Member], sign: Callable[[bytes],
         yield whole(OPENING, msgspec.json.encode(opening))
         yield from members
         closing = replace(opening, digest=digest.hexdigest())
-        yield whole(MANIFEST, msgspec.json.encode(replace(closing, signature=sign(closing.statement))))
+        signature = sign(statement(msgspec.json.encode(closing)))
+        yield whole(MANIFEST, msgspec.json.encode(replace(closing, signature=signature)))
 
     for member in with_manifests():
         info = tarfile.TarInfo(member.name)
@@ -113,6 +118,7 @@ class Unpacking:
     """Its members, each to be used before the next. `manifest` is the closing one once they have all been read."""
 
     manifest: Manifest
+    statement: bytes  # what its signature is of
 
     def __init__(self, pieces: Iterator[bytes]) -> None:
         self._file = gzip.GzipFile(fileobj=io.BufferedReader(_Pieces(pieces)))
@@ -132,6 +138,7 @@ class Unpacking:
                     if msgspec.json.decode(data := _small(member), type=_Format).format > FORMAT:
                         raise SamestreamError("ledger.newer")
                     self.manifest, closed = msgspec.json.decode(data, type=Manifest), info.name == MANIFEST
+                    self.statement = statement(data)
                 else:
                     yield member
                     for _ in member.blocks:  # what was not used still counts

@@ -13,7 +13,8 @@ from samestream.core import attachments, history, signing
 from samestream.core.entries import Entry, File, Imported, Message
 from samestream.custody import backup, bundle, places
 from samestream.custody.progress import Report, meter
-from samestream.home.folder import Home, explained
+from samestream.home.disk import explained
+from samestream.home.folder import Home
 from samestream.words import SamestreamError, tell
 
 TOLD = ("message", "reply", "imported", "bulletin", "file", "order", "outcome", "failure", "sleep")

@@ -11,8 +11,10 @@ from samestream.core.entries import MAIN, Draft, Freeze, Handover
 from samestream.core.signing import Key
 from samestream.custody import places, restore
 from samestream.custody.progress import Report, meter
-from samestream.home.config import Config, load_config
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.config import Config
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
@@ -27,14 +29,14 @@ def ticket_of(ledger: Ledger, config: Config) -> Ticket:
 
 def hand_over(ledger: Ledger, key: Key, ticket: Ticket) -> Slip:
     """From here on the move cannot be called off."""
-    if places.part_of(ledger) == "leaving":
+    if places.role_of(ledger) == "leaving":
         if not custody.version(ledger.head).hash.startswith(ticket.head):
             raise SamestreamError("move.stale")
-        body, generation = Handover(ticket.site, ticket.node, ticket.address), ledger.head.generation + 1
+        body, generation = Handover(ticket.site, ticket.node, ticket.address, ""), ledger.head.generation + 1
         signed = replace(body, signature=key.sign(chain.opening(ledger.head, generation, body)))
         ledger.append([Draft(signed, "owner")], generation=generation)
     last = ledger.custody()
-    if not (last and isinstance(last.body, Handover) and places.part_of(ledger) == "moved"):
+    if not (last and isinstance(last.body, Handover) and places.role_of(ledger) == "moved"):
         raise SamestreamError("move.not_begun")
     if last.body.site != ticket.site:
         raise SamestreamError("move.to_another", node=last.body.node)
@@ -43,7 +45,7 @@ def hand_over(ledger: Ledger, key: Key, ticket: Ticket) -> Slip:
 
 def take(ledger: Ledger, slip: Slip) -> None:
     """Append the very entry that the old node did."""
-    if (part := places.part_of(ledger)) == "primary" and slip.body.site == ledger.database.site:
+    if (part := places.role_of(ledger)) == "primary" and slip.body.site == ledger.database.site:
         return
     head = ledger.head
     linked = chain.link(head, Draft(slip.body, "owner"), MAIN, slip.at, slip.salt, head.generation + 1)
@@ -65,7 +67,7 @@ def change_engine(home: Home, report: Report) -> None:
     with home.locked(), places.living(home, config) as old, places.held(home, config, target) as database:
         key, new = places.key_of(home, old), Ledger(database)
         places.demand_continuity(home, old)
-        if (part := places.part_of(old)) not in ("primary", "leaving", "moved"):
+        if (part := places.role_of(old)) not in ("primary", "leaving", "moved"):
             raise SamestreamError("move.not_primary")
         if part != "moved":
             if new.head.seq and old.hash_at(new.head.seq) != custody.version(new.head).hash:  # else nothing is lost

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from samestream.core import custody, handshake
-from samestream.core.custody import Part
+from samestream.core.custody import Role
 from samestream.core.signing import Key
-from samestream.home.config import Config, load_config
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.config import Config
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
 from samestream.home.secrets import PASSWORD, Secrets
 from samestream.ledger.database import Database, LedgerError, Place
@@ -51,7 +53,7 @@ def lives_at(home: Home, place: Place) -> bool:
     if isinstance(place, Path):
         return False
     with Ledger(database(home, place)) as ledger:
-        return bool(ledger.head.seq) and part_of(ledger) == "primary" and bool(key_of(home, ledger))
+        return bool(ledger.head.seq) and role_of(ledger) == "primary" and bool(key_of(home, ledger))
 
 
 def database(home: Home, place: Place, *, writable: bool = False, patience: float | None = None) -> Database:
@@ -97,8 +99,8 @@ def member(home: Home, config: Config) -> "Member":
     return Member(load_key(home.device_key, create=True).public[:16], config.server.node, config.server.address)
 
 
-def part_of(ledger: Ledger) -> Part:
-    return custody.part(ledger.custody(), ledger.database.site)
+def role_of(ledger: Ledger) -> Role:
+    return custody.role(ledger.custody(), ledger.database.site)
 
 
 def key_of(home: Home, ledger: Ledger) -> Key:

@@ -1,6 +1,5 @@
 """The owner's decision that a copy is the persona: a restored one, an older one, an archive, or a damaged one."""
 
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,18 +8,22 @@ from msgspec.structs import replace
 from sqlalchemy import update
 
 from samestream.core import chain
-from samestream.core.custody import Part
+from samestream.core.custody import Role
 from samestream.core.entries import Draft, Failure, Mark, Order, Persona, Recovery, Revocation
 from samestream.core.signing import Key
 from samestream.custody import places
-from samestream.home.config import Config, load_config
-from samestream.home.folder import Home, explained, writing
+from samestream.home import clock
+from samestream.home.config import Config
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, writing
+from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
 from samestream.ledger import audit, schema, sqlite
 from samestream.ledger.agenda import Agenda
 from samestream.ledger.database import LedgerError
+from samestream.ledger.rows import store
 from samestream.ledger.sqlite import SQLite
-from samestream.ledger.store import Ledger, store
+from samestream.ledger.store import Ledger
 from samestream.words import SamestreamError
 
 BEHIND = ("handshake.rollback", "handshake.fork", "handshake.outdone")
@@ -41,7 +44,7 @@ def verify(home: Home) -> audit.Chain:
         return audit.verify(ledger)
 
 
-def ailment(home: Home) -> Part | Literal["damaged", "behind"]:
+def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
     if home.arriving.exists():
         raise SamestreamError("move.unfinished")
     if not home.has_life:
@@ -51,7 +54,7 @@ def ailment(home: Home) -> Part | Literal["damaged", "behind"]:
             places.key_of(home, ledger)
             audit.verify(ledger)
             places.demand_continuity(home, ledger)
-            return "behind" if _doubt(ledger) else places.part_of(ledger)
+            return "behind" if _doubt(ledger) else places.role_of(ledger)
     except SamestreamError as error:
         if error.code not in ("ledger.damaged", *BEHIND):
             raise
@@ -72,7 +75,7 @@ def recover(home: Home, agree: Callable[[Loss], None]) -> None:
 
 def salvage(home: Home, agree: Callable[[Loss], None]) -> Path:
     """The same from what can be read of a damaged one. Gives the folder that holds what was there before."""
-    draft, aside = home.ledger.with_name("recovering.db"), home.path / f"damaged-{time.time_ns() // 1_000_000}"
+    draft, aside = home.ledger.with_name("recovering.db"), home.path / f"damaged-{clock.now()}"
     with home.locked():
         key, pin, (generation, seq) = load_key(home.persona_key), load_pin(home), _seen(home)
         sqlite.remove(draft)

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from samestream.core import custody, signing
-from samestream.core.custody import Part
+from samestream.core.custody import Role
 from samestream.custody import age, backup, bundle, places, settings
 from samestream.custody.bundle import Manifest, Member, Unpacking
 from samestream.custody.progress import Report, meter
-from samestream.home.config import load_config
-from samestream.home.folder import Home, explained, read_text, write, writing
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, read_text, write, writing
+from samestream.home.folder import Home
 from samestream.home.keys import load_pin
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
@@ -53,7 +54,7 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> tuple[Manifest, st
             custody.version(chained.head),
         ):
             raise SamestreamError("backup.altered")
-        if not signing.holds(chained.key, manifest.signature, manifest.statement):
+        if not signing.holds(chained.key, manifest.signature, members.statement):
             raise SamestreamError("backup.unsigned")
         if signing.Key(bytes.fromhex(seed.decode("utf-8-sig"))).public != chained.key:
             raise SamestreamError("backup.unsigned")
@@ -123,11 +124,11 @@ def _stays(name: str) -> bool:
     return name == bundle.CONFIG or ("/" not in name and name.lower().endswith((".yaml", ".yml")))
 
 
-def demand_spare(home: Home, place: Place, ledger: Ledger, parts: tuple[Part, ...] = ()) -> None:
-    """A database that is empty, or whose copy is unfinished, one of `parts`, or this home's from a moment before."""
+def demand_spare(home: Home, place: Place, ledger: Ledger, roles: tuple[Role, ...] = ()) -> None:
+    """A database that is empty, or whose copy is unfinished, one of `roles`, or this home's from a moment before."""
     if home.arriving.exists() and place == read_text(home.place):
-        parts = (*parts, "restored", "arriving")
-    if ledger.head.seq and ledger.database.site and places.part_of(ledger) not in parts:
+        roles = (*roles, "restored", "arriving")
+    if ledger.head.seq and ledger.database.site and places.role_of(ledger) not in roles:
         raise SamestreamError("backup.occupied", path=ledger.database.name)
 
 

@@ -1,13 +1,14 @@
 """A config that comes from another machine."""
 
-import socket
 from contextlib import suppress
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from samestream.home.config import load_config, parse_config
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.addresses import listen
+from samestream.home.config_file import load_config, parse_config
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.words import SamestreamError
 
@@ -37,7 +38,7 @@ def lacking(home: Home) -> list[str]:
 def _can_listen(host: str, port: int) -> bool:
     with (
         suppress(OSError),
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET),
+        listen(host, port),
     ):
         return True
     return False

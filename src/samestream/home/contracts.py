@@ -10,10 +10,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct, inspect
 
-from samestream.core import contracts, limits
+from samestream.core import contracts
 from samestream.core.entries import Contract
+from samestream.core.text import paired
 from samestream.home.checking import Wrong, checked
-from samestream.home.folder import explained, read_text
+from samestream.home.disk import explained, read_text
 from samestream.words import SamestreamError
 
 LARGEST = 16_000  # bytes
@@ -27,7 +28,7 @@ class _File(Struct):
 
 def load_contract(given: str | os.PathLike[str], folder: Path) -> Contract:
     """A relative path is taken from `folder`."""
-    if isinstance(given, str) and (scope := contracts.NAMES.get(given.strip().lower().replace("-", "_"))):
+    if isinstance(given, str) and (scope := contracts.scope_named(given)):
         return contracts.PRESETS[scope]
     path = folder / given
     with suppress(ValueError):  # no user has such a name
@@ -75,7 +76,7 @@ def _value(node: Any) -> Any:
         for name in [name for name in names if names.count(name) > 1]:
             raise Wrong(name, "contract.twice")
         return {name: _value(value) for name, (_, value) in zip(names, node.value, strict=True)}
-    text = limits.paired(node.value)
+    text = paired(node.value)
     if not node.style and re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?", text):
         return float(text) if "." in text or "e" in text else int(text)
     return text if node.style else WORDS.get(text.lower(), text)
@@ -85,7 +86,7 @@ def _filled(given: Any) -> Any:
     """What is left out is as in the scope's preset. A key with no value is not left out, and is refused."""
     if not isinstance(given, dict) or not isinstance(terms := given.get("trust_contract"), dict):
         raise Wrong("trust_contract", "contract.top")
-    if not (scope := contracts.NAMES.get(str(terms.get("scope")).strip().lower())):
+    if not (scope := contracts.scope_named(str(terms.get("scope")))):
         raise Wrong("trust_contract.scope", "config.choice", choices=", ".join(contracts.PRESETS))
     preset = msgspec.to_builtins(contracts.PRESETS[scope])
     if isinstance(permissions := terms.get("permissions", {}), dict):

@@ -9,7 +9,8 @@ import msgspec
 
 from samestream.core.handshake import Pin
 from samestream.core.signing import Key
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.words import HandshakeError, SamestreamError
 
 

@@ -8,7 +8,9 @@ from functools import cache
 
 import msgspec
 
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.core.text import scrubbed
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.words import SamestreamError
 
 PASSPHRASE, PASSWORD = "SAMESTREAM_PASSPHRASE", "PGPASSWORD"  # of backups, and of the database
@@ -52,6 +54,4 @@ class Secrets:
             write(self._home.secrets, tomlkit.dumps(filed))
 
     def scrub(self, text: str) -> str:
-        for value in self.hidden:
-            text = text.replace(value, "[secret]")
-        return text
+        return scrubbed(text, self.hidden)

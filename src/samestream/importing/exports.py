@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from samestream.core import branches, limits
+from samestream.core import branches
 from samestream.core.imports import Incoming
+from samestream.core.text import encodable
 from samestream.importing import reading, workspace
 from samestream.importing.found import Found, dig, text_of
 from samestream.words import SamestreamError
@@ -43,7 +44,7 @@ def _messages(found: Found, parts: Sequence[Member]) -> Iterator[Incoming]:
                         if "mapping" in conversation
                         else _claude(found, conversation)
                     )
-    workspace.add(found, "silt/chatgpt/instructions.md", "\n\n".join(limits.encodable(t) for _, t in newest.values()))
+    workspace.add(found, "silt/chatgpt/instructions.md", "\n\n".join(encodable(t) for _, t in newest.values()))
 
 
 def _chatgpt(found: Found, conversation: dict[str, Any], newest: dict[str, tuple[float, str]]) -> Iterator[Incoming]:

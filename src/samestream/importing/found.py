@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from samestream.core import imports, limits
 from samestream.core.imports import Incoming, Task
+from samestream.core.text import encodable
 from samestream.home.secrets import looks_secret
 
 NAMES = {
@@ -86,12 +87,12 @@ class Found:
 
     def said(self, id_: object, at: object, text: str, speaker: str = "") -> Iterator[Incoming]:
         """By the agent, unless a speaker is named. A text too long for one message makes several."""
-        if not (text := self.scrub(limits.encodable(text).replace("\0", "")).strip()):
+        if not (text := self.scrub(encodable(text).replace("\0", "")).strip()):
             return
         if not (time := moment(at)):
             self.leave("undated", id_)
             return
-        name, who = (limits.encodable(self.scrub(str(x)))[-200:].replace("\0", "") for x in (id_, speaker))
+        name, who = (encodable(self.scrub(str(x)))[-200:].replace("\0", "") for x in (id_, speaker))
         for start in range(0, len(text), PIECE):
             piece = text[start : start + PIECE]
             yield Incoming(name.strip() or "?", time, who or NAMES[self.source], piece, speaker == "owner")
@@ -113,13 +114,15 @@ def text_of(content: object) -> str:
     return "\n".join(filter(None, map(text_of, content))) if isinstance(content, list) else ""
 
 
+def from_unix(number: float) -> datetime:
+    """Of seconds or milliseconds."""
+    return datetime.fromtimestamp(number / (1000 if number > 1e11 else 1), UTC)
+
+
 def moment(given: object) -> datetime | None:
     """Of ISO 8601, or Unix time in seconds or milliseconds."""
     try:
-        if isinstance(given, str):
-            time = datetime.fromisoformat(given)
-        else:
-            time = datetime.fromtimestamp((number := float(str(given))) / (1000 if number > 1e11 else 1), UTC)
+        time = datetime.fromisoformat(given) if isinstance(given, str) else from_unix(float(str(given)))
     except (ValueError, OverflowError, OSError):
         return None
     return time if 1971 <= time.year < 3000 else None

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, TextIO
 
 import msgspec
@@ -12,6 +12,7 @@ from dateutil import parser
 
 from samestream.core import limits
 from samestream.core.imports import Incoming
+from samestream.importing.found import from_unix
 from samestream.words import SamestreamError, Words
 
 FIELDS = ("id", "at", "speaker", "text")
@@ -55,8 +56,10 @@ def _message(line: str) -> Incoming:
 
 def _time(text: str) -> datetime:
     """Any spelling that can mean only one moment."""
+    if re.fullmatch(r"(19|20)[0-9]{10}", text):  # 202401051230, or milliseconds in the 1970s
+        raise _Bad(Words("import.ambiguous", given=text))
     if re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", text):
-        return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+        return from_unix(float(text))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     spelt = re.sub("[年月]", "-", text[:100]).replace("日", " ")

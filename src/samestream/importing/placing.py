@@ -14,13 +14,15 @@ from urllib.parse import quote
 import tomlkit
 
 from samestream.client.connection import Connection
-from samestream.core import api, imports, limits, notes, versions
+from samestream.core import api, imports, notes, versions
 from samestream.core.browsing import Editing
 from samestream.core.entries import Made
 from samestream.core.persona import PERSONA_FILES
-from samestream.home import folder
-from samestream.home.config import parse_config
-from samestream.home.folder import Home, explained, read_text
+from samestream.core.text import encodable
+from samestream.home import disk
+from samestream.home.config_file import parse_config
+from samestream.home.disk import explained, read_text
+from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, PASSWORD, Secrets
 from samestream.importing.found import Found, dig
 from samestream.memory import files
@@ -30,7 +32,7 @@ UNREADABLE = "?"  # in the place of a digest
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     files: dict[str, str] = field(default_factory=dict)
     clashes: dict[str, str] = field(default_factory=dict)  # persona files that the owner has already written
     replaced: dict[str, str] = field(default_factory=dict)  # the digests of the files that are to be replaced
@@ -40,10 +42,10 @@ class Plan:
     jobs: list[imports.Task] = field(default_factory=list)
 
 
-def planned(home: Home, found: Found, known: Mapping[tuple[str, str], str]) -> Plan:
+def planned(home: Home, found: Found, known: Mapping[tuple[str, str], str]) -> ImportPlan:
     """`known` has what was imported before. What cannot be carried over is added to what `found` leaves."""
-    jobs = dict.fromkeys(imports.Task(found.scrub(limits.encodable(job.text)), job.schedule) for job in found.jobs)
-    plan = Plan(jobs=[job for job in jobs if ("job", imports.digest(job)) not in known])
+    jobs = dict.fromkeys(imports.Task(found.scrub(encodable(job.text)), job.schedule) for job in found.jobs)
+    plan = ImportPlan(jobs=[job for job in jobs if ("job", imports.digest(job)) not in known])
     if home.remote.exists() and not home.has_life:
         found.leave("remote", *found.files, *found.skills, *found.tables)
         return plan
@@ -100,7 +102,7 @@ def aside(found: Found, path: str) -> str:
     return f"silt/{found.source}/{path}"
 
 
-def place(home: Home, connection: Connection, plan: Plan) -> Iterator[Made]:
+def place(home: Home, connection: Connection, plan: ImportPlan) -> Iterator[Made]:
     """A file is replaced through the resident, so that the version before is surely on the ledger."""
     for name, value in plan.secrets.items():
         Secrets(home).keep(name, value)
@@ -124,7 +126,7 @@ def place(home: Home, connection: Connection, plan: Plan) -> Iterator[Made]:
         yield Made("skill", name, here(home, "skill", name) or "")
     if plan.tables:
         with explained(home.config):
-            folder.save(home.config, _config_with(home, plan.tables))
+            disk.save(home.config, _config_with(home, plan.tables))
         yield from (Made("config", name, imports.digest(keys)) for name, keys in plan.tables.items())
 
 
@@ -146,10 +148,10 @@ def take_out(home: Home, connection: Connection, made: Sequence[Made]) -> None:
                     shutil.rmtree(home.skills / each.name)
                 case "config":
                     with suppress(SamestreamError):
-                        folder.save(home.config, _config_without(home, each.name))
+                        disk.save(home.config, _config_without(home, each.name))
                 case "secret" if each.name not in parse_config(read_text(home.config) or "", home.config).key_names:
                     del (filed := tomlkit.parse(read_text(home.secrets) or ""))[each.name]
-                    folder.write(home.secrets, tomlkit.dumps(filed))
+                    disk.write(home.secrets, tomlkit.dumps(filed))
 
 
 def here(home: Home, sort: str, name: str) -> str | None:
@@ -200,4 +202,4 @@ def _of_text(text: str) -> str:
 
 
 def _of_skill(contents: Mapping[str, bytes]) -> str:
-    return imports.digest({limits.encodable(path): imports.digest(data) for path, data in contents.items()})
+    return imports.digest({encodable(path): imports.digest(data) for path, data in contents.items()})

@@ -11,7 +11,10 @@ from msgspec.structs import asdict
 
 from samestream.core.entries import Api, Schedule
 from samestream.core.imports import Task, digest
-from samestream.home.config import CHANNELS, IDS, ModelConfig, is_address
+from samestream.core.times import milliseconds
+from samestream.home.addresses import is_address
+from samestream.home.config import CHANNELS, ModelConfig
+from samestream.home.config_file import IDS
 from samestream.home.presets import LARK, OLLAMA, PROVIDERS
 from samestream.home.secrets import looks_secret
 from samestream.importing import reading
@@ -110,9 +113,7 @@ def servers(found: Found, listed: dict[str, Any]) -> None:
 def job(found: Found, text: object, when: dict[str, Any]) -> None:
     at = moment(when.get("atMs") or when.get("at") or when.get("run_at"))
     every = (when.get("everyMs") or 0) // 1000 or (when.get("minutes") or 0) * 60
-    schedule = Schedule(
-        round(at.timestamp() * 1000) if at else None, int(every) or None, str(when.get("expr") or "") or None
-    )
+    schedule = Schedule(milliseconds(at) if at else None, int(every) or None, str(when.get("expr") or "") or None)
     if not isinstance(text, str) or not text.strip() or schedule == Schedule() or not 0 <= every < 10**10:
         raise ValueError(text)
     found.jobs.append(Task(text.strip(), schedule))

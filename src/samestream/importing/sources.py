@@ -6,7 +6,7 @@ import stat
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from samestream.importing import dsh, exports, hermes, nanobot, openclaw, reading, workspace
@@ -92,11 +92,10 @@ def _folder(found: Found, root: Path, given: Path) -> None:
 
 
 def _zip(path: Path) -> zipfile.ZipFile:
-    """macOS and Chinese Windows do not mark how they spell names."""
-    for encoding in ("utf-8", "gbk"):
-        with suppress(UnicodeDecodeError):
-            return zipfile.ZipFile(path, metadata_encoding=encoding)
-    return zipfile.ZipFile(path)
+    try:
+        return zipfile.ZipFile(path, metadata_encoding="utf-8")  # macOS does not mark its names as that
+    except UnicodeDecodeError:
+        raise SamestreamError("import.zip_names", path=path) from None
 
 
 def _archive(found: Found, path: Path, stack: ExitStack) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from samestream.core import imports, limits, notes
 from samestream.core.entries import Schedule
 from samestream.core.persona import PERSONA_FILES
+from samestream.core.text import encodable
 from samestream.importing.found import Found
 from samestream.importing.reading import sparing
 from samestream.memory import files
@@ -99,7 +100,7 @@ def add(found: Found, name: str, text: str) -> None:
     if len(text.encode()) >= limits.NOTE_BYTES:
         found.leave("large", name)
     elif text.strip():
-        found.files[limits.encodable(name)] = text.strip()
+        found.files[encodable(name)] = text.strip()
 
 
 def text_in(found: Found, path: Path) -> str:

@@ -10,8 +10,9 @@ from samestream.core.entries import Entry, Erase, Header, Persona, Recovery, Rot
 from samestream.ledger import terms
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
+from samestream.ledger.rows import add_headers, store
 from samestream.ledger.sqlite import SQLite
-from samestream.ledger.store import PAGE, Ledger, add_headers, store
+from samestream.ledger.store import PAGE, Ledger
 from samestream.words import Words
 
 Stored = tuple[Entry, bytes | None]

@@ -40,6 +40,8 @@ class Database:
             self._prepare(writable=False)
             revision = self._revision()
             self.is_blank = revision is None
+            if not writable and revision not in (None, REVISION):
+                raise LedgerError("ledger.older")
             if writable:
                 self._prepare(writable=True)
             if writable and revision != REVISION:

@@ -28,7 +28,7 @@ from samestream.core import audiences, ranking
 from samestream.core.audiences import Reach
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.periods import Span
-from samestream.core.ranking import NOTES, RESULTS, Passage
+from samestream.core.ranking import NOTES, RESULTS, Indexed
 from samestream.core.spoken import TALK, Spoken, spoken
 from samestream.core.terms import terms
 from samestream.ledger import prepared
@@ -125,8 +125,8 @@ def during(connection: Connection, reach: Reach, spans: Sequence[Span], limit: i
     return sorted(connection.scalars(query))
 
 
-def described(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[Passage]:
-    return [Passage._make(row) for row in connection.execute(_described(reach), {"numbers": sorted(numbers)})]
+def described(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[Indexed]:
+    return [Indexed._make(row) for row in connection.execute(_described(reach), {"numbers": sorted(numbers)})]
 
 
 def heard(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
@@ -149,7 +149,7 @@ def _numbers(joined: str | None) -> list[int]:
 
 
 @lru_cache(16)
-def _holding(engine: engines.Terms, reach: Reach, count: int) -> Select[Any]:
+def _holding(engine: engines.TermIndex, reach: Reach, count: int) -> Select[Any]:
     """They come as one text, which costs a tenth of as many rows."""
     return engine.holding(count, 0 if reach.history or reach.visit else NOTES, *_filters(reach))
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from samestream.core.entries import Candidate, Drop, Entry, Imported, Lease, Mark, MemoryCommit, Message, Order, Visit
 from samestream.core.fold import benches_of, is_personal, replaced
 from samestream.core.visits import opened
-from samestream.ledger import accounts, index, outbox, prepared, schema
+from samestream.ledger import index, outbox, prepared, schema, tally
 from samestream.ledger.schema import (
     Seq,
     agenda,
@@ -103,7 +103,7 @@ def _project(connection: Connection, entry: Entry) -> None:
         case "candidate" if isinstance(entry.body, Candidate) and entry.body.verdict == "wait":
             connection.execute(insert(pending), {"seq": entry.seq})
         case "model_request" | "usage":
-            accounts.add(connection, entry)
+            tally.add(connection, entry)
         case "forget" | "erase":
             _take_away(connection, entry)
         case "decision":

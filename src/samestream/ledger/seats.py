@@ -45,7 +45,7 @@ def bench_at(ledger: Ledger, view: View, at: int | None = None) -> Bench:
     return fold([*found, *(ledger.staged if at is None else ())], view)
 
 
-class Fate(NamedTuple):
+class Placement(NamedTuple):
     standing: Standing
     by: int | None = None  # the entry that took it off the bench
     why: str | None = None
@@ -55,44 +55,44 @@ def standings(ledger: Ledger, bench: Bench, listed: Sequence[Entry]) -> dict[int
     return {seq: fate.standing for seq, fate in fates(ledger, bench, listed).items()}
 
 
-def fates(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = 2**62) -> dict[int, Fate]:
+def fates(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = 2**62) -> dict[int, Placement]:
     """What the model that has this bench, folded up to that entry, has of each."""
     seqs = [entry.seq for entry in listed if entry.seq <= upto]
     with ledger.database.reading() as connection:
         query = select(_b.seq, _b.until).where(_b.seq.in_(seqs), _b.bench == bench.view.bench, _b.until + 0 <= upto)
         ended = dict(connection.execute(query).all())
     by = {entry.seq: entry for entry in ledger.some(ended.values())}
-    found = {e.seq: Fate("withheld", None, withholding(bench.view, e)) for e in listed if e.kind in BENCH_KINDS}
+    found = {e.seq: Placement("withheld", None, withholding(bench.view, e)) for e in listed if e.kind in BENCH_KINDS}
     for seq, until in ended.items():
         why = entry.body.why if (entry := by.get(until)) and isinstance(entry.body, Drop | Sleep) else None
-        if entry and (why == "private" or found.get(seq, Fate("withheld")).why != "audience"):
-            found[seq] = Fate("withheld" if why == "private" else GONE.get(entry.kind, "withheld"), until, why)
+        if entry and (why == "private" or found.get(seq, Placement("withheld")).why != "audience"):
+            found[seq] = Placement("withheld" if why == "private" else GONE.get(entry.kind, "withheld"), until, why)
     head = [bench.instructions, bench.manner, *bench.files]
-    found |= {entry.seq: Fate("seen", None, "head") for entry in head if entry}
-    found |= {row.entry.seq: Fate("seen") for row in bench.rows}
+    found |= {entry.seq: Placement("seen", None, "head") for entry in head if entry}
+    found |= {row.entry.seq: Placement("seen") for row in bench.rows}
     found |= {e.seq: _of_version(bench, e, found[e.seq]) for e in listed if isinstance(e.body, MemoryCommit)}
-    found |= {entry.seq: Fate("queued") for entry in bench.queued}
-    found |= dict.fromkeys(ledger.forgotten(seqs) if upto >= ledger.head.seq else (), Fate("forgotten"))
-    found |= {entry.seq: Fate("erased") for entry in listed if entry.body is None}
+    found |= {entry.seq: Placement("queued") for entry in bench.queued}
+    found |= dict.fromkeys(ledger.forgotten(seqs) if upto >= ledger.head.seq else (), Placement("forgotten"))
+    found |= {entry.seq: Placement("erased") for entry in listed if entry.body is None}
     return {seq: found[seq] for seq in seqs if seq in found}
 
 
-def _of_version(bench: Bench, version: Entry, fate: Fate) -> Fate:
+def _of_version(bench: Bench, version: Entry, fate: Placement) -> Placement:
     """A head may hold a copy of a file, or only its name."""
     head, path = bench.instructions.body if bench.instructions else None, versions.path_of(version)
     if notes.is_snapshot(path):
-        return Fate("withheld", None, "snapshot")
+        return Placement("withheld", None, "snapshot")
     if not isinstance(head, Instructions) or fate.standing not in ("superseded", "withheld") or fate.why == "audience":
         return fate
     if path in head.files and head.files[path] == versions.text_of(version):
-        return Fate("seen", None, "head")
+        return Placement("seen", None, "head")
     if path in PERSONA_FILES:
         return (
-            Fate("superseded", fate.by, "older")
+            Placement("superseded", fate.by, "older")
             if fate.by or path in head.files
-            else Fate("withheld", None, "contract")
+            else Placement("withheld", None, "contract")
         )
-    return Fate(fate.standing, fate.by, "note" if head.index else "contract" if bench.view.bench else None)
+    return Placement(fate.standing, fate.by, "note" if head.index else "contract" if bench.view.bench else None)
 
 
 def summaries(ledger: Ledger) -> list[Entry]:

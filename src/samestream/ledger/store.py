@@ -1,13 +1,11 @@
 """The ledger: appending to it, and the few ways to read it. No read here grows with its length."""
 
 import os
-import time
 from collections.abc import Collection, Generator, Iterable, Sequence
 from typing import Any, Self, TypeVar
 
-import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, select, update
 
 from samestream.core import chain, custody
 from samestream.core.entries import (
@@ -25,23 +23,21 @@ from samestream.core.entries import (
     View,
     kind_of,
 )
+from samestream.home import clock
 from samestream.ledger import index, prepared, terms
 from samestream.ledger.database import Database, LedgerError
-from samestream.ledger.projections import project, short
+from samestream.ledger.projections import short
+from samestream.ledger.rows import from_row, store
 from samestream.ledger.schema import bodies, entries, files, forgotten, imports, inbox, pending, site
 from samestream.words import Words
 
 B = TypeVar("B", bound=Body)
 
 PAGE, SCANNED = 500, 100  # entries at a time; fewer where files come with their bytes
-CITING = dict.fromkeys(("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop", "decision"), 1)
-CITING |= dict.fromkeys(("forget", "erase", "delivery", "unpairing", "file", "mark", "outcome"), 1)
-CITING |= dict.fromkeys(("trim", "sleep", "opinion", "posting"), 2)  # entries are unusable with fewer cites
 
 _whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
 _newest = _whole.order_by(entries.c.seq.desc()).limit(1)
 _tip = select(entries.c.seq, entries.c.epoch).order_by(entries.c.seq.desc()).limit(1)
-_add_header, _add_body = insert(entries), insert(bodies)
 _by_seq = _whole.where(entries.c.seq == bindparam("seq"))
 _by_seqs = _whole.where(entries.c.seq.in_(bindparam("seqs", expanding=True))).order_by(entries.c.seq)
 _by_path = _whole.join(files, files.c.seq == entries.c.seq).where(files.c.path == bindparam("path"))
@@ -226,7 +222,7 @@ class Ledger:
             left, limit = limit, 0
             with self.database.reading() as connection:
                 for row in connection.execute(_after, {"seq": after, "count": min(left, SCANNED)}):
-                    yield _entry(row)
+                    yield from_row(row)
                     after, left = max(row.seq, after + 1), left - 1
                     limit = left
 
@@ -241,7 +237,7 @@ class Ledger:
             connection.execute(update(site).values(unscrubbed=True))
 
     def _link(self, drafts: Sequence[Draft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
-        linked, before, at = [], self.tip, time.time_ns() // 1_000_000
+        linked, before, at = [], self.tip, clock.now()
         for draft in drafts:
             linked.append(chain.link(before, draft, view, at, os.urandom(16), generation or before.generation))
             before = linked[-1][0]
@@ -249,47 +245,10 @@ class Ledger:
 
     def _read(self, query: Select[Any], **values: object) -> list[Entry]:
         with self.database.reading() as connection:
-            return [self._light(*_entry(row)) for row in connection.execute(query, values)]
+            return [self._light(*from_row(row)) for row in connection.execute(query, values)]
 
     def _light(self, entry: Entry, _: bytes | None, sound: bool) -> Entry:
         """Without a file's bytes, so that a page of entries stays small."""
         if not sound:
             raise self.database.damaged(Words("flaw.digest", seq=entry.seq))
         return replace(entry, body=replace(entry.body, data=b"")) if isinstance(entry.body, File) else entry
-
-
-def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
-    add_headers(connection, [entry for entry, _ in linked])
-    if rows := [{"seq": entry.seq, "salt": entry.salt, "content": content} for entry, content in linked if content]:
-        prepared.run(connection, _add_body, *rows)
-    project(connection, [entry for entry, _ in linked])
-
-
-def add_headers(connection: Connection, added: Sequence[Header]) -> None:
-    headers = [
-        {name: getattr(entry, name) for name in Header.__struct_fields__}
-        | {"cites": msgspec.json.encode(entry.cites).decode()}
-        for entry in added
-    ]
-    prepared.run(connection, _add_header, *headers)
-
-
-def _entry(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:
-    *fields, salt, content = row
-    named = dict(zip(Header.__struct_fields__, fields, strict=True))
-    header = msgspec.convert(named | {"cites": msgspec.json.decode(str(named["cites"]))}, Header)
-    return entry_of(header, salt, content)
-
-
-def entry_of(header: Header, salt: object, content: object) -> tuple[Entry, bytes | None, bool]:
-    if len(header.cites) < CITING.get(header.kind, 0):
-        raise msgspec.ValidationError(f"entry {header.seq} cites nothing")
-    if not (isinstance(salt, bytes) and isinstance(content, bytes) and chain.digest_of(salt, content) == header.digest):
-        return Entry(*msgspec.structs.astuple(header), b"", None), None, content is None  # type: ignore[call-arg]
-    try:
-        body = chain.decode(content)
-    except msgspec.ValidationError as error:  # it is as it was written, so a newer program wrote it
-        raise LedgerError("ledger.newer") from error
-    if kind_of(type(body)) != header.kind:
-        raise msgspec.ValidationError(f"entry {header.seq} is of another kind")
-    return Entry(*msgspec.structs.astuple(header), salt, body), content, True  # type: ignore[call-arg]

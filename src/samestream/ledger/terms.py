@@ -17,7 +17,7 @@ _plain = table("terms", column("term"), column("n", BigInteger))
 _add = insert(_fts)
 
 
-class Terms(Hashable, Protocol):
+class TermIndex(Hashable, Protocol):
     def add(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None: ...
 
     def remove(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None: ...
@@ -97,9 +97,9 @@ def _columns(held: Mapping[int, Sequence[str]]) -> list[list[Any]]:
 
 
 @lru_cache
-def _of(dialect: str) -> Terms:
+def _of(dialect: str) -> TermIndex:
     return _FullText() if dialect == "sqlite" else _Table()
 
 
-def of(connection: Connection) -> Terms:
+def of(connection: Connection) -> TermIndex:
     return _of(connection.dialect.name)

@@ -70,7 +70,7 @@ class Phone:
 
         def work(line: Connection) -> dict[str, Any]:
             made = line.call("POST", "/v1/memory/candidates", api.Accepted, api.Proposal(note, fact))
-            return {"candidate": made.seq, "state": "It waits for the user, in `samestream memory review`."}
+            return {"seq": made.seq, "state": "waiting", "message": "It is in `samestream memory review` for the user."}
 
         return await self._use(work)
 

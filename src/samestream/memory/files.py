@@ -8,8 +8,9 @@ from typing import TypeAlias
 
 from samestream.core import limits, notes
 from samestream.core.persona import PERSONA_FILES
-from samestream.home import folder
-from samestream.home.folder import Home, explained, read_text
+from samestream.home import disk
+from samestream.home.disk import explained, read_text
+from samestream.home.folder import Home
 from samestream.words import SamestreamError
 
 Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
@@ -26,7 +27,7 @@ def create_missing(home: Home) -> None:
     there = {path.name.lower() for path in home.path.iterdir()}
     for name in PERSONA_FILES.keys() - there:
         with explained(home.path / name):
-            folder.write(home.path / name, default(name), keep=True)
+            disk.write(home.path / name, default(name), keep=True)
 
 
 def locate(home: Home, name: str) -> Path:
@@ -63,7 +64,7 @@ def write(home: Home, name: str, text: str | None) -> None:
         if text is None:
             path.unlink(missing_ok=True)
         else:
-            folder.save(path, text.rstrip("\n") + "\n")
+            disk.save(path, text.rstrip("\n") + "\n")
 
 
 def is_linked(home: Home, name: str) -> bool:

@@ -10,6 +10,7 @@ from samestream.core import limits
 from samestream.core.entries import Draft, Imported
 from samestream.core.imports import PLAIN, Importing
 from samestream.core.ranking import PAUSE
+from samestream.core.times import milliseconds
 from samestream.ledger.store import Ledger
 from samestream.words import SamestreamError, Words
 
@@ -25,7 +26,7 @@ def new(ledger: Ledger, asked: Importing, zone: tzinfo | None, scrub: Callable[[
         if flaw := limits.import_objection(each.id, each.at, each.speaker, each.text):
             raise SamestreamError("request.malformed", why=Words(f"import.{flaw}"))
         id_, speaker, text = map(scrub, (each.id, each.speaker, each.text))
-        at = round((each.at if each.at.tzinfo else each.at.replace(tzinfo=zone)).timestamp() * 1000)
+        at = milliseconds(each.at if each.at.tzinfo else each.at.replace(tzinfo=zone))
         written = at if each.at.tzinfo else each.at.isoformat()  # so that a change of the owner's zone changes nothing
         known_by = (id_, written, speaker, text) if asked.source == PLAIN else (asked.source, written, text)
         key = hashlib.sha256(msgspec.json.encode(known_by)).hexdigest()[:24]

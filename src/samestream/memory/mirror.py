@@ -14,7 +14,8 @@ from sqlalchemy import true
 from samestream.core import notes, versions
 from samestream.core.entries import Erase, MemoryCommit, Recovery
 from samestream.core.persona import PERSONA_FILES
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory import files

@@ -7,6 +7,7 @@ from samestream.core.api import Change, Note, Pending
 from samestream.core.audiences import LOCAL
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.fold import Bench
+from samestream.core.times import moment
 from samestream.ledger import seats
 from samestream.ledger.store import Ledger
 from samestream.memory.tree import base_of, diff_of
@@ -28,7 +29,7 @@ def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
 def note(version: Entry, whole: bool = True) -> Note:
     text = versions.text_of(version) or ""
     opening = next((line.strip() for line in notes.body_of(text).splitlines() if line.strip()), "")[:200]
-    at = history.moment(version.at)
+    at = moment(version.at)
     return Note(
         versions.path_of(version),
         version.seq,
@@ -56,7 +57,7 @@ def change(ledger: Ledger, bench: Bench, version: Entry) -> Change:
     standings = seats.standings(ledger, bench, sources)
     return Change(
         seq=version.seq,
-        at=history.moment(version.at),
+        at=moment(version.at),
         actor=version.actor,
         node=lease.body.node if lease and isinstance(lease.body, Lease) else None,
         state_version=custody.version(version),

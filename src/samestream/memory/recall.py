@@ -1,20 +1,20 @@
 """One search over the notes and the whole history."""
 
-import time
 from collections.abc import Collection, Sequence
-from datetime import date, datetime, tzinfo
+from datetime import date, tzinfo
 from typing import NamedTuple
 
 from samestream.core import notes, periods, ranking
 from samestream.core.api import Hit, Search
 from samestream.core.audiences import Reach
 from samestream.core.entries import Entry, Imported
-from samestream.core.history import moment
 from samestream.core.periods import Days, Span
-from samestream.core.ranking import NOTES, Passage
+from samestream.core.ranking import NOTES, Indexed
 from samestream.core.spoken import spoken
 from samestream.core.terms import folded, terms
+from samestream.core.times import dated, moment
 from samestream.core.versions import path_of
+from samestream.home import clock
 from samestream.ledger import index
 from samestream.ledger.store import Ledger
 from samestream.words import SamestreamError
@@ -31,7 +31,7 @@ class Sought(NamedTuple):
 
 
 def today(zone: tzinfo | None) -> date:
-    return datetime.fromtimestamp(time.time(), zone).date()
+    return dated(clock.now(), zone).date()
 
 
 def search(
@@ -74,7 +74,7 @@ def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
 
 def _best(
     ledger: Ledger, sought: Sought, reach: Reach, k: int, skip: Collection[int] = ()
-) -> list[tuple[float, Passage]]:
+) -> list[tuple[float, Indexed]]:
     query, when = sought.words, sought.when
     with ledger.database.reading() as connection:
         total = index.size(connection, notes=True) + (index.size(connection) if reach.history or reach.visit else 0)

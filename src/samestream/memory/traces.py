@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from samestream.core import limits, notes
-from samestream.home import folder
-from samestream.home.folder import Home, explained
+from samestream.core import notes
+from samestream.core.text import encodable
+from samestream.home import disk
+from samestream.home.disk import explained
+from samestream.home.folder import Home
 
 LARGEST = 5_000_000  # bytes of a file that is looked into
 MOST = 5000  # files
@@ -24,7 +26,7 @@ def wipe(home: Home, holds: Callable[[str], bool], typed: Iterable[str], deleted
                 for record in re.split(r"(?=\n# )", whole)
             }
             kept = [record for record, text in records.items() if text.strip() not in exact and not holds(text)]
-            folder.write(home.history, "".join(kept))
+            disk.write(home.history, "".join(kept))
     for log in (home.log, home.model_log):
         with explained(log):
             if log.exists() and holds(log.read_text(errors="replace")):
@@ -50,4 +52,4 @@ def holding(home: Home, holds: Callable[[str], bool]) -> list[str]:
                     with suppress(OSError):
                         readable = not path.is_symlink() and path.is_file() and path.stat().st_size <= LARGEST
                         found += [name] * (readable and holds(f"{name} {path.read_text('utf-8', 'replace')}"))
-    return list(map(limits.encodable, found))
+    return list(map(encodable, found))

@@ -7,10 +7,11 @@ from contextlib import suppress
 from samestream.core import audiences, persona, versions
 from samestream.core.entries import Draft, Entry, MemoryCommit
 from samestream.core.fold import Bench
-from samestream.core.limits import encodable
 from samestream.core.persona import PERSONA_FILES
-from samestream.home import folder
-from samestream.home.folder import Home, explained, read_text
+from samestream.core.text import encodable
+from samestream.home import disk
+from samestream.home.disk import explained, read_text
+from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
@@ -67,7 +68,7 @@ class Tree:
         if self._ledger.database.is_shared:
             mirror.note(self._home, self._ledger)
         with explained(self._home.written):
-            folder.write(self._home.written, str(version.seq))
+            disk.write(self._home.written, str(version.seq))
 
     def finish(self, secrets: Secrets) -> None:
         """A crash can fall between a commit and its write. The old file must not then pass for a hand edit.

@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from samestream.core import carrying, contracts, limits, room, tokens
+from samestream.core import carrying, contracts, fitting, limits, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
 from samestream.core.entries import Cause, Draft, Drop, Entry, ModelChoice, ModelRequest, Purpose, Size, Usage
-from samestream.core.fold import Bench, aside, audience_of, continues, has_deltas, supposing
+from samestream.core.fold import Bench, audience_of, continues, has_deltas, supposing, with_errand
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.mind import head, requests, spending
 from samestream.mind.setting import Setting
@@ -24,7 +24,7 @@ Emit: TypeAlias = Callable[[Happening], None]
 Relief: TypeAlias = Callable[[bool], Awaitable[bool]]  # tries to shrink the bench, told whether the provider overflowed
 
 
-class Plan(NamedTuple):
+class RequestPlan(NamedTuple):
     bench: Bench
     transcript: Transcript
     size: Size
@@ -52,7 +52,7 @@ class Asker:
     async def ask(self, messages: Sequence[int], emit: Emit, relieve: Relief) -> Draft:
         """Fills `answer`. Gives the request's usage, for the caller to append together with what was said."""
         retries, rewrote = 0, False
-        cut: room.Cut = 0
+        cut: fitting.Cut = 0
         tried: list[Draft | None] = []
 
         async def relieved(overflowed: bool) -> bool:
@@ -75,7 +75,7 @@ class Asker:
                     emit(Restart())
                 self.answer = Answer()
                 bench = self.setting.seat.bench
-                cuts = room.cuts_to_try(bench, error.cause)
+                cuts = fitting.cuts_to_try(bench, error.cause)
                 if error.cause == "overflow" and not cut and await relieved(True):
                     continue
                 if not rewrote and (error.cause == "stale_thinking" or (cuts and has_deltas(bench))):
@@ -93,9 +93,9 @@ class Asker:
         """A side request: nothing of it joins the bench. Gives the answer and the usage."""
         for retries in count():
             self._bound_past()
-            bench, answer = aside(self.setting.seat.bench, errand), Answer()
+            bench, answer = with_errand(self.setting.seat.bench, errand), Answer()
             transcript = transcribe(bench, self.setting.model.target)
-            plan = Plan(bench, transcript, tokens.size_of(transcript), None, errand.seq, purpose)
+            plan = RequestPlan(bench, transcript, tokens.size_of(transcript), None, errand.seq, purpose)
             try:
                 return answer, await self._send(plan, answer, emit)
             except ModelError as error:
@@ -124,36 +124,36 @@ class Asker:
         if contracts.is_bounded(contract):
             seat.append(*carrying.evictions(seat.bench, carrying.cautious(self.setting.rates), contract.max_tokens))
 
-    def _plan(self, messages: Sequence[int], cut: room.Cut) -> Plan:
+    def _plan(self, messages: Sequence[int], cut: fitting.Cut) -> RequestPlan:
         self._bound_past()
         seat, target = self.setting.seat, self.setting.model.target
         rates, limit = self.setting.rates, target.window - target.reserve
         whole = self._after(None)
         if (used := rates.tokens(whole.size)) <= limit:
             if isinstance(cut, str):
-                return self._after(room.set_aside_earlier(seat.bench, messages, cut))
+                return self._after(fitting.set_aside_earlier(seat.bench, messages, cut))
             if not cut:
                 return whole
         elif has_deltas(seat.bench):
             head.rewrite(self.setting)
             return self._plan(messages, cut)
-        spare = room.spare(seat.bench, messages, rates)
+        spare = fitting.spare(seat.bench, messages, rates)
         if used - spare > limit:
-            present = self._after(room.make_room(seat.bench, messages, rates, spare)).transcript
+            present = self._after(fitting.make_room(seat.bench, messages, rates, spare)).transcript
             raise ModelError(self._too_long(present), f"{used - spare} > {limit} tokens")
         if used > limit and not cut:
             return self._cut_to_fit(messages, used, limit)
-        needed = max(used - limit * room.REFILL if used > limit else 0, 0 if isinstance(cut, str) else spare * cut)
-        return self._after(room.make_room(seat.bench, messages, rates, needed))
+        needed = max(used - limit * fitting.REFILL if used > limit else 0, 0 if isinstance(cut, str) else spare * cut)
+        return self._after(fitting.make_room(seat.bench, messages, rates, needed))
 
-    def _cut_to_fit(self, messages: Sequence[int], used: int, limit: int) -> Plan:
+    def _cut_to_fit(self, messages: Sequence[int], used: int, limit: int) -> RequestPlan:
         """A cramped model goes on with the same cut while that fits, so that its cache is kept."""
         bench, rates = self.setting.seat.bench, self.setting.rates
         if self._narrowed and set(self._narrowed.cites) <= {row.entry.seq for row in bench.rows}:
             plan = self._after(self._narrowed)
-            if limit * room.REFILL / 2 < rates.tokens(plan.size) <= limit:
+            if limit * fitting.REFILL / 2 < rates.tokens(plan.size) <= limit:
                 return plan
-        return self._after(room.make_room(bench, messages, rates, used - limit * room.REFILL))
+        return self._after(fitting.make_room(bench, messages, rates, used - limit * fitting.REFILL))
 
     def _too_long(self, least: Transcript) -> Cause:
         """What is to blame when even the least that could be sent does not fit."""
@@ -161,14 +161,14 @@ class Asker:
         alone = self.gauge.estimate(replace(least, steps=[]), target)
         return "head_too_long" if alone > self.gauge.estimate(least, target) * 0.8 else "too_long"
 
-    def _after(self, drop: Draft | None) -> Plan:
+    def _after(self, drop: Draft | None) -> RequestPlan:
         bench = self.setting.seat.bench
         if drop:
             bench = supposing(bench, drop, self.setting.ledger.tip.seq)
         transcript = transcribe(bench, self.setting.model.target)
-        return Plan(bench, transcript, tokens.size_of(transcript), drop)
+        return RequestPlan(bench, transcript, tokens.size_of(transcript), drop)
 
-    async def _send(self, plan: Plan, answer: Answer, emit: Emit) -> Draft:
+    async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> Draft:
         seat, model = self.setting.seat, self.setting.model
         body = render(plan.transcript, model.target)
         [*_, request] = seat.append(*self._record(plan, body))
@@ -197,7 +197,7 @@ class Asker:
         self.gauge.learn(request, model.target, spent := replace(usage(), truncated=truncated))
         return Draft(spent, cites=(request.seq,))
 
-    def _record(self, plan: Plan, body: bytes) -> list[Draft]:
+    def _record(self, plan: RequestPlan, body: bytes) -> list[Draft]:
         setting, target = self.setting, self.setting.model.target
         stream, stay = setting.stream, setting.seat.stay
         assert stream.folded == stream.ledger.tip.seq, "a request must be the fold of the whole ledger"

@@ -1,16 +1,16 @@
 """Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and one calm line."""
 
-from datetime import datetime
-
 from samestream.core import snapshots, versions
 from samestream.core.entries import Closed, Draft, Entry, Erase, Message, Reply, Turn
 from samestream.core.removal import PASSAGE, plain
+from samestream.core.times import dated
+from samestream.home.clock import now
 from samestream.ledger import seats
 from samestream.memory import traces
-from samestream.mind import keeping, removing
+from samestream.mind import committing, removing
 from samestream.mind.asking import Emit
 from samestream.mind.news import farewell
-from samestream.mind.setting import Setting, now
+from samestream.mind.setting import Setting
 from samestream.mind.sleeper import Sleeper
 from samestream.words import SamestreamError, Words
 
@@ -53,7 +53,7 @@ async def _snapshot(sleeper: Sleeper, ask: bool, emit: Emit) -> Entry:
     """Once trust is taken back or the budget is spent, no model is asked, and the file says only where to look."""
     setting = sleeper.asker.setting
     stay = setting.seat.stay
-    path = snapshots.path_of(stay, datetime.fromtimestamp(stay.began / 1000, setting.config.zone).date())
+    path = snapshots.path_of(stay, dated(stay.began, setting.config.zone).date())
     if version := setting.ledger.version(path):  # from before a crash
         return version
     before = setting.ledger.tip.seq
@@ -63,7 +63,7 @@ async def _snapshot(sleeper: Sleeper, ask: bool, emit: Emit) -> Entry:
     own = [entry.seq for entry in shown if entry.visit == stay.view.visit and entry.kind in ("message", "sleep")]
     text = snapshots.text_of(stay, now(), dream, own)
     cites = (stay.view.visit, *sorted(entry.seq for entry in (*shown, *questions)))
-    return keeping.change(setting, path, text, "agent" if dream else "resident", cites, silent=True)
+    return committing.change(setting, path, text, "agent" if dream else "resident", cites, silent=True)
 
 
 def _erasures(setting: Setting) -> list[Draft]:

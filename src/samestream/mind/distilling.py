@@ -13,7 +13,7 @@ from samestream.core.imports import Cost, Distilled
 from samestream.core.transcript import transcribe
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE
-from samestream.mind import errands, head, keeping
+from samestream.mind import committing, errands, head
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.dreaming import Dreamer, Subject, quoted
 from samestream.mind.setting import Setting
@@ -50,7 +50,7 @@ async def step(asker: Asker, emit: Emit) -> Distilled:
         if sleep.is_worth_asking("distill", setting.model.target, rows):
             dreamt = await dreamer.dream(Subject("distill", rows, rows, before + 1, apart=True), audience, emit)
             head.refresh(setting)
-            keeping.note_facts(setting, dreamt.audience, dreamt.dream.facts, rows)
+            committing.note_facts(setting, dreamt.audience, dreamt.dream.facts, rows)
             cites = (dreamt.request,)
         setting.seat.commit(Draft(Distill(rows[-1].place), cites=cites))
         made = setting.ledger.where(entries.c.seq > before, entries.c.kind.in_(("candidate", "memory_commit")))

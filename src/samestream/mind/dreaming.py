@@ -8,7 +8,7 @@ from samestream.core import audiences, sleep
 from samestream.core.entries import Audience, Draft, Errand, Imported, Message, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
 from samestream.core.sleep import Dream
-from samestream.mind import errands, head, keeping, opening, prompts, symbols
+from samestream.mind import committing, errands, head, opening, prompts, symbols
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.failover import with_any
 from samestream.models.wire import ModelError
@@ -101,7 +101,7 @@ class Dreamer:
 
     def note(self, dreamt: Dreamt, rows: Sequence[Row]) -> None:
         head.refresh(self._setting)  # what the owner wrote while the model was thinking comes first
-        keeping.note_facts(self._setting, dreamt.audience, dreamt.dream.facts, rows)
+        committing.note_facts(self._setting, dreamt.audience, dreamt.dream.facts, rows)
         for reported in dreamt.dream.symbols if symbols.may_change(self._setting, dreamt.audience) else ():
             symbols.report(self._setting, reported, dreamt.small)
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from samestream.core import tokens
 from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, Usage, View
-from samestream.core.transcript import Said, Transcript
+from samestream.core.transcript import ModelStep, Transcript
 from samestream.ledger.store import Ledger
 
 
@@ -40,5 +40,5 @@ class Gauge:
         same = last and last[2] == target and last[0].view == view and not (last[0].errand or last[0].drop)
         extended = last and same and last[0].upto >= transcript.rewritten
         if last and extended and tokens.failed_to_grow(last[0].size, last[1], size, used.input):
-            return not any(isinstance(step, Said) and step.calls and step.native for step in transcript.steps)
+            return not any(isinstance(step, ModelStep) and step.calls and step.native for step in transcript.steps)
         return tokens.far_too_few(size, used.input)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from samestream.core import audiences, contracts, glossary, notes, persona, versions
 from samestream.core.entries import Draft, Entry, Instructions, MemoryCommit
-from samestream.mind import keeping, prompts, symbols, tools
+from samestream.mind import committing, prompts, symbols, tools
 from samestream.mind.setting import Setting
 from samestream.words import SamestreamError, Words
 from samestream.work import catalogue
@@ -27,9 +27,9 @@ def instructions(
 
 def refresh(setting: Setting) -> list[Words]:
     """Put hand edits and changed instructions on the ledger. Gives what was wrong with the files."""
-    problems = keeping.take_in(setting)
+    problems = committing.take_in(setting)
     with suppress(SamestreamError):  # if the note cannot be written, it is tried again at the next request
-        keeping.expire(setting)
+        committing.expire(setting)
     if is_stale(setting):
         rewrite(setting)
     return problems

@@ -8,7 +8,7 @@ from samestream.core.entries import Attached
 from samestream.mind import spending
 from samestream.mind.setting import Setting
 from samestream.models.wire import ModelError
-from samestream.senses import opening
+from samestream.senses import reading
 from samestream.senses.worker import Sensed
 
 
@@ -26,7 +26,7 @@ async def _taken(setting: Setting, given: Given) -> Taken:
         case "voice" | "audio":
             found = await _speech(setting, given)
         case _:
-            found = await opening.opened(given.data, kind)
+            found = await reading.opened(given.data, kind)
     if len(found.text) > limits.FILE_TEXT:
         return Taken(Attached(name, kind, lack="too_large"))
     if not (file := attachments.kept(name, given.data, found.text, setting.secrets.scrub)):
@@ -46,4 +46,4 @@ async def _speech(setting: Setting, given: Given) -> Sensed:
         except ModelError:
             return Sensed(lack="cap")
     key = setting.secrets.get(voice.api_key_env) if voice.api_key_env else None
-    return await opening.heard(given.name, given.data, voice, setting.home, key)
+    return await reading.heard(given.name, given.data, voice, setting.home, key)

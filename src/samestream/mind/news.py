@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from samestream.core import audiences, forms, notes, symbols, versions, visits
 from samestream.core import entries as e
 from samestream.core.fold import replaced
+from samestream.core.text import clipped
 from samestream.ledger.lexicon import Lexicon
 from samestream.ledger.store import Ledger
 from samestream.memory.tree import diff_of
@@ -75,5 +76,5 @@ class News:
                 yield Words(f"notice.no_{body.purpose}", why=Words(f"cause.{body.cause}"))
             case e.MemoryCommit() if entry.actor == "agent" and not notes.is_snapshot(body.path):
                 diff = diff_of(self._ledger, entry)
-                brief = diff[:LONGEST_DIFF] + "…" * (len(diff) > LONGEST_DIFF)
+                brief = clipped(diff, LONGEST_DIFF)
                 yield Words("notice.noted", path=body.path, diff=brief, seq=entry.seq)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from samestream.core import fold, room, sleep
+from samestream.core import fitting, fold, sleep
 from samestream.core.entries import Draft, Entry, Errand, Opinion, Purpose
 from samestream.core.routing import Choice
 from samestream.mind import errands, head, opening, prompts
@@ -34,7 +34,7 @@ async def cross_check(asker: Asker, name: str, emit: Emit) -> Entry:
     setting = asker.setting
     head.refresh(setting)
     opening.carry_in(setting)
-    turns = room.finished(setting.seat.bench, ())
+    turns = fitting.finished(setting.seat.bench, ())
     last = [row for row in (turns[-1] if turns else []) if row.entry.kind in ("reply", "drop")][-1:]
     if not last or (reply := last[0].entry).actor != "agent" or reply.kind != "reply":
         raise SamestreamError("request.no_reply")

@@ -27,7 +27,7 @@ from samestream.core.fold import sources
 from samestream.core.persona import PERSONA_FILES
 from samestream.core.removal import CONTENT, Plan, plain
 from samestream.core.spoken import TALK
-from samestream.home.folder import explained, write
+from samestream.home.disk import explained, write
 from samestream.ledger import seats
 from samestream.memory import files, provenance, recall, traces
 from samestream.mind import head, symbols
@@ -78,9 +78,9 @@ def described(setting: Setting, asked: Removal, work: Work) -> Removed:
         for path, text in work.texts.items()
     }
     return Removed(
-        done=asked.go,
+        done=asked.confirm,
         kinds=dict(Counter(gone.values())),
-        first=[history.logged(entry, None) for entry in first],
+        preview=[history.logged(entry, None) for entry in first],
         files={path: diff for path, diff in changes.items() if diff},
         summary="\n".join(versions.diff(history.describe(entry), rest) for entry, rest in work.summaries),
         left=_left(setting, work),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from samestream.core import history
 from samestream.core.api import Account, Context
 from samestream.core.entries import Draft, Entry, ModelRequest, Target, Usage
-from samestream.core.fold import Bench, aside, sources, supposing
+from samestream.core.fold import Bench, sources, supposing, with_errand
 from samestream.core.transcript import RENDERER, Transcript, transcribe
 from samestream.ledger import seats, timeline
 from samestream.ledger.store import Ledger
@@ -51,7 +51,7 @@ def accounted(ledger: Ledger, seq: int) -> Context:
 def bench_of(ledger: Ledger, entry: Entry, made: ModelRequest) -> Bench:
     bench = seats.bench_at(ledger, made.view, made.upto)
     if made.errand and (errand := ledger.get(made.errand)):
-        bench = aside(bench, errand)
+        bench = with_errand(bench, errand)
     if made.drop:
         bench = supposing(bench, Draft(made.drop, cites=entry.cites), made.upto)
     return bench

@@ -1,6 +1,5 @@
 """What a turn works with."""
 
-import time
 from asyncio import TimerHandle
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -10,6 +9,7 @@ from samestream.core.audiences import Reach
 from samestream.core.entries import Audience, Contract, ModelChoice, Order, Origin, Purpose, Route, Scope, Target, View
 from samestream.core.routing import Choice
 from samestream.core.tokens import Rates
+from samestream.home.clock import now
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
@@ -22,10 +22,6 @@ from samestream.models.pool import Pool
 from samestream.work.action import Scene
 
 ROOMY = 8000  # tokens
-
-
-def now() -> int:
-    return time.time_ns() // 1_000_000
 
 
 class Clerk(Protocol):

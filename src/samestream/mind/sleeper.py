@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from samestream.core import room, sleep
+from samestream.core import fitting, sleep
 from samestream.core.entries import Draft, Purpose, Settle, Sleep, SleepReason
 from samestream.core.fold import Row
 from samestream.core.sleep import Dream
@@ -48,7 +48,7 @@ class Sleeper:
         size, rates = self.asker.bench_tokens(), self._setting.rates
         if self.trim((), needed=size - target * ENOUGH):
             return
-        older = sum(map(rates.of_rows, sleep.older(room.finished(self._seat.bench, ()), rates, target)))
+        older = sum(map(rates.of_rows, sleep.older(fitting.finished(self._seat.bench, ()), rates, target)))
         worth = older >= max(target / 4, size / 8)  # or else the head is what is large
         if (
             worth
@@ -57,12 +57,12 @@ class Sleeper:
         ):
             self._not_before = self._seat.bench.rewritten, size + target // 8
             if self._failures >= sleep.FAILURES or not self._failures:  # with none, no turn fits a sleep's request
-                drop = room.make_room(self._seat.bench, (), rates, min(size - target / 2, older))
+                drop = fitting.make_room(self._seat.bench, (), rates, min(size - target / 2, older))
                 self._seat.append(*filter(None, [drop]))
 
     def trim(self, messages: Collection[int], needed: float = 0) -> bool:
         """Unless that frees too little to spare a sleep, whose request would then find the cache broken."""
-        trims = room.trims(self._seat.bench, messages, self._setting.rates)
+        trims = fitting.trims(self._seat.bench, messages, self._setting.rates)
         results = {trim.cites[1] for trim in trims}
         freed = self._setting.rates.of_rows(row for row in self._seat.bench.rows if row.entry.seq in results)
         return freed >= needed and bool(self._seat.append(*trims))
@@ -79,7 +79,7 @@ class Sleeper:
         setting, audience = self._setting, self._seat.view.audience
 
         async def work() -> tuple[Dreamt, list[Row], list[Row]] | None:
-            turns, rates, target = room.finished(self._seat.bench, messages), setting.rates, setting.bench_target
+            turns, rates, target = fitting.finished(self._seat.bench, messages), setting.rates, setting.bench_target
             shown = self._fitting(turns, halved=why == "overflow")
             going = turns if why == "rut" else sleep.older(turns, rates, target)
             old, rows = ([row for turn in each for row in turn] for each in (going[: len(shown)], shown))
@@ -116,7 +116,7 @@ class Sleeper:
 
     async def _review(self, purpose: Purpose, emit: Emit) -> Dream | None:
         async def work() -> tuple[Dreamt | None, list[Row]]:
-            turns = room.finished(self._seat.bench, ())
+            turns = fitting.finished(self._seat.bench, ())
             if len(self._fitting(turns)) == len(turns) and (purpose == "snapshot" or self._dreamer.is_warm()):
                 shown, whole = turns, True
             elif purpose == "snapshot":

@@ -1,12 +1,13 @@
 """What has been spent, in the owner's days and months."""
 
 from collections import Counter, defaultdict
-from datetime import date, datetime
+from datetime import date
 
 from samestream.core import periods, spend
 from samestream.core.api import Used
 from samestream.core.browsing import Spending
-from samestream.ledger import accounts
+from samestream.core.times import dated
+from samestream.ledger import tally
 from samestream.memory.recall import today
 from samestream.mind.setting import Setting
 from samestream.models.wire import ModelError
@@ -29,15 +30,15 @@ def against_caps(setting: Setting) -> Spending:
 def _spent(setting: Setting) -> tuple[spend.Spent, spend.Spent]:
     now = today(setting.config.zone)
     with setting.ledger.database.reading() as connection:
-        day, month = (accounts.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
+        day, month = (tally.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
     return day, month
 
 
 def used(setting: Setting, since: date) -> list[Used]:
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
     with setting.ledger.database.reading() as connection:
-        for row in accounts.rows(connection, _start(setting, since)):
-            day = datetime.fromtimestamp(row.slot * spend.SLOT / 1000, setting.config.zone).date()
+        for row in tally.rows(connection, _start(setting, since)):
+            day = dated(row.slot * spend.SLOT, setting.config.zone).date()
             sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})
     return [
         Used(

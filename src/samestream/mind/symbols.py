@@ -8,7 +8,8 @@ from samestream.core import carrying, contracts, forms, glossary, signs
 from samestream.core.entries import Audience, Draft, Entry, Message, Sign
 from samestream.core.etymology import LONGEST, Command
 from samestream.core.symbols import IN_USE, Life
-from samestream.mind.setting import Setting, now
+from samestream.home.clock import now
+from samestream.mind.setting import Setting
 from samestream.words import SamestreamError
 
 
@@ -33,7 +34,7 @@ def brief(setting: Setting, messages: Sequence[Entry]) -> None:
     reports = setting.model.target.tools and may_change(setting)
     delta = glossary.delta(seat.bench, known, in_head(setting), "\n".join(texts.values()), now(), reports)
     if delta and (
-        not contracts.is_bounded(setting.contract) or carrying.has_room(setting.rates, delta, setting.contract)
+        not contracts.is_bounded(setting.contract) or carrying.gloss_fits(setting.rates, delta, setting.contract)
     ):
         seat.stage(delta)
     for message in messages if may_change(setting) else ():

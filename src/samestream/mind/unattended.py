@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from samestream.core import authority, room
+from samestream.core import authority, fitting
 from samestream.core.entries import Bulletin, Draft, Drop, Entry, Failure, Message, Origin, Posting, Reply, Source
 from samestream.core.transcript import NOTHING
 from samestream.mind.setting import Setting
@@ -14,7 +14,7 @@ OWN = ("turn", "message", "remark", "tool_call", "tool_result", "trim", "recall"
 
 
 def source_of(setting: Setting, messages: Collection[int]) -> Source | None:
-    bodies = (row.entry.body for row in room.present(setting.seat.bench, messages))
+    bodies = (row.entry.body for row in fitting.present(setting.seat.bench, messages))
     return next((body.source for body in bodies if isinstance(body, Message)), None)
 
 

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from samestream.core.entries import Stop, Target, Tokens
-from samestream.core.transcript import Heard, Said, Transcript, as_text
+from samestream.core.text import Json, loads
+from samestream.core.transcript import ModelStep, Transcript, UserStep, as_text
 from samestream.models import errors, wire
-from samestream.models.wire import Answer, Json, PartialCall, Wire
+from samestream.models.wire import Answer, PartialCall, Wire
 
 CACHE = {"type": "ephemeral"}
 THINKING = ("thinking", "redacted_thinking")
@@ -15,7 +16,7 @@ STOPS: dict[str, Stop] = {"max_tokens": "length", "model_context_window_exceeded
 def render(transcript: Transcript, target: Target) -> Json:
     messages: list[Json] = []
     for step in _unbound(transcript, target):
-        if isinstance(step, Heard):
+        if isinstance(step, UserStep):
             _add(messages, "user", [*map(_picture, step.pictures), {"type": "text", "text": step.text}])
             continue
         _add(messages, "assistant", _blocks(step, target))
@@ -31,13 +32,13 @@ def render(transcript: Transcript, target: Target) -> Json:
     body: Json = {"model": target.model, "max_tokens": target.reserve, "stream": True}
     if transcript.tools:
         body["tools"] = [
-            {"name": tool.name, "description": tool.description, "input_schema": wire.loads(tool.schema)}
+            {"name": tool.name, "description": tool.description, "input_schema": loads(tool.schema)}
             for tool in transcript.tools
         ]
     if target.reasoning:
         body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": target.reasoning}}
     if transcript.schema:
-        shape = {"type": "json_schema", "schema": wire.loads(transcript.schema)}
+        shape = {"type": "json_schema", "schema": loads(transcript.schema)}
         body.setdefault("output_config", {})["format"] = shape
     return body | {
         "system": [{"type": "text", "text": transcript.system, "cache_control": CACHE}],
@@ -45,15 +46,15 @@ def render(transcript: Transcript, target: Target) -> Json:
     }
 
 
-def _unbound(transcript: Transcript, target: Target) -> list[Heard | Said]:
+def _unbound(transcript: Transcript, target: Target) -> list[UserStep | ModelStep]:
     """A signature binds all that came before it, so thinking from before a rewrite must go.
 
     It may not be stripped from a tool round that is still open, so the rounds that the rewrite fell in become text.
     """
-    steps: list[Heard | Said] = []
+    steps: list[UserStep | ModelStep] = []
     cut_into = True
     for step in reversed(transcript.steps):
-        if isinstance(step, Heard) or step.seq > transcript.rewritten:
+        if isinstance(step, UserStep) or step.seq > transcript.rewritten:
             steps.append(step)
             continue
         cut_into = cut_into and bool(step.calls)
@@ -68,7 +69,7 @@ def _picture(data: bytes) -> Json:
     return {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": wire.encoded(data)}}
 
 
-def _blocks(step: Said, target: Target) -> list[Json]:
+def _blocks(step: ModelStep, target: Target) -> list[Json]:
     signed: list[Json] | None = wire.own(step.native, target)
     if signed:
         return signed

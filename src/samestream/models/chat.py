@@ -1,9 +1,10 @@
 """OpenAI chat completions, and the providers that copy it."""
 
 from samestream.core.entries import Stop, Target, Tokens
-from samestream.core.transcript import Call, Heard, Said, Transcript
+from samestream.core.text import Json
+from samestream.core.transcript import Call, ModelStep, Transcript, UserStep
 from samestream.models import errors, wire
-from samestream.models.wire import Answer, Json, ModelError, PartialCall, Wire
+from samestream.models.wire import Answer, ModelError, PartialCall, Wire
 
 STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -12,7 +13,7 @@ UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 def render(transcript: Transcript, target: Target) -> Json:
     messages: list[Json] = [{"role": "system", "content": transcript.system}]
     for step in transcript.steps:
-        if isinstance(step, Heard):
+        if isinstance(step, UserStep):
             messages.append({"role": "user", "content": _with_pictures(step) if step.pictures else step.text})
         elif step.calls:
             messages += _tool_round(step, target)
@@ -34,12 +35,12 @@ def render(transcript: Transcript, target: Target) -> Json:
     return body
 
 
-def _with_pictures(step: Heard) -> list[Json]:
+def _with_pictures(step: UserStep) -> list[Json]:
     pictures = [{"type": "image_url", "image_url": {"url": wire.data_url(each)}} for each in step.pictures]
     return [*pictures, {"type": "text", "text": step.text}]
 
 
-def _tool_round(step: Said, target: Target) -> list[Json]:
+def _tool_round(step: ModelStep, target: Target) -> list[Json]:
     calls = [_call(step, call, target) for call in step.calls]
     message: Json = {"role": "assistant", "content": step.text or None, "tool_calls": calls}
     if target.dialect == "gemini" and not any("extra_content" in call for call in calls):
@@ -51,13 +52,13 @@ def _tool_round(step: Said, target: Target) -> list[Json]:
     return [message | _reasoning(step, target), *results]
 
 
-def _reasoning(step: Said, target: Target) -> Json:
+def _reasoning(step: ModelStep, target: Target) -> Json:
     """DeepSeek demands the field throughout a turn that called tools, whichever model took that turn."""
     own: Json = (step.native and wire.own(step.native, target)) or {}
     return {"reasoning_content": ""} | own if target.dialect == "deepseek" else own
 
 
-def _call(step: Said, call: Call, target: Target) -> Json:
+def _call(step: ModelStep, call: Call, target: Target) -> Json:
     function = {"name": wire.call_name(call), "arguments": wire.call_text(call)}
     plain = {"id": wire.call_id(step, call, target), "type": "function", "function": function}
     return plain | (wire.own(call.call.native, target) or {})

@@ -3,26 +3,16 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.parse import urlsplit
 
 import httpx2
 
-from samestream.home.config import is_loopback
+from samestream.core.text import Json, loads
+from samestream.home.http import client_for
 from samestream.home.secrets import looks_secret
 from samestream.models import errors
-from samestream.models.wire import Answer, Json, ModelError, Wire, loads
+from samestream.models.wire import Answer, ModelError, Wire
 
 LARGEST = 64_000_000  # bytes of one response
-
-
-def is_local(url: str) -> bool:
-    return is_loopback(urlsplit(url).hostname or "")
-
-
-def client_for(url: str, timeout: float | None) -> httpx2.AsyncClient:
-    """A transport of our own is what turns the environment's proxies off. Plain HTTP needs no certificates."""
-    direct = httpx2.AsyncHTTPTransport(verify=url.startswith("https")) if is_local(url) else None
-    return httpx2.AsyncClient(transport=direct, timeout=httpx2.Timeout(timeout, connect=15))
 
 
 class Endpoint:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
 from samestream.core.entries import Cause
-from samestream.models.wire import ModelError, loads, whole_characters
+from samestream.core.text import loads, whole_characters
+from samestream.models.wire import ModelError
 
 SIGNS: list[tuple[Cause, str]] = [
     ("quota", r"insufficient_quota|credit.balance|spend_limit|usage.limit|insufficient.balance|arrearage"),

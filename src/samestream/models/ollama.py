@@ -3,18 +3,19 @@
 import json
 
 from samestream.core.entries import Target, Tokens
-from samestream.core.transcript import Heard, Transcript
+from samestream.core.text import Json, loads
+from samestream.core.transcript import Transcript, UserStep
 from samestream.models import errors, wire
-from samestream.models.wire import Answer, Json, PartialCall, Wire
+from samestream.models.wire import Answer, PartialCall, Wire
 
 
 def render(transcript: Transcript, target: Target) -> Json:
     messages: list[Json] = [{"role": "system", "content": transcript.system}]
     for step in transcript.steps:
-        messages.append({"role": "user" if isinstance(step, Heard) else "assistant", "content": step.text})
-        if isinstance(step, Heard) and step.pictures:
+        messages.append({"role": "user" if isinstance(step, UserStep) else "assistant", "content": step.text})
+        if isinstance(step, UserStep) and step.pictures:
             messages[-1]["images"] = list(map(wire.encoded, step.pictures))
-        if not isinstance(step, Heard) and step.calls:
+        if not isinstance(step, UserStep) and step.calls:
             calls = [{"function": {"name": wire.call_name(c), "arguments": wire.call_input(c)}} for c in step.calls]
             messages[-1] |= {"tool_calls": calls} | (wire.own(step.native, target) or {})
             messages += [{"role": "tool", "tool_name": wire.call_name(c), "content": c.result.text} for c in step.calls]
@@ -23,7 +24,7 @@ def render(transcript: Transcript, target: Target) -> Json:
     if transcript.tools:
         body["tools"] = [{"type": "function", "function": function} for function in wire.functions(transcript)]
     if transcript.schema:
-        body["format"] = wire.loads(transcript.schema)
+        body["format"] = loads(transcript.schema)
     if target.reasoning:
         body["think"] = target.reasoning != "none" and target.reasoning
     return body

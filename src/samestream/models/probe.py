@@ -3,7 +3,7 @@
 import msgspec
 
 from samestream.core.entries import ToolSpec
-from samestream.core.transcript import Heard, Transcript
+from samestream.core.transcript import Transcript, UserStep
 from samestream.models.model import Model, Report, render
 from samestream.models.wire import Answer, ModelError
 
@@ -36,7 +36,7 @@ async def prove(model: Model, report: Report) -> str:
     """One small request, with a tool if real ones will have tools. Gives what the model said."""
     await model.prepare(report)
     tools = (SAMPLE_TOOL,) if model.target.tools else ()
-    transcript = Transcript("You are a helpful assistant.", tools, [Heard("Say hello in a few words.")], 0)
+    transcript = Transcript("You are a helpful assistant.", tools, [UserStep("Say hello in a few words.")], 0)
     await model.ask(render(transcript, model.target), answer := Answer())
     if not answer.text and not answer.calls:
         raise ModelError("empty")

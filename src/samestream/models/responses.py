@@ -1,15 +1,16 @@
 """OpenAI Responses. Nothing is stored there, so reasoning travels back encrypted."""
 
 from samestream.core.entries import Target, Tokens
-from samestream.core.transcript import Heard, Said, Transcript
+from samestream.core.text import Json
+from samestream.core.transcript import ModelStep, Transcript, UserStep
 from samestream.models import errors, wire
-from samestream.models.wire import Answer, Json, PartialCall, Wire
+from samestream.models.wire import Answer, PartialCall, Wire
 
 
 def render(transcript: Transcript, target: Target) -> Json:
     items: list[Json] = []
     for step in transcript.steps:
-        if isinstance(step, Heard):
+        if isinstance(step, UserStep):
             items.append({"role": "user", "content": _with_pictures(step) if step.pictures else step.text})
         else:
             items += _said(step, target, fresh=step.seq > transcript.rewritten)
@@ -27,12 +28,12 @@ def render(transcript: Transcript, target: Target) -> Json:
     return body
 
 
-def _with_pictures(step: Heard) -> list[Json]:
+def _with_pictures(step: UserStep) -> list[Json]:
     pictures = [{"type": "input_image", "image_url": wire.data_url(each), "detail": "auto"} for each in step.pictures]
     return [*pictures, {"type": "input_text", "text": step.text}]
 
 
-def _said(step: Said, target: Target, fresh: bool) -> list[Json]:
+def _said(step: ModelStep, target: Target, fresh: bool) -> list[Json]:
     items: list[Json] = (fresh and wire.own(step.native, target)) or []
     if step.text:
         items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]})

@@ -5,12 +5,11 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from samestream.core.entries import Cause, Native, Stop, Target, Tokens, ToolCall
-from samestream.core.transcript import Call, Said, Transcript
-
-Json: TypeAlias = dict[str, Any]
+from samestream.core.text import Json, loads, whole_characters
+from samestream.core.transcript import Call, ModelStep, Transcript
 
 
 class ModelError(Exception):
@@ -88,22 +87,12 @@ def bearer(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-def whole_characters(text: str) -> str:
-    """Join surrogate halves that arrived apart, and replace lone ones and NUL."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
-
-
-def loads(text: str | bytes) -> Any:
-    """JSON that can be written again: NaN and the infinities become null."""
-    return json.loads(text, parse_constant=lambda _: None)
-
-
 def own(native: Native | None, target: Target) -> Any:
     """The reasoning, if this model made it."""
     return loads(native.data) if native and native.maker == target.maker else None
 
 
-def call_id(step: Said, call: Call, target: Target) -> str:
+def call_id(step: ModelStep, call: Call, target: Target) -> str:
     """A model gets its own ids back. Any other gets nine letters and digits, which every known provider takes."""
     unique = sum(other.call.id == call.call.id for other in step.calls) == 1
     usable = step.maker == target.maker and unique and re.fullmatch(r"[\w.:-]{1,64}", call.call.id, re.ASCII)

@@ -10,8 +10,9 @@ from datetime import datetime
 from samestream.core.custody import Backup
 from samestream.core.entries import MAIN, Bulletin, Draft
 from samestream.custody import backup
-from samestream.mind.setting import House, now
-from samestream.resident.events import Events
+from samestream.home.clock import now
+from samestream.mind.setting import House
+from samestream.resident.triggers import Triggers
 from samestream.words import SamestreamError, tell
 from samestream.work import process, sending
 
@@ -22,8 +23,8 @@ LONGEST = 6 * 3600  # seconds
 class Backups:
     """`take_in` brings the config and the hand edits up to date."""
 
-    def __init__(self, house: House, events: Events, persona: str, take_in: Callable[[], object]) -> None:
-        self._house, self._events, self._persona, self._take_in = house, events, persona, take_in
+    def __init__(self, house: House, triggers: Triggers, persona: str, take_in: Callable[[], object]) -> None:
+        self._house, self._triggers, self._persona, self._take_in = house, triggers, persona, take_in
         self._wanted, self._failed = asyncio.Event(), 0
         self.problem, self.busy = "", False
 
@@ -69,5 +70,5 @@ class Backups:
         known, self._failed = self.problem, 0 if ran.ok else now()
         self.problem = "" if ran.ok else tell("backup.failed", why=why[-600:])
         if self.problem and not known:
-            told = sending.posted(Draft(Bulletin(self.problem)), sending.owners_chat(self._events.chats))
+            told = sending.posted(Draft(Bulletin(self.problem)), sending.owners_chat(self._triggers.chats))
             self._house.stream.append(MAIN, told)

@@ -1,15 +1,15 @@
 """The owner's choice of model."""
 
-from samestream.core.api import Offered
+from samestream.core.api import ModelInfo
 from samestream.core.entries import Draft, Preference
 from samestream.mind.setting import House, Setting
 from samestream.words import SamestreamError
 
 
-def offered(setting: Setting) -> list[Offered]:
+def offered(setting: Setting) -> list[ModelInfo]:
     reasons = dict(setting.choices("chat", setting.seat.view.audience)[:1])
     targets = {name: model.target for name, model in setting.house.models.items()}
-    return [Offered(name, each.model, each.local, each.window, reasons.get(name)) for name, each in targets.items()]
+    return [ModelInfo(name, each.model, each.local, each.window, reasons.get(name)) for name, each in targets.items()]
 
 
 def named(house: House, name: str) -> str:

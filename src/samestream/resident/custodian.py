@@ -6,15 +6,17 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from samestream.core import authority, custody, handshake, history
+from samestream.core import authority, custody, handshake
 from samestream.core.custody import Keys, Slip, Ticket
 from samestream.core.entries import Draft, Entry, Freeze, Handover, Lease, Recovery, Rotation
 from samestream.core.handshake import Gap
 from samestream.core.signing import Key
+from samestream.core.times import moment
 from samestream.custody import moving, places
-from samestream.home.folder import Home, read_text
+from samestream.home.clock import now
+from samestream.home.disk import read_text
+from samestream.home.folder import Home
 from samestream.home.keys import save_pin
-from samestream.mind.setting import now
 from samestream.mind.stream import Stream
 from samestream.words import SamestreamError
 
@@ -24,11 +26,11 @@ UPHEAVALS = ("freeze", "archive", "rotation")
 class Custodian:
     def __init__(self, home: Home, stream: Stream, key: Key, node: str) -> None:
         self._home, self._stream, self._ledger, self._key, self._node = home, stream, stream.ledger, key, node
-        self.keys, self.part = self._ledger.keys(), places.part_of(self._ledger)
+        self.keys, self.role = self._ledger.keys(), places.role_of(self._ledger)
         self.is_over, self.over, self._loop = False, asyncio.Event(), asyncio.get_running_loop()
         self._pinned = 0
-        if self.part != "primary":
-            stream.state, stream.why = custody.STATES[self.part], self._why()
+        if self.role != "primary":
+            stream.state, stream.why = custody.STATES[self.role], self._why()
         stream.watchers.append(self._hear)
         self._ledger.database.on_cut = self.end
 
@@ -52,7 +54,7 @@ class Custodian:
 
     def meet(self, generation: int) -> None:
         """One of the owner's devices has seen that one. If it is newer, the persona goes on somewhere else."""
-        if self.part == "primary" and generation > self._ledger.head.generation:
+        if self.role == "primary" and generation > self._ledger.head.generation:
             seen = replace(custody.version(self._ledger.head), generation=generation)
             save_pin(self._home, handshake.pin_of(self.keys, seen))
             self._pinned, self._stream.why = -1, SamestreamError("handshake.outdone")
@@ -62,7 +64,7 @@ class Custodian:
     def gaps(self, generation: int) -> tuple[Gap, ...]:
         newer = self._ledger.every(Recovery) if 0 < generation < self._ledger.head.generation else []
         return tuple(
-            Gap(entry.generation, history.moment(before.at), history.moment(entry.at))
+            Gap(entry.generation, moment(before.at), moment(entry.at))
             for entry in newer
             if entry.generation > generation and (before := self._ledger.get(entry.seq - 1))
         )
@@ -76,17 +78,17 @@ class Custodian:
 
     def is_bound_for(self, device: int) -> bool:
         """Whether the move that has begun, or is done, is to that device."""
-        freeze = self._ledger.latest_body(Freeze) if self.part in ("leaving", "moved") else None
+        freeze = self._ledger.latest_body(Freeze) if self.role in ("leaving", "moved") else None
         return bool(freeze and freeze.device == device != 0)
 
     def hand_over(self, ticket: Ticket) -> Slip:
         slip = moving.hand_over(self._ledger, self._key, ticket)
-        if self.part == "leaving":
+        if self.role == "leaving":
             self.end()
         return slip
 
     def call_off(self) -> None:
-        if (part := places.part_of(self._ledger)) != "leaving":
+        if (part := places.role_of(self._ledger)) != "leaving":
             raise SamestreamError("move.too_late" if part == "moved" else "move.not_begun")
         self._ledger.append([Draft(Lease(self._node, self._ledger.database.site), "owner")])
         self.end()
@@ -108,8 +110,8 @@ class Custodian:
             self.end()
 
     def _why(self) -> SamestreamError:
-        if self.part != "moved" or not (to := self._ledger.latest_body(Handover)):
-            return SamestreamError(f"node.{self.part}")
+        if self.role != "moved" or not (to := self._ledger.latest_body(Handover)):
+            return SamestreamError(f"node.{self.role}")
         error = SamestreamError("node.moved", node=f"{to.node} ({to.address})" if to.address else to.node)
         error.elsewhere = (to.address,) if to.address else ()
         return error

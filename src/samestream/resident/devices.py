@@ -7,9 +7,10 @@ import secrets
 import time
 from typing import NamedTuple
 
-from samestream.core import chain, contracts, handshake, history
+from samestream.core import chain, contracts, handshake
 from samestream.core.api import Inviting, Paired
 from samestream.core.entries import MAIN, Device, Draft, Entry, Unpairing
+from samestream.core.times import moment
 from samestream.mind.stream import Stream
 from samestream.words import SamestreamError
 
@@ -64,8 +65,7 @@ class Devices:
         return None
 
     def add(self, key: str, terms: Inviting, by: int = 0) -> Entry:
-        whole = terms.contract == contracts.PRESETS["continuity"]
-        widest = contracts.PRESETS["session"] if terms.tool else None if whole else terms.contract
+        widest = contracts.widest_for(terms.contract, terms.tool)
         draft = Draft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
         if self._stream.why and not by:  # the home's own user may read a ledger that cannot be written
             return chain.link(chain.NOTHING, draft, MAIN, 0, b"", 1)[0]
@@ -96,7 +96,7 @@ class Devices:
             Paired(
                 e.seq,
                 body.name,
-                history.moment(e.at),
+                moment(e.at),
                 "glance" if body.glance else body.widest.scope if body.widest else "continuity",
                 e.seq in self.revoked,
                 e.seq == own,

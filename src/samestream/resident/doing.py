@@ -9,12 +9,13 @@ import httpx2
 import msgspec
 from msgspec.structs import replace
 
-from samestream.core import authority, limits
+from samestream.core import authority
 from samestream.core.entries import Bulletin, Draft, Ending, Mark, Order, Outcome, Source
+from samestream.core.text import encodable
 from samestream.ledger.agenda import Item
 from samestream.mind.setting import House
 from samestream.resident.chores import log_fault
-from samestream.resident.events import Events, aside, told
+from samestream.resident.triggers import Triggers, aside, told
 from samestream.words import SamestreamError, tell
 from samestream.work import catalogue, sending
 from samestream.work.action import Result, Running
@@ -24,8 +25,8 @@ WATCHED, TOLD = 20_000, 6000  # characters of what a task has done so far, and o
 
 
 class Doer:
-    def __init__(self, house: House, events: Events) -> None:
-        self._house, self._stream, self._agenda, self._events = house, house.stream, house.stream.agenda, events
+    def __init__(self, house: House, triggers: Triggers) -> None:
+        self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._awaited: set[int] = set()  # whose results somebody is there to take
         self._changed = asyncio.Event()
@@ -128,7 +129,7 @@ class Doer:
 
     def _finish(self, order: Item[Order], ending: Ending, result: Result, ms: int, outside: bool = False) -> None:
         view, origin = order.entry.view, order.body.origin
-        text = self._house.secrets.scrub(limits.encodable(result.text))
+        text = self._house.secrets.scrub(encodable(result.text))
         copies = [copy for _, copy in result.changed if copy]
         places = iter(range(1, len(copies) + 1))
         changed = tuple(replace(each, copy=next(places) if copy else 0) for each, copy in result.changed)
@@ -146,14 +147,14 @@ class Doer:
             self._stream.append(view, drafts)
         elif outside and ending in ("done", "failed") and origin.depth < authority.DEEPEST:
             asked = f"Order #{order.seq} ({order.body.shown[:300]}) has ended: {ending}. Tell the owner what matters."
-            self._events.begin(
+            self._triggers.begin(
                 Source("result", origin, order.body.action, brief), asked, f"order/{order.seq}", order.entry, drafts
             )
         else:
             chat = (
                 origin.chat
                 if origin.principal == "owner" and not origin.chat
-                else sending.owners_chat(self._events.chats, "", origin.chat)
+                else sending.owners_chat(self._triggers.chats, "", origin.chat)
             )
             said = heading if outside and ending in ("done", "failed") else f"{heading} {brief}"
             self._stream.append(view, drafts + told(said, order.entry, chat))

@@ -11,14 +11,14 @@ from samestream.core.entries import Entry, Failure
 from samestream.mind.asking import Happening
 from samestream.words import SamestreamError, tell, tell_cause
 
-Item: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
+FeedItem: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
 
 
 @dataclass
 class Feed:
     messages: list[int]
     visit: int
-    items: list[Item] = field(default_factory=list)
+    items: list[FeedItem] = field(default_factory=list)
 
 
 def explain(failure: Failure) -> str:
@@ -47,7 +47,7 @@ class Feeds:
     def clear(self, visit: int | None = None) -> None:
         self._kept = deque((feed for feed in self._kept if visit not in (None, feed.visit)), self._kept.maxlen)
 
-    async def follow(self, seq: int, otherwise: Callable[[], Item | None]) -> AsyncIterator[list[Item]]:
+    async def follow(self, seq: int, otherwise: Callable[[], FeedItem | None]) -> AsyncIterator[list[FeedItem]]:
         """All that happens in the turn that takes this message, in batches. `otherwise` ends one that has no feed."""
         feed, sent = None, 0
         while True:

@@ -1,8 +1,9 @@
 """Taking in one step of an import, and telling of those that there have been."""
 
-from samestream.core import contracts, history, imports, schedules
+from samestream.core import contracts, imports, schedules
 from samestream.core.entries import Draft, Import, Job, Made, Mark, Origin
 from samestream.core.imports import Added, Brought, Importing
+from samestream.core.times import moment
 from samestream.memory import importing
 from samestream.mind.setting import Setting
 from samestream.words import SamestreamError
@@ -14,7 +15,7 @@ def listed(setting: Setting) -> list[Brought]:
     return [
         Brought(
             entry.seq,
-            history.moment(entry.at),
+            moment(entry.at),
             entry.body.source,
             entry.body.made,
             tuple(job.seq for job in jobs if entry.seq in job.entry.cites),

@@ -4,16 +4,18 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from functools import partial
 
-from samestream.core import limits, visits
+from samestream.core import limits, queueing
 from samestream.core.entries import Closing, Draft, Entry, Failure, Message
+from samestream.core.queueing import Waiting
+from samestream.core.visits import Stay
 from samestream.mind import closing
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.setting import House, Setting
 from samestream.mind.sleeper import Sleeper
 from samestream.mind.stream import Seat
-from samestream.mind.turn import Turn
+from samestream.mind.turn import RunningTurn
 from samestream.resident.chores import Chore, Chores, log_fault
-from samestream.resident.feeds import Feeds, Item
+from samestream.resident.feeds import FeedItem, Feeds
 from samestream.resident.said import Said
 from samestream.resident.trust import Trustee, held_in, which
 from samestream.words import HandshakeError, SamestreamError, Words
@@ -36,13 +38,13 @@ class Inbox:
         self._messages: dict[int, Entry | None] = {}  # those that wait
         self._hurried: set[int] = set()  # visits that close without asking a model
         self._worker: asyncio.Task[None] | None = None
-        self._running: tuple[Turn, asyncio.Task[Entry]] | None = None
+        self._running: tuple[RunningTurn, asyncio.Task[Entry]] | None = None
         self._halt: SamestreamError | None = None
         self.closed = self._troubled = False
         self.busy = False
 
     @property
-    def turn(self) -> Turn | None:
+    def turn(self) -> RunningTurn | None:
         return self._running[0] if self._running else None
 
     def accept(self, lane: int, said: Said, pause: float = 0) -> int:
@@ -129,8 +131,8 @@ class Inbox:
         self.feeds.break_off(self._halt)
         self.feeds.announce()
 
-    def follow(self, seq: int) -> AsyncIterator[list[Item]]:
-        def otherwise() -> Item | None:
+    def follow(self, seq: int) -> AsyncIterator[list[FeedItem]]:
+        def otherwise() -> FeedItem | None:
             seat = self._seat_of(seq) if seq in self._messages else None
             if seat and seat.stay.held and seat.stay.is_open:
                 return SamestreamError("trust.held", which=which(seat.stay.terms.lane))
@@ -178,25 +180,21 @@ class Inbox:
             self.feeds.announce()
 
     def _next(self) -> Callable[[], Awaitable[None]] | None:
-        """A visit closes once the messages that it accepted in time are answered."""
         self._stream.require("write")
         self.trustee.look()
-        waiting, ledger = self._stream.ledger.waiting(), self._stream.ledger
-        self._messages = {seq: self._messages.get(seq) or ledger.get(seq) for seq in waiting}
-        seats = {seq: self._seat_of(seq) for seq in waiting}
-        ready = [seq for seq, seat in seats.items() if not seat or visits.is_ready(seat.stay, seq)]
-        ready.sort(key=lambda seq: (not waiting[seq], getattr(self._messages[seq], "actor", "") != "owner"))
+        takes, ledger, seats = self._stream.ledger.waiting(), self._stream.ledger, self._stream.seats
+        self._messages = {seq: self._messages.get(seq) or ledger.get(seq) for seq in takes}
         if chore := self.chores.urgent:
             return partial(self._do, chore)
-        others = [seat.stay for seq in ready if (seat := seats[seq])]
-        for each in self._stream.seats.values():
-            drained = not each.stay.is_open and not any(seats[seq] is each for seq in ready)
-            if drained and not (others and visits.can_wait(each.stay, others)):
-                return partial(self._close, each)
-        if ready:
-            first = ready[0]
-            cut_off = [seq for seq in ready[1:] if waiting[first] and waiting[seq] and seats[seq] is seats[first]]
-            return partial(self._answer, seats[first], [first, *cut_off], waiting[first])
+        waiting = [
+            Waiting(seq, takes[seq], bool(entry and entry.actor == "owner"), seat.stay if seat else None)
+            for (seq, entry), seat in zip(self._messages.items(), map(self._seat_of, takes), strict=True)
+        ]
+        match queueing.following(waiting, [seat.stay for seat in seats.values()]):
+            case Stay(view=view):
+                return partial(self._close, seats[view.visit])
+            case [first, *_] as turn:
+                return partial(self._answer, seats.get(first.visit), [each.seq for each in turn], first.takes)
         return partial(self._do, self.chores.waiting[0]) if self.chores.waiting else None
 
     def _is_disowned(self, message: int) -> bool:
@@ -242,7 +240,7 @@ class Inbox:
         feed, news = self.feeds.begin(messages, seat.view.visit if seat else 0), self._stream.news
         public = not seat or not seat.stay.is_trusted or getattr(self._messages[messages[0]], "actor", "") == "resident"
 
-        def emit(item: Item) -> None:
+        def emit(item: FeedItem) -> None:
             if not (public and isinstance(item, Words)) or item.code.startswith("attached."):
                 feed.items += [*news.take(), item] if news and not public else [item]
                 self.feeds.announce()
@@ -253,28 +251,30 @@ class Inbox:
             return emit(self._stream.main.append(Draft(Failure("lost"), cites=tuple(messages)))[0])
         there = [*seat.bench.queued, *(row.entry for row in seat.bench.rows if takes)]
         body = next((entry.body for entry in there if entry.seq == messages[0]), None)
-        turn = Turn(sleeper := self.sleeper(seat), body.line if isinstance(body, Message) else "", messages, emit)
+        turn = RunningTurn(
+            sleeper := self.sleeper(seat), body.line if isinstance(body, Message) else "", messages, emit
+        )
         void = seat.stay.is_void or self._is_disowned(messages[0])
         if not body or takes > limits.CRASHES or void:
-            emit(turn.fail("lost" if not body else "closed" if void else "crashed"))
+            emit(turn.ending.fail("lost" if not body else "closed" if void else "crashed"))
         else:
             emit(ending := await self._run(turn))
             if ending.kind == "reply" and sleeper.may_be_due:
                 self.chores.waiting.append(Chore(sleeper.between_turns, seat))
 
-    async def _run(self, turn: Turn) -> Entry:
+    async def _run(self, turn: RunningTurn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())
         try:
             return await self._running[1]
         except asyncio.CancelledError:
             if self.closed:
                 raise
-            return turn.fail("closed") if self._is_disowned(turn.messages[0]) else turn.interrupted()
+            return turn.ending.fail("closed") if self._is_disowned(turn.messages[0]) else turn.interrupted()
         except SamestreamError:
             raise
         except Exception as error:
             log_fault(error)
             self._troubled = True
-            return turn.fail("crashed", type(error).__name__)
+            return turn.ending.fail("crashed", type(error).__name__)
         finally:
             self._running = None

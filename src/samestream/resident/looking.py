@@ -2,17 +2,19 @@
 
 from typing import NamedTuple
 
-from samestream.core import contracts, history, visits
+from samestream.core import contracts, visits
 from samestream.core.api import Context
 from samestream.core.audiences import is_room
 from samestream.core.browsing import POINTS, Looking, Point, Sizes, Viewpoint
 from samestream.core.entries import ModelRequest, Visit
 from samestream.core.fold import Bench
+from samestream.core.times import moment
 from samestream.core.visits import Stay
+from samestream.home.clock import now
 from samestream.ledger import seats, timeline
 from samestream.mind import opening, requests
 from samestream.mind.asking import Asker
-from samestream.mind.setting import Setting, now
+from samestream.mind.setting import Setting
 from samestream.mind.stream import Seat
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
@@ -61,7 +63,7 @@ def sizes(resident: Resident, line: OpenLine, asked: Looking) -> Sizes:
     found = timeline.requests(ledger, bench, last + 1, POINTS)[::-1]
     counted = timeline.counted(ledger, bench, found[0].seq, POINTS) if found else {}
     points = [
-        Point(each.seq, history.moment(each.at), counted.get(each.seq) or each.body.estimate)
+        Point(each.seq, moment(each.at), counted.get(each.seq) or each.body.estimate)
         for each in found
         if isinstance(each.body, ModelRequest) and not each.body.errand
     ]

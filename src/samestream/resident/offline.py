@@ -22,17 +22,17 @@ def status(home: Home) -> Status:
     with places.reading(home) as ledger:
         if not ledger.head.seq:
             return Status()
-        lease, choice, part = ledger.latest_body(Lease), ledger.latest_body(ModelChoice), places.part_of(ledger)
+        lease, choice, role = ledger.latest_body(Lease), ledger.latest_body(ModelChoice), places.role_of(ledger)
         to = ledger.latest_body(Handover)
         return Status(
             persona_id=signing.persona_id(ledger.keys()[0]),
             node=lease.node if lease else None,
-            state=None if part == "primary" else custody.STATES[part],
+            state=None if role == "primary" else custody.STATES[role],
             epoch=ledger.head.epoch,
             seq=ledger.head.seq,
             model=choice.target.model if choice else None,
             waiting=tuple(ledger.waiting()),
-            told=None if part == "primary" else tell(f"node.{part}", node=to.node if to else ""),
+            problem=None if role == "primary" else tell(f"node.{role}", node=to.node if to else ""),
         )
 
 

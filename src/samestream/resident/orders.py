@@ -5,17 +5,19 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from samestream.core import authority, limits
-from samestream.core.entries import MAIN, Audience, Draft, Grant, Mark, Marked, Order, Origin, View, Want
+from samestream.core import authority
+from samestream.core.entries import MAIN, Audience, Draft, Grant, Job, Mark, Marked, Order, Origin, View, Want
+from samestream.core.text import encodable
+from samestream.home.clock import now
 from samestream.ledger.agenda import Item
-from samestream.mind.setting import House, now
-from samestream.resident import accounts
+from samestream.mind.setting import House
+from samestream.resident import work_views
 from samestream.resident.doing import Doer
-from samestream.resident.events import Events, told
+from samestream.resident.triggers import Triggers, told
 from samestream.words import SamestreamError, Words, tell
 from samestream.work import catalogue, sending, times
 from samestream.work.action import Scene
-from samestream.work.scheduling import MakeJob
+from samestream.work.scheduling import MakeJob, grantable
 from samestream.work.servers import Servers
 
 LONGEST = 50_000  # bytes of an order's arguments
@@ -23,12 +25,12 @@ MOST_GRANTS = 200
 
 
 class Clerk:
-    def __init__(self, house: House, events: Events) -> None:
-        self._house, self._stream, self._agenda, self._events = house, house.stream, house.stream.agenda, events
-        self.servers, self.doer = Servers(), Doer(house, events)
+    def __init__(self, house: House, triggers: Triggers) -> None:
+        self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
+        self.servers, self.doer = Servers(), Doer(house, triggers)
 
     def scene(self, origin: Origin, audience: Audience) -> Scene:
-        house, about = self._house, (self._stream.ledger, self._agenda, self._events.chats, self.servers)
+        house, about = self._house, (self._stream.ledger, self._agenda, self._triggers.chats, self.servers)
         return Scene(house.home, house.config, house.secrets, *about, origin, audience, now())
 
     async def ask(
@@ -40,19 +42,19 @@ class Clerk:
         if same := self._same(order, cites):
             return same
         granted = self._agenda.granted(origin.principal, now())
-        leave = authority.leave(deed, origin.principal, view.audience, tainted, granted)
+        leave = authority.allowed_by(deed, origin.principal, view.audience, tainted, granted)
         draft = Draft(order, "agent", cites)
         if leave is not None:
             return self._record(view, draft, Draft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
         waiting = [each for each in self._agenda.open(Order) if each.body.origin.principal == origin.principal]
         if len(waiting) >= authority.MOST_WAITING:
             raise SamestreamError("request.many_orders", limit=authority.MOST_WAITING)
-        at_hand = accounts.is_in_sight(order) and not origin.chat
+        at_hand = work_views.is_in_sight(order) and not origin.chat
         item = self._record(
-            view, *sending.posted(draft, 0 if at_hand else sending.owners_chat(self._events.chats, "", origin.chat))
+            view, *sending.posted(draft, 0 if at_hand else sending.owners_chat(self._triggers.chats, "", origin.chat))
         )
         if at_hand:
-            self._stream.news.add(Words("notice.plain", why=accounts.question(item.seq, order, self._house.config)))
+            self._stream.news.add(Words("notice.plain", why=work_views.question(item.seq, order, self._house.config)))
         return item
 
     async def command(self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN) -> Item[Order]:
@@ -90,7 +92,17 @@ class Clerk:
         self.look()
 
     def grant(self, want: Want, principal: str, seconds: int) -> int:
+        config, scrub = self._house.config, self._house.secrets.scrub
+        want = grantable(config, Want(want.action, {name: scrub(value) for name, value in want.where.items()}))
+        if want.action == "wake":
+            raise SamestreamError("request.wake_grant")
+        holders = ["owner", *(f"hook:{name}" for name in config.webhooks)]
+        if principal not in (holders := holders + [f"job:{job.seq}" for job in self._agenda.open(Job)]):
+            raise SamestreamError("request.arguments", why=" | ".join(holders))
         return self._stream.main.append(self._grant(want, principal, seconds, 0))[0].seq
+
+    def revoke(self, grant: int) -> None:
+        self._stream.main.append(Draft(Mark("ended"), "owner", (grant,)))
 
     def cancel(self, seq: int) -> None:
         if not (order := self._agenda.get(Order, seq)):
@@ -103,12 +115,12 @@ class Clerk:
     def look(self) -> None:
         """End what has run out or lost its footing, and begin what is approved."""
         for grant in self._agenda.open(Grant):
-            if grant.body.until <= now() or self._events.is_revoked(grant, grant.body.lane):
+            if grant.body.until <= now() or self._triggers.is_revoked(grant, grant.body.lane):
                 self._stream.main.append(Draft(Mark("ended"), cites=(grant.seq,)))
         self.doer.drop_strays()
         for order in self._agenda.open(Order):
             kind, _, task = order.body.origin.principal.partition(":")
-            footless = self._events.is_revoked(order, order.body.origin.lane) or (
+            footless = self._triggers.is_revoked(order, order.body.origin.lane) or (
                 kind == "task" and not self.doer.has(int(task))
             )
             if order.state == "running":
@@ -131,7 +143,7 @@ class Clerk:
             action = action.settled(scene)
             given |= {"at": action.at}
         deed, arguments = await action.deed(scene), msgspec.json.encode(given, order="sorted").decode()
-        shown = authority.visible(scene.secrets.scrub(limits.encodable(deed.shown)))
+        shown = authority.visible(scene.secrets.scrub(encodable(deed.shown)))
         lendable = deed.lendable if audience == "owner" and origin.contract.scope != "instant" else None
         return Order(name, arguments, shown, origin, now() + authority.ORDER_MS, lendable), deed
 
@@ -140,22 +152,8 @@ class Clerk:
         epoch, in_turn = self._stream.ledger.head.epoch, len(cites) > 1
         raised = self._agenda.since(cites[-1]) if in_turn else []
         earlier = [each for each in raised if each.entry.epoch < epoch and cites[-1] in each.entry.cites]
-        waiting = [
-            each
-            for each in self._agenda.open(Order)
-            if each.state == "waiting" and each.body.origin.contract == order.origin.contract
-        ]
-
-        def gist(each: Order) -> object:
-            given = msgspec.json.decode(each.arguments)
-            return each.action, each.origin.principal, given | {"at": ""} if each.action == "schedule" else given
-
-        again = (each for each in earlier if gist(each.body) == gist(order))
-        twins = (
-            each
-            for each in waiting
-            if (each.body.shown, each.body.origin.principal) == (order.shown, order.origin.principal)
-        )
+        again = (each for each in earlier if authority.is_repeat(order, each.body))
+        twins = (x for x in self._agenda.open(Order) if x.state == "waiting" and authority.is_twin(order, x.body))
         return next(again, None) or next(twins, None)
 
     def _record(self, view: View, *drafts: Draft) -> Item[Order]:

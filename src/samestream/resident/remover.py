@@ -18,7 +18,7 @@ class Remover:
     async def remove(self, asked: Removal) -> Removed:
         """A turn or a sleep under way may have read what is to go, so it is interrupted first."""
         setting, told = self._current(), []
-        if not asked.go or self._inbox.busy:  # a wrong or empty request interrupts nothing
+        if not asked.confirm or self._inbox.busy:  # a wrong or empty request interrupts nothing
             told.append(removing.described(setting, asked, removing.planned(setting, asked)))
 
         async def work(_: Emit) -> None:
@@ -31,7 +31,7 @@ class Remover:
             self._lines.seal()
             removing.scrub(setting)
 
-        if asked.go and (not told or told[0].kinds):
+        if asked.confirm and (not told or told[0].kinds):
             setting.stream.require("write")
             await self._inbox.cut_in(Chore(work)).finished()
         return told[-1]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Literal
 
 from msgspec.structs import replace
@@ -24,13 +24,17 @@ from samestream.core.entries import (
 )
 from samestream.core.handshake import Receipt
 from samestream.core.repair import repair
+from samestream.core.times import dated, moment
 from samestream.custody import places
-from samestream.home.config import Config, may_narrow, parse_config
-from samestream.home.folder import Home, read_text
+from samestream.home import clock
+from samestream.home.config import Config
+from samestream.home.config_file import may_narrow, parse_config
+from samestream.home.disk import read_text
+from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.memory.tree import Tree
-from samestream.mind import head, intake, keeping, removing
+from samestream.mind import committing, head, intake, removing
 from samestream.mind.asking import Asker, Emit
 from samestream.mind.gauge import Gauge
 from samestream.mind.setting import House, Setting
@@ -39,15 +43,17 @@ from samestream.models.pool import Pool
 from samestream.resident import waking
 from samestream.resident.backups import Backups
 from samestream.resident.chats import Chats
+from samestream.resident.commands import Commands
 from samestream.resident.custodian import Custodian
-from samestream.resident.events import Events
 from samestream.resident.inbox import Inbox
 from samestream.resident.jobs import Timekeeper
 from samestream.resident.lines import Lines, OpenLine
 from samestream.resident.orders import Clerk
 from samestream.resident.remover import Remover
-from samestream.resident.rest import Rest
 from samestream.resident.said import Said
+from samestream.resident.settling import Settler
+from samestream.resident.telemetry import Telemetry
+from samestream.resident.triggers import Triggers
 from samestream.words import SamestreamError, Words
 
 
@@ -55,7 +61,7 @@ class Resident:
     def __init__(self, home: Home, config: Config, secrets: Secrets, ledger: Ledger) -> None:
         self.home, self.ledger, self.url = home, ledger, ""
         self.key = waking.persona_key(home, ledger)
-        self.node, writes = config.server.node, places.part_of(ledger) == "primary"
+        self.node, writes = config.server.node, places.role_of(ledger) == "primary"
         if writes:
             waking.open_epoch(home, ledger, self.node)
         self.stream = stream = Stream(ledger)
@@ -71,12 +77,14 @@ class Resident:
         self.chats = Chats(stream)
         self.lines = Lines(stream, self.key, self.custodian.keys[0], self._update_presence)
         self.inbox = Inbox(self.house, self.lines.devices.revoked, self._before_turn, self._update_presence)
-        self.rest = Rest(stream, self.inbox)
-        self.events = Events(self.house, self.inbox, self.chats)
-        self.house.clerk = self.clerk = Clerk(self.house, self.events)
-        self.timekeeper = Timekeeper(self.house, self.events, self.clerk, self.reload)
-        self.backups = Backups(self.house, self.events, self.persona_id, self.current)
+        self.settler, self.commands = Settler(stream, self.inbox), Commands(stream, self.inbox)
+        self.triggers = Triggers(self.house, self.inbox, self.chats)
+        self.house.clerk = self.clerk = Clerk(self.house, self.triggers)
+        self.timekeeper = Timekeeper(self.house, self.triggers, self.clerk, self.reload)
+        self.backups = Backups(self.house, self.triggers, self.persona_id, self.current)
         self.remover = Remover(self.current, self.inbox, self.lines)
+        self.telemetry = Telemetry()
+        stream.watchers.append(self.telemetry.hear)
         self.reload()
         if writes:
             self._take_up()
@@ -101,9 +109,10 @@ class Resident:
                 await resident.house.models.close()
                 resident.lines.seal()
                 resident.custodian.pin()
+                await resident.telemetry.close()
 
     async def accept(self, line: OpenLine, text: str, key: str, files: Sequence[Given]) -> int:
-        seq = await self.take(line.lane, Said(text, key, line.id, datetime.now(UTC), device=line.device), files)
+        seq = await self.take(line.lane, Said(text, key, line.id, dated(clock.now(), UTC), device=line.device), files)
         line.spoke = True
         return seq
 
@@ -116,7 +125,7 @@ class Resident:
             setting = Setting(self.house, self.inbox.trustee.preview(lane))
             said = said._replace(files=await intake.taken_in(setting, files))
         seq = self.inbox.accept(lane, said, pause)
-        self.rest.put_off()
+        self.settler.put_off()
         return seq
 
     def unpair(self, line: OpenLine, device: int) -> None:
@@ -125,7 +134,6 @@ class Resident:
         self.inbox.disown()
         for lane in {seat.stay.terms.lane for seat in self.stream.seats.values() if seat.stay.terms.device in going}:
             self.inbox.trustee.revoke(lane)
-        line.wrote = True
 
     def current(self) -> Setting:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
@@ -133,7 +141,7 @@ class Resident:
         if presence.allows(self.stream.state, "write"):
             with suppress(SamestreamError):  # a full disk does not stop the owner from looking
                 # A new head in the middle of a request would void the signature on its answer.
-                self.problems = (keeping.take_in if self.inbox.busy else head.refresh)(self._setting)
+                self.problems = (committing.take_in if self.inbox.busy else head.refresh)(self._setting)
         return self._setting
 
     def asker(self, line: OpenLine) -> Asker:
@@ -160,7 +168,7 @@ class Resident:
         )
         return replace(receipt, signature=self.key.sign(handshake.receipt_text(receipt)))
 
-    def _terms(self, line: OpenLine) -> tuple[Scope | Literal["revoked"] | None, int | None]:
+    def _terms(self, line: OpenLine) -> tuple[Scope | Literal["revoked"] | None, str | None]:
         if line.paired.widest and not line.lane:
             return None, None
         try:
@@ -168,7 +176,7 @@ class Resident:
         except SamestreamError:
             return None, None
         is_running = running in self.stream.seats.values() and not stay.held
-        return "revoked" if stay.terms.revoked else stay.contract.scope, stay.ends if is_running else None
+        return "revoked" if stay.terms.revoked else stay.contract.scope, moment(stay.ends) if is_running else None
 
     def status(self, line: OpenLine) -> Status:
         asker, trust = self.view(line), None
@@ -192,7 +200,7 @@ class Resident:
             steerable=bool(turn and turn.line == line.id),
             orders=sum(each.state == "waiting" for each in self.stream.agenda.open(Order)),
             trust=trust,
-            told=str(self.stream.why) if self.stream.why else None,
+            problem=str(self.stream.why) if self.stream.why else None,
         )
 
     async def refresh(self) -> None:
@@ -201,9 +209,11 @@ class Resident:
             await self._reconfigure()
 
     async def _reconfigure(self) -> Words | None:
-        """Take up a changed config, between turns. Gives what is wrong with it, if the last good one stays."""
+        """Take up a changed config, between turns. Gives what is wrong with it."""
         problem = self.reload()
         await self.house.models.follow(self.config, self.house.secrets)
+        if trouble := await self.telemetry.follow(self.config, self.house.secrets):
+            problem = problem or Words("notice.plain", why=trouble)
         if self._setting.model is not self.house.models.get(self._setting.choice.role):
             self._setting.use(self._setting.upcoming())
         return problem

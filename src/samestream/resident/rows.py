@@ -5,13 +5,14 @@ from typing import Any
 from samestream.core import entries as e
 from samestream.core import history
 from samestream.core.audiences import LOCAL, is_local
-from samestream.core.browsing import LONGEST, LONGEST_REPLY, Enclosure, Page, Paging, Row
+from samestream.core.browsing import LONGEST, LONGEST_REPLY, Enclosure, HistoryRow, Page, Paging
 from samestream.core.fold import replaced
+from samestream.core.times import moment
 from samestream.ledger import seats, timeline
 from samestream.memory import recall
 from samestream.memory.tree import diff_of
 from samestream.mind.unattended import OWN
-from samestream.resident import accounts
+from samestream.resident import work_views
 from samestream.resident.looking import Sight
 from samestream.resident.resident import Resident
 from samestream.words import tell, tell_cause
@@ -38,13 +39,13 @@ def page(resident: Resident, asked: Paging, sight: Sight) -> Page:
     return Page(rows, len(earlier) > back, len(later) > on, meant[0].seq if meant else None, ledger.head.seq)
 
 
-def _row(resident: Resident, entry: e.Entry, fate: seats.Fate | None, whole: bool) -> Row:
+def _row(resident: Resident, entry: e.Entry, fate: seats.Placement | None, whole: bool) -> HistoryRow:
     facts = _facts(resident, entry)
     text = facts.pop("text") if "text" in facts else history.describe(entry)
     shown = text if whole else text[: LONGEST_REPLY if entry.kind == "reply" else LONGEST]
     who = entry.kind, entry.actor, entry.audience.removesuffix(LOCAL), is_local(entry.audience), entry.visit
     said = entry.cites[:CITES], shown, len(text) - len(shown)
-    return Row(entry.seq, history.moment(entry.at), *who, *said, *(fate or (None, None, None)), **facts)
+    return HistoryRow(entry.seq, moment(entry.at), *who, *said, *(fate or (None, None, None)), **facts)
 
 
 def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
         case e.Message(source=e.Source() as source):
             return {"text": body.text, "source": source.kind, "name": source.name or None, "brought": source.text}
         case e.Order() if order := resident.stream.agenda.get(e.Order, entry.seq):
-            waiting = accounts.ordered(order, resident.config) if order.state == "waiting" else None
+            waiting = work_views.ordered(order, resident.config) if order.state == "waiting" else None
             return {"name": body.action, "state": order.state, "order": waiting}
         case e.Message():
             chat = resident.chats.get(entry.cites[0]) if entry.cites else None
@@ -68,7 +69,7 @@ def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
         case e.MemoryCommit():
             return {"text": diff_of(resident.ledger, entry), "name": body.path}
         case e.Imported():
-            return {"name": body.speaker, "origin": history.moment(body.at)}
+            return {"name": body.speaker, "origin": moment(body.at)}
         case e.Opinion():
             return {"name": body.model}
         case e.ModelChoice():
@@ -76,7 +77,7 @@ def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
         case e.Handover():
             return {"name": f"{body.node} ({body.address})" if body.address else body.node}
         case e.Recovery() if not (body.breaks or entry.cites) and (before := resident.ledger.get(entry.seq - 1)):
-            return {"origin": history.moment(before.at)}  # all is whole up to then
+            return {"origin": moment(before.at)}  # all is whole up to then
         case e.Sleep() | e.Drop():
             count = timeline.said_among(resident.ledger, replaced(entry))
             return {"count": count, "name": body.why} | ({"text": ""} if isinstance(body, e.Drop) else {})

@@ -6,7 +6,8 @@ from samestream.core import custody, handshake
 from samestream.core.entries import Erase, MemoryCommit
 from samestream.custody import places, recovery
 from samestream.home.config import Config
-from samestream.home.folder import Home, read_text
+from samestream.home.disk import read_text
+from samestream.home.folder import Home
 from samestream.home.keys import load_pin, save_pin
 from samestream.ledger import audit, lease
 from samestream.ledger.postgres import Postgres

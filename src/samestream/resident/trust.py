@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from samestream.core import contracts, history, limits, visits
+from samestream.core import contracts, limits, visits
 from samestream.core.api import Trust, Trusting
 from samestream.core.audiences import is_room
 from samestream.core.entries import (
@@ -25,9 +25,10 @@ from samestream.core.entries import (
     Visit,
 )
 from samestream.core.visits import Stay
+from samestream.home.clock import now
 from samestream.home.contracts import demand_lawful, load_contract
 from samestream.ledger import seats
-from samestream.mind.setting import House, now
+from samestream.mind.setting import House
 from samestream.mind.stream import Seat
 from samestream.resident import choosing
 from samestream.resident.devices import refusal_of
@@ -36,7 +37,7 @@ from samestream.words import SamestreamError, Words
 LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a laptop is shut and timers do not
 
 
-class Terms(NamedTuple):
+class NextVisit(NamedTuple):
     visit: Visit
     manner: str
     last: Stay | None
@@ -118,14 +119,14 @@ class Trustee:
             visit = Visit(
                 contract, by_default=by_default, takes_over=bool(standing and same and visits.hands_on(standing))
             )
-            self._open(Terms(visit, contract.manner, standing), "owner")
+            self._open(NextVisit(visit, contract.manner, standing), "owner")
             return lane, []
         self._demand_room()
         self.end([self.open_in(lane)] if lane else [], "replaced")
         lent = standing and not standing.terms.revoked and not standing.held
         if asked.to == "line" and same and lent and contracts.keeps_bench(contract):
             return 0, []
-        terms = Terms(Visit(contract, self._ledger.tip.seq + 1, device=device), contract.manner, None)
+        terms = NextVisit(Visit(contract, self._ledger.tip.seq + 1, device=device), contract.manner, None)
         return self._open(terms, "owner").view.visit, []
 
     def lend(self, lane: int, seq: int, device: Device, contract: Contract) -> int:
@@ -137,11 +138,11 @@ class Trustee:
         revoked = any(self.preview(each).stay.terms.revoked for each in {0, lane})
         self.end([self.open_in(lane)] if lane else [], "replaced")
         visit = Visit(contract, self._ledger.tip.seq + 1, revoked=revoked, device=seq, limited=True, tool=device.tool)
-        return self._open(Terms(visit, contract.manner, None), "tool" if device.tool else "owner").view.visit
+        return self._open(NextVisit(visit, contract.manner, None), "tool" if device.tool else "owner").view.visit
 
     def admit_room(self) -> int:
         """A group's standing visit. Gives its lane, for the channel to keep."""
-        terms = Terms(Visit(contracts.ROOM, self._ledger.tip.seq + 1), "", None)
+        terms = NextVisit(Visit(contracts.ROOM, self._ledger.tip.seq + 1), "", None)
         return self._open(terms, "owner", room=True).view.visit
 
     def attending(self, origin: Origin) -> Seat | None:
@@ -178,7 +179,7 @@ class Trustee:
         elif not ending and (last := self._last(lane)):
             drafts.append(Draft(Closing("revoked"), "owner", view=last.view))
         elif not ending:
-            self._open(Terms(replace((first := self._next(lane)).visit, revoked=True), first.manner, None), "owner")
+            self._open(NextVisit(replace((first := self._next(lane)).visit, revoked=True), first.manner, None), "owner")
         self._stream.main.append(*drafts)
         self._on_closing()
 
@@ -211,8 +212,10 @@ class Trustee:
         state = next(
             (s.stay.state for s in self._owners() if s.stay.terms.lane == lane and not seat.stay.is_open), None
         )
-        mine = _described(seat.stay, seat in self._stream.seats.values())
-        return replace(mine, state=state or mine.state, others=tuple(_described(each.stay, True) for each in others))
+        mine = visits.described(seat.stay, seat in self._stream.seats.values(), now())
+        return replace(
+            mine, state=state or mine.state, others=tuple(visits.described(each.stay, True, now()) for each in others)
+        )
 
     def _current(self, lane: int) -> Seat | None:
         """The open visit, unless the default that it follows has changed."""
@@ -243,7 +246,7 @@ class Trustee:
         seat = self._stream.seats.get(visit := seats.last_of(self._ledger, lane))
         return seat.stay if seat else seats.stay_of(self._ledger, visit)
 
-    def _next(self, lane: int) -> Terms:
+    def _next(self, lane: int) -> NextVisit:
         last, ask = self._last(lane), self._house.config.trust.renew == "ask"
         if lane and not last:
             raise SamestreamError("request.no_visit", visit=lane)
@@ -251,11 +254,11 @@ class Trustee:
         revoked = not room and self._ledger.latest_seq([Revocation]) > (last.view.visit if last else 0)
         following = visits.successor(last, revoked, ask and not room) if last else None
         if last and following and not following.by_default:
-            return Terms(following, last.manner, last)
+            return NextVisit(following, last.manner, last)
         default = self._default()
         if not following or following.contract != replace(default, manner=""):
             following = Visit(default, by_default=True, revoked=following.revoked if following else revoked)
-        return Terms(following, default.manner, last)
+        return NextVisit(following, default.manner, last)
 
     def _default(self) -> Contract:
         if self.fault:
@@ -272,7 +275,7 @@ class Trustee:
             raise SamestreamError("contract.no_model", path=where, names=", ".join(names))
         return replace(contract, manner=self._house.secrets.scrub(contract.manner)) if contract.manner else contract
 
-    def _open(self, terms: Terms, actor: Actor, room: bool = False) -> Seat:
+    def _open(self, terms: NextVisit, actor: Actor, room: bool = False) -> Seat:
         """The lane's open visit, if it has one, ends in the same commit."""
         old, last = self.open_in(terms.visit.lane), terms.last
         drafts = [Draft(Closing("replaced"), actor, view=old.view)] if old else []
@@ -291,25 +294,3 @@ class Trustee:
 
 def _limited_to(stay: Stay) -> int:
     return stay.terms.device if stay.terms.limited else 0
-
-
-def _described(stay: Stay, real: bool) -> Trust:
-    contract, running = stay.contract, real and stay.is_open and not stay.held
-    return Trust(
-        visit=stay.view.visit if real else None,
-        state=stay.state,
-        scope=contract.scope,
-        ttl_minutes=contract.ttl_minutes,
-        max_tokens=contract.max_tokens,
-        permissions=contract.permissions,
-        token_budget=contract.token_budget,
-        local_only=contract.local_only,
-        model=contract.model,
-        manner=stay.manner,
-        standing=not stay.terms.lane,
-        revoked=stay.terms.revoked,
-        held=stay.held,
-        ends_at=history.moment(stay.ends) if running else None,
-        seconds_left=max(stay.ends - now(), 0) / 1000 if running else None,
-        tokens_left=max(contract.token_budget - stay.spent, 0) if running and contract.token_budget else None,
-    )

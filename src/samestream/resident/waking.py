@@ -5,7 +5,8 @@ from sqlalchemy import select
 from samestream.core.entries import Draft, Lease, Persona
 from samestream.core.signing import Key
 from samestream.custody import places
-from samestream.home.folder import Home, explained, write
+from samestream.home.disk import explained, write
+from samestream.home.folder import Home
 from samestream.home.keys import load_key
 from samestream.ledger import audit
 from samestream.ledger.schema import site

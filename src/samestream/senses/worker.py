@@ -11,8 +11,8 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from samestream.core import limits
 from samestream.core.entries import Lack
+from samestream.core.text import encodable
 
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 SIDE = 1280  # pixels
@@ -49,7 +49,7 @@ def pdf(data: bytes) -> Sensed:
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         return Sensed(lack="locked")
-    pages = [limits.encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
+    pages = [encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
     text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, 1))
     return Sensed(text) if any(pages) else Sensed(lack="no_text")
 

@@ -43,8 +43,7 @@ class Routes:
 
     async def drop(self, request: Request) -> Response:
         seqs, line = (await body_of(request, browsing.Dropping, 32_000)).seqs, request.scope["line"]
-        line.wrote = True
-        await self._resident.rest.drop(line, seqs)
+        await self._resident.commands.drop(line, seqs)
         return as_json({})
 
     async def changes(self, request: Request) -> Response:
@@ -61,7 +60,7 @@ class Routes:
             raise HandshakeError("handshake.needed")
         await resident.refresh()
         status = replace(resident.status(line), channels=self._hub.reached())
-        return as_json(browsing.Changed(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))
+        return as_json(browsing.Update(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))
 
     def _mark(self) -> str:
         resident = self._resident

@@ -9,8 +9,10 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from samestream.core import handshake
-from samestream.home.config import ServerConfig, host_and_port
-from samestream.home.folder import Home, explained, read_text, write
+from samestream.home.addresses import host_and_port, listen
+from samestream.home.config import ServerConfig
+from samestream.home.disk import explained, read_text, write
+from samestream.home.folder import Home
 from samestream.words import SamestreamError
 
 
@@ -54,7 +56,7 @@ def _free(home: Home, host: str) -> socket.socket:
 
 def _listener(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = listen(host, port)
     except OSError as error:
         raise SamestreamError("resident.port", host=host, port=port, why=error.strerror) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

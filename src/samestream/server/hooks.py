@@ -4,14 +4,14 @@ import hashlib
 import hmac
 from collections import defaultdict, deque
 
-from msgspec.structs import astuple, replace
 from starlette.requests import Request
 from starlette.responses import Response
 
 from samestream.core import chats, contracts
 from samestream.core.api import Accepted
-from samestream.core.entries import Contract, Origin, Permissions, Source
-from samestream.mind.setting import now
+from samestream.core.entries import Origin, Source
+from samestream.core.text import clipped
+from samestream.home.clock import now
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, bytes_of
 from samestream.words import HandshakeError, SamestreamError
@@ -35,25 +35,14 @@ class Hooks:
             raise HandshakeError("handshake.hook")
         if seq := next(filter(None, (resident.ledger.message_with(f"hook/{name}/{key}") for key in keys)), None):
             return as_json(Accepted(seq))
-        if not chats.has_room(self._calls[name], now() / 1000, RATE):
+        if not chats.within_rate(self._calls[name], now() / 1000, RATE):
             raise SamestreamError("request.many_calls")
         self._calls[name].append(now() / 1000)
-        contract = _narrowed(contracts.PRESETS[hook.trust], resident.inbox.trustee.preview(0).stay.contract)
-        origin = Origin(f"hook:{name}", contract, chat=sending.owners_chat(resident.events.chats, hook.to or ""))
+        contract = contracts.for_webhook(contracts.PRESETS[hook.trust], resident.inbox.trustee.preview(0).stay.contract)
+        origin = Origin(f"hook:{name}", contract, chat=sending.owners_chat(resident.triggers.chats, hook.to or ""))
         text = resident.house.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
-        source = Source("hook", origin, name, text[:LONGEST] + "…" * (len(text) > LONGEST))
-        return as_json(Accepted(resident.events.begin(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202)
-
-
-def _narrowed(asked: Contract, standing: Contract) -> Contract:
-    """A webhook has no more trust than the owner's own turns. It is never instant, or its answer would be erased."""
-    return replace(
-        asked if standing.scope == "continuity" else contracts.PRESETS["session"],
-        max_tokens=min(asked.max_tokens, standing.max_tokens),
-        permissions=Permissions(*map(min, astuple(asked.permissions), astuple(standing.permissions))),
-        local_only=standing.local_only,
-        model=standing.model,
-    )
+        source = Source("hook", origin, name, clipped(text, LONGEST))
+        return as_json(Accepted(resident.triggers.begin(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202)
 
 
 def _keys(request: Request, body: bytes, secret: str | None) -> list[str]:

@@ -20,9 +20,7 @@ def routes(resident: Resident) -> list[Route]:
 
     async def add(request: Request) -> Response:
         asked = await body_of(request, Importing, LARGEST)
-        added = imports.take(resident.current(), asked)
-        request.scope["line"].wrote |= bool(added.seq)
-        return as_json(added)
+        return as_json(imports.take(resident.current(), asked))
 
     def spare_asker(request: Request) -> Asker:
         resident.current()
@@ -32,13 +30,11 @@ def routes(resident: Resident) -> list[Route]:
         return as_json(await distilling.cost(spare_asker(request)))
 
     async def skip(request: Request) -> Response:
-        request.scope["line"].wrote = True
         return as_json(await distilling.skip(spare_asker(request)))
 
     async def distill(request: Request) -> Response:
         resident.current()
-        request.scope["line"].wrote = True
-        return as_json(await resident.rest.distill(request.scope["line"]))
+        return as_json(await resident.commands.distill(request.scope["line"]))
 
     return [
         Route("/v1/imports", listed),

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from samestream.core import api, limits
 from samestream.ledger import seats
-from samestream.mind import lending
+from samestream.mind import coding_tools
 from samestream.mind.setting import Setting
 from samestream.resident.devices import refusal_of
 from samestream.resident.resident import Resident
@@ -33,7 +33,6 @@ class Routes:
         if asked.to == "standing" or (line.lane and line.paired.tool):
             raise refusal_of(line.paired)
         line.lane = self._trustee.lend(line.lane, line.device, line.paired, asked.contract or line.paired.widest)
-        line.wrote = True
         return as_json(api.Trusted(self._described(line.lane), [], line.lane))
 
     async def status(self, request: Request) -> Response:
@@ -75,11 +74,11 @@ class Routes:
 
     async def recall(self, request: Request) -> Response:
         asked = await body_of(request, api.Search, limits.MESSAGE_BYTES * 8)
-        return as_json(lending.found(self._setting(request), asked))
+        return as_json(coding_tools.found(self._setting(request), asked))
 
     async def propose(self, request: Request) -> Response:
         offer = await body_of(request, api.Proposal, 16_384)
-        return as_json(api.Accepted(lending.proposed(self._setting(request), offer)))
+        return as_json(api.Accepted(coding_tools.proposed(self._setting(request), offer)))
 
     async def hang_up(self, request: Request) -> Response:
         line = request.scope["line"]

@@ -13,7 +13,7 @@ from samestream.core.browsing import Editing
 from samestream.core.entries import Entry
 from samestream.core.handshake import Seq
 from samestream.memory import files, provenance, recall
-from samestream.mind import keeping
+from samestream.mind import committing
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of, notice, query_of
 from samestream.words import Words
@@ -30,10 +30,10 @@ class Routes:
         self._resident, self._ledger = resident, resident.ledger
 
     async def sleep(self, request: Request) -> Response:
-        return _notices(await self._resident.rest.sleep(request.scope["line"]))
+        return _notices(await self._resident.commands.sleep(request.scope["line"]))
 
     async def notices(self, request: Request) -> Response:
-        return _notices(await self._resident.rest.news(request.scope["line"].lane))
+        return _notices(await self._resident.commands.news(request.scope["line"].lane))
 
     async def problems(self, _: Request) -> Response:
         self._resident.current()
@@ -62,8 +62,7 @@ class Routes:
 
     async def edit(self, request: Request) -> Response:
         asked = await body_of(request, Editing, LARGEST)
-        request.scope["line"].wrote = True
-        return as_json(provenance.note(keeping.edit(self._resident.current(), asked)))
+        return as_json(provenance.note(committing.edit(self._resident.current(), asked)))
 
     async def why(self, request: Request) -> Response:
         self._resident.current()
@@ -75,21 +74,18 @@ class Routes:
 
     async def decide(self, request: Request) -> Response:
         accept, seq = (await body_of(request, api.Deciding)).accept, query_of(request, Numbered).seq
-        request.scope["line"].wrote = True
-        version = keeping.decide(self._resident.current(), seq, accept)
+        version = committing.decide(self._resident.current(), seq, accept)
         if version:
             self._resident.stream.news.strike([version.seq])
         return as_json(version and self._change(version))
 
     async def undo(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
-        request.scope["line"].wrote = True
-        return as_json(self._change(keeping.undo(self._resident.current(), name)))
+        return as_json(self._change(committing.undo(self._resident.current(), name)))
 
     async def share(self, request: Request) -> Response:
         name = (await body_of(request, api.Named)).name
-        request.scope["line"].wrote = True
-        return as_json(self._change(keeping.share(self._resident.current(), name)))
+        return as_json(self._change(committing.share(self._resident.current(), name)))
 
     def _change(self, version: Entry) -> api.Change:
         return provenance.change(self._ledger, self._resident.stream.main.bench, version)

@@ -6,17 +6,19 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from samestream.core import contracts, custody, history, limits
-from samestream.core.custody import Asking, Fetching, Node, Nodes, Passage, Ticket
+from samestream.core import contracts, custody, history
+from samestream.core.custody import Asking, Fetching, Node, NodeEvent, Nodes, Ticket
 from samestream.core.entries import Origin
+from samestream.core.text import encodable
+from samestream.core.times import moment
 from samestream.custody import backup
-from samestream.mind.setting import now
-from samestream.resident import accounts
+from samestream.home.clock import now
+from samestream.resident import work_views
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of
 from samestream.words import SamestreamError, tell
 
-PASSAGES = ("freeze", "handover", "recovery", "archive", "rotation")
+EVENTS = ("freeze", "handover", "recovery", "archive", "rotation")
 LIGHT_WORK = 10  # for a passphrase that is random
 
 
@@ -27,23 +29,23 @@ class Routes:
     async def nodes(self, request: Request) -> Response:
         resident, backups = self._resident, self._resident.backups
         resident.reload()
-        passages = [
-            Passage(e.seq, history.moment(e.at), e.kind, e.generation, history.describe(e))
-            for e in self._ledger.last(50, PASSAGES)[::-1]
+        events = [
+            NodeEvent(e.seq, moment(e.at), e.kind, e.generation, history.describe(e))
+            for e in self._ledger.last(50, EVENTS)[::-1]
         ]
         found = Nodes(
             resident.persona_id,
-            self._custodian.part,
+            self._custodian.role,
             resident.stream.state,
             custody.version(self._ledger.head),
             "postgresql" if self._ledger.database.is_shared else "sqlite",
             self._roll(),
-            passages,
+            events,
             backups.listed(),
             backup_folder=str(backup.folder_of(resident.home, kept)) if (kept := resident.config.backup) else None,
             backup_problem=backups.problem or None,
             backing_up=backups.busy,
-            told=str(resident.stream.why) if resident.stream.why else None,
+            problem=str(resident.stream.why) if resident.stream.why else None,
             moving_here=self._custodian.is_bound_for(request.scope["line"].device),
         )
         return as_json(found)
@@ -58,13 +60,13 @@ class Routes:
         asked, line, resident = await body_of(request, Asking), request.scope["line"], self._resident
         resident.current()
         given = {"node": asked.node, "device": line.device} if asked.node else {}
-        origin, line.wrote = Origin("owner", contracts.PRESETS["continuity"]), True
+        origin = Origin("owner", contracts.PRESETS["continuity"])
         order = await resident.clerk.propose(origin, f"persona:{asked.action}", given)
-        return as_json(accounts.ordered(order, resident.config))
+        return as_json(work_views.ordered(order, resident.config))
 
     async def snapshot(self, request: Request) -> Response:
         passphrase = (await body_of(request, Fetching)).passphrase
-        if self._custodian.part != "leaving" or not self._custodian.is_bound_for(request.scope["line"].device):
+        if self._custodian.role != "leaving" or not self._custodian.is_bound_for(request.scope["line"].device):
             raise SamestreamError("request.unapproved")
         pieces = backup.stream(self._resident.home, passphrase, lambda _: None, LIGHT_WORK)
         return StreamingResponse(self._until_trouble(pieces), media_type="application/octet-stream")
@@ -85,13 +87,13 @@ class Routes:
         try:
             yield from pieces
         except SamestreamError as error:
-            self._resident.backups.problem = limits.encodable(str(error))
+            self._resident.backups.problem = encodable(str(error))
 
     def _roll(self) -> list[Node]:
         resident = self._resident
         if not self._ledger.database.is_shared:
-            primary = self._custodian.part == "primary"
-            return [Node(resident.node, resident.config.server.address or None, True, primary, history.moment(now()))]
+            primary = self._custodian.role == "primary"
+            return [Node(resident.node, resident.config.server.address or None, True, primary, moment(now()))]
         from samestream.ledger import lease
 
         return [
@@ -99,8 +101,8 @@ class Routes:
                 member.name,
                 member.address or None,
                 left is not None,
-                left is not None and self._custodian.part == "primary",
-                history.moment(now() - quiet),
+                left is not None and self._custodian.role == "primary",
+                moment(now() - quiet),
                 None if left is None else left / 1000,
                 _problem(member.problem, quiet > 1000 * resident.config.ledger.lease),
             )

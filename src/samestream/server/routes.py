@@ -26,7 +26,7 @@ from samestream.ledger.store import PAGE
 from samestream.memory import recall
 from samestream.mind import spending
 from samestream.resident.devices import CODE_SECONDS
-from samestream.resident.feeds import Item, explain
+from samestream.resident.feeds import FeedItem, explain
 from samestream.resident.lines import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server import browsing, imports, limited, memory, nodes, symbols, trust, work
@@ -55,9 +55,9 @@ class Routes:
         custodian = resident.custodian
         if not line.paired.widest:
             custodian.meet(proof.generation)
-        if custodian.part == "moved" and door.is_outward and not proof.stay:
+        if custodian.role == "moved" and door.is_outward and not proof.stay:
             resident.stream.require("write")
-        line.lane = resident.inbox.trustee.lane_of(proof.visit, line.device if line.paired.widest else 0)
+        line.lane = resident.inbox.trustee.lane_of(proof.lane, line.device if line.paired.widest else 0)
         if proof.chat in resident.chats and not line.paired.widest:
             line.chat, line.lane = proof.chat, resident.chats[proof.chat].lane
         await resident.refresh()
@@ -71,11 +71,11 @@ class Routes:
             if line.lane and not line.chat:
                 line.wrote = True
                 resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
-                told = list(map(notice, await resident.rest.closed(line.lane)))
+                told = list(map(notice, await resident.commands.closed(line.lane)))
         finally:
             resident.lines.hang_up(line)
         if leaving.settle:
-            resident.rest.settle()
+            resident.settler.settle()
         return as_json(api.Parted(told))
 
     async def status(self, request: Request) -> Response:
@@ -178,7 +178,7 @@ class Routes:
         first = recall.days_of(request.query_params.get("since") or "1970", setting.config.zone)[0]
         return as_json(spending.used(setting, first))
 
-    def _event(self, item: Item, line: OpenLine) -> api.Event:
+    def _event(self, item: FeedItem, line: OpenLine) -> api.Event:
         match item:
             case Entry(body=Reply() as reply):
                 files = tuple(api.Enclosed(each.seq, each.name) for each in reply.files if each.seq)
@@ -195,7 +195,7 @@ class Routes:
         return item
 
 
-async def _with_pulse(batches: AsyncIterator[list[Item]]) -> AsyncIterator[list[Item]]:
+async def _with_pulse(batches: AsyncIterator[list[FeedItem]]) -> AsyncIterator[list[FeedItem]]:
     """An empty one now and then, by which a caller tells a slow turn from a dead line."""
     coming = asyncio.ensure_future(anext(batches, None))
     try:

@@ -21,8 +21,10 @@ from samestream import words
 from samestream.channels.hub import Hub
 from samestream.core.api import Address, Refusal
 from samestream.custody import places, recovery
-from samestream.home.config import Config, load_config
-from samestream.home.folder import Home, explained, write
+from samestream.home.config import Config
+from samestream.home.config_file import load_config
+from samestream.home.disk import explained, write
+from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
 from samestream.resident.resident import Resident
 from samestream.server.doors import Door, opened
@@ -77,7 +79,7 @@ class _Process:
             app = application(resident, hub, next((door.address for door in doors if door.is_outward), None))
             async with self._serving(app, custodian.keys[0], stop):
                 chores = [asyncio.create_task(custodian.remember(config.ledger.lease / 5))]
-                if custodian.part == "primary":
+                if custodian.role == "primary":
                     resident.inbox.wake()
                     chores += [asyncio.create_task(each.run()) for each in (hub, resident.timekeeper, resident.backups)]
                 gc.unfreeze()

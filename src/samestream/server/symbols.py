@@ -23,14 +23,13 @@ class Routes:
 
     async def command(self, request: Request) -> Response:
         asked = await body_of(request, Command, 16_000)
-        request.scope["line"].wrote = True
         return as_json(published(symbols.command(self._resident.current(), asked)))
 
     async def glance(self, _: Request) -> Response:
         return as_json(glance(self._lexicon.known.values()))
 
     async def token(self, request: Request) -> Response:
-        (line := request.scope["line"]).wrote = True
+        line = request.scope["line"]
         token = self._resident.lines.devices.add_glance(line.device)
         proxy = self._outward if (self._outward or "").lower().startswith("https://") else None
         return as_json(api.Token(token, proxy or self._resident.url))

@@ -23,47 +23,46 @@ class Routes:
         return as_json(self._trustee.described(request.scope["line"].lane))
 
     async def grant(self, request: Request) -> Response:
-        asked, line = await body_of(request, api.Trusting, 8192), self._writing(request)
+        asked, line = await body_of(request, api.Trusting, 8192), self._line(request)
         left = 0 if asked.to == "standing" else line.lane or -1  # a line that leaves the standing visit closes nothing
         line.lane, released = self._trustee.grant(line.lane, asked, 0 if line.chat else line.device)
         if line.chat:
             self._resident.chats.record(line.chat, replace(self._resident.chats[line.chat], lane=line.lane))
-        told = await self._resident.rest.closed(left, not line.chat) if asked.to != "own" else []
+        told = await self._resident.commands.closed(left, not line.chat) if asked.to != "own" else []
         return self._outcome(line, line.lane, told, released)
 
     async def renew(self, request: Request) -> Response:
-        visit, line = (await body_of(request, api.Which)).visit, self._writing(request)
+        visit, line = (await body_of(request, api.Which)).visit, self._line(request)
         lane = self._trustee.lane_of(visit) if visit else line.lane
         released = self._trustee.renew(lane)
         return self._outcome(line, lane, self._resident.stream.news.take(), released)
 
     async def revoke(self, request: Request) -> Response:
-        which, line = await body_of(request, api.Which), self._writing(request)
+        which, line = await body_of(request, api.Which), self._line(request)
         lane = self._trustee.lane_of(which.visit) if which.visit else line.lane
         self._trustee.revoke(whose := None if which.everywhere else lane)
-        return self._outcome(line, lane, await self._resident.rest.closed(whose, not line.chat), [])
+        return self._outcome(line, lane, await self._resident.commands.closed(whose, not line.chat), [])
 
     async def models(self, request: Request) -> Response:
         await self._resident.refresh()
         return as_json(choosing.offered(self._resident.asker(request.scope["line"]).setting))
 
     async def prefer(self, request: Request) -> Response:
-        name, line = (await body_of(request, api.Named)).name, self._writing(request)
+        name, line = (await body_of(request, api.Named)).name, self._line(request)
         await self._resident.refresh()
         choosing.prefer(self._resident.asker(line).setting, name)
         return await self.models(request)
 
     async def cross_check(self, request: Request) -> Response:
-        name, line = (await body_of(request, api.Named)).name, self._writing(request)
+        name, line = (await body_of(request, api.Named)).name, self._line(request)
         await self._resident.refresh()
-        entry = await self._resident.rest.cross_check(line, name and choosing.named(self._resident.house, name))
+        entry = await self._resident.commands.cross_check(line, name and choosing.named(self._resident.house, name))
         assert isinstance(entry.body, Opinion)
         return as_json(api.Checked(entry.seq, entry.cites[1], entry.body.model, entry.body.text))
 
-    def _writing(self, request: Request) -> OpenLine:
+    def _line(self, request: Request) -> OpenLine:
         self._resident.current()
         line: OpenLine = request.scope["line"]
-        line.wrote = True
         return line
 
     def _outcome(self, line: OpenLine, lane: int, told: list[Words], released: list[int]) -> Response:

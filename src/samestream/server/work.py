@@ -7,16 +7,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from samestream.core import contracts
-from samestream.core.entries import Draft, Grant, Job, Mark, Order, Origin, Want
-from samestream.core.working import Answering, Granting, Listing, Steering, Tidings
+from samestream.core.entries import Grant, Job, Order, Origin, Want
+from samestream.core.work_api import Answering, Granting, Listing, Steering, Tidings
+from samestream.home.clock import now
 from samestream.ledger.agenda import Item
-from samestream.mind.setting import now
-from samestream.resident import accounts
+from samestream.resident import work_views
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of, query_of
 from samestream.server.hooks import Hooks
 from samestream.words import SamestreamError
-from samestream.work import scheduling, times
+from samestream.work import times
 
 LISTED = 2000  # characters of each output in a list
 PATIENCE = 3  # seconds for which an answer waits for what comes of it
@@ -28,25 +28,26 @@ class Routes:
 
     async def jobs(self, _: Request) -> Response:
         self._resident.reload()
-        return as_json([accounts.planned(job, self._resident.config) for job in self._agenda.open(Job)])
+        return as_json([work_views.planned(job, self._resident.config) for job in self._agenda.open(Job)])
 
     async def add_job(self, request: Request) -> Response:
-        given, line = await body_of(request, dict[str, Any], 64_000), self._writing(request)
+        given, line = await body_of(request, dict[str, Any], 64_000), request.scope["line"]
+        self._resident.reload()
         stay = self._resident.inbox.trustee.preview(line.lane).stay
         view = stay.view if stay.view.bench else self._resident.stream.main.view
         order = await self._clerk.command(Origin("owner", stay.contract, line.lane, line.chat), "schedule", given, view)
         made = [job for job in self._agenda.open(Job) if order.seq in job.entry.cites]
         if not made:
             raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
-        return as_json(accounts.planned(made[0], self._resident.config))
+        return as_json(work_views.planned(made[0], self._resident.config))
 
     async def steer(self, request: Request) -> Response:
-        move, seq = (await body_of(request, Steering)).move, query_of(request, Listing).seq
-        self._writing(request)
+        move, seq = (await body_of(request, Steering)).act, query_of(request, Listing).seq
+        self._resident.reload()
         self._resident.timekeeper.steer(seq, move)
         job = self._agenda.get(Job, seq)
         assert job
-        return as_json(accounts.planned(job, self._resident.config))
+        return as_json(work_views.planned(job, self._resident.config))
 
     async def orders(self, request: Request) -> Response:
         lists = {"waiting": lambda: self._agenda.open(Order), "ended": self._agenda.ended, "tasks": self._agenda.tasks}
@@ -57,56 +58,44 @@ class Routes:
 
     async def answer(self, request: Request) -> Response:
         asked, order = await body_of(request, Answering), self._order(request)
-        self._writing(request)
-        if asked.answer == "undo":
+        self._resident.reload()
+        if asked.act == "undo":
             origin = Origin("owner", contracts.PRESETS["continuity"])
             return as_json(
                 self._shown(await self._clerk.command(origin, "undo", {"order": order.seq}, order.entry.view))
             )
-        if asked.answer == "cancel":
+        if asked.act == "cancel":
             self._clerk.cancel(order.seq)
         else:
             self._clerk.answer(
-                order.seq, asked.answer == "approve", 0 if asked.duration is None else times.seconds(asked.duration)
+                order.seq, asked.act == "approve", 0 if asked.duration is None else times.seconds(asked.duration)
             )
-        quick = asked.answer == "cancel" or order.body.action != "code"
+        quick = asked.act == "cancel" or order.body.action != "code"
         return as_json(self._shown(await self._clerk.doer.wait(order.seq, PATIENCE * quick, takes=False) or order))
 
     async def grants(self, _: Request) -> Response:
-        return as_json(accounts.granted(self._agenda, now()))
+        return as_json(work_views.granted(self._agenda, now()))
 
     async def add_grant(self, request: Request) -> Response:
-        asked, resident = await body_of(request, Granting, 16_000), self._resident
-        self._writing(request)
-        where = {name: resident.house.secrets.scrub(value) for name, value in asked.where.items()}
-        want = scheduling.grantable(resident.config, Want(asked.action, where))
-        if want.action == "wake":
-            raise SamestreamError("request.wake_grant")
-        holders = ["owner", *(f"hook:{name}" for name in resident.config.webhooks)]
-        if asked.principal not in (holders := holders + [f"job:{job.seq}" for job in self._agenda.open(Job)]):
-            raise SamestreamError("request.arguments", why=" | ".join(holders))
-        seq = self._clerk.grant(want, asked.principal, times.seconds(asked.duration))
-        return as_json(next(each for each in accounts.granted(self._agenda, 0) if each.seq == seq))
+        asked = await body_of(request, Granting, 16_000)
+        self._resident.reload()
+        seq = self._clerk.grant(Want(asked.action, asked.where), asked.principal, times.seconds(asked.duration))
+        return as_json(next(each for each in work_views.granted(self._agenda, 0) if each.seq == seq))
 
     async def revoke(self, request: Request) -> Response:
         seq = query_of(request, Listing).seq
-        self._writing(request)
-        if all(each.seq != seq for each in accounts.granted(self._agenda, now())):
+        self._resident.reload()
+        if all(each.seq != seq for each in work_views.granted(self._agenda, now())):
             raise SamestreamError("request.no_grant", seq=seq)
         if self._agenda.get(Grant, seq):
-            self._resident.stream.main.append(Draft(Mark("ended"), "owner", (seq,)))
+            self._clerk.revoke(seq)
         else:
             self._resident.timekeeper.steer(seq, "ungrant")
         return await self.grants(request)
 
     async def tidings(self, request: Request) -> Response:
         ledger, since = self._resident.ledger, query_of(request, Listing).seq
-        return as_json(Tidings(ledger.head.seq, accounts.tidings(ledger, self._agenda, self._resident.config, since)))
-
-    def _writing(self, request: Request) -> Any:
-        self._resident.reload()
-        request.scope["line"].wrote = True
-        return request.scope["line"]
+        return as_json(Tidings(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, since)))
 
     def _order(self, request: Request) -> Item[Order]:
         if not (order := self._agenda.get(Order, seq := query_of(request, Listing).seq)):
@@ -115,7 +104,7 @@ class Routes:
 
     def _shown(self, order: Item[Order], longest: int | None = None) -> object:
         log = self._clerk.doer.logs.get(order.seq, "")
-        return accounts.ordered(order, self._resident.config, log[-longest:] if longest else log, longest)
+        return work_views.ordered(order, self._resident.config, log[-longest:] if longest else log, longest)
 
 
 def routes(resident: Resident) -> list[Route]:

@@ -66,7 +66,7 @@ function App() {
     <main ref=${main} tabindex="-1">
       <h1 class="unseen">${tell(`nav.${page}`)}</h1>
       ${trouble && html`<${Trouble} trouble=${trouble} alone=${!receipt || refused} />`}
-      ${!trouble && status?.told && html`<${Told} told=${status.told} />`}
+      ${!trouble && status?.problem && html`<${Told} told=${status.problem} />`}
       ${receipt && !refused && gaps.length > 0 && html`<${Gaps} gaps=${gaps} />`}
       ${receipt && !refused && html`<${PAGES[page]} query=${query} />`}
       <${Notices} />
@@ -75,14 +75,14 @@ function App() {
 }
 
 function Receipt({ receipt }) {
-  const left = (receipt.ends_at - useNow()) / 1000;
-  const contract = receipt.contract === "revoked" ? tell("trust.revoked") : receipt.contract;
+  const left = (Date.parse(receipt.ends_at) - useNow()) / 1000;
+  const contract = receipt.scope === "revoked" ? tell("trust.revoked") : receipt.scope;
   return html`<p class="receipt">
     <span class="verified" title=${tell("line.verified", { persona: receipt.persona_id })}>
       <${Icon} name="check" /><span class="unseen">${tell("line.verified", { persona: "" })}</span>${receipt.persona_id.slice(0, 8)}
     </span>
     <a class="node" href=${link("nodes")} title=${tell("nav.nodes")}><span class="unseen">${tell("nav.nodes")} </span>${receipt.node}</a>
-    <span>${tell(`presence.${receipt.presence.toLowerCase()}`)}</span>
+    <span>${tell(`presence.${receipt.state.toLowerCase()}`)}</span>
     <span>${receipt.model}</span>
     <a href=${link("trust")}>${contract ?? tell("line.no_contract")}${receipt.ends_at && left > 0 ? `${tell("page.comma")}${tell("trust.left", { time: span(left) })}` : ""}</a>
   </p>`;

@@ -33,6 +33,11 @@ def tell_cause(cause: str, detail: str = "") -> str:
     return tell(f"cause.{cause}") + (f" ({detail})" if detail else "")
 
 
+def tell_principal(principal: str) -> str:
+    kind, _, name = principal.partition(":")
+    return tell(f"asker.{kind}", name=name)
+
+
 def local_time(at: str, zone: tzinfo | None = None) -> str:
     return f"{datetime.fromisoformat(at).astimezone(zone):%Y-%m-%d %H:%M}"
 

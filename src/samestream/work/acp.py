@@ -12,7 +12,7 @@ import acp
 import msgspec
 from acp import schema
 
-from samestream.home.working import AgentConfig
+from samestream.home.work_config import AgentConfig
 from samestream.words import tell
 from samestream.work import process
 from samestream.work.action import Running

@@ -25,7 +25,7 @@ from samestream.work.web import Fetch, Search
 BUILT_IN: dict[str, type[Action]] = {
     "run": Run, "fetch": Fetch, "search": Search, "send": Send, "code": Code, "merge": Merge,
     "install_skill": skills.InstallSkill, "schedule": MakeJob, "unschedule": EndJob, "renew": RenewJob,
-    "permit": Permit, "undo": Undo, "persona:move": custody.Move, "persona:archive": custody.Shelve,
+    "permit": Permit, "undo": Undo, "persona:move": custody.Move, "persona:archive": custody.ArchivePersona,
     "persona:rotate_key": custody.RotateKey, "persona:standby": custody.Standby,
 }  # fmt: skip
 LONGEST_NAMES, SHOWN = 400, 8  # bytes of each list of names in the head; matches that are told in full

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from samestream.core.authority import Deed
-from samestream.home.working import PLACEHOLDER
+from samestream.home.work_config import PLACEHOLDER
 from samestream.words import SamestreamError, tell
 from samestream.work import process, servers
 from samestream.work.action import Action, Result, Running, Scene

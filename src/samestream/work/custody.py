@@ -36,7 +36,7 @@ class Move(_Upheaval):
         return Draft(Freeze(scene.ledger.database.site, self.node, self.device), "owner")
 
 
-class Shelve(_Upheaval):
+class ArchivePersona(_Upheaval):
     async def deed(self, scene: Scene) -> Deed:
         return Deed("persona:archive", "archive the persona: it can be read, and no longer speaks or acts", "high")
 

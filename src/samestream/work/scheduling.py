@@ -1,6 +1,5 @@
 """The actions that make, renew and end a job."""
 
-from datetime import datetime
 from typing import Annotated, ClassVar
 
 from msgspec import Meta
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from samestream.core import audiences, authority, contracts, schedules
 from samestream.core.authority import Deed
 from samestream.core.entries import Draft, Job, JobKind, Mark, Schedule, Want
+from samestream.core.times import DAY, dated
 from samestream.home.config import Config
 from samestream.ledger.agenda import Item
 from samestream.words import SamestreamError, tell
@@ -39,7 +39,7 @@ class MakeJob(Action):
 
     async def deed(self, scene: Scene) -> Deed:
         job, zone = self.job(scene), times.zone_of(scene.config)
-        at = f"{datetime.fromtimestamp(job.schedule.at / 1000, zone):%Y-%m-%d %H:%M %Z}" if job.schedule.at else ""
+        at = f"{dated(job.schedule.at, zone):%Y-%m-%d %H:%M %Z}" if job.schedule.at else ""
         when = self.cron or self.every or at
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
         shown = " ".join(filter(None, [f"schedule {job.sort}", when and f"({when})", job.to and f"to={job.to}"]))
@@ -90,7 +90,7 @@ class RenewJob(Action):
     async def deed(self, scene: Scene) -> Deed:
         job = job_of(scene, self.job).body
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
-        return Deed("renew", f"renew #{self.job} ({schedules.GRANTED // schedules.DAY}d): {job.text}{grants}", "high")
+        return Deed("renew", f"renew #{self.job} ({schedules.GRANTED // DAY}d): {job.text}{grants}", "high")
 
     async def perform(self, scene: Scene, running: Running) -> Result:
         job = job_of(scene, self.job)
@@ -103,7 +103,7 @@ def carried_over(scene: Scene, text: str, schedule: Schedule) -> Job:
     """Another program's job, under the rules for any task. It has no grants."""
     if len(text) > LONGEST or "\0" in text:
         raise SamestreamError("import.job_text", limit=LONGEST)
-    if schedule.at and not scene.now < schedule.at < scene.now + 3660 * schedules.DAY:
+    if schedule.at and not scene.now < schedule.at < scene.now + 3660 * DAY:
         raise SamestreamError("import.job_time")
     at, every = f"@{schedule.at}" if schedule.at else "", f"{schedule.every}s" if schedule.every else ""
     return MakeJob(text=text, kind="task", at=at, every=every, cron=schedule.cron or "").job(scene)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from samestream.home.http import client_for
 from samestream.home.secrets import Secrets
-from samestream.home.working import ToolsConfig
-from samestream.models.endpoint import client_for
+from samestream.home.work_config import ToolsConfig
 from samestream.words import SamestreamError
 from samestream.work import process
 from samestream.work.leash import leashed

@@ -7,17 +7,17 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from samestream.core import limits
+from samestream.core import notes
 from samestream.core.authority import Deed
 from samestream.core.entries import Changed
-from samestream.home import folder
+from samestream.core.text import paired
+from samestream.home import disk
 from samestream.home.folder import Home
 from samestream.words import SamestreamError, tell
 from samestream.work import changes
 from samestream.work.action import Action, Result, Running, Scene
 
 LARGEST, MOST = 200_000, 1000  # bytes of a SKILL.md; skills
-FRONT = re.compile(r"\s*---[ \t]*\n(.{0,10000}?)\n---", re.DOTALL)
 
 
 def names(home: Home) -> list[str]:
@@ -38,7 +38,7 @@ def described(home: Home, name: str) -> tuple[str, str] | None:
         ]:
             path = f"skills/{name}/{file.name}"
             try:
-                return path, _description(folder.read_text(file) or "" if file.stat().st_size <= LARGEST else "")
+                return path, _description(disk.read_text(file) or "" if file.stat().st_size <= LARGEST else "")
             except SamestreamError as error:
                 return path, str(error).replace(f"{home.path}/", "")
     return None
@@ -58,7 +58,7 @@ class InstallSkill(Action):
         return Deed("install_skill", f"install_skill {self.name}:\n{self.text}", "high")
 
     async def perform(self, scene: Scene, running: Running) -> Result:
-        folder.save(path := (scene.home.skills / self.name / "SKILL.md").resolve(), self.text)
+        disk.save(path := (scene.home.skills / self.name / "SKILL.md").resolve(), self.text)
         made = Changed(str(path), changes.digest(str(path)))
         return Result(True, tell("work.installed", name=self.name), changed=[(made, None)])
 
@@ -67,11 +67,11 @@ def _description(text: str) -> str:
     """Many a description has a colon and no quotes, which is not YAML, so a plain line is taken as it stands."""
     import yaml
 
-    front = found[1] if (found := FRONT.match(text.lstrip("\ufeff").replace("\r\n", "\n"))) else ""
+    front = notes.front_matter(text.lstrip("\ufeff").replace("\r\n", "\n"))[:10_000]
     if plain := re.search(r"(?im)^description:[ \t]*([^\s\"'|>].*(?:\n[ \t]+\S.*)*)", front):
         return " ".join(plain[1].split())[:1024]
     with suppress(yaml.YAMLError, RecursionError, AttributeError, ValueError, OverflowError):
         fields = {name.lower(): value for name, value in yaml.load(front, yaml.BaseLoader).items()}
         if isinstance(about := fields.get("description"), str) and about.strip():
-            return " ".join(limits.paired(about).split())[:1024]
+            return " ".join(paired(about).split())[:1024]
     raise SamestreamError("request.no_description")

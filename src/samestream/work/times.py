@@ -8,6 +8,8 @@ from cronsim import CronSim, CronSimError
 from dateutil import parser, tz
 
 from samestream.core.entries import Schedule
+from samestream.core.times import dated, milliseconds
+from samestream.home import clock
 from samestream.home.config import Config
 from samestream.words import SamestreamError, language, tell
 
@@ -39,7 +41,7 @@ def seconds(text: str) -> int:
 
 def instant(text: str, now: int, zone: tzinfo) -> int:
     """A date with its year first or its month in letters, a weekday or a time of day: the next such. Or "in 20m"."""
-    today = datetime.fromtimestamp(now / 1000, zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = dated(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
     given = re.sub("[年月]", "-", text[:100].strip().lower()).replace("日", " ").replace("：", ":")
     if after := re.fullmatch(r"(?:in |\+)(.+)", given):
         return now + seconds(after[1]) * 1000
@@ -55,7 +57,7 @@ def instant(text: str, now: int, zone: tzinfo) -> int:
             parser.parse(given.upper(), default=day, tzinfos=partial(_named_zone, today))
             for day in _defaults(today if timed else today.replace(hour=9), given)
         ]
-        found = next(round(at.timestamp() * 1000) for at in times if at.timestamp() * 1000 > now or at is times[-1])
+        found = next(milliseconds(at) for at in times if at.timestamp() * 1000 > now or at is times[-1])
     except (ValueError, OverflowError, OSError) as error:
         raise SamestreamError("request.bad_time", text=text[:100]) from error
     if not now < found < now + 3660 * UNITS["d"] * 1000:
@@ -70,7 +72,7 @@ def cron(text: str, zone: tzinfo, now: int) -> tuple[str, float]:
     try:
         if len(fields := text[:200].upper().split()) != 5:
             raise CronSimError
-        runs = CronSim(expression := " ".join(fields), datetime.fromtimestamp(now / 1000, zone))
+        runs = CronSim(expression := " ".join(fields), dated(now, zone))
         times = [next(runs).timestamp() for _ in range(8)]
     except (CronSimError, StopIteration, ValueError) as error:
         raise SamestreamError("request.bad_cron", text=text[:100]) from error
@@ -78,7 +80,7 @@ def cron(text: str, zone: tzinfo, now: int) -> tuple[str, float]:
 
 
 def local(at: int, zone: tzinfo) -> str:
-    when = datetime.fromtimestamp(at / 1000, zone)
+    when = dated(at, zone)
     return f"{tell('when.days').split(',')[when.weekday()]} {when:%Y-%m-%d %H:%M %Z}"
 
 
@@ -95,7 +97,7 @@ def in_words(schedule: Schedule, zone: tzinfo) -> str:
         return tell("when.every", span=span(schedule.every))
     if not schedule.cron:
         return local(schedule.at, zone) if schedule.at else tell("when.undated")
-    runs, (_, _, day, month, _) = CronSim(schedule.cron, datetime.now(zone)), schedule.cron.split()
+    runs, (_, _, day, month, _) = CronSim(schedule.cron, dated(clock.now(), zone)), schedule.cron.split()
     if len(runs.minutes) != 1 or len(runs.hours) > 4 or (day, month) != ("*", "*") or re.search("[#L]", schedule.cron):
         return runs.explain() if language.get() == "en" else f"cron {schedule.cron}"
     times = ", ".join(f"{hour:02}:{min(runs.minutes):02}" for hour in sorted(runs.hours))

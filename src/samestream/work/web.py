@@ -6,7 +6,6 @@ import logging
 import socket
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
@@ -14,8 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from samestream.core.authority import Deed
-from samestream.home.config import is_loopback
-from samestream.models.endpoint import client_for
+from samestream.home.addresses import is_loopback
+from samestream.home.http import client_for
 from samestream.words import SamestreamError, tell
 from samestream.work import process
 from samestream.work.action import Action, Result, Running, Scene
@@ -161,9 +160,10 @@ async def _get(url: httpx2.URL, private: bool) -> tuple[httpx2.Response, bytes]:
 
 def _as_text(data: bytes, response: httpx2.Response, is_page: bool) -> str:
     if not is_page:
-        with suppress(LookupError, ValueError):  # Python has codecs that are not for text
+        try:
             return data.decode(response.encoding or "utf-8", "replace")
-        return data.decode(errors="replace")
+        except (LookupError, ValueError) as error:  # Python has codecs that are not for text
+            raise SamestreamError("work.charset", name=response.encoding) from error
     with warnings.catch_warnings(action="ignore"):  # of ways to download, which are not used
         import trafilatura
 

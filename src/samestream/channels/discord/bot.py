@@ -15,11 +15,11 @@ from samestream.channels.discord import reading
 from samestream.channels.discord.gateway import CONTENT, Gateway
 from samestream.channels.discord.lookup import Lookup
 from samestream.channels.discord.rest import PATIENCE, Rest
-from samestream.core import marked, styled
-from samestream.core.chats import Heard, Offered
+from samestream.core import discord_markdown, styled
+from samestream.core.chats import Heard, RemoteFile
+from samestream.core.text import Json
 from samestream.home.config import ChannelConfig
-from samestream.models.endpoint import client_for
-from samestream.models.wire import Json
+from samestream.home.http import client_for
 
 ROW, BUTTON, GREY = 1, 2, 2
 LONGEST, LARGEST = 2000, 10 * 2**20
@@ -69,7 +69,7 @@ class Discord:
                 if not (events or presses):
                     await self._gateway.stirred()
 
-    async def fetch(self, file: Offered, most: int) -> bytes:
+    async def fetch(self, file: RemoteFile, most: int) -> bytes:
         """The address is signed, so it is asked for without the token."""
         with http.explained("CDN"):
             async with client_for(file.ref, PATIENCE) as client:
@@ -81,7 +81,7 @@ class Discord:
         return readers is not None and len(readers - {self._me["id"]}) <= 1
 
     def parts(self, text: str, markdown: bool) -> list[str]:
-        return list(marked.pieces(styled.rendered(text) if markdown else styled.Styled(text, []), LONGEST))
+        return list(discord_markdown.pieces(styled.rendered(text) if markdown else styled.Styled(text, []), LONGEST))
 
     async def send(self, place: Place, part: str, key: str, buttons: Sequence[Button] = ()) -> None:
         try:

@@ -14,7 +14,7 @@ from yarl import URL
 
 from samestream.channels.adapter import Trouble
 from samestream.channels.discord.rest import PATIENCE, Rest
-from samestream.models.wire import Json
+from samestream.core.text import Json
 
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
 CONTENT = "Message Content Intent"

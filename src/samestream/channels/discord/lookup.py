@@ -2,7 +2,7 @@
 
 from samestream.channels.adapter import Missed, unless_refused
 from samestream.channels.discord.rest import Rest
-from samestream.models.wire import Json
+from samestream.core.text import Json
 
 PAGE, PAGES = 100, 10  # of the latest messages of each channel or thread
 MEMBERS = 1000

@@ -4,9 +4,9 @@ import re
 import time
 from datetime import datetime
 
-from samestream.core.chats import Heard, Offered, speaker
+from samestream.core.chats import Heard, RemoteFile, speaker
 from samestream.core.entries import Quote
-from samestream.models.wire import Json, whole_characters
+from samestream.core.text import Json, whole_characters
 
 SAID = (0, 19)  # a message and a reply. Other types are Discord's own notices, under a user's name
 DIRECT, THREADS, VOICE = 1, (10, 11, 12), 1 << 13
@@ -84,14 +84,14 @@ def _shown(message: Json, names: dict[str, str]) -> str:
     return whole_characters("\n".join(filter(None, [_text(message, names), *cards])))
 
 
-def _files(message: Json, media: str, spoken: bool) -> list[Offered]:
+def _files(message: Json, media: str, spoken: bool) -> list[RemoteFile]:
     attached = message.get("attachments", [])
-    files = [Offered(whole_characters(each["filename"]), each["url"], each["size"], spoken) for each in attached]
+    files = [RemoteFile(whole_characters(each["filename"]), each["url"], each["size"], spoken) for each in attached]
     for each in message.get("sticker_items", []):
         kind = STICKERS.get(each["format_type"])
         ref = f"{media}/stickers/{each['id']}.{kind}" if kind else ""
-        files.append(Offered(f"sticker.{kind}" if kind else "sticker", ref))
-    return files + [Offered("poll", "")] * bool(message.get("poll"))
+        files.append(RemoteFile(f"sticker.{kind}" if kind else "sticker", ref))
+    return files + [RemoteFile("poll", "")] * bool(message.get("poll"))
 
 
 def _name(user: Json) -> str:

@@ -13,9 +13,9 @@ import discord
 from discord.http import HTTPClient, Route
 
 from samestream.channels.adapter import Trouble, unless_refused
+from samestream.core.text import Json
+from samestream.home.addresses import is_loopback_url
 from samestream.home.config import ChannelConfig
-from samestream.models.endpoint import is_local
-from samestream.models.wire import Json
 
 ORIGIN = "https://discord.com"
 PATIENCE, UPLOAD = 45, 300  # seconds for a call, with the library's own repeats; for one with a file
@@ -87,4 +87,4 @@ def _proxy(origin: str) -> str | None:
     """The library does not look at the environment, and knows only HTTP proxies."""
     parts, proxies = urlsplit(origin), getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all", "")
-    return proxy if proxy.startswith("http") and not (is_local(origin) or proxy_bypass(parts.netloc)) else None
+    return proxy if proxy.startswith("http") and not (is_loopback_url(origin) or proxy_bypass(parts.netloc)) else None

@@ -8,13 +8,13 @@ from typing import NoReturn
 from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble, unless_refused
 from samestream.channels.feishu import posts
 from samestream.channels.feishu.api import Api
-from samestream.channels.feishu.line import Line
 from samestream.channels.feishu.reading import Reader
+from samestream.channels.feishu.sockets import Socket
 from samestream.core import styled
-from samestream.core.chats import Offered
+from samestream.core.chats import RemoteFile
 from samestream.core.styled import Styled
+from samestream.core.text import Json
 from samestream.home.config import ChannelConfig
-from samestream.models.wire import Json
 
 INVALID = "230001:"
 UNANSWERABLE = ("230011:", "230019:", "230050:", "230054:", "230071:", "230072:", "230111:", "231003:")
@@ -43,9 +43,9 @@ class Feishu:
 
         await self.check()
         reader = Reader(self._api, self._bot)
-        await Line(self._api).follow(take)
+        await Socket(self._api).follow(take)
 
-    async def fetch(self, file: Offered, most: int) -> bytes:
+    async def fetch(self, file: RemoteFile, most: int) -> bytes:
         return await self._api.download(f"im/v1/messages/{file.ref}", most)
 
     async def is_secluded(self, chat: str) -> bool:

@@ -8,8 +8,8 @@ import httpx2
 
 from samestream.channels import http
 from samestream.channels.adapter import Kind, Trouble
-from samestream.models.endpoint import client_for
-from samestream.models.wire import Json, loads, whole_characters
+from samestream.core.text import Json, loads, whole_characters
+from samestream.home.http import client_for
 
 LARGEST = 20_000_000  # bytes of an answer
 KINDS: dict[int, Kind] = {

@@ -7,7 +7,7 @@ from itertools import groupby
 from samestream.channels.adapter import Button
 from samestream.core import styled
 from samestream.core.styled import Styled, units
-from samestream.models.wire import Json
+from samestream.core.text import Json
 
 LARGEST = 25_000  # bytes. The limit is 30 KB, of a body that the service's own markup makes longer
 MOST_SPANS, LONGEST_ADDRESS = 200, 2000

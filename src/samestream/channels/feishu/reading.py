@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from samestream.channels.adapter import Trouble, unless_refused
 from samestream.channels.feishu.api import Api, parsed
-from samestream.core.chats import Heard, Offered, speaker
+from samestream.core.chats import Heard, RemoteFile, speaker
 from samestream.core.entries import Quote
-from samestream.models.wire import Json, whole_characters
+from samestream.core.text import Json, whole_characters
 
 FILES = {"image": "image.jpg", "img": "image.jpg", "audio": "voice.ogg", "file": "file"}
 
@@ -58,7 +58,9 @@ class Reader:
             files += [replace(file, voice=False) for file in _stored(answered[0])[1] if file.ref]
         if kind == "merge_forward" and (inner := [e for e in await self._items(id_) if e.get("upper_message_id")]):
             quotes += [Quote("forwarded", *said) for each in inner if (said := self._said(each))[1]]
-            files[:1] = [Offered(file.name, "") for each in inner for file in _stored(each)[1]]  # they are not served
+            files[:1] = [
+                RemoteFile(file.name, "") for each in inner for file in _stored(each)[1]
+            ]  # they are not served
         return Heard(
             chat,
             direct,
@@ -99,12 +101,12 @@ def is_press(whole: Json) -> bool:
     return bool(whole.get("header", {}).get("event_type") == "card.action.trigger")
 
 
-def _stored(item: Json) -> tuple[str, list[Offered]]:
+def _stored(item: Json) -> tuple[str, list[RemoteFile]]:
     kind = item["msg_type"]
     return ("", []) if kind == "merge_forward" else _content(item["message_id"], kind, item["body"]["content"])
 
 
-def _content(id_: str, kind: str, content: str) -> tuple[str, list[Offered]]:
+def _content(id_: str, kind: str, content: str) -> tuple[str, list[RemoteFile]]:
     body = parsed(content)
     if kind == "text":
         return body.get("text", ""), []
@@ -132,13 +134,13 @@ def _element(element: Json) -> str:
     return text
 
 
-def _file(id_: str, kind: str, body: Json) -> Offered:
+def _file(id_: str, kind: str, body: Json) -> RemoteFile:
     name, sort = whole_characters(body.get("file_name") or FILES.get(kind, kind)), "file"
     if kind in ("image", "img"):
         sort = "image"
     if kind not in FILES or not (key := body.get(f"{sort}_key")):
-        return Offered(name, "")
-    return Offered(name, f"{id_}/resources/{quote(key, safe='')}?type={sort}", voice=kind == "audio")
+        return RemoteFile(name, "")
+    return RemoteFile(name, f"{id_}/resources/{quote(key, safe='')}?type={sort}", voice=kind == "audio")
 
 
 def _named(text: str, mentions: list[Json]) -> str:

@@ -11,7 +11,7 @@ from samestream.channels.slack import blocks, history
 from samestream.channels.slack.reading import Reader
 from samestream.channels.slack.sockets import Sockets
 from samestream.channels.slack.web import Web
-from samestream.core.chats import Offered
+from samestream.core.chats import RemoteFile
 from samestream.core.styled import Styled
 from samestream.home.config import ChannelConfig
 
@@ -58,7 +58,7 @@ class Slack:
                 for line, frame in frames:
                     await line.acknowledge(frame)
 
-    async def fetch(self, file: Offered, most: int) -> bytes:
+    async def fetch(self, file: RemoteFile, most: int) -> bytes:
         return await self._web.download(file.ref, most)
 
     async def is_secluded(self, chat: str) -> bool:

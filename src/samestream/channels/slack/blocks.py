@@ -9,7 +9,7 @@ from itertools import groupby
 from samestream.channels.adapter import Button
 from samestream.core import styled
 from samestream.core.styled import Span, Styled
-from samestream.models.wire import Json
+from samestream.core.text import Json
 
 LONGEST, MOST_SPANS, LONGEST_TEXT = 3000, 50, 4000
 STYLES = {"bold": "bold", "italic": "italic", "strikethrough": "strike", "code": "code"}

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from samestream.channels.adapter import unless_refused
 from samestream.channels.slack.web import Web
-from samestream.models.wire import Json
+from samestream.core.text import Json
 
 MOST = 1000  # messages that are looked through in a chat, and in each of their threads
 

@@ -3,15 +3,16 @@
 import re
 import time
 from contextlib import suppress
+from xml.sax.saxutils import unescape
 
 from msgspec.structs import replace
 
 from samestream.channels.adapter import Trouble
 from samestream.channels.slack.history import position
 from samestream.channels.slack.web import Web
-from samestream.core.chats import Heard, Offered, speaker
+from samestream.core.chats import Heard, RemoteFile, speaker
 from samestream.core.entries import Quote
-from samestream.models.wire import Json, whole_characters
+from samestream.core.text import Json, whole_characters
 
 SPOKEN = (None, "file_share", "thread_broadcast", "me_message", "bot_message")
 JOINS = ("channel_join", "group_join", "member_joined_channel")
@@ -108,7 +109,7 @@ class Reader:
             typed = label in (target, re.sub(r"^\w+:(//)?", "", target))
             return label if label and typed else f"{label} ({target})" if label else target
 
-        text = _MARKUP.sub(plain, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+        text = unescape(_MARKUP.sub(plain, text))
         return whole_characters(text).strip()
 
     async def _author(self, message: Json) -> str:
@@ -148,8 +149,8 @@ def _own_words(text: str) -> tuple[str, list[str]]:
     return _QUOTED.sub(lambda found: "" if found[1] else found[0], text).strip(), quoted
 
 
-def _offered(file: Json, sender: str | None) -> Offered:
+def _offered(file: Json, sender: str | None) -> RemoteFile:
     kept = not file.get("is_external") and file.get("mode") not in ("tombstone", "hidden_by_limit")
     voice = file.get("subtype") == "slack_audio" and file.get("user", "") == sender
     name = whole_characters(file.get("name") or file.get("title") or "file")
-    return Offered(name, file.get("id", "") if kept else "", file.get("size") or 0, voice)
+    return RemoteFile(name, file.get("id", "") if kept else "", file.get("size") or 0, voice)

@@ -9,17 +9,17 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
 from samestream.channels.adapter import Kind, Trouble
 from samestream.channels.slack.web import SILENT, Web
-from samestream.models.wire import Json, loads
+from samestream.core.text import Json, loads
 
 PING = 10.0  # seconds of silence before a ping. Half as many more without a pong end the socket
 GREETING = 15.0  # seconds in which a new socket must say hello
 LOOK = 1.0
 FINAL: dict[str, Kind] = {"link_disabled": "setting", "too_many_websockets": "conflict"}
 
-Frame: TypeAlias = tuple["Line", Json]
+Frame: TypeAlias = tuple["Socket", Json]
 
 
-class Line(SocketModeClient):
+class Socket(SocketModeClient):
     """One socket, which is never opened again."""
 
     def __init__(self, web: Web, address: str, frames: asyncio.Queue[Frame]) -> None:
@@ -55,7 +55,7 @@ class Sockets:
     def __init__(self, web: Web) -> None:
         self._web = web
         self._frames: asyncio.Queue[Frame] = asyncio.Queue()
-        self._lines: list[Line] = []
+        self._lines: list[Socket] = []
 
     async def __aenter__(self) -> Self:
         self._keeper = asyncio.create_task(self._keep())
@@ -81,7 +81,7 @@ class Sockets:
     async def _keep(self) -> None:
         """Slack gives notice before it closes a socket, and that one is still read while the next opens."""
         while True:
-            self._lines.append(line := Line(self._web, await self._web.socket_address(), self._frames))
+            self._lines.append(line := Socket(self._web, await self._web.socket_address(), self._frames))
             try:
                 async with asyncio.timeout(GREETING):
                     await line.connect()  # type: ignore[no-untyped-call]

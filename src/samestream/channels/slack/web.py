@@ -15,8 +15,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from samestream.channels.adapter import Kind, Trouble, unless_refused
-from samestream.models.endpoint import is_local
-from samestream.models.wire import Json
+from samestream.core.text import Json
+from samestream.home.addresses import is_loopback_url
 
 FILE_HOSTS = ("https://files.slack.com", "https://files-origin.slack.com")
 NEEDED = {"chat:write", "im:history", "im:write"}  # without these it is deaf or dumb
@@ -49,7 +49,7 @@ class Web:
         client = AsyncWebClient(
             self._bot_token, f"{self.url}/api/", session=self._http(), logger=SILENT, retry_handlers=[]
         )
-        client.proxy = None if is_local(self.url) else client.proxy
+        client.proxy = None if is_loopback_url(self.url) else client.proxy
         return client
 
     async def call(self, method: str, **given: object) -> Json:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from samestream.core import history, limits, room
+from samestream.core import fitting, history, limits
 from samestream.core.api import Search
 from samestream.core.entries import Draft
 from samestream.core.fold import Row
@@ -31,7 +31,7 @@ class ContextLs(Tool):
     """List what is in your view and may be dropped: id, kind, age and tokens."""
 
     def run(self, use: Use) -> list[Draft]:
-        rows = [row for row in room.optional(use.setting.seat.bench, use.messages) if use.rates.of_rows([row])]
+        rows = [row for row in fitting.optional(use.setting.seat.bench, use.messages) if use.rates.of_rows([row])]
         heading = f"{len(rows)} entries, {use.rates.of_rows(rows)} tokens. Past {use.setting.bench_target} you sleep."
         largest = sorted(rows, key=lambda row: -use.rates.of_rows([row]))[: max(use.room // 50, 5)]
         listed = [_listed(row, use) for row in rows if row in largest]
@@ -49,12 +49,12 @@ class ContextDrop(Tool):
 
     def run(self, use: Use) -> list[Draft]:
         """The conclusion stays in view as part of this call."""
-        rows = room.optional(use.setting.seat.bench, use.messages)
+        rows = fitting.optional(use.setting.seat.bench, use.messages)
         allowed = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
         given = [str(each).removeprefix("#") for each in self.ids]
         if wrong := [each[:20] for each in given if each not in allowed] or ["an empty list"] * (not given):
             raise Refused(f"Nothing was dropped, as this is not in context_ls: {', '.join(wrong[:10])}.")
-        drop = room.let_go(rows, [allowed[each] for each in given])
+        drop = fitting.let_go(rows, [allowed[each] for each in given])
         freed = use.rates.of_rows(row for row in rows if row.entry.seq in drop.cites)
         return [Draft(drop.body, "agent", drop.cites), *use.done(f"Dropped about {freed} tokens.")]
 

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from samestream.core import attachments, audiences, limits, notes, review, versions
+from samestream.core import attachments, audiences, notes, review, versions
 from samestream.core.entries import (
     Candidate,
     Doubt,
@@ -21,11 +21,12 @@ from samestream.core.entries import (
     ToolResult,
 )
 from samestream.core.persona import PERSONA_FILES
+from samestream.core.text import encodable
 from samestream.core.transcript import told
-from samestream.home import folder
+from samestream.home import disk
 from samestream.ledger import seats
 from samestream.memory import files
-from samestream.mind import keeping
+from samestream.mind import committing
 from samestream.mind.tools import places
 from samestream.mind.tools.places import PLACES
 from samestream.mind.tools.use import Refused, Tool, Use
@@ -92,7 +93,7 @@ class Read(Tool):
             return Found(_text(path), setting.ledger.version(name), outside)
         shown = [child for child in path.iterdir() if places.may_read(setting, reach, f"{name}/{child.name}")]
         names = sorted(child.name + "/" * child.is_dir() for child in shown)
-        return Found(limits.encodable("\n".join(names)))
+        return Found(encodable("\n".join(names)))
 
 
 class Write(Tool):
@@ -120,7 +121,7 @@ class Write(Tool):
             raise Refused(f"`old` occurs {count} times in that file; it must occur once.")
         if not name.startswith("workspace/"):
             return use.done(self._propose(use, name))
-        folder.save(path, _text(path).replace(self.old, self.text) if self.old else self.text)
+        disk.save(path, _text(path).replace(self.old, self.text) if self.old else self.text)
         return use.done("Written.")
 
     def _propose(self, use: Use, name: str) -> str:
@@ -129,7 +130,7 @@ class Write(Tool):
             raise Refused("A note's name ends in .md.")
         if len(self.text.encode()) >= files.largest(name):
             raise Refused(f"That file can hold at most {files.largest(name):,} bytes.")
-        keeping.take_in(setting)
+        committing.take_in(setting)
         old = self.old or setting.secrets.scrub(files.read(setting.home, name) or "")
         if versions.tidy(old) == versions.tidy(self.text):
             return "That changes nothing."
@@ -137,8 +138,10 @@ class Write(Tool):
         asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
         text, quote = map(setting.secrets.scrub, (self.text, self.quote))
         writing = review.Writing(name, old, text, quote, whole=not self.old)
-        reviewed = review.of_write(writing, turn, asked, keeping.grounds(setting, use.audience, bench.rows, name, text))
-        keeping.propose(setting, reviewed)
+        reviewed = review.of_write(
+            writing, turn, asked, committing.grounds(setting, use.audience, bench.rows, name, text)
+        )
+        committing.propose(setting, reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":

@@ -1,6 +1,7 @@
 """The tools that appear where there is more than one model."""
 
 from samestream.core.entries import Draft
+from samestream.core.text import clipped
 from samestream.mind.tools.use import Refused, Tool, Use
 from samestream.models.wire import ModelError
 
@@ -16,7 +17,7 @@ class Consult(Tool):
             answer = await use.consult(use.call, use.setting.secrets.scrub(self.question), self.model)
         except ModelError as error:
             raise Refused(f"No answer came ({error.cause}).") from error
-        return use.done(answer[: use.room] + "…" * (len(answer) > use.room))
+        return use.done(clipped(answer, use.room))
 
 
 class SwitchModel(Tool):

@@ -8,8 +8,8 @@ from msgspec.structs import asdict
 from samestream.core import forms, glossary
 from samestream.core.entries import Draft, Evidence
 from samestream.core.signs import Report
+from samestream.home.clock import now
 from samestream.mind import symbols
-from samestream.mind.setting import now
 from samestream.mind.tools.use import Refused, Tool, Use
 
 EVENTS = 8  # the latest, of a lookup

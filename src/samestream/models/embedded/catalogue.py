@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Candidate(NamedTuple):
+class KnownModel(NamedTuple):
     repository: str
     memory_gb: float  # of the whole machine, leaving room for its other work
     cores: int  # for a pace that one can chat at without a GPU
@@ -12,13 +12,13 @@ class Candidate(NamedTuple):
 
 # Best first. Qwen3 calls tools and knows Chinese. SmolLM2 does neither, and is for hubs that refuse Qwen3.
 CANDIDATES = [
-    Candidate("Qwen/Qwen3-8B-GGUF", 15, 8, 16_384),
-    Candidate("Qwen/Qwen3-4B-GGUF", 7, 4, 8192),
-    Candidate("Qwen/Qwen3-1.7B-GGUF", 5, 2, 8192),
-    Candidate("Qwen/Qwen3-0.6B-GGUF", 3, 1, 8192),
-    Candidate("HuggingFaceTB/SmolLM2-1.7B-Instruct", 7, 6, 4096),
-    Candidate("HuggingFaceTB/SmolLM2-360M-Instruct", 1.8, 1, 4096),
-    Candidate("HuggingFaceTB/SmolLM2-135M-Instruct", 0, 1, 4096),
+    KnownModel("Qwen/Qwen3-8B-GGUF", 15, 8, 16_384),
+    KnownModel("Qwen/Qwen3-4B-GGUF", 7, 4, 8192),
+    KnownModel("Qwen/Qwen3-1.7B-GGUF", 5, 2, 8192),
+    KnownModel("Qwen/Qwen3-0.6B-GGUF", 3, 1, 8192),
+    KnownModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", 7, 6, 4096),
+    KnownModel("HuggingFaceTB/SmolLM2-360M-Instruct", 1.8, 1, 4096),
+    KnownModel("HuggingFaceTB/SmolLM2-135M-Instruct", 0, 1, 4096),
 ]
 QUANTISATIONS = ("q4_k_m", "q4_k_s", "q4_0", "q5_k_m", "q6_k", "q8_0")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
+from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 
 Q8 = gguf.GGMLQuantizationType.Q8_0
@@ -20,13 +20,9 @@ def convert(folder: Path, target: Path, meter: Callable[[int, int], None]) -> No
     _add_tokenizer(writer, folder, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    data = np.memmap(folder / "model.safetensors", mode="r")
-    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
-    tensors = {name: facts for name, facts in json.loads(data[8:start].tobytes()).items() if name != "__metadata__"}
-    for done, (name, facts) in enumerate(tensors.items(), 1):
-        first, last = facts["data_offsets"]
-        raw = data[start + first : start + last]
-        weights = gguf.dequantize(raw, gguf.GGMLQuantizationType[facts["dtype"]]).reshape(facts["shape"])
+    tensors = SafetensorsLocal(folder / "model.safetensors").tensors
+    for done, (name, tensor) in enumerate(tensors.items(), 1):
+        weights = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType[tensor.dtype]).reshape(tensor.shape)
         if count := heads.get(name.split(".")[-2]):
             weights = _interleaved(weights, count)
         new_name = names.get_name(name, try_suffixes=(".weight",)) or name

@@ -27,7 +27,7 @@ export function Plan({ asked, onClose, onDone }) {
   const verb = asked.erase ? "erase" : "forget";
   useEffect(() => void act(async () => show(await call("POST", "removals", asked)))(), []);
   const carryOut = async () => {
-    await call("POST", "removals", { ...asked, go: true });
+    await call("POST", "removals", { ...asked, confirm: true });
     notify(tell(asked.erase ? "removal.erased" : "removal.forgotten"));
     onClose();
     onDone();
@@ -38,7 +38,7 @@ export function Plan({ asked, onClose, onDone }) {
     <p>${tell(`remove.${verb}_how`)}</p>
     ${
       plan &&
-      html`<ul class="excerpts">${plan.first.map((entry) => html`<li><b>#${entry.seq}</b> ${entry.text.slice(0, 200)}</li>`)}</ul>
+      html`<ul class="excerpts">${plan.preview.map((entry) => html`<li><b>#${entry.seq}</b> ${entry.text.slice(0, 200)}</li>`)}</ul>
       ${Object.entries({ ...plan.files, ...(plan.summary && { [tell("removal.summary")]: plan.summary }) }).map(
         ([name, diff]) => html`<h3>${name}</h3><${Diff} text=${diff} />`,
       )}

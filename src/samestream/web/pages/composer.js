@@ -49,7 +49,7 @@ export function Composer({ busy, onSent }) {
     field.current.style.height = "auto";
     field.current.style.height = `${field.current.scrollHeight}px`;
   }, [text]);
-  const moot = sending.error?.code === "line.away" || (sending.error?.code?.startsWith("node.") && !status.told);
+  const moot = sending.error?.code === "line.away" || (sending.error?.code?.startsWith("node.") && !status.problem);
   return html`<form class="composer" onSubmit=${send} onDragOver=${(event) => event.preventDefault()} onDrop=${(event) => add(event, event.dataTransfer.files)}>
     <${Problem} error=${!moot && sending.error} />
     ${

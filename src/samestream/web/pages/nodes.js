@@ -21,13 +21,13 @@ export function Nodes() {
   }, [found, error]);
   return html`<div class="sheet nodes"><div>
     <${Problem} error=${error} />
-    ${found && html`<${Roll} found=${found} /><${Backups} found=${found} refresh=${refresh} /><${Passages} found=${found} />`}
+    ${found && html`<${Roll} found=${found} /><${Backups} found=${found} refresh=${refresh} /><${Events} found=${found} />`}
   </div></div>`;
 }
 
-function Roll({ found: { part, engine, nodes, state_version: version, persona_id } }) {
+function Roll({ found: { role, engine, nodes, state_version: version, persona_id } }) {
   return html`<${Section} title=${tell("nav.nodes")}>
-    <p class="size"><strong>${tell(`part.${part}`)}</strong> ${ENGINES[engine]} · ${tell("nodes.version", { ...version, count: version.seq })}</p>
+    <p class="size"><strong>${tell(`role.${role}`)}</strong> ${ENGINES[engine]} · ${tell("nodes.version", { ...version, count: version.seq })}</p>
     <p class="quiet">${tell("nodes.persona")} <code>${persona_id}</code></p>
     <ul class="list">${nodes.map((node) => html`<${Node} node=${node} />`)}</ul>
     <p class="quiet">${tell(`nodes.${engine}`)}</p>
@@ -37,16 +37,16 @@ function Roll({ found: { part, engine, nodes, state_version: version, persona_id
 function Node({ node }) {
   const facts = [node.this && tell("nodes.this"), node.address];
   if (node.primary && node.lease_seconds !== null) facts.push(tell("trust.left", { time: span(node.lease_seconds) }));
-  const [part, tone] = node.primary ? ["holds", "seen"] : node.this ? ["reads", "queued"] : ["stands_by", "asleep"];
+  const [role, tone] = node.primary ? ["holds", "seen"] : node.this ? ["reads", "queued"] : ["stands_by", "asleep"];
   return html`<li>
     <b>${node.name}</b>
     <span class="quiet">${facts.filter(Boolean).join(" · ")}${!node.this && html` · ${tell("nodes.heard")} <${When} at=${node.seen_at} />`}</span>
-    ${node.problem ? html`<p class="wrong">${node.problem}</p>` : html`<span class="standing ${tone}">${tell(`nodes.${part}`)}</span>`}
+    ${node.problem ? html`<p class="wrong">${node.problem}</p>` : html`<span class="standing ${tone}">${tell(`nodes.${role}`)}</span>`}
   </li>`;
 }
 
 function Backups({ found, refresh }) {
-  const { backups, backup_folder: folder, backing_up: running, passages, state_version: version } = found;
+  const { backups, backup_folder: folder, backing_up: running, events, state_version: version } = found;
   const { act, busy, error } = useAction();
   if (!folder) {
     return html`<${Section} title=${tell("backups.title")}>
@@ -56,12 +56,12 @@ function Backups({ found, refresh }) {
     <//>`;
   }
   const [newest] = backups;
-  const outdated = newest && passages.some(({ kind, seq }) => seq > newest.seq && !["freeze", "archive"].includes(kind));
+  const outdated = newest && events.some(({ kind, seq }) => seq > newest.seq && !["freeze", "archive"].includes(kind));
   const backUp = act(() => running || call("POST", "backups", {}).then(refresh));
   const state = running ? "running" : !newest ? "none" : "behind";
   return html`<${Section} title=${tell("backups.title")}>
     <p role="status">${tell(`backups.${state}`, { count: Math.max(version.seq - newest?.seq, 0) })}</p>
-    ${outdated && found.part === "primary" && html`<p class="warning">${tell("backups.outdated")}</p>`}
+    ${outdated && found.role === "primary" && html`<p class="warning">${tell("backups.outdated")}</p>`}
     <${Problem} error=${error ?? (!running && found.backup_problem)} />
     <ul class="list">
       ${backups.slice(0, BACKUPS).map(
@@ -72,13 +72,13 @@ function Backups({ found, refresh }) {
     </ul>
     <p class="quiet">${tell("backups.folder", { folder })}</p>
     ${
-      found.part === "primary" &&
+      found.role === "primary" &&
       html`<footer><button type="button" class="primary" aria-disabled=${busy || running} onClick=${backUp}>${tell("backups.now")}</button></footer>`
     }
   <//>`;
 }
 
-function Passages({ found: { passages, part } }) {
+function Events({ found: { events, role } }) {
   const { act, error } = useAction();
   const { orders, cards } = useAnswerable((order) => order.action.startsWith("persona:"));
   const [[asked, setAsked], place] = [useState(null), useRef()];
@@ -94,7 +94,7 @@ function Passages({ found: { passages, part } }) {
   return html`
     <${Section} title=${tell("passage.title")}>
       <ul class="list">
-        ${passages.map(
+        ${events.map(
           (each) => html`<li key=${each.seq}>
             <a href=${link("stream", { seq: each.seq })}>${tell(`passage.${each.kind}`)}</a>
             <span class="quiet">${[whither(each), tell("passage.generation", each)].filter(Boolean).join(" · ")}</span>
@@ -103,8 +103,8 @@ function Passages({ found: { passages, part } }) {
         )}
       </ul>
       ${
-        part === "primary" &&
-        html`<p class=${passages.length ? "quiet" : ""}>${tell("passage.how")}</p>
+        role === "primary" &&
+        html`<p class=${events.length ? "quiet" : ""}>${tell("passage.how")}</p>
         <p class="quiet">${tell("passage.orders")}</p>
         <${Problem} error=${error} />
         <footer>
@@ -112,7 +112,7 @@ function Passages({ found: { passages, part } }) {
           <button type="button" onClick=${ask("rotate_key")}>${tell("passage.ask_key")}…</button>
         </footer>`
       }
-      ${part !== "primary" && !passages.length && html`<p class="quiet">${tell("passage.none")}</p>`}
+      ${role !== "primary" && !events.length && html`<p class="quiet">${tell("passage.none")}</p>`}
     <//>
     <div class="orders" ref=${place}>${cards}</div>
   `;

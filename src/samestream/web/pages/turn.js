@@ -15,7 +15,7 @@ export function useTurn() {
   const waiting = [status.answering, ...own, ...status.waiting].filter(
     (seq) => seq && !ended.answers.includes(seq) && !(status.trust?.held && held.includes(seq)),
   );
-  const next = !trouble && !status.told && waiting[0]; // a node that does not write answers nothing
+  const next = !trouble && !status.problem && waiting[0]; // a node that does not write answers nothing
   useEffect(() => {
     if (!next) return;
     const following = new AbortController();

@@ -15,7 +15,7 @@ export const Trouble = ({ trouble, alone }) =>
 /** It asks for itself, since the line's status may be in the language of a moment ago. */
 export function Told({ told }) {
   const { value } = useGet("status");
-  return html`<div class="trouble told" role="status"><p>${value?.told ?? told}</p></div>`;
+  return html`<div class="trouble told" role="status"><p>${value?.problem ?? told}</p></div>`;
 }
 
 export const Gaps = ({ gaps }) =>

@@ -25,7 +25,7 @@ export function Jobs() {
 function Job({ job }) {
   const { act, error } = useAction();
   const [ending, end] = useState(false);
-  const steer = (move) => call("POST", `jobs/${job.seq}`, { move });
+  const steer = (act) => call("POST", `jobs/${job.seq}`, { act });
   const stopped = ["paused", "lapsed"].includes(job.state);
   const granted = Date.parse(job.grants_end_at) > Date.now();
   return html`<${Section} title=${nameOf(job)} aside=${html`<${State} state=${job.state} />`}>

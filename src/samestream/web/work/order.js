@@ -46,7 +46,7 @@ export function Order({ order, alone, task, onAnswer, children }) {
   const [waits, name] = [state === "waiting", tell("order.name", order)];
   const answer = (answer, duration) => {
     onAnswer?.();
-    return call("POST", `orders/${seq}`, { answer, duration });
+    return call("POST", `orders/${seq}`, { act: answer, duration });
   };
   const press = (how) =>
     act(({ detail }) => {
@@ -55,7 +55,7 @@ export function Order({ order, alone, task, onAnswer, children }) {
       return answer(how);
     });
   const undo = async () => {
-    const undoing = await call("POST", `orders/${seq}`, { answer: "undo" });
+    const undoing = await call("POST", `orders/${seq}`, { act: "undo" });
     if (undoing.state !== "done") throw new Error(undoing.output || tell(`state.${undoing.state}`));
     notify(undoing.output);
   };

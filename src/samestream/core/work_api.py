@@ -54,12 +54,12 @@ class Listing(Struct, frozen=True):
 
 
 class Answering(Struct, frozen=True):
-    answer: Literal["approve", "deny", "cancel", "undo"]
+    act: Literal["approve", "deny", "cancel", "undo"]
     duration: str | None = None  # with an approval, also grant its like for this long
 
 
 class Steering(Struct, frozen=True):
-    move: Literal["pause", "resume", "run", "cancel"]
+    act: Literal["pause", "resume", "run", "cancel"]
 
 
 class Granting(Struct, frozen=True):

@@ -1,20 +1,18 @@
-"""The commands for the other ways in: chat apps, coding tools and devices."""
+"""The commands that pair devices and chat apps, and revoke them."""
 
-import os
 import shlex
-import sys
 from pathlib import Path
 
 import click
 
-from samestream.cli.options import SEQ, as_json, connected
+from samestream.cli.options import SEQ, as_json, call, connected, group_of
 from samestream.cli.output import inert, note, print_json
-from samestream.client.ways import Far
-from samestream.core import api, contracts, limits
+from samestream.core import api
+from samestream.core.text import encodable
 from samestream.home.config import CHANNELS
 from samestream.home.contracts import load_contract
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, local_time, tell
+from samestream.words import local_time, tell
 
 
 @click.command()
@@ -26,7 +24,7 @@ def pair(channel: str | None, name: str | None = None, trust: str | None = None,
     """Give a one-time code: for another machine, or to send to the bot in a chat app from your account."""
     if channel and (name or trust):
         raise click.UsageError(tell("remote.machines_only"))
-    terms = api.Inviting(limits.encodable(name or "remote"), None if trust is None else load_contract(trust, Path()))
+    terms = api.Inviting(encodable(name or "remote"), None if trust is None else load_contract(trust, Path()))
     with connected() as connection:
         path, body = ("/v1/pairings", api.Named(channel)) if channel else ("/v1/devices", terms)
         found = connection.call("POST", path, api.Code, body)
@@ -34,25 +32,6 @@ def pair(channel: str | None, name: str | None = None, trust: str | None = None,
         return print_json(found)
     note(tell("channel.send_code" if channel else "remote.run", channel=channel, minutes=found.seconds // 60))
     print(shlex.join(["samestream", "join", found.address, found.code]) if found.address else found.code)
-
-
-@click.command()
-@click.option("--remote", is_flag=True, help="Print a link through the proxy, for a phone or another machine.")
-def web(remote: bool) -> None:
-    """Open the web pages, through a link that is good once. With no terminal, only print it."""
-    with connected() as connection:
-        found = connection.call("POST", "/v1/devices", api.Code, api.Inviting("browser", browser=True))
-        far = remote or isinstance(connection.way, Far)
-        address = (found.address if far else connection.way.locate()) or ""
-    if not address.lower().startswith("https://") and far:
-        raise SamestreamError("remote.no_pages")
-    note(tell("remote.link", minutes=found.seconds // 60))
-    print(link := f"{address}/#{found.code}", flush=True)
-    has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
-    if has_screen and sys.stdout.isatty() and not remote:
-        import webbrowser
-
-        webbrowser.open(link)
 
 
 @click.command()
@@ -73,40 +52,14 @@ def join(address: str, code: tuple[str, ...]) -> None:
         note(tell("remote.again"))
 
 
-@click.command()
-@click.option("--trust", default="session", metavar="PRESET|FILE", help="session, or anything narrower.")
-def mcp(trust: str) -> None:
-    """Serve MCP on stdio, for a coding tool. In a terminal, print the line that adds it to one."""
-    load_contract(trust, Path())
-    if not sys.stdin.isatty():
-        from samestream.mcp.server import serve
-
-        return serve(Home(), trust)
-    given = trust if trust.lower() in contracts.NAMES else os.path.abspath(os.path.expanduser(trust))
-    command = [
-        "env",
-        f"SAMESTREAM_HOME={Home().path}",
-        sys.executable,
-        "-P",
-        "-m",
-        "samestream",
-        "mcp",
-        "--trust",
-        given,
-    ]
-    note(tell("devices.paste"))
-    for adding in ("codex mcp add samestream --", "claude mcp add -s user samestream --"):
-        print(adding, shlex.join(command))
+devices = group_of("devices", "The paired devices.")
 
 
-@click.group(invoke_without_command=True)
+@devices.command("list")
 @as_json
-@click.pass_context
-def devices(context: click.Context, as_json: bool) -> None:
-    """List the paired devices."""
-    if context.invoked_subcommand is None:
-        with connected() as connection:
-            _show(connection.call("GET", "/v1/devices", list[api.Paired]), as_json)
+def list_(as_json: bool) -> None:
+    """List them."""
+    _show(call("GET", "/v1/devices", list[api.Paired]), as_json)
 
 
 @devices.command()
@@ -128,3 +81,6 @@ def _show(found: list[api.Paired], as_json: bool) -> None:
                 f"#{each.seq} {inert(each.name)} · {local_time(each.at)} · {state}"
                 + f" · {tell('devices.this')}" * each.this
             )
+
+
+COMMANDS = pair, join, devices

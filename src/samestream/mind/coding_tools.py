@@ -1,11 +1,11 @@
 """What a coding tool gets of memory, and what it may offer to it."""
 
-from datetime import datetime
-
 from samestream.core import audiences, notes, review
 from samestream.core.api import Hit, Proposal, Search
 from samestream.core.entries import Candidate, Draft
+from samestream.core.times import dated
 from samestream.core.tokens import Rates
+from samestream.home import clock
 from samestream.memory import recall
 from samestream.mind.setting import Setting
 from samestream.words import SamestreamError
@@ -40,5 +40,5 @@ def proposed(setting: Setting, offer: Proposal) -> int:
         return same[0]
     if len(waiting) >= MOST_WAITING:
         raise SamestreamError("request.many_candidates", limit=MOST_WAITING)
-    line = notes.line(fact, datetime.now().astimezone(setting.config.zone).date())
+    line = notes.line(fact, dated(clock.now(), setting.config.zone).date())
     return setting.seat.commit(Draft(Candidate(path, "", line, fact, "wait", "tool"), "tool"))[0].seq

@@ -2,22 +2,18 @@
 
 import msgspec
 
-from samestream.core import authority, history
+from samestream.core import authority
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply
-from samestream.core.working import Granted, Ordered, Planned
+from samestream.core.times import moment
+from samestream.core.work_api import Granted, Ordered, Planned
 from samestream.home.config import Config
 from samestream.ledger.agenda import Agenda, Item
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
-from samestream.words import tell
+from samestream.words import tell, tell_principal
 from samestream.work import times, undoing
 
 TIDINGS = 50  # in one answer
-
-
-def asker(principal: str) -> str:
-    kind, _, name = principal.partition(":")
-    return tell(f"asker.{kind}", name=name)
 
 
 def is_in_sight(order: Order) -> bool:
@@ -28,7 +24,7 @@ def is_in_sight(order: Order) -> bool:
 def question(seq: int, order: Order, config: Config, slash: bool = False) -> str:
     """The action comes last, so that nothing in it can pass for the rest."""
     lend = " " + tell("work.lend", grant=authority.named(order.lendable)) if order.lendable else ""
-    facts = {"asker": asker(order.origin.principal), "at": times.local(order.expires, times.zone_of(config))}
+    facts = {"asker": tell_principal(order.origin.principal), "at": times.local(order.expires, times.zone_of(config))}
     return f"{tell('work.question', seq=seq, run='/' if slash else 'samestream ', lend=lend, **facts)}\n\n{order.shown}"
 
 
@@ -36,7 +32,7 @@ def planned(job: Item[Job], config: Config) -> Planned:
     body, mark = job.body, job.mark
     when, due = times.in_words(body.schedule, times.zone_of(config)), mark.due if mark.state == "active" else None
     wants = body.wants if mark.until else ()  # else they were revoked
-    grants = list(map(authority.named, wants)), history.moment(mark.until) if wants else None
+    grants = list(map(authority.named, wants)), moment(mark.until) if wants else None
     where = body.to or None, body.origin.contract.scope
     return Planned(
         job.seq,
@@ -44,7 +40,7 @@ def planned(job: Item[Job], config: Config) -> Planned:
         body.text,
         when,
         mark.state,
-        history.moment(due) if due else None,
+        moment(due) if due else None,
         *where,
         *grants,
         mark.failures,
@@ -53,13 +49,13 @@ def planned(job: Item[Job], config: Config) -> Planned:
 
 def ordered(order: Item[Order], config: Config, log: str = "", longest: int | None = None) -> Ordered:
     body, given = order.body, msgspec.json.decode(order.body.arguments)
-    who = tell("asker.command") if order.entry.actor == "owner" else asker(body.origin.principal)
-    terms = history.moment(body.expires), authority.named(body.lendable) if body.lendable else None
+    who = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
+    terms = moment(body.expires), authority.named(body.lendable) if body.lendable else None
     allowing = next(iter(order.marked.cites[1:]), None) if order.marked else None
     output, undoable = (order.receipt.text if order.receipt else log)[:longest], not undoing.objection(order, config)
     return Ordered(
         order.seq,
-        history.moment(order.entry.at),
+        moment(order.entry.at),
         body.action,
         given,
         body.shown,
@@ -76,11 +72,7 @@ def granted(agenda: Agenda, now: int) -> list[Granted]:
     found = [(each.seq, each.body.want, each.body.principal, each.body.until) for each in agenda.open(Grant)]
     for job in [job for job in agenda.open(Job) if job.mark.state in ("active", "running")]:
         found += [(job.seq, want, f"job:{job.seq}", job.mark.until) for want in job.body.wants]
-    return [
-        Granted(seq, want.action, want.where, who, history.moment(until))
-        for seq, want, who, until in found
-        if until > now
-    ]
+    return [Granted(seq, want.action, want.where, who, moment(until)) for seq, want, who, until in found if until > now]
 
 
 def tidings(ledger: Ledger, agenda: Agenda, config: Config, since: int) -> list[str]:

@@ -8,11 +8,11 @@ from asyncio.subprocess import DEVNULL, PIPE
 import httpx2
 import msgspec
 
-from samestream.core import limits
+from samestream.core.text import encodable, loads
 from samestream.home.config import VoiceConfig
 from samestream.home.folder import Home
-from samestream.models.endpoint import client_for
-from samestream.models.wire import bearer, loads
+from samestream.home.http import client_for
+from samestream.models.wire import bearer
 from samestream.senses.worker import Sensed
 
 PATIENCE, SPEECH_PATIENCE = 60, 600  # seconds
@@ -38,7 +38,7 @@ async def heard(name: str, data: bytes, voice: VoiceConfig, home: Home, key: str
         found = await _ask(name, data, voice.base_url, voice.model, key)
     else:
         found = await opened(data, "speech", whisper_name(voice, home), patience=SPEECH_PATIENCE)
-    text = limits.encodable(found.text).replace("\0", "").strip()
+    text = encodable(found.text).replace("\0", "").strip()
     return Sensed(text, lack=found.lack or (None if text else "silent"))
 
 

@@ -1,20 +1,22 @@
 """How jobs, webhooks and results reach the inbox, and how the owner is told of things without a model."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC
 
 from samestream.core import audiences
 from samestream.core.entries import Body, Bulletin, Chat, Draft, Entry, Message, Source, View
+from samestream.core.times import dated
+from samestream.home.clock import now
 from samestream.ledger import seats
 from samestream.ledger.agenda import Item
-from samestream.mind.setting import House, now
+from samestream.mind.setting import House
 from samestream.resident.chats import Chats
 from samestream.resident.inbox import Inbox
 from samestream.resident.said import clock_of
 from samestream.work.sending import posted
 
 
-class Events:
+class Triggers:
     def __init__(self, house: House, inbox: Inbox, chats: Chats) -> None:
         self._house, self._ledger, self._inbox, self._chats = house, house.stream.ledger, inbox, chats
 
@@ -34,7 +36,7 @@ class Events:
         after: Sequence[Draft] = (),
     ) -> int:
         """A turn, in one commit with those others, which must have their views. Gives its message."""
-        body = Message(text, clock_of(datetime.fromtimestamp(now() / 1000, UTC), self._house), key, key, source=source)
+        body = Message(text, clock_of(dated(now(), UTC), self._house), key, key, source=source)
         audience = cause.audience if cause and cause.audience in audiences.NARROW else None
         within = [Draft(body, "resident", (cause.seq,) if cause else (), audience), *after]
         trustee = self._inbox.trustee

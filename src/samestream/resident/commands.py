@@ -1,12 +1,11 @@
-"""Starting a sleep, a cross-check or a distillation at the owner's wish, and a settle when the talk pauses."""
+"""What the owner asks for between turns, such as a sleep, and waiting for what came of it."""
 
-import asyncio
 from collections.abc import Collection
 from functools import partial
 
 from msgspec.structs import replace
 
-from samestream.core import room
+from samestream.core import fitting
 from samestream.core.entries import Entry, Opinion, Setback, Sleep
 from samestream.core.imports import Distilled
 from samestream.mind import distilling, opinions
@@ -19,23 +18,10 @@ from samestream.resident.lines import OpenLine
 from samestream.resident.trust import which
 from samestream.words import SamestreamError, Words, tell_cause
 
-QUIET_SECONDS = 30 * 60
 
-
-class Rest:
+class Commands:
     def __init__(self, stream: Stream, inbox: Inbox) -> None:
         self._stream, self._inbox = stream, inbox
-        self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
-
-    def put_off(self) -> None:
-        """The talk goes on."""
-        self._quiet.cancel()
-        self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
-
-    def settle(self) -> None:
-        for seat in list(self._stream.seats.values()):
-            if (sleeper := self._inbox.sleeper(seat)).unsettled or self._inbox.busy:
-                self._inbox.add(Chore(sleeper.settle, seat, yields=True))
 
     async def sleep(self, line: OpenLine) -> list[Words]:
         """Gives what came of it."""
@@ -73,10 +59,10 @@ class Rest:
         async def work(_: Emit) -> None:
             seat = self._inbox.trustee.preview(line.lane)
             seat = seat if seat in self._stream.seats.values() or seat.view.bench else self._stream.main
-            rows = room.optional(seat.bench, ())
+            rows = fitting.optional(seat.bench, ())
             if wrong := set(seqs) - {row.entry.seq for row in rows if row.entry.kind != "turn"}:
                 raise SamestreamError("request.not_on_bench", seq=min(wrong))
-            seat.append(replace(room.let_go(rows, seqs, "owner"), actor="owner"))
+            seat.append(replace(fitting.let_go(rows, seqs, "owner"), actor="owner"))
 
         self._stream.require("write")
         await self._inbox.add(Chore(work, None, line.id)).finished()

@@ -19,17 +19,17 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from samestream.channels.adapter import Trouble
 from samestream.channels.feishu.api import Api, parsed
 from samestream.channels.feishu.reading import is_press
-from samestream.models.endpoint import is_local
-from samestream.models.wire import Json
+from samestream.core.text import Json
+from samestream.home.addresses import is_loopback_url
 
 TIMEOUT = 15
 sdk.logger.disabled = True  # it prints, and the address that it would print holds a key
 
 
-class Line(sdk.Client):  # type: ignore[misc]
+class Socket(sdk.Client):  # type: ignore[misc]
     def __init__(self, api: Api) -> None:
         super().__init__(api.app_id, api.secret, event_handler=self, domain=api.url)
-        self._api, self._trust_env_proxy = api, not is_local(api.url)
+        self._api, self._trust_env_proxy = api, not is_loopback_url(api.url)
         self._event: Json = {}
         self._arrived: asyncio.Queue[tuple[Json, bytes] | None] = asyncio.Queue()  # each with its acknowledgement
 
@@ -54,7 +54,7 @@ class Line(sdk.Client):  # type: ignore[misc]
         try:
             url = await to_thread.run_sync(partial(self._get_conn_url, timeout=TIMEOUT), abandon_on_cancel=True)
             service = int(parse_qs(urlsplit(url).query)[sdk.SERVICE_ID][0])
-            proxy: Literal[True] | None = None if is_local(url) else True
+            proxy: Literal[True] | None = None if is_loopback_url(url) else True
             return await connect(url, proxy=proxy, open_timeout=TIMEOUT, close_timeout=1, logger=sdk.logger), service
         except sdk.ClientException as error:
             raise Trouble("setting", self._api.hidden(str(error))) from None

@@ -5,12 +5,13 @@ from pathlib import Path
 import click
 
 from samestream.cli import deciding
+from samestream.cli.following import reporter
 from samestream.cli.options import connected
-from samestream.cli.output import inert, note, reporter
+from samestream.cli.output import inert, note
 from samestream.client import launch
-from samestream.core import history
 from samestream.core.custody import Asking
-from samestream.home.config import load_config
+from samestream.core.times import moment
+from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.words import SamestreamError, local_time, tell
 
@@ -50,7 +51,7 @@ def restore(file: Path) -> None:
     passphrase = deciding.passphrase(home, new=False)
     with reporter() as report:
         manifest = restore.arrive(home, file, passphrase, report)
-    at, seq = local_time(history.moment(manifest.at)), manifest.state_version.seq
+    at, seq = local_time(moment(manifest.at)), manifest.state_version.seq
     note(tell("backup.restored", persona=manifest.persona_id, entries=seq, node=manifest.node, at=at))
     name_what_is_lacking(home)
 
@@ -63,7 +64,7 @@ def recover(yes: bool) -> None:
 
     def agree(loss: recovery.Loss) -> None:
         note(tell(f"recover.{ailment}", **loss._asdict()))
-        note(tell("recover.span", since=local_time(history.moment(loss.since)), kept=loss.kept))
+        note(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
         deciding.agree(yes)
 
     home = Home()

@@ -1,0 +1,55 @@
+"""`say`: one message and its reply."""
+
+import sys
+
+import click
+
+from samestream.cli import (
+    files,
+    following,
+    output,
+)
+from samestream.cli.options import as_json, with_trust
+from samestream.cli.output import note
+from samestream.client.connection import Connection, check_message, dial
+from samestream.core import limits
+from samestream.home.folder import Home
+from samestream.words import tell
+
+
+@click.command()
+@click.argument("text")
+@click.option("--attach", multiple=True, metavar="FILE", help="Send a picture, a text, a PDF or a recording with it.")
+@with_trust
+@as_json
+def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) -> None:
+    """Send one message and print the reply. A TEXT of - is read from stdin."""
+    if text == "-":
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
+        text = sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
+    check_message(text, uploads := files.uploads(attach))
+    with dial(Home(), trust) as connection:
+        connection.finder.on_wait = lambda: note(tell("remote.waiting"))
+        events = connection.events(connection.send(text, files=uploads))
+        try:
+            done = following.follow(events, preview=sys.stdout.isatty() and not as_json)
+        except KeyboardInterrupt:
+            connection.interrupt(own=True)
+            note(tell("turn.left"))
+            raise
+        if as_json:
+            output.print_json(
+                {"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt, "files": done.files}
+            )
+        elif not sys.stdout.isatty():
+            print(done.text)
+        sys.stdout.flush()
+        hang_up(connection)
+
+
+def hang_up(connection: Connection, settle: bool = False) -> None:
+    for notice in connection.close(settle=settle):
+        note(notice.message)
+
+
+COMMANDS = (say,)

@@ -1,0 +1,148 @@
+"""Reading config.toml, with errors that name the file, the key and the fix."""
+
+import re
+import tomllib
+import zoneinfo
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import assert_never
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import inspect
+
+from samestream.core.contracts import NAMES
+from samestream.home import work_config
+from samestream.home.addresses import is_address, is_loopback
+from samestream.home.checking import Wrong, checked
+from samestream.home.config import Config, ModelConfig, ServerConfig
+from samestream.home.disk import read_text
+from samestream.words import SamestreamError
+
+IDS = {
+    "telegram": (r"-?[0-9]+", "12345"),
+    "discord": (r"[0-9]+", "1180000000000000000"),
+    "feishu": (r"o[uc]_\w+", '"ou_1a2b" / "oc_3c4d"'),
+    "slack": (r"[UWCG][A-Z0-9]+", '"U01AB2CD3" / "C04EF5GH6"'),
+}
+
+
+def load_config(path: Path) -> Config:
+    return parse_config(read_text(path) or "", path)
+
+
+def parse_config(text: str, path: Path) -> Config:
+    try:
+        config = msgspec.convert(checked(tomllib.loads(text), _shape(), ""), Config)
+        for name, model in config.models.items():
+            _check_model(f"models.{name}", model)
+            if config.spend.in_money and not model.price and not model.is_local:
+                raise Wrong(f"models.{name}.price", "config.price")
+        for key, role in msgspec.structs.asdict(config.routing).items():
+            if role and role not in config.offered:
+                raise Wrong(
+                    f"routing.{key}", "config.choice", choices=", ".join(f'"{name}"' for name in config.offered)
+                )
+            if role and key in NAMES and role != config.routing.of(NAMES[key]):
+                raise Wrong(f"routing.{key}", "config.same_key", other=NAMES[key])
+        for name, channel in config.channels.configured.items():
+            if channel.base_url and not is_address(channel.base_url):
+                raise Wrong(f"channels.{name}.base_url", "config.url")
+            for key, given in (
+                ("owner", [channel.owner or 0]),
+                ("groups", channel.groups),
+                ("own_groups", channel.own_groups),
+            ):
+                if any(each and not re.fullmatch(IDS[name][0], str(each)) for each in given):
+                    raise Wrong(f"channels.{name}.{key}", "config.id", example=IDS[name][1])
+        for name, table in (("voice", config.voice), ("telemetry", config.telemetry)):
+            if table and table.base_url is not None and not is_address(table.base_url):
+                raise Wrong(f"{name}.base_url", "config.url")
+        _check_server(config.server)
+        if config.ledger.url and not re.match(r"postgres(ql)?://", config.ledger.url):
+            raise Wrong("ledger.url", "config.postgresql")
+        _check_work(config)
+        return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))
+    except (ValueError, RecursionError) as error:  # as of a number too long to read
+        raise SamestreamError("config.syntax", path=path, why=error) from error
+    except Wrong as wrong:
+        raise SamestreamError("config.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
+
+
+@cache
+def _shape() -> inspect.Type:
+    return inspect.type_info(Config)
+
+
+def may_narrow(broken: str, good: str) -> bool:
+    """Whether a config that cannot be used has other lines on trust and privacy than the last good one."""
+
+    def limits(text: str) -> set[tuple[str, str]]:
+        found, table = set(), ""
+        for line in ("".join(each.partition("#")[0].split()).lower() for each in text.splitlines()):
+            table = line if line.startswith("[") else table
+            if line and re.search(r"^\W*trust\b|local_only|local=false", f"{table} {line}".strip()):
+                found.add((table, line))
+        return found
+
+    return not limits(broken) <= limits(good)
+
+
+def _check_server(server: ServerConfig) -> None:
+    if server.proxy and (server.tls or not is_address(server.proxy) or urlsplit(server.proxy).scheme != "https"):
+        raise Wrong("server.proxy", "config.proxy")
+    if not (server.is_outward or is_loopback(server.host)):
+        raise Wrong("server.tls", "config.loopback")
+    if server.name and not re.fullmatch(r"[\w.:-]{1,200}", server.name):
+        raise Wrong("server.name", "config.host_name")
+    if server.is_outward and not server.port:
+        raise Wrong("server.port", "config.fixed_port")
+
+
+def _check_work(config: Config) -> None:
+    for table in ("actions", "mcp", "agents", "repos", "webhooks"):
+        for name in [name for name in getattr(config, table) if not work_config.NAME.fullmatch(name)]:
+            raise Wrong(f"{table}.{name}", "config.name")
+    for name, action in config.actions.items():
+        work_config.check_action(name, action)
+    for name in [name for name, agent in config.agents.items() if not agent.command]:
+        raise Wrong(f"agents.{name}.command", "config.missing")
+    for name, server in config.mcp.items():
+        if bool(server.command) == bool(server.url):
+            raise Wrong(f"mcp.{name}", "config.command_or_url")
+        if server.url and not is_address(server.url):
+            raise Wrong(f"mcp.{name}.url", "config.url")
+    if search := config.search:
+        if search.api == "brave" and not search.api_key_env:
+            raise Wrong("search.api_key_env", "config.missing")
+        if (search.base_url or search.api == "searxng") and not is_address(search.base_url or ""):
+            raise Wrong("search.base_url", "config.url")
+
+
+def _check_model(key: str, model: ModelConfig) -> None:
+    match model.kind:
+        case "embedded" if model.base_url:
+            raise Wrong(f"{key}.base_url", "config.embedded_url")
+        case "embedded":
+            pass
+        case "openai" | "responses" | "anthropic" | "ollama":
+            if not model.model:
+                raise Wrong(f"{key}.model", "config.missing")
+        case other:
+            assert_never(other)
+    if model.base_url and not is_address(model.base_url):
+        raise Wrong(f"{key}.base_url", "config.url")
+    if model.max_output and model.max_output > model.assumed_window // 2:
+        raise Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
+
+
+def _zone_name(given: str) -> str:
+    try:
+        return zoneinfo.ZoneInfo(given).key
+    except (KeyError, ValueError, OSError):
+        names = {name.lower(): name for name in zoneinfo.available_timezones()}
+    if given.lower() in names:
+        return names[given.lower()]
+    close = get_close_matches(given.lower(), names, n=1)
+    raise Wrong("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")
