@@ -1,12 +1,11 @@
-"""The two agents behind one interface, each on a home of its own."""
+"""The agents behind one interface, each on a home of its own."""
 
 import json
 import os
 import secrets
-import socket
+import signal
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -14,6 +13,8 @@ from typing import Protocol
 
 import samestream
 from channel import Channel
+from gateway import Gateway, confined, free_ports
+from irc import Irc
 
 WINDOW = 200_000
 Say = Callable[[str], str]
@@ -22,6 +23,8 @@ Say = Callable[[str], str]
 class Agent(Protocol):
     home: Path
     resumes: bool  # whether a new connection carries the same conversation on
+    command_resumes: bool  # whether the one-shot command does
+    rest: float  # the seconds after an answer in which it must be left alone
 
     def connect(self) -> AbstractContextManager[Say]:
         """Open a connection to the long-running process, which starts if it has to."""
@@ -42,7 +45,7 @@ def run(command: list[str], env: dict[str, str], cwd: Path) -> str:
 
 
 class Samestream:
-    resumes = True
+    resumes, command_resumes, rest = True, True, 0.0
 
     def __init__(self, home: Path, api: str, url: str) -> None:
         self.home = home
@@ -71,23 +74,18 @@ class Samestream:
 
 
 class Nanobot:
-    resumes = False
+    resumes, command_resumes, rest = False, True, 0.0
 
     def __init__(self, home: Path, url: str, environment: Path, vocabulary: Path) -> None:
-        self.home, self.program, self.log = home, str(environment / "bin/nanobot"), home.with_suffix(".log")
-        self.gateway: subprocess.Popen[bytes] | None = None
+        self.home, self.program = home, str(environment / "bin/nanobot")
         self.token = secrets.token_hex()
-        self.env = {
-            "HOME": str(home),
-            "PATH": os.environ["PATH"],
-            "PYTHONUTF8": "1",
-            "PYTHONPATH": str(Path(__file__).resolve().with_name("loopback")),
+        self.env = confined(home) | {
             "TIKTOKEN_CACHE_DIR": str(vocabulary),
             "NANOBOT_SKIP_WEBUI_BUILD": "1",
             "NANOBOT_TUI_NO_DOWNLOAD": "1",
         }
-        with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-            self.port, health = first.getsockname()[1], second.getsockname()[1]
+        self.gateway = Gateway([self.program, "gateway"], self.env, home, signal.SIGTERM)
+        self.port, health = free_ports(2)
         model = {"provider": "custom", "model": "stand-in", "contextWindowTokens": WINDOW}
         # Only its web pages start update checks, catalogue refreshes and installs, and nothing here opens them.
         config = {
@@ -108,36 +106,68 @@ class Nanobot:
                 reply += event["text"] if event["event"] in ("delta", "message") else ""
             return reply
 
-        with closing(self._channel()) as channel:
+        path = f"/?client_id=benchmark&token={self.token}"
+        with closing(self.gateway.reach(lambda: Channel(self.port, path))) as channel:
             assert channel.receive()["event"] == "ready"
             yield say
-
-    def _channel(self) -> Channel:
-        if self.gateway is None:
-            with self.log.open("ab") as log:
-                command, nothing = [self.program, "gateway"], subprocess.DEVNULL
-                self.gateway = subprocess.Popen(
-                    command, env=self.env, cwd=self.home, stdin=nothing, stdout=log, stderr=log
-                )
-        deadline = time.monotonic() + 120
-        while self.gateway.poll() is None and time.monotonic() < deadline:
-            try:
-                return Channel(self.port, f"/?client_id=benchmark&token={self.token}")
-            except ConnectionRefusedError:
-                time.sleep(0.1)
-        raise TimeoutError("nanobot gateway did not start")
 
     def command(self, text: str) -> str:
         return run([self.program, "agent", "-m", text], self.env, self.home)
 
     def pid(self) -> int:
-        return self.gateway.pid if self.gateway else 0
+        return self.gateway.pid()
 
     def stop(self) -> None:
-        if gateway := self.gateway:
-            self.gateway = None
-            gateway.terminate()
+        self.gateway.stop()
+
+
+class Hermes:
+    resumes, command_resumes = True, False
+    rest = 0.5  # its IRC channel sleeps for 0.3 s after sending an answer, and then records the delivery
+
+    def __init__(self, home: Path, url: str, environment: Path) -> None:
+        self.home, self.program = home, str(environment / "bin/hermes")
+        self.env = confined(home) | {"HERMES_DISABLE_LAZY_INSTALLS": "1"}
+        [self.port] = free_ports(1)
+        irc = {
+            "IRC_SERVER": "127.0.0.1",
+            "IRC_PORT": str(self.port),
+            "IRC_USE_TLS": "false",
+            "IRC_NICKNAME": Irc.BOT,
+            "IRC_CHANNEL": "#benchmark",
+            "IRC_ALLOWED_USERS": Irc.USER,
+            "IRC_HOME_CHANNEL": Irc.USER,
+        }
+        self.gateway = Gateway([self.program, "gateway", "run"], self.env | irc, home, signal.SIGINT)
+        model = {"provider": "custom", "default": "stand-in", "base_url": url, "api_key": "unused"}
+        # Only its interactive commands check for updates, and nothing here runs them.
+        config = {
+            "model": model | {"context_length": WINDOW, "ollama_num_ctx": WINDOW},  # or it asks the stand-in
+            "model_catalog": {"enabled": False},
+            "security": {"allow_lazy_installs": False, "tirith_enabled": False},  # that scanner is a download
+            "auxiliary": {"title_generation": {"enabled": False}},
+            "memory": {"nudge_interval": 0},
+            "skills": {"creation_nudge_interval": 0},
+            "curator": {"enabled": False},
+            "platforms": {"irc": {"gateway_restart_notification": False}},
+        }
+        (home / ".hermes").mkdir(parents=True)
+        (home / ".hermes/config.yaml").write_text(json.dumps(config))
+
+    @contextmanager
+    def connect(self) -> Iterator[Say]:
+        with closing(Irc(self.port)) as server:
             try:
-                assert gateway.wait(60) == 0, f"nanobot gateway failed:\n{self.log.read_text()[-3000:]}"
+                self.gateway.reach(server.accept)
+                yield server.say
             finally:
-                gateway.kill()
+                self.stop()  # or it would work at getting its server back
+
+    def command(self, text: str) -> str:
+        return run([self.program, "-z", text], self.env, self.home)
+
+    def pid(self) -> int:
+        return self.gateway.pid()
+
+    def stop(self) -> None:
+        self.gateway.stop()

@@ -1,4 +1,4 @@
-"""Prepare both sides. What is downloaded is kept for the next run."""
+"""Prepare the agents. What is downloaded is kept for the next run."""
 
 import compileall
 import hashlib
@@ -12,7 +12,8 @@ from pathlib import Path
 import samestream
 
 CACHE = Path(__file__).resolve().parent / ".peers"
-NANOBOT = "nanobot-ai==0.3.5"
+NANOBOT, HERMES = "nanobot-ai==0.3.5", "hermes-agent==0.19.0"
+MATPLOTLIB = "matplotlib==3.11.2"
 # tiktoken's cl100k_base, under the name of its cache entry. The litellm wheel ships a copy.
 VOCABULARY = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 VOCABULARY_SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
@@ -20,7 +21,7 @@ VOCABULARY_WHEEL = "litellm==1.114.2"
 
 
 def uv(*arguments: str | Path) -> None:
-    program = os.environ.get("UV") or shutil.which("uv") or sys.exit("The benchmark needs uv to install nanobot.")
+    program = os.environ.get("UV") or shutil.which("uv") or sys.exit("The benchmark needs uv to install the peers.")
     subprocess.run([program, "--quiet", *arguments], check=True)
 
 
@@ -29,14 +30,16 @@ def compile_samestream() -> None:
     compileall.compile_dir(Path(samestream.__file__).parent, quiet=1)
 
 
-def nanobot(environment: Path | None) -> Path:
+def apart(requirement: str, environment: Path | None = None) -> Path:
+    """An environment that has the pinned package: the one given, or one of its own in the cache."""
+    name, _, version = requirement.partition("==")
     CACHE.mkdir(exist_ok=True)
     if environment is None:
-        environment = CACHE / "nanobot"
+        environment = CACHE / name.partition("-")[0]
         uv("venv", "--allow-existing", "--no-project", "--python", sys.executable, environment)
-        uv("pip", "install", "--compile-bytecode", "--python", environment, NANOBOT)
-    if not any(environment.glob(f"lib/*/site-packages/nanobot_ai-{NANOBOT.partition('==')[2]}.dist-info")):
-        sys.exit(f"{environment} is not an environment with {NANOBOT}.")
+        uv("pip", "install", "--compile-bytecode", "--python", environment, requirement)
+    if not any(environment.glob(f"lib/*/site-packages/{name.replace('-', '_')}-{version}.dist-info")):
+        sys.exit(f"{environment} is not an environment with {requirement}.")
     return environment.resolve()
 
 

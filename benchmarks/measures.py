@@ -8,11 +8,18 @@ from fractions import Fraction
 from functools import partial
 from statistics import median
 
+from floor import Floor
 from report import Row
 from talk import Talk
 
 DEPTH, MEMORY_TURNS, LINE_TURNS = 200, 15, 100
-PAUSE = 0.2  # seconds, so that what one side does after a turn is not charged to the other
+PAUSE = 0.2  # seconds, so that what one side does after a turn is not charged to the next
+
+TURN, WARM, COLD = f"whole turn at depth {DEPTH}", "one-shot command, resident up", "one-shot command, from cold"
+MEMORY, PROMPT = f"memory after {MEMORY_TURNS} turns", "instructions and tool schemas"
+DISK = "disk a turn beyond the text"
+FLOOR = "the turn's floor"
+CHARTED = (TURN, WARM, COLD, MEMORY, PROMPT, DISK)
 
 
 def interleaved(runs: int, *samplers: Callable[[], float]) -> list[float]:
@@ -30,45 +37,49 @@ def first_turns(talk: Talk) -> int:
         return talk.memory()
 
 
-def conversation(ours: Talk, theirs: Talk, anthropic: Talk, runs: int) -> list[Row]:
+def conversation(agents: list[Talk], anthropic: Talk, runs: int) -> list[Row]:
+    """`agents` are in the order of the table's columns."""
     print(f"Talking to depth {DEPTH}...", file=sys.stderr)
-    pair, talks = (ours, theirs), (ours, theirs, anthropic)
-    with closing(ours), closing(theirs), closing(anthropic):
-        memory = [first_turns(talk) for talk in pair]
-        before = [talk.at_rest() for talk in pair]
+    talks = [*agents, anthropic]
+    with ExitStack() as running:
+        for talk in talks:
+            running.enter_context(closing(talk))
+        memory, before = zip(*((first_turns(talk), talk.at_rest()) for talk in agents), strict=True)
         with ExitStack() as connections:
-            samplers = []
-            for talk in talks:
+            samplers = {}
+            for talk in [*reversed(agents), anthropic]:  # the slowest first, so that none sits idle for minutes
                 say = connections.enter_context(talk.connect())
                 talk.deepen(say, DEPTH)
-                samplers.append(partial(talk.turn, say))
-            turn = interleaved(runs, *samplers)
-        disk = [talk.growth(since) for talk, since in zip(pair, before, strict=True)]
+                samplers[talk] = partial(talk.turn, say)
+            floor = connections.enter_context(closing(Floor(agents[0])))
+            *turn, adapter, least = interleaved(runs, *(samplers[talk] for talk in talks), floor.turn)
+        disk = [talk.growth(since) for talk, since in zip(agents, before, strict=True)]
     return [
-        Row(f"whole turn at depth {DEPTH}", "ms", turn[0], turn[1], share=Fraction(1, 10)),
-        Row(f"whole turn at depth {DEPTH}, Anthropic adapter", "ms", turn[2]),
-        Row(f"memory after {MEMORY_TURNS} turns", "MB", memory[0], memory[1], share=Fraction(2, 3)),
-        Row("instructions and tool schemas", "KB", ours.preamble_bytes, theirs.preamble_bytes, limit=10_000),
-        Row("disk a turn beyond the text", "KB", disk[0], disk[1], limit=2000),
+        Row(TURN, "ms", *turn, share=Fraction(1, 10)),
+        Row(f"{TURN}, Anthropic adapter", "ms", adapter),
+        Row(FLOOR, "ms", least),
+        Row(f"{FLOOR}: three commits", "ms", median(floor.commits)),
+        Row(f"{FLOOR}: one request", "ms", median(floor.requests)),
+        Row(MEMORY, "MB", *memory, share=Fraction(2, 3)),
+        Row(PROMPT, "KB", *(talk.preamble_bytes for talk in agents), limit=10_000),
+        Row(DISK, "KB", *disk, limit=2000),
     ]
 
 
-def one_shot(ours: Talk, theirs: Talk, runs: int) -> list[Row]:
+def one_shot(agents: list[Talk], runs: int) -> list[Row]:
     print("Timing the one-shot commands...", file=sys.stderr)
-    say, peer = partial(ours.turn, ours.agent.command), partial(theirs.turn, theirs.agent.command)
+    ours = agents[0]
 
     def from_cold() -> float:
         ours.agent.stop()
         time.sleep(PAUSE)
-        return say()
+        return ours.command()
 
-    with closing(ours), closing(theirs):
-        interleaved(1, say, peer)  # makes the homes and fills the caches
-        cold, warm, other = interleaved(runs, from_cold, say, peer)
-    return [
-        Row("one-shot command, resident up", "ms", warm, other, share=Fraction(1, 8)),
-        Row("one-shot command, from cold", "ms", cold, other, share=Fraction(2, 3)),
-    ]
+    with ExitStack() as running:
+        commands = [running.enter_context(closing(talk)).command for talk in agents]
+        interleaved(1, *commands)  # makes the homes and fills the caches
+        cold, warm, *peers = interleaved(runs, from_cold, *commands)
+    return [Row(WARM, "ms", warm, *peers, share=Fraction(1, 8)), Row(COLD, "ms", cold, *peers, share=Fraction(2, 3))]
 
 
 def line_a_turn(ours: Talk) -> list[Row]:
@@ -82,4 +93,4 @@ def line_a_turn(ours: Talk) -> list[Row]:
         ours.turn(say)
         before = ours.at_rest()
         ours.deepen(say, 1 + LINE_TURNS)
-        return [Row("disk a turn beyond the text, a new line each turn", "KB", ours.growth(before), limit=2000)]
+        return [Row(f"{DISK}, a new line each turn", "KB", ours.growth(before), limit=2000)]

@@ -32,6 +32,8 @@ class Talk:
         self.agent, self.model = agent, model
         self.history: list[tuple[str, str]] = []  # the turns that the next request must hold
         self.turns = self.text_bytes = self.preamble_bytes = 0
+        self.request: dict[str, Any] = {}  # the last one, and its headers
+        self.headers: dict[str, str] = {}
 
     def close(self) -> None:
         self.agent.stop()
@@ -50,18 +52,25 @@ class Talk:
         busy, start = self.model.busy, time.perf_counter()
         reply = say(text)
         seconds = time.perf_counter() - start - (self.model.busy - busy)
+        time.sleep(self.agent.rest)
 
         assert answer in " ".join(reply.split()), f"not the stand-in's answer: {reply!r}"
         assert len(self.model.requests) == 1, f"{len(self.model.requests)} model requests in one turn"
-        request, _ = self.model.requests.pop(), self.model.headers.pop()
-        sent = compact(request["messages"])
+        self.request, self.headers = self.model.requests.pop(), self.model.headers.pop()
+        sent = compact(self.request["messages"])
         assert text in sent and all(part in sent for turn in self.history for part in turn), "history is missing"
         if not self.turns:
-            self.preamble_bytes = len((sent + compact(request.get("tools", []))).encode()) - len(text)
+            self.preamble_bytes = len((sent + compact(self.request.get("tools", []))).encode()) - len(text)
         self.history.append((text, answer))
         self.turns += 1
         self.text_bytes += len(text) + len(answer)
         return seconds
+
+    def command(self) -> float:
+        """Take one turn with the one-shot command."""
+        if not self.agent.command_resumes:
+            self.history.clear()
+        return self.turn(self.agent.command)
 
     def deepen(self, say: Say, depth: int) -> None:
         while len(self.history) < depth:

@@ -1,4 +1,4 @@
-"""Loaded into nanobot through PYTHONPATH: ends the process before it can look up or reach anything but loopback."""
+"""Loaded into a peer through PYTHONPATH: ends the process before it can look up or reach anything but loopback."""
 
 import os
 import socket
