@@ -89,7 +89,7 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
         entries = ledger.after(0, 10**6)
         made = [entry for entry in entries if entry.kind == "model_request"]
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said
-        assert fold(entries, made[0].body.view) == seats.bench_at(ledger, made[0].body.view)
+        assert fold(entries, made[0].view) == seats.bench_at(ledger, made[0].view)
         replays = [requests.replay(ledger, entry.seq) for entry in made]
     assert all(each.exact for each in replays) and {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
     assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

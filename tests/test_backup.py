@@ -214,7 +214,7 @@ def test_an_export_needs_no_samestream_to_read(life, model, tmp_path):
     assert "empty folder" in life.fails("export", str(out))
 
 
-def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model):
+def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, new_home, tmp_path):
     life.say(SISTER), life.run("jobs", "add", "--kind", "task", "--every", "1h", "Look")
     assert "orders approve" in life.fails("archive", status=2) and life.say("Still here.")
     with Terminal(life, "archive") as terminal:
@@ -226,8 +226,10 @@ def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model):
         life.lines("recall", "Ottoline") and life.json("context") and life.fails("erase", "--text", "Ottoline", "--yes")
     )
     assert (life.entries(), len(model.requests), life.lines("orders")) == (history, asked, [])
-    life.run("recover", "--yes")
-    assert life.say("Hello?").text == "Noted."
+    life.run("backup", file := str(tmp_path / "archive.age")), (copy := new_home("copy")).run("restore", file)
+    assert "may be lost" in copy.fails("recover", status=2)  # the original may have been woken since
+    woken, answered = life.attempt("recover", "--yes"), life.attempt("say", "Hello?")
+    assert "awake" in woken.stderr and "lost" not in woken.stderr + answered.stderr and answered.stdout == "Noted.\n"
 
 
 @pytest.mark.sqlite_only

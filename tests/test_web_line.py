@@ -32,6 +32,15 @@ def test_a_link_signs_one_browser_in_and_leaves_no_secret(tab, new_tab, life):
     assert [device["name"] for device in life.lines("devices")] == ["local", "browser"]
 
 
+def test_a_browser_signs_itself_out_and_the_homes_own_device_cannot(tab, life):
+    own, browser = (device["seq"] for device in life.lines("devices"))
+    assert "cannot be revoked from here" in life.fails("devices", "revoke", str(own))
+    tab.may_be_refused(), tab.visit("trust")
+    tab.button(f"Sign out Browser #{browser}").click(), tab.button("Sign out").click()
+    tab.shows("revoked this device")
+    assert [device["revoked"] for device in life.lines("devices")] == [False, True]
+
+
 def test_a_revoked_browser_shows_nothing_more_and_can_be_paired_anew(tab, life):
     life.say("wombat99"), tab.shows("wombat99"), tab.may_be_refused()
     life.run("devices", "revoke", str(life.lines("devices")[-1]["seq"]))

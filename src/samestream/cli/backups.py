@@ -64,7 +64,8 @@ def recover(yes: bool) -> None:
 
     def agree(loss: recovery.Loss) -> None:
         note(tell(f"recover.{ailment}", **loss._asdict()))
-        note(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
+        if loss.possible:
+            note(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
         deciding.agree(yes)
 
     home = Home()
@@ -73,8 +74,8 @@ def recover(yes: bool) -> None:
     launch.stop(home)
     if ailment == "damaged":
         note(tell("recover.aside", aside=recovery.salvage(home, agree)))
-    else:
-        recovery.recover(home, agree)
+    elif not recovery.recover(home, agree).possible:
+        return note(tell("recover.awake"))
     note(tell("recover.done"))
 
 

@@ -126,7 +126,7 @@ class Which(Struct, frozen=True):
 class Trusted(Struct, frozen=True):
     trust: Trust | None
     notices: "list[Notice]"
-    lane: int  # for the line's next handshake, as `visit`
+    lane: int  # for the line's next handshake
     released: tuple[int, ...] = ()  # messages that were held
 
 

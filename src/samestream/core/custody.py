@@ -137,3 +137,9 @@ class Nodes(Struct, frozen=True):
     backing_up: bool = False
     problem: str | None = None  # why it does not write
     moving_here: bool = False  # the move that has begun is to the device that asks
+
+
+def is_waking(lease: Entry | None, archive: Entry | None, recovery: Recovery, after: int) -> bool:
+    """Whether a recovery from generation `after` only wakes an archive, whole and in place, and so loses nothing."""
+    in_place = lease and isinstance(lease.body, Lease) and lease.body.site == recovery.site
+    return bool(in_place and archive and archive.generation == after and not (recovery.lost or recovery.breaks))

@@ -625,9 +625,8 @@ class Opinion(Body, frozen=True, tag="opinion"):
 
 
 class ModelRequest(Body, frozen=True, tag="model_request"):
-    """How to make a request again from the ledger, with the settings in the model_choice before it. No content."""
+    """How to make a request again, for its header's view and with the model_choice before it. No content."""
 
-    view: View
     model: str
     renderer: int
     upto: int

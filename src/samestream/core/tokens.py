@@ -48,7 +48,7 @@ def size_of(transcript: Transcript) -> Size:
 
 
 def pictures_in(transcript: Transcript) -> int:
-    return sum(len(step.pictures) for step in transcript.steps if type(step) is UserStep)
+    return sum([len(step.pictures) for step in transcript.steps if type(step) is UserStep and step.pictures])
 
 
 def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:

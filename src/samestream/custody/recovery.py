@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from sqlalchemy import update
 
 from samestream.core import chain
-from samestream.core.custody import Role
-from samestream.core.entries import Draft, Failure, Mark, Order, Persona, Recovery, Revocation
+from samestream.core.custody import Role, is_waking
+from samestream.core.entries import Archive, Draft, Failure, Lease, Mark, Order, Persona, Recovery, Revocation
 from samestream.core.signing import Key
 from samestream.custody import places
 from samestream.home import clock
@@ -34,6 +34,7 @@ class Loss(NamedTuple):
     lost: int  # at least
     bodiless: int
     since: int  # the time of the last entry that is kept
+    possible: bool = True  # False: an archive wakes as it was left
 
 
 def verify(home: Home) -> audit.Chain:
@@ -61,16 +62,19 @@ def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
         return "behind" if error.code in BEHIND else "damaged"
 
 
-def recover(home: Home, agree: Callable[[Loss], None]) -> None:
+def recover(home: Home, agree: Callable[[Loss], None]) -> Loss:
     """Go on from a sound ledger, in a new generation. `agree` raises if the owner does not."""
     with home.locked(), places.living(home, load_config(home.config), despite_doubt=True) as ledger:
         generation, seq = max(_seen(home), _doubt(ledger) or (0, 0))
-        agree(loss := Loss(ledger.head.seq, max(seq - ledger.head.seq, 0), 0, ledger.head.at))
-        site = ledger.database.site or ledger.database.christen()
-        _reopen(ledger, places.key_of(home, ledger), generation, Recovery(loss.lost, (), site, ""))
+        head, site = ledger.head, ledger.database.site
+        body = Recovery(max(seq - head.seq, 0), (), site, "")
+        wakes = is_waking(ledger.latest(Lease), ledger.latest(Archive), body, max(generation, head.generation))
+        agree(loss := Loss(head.seq, body.lost, 0, head.at, not wakes))
+        _reopen(ledger, places.key_of(home, ledger), generation, replace(body, site=site or ledger.database.christen()))
         with ledger.database.writing() as connection:
             connection.execute(update(schema.site).values(doubt=None))
         home.remote.unlink(missing_ok=True)
+    return loss
 
 
 def salvage(home: Home, agree: Callable[[Loss], None]) -> Path:

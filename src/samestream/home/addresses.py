@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import socket
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 
@@ -30,5 +31,6 @@ def listen(host: str, port: int) -> socket.socket:
     return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
 
 
+@lru_cache
 def is_loopback_url(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")

@@ -210,7 +210,6 @@ class Asker:
         spending.demand_room(self.setting, reserved := self.setting.model.most_cost(body))
         digest, estimate = requests.digest(plan.bench, body), self.gauge.rates(target).tokens(plan.size)
         made = ModelRequest(
-            plan.bench.view,
             target.model,
             RENDERER,
             stream.folded,

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from samestream.core import audiences, contracts, glossary, notes, persona, versions
+from samestream.core import audiences, contracts, fold, glossary, notes, persona, versions
 from samestream.core.entries import Draft, Entry, Instructions, MemoryCommit
 from samestream.mind import committing, prompts, symbols, tools
 from samestream.mind.setting import Setting
@@ -56,7 +56,7 @@ def is_stale(setting: Setting) -> bool:
     if replace(given, index="", symbols={}) != _fixed(setting):
         return True
     if not bench.view.bench:
-        return sum(row.entry.kind == "memory_commit" and row.entry.actor == "owner" for row in bench.rows) > MOST_DELTAS
+        return sum(delta.actor == "owner" for delta in fold.versions(bench)[len(bench.files) :]) > MOST_DELTAS
     changed = given.index and setting.ledger.latest_seq([MemoryCommit]) > bench.instructions.seq
     return bool(changed) and not set(given.index.splitlines()) <= set(_index(setting).splitlines())
 

@@ -40,7 +40,7 @@ def accounted(ledger: Ledger, seq: int) -> Context:
     entry, made, _ = recorded(ledger, seq)
     context, ending = replay(ledger, entry.seq), timeline.following(ledger, entry.seq, "usage")
     usage = ending.body if ending and entry.seq in ending.cites and isinstance(ending.body, Usage) else Usage()
-    earlier = timeline.requests(ledger, made.view.bench, entry.seq, 20)
+    earlier = timeline.requests(ledger, entry.bench, entry.seq, 20)
     previous = next((e.seq for e in earlier if isinstance(e.body, ModelRequest) and not e.body.errand), None)
     before = replay(ledger, previous) if previous else None
     changes = history.compared(before.passages if before else [], context.passages)
@@ -49,7 +49,7 @@ def accounted(ledger: Ledger, seq: int) -> Context:
 
 
 def bench_of(ledger: Ledger, entry: Entry, made: ModelRequest) -> Bench:
-    bench = seats.bench_at(ledger, made.view, made.upto)
+    bench = seats.bench_at(ledger, entry.view, made.upto)
     if made.errand and (errand := ledger.get(made.errand)):
         bench = with_errand(bench, errand)
     if made.drop:

@@ -32,7 +32,7 @@ def render(transcript: Transcript, target: Target) -> Json:
     body: Json = {"model": target.model, "max_tokens": target.reserve, "stream": True}
     if transcript.tools:
         body["tools"] = [
-            {"name": tool.name, "description": tool.description, "input_schema": loads(tool.schema)}
+            {"name": tool.name, "description": tool.description, "input_schema": wire.parameters(tool)}
             for tool in transcript.tools
         ]
     if target.reasoning:

@@ -18,7 +18,8 @@ def render(transcript: Transcript, target: Target) -> Json:
         elif step.calls:
             messages += _tool_round(step, target)
         else:
-            messages.append({"role": "assistant", "content": step.text} | _reasoning(step, target))
+            said: Json = {"role": "assistant", "content": step.text}
+            messages.append(said | _reasoning(step, target) if step.native or target.dialect == "deepseek" else said)
     body: Json = {"model": target.model, "messages": messages, "stream": True}
     body["stream_options"] = {"include_usage": True}
     if transcript.tools:

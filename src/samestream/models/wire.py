@@ -5,9 +5,12 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
-from samestream.core.entries import Cause, Native, Stop, Target, Tokens, ToolCall
+import msgspec
+
+from samestream.core.entries import Cause, Native, Stop, Target, Tokens, ToolCall, ToolSpec
 from samestream.core.text import Json, loads, whole_characters
 from samestream.core.transcript import Call, ModelStep, Transcript
 
@@ -122,7 +125,12 @@ def call_text(call: Call) -> str:
 
 
 def functions(transcript: Transcript) -> list[Json]:
-    return [{"name": t.name, "description": t.description, "parameters": loads(t.schema)} for t in transcript.tools]
+    return [{"name": t.name, "description": t.description, "parameters": parameters(t)} for t in transcript.tools]
+
+
+@lru_cache
+def parameters(tool: ToolSpec) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(loads(tool.schema)))
 
 
 def strict_schema(transcript: Transcript) -> Json:

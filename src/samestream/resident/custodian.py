@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from samestream.core import authority, custody, handshake
 from samestream.core.custody import Keys, Slip, Ticket
-from samestream.core.entries import Draft, Entry, Freeze, Handover, Lease, Recovery, Rotation
+from samestream.core.entries import Archive, Draft, Entry, Freeze, Handover, Lease, Recovery, Rotation
 from samestream.core.handshake import Gap
 from samestream.core.signing import Key
 from samestream.core.times import moment
@@ -66,8 +66,13 @@ class Custodian:
         return tuple(
             Gap(entry.generation, moment(before.at), moment(entry.at))
             for entry in newer
-            if entry.generation > generation and (before := self._ledger.get(entry.seq - 1))
+            if entry.generation > generation and not self._woke(entry) and (before := self._ledger.get(entry.seq - 1))
         )
+
+    def _woke(self, entry: Entry) -> bool:
+        lease, archive = (self._ledger.latest(kind, before=entry.seq) for kind in (Lease, Archive))
+        whole = isinstance(entry.body, Recovery) and not entry.cites and entry.body
+        return bool(whole and custody.is_waking(lease, archive, whole, entry.generation - 1))
 
     def addresses(self) -> tuple[str, ...]:
         if not self._ledger.database.is_shared:

@@ -85,8 +85,9 @@ class Devices:
         """Gives it and all that it has invited, which go with it."""
         if all(entry.seq != seq for entry in self._known.values()):
             raise SamestreamError("request.no_device", seq=seq)
-        if asker in (going := self._with_invited(seq)):
+        if not self._may_revoke(seq, asker):
             raise SamestreamError("request.own_device")
+        going = self._with_invited(seq)
         self._stream.main.append(*(Draft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
         self.revoked |= going
         return going
@@ -100,11 +101,17 @@ class Devices:
                 "glance" if body.glance else body.widest.scope if body.widest else "continuity",
                 e.seq in self.revoked,
                 e.seq == own,
-                e.seq not in self.revoked and own not in self._with_invited(e.seq),
+                e.seq not in self.revoked and self._may_revoke(e.seq, own),
             )
             for e in self._known.values()
             if isinstance(body := e.body, Device)
         ]
+
+    def _may_revoke(self, seq: int, asker: int) -> bool:
+        """A device that was invited may sign itself out. The home's own would lock the owner out."""
+        if seq == asker:
+            return any(entry.seq == seq and entry.cites for entry in self._known.values())
+        return asker not in self._with_invited(seq)
 
     def _with_invited(self, seq: int) -> set[int]:
         found = {seq}

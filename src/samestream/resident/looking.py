@@ -58,8 +58,8 @@ def sizes(resident: Resident, line: OpenLine, asked: Looking) -> Sizes:
     ledger, setting = resident.ledger, _asker(resident, line, asked.view).setting
     bench, last = setting.seat.view.bench, ledger.head.seq
     if asked.at is not None:
-        entry, made, _ = requests.recorded(ledger, asked.at)
-        bench, last = made.view.bench, min(last, entry.seq + POINTS * 2)
+        entry = requests.recorded(ledger, asked.at)[0]
+        bench, last = entry.bench, min(last, entry.seq + POINTS * 2)
     found = timeline.requests(ledger, bench, last + 1, POINTS)[::-1]
     counted = timeline.counted(ledger, bench, found[0].seq, POINTS) if found else {}
     points = [

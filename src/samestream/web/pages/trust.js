@@ -150,25 +150,27 @@ function Devices() {
   const [[doomed, doom], [inviting, invite]] = [useState(null), useState(false)];
   const named = (device) =>
     `${knows(`origin.${device.name}`) ? tell(`origin.${device.name}`) : device.name} #${device.seq}`;
+  const ending = (device) => (device.this ? tell("device.sign_out") : tell("contract.revoke"));
   return html`<${Section} title=${tell("device.title")}>
     <ul class="list">
       ${devices.map(
         (device) => html`<li key=${device.seq}>
           <b>${named(device)}</b>
           <span class="quiet">${device.revoked ? tell("trust.revoked") : tell("device.widest", { scope: device.widest })} · <${When} at=${device.at} /></span>
-          ${device.this ? html`<span class="standing seen">${tell("device.this")}</span>` : device.revocable && html`<button type="button" class="danger" onClick=${() => doom(device)}>${tell("contract.revoke")}<span class="unseen"> ${named(device)}</span></button>`}
+          ${device.this && html`<span class="standing seen">${tell("device.this")}</span>`}
+          ${device.revocable && html`<button type="button" class="danger" onClick=${() => doom(device)}>${ending(device)}<span class="unseen"> ${named(device)}</span></button>`}
         </li>`,
       )}
     </ul>
     <footer><button type="button" onClick=${() => invite(true)}>${tell("device.pair")}…</button></footer>
     ${
       doomed &&
-      html`<${Dialog} title="${tell("contract.revoke")}: ${named(doomed)}" onClose=${() => doom(null)}>
+      html`<${Dialog} title="${ending(doomed)}: ${named(doomed)}" onClose=${() => doom(null)}>
       <p>${tell("device.revoke_how")}</p>
       <${Problem} error=${error} />
       <footer>
         <button type="button" autofocus onClick=${() => doom(null)}>${tell("page.cancel")}</button>
-        <button type="button" class="danger primary" disabled=${busy} onClick=${act(() => call("DELETE", `devices/${doomed.seq}`).then(() => doom(null)))}>${tell("contract.revoke")}</button>
+        <button type="button" class="danger primary" disabled=${busy} onClick=${act(() => call("DELETE", `devices/${doomed.seq}`).then(() => doom(null)))}>${ending(doomed)}</button>
       </footer>
     <//>`
     }
