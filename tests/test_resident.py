@@ -12,6 +12,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from diagrams import diagram
 from life import dumped, is_gone, wait_for
 from samestream.core import entries as e
 from samestream.core import presence
@@ -117,7 +118,7 @@ def test_a_start_reads_no_more_of_a_long_ledger_than_of_a_short_one(tmp_path):
 
 def test_the_docs_show_the_presence_table():
     page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text()
-    assert presence.diagram() in page and len(presence.TABLE) == 7
+    assert diagram({state: rule.moves for state, rule in presence.TABLE.items()}) in page and len(presence.TABLE) == 7
     for state, rule in presence.TABLE.items():
         assert f"| {state} | {', '.join(sorted(rule.allows))} |" in page
 

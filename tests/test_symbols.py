@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from diagrams import diagram
 from dreams import FILLER
 from life import KEY, dumped, extends
 from samestream.core import forms, signs, symbols
@@ -336,7 +337,7 @@ def test_a_wrong_command_says_why(life):
 
 def test_the_published_schema_and_diagram_are_the_codes():
     assert {"$schema": SCHEMA["$schema"], **msgspec.json.schema(Symbol)} == SCHEMA
-    assert symbols.diagram() in (DOCS / "symbols.md").read_text()
+    assert diagram(symbols.TABLE) in (DOCS / "symbols.md").read_text()
 
 
 def test_the_owners_word_is_the_last(life, model):

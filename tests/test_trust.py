@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 import samestream
+from diagrams import diagram
 from dreams import FILLER, dream, fact
 from life import dumped, extends, wait_for
 from samestream.core import visits
@@ -435,7 +436,7 @@ def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down
 
 def test_the_docs_show_the_table_of_states_and_a_contract_that_is_valid(life, model):
     page = (Path(__file__).parents[1] / "docs" / "trust.md").read_text()
-    assert visits.diagram() in page
+    assert diagram(visits.TABLE) in page
     life.configure_several(small=(model, {})).write("c.yaml", page.split("```yaml")[1].split("```")[0])
     assert life.json("trust", "set", str(life.path / "c.yaml"))["tokens_left"] == 200_000
 

@@ -51,8 +51,3 @@ def after(state: State, change: Change) -> State:
 
 def allows(state: State, act: Act) -> bool:
     return act in TABLE[state].allows
-
-
-def diagram() -> str:
-    moves = [f"    {old} --> {new}: {change}" for old, rule in TABLE.items() for change, new in rule.moves.items()]
-    return "\n".join(["stateDiagram-v2", *moves])

@@ -183,8 +183,3 @@ def glance(known: Iterable[Life]) -> Glance:
     ]
     latest = max(short, key=lambda sign: sign.at, default=None)
     return Glance(latest.form, moment(latest.at)) if latest else Glance(None, None)
-
-
-def diagram() -> str:
-    moves = [f"    {old} --> {new}: {move}" for old, moves in TABLE.items() for move, new in moves.items()]
-    return "\n".join(["stateDiagram-v2", *moves])

@@ -162,11 +162,6 @@ def is_farewell(text: str, more: Sequence[str] = ()) -> bool:
     return not asks and bool(re.fullmatch(f"(({_BEFORE}) )*({phrases})( ({_AFTER}|{phrases})){{0,4}}", said))
 
 
-def diagram() -> str:
-    moves = [f"    {old} --> {new}: {kind}" for old, moves in TABLE.items() for kind, new in moves.items()]
-    return "\n".join(["stateDiagram-v2", *moves])
-
-
 def _words(text: str) -> str:
     bare = re.sub("['\u2019]", "", folded(text))
     return " ".join(re.findall(r"[a-z0-9]+|[^\W_]", bare) or bare.split())

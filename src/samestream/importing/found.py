@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from samestream.core import imports, limits
 from samestream.core.imports import Incoming, Task
-from samestream.core.text import encodable
+from samestream.core.text import encodable, scrubbed
 from samestream.home.secrets import looks_secret
 
 NAMES = {
@@ -74,9 +74,7 @@ class Found:
         return bool(values) or self.scrub(text) != text
 
     def scrub(self, text: str) -> str:
-        for value in sorted(self.hidden, key=len, reverse=True):
-            text = text.replace(value, "[secret]")
-        return text
+        return scrubbed(text, self.hidden)
 
     def allow(self, channel: str, accounts: object) -> None:
         for each in re.split(r"[,\s]+", accounts) if isinstance(accounts, str) else _listed(accounts):

@@ -1,0 +1,6 @@
+"""The docs' state diagrams, from the tables that the code runs on."""
+
+
+def diagram(table):
+    moves = [f"    {old} --> {new}: {move}" for old, moves in table.items() for move, new in moves.items()]
+    return "\n".join(["stateDiagram-v2", *moves])
