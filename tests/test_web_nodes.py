@@ -35,7 +35,7 @@ def test_a_backup_is_made_and_read_and_after_a_new_key_refused(tab, life, model,
     life.run("stop"), copy.run("start"), tab.shows("not the persona"), tab.lacks("has a new key")
 
 
-def test_an_archive_is_read_and_a_recovery_shows_its_gap_once(tab, life, tmp_path):
+def test_an_archive_is_read_and_a_recovery_shows_its_gap_once(tab, life, new_home, tmp_path):
     tab.may_be_refused(), tab.say("wombat99"), tab.shows("Noted."), tab.visit("nodes")
     tab.button("Archive…").click(), tab.button("Approve once").click(), tab.shows("is archived", ".told")
     tab.shows("read only"), expect(tab.button("Archive…")).to_have_count(0)
@@ -47,11 +47,15 @@ def test_an_archive_is_read_and_a_recovery_shows_its_gap_once(tab, life, tmp_pat
     expect(tab.locator("textarea")).to_have_value("Hello?")
 
     life.run("stop"), shutil.copytree(life.path, tmp_path / "old"), life.run("recover", "--yes"), life.run("start")
-    tab.shows("may be lost", ".gaps"), tab.shows("recovered as it was on", ".event.recovery"), tab.lacks("DORMANT")
-    tab.reload(), tab.shows("may be lost", ".gaps")
+    tab.shows("recovered as it was on", ".event.recovery"), tab.lacks("DORMANT")
+    assert tab.locator(".gaps").count() == 0  # waking loses nothing
+    life.run("backup", backup := str(tmp_path / "life.age")), life.run("stop")
+    (copy := new_home("copy")).run("restore", backup), copy.run("recover", "--yes"), copy.run("stop")
+    shutil.copy(life.path / "run" / "port", copy.path / "run"), copy.run("start")
+    tab.shows("may be lost", ".gaps"), tab.reload(), tab.shows("may be lost", ".gaps")
     tab.button("Close").click(), expect(tab.locator(".gaps")).to_have_count(0), tab.reload(), tab.shows("wombat99")
     assert tab.locator(".gaps").count() == 0
-    life.run("stop"), shutil.rmtree(life.path), shutil.copytree(tmp_path / "old", life.path), life.run("start")
+    copy.run("stop"), shutil.rmtree(life.path), shutil.copytree(tmp_path / "old", life.path), life.run("start")
     tab.shows("has been replaced"), tab.lacks("wombat99")
 
 

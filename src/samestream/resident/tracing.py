@@ -4,7 +4,7 @@ import logging
 
 from opentelemetry.context import Context
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.resources import SERVICE_INSTANCE_ID, SERVICE_NAME, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, StatusCode, set_span_in_context
@@ -22,7 +22,7 @@ class Tracing:
     def __init__(self, base_url: str, token: str | None, node: str) -> None:
         url = base_url.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
         headers = {"Authorization": f"Bearer {token}"} if token else None
-        resource = Resource.create({"service.name": "samestream", "service.instance.id": node})
+        resource = Resource.create({SERVICE_NAME: "samestream", SERVICE_INSTANCE_ID: node})
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
         self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(url, headers=headers, timeout=PATIENCE)))
         self._tracer = self._provider.get_tracer("samestream")

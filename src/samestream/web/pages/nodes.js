@@ -27,7 +27,7 @@ export function Nodes() {
 
 function Roll({ found: { role, engine, nodes, state_version: version, persona_id } }) {
   return html`<${Section} title=${tell("nav.nodes")}>
-    <p class="size"><strong>${tell(`role.${role}`)}</strong> ${ENGINES[engine]} · ${tell("nodes.version", { ...version, count: version.seq })}</p>
+    <p class="size"><strong>${tell(`node_role.${role}`)}</strong> ${ENGINES[engine]} · ${tell("nodes.version", { ...version, count: version.seq })}</p>
     <p class="quiet">${tell("nodes.persona")} <code>${persona_id}</code></p>
     <ul class="list">${nodes.map((node) => html`<${Node} node=${node} />`)}</ul>
     <p class="quiet">${tell(`nodes.${engine}`)}</p>
