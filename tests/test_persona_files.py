@@ -1,6 +1,7 @@
 """soul.md, identity.md and user.md, as people edit them."""
 
-from life import dumped, extends
+from life import dumped, extends, wait_for
+from samestream.home.disk import is_settled, stamp
 
 SOUL = "# Soul\n\nI keep bees.\n我养蜜蜂。\n"
 
@@ -16,6 +17,17 @@ def test_each_goes_in_once_and_each_edit_adds_one_delta(life, model):
     assert (last.count("我养蜜蜂"), last.count("I keep owls."), last.count("Removed: I keep bees.")) == (1, 1, 1)
     assert extends(model.requests[1], model.requests[0]) and life.address["pid"] == pid
     assert len(life.entries("memory_commit")) == 4
+
+
+def test_files_that_have_long_been_the_same_are_read_again_once_they_change(life, model):
+    life.write("soul.md", SOUL), life.write("secrets.toml", 'A = "otter-0451-aaaa"'), life.say("one")
+    wait_for(lambda: all(is_settled(stamp(file.stat())) for file in life.path.glob("*.*m[dl]")))
+    life.say("two", "three")
+    life.write("soul.md", SOUL.replace("bees", "owls")), life.write("secrets.toml", 'A = "otter-0451-bbbb"')
+    life.write("config.toml", life.read("config.toml").replace("stand-in", "stand-up"))
+    life.say("otter-0451-bbbb")
+    last = model.requests[-1]
+    assert last["model"] == "stand-up" and "I keep owls." in dumped(last) and "bbbb" not in dumped(last)
 
 
 def test_other_ways_to_save_the_same_text_are_no_edit(life):

@@ -2,12 +2,35 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from samestream.words import SamestreamError
+
+Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
+
+RECENT = 2 * 10**9  # nanoseconds: on some disks a file can change again this soon and keep its stamp
+
+
+def stamp(found: os.stat_result) -> Stamp:
+    return found.st_ctime_ns, found.st_size, found.st_ino
+
+
+def is_settled(stamp: Stamp) -> bool:
+    """Whether the file's next change is sure to give it another."""
+    return abs(time.time_ns() - stamp[0]) > RECENT
+
+
+def settled_stamps(*paths: Path) -> list[Stamp | None] | None:
+    """While they stay the same, those files need not be read again. None if that cannot be told."""
+    try:
+        stamps = [stamp(os.stat(path)) if os.path.lexists(path) else None for path in paths]
+    except OSError:
+        return None
+    return stamps if all(map(is_settled, filter(None, stamps))) else None
 
 
 @contextmanager

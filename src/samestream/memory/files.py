@@ -4,16 +4,13 @@ import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
 from samestream.core import limits, notes
 from samestream.core.persona import PERSONA_FILES
 from samestream.home import disk
-from samestream.home.disk import explained, read_text
+from samestream.home.disk import Stamp, explained, read_text
 from samestream.home.folder import Home
 from samestream.words import SamestreamError
-
-Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
 
 DEEPEST = 32  # folders within folders
 
@@ -82,6 +79,15 @@ def stamps(home: Home) -> dict[str, Stamp]:
     return found
 
 
+def persona_stamps(home: Home) -> dict[str, Stamp]:
+    """By their names as they are spelled, and of what they lead to. Empty if one cannot be looked at."""
+    try:
+        with os.scandir(home.path) as listing:
+            return {each.name: disk.stamp(each.stat()) for each in listing if each.name.lower() in PERSONA_FILES}
+    except OSError:
+        return {}
+
+
 def _walk(place: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stamp]]:
     with os.scandir(place) as listing:
         children = [child for child in listing if not notes.is_ignored(child.name)]
@@ -91,8 +97,7 @@ def _walk(place: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[
                 if prefix.count("/") < DEEPEST:
                     yield from _walk(child.path, f"{prefix}{child.name}/", suffixes)
             elif child.name.lower().endswith(suffixes) and child.is_file(follow_symlinks=False):
-                found = child.stat()
-                yield prefix + child.name, (found.st_ctime_ns, found.st_size, found.st_ino)
+                yield prefix + child.name, disk.stamp(child.stat())
         except FileNotFoundError:  # it went while the folder was being read
             continue
         except PermissionError as error:

@@ -1,11 +1,10 @@
 """The files are a working tree, and the ledger holds their versions. This finds where the two differ."""
 
-import time
 from collections.abc import KeysView
 from contextlib import suppress
 
 from samestream.core import audiences, persona, versions
-from samestream.core.entries import Draft, Entry, MemoryCommit
+from samestream.core.entries import Draft, Entry, Erase, Forget, MemoryCommit
 from samestream.core.fold import Bench
 from samestream.core.persona import PERSONA_FILES
 from samestream.core.text import encodable
@@ -17,13 +16,12 @@ from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
 from samestream.words import SamestreamError, Words
 
-RECENT = 2 * 10**9  # nanoseconds: on some disks a file can change again this soon and keep its stamp
-
 
 class Tree:
     def __init__(self, home: Home, ledger: Ledger) -> None:
         self._home, self._ledger = home, ledger
-        self._same: dict[str, files.Stamp] = {}  # the notes that equalled their versions when they had these stamps
+        self._same: dict[str, disk.Stamp] = {}  # the notes that equalled their versions when they had these stamps
+        self._persona_same: object = None  # how all stood when the persona files last equalled theirs
         self.unread: set[str] = set()  # at the last look
         self.present: KeysView[str] = {}.keys()  # the notes and snapshots, at the last look
         self._checked: tuple[int, list[str]] | None = None  # against which commit, and without which secrets
@@ -31,7 +29,12 @@ class Tree:
     def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[Draft], list[Words]]:
         """Commits for the files that differ from their versions. One that cannot be read keeps its version."""
         problems: list[SamestreamError] = []
-        bases: dict[str, Entry | None] = {name: None for name in PERSONA_FILES} | persona.current(bench)
+        own = files.persona_stamps(self._home)
+        look = own, self._ledger.latest_seq([MemoryCommit, Forget, Erase]), secrets.hidden
+        bases: dict[str, Entry | None] = {}
+        if look != self._persona_same:
+            bases = dict.fromkeys(PERSONA_FILES) | persona.current(bench)
+        lasting = bool(own) and all(map(disk.is_settled, own.values()))
         try:
             stamps = files.stamps(self._home)
             bases |= self._suspects(stamps, secrets)
@@ -53,8 +56,9 @@ class Tree:
                 continue
             if versions.differs(base, text := text and secrets.scrub(text)):
                 changed[path] = text
-            elif path in stamps and abs(time.time_ns() - stamps[path][0]) > RECENT:
+            elif path in stamps and disk.is_settled(stamps[path]):
                 self._same[path] = stamps[path]
+        self._persona_same = look if lasting and not (changed or problems) else None
         if changed or problems or stamps != self._same:  # then the next look must be a full one
             self._checked = self._checked and (-1, self._checked[1])
         return _commits(changed, bases), [Words("notice.kept_last", why=error) for error in problems[:3]]
@@ -84,7 +88,7 @@ class Tree:
                 files.write(self._home, path, versions.text_of(last))
             self.mark(last)
 
-    def _suspects(self, stamps: dict[str, files.Stamp], secrets: Secrets) -> dict[str, Entry | None]:
+    def _suspects(self, stamps: dict[str, disk.Stamp], secrets: Secrets) -> dict[str, Entry | None]:
         """The notes that may have changed, with their versions. Mostly there is none, and nothing is read."""
         if self._checked and self._checked[1] != secrets.hidden:
             self._same.clear()

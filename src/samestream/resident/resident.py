@@ -29,7 +29,7 @@ from samestream.custody import places
 from samestream.home import clock
 from samestream.home.config import Config
 from samestream.home.config_file import may_narrow, parse_config
-from samestream.home.disk import read_text
+from samestream.home.disk import read_text, settled_stamps
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
@@ -74,6 +74,7 @@ class Resident:
         self._setting = Setting(self.house, stream.main)  # for what the owner does to memory
         self.problems: list[Words] = []  # with the files, at the last look
         self._config_text: str | None = None
+        self._read_at: object = None  # the stamps of the config and the secrets, when they were last read
         self.chats = Chats(stream)
         self.lines = Lines(stream, self.key, self.custodian.keys[0], self._update_presence)
         self.inbox = Inbox(self.house, self.lines.devices.revoked, self._before_turn, self._update_presence)
@@ -219,7 +220,10 @@ class Resident:
         return problem
 
     def reload(self) -> Words | None:
-        text = self._config_text or ""
+        stamps = settled_stamps(self.home.config, self.home.secrets, self.home.place)
+        if stamps and stamps == self._read_at:
+            return None
+        text, self._read_at = self._config_text or "", None
         try:
             if (text := read_text(self.home.config) or "") != self._config_text:
                 self.house.config, self._config_text = parse_config(text, self.home.config), text
@@ -227,6 +231,7 @@ class Resident:
         except SamestreamError as error:
             self.inbox.trustee.fault = error if may_narrow(text, self._config_text or "") else None
             return Words("notice.kept_last", why=error)
+        self._read_at = stamps
         return None
 
     async def _before_turn(self, emit: Emit, after_trouble: bool) -> None:
