@@ -48,18 +48,18 @@ def processes(marker):
 
 @contextmanager
 def site(pages):
-    """Each page is a text, JSON, or a status with headers. Gives the server, which has `url` and the paths `asked`."""
+    """Each page is a text, JSON, or a status, headers and any text. Gives the server, with `url` and the paths `asked`."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path), server.headers.append(self.headers)
             page = pages.get(self.path.partition("?")[0], (404, {}))
-            status, headers = page if isinstance(page, tuple) else (200, {"Content-Type": "text/html"})
+            status, headers, *body = page if isinstance(page, tuple) else (200, {"Content-Type": "text/html"}, page)
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write((json.dumps(page) if isinstance(page, dict) else page if status == 200 else "").encode())
+            self.wfile.write((json.dumps(page) if isinstance(page, dict) else "".join(body)).encode())
 
         def log_message(self, *_):
             pass

@@ -20,6 +20,7 @@ from samestream.custody import age, bundle
 from standin import Answer
 from terminal import Terminal
 from test_machines import join
+from wire import statement
 from world import World
 
 PASSPHRASE = os.environ["SAMESTREAM_PASSPHRASE"]
@@ -259,3 +260,20 @@ def test_devices_follow_a_new_key_and_then_refuse_the_old_one(life, model, new_h
         )
         with pytest.raises(samestream.HandshakeError, match="not the persona"):
             laptop.connect()
+
+
+def test_the_signature_covers_fields_of_the_manifest_that_this_release_does_not_know(life, new_home, tmp_path):
+    life.say(SISTER), life.run("backup", str(path := tmp_path / "life.age"))
+    own, copy = Key(bytes.fromhex(life.read("keys/persona.key"))), new_home("copy")
+    good = repacked(path.read_bytes(), lambda same: same, own)
+
+    def with_a_field(members, signed):
+        manifest = json.loads(members[bundle.MANIFEST]) | {"label": "春"}
+        manifest |= {"signature": own.sign(statement("manifest", manifest | {"signature": ""}))} if signed else {}
+        return members | {bundle.MANIFEST: json.dumps(manifest).encode()}
+
+    path.write_bytes(repacked(good, lambda members: with_a_field(members, signed=False)))
+    assert "not signed" in copy.fails("restore", str(path))
+    path.write_bytes(repacked(good, lambda members: with_a_field(members, signed=True)))
+    copy.run("restore", str(path))
+    assert copy.texts("message") == [SISTER]

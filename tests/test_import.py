@@ -14,6 +14,7 @@ from life import dumped
 from standin import Answer, Fault
 from standin.telegram import Telegram
 from terminal import Terminal
+from wire import Caller
 
 BEES = [("owner", "My sister keeps bees.", True)]
 
@@ -349,3 +350,23 @@ def test_a_small_model_distills_by_picking_and_plain_lines_are_nobodys_word_and_
     model.dream = lambda body: Fault(400, "Flagged.") if "own 0 hens" in dumped(body) else Answer('{"notes": []}')
     assert "add --skip" in life.fails("memory", "distill", "--yes")
     assert re.search(r"(?s)passed over: 60\..*read: 1\.", life.run("memory", "distill", "--yes", "--skip"))
+
+
+def test_a_zip_whose_names_are_not_utf8_is_refused_with_a_way_out(life, tmp_path):
+    path = zipped(tmp_path / "home.zip", {"SOUL.md": "Be dry.", "memory/XXXX.md": "- It rained."})
+    path.write_bytes(path.read_bytes().replace(b"XXXX", "蜜蜂".encode("gbk")))
+    said = " ".join(life.fails("import", str(path), "--yes").split())
+    assert "not UTF-8" in said and "import the folder" in said and life.entries("import") == []
+
+
+def test_refusals_over_http_have_their_own_statuses(life):
+    life.run("start")
+    caller, message = Caller(life).shake(), {"id": "1", "at": "2024-01-05T12:30:00Z", "speaker": "Ada", "text": "Hi."}
+    answers = [
+        caller.call("POST", "/v1/imports", {"messages": [message], "seq": 999}),
+        caller.call("POST", "/v1/memory/note", {"path": "soul.md", "text": "x" * 64_001, "base": 0}),
+    ]
+    life.run("trust", "set", "session")
+    answers.append(caller.call("GET", "/v1/distill"))
+    found = {body["code"]: status for status, body in answers}
+    assert found == {"import.no_such": 404, "file.full": 413, "import.narrow": 409}

@@ -143,3 +143,11 @@ def test_revoking_a_device_ends_its_lines_and_its_turn(past, model, meanwhile):
     past.kill(), past.run("start")
     tool.address = past.address
     assert tool.call("POST", "/v1/handshake", tool.proof())[1]["code"] == "handshake.revoked"
+
+
+def test_another_name_for_a_preset_is_not_taken_for_a_path(life):
+    with Terminal(life, "mcp", "--trust", "project-session") as terminal:
+        assert terminal.status() == 0
+    line = next(each for each in terminal.raw.decode().splitlines() if each.startswith("claude mcp add"))
+    [shaken] = drive(life, ("handshake", {}), command=shlex.split(line.partition(" -- ")[2]))
+    assert shaken["trust"]["scope"] == "session"

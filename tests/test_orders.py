@@ -381,3 +381,10 @@ def test_a_proposed_skill_is_installed_by_an_order(life, model):
 
 def test_the_sandbox_under_test_is_real():
     assert sys.platform != "linux" or shutil.which("bwrap"), "Install bubblewrap."
+
+
+def test_fetch_names_a_character_set_that_is_not_for_text(life, model):
+    with site({"/": (200, {"Content-Type": "text/plain; charset=idna"}, "Bees.")}) as server:
+        life.run("grants", "add", "fetch", f"host={server.place}", "private=true", "--for", "1h")
+        [said] = ask(life, model, act("fetch", url=f"{server.url}/", private=True))
+    assert "character set that is not for text: idna" in said

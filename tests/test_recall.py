@@ -207,3 +207,16 @@ def test_a_day_is_also_found_where_it_is_spoken_of(life):
     with life.connect() as line:
         assert {query: line.recall(query)[0].text for query in texts} == texts
     assert "--jsno" in life.fails("recall", "--jsno", "dentist", status=2)
+
+
+def test_twelve_digits_that_could_be_a_date_are_not_taken_for_unix_time(life):
+    assert "more than one day" in bring(life, jsonl([(202401051230, "Ada", "Lisbon, by train.")]), "fails")
+    assert life.entries("imported") == []
+
+
+def test_a_letter_that_unicode_gained_later_divides_words_on_every_python(life):
+    """So the index holds the same terms whichever Python wrote it. U+0870 is a letter from Python 3.11 on."""
+    life.say("quince\u0870medlar")
+    assert [life.lines("recall", word)[0]["text"] for word in ("quince", "medlar")] == ["quince\u0870medlar"] * 2
+    life.run("erase", "--text", "quince", "--yes"), life.run("verify")
+    assert life.files_holding("medlar") == []

@@ -7,6 +7,7 @@ import pytest
 
 from dreams import FILLER
 from life import dumped, extends, wait_for
+from samestream.home.config_file import parse_config
 from standin import Answer, Fault
 from world import World
 
@@ -202,3 +203,13 @@ def test_ctrl_c_on_a_waiting_cross_check_withdraws_it_and_leaves_the_turn(home, 
     check.send_signal(signal.SIGINT), check.communicate()
     hold.set()
     assert turn.result().stop == "end" and not home.json("status")["sleeping"] and not other.requests
+
+
+def test_ollama_is_local_only_on_this_machine_and_for_a_model_that_stays_there(home, model):
+    ollama = {"api": "ollama", "base_url": model.origin}
+    tags = {"here": "qwen3:8b", "named": "cloud:8b", "passed_on": "glm-4.6:cloud", "sized": "gpt-oss:120b-cloud"}
+    home.configure_several(**{name: (model, ollama | {"model": tag}) for name, tag in tags.items()})
+    assert [each["name"] for each in home.lines("model") if each["local"]] == ["here", "named"]
+    remote = '[models.far]\napi = "ollama"\nmodel = "qwen3:8b"\nbase_url = "http://ollama.invalid:11434"\n'
+    found = [parse_config(text, home.path).models["far"].is_local for text in (remote, f"{remote}local = true")]
+    assert found == [False, True]  # the config is only read, so nothing is dialled

@@ -281,3 +281,9 @@ def test_forgotten_turns_do_not_count_among_those_that_a_sleep_keeps(life, model
     model.dream = dream()
     life.run("sleep")
     assert len(life.entries("sleep")) == 1
+
+
+def test_the_owners_sleep_is_sealed_though_its_line_said_nothing(life, model):
+    sleep_on(life, model, "My sister keeps bees.")
+    kinds = [entry["kind"] for entry in life.entries()]
+    assert "sleep" in kinds and kinds[-1] == "seal"

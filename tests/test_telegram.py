@@ -376,3 +376,14 @@ def test_a_bad_token_or_an_outage_shows_and_mends(life, model, telegram):
     assert life.say("Still here?").text == "Noted."
     telegram.down = False
     assert ask(telegram, "Hello.") == "Noted." and "connected" in life.run("status")
+
+
+def test_set_up_keeps_the_mode_of_the_config(life, model, telegram):
+    life.configure(model, top=f'# Mine.\n[channels.telegram]\nbase_url = "{telegram.url}"')
+    (config := life.path / "config.toml").chmod(0o640)
+    before = config.stat().st_ino
+    with Terminal(life, "setup", "telegram") as terminal:
+        terminal.answer("BOT_TOKEN:", TOKEN)
+        assert terminal.status() == 0
+    assert config.stat().st_ino != before, "it was not written"
+    assert config.stat().st_mode & 0o777 == 0o640 and config.read_text().startswith("# Mine.")
