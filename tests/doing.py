@@ -48,7 +48,7 @@ def processes(marker):
 
 @contextmanager
 def site(pages):
-    """Each page is a text, JSON, or a status, headers and any text. Gives the server, with `url` and the paths `asked`."""
+    """Each page is a text, JSON, or a status, headers and any text. The server has `url` and the paths `asked`."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -11,6 +11,7 @@ from samestream.core import entries as e
 from samestream.core.audiences import hears, is_room, narrowest
 from samestream.core.entries import Entry, View
 
+# The `bench` table and old requests follow from this, so a change here needs a migration and a new RENDERER.
 OVERHEARD = ("message", "turn", "reply", "failure")  # what the main bench has of a room's turns
 
 

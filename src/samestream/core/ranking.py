@@ -15,6 +15,7 @@ from samestream.core.terms import is_question, keywords, sentences, terms
 # What a term is worth at each distance from the passage that holds it. A reply seldom repeats its subject.
 NEAR = (1, 0.5, 0.35, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2)
 ANSWER = 0.8  # instead of NEAR[1], after a passage that asks something
+# The index's numbers follow from GAP, PAUSE, RESULTS and NOTES, so a change to them needs a migration.
 GAP = len(NEAR)
 PAUSE = 3 * 3_600_000  # milliseconds of silence that end a conversation
 RESULTS, NOTES = 2**47, 2**48  # tool results and notes are numbered from here, far apart

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from samestream.core.entries import Cause, Usage
 
+# `verify` sums the stored requests again by these three, so a change to them needs a migration.
 SLOT = 15 * 60_000  # milliseconds that spend is summed over: every time zone's day begins with one
 MILLIONTHS = 1_000_000  # money is summed in whole numbers of these, so that the sums are exact
 UNBILLED: frozenset[Cause] = frozenset({

@@ -6,7 +6,7 @@ from samestream.core import entries as e
 from samestream.core import notes
 
 TALK = ("message", "reply", "imported")
-SEARCHED = 200_000  # characters of a file
+SEARCHED = 200_000  # characters of a file. The index holds their terms, so a change here needs a migration
 
 
 class Spoken(NamedTuple):

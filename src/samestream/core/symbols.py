@@ -15,6 +15,7 @@ from samestream.core.times import moment
 Move: TypeAlias = Literal["answer", "admit", "confirm", "object", "repair", "reopen", "retire", "revive"]
 Side: TypeAlias = Literal["owner", "agent"]
 
+# Stored signs are folded anew through these numbers and the table, so they are part of the storage format.
 WEIGHTS = {"explicit_request": 90, "user_confirmation": 80, "user_reuse": 65}  # no other evidence is eligible
 POSITIVE_AFFECT, DESIGNATED, REUSED_BEFORE, THRESHOLD = 10, 15, 15, 80
 LATER_DAYS = 2  # of reuse, which establish it
