@@ -2,6 +2,9 @@
 
 import inspect
 import json
+import re
+from pathlib import Path
+from unittest.mock import MagicMock
 
 import click
 import msgspec
@@ -13,6 +16,7 @@ from samestream.core.entries import AnyBody, Contract, Header
 from samestream.custody.bundle import FORMAT
 from samestream.home.config import Config
 from samestream.ledger.schema import REVISION
+from samestream.server.routes import application
 
 
 def stored_types():
@@ -48,13 +52,22 @@ def surface():
     keys = _typed("config", types.type_info(Config), " ")
     terms = _typed("contract", types.type_info(Contract), " ")
     terms = [line for line in terms if " requires " not in line]  # a file's preset fills in what it leaves out
-    return {*exports, *_command("command samestream", commands), *keys, *terms}
+    return {*exports, *_command("command samestream", commands), *keys, *terms, *_routes()}
 
 
 def broken(then, now):
     """The facts by which something that was written against `then` could fail."""
     demands = {line for line in now - then if " requires " in line and line.partition(" requires ")[0] in then}
     return sorted({f"gone: {x}" for x in then - now if " requires " not in x} | {f"new: {x}" for x in demands})
+
+
+def _routes():
+    """Those that are served, and that the API's page has in its table."""
+    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    public = set(re.findall(r"/v1/[\w/]+", " ".join(re.findall(r"(?m)^\| `[A-Z]+ /v1/[^|]*", page))))
+    for route in application(MagicMock(), None, None)._app.routes:
+        if (path := re.sub(r"{(\w+)}", lambda found: found[1].upper(), route.path)) in public:
+            yield from (f"route {method} {path}" for method in route.methods - {"HEAD"})
 
 
 def _export(name, thing):

@@ -218,6 +218,7 @@ def test_an_export_needs_no_samestream_to_read(life, model, tmp_path):
 def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, new_home, tmp_path):
     life.say(SISTER), life.run("jobs", "add", "--kind", "task", "--every", "1h", "Look")
     assert "orders approve" in life.fails("archive", status=2) and life.say("Still here.")
+    life.fails("rotate-key", status=2)  # its order is still open at the recovery
     with Terminal(life, "archive") as terminal:
         terminal.answer("Approve it?", "y"), terminal.see("is archived")
     history, asked = life.entries(), len(model.requests)
@@ -226,10 +227,11 @@ def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, ne
     assert (
         life.lines("recall", "Ottoline") and life.json("context") and life.fails("erase", "--text", "Ottoline", "--yes")
     )
-    assert (life.entries(), len(model.requests), life.lines("orders")) == (history, asked, [])
+    assert (life.entries(), len(model.requests), len(life.lines("orders"))) == (history, asked, 1)
     life.run("backup", file := str(tmp_path / "archive.age")), (copy := new_home("copy")).run("restore", file)
     assert "may be lost" in copy.fails("recover", status=2)  # the original may have been woken since
     woken, answered = life.attempt("recover", "--yes"), life.attempt("say", "Hello?")
+    assert not any(lease["body"].get("after_crash") for lease in life.entries("lease"))
     assert "awake" in woken.stderr and "lost" not in woken.stderr + answered.stderr and answered.stdout == "Noted.\n"
 
 

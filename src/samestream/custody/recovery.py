@@ -9,7 +9,7 @@ from sqlalchemy import update
 
 from samestream.core import chain
 from samestream.core.custody import Role, is_waking
-from samestream.core.entries import Archive, Draft, Failure, Lease, Mark, Order, Persona, Recovery, Revocation
+from samestream.core.entries import Archive, Draft, Failure, Lease, Mark, Order, Persona, Recovery, Revocation, Seal
 from samestream.core.signing import Key
 from samestream.custody import places
 from samestream.home import clock
@@ -143,6 +143,8 @@ def _reopen(ledger: Ledger, key: Key, seen: int, body: Recovery, bodiless: tuple
     if any(entry.kind in ("visit", "closing", "revocation") for entry in ledger.some(bodiless)):
         drafts.append(Draft(Revocation()))  # the terms that were lost may have been narrower
     ledger.append(drafts, generation=generation)
+    if len(drafts) > 1:  # or the next start would take them for the signs of a crash
+        ledger.append([Draft(Seal(key.sign(chain.sealed(ledger.head))))])
 
 
 def _seen(home: Home) -> tuple[int, int]:
