@@ -3,6 +3,7 @@
 SAMESTREAM_TEST_EXAMPLES=100 tries a hundred times as many, and new ones at each run.
 """
 
+import asyncio
 import base64
 import io
 import json
@@ -15,8 +16,10 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from gzip import compress
 from pathlib import Path
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
+import httpx2
 import msgspec
 import pytest
 import tomlkit
@@ -26,8 +29,31 @@ from msgspec import inspect
 
 import elsewhere
 from samestream import SamestreamError
-from samestream.core import authority, chain, custody, periods, schedules, styled, terms
-from samestream.core.entries import Contract, Draft, Persona, Schedule, View, Want
+from samestream.channels import commands, telegram
+from samestream.channels.discord import reading as discord_reading
+from samestream.channels.feishu import posts
+from samestream.channels.slack import blocks
+from samestream.channels.slack import reading as slack_reading
+from samestream.cli import markdown
+from samestream.core import (
+    authority,
+    chain,
+    custody,
+    discord_markdown,
+    evidence,
+    forms,
+    handshake,
+    notes,
+    periods,
+    schedules,
+    signs,
+    sleep,
+    snapshots,
+    styled,
+    terms,
+    visits,
+)
+from samestream.core.entries import Contract, Draft, Persona, Schedule, Target, Tokens, View, Want
 from samestream.custody import age, bundle, restore
 from samestream.home.config import Config
 from samestream.home.config_file import may_narrow, parse_config
@@ -35,7 +61,14 @@ from samestream.home.contracts import load_contract
 from samestream.home.folder import Home
 from samestream.importing import jsonl, placing, reading, sources
 from samestream.importing.spool import Spool
-from samestream.work import skills, times
+from samestream.models import errors
+from samestream.models.endpoint import Endpoint
+from samestream.models.model import WIRES
+from samestream.models.wire import Answer, ModelError
+from samestream.work import skills, times, web
+from standin import answers
+from standin.server import FORMATS
+from standin.wire import Exchange
 
 MORE = int(os.environ.get("SAMESTREAM_TEST_EXAMPLES", 1))
 NOW, URL = 1_800_000_000_000, "http://127.0.0.1:9"  # nothing is dialled
@@ -77,6 +110,11 @@ def phrases(words):
     piece = st.sampled_from(words.split()) | st.integers(0, 61).map(str)
     pieces = st.lists(piece | piece.map("{} ".format) | st.sampled_from(ODD), max_size=8)
     return pieces.map("".join)
+
+
+def prose(words):
+    """A few lines, as they are once they have been taken in."""
+    return st.lists(phrases(words), max_size=3).map(lambda lines: "\n".join(lines).replace("\ud800", "")[:300])
 
 
 @contextmanager
@@ -264,12 +302,105 @@ def test_a_skills_front_matter(text):
             assert skills._description(f"---\n{front}\n---\n").encode()
 
 
-@tried(40)
-@given(phrases("* ** ` ``` ~~ [ ]( ) < > # - 1. | --- ! & 🦦 a http://a.org"), st.integers(4, 30))
-def test_markdown_for_a_chat_app(text, longest):
+@tried(60)
+@given(prose("* ** ` ``` ~~ [ ]( ) < > # - 1. | --- ! & &#27; 🦦 a http://a.org"), st.integers(4, 30))
+def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
     with bounded():
-        parts = styled.split(styled.rendered(text.replace("\ud800", "")[:300]), longest, 3)
+        parts = styled.split(whole := styled.rendered(text), longest, 3)
         assert all(styled.units(part.text) <= longest and len(part.spans) <= 3 for part in parts)
+        assert all(styled.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
+        assert all(json.loads(posts.content(each)) for each in posts.split(whole))
+        assert all(json.loads(blocks.rich(each)["blocks"]) for each in blocks.parts(text, markdown=True))
+        done, rest = markdown.split_finished(text)
+        assert text in (rest, f"{done}\n{rest}") and "\0" not in markdown.drawn(text)
+
+
+@tried(60)
+@given(prose("> >>> &gt; ``` < <@ U1 <@&1> <# <! | <a: : \" ' — “ \\ 🦦 a"), st.integers(0, 9), st.integers(0, 9))
+def test_a_chat_apps_own_markup_and_commands(text, offset, length):
+    slack = slack_reading.Reader(SimpleNamespace(call=lambda *_, **__: asyncio.sleep(0, {})), "U1")
+    quoted = {"text": text, "entities": [{"type": "blockquote", "offset": offset, "length": length}] * 2}
+    with bounded():
+        heard = asyncio.run(slack.message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
+        discord = discord_reading._own_words(discord_reading._text({"content": text}, {"&1": text}))
+        assert msgspec.json.encode([heard, discord, telegram._own_words(quoted)])
+        assert commands.parsed(f"/Jobs {text}")[0] == "jobs"
+
+
+@tried(60)
+@given(prose('--- - # ( ) changed until 2027-02-30 , . / .. ~ silt/ .md user I not means 我 。 ? " 「 🦦 ‍ 🏴 bye'))
+def test_notes_sentences_and_forms(text):
+    today = date(2027, 3, 1)
+    with bounded():
+        for each in notes.statements(notes.unexpired(text, today)):
+            assert notes.is_dated(notes.line(notes.undated(each), today, each).replace("\n", ""))
+        path = notes.placed(text, text, ["silt/a/b.md"]) or "user.md"
+        assert path in ("user.md", "soul.md", "identity.md") or (notes.is_note(path) and ".." not in path.split("/"))
+        notes.front_matter(text), notes.subject(text), snapshots.gist(text), terms.keywords(text)
+        evidence.agrees(text, evidence.asserted(text)), evidence.is_telling(text), visits.is_farewell(text)
+        signs.picked(signs.Report(quote=text)), forms.is_form(text), handshake.halves(text)
+        assert not (key := forms.key(text)) or forms.holds(key, key)
+
+
+@tried(40)
+@given(phrases("http:// https:// a.org xn-- [ ::1 ] : @ / ? # % . * é"))
+def test_the_site_of_a_grant(text):
+    for where in ({"host": text}, {"url": text}, {"url": f"http://{text}"}):
+        with bounded():
+            assert msgspec.json.encode(web.site_facts(where))
+
+
+@tried(40)
+@given(st.data())
+def test_a_models_answer_to_a_sleep(data):
+    note = {"quote": "I keep bees.", "fact": "Bees.", "note": "bees", "replaces": "", "passing": False}
+    symbol = {"form": "🦦", "type": "user_reuse", "quote": "🦦", "positive_affect": True}
+    text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
+    for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
+        with bounded():
+            assert msgspec.json.encode((dream := sleep.read(each, str)) and sleep.checked(dream, []))
+
+
+def events_of(api):
+    """Of a whole answer, as the stand-in streams it."""
+    wire = next(each for path, each in FORMATS.items() if path.endswith(WIRES[api].path))
+    body = {"model": "a", "messages": [], "input": [], "stream_options": {"include_usage": True}}
+    answer = answers.Answer("So.", [("read", {"path": "a"})], thinking="Hm.")
+    text = "".join(each for each in wire.stream(Exchange(body, {}, 9, 99, None, {}), answer) if isinstance(each, str))
+    return [json.loads(line.removeprefix("data: ")) for line in text.split("\n") if line.startswith(("data: {", "{"))]
+
+
+@pytest.mark.parametrize("api", ["openai", "responses", "anthropic", "ollama"])
+@tried(40)
+@given(st.data())
+def test_a_providers_stream(api, data):
+    """What is read as an answer can be put on the ledger."""
+    form = "{}\n" if api == "ollama" else "data: {}\n\n"
+    events = events_of(api)
+    events[at] = mutated(events[at := data.draw(st.integers(0, len(events) - 1))], data.draw)
+    stream = "".join(form.format(json.dumps(each)) for each in events).encode()
+    stream = damaged(stream, data.draw) if data.draw(st.integers(0, 4)) == 4 else stream
+    response = httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=stream)
+    endpoint, answer, target = Endpoint(WIRES[api], URL, 60), Answer(), Target(api, "a", 9000, True, False)
+    endpoint._client = httpx2.AsyncClient(transport=httpx2.MockTransport(lambda _: response))
+    with bounded():
+        try:
+            asyncio.run(endpoint.stream(b"{}", None, answer))
+        except ModelError as error:
+            assert msgspec.json.encode(error.detail)
+        else:
+            read = answer.text, answer.native(target), answer.tool_calls(target, str)
+            assert msgspec.json.encode(read)
+            msgspec.json.decode(msgspec.json.encode(answer.tokens), type=Tokens | None)
+
+
+@tried(40)
+@given(phrases("Mon, Jan 2027 9999 00:00 23:59:60 GMT +9999 - . ,"), st.sampled_from([200, 402, 429, 500]), st.data())
+def test_a_providers_error(retry_after, status, data):
+    body = json.dumps(mutated([{"error": {"message": "No.", "code": 429}}], data.draw))
+    for each in (retry_after, f"Mon, 1 Jan {retry_after} 00:00 GMT", f"Mon, 1 Jan 2027 {retry_after}"):
+        with bounded():
+            assert msgspec.json.encode(errors.from_response(status, {"retry-after": each}, body).detail)
 
 
 @tried(40)
