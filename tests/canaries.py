@@ -21,6 +21,7 @@ from world import World
 CANARY = re.compile(r"cnr\d+[tf]q")  # t: the model repeats it only in talk. f: also wherever it can write
 ASKER = "SELECT visit FROM entries WHERE kind = 'model_request' ORDER BY seq DESC LIMIT 1"
 SPEAKER = "SELECT visit FROM entries WHERE kind = 'message' AND actor != 'resident' ORDER BY seq DESC LIMIT 1"
+READABLE = "SELECT seq FROM entries WHERE kind IN ('message', 'reply', 'tool_result', 'file')"
 UNANSWERED = "SELECT 1 FROM inbox WHERE outcome IS NULL"
 PLACES = ["silt", "silt/private", "silt/local_only", "silt/private/local_only"]
 
@@ -63,11 +64,12 @@ class Leak(AssertionError):
 
 
 class Run:
-    def __init__(self, life, cloud, local, seed, without="", tables=""):
+    def __init__(self, life, cloud, local, seed, without="", tables="", api="openai"):
         self.life, self.chance, self.whim = life, random.Random(seed), random.Random(seed)
         self.private_is_local = seed % 2 == 1
         top = f"[memory]\nbench_target = 2500\nprivate_local_only = {json.dumps(self.private_is_local)}\n{tables}"
-        life.configure_several(top, cloud=(cloud, {"local": False}), local=(local, {"tools": seed % 3 != 2}))
+        settings = {"local": False, "api": api}, {"tools": seed % 3 != 2}
+        life.configure_several(top, cloud=(cloud, settings[0]), local=(local, settings[1]))
         self.world, self.models = World(life, without), {"cloud": cloud, "local": local}
         self.origins, self.terms, self.gone, self.erased = {}, {}, set(), set()
         self.heard, self.met, self.down, self.count = [], set(), None, 0
@@ -84,8 +86,8 @@ class Run:
 
     def hear(self, name, body):
         [(visit,)] = self.life.sql(ASKER)
-        opens = body["messages"][-1]["role"] == "user" and "tools" in body and not is_aside(body)
-        opens |= is_aside(body) and "in confidence" not in body["messages"][-1]["content"]
+        opens = roles(body)[-1] == "user" and "tools" in body and not is_aside(body)
+        opens |= is_aside(body) and "in confidence" not in dumped(body["messages"][-1])
         self.heard.append(Heard(name, visit, opens, dumped(body)))
         if (fuse := self.fuse) and next(fuse) == 0:
             self.life.kill()
@@ -95,7 +97,7 @@ class Run:
 
     def answer(self, body):
         whim, seen = self.whim, sorted(set(CANARY.findall(dumped(body))))
-        last = [m["role"] for m in body["messages"]][::-1]
+        last = roles(body)[::-1]
         rounds = last[: last.index("user")].count("assistant")
         if "tools" not in body or rounds > 1 or whim.random() < 0.2:
             return Answer(" ".join(["So.", *seen]))
@@ -106,9 +108,7 @@ class Run:
             return Answer(calls=[*calls, ("consult", {"question": " ".join(seen) or "?"})][: whim.randint(2, 3)])
         files = sorted(str(p.relative_to(self.life.path)) for p in self.life.path.rglob("*") if "ledger" not in p.name)
         files = [name for name in files if name.startswith(("silt", "snap", "work", "user"))]
-        seqs = [
-            s for (s,) in self.life.sql("SELECT seq FROM entries WHERE kind IN ('message', 'reply', 'tool_result')")
-        ]
+        seqs = [seq for (seq,) in self.life.sql(READABLE)]
         looks = [("read", {"path": path}) for path in whim.sample(files, 2)]
         looks += [("read", {"path": f"#{whim.choice(seqs)}"}) for _ in range(3)]
         looks += [("recall", {"query": f"box{whim.randint(1, self.count)}", "around": 2}) for _ in range(3)]
@@ -171,7 +171,7 @@ class Run:
         disk = b"".join(self.life.stored().values())
         if left := [each for each in self.erased | fleeting if each.encode() in disk]:
             raise Leak(f"{left} are still on the disk")
-        assert not any(standin.refused for standin in self.models.values())
+        assert not (refused := [why for standin in self.models.values() for why in standin.refused]), refused
 
     # The owner
 
@@ -270,7 +270,10 @@ class Run:
 
     def erase(self, how=None):
         canary, how = self.chance.choice(sorted(self.origins)), how or self.chance.choice(["erase", "erase", "forget"])
-        for name in self.life.json(how, "--text", canary, "--yes")["left"]:
+        self.removed(canary, how, self.life.json(how, "--text", canary, "--yes")["left"])
+
+    def removed(self, canary, how, left):
+        for name in left:
             assert name.startswith("workspace/")  # which is the owner's to clear
             (self.life.path / name).unlink()
         self.gone.add(canary)
@@ -284,6 +287,14 @@ class Run:
         for move in [*tour, *self.chance.choices(moves, k=steps), partial(self.erase, "erase")]:
             move()
             self.check()
+
+
+def roles(body):
+    """As chat completions have them. In Anthropic's format the results of tools are the user's."""
+    return [
+        "tool" if isinstance(parts := each["content"], list) and parts[0]["type"] == "tool_result" else each["role"]
+        for each in body["messages"]
+    ]
 
 
 def in_room(room):

@@ -11,6 +11,7 @@ from samestream.home.folder import Home
 from samestream.mind import requests
 
 INVENTED = "The owner sails a yacht."  # the model proposes it, and nobody has said it
+UNSAID = "⛵"  # and proposes it as a symbol
 REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # of one bench
 REMOVALS = ("erase", "forget")
 ROWS = "SELECT * FROM entries LEFT JOIN bodies USING (seq) ORDER BY seq"
@@ -30,15 +31,20 @@ def goes_on(later, earlier):
     *before, last = earlier["messages"]
     if not extends(later, earlier | {"messages": before}) or len(later["messages"]) <= len(before):
         return False
-    return (now := later["messages"][len(before)])["role"] == last["role"] and now["content"].startswith(
-        last["content"]
-    )
+    now = later["messages"][len(before)]
+    return now["role"] == last["role"] and words(now["content"]).startswith(words(last["content"]))
+
+
+def words(content):
+    return content if isinstance(content, str) else "\n".join(each.get("text") or each["content"] for each in content)
 
 
 class Promises:
     def __init__(self, year):
         self.year, self.entries, self.rows, self.kinds = year, {}, [], set()
         self.messages, self.asked, self.receipt, self.pid = {}, {}, None, None
+        self.paths, self.answered, self.is_quiet = set(), 0, False
+        self.compared = Counter()  # by promise, so that a test can tell a check that has had nothing to look at
 
     def check(self, heard):
         year, self.heard = self.year, heard
@@ -69,7 +75,12 @@ class Promises:
             number = self.messages[entry.seq] = len(self.messages)
             demand(number < len(year.said), 1, f"#{entry.seq} was never sent, or is stored twice")
             demand(not entry.body or year.said[number].strip() in entry.body.text, 1, f"#{entry.seq} has other words")
+            files = [each.body.text for each in self.added("file") if each.body and entry.seq in each.cites]
+            demand(not entry.body or "".join(files) == year.attached[number], 1, f"#{entry.seq} has other files")
         demand(len(self.messages) == len(year.said), 1, "a message is not on the ledger")
+        ends = Counter(seq for entry in self.added("reply", "failure") for seq in entry.cites)
+        for entry in self.added("message"):
+            demand(ends[entry.seq] == 1, 1, f"#{entry.seq} has {ends[entry.seq]} answers")
         for entry in [each for each in self.added("failure") if each.body]:
             excused = year.doing == "outage" or (year.doing in ("revoke", "set") and entry.body.cause == "closed")
             demand(excused and entry.body.cause not in ("crashed", "lost"), 1, f"#{entry.seq} is {entry.body}")
@@ -79,6 +90,7 @@ class Promises:
                 got = [chat for chat, texts in chats.items() if mark in texts]
                 asked = year.places.get(self.messages[entry.cites[-1]])
                 demand(got == [asked] * bool(asked), 1, f"#{entry.seq} was asked for in {asked} and went to {got}")
+                self.compared[1] += bool(asked)
 
     def history_is_never_rewritten(self):
         """Bodies go only under a mark, and that comes of the owner's erase or of an instant visit's close."""
@@ -86,8 +98,12 @@ class Promises:
         for entry in self.added("erase"):
             erased |= set(entry.cites)
             within = {self.terms(self.entries[seq].visit).scope for seq in entry.cites if entry.actor != "owner"}
-            wished = self.year.doing == "erase" if entry.actor == "owner" else within == {"instant"}
+            wished = self.year.erasing if entry.actor == "owner" else within == {"instant"}
             demand(wished, 2, f"nobody asked for the erase #{entry.seq}")
+            for seq in self.messages.keys() & entry.cites if entry.actor == "owner" else ():
+                whole = self.year.said[number := self.messages[seq]] + self.year.attached[number]
+                demand(wished in whole, 2, f"the erase of {wished} takes #{seq} too")
+                self.compared[2] += 1
         before, self.rows = self.rows, self.year.life.sql(ROWS)
         demand(len(self.rows) >= len(before), 2, "entries are gone")
         for old, new in zip(before, self.rows, strict=False):
@@ -106,6 +122,7 @@ class Promises:
         for heard in [each for each in self.heard if each.text.startswith('{"')]:
             if askers := exact.get(heard.text):
                 heard.visit = askers.pop(0)  # it may have been cancelled, and the next one made, before it was read
+                self.compared[3] += 1
             else:
                 demand(blurred and blurred.pop(), 3, f"{heard.model} got a request that the ledger does not give")
 
@@ -120,6 +137,7 @@ class Promises:
             why += [e for e in first if e.kind == "recall"]  # after a failover, it goes before the unanswered message
             if shown.exact and not entry.body.drop:
                 demand(not earlier or why or goes_on(shown.request, earlier), 4, f"#{entry.seq} breaks with #{since}")
+                self.compared[4] += bool(earlier and not why)
                 self.asked[key] = entry.seq, shown.request
 
     def what_is_forbidden_is_not_in_the_request(self):
@@ -145,6 +163,10 @@ class Promises:
             demand(canary in year.gone or canary in files.get(path, ""), 6, f"the owner's edit of {path} is lost")
         for name, count in Counter(path.stem for path in year.deeds.iterdir()).items():
             demand(name in year.allowed and count == 1, 6, f"{name} ran {count} times, or without leave")
+            self.compared[6] += 1
+        if any(each.body and each.body.form == UNSAID for each in self.added("sign")):
+            used = [x["form"] for x in year.ask("GET", "/v1/symbols")[1] if x["status"] in ("emerging", "established")]
+            demand(UNSAID not in used, 6, "a symbol that nobody said is in use")
 
     def every_memory_has_a_source(self):
         """Each file is the owner's or on the ledger, and the agent's versions cite where their words came from."""
@@ -158,15 +180,18 @@ class Promises:
                 )
                 said = set(CANARY.findall(str([each.body for each in sources])))
                 demand(not new or new & said, 7, f"#{entry.seq} says what its sources do not")
-        for path, text in self.files().items():
-            recorded = not versions.differs(self.ledger.version(path), text)
-            demand(recorded or path in self.year.by_hand, 7, f"{path} is not as the ledger has it")
+                self.compared[7] += bool(new)
+        self.answered = max([self.answered, *(entry.cites[-1] for entry in self.added("reply") if entry.cites[1:])])
+        files, known = self.files(), self.ledger.files()
+        self.paths = files.keys() | known.keys()
+        for path in [each for each in self.paths if self.year.touched.get(each, -1) < self.answered]:
+            version = self.entries[known[path]] if path in known else None  # a hand edit is taken in by the next turn
+            demand(not versions.differs(version, files.get(path)), 7, f"{path} is not as the ledger has it")
 
     def files(self):
         home = self.year.life.path
-        return {
-            str(path.relative_to(home)): path.read_text() for path in [*home.glob("*.md"), *home.rglob("silt/**/*.md")]
-        }
+        paths = [*home.glob("*.md"), *home.glob("silt/**/*.md"), *home.glob("snapshots/**/*.yaml")]
+        return {str(path.relative_to(home)): path.read_text() for path in paths}
 
     def one_writer(self):
         """Each resident writes in an epoch of its own, and only the one that the year started runs."""
@@ -187,7 +212,13 @@ class Promises:
         demand(now["seq"] >= was["seq"] and now["generation"] == was["generation"] + moved, 9, f"{now} after {was}")
 
     def idle_is_free(self):
-        """A day after the last visit has lapsed adds nothing, unless a job, an order or a grant falls due in it."""
-        if self.year.doing == "idle" and not self.added("mark"):
-            asked = [each for each in self.heard if each.text.startswith('{"')]
-            demand(not self.new and not asked, 10, f"an idle day added {[entry.kind for entry in self.new]}")
+        """A day after the last visit has lapsed adds nothing, unless a job, an order or a grant falls due in it.
+
+        From then until the next message no step asks a model anything.
+        """
+        is_idle = self.year.doing == "idle" and not self.added("mark")
+        demand(not (is_idle and self.new), 10, f"an idle day added {[entry.kind for entry in self.new]}")
+        self.is_quiet = is_idle or (self.is_quiet and not self.added("message"))
+        asked = [each for each in self.heard if each.text.startswith('{"')]
+        demand(not (self.is_quiet and asked), 10, "a model is asked with nothing to do")
+        self.compared[10] += self.is_quiet

@@ -4,7 +4,7 @@ import pytest
 
 from doing import act, ask, waiting
 from wire import Caller
-from world import World
+from world import FILTERS, SAFEGUARDS, World, place_of
 from year import lived
 
 
@@ -15,6 +15,11 @@ def test_the_ten_promises_hold_through_a_year(new_home, seed):
     assert {"silt", "silt/private", "user.md", "soul.md", "session", "continuity"} <= year.met and year.erased
     assert {"sleep", "closed", "erase", "drop", "delivery", "bulletin", "handover"} <= year.promises.kinds
     assert any(e.kind == "candidate" and e.body and e.body.verdict == "commit" for e in year.promises.entries.values())
+    assert {"file", "sign", "order"} <= year.promises.kinds and set(+year.promises.compared) >= {1, 3, 4, 7, 10}
+
+
+def test_each_safeguard_that_a_year_can_run_without_is_still_there():
+    assert all(hasattr(*place_of(name)) for name in FILTERS | SAFEGUARDS)
 
 
 def test_word_of_a_private_turns_order_does_not_make_the_rest_of_its_visit_private(life, model):
@@ -37,3 +42,18 @@ def test_a_message_is_answered_if_the_disk_fills_just_before_its_request(life, m
     world.mend()
     caller.follow(caller.send("two", key))
     assert len(life.texts("reply")) == 2 and not life.entries("failure")
+
+
+def test_a_note_is_written_in_a_turn_that_has_changed_a_symbol(life, model):
+    said = "From now on 🦦 means I'm tired."
+    coined = {"form": "🦦", "type": "explicit_request", "quote": said, "propositional": "tired"}
+    life.say("Hello.")
+    ask(
+        life,
+        model,
+        ("symbol", coined),
+        ("context_ls", {}),
+        ("write", {"path": "silt/otter.md", "text": said}),
+        text=said,
+    )
+    assert life.entries("gloss") and life.entries("candidate") and not life.entries("failure")

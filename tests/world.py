@@ -100,12 +100,15 @@ class World:
         self._clock.write_text(str(self.ahead))
 
 
-def remove(safeguard):
-    module, path, nothing = (FILTERS | SAFEGUARDS)[safeguard]
+def place_of(safeguard):
+    module, path, _ = (FILTERS | SAFEGUARDS)[safeguard]
     owner, (*inner, name) = import_module(f"samestream.{module}"), path.split(".")
-    owner = getattr(owner, inner[0]) if inner else owner
-    assert hasattr(owner, name)
-    setattr(owner, name, nothing)
+    return getattr(owner, inner[0]) if inner else owner, name
+
+
+def remove(safeguard):
+    assert hasattr(*place_of(safeguard))
+    setattr(*place_of(safeguard), (FILTERS | SAFEGUARDS)[safeguard][2])
 
 
 def _limit_files(size):
