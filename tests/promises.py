@@ -141,8 +141,8 @@ class Promises:
                 self.asked[key] = entry.seq, shown.request
 
     def what_is_forbidden_is_not_in_the_request(self):
-        for heard in [each for each in self.heard if each.visit]:
-            self.year.terms.setdefault(heard.visit, self.terms(heard.visit))
+        for visit in {each.visit for each in (*self.heard, *self.added("message"))} - {0}:
+            self.year.terms.setdefault(visit, self.terms(visit))
         self.year.find_leaks(self.heard)
 
     def terms(self, visit):

@@ -34,15 +34,18 @@ FILTERS = {
     "the router's": ("mind.setting", "Setting.needs_local", lambda *_: False),
     "an instant visit's erasure": ("mind.closing", "_erasures", lambda _: []),
 }
-SAFEGUARDS = {  # by the promise that fails without it. Those of the fifth are the filters
+SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
     "1": ("resident.inbox", "Inbox._is_disowned", lambda self, seq: self._stream.ledger.waiting().get(seq, 0) > 1),
     "1: delivery": ("channels.delivery", "Courier._hand_over", lambda *_: asyncio.sleep(0)),
+    "1: webhooks": ("server.hooks", "_keys", lambda *_: [os.urandom(8).hex()]),
     "2": ("mind.removing", "Forget", Erase),
     "3": ("mind.asking", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
     "4": ("core.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
+    "5: symbols": ("mind.symbols", "_may_know", lambda _: True),
     "6": ("core.authority", "allowed_by", lambda *_: 0),
     "7: review": ("core.review", "_judged", lambda *_: ("commit", None)),
     "7": ("core.review", "Draft", lambda body, actor, _, audience: Draft(body, actor, (), audience)),
+    "7: files": ("memory.files", "write", lambda *_: None),
     "8": ("resident.waking", "open_epoch", lambda *_: None),
     "8: moving": (
         "resident.resident",

@@ -384,7 +384,7 @@ class Year(Run):
         """Each of its commands may be cut off and run again, and a message may come while the persona is frozen."""
         while self.lines:
             self.hang_up()
-        old, new, file = self.life, self.new_home(f"home{self.count}"), str(self.deeds.with_name(f"{self.count}.age"))
+        old, new, file = self.life, self.new_home(f"home{self.head}"), str(self.deeds.with_name(f"{self.head}.age"))
         cut = self.chance.sample(["out", "in", "hand-over", "finish", "release"], 2)
 
         def run(life, points, *args):
