@@ -279,7 +279,7 @@ class Year(Run):
     def job(self):
         kind = self.chance.choice(["reminder", "task", "task", "goal"])
         when = ["--at", "in 2d"] if kind == "goal" else self.chance.choice([["--every", "9d"], ["--cron", "0 9 1 * *"]])
-        self.life.run("jobs", "add", "--kind", kind, *when, "Look around.")
+        self.attempt("jobs", "add", "--kind", kind, *when, "Look around.")
 
     def steer(self):
         if jobs := self.life.lines("jobs"):
