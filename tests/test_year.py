@@ -44,16 +44,7 @@ def test_a_message_is_answered_if_the_disk_fills_just_before_its_request(life, m
     assert len(life.texts("reply")) == 2 and not life.entries("failure")
 
 
-def test_a_note_is_written_in_a_turn_that_has_changed_a_symbol(life, model):
-    said = "From now on 🦦 means I'm tired."
-    coined = {"form": "🦦", "type": "explicit_request", "quote": said, "propositional": "tired"}
-    life.say("Hello.")
-    ask(
-        life,
-        model,
-        ("symbol", coined),
-        ("context_ls", {}),
-        ("write", {"path": "silt/otter.md", "text": said}),
-        text=said,
-    )
+def test_a_note_is_written_in_a_turn_that_is_told_of_a_symbol(life, model):
+    life.say("Hello."), life.run("symbols", "add", "🦦", "tired")
+    ask(life, model, ("write", {"path": "silt/bees.md", "text": "I keep bees."}), text="🦦 I keep bees.")
     assert life.entries("gloss") and life.entries("candidate") and not life.entries("failure")

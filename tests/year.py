@@ -216,7 +216,7 @@ class Year(Run):
 
     def symbol(self):
         meaning = self.text().partition(" Also")[0]
-        self.life.run("symbols", "add", self.chance.choice(["🦦", "word"]), meaning)
+        self.life.run("symbols", "add", "word", meaning)  # which is in every message
         self.origins[CANARY.search(meaning)[0]], self.wish = "symbols", "symbol"
         self.send()
 
