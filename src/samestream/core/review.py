@@ -109,7 +109,8 @@ def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Ground
     """A passage that the agent writes during `turn`, having seen the ledger up to `seen`."""
     path, old, text = writing.path, writing.old, writing.text
     found = evidence.source_of(writing.quote, grounds.rows)
-    sources = [entry for entry in dict.fromkeys([*(found[:1] if found else ()), *turn]) if evidence.first_hand(entry)]
+    each_once = {entry.seq: entry for entry in (*(found[:1] if found else ()), *turn)}
+    sources = [entry for entry in each_once.values() if evidence.first_hand(entry)]
     if path in PERSONA_FILES:
         sources = [source for source in sources if source.kind == "message"]
     told = "\n".join(evidence.first_hand(source) or "" for source in sources)

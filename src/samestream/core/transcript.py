@@ -129,7 +129,8 @@ def _steps(bench: Bench, tools: bool, vision: bool) -> list[UserStep | ModelStep
             case e.Reply() if entry.actor == "resident":
                 steps.append(UserStep("[That ended a visit.]", seq))
             case e.Reply():
-                _answer(steps, ModelStep(seq, body.text, body.native), entry)
+                native = body.native if entry.bench == bench.view.bench else None  # it was signed for the room's talk
+                _answer(steps, ModelStep(seq, body.text, native), entry)
                 if body.stop == "interrupted":
                     steps.append(UserStep(CUT_SHORT["interrupted"], seq))
             case e.Remark() if seq in calls:
