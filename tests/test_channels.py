@@ -99,7 +99,9 @@ def test_no_chat_apps_library_is_imported_unless_it_is_configured_and_a_missing_
     life.write("lacking/discord.py", "raise ModuleNotFoundError"), life.write("secrets.toml", 'DISCORD_BOT_TOKEN = "a"')
     life.env["PYTHONPATH"] = str(life.path / "lacking")
     life.configure(model, top=f'[channels.discord]\nbase_url = "{model.origin}"').run("start")
-    assert "samestream[discord]" in life.run("status") and life.say("Hello.").text == "Noted."
+    status = life.run("status")
+    assert "uv tool install '.[discord]'" in status and "pip install '.[discord]'" in status
+    assert life.say("Hello.").text == "Noted."
 
 
 def test_a_thousand_messages_over_four_services_with_the_resident_killed_at_random(life, model, apps):
