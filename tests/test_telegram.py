@@ -260,7 +260,8 @@ def test_a_group_that_others_can_already_read_is_not_the_owners_own(life, model,
 
 def test_the_owners_commands_work_on_that_chats_line(bot, life, model):
     life.say("My locker code is zq7741xk.")
-    assert "/trust" in ask(bot, "/help") and "/trust" in ask(bot, "/import /etc/hosts")
+    asked, unknown = ask(bot, "/help"), ask(bot, "/import /etc/hosts")
+    assert "/trust" in asked and "not sent" not in asked and "/trust" in unknown and "not sent" in unknown
     assert "locker" in ask(bot, "/recall locker; echo $HOME")
     bot.say("/trust set session"), bot.say("Hello.")
     wait_for(lambda: "Noted." in bot.texts())

@@ -31,7 +31,8 @@ def parsed(text: str) -> list[str]:
 async def run(home: Home, chat: int, command: list[str]) -> str:
     if command[0] not in OFFERED:
         listed = [f"/{name} {tell(f'command.{name}')}" for name in OFFERED]
-        return "\n".join([tell("channel.commands"), *listed, f"/stop {tell('channel.stop')}"])
+        unknown = [] if command[0] in ("help", "start") else [tell("channel.not_sent")]
+        return "\n".join([*unknown, tell("channel.commands"), *listed, f"/stop {tell('channel.stop')}"])
     env = os.environ | {"SAMESTREAM_HOME": str(home.path), "SAMESTREAM_CHAT": str(chat), "NO_COLOR": "1"}
     child = await asyncio.create_subprocess_exec(
         sys.executable,
