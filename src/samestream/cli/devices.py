@@ -30,7 +30,8 @@ def pair(channel: str | None, name: str | None = None, trust: str | None = None,
         found = connection.call("POST", path, api.Code, body)
     if as_json:
         return print_json(found)
-    note(tell("channel.send_code" if channel else "remote.run", channel=channel, minutes=found.seconds // 60))
+    app = channel and channel.capitalize()
+    note(tell("channel.send_code" if channel else "remote.run", channel=app, minutes=found.seconds // 60))
     print(shlex.join(["samestream", "join", found.address, found.code]) if found.address else found.code)
 
 
