@@ -181,7 +181,8 @@ class Promises:
                 said = set(CANARY.findall(str([each.body for each in sources])))
                 demand(not new or new & said, 7, f"#{entry.seq} says what its sources do not")
                 self.compared[7] += bool(new)
-        self.answered = max([self.answered, *(entry.cites[-1] for entry in self.added("reply") if entry.cites[1:])])
+        replies = [entry for entry in self.added("reply") if entry.actor == "agent"]  # a closing phrase takes no turn
+        self.answered = max([self.answered, *(entry.cites[-1] for entry in replies if entry.cites[1:])])
         files, known = self.files(), self.ledger.files()
         self.paths = files.keys() | known.keys()
         for path in [each for each in self.paths if self.year.touched.get(each, -1) < self.answered]:

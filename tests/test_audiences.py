@@ -59,6 +59,16 @@ def test_the_owner_sees_a_rooms_turns_with_guests_marked_and_they_have_no_author
     life.run("verify")
 
 
+def test_an_erase_between_a_rooms_visits_voids_the_reasoning_that_was_signed_over_it(life, model):
+    room = (world := World(life.configure(model, api="anthropic"))).room()
+    model.script(Answer("Noted."), Answer(calls=[("recall", {"query": "jam"})], thinking="Hm."), Answer("No jam."))
+    world.say_in(room, "We meet at the wombat99.", "Bo"), world.say_in(room, "Any jam?", "Bo")
+    world.wait(30 * 86_400), wait_for(lambda: life.entries("closed"))
+    life.run("erase", str(life.entries("message")[0]["seq"]), "--yes")
+    assert world.say_in(room, "Hello?", "Bo")[-1]["type"] == "done" and model.refused == []
+    assert "No jam." in dumped(model.requests[-1]) and "wombat99" not in dumped(model.requests[-1])
+
+
 def test_a_room_is_not_told_what_a_provider_says_of_the_owners_account(world, model):
     model.script(Fault(402, "Ada's card was declined"))
     [failed] = world.say_in(world.room(), "Hi.", "Ann")

@@ -254,3 +254,11 @@ def test_a_webhook_is_authenticated_deduplicated_and_untrusted(life, model):
     call(b"Quokka77", **bearer), at_rest(life)
     assert {"wombat99" in dumped(each) for each in model.requests if "Quokka77" in dumped(each)} == {False}
     assert 429 in [call(b"%d" % n, **bearer)[0] for n in range(10)]
+
+
+def test_say_tells_once_of_a_reminder_that_came_since_the_owner_last_spoke(life):
+    world = World(life)
+    life.say("Hello."), life.run("jobs", "add", "--at", "in 2h", "Water the ferns")
+    world.wait(3 * HOUR), told(life, 1)
+    first, second = life.attempt("say", "Back."), life.attempt("say", "Again.")
+    assert (first.stdout, first.stderr.count("Water the ferns"), second.stderr) == ("Noted.\n", 1, "")

@@ -93,6 +93,14 @@ def test_everything_arrives_and_the_old_node_says_where(life, model, new_home, t
     assert life.say("Home again.").receipt.state_version.generation == 3 and laptop.say("Here?").receipt.node != "attic"
 
 
+def test_after_a_move_the_old_machine_can_be_revoked_and_the_new_homes_own_device_cannot(old, new):
+    new.run("move", "--yes")
+    former, own = (str(each["seq"]) for each in new.lines("devices"))
+    assert "cannot be revoked" in new.fails("devices", "revoke", own)
+    new.run("devices", "revoke", former)
+    assert [each["revoked"] for each in new.lines("devices")] == [True, False] and new.say("Still mine.")
+
+
 @pytest.mark.parametrize("step", STEPS)
 def test_the_new_node_is_killed_and_the_move_is_resumed(old, new, step):
     new.run_until(step, "move", "--yes")

@@ -210,3 +210,8 @@ def test_the_signed_messages_of_the_handshake_have_the_fields_that_were_released
 def test_the_public_surface_has_only_grown(release):
     then = set((release / "surface.txt").read_text(encoding="utf-8").splitlines())
     assert frozen.broken(then, frozen.surface()) == [], "Programs and configs rely on these. Keep the old form too."
+
+
+def test_all_of_the_public_surface_is_in_the_newest_fixture():
+    recorded = set((RELEASES[-1] / "surface.txt").read_text(encoding="utf-8").splitlines())
+    assert frozen.surface() - recorded == set(), f"What is new must be frozen too, in a fixture of its own. {HOW}"

@@ -39,6 +39,7 @@ def facts(span):
 
 def test_traces_are_off_until_the_config_asks_and_hold_nobodys_words(life, model, collector):
     life.env |= {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url, "COLLECTOR": "token-0451"}
+    life.env |= {"HTTP_PROXY": f"http://127.0.0.1:{free_port()}", "NO_PROXY": "", "no_proxy": ""}  # not for loopback
     life.say("Before.")
     life.configure(model, top=f'[telemetry]\nbase_url = "{collector.url}"\ntoken_env = "COLLECTOR"')
     calls = [("recall", {"query": "wombat"}), ("wombat", {})]

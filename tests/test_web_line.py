@@ -39,6 +39,7 @@ def test_a_browser_signs_itself_out_and_the_homes_own_device_cannot(tab, life):
     tab.button(f"Sign out Browser #{browser}").click(), tab.button("Sign out").click()
     tab.shows("revoked this device")
     assert [device["revoked"] for device in life.lines("devices")] == [False, True]
+    assert life.entries()[-1]["kind"] == "seal"
 
 
 def test_a_revoked_browser_shows_nothing_more_and_can_be_paired_anew(tab, life):

@@ -1,20 +1,18 @@
 """`say`: one message and its reply."""
 
 import sys
+from contextlib import suppress
 
 import click
 
-from samestream.cli import (
-    files,
-    following,
-    output,
-)
+from samestream.cli import files, following, output
 from samestream.cli.options import as_json, with_trust
 from samestream.cli.output import note
 from samestream.client.connection import Connection, check_message, dial
 from samestream.core import limits
+from samestream.core.work_api import Tidings
 from samestream.home.folder import Home
-from samestream.words import tell
+from samestream.words import SamestreamError, tell
 
 
 @click.command()
@@ -30,7 +28,7 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
     check_message(text, uploads := files.uploads(attach))
     with dial(Home(), trust) as connection:
         connection.finder.on_wait = lambda: note(tell("remote.waiting"))
-        events = connection.events(connection.send(text, files=uploads))
+        events = connection.events(seq := connection.send(text, files=uploads))
         try:
             done = following.follow(events, preview=sys.stdout.isatty() and not as_json)
         except KeyboardInterrupt:
@@ -44,7 +42,16 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
         elif not sys.stdout.isatty():
             print(done.text)
         sys.stdout.flush()
+        _catch_up(connection, seq)
         hang_up(connection)
+
+
+def _catch_up(connection: Connection, message: int) -> None:
+    """Reminders and results that came since the owner last spoke, when no chat may have been open."""
+    with suppress(SamestreamError):
+        if not connection.widest and connection.way.is_open():
+            for text in connection.call("GET", f"/v1/tidings?before={message}", Tidings, patient=False).told:
+                note(text, colour="cyan")
 
 
 def hang_up(connection: Connection, settle: bool = False) -> None:

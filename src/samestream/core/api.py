@@ -300,7 +300,7 @@ class Used(Struct, frozen=True):
 class Removal(Struct, frozen=True):
     """What to forget or erase: entries, a text, a note, a range of days, or a symbol."""
 
-    erase: bool
+    erase: bool = False
     seqs: Annotated[tuple[Seq, ...], Meta(max_length=100_000)] = ()
     text: str | None = None
     note: str | None = None

@@ -12,8 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from samestream.core import chain, signing
-from samestream.core.entries import Contract, Rotation, Scope
-from samestream.core.presence import State
+from samestream.core.entries import Contract, Rotation
 
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32,128}\Z")]
 Seq = Annotated[int, Meta(ge=0, lt=2**62)]
@@ -36,8 +35,8 @@ class Receipt(Struct, frozen=True):
     session_id: str
     model_role: str
     model: str
-    state: State
-    scope: Scope | Literal["revoked"] | None  # of the line's next message. None: it would not be taken
+    state: str  # of presence. This and the next are text, so that a client takes values that are newer than itself
+    scope: str | None  # of the line's next message, or "revoked". None: it would not be taken
     ends_at: str | None  # when its visit does, if one is running
     signature: str = ""
 

@@ -53,6 +53,11 @@ class Listing(Struct, frozen=True):
     seq: Annotated[int, Meta(ge=0, lt=2**62)] = 0
 
 
+class Since(Struct, frozen=True):
+    seq: Annotated[int, Meta(ge=0, lt=2**62)] = 0
+    before: Annotated[int, Meta(ge=0, lt=2**62)] = 0  # instead: between this message and the owner's last
+
+
 class Answering(Struct, frozen=True):
     act: Literal["approve", "deny", "cancel", "undo"]
     duration: str | None = None  # with an approval, also grant its like for this long

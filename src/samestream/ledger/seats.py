@@ -27,7 +27,7 @@ from samestream.core.removal import CONTENT
 from samestream.core.visits import Stay
 from samestream.ledger import index, schema
 from samestream.ledger.projections import BENCH_KINDS
-from samestream.ledger.store import Ledger
+from samestream.ledger.store import PAGE, Ledger
 
 GONE: dict[str, Standing] = {"drop": "dropped", "trim": "trimmed", "sleep": "asleep", "instructions": "superseded"}
 GONE["forget"] = "forgotten"
@@ -99,6 +99,17 @@ def summaries(ledger: Ledger) -> list[Entry]:
     """Those that are on any bench."""
     seated = select(_b.seq).where(_b.seq == _e.seq, _b.until.is_(None)).exists()
     return ledger.where(_e.kind == "sleep", seated)
+
+
+def heads_over(ledger: Ledger, seqs: Sequence[int]) -> set[int]:
+    """Of the benches that hold any of those entries and that a later visit can take up, such as a room's."""
+    head, found = schema.bench.alias(), set[int]()
+    query = select(head.c.seq).where(head.c.kind == "instructions", head.c.until.is_(None), head.c.bench == _b.bench)
+    query = query.where(_b.until.is_(None), _v.seq == _b.bench, _v.scope == "continuity")
+    with ledger.database.reading() as connection:
+        for at in range(0, len(seqs), PAGE):
+            found.update(connection.scalars(query.where(_b.seq.in_(seqs[at : at + PAGE]))))
+    return found
 
 
 def settled(ledger: Ledger, view: View) -> int:

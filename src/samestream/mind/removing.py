@@ -107,6 +107,7 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
             return work.plan.holds(text) or bool(name and text.startswith("/") and name in plain(text))
 
         traces.wipe(setting.home, holds, typed, [path for path, text in work.texts.items() if text is None])
+    gone |= seats.heads_over(stream.ledger, sorted(gone))
     for bench in [seat.bench for seat in (stream.main, *stream.seats.values())]:
         if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
             gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash

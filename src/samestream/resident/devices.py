@@ -11,6 +11,8 @@ from samestream.core import chain, contracts, handshake
 from samestream.core.api import Inviting, Paired
 from samestream.core.entries import MAIN, Device, Draft, Entry, Unpairing
 from samestream.core.times import moment
+from samestream.home.folder import Home
+from samestream.home.keys import load_key
 from samestream.mind.stream import Stream
 from samestream.words import SamestreamError
 
@@ -35,8 +37,8 @@ def _digest(token: str) -> str:
 
 
 class Devices:
-    def __init__(self, stream: Stream) -> None:
-        self._stream = stream
+    def __init__(self, home: Home, stream: Stream) -> None:
+        self._home, self._stream = home, stream
         self._known = {e.body.public_key: e for e in stream.ledger.every(Device) if isinstance(e.body, Device)}
         self._invited: dict[str, Invitation] = {}
         self.revoked = {entry.cites[0] for entry in stream.ledger.every(Unpairing)}
@@ -108,13 +110,16 @@ class Devices:
         ]
 
     def _may_revoke(self, seq: int, asker: int) -> bool:
-        """A device that was invited may sign itself out. The home's own would lock the owner out."""
-        if seq == asker:
-            return any(entry.seq == seq and entry.cites for entry in self._known.values())
-        return asker not in self._with_invited(seq)
+        """A device may sign itself out. Without the home's own, the owner would be locked out."""
+        return seq != self._own() and (seq == asker or asker not in self._with_invited(seq))
 
     def _with_invited(self, seq: int) -> set[int]:
-        found = {seq}
+        """After a move the home's own device is one that was invited, and it stays."""
+        found, own = {seq}, self._own()
         for entry in self._known.values():
-            found |= {entry.seq} if found.intersection(entry.cites) else set()
+            found |= {entry.seq} if found.intersection(entry.cites) and entry.seq != own else set()
         return found
+
+    def _own(self) -> int | None:
+        entry = self.find(load_key(self._home.device_key).public) if self._home.device_key.exists() else None
+        return entry.seq if entry else None

@@ -42,11 +42,13 @@ class OpenLine:
 
 
 class Lines:
-    def __init__(self, stream: Stream, key: signing.Key, first_key: str, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, stream: Stream, devices: Devices, key: signing.Key, first_key: str, on_change: Callable[[], None]
+    ) -> None:
         self.pairing_code = secrets.token_urlsafe()
         self._persona, self._rotations = first_key, tuple(stream.ledger.rotations())
         self._stream, self._key, self._on_change = stream, key, on_change
-        self.devices = Devices(stream)
+        self.devices = devices
         self._challenges: dict[str, tuple[float, Hello, Welcome]] = {}
         self._open: dict[str, OpenLine] = {}
 

@@ -45,6 +45,7 @@ from samestream.resident.backups import Backups
 from samestream.resident.chats import Chats
 from samestream.resident.commands import Commands
 from samestream.resident.custodian import Custodian
+from samestream.resident.devices import Devices
 from samestream.resident.inbox import Inbox
 from samestream.resident.jobs import Timekeeper
 from samestream.resident.lines import Lines, OpenLine
@@ -76,7 +77,7 @@ class Resident:
         self._config_text: str | None = None
         self._read_at: object = None  # the stamps of the config and the secrets, when they were last read
         self.chats = Chats(stream)
-        self.lines = Lines(stream, self.key, self.custodian.keys[0], self._update_presence)
+        self.lines = Lines(stream, Devices(home, stream), self.key, self.custodian.keys[0], self._update_presence)
         self.inbox = Inbox(self.house, self.lines.devices.revoked, self._before_turn, self._update_presence)
         self.settler, self.commands = Settler(stream, self.inbox), Commands(stream, self.inbox)
         self.triggers = Triggers(self.house, self.inbox, self.chats)
@@ -135,6 +136,7 @@ class Resident:
         self.inbox.disown()
         for lane in {seat.stay.terms.lane for seat in self.stream.seats.values() if seat.stay.terms.device in going}:
             self.inbox.trustee.revoke(lane)
+        self.lines.seal()  # the line that asked may be among those cut off
 
     def current(self) -> Setting:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""

@@ -2,6 +2,7 @@
 
 import logging
 
+import requests
 from opentelemetry.context import Context
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import SERVICE_INSTANCE_ID, SERVICE_NAME, Resource
@@ -11,6 +12,7 @@ from opentelemetry.trace import Span, StatusCode, set_span_in_context
 
 from samestream.core import spans
 from samestream.core.entries import Entry
+from samestream.home.addresses import is_loopback_url
 from samestream.mind.tools import TOOLS
 
 PATIENCE = 2  # seconds for each batch, and so the most that a dead collector delays a stop
@@ -24,7 +26,9 @@ class Tracing:
         headers = {"Authorization": f"Bearer {token}"} if token else None
         resource = Resource.create({SERVICE_NAME: "samestream", SERVICE_INSTANCE_ID: node})
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-        self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(url, headers=headers, timeout=PATIENCE)))
+        (session := requests.Session()).trust_env = not is_loopback_url(url)  # no proxy for loopback
+        exporter = OTLPSpanExporter(url, headers=headers, timeout=PATIENCE, session=session)
+        self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer("samestream")
         self._open: dict[int, Span] = {}
 

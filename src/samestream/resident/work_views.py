@@ -5,7 +5,7 @@ import msgspec
 from samestream.core import authority
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply
 from samestream.core.times import moment
-from samestream.core.work_api import Granted, Ordered, Planned
+from samestream.core.work_api import Granted, Ordered, Planned, Since
 from samestream.home.config import Config
 from samestream.ledger.agenda import Agenda, Item
 from samestream.ledger.schema import entries
@@ -75,7 +75,7 @@ def granted(agenda: Agenda, now: int) -> list[Granted]:
     return [Granted(seq, want.action, want.where, who, moment(until)) for seq, want, who, until in found if until > now]
 
 
-def tidings(ledger: Ledger, agenda: Agenda, config: Config, since: int) -> list[str]:
+def tidings(ledger: Ledger, agenda: Agenda, config: Config, span: Since) -> list[str]:
     """What has come since an entry that no turn of the owner's has shown them."""
 
     def text(entry: Entry) -> str:
@@ -85,7 +85,7 @@ def tidings(ledger: Ledger, agenda: Agenda, config: Config, since: int) -> list[
             case Order() if not is_in_sight(body) and any(
                 x.seq == entry.seq and x.state == "waiting" for x in agenda.open(Order)
             ):
-                return question(entry.seq, body, config, slash=True)
+                return question(entry.seq, body, config, slash=not span.before)
             case Reply() if (
                 (asked := ledger.get(entry.cites[-1])) and isinstance(asked.body, Message) and asked.body.source
             ):
@@ -93,9 +93,13 @@ def tidings(ledger: Ledger, agenda: Agenda, config: Config, since: int) -> list[
                 return "" if is_quiet else body.text
         return ""
 
+    since, until = span.seq, entries.c.seq < (span.before or 2**62)
+    if span.before:
+        spoken = ledger.where(entries.c.kind == "message", entries.c.actor == "owner", until, newest=1)
+        since = spoken[0].seq if spoken else 0
     found = [
         e
         for kind in ("bulletin", "order", "reply")
-        for e in ledger.where(entries.c.kind == kind, entries.c.seq > since, newest=TIDINGS)
+        for e in ledger.where(entries.c.kind == kind, entries.c.seq > since, until, newest=TIDINGS)
     ]
     return list(filter(None, map(text, sorted(found, key=lambda entry: entry.seq))))

@@ -25,7 +25,7 @@ STATUS = {
     "message.too_large": 413, "request.too_large": 413, "message.queue_full": 429, "ledger.full": 507,
     "request.no_symbol": 404, "request.retired": 409, "request.no_order": 404, "request.no_job": 404,
     "request.no_grant": 404, "request.unapproved": 403, "request.answered": 409, "request.many_calls": 429,
-    "import.no_such": 404, "import.narrow": 409, "file.full": 413,
+    "import.no_such": 404, "import.narrow": 409, "file.full": 413, "request.no_device": 404,
     "request.tool": 403, "request.limited": 403, "request.conflict": 409, "request.no_file": 404, "message.files": 413,
 }  # fmt: skip
 

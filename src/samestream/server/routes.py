@@ -110,7 +110,7 @@ class Routes:
     async def send(self, request: Request) -> Response:
         """A caller that takes events gets those of the turn in this same exchange."""
         seq = await self.accept(request)
-        if request.headers.get("accept") == api.EVENTS:
+        if api.EVENTS in request.headers.get("accept", "").lower():
             return self._stream(request, seq)
         return as_json(api.Accepted(seq), 202)
 

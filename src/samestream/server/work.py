@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from samestream.core import contracts
 from samestream.core.entries import Grant, Job, Order, Origin, Want
-from samestream.core.work_api import Answering, Granting, Listing, Steering, Tidings
+from samestream.core.work_api import Answering, Granting, Listing, Since, Steering, Tidings
 from samestream.home.clock import now
 from samestream.ledger.agenda import Item
 from samestream.resident import work_views
@@ -94,8 +94,8 @@ class Routes:
         return await self.grants(request)
 
     async def tidings(self, request: Request) -> Response:
-        ledger, since = self._resident.ledger, query_of(request, Listing).seq
-        return as_json(Tidings(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, since)))
+        ledger, asked = self._resident.ledger, query_of(request, Since)
+        return as_json(Tidings(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, asked)))
 
     def _order(self, request: Request) -> Item[Order]:
         if not (order := self._agenda.get(Order, seq := query_of(request, Listing).seq)):

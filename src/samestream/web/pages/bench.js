@@ -2,7 +2,7 @@
 import { useGet } from "../line/line.js";
 import { html } from "../parts/html.js";
 import { Code } from "../parts/markdown.js";
-import { Empty, go, link, Problem } from "../parts/ui.js";
+import { coded, Empty, go, link, Problem } from "../parts/ui.js";
 import { money, number, percent, tell } from "../parts/words.js";
 import { Beside, Passage } from "./beside.js";
 import { SizeChart } from "./sizes.js";
@@ -81,5 +81,5 @@ function Changes({ context: { account, passages } }) {
 function Raw({ context }) {
   const text = JSON.stringify(context.request, null, 2);
   const cut = text.length > LONGEST_RAW;
-  return html`${cut && html`<p class="quiet">${tell("bench.cut")}</p>`}<${Code} text=${text.slice(0, LONGEST_RAW)} language="json" />`;
+  return html`${cut && html`<p class="quiet">${coded(tell("bench.cut"))}</p>`}<${Code} text=${text.slice(0, LONGEST_RAW)} language="json" />`;
 }

@@ -2,7 +2,7 @@
 import { call, useGet } from "../line/line.js";
 import { html, useEffect, useRef, useState } from "../parts/html.js";
 import { Code } from "../parts/markdown.js";
-import { link, Problem, Section, useAction, When } from "../parts/ui.js";
+import { coded, link, Problem, Section, useAction, When } from "../parts/ui.js";
 import { size, span, tell } from "../parts/words.js";
 import { useAnswerable } from "../work/answerable.js";
 
@@ -30,7 +30,7 @@ function Roll({ found: { role, engine, nodes, state_version: version, persona_id
     <p class="size"><strong>${tell(`node_role.${role}`)}</strong> ${ENGINES[engine]} · ${tell("nodes.version", { ...version, count: version.seq })}</p>
     <p class="quiet">${tell("nodes.persona")} <code>${persona_id}</code></p>
     <ul class="list">${nodes.map((node) => html`<${Node} node=${node} />`)}</ul>
-    <p class="quiet">${tell(`nodes.${engine}`)}</p>
+    <p class="quiet">${coded(tell(`nodes.${engine}`))}</p>
   <//>`;
 }
 
@@ -52,7 +52,7 @@ function Backups({ found, refresh }) {
     return html`<${Section} title=${tell("backups.title")}>
       <p>${tell("backups.unset")}</p>
       <${Code} text=${SCHEDULE} language="config.toml" />
-      <p class="quiet">${tell("backups.passphrase")}</p>
+      <p class="quiet">${coded(tell("backups.passphrase"))}</p>
     <//>`;
   }
   const [newest] = backups;
@@ -70,7 +70,7 @@ function Backups({ found, refresh }) {
         </li>`,
       )}
     </ul>
-    <p class="quiet">${tell("backups.folder", { folder })}</p>
+    <p class="quiet">${coded(tell("backups.folder", { folder }))}</p>
     ${
       found.role === "primary" &&
       html`<footer><button type="button" class="primary" aria-disabled=${busy || running} onClick=${backUp}>${tell("backups.now")}</button></footer>`
@@ -104,8 +104,8 @@ function Events({ found: { events, role } }) {
       </ul>
       ${
         role === "primary" &&
-        html`<p class=${events.length ? "quiet" : ""}>${tell("passage.how")}</p>
-        <p class="quiet">${tell("passage.orders")}</p>
+        html`<p class=${events.length ? "quiet" : ""}>${coded(tell("passage.how"))}</p>
+        <p class="quiet">${coded(tell("passage.orders"))}</p>
         <${Problem} error=${error} />
         <footer>
           <button type="button" class="danger" onClick=${ask("archive")}>${tell("passage.ask_archive")}…</button>

@@ -3,7 +3,7 @@ import { call, useGet, useLine } from "../line/line.js";
 import { html, useState } from "../parts/html.js";
 import { Icon } from "../parts/icons.js";
 import { Code } from "../parts/markdown.js";
-import { Dialog, link, notify, Problem, Section, useAction, useNow, When } from "../parts/ui.js";
+import { coded, Dialog, link, notify, Problem, Section, useAction, useNow, When } from "../parts/ui.js";
 import { knows, span, tell } from "../parts/words.js";
 
 const SNAPSHOTS = 50;
@@ -208,7 +208,7 @@ function Channels() {
   const { act, error } = useAction();
   const pair = (name) => act(async () => show({ name, ...(await call("POST", "pairings", { name })) }));
   return html`<${Section} title=${tell("device.channels")}>
-    ${!channels.length && html`<p class="quiet">${tell("device.no_channels")}</p>`}
+    ${!channels.length && html`<p class="quiet">${coded(tell("device.no_channels"))}</p>`}
     <ul class="list">
       ${channels.map(
         ({ name, paired, problem }) => html`<li key=${name}>

@@ -1,14 +1,14 @@
 // What stands above every page: why there is no line, why the node does not write, and what a recovery may have lost.
 import { forgetGaps, useGet } from "../line/line.js";
 import { html } from "./html.js";
-import { IconButton, refocus } from "./ui.js";
+import { coded, IconButton, refocus } from "./ui.js";
 import { moment, tell } from "./words.js";
 
 /** Nothing has signed a refusal, so the addresses that it names are not links. */
 export const Trouble = ({ trouble, alone }) =>
   html`<div class=${alone ? "trouble alone" : "trouble"} role="alert">
-    <p>${trouble.message}</p>
-    ${trouble.elsewhere.length > 0 && html`<p>${tell("line.elsewhere", { address: trouble.elsewhere.join(", ") })}</p>`}
+    <p>${coded(trouble.message)}</p>
+    ${trouble.elsewhere.length > 0 && html`<p>${coded(tell("line.elsewhere", { address: trouble.elsewhere.join(", ") }))}</p>`}
     ${/^(node|ledger)\./.test(trouble.code) && html`<p>${tell("line.trying")}</p>`}
   </div>`;
 

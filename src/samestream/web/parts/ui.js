@@ -14,7 +14,11 @@ export const IconButton = ({ icon, label, ...more }) =>
 
 export const When = ({ at }) => html`<time datetime=${at}>${moment(at)}</time>`;
 export const Count = ({ count }) => count > 0 && html`<b class="count">${count}</b>`;
-export const Problem = ({ error }) => error && html`<p class="problem" role="alert">${error.message ?? error}</p>`;
+/** Our phrases put commands between backticks. */
+export const coded = (text) => text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
+
+export const Problem = ({ error }) =>
+  error && html`<p class="problem" role="alert">${coded(String(error.message ?? error))}</p>`;
 export const Empty = ({ code }) =>
   html`<div class="empty"><strong>${tell(code)}</strong><p>${tell(`${code}_how`)}</p></div>`;
 
