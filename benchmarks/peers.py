@@ -57,7 +57,7 @@ def main() -> int:
     parser.add_argument("--nanobot", type=Path, metavar="VENV", help=f"an environment that has {install.NANOBOT}")
     parser.add_argument("--hermes", type=Path, metavar="VENV", help=f"an environment that has {install.HERMES}")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the figures, as SVG")
-    parser.add_argument("--runs", type=int, default=11, help="samples in each median (default: %(default)s)")
+    parser.add_argument("--runs", type=int, default=21, help="samples in each median (default: %(default)s)")
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("--runs must be at least 1")

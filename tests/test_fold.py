@@ -2,7 +2,7 @@
 
 import json
 from functools import reduce
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import pytest
 from hypothesis import example, given, settings
@@ -14,7 +14,7 @@ from samestream.core.entries import Draft
 from samestream.core.fold import extend, fold
 from samestream.core.repair import open_calls, repair
 from samestream.core.tokens import Rates
-from samestream.core.transcript import transcribe
+from samestream.core.transcript import Earlier, transcribe
 from samestream.custody import places
 from samestream.home.folder import Home
 from samestream.ledger import audit, seats
@@ -129,6 +129,20 @@ def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
                     )
                     provider._choose(FORMATS[path], body, {"anthropic-version": "2023-06-01"})
             assert not provider.refused
+
+
+@given(lives)
+@example([("call", 2), ("edit", 1), ("result", 0), ("result", 0)])
+@settings(max_examples=40)
+def test_a_transcript_that_goes_on_from_any_earlier_one_equals_one_made_anew(moves):
+    targets = [e.Target("openai", "m", 100_000, tools, True) for tools in (True, False)]
+    with Ledger(SQLite(None, writable=True)) as ledger:
+        stream, made = born(ledger), []
+        for move in moves:
+            play(stream, *move)
+            made += [Earlier(stream.bench, target, transcribe(stream.bench, target)) for target in targets]
+    for earlier, later in combinations(made, 2):
+        assert transcribe(later.bench, later.target, earlier) == later.transcript
 
 
 def chained(*drafts):

@@ -8,6 +8,7 @@ import socket
 import stat
 from pathlib import Path
 
+import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -145,3 +146,19 @@ def test_the_migrations_make_the_tables_that_the_code_uses():
     with Ledger(SQLite(None, writable=True)) as ledger, ledger.database.reading() as connection:
         shared = {"include_name": lambda name, *_: not (name or "").startswith("terms")}  # SQLite's own index aside
         assert compare_metadata(MigrationContext.configure(connection, opts=shared), schema.metadata) == []
+
+
+def test_a_line_keeps_one_connection_for_its_turns_until_it_is_closed(life):
+    def held():
+        port = int(life.address["url"].rpartition(":")[2])
+        return [each.laddr for each in psutil.Process().net_connections() if each.raddr and each.raddr.port == port]
+
+    with life.connect() as line:
+        line.say("one")
+        [first] = held()
+        line.say("two")
+        assert held() == [first]
+        life.kill()
+        line.say("three"), line.say("four")
+        assert len(held()) == 1 and held() != [first]
+    assert held() == [] and life.texts("message") == ["one", "two", "three", "four"]

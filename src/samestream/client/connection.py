@@ -73,6 +73,8 @@ class Connection:
             return []
         finally:
             self.finder.closed = True
+            if isinstance(self.way, Near):
+                self.way.close()
 
     def trust(self, asked: api.Trusting) -> api.Trusted:
         done = self.call("POST", "/v1/trust", api.Trusted, asked, timeout=None)
@@ -107,7 +109,10 @@ class Connection:
         check_message(text)
         sending, seq, heard = api.Sending(text, os.urandom(16).hex()), 0, False
         if (bond := self.finder.bond) and isinstance(bond.way, Near) and not self.widest and not self.finder.closed:
-            with suppress(Lost), bond.response("POST", "/v1/messages", sending, TIMEOUT, events=True) as response:
+            with (
+                suppress(Lost),
+                bond.response("POST", "/v1/messages", sending, TIMEOUT, events=True, kept=True) as response,
+            ):
                 seq = int(response.headers[api.MESSAGE_HEADER])
                 for event in filter(None, self._heard(response)):
                     heard = True

@@ -1,7 +1,7 @@
 """One HTTP exchange with a resident."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPException, HTTPResponse
 from typing import NamedTuple, TypeVar
 
@@ -33,14 +33,15 @@ class Bond(NamedTuple):
 
     @contextmanager
     def response(
-        self, method: str, path: str, body: object, timeout: float | None, events: bool = False
+        self, method: str, path: str, body: object, timeout: float | None, events: bool = False, kept: bool = False
     ) -> Iterator[HTTPResponse]:
-        """With `events`, the timeout is for the answer to begin."""
+        """With `events`, the timeout is for the answer to begin. A `kept` connection may have died meanwhile."""
         repeatable, way = method == "GET" or path in REPEATABLE, self.way
         headers = {"Authorization": f"Bearer {self.token}", "Accept-Language": words.language.get()}
         headers["Accept"] = api.EVENTS if events else "application/json"
         try:
-            with closing(way.connect(self.name, timeout)) as http:
+            reach = way.kept if kept and isinstance(way, Near) else lambda *where: closing(way.connect(*where))
+            with reach(self.name, timeout) as http:
                 http.request(method, way.prefix + path, None if body is None else msgspec.json.encode(body), headers)
                 socket = http.sock
                 with http.getresponse() as response:
@@ -49,6 +50,9 @@ class Bond(NamedTuple):
                     if events:
                         socket.settimeout(way.silence)
                     yield response
+                    if kept:
+                        with suppress(OSError, HTTPException):
+                            response.read()
         except (OSError, HTTPException) as error:
             raise way.broke(error, repeatable) from error
         except msgspec.DecodeError as error:

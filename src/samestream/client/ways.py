@@ -3,9 +3,12 @@
 They use the standard library's HTTP client, which is quick to import and never goes through a proxy.
 """
 
+import os
 import socket
 import ssl
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPSConnection
 from urllib.parse import urlsplit
 
@@ -32,6 +35,7 @@ class Near:
 
     def __init__(self, home: Home, start: bool) -> None:
         self._home, self._start = home, start
+        self._idle: dict[int, HTTPConnection] = {}  # by process, since a fork must not share one
 
     def locate(self) -> str:
         """Gives the name that both sides of the handshake sign."""
@@ -52,6 +56,20 @@ class Near:
         if launch.find(self._home, start=False) != self._found or name != self._found.url:
             raise Lost  # a dead resident's port is anyone's
         return HTTPConnection(name.removeprefix("http://"), timeout=timeout)
+
+    @contextmanager
+    def kept(self, name: str, timeout: float | None) -> Iterator[HTTPConnection]:
+        """A connection that stays open for the next time, if all goes well."""
+        if http := self._idle.pop(os.getpid(), None):
+            http.sock.settimeout(timeout)
+        with ExitStack() as stack:
+            yield (http := stack.enter_context(closing(http or self.connect(name, timeout))))
+            if http.sock and self._idle.setdefault(os.getpid(), http) is http:
+                stack.pop_all()
+
+    def close(self) -> None:
+        if http := self._idle.pop(os.getpid(), None):
+            http.close()
 
     def broke(self, error: Exception, repeatable: bool) -> Exception:
         return SamestreamError("resident.stuck", pid=self._found.pid) if isinstance(error, TimeoutError) else Lost()

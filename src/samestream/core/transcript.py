@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from samestream.core import entries as e
 from samestream.core.audiences import is_room
-from samestream.core.fold import Bench
+from samestream.core.fold import Bench, Row
 from samestream.core.persona import PERSONA_FILES
 
 RENDERER = 1  # raise it when the same bench would give other bytes, here or in a provider's module
 
+CALLING = ("tool_call", "tool_result", "trim")
 NOTHING = "NOTHING"
 MARKS = {
     "window": "[Earlier messages are out of your view. The owner can still read them.]",
@@ -95,7 +96,20 @@ class Transcript(Struct, frozen=True):
     parts: Sequence[UserStep | ModelStep] = ()  # the steps before neighbours were merged, to show where each comes from
 
 
-def transcribe(bench: Bench, target: e.Target) -> Transcript:
+class Earlier(Struct, frozen=True):
+    """A transcript and what it was made of. To go on from one gives the same as to begin anew, and is quicker."""
+
+    bench: Bench
+    target: e.Target
+    transcript: Transcript
+
+    def leads_to(self, bench: Bench, target: e.Target) -> bool:
+        count = len(rows := self.bench.rows)
+        alike = bool(self.transcript.tools) and (self.target, self.bench.view) == (target, bench.view)
+        return alike and bench.rows[:count] == rows and not any(r.entry.kind in CALLING for r in bench.rows[count:])
+
+
+def transcribe(bench: Bench, target: e.Target, earlier: Earlier | None = None) -> Transcript:
     given = bench.instructions.body if bench.instructions else None
     given = given if isinstance(given, e.Instructions) else e.Instructions("", "", ())
     texts = {file.body.path: file.body.text for file in bench.files if isinstance(file.body, e.MemoryCommit)}
@@ -107,17 +121,20 @@ def transcribe(bench: Bench, target: e.Target) -> Transcript:
     index = f"<silt>\n{given.index}\n</silt>" if tools and given.index else ""
     symbols = SYMBOLS.format("\n".join(given.symbols.values())) if given.symbols else ""
     system = "\n\n".join(filter(None, [given.text, given.tool_text if tools else "", *files, index, symbols, manner]))
-    steps = _steps(bench, tools, target.vision)
+    steps = _steps(
+        bench, tools, target.vision, earlier if tools and earlier and earlier.leads_to(bench, target) else None
+    )
     if not tools:
         steps = [each for step in steps for each in as_text(step)]
     schema = errand.schema if errand else ""
     return Transcript(system, given.tools if tools else (), merged(steps), bench.rewritten, schema, steps)
 
 
-def _steps(bench: Bench, tools: bool, vision: bool) -> list[UserStep | ModelStep]:
-    calls, clock = _answered_calls(bench), ""
-    steps: list[UserStep | ModelStep] = []
-    for entry in [row.entry for row in bench.rows if row.entry.kind != "turn"]:
+def _steps(bench: Bench, tools: bool, vision: bool, earlier: Earlier | None) -> list[UserStep | ModelStep]:
+    done, steps = (earlier.bench.rows, list(earlier.transcript.parts)) if earlier else ((), [])
+    clock = next((row.entry.body.clock for row in reversed(done) if isinstance(row.entry.body, e.Message)), "")
+    calls = _answered_calls(rows := bench.rows[len(done) :])
+    for entry in [row.entry for row in rows if row.entry.kind != "turn"]:
         seq, body = entry.seq, entry.body
         match body:
             case e.Message():  # small models copy a time that comes first, or one that comes with every message
@@ -200,11 +217,11 @@ def _answer(steps: list[UserStep | ModelStep], said: ModelStep, entry: e.Entry) 
     steps.insert(at, said)
 
 
-def _answered_calls(bench: Bench) -> dict[int, list[Call]]:
+def _answered_calls(rows: Sequence[Row]) -> dict[int, list[Call]]:
     """By the remark that they follow. A call without its result, or a result without its call, is left out."""
     asked: dict[int, tuple[int, e.ToolCall]] = {}
     calls: dict[int, list[Call]] = {}
-    for entry in [row.entry for row in bench.rows if row.entry.kind in ("tool_call", "tool_result", "trim")]:
+    for entry in [row.entry for row in rows if row.entry.kind in CALLING]:
         body = e.ToolResult(TRIMMED.format(entry.cites[1]), "done") if entry.kind == "trim" else entry.body
         if isinstance(body, e.ToolCall):
             asked[entry.seq] = entry.cites[0], body

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -157,9 +158,14 @@ def is_farewell(text: str, more: Sequence[str] = ()) -> bool:
     """Whether a closing phrase is all that a message says, courtesies aside. A question, a quotation or code is not."""
     if len(text) > 200:
         return False
-    said, phrases = _words(text), "|".join(map(re.escape, filter(None, map(_words, (*PHRASES, *more)))))
     asks = re.search(_NOT_SAID, text.strip()) and text.strip() not in more
-    return not asks and bool(re.fullmatch(f"(({_BEFORE}) )*({phrases})( ({_AFTER}|{phrases})){{0,4}}", said))
+    return not asks and bool(_farewells(tuple(more)).fullmatch(_words(text)))
+
+
+@lru_cache(4)
+def _farewells(more: tuple[str, ...]) -> re.Pattern[str]:
+    phrases = "|".join(map(re.escape, filter(None, map(_words, (*PHRASES, *more)))))
+    return re.compile(f"(({_BEFORE}) )*({phrases})( ({_AFTER}|{phrases})){{0,4}}")
 
 
 def _words(text: str) -> str:

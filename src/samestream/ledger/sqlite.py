@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine
@@ -74,7 +74,9 @@ class SQLite(Database):
         return TROUBLE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
 
     def _file_identity(self) -> int | None:
-        return self._path.stat().st_ino if self._path and self._path.exists() else None
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return self._path.stat().st_ino if self._path else None
+        return None
 
 
 def files_of(database: Path) -> list[Path]:

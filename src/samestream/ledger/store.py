@@ -46,6 +46,7 @@ _by_kind = _newest.where(_of_kind, entries.c.seq < bindparam("before", 2**62)).l
 _last_seq = select(func.max(entries.c.seq)).where(_of_kind)
 _after = _whole.where(entries.c.seq > bindparam("seq")).order_by(entries.c.seq).limit(bindparam("count"))
 _waiting = select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))
+_outcome = select(inbox.c.outcome).where(inbox.c.seq == bindparam("seq"))
 _by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
 
 
@@ -213,8 +214,9 @@ class Ledger:
         return found[0][0] if found else None
 
     def outcome(self, message: int) -> Entry | None:
-        ending = select(inbox.c.outcome).where(inbox.c.seq == message).scalar_subquery()
-        return next(iter(self._read(_whole.where(entries.c.seq == ending))), None)
+        with self.database.reading() as connection:
+            found = prepared.run(connection, _outcome, {"seq": message}).fetchall()
+        return self.get(found[0][0]) if found and found[0][0] else None
 
     def scan(self, after: int = 0, limit: int = 2**62) -> Generator[tuple[Entry, bytes | None, bool]]:
         """Entries with their bodies as stored, and whether those are sound. For verifying and copying only."""

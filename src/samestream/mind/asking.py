@@ -12,7 +12,7 @@ from samestream.core import carrying, contracts, fitting, limits, tokens
 from samestream.core.api import Delta, Progress, Restart, ToolUse
 from samestream.core.entries import Cause, Draft, Drop, Entry, ModelChoice, ModelRequest, Purpose, Size, Usage
 from samestream.core.fold import Bench, audience_of, continues, has_deltas, supposing, with_errand
-from samestream.core.transcript import RENDERER, Transcript, transcribe
+from samestream.core.transcript import RENDERER, Earlier, Transcript, transcribe
 from samestream.mind import head, requests, spending
 from samestream.mind.setting import Setting
 from samestream.models.model import render
@@ -46,6 +46,7 @@ class Asker:
         self.patient = True  # no other model stands by, so retries are worth waiting for
         self.answer = Answer()  # the one being read, for whoever interrupts it
         self._asked = Bench(setting.seat.view)
+        self._earlier: Earlier | None = None
         self._narrowed: Draft | None = None  # what was last left out for a cramped model
         self.last_size = 0  # in tokens, of the last request of a turn and its answer
 
@@ -162,10 +163,10 @@ class Asker:
         return "head_too_long" if alone > self.gauge.estimate(least, target) * 0.8 else "too_long"
 
     def _after(self, drop: Draft | None) -> RequestPlan:
-        bench = self.setting.seat.bench
+        bench, target = self.setting.seat.bench, self.setting.model.target
         if drop:
             bench = supposing(bench, drop, self.setting.ledger.tip.seq)
-        transcript = transcribe(bench, self.setting.model.target)
+        self._earlier = Earlier(bench, target, transcript := transcribe(bench, target, self._earlier))
         return RequestPlan(bench, transcript, tokens.size_of(transcript), drop)
 
     async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> Draft:

@@ -259,6 +259,7 @@ class Inbox:
             emit(turn.ending.fail("lost" if not body else "closed" if void else "crashed"))
         else:
             emit(ending := await self._run(turn))
+            await asyncio.sleep(0)  # whoever waits for the reply comes first
             if ending.kind == "reply" and sleeper.may_be_due:
                 self.chores.waiting.append(Chore(sleeper.between_turns, seat))
 

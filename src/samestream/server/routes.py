@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream.channels.hub import Hub
 from samestream.core import api, attachments, handshake, history, limits
@@ -40,6 +40,13 @@ class Query(Struct):
     since: Seq = 0
     small: bool = False
     last: Annotated[int, Meta(ge=1, le=PAGE)] | None = None
+
+
+class _Unwatched(StreamingResponse):
+    """It ends with its turn in any case, and to watch for a caller who leaves sooner would delay that turn."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.stream_response(send)
 
 
 class Routes:
@@ -156,7 +163,8 @@ class Routes:
                     yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events) or b":\n\n"
 
         headers = {api.MESSAGE_HEADER: str(seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(lines(), media_type=api.EVENTS, headers=headers)
+        kind = StreamingResponse if request.scope["door"].is_outward else _Unwatched
+        return kind(lines(), media_type=api.EVENTS, headers=headers)
 
     async def interrupt(self, request: Request) -> Response:
         own = (await body_of(request, api.Interrupt)).own

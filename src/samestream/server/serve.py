@@ -84,6 +84,7 @@ class _Process:
                     chores += [asyncio.create_task(each.run()) for each in (hub, resident.timekeeper, resident.backups)]
                 gc.unfreeze()
                 gc.freeze()  # the collector need not walk the libraries' objects in the middle of a turn
+                gc.set_threshold(5000)  # nor start for the thousands that a request is made of
                 ending = asyncio.create_task(custodian.over.wait())
                 ending.add_done_callback(lambda _: stop.set())
                 while await self._pause(stop, 5):
@@ -169,7 +170,11 @@ def _server(app: ASGIApp, door: Door) -> _Server:
         await app({**scope, "door": door}, receive, send)
 
     quiet = {"lifespan": "off", "ws": "none", "log_config": None, "access_log": False, "proxy_headers": False}
-    bounds = {"limit_concurrency": MOST_FROM_OUTSIDE, "log_level": "error"} if door.is_outward else {}
+    bounds = (
+        {"limit_concurrency": MOST_FROM_OUTSIDE, "log_level": "error"}
+        if door.is_outward
+        else {"timeout_keep_alive": 3600}
+    )
     config = uvicorn.Config(through_door, timeout_graceful_shutdown=2, **quiet, **bounds)  # type: ignore[arg-type]
     config.load()
     config.ssl = door.tls
