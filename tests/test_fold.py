@@ -133,6 +133,7 @@ def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
 
 @given(lives)
 @example([("call", 2), ("edit", 1), ("result", 0), ("result", 0)])
+@example([("accept", 0), ("take", 0), ("reply", 0)] * 2)
 @settings(max_examples=40)
 def test_a_transcript_that_goes_on_from_any_earlier_one_equals_one_made_anew(moves):
     targets = [e.Target("openai", "m", 100_000, tools, True) for tools in (True, False)]
