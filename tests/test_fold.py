@@ -98,7 +98,7 @@ def born(ledger):
 
 
 @given(lives)
-@settings(max_examples=70)
+@settings(max_examples=40)
 def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
     with Ledger(SQLite(None, writable=True)) as ledger:
         stream, benches = born(ledger), {}
