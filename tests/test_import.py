@@ -86,7 +86,7 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
     }
     assert not [key for key in (MODEL_KEY, BOT_KEY, TOOL_KEY, "inline-0451") if home.files_holding(key)]
 
-    assert "Imported 0 messages" in bring(home, source, "--secrets")
+    assert "imported: 0." in bring(home, source, "--secrets")
     model.key = MODEL_KEY
     assert home.say("hello").text == "Noted." and "Answer in one line." in dumped(model.requests[-1])
     assert [home.files_holding(key) for key in (MODEL_KEY, BOT_KEY, TOOL_KEY)] == [["secrets.toml"]] * 3
@@ -135,7 +135,7 @@ def test_a_hermes_home_overwrites_nothing_and_a_second_import_adds_only_what_is_
 
     life.run("jobs", "cancel", str(life.lines("jobs")[0]["seq"]))
     (life.path / "silt/hermes/soul.md").unlink()
-    assert "Imported 0 messages" in bring(life, source) and len(life.entries("import")) == 1
+    assert "imported: 0." in bring(life, source) and len(life.entries("import")) == 1
     write(source, {"memories/MEMORY.md": "The gate is green."})
     bring(life, source)
     assert life.notes() == {"hermes/MEMORY.md": "- The gate is green.\n"} and not jobs(life)
@@ -224,7 +224,7 @@ def test_chatgpt_and_claude_exports_zipped_split_or_bare(life, tmp_path):
     ]
     assert life.notes() == {"chatgpt/instructions.md": "A farmer.\n"}
     bare = write(tmp_path, {"mine.json": "\ufeff" + json.dumps([older, chat("I moved.", at=T + 99)], indent=1)})
-    assert "Imported 1 messages. 2 were" in bring(life, bare / "mine.json")
+    assert "imported: 1. There already: 2." in bring(life, bare / "mine.json")
     blocks = [
         {"type": "thinking", "thinking": "Hm."},
         {"type": "text", "text": "A cut emoji \ud83d and \ude00. " + "🐝\\ud83d" * 9000},

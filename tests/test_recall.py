@@ -41,7 +41,7 @@ def bring(life, content, run="run"):
 
 @pytest.mark.both_engines
 def test_words_are_found_in_english_chinese_and_a_mix(life, model):
-    assert "Imported 7 messages" in bring(life, jsonl())
+    assert "imported: 7." in bring(life, jsonl())
     best = {
         "桂林": 4, "雨": 4, "nginx": 4, "\uff2eGINX": 4, "桂花": 5, "painting": 2, "CAFE": 2, "🦦": 2,
         "to be or not": 6,
@@ -161,9 +161,9 @@ def test_importing_again_adds_nothing_however_the_file_was_saved(life, model):
         clean.replace("2023-05-04T", "2023/5/4 ").replace("2023-06-01T23:30:00", "1 June 2023, 11:30 pm"),
         clean.replace("2024-02-02T", "2024年2月2日 "),
     ]
-    assert all("Imported 0 messages" in bring(life, content) for content in saved)
+    assert all("imported: 0." in bring(life, content) for content in saved)
     other = '{"id": "m0", "at": 1700000000, "speaker": "Bo", "text": "Same id, other file."}'
-    assert "Imported 1 messages" in life.run("import", "-", stdin=other.encode())
+    assert "imported: 1." in life.run("import", "-", stdin=other.encode())
 
 
 def test_a_bad_line_is_named_and_nothing_is_imported(life):

@@ -127,7 +127,12 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return 1
     except OSError as error:
-        note(tell("file.trouble", path=error.filename or "stdout", why=error.strerror), colour="red")
+        note(
+            tell(
+                "file.trouble" if error.filename else "file.unnamed", path=error.filename, why=error.strerror or error
+            ),
+            colour="red",
+        )
         return 1
 
 
