@@ -6,6 +6,10 @@ import shutil
 import signal
 import socket
 import stat
+import subprocess
+import sys
+import threading
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,7 +18,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from diagrams import diagram
-from life import dumped, is_gone, wait_for
+from life import COMMAND, dumped, is_gone, wait_for
 from samestream.core import entries as e
 from samestream.core import presence
 from samestream.home.folder import Home
@@ -22,6 +26,7 @@ from samestream.ledger import schema
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 from samestream.mind.stream import Stream
+from standin import Answer
 
 
 def test_status_starts_nothing(life):
@@ -148,11 +153,13 @@ def test_the_migrations_make_the_tables_that_the_code_uses():
         assert compare_metadata(MigrationContext.configure(connection, opts=shared), schema.metadata) == []
 
 
-def test_a_line_keeps_one_connection_for_its_turns_until_it_is_closed(life):
-    def held():
-        port = int(life.address["url"].rpartition(":")[2])
-        return [each.laddr for each in psutil.Process().net_connections() if each.raddr and each.raddr.port == port]
+def connections_to(life):
+    port = int(life.address["url"].rpartition(":")[2])
+    return [each.laddr for each in psutil.Process().net_connections() if each.raddr and each.raddr.port == port]
 
+
+def test_a_line_keeps_one_connection_for_its_turns_until_it_is_closed(life):
+    held = partial(connections_to, life)
     with life.connect() as line:
         line.say("one")
         [first] = held()
@@ -162,3 +169,23 @@ def test_a_line_keeps_one_connection_for_its_turns_until_it_is_closed(life):
         line.say("three"), line.say("four")
         assert len(held()) == 1 and held() != [first]
     assert held() == [] and life.texts("message") == ["one", "two", "three", "four"]
+
+
+def test_a_line_that_is_closed_in_a_turn_keeps_no_connection(life, model, meanwhile):
+    model.script(Answer("Slow.", hold=(hold := threading.Event())))
+    with life.connect() as line:
+        saying = meanwhile(line.say, "one")
+        wait_for(lambda: model.requests)
+    hold.set()
+    assert saying.result().text == "Slow." and connections_to(life) == []
+
+
+def test_a_program_that_heeds_sigpipe_outlives_its_resident(life):
+    program = """if True:
+        import signal, subprocess, sys, samestream
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        with samestream.connect() as line:
+            line.say("one"), subprocess.run([sys.argv[1], "stop"]), line.say("two")
+    """
+    subprocess.run([sys.executable, "-c", program, COMMAND], env=os.environ | life.env, check=True)
+    assert life.texts("message") == ["one", "two"]

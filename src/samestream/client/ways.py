@@ -34,7 +34,7 @@ class Near:
     _found: api.Address
 
     def __init__(self, home: Home, start: bool) -> None:
-        self._home, self._start = home, start
+        self._home, self._start, self._closed = home, start, False
         self._idle: dict[int, HTTPConnection] = {}  # by process, since a fork must not share one
 
     def locate(self) -> str:
@@ -60,14 +60,15 @@ class Near:
     @contextmanager
     def kept(self, name: str, timeout: float | None) -> Iterator[HTTPConnection]:
         """A connection that stays open for the next time, if all goes well."""
-        if http := self._idle.pop(os.getpid(), None):
-            http.sock.settimeout(timeout)
+        if (http := self._idle.pop(os.getpid(), None)) and _has_ended(http.sock, timeout):
+            http.close()
         with ExitStack() as stack:
-            yield (http := stack.enter_context(closing(http or self.connect(name, timeout))))
-            if http.sock and self._idle.setdefault(os.getpid(), http) is http:
+            yield (http := stack.enter_context(closing(http if http and http.sock else self.connect(name, timeout))))
+            if http.sock and not self._closed and self._idle.setdefault(os.getpid(), http) is http:
                 stack.pop_all()
 
     def close(self) -> None:
+        self._closed = True
         if http := self._idle.pop(os.getpid(), None):
             http.close()
 
@@ -153,6 +154,17 @@ class Far:
         if self._proxied:
             return http, handshake.proxy_name(self.address)
         return http, handshake.channel_name(http.sock.getpeercert(binary_form=True) or b"")
+
+
+def _has_ended(idle: socket.socket, timeout: float | None) -> bool:
+    """To find out by writing would kill a program that heeds SIGPIPE."""
+    idle.setblocking(False)
+    try:
+        idle.recv(1, socket.MSG_PEEK)
+    except OSError as error:
+        idle.settimeout(timeout)
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def ways_to(home: Home, start: bool) -> list[Near | Far]:
