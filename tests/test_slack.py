@@ -397,3 +397,16 @@ def test_a_thread_does_not_bring_back_its_erased_start(bot, life, model):
     wait_for(bot.received, 20), life.run("erase", "--text", "wombat99", "--yes")
     answer(bot, lambda: bot.say("Thanks.", thread_ts=first["ts"]))
     assert life.files_holding("wombat99") == [] and "wombat99" not in dumped(model.requests[1:])
+
+
+@pytest.mark.parametrize("meanwhile", ["a new name", "an erase"])
+def test_an_event_that_comes_again_after_a_crash_is_not_stored_again(bot, life, meanwhile):
+    first = bot.say(f"Tell <@{ANN}> that I am wombat99.")
+    wait_for(bot.received, 20)
+    if meanwhile == "an erase":
+        life.run("erase", "--text", "wombat99", "--yes")
+    elif meanwhile == "a new name":
+        bot.names[ANN] = "Annie"
+    life.kill(), life.run("start"), wait_for(lambda: problem(life) is None)
+    bot.emit(first, DIRECT), bot.say("Thanks."), wait_for(lambda: "Thanks." in dumped(life.entries("message")))
+    assert len(life.entries("message")) == 2 and bool(life.files_holding("wombat99")) == (meanwhile != "an erase")

@@ -193,6 +193,13 @@ def test_forwarded_and_quoted_words_are_not_the_owners(bot, life, model):
     assert life.files_holding("cats") == []
 
 
+def test_an_edit_does_not_bring_back_an_erased_message(bot, life):
+    first = bot.say("I am wombat99.")
+    wait_for(bot.texts), life.run("erase", "--text", "wombat99", "--yes")
+    bot.say("I am wombat99!", kind="edited_message", message_id=first["message_id"]), ask(bot, "Thanks.")
+    assert len(life.entries("message")) == 2 and life.files_holding("wombat99") == []
+
+
 def test_edits_bursts_attachments_and_notices(bot, life, model):
     first = bot.say("Meet at five.")
     ask(bot, "By the oak.")

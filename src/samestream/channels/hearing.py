@@ -150,7 +150,10 @@ class Ear:
         return None
 
     def _key(self, heard: Heard) -> str | None:
-        """None if it is stored already. Services also report edits that change nothing."""
+        """None if it is stored already, or was and is erased. Services also report edits that change nothing."""
+        erased = self._directory.erased.get(chats.post(self._line(heard), heard.id))
+        if erased and (heard.edited or heard.at < erased + SKEW):  # or else another bot has the same number
+            return None
         name, digest = _version(heard)
         key, stored = f"{self._name}/{name}/{digest}", self._resident.ledger.message_with
         if heard.edited:
@@ -188,4 +191,4 @@ class Ear:
 
 def _version(heard: Heard) -> tuple[str, str]:
     words = [heard.text, *(quote.text for quote in heard.quotes if quote.how in ("quoted", "forwarded"))]
-    return f"{heard.chat}/{heard.id}", hashlib.sha256("\0".join(words).encode()).hexdigest()[:16]
+    return f"{heard.chat}/{heard.id}", hashlib.sha256((heard.raw or "\0".join(words)).encode()).hexdigest()[:16]

@@ -1,13 +1,13 @@
 """What becomes of a thing that is said in a chat app. Speakers are told apart by their ids alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from samestream.core.entries import Lack, Quote
+from samestream.core.entries import Entry, Lack, Message, Quote
 from samestream.core.limits import FILES
 
 Fate: TypeAlias = Literal["ignore", "unadmitted", "overhear", "command", "not_here", "answer"]
@@ -44,6 +44,7 @@ class Heard(Struct, frozen=True):
     files: tuple[RemoteFile, ...] = ()
     position: int = 0  # where the service's history has it, if that is how downtime is made up for
     joined: bool = False  # nothing was said: the sender has come into the group
+    raw: str = ""  # the text as the service has it, where names are looked up and may read otherwise the next time
     moved_to: str = ""  # nothing was said: the chat has a new id
 
     @property
@@ -53,6 +54,15 @@ class Heard(Struct, frozen=True):
     @property
     def edited(self) -> bool:
         return any(quote.how == "edited" for quote in self.quotes)
+
+
+def post(line: str, id_: str) -> str:
+    return f"{line}/{id_}"
+
+
+def posts(entries: Iterable[Entry]) -> tuple[str, ...]:
+    messages = [entry.body for entry in entries if isinstance(entry.body, Message)]
+    return tuple(post(each.line, each.via.id) for each in messages if each.via)
 
 
 def speaker(name: str, id_: str) -> str:

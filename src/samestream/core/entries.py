@@ -341,6 +341,8 @@ class Forget(Body, frozen=True, tag="forget"):
 class Erase(Body, frozen=True, tag="erase"):
     """The cited entries have lost their bodies. No content."""
 
+    posts: tuple[str, ...] = ()  # the chat apps' names for those that they brought, since they may send one again
+
 
 class Made(Record, frozen=True):
     """Something that an import added, and how to tell whether it has changed since."""

@@ -1,6 +1,6 @@
 """Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and one calm line."""
 
-from samestream.core import snapshots, versions
+from samestream.core import chats, snapshots, versions
 from samestream.core.entries import Closed, Draft, Entry, Erase, Message, Reply, Turn
 from samestream.core.removal import PASSAGE, plain
 from samestream.core.times import dated
@@ -76,4 +76,4 @@ def _erasures(setting: Setting) -> list[Draft]:
     removing.begin_scrub(setting)
     typed += [f"/say {text}" for text in typed]
     traces.wipe(setting.home, lambda text: any(map(plain(text).__contains__, long)), typed, [])
-    return removing.marks(Erase(), "resident", [entry.seq for entry in found])
+    return removing.marks(Erase(chats.posts(found)), "resident", [entry.seq for entry in found])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from samestream.core import forms, history, notes, versions
+from samestream.core import chats, forms, history, notes, versions
 from samestream.core.api import Removal, Removed
 from samestream.core.entries import (
     Actor,
@@ -99,9 +99,9 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
         if rest and isinstance(entry.body, Sleep):
             body, view = Sleep(entry.body.place, rest, entry.body.why), entry.view
             drafts.append(Draft(body, "owner", (entry.cites[0], entry.seq), view=view))
+    messages = stream.ledger.some(seq for seq in gone if asked.erase and work.plan.gone[seq] == "message")
     if asked.erase:
-        typed = map(history.describe, stream.ledger.some(seq for seq in gone if work.plan.gone[seq] == "message"))
-        name = plain(asked.note or "")
+        typed, name = map(history.describe, messages), plain(asked.note or "")
 
         def holds(text: str) -> bool:
             return work.plan.holds(text) or bool(name and text.startswith("/") and name in plain(text))
@@ -111,7 +111,8 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
     for bench in [seat.bench for seat in (stream.main, *stream.seats.values())]:
         if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
             gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash
-    made = stream.main.commit(*drafts, *marks(Erase() if asked.erase else Forget(), "owner", sorted(gone)))
+    mark = Erase(chats.posts(messages)) if asked.erase else Forget()
+    made = stream.main.commit(*drafts, *marks(mark, "owner", sorted(gone)))
     stream.news.strike(gone)
     with suppress(SamestreamError):  # the next start or request makes up for it
         for version in [entry for entry in made if entry.kind == "memory_commit"][-1:]:
@@ -120,7 +121,9 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
 
 
 def marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[Draft]:
-    return [Draft(body, actor, tuple(seqs[at : at + CITES]), "shared") for at in range(0, len(seqs), CITES)]
+    """Where it takes several, only the first has the body's fields."""
+    starts = range(0, len(seqs), CITES)
+    return [Draft(type(body)() if at else body, actor, tuple(seqs[at : at + CITES]), "shared") for at in starts]
 
 
 def begin_scrub(setting: Setting) -> None:

@@ -44,6 +44,7 @@ def read(message: Json, edited: bool, channel: Json, roles: list[Json], me: Json
         bot=bool(author.get("bot") or author.get("system") or message.get("webhook_id")),
         files=() if edited else tuple(files),
         position=int(message["id"]),
+        raw=whole_characters(message.get("content") or ""),
     )
 
 

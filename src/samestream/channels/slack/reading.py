@@ -74,6 +74,7 @@ class Reader:
             or self._me in (message.get("parent_user_id"), _sender(first)),
             bot=bool(message.get("bot_id")) or sender == "USLACKBOT",
             files=tuple(files),
+            raw=whole_characters(message.get("text") or ""),
         )
         return [heard]
 
