@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 390, "height": 780}
 expect.set_options(timeout=30_000)
@@ -64,7 +64,9 @@ class Tab:
 
     def faults(self):
         """What axe finds that is serious, and whether the page is wider than its window."""
-        found = Axe().run(self.page).response["violations"]
+        if not self.evaluate("'axe' in window"):
+            self.evaluate(Axe().axe_script)
+        found = self.evaluate("axe.run({resultTypes: ['violations']}).then(results => results.violations)")
         grave = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
         wide = "[...document.querySelectorAll('html, main, .sheet, .scroller > div, dialog')]"
         return grave + self.evaluate(

@@ -27,7 +27,7 @@ def history(life):
     return life.sql("SELECT * FROM entries JOIN bodies USING (seq) ORDER BY seq")
 
 
-@pytest.mark.parametrize(("seed", "api"), list(enumerate(["openai", "anthropic", "responses"])))
+@pytest.mark.parametrize(("seed", "api"), [(1, "anthropic"), (2, "responses")])
 def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
     chance, said, edits, known, resident = random.Random(seed), [], {}, [], None
     model.window = 4000

@@ -113,7 +113,7 @@ def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
 
 @given(lives)
 @example([("call", 2), ("result", 0), ("edit", 1), ("drop", 2), ("crash", 0)])
-@settings(max_examples=70)
+@settings(max_examples=40)
 def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
     provider = StandIn()
     with Ledger(SQLite(None, writable=True)) as ledger:

@@ -201,3 +201,9 @@ def test_a_symbol_is_traced_revised_glanced_at_and_deleted(tab, new_tab, life, m
     tab.button("Delete…").click(), tab.button("Erase for good").click(), tab.shows("No symbols yet")
     phone.reload(), phone.shows("No symbols yet")
     assert life.files_holding("wombat99") == []
+
+
+def test_the_check_of_accessibility_can_fail(tab):
+    assert tab.faults() == []
+    tab.evaluate("document.querySelector('main').append(document.createElement('button'))")
+    assert "button-name" in dict(tab.faults())
