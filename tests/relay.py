@@ -1,22 +1,30 @@
 """What can stand between a device and its resident, on loopback: a wire that breaks, or a proxy that ends the TLS."""
 
 import ipaddress
+import os
 import select
 import socket
 import ssl
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import count, islice
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+# Each worker has its own ports, below those that the system gives to whoever asks for any: none is taken meanwhile.
+FIRST = 20_000 + 500 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 25)
+PORTS = (FIRST + n % 500 for n in count(os.getpid()))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in islice(PORTS, 500):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError(f"None of the 500 ports from {FIRST} is free.")
 
 
 def certificate(path):
