@@ -74,8 +74,12 @@ def newest(life, kind):
     return life.entries(kind)[-1]["seq"]
 
 
-def take_away(life):
+def take_away(life, telegram):
     """First, since a request that held an erased entry cannot be made again."""
+    telegram.say(life.json("pair", "telegram")["code"]), wait_for(telegram.texts)
+    telegram.say(f"Her code is {ERASED}.", who=ANN, chat=GROUP)
+    telegram.say("@stream_bot Is that a good one?", who=ANN, chat=GROUP)
+    wait_for(lambda: telegram.texts(GROUP) and not life.sql("SELECT 1 FROM outbox"))
     life.say(f"The code of the safe is {ERASED}.")
     life.run("erase", "--text", ERASED, "--yes")
     life.say(f"Off the record: {ERASED}.", trust="instant")
@@ -145,10 +149,10 @@ def chat(life, telegram, discord):
         wait_for(lambda: len(telegram.sent) + len(discord.received()) > before)
         wait_for(lambda: not life.sql("SELECT 1 FROM outbox"))
 
-    answered(telegram.say, life.json("pair", "telegram")["code"])
     answered(discord.post, "Hello from Discord.")
     wait_for(lambda: life.entries("position"))
     answered(telegram.say, "I am at the timber yard.")
+    telegram.say("It is her birthday soon.", who=ANN, chat=GROUP)
     answered(telegram.say, "@stream_bot 她会收到什么礼物？", who=ANN, chat=GROUP)
     life.run("jobs", "add", "--cron", "0 9 1 1 *", "--to", "telegram", "Look at the hives")
     answered(life.run, "jobs", "run", str(newest(life, "job")))
@@ -206,7 +210,7 @@ def make(folder, stack):
     old, life = Life(folder / "old"), Life(folder / "new")
     stack.callback(old.end), stack.callback(life.end)
     configure(old, "first", model, telegram, discord)
-    take_away(old), talk(old, model, folder), visit(old, model), bring(old, model, folder)
+    take_away(old, telegram), talk(old, model, folder), visit(old, model), bring(old, model, folder)
     chat(old, telegram, discord), work(old, model)
     old.run("stop")
     configure(old, "first", model, telegram), configure(life, "second", model, telegram)

@@ -400,3 +400,13 @@ def test_a_block_of_code_stays_code(alone):
         return len(found)
 
     assert blocks(500) == 1 and blocks(3000) > 1
+
+
+def test_a_forward_that_comes_again_is_stored_once_though_it_can_no_longer_be_read(feishu, life, model):
+    merged, event = feishu.say("merge_forward", "Merged and Forwarded Message"), feishu.events[-1]
+    inner = feishu.store("text", {"text": "Hello there."}, ANN, upper_message_id=merged)
+    connect(life, model, feishu), wait_for(lambda: feishu.sent and not feishu.events)
+    life.kill(), feishu.messages[inner].update(deleted=True), life.run("start")
+    feishu.emit(event.kind, event.body), feishu.post("Thanks.")
+    wait_for(lambda: "Thanks." in dumped(life.entries("message")))
+    assert len(life.entries("message")) == 2

@@ -19,11 +19,11 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 import frozen
 import world
 from life import dumped, wait_for
-from release import BEES, ERASED, LISTINGS, PASSPHRASE, TEA, digest
+from release import BEES, ERASED, GROUP, LISTINGS, PASSPHRASE, TEA, digest
 from samestream.core.entries import AnyBody, Rotation, kind_of
 from samestream.core.handshake import Hello, Receipt, StateVersion, Welcome
 from standin import Answer
-from standin.telegram import Telegram
+from standin.telegram import ANN, Telegram
 from wire import statement
 
 RELEASES = sorted(Path(__file__).with_name("samples").glob("release-*"), key=lambda path: int(path.name[8:]))
@@ -116,6 +116,19 @@ def test_the_conversation_goes_on_ten_years_later(unpacked, start, release, mode
     assert life.notes() == notes and BEES in notes["sister.md"]
     life.run("erase", "--text", "乌龙茶", "--yes"), life.run("verify")  # its terms are made again, and must be the same
     assert life.files_holding("乌龙") == []
+
+
+@each_release
+def test_what_was_erased_of_a_chat_stays_out(unpacked, start, release, model, telegram):
+    erases = [entry["body"] for entry in recorded(release, "printed.json.gz")["log"] if entry["kind"] == "erase"]
+    posts = [re.fullmatch(rf"telegram/{GROUP}/(\d+)@(\d+)", post) for each in erases for post in each.get("posts", [])]
+    assert len(posts) == 2, "a message, and a line that was overheard with it"
+    start(later=60)
+    for post in posts:
+        telegram.say(f"@stream_bot {ERASED}", ANN, GROUP, message_id=int(post[1]), date=int(post[2]))
+    telegram.say("@stream_bot Still there?", ANN, GROUP, message_id=1000)
+    wait_for(lambda: "Still there?" in dumped(model.requests))
+    assert unpacked.files_holding(ERASED) == []
 
 
 @each_release

@@ -399,13 +399,14 @@ def test_a_thread_does_not_bring_back_its_erased_start(bot, life, model):
     assert life.files_holding("wombat99") == [] and "wombat99" not in dumped(model.requests[1:])
 
 
-@pytest.mark.parametrize("meanwhile", ["a new name", "an erase"])
+@pytest.mark.parametrize("meanwhile", ["a new name", "a new name in a forward", "an erase"])
 def test_an_event_that_comes_again_after_a_crash_is_not_stored_again(bot, life, meanwhile):
-    first = bot.say(f"Tell <@{ANN}> that I am wombat99.")
+    text = f"Tell <@{ANN}> that I am wombat99."
+    first = bot.say("", attachments=[{"is_share": True, "text": text}]) if "forward" in meanwhile else bot.say(text)
     wait_for(bot.received, 20)
     if meanwhile == "an erase":
         life.run("erase", "--text", "wombat99", "--yes")
-    elif meanwhile == "a new name":
+    else:
         bot.names[ANN] = "Annie"
     life.kill(), life.run("start"), wait_for(lambda: problem(life) is None)
     bot.emit(first, DIRECT), bot.say("Thanks."), wait_for(lambda: "Thanks." in dumped(life.entries("message")))

@@ -4,6 +4,7 @@ import itertools
 import re
 import signal
 import threading
+import time
 
 import pytest
 import regex
@@ -193,21 +194,40 @@ def test_forwarded_and_quoted_words_are_not_the_owners(bot, life, model):
     assert life.files_holding("cats") == []
 
 
-def test_an_edit_does_not_bring_back_an_erased_message(bot, life):
-    first = bot.say("I am wombat99.")
+@pytest.mark.both_engines
+def test_an_erased_message_stays_out_but_not_another_bots_with_its_number(bot, life):
+    first = bot.say("I am wombat99.", date=int(time.time()) + 120)  # the service's clock is ahead
     wait_for(bot.texts), life.run("erase", "--text", "wombat99", "--yes")
-    bot.say("I am wombat99!", kind="edited_message", message_id=first["message_id"]), ask(bot, "Thanks.")
+    life.kill(), life.run("start")
+    bot.emit(first), bot.edit(first, "I am wombat99!"), ask(bot, "Thanks.")
     assert len(life.entries("message")) == 2 and life.files_holding("wombat99") == []
+    anew = bot.say("Meet at five.", message_id=first["message_id"], date=first["date"] + 60)
+    bot.edit(anew, "Meet at six."), wait_for(lambda: "Meet at six." in dumped(life.entries("message")))
+    assert len(life.entries("message")) == 4
+    life.run("verify")
+
+
+@pytest.mark.parametrize("mention", ["@stream_bot ", ""])
+def test_erased_words_are_not_overheard_again(bot, life, model, mention):
+    first = bot.say(f"{mention}I am wombat99.", ANN, GROUP)
+    ask(bot, "@stream_bot Hello.", ANN, GROUP), life.rested()
+    assert "wombat99" in dumped(model.requests[-1])
+    life.run("erase", "--text", "wombat99", "--yes")
+    bot.emit(first), bot.edit(first, "I am wombat99!"), bot.say("It rains.", ANN, GROUP)
+    ask(bot, "@stream_bot Still there?", ANN, GROUP)
+    assert "It rains." in (seen := dumped(model.requests[-1])) and "wombat99" not in seen
+    assert life.files_holding("wombat99") == []
 
 
 def test_edits_bursts_attachments_and_notices(bot, life, model):
     first = bot.say("Meet at five.")
     ask(bot, "By the oak.")
     assert len(model.requests) == 1
-    bot.say("Meet at five.", kind="edited_message", message_id=first["message_id"])
-    ask(bot, "Meet at six.", kind="edited_message", message_id=first["message_id"])
+    edit = {"kind": "edited_message", "message_id": first["message_id"], "date": first["date"]}
+    bot.say("Meet at five.", **edit)
+    ask(bot, "Meet at six.", **edit, edit_date=first["date"] + 1)
     assert "was edited" in model.requests[-1]["messages"][-1]["content"] and len(life.entries("message")) == 3
-    ask(bot, "Meet at five.", kind="edited_message", message_id=first["message_id"])
+    ask(bot, "Meet at five.", **edit, edit_date=first["date"] + 2)
     model.script(Answer(calls=[("write", {"path": "silt/bees.md", "text": "I keep bees."})]))
     bot.files["large"] = samples.picture()
     bot.say(caption="I keep bees.", photo=[{"file_id": "small"}, {"file_id": "large"}])

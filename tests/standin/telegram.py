@@ -57,10 +57,17 @@ class Telegram:
         message = {"message_id": next(self._message_ids), "date": int(time.time()), "chat": where, "from": who}
         message |= ({"text": text} if text else {}) | more
         self.members[chat] = self.members.get(chat, 2) + len(more.get("new_chat_members", ()))
+        return self.emit(message, kind)
+
+    def emit(self, message, kind="message"):
         with self._changed:
             self._updates.append({"update_id": next(self.update_ids), kind: message})
             self._changed.notify_all()
         return message
+
+    def edit(self, message, text):
+        """It keeps its date."""
+        self.emit(message | {"text": text, "edit_date": max(int(time.time()), message["date"])}, "edited_message")
 
     def post(self, text, who=None, group=None, file=None):
         text, more = f"@stream_bot {text}" if group else text, {}

@@ -9,7 +9,7 @@ from samestream.channels.adapter import SKEW, Adapter, Missed, Trouble
 from samestream.channels.attending import Attendant
 from samestream.channels.directory import Directory
 from samestream.channels.hearing import Ear
-from samestream.core.chats import Heard
+from samestream.core.chats import Heard, post
 from samestream.resident.chores import log_fault
 from samestream.resident.resident import Resident
 from samestream.words import SamestreamError, Words
@@ -58,7 +58,7 @@ class Channel:
 
     async def _hear(self, batch: Sequence[Heard]) -> None:
         for heard in batch:
-            mark = heard.chat, heard.id, heard.sender, heard.joined
+            mark = post(self._name, heard), heard.sender, heard.joined
             if heard.edited or mark not in self._taken:  # it is when a batch broke off, or was acknowledged late
                 if await self._ear.take(heard):
                     self._directory.advance(self._name, heard.position)

@@ -7,13 +7,12 @@ import time
 
 from msgspec.structs import replace
 
-from samestream.core.entries import Chat, Draft, Entry, Erase, Pairing, Position
+from samestream.core.entries import Chat, Draft, Entry, Pairing, Position
 from samestream.home.config import ChannelConfig
 from samestream.resident.devices import CODE_SECONDS
 from samestream.resident.resident import Resident
 
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-ERASES = 500  # the latest, which a start looks through
 
 
 class Directory:
@@ -24,10 +23,6 @@ class Directory:
         self.fleeting: dict[int, Entry] = {}  # unsent replies of `instant` visits, which a close may erase first
         self.reached = (resident.ledger.latest_body(Position) or Position({})).reached
         self._codes: dict[str, tuple[str, float]] = {}
-        self.erased: dict[str, float] = {}  # posts, each with the time of its erase in seconds
-        for entry in resident.ledger.last(ERASES, ["erase"]):
-            self._hear(entry)
-        resident.stream.watchers.append(self._hear)
 
     def config(self, channel: str) -> ChannelConfig:
         """One that has just left the config has no owner."""
@@ -76,7 +71,3 @@ class Directory:
     def move(self, seq: int, chat: Chat, address: str) -> None:
         if address not in chat.addresses:
             self.chats.record(seq, replace(chat, addresses=(*chat.addresses, address)))
-
-    def _hear(self, entry: Entry) -> None:
-        if isinstance(entry.body, Erase):
-            self.erased |= dict.fromkeys(entry.body.posts, entry.at / 1000)

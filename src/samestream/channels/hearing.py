@@ -1,7 +1,6 @@
 """Dealing with one thing that was said in a chat app."""
 
 import asyncio
-import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
@@ -89,7 +88,8 @@ class Ear:
         if guest and not self._has_room(seq, heard):
             self._overhear(heard)
             return self._warn(here, heard.sender, tell("channel.too_many"))
-        quotes = (*chats.latest(self._overheard[line]), *self._quotes(heard))
+        overheard = [each for each in self._overheard[line] if not self._resident.ledger.is_erased(each.post)]
+        quotes = (*chats.latest(overheard), *self._quotes(heard))
         at = datetime.fromtimestamp(heard.at, UTC)
         said = Said(
             heard.text, key, line, at, heard.speaker if guest else None, quotes, Via(heard.id, heard.thread), seq
@@ -102,7 +102,7 @@ class Ear:
             why = tell("channel.failed") if chat.group else f"{error} {tell('channel.not_taken')}"
             return self._attendant.tell(here, why)
         del self._overheard[line]
-        self._versions.append(_version(heard))
+        self._versions.append((chats.post(self._name, heard), chats.version(heard)))
         self._attendant.spawn(self._attendant.attend(message, seq, here._replace(reply_to=heard.id), in_room))
 
     def _quotes(self, heard: Heard) -> list[Quote]:
@@ -151,13 +151,12 @@ class Ear:
 
     def _key(self, heard: Heard) -> str | None:
         """None if it is stored already, or was and is erased. Services also report edits that change nothing."""
-        erased = self._directory.erased.get(chats.post(self._line(heard), heard.id))
-        if erased and (heard.edited or heard.at < erased + SKEW):  # or else another bot has the same number
+        post, digest = chats.post(self._name, heard), chats.version(heard)
+        if self._resident.ledger.is_erased(post):
             return None
-        name, digest = _version(heard)
-        key, stored = f"{self._name}/{name}/{digest}", self._resident.ledger.message_with
+        key, stored = f"{post}/{digest}", self._resident.ledger.message_with
         if heard.edited:
-            last = next((each for which, each in reversed(self._versions) if which == name), None)
+            last = next((each for which, each in reversed(self._versions) if which == post), None)
             if last == digest or (not last and stored(key)):
                 return None
             key += f"/{heard.at}"
@@ -176,7 +175,7 @@ class Ear:
     def _overhear(self, heard: Heard) -> None:
         """It reaches the ledger only with a message that is addressed to the persona."""
         if heard.text:
-            quote = Quote("overheard", heard.speaker, heard.text[: chats.LONGEST_QUOTE])
+            quote = Quote("overheard", heard.speaker, heard.text[: chats.LONGEST_QUOTE], chats.post(self._name, heard))
             self._overheard[self._line(heard)].append(quote)
 
     def _line(self, heard: Heard) -> str:
@@ -187,8 +186,3 @@ class Ear:
         if (place.chat, whom) not in self._warned:
             self._warned.add((place.chat, whom))
             self._attendant.tell(place, text)
-
-
-def _version(heard: Heard) -> tuple[str, str]:
-    words = [heard.text, *(quote.text for quote in heard.quotes if quote.how in ("quoted", "forwarded"))]
-    return f"{heard.chat}/{heard.id}", hashlib.sha256((heard.raw or "\0".join(words)).encode()).hexdigest()[:16]

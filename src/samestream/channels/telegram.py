@@ -140,6 +140,7 @@ class Telegram:
             _name(sender),
             thread=_thread(message),
             bot=bool(sender.get("is_bot")),
+            first_at=message["date"],
         )
         for member in message.get("new_chat_members", []):
             if member["id"] != self._me["id"]:

@@ -1,5 +1,6 @@
 """What becomes of a thing that is said in a chat app. Speakers are told apart by their ids alone."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -44,7 +45,8 @@ class Heard(Struct, frozen=True):
     files: tuple[RemoteFile, ...] = ()
     position: int = 0  # where the service's history has it, if that is how downtime is made up for
     joined: bool = False  # nothing was said: the sender has come into the group
-    raw: str = ""  # the text as the service has it, where names are looked up and may read otherwise the next time
+    raw: str | None = None  # the service's own text, where parts are looked up and may read otherwise the next time
+    first_at: int = 0  # when it was sent, edits aside, where another bot's messages can have the same ids
     moved_to: str = ""  # nothing was said: the chat has a new id
 
     @property
@@ -56,13 +58,21 @@ class Heard(Struct, frozen=True):
         return any(quote.how == "edited" for quote in self.quotes)
 
 
-def post(line: str, id_: str) -> str:
-    return f"{line}/{id_}"
+def post(channel: str, heard: Heard) -> str:
+    """The name of a message in a chat app, through all its edits. It is stored, so its form must not change."""
+    return f"{channel}/{heard.chat}/{heard.id}" + (f"@{heard.first_at}" if heard.first_at else "")
 
 
 def posts(entries: Iterable[Entry]) -> tuple[str, ...]:
-    messages = [entry.body for entry in entries if isinstance(entry.body, Message)]
-    return tuple(post(each.line, each.via.id) for each in messages if each.via)
+    """Of those messages, whose keys begin with them, and of what was overheard with them."""
+    messages = [entry.body for entry in entries if isinstance(entry.body, Message) and entry.body.via]
+    own = ["/".join(each.key.split("/")[:3]) for each in messages]
+    return tuple(dict.fromkeys(own + [quote.post for each in messages for quote in each.quotes if quote.post]))
+
+
+def version(heard: Heard) -> str:
+    words = [heard.text, *(quote.text for quote in heard.quotes if quote.how in ("quoted", "forwarded"))]
+    return hashlib.sha256(("\0".join(words) if heard.raw is None else heard.raw).encode()).hexdigest()[:16]
 
 
 def speaker(name: str, id_: str) -> str:

@@ -341,7 +341,7 @@ class Forget(Body, frozen=True, tag="forget"):
 class Erase(Body, frozen=True, tag="erase"):
     """The cited entries have lost their bodies. No content."""
 
-    posts: tuple[str, ...] = ()  # the chat apps' names for those that they brought, since they may send one again
+    posts: tuple[str, ...] = ()  # what chat apps had brought of them, and may send again: see `chats.post`
 
 
 class Made(Record, frozen=True):
@@ -386,6 +386,7 @@ class Quote(Record, frozen=True):
     how: Literal["replied", "forwarded", "quoted", "overheard", "edited"]
     speaker: str = ""
     text: str = ""
+    post: str = ""  # of an overheard line: see `chats.post`
 
 
 class Via(Record, frozen=True):

@@ -5,7 +5,19 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from samestream.core.entries import Candidate, Drop, Entry, Imported, Lease, Mark, MemoryCommit, Message, Order, Visit
+from samestream.core.entries import (
+    Candidate,
+    Drop,
+    Entry,
+    Erase,
+    Imported,
+    Lease,
+    Mark,
+    MemoryCommit,
+    Message,
+    Order,
+    Visit,
+)
 from samestream.core.fold import benches_of, is_personal, replaced
 from samestream.core.visits import opened
 from samestream.ledger import index, outbox, prepared, schema, tally
@@ -13,6 +25,7 @@ from samestream.ledger.schema import (
     Seq,
     agenda,
     bench,
+    erased_posts,
     files,
     forgotten,
     imports,
@@ -24,7 +37,20 @@ from samestream.ledger.schema import (
 )
 from samestream.ledger.schema import entries as headers
 
-TABLES = (inbox, bench, files, pending, imports, passages, spend, forgotten, visits, schema.outbox, agenda)
+TABLES = (
+    inbox,
+    bench,
+    files,
+    pending,
+    imports,
+    passages,
+    spend,
+    forgotten,
+    erased_posts,
+    visits,
+    schema.outbox,
+    agenda,
+)
 OPEN = ("approved", "begun", "active", "running", "paused", "lapsed")  # marks after which there is more to come
 PERSONAL = {"manner": "manner", "drop": "apart"}  # seats that end with their visit
 HEAD_KINDS = ("instructions", "memory_commit", "gloss")
@@ -119,9 +145,11 @@ def _take_away(connection: Connection, entry: Entry) -> None:
     cited, erased = entry.cites, entry.kind == "erase"
     connection.execute(update(bench).where(bench.c.seq.in_(cited), bench.c.until.is_(None)).values(until=entry.seq))
     index.hide(connection, cited, erased)
-    for table in (pending, agenda, files, imports) if erased else (pending, agenda, forgotten):
+    for table in (pending, agenda, files, imports, erased_posts) if erased else (pending, agenda, forgotten):
         connection.execute(delete(table).where(table.c.seq.in_(cited)))
     if erased:
         connection.execute(update(inbox).where(inbox.c.seq.in_(cited)).values(key=None))
     else:
         connection.execute(insert(forgotten), [{"seq": seq} for seq in cited])
+    if isinstance(entry.body, Erase) and entry.body.posts:
+        connection.execute(insert(erased_posts), [{"seq": entry.seq, "post": short(each)} for each in entry.body.posts])

@@ -137,6 +137,13 @@ passages = Table(  # what recall can find. Their terms are in an index of the en
 
 forgotten = Table("forgotten", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))
 
+erased_posts = Table(  # of chat apps
+    "erased_posts",
+    metadata,
+    Column("post", LargeBinary, primary_key=True),
+    Column("seq", Seq, primary_key=True, autoincrement=False),
+)
+
 imports = Table(
     "imports",
     metadata,

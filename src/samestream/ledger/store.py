@@ -28,7 +28,7 @@ from samestream.ledger import index, prepared, terms
 from samestream.ledger.database import Database, LedgerError
 from samestream.ledger.projections import short
 from samestream.ledger.rows import from_row, store
-from samestream.ledger.schema import bodies, entries, files, forgotten, imports, inbox, pending, site
+from samestream.ledger.schema import bodies, entries, erased_posts, files, forgotten, imports, inbox, pending, site
 from samestream.words import Words
 
 B = TypeVar("B", bound=Body)
@@ -48,6 +48,7 @@ _after = _whole.where(entries.c.seq > bindparam("seq")).order_by(entries.c.seq).
 _waiting = select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))
 _outcome = select(inbox.c.outcome).where(inbox.c.seq == bindparam("seq"))
 _by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
+_by_post = select(erased_posts.c.seq).where(erased_posts.c.post == bindparam("post"))
 
 
 class Ledger:
@@ -196,6 +197,10 @@ class Ledger:
     def forgotten(self, seqs: Collection[int]) -> set[int]:
         with self.database.reading() as connection:
             return set(connection.scalars(select(forgotten.c.seq).where(forgotten.c.seq.in_(seqs))))
+
+    def is_erased(self, post: str) -> bool:
+        with self.database.reading() as connection:
+            return bool(prepared.run(connection, _by_post, {"post": short(post)}).fetchall())
 
     def imported(self, keys: Collection[str]) -> set[str]:
         with self.database.reading() as connection:

@@ -43,7 +43,7 @@ class Said(NamedTuple):
         assert self.guest is None or is_room(seat.view.audience), "only a room has guests"
         scrub, clock, seq = house.secrets.scrub, clock_of(self.at, house), house.stream.ledger.tip.seq + 1
         text = "\n".join(filter(None, [self.text, *attachments.spoken(self.files)]))
-        quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text)) for each in self.quotes)
+        quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in self.quotes)
         window = Setting(house, seat).model.target.window if self.files else 0
         held, files = attachments.stored(self.files, seq, seq + 1, window)
         message = Message(

@@ -75,6 +75,7 @@ class Reader:
             addressed=bool(mine) or to_bot,
             bot=sender.get("sender_type") != "user",
             files=tuple(files),
+            raw=whole_characters(message["content"]),
         )
 
     async def _items(self, id_: str | None) -> list[Json]:

@@ -79,6 +79,7 @@ def upgrade() -> None:
     op.create_index("agenda_kind", "agenda", ["kind", "seq"])
     op.create_table("pending", _seq())
     op.create_table("forgotten", _seq())
+    op.create_table("erased_posts", Column("post", LargeBinary, primary_key=True), _seq())
     op.create_table("imports", _seq(), Column("key", Text, nullable=False))
     op.create_index("imports_key", "imports", ["key"])
     op.create_table(
