@@ -81,7 +81,8 @@ def start(home, model, telegram, release, tmp_path):
 @pytest.fixture
 def unpacked(home, release):
     with tarfile.open(release / "home.tar.gz") as tar:
-        tar.extractall(home.path, filter="data")
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python 3.11.2 has none
+        tar.extractall(home.path)
     return home
 
 
