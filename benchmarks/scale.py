@@ -36,7 +36,7 @@ def pile_up(home: Path, entries: int) -> None:
         line.say("Hello.")
     command(home, "stop")
     with Ledger(SQLite(home / "ledger.db", writable=True)) as ledger:
-        request, usage, summary = ledger.latest_body(e.ModelRequest), ledger.latest_body(e.Usage), []
+        request, usage, summary = ledger.latest(e.ModelRequest), ledger.latest_body(e.Usage), []
         while (first := ledger.head.seq + 1) < entries:
             drafts = []
             for turn in range(first, first + 500, 5):
@@ -45,7 +45,7 @@ def pile_up(home: Path, entries: int) -> None:
                         e.Message(prose(f"message {turn}", 20), "Mon 2027-01-04 09:00 UTC", "line", str(turn)), "owner"
                     ),
                     Draft(e.Turn(), cites=(-1,)),
-                    Draft(request),
+                    Draft(request.body),
                     Draft(usage, cites=(-1,)),
                     Draft(e.Reply(prose(f"answer {turn}", 60)), "agent", (-2, -4)),
                 ]
