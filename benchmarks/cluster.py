@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -59,7 +60,8 @@ class Node:
 
 
 class Cluster:
-    def __init__(self, server: postgres.Server, lease: float) -> None:
+    def __init__(self, server: postgres.Server, lease: float, clock: str) -> None:
+        self._clock, self._began = clock, int(os.stat(clock).st_mtime)
         self.server, self.url, self.lease, self.nodes = server, server.new(), lease, list[Node]()
         self._connection: psycopg.Connection | None = None
 
@@ -80,23 +82,32 @@ class Cluster:
         return self.ask("SELECT count(*) FROM watched WHERE seq = 0") or 0
 
     def set_clock(self, ahead: int) -> None:
-        (draft := self.server.folder / "clock.new").write_text(f"{ahead:+}")
-        draft.chmod(0o644)
-        draft.replace(self.server.folder / "clock")
+        os.utime(self._clock, (self._began + ahead,) * 2)
+
+    def start_database(self) -> None:
+        self._began = round(time.time())
+        self.set_clock(0)
+        self.server.start()
 
     def pair(self, life: Life) -> None:
         given = self.nodes[0].life.json("pair")
         life.run("join", given["address"], given["code"])
 
 
+def _faked(clock: str) -> dict[str, str]:
+    """The database starts at the time of that file, and jumps with it. Reading a file's text instead would allocate
+    memory in PostgreSQL's signal handlers, which now and then hangs or aborts a session."""
+    faked = {"LD_PRELOAD": FAKETIME, "FAKETIME": "%", "FAKETIME_FOLLOW_FILE": clock, "NO_FAKE_STAT": "1"}
+    faked |= {f"FAKETIME_{each}": "1" for each in ("NO_CACHE", "DONT_RESET", "DONT_FAKE_MONOTONIC", "DISABLE_SHM")}
+    return faked if FAKETIME else {}
+
+
 @contextmanager
 def running(folder: Path, count: int, lease: float, model: str, fenced: bool, durable: bool) -> Iterator[Cluster]:
     """The standbys join as an owner's would."""
-    faked = {"LD_PRELOAD": FAKETIME, "FAKETIME_TIMESTAMP_FILE": "../clock", "FAKETIME_NO_CACHE": "1"}
-    faked |= {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_DISABLE_SHM": "1", "NO_FAKE_STAT": "1"}
     with ExitStack() as stack:
-        cluster = Cluster(server := stack.enter_context(postgres.Server(durable, faked if FAKETIME else {})), lease)
-        cluster.set_clock(0)
+        clock = stack.enter_context(tempfile.NamedTemporaryFile()).name
+        cluster = Cluster(server := stack.enter_context(postgres.Server(durable, _faked(clock))), lease, clock)
         for n in range(count):
             node = Node(folder / f"node{n}", Cable(server.port), [] if fenced else ["unfenced"])
             stack.callback(node.cable.close)

@@ -84,7 +84,7 @@ class Nemesis:
             case "restart" | "crash":
                 server.stop(signal.SIGINT if kind == "restart" else signal.SIGQUIT)
                 time.sleep(linger if early else 4 * linger)
-                server.start()
+                self._cluster.start_database()
                 self.outages.append((began, now()))
             case _:
                 set_clock = node.set_clock if kind in OF_A_NODE else self._cluster.set_clock
