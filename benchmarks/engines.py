@@ -94,6 +94,7 @@ def growth(server: postgres.Server, entries: int) -> None:
             lives[home] = server.new()
             place(home, lives[home])
             command(home, "move", "--yes")
+            postgres.sql(lives[home], "VACUUM ANALYZE")  # or autovacuum does, in the middle of the measuring
             scale.grow(home, model, 30)
         sizes = [f"{json.loads(command(home, 'status', '--json'))['seq']:,} entries" for home in lives]
         print(f"\n| on PostgreSQL | {' | '.join(sizes)} | rows read | rows read |\n|---" + "|--:" * 4 + "|")
