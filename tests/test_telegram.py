@@ -219,6 +219,22 @@ def test_erased_words_are_not_overheard_again(bot, life, model, mention):
     assert life.files_holding("wombat99") == []
 
 
+def test_words_erased_while_a_file_is_fetched_are_not_overheard_with_it(bot, life, model):
+    first = bot.say("I am wombat99.", ANN, GROUP)
+    ask(bot, "@stream_bot Hello.", ANN, GROUP), life.rested()
+    bot.files["a"], bot.on_download = b"Bees.", lambda: life.run("erase", "--text", "wombat99", "--yes")
+    bot.edit(first, "I am wombat99!"), bot.say("It rains.", ANN, GROUP)
+    ask(bot, "@stream_bot Read this.", chat=GROUP, document={"file_id": "a", "file_name": "a.txt"})
+    assert "It rains." in dumped(model.requests[-1]) and life.files_holding("wombat99") == []
+
+
+def test_an_edit_without_a_date_holds_nothing_up(bot, life):
+    first = bot.say("Meet at five.")
+    bot.emit({name: value for name, value in first.items() if name != "date"} | {"edit_date": 1}, "edited_message")
+    bot.say("By the oak."), wait_for(lambda: "By the oak." in dumped(life.entries("message")))
+    assert len(life.entries("message")) == 2
+
+
 def test_edits_bursts_attachments_and_notices(bot, life, model):
     first = bot.say("Meet at five.")
     ask(bot, "By the oak.")

@@ -37,6 +37,7 @@ class Telegram:
         self.members, self.files, self.uploads = {}, {}, []
         self.faults = deque()  # for the next sends: a (status, answer), "lost" before it arrives or "cut" after
         self.on_fetch = lambda updates: None
+        self.on_download = lambda: None
         self._updates, self._last, self._poller, self._changed = [], {}, 0, threading.Condition()
         self.update_ids, self._message_ids = itertools.count(1000), itertools.count(1)
 
@@ -192,6 +193,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
+        self.telegram.on_download()
         data = self.telegram.files.get(self.path.removeprefix(f"/file/bot{self.telegram.token}/"))
         head = b"HTTP/1.1 %d X\r\ncontent-length: %d\r\n\r\n" % (404 if data is None else 200, len(data or b""))
         self.wfile.write(head + (data or b""))

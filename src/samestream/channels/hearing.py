@@ -88,8 +88,7 @@ class Ear:
         if guest and not self._has_room(seq, heard):
             self._overhear(heard)
             return self._warn(here, heard.sender, tell("channel.too_many"))
-        overheard = [each for each in self._overheard[line] if not self._resident.ledger.is_erased(each.post)]
-        quotes = (*chats.latest(overheard), *self._quotes(heard))
+        quotes = (*chats.latest(self._overheard[line]), *self._quotes(heard))
         at = datetime.fromtimestamp(heard.at, UTC)
         said = Said(
             heard.text, key, line, at, heard.speaker if guest else None, quotes, Via(heard.id, heard.thread), seq

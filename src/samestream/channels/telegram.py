@@ -128,7 +128,7 @@ class Telegram:
     def _read(self, update: Json) -> Iterator[Heard]:
         yield from _pressed(update.get("callback_query") or {})
         message = update.get("message") or update.get("edited_message")
-        if not message or not (sender := message.get("from")):
+        if not message or "date" not in message or not (sender := message.get("from")):
             return
         chat, edited = message["chat"], "edited_message" in update
         heard = Heard(

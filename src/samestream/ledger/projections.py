@@ -145,7 +145,7 @@ def _take_away(connection: Connection, entry: Entry) -> None:
     cited, erased = entry.cites, entry.kind == "erase"
     connection.execute(update(bench).where(bench.c.seq.in_(cited), bench.c.until.is_(None)).values(until=entry.seq))
     index.hide(connection, cited, erased)
-    for table in (pending, agenda, files, imports, erased_posts) if erased else (pending, agenda, forgotten):
+    for table in (pending, agenda, files, imports) if erased else (pending, agenda, forgotten):
         connection.execute(delete(table).where(table.c.seq.in_(cited)))
     if erased:
         connection.execute(update(inbox).where(inbox.c.seq.in_(cited)).values(key=None))

@@ -41,9 +41,11 @@ class Said(NamedTuple):
     def drafts(self, house: House, seat: Seat) -> list[Draft]:
         """The message, its files, and if it is a closing phrase, the closing."""
         assert self.guest is None or is_room(seat.view.audience), "only a room has guests"
-        scrub, clock, seq = house.secrets.scrub, clock_of(self.at, house), house.stream.ledger.tip.seq + 1
+        ledger = house.stream.ledger
+        scrub, clock, seq = house.secrets.scrub, clock_of(self.at, house), ledger.tip.seq + 1
         text = "\n".join(filter(None, [self.text, *attachments.spoken(self.files)]))
-        quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in self.quotes)
+        kept = [each for each in self.quotes if not (each.post and ledger.is_erased(each.post))]  # as late as can be
+        quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in kept)
         window = Setting(house, seat).model.target.window if self.files else 0
         held, files = attachments.stored(self.files, seq, seq + 1, window)
         message = Message(
