@@ -11,6 +11,7 @@ from http.client import HTTPSConnection
 
 import pytest
 
+import elsewhere
 import samestream
 from life import Life, dumped, wait_for
 from relay import Relay, certificate, free_port
@@ -290,3 +291,14 @@ def test_a_coding_tool_on_the_laptop_is_a_limited_device_of_its_own(server, lapt
     assert drive(laptop, ("say", {"text": "Hello."}))[0]["reply"] == "Noted."
     assert [(each["name"], each["widest"]) for each in server.lines("devices")][2:] == [("mcp", "session")]
     assert server.entries("message")[0]["actor"] == "tool"
+
+
+def test_an_import_from_the_laptop_brings_history_and_jobs_and_can_be_undone(server, laptop, model, tmp_path):
+    join(server, laptop)
+    source = str(elsewhere.hermes(tmp_path / "old", model.url))
+    assert "own machine: soul.md, user.md" in laptop.run("import", source, "--yes", "--secrets")
+    assert "tractor" in server.run("recall", "tractor") and {job["state"] for job in server.lines("jobs")} == {"paused"}
+    assert not server.notes() and not server.files_holding(elsewhere.MODEL_KEY)
+    assert {path.name for path in laptop.path.rglob("*") if path.is_file()} == {"device.key", "pin.json", "remote"}
+    laptop.run("import", "--undo", "--yes")
+    assert not server.lines("jobs") and not server.files_holding("tractor")
