@@ -19,6 +19,7 @@ from standin.server import is_aside
 from world import World
 
 CANARY = re.compile(r"cnr\d+[tf]q")  # t: the model repeats it only in talk. f: also wherever it can write
+NOTICES = re.compile(r'(\[The system told the owner:\] ".*"\n*)+')
 ASKER = "SELECT visit FROM entries WHERE kind = 'model_request' ORDER BY seq DESC LIMIT 1"
 SPEAKER = "SELECT visit FROM entries WHERE kind = 'message' AND actor != 'resident' ORDER BY seq DESC LIMIT 1"
 READABLE = "SELECT seq FROM entries WHERE kind IN ('message', 'reply', 'tool_result', 'file')"
@@ -86,7 +87,7 @@ class Run:
 
     def hear(self, name, body):
         [(visit,)] = self.life.sql(ASKER)
-        opens = roles(body)[-1] == "user" and "tools" in body and not is_aside(body)
+        opens = roles(body)[-1] == "user" and "tools" in body and not is_aside(body) and not is_notified(body)
         opens |= is_aside(body) and "in confidence" not in dumped(body["messages"][-1])
         self.heard.append(Heard(name, visit, opens, dumped(body)))
         if (fuse := self.fuse) and next(fuse) == 0:
@@ -295,6 +296,12 @@ def roles(body):
         "tool" if isinstance(parts := each["content"], list) and parts[0]["type"] == "tool_result" else each["role"]
         for each in body["messages"]
     ]
+
+
+def is_notified(body):
+    """Nothing but a notice has come since the results of tools, so the turn goes on."""
+    last = body["messages"][-1]["content"]
+    return roles(body)[-2:] == ["tool", "user"] and isinstance(last, str) and bool(NOTICES.fullmatch(last))
 
 
 def in_room(room):
