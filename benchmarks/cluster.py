@@ -61,9 +61,11 @@ class Node:
 
 class Cluster:
     def __init__(self, server: postgres.Server, lease: float, clock: str) -> None:
-        self._clock, self._began = clock, int(os.stat(clock).st_mtime)
         self.server, self.url, self.lease, self.nodes = server, server.new(), lease, list[Node]()
+        self._clock = clock
         self._connection: psycopg.Connection | None = None
+        server.stop()
+        self.start_database()
 
     def ask(self, query: str, *values: object) -> Any:
         """One value, or None while the database is down."""
@@ -85,6 +87,7 @@ class Cluster:
         os.utime(self._clock, (self._began + ahead,) * 2)
 
     def start_database(self) -> None:
+        """On time: its signal handlers see the real clock, so its time-outs come early by as much as it is behind."""
         self._began = round(time.time())
         self.set_clock(0)
         self.server.start()

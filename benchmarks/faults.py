@@ -52,7 +52,7 @@ class Nemesis:
 
     def strike(self, kind: str, dice: random.Random, aim: float) -> None:
         holder, lease, server = self._cluster.holder(), self._lease, self._cluster.server
-        standby = dice.choice([each for each in self._cluster.nodes if each is not holder])
+        standby = dice.choice([each for each in self._cluster.nodes if each is not holder] or [holder])
         node = holder if dice.random() < aim or kind == "lost renewals" else standby
         early, linger = dice.random() < 0.4, dice.uniform(0, lease / 4)
         jump = round(2 * lease * 30_000 ** dice.random()) * (-1 if kind.endswith("back") else 1)  # up to days

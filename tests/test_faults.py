@@ -29,7 +29,8 @@ def test_every_kind_of_fault_leaves_one_writer_and_every_message_answered_once(t
 
 @pytest.mark.usefixtures("database_server")
 def test_without_fencing_the_checker_finds_a_writer_that_has_no_lease(tmp_path):
-    history = faults.run(tmp_path, ["lost renewals"], 2, LEASE, seed=1, fenced=False, brief=True)
+    """It is alone, since a standby may take over before the first such write."""
+    history = faults.run(tmp_path, ["lost renewals"], 1, LEASE, seed=1, fenced=False, brief=True)
     assert "no write after the lease ran out" in broken(history)
 
 
