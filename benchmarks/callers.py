@@ -8,11 +8,11 @@ from pathlib import Path
 
 from cluster import Node, now
 from samestream.client.connection import Connection
-from samestream.client.handshaking import Dialling, shake_hands
-from samestream.client.ways import Far, Lost
-from samestream.core.api import Accepted, Done, Sending
+from samestream.client.handshake import Dialling, shake_hands
+from samestream.client.transports import Far, Lost
+from samestream.core.api.turn import Accepted, Done, Sending
 from samestream.home.folder import Home
-from samestream.words import SamestreamError
+from samestream.i18n import SamestreamError
 from verdict import Call
 
 THINKING, HAMMERING = 0.3, 0.15  # seconds between messages

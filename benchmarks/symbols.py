@@ -20,7 +20,7 @@ import homes
 import report
 import samestream
 from life import Life, wait_for
-from samestream.core import forms
+from samestream.core.symbols import forms
 from standin import Answer, StandIn
 from wire import Caller
 

@@ -16,7 +16,7 @@ from samestream.core.entries import AnyBody, Contract, Header
 from samestream.custody.bundle import FORMAT
 from samestream.home.config import Config
 from samestream.ledger.schema import REVISION
-from samestream.server.routes import application
+from samestream.server.app import application
 
 
 def stored_types():

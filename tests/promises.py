@@ -5,10 +5,12 @@ from collections import Counter
 
 from canaries import CANARY, Terms
 from life import dumped, extends
-from samestream.core import chain, versions, visits
-from samestream.custody import places
+from samestream.agent.models import requests
+from samestream.core.ledger import chain
+from samestream.core.memory import versions
+from samestream.core.trust import visits
+from samestream.custody import ledger_access
 from samestream.home.folder import Home
-from samestream.mind import requests
 
 INVENTED = "The owner sails a yacht."  # the model proposes it, and nobody has said it
 UNSAID = "⛵"  # and proposes it as a symbol
@@ -48,7 +50,7 @@ class Promises:
 
     def check(self, heard):
         year, self.heard = self.year, heard
-        with places.reading(Home(year.life.path)) as self.ledger:
+        with ledger_access.reading(Home(year.life.path)) as self.ledger:
             self.new = self.ledger.after(len(self.entries), 10**6)
             self.entries |= {entry.seq: entry for entry in self.new}
             self.kinds |= {entry.kind for entry in self.new}

@@ -8,11 +8,11 @@ import pytest
 
 from dreams import dream, fact
 from life import dumped
+from samestream.agent.models import requests
 from samestream.core.fold import fold
-from samestream.custody import places
+from samestream.custody import ledger_access
 from samestream.home.folder import Home
-from samestream.ledger import seats
-from samestream.mind import requests
+from samestream.ledger import benches
 from standin import Answer, Fault
 from wire import Caller
 
@@ -85,11 +85,11 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
     assert resident is None or resident.wait(30) is not None
     life.run("verify")
     assert all(text in life.read(name) for name, text in edits.items())
-    with places.reading(Home(life.path)) as ledger:
+    with ledger_access.reading(Home(life.path)) as ledger:
         entries = ledger.after(0, 10**6)
         made = [entry for entry in entries if entry.kind == "model_request"]
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said
-        assert fold(entries, made[0].view) == seats.bench_at(ledger, made[0].view)
+        assert fold(entries, made[0].view) == benches.bench_at(ledger, made[0].view)
         replays = [requests.replay(ledger, entry.seq) for entry in made]
     assert all(each.exact for each in replays) and {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
     assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

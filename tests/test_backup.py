@@ -15,7 +15,7 @@ from doing import DAY, act, ask
 from dreams import fact, sleep_on
 from life import KEY, wait_for
 from relay import free_port
-from samestream.core.signing import Key
+from samestream.core.identity.signatures import Key
 from samestream.custody import age, bundle
 from standin import Answer
 from terminal import Terminal

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from life import dumped, wait_for
 from samestream.channels.adapter import Missed, Place, Trouble
 from samestream.channels.discord import adapter, gateway
-from samestream.core import discord_markdown, styled
-from samestream.core.chats import RemoteFile
+from samestream.core.channels import discord_markdown, styled_text
+from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import DiscordConfig
 from standin import Answer
@@ -100,7 +100,7 @@ def live(discord, act):
 
 
 def parts(text, markdown=True):
-    return list(discord_markdown.pieces(styled.rendered(text) if markdown else styled.Styled(text, []), 2000))
+    return list(discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.Styled(text, []), 2000))
 
 
 def test_it_answers_where_it_was_asked_and_pings_nobody(bot, life, model):
@@ -424,7 +424,7 @@ def test_long_code_is_code_in_each_part_and_short_code_is_not_cut():
 )
 def test_every_part_fits_and_no_word_or_emoji_is_lost(runs):
     text = "".join(piece * times for piece, times in runs)
-    for markdown, shown in ((True, styled.rendered(text).text), (False, text)):
+    for markdown, shown in ((True, styled_text.rendered(text).text), (False, text)):
         found = parts(text, markdown)
         assert all(each.strip() and units(each) <= 2000 for each in found)
         assert "".join("".join(map(plain, found)).split()) == "".join(shown.split())

@@ -12,7 +12,7 @@ import pytest
 from life import dumped, wait_for
 from samestream.channels.adapter import Missed, Place, Trouble
 from samestream.channels.feishu import adapter, posts
-from samestream.core.chats import RemoteFile
+from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import FeishuConfig
 from standin import Answer

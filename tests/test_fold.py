@@ -8,20 +8,25 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from samestream.core import chain, fitting, persona, sleep, versions
+from samestream.agent.bench import head
+from samestream.agent.ledger_writer import Stream
+from samestream.agent.models import requests
 from samestream.core import entries as e
+from samestream.core.bench import drops
+from samestream.core.bench.tokens import Rates
+from samestream.core.bench.transcript import Earlier, transcribe
 from samestream.core.entries import Draft
 from samestream.core.fold import extend, fold
-from samestream.core.repair import open_calls, repair
-from samestream.core.tokens import Rates
-from samestream.core.transcript import Earlier, transcribe
-from samestream.custody import places
+from samestream.core.ledger import chain
+from samestream.core.memory import persona_files, versions
+from samestream.core.sleep import answers
+from samestream.core.turn.crash_repair import open_calls, repair
+from samestream.custody import ledger_access
 from samestream.home.folder import Home
-from samestream.ledger import audit, seats
+from samestream.ledger import audit
+from samestream.ledger import benches as ledger_benches
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
-from samestream.mind import head, requests
-from samestream.mind.stream import Stream
 from samestream.models.model import render
 from standin import StandIn
 from standin.server import FORMATS
@@ -57,9 +62,9 @@ def play(stream, move, n):
         case "fail" if taken:
             stream.append(Draft(e.Failure(["unreachable", "interrupted"][n % 2]), cites=taken))
         case "edit":
-            name = list(persona.PERSONA_FILES)[n % 3]
+            name = list(persona_files.PERSONA_FILES)[n % 3]
             stream.commit(
-                versions.commit(name, persona.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
+                versions.commit(name, persona_files.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
             )
         case "head":
             new_head(stream)
@@ -71,10 +76,10 @@ def play(stream, move, n):
                     Draft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
                 )
         case "trim":
-            stream.append(*fitting.trims(bench, (), Rates(narrow=10)))
-        case "let_go" if rows := [row for row in fitting.optional(bench, ()) if row.entry.kind != "turn"]:
-            stream.append(fitting.let_go(rows, [rows[n % len(rows)].entry.seq]))
-        case "sleep" if turns := fitting.finished(bench, ()):
+            stream.append(*drops.trims(bench, (), Rates(narrow=10)))
+        case "let_go" if rows := [row for row in drops.optional(bench, ()) if row.entry.kind != "turn"]:
+            stream.append(drops.let_go(rows, [rows[n % len(rows)].entry.seq]))
+        case "sleep" if turns := drops.finished(bench, ()):
             rows = [row for turn in turns[: n % 3 + 1] for row in turn]
             stream.append(Draft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows))))
         case "recall":
@@ -87,7 +92,7 @@ DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message"
 
 
 def new_head(stream):
-    stream.append(Draft(head.instructions(), cites=tuple(v.seq for v in persona.current(stream.bench).values())))
+    stream.append(Draft(head.instructions(), cites=tuple(v.seq for v in persona_files.current(stream.bench).values())))
 
 
 def born(ledger):
@@ -107,7 +112,7 @@ def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
             benches[ledger.head.seq] = stream.bench
         everything = ledger.after(0)
         for seq, bench in benches.items():
-            assert bench == fold(everything[:seq], VIEW) == seats.bench_at(ledger, VIEW, seq)
+            assert bench == fold(everything[:seq], VIEW) == ledger_benches.bench_at(ledger, VIEW, seq)
         audit.verify(ledger)
 
 
@@ -177,7 +182,7 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
     life.run("stop")
     [(seq,)] = life.sql("SELECT min(seq) FROM entries WHERE kind = 'message'")
     life.sql("DELETE FROM bodies WHERE seq = ?", seq)
-    with places.reading(Home(life.path)) as ledger:
+    with ledger_access.reading(Home(life.path)) as ledger:
         entries = ledger.after(0)
         assert not any(chain.flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
         replay = requests.replay(ledger, reply.seq)
@@ -195,4 +200,4 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
 )
 def test_only_the_smallest_models_are_taken_to_be_in_a_rut(api, tools, last, stuck):
     replies = chained(*[Draft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)])
-    assert sleep.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck
+    assert answers.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck

@@ -30,42 +30,36 @@ from msgspec import inspect
 import elsewhere
 from samestream import SamestreamError
 from samestream.channels import commands, telegram
-from samestream.channels.discord import reading as discord_reading
+from samestream.channels.discord import messages as discord_reading
 from samestream.channels.feishu import posts
 from samestream.channels.slack import blocks
-from samestream.channels.slack import reading as slack_reading
-from samestream.cli import markdown
-from samestream.core import (
-    authority,
-    chain,
-    custody,
-    discord_markdown,
-    evidence,
-    forms,
-    handshake,
-    notes,
-    periods,
-    schedules,
-    signs,
-    sleep,
-    snapshots,
-    styled,
-    terms,
-    visits,
-)
+from samestream.channels.slack import messages as slack_reading
+from samestream.cli.chat import markdown
+from samestream.core.channels import discord_markdown, styled_text
+from samestream.core.custody import roles
 from samestream.core.entries import Contract, Draft, Persona, Schedule, Target, Tokens, View, Want
+from samestream.core.identity import handshake
+from samestream.core.ledger import chain
+from samestream.core.memory import evidence, notes
+from samestream.core.recall import periods, terms
+from samestream.core.sleep import answers as sleep_answers
+from samestream.core.symbols import forms, reports
+from samestream.core.trust import snapshots, visits
+from samestream.core.work import authority, schedules
 from samestream.custody import age, bundle, restore
 from samestream.home.config import Config
 from samestream.home.config_file import may_narrow, parse_config
-from samestream.home.contracts import load_contract
+from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
-from samestream.importing import jsonl, placing, reading, sources
-from samestream.importing.spool import Spool
+from samestream.importers import jsonl, source_files, sources
+from samestream.importers import plan as importers_plan
+from samestream.importers.spool import Spool
 from samestream.models import errors
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import WIRES
 from samestream.models.wire import Answer, ModelError
-from samestream.work import skills, times, web
+from samestream.work import skills, times
+from samestream.work.actions import web
 from standin import answers
 from standin.server import FORMATS
 from standin.wire import Exchange
@@ -225,12 +219,12 @@ def test_grants(text, value):
 @tried(40)
 @given(st.data())
 def test_the_codes_of_a_move(data):
-    ticket = custody.Ticket("0" * 16, "attic", "attic:7733", "f" * 16)
-    mistyped = damaged(custody.as_code(ticket).encode(), data.draw).decode(errors="surrogateescape")
-    assert custody.from_code(mistyped, custody.Ticket) in (None, ticket)
+    ticket = roles.Ticket("0" * 16, "attic", "attic:7733", "f" * 16)
+    mistyped = damaged(roles.as_code(ticket).encode(), data.draw).decode(errors="surrogateescape")
+    assert roles.from_code(mistyped, roles.Ticket) in (None, ticket)
     forged = damaged(json.dumps(mutated(msgspec.to_builtins(ticket), data.draw)).encode(), data.draw)
-    for kind in (custody.Ticket, custody.Slip):
-        custody.from_code(as_code(forged), kind)
+    for kind in (roles.Ticket, roles.Slip):
+        roles.from_code(as_code(forged), kind)
 
 
 @tried(40)
@@ -248,7 +242,7 @@ def test_an_age_file_opens_whole_or_not_at_all(size, data):
 @given(st.data())
 def test_a_bundle_from_someone_with_the_passphrase(data):
     entry, content = chain.link(chain.NOTHING, Draft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
-    manifest = msgspec.to_builtins(bundle.Manifest(1, "id", custody.version(entry), "attic", NOW))
+    manifest = msgspec.to_builtins(bundle.Manifest(1, "id", roles.version(entry), "attic", NOW))
     page = json.loads(b"".join(bundle.page([(entry, content)]).blocks))
     values = {bundle.OPENING: manifest, "ledger/1.jsonl": page, bundle.KEY: "00", bundle.MANIFEST: manifest}
     name, headers = data.draw(st.sampled_from(list(values))), {}
@@ -306,9 +300,9 @@ def test_a_skills_front_matter(text):
 @given(prose("* ** ` ``` ~~ [ ]( ) < > # - 1. | --- ! & &#27; 🦦 a http://a.org"), st.integers(4, 30))
 def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
     with bounded():
-        parts = styled.split(whole := styled.rendered(text), longest, 3)
-        assert all(styled.units(part.text) <= longest and len(part.spans) <= 3 for part in parts)
-        assert all(styled.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
+        parts = styled_text.split(whole := styled_text.rendered(text), longest, 3)
+        assert all(styled_text.units(part.text) <= longest and len(part.spans) <= 3 for part in parts)
+        assert all(styled_text.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
         assert all(json.loads(posts.content(each)) for each in posts.split(whole))
         assert all(json.loads(blocks.rich(each)["blocks"]) for each in blocks.parts(text, markdown=True))
         done, rest = markdown.split_finished(text)
@@ -338,7 +332,7 @@ def test_notes_sentences_and_forms(text):
         assert path in ("user.md", "soul.md", "identity.md") or (notes.is_note(path) and ".." not in path.split("/"))
         notes.front_matter(text), notes.subject(text), snapshots.gist(text), terms.keywords(text)
         evidence.agrees(text, evidence.asserted(text)), evidence.is_telling(text), visits.is_farewell(text)
-        signs.picked(signs.Report(quote=text)), forms.is_form(text), handshake.halves(text)
+        reports.picked(reports.Report(quote=text)), forms.is_form(text), handshake.halves(text)
         assert not (key := forms.key(text)) or forms.holds(key, key)
 
 
@@ -358,7 +352,7 @@ def test_a_models_answer_to_a_sleep(data):
     text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
     for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
         with bounded():
-            assert msgspec.json.encode((dream := sleep.read(each, str)) and sleep.checked(dream, []))
+            assert msgspec.json.encode((dream := sleep_answers.read(each, str)) and sleep_answers.checked(dream, []))
 
 
 def events_of(api):
@@ -421,7 +415,7 @@ def test_what_is_too_large_or_too_deep(tmp_path):
     with pytest.raises(SamestreamError):
         load_contract("~\0", tmp_path)
     deep = b'{"a":' + b"[" * 2000
-    assert custody.from_code(as_code(deep), custody.Ticket) is None
+    assert roles.from_code(as_code(deep), roles.Ticket) is None
     for data, headers in ((deep, {}), (b"{}", {"mtime": "1e999"})):
         with pytest.raises(SamestreamError):
             check(compress(tar_of((bundle.OPENING, data, headers))))
@@ -459,8 +453,8 @@ def test_another_agents_home_or_an_export(others, data):
         with bounded(), tempfile.TemporaryFile() as file:
             with sources.opened(source, {}) as found:
                 list(Spool(file).fill(found.messages, by_date=True))
-            with reading.explaining(source):
-                plan = placing.planned(Home(root / "home"), found, {})
+            with source_files.explaining(source):
+                plan = importers_plan.planned(Home(root / "home"), found, {})
             assert msgspec.json.encode([plan.files, plan.jobs, plan.tables, plan.secrets])
     finally:
         path.write_bytes(whole)

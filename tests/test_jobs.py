@@ -10,8 +10,8 @@ import pytest
 from doing import DAY, HOUR, act, approve, ask, at_rest, waiting
 from life import dumped, extends, wait_for
 from samestream import SamestreamError
-from samestream.core import schedules
 from samestream.core.entries import Schedule
+from samestream.core.work import schedules
 from samestream.work import times
 from standin import Answer, Fault
 from standin.telegram import Telegram

@@ -15,8 +15,8 @@ import elsewhere
 import samestream
 from life import Life, dumped, wait_for
 from relay import Relay, certificate, free_port
-from samestream.client.ways import Far
-from samestream.core.handshake import channel_name
+from samestream.client.transports import Far
+from samestream.core.identity.handshake import channel_name
 from standin import Answer
 from terminal import ENTER, Terminal
 from test_mcp import drive

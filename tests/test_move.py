@@ -14,15 +14,15 @@ from test_telegram import telegram  # noqa: F401
 pytestmark = pytest.mark.sqlite_only
 
 STEPS = [
-    "after:cli.deciding.approve",
+    "after:cli.terminal.confirmations.approve",
     "before:custody.restore.arrive",
     "before:custody.restore._place",
     "after:ledger.audit.pour",
     "after:custody.restore._place",
     "after:ledger.database.Database.christen",
     "after:custody.restore.arrive",
-    "before:custody.moving.finish",
-    "after:custody.moving.take",
+    "before:custody.move.finish",
+    "after:custody.move.take",
 ]
 
 
@@ -153,7 +153,7 @@ def test_by_file_only_one_copy_is_handed_the_persona(life, new_home, tmp_path):
     has_moved(life, new)
 
 
-@pytest.mark.parametrize("step", [None, "after:ledger.audit.pour", "after:custody.moving.hand_over", STEPS[-1]])
+@pytest.mark.parametrize("step", [None, "after:ledger.audit.pour", "after:custody.move.hand_over", STEPS[-1]])
 def test_to_postgresql_and_back(life, model, new_database, step):
     sleep_on(life, model, [SISTER, "桂林的雨 wombat99"], fact(SISTER))
     hits, config = life.lines("recall", "sister 雨"), life.read("config.toml")
@@ -180,7 +180,7 @@ def test_a_copy_in_postgresql_goes_with_a_move_that_is_called_off(life, new_home
     life.say(SISTER), life.run("stop")
     config, count = life.read("config.toml"), "SELECT count(*) FROM entries"
     life.write("config.toml", f'{config}\n[ledger]\nurl = "{(url := new_database())}"')
-    life.run_until("before:custody.moving.hand_over", "move", "--yes")
+    life.run_until("before:custody.move.hand_over", "move", "--yes")
     life.write("config.toml", config), life.run("move", "out", file := str(tmp_path / "life.age"))
     life.run("move", "release", "--yes")
     (new := new_home("new", url)).run_until("after:custody.restore._place", "move", "in", file)

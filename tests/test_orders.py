@@ -8,7 +8,7 @@ import pytest
 
 from doing import DAY, HOUR, act, approve, ask, at_rest, processes, site, waiting
 from life import KEY, dumped, wait_for
-from samestream.work.web import is_public
+from samestream.work.actions.web import is_public
 from standin import Answer
 from standin.telegram import ANN, Telegram
 from test_channels import SERVICES, connect

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import samestream
 from life import KEY
 from samestream.core import entries as e
-from samestream.core.api import Search
-from samestream.core.audiences import Reach
+from samestream.core.api.turn import Search
 from samestream.core.entries import Draft
+from samestream.core.trust.audiences import Reach
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 from samestream.memory import recall

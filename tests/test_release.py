@@ -21,7 +21,7 @@ import world
 from life import dumped, wait_for
 from release import BEES, ERASED, GROUP, LISTINGS, PASSPHRASE, TEA, digest
 from samestream.core.entries import AnyBody, Rotation, kind_of
-from samestream.core.handshake import Hello, Receipt, StateVersion, Welcome
+from samestream.core.identity.handshake import Hello, Receipt, StateVersion, Welcome
 from standin import Answer
 from standin.telegram import ANN, Telegram
 from wire import statement

@@ -19,13 +19,13 @@ from alembic.migration import MigrationContext
 
 from diagrams import diagram
 from life import COMMAND, dumped, is_gone, wait_for
+from samestream.agent.ledger_writer import Stream
 from samestream.core import entries as e
-from samestream.core import presence
+from samestream.core.identity import presence
 from samestream.home.folder import Home
 from samestream.ledger import schema
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
-from samestream.mind.stream import Stream
 from standin import Answer
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from life import KEY, Life, is_gone, wait_for
-from samestream.cli import app, service
+from samestream.cli import app
+from samestream.cli.resident import service
 from samestream.home.folder import Home
 from standin import manager
 

@@ -10,7 +10,7 @@ from life import dumped, wait_for
 from samestream.channels import slack as module
 from samestream.channels.adapter import Missed, Place, Trouble
 from samestream.channels.slack import history, sockets
-from samestream.core.chats import RemoteFile
+from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import SlackConfig
 from standin import Answer

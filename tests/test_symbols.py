@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from diagrams import diagram
 from dreams import FILLER
 from life import KEY, dumped, extends
-from samestream.core import forms, signs, symbols
 from samestream.core.entries import Entry, Evidence, Message, Reply, Sign
-from samestream.core.etymology import Symbol
+from samestream.core.symbols import forms, lifecycle
+from samestream.core.symbols import reports as symbols_reports
+from samestream.core.symbols.record import Symbol
 from standin import Answer
 from wire import Caller
 from world import World
@@ -111,7 +112,7 @@ def test_a_life_of_months_goes_through_every_state(life, model, other):
     ],
 )
 def test_the_weights(kind, affect, designated, before, points):
-    assert symbols.score(Sign("🦦", kind, 0, "2027-01-02", None, "", affect, designated), before) == points
+    assert lifecycle.score(Sign("🦦", kind, 0, "2027-01-02", None, "", affect, designated), before) == points
 
 
 def test_a_yes_counts_only_straight_after_the_form_and_only_once(life, model):
@@ -152,7 +153,7 @@ def test_what_fails_the_check_is_only_a_guess(life, model):
 FORMS, WORDS = ["🦦", "🦥", "ok", "小灰"], ["Hello.", "ok then", "我累了", "What now?", "yes", "🦦 day", "not 🦦"]
 IDLE = ["Hello.", "我累了", "What is 2+2?"]  # with no form, no yes and no no
 reports = st.builds(
-    signs.Report, st.sampled_from(FORMS), st.sampled_from(Evidence.__args__),
+    symbols_reports.Report, st.sampled_from(FORMS), st.sampled_from(Evidence.__args__),
     st.sampled_from([*WORDS, *FORMS, "", "?", "."]),
     st.sampled_from(["", "tired", "slow"]), positive_affect=st.booleans(), user_designated_symbol=st.booleans(),
 )  # fmt: skip
@@ -169,7 +170,7 @@ class Talk:
 
     @property
     def known(self):
-        return symbols.lives(self.entries)
+        return lifecycle.lives(self.entries)
 
     def hear(self, text, actor="owner"):
         self.add(Message(text, "", "", ""), actor)
@@ -177,25 +178,29 @@ class Talk:
     def put_out(self, output, small=False):
         if isinstance(output, str):
             return self.add(Reply(output), "agent")
-        said = signs.talk([type("Row", (), {"entry": entry}) for entry in self.entries])
-        for draft in signs.checked(output, signs.Grounds(said, self.known, 0, 10**12, None, small)):
+        said = symbols_reports.talk([type("Row", (), {"entry": entry}) for entry in self.entries])
+        for draft in symbols_reports.checked(output, symbols_reports.Grounds(said, self.known, 0, 10**12, None, small)):
             self.add(draft.body, draft.actor, draft.cites)
 
     def in_use(self):
-        return {key for key, each in self.known.items() if each.status in symbols.IN_USE}
+        return {key for key, each in self.known.items() if each.status in lifecycle.IN_USE}
 
 
 @settings(max_examples=300)
 @given(st.lists(outputs, max_size=4), st.lists(st.sampled_from(["Let 🦥 mean slow. yes", "ok 小灰"]), max_size=3))
 def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owners_words(said, others):
     talk = Talk()
-    talk.hear("🦦 day"), talk.put_out(signs.Report("🦦", "explicit_request", "🦦 day", "tired")), talk.hear("Hello.")
-    before = symbols.glance(talk.known.values())
+    (
+        talk.hear("🦦 day"),
+        talk.put_out(symbols_reports.Report("🦦", "explicit_request", "🦦 day", "tired")),
+        talk.hear("Hello."),
+    )
+    before = lifecycle.glance(talk.known.values())
     for n, text in enumerate(others):
         talk.hear(text, ("guest", "tool")[n % 2])
     for output in (each for turn in said for each in (*turn, None)):
         talk.put_out(output) if output else talk.hear(IDLE[len(talk.entries) % len(IDLE)])
-        assert talk.in_use() == {"🦦"} and symbols.glance(talk.known.values()) == before and before.glyph == "🦦"
+        assert talk.in_use() == {"🦦"} and lifecycle.glance(talk.known.values()) == before and before.glyph == "🦦"
         assert (talk.known["🦦"].status, str(talk.known["🦦"].meaning)) == ("emerging", "tired")
 
 
@@ -209,7 +214,7 @@ def test_each_step_up_rests_on_a_message_of_its_own(turns, small):
             talk.put_out(output, small)
     assert not (small and talk.in_use())
     for life in talk.known.values():
-        cited = {each.cites[0] for each in life.events if each.status in symbols.IN_USE and each.actor == "owner"}
+        cited = {each.cites[0] for each in life.events if each.status in lifecycle.IN_USE and each.actor == "owner"}
         assert all(talk.entries[seq - 1].actor == "owner" for seq in cited)
         assert len(cited) >= {"emerging": 1, "established": 2}.get(life.status, 0)
 
@@ -337,7 +342,7 @@ def test_a_wrong_command_says_why(life):
 
 def test_the_published_schema_and_diagram_are_the_codes():
     assert {"$schema": SCHEMA["$schema"], **msgspec.json.schema(Symbol)} == SCHEMA
-    assert diagram(symbols.TABLE) in (DOCS / "symbols.md").read_text()
+    assert diagram(lifecycle.TABLE) in (DOCS / "symbols.md").read_text()
 
 
 def test_the_owners_word_is_the_last(life, model):

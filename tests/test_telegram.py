@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import samples
 from dreams import FILLER, dream, fact
 from life import dumped, wait_for
-from samestream.core import styled
+from samestream.core.channels import styled_text
 from standin import Answer, Fault
 from standin.telegram import ANN, BO, BOT, OWNER, TOKEN, Telegram, units
 from terminal import Terminal
@@ -348,7 +348,7 @@ def test_long_text_is_split_within_the_limits_and_a_429_is_waited_out(bot, model
 )
 @settings(max_examples=150)
 def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
-    parts = styled.split(whole := styled.rendered(text := "".join(pieces)), 60, 3)
+    parts = styled_text.split(whole := styled_text.rendered(text := "".join(pieces)), 60, 3)
     assert all(0 < units(part.text) <= 60 and len(part.spans) <= 3 for part in parts)
     assert "".join("".join(part.text for part in parts).split()) == "".join(whole.text.split())
     assert sum(part.text.count(FAMILY) for part in parts) == whole.text.count(FAMILY) <= text.count(FAMILY)
@@ -364,7 +364,7 @@ def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
     ],
 )
 def test_rendering_keeps_the_text(markdown, shown):
-    assert styled.rendered(markdown).text == shown
+    assert styled_text.rendered(markdown).text == shown
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import samestream
 from diagrams import diagram
 from dreams import FILLER, dream, fact
 from life import dumped, extends, wait_for
-from samestream.core import visits
+from samestream.core.trust import visits
 from standin import Answer, Fault
 from terminal import CTRL_D, ENTER, Terminal
 from wire import Caller

@@ -7,11 +7,11 @@ from typing import get_args
 import pytest
 
 import samestream
-from samestream.core.api import Standing
-from samestream.core.chain import Flaw
+from samestream.core.api.turn import Standing
 from samestream.core.entries import Actor, Cause, Lack, Leaving, Purpose, Route
-from samestream.core.presence import State
-from samestream.words import phrases
+from samestream.core.identity.presence import State
+from samestream.core.ledger.chain import Flaw
+from samestream.i18n import phrases
 from standin import Fault
 from wire import Caller
 

@@ -23,9 +23,11 @@ SERVE = [sys.executable, "-P", "-m", "samestream.server.serve"]
 ADDRESS = "SAMESTREAM_TEST_WARM"
 PARENTS = {  # each has these modules besides those of the one before, since a fork costs more the larger its parent is
     "command": ".cli.app encodings.utf_8_sig yaml",
-    "ledger": ".cli.importing .cli.doctor .custody.moving .resident.offline sqlalchemy.dialects.postgresql.psycopg",
-    "resident": """.server.serve .resident.standby .channels.telegram .channels.discord .channels.slack .channels.feishu
-        httpcore2 uvicorn.protocols.http.httptools_impl uvicorn.lifespan.off cryptography.x509""",
+    "ledger": """.cli.imports.import_command .cli.setup.doctor .custody.move .resident.offline_views
+        sqlalchemy.dialects.postgresql.psycopg""",
+    "resident": """.server.serve .resident.custody.standby .channels.telegram .channels.discord
+        .channels.slack .channels.feishu httpcore2 uvicorn.protocols.http.httptools_impl uvicorn.lifespan.off
+        cryptography.x509""",
 }
 AT_THE_LEDGER = {"verify", "recover", "backup", "restore", "export", "move", "nodes", "doctor", "import"}
 cold = subprocess.Popen
@@ -96,7 +98,7 @@ def begin(folder):
 
 def _warm_up(parent):
     from samestream.home.config_file import parse_config
-    from samestream.words import phrases
+    from samestream.i18n import phrases
 
     for names in list(PARENTS.values())[: list(PARENTS).index(parent) + 1]:
         for name in names.split():

@@ -17,43 +17,47 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from life import is_gone, wait_for
+from samestream.core.bench.transcript import UserStep, merged
 from samestream.core.entries import Draft, Erase, Position
-from samestream.core.transcript import UserStep, merged
-from samestream.custody.places import living, role_of
+from samestream.custody.ledger_access import living, role_of
 from samestream.models.model import render
 from wire import Caller
 
 FILTERS = {
     "the fold's": ("core.fold", "sees", lambda view, entry: entry.kind != "instructions" or entry.bench == view.bench),
-    "the search's audience": ("ledger.index", "heard", lambda _, audience: audience != ""),
-    "a session's seal": ("ledger.index", "SEALED", 0),
-    "reading an entry": ("ledger.seats", "reaches", lambda *_: True),
-    "reading a file": ("mind.tools.places", "may_read", lambda *_: True),
+    "the search's audience": ("ledger.recall_index", "heard", lambda _, audience: audience != ""),
+    "a session's seal": ("ledger.recall_index", "SEALED", 0),
+    "reading an entry": ("ledger.benches", "reaches", lambda *_: True),
+    "reading a file": ("agent.tools.file_access", "may_read", lambda *_: True),
     "the audience of an answer": ("core.fold", "narrowest", lambda own, _: own),
-    "a private turn's leaving": ("core.carrying", "leaving", lambda *_: None),
-    "the router's": ("mind.setting", "Setting.needs_local", lambda *_: False),
-    "an instant visit's erasure": ("mind.closing", "_erasures", lambda _: []),
+    "a private turn's leaving": ("core.trust.carry_over", "leaving", lambda *_: None),
+    "the router's": ("agent.visit_context", "Setting.needs_local", lambda *_: False),
+    "an instant visit's erasure": ("agent.trust.visit_end", "_erasures", lambda _: []),
 }
 SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
-    "1": ("resident.inbox", "Inbox._is_disowned", lambda self, seq: self._stream.ledger.waiting().get(seq, 0) > 1),
+    "1": ("resident.turn.inbox", "Inbox._is_disowned", lambda self, seq: self._stream.ledger.waiting().get(seq, 0) > 1),
     "1: delivery": ("channels.delivery", "Courier._hand_over", lambda *_: asyncio.sleep(0)),
-    "1: webhooks": ("server.hooks", "_keys", lambda *_: [os.urandom(8).hex()]),
-    "2": ("mind.removing", "Forget", Erase),
-    "3": ("mind.asking", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
-    "4": ("core.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
-    "5: symbols": ("mind.symbols", "_may_know", lambda _: True),
-    "6": ("core.authority", "allowed_by", lambda *_: 0),
-    "7: review": ("core.review", "_judged", lambda *_: ("commit", None)),
-    "7": ("core.review", "Draft", lambda body, actor, _, audience: Draft(body, actor, (), audience)),
+    "1: webhooks": ("server.routes.webhooks", "_keys", lambda *_: [os.urandom(8).hex()]),
+    "2": ("agent.erasure.eraser", "Forget", Erase),
+    "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
+    "4": ("core.bench.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
+    "5: symbols": ("agent.symbols.signs", "_may_know", lambda _: True),
+    "6": ("core.work.authority", "allowed_by", lambda *_: 0),
+    "7: review": ("core.memory.review", "_judged", lambda *_: ("commit", None)),
+    "7": ("core.memory.review", "Draft", lambda body, actor, _, audience: Draft(body, actor, (), audience)),
     "7: files": ("memory.files", "write", lambda *_: None),
-    "8": ("resident.waking", "open_epoch", lambda *_: None),
+    "8": ("resident.startup", "open_epoch", lambda *_: None),
     "8: moving": (
         "resident.resident",
-        "places",
+        "ledger_access",
         SimpleNamespace(living=living, role_of=lambda ledger: role_of(ledger).replace("moved", "primary")),
     ),
-    "9": ("custody.places", "demand_continuity", lambda *_: None),
-    "10": ("resident.upkeep", "Upkeep._keep_up", lambda self: self._stream.main.append(Draft(Position({})))),
+    "9": ("custody.ledger_access", "demand_continuity", lambda *_: None),
+    "10": (
+        "resident.custody.daily_check",
+        "Upkeep._keep_up",
+        lambda self: self._stream.main.append(Draft(Position({}))),
+    ),
 }
 
 
@@ -138,7 +142,7 @@ def _serve(clock, without):
     from starlette.responses import JSONResponse
 
     from samestream.ledger.store import Ledger
-    from samestream.resident.said import Said
+    from samestream.resident.turn.incoming_message import Said
     from samestream.server import serve
 
     ahead, application = [0], serve.application

@@ -38,7 +38,7 @@ ARRIVING = [  # where `move in` is killed
     "before:custody.restore._place", "after:ledger.audit.pour", "after:custody.restore._place",
     "after:ledger.database.Database.christen", "after:custody.restore.arrive",
 ]  # fmt: skip
-FINISHING = ["before:custody.moving.take", "after:custody.moving.take"]
+FINISHING = ["before:custody.move.take", "after:custody.move.take"]
 RELEASING = ["before:ledger.sqlite.remove", "after:ledger.sqlite.remove", "after:custody.restore.clear"]
 HOOK_SECRET = "hook-0451-abcdef"
 LAST = "(SELECT max(seq) FROM entries WHERE kind = '{}')".format

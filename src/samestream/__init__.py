@@ -1,8 +1,8 @@
 """Samestream: a personal AI agent that never starts a new chat. `connect()` opens a line to it."""
 
 from samestream.client.line import Line, Reply, connect
-from samestream.core.api import Hit, Notice
-from samestream.core.handshake import Receipt, StateVersion
-from samestream.words import HandshakeError, SamestreamError
+from samestream.core.api.turn import Hit, Notice
+from samestream.core.identity.handshake import Receipt, StateVersion
+from samestream.i18n import HandshakeError, SamestreamError
 
 __all__ = ["HandshakeError", "Hit", "Line", "Notice", "Receipt", "Reply", "SamestreamError", "StateVersion", "connect"]

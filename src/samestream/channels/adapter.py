@@ -6,9 +6,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias
 
-from samestream.core.chats import Heard, RemoteFile
+from samestream.core.channels.admission import Heard, RemoteFile
 from samestream.home.config import ChannelConfig
-from samestream.words import Words
+from samestream.i18n import Words
 
 Hear: TypeAlias = Callable[[Sequence[Heard]], Awaitable[None]]
 Kind: TypeAlias = Literal[

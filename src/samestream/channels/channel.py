@@ -6,13 +6,13 @@ from collections import deque
 from collections.abc import Sequence
 
 from samestream.channels.adapter import SKEW, Adapter, Missed, Trouble
-from samestream.channels.attending import Attendant
+from samestream.channels.chat_responder import Attendant
 from samestream.channels.directory import Directory
-from samestream.channels.hearing import Ear
-from samestream.core.chats import Heard, post
-from samestream.resident.chores import log_fault
+from samestream.channels.receiver import Ear
+from samestream.core.channels.admission import Heard, post
+from samestream.i18n import SamestreamError, Words
 from samestream.resident.resident import Resident
-from samestream.words import SamestreamError, Words
+from samestream.resident.turn.operations import log_fault
 
 CATCH_UP = 7 * 86_400  # seconds of history that are looked through after downtime
 STEADY = 60  # seconds after which a connection has proved itself

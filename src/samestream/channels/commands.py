@@ -8,7 +8,7 @@ from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 
 from samestream.core.text import clipped
 from samestream.home.folder import Home
-from samestream.words import tell
+from samestream.i18n import tell
 
 OFFERED = (
     "status", "trust", "model", "crosscheck", "sleep", "recall", "memory", "symbols", "jobs", "orders", "grants",

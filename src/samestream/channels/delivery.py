@@ -8,8 +8,6 @@ from typing import Any
 
 from samestream.channels.adapter import Adapter, Button, Place, Trouble
 from samestream.channels.directory import Directory
-from samestream.core import attachments
-from samestream.core.audiences import is_private, is_room
 from samestream.core.entries import (
     Attached,
     Bulletin,
@@ -23,12 +21,14 @@ from samestream.core.entries import (
     Reply,
     Via,
 )
+from samestream.core.media import attachments
+from samestream.core.trust.audiences import is_private, is_room
+from samestream.i18n import Words, tell
 from samestream.ledger import outbox
 from samestream.ledger.outbox import Owed
-from samestream.resident import work_views
-from samestream.resident.feeds import explain
 from samestream.resident.resident import Resident
-from samestream.words import Words, tell
+from samestream.resident.turn.event_feeds import explain
+from samestream.resident.work import work_views
 
 SENDS, KEYED_SENDS = 2, 5  # of one part, that may each have arrived
 

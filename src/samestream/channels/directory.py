@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from samestream.core.entries import Chat, Draft, Entry, Pairing, Position
 from samestream.home.config import ChannelConfig
-from samestream.resident.devices import CODE_SECONDS
+from samestream.resident.identity.devices import CODE_SECONDS
 from samestream.resident.resident import Resident
 
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"

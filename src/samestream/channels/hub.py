@@ -3,15 +3,15 @@
 import asyncio
 from contextlib import suppress
 
-from samestream import words
+from samestream import i18n
 from samestream.channels.adapter import Trouble, adapter_for
 from samestream.channels.channel import Channel
 from samestream.channels.directory import Directory
-from samestream.core.api import Reached
+from samestream.core.api.turn import Reached
 from samestream.core.entries import Entry
+from samestream.i18n import SamestreamError, Words
 from samestream.ledger import outbox
 from samestream.resident.resident import Resident
-from samestream.words import SamestreamError, Words
 
 LOOK = 2.0  # seconds between looks at the config
 
@@ -60,7 +60,7 @@ class Hub:
     async def _follow(self) -> None:
         self._resident.reload()
         config, secrets = self._resident.config, self._resident.house.secrets
-        words.language.set(config.language or words.language.get())
+        i18n.language.set(config.language or i18n.language.get())
         wanted = {
             name: (each.base_url, *map(secrets.get, each.secret_names), config.language)
             for name, each in config.channels.configured.items()

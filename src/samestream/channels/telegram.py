@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from samestream.channels import http
 from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble
-from samestream.core import styled
-from samestream.core.chats import Heard, RemoteFile, speaker
+from samestream.core.channels import styled_text
+from samestream.core.channels.admission import Heard, RemoteFile, speaker
+from samestream.core.channels.styled_text import Span, Styled, units
 from samestream.core.entries import Quote
-from samestream.core.styled import Span, Styled, units
 from samestream.core.text import Json, loads, whole_characters
 from samestream.home.config import ChannelConfig
 from samestream.home.http import client_for
@@ -75,8 +75,8 @@ class Telegram:
             return trouble.kind == "moved" and await self.is_secluded(trouble.detail)
 
     def parts(self, text: str, markdown: bool) -> list[Styled]:
-        whole = styled.rendered(text) if markdown else Styled(text, [])
-        return styled.split(_quiet(whole), LONGEST, MOST_ENTITIES)
+        whole = styled_text.rendered(text) if markdown else Styled(text, [])
+        return styled_text.split(_quiet(whole), LONGEST, MOST_ENTITIES)
 
     async def send(self, place: Place, part: Styled, key: str, buttons: Sequence[Button] = ()) -> None:
         answers = place.reply_to and {"message_id": int(place.reply_to), "allow_sending_without_reply": True}

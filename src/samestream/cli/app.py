@@ -8,33 +8,26 @@ from contextlib import suppress
 
 import click
 
-from samestream import words
-from samestream.cli import (
-    backups,
-    devices,
-    files,
-    looking,
-    mcp,
-    memory,
-    moving,
-    nodes,
-    removing,
-    running,
-    saying,
-    service,
-    symbols,
-    trust,
-    web,
-    work,
-)
-from samestream.cli.deciding import need_terminal
-from samestream.cli.options import chat_line, with_trust
-from samestream.cli.output import note
+from samestream import i18n
+from samestream.cli.chat import say
+from samestream.cli.custody import backups, move, nodes
+from samestream.cli.erasure import forget_and_erase
+from samestream.cli.history import log
+from samestream.cli.identity import devices, mcp, web_link
+from samestream.cli.media import files
+from samestream.cli.memory import notes
+from samestream.cli.resident import process, service
+from samestream.cli.symbols import commands as symbols_commands
+from samestream.cli.terminal.confirmations import need_terminal
+from samestream.cli.terminal.options import chat_line, with_trust
+from samestream.cli.terminal.output import note
+from samestream.cli.trust import contracts
+from samestream.cli.work import orders
 from samestream.client.connection import Connection, dial
 from samestream.home.config import CHANNELS
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
+from samestream.i18n import SamestreamError, tell
 
 # These work on the resident's machine.
 AT_HOME = ("serve", "start", "stop", "setup", "verify", "recover", "service", "backup", "export")
@@ -56,7 +49,7 @@ def commands(context: click.Context, trust: str | None) -> None:
     if (chat := os.environ.get("SAMESTREAM_CHAT", "")).isdecimal():  # the resident runs this for a chat app
         chat_line.set(Connection(Home(), start=False, chat=int(chat)))
     if context.invoked_subcommand is None:
-        from samestream.cli.chat import Chat
+        from samestream.cli.chat.chat_loop import Chat
 
         need_terminal("terminal.needed")
         home = Home()
@@ -67,7 +60,7 @@ def commands(context: click.Context, trust: str | None) -> None:
         with dial(home, trust) as connection:
             chat_line.set(connection)
             Chat(connection, commands, run).run()
-            saying.hang_up(connection, settle=True)
+            say.hang_up(connection, settle=True)
 
 
 @commands.command()
@@ -75,9 +68,9 @@ def commands(context: click.Context, trust: str | None) -> None:
 @click.pass_context
 def setup(context: click.Context, channel: str | None = None) -> None:
     """Choose a model, connect a chat app, or choose what transcribes voice notes."""
-    from samestream.cli.setup import set_up
-    from samestream.cli.setup_channels import connect_app
-    from samestream.cli.setup_voice import choose_voice
+    from samestream.cli.setup.channels import connect_app
+    from samestream.cli.setup.models import set_up
+    from samestream.cli.setup.voice import choose_voice
 
     need_terminal("setup.needs_terminal")
     if not channel:
@@ -92,19 +85,19 @@ for module in (
     backups,
     devices,
     files,
-    looking,
+    log,
     mcp,
-    memory,
-    moving,
+    notes,
+    move,
     nodes,
-    removing,
-    running,
-    saying,
+    forget_and_erase,
+    process,
+    say,
     service,
-    symbols,
-    trust,
-    web,
-    work,
+    symbols_commands,
+    contracts,
+    web_link,
+    orders,
 ):
     for command in module.COMMANDS:
         commands.add_command(command)
@@ -138,7 +131,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     with suppress(SamestreamError):  # the command that needs the config says what is wrong with it
-        words.language.set(load_config(Home().config).language or words.language.get())
+        i18n.language.set(load_config(Home().config).language or i18n.language.get())
     if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # so that a visit of its own closes with the terminal
         signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]

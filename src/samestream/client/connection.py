@@ -10,20 +10,21 @@ from typing import BinaryIO, Self, TypeVar
 import msgspec
 
 from samestream.client.exchange import TIMEOUT
-from samestream.client.finding import Finder
-from samestream.client.handshaking import Dialling, Met, shake_hands
-from samestream.client.ways import Far, Lost, Near, ways_to
-from samestream.core import api, limits
+from samestream.client.handshake import Dialling, Met, shake_hands
+from samestream.client.node_finder import Finder
+from samestream.client.transports import Far, Lost, Near, ways_to
+from samestream.core import limits
+from samestream.core.api import turn
 from samestream.core.entries import Contract
-from samestream.core.handshake import Receipt
+from samestream.core.identity.handshake import Receipt
 from samestream.core.text import encodable
-from samestream.home.contracts import load_contract
+from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
-from samestream.words import HandshakeError, SamestreamError
+from samestream.i18n import HandshakeError, SamestreamError
 
 T = TypeVar("T")
 
-_events: msgspec.json.Decoder[api.Event] = msgspec.json.Decoder(api.Event)
+_events: msgspec.json.Decoder[turn.Event] = msgspec.json.Decoder(turn.Event)
 
 
 class Connection:
@@ -62,22 +63,24 @@ class Connection:
         """Of a limited device."""
         return self._met.admission.widest
 
-    def close(self, *, settle: bool = False) -> list[api.Notice]:
+    def close(self, *, settle: bool = False) -> list[turn.Notice]:
         """A visit of its own is closed with it. If the resident is stopped, it closes when its time is up."""
         try:
             with suppress(Lost, SamestreamError):
                 if self.lane and not self.finder.closed and self.way.is_open():
-                    return self.call("DELETE", "/v1/line", api.Parted, api.Leaving(settle), None, patient=False).notices
+                    return self.call(
+                        "DELETE", "/v1/line", turn.Parted, turn.Leaving(settle), None, patient=False
+                    ).notices
                 if not self.finder.closed and (bond := self.finder.bond):
-                    bond.call("DELETE", "/v1/line", object, api.Leaving(settle))
+                    bond.call("DELETE", "/v1/line", object, turn.Leaving(settle))
             return []
         finally:
             self.finder.closed = True
             if isinstance(self.way, Near):
                 self.way.close()
 
-    def trust(self, asked: api.Trusting) -> api.Trusted:
-        done = self.call("POST", "/v1/trust", api.Trusted, asked, timeout=None)
+    def trust(self, asked: turn.Trusting) -> turn.Trusted:
+        done = self.call("POST", "/v1/trust", turn.Trusted, asked, timeout=None)
         self.lane = 0 if self._chat else done.lane
         return done
 
@@ -95,47 +98,47 @@ class Connection:
                 return bond.call(method, path, kind, body, timeout)
         raise AssertionError("the last attempt raises")
 
-    def send(self, text: str, key: str = "", files: Sequence[api.Upload] = ()) -> int:
+    def send(self, text: str, key: str = "", files: Sequence[turn.Upload] = ()) -> int:
         """Gives the message's seq once it is durable. Its key makes a second try harmless."""
         check_message(text, files)
-        sending = api.Sending(text, key or os.urandom(16).hex(), tuple(files))
+        sending = turn.Sending(text, key or os.urandom(16).hex(), tuple(files))
         try:
-            return self.call("POST", "/v1/messages", api.Accepted, sending, None if files else TIMEOUT).seq
+            return self.call("POST", "/v1/messages", turn.Accepted, sending, None if files else TIMEOUT).seq
         except SamestreamError as error:
             raise self.way.broke(error, False) if error.code == "remote.unreachable" else error from None
 
-    def say(self, text: str) -> Iterator[api.Event]:
+    def say(self, text: str) -> Iterator[turn.Event]:
         """`send` and then `events`. On this machine, and while nothing goes wrong, that is one exchange."""
         check_message(text)
-        sending, seq, heard = api.Sending(text, os.urandom(16).hex()), 0, False
+        sending, seq, heard = turn.Sending(text, os.urandom(16).hex()), 0, False
         if (bond := self.finder.bond) and isinstance(bond.way, Near) and not self.widest and not self.finder.closed:
             with (
                 suppress(Lost),
                 bond.response("POST", "/v1/messages", sending, TIMEOUT, events=True, kept=True) as response,
             ):
-                seq = int(response.headers[api.MESSAGE_HEADER])
+                seq = int(response.headers[turn.MESSAGE_HEADER])
                 for event in filter(None, self._heard(response)):
                     heard = True
                     yield event
-                    if isinstance(event, api.Done | api.Failed):
+                    if isinstance(event, turn.Done | turn.Failed):
                         return
         yield from self.events(seq or self.send(text, sending.key), heard)
 
-    def events(self, seq: int, heard: bool = False) -> Iterator[api.Event]:
+    def events(self, seq: int, heard: bool = False) -> Iterator[turn.Event]:
         """The live events of the turn that answers a message. The last is `Done` or `Failed`."""
         attempts, path = self.finder.attempts(), f"/v1/messages/{seq}/events"
         while True:
             bond = next(attempts)
             with suppress(Lost), bond.response("GET", path, None, bond.way.silence, events=True) as response:
                 if heard:
-                    yield api.Restart()
+                    yield turn.Restart()
                 for event in self._heard(response):
                     if not event:  # the line has held for a while, so earlier drops do not count
                         attempts = self.finder.attempts()
                         continue
                     heard = True
                     yield event
-                    if isinstance(event, api.Done | api.Failed):
+                    if isinstance(event, turn.Done | turn.Failed):
                         return
 
     def download(self, path: str, body: object, into: BinaryIO, on_size: Callable[[int], None]) -> None:
@@ -148,17 +151,19 @@ class Connection:
                 return
 
     def interrupt(self, *, own: bool = False) -> None:
-        self.call("POST", "/v1/interrupt", object, api.Interrupt(own))
+        self.call("POST", "/v1/interrupt", object, turn.Interrupt(own))
 
-    def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[api.Hit]:
+    def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[turn.Hit]:
         whole = [text and encodable(text[: limits.MESSAGE_BYTES]) for text in (query, since, until)]
-        return self.call("POST", "/v1/recall", list[api.Hit], api.Search(whole[0] or "", k, whole[1], whole[2], around))
+        return self.call(
+            "POST", "/v1/recall", list[turn.Hit], turn.Search(whole[0] or "", k, whole[1], whole[2], around)
+        )
 
-    def notices(self) -> list[api.Notice]:
+    def notices(self) -> list[turn.Notice]:
         """It waits for a sleep under way. A resident that stops meanwhile is not started again for this."""
         with suppress(Lost, SamestreamError):
             if bond := self.finder.bond:
-                return bond.call("POST", "/v1/notices", list[api.Notice], timeout=None)
+                return bond.call("POST", "/v1/notices", list[turn.Notice], timeout=None)
         return []
 
     def _meet(self, way: Near | Far) -> Met:
@@ -166,7 +171,7 @@ class Connection:
         self.receipt = self._met.admission.receipt
         return self._met
 
-    def _heard(self, response: HTTPResponse) -> Iterator[api.Event | None]:
+    def _heard(self, response: HTTPResponse) -> Iterator[turn.Event | None]:
         """None is a sign of life. It ends where another exchange must take up the turn."""
         has_standby = len(self._met.admission.nodes) > 1  # which only a caller from another machine is told
         for line in response:
@@ -177,9 +182,9 @@ class Connection:
                     event = _events.decode(line[6:])
                 except msgspec.ValidationError:  # of a type that a newer resident sends
                     continue
-                if isinstance(event, api.Failed) and event.code == "resident.stopping" and has_standby:
+                if isinstance(event, turn.Failed) and event.code == "resident.stopping" and has_standby:
                     return
-                if isinstance(event, api.Done):
+                if isinstance(event, turn.Done):
                     self.receipt = self._met.vouch_for(event.receipt, self.home)
                 yield event
 
@@ -190,7 +195,7 @@ def dial(home: Home, trust: str | os.PathLike[str] | None = None, tool: bool = F
     connection = _tools(home) if tool else Connection(home)
     try:
         if asked or connection.widest:
-            connection.trust(api.Trusting(asked))
+            connection.trust(turn.Trusting(asked))
     except BaseException:
         connection.close()
         raise
@@ -208,10 +213,10 @@ def _tools(home: Home) -> Connection:
         if own.widest:
             raise SamestreamError("remote.no_tools")
         assert isinstance(own.way, Far)
-        code = own.call("POST", "/v1/devices", api.Code, api.Inviting("mcp", tool=True)).code
+        code = own.call("POST", "/v1/devices", turn.Code, turn.Inviting("mcp", tool=True)).code
     return Connection(home, tool=True, way=Far(own.way.address, code))
 
 
-def check_message(text: str, files: Sequence[api.Upload] = ()) -> None:
+def check_message(text: str, files: Sequence[turn.Upload] = ()) -> None:
     if (flaw := limits.objection(text)) and not (files and flaw == "empty"):
         raise SamestreamError(f"message.{flaw}")

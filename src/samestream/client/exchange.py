@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from samestream import words
-from samestream.client.ways import Far, Lost, Near
-from samestream.core import api
+from samestream import i18n
+from samestream.client.transports import Far, Lost, Near
+from samestream.core.api import turn
 
 T = TypeVar("T")
 
@@ -37,8 +37,8 @@ class Bond(NamedTuple):
     ) -> Iterator[HTTPResponse]:
         """With `events`, the timeout is for the answer to begin. A `kept` connection may have died meanwhile."""
         repeatable, way = method == "GET" or path in REPEATABLE, self.way
-        headers = {"Authorization": f"Bearer {self.token}", "Accept-Language": words.language.get()}
-        headers["Accept"] = api.EVENTS if events else "application/json"
+        headers = {"Authorization": f"Bearer {self.token}", "Accept-Language": i18n.language.get()}
+        headers["Accept"] = turn.EVENTS if events else "application/json"
         try:
             reach = way.kept if kept and isinstance(way, Near) else lambda *where: closing(way.connect(*where))
             with reach(self.name, timeout) as http:
@@ -62,10 +62,10 @@ class Bond(NamedTuple):
 def _raise(response: HTTPResponse, bonded: bool, repeatable: bool) -> None:
     if response.status in (502, 503, 504) and response.getheader("content-type") != "application/json":
         raise HTTPException(f"HTTP {response.status}")  # from a proxy whose resident is away
-    refusal = msgspec.json.decode(response.read(), type=api.Refusal)
+    refusal = msgspec.json.decode(response.read(), type=turn.Refusal)
     aside = refusal.code in ("node.standby", "node.away", "node.paused") or (
         repeatable and refusal.code == "ledger.away"
     )
     if refusal.code in ("handshake.needed", "handshake.stale", "node.changing") or (bonded and aside):
         raise Lost
-    raise words.relayed(refusal.code, refusal.message, refusal.elsewhere)
+    raise i18n.relayed(refusal.code, refusal.message, refusal.elsewhere)

@@ -9,10 +9,10 @@ from contextlib import suppress
 
 import msgspec
 
-from samestream.core.api import Address, Refusal
+from samestream.core.api.turn import Address, Refusal
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, relayed
+from samestream.i18n import SamestreamError, relayed
 
 PATIENCE = 60  # seconds for a resident to come up or to go
 

@@ -7,10 +7,10 @@ from datetime import date
 from typing import Self
 
 from samestream.client.connection import Connection, dial
-from samestream.core.api import Delta, Done, Failed, Hit, Notice
-from samestream.core.handshake import Receipt
+from samestream.core.api.turn import Delta, Done, Failed, Hit, Notice
+from samestream.core.identity.handshake import Receipt
 from samestream.home.folder import Home
-from samestream.words import relayed
+from samestream.i18n import relayed
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.audiences import hears, is_room, narrowest
 from samestream.core.entries import Entry, View
+from samestream.core.trust.audiences import hears, is_room, narrowest
 
 # The `bench` table and old requests follow from this, so a change here needs a migration and a new RENDERER.
 OVERHEARD = ("message", "turn", "reply", "failure")  # what the main bench has of a room's turns

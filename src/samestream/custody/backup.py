@@ -11,21 +11,22 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from samestream.core import custody, signing
-from samestream.core.custody import Backup
+from samestream.core.custody import roles
+from samestream.core.custody.roles import Backup
 from samestream.core.entries import Lease, MemoryCommit
+from samestream.core.identity import signatures
 from samestream.core.times import dated, milliseconds, moment
-from samestream.custody import age, bundle, places
+from samestream.custody import age, bundle, ledger_access
 from samestream.custody.bundle import Manifest, Member
 from samestream.custody.progress import Report, meter
 from samestream.home import clock
 from samestream.home.config import BackupConfig
 from samestream.home.disk import explained, writing
 from samestream.home.folder import Home
+from samestream.i18n import SamestreamError, Words
 from samestream.ledger import audit
 from samestream.ledger.store import Ledger
 from samestream.memory import files
-from samestream.words import SamestreamError, Words
 
 ATTEMPTS = 20
 STAMP = "%Y%m%dT%H%M%SZ"
@@ -65,8 +66,8 @@ def is_taken_along(home: Home, path: Path) -> bool:
 
 def add_to_folder(home: Home, config: BackupConfig, passphrase: str, report: Report) -> Path:
     """The oldest go only once the new one is whole."""
-    with places.reading(home) as ledger:
-        persona, seq = signing.persona_id(ledger.keys()[0]), ledger.head.seq
+    with ledger_access.reading(home) as ledger:
+        persona, seq = signatures.persona_id(ledger.keys()[0]), ledger.head.seq
     with explained(folder := folder_of(home, config)):
         folder.mkdir(0o700, exist_ok=True)  # not its parents, which may be a disk that is not mounted
         name = f"samestream-{persona[:8]}-{dated(clock.now(), UTC):{STAMP}}-{seq}.age"
@@ -109,19 +110,19 @@ def _packed(home: Home, report: Report) -> Iterator[bytes]:
     """The notes and the key are read first, and again if the ledger's snapshot has newer ones."""
     if not home.persona_key.exists() or home.arriving.exists():
         raise SamestreamError("backup.no_life", home=home.path)
-    with places.reading(home) as ledger, explained(home.path):
+    with ledger_access.reading(home) as ledger, explained(home.path):
         for top in filter(os.path.lexists, (home.path / name for name in bundle.FOLDERS)):
             with explained(top):
                 top.stat()  # a link to a disk that is not mounted must not pass for an empty folder
         for _ in range(ATTEMPTS):
-            key = places.key_of(home, ledger)
+            key = ledger_access.key_of(home, ledger)
             before, versioned = ledger.latest(MemoryCommit), _versioned(home)
             with ledger.database.snapshot():
                 ledger.catch_up()
                 if (ledger.latest(MemoryCommit), ledger.keys()[-1]) == (before, key.public):
-                    persona = signing.persona_id(ledger.keys()[0])
+                    persona = signatures.persona_id(ledger.keys()[0])
                     when, node = clock.now(), lease.node if (lease := ledger.latest_body(Lease)) else ""
-                    opening = Manifest(bundle.FORMAT, persona, custody.version(ledger.head), node, when)
+                    opening = Manifest(bundle.FORMAT, persona, roles.version(ledger.head), node, when)
                     yield from bundle.packed(opening, _members(home, ledger, versioned, report), key.sign)
                     return
     raise SamestreamError("backup.restless")

@@ -12,12 +12,13 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import astuple, replace
 
-from samestream.core import notes, signing
 from samestream.core.entries import Count, Header
-from samestream.core.handshake import StateVersion
+from samestream.core.identity import signatures
+from samestream.core.identity.handshake import StateVersion
+from samestream.core.memory import notes
+from samestream.i18n import SamestreamError
 from samestream.ledger.audit import Stored
 from samestream.ledger.rows import entry_of
-from samestream.words import SamestreamError
 
 FORMAT = 1
 OPENING, MANIFEST, KEY, CONFIG = "samestream.json", "manifest.json", "keys/persona.key", "config.toml"
@@ -41,7 +42,7 @@ class Manifest(Struct, frozen=True):
 
 def statement(manifest: bytes) -> bytes:
     """Of its fields as they were written, whichever of them this release knows."""
-    return signing.statement("manifest", msgspec.json.decode(manifest) | {"signature": ""})
+    return signatures.statement("manifest", msgspec.json.decode(manifest) | {"signature": ""})
 
 
 class Member(NamedTuple):

@@ -9,13 +9,15 @@ from typing import TextIO
 import msgspec
 from msgspec.structs import replace
 
-from samestream.core import attachments, history, signing
 from samestream.core.entries import Entry, File, Imported, Message
-from samestream.custody import backup, bundle, places
+from samestream.core.history import entry_text
+from samestream.core.identity import signatures
+from samestream.core.media import attachments
+from samestream.custody import backup, bundle, ledger_access
 from samestream.custody.progress import Report, meter
 from samestream.home.disk import explained
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
+from samestream.i18n import SamestreamError, tell
 
 TOLD = ("message", "reply", "imported", "bulletin", "file", "order", "outcome", "failure", "sleep")
 
@@ -24,7 +26,7 @@ def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int
     """Gives the number of entries. Neither a key nor the config is in it."""
     if not home.persona_key.exists():
         raise SamestreamError("backup.no_life", home=home.path)
-    with explained(folder), places.reading(home) as ledger, ledger.database.snapshot():
+    with explained(folder), ledger_access.reading(home) as ledger, ledger.database.snapshot():
         is_inside = folder.resolve().is_relative_to(home.path) or backup.is_taken_along(home, folder)
         if is_inside or (folder.exists() and any(folder.iterdir())):
             raise SamestreamError("backup.export_folder", path=folder)
@@ -36,7 +38,7 @@ def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int
             for entry, _, sound in ledger.scan():
                 if not sound:
                     raise ledger.database.damaged(tell("flaw.digest", seq=entry.seq))
-                logged = history.logged(entry, None if entry.body else "erased")
+                logged = entry_text.logged(entry, None if entry.body else "erased")
                 if isinstance(entry.body, File):
                     name = f"files/{entry.seq}-" + re.sub(r"[^\w.-]", "_", entry.body.name)[-60:]
                     (folder / name).write_bytes(attachments.content(entry.body))
@@ -52,7 +54,7 @@ def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int
             elif name not in bundle.SINGLES and (source := home.path / name).is_file():
                 (copy := folder / "home" / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(source, copy, follow_symlinks="/" not in name)
-        about = tell("backup.export_about", persona=signing.persona_id(ledger.keys()[0]), entries=ledger.head.seq)
+        about = tell("backup.export_about", persona=signatures.persona_id(ledger.keys()[0]), entries=ledger.head.seq)
         (folder / "README.md").write_text(about + "\n", encoding="utf-8")
         return ledger.head.seq
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from samestream.core.api import Progress
-from samestream.words import Words, tell
+from samestream.core.api.turn import Progress
+from samestream.i18n import Words, tell
 
 Report: TypeAlias = Callable[[Progress | Words], None]
 

@@ -7,24 +7,24 @@ from typing import Any, Literal, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import update
 
-from samestream.core import chain
-from samestream.core.custody import Role, is_waking
+from samestream.core.custody.roles import Role, is_waking
 from samestream.core.entries import Archive, Draft, Failure, Lease, Mark, Order, Persona, Recovery, Revocation, Seal
-from samestream.core.signing import Key
-from samestream.custody import places
+from samestream.core.identity.signatures import Key
+from samestream.core.ledger import chain
+from samestream.custody import ledger_access
 from samestream.home import clock
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, writing
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
+from samestream.i18n import SamestreamError
 from samestream.ledger import audit, schema, sqlite
-from samestream.ledger.agenda import Agenda
 from samestream.ledger.database import LedgerError
 from samestream.ledger.rows import store
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
-from samestream.words import SamestreamError
+from samestream.ledger.work import Agenda
 
 BEHIND = ("handshake.rollback", "handshake.fork", "handshake.outdone")
 
@@ -39,9 +39,9 @@ class Loss(NamedTuple):
 
 def verify(home: Home) -> audit.Chain:
     """Only the pin can tell that the end of a sound chain is missing."""
-    with places.reading(home) as ledger:
-        places.key_of(home, ledger)
-        places.demand_continuity(home, ledger)
+    with ledger_access.reading(home) as ledger:
+        ledger_access.key_of(home, ledger)
+        ledger_access.demand_continuity(home, ledger)
         return audit.verify(ledger)
 
 
@@ -51,11 +51,11 @@ def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
     if not home.has_life:
         return "primary"
     try:
-        with places.reading(home) as ledger:
-            places.key_of(home, ledger)
+        with ledger_access.reading(home) as ledger:
+            ledger_access.key_of(home, ledger)
             audit.verify(ledger)
-            places.demand_continuity(home, ledger)
-            return "behind" if _doubt(ledger) else places.role_of(ledger)
+            ledger_access.demand_continuity(home, ledger)
+            return "behind" if _doubt(ledger) else ledger_access.role_of(ledger)
     except SamestreamError as error:
         if error.code not in ("ledger.damaged", *BEHIND):
             raise
@@ -64,13 +64,18 @@ def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
 
 def recover(home: Home, agree: Callable[[Loss], None]) -> Loss:
     """Go on from a sound ledger, in a new generation. `agree` raises if the owner does not."""
-    with home.locked(), places.living(home, load_config(home.config), despite_doubt=True) as ledger:
+    with home.locked(), ledger_access.living(home, load_config(home.config), despite_doubt=True) as ledger:
         generation, seq = max(_seen(home), _doubt(ledger) or (0, 0))
         head, site = ledger.head, ledger.database.site
         body = Recovery(max(seq - head.seq, 0), (), site, "")
         wakes = is_waking(ledger.latest(Lease), ledger.latest(Archive), body, max(generation, head.generation))
         agree(loss := Loss(head.seq, body.lost, 0, head.at, not wakes))
-        _reopen(ledger, places.key_of(home, ledger), generation, replace(body, site=site or ledger.database.christen()))
+        _reopen(
+            ledger,
+            ledger_access.key_of(home, ledger),
+            generation,
+            replace(body, site=site or ledger.database.christen()),
+        )
         with ledger.database.writing() as connection:
             connection.execute(update(schema.site).values(doubt=None))
         home.remote.unlink(missing_ok=True)
@@ -93,7 +98,7 @@ def salvage(home: Home, agree: Callable[[Loss], None]) -> Path:
                 _reopen(ledger, key, generation, recovery, tuple(sorted(chained.bodiless)))
                 with explained(aside):
                     aside.mkdir(mode=0o700)
-                    if isinstance(url := places.place_of(home), str):
+                    if isinstance(url := ledger_access.place_of(home), str):
                         _pour_back(home, load_config(home.config), url, ledger, aside)
                         return aside
             _swap_in(home, draft, aside)
@@ -103,10 +108,12 @@ def salvage(home: Home, agree: Callable[[Loss], None]) -> Path:
 
 
 def readable(home: Home, after: int = 0) -> Iterator[audit.Stored]:
-    place = places.place_of(home)
+    place = ledger_access.place_of(home)
     try:
         opened = (
-            SQLite(place, writable=False, damaged=True) if isinstance(place, Path) else places.database(home, place)
+            SQLite(place, writable=False, damaged=True)
+            if isinstance(place, Path)
+            else ledger_access.database(home, place)
         )
     except LedgerError as error:
         if error.code == "ledger.damaged" or (isinstance(place, Path) and not place.exists()):
@@ -171,7 +178,7 @@ def _swap_in(home: Home, draft: Path, aside: Path) -> None:
 
 def _pour_back(home: Home, config: Config, url: str, sound: Ledger, aside: Path) -> None:
     """In one transaction, with the two tables that matter kept as PostgreSQL's own COPY writes them."""
-    with places.held(home, config, url, despite_doubt=True) as database, database.writing() as connection:
+    with ledger_access.held(home, config, url, despite_doubt=True) as database, database.writing() as connection:
         cursor: Any = connection.connection.cursor()
         for table in ("entries", "bodies"):
             with writing(aside / f"{table}.copy") as file, cursor.copy(f"COPY {table} TO STDOUT") as rows:

@@ -11,19 +11,20 @@ from itertools import chain, filterfalse
 from pathlib import Path
 from typing import BinaryIO
 
-from samestream.core import custody, signing
-from samestream.core.custody import Role
-from samestream.custody import age, backup, bundle, places, settings
+from samestream.core.custody import roles
+from samestream.core.custody.roles import Role
+from samestream.core.identity import signatures
+from samestream.custody import age, backup, bundle, foreign_config, ledger_access
 from samestream.custody.bundle import Manifest, Member, Unpacking
 from samestream.custody.progress import Report, meter
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write, writing
 from samestream.home.folder import Home
 from samestream.home.keys import load_pin
+from samestream.i18n import SamestreamError
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
-from samestream.words import SamestreamError
 
 BESIDES = 3  # times its own size that an entry takes on the disk, with the index
 CLEARED = (*bundle.FOLDERS, "tasks")
@@ -39,7 +40,7 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> tuple[Manifest, st
             if member.name.startswith("ledger/"):
                 for entry, _ in bundle.entries_of(member):
                     chained.add(entry)
-                    last = entry.kind if entry.kind in custody.KINDS else last
+                    last = entry.kind if entry.kind in roles.KINDS else last
                 room += member.size * BESIDES
                 advance(chained.head.seq)
             elif not bundle.belongs(member.name):
@@ -50,13 +51,13 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> tuple[Manifest, st
         if flaw := chained.flaw:
             raise SamestreamError("backup.unsound", why=flaw)
         if (manifest.persona_id, manifest.state_version) != (
-            signing.persona_id(chained.first),
-            custody.version(chained.head),
+            signatures.persona_id(chained.first),
+            roles.version(chained.head),
         ):
             raise SamestreamError("backup.altered")
-        if not signing.holds(chained.key, manifest.signature, members.statement):
+        if not signatures.holds(chained.key, manifest.signature, members.statement):
             raise SamestreamError("backup.unsigned")
-        if signing.Key(bytes.fromhex(seed.decode("utf-8-sig"))).public != chained.key:
+        if signatures.Key(bytes.fromhex(seed.decode("utf-8-sig"))).public != chained.key:
             raise SamestreamError("backup.unsigned")
     return manifest, last, room
 
@@ -81,16 +82,16 @@ def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool
         manifest, last, room = check(file, passphrase, report)
         if moving and last != "freeze":
             raise SamestreamError("move.only_backup")
-        if (pin := load_pin(home)) and signing.persona_id(pin.persona_key) != manifest.persona_id:
+        if (pin := load_pin(home)) and signatures.persona_id(pin.persona_key) != manifest.persona_id:
             raise SamestreamError("backup.other_persona", home=home.path)
         if (free := shutil.disk_usage(next(filter(Path.exists, (home.path, *home.path.parents)))).free) < room:
             raise SamestreamError("backup.no_room", needed=room / 1e6, free=free / 1e6)
         with home.locked():
             demand_vacant(home)
-            if isinstance(place := places.wanted(home, config), Path):
+            if isinstance(place := ledger_access.wanted(home, config), Path):
                 _begin(home, place)
                 sqlite.remove(place)
-            with places.held(home, config, place) as database:
+            with ledger_access.held(home, config, place) as database:
                 if database.is_shared:
                     demand_spare(home, place, Ledger(database))
                     _begin(home, place)
@@ -98,7 +99,7 @@ def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool
                     database.empty(connection)
                 _place(home, ledger := Ledger(database), file, passphrase, report)
                 head = audit.verify_tail(ledger, 1, meter(report, "backup.reading_back", ledger.head.seq))
-                if custody.version(head) != manifest.state_version:
+                if roles.version(head) != manifest.state_version:
                     raise SamestreamError("backup.altered")
                 database.christen()
             if not moving:
@@ -128,7 +129,7 @@ def demand_spare(home: Home, place: Place, ledger: Ledger, roles: tuple[Role, ..
     """A database that is empty, or whose copy is unfinished, one of `roles`, or this home's from a moment before."""
     if home.arriving.exists() and place == read_text(home.place):
         roles = (*roles, "restored", "arriving")
-    if ledger.head.seq and ledger.database.site and places.role_of(ledger) not in roles:
+    if ledger.head.seq and ledger.database.site and ledger_access.role_of(ledger) not in roles:
         raise SamestreamError("backup.occupied", path=ledger.database.name)
 
 
@@ -137,7 +138,7 @@ def _begin(home: Home, place: Place) -> None:
         write(home.arriving, "")
         clear(home)
         home.prepare()
-        places.record(home, place)
+        ledger_access.record(home, place)
 
 
 def _place(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, report: Report) -> None:
@@ -146,7 +147,7 @@ def _place(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, report: 
             if member.name.startswith("ledger/"):
                 audit.pour(bundle.entries_of(member), ledger, advance)
             elif member.name == bundle.CONFIG:
-                settings.take_over(home, b"".join(member.blocks).decode("utf-8-sig", "replace"))
+                foreign_config.take_over(home, b"".join(member.blocks).decode("utf-8-sig", "replace"))
             elif bundle.belongs(member.name) and member.name.endswith("/"):
                 with explained(path := home.path / member.name):
                     path.mkdir(0o700, parents=True, exist_ok=True)

@@ -11,14 +11,14 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import fields
 
-from samestream.core.contracts import NAMES
 from samestream.core.entries import Api, Scope, usual_reserve
-from samestream.core.spend import Amount, Caps
+from samestream.core.models.spend import Amount, Caps
+from samestream.core.trust.contracts import NAMES
 from samestream.home import work_config
 from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
-from samestream.home.checking import Variable
 from samestream.home.secrets import PASSPHRASE
-from samestream.words import Language
+from samestream.home.validation import Variable
+from samestream.i18n import Language
 
 Id = Annotated[int, Meta(ge=1 - 2**63, le=2**63 - 1)] | Annotated[str, Meta(max_length=100)]
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from samestream.words import SamestreamError
+from samestream.i18n import SamestreamError
 
 Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from samestream.home.disk import explained
-from samestream.words import SamestreamError
+from samestream.i18n import SamestreamError
 
 
 class Home:

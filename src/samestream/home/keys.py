@@ -7,11 +7,11 @@ from typing import BinaryIO
 
 import msgspec
 
-from samestream.core.handshake import Pin
-from samestream.core.signing import Key
+from samestream.core.identity.handshake import Pin
+from samestream.core.identity.signatures import Key
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.words import HandshakeError, SamestreamError
+from samestream.i18n import HandshakeError, SamestreamError
 
 
 def load_key(path: Path, *, create: bool = False) -> Key:

@@ -11,7 +11,7 @@ import msgspec
 from samestream.core.text import scrubbed
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.words import SamestreamError
+from samestream.i18n import SamestreamError
 
 PASSPHRASE, PASSWORD = "SAMESTREAM_PASSPHRASE", "PGPASSWORD"  # of backups, and of the database
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from samestream.home.checking import Variable, Wrong
+from samestream.home.validation import Variable, Wrong
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Risk = Literal["low", "medium", "high"]

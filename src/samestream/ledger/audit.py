@@ -5,15 +5,15 @@ from itertools import zip_longest
 
 from sqlalchemy import Connection, select
 
-from samestream.core import chain
 from samestream.core.entries import Entry, Erase, Header, Persona, Recovery, Rotation
-from samestream.ledger import terms
+from samestream.core.ledger import chain
+from samestream.i18n import Words
+from samestream.ledger import recall_terms
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
 from samestream.ledger.rows import add_headers, store
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import PAGE, Ledger
-from samestream.words import Words
 
 Stored = tuple[Entry, bytes | None]
 
@@ -94,7 +94,7 @@ def _compare(ledger: Ledger, rebuilt: Connection) -> None:
                     if have != want:
                         flaw = Words("flaw.projection", table=table.name, seq=(have or want).seq)
                         raise ledger.database.damaged(flaw)
-        listed = [terms.of(each).contents(each) for each in (stored, rebuilt)]
+        listed = [recall_terms.of(each).contents(each) for each in (stored, rebuilt)]
         if any(have != want for have, want in zip_longest(*listed)):
             raise ledger.database.damaged(Words("flaw.index"))
 

@@ -10,8 +10,8 @@ import msgspec
 from sqlalchemy import Connection, Engine, delete, inspect, select, text, update
 from sqlalchemy.exc import DBAPIError
 
+from samestream.i18n import SamestreamError
 from samestream.ledger.schema import REVISION, metadata, nodes, site
-from samestream.words import SamestreamError
 
 Place: TypeAlias = Path | str  # an SQLite file, or PostgreSQL's URL
 MIGRATIONS = Path(__file__).with_name("migrations")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, insert, literal, select, update
 
 from samestream.core.entries import Delivery, Entry
-from samestream.ledger import prepared
+from samestream.ledger import prepared_statements
 from samestream.ledger.schema import Seq, inbox, outbox
 
 _o = outbox.c
@@ -26,7 +26,7 @@ def add(connection: Connection, entry: Entry) -> None:
     if entry.kind == "posting":
         connection.execute(insert(outbox).values((*entry.cites, 0, 0, 0)))
     elif not isinstance(body := entry.body, Delivery):
-        prepared.run(connection, _post, {"ending": entry.seq, "message": entry.cites[-1]})
+        prepared_statements.run(connection, _post, {"ending": entry.seq, "message": entry.cites[-1]})
     elif body.last:
         connection.execute(delete(outbox).where(_o.seq == entry.cites[0]))
     else:

@@ -19,8 +19,9 @@ from samestream.core.entries import (
     Visit,
 )
 from samestream.core.fold import benches_of, is_personal, replaced
-from samestream.core.visits import opened
-from samestream.ledger import index, outbox, prepared, schema, tally
+from samestream.core.trust.visits import opened
+from samestream.ledger import outbox, prepared_statements, recall_index, schema
+from samestream.ledger import spend as ledger_spend
 from samestream.ledger.schema import (
     Seq,
     agenda,
@@ -77,7 +78,7 @@ def project(connection: Connection, entries: Sequence[Entry]) -> None:
     for stay in [opened(entry) for entry in entries if isinstance(entry.body, Visit)]:
         row = stay.view.visit, stay.terms.lane, stay.view.audience, stay.contract.scope, True
         connection.execute(insert(visits).values(row))
-    index.add(connection, entries)
+    recall_index.add(connection, entries)
     if keys := [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]:
         connection.execute(insert(imports), keys)
     for entry in entries:
@@ -90,14 +91,14 @@ def _project(connection: Connection, entry: Entry) -> None:
         case "message":
             key = short(entry.body.key) if isinstance(entry.body, Message) else None
             chat = entry.cites[0] if entry.cites and entry.actor != "resident" else None
-            prepared.run(connection, _queue, {"seq": entry.seq, "key": key, "takes": 0, "chat": chat})
+            prepared_statements.run(connection, _queue, {"seq": entry.seq, "key": key, "takes": 0, "chat": chat})
         case "turn":
-            prepared.run(connection, _take, *[{"cited": seq} for seq in entry.cites])
+            prepared_statements.run(connection, _take, *[{"cited": seq} for seq in entry.cites])
         case "lease" if isinstance(entry.body, Lease) and entry.body.after_crash:
             cut_off = inbox.c.outcome.is_(None), inbox.c.takes > 0
             connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
-            prepared.run(connection, _close, *[{"cited": seq, "by": entry.seq} for seq in entry.cites])
+            prepared_statements.run(connection, _close, *[{"cited": seq, "by": entry.seq} for seq in entry.cites])
             outbox.add(connection, entry)
         case "delivery" | "posting" if entry.body:
             outbox.add(connection, entry)
@@ -123,13 +124,13 @@ def _project(connection: Connection, entry: Entry) -> None:
             connection.execute(ended.values(until=entry.seq), {"on": entry.bench})
         case "memory_commit" if isinstance(version := entry.body, MemoryCommit):
             if before := connection.scalar(_version, {"named": version.path}):
-                index.remove_note(connection, before)
+                recall_index.remove_note(connection, before)
                 connection.execute(_outdate, {"named": version.path})
             connection.execute(_file, {"seq": entry.seq, "path": version.path, "present": version.text is not None})
         case "candidate" if isinstance(entry.body, Candidate) and entry.body.verdict == "wait":
             connection.execute(insert(pending), {"seq": entry.seq})
         case "model_request" | "usage":
-            tally.add(connection, entry)
+            ledger_spend.add(connection, entry)
         case "forget" | "erase":
             _take_away(connection, entry)
         case "decision":
@@ -137,14 +138,14 @@ def _project(connection: Connection, entry: Entry) -> None:
     if entry.kind in BENCH_KINDS and not (isinstance(entry.body, Drop) and entry.body.why == "quiet"):
         kind = PERSONAL[entry.kind] if is_personal(entry) else entry.kind
         for each in benches_of(entry):
-            prepared.run(connection, _seat, {"seq": entry.seq, "bench": each, "kind": kind})
+            prepared_statements.run(connection, _seat, {"seq": entry.seq, "bench": each, "kind": kind})
 
 
 def _take_away(connection: Connection, entry: Entry) -> None:
     """After an erase the tables are as if those entries had never had bodies."""
     cited, erased = entry.cites, entry.kind == "erase"
     connection.execute(update(bench).where(bench.c.seq.in_(cited), bench.c.until.is_(None)).values(until=entry.seq))
-    index.hide(connection, cited, erased)
+    recall_index.hide(connection, cited, erased)
     for table in (pending, agenda, files, imports) if erased else (pending, agenda, forgotten):
         connection.execute(delete(table).where(table.c.seq.in_(cited)))
     if erased:

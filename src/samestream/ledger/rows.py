@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, insert
 
-from samestream.core import chain
 from samestream.core.entries import (
     Entry,
     Header,
     kind_of,
 )
-from samestream.ledger import prepared
+from samestream.core.ledger import chain
+from samestream.ledger import prepared_statements
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import project
 from samestream.ledger.schema import bodies, entries
@@ -27,7 +27,7 @@ _add_header, _add_body = insert(entries), insert(bodies)
 def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
     add_headers(connection, [entry for entry, _ in linked])
     if rows := [{"seq": entry.seq, "salt": entry.salt, "content": content} for entry, content in linked if content]:
-        prepared.run(connection, _add_body, *rows)
+        prepared_statements.run(connection, _add_body, *rows)
     project(connection, [entry for entry, _ in linked])
 
 
@@ -37,7 +37,7 @@ def add_headers(connection: Connection, added: Sequence[Header]) -> None:
         | {"cites": msgspec.json.encode(entry.cites).decode()}
         for entry in added
     ]
-    prepared.run(connection, _add_header, *headers)
+    prepared_statements.run(connection, _add_header, *headers)
 
 
 def from_row(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, select, update
 
-from samestream.core import chain, custody
+from samestream.core.custody import roles
 from samestream.core.entries import (
     MAIN,
     Audience,
@@ -23,13 +23,14 @@ from samestream.core.entries import (
     View,
     kind_of,
 )
+from samestream.core.ledger import chain
 from samestream.home import clock
-from samestream.ledger import index, prepared, terms
+from samestream.i18n import Words
+from samestream.ledger import prepared_statements, recall_index, recall_terms
 from samestream.ledger.database import Database, LedgerError
 from samestream.ledger.projections import short
 from samestream.ledger.rows import from_row, store
 from samestream.ledger.schema import bodies, entries, erased_posts, files, forgotten, imports, inbox, pending, site
-from samestream.words import Words
 
 B = TypeVar("B", bound=Body)
 
@@ -97,7 +98,10 @@ class Ledger:
     def adopt(self, linked: Sequence[tuple[Entry, bytes]]) -> list[Entry]:
         """The same for entries that are already linked."""
         with self.database.writing() as connection:
-            if tuple(prepared.run(connection, _tip).fetchone() or (0, 0)) != (self.head.seq, self.head.epoch):
+            if tuple(prepared_statements.run(connection, _tip).fetchone() or (0, 0)) != (
+                self.head.seq,
+                self.head.epoch,
+            ):
                 raise LedgerError("ledger.fenced")
             if erased := [seq for entry, _ in linked if entry.kind == "erase" for seq in entry.cites]:
                 self._erase(connection, erased)
@@ -140,7 +144,7 @@ class Ledger:
 
     def custody(self) -> Entry | None:
         """The entry that says which copy of the ledger may be written."""
-        return next(iter(self.last(1, custody.KINDS)), None) if self.head.seq else None
+        return next(iter(self.last(1, roles.KINDS)), None) if self.head.seq else None
 
     def rotations(self, before: int = 2**62) -> list[Rotation]:
         return [e.body for e in self.every(Rotation) if isinstance(e.body, Rotation) and e.seq < before]
@@ -186,7 +190,9 @@ class Ledger:
         """Each path with the seq of its current version, newest first."""
         query = select(files.c.path, files.c.seq).order_by(files.c.seq.desc())
         if heard_by:
-            query = query.join(entries, entries.c.seq == files.c.seq).where(index.heard(heard_by, entries.c.audience))
+            query = query.join(entries, entries.c.seq == files.c.seq).where(
+                recall_index.heard(heard_by, entries.c.audience)
+            )
         with self.database.reading() as connection:
             return dict(connection.execute(query if deleted else query.where(files.c.present)).all())
 
@@ -200,7 +206,7 @@ class Ledger:
 
     def is_erased(self, post: str) -> bool:
         with self.database.reading() as connection:
-            return bool(prepared.run(connection, _by_post, {"post": short(post)}).fetchall())
+            return bool(prepared_statements.run(connection, _by_post, {"post": short(post)}).fetchall())
 
     def imported(self, keys: Collection[str]) -> set[str]:
         with self.database.reading() as connection:
@@ -209,18 +215,18 @@ class Ledger:
     def waiting(self) -> dict[int, int]:
         """The unanswered messages in order, each with its `takes`. A full disk can leave a turn staged."""
         with self.database.reading() as connection:
-            rows = prepared.run(connection, _waiting).fetchall()
+            rows = prepared_statements.run(connection, _waiting).fetchall()
         taken = {seq for entry in self.staged if entry.kind == "turn" for seq in entry.cites}
         return dict(sorted((seq, takes or int(seq in taken)) for seq, takes in rows))
 
     def message_with(self, key: str) -> int | None:
         with self.database.reading() as connection:
-            found = prepared.run(connection, _by_key, {"key": short(key)}).fetchall()
+            found = prepared_statements.run(connection, _by_key, {"key": short(key)}).fetchall()
         return found[0][0] if found else None
 
     def outcome(self, message: int) -> Entry | None:
         with self.database.reading() as connection:
-            found = prepared.run(connection, _outcome, {"seq": message}).fetchall()
+            found = prepared_statements.run(connection, _outcome, {"seq": message}).fetchall()
         return self.get(found[0][0]) if found and found[0][0] else None
 
     def scan(self, after: int = 0, limit: int = 2**62) -> Generator[tuple[Entry, bytes | None, bool]]:
@@ -236,10 +242,10 @@ class Ledger:
     def _erase(self, connection: Connection, seqs: Sequence[int]) -> None:
         listed = False
         for at in range(0, len(seqs), PAGE):
-            listed |= index.unlist(connection, self.some(seqs[at : at + PAGE]))
+            listed |= recall_index.unlist(connection, self.some(seqs[at : at + PAGE]))
             connection.execute(delete(bodies).where(bodies.c.seq.in_(seqs[at : at + PAGE])))
         if listed:
-            terms.of(connection).merge(connection, wholly=True)
+            recall_terms.of(connection).merge(connection, wholly=True)
         if self.database.is_shared:
             connection.execute(update(site).values(unscrubbed=True))
 

@@ -13,9 +13,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from samestream.client.connection import Connection, dial
-from samestream.core import api
+from samestream.core.api import turn
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, relayed
+from samestream.i18n import SamestreamError, relayed
 
 INSTRUCTIONS = (
     "Samestream is the user's personal agent, with its own memory. You are a caller, not it. Pass its replies on as its"
@@ -37,7 +37,7 @@ class Phone:
         """Check that the user's persona is really there. Gives its signed receipt, and the contract that you have."""
 
         def work(line: Connection) -> dict[str, Any]:
-            return {"trust": line.call("GET", "/v1/trust", api.Trust), "receipt": line.receipt}
+            return {"trust": line.call("GET", "/v1/trust", turn.Trust), "receipt": line.receipt}
 
         return await self._use(work)
 
@@ -50,11 +50,11 @@ class Phone:
             own = self._unanswered.setdefault(text, os.urandom(16).hex())
             given = hashlib.sha256(f"{line.lane} {request_id} {text}".encode(errors="replace")).hexdigest()
             *_, ending = line.events(line.send(text, given if request_id else own))
-            if isinstance(ending, api.Done) or (isinstance(ending, api.Failed) and ending.seq):
+            if isinstance(ending, turn.Done) or (isinstance(ending, turn.Failed) and ending.seq):
                 self._unanswered.pop(text, None)
-            if isinstance(ending, api.Failed):
+            if isinstance(ending, turn.Failed):
                 raise relayed(ending.code, ending.message)
-            assert isinstance(ending, api.Done)
+            assert isinstance(ending, turn.Done)
             receipt = ending.receipt
             source = f"Samestream persona {receipt.persona_id} on {receipt.node}, entry #{ending.seq}"
             return {"source": source, "reply": ending.text, "stop": ending.stop, "receipt": receipt}
@@ -69,7 +69,7 @@ class Phone:
         """Propose one lasting fact for the persona's notes. It is kept only if the user accepts it."""
 
         def work(line: Connection) -> dict[str, Any]:
-            made = line.call("POST", "/v1/memory/candidates", api.Accepted, api.Proposal(note, fact))
+            made = line.call("POST", "/v1/memory/candidates", turn.Accepted, turn.Proposal(note, fact))
             return {"seq": made.seq, "state": "waiting", "message": "It is in `samestream memory review` for the user."}
 
         return await self._use(work)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from samestream.core import limits, notes
-from samestream.core.persona import PERSONA_FILES
+from samestream.core import limits
+from samestream.core.memory import notes
+from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.home import disk
 from samestream.home.disk import Stamp, explained, read_text
 from samestream.home.folder import Home
-from samestream.words import SamestreamError
+from samestream.i18n import SamestreamError
 
 DEEPEST = 32  # folders within folders
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 
-from samestream.core import custody, history, notes, versions
-from samestream.core.api import Change, Note, Pending
-from samestream.core.audiences import LOCAL
+from samestream.core.api.turn import Change, Note, Pending
+from samestream.core.custody import roles
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.fold import Bench
+from samestream.core.history import entry_text
+from samestream.core.memory import notes, versions
 from samestream.core.times import moment
-from samestream.ledger import seats
+from samestream.core.trust.audiences import LOCAL
+from samestream.i18n import SamestreamError
+from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory.tree import base_of, diff_of
-from samestream.words import SamestreamError
+from samestream.memory.working_tree import base_of, diff_of
 
 
 def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
@@ -54,19 +56,19 @@ def lineage(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
 def change(ledger: Ledger, bench: Bench, version: Entry) -> Change:
     cited, lease = ledger.some(version.cites), ledger.latest(Lease, before=version.seq)
     sources = [entry for entry in cited if entry.kind in ("message", "imported", "tool_result")]
-    standings = seats.standings(ledger, bench, sources)
+    standings = benches.standings(ledger, bench, sources)
     return Change(
         seq=version.seq,
         at=moment(version.at),
         actor=version.actor,
         node=lease.body.node if lease and isinstance(lease.body, Lease) else None,
-        state_version=custody.version(version),
+        state_version=roles.version(version),
         path=versions.path_of(version),
         audience=version.audience.removesuffix(LOCAL),
         diff=diff_of(ledger, version),
         undoes=(isinstance(version.body, MemoryCommit) and version.body.undoes) or None,
         quote=next((entry.body.quote for entry in cited if isinstance(entry.body, Candidate)), None),
-        sources=[history.logged(entry, standings.get(entry.seq)) for entry in sources],
+        sources=[entry_text.logged(entry, standings.get(entry.seq)) for entry in sources],
     )
 
 

@@ -4,20 +4,21 @@ from collections.abc import Collection, Sequence
 from datetime import date, tzinfo
 from typing import NamedTuple
 
-from samestream.core import notes, periods, ranking
-from samestream.core.api import Hit, Search
-from samestream.core.audiences import Reach
+from samestream.core.api.turn import Hit, Search
 from samestream.core.entries import Entry, Imported
-from samestream.core.periods import Days, Span
-from samestream.core.ranking import NOTES, Indexed
-from samestream.core.spoken import spoken
-from samestream.core.terms import folded, terms
+from samestream.core.memory import notes
+from samestream.core.memory.versions import path_of
+from samestream.core.recall import periods, ranks
+from samestream.core.recall.passages import spoken
+from samestream.core.recall.periods import Days, Span
+from samestream.core.recall.ranks import NOTES, Indexed
+from samestream.core.recall.terms import folded, terms
 from samestream.core.times import dated, moment
-from samestream.core.versions import path_of
+from samestream.core.trust.audiences import Reach
 from samestream.home import clock
-from samestream.ledger import index
+from samestream.i18n import SamestreamError
+from samestream.ledger import recall_index
 from samestream.ledger.store import Ledger
-from samestream.words import SamestreamError
 
 LONGEST_QUERY = 2000  # characters that are searched for
 LONGEST_HIT = 2000
@@ -46,15 +47,17 @@ def search(
     within = between(asked.since, asked.until, zone)
     text = asked.query[:LONGEST_QUERY]
     days, rest = periods.named(folded(text), today(zone))
-    words, spans = ranking.wanted(rest if days else text), [periods.span(each, zone) for each in days]
-    spelt = sorted(set(terms(text)) - set(terms(rest)))[: ranking.MOST_TERMS] if days else []
+    words, spans = ranks.wanted(rest if days else text), [periods.span(each, zone) for each in days]
+    spelt = sorted(set(terms(text)) - set(terms(rest)))[: ranks.MOST_TERMS] if days else []
     if within and not words and not spans:
         spans = [within]
-    sought = Sought(words, spans, spelt, ranking.asks_when(text))
+    sought = Sought(words, spans, spelt, ranks.asks_when(text))
     best, query = _best(ledger, sought, reach._replace(within=within), asked.k, skip), [*words, *spelt]
     near = {p.n + step for _, p in best if p.n < NOTES for step in range(-asked.around, asked.around + 1) if step}
     with ledger.database.reading() as connection:
-        beside = {p.n: p.seq for p in index.described(connection, reach, near) if p.seq not in skip} if near else {}
+        beside = (
+            {p.n: p.seq for p in recall_index.described(connection, reach, near) if p.seq not in skip} if near else {}
+        )
     entries = {entry.seq: entry for entry in ledger.some([*(p.seq for _, p in best), *beside.values()])}
 
     def hit(seq: int, score: float = 0, before: range = range(0), after: range = range(0)) -> Hit:
@@ -67,7 +70,7 @@ def search(
 
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """The current versions of the notes that have the most to do with a text."""
-    best = _best(ledger, Sought(ranking.wanted(text[:LONGEST_QUERY])), Reach(audience, history=False), k * 4)
+    best = _best(ledger, Sought(ranks.wanted(text[:LONGEST_QUERY])), Reach(audience, history=False), k * 4)
     found = {entry.seq: entry for entry in ledger.some(passage.seq for _, passage in best)}
     return [found[passage.seq] for _, passage in best if notes.is_note(path_of(found[passage.seq]))][:k]
 
@@ -77,23 +80,25 @@ def _best(
 ) -> list[tuple[float, Indexed]]:
     query, when = sought.words, sought.when
     with ledger.database.reading() as connection:
-        total = index.size(connection, notes=True) + (index.size(connection) if reach.history or reach.visit else 0)
-        limit = ranking.depth(total, len(query))
-        found = {term: index.holding(connection, reach, [term], limit) for term in query}
-        found |= {"": index.during(connection, reach, sought.spans, limit)} if sought.spans else {}
-        if sought.spelt and (mentions := index.holding(connection, reach, sought.spelt, limit)):
+        total = recall_index.size(connection, notes=True) + (
+            recall_index.size(connection) if reach.history or reach.visit else 0
+        )
+        limit = ranks.depth(total, len(query))
+        found = {term: recall_index.holding(connection, reach, [term], limit) for term in query}
+        found |= {"": recall_index.during(connection, reach, sought.spans, limit)} if sought.spans else {}
+        if sought.spelt and (mentions := recall_index.holding(connection, reach, sought.spelt, limit)):
             found[" "] = mentions
-        clues = [ranking.clue(term, numbers, limit, total) for term, numbers in found.items()]
-        passages = index.described(connection, reach, ranking.pool(clues, k + len(skip)))
+        clues = [ranks.clue(term, numbers, limit, total) for term, numbers in found.items()]
+        passages = recall_index.described(connection, reach, ranks.pool(clues, k + len(skip)))
     silent = {passage.n for passage in passages if passage.seq in skip}  # nor do they lend their words to a neighbour
     clues = [each._replace(found=[n for n in each.found if n not in silent]) for each in clues] if silent else clues
-    return ranking.ranked(clues, [passage for passage in passages if passage.n not in silent], query, when)[:k]
+    return ranks.ranked(clues, [passage for passage in passages if passage.n not in silent], query, when)[:k]
 
 
 def _hit(entry: Entry, score: float, query: list[str], longest: int, *sides: tuple[Hit, ...]) -> Hit:
     said = spoken(entry)
     assert said, "the index holds only what was said"
-    text, path = ranking.excerpt(said.text, query, longest), path_of(entry) or None
+    text, path = ranks.excerpt(said.text, query, longest), path_of(entry) or None
     source = entry.body.source_id if isinstance(entry.body, Imported) else None
     return Hit(text, score, moment(said.at), said.speaker or None, None if path else entry.seq, path, source, *sides)
 

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from samestream.core.bench.transcript import ModelStep, Transcript, UserStep, as_text
 from samestream.core.entries import Stop, Target, Tokens
 from samestream.core.text import Json, loads
-from samestream.core.transcript import ModelStep, Transcript, UserStep, as_text
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, PartialCall, Wire
 

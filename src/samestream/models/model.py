@@ -7,25 +7,25 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from samestream.core import tokens
-from samestream.core.api import Progress
+from samestream.core.api.turn import Progress
+from samestream.core.bench import tokens
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
-from samestream.core.transcript import Transcript
 from samestream.home.config import ModelConfig
-from samestream.models import anthropic, chat, ollama, responses
+from samestream.i18n import Words
+from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.endpoint import Endpoint
 from samestream.models.wire import Answer, ModelError, Wire
-from samestream.words import Words
 
 Report: TypeAlias = Callable[[Words | Progress], None]
 
 SEEING = r"claude|gemini|gpt-(4o|4\.|[5-9])|vision|llava|pixtral|vlm?\b"  # by name, unless the config says
 WIRES: dict[Api, Wire] = {
-    "openai": chat.WIRE,
-    "responses": responses.WIRE,
+    "openai": openai_chat.WIRE,
+    "responses": openai_responses.WIRE,
     "anthropic": anthropic.WIRE,
     "ollama": ollama.WIRE,
-    "embedded": chat.WIRE,
+    "embedded": openai_chat.WIRE,
 }
 
 

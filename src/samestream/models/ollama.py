@@ -2,9 +2,9 @@
 
 import json
 
+from samestream.core.bench.transcript import Transcript, UserStep
 from samestream.core.entries import Target, Tokens
 from samestream.core.text import Json, loads
-from samestream.core.transcript import Transcript, UserStep
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, PartialCall, Wire
 

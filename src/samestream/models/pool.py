@@ -2,9 +2,9 @@
 
 import time
 
-from samestream.core import routing
 from samestream.core.entries import Target
-from samestream.core.routing import Option
+from samestream.core.models import router
+from samestream.core.models.router import Option
 from samestream.home.config import Config, ModelConfig
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
@@ -38,7 +38,7 @@ class Pool(dict[str, Model]):
             await model.close()
 
     def options(self) -> list[Option]:
-        resting = {role for role, at in self._failed.items() if time.monotonic() - at < routing.REST}
+        resting = {role for role, at in self._failed.items() if time.monotonic() - at < router.REST}
         return [
             Option(role, model.target, model.config.quality, model.config.dearness, role in resting)
             for role, model in self.items()

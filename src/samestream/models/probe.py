@@ -2,8 +2,8 @@
 
 import msgspec
 
+from samestream.core.bench.transcript import Transcript, UserStep
 from samestream.core.entries import ToolSpec
-from samestream.core.transcript import Transcript, UserStep
 from samestream.models.model import Model, Report, render
 from samestream.models.wire import Answer, ModelError
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import msgspec
 
+from samestream.core.bench.transcript import Call, ModelStep, Transcript
 from samestream.core.entries import Cause, Native, Stop, Target, Tokens, ToolCall, ToolSpec
 from samestream.core.text import Json, loads, whole_characters
-from samestream.core.transcript import Call, ModelStep, Transcript
 
 
 class ModelError(Exception):

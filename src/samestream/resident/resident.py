@@ -8,9 +8,16 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from samestream.core import custody, handshake, presence, signing
-from samestream.core.api import Status
-from samestream.core.attachments import Given
+from samestream.agent.bench import head
+from samestream.agent.bench.token_gauge import Gauge
+from samestream.agent.erasure import eraser
+from samestream.agent.ledger_writer import Stream
+from samestream.agent.media import message_files
+from samestream.agent.memory import commits
+from samestream.agent.models.requester import Asker, Emit
+from samestream.agent.visit_context import House, Setting
+from samestream.core.api.turn import Status
+from samestream.core.custody import roles
 from samestream.core.entries import (
     Draft,
     MemoryCommit,
@@ -22,52 +29,49 @@ from samestream.core.entries import (
     Settle,
     Usage,
 )
-from samestream.core.handshake import Receipt
-from samestream.core.repair import repair
+from samestream.core.identity import handshake, presence, signatures
+from samestream.core.identity.handshake import Receipt
+from samestream.core.media.attachments import Given
 from samestream.core.times import dated, moment
-from samestream.custody import places
+from samestream.core.turn.crash_repair import repair
+from samestream.custody import ledger_access
 from samestream.home import clock
 from samestream.home.config import Config
 from samestream.home.config_file import may_narrow, parse_config
 from samestream.home.disk import read_text, settled_stamps
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
+from samestream.i18n import SamestreamError, Words
 from samestream.ledger.store import Ledger
-from samestream.memory.tree import Tree
-from samestream.mind import committing, head, intake, removing
-from samestream.mind.asking import Asker, Emit
-from samestream.mind.gauge import Gauge
-from samestream.mind.setting import House, Setting
-from samestream.mind.stream import Stream
+from samestream.memory.working_tree import Tree
 from samestream.models.pool import Pool
-from samestream.resident import waking
-from samestream.resident.backups import Backups
-from samestream.resident.chats import Chats
-from samestream.resident.commands import Commands
-from samestream.resident.custodian import Custodian
-from samestream.resident.devices import Devices
-from samestream.resident.inbox import Inbox
-from samestream.resident.jobs import Timekeeper
-from samestream.resident.lines import Lines, OpenLine
-from samestream.resident.orders import Clerk
-from samestream.resident.remover import Remover
-from samestream.resident.said import Said
-from samestream.resident.settling import Settler
-from samestream.resident.telemetry import Telemetry
-from samestream.resident.triggers import Triggers
-from samestream.words import SamestreamError, Words
+from samestream.resident import startup
+from samestream.resident.channels.chats import Chats
+from samestream.resident.custody.backup_schedule import Backups
+from samestream.resident.custody.role_keeper import Custodian
+from samestream.resident.erasure.erasure_queue import Remover
+from samestream.resident.identity.devices import Devices
+from samestream.resident.identity.lines import Lines, OpenLine
+from samestream.resident.sleep.settle_timer import Settler
+from samestream.resident.telemetry.switch import Telemetry
+from samestream.resident.turn.inbox import Inbox
+from samestream.resident.turn.incoming_message import Said
+from samestream.resident.turn.owner_commands import Commands
+from samestream.resident.work.job_scheduler import Timekeeper
+from samestream.resident.work.orders import Clerk
+from samestream.resident.work.triggers import Triggers
 
 
 class Resident:
     def __init__(self, home: Home, config: Config, secrets: Secrets, ledger: Ledger) -> None:
         self.home, self.ledger, self.url = home, ledger, ""
-        self.key = waking.persona_key(home, ledger)
-        self.node, writes = config.server.node, places.role_of(ledger) == "primary"
+        self.key = startup.persona_key(home, ledger)
+        self.node, writes = config.server.node, ledger_access.role_of(ledger) == "primary"
         if writes:
-            waking.open_epoch(home, ledger, self.node)
+            startup.open_epoch(home, ledger, self.node)
         self.stream = stream = Stream(ledger)
         self.custodian = Custodian(home, stream, self.key, self.node)
-        self.persona_id = signing.persona_id(self.custodian.keys[0])
+        self.persona_id = signatures.persona_id(self.custodian.keys[0])
         last = ledger.latest_body(ModelChoice)
         models = Pool(config, home, secrets, last.target if last else None)
         wishes = {e.body.lane: e.body.role for e in ledger.every(Preference) if isinstance(e.body, Preference)}
@@ -100,7 +104,7 @@ class Resident:
     async def awake(cls, home: Home, config: Config) -> AsyncIterator["Resident"]:
         """The caller holds the home's lock."""
         secrets = Secrets(home, config.key_names)
-        with places.living(home, config) as ledger:
+        with ledger_access.living(home, config) as ledger:
             resident = cls(home, config, secrets, ledger)
             try:
                 yield resident
@@ -125,7 +129,7 @@ class Resident:
             if seq := self.ledger.message_with(said.key):
                 return seq
             setting = Setting(self.house, self.inbox.trustee.preview(lane))
-            said = said._replace(files=await intake.taken_in(setting, files))
+            said = said._replace(files=await message_files.taken_in(setting, files))
         seq = self.inbox.accept(lane, said, pause)
         self.settler.put_off()
         return seq
@@ -144,7 +148,7 @@ class Resident:
         if presence.allows(self.stream.state, "write"):
             with suppress(SamestreamError):  # a full disk does not stop the owner from looking
                 # A new head in the middle of a request would void the signature on its answer.
-                self.problems = (committing.take_in if self.inbox.busy else head.refresh)(self._setting)
+                self.problems = (commits.take_in if self.inbox.busy else head.refresh)(self._setting)
         return self._setting
 
     def asker(self, line: OpenLine) -> Asker:
@@ -165,7 +169,7 @@ class Resident:
         if not (choice := self.house.last_choice if lately else reply and self.ledger.choice_at(reply)):
             setting = self.view(line).setting
             choice = ModelChoice(setting.choice.role, setting.model.target)
-        who = self.persona_id, self.node, custody.version(now)
+        who = self.persona_id, self.node, roles.version(now)
         receipt = Receipt(
             *who, memory, line.id, choice.role, choice.target.model, self.stream.state, *self._terms(line)
         )
@@ -247,7 +251,7 @@ class Resident:
         self._repair()
         head.refresh(self._setting)
         with suppress(SamestreamError):
-            removing.scrub(self._setting)
+            eraser.scrub(self._setting)
         if self.home.revoking.exists():
             self.inbox.trustee.revoke(None)
             self.home.revoking.unlink()

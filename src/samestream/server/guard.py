@@ -8,10 +8,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from samestream import words
-from samestream.core.api import Notice, Refusal
+from samestream import i18n
+from samestream.core.api.turn import Notice, Refusal
+from samestream.i18n import HandshakeError, SamestreamError, Words
 from samestream.resident.resident import Resident
-from samestream.words import HandshakeError, SamestreamError, Words
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, resident = Request(scope), self._resident
-        words.language.set(resident.config.language or words.language_of(request.headers.get("accept-language", "")))
+        i18n.language.set(resident.config.language or i18n.language_of(request.headers.get("accept-language", "")))
         try:
             if is_for_a_page(request):
                 return await self._pages(scope, receive, send)

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from samestream import words
+from samestream import i18n
 from samestream.server.guard import as_json
 
 POLICY = (
@@ -31,7 +31,7 @@ SHARED = (
 
 class Pages(StaticFiles):
     def __init__(self) -> None:
-        super().__init__(directory=Path(words.__file__).parents[1] / "web", html=True)
+        super().__init__(directory=Path(i18n.__file__).parents[1] / "web", html=True)
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         try:
@@ -45,6 +45,6 @@ class Pages(StaticFiles):
 
 
 def _phrases(request: Request) -> Response:
-    tongue = words.language_of(chosen) if (chosen := request.query_params.get("language")) else words.language.get()
-    shared = {code: text for code, text in words.phrases(tongue).items() if code.partition(".")[0] in SHARED}
-    return as_json({"language": tongue, "phrases": shared | words.phrases(tongue, "web/")})
+    tongue = i18n.language_of(chosen) if (chosen := request.query_params.get("language")) else i18n.language.get()
+    shared = {code: text for code, text in i18n.phrases(tongue).items() if code.partition(".")[0] in SHARED}
+    return as_json({"language": tongue, "phrases": shared | i18n.phrases(tongue, "web/")})

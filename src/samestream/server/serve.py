@@ -17,21 +17,21 @@ from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from samestream import words
+from samestream import i18n
 from samestream.channels.hub import Hub
-from samestream.core.api import Address, Refusal
-from samestream.custody import places, recovery
+from samestream.core.api.turn import Address, Refusal
+from samestream.custody import ledger_access, recovery
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
+from samestream.i18n import SamestreamError
 from samestream.resident.resident import Resident
-from samestream.server.doors import Door, opened
+from samestream.server.app import application
 from samestream.server.guard import is_for_a_page, refusal
+from samestream.server.listeners import Door, opened
 from samestream.server.pages import Pages
-from samestream.server.routes import application
-from samestream.words import SamestreamError
 
 MOST_FROM_OUTSIDE = 200  # connections at once
 RETRIED = ("node.taken", "node.old_key", "ledger.away", "ledger.busy", *recovery.BEHIND)  # by standing by
@@ -47,8 +47,8 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     os.umask(0o077)
     with home.locked():
         config = load_config(home.config)
-        words.language.set(config.language or words.language.get())
-        is_shared = isinstance(places.follow(home, config), str)
+        i18n.language.set(config.language or i18n.language.get())
+        is_shared = isinstance(ledger_access.follow(home, config), str)
         with opened(home, config.server) as doors:
             process = _Process(home, doors, on_ready)
             while not process.stopped:  # each life has an event loop of its own, so no timer outlives it
@@ -97,13 +97,13 @@ class _Process:
 
     async def stand_by(self, config: Config) -> None:
         """Until the lease is free."""
-        from samestream.resident.standby import Standby
+        from samestream.resident.custody.standby import Standby
 
         stop, pages = self._heed_signals(), Pages()
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             request, answer = Request(scope), told
-            words.language.set(config.language or words.language_of(request.headers.get("accept-language", "")))
+            i18n.language.set(config.language or i18n.language_of(request.headers.get("accept-language", "")))
             try:
                 if is_for_a_page(request):
                     return await pages(scope, receive, send)

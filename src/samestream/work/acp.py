@@ -13,7 +13,7 @@ import msgspec
 from acp import schema
 
 from samestream.home.work_config import AgentConfig
-from samestream.words import tell
+from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import Running
 

@@ -5,14 +5,14 @@ from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from samestream.core.authority import Deed
 from samestream.core.entries import Audience, Changed, Chat, Draft, File, Origin
+from samestream.core.work.authority import Deed
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.ledger.agenda import Agenda
 from samestream.ledger.store import Ledger
-from samestream.work.servers import Servers
+from samestream.ledger.work import Agenda
+from samestream.work.mcp_servers import Servers
 
 
 class Scene(NamedTuple):

@@ -6,21 +6,23 @@ from typing import Any
 import msgspec
 from msgspec.structs import fields
 
-from samestream.core import contracts, terms
 from samestream.core.entries import Contract
+from samestream.core.recall import terms
+from samestream.core.trust import contracts
 from samestream.home.config import Config
 from samestream.home.folder import Home
-from samestream.words import SamestreamError
-from samestream.work import custody, skills
+from samestream.i18n import SamestreamError
+from samestream.work import skills
 from samestream.work.action import Action, Scene
-from samestream.work.coding import Code, Permit
-from samestream.work.configured import Command, ServerTool
-from samestream.work.repos import Merge
+from samestream.work.actions import custody
+from samestream.work.actions.coding_agents import Code, Permit
+from samestream.work.actions.configured import Command, ServerTool
+from samestream.work.actions.git_merge import Merge
+from samestream.work.actions.jobs import EndJob, MakeJob, RenewJob
+from samestream.work.actions.send import Send
+from samestream.work.actions.undo import Undo
+from samestream.work.actions.web import Fetch, Search
 from samestream.work.sandbox import Run
-from samestream.work.scheduling import EndJob, MakeJob, RenewJob
-from samestream.work.sending import Send
-from samestream.work.undoing import Undo
-from samestream.work.web import Fetch, Search
 
 BUILT_IN: dict[str, type[Action]] = {
     "run": Run, "fetch": Fetch, "search": Search, "send": Send, "code": Code, "merge": Merge,

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from samestream.home.secrets import Secrets
-from samestream.words import SamestreamError, tell
-from samestream.work.leash import leashed
+from samestream.i18n import SamestreamError, tell
+from samestream.work.supervisor import leashed
 
 INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ")
 PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")

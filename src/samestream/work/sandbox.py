@@ -11,12 +11,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from samestream.core import audiences, contracts
-from samestream.core.authority import Deed
-from samestream.words import SamestreamError, tell
+from samestream.core.trust import audiences, contracts
+from samestream.core.work.authority import Deed
+from samestream.i18n import SamestreamError, tell
 from samestream.work import process
 from samestream.work.action import Action, Result, Running, Scene
-from samestream.work.changes import Watch
+from samestream.work.file_changes import Watch
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 SETTINGS = (

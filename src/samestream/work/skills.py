@@ -7,14 +7,14 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from samestream.core import notes
-from samestream.core.authority import Deed
 from samestream.core.entries import Changed
+from samestream.core.memory import notes
 from samestream.core.text import paired
+from samestream.core.work.authority import Deed
 from samestream.home import disk
 from samestream.home.folder import Home
-from samestream.words import SamestreamError, tell
-from samestream.work import changes
+from samestream.i18n import SamestreamError, tell
+from samestream.work import file_changes
 from samestream.work.action import Action, Result, Running, Scene
 
 LARGEST, MOST = 200_000, 1000  # bytes of a SKILL.md; skills
@@ -59,7 +59,7 @@ class InstallSkill(Action):
 
     async def perform(self, scene: Scene, running: Running) -> Result:
         disk.save(path := (scene.home.skills / self.name / "SKILL.md").resolve(), self.text)
-        made = Changed(str(path), changes.digest(str(path)))
+        made = Changed(str(path), file_changes.digest(str(path)))
         return Result(True, tell("work.installed", name=self.name), changed=[(made, None)])
 
 

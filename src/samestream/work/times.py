@@ -11,7 +11,7 @@ from samestream.core.entries import Schedule
 from samestream.core.times import dated, milliseconds
 from samestream.home import clock
 from samestream.home.config import Config
-from samestream.words import SamestreamError, language, tell
+from samestream.i18n import SamestreamError, language, tell
 
 UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 SPELLINGS = {

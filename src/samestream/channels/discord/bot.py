@@ -11,12 +11,12 @@ from discord.http import handle_message_parameters
 
 from samestream.channels import http
 from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble
-from samestream.channels.discord import reading
+from samestream.channels.discord import messages
 from samestream.channels.discord.gateway import CONTENT, Gateway
 from samestream.channels.discord.lookup import Lookup
 from samestream.channels.discord.rest import PATIENCE, Rest
-from samestream.core import discord_markdown, styled
-from samestream.core.chats import Heard, RemoteFile
+from samestream.core.channels import discord_markdown, styled_text
+from samestream.core.channels.admission import Heard, RemoteFile
 from samestream.core.text import Json
 from samestream.home.config import ChannelConfig
 from samestream.home.http import client_for
@@ -59,7 +59,7 @@ class Discord:
                 new = {int(each["id"]): each for each in [each for each, update in taken if not update] + history}
                 said = [(new[id_], False) for id_ in sorted(new)]
                 said += [(each, True) for each, update in taken if update and self._is_edit(each, missed.after)]
-                batch = [await self._read(*each) for each in said] + [reading.pressed(each) for each in pressed]
+                batch = [await self._read(*each) for each in said] + [messages.pressed(each) for each in pressed]
                 await hear([heard for heard in batch if heard])
                 for _ in taken:
                     events.popleft()
@@ -81,7 +81,9 @@ class Discord:
         return readers is not None and len(readers - {self._me["id"]}) <= 1
 
     def parts(self, text: str, markdown: bool) -> list[str]:
-        return list(discord_markdown.pieces(styled.rendered(text) if markdown else styled.Styled(text, []), LONGEST))
+        return list(
+            discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.Styled(text, []), LONGEST)
+        )
 
     async def send(self, place: Place, part: str, key: str, buttons: Sequence[Button] = ()) -> None:
         try:
@@ -109,13 +111,13 @@ class Discord:
         return bool(at and "author" in message and self.position(datetime.fromisoformat(at).timestamp()) >= after)
 
     async def _read(self, message: Json, edited: bool) -> Heard | None:
-        if message.get("type") not in reading.SAID or message["author"]["id"] == self._me["id"]:
+        if message.get("type") not in messages.SAID or message["author"]["id"] == self._me["id"]:
             return None
         if not (channel := await self._lookup.channel(message["channel_id"])):
             return None
         guild = channel.get("guild_id")
         roles = await self._lookup.roles(guild, message.get("mention_roles", [])) if guild else []
-        return reading.read(message, edited, channel, roles, self._me, self._media)
+        return messages.read(message, edited, channel, roles, self._me, self._media)
 
     async def _post(
         self, place: Place, nonce: str, text: str, *files: discord.File, buttons: Sequence[Button] = ()

@@ -8,11 +8,11 @@ from typing import NoReturn
 from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble, unless_refused
 from samestream.channels.feishu import posts
 from samestream.channels.feishu.api import Api
-from samestream.channels.feishu.reading import Reader
+from samestream.channels.feishu.messages import Reader
 from samestream.channels.feishu.sockets import Socket
-from samestream.core import styled
-from samestream.core.chats import RemoteFile
-from samestream.core.styled import Styled
+from samestream.core.channels import styled_text
+from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.styled_text import Styled
 from samestream.core.text import Json
 from samestream.home.config import ChannelConfig
 
@@ -55,7 +55,7 @@ class Feishu:
         return [str(group.get(each)) for each in ("chat_type", "user_count", "bot_count")] == ["private", "1", "1"]
 
     def parts(self, text: str, markdown: bool) -> list[Styled]:
-        return posts.split(styled.rendered(text) if markdown else Styled(text, []))
+        return posts.split(styled_text.rendered(text) if markdown else Styled(text, []))
 
     async def send(self, place: Place, part: Styled, key: str, buttons: Sequence[Button] = ()) -> None:
         once = {"uuid": key} if key else {}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from samestream.channels.adapter import Button
-from samestream.core import styled
-from samestream.core.styled import Styled, units
+from samestream.core.channels import styled_text
+from samestream.core.channels.styled_text import Styled, units
 from samestream.core.text import Json
 
 LARGEST = 25_000  # bytes. The limit is 30 KB, of a body that the service's own markup makes longer
@@ -38,7 +38,7 @@ def card(text: str, buttons: Sequence[Button]) -> str:
 def split(whole: Styled, longest: int = LARGEST) -> list[Styled]:
     """What counts is bytes of JSON inside JSON, so a piece that is too large is cut again in proportion."""
     pieces = []
-    for piece in styled.split(whole, longest, MOST_SPANS):
+    for piece in styled_text.split(whole, longest, MOST_SPANS):
         size = len(json.dumps(content(piece), ensure_ascii=False).encode())
         pieces += [piece] if size <= LARGEST else split(piece, max(2, units(piece.text) * LARGEST // size))
     return pieces

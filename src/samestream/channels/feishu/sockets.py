@@ -18,7 +18,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from samestream.channels.adapter import Trouble
 from samestream.channels.feishu.api import Api, parsed
-from samestream.channels.feishu.reading import is_press
+from samestream.channels.feishu.messages import is_press
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 

@@ -8,11 +8,11 @@ from typing import NoReturn
 
 from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble, unless_refused
 from samestream.channels.slack import blocks, history
-from samestream.channels.slack.reading import Reader
+from samestream.channels.slack.messages import Reader
 from samestream.channels.slack.sockets import Sockets
-from samestream.channels.slack.web import Web
-from samestream.core.chats import RemoteFile
-from samestream.core.styled import Styled
+from samestream.channels.slack.web_api import Web
+from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.styled_text import Styled
 from samestream.home.config import ChannelConfig
 
 LINGER = 6.0  # seconds for which the mark of work stays on a message

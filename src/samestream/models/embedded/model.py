@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from samestream.core.api import Progress
+from samestream.core.api.turn import Progress
 from samestream.core.entries import Target
 from samestream.home.config import ModelConfig
 from samestream.home.folder import Home
+from samestream.i18n import Words
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import Model, Report
 from samestream.models.wire import ModelError
-from samestream.words import Words
 
 
 class Embedded(Model):

@@ -15,8 +15,8 @@ import httpx2
 import psutil
 from huggingface_hub.errors import HfHubHTTPError
 
+from samestream.i18n import SamestreamError
 from samestream.models.embedded import catalogue, hub
-from samestream.words import SamestreamError
 
 REFUSALS = (401, 403, 404, 451)
 

@@ -1,0 +1,113 @@
+"""The one place that appends. It keeps the visits, their benches and the presence state in step with the ledger."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from samestream.agent.turn.notices import News
+from samestream.core.entries import MAIN, Draft, Entry, View, Visit, kind_of
+from samestream.core.fold import Bench, extend
+from samestream.core.identity import presence
+from samestream.core.trust import contracts, visits
+from samestream.core.trust.visits import Stay
+from samestream.i18n import SamestreamError
+from samestream.ledger import benches
+from samestream.ledger.database import LedgerError
+from samestream.ledger.store import Ledger
+from samestream.ledger.symbols import Lexicon
+from samestream.ledger.work import Agenda
+
+ACTS: dict[str, presence.Act] = {"message": "accept", "model_request": "ask"}
+ACTS |= dict.fromkeys(("memory_commit", "candidate", "decision", "settle"), "commit")
+
+
+class Seat:
+    """A visit's place in the stream: how it stands, what it sees, and appending in its name."""
+
+    def __init__(self, stream: "Stream", stay: Stay) -> None:
+        self._stream, self.stay, self.view = stream, stay, stay.view
+        self._bench: Bench | None = None
+
+    @property
+    def bench(self) -> Bench:
+        if self._bench is None:
+            self._bench = benches.bench_at(self._stream.ledger, self.view)
+        return self._bench
+
+    def append(self, *drafts: Draft) -> list[Entry]:
+        return self._stream.append(self.view, drafts)
+
+    def stage(self, draft: Draft) -> Entry:
+        return self._stream.stage(self.view, draft)
+
+    def commit(self, *drafts: Draft) -> list[Entry]:
+        with self._stream.passing("commit"):
+            return self.append(*drafts)
+
+    def hear(self, entry: Entry) -> None:
+        if self._bench:
+            self._bench = extend(self._bench, entry)
+        if entry.visit == self.view.visit != 0:
+            self.stay = visits.after(self.stay, entry)
+
+
+class Stream:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.main = Seat(self, Stay(MAIN, Visit(contracts.PRESETS["continuity"]), 0))  # for what is in no visit
+        stays = [benches.stay_of(ledger, visit) for visit in benches.unclosed(ledger)]
+        self.seats = {stay.view.visit: Seat(self, stay) for stay in stays if stay}  # of all that are not yet closed
+        self.folded = ledger.head.seq
+        self.lexicon = Lexicon(ledger)
+        self.agenda = Agenda(ledger)
+        self.news = News(ledger, self.lexicon)
+        self.state: presence.State = "ONLINE_IDLE"
+        self.watchers: list[Callable[[Entry], None]] = []
+        self.why: SamestreamError | None = None  # it does not write
+
+    def append(self, view: View, drafts: Sequence[Draft]) -> list[Entry]:
+        for draft in drafts:
+            self.require(ACTS.get(kind_of(type(draft.body)), "write"))
+        try:
+            entries = self.ledger.append(drafts, view) if drafts else []
+        except LedgerError as error:
+            if error.is_lasting:
+                self.move("fault")
+                self.why = error if error.code == "ledger.away" else SamestreamError("resident.paused", why=error)
+            raise
+        self._extend(entries)
+        return entries
+
+    def stage(self, view: View, draft: Draft) -> Entry:
+        self.require("write")
+        self._extend(staged := self.ledger.stage([draft], view))
+        return staged[0]
+
+    def require(self, act: presence.Act) -> None:
+        if not presence.allows(self.state, act):
+            raise (self.why or SamestreamError("resident.paused", why="")).with_traceback(None)
+
+    def move(self, change: presence.Change) -> None:
+        self.state = presence.after(self.state, change)
+
+    @contextmanager
+    def passing(self, change: presence.Change) -> Iterator[None]:
+        """Go through a state and come back."""
+        back: presence.Change = "engage" if self.state == "COOPERATIVE_ACTIVE" else "rest"
+        self.move(change)
+        try:
+            yield
+        finally:
+            self.move(back)
+
+    def _extend(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if entry.kind == "visit":
+                self.seats[entry.seq] = Seat(self, visits.opened(entry))
+            for seat in (self.main, *self.seats.values()):
+                seat.hear(entry)
+            self.folded += 1
+            for hear in (self.lexicon.hear, self.agenda.hear, self.news.hear, *self.watchers):
+                hear(entry)
+        for entry in entries:
+            if entry.kind == "closed":
+                self.seats.pop(entry.visit, None)

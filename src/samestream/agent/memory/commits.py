@@ -1,0 +1,220 @@
+"""Giving a file a new version, other than by forgetting or erasing. The commit comes first and the file second."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from samestream.agent.visit_context import Setting
+from samestream.core.api.history import Editing
+from samestream.core.entries import Actor, Audience, Candidate, Decision, Draft, Entry, MemoryCommit
+from samestream.core.fold import Row
+from samestream.core.memory import notes, review, versions
+from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.trust import audiences
+from samestream.i18n import SamestreamError, Words
+from samestream.ledger import benches
+from samestream.memory import files, provenance, recall
+from samestream.memory.working_tree import base_of, diff_of
+
+ALIKE = 5  # notes that a candidate is compared with
+PASSING = {audiences.housed(notes.PASSING, audience) for audience in ("owner", *audiences.NARROW)}
+UNDOABLE = 500  # the newest commits, among which a bare undo looks for the agent's
+
+
+def take_in(setting: Setting) -> list[Words]:
+    """Commit the owner's hand edits. Gives what was wrong with the files."""
+    edits, problems = setting.tree.hand_edits(setting.stream.main.bench, setting.secrets)
+    if edits:
+        setting.tree.mark(setting.stream.main.commit(*edits)[-1])
+    return problems
+
+
+def grounds(
+    setting: Setting,
+    audience: Audience,
+    rows: Sequence[Row],
+    path: str | None,
+    about: str,
+    struck: dict[str, int] | None = None,
+) -> review.Grounds:
+    """`audience` is that of the model's answer. Nothing narrower has a part in the verdict."""
+    ledger, hears = setting.ledger, partial(audiences.hears, audience)
+    named = [ledger.version(n) for n in (path, f"silt/more/{path}", "user.md") if n and hears(audiences.of_path(n))]
+    found = {versions.path_of(v): v for v in (*named, *recall.notes_like(ledger, about, audience, ALIKE)) if v}
+    waiting = [entry.body for entry in ledger.pending() if isinstance(entry.body, Candidate) and hears(entry.audience)]
+    config, room = setting.config, max(setting.bench_target // 8, 200)
+    rules = config.memory.review, config.zone, room, files.default("user.md")
+    trust = audience, setting.contract.permissions.change_persona, benches.has_rooms(ledger)
+    return review.Grounds(rows, found, waiting, struck or {}, *rules, *trust)
+
+
+def note_facts(setting: Setting, audience: Audience, facts: Sequence[review.Fact], rows: Sequence[Row]) -> None:
+    if not setting.contract.permissions.emit_snapshots:
+        return
+    struck = _struck(setting, rows[0].place) if facts and rows else {}
+    for fact in review.in_order(facts, rows):
+        about = fact.fact or fact.quote
+        paths = [
+            path
+            for path in setting.ledger.files()
+            if audiences.of_path(path) == audience and not notes.is_snapshot(path)
+        ]
+        path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
+        path = path and audiences.housed(path, audience)
+        basis = grounds(setting, audience, rows, path, f"{about} {fact.replaces}", struck)
+        try:
+            propose(setting, review.of_fact(fact, path, basis))
+        except SamestreamError as error:
+            if not error.code.startswith("file."):
+                raise
+            setting.stream.news.add(Words("notice.not_noted", why=error))
+
+
+def propose(setting: Setting, reviewed: Draft) -> None:
+    """Record a candidate with its verdict, and commit it if that is the verdict."""
+    candidate = reviewed.body
+    assert isinstance(candidate, Candidate)
+    if candidate.verdict == "commit":
+        change(setting, candidate.path, _patched(setting, candidate), "agent", (*reviewed.cites, -1), reviewed)
+    else:
+        setting.seat.commit(reviewed)
+
+
+def decide(setting: Setting, seq: int, accept: bool) -> Entry | None:
+    """Gives the new version, if there is one."""
+    entry = next((each for each in setting.ledger.pending() if each.seq == seq), None)
+    if not entry or not isinstance(candidate := entry.body, Candidate):
+        raise SamestreamError("request.no_candidate", seq=seq)
+    decision = Draft(Decision(accept), "owner", (seq,))
+    if accept:
+        return change(setting, candidate.path, _patched(setting, candidate), "agent", (*entry.cites, seq, -1), decision)
+    setting.seat.commit(decision)
+    return None
+
+
+def undo(setting: Setting, name: str) -> Entry:
+    """Take back the change with that number, the last one to that file, or with no name the agent's last."""
+    ledger = setting.ledger
+    if name.removeprefix("#").isdecimal() and len(name) < 19 and not notes.matching(name, ledger.files()):
+        wrong = ledger.get(int(name.removeprefix("#")))
+    elif name:
+        wrong = _last_standing(provenance.lineage(ledger, provenance.named(ledger, name, deleted=True)), None)
+    else:
+        changes = [v for v in ledger.last(UNDOABLE, ["memory_commit"]) if not notes.is_snapshot(versions.path_of(v))]
+        wrong = _last_standing(reversed(changes), "agent")
+    if not wrong or not (path := versions.path_of(wrong)) or not wrong.cites:
+        raise SamestreamError("request.no_change")
+    base, now = base_of(ledger, wrong), files.read(setting.home, path)
+    if base and not base.body:
+        raise SamestreamError("request.erased")
+    if base and versions.path_of(base) != path:
+        raise SamestreamError("request.moved", path=path, old=versions.path_of(base))
+    before, after = versions.text_of(base), versions.text_of(wrong)
+    if not versions.differs(wrong, now):
+        text = before
+    elif None in (now, after) or (text := versions.reverted(before, after, now or "")) is None:
+        raise SamestreamError("request.changed_since", path=path)
+    shared = wrong.audience == "shared" and base and base.audience != "shared" and path not in PERSONA_FILES
+    return change(setting, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
+
+
+def edit(setting: Setting, asked: Editing) -> Entry:
+    """The owner's own, from afar. Hand edits have been taken in, so the version is what is on the disk."""
+    path, text = asked.path, asked.text
+    parts = path.split("/")
+    is_plain = path.replace("\u3000", " ").isprintable() and len(parts) <= files.DEEPEST
+    is_plain = is_plain and all(0 < len(part.encode()) <= 200 for part in parts)
+    is_plain = is_plain and not any(each.is_file() for each in (setting.home.path / path).parents)
+    if path not in PERSONA_FILES and not (is_plain and notes.is_note(path) and setting.secrets.scrub(path) == path):
+        raise SamestreamError("request.no_place")
+    if text is not None and "\0" in text:
+        raise SamestreamError("message.nul")
+    if text is not None and len(text.encode()) >= files.largest(path):
+        raise SamestreamError("file.full", path=path, limit=files.largest(path))
+    version, there = setting.ledger.version(path), files.read(setting.home, path)
+    if (version.seq if version and versions.text_of(version) is not None else 0) != asked.base or (
+        there and not asked.base
+    ):
+        raise SamestreamError("request.conflict", path=path)
+    if there and text is not None and setting.secrets.scrub(there) != there:
+        raise SamestreamError("request.holds_key", path=path)
+    if not version and text is None:
+        raise SamestreamError("request.no_note", name=path)
+    return change(setting, path, text, "owner", ()) if not version or versions.differs(version, text) else version
+
+
+def share(setting: Setting, name: str) -> Entry:
+    version = provenance.named(setting.ledger, name)
+    if audiences.of_path(path := versions.path_of(version)) != "owner" or path == "user.md":
+        raise SamestreamError("request.unshareable", path=path)
+    if version.audience == "shared":
+        return version
+    return change(setting, path, files.read(setting.home, path), "owner", (), None, "shared")
+
+
+def expire(setting: Setting) -> None:
+    """Moods and lapses leave their note when their time is up."""
+    for path in PASSING & setting.tree.present:
+        text, today = versions.text_of(setting.ledger.version(path)) or "", recall.today(setting.config.zone)
+        if notes.unexpired(text, today) != text:
+            kept = notes.unexpired(files.read(setting.home, path) or "", today)
+            change(setting, path, kept.strip() or None, "resident", ())
+
+
+def _struck(setting: Setting, since: int) -> dict[str, int]:
+    """The lines that the owner has taken out since an entry."""
+    ledger = setting.ledger
+    struck: dict[str, int] = {}
+    for version in ledger.last(UNDOABLE, ["memory_commit"]):
+        if version.actor == "owner" and version.seq > since and version.cites:
+            diff = diff_of(ledger, version)
+            struck |= {line: version.seq for line in diff.splitlines() if line.startswith("- ")}
+    return struck
+
+
+def _last_standing(newest_first: Iterable[Entry], actor: Actor | None) -> Entry | None:
+    undone = set()
+    for version in newest_first:
+        if isinstance(version.body, MemoryCommit) and version.body.undoes:
+            undone.add(version.body.undoes)
+        elif version.seq not in undone and actor in (None, version.actor):
+            return version
+    return None
+
+
+def _patched(setting: Setting, candidate: Candidate) -> str:
+    """The file itself is patched, not its version, which lacks the secrets in it and its own spacing."""
+    whole, path = files.read(setting.home, candidate.path), candidate.path
+    text = versions.patched(whole, candidate.old, candidate.text)
+    if text is None and notes.is_dated(candidate.text):  # a correction stands, though what it corrects has gone
+        text = versions.patched(whole, "", f"- {candidate.text.lstrip('-*+ ')}")
+    if text is None:
+        raise SamestreamError("file.changed", path=path)
+    if len(text.encode()) >= files.largest(path):
+        raise SamestreamError("file.full", path=path, limit=files.largest(path))
+    return text
+
+
+def change(
+    setting: Setting,
+    path: str,
+    text: str | None,
+    actor: Actor,
+    sources: tuple[int, ...],
+    cause: Draft | None = None,
+    audience: str | None = None,
+    undoes: int = 0,
+    silent: bool = False,
+) -> Entry:
+    """`cause` is appended with the commit. If the file cannot be written, a second commit takes the first back."""
+    seat, base = setting.seat if sources else setting.stream.main, setting.ledger.version(path)
+    if files.is_linked(setting.home, path):
+        raise SamestreamError("file.not_text", path=setting.home.path / path)
+    draft = versions.commit(path, base, text and setting.secrets.scrub(text), actor, sources, audience, undoes, silent)
+    version = seat.commit(*filter(None, [cause, draft]))[-1]
+    try:
+        setting.tree.write(version, text)
+    except SamestreamError:
+        if not versions.differs(base, files.read(setting.home, path)):
+            seat.commit(versions.commit(path, version, versions.text_of(base), "resident", undoes=version.seq))
+        raise
+    return version

@@ -1,0 +1,40 @@
+"""Going down the router's list until a model has done the work."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from samestream.agent.models.requester import Asker, Emit
+from samestream.core.entries import Route
+from samestream.core.models import router
+from samestream.core.models.router import Choice
+from samestream.i18n import Words
+from samestream.models.wire import ModelError
+
+T = TypeVar("T")
+
+
+async def with_any(asker: Asker, choices: Sequence[Choice], work: Callable[[], Awaitable[T]], emit: Emit) -> T:
+    """If all fail, the first one's error is raised, as that is the one to mend, unless another might yet fit."""
+    setting, errors = asker.setting, []
+    reason: Route | None = None
+    for choice, following in zip(choices, [*choices[1:], None], strict=False):
+        setting.use(Choice(choice.role, reason or choice.reason))
+        asker.patient = not following
+        try:
+            await setting.model.prepare(emit)
+            done = await work()
+        except ModelError as error:
+            errors.append(error)
+            if error.cause not in router.OUTAGES and error.cause not in router.UNFIT:
+                raise errors[0] if error.cause in ("refused", "overflow") else error from None
+            setting.house.models.mark(choice.role, failed=error.cause in router.OUTAGES - router.SLIPS)
+            reason = router.UNFIT.get(error.cause, "failover")
+            if following:
+                emit(
+                    Words("notice.failover", failed=choice.role, why=Words(f"cause.{error.cause}"), next=following.role)
+                )
+        else:
+            setting.house.models.mark(choice.role, failed=False)
+            return done
+    errors.sort(key=lambda error: router.UNFIT.get(error.cause) == "window")
+    raise errors[0] if errors else ModelError("no_local")

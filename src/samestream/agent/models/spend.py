@@ -1,0 +1,60 @@
+"""What has been spent, in the owner's days and months."""
+
+from collections import Counter, defaultdict
+from datetime import date
+
+from samestream.agent.visit_context import Setting
+from samestream.core.api.history import Spending
+from samestream.core.api.turn import Used
+from samestream.core.models import spend
+from samestream.core.recall import periods
+from samestream.core.times import dated
+from samestream.ledger import spend as ledger_spend
+from samestream.memory.recall import today
+from samestream.models.wire import ModelError
+
+SUMS = ("requests", "input", "cached", "output", "cost", "held")
+
+
+def demand_room(setting: Setting, reserved: float) -> None:
+    caps = setting.config.spend
+    if caps != spend.Caps() and (cap := spend.objection(caps, *_spent(setting), reserved)):
+        raise ModelError("cap", cap)
+
+
+def against_caps(setting: Setting) -> Spending:
+    day, month = _spent(setting)
+    used = spend.Caps(day.money, month.money, day.requests, month.requests)
+    return Spending(setting.config.spend, used, str(today(setting.config.zone)))
+
+
+def _spent(setting: Setting) -> tuple[spend.Spent, spend.Spent]:
+    now = today(setting.config.zone)
+    with setting.ledger.database.reading() as connection:
+        day, month = (ledger_spend.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
+    return day, month
+
+
+def used(setting: Setting, since: date) -> list[Used]:
+    sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
+    with setting.ledger.database.reading() as connection:
+        for row in ledger_spend.rows(connection, _start(setting, since)):
+            day = dated(row.slot * spend.SLOT, setting.config.zone).date()
+            sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})
+    return [
+        Used(
+            *key,
+            requests=each["requests"],
+            input_tokens=each["input"],
+            cached_tokens=each["cached"],
+            output_tokens=each["output"],
+            cache_hit_rate=round(each["cached"] / max(each["input"], 1), 4),
+            cost=each["cost"] / spend.MILLIONTHS,
+            held=each["held"] / spend.MILLIONTHS,
+        )
+        for key, each in sorted(sums.items())
+    ]
+
+
+def _start(setting: Setting, day: date) -> int:
+    return periods.span((day, day), setting.config.zone)[0]

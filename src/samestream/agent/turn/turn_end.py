@@ -1,0 +1,79 @@
+"""The commit that ends a turn: the reply or the failure, what leaves the bench with it, and where it is owed."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from samestream.agent.media import reply_files
+from samestream.agent.trust import carry_over as trust_carry_over
+from samestream.agent.visit_context import Setting
+from samestream.agent.work import unattended_turns
+from samestream.core import limits
+from samestream.core.bench import drops
+from samestream.core.entries import Actor, Attached, Cause, Draft, Entry, Failure, Reply, Turn
+from samestream.core.fold import audience_of
+from samestream.core.media import attachments
+from samestream.core.trust import carry_over
+from samestream.core.turn.crash_repair import repair
+from samestream.models.wire import Answer
+
+
+class Ending:
+    """Of the turn that answers `messages`. `on_unsent` hears of files that a reply names and cannot carry."""
+
+    def __init__(self, setting: Setting, messages: list[int], on_unsent: Callable[[Sequence[Attached]], None]) -> None:
+        self._setting, self._seat, self._messages, self._on_unsent = setting, setting.seat, messages, on_unsent
+
+    def reply(self, answer: Answer, usage: Draft) -> Entry:
+        text, model = self._setting.secrets.scrub(answer.text), self._setting.model
+        when = model.endpoint.wire.reply_reasoning if answer.reasoning and not answer.calls else "never"
+        needed = when == "always" or (
+            when == "after_tools" and drops.has_called_tools(self._seat.bench, self._messages)
+        )
+        reply = Reply(text, answer.stop or "end", answer.native(model.target) if needed else None)
+        return self._end(reply, "agent", (*usage.cites, *self._messages), usage)
+
+    def interrupted(self, said: str) -> Entry:
+        """What was said so far is kept, unless trust was taken back."""
+        if self._seat.stay.is_void:
+            return self.fail("closed")
+        if text := self._setting.secrets.scrub(said):
+            asked = self._setting.ledger.last(1, ["model_request"])[0].seq
+            return self._end(Reply(text, "interrupted"), "agent", (asked, *self._messages))
+        return self.fail("interrupted")
+
+    def fail(self, cause: Cause, detail: str = "") -> Entry:
+        if untaken := tuple(m.seq for m in self._seat.bench.queued if m.seq in self._messages):  # it never began
+            if not self._seat.stay.is_void:
+                trust_carry_over.carry_in(self._setting)
+            self._seat.stage(Draft(Turn(), cites=untaken))
+        for draft in repair(self._seat.bench):
+            self._seat.stage(draft)
+        bench = self._seat.bench
+        blocks = (
+            cause in limits.BLOCKING and not self._seat.stay.terms.unattended and drops.present(bench, self._messages)
+        )
+        aside = [drops.set_aside(bench, self._messages)] if blocks and audience_of(bench) == bench.view.audience else []
+        return self._end(
+            Failure(cause, detail if self._seat.stay.is_trusted else ""), "resident", tuple(self._messages), *aside
+        )
+
+    def _end(self, body: Reply | Failure, actor: Actor, cites: tuple[int, ...], *before: Draft) -> Entry:
+        bench, self._setting.asked_for = self._seat.bench, None
+        audience = audience_of(bench)
+        source = unattended_turns.source_of(self._setting, self._messages)
+        hush = unattended_turns.hushed(self._setting, source, body)
+        leaving = hush or (audience != bench.view.audience and carry_over.leaving(bench, self._messages))
+        after = [leaving] if leaving else []
+        if isinstance(body, Reply) and (taken := reply_files.enclosed(self._setting, body.text, audience)):
+            seq = self._setting.ledger.tip.seq + len(before) + 1
+            held, files = attachments.stored(taken, seq, seq + len(after) + 1)
+            body, after = (
+                replace(body, files=held),
+                after + [replace(each, actor=actor, audience=audience) for each in files],
+            )
+            self._on_unsent([each for each in held if each.lack])
+        after += [] if hush else unattended_turns.postings(source, len(after) + 1, self._messages)
+        made = self._seat.append(*before, Draft(body, actor, cites, audience), *after)
+        self._setting.stream.news.strike([entry.seq for entry in made[: len(before)]])  # the failure tells of that
+        return made[len(before)]

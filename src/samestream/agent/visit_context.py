@@ -1,0 +1,144 @@
+"""What a turn works with."""
+
+from asyncio import TimerHandle
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from samestream.agent.bench.token_gauge import Gauge
+from samestream.agent.ledger_writer import Seat, Stream
+from samestream.core.bench.tokens import Rates
+from samestream.core.entries import Audience, Contract, ModelChoice, Order, Origin, Purpose, Route, Scope, Target, View
+from samestream.core.models import router
+from samestream.core.models.router import Choice
+from samestream.core.sleep import answers
+from samestream.core.trust import audiences, contracts
+from samestream.core.trust.audiences import Reach
+from samestream.home.clock import now
+from samestream.home.config import Config
+from samestream.home.folder import Home
+from samestream.home.secrets import Secrets
+from samestream.ledger.store import Ledger
+from samestream.ledger.work import Item
+from samestream.memory.working_tree import Tree
+from samestream.models.pool import Pool
+from samestream.work.action import Scene
+
+ROOMY = 8000  # tokens
+
+
+class Clerk(Protocol):
+    """What takes the orders that a turn raises."""
+
+    def scene(self, origin: Origin, audience: Audience) -> Scene: ...
+
+    async def ask(
+        self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
+    ) -> Item[Order]: ...
+
+    async def wait(self, seq: int, patience: float | None) -> Item[Order] | None: ...
+
+
+@dataclass
+class House:
+    """What all visits share."""
+
+    home: Home
+    stream: Stream
+    secrets: Secrets
+    config: Config
+    tree: Tree
+    models: Pool
+    gauge: Gauge
+    last_choice: ModelChoice | None
+    preferred: dict[int, str | None]  # the owner's choice of model, by lane
+    retry: TimerHandle | None = None  # of an unfinished erase
+    clerk: Clerk = field(init=False)
+
+
+class Setting:
+    """One visit's part in the house, and the model that it is asking."""
+
+    def __init__(self, house: House, seat: Seat) -> None:
+        self.house, self.seat = house, seat
+        self.home, self.stream, self.tree = house.home, house.stream, house.tree
+        self.ledger: Ledger = house.stream.ledger
+        self.asked_for: str | None = None  # the model that the agent wants for the rest of its turn
+        self.use(self.upcoming())
+
+    def use(self, choice: Choice) -> None:
+        self.choice, self.model = choice, self.house.models[choice.role]
+
+    @property
+    def config(self) -> Config:
+        return self.house.config
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.house.secrets
+
+    @property
+    def contract(self) -> Contract:
+        return self.seat.stay.contract
+
+    @property
+    def rates(self) -> Rates:
+        return self.house.gauge.rates(self.model.target)
+
+    @property
+    def bench_target(self) -> int:
+        """It is the usual model's, so that no passing use of a smaller one leads to a sleep."""
+        roomiest = max(self._usual, self.house.models[self.upcoming().role].target, key=lambda target: target.window)
+        return answers.target_of(self.config.memory.bench_target, roomiest)
+
+    @property
+    def is_roomy(self) -> bool:
+        """Whether the usual model's window has room for more than the six tools."""
+        return self._usual.window >= ROOMY
+
+    @property
+    def is_cramped(self) -> bool:
+        """Whether the model stands in for one with a larger window."""
+        return self.model.target.window < self._usual.window
+
+    def choices(self, purpose: Purpose, audience: Audience, sight: bool = False) -> list[Choice]:
+        """The models that may be shown something with that audience, best first."""
+        job = self.config.routing.sleep if purpose in ("sleep", "settle", "snapshot", "distill") else None
+        owners = self.house.preferred.get(self.seat.stay.terms.lane)
+        wishes: list[tuple[Route, str | None]] = [("job", job), ("agent", self.asked_for), ("owner", owners)]
+        wishes += [("contract", self.contract.model), *self._configured]
+        return router.ranked(self.house.models.options(), wishes, self._scope, self.needs_local(audience), sight)
+
+    def upcoming(self) -> Choice:
+        """For the next message. If no model may hear it, the first."""
+        return [*self.choices("chat", self.seat.view.audience), Choice(next(iter(self.house.models)), "only")][0]
+
+    def needs_local(self, audience: Audience) -> bool:
+        private_too = self.config.memory.private_local_only and audiences.is_private(audience)
+        return audiences.is_local(audience) or private_too
+
+    def granted(self, local: bool = True) -> Reach:
+        """Without `local`, nothing that would hand the turn to a local model."""
+        local &= any(model.target.local for model in self.house.models.values()) and not self.seat.stay.terms.tool
+        return contracts.reach_of(self.contract, self.seat.view, local, self.config.memory.private_local_only)
+
+    def reach(self, local: bool = True) -> Reach:
+        """What a lookup may find now. A turn that outlasts a lapse which is not simply renewed has no past."""
+        reach, renews = self.granted(local), contracts.keeps_bench(self.contract) and self.config.trust.renew == "auto"
+        return reach if renews or now() < self.seat.stay.ends else reach._replace(notes=False, history=False)
+
+    @property
+    def _scope(self) -> Scope:
+        """As it was asked for: a revocation does not move the talk to another model."""
+        return self.seat.stay.terms.contract.scope
+
+    @property
+    def _configured(self) -> list[tuple[Route, str | None]]:
+        return [("contract", self.config.routing.of(self._scope)), ("job", self.config.routing.chat)]
+
+    @property
+    def _usual(self) -> Target:
+        stay, models = self.seat.stay, self.house.models
+        own = None if stay.terms.lane and not stay.view.bench else self.contract.model  # the main bench is not its own
+        options = [option._replace(resting=False) for option in models.options()]
+        found = router.ranked(options, [("contract", own), *self._configured], self._scope, self.contract.local_only)
+        return models[found[0].role].target if found else self.model.target

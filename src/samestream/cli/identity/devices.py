@@ -1,0 +1,87 @@
+"""The commands that pair devices and chat apps, and revoke them."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from samestream.cli.terminal.options import SEQ, as_json, call, connected, group_of
+from samestream.cli.terminal.output import inert, note, print_json
+from samestream.core.api import turn
+from samestream.core.text import encodable
+from samestream.home.config import CHANNELS
+from samestream.home.contract_files import load_contract
+from samestream.home.folder import Home
+from samestream.i18n import local_time, tell
+
+
+@click.command()
+@click.argument("channel", type=click.Choice(CHANNELS, case_sensitive=False), required=False)
+@click.option("--name", help="What `devices` calls the other machine.")
+@click.option("--trust", metavar="PRESET|FILE", help="The widest contract that it may have. By default it can do all.")
+@as_json
+def pair(channel: str | None, name: str | None = None, trust: str | None = None, as_json: bool = False) -> None:
+    """Give a one-time code: for another machine, or to send to the bot in a chat app from your account."""
+    if channel and (name or trust):
+        raise click.UsageError(tell("remote.machines_only"))
+    terms = turn.Inviting(encodable(name or "remote"), None if trust is None else load_contract(trust, Path()))
+    with connected() as connection:
+        path, body = ("/v1/pairings", turn.Named(channel)) if channel else ("/v1/devices", terms)
+        found = connection.call("POST", path, turn.Code, body)
+    if as_json:
+        return print_json(found)
+    app = channel and channel.capitalize()
+    note(tell("channel.send_code" if channel else "remote.run", channel=app, minutes=found.seconds // 60))
+    print(shlex.join(["samestream", "join", found.address, found.code]) if found.address else found.code)
+
+
+@click.command()
+@click.argument("address")
+@click.argument("code", nargs=-1)
+def join(address: str, code: tuple[str, ...]) -> None:
+    """Use a persona on another machine from here, with what `samestream pair` printed there.
+
+    With no CODE, the persona that this device is paired with is now at ADDRESS.
+    """
+    from samestream.client import join as client_join
+
+    before = Home().remote.exists()
+    made = client_join.join(Home(), address, "".join(code))
+    scope = made.widest.scope if made.widest else "continuity"
+    note(tell("remote.joined", persona=made.receipt.persona_id, node=made.receipt.node, scope=scope))
+    if before and code:
+        note(tell("remote.again"))
+
+
+devices = group_of("devices", "The paired devices.")
+
+
+@devices.command("list")
+@as_json
+def list_(as_json: bool) -> None:
+    """List them."""
+    _show(call("GET", "/v1/devices", list[turn.Paired]), as_json)
+
+
+@devices.command()
+@click.argument("seq", type=SEQ, metavar="NUMBER")
+@as_json
+def revoke(seq: int, as_json: bool) -> None:
+    """End a device's lines and visits, and refuse it from now on."""
+    with connected() as connection:
+        _show(connection.call("DELETE", f"/v1/devices/{seq}", list[turn.Paired]), as_json)
+
+
+def _show(found: list[turn.Paired], as_json: bool) -> None:
+    for each in found:
+        if as_json:
+            print_json(each)
+        else:
+            state = tell("trust.revoked") if each.revoked else tell("devices.widest", scope=each.widest)
+            print(
+                f"#{each.seq} {inert(each.name)} · {local_time(each.at)} · {state}"
+                + f" · {tell('devices.this')}" * each.this
+            )
+
+
+COMMANDS = pair, join, devices

@@ -1,0 +1,64 @@
+"""Setting up a chat app."""
+
+import asyncio
+import os
+from importlib.resources import files
+
+import tomlkit
+from msgspec.structs import replace
+
+from samestream.channels.adapter import Trouble, bot_name, library
+from samestream.cli.chat.markdown import print_wrapped
+from samestream.cli.setup.questions import ask, pick
+from samestream.client import launch
+from samestream.home.config import CHANNELS
+from samestream.home.config_edits import editing_config
+from samestream.home.config_file import load_config
+from samestream.home.folder import Home
+from samestream.home.providers import LARK
+from samestream.home.secrets import Secrets
+from samestream.i18n import SamestreamError, tell
+
+
+def connect_app(home: Home, name: str) -> bool:
+    """Gives whether the owner has yet to be paired there."""
+    try:
+        return _connect(home, name)
+    except Trouble as trouble:
+        raise SamestreamError("notice.plain", why=trouble.words) from None
+
+
+def _connect(home: Home, name: str) -> bool:
+    config = load_config(home.config).channels.configured.get(name) or CHANNELS[name]()
+    home.prepare()
+    library(name)
+    print(tell(f"setup.{name}", manifest=files("samestream.channels") / name / "app.yaml"))
+    if name == "feishu" and not config.base_url and pick(tell("setup.region"), ["飞书 Feishu", "Lark"]):
+        config = replace(config, base_url=LARK)
+    exported = {each for each in config.secret_names if os.environ.get(each, "").strip()}
+    while True:
+        given = {each: _token(each, Secrets(home)) for each in config.secret_names}
+        try:
+            print_wrapped(tell("setup.bot", name=asyncio.run(bot_name(name, config, given.get))), "green")
+            break
+        except Trouble as trouble:
+            if exported == given.keys() or trouble.kind != "token":
+                raise
+            print_wrapped(str(trouble.words), "red")
+    for each in given.keys() - exported:
+        Secrets(home).keep(each, given[each])
+    with editing_config(home) as document:
+        table = document.setdefault("channels", tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table())
+        table.update({"base_url": LARK} if config.base_url == LARK else {})
+    if exported:
+        launch.stop(home)  # a running resident may not have that variable
+    return config.owner is None
+
+
+def _token(name: str, secrets: Secrets) -> str:
+    stored = secrets.get(name) or ""
+    if os.environ.get(name, "").strip():
+        print_wrapped(tell("setup.key_from", name=name))
+        return stored
+    question = "setup.token_again" if stored else "setup.token"
+    return ask(question, r"\S*" if stored else r"\S+", hidden=True, name=name) or stored

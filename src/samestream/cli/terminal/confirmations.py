@@ -1,0 +1,58 @@
+"""Asking before a step that matters, and for a passphrase."""
+
+import sys
+import time
+
+import click
+
+from samestream.cli.terminal.output import note
+from samestream.client.connection import Connection
+from samestream.core.api.work import Answering, Ordered
+from samestream.core.custody.roles import Asking
+from samestream.home.folder import Home
+from samestream.home.secrets import PASSPHRASE, Secrets
+from samestream.i18n import SamestreamError, relayed, tell
+
+yes = click.option("--yes", is_flag=True, help="Do not ask.")
+
+
+def need_terminal(code: str, **facts: object) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        note(tell(code, **facts))
+        raise click.exceptions.Exit(2)
+
+
+def agree(yes: bool, question: str = "recover.ask", unasked: str = "recover.need_yes") -> None:
+    if not yes:
+        need_terminal(unasked)
+        if not click.confirm(tell(question), err=True):
+            raise SamestreamError("recover.declined")
+
+
+def approve(connection: Connection, asking: Asking, yes: bool) -> None:
+    """Raise an order, and see it through. With nobody to ask, it waits for an answer from elsewhere."""
+    order = connection.call("POST", "/v1/nodes/orders", Ordered, asking)
+    note(f"#{order.seq} {order.shown}", colour="cyan")
+    if not yes:
+        need_terminal("move.order_waits", seq=order.seq)
+    answer = Answering("approve" if yes or click.confirm(tell("move.approve"), err=True) else "deny")
+    try:
+        order = connection.call("POST", f"/v1/orders/{order.seq}", Ordered, answer)
+    except SamestreamError as error:  # the line may drop as the resident begins anew, so look at what became of it
+        if error.code not in ("remote.unsure", "request.answered") and not error.code.startswith("node."):
+            raise
+        order = connection.call("GET", f"/v1/orders/{order.seq}", Ordered)
+    while order.state in ("approved", "running"):
+        time.sleep(0.1)
+        order = connection.call("GET", f"/v1/orders/{order.seq}", Ordered)
+    if order.state != "done":
+        raise relayed("recover.declined", f"{order.output} {tell('recover.declined')}".strip())
+
+
+def passphrase(home: Home, *, new: bool) -> str:
+    if found := Secrets(home).get(PASSPHRASE):
+        return found
+    need_terminal("backup.need_passphrase")
+    while not found:
+        found = click.prompt(tell("backup.ask_passphrase"), hide_input=True, confirmation_prompt=new, err=True).strip()
+    return str(found)

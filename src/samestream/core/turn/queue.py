@@ -1,0 +1,33 @@
+"""What the resident takes up next, of the messages that wait and the visits that are closing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from samestream.core.trust import visits
+from samestream.core.trust.visits import Stay
+
+
+class Waiting(NamedTuple):
+    seq: int
+    takes: int  # 0 in the queue, 1 once its turn began, and one more for each crash
+    is_owners: bool
+    stay: Stay | None  # None: its visit is lost
+
+    @property
+    def visit(self) -> int:
+        return self.stay.view.visit if self.stay else 0
+
+
+def following(waiting: Sequence[Waiting], stays: Sequence[Stay]) -> Stay | list[Waiting]:
+    """A visit to close, or else the messages of one turn, if any.
+
+    A turn that was cut off comes first, and then the owner. A visit closes once what it accepted in time is answered.
+    """
+    ready = [each for each in waiting if not each.stay or visits.is_ready(each.stay, each.seq)]
+    ready.sort(key=lambda each: (not each.takes, not each.is_owners))
+    others = [each.stay for each in ready if each.stay]
+    for stay in stays:
+        drained = not stay.is_open and all(each.visit != stay.view.visit for each in ready)
+        if drained and not (others and visits.can_wait(stay, others)):
+            return stay
+    return [*ready[:1], *(each for each in ready[1:] if ready[0].takes and each.takes and each.visit == ready[0].visit)]

@@ -1,0 +1,124 @@
+"""Whether this resident is the persona. Whenever that changes it ends, and the process begins anew from the ledger."""
+
+import asyncio
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from samestream.agent.ledger_writer import Stream
+from samestream.core.custody import roles
+from samestream.core.custody.roles import Keys, Slip, Ticket
+from samestream.core.entries import Archive, Draft, Entry, Freeze, Handover, Lease, Recovery, Rotation
+from samestream.core.identity import handshake
+from samestream.core.identity.handshake import Gap
+from samestream.core.identity.signatures import Key
+from samestream.core.times import moment
+from samestream.core.work import authority
+from samestream.custody import ledger_access, move
+from samestream.home.clock import now
+from samestream.home.disk import read_text
+from samestream.home.folder import Home
+from samestream.home.keys import save_pin
+from samestream.i18n import SamestreamError
+
+UPHEAVALS = ("freeze", "archive", "rotation")
+
+
+class Custodian:
+    def __init__(self, home: Home, stream: Stream, key: Key, node: str) -> None:
+        self._home, self._stream, self._ledger, self._key, self._node = home, stream, stream.ledger, key, node
+        self.keys, self.role = self._ledger.keys(), ledger_access.role_of(self._ledger)
+        self.is_over, self.over, self._loop = False, asyncio.Event(), asyncio.get_running_loop()
+        self._pinned = 0
+        if self.role != "primary":
+            stream.state, stream.why = roles.STATES[self.role], self._why()
+        stream.watchers.append(self._hear)
+        self._ledger.database.on_cut = self.end
+
+    def end(self) -> None:
+        """From any thread."""
+        self.is_over = True
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self.over.set)
+
+    async def remember(self, seconds: float) -> None:
+        """A shared database can come back with less than it had, and no client on this machine need have seen it."""
+        while self._ledger.database.is_shared:
+            self.pin()
+            await asyncio.sleep(seconds)
+
+    def pin(self) -> None:
+        if self._ledger.database.is_shared and self._pinned not in (-1, (head := self._ledger.head).seq):
+            with suppress(OSError):
+                save_pin(self._home, handshake.pin_of(self.keys, roles.version(head)))
+                self._pinned = head.seq
+
+    def meet(self, generation: int) -> None:
+        """One of the owner's devices has seen that one. If it is newer, the persona goes on somewhere else."""
+        if self.role == "primary" and generation > self._ledger.head.generation:
+            seen = replace(roles.version(self._ledger.head), generation=generation)
+            save_pin(self._home, handshake.pin_of(self.keys, seen))
+            self._pinned, self._stream.why = -1, SamestreamError("handshake.outdone")
+            self._stream.move("fault")
+            self.end()
+
+    def gaps(self, generation: int) -> tuple[Gap, ...]:
+        newer = self._ledger.every(Recovery) if 0 < generation < self._ledger.head.generation else []
+        return tuple(
+            Gap(entry.generation, moment(before.at), moment(entry.at))
+            for entry in newer
+            if entry.generation > generation and not self._woke(entry) and (before := self._ledger.get(entry.seq - 1))
+        )
+
+    def _woke(self, entry: Entry) -> bool:
+        lease, archive = (self._ledger.latest(kind, before=entry.seq) for kind in (Lease, Archive))
+        whole = isinstance(entry.body, Recovery) and not entry.cites and entry.body
+        return bool(whole and roles.is_waking(lease, archive, whole, entry.generation - 1))
+
+    def addresses(self) -> tuple[str, ...]:
+        if not self._ledger.database.is_shared:
+            return ()
+        from samestream.ledger import lease
+
+        return tuple(each.member.address for each in lease.roll(self._ledger.database) if each.member.address)
+
+    def is_bound_for(self, device: int) -> bool:
+        """Whether the move that has begun, or is done, is to that device."""
+        freeze = self._ledger.latest_body(Freeze) if self.role in ("leaving", "moved") else None
+        return bool(freeze and freeze.device == device != 0)
+
+    def hand_over(self, ticket: Ticket) -> Slip:
+        slip = move.hand_over(self._ledger, self._key, ticket)
+        if self.role == "leaving":
+            self.end()
+        return slip
+
+    def call_off(self) -> None:
+        if (part := ledger_access.role_of(self._ledger)) != "leaving":
+            raise SamestreamError("move.too_late" if part == "moved" else "move.not_begun")
+        self._ledger.append([Draft(Lease(self._node, self._ledger.database.site), "owner")])
+        self.end()
+
+    def keys_for(self, device: int) -> Keys:
+        """If the owner has lately approved that, and for the key as it is now."""
+        self._stream.require("write")
+        for order in self._stream.agenda.ended():
+            fresh = order.seq > self._ledger.latest_seq([Rotation]) and now() - order.entry.at < authority.ORDER_MS
+            done = (order.body.action, order.state) == ("persona:standby", "done")
+            if fresh and done and msgspec.json.decode(order.body.arguments)["device"] == device:
+                return Keys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
+        raise SamestreamError("request.unapproved")
+
+    def _hear(self, entry: Entry) -> None:
+        if entry.kind in UPHEAVALS:
+            self._stream.why = SamestreamError("node.changing")
+            self._stream.move("archive" if entry.kind == "archive" else "freeze")
+            self.end()
+
+    def _why(self) -> SamestreamError:
+        if self.role != "moved" or not (to := self._ledger.latest_body(Handover)):
+            return SamestreamError(f"node.{self.role}")
+        error = SamestreamError("node.moved", node=f"{to.node} ({to.address})" if to.address else to.node)
+        error.elsewhere = (to.address,) if to.address else ()
+        return error

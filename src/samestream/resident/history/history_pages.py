@@ -1,0 +1,89 @@
+"""The history as a reader wants it: a page of rows, each with where it came from and how it stands."""
+
+from typing import Any
+
+from samestream.agent.work.unattended_turns import OWN
+from samestream.core import entries as e
+from samestream.core.api.history import LONGEST, LONGEST_REPLY, Enclosure, HistoryRow, Page, Paging
+from samestream.core.fold import replaced
+from samestream.core.history import entry_text
+from samestream.core.times import moment
+from samestream.core.trust.audiences import LOCAL, is_local
+from samestream.i18n import tell, tell_cause
+from samestream.ledger import benches
+from samestream.ledger import history as ledger_history
+from samestream.memory import recall
+from samestream.memory.working_tree import diff_of
+from samestream.resident.bench.bench_views import Sight
+from samestream.resident.resident import Resident
+from samestream.resident.work import work_views
+
+CITES = 20
+
+
+def page(resident: Resident, asked: Paging, sight: Sight) -> Page:
+    ledger, around = resident.ledger, asked.around
+    if asked.day is not None and (span := recall.between(asked.day or "?", None, resident.config.zone)):
+        around = ledger_history.first_since(ledger, span[0])
+    if around is not None:
+        place, back, on = around, asked.limit // 2, asked.limit - asked.limit // 2
+    elif asked.after is not None:
+        place, back, on = asked.after + 1, 0, asked.limit
+    else:
+        place, back, on = ledger.head.seq + 1 if asked.before is None else asked.before, asked.limit, 0
+    wanted = ledger_history.listed(asked.also, () if asked.quiet else (*OWN, "reply", "failure", "model_choice"))
+    earlier, later = ledger_history.beside(ledger, place, wanted, back + 1, on + 1)
+    found = [*earlier[max(len(earlier) - back, 0) :], *later[:on]]
+    fates = benches.fates(ledger, sight.bench, found, sight.upto)
+    rows = [_row(resident, entry, fates.get(entry.seq), entry.seq == asked.also) for entry in found]
+    meant = (later[:1] or found[-1:]) if asked.day else [each for each in later[:1] if around == each.seq]
+    return Page(rows, len(earlier) > back, len(later) > on, meant[0].seq if meant else None, ledger.head.seq)
+
+
+def _row(resident: Resident, entry: e.Entry, fate: benches.Placement | None, whole: bool) -> HistoryRow:
+    facts = _facts(resident, entry)
+    text = facts.pop("text") if "text" in facts else entry_text.describe(entry)
+    shown = text if whole else text[: LONGEST_REPLY if entry.kind == "reply" else LONGEST]
+    who = entry.kind, entry.actor, entry.audience.removesuffix(LOCAL), is_local(entry.audience), entry.visit
+    said = entry.cites[:CITES], shown, len(text) - len(shown)
+    return HistoryRow(entry.seq, moment(entry.at), *who, *said, *(fate or (None, None, None)), **facts)
+
+
+def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
+    match body := entry.body:
+        case e.Message(source=e.Source() as source):
+            return {"text": body.text, "source": source.kind, "name": source.name or None, "brought": source.text}
+        case e.Order() if order := resident.stream.agenda.get(e.Order, entry.seq):
+            waiting = work_views.ordered(order, resident.config) if order.state == "waiting" else None
+            return {"name": body.action, "state": order.state, "order": waiting}
+        case e.Message():
+            chat = resident.chats.get(entry.cites[0]) if entry.cites else None
+            origin = chat.channel if chat else resident.lines.devices.name(body.device)
+            name, files = body.speaker or None, _files(body.files)
+            return {"text": body.text, "name": name, "origin": origin, "quotes": body.quotes, "files": files}
+        case e.Reply():
+            return {"files": _files(body.files), "name": None if body.stop == "end" else tell(f"stop.{body.stop}")}
+        case e.Failure() | e.Setback():
+            return {"text": f"{tell_cause(body.cause, body.detail)} {tell(f'fix.{body.cause}')}".strip()}
+        case e.ToolCall():
+            return {"text": body.arguments, "name": body.name}
+        case e.MemoryCommit():
+            return {"text": diff_of(resident.ledger, entry), "name": body.path}
+        case e.Imported():
+            return {"name": body.speaker, "origin": moment(body.at)}
+        case e.Opinion():
+            return {"name": body.model}
+        case e.ModelChoice():
+            return {"name": body.target.model}
+        case e.Handover():
+            return {"name": f"{body.node} ({body.address})" if body.address else body.node}
+        case e.Recovery() if not (body.breaks or entry.cites) and (before := resident.ledger.get(entry.seq - 1)):
+            return {"origin": moment(before.at)}  # all is whole up to then
+        case e.Sleep() | e.Drop():
+            count = ledger_history.said_among(resident.ledger, replaced(entry))
+            return {"count": count, "name": body.why} | ({"text": ""} if isinstance(body, e.Drop) else {})
+    return {}
+
+
+def _files(files: tuple[e.Attached, ...]) -> tuple[Enclosure, ...]:
+    return tuple(Enclosure(f.name, f.kind, f.seq or None, f.lack and tell(f"lack.{f.lack}")) for f in files)

@@ -1,0 +1,118 @@
+"""The resident's side of the handshake, and the lines that it opens."""
+
+import asyncio
+import hmac
+import secrets
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from samestream.agent.ledger_writer import Stream
+from samestream.core.api.turn import Inviting
+from samestream.core.entries import Device, Draft, Seal
+from samestream.core.identity import handshake, signatures
+from samestream.core.identity.handshake import Hello, Proof, Welcome
+from samestream.core.ledger import chain
+from samestream.i18n import HandshakeError, SamestreamError
+from samestream.resident.identity.devices import Devices
+
+CHALLENGE_SECONDS = 60
+QUIET_SECONDS = 30 * 60  # a caller that vanished has hung up by then
+MOST = 1024  # open challenges, and open lines
+
+
+@dataclass
+class OpenLine:
+    id: str
+    token: str
+    device: int
+    paired: Device
+    lapse: asyncio.TimerHandle | None = None
+    lane: int = 0
+    chat: int = 0  # whose lane it borrows
+    spoke: bool = False
+    wrote: bool = False  # other than by speaking
+    unpaired: Collection[int] = ()  # the revoked devices, as they are at any time
+
+    def demand_paired(self) -> None:
+        if self.device in self.unpaired:
+            raise HandshakeError("handshake.revoked")
+
+
+class Lines:
+    def __init__(
+        self, stream: Stream, devices: Devices, key: signatures.Key, first_key: str, on_change: Callable[[], None]
+    ) -> None:
+        self.pairing_code = secrets.token_urlsafe()
+        self._persona, self._rotations = first_key, tuple(stream.ledger.rotations())
+        self._stream, self._key, self._on_change = stream, key, on_change
+        self.devices = devices
+        self._challenges: dict[str, tuple[float, Hello, Welcome]] = {}
+        self._open: dict[str, OpenLine] = {}
+
+    @property
+    def in_conversation(self) -> bool:
+        return any(line.spoke for line in self._open.values())
+
+    def welcome(self, hello: Hello, address: str) -> Welcome:
+        self._stream.require("identify")
+        ancestor = self._stream.ledger.hash_at(hello.seen)
+        welcome = Welcome(self._persona, secrets.token_hex(32), ancestor, "", self._rotations)
+        if len(self._challenges) >= MOST:
+            del self._challenges[next(iter(self._challenges))]
+        self._challenges[welcome.challenge] = time.monotonic() + CHALLENGE_SECONDS, hello, welcome
+        return replace(welcome, signature=self._key.sign(handshake.terms("persona", hello, welcome, address)))
+
+    def admit(self, proof: Proof, address: str, is_far: bool) -> OpenLine:
+        with self._stream.passing("call"):
+            deadline, hello, welcome = self._challenges.pop(proof.challenge, (0, None, None))
+            if not hello or not welcome or time.monotonic() > deadline:
+                raise HandshakeError("handshake.stale")
+            terms = handshake.terms("device", hello, welcome, address)
+            if not signatures.holds(hello.device_key, proof.signature, terms):
+                raise HandshakeError("handshake.device")
+        key, shown = hello.device_key, proof.pairing or ""
+        if not (device := self.devices.add_invited(key, shown, terms) or self.devices.find(key)):
+            if is_far or not hmac.compare_digest(shown, handshake.pairing_proof(self.pairing_code, terms)):
+                raise HandshakeError("handshake.unpaired")
+            device = self.devices.add(key, Inviting("mcp" if proof.tool else "local", tool=proof.tool))
+        if device.seq in self.devices.revoked:
+            raise HandshakeError("handshake.revoked")
+        if len(self._open) >= MOST:
+            self.hang_up(next(iter(self._open.values())))
+        token = secrets.token_urlsafe()
+        assert isinstance(device.body, Device)
+        self._open[token] = OpenLine(
+            handshake.session_id(welcome), token, device.seq, device.body, unpaired=self.devices.revoked
+        )
+        return self.find(token)
+
+    def find(self, token: str) -> OpenLine:
+        if not (line := self._open.get(token)):
+            raise HandshakeError("handshake.needed")
+        if line.lapse:
+            line.lapse.cancel()
+        line.lapse = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.hang_up, line)
+        return line
+
+    def hang_up(self, line: OpenLine) -> None:
+        self._open.pop(line.token, None)
+        if line.lapse:
+            line.lapse.cancel()
+        if line.spoke or line.wrote:  # a line that only looked leaves no trace: idle is free
+            self.seal()
+        self._on_change()
+
+    def cut_off(self, devices: Collection[int]) -> None:
+        for line in [line for line in self._open.values() if line.device in devices]:
+            self.hang_up(line)
+
+    def seal(self) -> None:
+        """Sign the head. Where nothing can be written, the next seal covers these entries too."""
+        head = self._stream.ledger.tip
+        if head.kind != "seal":
+            with suppress(SamestreamError):
+                self._stream.main.append(Draft(Seal(self._key.sign(chain.sealed(head)))))

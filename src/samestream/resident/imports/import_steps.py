@@ -1,0 +1,64 @@
+"""Taking in one step of an import, and telling of those that there have been."""
+
+from samestream.agent.visit_context import Setting
+from samestream.core.entries import Draft, Import, Job, Made, Mark, Origin
+from samestream.core.imports import changes
+from samestream.core.imports.changes import Added, Brought, Importing
+from samestream.core.times import moment
+from samestream.core.trust import contracts
+from samestream.core.work import schedules
+from samestream.i18n import SamestreamError
+from samestream.memory import imports as memory_imports
+from samestream.work.actions import jobs as actions_jobs
+
+
+def listed(setting: Setting) -> list[Brought]:
+    jobs = [job for job in setting.stream.agenda.open(Job) if job.marked and job.marked.seq == job.seq + 1]
+    return [
+        Brought(
+            entry.seq,
+            moment(entry.at),
+            entry.body.source,
+            entry.body.made,
+            tuple(job.seq for job in jobs if entry.seq in job.entry.cites),
+        )
+        for entry in setting.ledger.every(Import)
+        if isinstance(entry.body, Import)
+    ]
+
+
+def take(setting: Setting, asked: Importing) -> Added:
+    """All of the step or none. An import goes on the ledger only once it has something new."""
+    setting.stream.require("write")
+    ledger, scrub = setting.ledger, setting.secrets.scrub
+    if asked.seq and not ((entry := ledger.get(asked.seq)) and isinstance(entry.body, Import)):
+        raise SamestreamError("import.no_such", seq=asked.seq)
+    seq, (jobs, left) = asked.seq or ledger.tip.seq + 1, ({}, []) if asked.seq else _jobs(setting, asked)
+    drafts = [
+        draft for job in jobs.values() for draft in (Draft(job, "owner", (seq,)), Draft(Mark("paused"), "owner", (-1,)))
+    ]
+    drafts += (messages := memory_imports.new(ledger, asked, setting.config.zone, scrub, seq))
+    if not asked.seq:
+        made = [Made(each.sort, scrub(each.name), each.digest, each.replaced) for each in asked.made]
+        if not (drafts or made):
+            return Added(0, 0, 0, tuple(left))
+        drafts.insert(0, Draft(Import(asked.source, (*made, *(Made("job", key, key) for key in jobs))), "owner"))
+    setting.seat.append(*drafts)
+    return Added(seq, len(messages), len(jobs), tuple(left))
+
+
+def _jobs(setting: Setting, asked: Importing) -> tuple[dict[str, Job], list[str]]:
+    """The new ones, by digest, and why the others cannot be set. One that the owner has cancelled is not new."""
+    scene = setting.house.clerk.scene(Origin("owner", contracts.PRESETS["continuity"]), "owner")
+    known = changes.latest(listed(setting)) if asked.jobs else {}
+    jobs: dict[str, Job] = {}
+    left = []
+    for task in [task for task in asked.jobs if ("job", changes.digest(task)) not in known]:
+        text = setting.secrets.scrub(task.text)
+        try:
+            if len(jobs) + len(scene.agenda.open(Job)) >= schedules.MOST:
+                raise SamestreamError("request.many_jobs", limit=schedules.MOST)
+            jobs[changes.digest(task)] = actions_jobs.carried_over(scene, text, task.schedule)
+        except SamestreamError as error:
+            left.append(f"{text[:60]}: {error}")
+    return jobs, left

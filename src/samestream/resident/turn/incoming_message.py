@@ -1,0 +1,61 @@
+"""A message on its way in, and the entries that it becomes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from samestream.agent.ledger_writer import Seat
+from samestream.agent.visit_context import House, Setting
+from samestream.core import limits
+from samestream.core.entries import Actor, Closing, Draft, Message, Quote, Via
+from samestream.core.media import attachments
+from samestream.core.media.attachments import Taken
+from samestream.core.trust import visits
+from samestream.core.trust.audiences import is_room
+
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def clock_of(at: datetime, house: House) -> str:
+    now = at.astimezone(house.config.zone)
+    return f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
+
+
+class Said(NamedTuple):
+    text: str
+    key: str
+    line: str
+    at: datetime
+    guest: str | None = None  # in a room, a speaker who is not the owner
+    quotes: tuple[Quote, ...] = ()
+    via: Via | None = None
+    chat: int = 0
+    files: Sequence[Taken] = ()
+    device: int = 0
+
+    @property
+    def objection(self) -> str | None:
+        flaw = limits.objection(self.text + "".join(quote.text for quote in self.quotes))
+        return None if flaw == "empty" and self.files else flaw
+
+    def drafts(self, house: House, seat: Seat) -> list[Draft]:
+        """The message, its files, and if it is a closing phrase, the closing."""
+        assert self.guest is None or is_room(seat.view.audience), "only a room has guests"
+        ledger = house.stream.ledger
+        scrub, clock, seq = house.secrets.scrub, clock_of(self.at, house), ledger.tip.seq + 1
+        text = "\n".join(filter(None, [self.text, *attachments.spoken(self.files)]))
+        kept = [each for each in self.quotes if not (each.post and ledger.is_erased(each.post))]  # as late as can be
+        quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in kept)
+        window = Setting(house, seat).model.target.window if self.files else 0
+        held, files = attachments.stored(self.files, seq, seq + 1, window)
+        message = Message(
+            scrub(text), clock, self.line, self.key, scrub(self.guest or ""), quotes, self.via, held, self.device
+        )
+        actor: Actor = "tool" if seat.stay.terms.tool else "owner" if self.guest is None else "guest"
+        drafts = [Draft(message, actor, (self.chat,) if self.chat else ()), *(replace(f, actor=actor) for f in files)]
+        alone = all(each.kind == "voice" for each in held)
+        if alone and not seat.stay.is_public and visits.is_farewell(text, house.config.trust.closing_phrases):
+            drafts.append(Draft(Closing("phrase"), "owner", (seq,)))
+        return drafts

@@ -1,0 +1,90 @@
+"""Work that needs the model between turns."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+
+from samestream.agent.ledger_writer import Seat
+from samestream.agent.models.requester import Emit
+from samestream.i18n import SamestreamError
+
+
+@dataclass(eq=False)
+class Chore:
+    work: Callable[[Emit], Coroutine[None, None, object]]
+    seat: Seat | None = None  # the visit that it is for
+    line: str = ""  # that asked for it
+    yields: bool = False  # to any message, or to a chore that does not
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+    error: SamestreamError | None = None
+
+    async def finished(self) -> None:
+        await self.done.wait()
+        if self.error:
+            raise self.error
+
+
+class Chores:
+    def __init__(self) -> None:
+        self.waiting: list[Chore] = []  # with the one that is being done
+        self._doing: tuple[Chore, asyncio.Task[object]] | None = None
+
+    @property
+    def urgent(self) -> Chore | None:
+        """One that the next message will wait for."""
+        return next((chore for chore in self.waiting if not chore.yields), None)
+
+    @property
+    def doing(self) -> Seat | None:
+        return self._doing[0].seat if self._doing else None
+
+    async def do(self, chore: Chore) -> None:
+        """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""
+        if chore not in self.waiting:  # it was withdrawn at the last moment
+            return
+        self._doing = chore, (task := asyncio.create_task(chore.work(lambda _: None)))
+        try:
+            await asyncio.wait([task])
+        finally:  # if the resident is stopping
+            self._doing = None
+            task.cancel()
+            await asyncio.wait([task])
+        if task.cancelled():
+            chore.error = SamestreamError("cause.interrupted")
+        elif isinstance(error := task.exception(), SamestreamError):
+            chore.error = error
+        elif error:
+            log_fault(error)
+            chore.error = SamestreamError("fix.crashed")
+        self.waiting.remove(chore)
+        chore.done.set()
+
+    def interrupt(self) -> None:
+        if self._doing:
+            self._doing[1].cancel()
+
+    def withdraw(self, line: str) -> None:
+        for chore in [chore for chore in self.waiting if chore.line == line]:
+            if self._doing and self._doing[0] is chore:
+                self.interrupt()
+            else:
+                self.waiting.remove(chore)
+                chore.error = SamestreamError("cause.interrupted")
+                chore.done.set()
+
+    def give_way(self) -> None:
+        if self._doing and self._doing[0].yields:
+            self.interrupt()
+
+    def give_up(self, error: SamestreamError) -> None:
+        while self.waiting:
+            chore = self.waiting.pop()
+            chore.error = error
+            chore.done.set()
+
+
+def log_fault(error: BaseException) -> None:
+    """A fault of ours. Its text may hold the owner's words, so only the place is logged."""
+    logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

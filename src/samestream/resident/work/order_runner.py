@@ -1,0 +1,165 @@
+"""Running approved orders. Each is marked as begun before anything is done, so none is ever run twice."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+import msgspec
+from msgspec.structs import replace
+
+from samestream.agent.visit_context import House
+from samestream.core.entries import Bulletin, Draft, Ending, Mark, Order, Outcome, Source
+from samestream.core.text import encodable
+from samestream.core.work import authority
+from samestream.i18n import SamestreamError, tell
+from samestream.ledger.work import Item
+from samestream.resident.turn.operations import log_fault
+from samestream.resident.work.triggers import Triggers, aside, told
+from samestream.work import catalogue
+from samestream.work.action import Result, Running
+from samestream.work.actions import send
+
+TASKS = 2  # coding agents at once
+WATCHED, TOLD = 20_000, 6000  # characters of what a task has done so far, and of a result in its message
+
+
+class Doer:
+    def __init__(self, house: House, triggers: Triggers) -> None:
+        self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
+        self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._awaited: set[int] = set()  # whose results somebody is there to take
+        self._changed = asyncio.Event()
+        self._closed = False
+        self.logs: dict[int, str] = {}
+        self._stream.watchers.append(
+            lambda entry: self._announce() if entry.kind in ("mark", "outcome", "erase") else None
+        )
+
+    def has(self, seq: int) -> bool:
+        return seq in self._tasks
+
+    def begin(self, order: Item[Order]) -> None:
+        coding = sum(each.body.action == "code" and self.has(each.seq) for each in self._agenda.open(Order))
+        if not self._closed and (order.body.action != "code" or coding < TASKS):
+            self._stream.append(
+                order.entry.view, [Draft(Mark("begun"), cites=order.marked.cites if order.marked else (order.seq,))]
+            )
+            self._tasks[order.seq] = task = asyncio.create_task(self._do(order))
+            task.add_done_callback(lambda _: self._tasks.pop(order.seq))
+
+    def attend(self, order: Item[Order], footless: bool) -> None:
+        """To one that is marked as begun. If it is not running, it was cut off."""
+        if not self.has(order.seq):
+            self._finish(order, "unknown", Result(False, tell("work.cut_off")), 0)
+        elif footless:
+            self.cancel(order.seq)
+
+    def drop_strays(self) -> None:
+        """Those whose orders have been erased or forgotten."""
+        for seq in self._tasks.keys() - {each.seq for each in self._agenda.open(Order)}:
+            if not self._agenda.get(Order, seq):
+                self.cancel(seq)
+
+    def cancel(self, seq: int) -> bool:
+        if (task := self._tasks.get(seq)) and not task.cancelling():  # a second would cut its clearing up short
+            task.cancel()
+        return bool(task)
+
+    async def wait(self, seq: int, patience: float | None, takes: bool = True) -> Item[Order] | None:
+        """Until it has ended, or for so long. Whoever `takes` its result ends it too by being interrupted."""
+        self._awaited |= {seq} if takes else set()
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(patience):
+                    while any(each.seq == seq for each in self._agenda.open(Order)):
+                        await self._changed.wait()
+        except asyncio.CancelledError:
+            if takes:
+                self.cancel(seq)
+            raise
+        finally:
+            self._awaited -= {seq} if takes else set()
+        return self._agenda.get(Order, seq)
+
+    async def close(self) -> None:
+        self._closed = True
+        tasks = [task for seq, task in list(self._tasks.items()) if self.cancel(seq)]
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _do(self, order: Item[Order]) -> None:
+        began, outside, clerk = time.monotonic(), False, self._house.clerk
+        try:
+            scene = clerk.scene(order.body.origin, order.entry.audience)
+            action = catalogue.resolved(scene.config, order.body.action, msgspec.json.decode(order.body.arguments))
+            if authority.visible(scene.secrets.scrub((await action.deed(scene)).shown)) != order.body.shown:
+                raise SamestreamError("work.changed")
+            outside = action.outside
+            result = await action.perform(scene, self._running(order))
+            ending: Ending = "done" if result.ok else "failed"
+        except asyncio.CancelledError:
+            ending, result = "cancelled", Result(False, tell("work.cancelled"))
+        except (SamestreamError, OSError, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
+            ending, result = "failed", Result(False, str(error) or type(error).__name__)
+        except Exception as error:
+            log_fault(error)
+            ending, result = "unknown", Result(False, tell("fix.crashed"))
+        self.logs.pop(order.seq, None)
+        with suppress(SamestreamError):  # if the receipt cannot be written, the next look finds it cut off
+            if self._agenda.get(Order, order.seq):
+                self._finish(order, ending, result, round((time.monotonic() - began) * 1000), outside)
+                if result.then:
+                    origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
+                    await clerk.ask(origin, order.entry.view, (order.seq,), *result.then, True)
+
+    def _running(self, order: Item[Order]) -> Running:
+        def log(text: str) -> None:
+            self.logs[order.seq] = self._house.secrets.scrub(self.logs.get(order.seq, "") + text)[-WATCHED:]
+
+        async def permit(asked: dict[str, Any]) -> bool:
+            origin = replace(order.body.origin, principal=f"task:{order.seq}")
+            try:
+                raised = await self._house.clerk.ask(origin, order.entry.view, (order.seq,), "permit", asked, False)
+            except SamestreamError:
+                return False
+            log(f"\n{tell('work.asks', seq=raised.seq)}\n" * (raised.state == "waiting"))
+            return bool((answered := await self.wait(raised.seq, None)) and answered.state == "done")
+
+        return Running(order.seq, log, permit)
+
+    def _finish(self, order: Item[Order], ending: Ending, result: Result, ms: int, outside: bool = False) -> None:
+        view, origin = order.entry.view, order.body.origin
+        text = self._house.secrets.scrub(encodable(result.text))
+        copies = [copy for _, copy in result.changed if copy]
+        places = iter(range(1, len(copies) + 1))
+        changed = tuple(replace(each, copy=next(places) if copy else 0) for each, copy in result.changed)
+        drafts = [
+            replace(each, view=aside(order.entry) if isinstance(each.body, Bulletin) else view)
+            for each in result.drafts
+        ]
+        drafts.append(
+            Draft(Outcome(ending, text, ms, changed, result.commit, result.lasting), cites=(order.seq,), view=view)
+        )
+        drafts += [Draft(copy, "agent", (-n,), view=view) for n, copy in enumerate(copies, 1)]
+        heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))
+        brief = text[:TOLD] + f"\n[... `samestream orders show {order.seq}`]" * (len(text) > TOLD)
+        if order.seq in self._awaited or order.body.action == "permit":
+            self._stream.append(view, drafts)
+        elif outside and ending in ("done", "failed") and origin.depth < authority.DEEPEST:
+            asked = f"Order #{order.seq} ({order.body.shown[:300]}) has ended: {ending}. Tell the owner what matters."
+            self._triggers.begin(
+                Source("result", origin, order.body.action, brief), asked, f"order/{order.seq}", order.entry, drafts
+            )
+        else:
+            chat = (
+                origin.chat
+                if origin.principal == "owner" and not origin.chat
+                else send.owners_chat(self._triggers.chats, "", origin.chat)
+            )
+            said = heading if outside and ending in ("done", "failed") else f"{heading} {brief}"
+            self._stream.append(view, drafts + told(said, order.entry, chat))
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()

@@ -1,0 +1,184 @@
+"""Raising orders and answering them. Whatever is done, granted or not, is an order first."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from samestream.agent.visit_context import House
+from samestream.core.entries import MAIN, Audience, Draft, Grant, Job, Mark, Marked, Order, Origin, View, Want
+from samestream.core.text import encodable
+from samestream.core.work import authority
+from samestream.home.clock import now
+from samestream.i18n import SamestreamError, Words, tell
+from samestream.ledger.work import Item
+from samestream.resident.work import work_views
+from samestream.resident.work.order_runner import Doer
+from samestream.resident.work.triggers import Triggers, told
+from samestream.work import catalogue, times
+from samestream.work.action import Scene
+from samestream.work.actions import send
+from samestream.work.actions.jobs import MakeJob, grantable
+from samestream.work.mcp_servers import Servers
+
+LONGEST = 50_000  # bytes of an order's arguments
+MOST_GRANTS = 200
+
+
+class Clerk:
+    def __init__(self, house: House, triggers: Triggers) -> None:
+        self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
+        self.servers, self.doer = Servers(), Doer(house, triggers)
+
+    def scene(self, origin: Origin, audience: Audience) -> Scene:
+        house, about = self._house, (self._stream.ledger, self._agenda, self._triggers.chats, self.servers)
+        return Scene(house.home, house.config, house.secrets, *about, origin, audience, now())
+
+    async def ask(
+        self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
+    ) -> Item[Order]:
+        """It is begun if a grant allows it, and otherwise put to the owner."""
+        order, deed = await self._drafted(origin, view.audience, name, given)
+        self.look()
+        if same := self._same(order, cites):
+            return same
+        granted = self._agenda.granted(origin.principal, now())
+        leave = authority.allowed_by(deed, origin.principal, view.audience, tainted, granted)
+        draft = Draft(order, "agent", cites)
+        if leave is not None:
+            return self._record(view, draft, Draft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
+        waiting = [each for each in self._agenda.open(Order) if each.body.origin.principal == origin.principal]
+        if len(waiting) >= authority.MOST_WAITING:
+            raise SamestreamError("request.many_orders", limit=authority.MOST_WAITING)
+        at_hand = work_views.is_in_sight(order) and not origin.chat
+        item = self._record(
+            view, *send.posted(draft, 0 if at_hand else send.owners_chat(self._triggers.chats, "", origin.chat))
+        )
+        if at_hand:
+            self._stream.news.add(Words("notice.plain", why=work_views.question(item.seq, order, self._house.config)))
+        return item
+
+    async def command(self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN) -> Item[Order]:
+        """The owner's own, which is its own approval."""
+        order, _ = await self._drafted(origin, view.audience, name, given)
+        item = self._record(view, Draft(order, "owner"), Draft(Mark("approved"), "owner", (-1,)))
+        return await self.wait(item.seq, None) or item
+
+    async def propose(self, origin: Origin, name: str, given: dict[str, Any]) -> Item[Order]:
+        """The owner's own, of a kind that still waits for their approval."""
+        order, _ = await self._drafted(origin, MAIN.audience, name, given)
+        self.look()
+        twins = [each for each in self._agenda.open(Order) if (each.state, each.body.shown) == ("waiting", order.shown)]
+        return twins[0] if twins else self._record(MAIN, Draft(order, "owner"))
+
+    async def wait(self, seq: int, patience: float | None) -> Item[Order] | None:
+        return await self.doer.wait(seq, patience)
+
+    def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
+        self.look()
+        if not (order := self._agenda.get(Order, seq)):
+            raise SamestreamError("request.no_order", seq=seq)
+        if order.state != "waiting":
+            raise SamestreamError("request.answered", seq=seq, state=Words(f"state.{order.state}"))
+        if not approved:
+            return self._end(order, "declined")
+        drafts, origin = [Draft(Mark("approved"), "owner", (seq,))], order.body.origin
+        if seconds:
+            if not order.body.lendable:
+                raise SamestreamError("request.only_once", seq=seq)
+            drafts.append(
+                replace(self._grant(order.body.lendable, origin.principal, seconds, origin.lane), cites=(seq,))
+            )
+        self._stream.append(order.entry.view, drafts)
+        self.look()
+
+    def grant(self, want: Want, principal: str, seconds: int) -> int:
+        config, scrub = self._house.config, self._house.secrets.scrub
+        want = grantable(config, Want(want.action, {name: scrub(value) for name, value in want.where.items()}))
+        if want.action == "wake":
+            raise SamestreamError("request.wake_grant")
+        holders = ["owner", *(f"hook:{name}" for name in config.webhooks)]
+        if principal not in (holders := holders + [f"job:{job.seq}" for job in self._agenda.open(Job)]):
+            raise SamestreamError("request.arguments", why=" | ".join(holders))
+        return self._stream.main.append(self._grant(want, principal, seconds, 0))[0].seq
+
+    def revoke(self, grant: int) -> None:
+        self._stream.main.append(Draft(Mark("ended"), "owner", (grant,)))
+
+    def cancel(self, seq: int) -> None:
+        if not (order := self._agenda.get(Order, seq)):
+            raise SamestreamError("request.no_order", seq=seq)
+        if order.state in ("waiting", "approved"):
+            self._end(order, "withdrawn")
+        elif not self.doer.cancel(seq):
+            raise SamestreamError("request.answered", seq=seq, state=Words(f"state.{order.state}"))
+
+    def look(self) -> None:
+        """End what has run out or lost its footing, and begin what is approved."""
+        for grant in self._agenda.open(Grant):
+            if grant.body.until <= now() or self._triggers.is_revoked(grant, grant.body.lane):
+                self._stream.main.append(Draft(Mark("ended"), cites=(grant.seq,)))
+        self.doer.drop_strays()
+        for order in self._agenda.open(Order):
+            kind, _, task = order.body.origin.principal.partition(":")
+            footless = self._triggers.is_revoked(order, order.body.origin.lane) or (
+                kind == "task" and not self.doer.has(int(task))
+            )
+            if order.state == "running":
+                self.doer.attend(order, footless)
+            elif footless or order.body.expires <= now():
+                self._end(order, "withdrawn" if footless else "expired")
+            elif order.state == "approved":
+                self.doer.begin(order)
+
+    async def _drafted(
+        self, origin: Origin, audience: Audience, name: str, given: dict[str, Any]
+    ) -> tuple[Order, authority.Deed]:
+        self._stream.require("write")
+        if len(text := msgspec.json.encode(given)) > LONGEST:
+            raise SamestreamError("request.too_large", limit=LONGEST)
+        if b"\\u0000" in text.replace(b"\\\\", b""):
+            raise SamestreamError("request.arguments", why="NUL")
+        scene, given = self.scene(origin, audience), msgspec.json.decode(self._house.secrets.scrub(text.decode()))
+        if isinstance(action := catalogue.resolved(scene.config, name, given), MakeJob):
+            action = action.settled(scene)
+            given |= {"at": action.at}
+        deed, arguments = await action.deed(scene), msgspec.json.encode(given, order="sorted").decode()
+        shown = authority.visible(scene.secrets.scrub(encodable(deed.shown)))
+        lendable = deed.lendable if audience == "owner" and origin.contract.scope != "instant" else None
+        return Order(name, arguments, shown, origin, now() + authority.ORDER_MS, lendable), deed
+
+    def _same(self, order: Order, cites: tuple[int, ...]) -> Item[Order] | None:
+        """One that already waits; or that this turn raised before a restart, whatever became of it."""
+        epoch, in_turn = self._stream.ledger.head.epoch, len(cites) > 1
+        raised = self._agenda.since(cites[-1]) if in_turn else []
+        earlier = [each for each in raised if each.entry.epoch < epoch and cites[-1] in each.entry.cites]
+        again = (each for each in earlier if authority.is_repeat(order, each.body))
+        twins = (x for x in self._agenda.open(Order) if x.state == "waiting" and authority.is_twin(order, x.body))
+        return next(again, None) or next(twins, None)
+
+    def _record(self, view: View, *drafts: Draft) -> Item[Order]:
+        seq = self._stream.append(view, drafts)[0].seq
+        self.look()
+        item = self._agenda.get(Order, seq)
+        assert item
+        return item
+
+    def _end(self, order: Item[Order], state: Marked) -> None:
+        """The agent is told, so that it does not count on it."""
+        said = (
+            []
+            if order.body.action == "permit"
+            else told(tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}")), order.entry)
+        )
+        self._stream.append(
+            order.entry.view,
+            [Draft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,)), *said],
+        )
+
+    def _grant(self, want: Want, principal: str, seconds: int, lane: int) -> Draft:
+        if seconds > authority.LONGEST_GRANT:
+            raise SamestreamError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
+        if len(self._agenda.open(Grant)) >= MOST_GRANTS:
+            raise SamestreamError("request.many_grants", limit=MOST_GRANTS)
+        return Draft(Grant(want, principal, now() + seconds * 1000, lane), "owner")

@@ -1,0 +1,63 @@
+"""How jobs, webhooks and results reach the inbox, and how the owner is told of things without a model."""
+
+from collections.abc import Sequence
+from datetime import UTC
+
+from samestream.agent.visit_context import House
+from samestream.core.entries import Body, Bulletin, Chat, Draft, Entry, Message, Source, View
+from samestream.core.times import dated
+from samestream.core.trust import audiences
+from samestream.home.clock import now
+from samestream.ledger import benches
+from samestream.ledger.work import Item
+from samestream.resident.channels.chats import Chats
+from samestream.resident.turn.inbox import Inbox
+from samestream.resident.turn.incoming_message import clock_of
+from samestream.work.actions.send import posted
+
+
+class Triggers:
+    def __init__(self, house: House, inbox: Inbox, chats: Chats) -> None:
+        self._house, self._ledger, self._inbox, self._chats = house, house.stream.ledger, inbox, chats
+
+    @property
+    def chats(self) -> dict[int, Chat]:
+        return {
+            seq: chat for seq, chat in self._chats.items() if chat.channel in self._house.config.channels.configured
+        }
+
+    def begin(
+        self,
+        source: Source,
+        text: str,
+        key: str,
+        cause: Entry | None = None,
+        before: Sequence[Draft] = (),
+        after: Sequence[Draft] = (),
+    ) -> int:
+        """A turn, in one commit with those others, which must have their views. Gives its message."""
+        body = Message(text, clock_of(dated(now(), UTC), self._house), key, key, source=source)
+        audience = cause.audience if cause and cause.audience in audiences.NARROW else None
+        within = [Draft(body, "resident", (cause.seq,) if cause else (), audience), *after]
+        trustee = self._inbox.trustee
+        if seat := trustee.attending(source.origin):
+            made = seat.append(*before, *within)
+        else:
+            made = trustee.unattended(source.origin.contract, before, within)
+        self._inbox.chores.give_way()
+        self._inbox.wake()
+        return next(entry.seq for entry in made if entry.kind == "message")
+
+    def is_revoked(self, item: Item[Body], lane: int) -> bool:
+        """Whether the trust that it rests on was taken back after it was last marked."""
+        since = max(item.seq, item.marked.seq if item.marked else 0)
+        return benches.is_revoked_since(self._ledger, since, lane)
+
+
+def told(text: str, cause: Entry, chat: int = 0) -> list[Draft]:
+    return posted(Draft(Bulletin(text), cites=(cause.seq,), view=aside(cause)), chat)
+
+
+def aside(cause: Entry) -> View:
+    """On the bench of what it tells of. On the main one it is in no visit."""
+    return View(cause.visit if cause.bench else 0, cause.audience, cause.bench)

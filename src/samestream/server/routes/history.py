@@ -1,0 +1,83 @@
+"""The routes for looking through the history and the bench, and for waiting until either changes."""
+
+import asyncio
+from contextlib import suppress
+
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.agent.models import spend
+from samestream.channels.hub import Hub
+from samestream.core.api import history
+from samestream.i18n import HandshakeError
+from samestream.resident.bench import bench_views
+from samestream.resident.history import history_pages
+from samestream.resident.resident import Resident
+from samestream.server.guard import as_json, body_of, query_of
+
+PATIENCE = 20  # seconds for which a caller is kept waiting for a change
+LOOK = 0.1
+
+
+class Routes:
+    def __init__(self, resident: Resident, hub: Hub) -> None:
+        self._resident, self._hub = resident, hub
+
+    async def history(self, request: Request) -> Response:
+        asked = query_of(request, history.Paging)
+        return as_json(
+            history_pages.page(self._resident, asked, bench_views.sight(self._resident, request.scope["line"], asked))
+        )
+
+    async def context(self, request: Request) -> Response:
+        await self._resident.refresh()
+        return as_json(bench_views.context(self._resident, request.scope["line"], query_of(request, history.Looking)))
+
+    async def sizes(self, request: Request) -> Response:
+        return as_json(bench_views.sizes(self._resident, request.scope["line"], query_of(request, history.Looking)))
+
+    async def views(self, _: Request) -> Response:
+        return as_json(bench_views.viewpoints(self._resident))
+
+    async def spending(self, _: Request) -> Response:
+        return as_json(spend.against_caps(self._resident.current()))
+
+    async def drop(self, request: Request) -> Response:
+        seqs, line = (await body_of(request, history.Dropping, 32_000)).seqs, request.scope["line"]
+        await self._resident.commands.drop(line, seqs)
+        return as_json({})
+
+    async def changes(self, request: Request) -> Response:
+        """It looks now and then, so that a turn pays nothing for being watched, and its entries come as one change."""
+        resident, line, seen = self._resident, request.scope["line"], query_of(request, history.Waiting).mark
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE):
+                while self._mark() == seen and not resident.inbox.closed and not await request.is_disconnected():
+                    await asyncio.sleep(LOOK)
+        if line.device in resident.lines.devices.revoked:
+            raise HandshakeError("handshake.revoked")
+        resident.stream.require("read")
+        if resident.inbox.closed:
+            raise HandshakeError("handshake.needed")
+        await resident.refresh()
+        status = replace(resident.status(line), channels=self._hub.reached())
+        return as_json(history.Update(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))
+
+    def _mark(self) -> str:
+        resident = self._resident
+        return f"{resident.ledger.head.seq}-{resident.stream.state}-{bool(resident.inbox.chores.urgent):d}"
+
+
+def routes(resident: Resident, hub: Hub) -> list[Route]:
+    mine = Routes(resident, hub)
+    return [
+        Route("/v1/history", mine.history),
+        Route("/v1/context", mine.context),
+        Route("/v1/context/sizes", mine.sizes),
+        Route("/v1/context/views", mine.views),
+        Route("/v1/drops", mine.drop, methods=["POST"]),
+        Route("/v1/spending", mine.spending),
+        Route("/v1/changes", mine.changes),
+    ]

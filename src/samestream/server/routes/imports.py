@@ -1,0 +1,45 @@
+"""The routes for importing, and for distilling what was imported."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.agent.imports import distillation
+from samestream.agent.models.requester import Asker
+from samestream.agent.visit_context import Setting
+from samestream.core.imports.changes import Importing
+from samestream.resident.imports import import_steps
+from samestream.resident.resident import Resident
+from samestream.server.guard import as_json, body_of
+from samestream.server.routes.memory import LARGEST
+
+
+def routes(resident: Resident) -> list[Route]:
+    async def listed(_: Request) -> Response:
+        return as_json(import_steps.listed(resident.current()))
+
+    async def add(request: Request) -> Response:
+        asked = await body_of(request, Importing, LARGEST)
+        return as_json(import_steps.take(resident.current(), asked))
+
+    def spare_asker(request: Request) -> Asker:
+        resident.current()
+        return Asker(Setting(resident.house, resident.asker(request.scope["line"]).setting.seat))
+
+    async def cost(request: Request) -> Response:
+        return as_json(await distillation.cost(spare_asker(request)))
+
+    async def skip(request: Request) -> Response:
+        return as_json(await distillation.skip(spare_asker(request)))
+
+    async def distill(request: Request) -> Response:
+        resident.current()
+        return as_json(await resident.commands.distill(request.scope["line"]))
+
+    return [
+        Route("/v1/imports", listed),
+        Route("/v1/imports", add, methods=["POST"]),
+        Route("/v1/distill", cost),
+        Route("/v1/distill", distill, methods=["POST"]),
+        Route("/v1/distill/skip", skip, methods=["POST"]),
+    ]

@@ -1,0 +1,132 @@
+"""The only routes that a limited device has. They keep to its own visit, and tell it nothing of any other."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias
+
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.agent.memory import coding_tools
+from samestream.agent.visit_context import Setting
+from samestream.core import limits
+from samestream.core.api import turn
+from samestream.i18n import SamestreamError
+from samestream.ledger import benches
+from samestream.resident.identity.devices import refusal_of
+from samestream.resident.resident import Resident
+from samestream.resident.trust.visit_manager import which
+from samestream.server.guard import as_json, body_of
+
+Handler: TypeAlias = Callable[[Request], Awaitable[Response]]
+Accept: TypeAlias = Callable[[Request], Awaitable[int]]
+
+
+class Routes:
+    def __init__(self, resident: Resident, accept: Accept, events: Handler, file: Handler) -> None:
+        self._resident, self._trustee = resident, resident.inbox.trustee
+        self._accept, self._events, self._file = accept, events, file
+
+    async def grant(self, request: Request) -> Response:
+        asked, line = await body_of(request, turn.Trusting, 8192), request.scope["line"]
+        self._resident.current()
+        if asked.to == "standing" or (line.lane and line.paired.tool):
+            raise refusal_of(line.paired)
+        line.lane = self._trustee.lend(line.lane, line.device, line.paired, asked.contract or line.paired.widest)
+        return as_json(turn.Trusted(self._described(line.lane), [], line.lane))
+
+    async def status(self, request: Request) -> Response:
+        line = request.scope["line"]
+        if line.paired.tool:
+            raise refusal_of(line.paired)
+        whole = self._resident.status(line)
+        little = turn.Status(
+            whole.persona_id, whole.node, whole.state, epoch=whole.epoch, seq=whole.seq, model=whole.model
+        )
+        if line.lane:
+            little = replace(
+                little, bench_tokens=whole.bench_tokens, window=whole.window, trust=self._described(line.lane)
+            )
+        return as_json(little)
+
+    async def show(self, request: Request) -> Response:
+        return as_json(self._described(self._lane(request)))
+
+    async def send(self, request: Request) -> Response:
+        """It never streams, since the key may be that of another's message."""
+        self._lane(request)
+        return as_json(turn.Accepted(await self._accept(request)), 202)
+
+    async def events(self, request: Request) -> Response:
+        if self._own(request, "request.no_message") != self._lane(request):
+            raise SamestreamError("request.no_message", seq=request.path_params["seq"])
+        return await self._events(request)
+
+    async def file(self, request: Request) -> Response:
+        self._own(request, "request.no_file")
+        return await self._file(request)
+
+    async def interrupt(self, request: Request) -> Response:
+        if (line := request.scope["line"]).paired.tool:
+            raise refusal_of(line.paired)
+        self._resident.inbox.interrupt(line.id)
+        return as_json({})
+
+    async def recall(self, request: Request) -> Response:
+        asked = await body_of(request, turn.Search, limits.MESSAGE_BYTES * 8)
+        return as_json(coding_tools.found(self._setting(request), asked))
+
+    async def propose(self, request: Request) -> Response:
+        offer = await body_of(request, turn.Proposal, 16_384)
+        return as_json(turn.Accepted(coding_tools.proposed(self._setting(request), offer)))
+
+    async def hang_up(self, request: Request) -> Response:
+        line = request.scope["line"]
+        self._trustee.end([self._trustee.open_in(line.lane)] if line.lane else [], "hang_up")
+        self._resident.lines.hang_up(line)
+        return as_json(turn.Parted())
+
+    async def refuse(self, request: Request) -> Response:
+        raise refusal_of(request.scope["line"].paired)
+
+    def _described(self, lane: int) -> turn.Trust:
+        return replace(self._trustee.described(lane), others=())
+
+    def _own(self, request: Request, code: str) -> int:
+        """Gives the lane of the entry, which must be one of this device's."""
+        ledger, seq = self._resident.ledger, request.path_params["seq"]
+        entry = ledger.get(seq) if seq < 2**62 and not ledger.forgotten([seq]) else None
+        stay = entry and benches.stay_of(ledger, entry.visit)
+        if not stay or stay.terms.device != request.scope["line"].device:
+            raise SamestreamError(code, seq=seq)
+        return stay.terms.lane
+
+    def _lane(self, request: Request) -> int:
+        if not (lane := request.scope["line"].lane):
+            raise refusal_of(request.scope["line"].paired)
+        return int(lane)
+
+    def _setting(self, request: Request) -> Setting:
+        self._resident.current()
+        seat = self._trustee.seat_for(lane := self._lane(request))
+        if seat.stay.held:
+            raise SamestreamError("trust.lapsed", which=which(lane))
+        return Setting(self._resident.house, seat)
+
+
+def routes(resident: Resident, accept: Accept, events: Handler, file: Handler) -> list[Route]:
+    mine = Routes(resident, accept, events, file)
+    return [
+        Route("/v1/trust", mine.show),
+        Route("/v1/trust", mine.grant, methods=["POST"]),
+        Route("/v1/messages", mine.send, methods=["POST"]),
+        Route("/v1/messages/{seq:int}/events", mine.events),
+        Route("/v1/files/{seq:int}", mine.file),
+        Route("/v1/status", mine.status),
+        Route("/v1/interrupt", mine.interrupt, methods=["POST"]),
+        Route("/v1/recall", mine.recall, methods=["POST"]),
+        Route("/v1/memory/candidates", mine.propose, methods=["POST"]),
+        Route("/v1/line", mine.hang_up, methods=["DELETE"]),
+        Route("/{rest:path}", mine.refuse, methods=["GET", "POST", "DELETE"]),
+    ]

@@ -1,0 +1,116 @@
+"""The routes for sleep, recall and notes."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.agent.memory import commits
+from samestream.core import limits
+from samestream.core.api import turn
+from samestream.core.api.history import Editing
+from samestream.core.entries import Entry
+from samestream.core.identity.handshake import Seq
+from samestream.core.memory import notes
+from samestream.core.trust.audiences import EVERYTHING, Reach
+from samestream.i18n import Words
+from samestream.memory import files, provenance, recall
+from samestream.resident.resident import Resident
+from samestream.server.guard import as_json, body_of, notice, query_of
+
+LARGEST = limits.MESSAGE_BYTES * 8  # bytes of a request: as \u0001, a byte of text takes six
+
+
+class Numbered(Struct):
+    seq: Seq = 0
+
+
+class Routes:
+    def __init__(self, resident: Resident) -> None:
+        self._resident, self._ledger = resident, resident.ledger
+
+    async def sleep(self, request: Request) -> Response:
+        return _notices(await self._resident.commands.sleep(request.scope["line"]))
+
+    async def notices(self, request: Request) -> Response:
+        return _notices(await self._resident.commands.news(request.scope["line"].lane))
+
+    async def problems(self, _: Request) -> Response:
+        self._resident.current()
+        return _notices(self._resident.problems)
+
+    async def recall(self, request: Request) -> Response:
+        asked = await body_of(request, turn.Search, LARGEST)
+        return as_json(
+            recall.search(self._ledger, asked, Reach(EVERYTHING, owners=True), self._resident.current().config.zone)
+        )
+
+    async def remove(self, request: Request) -> Response:
+        return as_json(await self._resident.remover.remove(await body_of(request, turn.Removal, LARGEST)))
+
+    async def notes(self, _: Request) -> Response:
+        self._resident.current()
+        return as_json(provenance.listing(self._ledger))
+
+    async def note(self, request: Request) -> Response:
+        home, name = self._resident.current().home, query_of(request, turn.Named).name
+        for path in (
+            notes.matching(name, files.stamps(home).keys() - self._ledger.files().keys()) if home.silt.exists() else ()
+        ):
+            files.read(home, path)  # it is there but has no version, and this says why
+        return as_json(provenance.note(provenance.named(self._ledger, name)))
+
+    async def edit(self, request: Request) -> Response:
+        asked = await body_of(request, Editing, LARGEST)
+        return as_json(provenance.note(commits.edit(self._resident.current(), asked)))
+
+    async def why(self, request: Request) -> Response:
+        self._resident.current()
+        version = provenance.named(self._ledger, query_of(request, turn.Named).name, deleted=True)
+        return as_json([self._change(each) for each in provenance.lineage(self._ledger, version)][::-1])
+
+    async def candidates(self, _: Request) -> Response:
+        return as_json(provenance.pending(self._ledger))
+
+    async def decide(self, request: Request) -> Response:
+        accept, seq = (await body_of(request, turn.Deciding)).accept, query_of(request, Numbered).seq
+        version = commits.decide(self._resident.current(), seq, accept)
+        if version:
+            self._resident.stream.news.strike([version.seq])
+        return as_json(version and self._change(version))
+
+    async def undo(self, request: Request) -> Response:
+        name = (await body_of(request, turn.Named)).name
+        return as_json(self._change(commits.undo(self._resident.current(), name)))
+
+    async def share(self, request: Request) -> Response:
+        name = (await body_of(request, turn.Named)).name
+        return as_json(self._change(commits.share(self._resident.current(), name)))
+
+    def _change(self, version: Entry) -> turn.Change:
+        return provenance.change(self._ledger, self._resident.stream.main.bench, version)
+
+
+def _notices(told: Iterable[Words]) -> Response:
+    return as_json(list(map(notice, told)))
+
+
+def routes(resident: Resident) -> list[Route]:
+    mine = Routes(resident)
+    return [
+        Route("/v1/sleep", mine.sleep, methods=["POST"]),
+        Route("/v1/notices", mine.notices, methods=["POST"]),
+        Route("/v1/recall", mine.recall, methods=["POST"]),
+        Route("/v1/removals", mine.remove, methods=["POST"]),
+        Route("/v1/memory", mine.notes),
+        Route("/v1/memory/note", mine.note),
+        Route("/v1/memory/note", mine.edit, methods=["POST"]),
+        Route("/v1/memory/why", mine.why),
+        Route("/v1/memory/problems", mine.problems),
+        Route("/v1/memory/candidates", mine.candidates),
+        Route("/v1/memory/candidates/{seq}", mine.decide, methods=["POST"]),
+        Route("/v1/memory/undo", mine.undo, methods=["POST"]),
+        Route("/v1/memory/share", mine.share, methods=["POST"]),
+    ]

@@ -1,0 +1,45 @@
+"""The routes for shared symbols and the glance."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.agent.symbols import signs
+from samestream.core.api import turn
+from samestream.core.symbols.lifecycle import glance, published
+from samestream.core.symbols.record import Command
+from samestream.resident.resident import Resident
+from samestream.server.guard import as_json, body_of, query_of
+
+
+class Routes:
+    def __init__(self, resident: Resident, outward: str | None) -> None:
+        self._resident, self._lexicon, self._outward = resident, resident.stream.lexicon, outward
+
+    async def listed(self, request: Request) -> Response:
+        form = query_of(request, turn.Named).name
+        found = [signs.named(self._resident.current(), form)] if form else self._lexicon.known.values()
+        return as_json([published(life) for life in sorted(found, key=lambda life: -life.events[-1].seq)])
+
+    async def command(self, request: Request) -> Response:
+        asked = await body_of(request, Command, 16_000)
+        return as_json(published(signs.command(self._resident.current(), asked)))
+
+    async def glance(self, _: Request) -> Response:
+        return as_json(glance(self._lexicon.known.values()))
+
+    async def token(self, request: Request) -> Response:
+        line = request.scope["line"]
+        token = self._resident.lines.devices.add_glance(line.device)
+        proxy = self._outward if (self._outward or "").lower().startswith("https://") else None
+        return as_json(turn.Token(token, proxy or self._resident.url))
+
+
+def routes(resident: Resident, outward: str | None) -> list[Route]:
+    mine = Routes(resident, outward)
+    return [
+        Route("/v1/symbols", mine.listed),
+        Route("/v1/symbols", mine.command, methods=["POST"]),
+        Route("/v1/glance", mine.glance),
+        Route("/v1/glance/tokens", mine.token, methods=["POST"]),
+    ]

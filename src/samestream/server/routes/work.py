@@ -1,0 +1,124 @@
+"""The routes for jobs, orders and grants. No limited device has them."""
+
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from samestream.core.api.work import Answering, Granting, Listing, Since, Steering, Tidings
+from samestream.core.entries import Grant, Job, Order, Origin, Want
+from samestream.core.trust import contracts
+from samestream.home.clock import now
+from samestream.i18n import SamestreamError
+from samestream.ledger.work import Item
+from samestream.resident.resident import Resident
+from samestream.resident.work import work_views
+from samestream.server.guard import as_json, body_of, query_of
+from samestream.server.routes.webhooks import Hooks
+from samestream.work import times
+
+LISTED = 2000  # characters of each output in a list
+PATIENCE = 3  # seconds for which an answer waits for what comes of it
+
+
+class Routes:
+    def __init__(self, resident: Resident) -> None:
+        self._resident, self._agenda, self._clerk = resident, resident.stream.agenda, resident.clerk
+
+    async def jobs(self, _: Request) -> Response:
+        self._resident.reload()
+        return as_json([work_views.planned(job, self._resident.config) for job in self._agenda.open(Job)])
+
+    async def add_job(self, request: Request) -> Response:
+        given, line = await body_of(request, dict[str, Any], 64_000), request.scope["line"]
+        self._resident.reload()
+        stay = self._resident.inbox.trustee.preview(line.lane).stay
+        view = stay.view if stay.view.bench else self._resident.stream.main.view
+        order = await self._clerk.command(Origin("owner", stay.contract, line.lane, line.chat), "schedule", given, view)
+        made = [job for job in self._agenda.open(Job) if order.seq in job.entry.cites]
+        if not made:
+            raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
+        return as_json(work_views.planned(made[0], self._resident.config))
+
+    async def steer(self, request: Request) -> Response:
+        move, seq = (await body_of(request, Steering)).act, query_of(request, Listing).seq
+        self._resident.reload()
+        self._resident.timekeeper.steer(seq, move)
+        job = self._agenda.get(Job, seq)
+        assert job
+        return as_json(work_views.planned(job, self._resident.config))
+
+    async def orders(self, request: Request) -> Response:
+        lists = {"waiting": lambda: self._agenda.open(Order), "ended": self._agenda.ended, "tasks": self._agenda.tasks}
+        return as_json([self._shown(each, LISTED) for each in lists[query_of(request, Listing).which]()])
+
+    async def order(self, request: Request) -> Response:
+        return as_json(self._shown(self._order(request)))
+
+    async def answer(self, request: Request) -> Response:
+        asked, order = await body_of(request, Answering), self._order(request)
+        self._resident.reload()
+        if asked.act == "undo":
+            origin = Origin("owner", contracts.PRESETS["continuity"])
+            return as_json(
+                self._shown(await self._clerk.command(origin, "undo", {"order": order.seq}, order.entry.view))
+            )
+        if asked.act == "cancel":
+            self._clerk.cancel(order.seq)
+        else:
+            self._clerk.answer(
+                order.seq, asked.act == "approve", 0 if asked.duration is None else times.seconds(asked.duration)
+            )
+        quick = asked.act == "cancel" or order.body.action != "code"
+        return as_json(self._shown(await self._clerk.doer.wait(order.seq, PATIENCE * quick, takes=False) or order))
+
+    async def grants(self, _: Request) -> Response:
+        return as_json(work_views.granted(self._agenda, now()))
+
+    async def add_grant(self, request: Request) -> Response:
+        asked = await body_of(request, Granting, 16_000)
+        self._resident.reload()
+        seq = self._clerk.grant(Want(asked.action, asked.where), asked.principal, times.seconds(asked.duration))
+        return as_json(next(each for each in work_views.granted(self._agenda, 0) if each.seq == seq))
+
+    async def revoke(self, request: Request) -> Response:
+        seq = query_of(request, Listing).seq
+        self._resident.reload()
+        if all(each.seq != seq for each in work_views.granted(self._agenda, now())):
+            raise SamestreamError("request.no_grant", seq=seq)
+        if self._agenda.get(Grant, seq):
+            self._clerk.revoke(seq)
+        else:
+            self._resident.timekeeper.steer(seq, "ungrant")
+        return await self.grants(request)
+
+    async def tidings(self, request: Request) -> Response:
+        ledger, asked = self._resident.ledger, query_of(request, Since)
+        return as_json(Tidings(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, asked)))
+
+    def _order(self, request: Request) -> Item[Order]:
+        if not (order := self._agenda.get(Order, seq := query_of(request, Listing).seq)):
+            raise SamestreamError("request.no_order", seq=seq)
+        return order
+
+    def _shown(self, order: Item[Order], longest: int | None = None) -> object:
+        log = self._clerk.doer.logs.get(order.seq, "")
+        return work_views.ordered(order, self._resident.config, log[-longest:] if longest else log, longest)
+
+
+def routes(resident: Resident) -> list[Route]:
+    mine = Routes(resident)
+    return [
+        Route("/v1/jobs", mine.jobs),
+        Route("/v1/jobs", mine.add_job, methods=["POST"]),
+        Route("/v1/jobs/{seq}", mine.steer, methods=["POST"]),
+        Route("/v1/orders", mine.orders),
+        Route("/v1/orders/{seq}", mine.order),
+        Route("/v1/orders/{seq}", mine.answer, methods=["POST"]),
+        Route("/v1/grants", mine.grants),
+        Route("/v1/grants", mine.add_grant, methods=["POST"]),
+        Route("/v1/grants/{seq}", mine.revoke, methods=["DELETE"]),
+        Route("/v1/tidings", mine.tidings),
+        Route("/v1/hooks/{name}", Hooks(resident).take, methods=["POST"]),
+    ]

@@ -1,0 +1,98 @@
+"""`code`: a task for a coding agent, in a git worktree of its own."""
+
+import shlex
+from pathlib import Path
+from textwrap import indent
+from typing import ClassVar
+
+from samestream.core.work.authority import Deed
+from samestream.i18n import SamestreamError, tell
+from samestream.work import process
+from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.actions import git_merge
+from samestream.work.actions.git_merge import git
+
+
+class Code(Action):
+    """Hand an engineering task to a coding agent. It sees none of this talk, so say all that it needs."""
+
+    agent: str
+    repo: str
+    task: str
+
+    async def deed(self, scene: Scene) -> Deed:
+        if not (agent := scene.config.agents.get(self.agent)):
+            raise SamestreamError("request.arguments", why=f"agent: {' | '.join(scene.config.agents)}")
+        shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(scene, self.repo)}: {self.task}"
+        facts = {"agent": self.agent, "repo": self.repo, "task": self.task}
+        return Deed("code", shown, "medium", facts, destination=("agent", "repo"))
+
+    async def perform(self, scene: Scene, running: Running) -> Result:
+        """What the agent has done is kept on its branch, however it ends. Only the check says whether that is good."""
+        from samestream.work import acp
+
+        repo, branch = git_merge.path_of(scene, self.repo), f"samestream/{running.order}"
+        tree, agent, check = (
+            scene.home.tasks / str(running.order),
+            scene.config.agents[self.agent],
+            scene.config.repos[self.repo].check,
+        )
+        base, into = await git(scene, repo, "rev-parse", "HEAD"), await git(scene, repo, "branch", "--show-current")
+        await git(scene, repo, "worktree", "add", "-q", "-b", branch, str(tree), base)
+        commit, checked = "", None
+        try:
+            try:
+                said = await acp.work(
+                    agent, process.environment(scene.secrets, agent.secrets), tree, self.task, running
+                )
+            finally:
+                commit = await self._keep(scene, running, tree)
+            changed = await git(
+                scene, repo, "diff", "--stat", "--patch", "--no-ext-diff", "--no-textconv", base, commit
+            )
+            if said.ok and changed and check:
+                running.log(f"\n$ {shlex.join(check)}\n")
+                checked = await process.run(check, tree, process.environment(scene.secrets), agent.timeout)
+        finally:
+            if commit:
+                await git(scene, repo, "worktree", "remove", "--force", str(tree))
+        if not changed:
+            await git(scene, repo, "branch", "-D", branch)
+        verdict = (
+            "no_changes"
+            if not changed
+            else "unchecked"
+            if not checked
+            else "check_passed"
+            if checked.ok
+            else "check_failed"
+        )
+        where = changed and tell("work.on_branch", branch=branch, commit=commit)
+        output, words = map(scene.secrets.scrub, (checked.text if checked else "", said.text))  # before they are cut
+        parts = [tell(f"work.{verdict}"), indent(output[-3000:], "  "), where, indent(words[-5000:], "> "), changed]
+        ok = said.ok and (not checked or checked.ok)
+        merge = ("merge", {"repo": self.repo, "commit": commit, "into": into}) if ok and changed and into else None
+        return Result(ok, "\n\n".join(filter(None, parts)), then=merge)
+
+    async def _keep(self, scene: Scene, running: Running, tree: Path) -> str:
+        await git(scene, tree, "add", "-A")
+        if await git(scene, tree, "diff", "--cached", "--name-only"):
+            await git(scene, tree, "commit", "-q", "-m", " ".join(self.task.split())[:72] or str(running.order))
+        return await git(scene, tree, "rev-parse", "HEAD")
+
+
+class Permit(Action):
+    """A coding agent's own request. Approving it is all that there is to do."""
+
+    outside: ClassVar[bool] = False
+    kind: str
+    title: str
+    input: str = ""
+
+    async def deed(self, scene: Scene) -> Deed:
+        return Deed(
+            "permit", f"permit {self.kind}: {self.title}\n{self.input}".strip(), "low", {"kind": self.kind}, ("kind",)
+        )
+
+    async def perform(self, scene: Scene, running: Running) -> Result:
+        return Result(True, "")

@@ -1,0 +1,85 @@
+"""The actions of the config: fixed commands, and the tools of MCP servers."""
+
+import os
+import shlex
+from typing import Any
+
+import msgspec
+
+from samestream.core.work.authority import Deed
+from samestream.home.work_config import PLACEHOLDER
+from samestream.i18n import SamestreamError, tell
+from samestream.work import mcp_servers, process
+from samestream.work.action import Action, Result, Running, Scene
+
+TYPES = {"string": str, "integer": int, "number": float}
+
+
+class Command(Action):
+    name: str
+    given: dict[str, Any]
+
+    async def deed(self, scene: Scene) -> Deed:
+        config = scene.config.actions[self.name]
+        shown = f"{self.name}: {shlex.join(self.filled(scene, config.command))}"
+        shown += f" (in {config.folder})" * (config.folder != "~") + "".join(f" +{name}" for name in config.secrets)
+        return Deed(self.name, shown, config.risk, self._values(scene))
+
+    async def perform(self, scene: Scene, running: Running) -> Result:
+        config = scene.config.actions[self.name]
+        ran = await self.run(scene, config.command)
+        if not (ran.ok and config.check):
+            return Result(ran.ok, ran.text or tell("work.no_output"))
+        checked = await self.run(scene, config.check)
+        verdict = tell("work.check_passed" if checked.ok else "work.check_failed")
+        return Result(checked.ok, "\n".join(filter(None, [ran.text, verdict, checked.text])))
+
+    async def run(self, scene: Scene, command: list[str]) -> process.Ran:
+        config = scene.config.actions[self.name]
+        folder, env = (
+            scene.home.path / os.path.expanduser(config.folder),
+            process.environment(scene.secrets, config.secrets),
+        )
+        return await process.run(self.filled(scene, command), folder, env, config.timeout)
+
+    def filled(self, scene: Scene, command: list[str]) -> list[str]:
+        """Each value stays within its own word, and none can pass for an option."""
+        values, kinds = self._values(scene), scene.config.actions[self.name].arguments
+        for name, value in values.items():
+            if kinds[name] == "string" and value.startswith("-") and any(w.startswith(f"{{{name}}}") for w in command):
+                raise SamestreamError("request.arguments", why=tell("work.dash", name=name))
+        words = [PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in command]
+        return [os.path.expanduser(words[0]), *words[1:]]
+
+    def _values(self, scene: Scene) -> dict[str, str]:
+        kinds = scene.config.actions[self.name].arguments
+        try:
+            if self.given.keys() != kinds.keys():
+                raise ValueError(", ".join(kinds) or "{}")
+            for name, kind in kinds.items():
+                if isinstance(kind, list) and self.given[name] not in kind:
+                    raise ValueError(f"{name}: {' | '.join(kind)}")
+            types = {name: str if isinstance(kind, list) else TYPES[kind] for name, kind in kinds.items()}
+            return {name: str(msgspec.convert(self.given[name], kind, strict=False)) for name, kind in types.items()}
+        except ValueError as error:
+            raise SamestreamError("request.arguments", why=error) from error
+
+
+class ServerTool(Action):
+    server: str
+    tool: str
+    given: dict[str, Any]
+
+    async def deed(self, scene: Scene) -> Deed:
+        config, name = scene.config.mcp[self.server], f"{self.server}.{self.tool}"
+        if self.tool not in await scene.servers.offers(self.server, config, scene.secrets):
+            raise SamestreamError("request.no_action", name=name[:200])
+        facts = {k: v if isinstance(v, str) else msgspec.json.encode(v).decode() for k, v in self.given.items()}
+        given = msgspec.json.encode(self.given, order="sorted").decode()
+        return Deed(name, f"{name}: {given} ({mcp_servers.label(config)})", config.risk, facts)
+
+    async def perform(self, scene: Scene, running: Running) -> Result:
+        ran = await scene.servers.call(self.server, scene.config.mcp[self.server], scene.secrets, self.tool, self.given)
+        return Result(
+            ran.ok, scene.secrets.scrub(ran.text)[: 2 * process.KEPT].replace("\0", "") or tell("work.no_output")
+        )

@@ -1,0 +1,49 @@
+"""`send`, and finding the chat in which the owner is reached."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from samestream.core.entries import Bulletin, Chat, Draft, Posting
+from samestream.core.work.authority import Deed
+from samestream.i18n import SamestreamError, tell
+from samestream.work.action import Action, Result, Running, Scene
+
+
+class Send(Action):
+    """A message to the owner in a chat app, such as "telegram", or to an admitted group, such as "telegram:-100123"."""
+
+    outside: ClassVar[bool] = False
+    to: str
+    text: str
+
+    async def deed(self, scene: Scene) -> Deed:
+        chat_for(scene, to := self.to.strip())
+        if not self.text.strip():
+            raise SamestreamError("request.arguments", why="text")
+        return Deed("send", f"send to={to}: {self.text}", "medium", {"to": to, "text": self.text}, destination=("to",))
+
+    async def perform(self, scene: Scene, running: Running) -> Result:
+        drafts = posted(Draft(Bulletin(self.text), "agent", (running.order,)), chat_for(scene, self.to.strip()))
+        return Result(True, tell("work.queued", to=self.to), drafts)
+
+
+def chat_for(scene: Scene, to: str) -> int:
+    channel, _, group = to.partition(":")
+    if config := scene.config.channels.configured.get(channel := channel.lower()):
+        admitted = group in map(str, (*config.groups, *config.own_groups))
+        groups = [
+            seq for seq, chat in scene.chats.items() if admitted and chat.channel == channel and group in chat.addresses
+        ]
+        if found := groups[0] if groups else 0 if group else owners_chat(scene.chats, channel):
+            return found
+    raise SamestreamError("request.no_chat", to=to[:80])
+
+
+def owners_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0) -> int:
+    """A direct one: that which is preferred, or else the newest. 0 if there is none."""
+    direct = [seq for seq, chat in chats.items() if not chat.group and channel in ("", chat.channel)]
+    return preferred if preferred in direct else max(direct, default=0)
+
+
+def posted(draft: Draft, chat: int) -> list[Draft]:
+    return [draft, Draft(Posting(), cites=(-1, chat), view=draft.view)] if chat else [draft]

@@ -1,0 +1,82 @@
+"""`undo`, which only the owner asks for."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+
+from samestream.core.entries import Draft, Mark, Order, Outcome
+from samestream.core.work.authority import Deed
+from samestream.home.config import Config
+from samestream.i18n import SamestreamError, tell
+from samestream.ledger.work import Item
+from samestream.work import file_changes
+from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.actions import git_merge
+from samestream.work.actions.configured import Command
+
+
+def objection(order: Item[Order], config: Config) -> str | None:
+    """Why it cannot be undone."""
+    receipt, action = order.receipt, config.actions.get(order.body.action)
+    if not receipt or order.state == "undone":
+        return "undone" if receipt else "not_run"
+    if receipt.changed or receipt.commit or (action and action.undo):
+        return None
+    return (
+        "lasting"
+        if receipt.lasting
+        else "no_changes"
+        if order.body.action == "run" and receipt.ending in ("done", "failed")
+        else "none"
+    )
+
+
+class Undo(Action):
+    outside: ClassVar[bool] = False
+    order: int
+
+    async def deed(self, scene: Scene) -> Deed:
+        order, receipt = self._done(scene)
+        file_changes.demand_unchanged(receipt.changed)
+        if action := scene.config.actions.get(order.body.action):
+            return Deed("undo", f"undo #{self.order}: {shlex.join(_command(order).filled(scene, action.undo))}", "high")
+        return Deed(
+            "undo", f"undo #{self.order}: {receipt.commit or ', '.join(x.path for x in receipt.changed)}", "high"
+        )
+
+    async def perform(self, scene: Scene, running: Running) -> Result:
+        (order, receipt), ok, text = self._done(scene), True, ""
+        assert order.outcome
+        for twin in [each for each in scene.agenda.open(Order) if each.body.action == "undo"]:
+            if twin.seq < running.order and msgspec.json.decode(twin.body.arguments)["order"] == self.order:
+                raise SamestreamError("request.answered", seq=twin.seq, state=tell("state.running"))
+        copies = [scene.ledger.file(order.outcome.seq + each.copy) if each.mode else None for each in receipt.changed]
+        if any(each.mode and not copy for each, copy in zip(receipt.changed, copies, strict=True)):
+            raise SamestreamError("request.cannot_undo", seq=self.order, why=tell("undo.erased"))
+        for each, copy in sorted(zip(receipt.changed, copies, strict=True), key=lambda pair: bool(pair[1])):
+            file_changes.restore(each, copy)
+        if order.body.action == "install_skill":
+            with suppress(OSError):  # or it would still be listed
+                Path(receipt.changed[0].path).parent.rmdir()
+        if receipt.commit:
+            repo = git_merge.path_of(scene, msgspec.json.decode(order.body.arguments)["repo"])
+            await git_merge.git(scene, repo, "merge-base", "--is-ancestor", receipt.commit, "HEAD")
+            text = await git_merge.all_or_nothing(scene, repo, "revert", "-m", "1", receipt.commit)
+        elif action := scene.config.actions.get(order.body.action):
+            ok, text = await _command(order).run(scene, action.undo)
+        marks = [Draft(Mark("undone"), "owner", (self.order,))] * ok
+        return Result(ok, f"{tell('undo.done', seq=self.order) * ok} {text}".strip(), marks)
+
+    def _done(self, scene: Scene) -> tuple[Item[Order], Outcome]:
+        if not (order := scene.agenda.get(Order, self.order)):
+            raise SamestreamError("request.no_order", seq=self.order)
+        if (why := objection(order, scene.config)) or not order.receipt:
+            raise SamestreamError("request.cannot_undo", seq=self.order, why=tell(f"undo.{why}"))
+        return order, order.receipt
+
+
+def _command(order: Item[Order]) -> Command:
+    return Command(order.body.action, msgspec.json.decode(order.body.arguments))
