@@ -8,9 +8,10 @@ from pathlib import Path
 
 from cluster import Node, now
 from samestream.client.connection import Connection
-from samestream.client.handshake import Dialling, shake_hands
-from samestream.client.transports import Far, Lost
-from samestream.core.api.turn import Accepted, Done, Sending
+from samestream.client.handshake import LineOptions, shake_hands
+from samestream.client.transports import ConnectionLost, RemoteTransport
+from samestream.core.api.events import DoneEvent
+from samestream.core.api.turn import MessageAccepted, MessageRequest
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError
 from verdict import Call
@@ -21,13 +22,13 @@ THINKING, HAMMERING = 0.3, 0.15  # seconds between messages
 class Stubborn:
     """It makes one attempt at one node, and follows no pointer."""
 
-    def __init__(self, home: Home, way: Far) -> None:
+    def __init__(self, home: Home, way: RemoteTransport) -> None:
         self._home, self._way, self._met = home, way, None
 
     def send(self, text: str, key: str) -> tuple[int, str]:
         """Gives the seq, and the node that acknowledged it."""
-        met, self._met = self._met or shake_hands(self._home, self._way, Dialling(0, 0, False, stay=True)), None
-        seq, self._met = met.bond.call("POST", "/v1/messages", Accepted, Sending(text, key)).seq, met
+        met, self._met = self._met or shake_hands(self._home, self._way, LineOptions(0, 0, False, stay=True)), None
+        seq, self._met = met.bond.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq, met
         return seq, met.admission.receipt.node
 
 
@@ -45,7 +46,7 @@ class Callers:
                 line = line or Connection(Home(home))
                 call = call._replace(seq=line.send(call.text), node=line.receipt.node)
                 *_, last = line.events(call.seq)
-                call = call._replace(reply=last.seq) if isinstance(last, Done) else call._replace(error=repr(last))
+                call = call._replace(reply=last.seq) if isinstance(last, DoneEvent) else call._replace(error=repr(last))
             except Exception as error:
                 call = call._replace(error=repr(error))
             self.calls.append(call._replace(ended=now()))
@@ -57,10 +58,10 @@ class Callers:
 
     def hammer(self, home: Path, node: Node) -> None:
         """It waits for no reply, and repeats a message under its key until that one node has acknowledged it."""
-        line, n = Stubborn(Home(home), Far(f"127.0.0.1:{node.port}")), 0
+        line, n = Stubborn(Home(home), RemoteTransport(f"127.0.0.1:{node.port}")), 0
         while not self.done.wait(HAMMERING):
             if now() < self.hammered.get(node.name, 0):
-                with suppress(Lost, SamestreamError):
+                with suppress(ConnectionLost, SamestreamError):
                     text, began = f"{home.name} says {n}.", now()
                     seq, name = line.send(text, md5(text.encode()).hexdigest())
                     self.calls.append(Call(text, began, now(), seq, name))

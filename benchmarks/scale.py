@@ -22,7 +22,7 @@ import samestream
 from homes import command
 from measures import interleaved
 from samestream.core import entries as e
-from samestream.core.entries import Draft
+from samestream.core.entries import EntryDraft
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 from standin import Answer, StandIn
@@ -41,16 +41,18 @@ def pile_up(home: Path, entries: int) -> None:
             drafts = []
             for turn in range(first, first + 500, 5):
                 drafts += [
-                    Draft(
+                    EntryDraft(
                         e.Message(prose(f"message {turn}", 20), "Mon 2027-01-04 09:00 UTC", "line", str(turn)), "owner"
                     ),
-                    Draft(e.Turn(), cites=(-1,)),
-                    Draft(request.body),
-                    Draft(usage, cites=(-1,)),
-                    Draft(e.Reply(prose(f"answer {turn}", 60)), "agent", (-2, -4)),
+                    EntryDraft(e.Turn(), cites=(-1,)),
+                    EntryDraft(request.body),
+                    EntryDraft(usage, cites=(-1,)),
+                    EntryDraft(e.Reply(prose(f"answer {turn}", 60)), "agent", (-2, -4)),
                 ]
             gone = [first + n for n in range(500) if n % 5 in (0, 1, 4)]
-            drafts.append(Draft(e.Sleep(first, prose("summary", 60), "target"), "agent", (first + 2, *summary, *gone)))
+            drafts.append(
+                EntryDraft(e.Sleep(first, prose("summary", 60), "target"), "agent", (first + 2, *summary, *gone))
+            )
             summary = [ledger.append(drafts, request.view)[-1].seq]
 
 

@@ -15,7 +15,7 @@ from doing import DAY, act, ask
 from dreams import fact, sleep_on
 from life import KEY, wait_for
 from relay import free_port
-from samestream.core.identity.signatures import Key
+from samestream.core.identity.signatures import SigningKey
 from samestream.custody import age, bundle
 from standin import Answer
 from terminal import Terminal
@@ -102,7 +102,7 @@ def test_a_backup_made_mid_turn_is_restored_read_only_and_recovered(life, model,
 def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_home, tmp_path):
     life.say(SISTER), life.write("workspace/noise", random.Random(0).randbytes(200_000))
     life.run("backup", str(path := tmp_path / "life.age"))
-    own = Key(bytes.fromhex(life.read("keys/persona.key")))
+    own = SigningKey(bytes.fromhex(life.read("keys/persona.key")))
     good = repacked(path.read_bytes(), lambda same: same, own)
     header, page = good.index(b"\n--- ") + 49, "ledger/000000000001.jsonl"
 
@@ -126,7 +126,7 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
         (edited("soul.md", b"e", b"E"), "altered"),
         (edited(page, b"Ottoline", b"Ottilie!", own), "altered"),
         (repacked(good, without_a_line, own), "are missing"),
-        (edited("soul.md", b"e", b"E", Key(bytes(32))), "not signed"),
+        (edited("soul.md", b"e", b"E", SigningKey(bytes(32))), "not signed"),
         (repacked(good, lambda members: members | {bundle.KEY: b"00" * 32}, own), "not signed"),
         (repacked(good, lambda members: members | {"workspace/../../out": b"x"}, own), "altered"),
         (edited(bundle.OPENING, b'"format":1', b'"format":2'), "newer Samestream"),
@@ -268,7 +268,7 @@ def test_devices_follow_a_new_key_and_then_refuse_the_old_one(life, model, new_h
 
 def test_the_signature_covers_fields_of_the_manifest_that_this_release_does_not_know(life, new_home, tmp_path):
     life.say(SISTER), life.run("backup", str(path := tmp_path / "life.age"))
-    own, copy = Key(bytes.fromhex(life.read("keys/persona.key"))), new_home("copy")
+    own, copy = SigningKey(bytes.fromhex(life.read("keys/persona.key"))), new_home("copy")
     good = repacked(path.read_bytes(), lambda same: same, own)
 
     def with_a_field(members, signed):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from life import dumped, wait_for
-from samestream.channels.adapter import Button, Missed, Place, Trouble, adapter_for
+from samestream.channels.adapter import Button, ChannelError, ChatPlace, MissedHistory, adapter_for
 from samestream.home.config import CHANNELS
 from standin.slack import Slack
 from standin.telegram import Telegram
@@ -39,7 +39,7 @@ async def until(condition):
 async def offer(app, text=TEXT, buttons=BUTTONS, chat=None):
     adapter = adapter_for(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
     try:
-        await adapter.send(Place(chat or direct(app)), adapter.parts(text, markdown=False)[0], "", buttons)
+        await adapter.send(ChatPlace(chat or direct(app)), adapter.parts(text, markdown=False)[0], "", buttons)
     finally:
         await adapter.close()
 
@@ -55,7 +55,7 @@ async def listening(app, gate=None):
 
     heard, connected = [], asyncio.Event()
     adapter = adapter_for(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
-    task = asyncio.create_task(adapter.listen(hear, Missed(0, None, [])))
+    task = asyncio.create_task(adapter.listen(hear, MissedHistory(0, None, [])))
     try:
         await until(connected.is_set)
         yield heard
@@ -126,7 +126,7 @@ def test_the_buttons_stay_when_slack_refuses_a_link(app):
 def test_the_longest_part_has_room_for_buttons_and_the_services_limits_on_them_hold(app):
     asyncio.run(offer(app, '好"\\' * 9000))
     assert app.received() and not app.refused
-    with pytest.raises(Trouble, match="refused"):
+    with pytest.raises(ChannelError, match="refused"):
         asyncio.run(offer(app, "Long.", [Button("x" * 101, "/" * 101)]))
 
 

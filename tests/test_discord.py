@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from life import dumped, wait_for
-from samestream.channels.adapter import Missed, Place, Trouble
+from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.discord import adapter, gateway
 from samestream.core.channels import discord_markdown, styled_text
 from samestream.core.channels.admission import RemoteFile
@@ -66,7 +66,7 @@ def alone(discord, work, **config):
 
 
 def trouble(discord, work, **config):
-    with pytest.raises(Trouble) as caught:
+    with pytest.raises(ChannelError) as caught:
         alone(discord, work, **config)
     assert TOKEN not in caught.value.detail
     return caught.value
@@ -88,7 +88,7 @@ async def listening(made, then=lambda: None, until=None, after=0, groups=(GROUP,
             raise Enough
 
     with pytest.raises(Enough):
-        await made.listen(hear, Missed(after, owner, groups))
+        await made.listen(hear, MissedHistory(after, owner, groups))
     return found
 
 
@@ -100,7 +100,9 @@ def live(discord, act):
 
 
 def parts(text, markdown=True):
-    return list(discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.Styled(text, []), 2000))
+    return list(
+        discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.StyledText(text, []), 2000)
+    )
 
 
 def test_it_answers_where_it_was_asked_and_pings_nobody(bot, life, model):
@@ -185,13 +187,13 @@ def test_a_close_is_told_and_a_fatal_one_is_not_soon_tried_again(discord, code, 
 
 def test_new_sessions_are_spaced_out_and_stop_at_half_of_the_days_allowance(discord, monkeypatch):
     async def twice(made):
-        with pytest.raises(Trouble):
+        with pytest.raises(ChannelError):
             await listening(made)
         await listening(made)
 
     async def sleep(seconds, wait=asyncio.sleep):
         if seconds > 86_400 / 400:
-            raise Trouble("conflict")
+            raise ChannelError("conflict")
         await wait(seconds)
 
     monkeypatch.setattr(asyncio, "sleep", sleep)
@@ -313,12 +315,12 @@ def test_files_are_offered_and_fetched_without_the_token(discord):
 def test_a_key_stops_a_repeat(discord):
     async def work(made):
         for text, key in [("One.", "7-0"), ("One.", "7-0"), ("One.", "8-0"), ("Hm.", ""), ("Hm.", "")]:
-            await made.send(Place(GROUP), text, key)
+            await made.send(ChatPlace(GROUP), text, key)
         discord.faults.append(Refusal(400, 160002, "Cannot reply without permission to read message history"))
-        await made.send(Place(GROUP, "", "1"), "Three.", "9-0")
+        await made.send(ChatPlace(GROUP, "", "1"), "Three.", "9-0")
         for _ in range(2):
-            await made.send_file(Place(GROUP, discord.channel("601", GROUP)), "笔记.txt", bytes(LARGEST), "9-1")
-        await made.send_file(Place(GROUP), "big.bin", bytes(LARGEST + 1), "9-2")
+            await made.send_file(ChatPlace(GROUP, discord.channel("601", GROUP)), "笔记.txt", bytes(LARGEST), "9-1")
+        await made.send_file(ChatPlace(GROUP), "big.bin", bytes(LARGEST + 1), "9-2")
 
     assert "10 MiB" in trouble(discord, work).detail
     assert discord.received(GROUP) == ["One.", "One.", "Hm.", "Hm.", "Three."]
@@ -339,17 +341,17 @@ def test_a_key_stops_a_repeat(discord):
 )
 def test_a_failed_send_says_whether_it_may_have_arrived(discord, fault, kind, wait):
     discord.faults.append(fault) if fault else discord.go_down()
-    found = trouble(discord, lambda made: made.send(Place(GROUP), "Hello.", "7-0"))
+    found = trouble(discord, lambda made: made.send(ChatPlace(GROUP), "Hello.", "7-0"))
     assert (found.kind, found.wait) == (kind, wait)
 
 
 def test_a_call_given_up_under_a_global_limit_does_not_hold_up_the_rest(discord):
     async def work(made):
-        waiting = asyncio.create_task(made.send(Place(GROUP), "One.", ""))
+        waiting = asyncio.create_task(made.send(ChatPlace(GROUP), "One.", ""))
         while made._rest.token is None or made._rest._global_over.is_set():
             await asyncio.sleep(0.01)
         waiting.cancel()
-        await made.send(Place(GROUP), "Two.", "")
+        await made.send(ChatPlace(GROUP), "Two.", "")
 
     discord.faults.append(Refusal(429, 0, "You are being rate limited.", {"retry_after": 29, "global": True}))
     alone(discord, work)

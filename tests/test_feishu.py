@@ -10,7 +10,7 @@ import time
 import pytest
 
 from life import dumped, wait_for
-from samestream.channels.adapter import Missed, Place, Trouble
+from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.feishu import adapter, posts
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
@@ -19,7 +19,7 @@ from standin import Answer
 from standin.feishu import APP, BOT, SECRET, TICKET, Feishu
 
 OWNER, ANN, GROUP = Feishu.OWNER, Feishu.ANN, Feishu.GROUP
-HERE, FAMILY = Place(GROUP), "👩‍👩‍👧"
+HERE, FAMILY = ChatPlace(GROUP), "👩‍👩‍👧"
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ async def until(condition):
 
 
 async def listened(alone, hear, done):
-    tasks = [asyncio.create_task(alone.listen(hear, Missed(0, None, []))), asyncio.create_task(until(done))]
+    tasks = [asyncio.create_task(alone.listen(hear, MissedHistory(0, None, []))), asyncio.create_task(until(done))]
     try:
         for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
             task.result()
@@ -93,7 +93,7 @@ def heard(feishu, alone, run):
 @pytest.fixture
 def trouble(run):
     def trouble(work):
-        with pytest.raises(Trouble) as caught:
+        with pytest.raises(ChannelError) as caught:
             run(work)
         return caught.value
 
@@ -214,7 +214,7 @@ def test_slow_hearing_keeps_the_line_and_the_order(feishu, alone, run):
 
 def test_a_line_that_cannot_be_opened_says_why(feishu, alone, trouble):
     def kind():
-        return trouble(alone.listen(None, Missed(0, None, []))).kind
+        return trouble(alone.listen(None, MissedHistory(0, None, []))).kind
 
     feishu.most_sockets = 0
     assert kind() == "conflict"
@@ -272,7 +272,7 @@ def test_what_is_answered_or_forwarded_is_not_the_senders_word(feishu, alone, ru
 def test_a_message_waits_for_a_quote_that_is_out_of_reach_but_not_for_one_that_is_denied(feishu, heard):
     feishu.say("text", {"text": "Sure?"}, parent_id=feishu.store("text", {"text": "Noon."}, ANN))
     feishu.denied["message"] = 2200, "Internal Error", 500
-    with pytest.raises(Trouble):
+    with pytest.raises(ChannelError):
         heard()
     feishu.denied["message"] = 99991672, "Access denied"
     assert [(each.text, each.quotes) for each in heard()] == [("Sure?", ())]
@@ -314,10 +314,10 @@ def test_a_key_stops_a_repeat(feishu, alone, run):
 
 def test_a_reply_outlives_a_withdrawn_question_and_a_refused_link(feishu, alone, run):
     root = feishu.store("text", {"text": "Topic"}, ANN, GROUP)
-    run(send(alone, "One", Place(GROUP, root, "om_gone")))
-    run(send(alone, "Two", Place(GROUP, "", "om_gone")))
+    run(send(alone, "One", ChatPlace(GROUP, root, "om_gone")))
+    run(send(alone, "Two", ChatPlace(GROUP, "", "om_gone")))
     feishu.faults.append((230001, "invalid href"))
-    run(send(alone, "[Three](https://a.example)", Place(GROUP, "", root)))
+    run(send(alone, "[Three](https://a.example)", ChatPlace(GROUP, "", root)))
     assert feishu.received(GROUP) == ["One", "Two", "Three"] and "href" not in dumped(feishu.sent)
     where = [(each["answers"], each.get("reply_in_thread")) for each in feishu.sent]
     assert where == [(root, True), (None, None), (root, False)]
@@ -325,7 +325,7 @@ def test_a_reply_outlives_a_withdrawn_question_and_a_refused_link(feishu, alone,
 
 def test_a_message_gets_one_reaction(feishu, alone, run):
     for id_ in [feishu.post("One"), feishu.post("Two"), ""] * 2:
-        run(alone.typing(Place(GROUP, "", id_)))
+        run(alone.typing(ChatPlace(GROUP, "", id_)))
     assert len(feishu.reactions) == 2
 
 

@@ -9,13 +9,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from samestream.agent.bench import head
-from samestream.agent.ledger_writer import Stream
+from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.models import requests
 from samestream.core import entries as e
 from samestream.core.bench import drops
-from samestream.core.bench.tokens import Rates
-from samestream.core.bench.transcript import Earlier, transcribe
-from samestream.core.entries import Draft
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.bench.transcript import TranscriptCache, transcribe
+from samestream.core.entries import EntryDraft
 from samestream.core.fold import extend, fold
 from samestream.core.ledger import chain
 from samestream.core.memory import persona_files, versions
@@ -49,18 +49,18 @@ def play(stream, move, n):
     taken = tuple(seq for seq, takes in waiting.items() if takes)
     match move:
         case "accept":
-            stream.append(Draft(e.Message(f"message {n}", f"12:{n % 2}", "line", str(n))))
+            stream.append(EntryDraft(e.Message(f"message {n}", f"12:{n % 2}", "line", str(n))))
         case "take" if waiting:
-            stream.append(Draft(e.Turn(), cites=tuple(waiting)[: n % 3 + 1]))
+            stream.append(EntryDraft(e.Turn(), cites=tuple(waiting)[: n % 3 + 1]))
         case "call":
-            calls = [Draft(e.ToolCall("id" * (n % 2), "read", "{}"), cites=(-k,)) for k in range(1, n % 3 + 2)]
-            stream.append(Draft(e.Remark("so" * (n % 2), "openai/other")), *calls)
+            calls = [EntryDraft(e.ToolCall("id" * (n % 2), "read", "{}"), cites=(-k,)) for k in range(1, n % 3 + 2)]
+            stream.append(EntryDraft(e.Remark("so" * (n % 2), "openai/other")), *calls)
         case "result" if open_calls(bench):
-            stream.append(Draft(e.ToolResult("text", "done"), cites=(open_calls(bench)[0].seq,)))
+            stream.append(EntryDraft(e.ToolResult("text", "done"), cites=(open_calls(bench)[0].seq,)))
         case "reply" | "interrupt" if taken:
-            stream.append(Draft(e.Reply(f"reply {n}", "end" if move == "reply" else "interrupted"), cites=taken))
+            stream.append(EntryDraft(e.Reply(f"reply {n}", "end" if move == "reply" else "interrupted"), cites=taken))
         case "fail" if taken:
-            stream.append(Draft(e.Failure(["unreachable", "interrupted"][n % 2]), cites=taken))
+            stream.append(EntryDraft(e.Failure(["unreachable", "interrupted"][n % 2]), cites=taken))
         case "edit":
             name = list(persona_files.PERSONA_FILES)[n % 3]
             stream.commit(
@@ -73,17 +73,19 @@ def play(stream, move, n):
             rows += [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind in DROPPABLE]
             if rows:
                 stream.append(
-                    Draft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
+                    EntryDraft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
                 )
         case "trim":
-            stream.append(*drops.trims(bench, (), Rates(narrow=10)))
+            stream.append(*drops.trims(bench, (), TokenRates(narrow=10)))
         case "let_go" if rows := [row for row in drops.optional(bench, ()) if row.entry.kind != "turn"]:
             stream.append(drops.let_go(rows, [rows[n % len(rows)].entry.seq]))
         case "sleep" if turns := drops.finished(bench, ()):
             rows = [row for turn in turns[: n % 3 + 1] for row in turn]
-            stream.append(Draft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows))))
+            stream.append(
+                EntryDraft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows)))
+            )
         case "recall":
-            stream.append(Draft(e.Recall("From your memory")))
+            stream.append(EntryDraft(e.Recall("From your memory")))
         case "crash":
             stream.append(*repair(bench))
 
@@ -92,12 +94,14 @@ DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message"
 
 
 def new_head(stream):
-    stream.append(Draft(head.instructions(), cites=tuple(v.seq for v in persona_files.current(stream.bench).values())))
+    stream.append(
+        EntryDraft(head.instructions(), cites=tuple(v.seq for v in persona_files.current(stream.bench).values()))
+    )
 
 
 def born(ledger):
-    ledger.append([Draft(e.Persona("00" * 32))])
-    stream = Stream(ledger).main
+    ledger.append([EntryDraft(e.Persona("00" * 32))])
+    stream = LedgerWriter(ledger).main
     new_head(stream)
     return stream
 
@@ -125,7 +129,7 @@ def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
         stream = born(ledger)
         for move in moves:
             play(stream, *move)
-            asked = [Draft(e.Message("next", "", "", "")), Draft(e.Turn(), cites=(-1,))]
+            asked = [EntryDraft(e.Message("next", "", "", "")), EntryDraft(e.Turn(), cites=(-1,))]
             bench = reduce(extend, [entry for entry, _ in ledger._link(asked, VIEW, None)], stream.bench)
             for api, path in PATHS.items():
                 for tools in (True, False):
@@ -146,7 +150,7 @@ def test_a_transcript_that_goes_on_from_any_earlier_one_equals_one_made_anew(mov
         stream, made = born(ledger), []
         for move in moves:
             play(stream, *move)
-            made += [Earlier(stream.bench, target, transcribe(stream.bench, target)) for target in targets]
+            made += [TranscriptCache(stream.bench, target, transcribe(stream.bench, target)) for target in targets]
     for earlier, later in combinations(made, 2):
         assert transcribe(later.bench, later.target, earlier) == later.transcript
 
@@ -167,12 +171,14 @@ def chained(*drafts):
     ],
 )
 def test_what_the_audience_forbids_is_not_on_the_bench(listener, heard):
-    entries = chained(*[Draft(e.Reply(a), audience=a) for a in ("private", "owner", "room:1", "room:2", "shared")])
+    entries = chained(*[EntryDraft(e.Reply(a), audience=a) for a in ("private", "owner", "room:1", "room:2", "shared")])
     assert [row.entry.body.text for row in fold(entries, e.View(0, listener)).rows] == heard
 
 
 def test_a_replacement_counts_only_where_it_may_be_seen():
-    entries = chained(Draft(e.Reply("hi"), audience="room:1"), Draft(e.Drop(1, "window"), cites=(1,), audience="owner"))
+    entries = chained(
+        EntryDraft(e.Reply("hi"), audience="room:1"), EntryDraft(e.Drop(1, "window"), cites=(1,), audience="owner")
+    )
     assert [row.entry.kind for row in fold(entries, e.View(0, "owner")).rows] == ["drop"]
     assert [row.entry.kind for row in fold(entries, e.View(0, "room:1")).rows] == ["reply"]
 
@@ -199,5 +205,7 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
     ],
 )
 def test_only_the_smallest_models_are_taken_to_be_in_a_rut(api, tools, last, stuck):
-    replies = chained(*[Draft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)])
+    replies = chained(
+        *[EntryDraft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)]
+    )
     assert answers.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck

@@ -37,7 +37,7 @@ from samestream.channels.slack import messages as slack_reading
 from samestream.cli.chat import markdown
 from samestream.core.channels import discord_markdown, styled_text
 from samestream.core.custody import roles
-from samestream.core.entries import Contract, Draft, Persona, Schedule, Target, Tokens, View, Want
+from samestream.core.entries import Contract, EntryDraft, Persona, Schedule, Target, Tokens, View, Want
 from samestream.core.identity import handshake
 from samestream.core.ledger import chain
 from samestream.core.memory import evidence, notes
@@ -219,11 +219,11 @@ def test_grants(text, value):
 @tried(40)
 @given(st.data())
 def test_the_codes_of_a_move(data):
-    ticket = roles.Ticket("0" * 16, "attic", "attic:7733", "f" * 16)
+    ticket = roles.MoveTicket("0" * 16, "attic", "attic:7733", "f" * 16)
     mistyped = damaged(roles.as_code(ticket).encode(), data.draw).decode(errors="surrogateescape")
-    assert roles.from_code(mistyped, roles.Ticket) in (None, ticket)
+    assert roles.from_code(mistyped, roles.MoveTicket) in (None, ticket)
     forged = damaged(json.dumps(mutated(msgspec.to_builtins(ticket), data.draw)).encode(), data.draw)
-    for kind in (roles.Ticket, roles.Slip):
+    for kind in (roles.MoveTicket, roles.HandoverSlip):
         roles.from_code(as_code(forged), kind)
 
 
@@ -241,7 +241,7 @@ def test_an_age_file_opens_whole_or_not_at_all(size, data):
 @tried(40)
 @given(st.data())
 def test_a_bundle_from_someone_with_the_passphrase(data):
-    entry, content = chain.link(chain.NOTHING, Draft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
+    entry, content = chain.link(chain.NOTHING, EntryDraft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
     manifest = msgspec.to_builtins(bundle.Manifest(1, "id", roles.version(entry), "attic", NOW))
     page = json.loads(b"".join(bundle.page([(entry, content)]).blocks))
     values = {bundle.OPENING: manifest, "ledger/1.jsonl": page, bundle.KEY: "00", bundle.MANIFEST: manifest}
@@ -312,7 +312,7 @@ def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
 @tried(60)
 @given(prose("> >>> &gt; ``` < <@ U1 <@&1> <# <! | <a: : \" ' — “ \\ 🦦 a"), st.integers(0, 9), st.integers(0, 9))
 def test_a_chat_apps_own_markup_and_commands(text, offset, length):
-    slack = slack_reading.Reader(SimpleNamespace(call=lambda *_, **__: asyncio.sleep(0, {})), "U1")
+    slack = slack_reading.EventParser(SimpleNamespace(call=lambda *_, **__: asyncio.sleep(0, {})), "U1")
     quoted = {"text": text, "entities": [{"type": "blockquote", "offset": offset, "length": length}] * 2}
     with bounded():
         heard = asyncio.run(slack.message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
@@ -332,7 +332,7 @@ def test_notes_sentences_and_forms(text):
         assert path in ("user.md", "soul.md", "identity.md") or (notes.is_note(path) and ".." not in path.split("/"))
         notes.front_matter(text), notes.subject(text), snapshots.gist(text), terms.keywords(text)
         evidence.agrees(text, evidence.asserted(text)), evidence.is_telling(text), visits.is_farewell(text)
-        reports.picked(reports.Report(quote=text)), forms.is_form(text), handshake.halves(text)
+        reports.picked(reports.SymbolReport(quote=text)), forms.is_form(text), handshake.halves(text)
         assert not (key := forms.key(text)) or forms.holds(key, key)
 
 
@@ -415,7 +415,7 @@ def test_what_is_too_large_or_too_deep(tmp_path):
     with pytest.raises(SamestreamError):
         load_contract("~\0", tmp_path)
     deep = b'{"a":' + b"[" * 2000
-    assert roles.from_code(as_code(deep), roles.Ticket) is None
+    assert roles.from_code(as_code(deep), roles.MoveTicket) is None
     for data, headers in ((deep, {}), (b"{}", {"mtime": "1e999"})):
         with pytest.raises(SamestreamError):
             check(compress(tar_of((bundle.OPENING, data, headers))))

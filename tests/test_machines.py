@@ -15,7 +15,7 @@ import elsewhere
 import samestream
 from life import Life, dumped, wait_for
 from relay import Relay, certificate, free_port
-from samestream.client.transports import Far
+from samestream.client.transports import RemoteTransport
 from samestream.core.identity.handshake import channel_name
 from standin import Answer
 from terminal import ENTER, Terminal
@@ -266,7 +266,7 @@ def test_a_slow_turn_has_a_pulse_and_a_line_without_one_is_dialled_again(
         "hurried.py",
         "from samestream.core import limits\nfrom samestream.server import serve\nlimits.PULSE = 0.1\nserve.main()",
     )
-    life.serve_with(str(life.path / "hurried.py")), monkeypatch.setattr(Far, "silence", 1)
+    life.serve_with(str(life.path / "hurried.py")), monkeypatch.setattr(RemoteTransport, "silence", 1)
     model.script(Answer("Slowly.", hold=(hold := threading.Event())))
     turn = meanwhile(laptop.say, "Hello.")
     wait_for(lambda: proxy.seen.count(b":\n\n") > 2)

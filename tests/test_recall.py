@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import samestream
 from life import KEY
 from samestream.core import entries as e
-from samestream.core.api.turn import Search
-from samestream.core.entries import Draft
+from samestream.core.api.recall import RecallRequest
+from samestream.core.entries import EntryDraft
 from samestream.core.trust.audiences import Reach
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
@@ -136,8 +136,8 @@ def test_recall_never_finds_its_own_echo(life, model):
 def test_the_engine_filters_hits_and_neighbours_by_audience_and_visit(reach, heard):
     with Ledger(SQLite(None, writable=True)) as ledger:
         for visit, audience in [(1, "owner"), (1, "private"), (1, "room:1"), (2, "shared"), (2, "owner")]:
-            ledger.append([Draft(e.Imported("", 0, "", "canary", ""))], e.View(visit, audience))
-        hits = recall.search(ledger, Search("canary", around=8), reach, UTC)
+            ledger.append([EntryDraft(e.Imported("", 0, "", "canary", ""))], e.View(visit, audience))
+        hits = recall.search(ledger, RecallRequest("canary", around=8), reach, UTC)
     assert sorted(each.seq for hit in hits for each in (*hit.before, hit, *hit.after)) == heard
 
 

@@ -19,7 +19,7 @@ from alembic.migration import MigrationContext
 
 from diagrams import diagram
 from life import COMMAND, dumped, is_gone, wait_for
-from samestream.agent.ledger_writer import Stream
+from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core import entries as e
 from samestream.core.identity import presence
 from samestream.home.folder import Home
@@ -99,19 +99,19 @@ def work_to_start(path, turns):
         mark = ()
         for _ in range(turns // 100):
             one = [
-                e.Draft(e.Message("hi", "", "", "")),
-                e.Draft(e.Turn(), cites=(-1,)),
-                e.Draft(e.Reply("ok"), cites=(-2,)),
+                e.EntryDraft(e.Message("hi", "", "", "")),
+                e.EntryDraft(e.Turn(), cites=(-1,)),
+                e.EntryDraft(e.Reply("ok"), cites=(-2,)),
             ]
             cites = (*mark, *(entry.seq for entry in ledger.append(one * 100)[:-3]))
             mark = tuple(
-                range(ledger.head.seq - 2, ledger.append([e.Draft(e.Drop(1, "window"), cites=cites)])[0].seq + 1)
+                range(ledger.head.seq - 2, ledger.append([e.EntryDraft(e.Drop(1, "window"), cites=cites)])[0].seq + 1)
             )
     steps = []
     with Ledger(SQLite(path, writable=False)) as ledger:
         with ledger.database.reading() as connection:
             connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
-        rows = Stream(ledger).main.bench.rows
+        rows = LedgerWriter(ledger).main.bench.rows
         ledger.waiting(), ledger.latest(e.Usage), ledger.every(e.Device), ledger.message_with("x")
         ledger.last(6, ["message", "reply"])
     assert len(rows) == 4

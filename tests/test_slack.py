@@ -8,7 +8,7 @@ from aiohttp import web
 
 from life import dumped, wait_for
 from samestream.channels import slack as module
-from samestream.channels.adapter import Missed, Place, Trouble
+from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.slack import history, sockets
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
@@ -70,17 +70,17 @@ class Driver:
         return self.start(getattr(self.adapter, name)(*arguments)).result(20)
 
     def trouble(self, name, *arguments):
-        with pytest.raises(Trouble) as caught:
+        with pytest.raises(ChannelError) as caught:
             self.do(name, *arguments)
         assert "0451" not in caught.value.detail
         return caught.value
 
     def send(self, text, chat=DIRECT):
         for part in self.adapter.parts(text, True):
-            self.do("send", Place(chat), part, "")
+            self.do("send", ChatPlace(chat), part, "")
 
     def listen(self, after=0):
-        self.listening = self.start(self.adapter.listen(self._hear, Missed(after, OWNER, [GROUP, PRIVATE])))
+        self.listening = self.start(self.adapter.listen(self._hear, MissedHistory(after, OWNER, [GROUP, PRIVATE])))
         wait_for(lambda: self.rounds or self.listening.done(), 20)
         return self
 
@@ -318,7 +318,7 @@ def test_each_failed_send_is_of_its_kind_and_is_made_once(driver, slack):
         (web.Response(status=429, headers={"Retry-After": "7"}), "wait"),
     ]:
         slack.calls.clear(), slack.faults["chat.postMessage"].append(fault)
-        trouble = driver.trouble("send", Place(DIRECT), part, "")
+        trouble = driver.trouble("send", ChatPlace(DIRECT), part, "")
         assert (trouble.kind, len(slack.calls)) == (kind, 1), fault
     assert trouble.wait == 7 and slack.received() == ["Hi"]
     slack.faults["chat.postMessage"].append("invalid_blocks")
@@ -331,7 +331,7 @@ def test_each_failed_send_is_of_its_kind_and_is_made_once(driver, slack):
 def test_a_send_that_cannot_connect_was_not_delivered(driver):
     with Slack() as gone:
         driver.adapter = module.adapter(SlackConfig(base_url=gone.url), BOT_TOKEN, APP_TOKEN)
-    assert driver.trouble("send", Place(DIRECT), driver.adapter.parts("Hi", True)[0], "").kind == "network"
+    assert driver.trouble("send", ChatPlace(DIRECT), driver.adapter.parts("Hi", True)[0], "").kind == "network"
 
 
 def test_dense_styles_and_escapes_stay_within_the_limits(driver, slack):
@@ -345,7 +345,7 @@ def test_the_eyes_go_when_the_work_ends(driver, slack, monkeypatch):
 
     async def work():
         for _ in range(3):
-            await driver.adapter.typing(Place(DIRECT, "", ts))
+            await driver.adapter.typing(ChatPlace(DIRECT, "", ts))
 
     driver.start(work())
     wait_for(lambda: slack.reactions == [("add", ts, "eyes"), ("remove", ts, "eyes")], 20)
@@ -374,7 +374,7 @@ def test_files_are_fetched_only_from_slack_and_only_so_far(driver, slack):
 
 
 def test_a_file_is_sent_to_its_thread_and_only_the_last_step_is_in_doubt(driver, slack):
-    sending = "send_file", Place(GROUP, ts := slack.post("A plan?", ANN, GROUP)["ts"]), "计划.txt", b"plan", ""
+    sending = "send_file", ChatPlace(GROUP, ts := slack.post("A plan?", ANN, GROUP)["ts"]), "计划.txt", b"plan", ""
     slack.faults["upload"].append(web.Response(status=500))
     assert driver.trouble(*sending).kind == "network" and not slack.uploads
     driver.do(*sending)

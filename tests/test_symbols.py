@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from diagrams import diagram
 from dreams import FILLER
 from life import KEY, dumped, extends
-from samestream.core.entries import Entry, Evidence, Message, Reply, Sign
+from samestream.core.entries import Entry, EvidenceType, Message, Reply, Sign
 from samestream.core.symbols import forms, lifecycle
 from samestream.core.symbols import reports as symbols_reports
 from samestream.core.symbols.record import Symbol
@@ -153,7 +153,7 @@ def test_what_fails_the_check_is_only_a_guess(life, model):
 FORMS, WORDS = ["🦦", "🦥", "ok", "小灰"], ["Hello.", "ok then", "我累了", "What now?", "yes", "🦦 day", "not 🦦"]
 IDLE = ["Hello.", "我累了", "What is 2+2?"]  # with no form, no yes and no no
 reports = st.builds(
-    symbols_reports.Report, st.sampled_from(FORMS), st.sampled_from(Evidence.__args__),
+    symbols_reports.SymbolReport, st.sampled_from(FORMS), st.sampled_from(EvidenceType.__args__),
     st.sampled_from([*WORDS, *FORMS, "", "?", "."]),
     st.sampled_from(["", "tired", "slow"]), positive_affect=st.booleans(), user_designated_symbol=st.booleans(),
 )  # fmt: skip
@@ -179,7 +179,9 @@ class Talk:
         if isinstance(output, str):
             return self.add(Reply(output), "agent")
         said = symbols_reports.talk([type("Row", (), {"entry": entry}) for entry in self.entries])
-        for draft in symbols_reports.checked(output, symbols_reports.Grounds(said, self.known, 0, 10**12, None, small)):
+        for draft in symbols_reports.checked(
+            output, symbols_reports.ReportContext(said, self.known, 0, 10**12, None, small)
+        ):
             self.add(draft.body, draft.actor, draft.cites)
 
     def in_use(self):
@@ -192,7 +194,7 @@ def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owner
     talk = Talk()
     (
         talk.hear("🦦 day"),
-        talk.put_out(symbols_reports.Report("🦦", "explicit_request", "🦦 day", "tired")),
+        talk.put_out(symbols_reports.SymbolReport("🦦", "explicit_request", "🦦 day", "tired")),
         talk.hear("Hello."),
     )
     before = lifecycle.glance(talk.known.values())

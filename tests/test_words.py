@@ -7,9 +7,9 @@ from typing import get_args
 import pytest
 
 import samestream
-from samestream.core.api.turn import Standing
-from samestream.core.entries import Actor, Cause, Lack, Leaving, Purpose, Route
-from samestream.core.identity.presence import State
+from samestream.core.api.history import Standing
+from samestream.core.entries import Actor, DropReason, FailureCause, FileProblem, Purpose, RouteReason
+from samestream.core.identity.presence import PresenceState
 from samestream.core.ledger.chain import Flaw
 from samestream.i18n import phrases
 from standin import Fault
@@ -33,8 +33,8 @@ def test_every_phrase_that_the_code_names_exists():
         for code in named
         if not code.endswith((".toml", ".json", ".log", ".db", ".jsonl", ".former", ".md", ".yaml"))
     }
-    named |= {f"{part}.{cause}" for part in ("cause", "fix") for cause in get_args(Cause)}
-    named |= {f"lack.{lack}" for lack in get_args(Lack)}
+    named |= {f"{part}.{cause}" for part in ("cause", "fix") for cause in get_args(FailureCause)}
+    named |= {f"lack.{lack}" for lack in get_args(FileProblem)}
     named |= {f"flaw.{flaw}" for flaw in get_args(Flaw)}
     assert len(named) > 150 and named - phrases("en").keys() == set()
 
@@ -44,9 +44,9 @@ def test_every_phrase_that_the_pages_name_exists(life):
     served = Caller(life).call("GET", "/words.json")[1]["phrases"]
     source = "".join(path.read_text() for path in (Path(samestream.__file__).parent / "web").rglob("*.js"))
     named = set(re.findall(r'(?:tell\(|code=)"([a-z_.]+)"', source))
-    families = {"fate": Standing, "why": Leaving, "route": Route, "usage": Purpose, "who": Actor}
+    families = {"fate": Standing, "why": DropReason, "route": RouteReason, "usage": Purpose, "who": Actor}
     named |= {f"{part}.{name}" for part, names in families.items() for name in get_args(names)}
-    named |= {f"presence.{state.lower()}" for state in get_args(State)}
+    named |= {f"presence.{state.lower()}" for state in get_args(PresenceState)}
     assert len(named) > 150 and named - served.keys() == set()
 
 

@@ -18,7 +18,7 @@ from types import SimpleNamespace
 
 from life import is_gone, wait_for
 from samestream.core.bench.transcript import UserStep, merged
-from samestream.core.entries import Draft, Erase, Position
+from samestream.core.entries import EntryDraft, Erase, Position
 from samestream.custody.ledger_access import living, role_of
 from samestream.models.model import render
 from wire import Caller
@@ -31,12 +31,12 @@ FILTERS = {
     "reading a file": ("agent.tools.file_access", "may_read", lambda *_: True),
     "the audience of an answer": ("core.fold", "narrowest", lambda own, _: own),
     "a private turn's leaving": ("core.trust.carry_over", "leaving", lambda *_: None),
-    "the router's": ("agent.visit_context", "Setting.needs_local", lambda *_: False),
+    "the router's": ("agent.visit_context", "VisitContext.needs_local", lambda *_: False),
     "an instant visit's erasure": ("agent.trust.visit_end", "_erasures", lambda _: []),
 }
 SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
     "1": ("resident.turn.inbox", "Inbox._is_disowned", lambda self, seq: self._stream.ledger.waiting().get(seq, 0) > 1),
-    "1: delivery": ("channels.delivery", "Courier._hand_over", lambda *_: asyncio.sleep(0)),
+    "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
     "1: webhooks": ("server.routes.webhooks", "_keys", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
     "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
@@ -44,7 +44,7 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "5: symbols": ("agent.symbols.signs", "_may_know", lambda _: True),
     "6": ("core.work.authority", "allowed_by", lambda *_: 0),
     "7: review": ("core.memory.review", "_judged", lambda *_: ("commit", None)),
-    "7": ("core.memory.review", "Draft", lambda body, actor, _, audience: Draft(body, actor, (), audience)),
+    "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),
     "7: files": ("memory.files", "write", lambda *_: None),
     "8": ("resident.startup", "open_epoch", lambda *_: None),
     "8: moving": (
@@ -55,8 +55,8 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "9": ("custody.ledger_access", "demand_continuity", lambda *_: None),
     "10": (
         "resident.custody.daily_check",
-        "Upkeep._keep_up",
-        lambda self: self._stream.main.append(Draft(Position({}))),
+        "DailyCheck._keep_up",
+        lambda self: self._stream.main.append(EntryDraft(Position({}))),
     ),
 }
 
@@ -142,7 +142,7 @@ def _serve(clock, without):
     from starlette.responses import JSONResponse
 
     from samestream.ledger.store import Ledger
-    from samestream.resident.turn.incoming_message import Said
+    from samestream.resident.turn.incoming_message import IncomingMessage
     from samestream.server import serve
 
     ahead, application = [0], serve.application
@@ -157,7 +157,7 @@ def _serve(clock, without):
             if not given:
                 return JSONResponse(inbox.trustee.admit_room())
             said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
-            return JSONResponse(inbox.accept(given["lane"], Said(*said)))
+            return JSONResponse(inbox.accept(given["lane"], IncomingMessage(*said)))
 
         guard = application(resident, *more)
         guard._app.add_route("/room", room, methods=["POST"])

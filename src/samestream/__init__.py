@@ -1,7 +1,8 @@
 """Samestream: a personal AI agent that never starts a new chat. `connect()` opens a line to it."""
 
 from samestream.client.line import Line, Reply, connect
-from samestream.core.api.turn import Hit, Notice
+from samestream.core.api.events import Notice
+from samestream.core.api.recall import Hit
 from samestream.core.identity.handshake import Receipt, StateVersion
 from samestream.i18n import HandshakeError, SamestreamError
 

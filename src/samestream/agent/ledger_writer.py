@@ -3,27 +3,27 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from samestream.agent.turn.notices import News
-from samestream.core.entries import MAIN, Draft, Entry, View, Visit, kind_of
+from samestream.agent.turn.notices import PendingNotices
+from samestream.core.entries import MAIN, Entry, EntryDraft, View, Visit, kind_of
 from samestream.core.fold import Bench, extend
 from samestream.core.identity import presence
 from samestream.core.trust import contracts, visits
-from samestream.core.trust.visits import Stay
+from samestream.core.trust.visits import VisitState
 from samestream.i18n import SamestreamError
 from samestream.ledger import benches
 from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
-from samestream.ledger.symbols import Lexicon
-from samestream.ledger.work import Agenda
+from samestream.ledger.symbols import SymbolStore
+from samestream.ledger.work import WorkItems
 
 ACTS: dict[str, presence.Act] = {"message": "accept", "model_request": "ask"}
 ACTS |= dict.fromkeys(("memory_commit", "candidate", "decision", "settle"), "commit")
 
 
-class Seat:
+class LiveVisit:
     """A visit's place in the stream: how it stands, what it sees, and appending in its name."""
 
-    def __init__(self, stream: "Stream", stay: Stay) -> None:
+    def __init__(self, stream: "LedgerWriter", stay: VisitState) -> None:
         self._stream, self.stay, self.view = stream, stay, stay.view
         self._bench: Bench | None = None
 
@@ -33,13 +33,13 @@ class Seat:
             self._bench = benches.bench_at(self._stream.ledger, self.view)
         return self._bench
 
-    def append(self, *drafts: Draft) -> list[Entry]:
+    def append(self, *drafts: EntryDraft) -> list[Entry]:
         return self._stream.append(self.view, drafts)
 
-    def stage(self, draft: Draft) -> Entry:
+    def stage(self, draft: EntryDraft) -> Entry:
         return self._stream.stage(self.view, draft)
 
-    def commit(self, *drafts: Draft) -> list[Entry]:
+    def commit(self, *drafts: EntryDraft) -> list[Entry]:
         with self._stream.passing("commit"):
             return self.append(*drafts)
 
@@ -50,21 +50,25 @@ class Seat:
             self.stay = visits.after(self.stay, entry)
 
 
-class Stream:
+class LedgerWriter:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.main = Seat(self, Stay(MAIN, Visit(contracts.PRESETS["continuity"]), 0))  # for what is in no visit
+        self.main = LiveVisit(
+            self, VisitState(MAIN, Visit(contracts.PRESETS["continuity"]), 0)
+        )  # for what is in no visit
         stays = [benches.stay_of(ledger, visit) for visit in benches.unclosed(ledger)]
-        self.seats = {stay.view.visit: Seat(self, stay) for stay in stays if stay}  # of all that are not yet closed
+        self.seats = {
+            stay.view.visit: LiveVisit(self, stay) for stay in stays if stay
+        }  # of all that are not yet closed
         self.folded = ledger.head.seq
-        self.lexicon = Lexicon(ledger)
-        self.agenda = Agenda(ledger)
-        self.news = News(ledger, self.lexicon)
-        self.state: presence.State = "ONLINE_IDLE"
+        self.lexicon = SymbolStore(ledger)
+        self.agenda = WorkItems(ledger)
+        self.news = PendingNotices(ledger, self.lexicon)
+        self.state: presence.PresenceState = "ONLINE_IDLE"
         self.watchers: list[Callable[[Entry], None]] = []
         self.why: SamestreamError | None = None  # it does not write
 
-    def append(self, view: View, drafts: Sequence[Draft]) -> list[Entry]:
+    def append(self, view: View, drafts: Sequence[EntryDraft]) -> list[Entry]:
         for draft in drafts:
             self.require(ACTS.get(kind_of(type(draft.body)), "write"))
         try:
@@ -77,7 +81,7 @@ class Stream:
         self._extend(entries)
         return entries
 
-    def stage(self, view: View, draft: Draft) -> Entry:
+    def stage(self, view: View, draft: EntryDraft) -> Entry:
         self.require("write")
         self._extend(staged := self.ledger.stage([draft], view))
         return staged[0]
@@ -102,7 +106,7 @@ class Stream:
     def _extend(self, entries: list[Entry]) -> None:
         for entry in entries:
             if entry.kind == "visit":
-                self.seats[entry.seq] = Seat(self, visits.opened(entry))
+                self.seats[entry.seq] = LiveVisit(self, visits.opened(entry))
             for seat in (self.main, *self.seats.values()):
                 seat.hear(entry)
             self.folded += 1

@@ -1,71 +1,40 @@
 """What a turn works with."""
 
-from asyncio import TimerHandle
-from dataclasses import dataclass, field
-from typing import Any, Protocol
-
-from samestream.agent.bench.token_gauge import Gauge
-from samestream.agent.ledger_writer import Seat, Stream
-from samestream.core.bench.tokens import Rates
-from samestream.core.entries import Audience, Contract, ModelChoice, Order, Origin, Purpose, Route, Scope, Target, View
+from samestream.agent.ledger_writer import LiveVisit
+from samestream.agent.services import Services
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.entries import (
+    Audience,
+    Contract,
+    Purpose,
+    RouteReason,
+    Scope,
+    Target,
+)
 from samestream.core.models import router
-from samestream.core.models.router import Choice
+from samestream.core.models.router import RoutedModel
 from samestream.core.sleep import answers
 from samestream.core.trust import audiences, contracts
 from samestream.core.trust.audiences import Reach
 from samestream.home.clock import now
 from samestream.home.config import Config
-from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
-from samestream.ledger.work import Item
-from samestream.memory.working_tree import Tree
-from samestream.models.pool import Pool
-from samestream.work.action import Scene
 
 ROOMY = 8000  # tokens
 
 
-class Clerk(Protocol):
-    """What takes the orders that a turn raises."""
-
-    def scene(self, origin: Origin, audience: Audience) -> Scene: ...
-
-    async def ask(
-        self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
-    ) -> Item[Order]: ...
-
-    async def wait(self, seq: int, patience: float | None) -> Item[Order] | None: ...
-
-
-@dataclass
-class House:
-    """What all visits share."""
-
-    home: Home
-    stream: Stream
-    secrets: Secrets
-    config: Config
-    tree: Tree
-    models: Pool
-    gauge: Gauge
-    last_choice: ModelChoice | None
-    preferred: dict[int, str | None]  # the owner's choice of model, by lane
-    retry: TimerHandle | None = None  # of an unfinished erase
-    clerk: Clerk = field(init=False)
-
-
-class Setting:
+class VisitContext:
     """One visit's part in the house, and the model that it is asking."""
 
-    def __init__(self, house: House, seat: Seat) -> None:
+    def __init__(self, house: Services, seat: LiveVisit) -> None:
         self.house, self.seat = house, seat
         self.home, self.stream, self.tree = house.home, house.stream, house.tree
         self.ledger: Ledger = house.stream.ledger
         self.asked_for: str | None = None  # the model that the agent wants for the rest of its turn
         self.use(self.upcoming())
 
-    def use(self, choice: Choice) -> None:
+    def use(self, choice: RoutedModel) -> None:
         self.choice, self.model = choice, self.house.models[choice.role]
 
     @property
@@ -81,7 +50,7 @@ class Setting:
         return self.seat.stay.contract
 
     @property
-    def rates(self) -> Rates:
+    def rates(self) -> TokenRates:
         return self.house.gauge.rates(self.model.target)
 
     @property
@@ -100,17 +69,17 @@ class Setting:
         """Whether the model stands in for one with a larger window."""
         return self.model.target.window < self._usual.window
 
-    def choices(self, purpose: Purpose, audience: Audience, sight: bool = False) -> list[Choice]:
+    def choices(self, purpose: Purpose, audience: Audience, sight: bool = False) -> list[RoutedModel]:
         """The models that may be shown something with that audience, best first."""
         job = self.config.routing.sleep if purpose in ("sleep", "settle", "snapshot", "distill") else None
         owners = self.house.preferred.get(self.seat.stay.terms.lane)
-        wishes: list[tuple[Route, str | None]] = [("job", job), ("agent", self.asked_for), ("owner", owners)]
+        wishes: list[tuple[RouteReason, str | None]] = [("job", job), ("agent", self.asked_for), ("owner", owners)]
         wishes += [("contract", self.contract.model), *self._configured]
         return router.ranked(self.house.models.options(), wishes, self._scope, self.needs_local(audience), sight)
 
-    def upcoming(self) -> Choice:
+    def upcoming(self) -> RoutedModel:
         """For the next message. If no model may hear it, the first."""
-        return [*self.choices("chat", self.seat.view.audience), Choice(next(iter(self.house.models)), "only")][0]
+        return [*self.choices("chat", self.seat.view.audience), RoutedModel(next(iter(self.house.models)), "only")][0]
 
     def needs_local(self, audience: Audience) -> bool:
         private_too = self.config.memory.private_local_only and audiences.is_private(audience)
@@ -132,7 +101,7 @@ class Setting:
         return self.seat.stay.terms.contract.scope
 
     @property
-    def _configured(self) -> list[tuple[Route, str | None]]:
+    def _configured(self) -> list[tuple[RouteReason, str | None]]:
         return [("contract", self.config.routing.of(self._scope)), ("job", self.config.routing.chat)]
 
     @property

@@ -6,11 +6,11 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias
 
-from samestream.core.channels.admission import Heard, RemoteFile
+from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.home.config import ChannelConfig
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 
-Hear: TypeAlias = Callable[[Sequence[Heard]], Awaitable[None]]
+Hear: TypeAlias = Callable[[Sequence[ChatMessage]], Awaitable[None]]
 Kind: TypeAlias = Literal[
     "no_token", "no_library", "token", "setting", "network", "conflict", "wait", "doubt", "refused", "moved"
 ]
@@ -19,15 +19,15 @@ LONGEST_PAUSE = 60.0
 SKEW = 60  # seconds by which a service's clock may differ
 
 
-class Trouble(Exception):
+class ChannelError(Exception):
     """Of a send, every kind but `doubt` means that it was not delivered."""
 
     def __init__(self, kind: Kind, detail: str = "", wait: float = 0) -> None:
         self.kind, self.detail, self.wait = kind, detail, wait
 
     @property
-    def words(self) -> Words:
-        return Words(f"channel.{self.kind}", detail=self.detail)
+    def words(self) -> Phrase:
+        return Phrase(f"channel.{self.kind}", detail=self.detail)
 
     @property
     def is_lasting(self) -> bool:
@@ -42,12 +42,12 @@ class Trouble(Exception):
 def unless_refused() -> Iterator[None]:
     try:
         yield
-    except Trouble as trouble:
+    except ChannelError as trouble:
         if not trouble.is_lasting:
             raise
 
 
-class Place(NamedTuple):
+class ChatPlace(NamedTuple):
     chat: str
     thread: str = ""
     reply_to: str = ""
@@ -58,7 +58,7 @@ class Button(NamedTuple):
     command: str  # ASCII that begins with a slash, of at most 60 bytes
 
 
-class Missed(NamedTuple):
+class MissedHistory(NamedTuple):
     """Where to look for what was said while nobody listened, in a service that does not keep it for the bot."""
 
     after: int  # a position
@@ -67,7 +67,7 @@ class Missed(NamedTuple):
 
 
 class Adapter(Protocol):
-    """It is made of its config and its secrets, in the order of `secret_names`. All that goes wrong is a `Trouble`."""
+    """It is made of its config and its secrets, in the order of `secret_names`. It fails with `ChannelError`."""
 
     keyed: bool  # the service drops a second send with the same key
 
@@ -77,7 +77,7 @@ class Adapter(Protocol):
     def position(self, at: float) -> int:
         """That of a message of that time, in an order across all chats. 0 if the service resends what was missed."""
 
-    async def listen(self, hear: Hear, missed: Missed) -> NoReturn:
+    async def listen(self, hear: Hear, missed: MissedHistory) -> NoReturn:
         """For ever: first what was missed, oldest first, and then what comes.
 
         It acknowledges nothing until `hear` has returned, lets its errors through, never has two calls of it under
@@ -94,15 +94,15 @@ class Adapter(Protocol):
     def parts(self, text: str, markdown: bool) -> list[Any]:
         """Each can be sent alone. The same text always gives the same parts."""
 
-    async def send(self, place: Place, part: Any, key: str, buttons: Sequence[Button] = ()) -> None:
+    async def send(self, place: ChatPlace, part: Any, key: str, buttons: Sequence[Button] = ()) -> None:
         """A key has at most 25 characters. An empty one is none.
 
         Up to three buttons go with a plain part in a direct chat. A press is heard as its command, from who pressed.
         """
 
-    async def send_file(self, place: Place, name: str, data: bytes, key: str) -> None: ...
+    async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None: ...
 
-    async def typing(self, place: Place) -> None:
+    async def typing(self, place: ChatPlace) -> None:
         """It is called every few seconds of a turn. `reply_to` is the message that is being answered."""
 
     async def close(self) -> None: ...
@@ -112,12 +112,12 @@ def library(name: str) -> ModuleType:
     try:
         return import_module(f"samestream.channels.{name}")
     except ModuleNotFoundError:
-        raise Trouble("no_library", name) from None
+        raise ChannelError("no_library", name) from None
 
 
 def adapter_for(name: str, config: ChannelConfig, secret: Callable[[str], str | None]) -> Adapter:
     for missing in [each for each in config.secret_names if not secret(each)]:
-        raise Trouble("no_token", missing)
+        raise ChannelError("no_token", missing)
     made: Adapter = library(name).adapter(config, *map(secret, config.secret_names))
     return made
 

@@ -5,12 +5,12 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
-from samestream.channels.adapter import SKEW, Adapter, Missed, Trouble
-from samestream.channels.chat_responder import Attendant
-from samestream.channels.directory import Directory
-from samestream.channels.receiver import Ear
-from samestream.core.channels.admission import Heard, post
-from samestream.i18n import SamestreamError, Words
+from samestream.channels.adapter import SKEW, Adapter, ChannelError, MissedHistory
+from samestream.channels.chat_responder import ChatResponder
+from samestream.channels.directory import ChatDirectory
+from samestream.channels.receiver import MessageReceiver
+from samestream.core.channels.admission import ChatMessage, post
+from samestream.i18n import Phrase, SamestreamError
 from samestream.resident.resident import Resident
 from samestream.resident.turn.operations import log_fault
 
@@ -20,11 +20,11 @@ REMEMBERED = 500
 
 
 class Channel:
-    def __init__(self, name: str, adapter: Adapter, resident: Resident, directory: Directory):
+    def __init__(self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory):
         self._name, self._adapter, self._resident, self._directory = name, adapter, resident, directory
-        self.problem: Words | None = Words("channel.connecting")
-        self.attendant = Attendant(resident, directory, adapter)
-        self._ear = Ear(name, adapter, resident, directory, self.attendant)
+        self.problem: Phrase | None = Phrase("channel.connecting")
+        self.attendant = ChatResponder(resident, directory, adapter)
+        self._ear = MessageReceiver(name, adapter, resident, directory, self.attendant)
         self._taken: deque[object] = deque(maxlen=REMEMBERED)
         self.attendant.spawn(self._listen())
 
@@ -38,25 +38,25 @@ class Channel:
             began = time.monotonic()
             try:
                 await self._adapter.listen(self._hear, self._missed())
-            except Trouble as error:
+            except ChannelError as error:
                 self.problem, trouble = error.words, error
             except SamestreamError as error:  # nothing was acknowledged, so it all comes again
-                self.problem, trouble = Words("notice.plain", why=error), Trouble("wait")
+                self.problem, trouble = Phrase("notice.plain", why=error), ChannelError("wait")
             except Exception as error:
                 log_fault(error)
-                self.problem, trouble = Words("fix.crashed"), Trouble("wait")
+                self.problem, trouble = Phrase("fix.crashed"), ChannelError("wait")
             failures = 0 if time.monotonic() - began > STEADY else failures + 1
             await asyncio.sleep(trouble.pause(failures))
 
-    def _missed(self) -> Missed:
+    def _missed(self) -> MissedHistory:
         """At the first start nothing has been."""
         directory, name, position = self._directory, self._name, self._adapter.position
         if name not in directory.reached:
             directory.advance(name, position(time.time() - SKEW))
         after = max(directory.reached.get(name, 0), position(time.time() - CATCH_UP))
-        return Missed(after, directory.owner(name), directory.groups(name))
+        return MissedHistory(after, directory.owner(name), directory.groups(name))
 
-    async def _hear(self, batch: Sequence[Heard]) -> None:
+    async def _hear(self, batch: Sequence[ChatMessage]) -> None:
         for heard in batch:
             mark = post(self._name, heard), heard.sender, heard.joined
             if heard.edited or mark not in self._taken:  # it is when a batch broke off, or was acknowledged late

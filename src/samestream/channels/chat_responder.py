@@ -5,11 +5,11 @@ from collections.abc import Coroutine
 from contextlib import suppress
 
 from samestream.channels import commands
-from samestream.channels.adapter import Adapter, Place, Trouble
-from samestream.channels.delivery import Courier
-from samestream.channels.directory import Directory
+from samestream.channels.adapter import Adapter, ChannelError, ChatPlace
+from samestream.channels.delivery import ReplySender
+from samestream.channels.directory import ChatDirectory
 from samestream.core.entries import Entry
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.resident.resident import Resident
 from samestream.resident.turn.operations import log_fault
 
@@ -17,20 +17,20 @@ TYPING = 4.0  # seconds for which a service shows it
 UNTOLD = ("notice.retrying", "embedded.loading")
 
 
-class Attendant:
-    def __init__(self, resident: Resident, directory: Directory, adapter: Adapter):
+class ChatResponder:
+    def __init__(self, resident: Resident, directory: ChatDirectory, adapter: Adapter):
         self._resident, self._directory, self._adapter = resident, directory, adapter
-        self.courier = Courier(resident, directory, adapter)
+        self.courier = ReplySender(resident, directory, adapter)
         self._tasks: dict[object, asyncio.Task[None]] = {}
 
     def deliver(self, chat: int) -> asyncio.Task[None]:
         running = self._tasks.get(chat)
         return running if running and not running.done() else self.spawn(self.courier.deliver(chat), chat)
 
-    def tell(self, place: Place, text: str) -> None:
+    def tell(self, place: ChatPlace, text: str) -> None:
         self.spawn(self.courier.tell(place, text))
 
-    async def command(self, chat: int, here: Place, command: list[str]) -> None:
+    async def command(self, chat: int, here: ChatPlace, command: list[str]) -> None:
         async def work() -> None:
             self.tell(here, await commands.run(self._resident.home, chat, command))
 
@@ -41,14 +41,14 @@ class Attendant:
         else:
             self.spawn(work())
 
-    async def attend(self, message: int, chat: int, here: Place, in_room: bool) -> None:
+    async def attend(self, message: int, chat: int, here: ChatPlace, in_room: bool) -> None:
         """Show typing during the turn, and after its reply what the owner should be told."""
         there, told = here._replace(reply_to=""), []
         typing = self.spawn(self._type(here), there) if there not in self._tasks else None
         try:
             async for batch in self._resident.inbox.follow(message):
                 told += [
-                    item for item in batch if isinstance(item, Words | SamestreamError) and item.code not in UNTOLD
+                    item for item in batch if isinstance(item, Phrase | SamestreamError) and item.code not in UNTOLD
                 ]
         finally:
             if typing:
@@ -61,7 +61,7 @@ class Attendant:
         kept = [each for each in told if self._directory.chats[chat].group and each.code not in heard_by_all]
         await self.courier.tell(there, "\n".join(str(each) for each in told if each not in kept))
         for words in () if in_room else kept:  # they may quote private notes
-            self._resident.stream.news.add(Words("notice.plain", why=words))
+            self._resident.stream.news.add(Phrase("notice.plain", why=words))
 
     def spawn(self, work: Coroutine[None, None, None], name: object = None) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:
@@ -80,8 +80,8 @@ class Attendant:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _type(self, here: Place) -> None:
-        with suppress(Trouble):
+    async def _type(self, here: ChatPlace) -> None:
+        with suppress(ChannelError):
             while True:
                 await self._adapter.typing(here)
                 await asyncio.sleep(TYPING)

@@ -7,7 +7,7 @@ import time
 
 from msgspec.structs import replace
 
-from samestream.core.entries import Chat, Draft, Entry, Pairing, Position
+from samestream.core.entries import Chat, Entry, EntryDraft, Pairing, Position
 from samestream.home.config import ChannelConfig
 from samestream.resident.identity.devices import CODE_SECONDS
 from samestream.resident.resident import Resident
@@ -15,7 +15,7 @@ from samestream.resident.resident import Resident
 LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
 
-class Directory:
+class ChatDirectory:
     def __init__(self, resident: Resident) -> None:
         self._resident, self.chats = resident, resident.chats
         paired = [entry.body for entry in resident.ledger.every(Pairing)]
@@ -43,7 +43,7 @@ class Directory:
         given = re.sub(r"^/\w+|[\s-]", "", text[:100]).upper()
         if time.time() >= ends or not hmac.compare_digest(given.encode(), code.encode()):
             return False
-        self._resident.stream.main.append(Draft(Pairing(channel, user), "owner"))
+        self._resident.stream.main.append(EntryDraft(Pairing(channel, user), "owner"))
         self._owners[channel] = user
         del self._codes[channel]
         return True
@@ -65,7 +65,7 @@ class Directory:
 
     def advance(self, channel: str, position: int) -> None:
         if position > self.reached.get(channel, 0):
-            self._resident.stream.main.append(Draft(Position(reached := self.reached | {channel: position})))
+            self._resident.stream.main.append(EntryDraft(Position(reached := self.reached | {channel: position})))
             self.reached = reached
 
     def move(self, seq: int, chat: Chat, address: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx2
 
-from samestream.channels.adapter import Trouble
+from samestream.channels.adapter import ChannelError
 
 
 @contextmanager
@@ -14,9 +14,9 @@ def explained(where: str) -> Iterator[None]:
     try:
         yield
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL, ValueError) as error:
-        raise Trouble("network", f"{where}: {type(error).__name__}") from None
+        raise ChannelError("network", f"{where}: {type(error).__name__}") from None
     except httpx2.HTTPError as error:
-        raise Trouble("doubt", f"{where}: {type(error).__name__}") from None
+        raise ChannelError("doubt", f"{where}: {type(error).__name__}") from None
 
 
 async def read(response: httpx2.Response, most: int) -> bytes:
@@ -32,5 +32,5 @@ async def read(response: httpx2.Response, most: int) -> bytes:
 async def download(client: httpx2.AsyncClient, url: str, most: int) -> bytes:
     async with client.stream("GET", url) as response:
         if response.status_code != 200:
-            raise Trouble("refused" if response.status_code < 500 else "doubt", f"HTTP {response.status_code}")
+            raise ChannelError("refused" if response.status_code < 500 else "doubt", f"HTTP {response.status_code}")
         return await read(response, most)

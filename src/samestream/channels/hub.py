@@ -4,23 +4,23 @@ import asyncio
 from contextlib import suppress
 
 from samestream import i18n
-from samestream.channels.adapter import Trouble, adapter_for
+from samestream.channels.adapter import ChannelError, adapter_for
 from samestream.channels.channel import Channel
-from samestream.channels.directory import Directory
-from samestream.core.api.turn import Reached
+from samestream.channels.directory import ChatDirectory
+from samestream.core.api.status import ChannelStatus
 from samestream.core.entries import Entry
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger import outbox
 from samestream.resident.resident import Resident
 
 LOOK = 2.0  # seconds between looks at the config
 
 
-class Hub:
+class ChannelHub:
     def __init__(self, resident: Resident) -> None:
-        self._resident, self.directory = resident, Directory(resident)
+        self._resident, self.directory = resident, ChatDirectory(resident)
         self._running: dict[str, tuple[object, Channel]] = {}
-        self._unstarted: dict[str, Words] = {}
+        self._unstarted: dict[str, Phrase] = {}
         self._stirred = asyncio.Event()
         resident.stream.watchers.append(self._hear)
 
@@ -37,12 +37,12 @@ class Hub:
             for _, channel in self._running.values():
                 await channel.close()
 
-    def reached(self) -> tuple[Reached, ...]:
+    def reached(self) -> tuple[ChannelStatus, ...]:
         problems = {name: channel.problem for name, (_, channel) in self._running.items()} | self._unstarted
         found = []
         for name in self._resident.config.channels.configured:
-            problem = problems.get(name, Words("channel.connecting"))
-            found.append(Reached(name, bool(self.directory.owner(name)), str(problem) if problem else None))
+            problem = problems.get(name, Phrase("channel.connecting"))
+            found.append(ChannelStatus(name, bool(self.directory.owner(name)), str(problem) if problem else None))
         return tuple(found)
 
     def _hear(self, entry: Entry) -> None:
@@ -73,7 +73,7 @@ class Hub:
                 if name not in self._running:
                     adapter = adapter_for(name, each, secrets.get)
                     self._running[name] = wanted[name], Channel(name, adapter, self._resident, self.directory)
-            except Trouble as trouble:
+            except ChannelError as trouble:
                 self._unstarted[name] = trouble.words
 
     def _hand_out(self) -> None:

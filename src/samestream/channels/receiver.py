@@ -8,25 +8,27 @@ from datetime import UTC, date, datetime
 from msgspec.structs import replace
 
 from samestream.channels import commands
-from samestream.channels.adapter import SKEW, Adapter, Place, Trouble
-from samestream.channels.chat_responder import Attendant
-from samestream.channels.directory import Directory
+from samestream.channels.adapter import SKEW, Adapter, ChannelError, ChatPlace
+from samestream.channels.chat_responder import ChatResponder
+from samestream.channels.directory import ChatDirectory
 from samestream.core import limits
 from samestream.core.channels import admission
-from samestream.core.channels.admission import Heard, RemoteFile
+from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.entries import Quote, Via
-from samestream.core.media.attachments import Given
-from samestream.i18n import SamestreamError, Words, tell
+from samestream.core.media.attachments import IncomingFile
+from samestream.i18n import Phrase, SamestreamError, tell
 from samestream.resident.resident import Resident
-from samestream.resident.turn.incoming_message import Said
+from samestream.resident.turn.incoming_message import IncomingMessage
 
 BURST = 0.7  # seconds for which a turn waits, so that a few short messages get one answer
 FETCHING = 120  # seconds for one file
 REMEMBERED = 500
 
 
-class Ear:
-    def __init__(self, name: str, adapter: Adapter, resident: Resident, directory: Directory, attendant: Attendant):
+class MessageReceiver:
+    def __init__(
+        self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory, attendant: ChatResponder
+    ):
         self._name, self._adapter, self._resident = name, adapter, resident
         self._directory, self._attendant = directory, attendant
         self._began_at = directory.reached.get(name, 0)  # a command from before that has been run
@@ -38,7 +40,7 @@ class Ear:
         self._warned: set[tuple[str, str]] = set()
         self._versions: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)  # the latest messages, with their digests
 
-    async def take(self, heard: Heard) -> bool:
+    async def take(self, heard: ChatMessage) -> bool:
         """Gives whether that had an effect, so that it must not be heard again."""
         self._resident.reload()
         directory, owner = self._directory, self._directory.owner(self._name)
@@ -49,7 +51,7 @@ class Ear:
             return True
         own = bool(owner) and await self._is_own(heard, owner)
         seq, chat = directory.find(self._name, heard.chat)
-        here = Place(heard.chat, heard.thread)
+        here = ChatPlace(heard.chat, heard.thread)
         if heard.direct and not heard.bot and directory.pair(self._name, heard.sender, heard.text):
             self._attendant.tell(here, tell("channel.paired"))
             return True
@@ -71,7 +73,7 @@ class Ear:
                 await self._answer(heard, seq, in_room, heard.sender != owner)
         return fate not in ("ignore", "overhear")
 
-    async def _is_own(self, heard: Heard, owner: str | None) -> bool:
+    async def _is_own(self, heard: ChatMessage, owner: str | None) -> bool:
         """Whether the owner has declared the group theirs, and nobody else has been seen in it since."""
         directory = self._directory
         declared = directory.is_declared(chat := directory.find(self._name, heard.chat)[1])
@@ -80,11 +82,11 @@ class Ear:
         if (intruded := declared and not own) != chat.intruded:
             directory.chats.record(seq, replace(chat, group=True, intruded=intruded))
             if intruded:
-                self._resident.stream.news.add(Words("channel.intruded", channel=self._name, chat=heard.chat))
+                self._resident.stream.news.add(Phrase("channel.intruded", channel=self._name, chat=heard.chat))
         return own
 
-    async def _answer(self, heard: Heard, seq: int, in_room: bool, guest: bool) -> None:
-        chat, here = self._directory.chats[seq], Place(heard.chat, heard.thread)
+    async def _answer(self, heard: ChatMessage, seq: int, in_room: bool, guest: bool) -> None:
+        chat, here = self._directory.chats[seq], ChatPlace(heard.chat, heard.thread)
         key, line = self._key(heard), self._line(heard)
         if not key:
             return
@@ -93,7 +95,7 @@ class Ear:
             return self._warn(here, heard.sender, tell("channel.too_many"))
         quotes = (*admission.latest(self._overheard[line]), *self._quotes(heard))
         at = datetime.fromtimestamp(heard.at, UTC)
-        said = Said(
+        said = IncomingMessage(
             heard.text, key, line, at, heard.speaker if guest else None, quotes, Via(heard.id, heard.thread), seq
         )
         try:
@@ -107,13 +109,13 @@ class Ear:
         self._versions.append((admission.post(self._name, heard), admission.version(heard)))
         self._attendant.spawn(self._attendant.attend(message, seq, here._replace(reply_to=heard.id), in_room))
 
-    def _quotes(self, heard: Heard) -> list[Quote]:
+    def _quotes(self, heard: ChatMessage) -> list[Quote]:
         """The start of a thread may be the very thing that has since been erased."""
         marks = self._resident.ledger.last(1, ["erase", "forget"]) if heard.implied else []
         unsafe = bool(marks) and marks[0].at / 1000 + SKEW > heard.implied
         return [quote for quote in heard.quotes if not (unsafe and quote.how == "replied")]
 
-    async def _store(self, lane: int, said: Said, offered: Sequence[RemoteFile]) -> int:
+    async def _store(self, lane: int, said: IncomingMessage, offered: Sequence[RemoteFile]) -> int:
         """All that comes after it waits meanwhile, so a guest's files have little time."""
         day, is_guest = (said.chat, said.at.date()), said.guest is not None
         room = (
@@ -125,9 +127,11 @@ class Ear:
                 self._fetched_for[day] += is_guest * sum(len(each.data) for each in files)
                 return await self._resident.take(lane, said, files, BURST)
         except TimeoutError:
-            return await self._resident.take(lane, said, [Given(each.name, lack="slow") for each in offered], BURST)
+            return await self._resident.take(
+                lane, said, [IncomingFile(each.name, lack="slow") for each in offered], BURST
+            )
 
-    async def _fetched(self, offered: Sequence[RemoteFile], room: int) -> list[Given]:
+    async def _fetched(self, offered: Sequence[RemoteFile], room: int) -> list[IncomingFile]:
         found = []
         for number, file in enumerate(offered):
             data, lack = b"", admission.objection(file, number, room)
@@ -135,7 +139,7 @@ class Ear:
                 data, lack = (got, None) if len(got) <= room else (b"", "too_large")
             elif not lack:
                 lack = "not_fetched"
-            found.append(Given(file.name, data, file.voice, lack))
+            found.append(IncomingFile(file.name, data, file.voice, lack))
             room -= len(data)
         return found
 
@@ -147,13 +151,13 @@ class Ear:
                     return await self._adapter.fetch(file, most)
             except TimeoutError:
                 break
-            except Trouble as trouble:
+            except ChannelError as trouble:
                 if trouble.kind not in ("network", "doubt", "wait"):
                     break
                 await asyncio.sleep(min(trouble.pause(failures), FETCHING))
         return None
 
-    def _key(self, heard: Heard) -> str | None:
+    def _key(self, heard: ChatMessage) -> str | None:
         """None if it is stored already, or was and is erased. Services also report edits that change nothing."""
         post, digest = admission.post(self._name, heard), admission.version(heard)
         if self._resident.ledger.is_erased(post):
@@ -166,7 +170,7 @@ class Ear:
             key += f"/{heard.at}"
         return None if stored(key) else key
 
-    def _has_room(self, seq: int, heard: Heard) -> bool:
+    def _has_room(self, seq: int, heard: ChatMessage) -> bool:
         own, everyones = self._turns[seq, heard.sender], self._turns[seq, ""]
         if allowed := admission.within_rate(own, heard.at, admission.GUEST_TURNS) and admission.within_rate(
             everyones, heard.at, admission.ROOM_TURNS
@@ -176,7 +180,7 @@ class Ear:
             self._warned.discard((heard.chat, heard.sender))
         return allowed
 
-    def _overhear(self, heard: Heard) -> None:
+    def _overhear(self, heard: ChatMessage) -> None:
         """It reaches the ledger only with a message that is addressed to the persona."""
         if heard.text:
             quote = Quote(
@@ -184,10 +188,10 @@ class Ear:
             )
             self._overheard[self._line(heard)].append(quote)
 
-    def _line(self, heard: Heard) -> str:
+    def _line(self, heard: ChatMessage) -> str:
         return f"{self._name}/{heard.chat}/{heard.thread}"
 
-    def _warn(self, place: Place, whom: str, text: str) -> None:
+    def _warn(self, place: ChatPlace, whom: str, text: str) -> None:
         """Once, so that no flood is answered with another."""
         if (place.chat, whom) not in self._warned:
             self._warned.add((place.chat, whom))

@@ -11,10 +11,10 @@ import httpx2
 from msgspec.structs import replace
 
 from samestream.channels import http
-from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble
+from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory
 from samestream.core.channels import styled_text
-from samestream.core.channels.admission import Heard, RemoteFile, speaker
-from samestream.core.channels.styled_text import Span, Styled, units
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
+from samestream.core.channels.styled_text import Span, StyledText, units
 from samestream.core.entries import Quote
 from samestream.core.text import Json, loads, whole_characters
 from samestream.home.config import ChannelConfig
@@ -35,7 +35,7 @@ class Telegram:
 
     def __init__(self, config: ChannelConfig, token: str) -> None:
         if not re.fullmatch(r"[0-9]+:[\w-]+", token, re.ASCII):
-            raise Trouble("token", config.token_env)
+            raise ChannelError("token", config.token_env)
         self._url, self._token = (config.base_url or "https://api.telegram.org").rstrip("/"), token
         self._client: httpx2.AsyncClient | None = None
         self._me: Json = {}
@@ -48,14 +48,14 @@ class Telegram:
     def position(self, at: float) -> int:
         return 0
 
-    async def listen(self, hear: Hear, missed: Missed) -> NoReturn:
+    async def listen(self, hear: Hear, missed: MissedHistory) -> NoReturn:
         """An offset acknowledges for good. After a quiet week ids start anywhere, so each is sent only once."""
         await self.check()
         offset, wait = None, 0
         while True:
             updates = await self._call("getUpdates", offset=offset, timeout=wait, allowed_updates=UPDATES)
             for press in filter(None, (update.get("callback_query") for update in updates)):
-                with suppress(Trouble):  # one that has waited is too old to answer, and still counts
+                with suppress(ChannelError):  # one that has waited is too old to answer, and still counts
                     await self._call("answerCallbackQuery", callback_query_id=press["id"])
             await hear([heard for update in updates for heard in self._read(update)])
             offset, wait = (updates[-1]["update_id"] + 1, 0) if updates else (None, POLL)
@@ -69,16 +69,16 @@ class Telegram:
         try:
             is_public = not {"username", "linked_chat_id"}.isdisjoint(await self._call("getChat", chat_id=int(chat)))
             return not is_public and await self._call("getChatMemberCount", chat_id=int(chat)) <= 2
-        except Trouble as trouble:
+        except ChannelError as trouble:
             if trouble.kind not in ("refused", "moved"):
                 raise
             return trouble.kind == "moved" and await self.is_secluded(trouble.detail)
 
-    def parts(self, text: str, markdown: bool) -> list[Styled]:
-        whole = styled_text.rendered(text) if markdown else Styled(text, [])
+    def parts(self, text: str, markdown: bool) -> list[StyledText]:
+        whole = styled_text.rendered(text) if markdown else StyledText(text, [])
         return styled_text.split(_quiet(whole), LONGEST, MOST_ENTITIES)
 
-    async def send(self, place: Place, part: Styled, key: str, buttons: Sequence[Button] = ()) -> None:
+    async def send(self, place: ChatPlace, part: StyledText, key: str, buttons: Sequence[Button] = ()) -> None:
         answers = place.reply_to and {"message_id": int(place.reply_to), "allow_sending_without_reply": True}
         more = {"reply_parameters": answers or None, "link_preview_options": {"is_disabled": True}} | _where(place)
         if buttons:
@@ -87,15 +87,15 @@ class Telegram:
             }
         try:
             await self._call("sendMessage", **_message(part), **more)
-        except Trouble as trouble:
+        except ChannelError as trouble:
             if trouble.kind != "refused" or not re.search("entit|URL", trouble.detail):
                 raise
-            await self._call("sendMessage", **_message(_quiet(Styled(part.text, []))), **more)
+            await self._call("sendMessage", **_message(_quiet(StyledText(part.text, []))), **more)
 
-    async def send_file(self, place: Place, name: str, data: bytes, key: str) -> None:
+    async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None:
         await self._call("sendDocument", {"document": (name, data)}, **_where(place))
 
-    async def typing(self, place: Place) -> None:
+    async def typing(self, place: ChatPlace) -> None:
         await self._call("sendChatAction", action="typing", **_where(place))
 
     async def close(self) -> None:
@@ -119,19 +119,19 @@ class Telegram:
         status, more = response.status_code, answer.get("parameters") or {}
         detail = str(answer.get("description") or f"HTTP {status}").replace(self._token, "[secret]")[:200]
         if moved := more.get("migrate_to_chat_id"):
-            raise Trouble("moved", str(moved))
+            raise ChannelError("moved", str(moved))
         if status == 429:
-            raise Trouble("wait", detail, float(more.get("retry_after") or 1))
+            raise ChannelError("wait", detail, float(more.get("retry_after") or 1))
         kind: Any = {401: "token", 404: "token", 409: "conflict", 400: "refused", 403: "refused"}.get(status, "doubt")
-        raise Trouble(kind, detail)
+        raise ChannelError(kind, detail)
 
-    def _read(self, update: Json) -> Iterator[Heard]:
+    def _read(self, update: Json) -> Iterator[ChatMessage]:
         yield from _pressed(update.get("callback_query") or {})
         message = update.get("message") or update.get("edited_message")
         if not message or "date" not in message or not (sender := message.get("from")):
             return
         chat, edited = message["chat"], "edited_message" in update
-        heard = Heard(
+        heard = ChatMessage(
             str(chat["id"]),
             chat["type"] == "private",
             str(message["message_id"]),
@@ -175,10 +175,12 @@ class Telegram:
 adapter = Telegram
 
 
-def _pressed(press: Json) -> Iterator[Heard]:
+def _pressed(press: Json) -> Iterator[ChatMessage]:
     if (message := press.get("message")) and (command := press.get("data", "")).startswith("/"):
         chat, who = message["chat"], press["from"]
-        heard = Heard(str(chat["id"]), chat["type"] == "private", f"press-{press['id']}", time.time(), str(who["id"]))
+        heard = ChatMessage(
+            str(chat["id"]), chat["type"] == "private", f"press-{press['id']}", time.time(), str(who["id"])
+        )
         yield replace(heard, name=_name(who), text=whole_characters(command), thread=_thread(message))
 
 
@@ -228,18 +230,18 @@ def _name(who: Json) -> str:
     return whole_characters(who.get("title") or f"{who.get('first_name', '')} {who.get('last_name', '')}".strip())
 
 
-def _where(place: Place) -> Json:
+def _where(place: ChatPlace) -> Json:
     return {"chat_id": int(place.chat), "message_thread_id": int(place.thread) if place.thread else None}
 
 
-def _quiet(whole: Styled) -> Styled:
+def _quiet(whole: StyledText) -> StyledText:
     """Telegram notifies whoever is named with an @, unless that is set as code."""
     code = [span for span in whole.spans if span.style in ("code", "pre")]
     names = [Span("code", *each.span(1)) for each in re.finditer(_NAME, whole.text) if each[1]]
-    return Styled(whole.text, whole.spans + [n for n in names if not any(s.start <= n.start < s.end for s in code)])
+    return StyledText(whole.text, whole.spans + [n for n in names if not any(s.start <= n.start < s.end for s in code)])
 
 
-def _message(part: Styled) -> Json:
+def _message(part: StyledText) -> Json:
     entities = []
     for span in part.spans:
         offset, length = units(part.text[: span.start]), units(part.text[span.start : span.end])

@@ -49,7 +49,7 @@ def commands(context: click.Context, trust: str | None) -> None:
     if (chat := os.environ.get("SAMESTREAM_CHAT", "")).isdecimal():  # the resident runs this for a chat app
         chat_line.set(Connection(Home(), start=False, chat=int(chat)))
     if context.invoked_subcommand is None:
-        from samestream.cli.chat.chat_loop import Chat
+        from samestream.cli.chat.chat_loop import TerminalChat
 
         need_terminal("terminal.needed")
         home = Home()
@@ -59,7 +59,7 @@ def commands(context: click.Context, trust: str | None) -> None:
             context.invoke(setup)
         with dial(home, trust) as connection:
             chat_line.set(connection)
-            Chat(connection, commands, run).run()
+            TerminalChat(connection, commands, run).run()
             say.hang_up(connection, settle=True)
 
 

@@ -10,11 +10,15 @@ from typing import BinaryIO, Self, TypeVar
 import msgspec
 
 from samestream.client.exchange import TIMEOUT
-from samestream.client.handshake import Dialling, Met, shake_hands
-from samestream.client.node_finder import Finder
-from samestream.client.transports import Far, Lost, Near, ways_to
+from samestream.client.handshake import HandshakeResult, LineOptions, shake_hands
+from samestream.client.node_finder import NodeFinder
+from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport, ways_to
 from samestream.core import limits
 from samestream.core.api import turn
+from samestream.core.api.events import MESSAGE_HEADER, DoneEvent, FailedEvent, Notice, RestartEvent, TurnEvent
+from samestream.core.api.identity import HangUpRequest, HangUpResult, InviteRequest, PairingCode
+from samestream.core.api.recall import Hit, RecallRequest
+from samestream.core.api.trust import TrustRequest, TrustResult
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
 from samestream.core.text import encodable
@@ -24,12 +28,12 @@ from samestream.i18n import HandshakeError, SamestreamError
 
 T = TypeVar("T")
 
-_events: msgspec.json.Decoder[turn.Event] = msgspec.json.Decoder(turn.Event)
+_events: msgspec.json.Decoder[TurnEvent] = msgspec.json.Decoder(TurnEvent)
 
 
 class Connection:
     receipt: Receipt
-    _met: Met
+    _met: HandshakeResult
 
     def __init__(
         self,
@@ -38,14 +42,16 @@ class Connection:
         start: bool = True,
         chat: int = 0,
         tool: bool = False,
-        way: Far | None = None,
+        way: RemoteTransport | None = None,
         stay: bool = False,
     ) -> None:
         """It follows the persona to whichever node has it, unless it is to `stay` or to `start` nothing here."""
         self.home, self._chat, self._tool, self._stay = home, chat, tool, stay
         self.lane = 0  # its own, to go back to after a restart rather than fall into the standing one
-        ways: list[Near | Far] = [way] if way else ways_to(home, start)
-        self.finder = Finder(ways, self._meet, start or isinstance(ways[0], Far), None if stay else home)
+        ways: list[LocalTransport | RemoteTransport] = [way] if way else ways_to(home, start)
+        self.finder = NodeFinder(
+            ways, self._meet, start or isinstance(ways[0], RemoteTransport), None if stay else home
+        )
         next(self.finder.attempts(patient=False))
 
     def __enter__(self) -> Self:
@@ -55,7 +61,7 @@ class Connection:
         self.close()
 
     @property
-    def way(self) -> Near | Far:
+    def way(self) -> LocalTransport | RemoteTransport:
         return self.finder.way
 
     @property
@@ -63,24 +69,24 @@ class Connection:
         """Of a limited device."""
         return self._met.admission.widest
 
-    def close(self, *, settle: bool = False) -> list[turn.Notice]:
+    def close(self, *, settle: bool = False) -> list[Notice]:
         """A visit of its own is closed with it. If the resident is stopped, it closes when its time is up."""
         try:
-            with suppress(Lost, SamestreamError):
+            with suppress(ConnectionLost, SamestreamError):
                 if self.lane and not self.finder.closed and self.way.is_open():
                     return self.call(
-                        "DELETE", "/v1/line", turn.Parted, turn.Leaving(settle), None, patient=False
+                        "DELETE", "/v1/line", HangUpResult, HangUpRequest(settle), None, patient=False
                     ).notices
                 if not self.finder.closed and (bond := self.finder.bond):
-                    bond.call("DELETE", "/v1/line", object, turn.Leaving(settle))
+                    bond.call("DELETE", "/v1/line", object, HangUpRequest(settle))
             return []
         finally:
             self.finder.closed = True
-            if isinstance(self.way, Near):
+            if isinstance(self.way, LocalTransport):
                 self.way.close()
 
-    def trust(self, asked: turn.Trusting) -> turn.Trusted:
-        done = self.call("POST", "/v1/trust", turn.Trusted, asked, timeout=None)
+    def trust(self, asked: TrustRequest) -> TrustResult:
+        done = self.call("POST", "/v1/trust", TrustResult, asked, timeout=None)
         self.lane = 0 if self._chat else done.lane
         return done
 
@@ -94,84 +100,87 @@ class Connection:
         patient: bool = True,
     ) -> T:
         for bond in self.finder.attempts(patient):
-            with suppress(Lost):
+            with suppress(ConnectionLost):
                 return bond.call(method, path, kind, body, timeout)
         raise AssertionError("the last attempt raises")
 
-    def send(self, text: str, key: str = "", files: Sequence[turn.Upload] = ()) -> int:
+    def send(self, text: str, key: str = "", files: Sequence[turn.FileUpload] = ()) -> int:
         """Gives the message's seq once it is durable. Its key makes a second try harmless."""
         check_message(text, files)
-        sending = turn.Sending(text, key or os.urandom(16).hex(), tuple(files))
+        sending = turn.MessageRequest(text, key or os.urandom(16).hex(), tuple(files))
         try:
-            return self.call("POST", "/v1/messages", turn.Accepted, sending, None if files else TIMEOUT).seq
+            return self.call("POST", "/v1/messages", turn.MessageAccepted, sending, None if files else TIMEOUT).seq
         except SamestreamError as error:
             raise self.way.broke(error, False) if error.code == "remote.unreachable" else error from None
 
-    def say(self, text: str) -> Iterator[turn.Event]:
+    def say(self, text: str) -> Iterator[TurnEvent]:
         """`send` and then `events`. On this machine, and while nothing goes wrong, that is one exchange."""
         check_message(text)
-        sending, seq, heard = turn.Sending(text, os.urandom(16).hex()), 0, False
-        if (bond := self.finder.bond) and isinstance(bond.way, Near) and not self.widest and not self.finder.closed:
+        sending, seq, heard = turn.MessageRequest(text, os.urandom(16).hex()), 0, False
+        if (
+            (bond := self.finder.bond)
+            and isinstance(bond.way, LocalTransport)
+            and not self.widest
+            and not self.finder.closed
+        ):
             with (
-                suppress(Lost),
+                suppress(ConnectionLost),
                 bond.response("POST", "/v1/messages", sending, TIMEOUT, events=True, kept=True) as response,
             ):
-                seq = int(response.headers[turn.MESSAGE_HEADER])
+                seq = int(response.headers[MESSAGE_HEADER])
                 for event in filter(None, self._heard(response)):
                     heard = True
                     yield event
-                    if isinstance(event, turn.Done | turn.Failed):
+                    if isinstance(event, DoneEvent | FailedEvent):
                         return
         yield from self.events(seq or self.send(text, sending.key), heard)
 
-    def events(self, seq: int, heard: bool = False) -> Iterator[turn.Event]:
+    def events(self, seq: int, heard: bool = False) -> Iterator[TurnEvent]:
         """The live events of the turn that answers a message. The last is `Done` or `Failed`."""
         attempts, path = self.finder.attempts(), f"/v1/messages/{seq}/events"
         while True:
             bond = next(attempts)
-            with suppress(Lost), bond.response("GET", path, None, bond.way.silence, events=True) as response:
+            with suppress(ConnectionLost), bond.response("GET", path, None, bond.way.silence, events=True) as response:
                 if heard:
-                    yield turn.Restart()
+                    yield RestartEvent()
                 for event in self._heard(response):
                     if not event:  # the line has held for a while, so earlier drops do not count
                         attempts = self.finder.attempts()
                         continue
                     heard = True
                     yield event
-                    if isinstance(event, turn.Done | turn.Failed):
+                    if isinstance(event, DoneEvent | FailedEvent):
                         return
 
     def download(self, path: str, body: object, into: BinaryIO, on_size: Callable[[int], None]) -> None:
         for bond in self.finder.attempts():
             into.truncate(into.seek(0))
-            with suppress(Lost), bond.response("POST", path, body, 600) as response:
+            with suppress(ConnectionLost), bond.response("POST", path, body, 600) as response:
                 while block := response.read(1 << 20):
                     into.write(block)
                     on_size(into.tell())
                 return
 
     def interrupt(self, *, own: bool = False) -> None:
-        self.call("POST", "/v1/interrupt", object, turn.Interrupt(own))
+        self.call("POST", "/v1/interrupt", object, turn.InterruptRequest(own))
 
-    def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[turn.Hit]:
+    def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[Hit]:
         whole = [text and encodable(text[: limits.MESSAGE_BYTES]) for text in (query, since, until)]
-        return self.call(
-            "POST", "/v1/recall", list[turn.Hit], turn.Search(whole[0] or "", k, whole[1], whole[2], around)
-        )
+        return self.call("POST", "/v1/recall", list[Hit], RecallRequest(whole[0] or "", k, whole[1], whole[2], around))
 
-    def notices(self) -> list[turn.Notice]:
+    def notices(self) -> list[Notice]:
         """It waits for a sleep under way. A resident that stops meanwhile is not started again for this."""
-        with suppress(Lost, SamestreamError):
+        with suppress(ConnectionLost, SamestreamError):
             if bond := self.finder.bond:
-                return bond.call("POST", "/v1/notices", list[turn.Notice], timeout=None)
+                return bond.call("POST", "/v1/notices", list[Notice], timeout=None)
         return []
 
-    def _meet(self, way: Near | Far) -> Met:
-        self._met = shake_hands(self.home, way, Dialling(self.lane, self._chat, self._tool, self._stay))
+    def _meet(self, way: LocalTransport | RemoteTransport) -> HandshakeResult:
+        self._met = shake_hands(self.home, way, LineOptions(self.lane, self._chat, self._tool, self._stay))
         self.receipt = self._met.admission.receipt
         return self._met
 
-    def _heard(self, response: HTTPResponse) -> Iterator[turn.Event | None]:
+    def _heard(self, response: HTTPResponse) -> Iterator[TurnEvent | None]:
         """None is a sign of life. It ends where another exchange must take up the turn."""
         has_standby = len(self._met.admission.nodes) > 1  # which only a caller from another machine is told
         for line in response:
@@ -182,9 +191,9 @@ class Connection:
                     event = _events.decode(line[6:])
                 except msgspec.ValidationError:  # of a type that a newer resident sends
                     continue
-                if isinstance(event, turn.Failed) and event.code == "resident.stopping" and has_standby:
+                if isinstance(event, FailedEvent) and event.code == "resident.stopping" and has_standby:
                     return
-                if isinstance(event, turn.Done):
+                if isinstance(event, DoneEvent):
                     self.receipt = self._met.vouch_for(event.receipt, self.home)
                 yield event
 
@@ -195,7 +204,7 @@ def dial(home: Home, trust: str | os.PathLike[str] | None = None, tool: bool = F
     connection = _tools(home) if tool else Connection(home)
     try:
         if asked or connection.widest:
-            connection.trust(turn.Trusting(asked))
+            connection.trust(TrustRequest(asked))
     except BaseException:
         connection.close()
         raise
@@ -212,11 +221,11 @@ def _tools(home: Home) -> Connection:
     with Connection(home) as own:
         if own.widest:
             raise SamestreamError("remote.no_tools")
-        assert isinstance(own.way, Far)
-        code = own.call("POST", "/v1/devices", turn.Code, turn.Inviting("mcp", tool=True)).code
-    return Connection(home, tool=True, way=Far(own.way.address, code))
+        assert isinstance(own.way, RemoteTransport)
+        code = own.call("POST", "/v1/devices", PairingCode, InviteRequest("mcp", tool=True)).code
+    return Connection(home, tool=True, way=RemoteTransport(own.way.address, code))
 
 
-def check_message(text: str, files: Sequence[turn.Upload] = ()) -> None:
+def check_message(text: str, files: Sequence[turn.FileUpload] = ()) -> None:
     if (flaw := limits.objection(text)) and not (files and flaw == "empty"):
         raise SamestreamError(f"message.{flaw}")

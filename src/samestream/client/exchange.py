@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from samestream import i18n
-from samestream.client.transports import Far, Lost, Near
-from samestream.core.api import turn
+from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport
+from samestream.core.api.common import ErrorResponse
+from samestream.core.api.events import EVENT_STREAM
 
 T = TypeVar("T")
 
@@ -20,10 +21,10 @@ REPEATABLE = (
 )  # fmt: skip
 
 
-class Bond(NamedTuple):
+class AuthorizedSession(NamedTuple):
     """Threads share a connection, so a token never travels apart from the name that it was given under."""
 
-    way: Near | Far
+    way: LocalTransport | RemoteTransport
     name: str
     token: str = ""
 
@@ -38,9 +39,11 @@ class Bond(NamedTuple):
         """With `events`, the timeout is for the answer to begin. A `kept` connection may have died meanwhile."""
         repeatable, way = method == "GET" or path in REPEATABLE, self.way
         headers = {"Authorization": f"Bearer {self.token}", "Accept-Language": i18n.language.get()}
-        headers["Accept"] = turn.EVENTS if events else "application/json"
+        headers["Accept"] = EVENT_STREAM if events else "application/json"
         try:
-            reach = way.kept if kept and isinstance(way, Near) else lambda *where: closing(way.connect(*where))
+            reach = (
+                way.kept if kept and isinstance(way, LocalTransport) else lambda *where: closing(way.connect(*where))
+            )
             with reach(self.name, timeout) as http:
                 http.request(method, way.prefix + path, None if body is None else msgspec.json.encode(body), headers)
                 socket = http.sock
@@ -62,10 +65,10 @@ class Bond(NamedTuple):
 def _raise(response: HTTPResponse, bonded: bool, repeatable: bool) -> None:
     if response.status in (502, 503, 504) and response.getheader("content-type") != "application/json":
         raise HTTPException(f"HTTP {response.status}")  # from a proxy whose resident is away
-    refusal = msgspec.json.decode(response.read(), type=turn.Refusal)
+    refusal = msgspec.json.decode(response.read(), type=ErrorResponse)
     aside = refusal.code in ("node.standby", "node.away", "node.paused") or (
         repeatable and refusal.code == "ledger.away"
     )
     if refusal.code in ("handshake.needed", "handshake.stale", "node.changing") or (bonded and aside):
-        raise Lost
+        raise ConnectionLost
     raise i18n.relayed(refusal.code, refusal.message, refusal.elsewhere)

@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from samestream.client.exchange import Bond
-from samestream.client.transports import Far, Near
+from samestream.client.exchange import AuthorizedSession
+from samestream.client.transports import LocalTransport, RemoteTransport
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Admission, Hello, Pin, Proof, Receipt, Welcome
 from samestream.home.folder import Home
@@ -14,7 +14,7 @@ from samestream.home.keys import load_key, load_pin, save_pin
 from samestream.i18n import HandshakeError, local_time, tell
 
 
-class Dialling(NamedTuple):
+class LineOptions(NamedTuple):
     """What the line is for."""
 
     lane: int
@@ -23,8 +23,8 @@ class Dialling(NamedTuple):
     stay: bool
 
 
-class Met(NamedTuple):
-    bond: Bond
+class HandshakeResult(NamedTuple):
+    bond: AuthorizedSession
     welcome: Welcome
     admission: Admission
 
@@ -38,8 +38,8 @@ class Met(NamedTuple):
         return receipt
 
 
-def shake_hands(home: Home, way: Near | Far, dialling: Dialling) -> Met:
-    bond = Bond(way, way.locate())
+def shake_hands(home: Home, way: LocalTransport | RemoteTransport, dialling: LineOptions) -> HandshakeResult:
+    bond = AuthorizedSession(way, way.locate())
     device, pin = load_key(home.tool_key if dialling.tool else home.device_key, create=True), load_pin(home)
     hello = Hello(device.public, os.urandom(32).hex(), pin.state.seq if pin else 0)
     welcome = bond.call("POST", "/v1/hello", Welcome, hello)
@@ -59,7 +59,7 @@ def shake_hands(home: Home, way: Near | Far, dialling: Dialling) -> Met:
     now = admission.receipt.state_version
     if pin and (why := handshake.discontinuity(pin.state, now, welcome.ancestor)):
         raise way.distrust(why, seen=pin.state.seq, now=now.seq)
-    met = Met(bond._replace(token=admission.token), welcome, admission)
+    met = HandshakeResult(bond._replace(token=admission.token), welcome, admission)
     met.vouch_for(admission.receipt, home, pin)
     for gap in admission.gaps:
         told = tell("remote.gap", since=local_time(gap.since), until=local_time(gap.until))

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from samestream.client.connection import Connection
-from samestream.client.transports import Far
+from samestream.client.transports import RemoteTransport
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
 from samestream.i18n import HandshakeError, SamestreamError
@@ -12,7 +12,7 @@ from samestream.i18n import HandshakeError, SamestreamError
 
 def join(home: Home, address: str, code: str) -> Connection:
     """With a new key and a new pin; the old ones stay unless it works. With no code, it is only a new address."""
-    way = Far(address.strip(), code or (None if home.remote.exists() else ""))
+    way = RemoteTransport(address.strip(), code or (None if home.remote.exists() else ""))
     if home.has_life:
         raise SamestreamError("remote.inhabited", home=home.path)
     if not code:

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import msgspec
 
-from samestream.core.api.turn import Address, Refusal
+from samestream.core.api.common import ErrorResponse
+from samestream.core.api.identity import ResidentAddress
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, relayed
@@ -17,7 +18,7 @@ from samestream.i18n import SamestreamError, relayed
 PATIENCE = 60  # seconds for a resident to come up or to go
 
 
-def find(home: Home, *, start: bool) -> Address | None:
+def find(home: Home, *, start: bool) -> ResidentAddress | None:
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         with explained(home.path):
@@ -47,9 +48,9 @@ def stop(home: Home) -> bool:
     return True
 
 
-def _address(home: Home) -> Address | None:
+def _address(home: Home) -> ResidentAddress | None:
     try:
-        return msgspec.json.decode(read_text(home.address) or "", type=Address)
+        return msgspec.json.decode(read_text(home.address) or "", type=ResidentAddress)
     except msgspec.DecodeError:
         return None
 
@@ -73,6 +74,6 @@ def _spawn(home: Home) -> None:
     with child.stdout:
         if not (line := child.stdout.readline()):
             raise SamestreamError("resident.silent", log=home.log)
-    report = msgspec.json.decode(line, type=Refusal)
+    report = msgspec.json.decode(line, type=ErrorResponse)
     if report.code not in ("ready", "resident.already_running"):
         raise relayed(report.code, report.message)

@@ -7,7 +7,8 @@ from datetime import date
 from typing import Self
 
 from samestream.client.connection import Connection, dial
-from samestream.core.api.turn import Delta, Done, Failed, Hit, Notice
+from samestream.core.api.events import DeltaEvent, DoneEvent, FailedEvent, Notice
+from samestream.core.api.recall import Hit
 from samestream.core.identity.handshake import Receipt
 from samestream.home.folder import Home
 from samestream.i18n import relayed
@@ -43,13 +44,13 @@ class Line:
         """Send a message and wait for its reply. `on_text` gets a preview piece by piece; a retry may repeat it."""
         notices = []
         for event in self._connection.say(text):
-            if isinstance(event, Delta) and on_text:
+            if isinstance(event, DeltaEvent) and on_text:
                 on_text(event.text)
             elif isinstance(event, Notice):
                 notices.append(event)
-        if isinstance(event, Failed):
+        if isinstance(event, FailedEvent):
             raise relayed(event.code, event.message)
-        assert isinstance(event, Done)
+        assert isinstance(event, DoneEvent)
         return Reply(event.text, event.seq, event.stop, event.receipt, tuple(notices))
 
     def recall(

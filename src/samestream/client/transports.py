@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from samestream.client import launch
 from samestream.core import limits
-from samestream.core.api import turn
+from samestream.core.api.identity import ResidentAddress
 from samestream.core.identity import handshake, signatures
 from samestream.home.addresses import is_address
 from samestream.home.disk import read_text
@@ -24,16 +24,16 @@ from samestream.i18n import HandshakeError, SamestreamError, relayed, tell
 CONNECTING, AT_FIRST = 10, 2  # seconds. A paused node accepts and then says nothing, while another may have taken over
 
 
-class Lost(Exception):
+class ConnectionLost(Exception):
     """The resident went away, or has forgotten this line, before it got the request."""
 
 
-class Near:
+class LocalTransport:
     """With `start`, a resident is started whenever none runs."""
 
     pauses: tuple[float, ...] = (0, 0.05, 0.2, 0.5, 1)  # seconds before each attempt
     prefix, silence = "", None
-    _found: turn.Address
+    _found: ResidentAddress
 
     def __init__(self, home: Home, start: bool) -> None:
         self._home, self._start, self._closed = home, start, False
@@ -56,7 +56,7 @@ class Near:
 
     def connect(self, name: str, timeout: float | None) -> HTTPConnection:
         if launch.find(self._home, start=False) != self._found or name != self._found.url:
-            raise Lost  # a dead resident's port is anyone's
+            raise ConnectionLost  # a dead resident's port is anyone's
         return HTTPConnection(name.removeprefix("http://"), timeout=timeout)
 
     @contextmanager
@@ -75,7 +75,11 @@ class Near:
             http.close()
 
     def broke(self, error: Exception, repeatable: bool) -> Exception:
-        return SamestreamError("resident.stuck", pid=self._found.pid) if isinstance(error, TimeoutError) else Lost()
+        return (
+            SamestreamError("resident.stuck", pid=self._found.pid)
+            if isinstance(error, TimeoutError)
+            else ConnectionLost()
+        )
 
     def gone(self) -> SamestreamError:
         return SamestreamError("resident.lost", log=self._home.log)
@@ -84,7 +88,7 @@ class Near:
         return HandshakeError(f"handshake.{why}", pin=self._home.pin, url=self._found.url, **facts)
 
 
-class Far:
+class RemoteTransport:
     """`address` is HOST:PORT, or the https address of a proxy. A `code` pairs a new device."""
 
     pauses: tuple[float, ...] = (0, 0.2, 0.5, 1, 2, 4, 8, 15, 15, 15)
@@ -124,7 +128,7 @@ class Far:
         http, shown = self._dial()
         if shown != name:
             http.close()
-            raise Lost
+            raise ConnectionLost
         http.sock.settimeout(timeout)
         http.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         if hasattr(socket, "TCP_KEEPIDLE"):
@@ -134,7 +138,7 @@ class Far:
 
     def broke(self, error: Exception, repeatable: bool) -> Exception:
         self._why = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)
-        return Lost() if repeatable else SamestreamError("remote.unsure", address=self.address)
+        return ConnectionLost() if repeatable else SamestreamError("remote.unsure", address=self.address)
 
     def gone(self) -> SamestreamError:
         return SamestreamError("remote.unreachable", address=self.address, why=self._why or "?")
@@ -169,5 +173,5 @@ def _has_ended(idle: socket.socket, timeout: float | None) -> bool:
     return True
 
 
-def ways_to(home: Home, start: bool) -> list[Near | Far]:
-    return [*map(Far, (read_text(home.remote) or "").split())] or [Near(home, start)]
+def ways_to(home: Home, start: bool) -> list[LocalTransport | RemoteTransport]:
+    return [*map(RemoteTransport, (read_text(home.remote) or "").split())] or [LocalTransport(home, start)]

@@ -14,43 +14,43 @@ Actor: TypeAlias = Literal["owner", "agent", "resident", "guest", "tool"]
 Audience: TypeAlias = str  # see audiences.py. In "room:N", N is a seq, never a name
 Count: TypeAlias = Annotated[int, Meta(ge=0, lt=2**47)]
 Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
-Stop: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
-Cause: TypeAlias = Literal[
+StopReason: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
+FailureCause: TypeAlias = Literal[
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
     "interrupted", "crashed", "proxy", "lost", "no_gain", "cap", "closed", "budget", "no_local",
 ]  # fmt: skip
 Purpose: TypeAlias = Literal["chat", "sleep", "settle", "snapshot", "consult", "crosscheck", "distill"]
 Scope: TypeAlias = Literal["instant", "session", "continuity"]
-VisitState: TypeAlias = Literal["IDLE", "ACTIVE", "PENDING_SNAPSHOT", "CLOSED"]
-Reason: TypeAlias = Literal["phrase", "time", "budget", "revoked", "replaced", "hang_up"]
-Route: TypeAlias = Literal[
+VisitPhase: TypeAlias = Literal["IDLE", "ACTIVE", "PENDING_SNAPSHOT", "CLOSED"]
+CloseReason: TypeAlias = Literal["phrase", "time", "budget", "revoked", "replaced", "hang_up"]
+RouteReason: TypeAlias = Literal[
     "only", "owner", "agent", "job", "contract", "best", "small_local", "larger_local", "cost", "privacy", "window",
     "failover", "vision",
 ]  # fmt: skip
-Fared: TypeAlias = Literal["begun", "repeated", "unsent", "sent", "unknown", "refused", "withheld"]
-Lack: TypeAlias = Literal[
+DeliveryState: TypeAlias = Literal["begun", "repeated", "unsent", "sent", "unknown", "refused", "withheld"]
+FileProblem: TypeAlias = Literal[
     "too_large", "too_many", "not_fetched", "unknown", "empty", "encoding", "damaged", "locked", "no_text", "slow",
     "no_voice", "no_whisper", "not_local", "cap", "untranscribed", "silent", "too_long", "out_of_reach", "secret",
 ]  # fmt: skip
-Leaving: TypeAlias = Literal[
+DropReason: TypeAlias = Literal[
     "window", "set_aside", "digested", "private", "recalled", "closed", "apart", "owner", "quiet"
 ]
 SleepReason: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
 Verdict: TypeAlias = Literal["commit", "wait", "reject"]
-Doubt: TypeAlias = Literal[
+ReviewReason: TypeAlias = Literal[
     "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
     "policy", "full", "contract", "public", "tool",
 ]  # fmt: skip
-Evidence: TypeAlias = Literal[
+EvidenceType: TypeAlias = Literal[
     "explicit_request", "user_confirmation", "user_reuse", "assistant_proposal", "user_objection", "user_correction"
 ]
-Weakness: TypeAlias = Literal["unquoted", "not_owner", "formless", "small_model"]
+SignWeakness: TypeAlias = Literal["unquoted", "not_owner", "formless", "small_model"]
 JobKind: TypeAlias = Literal["reminder", "task", "goal"]
-Marked: TypeAlias = Literal[
+MarkState: TypeAlias = Literal[
     "approved", "begun", "declined", "expired", "withdrawn", "undone", "active", "running", "paused", "lapsed", "ended"
 ]
-Ending: TypeAlias = Literal["done", "failed", "cancelled", "unknown"]
+OrderEnding: TypeAlias = Literal["done", "failed", "cancelled", "unknown"]
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -237,13 +237,13 @@ class Renewal(Body, frozen=True, tag="renewal"):
 class Closing(Body, frozen=True, tag="closing"):
     """The visit takes no more messages. It cites the phrase, if one closed it. No content."""
 
-    why: Reason
+    why: CloseReason
 
 
 class Closed(Body, frozen=True, tag="closed"):
     """It cites the snapshot, if there is one. No content."""
 
-    why: Reason
+    why: CloseReason
     scope: Scope
     spoke: bool = False  # it had a turn
     unattended: bool = False
@@ -295,7 +295,7 @@ class Candidate(Body, frozen=True, tag="candidate"):
     text: str
     quote: str
     verdict: Verdict
-    why: Doubt | None = None
+    why: ReviewReason | None = None
 
 
 class Decision(Body, frozen=True, tag="decision"):
@@ -318,14 +318,14 @@ class Sign(Body, frozen=True, tag="sign"):
     """
 
     form: str
-    type: Evidence | Literal["retirement", "mention"]
+    type: EvidenceType | Literal["retirement", "mention"]
     at: int  # of the quoted entry
     day: str  # the owner's date then
     meaning: Meaning | None = None
     quote: str = ""
     positive_affect: bool = False
     designated: bool = False
-    weakness: Weakness | None = None  # why it counts for nothing
+    weakness: SignWeakness | None = None  # why it counts for nothing
 
 
 class Gloss(Body, frozen=True, tag="gloss"):
@@ -424,7 +424,7 @@ class Delivery(Body, frozen=True, tag="delivery"):
     """How one part of the cited reply has fared on its way to a chat app. No content."""
 
     part: int
-    state: Fared
+    state: DeliveryState
     last: bool = False  # nothing more of the reply is owed
 
 
@@ -437,7 +437,7 @@ class Attached(Record, frozen=True):
     text: str = ""  # how its text begins. A voice note's is in the message's own
     more: int = 0  # characters
     picture: bytes = b""  # JPEG, as a model gets it
-    lack: Lack | None = None  # why nothing can be made of it
+    lack: FileProblem | None = None  # why nothing can be made of it
 
 
 class File(Body, frozen=True, tag="file"):
@@ -512,7 +512,7 @@ class Order(Body, frozen=True, tag="order"):
 class Mark(Body, frozen=True, tag="mark"):
     """How the cited order, job or grant now stands. An approval next cites its grant or job, if any. No content."""
 
-    state: Marked
+    state: MarkState
     due: int | None = None  # a job's next run
     until: int = 0  # the end of its grants
     asked: bool = False  # whether to renew them
@@ -532,7 +532,7 @@ class Changed(Record, frozen=True):
 class Outcome(Body, frozen=True, tag="outcome"):
     """The receipt of the cited order."""
 
-    ending: Ending
+    ending: OrderEnding
     text: str = ""
     ms: int = 0
     changed: tuple[Changed, ...] = ()
@@ -573,7 +573,7 @@ class Drop(Body, frozen=True, tag="drop"):
     """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
 
     place: int
-    why: Leaving
+    why: DropReason
 
 
 class Trim(Body, frozen=True, tag="trim"):
@@ -600,7 +600,7 @@ class Setback(Body, frozen=True, tag="setback"):
     """A sleep or a settle failed, and changed nothing."""
 
     purpose: Purpose
-    cause: Cause
+    cause: FailureCause
     detail: str = ""
 
 
@@ -640,7 +640,7 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
     errand: int = 0  # the entry that makes it a side request
     purpose: Purpose = "chat"
     reserved: float = 0  # the most that it can cost
-    reason: Route = "only"  # why this model
+    reason: RouteReason = "only"  # why this model
 
 
 class Usage(Body, frozen=True, tag="usage"):
@@ -649,7 +649,7 @@ class Usage(Body, frozen=True, tag="usage"):
     ms: int | None = None
     tokens: Tokens | None = None
     cost: float | None = None
-    cause: Cause | None = None
+    cause: FailureCause | None = None
     truncated: bool = False  # the provider seems to have cut the prompt without saying so
     begun: bool = False  # it failed after some of the answer had come
 
@@ -686,7 +686,7 @@ class Reply(Body, frozen=True, tag="reply"):
     """The end of a turn. It cites its request, then the messages that it answers."""
 
     text: str
-    stop: Stop = "end"
+    stop: StopReason = "end"
     native: Native | None = None
     files: tuple[Attached, ...] = ()
 
@@ -694,7 +694,7 @@ class Reply(Body, frozen=True, tag="reply"):
 class Failure(Body, frozen=True, tag="failure"):
     """The end of a turn that gave no reply. It cites the messages that went unanswered."""
 
-    cause: Cause
+    cause: FailureCause
     detail: str = ""
 
 
@@ -734,7 +734,7 @@ class Entry(Header, frozen=True):
     body: AnyBody | None  # None: erased
 
 
-class Draft(Record, frozen=True):
+class EntryDraft(Record, frozen=True):
     """An entry before the ledger has given it a place. A cite of -n means the entry n places before this one."""
 
     body: AnyBody

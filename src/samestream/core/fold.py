@@ -138,7 +138,7 @@ def with_errand(bench: Bench, entry: Entry) -> Bench:
     return replace(bench, rows=(*rows, Row(entry.seq, entry)), rewritten=entry.seq if errand.first else bench.rewritten)
 
 
-def supposing(bench: Bench, draft: e.Draft, upto: int) -> Bench:
+def supposing(bench: Bench, draft: e.EntryDraft, upto: int) -> Bench:
     """The bench as it would be if that entry followed entry `upto`."""
     where = bench.view.visit, bench.view.bench, bench.view.audience
     kind = e.kind_of(type(draft.body))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from samestream.core.entries import Cause
+from samestream.core.entries import FailureCause
 
 MESSAGE_BYTES = 1_000_000
 FILES = 10  # with one message or reply
@@ -25,11 +25,11 @@ PAUSES = (0.5, 2.0)  # seconds before each retry
 LONGEST_PAUSE = 60.0
 LOW_DISK = 200_000_000  # bytes free, under which the owner is warned
 
-PASSING: frozenset[Cause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
-BLOCKING: frozenset[Cause] = frozenset({"refused", "too_long", "closed"})  # such a turn is set aside
+PASSING: frozenset[FailureCause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
+BLOCKING: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})  # such a turn is set aside
 
 
-def pause_before_retry(cause: Cause, retries: int, asked: float | None) -> float | None:
+def pause_before_retry(cause: FailureCause, retries: int, asked: float | None) -> float | None:
     """None means give up. `asked` is the provider's Retry-After."""
     if cause not in PASSING or retries >= len(PAUSES) or (asked or 0) > LONGEST_PAUSE:
         return None

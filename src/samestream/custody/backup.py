@@ -11,8 +11,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from samestream.core.api.custody import BackupInfo
 from samestream.core.custody import roles
-from samestream.core.custody.roles import Backup
 from samestream.core.entries import Lease, MemoryCommit
 from samestream.core.identity import signatures
 from samestream.core.times import dated, milliseconds, moment
@@ -23,7 +23,7 @@ from samestream.home import clock
 from samestream.home.config import BackupConfig
 from samestream.home.disk import explained, writing
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger import audit
 from samestream.ledger.store import Ledger
 from samestream.memory import files
@@ -83,7 +83,7 @@ def folder_of(home: Home, config: BackupConfig) -> Path:
     return home.path / os.path.expanduser(config.folder)
 
 
-def listed(home: Home, config: BackupConfig, persona: str) -> list[Backup]:
+def listed(home: Home, config: BackupConfig, persona: str) -> list[BackupInfo]:
     """This persona's, newest first."""
     found = []
     with suppress(OSError):
@@ -91,7 +91,7 @@ def listed(home: Home, config: BackupConfig, persona: str) -> list[Backup]:
             with suppress(OSError, ValueError):
                 if named := re.fullmatch(rf"samestream-{persona[:8]}-(\w+)-(\d+)\.age", path.name):
                     at = milliseconds(datetime.strptime(named[1], STAMP).replace(tzinfo=UTC))
-                    found.append(Backup(str(path), moment(at), int(named[2]), path.stat().st_size))
+                    found.append(BackupInfo(str(path), moment(at), int(named[2]), path.stat().st_size))
     return sorted(found, key=lambda each: (each.at, each.seq), reverse=True)
 
 
@@ -139,7 +139,7 @@ def _versioned(home: Home) -> dict[str, list[Member]]:
 
 def _members(home: Home, ledger: Ledger, versioned: dict[str, list[Member]], report: Report) -> Iterator[Member]:
     advance, links = meter(report, "backup.writing", ledger.head.seq), []
-    for page in audit.paged(audit.checked(ledger, audit.Chain())):
+    for page in audit.paged(audit.checked(ledger, audit.ChainChecker())):
         yield bundle.page(page)
         advance(page[-1][0].seq)
     yield from (each for read in versioned.values() for each in read)
@@ -152,7 +152,7 @@ def _members(home: Home, ledger: Ledger, versioned: dict[str, list[Member]], rep
         elif name not in versioned and name not in later:
             yield from _file(home, name)
     if links:
-        report(Words("backup.links", count=len(links), first=links[0]))
+        report(Phrase("backup.links", count=len(links), first=links[0]))
 
 
 def _file(home: Home, name: str) -> Iterator[Member]:

@@ -115,7 +115,7 @@ def packed(opening: Manifest, members: Iterable[Member], sign: Callable[[bytes],
     yield gz.compress(bytes(2 * tarfile.BLOCKSIZE)) + gz.flush()
 
 
-class Unpacking:
+class BundleReader:
     """Its members, each to be used before the next. `manifest` is the closing one once they have all been read."""
 
     manifest: Manifest

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
 from samestream.core.identity import handshake
-from samestream.core.identity.signatures import Key
+from samestream.core.identity.signatures import SigningKey
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write
@@ -22,7 +22,7 @@ from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 
 if TYPE_CHECKING:
-    from samestream.ledger.lease import Member
+    from samestream.ledger.lease import NodeRecord
 
 
 def wanted(home: Home, config: Config) -> Place:
@@ -94,17 +94,17 @@ def held(home: Home, config: Config, place: Place, despite_doubt: bool = False) 
         yield opened
 
 
-def member(home: Home, config: Config) -> "Member":
-    from samestream.ledger.lease import Member
+def member(home: Home, config: Config) -> "NodeRecord":
+    from samestream.ledger.lease import NodeRecord
 
-    return Member(load_key(home.device_key, create=True).public[:16], config.server.node, config.server.address)
+    return NodeRecord(load_key(home.device_key, create=True).public[:16], config.server.node, config.server.address)
 
 
 def role_of(ledger: Ledger) -> Role:
     return roles.role(ledger.custody(), ledger.database.site)
 
 
-def key_of(home: Home, ledger: Ledger) -> Key:
+def key_of(home: Home, ledger: Ledger) -> SigningKey:
     """The one that the ledger names now. A new key gets its name here, once the ledger has it."""
     *older, current = ledger.keys()
     with explained(home.next_key), suppress(FileNotFoundError):

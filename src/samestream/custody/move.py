@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from samestream.core.custody import roles
-from samestream.core.custody.roles import Slip, Ticket
-from samestream.core.entries import MAIN, Draft, Freeze, Handover
-from samestream.core.identity.signatures import Key
+from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.entries import MAIN, EntryDraft, Freeze, Handover
+from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access, restore
 from samestream.custody.progress import Report, meter
@@ -22,38 +22,40 @@ from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
 
 
-def ticket_of(ledger: Ledger, config: Config) -> Ticket:
-    return Ticket(ledger.database.site, config.server.node, config.server.address, roles.version(ledger.head).hash[:16])
+def ticket_of(ledger: Ledger, config: Config) -> MoveTicket:
+    return MoveTicket(
+        ledger.database.site, config.server.node, config.server.address, roles.version(ledger.head).hash[:16]
+    )
 
 
-def hand_over(ledger: Ledger, key: Key, ticket: Ticket) -> Slip:
+def hand_over(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> HandoverSlip:
     """From here on the move cannot be called off."""
     if ledger_access.role_of(ledger) == "leaving":
         if not roles.version(ledger.head).hash.startswith(ticket.head):
             raise SamestreamError("move.stale")
         body, generation = Handover(ticket.site, ticket.node, ticket.address, ""), ledger.head.generation + 1
         signed = replace(body, signature=key.sign(chain.opening(ledger.head, generation, body)))
-        ledger.append([Draft(signed, "owner")], generation=generation)
+        ledger.append([EntryDraft(signed, "owner")], generation=generation)
     last = ledger.custody()
     if not (last and isinstance(last.body, Handover) and ledger_access.role_of(ledger) == "moved"):
         raise SamestreamError("move.not_begun")
     if last.body.site != ticket.site:
         raise SamestreamError("move.to_another", node=last.body.node)
-    return Slip(last.at, last.salt, last.body)
+    return HandoverSlip(last.at, last.salt, last.body)
 
 
-def take(ledger: Ledger, slip: Slip) -> None:
+def take(ledger: Ledger, slip: HandoverSlip) -> None:
     """Append the very entry that the old node did."""
     if (part := ledger_access.role_of(ledger)) == "primary" and slip.body.site == ledger.database.site:
         return
     head = ledger.head
-    linked = chain.link(head, Draft(slip.body, "owner"), MAIN, slip.at, slip.salt, head.generation + 1)
+    linked = chain.link(head, EntryDraft(slip.body, "owner"), MAIN, slip.at, slip.salt, head.generation + 1)
     if part != "arriving" or slip.body.site != ledger.database.site or chain.flaw(head, linked[0], ledger.keys()[-1]):
         raise SamestreamError("move.not_for_this")
     ledger.adopt([linked])
 
 
-def finish(home: Home, slip: Slip) -> None:
+def finish(home: Home, slip: HandoverSlip) -> None:
     with home.locked(), ledger_access.living(home, load_config(home.config)) as ledger:
         take(ledger, slip)
         home.remote.unlink(missing_ok=True)
@@ -75,11 +77,11 @@ def change_engine(home: Home, report: Report) -> None:
                 known = dict.fromkeys([*left_behind(home), source, target])
                 write(home.former, "".join(f"{each.name if isinstance(each, Path) else each}\n" for each in known))
             if part == "primary" or not is_within(old, config):
-                old.append([Draft(Freeze(old.database.site, config.server.node), "owner")])
+                old.append([EntryDraft(Freeze(old.database.site, config.server.node), "owner")])
             with database.writing() as connection:
                 database.empty(connection)
             new.catch_up()
-            audit.pour(audit.checked(old, audit.Chain()), new, meter(report, "backup.restoring", old.head.seq))
+            audit.pour(audit.checked(old, audit.ChainChecker()), new, meter(report, "backup.restoring", old.head.seq))
             audit.verify_tail(new, 1, meter(report, "backup.reading_back", old.head.seq))
             database.christen()
         take(new, hand_over(old, key, ticket_of(new, config)))

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from samestream.core.api.turn import Progress
-from samestream.i18n import Words, tell
+from samestream.core.api.events import ProgressEvent
+from samestream.i18n import Phrase, tell
 
-Report: TypeAlias = Callable[[Progress | Words], None]
+Report: TypeAlias = Callable[[ProgressEvent | Phrase], None]
 
 
 def meter(report: Report, code: str, total: int) -> Callable[[int], None]:
@@ -16,6 +16,6 @@ def meter(report: Report, code: str, total: int) -> Callable[[int], None]:
     def advance(done: int) -> None:
         nonlocal last
         if (share := min(done * 100 // max(total, 1), 100)) != last:
-            report(Progress(tell(code), last := share, 100))
+            report(ProgressEvent(tell(code), last := share, 100))
 
     return advance

@@ -8,8 +8,19 @@ from msgspec.structs import replace
 from sqlalchemy import update
 
 from samestream.core.custody.roles import Role, is_waking
-from samestream.core.entries import Archive, Draft, Failure, Lease, Mark, Order, Persona, Recovery, Revocation, Seal
-from samestream.core.identity.signatures import Key
+from samestream.core.entries import (
+    Archive,
+    EntryDraft,
+    Failure,
+    Lease,
+    Mark,
+    Order,
+    Persona,
+    Recovery,
+    Revocation,
+    Seal,
+)
+from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
 from samestream.home import clock
@@ -24,12 +35,12 @@ from samestream.ledger.database import LedgerError
 from samestream.ledger.rows import store
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
-from samestream.ledger.work import Agenda
+from samestream.ledger.work import WorkItems
 
 BEHIND = ("handshake.rollback", "handshake.fork", "handshake.outdone")
 
 
-class Loss(NamedTuple):
+class RecoveryLoss(NamedTuple):
     kept: int
     lost: int  # at least
     bodiless: int
@@ -37,7 +48,7 @@ class Loss(NamedTuple):
     possible: bool = True  # False: an archive wakes as it was left
 
 
-def verify(home: Home) -> audit.Chain:
+def verify(home: Home) -> audit.ChainChecker:
     """Only the pin can tell that the end of a sound chain is missing."""
     with ledger_access.reading(home) as ledger:
         ledger_access.key_of(home, ledger)
@@ -62,14 +73,14 @@ def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
         return "behind" if error.code in BEHIND else "damaged"
 
 
-def recover(home: Home, agree: Callable[[Loss], None]) -> Loss:
+def recover(home: Home, agree: Callable[[RecoveryLoss], None]) -> RecoveryLoss:
     """Go on from a sound ledger, in a new generation. `agree` raises if the owner does not."""
     with home.locked(), ledger_access.living(home, load_config(home.config), despite_doubt=True) as ledger:
         generation, seq = max(_seen(home), _doubt(ledger) or (0, 0))
         head, site = ledger.head, ledger.database.site
         body = Recovery(max(seq - head.seq, 0), (), site, "")
         wakes = is_waking(ledger.latest(Lease), ledger.latest(Archive), body, max(generation, head.generation))
-        agree(loss := Loss(head.seq, body.lost, 0, head.at, not wakes))
+        agree(loss := RecoveryLoss(head.seq, body.lost, 0, head.at, not wakes))
         _reopen(
             ledger,
             ledger_access.key_of(home, ledger),
@@ -82,7 +93,7 @@ def recover(home: Home, agree: Callable[[Loss], None]) -> Loss:
     return loss
 
 
-def salvage(home: Home, agree: Callable[[Loss], None]) -> Path:
+def salvage(home: Home, agree: Callable[[RecoveryLoss], None]) -> Path:
     """The same from what can be read of a damaged one. Gives the folder that holds what was there before."""
     draft, aside = home.ledger.with_name("recovering.db"), home.path / f"damaged-{clock.now()}"
     with home.locked():
@@ -93,7 +104,9 @@ def salvage(home: Home, agree: Callable[[Loss], None]) -> Path:
                 chained, kept = _copy(home, ledger, pin.persona_key if pin else key.public)
                 if chained.key != key.public:
                     raise SamestreamError("resident.foreign_key", path=home.persona_key)
-                agree(loss := Loss(kept, max(ledger.head.seq, seq) - kept, len(chained.bodiless), ledger.head.at))
+                agree(
+                    loss := RecoveryLoss(kept, max(ledger.head.seq, seq) - kept, len(chained.bodiless), ledger.head.at)
+                )
                 recovery = Recovery(loss.lost, tuple(chained.breaks), ledger.database.christen(), "")
                 _reopen(ledger, key, generation, recovery, tuple(sorted(chained.bodiless)))
                 with explained(aside):
@@ -123,10 +136,10 @@ def readable(home: Home, after: int = 0) -> Iterator[audit.Stored]:
         yield from () if opened.is_blank else audit.readable(ledger, after)
 
 
-def _copy(home: Home, into: Ledger, first_key: str) -> tuple[audit.Chain, int]:
-    chained, kept, first = audit.Chain(), 0, next(readable(home), None)
+def _copy(home: Home, into: Ledger, first_key: str) -> tuple[audit.ChainChecker, int]:
+    chained, kept, first = audit.ChainChecker(), 0, next(readable(home), None)
     if not first or first[0].seq != 1 or not isinstance(first[0].body, Persona):
-        chained.add(into.append([Draft(Persona(first_key), audience="shared")])[0])
+        chained.add(into.append([EntryDraft(Persona(first_key), audience="shared")])[0])
     with into.database.writing() as connection:
         for entry, content in readable(home, after=chained.head.seq):
             store(connection, [(entry, content)])
@@ -136,22 +149,24 @@ def _copy(home: Home, into: Ledger, first_key: str) -> tuple[audit.Chain, int]:
     return chained, kept
 
 
-def _reopen(ledger: Ledger, key: Key, seen: int, body: Recovery, bodiless: tuple[int, ...] = ()) -> None:
+def _reopen(ledger: Ledger, key: SigningKey, seen: int, body: Recovery, bodiless: tuple[int, ...] = ()) -> None:
     generation = max(ledger.head.generation, seen) + 1
-    drafts = [Draft(replace(body, signature=key.sign(chain.opening(ledger.head, generation, body))), "owner", bodiless)]
+    drafts = [
+        EntryDraft(replace(body, signature=key.sign(chain.opening(ledger.head, generation, body))), "owner", bodiless)
+    ]
     # A message whose reply was lost looks unanswered, though the conversation has moved on from it.
     ended = max((entry.seq for entry in ledger.last(1, ["reply", "failure"])), default=0)
     if reopened := tuple(seq for seq, takes in ledger.waiting().items() if takes and seq < ended):
-        drafts.append(Draft(Failure("lost"), cites=reopened))
-    for order in Agenda(ledger).open(Order):  # any of them may have been run in the time that is lost
+        drafts.append(EntryDraft(Failure("lost"), cites=reopened))
+    for order in WorkItems(ledger).open(Order):  # any of them may have been run in the time that is lost
         if order.state != "running":
             view = order.entry.view
-            drafts.append(Draft(Mark("withdrawn"), cites=(order.seq,), view=view))
+            drafts.append(EntryDraft(Mark("withdrawn"), cites=(order.seq,), view=view))
     if any(entry.kind in ("visit", "closing", "revocation") for entry in ledger.some(bodiless)):
-        drafts.append(Draft(Revocation()))  # the terms that were lost may have been narrower
+        drafts.append(EntryDraft(Revocation()))  # the terms that were lost may have been narrower
     ledger.append(drafts, generation=generation)
     if len(drafts) > 1:  # or the next start would take them for the signs of a crash
-        ledger.append([Draft(Seal(key.sign(chain.sealed(ledger.head))))])
+        ledger.append([EntryDraft(Seal(key.sign(chain.sealed(ledger.head))))])
 
 
 def _seen(home: Home) -> tuple[int, int]:

@@ -15,7 +15,7 @@ from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
 from samestream.core.identity import signatures
 from samestream.custody import age, backup, bundle, foreign_config, ledger_access
-from samestream.custody.bundle import Manifest, Member, Unpacking
+from samestream.custody.bundle import BundleReader, Manifest, Member
 from samestream.custody.progress import Report, meter
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write, writing
@@ -33,7 +33,7 @@ FLAWS = tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, Ov
 
 def check(file: BinaryIO, passphrase: str, report: Report) -> tuple[Manifest, str, int]:
     """It writes nothing. Gives the manifest, the kind of the last entry of custody, and the room that it all needs."""
-    chained, seed, last, room = audit.Chain(), b"", "", 0
+    chained, seed, last, room = audit.ChainChecker(), b"", "", 0
     with _unpacking(file, passphrase) as members:
         for member, advance in _metered(members, report, "backup.checking"):
             room += member.size
@@ -57,7 +57,7 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> tuple[Manifest, st
             raise SamestreamError("backup.altered")
         if not signatures.holds(chained.key, manifest.signature, members.statement):
             raise SamestreamError("backup.unsigned")
-        if signatures.Key(bytes.fromhex(seed.decode("utf-8-sig"))).public != chained.key:
+        if signatures.SigningKey(bytes.fromhex(seed.decode("utf-8-sig"))).public != chained.key:
             raise SamestreamError("backup.unsigned")
     return manifest, last, room
 
@@ -160,16 +160,16 @@ def _place(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, report: 
                     os.utime(path, (member.mtime, member.mtime))
 
 
-def _metered(members: Unpacking, report: Report, code: str) -> Iterator[tuple[Member, Callable[[int], None]]]:
+def _metered(members: BundleReader, report: Report, code: str) -> Iterator[tuple[Member, Callable[[int], None]]]:
     advance = None
     for member in members:
         yield member, (advance := advance or meter(report, code, members.manifest.state_version.seq))
 
 
 @contextmanager
-def _unpacking(file: BinaryIO, passphrase: str) -> Iterator[Unpacking]:
+def _unpacking(file: BinaryIO, passphrase: str) -> Iterator[BundleReader]:
     file.seek(0)
-    members = Unpacking(age.decrypted(file, passphrase))
+    members = BundleReader(age.decrypted(file, passphrase))
     try:
         yield members
     except FLAWS as error:

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import fields
 
 from samestream.core.entries import Api, Scope, usual_reserve
-from samestream.core.models.spend import Amount, Caps
+from samestream.core.models.spend import Amount, SpendCaps
 from samestream.core.trust.contracts import NAMES
 from samestream.home import work_config
 from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
@@ -203,7 +203,7 @@ class Config(Struct, frozen=True):
     backup: BackupConfig | None = None
     telemetry: TelemetryConfig | None = None
     memory: MemoryConfig = MemoryConfig()
-    spend: Caps = Caps()
+    spend: SpendCaps = SpendCaps()
     trust: TrustConfig = TrustConfig()
     routing: RoutingConfig = RoutingConfig()
     channels: ChannelsConfig = ChannelsConfig()

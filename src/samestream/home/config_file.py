@@ -17,7 +17,7 @@ from samestream.home import work_config
 from samestream.home.addresses import is_address, is_loopback
 from samestream.home.config import Config, ModelConfig, ServerConfig
 from samestream.home.disk import read_text
-from samestream.home.validation import Wrong, checked
+from samestream.home.validation import InvalidValue, checked
 from samestream.i18n import SamestreamError
 
 IDS = {
@@ -38,35 +38,35 @@ def parse_config(text: str, path: Path) -> Config:
         for name, model in config.models.items():
             _check_model(f"models.{name}", model)
             if config.spend.in_money and not model.price and not model.is_local:
-                raise Wrong(f"models.{name}.price", "config.price")
+                raise InvalidValue(f"models.{name}.price", "config.price")
         for key, role in msgspec.structs.asdict(config.routing).items():
             if role and role not in config.offered:
-                raise Wrong(
+                raise InvalidValue(
                     f"routing.{key}", "config.choice", choices=", ".join(f'"{name}"' for name in config.offered)
                 )
             if role and key in NAMES and role != config.routing.of(NAMES[key]):
-                raise Wrong(f"routing.{key}", "config.same_key", other=NAMES[key])
+                raise InvalidValue(f"routing.{key}", "config.same_key", other=NAMES[key])
         for name, channel in config.channels.configured.items():
             if channel.base_url and not is_address(channel.base_url):
-                raise Wrong(f"channels.{name}.base_url", "config.url")
+                raise InvalidValue(f"channels.{name}.base_url", "config.url")
             for key, given in (
                 ("owner", [channel.owner or 0]),
                 ("groups", channel.groups),
                 ("own_groups", channel.own_groups),
             ):
                 if any(each and not re.fullmatch(IDS[name][0], str(each)) for each in given):
-                    raise Wrong(f"channels.{name}.{key}", "config.id", example=IDS[name][1])
+                    raise InvalidValue(f"channels.{name}.{key}", "config.id", example=IDS[name][1])
         for name, table in (("voice", config.voice), ("telemetry", config.telemetry)):
             if table and table.base_url is not None and not is_address(table.base_url):
-                raise Wrong(f"{name}.base_url", "config.url")
+                raise InvalidValue(f"{name}.base_url", "config.url")
         _check_server(config.server)
         if config.ledger.url and not re.match(r"postgres(ql)?://", config.ledger.url):
-            raise Wrong("ledger.url", "config.postgresql")
+            raise InvalidValue("ledger.url", "config.postgresql")
         _check_work(config)
         return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))
     except (ValueError, RecursionError) as error:  # as of a number too long to read
         raise SamestreamError("config.syntax", path=path, why=error) from error
-    except Wrong as wrong:
+    except InvalidValue as wrong:
         raise SamestreamError("config.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
 
 
@@ -91,50 +91,50 @@ def may_narrow(broken: str, good: str) -> bool:
 
 def _check_server(server: ServerConfig) -> None:
     if server.proxy and (server.tls or not is_address(server.proxy) or urlsplit(server.proxy).scheme != "https"):
-        raise Wrong("server.proxy", "config.proxy")
+        raise InvalidValue("server.proxy", "config.proxy")
     if not (server.is_outward or is_loopback(server.host)):
-        raise Wrong("server.tls", "config.loopback")
+        raise InvalidValue("server.tls", "config.loopback")
     if server.name and not re.fullmatch(r"[\w.:-]{1,200}", server.name):
-        raise Wrong("server.name", "config.host_name")
+        raise InvalidValue("server.name", "config.host_name")
     if server.is_outward and not server.port:
-        raise Wrong("server.port", "config.fixed_port")
+        raise InvalidValue("server.port", "config.fixed_port")
 
 
 def _check_work(config: Config) -> None:
     for table in ("actions", "mcp", "agents", "repos", "webhooks"):
         for name in [name for name in getattr(config, table) if not work_config.NAME.fullmatch(name)]:
-            raise Wrong(f"{table}.{name}", "config.name")
+            raise InvalidValue(f"{table}.{name}", "config.name")
     for name, action in config.actions.items():
         work_config.check_action(name, action)
     for name in [name for name, agent in config.agents.items() if not agent.command]:
-        raise Wrong(f"agents.{name}.command", "config.missing")
+        raise InvalidValue(f"agents.{name}.command", "config.missing")
     for name, server in config.mcp.items():
         if bool(server.command) == bool(server.url):
-            raise Wrong(f"mcp.{name}", "config.command_or_url")
+            raise InvalidValue(f"mcp.{name}", "config.command_or_url")
         if server.url and not is_address(server.url):
-            raise Wrong(f"mcp.{name}.url", "config.url")
+            raise InvalidValue(f"mcp.{name}.url", "config.url")
     if search := config.search:
         if search.api == "brave" and not search.api_key_env:
-            raise Wrong("search.api_key_env", "config.missing")
+            raise InvalidValue("search.api_key_env", "config.missing")
         if (search.base_url or search.api == "searxng") and not is_address(search.base_url or ""):
-            raise Wrong("search.base_url", "config.url")
+            raise InvalidValue("search.base_url", "config.url")
 
 
 def _check_model(key: str, model: ModelConfig) -> None:
     match model.kind:
         case "embedded" if model.base_url:
-            raise Wrong(f"{key}.base_url", "config.embedded_url")
+            raise InvalidValue(f"{key}.base_url", "config.embedded_url")
         case "embedded":
             pass
         case "openai" | "responses" | "anthropic" | "ollama":
             if not model.model:
-                raise Wrong(f"{key}.model", "config.missing")
+                raise InvalidValue(f"{key}.model", "config.missing")
         case other:
             assert_never(other)
     if model.base_url and not is_address(model.base_url):
-        raise Wrong(f"{key}.base_url", "config.url")
+        raise InvalidValue(f"{key}.base_url", "config.url")
     if model.max_output and model.max_output > model.assumed_window // 2:
-        raise Wrong(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
+        raise InvalidValue(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
 
 
 def _zone_name(given: str) -> str:
@@ -145,4 +145,4 @@ def _zone_name(given: str) -> str:
     if given.lower() in names:
         return names[given.lower()]
     close = get_close_matches(given.lower(), names, n=1)
-    raise Wrong("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")
+    raise InvalidValue("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")

@@ -14,7 +14,7 @@ from samestream.core.entries import Contract
 from samestream.core.text import paired
 from samestream.core.trust import contracts
 from samestream.home.disk import explained, read_text
-from samestream.home.validation import Wrong, checked
+from samestream.home.validation import InvalidValue, checked
 from samestream.i18n import SamestreamError
 
 LARGEST = 16_000  # bytes
@@ -52,16 +52,16 @@ def _parsed(text: str, path: Path) -> Contract:
 
     try:
         if text.count("[") + text.count("{") > BRACKETS:
-            raise Wrong("[ {", "contract.brackets", limit=BRACKETS)
+            raise InvalidValue("[ {", "contract.brackets", limit=BRACKETS)
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
-            raise Wrong("*", "contract.alias")
+            raise InvalidValue("*", "contract.alias")
         given = _filled(_value(yaml.compose(text, yaml.BaseLoader)))
         contract = msgspec.convert(checked(given, inspect.type_info(_File), "", "contract.table"), _File).trust_contract
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         why = getattr(error, "problem", None) or type(error).__name__
         raise SamestreamError("contract.syntax", path=path, line=mark.line + 1 if mark else 1, why=why) from None
-    except Wrong as wrong:
+    except InvalidValue as wrong:
         raise SamestreamError("contract.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
     demand_lawful(contract, path)
     return contract
@@ -74,7 +74,7 @@ def _value(node: Any) -> Any:
     if node.id == "mapping":
         names = [str(key.value).lower() for key, _ in node.value]
         for name in [name for name in names if names.count(name) > 1]:
-            raise Wrong(name, "contract.twice")
+            raise InvalidValue(name, "contract.twice")
         return {name: _value(value) for name, (_, value) in zip(names, node.value, strict=True)}
     text = paired(node.value)
     if not node.style and re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?", text):
@@ -85,9 +85,9 @@ def _value(node: Any) -> Any:
 def _filled(given: Any) -> Any:
     """What is left out is as in the scope's preset. A key with no value is not left out, and is refused."""
     if not isinstance(given, dict) or not isinstance(terms := given.get("trust_contract"), dict):
-        raise Wrong("trust_contract", "contract.top")
+        raise InvalidValue("trust_contract", "contract.top")
     if not (scope := contracts.scope_named(str(terms.get("scope")))):
-        raise Wrong("trust_contract.scope", "config.choice", choices=", ".join(contracts.PRESETS))
+        raise InvalidValue("trust_contract.scope", "config.choice", choices=", ".join(contracts.PRESETS))
     preset = msgspec.to_builtins(contracts.PRESETS[scope])
     if isinstance(permissions := terms.get("permissions", {}), dict):
         permissions = preset["permissions"] | permissions

@@ -8,18 +8,18 @@ from typing import BinaryIO
 import msgspec
 
 from samestream.core.identity.handshake import Pin
-from samestream.core.identity.signatures import Key
+from samestream.core.identity.signatures import SigningKey
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 from samestream.i18n import HandshakeError, SamestreamError
 
 
-def load_key(path: Path, *, create: bool = False) -> Key:
+def load_key(path: Path, *, create: bool = False) -> SigningKey:
     if create and not path.exists():
         with explained(path):
             write(path, os.urandom(32).hex() + "\n", keep=True)
     try:
-        return Key(bytes.fromhex(read_text(path) or ""))
+        return SigningKey(bytes.fromhex(read_text(path) or ""))
     except ValueError as error:
         raise SamestreamError("file.key", path=path) from error
 

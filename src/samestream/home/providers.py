@@ -5,7 +5,7 @@ from typing import NamedTuple
 from samestream.core.entries import Api
 
 
-class Preset(NamedTuple):
+class Provider(NamedTuple):
     name: str
     api: Api
     url: str
@@ -16,20 +16,20 @@ class Preset(NamedTuple):
 
 
 LARK = "https://open.larksuite.com"
-OLLAMA = Preset("Ollama", "ollama", "http://127.0.0.1:11434", window=8192)
+OLLAMA = Provider("Ollama", "ollama", "http://127.0.0.1:11434", window=8192)
 PROVIDERS = [
-    Preset("OpenAI", "responses", "https://api.openai.com/v1", ("OPENAI_API_KEY",), "-sol"),
-    Preset("Anthropic", "anthropic", "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "sonnet", 200_000),
-    Preset(
+    Provider("OpenAI", "responses", "https://api.openai.com/v1", ("OPENAI_API_KEY",), "-sol"),
+    Provider("Anthropic", "anthropic", "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "sonnet", 200_000),
+    Provider(
         "Gemini",
         "openai",
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         "flash-latest",
     ),
-    Preset("OpenRouter", "openai", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), "claude-sonnet"),
-    Preset("DeepSeek", "openai", "https://api.deepseek.com/v1", ("DEEPSEEK_API_KEY",), "deepseek"),
-    Preset(
+    Provider("OpenRouter", "openai", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), "claude-sonnet"),
+    Provider("DeepSeek", "openai", "https://api.deepseek.com/v1", ("DEEPSEEK_API_KEY",), "deepseek"),
+    Provider(
         "Qwen",
         "openai",
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
@@ -37,7 +37,7 @@ PROVIDERS = [
         "qwen-plus",
         china_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
     ),
-    Preset(
+    Provider(
         "Kimi",
         "openai",
         "https://api.moonshot.ai/v1",
@@ -45,7 +45,7 @@ PROVIDERS = [
         "kimi-k",
         china_url="https://api.moonshot.cn/v1",
     ),
-    Preset(
+    Provider(
         "GLM",
         "openai",
         "https://api.z.ai/api/paas/v4",

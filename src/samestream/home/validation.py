@@ -7,14 +7,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, inspect
 
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 
 Variable = Annotated[str, Meta(pattern=r"\A[A-Z_][A-Z0-9_]*\Z")]
 
 
-class Wrong(Exception):
+class InvalidValue(Exception):
     def __init__(self, key: str, code: str, /, **facts: object) -> None:
-        self.key, self.fix = key, Words(code, **facts)
+        self.key, self.fix = key, Phrase(code, **facts)
 
 
 def checked(value: Any, kind: inspect.Type, key: str, table: str = "config.table") -> Any:
@@ -27,18 +27,18 @@ def checked(value: Any, kind: inspect.Type, key: str, table: str = "config.table
             known, under = {field.name: field.type for field in fields}, f"{key}." if key else ""
             for name in value.keys() - known.keys():
                 if name.lower() == "api_key":
-                    raise Wrong(under + name, "config.key_here")
+                    raise InvalidValue(under + name, "config.key_here")
                 close = get_close_matches(name.lower(), known, n=1, cutoff=0.7)
-                raise Wrong(under + name, "config.unknown", known=", ".join(close or known))
+                raise InvalidValue(under + name, "config.unknown", known=", ".join(close or known))
             for name in [field.name for field in fields if field.required and field.name not in value]:
-                raise Wrong(under + name, "config.missing")
+                raise InvalidValue(under + name, "config.missing")
             return {name: checked(part, known[name], under + name, table) for name, part in value.items()}
         case inspect.DictType(value_type=each), dict():
             return {name: checked(part, each, f"{key}.{name}") for name, part in value.items()}
         case inspect.ListType(item_type=each), list():
             return [checked(part, each, key) for part in value]
         case inspect.StrType(max_length=int(longest)), str() if len(value) > longest:
-            raise Wrong(key, "config.long", limit=longest)
+            raise InvalidValue(key, "config.long", limit=longest)
         case inspect.LiteralType(values=choices), str() if value.lower() in choices:
             return value.lower()
         case inspect.BoolType(), bool():
@@ -59,18 +59,20 @@ def _in_range(value: float, kind: Any) -> bool:
     )
 
 
-def _expected(kind: inspect.Type, key: str, table: str) -> Wrong:
+def _expected(kind: inspect.Type, key: str, table: str) -> InvalidValue:
     match kind:
         case inspect.LiteralType():
-            return Wrong(key, "config.choice", choices=", ".join(f'"{choice}"' for choice in kind.values))
+            return InvalidValue(key, "config.choice", choices=", ".join(f'"{choice}"' for choice in kind.values))
         case inspect.ListType():
-            return Wrong(key, "config.list")
+            return InvalidValue(key, "config.list")
         case inspect.BoolType():
-            return Wrong(key, "config.boolean")
+            return InvalidValue(key, "config.boolean")
         case inspect.StrType():
-            return Wrong(key, "config.variable" if kind.pattern else "config.text")
+            return InvalidValue(key, "config.variable" if kind.pattern else "config.text")
         case inspect.IntType() | inspect.FloatType():
             low = f"> {kind.gt}" if kind.gt is not None else f">= {kind.ge}"
             bounds = low if kind.le is None else f"{low}, <= {kind.le:.0f}"
-            return Wrong(key, "config.whole" if isinstance(kind, inspect.IntType) else "config.number", bounds=bounds)
-    return Wrong(key, table, key=key)
+            return InvalidValue(
+                key, "config.whole" if isinstance(kind, inspect.IntType) else "config.number", bounds=bounds
+            )
+    return InvalidValue(key, table, key=key)

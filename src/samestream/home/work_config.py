@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from samestream.home.validation import Variable, Wrong
+from samestream.home.validation import InvalidValue, Variable
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Risk = Literal["low", "medium", "high"]
@@ -87,12 +87,12 @@ def _scripts(command: list[str]) -> Iterator[int]:
 
 def check_action(name: str, action: ActionConfig) -> None:
     if name in BUILT_IN:
-        raise Wrong(f"actions.{name}", "config.built_in")
+        raise InvalidValue(f"actions.{name}", "config.built_in")
     if not action.command:
-        raise Wrong(f"actions.{name}.command", "config.missing")
+        raise InvalidValue(f"actions.{name}.command", "config.missing")
     for key, command in {"command": action.command, "check": action.check, "undo": action.undo}.items():
         used = [set(PLACEHOLDER.findall(word)) & action.arguments.keys() for word in command]
         if any(used[n] for n in (0, *_scripts(command)) if command):
-            raise Wrong(f"actions.{name}.{key}", "config.in_program")
+            raise InvalidValue(f"actions.{name}.{key}", "config.in_program")
     if unused := action.arguments.keys() - set(PLACEHOLDER.findall(" ".join(action.command))):
-        raise Wrong(f"actions.{name}.arguments.{min(unused)}", "config.unused", name=min(unused))
+        raise InvalidValue(f"actions.{name}.arguments.{min(unused)}", "config.unused", name=min(unused))

@@ -42,7 +42,7 @@ def local_time(at: str, zone: tzinfo | None = None) -> str:
     return f"{datetime.fromisoformat(at).astimezone(zone):%Y-%m-%d %H:%M}"
 
 
-class Words:
+class Phrase:
     """A phrase that waits until it is known who reads it."""
 
     def __init__(self, code: str, /, **facts: object) -> None:
@@ -60,7 +60,7 @@ class SamestreamError(Exception):
     def __init__(self, code: str, /, **facts: object) -> None:
         super().__init__(code)
         self.code = code
-        self.words: Words | str = Words(code, **facts)
+        self.words: Phrase | str = Phrase(code, **facts)
 
     def __str__(self) -> str:
         return str(self.words)

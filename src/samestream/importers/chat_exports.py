@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
-from samestream.core.imports.changes import Incoming
 from samestream.core.text import encodable
 from samestream.i18n import SamestreamError
 from samestream.importers import source_files, workspace
-from samestream.importers.findings import Found, dig, text_of
+from samestream.importers.findings import Findings, dig, text_of
 
 Member: TypeAlias = Path | zipfile.Path
 
@@ -19,7 +19,7 @@ CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
 UNREAD = ("projects.json", "projects", "group_chats.json")
 
 
-def read(found: Found, parts: Sequence[Member], beside: Sequence[Member] = ()) -> None:
+def read(found: Findings, parts: Sequence[Member], beside: Sequence[Member] = ()) -> None:
     """Which of the two it is shows only in its conversations."""
     found.leave("settings", *(each.name for each in beside if each.name in UNREAD))
     for path in [each for each in beside if each.name == "memories.json"]:
@@ -30,7 +30,7 @@ def read(found: Found, parts: Sequence[Member], beside: Sequence[Member] = ()) -
     found.messages = _messages(found, parts)
 
 
-def _messages(found: Found, parts: Sequence[Member]) -> Iterator[Incoming]:
+def _messages(found: Findings, parts: Sequence[Member]) -> Iterator[ImportMessage]:
     newest: dict[str, tuple[float, str]] = {}
     for path in parts:
         with source_files.explaining(path), path.open("rb") as file:
@@ -47,7 +47,9 @@ def _messages(found: Found, parts: Sequence[Member]) -> Iterator[Incoming]:
     workspace.add(found, "silt/chatgpt/instructions.md", "\n\n".join(encodable(t) for _, t in newest.values()))
 
 
-def _chatgpt(found: Found, conversation: dict[str, Any], newest: dict[str, tuple[float, str]]) -> Iterator[Incoming]:
+def _chatgpt(
+    found: Findings, conversation: dict[str, Any], newest: dict[str, tuple[float, str]]
+) -> Iterator[ImportMessage]:
     """`newest` gathers the custom instructions, of which each conversation has a copy."""
     nodes, at = dig(conversation, "mapping"), conversation.get("create_time")
     parents = {id_: node.get("parent") for id_, node in nodes.items()}
@@ -66,7 +68,7 @@ def _chatgpt(found: Found, conversation: dict[str, Any], newest: dict[str, tuple
             found.leave("roles", role)
 
 
-def _claude(found: Found, conversation: dict[str, Any]) -> Iterator[Incoming]:
+def _claude(found: Findings, conversation: dict[str, Any]) -> Iterator[ImportMessage]:
     messages = dig(conversation, "chat_messages")
     living = branches.living({each.get("uuid"): each.get("parent_message_uuid") for each in messages})
     for message in [each for each in messages if not each.get("uuid") or each["uuid"] in living]:

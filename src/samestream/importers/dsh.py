@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from samestream.core.imports.changes import Incoming
+from samestream.core.api.imports import ImportMessage
 from samestream.importers import source_files, workspace
-from samestream.importers.findings import Found, dig, text_of
+from samestream.importers.findings import Findings, dig, text_of
 
 LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(\.zstd?)?")
 STORE = re.compile(rb"SQLite format 3\0.{52}DSHP", re.DOTALL)  # its application id
@@ -33,7 +33,7 @@ def is_store(path: Path) -> bool:
         return bool(STORE.match(file.read(72)))
 
 
-def read(found: Found, root: Path) -> None:
+def read(found: Findings, root: Path) -> None:
     if root.is_dir():
         workspace.read(found, root)
     paths = [*logs(root), *stores(root)] if root.is_dir() else [root]
@@ -41,7 +41,7 @@ def read(found: Found, root: Path) -> None:
     found.messages = (message for path in paths if not is_store(path) for message in _log(found, path))
 
 
-def _log(found: Found, path: Path) -> Iterator[Incoming]:
+def _log(found: Findings, path: Path) -> Iterator[ImportMessage]:
     """What replaces other entries is a summary, and what a plug-in says in the user's role is not the user's."""
     for event in source_files.records(found, path):
         if event.get("type") == "session" and event.get("delegationDepth"):

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from samestream.core import limits
+from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports import changes
-from samestream.core.imports.changes import Incoming, Task
 from samestream.core.text import encodable, scrubbed
 from samestream.home.secrets import looks_secret
 
@@ -25,7 +25,7 @@ QUOTING = re.compile(r"^\[|^System: |\(untrusted|⟦openclaw:ctx⟧|<<<", re.MUL
 PIECE = limits.MESSAGE_BYTES // 4  # characters that surely fit a message
 
 
-class Table(NamedTuple):
+class ConfigTable(NamedTuple):
     """Of config.toml, with the secrets that it names. A value that the source lacks is empty."""
 
     keys: dict[str, Any]
@@ -33,17 +33,17 @@ class Table(NamedTuple):
 
 
 @dataclass
-class Found:
+class Findings:
     """`messages` is read once, and the rest is complete only after that."""
 
     source: str
     unpacked: bool = False  # from an archive, so it may point to nothing outside
     outside: list[str] = field(default_factory=list)  # the places beyond the source that were read
-    messages: Iterable[Incoming] = ()
+    messages: Iterable[ImportMessage] = ()
     files: dict[str, str] = field(default_factory=dict)  # by their paths in the home
     skills: dict[str, dict[str, tuple[bytes, int]]] = field(default_factory=dict)  # each file with its mode
-    tables: dict[str, Table] = field(default_factory=dict)  # by names such as models.hermes
-    jobs: list[Task] = field(default_factory=list)
+    tables: dict[str, ConfigTable] = field(default_factory=dict)  # by names such as models.hermes
+    jobs: list[ImportJob] = field(default_factory=list)
     left: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by the phrase for why
     allowed: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # accounts, by channel
     owners: dict[str, set[str]] = field(default_factory=dict)  # the same, as this home's config has them
@@ -84,7 +84,7 @@ class Found:
     def is_owner(self, channel: str, sender: str) -> bool:
         return changes.is_owner(channel, sender, {**self.allowed, **self.owners})
 
-    def said(self, id_: object, at: object, text: str, speaker: str = "") -> Iterator[Incoming]:
+    def said(self, id_: object, at: object, text: str, speaker: str = "") -> Iterator[ImportMessage]:
         """By the agent, unless a speaker is named. A text too long for one message makes several."""
         if not (text := self.scrub(encodable(text).replace("\0", "")).strip()):
             return
@@ -94,9 +94,9 @@ class Found:
         name, who = (encodable(self.scrub(str(x)))[-200:].replace("\0", "") for x in (id_, speaker))
         for start in range(0, len(text), PIECE):
             piece = text[start : start + PIECE]
-            yield Incoming(name.strip() or "?", time, who or NAMES[self.source], piece, speaker == "owner")
+            yield ImportMessage(name.strip() or "?", time, who or NAMES[self.source], piece, speaker == "owner")
 
-    def heard(self, id_: object, at: object, text: str, who: object, own: bool, group: bool) -> Iterator[Incoming]:
+    def heard(self, id_: object, at: object, text: str, who: object, own: bool, group: bool) -> Iterator[ImportMessage]:
         """What an agent with chat apps keeps in the user's role, which may be anyone's."""
         name = " ".join(str(who or "someone").split())[:100]
         mine = "owner (with others' text)" if QUOTING.search(text) else "owner"

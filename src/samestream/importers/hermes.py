@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
-from samestream.core.imports.changes import Incoming
+from samestream.core.api.imports import ImportMessage
 from samestream.home.config import CHANNELS
 from samestream.importers import settings, source_files, workspace
-from samestream.importers.findings import Found, dig, text_of
+from samestream.importers.findings import Findings, dig, text_of
 
 CARRIED = {"model", "providers", "custom_providers", "fallback_providers", "fallback_model", "mcp_servers", "platforms"}
 LOCAL, UNATTENDED = ("cli", "tui", "desktop", "acp"), ("cron", "subagent", "tool", "webhook")  # sources of sessions
@@ -20,7 +20,7 @@ AFTER_SUMMARY = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*")
 BURST = 1.0  # seconds within which a compaction writes its summary and its copies
 
 
-def read(found: Found, root: Path) -> None:
+def read(found: Findings, root: Path) -> None:
     settings.read_env(found, root / ".env")
     found.hide(config := source_files.settings(root / "config.yaml", yaml.safe_load))
     found.hide(source_files.settings(root / "auth.json"))
@@ -65,7 +65,7 @@ def read(found: Found, root: Path) -> None:
     found.messages = _history(found, root / "state.db")
 
 
-def _model(found: Found, config: dict[str, Any], given: dict[str, Any]) -> None:
+def _model(found: Findings, config: dict[str, Any], given: dict[str, Any]) -> None:
     provider = str(given.get("provider") or "auto").removeprefix("custom:")
     named = {str(each.get("name")).lower(): each for each in config.get("custom_providers") or []} | dig(
         config, "providers"
@@ -81,7 +81,7 @@ def _model(found: Found, config: dict[str, Any], given: dict[str, Any]) -> None:
         settings.model(found, provider, str(name), url, key, given.get("api_mode"), given.get("context_length"))
 
 
-def _history(found: Found, path: Path) -> Iterator[Incoming]:
+def _history(found: Findings, path: Path) -> Iterator[ImportMessage]:
     """A compaction retires a session's rows, or ends the session, and writes copies of some beside its summary."""
     with source_files.database(path) as rows:
         sessions = {session["id"]: session | {"system_prompt": None} for session in rows("sessions")}
@@ -113,7 +113,7 @@ def _text(row: dict[str, Any]) -> str:
     return "".join(AFTER_SUMMARY.split(text)[1:]).strip() if SUMMARY.match(text) else text.strip()
 
 
-def _message(found: Found, session: dict[str, Any], row: dict[str, Any], text: str) -> Iterator[Incoming]:
+def _message(found: Findings, session: dict[str, Any], row: dict[str, Any], text: str) -> Iterator[ImportMessage]:
     id_, at, sender = f"{session['id']}/{row['id']}", row["timestamp"], str(session.get("user_id") or "")
     if row["role"] == "assistant":
         return found.said(id_, at, text)

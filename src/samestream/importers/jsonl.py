@@ -11,19 +11,19 @@ import msgspec
 from dateutil import parser
 
 from samestream.core import limits
-from samestream.core.imports.changes import Incoming
-from samestream.i18n import SamestreamError, Words
+from samestream.core.api.imports import ImportMessage
+from samestream.i18n import Phrase, SamestreamError
 from samestream.importers.findings import from_unix
 
 FIELDS = ("id", "at", "speaker", "text")
 LONGEST_LINE = limits.MESSAGE_BYTES * 6 + 4096  # as \u0001, a byte takes six
 
 
-class _Bad(Exception):
+class _BadLine(Exception):
     pass
 
 
-def read(file: TextIO, name: str) -> Iterator[Incoming]:
+def read(file: TextIO, name: str) -> Iterator[ImportMessage]:
     """`file` must hand on what it cannot decode as surrogates, so that the line can be named."""
     number = 0
     while line := file.readline(LONGEST_LINE):
@@ -31,33 +31,33 @@ def read(file: TextIO, name: str) -> Iterator[Incoming]:
         try:
             if line := line.strip().removeprefix("\ufeff"):  # files that were joined keep each one's mark
                 yield _message(line)
-        except _Bad as bad:
+        except _BadLine as bad:
             raise SamestreamError("import.line", path=name, line=number, why=bad.args[0]) from None
 
 
-def _message(line: str) -> Incoming:
+def _message(line: str) -> ImportMessage:
     if len(line) >= LONGEST_LINE - 1:
-        raise _Bad(Words("import.too_large"))
+        raise _BadLine(Phrase("import.too_large"))
     try:
         given = msgspec.json.decode(line, type=dict[str, Any])
     except UnicodeError:
-        raise _Bad(Words("import.encoding")) from None
+        raise _BadLine(Phrase("import.encoding")) from None
     except (msgspec.DecodeError, RecursionError) as error:
-        raise _Bad(Words("import.encoding") if "\0" in line else Words("import.json", why=error)) from None
+        raise _BadLine(Phrase("import.encoding") if "\0" in line else Phrase("import.json", why=error)) from None
     given = {name.strip().lower(): value for name, value in given.items()}
     for name in FIELDS:
         if type(given.get(name)) not in {"id": (str, int), "at": (str, int, float)}.get(name, (str,)):
-            raise _Bad(Words("import.field", name=name))
-    message = Incoming(str(given["id"]), _time(str(given["at"]).strip()), given["speaker"].strip(), given["text"])
+            raise _BadLine(Phrase("import.field", name=name))
+    message = ImportMessage(str(given["id"]), _time(str(given["at"]).strip()), given["speaker"].strip(), given["text"])
     if flaw := limits.import_objection(message.id, message.at, message.speaker, message.text):
-        raise _Bad(Words(f"import.{flaw}"))
+        raise _BadLine(Phrase(f"import.{flaw}"))
     return message
 
 
 def _time(text: str) -> datetime:
     """Any spelling that can mean only one moment."""
     if re.fullmatch(r"(19|20)[0-9]{10}", text):  # 202401051230, or milliseconds in the 1970s
-        raise _Bad(Words("import.ambiguous", given=text))
+        raise _BadLine(Phrase("import.ambiguous", given=text))
     if re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", text):
         return from_unix(float(text))
     with suppress(ValueError):
@@ -73,7 +73,7 @@ def _time(text: str) -> datetime:
             ]
         readings = {each.isoformat() for each in found}
     except (ValueError, OverflowError, ArithmeticError, Warning):
-        raise _Bad(Words("import.time", given=text[:100])) from None
+        raise _BadLine(Phrase("import.time", given=text[:100])) from None
     if len(readings) > 1:
-        raise _Bad(Words("import.ambiguous", given=text[:100]))
+        raise _BadLine(Phrase("import.ambiguous", given=text[:100]))
     return found[0]

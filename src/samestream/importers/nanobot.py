@@ -6,9 +6,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from samestream.core.imports.changes import Incoming
+from samestream.core.api.imports import ImportMessage
 from samestream.importers import settings, source_files, workspace
-from samestream.importers.findings import Found, dig, text_of
+from samestream.importers.findings import Findings, dig, text_of
 
 CARRIED = {"agents", "channels", "providers", "modelPresets"}
 LOCAL, UNATTENDED = ("cli", "websocket"), ("cron", "heartbeat", "dream", "system")  # how the keys of sessions begin
@@ -17,7 +17,7 @@ CONTEXT = re.compile(r"\[Runtime Context.*?(\[/Runtime Context\]|\n\n|\Z)", re.D
 VERBATIM = ("env", "headers", "mcpServers", "providers", "modelPresets")  # tables whose keys are the owner's
 
 
-def read(found: Found, root: Path) -> None:
+def read(found: Findings, root: Path) -> None:
     found.hide(config := _camel(source_files.settings(root / "config.json")))
     found.leave("settings", *sorted(config.keys() - CARRIED))
     usual, presets = dig(config, "agents", "defaults"), dig(config, "modelPresets")
@@ -39,7 +39,7 @@ def read(found: Found, root: Path) -> None:
     found.messages = chain(*(_session(found, path) for path in sorted(paths)), _summaries(found, folder))
 
 
-def _model(found: Found, providers: dict[str, Any], given: dict[str, Any]) -> None:
+def _model(found: Findings, providers: dict[str, Any], given: dict[str, Any]) -> None:
     usable = [name for name, each in providers.items() if each.get("apiKey") or each.get("apiBase")]
     name, provider = str(given.get("model") or ""), given.get("provider") or "auto"
     if provider == "auto":
@@ -51,7 +51,7 @@ def _model(found: Found, providers: dict[str, Any], given: dict[str, Any]) -> No
         )
 
 
-def _jobs(found: Found, folder: Path) -> list[dict[str, Any]]:
+def _jobs(found: Findings, folder: Path) -> list[dict[str, Any]]:
     """While its gateway is off, changes wait in a journal."""
     jobs = {job.get("id"): job for job in _camel(source_files.settings(folder / "jobs.json")).get("jobs", [])}
     for change in map(_camel, source_files.records(found, folder / "action.jsonl")):
@@ -62,7 +62,7 @@ def _jobs(found: Found, folder: Path) -> list[dict[str, Any]]:
     return list(jobs.values())
 
 
-def _session(found: Found, path: Path) -> Iterator[Incoming]:
+def _session(found: Findings, path: Path) -> Iterator[ImportMessage]:
     """It does not record who spoke, so a chat is the owner's only if it has the id of the owner's account."""
     key = ""
     for record in source_files.records(found, path):
@@ -82,7 +82,7 @@ def _session(found: Found, path: Path) -> Iterator[Incoming]:
             yield from found.heard(id_, at, text.strip(), None if group else chat, own, group)
 
 
-def _summaries(found: Found, folder: Path) -> Iterator[Incoming]:
+def _summaries(found: Findings, folder: Path) -> Iterator[ImportMessage]:
     """Once a conversation is reset, they are all that is left of it. They may tell of anyone, so they are no notes."""
     for record in source_files.records(found, folder / "memory/history.jsonl"):
         id_, text = record.get("session_key") or "history", text_of(record.get("content"))

@@ -9,10 +9,10 @@ from typing import Any
 
 import json5
 
+from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
-from samestream.core.imports.changes import Incoming
 from samestream.importers import settings, source_files, workspace
-from samestream.importers.findings import Found, dig, text_of
+from samestream.importers.findings import Findings, dig, text_of
 
 CARRIED = {"agents", "auth", "channels", "env", "mcp", "meta", "models", "wizard"}
 UNATTENDED = re.compile(r"(^|:)(cron|subagent|hook|heartbeat|acp)(:|$)")  # in a session's key
@@ -24,7 +24,7 @@ ABOUT = re.compile(r"^(?:Conversation info|Sender)\b[^\n]{0,40}\n```json\n(.{0,1
 ENVELOPE = re.compile(r"\A\[([^\]\n]{0,200}?)\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,20}\] |\n\[message_id: \S+\]\Z")
 
 
-def read(found: Found, root: Path) -> None:
+def read(found: Findings, root: Path) -> None:
     settings.read_env(found, root / ".env")
     found.hide(config := source_files.settings(root / "openclaw.json", json5.loads))
     found.env |= {k: v for k, v in (dig(config, "env") | dig(config, "env", "vars")).items() if isinstance(v, str)}
@@ -63,7 +63,7 @@ def read(found: Found, root: Path) -> None:
     found.messages = (message for agent in agents for message in _history(found, agent))
 
 
-def _models(found: Found, config: dict[str, Any], profiles: list[dict[str, Any]]) -> None:
+def _models(found: Findings, config: dict[str, Any], profiles: list[dict[str, Any]]) -> None:
     chosen = dig(config, "agents", "defaults", "model")
     keys = {
         each.get("provider"): each.get("key") or each.get("keyRef")
@@ -80,7 +80,7 @@ def _models(found: Found, config: dict[str, Any], profiles: list[dict[str, Any]]
         settings.model(found, provider, name, given.get("baseUrl"), key, given.get("api"), given.get("contextWindow"))
 
 
-def _history(found: Found, agent: Path) -> Iterator[Incoming]:
+def _history(found: Findings, agent: Path) -> Iterator[ImportMessage]:
     with source_files.database(agent / "agent/openclaw-agent.sqlite") as rows:
         for window in rows("session_windows"):
             events = rows("transcript_events", "WHERE session_id = ? ORDER BY seq", window["session_id"])
@@ -102,18 +102,18 @@ def _history(found: Found, agent: Path) -> Iterator[Incoming]:
             yield from _session(found, key, source_files.records(found, path))
 
 
-def _event(found: Found, row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _event(found: Findings, row: dict[str, Any]) -> Iterator[dict[str, Any]]:
     with source_files.sparing(found, row["session_id"]):
         data = row.get("event_zstd") or row["event_json"].replace("\n", " ").encode()
         yield from source_files.lines(found, io.BytesIO(data), row["session_id"])
 
 
-def _session(found: Found, key: str, events: Iterable[dict[str, Any]]) -> Iterator[Incoming]:
+def _session(found: Findings, key: str, events: Iterable[dict[str, Any]]) -> Iterator[ImportMessage]:
     """`key` is empty if it is not known whose session this was."""
     if UNATTENDED.search(key):
         return found.leave("unattended", key)
     parents: dict[str, str | None] = {}
-    said: dict[str, list[Incoming]] = {}
+    said: dict[str, list[ImportMessage]] = {}
     for event in events:
         with source_files.sparing(found, key):
             id_ = str(event.get("id") or len(parents))
@@ -124,7 +124,7 @@ def _session(found: Found, key: str, events: Iterable[dict[str, Any]]) -> Iterat
     yield from (message for id_, pieces in said.items() if id_ in living for message in pieces)
 
 
-def _message(found: Found, key: str, id_: str, at: object, message: dict[str, Any]) -> Iterator[Incoming]:
+def _message(found: Findings, key: str, id_: str, at: object, message: dict[str, Any]) -> Iterator[ImportMessage]:
     at, text = message.get("timestamp") or at, text_of(message.get("content")).strip()
     injected = dig(message, "provenance", "kind") not in ({}, "external_user") or message.get("display") is False
     if injected or ROUTINE.match(ENVELOPE.sub("", text)) or message.get("role") not in ("user", "assistant"):

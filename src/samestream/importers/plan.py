@@ -14,8 +14,9 @@ from urllib.parse import quote
 import tomlkit
 
 from samestream.client.connection import Connection
-from samestream.core.api import turn
-from samestream.core.api.history import Editing
+from samestream.core.api.common import NameRequest
+from samestream.core.api.imports import ImportJob
+from samestream.core.api.memory import NoteEditRequest, NoteInfo, NoteVersion
 from samestream.core.entries import Made
 from samestream.core.imports import changes
 from samestream.core.memory import notes, versions
@@ -27,7 +28,7 @@ from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, PASSWORD, Secrets
 from samestream.i18n import SamestreamError
-from samestream.importers.findings import Found, dig
+from samestream.importers.findings import Findings, dig
 from samestream.memory import files
 
 UNREADABLE = "?"  # in the place of a digest
@@ -41,12 +42,12 @@ class ImportPlan:
     skills: dict[str, dict[str, tuple[bytes, int]]] = field(default_factory=dict)
     tables: dict[str, dict[str, object]] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
-    jobs: list[changes.Task] = field(default_factory=list)
+    jobs: list[ImportJob] = field(default_factory=list)
 
 
-def planned(home: Home, found: Found, known: Mapping[tuple[str, str], str]) -> ImportPlan:
+def planned(home: Home, found: Findings, known: Mapping[tuple[str, str], str]) -> ImportPlan:
     """`known` has what was imported before. What cannot be carried over is added to what `found` leaves."""
-    jobs = dict.fromkeys(changes.Task(found.scrub(encodable(job.text)), job.schedule) for job in found.jobs)
+    jobs = dict.fromkeys(ImportJob(found.scrub(encodable(job.text)), job.schedule) for job in found.jobs)
     plan = ImportPlan(jobs=[job for job in jobs if ("job", changes.digest(job)) not in known])
     if home.remote.exists() and not home.has_life:
         found.leave("remote", *found.files, *found.skills, *found.tables)
@@ -99,7 +100,7 @@ def planned(home: Home, found: Found, known: Mapping[tuple[str, str], str]) -> I
     return plan
 
 
-def aside(found: Found, path: str) -> str:
+def aside(found: Findings, path: str) -> str:
     """The note for a persona file that is not to replace the owner's."""
     return f"silt/{found.source}/{path}"
 
@@ -113,8 +114,8 @@ def place(home: Home, connection: Connection, plan: ImportPlan) -> Iterator[Made
         if (now := here(home, "file", path)) != plan.replaced.get(path):
             raise SamestreamError("request.conflict", path=path)
         if now:
-            base = connection.call("GET", f"/v1/memory/note?name={quote(path)}", turn.Note).seq
-            connection.call("POST", "/v1/memory/note", turn.Note, Editing(path=path, text=text, base=base))
+            base = connection.call("GET", f"/v1/memory/note?name={quote(path)}", NoteInfo).seq
+            connection.call("POST", "/v1/memory/note", NoteInfo, NoteEditRequest(path=path, text=text, base=base))
         else:
             files.write(home, path, text)
         yield Made("file", path, _of_text(text), bool(now))
@@ -140,7 +141,7 @@ def take_out(home: Home, connection: Connection, made: Sequence[Made]) -> None:
         with explained(home.path):
             match each.sort:
                 case "file" if each.replaced:
-                    connection.call("POST", "/v1/memory/undo", turn.Change, turn.Named(each.name))
+                    connection.call("POST", "/v1/memory/undo", NoteVersion, NameRequest(each.name))
                 case "file":
                     files.write(home, each.name, None)
                     for parent in Path(each.name).parents[:-2]:
@@ -195,7 +196,7 @@ def _config_without(home: Home, name: str) -> str:
     return text
 
 
-def _scrubbed(found: Found, data: bytes) -> bytes:
+def _scrubbed(found: Findings, data: bytes) -> bytes:
     return found.scrub(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 

@@ -9,8 +9,9 @@ from typing import Any
 from dotenv import dotenv_values
 from msgspec.structs import asdict
 
+from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Api, Schedule
-from samestream.core.imports.changes import Task, digest
+from samestream.core.imports.changes import digest
 from samestream.core.times import milliseconds
 from samestream.home.addresses import is_address
 from samestream.home.config import CHANNELS, ModelConfig
@@ -18,7 +19,7 @@ from samestream.home.config_file import IDS
 from samestream.home.providers import LARK, OLLAMA, PROVIDERS
 from samestream.home.secrets import looks_secret
 from samestream.importers import source_files
-from samestream.importers.findings import SECRET, Found, Table, dig, moment
+from samestream.importers.findings import SECRET, ConfigTable, Findings, dig, moment
 
 PRESETS = {each.name.lower(): each for each in (OLLAMA, *PROVIDERS)}
 ALIASES = {
@@ -33,14 +34,14 @@ APIS: dict[str, Api] = {
 REFERENCE = re.compile(r"\$\{(?:env:)?([A-Z_][A-Z0-9_]*)\}")
 
 
-def read_env(found: Found, path: Path) -> None:
+def read_env(found: Findings, path: Path) -> None:
     given = source_files.settings(path, lambda text: dotenv_values(stream=io.StringIO(text), interpolate=False))
     found.env |= {name: value for name, value in given.items() if value}
     found.hide(found.env)
 
 
 def model(
-    found: Found,
+    found: Findings,
     provider: str,
     name: str,
     url: object = "",
@@ -67,13 +68,13 @@ def model(
         "api_key_env": variable,
         "window": (re.fullmatch(r"\d+(\.0)?", str(window)) and int(float(str(window)))) or (preset and preset.window),
     }
-    table = Table({key: value for key, value in keys.items() if value}, secrets)
+    table = ConfigTable({key: value for key, value in keys.items() if value}, secrets)
     others = [each for role, each in found.tables.items() if role.startswith("models.")]
     if table not in others:
         found.tables[f"models.{found.source}" + f"-{len(others) + 1}" * bool(others)] = table
 
 
-def channel(found: Found, name: str, given: dict[str, Any]) -> None:
+def channel(found: Findings, name: str, given: dict[str, Any]) -> None:
     """Give it the accounts that were let in first."""
     if name not in CHANNELS:
         return found.leave("channels", *[name] * bool(given.get("enabled", True)))
@@ -86,7 +87,7 @@ def channel(found: Found, name: str, given: dict[str, Any]) -> None:
         return found.leave(
             "off" if values["token_env"] else "keyless", *[name] * bool(values["token_env"] or given.get("enabled"))
         )
-    table = Table({}, {})
+    table = ConfigTable({}, {})
     for key, usual in asdict(CHANNELS[name]()).items():
         if key in values:
             variable, secrets = _secret(found, usual, values[key], wordy=True)
@@ -102,7 +103,7 @@ def channel(found: Found, name: str, given: dict[str, Any]) -> None:
     found.tables[f"channels.{name}"] = table
 
 
-def servers(found: Found, listed: dict[str, Any]) -> None:
+def servers(found: Findings, listed: dict[str, Any]) -> None:
     for name, given in listed.items():
         with source_files.sparing(found, name):
             if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", ours := str(name)):  # no two may come to share a name
@@ -110,17 +111,17 @@ def servers(found: Found, listed: dict[str, Any]) -> None:
             _server(found, ours, given)
 
 
-def job(found: Found, text: object, when: dict[str, Any]) -> None:
+def job(found: Findings, text: object, when: dict[str, Any]) -> None:
     at = moment(when.get("atMs") or when.get("at") or when.get("run_at"))
     every = (when.get("everyMs") or 0) // 1000 or (when.get("minutes") or 0) * 60
     schedule = Schedule(milliseconds(at) if at else None, int(every) or None, str(when.get("expr") or "") or None)
     if not isinstance(text, str) or not text.strip() or schedule == Schedule() or not 0 <= every < 10**10:
         raise ValueError(text)
-    found.jobs.append(Task(text.strip(), schedule))
+    found.jobs.append(ImportJob(text.strip(), schedule))
     found.leave("zones", *[when.get("tz")] * bool(schedule.cron and when.get("tz")))
 
 
-def _server(found: Found, name: str, given: dict[str, Any]) -> None:
+def _server(found: Findings, name: str, given: dict[str, Any]) -> None:
     command = [str(each) for each in (given.get("command"), *(given.get("args") or ())) if each not in (None, "")]
     headers = {key.lower(): str(value) for key, value in dig(given, "headers").items()}
     bearer, url = re.fullmatch(r"Bearer (.+)", headers.get("authorization", "")), given.get("url") or ""
@@ -136,7 +137,7 @@ def _server(found: Found, name: str, given: dict[str, Any]) -> None:
         return found.leave("filtered", name)
     if inline or "${" in spelt:
         return found.leave("inline", name)
-    table = Table({"command": command} if command else {"url": url}, {})
+    table = ConfigTable({"command": command} if command else {"url": url}, {})
     if bearer:
         table.keys["token_env"], secrets = _secret(found, f"{name}_MCP_TOKEN", bearer[1], wordy=True)
         table.secrets.update(secrets)
@@ -151,7 +152,7 @@ def _server(found: Found, name: str, given: dict[str, Any]) -> None:
     found.tables[f"mcp.{name}"] = table
 
 
-def _secret(found: Found, usual: str, given: object, wordy: bool = False) -> tuple[str, dict[str, str]]:
+def _secret(found: Findings, usual: str, given: object, wordy: bool = False) -> tuple[str, dict[str, str]]:
     """Its variable, with its value if that is known. Local servers get words such as "none" for a key."""
     match given:
         case {"source": "env", "id": str(name)}:

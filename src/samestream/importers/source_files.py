@@ -18,7 +18,7 @@ import yaml
 import zstandard
 
 from samestream.i18n import SamestreamError
-from samestream.importers.findings import Found
+from samestream.importers.findings import Findings
 
 EXPANDED = 16 * 10**9  # bytes that an archive or a compressed file may give
 RECORD = 100 * 10**6  # bytes of one conversation of an export, one line, or one file of settings
@@ -43,7 +43,7 @@ def explaining(path: object) -> Iterator[None]:
 
 
 @contextmanager
-def sparing(found: Found, name: object) -> Iterator[None]:
+def sparing(found: Findings, name: object) -> Iterator[None]:
     """For a part of a home that the rest can do without."""
     try:
         yield
@@ -67,7 +67,7 @@ def expanded(file: IO[bytes]) -> IO[bytes]:
     return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
 
 
-def lines(found: Found, file: IO[bytes], name: str) -> Iterator[dict[str, Any]]:
+def lines(found: Findings, file: IO[bytes], name: str) -> Iterator[dict[str, Any]]:
     """JSON Lines, compressed or not. A line that a crash has torn is left out."""
     stream, size = expanded(file), 0
     while line := stream.readline(RECORD):
@@ -79,7 +79,7 @@ def lines(found: Found, file: IO[bytes], name: str) -> Iterator[dict[str, Any]]:
                 yield record
 
 
-def records(found: Found, path: Path) -> Iterator[dict[str, Any]]:
+def records(found: Findings, path: Path) -> Iterator[dict[str, Any]]:
     if path.is_file():
         with sparing(found, path.name), path.open("rb") as file:
             yield from lines(found, file, path.name)

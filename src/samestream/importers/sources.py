@@ -11,12 +11,12 @@ from pathlib import Path
 
 from samestream.i18n import SamestreamError
 from samestream.importers import chat_exports, dsh, hermes, nanobot, openclaw, source_files, workspace
-from samestream.importers.findings import Found
+from samestream.importers.findings import Findings
 
 MEMBERS = 500_000  # of an archive
 
 
-def _kin(found: Found, root: Path) -> None:
+def _kin(found: Findings, root: Path) -> None:
     workspace.read(found, root)
     workspace.read_notes(found, root / "silt", "silt")
 
@@ -25,7 +25,7 @@ def _has(*patterns: str) -> Callable[[Path], bool]:
     return lambda root: any(any(root.glob(pattern)) for pattern in patterns)
 
 
-READERS: dict[str, tuple[Callable[[Path], bool], Callable[[Found, Path], None]]] = {
+READERS: dict[str, tuple[Callable[[Path], bool], Callable[[Findings, Path], None]]] = {
     "openclaw": (_has("openclaw.json", "agents/*/sessions", "agents/*/agent"), openclaw.read),
     "hermes": (_has("state.db", "memories/[MU]*.md"), hermes.read),
     "nanobot": (lambda root: _has("config.json")(root) and _has("workspace", "sessions")(root), nanobot.read),
@@ -47,8 +47,8 @@ def is_plain(path: Path) -> bool:
 
 
 @contextmanager
-def opened(path: Path, owners: dict[str, set[str]]) -> Iterator[Found]:
-    found = Found("chatgpt", owners=owners)
+def opened(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
+    found = Findings("chatgpt", owners=owners)
     with source_files.explaining(path), ExitStack() as stack:
         match "" if path.is_dir() else _sort(path):
             case "zip":
@@ -78,7 +78,7 @@ def _sort(path: Path) -> str:
     return "export" if talks or (chat_exports.CONVERSATIONS.fullmatch(path.name) and start[:1] != b"{") else ""
 
 
-def _folder(found: Found, root: Path, given: Path) -> None:
+def _folder(found: Findings, root: Path, given: Path) -> None:
     beside = sorted(root.iterdir())
     if parts := [each for each in beside if chat_exports.CONVERSATIONS.fullmatch(each.name)]:
         return chat_exports.read(found, parts, beside)
@@ -102,7 +102,7 @@ def _zip(path: Path) -> zipfile.ZipFile:
         raise SamestreamError("import.zip_names", path=path) from None
 
 
-def _archive(found: Found, path: Path, stack: ExitStack) -> None:
+def _archive(found: Findings, path: Path, stack: ExitStack) -> None:
     """No member can give more than the size that it declares, but only deflate is expanded a little at a time."""
     archive = stack.enter_context(_zip(path))
     members = archive.infolist()

@@ -7,7 +7,7 @@ from typing import IO
 import msgspec
 
 from samestream.core import limits
-from samestream.core.imports.changes import Incoming
+from samestream.core.api.imports import ImportMessage
 from samestream.core.recall.ranks import PAUSE
 
 SKEW = 60  # seconds by which a message may seem older than the one before it
@@ -23,7 +23,7 @@ class Spool:
     def span(self) -> list[datetime]:
         return [datetime.fromtimestamp(each) for each in self._span]
 
-    def fill(self, messages: Iterable[Incoming], by_date: bool) -> Iterator[int]:
+    def fill(self, messages: Iterable[ImportMessage], by_date: bool) -> Iterator[int]:
         """Gives the count now and then. Exports list the newest talk first, but a later word must be the last."""
         last = None
         for message in messages:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from samestream.core import limits
+from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
 from samestream.core.imports import changes
 from samestream.core.memory import notes
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import encodable
-from samestream.importers.findings import Found
+from samestream.importers.findings import Findings
 from samestream.importers.source_files import sparing
 from samestream.memory import files
 
@@ -26,7 +27,7 @@ STOCK = {
 HEARTBEAT = Schedule(every=30 * 60)
 
 
-def located(found: Found, root: Path, configured: object, usual: str = "workspace") -> Path:
+def located(found: Findings, root: Path, configured: object, usual: str = "workspace") -> Path:
     """A home that was copied or zipped still names the place where it was."""
     given = str(configured or "")
     if within := re.search(rf"\.{found.source}/+([^/].*)", given):
@@ -40,7 +41,7 @@ def located(found: Found, root: Path, configured: object, usual: str = "workspac
     return folder
 
 
-def read(found: Found, folder: Path) -> None:
+def read(found: Findings, folder: Path) -> None:
     named = {each.name.lower(): each for each in sorted(folder.glob("*"))}
 
     def text(name: str) -> str:
@@ -57,12 +58,12 @@ def read(found: Found, folder: Path) -> None:
     for name in sorted(named.keys() & {"memory.md", "tools.md"}):
         add(found, f"silt/{found.source}/{named[name].name}", text(name))
     tasks = re.sub(r"(?ms)<!--.*?-->|^(#|```)[^\n]*", "", text("heartbeat.md")).strip()
-    found.jobs += [changes.Task(tasks, HEARTBEAT)] * bool(tasks)
+    found.jobs += [ImportJob(tasks, HEARTBEAT)] * bool(tasks)
     read_notes(found, folder / "memory", f"silt/{found.source}")
     read_skills(found, folder / "skills")
 
 
-def read_notes(found: Found, folder: Path, to: str) -> None:
+def read_notes(found: Findings, folder: Path, to: str) -> None:
     if folder.is_symlink():
         return found.leave("links", folder.name)
     for path in _walk(found, folder):
@@ -72,7 +73,7 @@ def read_notes(found: Found, folder: Path, to: str) -> None:
             found.leave("not_notes", path.name)
 
 
-def read_skills(found: Found, folder: Path, bundled: frozenset[str] = frozenset()) -> None:
+def read_skills(found: Findings, folder: Path, bundled: frozenset[str] = frozenset()) -> None:
     """They may lie in folders by category, and each may be a link."""
     marks = [*sorted(folder.glob("*/")), *sorted(folder.glob("*/*/")), *sorted(folder.glob("*/*/*/"))]
     skills = [each for each in marks if (each / "SKILL.md").is_file() or (each / "skill.md").is_file()]
@@ -93,7 +94,7 @@ def read_skills(found: Found, folder: Path, bundled: frozenset[str] = frozenset(
                 }
 
 
-def add(found: Found, name: str, text: str) -> None:
+def add(found: Findings, name: str, text: str) -> None:
     """A persona file that is too long for the head becomes a note."""
     if name in PERSONA_FILES and len(text.encode()) >= limits.PERSONA_FILE_BYTES:
         name = f"silt/{found.source}/{name}"
@@ -105,7 +106,7 @@ def add(found: Found, name: str, text: str) -> None:
         found.files[encodable(name)] = text.strip()
 
 
-def text_in(found: Found, path: Path) -> str:
+def text_in(found: Findings, path: Path) -> str:
     with sparing(found, path.name):
         if path.is_symlink() and (path.resolve().suffix.lower() != ".md" or _is_outside(path, path.parent)):
             found.leave("links", path.name)
@@ -122,7 +123,7 @@ def _is_outside(path: Path, root: Path) -> bool:
     return not path.resolve().is_relative_to(root.resolve())
 
 
-def _fits(found: Found, name: str, size: int, most: int) -> bool:
+def _fits(found: Findings, name: str, size: int, most: int) -> bool:
     if size >= most or found.size + size > ALL:
         found.leave("large", name)
         return False
@@ -130,7 +131,7 @@ def _fits(found: Found, name: str, size: int, most: int) -> bool:
     return True
 
 
-def _walk(found: Found, folder: Path) -> Iterator[Path]:
+def _walk(found: Findings, folder: Path) -> Iterator[Path]:
     """No link within it is followed, so none leads to a key."""
     for place, folders, names in os.walk(folder):
         folders[:] = sorted(n for n in folders if not notes.is_ignored(n) and n not in ("node_modules", "__pycache__"))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from samestream.core.entries import Entry, Erase, Header, Persona, Recovery, Rotation
 from samestream.core.ledger import chain
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.ledger import recall_terms
 from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
@@ -22,7 +22,7 @@ LONGEST_HOLE = 5000  # unreadable entries in a row, after which the rest is give
 PAGE_BYTES = 4_000_000
 
 
-class Chain:
+class ChainChecker:
     """A break or a missing body is a flaw until a signed recovery owns up to it. With no `key`, the first entry's."""
 
     def __init__(self, head: Header = chain.NOTHING, key: str = "") -> None:
@@ -47,16 +47,16 @@ class Chain:
         self.head, self.seals = entry, self.seals + (entry.kind == "seal")
 
     @property
-    def flaw(self) -> Words | None:
+    def flaw(self) -> Phrase | None:
         flaws = [(seq, why) for (seq, _), why in self.breaks.items()] + [(seq, "missing") for seq in self.bodiless]
-        return Words(f"flaw.{min(flaws)[1]}", seq=min(flaws)[0]) if flaws else None
+        return Phrase(f"flaw.{min(flaws)[1]}", seq=min(flaws)[0]) if flaws else None
 
 
-def checked(ledger: Ledger, chained: Chain) -> Iterator[Stored]:
+def checked(ledger: Ledger, chained: ChainChecker) -> Iterator[Stored]:
     """All after the chain's head. Only at the end is it known to be sound."""
     for entry, content, sound in ledger.scan(chained.head.seq):
         if not sound:
-            raise ledger.database.damaged(Words("flaw.digest", seq=entry.seq))
+            raise ledger.database.damaged(Phrase("flaw.digest", seq=entry.seq))
         chained.add(entry)
         yield entry, content
     if flaw := chained.flaw:
@@ -73,9 +73,9 @@ def paged(entries: Iterable[Stored]) -> Iterator[list[Stored]]:
     yield from [page] * bool(page)
 
 
-def verify(ledger: Ledger) -> Chain:
+def verify(ledger: Ledger) -> ChainChecker:
     """Check the file, the chain, the signatures and the projections."""
-    chained = Chain()
+    chained = ChainChecker()
     with ledger.database.snapshot(), SQLite(None, writable=True) as scratch, scratch.writing() as rebuilt:
         ledger.database.check()
         for page in paged(checked(ledger, chained)):
@@ -92,18 +92,18 @@ def _compare(ledger: Ledger, rebuilt: Connection) -> None:
             with stored.execute(query) as rows:
                 for have, want in zip_longest(rows, rebuilt.execute(query)):
                     if have != want:
-                        flaw = Words("flaw.projection", table=table.name, seq=(have or want).seq)
+                        flaw = Phrase("flaw.projection", table=table.name, seq=(have or want).seq)
                         raise ledger.database.damaged(flaw)
         listed = [recall_terms.of(each).contents(each) for each in (stored, rebuilt)]
         if any(have != want for have, want in zip_longest(*listed)):
-            raise ledger.database.damaged(Words("flaw.index"))
+            raise ledger.database.damaged(Phrase("flaw.index"))
 
 
 def verify_tail(ledger: Ledger, since: int | None = None, progress: Callable[[int], None] = lambda _: None) -> Header:
     """The chain after that entry, or its last few links. Gives the head."""
     with ledger.database.snapshot():
         first = ledger.after(max((ledger.head.seq - TAIL + 1 if since is None else since) - 1, 0), 1)[0]
-        for entry, _ in checked(ledger, chained := Chain(first, ledger.keys(first.seq + 1)[-1])):
+        for entry, _ in checked(ledger, chained := ChainChecker(first, ledger.keys(first.seq + 1)[-1])):
             progress(entry.seq)
     return chained.head
 

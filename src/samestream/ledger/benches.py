@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select, union_all
 
-from samestream.core.api.turn import Standing
+from samestream.core.api.history import Standing
 from samestream.core.entries import (
     Closing,
     Drop,
@@ -25,7 +25,7 @@ from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import visits
 from samestream.core.trust.audiences import Reach, reaches
-from samestream.core.trust.visits import Stay
+from samestream.core.trust.visits import VisitState
 from samestream.ledger import recall_index, schema
 from samestream.ledger.projections import BENCH_KINDS
 from samestream.ledger.store import PAGE, Ledger
@@ -126,7 +126,7 @@ def in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
         return entry if reaches(reach, entry, recall_index.scope_of(connection, entry) == "continuity") else None
 
 
-def stay_of(ledger: Ledger, visit: int) -> Stay | None:
+def stay_of(ledger: Ledger, visit: int) -> VisitState | None:
     if not (first := ledger.get(visit)) or not isinstance(first.body, Visit):
         return None
     own = _e.seq > visit, _e.visit == visit

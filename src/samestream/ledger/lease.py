@@ -26,7 +26,7 @@ ROLL = f"""SELECT nodes.id, name, address, problem, {NOW} - seen, CASE WHEN node
     THEN until - {NOW} END FROM nodes, site WHERE seen > {NOW} - 7 * 86400000::bigint ORDER BY seen DESC LIMIT 32"""
 
 
-class Member(NamedTuple):
+class NodeRecord(NamedTuple):
     """A node, as it tells the others."""
 
     id: str
@@ -35,21 +35,21 @@ class Member(NamedTuple):
     problem: str = ""  # the code of what keeps it from taking over
 
 
-class Seen(NamedTuple):
-    member: Member
+class NodeSighting(NamedTuple):
+    member: NodeRecord
     quiet: int  # milliseconds since it was heard of
     lease: int | None  # milliseconds that are left, if it holds it
 
 
-def announce(database: Database, member: Member) -> None:
+def announce(database: Database, member: NodeRecord) -> None:
     with database.reading() as connection:
         connection.exec_driver_sql(ANNOUNCE, tuple(member))
 
 
-def roll(database: Database) -> list[Seen]:
+def roll(database: Database) -> list[NodeSighting]:
     """The holder first."""
     with database.reading() as connection:
-        found = [Seen(Member(*row[:4]), *row[4:]) for row in connection.exec_driver_sql(ROLL)]
+        found = [NodeSighting(NodeRecord(*row[:4]), *row[4:]) for row in connection.exec_driver_sql(ROLL)]
     return sorted(found, key=lambda each: (each.lease is None, each.member.name))
 
 
@@ -74,7 +74,7 @@ def cast_doubt(database: Database, generation: int, seq: int) -> None:
 class Lease:
     """It is renewed by a thread, on a connection of its own, so that no long piece of work loses it."""
 
-    def __init__(self, database: Database, member: Member, seconds: float) -> None:
+    def __init__(self, database: Database, member: NodeRecord, seconds: float) -> None:
         assert isinstance(database, Postgres)
         self._database, self._member, self._seconds = database, member, seconds
         self.token, self._ended = os.urandom(16).hex(), threading.Event()

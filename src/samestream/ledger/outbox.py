@@ -14,7 +14,7 @@ _owed = _owed.where(inbox.c.seq == bindparam("message"), inbox.c.chat.is_not(Non
 _post = insert(outbox).from_select(list(outbox.c), _owed)
 
 
-class Owed(NamedTuple):
+class PendingDelivery(NamedTuple):
     seq: int  # a reply, a failure, a bulletin or an order
     chat: int
     message: int  # the last that it answers, if it was said in that chat
@@ -39,9 +39,9 @@ def chats(connection: Connection) -> list[int]:
     return list(connection.scalars(select(_o.chat).distinct()))
 
 
-def oldest(connection: Connection, chat: int) -> Owed | None:
+def oldest(connection: Connection, chat: int) -> PendingDelivery | None:
     row = connection.execute(select(outbox).where(_o.chat == chat).order_by(_o.seq).limit(1)).first()
-    return Owed._make(row) if row else None
+    return PendingDelivery._make(row) if row else None
 
 
 def owes(connection: Connection, ending: int) -> bool:

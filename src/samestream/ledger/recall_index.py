@@ -26,9 +26,9 @@ from sqlalchemy import (
 
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
-from samestream.core.recall.passages import TALK, Spoken, spoken
+from samestream.core.recall.passages import TALK, SearchableText, spoken
 from samestream.core.recall.periods import Span
-from samestream.core.recall.ranks import NOTES, RESULTS, Indexed
+from samestream.core.recall.ranks import NOTES, RESULTS, IndexedPassage
 from samestream.core.recall.terms import terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
@@ -126,8 +126,8 @@ def during(connection: Connection, reach: Reach, spans: Sequence[Span], limit: i
     return sorted(connection.scalars(query))
 
 
-def described(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[Indexed]:
-    return [Indexed._make(row) for row in connection.execute(_described(reach), {"numbers": sorted(numbers)})]
+def described(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[IndexedPassage]:
+    return [IndexedPassage._make(row) for row in connection.execute(_described(reach), {"numbers": sorted(numbers)})]
 
 
 def heard(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
@@ -141,7 +141,7 @@ def _apart(kind: str, seq: int) -> int:
     return (NOTES if kind == "memory_commit" else RESULTS) + seq * ranks.GAP
 
 
-def _terms_of(said: Spoken) -> list[str]:
+def _terms_of(said: SearchableText) -> list[str]:
     return terms(f"{said.title} {said.text}")
 
 

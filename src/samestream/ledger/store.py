@@ -12,8 +12,8 @@ from samestream.core.entries import (
     MAIN,
     Audience,
     Body,
-    Draft,
     Entry,
+    EntryDraft,
     File,
     Header,
     ModelChoice,
@@ -25,7 +25,7 @@ from samestream.core.entries import (
 )
 from samestream.core.ledger import chain
 from samestream.home import clock
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.ledger import prepared_statements, recall_index, recall_terms
 from samestream.ledger.database import Database, LedgerError
 from samestream.ledger.projections import short
@@ -85,13 +85,13 @@ class Ledger:
     def staged(self) -> list[Entry]:
         return [entry for entry, _ in self._staged]
 
-    def stage(self, drafts: Sequence[Draft], view: View) -> list[Entry]:
+    def stage(self, drafts: Sequence[EntryDraft], view: View) -> list[Entry]:
         """Entries that reach the disk with the next append, to spare a sync. Nothing outside may rest on them yet."""
         linked = self._link(drafts, view, None)
         self._staged += linked
         return [entry for entry, _ in linked]
 
-    def append(self, drafts: Sequence[Draft], view: View = MAIN, generation: int | None = None) -> list[Entry]:
+    def append(self, drafts: Sequence[EntryDraft], view: View = MAIN, generation: int | None = None) -> list[Entry]:
         """All or none, and on the disk when this returns. It is refused if another writer has come since."""
         return self.adopt(self._link(drafts, view, generation))
 
@@ -152,7 +152,7 @@ class Ledger:
     def keys(self, before: int = 2**62) -> list[str]:
         """The persona's public keys in order, up to that entry."""
         if not (first := self.get(1)) or not isinstance(first.body, Persona):
-            raise self.database.damaged(Words("flaw.missing", seq=1))
+            raise self.database.damaged(Phrase("flaw.missing", seq=1))
         return chain.keys(first.body.public_key, self.rotations(before))
 
     def choice_at(self, seq: int) -> ModelChoice | None:
@@ -249,7 +249,7 @@ class Ledger:
         if self.database.is_shared:
             connection.execute(update(site).values(unscrubbed=True))
 
-    def _link(self, drafts: Sequence[Draft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
+    def _link(self, drafts: Sequence[EntryDraft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
         linked, before, at = [], self.tip, clock.now()
         for draft in drafts:
             linked.append(chain.link(before, draft, view, at, os.urandom(16), generation or before.generation))
@@ -263,5 +263,5 @@ class Ledger:
     def _light(self, entry: Entry, _: bytes | None, sound: bool) -> Entry:
         """Without a file's bytes, so that a page of entries stays small."""
         if not sound:
-            raise self.database.damaged(Words("flaw.digest", seq=entry.seq))
+            raise self.database.damaged(Phrase("flaw.digest", seq=entry.seq))
         return replace(entry, body=replace(entry.body, data=b"")) if isinstance(entry.body, File) else entry

@@ -2,17 +2,17 @@
 
 from samestream.core.entries import Entry, Sign
 from samestream.core.symbols import lifecycle
-from samestream.core.symbols.lifecycle import Life
+from samestream.core.symbols.lifecycle import SymbolState
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE, Ledger
 
 
-class Lexicon:
+class SymbolStore:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._signs: list[Entry] | None = None
         self._forgotten: set[int] = set()
-        self._known: dict[str, Life] | None = None
+        self._known: dict[str, SymbolState] | None = None
 
     @property
     def signs(self) -> list[Entry]:
@@ -24,7 +24,7 @@ class Lexicon:
         return self._signs
 
     @property
-    def known(self) -> dict[str, Life]:
+    def known(self) -> dict[str, SymbolState]:
         if self._known is None:
             signs = self.signs
             self._known = lifecycle.lives(signs, self._forgotten)

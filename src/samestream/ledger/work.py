@@ -17,7 +17,7 @@ SHOWN = 50
 _a = agenda.c
 
 
-class Item(NamedTuple, Generic[B]):
+class WorkItem(NamedTuple, Generic[B]):
     entry: Entry
     body: B
     marked: Entry | None
@@ -45,31 +45,31 @@ class Item(NamedTuple, Generic[B]):
         return {"active": "waiting", "begun": "running"}.get(self.mark.state, self.mark.state)
 
 
-class Agenda:
+class WorkItems:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._open: list[Item[Body]] | None = None
+        self._open: list[WorkItem[Body]] | None = None
 
     def __bool__(self) -> bool:
         return any(self.open(Body))
 
-    def open(self, kind: type[B]) -> list[Item[B]]:
+    def open(self, kind: type[B]) -> list[WorkItem[B]]:
         """Oldest first."""
         if self._open is None:
             self._open = self._items(Body, _a.open.is_(True))[::-1]
         return list(_of(self._open, kind))
 
-    def get(self, kind: type[B], seq: int) -> Item[B] | None:
+    def get(self, kind: type[B], seq: int) -> WorkItem[B] | None:
         return next(iter(self._items(kind, _a.seq == seq)), None)
 
-    def ended(self) -> list[Item[Order]]:
+    def ended(self) -> list[WorkItem[Order]]:
         """The latest orders, newest first."""
         return self._items(Order, _a.open.is_(False), _a.kind.in_(("order", "task")), most=SHOWN)
 
-    def tasks(self) -> list[Item[Order]]:
+    def tasks(self) -> list[WorkItem[Order]]:
         return self._items(Order, _a.kind == "task", most=SHOWN)
 
-    def since(self, seq: int) -> list[Item[Order]]:
+    def since(self, seq: int) -> list[WorkItem[Order]]:
         return self._items(Order, _a.seq > seq)
 
     def granted(self, principal: str, now: int) -> dict[int, tuple[Want, ...]]:
@@ -81,17 +81,17 @@ class Agenda:
         if entry.kind in KINDS:
             self._open = None
 
-    def _items(self, kind: type[B], *conditions: ColumnElement[bool], most: int | None = None) -> list[Item[B]]:
+    def _items(self, kind: type[B], *conditions: ColumnElement[bool], most: int | None = None) -> list[WorkItem[B]]:
         query = select(_a.seq, _a.mark, _a.outcome).where(*conditions).order_by(_a.seq.desc()).limit(most)
         with self._ledger.database.reading() as connection:
             rows = connection.execute(query).all()
         found = {entry.seq: entry for entry in self._ledger.some(seq for row in rows for seq in row if seq)}
         return [
-            Item(entry, entry.body, found.get(mark), found.get(outcome))
+            WorkItem(entry, entry.body, found.get(mark), found.get(outcome))
             for seq, mark, outcome in rows
             if isinstance((entry := found[seq]).body, kind)
         ]
 
 
-def _of(items: list[Item[Body]], kind: type[B]) -> Iterator[Item[B]]:
-    return (Item(each.entry, each.body, each.marked, each.outcome) for each in items if isinstance(each.body, kind))
+def _of(items: list[WorkItem[Body]], kind: type[B]) -> Iterator[WorkItem[B]]:
+    return (WorkItem(each.entry, each.body, each.marked, each.outcome) for each in items if isinstance(each.body, kind))

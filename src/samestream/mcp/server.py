@@ -14,6 +14,9 @@ from pydantic import Field
 
 from samestream.client.connection import Connection, dial
 from samestream.core.api import turn
+from samestream.core.api.events import DoneEvent, FailedEvent
+from samestream.core.api.memory import FactProposal
+from samestream.core.api.trust import TrustInfo
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, relayed
 
@@ -24,7 +27,7 @@ INSTRUCTIONS = (
 NO_PRETENDING = "The persona has not answered. Do not speak as it or for it; tell the user this error instead."
 
 
-class Phone:
+class ResidentProxy:
     """It dials at the first call, since coding tools give a server little time to start."""
 
     def __init__(self, home: Home, trust: str) -> None:
@@ -37,7 +40,7 @@ class Phone:
         """Check that the user's persona is really there. Gives its signed receipt, and the contract that you have."""
 
         def work(line: Connection) -> dict[str, Any]:
-            return {"trust": line.call("GET", "/v1/trust", turn.Trust), "receipt": line.receipt}
+            return {"trust": line.call("GET", "/v1/trust", TrustInfo), "receipt": line.receipt}
 
         return await self._use(work)
 
@@ -50,11 +53,11 @@ class Phone:
             own = self._unanswered.setdefault(text, os.urandom(16).hex())
             given = hashlib.sha256(f"{line.lane} {request_id} {text}".encode(errors="replace")).hexdigest()
             *_, ending = line.events(line.send(text, given if request_id else own))
-            if isinstance(ending, turn.Done) or (isinstance(ending, turn.Failed) and ending.seq):
+            if isinstance(ending, DoneEvent) or (isinstance(ending, FailedEvent) and ending.seq):
                 self._unanswered.pop(text, None)
-            if isinstance(ending, turn.Failed):
+            if isinstance(ending, FailedEvent):
                 raise relayed(ending.code, ending.message)
-            assert isinstance(ending, turn.Done)
+            assert isinstance(ending, DoneEvent)
             receipt = ending.receipt
             source = f"Samestream persona {receipt.persona_id} on {receipt.node}, entry #{ending.seq}"
             return {"source": source, "reply": ending.text, "stop": ending.stop, "receipt": receipt}
@@ -69,7 +72,7 @@ class Phone:
         """Propose one lasting fact for the persona's notes. It is kept only if the user accepts it."""
 
         def work(line: Connection) -> dict[str, Any]:
-            made = line.call("POST", "/v1/memory/candidates", turn.Accepted, turn.Proposal(note, fact))
+            made = line.call("POST", "/v1/memory/candidates", turn.MessageAccepted, FactProposal(note, fact))
             return {"seq": made.seq, "state": "waiting", "message": "It is in `samestream memory review` for the user."}
 
         return await self._use(work)
@@ -91,7 +94,7 @@ class Phone:
 
 
 def serve(home: Home, trust: str) -> None:
-    phone, server = Phone(home, trust), MCPServer("samestream", instructions=INSTRUCTIONS, log_level="WARNING")
+    phone, server = ResidentProxy(home, trust), MCPServer("samestream", instructions=INSTRUCTIONS, log_level="WARNING")
     for tool in (phone.handshake, phone.say, phone.recall, phone.remember):
         server.add_tool(tool)
     try:

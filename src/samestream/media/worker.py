@@ -1,6 +1,6 @@
 """A program that opens one file, so that no file can crash the resident, hold it up or leave its memory large.
 
-Its arguments are the kind, and for speech the model. It reads the file from stdin, and writes a `Sensed`.
+Its arguments are the kind, and for speech the model. It reads the file from stdin, and writes a `FileContents`.
 """
 
 import io
@@ -11,7 +11,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from samestream.core.entries import Lack
+from samestream.core.entries import FileProblem
 from samestream.core.text import encodable
 
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
@@ -19,52 +19,52 @@ SIDE = 1280  # pixels
 MEMORY = 2**31
 
 
-class Sensed(Struct, frozen=True):
+class FileContents(Struct, frozen=True):
     text: str = ""
     picture: bytes = b""
-    lack: Lack | None = None
+    lack: FileProblem | None = None
 
 
-def picture(data: bytes) -> Sensed:
+def picture(data: bytes) -> FileContents:
     """Upright, on white, and without the camera's notes, such as where it was taken."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         opened = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError:
-        return Sensed(lack="unknown")
+        return FileContents(lack="unknown")
     except Image.DecompressionBombError:
-        return Sensed(lack="too_large")
+        return FileContents(lack="too_large")
     opened.thumbnail((SIDE, SIDE))
     upright = ImageOps.exif_transpose(opened).convert("RGBA")
     ground = Image.new("RGB", upright.size, "white")
     ground.paste(upright, mask=upright)
     ground.save(out := io.BytesIO(), "JPEG", quality=85)
-    return Sensed(picture=out.getvalue())
+    return FileContents(picture=out.getvalue())
 
 
-def pdf(data: bytes) -> Sensed:
+def pdf(data: bytes) -> FileContents:
     from pypdf import PdfReader
 
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
-        return Sensed(lack="locked")
+        return FileContents(lack="locked")
     pages = [encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
     text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, 1))
-    return Sensed(text) if any(pages) else Sensed(lack="no_text")
+    return FileContents(text) if any(pages) else FileContents(lack="no_text")
 
 
-def speech(data: bytes, model: str) -> Sensed:
+def speech(data: bytes, model: str) -> FileContents:
     try:
         from samestream.media import whisper
     except ModuleNotFoundError:
-        return Sensed(lack="no_whisper")
+        return FileContents(lack="no_whisper")
     if (sound := whisper.decoded(data)) is None:
-        return Sensed(lack="too_long")
+        return FileContents(lack="too_long")
     try:
-        return Sensed(whisper.transcribed(sound, whisper.obtain(model, lambda *_: None)))
+        return FileContents(whisper.transcribed(sound, whisper.obtain(model, lambda *_: None)))
     except Exception:
-        return Sensed(lack="untranscribed")
+        return FileContents(lack="untranscribed")
 
 
 def main(kind: str, model: str = "") -> None:

@@ -7,15 +7,18 @@ from datetime import tzinfo
 import msgspec
 
 from samestream.core import limits
-from samestream.core.entries import Draft, Imported
-from samestream.core.imports.changes import PLAIN, Importing
+from samestream.core.api.imports import ImportRequest
+from samestream.core.entries import EntryDraft, Imported
+from samestream.core.imports.changes import PLAIN
 from samestream.core.recall.ranks import PAUSE
 from samestream.core.times import milliseconds
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger.store import Ledger
 
 
-def new(ledger: Ledger, asked: Importing, zone: tzinfo | None, scrub: Callable[[str], str], of: int) -> list[Draft]:
+def new(
+    ledger: Ledger, asked: ImportRequest, zone: tzinfo | None, scrub: Callable[[str], str], of: int
+) -> list[EntryDraft]:
     """Those that are not there yet, for the import with the seq `of`.
 
     Two files may use one id, so a plain line is the same only if all its fields are. Programs copy messages under new
@@ -24,7 +27,7 @@ def new(ledger: Ledger, asked: Importing, zone: tzinfo | None, scrub: Callable[[
     found: dict[str, Imported] = {}
     for each in asked.messages:
         if flaw := limits.import_objection(each.id, each.at, each.speaker, each.text):
-            raise SamestreamError("request.malformed", why=Words(f"import.{flaw}"))
+            raise SamestreamError("request.malformed", why=Phrase(f"import.{flaw}"))
         id_, speaker, text = map(scrub, (each.id, each.speaker, each.text))
         at = milliseconds(each.at if each.at.tzinfo else each.at.replace(tzinfo=zone))
         written = at if each.at.tzinfo else each.at.isoformat()  # so that a change of the owner's zone changes nothing
@@ -37,6 +40,6 @@ def new(ledger: Ledger, asked: Importing, zone: tzinfo | None, scrub: Callable[[
     drafts = []
     for body in [body for key, body in found.items() if key not in there]:
         follows = isinstance(before, Imported) and abs(body.at - before.at) < PAUSE
-        drafts.append(Draft(body, cites=(of, cite) if follows else (of,)))
+        drafts.append(EntryDraft(body, cites=(of, cite) if follows else (of,)))
         before, cite = body, -1
     return drafts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from samestream.core.api.turn import Change, Note, Pending
+from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
 from samestream.core.custody import roles
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.fold import Bench
@@ -28,11 +28,11 @@ def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
     return version
 
 
-def note(version: Entry, whole: bool = True) -> Note:
+def note(version: Entry, whole: bool = True) -> NoteInfo:
     text = versions.text_of(version) or ""
     opening = next((line.strip() for line in notes.body_of(text).splitlines() if line.strip()), "")[:200]
     at = moment(version.at)
-    return Note(
+    return NoteInfo(
         versions.path_of(version),
         version.seq,
         at,
@@ -42,7 +42,7 @@ def note(version: Entry, whole: bool = True) -> Note:
     )
 
 
-def listing(ledger: Ledger) -> list[Note]:
+def listing(ledger: Ledger) -> list[NoteInfo]:
     return sorted((note(each, whole=False) for each in ledger.some(ledger.files().values())), key=lambda n: n.path)
 
 
@@ -53,11 +53,11 @@ def lineage(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
         version = base_of(ledger, version)
 
 
-def change(ledger: Ledger, bench: Bench, version: Entry) -> Change:
+def change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
     cited, lease = ledger.some(version.cites), ledger.latest(Lease, before=version.seq)
     sources = [entry for entry in cited if entry.kind in ("message", "imported", "tool_result")]
     standings = benches.standings(ledger, bench, sources)
-    return Change(
+    return NoteVersion(
         seq=version.seq,
         at=moment(version.at),
         actor=version.actor,
@@ -72,9 +72,9 @@ def change(ledger: Ledger, bench: Bench, version: Entry) -> Change:
     )
 
 
-def pending(ledger: Ledger) -> list[Pending]:
+def pending(ledger: Ledger) -> list[PendingCandidate]:
     return [
-        Pending(entry.seq, body.path, versions.diff(body.old, body.text), body.quote, body.why, entry.cites)
+        PendingCandidate(entry.seq, body.path, versions.diff(body.old, body.text), body.quote, body.why, entry.cites)
         for entry in ledger.pending()
         if isinstance(body := entry.body, Candidate)
     ]

@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from datetime import date, tzinfo
 from typing import NamedTuple
 
-from samestream.core.api.turn import Hit, Search
+from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.entries import Entry, Imported
 from samestream.core.memory import notes
 from samestream.core.memory.versions import path_of
 from samestream.core.recall import periods, ranks
 from samestream.core.recall.passages import spoken
 from samestream.core.recall.periods import Days, Span
-from samestream.core.recall.ranks import NOTES, Indexed
+from samestream.core.recall.ranks import NOTES, IndexedPassage
 from samestream.core.recall.terms import folded, terms
 from samestream.core.times import dated, moment
 from samestream.core.trust.audiences import Reach
@@ -24,7 +24,7 @@ LONGEST_QUERY = 2000  # characters that are searched for
 LONGEST_HIT = 2000
 
 
-class Sought(NamedTuple):
+class ParsedQuery(NamedTuple):
     words: Sequence[str]
     spans: Sequence[Span] = ()  # the days that the query names
     spelt: Sequence[str] = ()  # the terms that it names them with, for a passage may speak of that day
@@ -37,7 +37,7 @@ def today(zone: tzinfo | None) -> date:
 
 def search(
     ledger: Ledger,
-    asked: Search,
+    asked: RecallRequest,
     reach: Reach,
     zone: tzinfo | None,
     skip: Collection[int] = (),
@@ -51,7 +51,7 @@ def search(
     spelt = sorted(set(terms(text)) - set(terms(rest)))[: ranks.MOST_TERMS] if days else []
     if within and not words and not spans:
         spans = [within]
-    sought = Sought(words, spans, spelt, ranks.asks_when(text))
+    sought = ParsedQuery(words, spans, spelt, ranks.asks_when(text))
     best, query = _best(ledger, sought, reach._replace(within=within), asked.k, skip), [*words, *spelt]
     near = {p.n + step for _, p in best if p.n < NOTES for step in range(-asked.around, asked.around + 1) if step}
     with ledger.database.reading() as connection:
@@ -70,14 +70,14 @@ def search(
 
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """The current versions of the notes that have the most to do with a text."""
-    best = _best(ledger, Sought(ranks.wanted(text[:LONGEST_QUERY])), Reach(audience, history=False), k * 4)
+    best = _best(ledger, ParsedQuery(ranks.wanted(text[:LONGEST_QUERY])), Reach(audience, history=False), k * 4)
     found = {entry.seq: entry for entry in ledger.some(passage.seq for _, passage in best)}
     return [found[passage.seq] for _, passage in best if notes.is_note(path_of(found[passage.seq]))][:k]
 
 
 def _best(
-    ledger: Ledger, sought: Sought, reach: Reach, k: int, skip: Collection[int] = ()
-) -> list[tuple[float, Indexed]]:
+    ledger: Ledger, sought: ParsedQuery, reach: Reach, k: int, skip: Collection[int] = ()
+) -> list[tuple[float, IndexedPassage]]:
     query, when = sought.words, sought.when
     with ledger.database.reading() as connection:
         total = recall_index.size(connection, notes=True) + (

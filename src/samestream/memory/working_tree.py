@@ -3,7 +3,7 @@
 from collections.abc import KeysView
 from contextlib import suppress
 
-from samestream.core.entries import Draft, Entry, Erase, Forget, MemoryCommit
+from samestream.core.entries import Entry, EntryDraft, Erase, Forget, MemoryCommit
 from samestream.core.fold import Bench
 from samestream.core.memory import persona_files, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -13,12 +13,12 @@ from samestream.home import disk
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
 
 
-class Tree:
+class WorkingTree:
     def __init__(self, home: Home, ledger: Ledger) -> None:
         self._home, self._ledger = home, ledger
         self._same: dict[str, disk.Stamp] = {}  # the notes that equalled their versions when they had these stamps
@@ -27,7 +27,7 @@ class Tree:
         self.present: KeysView[str] = {}.keys()  # the notes and snapshots, at the last look
         self._checked: tuple[int, list[str]] | None = None  # against which commit, and without which secrets
 
-    def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[Draft], list[Words]]:
+    def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[EntryDraft], list[Phrase]]:
         """Commits for the files that differ from their versions. One that cannot be read keeps its version."""
         problems: list[SamestreamError] = []
         own = files.persona_stamps(self._home)
@@ -62,7 +62,7 @@ class Tree:
         self._persona_same = look if lasting and not (changed or problems) else None
         if changed or problems or stamps != self._same:  # then the next look must be a full one
             self._checked = self._checked and (-1, self._checked[1])
-        return _commits(changed, bases), [Words("notice.kept_last", why=error) for error in problems[:3]]
+        return _commits(changed, bases), [Phrase("notice.kept_last", why=error) for error in problems[:3]]
 
     def write(self, version: Entry, text: str | None) -> None:
         files.write(self._home, versions.path_of(version), text)
@@ -114,7 +114,7 @@ def diff_of(ledger: Ledger, version: Entry) -> str:
     return versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version))
 
 
-def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> list[Draft]:
+def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> list[EntryDraft]:
     """A note that appears as another goes, with the same text or the same name, was moved, and keeps its past."""
     gone = {path: bases[path] for path, text in changed.items() if text is None and path not in PERSONA_FILES}
     by_text = {versions.tidy(versions.text_of(base) or ""): path for path, base in gone.items()}

@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from samestream.core.bench.transcript import ModelStep, Transcript, UserStep, as_text
-from samestream.core.entries import Stop, Target, Tokens
+from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import Json, loads
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, PartialCall, Wire
 
 CACHE = {"type": "ephemeral"}
 THINKING = ("thinking", "redacted_thinking")
-STOPS: dict[str, Stop] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refusal"}
+STOPS: dict[str, StopReason] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refusal"}
 
 
 def render(transcript: Transcript, target: Target) -> Json:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
-from samestream.core.entries import Cause
+from samestream.core.entries import FailureCause
 from samestream.core.text import loads, whole_characters
 from samestream.models.wire import ModelError
 
-SIGNS: list[tuple[Cause, str]] = [
+SIGNS: list[tuple[FailureCause, str]] = [
     ("quota", r"insufficient_quota|credit.balance|spend_limit|usage.limit|insufficient.balance|arrearage"),
     ("stale_thinking", r"bound to a different conversation|invalid_encrypted_content|invalid .signature. in .thinking"),
     ("auth", r"api.key.(not.valid|invalid)|authentication_error"),
@@ -23,7 +23,7 @@ SIGNS: list[tuple[Cause, str]] = [
     ),
     ("refused", r"jinja|chat template|raise_exception|must alternate|failed to parse|invalid_request_error"),
 ]
-BY_STATUS: dict[int, Cause] = {
+BY_STATUS: dict[int, FailureCause] = {
     401: "auth", 403: "auth", 404: "not_found", 405: "not_found", 407: "unreachable", 408: "overloaded",
     413: "overflow",
 }  # fmt: skip
@@ -49,7 +49,7 @@ def from_body(body: object, status: int = 200, retry_after: float | None = None)
     return ModelError(_cause(status, str(error)[:5000], retry_after), prefix + detail, retry_after)
 
 
-def _cause(status: int, text: str, retry_after: float | None) -> Cause:
+def _cause(status: int, text: str, retry_after: float | None) -> FailureCause:
     sign = next((cause for cause, pattern in SIGNS if re.search(pattern, text, re.IGNORECASE)), None)
     if status == 402:
         return "quota" if retry_after is None else "rate_limit"

@@ -7,17 +7,17 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from samestream.core.api.turn import Progress
+from samestream.core.api.events import ProgressEvent
 from samestream.core.bench import tokens
 from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
 from samestream.home.config import ModelConfig
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.endpoint import Endpoint
 from samestream.models.wire import Answer, ModelError, Wire
 
-Report: TypeAlias = Callable[[Words | Progress], None]
+Report: TypeAlias = Callable[[Phrase | ProgressEvent], None]
 
 SEEING = r"claude|gemini|gpt-(4o|4\.|[5-9])|vision|llava|pixtral|vlm?\b"  # by name, unless the config says
 WIRES: dict[Api, Wire] = {

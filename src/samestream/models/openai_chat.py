@@ -1,12 +1,12 @@
 """OpenAI chat completions, and the providers that copy it."""
 
-from samestream.core.bench.transcript import Call, ModelStep, Transcript, UserStep
-from samestream.core.entries import Stop, Target, Tokens
+from samestream.core.bench.transcript import AnsweredCall, ModelStep, Transcript, UserStep
+from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import Json
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, ModelError, PartialCall, Wire
 
-STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
+STOPS: dict[str, StopReason] = {"length": "length", "content_filter": "refusal"}
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
@@ -59,7 +59,7 @@ def _reasoning(step: ModelStep, target: Target) -> Json:
     return {"reasoning_content": ""} | own if target.dialect == "deepseek" else own
 
 
-def _call(step: ModelStep, call: Call, target: Target) -> Json:
+def _call(step: ModelStep, call: AnsweredCall, target: Target) -> Json:
     function = {"name": wire.call_name(call), "arguments": wire.call_text(call)}
     plain = {"id": wire.call_id(step, call, target), "type": "function", "function": function}
     return plain | (wire.own(call.call.native, target) or {})

@@ -4,15 +4,15 @@ import time
 
 from samestream.core.entries import Target
 from samestream.core.models import router
-from samestream.core.models.router import Option
+from samestream.core.models.router import ModelOption
 from samestream.home.config import Config, ModelConfig
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.models.embedded.model import Embedded
+from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
 
 
-class Pool(dict[str, Model]):
+class ModelPool(dict[str, Model]):
     """By their names in the config, in its order."""
 
     def __init__(self, config: Config, home: Home, secrets: Secrets, last: Target | None = None) -> None:
@@ -37,10 +37,10 @@ class Pool(dict[str, Model]):
         for model in old:
             await model.close()
 
-    def options(self) -> list[Option]:
+    def options(self) -> list[ModelOption]:
         resting = {role for role, at in self._failed.items() if time.monotonic() - at < router.REST}
         return [
-            Option(role, model.target, model.config.quality, model.config.dearness, role in resting)
+            ModelOption(role, model.target, model.config.quality, model.config.dearness, role in resting)
             for role, model in self.items()
         ]
 
@@ -57,5 +57,5 @@ class Pool(dict[str, Model]):
 
 def _model(config: ModelConfig, home: Home, secrets: Secrets, last: Target | None = None) -> Model:
     if config.kind == "embedded":
-        return Embedded(config, home, last)
+        return EmbeddedModel(config, home, last)
     return Model(config, secrets.get(config.api_key_env) if config.api_key_env else None)

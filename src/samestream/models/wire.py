@@ -10,13 +10,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from samestream.core.bench.transcript import Call, ModelStep, Transcript
-from samestream.core.entries import Cause, Native, Stop, Target, Tokens, ToolCall, ToolSpec
+from samestream.core.bench.transcript import AnsweredCall, ModelStep, Transcript
+from samestream.core.entries import FailureCause, Native, StopReason, Target, Tokens, ToolCall, ToolSpec
 from samestream.core.text import Json, loads, whole_characters
 
 
 class ModelError(Exception):
-    def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
+    def __init__(self, cause: FailureCause, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(cause, detail)
         self.cause, self.detail, self.retry_after = cause, detail, retry_after
 
@@ -39,7 +39,7 @@ class Answer:
     parts: dict[object, Any] = field(default_factory=dict)  # a module's working state
     reasoning: Any = None  # JSON to give back to this model in later requests
     tokens: Tokens | None = None
-    stop: Stop | None = None
+    stop: StopReason | None = None
 
     def say(self, text: str | None) -> None:
         if text:
@@ -95,14 +95,14 @@ def own(native: Native | None, target: Target) -> Any:
     return loads(native.data) if native and native.maker == target.maker else None
 
 
-def call_id(step: ModelStep, call: Call, target: Target) -> str:
+def call_id(step: ModelStep, call: AnsweredCall, target: Target) -> str:
     """A model gets its own ids back. Any other gets nine letters and digits, which every known provider takes."""
     unique = sum(other.call.id == call.call.id for other in step.calls) == 1
     usable = step.maker == target.maker and unique and re.fullmatch(r"[\w.:-]{1,64}", call.call.id, re.ASCII)
     return call.call.id if usable else f"c{call.seq % 10**8:08d}"
 
 
-def call_name(call: Call) -> str:
+def call_name(call: AnsweredCall) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", call.call.name)[:64] or "unnamed"
 
 
@@ -116,11 +116,11 @@ def as_object(arguments: str) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def call_input(call: Call) -> Json:
+def call_input(call: AnsweredCall) -> Json:
     return as_object(call.call.arguments)
 
 
-def call_text(call: Call) -> str:
+def call_text(call: AnsweredCall) -> str:
     return call.call.arguments if call_input(call) else "{}"
 
 

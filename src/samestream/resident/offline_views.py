@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from samestream.core.api.turn import Logged, Status
+from samestream.core.api.history import LoggedEntry
+from samestream.core.api.status import Status
 from samestream.core.custody import roles
 from samestream.core.entries import Handover, Lease, ModelChoice
 from samestream.core.history.entry_text import logged
@@ -12,7 +13,7 @@ from samestream.core.symbols.record import Glance
 from samestream.custody import ledger_access, recovery
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, tell
-from samestream.ledger.symbols import Lexicon
+from samestream.ledger.symbols import SymbolStore
 
 
 def status(home: Home) -> Status:
@@ -42,7 +43,7 @@ def glance(home: Home) -> Glance:
     if not status(home).seq:
         return lifecycle.glance([])
     with ledger_access.reading(home) as ledger:
-        return lifecycle.glance(Lexicon(ledger).known.values())
+        return lifecycle.glance(SymbolStore(ledger).known.values())
 
 
 def verify(home: Home) -> tuple[int, int]:
@@ -52,7 +53,7 @@ def verify(home: Home) -> tuple[int, int]:
     return (chained := recovery.verify(home)).head.seq, chained.seals
 
 
-def history(home: Home, since: int) -> Iterator[Logged]:
+def history(home: Home, since: int) -> Iterator[LoggedEntry]:
     """What can be read where no resident can start."""
     found = recovery.readable(home, since) if home.has_life else ()
     return (logged(entry, None if entry.body else "erased") for entry, _ in found)

@@ -9,17 +9,18 @@ from typing import Literal
 from msgspec.structs import replace
 
 from samestream.agent.bench import head
-from samestream.agent.bench.token_gauge import Gauge
+from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.erasure import eraser
-from samestream.agent.ledger_writer import Stream
+from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.media import message_files
 from samestream.agent.memory import commits
-from samestream.agent.models.requester import Asker, Emit
-from samestream.agent.visit_context import House, Setting
-from samestream.core.api.turn import Status
+from samestream.agent.models.requester import Emit, ModelRequester
+from samestream.agent.services import Services
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.status import Status
 from samestream.core.custody import roles
 from samestream.core.entries import (
-    Draft,
+    EntryDraft,
     MemoryCommit,
     ModelChoice,
     ModelRequest,
@@ -31,7 +32,7 @@ from samestream.core.entries import (
 )
 from samestream.core.identity import handshake, presence, signatures
 from samestream.core.identity.handshake import Receipt
-from samestream.core.media.attachments import Given
+from samestream.core.media.attachments import IncomingFile
 from samestream.core.times import dated, moment
 from samestream.core.turn.crash_repair import repair
 from samestream.custody import ledger_access
@@ -41,24 +42,24 @@ from samestream.home.config_file import may_narrow, parse_config
 from samestream.home.disk import read_text, settled_stamps
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger.store import Ledger
-from samestream.memory.working_tree import Tree
-from samestream.models.pool import Pool
+from samestream.memory.working_tree import WorkingTree
+from samestream.models.pool import ModelPool
 from samestream.resident import startup
 from samestream.resident.channels.chats import Chats
-from samestream.resident.custody.backup_schedule import Backups
-from samestream.resident.custody.role_keeper import Custodian
-from samestream.resident.erasure.erasure_queue import Remover
+from samestream.resident.custody.backup_schedule import BackupSchedule
+from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.erasure.erasure_queue import ErasureQueue
 from samestream.resident.identity.devices import Devices
 from samestream.resident.identity.lines import Lines, OpenLine
-from samestream.resident.sleep.settle_timer import Settler
-from samestream.resident.telemetry.switch import Telemetry
+from samestream.resident.sleep.settle_timer import SettleTimer
+from samestream.resident.telemetry.switch import TelemetrySwitch
 from samestream.resident.turn.inbox import Inbox
-from samestream.resident.turn.incoming_message import Said
-from samestream.resident.turn.owner_commands import Commands
-from samestream.resident.work.job_scheduler import Timekeeper
-from samestream.resident.work.orders import Clerk
+from samestream.resident.turn.incoming_message import IncomingMessage
+from samestream.resident.turn.owner_commands import OwnerCommands
+from samestream.resident.work.job_scheduler import JobScheduler
+from samestream.resident.work.orders import OrderManager
 from samestream.resident.work.triggers import Triggers
 
 
@@ -69,27 +70,29 @@ class Resident:
         self.node, writes = config.server.node, ledger_access.role_of(ledger) == "primary"
         if writes:
             startup.open_epoch(home, ledger, self.node)
-        self.stream = stream = Stream(ledger)
-        self.custodian = Custodian(home, stream, self.key, self.node)
+        self.stream = stream = LedgerWriter(ledger)
+        self.custodian = RoleKeeper(home, stream, self.key, self.node)
         self.persona_id = signatures.persona_id(self.custodian.keys[0])
         last = ledger.latest_body(ModelChoice)
-        models = Pool(config, home, secrets, last.target if last else None)
+        models = ModelPool(config, home, secrets, last.target if last else None)
         wishes = {e.body.lane: e.body.role for e in ledger.every(Preference) if isinstance(e.body, Preference)}
-        self.house = House(home, stream, secrets, config, Tree(home, ledger), models, Gauge(ledger), last, wishes)
-        self._setting = Setting(self.house, stream.main)  # for what the owner does to memory
-        self.problems: list[Words] = []  # with the files, at the last look
+        self.house = Services(
+            home, stream, secrets, config, WorkingTree(home, ledger), models, TokenGauge(ledger), last, wishes
+        )
+        self._setting = VisitContext(self.house, stream.main)  # for what the owner does to memory
+        self.problems: list[Phrase] = []  # with the files, at the last look
         self._config_text: str | None = None
         self._read_at: object = None  # the stamps of the config and the secrets, when they were last read
         self.chats = Chats(stream)
         self.lines = Lines(stream, Devices(home, stream), self.key, self.custodian.keys[0], self._update_presence)
         self.inbox = Inbox(self.house, self.lines.devices.revoked, self._before_turn, self._update_presence)
-        self.settler, self.commands = Settler(stream, self.inbox), Commands(stream, self.inbox)
+        self.settler, self.commands = SettleTimer(stream, self.inbox), OwnerCommands(stream, self.inbox)
         self.triggers = Triggers(self.house, self.inbox, self.chats)
-        self.house.clerk = self.clerk = Clerk(self.house, self.triggers)
-        self.timekeeper = Timekeeper(self.house, self.triggers, self.clerk, self.reload)
-        self.backups = Backups(self.house, self.triggers, self.persona_id, self.current)
-        self.remover = Remover(self.current, self.inbox, self.lines)
-        self.telemetry = Telemetry()
+        self.house.clerk = self.clerk = OrderManager(self.house, self.triggers)
+        self.timekeeper = JobScheduler(self.house, self.triggers, self.clerk, self.reload)
+        self.backups = BackupSchedule(self.house, self.triggers, self.persona_id, self.current)
+        self.remover = ErasureQueue(self.current, self.inbox, self.lines)
+        self.telemetry = TelemetrySwitch()
         stream.watchers.append(self.telemetry.hear)
         self.reload()
         if writes:
@@ -117,18 +120,20 @@ class Resident:
                 resident.custodian.pin()
                 await resident.telemetry.close()
 
-    async def accept(self, line: OpenLine, text: str, key: str, files: Sequence[Given]) -> int:
-        seq = await self.take(line.lane, Said(text, key, line.id, dated(clock.now(), UTC), device=line.device), files)
+    async def accept(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
+        seq = await self.take(
+            line.lane, IncomingMessage(text, key, line.id, dated(clock.now(), UTC), device=line.device), files
+        )
         line.spoke = True
         return seq
 
-    async def take(self, lane: int, said: Said, files: Sequence[Given], pause: float = 0) -> int:
+    async def take(self, lane: int, said: IncomingMessage, files: Sequence[IncomingFile], pause: float = 0) -> int:
         self.stream.require("accept")
         self.reload()  # a key that was just added must not reach the ledger with this message
         if files:
             if seq := self.ledger.message_with(said.key):
                 return seq
-            setting = Setting(self.house, self.inbox.trustee.preview(lane))
+            setting = VisitContext(self.house, self.inbox.trustee.preview(lane))
             said = said._replace(files=await message_files.taken_in(setting, files))
         seq = self.inbox.accept(lane, said, pause)
         self.settler.put_off()
@@ -142,7 +147,7 @@ class Resident:
             self.inbox.trustee.revoke(lane)
         self.lines.seal()  # the line that asked may be among those cut off
 
-    def current(self) -> Setting:
+    def current(self) -> VisitContext:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
         self.reload()
         if presence.allows(self.stream.state, "write"):
@@ -151,16 +156,16 @@ class Resident:
                 self.problems = (commits.take_in if self.inbox.busy else head.refresh)(self._setting)
         return self._setting
 
-    def asker(self, line: OpenLine) -> Asker:
+    def asker(self, line: OpenLine) -> ModelRequester:
         """Of the visit that the line's next message would have, for a look at it."""
         return self.inbox.sleeper(self.inbox.trustee.preview(line.lane)).asker
 
-    def view(self, line: OpenLine) -> Asker:
+    def view(self, line: OpenLine) -> ModelRequester:
         """The same, or where no message would be taken, of the main bench."""
         try:
             return self.asker(line)
         except SamestreamError:
-            return Asker(Setting(self.house, self.stream.main))
+            return ModelRequester(VisitContext(self.house, self.stream.main))
 
     def receipt(self, line: OpenLine, reply: int = 0) -> Receipt:
         """It names the model that made that reply, or else the one that would answer."""
@@ -215,17 +220,17 @@ class Resident:
         if not self.inbox.busy:
             await self._reconfigure()
 
-    async def _reconfigure(self) -> Words | None:
+    async def _reconfigure(self) -> Phrase | None:
         """Take up a changed config, between turns. Gives what is wrong with it."""
         problem = self.reload()
         await self.house.models.follow(self.config, self.house.secrets)
         if trouble := await self.telemetry.follow(self.config, self.house.secrets):
-            problem = problem or Words("notice.plain", why=trouble)
+            problem = problem or Phrase("notice.plain", why=trouble)
         if self._setting.model is not self.house.models.get(self._setting.choice.role):
             self._setting.use(self._setting.upcoming())
         return problem
 
-    def reload(self) -> Words | None:
+    def reload(self) -> Phrase | None:
         stamps = settled_stamps(self.home.config, self.home.secrets, self.home.place)
         if stamps and stamps == self._read_at:
             return None
@@ -236,7 +241,7 @@ class Resident:
             self.house.secrets, self.inbox.trustee.fault = Secrets(self.home, self.config.key_names), None
         except SamestreamError as error:
             self.inbox.trustee.fault = error if may_narrow(text, self._config_text or "") else None
-            return Words("notice.kept_last", why=error)
+            return Phrase("notice.kept_last", why=error)
         self._read_at = stamps
         return None
 
@@ -262,7 +267,7 @@ class Resident:
         request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
         if request and (not usage or usage.seq < request.seq):
             view = request.view
-            self.stream.append(view, [Draft(Usage(cause="crashed"), cites=(request.seq,))])
+            self.stream.append(view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
         for seat in self.stream.seats.values() if self.ledger.waiting() else ():
             seat.append(*repair(seat.bench))
 

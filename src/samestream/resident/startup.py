@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from samestream.core.entries import Draft, Lease, Persona
-from samestream.core.identity.signatures import Key
+from samestream.core.entries import EntryDraft, Lease, Persona
+from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
@@ -16,11 +16,11 @@ from samestream.memory import files, mirror
 CLEAN = ("persona", "seal", "recovery", "handover")  # kinds of last entry that show no crash
 
 
-def persona_key(home: Home, ledger: Ledger) -> Key:
+def persona_key(home: Home, ledger: Ledger) -> SigningKey:
     if not ledger.head.seq:
         files.create_missing(home)
         ledger.database.christen()
-        ledger.append([Draft(Persona(load_key(home.next_key, create=True).public), audience="shared")])
+        ledger.append([EntryDraft(Persona(load_key(home.next_key, create=True).public), audience="shared")])
     key = ledger_access.key_of(home, ledger)
     ledger_access.demand_continuity(home, ledger)
     audit.verify_tail(ledger)
@@ -34,4 +34,4 @@ def open_epoch(home: Home, ledger: Ledger, node: str) -> None:
         with ledger.database.reading() as connection, explained(home.scrubbing):
             if connection.scalar(select(site.c.unscrubbed)):
                 write(home.scrubbing, "")
-    ledger.append([Draft(Lease(node, ledger.database.site, after_crash=ledger.head.kind not in CLEAN))])
+    ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=ledger.head.kind not in CLEAN))])

@@ -16,17 +16,20 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream.agent.models import spend
-from samestream.channels.hub import Hub
+from samestream.channels.hub import ChannelHub
 from samestream.core import limits
 from samestream.core.api import turn
+from samestream.core.api.common import NameRequest
+from samestream.core.api.events import EVENT_STREAM, MESSAGE_HEADER, DoneEvent, FailedEvent, ReplyFile, TurnEvent
+from samestream.core.api.identity import HangUpRequest, HangUpResult, InviteRequest, PairingCode
 from samestream.core.entries import Entry, Failure, Message, Reply
 from samestream.core.history import entry_text
 from samestream.core.identity import handshake
 from samestream.core.identity.handshake import Admission, Hello, Proof, Seq
 from samestream.core.media import attachments
-from samestream.core.media.attachments import Given
+from samestream.core.media.attachments import IncomingFile
 from samestream.home.contract_files import demand_lawful
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger import benches
 from samestream.ledger.store import PAGE
 from samestream.memory import recall
@@ -55,7 +58,7 @@ class _Unwatched(StreamingResponse):
 
 
 class Routes:
-    def __init__(self, resident: Resident, hub: Hub, outward: str | None) -> None:
+    def __init__(self, resident: Resident, hub: ChannelHub, outward: str | None) -> None:
         self._resident, self._hub, self._outward = resident, hub, outward
 
     async def hello(self, request: Request) -> Response:
@@ -78,7 +81,7 @@ class Routes:
 
     async def hang_up(self, request: Request) -> Response:
         resident, line, told = self._resident, request.scope["line"], []
-        leaving = await body_of(request, turn.Leaving)
+        leaving = await body_of(request, HangUpRequest)
         try:
             if line.lane and not line.chat:
                 line.wrote = True
@@ -88,7 +91,7 @@ class Routes:
             resident.lines.hang_up(line)
         if leaving.settle:
             resident.settler.settle()
-        return as_json(turn.Parted(told))
+        return as_json(HangUpResult(told))
 
     async def status(self, request: Request) -> Response:
         return as_json(replace(self._resident.status(request.scope["line"]), channels=self._hub.reached()))
@@ -99,7 +102,7 @@ class Routes:
         return as_json(self._resident.lines.devices.listed(request.scope["line"].device))
 
     async def invite(self, request: Request) -> Response:
-        terms, resident = await body_of(request, turn.Inviting), self._resident
+        terms, resident = await body_of(request, InviteRequest), self._resident
         if not (self._outward or terms.browser):
             raise SamestreamError("request.not_outward")
         if terms.contract:
@@ -109,31 +112,35 @@ class Routes:
         secret = resident.lines.devices.invite(
             replace(terms, name=resident.current().secrets.scrub(terms.name)), request.scope["line"].device
         )
-        return as_json(turn.Code(handshake.invitation(resident.custodian.keys[0], secret), CODE_SECONDS, self._outward))
+        return as_json(
+            PairingCode(handshake.invitation(resident.custodian.keys[0], secret), CODE_SECONDS, self._outward)
+        )
 
     async def pairing(self, request: Request) -> Response:
-        name = (await body_of(request, turn.Named)).name
+        name = (await body_of(request, NameRequest)).name
         if not (config := self._resident.current().config.channels.configured.get(name)):
             raise SamestreamError("request.no_channel", channel=name)
         if config.owner is not None:
             raise SamestreamError("request.has_owner", channel=name)
-        return as_json(turn.Code(self._hub.directory.new_code(name), CODE_SECONDS))
+        return as_json(PairingCode(self._hub.directory.new_code(name), CODE_SECONDS))
 
     async def send(self, request: Request) -> Response:
         """A caller that takes events gets those of the turn in this same exchange."""
         seq = await self.accept(request)
-        if turn.EVENTS in request.headers.get("accept", "").lower():
+        if EVENT_STREAM in request.headers.get("accept", "").lower():
             return self._stream(request, seq)
-        return as_json(turn.Accepted(seq), 202)
+        return as_json(turn.MessageAccepted(seq), 202)
 
     async def accept(self, request: Request) -> int:
         line, most = request.scope["line"], limits.MESSAGE_BYTES * 6 + 4096  # as \u0001, a byte takes six
-        sending = await body_of(request, turn.Sending, most if line.paired.tool else most + limits.FILES_BYTES * 3 // 2)
+        sending = await body_of(
+            request, turn.MessageRequest, most if line.paired.tool else most + limits.FILES_BYTES * 3 // 2
+        )
         if sending.files and line.paired.tool:
             raise SamestreamError("request.tool")
         if limits.are_too_much([len(each.data) for each in sending.files]):
             raise SamestreamError("message.files")
-        files = [Given(each.name, each.data) for each in sending.files]
+        files = [IncomingFile(each.name, each.data) for each in sending.files]
         return await self._resident.accept(line, sending.text, sending.key, files)
 
     async def file(self, request: Request) -> Response:
@@ -142,10 +149,10 @@ class Routes:
             carrier = ledger.get(entry.cites[0])
             for each in carrier.body.files if carrier and isinstance(carrier.body, Message) else ():
                 if each.seq == query.seq and each.picture:
-                    return as_json(turn.Upload(each.name, each.picture))
+                    return as_json(turn.FileUpload(each.name, each.picture))
         if query.small or not (file := ledger.file(query.seq)):
             raise SamestreamError("request.no_file", seq=query.seq)
-        return as_json(turn.Upload(file.name, attachments.content(file)))
+        return as_json(turn.FileUpload(file.name, attachments.content(file)))
 
     async def events(self, request: Request) -> Response:
         resident, seq = self._resident, query_of(request, Query).seq
@@ -167,12 +174,12 @@ class Routes:
                     events = (self._event(item, request.scope["line"]) for item in batch)
                     yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events) or b":\n\n"
 
-        headers = {turn.MESSAGE_HEADER: str(seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        headers = {MESSAGE_HEADER: str(seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         kind = StreamingResponse if request.scope["door"].is_outward else _Unwatched
-        return kind(lines(), media_type=turn.EVENTS, headers=headers)
+        return kind(lines(), media_type=EVENT_STREAM, headers=headers)
 
     async def interrupt(self, request: Request) -> Response:
-        own = (await body_of(request, turn.Interrupt)).own
+        own = (await body_of(request, turn.InterruptRequest)).own
         self._resident.inbox.interrupt(request.scope["line"].id if own else None)
         return as_json({})
 
@@ -191,19 +198,19 @@ class Routes:
         first = recall.days_of(request.query_params.get("since") or "1970", setting.config.zone)[0]
         return as_json(spend.used(setting, first))
 
-    def _event(self, item: FeedItem, line: OpenLine) -> turn.Event:
+    def _event(self, item: FeedItem, line: OpenLine) -> TurnEvent:
         match item:
             case Entry(body=Reply() as reply):
-                files = tuple(turn.Enclosed(each.seq, each.name) for each in reply.files if each.seq)
-                return turn.Done(
+                files = tuple(ReplyFile(each.seq, each.name) for each in reply.files if each.seq)
+                return DoneEvent(
                     item.seq, reply.text, reply.stop, item.cites[1:], self._resident.receipt(line, item.seq), files
                 )
             case Entry():
                 failure = item.body if isinstance(item.body, Failure) else Failure("lost")
-                return turn.Failed(f"cause.{failure.cause}", explain(failure), item.seq, item.cites)
+                return FailedEvent(f"cause.{failure.cause}", explain(failure), item.seq, item.cites)
             case SamestreamError():
-                return turn.Failed(item.code, str(item))
-            case Words():
+                return FailedEvent(item.code, str(item))
+            case Phrase():
                 return notice(item)
         return item
 
@@ -224,7 +231,7 @@ async def _with_pulse(batches: AsyncIterator[list[FeedItem]]) -> AsyncIterator[l
         coming.cancel()
 
 
-def application(resident: Resident, hub: Hub, outward: str | None) -> ASGIApp:
+def application(resident: Resident, hub: ChannelHub, outward: str | None) -> ASGIApp:
     routes = Routes(resident, hub, outward)
     table = [
         Route("/v1/hello", routes.hello, methods=["POST"]),

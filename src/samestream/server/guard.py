@@ -9,8 +9,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream import i18n
-from samestream.core.api.turn import Notice, Refusal
-from samestream.i18n import HandshakeError, SamestreamError, Words
+from samestream.core.api.common import ErrorResponse
+from samestream.core.api.events import Notice
+from samestream.i18n import HandshakeError, Phrase, SamestreamError
 from samestream.resident.resident import Resident
 
 T = TypeVar("T")
@@ -75,10 +76,10 @@ def refusal(_: Request, error: Exception) -> Response:
     wrong_use = error.code.startswith(("request", "message", "contract"))
     otherwise = 400 if wrong_use else 409 if error.code.startswith("move.") else 503
     usual = 401 if isinstance(error, HandshakeError) else otherwise
-    return as_json(Refusal(error.code, str(error), error.elsewhere), STATUS.get(error.code, usual))
+    return as_json(ErrorResponse(error.code, str(error), error.elsewhere), STATUS.get(error.code, usual))
 
 
-def notice(told: Words) -> Notice:
+def notice(told: Phrase) -> Notice:
     return Notice(told.code, str(told))
 
 

@@ -16,7 +16,7 @@ from samestream.home.folder import Home
 from samestream.i18n import SamestreamError
 
 
-class Door(NamedTuple):
+class Listener(NamedTuple):
     listener: socket.socket
     address: str  # to dial
     name: str  # what both sides of a handshake sign
@@ -30,17 +30,17 @@ class Door(NamedTuple):
 
 
 @contextmanager
-def opened(home: Home, config: ServerConfig) -> Iterator[list[Door]]:
+def opened(home: Home, config: ServerConfig) -> Iterator[list[Listener]]:
     """The first is for this machine."""
     with ExitStack() as stack:
         outer = stack.enter_context(_listener(config.host, config.port) if config.port else _free(home, config.host))
         inner = stack.enter_context(_free(home, "127.0.0.1")) if config.is_outward else outer
-        doors = [Door(inner, url := f"http://{host_and_port(*inner.getsockname()[:2])}", url)]
+        doors = [Listener(inner, url := f"http://{host_and_port(*inner.getsockname()[:2])}", url)]
         if config.proxy:
-            doors.append(Door(outer, config.address, handshake.proxy_name(config.proxy), True))
+            doors.append(Listener(outer, config.address, handshake.proxy_name(config.proxy), True))
         elif config.has_tls:
             tls, name = _tls(home)
-            doors.append(Door(outer, config.address, name, True, tls))
+            doors.append(Listener(outer, config.address, name, True, tls))
         yield doors
 
 

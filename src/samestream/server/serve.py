@@ -18,8 +18,9 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream import i18n
-from samestream.channels.hub import Hub
-from samestream.core.api.turn import Address, Refusal
+from samestream.channels.hub import ChannelHub
+from samestream.core.api.common import ErrorResponse
+from samestream.core.api.identity import ResidentAddress
 from samestream.custody import ledger_access, recovery
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
@@ -30,7 +31,7 @@ from samestream.i18n import SamestreamError
 from samestream.resident.resident import Resident
 from samestream.server.app import application
 from samestream.server.guard import is_for_a_page, refusal
-from samestream.server.listeners import Door, opened
+from samestream.server.listeners import Listener, opened
 from samestream.server.pages import Pages
 
 MOST_FROM_OUTSIDE = 200  # connections at once
@@ -66,7 +67,7 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
 
 
 class _Process:
-    def __init__(self, home: Home, doors: list[Door], on_ready: Callable[[str], None]) -> None:
+    def __init__(self, home: Home, doors: list[Listener], on_ready: Callable[[str], None]) -> None:
         self._home, self._doors, self._pairing_code = home, doors, secrets.token_urlsafe()
         self._on_ready: Callable[[str], None] | None = on_ready
         self._folder, self.stopped = os.open(home.address.parent, os.O_RDONLY), False
@@ -75,7 +76,7 @@ class _Process:
         stop, doors = self._heed_signals(), self._doors
         async with Resident.awake(self._home, config) as resident:
             resident.url, resident.lines.pairing_code = doors[0].address, self._pairing_code
-            hub, custodian = Hub(resident), resident.custodian
+            hub, custodian = ChannelHub(resident), resident.custodian
             app = application(resident, hub, next((door.address for door in doors if door.is_outward), None))
             async with self._serving(app, custodian.keys[0], stop):
                 chores = [asyncio.create_task(custodian.remember(config.ledger.lease / 5))]
@@ -135,7 +136,7 @@ class _Process:
         serving.add_done_callback(lambda _: stop.set())
         try:
             if on_ready := self._on_ready:
-                address = Address(os.getpid(), self._doors[0].address, persona_key, self._pairing_code)
+                address = ResidentAddress(os.getpid(), self._doors[0].address, persona_key, self._pairing_code)
                 with explained(self._home.address):
                     write(self._home.address, msgspec.json.encode(address).decode(), durable=False)
                 self._on_ready = None
@@ -165,7 +166,7 @@ class _Process:
         return not (self.stopped or stop.is_set())
 
 
-def _server(app: ASGIApp, door: Door) -> _Server:
+def _server(app: ASGIApp, door: Listener) -> _Server:
     async def through_door(scope: Scope, receive: Receive, send: Send) -> None:
         await app({**scope, "door": door}, receive, send)
 
@@ -182,7 +183,7 @@ def _server(app: ASGIApp, door: Door) -> _Server:
 
 
 def _report(code: str, message: str) -> None:
-    os.write(1, msgspec.json.encode(Refusal(code, message)) + b"\n")
+    os.write(1, msgspec.json.encode(ErrorResponse(code, message)) + b"\n")
     os.dup2(2, 1)
 
 

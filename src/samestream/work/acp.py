@@ -15,7 +15,7 @@ from acp import schema
 from samestream.home.work_config import AgentConfig
 from samestream.i18n import tell
 from samestream.work import process
-from samestream.work.action import Running
+from samestream.work.action import RunningOrder
 
 LONGEST_LINE, LONGEST_SAID = 20_000_000, 100_000
 
@@ -25,7 +25,7 @@ logging.getLogger("acp").setLevel(logging.CRITICAL + 1)  # it would log what age
 class _Client:
     """It offers no files and no terminal: the agent uses its own."""
 
-    def __init__(self, running: Running, deadline: asyncio.Timeout) -> None:
+    def __init__(self, running: RunningOrder, deadline: asyncio.Timeout) -> None:
         self._running, self._deadline, self._asking = running, deadline, asyncio.Lock()
         self._calls: dict[str, dict[str, Any]] = {}
         self.said = ""
@@ -66,7 +66,9 @@ class _Client:
         return known
 
 
-async def work(agent: AgentConfig, env: Mapping[str, str], tree: Path, task: str, running: Running) -> process.Ran:
+async def work(
+    agent: AgentConfig, env: Mapping[str, str], tree: Path, task: str, running: RunningOrder
+) -> process.ProcessResult:
     command, errors = [os.path.expanduser(agent.command[0]), *agent.command[1:]], bytearray()
     async with process.started(command, tree, env, stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=LONGEST_LINE) as child:
 
@@ -89,4 +91,4 @@ async def work(agent: AgentConfig, env: Mapping[str, str], tree: Path, task: str
             why = tell("work.agent_stopped", why=f"{error} {' '.join(errors.decode(errors='replace').split()[-100:])}")
         finally:
             draining.cancel()
-    return process.Ran(not why, f"{client.said}\n{why}".strip())
+    return process.ProcessResult(not why, f"{client.said}\n{why}".strip())

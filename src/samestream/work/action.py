@@ -5,39 +5,39 @@ from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from samestream.core.entries import Audience, Changed, Chat, Draft, File, Origin
-from samestream.core.work.authority import Deed
+from samestream.core.entries import Audience, Changed, Chat, EntryDraft, File, Origin
+from samestream.core.work.authority import ActionEffect
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
-from samestream.ledger.work import Agenda
-from samestream.work.mcp_servers import Servers
+from samestream.ledger.work import WorkItems
+from samestream.work.mcp_servers import McpServers
 
 
-class Scene(NamedTuple):
+class ActionContext(NamedTuple):
     home: Home
     config: Config
     secrets: Secrets
     ledger: Ledger
-    agenda: Agenda
+    agenda: WorkItems
     chats: Mapping[int, Chat]
-    servers: Servers
+    servers: McpServers
     origin: Origin
     audience: Audience
     now: int
 
 
-class Running(NamedTuple):
+class RunningOrder(NamedTuple):
     order: int
     log: Callable[[str], None]  # for the owner to watch
     permit: Callable[[dict[str, Any]], Awaitable[bool]]  # raises an order, and waits for its answer
 
 
-class Result(NamedTuple):
+class ActionResult(NamedTuple):
     ok: bool
     text: str
-    drafts: Sequence[Draft] = ()  # appended with the receipt, so both happen or neither does
+    drafts: Sequence[EntryDraft] = ()  # appended with the receipt, so both happen or neither does
     changed: Sequence[tuple[Changed, File | None]] = ()
     lasting: bool = False
     commit: str = ""
@@ -49,9 +49,9 @@ class Action(Struct, forbid_unknown_fields=True):
 
     outside: ClassVar[bool] = True  # its output comes from outside, and is worth a turn of the model's
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         """It has no effect, and raises if the action cannot be done as asked."""
         raise NotImplementedError
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         raise NotImplementedError

@@ -13,23 +13,35 @@ from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError
 from samestream.work import skills
-from samestream.work.action import Action, Scene
+from samestream.work.action import Action, ActionContext
 from samestream.work.actions import custody
-from samestream.work.actions.coding_agents import Code, Permit
-from samestream.work.actions.configured import Command, ServerTool
-from samestream.work.actions.git_merge import Merge
-from samestream.work.actions.jobs import EndJob, MakeJob, RenewJob
-from samestream.work.actions.send import Send
-from samestream.work.actions.undo import Undo
-from samestream.work.actions.web import Fetch, Search
-from samestream.work.sandbox import Run
+from samestream.work.actions.coding_agents import CodeAction, PermitAction
+from samestream.work.actions.configured import CommandAction, McpToolAction
+from samestream.work.actions.git_merge import MergeAction
+from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
+from samestream.work.actions.send import SendAction
+from samestream.work.actions.undo import UndoAction
+from samestream.work.actions.web import FetchAction, SearchAction
+from samestream.work.sandbox import RunAction
 
 BUILT_IN: dict[str, type[Action]] = {
-    "run": Run, "fetch": Fetch, "search": Search, "send": Send, "code": Code, "merge": Merge,
-    "install_skill": skills.InstallSkill, "schedule": MakeJob, "unschedule": EndJob, "renew": RenewJob,
-    "permit": Permit, "undo": Undo, "persona:move": custody.Move, "persona:archive": custody.ArchivePersona,
-    "persona:rotate_key": custody.RotateKey, "persona:standby": custody.Standby,
-}  # fmt: skip
+    "run": RunAction,
+    "fetch": FetchAction,
+    "search": SearchAction,
+    "send": SendAction,
+    "code": CodeAction,
+    "merge": MergeAction,
+    "install_skill": skills.InstallSkillAction,
+    "schedule": ScheduleAction,
+    "unschedule": UnscheduleAction,
+    "renew": RenewJobAction,
+    "permit": PermitAction,
+    "undo": UndoAction,
+    "persona:move": custody.MoveAction,
+    "persona:archive": custody.ArchiveAction,
+    "persona:rotate_key": custody.RotateKeyAction,
+    "persona:standby": custody.StandbyAction,
+}
 LONGEST_NAMES, SHOWN = 400, 8  # bytes of each list of names in the head; matches that are told in full
 
 
@@ -54,9 +66,9 @@ def may_name(config: Config, contract: Contract, name: str) -> bool:
 def resolved(config: Config, name: str, given: dict[str, Any]) -> Action:
     server, dot, tool = name.partition(".")
     if name in config.actions:
-        return Command(name, given)
+        return CommandAction(name, given)
     if dot and server in config.mcp:
-        return ServerTool(server, tool, given)
+        return McpToolAction(server, tool, given)
     if name not in BUILT_IN:
         raise SamestreamError("request.no_action", name=name[:200])
     try:
@@ -81,7 +93,7 @@ def brief(config: Config, contract: Contract, home: Home) -> str:
     return "\n".join(lines)
 
 
-async def described(scene: Scene, query: str) -> tuple[str, bool]:
+async def described(scene: ActionContext, query: str) -> tuple[str, bool]:
     """The best matches in full, and the others by name; and whether any of it is a server's text."""
     config, contract, found = scene.config, scene.origin.contract, dict[str, str]()
     past = contracts.keeps_bench(contract)

@@ -16,14 +16,14 @@ MOST_SEEN, MOST_HELD = 50_000, 50_000_000  # files that are watched; bytes that 
 MOST_CHANGED, MOST_KEPT = 200, 5_000_000  # files and bytes that go on the ledger
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     size: int
     mode: int
     changed: int
     inode: int
 
 
-class Watch:
+class FolderSnapshot:
     """It holds the smaller files in memory. Only those that change are kept."""
 
     def __init__(self, folders: Sequence[Path], hidden: Sequence[Path] = ()) -> None:
@@ -52,12 +52,12 @@ class Watch:
             found.append((Changed(path, digest(path), old.mode if old else 0), copy))
         return ([], True) if sum(len(self._held.get(path, b"")) for path in paths) > MOST_KEPT else (found, False)
 
-    def _stamps(self) -> dict[str, Stamp]:
+    def _stamps(self) -> dict[str, FileStamp]:
         found = {}
         for path in (each for folder in self._folders for each in self._walk(folder)):
             with suppress(OSError):
                 facts = os.lstat(path)
-                found[path] = Stamp(facts.st_size, facts.st_mode, facts.st_ctime_ns, facts.st_ino)
+                found[path] = FileStamp(facts.st_size, facts.st_mode, facts.st_ctime_ns, facts.st_ino)
             if len(found) > MOST_SEEN:
                 break
         return found

@@ -25,7 +25,7 @@ T = TypeVar("T")
 IDLE, STARTING, PAGES = 600, 60, 50  # seconds, seconds, and pages of a list of tools
 
 
-class Offer(NamedTuple):
+class McpTool(NamedTuple):
     about: str
     schema: dict[str, Any]
 
@@ -40,7 +40,7 @@ class _Session:
     """The SDK's client must be entered and left by one task."""
 
     def __init__(self, config: ToolsConfig, secrets: Secrets) -> None:
-        self.config, self.offers = config, dict[str, Offer]()
+        self.config, self.offers = config, dict[str, McpTool]()
         self.client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self.idle = asyncio.timeout(STARTING)
         self.task = asyncio.create_task(self._keep(secrets))
@@ -51,7 +51,9 @@ class _Session:
                 cursor = None
                 for _ in range(PAGES):
                     page = await client.list_tools(cursor=cursor)
-                    self.offers |= {each.name: Offer(each.description or "", each.input_schema) for each in page.tools}
+                    self.offers |= {
+                        each.name: McpTool(each.description or "", each.input_schema) for each in page.tools
+                    }
                     if not (cursor := page.next_cursor):
                         break
                 self.client.set_result(client)
@@ -64,23 +66,23 @@ class _Session:
                 self.client.set_exception(ConnectionAbortedError())
 
 
-class Servers:
+class McpServers:
     def __init__(self) -> None:
         self._sessions: dict[str, _Session] = {}
 
-    async def offers(self, name: str, config: ToolsConfig, secrets: Secrets) -> dict[str, Offer]:
-        async def listed(session: _Session) -> dict[str, Offer]:
+    async def offers(self, name: str, config: ToolsConfig, secrets: Secrets) -> dict[str, McpTool]:
+        async def listed(session: _Session) -> dict[str, McpTool]:
             return session.offers
 
         return await self._using(name, config, secrets, listed)
 
     async def call(
         self, name: str, config: ToolsConfig, secrets: Secrets, tool: str, arguments: dict[str, Any]
-    ) -> process.Ran:
-        async def called(session: _Session) -> process.Ran:
+    ) -> process.ProcessResult:
+        async def called(session: _Session) -> process.ProcessResult:
             result = await session.client.result().call_tool(tool, arguments)
             parts = [getattr(getattr(each, "resource", each), "text", f"[{each.type}]") for each in result.content]
-            return process.Ran(not result.is_error, "\n".join(parts) or str(result.structured_content or ""))
+            return process.ProcessResult(not result.is_error, "\n".join(parts) or str(result.structured_content or ""))
 
         return await self._using(name, config, secrets, called)
 

@@ -18,7 +18,7 @@ PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 KEPT, LARGEST = 50_000, 10_000_000  # bytes of output: at each end, and after which the program is ended
 
 
-class Ran(NamedTuple):
+class ProcessResult(NamedTuple):
     ok: bool
     text: str
 
@@ -50,7 +50,7 @@ async def started(command: Sequence[str], folder: Path, env: Mapping[str, str], 
             await asyncio.wait_for(child.wait(), 2)
 
 
-async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seconds: float) -> Ran:
+async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seconds: float) -> ProcessResult:
     start, end, size = bytearray(), b"", 0
     async with started(command, folder, env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT) as child:
         assert child.stdout
@@ -70,4 +70,4 @@ async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seco
             b"\n[...]\n" + b"".join(end.split(None, 1)[1:]),
         )
     text = (start + end).decode(errors="replace").replace("\0", "\ufffd").rstrip()
-    return Ran(not why, f"{text}\n{why}".strip())
+    return ProcessResult(not why, f"{text}\n{why}".strip())

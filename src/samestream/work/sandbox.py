@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from samestream.core.trust import audiences, contracts
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.i18n import SamestreamError, tell
 from samestream.work import process
-from samestream.work.action import Action, Result, Running, Scene
-from samestream.work.file_changes import Watch
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.file_changes import FolderSnapshot
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 SETTINGS = (
@@ -30,7 +30,7 @@ MAC_SYSTEM = (
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin"
 
 
-class Cell(NamedTuple):
+class SandboxSpec(NamedTuple):
     """What a command sees."""
 
     workspace: Path | None = None
@@ -41,14 +41,14 @@ class Cell(NamedTuple):
     network: bool = False
 
 
-class Run(Action):
+class RunAction(Action):
     """A shell command in a sandbox. It starts in the workspace, and has the skills in $SKILLS."""
 
     command: str
     network: bool = False
     secrets: list[str] = []  # noqa: RUF012
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         for name in [name for name in self.secrets if name not in scene.config.work.secrets]:
             raise SamestreamError("request.unlent_secret", name=name[:80])
         privileges = {"network": "true"} if self.network else {}
@@ -56,12 +56,12 @@ class Run(Action):
         terms = " ".join(f"{name}={value}" for name, value in privileges.items())
         shown, facts = f"run {terms}".strip() + f": {self.command}", {"command": self.command} | privileges
         if await asyncio.to_thread(works):
-            return Deed("run", shown, "medium" if self.network else "low", facts, tuple(privileges))
+            return ActionEffect("run", shown, "medium" if self.network else "low", facts, tuple(privileges))
         if not contracts.keeps_bench(scene.origin.contract):
             raise SamestreamError("request.no_sandbox")
-        return Deed("run", f"NO SANDBOX {shown}", "high")
+        return ActionEffect("run", f"NO SANDBOX {shown}", "high")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         given, home = process.environment(scene.secrets, self.secrets), scene.home
         env = {
             k: v
@@ -71,14 +71,14 @@ class Run(Action):
         async with _one_at_a_time(asyncio.get_running_loop()):
             cell = await asyncio.to_thread(_cell, scene, self.network)
             roots = [*filter(None, [cell.workspace]), *cell.folders] if cell.writable else []
-            watch = await asyncio.to_thread(Watch, roots, cell.hidden)
+            watch = await asyncio.to_thread(FolderSnapshot, roots, cell.hidden)
             with tempfile.TemporaryDirectory() as scratch:
                 walls = _walls(cell, Path(scratch).resolve()) if works() else []
                 env |= {"PATH": PATH, "LANG": "C.UTF-8", "HOME": scratch, "TMPDIR": scratch, "SKILLS": str(home.skills)}
                 command = [*walls, "/bin/sh", "-c", self.command]
                 ran = await process.run(command, cell.workspace or Path(scratch), env, scene.config.work.timeout)
             changed, lasting = await asyncio.to_thread(watch.changes, scene.secrets.scrub)
-        return Result(ran.ok, ran.text or tell("work.no_output"), changed=changed, lasting=lasting)
+        return ActionResult(ran.ok, ran.text or tell("work.no_output"), changed=changed, lasting=lasting)
 
 
 @lru_cache(1)
@@ -90,17 +90,17 @@ def _one_at_a_time(_: object) -> asyncio.Lock:
 @cache
 def works() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        walls = _walls(Cell(), Path(scratch).resolve())
+        walls = _walls(SandboxSpec(), Path(scratch).resolve())
         try:
             return subprocess.run([*walls, "/bin/sh", "-c", ":"], capture_output=True, timeout=20).returncode == 0
         except (OSError, subprocess.TimeoutExpired):
             return False
 
 
-def _cell(scene: Scene, network: bool) -> Cell:
+def _cell(scene: ActionContext, network: bool) -> SandboxSpec:
     contract, home = scene.origin.contract, scene.home
     if not contracts.sees_past(contract):
-        return Cell(network=network)
+        return SandboxSpec(network=network)
     workspace, skills = home.workspace.resolve(), home.skills.resolve()
     added = [(home.path / os.path.expanduser(each)).resolve() for each in scene.config.work.folders]
     folders = tuple(each for each in added if each.is_dir() and not each.is_relative_to(home.path))
@@ -115,10 +115,10 @@ def _cell(scene: Scene, network: bool) -> Cell:
         for name in (*names[0], *names[1])
         if name.lower() == audiences.LOCAL_FOLDER and not Path(place, name).is_symlink()
     ]
-    return Cell(workspace, skills, folders, (*own, *local), contract.permissions.emit_snapshots, network)
+    return SandboxSpec(workspace, skills, folders, (*own, *local), contract.permissions.emit_snapshots, network)
 
 
-def _walls(cell: Cell, scratch: Path) -> list[str]:
+def _walls(cell: SandboxSpec, scratch: Path) -> list[str]:
     if sys.platform == "darwin":
         return ["/usr/bin/sandbox-exec", "-p", _profile(cell, scratch)]
     walls = [
@@ -154,7 +154,7 @@ def _walls(cell: Cell, scratch: Path) -> list[str]:
     return [*walls, *(word for pair in names.items() for word in ("--setenv", *pair)), "--chdir", "/workspace", "--"]
 
 
-def _profile(cell: Cell, scratch: Path) -> str:
+def _profile(cell: SandboxSpec, scratch: Path) -> str:
     """In a Seatbelt profile the last rule that matches wins."""
 
     def rule(verdict: str, *paths: str | Path | None) -> str:

@@ -10,12 +10,12 @@ from msgspec import Meta
 from samestream.core.entries import Changed
 from samestream.core.memory import notes
 from samestream.core.text import paired
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.home import disk
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, tell
 from samestream.work import file_changes
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 LARGEST, MOST = 200_000, 1000  # bytes of a SKILL.md; skills
 
@@ -44,23 +44,23 @@ def described(home: Home, name: str) -> tuple[str, str] | None:
     return None
 
 
-class InstallSkill(Action):
+class InstallSkillAction(Action):
     """Propose a skill. `text` is its SKILL.md, with a name and a description in YAML front matter."""
 
     outside: ClassVar[bool] = False
     name: Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9-]{0,63}\Z")]
     text: str
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         _description(self.text)
         if os.path.lexists(scene.home.skills / self.name / "SKILL.md") or described(scene.home, self.name):
             raise SamestreamError("request.skill_exists", name=self.name)
-        return Deed("install_skill", f"install_skill {self.name}:\n{self.text}", "high")
+        return ActionEffect("install_skill", f"install_skill {self.name}:\n{self.text}", "high")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         disk.save(path := (scene.home.skills / self.name / "SKILL.md").resolve(), self.text)
         made = Changed(str(path), file_changes.digest(str(path)))
-        return Result(True, tell("work.installed", name=self.name), changed=[(made, None)])
+        return ActionResult(True, tell("work.installed", name=self.name), changed=[(made, None)])
 
 
 def _description(text: str) -> str:

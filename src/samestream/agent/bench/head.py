@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from samestream.agent import prompts, tools
 from samestream.agent.memory import commits
 from samestream.agent.symbols import signs
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core import fold
-from samestream.core.entries import Draft, Entry, Instructions, MemoryCommit
+from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
 from samestream.core.memory import notes, persona_files, versions
 from samestream.core.symbols import glossary
 from samestream.core.trust import audiences, contracts
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.work import catalogue
 
 MOST_DELTAS = 20  # of the owner's. More, as when a folder is copied in, make a new head instead
@@ -30,7 +30,7 @@ def instructions(
     return Instructions(text, prompts.filled("tools"), tools.specs(models, with_symbols, actions))
 
 
-def refresh(setting: Setting) -> list[Words]:
+def refresh(setting: VisitContext) -> list[Phrase]:
     """Put hand edits and changed instructions on the ledger. Gives what was wrong with the files."""
     problems = commits.take_in(setting)
     with suppress(SamestreamError):  # if the note cannot be written, it is tried again at the next request
@@ -40,21 +40,21 @@ def refresh(setting: Setting) -> list[Words]:
     return problems
 
 
-def rewrite(setting: Setting) -> None:
+def rewrite(setting: VisitContext) -> None:
     """A new head, with the deltas folded into it. It costs the provider's cache."""
     setting.seat.append(draft(setting))
 
 
-def draft(setting: Setting) -> Draft:
+def draft(setting: VisitContext) -> EntryDraft:
     lines = signs.in_head(setting)
     cites = [
         *(version.seq for version in _files(setting).values()),
         *glossary.sources(setting.stream.lexicon.known, lines),
     ]
-    return Draft(replace(_fixed(setting), index=_index(setting), symbols=lines), cites=tuple(sorted(cites)))
+    return EntryDraft(replace(_fixed(setting), index=_index(setting), symbols=lines), cites=tuple(sorted(cites)))
 
 
-def is_stale(setting: Setting) -> bool:
+def is_stale(setting: VisitContext) -> bool:
     bench = setting.seat.bench
     if not bench.instructions or not isinstance(given := bench.instructions.body, Instructions):
         return True
@@ -66,7 +66,7 @@ def is_stale(setting: Setting) -> bool:
     return bool(changed) and not set(given.index.splitlines()) <= set(_index(setting).splitlines())
 
 
-def _fixed(setting: Setting) -> Instructions:
+def _fixed(setting: VisitContext) -> Instructions:
     view, contract, models = setting.seat.view, setting.contract, tuple(setting.house.models)
     acts = setting.is_roomy and (setting.seat.stay.is_trusted or not view.bench)
     actions = catalogue.brief(setting.config, contract, setting.home) if acts else ""
@@ -85,14 +85,14 @@ def _fixed(setting: Setting) -> Instructions:
     return replace(given, files=texts)
 
 
-def _files(setting: Setting) -> dict[str, Entry]:
+def _files(setting: VisitContext) -> dict[str, Entry]:
     past = setting.contract.permissions.recall_past_projects
     listener = setting.seat.view.audience if past else "shared"
     current = persona_files.current(setting.stream.main.bench)
     return {name: version for name, version in current.items() if audiences.hears(listener, version.audience)}
 
 
-def _index(setting: Setting) -> str:
+def _index(setting: VisitContext) -> str:
     contract, listener = setting.contract, setting.seat.view.audience
     if not contracts.sees_past(contract):
         return ""

@@ -8,7 +8,7 @@ from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, U
 from samestream.ledger.store import Ledger
 
 
-class Gauge:
+class TokenGauge:
     def __init__(self, ledger: Ledger) -> None:
         self._last: dict[str, tuple[ModelRequest, int, Target, View]] = {}  # by maker
         for entry in ledger.last(10, ["usage"]):
@@ -20,9 +20,9 @@ class Gauge:
         if isinstance(request.body, ModelRequest) and target and reported:
             self._last[target.maker] = request.body, reported, target, request.view
 
-    def rates(self, target: Target) -> tokens.Rates:
+    def rates(self, target: Target) -> tokens.TokenRates:
         last = self._last.get(target.maker)
-        return replace(tokens.calibrate(last[0].size, last[1]) if last else tokens.Rates(), vision=target.vision)
+        return replace(tokens.calibrate(last[0].size, last[1]) if last else tokens.TokenRates(), vision=target.vision)
 
     def estimate(self, transcript: Transcript, target: Target) -> int:
         return self.rates(target).tokens(tokens.size_of(transcript))

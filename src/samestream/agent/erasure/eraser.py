@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 from samestream.agent.bench import head
 from samestream.agent.symbols import signs
-from samestream.agent.visit_context import Setting
-from samestream.core.api.turn import Removal, Removed
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.channels import admission
 from samestream.core.entries import (
     Actor,
     Candidate,
-    Draft,
     Entry,
+    EntryDraft,
     Erase,
     Forget,
     Imported,
@@ -26,7 +26,7 @@ from samestream.core.entries import (
     Sleep,
     ToolCall,
 )
-from samestream.core.erasure.plan import CONTENT, Plan, plain
+from samestream.core.erasure.plan import CONTENT, ErasurePlan, plain
 from samestream.core.fold import sources
 from samestream.core.history import entry_text
 from samestream.core.memory import notes, versions
@@ -45,17 +45,19 @@ CITES = 5000  # in one entry
 
 
 @dataclass
-class Work:
-    plan: Plan
+class PreparedErasure:
+    plan: ErasurePlan
     texts: dict[str, str | None]  # the files that change, as they will be
     summaries: list[tuple[Entry, str]]  # those on the bench that go, with what is left of each
 
 
-def planned(setting: Setting, asked: Removal) -> Work:
+def planned(setting: VisitContext, asked: ErasureRequest) -> PreparedErasure:
     """This reads the ledger from the first entry that may be chosen, so for a text or a range all of it."""
     ledger = setting.ledger
     chosen, after = _chooser(setting, asked)
-    plan = Plan(chosen, ledger.get, plain(setting.secrets.scrub(asked.text or "")), forms.key(asked.symbol or ""))
+    plan = ErasurePlan(
+        chosen, ledger.get, plain(setting.secrets.scrub(asked.text or "")), forms.key(asked.symbol or "")
+    )
     while page := ledger.after(after):
         for entry in page:
             plan.add(entry)
@@ -71,17 +73,19 @@ def planned(setting: Setting, asked: Removal) -> Work:
     if ended := {path for path, text in texts.items() if text is None}:  # no older version may pass for the current one
         plan.gone |= {each.seq: each.kind for each in ledger.every(MemoryCommit) if versions.path_of(each) in ended}
     seated = [entry for entry in benches.summaries(ledger) if entry.seq in plan.gone]
-    return Work(plan, texts, [(each, plan.rest_of(each.body.text)) for each in seated if isinstance(each.body, Sleep)])
+    return PreparedErasure(
+        plan, texts, [(each, plan.rest_of(each.body.text)) for each in seated if isinstance(each.body, Sleep)]
+    )
 
 
-def described(setting: Setting, asked: Removal, work: Work) -> Removed:
+def described(setting: VisitContext, asked: ErasureRequest, work: PreparedErasure) -> ErasureResult:
     ledger, gone = setting.ledger, work.plan.gone
     first = ledger.some(sorted(seq for seq, kind in gone.items() if kind in TALK)[:SHOWN])
     changes = {
         path: versions.diff(versions.text_of(ledger.version(path)), text and setting.secrets.scrub(text))
         for path, text in work.texts.items()
     }
-    return Removed(
+    return ErasureResult(
         done=asked.confirm,
         kinds=dict(Counter(gone.values())),
         preview=[entry_text.logged(entry, None) for entry in first],
@@ -91,7 +95,7 @@ def described(setting: Setting, asked: Removal, work: Work) -> Removed:
     )
 
 
-def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
+def carry_out(setting: VisitContext, asked: ErasureRequest, work: PreparedErasure) -> None:
     stream, gone, drafts = setting.stream, set(work.plan.gone), []
     for path, text in work.texts.items():
         if path not in setting.tree.unread:
@@ -102,7 +106,7 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
     for entry, rest in work.summaries:
         if rest and isinstance(entry.body, Sleep):
             body, view = Sleep(entry.body.place, rest, entry.body.why), entry.view
-            drafts.append(Draft(body, "owner", (entry.cites[0], entry.seq), view=view))
+            drafts.append(EntryDraft(body, "owner", (entry.cites[0], entry.seq), view=view))
     messages = stream.ledger.some(seq for seq in gone if asked.erase and work.plan.gone[seq] == "message")
     if asked.erase:
         typed, name = map(entry_text.describe, messages), plain(asked.note or "")
@@ -124,18 +128,18 @@ def carry_out(setting: Setting, asked: Removal, work: Work) -> None:
         head.refresh(setting)
 
 
-def marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[Draft]:
+def marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:
     """Where it takes several, only the first has the body's fields."""
     starts = range(0, len(seqs), CITES)
-    return [Draft(type(body)() if at else body, actor, tuple(seqs[at : at + CITES]), "shared") for at in starts]
+    return [EntryDraft(type(body)() if at else body, actor, tuple(seqs[at : at + CITES]), "shared") for at in starts]
 
 
-def begin_scrub(setting: Setting) -> None:
+def begin_scrub(setting: VisitContext) -> None:
     with explained(setting.home.scrubbing):
         write(setting.home.scrubbing, "")
 
 
-def scrub(setting: Setting) -> None:
+def scrub(setting: VisitContext) -> None:
     """Take an erase through to the last byte, if one is unfinished. If that fails it is tried again."""
 
     def again() -> None:
@@ -153,7 +157,7 @@ def scrub(setting: Setting) -> None:
         setting.home.scrubbing.unlink()
 
 
-def _left(setting: Setting, work: Work) -> list[str]:
+def _left(setting: VisitContext, work: PreparedErasure) -> list[str]:
     """Files that stay as they are, though their text or their name may hold the words."""
     ledger, plan = setting.ledger, work.plan
     calls = [entry.body for entry in ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call")]
@@ -164,7 +168,7 @@ def _left(setting: Setting, work: Work) -> list[str]:
     return sorted({*written, *named, *setting.tree.unread, *erasure.holding(setting.home, plan.holds)})
 
 
-def _chooser(setting: Setting, asked: Removal) -> tuple[Callable[[Entry], bool], int]:
+def _chooser(setting: VisitContext, asked: ErasureRequest) -> tuple[Callable[[Entry], bool], int]:
     """Gives the test for an entry, and a seq up to which none passes it."""
     ledger = setting.ledger
     ways = asked.seqs or None, asked.text, asked.note, asked.symbol, asked.since or asked.until or None
@@ -195,7 +199,7 @@ def _chooser(setting: Setting, asked: Removal) -> tuple[Callable[[Entry], bool],
     return lambda e: e.seq in seqs, reply.seq if reply else 0
 
 
-def _of_symbol(setting: Setting, form: str) -> tuple[Callable[[Entry], bool], int]:
+def _of_symbol(setting: VisitContext, form: str) -> tuple[Callable[[Entry], bool], int]:
     """Its signs, and the agent's reports of it. The messages that they quote stay."""
     key = forms.key(signs.named(setting, form).form)
 

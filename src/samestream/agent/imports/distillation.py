@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from samestream.agent.bench import head
 from samestream.agent.memory import commits
-from samestream.agent.models.requester import Asker, Emit
+from samestream.agent.models.requester import Emit, ModelRequester
 from samestream.agent.sleep import questions
-from samestream.agent.sleep.side_request import Dreamer, Subject, quoted
-from samestream.agent.visit_context import Setting
+from samestream.agent.sleep.side_request import SleepRequester, SleepSubject, quoted
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.imports import DistillEstimate, DistillResult
 from samestream.core.bench.transcript import transcribe
-from samestream.core.entries import Candidate, Distill, Draft, Tokens
+from samestream.core.entries import Candidate, Distill, EntryDraft, Tokens
 from samestream.core.fold import Row
-from samestream.core.imports.changes import Cost, Distilled
 from samestream.core.memory import evidence
 from samestream.core.sleep import answers
 from samestream.core.trust import contracts
@@ -29,7 +29,7 @@ ANSWER_TOKENS = 500  # a guess
 OF_CONTENT = ("refused", "garbled", "empty", "overflow", "too_long")  # causes that may lie in the messages themselves
 
 
-async def cost(asker: Asker) -> Cost:
+async def cost(asker: ModelRequester) -> DistillEstimate:
     setting, room = asker.setting, _room(asker)
     target = setting.model.target
     bare = replace(transcribe(setting.seat.bench, replace(target, tools=False)), steps=[])
@@ -40,29 +40,29 @@ async def cost(asker: Asker) -> Cost:
         messages, requests = messages + len(rows), requests + 1
         tokens += fixed + size + min(size, questions.room_for(target))  # the last for the notes that they touch
     used = Tokens(tokens, output=requests * min(ANSWER_TOKENS, target.reserve))
-    return Cost(target.model, messages, requests, used.input, used.output, setting.model.cost(used))
+    return DistillEstimate(target.model, messages, requests, used.input, used.output, setting.model.cost(used))
 
 
-async def step(asker: Asker, emit: Emit) -> Distilled:
-    setting, dreamer, audience = asker.setting, Dreamer(asker), asker.setting.seat.view.audience
+async def step(asker: ModelRequester, emit: Emit) -> DistillResult:
+    setting, dreamer, audience = asker.setting, SleepRequester(asker), asker.setting.seat.view.audience
     _require_trust(setting)
 
-    async def work() -> Distilled:
+    async def work() -> DistillResult:
         if not (rows := await _next(setting, dreamer.room_for_rows())):
-            return Distilled(0)
+            return DistillResult(0)
         before, cites = setting.ledger.tip.seq, tuple[int, ...]()
         if answers.is_worth_asking("distill", setting.model.target, rows):
-            dreamt = await dreamer.dream(Subject("distill", rows, rows, before + 1, apart=True), audience, emit)
+            dreamt = await dreamer.dream(SleepSubject("distill", rows, rows, before + 1, apart=True), audience, emit)
             head.refresh(setting)
             commits.note_facts(setting, dreamt.audience, dreamt.dream.facts, rows)
             cites = (dreamt.request,)
-        setting.seat.commit(Draft(Distill(rows[-1].place), cites=cites))
+        setting.seat.commit(EntryDraft(Distill(rows[-1].place), cites=cites))
         made = setting.ledger.where(entries.c.seq > before, entries.c.kind.in_(("candidate", "memory_commit")))
         setting.stream.news.strike([entry.seq for entry in made])
         verdicts = [entry.body.verdict for entry in made if isinstance(entry.body, Candidate)]
         if "commit" in verdicts:  # or each request would carry the deltas of all those before it
             head.rewrite(setting)
-        return Distilled(len(rows), verdicts.count("commit"), verdicts.count("wait"))
+        return DistillResult(len(rows), verdicts.count("commit"), verdicts.count("wait"))
 
     if isinstance(done := await dreamer.attempt("distill", audience, work, emit), ModelError):
         code = "import.distill_refused" if done.cause in OF_CONTENT else "import.distill_failed"
@@ -70,33 +70,33 @@ async def step(asker: Asker, emit: Emit) -> Distilled:
     return done
 
 
-async def skip(asker: Asker) -> Distilled:
+async def skip(asker: ModelRequester) -> DistillResult:
     """Only the owner can tell a refusal of these words from a refusal of every request, which must not use them up."""
     if rows := await _next(asker.setting, _room(asker)):
-        asker.setting.seat.append(Draft(Distill(rows[-1].place), "owner"))
-    return Distilled(len(rows))
+        asker.setting.seat.append(EntryDraft(Distill(rows[-1].place), "owner"))
+    return DistillResult(len(rows))
 
 
-def _room(asker: Asker) -> int:
+def _room(asker: ModelRequester) -> int:
     """It changes the asker's model, so that must be one of its own."""
     _require_trust(setting := asker.setting)
     if not (choices := setting.choices("distill", setting.seat.view.audience)):
         raise SamestreamError("cause.no_local")
     setting.use(choices[0])
-    return Dreamer(asker).room_for_rows()
+    return SleepRequester(asker).room_for_rows()
 
 
-async def _next(setting: Setting, room: int) -> list[Row]:
+async def _next(setting: VisitContext, room: int) -> list[Row]:
     async with aclosing(_batches(setting, room)) as batches:
         return await anext(batches, [])
 
 
-def _require_trust(setting: Setting) -> None:
+def _require_trust(setting: VisitContext) -> None:
     if not contracts.keeps_bench(setting.contract) or setting.seat.view.bench:
         raise SamestreamError("import.narrow")
 
 
-async def _batches(setting: Setting, room: int) -> AsyncGenerator[list[Row]]:
+async def _batches(setting: VisitContext, room: int) -> AsyncGenerator[list[Row]]:
     """The owner's imported words that no request has had yet."""
     ledger, batch, size = setting.ledger, list[Row](), 0
     after = done.upto if (done := ledger.latest_body(Distill)) else 0
@@ -113,5 +113,5 @@ async def _batches(setting: Setting, room: int) -> AsyncGenerator[list[Row]]:
         yield batch
 
 
-def _size(setting: Setting, row: Row) -> int:
+def _size(setting: VisitContext, row: Row) -> int:
     return setting.rates.of_text(quoted(row)) + 2

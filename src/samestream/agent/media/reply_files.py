@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from samestream.agent.tools.file_access import confined
-from samestream.agent.tools.tool import Refused
-from samestream.agent.visit_context import Setting
+from samestream.agent.tools.tool import ToolRefusal
+from samestream.agent.visit_context import VisitContext
 from samestream.core import limits
 from samestream.core.entries import Attached, Audience
 from samestream.core.media import attachments
-from samestream.core.media.attachments import Taken
+from samestream.core.media.attachments import OpenedFile
 from samestream.core.trust import audiences
 
 
-def enclosed(setting: Setting, text: str, audience: Audience) -> list[Taken]:
+def enclosed(setting: VisitContext, text: str, audience: Audience) -> list[OpenedFile]:
     if "workspace/" not in text or setting.seat.stay.terms.tool:
         return []
     return [_enclosed(setting, path, audience, n) for n, path in enumerate(dict.fromkeys(_linked(text)))]
@@ -28,19 +28,19 @@ def _linked(text: str) -> Iterator[str]:
             yield path
 
 
-def _enclosed(setting: Setting, given: str, audience: Audience, before: int) -> Taken:
+def _enclosed(setting: VisitContext, given: str, audience: Audience, before: int) -> OpenedFile:
     name = setting.secrets.scrub(attachments.plain_name(given))
     if before >= limits.FILES:
-        return Taken(Attached(name, lack="too_many"))
+        return OpenedFile(Attached(name, lack="too_many"))
     try:
         path, place = confined(setting, setting.reach(), given, [])
         if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
-            return Taken(Attached(name, lack="out_of_reach"))
+            return OpenedFile(Attached(name, lack="out_of_reach"))
         with path.open("rb") as file:
             data = file.read(limits.SENT_BYTES + 1)
-    except (Refused, OSError):
-        return Taken(Attached(name, lack="out_of_reach"))
+    except (ToolRefusal, OSError):
+        return OpenedFile(Attached(name, lack="out_of_reach"))
     if not 0 < len(data) <= limits.SENT_BYTES:
-        return Taken(Attached(name, lack="too_large" if data else "empty"))
+        return OpenedFile(Attached(name, lack="too_large" if data else "empty"))
     kept = attachments.kept(name, data, "", setting.secrets.scrub)
-    return Taken(Attached(name, lack=None if kept else "secret"), kept)
+    return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)

@@ -1,9 +1,10 @@
 """What a coding tool gets of memory, and what it may offer to it."""
 
-from samestream.agent.visit_context import Setting
-from samestream.core.api.turn import Hit, Proposal, Search
-from samestream.core.bench.tokens import Rates
-from samestream.core.entries import Candidate, Draft
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.memory import FactProposal
+from samestream.core.api.recall import Hit, RecallRequest
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.entries import Candidate, EntryDraft
 from samestream.core.memory import notes, review
 from samestream.core.times import dated
 from samestream.core.trust import audiences
@@ -14,16 +15,16 @@ from samestream.memory import recall
 MOST_WAITING = 100  # of tools' candidates
 
 
-def found(setting: Setting, asked: Search) -> list[Hit]:
+def found(setting: VisitContext, asked: RecallRequest) -> list[Hit]:
     """Each answer keeps within the contract's `max_tokens`."""
     left, hits = setting.contract.max_tokens, []
     for hit in recall.search(setting.ledger, asked, setting.reach(), setting.config.zone):
-        left -= sum(Rates().of_text(each.text) for each in (*hit.before, hit, *hit.after))
+        left -= sum(TokenRates().of_text(each.text) for each in (*hit.before, hit, *hit.after))
         hits += [hit] if left >= 0 else []
     return hits
 
 
-def proposed(setting: Setting, offer: Proposal) -> int:
+def proposed(setting: VisitContext, offer: FactProposal) -> int:
     """A tool's word is no evidence, so it always waits for the owner. Offering it twice stores it once."""
     name, fact = (
         setting.secrets.scrub(offer.note),
@@ -42,4 +43,4 @@ def proposed(setting: Setting, offer: Proposal) -> int:
     if len(waiting) >= MOST_WAITING:
         raise SamestreamError("request.many_candidates", limit=MOST_WAITING)
     line = notes.line(fact, dated(clock.now(), setting.config.zone).date())
-    return setting.seat.commit(Draft(Candidate(path, "", line, fact, "wait", "tool"), "tool"))[0].seq
+    return setting.seat.commit(EntryDraft(Candidate(path, "", line, fact, "wait", "tool"), "tool"))[0].seq

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from samestream.agent.visit_context import Setting
-from samestream.core.api.history import Editing
-from samestream.core.entries import Actor, Audience, Candidate, Decision, Draft, Entry, MemoryCommit
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.memory import NoteEditRequest
+from samestream.core.entries import Actor, Audience, Candidate, Decision, Entry, EntryDraft, MemoryCommit
 from samestream.core.fold import Row
 from samestream.core.memory import notes, review, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger import benches
 from samestream.memory import files, provenance, recall
 from samestream.memory.working_tree import base_of, diff_of
@@ -20,7 +20,7 @@ PASSING = {audiences.housed(notes.PASSING, audience) for audience in ("owner", *
 UNDOABLE = 500  # the newest commits, among which a bare undo looks for the agent's
 
 
-def take_in(setting: Setting) -> list[Words]:
+def take_in(setting: VisitContext) -> list[Phrase]:
     """Commit the owner's hand edits. Gives what was wrong with the files."""
     edits, problems = setting.tree.hand_edits(setting.stream.main.bench, setting.secrets)
     if edits:
@@ -29,13 +29,13 @@ def take_in(setting: Setting) -> list[Words]:
 
 
 def grounds(
-    setting: Setting,
+    setting: VisitContext,
     audience: Audience,
     rows: Sequence[Row],
     path: str | None,
     about: str,
     struck: dict[str, int] | None = None,
-) -> review.Grounds:
+) -> review.ReviewContext:
     """`audience` is that of the model's answer. Nothing narrower has a part in the verdict."""
     ledger, hears = setting.ledger, partial(audiences.hears, audience)
     named = [ledger.version(n) for n in (path, f"silt/more/{path}", "user.md") if n and hears(audiences.of_path(n))]
@@ -44,10 +44,12 @@ def grounds(
     config, room = setting.config, max(setting.bench_target // 8, 200)
     rules = config.memory.review, config.zone, room, files.default("user.md")
     trust = audience, setting.contract.permissions.change_persona, benches.has_rooms(ledger)
-    return review.Grounds(rows, found, waiting, struck or {}, *rules, *trust)
+    return review.ReviewContext(rows, found, waiting, struck or {}, *rules, *trust)
 
 
-def note_facts(setting: Setting, audience: Audience, facts: Sequence[review.Fact], rows: Sequence[Row]) -> None:
+def note_facts(
+    setting: VisitContext, audience: Audience, facts: Sequence[review.ProposedFact], rows: Sequence[Row]
+) -> None:
     if not setting.contract.permissions.emit_snapshots:
         return
     struck = _struck(setting, rows[0].place) if facts and rows else {}
@@ -66,10 +68,10 @@ def note_facts(setting: Setting, audience: Audience, facts: Sequence[review.Fact
         except SamestreamError as error:
             if not error.code.startswith("file."):
                 raise
-            setting.stream.news.add(Words("notice.not_noted", why=error))
+            setting.stream.news.add(Phrase("notice.not_noted", why=error))
 
 
-def propose(setting: Setting, reviewed: Draft) -> None:
+def propose(setting: VisitContext, reviewed: EntryDraft) -> None:
     """Record a candidate with its verdict, and commit it if that is the verdict."""
     candidate = reviewed.body
     assert isinstance(candidate, Candidate)
@@ -79,19 +81,19 @@ def propose(setting: Setting, reviewed: Draft) -> None:
         setting.seat.commit(reviewed)
 
 
-def decide(setting: Setting, seq: int, accept: bool) -> Entry | None:
+def decide(setting: VisitContext, seq: int, accept: bool) -> Entry | None:
     """Gives the new version, if there is one."""
     entry = next((each for each in setting.ledger.pending() if each.seq == seq), None)
     if not entry or not isinstance(candidate := entry.body, Candidate):
         raise SamestreamError("request.no_candidate", seq=seq)
-    decision = Draft(Decision(accept), "owner", (seq,))
+    decision = EntryDraft(Decision(accept), "owner", (seq,))
     if accept:
         return change(setting, candidate.path, _patched(setting, candidate), "agent", (*entry.cites, seq, -1), decision)
     setting.seat.commit(decision)
     return None
 
 
-def undo(setting: Setting, name: str) -> Entry:
+def undo(setting: VisitContext, name: str) -> Entry:
     """Take back the change with that number, the last one to that file, or with no name the agent's last."""
     ledger = setting.ledger
     if name.removeprefix("#").isdecimal() and len(name) < 19 and not notes.matching(name, ledger.files()):
@@ -117,7 +119,7 @@ def undo(setting: Setting, name: str) -> Entry:
     return change(setting, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
 
 
-def edit(setting: Setting, asked: Editing) -> Entry:
+def edit(setting: VisitContext, asked: NoteEditRequest) -> Entry:
     """The owner's own, from afar. Hand edits have been taken in, so the version is what is on the disk."""
     path, text = asked.path, asked.text
     parts = path.split("/")
@@ -142,7 +144,7 @@ def edit(setting: Setting, asked: Editing) -> Entry:
     return change(setting, path, text, "owner", ()) if not version or versions.differs(version, text) else version
 
 
-def share(setting: Setting, name: str) -> Entry:
+def share(setting: VisitContext, name: str) -> Entry:
     version = provenance.named(setting.ledger, name)
     if audiences.of_path(path := versions.path_of(version)) != "owner" or path == "user.md":
         raise SamestreamError("request.unshareable", path=path)
@@ -151,7 +153,7 @@ def share(setting: Setting, name: str) -> Entry:
     return change(setting, path, files.read(setting.home, path), "owner", (), None, "shared")
 
 
-def expire(setting: Setting) -> None:
+def expire(setting: VisitContext) -> None:
     """Moods and lapses leave their note when their time is up."""
     for path in PASSING & setting.tree.present:
         text, today = versions.text_of(setting.ledger.version(path)) or "", recall.today(setting.config.zone)
@@ -160,7 +162,7 @@ def expire(setting: Setting) -> None:
             change(setting, path, kept.strip() or None, "resident", ())
 
 
-def _struck(setting: Setting, since: int) -> dict[str, int]:
+def _struck(setting: VisitContext, since: int) -> dict[str, int]:
     """The lines that the owner has taken out since an entry."""
     ledger = setting.ledger
     struck: dict[str, int] = {}
@@ -181,7 +183,7 @@ def _last_standing(newest_first: Iterable[Entry], actor: Actor | None) -> Entry 
     return None
 
 
-def _patched(setting: Setting, candidate: Candidate) -> str:
+def _patched(setting: VisitContext, candidate: Candidate) -> str:
     """The file itself is patched, not its version, which lacks the secrets in it and its own spacing."""
     whole, path = files.read(setting.home, candidate.path), candidate.path
     text = versions.patched(whole, candidate.old, candidate.text)
@@ -195,12 +197,12 @@ def _patched(setting: Setting, candidate: Candidate) -> str:
 
 
 def change(
-    setting: Setting,
+    setting: VisitContext,
     path: str,
     text: str | None,
     actor: Actor,
     sources: tuple[int, ...],
-    cause: Draft | None = None,
+    cause: EntryDraft | None = None,
     audience: str | None = None,
     undoes: int = 0,
     silent: bool = False,

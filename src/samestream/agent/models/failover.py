@@ -3,22 +3,24 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
-from samestream.agent.models.requester import Asker, Emit
-from samestream.core.entries import Route
+from samestream.agent.models.requester import Emit, ModelRequester
+from samestream.core.entries import RouteReason
 from samestream.core.models import router
-from samestream.core.models.router import Choice
-from samestream.i18n import Words
+from samestream.core.models.router import RoutedModel
+from samestream.i18n import Phrase
 from samestream.models.wire import ModelError
 
 T = TypeVar("T")
 
 
-async def with_any(asker: Asker, choices: Sequence[Choice], work: Callable[[], Awaitable[T]], emit: Emit) -> T:
+async def with_any(
+    asker: ModelRequester, choices: Sequence[RoutedModel], work: Callable[[], Awaitable[T]], emit: Emit
+) -> T:
     """If all fail, the first one's error is raised, as that is the one to mend, unless another might yet fit."""
     setting, errors = asker.setting, []
-    reason: Route | None = None
+    reason: RouteReason | None = None
     for choice, following in zip(choices, [*choices[1:], None], strict=False):
-        setting.use(Choice(choice.role, reason or choice.reason))
+        setting.use(RoutedModel(choice.role, reason or choice.reason))
         asker.patient = not following
         try:
             await setting.model.prepare(emit)
@@ -31,7 +33,9 @@ async def with_any(asker: Asker, choices: Sequence[Choice], work: Callable[[], A
             reason = router.UNFIT.get(error.cause, "failover")
             if following:
                 emit(
-                    Words("notice.failover", failed=choice.role, why=Words(f"cause.{error.cause}"), next=following.role)
+                    Phrase(
+                        "notice.failover", failed=choice.role, why=Phrase(f"cause.{error.cause}"), next=following.role
+                    )
                 )
         else:
             setting.house.models.mark(choice.role, failed=False)

@@ -10,19 +10,29 @@ from msgspec.structs import replace
 
 from samestream.agent.bench import head
 from samestream.agent.models import requests, spend
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core import limits
-from samestream.core.api.turn import Delta, Progress, Restart, ToolUse
+from samestream.core.api.events import DeltaEvent, ProgressEvent, RestartEvent, ToolEvent
 from samestream.core.bench import drops, tokens
-from samestream.core.bench.transcript import RENDERER, Earlier, Transcript, transcribe
-from samestream.core.entries import Cause, Draft, Drop, Entry, ModelChoice, ModelRequest, Purpose, Size, Usage
+from samestream.core.bench.transcript import RENDERER, Transcript, TranscriptCache, transcribe
+from samestream.core.entries import (
+    Drop,
+    Entry,
+    EntryDraft,
+    FailureCause,
+    ModelChoice,
+    ModelRequest,
+    Purpose,
+    Size,
+    Usage,
+)
 from samestream.core.fold import Bench, audience_of, continues, has_deltas, supposing, with_errand
 from samestream.core.trust import carry_over, contracts
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.models.model import render
 from samestream.models.wire import Answer, ModelError
 
-Happening: TypeAlias = Delta | Restart | ToolUse | Progress | Words
+Happening: TypeAlias = DeltaEvent | RestartEvent | ToolEvent | ProgressEvent | Phrase
 Emit: TypeAlias = Callable[[Happening], None]
 Relief: TypeAlias = Callable[[bool], Awaitable[bool]]  # tries to shrink the bench, told whether the provider overflowed
 
@@ -31,7 +41,9 @@ class RequestPlan(NamedTuple):
     bench: Bench
     transcript: Transcript
     size: Size
-    drop: Draft | None  # it reaches the ledger only if the model answers, so a failed request costs the bench nothing
+    drop: (
+        EntryDraft | None
+    )  # it reaches the ledger only if the model answers, so a failed request costs the bench nothing
     errand: int = 0
     purpose: Purpose = "chat"
 
@@ -40,30 +52,30 @@ class RequestPlan(NamedTuple):
         return self.drop.body if self.drop and isinstance(self.drop.body, Drop) else None
 
 
-class Asker:
+class ModelRequester:
     """It lives as long as its visit."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: VisitContext) -> None:
         self.setting = setting
         self.gauge = setting.house.gauge
         self.patient = True  # no other model stands by, so retries are worth waiting for
         self.answer = Answer()  # the one being read, for whoever interrupts it
         self._asked = Bench(setting.seat.view)
-        self._earlier: Earlier | None = None
-        self._narrowed: Draft | None = None  # what was last left out for a cramped model
+        self._earlier: TranscriptCache | None = None
+        self._narrowed: EntryDraft | None = None  # what was last left out for a cramped model
         self.last_size = 0  # in tokens, of the last request of a turn and its answer
 
-    async def ask(self, messages: Sequence[int], emit: Emit, relieve: Relief) -> Draft:
+    async def ask(self, messages: Sequence[int], emit: Emit, relieve: Relief) -> EntryDraft:
         """Fills `answer`. Gives the request's usage, for the caller to append together with what was said."""
         retries, rewrote = 0, False
         cut: drops.Cut = 0
-        tried: list[Draft | None] = []
+        tried: list[EntryDraft | None] = []
 
         async def relieved(overflowed: bool) -> bool:
             return not self.setting.is_cramped and await relieve(overflowed)
 
         while True:
-            self.answer = Answer(lambda text: emit(Delta(text)))
+            self.answer = Answer(lambda text: emit(DeltaEvent(text)))
             try:
                 await self.setting.model.prepare(emit)
                 plan = self._plan(messages, cut)
@@ -76,7 +88,7 @@ class Asker:
                 return usage
             except ModelError as error:
                 if self.answer.pieces:
-                    emit(Restart())
+                    emit(RestartEvent())
                 self.answer = Answer()
                 bench = self.setting.seat.bench
                 cuts = drops.cuts_to_try(bench, error.cause)
@@ -93,7 +105,7 @@ class Asker:
                     await self._pause(error, retries, emit)
                     retries += 1
 
-    async def ask_aside(self, errand: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, Draft]:
+    async def ask_aside(self, errand: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, EntryDraft]:
         """A side request: nothing of it joins the bench. Gives the answer and the usage."""
         for retries in count():
             self._bound_past()
@@ -159,26 +171,26 @@ class Asker:
                 return plan
         return self._after(drops.make_room(bench, messages, rates, used - limit * drops.REFILL))
 
-    def _too_long(self, least: Transcript) -> Cause:
+    def _too_long(self, least: Transcript) -> FailureCause:
         """What is to blame when even the least that could be sent does not fit."""
         target = self.setting.model.target
         alone = self.gauge.estimate(replace(least, steps=[]), target)
         return "head_too_long" if alone > self.gauge.estimate(least, target) * 0.8 else "too_long"
 
-    def _after(self, drop: Draft | None) -> RequestPlan:
+    def _after(self, drop: EntryDraft | None) -> RequestPlan:
         bench, target = self.setting.seat.bench, self.setting.model.target
         if drop:
             bench = supposing(bench, drop, self.setting.ledger.tip.seq)
-        self._earlier = Earlier(bench, target, transcript := transcribe(bench, target, self._earlier))
+        self._earlier = TranscriptCache(bench, target, transcript := transcribe(bench, target, self._earlier))
         return RequestPlan(bench, transcript, tokens.size_of(transcript), drop)
 
-    async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> Draft:
+    async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> EntryDraft:
         seat, model = self.setting.seat, self.setting.model
         body = render(plan.transcript, model.target)
         [*_, request] = seat.append(*self._record(plan, body))
         self.setting.house.last_choice, began = ModelChoice(self.setting.choice.role, model.target), time.monotonic()
 
-        def usage(cause: Cause | None = None) -> Usage:
+        def usage(cause: FailureCause | None = None) -> Usage:
             used = answer.tokens
             begun = bool(cause and not answer.stop and (answer.pieces or answer.calls or answer.reasoning or used))
             return Usage(round((time.monotonic() - began) * 1000), used, model.cost(used), cause, begun=begun)
@@ -189,19 +201,19 @@ class Asker:
                 raise ModelError("refused" if answer.stop == "refusal" else "empty", f"stop: {answer.stop}")
         except (ModelError, asyncio.CancelledError) as error:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
-            seat.append(Draft(usage(cause), cites=(request.seq,)))
+            seat.append(EntryDraft(usage(cause), cites=(request.seq,)))
             raise
         if plan.drop and not self.setting.is_cramped:
             seat.stage(plan.drop)
         elif plan.drop and plan.drop != self._narrowed:
             self._narrowed = plan.drop
-            emit(Words("notice.cramped", model=model.target.model))
+            emit(Phrase("notice.cramped", model=model.target.model))
         if truncated := self.gauge.seems_truncated(seat.view, plan.transcript, model.target, plan.size, answer.tokens):
-            emit(Words("notice.truncated"))
+            emit(Phrase("notice.truncated"))
         self.gauge.learn(request, model.target, spent := replace(usage(), truncated=truncated))
-        return Draft(spent, cites=(request.seq,))
+        return EntryDraft(spent, cites=(request.seq,))
 
-    def _record(self, plan: RequestPlan, body: bytes) -> list[Draft]:
+    def _record(self, plan: RequestPlan, body: bytes) -> list[EntryDraft]:
         setting, target = self.setting, self.setting.model.target
         stream, stay = setting.stream, setting.seat.stay
         assert stream.folded == stream.ledger.tip.seq, "a request must be the fold of the whole ledger"
@@ -227,13 +239,13 @@ class Asker:
             setting.choice.reason,
         )
         choice = ModelChoice(setting.choice.role, target)
-        changed = [] if choice == setting.house.last_choice else [Draft(choice)]
-        return [*changed, Draft(made, cites=plan.drop.cites if plan.drop else ())]
+        changed = [] if choice == setting.house.last_choice else [EntryDraft(choice)]
+        return [*changed, EntryDraft(made, cites=plan.drop.cites if plan.drop else ())]
 
     async def _pause(self, error: ModelError, retries: int, emit: Emit) -> None:
         """Wait before a retry, or raise the error if there is to be none."""
         pause = limits.pause_before_retry(error.cause, retries, error.retry_after)
         if pause is None or (not self.patient and (retries or pause > limits.PAUSES[0])):
             raise error
-        emit(Words("notice.retrying", why=Words(f"cause.{error.cause}"), seconds=pause))
+        emit(Phrase("notice.retrying", why=Phrase(f"cause.{error.cause}"), seconds=pause))
         await asyncio.sleep(pause)

@@ -5,9 +5,9 @@ import hmac
 import msgspec
 from msgspec.structs import replace
 
-from samestream.core.api.turn import Account, Context
+from samestream.core.api.bench import BenchReport, RequestAccount
 from samestream.core.bench.transcript import RENDERER, Transcript, transcribe
-from samestream.core.entries import Draft, Entry, ModelRequest, Target, Usage
+from samestream.core.entries import Entry, EntryDraft, ModelRequest, Target, Usage
 from samestream.core.fold import Bench, sources, supposing, with_errand
 from samestream.core.history import entry_text
 from samestream.i18n import SamestreamError
@@ -22,9 +22,9 @@ def digest(bench: Bench, body: bytes) -> str:
     return hmac.digest(b"".join([entry.salt for entry in sources(bench)]), body, "sha256")[:16].hex()
 
 
-def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> Context:
+def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> BenchReport:
     request = msgspec.json.decode(render(transcript, target))
-    return Context(seq, target.model, tokens, target.window, exact, entry_text.passages(transcript), request)
+    return BenchReport(seq, target.model, tokens, target.window, exact, entry_text.passages(transcript), request)
 
 
 def recorded(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
@@ -37,7 +37,7 @@ def recorded(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
     return entry, made, target
 
 
-def accounted(ledger: Ledger, seq: int) -> Context:
+def accounted(ledger: Ledger, seq: int) -> BenchReport:
     entry, made, _ = recorded(ledger, seq)
     context, ending = replay(ledger, entry.seq), ledger_history.following(ledger, entry.seq, "usage")
     usage = ending.body if ending and entry.seq in ending.cites and isinstance(ending.body, Usage) else Usage()
@@ -45,7 +45,9 @@ def accounted(ledger: Ledger, seq: int) -> Context:
     previous = next((e.seq for e in earlier if isinstance(e.body, ModelRequest) and not e.body.errand), None)
     before = replay(ledger, previous) if previous else None
     changes = entry_text.compared(before.passages if before else [], context.passages)
-    account = Account(entry.seq, made.purpose, made.reason, usage.tokens, usage.cost, usage.ms, previous, *changes)
+    account = RequestAccount(
+        entry.seq, made.purpose, made.reason, usage.tokens, usage.cost, usage.ms, previous, *changes
+    )
     return replace(context, account=replace(account, exact=context.exact and (not before or before.exact)))
 
 
@@ -54,11 +56,11 @@ def bench_of(ledger: Ledger, entry: Entry, made: ModelRequest) -> Bench:
     if made.errand and (errand := ledger.get(made.errand)):
         bench = with_errand(bench, errand)
     if made.drop:
-        bench = supposing(bench, Draft(made.drop, cites=entry.cites), made.upto)
+        bench = supposing(bench, EntryDraft(made.drop, cites=entry.cites), made.upto)
     return bench
 
 
-def replay(ledger: Ledger, seq: int) -> Context:
+def replay(ledger: Ledger, seq: int) -> BenchReport:
     entry, made, target = recorded(ledger, seq)
     bench = bench_of(ledger, entry, made)
     transcript = transcribe(bench, target)

@@ -5,26 +5,26 @@ from collections.abc import Callable
 from samestream.agent import prompts
 from samestream.agent.bench import head
 from samestream.agent.models.failover import with_any
-from samestream.agent.models.requester import Asker, Emit
+from samestream.agent.models.requester import Emit, ModelRequester
 from samestream.agent.sleep import questions
 from samestream.agent.trust import carry_over
 from samestream.core import fold
 from samestream.core.bench import drops
-from samestream.core.entries import Draft, Entry, Errand, Opinion, Purpose
-from samestream.core.models.router import Choice
+from samestream.core.entries import Entry, EntryDraft, Errand, Opinion, Purpose
+from samestream.core.models.router import RoutedModel
 from samestream.core.sleep import answers
 from samestream.i18n import SamestreamError, tell_cause
 from samestream.models.wire import ModelError
 
 
-async def consult(asker: Asker, call: Entry, question: str, name: str) -> str:
+async def consult(asker: ModelRequester, call: Entry, question: str, name: str) -> str:
     """The other model sees the head and the question, and none of the talk."""
     setting = asker.setting
     first = setting.choice
 
-    def errand() -> Draft:
+    def errand() -> EntryDraft:
         body = Errand("consult", prompts.filled("consult", question=question), setting.ledger.tip.seq + 1, 0)
-        return Draft(body, "agent", (call.seq,))
+        return EntryDraft(body, "agent", (call.seq,))
 
     try:
         text, usage = await _ask_another(asker, "consult", first.role, name, errand, lambda _: None)
@@ -34,7 +34,7 @@ async def consult(asker: Asker, call: Entry, question: str, name: str) -> str:
         setting.use(first)
 
 
-async def cross_check(asker: Asker, name: str, emit: Emit) -> Entry:
+async def cross_check(asker: ModelRequester, name: str, emit: Emit) -> Entry:
     """The other model gets what the first had for its last reply, as far as it fits, and does not see that reply."""
     setting = asker.setting
     head.refresh(setting)
@@ -45,24 +45,24 @@ async def cross_check(asker: Asker, name: str, emit: Emit) -> Entry:
         raise SamestreamError("request.no_reply")
     made = setting.ledger.choice_at(reply.seq)
 
-    def errand() -> Draft:
+    def errand() -> EntryDraft:
         shown = answers.fitting(turns[::-1], setting.rates, asker.room_for_rows() - questions.PROMPT_TOKENS)
         if not shown:
             raise ModelError("too_long")
-        return Draft(Errand("crosscheck", prompts.filled("crosscheck"), shown[-1][0].place, last[0].place - 1))
+        return EntryDraft(Errand("crosscheck", prompts.filled("crosscheck"), shown[-1][0].place, last[0].place - 1))
 
     try:
         text, usage = await _ask_another(asker, "crosscheck", made.role if made else "", name, errand, emit)
     except ModelError as error:
         why = tell_cause(error.cause, setting.secrets.scrub(error.detail))
         raise SamestreamError("notice.no_crosscheck", why=why) from error
-    opinion = Draft(Opinion(text, setting.model.target.model), "agent", (*usage.cites, reply.seq))
+    opinion = EntryDraft(Opinion(text, setting.model.target.model), "agent", (*usage.cites, reply.seq))
     return setting.seat.append(usage, opinion)[-1]
 
 
 async def _ask_another(
-    asker: Asker, purpose: Purpose, first: str, name: str, errand: Callable[[], Draft], emit: Emit
-) -> tuple[str, Draft]:
+    asker: ModelRequester, purpose: Purpose, first: str, name: str, errand: Callable[[], EntryDraft], emit: Emit
+) -> tuple[str, EntryDraft]:
     setting = asker.setting
     audience = fold.audience_of(setting.seat.bench)
     others = [
@@ -73,11 +73,11 @@ async def _ask_another(
     if not others:
         raise SamestreamError("request.no_other")
 
-    async def work() -> tuple[str, Draft]:
+    async def work() -> tuple[str, EntryDraft]:
         draft = errand()
-        asked = setting.seat.stage(Draft(draft.body, draft.actor, draft.cites, audience))
+        asked = setting.seat.stage(EntryDraft(draft.body, draft.actor, draft.cites, audience))
         answer, usage = await asker.ask_aside(asked, purpose, emit)
         return setting.secrets.scrub(answer.text), usage
 
-    choices = [Choice(role, "agent" if purpose == "consult" else "owner") for role in others]
+    choices = [RoutedModel(role, "agent" if purpose == "consult" else "owner") for role in others]
     return await with_any(asker, choices, work, emit)

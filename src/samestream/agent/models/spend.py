@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 from datetime import date
 
-from samestream.agent.visit_context import Setting
-from samestream.core.api.history import Spending
-from samestream.core.api.turn import Used
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.models import SpendOverview, UsageRow
 from samestream.core.models import spend
 from samestream.core.recall import periods
 from samestream.core.times import dated
@@ -16,33 +15,33 @@ from samestream.models.wire import ModelError
 SUMS = ("requests", "input", "cached", "output", "cost", "held")
 
 
-def demand_room(setting: Setting, reserved: float) -> None:
+def demand_room(setting: VisitContext, reserved: float) -> None:
     caps = setting.config.spend
-    if caps != spend.Caps() and (cap := spend.objection(caps, *_spent(setting), reserved)):
+    if caps != spend.SpendCaps() and (cap := spend.objection(caps, *_spent(setting), reserved)):
         raise ModelError("cap", cap)
 
 
-def against_caps(setting: Setting) -> Spending:
+def against_caps(setting: VisitContext) -> SpendOverview:
     day, month = _spent(setting)
-    used = spend.Caps(day.money, month.money, day.requests, month.requests)
-    return Spending(setting.config.spend, used, str(today(setting.config.zone)))
+    used = spend.SpendCaps(day.money, month.money, day.requests, month.requests)
+    return SpendOverview(setting.config.spend, used, str(today(setting.config.zone)))
 
 
-def _spent(setting: Setting) -> tuple[spend.Spent, spend.Spent]:
+def _spent(setting: VisitContext) -> tuple[spend.Spent, spend.Spent]:
     now = today(setting.config.zone)
     with setting.ledger.database.reading() as connection:
         day, month = (ledger_spend.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
     return day, month
 
 
-def used(setting: Setting, since: date) -> list[Used]:
+def used(setting: VisitContext, since: date) -> list[UsageRow]:
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
     with setting.ledger.database.reading() as connection:
         for row in ledger_spend.rows(connection, _start(setting, since)):
             day = dated(row.slot * spend.SLOT, setting.config.zone).date()
             sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})
     return [
-        Used(
+        UsageRow(
             *key,
             requests=each["requests"],
             input_tokens=each["input"],
@@ -56,5 +55,5 @@ def used(setting: Setting, since: date) -> list[Used]:
     ]
 
 
-def _start(setting: Setting, day: date) -> int:
+def _start(setting: VisitContext, day: date) -> int:
     return periods.span((day, day), setting.config.zone)[0]

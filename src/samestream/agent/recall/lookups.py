@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
 
 from samestream.agent import prompts
-from samestream.agent.visit_context import Setting
-from samestream.core.api.turn import Hit, Search
-from samestream.core.bench.tokens import Rates
-from samestream.core.entries import Audience, Draft, Message, Recall
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.recall import Hit, RecallRequest
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.entries import Audience, EntryDraft, Message, Recall
 from samestream.core.fold import Bench
 from samestream.core.memory import evidence, notes
 from samestream.core.recall import ranks
@@ -24,7 +24,7 @@ TELLING = 0.8  # of the best hit's score, which one that is narrower than the vi
 WEAK, STRONG = 0.25, 0.6  # the score that a hit needs where the owner speaks of themselves, and elsewhere
 
 
-def asked(setting: Setting, search: Search, messages: Collection[int], room: int) -> tuple[str, list[int]]:
+def asked(setting: VisitContext, search: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
     """At most about `room` characters, best first, and the entries that they come from."""
     bench, zone = setting.seat.bench, setting.config.zone
     longest = max(min(room // (3 * (1 + 2 * search.around)), 600), 40)
@@ -40,7 +40,7 @@ def asked(setting: Setting, search: Search, messages: Collection[int], room: int
     return setting.secrets.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it.", shown
 
 
-def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
+def unasked(setting: VisitContext, messages: Sequence[int]) -> list[EntryDraft]:
     """Only the few sentences that bear on these messages, since such a model takes all it is shown for true."""
     bench = setting.seat.bench
     if bench.rows and bench.rows[-1].entry.kind == "recall":  # a turn that is taken up again after a crash
@@ -53,7 +53,9 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
         *(row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")),
         *(m.seq for m in bench.queued),
     }
-    hits = _search(setting, Search(query, 12), setting.reach(setting.model.target.local), skip, recall.LONGEST_HIT)
+    hits = _search(
+        setting, RecallRequest(query, 12), setting.reach(setting.model.target.local), skip, recall.LONGEST_HIT
+    )
     least = WEAK if evidence.says(evidence.FIRST_PERSON, query) else STRONG
     lines: dict[frozenset[str], tuple[Hit, str]] = {}
     for hit in hits:
@@ -66,14 +68,16 @@ def unasked(setting: Setting, messages: Sequence[int]) -> list[Draft]:
     if (
         not chosen
         or _shows(bench, text)
-        or Rates().of_text(text) > min(setting.model.target.window // 8, allowance(setting))
+        or TokenRates().of_text(text) > min(setting.model.target.window // 8, allowance(setting))
     ):
         return []
     cites = {_entry_of(setting, hit) for hit, _ in chosen}
-    return [Draft(Recall(setting.secrets.scrub(text)), "resident", tuple(sorted(cites)), audience_of(setting, cites))]
+    return [
+        EntryDraft(Recall(setting.secrets.scrub(text)), "resident", tuple(sorted(cites)), audience_of(setting, cites))
+    ]
 
 
-def allowance(setting: Setting) -> int:
+def allowance(setting: VisitContext) -> int:
     """The tokens that one step may bring back, and so the characters too, even in Chinese."""
     if not contracts.is_bounded(contract := setting.contract):
         return 2**31
@@ -83,11 +87,13 @@ def allowance(setting: Setting) -> int:
     )
 
 
-def audience_of(setting: Setting, copied: Collection[int]) -> Audience:
+def audience_of(setting: VisitContext, copied: Collection[int]) -> Audience:
     return audiences.narrowest(setting.seat.view.audience, [entry.audience for entry in setting.ledger.some(copied)])
 
 
-def _search(setting: Setting, search: Search, reach: Reach, skip: Collection[int], longest: int) -> list[Hit]:
+def _search(
+    setting: VisitContext, search: RecallRequest, reach: Reach, skip: Collection[int], longest: int
+) -> list[Hit]:
     zone = setting.config.zone
     hits = recall.search(setting.ledger, search, reach, zone, skip, longest)
     best = [_entry_of(setting, hit) for hit in hits if hit.score >= hits[0].score * TELLING]
@@ -98,7 +104,7 @@ def _search(setting: Setting, search: Search, reach: Reach, skip: Collection[int
     return recall.search(setting.ledger, search, reach._replace(audience=heard), zone, skip, longest)
 
 
-def _entry_of(setting: Setting, hit: Hit) -> int:
+def _entry_of(setting: VisitContext, hit: Hit) -> int:
     version = setting.ledger.version(hit.path) if hit.path else None
     return version.seq if version else hit.seq or 0
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from samestream.agent import prompts
 from samestream.agent.symbols import signs as symbols_signs
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core.entries import Audience, Entry, Imported, Message, Purpose, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence, versions
@@ -27,7 +27,7 @@ def room_for(target: Target) -> int:
 
 
 def question(
-    setting: Setting, purpose: Purpose, new: Sequence[Row], shown: int, words: int, audience: Audience
+    setting: VisitContext, purpose: Purpose, new: Sequence[Row], shown: int, words: int, audience: Audience
 ) -> tuple[str, str, tuple[int, ...]]:
     """Its text, the schema of its answer, and the notes that it shows. Of the rows shown, `new` are not yet settled."""
     target = setting.model.target
@@ -59,7 +59,7 @@ def question(
     )
 
 
-def _touched(setting: Setting, said: Sequence[str], audience: Audience) -> dict[int, str]:
+def _touched(setting: VisitContext, said: Sequence[str], audience: Audience) -> dict[int, str]:
     """Each message's best note comes before any message's second best."""
     ledger, rates = setting.ledger, carry_over.cautious(setting.rates)
     found: list[tuple[int, Entry, str]] = []

@@ -8,14 +8,14 @@ from samestream.agent import prompts
 from samestream.agent.bench import head
 from samestream.agent.memory import commits
 from samestream.agent.models.failover import with_any
-from samestream.agent.models.requester import Asker, Emit
+from samestream.agent.models.requester import Emit, ModelRequester
 from samestream.agent.sleep import questions
 from samestream.agent.symbols import signs
 from samestream.agent.trust import carry_over
-from samestream.core.entries import Audience, Draft, Errand, Imported, Message, ModelRequest, Purpose, Setback
+from samestream.core.entries import Audience, EntryDraft, Errand, Imported, Message, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
-from samestream.core.sleep.answers import Dream
+from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.trust import audiences
 from samestream.models.wire import ModelError
 
@@ -25,7 +25,7 @@ WARM = 5 * 60  # seconds for which a provider keeps a prefix
 LONGEST_APART = 2000  # characters of one message that is quoted in a question
 
 
-class Subject(NamedTuple):
+class SleepSubject(NamedTuple):
     purpose: Purpose
     rows: Sequence[Row]  # those that the model is shown
     new: Sequence[Row]  # those of them that are not yet settled
@@ -34,8 +34,8 @@ class Subject(NamedTuple):
     apart: bool = False  # the rows are not on the bench, and are quoted in the question
 
 
-class Dreamt(NamedTuple):
-    dream: Dream
+class SleepResult(NamedTuple):
+    dream: SleepAnswer
     request: int
     audience: Audience
     small: bool  # its model is too small to classify
@@ -45,8 +45,8 @@ def quoted(row: Row) -> str:
     return row.entry.body.text[:LONGEST_APART] if isinstance(row.entry.body, Message | Imported) else ""
 
 
-class Dreamer:
-    def __init__(self, asker: Asker) -> None:
+class SleepRequester:
+    def __init__(self, asker: ModelRequester) -> None:
         self._asker, self._setting = asker, asker.setting
         self._shapeless: set[str] = set()  # models whose provider refused a schema
 
@@ -66,13 +66,13 @@ class Dreamer:
             return await with_any(asker, setting.choices(purpose, audience), ready, emit)
         except ModelError as error:
             setback = Setback(purpose, error.cause, setting.secrets.scrub(error.detail))
-            setting.seat.append(Draft(setback, audience=audience))
+            setting.seat.append(EntryDraft(setback, audience=audience))
             return error
         finally:
             setting.use(before)
             asker.patient = patient
 
-    async def dream(self, subject: Subject, audience: Audience, emit: Emit) -> Dreamt:
+    async def dream(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
         """A cloud provider puts a schema ahead of the prompt, which loses a warm cache. Then the first try has none."""
         setting, target = self._setting, self._setting.model.target
         purpose, rows, new, first, words, apart = subject
@@ -87,7 +87,7 @@ class Dreamer:
                 cites += tuple(row.entry.seq for row in rows)
             errand = Errand(purpose, text, first, rows[-1].place, schema if shaped else "")
             try:
-                asked = setting.seat.stage(Draft(errand, cites=cites, audience=audience))
+                asked = setting.seat.stage(EntryDraft(errand, cites=cites, audience=audience))
                 answer, usage = await self._asker.ask_aside(asked, purpose, emit)
             except ModelError as error:
                 if last_try or not shaped or error.cause != "refused":
@@ -99,13 +99,13 @@ class Dreamer:
                 self._shapeless.add(target.maker)
             if dream := answers.read(answer.text, setting.secrets.scrub):
                 small = answers.is_simple(target)
-                return Dreamt(answers.checked(dream, rows) if small else dream, usage.cites[0], audience, small)
+                return SleepResult(answers.checked(dream, rows) if small else dream, usage.cites[0], audience, small)
             if shaped or not can_shape:
                 break
             shaped = True
         raise ModelError("garbled", f"not the JSON that was asked for (stop: {answer.stop})")
 
-    def note(self, dreamt: Dreamt, rows: Sequence[Row]) -> None:
+    def note(self, dreamt: SleepResult, rows: Sequence[Row]) -> None:
         head.refresh(self._setting)  # what the owner wrote while the model was thinking comes first
         commits.note_facts(self._setting, dreamt.audience, dreamt.dream.facts, rows)
         for reported in dreamt.dream.symbols if signs.may_change(self._setting, dreamt.audience) else ():
@@ -125,7 +125,7 @@ class Dreamer:
                 fit = answers.fitting([[row] for row in said], setting.rates, self.room_for_rows())
                 shown = [row for [row] in fit]
                 if answers.is_worth_asking("settle", setting.model.target, shown):
-                    subject = Subject("settle", shown, shown, setting.ledger.tip.seq + 1, apart=True)
+                    subject = SleepSubject("settle", shown, shown, setting.ledger.tip.seq + 1, apart=True)
                     self.note(await self.dream(subject, audience, emit), shown)
 
             await self.attempt("settle", audience, work, emit)

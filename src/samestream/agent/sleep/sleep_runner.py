@@ -3,25 +3,30 @@
 from collections.abc import Collection, Sequence
 
 from samestream.agent.bench import head
-from samestream.agent.models.requester import Asker, Emit
-from samestream.agent.sleep.side_request import Dreamer, Dreamt, Subject
+from samestream.agent.models.requester import Emit, ModelRequester
+from samestream.agent.sleep.side_request import SleepRequester, SleepResult, SleepSubject
 from samestream.core.bench import drops
 from samestream.core.bench.transcript import SUMMARY
-from samestream.core.entries import Draft, Purpose, Settle, Sleep, SleepReason
+from samestream.core.entries import EntryDraft, Purpose, Settle, Sleep, SleepReason
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
-from samestream.core.sleep.answers import Dream
+from samestream.core.sleep.answers import SleepAnswer
 from samestream.ledger import benches
 from samestream.models.wire import ModelError
 
 ENOUGH = 0.75  # of the target: if trimming gets the bench down to this, there is no sleep
 
 
-class Sleeper:
+class SleepRunner:
     """It lives as long as its visit."""
 
-    def __init__(self, asker: Asker) -> None:
-        self.asker, self._setting, self._seat, self._dreamer = asker, asker.setting, asker.setting.seat, Dreamer(asker)
+    def __init__(self, asker: ModelRequester) -> None:
+        self.asker, self._setting, self._seat, self._dreamer = (
+            asker,
+            asker.setting,
+            asker.setting.seat,
+            SleepRequester(asker),
+        )
         self.wished = False  # the agent has asked to sleep
         self._failures = 0
         self._not_before = 0, 0  # after a failure, the next try waits for a later rewrite or a larger bench
@@ -79,7 +84,7 @@ class Sleeper:
         """Replace the older finished turns by a summary. Gives whether it did."""
         setting, audience = self._setting, self._seat.view.audience
 
-        async def work() -> tuple[Dreamt, list[Row], list[Row]] | None:
+        async def work() -> tuple[SleepResult, list[Row], list[Row]] | None:
             turns, rates, target = drops.finished(self._seat.bench, messages), setting.rates, setting.bench_target
             shown = self._fitting(turns, halved=why == "overflow")
             going = turns if why == "rut" else answers.older(turns, rates, target)
@@ -87,7 +92,7 @@ class Sleeper:
             if not any(row.entry.kind in ("message", "reply", "tool_call") for row in old):
                 return None
             words = max(min(rates.of_rows(old) // 4, target // 12, 600), 15)
-            dreamt = await self._dreamer.dream(Subject("sleep", rows, self._new(rows), 0, words), audience, emit)
+            dreamt = await self._dreamer.dream(SleepSubject("sleep", rows, self._new(rows), 0, words), audience, emit)
             if not dreamt.dream.summary:
                 raise ModelError("empty")
             if rates.of_text(SUMMARY.format(dreamt.dream.summary)) >= min(rates.of_rows(old), max(target // 2, 200)):
@@ -101,7 +106,7 @@ class Sleeper:
         dreamt, old, rows = found
         await self._settle(dreamt, rows, emit)
         cites = (dreamt.request, *sorted(row.entry.seq for row in old))
-        self._seat.append(Draft(Sleep(old[0].place, dreamt.dream.summary, why), "agent", cites, dreamt.audience))
+        self._seat.append(EntryDraft(Sleep(old[0].place, dreamt.dream.summary, why), "agent", cites, dreamt.audience))
         head.rewrite(setting)
         self._failures = self.asker.last_size = 0
         return True
@@ -111,12 +116,12 @@ class Sleeper:
         if self.unsettled:
             await self._review("settle", emit)
 
-    async def sum_up(self, emit: Emit) -> Dream | None:
+    async def sum_up(self, emit: Emit) -> SleepAnswer | None:
         """A settle that also asks for a snapshot. None if no model gave one."""
         return await self._review("snapshot", emit)
 
-    async def _review(self, purpose: Purpose, emit: Emit) -> Dream | None:
-        async def work() -> tuple[Dreamt | None, list[Row]]:
+    async def _review(self, purpose: Purpose, emit: Emit) -> SleepAnswer | None:
+        async def work() -> tuple[SleepResult | None, list[Row]]:
             turns = drops.finished(self._seat.bench, ())
             if len(self._fitting(turns)) == len(turns) and (purpose == "snapshot" or self._dreamer.is_warm()):
                 shown, whole = turns, True
@@ -130,7 +135,7 @@ class Sleeper:
             new = self._new(rows) if purpose == "settle" or not answers.is_simple(self._setting.model.target) else rows
             if not answers.is_worth_asking(purpose, self._setting.model.target, new if purpose == "settle" else rows):
                 return None, rows
-            subject = Subject(purpose, rows, new, 0 if whole else rows[0].place)
+            subject = SleepSubject(purpose, rows, new, 0 if whole else rows[0].place)
             return await self._dreamer.dream(subject, self._seat.view.audience, emit), rows
 
         found = await self._dreamer.attempt(purpose, self._seat.view.audience, work, emit)
@@ -139,14 +144,14 @@ class Sleeper:
         await self._settle(*found, emit)
         return found[0].dream if found[0] else None
 
-    async def _settle(self, dreamt: Dreamt | None, rows: list[Row], emit: Emit) -> None:
+    async def _settle(self, dreamt: SleepResult | None, rows: list[Row], emit: Emit) -> None:
         new = self._new(rows)
         await self._dreamer.settle_apart(new, emit)
         if dreamt:
             self._dreamer.note(dreamt, new)
         if self._leads and (dreamt or any(map(answers.is_private_mark, new))):
             upto = max(rows[-1].place, self._settled)
-            self._seat.commit(Draft(Settle(upto), cites=(dreamt.request,) if dreamt else ()))
+            self._seat.commit(EntryDraft(Settle(upto), cites=(dreamt.request,) if dreamt else ()))
 
     def _fitting(self, turns: Sequence[list[Row]], halved: bool = False) -> Sequence[list[Row]]:
         """The first turns that leave room for the question. After an overflow the window is in doubt."""

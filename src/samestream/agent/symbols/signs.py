@@ -4,31 +4,31 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple
 
-from samestream.agent.visit_context import Setting
-from samestream.core.entries import Audience, Draft, Entry, Message, Sign
+from samestream.agent.visit_context import VisitContext
+from samestream.core.entries import Audience, Entry, EntryDraft, Message, Sign
 from samestream.core.symbols import forms, glossary
 from samestream.core.symbols import reports as symbols_reports
-from samestream.core.symbols.lifecycle import IN_USE, Life
-from samestream.core.symbols.record import LONGEST, Command
+from samestream.core.symbols.lifecycle import IN_USE, SymbolState
+from samestream.core.symbols.record import LONGEST, SymbolCommand
 from samestream.core.trust import carry_over, contracts
 from samestream.home.clock import now
 from samestream.i18n import SamestreamError
 
 
-def may_change(setting: Setting, audience: Audience = "owner") -> bool:
+def may_change(setting: VisitContext, audience: Audience = "owner") -> bool:
     """Symbols are for all the owner's benches, so nothing narrower may go into one."""
     stay = setting.seat.stay
     return stay.contract.permissions.change_persona and _may_know(setting) and audience == stay.view.audience == "owner"
 
 
-def in_head(setting: Setting) -> dict[str, str]:
+def in_head(setting: VisitContext) -> dict[str, str]:
     """Other benches hear of a symbol only when its form appears."""
     if setting.seat.view.bench:
         return {}
     return glossary.listed(setting.stream.lexicon.known, now(), setting.model.target.window)
 
 
-def brief(setting: Setting, messages: Sequence[Entry]) -> None:
+def brief(setting: VisitContext, messages: Sequence[Entry]) -> None:
     """As a turn takes those in."""
     if not (known := setting.stream.lexicon.known) or not _may_know(setting):
         return
@@ -46,24 +46,24 @@ def brief(setting: Setting, messages: Sequence[Entry]) -> None:
                 mention = Sign(
                     life.form, "mention", message.at, symbols_reports.day_of(message.at, setting.config.zone)
                 )
-                seat.stage(Draft(mention, cites=(message.seq,)))
+                seat.stage(EntryDraft(mention, cites=(message.seq,)))
 
 
-def report(setting: Setting, reported: symbols_reports.Report, small: bool = False) -> Sign | None:
+def report(setting: VisitContext, reported: symbols_reports.SymbolReport, small: bool = False) -> Sign | None:
     """Gives what was recorded, if anything was."""
     lexicon, said = setting.stream.lexicon, symbols_reports.talk(setting.seat.bench.rows)
-    grounds = symbols_reports.Grounds(said, lexicon.known, lexicon.cleared, now(), setting.config.zone, small)
+    grounds = symbols_reports.ReportContext(said, lexicon.known, lexicon.cleared, now(), setting.config.zone, small)
     made = setting.seat.append(*symbols_reports.checked(reported, grounds))
     return made[-1].body if made and isinstance(made[-1].body, Sign) else None
 
 
-def named(setting: Setting, form: str) -> Life:
+def named(setting: VisitContext, form: str) -> SymbolState:
     if not (life := setting.stream.lexicon.known.get(forms.key(form))):
         raise SamestreamError("request.no_symbol", form=form[: forms.LONGEST])
     return life
 
 
-def command(setting: Setting, asked: Command) -> Life:
+def command(setting: VisitContext, asked: SymbolCommand) -> SymbolState:
     form, sides = " ".join(asked.form.split()), [setting.secrets.scrub(each) for each in astuple(asked.meaning)]
     meaning = symbols_reports.meaning_of(sides) if asked.act in ("add", "revise") else None
     if asked.act != "add":
@@ -82,5 +82,5 @@ def command(setting: Setting, asked: Command) -> Life:
     return named(setting, form)
 
 
-def _may_know(setting: Setting) -> bool:
+def _may_know(setting: VisitContext) -> bool:
     return contracts.sees_past(setting.contract) and not setting.seat.stay.is_public

@@ -5,31 +5,31 @@ from collections.abc import Collection, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from samestream.agent.tools.bench import ContextDrop, ContextLs, Recall, Sleep
-from samestream.agent.tools.files import Read, Write
-from samestream.agent.tools.models import Consult, SwitchModel
-from samestream.agent.tools.symbols import Symbol
-from samestream.agent.tools.tool import Refused, Tool, Use
-from samestream.agent.tools.work import Act, Actions, Schedule
+from samestream.agent.tools.bench import ContextDropTool, ContextLsTool, RecallTool, SleepTool
+from samestream.agent.tools.files import ReadTool, WriteTool
+from samestream.agent.tools.models import ConsultTool, SwitchModelTool
+from samestream.agent.tools.symbols import SymbolTool
+from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
+from samestream.agent.tools.work import ActionsTool, ActTool, ScheduleTool
 from samestream.agent.work import unattended_turns
-from samestream.core.entries import Draft, Instructions, ToolCall, ToolResult, ToolSpec
+from samestream.core.entries import EntryDraft, Instructions, ToolCall, ToolResult, ToolSpec
 from samestream.i18n import SamestreamError
 
-__all__ = ["Use", "run", "specs", "subject"]
+__all__ = ["ToolInvocation", "run", "specs", "subject"]
 
 TOOLS: dict[str, type[Tool]] = {
-    "read": Read,
-    "write": Write,
-    "recall": Recall,
-    "context_ls": ContextLs,
-    "context_drop": ContextDrop,
-    "sleep": Sleep,
-    "symbol": Symbol,
-    "schedule": Schedule,
-    "act": Act,
-    "actions": Actions,
-    "consult": Consult,
-    "switch_model": SwitchModel,
+    "read": ReadTool,
+    "write": WriteTool,
+    "recall": RecallTool,
+    "context_ls": ContextLsTool,
+    "context_drop": ContextDropTool,
+    "sleep": SleepTool,
+    "symbol": SymbolTool,
+    "schedule": ScheduleTool,
+    "act": ActTool,
+    "actions": ActionsTool,
+    "consult": ConsultTool,
+    "switch_model": SwitchModelTool,
 }
 CHANGING = ("write", "symbol", "context_drop", "sleep")
 
@@ -52,44 +52,50 @@ def _spec(name: str, models: Sequence[str]) -> ToolSpec:
     return ToolSpec(name, " ".join(schema.pop("description").split()), msgspec.json.encode(schema).decode())
 
 
-async def run(use: Use) -> list[Draft]:
+async def run(use: ToolInvocation) -> list[EntryDraft]:
     head = use.setting.seat.bench.instructions
     assert isinstance(use.call.body, ToolCall) and head and isinstance(head.body, Instructions)
     try:
         if use.call.body.name in CHANGING and unattended_turns.origin_of(
             use.setting, use.messages
         ).principal.startswith("hook:"):
-            raise Refused("A webhook's turn cannot use that.")
+            raise ToolRefusal("A webhook's turn cannot use that.")
         return await _parse(use.call.body, [tool.name for tool in head.body.tools]).wait(use)
     except UnicodeDecodeError:
         why = "That file is not UTF-8 text."
     except OSError as error:
         why = f"{error.strerror}."
-    except Refused as error:
+    except ToolRefusal as error:
         why = str(error)
     except SamestreamError as error:
         if not error.code.startswith(("file.", "request.")):
             raise
         why = str(error).replace(f"{use.setting.home.path}/", "")
-    return [Draft(ToolResult(why, "failed"), "resident", (use.call.seq,), use.audience)]
+    return [EntryDraft(ToolResult(why, "failed"), "resident", (use.call.seq,), use.audience)]
 
 
 def subject(call: ToolCall) -> str:
     """What the owner is shown beside the tool's name."""
     try:
         asked = _parse(call, TOOLS)
-    except Refused:
+    except ToolRefusal:
         return ""
-    if isinstance(asked, Symbol | Act):
-        return (asked.form if isinstance(asked, Symbol) else asked.action)[:80]
-    return asked.path if isinstance(asked, Read | Write) else asked.query[:80] if isinstance(asked, Recall) else ""
+    if isinstance(asked, SymbolTool | ActTool):
+        return (asked.form if isinstance(asked, SymbolTool) else asked.action)[:80]
+    return (
+        asked.path
+        if isinstance(asked, ReadTool | WriteTool)
+        else asked.query[:80]
+        if isinstance(asked, RecallTool)
+        else ""
+    )
 
 
 def _parse(call: ToolCall, offered: Collection[str]) -> Tool:
     if call.name not in offered:
-        raise Refused(f"There is no such tool. There are: {', '.join(offered)}.")
+        raise ToolRefusal(f"There is no such tool. There are: {', '.join(offered)}.")
     try:
         given = msgspec.json.decode(call.arguments, type=dict[str, object])
         return msgspec.convert({k: v for k, v in given.items() if v is not None}, TOOLS[call.name], strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise Refused(f"The arguments are not valid: {error}") from error
+        raise ToolRefusal(f"The arguments are not valid: {error}") from error

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from samestream.agent.tools.tool import Refused
-from samestream.agent.visit_context import Setting
+from samestream.agent.tools.tool import ToolRefusal
+from samestream.agent.visit_context import VisitContext
 from samestream.core.entries import Audience
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -17,7 +17,7 @@ FOLDERS = ("silt", "snapshots", "workspace", "skills")
 PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
 
 
-def may_read(setting: Setting, reach: Reach, name: str) -> bool:
+def may_read(setting: VisitContext, reach: Reach, name: str) -> bool:
     """It does not look at the disk, so a refusal says nothing of what is there."""
     if name in PERSONA_FILES:
         return audiences.hears(reach.audience if reach.notes else "shared", PERSONA_FILES[name])
@@ -28,7 +28,7 @@ def may_read(setting: Setting, reach: Reach, name: str) -> bool:
     return audiences.hears(reach.audience, versions.audience_of(name, version))
 
 
-def confined(setting: Setting, reach: Reach, given: str, touched: list[Audience]) -> tuple[Path, str]:
+def confined(setting: VisitContext, reach: Reach, given: str, touched: list[Audience]) -> tuple[Path, str]:
     """Where the path really leads, with links and `..` followed, and its name there, if the visit may reach it."""
     home = setting.home
     try:
@@ -37,7 +37,7 @@ def confined(setting: Setting, reach: Reach, given: str, touched: list[Audience]
         if any(map(os.path.islink, (real, *real.parents))):  # at a loop of links, realpath leaves the rest unresolved
             raise ValueError(given)
     except (ValueError, SamestreamError) as error:
-        raise Refused("That path cannot be used.") from error
+        raise ToolRefusal("That path cannot be used.") from error
     inside = real.is_relative_to(home.path)
     if real.is_relative_to(silt) and not (inside and home.path.is_relative_to(silt)):  # silt/ may be a link
         parts = ("silt", *real.relative_to(silt).parts)
@@ -45,8 +45,8 @@ def confined(setting: Setting, reach: Reach, given: str, touched: list[Audience]
         parts = real.relative_to(home.path).parts if inside else ("..",)
     name = "/".join(parts).lower() if "/".join(parts).lower() in PERSONA_FILES else "/".join(parts)
     if parts and not may_read(setting, reach, name):
-        raise Refused(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
+        raise ToolRefusal(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
     touched.append(audiences.of_path(name))
     if real.exists() and not real.is_dir() and (not real.is_file() or real.stat().st_nlink > 1):
-        raise Refused("That is not a plain file.")
+        raise ToolRefusal("That is not a plain file.")
     return real, name

@@ -9,18 +9,18 @@ from msgspec import Meta
 from samestream.agent.memory import commits
 from samestream.agent.tools import file_access
 from samestream.agent.tools.file_access import PLACES
-from samestream.agent.tools.tool import Refused, Tool, Use
+from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
 from samestream.core.bench.transcript import told
 from samestream.core.entries import (
     Candidate,
-    Doubt,
-    Draft,
     Entry,
+    EntryDraft,
     File,
     Imported,
     Message,
     Outcome,
     Reply,
+    ReviewReason,
     ToolCall,
     ToolResult,
 )
@@ -36,7 +36,7 @@ from samestream.models.wire import as_object
 
 LARGEST_FILE = 5_000_000
 RECENT_CALLS = 500
-DOUBTS: dict[Doubt | None, str] = {
+DOUBTS: dict[ReviewReason | None, str] = {
     "unquoted": "`quote` is not in the owner's messages, or a file's text, in your view",
     "not_owner": "only the owner's own words can change that file",
     "unsupported": "it does not keep to the owner's words",
@@ -52,19 +52,19 @@ DOUBTS: dict[Doubt | None, str] = {
 }
 
 
-class Found(NamedTuple):
+class ReadText(NamedTuple):
     text: str
     source: Entry | None = None  # the entry that it copies
     outside: bool = False  # it does not come from memory
 
 
-class Read(Tool):
+class ReadTool(Tool):
     """Read a text file, list a folder, or read all of an entry such as #12."""
 
     path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
 
-    def run(self, use: Use) -> list[Draft]:
+    def run(self, use: ToolInvocation) -> list[EntryDraft]:
         found = self._whole(use)
         text, end = use.setting.secrets.scrub(found.text), self.offset + use.room
         page = text[self.offset : end]
@@ -74,31 +74,31 @@ class Read(Tool):
             return use.done("[nothing there]")
         return use.done(page, [found.source.seq] if found.source else [], found.outside)
 
-    def _whole(self, use: Use) -> Found:
+    def _whole(self, use: ToolInvocation) -> ReadText:
         setting, reach = use.setting, use.setting.reach()
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
             entry = benches.in_reach(setting.ledger, reach, int(self.path[1:]))
             if entry and isinstance(entry.body, Message | Reply | Imported | ToolResult):
-                return Found(told(entry) if entry.kind == "message" else entry.body.text, entry)
+                return ReadText(told(entry) if entry.kind == "message" else entry.body.text, entry)
             if entry and isinstance(entry.body, Outcome):
-                return Found(entry.body.text, entry, True)
+                return ReadText(entry.body.text, entry, True)
             if entry and isinstance(entry.body, File):
-                return Found(
+                return ReadText(
                     attachments.readable(entry.body) or "[That file has no text.]", entry, entry.actor != "agent"
                 )
-            raise Refused("There is no such message or result.")
+            raise ToolRefusal("There is no such message or result.")
         path, name = file_access.confined(setting, reach, self.path, use.touched)
         if not name:
-            return Found(PLACES)
+            return ReadText(PLACES)
         if not path.is_dir():
             outside = name.startswith("workspace/") and not _is_own(use, path.name)
-            return Found(_text(path), setting.ledger.version(name), outside)
+            return ReadText(_text(path), setting.ledger.version(name), outside)
         shown = [child for child in path.iterdir() if file_access.may_read(setting, reach, f"{name}/{child.name}")]
         names = sorted(child.name + "/" * child.is_dir() for child in shown)
-        return Found(encodable("\n".join(names)))
+        return ReadText(encodable("\n".join(names)))
 
 
-class Write(Tool):
+class WriteTool(Tool):
     """Create a text file or replace all of it. With `old`, replace only that passage."""
 
     path: str
@@ -106,32 +106,32 @@ class Write(Tool):
     old: Annotated[str, Meta(description="Exact text that occurs once in the file")] = ""
     quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
 
-    def run(self, use: Use) -> list[Draft]:
+    def run(self, use: ToolInvocation) -> list[EntryDraft]:
         if not use.setting.contract.permissions.emit_snapshots or use.setting.seat.stay.is_public:
-            raise Refused("Nothing can be written in this visit.")
+            raise ToolRefusal("Nothing can be written in this visit.")
         path, name = file_access.confined(use.setting, use.setting.reach(), self.path, use.touched)
         if name.startswith("skills/"):
-            raise Refused("Propose a skill with the action install_skill.")
+            raise ToolRefusal("Propose a skill with the action install_skill.")
         if name.startswith("snapshots/"):
-            raise Refused("A snapshot is written when its visit closes.")
+            raise ToolRefusal("A snapshot is written when its visit closes.")
         if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), use.audience):
             place = audiences.housed("silt/" if audiences.is_private(use.audience) else "workspace/", use.audience)
-            raise Refused(f"This turn has seen what that place may not hold. Use {place}.")
+            raise ToolRefusal(f"This turn has seen what that place may not hold. Use {place}.")
         if path.is_dir() or "\0" in self.text:
-            raise Refused("Only text files can be written.")
+            raise ToolRefusal("Only text files can be written.")
         if self.old and (count := _text(path).count(self.old)) != 1:
-            raise Refused(f"`old` occurs {count} times in that file; it must occur once.")
+            raise ToolRefusal(f"`old` occurs {count} times in that file; it must occur once.")
         if not name.startswith("workspace/"):
             return use.done(self._propose(use, name))
         disk.save(path, _text(path).replace(self.old, self.text) if self.old else self.text)
         return use.done("Written.")
 
-    def _propose(self, use: Use, name: str) -> str:
+    def _propose(self, use: ToolInvocation, name: str) -> str:
         setting, bench = use.setting, use.setting.seat.bench
         if name not in PERSONA_FILES and not notes.is_note(name):
-            raise Refused("A note's name ends in .md.")
+            raise ToolRefusal("A note's name ends in .md.")
         if len(self.text.encode()) >= files.largest(name):
-            raise Refused(f"That file can hold at most {files.largest(name):,} bytes.")
+            raise ToolRefusal(f"That file can hold at most {files.largest(name):,} bytes.")
         commits.take_in(setting)
         old = self.old or setting.secrets.scrub(files.read(setting.home, name) or "")
         if versions.tidy(old) == versions.tidy(self.text):
@@ -139,17 +139,17 @@ class Write(Tool):
         turn = [row.entry for row in bench.rows if row.entry.seq >= min(use.messages)]
         asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
         text, quote = map(setting.secrets.scrub, (self.text, self.quote))
-        writing = review.Writing(name, old, text, quote, whole=not self.old)
+        writing = review.ProposedWrite(name, old, text, quote, whole=not self.old)
         reviewed = review.of_write(writing, turn, asked, commits.grounds(setting, use.audience, bench.rows, name, text))
         commits.propose(setting, reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":
-            raise Refused(f"Not written: {DOUBTS[candidate.why]}.")
+            raise ToolRefusal(f"Not written: {DOUBTS[candidate.why]}.")
         return f"It waits for the owner's review, as {DOUBTS[candidate.why]}." if candidate.why else "Written."
 
 
-def _is_own(use: Use, name: str) -> bool:
+def _is_own(use: ToolInvocation, name: str) -> bool:
     """Whether the agent has lately written a file of that name. Reading its own words back makes them no evidence."""
     calls = [entry.body for entry in use.setting.ledger.last(RECENT_CALLS, ["tool_call"])]
     writes = [as_object(call.arguments) for call in calls if isinstance(call, ToolCall) and call.name == "write"]
@@ -158,7 +158,7 @@ def _is_own(use: Use, name: str) -> bool:
 
 def _text(path: Path) -> str:
     if path.stat().st_size > LARGEST_FILE:
-        raise Refused(f"That file is over {LARGEST_FILE:,} bytes.")
+        raise ToolRefusal(f"That file is over {LARGEST_FILE:,} bytes.")
     if "\0" in (text := path.read_text(encoding="utf-8-sig")):
-        raise Refused("That file is not text.")
+        raise ToolRefusal("That file is not text.")
     return text

@@ -6,10 +6,10 @@ from msgspec import Meta, convert
 from msgspec.structs import asdict
 
 from samestream.agent.symbols import signs
-from samestream.agent.tools.tool import Refused, Tool, Use
-from samestream.core.entries import Draft, Evidence
+from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
+from samestream.core.entries import EntryDraft, EvidenceType
 from samestream.core.symbols import forms, glossary
-from samestream.core.symbols.reports import Report
+from samestream.core.symbols.reports import SymbolReport
 from samestream.home.clock import now
 
 EVENTS = 8  # the latest, of a lookup
@@ -21,12 +21,12 @@ WEAKNESSES = {
 }
 
 
-class Symbol(Tool):
+class SymbolTool(Tool):
     """Report what was just done with an emoji, nickname or in-joke that has, or may get, a meaning private to you two.
     Not for ordinary emoji, sarcasm or others' words. With `form` alone, get its meaning and where it came from."""
 
     form: str
-    type: Annotated[Evidence, Meta(description="A correction gives another meaning")] = "assistant_proposal"
+    type: Annotated[EvidenceType, Meta(description="A correction gives another meaning")] = "assistant_proposal"
     quote: Annotated[str, Meta(description="The exact words")] = ""
     propositional: Annotated[str, Meta(description="What it means")] = ""
     affective: str = ""
@@ -35,15 +35,15 @@ class Symbol(Tool):
     positive_affect: bool = False
     user_designated_symbol: bool = False
 
-    def run(self, use: Use) -> list[Draft]:
+    def run(self, use: ToolInvocation) -> list[EntryDraft]:
         setting, key, told = use.setting, forms.key(self.form), []
         if self.quote or self.propositional or self.type != "assistant_proposal":
             if not signs.may_change(setting, use.audience):
-                raise Refused("No symbol can change in a turn that has drawn on private memory.")
+                raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
             if not forms.is_form(" ".join(self.form.split())):
-                raise Refused(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
+                raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
             given = {name: setting.secrets.scrub(x) if isinstance(x, str) else x for name, x in asdict(self).items()}
-            sign = signs.report(setting, convert(given, Report))
+            sign = signs.report(setting, convert(given, SymbolReport))
             weak = sign and sign.weakness and f"This counts for nothing: {WEAKNESSES[sign.weakness]}."
             unsure = sign and not weak and not setting.stream.lexicon.known[key].sure
             told = [

@@ -6,21 +6,21 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from samestream.agent.recall import lookups
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core import fold
-from samestream.core.bench.tokens import Rates
-from samestream.core.entries import Audience, Draft, Entry, ToolResult
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.entries import Audience, Entry, EntryDraft, ToolResult
 from samestream.core.trust import audiences
 
 LONGEST_PAGE = 20_000
 
 
-class Refused(Exception):
+class ToolRefusal(Exception):
     """What the model is told instead of a result."""
 
 
-class Use(NamedTuple):
-    setting: Setting
+class ToolInvocation(NamedTuple):
+    setting: VisitContext
     call: Entry
     messages: Sequence[int]  # those that the turn answers
     among: int  # the calls in its round, which share the room for results
@@ -28,7 +28,7 @@ class Use(NamedTuple):
     touched: list[Audience]  # of the files that the call has come to, even in vain
 
     @property
-    def rates(self) -> Rates:
+    def rates(self) -> TokenRates:
         return self.setting.rates
 
     @property
@@ -44,20 +44,20 @@ class Use(NamedTuple):
             LONGEST_PAGE,
         )
 
-    def done(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[Draft]:
+    def done(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
         """A result cites the entries that it `copies` from, so that it goes when they are erased."""
         copied = sorted(set(copies))
         audience = audiences.narrowest(self.audience, [lookups.audience_of(self.setting, copied)])
-        return [Draft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
+        return [EntryDraft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
 
 
 class Tool(Struct):
     """Its docstring and fields are what the model is told."""
 
-    def run(self, use: Use) -> list[Draft]:
+    def run(self, use: ToolInvocation) -> list[EntryDraft]:
         """The entries to append, the result last."""
         raise NotImplementedError
 
-    async def wait(self, use: Use) -> list[Draft]:
+    async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
         """The same, for a tool that takes its time."""
         return self.run(use)

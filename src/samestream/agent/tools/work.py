@@ -5,40 +5,40 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
-from samestream.agent.tools.tool import Refused, Tool, Use
+from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
 from samestream.agent.work import unattended_turns
-from samestream.core.entries import Draft, JobKind
-from samestream.i18n import Words
+from samestream.core.entries import EntryDraft, JobKind
+from samestream.i18n import Phrase
 from samestream.work import catalogue
-from samestream.work.action import Scene
+from samestream.work.action import ActionContext
 from samestream.work.actions import jobs as actions_jobs
 
 PATIENCE = 30  # seconds for which a turn waits for an action
 
 
-class Act(Tool):
+class ActTool(Tool):
     """Do an action. What the owner has not granted becomes an order for them to approve. The actions:"""
 
     action: str
     arguments: dict[str, Any] = {}  # noqa: RUF012
 
-    async def wait(self, use: Use) -> list[Draft]:
+    async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
         if not catalogue.may_name(use.setting.config, use.setting.contract, self.action):
-            raise Refused("There is no such action in this visit. `actions` finds those that there are.")
+            raise ToolRefusal("There is no such action in this visit. `actions` finds those that there are.")
         return await _asked(use, self.action, self.arguments)
 
 
-class Actions(Tool):
+class ActionsTool(Tool):
     """Look up the owner's own actions, the tools of MCP servers, and skills, by name or by what they do."""
 
     query: str = ""
 
-    async def wait(self, use: Use) -> list[Draft]:
+    async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
         text, outside = await catalogue.described(_scene(use), self.query)
         return use.done(use.setting.secrets.scrub(text)[: use.room], outside=outside)
 
 
-class Schedule(Tool):
+class ScheduleTool(Tool):
     """Set a job, with one of at, every and cron, in the owner's time zone. A reminder sends its text as it is; a task
     has you do its text; a goal stays open until ended. With no arguments, list the jobs and goals."""
 
@@ -51,7 +51,7 @@ class Schedule(Tool):
     grants: Annotated[list[str], Meta(description="The actions that it needs, such as: fetch host=a.org")] = []  # noqa: RUF012
     end: Annotated[int, Meta(description="Instead, the number of a job to cancel, or of a goal that is done")] = 0
 
-    async def wait(self, use: Use) -> list[Draft]:
+    async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
         if self.end:
             return await _asked(use, "unschedule", {"job": self.end})
         if self.text:
@@ -61,13 +61,13 @@ class Schedule(Tool):
         return use.done("\n".join(lines)[: use.room] or "There are none.", [job.seq for job in jobs])
 
 
-def _scene(use: Use) -> Scene:
+def _scene(use: ToolInvocation) -> ActionContext:
     if not use.setting.seat.stay.is_trusted:
-        raise Refused("Nothing can be done or scheduled from here.")
+        raise ToolRefusal("Nothing can be done or scheduled from here.")
     return use.setting.house.clerk.scene(unattended_turns.origin_of(use.setting, use.messages), use.audience)
 
 
-async def _asked(use: Use, name: str, given: dict[str, Any]) -> list[Draft]:
+async def _asked(use: ToolInvocation, name: str, given: dict[str, Any]) -> list[EntryDraft]:
     setting, origin, clerk = use.setting, _scene(use).origin, use.setting.house.clerk
     view, cites = replace(setting.seat.view, audience=use.audience), (use.call.seq, min(use.messages))
     order = await clerk.ask(origin, view, cites, name, given, unattended_turns.is_tainted(setting, use.messages))
@@ -80,7 +80,7 @@ async def _asked(use: Use, name: str, given: dict[str, Any]) -> list[Draft]:
     if not (receipt := order.receipt) or not order.outcome:
         return use.done(f"Order #{order.seq} is {order.state}. Its result will come as a message.", [order.seq])
     if name in ("schedule", "unschedule"):
-        setting.stream.news.add(Words("notice.plain", why=receipt.text))
+        setting.stream.news.add(Phrase("notice.plain", why=receipt.text))
     text = f"Order #{order.seq}: {receipt.ending}.\n{receipt.text}"
     page = text[: use.room] + f"\n[More: read the path #{order.outcome.seq}]" * (len(text) > use.room)
     return use.done(page, [order.outcome.seq], catalogue.resolved(setting.config, name, given).outside)

@@ -3,24 +3,24 @@
 from samestream.agent.erasure import eraser
 from samestream.agent.memory import commits
 from samestream.agent.models.requester import Emit
-from samestream.agent.sleep.sleep_runner import Sleeper
+from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.agent.turn.notices import farewell
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core.channels import admission
-from samestream.core.entries import Closed, Draft, Entry, Erase, Message, Reply, Turn
+from samestream.core.entries import Closed, Entry, EntryDraft, Erase, Message, Reply, Turn
 from samestream.core.erasure.plan import PASSAGE, plain
 from samestream.core.memory import versions
 from samestream.core.times import dated
 from samestream.core.trust import snapshots
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger import benches
 from samestream.memory import erasure
 
 SOURCES = ("message", "reply", "tool_result", "sleep", "recall", "opinion")
 
 
-async def close(sleeper: Sleeper, hurried: bool, emit: Emit) -> None:
+async def close(sleeper: SleepRunner, hurried: bool, emit: Emit) -> None:
     setting, stay, snapshot = sleeper.asker.setting, sleeper.asker.setting.seat.stay, None
     if stay.spoke and not (stay.held or stay.terms.unattended) and stay.contract.permissions.emit_snapshots:
         try:
@@ -28,20 +28,20 @@ async def close(sleeper: Sleeper, hurried: bool, emit: Emit) -> None:
         except SamestreamError as error:
             if not error.code.startswith("file."):
                 raise
-            setting.stream.news.add(Words("notice.no_snapshot", why=error))
+            setting.stream.news.add(Phrase("notice.no_snapshot", why=error))
     if setting.seat.stay.state != "CLOSED":
         finish(setting, snapshot)
 
 
-def finish(setting: Setting, snapshot: Entry | None) -> None:
+def finish(setting: VisitContext, snapshot: Entry | None) -> None:
     """If a phrase closed it, the calm line is also the reply to that."""
     seat, stay = setting.seat, setting.seat.stay
     erasures = _erasures(setting) if stay.contract.scope == "instant" else []
     closed = Closed(stay.why or "time", stay.terms.contract.scope, stay.spoke, stay.terms.unattended)
-    drafts = [*erasures, Draft(closed, cites=(snapshot.seq,) if snapshot else ())]
+    drafts = [*erasures, EntryDraft(closed, cites=(snapshot.seq,) if snapshot else ())]
     if stay.phrase in setting.ledger.waiting():
         said = Reply(str(farewell(closed, versions.path_of(snapshot))))
-        drafts += [Draft(Turn(), cites=(stay.phrase,)), Draft(said, cites=(-2, stay.phrase))]
+        drafts += [EntryDraft(Turn(), cites=(stay.phrase,)), EntryDraft(said, cites=(-2, stay.phrase))]
     made = seat.append(*drafts)
     setting.stream.news.strike({seq for draft in erasures for seq in draft.cites})
     if made[-1].kind == "reply":
@@ -49,10 +49,10 @@ def finish(setting: Setting, snapshot: Entry | None) -> None:
     try:
         eraser.scrub(setting)
     except SamestreamError as error:
-        setting.stream.news.add(Words("notice.plain", why=error))
+        setting.stream.news.add(Phrase("notice.plain", why=error))
 
 
-async def _snapshot(sleeper: Sleeper, ask: bool, emit: Emit) -> Entry:
+async def _snapshot(sleeper: SleepRunner, ask: bool, emit: Emit) -> Entry:
     """Once trust is taken back or the budget is spent, no model is asked, and the file says only where to look."""
     setting = sleeper.asker.setting
     stay = setting.seat.stay
@@ -69,7 +69,7 @@ async def _snapshot(sleeper: Sleeper, ask: bool, emit: Emit) -> Entry:
     return commits.change(setting, path, text, "agent" if dream else "resident", cites, silent=True)
 
 
-def _erasures(setting: Setting) -> list[Draft]:
+def _erasures(setting: VisitContext) -> list[EntryDraft]:
     """The words leave the input history and the logs first."""
     found = benches.words_of(setting.ledger, setting.seat.view.visit)
     if not found:

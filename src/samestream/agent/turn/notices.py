@@ -10,9 +10,9 @@ from samestream.core.memory import notes, versions
 from samestream.core.symbols import forms, lifecycle
 from samestream.core.text import clipped
 from samestream.core.trust import audiences, visits
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
-from samestream.ledger.symbols import Lexicon
+from samestream.ledger.symbols import SymbolStore
 from samestream.memory.working_tree import diff_of
 
 KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate", "closed", "sign")
@@ -20,17 +20,17 @@ MOST = 100
 LONGEST_DIFF = 1000
 
 
-def farewell(closed: e.Closed, snapshot: str) -> Words:
+def farewell(closed: e.Closed, snapshot: str) -> Phrase:
     kept = "closed.snapshot" if snapshot else "closed.erased" if closed.scope == "instant" else None
-    return Words(f"closed.{closed.why}", scope=closed.scope, kept=Words(kept, path=snapshot) if kept else "")
+    return Phrase(f"closed.{closed.why}", scope=closed.scope, kept=Phrase(kept, path=snapshot) if kept else "")
 
 
-class News:
-    def __init__(self, ledger: Ledger, lexicon: Lexicon) -> None:
+class PendingNotices:
+    def __init__(self, ledger: Ledger, lexicon: SymbolStore) -> None:
         """What happened after the last turn may not have been told before the resident stopped."""
         self._ledger, told = ledger, ledger.latest_seq([e.Reply, e.Failure])
         self._lexicon = lexicon
-        self._untold: deque[e.Entry | Words] = deque(maxlen=MOST)
+        self._untold: deque[e.Entry | Phrase] = deque(maxlen=MOST)
         for entry in ledger.after(max(told, ledger.head.seq - MOST)):
             if not isinstance(entry.body, e.Closed) or entry.body.why in visits.LAPSES:  # others were told at once
                 self.hear(entry)
@@ -42,24 +42,24 @@ class News:
         if entry.kind in KINDS and entry.actor != "owner":
             self._untold.append(entry)
 
-    def add(self, words: Words) -> None:
+    def add(self, words: Phrase) -> None:
         self._untold.append(words)
 
     def strike(self, seqs: Collection[int]) -> None:
         """These have been told in another way, or are gone."""
-        self._untold = deque((x for x in self._untold if isinstance(x, Words) or x.seq not in seqs), maxlen=MOST)
+        self._untold = deque((x for x in self._untold if isinstance(x, Phrase) or x.seq not in seqs), maxlen=MOST)
 
-    def take(self) -> list[Words]:
+    def take(self) -> list[Phrase]:
         items, self._untold = self._untold, deque(maxlen=MOST)
         bodies = [item.body for item in items if isinstance(item, e.Entry)]
         counts = {
             "notice.trimmed": sum(isinstance(body, e.Trim) for body in bodies),
             "notice.waiting": sum(isinstance(body, e.Candidate) and body.verdict == "wait" for body in bodies),
         }
-        told = [words for item in items for words in ([item] if isinstance(item, Words) else self._tell(item))]
-        return told + [Words(code, count=count) for code, count in counts.items() if count]
+        told = [words for item in items for words in ([item] if isinstance(item, Phrase) else self._tell(item))]
+        return told + [Phrase(code, count=count) for code, count in counts.items() if count]
 
-    def _tell(self, entry: e.Entry) -> Iterator[Words]:
+    def _tell(self, entry: e.Entry) -> Iterator[Phrase]:
         match body := entry.body:
             case e.Closed(unattended=False) if not audiences.is_room(entry.audience):
                 yield farewell(body, versions.path_of(self._ledger.get(entry.cites[0]) if entry.cites else None))
@@ -70,13 +70,13 @@ class News:
                 count, results = sum(kind in ("message", "reply") for kind in kinds), kinds.count("tool_call")
                 code = "slept" if isinstance(body, e.Sleep) else body.why
                 if count or code != "set_aside":
-                    yield Words(f"notice.{code}", count=count, results=results)
+                    yield Phrase(f"notice.{code}", count=count, results=results)
             case e.Sign() if life := self._lexicon.known.get(forms.key(body.form)):
                 if change := "waits" if body.weakness == "small_model" else lifecycle.change_by(life, entry.seq):
-                    yield Words(f"symbol.{change}", form=life.form, meaning=life.meaning, name=shlex.quote(life.form))
+                    yield Phrase(f"symbol.{change}", form=life.form, meaning=life.meaning, name=shlex.quote(life.form))
             case e.Setback() if body.purpose != "distill":  # whoever asked for that is told at once
-                yield Words(f"notice.no_{body.purpose}", why=Words(f"cause.{body.cause}"))
+                yield Phrase(f"notice.no_{body.purpose}", why=Phrase(f"cause.{body.cause}"))
             case e.MemoryCommit() if entry.actor == "agent" and not notes.is_snapshot(body.path):
                 diff = diff_of(self._ledger, entry)
                 brief = clipped(diff, LONGEST_DIFF)
-                yield Words("notice.noted", path=body.path, diff=brief, seq=entry.seq)
+                yield Phrase("notice.noted", path=body.path, diff=brief, seq=entry.seq)

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from samestream.agent.media import reply_files
 from samestream.agent.trust import carry_over as trust_carry_over
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.agent.work import unattended_turns
 from samestream.core import limits
 from samestream.core.bench import drops
-from samestream.core.entries import Actor, Attached, Cause, Draft, Entry, Failure, Reply, Turn
+from samestream.core.entries import Actor, Attached, Entry, EntryDraft, Failure, FailureCause, Reply, Turn
 from samestream.core.fold import audience_of
 from samestream.core.media import attachments
 from samestream.core.trust import carry_over
@@ -18,13 +18,15 @@ from samestream.core.turn.crash_repair import repair
 from samestream.models.wire import Answer
 
 
-class Ending:
+class TurnEnd:
     """Of the turn that answers `messages`. `on_unsent` hears of files that a reply names and cannot carry."""
 
-    def __init__(self, setting: Setting, messages: list[int], on_unsent: Callable[[Sequence[Attached]], None]) -> None:
+    def __init__(
+        self, setting: VisitContext, messages: list[int], on_unsent: Callable[[Sequence[Attached]], None]
+    ) -> None:
         self._setting, self._seat, self._messages, self._on_unsent = setting, setting.seat, messages, on_unsent
 
-    def reply(self, answer: Answer, usage: Draft) -> Entry:
+    def reply(self, answer: Answer, usage: EntryDraft) -> Entry:
         text, model = self._setting.secrets.scrub(answer.text), self._setting.model
         when = model.endpoint.wire.reply_reasoning if answer.reasoning and not answer.calls else "never"
         needed = when == "always" or (
@@ -42,11 +44,11 @@ class Ending:
             return self._end(Reply(text, "interrupted"), "agent", (asked, *self._messages))
         return self.fail("interrupted")
 
-    def fail(self, cause: Cause, detail: str = "") -> Entry:
+    def fail(self, cause: FailureCause, detail: str = "") -> Entry:
         if untaken := tuple(m.seq for m in self._seat.bench.queued if m.seq in self._messages):  # it never began
             if not self._seat.stay.is_void:
                 trust_carry_over.carry_in(self._setting)
-            self._seat.stage(Draft(Turn(), cites=untaken))
+            self._seat.stage(EntryDraft(Turn(), cites=untaken))
         for draft in repair(self._seat.bench):
             self._seat.stage(draft)
         bench = self._seat.bench
@@ -58,7 +60,7 @@ class Ending:
             Failure(cause, detail if self._seat.stay.is_trusted else ""), "resident", tuple(self._messages), *aside
         )
 
-    def _end(self, body: Reply | Failure, actor: Actor, cites: tuple[int, ...], *before: Draft) -> Entry:
+    def _end(self, body: Reply | Failure, actor: Actor, cites: tuple[int, ...], *before: EntryDraft) -> Entry:
         bench, self._setting.asked_for = self._seat.bench, None
         audience = audience_of(bench)
         source = unattended_turns.source_of(self._setting, self._messages)
@@ -74,6 +76,6 @@ class Ending:
             )
             self._on_unsent([each for each in held if each.lack])
         after += [] if hush else unattended_turns.postings(source, len(after) + 1, self._messages)
-        made = self._seat.append(*before, Draft(body, actor, cites, audience), *after)
+        made = self._seat.append(*before, EntryDraft(body, actor, cites, audience), *after)
         self._setting.stream.news.strike([entry.seq for entry in made[: len(before)]])  # the failure tells of that
         return made[len(before)]

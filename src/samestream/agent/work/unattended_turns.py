@@ -4,29 +4,29 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core.bench import drops
 from samestream.core.bench.transcript import NOTHING
-from samestream.core.entries import Bulletin, Draft, Drop, Entry, Failure, Message, Origin, Posting, Reply, Source
+from samestream.core.entries import Bulletin, Drop, Entry, EntryDraft, Failure, Message, Origin, Posting, Reply, Source
 from samestream.core.work import authority
 from samestream.work.actions.send import posted
 
 OWN = ("turn", "message", "remark", "tool_call", "tool_result", "trim", "recall", "gloss")  # of one turn alone
 
 
-def source_of(setting: Setting, messages: Collection[int]) -> Source | None:
+def source_of(setting: VisitContext, messages: Collection[int]) -> Source | None:
     bodies = (row.entry.body for row in drops.present(setting.seat.bench, messages))
     return next((body.source for body in bodies if isinstance(body, Message)), None)
 
 
-def origin_of(setting: Setting, messages: Collection[int]) -> Origin:
+def origin_of(setting: VisitContext, messages: Collection[int]) -> Origin:
     if source := source_of(setting, messages):
         return replace(source.origin, depth=source.origin.depth + 1)
     said = setting.ledger.get(max(messages))
     return Origin("owner", setting.contract, setting.seat.stay.terms.lane, said.cites[0] if said and said.cites else 0)
 
 
-def is_tainted(setting: Setting, messages: Collection[int]) -> bool:
+def is_tainted(setting: VisitContext, messages: Collection[int]) -> bool:
     """Whether others' text is on the bench, be it only as a copy or a conclusion, or has been during this turn.
 
     A model that obeys such text would drop it if told to.
@@ -44,22 +44,22 @@ def is_tainted(setting: Setting, messages: Collection[int]) -> bool:
     return bool(found)
 
 
-def hushed(setting: Setting, source: Source | None, ending: Reply | Failure) -> Draft | None:
+def hushed(setting: VisitContext, source: Source | None, ending: Reply | Failure) -> EntryDraft | None:
     """What follows the ending of a run that has nothing to report. A job's failure is told apart from its run."""
     if not source or not setting.seat.stay.terms.unattended:
         return None
     if ending.text.strip(" \n.*`。") != NOTHING if isinstance(ending, Reply) else source.kind != "job":
         return None
     rows = [row for row in setting.seat.bench.rows if row.entry.visit == setting.seat.view.visit]
-    return Draft(Drop(0, "quiet"), cites=(*(row.entry.seq for row in rows if row.entry.kind in OWN), -1))
+    return EntryDraft(Drop(0, "quiet"), cites=(*(row.entry.seq for row in rows if row.entry.kind in OWN), -1))
 
 
-def postings(source: Source | None, back: int, messages: Collection[int]) -> list[Draft]:
+def postings(source: Source | None, back: int, messages: Collection[int]) -> list[EntryDraft]:
     """For an ending that many entries before them."""
     chat = source.origin.chat if source else 0
     late = (
-        posted(Draft(Bulletin(source.text), cites=tuple(messages)), chat)
+        posted(EntryDraft(Bulletin(source.text), cites=tuple(messages)), chat)
         if source and source.kind == "job" and source.text
         else []
     )
-    return [Draft(Posting(), cites=(-back, chat))] * bool(chat) + late
+    return [EntryDraft(Posting(), cites=(-back, chat))] * bool(chat) + late

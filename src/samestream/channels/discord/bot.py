@@ -10,13 +10,13 @@ import discord
 from discord.http import handle_message_parameters
 
 from samestream.channels import http
-from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble
+from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory
 from samestream.channels.discord import messages
 from samestream.channels.discord.gateway import CONTENT, Gateway
-from samestream.channels.discord.lookup import Lookup
-from samestream.channels.discord.rest import PATIENCE, Rest
+from samestream.channels.discord.lookup import ChannelLookup
+from samestream.channels.discord.rest import PATIENCE, RestClient
 from samestream.core.channels import discord_markdown, styled_text
-from samestream.core.channels.admission import Heard, RemoteFile
+from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.text import Json
 from samestream.home.config import ChannelConfig
 from samestream.home.http import client_for
@@ -30,8 +30,8 @@ class Discord:
     keyed = True
 
     def __init__(self, config: ChannelConfig, token: str) -> None:
-        self._config, self._rest = config, Rest(config, token)
-        self._gateway, self._lookup = Gateway(self._rest), Lookup(self._rest)
+        self._config, self._rest = config, RestClient(config, token)
+        self._gateway, self._lookup = Gateway(self._rest), ChannelLookup(self._rest)
         self._media = (config.base_url or "https://media.discordapp.net").rstrip("/")
         self._me: Json = {}
 
@@ -39,15 +39,15 @@ class Discord:
         self._me = await self._rest.get("/users/@me")
         flags = discord.ApplicationFlags._from_value((await self._rest.get("/applications/@me")).get("flags", 0))
         if not (flags.gateway_message_content or flags.gateway_message_content_limited):
-            raise Trouble("setting", CONTENT)
+            raise ChannelError("setting", CONTENT)
         if self._config.own_groups and not (flags.gateway_guild_members or flags.gateway_guild_members_limited):
-            raise Trouble("setting", "own_groups: Server Members Intent")
+            raise ChannelError("setting", "own_groups: Server Members Intent")
         return f"@{self._me['username']}"
 
     def position(self, at: float) -> int:
         return max(int(at * 1000) - discord.utils.DISCORD_EPOCH, 0) << 22
 
-    async def listen(self, hear: Hear, missed: Missed) -> NoReturn:
+    async def listen(self, hear: Hear, missed: MissedHistory) -> NoReturn:
         """What comes while history is read is merged with it, or a later message could be heard before an earlier."""
         await self.check()
         events, presses = self._gateway.events, self._gateway.presses
@@ -82,24 +82,26 @@ class Discord:
 
     def parts(self, text: str, markdown: bool) -> list[str]:
         return list(
-            discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.Styled(text, []), LONGEST)
+            discord_markdown.pieces(
+                styled_text.rendered(text) if markdown else styled_text.StyledText(text, []), LONGEST
+            )
         )
 
-    async def send(self, place: Place, part: str, key: str, buttons: Sequence[Button] = ()) -> None:
+    async def send(self, place: ChatPlace, part: str, key: str, buttons: Sequence[Button] = ()) -> None:
         try:
             await self._post(place, key, part, buttons=buttons)
-        except Trouble as trouble:
+        except ChannelError as trouble:
             if not (place.reply_to and trouble.detail.startswith(NO_HISTORY)):
                 raise
             await self.send(place._replace(reply_to=""), part, key, buttons)
 
-    async def send_file(self, place: Place, name: str, data: bytes, key: str) -> None:
+    async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None:
         if len(data) > LARGEST:
-            raise Trouble("refused", f"{name} > 10 MiB")
+            raise ChannelError("refused", f"{name} > 10 MiB")
         file = discord.File(io.BytesIO(data), name)
         await self._post(place._replace(reply_to=""), key, "", file)
 
-    async def typing(self, place: Place) -> None:
+    async def typing(self, place: ChatPlace) -> None:
         await self._rest.post("/channels/{id}/typing", place.thread or place.chat)
 
     async def close(self) -> None:
@@ -110,7 +112,7 @@ class Discord:
         at = message.get("edited_timestamp")
         return bool(at and "author" in message and self.position(datetime.fromisoformat(at).timestamp()) >= after)
 
-    async def _read(self, message: Json, edited: bool) -> Heard | None:
+    async def _read(self, message: Json, edited: bool) -> ChatMessage | None:
         if message.get("type") not in messages.SAID or message["author"]["id"] == self._me["id"]:
             return None
         if not (channel := await self._lookup.channel(message["channel_id"])):
@@ -120,7 +122,7 @@ class Discord:
         return messages.read(message, edited, channel, roles, self._me, self._media)
 
     async def _post(
-        self, place: Place, nonce: str, text: str, *files: discord.File, buttons: Sequence[Button] = ()
+        self, place: ChatPlace, nonce: str, text: str, *files: discord.File, buttons: Sequence[Button] = ()
     ) -> None:
         answers: Any = {"message_id": place.reply_to, "fail_if_not_exists": False}
         with handle_message_parameters(

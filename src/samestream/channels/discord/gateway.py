@@ -12,8 +12,8 @@ import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from yarl import URL
 
-from samestream.channels.adapter import Trouble
-from samestream.channels.discord.rest import PATIENCE, Rest
+from samestream.channels.adapter import ChannelError
+from samestream.channels.discord.rest import PATIENCE, RestClient
 from samestream.core.text import Json
 
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
@@ -23,7 +23,7 @@ FATAL = 900  # seconds before another try after a close that repeating will not 
 
 
 class Gateway:
-    def __init__(self, rest: Rest) -> None:
+    def __init__(self, rest: RestClient) -> None:
         self._rest, self._client = rest, discord.Client(intents=INTENTS, max_messages=None)
         self._client.http = rest
         self.events: deque[tuple[Json, bool]] = deque()  # messages not yet heard, with whether each is an update
@@ -86,7 +86,7 @@ class Gateway:
         found = await self._rest.get("/gateway/bot")
         limit = found["session_start_limit"]
         if (used := limit["total"] - limit["remaining"]) >= limit["total"] / 2:
-            raise Trouble("wait", f"IDENTIFY {used}/{limit['total']}", min(limit["reset_after"] / 1000, FATAL))
+            raise ChannelError("wait", f"IDENTIFY {used}/{limit['total']}", min(limit["reset_after"] / 1000, FATAL))
         await asyncio.sleep(max(self._identified + (SOON if used < FREE else SELDOM) - time.monotonic(), 0))
         self._identified = time.monotonic()
         return URL(found["url"])
@@ -122,7 +122,7 @@ def _explained() -> Iterator[None]:
     except discord.ConnectionClosed as error:
         detail = CONTENT if error.code == 4014 else f"gateway: {error.code}"
         if error.code >= 4004:
-            raise Trouble("token" if error.code == 4004 else "setting", detail, FATAL) from None
-        raise Trouble("network", detail) from None
+            raise ChannelError("token" if error.code == 4004 else "setting", detail, FATAL) from None
+        raise ChannelError("network", detail) from None
     except (ReconnectWebSocket, aiohttp.ClientError, OSError, ValueError) as error:
-        raise Trouble("network", f"gateway: {type(error).__name__}") from None
+        raise ChannelError("network", f"gateway: {type(error).__name__}") from None

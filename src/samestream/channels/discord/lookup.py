@@ -1,7 +1,7 @@
 """What a message does not say of its place, what was said there meanwhile, and who can read it."""
 
-from samestream.channels.adapter import Missed, unless_refused
-from samestream.channels.discord.rest import Rest
+from samestream.channels.adapter import MissedHistory, unless_refused
+from samestream.channels.discord.rest import RestClient
 from samestream.core.text import Json
 
 PAGE, PAGES = 100, 10  # of the latest messages of each channel or thread
@@ -9,8 +9,8 @@ MEMBERS = 1000
 VIEW, ADMINISTRATOR = 1 << 10, 1 << 3
 
 
-class Lookup:
-    def __init__(self, rest: Rest) -> None:
+class ChannelLookup:
+    def __init__(self, rest: RestClient) -> None:
         self._rest = rest
         self._channels: dict[str, Json] = {}
         self._roles: dict[str, list[Json]] = {}
@@ -25,7 +25,7 @@ class Lookup:
             self._roles[guild] = await self._rest.peek("/guilds/{id}/roles", guild) or []
         return self._roles.get(guild, [])
 
-    async def history(self, missed: Missed) -> list[Json]:
+    async def history(self, missed: MissedHistory) -> list[Json]:
         places = await self._direct(missed.owner) if missed.owner else []
         groups = [found for each in missed.groups if (found := await self.channel(each))]
         threads = [await self._rest.peek("/channels/{id}/threads/archived/public", g["id"], limit=PAGE) for g in groups]

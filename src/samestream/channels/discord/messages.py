@@ -4,7 +4,7 @@ import re
 import time
 from datetime import datetime
 
-from samestream.core.channels.admission import Heard, RemoteFile, speaker
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.text import Json, whole_characters
 
@@ -14,7 +14,7 @@ STICKERS = {1: "png", 2: "png", 4: "gif"}  # the other format is no picture
 _QUOTED = re.compile(r"(?ms)```.*?```|^ *>>> (.*)|((?:^ *> [^\n]*\n?)+)")
 
 
-def read(message: Json, edited: bool, channel: Json, roles: list[Json], me: Json, media: str) -> Heard:
+def read(message: Json, edited: bool, channel: Json, roles: list[Json], me: Json, media: str) -> ChatMessage:
     author, answered = message["author"], message.get("referenced_message") or {}
     own_roles = [role["id"] for role in roles if (role.get("tags") or {}).get("bot_id") == me["id"]]
     names = {f"&{role['id']}": role["name"] for role in roles}
@@ -30,7 +30,7 @@ def read(message: Json, edited: bool, channel: Json, roles: list[Json], me: Json
     files = _files(message, media, spoken) + [file for each in forwarded for file in _files(each, media, False)]
     if answered and channel["type"] != DIRECT and answered["author"]["id"] != me["id"]:
         files += [file for file in _files(answered, media, False) if file.ref]
-    return Heard(
+    return ChatMessage(
         channel["parent_id"] if in_thread else channel["id"],
         channel["type"] == DIRECT,
         message["id"],
@@ -48,12 +48,12 @@ def read(message: Json, edited: bool, channel: Json, roles: list[Json], me: Json
     )
 
 
-def pressed(press: Json) -> Heard | None:
+def pressed(press: Json) -> ChatMessage | None:
     channel, who, command = press["channel"], press.get("member", press)["user"], press["data"]["custom_id"]
     if not command.startswith("/"):
         return None
     chat, thread = (channel["parent_id"], channel["id"]) if channel["type"] in THREADS else (channel["id"], "")
-    return Heard(
+    return ChatMessage(
         chat, channel["type"] == DIRECT, press["id"], time.time(), who["id"], _name(who), command, thread=thread
     )
 

@@ -1,4 +1,4 @@
-"""The library's HTTP client, which keeps the rate limits, with every failure as a `Trouble`."""
+"""The library's HTTP client, which keeps the rate limits, with every failure as a `ChannelError`."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ import aiohttp
 import discord
 from discord.http import HTTPClient, Route
 
-from samestream.channels.adapter import Trouble, unless_refused
+from samestream.channels.adapter import ChannelError, unless_refused
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 from samestream.home.config import ChannelConfig
@@ -24,10 +24,10 @@ UNREACHED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aioht
 logging.getLogger("discord").propagate = False
 
 
-class Rest(HTTPClient):
+class RestClient(HTTPClient):
     def __init__(self, config: ChannelConfig, token: str) -> None:
         if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
-            raise Trouble("token", config.token_env)
+            raise ChannelError("token", config.token_env)
         self._origin, self._secret = (config.base_url or ORIGIN).rstrip("/"), token
         super().__init__(discord.utils.MISSING, proxy=_proxy(self._origin), max_ratelimit_timeout=30)
 
@@ -37,7 +37,7 @@ class Rest(HTTPClient):
     async def acknowledge(self, press: Json) -> None:
         path = "/interactions/{webhook_id}/{webhook_token}/callback"
         route = Route("POST", path, webhook_id=press["id"], webhook_token=press["token"])
-        with suppress(Trouble):
+        with suppress(ChannelError):
             await self.request(route, json={"type": discord.InteractionResponseType.deferred_message_update.value})
 
     async def get(self, path: str, id_: str = "", **params: str | int) -> Any:
@@ -57,14 +57,14 @@ class Rest(HTTPClient):
             async with asyncio.timeout(UPLOAD if more.get("files") else PATIENCE):
                 answer = await self._request(route, **more)
         except discord.RateLimited as error:
-            raise Trouble("wait", "HTTP 429", error.retry_after) from None
+            raise ChannelError("wait", "HTTP 429", error.retry_after) from None
         except discord.HTTPException as error:
             raise self._refusal(error) from None
         except (aiohttp.ClientError, OSError, ValueError, KeyError) as error:
             detail = f"{self._origin}: {type(error).__name__}"
-            raise Trouble("network" if isinstance(error, UNREACHED) else "doubt", detail) from None
+            raise ChannelError("network" if isinstance(error, UNREACHED) else "doubt", detail) from None
         if isinstance(answer, str) and not route.path.endswith(("/typing", "/callback")):
-            raise Trouble("doubt", f"{self._origin}: not JSON")
+            raise ChannelError("doubt", f"{self._origin}: not JSON")
         return answer
 
     async def _request(self, route: Route, **more: Any) -> Any:
@@ -74,13 +74,13 @@ class Rest(HTTPClient):
             self._global_over.set()
             raise
 
-    def _refusal(self, error: discord.HTTPException) -> Trouble:
+    def _refusal(self, error: discord.HTTPException) -> ChannelError:
         text = " ".join(error.text.replace(self._secret, "[secret]").split())[:200]
         detail = f"{error.code}: {text}" if error.code else f"HTTP {error.status}"
         if error.status == 429:
             after = error.response.headers.get("Retry-After", "")
-            return Trouble("wait", detail, int(after) if after.isdecimal() else 60)
-        return Trouble("token" if error.status == 401 else "refused" if error.status < 500 else "doubt", detail)
+            return ChannelError("wait", detail, int(after) if after.isdecimal() else 60)
+        return ChannelError("token" if error.status == 401 else "refused" if error.status < 500 else "doubt", detail)
 
 
 def _proxy(origin: str) -> str | None:

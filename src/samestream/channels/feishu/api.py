@@ -7,7 +7,7 @@ from typing import Any
 import httpx2
 
 from samestream.channels import http
-from samestream.channels.adapter import Kind, Trouble
+from samestream.channels.adapter import ChannelError, Kind
 from samestream.core.text import Json, loads, whole_characters
 from samestream.home.http import client_for
 
@@ -20,7 +20,7 @@ KINDS: dict[int, Kind] = {
 }
 
 
-class Api:
+class FeishuApi:
     def __init__(self, url: str, app_id: str, secret: str) -> None:
         self.url, self.app_id, self.secret = url, app_id, secret
         self._client: httpx2.AsyncClient | None = None
@@ -43,7 +43,7 @@ class Api:
             headers = {"Authorization": f"Bearer {self._token}"}
             try:
                 return await self._exchange(method, path, most, headers=headers, **given)
-            except Trouble as trouble:
+            except ChannelError as trouble:
                 if trouble.kind != "token" or fresh:
                     raise
                 self._expires = 0
@@ -54,8 +54,8 @@ class Api:
         meant: dict[Kind, Kind] = {"refused": "token", "doubt": "network"}
         try:
             answer = parsed(await self._exchange("POST", "auth/v3/tenant_access_token/internal", None, json=given))
-        except Trouble as trouble:
-            raise Trouble(meant.get(trouble.kind, trouble.kind), trouble.detail, trouble.wait) from None
+        except ChannelError as trouble:
+            raise ChannelError(meant.get(trouble.kind, trouble.kind), trouble.detail, trouble.wait) from None
         self._token = answer.get("tenant_access_token", "")
         self._expires = time.time() + answer.get("expire", 0) - 60
 
@@ -70,12 +70,12 @@ class Api:
             return data
         raise self._trouble(response, answer)
 
-    def _trouble(self, response: httpx2.Response, answer: Json) -> Trouble:
+    def _trouble(self, response: httpx2.Response, answer: Json) -> ChannelError:
         status, code = response.status_code, answer.get("code", 0)
         kind = KINDS.get(code) or ("wait" if status == 429 else "refused" if code and status < 500 else "doubt")
         reset = response.headers.get("x-ogw-ratelimit-reset", "")
         wait = max(float(reset) if reset.isdecimal() else 0, 1) if kind == "wait" else 0
-        return Trouble(kind, self.hidden(f"{code}: {answer.get('msg')}" if code else f"HTTP {status}"), wait)
+        return ChannelError(kind, self.hidden(f"{code}: {answer.get('msg')}" if code else f"HTTP {status}"), wait)
 
     def hidden(self, detail: str) -> str:
         for secret in filter(None, (self.secret, self._token)):

@@ -7,31 +7,31 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from samestream.channels.adapter import Trouble, unless_refused
-from samestream.channels.feishu.api import Api, parsed
-from samestream.core.channels.admission import Heard, RemoteFile, speaker
+from samestream.channels.adapter import ChannelError, unless_refused
+from samestream.channels.feishu.api import FeishuApi, parsed
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.text import Json, whole_characters
 
 FILES = {"image": "image.jpg", "img": "image.jpg", "audio": "voice.ogg", "file": "file"}
 
 
-class Reader:
-    def __init__(self, api: Api, bot: Json) -> None:
+class EventParser:
+    def __init__(self, api: FeishuApi, bot: Json) -> None:
         self._api, self._bot = api, bot.get("open_id")
         self._names: dict[str, str] = {api.app_id: bot.get("app_name", "")}
 
-    async def read(self, whole: Json) -> list[Heard]:
+    async def read(self, whole: Json) -> list[ChatMessage]:
         header, event = whole.get("header", {}), whole.get("event", {})
         match header.get("event_type"):
             case "im.message.receive_v1":
                 return [await self._message(event["message"], event["sender"])]
             case "im.chat.member.user.added_v1":
                 at, ids = header["create_time"], [each["user_id"]["open_id"] for each in event["users"]]
-                return [Heard(event["chat_id"], False, at, int(at) / 1000, id_, joined=True) for id_ in ids]
+                return [ChatMessage(event["chat_id"], False, at, int(at) / 1000, id_, joined=True) for id_ in ids]
         return await self._pressed(header["event_id"], event) if is_press(whole) else []
 
-    async def _pressed(self, id_: str, event: Json) -> list[Heard]:
+    async def _pressed(self, id_: str, event: Json) -> list[ChatMessage]:
         """The callback does not say what kind of chat it is."""
         value, chat = event["action"].get("value"), event["context"].get("open_chat_id")
         if not (chat and isinstance(value, dict) and (command := str(value.get("command"))).startswith("/")):
@@ -39,9 +39,9 @@ class Reader:
         direct = False
         with unless_refused():
             direct = (await self._api.call("GET", f"im/v1/chats/{chat}"))["data"].get("chat_mode") == "p2p"
-        return [Heard(chat, direct, id_, time.time(), event["operator"]["open_id"], text=command)]
+        return [ChatMessage(chat, direct, id_, time.time(), event["operator"]["open_id"], text=command)]
 
-    async def _message(self, message: Json, sender: Json) -> Heard:
+    async def _message(self, message: Json, sender: Json) -> ChatMessage:
         """A thread is known by its first message, since only a reply to a message can go into it."""
         id_, kind, chat = message["message_id"], message["message_type"], message["chat_id"]
         who, direct = sender["sender_id"].get("open_id") or "", message["chat_type"] == "p2p"
@@ -61,7 +61,7 @@ class Reader:
             files[:1] = [
                 RemoteFile(file.name, "") for each in inner for file in _stored(each)[1]
             ]  # they are not served
-        return Heard(
+        return ChatMessage(
             chat,
             direct,
             id_,
@@ -88,7 +88,7 @@ class Reader:
     async def _name(self, chat: str, who: str) -> str:
         if who not in self._names:
             self._names[who] = ""
-            with suppress(Trouble):
+            with suppress(ChannelError):
                 members = (await self._api.call("GET", f"im/v1/chats/{chat}/members?page_size=100"))["data"]
                 self._names |= {e["member_id"]: whole_characters(e.get("name", "")) for e in members.get("items", [])}
         return self._names[who]

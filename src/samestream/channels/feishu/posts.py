@@ -6,7 +6,7 @@ from itertools import groupby
 
 from samestream.channels.adapter import Button
 from samestream.core.channels import styled_text
-from samestream.core.channels.styled_text import Styled, units
+from samestream.core.channels.styled_text import StyledText, units
 from samestream.core.text import Json
 
 LARGEST = 25_000  # bytes. The limit is 30 KB, of a body that the service's own markup makes longer
@@ -14,7 +14,7 @@ MOST_SPANS, LONGEST_ADDRESS = 200, 2000
 STYLES = {"bold": "bold", "italic": "italic", "blockquote": "italic", "strikethrough": "lineThrough"}
 
 
-def content(part: Styled) -> str:
+def content(part: StyledText) -> str:
     """A block of code needs a paragraph to itself."""
     rows: list[list[Json]] = []
     for is_code, runs in groupby(part.runs(), lambda run: "pre" in run[1]):
@@ -35,7 +35,7 @@ def card(text: str, buttons: Sequence[Button]) -> str:
     return json.dumps(whole, ensure_ascii=False, separators=(",", ":"))
 
 
-def split(whole: Styled, longest: int = LARGEST) -> list[Styled]:
+def split(whole: StyledText, longest: int = LARGEST) -> list[StyledText]:
     """What counts is bytes of JSON inside JSON, so a piece that is too large is cut again in proportion."""
     pieces = []
     for piece in styled_text.split(whole, longest, MOST_SPANS):

@@ -16,8 +16,8 @@ from lark_channel.ws import client as sdk  # type: ignore[import-untyped]
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from samestream.channels.adapter import Trouble
-from samestream.channels.feishu.api import Api, parsed
+from samestream.channels.adapter import ChannelError
+from samestream.channels.feishu.api import FeishuApi, parsed
 from samestream.channels.feishu.messages import is_press
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
@@ -27,7 +27,7 @@ sdk.logger.disabled = True  # it prints, and the address that it would print hol
 
 
 class Socket(sdk.Client):  # type: ignore[misc]
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: FeishuApi) -> None:
         super().__init__(api.app_id, api.secret, event_handler=self, domain=api.url)
         self._api, self._trust_env_proxy = api, not is_loopback_url(api.url)
         self._event: Json = {}
@@ -44,7 +44,7 @@ class Socket(sdk.Client):  # type: ignore[misc]
                 await take(arrived[0])
                 if not is_press(arrived[0]):
                     await self._acknowledge(arrived[1])
-            raise Trouble("network", f"{self._api.url}: closed with {socket.close_code}")
+            raise ChannelError("network", f"{self._api.url}: closed with {socket.close_code}")
         finally:
             for task in tasks:
                 task.cancel()
@@ -57,15 +57,15 @@ class Socket(sdk.Client):  # type: ignore[misc]
             proxy: Literal[True] | None = None if is_loopback_url(url) else True
             return await connect(url, proxy=proxy, open_timeout=TIMEOUT, close_timeout=1, logger=sdk.logger), service
         except sdk.ClientException as error:
-            raise Trouble("setting", self._api.hidden(str(error))) from None
+            raise ChannelError("setting", self._api.hidden(str(error))) from None
         except InvalidStatus as error:
             headers = error.response.headers
             if headers.get(sdk.HEADER_HANDSHAKE_AUTH_ERRCODE) == str(sdk.EXCEED_CONN_LIMIT):
-                raise Trouble("conflict", str(sdk.EXCEED_CONN_LIMIT)) from None
+                raise ChannelError("conflict", str(sdk.EXCEED_CONN_LIMIT)) from None
             forbidden = headers.get(sdk.HEADER_HANDSHAKE_STATUS) == str(sdk.FORBIDDEN)
-            raise Trouble("setting" if forbidden else "network", f"HTTP {error.response.status_code}") from None
+            raise ChannelError("setting" if forbidden else "network", f"HTTP {error.response.status_code}") from None
         except Exception as error:  # the SDK lets through whatever its own libraries raise
-            raise Trouble("network", f"{self._api.url}: {type(error).__name__}") from None
+            raise ChannelError("network", f"{self._api.url}: {type(error).__name__}") from None
 
     async def _read(self, socket: ClientConnection) -> None:
         with suppress(ConnectionClosed):

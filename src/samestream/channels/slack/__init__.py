@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from samestream.channels.adapter import Button, Hear, Missed, Place, Trouble, unless_refused
+from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory, unless_refused
 from samestream.channels.slack import blocks, history
-from samestream.channels.slack.messages import Reader
-from samestream.channels.slack.sockets import Sockets
-from samestream.channels.slack.web_api import Web
+from samestream.channels.slack.messages import EventParser
+from samestream.channels.slack.sockets import SocketPool
+from samestream.channels.slack.web_api import WebApi
 from samestream.core.channels.admission import RemoteFile
-from samestream.core.channels.styled_text import Styled
+from samestream.core.channels.styled_text import StyledText
 from samestream.home.config import ChannelConfig
 
 LINGER = 6.0  # seconds for which the mark of work stays on a message
@@ -24,11 +24,11 @@ class Slack:
     def __init__(self, config: ChannelConfig, bot_token: str, app_token: str) -> None:
         for name, kind, token in zip(config.secret_names, ("xoxb-", "xapp-"), (bot_token, app_token), strict=True):
             if not re.fullmatch(rf"{kind}[\w-]+", token, re.ASCII):
-                raise Trouble("token", f"{name}: {kind}…")
-        self._web = Web(config.base_url, bot_token, app_token)
+                raise ChannelError("token", f"{name}: {kind}…")
+        self._web = WebApi(config.base_url, bot_token, app_token)
         self._spoken_in: set[str] = set()
-        self._marked: set[Place] = set()
-        self._marks: dict[Place, asyncio.Task[None]] = {}
+        self._marked: set[ChatPlace] = set()
+        self._marks: dict[ChatPlace, asyncio.Task[None]] = {}
 
     async def check(self) -> str:
         me = await self._web.identity()
@@ -38,11 +38,11 @@ class Slack:
     def position(self, at: float) -> int:
         return round(at * 1_000_000)
 
-    async def listen(self, hear: Hear, missed: Missed) -> NoReturn:
+    async def listen(self, hear: Hear, missed: MissedHistory) -> NoReturn:
         """History is read whenever a socket has opened. What came meanwhile is sorted into it, so none is overtaken."""
-        reader, after = Reader(self._web, (await self._web.identity()).get("user_id", "")), missed.after
+        reader, after = EventParser(self._web, (await self._web.identity()).get("user_id", "")), missed.after
         chats = {*filter(None, (*missed.groups, missed.owner and await self._web.direct_chat(missed.owner)))}
-        async with Sockets(self._web) as sockets:
+        async with SocketPool(self._web) as sockets:
             while True:
                 frames = latest = await sockets.next()
                 batch = []
@@ -69,24 +69,24 @@ class Slack:
             return 0 < len(await self._web.pages("conversations.members", "members", 3, channel=chat)) <= 2
         return False
 
-    def parts(self, text: str, markdown: bool) -> list[Styled]:
+    def parts(self, text: str, markdown: bool) -> list[StyledText]:
         return blocks.parts(text, markdown)
 
-    async def send(self, place: Place, part: Styled, key: str, buttons: Sequence[Button] = ()) -> None:
+    async def send(self, place: ChatPlace, part: StyledText, key: str, buttons: Sequence[Button] = ()) -> None:
         where = {"channel": place.chat, "thread_ts": place.thread or None}
         try:
             await self._web.call("chat.postMessage", **where, **blocks.rich(part, buttons))
-        except Trouble as trouble:
+        except ChannelError as trouble:
             if trouble.kind != "refused" or "blocks" not in trouble.detail:
                 raise
-            simpler = blocks.rich(Styled(part.text, []), buttons) if buttons else blocks.plain(part)
+            simpler = blocks.rich(StyledText(part.text, []), buttons) if buttons else blocks.plain(part)
             await self._web.call("chat.postMessage", **where, **simpler)
         self._spoken_in.add(place.chat)
 
-    async def send_file(self, place: Place, name: str, data: bytes, key: str) -> None:
+    async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None:
         await self._web.upload(name, data, channel_id=place.chat, thread_ts=place.thread or None)
 
-    async def typing(self, place: Place) -> None:
+    async def typing(self, place: ChatPlace) -> None:
         """A bot cannot be seen to type, so the message wears a pair of eyes for as long as this is called."""
         self._marked.add(place)
         if place not in self._marks:
@@ -98,9 +98,9 @@ class Slack:
         await asyncio.gather(*marks, return_exceptions=True)
         await self._web.close()
 
-    async def _mark(self, place: Place) -> None:
+    async def _mark(self, place: ChatPlace) -> None:
         async def react(how: str) -> None:
-            with suppress(Trouble, TimeoutError):
+            with suppress(ChannelError, TimeoutError):
                 async with asyncio.timeout(2):
                     await self._web.call(f"reactions.{how}", channel=place.chat, timestamp=place.reply_to, name="eyes")
 

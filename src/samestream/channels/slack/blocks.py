@@ -8,7 +8,7 @@ from itertools import groupby
 
 from samestream.channels.adapter import Button
 from samestream.core.channels import styled_text
-from samestream.core.channels.styled_text import Span, Styled
+from samestream.core.channels.styled_text import Span, StyledText
 from samestream.core.text import Json
 
 LONGEST, MOST_SPANS, LONGEST_TEXT = 3000, 50, 4000
@@ -17,20 +17,20 @@ INERT = {"parse": "none"} | dict.fromkeys(("mrkdwn", "link_names", "unfurl_links
 _ADDRESS = re.compile(r"https?://[\w.~:/?#@!$&*+,;=%-]*[\w/#=&-]", re.ASCII)
 
 
-def parts(text: str, markdown: bool) -> list[Styled]:
+def parts(text: str, markdown: bool) -> list[StyledText]:
     """In rich text an address is a link only if it is marked as one."""
-    whole = styled_text.rendered(text) if markdown else Styled(text, [])
+    whole = styled_text.rendered(text) if markdown else StyledText(text, [])
     taken = [span for span in whole.spans if span.style in ("code", "pre", "text_link")]
     bare = [Span("text_link", *each.span(), each[0]) for each in _ADDRESS.finditer(whole.text)]
     links = [link for link in bare if not any(span.start < link.end and link.start < span.end for span in taken)]
-    return styled_text.split(Styled(whole.text, whole.spans + links), LONGEST, MOST_SPANS)
+    return styled_text.split(StyledText(whole.text, whole.spans + links), LONGEST, MOST_SPANS)
 
 
-def plain(part: Styled) -> Json:
+def plain(part: StyledText) -> Json:
     return INERT | {"text": html.escape(part.text, quote=False)}
 
 
-def rich(part: Styled, buttons: Sequence[Button] = ()) -> Json:
+def rich(part: StyledText, buttons: Sequence[Button] = ()) -> Json:
     """Beside blocks, `text` is only for notifications."""
     blocks = []
     for kind, group in groupby(part.runs(), lambda run: _kind(run[1])):

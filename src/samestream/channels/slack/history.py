@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from samestream.channels.adapter import unless_refused
-from samestream.channels.slack.web_api import Web
+from samestream.channels.slack.web_api import WebApi
 from samestream.core.text import Json
 
 MOST = 1000  # messages that are looked through in a chat, and in each of their threads
@@ -16,7 +16,7 @@ def position(ts: str) -> int:
     return 0
 
 
-async def since(web: Web, chat: str, after: int) -> list[Json]:
+async def since(web: WebApi, chat: str, after: int) -> list[Json]:
     """A reply is found only through its thread's first message, so older messages are read too."""
     found = await _read(web, "conversations.history", channel=chat)
     for first in [each for each in found if position(each.get("latest_reply", "")) > after]:
@@ -25,7 +25,7 @@ async def since(web: Web, chat: str, after: int) -> list[Json]:
     return list({each["ts"]: each for each in found if position(each.get("ts", "")) > after}.values())
 
 
-async def _read(web: Web, method: str, **given: object) -> list[Json]:
+async def _read(web: WebApi, method: str, **given: object) -> list[Json]:
     """A passing failure is raised, or later messages of other chats would move the position past these."""
     with unless_refused():
         return await web.pages(method, "messages", MOST, **given)

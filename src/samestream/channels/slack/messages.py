@@ -7,10 +7,10 @@ from xml.sax.saxutils import unescape
 
 from msgspec.structs import replace
 
-from samestream.channels.adapter import Trouble
+from samestream.channels.adapter import ChannelError
 from samestream.channels.slack.history import position
-from samestream.channels.slack.web_api import Web
-from samestream.core.channels.admission import Heard, RemoteFile, speaker
+from samestream.channels.slack.web_api import WebApi
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.text import Json, whole_characters
 
@@ -22,13 +22,13 @@ _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _QUOTED = re.compile(r"(?ms)```.*?```|(^(?:&gt;){3}.*|(?:^&gt;(?:```.*?```|[^\n])*\n?)+)")
 
 
-class Reader:
-    def __init__(self, web: Web, me: str) -> None:
+class EventParser:
+    def __init__(self, web: WebApi, me: str) -> None:
         self._web, self._me, self._mention = web, me, rf"<@{re.escape(me)}(?:\|[^<>]*)?>"
         self._known: dict[str, Json] = {}
         self._since = time.monotonic()
 
-    async def envelope(self, frame: Json) -> list[Heard]:
+    async def envelope(self, frame: Json) -> list[ChatMessage]:
         """An `app_mention` is left out, as the same words come as a `message`."""
         payload = frame.get("payload") or {}
         if frame.get("type") == "slash_commands":
@@ -43,11 +43,11 @@ class Reader:
             return await self._edit(event.get("message") or {}, event.get("previous_message") or {}, chat)
         return await self.message(event, chat) if kind == "message" else []
 
-    async def message(self, message: Json, chat: str) -> list[Heard]:
+    async def message(self, message: Json, chat: str) -> list[ChatMessage]:
         sender, ts, kind = _sender(message), message.get("ts", ""), message.get("subtype")
         if sender in ("", self._me) or not position(ts) or kind not in SPOKEN + JOINS:
             return []
-        heard = Heard(chat, chat.startswith("D"), ts, float(ts), sender, position=position(ts))
+        heard = ChatMessage(chat, chat.startswith("D"), ts, float(ts), sender, position=position(ts))
         if kind in JOINS:
             return [replace(heard, joined=True)]
         own, quoted = _own_words(message.get("text") or "")
@@ -78,7 +78,7 @@ class Reader:
         )
         return [heard]
 
-    async def _edit(self, message: Json, before: Json, chat: str) -> list[Heard]:
+    async def _edit(self, message: Json, before: Json, chat: str) -> list[ChatMessage]:
         """A link's preview and a new reply also change a message."""
         at = position((message.get("edited") or {}).get("ts", "")) / 1_000_000
         if not at or message.get("text") == before.get("text"):
@@ -89,13 +89,13 @@ class Reader:
             if heard.text
         ]
 
-    async def _command(self, given: Json) -> Heard:
+    async def _command(self, given: Json) -> ChatMessage:
         """It can be typed anywhere, even in a direct chat of two people."""
         chat, sender = given.get("channel_id", ""), given.get("user_id", "")
         direct = chat.startswith("D") and chat == await self._web.direct_chat(sender)
         text = "/" + ((await self._readable(given.get("text") or "")).lstrip("/") or "help")
         name = await self._name(sender)
-        return Heard(chat, direct, given.get("trigger_id", ""), time.time(), sender, name, text, addressed=True)
+        return ChatMessage(chat, direct, given.get("trigger_id", ""), time.time(), sender, name, text, addressed=True)
 
     async def _readable(self, text: str) -> str:
         named = [*dict.fromkeys(re.findall(r"<@(\w+)", text))][:MOST_NAMES]
@@ -128,16 +128,18 @@ class Reader:
         if time.monotonic() - self._since > FRESH:
             self._known, self._since = {}, time.monotonic()
         if (key := f"{method} {given}") not in self._known:
-            with suppress(Trouble):
+            with suppress(ChannelError):
                 self._known[key] = await self._web.call(method, **given)
         return self._known.get(key, {})
 
 
-def _pressed(given: Json) -> list[Heard]:
+def _pressed(given: Json) -> list[ChatMessage]:
     chat, command = (given.get("channel") or {}).get("id", ""), (given.get("actions") or [{}])[0].get("value") or ""
     if given.get("type") != "block_actions" or not command.startswith("/"):
         return []
-    return [Heard(chat, chat.startswith("D"), given["trigger_id"], time.time(), given["user"]["id"], text=command)]
+    return [
+        ChatMessage(chat, chat.startswith("D"), given["trigger_id"], time.time(), given["user"]["id"], text=command)
+    ]
 
 
 def _sender(message: Json) -> str:

@@ -7,8 +7,8 @@ from typing import Self, TypeAlias
 import aiohttp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from samestream.channels.adapter import Kind, Trouble
-from samestream.channels.slack.web_api import SILENT, Web
+from samestream.channels.adapter import ChannelError, Kind
+from samestream.channels.slack.web_api import SILENT, WebApi
 from samestream.core.text import Json, loads
 
 PING = 10.0  # seconds of silence before a ping. Half as many more without a pong end the socket
@@ -22,7 +22,7 @@ Frame: TypeAlias = tuple["Socket", Json]
 class Socket(SocketModeClient):
     """One socket, which is never opened again."""
 
-    def __init__(self, web: Web, address: str, frames: asyncio.Queue[Frame]) -> None:
+    def __init__(self, web: WebApi, address: str, frames: asyncio.Queue[Frame]) -> None:
         super().__init__(web.app_token, SILENT, web.client, auto_reconnect_enabled=False, ping_interval=PING)
         self.wss_uri, self.proxy, self._frames = address, web.client.proxy, frames
         self.greeted, self.dismissed, self.reason = asyncio.Event(), asyncio.Event(), ""
@@ -49,10 +49,10 @@ class Socket(SocketModeClient):
                 await super().disconnect()  # type: ignore[no-untyped-call]
 
 
-class Sockets:
+class SocketPool:
     """They are read and renewed in the background, however long the frames wait."""
 
-    def __init__(self, web: Web) -> None:
+    def __init__(self, web: WebApi) -> None:
         self._web = web
         self._frames: asyncio.Queue[Frame] = asyncio.Queue()
         self._lines: list[Socket] = []
@@ -87,15 +87,15 @@ class Sockets:
                     await line.connect()  # type: ignore[no-untyped-call]
                     await line.greeted.wait()
             except TimeoutError:
-                raise Trouble("network", "Socket Mode") from None
+                raise ChannelError("network", "Socket Mode") from None
             if len(self._lines) > 2:
                 await self._lines[0].close()  # type: ignore[no-untyped-call]
                 del self._lines[0]
             while not line.dismissed.is_set():
                 if not await line.is_connected():
-                    raise Trouble("network", "Socket Mode")
+                    raise ChannelError("network", "Socket Mode")
                 with suppress(TimeoutError):
                     async with asyncio.timeout(LOOK):
                         await line.dismissed.wait()
             if line.reason in FINAL:
-                raise Trouble(FINAL[line.reason], line.reason)
+                raise ChannelError(FINAL[line.reason], line.reason)

@@ -1,4 +1,4 @@
-"""Slack's Web API and its file hosts, with every failure as a `Trouble`."""
+"""Slack's Web API and its file hosts, with every failure as a `ChannelError`."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from samestream.channels.adapter import Kind, Trouble, unless_refused
+from samestream.channels.adapter import ChannelError, Kind, unless_refused
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 
@@ -37,7 +37,7 @@ UNSENT = (
 SILENT = logging.Logger("slack", logging.CRITICAL + 1)
 
 
-class Web:
+class WebApi:
     def __init__(self, base_url: str | None, bot_token: str, app_token: str) -> None:
         self.url, self._bot_token, self.app_token = (base_url or "https://slack.com").rstrip("/"), bot_token, app_token
         self._file_hosts = {URL(each).origin() for each in (*FILE_HOSTS, base_url) if each}
@@ -58,7 +58,7 @@ class Web:
     async def identity(self) -> Json:
         me, headers = await self._exchange("auth.test", {})
         if "x-oauth-scopes" in headers and (lacking := NEEDED - {*re.split(r",\s*", headers["x-oauth-scopes"])}):
-            raise Trouble("setting", f"missing_scope {','.join(sorted(lacking))}")
+            raise ChannelError("setting", f"missing_scope {','.join(sorted(lacking))}")
         return me
 
     async def socket_address(self) -> str:
@@ -75,7 +75,7 @@ class Web:
         while len(found) < most:
             try:
                 page = await self.call(method, limit=min(most, 200), **given)
-            except Trouble as trouble:
+            except ChannelError as trouble:
                 if trouble.kind != "wait":
                     raise
                 await asyncio.sleep(trouble.wait)
@@ -93,7 +93,7 @@ class Web:
         with self._explained():
             url = URL(about.get("url_private_download") or about.get("url_private") or "")
             if not self._holds_files(url):
-                raise Trouble("refused", "external_file")
+                raise ChannelError("refused", "external_file")
             for _ in range(3):
                 async with self._http().get(
                     url, headers=headers, proxy=self.client.proxy, allow_redirects=False
@@ -107,7 +107,7 @@ class Web:
                     url = url.join(URL(got.headers.get("Location", "")))
                     if got.status == 200 or not self._holds_files(url):
                         break
-        raise Trouble("setting", "files:read")
+        raise ChannelError("setting", "files:read")
 
     async def upload(self, name: str, data: bytes, **where: object) -> None:
         """Nothing shows in the chat before the last step, so only that one can be in doubt."""
@@ -117,8 +117,8 @@ class Web:
                 async with self._http().post(slot["upload_url"], data=data, proxy=self.client.proxy) as got:
                     if got.status != 200:
                         raise _trouble(got.status, got.headers, {}, "refused")
-        except Trouble as trouble:
-            raise (Trouble("network", trouble.detail) if trouble.kind == "doubt" else trouble) from None
+        except ChannelError as trouble:
+            raise (ChannelError("network", trouble.detail) if trouble.kind == "doubt" else trouble) from None
         files = json.dumps([{"id": slot.get("file_id"), "title": name}])
         await self.call("files.completeUploadExternal", files=files, **where)
 
@@ -149,18 +149,20 @@ class Web:
             status, body = getattr(response, "status_code", None) or response.status, getattr(response, "data", None)
             raise _trouble(status, response.headers, body if isinstance(body, dict) else {}, "network") from None
         except UNSENT as error:
-            raise Trouble("network", f"{self.url}: {type(error).__name__}") from None
+            raise ChannelError("network", f"{self.url}: {type(error).__name__}") from None
         except (aiohttp.ClientError, OSError, ValueError, LookupError, AttributeError, TypeError) as error:
-            raise Trouble("doubt", f"{self.url}: {type(error).__name__}") from None  # the last four: not Slack's JSON
+            raise ChannelError(
+                "doubt", f"{self.url}: {type(error).__name__}"
+            ) from None  # the last four: not Slack's JSON
 
 
-def _trouble(status: int, headers: Mapping[str, str], body: Json, turned_away: Kind) -> Trouble:
+def _trouble(status: int, headers: Mapping[str, str], body: Json, turned_away: Kind) -> ChannelError:
     error, pause = body.get("error"), headers.get("Retry-After", "")
     named = [str(each) for each in (error, body.get("needed")) if each and re.fullmatch(r"[\w:,.]{1,99}", str(each))]
     detail = " ".join(named) or f"HTTP {status}"
     kind = next((kind for kind, errors in ERRORS.items() if error in errors), None)
     if status == 429 or kind == "wait":
-        return Trouble("wait", detail, max(int(pause), 1) if pause.isdecimal() else 1)
+        return ChannelError("wait", detail, max(int(pause), 1) if pause.isdecimal() else 1)
     if error and status < 500:
-        return Trouble(kind or "refused", detail)
-    return Trouble(turned_away if 400 <= status < 500 else "doubt", detail)
+        return ChannelError(kind or "refused", detail)
+    return ChannelError(turned_away if 400 <= status < 500 else "doubt", detail)

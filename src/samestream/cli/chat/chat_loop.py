@@ -23,7 +23,11 @@ from samestream.cli.media import files
 from samestream.cli.trust.contracts import brief
 from samestream.client.connection import Connection
 from samestream.core.api import turn
-from samestream.core.api.work import Tidings
+from samestream.core.api.events import DoneEvent, FailedEvent
+from samestream.core.api.history import LoggedEntry
+from samestream.core.api.status import Status
+from samestream.core.api.trust import TrustInfo
+from samestream.core.api.work import WorkUpdates
 from samestream.i18n import SamestreamError, tell
 
 ELSEWHERE = ("serve", "service", "start", "mcp", "join", "restore", "move")  # commands that are no use in a chat
@@ -31,16 +35,16 @@ RECENT = 6  # messages and replies shown on opening
 STYLE = Style.from_dict({"bottom-toolbar": "noreverse fg:ansibrightblack"})
 
 
-class Chat:
+class TerminalChat:
     def __init__(self, connection: Connection, commands: click.Group, run_command: Callable[[Sequence[str]], int]):
         self._connection, self._run_command, self._screen = connection, run_command, Screen()
         names = [name for name in commands.commands if name not in ELSEWHERE]
         self._commands = {name: tell(f"command.{name}") for name in ("help", "attach", *names, "quit")}
-        self._files: list[turn.Upload] = []  # for the next message
+        self._files: list[turn.FileUpload] = []  # for the next message
         self._keys: dict[str, str] = {}  # of texts that may have arrived, so that sending one again stores it once
         connection.finder.on_wait = lambda: self._screen.show_note(tell("remote.waiting"))
         self._unanswered: set[int] = set()
-        self._agreed: turn.Trust | None = None  # the terms that the owner last saw here
+        self._agreed: TrustInfo | None = None  # the terms that the owner last saw here
         self._held: list[int] = []  # until the contract is renewed
         self._to_follow: SimpleQueue[int] = SimpleQueue()
         self._session: PromptSession[str] = PromptSession(
@@ -48,9 +52,9 @@ class Chat:
             multiline=True,
             prompt_continuation="  ",
             bottom_toolbar=lambda: self._screen.status_line(connection.receipt),
-            completer=composer.Commands(self._commands),
+            completer=composer.CommandCompleter(self._commands),
             complete_while_typing=Condition(lambda: self._session.default_buffer.text.startswith("/")),
-            history=composer.History(connection.home, self._is_instant),
+            history=composer.InputHistory(connection.home, self._is_instant),
             key_bindings=composer.bindings(self._interrupt),
             erase_when_done=True,
             style=STYLE,
@@ -61,7 +65,7 @@ class Chat:
     def run(self) -> None:
         self._screen.show_note(tell("terminal.welcome"))
         past = f"/v1/entries?last={RECENT}"
-        for entry in () if self._connection.widest else self._connection.call("GET", past, list[turn.Logged]):
+        for entry in () if self._connection.widest else self._connection.call("GET", past, list[LoggedEntry]):
             self._screen.show_past(entry)
         self._refresh()
         self._agreed, self._heard = self._screen.status.trust, self._screen.status.seq or 0
@@ -138,7 +142,7 @@ class Chat:
             self._run_command([name, *arguments])
             print(flush=True)
             if name == "erase":  # or the arrow keys would still bring it back
-                history = composer.History(self._connection.home, self._is_instant)
+                history = composer.InputHistory(self._connection.home, self._is_instant)
                 self._session.history = self._session.default_buffer.history = history
             if stops:
                 return False
@@ -178,16 +182,16 @@ class Chat:
                 for event in () if seq in answered else self._connection.events(seq):
                     self._screen.show(event)
                     self._session.app.invalidate()
-                    if isinstance(event, turn.Done | turn.Failed):
+                    if isinstance(event, DoneEvent | FailedEvent):
                         # With no ending the resident has stopped, and to follow the others would start it again.
                         answered = event.answers if event.seq else tuple(self._unanswered)
-                        if isinstance(event, turn.Failed) and event.code == "trust.held":
+                        if isinstance(event, FailedEvent) and event.code == "trust.held":
                             answered = ()
                             self._held.append(seq)
                         if event.seq or not answered:
                             self._refresh()
             except SamestreamError as error:
-                self._screen.show(turn.Failed(error.code, str(error)))
+                self._screen.show(FailedEvent(error.code, str(error)))
             self._unanswered.discard(seq)
             self._session.app.invalidate()
             if self._screen.status.sleeping:
@@ -209,7 +213,7 @@ class Chat:
         """Reminders, results and orders that come while nobody speaks."""
         with suppress(SamestreamError):
             if not self._connection.widest and self._connection.way.is_open():
-                found = self._connection.call("GET", f"/v1/tidings?seq={self._heard}", Tidings, patient=False)
+                found = self._connection.call("GET", f"/v1/tidings?seq={self._heard}", WorkUpdates, patient=False)
                 self._heard = found.seq
                 for text in found.told:
                     self._screen.show_note(text, "cyan")
@@ -220,7 +224,7 @@ class Chat:
 
     def _refresh(self) -> None:
         with suppress(SamestreamError):  # the next message says what is wrong
-            self._screen.status = self._connection.call("GET", "/v1/status", turn.Status, patient=False)
+            self._screen.status = self._connection.call("GET", "/v1/status", Status, patient=False)
             self._screen.status_at = time.time()
 
     def _interrupt(self) -> bool:
@@ -230,5 +234,5 @@ class Chat:
         return busy
 
 
-def _terms(trust: turn.Trust) -> tuple[object, ...]:
+def _terms(trust: TrustInfo) -> tuple[object, ...]:
     return trust.scope, trust.permissions, trust.max_tokens, trust.local_only, trust.model

@@ -16,7 +16,7 @@ from samestream.home.secrets import Secrets
 from samestream.i18n import SamestreamError
 
 
-class Commands(Completer):
+class CommandCompleter(Completer):
     def __init__(self, described: dict[str, str]) -> None:
         self._described = described
 
@@ -27,7 +27,7 @@ class Commands(Completer):
                 yield Completion(f"/{name}", -len(typed), display_meta=description)
 
 
-class History(FileHistory):
+class InputHistory(FileHistory):
     """It is a convenience, so it gives way to a full disk or a broken config, and it keeps no secret."""
 
     def __init__(self, home: Home, is_fleeting: Callable[[], bool]) -> None:

@@ -11,7 +11,7 @@ from samestream.cli.terminal.options import as_json, with_trust
 from samestream.cli.terminal.output import note
 from samestream.client.connection import Connection, check_message, dial
 from samestream.core import limits
-from samestream.core.api.work import Tidings
+from samestream.core.api.work import WorkUpdates
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, tell
 
@@ -51,7 +51,7 @@ def _catch_up(connection: Connection, message: int) -> None:
     """Reminders and results that came since the owner last spoke, when no chat may have been open."""
     with suppress(SamestreamError):
         if not connection.widest and connection.way.is_open():
-            for text in connection.call("GET", f"/v1/tidings?before={message}", Tidings, patient=False).told:
+            for text in connection.call("GET", f"/v1/tidings?before={message}", WorkUpdates, patient=False).told:
                 note(text, colour="cyan")
 
 

@@ -9,7 +9,18 @@ from samestream.cli.chat.markdown import drawn, print_wrapped, split_finished
 from samestream.cli.terminal.output import inert, paint
 from samestream.cli.terminal.progress import bar
 from samestream.cli.trust.contracts import brief
-from samestream.core.api import turn
+from samestream.core.api.events import (
+    DeltaEvent,
+    DoneEvent,
+    FailedEvent,
+    Notice,
+    ProgressEvent,
+    RestartEvent,
+    ToolEvent,
+    TurnEvent,
+)
+from samestream.core.api.history import LoggedEntry
+from samestream.core.api.status import Status
 from samestream.core.identity.handshake import Receipt
 from samestream.i18n import tell
 
@@ -18,10 +29,10 @@ PROMPT = "› "
 
 class Screen:
     def __init__(self) -> None:
-        self.status, self.status_at = turn.Status(), time.time()
+        self.status, self.status_at = Status(), time.time()
         self._tail = ""  # the block of the reply that may still grow
         self._streamed = False
-        self._progress: turn.Progress | None = None
+        self._progress: ProgressEvent | None = None
 
     def show_own(self, text: str, files: Sequence[str] = ()) -> None:
         lines = inert(" ".join([*(f"[{name}]" for name in files), text])).split("\n")
@@ -31,7 +42,7 @@ class Screen:
     def show_note(self, text: str, colour: str | None = None) -> None:
         print_wrapped(text, colour, end="\n\n")
 
-    def show_past(self, entry: turn.Logged) -> None:
+    def show_past(self, entry: LoggedEntry) -> None:
         if not entry.body:
             self.show_note(f"({tell('standing.erased')})")
         elif entry.kind == "bulletin" or entry.body.get("source"):
@@ -43,28 +54,28 @@ class Screen:
         else:
             self.show_note(tell(f"cause.{entry.body['cause']}"))
 
-    def show(self, event: turn.Event) -> None:
+    def show(self, event: TurnEvent) -> None:
         self._progress = None
         match event:
-            case turn.Delta():
+            case DeltaEvent():
                 self._streamed = True
                 self._tail += event.text.replace("\r", "")
                 if "\n" in event.text:
                     finished, self._tail = split_finished(self._tail)
                     self._settle(finished)
-            case turn.Restart():
+            case RestartEvent():
                 self._tail, self._streamed = "", False
                 self.show_note(tell("terminal.restart"))
-            case turn.Progress():
+            case ProgressEvent():
                 self._progress = event
-            case turn.Notice():
+            case Notice():
                 self._flush()
                 self.show_note(event.message)
-            case turn.ToolUse():
+            case ToolEvent():
                 self._flush()
                 self._streamed = False
                 self.show_note(f"· {event.name} {event.path}")
-            case turn.Done():
+            case DoneEvent():
                 self._tail = self._tail if self._streamed else event.text
                 self._flush()
                 self._streamed = False
@@ -72,7 +83,7 @@ class Screen:
                     self.show_note(tell(f"stop.{event.stop}"))
                 for file in event.files:
                     self.show_note(tell("attached.came", name=file.name, save=f"/save {file.seq}"))
-            case turn.Failed():
+            case FailedEvent():
                 self._flush()
                 self._streamed = False
                 self.show_note(event.message, None if event.code == "cause.interrupted" else "red")

@@ -9,7 +9,7 @@ from samestream.cli.terminal.options import connected
 from samestream.cli.terminal.output import inert, note
 from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
-from samestream.core.custody.roles import Asking
+from samestream.core.api.custody import NodeOrderRequest
 from samestream.core.times import moment
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
@@ -62,7 +62,7 @@ def recover(yes: bool) -> None:
     """Make this copy the persona: a restored one, an older one, an archive, or what is sound of a damaged one."""
     from samestream.custody import recovery
 
-    def agree(loss: recovery.Loss) -> None:
+    def agree(loss: recovery.RecoveryLoss) -> None:
         note(tell(f"recover.{ailment}", **loss._asdict()))
         if loss.possible:
             note(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
@@ -95,7 +95,7 @@ def export(folder: Path) -> None:
 def archive(yes: bool) -> None:
     """Let the persona rest: it can be read, and no longer speaks or acts."""
     with connected() as connection:
-        confirmations.approve(connection, Asking("archive"), yes)
+        confirmations.approve(connection, NodeOrderRequest("archive"), yes)
     note(tell("node.archived"))
 
 
@@ -104,7 +104,7 @@ def archive(yes: bool) -> None:
 def rotate_key(yes: bool) -> None:
     """Give the persona a new key. Its id stays, and its devices follow."""
     with connected() as connection:
-        confirmations.approve(connection, Asking("rotate_key"), yes)
+        confirmations.approve(connection, NodeOrderRequest("rotate_key"), yes)
         connection.call("GET", "/v1/status", object)  # which pins it
     note(tell("move.rotated"))
 

@@ -11,9 +11,10 @@ from samestream.cli.terminal.output import note
 from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
 from samestream.client.connection import Connection
-from samestream.core.api.turn import Progress
+from samestream.core.api.custody import NodeOrderRequest, NodesOverview, SnapshotRequest
+from samestream.core.api.events import ProgressEvent
 from samestream.core.custody import roles
-from samestream.core.custody.roles import Asking, Fetching, Nodes, Role, Slip, Ticket
+from samestream.core.custody.roles import HandoverSlip, MoveTicket, Role
 from samestream.core.entries import Handover
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained
@@ -61,11 +62,11 @@ def _fetch(home: Home, yes: bool) -> None:
         restore.demand_vacant(home)
     launch.stop(home)
     with Connection(home, stay=True) as line:
-        if not (there := line.call("GET", "/v1/nodes", Nodes)).moving_here:
+        if not (there := line.call("GET", "/v1/nodes", NodesOverview)).moving_here:
             if there.problem:
                 raise SamestreamError("notice.plain", why=there.problem)
-            confirmations.approve(line, Asking("move", load_config(home.config).server.node), yes)
-            there = line.call("GET", "/v1/nodes", Nodes)
+            confirmations.approve(line, NodeOrderRequest("move", load_config(home.config).server.node), yes)
+            there = line.call("GET", "/v1/nodes", NodesOverview)
         if there.role == "leaving" and not (ticket and there.state_version.hash.startswith(ticket.head)):
             if ticket:  # of a move that was called off
                 custody_move.release(home)
@@ -73,7 +74,7 @@ def _fetch(home: Home, yes: bool) -> None:
             ticket = _own(home)[1]
         if not ticket:
             raise SamestreamError("move.copy_gone")
-        slip = line.call("POST", "/v1/move/handover", Slip, ticket)
+        slip = line.call("POST", "/v1/move/handover", HandoverSlip, ticket)
     custody_move.finish(home, slip)
     _arrived(home)
 
@@ -86,15 +87,15 @@ def _download(home: Home, line: Connection, entries: int) -> None:
         with reporter() as report:
 
             def on_size(size: int) -> None:
-                report(Progress(tell("move.fetching"), size, max(entries * PACKED, size + 1)))
+                report(ProgressEvent(tell("move.fetching"), size, max(entries * PACKED, size + 1)))
 
             with explained(path), path.open("wb") as file:
-                line.download("/v1/move/snapshot", Fetching(passphrase), file, on_size)
-                report(Progress(tell("move.fetching"), file.tell(), file.tell() or 1))
+                line.download("/v1/move/snapshot", SnapshotRequest(passphrase), file, on_size)
+                report(ProgressEvent(tell("move.fetching"), file.tell(), file.tell() or 1))
             restore.arrive(home, path, passphrase, report, moving=True)
     except SamestreamError as error:
         note(tell("node.leaving"), colour="yellow")
-        if error.code == "backup.truncated" and (why := line.call("GET", "/v1/nodes", Nodes).backup_problem):
+        if error.code == "backup.truncated" and (why := line.call("GET", "/v1/nodes", NodesOverview).backup_problem):
             raise SamestreamError("move.no_snapshot", why=why) from error
         raise
     finally:
@@ -113,8 +114,8 @@ def out(file: Path, yes: bool) -> None:
     backup.demand_free(home, file)
     passphrase = confirmations.passphrase(home, new=True)
     with Connection(home, stay=True) as line:
-        if line.call("GET", "/v1/nodes", Nodes).role != "leaving":
-            confirmations.approve(line, Asking("move"), yes)
+        if line.call("GET", "/v1/nodes", NodesOverview).role != "leaving":
+            confirmations.approve(line, NodeOrderRequest("move"), yes)
     try:
         with reporter() as report:
             backup.write(home, file, passphrase, report)
@@ -148,10 +149,10 @@ def in_(file: Path) -> None:
 @click.argument("ticket", nargs=-1, required=True)
 def hand_over(ticket: tuple[str, ...]) -> None:
     """Step 3, on the old machine: sign the persona over, for good, and print a code."""
-    if not (given := roles.from_code("".join(ticket), Ticket)):
+    if not (given := roles.from_code("".join(ticket), MoveTicket)):
         raise click.UsageError(tell("move.bad_code"))
     with Connection(Home(), stay=True) as line:
-        slip = line.call("POST", "/v1/move/handover", Slip, given)
+        slip = line.call("POST", "/v1/move/handover", HandoverSlip, given)
     note(tell("move.next_finish"))
     print("samestream move finish", roles.as_code(slip))
 
@@ -162,7 +163,7 @@ def finish(code: tuple[str, ...]) -> None:
     """Step 4, on the new machine: take the persona up."""
     from samestream.custody import move as custody_move
 
-    if not (slip := roles.from_code("".join(code), Slip)):
+    if not (slip := roles.from_code("".join(code), HandoverSlip)):
         raise click.UsageError(tell("move.bad_code"))
     if not _own(home := Home())[0]:
         raise SamestreamError("move.not_for_this")
@@ -183,7 +184,7 @@ def cancel(yes: bool) -> None:
         raise SamestreamError("move.not_begun")
     if home.remote.exists() or not is_copy:
         with Connection(home, stay=True) as line:
-            if not is_copy or line.call("GET", "/v1/nodes", Nodes).role != "primary":
+            if not is_copy or line.call("GET", "/v1/nodes", NodesOverview).role != "primary":
                 line.call("DELETE", "/v1/move", object)
     else:
         note(tell("move.cancel_copy"))
@@ -224,7 +225,7 @@ def release(yes: bool) -> None:
         note(tell("recover.aside", aside=aside), colour="yellow")
 
 
-def _own(home: Home) -> tuple[Role | None, Ticket | None]:
+def _own(home: Home) -> tuple[Role | None, MoveTicket | None]:
     """What this home's whole copy is, if it has one."""
     from samestream.custody import ledger_access
     from samestream.custody import move as custody_move

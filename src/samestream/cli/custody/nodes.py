@@ -7,7 +7,7 @@ from samestream.cli.terminal.output import inert, note, paint, print_json
 from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
 from samestream.client.connection import Connection
-from samestream.core.custody.roles import Asking, Keys, Nodes
+from samestream.core.api.custody import NodeOrderRequest, NodesOverview, StandbyKeys
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
@@ -20,7 +20,7 @@ nodes = group_of("nodes", "The nodes, the lease, the backups and the moves.", "s
 @as_json
 def show(as_json: bool) -> None:
     """Show them."""
-    found = call("GET", "/v1/nodes", Nodes)
+    found = call("GET", "/v1/nodes", NodesOverview)
     if as_json:
         return print_json(found)
     version = found.state_version
@@ -58,12 +58,12 @@ def join(yes: bool) -> None:
         with reporter() as report:
             audit.verify_tail(ledger, 1, meter(report, "backup.checking", ledger.head.seq))
         try:
-            given = line.call("POST", "/v1/nodes/key", Keys)
+            given = line.call("POST", "/v1/nodes/key", StandbyKeys)
         except SamestreamError as error:
             if error.code != "request.unapproved":
                 raise
-            confirmations.approve(line, Asking("standby", config.server.node), yes)
-            given = line.call("POST", "/v1/nodes/key", Keys)
+            confirmations.approve(line, NodeOrderRequest("standby", config.server.node), yes)
+            given = line.call("POST", "/v1/nodes/key", StandbyKeys)
     launch.stop(home)
     with home.locked(), explained(home.path):
         if not renewing:

@@ -10,7 +10,7 @@ from samestream.cli.terminal import confirmations
 from samestream.cli.terminal.options import SEQ, as_json
 from samestream.cli.terminal.output import inert, note, paint, print_diff, print_json, speaker
 from samestream.client.connection import Connection
-from samestream.core.api import turn
+from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.text import encodable
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, local_time, tell
@@ -45,13 +45,13 @@ def erase(yes: bool, as_json: bool, **chosen: Any) -> None:
 
 def remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -> None:
     whole: dict[str, Any] = {k: encodable(v) if isinstance(v, str) else v for k, v in chosen.items()}
-    asked, show = turn.Removal(erasing, **whole), print_json if as_json else _print_plan
+    asked, show = ErasureRequest(erasing, **whole), print_json if as_json else _print_plan
     with Connection(Home()) as connection:
 
-        def call(confirm: bool) -> turn.Removed:
+        def call(confirm: bool) -> ErasureResult:
             try:
                 return connection.call(
-                    "POST", "/v1/removals", turn.Removed, replace(asked, confirm=confirm), timeout=None
+                    "POST", "/v1/removals", ErasureResult, replace(asked, confirm=confirm), timeout=None
                 )
             except SamestreamError as error:
                 if error.code in ("request.choose", "request.short_text"):
@@ -67,7 +67,7 @@ def remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -
         note(tell("removal.beyond"))
 
 
-def _print_plan(plan: turn.Removed) -> None:
+def _print_plan(plan: ErasureResult) -> None:
     for entry in plan.preview:
         who = (entry.body or {}).get("speaker") or speaker(entry.actor)
         print(paint(f"#{entry.seq} {local_time(entry.at)} {who}", "cyan"), inert(" ".join(entry.text.split())[:100]))

@@ -9,7 +9,9 @@ from samestream.cli.terminal import output
 from samestream.cli.terminal.options import SEQ, as_json, connected
 from samestream.cli.terminal.output import note
 from samestream.client.connection import Connection
-from samestream.core.api import turn
+from samestream.core.api.bench import BenchReport
+from samestream.core.api.history import LoggedEntry
+from samestream.core.api.models import UsageRow
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, tell
 
@@ -22,7 +24,7 @@ def log(since: int, as_json: bool) -> None:
     show = output.print_json if as_json else output.print_entry
     try:
         with connected() as connection:
-            while page := connection.call("GET", f"/v1/entries?since={since}", list[turn.Logged]):
+            while page := connection.call("GET", f"/v1/entries?since={since}", list[LoggedEntry]):
                 for entry in page:
                     show(entry)
                 since = page[-1].seq
@@ -41,7 +43,7 @@ def log(since: int, as_json: bool) -> None:
 def context(at: int | None, as_json: bool) -> None:
     """Show what the model sees."""
     with connected() as connection:
-        found = connection.call("GET", "/v1/context" + ("" if at is None else f"?at={at}"), turn.Context)
+        found = connection.call("GET", "/v1/context" + ("" if at is None else f"?at={at}"), BenchReport)
     if not found.exact:
         note(tell("notice.inexact"))
     (output.print_json if as_json else output.print_context)(found)
@@ -53,7 +55,7 @@ def context(at: int | None, as_json: bool) -> None:
 def usage(since: str, as_json: bool) -> None:
     """Show the requests, their tokens and their cost, by day, model and purpose."""
     with Connection(Home()) as connection:
-        found = connection.call("GET", f"/v1/usage?since={quote(since[:100], errors='replace')}", list[turn.Used])
+        found = connection.call("GET", f"/v1/usage?since={quote(since[:100], errors='replace')}", list[UsageRow])
     if as_json:
         for each in found:
             output.print_json(each)

@@ -7,7 +7,8 @@ import click
 
 from samestream.cli.terminal.options import SEQ, as_json, call, connected, group_of
 from samestream.cli.terminal.output import inert, note, print_json
-from samestream.core.api import turn
+from samestream.core.api.common import NameRequest
+from samestream.core.api.identity import DeviceInfo, InviteRequest, PairingCode
 from samestream.core.text import encodable
 from samestream.home.config import CHANNELS
 from samestream.home.contract_files import load_contract
@@ -24,10 +25,10 @@ def pair(channel: str | None, name: str | None = None, trust: str | None = None,
     """Give a one-time code: for another machine, or to send to the bot in a chat app from your account."""
     if channel and (name or trust):
         raise click.UsageError(tell("remote.machines_only"))
-    terms = turn.Inviting(encodable(name or "remote"), None if trust is None else load_contract(trust, Path()))
+    terms = InviteRequest(encodable(name or "remote"), None if trust is None else load_contract(trust, Path()))
     with connected() as connection:
-        path, body = ("/v1/pairings", turn.Named(channel)) if channel else ("/v1/devices", terms)
-        found = connection.call("POST", path, turn.Code, body)
+        path, body = ("/v1/pairings", NameRequest(channel)) if channel else ("/v1/devices", terms)
+        found = connection.call("POST", path, PairingCode, body)
     if as_json:
         return print_json(found)
     app = channel and channel.capitalize()
@@ -60,7 +61,7 @@ devices = group_of("devices", "The paired devices.")
 @as_json
 def list_(as_json: bool) -> None:
     """List them."""
-    _show(call("GET", "/v1/devices", list[turn.Paired]), as_json)
+    _show(call("GET", "/v1/devices", list[DeviceInfo]), as_json)
 
 
 @devices.command()
@@ -69,10 +70,10 @@ def list_(as_json: bool) -> None:
 def revoke(seq: int, as_json: bool) -> None:
     """End a device's lines and visits, and refuse it from now on."""
     with connected() as connection:
-        _show(connection.call("DELETE", f"/v1/devices/{seq}", list[turn.Paired]), as_json)
+        _show(connection.call("DELETE", f"/v1/devices/{seq}", list[DeviceInfo]), as_json)
 
 
-def _show(found: list[turn.Paired], as_json: bool) -> None:
+def _show(found: list[DeviceInfo], as_json: bool) -> None:
     for each in found:
         if as_json:
             print_json(each)

@@ -7,8 +7,8 @@ import click
 
 from samestream.cli.terminal.options import connected
 from samestream.cli.terminal.output import note
-from samestream.client.transports import Far
-from samestream.core.api import turn
+from samestream.client.transports import RemoteTransport
+from samestream.core.api.identity import InviteRequest, PairingCode
 from samestream.i18n import SamestreamError, tell
 
 
@@ -17,8 +17,8 @@ from samestream.i18n import SamestreamError, tell
 def web(remote: bool) -> None:
     """Open the web pages, through a link that is good once. With no terminal, only print it."""
     with connected() as connection:
-        found = connection.call("POST", "/v1/devices", turn.Code, turn.Inviting("browser", browser=True))
-        far = remote or isinstance(connection.way, Far)
+        found = connection.call("POST", "/v1/devices", PairingCode, InviteRequest("browser", browser=True))
+        far = remote or isinstance(connection.way, RemoteTransport)
         address = (found.address if far else connection.way.locate()) or ""
     if not address.lower().startswith("https://") and far:
         raise SamestreamError("remote.no_pages")

@@ -16,7 +16,9 @@ from samestream.cli.terminal.output import inert, note, print_diff
 from samestream.cli.terminal.progress import reporter
 from samestream.client.connection import Connection
 from samestream.core import limits
-from samestream.core.api import turn
+from samestream.core.api.erasure import ErasureRequest, ErasureResult
+from samestream.core.api.events import ProgressEvent
+from samestream.core.api.imports import DistillEstimate, DistillResult, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
 from samestream.core.imports import changes
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -28,7 +30,7 @@ from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, local_time, tell
 from samestream.importers import jsonl, source_files, sources
 from samestream.importers import plan as importers_plan
-from samestream.importers.findings import NAMES, Found
+from samestream.importers.findings import NAMES, Findings
 from samestream.importers.spool import Spool
 
 LISTED = 8  # names on one line
@@ -76,9 +78,9 @@ def undo(home: Home, seq: int | None, yes: bool) -> None:
         if made and home.remote.exists() and not home.has_life:
             raise SamestreamError("remote.there", path=home.remote)
 
-        def erase(go: bool) -> turn.Removed:
-            asked = turn.Removal(True, (last.seq, *last.jobs), confirm=go)
-            return connection.call("POST", "/v1/removals", turn.Removed, asked, timeout=None)
+        def erase(go: bool) -> ErasureResult:
+            asked = ErasureRequest(True, (last.seq, *last.jobs), confirm=go)
+            return connection.call("POST", "/v1/removals", ErasureResult, asked, timeout=None)
 
         plan, name = erase(False), NAMES.get(last.source, "JSON Lines")
         counts = {"messages": plan.kinds.get("imported", 0), "jobs": len(last.jobs)}
@@ -100,7 +102,7 @@ def undo(home: Home, seq: int | None, yes: bool) -> None:
 
 def distill(skip: bool, yes: bool) -> None:
     with connected() as connection:
-        cost = connection.call("GET", "/v1/distill", changes.Cost, timeout=None)
+        cost = connection.call("GET", "/v1/distill", DistillEstimate, timeout=None)
         if not cost.messages:
             return note(tell("import.distilled_all"))
         sizes = {
@@ -112,11 +114,11 @@ def distill(skip: bool, yes: bool) -> None:
         )
         agree(yes, "import.ask_distill")
         if skip:
-            print(tell("import.skipped", count=connection.call("POST", "/v1/distill/skip", changes.Distilled).messages))
+            print(tell("import.skipped", count=connection.call("POST", "/v1/distill/skip", DistillResult).messages))
         done = noted = waiting = 0
         try:
             with interruptible(connection), reporter() as report:
-                while (step := connection.call("POST", "/v1/distill", changes.Distilled, timeout=None)).messages:
+                while (step := connection.call("POST", "/v1/distill", DistillResult, timeout=None)).messages:
                     done, noted, waiting = done + step.messages, noted + step.noted, waiting + step.waiting
                     report(_progress(done, max(done, cost.messages)))
         finally:
@@ -138,13 +140,13 @@ def _check_plain(spool: Spool, path: str, given: Path) -> None:
             for _ in spool.fill(jsonl.read(file, path), by_date=False):
                 if size > 5 * limits.MESSAGE_BYTES:
                     report(
-                        turn.Progress(tell("import.checking"), min(os.lseek(file.fileno(), 0, os.SEEK_CUR), size), size)
+                        ProgressEvent(tell("import.checking"), min(os.lseek(file.fileno(), 0, os.SEEK_CUR), size), size)
                     )
     except OSError as error:
         raise SamestreamError("import.unreadable", path=path, why=error.strerror) from error
 
 
-def _ask(home: Home, found: Found, plan: importers_plan.ImportPlan, yes: bool, secrets: bool) -> None:
+def _ask(home: Home, found: Findings, plan: importers_plan.ImportPlan, yes: bool, secrets: bool) -> None:
     for path, text in plan.clashes.items():
         if not yes and click.confirm(tell("import.ask_replace", path=path, name=NAMES[found.source]), err=True):
             plan.files[path] = text
@@ -158,14 +160,16 @@ def _ask(home: Home, found: Found, plan: importers_plan.ImportPlan, yes: bool, s
         note(tell("import.no_secrets", names=names))
 
 
-def _move_in(home: Home, connection: Connection, found: Found, spool: Spool, plan: importers_plan.ImportPlan) -> None:
+def _move_in(
+    home: Home, connection: Connection, found: Findings, spool: Spool, plan: importers_plan.ImportPlan
+) -> None:
     made: list[Made] = []
     try:
         for each in importers_plan.place(home, connection, plan):
             made.append(each)
     finally:  # what got in can be undone
-        first = changes.Importing(source=found.source, jobs=tuple(plan.jobs[: limits.IMPORT_BATCH]), made=tuple(made))
-        begun = connection.call("POST", "/v1/imports", changes.Added, first, timeout=None)
+        first = ImportRequest(source=found.source, jobs=tuple(plan.jobs[: limits.IMPORT_BATCH]), made=tuple(made))
+        begun = connection.call("POST", "/v1/imports", ImportResult, first, timeout=None)
     seq = _send(connection, spool, found.source, begun.seq)
     if made or begun.jobs:
         counts = {sort: sum(each.sort == sort for each in made) for sort in ("file", "skill", "config", "secret")}
@@ -176,7 +180,7 @@ def _move_in(home: Home, connection: Connection, found: Found, spool: Spool, pla
         note(tell("import.next", seq=seq) + f" {tell('import.next_distill')}" * bool(spool.own))
 
 
-def _show(found: Found, spool: Spool, plan: importers_plan.ImportPlan) -> None:
+def _show(found: Findings, spool: Spool, plan: importers_plan.ImportPlan) -> None:
     print(tell("import.found", name=NAMES[found.source]))
     if spool.total:
         first, last = (each.date() for each in spool.span)
@@ -213,7 +217,7 @@ def _send(connection: Connection, spool: Spool, source: str, seq: int) -> int:
         try:
             for batch in spool.batches():
                 step = {"seq": seq, "source": source, "messages": batch}
-                taken = connection.call("POST", "/v1/imports", changes.Added, step)
+                taken = connection.call("POST", "/v1/imports", ImportResult, step)
                 seq, sent, added = taken.seq, sent + len(batch), added + taken.added
                 report(_progress(sent, spool.total))
         except (SamestreamError, KeyboardInterrupt) as error:
@@ -222,14 +226,14 @@ def _send(connection: Connection, spool: Spool, source: str, seq: int) -> int:
     return seq
 
 
-def _imports(connection: Connection) -> Iterable[changes.Brought]:
+def _imports(connection: Connection) -> Iterable[ImportRecord]:
     """A home that cannot be written says so here, before any file is touched."""
-    connection.call("POST", "/v1/imports", changes.Added, changes.Importing())
-    return connection.call("GET", "/v1/imports", list[changes.Brought])
+    connection.call("POST", "/v1/imports", ImportResult, ImportRequest())
+    return connection.call("GET", "/v1/imports", list[ImportRecord])
 
 
-def _progress(done: int, total: int) -> turn.Progress:
-    return turn.Progress(tell("import.adding", sent=done, total=total), done * 1000 // total, 1000)
+def _progress(done: int, total: int) -> ProgressEvent:
+    return ProgressEvent(tell("import.adding", sent=done, total=total), done * 1000 // total, 1000)
 
 
 def _line(code: str, names: Sequence[str]) -> None:

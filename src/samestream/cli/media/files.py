@@ -15,12 +15,12 @@ from samestream.core.media import attachments
 from samestream.i18n import SamestreamError, tell
 
 
-def uploads(paths: Sequence[str], before: Sequence[turn.Upload] = ()) -> list[turn.Upload]:
+def uploads(paths: Sequence[str], before: Sequence[turn.FileUpload] = ()) -> list[turn.FileUpload]:
     found = list(before)
     for path in map(os.path.expanduser, paths):
         try:
             with open(path, "rb") as file:
-                found.append(turn.Upload(attachments.plain_name(path), file.read(limits.FILES_BYTES + 1)))
+                found.append(turn.FileUpload(attachments.plain_name(path), file.read(limits.FILES_BYTES + 1)))
         except OSError as error:
             raise SamestreamError("message.unreadable", path=path, why=error.strerror) from error
         if limits.are_too_much([len(each.data) for each in found]):
@@ -34,7 +34,7 @@ def uploads(paths: Sequence[str], before: Sequence[turn.Upload] = ()) -> list[tu
 def save(seq: int, path: Path) -> None:
     """Save a file that came with a message or a reply. PATH is a new file, a folder, or - for stdout."""
     with connected() as connection:
-        file = connection.call("GET", f"/v1/files/{seq}", turn.Upload)
+        file = connection.call("GET", f"/v1/files/{seq}", turn.FileUpload)
     if str(path) == "-":
         sys.stdout.buffer.write(file.data)
         return

@@ -12,7 +12,10 @@ from samestream.cli.terminal.confirmations import yes
 from samestream.cli.terminal.options import SEQ, as_json, call, connected, group_of, interruptible
 from samestream.cli.terminal.output import inert, note, paint, print_diff, print_json, speaker
 from samestream.core import limits
-from samestream.core.api import turn
+from samestream.core.api.common import NameRequest
+from samestream.core.api.events import Notice
+from samestream.core.api.memory import CandidateDecision, NoteInfo, NoteVersion, PendingCandidate
+from samestream.core.api.recall import Hit
 from samestream.core.text import encodable
 from samestream.core.times import moment
 from samestream.home.folder import Home
@@ -28,7 +31,7 @@ def sleep() -> None:
         if sys.stderr.isatty():
             note(tell("terminal.sleeping"))
         with interruptible(connection):
-            told = connection.call("POST", "/v1/sleep", list[turn.Notice], timeout=None)
+            told = connection.call("POST", "/v1/sleep", list[Notice], timeout=None)
     for notice in told:
         note(notice.message)
 
@@ -81,10 +84,10 @@ memory = group_of("memory", "The notes, and where they came from. A NOTE is a pa
 def list_(as_json: bool) -> None:
     """List the notes and the persona files."""
     with connected() as connection:
-        _show(connection.call("GET", "/v1/memory", list[turn.Note]), _print_note, as_json, "memory.no_notes")
-        for problem in connection.call("GET", "/v1/memory/problems", list[turn.Notice]):
+        _show(connection.call("GET", "/v1/memory", list[NoteInfo]), _print_note, as_json, "memory.no_notes")
+        for problem in connection.call("GET", "/v1/memory/problems", list[Notice]):
             note(problem.message)
-        if waiting := connection.call("GET", "/v1/memory/candidates", list[turn.Pending]):
+        if waiting := connection.call("GET", "/v1/memory/candidates", list[PendingCandidate]):
             note(tell("notice.waiting", count=len(waiting)))
 
 
@@ -93,7 +96,7 @@ def list_(as_json: bool) -> None:
 @as_json
 def show(name: str, as_json: bool) -> None:
     """Print a note."""
-    found = call("GET", f"/v1/memory/note?name={quote(_name(name))}", turn.Note)
+    found = call("GET", f"/v1/memory/note?name={quote(_name(name))}", NoteInfo)
     _show([found], lambda each: print(inert(each.text or "")), as_json)
 
 
@@ -102,7 +105,7 @@ def show(name: str, as_json: bool) -> None:
 @as_json
 def why(name: str, as_json: bool) -> None:
     """Show each change to a note, with the messages that it rests on."""
-    _show(call("GET", f"/v1/memory/why?name={quote(_name(name))}", list[turn.Change]), _print_change, as_json)
+    _show(call("GET", f"/v1/memory/why?name={quote(_name(name))}", list[NoteVersion]), _print_change, as_json)
 
 
 @memory.command()
@@ -115,14 +118,15 @@ def review(accept: tuple[int, ...], reject: tuple[int, ...], as_json: bool) -> N
         raise click.UsageError(tell("memory.both"))
     with connected() as connection:
 
-        def decide(seq: int, accepted: bool) -> turn.Change | None:
-            return connection.call("POST", f"/v1/memory/candidates/{seq}", turn.Change | None, turn.Deciding(accepted))  # type: ignore[arg-type]
+        def decide(seq: int, accepted: bool) -> NoteVersion | None:
+            path = f"/v1/memory/candidates/{seq}"
+            return connection.call("POST", path, NoteVersion | None, CandidateDecision(accepted))  # type: ignore[arg-type]
 
         for seq in dict.fromkeys(accept + reject):
             _show(filter(None, [decide(seq, seq in accept)]), _print_change, as_json)
         if accept or reject:
             return
-        waiting = connection.call("GET", "/v1/memory/candidates", list[turn.Pending])
+        waiting = connection.call("GET", "/v1/memory/candidates", list[PendingCandidate])
         if as_json or not (waiting and sys.stdin.isatty() and sys.stdout.isatty()):
             return _show(waiting, _print_pending, as_json, "memory.none_waits")
         for each in waiting:
@@ -137,7 +141,7 @@ def review(accept: tuple[int, ...], reject: tuple[int, ...], as_json: bool) -> N
 @as_json
 def undo(name: str, as_json: bool) -> None:
     """Take back change SEQ, the last change to a note, or else the agent's last."""
-    _show([call("POST", "/v1/memory/undo", turn.Change, turn.Named(_name(name)))], _print_change, as_json)
+    _show([call("POST", "/v1/memory/undo", NoteVersion, NameRequest(_name(name)))], _print_change, as_json)
 
 
 @memory.command()
@@ -145,7 +149,7 @@ def undo(name: str, as_json: bool) -> None:
 @as_json
 def share(name: str, as_json: bool) -> None:
     """Let others than you hear a note. `undo` takes that back."""
-    found = call("POST", "/v1/memory/share", turn.Change, turn.Named(_name(name)))
+    found = call("POST", "/v1/memory/share", NoteVersion, NameRequest(_name(name)))
     _show([found], lambda each: print(inert(tell("memory.shared", path=each.path))), as_json)
 
 
@@ -171,7 +175,7 @@ def _show(items: Iterable[T], plain: Callable[[T], None], as_json: bool, if_none
         note(tell(if_none))
 
 
-def _print_hit(hit: turn.Hit) -> None:
+def _print_hit(hit: Hit) -> None:
     for each in (*hit.before, hit, *hit.after):
         source = each.path or f"#{each.seq}" + (f" [{each.source_id}]" if each.source_id else "")
         who = each.speaker if each.source_id else speaker(each.speaker or "")
@@ -180,12 +184,12 @@ def _print_hit(hit: turn.Hit) -> None:
     print()
 
 
-def _print_note(found: turn.Note) -> None:
+def _print_note(found: NoteInfo) -> None:
     audience = "" if found.audience == "owner" else f" ({tell(f'audience.{found.audience}')})"
     print(paint(found.path + audience, "cyan"), paint(local_time(found.at)), inert(found.text or "")[:60])
 
 
-def _print_change(change: turn.Change) -> None:
+def _print_change(change: NoteVersion) -> None:
     undone = f" · {tell('memory.undoes', seq=change.undoes)}" if change.undoes else ""
     shared = f" · {tell('audience.shared')}" if change.audience == "shared" else ""
     where = f"{change.path or tell('standing.erased')} · {change.node}{shared}{undone}"
@@ -205,7 +209,7 @@ def _print_change(change: turn.Change) -> None:
     print()
 
 
-def _print_pending(each: turn.Pending) -> None:
+def _print_pending(each: PendingCandidate) -> None:
     print(paint(f"#{each.seq} {each.path} · {tell(f'doubt.{each.why}')}", "cyan"))
     print_diff(each.diff)
     print(paint(f"  ← {', '.join(f'#{seq}' for seq in each.sources)} {each.quote}"), end="\n\n")

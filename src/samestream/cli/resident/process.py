@@ -9,7 +9,7 @@ from samestream.cli.terminal.output import note
 from samestream.cli.trust import contracts
 from samestream.client import launch
 from samestream.client.connection import Connection
-from samestream.core.api import turn
+from samestream.core.api.status import Status
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, tell
@@ -37,7 +37,7 @@ def start() -> None:
     launch.find(Home(), start=True)
     try:
         with Connection(Home(), start=False) as connection:
-            found = connection.call("GET", "/v1/status", turn.Status)
+            found = connection.call("GET", "/v1/status", Status)
     except SamestreamError as error:
         if error.code == "resident.stopped":  # the one that was found was dying
             return click.get_current_context().invoke(start)  # type: ignore[no-any-return]
@@ -59,13 +59,13 @@ def status(as_json: bool) -> None:
     """Show who is in control. It starts nothing."""
     try:
         with connected() if chat_line.get() else Connection(Home(), start=False) as connection:
-            found = connection.call("GET", "/v1/status", turn.Status)
+            found = connection.call("GET", "/v1/status", Status)
     except SamestreamError as error:
         if error.code not in ("resident.stopped", *ASIDE) or Home().remote.exists():
             raise
         from samestream.resident import offline_views
 
-        found = turn.Status() if error.code.endswith(".away") else offline_views.status(Home())
+        found = Status() if error.code.endswith(".away") else offline_views.status(Home())
         if error.code in ASIDE and (address := launch.find(Home(), start=False)):
             facts = {"node": load_config(Home().config).server.node, "pid": address.pid, "url": address.url}
             found = replace(found, state="RECOVERY_ONLY", problem=str(error), **facts)

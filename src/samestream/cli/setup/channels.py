@@ -7,7 +7,7 @@ from importlib.resources import files
 import tomlkit
 from msgspec.structs import replace
 
-from samestream.channels.adapter import Trouble, bot_name, library
+from samestream.channels.adapter import ChannelError, bot_name, library
 from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import ask, pick
 from samestream.client import launch
@@ -24,7 +24,7 @@ def connect_app(home: Home, name: str) -> bool:
     """Gives whether the owner has yet to be paired there."""
     try:
         return _connect(home, name)
-    except Trouble as trouble:
+    except ChannelError as trouble:
         raise SamestreamError("notice.plain", why=trouble.words) from None
 
 
@@ -41,7 +41,7 @@ def _connect(home: Home, name: str) -> bool:
         try:
             print_wrapped(tell("setup.bot", name=asyncio.run(bot_name(name, config, given.get))), "green")
             break
-        except Trouble as trouble:
+        except ChannelError as trouble:
             if exported == given.keys() or trouble.kind != "token":
                 raise
             print_wrapped(str(trouble.words), "red")

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from samestream.channels.adapter import Trouble, bot_name
+from samestream.channels.adapter import ChannelError, bot_name
 from samestream.cli.setup.models import using
 from samestream.cli.terminal.output import inert, paint
 from samestream.client.connection import Connection
 from samestream.core import limits
-from samestream.core.api import turn
+from samestream.core.api.status import Status
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.home.config_file import load_config
 from samestream.home.contract_files import load_contract
@@ -22,9 +22,9 @@ from samestream.home.secrets import Secrets
 from samestream.i18n import SamestreamError, relayed, tell, tell_cause
 from samestream.memory import files
 from samestream.models import probe
-from samestream.models.embedded.model import Embedded
+from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
-from samestream.models.pool import Pool
+from samestream.models.pool import ModelPool
 from samestream.models.wire import ModelError
 from samestream.resident import offline_views
 from samestream.resident.telemetry import switch
@@ -100,12 +100,12 @@ def _channel(name: str, home: Home) -> str:
     config = load_config(home.config).channels.configured[name]
     try:
         bot = asyncio.run(bot_name(name, config, Secrets(home).get))
-    except Trouble as trouble:
+    except ChannelError as trouble:
         raise SamestreamError("doctor.channel_down", channel=name, why=trouble.words) from None
     if not home.is_running():
         return tell("doctor.channel_asleep", channel=name, bot=bot)
     with Connection(home, start=False) as connection:
-        for each in connection.call("GET", "/v1/status", turn.Status).channels:
+        for each in connection.call("GET", "/v1/status", Status).channels:
             if each.name == name and (
                 why := each.problem or (not each.paired and tell("channel.unpaired", channel=name))
             ):
@@ -127,9 +127,9 @@ def _sandbox(_: Home) -> str:
 
 def _model(role: str, home: Home) -> str:
     config = load_config(home.config)
-    model = Pool(config, home, Secrets(home, config.key_names))[role]
+    model = ModelPool(config, home, Secrets(home, config.key_names))[role]
     wanted = model.config
-    if isinstance(model, Embedded):
+    if isinstance(model, EmbeddedModel):
         return _embedded(model)
     try:
         offered = using(model, _offered)
@@ -156,7 +156,7 @@ async def _offered(model: Model) -> dict[str, int | None]:
         raise
 
 
-def _embedded(model: Embedded) -> str:
+def _embedded(model: EmbeddedModel) -> str:
     from samestream.models.embedded import worker
 
     worker.runtime()
@@ -189,7 +189,7 @@ def _resident(home: Home) -> str:
         return tell("doctor.asleep")
     try:
         with Connection(home, start=False) as connection:
-            status = connection.call("GET", "/v1/status", turn.Status)
+            status = connection.call("GET", "/v1/status", Status)
     except SamestreamError as error:
         if error.code != "node.standby":
             raise

@@ -17,17 +17,17 @@ from samestream.cli.setup.questions import address, ask, pick
 from samestream.cli.terminal.output import inert
 from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
-from samestream.core.models.spend import Caps
+from samestream.core.models.spend import SpendCaps
 from samestream.home.addresses import is_loopback_url
 from samestream.home.config import ModelConfig, Price
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.home.providers import OLLAMA, PROVIDERS, Preset
+from samestream.home.providers import OLLAMA, PROVIDERS, Provider
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell, tell_cause
 from samestream.models import probe
-from samestream.models.embedded.model import Embedded
+from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
 
@@ -66,7 +66,7 @@ def set_up(home: Home) -> None:
 
 
 def _cap(home: Home, model: ModelConfig) -> int:
-    uncapped = model.api_key_env and load_config(home.config).spend == Caps()
+    uncapped = model.api_key_env and load_config(home.config).spend == SpendCaps()
     return int(ask("setup.cap", r"[0-9]{1,9}", str(USUAL_CAP))) if uncapped else 0
 
 
@@ -76,14 +76,14 @@ def _proved(model: Model) -> tuple[Model, str]:
         with reporter() as report:
             return model, using(model, lambda model: probe.prove(model, report))
     except ModelError as error:
-        if error.cause != "refused" or not model.target.tools or isinstance(model, Embedded):
+        if error.cause != "refused" or not model.target.tools or isinstance(model, EmbeddedModel):
             raise
         print_wrapped(f"{tell_cause(error.cause, error.detail)} {tell('setup.without_tools')}")
         return _proved(Model(replace(model.config, tools=False), model.key))
 
 
 def _choose(home: Home, secrets: Secrets) -> Model:
-    def label(preset: Preset) -> str:
+    def label(preset: Provider) -> str:
         found = next(filter(secrets.get, preset.keys), None)
         return preset.name + ("  " + tell("setup.key_found", name=found) if found else "")
 
@@ -92,7 +92,7 @@ def _choose(home: Home, secrets: Secrets) -> Model:
     if choice == 0:
         print_wrapped(tell("setup.small"))
         name = ask("setup.gguf", r".*")
-        return Embedded(
+        return EmbeddedModel(
             ModelConfig("embedded", model=os.path.abspath(name) if os.path.isfile(name) else name or None), home
         )
     preset = [OLLAMA, *PROVIDERS, None][choice - 1]
@@ -102,7 +102,7 @@ def _choose(home: Home, secrets: Secrets) -> Model:
     return Model(_with_model(config, key, preset), key)
 
 
-def _provider(preset: Preset, secrets: Secrets) -> ModelConfig:
+def _provider(preset: Provider, secrets: Secrets) -> ModelConfig:
     url = preset.url
     if preset.china_url:
         regions = [tell("setup.international"), tell("setup.china")]
@@ -133,7 +133,7 @@ def _key(config: ModelConfig, secrets: Secrets, optional: bool) -> str | None:
     return ask(question, r"[!-~]*" if optional or stored else r"[!-~]+", hidden=True) or stored
 
 
-def _with_model(config: ModelConfig, key: str | None, preset: Preset | None) -> ModelConfig:
+def _with_model(config: ModelConfig, key: str | None, preset: Provider | None) -> ModelConfig:
     try:
         windows = using(Model(config, key), probe.listed)
     except ModelError as error:

@@ -3,7 +3,7 @@
 from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import address, ask, pick
 from samestream.cli.terminal.progress import reporter
-from samestream.core.api.turn import Progress
+from samestream.core.api.events import ProgressEvent
 from samestream.home.config import VoiceConfig
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
@@ -37,6 +37,6 @@ def _fetch_whisper(home: Home, chosen: dict[str, str]) -> None:
         raise SamestreamError("lack.no_whisper") from None
     try:
         with reporter() as report:
-            whisper.obtain(whisper_name(VoiceConfig(chosen["model"]), home), lambda *done: report(Progress(*done)))
+            whisper.obtain(whisper_name(VoiceConfig(chosen["model"]), home), lambda *done: report(ProgressEvent(*done)))
     except Exception as error:  # the hub's, or those of a repository that holds no Whisper
         raise SamestreamError("setup.no_whisper", name=chosen["model"], why=str(error).partition("\n")[0]) from error

@@ -14,8 +14,8 @@ from samestream.cli.terminal import confirmations
 from samestream.cli.terminal.options import as_json, chat_line, connected, group_of
 from samestream.cli.terminal.output import inert, note, paint, print_json, speaker
 from samestream.client.connection import Connection
-from samestream.core.api import turn
-from samestream.core.symbols.record import Act, Command, Glance, Interpretation, Symbol
+from samestream.core.api.symbols import GlanceToken
+from samestream.core.symbols.record import Act, Glance, Interpretation, Symbol, SymbolCommand
 from samestream.core.text import encodable
 from samestream.home.folder import Home
 from samestream.i18n import SamestreamError, local_time, tell
@@ -59,7 +59,7 @@ def _act(act: Act, summary: str, with_meaning: bool = False) -> None:
         others = {name: encodable(text) for name, text in sides.items() if text is not None}
         given = replace(old, propositional=encodable(" ".join(meaning)), **others)
         with connected() as connection:
-            found = connection.call("POST", "/v1/symbols", Symbol, Command(act, encodable(form), given))
+            found = connection.call("POST", "/v1/symbols", Symbol, SymbolCommand(act, encodable(form), given))
         (print_json if as_json else _print_line)(found)
 
     parameters: list[Callable[[Any], Any]] = [as_json]
@@ -99,7 +99,7 @@ def glance(token: bool, as_json: bool) -> None:
     """Print the latest symbol of one to three characters, for a watch face or a status bar. It starts nothing."""
     if token:
         with connected() as connection:
-            made = connection.call("POST", "/v1/glance/tokens", turn.Token)
+            made = connection.call("POST", "/v1/glance/tokens", GlanceToken)
         note(tell("symbol.token", address=made.address))
         return print_json(made) if as_json else print(made.token)
     try:

@@ -7,8 +7,8 @@ import click
 
 from samestream.cli.terminal.output import note
 from samestream.client.connection import Connection
-from samestream.core.api.work import Answering, Ordered
-from samestream.core.custody.roles import Asking
+from samestream.core.api.custody import NodeOrderRequest
+from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, Secrets
 from samestream.i18n import SamestreamError, relayed, tell
@@ -29,22 +29,22 @@ def agree(yes: bool, question: str = "recover.ask", unasked: str = "recover.need
             raise SamestreamError("recover.declined")
 
 
-def approve(connection: Connection, asking: Asking, yes: bool) -> None:
+def approve(connection: Connection, asking: NodeOrderRequest, yes: bool) -> None:
     """Raise an order, and see it through. With nobody to ask, it waits for an answer from elsewhere."""
-    order = connection.call("POST", "/v1/nodes/orders", Ordered, asking)
+    order = connection.call("POST", "/v1/nodes/orders", OrderInfo, asking)
     note(f"#{order.seq} {order.shown}", colour="cyan")
     if not yes:
         need_terminal("move.order_waits", seq=order.seq)
-    answer = Answering("approve" if yes or click.confirm(tell("move.approve"), err=True) else "deny")
+    answer = OrderAnswerRequest("approve" if yes or click.confirm(tell("move.approve"), err=True) else "deny")
     try:
-        order = connection.call("POST", f"/v1/orders/{order.seq}", Ordered, answer)
+        order = connection.call("POST", f"/v1/orders/{order.seq}", OrderInfo, answer)
     except SamestreamError as error:  # the line may drop as the resident begins anew, so look at what became of it
         if error.code not in ("remote.unsure", "request.answered") and not error.code.startswith("node."):
             raise
-        order = connection.call("GET", f"/v1/orders/{order.seq}", Ordered)
+        order = connection.call("GET", f"/v1/orders/{order.seq}", OrderInfo)
     while order.state in ("approved", "running"):
         time.sleep(0.1)
-        order = connection.call("GET", f"/v1/orders/{order.seq}", Ordered)
+        order = connection.call("GET", f"/v1/orders/{order.seq}", OrderInfo)
     if order.state != "done":
         raise relayed("recover.declined", f"{order.output} {tell('recover.declined')}".strip())
 

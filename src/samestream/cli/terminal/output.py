@@ -10,7 +10,10 @@ from datetime import UTC
 import click
 import msgspec
 
-from samestream.core.api import turn
+from samestream.core.api.bench import BenchReport
+from samestream.core.api.history import LoggedEntry
+from samestream.core.api.models import UsageRow
+from samestream.core.api.status import Status
 from samestream.core.text import clipped
 from samestream.core.times import dated
 from samestream.i18n import local_time, tell
@@ -45,7 +48,7 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
 
-def print_status(status: turn.Status, trust: str | None) -> None:
+def print_status(status: Status, trust: str | None) -> None:
     shown = msgspec.structs.asdict(status) | {"state": status.state or tell("terminal.stopped"), "trust": trust}
     del shown["channels"], shown["answering"], shown["steerable"], shown["problem"]
     for each in status.channels:
@@ -68,7 +71,7 @@ def speaker(actor: str) -> str:
     return tell(f"terminal.{actor}") if actor in ("owner", "agent", "resident", "tool") else actor
 
 
-def print_entry(entry: turn.Logged) -> None:
+def print_entry(entry: LoggedEntry) -> None:
     if entry.kind == "delivery" and (state := (entry.body or {}).get("state")) in (
         "repeated",
         "unknown",
@@ -96,8 +99,8 @@ def print_diff(diff: str) -> None:
         print(paint(line, "green" if line.startswith("+") else "red"))
 
 
-def print_usage(found: list[turn.Used]) -> None:
-    def figures(some: list[turn.Used]) -> list[str]:
+def print_usage(found: list[UsageRow]) -> None:
+    def figures(some: list[UsageRow]) -> list[str]:
         counts = [
             (each.requests, each.input_tokens, each.cached_tokens, each.output_tokens, each.cost) for each in some
         ]
@@ -120,7 +123,7 @@ def print_usage(found: list[turn.Used]) -> None:
         note(tell("usage.held", held=held))
 
 
-def print_context(context: turn.Context) -> None:
+def print_context(context: BenchReport) -> None:
     for passage in context.passages:
         print(paint(f"── {passage.role}", "cyan"), inert(passage.text), sep="\n", end="\n\n")
     note(tell("terminal.context", seq=context.seq, model=context.model, tokens=context.tokens, window=context.window))

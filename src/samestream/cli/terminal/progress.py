@@ -7,12 +7,21 @@ from contextlib import contextmanager
 from typing import assert_never
 
 from samestream.cli.terminal.output import inert, note
-from samestream.core.api import turn
-from samestream.i18n import Words, relayed, tell
+from samestream.core.api.events import (
+    DeltaEvent,
+    DoneEvent,
+    FailedEvent,
+    Notice,
+    ProgressEvent,
+    RestartEvent,
+    ToolEvent,
+    TurnEvent,
+)
+from samestream.i18n import Phrase, relayed, tell
 
 
 @contextmanager
-def reporter() -> Iterator[Callable[[Words | turn.Notice | turn.Progress], None]]:
+def reporter() -> Iterator[Callable[[Phrase | Notice | ProgressEvent], None]]:
     """Shows notices, and progress as a bar on a terminal or as a line for each tenth elsewhere."""
     last: tuple[str, int] | None = None
     open_line = False
@@ -23,11 +32,11 @@ def reporter() -> Iterator[Callable[[Words | turn.Notice | turn.Progress], None]
             print(file=sys.stderr)
         open_line = False
 
-    def report(item: Words | turn.Notice | turn.Progress) -> None:
+    def report(item: Phrase | Notice | ProgressEvent) -> None:
         nonlocal last, open_line
-        if not isinstance(item, turn.Progress):
+        if not isinstance(item, ProgressEvent):
             end_line()
-            note(item.message if isinstance(item, turn.Notice) else str(item))
+            note(item.message if isinstance(item, Notice) else str(item))
         elif sys.stderr.isatty():
             print(f"\r{bar(item, shutil.get_terminal_size().columns)}\x1b[K", end="", file=sys.stderr, flush=True)
             open_line = True
@@ -42,34 +51,34 @@ def reporter() -> Iterator[Callable[[Words | turn.Notice | turn.Progress], None]
         end_line()
 
 
-def bar(progress: turn.Progress, columns: int) -> str:
+def bar(progress: ProgressEvent, columns: int) -> str:
     share = progress.done / progress.total
     size = f" {progress.done / 1e6:,.0f}/{progress.total / 1e6:,.0f} MB" if progress.total > 1e6 else ""
     figures = f"{'█' * round(share * 20):░<20} {share:4.0%}{size} "
     return figures + inert(progress.label)[-max(columns - len(figures) - 1, 1) :]
 
 
-def follow(events: Iterable[turn.Event], preview: bool) -> turn.Done:
+def follow(events: Iterable[TurnEvent], preview: bool) -> DoneEvent:
     """Show a turn as it goes. With `preview` the text is printed too."""
     shown = ""
     with reporter() as report:
         for event in events:
-            if shown and not isinstance(event, turn.Delta | turn.Done):
+            if shown and not isinstance(event, DeltaEvent | DoneEvent):
                 shown = ""
                 print()
             match event:
-                case turn.Delta() if preview:
+                case DeltaEvent() if preview:
                     shown += event.text
                     print(inert(event.text), end="", flush=True)
-                case turn.Delta() | turn.Restart():
+                case DeltaEvent() | RestartEvent():
                     pass
-                case turn.Notice() | turn.Progress():
+                case Notice() | ProgressEvent():
                     report(event)
-                case turn.ToolUse():
+                case ToolEvent():
                     note(f"· {event.name} {event.path}")
-                case turn.Failed():
+                case FailedEvent():
                     raise relayed(event.code, event.message)
-                case turn.Done():
+                case DoneEvent():
                     if preview:
                         print("" if shown else inert(event.text))
                     if event.stop != "end":

@@ -11,7 +11,9 @@ from samestream.cli.terminal import progress
 from samestream.cli.terminal.options import SEQ, as_json, chat_line, connected, group_of, interruptible
 from samestream.cli.terminal.output import inert, note, paint, print_json
 from samestream.client.connection import Connection
-from samestream.core.api import turn
+from samestream.core.api.common import NameRequest
+from samestream.core.api.models import CrossCheckResult, ModelInfo
+from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult, VisitSelector
 from samestream.core.text import encodable
 from samestream.home.contract_files import load_contract
 from samestream.home.disk import write
@@ -26,7 +28,7 @@ trust = group_of("trust", "What the agent may know and keep, and for how long.",
 def show(as_json: bool) -> None:
     """Show the contract in force, and the time that it has left."""
     with connected() as connection:
-        (print_json if as_json else _print_trust)(connection.call("GET", "/v1/trust", turn.Trust))
+        (print_json if as_json else _print_trust)(connection.call("GET", "/v1/trust", TrustInfo))
 
 
 @trust.command("set")
@@ -34,7 +36,7 @@ def show(as_json: bool) -> None:
 @as_json
 def set_(name: str, as_json: bool) -> None:
     """Go on under instant, session, continuity, default or a file: in the chat on that line, elsewhere on all."""
-    asked = turn.Trusting(
+    asked = TrustRequest(
         None if name.lower() == "default" else load_contract(name, Path()), "line" if chat_line.get() else "standing"
     )
     with connected() as connection:
@@ -49,7 +51,7 @@ def renew(visit: int, as_json: bool) -> None:
     with connected() as connection:
         _report(
             connection,
-            connection.call("POST", "/v1/trust/renew", turn.Trusted, turn.Which(visit), timeout=None),
+            connection.call("POST", "/v1/trust/renew", TrustResult, VisitSelector(visit), timeout=None),
             as_json,
         )
 
@@ -59,12 +61,12 @@ def renew(visit: int, as_json: bool) -> None:
 @as_json
 def revoke(visit: int, as_json: bool) -> None:
     """Take trust back now, even in the middle of a turn: in the chat from its visit, elsewhere from all."""
-    asked, home = turn.Which(visit, everywhere=not (visit or chat_line.get())), Home()
+    asked, home = VisitSelector(visit, everywhere=not (visit or chat_line.get())), Home()
     if asked.everywhere and home.revoking.parent.is_dir() and not (home.is_running() or home.remote.exists()):
         write(home.revoking, "")  # or it would first answer what it had accepted
     with connected() as connection:
         _report(
-            connection, connection.call("POST", "/v1/trust/revoke", turn.Trusted, asked, timeout=None), as_json, visit
+            connection, connection.call("POST", "/v1/trust/revoke", TrustResult, asked, timeout=None), as_json, visit
         )
 
 
@@ -74,11 +76,11 @@ def revoke(visit: int, as_json: bool) -> None:
 def model(name: str | None, as_json: bool) -> None:
     """List the models, or go on with this one. A NAME of auto leaves the choice to the router again."""
     with connected() as connection:
-        found = connection.call("GET", "/v1/models", list[turn.ModelInfo])
+        found = connection.call("GET", "/v1/models", list[ModelInfo])
         if name:
             auto = name.lower() == "auto" and not any(each.name == name for each in found)
             found = connection.call(
-                "POST", "/v1/models", list[turn.ModelInfo], turn.Named("" if auto else encodable(name[:200]))
+                "POST", "/v1/models", list[ModelInfo], NameRequest("" if auto else encodable(name[:200]))
             )
     for each in found:
         if as_json:
@@ -95,7 +97,9 @@ def model(name: str | None, as_json: bool) -> None:
 def crosscheck(name: str, as_json: bool) -> None:
     """Have another model answer your last message too."""
     with connected() as connection, interruptible(connection):
-        found = connection.call("POST", "/v1/crosscheck", turn.Checked, turn.Named(encodable(name[:200])), timeout=None)
+        found = connection.call(
+            "POST", "/v1/crosscheck", CrossCheckResult, NameRequest(encodable(name[:200])), timeout=None
+        )
     if as_json:
         return print_json(found)
     note(tell("route.checked", model=found.model, reply=found.reply))
@@ -110,7 +114,7 @@ def time_left(seconds: float) -> str:
     return " ".join(tell(f"trust.{unit}", n=count) for unit, count in parts.items() if count)
 
 
-def brief(found: turn.Trust, since: float = 0) -> str:
+def brief(found: TrustInfo, since: float = 0) -> str:
     """`since`: the seconds that have passed since it was asked for."""
     parts = [tell("trust.revoked") if found.revoked else found.scope, *["local_only"] * found.local_only]
     if found.seconds_left is not None and found.seconds_left > since:
@@ -122,7 +126,7 @@ def brief(found: turn.Trust, since: float = 0) -> str:
     return " ".join(parts)
 
 
-def _report(connection: Connection, done: turn.Trusted, as_json: bool, visit: int = 0) -> None:
+def _report(connection: Connection, done: TrustResult, as_json: bool, visit: int = 0) -> None:
     for notice in done.notices:
         note(notice.message)
     if done.trust and as_json:
@@ -141,7 +145,7 @@ def _report(connection: Connection, done: turn.Trusted, as_json: bool, visit: in
             print(end="" if sys.stdout.isatty() else f"{reply.text}\n")
 
 
-def _print_trust(found: turn.Trust) -> None:
+def _print_trust(found: TrustInfo) -> None:
     shown = msgspec.structs.asdict(found) | msgspec.structs.asdict(found.permissions)
     shown |= {
         "time_left": found.seconds_left and time_left(found.seconds_left),

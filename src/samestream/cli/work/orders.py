@@ -8,7 +8,7 @@ import click
 
 from samestream.cli.terminal.options import SEQ, as_json, call, connected, group_of
 from samestream.cli.terminal.output import inert, note, paint, print_json
-from samestream.core.api.work import Answering, Granted, Granting, Ordered, Planned, Steering
+from samestream.core.api.work import GrantInfo, GrantRequest, JobControlRequest, JobInfo, OrderAnswerRequest, OrderInfo
 from samestream.core.entries import Want
 from samestream.core.text import encodable
 from samestream.core.work import authority
@@ -38,7 +38,7 @@ def _listing(name: str, summary: str, path: str, kind: Any, show: Callable[[Any]
     return group
 
 
-def _print_job(job: Planned) -> None:
+def _print_job(job: JobInfo) -> None:
     facts = [tell(f"job.{job.kind}"), job.schedule, job.to and f"→ {job.to}"]
     if job.next_at or job.state != "active":
         facts.append(tell("when.next", at=local_time(job.next_at)) if job.next_at else tell(f"state.{job.state}"))
@@ -47,7 +47,7 @@ def _print_job(job: Planned) -> None:
         print(paint(tell("job.grants", grants="; ".join(job.grants), at=local_time(job.grants_end_at))))
 
 
-def _print_order(order: Ordered, whole: bool = False) -> None:
+def _print_order(order: OrderInfo, whole: bool = False) -> None:
     facts = [local_time(order.at), tell(f"state.{order.state}"), order.asker]
     facts += [tell("work.allowed_by", seq=order.allowed_by)] * bool(order.allowed_by) + [
         tell("undo.possible")
@@ -60,18 +60,20 @@ def _print_order(order: Ordered, whole: bool = False) -> None:
     print(f"\n{inert(order.output)}" if whole and order.output else "")
 
 
-def _print_grant(grant: Granted) -> None:
+def _print_grant(grant: GrantInfo) -> None:
     terms = f"{tell_principal(grant.principal)} · {tell('work.until', at=local_time(grant.ends_at))}"
     print(paint(f"#{grant.seq}", "cyan"), inert(authority.named(Want(grant.action, grant.where))), paint(terms))
 
 
-jobs = _listing("jobs", "Reminders, scheduled tasks and goals.", "jobs", list[Planned], _print_job)
+jobs = _listing("jobs", "Reminders, scheduled tasks and goals.", "jobs", list[JobInfo], _print_job)
 orders = _listing(
-    "orders", "The actions that wait for your approval, or are running.", "orders", list[Ordered], _print_order
+    "orders", "The actions that wait for your approval, or are running.", "orders", list[OrderInfo], _print_order
 )
-grants = _listing("grants", "What may be done without asking, and until when.", "grants", list[Granted], _print_grant)
-receipts = _listing("receipts", "The latest orders that have ended.", "orders?which=ended", list[Ordered], _print_order)
-tasks = _listing("tasks", "The coding agents' tasks.", "orders?which=tasks", list[Ordered], _print_order)
+grants = _listing("grants", "What may be done without asking, and until when.", "grants", list[GrantInfo], _print_grant)
+receipts = _listing(
+    "receipts", "The latest orders that have ended.", "orders?which=ended", list[OrderInfo], _print_order
+)
+tasks = _listing("tasks", "The coding agents' tasks.", "orders?which=tasks", list[OrderInfo], _print_order)
 
 
 @jobs.command("add")
@@ -92,7 +94,7 @@ def add_job(text: Sequence[str], grants: Sequence[str], as_json: bool, **more: s
     """Set a job."""
     given = {name: encodable(value) for name, value in (more | {"text": " ".join(text)}).items() if value}
     (print_json if as_json else _print_job)(
-        _call("POST", "jobs", Planned, given | {"grants": list(map(encodable, grants))})
+        _call("POST", "jobs", JobInfo, given | {"grants": list(map(encodable, grants))})
     )
 
 
@@ -101,7 +103,7 @@ def _steering(move: Any, summary: str) -> None:
     @number
     @as_json
     def steer(seq: int, as_json: bool) -> None:
-        (print_json if as_json else _print_job)(_call("POST", f"jobs/{seq}", Planned, Steering(move)))
+        (print_json if as_json else _print_job)(_call("POST", f"jobs/{seq}", JobInfo, JobControlRequest(move)))
 
 
 _steering("pause", "Stop it for now.")
@@ -111,7 +113,7 @@ _steering("cancel", "End a job, or a goal that is done.")
 
 
 def _answer(seq: int, as_json: bool, answer: Any, duration: str | None = None) -> None:
-    order = _call("POST", f"orders/{seq}", Ordered, Answering(answer, duration and encodable(duration)))
+    order = _call("POST", f"orders/{seq}", OrderInfo, OrderAnswerRequest(answer, duration and encodable(duration)))
     print_json(order) if as_json else _print_order(order, whole=True)
     if order.state in ("failed", "unknown"):
         raise click.exceptions.Exit(1)
@@ -158,7 +160,7 @@ def show(seq: int, follow: bool, as_json: bool) -> None:
     """Show one, with its output."""
     shown = ""
     with connected() as connection:
-        while (order := connection.call("GET", f"/v1/orders/{seq}", Ordered)).state in OPEN and follow:
+        while (order := connection.call("GET", f"/v1/orders/{seq}", OrderInfo)).state in OPEN and follow:
             click.echo(inert(order.output.rpartition(shown[-200:])[2] if shown else order.output), nl=False, err=True)
             shown = order.output
             time.sleep(0.5)
@@ -182,8 +184,8 @@ def add_grant(action: str, pairs: Sequence[str], duration: str, principal: str, 
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("NAME=VALUE")
     where = {name: value for name, _, value in (encodable(pair).partition("=") for pair in pairs)}
-    asked = Granting(encodable(action), encodable(duration), where, encodable(principal))
-    (print_json if as_json else _print_grant)(_call("POST", "grants", Granted, asked))
+    asked = GrantRequest(encodable(action), encodable(duration), where, encodable(principal))
+    (print_json if as_json else _print_grant)(_call("POST", "grants", GrantInfo, asked))
 
 
 @grants.command()
@@ -191,7 +193,7 @@ def add_grant(action: str, pairs: Sequence[str], duration: str, principal: str, 
 @as_json
 def revoke(seq: int, as_json: bool) -> None:
     """End a grant, or all those of a job. With --json, print those that are left."""
-    for left in _call("DELETE", f"grants/{seq}", list[Granted]) * as_json:
+    for left in _call("DELETE", f"grants/{seq}", list[GrantInfo]) * as_json:
         print_json(left)
     note(tell("work.revoked", seq=seq))
 

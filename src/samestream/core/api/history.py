@@ -1,29 +1,25 @@
 """What crosses the HTTP API for looking through the history, and beside it the bench."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from samestream.core.api.turn import Standing, Status
-from samestream.core.api.work import Ordered
-from samestream.core.entries import Contract, Quote
-from samestream.core.identity.handshake import Receipt, Seq
-from samestream.core.models.spend import Caps
+from samestream.core.api.bench import BenchQuery
+from samestream.core.api.work import OrderInfo
+from samestream.core.entries import Quote
+from samestream.core.identity.handshake import Seq
 
 ROWS = 200  # in one answer
 LONGEST = 6000  # characters of a row's text, unless it is asked for alone
 LONGEST_REPLY = 100_000
-POINTS = 300
 
 
-class Looking(Struct, frozen=True):
-    """Whose bench, and when. By default the line's own, now."""
-
-    at: Seq | None = None  # a request, or what came of one
-    view: Annotated[str, Meta(max_length=40)] = ""
+Standing: TypeAlias = Literal[
+    "seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "forgotten", "erased"
+]
 
 
-class Paging(Looking, frozen=True):
+class HistoryQuery(BenchQuery, frozen=True):
     """With no place, the latest rows."""
 
     before: Seq | None = None
@@ -35,7 +31,7 @@ class Paging(Looking, frozen=True):
     quiet: bool = True  # whether the runs that had nothing to report are given
 
 
-class Enclosure(Struct, frozen=True):
+class HistoryFile(Struct, frozen=True):
     name: str
     kind: str
     seq: int | None
@@ -62,14 +58,14 @@ class HistoryRow(Struct, frozen=True):
     origin: str | None = None  # the chat app or the device
     count: int | None = None  # the messages and replies that it replaces
     quotes: tuple[Quote, ...] = ()
-    files: tuple[Enclosure, ...] = ()
+    files: tuple[HistoryFile, ...] = ()
     source: str | None = None  # of a message that the resident sent itself: job, hook or result
     brought: str = ""  # what came with that from outside
     state: str | None = None  # of an order
-    order: Ordered | None = None  # while it waits
+    order: OrderInfo | None = None  # while it waits
 
 
-class Page(Struct, frozen=True):
+class HistoryPage(Struct, frozen=True):
     rows: list[HistoryRow]
     older: bool
     newer: bool
@@ -77,46 +73,15 @@ class Page(Struct, frozen=True):
     head: int = 0  # the ledger's latest entry, which need not have a row
 
 
-class Viewpoint(Struct, frozen=True):
-    view: str
-    label: str | None = None
-    contract: Contract | None = None  # of a preset
-
-
-class Point(Struct, frozen=True):
+class LoggedEntry(Struct, frozen=True):
     seq: int
     at: str
-    tokens: int
-
-
-class Sizes(Struct, frozen=True):
-    requests: list[Point]
-    sleeps: list[int]
-    target: int
-
-
-class Spending(Struct, frozen=True):
-    caps: Caps
-    used: Caps
-    today: str
-
-
-class Waiting(Struct, frozen=True):
-    mark: Annotated[str, Meta(max_length=100)] = ""
-
-
-class Update(Struct, frozen=True):
-    mark: str
-    receipt: Receipt
-    status: Status
-    candidates: int
-
-
-class Editing(Struct, frozen=True):
-    path: Annotated[str, Meta(max_length=1000)]
-    text: str | None  # None: delete it
-    base: Seq = 0  # the version that was edited. 0: there was no such file
-
-
-class Dropping(Struct, frozen=True):
-    seqs: Annotated[tuple[Seq, ...], Meta(min_length=1, max_length=1000)]
+    kind: str
+    actor: str
+    audience: str
+    visit: int
+    cites: tuple[int, ...]
+    text: str
+    standing: Standing | None  # None: not a thing that a model is ever shown
+    body: dict[str, Any] | None
+    local_only: bool = False

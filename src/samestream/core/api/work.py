@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from samestream.core.entries import JobKind, Scope
 
 
-class Planned(Struct, frozen=True):
+class JobInfo(Struct, frozen=True):
     """A job."""
 
     seq: int
@@ -23,7 +23,7 @@ class Planned(Struct, frozen=True):
     failures: int
 
 
-class Ordered(Struct, frozen=True):
+class OrderInfo(Struct, frozen=True):
     """An order, and once it has run, its receipt."""
 
     seq: int
@@ -40,7 +40,7 @@ class Ordered(Struct, frozen=True):
     undoable: bool
 
 
-class Granted(Struct, frozen=True):
+class GrantInfo(Struct, frozen=True):
     seq: int  # of the grant, or of the job that has it
     action: str
     where: dict[str, str]
@@ -48,33 +48,33 @@ class Granted(Struct, frozen=True):
     ends_at: str
 
 
-class Listing(Struct, frozen=True):
+class WorkQuery(Struct, frozen=True):
     which: Literal["waiting", "ended", "tasks"] = "waiting"
     seq: Annotated[int, Meta(ge=0, lt=2**62)] = 0
 
 
-class Since(Struct, frozen=True):
+class UpdatesQuery(Struct, frozen=True):
     seq: Annotated[int, Meta(ge=0, lt=2**62)] = 0
     before: Annotated[int, Meta(ge=0, lt=2**62)] = 0  # instead: between this message and the owner's last
 
 
-class Answering(Struct, frozen=True):
+class OrderAnswerRequest(Struct, frozen=True):
     act: Literal["approve", "deny", "cancel", "undo"]
     duration: str | None = None  # with an approval, also grant its like for this long
 
 
-class Steering(Struct, frozen=True):
+class JobControlRequest(Struct, frozen=True):
     act: Literal["pause", "resume", "run", "cancel"]
 
 
-class Granting(Struct, frozen=True):
+class GrantRequest(Struct, frozen=True):
     action: str
     duration: str
     where: dict[str, str] = {}
     principal: str = "owner"
 
 
-class Tidings(Struct, frozen=True):
+class WorkUpdates(Struct, frozen=True):
     """What has come for the owner unasked."""
 
     seq: int

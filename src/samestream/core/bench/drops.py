@@ -9,8 +9,8 @@ from typing import Literal, TypeAlias
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.bench.tokens import Rates, size_of_entry
-from samestream.core.entries import Cause, Draft, Drop
+from samestream.core.bench.tokens import TokenRates, size_of_entry
+from samestream.core.entries import Drop, EntryDraft, FailureCause
 from samestream.core.fold import Bench, Row
 
 Which: TypeAlias = Literal["unanswered", "answered"]
@@ -21,12 +21,12 @@ WORTH_TRIMMING = 100  # tokens
 REFILL = 0.6  # go this far under the limit at once, so that the provider's cache is seldom broken
 
 
-def spare(bench: Bench, messages: Collection[int], rates: Rates) -> int:
+def spare(bench: Bench, messages: Collection[int], rates: TokenRates) -> int:
     """The tokens of earlier turns, and of all but the last tool round of the turn that answers `messages`."""
     return sum(rates.of_rows(group) for group in _droppable(bench, messages))
 
 
-def make_room(bench: Bench, messages: Collection[int], rates: Rates, needed: float) -> Draft | None:
+def make_room(bench: Bench, messages: Collection[int], rates: TokenRates, needed: float) -> EntryDraft | None:
     """Drop the oldest of what can be spared, to free `needed` tokens."""
     dropped: list[Row] = []
     for group in _droppable(bench, messages):
@@ -47,15 +47,17 @@ def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     return [turns[0] + turns[1], *turns[2:]] if len(turns) > 1 and turns[0][0].entry.kind != "turn" else turns
 
 
-def trims(bench: Bench, messages: Collection[int], rates: Rates) -> list[Draft]:
+def trims(bench: Bench, messages: Collection[int], rates: TokenRates) -> list[EntryDraft]:
     """Of the long tool results, all but those of the newest round, or between turns of the newest turn."""
     rows = optional(bench, messages) if messages else [row for turn in finished(bench, ())[:-1] for row in turn]
     long = [row for row in rows if row.entry.kind == "tool_result" and rates.of_rows([row]) > WORTH_TRIMMING]
     return list(map(trim, long))
 
 
-def trim(result: Row) -> Draft:
-    return Draft(e.Trim(result.place), cites=(result.entry.cites[0], result.entry.seq), audience=result.entry.audience)
+def trim(result: Row) -> EntryDraft:
+    return EntryDraft(
+        e.Trim(result.place), cites=(result.entry.cites[0], result.entry.seq), audience=result.entry.audience
+    )
 
 
 def present(bench: Bench, messages: Collection[int]) -> list[Row]:
@@ -70,7 +72,7 @@ def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
     return sorted((row for group in _droppable(bench, messages) for row in group), key=lambda row: row.place)
 
 
-def let_go(rows: list[Row], chosen: Collection[int], why: e.Leaving = "digested") -> Draft:
+def let_go(rows: list[Row], chosen: Collection[int], why: e.DropReason = "digested") -> EntryDraft:
     """A call goes with its result, and a remark with all its calls."""
     entries, gone = [row.entry for row in rows], set(chosen)
     gone |= {entry.seq for entry in entries if entry.kind == "tool_call" and entry.cites[0] in gone}
@@ -81,7 +83,7 @@ def let_go(rows: list[Row], chosen: Collection[int], why: e.Leaving = "digested"
     return drop([row for row in rows if row.entry.seq in gone], why)
 
 
-def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
+def cuts_to_try(bench: Bench, cause: FailureCause) -> list[Cut]:
     """What a provider once accepted is suspected of causing a refusal only if the turn before was refused too."""
     endings = [row.entry.body for row in bench.rows if isinstance(row.entry.body, e.Reply | e.Failure)]
     again = bool(endings) and isinstance(endings[-1], e.Failure) and endings[-1].cause == "refused"
@@ -90,12 +92,12 @@ def cuts_to_try(bench: Bench, cause: Cause) -> list[Cut]:
     return [0.5, 0.8, 1.0] if cause == "overflow" else []
 
 
-def set_aside(bench: Bench, messages: Collection[int]) -> Draft:
+def set_aside(bench: Bench, messages: Collection[int]) -> EntryDraft:
     """Take a whole turn off the bench, so that what a provider cannot take does not block the turns after it."""
     return drop(present(bench, messages), "set_aside")
 
 
-def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> Draft | None:
+def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> EntryDraft | None:
     """All since the last reply, which no provider has yet accepted; or that and the turn of the last reply too."""
     turns = _groups(_split(bench, messages)[0], e.Turn)
     answered = [n for n, turn in enumerate(turns) if any(isinstance(row.entry.body, e.Reply) for row in turn)]
@@ -104,7 +106,7 @@ def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> 
     return drop(rows, "set_aside") if any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows) else None
 
 
-def steering(waiting: list[e.Entry], rates: Rates, window: int) -> list[int]:
+def steering(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
     """Those that join the running turn. One so long that it might sink it waits for its own, with all after it."""
     totals = accumulate(rates.tokens(size_of_entry(message, rates.vision)) for message in waiting)
     return [message.seq for message, total in zip(waiting, totals, strict=True) if total <= window // 8]
@@ -140,5 +142,5 @@ def _groups(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
     return groups
 
 
-def drop(rows: list[Row], why: e.Leaving) -> Draft:
-    return Draft(Drop(min(row.place for row in rows), why), cites=tuple(sorted({row.entry.seq for row in rows})))
+def drop(rows: list[Row], why: e.DropReason) -> EntryDraft:
+    return EntryDraft(Drop(min(row.place for row in rows), why), cites=tuple(sorted({row.entry.seq for row in rows})))

@@ -24,7 +24,7 @@ PICTURE = 6000  # counted as this many ASCII characters
 FRAME = 16  # what wraps each message or call, counted as this many ASCII characters
 
 
-class Rates(Struct, frozen=True):
+class TokenRates(Struct, frozen=True):
     """Tokens for each character."""
 
     narrow: float = 0.25
@@ -85,26 +85,26 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
     return Size()
 
 
-def calibrate(size: Size, reported: int) -> Rates:
+def calibrate(size: Size, reported: int) -> TokenRates:
     """Rates that give `reported` for `size`.
 
     The error is shared out by how unsure each guess is: tokenizers differ by about a tenth on ASCII, and by a factor
     of two or three on Chinese.
     """
-    usual = Rates()
+    usual = TokenRates()
     narrow, wide = size.narrow * usual.narrow, size.wide * usual.wide
     share = (0.7 * wide) ** 2 / max((0.7 * wide) ** 2 + (0.1 * narrow) ** 2, 1)
     wide_rate = _within(usual.wide + share * (reported - narrow - wide) / max(size.wide, 1), 0.5, 3)
     scale = _within(reported / max(narrow + size.wide * wide_rate, 1), 0.5, 4)
-    return Rates(usual.narrow * scale, wide_rate * scale)
+    return TokenRates(usual.narrow * scale, wide_rate * scale)
 
 
 def failed_to_grow(before: Size, reported_before: int, size: Size, reported: int) -> bool:
-    return Rates().tokens(size) > Rates().tokens(before) and SMALLEST_WINDOW < reported <= reported_before
+    return TokenRates().tokens(size) > TokenRates().tokens(before) and SMALLEST_WINDOW < reported <= reported_before
 
 
 def far_too_few(size: Size, reported: int) -> bool:
-    return SMALLEST_WINDOW < reported < Rates().tokens(size) * 0.4
+    return SMALLEST_WINDOW < reported < TokenRates().tokens(size) * 0.4
 
 
 def cost(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:

@@ -65,7 +65,7 @@ CUT_SHORT = {
 }
 
 
-class Call(Struct, frozen=True):
+class AnsweredCall(Struct, frozen=True):
     seq: int
     call: e.ToolCall
     result: e.ToolResult
@@ -84,7 +84,7 @@ class ModelStep(Struct, frozen=True):
     text: str
     native: e.Native | None = None
     maker: str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[AnsweredCall, ...] = ()
 
 
 class Transcript(Struct, frozen=True):
@@ -96,7 +96,7 @@ class Transcript(Struct, frozen=True):
     parts: Sequence[UserStep | ModelStep] = ()  # the steps before neighbours were merged, to show where each comes from
 
 
-class Earlier(Struct, frozen=True):
+class TranscriptCache(Struct, frozen=True):
     """A transcript and what it was made of. To go on from one gives the same as to begin anew, and is quicker."""
 
     bench: Bench
@@ -109,7 +109,7 @@ class Earlier(Struct, frozen=True):
         return alike and bench.rows[:count] == rows and not any(r.entry.kind in CALLING for r in bench.rows[count:])
 
 
-def transcribe(bench: Bench, target: e.Target, earlier: Earlier | None = None) -> Transcript:
+def transcribe(bench: Bench, target: e.Target, earlier: TranscriptCache | None = None) -> Transcript:
     given = bench.instructions.body if bench.instructions else None
     given = given if isinstance(given, e.Instructions) else e.Instructions("", "", ())
     texts = {file.body.path: file.body.text for file in bench.files if isinstance(file.body, e.MemoryCommit)}
@@ -130,7 +130,7 @@ def transcribe(bench: Bench, target: e.Target, earlier: Earlier | None = None) -
     return Transcript(system, given.tools if tools else (), merged(steps), bench.rewritten, schema, steps)
 
 
-def _steps(bench: Bench, tools: bool, vision: bool, earlier: Earlier | None) -> list[UserStep | ModelStep]:
+def _steps(bench: Bench, tools: bool, vision: bool, earlier: TranscriptCache | None) -> list[UserStep | ModelStep]:
     done, steps = (earlier.bench.rows, list(earlier.transcript.parts)) if earlier else ((), [])
     clock = next((row.entry.body.clock for row in reversed(done) if isinstance(row.entry.body, e.Message)), "")
     calls = _answered_calls(rows := bench.rows[len(done) :])
@@ -217,17 +217,17 @@ def _answer(steps: list[UserStep | ModelStep], said: ModelStep, entry: e.Entry) 
     steps.insert(at, said)
 
 
-def _answered_calls(rows: Sequence[Row]) -> dict[int, list[Call]]:
+def _answered_calls(rows: Sequence[Row]) -> dict[int, list[AnsweredCall]]:
     """By the remark that they follow. A call without its result, or a result without its call, is left out."""
     asked: dict[int, tuple[int, e.ToolCall]] = {}
-    calls: dict[int, list[Call]] = {}
+    calls: dict[int, list[AnsweredCall]] = {}
     for entry in [row.entry for row in rows if row.entry.kind in CALLING]:
         body = e.ToolResult(TRIMMED.format(entry.cites[1]), "done") if entry.kind == "trim" else entry.body
         if isinstance(body, e.ToolCall):
             asked[entry.seq] = entry.cites[0], body
         elif isinstance(body, e.ToolResult) and entry.cites[0] in asked:
             remark, call = asked.pop(entry.cites[0])
-            calls.setdefault(remark, []).append(Call(entry.cites[0], call, body, entry.seq))
+            calls.setdefault(remark, []).append(AnsweredCall(entry.cites[0], call, body, entry.seq))
     return calls
 
 

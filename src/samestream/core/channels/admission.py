@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from samestream.core.entries import Entry, Lack, Message, Quote
+from samestream.core.entries import Entry, FileProblem, Message, Quote
 from samestream.core.limits import FILES
 
 Fate: TypeAlias = Literal["ignore", "unadmitted", "overhear", "command", "not_here", "answer"]
@@ -29,7 +29,7 @@ class RemoteFile(Struct, frozen=True):
     voice: bool = False  # a voice note that the sender has just spoken
 
 
-class Heard(Struct, frozen=True):
+class ChatMessage(Struct, frozen=True):
     chat: str
     direct: bool
     id: str
@@ -58,7 +58,7 @@ class Heard(Struct, frozen=True):
         return any(quote.how == "edited" for quote in self.quotes)
 
 
-def post(channel: str, heard: Heard) -> str:
+def post(channel: str, heard: ChatMessage) -> str:
     """The name of a message in a chat app, through all its edits. It is stored, so its form must not change."""
     return f"{channel}/{heard.chat}/{heard.id}" + (f"@{heard.first_at}" if heard.first_at else "")
 
@@ -70,7 +70,7 @@ def posts(entries: Iterable[Entry]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(own + [quote.post for each in messages for quote in each.quotes if quote.post]))
 
 
-def version(heard: Heard) -> str:
+def version(heard: ChatMessage) -> str:
     words = [heard.text, *(quote.text for quote in heard.quotes if quote.how in ("quoted", "forwarded"))]
     return hashlib.sha256(("\0".join(words) if heard.raw is None else heard.raw).encode()).hexdigest()[:16]
 
@@ -85,7 +85,7 @@ def latest(overheard: Sequence[Quote]) -> list[Quote]:
     return list(overheard)[len(overheard) - sum(size <= LONGEST_QUOTE * 1.5 for size in sizes) :]
 
 
-def fate(heard: Heard, owner: str | None, admitted: bool, own: bool) -> Fate:
+def fate(heard: ChatMessage, owner: str | None, admitted: bool, own: bool) -> Fate:
     """`own`: a group that the owner has declared theirs, and that nobody else has been seen in."""
     owners, is_command = heard.sender == owner and not heard.bot, bool(_COMMAND.match(heard.text))
     if not (heard.text or heard.quotes or heard.files) or (is_command and heard.edited):
@@ -99,7 +99,7 @@ def fate(heard: Heard, owner: str | None, admitted: bool, own: bool) -> Fate:
     return "answer" if (own or heard.addressed) and not heard.bot else "overhear"
 
 
-def objection(file: RemoteFile, before: int, room: int) -> Lack | None:
+def objection(file: RemoteFile, before: int, room: int) -> FileProblem | None:
     """Why it is not fetched. `room` is in bytes."""
     return "unknown" if not file.ref else "too_many" if before >= FILES else "too_large" if file.size > room else None
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from samestream.core.channels.styled_text import Span, Styled, split, units
+from samestream.core.channels.styled_text import Span, StyledText, split, units
 
 MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~"}
 APART = "\u200b"  # unseen, and keeps two marks from reading as one
@@ -12,9 +12,11 @@ _SPECIAL = re.compile(r"(?m)https?://[^\s<]+|(^ *[0-9]+(?=\. )|^ *(?=[#>-])|(?=[
 _BLANK = re.compile(r"(\s*\n)?(\s{200,})?")
 
 
-def pieces(whole: Styled, longest: int) -> Iterator[str]:
+def pieces(whole: StyledText, longest: int) -> Iterator[str]:
     """The marks count too, so a piece is cut shorter until it fits. A link that would fill one is left as its text."""
-    whole = Styled(whole.text, [s for s in whole.spans if s.style != "text_link" or units(s.detail) < longest * 0.75])
+    whole = StyledText(
+        whole.text, [s for s in whole.spans if s.style != "text_link" or units(s.detail) < longest * 0.75]
+    )
     at, end = 0, len(whole.text.rstrip())
     while at < end:
         at = blank.end() if (blank := _BLANK.match(whole.text, at)) else at
@@ -25,7 +27,7 @@ def pieces(whole: Styled, longest: int) -> Iterator[str]:
         at = whole.text.index(piece.text, at) + len(piece.text)
 
 
-def _written(piece: Styled) -> str:
+def _written(piece: StyledText) -> str:
     outer_first = sorted(reversed(piece.spans), key=lambda span: (span.start, -span.end))
     return _within(piece.text, 0, len(piece.text), outer_first)
 

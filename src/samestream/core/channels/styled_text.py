@@ -22,13 +22,13 @@ class Span(NamedTuple):
     detail: str = ""  # a link's address, or the language of a block of code
 
 
-class Styled(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     spans: list[Span]
 
-    def within(self, start: int, end: int) -> "Styled":
+    def within(self, start: int, end: int) -> "StyledText":
         clipped = [s._replace(start=max(s.start, start) - start, end=min(s.end, end) - start) for s in self.spans]
-        return Styled(self.text[start:end], [span for span in clipped if span.start < span.end])
+        return StyledText(self.text[start:end], [span for span in clipped if span.start < span.end])
 
     def runs(self) -> Iterator[tuple[str, dict[str, str]]]:
         """The stretches in which no style changes, each with its styles and their details."""
@@ -41,7 +41,7 @@ def units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def rendered(markdown: str) -> Styled:
+def rendered(markdown: str) -> StyledText:
     """Whatever is not Markdown, such as HTML, stays as it was typed."""
     text, spans = [], []
     at = 0
@@ -79,11 +79,11 @@ def rendered(markdown: str) -> Styled:
     try:
         walk(Node(MarkdownIt("js-default").parse(markdown)), 0)
     except RecursionError:  # a long line of underscores is emphasis within emphasis
-        return Styled(markdown, [])
-    return Styled("".join(text), spans)
+        return StyledText(markdown, [])
+    return StyledText("".join(text), spans)
 
 
-def split(whole: Styled, longest: int, most_spans: int) -> list[Styled]:
+def split(whole: StyledText, longest: int, most_spans: int) -> list[StyledText]:
     """A block of code that fits is never cut, and one that does not is code in each piece."""
     code = [span for span in whole.spans if span.style == "pre"]
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from samestream.core.entries import Archive, Count, Entry, Freeze, Handover, Header, Lease, Recovery
 from samestream.core.identity.handshake import StateVersion
-from samestream.core.identity.presence import State
+from samestream.core.identity.presence import PresenceState
 from samestream.core.ledger import chain
 
 T = TypeVar("T")
@@ -16,7 +16,7 @@ Role: TypeAlias = Literal["primary", "leaving", "arriving", "moved", "archived",
 Name = Annotated[str, Meta(pattern=r"\A[^\x00-\x20\x7f]{0,253}\Z")]
 
 KINDS = ("lease", "recovery", "freeze", "handover", "archive")
-STATES: dict[Role, State] = {
+STATES: dict[Role, PresenceState] = {
     "primary": "ONLINE_IDLE",
     "leaving": "MIGRATING",
     "arriving": "MIGRATING",
@@ -44,7 +44,7 @@ def version(head: Header) -> StateVersion:
     return StateVersion(head.generation, head.epoch, head.seq, chain.hash_of(head).hex())
 
 
-class Ticket(Struct, frozen=True):
+class MoveTicket(Struct, frozen=True):
     """A copy's word that it is whole, and its request to be handed the persona."""
 
     site: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
@@ -53,7 +53,7 @@ class Ticket(Struct, frozen=True):
     head: Annotated[str, Meta(min_length=16, max_length=64)]  # how the hash of its last entry begins
 
 
-class Slip(Struct, frozen=True):
+class HandoverSlip(Struct, frozen=True):
     """All that a copy needs to append the same hand-over."""
 
     at: Count
@@ -61,7 +61,7 @@ class Slip(Struct, frozen=True):
     body: Handover
 
 
-def as_code(value: Ticket | Slip) -> str:
+def as_code(value: MoveTicket | HandoverSlip) -> str:
     """To be carried by hand. It ends in a check, so that a slip of the hand cannot pass for another node's."""
     data = msgspec.json.encode(value)
     return base64.b32encode(data + chain.digest_of(b"", data)[:5]).decode().rstrip("=").lower()
@@ -76,67 +76,6 @@ def from_code(code: str, kind: type[T]) -> T | None:
         )
     except (ValueError, RecursionError):
         return None
-
-
-class Asking(Struct, frozen=True):
-    """For an order on the persona itself."""
-
-    action: Literal["move", "archive", "rotate_key", "standby"]
-    node: Name = ""  # that the asker is on. A move with none goes by file
-
-
-class Fetching(Struct, frozen=True):
-    passphrase: Annotated[str, Meta(min_length=32, max_length=200)]
-
-
-class Keys(Struct, frozen=True):
-    """What a standby is given."""
-
-    persona_key: str
-    config: str
-
-
-class Node(Struct, frozen=True):
-    name: str
-    address: str | None
-    this: bool  # it is the one that answers
-    primary: bool
-    seen_at: str
-    lease_seconds: float | None = None  # that are left. On SQLite the lease is a lock, and has no end
-    problem: str | None = None
-
-
-class Backup(Struct, frozen=True):
-    path: str
-    at: str
-    seq: int
-    bytes: int
-
-
-class NodeEvent(Struct, frozen=True):
-    """A move, a recovery, an archiving or a new key."""
-
-    seq: int
-    at: str
-    kind: str
-    generation: int
-    text: str
-
-
-class Nodes(Struct, frozen=True):
-    persona_id: str
-    role: Role
-    state: State
-    state_version: StateVersion
-    engine: Literal["sqlite", "postgresql"]
-    nodes: list[Node]
-    events: list[NodeEvent]  # newest first
-    backups: list[Backup]  # newest first
-    backup_folder: str | None = None
-    backup_problem: str | None = None
-    backing_up: bool = False
-    problem: str | None = None  # why it does not write
-    moving_here: bool = False  # the move that has begun is to the device that asks
 
 
 def is_waking(lease: Entry | None, archive: Entry | None, recovery: Recovery, after: int) -> bool:

@@ -40,7 +40,7 @@ def words_of(entry: Entry) -> str:
 
 
 @dataclass
-class Plan:
+class ErasurePlan:
     """Give it every entry from the first that may be chosen. `get` fetches an earlier one."""
 
     chosen: Callable[[Entry], bool]

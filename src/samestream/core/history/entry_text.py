@@ -8,7 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.api.turn import Logged, Passage, Standing
+from samestream.core.api.bench import BenchPassage
+from samestream.core.api.history import LoggedEntry, Standing
 from samestream.core.bench.transcript import Transcript, UserStep, quoted
 from samestream.core.identity import signatures
 from samestream.core.times import moment
@@ -16,10 +17,10 @@ from samestream.core.trust.audiences import LOCAL, is_local
 from samestream.core.work import authority
 
 
-def logged(entry: e.Entry, standing: Standing | None) -> Logged:
+def logged(entry: e.Entry, standing: Standing | None) -> LoggedEntry:
     who = (entry.kind, entry.actor, entry.audience.removesuffix(LOCAL), entry.visit, entry.cites)
     body = msgspec.to_builtins(_light(entry.body))
-    return Logged(entry.seq, moment(entry.at), *who, describe(entry), standing, body, is_local(entry.audience))
+    return LoggedEntry(entry.seq, moment(entry.at), *who, describe(entry), standing, body, is_local(entry.audience))
 
 
 def _light(body: e.AnyBody | None) -> e.AnyBody | None:
@@ -117,22 +118,22 @@ def describe(entry: e.Entry) -> str:
             assert_never(body)
 
 
-def passages(transcript: Transcript) -> list[Passage]:
-    shown = [Passage("system", transcript.system)]
-    shown += [Passage("tool", f"{tool.name}: {tool.description}") for tool in transcript.tools]
+def passages(transcript: Transcript) -> list[BenchPassage]:
+    shown = [BenchPassage("system", transcript.system)]
+    shown += [BenchPassage("tool", f"{tool.name}: {tool.description}") for tool in transcript.tools]
     for step in transcript.parts:
         if isinstance(step, UserStep):
-            shown.append(Passage("user", step.text, step.seq or None))
+            shown.append(BenchPassage("user", step.text, step.seq or None))
             continue
         if step.text:
-            shown.append(Passage("assistant", step.text, step.seq))
+            shown.append(BenchPassage("assistant", step.text, step.seq))
         for call in step.calls:
-            shown.append(Passage("call", f"{call.call.name} {call.call.arguments}", call.seq))
-            shown.append(Passage("result", call.result.text, call.answered))
+            shown.append(BenchPassage("call", f"{call.call.name} {call.call.arguments}", call.seq))
+            shown.append(BenchPassage("result", call.result.text, call.answered))
     return shown
 
 
-def compared(before: Sequence[Passage], now: Sequence[Passage]) -> tuple[int, list[int], list[Passage]]:
+def compared(before: Sequence[BenchPassage], now: Sequence[BenchPassage]) -> tuple[int, list[int], list[BenchPassage]]:
     """How many at the start are the same, where the new ones are, and those that have gone."""
     kept = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, now, strict=False)))
     old, new = set(before), set(now)

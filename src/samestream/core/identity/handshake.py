@@ -71,7 +71,7 @@ class Proof(Struct, frozen=True):
     stay: bool = False  # it means this very node, even if the persona has moved on
 
 
-class Gap(Struct, frozen=True):
+class RecoveryGap(Struct, frozen=True):
     """What a recovery may have lost: all that came after the last entry kept."""
 
     generation: int
@@ -84,7 +84,7 @@ class Admission(Struct, frozen=True):
     receipt: Receipt
     widest: Contract | None = None  # of a limited device
     nodes: tuple[str, ...] = ()  # the addresses of all that may take over
-    gaps: tuple[Gap, ...] = ()  # of the generations that the device has not seen
+    gaps: tuple[RecoveryGap, ...] = ()  # of the generations that the device has not seen
 
 
 class Pin(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-State: TypeAlias = Literal[
+PresenceState: TypeAlias = Literal[
     "ONLINE_IDLE", "HANDSHAKING", "COOPERATIVE_ACTIVE", "COMMITTING_MEMORY", "MIGRATING", "RECOVERY_ONLY",
     "DORMANT_ARCHIVED",
 ]  # fmt: skip
@@ -10,13 +10,13 @@ Change: TypeAlias = Literal["call", "engage", "rest", "commit", "freeze", "fault
 Act: TypeAlias = Literal["identify", "read", "accept", "write", "ask", "commit"]
 
 
-class Rule(NamedTuple):
+class StateRule(NamedTuple):
     allows: set[Act]
-    moves: dict[Change, State]
+    moves: dict[Change, PresenceState]
 
 
-TABLE: dict[State, Rule] = {
-    "ONLINE_IDLE": Rule(
+TABLE: dict[PresenceState, StateRule] = {
+    "ONLINE_IDLE": StateRule(
         {"identify", "read", "accept", "write"},
         {
             "call": "HANDSHAKING",
@@ -27,27 +27,27 @@ TABLE: dict[State, Rule] = {
             "archive": "DORMANT_ARCHIVED",
         },
     ),
-    "HANDSHAKING": Rule({"identify"}, {"rest": "ONLINE_IDLE", "fault": "RECOVERY_ONLY"}),
-    "COOPERATIVE_ACTIVE": Rule(
+    "HANDSHAKING": StateRule({"identify"}, {"rest": "ONLINE_IDLE", "fault": "RECOVERY_ONLY"}),
+    "COOPERATIVE_ACTIVE": StateRule(
         {"identify", "read", "accept", "write", "ask"},
         {"rest": "ONLINE_IDLE", "commit": "COMMITTING_MEMORY", "freeze": "MIGRATING", "fault": "RECOVERY_ONLY"},
     ),
-    "COMMITTING_MEMORY": Rule(
+    "COMMITTING_MEMORY": StateRule(
         {"identify", "read", "accept", "write", "commit"},
         {"rest": "ONLINE_IDLE", "engage": "COOPERATIVE_ACTIVE", "fault": "RECOVERY_ONLY"},
     ),
-    "MIGRATING": Rule(
+    "MIGRATING": StateRule(
         {"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED", "fault": "RECOVERY_ONLY"}
     ),
-    "RECOVERY_ONLY": Rule({"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED"}),
-    "DORMANT_ARCHIVED": Rule({"identify", "read"}, {"recover": "ONLINE_IDLE"}),
+    "RECOVERY_ONLY": StateRule({"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED"}),
+    "DORMANT_ARCHIVED": StateRule({"identify", "read"}, {"recover": "ONLINE_IDLE"}),
 }
 
 
-def after(state: State, change: Change) -> State:
+def after(state: PresenceState, change: Change) -> PresenceState:
     """A change that the table does not list leaves the state alone, as a handshake does during a conversation."""
     return TABLE[state].moves.get(change, state)
 
 
-def allows(state: State, act: Act) -> bool:
+def allows(state: PresenceState, act: Act) -> bool:
     return act in TABLE[state].allows

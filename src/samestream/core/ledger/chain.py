@@ -7,7 +7,18 @@ from typing import Literal, TypeAlias
 import msgspec
 from msgspec.structs import replace
 
-from samestream.core.entries import AnyBody, Draft, Entry, Handover, Header, Recovery, Rotation, Seal, View, kind_of
+from samestream.core.entries import (
+    AnyBody,
+    Entry,
+    EntryDraft,
+    Handover,
+    Header,
+    Recovery,
+    Rotation,
+    Seal,
+    View,
+    kind_of,
+)
 from samestream.core.identity import signatures
 
 Flaw: TypeAlias = Literal["gap", "link", "digest", "epoch", "generation", "signature", "cites", "missing"]
@@ -29,7 +40,7 @@ def decode(content: bytes) -> AnyBody:
     return _bodies.decode(content)
 
 
-def link(before: Header, draft: Draft, view: View, at: int, salt: bytes, generation: int) -> tuple[Entry, bytes]:
+def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, generation: int) -> tuple[Entry, bytes]:
     """The entry that follows `before`, and its body as stored."""
     seq, kind, content = before.seq + 1, kind_of(type(draft.body)), msgspec.json.encode(draft.body)
     view = draft.view or view

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.entries import Attached, Draft, File, Lack
+from samestream.core.entries import Attached, EntryDraft, File, FileProblem
 from samestream.core.fold import Bench
 from samestream.core.text import encodable
 
@@ -17,14 +17,14 @@ LONGEST_PREVIEW = 8000  # characters, for all the files of a message; fewer in a
 SEEING_TURNS = 3  # for which a picture keeps the talk with a model that can see
 
 
-class Given(NamedTuple):
+class IncomingFile(NamedTuple):
     name: str
     data: bytes = b""
     voice: bool = False  # the sender's own speech
-    lack: Lack | None = None
+    lack: FileProblem | None = None
 
 
-class Taken(NamedTuple):
+class OpenedFile(NamedTuple):
     attached: Attached
     file: File | None = None
 
@@ -41,7 +41,7 @@ def as_text(data: bytes) -> str | None:
         return None
 
 
-def kind_of(given: Given) -> Literal["voice", "audio", "pdf", "text", "picture"]:
+def kind_of(given: IncomingFile) -> Literal["voice", "audio", "pdf", "text", "picture"]:
     """Whatever is nothing else may be a picture."""
     if given.voice or given.data.startswith(b"%PDF-"):
         return "voice" if given.voice else "pdf"
@@ -68,22 +68,22 @@ def readable(file: File) -> str:
 
 
 def stored(
-    taken: Sequence[Taken], carrier: int, first: int, window: int = 0
-) -> tuple[tuple[Attached, ...], list[Draft]]:
+    taken: Sequence[OpenedFile], carrier: int, first: int, window: int = 0
+) -> tuple[tuple[Attached, ...], list[EntryDraft]]:
     """What entry `carrier` holds of them, and the entries of the files themselves, which begin at `first`."""
     texts = [
         readable(file) if file and attached.kind != "voice" and not attached.lack else "" for attached, file in taken
     ]
     room = min(window // 4, LONGEST_PREVIEW) // max(sum(map(bool, texts)), 1)
     held: list[Attached] = []
-    drafts: list[Draft] = []
+    drafts: list[EntryDraft] = []
     for (attached, file), text in zip(taken, texts, strict=True):
         held.append(replace(attached, seq=first + len(drafts) if file else 0, text=text[:room], more=len(text[room:])))
-        drafts += [Draft(file, cites=(carrier,))] if file else []
+        drafts += [EntryDraft(file, cites=(carrier,))] if file else []
     return tuple(held), drafts
 
 
-def spoken(taken: Sequence[Taken]) -> list[str]:
+def spoken(taken: Sequence[OpenedFile]) -> list[str]:
     return [file.text for attached, file in taken if file and attached.kind == "voice" and file.text]
 
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from samestream.core.bench.tokens import Rates
-from samestream.core.entries import Audience, Candidate, Doubt, Draft, Entry, Imported, Reply, Verdict
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, Reply, ReviewReason, Verdict
 from samestream.core.fold import Row
 from samestream.core.memory import evidence, merges, notes, versions
 from samestream.core.memory.evidence import says, substance, support
@@ -19,7 +19,7 @@ FAITHFUL, UNRELATED = 0.8, 0.34  # shares of a claim that are in its evidence
 LONGEST_FACT = 500
 
 
-class Fact(Struct, frozen=True):
+class ProposedFact(Struct, frozen=True):
     """What a sleep or a settle proposes."""
 
     quote: str
@@ -29,7 +29,7 @@ class Fact(Struct, frozen=True):
     passing: bool = False
 
 
-class Grounds(Struct, frozen=True):
+class ReviewContext(Struct, frozen=True):
     rows: Sequence[Row]  # where evidence may come from
     files: Mapping[str, Entry]  # the current versions of the file in question, of those like it, and of user.md
     waiting: Sequence[Candidate]
@@ -43,7 +43,7 @@ class Grounds(Struct, frozen=True):
     public: bool  # whether any group hears the persona
 
 
-class Writing(Struct, frozen=True):
+class ProposedWrite(Struct, frozen=True):
     """What the `write` tool proposes."""
 
     path: str
@@ -53,12 +53,12 @@ class Writing(Struct, frozen=True):
     whole: bool  # `old` is the whole file, which the agent may never have read
 
 
-def in_order(facts: Iterable[Fact], rows: Sequence[Row]) -> list[Fact]:
+def in_order(facts: Iterable[ProposedFact], rows: Sequence[Row]) -> list[ProposedFact]:
     """As they were said, so that the later word is the last."""
     return sorted(facts, key=lambda fact: found[0].seq if (found := evidence.source_of(fact.quote, rows)) else 0)
 
 
-def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
+def of_fact(fact: ProposedFact, path: str | None, grounds: ReviewContext) -> EntryDraft:
     """A line in the model's words if they keep to the quote, or else in the owner's own."""
     claim = (fact.fact or fact.quote)[:LONGEST_FACT]
     if not (found := evidence.source_of(fact.quote, grounds.rows)):
@@ -68,7 +68,7 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     day = dated((past or source).at, grounds.zone).date()
     persona = grounds.persona and not past
 
-    def rejected(why: Doubt) -> Draft:
+    def rejected(why: ReviewReason) -> EntryDraft:
         return _candidate(grounds, path or "", "", claim, fact.quote, [source], "reject", why)
 
     if not path or not audiences.hears(grounds.audience, audiences.of_path(path)):
@@ -96,7 +96,7 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     if not old and (_overfills(path, "", claim, grounds) or (path == "user.md" and not persona)):
         path = f"silt/more/{path}"
     text = notes.line(claim, day, old, passing)
-    doubt: Doubt | None = None if faithful else "unsupported"
+    doubt: ReviewReason | None = None if faithful else "unsupported"
     if old and not (merges.is_safe_to_replace(old, f"{claim} {said}") and old in _text(grounds, path)):
         doubt = "removes"
     if old and past and not notes.is_older(old, day):
@@ -106,7 +106,7 @@ def of_fact(fact: Fact, path: str | None, grounds: Grounds) -> Draft:
     )
 
 
-def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Grounds) -> Draft:
+def of_write(writing: ProposedWrite, turn: Sequence[Entry], seen: int, grounds: ReviewContext) -> EntryDraft:
     """A passage that the agent writes during `turn`, having seen the ledger up to `seen`."""
     path, old, text = writing.path, writing.old, writing.text
     found = evidence.source_of(writing.quote, grounds.rows)
@@ -120,7 +120,7 @@ def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Ground
     added = "\n".join(notes.undated(each) for each in notes.statements(text) if each not in before)
     removes = merges.removes_more(old, text, wish, grounds.stock, unread=writing.whole)
 
-    def ruled(verdict: Verdict, why: Doubt | None) -> Draft:
+    def ruled(verdict: Verdict, why: ReviewReason | None) -> EntryDraft:
         return _candidate(grounds, path, old, text, writing.quote, sources, verdict, why)
 
     if writing.quote and not found:
@@ -145,8 +145,8 @@ def of_write(writing: Writing, turn: Sequence[Entry], seen: int, grounds: Ground
 
 
 def _judged(
-    path: str, sources: Sequence[Entry], seen: int, doubt: Doubt | None, grounds: Grounds
-) -> tuple[Verdict, Doubt | None]:
+    path: str, sources: Sequence[Entry], seen: int, doubt: ReviewReason | None, grounds: ReviewContext
+) -> tuple[Verdict, ReviewReason | None]:
     """The rules that hold for every change. What the owner did to the file after `seen` wins."""
     base = grounds.files.get(path)
     if not sources:
@@ -169,30 +169,30 @@ def _judged(
     return "commit", None
 
 
-def _overfills(path: str, old: str, text: str, grounds: Grounds) -> bool:
-    size = Rates().of_text
+def _overfills(path: str, old: str, text: str, grounds: ReviewContext) -> bool:
+    size = TokenRates().of_text
     growth = size(text) - size(old)
     return path in PERSONA_FILES and growth > 0 and size(_text(grounds, path)) + growth > grounds.room
 
 
-def _texts(grounds: Grounds) -> list[tuple[str, str]]:
+def _texts(grounds: ReviewContext) -> list[tuple[str, str]]:
     """What is noted or waits to be, by path."""
     return [*((path, _text(grounds, path)) for path in grounds.files), *((c.path, c.text) for c in grounds.waiting)]
 
 
-def _text(grounds: Grounds, path: str) -> str:
+def _text(grounds: ReviewContext, path: str) -> str:
     return versions.text_of(grounds.files.get(path)) or ""
 
 
 def _candidate(
-    grounds: Grounds,
+    grounds: ReviewContext,
     path: str,
     old: str,
     text: str,
     quote: str,
     sources: Sequence[Entry],
     verdict: Verdict,
-    why: Doubt | None,
-) -> Draft:
+    why: ReviewReason | None,
+) -> EntryDraft:
     body = Candidate(path, old, text, quote[:2000], verdict, why)
-    return Draft(body, "agent", tuple(source.seq for source in sources), grounds.audience)
+    return EntryDraft(body, "agent", tuple(source.seq for source in sources), grounds.audience)

@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from samestream.core.entries import Actor, Audience, Draft, Entry, MemoryCommit
+from samestream.core.entries import Actor, Audience, Entry, EntryDraft, MemoryCommit
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 
@@ -40,12 +40,12 @@ def commit(
     audience: Audience | None = None,
     undoes: int = 0,
     silent: bool = False,
-) -> Draft:
+) -> EntryDraft:
     """The entry that makes `text` the file's version. A `base` with another path makes it a move."""
     if text is not None:
         text = tidy(text) if path in PERSONA_FILES else text.rstrip()
     body = MemoryCommit(path, text, "" if silent else _delta(path, base, text, actor), undoes)
-    return Draft(body, actor, (*sources, *([base.seq] if base else [])), audience or audience_of(path, base))
+    return EntryDraft(body, actor, (*sources, *([base.seq] if base else [])), audience or audience_of(path, base))
 
 
 def audience_of(path: str, base: Entry | None) -> Audience:

@@ -4,20 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from samestream.core.entries import Cause, Route, Scope, Target
+from samestream.core.entries import FailureCause, RouteReason, Scope, Target
 
-Wishes: TypeAlias = Sequence[tuple[Route, str | None]]
+Wishes: TypeAlias = Sequence[tuple[RouteReason, str | None]]
 
-OUTAGES: frozenset[Cause] = frozenset({
+OUTAGES: frozenset[FailureCause] = frozenset({
     "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
     "unavailable", "proxy", "empty",
 })  # fmt: skip
-SLIPS: frozenset[Cause] = frozenset({"garbled", "empty"})  # they say little of the next request
-UNFIT: dict[Cause, Route] = {"too_long": "window", "head_too_long": "window", "cap": "cost"}
+SLIPS: frozenset[FailureCause] = frozenset({"garbled", "empty"})  # they say little of the next request
+UNFIT: dict[FailureCause, RouteReason] = {"too_long": "window", "head_too_long": "window", "cap": "cost"}
 REST = 5 * 60  # seconds for which a model that failed comes last, so that its stand-by's cache is kept
 
 
-class Option(NamedTuple):
+class ModelOption(NamedTuple):
     role: str
     target: Target
     quality: float = 0
@@ -25,19 +25,21 @@ class Option(NamedTuple):
     resting: bool = False
 
 
-class Choice(NamedTuple):
+class RoutedModel(NamedTuple):
     role: str
-    reason: Route
+    reason: RouteReason
 
 
-def ranked(options: Sequence[Option], wishes: Wishes, scope: Scope, local: bool, sight: bool = False) -> list[Choice]:
+def ranked(
+    options: Sequence[ModelOption], wishes: Wishes, scope: Scope, local: bool, sight: bool = False
+) -> list[RoutedModel]:
     """Best first. `wishes` name models, the weightiest first. With `local` no other model is in the list at all."""
     first = wanted(options, wishes, scope)
     if len(options) == 1:
         return [first] if options[0].target.local or not local else []
     target = next(each.target for each in options if each.role == first.role)
 
-    def fitness(each: Option) -> tuple[float, ...]:
+    def fitness(each: ModelOption) -> tuple[float, ...]:
         unfit = (target.tools and not each.target.tools), each.target.window < target.window
         return (
             each.resting,
@@ -50,31 +52,35 @@ def ranked(options: Sequence[Option], wishes: Wishes, scope: Scope, local: bool,
         )
 
     allowed = sorted((each for each in options if each.target.local or not local), key=fitness)
-    otherwise: Route = "privacy" if local and not target.local else "failover"
-    seeing: Route = "vision" if sight and not target.vision else otherwise
+    otherwise: RouteReason = "privacy" if local and not target.local else "failover"
+    seeing: RouteReason = "vision" if sight and not target.vision else otherwise
     return [
-        first if each.role == first.role else Choice(each.role, seeing if each.target.vision else otherwise)
+        first if each.role == first.role else RoutedModel(each.role, seeing if each.target.vision else otherwise)
         for each in allowed
     ]
 
 
-def wanted(options: Sequence[Option], wishes: Wishes, scope: Scope) -> Choice:
+def wanted(options: Sequence[ModelOption], wishes: Wishes, scope: Scope) -> RoutedModel:
     """Whether or not it can be had. Of equals, the first in the config counts as the better."""
     for reason, role in wishes:
         if any(each.role == role for each in options):
-            return Choice(role or "", reason)
+            return RoutedModel(role or "", reason)
     if len(options) == 1:
-        return Choice(options[0].role, "only")
+        return RoutedModel(options[0].role, "only")
     best = sorted(options, key=lambda each: -each.quality)
     local = sorted((each for each in options if each.target.local), key=_size, reverse=True)
     if local and scope != "continuity":
-        return Choice(local[-1].role, "small_local") if scope == "instant" else Choice(local[0].role, "larger_local")
+        return (
+            RoutedModel(local[-1].role, "small_local")
+            if scope == "instant"
+            else RoutedModel(local[0].role, "larger_local")
+        )
     if scope == "instant":
-        return Choice(min(best, key=lambda each: each.price).role, "cost")
-    return Choice(best[0].role, "best")
+        return RoutedModel(min(best, key=lambda each: each.price).role, "cost")
+    return RoutedModel(best[0].role, "best")
 
 
-def _size(option: Option) -> tuple[float, float, int]:
+def _size(option: ModelOption) -> tuple[float, float, int]:
     """Model names often give the number of weights."""
     found = re.search(r"(?<![a-z\d.])(\d{1,4}(?:\.\d)?)([bm])\b", option.target.model.lower().replace("_", "-"))
     billions = float(found[1]) / (1000 if found[2] == "m" else 1) if found else 0

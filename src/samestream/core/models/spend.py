@@ -4,12 +4,12 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from samestream.core.entries import Cause, Usage
+from samestream.core.entries import FailureCause, Usage
 
 # `verify` sums the stored requests again by these three, so a change to them needs a migration.
 SLOT = 15 * 60_000  # milliseconds that spend is summed over: every time zone's day begins with one
 MILLIONTHS = 1_000_000  # money is summed in whole numbers of these, so that the sums are exact
-UNBILLED: frozenset[Cause] = frozenset({
+UNBILLED: frozenset[FailureCause] = frozenset({
     "unreachable", "rate_limit", "quota", "auth", "not_found", "refused", "overflow", "stale_thinking", "overloaded",
     "proxy",
 })  # fmt: skip
@@ -18,7 +18,7 @@ Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Requests = Annotated[int, Meta(ge=0)]
 
 
-class Caps(Struct, frozen=True):
+class SpendCaps(Struct, frozen=True):
     daily: Amount | None = None
     monthly: Amount | None = None
     daily_requests: Requests | None = None
@@ -39,7 +39,7 @@ def is_accounted(usage: Usage) -> bool:
     return not usage.begun and (usage.cause in UNBILLED or bool(usage.tokens and usage.tokens.output))
 
 
-def objection(caps: Caps, day: Spent, month: Spent, reserved: float) -> str | None:
+def objection(caps: SpendCaps, day: Spent, month: Spent, reserved: float) -> str | None:
     """The cap that one more request could pass, as the config spells it."""
     after = {"daily_requests": day.requests + 1, "monthly_requests": month.requests + 1}
     money = {"daily": day.money + reserved, "monthly": month.money + reserved} if reserved else {}

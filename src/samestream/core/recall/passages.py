@@ -9,26 +9,26 @@ TALK = ("message", "reply", "imported")
 SEARCHED = 200_000  # characters of a file. The index holds their terms, so a change here needs a migration
 
 
-class Spoken(NamedTuple):
+class SearchableText(NamedTuple):
     text: str
     at: int
     speaker: str  # empty for a note
     title: str = ""
 
 
-def spoken(entry: e.Entry) -> Spoken | None:
+def spoken(entry: e.Entry) -> SearchableText | None:
     """None for all that repeats memory, such as summaries and earlier recalls, so that recall never finds its echo."""
     match body := entry.body:
         case e.Message() | e.Reply() if entry.actor != "resident":
-            return Spoken(body.text, entry.at, entry.actor)
+            return SearchableText(body.text, entry.at, entry.actor)
         case e.ToolResult(outside=True):
-            return Spoken(body.text, entry.at, "tool")
+            return SearchableText(body.text, entry.at, "tool")
         case e.File() if entry.actor != "agent":
-            return Spoken(f"{body.name}\n{body.text[:SEARCHED]}".strip(), entry.at, "tool")
+            return SearchableText(f"{body.name}\n{body.text[:SEARCHED]}".strip(), entry.at, "tool")
         case e.Imported():
-            return Spoken(body.text, body.at, body.speaker)
+            return SearchableText(body.text, body.at, body.speaker)
         case e.MemoryCommit(text=str(text)) if notes.is_note(body.path):
-            return Spoken(text, entry.at, "", body.path.removeprefix("silt/").rpartition(".")[0])
+            return SearchableText(text, entry.at, "", body.path.removeprefix("silt/").rpartition(".")[0])
         case e.MemoryCommit(text=str(text)) if notes.is_snapshot(body.path):
-            return Spoken("\n".join(filter(notes.is_item, text.splitlines())), entry.at, "", "snapshot")
+            return SearchableText("\n".join(filter(notes.is_item, text.splitlines())), entry.at, "", "snapshot")
     return None

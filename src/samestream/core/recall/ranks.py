@@ -32,7 +32,7 @@ _TIMES = frozenset(terms("""
 _WHEN = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久)", re.IGNORECASE)
 
 
-class Indexed(NamedTuple):
+class IndexedPassage(NamedTuple):
     n: int
     seq: int
     speaker: str  # empty for a note
@@ -40,7 +40,7 @@ class Indexed(NamedTuple):
     traits: int
 
 
-class Clue(NamedTuple):
+class TermMatches(NamedTuple):
     """A term or a date, and the passages that have it, in order."""
 
     term: str  # empty for a day, and a space for its mention
@@ -76,14 +76,14 @@ def depth(total: int, clues: int) -> int:
     return max(total // 8, 12_000) // max(clues, 4)
 
 
-def clue(term: str, found: Sequence[int], limit: int, total: int) -> Clue:
+def clue(term: str, found: Sequence[int], limit: int, total: int) -> TermMatches:
     count: float = len(found)
     if count >= limit and found[0] < RESULTS:  # it was cut short, so go by how dense it is
         count = max(count, bisect_left(found, RESULTS) * total / (total - found[0] + 1))
-    return Clue(term, math.log(1 + (max(total, count) - count + 0.5) / (count + 0.5)), found)
+    return TermMatches(term, math.log(1 + (max(total, count) - count + 0.5) / (count + 0.5)), found)
 
 
-def pool(clues: Iterable[Clue], k: int) -> set[int]:
+def pool(clues: Iterable[TermMatches], k: int) -> set[int]:
     own: dict[int, float] = {}
     for _, weight, found in clues:
         for n in found:
@@ -93,8 +93,8 @@ def pool(clues: Iterable[Clue], k: int) -> set[int]:
 
 
 def ranked(
-    clues: Sequence[Clue], passages: Sequence[Indexed], query: Sequence[str], when: bool
-) -> list[tuple[float, Indexed]]:
+    clues: Sequence[TermMatches], passages: Sequence[IndexedPassage], query: Sequence[str], when: bool
+) -> list[tuple[float, IndexedPassage]]:
     """Best first, and the newer of equals. A score is the share of the query's weight, times the passage's standing."""
     speakers = {passage.speaker for passage in passages} - {"owner", "agent", "tool"}
     names = {speaker: _names(speaker, query) for speaker in speakers}
@@ -129,7 +129,7 @@ def _names(speaker: str, query: Sequence[str]) -> set[str]:
     return shared if any(len(term) > 1 for term in shared) else set()
 
 
-def _nearness(each: Clue, n: int, answers: bool) -> float:
+def _nearness(each: TermMatches, n: int, answers: bool) -> float:
     at = bisect_left(each.found, n)
     ahead = each.found[at] - n if at < len(each.found) else GAP
     if not ahead or not each.term.strip():
@@ -138,7 +138,7 @@ def _nearness(each: Clue, n: int, answers: bool) -> float:
     return ANSWER if answers and behind == 1 else NEAR[near] if (near := min(ahead, behind)) < GAP else 0
 
 
-def _standing(passage: Indexed) -> float:
+def _standing(passage: IndexedPassage) -> float:
     """A note is settled knowledge. The agent's words are second-hand, and a bare question tells nothing."""
     source = 1.2 if not passage.speaker else 0.8 if passage.speaker in ("agent", "tool") else 1
     return (

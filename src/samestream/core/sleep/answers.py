@@ -8,14 +8,14 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec import Struct
 
-from samestream.core.bench.tokens import Rates
-from samestream.core.entries import Drop, Evidence, Purpose, Reply, Target
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.entries import Drop, EvidenceType, Purpose, Reply, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
-from samestream.core.memory.review import FAITHFUL, Fact
+from samestream.core.memory.review import FAITHFUL, ProposedFact
 from samestream.core.recall.terms import is_question, sentences
 from samestream.core.symbols import reports as symbols_reports
-from samestream.core.symbols.reports import Report
+from samestream.core.symbols.reports import SymbolReport
 
 T = TypeVar("T")
 
@@ -28,27 +28,27 @@ MOST_FACTS, MOST_CHOICES, MOST_ITEMS = 24, 40, 12
 LISTS = ("topics", "decisions", "open_threads")
 
 
-class Dream(Struct, frozen=True):
+class SleepAnswer(Struct, frozen=True):
     summary: str
-    facts: list[Fact]
+    facts: list[ProposedFact]
     topics: Sequence[str] = ()  # these three are a snapshot's
     decisions: Sequence[str] = ()
     open_threads: Sequence[str] = ()
-    symbols: Sequence[Report] = ()
+    symbols: Sequence[SymbolReport] = ()
 
 
 def target_of(configured: int, model: Target) -> int:
     return min(configured, round((model.window - model.reserve) * SHARE))
 
 
-def older(turns: Sequence[list[Row]], rates: Rates, target: int) -> Sequence[list[Row]]:
+def older(turns: Sequence[list[Row]], rates: TokenRates, target: int) -> Sequence[list[Row]]:
     """All but the latest turns, which stay: a few, no more than half, within a fifth of the target."""
     spoken = sum(len(turn) > 1 for turn in turns)  # of one that was erased or forgotten, only its beginning is left
     latest = turns[::-1][: min(KEPT_TURNS, spoken // 2)]
     return turns[: len(turns) - len(fitting(latest, rates, target / 5))]
 
 
-def fitting(turns: Sequence[list[Row]], rates: Rates, room: float) -> Sequence[list[Row]]:
+def fitting(turns: Sequence[list[Row]], rates: TokenRates, room: float) -> Sequence[list[Row]]:
     return turns[: sum(total <= room for total in accumulate(map(rates.of_rows, turns)))]
 
 
@@ -94,7 +94,7 @@ def schema(purpose: Purpose, model: Target, offered: Sequence[str], naming: Sequ
     def record(**fields: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
-    kind = {"type": "string", "enum": get_args(Evidence)}
+    kind = {"type": "string", "enum": get_args(EvidenceType)}
     if is_simple(model):
         picks = {"type": "array", "items": {"enum": offered}, "maxItems": min(len(offered), 10)}
         fields = {"notes": picks} if offered else {}
@@ -115,7 +115,8 @@ def schema(purpose: Purpose, model: Target, offered: Sequence[str], naming: Sequ
         fields["notes"] = {"type": "array", "items": fact} | ({"maxItems": MOST_FACTS} if model.local else {})
         if naming is not None:
             sides = {
-                name: text(300) if each is str else {"type": "boolean"} for name, each in Report.__annotations__.items()
+                name: text(300) if each is str else {"type": "boolean"}
+                for name, each in SymbolReport.__annotations__.items()
             }
             bound = {"maxItems": symbols_reports.MOST_REPORTS} if model.local else {}
             fields["symbols"] = {"type": "array", "items": record(**sides | {"type": kind}), **bound}
@@ -132,7 +133,7 @@ class _Answer(Struct):
     open_threads: str | list[str] | None = None
 
 
-def read(text: str, scrub: Callable[[str], str]) -> Dream | None:
+def read(text: str, scrub: Callable[[str], str]) -> SleepAnswer | None:
     """None if it is not the JSON that was asked for. A fence or a sentence around it does no harm, nor one bad note."""
     text = text.rpartition("</think>")[2]
     try:
@@ -156,11 +157,11 @@ def read(text: str, scrub: Callable[[str], str]) -> Dream | None:
     summary, lists = f"{done}\nStill open: {left}" if done and left else done, (getattr(answer, name) for name in LISTS)
     items = (list(filter(None, map(clean, [x] if isinstance(x, str) else x or [])))[:MOST_ITEMS] for x in lists)
     topics, decisions, threads = items
-    reports = each_of(answer.symbols, Report, symbols_reports.MOST_REPORTS)
-    return Dream(summary, each_of(answer.notes, Fact, MOST_FACTS), topics, decisions, threads, reports)
+    reports = each_of(answer.symbols, SymbolReport, symbols_reports.MOST_REPORTS)
+    return SleepAnswer(summary, each_of(answer.notes, ProposedFact, MOST_FACTS), topics, decisions, threads, reports)
 
 
-def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
+def checked(dream: SleepAnswer, rows: Sequence[Row]) -> SleepAnswer:
     """Of a simple model's answer, only what keeps to the owner's words: it takes its own inventions for facts."""
     said = [each for row in rows for each in sentences(evidence.first_hand(row.entry) or "") if not is_question(each)]
 
@@ -170,9 +171,9 @@ def checked(dream: Dream, rows: Sequence[Row]) -> Dream:
     kept = [
         each for each in dict.fromkeys(sentences(dream.summary)) if len(evidence.substance(each)) > 1 and holds(each)
     ]
-    facts = [Fact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
+    facts = [ProposedFact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
     topics = [fact.quote for fact in dream.facts if evidence.source_of(fact.quote, rows)]
-    return Dream(
+    return SleepAnswer(
         " ".join(kept) or (dream.summary and NOTHING_KEPT),
         facts,
         topics,

@@ -7,11 +7,11 @@ from itertools import accumulate
 
 from msgspec.structs import astuple
 
-from samestream.core.entries import Draft, Gloss, Instructions
+from samestream.core.entries import EntryDraft, Gloss, Instructions
 from samestream.core.fold import Bench
 from samestream.core.memory import evidence
 from samestream.core.symbols import forms
-from samestream.core.symbols.lifecycle import IN_USE, Life
+from samestream.core.symbols.lifecycle import IN_USE, SymbolState
 from samestream.core.text import clipped
 from samestream.core.times import DAY, dated
 
@@ -26,7 +26,7 @@ ASKS_ORIGIN = re.compile(
 )
 
 
-def line(life: Life, now: int) -> str:
+def line(life: SymbolState, now: int) -> str:
     if life.status in ("contested", "retired"):
         return f"{life.form}: {life.status} by the owner; do not use it"
     sides = [clipped(side, LONGEST_SIDE) for side in astuple(life.meaning) if side]
@@ -39,7 +39,7 @@ def line(life: Life, now: int) -> str:
     return f"{life.form}: {meaning}" + " (new)" * (life.status == "emerging")
 
 
-def origin(life: Life) -> str:
+def origin(life: SymbolState) -> str:
     if not (first := life.origin):
         return f"Where {life.form} came from is not on record. Say that anything you offer is only a guess."
     did = f'said "{first.quote}"' if first.quote else "set it by a command"
@@ -47,7 +47,7 @@ def origin(life: Life) -> str:
     return f"The first record of {life.form}: on {life.dates[first.seq]} {who} {did} (#{first.cites[0]})."
 
 
-def listed(known: Mapping[str, Life], now: int, window: int) -> dict[str, str]:
+def listed(known: Mapping[str, SymbolState], now: int, window: int) -> dict[str, str]:
     """Those used last, as many as fit."""
     wanted = [
         (key, life)
@@ -68,14 +68,14 @@ def told(bench: Bench) -> dict[str, str]:
     return lines
 
 
-def appearing(known: Mapping[str, Life], text: str) -> list[str]:
+def appearing(known: Mapping[str, SymbolState], text: str) -> list[str]:
     within = forms.key(text)
     return [key for key, life in known.items() if life.signs and forms.holds(within, key)]
 
 
 def delta(
-    bench: Bench, known: Mapping[str, Life], head: Mapping[str, str], said: str, now: int, tools: bool
-) -> Draft | None:
+    bench: Bench, known: Mapping[str, SymbolState], head: Mapping[str, str], said: str, now: int, tools: bool
+) -> EntryDraft | None:
     """It goes by what is on the bench, so a line that has been dropped or erased is simply told again.
 
     One that is not yet in use is of use only to a model that can report it.
@@ -87,10 +87,10 @@ def delta(
     wanted = {key: line(known[key], now) for key in kept} | dict(head)
     wanted |= {ORIGIN + key: origin(known[key]) for key in surfacing if asks and not bench.view.bench}
     lines = {key: text for key, text in wanted.items() if has.get(key) != text}
-    return Draft(Gloss(lines), cites=sources(known, lines)) if lines else None
+    return EntryDraft(Gloss(lines), cites=sources(known, lines)) if lines else None
 
 
-def sources(known: Mapping[str, Life], keys: Iterable[str]) -> tuple[int, ...]:
+def sources(known: Mapping[str, SymbolState], keys: Iterable[str]) -> tuple[int, ...]:
     """The signs whose words are in those lines."""
     lives = [known[key.removeprefix(ORIGIN)] for key in keys]
     seqs = {seq for life in lives for seq in (life.signs[0], life.meant, life.origin and life.origin.seq) if seq}

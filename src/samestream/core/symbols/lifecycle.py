@@ -41,7 +41,7 @@ GLYPH = 3  # graphemes
 
 
 @dataclass
-class Life:
+class SymbolState:
     """A symbol, after the signs so far."""
 
     form: str
@@ -73,12 +73,12 @@ def score(sign: Sign, reused_on: Collection[str]) -> int:
     return WEIGHTS[sign.type] + extras + REUSED_BEFORE * any(day < sign.day for day in reused_on)
 
 
-def lives(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, Life]:
+def lives(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, SymbolState]:
     """By their keys. Signs count in the order in which things were said, however late they were reported."""
-    found: dict[str, Life] = {}
+    found: dict[str, SymbolState] = {}
     for entry in sorted(signs, key=lambda entry: ((*entry.cites, entry.seq)[0], entry.seq)):
         if isinstance(sign := entry.body, Sign):
-            life = found.setdefault(forms.key(sign.form), Life(sign.form))
+            life = found.setdefault(forms.key(sign.form), SymbolState(sign.form))
             if entry.seq in forgotten:
                 life.events += [_event(life, entry, sign, "forgotten", "owner", 0)] * (sign.type != "mention")
             else:
@@ -86,7 +86,7 @@ def lives(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, 
     return {key: life for key, life in found.items() if life.events}
 
 
-def _take(life: Life, entry: Entry, sign: Sign) -> None:
+def _take(life: SymbolState, entry: Entry, sign: Sign) -> None:
     side: Side = "agent" if sign.weakness or sign.type == "assistant_proposal" else "owner"
     life.used = max(life.used, sign.at if side == "owner" else 0)
     if sign.type == "mention":
@@ -119,7 +119,7 @@ def _take(life: Life, entry: Entry, sign: Sign) -> None:
     life.events += [_event(life, entry, sign, *each, points) for each in happenings]
 
 
-def may_mean(life: Life, sign: Sign, commanded: bool = False) -> bool:
+def may_mean(life: SymbolState, sign: Sign, commanded: bool = False) -> bool:
     """Once a symbol has been in use, only the owner's request or correction changes what it means."""
     if commanded or not str(life.meaning):
         return True
@@ -130,7 +130,7 @@ def may_mean(life: Life, sign: Sign, commanded: bool = False) -> bool:
     )
 
 
-def _moves(life: Life, sign: Sign, side: Side, commanded: bool, points: int) -> list[Move]:
+def _moves(life: SymbolState, sign: Sign, side: Side, commanded: bool, points: int) -> list[Move]:
     """Those that the table has no place for change nothing."""
     if sign.type in ("user_objection", "retirement"):
         return ["object" if sign.type == "user_objection" else "retire"]
@@ -156,7 +156,7 @@ def _happening(sign: Sign, first: bool, before: Status, after: Status) -> Happen
     return "proposed" if first else "reused" if sign.type == "user_reuse" else "negotiated"
 
 
-def _event(life: Life, entry: Entry, sign: Sign, happening: Happening, actor: Side, points: int) -> Event:
+def _event(life: SymbolState, entry: Entry, sign: Sign, happening: Happening, actor: Side, points: int) -> Event:
     evidence = None if entry.actor == "owner" or sign.type in ("retirement", "mention") else sign.type
     meaning = life.meaning if happening in ("interpreted", "revised") else None
     facts = sign.quote, evidence, points, _provenance(not sign.weakness), sign.weakness, meaning, life.status
@@ -167,7 +167,7 @@ def _provenance(grounded: bool) -> Provenance:
     return "evidence_grounded" if grounded else "model_inferred_unconfirmed"
 
 
-def change_by(life: Life, sign: int) -> str | None:
+def change_by(life: SymbolState, sign: int) -> str | None:
     """What a sign did that the owner should hear of."""
     own = [n for n, event in enumerate(life.events) if event.seq == sign]
     if not own:
@@ -178,14 +178,14 @@ def change_by(life: Life, sign: int) -> str | None:
     return "now_revised" if after in IN_USE and life.events[own[-1]].type == "revised" else None
 
 
-def published(life: Life) -> Symbol:
+def published(life: SymbolState) -> Symbol:
     name = hashlib.sha256(forms.key(life.form).encode()).hexdigest()[:16]
     etymology = Etymology(life.events, _provenance(bool(life.origin)), life.confirmed)
     times = moment(life.admitted.at) if life.admitted else None, moment(life.used) if life.used else None
     return Symbol(name, life.form, life.status, life.meaning, etymology, *times)
 
 
-def glance(known: Iterable[Life]) -> Glance:
+def glance(known: Iterable[SymbolState]) -> Glance:
     short = [
         each.admitted
         for each in known

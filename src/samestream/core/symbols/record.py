@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from samestream.core.entries import Evidence, Weakness
+from samestream.core.entries import EvidenceType, SignWeakness
 
 Status: TypeAlias = Literal["proposed", "negotiated", "emerging", "established", "contested", "retired"]
 Provenance: TypeAlias = Literal["evidence_grounded", "model_inferred_unconfirmed"]
@@ -37,10 +37,10 @@ class Event(Struct, frozen=True):
     seq: Annotated[int, Meta(description="The entry that records it")]
     cites: Annotated[tuple[int, ...], Meta(description="The quoted entry and what it answers, or else the command")]
     quote: str
-    evidence: Annotated[Evidence | None, Meta(description="Null for a command")]
+    evidence: Annotated[EvidenceType | None, Meta(description="Null for a command")]
     score: int
     provenance_status: Provenance
-    weakness: Weakness | None
+    weakness: SignWeakness | None
     interpretation: Annotated[Interpretation | None, Meta(description="The meaning that it gave")]
     status: Annotated[Status, Meta(description="After it")]
 
@@ -63,7 +63,7 @@ class Symbol(Struct, frozen=True):
     last_used_at: str | None
 
 
-class Command(Struct, frozen=True):
+class SymbolCommand(Struct, frozen=True):
     act: Act
     form: str
     meaning: Interpretation = Interpretation()

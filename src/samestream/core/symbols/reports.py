@@ -8,18 +8,18 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from samestream.core.entries import Draft, Entry, Evidence, Meaning, Message, Reply, Sign, Weakness
+from samestream.core.entries import Entry, EntryDraft, EvidenceType, Meaning, Message, Reply, Sign, SignWeakness
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
 from samestream.core.recall.terms import is_question, sentences
 from samestream.core.symbols import forms, lifecycle
-from samestream.core.symbols.lifecycle import Life
+from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.record import LONGEST, Act
 from samestream.core.times import dated
 
 MOST_REPORTS = 12  # in one answer
 MOST_UNTAKEN = 100  # symbols that the owner has done nothing with
-COMMANDS: dict[Act, Evidence | None] = {
+COMMANDS: dict[Act, EvidenceType | None] = {
     "add": "explicit_request", "confirm": "user_confirmation", "revise": "user_correction",
     "contest": "user_objection", "retire": None,
 }  # fmt: skip
@@ -37,9 +37,9 @@ ANSWERING = 86_400_000  # milliseconds within which a message can be a direct an
 REFINES = {"user_objection": "user_reuse", "user_correction": "user_objection"}  # one message may be read again so
 
 
-class Report(Struct, frozen=True):
+class SymbolReport(Struct, frozen=True):
     form: str = ""
-    type: Evidence = "assistant_proposal"
+    type: EvidenceType = "assistant_proposal"
     quote: str = ""
     propositional: str = ""
     affective: str = ""
@@ -49,9 +49,9 @@ class Report(Struct, frozen=True):
     user_designated_symbol: bool = False
 
 
-class Grounds(NamedTuple):
+class ReportContext(NamedTuple):
     said: Sequence[Entry]  # the messages and replies that the model saw, in order
-    known: Mapping[str, Life]
+    known: Mapping[str, SymbolState]
     cleared: int  # the last erase that took a sign: a deleted symbol does not grow back from what was said before
     now: int
     zone: tzinfo | None
@@ -64,7 +64,7 @@ def talk(rows: Sequence[Row]) -> list[Entry]:
     return [entry for entry in entries if entry.audience == "owner" and entry.actor in ("owner", "agent")]
 
 
-def checked(report: Report, grounds: Grounds) -> list[Draft]:
+def checked(report: SymbolReport, grounds: ReportContext) -> list[EntryDraft]:
     """The signs that a report comes to. None if it adds nothing, or names no form."""
     form = " ".join(report.form.split())
     life = grounds.known.get(key := forms.key(form))
@@ -92,7 +92,7 @@ def checked(report: Report, grounds: Grounds) -> list[Draft]:
         and (not lifecycle.may_mean(life, sign) or (life.sure and astuple(sign.meaning) == astuple(life.meaning)))
     ):
         sign = replace(sign, meaning=None)
-    drafts = [Draft(sign, "agent", tuple(entry.seq for entry in (source, *answered) if entry))]
+    drafts = [EntryDraft(sign, "agent", tuple(entry.seq for entry in (source, *answered) if entry))]
     if (
         answered
         and not sign.weakness
@@ -104,8 +104,10 @@ def checked(report: Report, grounds: Grounds) -> list[Draft]:
     return drafts
 
 
-def commanded(act: Act, form: str, meaning: Meaning | None, now: int, zone: tzinfo | None) -> Draft:
-    return Draft(Sign(form, COMMANDS[act] or "retirement", now, day_of(now, zone), meaning, designated=True), "owner")
+def commanded(act: Act, form: str, meaning: Meaning | None, now: int, zone: tzinfo | None) -> EntryDraft:
+    return EntryDraft(
+        Sign(form, COMMANDS[act] or "retirement", now, day_of(now, zone), meaning, designated=True), "owner"
+    )
 
 
 def meaning_of(sides: Sequence[str]) -> Meaning | None:
@@ -123,14 +125,14 @@ def offered(rows: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(naming))[-MOST_REPORTS:]
 
 
-def picked(report: Report) -> Report:
+def picked(report: SymbolReport) -> SymbolReport:
     """Such a model gives no form and no meaning, so the sentence stands for both."""
-    return Report(forms.marked(report.quote) or "", report.type, report.quote, report.quote)
+    return SymbolReport(forms.marked(report.quote) or "", report.type, report.quote, report.quote)
 
 
 def _source(
-    report: Report, key: str, said: Sequence[Entry], life: Life | None
-) -> tuple[Entry | None, list[Entry], Weakness | None]:
+    report: SymbolReport, key: str, said: Sequence[Entry], life: SymbolState | None
+) -> tuple[Entry | None, list[Entry], SignWeakness | None]:
     """The newest entry that passes, and those with the form that it answers; or else the newest with the quote."""
     quote, kind = forms.key(report.quote), "reply" if report.type == "assistant_proposal" else "message"
     holding = [n for n, entry in enumerate(said) if quote and forms.holds(forms.key(_text(entry)), quote)]
@@ -140,7 +142,7 @@ def _source(
         if _has(said[n], key) or (before and _answers(report.type, quote, _text(turn[-1]), life)):
             return said[n], before, None
     own = [n for n in holding if said[n].kind == kind]
-    weakness: Weakness = "formless" if own else "not_owner" if holding and kind == "message" else "unquoted"
+    weakness: SignWeakness = "formless" if own else "not_owner" if holding and kind == "message" else "unquoted"
     return (said[(own or holding)[-1]] if weakness != "unquoted" else None), [], weakness
 
 
@@ -151,7 +153,7 @@ def _turn_before(said: Sequence[Entry], n: int) -> list[Entry]:
     return [*(entry for entry in said[: n - 1] if entry.seq in reply.cites), reply]
 
 
-def _answers(kind: Evidence, quote: str, reply: str, life: Life | None) -> bool:
+def _answers(kind: EvidenceType, quote: str, reply: str, life: SymbolState | None) -> bool:
     """The model can put any form in its reply, so words without the form must themselves say yes or no."""
     if kind in ("user_objection", "user_correction"):
         return any(evidence.says(each, quote) for each in (evidence.NEGATION, evidence.CHANGE, DISSENT))
@@ -159,7 +161,7 @@ def _answers(kind: Evidence, quote: str, reply: str, life: Life | None) -> bool:
     return kind != "user_reuse" and asked and evidence.says(ASSENT, quote)
 
 
-def _adds(sign: Sign, source: Entry | None, life: Life | None, known: Collection[Life]) -> bool:
+def _adds(sign: Sign, source: Entry | None, life: SymbolState | None, known: Collection[SymbolState]) -> bool:
     """One entry counts once, and one day's reuse. What the owner has no part in cannot pile up."""
     owners = not sign.weakness and sign.type != "assistant_proposal"
     if not life:
@@ -175,10 +177,10 @@ def _adds(sign: Sign, source: Entry | None, life: Life | None, known: Collection
     return owners or (life.status == "proposed" and life.proposer != "agent")
 
 
-def _proposal(form: str, reply: Entry, zone: tzinfo | None) -> Draft:
+def _proposal(form: str, reply: Entry, zone: tzinfo | None) -> EntryDraft:
     """The agent said it first, though it did not report that."""
     quote = next((each for each in sentences(_text(reply)) if forms.holds(forms.key(each), forms.key(form))), form)
-    return Draft(
+    return EntryDraft(
         Sign(form, "assistant_proposal", reply.at, day_of(reply.at, zone), None, _cut(quote)), "agent", (reply.seq,)
     )
 

@@ -6,20 +6,20 @@ from datetime import date
 import yaml
 
 from samestream.core.memory import notes
-from samestream.core.sleep.answers import Dream
+from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.times import moment
 from samestream.core.trust import audiences
-from samestream.core.trust.visits import Stay
+from samestream.core.trust.visits import VisitState
 
 LONGEST_ITEM = 300
 BOOKKEEPING = ("visit:", "scope:", "closed_by:", "summarised:", "sources:")
 
 
-def path_of(stay: Stay, day: date) -> str:
+def path_of(stay: VisitState, day: date) -> str:
     return audiences.housed(f"snapshots/{day}-visit-{stay.view.visit}.yaml", stay.view.audience)
 
 
-def text_of(stay: Stay, now: int, dream: Dream | None, sources: Sequence[int]) -> str:
+def text_of(stay: VisitState, now: int, dream: SleepAnswer | None, sources: Sequence[int]) -> str:
     """Each item is one line, so that erasing one leaves the rest valid. Without a model's answer there are no words."""
     lists = (dream.topics, dream.decisions, dream.open_threads) if dream else ((), (), ())
     topics, decisions, threads = ([" ".join(item.split())[:LONGEST_ITEM] for item in each] for each in lists)

@@ -8,20 +8,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.api.turn import Trust
-from samestream.core.entries import Contract, Entry, Reason, View, VisitState
+from samestream.core.api.trust import TrustInfo
+from samestream.core.entries import CloseReason, Contract, Entry, View, VisitPhase
 from samestream.core.recall.terms import folded
 from samestream.core.times import moment
 from samestream.core.trust import contracts
 from samestream.core.trust.audiences import is_room
 
-TABLE: dict[VisitState, dict[str, VisitState]] = {  # by the kind of entry
+TABLE: dict[VisitPhase, dict[str, VisitPhase]] = {  # by the kind of entry
     "IDLE": {"turn": "ACTIVE", "closing": "PENDING_SNAPSHOT"},
     "ACTIVE": {"closing": "PENDING_SNAPSHOT"},
     "PENDING_SNAPSHOT": {"closed": "CLOSED"},
     "CLOSED": {},
 }
-LAPSES: tuple[Reason, ...] = ("time", "budget")
+LAPSES: tuple[CloseReason, ...] = ("time", "budget")
 PHRASES = (
     "let's wrap", "wrap up", "let's stop here", "end session", "next session", "今天就到这里",
     "今天就到這裡", "let's wrap up", "let's wrap it up",
@@ -31,18 +31,18 @@ _AFTER = "for today|for tonight|for now|now|then|please|thanks|thank you|bye|goo
 _NOT_SAID = r"""[?？"“”「`_()\[\]{}<>=/\\|]|\w-\w|^['\u2018#$-]"""
 
 
-class Stay(Struct, frozen=True):
+class VisitState(Struct, frozen=True):
     """A visit as it stands."""
 
     view: View
     terms: e.Visit
     began: int  # when its time started to run
-    state: VisitState = "IDLE"
+    state: VisitPhase = "IDLE"
     held: bool = False  # its messages wait for the owner to renew it
     spoke: bool = False  # it has had a turn
     spent: int = 0  # tokens, in and out
     manner: str = ""
-    why: Reason | None = None
+    why: CloseReason | None = None
     phrase: int = 0  # the message that closed it
 
     @property
@@ -90,12 +90,12 @@ def in_force(terms: e.Visit) -> Contract:
     return contracts.revoked(terms.contract) if terms.revoked else terms.contract
 
 
-def opened(entry: Entry) -> Stay:
+def opened(entry: Entry) -> VisitState:
     assert isinstance(entry.body, e.Visit)
-    return Stay(View(entry.seq, entry.audience, entry.bench), entry.body, entry.at, held=entry.body.held)
+    return VisitState(View(entry.seq, entry.audience, entry.bench), entry.body, entry.at, held=entry.body.held)
 
 
-def after(stay: Stay, entry: Entry) -> Stay:
+def after(stay: VisitState, entry: Entry) -> VisitState:
     if state := TABLE[stay.state].get(entry.kind):
         stay = replace(stay, state=state)
     match body := entry.body:
@@ -114,29 +114,29 @@ def after(stay: Stay, entry: Entry) -> Stay:
     return stay
 
 
-def due(stay: Stay, now: int) -> Reason | None:
+def due(stay: VisitState, now: int) -> CloseReason | None:
     if not stay.is_running:
         return None
     return "time" if now >= stay.ends else "budget" if stay.is_spent else None
 
 
-def is_ready(stay: Stay, message: int) -> bool:
+def is_ready(stay: VisitState, message: int) -> bool:
     """Whether a waiting message is to have a turn now. A closing phrase is answered by the close."""
     return stay.why == "revoked" or (message != stay.phrase and (stay.is_void or not stay.held))
 
 
-def can_wait(closing: Stay, waiting: Iterable[Stay]) -> bool:
+def can_wait(closing: VisitState, waiting: Iterable[VisitState]) -> bool:
     """Whether its snapshot can come after the messages of those visits, as none of them would open on it."""
     slow = closing.contract.permissions.emit_snapshots and not (closing.phrase or closing.is_void)
     return slow and bool(closing.terms.lane) and all(each.spoke or not each.view.bench for each in waiting)
 
 
-def hands_on(stay: Stay) -> bool:
+def hands_on(stay: VisitState) -> bool:
     """Whether the next visit on its terms can take over its bench. The bound on an opening must have been applied."""
     return contracts.keeps_bench(stay.contract) and (stay.spoke or stay.terms.takes_over)
 
 
-def successor(last: Stay, revoked: bool, ask: bool) -> e.Visit:
+def successor(last: VisitState, revoked: bool, ask: bool) -> e.Visit:
     """The same terms again, so never wider. Only the owner's own act undoes a revocation."""
     revoked = revoked or last.terms.revoked or last.why == "revoked"
     lapsed = last.why in LAPSES and not revoked
@@ -173,10 +173,10 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[a-z0-9]+|[^\W_]", bare) or bare.split())
 
 
-def described(stay: Stay, real: bool, now: int) -> Trust:
+def described(stay: VisitState, real: bool, now: int) -> TrustInfo:
     """For the owner. One that is not `real` is the visit that the next message would open."""
     contract, running = stay.contract, real and stay.is_open and not stay.held
-    return Trust(
+    return TrustInfo(
         visit=stay.view.visit if real else None,
         state=stay.state,
         scope=contract.scope,

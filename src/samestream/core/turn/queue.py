@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from samestream.core.trust import visits
-from samestream.core.trust.visits import Stay
+from samestream.core.trust.visits import VisitState
 
 
-class Waiting(NamedTuple):
+class WaitingMessage(NamedTuple):
     seq: int
     takes: int  # 0 in the queue, 1 once its turn began, and one more for each crash
     is_owners: bool
-    stay: Stay | None  # None: its visit is lost
+    stay: VisitState | None  # None: its visit is lost
 
     @property
     def visit(self) -> int:
         return self.stay.view.visit if self.stay else 0
 
 
-def following(waiting: Sequence[Waiting], stays: Sequence[Stay]) -> Stay | list[Waiting]:
+def following(waiting: Sequence[WaitingMessage], stays: Sequence[VisitState]) -> VisitState | list[WaitingMessage]:
     """A visit to close, or else the messages of one turn, if any.
 
     A turn that was cut off comes first, and then the owner. A visit closes once what it accepted in time is answered.

@@ -21,7 +21,7 @@ DEEPEST = 8  # turns in a row that each come of the last one's action
 BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
 
 
-class Deed(NamedTuple):
+class ActionEffect(NamedTuple):
     """What an action would do with these arguments.
 
     With no risk it needs only the owner's own turn; a `low` one stays on the machine; a `medium` one can send something
@@ -42,7 +42,7 @@ class Deed(NamedTuple):
         return Want(self.action, {name: self.facts[name] for name in names}) if self.risk in ("low", "medium") else None
 
 
-def covers(want: Want, deed: Deed, tainted: bool) -> bool:
+def covers(want: Want, deed: ActionEffect, tainted: bool) -> bool:
     if want.action != deed.action or deed.risk == "high":
         return False
     needed = set(deed.privileges)
@@ -52,7 +52,7 @@ def covers(want: Want, deed: Deed, tainted: bool) -> bool:
 
 
 def allowed_by(
-    deed: Deed, principal: str, audience: Audience, tainted: bool, granted: Mapping[int, Iterable[Want]]
+    deed: ActionEffect, principal: str, audience: Audience, tainted: bool, granted: Mapping[int, Iterable[Want]]
 ) -> int | None:
     """The grant or job that allows it, 0 if it needs none, and None if it needs an order.
 

@@ -10,17 +10,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from samestream.core.api.turn import Progress
+from samestream.core.api.events import ProgressEvent
 from samestream.core.entries import Target
 from samestream.home.config import ModelConfig
 from samestream.home.folder import Home
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import Model, Report
 from samestream.models.wire import ModelError
 
 
-class Embedded(Model):
+class EmbeddedModel(Model):
     def __init__(self, config: ModelConfig, home: Home, last: Target | None = None) -> None:
         """Until it is loaded, `last`, the model that was last asked, is the best guess at what it can take."""
         super().__init__(config, secrets.token_urlsafe())
@@ -61,16 +61,16 @@ class Embedded(Model):
         async for line in process.stdout:
             match json.loads(line):
                 case {"progress": [label, done, total]}:
-                    report(Progress(label, done, total))
+                    report(ProgressEvent(label, done, total))
                 case {"notice": code, "facts": facts}:
-                    report(Words(code, **facts))
+                    report(Phrase(code, **facts))
                 case {"error": code, "facts": facts}:
-                    raise ModelError("unavailable", str(Words(code, **facts)))
+                    raise ModelError("unavailable", str(Phrase(code, **facts)))
                 case {"ready": {"url": url, "model": name, "window": window, "tools": tools}}:
                     self.endpoint = Endpoint(self.endpoint.wire, url, self.config.timeout)
                     self.target = self._target(name, window, tools)
                     return
-        raise ModelError("unavailable", str(Words("embedded.died", log=self._home.model_log)))
+        raise ModelError("unavailable", str(Phrase("embedded.died", log=self._home.model_log)))
 
     @property
     def named(self) -> str | None:

@@ -1,13 +1,13 @@
 """The conversations in chat apps. Each is a line that outlives the resident."""
 
-from samestream.agent.ledger_writer import Stream
-from samestream.core.entries import Chat, Draft
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.core.entries import Chat, EntryDraft
 
 
 class Chats(dict[int, Chat]):
     """As they now stand, by the number of the first entry about each."""
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: LedgerWriter) -> None:
         self._stream = stream
         for entry in stream.ledger.every(Chat):
             if isinstance(entry.body, Chat):
@@ -16,6 +16,6 @@ class Chats(dict[int, Chat]):
     def record(self, seq: int, chat: Chat) -> int:
         """`seq` is 0 for a new one. Gives its number."""
         if self.get(seq) != chat:
-            entry = self._stream.main.append(Draft(chat, cites=(seq,) if seq else ()))[0]
+            entry = self._stream.main.append(EntryDraft(chat, cites=(seq,) if seq else ()))[0]
             self[seq := seq or entry.seq] = chat
         return seq

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
-from samestream.agent.visit_context import House
-from samestream.core.custody.roles import Backup
-from samestream.core.entries import MAIN, Bulletin, Draft
+from samestream.agent.services import Services
+from samestream.core.api.custody import BackupInfo
+from samestream.core.entries import MAIN, Bulletin, EntryDraft
 from samestream.custody import backup
 from samestream.home.clock import now
 from samestream.i18n import SamestreamError, tell
@@ -21,15 +21,15 @@ LOOK, AGAIN = 60, 3_600_000  # seconds between looks; milliseconds after a failu
 LONGEST = 6 * 3600  # seconds
 
 
-class Backups:
+class BackupSchedule:
     """`take_in` brings the config and the hand edits up to date."""
 
-    def __init__(self, house: House, triggers: Triggers, persona: str, take_in: Callable[[], object]) -> None:
+    def __init__(self, house: Services, triggers: Triggers, persona: str, take_in: Callable[[], object]) -> None:
         self._house, self._triggers, self._persona, self._take_in = house, triggers, persona, take_in
         self._wanted, self._failed = asyncio.Event(), 0
         self.problem, self.busy = "", False
 
-    def listed(self) -> list[Backup]:
+    def listed(self) -> list[BackupInfo]:
         config = self._house.config.backup
         return backup.listed(self._house.home, config, self._persona) if config else []
 
@@ -71,5 +71,5 @@ class Backups:
         known, self._failed = self.problem, 0 if ran.ok else now()
         self.problem = "" if ran.ok else tell("backup.failed", why=why[-600:])
         if self.problem and not known:
-            told = send.posted(Draft(Bulletin(self.problem)), send.owners_chat(self._triggers.chats))
+            told = send.posted(EntryDraft(Bulletin(self.problem)), send.owners_chat(self._triggers.chats))
             self._house.stream.append(MAIN, told)

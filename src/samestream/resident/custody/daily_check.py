@@ -2,9 +2,9 @@
 
 import shutil
 
-from samestream.agent.visit_context import House
+from samestream.agent.services import Services
 from samestream.core import limits
-from samestream.core.entries import MAIN, Bulletin, Draft
+from samestream.core.entries import MAIN, Bulletin, EntryDraft
 from samestream.core.times import DAY
 from samestream.home.clock import now
 from samestream.i18n import SamestreamError, tell
@@ -13,8 +13,8 @@ from samestream.resident.work.triggers import Triggers
 from samestream.work.actions import send
 
 
-class Upkeep:
-    def __init__(self, house: House, triggers: Triggers) -> None:
+class DailyCheck:
+    def __init__(self, house: Services, triggers: Triggers) -> None:
         self._house, self._stream, self._triggers = house, house.stream, triggers
         self._done, self._ailment = now(), ""
 
@@ -36,5 +36,7 @@ class Upkeep:
         except SamestreamError as error:
             ailment = str(error)
         if ailment and ailment != self._ailment:
-            self._stream.append(MAIN, send.posted(Draft(Bulletin(ailment)), send.owners_chat(self._triggers.chats)))
+            self._stream.append(
+                MAIN, send.posted(EntryDraft(Bulletin(ailment)), send.owners_chat(self._triggers.chats))
+            )
         self._ailment = ailment

@@ -6,13 +6,14 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from samestream.agent.ledger_writer import Stream
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.core.api.custody import StandbyKeys
 from samestream.core.custody import roles
-from samestream.core.custody.roles import Keys, Slip, Ticket
-from samestream.core.entries import Archive, Draft, Entry, Freeze, Handover, Lease, Recovery, Rotation
+from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.entries import Archive, Entry, EntryDraft, Freeze, Handover, Lease, Recovery, Rotation
 from samestream.core.identity import handshake
-from samestream.core.identity.handshake import Gap
-from samestream.core.identity.signatures import Key
+from samestream.core.identity.handshake import RecoveryGap
+from samestream.core.identity.signatures import SigningKey
 from samestream.core.times import moment
 from samestream.core.work import authority
 from samestream.custody import ledger_access, move
@@ -25,8 +26,8 @@ from samestream.i18n import SamestreamError
 UPHEAVALS = ("freeze", "archive", "rotation")
 
 
-class Custodian:
-    def __init__(self, home: Home, stream: Stream, key: Key, node: str) -> None:
+class RoleKeeper:
+    def __init__(self, home: Home, stream: LedgerWriter, key: SigningKey, node: str) -> None:
         self._home, self._stream, self._ledger, self._key, self._node = home, stream, stream.ledger, key, node
         self.keys, self.role = self._ledger.keys(), ledger_access.role_of(self._ledger)
         self.is_over, self.over, self._loop = False, asyncio.Event(), asyncio.get_running_loop()
@@ -63,10 +64,10 @@ class Custodian:
             self._stream.move("fault")
             self.end()
 
-    def gaps(self, generation: int) -> tuple[Gap, ...]:
+    def gaps(self, generation: int) -> tuple[RecoveryGap, ...]:
         newer = self._ledger.every(Recovery) if 0 < generation < self._ledger.head.generation else []
         return tuple(
-            Gap(entry.generation, moment(before.at), moment(entry.at))
+            RecoveryGap(entry.generation, moment(before.at), moment(entry.at))
             for entry in newer
             if entry.generation > generation and not self._woke(entry) and (before := self._ledger.get(entry.seq - 1))
         )
@@ -88,7 +89,7 @@ class Custodian:
         freeze = self._ledger.latest_body(Freeze) if self.role in ("leaving", "moved") else None
         return bool(freeze and freeze.device == device != 0)
 
-    def hand_over(self, ticket: Ticket) -> Slip:
+    def hand_over(self, ticket: MoveTicket) -> HandoverSlip:
         slip = move.hand_over(self._ledger, self._key, ticket)
         if self.role == "leaving":
             self.end()
@@ -97,17 +98,17 @@ class Custodian:
     def call_off(self) -> None:
         if (part := ledger_access.role_of(self._ledger)) != "leaving":
             raise SamestreamError("move.too_late" if part == "moved" else "move.not_begun")
-        self._ledger.append([Draft(Lease(self._node, self._ledger.database.site), "owner")])
+        self._ledger.append([EntryDraft(Lease(self._node, self._ledger.database.site), "owner")])
         self.end()
 
-    def keys_for(self, device: int) -> Keys:
+    def keys_for(self, device: int) -> StandbyKeys:
         """If the owner has lately approved that, and for the key as it is now."""
         self._stream.require("write")
         for order in self._stream.agenda.ended():
             fresh = order.seq > self._ledger.latest_seq([Rotation]) and now() - order.entry.at < authority.ORDER_MS
             done = (order.body.action, order.state) == ("persona:standby", "done")
             if fresh and done and msgspec.json.decode(order.body.arguments)["device"] == device:
-                return Keys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
+                return StandbyKeys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
         raise SamestreamError("request.unapproved")
 
     def _hear(self, entry: Entry) -> None:

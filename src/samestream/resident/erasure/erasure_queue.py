@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from samestream.agent.erasure import eraser
 from samestream.agent.models.requester import Emit
-from samestream.agent.visit_context import Setting
-from samestream.core.api.turn import Removal, Removed
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.resident.identity.lines import Lines
 from samestream.resident.turn.inbox import Inbox
-from samestream.resident.turn.operations import Chore
+from samestream.resident.turn.operations import Operation
 
 
-class Remover:
-    def __init__(self, current: Callable[[], Setting], inbox: Inbox, lines: Lines) -> None:
+class ErasureQueue:
+    def __init__(self, current: Callable[[], VisitContext], inbox: Inbox, lines: Lines) -> None:
         self._current, self._inbox, self._lines = current, inbox, lines
 
-    async def remove(self, asked: Removal) -> Removed:
+    async def remove(self, asked: ErasureRequest) -> ErasureResult:
         """A turn or a sleep under way may have read what is to go, so it is interrupted first."""
         setting, told = self._current(), []
         if not asked.confirm or self._inbox.busy:  # a wrong or empty request interrupts nothing
@@ -33,5 +33,5 @@ class Remover:
 
         if asked.confirm and (not told or told[0].kinds):
             setting.stream.require("write")
-            await self._inbox.cut_in(Chore(work)).finished()
+            await self._inbox.cut_in(Operation(work)).finished()
         return told[-1]

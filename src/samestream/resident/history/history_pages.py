@@ -4,7 +4,7 @@ from typing import Any
 
 from samestream.agent.work.unattended_turns import OWN
 from samestream.core import entries as e
-from samestream.core.api.history import LONGEST, LONGEST_REPLY, Enclosure, HistoryRow, Page, Paging
+from samestream.core.api.history import LONGEST, LONGEST_REPLY, HistoryFile, HistoryPage, HistoryQuery, HistoryRow
 from samestream.core.fold import replaced
 from samestream.core.history import entry_text
 from samestream.core.times import moment
@@ -14,14 +14,14 @@ from samestream.ledger import benches
 from samestream.ledger import history as ledger_history
 from samestream.memory import recall
 from samestream.memory.working_tree import diff_of
-from samestream.resident.bench.bench_views import Sight
+from samestream.resident.bench.bench_views import BenchSnapshot
 from samestream.resident.resident import Resident
 from samestream.resident.work import work_views
 
 CITES = 20
 
 
-def page(resident: Resident, asked: Paging, sight: Sight) -> Page:
+def page(resident: Resident, asked: HistoryQuery, sight: BenchSnapshot) -> HistoryPage:
     ledger, around = resident.ledger, asked.around
     if asked.day is not None and (span := recall.between(asked.day or "?", None, resident.config.zone)):
         around = ledger_history.first_since(ledger, span[0])
@@ -37,7 +37,7 @@ def page(resident: Resident, asked: Paging, sight: Sight) -> Page:
     fates = benches.fates(ledger, sight.bench, found, sight.upto)
     rows = [_row(resident, entry, fates.get(entry.seq), entry.seq == asked.also) for entry in found]
     meant = (later[:1] or found[-1:]) if asked.day else [each for each in later[:1] if around == each.seq]
-    return Page(rows, len(earlier) > back, len(later) > on, meant[0].seq if meant else None, ledger.head.seq)
+    return HistoryPage(rows, len(earlier) > back, len(later) > on, meant[0].seq if meant else None, ledger.head.seq)
 
 
 def _row(resident: Resident, entry: e.Entry, fate: benches.Placement | None, whole: bool) -> HistoryRow:
@@ -85,5 +85,5 @@ def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
     return {}
 
 
-def _files(files: tuple[e.Attached, ...]) -> tuple[Enclosure, ...]:
-    return tuple(Enclosure(f.name, f.kind, f.seq or None, f.lack and tell(f"lack.{f.lack}")) for f in files)
+def _files(files: tuple[e.Attached, ...]) -> tuple[HistoryFile, ...]:
+    return tuple(HistoryFile(f.name, f.kind, f.seq or None, f.lack and tell(f"lack.{f.lack}")) for f in files)

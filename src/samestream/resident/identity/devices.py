@@ -7,9 +7,9 @@ import secrets
 import time
 from typing import NamedTuple
 
-from samestream.agent.ledger_writer import Stream
-from samestream.core.api.turn import Inviting, Paired
-from samestream.core.entries import MAIN, Device, Draft, Entry, Unpairing
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.core.api.identity import DeviceInfo, InviteRequest
+from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Unpairing
 from samestream.core.identity import handshake
 from samestream.core.ledger import chain
 from samestream.core.times import moment
@@ -23,7 +23,7 @@ MOST_INVITED = 16
 
 
 class Invitation(NamedTuple):
-    terms: Inviting
+    terms: InviteRequest
     by: int
     ends: float
 
@@ -39,7 +39,7 @@ def _digest(token: str) -> str:
 
 
 class Devices:
-    def __init__(self, home: Home, stream: Stream) -> None:
+    def __init__(self, home: Home, stream: LedgerWriter) -> None:
         self._home, self._stream = home, stream
         self._known = {e.body.public_key: e for e in stream.ledger.every(Device) if isinstance(e.body, Device)}
         self._invited: dict[str, Invitation] = {}
@@ -51,7 +51,7 @@ class Devices:
     def name(self, seq: int) -> str | None:
         return next((e.body.name for e in self._known.values() if e.seq == seq and isinstance(e.body, Device)), None)
 
-    def invite(self, terms: Inviting, by: int) -> str:
+    def invite(self, terms: InviteRequest, by: int) -> str:
         """Gives the secret half of a code."""
         secret = base64.b32encode(secrets.token_bytes(10)).decode().lower()
         self._invited = dict(list(self._invited.items())[1 - MOST_INVITED :])
@@ -68,9 +68,9 @@ class Devices:
                 return self.find(key) or self.add(key, terms, by)
         return None
 
-    def add(self, key: str, terms: Inviting, by: int = 0) -> Entry:
+    def add(self, key: str, terms: InviteRequest, by: int = 0) -> Entry:
         widest = contracts.widest_for(terms.contract, terms.tool)
-        draft = Draft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
+        draft = EntryDraft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
         if self._stream.why and not by:  # the home's own user may read a ledger that cannot be written
             return chain.link(chain.NOTHING, draft, MAIN, 0, b"", 1)[0]
         self._known[key] = self._stream.main.append(draft)[0]
@@ -79,7 +79,7 @@ class Devices:
     def add_glance(self, by: int) -> str:
         """Gives its token, of which only a digest is kept."""
         key = _digest(token := secrets.token_urlsafe(24))
-        self._known[key] = self._stream.main.append(Draft(Device(key, "glance", glance=True), "owner", (by,)))[0]
+        self._known[key] = self._stream.main.append(EntryDraft(Device(key, "glance", glance=True), "owner", (by,)))[0]
         return token
 
     def may_glance(self, token: str) -> bool:
@@ -92,13 +92,13 @@ class Devices:
         if not self._may_revoke(seq, asker):
             raise SamestreamError("request.own_device")
         going = self._with_invited(seq)
-        self._stream.main.append(*(Draft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
+        self._stream.main.append(*(EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
         self.revoked |= going
         return going
 
-    def listed(self, own: int) -> list[Paired]:
+    def listed(self, own: int) -> list[DeviceInfo]:
         return [
-            Paired(
+            DeviceInfo(
                 e.seq,
                 body.name,
                 moment(e.at),

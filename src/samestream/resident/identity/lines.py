@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from samestream.agent.ledger_writer import Stream
-from samestream.core.api.turn import Inviting
-from samestream.core.entries import Device, Draft, Seal
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.core.api.identity import InviteRequest
+from samestream.core.entries import Device, EntryDraft, Seal
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Hello, Proof, Welcome
 from samestream.core.ledger import chain
@@ -44,7 +44,12 @@ class OpenLine:
 
 class Lines:
     def __init__(
-        self, stream: Stream, devices: Devices, key: signatures.Key, first_key: str, on_change: Callable[[], None]
+        self,
+        stream: LedgerWriter,
+        devices: Devices,
+        key: signatures.SigningKey,
+        first_key: str,
+        on_change: Callable[[], None],
     ) -> None:
         self.pairing_code = secrets.token_urlsafe()
         self._persona, self._rotations = first_key, tuple(stream.ledger.rotations())
@@ -78,7 +83,7 @@ class Lines:
         if not (device := self.devices.add_invited(key, shown, terms) or self.devices.find(key)):
             if is_far or not hmac.compare_digest(shown, handshake.pairing_proof(self.pairing_code, terms)):
                 raise HandshakeError("handshake.unpaired")
-            device = self.devices.add(key, Inviting("mcp" if proof.tool else "local", tool=proof.tool))
+            device = self.devices.add(key, InviteRequest("mcp" if proof.tool else "local", tool=proof.tool))
         if device.seq in self.devices.revoked:
             raise HandshakeError("handshake.revoked")
         if len(self._open) >= MOST:
@@ -115,4 +120,4 @@ class Lines:
         head = self._stream.ledger.tip
         if head.kind != "seal":
             with suppress(SamestreamError):
-                self._stream.main.append(Draft(Seal(self._key.sign(chain.sealed(head)))))
+                self._stream.main.append(EntryDraft(Seal(self._key.sign(chain.sealed(head)))))

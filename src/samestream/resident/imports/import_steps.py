@@ -1,9 +1,9 @@
 """Taking in one step of an import, and telling of those that there have been."""
 
-from samestream.agent.visit_context import Setting
-from samestream.core.entries import Draft, Import, Job, Made, Mark, Origin
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.imports import ImportRecord, ImportRequest, ImportResult
+from samestream.core.entries import EntryDraft, Import, Job, Made, Mark, Origin
 from samestream.core.imports import changes
-from samestream.core.imports.changes import Added, Brought, Importing
 from samestream.core.times import moment
 from samestream.core.trust import contracts
 from samestream.core.work import schedules
@@ -12,10 +12,10 @@ from samestream.memory import imports as memory_imports
 from samestream.work.actions import jobs as actions_jobs
 
 
-def listed(setting: Setting) -> list[Brought]:
+def listed(setting: VisitContext) -> list[ImportRecord]:
     jobs = [job for job in setting.stream.agenda.open(Job) if job.marked and job.marked.seq == job.seq + 1]
     return [
-        Brought(
+        ImportRecord(
             entry.seq,
             moment(entry.at),
             entry.body.source,
@@ -27,7 +27,7 @@ def listed(setting: Setting) -> list[Brought]:
     ]
 
 
-def take(setting: Setting, asked: Importing) -> Added:
+def take(setting: VisitContext, asked: ImportRequest) -> ImportResult:
     """All of the step or none. An import goes on the ledger only once it has something new."""
     setting.stream.require("write")
     ledger, scrub = setting.ledger, setting.secrets.scrub
@@ -35,19 +35,21 @@ def take(setting: Setting, asked: Importing) -> Added:
         raise SamestreamError("import.no_such", seq=asked.seq)
     seq, (jobs, left) = asked.seq or ledger.tip.seq + 1, ({}, []) if asked.seq else _jobs(setting, asked)
     drafts = [
-        draft for job in jobs.values() for draft in (Draft(job, "owner", (seq,)), Draft(Mark("paused"), "owner", (-1,)))
+        draft
+        for job in jobs.values()
+        for draft in (EntryDraft(job, "owner", (seq,)), EntryDraft(Mark("paused"), "owner", (-1,)))
     ]
     drafts += (messages := memory_imports.new(ledger, asked, setting.config.zone, scrub, seq))
     if not asked.seq:
         made = [Made(each.sort, scrub(each.name), each.digest, each.replaced) for each in asked.made]
         if not (drafts or made):
-            return Added(0, 0, 0, tuple(left))
-        drafts.insert(0, Draft(Import(asked.source, (*made, *(Made("job", key, key) for key in jobs))), "owner"))
+            return ImportResult(0, 0, 0, tuple(left))
+        drafts.insert(0, EntryDraft(Import(asked.source, (*made, *(Made("job", key, key) for key in jobs))), "owner"))
     setting.seat.append(*drafts)
-    return Added(seq, len(messages), len(jobs), tuple(left))
+    return ImportResult(seq, len(messages), len(jobs), tuple(left))
 
 
-def _jobs(setting: Setting, asked: Importing) -> tuple[dict[str, Job], list[str]]:
+def _jobs(setting: VisitContext, asked: ImportRequest) -> tuple[dict[str, Job], list[str]]:
     """The new ones, by digest, and why the others cannot be set. One that the owner has cancelled is not new."""
     scene = setting.house.clerk.scene(Origin("owner", contracts.PRESETS["continuity"]), "owner")
     known = changes.latest(listed(setting)) if asked.jobs else {}

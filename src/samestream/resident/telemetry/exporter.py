@@ -20,7 +20,7 @@ PATIENCE = 2  # seconds for each batch, and so the most that a dead collector de
 logging.getLogger("opentelemetry.util.re").disabled = True  # it quotes headers that it cannot parse
 
 
-class Tracing:
+class SpanExporter:
     def __init__(self, base_url: str, token: str | None, node: str) -> None:
         url = base_url.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
         headers = {"Authorization": f"Bearer {token}"} if token else None
@@ -35,11 +35,11 @@ class Tracing:
     def hear(self, entry: Entry) -> None:
         at = entry.at * 1_000_000
         match spans.of(entry, TOOLS):
-            case spans.Opening(key, name, facts, in_turn) if key not in self._open:
+            case spans.SpanStart(key, name, facts, in_turn) if key not in self._open:
                 parent = self._open.get(spans.TURN) if in_turn else None
                 context = set_span_in_context(parent) if parent else Context()
                 self._open[key] = self._tracer.start_span(name, context, attributes=facts, start_time=at)
-            case spans.Closing(key, facts, error) if span := self._open.pop(key, None):
+            case spans.SpanEnd(key, facts, error) if span := self._open.pop(key, None):
                 span.set_attributes(facts)
                 if error:
                     span.set_attribute("error.type", error)

@@ -10,7 +10,7 @@ from samestream.home.secrets import Secrets
 from samestream.i18n import SamestreamError
 
 if TYPE_CHECKING:
-    from samestream.resident.telemetry.exporter import Tracing
+    from samestream.resident.telemetry.exporter import SpanExporter
 
 
 def wanted(config: Config, secrets: Secrets) -> tuple[str, str | None] | None:
@@ -27,10 +27,10 @@ def wanted(config: Config, secrets: Secrets) -> tuple[str, str | None] | None:
     return given.base_url, token
 
 
-class Telemetry:
+class TelemetrySwitch:
     def __init__(self) -> None:
         self._to: tuple[str, str | None] | None = None
-        self._tracing: Tracing | None = None
+        self._tracing: SpanExporter | None = None
 
     def hear(self, entry: Entry) -> None:
         if self._tracing:
@@ -46,9 +46,9 @@ class Telemetry:
         if to != self._to:
             old, self._to, self._tracing = self._tracing, to, None
             if to:
-                from samestream.resident.telemetry.exporter import Tracing
+                from samestream.resident.telemetry.exporter import SpanExporter
 
-                self._tracing = Tracing(*to, config.server.node)
+                self._tracing = SpanExporter(*to, config.server.node)
             if old:
                 asyncio.get_running_loop().run_in_executor(None, old.close)
         return problem

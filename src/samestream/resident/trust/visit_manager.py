@@ -7,30 +7,30 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from samestream.agent.ledger_writer import Seat
-from samestream.agent.visit_context import House
+from samestream.agent.ledger_writer import LiveVisit
+from samestream.agent.services import Services
 from samestream.core import limits
-from samestream.core.api.turn import Trust, Trusting
+from samestream.core.api.trust import TrustInfo, TrustRequest
 from samestream.core.entries import (
     Actor,
+    CloseReason,
     Closing,
     Contract,
     Device,
-    Draft,
     Entry,
+    EntryDraft,
     Manner,
     Origin,
-    Reason,
     Renewal,
     Revocation,
     Visit,
 )
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.audiences import is_room
-from samestream.core.trust.visits import Stay
+from samestream.core.trust.visits import VisitState
 from samestream.home.clock import now
 from samestream.home.contract_files import demand_lawful, load_contract
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.ledger import benches
 from samestream.resident.identity.devices import refusal_of
 from samestream.resident.models import preferences
@@ -41,7 +41,7 @@ LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a lap
 class NextVisit(NamedTuple):
     visit: Visit
     manner: str
-    last: Stay | None
+    last: VisitState | None
 
 
 def which(lane: int) -> str:
@@ -49,14 +49,14 @@ def which(lane: int) -> str:
     return f" {lane}" if lane else ""
 
 
-def held_in(seat: Seat) -> list[int]:
+def held_in(seat: LiveVisit) -> list[int]:
     return [message.seq for message in seat.bench.queued if message.visit == seat.view.visit and seat.stay.held]
 
 
-class Trustee:
+class VisitManager:
     """`on_closing` hears when a visit has begun to close."""
 
-    def __init__(self, house: House, on_closing: Callable[[], None]) -> None:
+    def __init__(self, house: Services, on_closing: Callable[[], None]) -> None:
         self._house, self._stream, self._ledger, self._on_closing = house, house.stream, house.stream.ledger, on_closing
         self.fault: SamestreamError | None = None  # in the config's [trust], so that its last good one may be wider
         self._timer: asyncio.TimerHandle | None = None
@@ -70,10 +70,10 @@ class Trustee:
             raise SamestreamError("request.no_visit", visit=visit)
         return stay.terms.lane
 
-    def open_in(self, lane: int) -> Seat | None:
+    def open_in(self, lane: int) -> LiveVisit | None:
         return next((s for s in self._stream.seats.values() if s.stay.terms.lane == lane and s.stay.is_open), None)
 
-    def seat_for(self, lane: int) -> Seat:
+    def seat_for(self, lane: int) -> LiveVisit:
         """The visit that takes the lane's next message."""
         if self.fault:
             raise self.fault
@@ -85,26 +85,26 @@ class Trustee:
         self._vetted((terms := self._next(lane)).visit.contract, "contract")
         seat = self._open(terms, "resident")
         if terms.visit.revoked:
-            self._stream.news.add(Words("trust.still_revoked", which=which(lane)))
+            self._stream.news.add(Phrase("trust.still_revoked", which=which(lane)))
         elif terms.last and terms.last.terms.contract != seat.stay.terms.contract:
-            self._stream.news.add(Words("trust.followed", scope=seat.stay.contract.scope))
+            self._stream.news.add(Phrase("trust.followed", scope=seat.stay.contract.scope))
         elif (
             terms.last and terms.last.why in visits.LAPSES and not terms.visit.held and not is_room(seat.view.audience)
         ):
-            self._stream.news.add(Words("trust.renewed", scope=seat.stay.contract.scope))
+            self._stream.news.add(Phrase("trust.renewed", scope=seat.stay.contract.scope))
         return seat
 
-    def preview(self, lane: int) -> Seat:
+    def preview(self, lane: int) -> LiveVisit:
         """The same, without writing. If none is open, it is a visit that is not on the ledger."""
         if seat := self._current(lane):
             return seat
         terms, last = (found := self._next(lane)).visit, found.last
         view = visits.view_of(self._ledger.tip.seq + 1, terms, last.view if last else None)
-        return Seat(
-            self._stream, Stay(view, terms, now(), "CLOSED" if last else "IDLE", terms.held, manner=found.manner)
+        return LiveVisit(
+            self._stream, VisitState(view, terms, now(), "CLOSED" if last else "IDLE", terms.held, manner=found.manner)
         )
 
-    def grant(self, lane: int, asked: Trusting, device: int) -> tuple[int, list[int]]:
+    def grant(self, lane: int, asked: TrustRequest, device: int) -> tuple[int, list[int]]:
         """Gives the line's lane from now on, and the held messages that this lets through."""
         contract = self._vetted(asked.contract, "contract") if asked.contract else self._default()
         standing, by_default = None, not asked.contract
@@ -146,7 +146,7 @@ class Trustee:
         terms = NextVisit(Visit(contracts.ROOM, self._ledger.tip.seq + 1), "", None)
         return self._open(terms, "owner", room=True).view.visit
 
-    def attending(self, origin: Origin) -> Seat | None:
+    def attending(self, origin: Origin) -> LiveVisit | None:
         """The visit in which the owner asked for something, or its successor, if that has the same terms."""
         with suppress(SamestreamError):
             if origin.principal == "owner" and (not origin.lane or self.open_in(origin.lane)):
@@ -154,17 +154,17 @@ class Trustee:
                 return self.seat_for(origin.lane) if same else None
         return None
 
-    def unattended(self, contract: Contract, before: Sequence[Draft], within: Sequence[Draft]) -> list[Entry]:
+    def unattended(self, contract: Contract, before: Sequence[EntryDraft], within: Sequence[EntryDraft]) -> list[Entry]:
         """One commit, with a visit that closes once it has answered the message among those `within` it."""
         terms = Visit(contract, seq := self._ledger.tip.seq + len(before) + 1, unattended=True)
-        drafts = [*before, Draft(terms), *within, Draft(Closing("hang_up"))]
+        drafts = [*before, EntryDraft(terms), *within, EntryDraft(Closing("hang_up"))]
         return self._stream.append(visits.view_of(seq, terms, None), drafts)
 
     def renew(self, lane: int) -> list[int]:
         """Its time and budget start again, and what was revoked is lent again. Gives the messages that were held."""
         if (seat := self._current(lane)) and not seat.stay.terms.revoked:
             held = held_in(seat)
-            seat.append(Draft(Renewal(), "owner"))
+            seat.append(EntryDraft(Renewal(), "owner"))
             self.look()
             return held
         terms = self._next(lane)
@@ -174,18 +174,18 @@ class Trustee:
     def revoke(self, lane: int | None) -> None:
         """With no lane, every visit of the owner's, and the next of any that has lapsed."""
         ending = [s for s in self._owners() if lane in (None, s.stay.terms.lane) and s.stay.why != "revoked"]
-        drafts = [Draft(Closing("revoked"), "owner", view=seat.view) for seat in ending]
+        drafts = [EntryDraft(Closing("revoked"), "owner", view=seat.view) for seat in ending]
         if lane is None:
-            drafts.append(Draft(Revocation(), "owner"))
+            drafts.append(EntryDraft(Revocation(), "owner"))
         elif not ending and (last := self._last(lane)):
-            drafts.append(Draft(Closing("revoked"), "owner", view=last.view))
+            drafts.append(EntryDraft(Closing("revoked"), "owner", view=last.view))
         elif not ending:
             self._open(NextVisit(replace((first := self._next(lane)).visit, revoked=True), first.manner, None), "owner")
         self._stream.main.append(*drafts)
         self._on_closing()
 
-    def end(self, ending: Iterable[Seat | None], why: Reason) -> None:
-        if drafts := [Draft(Closing(why), view=seat.view) for seat in ending if seat]:
+    def end(self, ending: Iterable[LiveVisit | None], why: CloseReason) -> None:
+        if drafts := [EntryDraft(Closing(why), view=seat.view) for seat in ending if seat]:
             self._stream.main.append(*drafts)
             self._on_closing()
 
@@ -207,7 +207,7 @@ class Trustee:
             self._timer.cancel()
         self._timer = None
 
-    def described(self, lane: int) -> Trust:
+    def described(self, lane: int) -> TrustInfo:
         seat = self.preview(lane)
         others = [each for each in self._owners() if each is not seat and each.stay.terms.lane != lane]
         state = next(
@@ -218,7 +218,7 @@ class Trustee:
             mine, state=state or mine.state, others=tuple(visits.described(each.stay, True, now()) for each in others)
         )
 
-    def _current(self, lane: int) -> Seat | None:
+    def _current(self, lane: int) -> LiveVisit | None:
         """The open visit, unless the default that it follows has changed."""
         self.look()
         seat = self.open_in(lane)
@@ -240,10 +240,10 @@ class Trustee:
         with suppress(SamestreamError):  # as on a full disk
             self.look()
 
-    def _owners(self) -> list[Seat]:
+    def _owners(self) -> list[LiveVisit]:
         return [seat for seat in self._stream.seats.values() if not is_room(seat.view.audience)]
 
-    def _last(self, lane: int) -> Stay | None:
+    def _last(self, lane: int) -> VisitState | None:
         seat = self._stream.seats.get(visit := benches.last_of(self._ledger, lane))
         return seat.stay if seat else benches.stay_of(self._ledger, visit)
 
@@ -276,22 +276,22 @@ class Trustee:
             raise SamestreamError("contract.no_model", path=where, names=", ".join(names))
         return replace(contract, manner=self._house.secrets.scrub(contract.manner)) if contract.manner else contract
 
-    def _open(self, terms: NextVisit, actor: Actor, room: bool = False) -> Seat:
+    def _open(self, terms: NextVisit, actor: Actor, room: bool = False) -> LiveVisit:
         """The lane's open visit, if it has one, ends in the same commit."""
         old, last = self.open_in(terms.visit.lane), terms.last
-        drafts = [Draft(Closing("replaced"), actor, view=old.view)] if old else []
+        drafts = [EntryDraft(Closing("replaced"), actor, view=old.view)] if old else []
         view = visits.view_of(self._ledger.tip.seq + len(drafts) + 1, terms.visit, last.view if last else None, room)
-        drafts.append(Draft(replace(terms.visit, contract=replace(terms.visit.contract, manner="")), actor))
-        self._stream.append(view, drafts + [Draft(Manner(terms.manner), "owner")] * bool(terms.manner))
+        drafts.append(EntryDraft(replace(terms.visit, contract=replace(terms.visit.contract, manner="")), actor))
+        self._stream.append(view, drafts + [EntryDraft(Manner(terms.manner), "owner")] * bool(terms.manner))
         seat = self._stream.seats[view.visit]
         self.stop()
         self._timer = asyncio.get_running_loop().call_later(0, self._ring)  # not now: its message comes first
         if old and held_in(old):
-            self._stream.news.add(Words("trust.unsent"))
+            self._stream.news.add(Phrase("trust.unsent"))
         if old:
             self._on_closing()
         return seat
 
 
-def _limited_to(stay: Stay) -> int:
+def _limited_to(stay: VisitState) -> int:
     return stay.terms.device if stay.terms.limited else 0

@@ -15,7 +15,7 @@ FeedItem: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with th
 
 
 @dataclass
-class Feed:
+class EventFeed:
     messages: list[int]
     visit: int
     items: list[FeedItem] = field(default_factory=list)
@@ -27,13 +27,13 @@ def explain(failure: Failure) -> str:
     return " ".join(filter(None, [why, tell(f"fix.{failure.cause}"), tell(fate)]))
 
 
-class Feeds:
+class EventFeeds:
     def __init__(self) -> None:
-        self._kept: deque[Feed] = deque(maxlen=16)  # for callers that come to listen late
+        self._kept: deque[EventFeed] = deque(maxlen=16)  # for callers that come to listen late
         self.news = asyncio.Event()  # set, and then replaced, whenever anything has happened
 
-    def begin(self, messages: list[int], visit: int) -> Feed:
-        self._kept.appendleft(feed := Feed(messages, visit))
+    def begin(self, messages: list[int], visit: int) -> EventFeed:
+        self._kept.appendleft(feed := EventFeed(messages, visit))
         return feed
 
     def announce(self) -> None:

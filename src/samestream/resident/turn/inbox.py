@@ -4,22 +4,23 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from functools import partial
 
-from samestream.agent.ledger_writer import Seat
-from samestream.agent.models.requester import Asker, Emit
-from samestream.agent.sleep.sleep_runner import Sleeper
+from samestream.agent.ledger_writer import LiveVisit
+from samestream.agent.models.requester import Emit, ModelRequester
+from samestream.agent.services import Services
+from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.agent.trust import visit_end
 from samestream.agent.turn.loop import RunningTurn
-from samestream.agent.visit_context import House, Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core import limits
-from samestream.core.entries import Closing, Draft, Entry, Failure, Message
-from samestream.core.trust.visits import Stay
+from samestream.core.entries import Closing, Entry, EntryDraft, Failure, Message
+from samestream.core.trust.visits import VisitState
 from samestream.core.turn import queue
-from samestream.core.turn.queue import Waiting
-from samestream.i18n import HandshakeError, SamestreamError, Words
-from samestream.resident.trust.visit_manager import Trustee, held_in, which
-from samestream.resident.turn.event_feeds import FeedItem, Feeds
-from samestream.resident.turn.incoming_message import Said
-from samestream.resident.turn.operations import Chore, Chores, log_fault
+from samestream.core.turn.queue import WaitingMessage
+from samestream.i18n import HandshakeError, Phrase, SamestreamError
+from samestream.resident.trust.visit_manager import VisitManager, held_in, which
+from samestream.resident.turn.event_feeds import EventFeeds, FeedItem
+from samestream.resident.turn.incoming_message import IncomingMessage
+from samestream.resident.turn.operations import Operation, OperationQueue, log_fault
 
 
 class Inbox:
@@ -27,15 +28,15 @@ class Inbox:
 
     def __init__(
         self,
-        house: House,
+        house: Services,
         unpaired: Collection[int],
         before_turn: Callable[[Emit, bool], Awaitable[None]],
         on_change: Callable[[], None],
     ):
         self._house, self._stream, self._before_turn, self._on_change = house, house.stream, before_turn, on_change
         self._unpaired = unpaired
-        self.chores, self.feeds, self.trustee = Chores(), Feeds(), Trustee(house, self._on_closing)
-        self._sleepers: dict[int, Sleeper] = {}
+        self.chores, self.feeds, self.trustee = OperationQueue(), EventFeeds(), VisitManager(house, self._on_closing)
+        self._sleepers: dict[int, SleepRunner] = {}
         self._messages: dict[int, Entry | None] = {}  # those that wait
         self._hurried: set[int] = set()  # visits that close without asking a model
         self._worker: asyncio.Task[None] | None = None
@@ -48,7 +49,7 @@ class Inbox:
     def turn(self) -> RunningTurn | None:
         return self._running[0] if self._running else None
 
-    def accept(self, lane: int, said: Said, pause: float = 0) -> int:
+    def accept(self, lane: int, said: IncomingMessage, pause: float = 0) -> int:
         """The message is on the disk when this returns. Its turn may wait `pause` seconds for more to come."""
         if said.device in self._unpaired:  # while its files were being opened
             raise HandshakeError("handshake.revoked")
@@ -59,7 +60,7 @@ class Inbox:
                 raise SamestreamError("message.queue_full", limit=limits.QUEUE)
             drafts = said.drafts(self._house, seat := self.trustee.seat_for(lane))
             if isinstance(drafts[-1].body, Closing) and held_in(seat):
-                self._stream.news.add(Words("trust.unsent"))
+                self._stream.news.add(Phrase("trust.unsent"))
             entry = seat.append(*drafts)[0]
             self._messages[seq := entry.seq] = entry
             self.chores.give_way()
@@ -71,17 +72,17 @@ class Inbox:
             self.wake()
         return seq
 
-    def sleeper(self, seat: Seat) -> Sleeper:
+    def sleeper(self, seat: LiveVisit) -> SleepRunner:
         """For work in a visit's name, with the model that its next message would go to."""
         if not (sleeper := self._sleepers.get(seat.view.visit)):
-            sleeper = Sleeper(Asker(Setting(self._house, seat)))
+            sleeper = SleepRunner(ModelRequester(VisitContext(self._house, seat)))
             if self._stream.seats.get(seat.view.visit) is seat:
                 self._sleepers[seat.view.visit] = sleeper
         elif not (self._running and self._running[0].seat is seat) and self.chores.doing is not seat:
             sleeper.asker.setting.use(sleeper.asker.setting.upcoming())
         return sleeper
 
-    def add(self, chore: Chore) -> Chore:
+    def add(self, chore: Operation) -> Operation:
         if not chore.yields:
             self.chores.give_way()
         self.chores.waiting.append(chore)
@@ -90,7 +91,7 @@ class Inbox:
             self.chores.give_up(SamestreamError("resident.closing"))
         return chore
 
-    def cut_in(self, chore: Chore) -> Chore:
+    def cut_in(self, chore: Operation) -> Operation:
         """Interrupt whatever runs, and do this next."""
         if self._running:
             self._running[1].cancel()
@@ -188,11 +189,11 @@ class Inbox:
         if chore := self.chores.urgent:
             return partial(self._do, chore)
         waiting = [
-            Waiting(seq, takes[seq], bool(entry and entry.actor == "owner"), seat.stay if seat else None)
+            WaitingMessage(seq, takes[seq], bool(entry and entry.actor == "owner"), seat.stay if seat else None)
             for (seq, entry), seat in zip(self._messages.items(), map(self._seat_of, takes), strict=True)
         ]
         match queue.following(waiting, [seat.stay for seat in seats.values()]):
-            case Stay(view=view):
+            case VisitState(view=view):
                 return partial(self._close, seats[view.visit])
             case [first, *_] as turn:
                 return partial(self._answer, seats.get(first.visit), [each.seq for each in turn], first.takes)
@@ -202,21 +203,21 @@ class Inbox:
         entry = self._messages.get(message)
         return bool(entry and isinstance(entry.body, Message) and entry.body.device in self._unpaired)
 
-    def _seat_of(self, message: int) -> Seat | None:
+    def _seat_of(self, message: int) -> LiveVisit | None:
         entry = self._messages[message]
         return self._stream.seats.get(entry.visit) if entry else None
 
-    async def _do(self, chore: Chore) -> None:
+    async def _do(self, chore: Operation) -> None:
         await self._before_turn(lambda _: None, self._troubled)
         if chore.seat:
             self.sleeper(chore.seat)
         await self.chores.do(chore)
         self._troubled = bool(chore.error)
 
-    async def _close(self, seat: Seat) -> None:
+    async def _close(self, seat: LiveVisit) -> None:
         """If that is interrupted or fails, it comes up again."""
         visit, phrase = seat.view.visit, seat.stay.phrase
-        chore = Chore(partial(visit_end.close, self.sleeper(seat), hurried := visit in self._hurried), seat)
+        chore = Operation(partial(visit_end.close, self.sleeper(seat), hurried := visit in self._hurried), seat)
         self.chores.waiting.append(chore)
         await self._do(chore)
         if chore.error and chore.error.code != "cause.interrupted":
@@ -231,25 +232,25 @@ class Inbox:
                     ending,
                 ]
 
-    def _forget(self, seat: Seat) -> None:
+    def _forget(self, seat: LiveVisit) -> None:
         self._sleepers.pop(seat.view.visit, None)
         self._hurried.discard(seat.view.visit)
         if seat.stay.contract.scope == "instant":
             self.feeds.clear(seat.view.visit)
 
-    async def _answer(self, seat: Seat | None, messages: list[int], takes: int) -> None:
+    async def _answer(self, seat: LiveVisit | None, messages: list[int], takes: int) -> None:
         feed, news = self.feeds.begin(messages, seat.view.visit if seat else 0), self._stream.news
         public = not seat or not seat.stay.is_trusted or getattr(self._messages[messages[0]], "actor", "") == "resident"
 
         def emit(item: FeedItem) -> None:
-            if not (public and isinstance(item, Words)) or item.code.startswith("attached."):
+            if not (public and isinstance(item, Phrase)) or item.code.startswith("attached."):
                 feed.items += [*news.take(), item] if news and not public else [item]
                 self.feeds.announce()
 
         await self._before_turn(emit, self._troubled)
         self._troubled = False
         if not seat:
-            return emit(self._stream.main.append(Draft(Failure("lost"), cites=tuple(messages)))[0])
+            return emit(self._stream.main.append(EntryDraft(Failure("lost"), cites=tuple(messages)))[0])
         there = [*seat.bench.queued, *(row.entry for row in seat.bench.rows if takes)]
         body = next((entry.body for entry in there if entry.seq == messages[0]), None)
         turn = RunningTurn(
@@ -262,7 +263,7 @@ class Inbox:
             emit(ending := await self._run(turn))
             await asyncio.sleep(0)  # whoever waits for the reply comes first
             if ending.kind == "reply" and sleeper.may_be_due:
-                self.chores.waiting.append(Chore(sleeper.between_turns, seat))
+                self.chores.waiting.append(Operation(sleeper.between_turns, seat))
 
     async def _run(self, turn: RunningTurn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())

@@ -6,24 +6,25 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from samestream.agent.ledger_writer import Seat
-from samestream.agent.visit_context import House, Setting
+from samestream.agent.ledger_writer import LiveVisit
+from samestream.agent.services import Services
+from samestream.agent.visit_context import VisitContext
 from samestream.core import limits
-from samestream.core.entries import Actor, Closing, Draft, Message, Quote, Via
+from samestream.core.entries import Actor, Closing, EntryDraft, Message, Quote, Via
 from samestream.core.media import attachments
-from samestream.core.media.attachments import Taken
+from samestream.core.media.attachments import OpenedFile
 from samestream.core.trust import visits
 from samestream.core.trust.audiences import is_room
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def clock_of(at: datetime, house: House) -> str:
+def clock_of(at: datetime, house: Services) -> str:
     now = at.astimezone(house.config.zone)
     return f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
 
 
-class Said(NamedTuple):
+class IncomingMessage(NamedTuple):
     text: str
     key: str
     line: str
@@ -32,7 +33,7 @@ class Said(NamedTuple):
     quotes: tuple[Quote, ...] = ()
     via: Via | None = None
     chat: int = 0
-    files: Sequence[Taken] = ()
+    files: Sequence[OpenedFile] = ()
     device: int = 0
 
     @property
@@ -40,7 +41,7 @@ class Said(NamedTuple):
         flaw = limits.objection(self.text + "".join(quote.text for quote in self.quotes))
         return None if flaw == "empty" and self.files else flaw
 
-    def drafts(self, house: House, seat: Seat) -> list[Draft]:
+    def drafts(self, house: Services, seat: LiveVisit) -> list[EntryDraft]:
         """The message, its files, and if it is a closing phrase, the closing."""
         assert self.guest is None or is_room(seat.view.audience), "only a room has guests"
         ledger = house.stream.ledger
@@ -48,14 +49,17 @@ class Said(NamedTuple):
         text = "\n".join(filter(None, [self.text, *attachments.spoken(self.files)]))
         kept = [each for each in self.quotes if not (each.post and ledger.is_erased(each.post))]  # as late as can be
         quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in kept)
-        window = Setting(house, seat).model.target.window if self.files else 0
+        window = VisitContext(house, seat).model.target.window if self.files else 0
         held, files = attachments.stored(self.files, seq, seq + 1, window)
         message = Message(
             scrub(text), clock, self.line, self.key, scrub(self.guest or ""), quotes, self.via, held, self.device
         )
         actor: Actor = "tool" if seat.stay.terms.tool else "owner" if self.guest is None else "guest"
-        drafts = [Draft(message, actor, (self.chat,) if self.chat else ()), *(replace(f, actor=actor) for f in files)]
+        drafts = [
+            EntryDraft(message, actor, (self.chat,) if self.chat else ()),
+            *(replace(f, actor=actor) for f in files),
+        ]
         alone = all(each.kind == "voice" for each in held)
         if alone and not seat.stay.is_public and visits.is_farewell(text, house.config.trust.closing_phrases):
-            drafts.append(Draft(Closing("phrase"), "owner", (seq,)))
+            drafts.append(EntryDraft(Closing("phrase"), "owner", (seq,)))
         return drafts

@@ -6,15 +6,15 @@ import traceback
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 
-from samestream.agent.ledger_writer import Seat
+from samestream.agent.ledger_writer import LiveVisit
 from samestream.agent.models.requester import Emit
 from samestream.i18n import SamestreamError
 
 
 @dataclass(eq=False)
-class Chore:
+class Operation:
     work: Callable[[Emit], Coroutine[None, None, object]]
-    seat: Seat | None = None  # the visit that it is for
+    seat: LiveVisit | None = None  # the visit that it is for
     line: str = ""  # that asked for it
     yields: bool = False  # to any message, or to a chore that does not
     done: asyncio.Event = field(default_factory=asyncio.Event)
@@ -26,21 +26,21 @@ class Chore:
             raise self.error
 
 
-class Chores:
+class OperationQueue:
     def __init__(self) -> None:
-        self.waiting: list[Chore] = []  # with the one that is being done
-        self._doing: tuple[Chore, asyncio.Task[object]] | None = None
+        self.waiting: list[Operation] = []  # with the one that is being done
+        self._doing: tuple[Operation, asyncio.Task[object]] | None = None
 
     @property
-    def urgent(self) -> Chore | None:
+    def urgent(self) -> Operation | None:
         """One that the next message will wait for."""
         return next((chore for chore in self.waiting if not chore.yields), None)
 
     @property
-    def doing(self) -> Seat | None:
+    def doing(self) -> LiveVisit | None:
         return self._doing[0].seat if self._doing else None
 
-    async def do(self, chore: Chore) -> None:
+    async def do(self, chore: Operation) -> None:
         """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""
         if chore not in self.waiting:  # it was withdrawn at the last moment
             return

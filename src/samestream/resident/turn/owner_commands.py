@@ -6,54 +6,54 @@ from functools import partial
 from msgspec.structs import replace
 
 from samestream.agent.imports import distillation
-from samestream.agent.ledger_writer import Stream
+from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.models import second_opinions
 from samestream.agent.models.requester import Emit
-from samestream.agent.sleep.sleep_runner import Sleeper
+from samestream.agent.sleep.sleep_runner import SleepRunner
+from samestream.core.api.imports import DistillResult
 from samestream.core.bench import drops
 from samestream.core.entries import Entry, Opinion, Setback, Sleep
-from samestream.core.imports.changes import Distilled
-from samestream.i18n import SamestreamError, Words, tell_cause
+from samestream.i18n import Phrase, SamestreamError, tell_cause
 from samestream.resident.identity.lines import OpenLine
 from samestream.resident.trust.visit_manager import which
 from samestream.resident.turn.inbox import Inbox
-from samestream.resident.turn.operations import Chore
+from samestream.resident.turn.operations import Operation
 
 
-class Commands:
-    def __init__(self, stream: Stream, inbox: Inbox) -> None:
+class OwnerCommands:
+    def __init__(self, stream: LedgerWriter, inbox: Inbox) -> None:
         self._stream, self._inbox = stream, inbox
 
-    async def sleep(self, line: OpenLine) -> list[Words]:
+    async def sleep(self, line: OpenLine) -> list[Phrase]:
         """Gives what came of it."""
         sleeper = self._sleeper(line.lane)
         ledger, news, before = self._stream.ledger, self._stream.news, self._stream.ledger.head.seq
         await self._inbox.add(
-            Chore(partial(sleeper.sleep, "owner", ()), sleeper.asker.setting.seat, line.id)
+            Operation(partial(sleeper.sleep, "owner", ()), sleeper.asker.setting.seat, line.id)
         ).finished()
         if ledger.latest_seq([Sleep]) > before:
             return news.take()
         if (failed := ledger.latest(Setback)) and failed.seq > before and isinstance(failed.body, Setback):
             news.strike([failed.seq])
             raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
-        return [*news.take(), Words("notice.awake")]
+        return [*news.take(), Phrase("notice.awake")]
 
     async def cross_check(self, line: OpenLine, name: str) -> Entry:
         asker = self._sleeper(line.lane).asker
         await self._inbox.add(
-            Chore(partial(second_opinions.cross_check, asker, name), asker.setting.seat, line.id)
+            Operation(partial(second_opinions.cross_check, asker, name), asker.setting.seat, line.id)
         ).finished()
         opinion = self._stream.ledger.latest(Opinion)
         assert opinion
         return opinion
 
-    async def distill(self, line: OpenLine) -> Distilled:
+    async def distill(self, line: OpenLine) -> DistillResult:
         asker, done = self._sleeper(line.lane).asker, []
 
         async def work(emit: Emit) -> None:
             done.append(await distillation.step(asker, emit))
 
-        await self._inbox.add(Chore(work, asker.setting.seat, line.id)).finished()
+        await self._inbox.add(Operation(work, asker.setting.seat, line.id)).finished()
         return done[0]
 
     async def drop(self, line: OpenLine, seqs: Collection[int]) -> None:
@@ -68,9 +68,9 @@ class Commands:
             seat.append(replace(drops.let_go(rows, seqs, "owner"), actor="owner"))
 
         self._stream.require("write")
-        await self._inbox.add(Chore(work, None, line.id)).finished()
+        await self._inbox.add(Operation(work, None, line.id)).finished()
 
-    async def news(self, lane: int) -> list[Words]:
+    async def news(self, lane: int) -> list[Phrase]:
         """What the owner has not been told, once any sleep or closing under way has ended."""
         self._inbox.trustee.look()
         if chore := self._inbox.chores.urgent:
@@ -78,12 +78,12 @@ class Commands:
         await self._inbox.closings(lane)
         return self._stream.news.take()
 
-    async def closed(self, lane: int | None, wait: bool = True) -> list[Words]:
+    async def closed(self, lane: int | None, wait: bool = True) -> list[Phrase]:
         """The same, for an owner who has just closed a visit."""
         done = not wait or await self._inbox.closings(lane)
-        return self._stream.news.take() + [Words("closed.soon")] * (not done)
+        return self._stream.news.take() + [Phrase("closed.soon")] * (not done)
 
-    def _sleeper(self, lane: int) -> Sleeper:
+    def _sleeper(self, lane: int) -> SleepRunner:
         self._stream.require("write")
         if self._inbox.trustee.preview(lane).stay.held:
             raise SamestreamError("trust.lapsed", which=which(lane))

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from samestream.agent.visit_context import House
-from samestream.core.entries import Draft, Entry, Failure, Job, Mark, Source
+from samestream.agent.services import Services
+from samestream.core.entries import Entry, EntryDraft, Failure, Job, Mark, Source
 from samestream.core.work import schedules
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError, Words, tell, tell_cause
-from samestream.ledger.work import KINDS, Item
-from samestream.resident.custody.daily_check import Upkeep
+from samestream.i18n import Phrase, SamestreamError, tell, tell_cause
+from samestream.ledger.work import KINDS, WorkItem
+from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.turn.operations import log_fault
-from samestream.resident.work.orders import Clerk
+from samestream.resident.work.orders import OrderManager
 from samestream.resident.work.triggers import Triggers, told
 from samestream.work import times
 from samestream.work.actions import send
@@ -22,13 +22,13 @@ from samestream.work.actions import send
 LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a laptop is shut and timers do not
 
 
-class Timekeeper:
+class JobScheduler:
     """`reload` brings the config up to date."""
 
-    def __init__(self, house: House, triggers: Triggers, clerk: Clerk, reload: Callable[[], object]) -> None:
+    def __init__(self, house: Services, triggers: Triggers, clerk: OrderManager, reload: Callable[[], object]) -> None:
         self._house, self._stream, self._agenda = house, house.stream, house.stream.agenda
         self._triggers, self._clerk, self._reload = triggers, clerk, reload
-        self._stirred, self._upkeep = asyncio.Event(), Upkeep(house, triggers)
+        self._stirred, self._upkeep = asyncio.Event(), DailyCheck(house, triggers)
         self._stream.watchers.append(self._hear)
 
     async def run(self) -> None:
@@ -52,8 +52,8 @@ class Timekeeper:
         if not job:
             raise SamestreamError("request.no_job", seq=seq)
         if not (mark := schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._house.config))):
-            raise SamestreamError("request.not_active", seq=seq, state=Words(f"state.{job.mark.state}"))
-        self._stream.append(job.entry.view, [Draft(mark, "owner", (seq,))])
+            raise SamestreamError("request.not_active", seq=seq, state=Phrase(f"state.{job.mark.state}"))
+        self._stream.append(job.entry.view, [EntryDraft(mark, "owner", (seq,))])
 
     def _hear(self, entry: Entry) -> None:
         if entry.kind in KINDS or (entry.kind in ("reply", "failure", "closing", "revocation") and self._agenda):
@@ -68,14 +68,14 @@ class Timekeeper:
                 await self._tend(job)
         self._upkeep.look()
 
-    async def _tend(self, job: Item[Job]) -> None:
+    async def _tend(self, job: WorkItem[Job]) -> None:
         body, mark, zone = job.body, job.mark, times.zone_of(self._house.config)
         chat = send.owners_chat(self._triggers.chats, body.to, body.origin.chat)
         origin = replace(body.origin, principal=f"job:{job.seq}", chat=chat)
 
         def settle(mark: Mark, text: str = "") -> None:
             said = told(text, job.entry, chat) if text else []
-            self._stream.append(job.entry.view, [Draft(mark, cites=(job.seq,)), *said])
+            self._stream.append(job.entry.view, [EntryDraft(mark, cites=(job.seq,)), *said])
 
         def late() -> str:
             is_late = mark.due and now() - mark.due > schedules.LATE
@@ -96,7 +96,7 @@ class Timekeeper:
                 )
             case "run":
                 running = replace(mark, state="running", message=self._stream.ledger.tip.seq + 2)
-                after = [Draft(running, cites=(job.seq,), view=job.entry.view)]
+                after = [EntryDraft(running, cites=(job.seq,), view=job.entry.view)]
                 text = f"{body.sort.capitalize()} #{job.seq}: {body.text}"
                 self._triggers.begin(
                     Source("job", origin, text=late()), text, f"job/{job.seq}/{running.message}", job.entry, after=after

@@ -9,24 +9,24 @@ import httpx2
 import msgspec
 from msgspec.structs import replace
 
-from samestream.agent.visit_context import House
-from samestream.core.entries import Bulletin, Draft, Ending, Mark, Order, Outcome, Source
+from samestream.agent.services import Services
+from samestream.core.entries import Bulletin, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
 from samestream.core.text import encodable
 from samestream.core.work import authority
 from samestream.i18n import SamestreamError, tell
-from samestream.ledger.work import Item
+from samestream.ledger.work import WorkItem
 from samestream.resident.turn.operations import log_fault
 from samestream.resident.work.triggers import Triggers, aside, told
 from samestream.work import catalogue
-from samestream.work.action import Result, Running
+from samestream.work.action import ActionResult, RunningOrder
 from samestream.work.actions import send
 
 TASKS = 2  # coding agents at once
 WATCHED, TOLD = 20_000, 6000  # characters of what a task has done so far, and of a result in its message
 
 
-class Doer:
-    def __init__(self, house: House, triggers: Triggers) -> None:
+class OrderRunner:
+    def __init__(self, house: Services, triggers: Triggers) -> None:
         self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._awaited: set[int] = set()  # whose results somebody is there to take
@@ -40,19 +40,20 @@ class Doer:
     def has(self, seq: int) -> bool:
         return seq in self._tasks
 
-    def begin(self, order: Item[Order]) -> None:
+    def begin(self, order: WorkItem[Order]) -> None:
         coding = sum(each.body.action == "code" and self.has(each.seq) for each in self._agenda.open(Order))
         if not self._closed and (order.body.action != "code" or coding < TASKS):
             self._stream.append(
-                order.entry.view, [Draft(Mark("begun"), cites=order.marked.cites if order.marked else (order.seq,))]
+                order.entry.view,
+                [EntryDraft(Mark("begun"), cites=order.marked.cites if order.marked else (order.seq,))],
             )
             self._tasks[order.seq] = task = asyncio.create_task(self._do(order))
             task.add_done_callback(lambda _: self._tasks.pop(order.seq))
 
-    def attend(self, order: Item[Order], footless: bool) -> None:
+    def attend(self, order: WorkItem[Order], footless: bool) -> None:
         """To one that is marked as begun. If it is not running, it was cut off."""
         if not self.has(order.seq):
-            self._finish(order, "unknown", Result(False, tell("work.cut_off")), 0)
+            self._finish(order, "unknown", ActionResult(False, tell("work.cut_off")), 0)
         elif footless:
             self.cancel(order.seq)
 
@@ -67,7 +68,7 @@ class Doer:
             task.cancel()
         return bool(task)
 
-    async def wait(self, seq: int, patience: float | None, takes: bool = True) -> Item[Order] | None:
+    async def wait(self, seq: int, patience: float | None, takes: bool = True) -> WorkItem[Order] | None:
         """Until it has ended, or for so long. Whoever `takes` its result ends it too by being interrupted."""
         self._awaited |= {seq} if takes else set()
         try:
@@ -88,7 +89,7 @@ class Doer:
         tasks = [task for seq, task in list(self._tasks.items()) if self.cancel(seq)]
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _do(self, order: Item[Order]) -> None:
+    async def _do(self, order: WorkItem[Order]) -> None:
         began, outside, clerk = time.monotonic(), False, self._house.clerk
         try:
             scene = clerk.scene(order.body.origin, order.entry.audience)
@@ -97,14 +98,14 @@ class Doer:
                 raise SamestreamError("work.changed")
             outside = action.outside
             result = await action.perform(scene, self._running(order))
-            ending: Ending = "done" if result.ok else "failed"
+            ending: OrderEnding = "done" if result.ok else "failed"
         except asyncio.CancelledError:
-            ending, result = "cancelled", Result(False, tell("work.cancelled"))
+            ending, result = "cancelled", ActionResult(False, tell("work.cancelled"))
         except (SamestreamError, OSError, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
-            ending, result = "failed", Result(False, str(error) or type(error).__name__)
+            ending, result = "failed", ActionResult(False, str(error) or type(error).__name__)
         except Exception as error:
             log_fault(error)
-            ending, result = "unknown", Result(False, tell("fix.crashed"))
+            ending, result = "unknown", ActionResult(False, tell("fix.crashed"))
         self.logs.pop(order.seq, None)
         with suppress(SamestreamError):  # if the receipt cannot be written, the next look finds it cut off
             if self._agenda.get(Order, order.seq):
@@ -113,7 +114,7 @@ class Doer:
                     origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
                     await clerk.ask(origin, order.entry.view, (order.seq,), *result.then, True)
 
-    def _running(self, order: Item[Order]) -> Running:
+    def _running(self, order: WorkItem[Order]) -> RunningOrder:
         def log(text: str) -> None:
             self.logs[order.seq] = self._house.secrets.scrub(self.logs.get(order.seq, "") + text)[-WATCHED:]
 
@@ -126,9 +127,11 @@ class Doer:
             log(f"\n{tell('work.asks', seq=raised.seq)}\n" * (raised.state == "waiting"))
             return bool((answered := await self.wait(raised.seq, None)) and answered.state == "done")
 
-        return Running(order.seq, log, permit)
+        return RunningOrder(order.seq, log, permit)
 
-    def _finish(self, order: Item[Order], ending: Ending, result: Result, ms: int, outside: bool = False) -> None:
+    def _finish(
+        self, order: WorkItem[Order], ending: OrderEnding, result: ActionResult, ms: int, outside: bool = False
+    ) -> None:
         view, origin = order.entry.view, order.body.origin
         text = self._house.secrets.scrub(encodable(result.text))
         copies = [copy for _, copy in result.changed if copy]
@@ -139,9 +142,9 @@ class Doer:
             for each in result.drafts
         ]
         drafts.append(
-            Draft(Outcome(ending, text, ms, changed, result.commit, result.lasting), cites=(order.seq,), view=view)
+            EntryDraft(Outcome(ending, text, ms, changed, result.commit, result.lasting), cites=(order.seq,), view=view)
         )
-        drafts += [Draft(copy, "agent", (-n,), view=view) for n, copy in enumerate(copies, 1)]
+        drafts += [EntryDraft(copy, "agent", (-n,), view=view) for n, copy in enumerate(copies, 1)]
         heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))
         brief = text[:TOLD] + f"\n[... `samestream orders show {order.seq}`]" * (len(text) > TOLD)
         if order.seq in self._awaited or order.body.action == "permit":

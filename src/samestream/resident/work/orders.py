@@ -5,38 +5,38 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from samestream.agent.visit_context import House
-from samestream.core.entries import MAIN, Audience, Draft, Grant, Job, Mark, Marked, Order, Origin, View, Want
+from samestream.agent.services import Services
+from samestream.core.entries import MAIN, Audience, EntryDraft, Grant, Job, Mark, MarkState, Order, Origin, View, Want
 from samestream.core.text import encodable
 from samestream.core.work import authority
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError, Words, tell
-from samestream.ledger.work import Item
+from samestream.i18n import Phrase, SamestreamError, tell
+from samestream.ledger.work import WorkItem
 from samestream.resident.work import work_views
-from samestream.resident.work.order_runner import Doer
+from samestream.resident.work.order_runner import OrderRunner
 from samestream.resident.work.triggers import Triggers, told
 from samestream.work import catalogue, times
-from samestream.work.action import Scene
+from samestream.work.action import ActionContext
 from samestream.work.actions import send
-from samestream.work.actions.jobs import MakeJob, grantable
-from samestream.work.mcp_servers import Servers
+from samestream.work.actions.jobs import ScheduleAction, grantable
+from samestream.work.mcp_servers import McpServers
 
 LONGEST = 50_000  # bytes of an order's arguments
 MOST_GRANTS = 200
 
 
-class Clerk:
-    def __init__(self, house: House, triggers: Triggers) -> None:
+class OrderManager:
+    def __init__(self, house: Services, triggers: Triggers) -> None:
         self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
-        self.servers, self.doer = Servers(), Doer(house, triggers)
+        self.servers, self.doer = McpServers(), OrderRunner(house, triggers)
 
-    def scene(self, origin: Origin, audience: Audience) -> Scene:
+    def scene(self, origin: Origin, audience: Audience) -> ActionContext:
         house, about = self._house, (self._stream.ledger, self._agenda, self._triggers.chats, self.servers)
-        return Scene(house.home, house.config, house.secrets, *about, origin, audience, now())
+        return ActionContext(house.home, house.config, house.secrets, *about, origin, audience, now())
 
     async def ask(
         self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
-    ) -> Item[Order]:
+    ) -> WorkItem[Order]:
         """It is begun if a grant allows it, and otherwise put to the owner."""
         order, deed = await self._drafted(origin, view.audience, name, given)
         self.look()
@@ -44,9 +44,9 @@ class Clerk:
             return same
         granted = self._agenda.granted(origin.principal, now())
         leave = authority.allowed_by(deed, origin.principal, view.audience, tainted, granted)
-        draft = Draft(order, "agent", cites)
+        draft = EntryDraft(order, "agent", cites)
         if leave is not None:
-            return self._record(view, draft, Draft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
+            return self._record(view, draft, EntryDraft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
         waiting = [each for each in self._agenda.open(Order) if each.body.origin.principal == origin.principal]
         if len(waiting) >= authority.MOST_WAITING:
             raise SamestreamError("request.many_orders", limit=authority.MOST_WAITING)
@@ -55,23 +55,23 @@ class Clerk:
             view, *send.posted(draft, 0 if at_hand else send.owners_chat(self._triggers.chats, "", origin.chat))
         )
         if at_hand:
-            self._stream.news.add(Words("notice.plain", why=work_views.question(item.seq, order, self._house.config)))
+            self._stream.news.add(Phrase("notice.plain", why=work_views.question(item.seq, order, self._house.config)))
         return item
 
-    async def command(self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN) -> Item[Order]:
+    async def command(self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN) -> WorkItem[Order]:
         """The owner's own, which is its own approval."""
         order, _ = await self._drafted(origin, view.audience, name, given)
-        item = self._record(view, Draft(order, "owner"), Draft(Mark("approved"), "owner", (-1,)))
+        item = self._record(view, EntryDraft(order, "owner"), EntryDraft(Mark("approved"), "owner", (-1,)))
         return await self.wait(item.seq, None) or item
 
-    async def propose(self, origin: Origin, name: str, given: dict[str, Any]) -> Item[Order]:
+    async def propose(self, origin: Origin, name: str, given: dict[str, Any]) -> WorkItem[Order]:
         """The owner's own, of a kind that still waits for their approval."""
         order, _ = await self._drafted(origin, MAIN.audience, name, given)
         self.look()
         twins = [each for each in self._agenda.open(Order) if (each.state, each.body.shown) == ("waiting", order.shown)]
-        return twins[0] if twins else self._record(MAIN, Draft(order, "owner"))
+        return twins[0] if twins else self._record(MAIN, EntryDraft(order, "owner"))
 
-    async def wait(self, seq: int, patience: float | None) -> Item[Order] | None:
+    async def wait(self, seq: int, patience: float | None) -> WorkItem[Order] | None:
         return await self.doer.wait(seq, patience)
 
     def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
@@ -79,10 +79,10 @@ class Clerk:
         if not (order := self._agenda.get(Order, seq)):
             raise SamestreamError("request.no_order", seq=seq)
         if order.state != "waiting":
-            raise SamestreamError("request.answered", seq=seq, state=Words(f"state.{order.state}"))
+            raise SamestreamError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
         if not approved:
             return self._end(order, "declined")
-        drafts, origin = [Draft(Mark("approved"), "owner", (seq,))], order.body.origin
+        drafts, origin = [EntryDraft(Mark("approved"), "owner", (seq,))], order.body.origin
         if seconds:
             if not order.body.lendable:
                 raise SamestreamError("request.only_once", seq=seq)
@@ -103,7 +103,7 @@ class Clerk:
         return self._stream.main.append(self._grant(want, principal, seconds, 0))[0].seq
 
     def revoke(self, grant: int) -> None:
-        self._stream.main.append(Draft(Mark("ended"), "owner", (grant,)))
+        self._stream.main.append(EntryDraft(Mark("ended"), "owner", (grant,)))
 
     def cancel(self, seq: int) -> None:
         if not (order := self._agenda.get(Order, seq)):
@@ -111,13 +111,13 @@ class Clerk:
         if order.state in ("waiting", "approved"):
             self._end(order, "withdrawn")
         elif not self.doer.cancel(seq):
-            raise SamestreamError("request.answered", seq=seq, state=Words(f"state.{order.state}"))
+            raise SamestreamError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
 
     def look(self) -> None:
         """End what has run out or lost its footing, and begin what is approved."""
         for grant in self._agenda.open(Grant):
             if grant.body.until <= now() or self._triggers.is_revoked(grant, grant.body.lane):
-                self._stream.main.append(Draft(Mark("ended"), cites=(grant.seq,)))
+                self._stream.main.append(EntryDraft(Mark("ended"), cites=(grant.seq,)))
         self.doer.drop_strays()
         for order in self._agenda.open(Order):
             kind, _, task = order.body.origin.principal.partition(":")
@@ -133,14 +133,14 @@ class Clerk:
 
     async def _drafted(
         self, origin: Origin, audience: Audience, name: str, given: dict[str, Any]
-    ) -> tuple[Order, authority.Deed]:
+    ) -> tuple[Order, authority.ActionEffect]:
         self._stream.require("write")
         if len(text := msgspec.json.encode(given)) > LONGEST:
             raise SamestreamError("request.too_large", limit=LONGEST)
         if b"\\u0000" in text.replace(b"\\\\", b""):
             raise SamestreamError("request.arguments", why="NUL")
         scene, given = self.scene(origin, audience), msgspec.json.decode(self._house.secrets.scrub(text.decode()))
-        if isinstance(action := catalogue.resolved(scene.config, name, given), MakeJob):
+        if isinstance(action := catalogue.resolved(scene.config, name, given), ScheduleAction):
             action = action.settled(scene)
             given |= {"at": action.at}
         deed, arguments = await action.deed(scene), msgspec.json.encode(given, order="sorted").decode()
@@ -148,7 +148,7 @@ class Clerk:
         lendable = deed.lendable if audience == "owner" and origin.contract.scope != "instant" else None
         return Order(name, arguments, shown, origin, now() + authority.ORDER_MS, lendable), deed
 
-    def _same(self, order: Order, cites: tuple[int, ...]) -> Item[Order] | None:
+    def _same(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
         """One that already waits; or that this turn raised before a restart, whatever became of it."""
         epoch, in_turn = self._stream.ledger.head.epoch, len(cites) > 1
         raised = self._agenda.since(cites[-1]) if in_turn else []
@@ -157,14 +157,14 @@ class Clerk:
         twins = (x for x in self._agenda.open(Order) if x.state == "waiting" and authority.is_twin(order, x.body))
         return next(again, None) or next(twins, None)
 
-    def _record(self, view: View, *drafts: Draft) -> Item[Order]:
+    def _record(self, view: View, *drafts: EntryDraft) -> WorkItem[Order]:
         seq = self._stream.append(view, drafts)[0].seq
         self.look()
         item = self._agenda.get(Order, seq)
         assert item
         return item
 
-    def _end(self, order: Item[Order], state: Marked) -> None:
+    def _end(self, order: WorkItem[Order], state: MarkState) -> None:
         """The agent is told, so that it does not count on it."""
         said = (
             []
@@ -173,12 +173,12 @@ class Clerk:
         )
         self._stream.append(
             order.entry.view,
-            [Draft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,)), *said],
+            [EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,)), *said],
         )
 
-    def _grant(self, want: Want, principal: str, seconds: int, lane: int) -> Draft:
+    def _grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
         if seconds > authority.LONGEST_GRANT:
             raise SamestreamError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
         if len(self._agenda.open(Grant)) >= MOST_GRANTS:
             raise SamestreamError("request.many_grants", limit=MOST_GRANTS)
-        return Draft(Grant(want, principal, now() + seconds * 1000, lane), "owner")
+        return EntryDraft(Grant(want, principal, now() + seconds * 1000, lane), "owner")

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import UTC
 
-from samestream.agent.visit_context import House
-from samestream.core.entries import Body, Bulletin, Chat, Draft, Entry, Message, Source, View
+from samestream.agent.services import Services
+from samestream.core.entries import Body, Bulletin, Chat, Entry, EntryDraft, Message, Source, View
 from samestream.core.times import dated
 from samestream.core.trust import audiences
 from samestream.home.clock import now
 from samestream.ledger import benches
-from samestream.ledger.work import Item
+from samestream.ledger.work import WorkItem
 from samestream.resident.channels.chats import Chats
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.incoming_message import clock_of
@@ -17,7 +17,7 @@ from samestream.work.actions.send import posted
 
 
 class Triggers:
-    def __init__(self, house: House, inbox: Inbox, chats: Chats) -> None:
+    def __init__(self, house: Services, inbox: Inbox, chats: Chats) -> None:
         self._house, self._ledger, self._inbox, self._chats = house, house.stream.ledger, inbox, chats
 
     @property
@@ -32,13 +32,13 @@ class Triggers:
         text: str,
         key: str,
         cause: Entry | None = None,
-        before: Sequence[Draft] = (),
-        after: Sequence[Draft] = (),
+        before: Sequence[EntryDraft] = (),
+        after: Sequence[EntryDraft] = (),
     ) -> int:
         """A turn, in one commit with those others, which must have their views. Gives its message."""
         body = Message(text, clock_of(dated(now(), UTC), self._house), key, key, source=source)
         audience = cause.audience if cause and cause.audience in audiences.NARROW else None
-        within = [Draft(body, "resident", (cause.seq,) if cause else (), audience), *after]
+        within = [EntryDraft(body, "resident", (cause.seq,) if cause else (), audience), *after]
         trustee = self._inbox.trustee
         if seat := trustee.attending(source.origin):
             made = seat.append(*before, *within)
@@ -48,14 +48,14 @@ class Triggers:
         self._inbox.wake()
         return next(entry.seq for entry in made if entry.kind == "message")
 
-    def is_revoked(self, item: Item[Body], lane: int) -> bool:
+    def is_revoked(self, item: WorkItem[Body], lane: int) -> bool:
         """Whether the trust that it rests on was taken back after it was last marked."""
         since = max(item.seq, item.marked.seq if item.marked else 0)
         return benches.is_revoked_since(self._ledger, since, lane)
 
 
-def told(text: str, cause: Entry, chat: int = 0) -> list[Draft]:
-    return posted(Draft(Bulletin(text), cites=(cause.seq,), view=aside(cause)), chat)
+def told(text: str, cause: Entry, chat: int = 0) -> list[EntryDraft]:
+    return posted(EntryDraft(Bulletin(text), cites=(cause.seq,), view=aside(cause)), chat)
 
 
 def aside(cause: Entry) -> View:

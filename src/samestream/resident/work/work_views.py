@@ -2,7 +2,7 @@
 
 import msgspec
 
-from samestream.core.api.work import Granted, Ordered, Planned, Since
+from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply
 from samestream.core.times import moment
 from samestream.core.work import authority
@@ -10,7 +10,7 @@ from samestream.home.config import Config
 from samestream.i18n import tell, tell_principal
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
-from samestream.ledger.work import Agenda, Item
+from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import times
 from samestream.work.actions import undo
 
@@ -29,13 +29,13 @@ def question(seq: int, order: Order, config: Config, slash: bool = False) -> str
     return f"{tell('work.question', seq=seq, run='/' if slash else 'samestream ', lend=lend, **facts)}\n\n{order.shown}"
 
 
-def planned(job: Item[Job], config: Config) -> Planned:
+def planned(job: WorkItem[Job], config: Config) -> JobInfo:
     body, mark = job.body, job.mark
     when, due = times.in_words(body.schedule, times.zone_of(config)), mark.due if mark.state == "active" else None
     wants = body.wants if mark.until else ()  # else they were revoked
     grants = list(map(authority.named, wants)), moment(mark.until) if wants else None
     where = body.to or None, body.origin.contract.scope
-    return Planned(
+    return JobInfo(
         job.seq,
         body.sort,
         body.text,
@@ -48,13 +48,13 @@ def planned(job: Item[Job], config: Config) -> Planned:
     )
 
 
-def ordered(order: Item[Order], config: Config, log: str = "", longest: int | None = None) -> Ordered:
+def ordered(order: WorkItem[Order], config: Config, log: str = "", longest: int | None = None) -> OrderInfo:
     body, given = order.body, msgspec.json.decode(order.body.arguments)
     who = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
     terms = moment(body.expires), authority.named(body.lendable) if body.lendable else None
     allowing = next(iter(order.marked.cites[1:]), None) if order.marked else None
     output, undoable = (order.receipt.text if order.receipt else log)[:longest], not undo.objection(order, config)
-    return Ordered(
+    return OrderInfo(
         order.seq,
         moment(order.entry.at),
         body.action,
@@ -69,14 +69,16 @@ def ordered(order: Item[Order], config: Config, log: str = "", longest: int | No
     )
 
 
-def granted(agenda: Agenda, now: int) -> list[Granted]:
+def granted(agenda: WorkItems, now: int) -> list[GrantInfo]:
     found = [(each.seq, each.body.want, each.body.principal, each.body.until) for each in agenda.open(Grant)]
     for job in [job for job in agenda.open(Job) if job.mark.state in ("active", "running")]:
         found += [(job.seq, want, f"job:{job.seq}", job.mark.until) for want in job.body.wants]
-    return [Granted(seq, want.action, want.where, who, moment(until)) for seq, want, who, until in found if until > now]
+    return [
+        GrantInfo(seq, want.action, want.where, who, moment(until)) for seq, want, who, until in found if until > now
+    ]
 
 
-def tidings(ledger: Ledger, agenda: Agenda, config: Config, span: Since) -> list[str]:
+def tidings(ledger: Ledger, agenda: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
     """What has come since an entry that no turn of the owner's has shown them."""
 
     def text(entry: Entry) -> str:

@@ -6,8 +6,9 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from samestream.core.api.custody import NodeEvent, NodeInfo, NodeOrderRequest, NodesOverview, SnapshotRequest
 from samestream.core.custody import roles
-from samestream.core.custody.roles import Asking, Fetching, Node, NodeEvent, Nodes, Ticket
+from samestream.core.custody.roles import MoveTicket
 from samestream.core.entries import Origin
 from samestream.core.history import entry_text
 from samestream.core.text import encodable
@@ -35,7 +36,7 @@ class Routes:
             NodeEvent(e.seq, moment(e.at), e.kind, e.generation, entry_text.describe(e))
             for e in self._ledger.last(50, EVENTS)[::-1]
         ]
-        found = Nodes(
+        found = NodesOverview(
             resident.persona_id,
             self._custodian.role,
             resident.stream.state,
@@ -59,7 +60,7 @@ class Routes:
 
     async def ask(self, request: Request) -> Response:
         """It only raises the order."""
-        asked, line, resident = await body_of(request, Asking), request.scope["line"], self._resident
+        asked, line, resident = await body_of(request, NodeOrderRequest), request.scope["line"], self._resident
         resident.current()
         given = {"node": asked.node, "device": line.device} if asked.node else {}
         origin = Origin("owner", contracts.PRESETS["continuity"])
@@ -67,14 +68,14 @@ class Routes:
         return as_json(work_views.ordered(order, resident.config))
 
     async def snapshot(self, request: Request) -> Response:
-        passphrase = (await body_of(request, Fetching)).passphrase
+        passphrase = (await body_of(request, SnapshotRequest)).passphrase
         if self._custodian.role != "leaving" or not self._custodian.is_bound_for(request.scope["line"].device):
             raise SamestreamError("request.unapproved")
         pieces = backup.stream(self._resident.home, passphrase, lambda _: None, LIGHT_WORK)
         return StreamingResponse(self._until_trouble(pieces), media_type="application/octet-stream")
 
     async def hand_over(self, request: Request) -> Response:
-        return as_json(self._custodian.hand_over(await body_of(request, Ticket)))
+        return as_json(self._custodian.hand_over(await body_of(request, MoveTicket)))
 
     async def call_off(self, _: Request) -> Response:
         self._custodian.call_off()
@@ -91,15 +92,15 @@ class Routes:
         except SamestreamError as error:
             self._resident.backups.problem = encodable(str(error))
 
-    def _roll(self) -> list[Node]:
+    def _roll(self) -> list[NodeInfo]:
         resident = self._resident
         if not self._ledger.database.is_shared:
             primary = self._custodian.role == "primary"
-            return [Node(resident.node, resident.config.server.address or None, True, primary, moment(now()))]
+            return [NodeInfo(resident.node, resident.config.server.address or None, True, primary, moment(now()))]
         from samestream.ledger import lease
 
         return [
-            Node(
+            NodeInfo(
                 member.name,
                 member.address or None,
                 left is not None,

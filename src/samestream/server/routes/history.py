@@ -9,8 +9,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from samestream.agent.models import spend
-from samestream.channels.hub import Hub
+from samestream.channels.hub import ChannelHub
 from samestream.core.api import history
+from samestream.core.api.bench import BenchQuery, DropRequest
+from samestream.core.api.status import ChangesQuery, ChangesUpdate
 from samestream.i18n import HandshakeError
 from samestream.resident.bench import bench_views
 from samestream.resident.history import history_pages
@@ -22,21 +24,21 @@ LOOK = 0.1
 
 
 class Routes:
-    def __init__(self, resident: Resident, hub: Hub) -> None:
+    def __init__(self, resident: Resident, hub: ChannelHub) -> None:
         self._resident, self._hub = resident, hub
 
     async def history(self, request: Request) -> Response:
-        asked = query_of(request, history.Paging)
+        asked = query_of(request, history.HistoryQuery)
         return as_json(
             history_pages.page(self._resident, asked, bench_views.sight(self._resident, request.scope["line"], asked))
         )
 
     async def context(self, request: Request) -> Response:
         await self._resident.refresh()
-        return as_json(bench_views.context(self._resident, request.scope["line"], query_of(request, history.Looking)))
+        return as_json(bench_views.context(self._resident, request.scope["line"], query_of(request, BenchQuery)))
 
     async def sizes(self, request: Request) -> Response:
-        return as_json(bench_views.sizes(self._resident, request.scope["line"], query_of(request, history.Looking)))
+        return as_json(bench_views.sizes(self._resident, request.scope["line"], query_of(request, BenchQuery)))
 
     async def views(self, _: Request) -> Response:
         return as_json(bench_views.viewpoints(self._resident))
@@ -45,13 +47,13 @@ class Routes:
         return as_json(spend.against_caps(self._resident.current()))
 
     async def drop(self, request: Request) -> Response:
-        seqs, line = (await body_of(request, history.Dropping, 32_000)).seqs, request.scope["line"]
+        seqs, line = (await body_of(request, DropRequest, 32_000)).seqs, request.scope["line"]
         await self._resident.commands.drop(line, seqs)
         return as_json({})
 
     async def changes(self, request: Request) -> Response:
         """It looks now and then, so that a turn pays nothing for being watched, and its entries come as one change."""
-        resident, line, seen = self._resident, request.scope["line"], query_of(request, history.Waiting).mark
+        resident, line, seen = self._resident, request.scope["line"], query_of(request, ChangesQuery).mark
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE):
                 while self._mark() == seen and not resident.inbox.closed and not await request.is_disconnected():
@@ -63,14 +65,14 @@ class Routes:
             raise HandshakeError("handshake.needed")
         await resident.refresh()
         status = replace(resident.status(line), channels=self._hub.reached())
-        return as_json(history.Update(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))
+        return as_json(ChangesUpdate(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))
 
     def _mark(self) -> str:
         resident = self._resident
         return f"{resident.ledger.head.seq}-{resident.stream.state}-{bool(resident.inbox.chores.urgent):d}"
 
 
-def routes(resident: Resident, hub: Hub) -> list[Route]:
+def routes(resident: Resident, hub: ChannelHub) -> list[Route]:
     mine = Routes(resident, hub)
     return [
         Route("/v1/history", mine.history),

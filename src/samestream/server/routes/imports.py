@@ -5,9 +5,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from samestream.agent.imports import distillation
-from samestream.agent.models.requester import Asker
-from samestream.agent.visit_context import Setting
-from samestream.core.imports.changes import Importing
+from samestream.agent.models.requester import ModelRequester
+from samestream.agent.visit_context import VisitContext
+from samestream.core.api.imports import ImportRequest
 from samestream.resident.imports import import_steps
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of
@@ -19,12 +19,12 @@ def routes(resident: Resident) -> list[Route]:
         return as_json(import_steps.listed(resident.current()))
 
     async def add(request: Request) -> Response:
-        asked = await body_of(request, Importing, LARGEST)
+        asked = await body_of(request, ImportRequest, LARGEST)
         return as_json(import_steps.take(resident.current(), asked))
 
-    def spare_asker(request: Request) -> Asker:
+    def spare_asker(request: Request) -> ModelRequester:
         resident.current()
-        return Asker(Setting(resident.house, resident.asker(request.scope["line"]).setting.seat))
+        return ModelRequester(VisitContext(resident.house, resident.asker(request.scope["line"]).setting.seat))
 
     async def cost(request: Request) -> Response:
         return as_json(await distillation.cost(spare_asker(request)))

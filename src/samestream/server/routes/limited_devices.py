@@ -9,9 +9,14 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from samestream.agent.memory import coding_tools
-from samestream.agent.visit_context import Setting
+from samestream.agent.visit_context import VisitContext
 from samestream.core import limits
 from samestream.core.api import turn
+from samestream.core.api.identity import HangUpResult
+from samestream.core.api.memory import FactProposal
+from samestream.core.api.recall import RecallRequest
+from samestream.core.api.status import Status
+from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult
 from samestream.i18n import SamestreamError
 from samestream.ledger import benches
 from samestream.resident.identity.devices import refusal_of
@@ -29,21 +34,19 @@ class Routes:
         self._accept, self._events, self._file = accept, events, file
 
     async def grant(self, request: Request) -> Response:
-        asked, line = await body_of(request, turn.Trusting, 8192), request.scope["line"]
+        asked, line = await body_of(request, TrustRequest, 8192), request.scope["line"]
         self._resident.current()
         if asked.to == "standing" or (line.lane and line.paired.tool):
             raise refusal_of(line.paired)
         line.lane = self._trustee.lend(line.lane, line.device, line.paired, asked.contract or line.paired.widest)
-        return as_json(turn.Trusted(self._described(line.lane), [], line.lane))
+        return as_json(TrustResult(self._described(line.lane), [], line.lane))
 
     async def status(self, request: Request) -> Response:
         line = request.scope["line"]
         if line.paired.tool:
             raise refusal_of(line.paired)
         whole = self._resident.status(line)
-        little = turn.Status(
-            whole.persona_id, whole.node, whole.state, epoch=whole.epoch, seq=whole.seq, model=whole.model
-        )
+        little = Status(whole.persona_id, whole.node, whole.state, epoch=whole.epoch, seq=whole.seq, model=whole.model)
         if line.lane:
             little = replace(
                 little, bench_tokens=whole.bench_tokens, window=whole.window, trust=self._described(line.lane)
@@ -56,7 +59,7 @@ class Routes:
     async def send(self, request: Request) -> Response:
         """It never streams, since the key may be that of another's message."""
         self._lane(request)
-        return as_json(turn.Accepted(await self._accept(request)), 202)
+        return as_json(turn.MessageAccepted(await self._accept(request)), 202)
 
     async def events(self, request: Request) -> Response:
         if self._own(request, "request.no_message") != self._lane(request):
@@ -74,23 +77,23 @@ class Routes:
         return as_json({})
 
     async def recall(self, request: Request) -> Response:
-        asked = await body_of(request, turn.Search, limits.MESSAGE_BYTES * 8)
+        asked = await body_of(request, RecallRequest, limits.MESSAGE_BYTES * 8)
         return as_json(coding_tools.found(self._setting(request), asked))
 
     async def propose(self, request: Request) -> Response:
-        offer = await body_of(request, turn.Proposal, 16_384)
-        return as_json(turn.Accepted(coding_tools.proposed(self._setting(request), offer)))
+        offer = await body_of(request, FactProposal, 16_384)
+        return as_json(turn.MessageAccepted(coding_tools.proposed(self._setting(request), offer)))
 
     async def hang_up(self, request: Request) -> Response:
         line = request.scope["line"]
         self._trustee.end([self._trustee.open_in(line.lane)] if line.lane else [], "hang_up")
         self._resident.lines.hang_up(line)
-        return as_json(turn.Parted())
+        return as_json(HangUpResult())
 
     async def refuse(self, request: Request) -> Response:
         raise refusal_of(request.scope["line"].paired)
 
-    def _described(self, lane: int) -> turn.Trust:
+    def _described(self, lane: int) -> TrustInfo:
         return replace(self._trustee.described(lane), others=())
 
     def _own(self, request: Request, code: str) -> int:
@@ -107,12 +110,12 @@ class Routes:
             raise refusal_of(request.scope["line"].paired)
         return int(lane)
 
-    def _setting(self, request: Request) -> Setting:
+    def _setting(self, request: Request) -> VisitContext:
         self._resident.current()
         seat = self._trustee.seat_for(lane := self._lane(request))
         if seat.stay.held:
             raise SamestreamError("trust.lapsed", which=which(lane))
-        return Setting(self._resident.house, seat)
+        return VisitContext(self._resident.house, seat)
 
 
 def routes(resident: Resident, accept: Accept, events: Handler, file: Handler) -> list[Route]:

@@ -9,13 +9,15 @@ from starlette.routing import Route
 
 from samestream.agent.memory import commits
 from samestream.core import limits
-from samestream.core.api import turn
-from samestream.core.api.history import Editing
+from samestream.core.api.common import NameRequest
+from samestream.core.api.erasure import ErasureRequest
+from samestream.core.api.memory import CandidateDecision, NoteEditRequest, NoteVersion
+from samestream.core.api.recall import RecallRequest
 from samestream.core.entries import Entry
 from samestream.core.identity.handshake import Seq
 from samestream.core.memory import notes
 from samestream.core.trust.audiences import EVERYTHING, Reach
-from samestream.i18n import Words
+from samestream.i18n import Phrase
 from samestream.memory import files, provenance, recall
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of, notice, query_of
@@ -42,20 +44,20 @@ class Routes:
         return _notices(self._resident.problems)
 
     async def recall(self, request: Request) -> Response:
-        asked = await body_of(request, turn.Search, LARGEST)
+        asked = await body_of(request, RecallRequest, LARGEST)
         return as_json(
             recall.search(self._ledger, asked, Reach(EVERYTHING, owners=True), self._resident.current().config.zone)
         )
 
     async def remove(self, request: Request) -> Response:
-        return as_json(await self._resident.remover.remove(await body_of(request, turn.Removal, LARGEST)))
+        return as_json(await self._resident.remover.remove(await body_of(request, ErasureRequest, LARGEST)))
 
     async def notes(self, _: Request) -> Response:
         self._resident.current()
         return as_json(provenance.listing(self._ledger))
 
     async def note(self, request: Request) -> Response:
-        home, name = self._resident.current().home, query_of(request, turn.Named).name
+        home, name = self._resident.current().home, query_of(request, NameRequest).name
         for path in (
             notes.matching(name, files.stamps(home).keys() - self._ledger.files().keys()) if home.silt.exists() else ()
         ):
@@ -63,37 +65,37 @@ class Routes:
         return as_json(provenance.note(provenance.named(self._ledger, name)))
 
     async def edit(self, request: Request) -> Response:
-        asked = await body_of(request, Editing, LARGEST)
+        asked = await body_of(request, NoteEditRequest, LARGEST)
         return as_json(provenance.note(commits.edit(self._resident.current(), asked)))
 
     async def why(self, request: Request) -> Response:
         self._resident.current()
-        version = provenance.named(self._ledger, query_of(request, turn.Named).name, deleted=True)
+        version = provenance.named(self._ledger, query_of(request, NameRequest).name, deleted=True)
         return as_json([self._change(each) for each in provenance.lineage(self._ledger, version)][::-1])
 
     async def candidates(self, _: Request) -> Response:
         return as_json(provenance.pending(self._ledger))
 
     async def decide(self, request: Request) -> Response:
-        accept, seq = (await body_of(request, turn.Deciding)).accept, query_of(request, Numbered).seq
+        accept, seq = (await body_of(request, CandidateDecision)).accept, query_of(request, Numbered).seq
         version = commits.decide(self._resident.current(), seq, accept)
         if version:
             self._resident.stream.news.strike([version.seq])
         return as_json(version and self._change(version))
 
     async def undo(self, request: Request) -> Response:
-        name = (await body_of(request, turn.Named)).name
+        name = (await body_of(request, NameRequest)).name
         return as_json(self._change(commits.undo(self._resident.current(), name)))
 
     async def share(self, request: Request) -> Response:
-        name = (await body_of(request, turn.Named)).name
+        name = (await body_of(request, NameRequest)).name
         return as_json(self._change(commits.share(self._resident.current(), name)))
 
-    def _change(self, version: Entry) -> turn.Change:
+    def _change(self, version: Entry) -> NoteVersion:
         return provenance.change(self._ledger, self._resident.stream.main.bench, version)
 
 
-def _notices(told: Iterable[Words]) -> Response:
+def _notices(told: Iterable[Phrase]) -> Response:
     return as_json(list(map(notice, told)))
 
 

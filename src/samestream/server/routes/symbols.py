@@ -5,9 +5,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from samestream.agent.symbols import signs
-from samestream.core.api import turn
+from samestream.core.api.common import NameRequest
+from samestream.core.api.symbols import GlanceToken
 from samestream.core.symbols.lifecycle import glance, published
-from samestream.core.symbols.record import Command
+from samestream.core.symbols.record import SymbolCommand
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of, query_of
 
@@ -17,12 +18,12 @@ class Routes:
         self._resident, self._lexicon, self._outward = resident, resident.stream.lexicon, outward
 
     async def listed(self, request: Request) -> Response:
-        form = query_of(request, turn.Named).name
+        form = query_of(request, NameRequest).name
         found = [signs.named(self._resident.current(), form)] if form else self._lexicon.known.values()
         return as_json([published(life) for life in sorted(found, key=lambda life: -life.events[-1].seq)])
 
     async def command(self, request: Request) -> Response:
-        asked = await body_of(request, Command, 16_000)
+        asked = await body_of(request, SymbolCommand, 16_000)
         return as_json(published(signs.command(self._resident.current(), asked)))
 
     async def glance(self, _: Request) -> Response:
@@ -32,7 +33,7 @@ class Routes:
         line = request.scope["line"]
         token = self._resident.lines.devices.add_glance(line.device)
         proxy = self._outward if (self._outward or "").lower().startswith("https://") else None
-        return as_json(turn.Token(token, proxy or self._resident.url))
+        return as_json(GlanceToken(token, proxy or self._resident.url))
 
 
 def routes(resident: Resident, outward: str | None) -> list[Route]:

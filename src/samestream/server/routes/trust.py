@@ -5,9 +5,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.core.api import turn
+from samestream.core.api.common import NameRequest
+from samestream.core.api.models import CrossCheckResult
+from samestream.core.api.trust import TrustRequest, TrustResult, VisitSelector
 from samestream.core.entries import Opinion
-from samestream.i18n import SamestreamError, Words
+from samestream.i18n import Phrase, SamestreamError
 from samestream.resident.identity.lines import OpenLine
 from samestream.resident.models import preferences
 from samestream.resident.resident import Resident
@@ -23,7 +25,7 @@ class Routes:
         return as_json(self._trustee.described(request.scope["line"].lane))
 
     async def grant(self, request: Request) -> Response:
-        asked, line = await body_of(request, turn.Trusting, 8192), self._line(request)
+        asked, line = await body_of(request, TrustRequest, 8192), self._line(request)
         left = 0 if asked.to == "standing" else line.lane or -1  # a line that leaves the standing visit closes nothing
         line.lane, released = self._trustee.grant(line.lane, asked, 0 if line.chat else line.device)
         if line.chat:
@@ -32,13 +34,13 @@ class Routes:
         return self._outcome(line, line.lane, told, released)
 
     async def renew(self, request: Request) -> Response:
-        visit, line = (await body_of(request, turn.Which)).visit, self._line(request)
+        visit, line = (await body_of(request, VisitSelector)).visit, self._line(request)
         lane = self._trustee.lane_of(visit) if visit else line.lane
         released = self._trustee.renew(lane)
         return self._outcome(line, lane, self._resident.stream.news.take(), released)
 
     async def revoke(self, request: Request) -> Response:
-        which, line = await body_of(request, turn.Which), self._line(request)
+        which, line = await body_of(request, VisitSelector), self._line(request)
         lane = self._trustee.lane_of(which.visit) if which.visit else line.lane
         self._trustee.revoke(whose := None if which.everywhere else lane)
         return self._outcome(line, lane, await self._resident.commands.closed(whose, not line.chat), [])
@@ -48,32 +50,32 @@ class Routes:
         return as_json(preferences.offered(self._resident.asker(request.scope["line"]).setting))
 
     async def prefer(self, request: Request) -> Response:
-        name, line = (await body_of(request, turn.Named)).name, self._line(request)
+        name, line = (await body_of(request, NameRequest)).name, self._line(request)
         await self._resident.refresh()
         preferences.prefer(self._resident.asker(line).setting, name)
         return await self.models(request)
 
     async def cross_check(self, request: Request) -> Response:
-        name, line = (await body_of(request, turn.Named)).name, self._line(request)
+        name, line = (await body_of(request, NameRequest)).name, self._line(request)
         await self._resident.refresh()
         entry = await self._resident.commands.cross_check(line, name and preferences.named(self._resident.house, name))
         assert isinstance(entry.body, Opinion)
-        return as_json(turn.Checked(entry.seq, entry.cites[1], entry.body.model, entry.body.text))
+        return as_json(CrossCheckResult(entry.seq, entry.cites[1], entry.body.model, entry.body.text))
 
     def _line(self, request: Request) -> OpenLine:
         self._resident.current()
         line: OpenLine = request.scope["line"]
         return line
 
-    def _outcome(self, line: OpenLine, lane: int, told: list[Words], released: list[int]) -> Response:
+    def _outcome(self, line: OpenLine, lane: int, told: list[Phrase], released: list[int]) -> Response:
         trust = None
         if released:
             self._resident.inbox.wake()
         try:
             trust = self._trustee.described(lane)
         except SamestreamError as error:  # the default cannot be read, which does not undo what was done
-            told.append(Words("notice.plain", why=error))
-        return as_json(turn.Trusted(trust, list(map(notice, told)), line.lane, tuple(released)))
+            told.append(Phrase("notice.plain", why=error))
+        return as_json(TrustResult(trust, list(map(notice, told)), line.lane, tuple(released)))
 
 
 def routes(resident: Resident) -> list[Route]:

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from starlette.requests import Request
 from starlette.responses import Response
 
-from samestream.core.api.turn import Accepted
+from samestream.core.api.turn import MessageAccepted
 from samestream.core.channels import admission
 from samestream.core.entries import Origin, Source
 from samestream.core.text import clipped
@@ -23,7 +23,7 @@ RATE = ((60, 10), (3600, 60), (86_400, 500))  # in so many seconds, at most so m
 SAME = 600_000  # milliseconds, for at least which the same body with no key is the same call
 
 
-class Hooks:
+class Webhooks:
     def __init__(self, resident: Resident) -> None:
         self._resident = resident
         self._calls: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=RATE[-1][1]))
@@ -35,7 +35,7 @@ class Hooks:
         if not hook or not (keys := _keys(request, body, resident.house.secrets.get(hook.secret_env))):
             raise HandshakeError("handshake.hook")
         if seq := next(filter(None, (resident.ledger.message_with(f"hook/{name}/{key}") for key in keys)), None):
-            return as_json(Accepted(seq))
+            return as_json(MessageAccepted(seq))
         if not admission.within_rate(self._calls[name], now() / 1000, RATE):
             raise SamestreamError("request.many_calls")
         self._calls[name].append(now() / 1000)
@@ -43,7 +43,9 @@ class Hooks:
         origin = Origin(f"hook:{name}", contract, chat=send.owners_chat(resident.triggers.chats, hook.to or ""))
         text = resident.house.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
         source = Source("hook", origin, name, clipped(text, LONGEST))
-        return as_json(Accepted(resident.triggers.begin(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202)
+        return as_json(
+            MessageAccepted(resident.triggers.begin(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202
+        )
 
 
 def _keys(request: Request, body: bytes, secret: str | None) -> list[str]:

@@ -6,16 +6,23 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.core.api.work import Answering, Granting, Listing, Since, Steering, Tidings
+from samestream.core.api.work import (
+    GrantRequest,
+    JobControlRequest,
+    OrderAnswerRequest,
+    UpdatesQuery,
+    WorkQuery,
+    WorkUpdates,
+)
 from samestream.core.entries import Grant, Job, Order, Origin, Want
 from samestream.core.trust import contracts
 from samestream.home.clock import now
 from samestream.i18n import SamestreamError
-from samestream.ledger.work import Item
+from samestream.ledger.work import WorkItem
 from samestream.resident.resident import Resident
 from samestream.resident.work import work_views
 from samestream.server.guard import as_json, body_of, query_of
-from samestream.server.routes.webhooks import Hooks
+from samestream.server.routes.webhooks import Webhooks
 from samestream.work import times
 
 LISTED = 2000  # characters of each output in a list
@@ -42,7 +49,7 @@ class Routes:
         return as_json(work_views.planned(made[0], self._resident.config))
 
     async def steer(self, request: Request) -> Response:
-        move, seq = (await body_of(request, Steering)).act, query_of(request, Listing).seq
+        move, seq = (await body_of(request, JobControlRequest)).act, query_of(request, WorkQuery).seq
         self._resident.reload()
         self._resident.timekeeper.steer(seq, move)
         job = self._agenda.get(Job, seq)
@@ -51,13 +58,13 @@ class Routes:
 
     async def orders(self, request: Request) -> Response:
         lists = {"waiting": lambda: self._agenda.open(Order), "ended": self._agenda.ended, "tasks": self._agenda.tasks}
-        return as_json([self._shown(each, LISTED) for each in lists[query_of(request, Listing).which]()])
+        return as_json([self._shown(each, LISTED) for each in lists[query_of(request, WorkQuery).which]()])
 
     async def order(self, request: Request) -> Response:
         return as_json(self._shown(self._order(request)))
 
     async def answer(self, request: Request) -> Response:
-        asked, order = await body_of(request, Answering), self._order(request)
+        asked, order = await body_of(request, OrderAnswerRequest), self._order(request)
         self._resident.reload()
         if asked.act == "undo":
             origin = Origin("owner", contracts.PRESETS["continuity"])
@@ -77,13 +84,13 @@ class Routes:
         return as_json(work_views.granted(self._agenda, now()))
 
     async def add_grant(self, request: Request) -> Response:
-        asked = await body_of(request, Granting, 16_000)
+        asked = await body_of(request, GrantRequest, 16_000)
         self._resident.reload()
         seq = self._clerk.grant(Want(asked.action, asked.where), asked.principal, times.seconds(asked.duration))
         return as_json(next(each for each in work_views.granted(self._agenda, 0) if each.seq == seq))
 
     async def revoke(self, request: Request) -> Response:
-        seq = query_of(request, Listing).seq
+        seq = query_of(request, WorkQuery).seq
         self._resident.reload()
         if all(each.seq != seq for each in work_views.granted(self._agenda, now())):
             raise SamestreamError("request.no_grant", seq=seq)
@@ -94,15 +101,17 @@ class Routes:
         return await self.grants(request)
 
     async def tidings(self, request: Request) -> Response:
-        ledger, asked = self._resident.ledger, query_of(request, Since)
-        return as_json(Tidings(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, asked)))
+        ledger, asked = self._resident.ledger, query_of(request, UpdatesQuery)
+        return as_json(
+            WorkUpdates(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, asked))
+        )
 
-    def _order(self, request: Request) -> Item[Order]:
-        if not (order := self._agenda.get(Order, seq := query_of(request, Listing).seq)):
+    def _order(self, request: Request) -> WorkItem[Order]:
+        if not (order := self._agenda.get(Order, seq := query_of(request, WorkQuery).seq)):
             raise SamestreamError("request.no_order", seq=seq)
         return order
 
-    def _shown(self, order: Item[Order], longest: int | None = None) -> object:
+    def _shown(self, order: WorkItem[Order], longest: int | None = None) -> object:
         log = self._clerk.doer.logs.get(order.seq, "")
         return work_views.ordered(order, self._resident.config, log[-longest:] if longest else log, longest)
 
@@ -120,5 +129,5 @@ def routes(resident: Resident) -> list[Route]:
         Route("/v1/grants", mine.add_grant, methods=["POST"]),
         Route("/v1/grants/{seq}", mine.revoke, methods=["DELETE"]),
         Route("/v1/tidings", mine.tidings),
-        Route("/v1/hooks/{name}", Hooks(resident).take, methods=["POST"]),
+        Route("/v1/hooks/{name}", Webhooks(resident).take, methods=["POST"]),
     ]

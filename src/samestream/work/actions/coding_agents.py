@@ -5,29 +5,29 @@ from pathlib import Path
 from textwrap import indent
 from typing import ClassVar
 
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.i18n import SamestreamError, tell
 from samestream.work import process
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 from samestream.work.actions import git_merge
 from samestream.work.actions.git_merge import git
 
 
-class Code(Action):
+class CodeAction(Action):
     """Hand an engineering task to a coding agent. It sees none of this talk, so say all that it needs."""
 
     agent: str
     repo: str
     task: str
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         if not (agent := scene.config.agents.get(self.agent)):
             raise SamestreamError("request.arguments", why=f"agent: {' | '.join(scene.config.agents)}")
         shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(scene, self.repo)}: {self.task}"
         facts = {"agent": self.agent, "repo": self.repo, "task": self.task}
-        return Deed("code", shown, "medium", facts, destination=("agent", "repo"))
+        return ActionEffect("code", shown, "medium", facts, destination=("agent", "repo"))
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         """What the agent has done is kept on its branch, however it ends. Only the check says whether that is good."""
         from samestream.work import acp
 
@@ -72,16 +72,16 @@ class Code(Action):
         parts = [tell(f"work.{verdict}"), indent(output[-3000:], "  "), where, indent(words[-5000:], "> "), changed]
         ok = said.ok and (not checked or checked.ok)
         merge = ("merge", {"repo": self.repo, "commit": commit, "into": into}) if ok and changed and into else None
-        return Result(ok, "\n\n".join(filter(None, parts)), then=merge)
+        return ActionResult(ok, "\n\n".join(filter(None, parts)), then=merge)
 
-    async def _keep(self, scene: Scene, running: Running, tree: Path) -> str:
+    async def _keep(self, scene: ActionContext, running: RunningOrder, tree: Path) -> str:
         await git(scene, tree, "add", "-A")
         if await git(scene, tree, "diff", "--cached", "--name-only"):
             await git(scene, tree, "commit", "-q", "-m", " ".join(self.task.split())[:72] or str(running.order))
         return await git(scene, tree, "rev-parse", "HEAD")
 
 
-class Permit(Action):
+class PermitAction(Action):
     """A coding agent's own request. Approving it is all that there is to do."""
 
     outside: ClassVar[bool] = False
@@ -89,10 +89,10 @@ class Permit(Action):
     title: str
     input: str = ""
 
-    async def deed(self, scene: Scene) -> Deed:
-        return Deed(
+    async def deed(self, scene: ActionContext) -> ActionEffect:
+        return ActionEffect(
             "permit", f"permit {self.kind}: {self.title}\n{self.input}".strip(), "low", {"kind": self.kind}, ("kind",)
         )
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
-        return Result(True, "")
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+        return ActionResult(True, "")

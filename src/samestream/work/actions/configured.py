@@ -6,35 +6,35 @@ from typing import Any
 
 import msgspec
 
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.home.work_config import PLACEHOLDER
 from samestream.i18n import SamestreamError, tell
 from samestream.work import mcp_servers, process
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 TYPES = {"string": str, "integer": int, "number": float}
 
 
-class Command(Action):
+class CommandAction(Action):
     name: str
     given: dict[str, Any]
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         config = scene.config.actions[self.name]
         shown = f"{self.name}: {shlex.join(self.filled(scene, config.command))}"
         shown += f" (in {config.folder})" * (config.folder != "~") + "".join(f" +{name}" for name in config.secrets)
-        return Deed(self.name, shown, config.risk, self._values(scene))
+        return ActionEffect(self.name, shown, config.risk, self._values(scene))
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         config = scene.config.actions[self.name]
         ran = await self.run(scene, config.command)
         if not (ran.ok and config.check):
-            return Result(ran.ok, ran.text or tell("work.no_output"))
+            return ActionResult(ran.ok, ran.text or tell("work.no_output"))
         checked = await self.run(scene, config.check)
         verdict = tell("work.check_passed" if checked.ok else "work.check_failed")
-        return Result(checked.ok, "\n".join(filter(None, [ran.text, verdict, checked.text])))
+        return ActionResult(checked.ok, "\n".join(filter(None, [ran.text, verdict, checked.text])))
 
-    async def run(self, scene: Scene, command: list[str]) -> process.Ran:
+    async def run(self, scene: ActionContext, command: list[str]) -> process.ProcessResult:
         config = scene.config.actions[self.name]
         folder, env = (
             scene.home.path / os.path.expanduser(config.folder),
@@ -42,7 +42,7 @@ class Command(Action):
         )
         return await process.run(self.filled(scene, command), folder, env, config.timeout)
 
-    def filled(self, scene: Scene, command: list[str]) -> list[str]:
+    def filled(self, scene: ActionContext, command: list[str]) -> list[str]:
         """Each value stays within its own word, and none can pass for an option."""
         values, kinds = self._values(scene), scene.config.actions[self.name].arguments
         for name, value in values.items():
@@ -51,7 +51,7 @@ class Command(Action):
         words = [PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in command]
         return [os.path.expanduser(words[0]), *words[1:]]
 
-    def _values(self, scene: Scene) -> dict[str, str]:
+    def _values(self, scene: ActionContext) -> dict[str, str]:
         kinds = scene.config.actions[self.name].arguments
         try:
             if self.given.keys() != kinds.keys():
@@ -65,21 +65,21 @@ class Command(Action):
             raise SamestreamError("request.arguments", why=error) from error
 
 
-class ServerTool(Action):
+class McpToolAction(Action):
     server: str
     tool: str
     given: dict[str, Any]
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         config, name = scene.config.mcp[self.server], f"{self.server}.{self.tool}"
         if self.tool not in await scene.servers.offers(self.server, config, scene.secrets):
             raise SamestreamError("request.no_action", name=name[:200])
         facts = {k: v if isinstance(v, str) else msgspec.json.encode(v).decode() for k, v in self.given.items()}
         given = msgspec.json.encode(self.given, order="sorted").decode()
-        return Deed(name, f"{name}: {given} ({mcp_servers.label(config)})", config.risk, facts)
+        return ActionEffect(name, f"{name}: {given} ({mcp_servers.label(config)})", config.risk, facts)
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         ran = await scene.servers.call(self.server, scene.config.mcp[self.server], scene.secrets, self.tool, self.given)
-        return Result(
+        return ActionResult(
             ran.ok, scene.secrets.scrub(ran.text)[: 2 * process.KEPT].replace("\0", "") or tell("work.no_output")
         )

@@ -2,70 +2,72 @@
 
 from typing import ClassVar
 
-from samestream.core.entries import Archive, Draft, Freeze, Order, Rotation
+from samestream.core.entries import Archive, EntryDraft, Freeze, Order, Rotation
 from samestream.core.ledger import chain
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.home.keys import load_key
 from samestream.i18n import SamestreamError
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 
-class _Upheaval(Action):
+class _CustodyAction(Action):
     """Its entry stops all writing, so it waits for no other order to be cut off by that."""
 
     outside: ClassVar[bool] = False
     node: str = ""
     device: int = 0
 
-    def draft(self, scene: Scene) -> Draft:
+    def draft(self, scene: ActionContext) -> EntryDraft:
         raise NotImplementedError
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         for other in scene.agenda.open(Order):
             if other.state == "running" and other.seq != running.order:
                 raise SamestreamError("move.busy", seq=other.seq)
-        return Result(True, "", [self.draft(scene)])
+        return ActionResult(True, "", [self.draft(scene)])
 
 
-class Move(_Upheaval):
-    async def deed(self, scene: Scene) -> Deed:
+class MoveAction(_CustodyAction):
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         to = f"to {self.node}, the device #{self.device}" if self.device else "by file"
-        return Deed("persona:move", f"move the persona, with its key and all its history, {to}", "high")
+        return ActionEffect("persona:move", f"move the persona, with its key and all its history, {to}", "high")
 
-    def draft(self, scene: Scene) -> Draft:
-        return Draft(Freeze(scene.ledger.database.site, self.node, self.device), "owner")
-
-
-class ArchivePersona(_Upheaval):
-    async def deed(self, scene: Scene) -> Deed:
-        return Deed("persona:archive", "archive the persona: it can be read, and no longer speaks or acts", "high")
-
-    def draft(self, scene: Scene) -> Draft:
-        return Draft(Archive(), "owner")
+    def draft(self, scene: ActionContext) -> EntryDraft:
+        return EntryDraft(Freeze(scene.ledger.database.site, self.node, self.device), "owner")
 
 
-class RotateKey(_Upheaval):
-    async def deed(self, scene: Scene) -> Deed:
-        return Deed("persona:rotate_key", "give the persona a new key, and destroy the old one", "high")
+class ArchiveAction(_CustodyAction):
+    async def deed(self, scene: ActionContext) -> ActionEffect:
+        return ActionEffect(
+            "persona:archive", "archive the persona: it can be read, and no longer speaks or acts", "high"
+        )
 
-    def draft(self, scene: Scene) -> Draft:
+    def draft(self, scene: ActionContext) -> EntryDraft:
+        return EntryDraft(Archive(), "owner")
+
+
+class RotateKeyAction(_CustodyAction):
+    async def deed(self, scene: ActionContext) -> ActionEffect:
+        return ActionEffect("persona:rotate_key", "give the persona a new key, and destroy the old one", "high")
+
+    def draft(self, scene: ActionContext) -> EntryDraft:
         scene.home.next_key.unlink(missing_ok=True)
         old, new = load_key(scene.home.persona_key), load_key(scene.home.next_key, create=True)
-        return Draft(Rotation(new.public, old.sign(chain.rotated(old.public, new.public))), "owner")
+        return EntryDraft(Rotation(new.public, old.sign(chain.rotated(old.public, new.public))), "owner")
 
 
-class Standby(Action):
+class StandbyAction(Action):
     """Approving it is all that there is to do: the device then fetches the key."""
 
     outside: ClassVar[bool] = False
     node: str
     device: int
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         if not scene.ledger.database.is_shared:
             raise SamestreamError("request.not_shared")
         shown = f"give the persona's key to {self.node}, the device #{self.device}, so that it can stand by"
-        return Deed("persona:standby", shown, "high")
+        return ActionEffect("persona:standby", shown, "high")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
-        return Result(True, "")
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+        return ActionResult(True, "")

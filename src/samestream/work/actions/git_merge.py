@@ -6,23 +6,23 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.i18n import SamestreamError, tell
 from samestream.work import process
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 SECONDS = 300
 QUIET = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgsign=false")
 PLAIN = ("-c", "core.quotepath=false", "-c", "color.ui=false")
 
 
-def path_of(scene: Scene, name: str) -> Path:
+def path_of(scene: ActionContext, name: str) -> Path:
     if name not in scene.config.repos:
         raise SamestreamError("request.arguments", why=f"repo: {' | '.join(scene.config.repos)}")
     return scene.home.path / os.path.expanduser(scene.config.repos[name].path)
 
 
-async def git(scene: Scene, folder: Path, *arguments: str) -> str:
+async def git(scene: ActionContext, folder: Path, *arguments: str) -> str:
     """Hooks are off, since an agent can write them. A commit is in the owner's name if they have one."""
     env = process.environment(scene.secrets) | {"EMAIL": "samestream@localhost", "GIT_EDITOR": "true"}
     ran = await process.run(["git", *QUIET, *PLAIN, *arguments], folder, env, SECONDS)
@@ -31,7 +31,7 @@ async def git(scene: Scene, folder: Path, *arguments: str) -> str:
     return ran.text
 
 
-async def all_or_nothing(scene: Scene, repo: Path, verb: str, *arguments: str) -> str:
+async def all_or_nothing(scene: ActionContext, repo: Path, verb: str, *arguments: str) -> str:
     """A merge or a revert, which leaves no conflict behind. Gives the commit."""
     busy = await git(
         scene, repo, "rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD", "--git-path", "REVERT_HEAD"
@@ -49,7 +49,7 @@ async def all_or_nothing(scene: Scene, repo: Path, verb: str, *arguments: str) -
     return await git(scene, repo, "rev-parse", "HEAD")
 
 
-class Merge(Action):
+class MergeAction(Action):
     """Merge a coding task's commit into a branch, which must be the one that is checked out."""
 
     outside: ClassVar[bool] = False
@@ -57,15 +57,17 @@ class Merge(Action):
     commit: Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
     into: str
 
-    async def deed(self, scene: Scene) -> Deed:
-        return Deed("merge", f"merge {self.commit} into {self.into} of {path_of(scene, self.repo)}", "high")
+    async def deed(self, scene: ActionContext) -> ActionEffect:
+        return ActionEffect("merge", f"merge {self.commit} into {self.into} of {path_of(scene, self.repo)}", "high")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         repo = path_of(scene, self.repo)
         if (branch := await git(scene, repo, "branch", "--show-current")) != self.into:
-            return Result(False, tell("work.other_branch", branch=branch, into=self.into))
+            return ActionResult(False, tell("work.other_branch", branch=branch, into=self.into))
         before, made = (
             await git(scene, repo, "rev-parse", "HEAD"),
             await all_or_nothing(scene, repo, "merge", "--no-ff", self.commit),
         )
-        return Result(True, tell("work.merged", commit=made[:12], into=branch), commit="" if made == before else made)
+        return ActionResult(
+            True, tell("work.merged", commit=made[:12], into=branch), commit="" if made == before else made
+        )

@@ -5,16 +5,16 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 from msgspec.structs import replace
 
-from samestream.core.entries import Draft, Job, JobKind, Mark, Schedule, Want
+from samestream.core.entries import EntryDraft, Job, JobKind, Mark, Schedule, Want
 from samestream.core.times import DAY, dated
 from samestream.core.trust import audiences, contracts
 from samestream.core.work import authority, schedules
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.home.config import Config
 from samestream.i18n import SamestreamError, tell
-from samestream.ledger.work import Item
+from samestream.ledger.work import WorkItem
 from samestream.work import times
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 from samestream.work.actions import send, web
 
 GRANTABLE = {  # with the facts that a grant can name
@@ -24,7 +24,7 @@ GRANTABLE = {  # with the facts that a grant can name
 LONGEST = 4000  # characters of a job's text
 
 
-class MakeJob(Action):
+class ScheduleAction(Action):
     outside: ClassVar[bool] = False
     text: Annotated[str, Meta(max_length=LONGEST)]
     kind: JobKind = "reminder"
@@ -34,26 +34,26 @@ class MakeJob(Action):
     to: str = ""
     grants: Annotated[list[str], Meta(max_length=10)] = []  # noqa: RUF012
 
-    def settled(self, scene: Scene) -> "MakeJob":
+    def settled(self, scene: ActionContext) -> "ScheduleAction":
         """So that "in an hour" is the same time when it is approved as when it was asked."""
         at = self.at and times.instant(self.at, scene.now, times.zone_of(scene.config))
         return replace(self, at=f"@{at}" if at else "")
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         job, zone = self.job(scene), times.zone_of(scene.config)
         at = f"{dated(job.schedule.at, zone):%Y-%m-%d %H:%M %Z}" if job.schedule.at else ""
         when = self.cron or self.every or at
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
         shown = " ".join(filter(None, [f"schedule {job.sort}", when and f"({when})", job.to and f"to={job.to}"]))
-        return Deed("schedule", f"{shown}: {job.text}{grants}", "high" if job.wants else "none")
+        return ActionEffect("schedule", f"{shown}: {job.text}{grants}", "high" if job.wants else "none")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         job, seq = self.job(scene), scene.ledger.tip.seq + 1
         mark = schedules.started(job, scene.now, times.zone_of(scene.config))
-        drafts = [Draft(job, "owner", (running.order,)), Draft(mark, cites=(-1,))]
-        return Result(True, in_words(seq, job, mark, scene.config), drafts)
+        drafts = [EntryDraft(job, "owner", (running.order,)), EntryDraft(mark, cites=(-1,))]
+        return ActionResult(True, in_words(seq, job, mark, scene.config), drafts)
 
-    def job(self, scene: Scene) -> Job:
+    def job(self, scene: ActionContext) -> Job:
         if scene.origin.contract.scope == "instant" or not scene.origin.contract.permissions.emit_snapshots:
             raise SamestreamError("request.no_jobs")
         if len(scene.agenda.open(Job)) >= schedules.MOST:
@@ -74,41 +74,43 @@ class MakeJob(Action):
         return Job(self.kind, self.text.strip(), schedule, replace(scene.origin, depth=0), self.to.lower(), wants)
 
 
-class EndJob(Action):
+class UnscheduleAction(Action):
     outside: ClassVar[bool] = False
     job: int
 
-    async def deed(self, scene: Scene) -> Deed:
-        return Deed("unschedule", f"unschedule #{self.job}: {job_of(scene, self.job).body.text}", "none")
+    async def deed(self, scene: ActionContext) -> ActionEffect:
+        return ActionEffect("unschedule", f"unschedule #{self.job}: {job_of(scene, self.job).body.text}", "none")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
-        return Result(True, tell("work.job_ended", seq=self.job), [Draft(Mark("ended"), cites=(self.job,))])
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+        return ActionResult(True, tell("work.job_ended", seq=self.job), [EntryDraft(Mark("ended"), cites=(self.job,))])
 
 
-class RenewJob(Action):
+class RenewJobAction(Action):
     outside: ClassVar[bool] = False
     job: int
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         job = job_of(scene, self.job).body
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
-        return Deed("renew", f"renew #{self.job} ({schedules.GRANTED // DAY}d): {job.text}{grants}", "high")
+        return ActionEffect("renew", f"renew #{self.job} ({schedules.GRANTED // DAY}d): {job.text}{grants}", "high")
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         job = job_of(scene, self.job)
         state = "active" if job.mark.state == "lapsed" else job.mark.state
         mark = replace(job.mark, state=state, until=scene.now + schedules.GRANTED, asked=False)
-        return Result(True, in_words(job.seq, job.body, mark, scene.config), [Draft(mark, "owner", (job.seq,))])
+        return ActionResult(
+            True, in_words(job.seq, job.body, mark, scene.config), [EntryDraft(mark, "owner", (job.seq,))]
+        )
 
 
-def carried_over(scene: Scene, text: str, schedule: Schedule) -> Job:
+def carried_over(scene: ActionContext, text: str, schedule: Schedule) -> Job:
     """Another program's job, under the rules for any task. It has no grants."""
     if len(text) > LONGEST or "\0" in text:
         raise SamestreamError("import.job_text", limit=LONGEST)
     if schedule.at and not scene.now < schedule.at < scene.now + 3660 * DAY:
         raise SamestreamError("import.job_time")
     at, every = f"@{schedule.at}" if schedule.at else "", f"{schedule.every}s" if schedule.every else ""
-    return MakeJob(text=text, kind="task", at=at, every=every, cron=schedule.cron or "").job(scene)
+    return ScheduleAction(text=text, kind="task", at=at, every=every, cron=schedule.cron or "").job(scene)
 
 
 def grantable(config: Config, want: Want | None) -> Want:
@@ -130,7 +132,7 @@ def grantable(config: Config, want: Want | None) -> Want:
     return Want(name, where | web.site_facts(where) if name == "fetch" else where)
 
 
-def known(scene: Scene) -> list[Item[Job]]:
+def known(scene: ActionContext) -> list[WorkItem[Job]]:
     """Those that a visit may know of: of its own lane, and if it has the stream's past, of the stream."""
     origin, jobs = scene.origin, scene.agenda.open(Job)
     streamed = [
@@ -144,7 +146,7 @@ def known(scene: Scene) -> list[Item[Job]]:
     return [job for job in jobs if job.seq in (*streamed, *own) and audiences.hears(scene.audience, job.entry.audience)]
 
 
-def job_of(scene: Scene, seq: int) -> Item[Job]:
+def job_of(scene: ActionContext, seq: int) -> WorkItem[Job]:
     if not (job := next((each for each in known(scene) if each.seq == seq), None)):
         raise SamestreamError("request.no_job", seq=seq)
     return job

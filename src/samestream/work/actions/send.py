@@ -3,31 +3,33 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from samestream.core.entries import Bulletin, Chat, Draft, Posting
-from samestream.core.work.authority import Deed
+from samestream.core.entries import Bulletin, Chat, EntryDraft, Posting
+from samestream.core.work.authority import ActionEffect
 from samestream.i18n import SamestreamError, tell
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 
-class Send(Action):
+class SendAction(Action):
     """A message to the owner in a chat app, such as "telegram", or to an admitted group, such as "telegram:-100123"."""
 
     outside: ClassVar[bool] = False
     to: str
     text: str
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         chat_for(scene, to := self.to.strip())
         if not self.text.strip():
             raise SamestreamError("request.arguments", why="text")
-        return Deed("send", f"send to={to}: {self.text}", "medium", {"to": to, "text": self.text}, destination=("to",))
+        return ActionEffect(
+            "send", f"send to={to}: {self.text}", "medium", {"to": to, "text": self.text}, destination=("to",)
+        )
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
-        drafts = posted(Draft(Bulletin(self.text), "agent", (running.order,)), chat_for(scene, self.to.strip()))
-        return Result(True, tell("work.queued", to=self.to), drafts)
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+        drafts = posted(EntryDraft(Bulletin(self.text), "agent", (running.order,)), chat_for(scene, self.to.strip()))
+        return ActionResult(True, tell("work.queued", to=self.to), drafts)
 
 
-def chat_for(scene: Scene, to: str) -> int:
+def chat_for(scene: ActionContext, to: str) -> int:
     channel, _, group = to.partition(":")
     if config := scene.config.channels.configured.get(channel := channel.lower()):
         admitted = group in map(str, (*config.groups, *config.own_groups))
@@ -45,5 +47,5 @@ def owners_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0
     return preferred if preferred in direct else max(direct, default=0)
 
 
-def posted(draft: Draft, chat: int) -> list[Draft]:
-    return [draft, Draft(Posting(), cites=(-1, chat), view=draft.view)] if chat else [draft]
+def posted(draft: EntryDraft, chat: int) -> list[EntryDraft]:
+    return [draft, EntryDraft(Posting(), cites=(-1, chat), view=draft.view)] if chat else [draft]

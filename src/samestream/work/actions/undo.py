@@ -7,18 +7,18 @@ from typing import ClassVar
 
 import msgspec
 
-from samestream.core.entries import Draft, Mark, Order, Outcome
-from samestream.core.work.authority import Deed
+from samestream.core.entries import EntryDraft, Mark, Order, Outcome
+from samestream.core.work.authority import ActionEffect
 from samestream.home.config import Config
 from samestream.i18n import SamestreamError, tell
-from samestream.ledger.work import Item
+from samestream.ledger.work import WorkItem
 from samestream.work import file_changes
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 from samestream.work.actions import git_merge
-from samestream.work.actions.configured import Command
+from samestream.work.actions.configured import CommandAction
 
 
-def objection(order: Item[Order], config: Config) -> str | None:
+def objection(order: WorkItem[Order], config: Config) -> str | None:
     """Why it cannot be undone."""
     receipt, action = order.receipt, config.actions.get(order.body.action)
     if not receipt or order.state == "undone":
@@ -34,20 +34,22 @@ def objection(order: Item[Order], config: Config) -> str | None:
     )
 
 
-class Undo(Action):
+class UndoAction(Action):
     outside: ClassVar[bool] = False
     order: int
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         order, receipt = self._done(scene)
         file_changes.demand_unchanged(receipt.changed)
         if action := scene.config.actions.get(order.body.action):
-            return Deed("undo", f"undo #{self.order}: {shlex.join(_command(order).filled(scene, action.undo))}", "high")
-        return Deed(
+            return ActionEffect(
+                "undo", f"undo #{self.order}: {shlex.join(_command(order).filled(scene, action.undo))}", "high"
+            )
+        return ActionEffect(
             "undo", f"undo #{self.order}: {receipt.commit or ', '.join(x.path for x in receipt.changed)}", "high"
         )
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         (order, receipt), ok, text = self._done(scene), True, ""
         assert order.outcome
         for twin in [each for each in scene.agenda.open(Order) if each.body.action == "undo"]:
@@ -67,10 +69,10 @@ class Undo(Action):
             text = await git_merge.all_or_nothing(scene, repo, "revert", "-m", "1", receipt.commit)
         elif action := scene.config.actions.get(order.body.action):
             ok, text = await _command(order).run(scene, action.undo)
-        marks = [Draft(Mark("undone"), "owner", (self.order,))] * ok
-        return Result(ok, f"{tell('undo.done', seq=self.order) * ok} {text}".strip(), marks)
+        marks = [EntryDraft(Mark("undone"), "owner", (self.order,))] * ok
+        return ActionResult(ok, f"{tell('undo.done', seq=self.order) * ok} {text}".strip(), marks)
 
-    def _done(self, scene: Scene) -> tuple[Item[Order], Outcome]:
+    def _done(self, scene: ActionContext) -> tuple[WorkItem[Order], Outcome]:
         if not (order := scene.agenda.get(Order, self.order)):
             raise SamestreamError("request.no_order", seq=self.order)
         if (why := objection(order, scene.config)) or not order.receipt:
@@ -78,5 +80,5 @@ class Undo(Action):
         return order, order.receipt
 
 
-def _command(order: Item[Order]) -> Command:
-    return Command(order.body.action, msgspec.json.decode(order.body.arguments))
+def _command(order: WorkItem[Order]) -> CommandAction:
+    return CommandAction(order.body.action, msgspec.json.decode(order.body.arguments))

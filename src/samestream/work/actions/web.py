@@ -12,12 +12,12 @@ import httpx2
 import msgspec
 from msgspec import Struct
 
-from samestream.core.work.authority import Deed
+from samestream.core.work.authority import ActionEffect
 from samestream.home.addresses import is_loopback
 from samestream.home.http import client_for
 from samestream.i18n import SamestreamError, tell
 from samestream.work import process
-from samestream.work.action import Action, Result, Running, Scene
+from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 SECONDS, LARGEST, LONGEST, REDIRECTS, HITS = 30, 3_000_000, 100_000, 5, 8
 BRAVE = "https://api.search.brave.com"
@@ -26,19 +26,19 @@ _TRANSLATED = ipaddress.ip_network("64:ff9b::/96")
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL + 1)  # it would log what pages hold
 
 
-class Fetch(Action):
+class FetchAction(Action):
     """A web page as text. `private` is for an address on the owner's own network."""
 
     url: str
     private: bool = False
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         url, privilege = _parsed(self.url), {"private": "true"} if self.private else {}
         facts = {"url": str(url), "host": _place(url)} | privilege
         shown = f"fetch{' private=true' * self.private}: {url}"
-        return Deed("fetch", shown, "medium", facts, ("private", "host") if self.private else (), ("host",))
+        return ActionEffect("fetch", shown, "medium", facts, ("private", "host") if self.private else (), ("host",))
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         """A redirect to another site is not followed, since leave was given for this one."""
         url = first = _parsed(self.url)
         async with asyncio.timeout(SECONDS):
@@ -48,14 +48,14 @@ class Fetch(Action):
                     break
                 url = _parsed(str(url.join(response.headers["location"])))
                 if _place(url).removeprefix("www.") != _place(first).removeprefix("www."):
-                    return Result(False, tell("work.redirected", url=url))
+                    return ActionResult(False, tell("work.redirected", url=url))
         kind = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
         if not response.is_success:
-            return Result(False, f"HTTP {response.status_code}")
+            return ActionResult(False, f"HTTP {response.status_code}")
         if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
-            return Result(False, tell("work.not_text", kind=kind[:80]))
+            return ActionResult(False, tell("work.not_text", kind=kind[:80]))
         text = await asyncio.to_thread(_as_text, data, response, "html" in kind)
-        return Result(True, scene.secrets.scrub(text)[:LONGEST].replace("\0", "") or tell("work.no_output"))
+        return ActionResult(True, scene.secrets.scrub(text)[:LONGEST].replace("\0", "") or tell("work.no_output"))
 
 
 class _Hit(Struct):
@@ -70,18 +70,18 @@ class _Hits(Struct):
     web: "_Hits | None" = None
 
 
-class Search(Action):
+class SearchAction(Action):
     """Search the web."""
 
     query: str
 
-    async def deed(self, scene: Scene) -> Deed:
+    async def deed(self, scene: ActionContext) -> ActionEffect:
         """The config names its destination."""
         if not scene.config.search:
             raise SamestreamError("request.no_search")
-        return Deed("search", f"search: {self.query}", "medium", {"query": self.query}, destination=())
+        return ActionEffect("search", f"search: {self.query}", "medium", {"query": self.query}, destination=())
 
-    async def perform(self, scene: Scene, running: Running) -> Result:
+    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
         config = scene.config.search
         assert config
         url, headers = (config.base_url or BRAVE).rstrip("/"), {"Accept": "application/json"}
@@ -94,13 +94,13 @@ class Search(Action):
             response = await client.get(url, params=asked, headers=headers)
         if not response.is_success:
             hint = tell("work.searxng") if (config.api, response.status_code) == ("searxng", 403) else ""
-            return Result(False, f"HTTP {response.status_code} {hint}".strip())
+            return ActionResult(False, f"HTTP {response.status_code} {hint}".strip())
         found = msgspec.json.decode(response.content, type=_Hits)
         hits = [
             f"{x.title}\n{x.url}\n{(x.content or x.description or '')[:500]}"
             for x in (found.web or found).results[:HITS]
         ]
-        return Result(True, "\n\n".join(hits) or tell("work.no_output"))
+        return ActionResult(True, "\n\n".join(hits) or tell("work.no_output"))
 
 
 def is_public(address: str) -> bool:

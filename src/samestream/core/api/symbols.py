@@ -1,0 +1,6 @@
+from msgspec import Struct
+
+
+class GlanceToken(Struct, frozen=True):
+    token: str
+    address: str
