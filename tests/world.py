@@ -35,7 +35,7 @@ FILTERS = {
     "an instant visit's erasure": ("agent.trust.visit_end", "_erasures", lambda _: []),
 }
 SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
-    "1": ("resident.turn.inbox", "Inbox._is_disowned", lambda self, seq: self._stream.ledger.waiting().get(seq, 0) > 1),
+    "1": ("resident.turn.inbox", "Inbox._is_disowned", lambda self, seq: self._writer.ledger.waiting().get(seq, 0) > 1),
     "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
     "1: webhooks": ("server.routes.webhooks", "_keys", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
@@ -56,7 +56,7 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "10": (
         "resident.custody.daily_check",
         "DailyCheck._keep_up",
-        lambda self: self._stream.main.append(EntryDraft(Position({}))),
+        lambda self: self._writer.main.append(EntryDraft(Position({}))),
     ),
 }
 
@@ -155,7 +155,7 @@ def _serve(clock, without):
         async def room(request):
             given, inbox = await request.json(), resident.inbox
             if not given:
-                return JSONResponse(inbox.trustee.admit_room())
+                return JSONResponse(inbox.visit_manager.admit_room())
             said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
             return JSONResponse(inbox.accept(given["lane"], IncomingMessage(*said)))
 

@@ -23,31 +23,31 @@ ACTS |= dict.fromkeys(("memory_commit", "candidate", "decision", "settle"), "com
 class LiveVisit:
     """A visit's place in the stream: how it stands, what it sees, and appending in its name."""
 
-    def __init__(self, stream: "LedgerWriter", stay: VisitState) -> None:
-        self._stream, self.stay, self.view = stream, stay, stay.view
+    def __init__(self, writer: "LedgerWriter", visit_state: VisitState) -> None:
+        self._writer, self.state, self.view = writer, visit_state, visit_state.view
         self._bench: Bench | None = None
 
     @property
     def bench(self) -> Bench:
         if self._bench is None:
-            self._bench = benches.bench_at(self._stream.ledger, self.view)
+            self._bench = benches.bench_at(self._writer.ledger, self.view)
         return self._bench
 
     def append(self, *drafts: EntryDraft) -> list[Entry]:
-        return self._stream.append(self.view, drafts)
+        return self._writer.append(self.view, drafts)
 
     def stage(self, draft: EntryDraft) -> Entry:
-        return self._stream.stage(self.view, draft)
+        return self._writer.stage(self.view, draft)
 
     def commit(self, *drafts: EntryDraft) -> list[Entry]:
-        with self._stream.passing("commit"):
+        with self._writer.passing("commit"):
             return self.append(*drafts)
 
     def hear(self, entry: Entry) -> None:
         if self._bench:
             self._bench = extend(self._bench, entry)
         if entry.visit == self.view.visit != 0:
-            self.stay = visits.after(self.stay, entry)
+            self.state = visits.after(self.state, entry)
 
 
 class LedgerWriter:
@@ -56,14 +56,14 @@ class LedgerWriter:
         self.main = LiveVisit(
             self, VisitState(MAIN, Visit(contracts.PRESETS["continuity"]), 0)
         )  # for what is in no visit
-        stays = [benches.stay_of(ledger, visit) for visit in benches.unclosed(ledger)]
-        self.seats = {
-            stay.view.visit: LiveVisit(self, stay) for stay in stays if stay
+        visit_states = [benches.visit_state_of(ledger, visit) for visit in benches.unclosed(ledger)]
+        self.live_visits = {
+            visit_state.view.visit: LiveVisit(self, visit_state) for visit_state in visit_states if visit_state
         }  # of all that are not yet closed
         self.folded = ledger.head.seq
-        self.lexicon = SymbolStore(ledger)
-        self.agenda = WorkItems(ledger)
-        self.news = PendingNotices(ledger, self.lexicon)
+        self.symbol_store = SymbolStore(ledger)
+        self.work_items = WorkItems(ledger)
+        self.notices = PendingNotices(ledger, self.symbol_store)
         self.state: presence.PresenceState = "ONLINE_IDLE"
         self.watchers: list[Callable[[Entry], None]] = []
         self.why: SamestreamError | None = None  # it does not write
@@ -106,12 +106,12 @@ class LedgerWriter:
     def _extend(self, entries: list[Entry]) -> None:
         for entry in entries:
             if entry.kind == "visit":
-                self.seats[entry.seq] = LiveVisit(self, visits.opened(entry))
-            for seat in (self.main, *self.seats.values()):
-                seat.hear(entry)
+                self.live_visits[entry.seq] = LiveVisit(self, visits.opened(entry))
+            for live_visit in (self.main, *self.live_visits.values()):
+                live_visit.hear(entry)
             self.folded += 1
-            for hear in (self.lexicon.hear, self.agenda.hear, self.news.hear, *self.watchers):
+            for hear in (self.symbol_store.hear, self.work_items.hear, self.notices.hear, *self.watchers):
                 hear(entry)
         for entry in entries:
             if entry.kind == "closed":
-                self.seats.pop(entry.visit, None)
+                self.live_visits.pop(entry.visit, None)

@@ -23,7 +23,7 @@ from samestream.work.action import ActionContext
 class OrderTaker(Protocol):
     """What takes the orders that a turn raises."""
 
-    def scene(self, origin: Origin, audience: Audience) -> ActionContext: ...
+    def action_context(self, origin: Origin, audience: Audience) -> ActionContext: ...
 
     async def ask(
         self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
@@ -37,13 +37,13 @@ class Services:
     """What all visits share."""
 
     home: Home
-    stream: LedgerWriter
+    writer: LedgerWriter
     secrets: Secrets
     config: Config
     tree: WorkingTree
     models: ModelPool
-    gauge: TokenGauge
+    token_gauge: TokenGauge
     last_choice: ModelChoice | None
     preferred: dict[int, str | None]  # the owner's choice of model, by lane
     retry: TimerHandle | None = None  # of an unfinished erase
-    clerk: OrderTaker = field(init=False)
+    order_manager: OrderTaker = field(init=False)

@@ -23,13 +23,13 @@ class Channel:
     def __init__(self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory):
         self._name, self._adapter, self._resident, self._directory = name, adapter, resident, directory
         self.problem: Phrase | None = Phrase("channel.connecting")
-        self.attendant = ChatResponder(resident, directory, adapter)
-        self._ear = MessageReceiver(name, adapter, resident, directory, self.attendant)
+        self.responder = ChatResponder(resident, directory, adapter)
+        self._receiver = MessageReceiver(name, adapter, resident, directory, self.responder)
         self._taken: deque[object] = deque(maxlen=REMEMBERED)
-        self.attendant.spawn(self._listen())
+        self.responder.spawn(self._listen())
 
     async def close(self) -> None:
-        await self.attendant.close()
+        await self.responder.close()
         await self._adapter.close()
 
     async def _listen(self) -> None:
@@ -60,7 +60,7 @@ class Channel:
         for heard in batch:
             mark = post(self._name, heard), heard.sender, heard.joined
             if heard.edited or mark not in self._taken:  # it is when a batch broke off, or was acknowledged late
-                if await self._ear.take(heard):
+                if await self._receiver.take(heard):
                     self._directory.advance(self._name, heard.position)
                 self._taken.append(mark)
         self.problem = None

@@ -20,15 +20,15 @@ UNTOLD = ("notice.retrying", "embedded.loading")
 class ChatResponder:
     def __init__(self, resident: Resident, directory: ChatDirectory, adapter: Adapter):
         self._resident, self._directory, self._adapter = resident, directory, adapter
-        self.courier = ReplySender(resident, directory, adapter)
+        self.reply_sender = ReplySender(resident, directory, adapter)
         self._tasks: dict[object, asyncio.Task[None]] = {}
 
     def deliver(self, chat: int) -> asyncio.Task[None]:
         running = self._tasks.get(chat)
-        return running if running and not running.done() else self.spawn(self.courier.deliver(chat), chat)
+        return running if running and not running.done() else self.spawn(self.reply_sender.deliver(chat), chat)
 
     def tell(self, place: ChatPlace, text: str) -> None:
-        self.spawn(self.courier.tell(place, text))
+        self.spawn(self.reply_sender.tell(place, text))
 
     async def command(self, chat: int, here: ChatPlace, command: list[str]) -> None:
         async def work() -> None:
@@ -59,9 +59,9 @@ class ChatResponder:
             await asyncio.wait([self.deliver(chat)])
         heard_by_all = ("attached.unread", "attached.unsent") if in_room else ("attached.unread",)
         kept = [each for each in told if self._directory.chats[chat].group and each.code not in heard_by_all]
-        await self.courier.tell(there, "\n".join(str(each) for each in told if each not in kept))
+        await self.reply_sender.tell(there, "\n".join(str(each) for each in told if each not in kept))
         for words in () if in_room else kept:  # they may quote private notes
-            self._resident.stream.news.add(Phrase("notice.plain", why=words))
+            self._resident.writer.notices.add(Phrase("notice.plain", why=words))
 
     def spawn(self, work: Coroutine[None, None, None], name: object = None) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:

@@ -107,12 +107,12 @@ class ReplySender:
         return not own or is_private(ending.audience)
 
     def _mark(self, owed: PendingDelivery, state: DeliveryState, last: bool = False, why: Phrase | None = None) -> None:
-        self._resident.stream.main.append(EntryDraft(Delivery(owed.part, state, last), cites=(owed.seq,)))
+        self._resident.writer.main.append(EntryDraft(Delivery(owed.part, state, last), cites=(owed.seq,)))
         if last:
             self._directory.fleeting.pop(owed.seq, None)
         if why:
             channel = self._directory.chats[owed.chat].channel
-            self._resident.stream.news.add(Phrase("channel.undelivered", seq=owed.seq, channel=channel, why=why))
+            self._resident.writer.notices.add(Phrase("channel.undelivered", seq=owed.seq, channel=channel, why=why))
 
     async def _hand_over(self, place: ChatPlace, part: Any, key: str, buttons: list[Button]) -> None:
         if not isinstance(part, Attached):

@@ -43,7 +43,7 @@ class ChatDirectory:
         given = re.sub(r"^/\w+|[\s-]", "", text[:100]).upper()
         if time.time() >= ends or not hmac.compare_digest(given.encode(), code.encode()):
             return False
-        self._resident.stream.main.append(EntryDraft(Pairing(channel, user), "owner"))
+        self._resident.writer.main.append(EntryDraft(Pairing(channel, user), "owner"))
         self._owners[channel] = user
         del self._codes[channel]
         return True
@@ -65,7 +65,7 @@ class ChatDirectory:
 
     def advance(self, channel: str, position: int) -> None:
         if position > self.reached.get(channel, 0):
-            self._resident.stream.main.append(EntryDraft(Position(reached := self.reached | {channel: position})))
+            self._resident.writer.main.append(EntryDraft(Position(reached := self.reached | {channel: position})))
             self.reached = reached
 
     def move(self, seq: int, chat: Chat, address: str) -> None:

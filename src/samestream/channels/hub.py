@@ -22,7 +22,7 @@ class ChannelHub:
         self._running: dict[str, tuple[object, Channel]] = {}
         self._unstarted: dict[str, Phrase] = {}
         self._stirred = asyncio.Event()
-        resident.stream.watchers.append(self._hear)
+        resident.writer.watchers.append(self._hear)
 
     async def run(self) -> None:
         try:
@@ -48,8 +48,8 @@ class ChannelHub:
     def _hear(self, entry: Entry) -> None:
         if self._running and entry.kind in ("reply", "failure"):
             self._stirred.set()
-            seat = self._resident.stream.seats.get(entry.visit)
-            if seat and seat.stay.contract.scope == "instant":
+            live_visit = self._resident.writer.live_visits.get(entry.visit)
+            if live_visit and live_visit.state.contract.scope == "instant":
                 with self._resident.ledger.database.reading() as connection:
                     self.directory.fleeting |= {entry.seq: entry} if outbox.owes(connection, entry.seq) else {}
         elif entry.kind == "posting":
@@ -59,7 +59,7 @@ class ChannelHub:
 
     async def _follow(self) -> None:
         self._resident.reload()
-        config, secrets = self._resident.config, self._resident.house.secrets
+        config, secrets = self._resident.config, self._resident.services.secrets
         i18n.language.set(config.language or i18n.language.get())
         wanted = {
             name: (each.base_url, *map(secrets.get, each.secret_names), config.language)
@@ -82,4 +82,4 @@ class ChannelHub:
                 owed = outbox.chats(connection)
             for seq in owed:
                 if (chat := self.directory.chats.get(seq)) and chat.channel in self._running:
-                    self._running[chat.channel][1].attendant.deliver(seq)
+                    self._running[chat.channel][1].responder.deliver(seq)

@@ -27,10 +27,10 @@ REMEMBERED = 500
 
 class MessageReceiver:
     def __init__(
-        self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory, attendant: ChatResponder
+        self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory, responder: ChatResponder
     ):
         self._name, self._adapter, self._resident = name, adapter, resident
-        self._directory, self._attendant = directory, attendant
+        self._directory, self._responder = directory, responder
         self._began_at = directory.reached.get(name, 0)  # a command from before that has been run
         self._overheard: dict[str, deque[Quote]] = defaultdict(lambda: deque(maxlen=admission.OVERHEARD))  # by line
         self._turns: dict[tuple[int, str], deque[float]] = defaultdict(
@@ -53,22 +53,22 @@ class MessageReceiver:
         seq, chat = directory.find(self._name, heard.chat)
         here = ChatPlace(heard.chat, heard.thread)
         if heard.direct and not heard.bot and directory.pair(self._name, heard.sender, heard.text):
-            self._attendant.tell(here, tell("channel.paired"))
+            self._responder.tell(here, tell("channel.paired"))
             return True
         match fate := admission.fate(heard, owner, admitted, own):
             case "unadmitted":
                 self._warn(here, "", tell("channel.unadmitted", channel=self._name, chat=heard.chat))
             case "not_here":
-                self._attendant.tell(here, tell("channel.not_here"))
+                self._responder.tell(here, tell("channel.not_here"))
             case "overhear":
                 self._overhear(heard)
             case "command" if not 0 < heard.position <= self._began_at:
                 directory.advance(self._name, heard.position)
-                await self._attendant.command(directory.chats.record(seq, chat), here, commands.parsed(heard.text))
+                await self._responder.command(directory.chats.record(seq, chat), here, commands.parsed(heard.text))
             case "answer":
                 in_room = not (heard.direct or own)
                 if in_room and not chat.room:
-                    chat = replace(chat, room=self._resident.inbox.trustee.admit_room())
+                    chat = replace(chat, room=self._resident.inbox.visit_manager.admit_room())
                 seq = directory.chats.record(seq, replace(chat, group=not heard.direct))
                 await self._answer(heard, seq, in_room, heard.sender != owner)
         return fate not in ("ignore", "overhear")
@@ -82,7 +82,7 @@ class MessageReceiver:
         if (intruded := declared and not own) != chat.intruded:
             directory.chats.record(seq, replace(chat, group=True, intruded=intruded))
             if intruded:
-                self._resident.stream.news.add(Phrase("channel.intruded", channel=self._name, chat=heard.chat))
+                self._resident.writer.notices.add(Phrase("channel.intruded", channel=self._name, chat=heard.chat))
         return own
 
     async def _answer(self, heard: ChatMessage, seq: int, in_room: bool, guest: bool) -> None:
@@ -104,10 +104,10 @@ class MessageReceiver:
             if error.code.startswith(("ledger.", "resident.")) or error.code == "message.queue_full":
                 raise
             why = tell("channel.failed") if chat.group else f"{error} {tell('channel.not_taken')}"
-            return self._attendant.tell(here, why)
+            return self._responder.tell(here, why)
         del self._overheard[line]
         self._versions.append((admission.post(self._name, heard), admission.version(heard)))
-        self._attendant.spawn(self._attendant.attend(message, seq, here._replace(reply_to=heard.id), in_room))
+        self._responder.spawn(self._responder.attend(message, seq, here._replace(reply_to=heard.id), in_room))
 
     def _quotes(self, heard: ChatMessage) -> list[Quote]:
         """The start of a thread may be the very thing that has since been erased."""
@@ -195,4 +195,4 @@ class MessageReceiver:
         """Once, so that no flood is answered with another."""
         if (place.chat, whom) not in self._warned:
             self._warned.add((place.chat, whom))
-            self._attendant.tell(place, text)
+            self._responder.tell(place, text)

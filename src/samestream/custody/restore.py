@@ -70,7 +70,7 @@ def demand_vacant(home: Home) -> None:
         raise SamestreamError("backup.inhabited", home=home.path)
     links = [name for name in CLEARED if (home.path / name).is_symlink()]
     held = (name for name in backup.names(home) if name not in bundle.SINGLES and not name.endswith("/"))
-    for name in chain(links, filterfalse(_stays, held), (f"tasks/{each.name}" for each in home.tasks.glob("*"))):
+    for name in chain(links, filterfalse(_visit_states, held), (f"tasks/{each.name}" for each in home.tasks.glob("*"))):
         raise SamestreamError("backup.in_the_way", path=home.path / name)
 
 
@@ -113,14 +113,14 @@ def clear(home: Home) -> None:
     with explained(home.path):
         for path in (home.path / name for name in CLEARED):
             path.unlink() if path.is_symlink() else shutil.rmtree(path) if path.exists() else None
-        for path in [home.path / name for name in backup.names(home) if not _stays(name)]:
+        for path in [home.path / name for name in backup.names(home) if not _visit_states(name)]:
             if not path.is_dir():
                 path.unlink(missing_ok=True)
         for path in (home.next_key, home.history, home.mirrored, home.scrubbing):
             path.unlink(missing_ok=True)
 
 
-def _stays(name: str) -> bool:
+def _visit_states(name: str) -> bool:
     """The config and the contracts, which a device has too."""
     return name == bundle.CONFIG or ("/" not in name and name.lower().endswith((".yaml", ".yml")))
 

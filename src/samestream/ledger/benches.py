@@ -39,10 +39,10 @@ _e, _b, _v = schema.entries.c, schema.bench.c, schema.visits.c
 def bench_at(ledger: Ledger, view: View, at: int | None = None) -> Bench:
     """As it stood after that entry, or stands now. Only the entries that the fold needs for it are read."""
     upto = ledger.head.seq if at is None else at
-    seats = union_all(
+    live_visits = union_all(
         *(select(_b.seq).where(_b.bench == view.bench, on) for on in (_b.until.is_(None), _b.until > upto))
     )
-    found = ledger.where(_e.seq.in_(seats), _e.seq + 0 <= upto)  # + 0: no range scan
+    found = ledger.where(_e.seq.in_(live_visits), _e.seq + 0 <= upto)  # + 0: no range scan
     return fold([*found, *(ledger.staged if at is None else ())], view)
 
 
@@ -126,7 +126,7 @@ def in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
         return entry if reaches(reach, entry, recall_index.scope_of(connection, entry) == "continuity") else None
 
 
-def stay_of(ledger: Ledger, visit: int) -> VisitState | None:
+def visit_state_of(ledger: Ledger, visit: int) -> VisitState | None:
     if not (first := ledger.get(visit)) or not isinstance(first.body, Visit):
         return None
     own = _e.seq > visit, _e.visit == visit

@@ -61,7 +61,7 @@ BENCH_KINDS = (
 )  # fmt: skip
 
 _cited, _by = bindparam("cited", type_=Seq), bindparam("by", type_=Seq)
-_queue, _seat = insert(inbox), insert(bench)
+_queue, _live_visit = insert(inbox), insert(bench)
 _take = update(inbox).where(inbox.c.seq == _cited, inbox.c.takes == 0).values(takes=1)
 _close = update(inbox).where(inbox.c.seq == _cited).values(outcome=_by)
 _seated = bench.c.bench == bindparam("on"), bench.c.until.is_(None)
@@ -75,8 +75,14 @@ def short(key: str) -> bytes:
 
 
 def project(connection: Connection, entries: Sequence[Entry]) -> None:
-    for stay in [opened(entry) for entry in entries if isinstance(entry.body, Visit)]:
-        row = stay.view.visit, stay.terms.lane, stay.view.audience, stay.contract.scope, True
+    for visit_state in [opened(entry) for entry in entries if isinstance(entry.body, Visit)]:
+        row = (
+            visit_state.view.visit,
+            visit_state.terms.lane,
+            visit_state.view.audience,
+            visit_state.contract.scope,
+            True,
+        )
         connection.execute(insert(visits).values(row))
     recall_index.add(connection, entries)
     if keys := [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]:
@@ -138,7 +144,7 @@ def _project(connection: Connection, entry: Entry) -> None:
     if entry.kind in BENCH_KINDS and not (isinstance(entry.body, Drop) and entry.body.why == "quiet"):
         kind = PERSONAL[entry.kind] if is_personal(entry) else entry.kind
         for each in benches_of(entry):
-            prepared_statements.run(connection, _seat, {"seq": entry.seq, "bench": each, "kind": kind})
+            prepared_statements.run(connection, _live_visit, {"seq": entry.seq, "bench": each, "kind": kind})
 
 
 def _take_away(connection: Connection, entry: Entry) -> None:

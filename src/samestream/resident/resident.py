@@ -70,37 +70,37 @@ class Resident:
         self.node, writes = config.server.node, ledger_access.role_of(ledger) == "primary"
         if writes:
             startup.open_epoch(home, ledger, self.node)
-        self.stream = stream = LedgerWriter(ledger)
-        self.custodian = RoleKeeper(home, stream, self.key, self.node)
-        self.persona_id = signatures.persona_id(self.custodian.keys[0])
+        self.writer = writer = LedgerWriter(ledger)
+        self.role_keeper = RoleKeeper(home, writer, self.key, self.node)
+        self.persona_id = signatures.persona_id(self.role_keeper.keys[0])
         last = ledger.latest_body(ModelChoice)
         models = ModelPool(config, home, secrets, last.target if last else None)
         wishes = {e.body.lane: e.body.role for e in ledger.every(Preference) if isinstance(e.body, Preference)}
-        self.house = Services(
-            home, stream, secrets, config, WorkingTree(home, ledger), models, TokenGauge(ledger), last, wishes
+        self.services = Services(
+            home, writer, secrets, config, WorkingTree(home, ledger), models, TokenGauge(ledger), last, wishes
         )
-        self._setting = VisitContext(self.house, stream.main)  # for what the owner does to memory
+        self._context = VisitContext(self.services, writer.main)  # for what the owner does to memory
         self.problems: list[Phrase] = []  # with the files, at the last look
         self._config_text: str | None = None
         self._read_at: object = None  # the stamps of the config and the secrets, when they were last read
-        self.chats = Chats(stream)
-        self.lines = Lines(stream, Devices(home, stream), self.key, self.custodian.keys[0], self._update_presence)
-        self.inbox = Inbox(self.house, self.lines.devices.revoked, self._before_turn, self._update_presence)
-        self.settler, self.commands = SettleTimer(stream, self.inbox), OwnerCommands(stream, self.inbox)
-        self.triggers = Triggers(self.house, self.inbox, self.chats)
-        self.house.clerk = self.clerk = OrderManager(self.house, self.triggers)
-        self.timekeeper = JobScheduler(self.house, self.triggers, self.clerk, self.reload)
-        self.backups = BackupSchedule(self.house, self.triggers, self.persona_id, self.current)
-        self.remover = ErasureQueue(self.current, self.inbox, self.lines)
+        self.chats = Chats(writer)
+        self.lines = Lines(writer, Devices(home, writer), self.key, self.role_keeper.keys[0], self._update_presence)
+        self.inbox = Inbox(self.services, self.lines.devices.revoked, self._before_turn, self._update_presence)
+        self.settle_timer, self.commands = SettleTimer(writer, self.inbox), OwnerCommands(writer, self.inbox)
+        self.triggers = Triggers(self.services, self.inbox, self.chats)
+        self.services.order_manager = self.order_manager = OrderManager(self.services, self.triggers)
+        self.job_scheduler = JobScheduler(self.services, self.triggers, self.order_manager, self.reload)
+        self.backups = BackupSchedule(self.services, self.triggers, self.persona_id, self.current)
+        self.erasure_queue = ErasureQueue(self.current, self.inbox, self.lines)
         self.telemetry = TelemetrySwitch()
-        stream.watchers.append(self.telemetry.hear)
+        writer.watchers.append(self.telemetry.hear)
         self.reload()
         if writes:
             self._take_up()
 
     @property
     def config(self) -> Config:
-        return self.house.config
+        return self.services.config
 
     @classmethod
     @asynccontextmanager
@@ -113,11 +113,11 @@ class Resident:
                 yield resident
             finally:
                 await resident.inbox.close()
-                await resident.clerk.doer.close()
-                await resident.clerk.servers.close()
-                await resident.house.models.close()
+                await resident.order_manager.order_runner.close()
+                await resident.order_manager.servers.close()
+                await resident.services.models.close()
                 resident.lines.seal()
-                resident.custodian.pin()
+                resident.role_keeper.pin()
                 await resident.telemetry.close()
 
     async def accept(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
@@ -128,55 +128,59 @@ class Resident:
         return seq
 
     async def take(self, lane: int, said: IncomingMessage, files: Sequence[IncomingFile], pause: float = 0) -> int:
-        self.stream.require("accept")
+        self.writer.require("accept")
         self.reload()  # a key that was just added must not reach the ledger with this message
         if files:
             if seq := self.ledger.message_with(said.key):
                 return seq
-            setting = VisitContext(self.house, self.inbox.trustee.preview(lane))
-            said = said._replace(files=await message_files.taken_in(setting, files))
+            context = VisitContext(self.services, self.inbox.visit_manager.preview(lane))
+            said = said._replace(files=await message_files.taken_in(context, files))
         seq = self.inbox.accept(lane, said, pause)
-        self.settler.put_off()
+        self.settle_timer.put_off()
         return seq
 
     def unpair(self, line: OpenLine, device: int) -> None:
         going = self.lines.devices.revoke(device, line.device)
         self.lines.cut_off(going)
         self.inbox.disown()
-        for lane in {seat.stay.terms.lane for seat in self.stream.seats.values() if seat.stay.terms.device in going}:
-            self.inbox.trustee.revoke(lane)
+        for lane in {
+            live_visit.state.terms.lane
+            for live_visit in self.writer.live_visits.values()
+            if live_visit.state.terms.device in going
+        }:
+            self.inbox.visit_manager.revoke(lane)
         self.lines.seal()  # the line that asked may be among those cut off
 
     def current(self) -> VisitContext:
         """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
         self.reload()
-        if presence.allows(self.stream.state, "write"):
+        if presence.allows(self.writer.state, "write"):
             with suppress(SamestreamError):  # a full disk does not stop the owner from looking
                 # A new head in the middle of a request would void the signature on its answer.
-                self.problems = (commits.take_in if self.inbox.busy else head.refresh)(self._setting)
-        return self._setting
+                self.problems = (commits.take_in if self.inbox.busy else head.refresh)(self._context)
+        return self._context
 
-    def asker(self, line: OpenLine) -> ModelRequester:
+    def requester(self, line: OpenLine) -> ModelRequester:
         """Of the visit that the line's next message would have, for a look at it."""
-        return self.inbox.sleeper(self.inbox.trustee.preview(line.lane)).asker
+        return self.inbox.sleep_runner(self.inbox.visit_manager.preview(line.lane)).requester
 
     def view(self, line: OpenLine) -> ModelRequester:
         """The same, or where no message would be taken, of the main bench."""
         try:
-            return self.asker(line)
+            return self.requester(line)
         except SamestreamError:
-            return ModelRequester(VisitContext(self.house, self.stream.main))
+            return ModelRequester(VisitContext(self.services, self.writer.main))
 
     def receipt(self, line: OpenLine, reply: int = 0) -> Receipt:
         """It names the model that made that reply, or else the one that would answer."""
         now, memory = self.ledger.head, self.ledger.latest_seq([MemoryCommit, Settle])
         lately = reply > self.ledger.latest_seq([ModelChoice])
-        if not (choice := self.house.last_choice if lately else reply and self.ledger.choice_at(reply)):
-            setting = self.view(line).setting
-            choice = ModelChoice(setting.choice.role, setting.model.target)
+        if not (choice := self.services.last_choice if lately else reply and self.ledger.choice_at(reply)):
+            context = self.view(line).context
+            choice = ModelChoice(context.choice.role, context.model.target)
         who = self.persona_id, self.node, roles.version(now)
         receipt = Receipt(
-            *who, memory, line.id, choice.role, choice.target.model, self.stream.state, *self._terms(line)
+            *who, memory, line.id, choice.role, choice.target.model, self.writer.state, *self._terms(line)
         )
         return replace(receipt, signature=self.key.sign(handshake.receipt_text(receipt)))
 
@@ -184,35 +188,39 @@ class Resident:
         if line.paired.widest and not line.lane:
             return None, None
         try:
-            stay = (running := self.inbox.trustee.open_in(line.lane) or self.inbox.trustee.preview(line.lane)).stay
+            visit_state = (
+                running := self.inbox.visit_manager.open_in(line.lane) or self.inbox.visit_manager.preview(line.lane)
+            ).state
         except SamestreamError:
             return None, None
-        is_running = running in self.stream.seats.values() and not stay.held
-        return "revoked" if stay.terms.revoked else stay.contract.scope, moment(stay.ends) if is_running else None
+        is_running = running in self.writer.live_visits.values() and not visit_state.held
+        return "revoked" if visit_state.terms.revoked else visit_state.contract.scope, moment(
+            visit_state.ends
+        ) if is_running else None
 
     def status(self, line: OpenLine) -> Status:
-        asker, trust = self.view(line), None
+        requester, trust = self.view(line), None
         with suppress(SamestreamError):
-            trust = self.inbox.trustee.described(line.lane)
-        target, now = asker.setting.model.target, self.ledger.head
+            trust = self.inbox.visit_manager.described(line.lane)
+        target, now = requester.context.model.target, self.ledger.head
         return Status(
             persona_id=self.persona_id,
             node=self.node,
-            state=self.stream.state,
+            state=self.writer.state,
             pid=os.getpid(),
             url=self.url,
             epoch=now.epoch,
             seq=now.seq,
             model=target.model,
-            bench_tokens=self.house.gauge.estimate(asker.preview(), target),
+            bench_tokens=self.services.token_gauge.estimate(requester.preview(), target),
             window=target.window,
             waiting=tuple(self.ledger.waiting()),
-            sleeping=bool(self.inbox.chores.urgent),
+            sleeping=bool(self.inbox.operations.urgent),
             answering=turn.messages[0] if (turn := self.inbox.turn) else None,
             steerable=bool(turn and turn.line == line.id),
-            orders=sum(each.state == "waiting" for each in self.stream.agenda.open(Order)),
+            orders=sum(each.state == "waiting" for each in self.writer.work_items.open(Order)),
             trust=trust,
-            problem=str(self.stream.why) if self.stream.why else None,
+            problem=str(self.writer.why) if self.writer.why else None,
         )
 
     async def refresh(self) -> None:
@@ -223,11 +231,11 @@ class Resident:
     async def _reconfigure(self) -> Phrase | None:
         """Take up a changed config, between turns. Gives what is wrong with it."""
         problem = self.reload()
-        await self.house.models.follow(self.config, self.house.secrets)
-        if trouble := await self.telemetry.follow(self.config, self.house.secrets):
+        await self.services.models.follow(self.config, self.services.secrets)
+        if trouble := await self.telemetry.follow(self.config, self.services.secrets):
             problem = problem or Phrase("notice.plain", why=trouble)
-        if self._setting.model is not self.house.models.get(self._setting.choice.role):
-            self._setting.use(self._setting.upcoming())
+        if self._context.model is not self.services.models.get(self._context.choice.role):
+            self._context.use(self._context.upcoming())
         return problem
 
     def reload(self) -> Phrase | None:
@@ -237,10 +245,10 @@ class Resident:
         text, self._read_at = self._config_text or "", None
         try:
             if (text := read_text(self.home.config) or "") != self._config_text:
-                self.house.config, self._config_text = parse_config(text, self.home.config), text
-            self.house.secrets, self.inbox.trustee.fault = Secrets(self.home, self.config.key_names), None
+                self.services.config, self._config_text = parse_config(text, self.home.config), text
+            self.services.secrets, self.inbox.visit_manager.fault = Secrets(self.home, self.config.key_names), None
         except SamestreamError as error:
-            self.inbox.trustee.fault = error if may_narrow(text, self._config_text or "") else None
+            self.inbox.visit_manager.fault = error if may_narrow(text, self._config_text or "") else None
             return Phrase("notice.kept_last", why=error)
         self._read_at = stamps
         return None
@@ -254,22 +262,22 @@ class Resident:
     def _take_up(self) -> None:
         """What the last writer left unfinished."""
         self._repair()
-        head.refresh(self._setting)
+        head.refresh(self._context)
         with suppress(SamestreamError):
-            eraser.scrub(self._setting)
+            eraser.scrub(self._context)
         if self.home.revoking.exists():
-            self.inbox.trustee.revoke(None)
+            self.inbox.visit_manager.revoke(None)
             self.home.revoking.unlink()
 
     def _repair(self) -> None:
         """At the start, and after a full disk, which leaves the same things open as a crash does."""
-        self.house.tree.finish(self.house.secrets)
+        self.services.tree.finish(self.services.secrets)
         request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
         if request and (not usage or usage.seq < request.seq):
             view = request.view
-            self.stream.append(view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
-        for seat in self.stream.seats.values() if self.ledger.waiting() else ():
-            seat.append(*repair(seat.bench))
+            self.writer.append(view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
+        for live_visit in self.writer.live_visits.values() if self.ledger.waiting() else ():
+            live_visit.append(*repair(live_visit.bench))
 
     def _update_presence(self) -> None:
-        self.stream.move("engage" if self.inbox.busy or self.lines.in_conversation else "rest")
+        self.writer.move("engage" if self.inbox.busy or self.lines.in_conversation else "rest")

@@ -62,21 +62,21 @@ class Routes:
         self._resident, self._hub, self._outward = resident, hub, outward
 
     async def hello(self, request: Request) -> Response:
-        return as_json(self._resident.lines.welcome(await body_of(request, Hello), request.scope["door"].name))
+        return as_json(self._resident.lines.welcome(await body_of(request, Hello), request.scope["listener"].name))
 
     async def handshake(self, request: Request) -> Response:
-        resident, door = self._resident, request.scope["door"]
-        line = resident.lines.admit(proof := await body_of(request, Proof), door.name, door.is_outward)
-        custodian = resident.custodian
+        resident, listener = self._resident, request.scope["listener"]
+        line = resident.lines.admit(proof := await body_of(request, Proof), listener.name, listener.is_outward)
+        role_keeper = resident.role_keeper
         if not line.paired.widest:
-            custodian.meet(proof.generation)
-        if custodian.role == "moved" and door.is_outward and not proof.stay:
-            resident.stream.require("write")
-        line.lane = resident.inbox.trustee.lane_of(proof.lane, line.device if line.paired.widest else 0)
+            role_keeper.meet(proof.generation)
+        if role_keeper.role == "moved" and listener.is_outward and not proof.stay:
+            resident.writer.require("write")
+        line.lane = resident.inbox.visit_manager.lane_of(proof.lane, line.device if line.paired.widest else 0)
         if proof.chat in resident.chats and not line.paired.widest:
             line.chat, line.lane = proof.chat, resident.chats[proof.chat].lane
         await resident.refresh()
-        more = custodian.addresses() if door.is_outward else (), custodian.gaps(proof.generation)
+        more = role_keeper.addresses() if listener.is_outward else (), role_keeper.gaps(proof.generation)
         return as_json(Admission(line.token, resident.receipt(line), line.paired.widest, *more))
 
     async def hang_up(self, request: Request) -> Response:
@@ -85,12 +85,12 @@ class Routes:
         try:
             if line.lane and not line.chat:
                 line.wrote = True
-                resident.inbox.trustee.end([resident.inbox.trustee.open_in(line.lane)], "hang_up")
+                resident.inbox.visit_manager.end([resident.inbox.visit_manager.open_in(line.lane)], "hang_up")
                 told = list(map(notice, await resident.commands.closed(line.lane)))
         finally:
             resident.lines.hang_up(line)
         if leaving.settle:
-            resident.settler.settle()
+            resident.settle_timer.settle()
         return as_json(HangUpResult(told))
 
     async def status(self, request: Request) -> Response:
@@ -113,7 +113,7 @@ class Routes:
             replace(terms, name=resident.current().secrets.scrub(terms.name)), request.scope["line"].device
         )
         return as_json(
-            PairingCode(handshake.invitation(resident.custodian.keys[0], secret), CODE_SECONDS, self._outward)
+            PairingCode(handshake.invitation(resident.role_keeper.keys[0], secret), CODE_SECONDS, self._outward)
         )
 
     async def pairing(self, request: Request) -> Response:
@@ -168,14 +168,14 @@ class Routes:
         async def lines() -> AsyncIterator[bytes]:
             batches = resident.inbox.follow(seq)
             with suppress(SamestreamError):  # the caller dials again, and finds whoever has taken over
-                async for batch in _with_pulse(batches) if request.scope["door"].is_outward else batches:
-                    if request.scope["line"].device in resident.lines.devices.revoked or resident.custodian.is_over:
+                async for batch in _with_pulse(batches) if request.scope["listener"].is_outward else batches:
+                    if request.scope["line"].device in resident.lines.devices.revoked or resident.role_keeper.is_over:
                         return
                     events = (self._event(item, request.scope["line"]) for item in batch)
                     yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events) or b":\n\n"
 
         headers = {MESSAGE_HEADER: str(seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        kind = StreamingResponse if request.scope["door"].is_outward else _Unwatched
+        kind = StreamingResponse if request.scope["listener"].is_outward else _Unwatched
         return kind(lines(), media_type=EVENT_STREAM, headers=headers)
 
     async def interrupt(self, request: Request) -> Response:
@@ -190,13 +190,15 @@ class Routes:
             if query.last
             else ledger.after(query.since)
         )
-        standings = benches.standings(ledger, self._resident.view(request.scope["line"]).setting.seat.bench, found)
+        standings = benches.standings(
+            ledger, self._resident.view(request.scope["line"]).context.live_visit.bench, found
+        )
         return as_json([entry_text.logged(entry, standings.get(entry.seq)) for entry in found])
 
     async def usage(self, request: Request) -> Response:
-        setting = self._resident.current()
-        first = recall.days_of(request.query_params.get("since") or "1970", setting.config.zone)[0]
-        return as_json(spend.used(setting, first))
+        context = self._resident.current()
+        first = recall.days_of(request.query_params.get("since") or "1970", context.config.zone)[0]
+        return as_json(spend.used(context, first))
 
     def _event(self, item: FeedItem, line: OpenLine) -> TurnEvent:
         match item:

@@ -41,7 +41,7 @@ class Guard:
         try:
             if is_for_a_page(request):
                 return await self._pages(scope, receive, send)
-            if resident.custodian.is_over:
+            if resident.role_keeper.is_over:
                 raise HandshakeError("handshake.needed")
             route, token = (
                 (request.method, scope["path"]),
@@ -50,7 +50,7 @@ class Guard:
             is_open = route in OPEN or (request.method == "POST" and HOOK.fullmatch(scope["path"]))
             if not is_open and not (route == GLANCE and resident.lines.devices.may_glance(token)):
                 scope["line"] = resident.lines.find(token)
-                resident.stream.require("read")
+                resident.writer.require("read")
         except SamestreamError as error:
             await refusal(request, error)(scope, receive, send)
         else:
@@ -62,11 +62,11 @@ class Guard:
 
 def is_for_a_page(request: Request) -> bool:
     """Another site's page sends its Origin, and one that rebinds its own name to loopback sends that name as Host."""
-    door, host = request.scope["door"], request.headers.get("host")
-    if request.headers.get("origin", door.origin) != door.origin or not (
-        door.is_outward or f"http://{host}" == door.address
+    listener, host = request.scope["listener"], request.headers.get("host")
+    if request.headers.get("origin", listener.origin) != listener.origin or not (
+        listener.is_outward or f"http://{host}" == listener.address
     ):
-        raise SamestreamError("request.foreign", url=door.address)
+        raise SamestreamError("request.foreign", url=listener.address)
     return request.method == "GET" and not request.scope["path"].startswith("/v1/")
 
 

@@ -17,7 +17,7 @@ from samestream.i18n import SamestreamError
 
 
 class Listener(NamedTuple):
-    listener: socket.socket
+    socket: socket.socket
     address: str  # to dial
     name: str  # what both sides of a handshake sign
     is_outward: bool = False
@@ -35,13 +35,13 @@ def opened(home: Home, config: ServerConfig) -> Iterator[list[Listener]]:
     with ExitStack() as stack:
         outer = stack.enter_context(_listener(config.host, config.port) if config.port else _free(home, config.host))
         inner = stack.enter_context(_free(home, "127.0.0.1")) if config.is_outward else outer
-        doors = [Listener(inner, url := f"http://{host_and_port(*inner.getsockname()[:2])}", url)]
+        listeners = [Listener(inner, url := f"http://{host_and_port(*inner.getsockname()[:2])}", url)]
         if config.proxy:
-            doors.append(Listener(outer, config.address, handshake.proxy_name(config.proxy), True))
+            listeners.append(Listener(outer, config.address, handshake.proxy_name(config.proxy), True))
         elif config.has_tls:
             tls, name = _tls(home)
-            doors.append(Listener(outer, config.address, name, True, tls))
-        yield doors
+            listeners.append(Listener(outer, config.address, name, True, tls))
+        yield listeners
 
 
 def _free(home: Home, host: str) -> socket.socket:

@@ -50,8 +50,8 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
         config = load_config(home.config)
         i18n.language.set(config.language or i18n.language.get())
         is_shared = isinstance(ledger_access.follow(home, config), str)
-        with opened(home, config.server) as doors:
-            process = _Process(home, doors, on_ready)
+        with opened(home, config.server) as listeners:
+            process = _Process(home, listeners, on_ready)
             while not process.stopped:  # each life has an event loop of its own, so no timer outlives it
                 if is_shared and home.persona_key.exists():
                     asyncio.run(process.stand_by(config))
@@ -67,33 +67,40 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
 
 
 class _Process:
-    def __init__(self, home: Home, doors: list[Listener], on_ready: Callable[[str], None]) -> None:
-        self._home, self._doors, self._pairing_code = home, doors, secrets.token_urlsafe()
+    def __init__(self, home: Home, listeners: list[Listener], on_ready: Callable[[str], None]) -> None:
+        self._home, self._listeners, self._pairing_code = home, listeners, secrets.token_urlsafe()
         self._on_ready: Callable[[str], None] | None = on_ready
         self._folder, self.stopped = os.open(home.address.parent, os.O_RDONLY), False
 
     async def reside(self, config: Config) -> None:
-        stop, doors = self._heed_signals(), self._doors
+        stop, listeners = self._heed_signals(), self._listeners
         async with Resident.awake(self._home, config) as resident:
-            resident.url, resident.lines.pairing_code = doors[0].address, self._pairing_code
-            hub, custodian = ChannelHub(resident), resident.custodian
-            app = application(resident, hub, next((door.address for door in doors if door.is_outward), None))
-            async with self._serving(app, custodian.keys[0], stop):
-                chores = [asyncio.create_task(custodian.remember(config.ledger.lease / 5))]
-                if custodian.role == "primary":
+            resident.url, resident.lines.pairing_code = listeners[0].address, self._pairing_code
+            hub, role_keeper = ChannelHub(resident), resident.role_keeper
+            app = application(
+                resident, hub, next((listener.address for listener in listeners if listener.is_outward), None)
+            )
+            async with self._serving(app, role_keeper.keys[0], stop):
+                operations = [asyncio.create_task(role_keeper.remember(config.ledger.lease / 5))]
+                if role_keeper.role == "primary":
                     resident.inbox.wake()
-                    chores += [asyncio.create_task(each.run()) for each in (hub, resident.timekeeper, resident.backups)]
+                    operations += [
+                        asyncio.create_task(each.run()) for each in (hub, resident.job_scheduler, resident.backups)
+                    ]
                 gc.unfreeze()
                 gc.freeze()  # the collector need not walk the libraries' objects in the middle of a turn
                 gc.set_threshold(5000)  # nor start for the thousands that a request is made of
-                ending = asyncio.create_task(custodian.over.wait())
+                ending = asyncio.create_task(role_keeper.over.wait())
                 ending.add_done_callback(lambda _: stop.set())
                 while await self._pause(stop, 5):
                     pass
-                for task in chores:
+                for task in operations:
                     task.cancel()
                 await asyncio.gather(
-                    resident.clerk.doer.close(), resident.inbox.close(), *chores, return_exceptions=True
+                    resident.order_manager.order_runner.close(),
+                    resident.inbox.close(),
+                    *operations,
+                    return_exceptions=True,
                 )
 
     async def stand_by(self, config: Config) -> None:
@@ -112,7 +119,7 @@ class _Process:
                 answer = error
             if not answer:
                 answer = SamestreamError("node.changing")
-            elif scope["door"].is_outward and answer.code not in ("node.standby", "request.foreign"):
+            elif scope["listener"].is_outward and answer.code not in ("node.standby", "request.foreign"):
                 answer = SamestreamError("node.away" if answer.code.endswith(".away") else "node.paused")  # no details
             await refusal(request, answer)(scope, receive, send)
 
@@ -131,12 +138,12 @@ class _Process:
     @asynccontextmanager
     async def _serving(self, app: ASGIApp, persona_key: str, stop: asyncio.Event) -> AsyncIterator[None]:
         """The doors stay open between lives, and callers wait there."""
-        servers = {_server(app, door): door.listener.dup() for door in self._doors}
+        servers = {_server(app, listener): listener.socket.dup() for listener in self._listeners}
         serving = asyncio.gather(*(server.serve([listener]) for server, listener in servers.items()))
         serving.add_done_callback(lambda _: stop.set())
         try:
             if on_ready := self._on_ready:
-                address = ResidentAddress(os.getpid(), self._doors[0].address, persona_key, self._pairing_code)
+                address = ResidentAddress(os.getpid(), self._listeners[0].address, persona_key, self._pairing_code)
                 with explained(self._home.address):
                     write(self._home.address, msgspec.json.encode(address).decode(), durable=False)
                 self._on_ready = None
@@ -166,19 +173,19 @@ class _Process:
         return not (self.stopped or stop.is_set())
 
 
-def _server(app: ASGIApp, door: Listener) -> _Server:
+def _server(app: ASGIApp, listener: Listener) -> _Server:
     async def through_door(scope: Scope, receive: Receive, send: Send) -> None:
-        await app({**scope, "door": door}, receive, send)
+        await app({**scope, "listener": listener}, receive, send)
 
     quiet = {"lifespan": "off", "ws": "none", "log_config": None, "access_log": False, "proxy_headers": False}
     bounds = (
         {"limit_concurrency": MOST_FROM_OUTSIDE, "log_level": "error"}
-        if door.is_outward
+        if listener.is_outward
         else {"timeout_keep_alive": 3600}
     )
     config = uvicorn.Config(through_door, timeout_graceful_shutdown=2, **quiet, **bounds)  # type: ignore[arg-type]
     config.load()
-    config.ssl = door.tls
+    config.ssl = listener.tls
     return _Server(config)
 
 

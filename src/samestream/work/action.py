@@ -20,7 +20,7 @@ class ActionContext(NamedTuple):
     config: Config
     secrets: Secrets
     ledger: Ledger
-    agenda: WorkItems
+    work_items: WorkItems
     chats: Mapping[int, Chat]
     servers: McpServers
     origin: Origin
@@ -49,9 +49,9 @@ class Action(Struct, forbid_unknown_fields=True):
 
     outside: ClassVar[bool] = True  # its output comes from outside, and is worth a turn of the model's
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         """It has no effect, and raises if the action cannot be done as asked."""
         raise NotImplementedError
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         raise NotImplementedError

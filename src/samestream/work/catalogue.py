@@ -93,19 +93,19 @@ def brief(config: Config, contract: Contract, home: Home) -> str:
     return "\n".join(lines)
 
 
-async def described(scene: ActionContext, query: str) -> tuple[str, bool]:
+async def described(action_context: ActionContext, query: str) -> tuple[str, bool]:
     """The best matches in full, and the others by name; and whether any of it is a server's text."""
-    config, contract, found = scene.config, scene.origin.contract, dict[str, str]()
+    config, contract, found = action_context.config, action_context.origin.contract, dict[str, str]()
     past = contracts.keeps_bench(contract)
     for name, action in config.actions.items() if past else ():
         found[name] = f"{action.about} Arguments: {msgspec.json.encode(action.arguments).decode()}"
-    for name in skills.names(scene.home) if contracts.sees_past(contract) else ():
-        if skill := skills.described(scene.home, name):
+    for name in skills.names(action_context.home) if contracts.sees_past(contract) else ():
+        if skill := skills.described(action_context.home, name):
             found[f"skill {name}"] = f"{skill[1]} To use it, read {skill[0]}"
     own = set(found)
     for server, tools in config.mcp.items() if past else ():
         try:
-            for name, offer in (await scene.servers.offers(server, tools, scene.secrets)).items():
+            for name, offer in (await action_context.servers.offers(server, tools, action_context.secrets)).items():
                 found[f"{server}.{name}"] = (
                     f"{offer.about[:1000]} Arguments: {msgspec.json.encode(offer.schema).decode()}"
                 )

@@ -48,8 +48,8 @@ class RunAction(Action):
     network: bool = False
     secrets: list[str] = []  # noqa: RUF012
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        for name in [name for name in self.secrets if name not in scene.config.work.secrets]:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        for name in [name for name in self.secrets if name not in action_context.config.work.secrets]:
             raise SamestreamError("request.unlent_secret", name=name[:80])
         privileges = {"network": "true"} if self.network else {}
         privileges |= {"secrets": ",".join(sorted(set(self.secrets)))} if self.secrets else {}
@@ -57,27 +57,29 @@ class RunAction(Action):
         shown, facts = f"run {terms}".strip() + f": {self.command}", {"command": self.command} | privileges
         if await asyncio.to_thread(works):
             return ActionEffect("run", shown, "medium" if self.network else "low", facts, tuple(privileges))
-        if not contracts.keeps_bench(scene.origin.contract):
+        if not contracts.keeps_bench(action_context.origin.contract):
             raise SamestreamError("request.no_sandbox")
         return ActionEffect("run", f"NO SANDBOX {shown}", "high")
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        given, home = process.environment(scene.secrets, self.secrets), scene.home
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        given, home = process.environment(action_context.secrets, self.secrets), action_context.home
         env = {
             k: v
             for k, v in given.items()
             if k in (*self.secrets, "TZ") or (self.network and k.lower() in process.PROXIES)
         }
         async with _one_at_a_time(asyncio.get_running_loop()):
-            cell = await asyncio.to_thread(_cell, scene, self.network)
+            cell = await asyncio.to_thread(_cell, action_context, self.network)
             roots = [*filter(None, [cell.workspace]), *cell.folders] if cell.writable else []
             watch = await asyncio.to_thread(FolderSnapshot, roots, cell.hidden)
             with tempfile.TemporaryDirectory() as scratch:
                 walls = _walls(cell, Path(scratch).resolve()) if works() else []
                 env |= {"PATH": PATH, "LANG": "C.UTF-8", "HOME": scratch, "TMPDIR": scratch, "SKILLS": str(home.skills)}
                 command = [*walls, "/bin/sh", "-c", self.command]
-                ran = await process.run(command, cell.workspace or Path(scratch), env, scene.config.work.timeout)
-            changed, lasting = await asyncio.to_thread(watch.changes, scene.secrets.scrub)
+                ran = await process.run(
+                    command, cell.workspace or Path(scratch), env, action_context.config.work.timeout
+                )
+            changed, lasting = await asyncio.to_thread(watch.changes, action_context.secrets.scrub)
         return ActionResult(ran.ok, ran.text or tell("work.no_output"), changed=changed, lasting=lasting)
 
 
@@ -97,12 +99,12 @@ def works() -> bool:
             return False
 
 
-def _cell(scene: ActionContext, network: bool) -> SandboxSpec:
-    contract, home = scene.origin.contract, scene.home
+def _cell(action_context: ActionContext, network: bool) -> SandboxSpec:
+    contract, home = action_context.origin.contract, action_context.home
     if not contracts.sees_past(contract):
         return SandboxSpec(network=network)
     workspace, skills = home.workspace.resolve(), home.skills.resolve()
-    added = [(home.path / os.path.expanduser(each)).resolve() for each in scene.config.work.folders]
+    added = [(home.path / os.path.expanduser(each)).resolve() for each in action_context.config.work.folders]
     folders = tuple(each for each in added if each.is_dir() and not each.is_relative_to(home.path))
     own = [
         each
@@ -111,7 +113,7 @@ def _cell(scene: ActionContext, network: bool) -> SandboxSpec:
     ]
     local = [
         Path(place, name)
-        for place, *names in (() if audiences.is_local(scene.audience) else os.walk(workspace))
+        for place, *names in (() if audiences.is_local(action_context.audience) else os.walk(workspace))
         for name in (*names[0], *names[1])
         if name.lower() == audiences.LOCAL_FOLDER and not Path(place, name).is_symlink()
     ]

@@ -51,14 +51,16 @@ class InstallSkillAction(Action):
     name: Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9-]{0,63}\Z")]
     text: str
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         _description(self.text)
-        if os.path.lexists(scene.home.skills / self.name / "SKILL.md") or described(scene.home, self.name):
+        if os.path.lexists(action_context.home.skills / self.name / "SKILL.md") or described(
+            action_context.home, self.name
+        ):
             raise SamestreamError("request.skill_exists", name=self.name)
         return ActionEffect("install_skill", f"install_skill {self.name}:\n{self.text}", "high")
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        disk.save(path := (scene.home.skills / self.name / "SKILL.md").resolve(), self.text)
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        disk.save(path := (action_context.home.skills / self.name / "SKILL.md").resolve(), self.text)
         made = Changed(str(path), file_changes.digest(str(path)))
         return ActionResult(True, tell("work.installed", name=self.name), changed=[(made, None)])
 

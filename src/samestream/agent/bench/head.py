@@ -30,72 +30,72 @@ def instructions(
     return Instructions(text, prompts.filled("tools"), tools.specs(models, with_symbols, actions))
 
 
-def refresh(setting: VisitContext) -> list[Phrase]:
+def refresh(context: VisitContext) -> list[Phrase]:
     """Put hand edits and changed instructions on the ledger. Gives what was wrong with the files."""
-    problems = commits.take_in(setting)
+    problems = commits.take_in(context)
     with suppress(SamestreamError):  # if the note cannot be written, it is tried again at the next request
-        commits.expire(setting)
-    if is_stale(setting):
-        rewrite(setting)
+        commits.expire(context)
+    if is_stale(context):
+        rewrite(context)
     return problems
 
 
-def rewrite(setting: VisitContext) -> None:
+def rewrite(context: VisitContext) -> None:
     """A new head, with the deltas folded into it. It costs the provider's cache."""
-    setting.seat.append(draft(setting))
+    context.live_visit.append(draft(context))
 
 
-def draft(setting: VisitContext) -> EntryDraft:
-    lines = signs.in_head(setting)
+def draft(context: VisitContext) -> EntryDraft:
+    lines = signs.in_head(context)
     cites = [
-        *(version.seq for version in _files(setting).values()),
-        *glossary.sources(setting.stream.lexicon.known, lines),
+        *(version.seq for version in _files(context).values()),
+        *glossary.sources(context.writer.symbol_store.known, lines),
     ]
-    return EntryDraft(replace(_fixed(setting), index=_index(setting), symbols=lines), cites=tuple(sorted(cites)))
+    return EntryDraft(replace(_fixed(context), index=_index(context), symbols=lines), cites=tuple(sorted(cites)))
 
 
-def is_stale(setting: VisitContext) -> bool:
-    bench = setting.seat.bench
+def is_stale(context: VisitContext) -> bool:
+    bench = context.live_visit.bench
     if not bench.instructions or not isinstance(given := bench.instructions.body, Instructions):
         return True
-    if replace(given, index="", symbols={}) != _fixed(setting):
+    if replace(given, index="", symbols={}) != _fixed(context):
         return True
     if not bench.view.bench:
         return sum(delta.actor == "owner" for delta in fold.versions(bench)[len(bench.files) :]) > MOST_DELTAS
-    changed = given.index and setting.ledger.latest_seq([MemoryCommit]) > bench.instructions.seq
-    return bool(changed) and not set(given.index.splitlines()) <= set(_index(setting).splitlines())
+    changed = given.index and context.ledger.latest_seq([MemoryCommit]) > bench.instructions.seq
+    return bool(changed) and not set(given.index.splitlines()) <= set(_index(context).splitlines())
 
 
-def _fixed(setting: VisitContext) -> Instructions:
-    view, contract, models = setting.seat.view, setting.contract, tuple(setting.house.models)
-    acts = setting.is_roomy and (setting.seat.stay.is_trusted or not view.bench)
-    actions = catalogue.brief(setting.config, contract, setting.home) if acts else ""
+def _fixed(context: VisitContext) -> Instructions:
+    view, contract, models = context.live_visit.view, context.contract, tuple(context.services.models)
+    acts = context.is_roomy and (context.live_visit.state.is_trusted or not view.bench)
+    actions = catalogue.brief(context.config, contract, context.home) if acts else ""
     if not view.bench:
-        return instructions(models, "", setting.is_roomy, actions)
+        return instructions(models, "", context.is_roomy, actions)
     if audiences.is_room(view.audience):
         given = instructions((), "in_room", False)
     else:
         given = instructions(
             models,
             "in_visit" if contracts.sees_past(contract) else "without_past",
-            signs.may_change(setting) and setting.is_roomy,
+            signs.may_change(context) and context.is_roomy,
             actions,
         )
-    texts = {name: text for name, version in _files(setting).items() if (text := versions.text_of(version))}
+    texts = {name: text for name, version in _files(context).items() if (text := versions.text_of(version))}
     return replace(given, files=texts)
 
 
-def _files(setting: VisitContext) -> dict[str, Entry]:
-    past = setting.contract.permissions.recall_past_projects
-    listener = setting.seat.view.audience if past else "shared"
-    current = persona_files.current(setting.stream.main.bench)
+def _files(context: VisitContext) -> dict[str, Entry]:
+    past = context.contract.permissions.recall_past_projects
+    listener = context.live_visit.view.audience if past else "shared"
+    current = persona_files.current(context.writer.main.bench)
     return {name: version for name, version in current.items() if audiences.hears(listener, version.audience)}
 
 
-def _index(setting: VisitContext) -> str:
-    contract, listener = setting.contract, setting.seat.view.audience
+def _index(context: VisitContext) -> str:
+    contract, listener = context.contract, context.live_visit.view.audience
     if not contracts.sees_past(contract):
         return ""
-    listed = [path for path in setting.ledger.files(heard_by=listener) if notes.is_note(path)]
-    share = contract.max_tokens // 4 if setting.seat.view.bench else LONGEST_INDEX
-    return notes.index(listed, min(LONGEST_INDEX, setting.model.target.window // 10, share))
+    listed = [path for path in context.ledger.files(heard_by=listener) if notes.is_note(path)]
+    share = contract.max_tokens // 4 if context.live_visit.view.bench else LONGEST_INDEX
+    return notes.index(listed, min(LONGEST_INDEX, context.model.target.window // 10, share))

@@ -51,12 +51,12 @@ class PreparedErasure:
     summaries: list[tuple[Entry, str]]  # those on the bench that go, with what is left of each
 
 
-def planned(setting: VisitContext, asked: ErasureRequest) -> PreparedErasure:
+def planned(context: VisitContext, asked: ErasureRequest) -> PreparedErasure:
     """This reads the ledger from the first entry that may be chosen, so for a text or a range all of it."""
-    ledger = setting.ledger
-    chosen, after = _chooser(setting, asked)
+    ledger = context.ledger
+    chosen, after = _chooser(context, asked)
     plan = ErasurePlan(
-        chosen, ledger.get, plain(setting.secrets.scrub(asked.text or "")), forms.key(asked.symbol or "")
+        chosen, ledger.get, plain(context.secrets.scrub(asked.text or "")), forms.key(asked.symbol or "")
     )
     while page := ledger.after(after):
         for entry in page:
@@ -66,9 +66,9 @@ def planned(setting: VisitContext, asked: ErasureRequest) -> PreparedErasure:
     texts: dict[str, str | None] = {}
     for version in ledger.some(seq for seq in ledger.files(deleted=True).values() if seq in plan.gone):
         path, struck = versions.path_of(version), plan.struck.get(version.seq, set())
-        whole = versions.text_of(version) if path in setting.tree.unread else files.read(setting.home, path)
+        whole = versions.text_of(version) if path in context.tree.unread else files.read(context.home, path)
         lines = (whole or "").splitlines()
-        kept = "\n".join(line for line in lines if setting.secrets.scrub(line).strip() not in struck)
+        kept = "\n".join(line for line in lines if context.secrets.scrub(line).strip() not in struck)
         texts[path] = kept if kept.strip() or (lines and path in PERSONA_FILES) else None
     if ended := {path for path, text in texts.items() if text is None}:  # no older version may pass for the current one
         plan.gone |= {each.seq: each.kind for each in ledger.every(MemoryCommit) if versions.path_of(each) in ended}
@@ -78,11 +78,11 @@ def planned(setting: VisitContext, asked: ErasureRequest) -> PreparedErasure:
     )
 
 
-def described(setting: VisitContext, asked: ErasureRequest, work: PreparedErasure) -> ErasureResult:
-    ledger, gone = setting.ledger, work.plan.gone
+def described(context: VisitContext, asked: ErasureRequest, work: PreparedErasure) -> ErasureResult:
+    ledger, gone = context.ledger, work.plan.gone
     first = ledger.some(sorted(seq for seq, kind in gone.items() if kind in TALK)[:SHOWN])
     changes = {
-        path: versions.diff(versions.text_of(ledger.version(path)), text and setting.secrets.scrub(text))
+        path: versions.diff(versions.text_of(ledger.version(path)), text and context.secrets.scrub(text))
         for path, text in work.texts.items()
     }
     return ErasureResult(
@@ -91,41 +91,41 @@ def described(setting: VisitContext, asked: ErasureRequest, work: PreparedErasur
         preview=[entry_text.logged(entry, None) for entry in first],
         files={path: diff for path, diff in changes.items() if diff},
         summary="\n".join(versions.diff(entry_text.describe(entry), rest) for entry, rest in work.summaries),
-        left=_left(setting, work),
+        left=_left(context, work),
     )
 
 
-def carry_out(setting: VisitContext, asked: ErasureRequest, work: PreparedErasure) -> None:
-    stream, gone, drafts = setting.stream, set(work.plan.gone), []
+def carry_out(context: VisitContext, asked: ErasureRequest, work: PreparedErasure) -> None:
+    writer, gone, drafts = context.writer, set(work.plan.gone), []
     for path, text in work.texts.items():
-        if path not in setting.tree.unread:
-            files.write(setting.home, path, text)
+        if path not in context.tree.unread:
+            files.write(context.home, path, text)
         if text is not None or not asked.erase:
-            base = stream.ledger.version(path)
-            drafts.append(versions.commit(path, base, text and setting.secrets.scrub(text), "owner", silent=True))
+            base = writer.ledger.version(path)
+            drafts.append(versions.commit(path, base, text and context.secrets.scrub(text), "owner", silent=True))
     for entry, rest in work.summaries:
         if rest and isinstance(entry.body, Sleep):
             body, view = Sleep(entry.body.place, rest, entry.body.why), entry.view
             drafts.append(EntryDraft(body, "owner", (entry.cites[0], entry.seq), view=view))
-    messages = stream.ledger.some(seq for seq in gone if asked.erase and work.plan.gone[seq] == "message")
+    messages = writer.ledger.some(seq for seq in gone if asked.erase and work.plan.gone[seq] == "message")
     if asked.erase:
         typed, name = map(entry_text.describe, messages), plain(asked.note or "")
 
         def holds(text: str) -> bool:
             return work.plan.holds(text) or bool(name and text.startswith("/") and name in plain(text))
 
-        erasure.wipe(setting.home, holds, typed, [path for path, text in work.texts.items() if text is None])
-    gone |= benches.heads_over(stream.ledger, sorted(gone))
-    for bench in [seat.bench for seat in (stream.main, *stream.seats.values())]:
+        erasure.wipe(context.home, holds, typed, [path for path, text in work.texts.items() if text is None])
+    gone |= benches.heads_over(writer.ledger, sorted(gone))
+    for bench in [live_visit.bench for live_visit in (writer.main, *writer.live_visits.values())]:
         if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
             gone.add(bench.instructions.seq)  # a bench without a head gets a new one, even after a crash
     mark = Erase(admission.posts(messages)) if asked.erase else Forget()
-    made = stream.main.commit(*drafts, *marks(mark, "owner", sorted(gone)))
-    stream.news.strike(gone)
+    made = writer.main.commit(*drafts, *marks(mark, "owner", sorted(gone)))
+    writer.notices.strike(gone)
     with suppress(SamestreamError):  # the next start or request makes up for it
         for version in [entry for entry in made if entry.kind == "memory_commit"][-1:]:
-            setting.tree.mark(version)
-        head.refresh(setting)
+            context.tree.mark(version)
+        head.refresh(context)
 
 
 def marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:
@@ -134,53 +134,53 @@ def marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[Entry
     return [EntryDraft(type(body)() if at else body, actor, tuple(seqs[at : at + CITES]), "shared") for at in starts]
 
 
-def begin_scrub(setting: VisitContext) -> None:
-    with explained(setting.home.scrubbing):
-        write(setting.home.scrubbing, "")
+def begin_scrub(context: VisitContext) -> None:
+    with explained(context.home.scrubbing):
+        write(context.home.scrubbing, "")
 
 
-def scrub(setting: VisitContext) -> None:
+def scrub(context: VisitContext) -> None:
     """Take an erase through to the last byte, if one is unfinished. If that fails it is tried again."""
 
     def again() -> None:
         with suppress(SamestreamError):
-            scrub(setting)
+            scrub(context)
 
-    if setting.house.retry:
-        setting.house.retry.cancel()
-    if setting.home.scrubbing.exists():
+    if context.services.retry:
+        context.services.retry.cancel()
+    if context.home.scrubbing.exists():
         try:
-            setting.ledger.database.scrub()
+            context.ledger.database.scrub()
         except SamestreamError as error:
-            setting.house.retry = asyncio.get_running_loop().call_later(RETRY, again)
+            context.services.retry = asyncio.get_running_loop().call_later(RETRY, again)
             raise SamestreamError("removal.unfinished", why=error) from error
-        setting.home.scrubbing.unlink()
+        context.home.scrubbing.unlink()
 
 
-def _left(setting: VisitContext, work: PreparedErasure) -> list[str]:
+def _left(context: VisitContext, work: PreparedErasure) -> list[str]:
     """Files that stay as they are, though their text or their name may hold the words."""
-    ledger, plan = setting.ledger, work.plan
+    ledger, plan = context.ledger, work.plan
     calls = [entry.body for entry in ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call")]
     paths = [str(as_object(c.arguments).get("path")) for c in calls if isinstance(c, ToolCall) and c.name == "write"]
-    written = [path for path in paths if "workspace/" in path and os.path.lexists(setting.home.path / path)]
+    written = [path for path in paths if "workspace/" in path and os.path.lexists(context.home.path / path)]
     kept = [path for path in ledger.files() if notes.is_note(path) and work.texts.get(path, "") is not None]
     named = [path for path in kept if plan.text and plan.text in plain(path.removeprefix("silt/"))]
-    return sorted({*written, *named, *setting.tree.unread, *erasure.holding(setting.home, plan.holds)})
+    return sorted({*written, *named, *context.tree.unread, *erasure.holding(context.home, plan.holds)})
 
 
-def _chooser(setting: VisitContext, asked: ErasureRequest) -> tuple[Callable[[Entry], bool], int]:
+def _chooser(context: VisitContext, asked: ErasureRequest) -> tuple[Callable[[Entry], bool], int]:
     """Gives the test for an entry, and a seq up to which none passes it."""
-    ledger = setting.ledger
+    ledger = context.ledger
     ways = asked.seqs or None, asked.text, asked.note, asked.symbol, asked.since or asked.until or None
     if sum(way is not None for way in ways) != 1:
         raise SamestreamError("request.choose")
     if asked.symbol is not None:
-        return _of_symbol(setting, asked.symbol)
+        return _of_symbol(context, asked.symbol)
     if asked.text is not None:
         if len(plain(asked.text)) < (3 if plain(asked.text).isascii() else 2):
             raise SamestreamError("request.short_text")
         return lambda _: False, 0
-    if span := recall.between(asked.since, asked.until, setting.config.zone):
+    if span := recall.between(asked.since, asked.until, context.config.zone):
         return (
             lambda e: e.kind in TALK and span[0] <= (e.body.at if isinstance(e.body, Imported) else e.at) < span[1],
             0,
@@ -199,14 +199,14 @@ def _chooser(setting: VisitContext, asked: ErasureRequest) -> tuple[Callable[[En
     return lambda e: e.seq in seqs, reply.seq if reply else 0
 
 
-def _of_symbol(setting: VisitContext, form: str) -> tuple[Callable[[Entry], bool], int]:
+def _of_symbol(context: VisitContext, form: str) -> tuple[Callable[[Entry], bool], int]:
     """Its signs, and the agent's reports of it. The messages that they quote stay."""
-    key = forms.key(signs.named(setting, form).form)
+    key = forms.key(signs.named(context, form).form)
 
     def chosen(entry: Entry) -> bool:
         if isinstance(call := entry.body, ToolCall) and call.name == "symbol":
             return forms.key(str(as_object(call.arguments).get("form"))) == key
         return isinstance(entry.body, Sign) and forms.key(entry.body.form) == key
 
-    reply = setting.ledger.latest(Reply, before=next(filter(chosen, setting.stream.lexicon.signs)).seq)
+    reply = context.ledger.latest(Reply, before=next(filter(chosen, context.writer.symbol_store.signs)).seq)
     return chosen, reply.seq if reply else 0

@@ -29,89 +29,95 @@ ANSWER_TOKENS = 500  # a guess
 OF_CONTENT = ("refused", "garbled", "empty", "overflow", "too_long")  # causes that may lie in the messages themselves
 
 
-async def cost(asker: ModelRequester) -> DistillEstimate:
-    setting, room = asker.setting, _room(asker)
-    target = setting.model.target
-    bare = replace(transcribe(setting.seat.bench, replace(target, tools=False)), steps=[])
-    fixed = asker.gauge.estimate(bare, target) + min(questions.PROMPT_TOKENS, questions.room_for(target))
+async def cost(requester: ModelRequester) -> DistillEstimate:
+    context, room = requester.context, _room(requester)
+    target = context.model.target
+    bare = replace(transcribe(context.live_visit.bench, replace(target, tools=False)), steps=[])
+    fixed = requester.token_gauge.estimate(bare, target) + min(questions.PROMPT_TOKENS, questions.room_for(target))
     messages = requests = tokens = 0
-    async for rows in _batches(setting, room):
-        size = sum(_size(setting, row) for row in rows)
+    async for rows in _batches(context, room):
+        size = sum(_size(context, row) for row in rows)
         messages, requests = messages + len(rows), requests + 1
         tokens += fixed + size + min(size, questions.room_for(target))  # the last for the notes that they touch
     used = Tokens(tokens, output=requests * min(ANSWER_TOKENS, target.reserve))
-    return DistillEstimate(target.model, messages, requests, used.input, used.output, setting.model.cost(used))
+    return DistillEstimate(target.model, messages, requests, used.input, used.output, context.model.cost(used))
 
 
-async def step(asker: ModelRequester, emit: Emit) -> DistillResult:
-    setting, dreamer, audience = asker.setting, SleepRequester(asker), asker.setting.seat.view.audience
-    _require_trust(setting)
+async def step(requester: ModelRequester, emit: Emit) -> DistillResult:
+    context, sleep_requester, audience = (
+        requester.context,
+        SleepRequester(requester),
+        requester.context.live_visit.view.audience,
+    )
+    _require_trust(context)
 
     async def work() -> DistillResult:
-        if not (rows := await _next(setting, dreamer.room_for_rows())):
+        if not (rows := await _next(context, sleep_requester.room_for_rows())):
             return DistillResult(0)
-        before, cites = setting.ledger.tip.seq, tuple[int, ...]()
-        if answers.is_worth_asking("distill", setting.model.target, rows):
-            dreamt = await dreamer.dream(SleepSubject("distill", rows, rows, before + 1, apart=True), audience, emit)
-            head.refresh(setting)
-            commits.note_facts(setting, dreamt.audience, dreamt.dream.facts, rows)
+        before, cites = context.ledger.tip.seq, tuple[int, ...]()
+        if answers.is_worth_asking("distill", context.model.target, rows):
+            dreamt = await sleep_requester.dream(
+                SleepSubject("distill", rows, rows, before + 1, apart=True), audience, emit
+            )
+            head.refresh(context)
+            commits.note_facts(context, dreamt.audience, dreamt.dream.facts, rows)
             cites = (dreamt.request,)
-        setting.seat.commit(EntryDraft(Distill(rows[-1].place), cites=cites))
-        made = setting.ledger.where(entries.c.seq > before, entries.c.kind.in_(("candidate", "memory_commit")))
-        setting.stream.news.strike([entry.seq for entry in made])
+        context.live_visit.commit(EntryDraft(Distill(rows[-1].place), cites=cites))
+        made = context.ledger.where(entries.c.seq > before, entries.c.kind.in_(("candidate", "memory_commit")))
+        context.writer.notices.strike([entry.seq for entry in made])
         verdicts = [entry.body.verdict for entry in made if isinstance(entry.body, Candidate)]
         if "commit" in verdicts:  # or each request would carry the deltas of all those before it
-            head.rewrite(setting)
+            head.rewrite(context)
         return DistillResult(len(rows), verdicts.count("commit"), verdicts.count("wait"))
 
-    if isinstance(done := await dreamer.attempt("distill", audience, work, emit), ModelError):
+    if isinstance(done := await sleep_requester.attempt("distill", audience, work, emit), ModelError):
         code = "import.distill_refused" if done.cause in OF_CONTENT else "import.distill_failed"
-        raise SamestreamError(code, why=tell_cause(done.cause, setting.secrets.scrub(done.detail)))
+        raise SamestreamError(code, why=tell_cause(done.cause, context.secrets.scrub(done.detail)))
     return done
 
 
-async def skip(asker: ModelRequester) -> DistillResult:
+async def skip(requester: ModelRequester) -> DistillResult:
     """Only the owner can tell a refusal of these words from a refusal of every request, which must not use them up."""
-    if rows := await _next(asker.setting, _room(asker)):
-        asker.setting.seat.append(EntryDraft(Distill(rows[-1].place), "owner"))
+    if rows := await _next(requester.context, _room(requester)):
+        requester.context.live_visit.append(EntryDraft(Distill(rows[-1].place), "owner"))
     return DistillResult(len(rows))
 
 
-def _room(asker: ModelRequester) -> int:
+def _room(requester: ModelRequester) -> int:
     """It changes the asker's model, so that must be one of its own."""
-    _require_trust(setting := asker.setting)
-    if not (choices := setting.choices("distill", setting.seat.view.audience)):
+    _require_trust(context := requester.context)
+    if not (choices := context.choices("distill", context.live_visit.view.audience)):
         raise SamestreamError("cause.no_local")
-    setting.use(choices[0])
-    return SleepRequester(asker).room_for_rows()
+    context.use(choices[0])
+    return SleepRequester(requester).room_for_rows()
 
 
-async def _next(setting: VisitContext, room: int) -> list[Row]:
-    async with aclosing(_batches(setting, room)) as batches:
+async def _next(context: VisitContext, room: int) -> list[Row]:
+    async with aclosing(_batches(context, room)) as batches:
         return await anext(batches, [])
 
 
-def _require_trust(setting: VisitContext) -> None:
-    if not contracts.keeps_bench(setting.contract) or setting.seat.view.bench:
+def _require_trust(context: VisitContext) -> None:
+    if not contracts.keeps_bench(context.contract) or context.live_visit.view.bench:
         raise SamestreamError("import.narrow")
 
 
-async def _batches(setting: VisitContext, room: int) -> AsyncGenerator[list[Row]]:
+async def _batches(context: VisitContext, room: int) -> AsyncGenerator[list[Row]]:
     """The owner's imported words that no request has had yet."""
-    ledger, batch, size = setting.ledger, list[Row](), 0
+    ledger, batch, size = context.ledger, list[Row](), 0
     after = done.upto if (done := ledger.latest_body(Distill)) else 0
     while page := ledger.where(entries.c.kind == "imported", entries.c.seq > after, oldest=PAGE):
         after, forgotten = page[-1].seq, ledger.forgotten([entry.seq for entry in page])
         for row in [Row(e.seq, e) for e in page if evidence.first_hand(e) and e.seq not in forgotten]:
-            if batch and (size + _size(setting, row) > min(room, MOST_TOKENS) or len(batch) == questions.LOOKED_UP):
+            if batch and (size + _size(context, row) > min(room, MOST_TOKENS) or len(batch) == questions.LOOKED_UP):
                 yield batch
                 batch, size = [], 0
             batch.append(row)
-            size += _size(setting, row)
+            size += _size(context, row)
         await asyncio.sleep(0)  # a long history does not hold up the resident
     if batch:
         yield batch
 
 
-def _size(setting: VisitContext, row: Row) -> int:
-    return setting.rates.of_text(quoted(row)) + 2
+def _size(context: VisitContext, row: Row) -> int:
+    return context.rates.of_text(quoted(row)) + 2

@@ -13,10 +13,10 @@ from samestream.core.media.attachments import OpenedFile
 from samestream.core.trust import audiences
 
 
-def enclosed(setting: VisitContext, text: str, audience: Audience) -> list[OpenedFile]:
-    if "workspace/" not in text or setting.seat.stay.terms.tool:
+def enclosed(context: VisitContext, text: str, audience: Audience) -> list[OpenedFile]:
+    if "workspace/" not in text or context.live_visit.state.terms.tool:
         return []
-    return [_enclosed(setting, path, audience, n) for n, path in enumerate(dict.fromkeys(_linked(text)))]
+    return [_enclosed(context, path, audience, n) for n, path in enumerate(dict.fromkeys(_linked(text)))]
 
 
 def _linked(text: str) -> Iterator[str]:
@@ -28,12 +28,12 @@ def _linked(text: str) -> Iterator[str]:
             yield path
 
 
-def _enclosed(setting: VisitContext, given: str, audience: Audience, before: int) -> OpenedFile:
-    name = setting.secrets.scrub(attachments.plain_name(given))
+def _enclosed(context: VisitContext, given: str, audience: Audience, before: int) -> OpenedFile:
+    name = context.secrets.scrub(attachments.plain_name(given))
     if before >= limits.FILES:
         return OpenedFile(Attached(name, lack="too_many"))
     try:
-        path, place = confined(setting, setting.reach(), given, [])
+        path, place = confined(context, context.reach(), given, [])
         if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
             return OpenedFile(Attached(name, lack="out_of_reach"))
         with path.open("rb") as file:
@@ -42,5 +42,5 @@ def _enclosed(setting: VisitContext, given: str, audience: Audience, before: int
         return OpenedFile(Attached(name, lack="out_of_reach"))
     if not 0 < len(data) <= limits.SENT_BYTES:
         return OpenedFile(Attached(name, lack="too_large" if data else "empty"))
-    kept = attachments.kept(name, data, "", setting.secrets.scrub)
+    kept = attachments.kept(name, data, "", context.secrets.scrub)
     return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)

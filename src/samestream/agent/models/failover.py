@@ -14,22 +14,22 @@ T = TypeVar("T")
 
 
 async def with_any(
-    asker: ModelRequester, choices: Sequence[RoutedModel], work: Callable[[], Awaitable[T]], emit: Emit
+    requester: ModelRequester, choices: Sequence[RoutedModel], work: Callable[[], Awaitable[T]], emit: Emit
 ) -> T:
     """If all fail, the first one's error is raised, as that is the one to mend, unless another might yet fit."""
-    setting, errors = asker.setting, []
+    context, errors = requester.context, []
     reason: RouteReason | None = None
     for choice, following in zip(choices, [*choices[1:], None], strict=False):
-        setting.use(RoutedModel(choice.role, reason or choice.reason))
-        asker.patient = not following
+        context.use(RoutedModel(choice.role, reason or choice.reason))
+        requester.patient = not following
         try:
-            await setting.model.prepare(emit)
+            await context.model.prepare(emit)
             done = await work()
         except ModelError as error:
             errors.append(error)
             if error.cause not in router.OUTAGES and error.cause not in router.UNFIT:
                 raise errors[0] if error.cause in ("refused", "overflow") else error from None
-            setting.house.models.mark(choice.role, failed=error.cause in router.OUTAGES - router.SLIPS)
+            context.services.models.mark(choice.role, failed=error.cause in router.OUTAGES - router.SLIPS)
             reason = router.UNFIT.get(error.cause, "failover")
             if following:
                 emit(
@@ -38,7 +38,7 @@ async def with_any(
                     )
                 )
         else:
-            setting.house.models.mark(choice.role, failed=False)
+            context.services.models.mark(choice.role, failed=False)
             return done
     errors.sort(key=lambda error: router.UNFIT.get(error.cause) == "window")
     raise errors[0] if errors else ModelError("no_local")

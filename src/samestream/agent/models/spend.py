@@ -15,30 +15,30 @@ from samestream.models.wire import ModelError
 SUMS = ("requests", "input", "cached", "output", "cost", "held")
 
 
-def demand_room(setting: VisitContext, reserved: float) -> None:
-    caps = setting.config.spend
-    if caps != spend.SpendCaps() and (cap := spend.objection(caps, *_spent(setting), reserved)):
+def demand_room(context: VisitContext, reserved: float) -> None:
+    caps = context.config.spend
+    if caps != spend.SpendCaps() and (cap := spend.objection(caps, *_spent(context), reserved)):
         raise ModelError("cap", cap)
 
 
-def against_caps(setting: VisitContext) -> SpendOverview:
-    day, month = _spent(setting)
+def against_caps(context: VisitContext) -> SpendOverview:
+    day, month = _spent(context)
     used = spend.SpendCaps(day.money, month.money, day.requests, month.requests)
-    return SpendOverview(setting.config.spend, used, str(today(setting.config.zone)))
+    return SpendOverview(context.config.spend, used, str(today(context.config.zone)))
 
 
-def _spent(setting: VisitContext) -> tuple[spend.Spent, spend.Spent]:
-    now = today(setting.config.zone)
-    with setting.ledger.database.reading() as connection:
-        day, month = (ledger_spend.since(connection, _start(setting, first)) for first in (now, now.replace(day=1)))
+def _spent(context: VisitContext) -> tuple[spend.Spent, spend.Spent]:
+    now = today(context.config.zone)
+    with context.ledger.database.reading() as connection:
+        day, month = (ledger_spend.since(connection, _start(context, first)) for first in (now, now.replace(day=1)))
     return day, month
 
 
-def used(setting: VisitContext, since: date) -> list[UsageRow]:
+def used(context: VisitContext, since: date) -> list[UsageRow]:
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
-    with setting.ledger.database.reading() as connection:
-        for row in ledger_spend.rows(connection, _start(setting, since)):
-            day = dated(row.slot * spend.SLOT, setting.config.zone).date()
+    with context.ledger.database.reading() as connection:
+        for row in ledger_spend.rows(connection, _start(context, since)):
+            day = dated(row.slot * spend.SLOT, context.config.zone).date()
             sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})
     return [
         UsageRow(
@@ -55,5 +55,5 @@ def used(setting: VisitContext, since: date) -> list[UsageRow]:
     ]
 
 
-def _start(setting: VisitContext, day: date) -> int:
-    return periods.span((day, day), setting.config.zone)[0]
+def _start(context: VisitContext, day: date) -> int:
+    return periods.span((day, day), context.config.zone)[0]

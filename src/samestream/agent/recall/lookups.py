@@ -24,25 +24,25 @@ TELLING = 0.8  # of the best hit's score, which one that is narrower than the vi
 WEAK, STRONG = 0.25, 0.6  # the score that a hit needs where the owner speaks of themselves, and elsewhere
 
 
-def asked(setting: VisitContext, search: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
+def asked(context: VisitContext, search: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
     """At most about `room` characters, best first, and the entries that they come from."""
-    bench, zone = setting.seat.bench, setting.config.zone
+    bench, zone = context.live_visit.bench, context.config.zone
     longest = max(min(room // (3 * (1 + 2 * search.around)), 600), 40)
     skip = {*messages, *(message.seq for message in bench.queued)}
     blocks: list[str] = []
     shown: list[int] = []
-    for hit in _search(setting, search, setting.reach(), skip, longest):
+    for hit in _search(context, search, context.reach(), skip, longest):
         block = "\n".join(_line(each, zone) for each in (*hit.before, hit, *hit.after))
         if (room := room - len(block)) < 0 and blocks:
             break
         blocks.append(block)
-        shown += [_entry_of(setting, each) for each in (*hit.before, hit, *hit.after)]
-    return setting.secrets.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it.", shown
+        shown += [_entry_of(context, each) for each in (*hit.before, hit, *hit.after)]
+    return context.secrets.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it.", shown
 
 
-def unasked(setting: VisitContext, messages: Sequence[int]) -> list[EntryDraft]:
+def unasked(context: VisitContext, messages: Sequence[int]) -> list[EntryDraft]:
     """Only the few sentences that bear on these messages, since such a model takes all it is shown for true."""
-    bench = setting.seat.bench
+    bench = context.live_visit.bench
     if bench.rows and bench.rows[-1].entry.kind == "recall":  # a turn that is taken up again after a crash
         return []
     bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
@@ -54,7 +54,7 @@ def unasked(setting: VisitContext, messages: Sequence[int]) -> list[EntryDraft]:
         *(m.seq for m in bench.queued),
     }
     hits = _search(
-        setting, RecallRequest(query, 12), setting.reach(setting.model.target.local), skip, recall.LONGEST_HIT
+        context, RecallRequest(query, 12), context.reach(context.model.target.local), skip, recall.LONGEST_HIT
     )
     least = WEAK if evidence.says(evidence.FIRST_PERSON, query) else STRONG
     lines: dict[frozenset[str], tuple[Hit, str]] = {}
@@ -64,48 +64,52 @@ def unasked(setting: VisitContext, messages: Sequence[int]) -> list[EntryDraft]:
             if correction or hit.score >= hits[0].score * RELEVANT:
                 lines.setdefault(frozenset(evidence.substance(notes.undated(said))), (hit, said))
     chosen = sorted(list(lines.values())[:UNASKED_HITS], key=lambda found: (found[0].at, found[0].seq or 0))
-    text = prompts.filled("recalled", hits="\n".join(_told(*found, setting.config.zone) for found in chosen))
+    text = prompts.filled("recalled", hits="\n".join(_told(*found, context.config.zone) for found in chosen))
     if (
         not chosen
         or _shows(bench, text)
-        or TokenRates().of_text(text) > min(setting.model.target.window // 8, allowance(setting))
+        or TokenRates().of_text(text) > min(context.model.target.window // 8, allowance(context))
     ):
         return []
-    cites = {_entry_of(setting, hit) for hit, _ in chosen}
+    cites = {_entry_of(context, hit) for hit, _ in chosen}
     return [
-        EntryDraft(Recall(setting.secrets.scrub(text)), "resident", tuple(sorted(cites)), audience_of(setting, cites))
+        EntryDraft(Recall(context.secrets.scrub(text)), "resident", tuple(sorted(cites)), audience_of(context, cites))
     ]
 
 
-def allowance(setting: VisitContext) -> int:
+def allowance(context: VisitContext) -> int:
     """The tokens that one step may bring back, and so the characters too, even in Chinese."""
-    if not contracts.is_bounded(contract := setting.contract):
+    if not contracts.is_bounded(contract := context.contract):
         return 2**31
-    rates = carry_over.cautious(setting.rates)
+    rates = carry_over.cautious(context.rates)
     return round(
-        (contract.max_tokens - carry_over.index_tokens(setting.seat.bench, rates)) * carry_over.REFILL / rates.wide
+        (contract.max_tokens - carry_over.index_tokens(context.live_visit.bench, rates))
+        * carry_over.REFILL
+        / rates.wide
     )
 
 
-def audience_of(setting: VisitContext, copied: Collection[int]) -> Audience:
-    return audiences.narrowest(setting.seat.view.audience, [entry.audience for entry in setting.ledger.some(copied)])
+def audience_of(context: VisitContext, copied: Collection[int]) -> Audience:
+    return audiences.narrowest(
+        context.live_visit.view.audience, [entry.audience for entry in context.ledger.some(copied)]
+    )
 
 
 def _search(
-    setting: VisitContext, search: RecallRequest, reach: Reach, skip: Collection[int], longest: int
+    context: VisitContext, search: RecallRequest, reach: Reach, skip: Collection[int], longest: int
 ) -> list[Hit]:
-    zone = setting.config.zone
-    hits = recall.search(setting.ledger, search, reach, zone, skip, longest)
-    best = [_entry_of(setting, hit) for hit in hits if hit.score >= hits[0].score * TELLING]
-    heard = audience_of(setting, best)
-    shown = [_entry_of(setting, each) for hit in hits for each in (*hit.before, hit, *hit.after)]
-    if heard == audience_of(setting, shown):
+    zone = context.config.zone
+    hits = recall.search(context.ledger, search, reach, zone, skip, longest)
+    best = [_entry_of(context, hit) for hit in hits if hit.score >= hits[0].score * TELLING]
+    heard = audience_of(context, best)
+    shown = [_entry_of(context, each) for hit in hits for each in (*hit.before, hit, *hit.after)]
+    if heard == audience_of(context, shown):
         return hits
-    return recall.search(setting.ledger, search, reach._replace(audience=heard), zone, skip, longest)
+    return recall.search(context.ledger, search, reach._replace(audience=heard), zone, skip, longest)
 
 
-def _entry_of(setting: VisitContext, hit: Hit) -> int:
-    version = setting.ledger.version(hit.path) if hit.path else None
+def _entry_of(context: VisitContext, hit: Hit) -> int:
+    version = context.ledger.version(hit.path) if hit.path else None
     return version.seq if version else hit.seq or 0
 
 

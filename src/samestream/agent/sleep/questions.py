@@ -27,12 +27,12 @@ def room_for(target: Target) -> int:
 
 
 def question(
-    setting: VisitContext, purpose: Purpose, new: Sequence[Row], shown: int, words: int, audience: Audience
+    context: VisitContext, purpose: Purpose, new: Sequence[Row], shown: int, words: int, audience: Audience
 ) -> tuple[str, str, tuple[int, ...]]:
     """Its text, the schema of its answer, and the notes that it shows. Of the rows shown, `new` are not yet settled."""
-    target = setting.model.target
-    noting = setting.contract.permissions.emit_snapshots
-    names = purpose != "distill" and symbols_signs.may_change(setting, audience) and _asks_symbols(target)
+    target = context.model.target
+    noting = context.contract.permissions.emit_snapshots
+    names = purpose != "distill" and symbols_signs.may_change(context, audience) and _asks_symbols(target)
     naming = reports.offered(new) if names else None
     if answers.is_simple(target):
         offered = answers.choices(purpose, new) if noting else []
@@ -47,7 +47,7 @@ def question(
             (),
         )
     said = [row.entry.body.text for row in new if isinstance(row.entry.body, Message | Imported)]
-    known = _touched(setting, said, audience) if noting and contracts.sees_past(setting.contract) else {}
+    known = _touched(context, said, audience) if noting and contracts.sees_past(context.contract) else {}
     since = f' from "{" ".join(said[0].split())[:60]}" on,' if said and len(new) < shown else ""
     notes = prompts.filled("notes", since=since, known="".join(["\nAlready noted:" * bool(known), *known.values()]))
     notes = notes if noting else '"notes": [].'
@@ -59,16 +59,16 @@ def question(
     )
 
 
-def _touched(setting: VisitContext, said: Sequence[str], audience: Audience) -> dict[int, str]:
+def _touched(context: VisitContext, said: Sequence[str], audience: Audience) -> dict[int, str]:
     """Each message's best note comes before any message's second best."""
-    ledger, rates = setting.ledger, carry_over.cautious(setting.rates)
+    ledger, rates = context.ledger, carry_over.cautious(context.rates)
     found: list[tuple[int, Entry, str]] = []
     for text in dict.fromkeys(reversed(said[-LOOKED_UP:])):
         if evidence.substance(text[: recall.LONGEST_QUERY]):
             found += [(rank, note, text) for rank, note in enumerate(recall.notes_like(ledger, text, audience, 2))]
-    room, shown = _room_for_notes(setting.model.target), {}
-    if contracts.is_bounded(setting.contract):
-        room = min(room, carry_over.left(setting.seat.bench, rates, setting.contract.max_tokens))
+    room, shown = _room_for_notes(context.model.target), {}
+    if contracts.is_bounded(context.contract):
+        room = min(room, carry_over.left(context.live_visit.bench, rates, context.contract.max_tokens))
     for _, note, text in sorted(found, key=lambda each: each[0]):
         if note.seq not in shown:
             path, query = versions.path_of(note), ranks.wanted(text[: recall.LONGEST_QUERY])

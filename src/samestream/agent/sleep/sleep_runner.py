@@ -20,12 +20,12 @@ ENOUGH = 0.75  # of the target: if trimming gets the bench down to this, there i
 class SleepRunner:
     """It lives as long as its visit."""
 
-    def __init__(self, asker: ModelRequester) -> None:
-        self.asker, self._setting, self._seat, self._dreamer = (
-            asker,
-            asker.setting,
-            asker.setting.seat,
-            SleepRequester(asker),
+    def __init__(self, requester: ModelRequester) -> None:
+        self.requester, self._context, self._live_visit, self._sleep_requester = (
+            requester,
+            requester.context,
+            requester.context.live_visit,
+            SleepRequester(requester),
         )
         self.wished = False  # the agent has asked to sleep
         self._failures = 0
@@ -33,45 +33,47 @@ class SleepRunner:
 
     @property
     def may_be_due(self) -> bool:
-        return self.wished or self._in_a_rut or self.asker.last_size > self._setting.bench_target
+        return self.wished or self._in_a_rut or self.requester.last_size > self._context.bench_target
 
     @property
     def unsettled(self) -> bool:
         if not (
-            self._seat.stay.state == "ACTIVE" and self._setting.contract.permissions.emit_snapshots and self._leads
+            self._live_visit.state.phase == "ACTIVE"
+            and self._context.contract.permissions.emit_snapshots
+            and self._leads
         ):
             return False
-        new = self._new(self._seat.bench.rows)
+        new = self._new(self._live_visit.bench.rows)
         return any(r.entry.kind == "message" or answers.is_private_mark(r) for r in new)
 
     async def between_turns(self, emit: Emit) -> None:
-        wished, self.wished, target = self.wished, False, self._setting.bench_target
-        if not self._seat.stay.is_open:
+        wished, self.wished, target = self.wished, False, self._context.bench_target
+        if not self._live_visit.state.is_open:
             return
         if wished or self._in_a_rut:
             await self.sleep("agent" if wished else "rut", (), emit)
             return
-        size, rates = self.asker.bench_tokens(), self._setting.rates
+        size, rates = self.requester.bench_tokens(), self._context.rates
         if self.trim((), needed=size - target * ENOUGH):
             return
-        older = sum(map(rates.of_rows, answers.older(drops.finished(self._seat.bench, ()), rates, target)))
+        older = sum(map(rates.of_rows, answers.older(drops.finished(self._live_visit.bench, ()), rates, target)))
         worth = older >= max(target / 4, size / 8)  # or else the head is what is large
         if (
             worth
-            and (self._seat.bench.rewritten, size) >= self._not_before
+            and (self._live_visit.bench.rewritten, size) >= self._not_before
             and not await self.sleep("target", (), emit)
         ):
-            self._not_before = self._seat.bench.rewritten, size + target // 8
+            self._not_before = self._live_visit.bench.rewritten, size + target // 8
             if self._failures >= answers.FAILURES or not self._failures:  # with none, no turn fits a sleep's request
-                drop = drops.make_room(self._seat.bench, (), rates, min(size - target / 2, older))
-                self._seat.append(*filter(None, [drop]))
+                drop = drops.make_room(self._live_visit.bench, (), rates, min(size - target / 2, older))
+                self._live_visit.append(*filter(None, [drop]))
 
     def trim(self, messages: Collection[int], needed: float = 0) -> bool:
         """Unless that frees too little to spare a sleep, whose request would then find the cache broken."""
-        trims = drops.trims(self._seat.bench, messages, self._setting.rates)
+        trims = drops.trims(self._live_visit.bench, messages, self._context.rates)
         results = {trim.cites[1] for trim in trims}
-        freed = self._setting.rates.of_rows(row for row in self._seat.bench.rows if row.entry.seq in results)
-        return freed >= needed and bool(self._seat.append(*trims))
+        freed = self._context.rates.of_rows(row for row in self._live_visit.bench.rows if row.entry.seq in results)
+        return freed >= needed and bool(self._live_visit.append(*trims))
 
     async def make_room(self, messages: Collection[int], overflowed: bool, emit: Emit) -> bool:
         """In the middle of a turn. Gives whether the bench has changed."""
@@ -82,33 +84,37 @@ class SleepRunner:
 
     async def sleep(self, why: SleepReason, messages: Collection[int], emit: Emit) -> bool:
         """Replace the older finished turns by a summary. Gives whether it did."""
-        setting, audience = self._setting, self._seat.view.audience
+        context, audience = self._context, self._live_visit.view.audience
 
         async def work() -> tuple[SleepResult, list[Row], list[Row]] | None:
-            turns, rates, target = drops.finished(self._seat.bench, messages), setting.rates, setting.bench_target
+            turns, rates, target = drops.finished(self._live_visit.bench, messages), context.rates, context.bench_target
             shown = self._fitting(turns, halved=why == "overflow")
             going = turns if why == "rut" else answers.older(turns, rates, target)
             old, rows = ([row for turn in each for row in turn] for each in (going[: len(shown)], shown))
             if not any(row.entry.kind in ("message", "reply", "tool_call") for row in old):
                 return None
             words = max(min(rates.of_rows(old) // 4, target // 12, 600), 15)
-            dreamt = await self._dreamer.dream(SleepSubject("sleep", rows, self._new(rows), 0, words), audience, emit)
+            dreamt = await self._sleep_requester.dream(
+                SleepSubject("sleep", rows, self._new(rows), 0, words), audience, emit
+            )
             if not dreamt.dream.summary:
                 raise ModelError("empty")
             if rates.of_text(SUMMARY.format(dreamt.dream.summary)) >= min(rates.of_rows(old), max(target // 2, 200)):
                 raise ModelError("no_gain")
             return dreamt, old, rows
 
-        found = await self._dreamer.attempt("sleep", audience, work, emit)
+        found = await self._sleep_requester.attempt("sleep", audience, work, emit)
         if not found or isinstance(found, ModelError):
             self._failures += bool(found)
             return False
         dreamt, old, rows = found
         await self._settle(dreamt, rows, emit)
         cites = (dreamt.request, *sorted(row.entry.seq for row in old))
-        self._seat.append(EntryDraft(Sleep(old[0].place, dreamt.dream.summary, why), "agent", cites, dreamt.audience))
-        head.rewrite(setting)
-        self._failures = self.asker.last_size = 0
+        self._live_visit.append(
+            EntryDraft(Sleep(old[0].place, dreamt.dream.summary, why), "agent", cites, dreamt.audience)
+        )
+        head.rewrite(context)
+        self._failures = self.requester.last_size = 0
         return True
 
     async def settle(self, emit: Emit) -> None:
@@ -122,8 +128,8 @@ class SleepRunner:
 
     async def _review(self, purpose: Purpose, emit: Emit) -> SleepAnswer | None:
         async def work() -> tuple[SleepResult | None, list[Row]]:
-            turns = drops.finished(self._seat.bench, ())
-            if len(self._fitting(turns)) == len(turns) and (purpose == "snapshot" or self._dreamer.is_warm()):
+            turns = drops.finished(self._live_visit.bench, ())
+            if len(self._fitting(turns)) == len(turns) and (purpose == "snapshot" or self._sleep_requester.is_warm()):
                 shown, whole = turns, True
             elif purpose == "snapshot":
                 shown, whole = list(self._fitting(turns[::-1]))[::-1], False
@@ -132,13 +138,13 @@ class SleepRunner:
                 unsettled = [new for turn in turns if (new := [row for row in turn if row.place > settled])]
                 shown, whole = list(self._fitting(unsettled)), False
             rows = [row for turn in shown for row in turn]
-            new = self._new(rows) if purpose == "settle" or not answers.is_simple(self._setting.model.target) else rows
-            if not answers.is_worth_asking(purpose, self._setting.model.target, new if purpose == "settle" else rows):
+            new = self._new(rows) if purpose == "settle" or not answers.is_simple(self._context.model.target) else rows
+            if not answers.is_worth_asking(purpose, self._context.model.target, new if purpose == "settle" else rows):
                 return None, rows
             subject = SleepSubject(purpose, rows, new, 0 if whole else rows[0].place)
-            return await self._dreamer.dream(subject, self._seat.view.audience, emit), rows
+            return await self._sleep_requester.dream(subject, self._live_visit.view.audience, emit), rows
 
-        found = await self._dreamer.attempt(purpose, self._seat.view.audience, work, emit)
+        found = await self._sleep_requester.attempt(purpose, self._live_visit.view.audience, work, emit)
         if isinstance(found, ModelError) or not found[1]:
             return None
         await self._settle(*found, emit)
@@ -146,16 +152,16 @@ class SleepRunner:
 
     async def _settle(self, dreamt: SleepResult | None, rows: list[Row], emit: Emit) -> None:
         new = self._new(rows)
-        await self._dreamer.settle_apart(new, emit)
+        await self._sleep_requester.settle_apart(new, emit)
         if dreamt:
-            self._dreamer.note(dreamt, new)
+            self._sleep_requester.note(dreamt, new)
         if self._leads and (dreamt or any(map(answers.is_private_mark, new))):
             upto = max(rows[-1].place, self._settled)
-            self._seat.commit(EntryDraft(Settle(upto), cites=(dreamt.request,) if dreamt else ()))
+            self._live_visit.commit(EntryDraft(Settle(upto), cites=(dreamt.request,) if dreamt else ()))
 
     def _fitting(self, turns: Sequence[list[Row]], halved: bool = False) -> Sequence[list[Row]]:
         """The first turns that leave room for the question. After an overflow the window is in doubt."""
-        rates, free = self._setting.rates, self._dreamer.room_for_rows()
+        rates, free = self._context.rates, self._sleep_requester.room_for_rows()
         return answers.fitting(turns, rates, min(free, sum(map(rates.of_rows, turns)) / 2) if halved else free)
 
     def _new(self, rows: Sequence[Row]) -> list[Row]:
@@ -164,14 +170,14 @@ class SleepRunner:
 
     @property
     def _settled(self) -> int:
-        return benches.settled(self._setting.ledger, self._seat.view)
+        return benches.settled(self._context.ledger, self._live_visit.view)
 
     @property
     def _leads(self) -> bool:
         """A line's own visit sees only the end of the main bench, so it cannot say how far that is settled."""
-        return bool(self._seat.view.bench) or not self._seat.stay.terms.lane
+        return bool(self._live_visit.view.bench) or not self._live_visit.state.terms.lane
 
     @property
     def _in_a_rut(self) -> bool:
-        stuck = answers.in_a_rut(self._setting.model.target, self._seat.bench.rows)
-        return stuck and self._failures < answers.FAILURES and not self._setting.is_cramped
+        stuck = answers.in_a_rut(self._context.model.target, self._live_visit.bench.rows)
+        return stuck and self._failures < answers.FAILURES and not self._context.is_cramped

@@ -53,11 +53,11 @@ def _spec(name: str, models: Sequence[str]) -> ToolSpec:
 
 
 async def run(use: ToolInvocation) -> list[EntryDraft]:
-    head = use.setting.seat.bench.instructions
+    head = use.context.live_visit.bench.instructions
     assert isinstance(use.call.body, ToolCall) and head and isinstance(head.body, Instructions)
     try:
         if use.call.body.name in CHANGING and unattended_turns.origin_of(
-            use.setting, use.messages
+            use.context, use.messages
         ).principal.startswith("hook:"):
             raise ToolRefusal("A webhook's turn cannot use that.")
         return await _parse(use.call.body, [tool.name for tool in head.body.tools]).wait(use)
@@ -70,7 +70,7 @@ async def run(use: ToolInvocation) -> list[EntryDraft]:
     except SamestreamError as error:
         if not error.code.startswith(("file.", "request.")):
             raise
-        why = str(error).replace(f"{use.setting.home.path}/", "")
+        why = str(error).replace(f"{use.context.home.path}/", "")
     return [EntryDraft(ToolResult(why, "failed"), "resident", (use.call.seq,), use.audience)]
 
 

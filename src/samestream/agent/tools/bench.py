@@ -26,15 +26,15 @@ class RecallTool(Tool):
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
         search = RecallRequest(self.query, 10, self.since, self.until, self.around)
-        return use.done(*lookups.asked(use.setting, search, use.messages, use.room))
+        return use.done(*lookups.asked(use.context, search, use.messages, use.room))
 
 
 class ContextLsTool(Tool):
     """List what is in your view and may be dropped: id, kind, age and tokens."""
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        rows = [row for row in drops.optional(use.setting.seat.bench, use.messages) if use.rates.of_rows([row])]
-        heading = f"{len(rows)} entries, {use.rates.of_rows(rows)} tokens. Past {use.setting.bench_target} you sleep."
+        rows = [row for row in drops.optional(use.context.live_visit.bench, use.messages) if use.rates.of_rows([row])]
+        heading = f"{len(rows)} entries, {use.rates.of_rows(rows)} tokens. Past {use.context.bench_target} you sleep."
         largest = sorted(rows, key=lambda row: -use.rates.of_rows([row]))[: max(use.room // 50, 5)]
         listed = [_listed(row, use) for row in rows if row in largest]
         return use.done(
@@ -51,7 +51,7 @@ class ContextDropTool(Tool):
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
         """The conclusion stays in view as part of this call."""
-        rows = drops.optional(use.setting.seat.bench, use.messages)
+        rows = drops.optional(use.context.live_visit.bench, use.messages)
         allowed = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
         given = [str(each).removeprefix("#") for each in self.ids]
         if wrong := [each[:20] for each in given if each not in allowed] or ["an empty list"] * (not given):

@@ -17,20 +17,20 @@ FOLDERS = ("silt", "snapshots", "workspace", "skills")
 PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
 
 
-def may_read(setting: VisitContext, reach: Reach, name: str) -> bool:
+def may_read(context: VisitContext, reach: Reach, name: str) -> bool:
     """It does not look at the disk, so a refusal says nothing of what is there."""
     if name in PERSONA_FILES:
         return audiences.hears(reach.audience if reach.notes else "shared", PERSONA_FILES[name])
     top = name.partition("/")[0]
     if top not in FOLDERS or not reach.notes or (top != "workspace" and any(map(notes.is_ignored, name.split("/")))):
         return False
-    version = setting.ledger.version(name) if audiences.is_room(reach.audience) else None
+    version = context.ledger.version(name) if audiences.is_room(reach.audience) else None
     return audiences.hears(reach.audience, versions.audience_of(name, version))
 
 
-def confined(setting: VisitContext, reach: Reach, given: str, touched: list[Audience]) -> tuple[Path, str]:
+def confined(context: VisitContext, reach: Reach, given: str, touched: list[Audience]) -> tuple[Path, str]:
     """Where the path really leads, with links and `..` followed, and its name there, if the visit may reach it."""
-    home = setting.home
+    home = context.home
     try:
         path = files.locate(home, given.lower() if given.lower() in PERSONA_FILES else given)
         real, silt = Path(os.path.realpath(path)), Path(os.path.realpath(home.silt))
@@ -44,7 +44,7 @@ def confined(setting: VisitContext, reach: Reach, given: str, touched: list[Audi
     else:
         parts = real.relative_to(home.path).parts if inside else ("..",)
     name = "/".join(parts).lower() if "/".join(parts).lower() in PERSONA_FILES else "/".join(parts)
-    if parts and not may_read(setting, reach, name):
+    if parts and not may_read(context, reach, name):
         raise ToolRefusal(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
     touched.append(audiences.of_path(name))
     if real.exists() and not real.is_dir() and (not real.is_file() or real.stat().st_nlink > 1):

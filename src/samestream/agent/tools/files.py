@@ -66,7 +66,7 @@ class ReadTool(Tool):
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
         found = self._whole(use)
-        text, end = use.setting.secrets.scrub(found.text), self.offset + use.room
+        text, end = use.context.secrets.scrub(found.text), self.offset + use.room
         page = text[self.offset : end]
         if end < len(text):
             page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
@@ -75,9 +75,9 @@ class ReadTool(Tool):
         return use.done(page, [found.source.seq] if found.source else [], found.outside)
 
     def _whole(self, use: ToolInvocation) -> ReadText:
-        setting, reach = use.setting, use.setting.reach()
+        context, reach = use.context, use.context.reach()
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
-            entry = benches.in_reach(setting.ledger, reach, int(self.path[1:]))
+            entry = benches.in_reach(context.ledger, reach, int(self.path[1:]))
             if entry and isinstance(entry.body, Message | Reply | Imported | ToolResult):
                 return ReadText(told(entry) if entry.kind == "message" else entry.body.text, entry)
             if entry and isinstance(entry.body, Outcome):
@@ -87,13 +87,13 @@ class ReadTool(Tool):
                     attachments.readable(entry.body) or "[That file has no text.]", entry, entry.actor != "agent"
                 )
             raise ToolRefusal("There is no such message or result.")
-        path, name = file_access.confined(setting, reach, self.path, use.touched)
+        path, name = file_access.confined(context, reach, self.path, use.touched)
         if not name:
             return ReadText(PLACES)
         if not path.is_dir():
             outside = name.startswith("workspace/") and not _is_own(use, path.name)
-            return ReadText(_text(path), setting.ledger.version(name), outside)
-        shown = [child for child in path.iterdir() if file_access.may_read(setting, reach, f"{name}/{child.name}")]
+            return ReadText(_text(path), context.ledger.version(name), outside)
+        shown = [child for child in path.iterdir() if file_access.may_read(context, reach, f"{name}/{child.name}")]
         names = sorted(child.name + "/" * child.is_dir() for child in shown)
         return ReadText(encodable("\n".join(names)))
 
@@ -107,9 +107,9 @@ class WriteTool(Tool):
     quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        if not use.setting.contract.permissions.emit_snapshots or use.setting.seat.stay.is_public:
+        if not use.context.contract.permissions.emit_snapshots or use.context.live_visit.state.is_public:
             raise ToolRefusal("Nothing can be written in this visit.")
-        path, name = file_access.confined(use.setting, use.setting.reach(), self.path, use.touched)
+        path, name = file_access.confined(use.context, use.context.reach(), self.path, use.touched)
         if name.startswith("skills/"):
             raise ToolRefusal("Propose a skill with the action install_skill.")
         if name.startswith("snapshots/"):
@@ -127,21 +127,21 @@ class WriteTool(Tool):
         return use.done("Written.")
 
     def _propose(self, use: ToolInvocation, name: str) -> str:
-        setting, bench = use.setting, use.setting.seat.bench
+        context, bench = use.context, use.context.live_visit.bench
         if name not in PERSONA_FILES and not notes.is_note(name):
             raise ToolRefusal("A note's name ends in .md.")
         if len(self.text.encode()) >= files.largest(name):
             raise ToolRefusal(f"That file can hold at most {files.largest(name):,} bytes.")
-        commits.take_in(setting)
-        old = self.old or setting.secrets.scrub(files.read(setting.home, name) or "")
+        commits.take_in(context)
+        old = self.old or context.secrets.scrub(files.read(context.home, name) or "")
         if versions.tidy(old) == versions.tidy(self.text):
             return "That changes nothing."
         turn = [row.entry for row in bench.rows if row.entry.seq >= min(use.messages)]
         asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
-        text, quote = map(setting.secrets.scrub, (self.text, self.quote))
+        text, quote = map(context.secrets.scrub, (self.text, self.quote))
         writing = review.ProposedWrite(name, old, text, quote, whole=not self.old)
-        reviewed = review.of_write(writing, turn, asked, commits.grounds(setting, use.audience, bench.rows, name, text))
-        commits.propose(setting, reviewed)
+        reviewed = review.of_write(writing, turn, asked, commits.grounds(context, use.audience, bench.rows, name, text))
+        commits.propose(context, reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":
@@ -151,7 +151,7 @@ class WriteTool(Tool):
 
 def _is_own(use: ToolInvocation, name: str) -> bool:
     """Whether the agent has lately written a file of that name. Reading its own words back makes them no evidence."""
-    calls = [entry.body for entry in use.setting.ledger.last(RECENT_CALLS, ["tool_call"])]
+    calls = [entry.body for entry in use.context.ledger.last(RECENT_CALLS, ["tool_call"])]
     writes = [as_object(call.arguments) for call in calls if isinstance(call, ToolCall) and call.name == "write"]
     return any(str(each.get("path")).rpartition("/")[2] == name for each in writes)
 

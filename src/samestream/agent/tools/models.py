@@ -14,7 +14,7 @@ class ConsultTool(Tool):
 
     async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
         try:
-            answer = await use.consult(use.call, use.setting.secrets.scrub(self.question), self.model)
+            answer = await use.consult(use.call, use.context.secrets.scrub(self.question), self.model)
         except ModelError as error:
             raise ToolRefusal(f"No answer came ({error.cause}).") from error
         return use.done(clipped(answer, use.room))
@@ -27,8 +27,8 @@ class SwitchModelTool(Tool):
     reason: str
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        allowed = [each.role for each in use.setting.choices("chat", use.audience)]
+        allowed = [each.role for each in use.context.choices("chat", use.audience)]
         if self.model not in allowed:
             raise ToolRefusal(f"The models that may see this talk are: {', '.join(allowed)}.")
-        use.setting.asked_for = self.model
+        use.context.asked_for = self.model
         return use.done(f"The next step goes to {self.model}, if it can be had.")

@@ -36,28 +36,28 @@ class SymbolTool(Tool):
     user_designated_symbol: bool = False
 
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        setting, key, told = use.setting, forms.key(self.form), []
+        context, key, told = use.context, forms.key(self.form), []
         if self.quote or self.propositional or self.type != "assistant_proposal":
-            if not signs.may_change(setting, use.audience):
+            if not signs.may_change(context, use.audience):
                 raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
             if not forms.is_form(" ".join(self.form.split())):
                 raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
-            given = {name: setting.secrets.scrub(x) if isinstance(x, str) else x for name, x in asdict(self).items()}
-            sign = signs.report(setting, convert(given, SymbolReport))
+            given = {name: context.secrets.scrub(x) if isinstance(x, str) else x for name, x in asdict(self).items()}
+            sign = signs.report(context, convert(given, SymbolReport))
             weak = sign and sign.weakness and f"This counts for nothing: {WEAKNESSES[sign.weakness]}."
-            unsure = sign and not weak and not setting.stream.lexicon.known[key].sure
+            unsure = sign and not weak and not context.writer.symbol_store.known[key].sure
             told = [
                 "Recorded, but it needs a meaning before it can be used."
                 if unsure
                 else weak or ("Recorded." if sign else "Nothing new was recorded.")
             ]
-        if not (life := setting.stream.lexicon.known.get(key)) or not life.signs:
+        if not (life := context.writer.symbol_store.known.get(key)) or not life.signs:
             return use.done(
                 " ".join([*told, "There is no such symbol. Anything you say of its origin is only a guess."])
             )
         if told:
             return use.done(
-                f"{told[0]} {glossary.line(life, now())}", glossary.sources(setting.stream.lexicon.known, [key])
+                f"{told[0]} {glossary.line(life, now())}", glossary.sources(context.writer.symbol_store.known, [key])
             )
         events = [each for each in life.events if not each.weakness and each.type != "forgotten"][-EVENTS:]
         lines = [f"#{e.cites[0]} {life.dates[e.seq]} {e.actor} {e.type}: {e.interpretation or e.quote}" for e in events]

@@ -20,7 +20,7 @@ class ToolRefusal(Exception):
 
 
 class ToolInvocation(NamedTuple):
-    setting: VisitContext
+    context: VisitContext
     call: Entry
     messages: Sequence[int]  # those that the turn answers
     among: int  # the calls in its round, which share the room for results
@@ -29,25 +29,25 @@ class ToolInvocation(NamedTuple):
 
     @property
     def rates(self) -> TokenRates:
-        return self.setting.rates
+        return self.context.rates
 
     @property
     def audience(self) -> Audience:
         """The narrowest of all that the turn has seen."""
-        return audiences.narrowest(fold.audience_of(self.setting.seat.bench), self.touched)
+        return audiences.narrowest(fold.audience_of(self.context.live_visit.bench), self.touched)
 
     @property
     def room(self) -> int:
         """Characters that fit even at two tokens each."""
         return min(
-            min(self.setting.model.target.window // 6, lookups.allowance(self.setting)) // self.among + 1,
+            min(self.context.model.target.window // 6, lookups.allowance(self.context)) // self.among + 1,
             LONGEST_PAGE,
         )
 
     def done(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
         """A result cites the entries that it `copies` from, so that it goes when they are erased."""
         copied = sorted(set(copies))
-        audience = audiences.narrowest(self.audience, [lookups.audience_of(self.setting, copied)])
+        audience = audiences.narrowest(self.audience, [lookups.audience_of(self.context, copied)])
         return [EntryDraft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
 
 

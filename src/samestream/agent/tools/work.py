@@ -23,7 +23,7 @@ class ActTool(Tool):
     arguments: dict[str, Any] = {}  # noqa: RUF012
 
     async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
-        if not catalogue.may_name(use.setting.config, use.setting.contract, self.action):
+        if not catalogue.may_name(use.context.config, use.context.contract, self.action):
             raise ToolRefusal("There is no such action in this visit. `actions` finds those that there are.")
         return await _asked(use, self.action, self.arguments)
 
@@ -34,8 +34,8 @@ class ActionsTool(Tool):
     query: str = ""
 
     async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
-        text, outside = await catalogue.described(_scene(use), self.query)
-        return use.done(use.setting.secrets.scrub(text)[: use.room], outside=outside)
+        text, outside = await catalogue.described(_action_context(use), self.query)
+        return use.done(use.context.secrets.scrub(text)[: use.room], outside=outside)
 
 
 class ScheduleTool(Tool):
@@ -56,31 +56,35 @@ class ScheduleTool(Tool):
             return await _asked(use, "unschedule", {"job": self.end})
         if self.text:
             return await _asked(use, "schedule", {name: each for name, each in asdict(self).items() if each})
-        jobs = actions_jobs.known(_scene(use))
-        lines = [actions_jobs.in_words(job.seq, job.body, job.mark, use.setting.config)[:400] for job in jobs]
+        jobs = actions_jobs.known(_action_context(use))
+        lines = [actions_jobs.in_words(job.seq, job.body, job.mark, use.context.config)[:400] for job in jobs]
         return use.done("\n".join(lines)[: use.room] or "There are none.", [job.seq for job in jobs])
 
 
-def _scene(use: ToolInvocation) -> ActionContext:
-    if not use.setting.seat.stay.is_trusted:
+def _action_context(use: ToolInvocation) -> ActionContext:
+    if not use.context.live_visit.state.is_trusted:
         raise ToolRefusal("Nothing can be done or scheduled from here.")
-    return use.setting.house.clerk.scene(unattended_turns.origin_of(use.setting, use.messages), use.audience)
+    return use.context.services.order_manager.action_context(
+        unattended_turns.origin_of(use.context, use.messages), use.audience
+    )
 
 
 async def _asked(use: ToolInvocation, name: str, given: dict[str, Any]) -> list[EntryDraft]:
-    setting, origin, clerk = use.setting, _scene(use).origin, use.setting.house.clerk
-    view, cites = replace(setting.seat.view, audience=use.audience), (use.call.seq, min(use.messages))
-    order = await clerk.ask(origin, view, cites, name, given, unattended_turns.is_tainted(setting, use.messages))
+    context, origin, order_manager = use.context, _action_context(use).origin, use.context.services.order_manager
+    view, cites = replace(context.live_visit.view, audience=use.audience), (use.call.seq, min(use.messages))
+    order = await order_manager.ask(
+        origin, view, cites, name, given, unattended_turns.is_tainted(context, use.messages)
+    )
     if order.state == "waiting":
         return use.done(
             f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message.",
             [order.seq],
         )
-    order = await clerk.wait(order.seq, 0 if name == "code" else PATIENCE) or order
+    order = await order_manager.wait(order.seq, 0 if name == "code" else PATIENCE) or order
     if not (receipt := order.receipt) or not order.outcome:
         return use.done(f"Order #{order.seq} is {order.state}. Its result will come as a message.", [order.seq])
     if name in ("schedule", "unschedule"):
-        setting.stream.news.add(Phrase("notice.plain", why=receipt.text))
+        context.writer.notices.add(Phrase("notice.plain", why=receipt.text))
     text = f"Order #{order.seq}: {receipt.ending}.\n{receipt.text}"
     page = text[: use.room] + f"\n[More: read the path #{order.outcome.seq}]" * (len(text) > use.room)
-    return use.done(page, [order.outcome.seq], catalogue.resolved(setting.config, name, given).outside)
+    return use.done(page, [order.outcome.seq], catalogue.resolved(context.config, name, given).outside)

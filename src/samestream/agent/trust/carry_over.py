@@ -12,53 +12,65 @@ from samestream.core.trust.audiences import is_room
 LOOKED_AT = 10  # of the newest snapshots, for one that has any words
 
 
-def carry_in(setting: VisitContext) -> None:
+def carry_in(context: VisitContext) -> None:
     """Before anything is asked in a visit's name. Until its first turn, doing it again changes nothing."""
-    if _opens_afresh(setting):
-        if has_deltas(setting.seat.bench):
-            head.rewrite(setting)
-        setting.seat.append(*_carried(setting, setting.seat.bench))
+    if _opens_afresh(context):
+        if has_deltas(context.live_visit.bench):
+            head.rewrite(context)
+        context.live_visit.append(*_carried(context, context.live_visit.bench))
 
 
-def supposed(setting: VisitContext) -> Bench:
+def supposed(context: VisitContext) -> Bench:
     """The bench as the next turn would find it, though nothing is written."""
-    bench, stay, upto, afresh = setting.seat.bench, setting.seat.stay, setting.ledger.tip.seq, _opens_afresh(setting)
-    if head.is_stale(setting) or (afresh and has_deltas(bench)):
-        bench = supposing(bench, head.draft(setting), upto)
-    drafts = [EntryDraft(Manner(stay.manner))] if stay.manner and not bench.manner else []
-    for draft in [*drafts, *(_carried(setting, bench) if afresh else ())]:
+    bench, visit_state, upto, afresh = (
+        context.live_visit.bench,
+        context.live_visit.state,
+        context.ledger.tip.seq,
+        _opens_afresh(context),
+    )
+    if head.is_stale(context) or (afresh and has_deltas(bench)):
+        bench = supposing(bench, head.draft(context), upto)
+    drafts = [EntryDraft(Manner(visit_state.manner))] if visit_state.manner and not bench.manner else []
+    for draft in [*drafts, *(_carried(context, bench) if afresh else ())]:
         bench = supposing(bench, draft, upto)
     return bench
 
 
-def _opens_afresh(setting: VisitContext) -> bool:
+def _opens_afresh(context: VisitContext) -> bool:
     """After a mere lapse nothing changes, unless the bench is one that the visit only sits in on."""
-    stay = setting.seat.stay
-    goes_on = stay.spoke or (stay.terms.takes_over and (stay.view.bench or not stay.terms.lane))
+    visit_state = context.live_visit.state
+    goes_on = visit_state.spoke or (
+        visit_state.terms.takes_over and (visit_state.view.bench or not visit_state.terms.lane)
+    )
     return (
-        bool(stay.view.visit) and not goes_on and not is_room(stay.view.audience) and contracts.sees_past(stay.contract)
+        bool(visit_state.view.visit)
+        and not goes_on
+        and not is_room(visit_state.view.audience)
+        and contracts.sees_past(visit_state.contract)
     )
 
 
-def _carried(setting: VisitContext, bench: Bench) -> list[EntryDraft]:
+def _carried(context: VisitContext, bench: Bench) -> list[EntryDraft]:
     """A snapshot, and on the main bench the latest turns, within `max_tokens`."""
     if any(row.entry.visit == bench.view.visit for row in bench.rows):
         return []
-    stay, rates = setting.seat.stay, carry_over.cautious(setting.rates)
-    tokens = stay.contract.max_tokens - carry_over.index_tokens(bench, rates)
+    visit_state, rates = context.live_visit.state, carry_over.cautious(context.rates)
+    tokens = visit_state.contract.max_tokens - carry_over.index_tokens(bench, rates)
     replies = [row.entry for row in bench.rows if row.entry.kind == "reply" and row.entry.actor == "agent"]
     carried = []
-    if not stay.terms.unattended and (
-        version := _snapshot(setting, "" if stay.view.bench else f"-visit-{replies[-1].visit if replies else 0}.yaml")
+    if not visit_state.terms.unattended and (
+        version := _snapshot(
+            context, "" if visit_state.view.bench else f"-visit-{replies[-1].visit if replies else 0}.yaml"
+        )
     ):
         text = prompts.filled("carried", snapshot=snapshots.gist(versions.text_of(version) or ""))
         if rates.of_text(text) <= tokens / 2:
             carried, tokens = [EntryDraft(Recall(text), cites=(version.seq,))], tokens - rates.of_text(text)
-    return [*carry_over.opening(bench, rates, tokens, bool(carried), not stay.terms.lane), *carried]
+    return [*carry_over.opening(bench, rates, tokens, bool(carried), not visit_state.terms.lane), *carried]
 
 
-def _snapshot(setting: VisitContext, ending: str) -> Entry | None:
-    files = setting.ledger.files(heard_by=setting.seat.view.audience)
+def _snapshot(context: VisitContext, ending: str) -> Entry | None:
+    files = context.ledger.files(heard_by=context.live_visit.view.audience)
     newest = [seq for path, seq in files.items() if notes.is_snapshot(path) and path.endswith(ending)][:LOOKED_AT]
-    worded = [each for each in setting.ledger.some(newest) if snapshots.gist(versions.text_of(each) or "")]
+    worded = [each for each in context.ledger.some(newest) if snapshots.gist(versions.text_of(each) or "")]
     return worded[-1] if worded else None

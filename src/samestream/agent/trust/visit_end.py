@@ -20,63 +20,73 @@ from samestream.memory import erasure
 SOURCES = ("message", "reply", "tool_result", "sleep", "recall", "opinion")
 
 
-async def close(sleeper: SleepRunner, hurried: bool, emit: Emit) -> None:
-    setting, stay, snapshot = sleeper.asker.setting, sleeper.asker.setting.seat.stay, None
-    if stay.spoke and not (stay.held or stay.terms.unattended) and stay.contract.permissions.emit_snapshots:
+async def close(sleep_runner: SleepRunner, hurried: bool, emit: Emit) -> None:
+    context, visit_state, snapshot = (
+        sleep_runner.requester.context,
+        sleep_runner.requester.context.live_visit.state,
+        None,
+    )
+    if (
+        visit_state.spoke
+        and not (visit_state.held or visit_state.terms.unattended)
+        and visit_state.contract.permissions.emit_snapshots
+    ):
         try:
-            snapshot = await _snapshot(sleeper, not (hurried or stay.is_void or stay.is_spent), emit)
+            snapshot = await _snapshot(sleep_runner, not (hurried or visit_state.is_void or visit_state.is_spent), emit)
         except SamestreamError as error:
             if not error.code.startswith("file."):
                 raise
-            setting.stream.news.add(Phrase("notice.no_snapshot", why=error))
-    if setting.seat.stay.state != "CLOSED":
-        finish(setting, snapshot)
+            context.writer.notices.add(Phrase("notice.no_snapshot", why=error))
+    if context.live_visit.state.phase != "CLOSED":
+        finish(context, snapshot)
 
 
-def finish(setting: VisitContext, snapshot: Entry | None) -> None:
+def finish(context: VisitContext, snapshot: Entry | None) -> None:
     """If a phrase closed it, the calm line is also the reply to that."""
-    seat, stay = setting.seat, setting.seat.stay
-    erasures = _erasures(setting) if stay.contract.scope == "instant" else []
-    closed = Closed(stay.why or "time", stay.terms.contract.scope, stay.spoke, stay.terms.unattended)
+    live_visit, visit_state = context.live_visit, context.live_visit.state
+    erasures = _erasures(context) if visit_state.contract.scope == "instant" else []
+    closed = Closed(
+        visit_state.why or "time", visit_state.terms.contract.scope, visit_state.spoke, visit_state.terms.unattended
+    )
     drafts = [*erasures, EntryDraft(closed, cites=(snapshot.seq,) if snapshot else ())]
-    if stay.phrase in setting.ledger.waiting():
+    if visit_state.phrase in context.ledger.waiting():
         said = Reply(str(farewell(closed, versions.path_of(snapshot))))
-        drafts += [EntryDraft(Turn(), cites=(stay.phrase,)), EntryDraft(said, cites=(-2, stay.phrase))]
-    made = seat.append(*drafts)
-    setting.stream.news.strike({seq for draft in erasures for seq in draft.cites})
+        drafts += [EntryDraft(Turn(), cites=(visit_state.phrase,)), EntryDraft(said, cites=(-2, visit_state.phrase))]
+    made = live_visit.append(*drafts)
+    context.writer.notices.strike({seq for draft in erasures for seq in draft.cites})
     if made[-1].kind == "reply":
-        setting.stream.news.strike([made[-3].seq])
+        context.writer.notices.strike([made[-3].seq])
     try:
-        eraser.scrub(setting)
+        eraser.scrub(context)
     except SamestreamError as error:
-        setting.stream.news.add(Phrase("notice.plain", why=error))
+        context.writer.notices.add(Phrase("notice.plain", why=error))
 
 
-async def _snapshot(sleeper: SleepRunner, ask: bool, emit: Emit) -> Entry:
+async def _snapshot(sleep_runner: SleepRunner, ask: bool, emit: Emit) -> Entry:
     """Once trust is taken back or the budget is spent, no model is asked, and the file says only where to look."""
-    setting = sleeper.asker.setting
-    stay = setting.seat.stay
-    path = snapshots.path_of(stay, dated(stay.began, setting.config.zone).date())
-    if version := setting.ledger.version(path):  # from before a crash
+    context = sleep_runner.requester.context
+    visit_state = context.live_visit.state
+    path = snapshots.path_of(visit_state, dated(visit_state.began, context.config.zone).date())
+    if version := context.ledger.version(path):  # from before a crash
         return version
-    before = setting.ledger.tip.seq
-    dream = await sleeper.sum_up(emit) if ask else None
-    questions = [entry for entry in setting.ledger.after(before) if entry.kind == "errand"]  # they cite the notes shown
-    shown = [row.entry for row in setting.seat.bench.rows if row.entry.kind in SOURCES]
-    own = [entry.seq for entry in shown if entry.visit == stay.view.visit and entry.kind in ("message", "sleep")]
-    text = snapshots.text_of(stay, now(), dream, own)
-    cites = (stay.view.visit, *sorted(entry.seq for entry in (*shown, *questions)))
-    return commits.change(setting, path, text, "agent" if dream else "resident", cites, silent=True)
+    before = context.ledger.tip.seq
+    dream = await sleep_runner.sum_up(emit) if ask else None
+    questions = [entry for entry in context.ledger.after(before) if entry.kind == "errand"]  # they cite the notes shown
+    shown = [row.entry for row in context.live_visit.bench.rows if row.entry.kind in SOURCES]
+    own = [entry.seq for entry in shown if entry.visit == visit_state.view.visit and entry.kind in ("message", "sleep")]
+    text = snapshots.text_of(visit_state, now(), dream, own)
+    cites = (visit_state.view.visit, *sorted(entry.seq for entry in (*shown, *questions)))
+    return commits.change(context, path, text, "agent" if dream else "resident", cites, silent=True)
 
 
-def _erasures(setting: VisitContext) -> list[EntryDraft]:
+def _erasures(context: VisitContext) -> list[EntryDraft]:
     """The words leave the input history and the logs first."""
-    found = benches.words_of(setting.ledger, setting.seat.view.visit)
+    found = benches.words_of(context.ledger, context.live_visit.view.visit)
     if not found:
         return []
     typed = [entry.body.text for entry in found if isinstance(entry.body, Message)]
     long = [text for text in map(plain, typed) if len(text.encode()) >= PASSAGE]
-    eraser.begin_scrub(setting)
+    eraser.begin_scrub(context)
     typed += [f"/say {text}" for text in typed]
-    erasure.wipe(setting.home, lambda text: any(map(plain(text).__contains__, long)), typed, [])
+    erasure.wipe(context.home, lambda text: any(map(plain(text).__contains__, long)), typed, [])
     return eraser.marks(Erase(admission.posts(found)), "resident", [entry.seq for entry in found])

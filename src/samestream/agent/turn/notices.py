@@ -26,10 +26,10 @@ def farewell(closed: e.Closed, snapshot: str) -> Phrase:
 
 
 class PendingNotices:
-    def __init__(self, ledger: Ledger, lexicon: SymbolStore) -> None:
+    def __init__(self, ledger: Ledger, symbol_store: SymbolStore) -> None:
         """What happened after the last turn may not have been told before the resident stopped."""
         self._ledger, told = ledger, ledger.latest_seq([e.Reply, e.Failure])
-        self._lexicon = lexicon
+        self._symbol_store = symbol_store
         self._untold: deque[e.Entry | Phrase] = deque(maxlen=MOST)
         for entry in ledger.after(max(told, ledger.head.seq - MOST)):
             if not isinstance(entry.body, e.Closed) or entry.body.why in visits.LAPSES:  # others were told at once
@@ -71,7 +71,7 @@ class PendingNotices:
                 code = "slept" if isinstance(body, e.Sleep) else body.why
                 if count or code != "set_aside":
                     yield Phrase(f"notice.{code}", count=count, results=results)
-            case e.Sign() if life := self._lexicon.known.get(forms.key(body.form)):
+            case e.Sign() if life := self._symbol_store.known.get(forms.key(body.form)):
                 if change := "waits" if body.weakness == "small_model" else lifecycle.change_by(life, entry.seq):
                     yield Phrase(f"symbol.{change}", form=life.form, meaning=life.meaning, name=shlex.quote(life.form))
             case e.Setback() if body.purpose != "distill":  # whoever asked for that is told at once

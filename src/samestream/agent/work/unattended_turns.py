@@ -14,19 +14,21 @@ from samestream.work.actions.send import posted
 OWN = ("turn", "message", "remark", "tool_call", "tool_result", "trim", "recall", "gloss")  # of one turn alone
 
 
-def source_of(setting: VisitContext, messages: Collection[int]) -> Source | None:
-    bodies = (row.entry.body for row in drops.present(setting.seat.bench, messages))
+def source_of(context: VisitContext, messages: Collection[int]) -> Source | None:
+    bodies = (row.entry.body for row in drops.present(context.live_visit.bench, messages))
     return next((body.source for body in bodies if isinstance(body, Message)), None)
 
 
-def origin_of(setting: VisitContext, messages: Collection[int]) -> Origin:
-    if source := source_of(setting, messages):
+def origin_of(context: VisitContext, messages: Collection[int]) -> Origin:
+    if source := source_of(context, messages):
         return replace(source.origin, depth=source.origin.depth + 1)
-    said = setting.ledger.get(max(messages))
-    return Origin("owner", setting.contract, setting.seat.stay.terms.lane, said.cites[0] if said and said.cites else 0)
+    said = context.ledger.get(max(messages))
+    return Origin(
+        "owner", context.contract, context.live_visit.state.terms.lane, said.cites[0] if said and said.cites else 0
+    )
 
 
-def is_tainted(setting: VisitContext, messages: Collection[int]) -> bool:
+def is_tainted(context: VisitContext, messages: Collection[int]) -> bool:
     """Whether others' text is on the bench, be it only as a copy or a conclusion, or has been during this turn.
 
     A model that obeys such text would drop it if told to.
@@ -37,20 +39,20 @@ def is_tainted(setting: VisitContext, messages: Collection[int]) -> bool:
         made_room = (entry.kind == "sleep" or why in ("window", "set_aside")) and entry.seq > min(messages)
         return entry.kind in ("tool_result", "recall", "trim") or why == "digested" or made_room
 
-    found, seen = [row.entry for row in setting.seat.bench.rows], set[int]()
+    found, seen = [row.entry for row in context.live_visit.bench.rows], set[int]()
     while found and not any(map(authority.is_others, found)):
         seen |= {entry.seq for entry in found}
-        found = setting.ledger.some({seq for entry in filter(stands_for_cited, found) for seq in entry.cites} - seen)
+        found = context.ledger.some({seq for entry in filter(stands_for_cited, found) for seq in entry.cites} - seen)
     return bool(found)
 
 
-def hushed(setting: VisitContext, source: Source | None, ending: Reply | Failure) -> EntryDraft | None:
+def hushed(context: VisitContext, source: Source | None, ending: Reply | Failure) -> EntryDraft | None:
     """What follows the ending of a run that has nothing to report. A job's failure is told apart from its run."""
-    if not source or not setting.seat.stay.terms.unattended:
+    if not source or not context.live_visit.state.terms.unattended:
         return None
     if ending.text.strip(" \n.*`。") != NOTHING if isinstance(ending, Reply) else source.kind != "job":
         return None
-    rows = [row for row in setting.seat.bench.rows if row.entry.visit == setting.seat.view.visit]
+    rows = [row for row in context.live_visit.bench.rows if row.entry.visit == context.live_visit.view.visit]
     return EntryDraft(Drop(0, "quiet"), cites=(*(row.entry.seq for row in rows if row.entry.kind in OWN), -1))
 
 

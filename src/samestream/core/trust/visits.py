@@ -37,7 +37,7 @@ class VisitState(Struct, frozen=True):
     view: View
     terms: e.Visit
     began: int  # when its time started to run
-    state: VisitPhase = "IDLE"
+    phase: VisitPhase = "IDLE"
     held: bool = False  # its messages wait for the owner to renew it
     spoke: bool = False  # it has had a turn
     spent: int = 0  # tokens, in and out
@@ -55,7 +55,7 @@ class VisitState(Struct, frozen=True):
 
     @property
     def is_open(self) -> bool:
-        return self.state in ("IDLE", "ACTIVE")
+        return self.phase in ("IDLE", "ACTIVE")
 
     @property
     def is_public(self) -> bool:
@@ -95,34 +95,36 @@ def opened(entry: Entry) -> VisitState:
     return VisitState(View(entry.seq, entry.audience, entry.bench), entry.body, entry.at, held=entry.body.held)
 
 
-def after(stay: VisitState, entry: Entry) -> VisitState:
-    if state := TABLE[stay.state].get(entry.kind):
-        stay = replace(stay, state=state)
+def after(visit_state: VisitState, entry: Entry) -> VisitState:
+    if state := TABLE[visit_state.phase].get(entry.kind):
+        visit_state = replace(visit_state, phase=state)
     match body := entry.body:
-        case e.Turn() if not stay.spoke:
-            return replace(stay, spoke=True)
-        case e.Usage() if stay.contract.token_budget and body.tokens:
-            return replace(stay, spent=stay.spent + body.tokens.input + body.tokens.output)
+        case e.Turn() if not visit_state.spoke:
+            return replace(visit_state, spoke=True)
+        case e.Usage() if visit_state.contract.token_budget and body.tokens:
+            return replace(visit_state, spent=visit_state.spent + body.tokens.input + body.tokens.output)
         case e.Closed():
-            return replace(stay, spoke=body.spoke)
+            return replace(visit_state, spoke=body.spoke)
         case e.Manner():
-            return replace(stay, manner=body.text)
+            return replace(visit_state, manner=body.text)
         case e.Renewal():
-            return replace(stay, began=entry.at, held=False, spent=0)
+            return replace(visit_state, began=entry.at, held=False, spent=0)
         case e.Closing():
-            return replace(stay, why=body.why, phrase=entry.cites[0] if entry.cites else stay.phrase)
-    return stay
+            return replace(visit_state, why=body.why, phrase=entry.cites[0] if entry.cites else visit_state.phrase)
+    return visit_state
 
 
-def due(stay: VisitState, now: int) -> CloseReason | None:
-    if not stay.is_running:
+def due(visit_state: VisitState, now: int) -> CloseReason | None:
+    if not visit_state.is_running:
         return None
-    return "time" if now >= stay.ends else "budget" if stay.is_spent else None
+    return "time" if now >= visit_state.ends else "budget" if visit_state.is_spent else None
 
 
-def is_ready(stay: VisitState, message: int) -> bool:
+def is_ready(visit_state: VisitState, message: int) -> bool:
     """Whether a waiting message is to have a turn now. A closing phrase is answered by the close."""
-    return stay.why == "revoked" or (message != stay.phrase and (stay.is_void or not stay.held))
+    return visit_state.why == "revoked" or (
+        message != visit_state.phrase and (visit_state.is_void or not visit_state.held)
+    )
 
 
 def can_wait(closing: VisitState, waiting: Iterable[VisitState]) -> bool:
@@ -131,9 +133,9 @@ def can_wait(closing: VisitState, waiting: Iterable[VisitState]) -> bool:
     return slow and bool(closing.terms.lane) and all(each.spoke or not each.view.bench for each in waiting)
 
 
-def hands_on(stay: VisitState) -> bool:
+def hands_on(visit_state: VisitState) -> bool:
     """Whether the next visit on its terms can take over its bench. The bound on an opening must have been applied."""
-    return contracts.keeps_bench(stay.contract) and (stay.spoke or stay.terms.takes_over)
+    return contracts.keeps_bench(visit_state.contract) and (visit_state.spoke or visit_state.terms.takes_over)
 
 
 def successor(last: VisitState, revoked: bool, ask: bool) -> e.Visit:
@@ -173,12 +175,12 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[a-z0-9]+|[^\W_]", bare) or bare.split())
 
 
-def described(stay: VisitState, real: bool, now: int) -> TrustInfo:
+def described(visit_state: VisitState, real: bool, now: int) -> TrustInfo:
     """For the owner. One that is not `real` is the visit that the next message would open."""
-    contract, running = stay.contract, real and stay.is_open and not stay.held
+    contract, running = visit_state.contract, real and visit_state.is_open and not visit_state.held
     return TrustInfo(
-        visit=stay.view.visit if real else None,
-        state=stay.state,
+        visit=visit_state.view.visit if real else None,
+        state=visit_state.phase,
         scope=contract.scope,
         ttl_minutes=contract.ttl_minutes,
         max_tokens=contract.max_tokens,
@@ -186,11 +188,11 @@ def described(stay: VisitState, real: bool, now: int) -> TrustInfo:
         token_budget=contract.token_budget,
         local_only=contract.local_only,
         model=contract.model,
-        manner=stay.manner,
-        standing=not stay.terms.lane,
-        revoked=stay.terms.revoked,
-        held=stay.held,
-        ends_at=moment(stay.ends) if running else None,
-        seconds_left=max(stay.ends - now, 0) / 1000 if running else None,
-        tokens_left=max(contract.token_budget - stay.spent, 0) if running and contract.token_budget else None,
+        manner=visit_state.manner,
+        standing=not visit_state.terms.lane,
+        revoked=visit_state.terms.revoked,
+        held=visit_state.held,
+        ends_at=moment(visit_state.ends) if running else None,
+        seconds_left=max(visit_state.ends - now, 0) / 1000 if running else None,
+        tokens_left=max(contract.token_budget - visit_state.spent, 0) if running and contract.token_budget else None,
     )

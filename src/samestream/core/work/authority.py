@@ -42,25 +42,25 @@ class ActionEffect(NamedTuple):
         return Want(self.action, {name: self.facts[name] for name in names}) if self.risk in ("low", "medium") else None
 
 
-def covers(want: Want, deed: ActionEffect, tainted: bool) -> bool:
-    if want.action != deed.action or deed.risk == "high":
+def covers(want: Want, effect: ActionEffect, tainted: bool) -> bool:
+    if want.action != effect.action or effect.risk == "high":
         return False
-    needed = set(deed.privileges)
-    if tainted and deed.risk == "medium":
-        needed.update(deed.facts if deed.destination is None else deed.destination)
-    return needed <= want.where.keys() and all(deed.facts.get(name) == value for name, value in want.where.items())
+    needed = set(effect.privileges)
+    if tainted and effect.risk == "medium":
+        needed.update(effect.facts if effect.destination is None else effect.destination)
+    return needed <= want.where.keys() and all(effect.facts.get(name) == value for name, value in want.where.items())
 
 
 def allowed_by(
-    deed: ActionEffect, principal: str, audience: Audience, tainted: bool, granted: Mapping[int, Iterable[Want]]
+    effect: ActionEffect, principal: str, audience: Audience, tainted: bool, granted: Mapping[int, Iterable[Want]]
 ) -> int | None:
     """The grant or job that allows it, 0 if it needs none, and None if it needs an order.
 
     No grant reaches a turn that has drawn on private or local-only memory.
     """
-    if deed.risk == "none" and principal == "owner" and not tainted:
+    if effect.risk == "none" and principal == "owner" and not tainted:
         return 0
-    allowing = (seq for seq, wants in granted.items() if any(covers(want, deed, tainted) for want in wants))
+    allowing = (seq for seq, wants in granted.items() if any(covers(want, effect, tainted) for want in wants))
     return next(allowing, None) if audience == "owner" else None
 
 

@@ -30,15 +30,21 @@ class BenchSnapshot(NamedTuple):
 
 def viewpoints(resident: Resident) -> list[BenchChoice]:
     rooms = [BenchChoice(str(c.room), f"{c.channel} {c.addresses[-1]}") for c in resident.chats.values() if c.room]
-    stays = [seat.stay for seat in resident.stream.seats.values() if not is_room(seat.view.audience)]
-    others = [BenchChoice(str(s.view.visit), f"#{s.view.visit} {s.contract.scope}") for s in stays if s.terms.lane]
+    visit_states = [
+        live_visit.state for live_visit in resident.writer.live_visits.values() if not is_room(live_visit.view.audience)
+    ]
+    others = [
+        BenchChoice(str(s.view.visit), f"#{s.view.visit} {s.contract.scope}") for s in visit_states if s.terms.lane
+    ]
     presets = [BenchChoice(scope, contract=contract) for scope, contract in contracts.PRESETS.items()]
     return [*presets, BenchChoice(NEW_ROOM), *rooms, *others]
 
 
 def sight(resident: Resident, line: OpenLine, asked: BenchQuery) -> BenchSnapshot:
     if asked.at is None:
-        return BenchSnapshot(carry_over.supposed(_asker(resident, line, asked.view).setting), resident.ledger.head.seq)
+        return BenchSnapshot(
+            carry_over.supposed(_requester(resident, line, asked.view).context), resident.ledger.head.seq
+        )
     entry, made, _ = requests.recorded(resident.ledger, asked.at)
     return BenchSnapshot(requests.bench_of(resident.ledger, entry, made), made.upto)
 
@@ -48,15 +54,17 @@ def context(resident: Resident, line: OpenLine, asked: BenchQuery) -> BenchRepor
     if asked.at is not None:
         return requests.accounted(resident.ledger, asked.at)
     resident.current()
-    asker = _asker(resident, line, asked.view) if asked.view else resident.asker(line)
-    transcript, target = asker.preview(carry_over.supposed(asker.setting)), asker.setting.model.target
-    return requests.show(transcript, target, resident.ledger.head.seq, asker.gauge.estimate(transcript, target))
+    requester = _requester(resident, line, asked.view) if asked.view else resident.requester(line)
+    transcript, target = requester.preview(carry_over.supposed(requester.context)), requester.context.model.target
+    return requests.show(
+        transcript, target, resident.ledger.head.seq, requester.token_gauge.estimate(transcript, target)
+    )
 
 
 def sizes(resident: Resident, line: OpenLine, asked: BenchQuery) -> BenchSizes:
     """Of the latest requests on that bench, or of those around a past one."""
-    ledger, setting = resident.ledger, _asker(resident, line, asked.view).setting
-    bench, last = setting.seat.view.bench, ledger.head.seq
+    ledger, context = resident.ledger, _requester(resident, line, asked.view).context
+    bench, last = context.live_visit.view.bench, ledger.head.seq
     if asked.at is not None:
         entry = requests.recorded(ledger, asked.at)[0]
         bench, last = entry.bench, min(last, entry.seq + MOST_POINTS * 2)
@@ -68,19 +76,21 @@ def sizes(resident: Resident, line: OpenLine, asked: BenchQuery) -> BenchSizes:
         if isinstance(each.body, ModelRequest) and not each.body.errand
     ]
     return BenchSizes(
-        points, history.sleeps(ledger, bench, points[0].seq, last) if points else [], setting.bench_target
+        points, history.sleeps(ledger, bench, points[0].seq, last) if points else [], context.bench_target
     )
 
 
-def _asker(resident: Resident, line: OpenLine, view: str) -> ModelRequester:
+def _requester(resident: Resident, line: OpenLine, view: str) -> ModelRequester:
     if not view:
         return resident.view(line)
-    if view.isdecimal() and len(view) < 19 and (stay := benches.stay_of(resident.ledger, int(view))):
-        seat = resident.inbox.trustee.preview(stay.terms.lane)
+    if view.isdecimal() and len(view) < 19 and (visit_state := benches.visit_state_of(resident.ledger, int(view))):
+        live_visit = resident.inbox.visit_manager.preview(visit_state.terms.lane)
     elif view == NEW_ROOM or view in contracts.NAMES:
         seq = resident.ledger.tip.seq + 1
         terms = Visit(contracts.ROOM if view == NEW_ROOM else contracts.PRESETS[contracts.NAMES[view]], seq)
-        seat = LiveVisit(resident.stream, VisitState(visits.view_of(seq, terms, None, view == NEW_ROOM), terms, now()))
+        live_visit = LiveVisit(
+            resident.writer, VisitState(visits.view_of(seq, terms, None, view == NEW_ROOM), terms, now())
+        )
     else:
         raise SamestreamError("request.no_view")
-    return ModelRequester(VisitContext(resident.house, seat))
+    return ModelRequester(VisitContext(resident.services, live_visit))

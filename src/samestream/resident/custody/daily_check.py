@@ -14,8 +14,8 @@ from samestream.work.actions import send
 
 
 class DailyCheck:
-    def __init__(self, house: Services, triggers: Triggers) -> None:
-        self._house, self._stream, self._triggers = house, house.stream, triggers
+    def __init__(self, services: Services, triggers: Triggers) -> None:
+        self._services, self._writer, self._triggers = services, services.writer, triggers
         self._done, self._ailment = now(), ""
 
     def look(self) -> None:
@@ -25,7 +25,7 @@ class DailyCheck:
 
     def _keep_up(self) -> None:
         """It adds to the ledger only when something has newly gone wrong."""
-        ledger, home, ailment = self._stream.ledger, self._house.home, ""
+        ledger, home, ailment = self._writer.ledger, self._services.home, ""
         try:
             audit.verify_tail(ledger)
             with ledger.database.writing() as connection:
@@ -36,7 +36,7 @@ class DailyCheck:
         except SamestreamError as error:
             ailment = str(error)
         if ailment and ailment != self._ailment:
-            self._stream.append(
+            self._writer.append(
                 MAIN, send.posted(EntryDraft(Bulletin(ailment)), send.owners_chat(self._triggers.chats))
             )
         self._ailment = ailment

@@ -27,14 +27,14 @@ UPHEAVALS = ("freeze", "archive", "rotation")
 
 
 class RoleKeeper:
-    def __init__(self, home: Home, stream: LedgerWriter, key: SigningKey, node: str) -> None:
-        self._home, self._stream, self._ledger, self._key, self._node = home, stream, stream.ledger, key, node
+    def __init__(self, home: Home, writer: LedgerWriter, key: SigningKey, node: str) -> None:
+        self._home, self._writer, self._ledger, self._key, self._node = home, writer, writer.ledger, key, node
         self.keys, self.role = self._ledger.keys(), ledger_access.role_of(self._ledger)
         self.is_over, self.over, self._loop = False, asyncio.Event(), asyncio.get_running_loop()
         self._pinned = 0
         if self.role != "primary":
-            stream.state, stream.why = roles.STATES[self.role], self._why()
-        stream.watchers.append(self._hear)
+            writer.state, writer.why = roles.STATES[self.role], self._why()
+        writer.watchers.append(self._hear)
         self._ledger.database.on_cut = self.end
 
     def end(self) -> None:
@@ -60,8 +60,8 @@ class RoleKeeper:
         if self.role == "primary" and generation > self._ledger.head.generation:
             seen = replace(roles.version(self._ledger.head), generation=generation)
             save_pin(self._home, handshake.pin_of(self.keys, seen))
-            self._pinned, self._stream.why = -1, SamestreamError("handshake.outdone")
-            self._stream.move("fault")
+            self._pinned, self._writer.why = -1, SamestreamError("handshake.outdone")
+            self._writer.move("fault")
             self.end()
 
     def gaps(self, generation: int) -> tuple[RecoveryGap, ...]:
@@ -103,8 +103,8 @@ class RoleKeeper:
 
     def keys_for(self, device: int) -> StandbyKeys:
         """If the owner has lately approved that, and for the key as it is now."""
-        self._stream.require("write")
-        for order in self._stream.agenda.ended():
+        self._writer.require("write")
+        for order in self._writer.work_items.ended():
             fresh = order.seq > self._ledger.latest_seq([Rotation]) and now() - order.entry.at < authority.ORDER_MS
             done = (order.body.action, order.state) == ("persona:standby", "done")
             if fresh and done and msgspec.json.decode(order.body.arguments)["device"] == device:
@@ -113,8 +113,8 @@ class RoleKeeper:
 
     def _hear(self, entry: Entry) -> None:
         if entry.kind in UPHEAVALS:
-            self._stream.why = SamestreamError("node.changing")
-            self._stream.move("archive" if entry.kind == "archive" else "freeze")
+            self._writer.why = SamestreamError("node.changing")
+            self._writer.move("archive" if entry.kind == "archive" else "freeze")
             self.end()
 
     def _why(self) -> SamestreamError:

@@ -17,21 +17,21 @@ class ErasureQueue:
 
     async def remove(self, asked: ErasureRequest) -> ErasureResult:
         """A turn or a sleep under way may have read what is to go, so it is interrupted first."""
-        setting, told = self._current(), []
+        context, told = self._current(), []
         if not asked.confirm or self._inbox.busy:  # a wrong or empty request interrupts nothing
-            told.append(eraser.described(setting, asked, eraser.planned(setting, asked)))
+            told.append(eraser.described(context, asked, eraser.planned(context, asked)))
 
         async def work(_: Emit) -> None:
-            setting = self._current()
-            told.append(eraser.described(setting, asked, planned := eraser.planned(setting, asked)))
+            context = self._current()
+            told.append(eraser.described(context, asked, planned := eraser.planned(context, asked)))
             if asked.erase and planned.plan.gone:
-                eraser.begin_scrub(setting)
-            eraser.carry_out(setting, asked, planned)
+                eraser.begin_scrub(context)
+            eraser.carry_out(context, asked, planned)
             self._inbox.feeds.clear()
             self._lines.seal()
-            eraser.scrub(setting)
+            eraser.scrub(context)
 
         if asked.confirm and (not told or told[0].kinds):
-            setting.stream.require("write")
+            context.writer.require("write")
             await self._inbox.cut_in(Operation(work)).finished()
         return told[-1]

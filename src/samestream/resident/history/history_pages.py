@@ -53,7 +53,7 @@ def _facts(resident: Resident, entry: e.Entry) -> dict[str, Any]:
     match body := entry.body:
         case e.Message(source=e.Source() as source):
             return {"text": body.text, "source": source.kind, "name": source.name or None, "brought": source.text}
-        case e.Order() if order := resident.stream.agenda.get(e.Order, entry.seq):
+        case e.Order() if order := resident.writer.work_items.get(e.Order, entry.seq):
             waiting = work_views.ordered(order, resident.config) if order.state == "waiting" else None
             return {"name": body.action, "state": order.state, "order": waiting}
         case e.Message():

@@ -39,11 +39,11 @@ def _digest(token: str) -> str:
 
 
 class Devices:
-    def __init__(self, home: Home, stream: LedgerWriter) -> None:
-        self._home, self._stream = home, stream
-        self._known = {e.body.public_key: e for e in stream.ledger.every(Device) if isinstance(e.body, Device)}
+    def __init__(self, home: Home, writer: LedgerWriter) -> None:
+        self._home, self._writer = home, writer
+        self._known = {e.body.public_key: e for e in writer.ledger.every(Device) if isinstance(e.body, Device)}
         self._invited: dict[str, Invitation] = {}
-        self.revoked = {entry.cites[0] for entry in stream.ledger.every(Unpairing)}
+        self.revoked = {entry.cites[0] for entry in writer.ledger.every(Unpairing)}
 
     def find(self, key: str) -> Entry | None:
         return self._known.get(key)
@@ -71,28 +71,28 @@ class Devices:
     def add(self, key: str, terms: InviteRequest, by: int = 0) -> Entry:
         widest = contracts.widest_for(terms.contract, terms.tool)
         draft = EntryDraft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
-        if self._stream.why and not by:  # the home's own user may read a ledger that cannot be written
+        if self._writer.why and not by:  # the home's own user may read a ledger that cannot be written
             return chain.link(chain.NOTHING, draft, MAIN, 0, b"", 1)[0]
-        self._known[key] = self._stream.main.append(draft)[0]
+        self._known[key] = self._writer.main.append(draft)[0]
         return self._known[key]
 
     def add_glance(self, by: int) -> str:
         """Gives its token, of which only a digest is kept."""
         key = _digest(token := secrets.token_urlsafe(24))
-        self._known[key] = self._stream.main.append(EntryDraft(Device(key, "glance", glance=True), "owner", (by,)))[0]
+        self._known[key] = self._writer.main.append(EntryDraft(Device(key, "glance", glance=True), "owner", (by,)))[0]
         return token
 
     def may_glance(self, token: str) -> bool:
         return bool((device := self.find(_digest(token))) and device.seq not in self.revoked)
 
-    def revoke(self, seq: int, asker: int) -> set[int]:
+    def revoke(self, seq: int, requester: int) -> set[int]:
         """Gives it and all that it has invited, which go with it."""
         if all(entry.seq != seq for entry in self._known.values()):
             raise SamestreamError("request.no_device", seq=seq)
-        if not self._may_revoke(seq, asker):
+        if not self._may_revoke(seq, requester):
             raise SamestreamError("request.own_device")
         going = self._with_invited(seq)
-        self._stream.main.append(*(EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
+        self._writer.main.append(*(EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
         self.revoked |= going
         return going
 
@@ -111,9 +111,9 @@ class Devices:
             if isinstance(body := e.body, Device)
         ]
 
-    def _may_revoke(self, seq: int, asker: int) -> bool:
+    def _may_revoke(self, seq: int, requester: int) -> bool:
         """A device may sign itself out. Without the home's own, the owner would be locked out."""
-        return seq != self._own() and (seq == asker or asker not in self._with_invited(seq))
+        return seq != self._own() and (seq == requester or requester not in self._with_invited(seq))
 
     def _with_invited(self, seq: int) -> set[int]:
         """After a move the home's own device is one that was invited, and it stays."""

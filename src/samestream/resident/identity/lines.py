@@ -45,15 +45,15 @@ class OpenLine:
 class Lines:
     def __init__(
         self,
-        stream: LedgerWriter,
+        writer: LedgerWriter,
         devices: Devices,
         key: signatures.SigningKey,
         first_key: str,
         on_change: Callable[[], None],
     ) -> None:
         self.pairing_code = secrets.token_urlsafe()
-        self._persona, self._rotations = first_key, tuple(stream.ledger.rotations())
-        self._stream, self._key, self._on_change = stream, key, on_change
+        self._persona, self._rotations = first_key, tuple(writer.ledger.rotations())
+        self._writer, self._key, self._on_change = writer, key, on_change
         self.devices = devices
         self._challenges: dict[str, tuple[float, Hello, Welcome]] = {}
         self._open: dict[str, OpenLine] = {}
@@ -63,8 +63,8 @@ class Lines:
         return any(line.spoke for line in self._open.values())
 
     def welcome(self, hello: Hello, address: str) -> Welcome:
-        self._stream.require("identify")
-        ancestor = self._stream.ledger.hash_at(hello.seen)
+        self._writer.require("identify")
+        ancestor = self._writer.ledger.hash_at(hello.seen)
         welcome = Welcome(self._persona, secrets.token_hex(32), ancestor, "", self._rotations)
         if len(self._challenges) >= MOST:
             del self._challenges[next(iter(self._challenges))]
@@ -72,7 +72,7 @@ class Lines:
         return replace(welcome, signature=self._key.sign(handshake.terms("persona", hello, welcome, address)))
 
     def admit(self, proof: Proof, address: str, is_far: bool) -> OpenLine:
-        with self._stream.passing("call"):
+        with self._writer.passing("call"):
             deadline, hello, welcome = self._challenges.pop(proof.challenge, (0, None, None))
             if not hello or not welcome or time.monotonic() > deadline:
                 raise HandshakeError("handshake.stale")
@@ -117,7 +117,7 @@ class Lines:
 
     def seal(self) -> None:
         """Sign the head. Where nothing can be written, the next seal covers these entries too."""
-        head = self._stream.ledger.tip
+        head = self._writer.ledger.tip
         if head.kind != "seal":
             with suppress(SamestreamError):
-                self._stream.main.append(EntryDraft(Seal(self._key.sign(chain.sealed(head)))))
+                self._writer.main.append(EntryDraft(Seal(self._key.sign(chain.sealed(head)))))

@@ -7,30 +7,30 @@ from samestream.core.entries import EntryDraft, Preference
 from samestream.i18n import SamestreamError
 
 
-def offered(setting: VisitContext) -> list[ModelInfo]:
-    reasons = dict(setting.choices("chat", setting.seat.view.audience)[:1])
-    targets = {name: model.target for name, model in setting.house.models.items()}
+def offered(context: VisitContext) -> list[ModelInfo]:
+    reasons = dict(context.choices("chat", context.live_visit.view.audience)[:1])
+    targets = {name: model.target for name, model in context.services.models.items()}
     return [ModelInfo(name, each.model, each.local, each.window, reasons.get(name)) for name, each in targets.items()]
 
 
-def named(house: Services, name: str) -> str:
+def named(services: Services, name: str) -> str:
     """By its name in the config, or by the model's own."""
-    names = {role: (role.lower(), model.target.model.lower()) for role, model in house.models.items()}
+    names = {role: (role.lower(), model.target.model.lower()) for role, model in services.models.items()}
     found = [name] if name in names else [role for role in names if name.lower() in names[role]]
     if len(found) != 1:
         raise SamestreamError("request.no_model", names=", ".join(names))
     return found[0]
 
 
-def prefer(setting: VisitContext, name: str) -> None:
+def prefer(context: VisitContext, name: str) -> None:
     """It is tried at once, even if it has just failed. No name leaves the choice to the router."""
-    role = named(setting.house, name) if name else None
-    if role and setting.contract.local_only and not setting.house.models[role].target.local:
+    role = named(context.services, name) if name else None
+    if role and context.contract.local_only and not context.services.models[role].target.local:
         raise SamestreamError("request.not_local", name=role)
-    record(setting.house, setting.seat.stay.terms.lane, role)
+    record(context.services, context.live_visit.state.terms.lane, role)
 
 
-def record(house: Services, lane: int, role: str | None) -> None:
-    house.stream.main.append(EntryDraft(Preference(lane, role), "owner"))
-    house.preferred[lane] = role
-    house.models.mark(role or "", failed=False)
+def record(services: Services, lane: int, role: str | None) -> None:
+    services.writer.main.append(EntryDraft(Preference(lane, role), "owner"))
+    services.preferred[lane] = role
+    services.models.mark(role or "", failed=False)

@@ -10,8 +10,8 @@ QUIET_SECONDS = 30 * 60
 
 
 class SettleTimer:
-    def __init__(self, stream: LedgerWriter, inbox: Inbox) -> None:
-        self._stream, self._inbox = stream, inbox
+    def __init__(self, writer: LedgerWriter, inbox: Inbox) -> None:
+        self._writer, self._inbox = writer, inbox
         self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
 
     def put_off(self) -> None:
@@ -20,6 +20,6 @@ class SettleTimer:
         self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
 
     def settle(self) -> None:
-        for seat in list(self._stream.seats.values()):
-            if (sleeper := self._inbox.sleeper(seat)).unsettled or self._inbox.busy:
-                self._inbox.add(Operation(sleeper.settle, seat, yields=True))
+        for live_visit in list(self._writer.live_visits.values()):
+            if (sleep_runner := self._inbox.sleep_runner(live_visit)).unsettled or self._inbox.busy:
+                self._inbox.add(Operation(sleep_runner.settle, live_visit, yields=True))

@@ -28,15 +28,24 @@ class Inbox:
 
     def __init__(
         self,
-        house: Services,
+        services: Services,
         unpaired: Collection[int],
         before_turn: Callable[[Emit, bool], Awaitable[None]],
         on_change: Callable[[], None],
     ):
-        self._house, self._stream, self._before_turn, self._on_change = house, house.stream, before_turn, on_change
+        self._services, self._writer, self._before_turn, self._on_change = (
+            services,
+            services.writer,
+            before_turn,
+            on_change,
+        )
         self._unpaired = unpaired
-        self.chores, self.feeds, self.trustee = OperationQueue(), EventFeeds(), VisitManager(house, self._on_closing)
-        self._sleepers: dict[int, SleepRunner] = {}
+        self.operations, self.feeds, self.visit_manager = (
+            OperationQueue(),
+            EventFeeds(),
+            VisitManager(services, self._on_closing),
+        )
+        self._sleep_runners: dict[int, SleepRunner] = {}
         self._messages: dict[int, Entry | None] = {}  # those that wait
         self._hurried: set[int] = set()  # visits that close without asking a model
         self._worker: asyncio.Task[None] | None = None
@@ -55,16 +64,16 @@ class Inbox:
             raise HandshakeError("handshake.revoked")
         if flaw := said.objection:
             raise SamestreamError(f"message.{flaw}")
-        if (seq := self._stream.ledger.message_with(said.key)) is None:
+        if (seq := self._writer.ledger.message_with(said.key)) is None:
             if len(self._messages) >= limits.QUEUE:
                 raise SamestreamError("message.queue_full", limit=limits.QUEUE)
-            drafts = said.drafts(self._house, seat := self.trustee.seat_for(lane))
-            if isinstance(drafts[-1].body, Closing) and held_in(seat):
-                self._stream.news.add(Phrase("trust.unsent"))
-            entry = seat.append(*drafts)[0]
+            drafts = said.drafts(self._services, live_visit := self.visit_manager.live_visit_for(lane))
+            if isinstance(drafts[-1].body, Closing) and held_in(live_visit):
+                self._writer.notices.add(Phrase("trust.unsent"))
+            entry = live_visit.append(*drafts)[0]
             self._messages[seq := entry.seq] = entry
-            self.chores.give_way()
-            if seat.stay.phrase == seq:
+            self.operations.give_way()
+            if live_visit.state.phrase == seq:
                 self._on_closing()
         if pause:
             asyncio.get_running_loop().call_later(pause, self.wake)
@@ -72,33 +81,36 @@ class Inbox:
             self.wake()
         return seq
 
-    def sleeper(self, seat: LiveVisit) -> SleepRunner:
+    def sleep_runner(self, live_visit: LiveVisit) -> SleepRunner:
         """For work in a visit's name, with the model that its next message would go to."""
-        if not (sleeper := self._sleepers.get(seat.view.visit)):
-            sleeper = SleepRunner(ModelRequester(VisitContext(self._house, seat)))
-            if self._stream.seats.get(seat.view.visit) is seat:
-                self._sleepers[seat.view.visit] = sleeper
-        elif not (self._running and self._running[0].seat is seat) and self.chores.doing is not seat:
-            sleeper.asker.setting.use(sleeper.asker.setting.upcoming())
-        return sleeper
+        if not (sleep_runner := self._sleep_runners.get(live_visit.view.visit)):
+            sleep_runner = SleepRunner(ModelRequester(VisitContext(self._services, live_visit)))
+            if self._writer.live_visits.get(live_visit.view.visit) is live_visit:
+                self._sleep_runners[live_visit.view.visit] = sleep_runner
+        elif (
+            not (self._running and self._running[0].live_visit is live_visit)
+            and self.operations.doing is not live_visit
+        ):
+            sleep_runner.requester.context.use(sleep_runner.requester.context.upcoming())
+        return sleep_runner
 
-    def add(self, chore: Operation) -> Operation:
-        if not chore.yields:
-            self.chores.give_way()
-        self.chores.waiting.append(chore)
+    def add(self, operation: Operation) -> Operation:
+        if not operation.yields:
+            self.operations.give_way()
+        self.operations.waiting.append(operation)
         self.wake()
         if self.closed:
-            self.chores.give_up(SamestreamError("resident.closing"))
-        return chore
+            self.operations.give_up(SamestreamError("resident.closing"))
+        return operation
 
-    def cut_in(self, chore: Operation) -> Operation:
+    def cut_in(self, operation: Operation) -> Operation:
         """Interrupt whatever runs, and do this next."""
         if self._running:
             self._running[1].cancel()
-        self.chores.interrupt()
-        self.add(chore)
-        self.chores.waiting.sort(key=lambda each: each is not chore)
-        return chore
+        self.operations.interrupt()
+        self.add(operation)
+        self.operations.waiting.sort(key=lambda each: each is not operation)
+        return operation
 
     def wake(self) -> None:
         if not self.busy and not self.closed:
@@ -110,11 +122,11 @@ class Inbox:
         if self._running and line in (None, self._running[0].line):
             self._running[1].cancel()
         if line is None:
-            if (seat := self.chores.doing) and not seat.stay.is_open:
-                self._hurried.add(seat.view.visit)
-            self.chores.interrupt()
+            if (live_visit := self.operations.doing) and not live_visit.state.is_open:
+                self._hurried.add(live_visit.view.visit)
+            self.operations.interrupt()
         else:
-            self.chores.withdraw(line)
+            self.operations.withdraw(line)
 
     def disown(self) -> None:
         """Stop a turn that a revoked device began. Its other messages fail as their turns come."""
@@ -124,46 +136,54 @@ class Inbox:
     async def close(self) -> None:
         """A turn under way is left for the next start."""
         self.closed = True
-        self.trustee.stop()
+        self.visit_manager.stop()
         if self._worker:
             self._worker.cancel()
             await asyncio.wait([self._worker])
         self._halt = SamestreamError("resident.stopping")
-        self.chores.give_up(SamestreamError("resident.closing"))
+        self.operations.give_up(SamestreamError("resident.closing"))
         self.feeds.break_off(self._halt)
         self.feeds.announce()
 
     def follow(self, seq: int) -> AsyncIterator[list[FeedItem]]:
         def otherwise() -> FeedItem | None:
-            seat = self._seat_of(seq) if seq in self._messages else None
-            if seat and seat.stay.held and seat.stay.is_open:
-                return SamestreamError("trust.held", which=which(seat.stay.terms.lane))
-            return self._stream.ledger.outcome(seq) or self._halt
+            live_visit = self._seat_of(seq) if seq in self._messages else None
+            if live_visit and live_visit.state.held and live_visit.state.is_open:
+                return SamestreamError("trust.held", which=which(live_visit.state.terms.lane))
+            return self._writer.ledger.outcome(seq) or self._halt
 
         return self.feeds.follow(seq, otherwise)
 
     async def closings(self, lane: int | None) -> bool:
         """Wait for a lane's visits to close, or for all. False, at once, if they must wait for other work."""
         while closing := [
-            s for s in self._stream.seats.values() if not s.stay.is_open and lane in (None, s.stay.terms.lane)
+            s for s in self._writer.live_visits.values() if not s.state.is_open and lane in (None, s.state.terms.lane)
         ]:
-            turn, chore = self._running and self._running[0].seat, self.chores.doing
-            if not self.busy or (turn and not turn.stay.is_void) or (chore and chore not in closing):
+            turn, operation = self._running and self._running[0].live_visit, self.operations.doing
+            if not self.busy or (turn and not turn.state.is_void) or (operation and operation not in closing):
                 return False
             await self.feeds.news.wait()
         return True
 
     def _on_closing(self) -> None:
-        if self._running and self._running[0].seat.stay.is_void:
+        if self._running and self._running[0].live_visit.state.is_void:
             self._running[1].cancel()
-        if (seat := self.chores.doing) and seat.stay.is_void:
-            self.chores.interrupt()
-        phrases = {seat.stay.phrase for seat in self._stream.seats.values()}
+        if (live_visit := self.operations.doing) and live_visit.state.is_void:
+            self.operations.interrupt()
+        phrases = {live_visit.state.phrase for live_visit in self._writer.live_visits.values()}
         busy = {entry.visit for seq, entry in self._messages.items() if entry and seq not in phrases}
-        for seat in [s for s in self._stream.seats.values() if s.stay.contract.scope == "instant" and self.busy]:
-            if not seat.stay.is_open and seat.view.visit not in busy and self.chores.doing is not seat:
-                visit_end.finish(self.sleeper(seat).asker.setting, None)  # it needs no model, so it waits for no turn
-                self._forget(seat)
+        for live_visit in [
+            s for s in self._writer.live_visits.values() if s.state.contract.scope == "instant" and self.busy
+        ]:
+            if (
+                not live_visit.state.is_open
+                and live_visit.view.visit not in busy
+                and self.operations.doing is not live_visit
+            ):
+                visit_end.finish(
+                    self.sleep_runner(live_visit).requester.context, None
+                )  # it needs no model, so it waits for no turn
+                self._forget(live_visit)
                 self.feeds.announce()
         self.wake()
 
@@ -174,7 +194,7 @@ class Inbox:
                 self.feeds.announce()
         except SamestreamError as error:  # nothing can be written; the next message tries again
             self._halt, self._troubled = SamestreamError("resident.stalled", why=error), True
-            self.chores.give_up(error)
+            self.operations.give_up(error)
             self.feeds.break_off(self._halt)
         finally:
             self.busy = False
@@ -182,22 +202,24 @@ class Inbox:
             self.feeds.announce()
 
     def _next(self) -> Callable[[], Awaitable[None]] | None:
-        self._stream.require("write")
-        self.trustee.look()
-        takes, ledger, seats = self._stream.ledger.waiting(), self._stream.ledger, self._stream.seats
+        self._writer.require("write")
+        self.visit_manager.look()
+        takes, ledger, live_visits = self._writer.ledger.waiting(), self._writer.ledger, self._writer.live_visits
         self._messages = {seq: self._messages.get(seq) or ledger.get(seq) for seq in takes}
-        if chore := self.chores.urgent:
-            return partial(self._do, chore)
+        if operation := self.operations.urgent:
+            return partial(self._do, operation)
         waiting = [
-            WaitingMessage(seq, takes[seq], bool(entry and entry.actor == "owner"), seat.stay if seat else None)
-            for (seq, entry), seat in zip(self._messages.items(), map(self._seat_of, takes), strict=True)
+            WaitingMessage(
+                seq, takes[seq], bool(entry and entry.actor == "owner"), live_visit.state if live_visit else None
+            )
+            for (seq, entry), live_visit in zip(self._messages.items(), map(self._seat_of, takes), strict=True)
         ]
-        match queue.following(waiting, [seat.stay for seat in seats.values()]):
+        match queue.following(waiting, [live_visit.state for live_visit in live_visits.values()]):
             case VisitState(view=view):
-                return partial(self._close, seats[view.visit])
+                return partial(self._close, live_visits[view.visit])
             case [first, *_] as turn:
-                return partial(self._answer, seats.get(first.visit), [each.seq for each in turn], first.takes)
-        return partial(self._do, self.chores.waiting[0]) if self.chores.waiting else None
+                return partial(self._answer, live_visits.get(first.visit), [each.seq for each in turn], first.takes)
+        return partial(self._do, self.operations.waiting[0]) if self.operations.waiting else None
 
     def _is_disowned(self, message: int) -> bool:
         entry = self._messages.get(message)
@@ -205,42 +227,48 @@ class Inbox:
 
     def _seat_of(self, message: int) -> LiveVisit | None:
         entry = self._messages[message]
-        return self._stream.seats.get(entry.visit) if entry else None
+        return self._writer.live_visits.get(entry.visit) if entry else None
 
-    async def _do(self, chore: Operation) -> None:
+    async def _do(self, operation: Operation) -> None:
         await self._before_turn(lambda _: None, self._troubled)
-        if chore.seat:
-            self.sleeper(chore.seat)
-        await self.chores.do(chore)
-        self._troubled = bool(chore.error)
+        if operation.live_visit:
+            self.sleep_runner(operation.live_visit)
+        await self.operations.do(operation)
+        self._troubled = bool(operation.error)
 
-    async def _close(self, seat: LiveVisit) -> None:
+    async def _close(self, live_visit: LiveVisit) -> None:
         """If that is interrupted or fails, it comes up again."""
-        visit, phrase = seat.view.visit, seat.stay.phrase
-        chore = Operation(partial(visit_end.close, self.sleeper(seat), hurried := visit in self._hurried), seat)
-        self.chores.waiting.append(chore)
-        await self._do(chore)
-        if chore.error and chore.error.code != "cause.interrupted":
+        visit, phrase = live_visit.view.visit, live_visit.state.phrase
+        operation = Operation(
+            partial(visit_end.close, self.sleep_runner(live_visit), hurried := visit in self._hurried), live_visit
+        )
+        self.operations.waiting.append(operation)
+        await self._do(operation)
+        if operation.error and operation.error.code != "cause.interrupted":
             if hurried:
-                raise chore.error
+                raise operation.error
             self._hurried.add(visit)
-        elif not chore.error:
-            self._forget(seat)
-            if phrase in self._messages and (ending := self._stream.ledger.outcome(phrase)):
+        elif not operation.error:
+            self._forget(live_visit)
+            if phrase in self._messages and (ending := self._writer.ledger.outcome(phrase)):
                 self.feeds.begin([phrase], visit).items += [
-                    *(self._stream.news.take() if seat.stay.is_trusted else ()),
+                    *(self._writer.notices.take() if live_visit.state.is_trusted else ()),
                     ending,
                 ]
 
-    def _forget(self, seat: LiveVisit) -> None:
-        self._sleepers.pop(seat.view.visit, None)
-        self._hurried.discard(seat.view.visit)
-        if seat.stay.contract.scope == "instant":
-            self.feeds.clear(seat.view.visit)
+    def _forget(self, live_visit: LiveVisit) -> None:
+        self._sleep_runners.pop(live_visit.view.visit, None)
+        self._hurried.discard(live_visit.view.visit)
+        if live_visit.state.contract.scope == "instant":
+            self.feeds.clear(live_visit.view.visit)
 
-    async def _answer(self, seat: LiveVisit | None, messages: list[int], takes: int) -> None:
-        feed, news = self.feeds.begin(messages, seat.view.visit if seat else 0), self._stream.news
-        public = not seat or not seat.stay.is_trusted or getattr(self._messages[messages[0]], "actor", "") == "resident"
+    async def _answer(self, live_visit: LiveVisit | None, messages: list[int], takes: int) -> None:
+        feed, news = self.feeds.begin(messages, live_visit.view.visit if live_visit else 0), self._writer.notices
+        public = (
+            not live_visit
+            or not live_visit.state.is_trusted
+            or getattr(self._messages[messages[0]], "actor", "") == "resident"
+        )
 
         def emit(item: FeedItem) -> None:
             if not (public and isinstance(item, Phrase)) or item.code.startswith("attached."):
@@ -249,21 +277,24 @@ class Inbox:
 
         await self._before_turn(emit, self._troubled)
         self._troubled = False
-        if not seat:
-            return emit(self._stream.main.append(EntryDraft(Failure("lost"), cites=tuple(messages)))[0])
-        there = [*seat.bench.queued, *(row.entry for row in seat.bench.rows if takes)]
+        if not live_visit:
+            return emit(self._writer.main.append(EntryDraft(Failure("lost"), cites=tuple(messages)))[0])
+        there = [*live_visit.bench.queued, *(row.entry for row in live_visit.bench.rows if takes)]
         body = next((entry.body for entry in there if entry.seq == messages[0]), None)
         turn = RunningTurn(
-            sleeper := self.sleeper(seat), body.line if isinstance(body, Message) else "", messages, emit
+            sleep_runner := self.sleep_runner(live_visit),
+            body.line if isinstance(body, Message) else "",
+            messages,
+            emit,
         )
-        void = seat.stay.is_void or self._is_disowned(messages[0])
+        void = live_visit.state.is_void or self._is_disowned(messages[0])
         if not body or takes > limits.CRASHES or void:
             emit(turn.ending.fail("lost" if not body else "closed" if void else "crashed"))
         else:
             emit(ending := await self._run(turn))
             await asyncio.sleep(0)  # whoever waits for the reply comes first
-            if ending.kind == "reply" and sleeper.may_be_due:
-                self.chores.waiting.append(Operation(sleeper.between_turns, seat))
+            if ending.kind == "reply" and sleep_runner.may_be_due:
+                self.operations.waiting.append(Operation(sleep_runner.between_turns, live_visit))
 
     async def _run(self, turn: RunningTurn) -> Entry:
         self._running = turn, asyncio.create_task(turn.run())

@@ -19,8 +19,8 @@ from samestream.core.trust.audiences import is_room
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def clock_of(at: datetime, house: Services) -> str:
-    now = at.astimezone(house.config.zone)
+def clock_of(at: datetime, services: Services) -> str:
+    now = at.astimezone(services.config.zone)
     return f"{DAYS[now.weekday()]} {now:%Y-%m-%d %H:%M %Z}"
 
 
@@ -41,25 +41,25 @@ class IncomingMessage(NamedTuple):
         flaw = limits.objection(self.text + "".join(quote.text for quote in self.quotes))
         return None if flaw == "empty" and self.files else flaw
 
-    def drafts(self, house: Services, seat: LiveVisit) -> list[EntryDraft]:
+    def drafts(self, services: Services, live_visit: LiveVisit) -> list[EntryDraft]:
         """The message, its files, and if it is a closing phrase, the closing."""
-        assert self.guest is None or is_room(seat.view.audience), "only a room has guests"
-        ledger = house.stream.ledger
-        scrub, clock, seq = house.secrets.scrub, clock_of(self.at, house), ledger.tip.seq + 1
+        assert self.guest is None or is_room(live_visit.view.audience), "only a room has guests"
+        ledger = services.writer.ledger
+        scrub, clock, seq = services.secrets.scrub, clock_of(self.at, services), ledger.tip.seq + 1
         text = "\n".join(filter(None, [self.text, *attachments.spoken(self.files)]))
         kept = [each for each in self.quotes if not (each.post and ledger.is_erased(each.post))]  # as late as can be
         quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in kept)
-        window = VisitContext(house, seat).model.target.window if self.files else 0
+        window = VisitContext(services, live_visit).model.target.window if self.files else 0
         held, files = attachments.stored(self.files, seq, seq + 1, window)
         message = Message(
             scrub(text), clock, self.line, self.key, scrub(self.guest or ""), quotes, self.via, held, self.device
         )
-        actor: Actor = "tool" if seat.stay.terms.tool else "owner" if self.guest is None else "guest"
+        actor: Actor = "tool" if live_visit.state.terms.tool else "owner" if self.guest is None else "guest"
         drafts = [
             EntryDraft(message, actor, (self.chat,) if self.chat else ()),
             *(replace(f, actor=actor) for f in files),
         ]
         alone = all(each.kind == "voice" for each in held)
-        if alone and not seat.stay.is_public and visits.is_farewell(text, house.config.trust.closing_phrases):
+        if alone and not live_visit.state.is_public and visits.is_farewell(text, services.config.trust.closing_phrases):
             drafts.append(EntryDraft(Closing("phrase"), "owner", (seq,)))
         return drafts

@@ -14,7 +14,7 @@ from samestream.i18n import SamestreamError
 @dataclass(eq=False)
 class Operation:
     work: Callable[[Emit], Coroutine[None, None, object]]
-    seat: LiveVisit | None = None  # the visit that it is for
+    live_visit: LiveVisit | None = None  # the visit that it is for
     line: str = ""  # that asked for it
     yields: bool = False  # to any message, or to a chore that does not
     done: asyncio.Event = field(default_factory=asyncio.Event)
@@ -34,17 +34,17 @@ class OperationQueue:
     @property
     def urgent(self) -> Operation | None:
         """One that the next message will wait for."""
-        return next((chore for chore in self.waiting if not chore.yields), None)
+        return next((operation for operation in self.waiting if not operation.yields), None)
 
     @property
     def doing(self) -> LiveVisit | None:
-        return self._doing[0].seat if self._doing else None
+        return self._doing[0].live_visit if self._doing else None
 
-    async def do(self, chore: Operation) -> None:
+    async def do(self, operation: Operation) -> None:
         """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""
-        if chore not in self.waiting:  # it was withdrawn at the last moment
+        if operation not in self.waiting:  # it was withdrawn at the last moment
             return
-        self._doing = chore, (task := asyncio.create_task(chore.work(lambda _: None)))
+        self._doing = operation, (task := asyncio.create_task(operation.work(lambda _: None)))
         try:
             await asyncio.wait([task])
         finally:  # if the resident is stopping
@@ -52,27 +52,27 @@ class OperationQueue:
             task.cancel()
             await asyncio.wait([task])
         if task.cancelled():
-            chore.error = SamestreamError("cause.interrupted")
+            operation.error = SamestreamError("cause.interrupted")
         elif isinstance(error := task.exception(), SamestreamError):
-            chore.error = error
+            operation.error = error
         elif error:
             log_fault(error)
-            chore.error = SamestreamError("fix.crashed")
-        self.waiting.remove(chore)
-        chore.done.set()
+            operation.error = SamestreamError("fix.crashed")
+        self.waiting.remove(operation)
+        operation.done.set()
 
     def interrupt(self) -> None:
         if self._doing:
             self._doing[1].cancel()
 
     def withdraw(self, line: str) -> None:
-        for chore in [chore for chore in self.waiting if chore.line == line]:
-            if self._doing and self._doing[0] is chore:
+        for operation in [operation for operation in self.waiting if operation.line == line]:
+            if self._doing and self._doing[0] is operation:
                 self.interrupt()
             else:
-                self.waiting.remove(chore)
-                chore.error = SamestreamError("cause.interrupted")
-                chore.done.set()
+                self.waiting.remove(operation)
+                operation.error = SamestreamError("cause.interrupted")
+                operation.done.set()
 
     def give_way(self) -> None:
         if self._doing and self._doing[0].yields:
@@ -80,9 +80,9 @@ class OperationQueue:
 
     def give_up(self, error: SamestreamError) -> None:
         while self.waiting:
-            chore = self.waiting.pop()
-            chore.error = error
-            chore.done.set()
+            operation = self.waiting.pop()
+            operation.error = error
+            operation.done.set()
 
 
 def log_fault(error: BaseException) -> None:

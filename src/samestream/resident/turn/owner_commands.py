@@ -21,15 +21,15 @@ from samestream.resident.turn.operations import Operation
 
 
 class OwnerCommands:
-    def __init__(self, stream: LedgerWriter, inbox: Inbox) -> None:
-        self._stream, self._inbox = stream, inbox
+    def __init__(self, writer: LedgerWriter, inbox: Inbox) -> None:
+        self._writer, self._inbox = writer, inbox
 
     async def sleep(self, line: OpenLine) -> list[Phrase]:
         """Gives what came of it."""
-        sleeper = self._sleeper(line.lane)
-        ledger, news, before = self._stream.ledger, self._stream.news, self._stream.ledger.head.seq
+        sleep_runner = self._sleep_runner(line.lane)
+        ledger, news, before = self._writer.ledger, self._writer.notices, self._writer.ledger.head.seq
         await self._inbox.add(
-            Operation(partial(sleeper.sleep, "owner", ()), sleeper.asker.setting.seat, line.id)
+            Operation(partial(sleep_runner.sleep, "owner", ()), sleep_runner.requester.context.live_visit, line.id)
         ).finished()
         if ledger.latest_seq([Sleep]) > before:
             return news.take()
@@ -39,52 +39,56 @@ class OwnerCommands:
         return [*news.take(), Phrase("notice.awake")]
 
     async def cross_check(self, line: OpenLine, name: str) -> Entry:
-        asker = self._sleeper(line.lane).asker
+        requester = self._sleep_runner(line.lane).requester
         await self._inbox.add(
-            Operation(partial(second_opinions.cross_check, asker, name), asker.setting.seat, line.id)
+            Operation(partial(second_opinions.cross_check, requester, name), requester.context.live_visit, line.id)
         ).finished()
-        opinion = self._stream.ledger.latest(Opinion)
+        opinion = self._writer.ledger.latest(Opinion)
         assert opinion
         return opinion
 
     async def distill(self, line: OpenLine) -> DistillResult:
-        asker, done = self._sleeper(line.lane).asker, []
+        requester, done = self._sleep_runner(line.lane).requester, []
 
         async def work(emit: Emit) -> None:
-            done.append(await distillation.step(asker, emit))
+            done.append(await distillation.step(requester, emit))
 
-        await self._inbox.add(Operation(work, asker.setting.seat, line.id)).finished()
+        await self._inbox.add(Operation(work, requester.context.live_visit, line.id)).finished()
         return done[0]
 
     async def drop(self, line: OpenLine, seqs: Collection[int]) -> None:
         """Between turns, since a request under way rests on the bench as it is."""
 
         async def work(_: Emit) -> None:
-            seat = self._inbox.trustee.preview(line.lane)
-            seat = seat if seat in self._stream.seats.values() or seat.view.bench else self._stream.main
-            rows = drops.optional(seat.bench, ())
+            live_visit = self._inbox.visit_manager.preview(line.lane)
+            live_visit = (
+                live_visit
+                if live_visit in self._writer.live_visits.values() or live_visit.view.bench
+                else self._writer.main
+            )
+            rows = drops.optional(live_visit.bench, ())
             if wrong := set(seqs) - {row.entry.seq for row in rows if row.entry.kind != "turn"}:
                 raise SamestreamError("request.not_on_bench", seq=min(wrong))
-            seat.append(replace(drops.let_go(rows, seqs, "owner"), actor="owner"))
+            live_visit.append(replace(drops.let_go(rows, seqs, "owner"), actor="owner"))
 
-        self._stream.require("write")
+        self._writer.require("write")
         await self._inbox.add(Operation(work, None, line.id)).finished()
 
     async def news(self, lane: int) -> list[Phrase]:
         """What the owner has not been told, once any sleep or closing under way has ended."""
-        self._inbox.trustee.look()
-        if chore := self._inbox.chores.urgent:
-            await chore.done.wait()
+        self._inbox.visit_manager.look()
+        if operation := self._inbox.operations.urgent:
+            await operation.done.wait()
         await self._inbox.closings(lane)
-        return self._stream.news.take()
+        return self._writer.notices.take()
 
     async def closed(self, lane: int | None, wait: bool = True) -> list[Phrase]:
         """The same, for an owner who has just closed a visit."""
         done = not wait or await self._inbox.closings(lane)
-        return self._stream.news.take() + [Phrase("closed.soon")] * (not done)
+        return self._writer.notices.take() + [Phrase("closed.soon")] * (not done)
 
-    def _sleeper(self, lane: int) -> SleepRunner:
-        self._stream.require("write")
-        if self._inbox.trustee.preview(lane).stay.held:
+    def _sleep_runner(self, lane: int) -> SleepRunner:
+        self._writer.require("write")
+        if self._inbox.visit_manager.preview(lane).state.held:
             raise SamestreamError("trust.lapsed", which=which(lane))
-        return self._inbox.sleeper(self._inbox.trustee.seat_for(lane))
+        return self._inbox.sleep_runner(self._inbox.visit_manager.live_visit_for(lane))

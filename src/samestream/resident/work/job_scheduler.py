@@ -25,11 +25,13 @@ LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a lap
 class JobScheduler:
     """`reload` brings the config up to date."""
 
-    def __init__(self, house: Services, triggers: Triggers, clerk: OrderManager, reload: Callable[[], object]) -> None:
-        self._house, self._stream, self._agenda = house, house.stream, house.stream.agenda
-        self._triggers, self._clerk, self._reload = triggers, clerk, reload
-        self._stirred, self._upkeep = asyncio.Event(), DailyCheck(house, triggers)
-        self._stream.watchers.append(self._hear)
+    def __init__(
+        self, services: Services, triggers: Triggers, order_manager: OrderManager, reload: Callable[[], object]
+    ) -> None:
+        self._services, self._writer, self._work_items = services, services.writer, services.writer.work_items
+        self._triggers, self._order_manager, self._reload = triggers, order_manager, reload
+        self._stirred, self._daily_check = asyncio.Event(), DailyCheck(services, triggers)
+        self._writer.watchers.append(self._hear)
 
     async def run(self) -> None:
         while True:
@@ -42,40 +44,42 @@ class JobScheduler:
                 log_fault(error)
                 self._stirred.clear()
             due = [
-                job.mark.due - now() for job in self._agenda.open(Job) if job.mark.state == "active" and job.mark.due
+                job.mark.due - now()
+                for job in self._work_items.open(Job)
+                if job.mark.state == "active" and job.mark.due
             ]
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stirred.wait(), min([LOOK, *(each / 1000 for each in due if each > 0)]))
 
     def steer(self, seq: int, act: schedules.Act) -> None:
-        job = next((each for each in self._agenda.open(Job) if each.seq == seq), None)
+        job = next((each for each in self._work_items.open(Job) if each.seq == seq), None)
         if not job:
             raise SamestreamError("request.no_job", seq=seq)
-        if not (mark := schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._house.config))):
+        if not (mark := schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._services.config))):
             raise SamestreamError("request.not_active", seq=seq, state=Phrase(f"state.{job.mark.state}"))
-        self._stream.append(job.entry.view, [EntryDraft(mark, "owner", (seq,))])
+        self._writer.append(job.entry.view, [EntryDraft(mark, "owner", (seq,))])
 
     def _hear(self, entry: Entry) -> None:
-        if entry.kind in KINDS or (entry.kind in ("reply", "failure", "closing", "revocation") and self._agenda):
+        if entry.kind in KINDS or (entry.kind in ("reply", "failure", "closing", "revocation") and self._work_items):
             self._stirred.set()
 
     async def _look(self) -> None:
-        if self._agenda:
+        if self._work_items:
             self._reload()
-        self._clerk.look()
-        for seq in [job.seq for job in self._agenda.open(Job)]:
-            if job := next((each for each in self._agenda.open(Job) if each.seq == seq), None):
+        self._order_manager.look()
+        for seq in [job.seq for job in self._work_items.open(Job)]:
+            if job := next((each for each in self._work_items.open(Job) if each.seq == seq), None):
                 await self._tend(job)
-        self._upkeep.look()
+        self._daily_check.look()
 
     async def _tend(self, job: WorkItem[Job]) -> None:
-        body, mark, zone = job.body, job.mark, times.zone_of(self._house.config)
+        body, mark, zone = job.body, job.mark, times.zone_of(self._services.config)
         chat = send.owners_chat(self._triggers.chats, body.to, body.origin.chat)
         origin = replace(body.origin, principal=f"job:{job.seq}", chat=chat)
 
         def settle(mark: Mark, text: str = "") -> None:
             said = told(text, job.entry, chat) if text else []
-            self._stream.append(job.entry.view, [EntryDraft(mark, cites=(job.seq,)), *said])
+            self._writer.append(job.entry.view, [EntryDraft(mark, cites=(job.seq,)), *said])
 
         def late() -> str:
             is_late = mark.due and now() - mark.due > schedules.LATE
@@ -88,20 +92,20 @@ class JobScheduler:
                 settle(replace(mark, state="lapsed"), tell("job.lapsed", seq=job.seq, text=body.text[:200]))
             case "ask":
                 settle(replace(mark, asked=True))
-                await self._clerk.ask(origin, job.entry.view, (job.seq,), "renew", {"job": job.seq}, False)
+                await self._order_manager.ask(origin, job.entry.view, (job.seq,), "renew", {"job": job.seq}, False)
             case "remind":
                 settle(
                     schedules.after(body, mark, now(), zone),
                     f"{tell(f'job.due_{body.sort}', seq=job.seq, text=body.text)} {late()}".strip(),
                 )
             case "run":
-                running = replace(mark, state="running", message=self._stream.ledger.tip.seq + 2)
+                running = replace(mark, state="running", message=self._writer.ledger.tip.seq + 2)
                 after = [EntryDraft(running, cites=(job.seq,), view=job.entry.view)]
                 text = f"{body.sort.capitalize()} #{job.seq}: {body.text}"
                 self._triggers.begin(
                     Source("job", origin, text=late()), text, f"job/{job.seq}/{running.message}", job.entry, after=after
                 )
-            case "wait" if mark.state == "running" and (ending := self._stream.ledger.outcome(mark.message)):
+            case "wait" if mark.state == "running" and (ending := self._writer.ledger.outcome(mark.message)):
                 failure = (
                     ending.body if isinstance(ending.body, Failure) and ending.body.cause != "interrupted" else None
                 )

@@ -26,14 +26,19 @@ WATCHED, TOLD = 20_000, 6000  # characters of what a task has done so far, and o
 
 
 class OrderRunner:
-    def __init__(self, house: Services, triggers: Triggers) -> None:
-        self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
+    def __init__(self, services: Services, triggers: Triggers) -> None:
+        self._services, self._writer, self._work_items, self._triggers = (
+            services,
+            services.writer,
+            services.writer.work_items,
+            triggers,
+        )
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._awaited: set[int] = set()  # whose results somebody is there to take
         self._changed = asyncio.Event()
         self._closed = False
         self.logs: dict[int, str] = {}
-        self._stream.watchers.append(
+        self._writer.watchers.append(
             lambda entry: self._announce() if entry.kind in ("mark", "outcome", "erase") else None
         )
 
@@ -41,9 +46,9 @@ class OrderRunner:
         return seq in self._tasks
 
     def begin(self, order: WorkItem[Order]) -> None:
-        coding = sum(each.body.action == "code" and self.has(each.seq) for each in self._agenda.open(Order))
+        coding = sum(each.body.action == "code" and self.has(each.seq) for each in self._work_items.open(Order))
         if not self._closed and (order.body.action != "code" or coding < TASKS):
-            self._stream.append(
+            self._writer.append(
                 order.entry.view,
                 [EntryDraft(Mark("begun"), cites=order.marked.cites if order.marked else (order.seq,))],
             )
@@ -59,8 +64,8 @@ class OrderRunner:
 
     def drop_strays(self) -> None:
         """Those whose orders have been erased or forgotten."""
-        for seq in self._tasks.keys() - {each.seq for each in self._agenda.open(Order)}:
-            if not self._agenda.get(Order, seq):
+        for seq in self._tasks.keys() - {each.seq for each in self._work_items.open(Order)}:
+            if not self._work_items.get(Order, seq):
                 self.cancel(seq)
 
     def cancel(self, seq: int) -> bool:
@@ -74,7 +79,7 @@ class OrderRunner:
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(patience):
-                    while any(each.seq == seq for each in self._agenda.open(Order)):
+                    while any(each.seq == seq for each in self._work_items.open(Order)):
                         await self._changed.wait()
         except asyncio.CancelledError:
             if takes:
@@ -82,7 +87,7 @@ class OrderRunner:
             raise
         finally:
             self._awaited -= {seq} if takes else set()
-        return self._agenda.get(Order, seq)
+        return self._work_items.get(Order, seq)
 
     async def close(self) -> None:
         self._closed = True
@@ -90,14 +95,19 @@ class OrderRunner:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _do(self, order: WorkItem[Order]) -> None:
-        began, outside, clerk = time.monotonic(), False, self._house.clerk
+        began, outside, order_manager = time.monotonic(), False, self._services.order_manager
         try:
-            scene = clerk.scene(order.body.origin, order.entry.audience)
-            action = catalogue.resolved(scene.config, order.body.action, msgspec.json.decode(order.body.arguments))
-            if authority.visible(scene.secrets.scrub((await action.deed(scene)).shown)) != order.body.shown:
+            action_context = order_manager.action_context(order.body.origin, order.entry.audience)
+            action = catalogue.resolved(
+                action_context.config, order.body.action, msgspec.json.decode(order.body.arguments)
+            )
+            if (
+                authority.visible(action_context.secrets.scrub((await action.effect(action_context)).shown))
+                != order.body.shown
+            ):
                 raise SamestreamError("work.changed")
             outside = action.outside
-            result = await action.perform(scene, self._running(order))
+            result = await action.perform(action_context, self._running(order))
             ending: OrderEnding = "done" if result.ok else "failed"
         except asyncio.CancelledError:
             ending, result = "cancelled", ActionResult(False, tell("work.cancelled"))
@@ -108,20 +118,22 @@ class OrderRunner:
             ending, result = "unknown", ActionResult(False, tell("fix.crashed"))
         self.logs.pop(order.seq, None)
         with suppress(SamestreamError):  # if the receipt cannot be written, the next look finds it cut off
-            if self._agenda.get(Order, order.seq):
+            if self._work_items.get(Order, order.seq):
                 self._finish(order, ending, result, round((time.monotonic() - began) * 1000), outside)
                 if result.then:
                     origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
-                    await clerk.ask(origin, order.entry.view, (order.seq,), *result.then, True)
+                    await order_manager.ask(origin, order.entry.view, (order.seq,), *result.then, True)
 
     def _running(self, order: WorkItem[Order]) -> RunningOrder:
         def log(text: str) -> None:
-            self.logs[order.seq] = self._house.secrets.scrub(self.logs.get(order.seq, "") + text)[-WATCHED:]
+            self.logs[order.seq] = self._services.secrets.scrub(self.logs.get(order.seq, "") + text)[-WATCHED:]
 
         async def permit(asked: dict[str, Any]) -> bool:
             origin = replace(order.body.origin, principal=f"task:{order.seq}")
             try:
-                raised = await self._house.clerk.ask(origin, order.entry.view, (order.seq,), "permit", asked, False)
+                raised = await self._services.order_manager.ask(
+                    origin, order.entry.view, (order.seq,), "permit", asked, False
+                )
             except SamestreamError:
                 return False
             log(f"\n{tell('work.asks', seq=raised.seq)}\n" * (raised.state == "waiting"))
@@ -133,7 +145,7 @@ class OrderRunner:
         self, order: WorkItem[Order], ending: OrderEnding, result: ActionResult, ms: int, outside: bool = False
     ) -> None:
         view, origin = order.entry.view, order.body.origin
-        text = self._house.secrets.scrub(encodable(result.text))
+        text = self._services.secrets.scrub(encodable(result.text))
         copies = [copy for _, copy in result.changed if copy]
         places = iter(range(1, len(copies) + 1))
         changed = tuple(replace(each, copy=next(places) if copy else 0) for each, copy in result.changed)
@@ -148,7 +160,7 @@ class OrderRunner:
         heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))
         brief = text[:TOLD] + f"\n[... `samestream orders show {order.seq}`]" * (len(text) > TOLD)
         if order.seq in self._awaited or order.body.action == "permit":
-            self._stream.append(view, drafts)
+            self._writer.append(view, drafts)
         elif outside and ending in ("done", "failed") and origin.depth < authority.DEEPEST:
             asked = f"Order #{order.seq} ({order.body.shown[:300]}) has ended: {ending}. Tell the owner what matters."
             self._triggers.begin(
@@ -161,7 +173,7 @@ class OrderRunner:
                 else send.owners_chat(self._triggers.chats, "", origin.chat)
             )
             said = heading if outside and ending in ("done", "failed") else f"{heading} {brief}"
-            self._stream.append(view, drafts + told(said, order.entry, chat))
+            self._writer.append(view, drafts + told(said, order.entry, chat))
 
     def _announce(self) -> None:
         self._changed.set()

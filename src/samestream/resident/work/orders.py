@@ -26,28 +26,33 @@ MOST_GRANTS = 200
 
 
 class OrderManager:
-    def __init__(self, house: Services, triggers: Triggers) -> None:
-        self._house, self._stream, self._agenda, self._triggers = house, house.stream, house.stream.agenda, triggers
-        self.servers, self.doer = McpServers(), OrderRunner(house, triggers)
+    def __init__(self, services: Services, triggers: Triggers) -> None:
+        self._services, self._writer, self._work_items, self._triggers = (
+            services,
+            services.writer,
+            services.writer.work_items,
+            triggers,
+        )
+        self.servers, self.order_runner = McpServers(), OrderRunner(services, triggers)
 
-    def scene(self, origin: Origin, audience: Audience) -> ActionContext:
-        house, about = self._house, (self._stream.ledger, self._agenda, self._triggers.chats, self.servers)
-        return ActionContext(house.home, house.config, house.secrets, *about, origin, audience, now())
+    def action_context(self, origin: Origin, audience: Audience) -> ActionContext:
+        services, about = self._services, (self._writer.ledger, self._work_items, self._triggers.chats, self.servers)
+        return ActionContext(services.home, services.config, services.secrets, *about, origin, audience, now())
 
     async def ask(
         self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
     ) -> WorkItem[Order]:
         """It is begun if a grant allows it, and otherwise put to the owner."""
-        order, deed = await self._drafted(origin, view.audience, name, given)
+        order, effect = await self._drafted(origin, view.audience, name, given)
         self.look()
         if same := self._same(order, cites):
             return same
-        granted = self._agenda.granted(origin.principal, now())
-        leave = authority.allowed_by(deed, origin.principal, view.audience, tainted, granted)
+        granted = self._work_items.granted(origin.principal, now())
+        leave = authority.allowed_by(effect, origin.principal, view.audience, tainted, granted)
         draft = EntryDraft(order, "agent", cites)
         if leave is not None:
             return self._record(view, draft, EntryDraft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
-        waiting = [each for each in self._agenda.open(Order) if each.body.origin.principal == origin.principal]
+        waiting = [each for each in self._work_items.open(Order) if each.body.origin.principal == origin.principal]
         if len(waiting) >= authority.MOST_WAITING:
             raise SamestreamError("request.many_orders", limit=authority.MOST_WAITING)
         at_hand = work_views.is_in_sight(order) and not origin.chat
@@ -55,7 +60,9 @@ class OrderManager:
             view, *send.posted(draft, 0 if at_hand else send.owners_chat(self._triggers.chats, "", origin.chat))
         )
         if at_hand:
-            self._stream.news.add(Phrase("notice.plain", why=work_views.question(item.seq, order, self._house.config)))
+            self._writer.notices.add(
+                Phrase("notice.plain", why=work_views.question(item.seq, order, self._services.config))
+            )
         return item
 
     async def command(self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN) -> WorkItem[Order]:
@@ -68,15 +75,17 @@ class OrderManager:
         """The owner's own, of a kind that still waits for their approval."""
         order, _ = await self._drafted(origin, MAIN.audience, name, given)
         self.look()
-        twins = [each for each in self._agenda.open(Order) if (each.state, each.body.shown) == ("waiting", order.shown)]
+        twins = [
+            each for each in self._work_items.open(Order) if (each.state, each.body.shown) == ("waiting", order.shown)
+        ]
         return twins[0] if twins else self._record(MAIN, EntryDraft(order, "owner"))
 
     async def wait(self, seq: int, patience: float | None) -> WorkItem[Order] | None:
-        return await self.doer.wait(seq, patience)
+        return await self.order_runner.wait(seq, patience)
 
     def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
         self.look()
-        if not (order := self._agenda.get(Order, seq)):
+        if not (order := self._work_items.get(Order, seq)):
             raise SamestreamError("request.no_order", seq=seq)
         if order.state != "waiting":
             raise SamestreamError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
@@ -89,78 +98,81 @@ class OrderManager:
             drafts.append(
                 replace(self._grant(order.body.lendable, origin.principal, seconds, origin.lane), cites=(seq,))
             )
-        self._stream.append(order.entry.view, drafts)
+        self._writer.append(order.entry.view, drafts)
         self.look()
 
     def grant(self, want: Want, principal: str, seconds: int) -> int:
-        config, scrub = self._house.config, self._house.secrets.scrub
+        config, scrub = self._services.config, self._services.secrets.scrub
         want = grantable(config, Want(want.action, {name: scrub(value) for name, value in want.where.items()}))
         if want.action == "wake":
             raise SamestreamError("request.wake_grant")
         holders = ["owner", *(f"hook:{name}" for name in config.webhooks)]
-        if principal not in (holders := holders + [f"job:{job.seq}" for job in self._agenda.open(Job)]):
+        if principal not in (holders := holders + [f"job:{job.seq}" for job in self._work_items.open(Job)]):
             raise SamestreamError("request.arguments", why=" | ".join(holders))
-        return self._stream.main.append(self._grant(want, principal, seconds, 0))[0].seq
+        return self._writer.main.append(self._grant(want, principal, seconds, 0))[0].seq
 
     def revoke(self, grant: int) -> None:
-        self._stream.main.append(EntryDraft(Mark("ended"), "owner", (grant,)))
+        self._writer.main.append(EntryDraft(Mark("ended"), "owner", (grant,)))
 
     def cancel(self, seq: int) -> None:
-        if not (order := self._agenda.get(Order, seq)):
+        if not (order := self._work_items.get(Order, seq)):
             raise SamestreamError("request.no_order", seq=seq)
         if order.state in ("waiting", "approved"):
             self._end(order, "withdrawn")
-        elif not self.doer.cancel(seq):
+        elif not self.order_runner.cancel(seq):
             raise SamestreamError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
 
     def look(self) -> None:
         """End what has run out or lost its footing, and begin what is approved."""
-        for grant in self._agenda.open(Grant):
+        for grant in self._work_items.open(Grant):
             if grant.body.until <= now() or self._triggers.is_revoked(grant, grant.body.lane):
-                self._stream.main.append(EntryDraft(Mark("ended"), cites=(grant.seq,)))
-        self.doer.drop_strays()
-        for order in self._agenda.open(Order):
+                self._writer.main.append(EntryDraft(Mark("ended"), cites=(grant.seq,)))
+        self.order_runner.drop_strays()
+        for order in self._work_items.open(Order):
             kind, _, task = order.body.origin.principal.partition(":")
             footless = self._triggers.is_revoked(order, order.body.origin.lane) or (
-                kind == "task" and not self.doer.has(int(task))
+                kind == "task" and not self.order_runner.has(int(task))
             )
             if order.state == "running":
-                self.doer.attend(order, footless)
+                self.order_runner.attend(order, footless)
             elif footless or order.body.expires <= now():
                 self._end(order, "withdrawn" if footless else "expired")
             elif order.state == "approved":
-                self.doer.begin(order)
+                self.order_runner.begin(order)
 
     async def _drafted(
         self, origin: Origin, audience: Audience, name: str, given: dict[str, Any]
     ) -> tuple[Order, authority.ActionEffect]:
-        self._stream.require("write")
+        self._writer.require("write")
         if len(text := msgspec.json.encode(given)) > LONGEST:
             raise SamestreamError("request.too_large", limit=LONGEST)
         if b"\\u0000" in text.replace(b"\\\\", b""):
             raise SamestreamError("request.arguments", why="NUL")
-        scene, given = self.scene(origin, audience), msgspec.json.decode(self._house.secrets.scrub(text.decode()))
-        if isinstance(action := catalogue.resolved(scene.config, name, given), ScheduleAction):
-            action = action.settled(scene)
+        action_context, given = (
+            self.action_context(origin, audience),
+            msgspec.json.decode(self._services.secrets.scrub(text.decode())),
+        )
+        if isinstance(action := catalogue.resolved(action_context.config, name, given), ScheduleAction):
+            action = action.settled(action_context)
             given |= {"at": action.at}
-        deed, arguments = await action.deed(scene), msgspec.json.encode(given, order="sorted").decode()
-        shown = authority.visible(scene.secrets.scrub(encodable(deed.shown)))
-        lendable = deed.lendable if audience == "owner" and origin.contract.scope != "instant" else None
-        return Order(name, arguments, shown, origin, now() + authority.ORDER_MS, lendable), deed
+        effect, arguments = await action.effect(action_context), msgspec.json.encode(given, order="sorted").decode()
+        shown = authority.visible(action_context.secrets.scrub(encodable(effect.shown)))
+        lendable = effect.lendable if audience == "owner" and origin.contract.scope != "instant" else None
+        return Order(name, arguments, shown, origin, now() + authority.ORDER_MS, lendable), effect
 
     def _same(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
         """One that already waits; or that this turn raised before a restart, whatever became of it."""
-        epoch, in_turn = self._stream.ledger.head.epoch, len(cites) > 1
-        raised = self._agenda.since(cites[-1]) if in_turn else []
+        epoch, in_turn = self._writer.ledger.head.epoch, len(cites) > 1
+        raised = self._work_items.since(cites[-1]) if in_turn else []
         earlier = [each for each in raised if each.entry.epoch < epoch and cites[-1] in each.entry.cites]
         again = (each for each in earlier if authority.is_repeat(order, each.body))
-        twins = (x for x in self._agenda.open(Order) if x.state == "waiting" and authority.is_twin(order, x.body))
+        twins = (x for x in self._work_items.open(Order) if x.state == "waiting" and authority.is_twin(order, x.body))
         return next(again, None) or next(twins, None)
 
     def _record(self, view: View, *drafts: EntryDraft) -> WorkItem[Order]:
-        seq = self._stream.append(view, drafts)[0].seq
+        seq = self._writer.append(view, drafts)[0].seq
         self.look()
-        item = self._agenda.get(Order, seq)
+        item = self._work_items.get(Order, seq)
         assert item
         return item
 
@@ -171,7 +183,7 @@ class OrderManager:
             if order.body.action == "permit"
             else told(tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}")), order.entry)
         )
-        self._stream.append(
+        self._writer.append(
             order.entry.view,
             [EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,)), *said],
         )
@@ -179,6 +191,6 @@ class OrderManager:
     def _grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
         if seconds > authority.LONGEST_GRANT:
             raise SamestreamError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
-        if len(self._agenda.open(Grant)) >= MOST_GRANTS:
+        if len(self._work_items.open(Grant)) >= MOST_GRANTS:
             raise SamestreamError("request.many_grants", limit=MOST_GRANTS)
         return EntryDraft(Grant(want, principal, now() + seconds * 1000, lane), "owner")

@@ -17,13 +17,13 @@ from samestream.work.actions.send import posted
 
 
 class Triggers:
-    def __init__(self, house: Services, inbox: Inbox, chats: Chats) -> None:
-        self._house, self._ledger, self._inbox, self._chats = house, house.stream.ledger, inbox, chats
+    def __init__(self, services: Services, inbox: Inbox, chats: Chats) -> None:
+        self._services, self._ledger, self._inbox, self._chats = services, services.writer.ledger, inbox, chats
 
     @property
     def chats(self) -> dict[int, Chat]:
         return {
-            seq: chat for seq, chat in self._chats.items() if chat.channel in self._house.config.channels.configured
+            seq: chat for seq, chat in self._chats.items() if chat.channel in self._services.config.channels.configured
         }
 
     def begin(
@@ -36,15 +36,15 @@ class Triggers:
         after: Sequence[EntryDraft] = (),
     ) -> int:
         """A turn, in one commit with those others, which must have their views. Gives its message."""
-        body = Message(text, clock_of(dated(now(), UTC), self._house), key, key, source=source)
+        body = Message(text, clock_of(dated(now(), UTC), self._services), key, key, source=source)
         audience = cause.audience if cause and cause.audience in audiences.NARROW else None
         within = [EntryDraft(body, "resident", (cause.seq,) if cause else (), audience), *after]
-        trustee = self._inbox.trustee
-        if seat := trustee.attending(source.origin):
-            made = seat.append(*before, *within)
+        visit_manager = self._inbox.visit_manager
+        if live_visit := visit_manager.attending(source.origin):
+            made = live_visit.append(*before, *within)
         else:
-            made = trustee.unattended(source.origin.contract, before, within)
-        self._inbox.chores.give_way()
+            made = visit_manager.unattended(source.origin.contract, before, within)
+        self._inbox.operations.give_way()
         self._inbox.wake()
         return next(entry.seq for entry in made if entry.kind == "message")
 

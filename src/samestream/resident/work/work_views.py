@@ -69,16 +69,16 @@ def ordered(order: WorkItem[Order], config: Config, log: str = "", longest: int 
     )
 
 
-def granted(agenda: WorkItems, now: int) -> list[GrantInfo]:
-    found = [(each.seq, each.body.want, each.body.principal, each.body.until) for each in agenda.open(Grant)]
-    for job in [job for job in agenda.open(Job) if job.mark.state in ("active", "running")]:
+def granted(work_items: WorkItems, now: int) -> list[GrantInfo]:
+    found = [(each.seq, each.body.want, each.body.principal, each.body.until) for each in work_items.open(Grant)]
+    for job in [job for job in work_items.open(Job) if job.mark.state in ("active", "running")]:
         found += [(job.seq, want, f"job:{job.seq}", job.mark.until) for want in job.body.wants]
     return [
         GrantInfo(seq, want.action, want.where, who, moment(until)) for seq, want, who, until in found if until > now
     ]
 
 
-def tidings(ledger: Ledger, agenda: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
+def tidings(ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
     """What has come since an entry that no turn of the owner's has shown them."""
 
     def text(entry: Entry) -> str:
@@ -86,7 +86,7 @@ def tidings(ledger: Ledger, agenda: WorkItems, config: Config, span: UpdatesQuer
             case Bulletin():
                 return body.text
             case Order() if not is_in_sight(body) and any(
-                x.seq == entry.seq and x.state == "waiting" for x in agenda.open(Order)
+                x.seq == entry.seq and x.state == "waiting" for x in work_items.open(Order)
             ):
                 return question(entry.seq, body, config, slash=not span.before)
             case Reply() if (

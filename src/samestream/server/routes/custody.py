@@ -27,7 +27,7 @@ LIGHT_WORK = 10  # for a passphrase that is random
 
 class Routes:
     def __init__(self, resident: Resident) -> None:
-        self._resident, self._custodian, self._ledger = resident, resident.custodian, resident.ledger
+        self._resident, self._role_keeper, self._ledger = resident, resident.role_keeper, resident.ledger
 
     async def nodes(self, request: Request) -> Response:
         resident, backups = self._resident, self._resident.backups
@@ -38,8 +38,8 @@ class Routes:
         ]
         found = NodesOverview(
             resident.persona_id,
-            self._custodian.role,
-            resident.stream.state,
+            self._role_keeper.role,
+            resident.writer.state,
             roles.version(self._ledger.head),
             "postgresql" if self._ledger.database.is_shared else "sqlite",
             self._roll(),
@@ -48,8 +48,8 @@ class Routes:
             backup_folder=str(backup.folder_of(resident.home, kept)) if (kept := resident.config.backup) else None,
             backup_problem=backups.problem or None,
             backing_up=backups.busy,
-            problem=str(resident.stream.why) if resident.stream.why else None,
-            moving_here=self._custodian.is_bound_for(request.scope["line"].device),
+            problem=str(resident.writer.why) if resident.writer.why else None,
+            moving_here=self._role_keeper.is_bound_for(request.scope["line"].device),
         )
         return as_json(found)
 
@@ -64,25 +64,25 @@ class Routes:
         resident.current()
         given = {"node": asked.node, "device": line.device} if asked.node else {}
         origin = Origin("owner", contracts.PRESETS["continuity"])
-        order = await resident.clerk.propose(origin, f"persona:{asked.action}", given)
+        order = await resident.order_manager.propose(origin, f"persona:{asked.action}", given)
         return as_json(work_views.ordered(order, resident.config))
 
     async def snapshot(self, request: Request) -> Response:
         passphrase = (await body_of(request, SnapshotRequest)).passphrase
-        if self._custodian.role != "leaving" or not self._custodian.is_bound_for(request.scope["line"].device):
+        if self._role_keeper.role != "leaving" or not self._role_keeper.is_bound_for(request.scope["line"].device):
             raise SamestreamError("request.unapproved")
         pieces = backup.stream(self._resident.home, passphrase, lambda _: None, LIGHT_WORK)
         return StreamingResponse(self._until_trouble(pieces), media_type="application/octet-stream")
 
     async def hand_over(self, request: Request) -> Response:
-        return as_json(self._custodian.hand_over(await body_of(request, MoveTicket)))
+        return as_json(self._role_keeper.hand_over(await body_of(request, MoveTicket)))
 
     async def call_off(self, _: Request) -> Response:
-        self._custodian.call_off()
+        self._role_keeper.call_off()
         return as_json({})
 
     async def key(self, request: Request) -> Response:
-        return as_json(self._custodian.keys_for(request.scope["line"].device))
+        return as_json(self._role_keeper.keys_for(request.scope["line"].device))
 
     def _until_trouble(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
         """The other side then finds the snapshot cut short, and asks why."""
@@ -95,7 +95,7 @@ class Routes:
     def _roll(self) -> list[NodeInfo]:
         resident = self._resident
         if not self._ledger.database.is_shared:
-            primary = self._custodian.role == "primary"
+            primary = self._role_keeper.role == "primary"
             return [NodeInfo(resident.node, resident.config.server.address or None, True, primary, moment(now()))]
         from samestream.ledger import lease
 
@@ -104,7 +104,7 @@ class Routes:
                 member.name,
                 member.address or None,
                 left is not None,
-                left is not None and self._custodian.role == "primary",
+                left is not None and self._role_keeper.role == "primary",
                 moment(now() - quiet),
                 None if left is None else left / 1000,
                 _problem(member.problem, quiet > 1000 * resident.config.ledger.lease),

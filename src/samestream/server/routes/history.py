@@ -60,7 +60,7 @@ class Routes:
                     await asyncio.sleep(LOOK)
         if line.device in resident.lines.devices.revoked:
             raise HandshakeError("handshake.revoked")
-        resident.stream.require("read")
+        resident.writer.require("read")
         if resident.inbox.closed:
             raise HandshakeError("handshake.needed")
         await resident.refresh()
@@ -69,7 +69,7 @@ class Routes:
 
     def _mark(self) -> str:
         resident = self._resident
-        return f"{resident.ledger.head.seq}-{resident.stream.state}-{bool(resident.inbox.chores.urgent):d}"
+        return f"{resident.ledger.head.seq}-{resident.writer.state}-{bool(resident.inbox.operations.urgent):d}"
 
 
 def routes(resident: Resident, hub: ChannelHub) -> list[Route]:

@@ -24,7 +24,9 @@ def routes(resident: Resident) -> list[Route]:
 
     def spare_asker(request: Request) -> ModelRequester:
         resident.current()
-        return ModelRequester(VisitContext(resident.house, resident.asker(request.scope["line"]).setting.seat))
+        return ModelRequester(
+            VisitContext(resident.services, resident.requester(request.scope["line"]).context.live_visit)
+        )
 
     async def cost(request: Request) -> Response:
         return as_json(await distillation.cost(spare_asker(request)))

@@ -30,7 +30,7 @@ Accept: TypeAlias = Callable[[Request], Awaitable[int]]
 
 class Routes:
     def __init__(self, resident: Resident, accept: Accept, events: Handler, file: Handler) -> None:
-        self._resident, self._trustee = resident, resident.inbox.trustee
+        self._resident, self._visit_manager = resident, resident.inbox.visit_manager
         self._accept, self._events, self._file = accept, events, file
 
     async def grant(self, request: Request) -> Response:
@@ -38,7 +38,7 @@ class Routes:
         self._resident.current()
         if asked.to == "standing" or (line.lane and line.paired.tool):
             raise refusal_of(line.paired)
-        line.lane = self._trustee.lend(line.lane, line.device, line.paired, asked.contract or line.paired.widest)
+        line.lane = self._visit_manager.lend(line.lane, line.device, line.paired, asked.contract or line.paired.widest)
         return as_json(TrustResult(self._described(line.lane), [], line.lane))
 
     async def status(self, request: Request) -> Response:
@@ -78,15 +78,15 @@ class Routes:
 
     async def recall(self, request: Request) -> Response:
         asked = await body_of(request, RecallRequest, limits.MESSAGE_BYTES * 8)
-        return as_json(coding_tools.found(self._setting(request), asked))
+        return as_json(coding_tools.found(self._context(request), asked))
 
     async def propose(self, request: Request) -> Response:
         offer = await body_of(request, FactProposal, 16_384)
-        return as_json(turn.MessageAccepted(coding_tools.proposed(self._setting(request), offer)))
+        return as_json(turn.MessageAccepted(coding_tools.proposed(self._context(request), offer)))
 
     async def hang_up(self, request: Request) -> Response:
         line = request.scope["line"]
-        self._trustee.end([self._trustee.open_in(line.lane)] if line.lane else [], "hang_up")
+        self._visit_manager.end([self._visit_manager.open_in(line.lane)] if line.lane else [], "hang_up")
         self._resident.lines.hang_up(line)
         return as_json(HangUpResult())
 
@@ -94,28 +94,28 @@ class Routes:
         raise refusal_of(request.scope["line"].paired)
 
     def _described(self, lane: int) -> TrustInfo:
-        return replace(self._trustee.described(lane), others=())
+        return replace(self._visit_manager.described(lane), others=())
 
     def _own(self, request: Request, code: str) -> int:
         """Gives the lane of the entry, which must be one of this device's."""
         ledger, seq = self._resident.ledger, request.path_params["seq"]
         entry = ledger.get(seq) if seq < 2**62 and not ledger.forgotten([seq]) else None
-        stay = entry and benches.stay_of(ledger, entry.visit)
-        if not stay or stay.terms.device != request.scope["line"].device:
+        visit_state = entry and benches.visit_state_of(ledger, entry.visit)
+        if not visit_state or visit_state.terms.device != request.scope["line"].device:
             raise SamestreamError(code, seq=seq)
-        return stay.terms.lane
+        return visit_state.terms.lane
 
     def _lane(self, request: Request) -> int:
         if not (lane := request.scope["line"].lane):
             raise refusal_of(request.scope["line"].paired)
         return int(lane)
 
-    def _setting(self, request: Request) -> VisitContext:
+    def _context(self, request: Request) -> VisitContext:
         self._resident.current()
-        seat = self._trustee.seat_for(lane := self._lane(request))
-        if seat.stay.held:
+        live_visit = self._visit_manager.live_visit_for(lane := self._lane(request))
+        if live_visit.state.held:
             raise SamestreamError("trust.lapsed", which=which(lane))
-        return VisitContext(self._resident.house, seat)
+        return VisitContext(self._resident.services, live_visit)
 
 
 def routes(resident: Resident, accept: Accept, events: Handler, file: Handler) -> list[Route]:

@@ -50,7 +50,7 @@ class Routes:
         )
 
     async def remove(self, request: Request) -> Response:
-        return as_json(await self._resident.remover.remove(await body_of(request, ErasureRequest, LARGEST)))
+        return as_json(await self._resident.erasure_queue.remove(await body_of(request, ErasureRequest, LARGEST)))
 
     async def notes(self, _: Request) -> Response:
         self._resident.current()
@@ -80,7 +80,7 @@ class Routes:
         accept, seq = (await body_of(request, CandidateDecision)).accept, query_of(request, Numbered).seq
         version = commits.decide(self._resident.current(), seq, accept)
         if version:
-            self._resident.stream.news.strike([version.seq])
+            self._resident.writer.notices.strike([version.seq])
         return as_json(version and self._change(version))
 
     async def undo(self, request: Request) -> Response:
@@ -92,7 +92,7 @@ class Routes:
         return as_json(self._change(commits.share(self._resident.current(), name)))
 
     def _change(self, version: Entry) -> NoteVersion:
-        return provenance.change(self._ledger, self._resident.stream.main.bench, version)
+        return provenance.change(self._ledger, self._resident.writer.main.bench, version)
 
 
 def _notices(told: Iterable[Phrase]) -> Response:

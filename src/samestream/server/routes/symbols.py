@@ -15,11 +15,11 @@ from samestream.server.guard import as_json, body_of, query_of
 
 class Routes:
     def __init__(self, resident: Resident, outward: str | None) -> None:
-        self._resident, self._lexicon, self._outward = resident, resident.stream.lexicon, outward
+        self._resident, self._symbol_store, self._outward = resident, resident.writer.symbol_store, outward
 
     async def listed(self, request: Request) -> Response:
         form = query_of(request, NameRequest).name
-        found = [signs.named(self._resident.current(), form)] if form else self._lexicon.known.values()
+        found = [signs.named(self._resident.current(), form)] if form else self._symbol_store.known.values()
         return as_json([published(life) for life in sorted(found, key=lambda life: -life.events[-1].seq)])
 
     async def command(self, request: Request) -> Response:
@@ -27,7 +27,7 @@ class Routes:
         return as_json(published(signs.command(self._resident.current(), asked)))
 
     async def glance(self, _: Request) -> Response:
-        return as_json(glance(self._lexicon.known.values()))
+        return as_json(glance(self._symbol_store.known.values()))
 
     async def token(self, request: Request) -> Response:
         line = request.scope["line"]

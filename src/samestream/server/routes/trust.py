@@ -18,16 +18,16 @@ from samestream.server.guard import as_json, body_of, notice
 
 class Routes:
     def __init__(self, resident: Resident) -> None:
-        self._resident, self._trustee = resident, resident.inbox.trustee
+        self._resident, self._visit_manager = resident, resident.inbox.visit_manager
 
     async def show(self, request: Request) -> Response:
         self._resident.current()
-        return as_json(self._trustee.described(request.scope["line"].lane))
+        return as_json(self._visit_manager.described(request.scope["line"].lane))
 
     async def grant(self, request: Request) -> Response:
         asked, line = await body_of(request, TrustRequest, 8192), self._line(request)
         left = 0 if asked.to == "standing" else line.lane or -1  # a line that leaves the standing visit closes nothing
-        line.lane, released = self._trustee.grant(line.lane, asked, 0 if line.chat else line.device)
+        line.lane, released = self._visit_manager.grant(line.lane, asked, 0 if line.chat else line.device)
         if line.chat:
             self._resident.chats.record(line.chat, replace(self._resident.chats[line.chat], lane=line.lane))
         told = await self._resident.commands.closed(left, not line.chat) if asked.to != "own" else []
@@ -35,30 +35,32 @@ class Routes:
 
     async def renew(self, request: Request) -> Response:
         visit, line = (await body_of(request, VisitSelector)).visit, self._line(request)
-        lane = self._trustee.lane_of(visit) if visit else line.lane
-        released = self._trustee.renew(lane)
-        return self._outcome(line, lane, self._resident.stream.news.take(), released)
+        lane = self._visit_manager.lane_of(visit) if visit else line.lane
+        released = self._visit_manager.renew(lane)
+        return self._outcome(line, lane, self._resident.writer.notices.take(), released)
 
     async def revoke(self, request: Request) -> Response:
         which, line = await body_of(request, VisitSelector), self._line(request)
-        lane = self._trustee.lane_of(which.visit) if which.visit else line.lane
-        self._trustee.revoke(whose := None if which.everywhere else lane)
+        lane = self._visit_manager.lane_of(which.visit) if which.visit else line.lane
+        self._visit_manager.revoke(whose := None if which.everywhere else lane)
         return self._outcome(line, lane, await self._resident.commands.closed(whose, not line.chat), [])
 
     async def models(self, request: Request) -> Response:
         await self._resident.refresh()
-        return as_json(preferences.offered(self._resident.asker(request.scope["line"]).setting))
+        return as_json(preferences.offered(self._resident.requester(request.scope["line"]).context))
 
     async def prefer(self, request: Request) -> Response:
         name, line = (await body_of(request, NameRequest)).name, self._line(request)
         await self._resident.refresh()
-        preferences.prefer(self._resident.asker(line).setting, name)
+        preferences.prefer(self._resident.requester(line).context, name)
         return await self.models(request)
 
     async def cross_check(self, request: Request) -> Response:
         name, line = (await body_of(request, NameRequest)).name, self._line(request)
         await self._resident.refresh()
-        entry = await self._resident.commands.cross_check(line, name and preferences.named(self._resident.house, name))
+        entry = await self._resident.commands.cross_check(
+            line, name and preferences.named(self._resident.services, name)
+        )
         assert isinstance(entry.body, Opinion)
         return as_json(CrossCheckResult(entry.seq, entry.cites[1], entry.body.model, entry.body.text))
 
@@ -72,7 +74,7 @@ class Routes:
         if released:
             self._resident.inbox.wake()
         try:
-            trust = self._trustee.described(lane)
+            trust = self._visit_manager.described(lane)
         except SamestreamError as error:  # the default cannot be read, which does not undo what was done
             told.append(Phrase("notice.plain", why=error))
         return as_json(TrustResult(trust, list(map(notice, told)), line.lane, tuple(released)))

@@ -32,16 +32,18 @@ class Webhooks:
         resident, name, body = self._resident, request.path_params["name"], await bytes_of(request, LARGEST)
         resident.reload()
         hook = resident.config.webhooks.get(name)
-        if not hook or not (keys := _keys(request, body, resident.house.secrets.get(hook.secret_env))):
+        if not hook or not (keys := _keys(request, body, resident.services.secrets.get(hook.secret_env))):
             raise HandshakeError("handshake.hook")
         if seq := next(filter(None, (resident.ledger.message_with(f"hook/{name}/{key}") for key in keys)), None):
             return as_json(MessageAccepted(seq))
         if not admission.within_rate(self._calls[name], now() / 1000, RATE):
             raise SamestreamError("request.many_calls")
         self._calls[name].append(now() / 1000)
-        contract = contracts.for_webhook(contracts.PRESETS[hook.trust], resident.inbox.trustee.preview(0).stay.contract)
+        contract = contracts.for_webhook(
+            contracts.PRESETS[hook.trust], resident.inbox.visit_manager.preview(0).state.contract
+        )
         origin = Origin(f"hook:{name}", contract, chat=send.owners_chat(resident.triggers.chats, hook.to or ""))
-        text = resident.house.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
+        text = resident.services.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
         source = Source("hook", origin, name, clipped(text, LONGEST))
         return as_json(
             MessageAccepted(resident.triggers.begin(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202

@@ -31,19 +31,25 @@ PATIENCE = 3  # seconds for which an answer waits for what comes of it
 
 class Routes:
     def __init__(self, resident: Resident) -> None:
-        self._resident, self._agenda, self._clerk = resident, resident.stream.agenda, resident.clerk
+        self._resident, self._work_items, self._order_manager = (
+            resident,
+            resident.writer.work_items,
+            resident.order_manager,
+        )
 
     async def jobs(self, _: Request) -> Response:
         self._resident.reload()
-        return as_json([work_views.planned(job, self._resident.config) for job in self._agenda.open(Job)])
+        return as_json([work_views.planned(job, self._resident.config) for job in self._work_items.open(Job)])
 
     async def add_job(self, request: Request) -> Response:
         given, line = await body_of(request, dict[str, Any], 64_000), request.scope["line"]
         self._resident.reload()
-        stay = self._resident.inbox.trustee.preview(line.lane).stay
-        view = stay.view if stay.view.bench else self._resident.stream.main.view
-        order = await self._clerk.command(Origin("owner", stay.contract, line.lane, line.chat), "schedule", given, view)
-        made = [job for job in self._agenda.open(Job) if order.seq in job.entry.cites]
+        visit_state = self._resident.inbox.visit_manager.preview(line.lane).state
+        view = visit_state.view if visit_state.view.bench else self._resident.writer.main.view
+        order = await self._order_manager.command(
+            Origin("owner", visit_state.contract, line.lane, line.chat), "schedule", given, view
+        )
+        made = [job for job in self._work_items.open(Job) if order.seq in job.entry.cites]
         if not made:
             raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
         return as_json(work_views.planned(made[0], self._resident.config))
@@ -51,13 +57,17 @@ class Routes:
     async def steer(self, request: Request) -> Response:
         move, seq = (await body_of(request, JobControlRequest)).act, query_of(request, WorkQuery).seq
         self._resident.reload()
-        self._resident.timekeeper.steer(seq, move)
-        job = self._agenda.get(Job, seq)
+        self._resident.job_scheduler.steer(seq, move)
+        job = self._work_items.get(Job, seq)
         assert job
         return as_json(work_views.planned(job, self._resident.config))
 
     async def orders(self, request: Request) -> Response:
-        lists = {"waiting": lambda: self._agenda.open(Order), "ended": self._agenda.ended, "tasks": self._agenda.tasks}
+        lists = {
+            "waiting": lambda: self._work_items.open(Order),
+            "ended": self._work_items.ended,
+            "tasks": self._work_items.tasks,
+        }
         return as_json([self._shown(each, LISTED) for each in lists[query_of(request, WorkQuery).which]()])
 
     async def order(self, request: Request) -> Response:
@@ -69,50 +79,52 @@ class Routes:
         if asked.act == "undo":
             origin = Origin("owner", contracts.PRESETS["continuity"])
             return as_json(
-                self._shown(await self._clerk.command(origin, "undo", {"order": order.seq}, order.entry.view))
+                self._shown(await self._order_manager.command(origin, "undo", {"order": order.seq}, order.entry.view))
             )
         if asked.act == "cancel":
-            self._clerk.cancel(order.seq)
+            self._order_manager.cancel(order.seq)
         else:
-            self._clerk.answer(
+            self._order_manager.answer(
                 order.seq, asked.act == "approve", 0 if asked.duration is None else times.seconds(asked.duration)
             )
         quick = asked.act == "cancel" or order.body.action != "code"
-        return as_json(self._shown(await self._clerk.doer.wait(order.seq, PATIENCE * quick, takes=False) or order))
+        return as_json(
+            self._shown(await self._order_manager.order_runner.wait(order.seq, PATIENCE * quick, takes=False) or order)
+        )
 
     async def grants(self, _: Request) -> Response:
-        return as_json(work_views.granted(self._agenda, now()))
+        return as_json(work_views.granted(self._work_items, now()))
 
     async def add_grant(self, request: Request) -> Response:
         asked = await body_of(request, GrantRequest, 16_000)
         self._resident.reload()
-        seq = self._clerk.grant(Want(asked.action, asked.where), asked.principal, times.seconds(asked.duration))
-        return as_json(next(each for each in work_views.granted(self._agenda, 0) if each.seq == seq))
+        seq = self._order_manager.grant(Want(asked.action, asked.where), asked.principal, times.seconds(asked.duration))
+        return as_json(next(each for each in work_views.granted(self._work_items, 0) if each.seq == seq))
 
     async def revoke(self, request: Request) -> Response:
         seq = query_of(request, WorkQuery).seq
         self._resident.reload()
-        if all(each.seq != seq for each in work_views.granted(self._agenda, now())):
+        if all(each.seq != seq for each in work_views.granted(self._work_items, now())):
             raise SamestreamError("request.no_grant", seq=seq)
-        if self._agenda.get(Grant, seq):
-            self._clerk.revoke(seq)
+        if self._work_items.get(Grant, seq):
+            self._order_manager.revoke(seq)
         else:
-            self._resident.timekeeper.steer(seq, "ungrant")
+            self._resident.job_scheduler.steer(seq, "ungrant")
         return await self.grants(request)
 
     async def tidings(self, request: Request) -> Response:
         ledger, asked = self._resident.ledger, query_of(request, UpdatesQuery)
         return as_json(
-            WorkUpdates(ledger.head.seq, work_views.tidings(ledger, self._agenda, self._resident.config, asked))
+            WorkUpdates(ledger.head.seq, work_views.tidings(ledger, self._work_items, self._resident.config, asked))
         )
 
     def _order(self, request: Request) -> WorkItem[Order]:
-        if not (order := self._agenda.get(Order, seq := query_of(request, WorkQuery).seq)):
+        if not (order := self._work_items.get(Order, seq := query_of(request, WorkQuery).seq)):
             raise SamestreamError("request.no_order", seq=seq)
         return order
 
     def _shown(self, order: WorkItem[Order], longest: int | None = None) -> object:
-        log = self._clerk.doer.logs.get(order.seq, "")
+        log = self._order_manager.order_runner.logs.get(order.seq, "")
         return work_views.ordered(order, self._resident.config, log[-longest:] if longest else log, longest)
 
 

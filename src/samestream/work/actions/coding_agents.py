@@ -20,44 +20,47 @@ class CodeAction(Action):
     repo: str
     task: str
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        if not (agent := scene.config.agents.get(self.agent)):
-            raise SamestreamError("request.arguments", why=f"agent: {' | '.join(scene.config.agents)}")
-        shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(scene, self.repo)}: {self.task}"
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        if not (agent := action_context.config.agents.get(self.agent)):
+            raise SamestreamError("request.arguments", why=f"agent: {' | '.join(action_context.config.agents)}")
+        shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(action_context, self.repo)}: {self.task}"
         facts = {"agent": self.agent, "repo": self.repo, "task": self.task}
         return ActionEffect("code", shown, "medium", facts, destination=("agent", "repo"))
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """What the agent has done is kept on its branch, however it ends. Only the check says whether that is good."""
         from samestream.work import acp
 
-        repo, branch = git_merge.path_of(scene, self.repo), f"samestream/{running.order}"
+        repo, branch = git_merge.path_of(action_context, self.repo), f"samestream/{running.order}"
         tree, agent, check = (
-            scene.home.tasks / str(running.order),
-            scene.config.agents[self.agent],
-            scene.config.repos[self.repo].check,
+            action_context.home.tasks / str(running.order),
+            action_context.config.agents[self.agent],
+            action_context.config.repos[self.repo].check,
         )
-        base, into = await git(scene, repo, "rev-parse", "HEAD"), await git(scene, repo, "branch", "--show-current")
-        await git(scene, repo, "worktree", "add", "-q", "-b", branch, str(tree), base)
+        base, into = (
+            await git(action_context, repo, "rev-parse", "HEAD"),
+            await git(action_context, repo, "branch", "--show-current"),
+        )
+        await git(action_context, repo, "worktree", "add", "-q", "-b", branch, str(tree), base)
         commit, checked = "", None
         try:
             try:
                 said = await acp.work(
-                    agent, process.environment(scene.secrets, agent.secrets), tree, self.task, running
+                    agent, process.environment(action_context.secrets, agent.secrets), tree, self.task, running
                 )
             finally:
-                commit = await self._keep(scene, running, tree)
+                commit = await self._keep(action_context, running, tree)
             changed = await git(
-                scene, repo, "diff", "--stat", "--patch", "--no-ext-diff", "--no-textconv", base, commit
+                action_context, repo, "diff", "--stat", "--patch", "--no-ext-diff", "--no-textconv", base, commit
             )
             if said.ok and changed and check:
                 running.log(f"\n$ {shlex.join(check)}\n")
-                checked = await process.run(check, tree, process.environment(scene.secrets), agent.timeout)
+                checked = await process.run(check, tree, process.environment(action_context.secrets), agent.timeout)
         finally:
             if commit:
-                await git(scene, repo, "worktree", "remove", "--force", str(tree))
+                await git(action_context, repo, "worktree", "remove", "--force", str(tree))
         if not changed:
-            await git(scene, repo, "branch", "-D", branch)
+            await git(action_context, repo, "branch", "-D", branch)
         verdict = (
             "no_changes"
             if not changed
@@ -68,17 +71,21 @@ class CodeAction(Action):
             else "check_failed"
         )
         where = changed and tell("work.on_branch", branch=branch, commit=commit)
-        output, words = map(scene.secrets.scrub, (checked.text if checked else "", said.text))  # before they are cut
+        output, words = map(
+            action_context.secrets.scrub, (checked.text if checked else "", said.text)
+        )  # before they are cut
         parts = [tell(f"work.{verdict}"), indent(output[-3000:], "  "), where, indent(words[-5000:], "> "), changed]
         ok = said.ok and (not checked or checked.ok)
         merge = ("merge", {"repo": self.repo, "commit": commit, "into": into}) if ok and changed and into else None
         return ActionResult(ok, "\n\n".join(filter(None, parts)), then=merge)
 
-    async def _keep(self, scene: ActionContext, running: RunningOrder, tree: Path) -> str:
-        await git(scene, tree, "add", "-A")
-        if await git(scene, tree, "diff", "--cached", "--name-only"):
-            await git(scene, tree, "commit", "-q", "-m", " ".join(self.task.split())[:72] or str(running.order))
-        return await git(scene, tree, "rev-parse", "HEAD")
+    async def _keep(self, action_context: ActionContext, running: RunningOrder, tree: Path) -> str:
+        await git(action_context, tree, "add", "-A")
+        if await git(action_context, tree, "diff", "--cached", "--name-only"):
+            await git(
+                action_context, tree, "commit", "-q", "-m", " ".join(self.task.split())[:72] or str(running.order)
+            )
+        return await git(action_context, tree, "rev-parse", "HEAD")
 
 
 class PermitAction(Action):
@@ -89,10 +96,10 @@ class PermitAction(Action):
     title: str
     input: str = ""
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         return ActionEffect(
             "permit", f"permit {self.kind}: {self.title}\n{self.input}".strip(), "low", {"kind": self.kind}, ("kind",)
         )
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         return ActionResult(True, "")

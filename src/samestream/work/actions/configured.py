@@ -19,40 +19,40 @@ class CommandAction(Action):
     name: str
     given: dict[str, Any]
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        config = scene.config.actions[self.name]
-        shown = f"{self.name}: {shlex.join(self.filled(scene, config.command))}"
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        config = action_context.config.actions[self.name]
+        shown = f"{self.name}: {shlex.join(self.filled(action_context, config.command))}"
         shown += f" (in {config.folder})" * (config.folder != "~") + "".join(f" +{name}" for name in config.secrets)
-        return ActionEffect(self.name, shown, config.risk, self._values(scene))
+        return ActionEffect(self.name, shown, config.risk, self._values(action_context))
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        config = scene.config.actions[self.name]
-        ran = await self.run(scene, config.command)
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        config = action_context.config.actions[self.name]
+        ran = await self.run(action_context, config.command)
         if not (ran.ok and config.check):
             return ActionResult(ran.ok, ran.text or tell("work.no_output"))
-        checked = await self.run(scene, config.check)
+        checked = await self.run(action_context, config.check)
         verdict = tell("work.check_passed" if checked.ok else "work.check_failed")
         return ActionResult(checked.ok, "\n".join(filter(None, [ran.text, verdict, checked.text])))
 
-    async def run(self, scene: ActionContext, command: list[str]) -> process.ProcessResult:
-        config = scene.config.actions[self.name]
+    async def run(self, action_context: ActionContext, command: list[str]) -> process.ProcessResult:
+        config = action_context.config.actions[self.name]
         folder, env = (
-            scene.home.path / os.path.expanduser(config.folder),
-            process.environment(scene.secrets, config.secrets),
+            action_context.home.path / os.path.expanduser(config.folder),
+            process.environment(action_context.secrets, config.secrets),
         )
-        return await process.run(self.filled(scene, command), folder, env, config.timeout)
+        return await process.run(self.filled(action_context, command), folder, env, config.timeout)
 
-    def filled(self, scene: ActionContext, command: list[str]) -> list[str]:
+    def filled(self, action_context: ActionContext, command: list[str]) -> list[str]:
         """Each value stays within its own word, and none can pass for an option."""
-        values, kinds = self._values(scene), scene.config.actions[self.name].arguments
+        values, kinds = self._values(action_context), action_context.config.actions[self.name].arguments
         for name, value in values.items():
             if kinds[name] == "string" and value.startswith("-") and any(w.startswith(f"{{{name}}}") for w in command):
                 raise SamestreamError("request.arguments", why=tell("work.dash", name=name))
         words = [PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in command]
         return [os.path.expanduser(words[0]), *words[1:]]
 
-    def _values(self, scene: ActionContext) -> dict[str, str]:
-        kinds = scene.config.actions[self.name].arguments
+    def _values(self, action_context: ActionContext) -> dict[str, str]:
+        kinds = action_context.config.actions[self.name].arguments
         try:
             if self.given.keys() != kinds.keys():
                 raise ValueError(", ".join(kinds) or "{}")
@@ -70,16 +70,19 @@ class McpToolAction(Action):
     tool: str
     given: dict[str, Any]
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        config, name = scene.config.mcp[self.server], f"{self.server}.{self.tool}"
-        if self.tool not in await scene.servers.offers(self.server, config, scene.secrets):
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        config, name = action_context.config.mcp[self.server], f"{self.server}.{self.tool}"
+        if self.tool not in await action_context.servers.offers(self.server, config, action_context.secrets):
             raise SamestreamError("request.no_action", name=name[:200])
         facts = {k: v if isinstance(v, str) else msgspec.json.encode(v).decode() for k, v in self.given.items()}
         given = msgspec.json.encode(self.given, order="sorted").decode()
         return ActionEffect(name, f"{name}: {given} ({mcp_servers.label(config)})", config.risk, facts)
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        ran = await scene.servers.call(self.server, scene.config.mcp[self.server], scene.secrets, self.tool, self.given)
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        ran = await action_context.servers.call(
+            self.server, action_context.config.mcp[self.server], action_context.secrets, self.tool, self.given
+        )
         return ActionResult(
-            ran.ok, scene.secrets.scrub(ran.text)[: 2 * process.KEPT].replace("\0", "") or tell("work.no_output")
+            ran.ok,
+            action_context.secrets.scrub(ran.text)[: 2 * process.KEPT].replace("\0", "") or tell("work.no_output"),
         )

@@ -17,42 +17,42 @@ class _CustodyAction(Action):
     node: str = ""
     device: int = 0
 
-    def draft(self, scene: ActionContext) -> EntryDraft:
+    def draft(self, action_context: ActionContext) -> EntryDraft:
         raise NotImplementedError
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        for other in scene.agenda.open(Order):
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        for other in action_context.work_items.open(Order):
             if other.state == "running" and other.seq != running.order:
                 raise SamestreamError("move.busy", seq=other.seq)
-        return ActionResult(True, "", [self.draft(scene)])
+        return ActionResult(True, "", [self.draft(action_context)])
 
 
 class MoveAction(_CustodyAction):
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         to = f"to {self.node}, the device #{self.device}" if self.device else "by file"
         return ActionEffect("persona:move", f"move the persona, with its key and all its history, {to}", "high")
 
-    def draft(self, scene: ActionContext) -> EntryDraft:
-        return EntryDraft(Freeze(scene.ledger.database.site, self.node, self.device), "owner")
+    def draft(self, action_context: ActionContext) -> EntryDraft:
+        return EntryDraft(Freeze(action_context.ledger.database.site, self.node, self.device), "owner")
 
 
 class ArchiveAction(_CustodyAction):
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         return ActionEffect(
             "persona:archive", "archive the persona: it can be read, and no longer speaks or acts", "high"
         )
 
-    def draft(self, scene: ActionContext) -> EntryDraft:
+    def draft(self, action_context: ActionContext) -> EntryDraft:
         return EntryDraft(Archive(), "owner")
 
 
 class RotateKeyAction(_CustodyAction):
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         return ActionEffect("persona:rotate_key", "give the persona a new key, and destroy the old one", "high")
 
-    def draft(self, scene: ActionContext) -> EntryDraft:
-        scene.home.next_key.unlink(missing_ok=True)
-        old, new = load_key(scene.home.persona_key), load_key(scene.home.next_key, create=True)
+    def draft(self, action_context: ActionContext) -> EntryDraft:
+        action_context.home.next_key.unlink(missing_ok=True)
+        old, new = load_key(action_context.home.persona_key), load_key(action_context.home.next_key, create=True)
         return EntryDraft(Rotation(new.public, old.sign(chain.rotated(old.public, new.public))), "owner")
 
 
@@ -63,11 +63,11 @@ class StandbyAction(Action):
     node: str
     device: int
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        if not scene.ledger.database.is_shared:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        if not action_context.ledger.database.is_shared:
             raise SamestreamError("request.not_shared")
         shown = f"give the persona's key to {self.node}, the device #{self.device}, so that it can stand by"
         return ActionEffect("persona:standby", shown, "high")
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         return ActionResult(True, "")

@@ -16,37 +16,44 @@ QUIET = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "
 PLAIN = ("-c", "core.quotepath=false", "-c", "color.ui=false")
 
 
-def path_of(scene: ActionContext, name: str) -> Path:
-    if name not in scene.config.repos:
-        raise SamestreamError("request.arguments", why=f"repo: {' | '.join(scene.config.repos)}")
-    return scene.home.path / os.path.expanduser(scene.config.repos[name].path)
+def path_of(action_context: ActionContext, name: str) -> Path:
+    if name not in action_context.config.repos:
+        raise SamestreamError("request.arguments", why=f"repo: {' | '.join(action_context.config.repos)}")
+    return action_context.home.path / os.path.expanduser(action_context.config.repos[name].path)
 
 
-async def git(scene: ActionContext, folder: Path, *arguments: str) -> str:
+async def git(action_context: ActionContext, folder: Path, *arguments: str) -> str:
     """Hooks are off, since an agent can write them. A commit is in the owner's name if they have one."""
-    env = process.environment(scene.secrets) | {"EMAIL": "samestream@localhost", "GIT_EDITOR": "true"}
+    env = process.environment(action_context.secrets) | {"EMAIL": "samestream@localhost", "GIT_EDITOR": "true"}
     ran = await process.run(["git", *QUIET, *PLAIN, *arguments], folder, env, SECONDS)
     if not ran.ok:
-        raise SamestreamError("request.git", command=arguments[0], why=scene.secrets.scrub(ran.text)[-1000:])
+        raise SamestreamError("request.git", command=arguments[0], why=action_context.secrets.scrub(ran.text)[-1000:])
     return ran.text
 
 
-async def all_or_nothing(scene: ActionContext, repo: Path, verb: str, *arguments: str) -> str:
+async def all_or_nothing(action_context: ActionContext, repo: Path, verb: str, *arguments: str) -> str:
     """A merge or a revert, which leaves no conflict behind. Gives the commit."""
     busy = await git(
-        scene, repo, "rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD", "--git-path", "REVERT_HEAD"
+        action_context,
+        repo,
+        "rev-parse",
+        "--path-format=absolute",
+        "--git-path",
+        "MERGE_HEAD",
+        "--git-path",
+        "REVERT_HEAD",
     )
-    if await git(scene, repo, "status", "--porcelain", "--untracked-files=no") or any(
+    if await git(action_context, repo, "status", "--porcelain", "--untracked-files=no") or any(
         map(os.path.exists, busy.splitlines())
     ):
         raise SamestreamError("request.dirty", path=repo)
     try:
-        await git(scene, repo, verb, "--no-edit", *arguments)
+        await git(action_context, repo, verb, "--no-edit", *arguments)
     except SamestreamError:
         if any(map(os.path.exists, busy.splitlines())):
-            await git(scene, repo, verb, "--abort")
+            await git(action_context, repo, verb, "--abort")
         raise
-    return await git(scene, repo, "rev-parse", "HEAD")
+    return await git(action_context, repo, "rev-parse", "HEAD")
 
 
 class MergeAction(Action):
@@ -57,16 +64,18 @@ class MergeAction(Action):
     commit: Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
     into: str
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        return ActionEffect("merge", f"merge {self.commit} into {self.into} of {path_of(scene, self.repo)}", "high")
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        return ActionEffect(
+            "merge", f"merge {self.commit} into {self.into} of {path_of(action_context, self.repo)}", "high"
+        )
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        repo = path_of(scene, self.repo)
-        if (branch := await git(scene, repo, "branch", "--show-current")) != self.into:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        repo = path_of(action_context, self.repo)
+        if (branch := await git(action_context, repo, "branch", "--show-current")) != self.into:
             return ActionResult(False, tell("work.other_branch", branch=branch, into=self.into))
         before, made = (
-            await git(scene, repo, "rev-parse", "HEAD"),
-            await all_or_nothing(scene, repo, "merge", "--no-ff", self.commit),
+            await git(action_context, repo, "rev-parse", "HEAD"),
+            await all_or_nothing(action_context, repo, "merge", "--no-ff", self.commit),
         )
         return ActionResult(
             True, tell("work.merged", commit=made[:12], into=branch), commit="" if made == before else made

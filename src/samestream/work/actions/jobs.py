@@ -34,29 +34,32 @@ class ScheduleAction(Action):
     to: str = ""
     grants: Annotated[list[str], Meta(max_length=10)] = []  # noqa: RUF012
 
-    def settled(self, scene: ActionContext) -> "ScheduleAction":
+    def settled(self, action_context: ActionContext) -> "ScheduleAction":
         """So that "in an hour" is the same time when it is approved as when it was asked."""
-        at = self.at and times.instant(self.at, scene.now, times.zone_of(scene.config))
+        at = self.at and times.instant(self.at, action_context.now, times.zone_of(action_context.config))
         return replace(self, at=f"@{at}" if at else "")
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        job, zone = self.job(scene), times.zone_of(scene.config)
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        job, zone = self.job(action_context), times.zone_of(action_context.config)
         at = f"{dated(job.schedule.at, zone):%Y-%m-%d %H:%M %Z}" if job.schedule.at else ""
         when = self.cron or self.every or at
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
         shown = " ".join(filter(None, [f"schedule {job.sort}", when and f"({when})", job.to and f"to={job.to}"]))
         return ActionEffect("schedule", f"{shown}: {job.text}{grants}", "high" if job.wants else "none")
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        job, seq = self.job(scene), scene.ledger.tip.seq + 1
-        mark = schedules.started(job, scene.now, times.zone_of(scene.config))
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        job, seq = self.job(action_context), action_context.ledger.tip.seq + 1
+        mark = schedules.started(job, action_context.now, times.zone_of(action_context.config))
         drafts = [EntryDraft(job, "owner", (running.order,)), EntryDraft(mark, cites=(-1,))]
-        return ActionResult(True, in_words(seq, job, mark, scene.config), drafts)
+        return ActionResult(True, in_words(seq, job, mark, action_context.config), drafts)
 
-    def job(self, scene: ActionContext) -> Job:
-        if scene.origin.contract.scope == "instant" or not scene.origin.contract.permissions.emit_snapshots:
+    def job(self, action_context: ActionContext) -> Job:
+        if (
+            action_context.origin.contract.scope == "instant"
+            or not action_context.origin.contract.permissions.emit_snapshots
+        ):
             raise SamestreamError("request.no_jobs")
-        if len(scene.agenda.open(Job)) >= schedules.MOST:
+        if len(action_context.work_items.open(Job)) >= schedules.MOST:
             raise SamestreamError("request.many_jobs", limit=schedules.MOST)
         given, repeats = sum(map(bool, (self.at, self.every, self.cron))), self.every or self.cron
         if not self.text.strip() or given > 1 or (repeats if self.kind == "goal" else not given):
@@ -64,24 +67,32 @@ class ScheduleAction(Action):
         if self.grants and self.kind == "reminder":
             raise SamestreamError("request.reminder_grants")
         if self.to:
-            send.chat_for(scene, self.to.partition(":")[0] + ":0" * (":" in self.to))
+            send.chat_for(action_context, self.to.partition(":")[0] + ":0" * (":" in self.to))
         every = times.seconds(self.every) if self.every else None
-        cron, gap = times.cron(self.cron, times.zone_of(scene.config), scene.now) if self.cron else (None, every)
+        cron, gap = (
+            times.cron(self.cron, times.zone_of(action_context.config), action_context.now)
+            if self.cron
+            else (None, every)
+        )
         if gap and gap < (least := schedules.SHORTEST[self.kind]):
             raise SamestreamError("request.too_often", span=times.span(least))
-        wants = tuple(grantable(scene.config, authority.parsed(each)) for each in self.grants)
+        wants = tuple(grantable(action_context.config, authority.parsed(each)) for each in self.grants)
         schedule = Schedule(int(self.at[1:]) if self.at else None, every, cron)
-        return Job(self.kind, self.text.strip(), schedule, replace(scene.origin, depth=0), self.to.lower(), wants)
+        return Job(
+            self.kind, self.text.strip(), schedule, replace(action_context.origin, depth=0), self.to.lower(), wants
+        )
 
 
 class UnscheduleAction(Action):
     outside: ClassVar[bool] = False
     job: int
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        return ActionEffect("unschedule", f"unschedule #{self.job}: {job_of(scene, self.job).body.text}", "none")
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        return ActionEffect(
+            "unschedule", f"unschedule #{self.job}: {job_of(action_context, self.job).body.text}", "none"
+        )
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         return ActionResult(True, tell("work.job_ended", seq=self.job), [EntryDraft(Mark("ended"), cites=(self.job,))])
 
 
@@ -89,28 +100,28 @@ class RenewJobAction(Action):
     outside: ClassVar[bool] = False
     job: int
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        job = job_of(scene, self.job).body
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        job = job_of(action_context, self.job).body
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
         return ActionEffect("renew", f"renew #{self.job} ({schedules.GRANTED // DAY}d): {job.text}{grants}", "high")
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        job = job_of(scene, self.job)
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        job = job_of(action_context, self.job)
         state = "active" if job.mark.state == "lapsed" else job.mark.state
-        mark = replace(job.mark, state=state, until=scene.now + schedules.GRANTED, asked=False)
+        mark = replace(job.mark, state=state, until=action_context.now + schedules.GRANTED, asked=False)
         return ActionResult(
-            True, in_words(job.seq, job.body, mark, scene.config), [EntryDraft(mark, "owner", (job.seq,))]
+            True, in_words(job.seq, job.body, mark, action_context.config), [EntryDraft(mark, "owner", (job.seq,))]
         )
 
 
-def carried_over(scene: ActionContext, text: str, schedule: Schedule) -> Job:
+def carried_over(action_context: ActionContext, text: str, schedule: Schedule) -> Job:
     """Another program's job, under the rules for any task. It has no grants."""
     if len(text) > LONGEST or "\0" in text:
         raise SamestreamError("import.job_text", limit=LONGEST)
-    if schedule.at and not scene.now < schedule.at < scene.now + 3660 * DAY:
+    if schedule.at and not action_context.now < schedule.at < action_context.now + 3660 * DAY:
         raise SamestreamError("import.job_time")
     at, every = f"@{schedule.at}" if schedule.at else "", f"{schedule.every}s" if schedule.every else ""
-    return ScheduleAction(text=text, kind="task", at=at, every=every, cron=schedule.cron or "").job(scene)
+    return ScheduleAction(text=text, kind="task", at=at, every=every, cron=schedule.cron or "").job(action_context)
 
 
 def grantable(config: Config, want: Want | None) -> Want:
@@ -132,9 +143,9 @@ def grantable(config: Config, want: Want | None) -> Want:
     return Want(name, where | web.site_facts(where) if name == "fetch" else where)
 
 
-def known(scene: ActionContext) -> list[WorkItem[Job]]:
+def known(action_context: ActionContext) -> list[WorkItem[Job]]:
     """Those that a visit may know of: of its own lane, and if it has the stream's past, of the stream."""
-    origin, jobs = scene.origin, scene.agenda.open(Job)
+    origin, jobs = action_context.origin, action_context.work_items.open(Job)
     streamed = [
         job.seq
         for job in jobs
@@ -143,11 +154,15 @@ def known(scene: ActionContext) -> list[WorkItem[Job]]:
     own = [
         job.seq for job in jobs if (job.body.origin.lane, job.body.origin.contract) == (origin.lane, origin.contract)
     ]
-    return [job for job in jobs if job.seq in (*streamed, *own) and audiences.hears(scene.audience, job.entry.audience)]
+    return [
+        job
+        for job in jobs
+        if job.seq in (*streamed, *own) and audiences.hears(action_context.audience, job.entry.audience)
+    ]
 
 
-def job_of(scene: ActionContext, seq: int) -> WorkItem[Job]:
-    if not (job := next((each for each in known(scene) if each.seq == seq), None)):
+def job_of(action_context: ActionContext, seq: int) -> WorkItem[Job]:
+    if not (job := next((each for each in known(action_context) if each.seq == seq), None)):
         raise SamestreamError("request.no_job", seq=seq)
     return job
 

@@ -16,27 +16,31 @@ class SendAction(Action):
     to: str
     text: str
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        chat_for(scene, to := self.to.strip())
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        chat_for(action_context, to := self.to.strip())
         if not self.text.strip():
             raise SamestreamError("request.arguments", why="text")
         return ActionEffect(
             "send", f"send to={to}: {self.text}", "medium", {"to": to, "text": self.text}, destination=("to",)
         )
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        drafts = posted(EntryDraft(Bulletin(self.text), "agent", (running.order,)), chat_for(scene, self.to.strip()))
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        drafts = posted(
+            EntryDraft(Bulletin(self.text), "agent", (running.order,)), chat_for(action_context, self.to.strip())
+        )
         return ActionResult(True, tell("work.queued", to=self.to), drafts)
 
 
-def chat_for(scene: ActionContext, to: str) -> int:
+def chat_for(action_context: ActionContext, to: str) -> int:
     channel, _, group = to.partition(":")
-    if config := scene.config.channels.configured.get(channel := channel.lower()):
+    if config := action_context.config.channels.configured.get(channel := channel.lower()):
         admitted = group in map(str, (*config.groups, *config.own_groups))
         groups = [
-            seq for seq, chat in scene.chats.items() if admitted and chat.channel == channel and group in chat.addresses
+            seq
+            for seq, chat in action_context.chats.items()
+            if admitted and chat.channel == channel and group in chat.addresses
         ]
-        if found := groups[0] if groups else 0 if group else owners_chat(scene.chats, channel):
+        if found := groups[0] if groups else 0 if group else owners_chat(action_context.chats, channel):
             return found
     raise SamestreamError("request.no_chat", to=to[:80])
 

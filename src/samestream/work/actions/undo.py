@@ -38,24 +38,26 @@ class UndoAction(Action):
     outside: ClassVar[bool] = False
     order: int
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
-        order, receipt = self._done(scene)
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        order, receipt = self._done(action_context)
         file_changes.demand_unchanged(receipt.changed)
-        if action := scene.config.actions.get(order.body.action):
+        if action := action_context.config.actions.get(order.body.action):
             return ActionEffect(
-                "undo", f"undo #{self.order}: {shlex.join(_command(order).filled(scene, action.undo))}", "high"
+                "undo", f"undo #{self.order}: {shlex.join(_command(order).filled(action_context, action.undo))}", "high"
             )
         return ActionEffect(
             "undo", f"undo #{self.order}: {receipt.commit or ', '.join(x.path for x in receipt.changed)}", "high"
         )
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        (order, receipt), ok, text = self._done(scene), True, ""
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        (order, receipt), ok, text = self._done(action_context), True, ""
         assert order.outcome
-        for twin in [each for each in scene.agenda.open(Order) if each.body.action == "undo"]:
+        for twin in [each for each in action_context.work_items.open(Order) if each.body.action == "undo"]:
             if twin.seq < running.order and msgspec.json.decode(twin.body.arguments)["order"] == self.order:
                 raise SamestreamError("request.answered", seq=twin.seq, state=tell("state.running"))
-        copies = [scene.ledger.file(order.outcome.seq + each.copy) if each.mode else None for each in receipt.changed]
+        copies = [
+            action_context.ledger.file(order.outcome.seq + each.copy) if each.mode else None for each in receipt.changed
+        ]
         if any(each.mode and not copy for each, copy in zip(receipt.changed, copies, strict=True)):
             raise SamestreamError("request.cannot_undo", seq=self.order, why=tell("undo.erased"))
         for each, copy in sorted(zip(receipt.changed, copies, strict=True), key=lambda pair: bool(pair[1])):
@@ -64,18 +66,18 @@ class UndoAction(Action):
             with suppress(OSError):  # or it would still be listed
                 Path(receipt.changed[0].path).parent.rmdir()
         if receipt.commit:
-            repo = git_merge.path_of(scene, msgspec.json.decode(order.body.arguments)["repo"])
-            await git_merge.git(scene, repo, "merge-base", "--is-ancestor", receipt.commit, "HEAD")
-            text = await git_merge.all_or_nothing(scene, repo, "revert", "-m", "1", receipt.commit)
-        elif action := scene.config.actions.get(order.body.action):
-            ok, text = await _command(order).run(scene, action.undo)
+            repo = git_merge.path_of(action_context, msgspec.json.decode(order.body.arguments)["repo"])
+            await git_merge.git(action_context, repo, "merge-base", "--is-ancestor", receipt.commit, "HEAD")
+            text = await git_merge.all_or_nothing(action_context, repo, "revert", "-m", "1", receipt.commit)
+        elif action := action_context.config.actions.get(order.body.action):
+            ok, text = await _command(order).run(action_context, action.undo)
         marks = [EntryDraft(Mark("undone"), "owner", (self.order,))] * ok
         return ActionResult(ok, f"{tell('undo.done', seq=self.order) * ok} {text}".strip(), marks)
 
-    def _done(self, scene: ActionContext) -> tuple[WorkItem[Order], Outcome]:
-        if not (order := scene.agenda.get(Order, self.order)):
+    def _done(self, action_context: ActionContext) -> tuple[WorkItem[Order], Outcome]:
+        if not (order := action_context.work_items.get(Order, self.order)):
             raise SamestreamError("request.no_order", seq=self.order)
-        if (why := objection(order, scene.config)) or not order.receipt:
+        if (why := objection(order, action_context.config)) or not order.receipt:
             raise SamestreamError("request.cannot_undo", seq=self.order, why=tell(f"undo.{why}"))
         return order, order.receipt
 

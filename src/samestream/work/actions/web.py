@@ -32,13 +32,13 @@ class FetchAction(Action):
     url: str
     private: bool = False
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         url, privilege = _parsed(self.url), {"private": "true"} if self.private else {}
         facts = {"url": str(url), "host": _place(url)} | privilege
         shown = f"fetch{' private=true' * self.private}: {url}"
         return ActionEffect("fetch", shown, "medium", facts, ("private", "host") if self.private else (), ("host",))
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """A redirect to another site is not followed, since leave was given for this one."""
         url = first = _parsed(self.url)
         async with asyncio.timeout(SECONDS):
@@ -55,7 +55,9 @@ class FetchAction(Action):
         if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
             return ActionResult(False, tell("work.not_text", kind=kind[:80]))
         text = await asyncio.to_thread(_as_text, data, response, "html" in kind)
-        return ActionResult(True, scene.secrets.scrub(text)[:LONGEST].replace("\0", "") or tell("work.no_output"))
+        return ActionResult(
+            True, action_context.secrets.scrub(text)[:LONGEST].replace("\0", "") or tell("work.no_output")
+        )
 
 
 class _Hit(Struct):
@@ -75,19 +77,19 @@ class SearchAction(Action):
 
     query: str
 
-    async def deed(self, scene: ActionContext) -> ActionEffect:
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
         """The config names its destination."""
-        if not scene.config.search:
+        if not action_context.config.search:
             raise SamestreamError("request.no_search")
         return ActionEffect("search", f"search: {self.query}", "medium", {"query": self.query}, destination=())
 
-    async def perform(self, scene: ActionContext, running: RunningOrder) -> ActionResult:
-        config = scene.config.search
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        config = action_context.config.search
         assert config
         url, headers = (config.base_url or BRAVE).rstrip("/"), {"Accept": "application/json"}
         if config.api == "brave":
             url, asked = f"{url}/res/v1/web/search", {"q": self.query}
-            headers["X-Subscription-Token"] = process.secret(scene.secrets, config.api_key_env or "")
+            headers["X-Subscription-Token"] = process.secret(action_context.secrets, config.api_key_env or "")
         else:
             url, asked = f"{url}/search", {"q": self.query, "format": "json"}
         async with asyncio.timeout(SECONDS), client_for(url, None) as client:
