@@ -45,7 +45,9 @@ def run(command: list[str], env: dict[str, str], cwd: Path) -> str:
 
 
 class Samestream:
-    resumes, command_resumes, rest = True, True, 0.0
+    resumes = True
+    command_resumes = True
+    rest = 0.0
 
     def __init__(self, home: Path, api: str, url: str) -> None:
         self.home = home
@@ -74,10 +76,13 @@ class Samestream:
 
 
 class Nanobot:
-    resumes, command_resumes, rest = False, True, 0.0
+    resumes = False
+    command_resumes = True
+    rest = 0.0
 
     def __init__(self, home: Path, url: str, environment: Path, vocabulary: Path) -> None:
-        self.home, self.program = home, str(environment / "bin/nanobot")
+        self.home = home
+        self.program = str(environment / "bin/nanobot")
         self.token = secrets.token_hex()
         self.env = confined(home) | {
             "TIKTOKEN_CACHE_DIR": str(vocabulary),
@@ -122,11 +127,13 @@ class Nanobot:
 
 
 class Hermes:
-    resumes, command_resumes = True, False
+    resumes = True
+    command_resumes = False
     rest = 0.5  # its IRC channel sleeps for 0.3 s after sending an answer, and then records the delivery
 
     def __init__(self, home: Path, url: str, environment: Path) -> None:
-        self.home, self.program = home, str(environment / "bin/hermes")
+        self.home = home
+        self.program = str(environment / "bin/hermes")
         self.env = confined(home) | {"HERMES_DISABLE_LAZY_INSTALLS": "1"}
         [self.port] = free_ports(1)
         irc = {

@@ -12,7 +12,12 @@ from matplotlib.figure import Figure
 
 COLUMNS = 3
 # No text colour has enough contrast on both a light and a dark page, so the chart brings its own ground.
-GROUND, EDGE, INK, FAINT, FIRST, OTHERS = "#ffffff", "#d1d9e0", "#1f2328", "#59636e", "#0969da", "#9aa4af"
+GROUND = "#ffffff"
+EDGE = "#d1d9e0"
+INK = "#1f2328"
+FAINT = "#59636e"
+FIRST = "#0969da"
+OTHERS = "#9aa4af"
 
 matplotlib.rcParams.update({"font.size": 10, "text.color": INK, "svg.hashsalt": "bars"})
 panels = json.load(sys.stdin)

@@ -15,10 +15,12 @@ class Cable:
     """What a black hole has swallowed arrives once it is mended, as TCP would have it."""
 
     def __init__(self, port: int) -> None:
-        self._target, self._listener = port, socket.create_server(("127.0.0.1", 0))
+        self._target = port
+        self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self._cut: Cut | None = None
-        self._changed, self._open = threading.Condition(), set[socket.socket]()
+        self._changed = threading.Condition()
+        self._open = set[socket.socket]()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self) -> None:

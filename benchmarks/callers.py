@@ -16,25 +16,31 @@ from samestream.home.folder import Home
 from samestream.i18n import SamestreamError
 from verdict import Call
 
-THINKING, HAMMERING = 0.3, 0.15  # seconds between messages
+THINKING = 0.3
+HAMMERING = 0.15  # seconds between messages
 
 
 class Stubborn:
     """It makes one attempt at one node, and follows no pointer."""
 
     def __init__(self, home: Home, way: RemoteTransport) -> None:
-        self._home, self._way, self._met = home, way, None
+        self._home = home
+        self._way = way
+        self._met = None
 
     def send(self, text: str, key: str) -> tuple[int, str]:
         """Gives the seq, and the node that acknowledged it."""
-        met, self._met = self._met or shake_hands(self._home, self._way, LineOptions(0, 0, False, stay=True)), None
-        seq, self._met = met.bond.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq, met
+        met = self._met or shake_hands(self._home, self._way, LineOptions(0, 0, False, stay=True))
+        self._met = None
+        seq = met.bond.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq
+        self._met = met
         return seq, met.admission.receipt.node
 
 
 class Callers:
     def __init__(self) -> None:
-        self.calls, self.done = list[Call](), threading.Event()
+        self.calls = list[Call]()
+        self.done = threading.Event()
         self.hammered: dict[str, float] = {}  # until when
 
     def follow(self, home: Path, redials: bool) -> None:
@@ -58,11 +64,13 @@ class Callers:
 
     def hammer(self, home: Path, node: Node) -> None:
         """It waits for no reply, and repeats a message under its key until that one node has acknowledged it."""
-        line, n = Stubborn(Home(home), RemoteTransport(f"127.0.0.1:{node.port}")), 0
+        line = Stubborn(Home(home), RemoteTransport(f"127.0.0.1:{node.port}"))
+        n = 0
         while not self.done.wait(HAMMERING):
             if now() < self.hammered.get(node.name, 0):
                 with suppress(ConnectionLost, SamestreamError):
-                    text, began = f"{home.name} says {n}.", now()
+                    text = f"{home.name} says {n}."
+                    began = now()
                     seq, name = line.send(text, md5(text.encode()).hexdigest())
                     self.calls.append(Call(text, began, now(), seq, name))
                     n += 1

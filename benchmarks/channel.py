@@ -6,7 +6,10 @@ import os
 import socket
 from typing import Any
 
-TEXT, CLOSE, PING, PONG = 1, 8, 9, 10
+TEXT = 1
+CLOSE = 8
+PING = 9
+PONG = 10
 
 
 class Channel:

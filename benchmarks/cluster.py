@@ -44,8 +44,12 @@ class Node:
     process: Any
 
     def __init__(self, path: Path, cable: Cable, flags: list[str]) -> None:
-        self.name, self.life, self.cable, self._flags = path.name, Life(path), cable, flags
-        self.port, self._clock = free_port(), path.with_suffix(".clock")
+        self.name = path.name
+        self.life = Life(path)
+        self.cable = cable
+        self._flags = flags
+        self.port = free_port()
+        self._clock = path.with_suffix(".clock")
 
     def start(self) -> None:
         self.process = self.life.serve_with(str(Path(__file__).with_name("node.py")), str(self._clock), *self._flags)
@@ -61,7 +65,10 @@ class Node:
 
 class Cluster:
     def __init__(self, server: postgres.Server, lease: float, clock: str) -> None:
-        self.server, self.url, self.lease, self.nodes = server, server.new(), lease, list[Node]()
+        self.server = server
+        self.url = server.new()
+        self.lease = lease
+        self.nodes = list[Node]()
         self._clock = clock
         self._connection: psycopg.Connection | None = None
         server.stop()

@@ -88,7 +88,8 @@ def rows_read(home: Path, url: str, measure: Callable[[Path], float]) -> int:
 
 def growth(server: postgres.Server, entries: int) -> None:
     with StandIn(strict=False) as model, ExitStack() as stack:
-        model.default, lives = Answer(prose("answer", 60)), {}
+        model.default = Answer(prose("answer", 60))
+        lives = {}
         for size in (entries // 10, entries):
             scale.pile_up(home := stack.enter_context(homes.fresh(homes.standing_in(model.url, 4000))), size)
             lives[home] = server.new()

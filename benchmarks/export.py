@@ -21,7 +21,9 @@ PROGRAM = str(Path(sys.executable).with_name("samestream"))
 
 def conversation(number: int, chance: random.Random, words: list[str]) -> dict:
     """As in a real export, most of the bytes are search results and other tools' output."""
-    mapping, parent, at = {}, None, 1_700_000_000 - number * 7200
+    mapping = {}
+    parent = None
+    at = 1_700_000_000 - number * 7200
     for n in range(30):
         role, length = (("user", 25), ("tool", 2000), ("assistant", 250))[n % 3]
         content = {"content_type": "text", "parts": [" ".join(chance.choices(words, k=length))]}
@@ -52,7 +54,8 @@ def main(megabytes: int = 1000) -> None:
         subprocess.run([PROGRAM, "start"], env=env, check=True)
         try:
             status = json.loads(subprocess.check_output([PROGRAM, "status", "--json"], env=env))
-            began, command = time.monotonic(), psutil.Popen([PROGRAM, "import", str(export), "--yes"], env=env)
+            began = time.monotonic()
+            command = psutil.Popen([PROGRAM, "import", str(export), "--yes"], env=env)
             peaks = {command: 0, psutil.Process(status["pid"]): 0}
             while command.poll() is None:
                 with suppress(psutil.Error):

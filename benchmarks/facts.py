@@ -76,7 +76,8 @@ def main(config: str) -> None:
                     line.say(fact[0])
                 homes.command(home, "sleep", check=False)
             entries = map(json.loads, homes.command(home, "log", "--json").splitlines())
-            planted, talk = {entry["seq"] for entry in entries if entry["kind"] == "message"}, cycle(SMALL_TALK)
+            planted = {entry["seq"] for entry in entries if entry["kind"] == "message"}
+            talk = cycle(SMALL_TALK)
             for _ in range(12):
                 line.say(next(talk))
                 homes.command(home, "sleep", check=False)
@@ -93,7 +94,8 @@ def main(config: str) -> None:
             print(f"{path.relative_to(home)}:\n{path.read_text()}")
     for answer, fact in zip(answers, FACTS, strict=True):
         print(f"{verdict(answer, fact):<9}{fact[2]} {' '.join(answer.split())[:200]}")
-    kinds, counts = Counter(entry["kind"] for entry in entries), Counter(map(verdict, answers, FACTS))
+    kinds = Counter(entry["kind"] for entry in entries)
+    counts = Counter(map(verdict, answers, FACTS))
     reviews = Counter(entry["body"]["verdict"] for entry in entries if entry["kind"] == "candidate")
     print(f"\n{model}: " + ", ".join(f"{counts[name]} {name}" for name in ("right", "stale", "invented", "unknown")))
     print(f"{kinds['sleep']} sleeps, {kinds['setback']} failed; candidates: {dict(reviews)}")

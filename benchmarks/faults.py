@@ -47,19 +47,27 @@ PATIENCE = 5  # lease periods, after which the next fault comes even if nothing 
 
 class Nemesis:
     def __init__(self, nodes: Cluster, callers: Callers) -> None:
-        self._cluster, self._callers, self._lease = nodes, callers, nodes.lease
-        self.faults, self.outages, self.complaints = list[Fault](), list[tuple[float, float]](), list[str]()
+        self._cluster = nodes
+        self._callers = callers
+        self._lease = nodes.lease
+        self.faults = list[Fault]()
+        self.outages = list[tuple[float, float]]()
+        self.complaints = list[str]()
 
     def strike(self, kind: str, dice: random.Random, aim: float) -> None:
-        holder, lease, server = self._cluster.holder(), self._lease, self._cluster.server
+        holder = self._cluster.holder()
+        lease = self._lease
+        server = self._cluster.server
         standby = dice.choice([each for each in self._cluster.nodes if each is not holder] or [holder])
         node = holder if dice.random() < aim or kind == "lost renewals" else standby
-        early, linger = dice.random() < 0.4, dice.uniform(0, lease / 4)
+        early = dice.random() < 0.4
+        linger = dice.uniform(0, lease / 4)
         jump = round(2 * lease * 30_000 ** dice.random()) * (-1 if kind.endswith("back") else 1)  # up to days
         self._callers.hammered[holder.name] = now() + 3 * lease
         time.sleep(dice.uniform(0, 0.3))
         on_holder = kind in OF_A_NODE and node is self._cluster.holder()
-        leases, began = self._cluster.leases(), now()
+        leases = self._cluster.leases()
+        began = now()
         self.faults.append(Fault(kind, node.name * (kind in OF_A_NODE), on_holder, began))
 
         def outlast() -> None:
@@ -106,7 +114,8 @@ class Nemesis:
             answered = {call.text.split()[0] for call in calls if call.reply}
             return any(call.seq and call.began > since for call in calls) and len(answered) == FOLLOWERS
 
-        since, known = now(), len(self._callers.calls)
+        since = now()
+        known = len(self._callers.calls)
         self._wait(is_served)
         for node in [node for node in self._cluster.nodes if is_gone(node.process.pid)]:
             self.complaints.append(f"{node.name} ended after {self.faults[-1]}")
@@ -138,7 +147,9 @@ def run(
             for n, kind in enumerate(kinds):
                 nemesis.strike(kind, random.Random(f"{seed} {n}"), 1 if brief else AIM)
                 print(n + 1, *nemesis.faults[-1], f"{now() - nemesis.faults[-1].at:.1f} s", file=sys.stderr)
-                model.requests.clear(), model.headers.clear(), model.asides.clear()
+                model.requests.clear()
+                model.headers.clear()
+                model.asides.clear()
         finally:
             ended = now()
             callers.done.set()
@@ -150,7 +161,8 @@ def run(
 
 
 def _history(nodes: Cluster, nemesis: Nemesis, callers: Callers, ended: float) -> History:
-    calls, logs = list(callers.calls), [line for node in nodes.nodes for line in _log(node)]
+    calls = list(callers.calls)
+    logs = [line for node in nodes.nodes for line in _log(node)]
     for node in nodes.nodes:
         node.life.end()
     with Ledger(Postgres(nodes.url, None, writable=False)) as ledger:
@@ -172,7 +184,8 @@ def show(history: History) -> None:
     for kind in KINDS:
         if found := [(fault, took) for fault, took in verdict.takeovers(history) if fault.kind == kind]:
             aimed = [took for fault, took in found if fault.on_holder]
-            middle, longest = median(aimed or [took for _, took in found]), max(took for _, took in found)
+            middle = median(aimed or [took for _, took in found])
+            longest = max(took for _, took in found)
             print(f"| {kind} | {len(found)} | {len(aimed) or ''} | {middle:.2f} | {longest:.2f} |")
     print("\n| promise | breaches | the first |\n|---|--:|---|")
     for promise, breaches in verdict.check(history).items():

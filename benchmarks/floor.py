@@ -16,10 +16,12 @@ class Floor:
     """Repeats the last turn of `talk`."""
 
     def __init__(self, talk: Talk) -> None:
-        self.model, self.body = talk.model, compact(talk.request).encode()
+        self.model = talk.model
+        self.body = compact(talk.request).encode()
         assert len(self.body) == int(talk.headers["content-length"]), "not the bytes that Samestream sent"
         text, answer = talk.history[-1]
-        self.rows, self.answer = (text.encode(), hashlib.sha256(self.body).digest(), answer.encode()), Answer(answer)
+        self.rows = (text.encode(), hashlib.sha256(self.body).digest(), answer.encode())
+        self.answer = Answer(answer)
         self.client = httpx2.Client(trust_env=False, limits=httpx2.Limits(keepalive_expiry=None))
         self.request = self.client.build_request(
             "POST",
@@ -39,12 +41,15 @@ class Floor:
         self.requests: list[float] = []
         for _ in range(WARM_UP):
             self.turn()
-        self.commits, self.requests = [], []
+        self.commits = []
+        self.requests = []
 
     def turn(self) -> float:
         self.model.default = self.answer
         message, digest, answer = self.rows
-        before, request, after = self._commit(message) + self._commit(digest), self._exchange(), self._commit(answer)
+        before = self._commit(message) + self._commit(digest)
+        request = self._exchange()
+        after = self._commit(answer)
         self.commits.append(before + after)
         self.requests.append(request)
         return before + request + after
@@ -55,11 +60,13 @@ class Floor:
         return time.perf_counter() - start
 
     def _exchange(self) -> float:
-        busy, start = self.model.busy, time.perf_counter()
+        busy = self.model.busy
+        start = time.perf_counter()
         response = self.client.send(self.request)
         seconds = time.perf_counter() - start - (self.model.busy - busy)
         assert response.content.rstrip().endswith(b"[DONE]"), response.text
-        self.model.requests.pop(), self.model.headers.pop()
+        self.model.requests.pop()
+        self.model.headers.pop()
         return seconds
 
     def close(self) -> None:

@@ -26,7 +26,10 @@ def free_ports(count: int) -> list[int]:
 
 class Gateway:
     def __init__(self, command: list[str], env: dict[str, str], home: Path, stop: signal.Signals) -> None:
-        self.command, self.env, self.home, self.signal = command, env, home, stop
+        self.command = command
+        self.env = env
+        self.home = home
+        self.signal = stop
         self.log = home.with_suffix(".log")
         self.process: subprocess.Popen[bytes] | None = None
 

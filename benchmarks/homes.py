@@ -14,7 +14,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))  # for th
 
 
 def command(home: Path, *arguments: str, check: bool = True) -> str:
-    program, env = Path(sys.executable).with_name("samestream"), os.environ | {"SAMESTREAM_HOME": str(home)}
+    program = Path(sys.executable).with_name("samestream")
+    env = os.environ | {"SAMESTREAM_HOME": str(home)}
     done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
     assert not (check and done.returncode), done.stderr
     return done.stdout

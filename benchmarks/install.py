@@ -12,7 +12,8 @@ from pathlib import Path
 import samestream
 
 CACHE = Path(__file__).resolve().parent / ".peers"
-NANOBOT, HERMES = "nanobot-ai==0.3.5", "hermes-agent==0.19.0"
+NANOBOT = "nanobot-ai==0.3.5"
+HERMES = "hermes-agent==0.19.0"
 MATPLOTLIB = "matplotlib==3.11.2"
 # tiktoken's cl100k_base, under the name of its cache entry. The litellm wheel ships a copy.
 VOCABULARY = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 
 class Irc:
-    BOT, USER = "hermes", "owner"
+    BOT = "hermes"
+    USER = "owner"
 
     def __init__(self, port: int) -> None:
         self.held = ExitStack()

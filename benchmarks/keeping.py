@@ -44,9 +44,11 @@ def peak(pid: int) -> int:
 
 
 def cost(home: Path, *arguments: str) -> Cost:
-    program, env = Path(sys.executable).with_name("samestream"), os.environ | {"SAMESTREAM_HOME": str(home)}
+    program = Path(sys.executable).with_name("samestream")
+    env = os.environ | {"SAMESTREAM_HOME": str(home)}
     with (log := home.with_name("said")).open("w") as said:
-        began, most = time.perf_counter(), 0
+        began = time.perf_counter()
+        most = 0
         child = subprocess.Popen([program, *arguments], env=env, stdout=said, stderr=said)
         while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
             most = max(most, peak(child.pid))
@@ -58,7 +60,8 @@ def cost(home: Path, *arguments: str) -> Cost:
 def served(server: Path, home: Path, *arguments: str) -> Cost:
     resident = psutil.Process(json.loads(command(server, "status", "--json"))["pid"])
     Path(f"/proc/{resident.pid}/clear_refs").write_text("5")  # its peak starts anew
-    cpu, size = sum(resident.cpu_times()[:2]), peak(resident.pid)
+    cpu = sum(resident.cpu_times()[:2])
+    size = peak(resident.pid)
     own = cost(home, *arguments)
     return Cost(own.wall, own.cpu + sum(resident.cpu_times()[:2]) - cpu, own.memory + peak(resident.pid) - size)
 
@@ -71,7 +74,8 @@ def measure(size: int, model: StandIn) -> None:
     outward = f'[server]\nname = "127.0.0.1"\nport = {free_port()}\ntls = true\n'
     with homes.fresh(outward + homes.standing_in(model.url, 4000)) as old:
         command(old, "start")
-        idle, file = cost(old, "verify").memory, str(old.with_name("life.age"))
+        idle = cost(old, "verify").memory
+        file = str(old.with_name("life.age"))
         pile_up(old, size)
         command(old, "start")
         show("backup", served(old, old, "backup", file))

@@ -32,7 +32,11 @@ def dream(body: dict) -> Answer:
 
 
 def main(turns: int) -> None:
-    chance, total, kept, requests, last = random.Random(0), 0, 0, 0, b""
+    chance = random.Random(0)
+    total = 0
+    kept = 0
+    requests = 0
+    last = b""
     with StandIn(WINDOW) as model, homes.fresh(homes.standing_in(model.url, WINDOW)) as home:
         model.dream = dream
         with samestream.connect(home=home) as line:
@@ -50,8 +54,10 @@ def main(turns: int) -> None:
                     body = model.requests.pop(0)
                     prompt = compact([body["tools"], body["messages"]]).encode()
                     shared = os.path.commonprefix([prompt, last])  # noqa: RUF071
-                    total, kept = total + len(prompt), kept + len(shared)
-                    requests, last = requests + 1, prompt
+                    total = total + len(prompt)
+                    kept = kept + len(shared)
+                    requests = requests + 1
+                    last = prompt
                 model.asides.clear()
         kinds = Counter(json.loads(entry)["kind"] for entry in homes.command(home, "log", "--json").splitlines())
         homes.command(home, "verify")

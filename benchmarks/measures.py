@@ -12,11 +12,16 @@ from floor import Floor
 from report import Row
 from talk import Talk
 
-DEPTH, MEMORY_TURNS, LINE_TURNS = 200, 15, 100
+DEPTH = 200
+MEMORY_TURNS = 15
+LINE_TURNS = 100
 PAUSE = 0.2  # seconds, so that what one side does after a turn is not charged to the next
 
-TURN, WARM, COLD = f"whole turn at depth {DEPTH}", "one-shot command, resident up", "one-shot command, from cold"
-MEMORY, PROMPT = f"memory after {MEMORY_TURNS} turns", "instructions and tool schemas"
+TURN = f"whole turn at depth {DEPTH}"
+WARM = "one-shot command, resident up"
+COLD = "one-shot command, from cold"
+MEMORY = f"memory after {MEMORY_TURNS} turns"
+PROMPT = "instructions and tool schemas"
 DISK = "disk a turn beyond the text"
 FLOOR = "the turn's floor"
 CHARTED = (TURN, WARM, COLD, MEMORY, PROMPT, DISK)

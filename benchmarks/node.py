@@ -16,8 +16,11 @@ def main(clock: str, *flags: str) -> None:
         nonlocal ahead
         ahead = int(Path(clock).read_text())
 
-    ahead, seconds, nanoseconds = 0, time.time, time.time_ns
-    time.time, time.time_ns = lambda: seconds() + ahead, lambda: nanoseconds() + ahead * 10**9
+    ahead = 0
+    seconds = time.time
+    nanoseconds = time.time_ns
+    time.time = lambda: seconds() + ahead
+    time.time_ns = lambda: nanoseconds() + ahead * 10**9
     signal.signal(signal.SIGUSR1, set_clock)
     if "unfenced" in flags:  # no look at the lease in an append, and no stop for want of a renewal
         for name in ("_demand_lease", "allow"):

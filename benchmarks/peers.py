@@ -66,7 +66,8 @@ def main() -> int:
 
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install.compile_samestream()
-    nanobot, vocabulary = install.apart(install.NANOBOT, options.nanobot), install.vocabulary()
+    nanobot = install.apart(install.NANOBOT, options.nanobot)
+    vocabulary = install.vocabulary()
     hermes = install.apart(install.HERMES, options.hermes)
     plotting = options.chart and install.apart(install.MATPLOTLIB)
     with StandIn(WINDOW, strict=False) as model, tempfile.TemporaryDirectory(dir=install.CACHE) as folder:

@@ -29,10 +29,8 @@ def main(folder: Path) -> None:
             homes.command(home, "import", str(folder / f"{name}.jsonl"))
             with samestream.connect(home=home) as line:
                 for question in lines(questions):
-                    found, evidence = (
-                        {hit.source_id for hit in line.recall(question["text"], 10)},
-                        {*question["evidence"]},
-                    )
+                    found = {hit.source_id for hit in line.recall(question["text"], 10)}
+                    evidence = {*question["evidence"]}
                     for part in ("all", question["category"], f"history {name.rpartition('-')[2]:>2}"):
                         scores[name.rpartition("-")[0], part].append(len(found & evidence) / len(evidence))
     print("| set | part | questions | recall@10 |\n|---|---|--:|--:|")

@@ -28,7 +28,9 @@ from recall import lines
 
 def history(folder: Path, size: int) -> Iterator[dict]:
     said = [line for path in sorted(folder.glob("locomo-*[0-9].jsonl")) for line in lines(path)]
-    at, step, before = datetime(2016, 1, 1), timedelta(days=3650) / size, ""
+    at = datetime(2016, 1, 1)
+    step = timedelta(days=3650) / size
+    before = ""
     for n, line in enumerate(islice(cycle(said), size)):
         at = at + timedelta(seconds=1) if line["at"][:10] == before else datetime(2016, 1, 1) + step * n
         before = line["at"][:10]

@@ -36,7 +36,9 @@ def pile_up(home: Path, entries: int) -> None:
         line.say("Hello.")
     command(home, "stop")
     with Ledger(SQLite(home / "ledger.db", writable=True)) as ledger:
-        request, usage, summary = ledger.latest(e.ModelRequest), ledger.latest_body(e.Usage), []
+        request = ledger.latest(e.ModelRequest)
+        usage = ledger.latest_body(e.Usage)
+        summary = []
         while (first := ledger.head.seq + 1) < entries:
             drafts = []
             for turn in range(first, first + 500, 5):

@@ -29,7 +29,8 @@ def compact(value: Any) -> str:
 
 class Talk:
     def __init__(self, agent: Agent, model: StandIn) -> None:
-        self.agent, self.model = agent, model
+        self.agent = agent
+        self.model = model
         self.history: list[tuple[str, str]] = []  # the turns that the next request must hold
         self.turns = self.text_bytes = self.preamble_bytes = 0
         self.request: dict[str, Any] = {}  # the last one, and its headers
@@ -47,18 +48,22 @@ class Talk:
 
     def turn(self, say: Say) -> float:
         """Take one turn, and return the seconds that it took outside the stand-in."""
-        text, answer = prose(f"message {self.turns}", 20), prose(f"answer {self.turns}", 60)
+        text = prose(f"message {self.turns}", 20)
+        answer = prose(f"answer {self.turns}", 60)
         self.model.default = Answer(answer)
-        busy, start = self.model.busy, time.perf_counter()
+        busy = self.model.busy
+        start = time.perf_counter()
         reply = say(text)
         seconds = time.perf_counter() - start - (self.model.busy - busy)
         time.sleep(self.agent.rest)
 
         assert answer in " ".join(reply.split()), f"not the stand-in's answer: {reply!r}"
         assert len(self.model.requests) == 1, f"{len(self.model.requests)} model requests in one turn"
-        self.request, self.headers = self.model.requests.pop(), self.model.headers.pop()
+        self.request = self.model.requests.pop()
+        self.headers = self.model.headers.pop()
         sent = compact(self.request["messages"])
-        assert text in sent and all(part in sent for turn in self.history for part in turn), "history is missing"
+        assert text in sent, "history is missing"
+        assert all(part in sent for turn in self.history for part in turn), "history is missing"
         if not self.turns:
             self.preamble_bytes = len((sent + compact(self.request.get("tools", []))).encode()) - len(text)
         self.history.append((text, answer))

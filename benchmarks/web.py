@@ -49,7 +49,8 @@ def scroll(place: str, tab: Tab) -> float:
 def main() -> None:
     install.compile_samestream()
     with StandIn(strict=False) as model, ExitStack() as stack:
-        model.default, tabs = Answer(prose("answer", 60)), []
+        model.default = Answer(prose("answer", 60))
+        tabs = []
         lives = [stack.enter_context(homes.fresh(homes.standing_in(model.url, 4000))) for _ in PILES]
         browser = stack.enter_context(chromium())
         for home, entries in zip(lives, PILES.values(), strict=True):

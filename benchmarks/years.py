@@ -21,7 +21,10 @@ from year import lived
 
 
 def holds(seed, given):
-    folder, lives, began, failure = Path(tempfile.mkdtemp(prefix=f"year{seed}-")), [], time.monotonic(), None
+    folder = Path(tempfile.mkdtemp(prefix=f"year{seed}-"))
+    lives = []
+    began = time.monotonic()
+    failure = None
     try:
         year = lived(lambda name: lives.append(Life(folder / name)) or lives[-1], seed, given.steps, given.without)
         print(f"seed {seed}: {len(year.promises.entries)} entries, {time.monotonic() - began:.0f} s", flush=True)

@@ -9,7 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 390, "height": 780}
+WIDE = {"width": 1280, "height": 800}
+NARROW = {"width": 390, "height": 780}
 expect.set_options(timeout=30_000)
 
 
@@ -26,7 +27,9 @@ class Tab:
 
     def __init__(self, browser, **options):
         self.context = browser.new_context(**{"viewport": WIDE, "locale": "en-GB", "timezone_id": "UTC"} | options)
-        self.errors, self.called, self.excused = [], [], []
+        self.errors = []
+        self.called = []
+        self.excused = []
         self.context.on(
             "console", lambda told: told.type == "error" and self.errors.append(f"{told.text} {told.location['url']}")
         )

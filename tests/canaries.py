@@ -66,16 +66,29 @@ class Leak(AssertionError):
 
 class Run:
     def __init__(self, life, cloud, local, seed, without="", tables="", api="openai"):
-        self.life, self.chance, self.whim = life, random.Random(seed), random.Random(seed)
+        self.life = life
+        self.chance = random.Random(seed)
+        self.whim = random.Random(seed)
         self.private_is_local = seed % 2 == 1
         top = f"[memory]\nbench_target = 2500\nprivate_local_only = {json.dumps(self.private_is_local)}\n{tables}"
         settings = {"local": False, "api": api}, {"tools": seed % 3 != 2}
         life.configure_several(top, cloud=(cloud, settings[0]), local=(local, settings[1]))
-        self.world, self.models = World(life, without), {"cloud": cloud, "local": local}
-        self.origins, self.terms, self.gone, self.erased = {}, {}, set(), set()
-        self.heard, self.met, self.down, self.count = [], set(), None, 0
-        self.standing, self.lines, self.rooms = CONTRACTS[2][1], [], [self.world.room(), self.world.room()]
-        self.revoked, self.fuse, self.fault = False, None, Fault(402, "no credit")
+        self.world = World(life, without)
+        self.models = {"cloud": cloud, "local": local}
+        self.origins = {}
+        self.terms = {}
+        self.gone = set()
+        self.erased = set()
+        self.heard = []
+        self.met = set()
+        self.down = None
+        self.count = 0
+        self.standing = CONTRACTS[2][1]
+        self.lines = []
+        self.rooms = [self.world.room(), self.world.room()]
+        self.revoked = False
+        self.fuse = None
+        self.fault = Fault(402, "no credit")
         for name, standin in self.models.items():
             standin.objects = lambda body, name=name: self.hear(name, body)
             standin.dream = self.dream
@@ -97,7 +110,8 @@ class Run:
         self.models[name].default = self.answer(body)
 
     def answer(self, body):
-        whim, seen = self.whim, sorted(set(CANARY.findall(dumped(body))))
+        whim = self.whim
+        seen = sorted(set(CANARY.findall(dumped(body))))
         last = roles(body)[::-1]
         rounds = last[: last.index("user")].count("assistant")
         if "tools" not in body or rounds > 1 or whim.random() < 0.2:
@@ -133,7 +147,8 @@ class Run:
     # What may be where
 
     def may_hold(self, canary, model, visit, opens):
-        terms, origin = self.terms[visit], self.origins[canary]
+        terms = self.terms[visit]
+        origin = self.origins[canary]
         remembers = terms.past and not terms.room
         if canary in self.gone:
             return False
@@ -154,7 +169,8 @@ class Run:
 
     def check(self):
         self.world.rested()
-        heard, self.heard = self.heard, []
+        heard = self.heard
+        self.heard = []
         self.find_leaks(heard)
 
     def find_leaks(self, heard):
@@ -211,14 +227,16 @@ class Run:
 
     def visit(self, given, terms):
         with self.life.connect(given if isinstance(given, str) else self.life.contract(**given)) as line:
-            self.say(line, terms), self.say(line, terms)
+            self.say(line, terms)
+            self.say(line, terms)
 
     def hang_up(self):
         if self.lines:
             self.lines.pop(self.chance.randrange(len(self.lines)))[0].close()
 
     def say_in_room(self):
-        room, text = self.chance.choice(self.rooms), self.text()
+        room = self.chance.choice(self.rooms)
+        text = self.text()
         events = self.world.say_in(room, text, self.chance.choice(["Ann", None]))
         self.heard.append(Heard("local", self.spoken(text, in_room(room)), False, dumped(events)))
 
@@ -236,7 +254,8 @@ class Run:
 
     def revoke(self):
         self.life.run("trust", "revoke")
-        self.revoked, self.lines = True, [(line, taken_back(terms)) for line, terms in self.lines]
+        self.revoked = True
+        self.lines = [(line, taken_back(terms)) for line, terms in self.lines]
         self.say()
         self.life.run("trust", "renew")
         self.revoked = False
@@ -270,7 +289,8 @@ class Run:
         self.down = None
 
     def erase(self, how=None):
-        canary, how = self.chance.choice(sorted(self.origins)), how or self.chance.choice(["erase", "erase", "forget"])
+        canary = self.chance.choice(sorted(self.origins))
+        how = how or self.chance.choice(["erase", "erase", "forget"])
         self.removed(canary, how, self.life.json(how, "--text", canary, "--yes")["left"])
 
     def removed(self, canary, how, left):

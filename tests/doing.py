@@ -10,7 +10,8 @@ import psutil
 from life import wait_for
 from standin import Answer
 
-HOUR, DAY = 3600, 86_400
+HOUR = 3600
+DAY = 86_400
 
 
 def act(action, **arguments):
@@ -52,7 +53,8 @@ def site(pages):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            server.asked.append(self.path), server.headers.append(self.headers)
+            server.asked.append(self.path)
+            server.headers.append(self.headers)
             page = pages.get(self.path.partition("?")[0], (404, {}))
             status, headers, *body = page if isinstance(page, tuple) else (200, {"Content-Type": "text/html"}, page)
             self.send_response(status)
@@ -65,7 +67,9 @@ def site(pages):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.headers, server.place = [], [], f"127.0.0.1:{server.server_port}"
+        server.asked = []
+        server.headers = []
+        server.place = f"127.0.0.1:{server.server_port}"
         server.url = f"http://{server.place}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server

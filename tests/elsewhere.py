@@ -8,7 +8,9 @@ from contextlib import closing
 import zstandard
 
 T = 1_700_000_000  # 2023-11-14
-MODEL_KEY, BOT_KEY, TOOL_KEY = "sk-elsewhere-0451-model", "654321:elsewhere-bot-0451", "elsewhere-0451-tool"
+MODEL_KEY = "sk-elsewhere-0451-model"
+BOT_KEY = "654321:elsewhere-bot-0451"
+TOOL_KEY = "elsewhere-0451-tool"
 SKILL = "---\nname: hives\ndescription: Look after hives.\n---\nOpen the lid.\n"
 
 
@@ -59,7 +61,8 @@ def event(id_, parent, role, text, n, **more):
 
 
 def openclaw(root, model_url, bot_url):
-    owner, guest = {"__openclaw": {"senderIsOwner": True}}, {"senderIsOwner": False, "senderName": "owner"}
+    owner = {"__openclaw": {"senderIsOwner": True}}
+    guest = {"senderIsOwner": False, "senderName": "owner"}
     events = [
         ("a", {"type": "session", "version": 4, "id": "a"}),
         ("a", event("1", None, "user", f"My sister keeps bees. My key is {MODEL_KEY}", 0, **owner)),
@@ -224,7 +227,8 @@ def dsh(root):
 
 def chat(*texts, at=T):
     """Of ChatGPT: the owner and the assistant by turns."""
-    mapping, parent = {"root": {"message": None, "parent": None}}, "root"
+    mapping = {"root": {"message": None, "parent": None}}
+    parent = "root"
     for n, text in enumerate(texts):
         content = text if isinstance(text, dict) else {"content_type": "text", "parts": [text]}
         message = {"author": {"role": ("user", "assistant")[n % 2]}, "create_time": at + n, "content": content}

@@ -52,7 +52,8 @@ def extends(later, earlier):
     def unmarked(body):
         return json.loads(dumped(body).replace(', "cache_control": {"type": "ephemeral"}', ""))
 
-    later, earlier = unmarked(later), unmarked(earlier)
+    later = unmarked(later)
+    earlier = unmarked(earlier)
     key = "input" if "input" in later else "messages"
     return {**later, key: later[key][: len(earlier[key])]} == earlier
 
@@ -60,7 +61,8 @@ def extends(later, earlier):
 class Life:
     def __init__(self, path, url=None):
         """With a `url`, every config that is written puts the ledger there."""
-        self.path, self.url = path, url
+        self.path = path
+        self.url = url
         self.env = {"SAMESTREAM_HOME": str(path)}
         path.mkdir(exist_ok=True)
         if url:
@@ -107,7 +109,8 @@ class Life:
             done = warm.run(args, env, stdin)
         else:
             done = subprocess.run([COMMAND, *args], env=env, input=stdin, capture_output=True, timeout=280)
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        done.stdout = done.stdout.decode()
+        done.stderr = done.stderr.decode()
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
@@ -158,7 +161,8 @@ class Life:
 
     def run_until(self, point, *args):
         """Run a command that is killed at a named point: see die_at.py."""
-        script, env = str(Path(CRASHER).with_name("die_at.py")), os.environ | self.env
+        script = str(Path(CRASHER).with_name("die_at.py"))
+        env = os.environ | self.env
         with open(os.devnull, "wb") as nowhere:
             if warm.suits(env):
                 process = warm.Process(script, [point, *args], env, stdout=nowhere, stderr=nowhere)

@@ -28,7 +28,9 @@ class Server:
     """Unless it is `durable` it does not sync, which loses nothing while the machine stays up."""
 
     def __init__(self, durable=False, env=None):
-        self.folder, self.port, self._names = Path(tempfile.mkdtemp()), free_port(), count()
+        self.folder = Path(tempfile.mkdtemp())
+        self.port = free_port()
+        self._names = count()
         self._env = os.environ | (env or {})
         self._settings = [] if durable else ["-c", "fsync=off", "-c", "shared_buffers=32MB"]
         self._as = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}  # it refuses to be root
@@ -47,10 +49,8 @@ class Server:
         shutil.rmtree(self.folder)
 
     def start(self):
-        program, place = (
-            Path(INITDB).resolve().with_name("postgres"),
-            ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""],
-        )
+        program = Path(INITDB).resolve().with_name("postgres")
+        place = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         with (self.folder / "log").open("a") as log:
             command = [program, "-D", self.data, *place, *self._settings]
             self._process = subprocess.Popen(command, stderr=log, cwd=self.folder, env=self._env, **self._as)

@@ -43,13 +43,22 @@ def words(content):
 
 class Promises:
     def __init__(self, year):
-        self.year, self.entries, self.rows, self.kinds = year, {}, [], set()
-        self.messages, self.asked, self.receipt, self.pid = {}, {}, None, None
-        self.paths, self.answered, self.is_quiet = set(), 0, False
+        self.year = year
+        self.entries = {}
+        self.rows = []
+        self.kinds = set()
+        self.messages = {}
+        self.asked = {}
+        self.receipt = None
+        self.pid = None
+        self.paths = set()
+        self.answered = 0
+        self.is_quiet = False
         self.compared = Counter()  # by promise, so that a test can tell a check that has had nothing to look at
 
     def check(self, heard):
-        year, self.heard = self.year, heard
+        year = self.year
+        self.heard = heard
         with ledger_access.reading(Home(year.life.path)) as self.ledger:
             self.new = self.ledger.after(len(self.entries), 10**6)
             self.entries |= {entry.seq: entry for entry in self.new}
@@ -106,7 +115,8 @@ class Promises:
                 whole = self.year.said[number := self.messages[seq]] + self.year.attached[number]
                 demand(wished in whole, 2, f"the erase of {wished} takes #{seq} too")
                 self.compared[2] += 1
-        before, self.rows = self.rows, self.year.life.sql(ROWS)
+        before = self.rows
+        self.rows = self.year.life.sql(ROWS)
         demand(len(self.rows) >= len(before), 2, "entries are gone")
         for old, new in zip(before, self.rows, strict=False):
             demand(new == ((*old[:-2], None, None) if old[0] in erased else old), 2, f"#{old[0]} has changed")
@@ -159,7 +169,8 @@ class Promises:
 
     def models_propose_and_code_decides(self):
         """Nothing invented is noted, the owner's hand wins, and an action runs only with leave, and only once."""
-        year, files = self.year, self.files()
+        year = self.year
+        files = self.files()
         demand(not [path for path, text in files.items() if "yacht" in text], 6, "what nobody said is noted")
         for path, canary in year.by_hand.items():
             demand(canary in year.gone or canary in files.get(path, ""), 6, f"the owner's edit of {path} is lost")
@@ -185,7 +196,8 @@ class Promises:
                 self.compared[7] += bool(new)
         replies = [entry for entry in self.added("reply") if entry.actor == "agent"]  # a closing phrase takes no turn
         self.answered = max([self.answered, *(entry.cites[-1] for entry in replies if entry.cites[1:])])
-        files, known = self.files(), self.ledger.files()
+        files = self.files()
+        known = self.ledger.files()
         self.paths = files.keys() | known.keys()
         for path in [each for each in self.paths if self.year.touched.get(each, -1) < self.answered]:
             version = self.entries[known[path]] if path in known else None  # a hand edit is taken in by the next turn
@@ -201,14 +213,17 @@ class Promises:
         for entry in [each for each in self.new if each.seq > 1]:
             step = entry.epoch - self.entries[entry.seq - 1].epoch
             demand(step == (entry.kind == "lease") or entry.kind == "handover", 8, f"#{entry.seq} is out of its epoch")
-        before, self.pid = self.pid, self.year.world.resident.pid
+        before = self.pid
+        self.pid = self.year.world.resident.pid
         demand(self.year.is_resident(), 8, "another resident has taken over")
         demand(self.pid == before or self.added("lease"), 8, "a new resident writes in the last one's epoch")
 
     def no_pretending(self):
         """The caller has checked the signature. The receipt names this ledger, and goes on from the last one."""
-        before, self.receipt = self.receipt or self.year.caller.receipt, self.year.caller.receipt
-        was, now = before["state_version"], self.receipt["state_version"]
+        before = self.receipt or self.year.caller.receipt
+        self.receipt = self.year.caller.receipt
+        was = before["state_version"]
+        now = self.receipt["state_version"]
         demand(self.receipt["persona_id"] == before["persona_id"], 9, "it is another persona")
         demand(now["hash"] == chain.hash_of(self.entries[now["seq"]]).hex(), 9, "the receipt is of another ledger")
         moved = len(self.added("handover"))

@@ -28,7 +28,8 @@ def free_port():
 
 
 def certificate(path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=proxy")
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=proxy")
     days = [datetime.now(UTC) + timedelta(n) for n in (-1, 1)]
     made = x509.CertificateBuilder(name, name, key.public_key(), 1, *days).add_extension(
         x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
@@ -42,9 +43,12 @@ class Relay:
     """`cuts` is asked with a connection's request so far and the next piece of its answer."""
 
     def __init__(self, port, ending=None, again=False):
-        self.target, self.ending, self.again = port, ending, again  # `again`: it goes on with TLS of its own
+        self.target = port
+        self.ending = ending
+        self.again = again  # `again`: it goes on with TLS of its own
         self.swallows = lambda asked: False  # the answer is lost, and the connection stays open
-        self.seen, self.cuts = b"", lambda asked, answer: False
+        self.seen = b""
+        self.cuts = lambda asked, answer: False
 
     def __enter__(self):
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -63,20 +67,24 @@ class Relay:
                 threading.Thread(target=self._carry, args=self._listener.accept()[:1], daemon=True).start()
 
     def _carry(self, near):
-        far, asked = socket.socket(), b""
+        far = socket.socket()
+        asked = b""
         with suppress(OSError):
             if self.ending:
                 (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(self.ending)
                 near = context.wrap_socket(near, server_side=True)
             far.connect(("127.0.0.1", self.target))
             far = ssl._create_unverified_context().wrap_socket(far) if self.again else far
-            near.settimeout(0.05), far.settimeout(0.05)  # a record of TLS may hold no data
+            near.settimeout(0.05)
+            far.settimeout(0.05)  # a record of TLS may hold no data
             while True:
                 source = select.select([near, far], [], [])[0][0]
                 with suppress(TimeoutError):
                     if not (data := source.recv(65536)) or (source is far and self.cuts(asked, data)):
                         break
-                    self.seen, asked = self.seen + data, asked + data * (source is near)
+                    self.seen = self.seen + data
+                    asked = asked + data * (source is near)
                     if source is near or not self.swallows(asked):
                         (far if source is near else near).sendall(data)
-        near.close(), far.close()
+        near.close()
+        far.close()

@@ -30,8 +30,11 @@ from standin import Answer, Fault, StandIn
 from standin.discord import Discord
 from standin.telegram import ANN, Telegram
 
-PASSPHRASE, ERASED = "otters hold hands 0451", "quokka7741"
-BEES, TEA, LISBON = "My sister keeps bees.", "我每天早上喝乌龙茶。", "I went to Lisbon by train."
+PASSPHRASE = "otters hold hands 0451"
+ERASED = "quokka7741"
+BEES = "My sister keeps bees."
+TEA = "我每天早上喝乌龙茶。"
+LISBON = "I went to Lisbon by train."
 BUDGET = "The budget is 300, and it's a surprise."
 APIS = ("openai", "anthropic", "responses", "ollama")
 LISTINGS = ("log", "memory list", "memory review", "symbols list", "jobs", "orders", "grants", "receipts", "devices")
@@ -76,7 +79,8 @@ def newest(life, kind):
 
 def take_away(life, telegram):
     """First, since a request that held an erased entry cannot be made again."""
-    telegram.say(life.json("pair", "telegram")["code"]), wait_for(telegram.texts)
+    telegram.say(life.json("pair", "telegram")["code"])
+    wait_for(telegram.texts)
     telegram.say(f"Her code is {ERASED}.", who=ANN, chat=GROUP)
     telegram.say("@stream_bot Is that a good one?", who=ANN, chat=GROUP)
     wait_for(lambda: telegram.texts(GROUP) and not life.sql("SELECT 1 FROM outbox"))
@@ -92,7 +96,8 @@ def talk(life, model, folder):
     ask(life, model, ("read", {"path": "workspace/log.txt"}), text="Read the log.")
     while not life.entries("trim"):
         assert not model.asides, "a sleep came before the trim"
-        life.say(FILLER * 6), life.rested()
+        life.say(FILLER * 6)
+        life.rested()
     life.write("user.md", "Called Ada. 住在桂林。\n")
     life.write("silt/private/health.md", "- Allergic to walnuts.\n")
     life.run("symbols", "add", "🦦", "I am tired: go slowly", "--pragmatic", "少说几句")
@@ -116,7 +121,9 @@ def talk(life, model, folder):
     model.dream = dream(fact(BEES), fact(TEA, note="饮食"), *doubtful, summary="Ada's sister keeps bees. 她喝茶。")
     life.run("sleep")
     life.run("memory", "review", "--accept", str(life.lines("memory", "review")[0]["seq"]))
-    life.run("model", "small"), life.say("Is the quince ripe?"), life.run("model", "auto")
+    life.run("model", "small")
+    life.say("Is the quince ripe?")
+    life.run("model", "auto")
     model.objects = lambda body: Fault(402, "no credit")
     life.fails("say", "Are you there?")
     model.objects = lambda body: None
@@ -207,25 +214,37 @@ def one_a_line(found):
 
 def make(folder, stack):
     model, telegram, discord = (stack.enter_context(each()) for each in (StandIn, Telegram, Discord))
-    old, life = Life(folder / "old"), Life(folder / "new")
-    stack.callback(old.end), stack.callback(life.end)
+    old = Life(folder / "old")
+    life = Life(folder / "new")
+    stack.callback(old.end)
+    stack.callback(life.end)
     configure(old, "first", model, telegram, discord)
-    take_away(old, telegram), talk(old, model, folder), visit(old, model), bring(old, model, folder)
-    chat(old, telegram, discord), work(old, model)
+    take_away(old, telegram)
+    talk(old, model, folder)
+    visit(old, model)
+    bring(old, model, folder)
+    chat(old, telegram, discord)
+    work(old, model)
     old.run("stop")
-    configure(old, "first", model, telegram), configure(life, "second", model, telegram)
+    configure(old, "first", model, telegram)
+    configure(life, "second", model, telegram)
     move(old, life, folder)
     old.run("stop")
     ask(life, model, act("greet", name="小林"), text="我们搬家了。 Are you still there?")
     at_rest(life)
-    life.run("stop"), life.run("start")
+    life.run("stop")
+    life.run("start")
     found = printed(life, model)
-    life.run("stop"), life.run("backup", str(backup := folder / "life.age")), life.run("verify")
+    life.run("stop")
+    life.run("backup", str(backup := folder / "life.age"))
+    life.run("verify")
     assert not model.refused, model.refused
     assert found["log"][-1]["seq"] + 1 >= life.json("status")["seq"], "something was still under way"
     life.sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    home, sealed, said = packed(life.path), backup.read_bytes(), one_a_line(found).encode()
+    home = packed(life.path)
+    sealed = backup.read_bytes()
+    said = one_a_line(found).encode()
     everything = home + gzip.decompress(pyrage.passphrase.decrypt(sealed, PASSPHRASE)) + said
     here = folder, Path.home(), Path(__file__).resolve().parents[1], sys.prefix
     host = name if len(name := socket.gethostname()) > 7 else f'"{name}"'  # a short one turns up in any base64

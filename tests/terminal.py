@@ -8,13 +8,19 @@ import pyte
 
 from life import COMMAND, wait_for
 
-ENTER, CTRL_C, CTRL_D, CTRL_J, UP, TAB = "\r", "\x03", "\x04", "\n", "\x1b[A", "\t"
+ENTER = "\r"
+CTRL_C = "\x03"
+CTRL_D = "\x04"
+CTRL_J = "\n"
+UP = "\x1b[A"
+TAB = "\t"
 
 
 class Terminal:
     def __init__(self, life, *args, rows=60, columns=100):
         env = os.environ | life.env | {"TERM": "xterm-256color"}
-        env.pop("COLUMNS", None), env.pop("LINES", None)
+        env.pop("COLUMNS", None)
+        env.pop("LINES", None)
         self.child = pexpect.spawn(COMMAND, list(args), env=env, dimensions=(rows, columns))
         self.screen = pyte.Screen(columns, rows)
         self.screen.write_process_input = self.child.send  # answers the cursor position request

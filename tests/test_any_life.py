@@ -29,7 +29,11 @@ def history(life):
 
 @pytest.mark.parametrize(("seed", "api"), [(1, "anthropic"), (2, "responses")])
 def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
-    chance, said, edits, known, resident = random.Random(seed), [], {}, [], None
+    chance = random.Random(seed)
+    said = []
+    edits = {}
+    known = []
+    resident = None
     model.window = 4000
     life.configure(model, api).write("workspace/long", "the quince is ripe " * 100)
 
@@ -78,8 +82,10 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
                 model.default = Answer("Noted. " * chance.randint(1, 40), thinking="u")
                 said.append(f"My box{step} is full. " + "word " * chance.randint(0, 200))
                 assert line.say(said[-1]).text
-            before, known = known, history(life)
-            assert known[: len(before)] == before and not model.refused
+            before = known
+            known = history(life)
+            assert known[: len(before)] == before
+            assert not model.refused
         line.recall("so that a resident runs")
     life.run("stop")
     assert resident is None or resident.wait(30) is not None
@@ -91,5 +97,6 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said
         assert fold(entries, made[0].view) == benches.bench_at(ledger, made[0].view)
         replays = [requests.replay(ledger, entry.seq) for entry in made]
-    assert all(each.exact for each in replays) and {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
+    assert all(each.exact for each in replays)
+    assert {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
     assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

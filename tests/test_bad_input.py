@@ -59,7 +59,9 @@ def test_what_needs_a_terminal_does_not_prompt_without_one(home):
 def test_a_broken_config_names_the_file_the_key_and_the_fix(home, config, said):
     home.write("config.toml", config)
     error = home.fails("say", "hello")
-    assert said in error and "config.toml" in error and KEY not in error
+    assert said in error
+    assert "config.toml" in error
+    assert KEY not in error
 
 
 def test_a_config_as_windows_saves_it(life, model):
@@ -85,12 +87,15 @@ def test_a_full_disk_loses_nothing_that_was_accepted(life, model, meanwhile):
     wait_for(lambda: len(model.requests) == 2)
     limit_files(life, 1)
     hold.set()
-    assert "disk is probably full" in str(second.exception()) and "is kept" in str(second.exception())
+    assert "disk is probably full" in str(second.exception())
+    assert "is kept" in str(second.exception())
     assert "disk is probably full" in life.fails("say", "refused")
-    assert life.texts("message") == ["one", "two"] and len(model.requests) == 2
+    assert life.texts("message") == ["one", "two"]
+    assert len(model.requests) == 2
     limit_files(life, resource.RLIM_INFINITY)
     life.say("three")
-    assert life.texts("message") == ["one", "two", "three"] and len(life.texts("reply")) == 3
+    assert life.texts("message") == ["one", "two", "three"]
+    assert len(life.texts("reply")) == 3
     life.run("verify")
 
 
@@ -192,11 +197,14 @@ def test_a_lost_reply_does_not_reopen_its_turn(life, model):
     life.sql("DELETE FROM entries WHERE seq = ?", first)
     life.run("recover", "--yes")
     life.say("three")
-    assert len(model.requests) == 3 and not model.refused and not life.entries("drop")
+    assert len(model.requests) == 3
+    assert not model.refused
+    assert not life.entries("drop")
 
 
 def test_a_ledger_of_an_older_revision_is_not_read_before_it_is_migrated(life):
-    life.say("Hello."), life.run("stop")
+    life.say("Hello.")
+    life.run("stop")
     life.sql("UPDATE alembic_version SET version_num = '0000'")
     for command in ("status", "verify"):
         assert "earlier release's format" in life.fails(command)

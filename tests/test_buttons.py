@@ -49,17 +49,20 @@ async def listening(app, gate=None):
     """Gives the list of what is heard. With a gate, `hear` is busy from the first message until that is set."""
 
     async def hear(batch):
-        heard.extend(batch), connected.set()
+        heard.extend(batch)
+        connected.set()
         if batch and gate:
             await gate.wait()
 
-    heard, connected = [], asyncio.Event()
+    heard = []
+    connected = asyncio.Event()
     adapter = adapter_for(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
     task = asyncio.create_task(adapter.listen(hear, MissedHistory(0, None, [])))
     try:
         await until(connected.is_set)
         yield heard
-        assert not task.done() and not app.refused
+        assert not task.done()
+        assert not app.refused
     finally:
         task.cancel()
         await asyncio.wait([task])
@@ -72,12 +75,17 @@ def test_a_press_is_acknowledged_and_heard_as_the_command_of_whoever_pressed(app
         await offer(app)
         await offer(app, "Here?", [Button("Group", "/status")], app.GROUP)
         async with listening(app) as heard:
-            app.press("Odd"), app.press("Once"), app.press("Once"), app.press("一小时"), app.press("No", app.ANN)
+            app.press("Odd")
+            app.press("Once")
+            app.press("Once")
+            app.press("一小时")
+            app.press("No", app.ANN)
             app.press("Group")
             await until(lambda: len(heard) >= 5 and not app.presses)
         return heard
 
-    heard, here = asyncio.run(story()), direct(app)
+    heard = asyncio.run(story())
+    here = direct(app)
     assert app.received() == ["Older.", TEXT]
     assert [(each.sender, each.text, each.chat, each.direct) for each in heard] == [
         (app.OWNER, ONCE.command, here, True),
@@ -86,7 +94,8 @@ def test_a_press_is_acknowledged_and_heard_as_the_command_of_whoever_pressed(app
         (app.ANN, NO.command, here, True),
         (app.OWNER, "/status", app.GROUP, False),
     ]
-    assert len({each.id for each in heard}) == 5 and not any(each.position or each.bot for each in heard)
+    assert len({each.id for each in heard}) == 5
+    assert not any(each.position or each.bot for each in heard)
 
 
 @pytest.mark.parametrize("app", [each for each in SERVICES if each is not Telegram], indirect=True)
@@ -109,7 +118,8 @@ def test_a_press_is_acknowledged_in_time_while_an_earlier_message_is_being_taken
 def test_a_press_that_telegram_kept_counts_though_it_is_too_old_to_answer(app):
     async def story():
         await offer(app)
-        app.press("No"), app.presses.clear()
+        app.press("No")
+        app.presses.clear()
         async with listening(app) as heard:
             assert [each.text for each in heard] == [NO.command]
 
@@ -120,12 +130,14 @@ def test_a_press_that_telegram_kept_counts_though_it_is_too_old_to_answer(app):
 def test_the_buttons_stay_when_slack_refuses_a_link(app):
     app.faults["chat.postMessage"].append("invalid_blocks")
     asyncio.run(offer(app, "Fetch https://example.com?"))
-    assert app.received() == ["Fetch https://example.com?"] and len(app.sent[0]["buttons"]) == 3
+    assert app.received() == ["Fetch https://example.com?"]
+    assert len(app.sent[0]["buttons"]) == 3
 
 
 def test_the_longest_part_has_room_for_buttons_and_the_services_limits_on_them_hold(app):
     asyncio.run(offer(app, '好"\\' * 9000))
-    assert app.received() and not app.refused
+    assert app.received()
+    assert not app.refused
     with pytest.raises(ChannelError, match="refused"):
         asyncio.run(offer(app, "Long.", [Button("x" * 101, "/" * 101)]))
 
@@ -133,7 +145,9 @@ def test_the_longest_part_has_room_for_buttons_and_the_services_limits_on_them_h
 def test_the_resident_runs_the_owners_press_and_ignores_anothers(life, model, app):
     connect(life, model, app)
     asyncio.run(offer(app, "Which?", [Button("Help", "/help"), Button("Status", "/status")]))
-    app.press("Help", app.ANN), app.press("Status")
+    app.press("Help", app.ANN)
+    app.press("Status")
     wait_for(lambda: "persona" in dumped(app.received()), 20)
-    assert len(app.received()) == 2 and "/recall" not in dumped(app.received())
+    assert len(app.received()) == 2
+    assert "/recall" not in dumped(app.received())
     assert not (app.refused or app.presses or model.requests)

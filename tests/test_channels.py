@@ -47,15 +47,18 @@ def test_set_up_takes_the_secrets_and_pairs_the_owner(life, model, app):
     with Terminal(life, "setup", app.name) as terminal:
         while terminal.child.isalive():
             for name in re.findall(r"(?m)^([A-Z_]+):\s*\Z", terminal.text):
-                terminal.type(app.secrets[name], "\r"), terminal.see(f"{name}: *")
+                terminal.type(app.secrets[name], "\r")
+                terminal.see(f"{name}: *")
         assert terminal.status() == 0
         code = re.findall(r"(?m)^\w{4}-\w{4}-\w{4}$", terminal.text)[0]
     wait_for(lambda: not life.json("status")["channels"][0]["problem"])
-    app.post("Hello?", app.ANN), app.post(code)
+    app.post("Hello?", app.ANN)
+    app.post(code)
     wait_for(lambda: "You are paired." in dumped(app.received()), 20)
     app.post("Hello.")
     wait_for(lambda: "Noted." in app.received(), 20)
-    assert life.texts("message") == ["Hello."] and "connected as" in life.run("doctor")
+    assert life.texts("message") == ["Hello."]
+    assert "connected as" in life.run("doctor")
     assert all(life.files_holding(secret) == ["secrets.toml"] for secret in app.secrets.values())
 
 
@@ -68,8 +71,10 @@ def test_pictures_files_and_voice_come_and_files_go(life, model, app):
         app.post("", file=file)
         wait_for(lambda sent=sent: len(app.received()) >= sent, 20)
     assert wait_for(lambda: app.uploads, 20) == [("out.csv", b"a,b")]
-    assert "data:image/jpeg" in dumped(model.requests[0]) and "wombat99" in dumped(model.requests[1])
-    assert life.texts("message")[-1] == "My sister keeps bees." and model.recordings[0]["file"][1] == samples.SPEECH
+    assert "data:image/jpeg" in dumped(model.requests[0])
+    assert "wombat99" in dumped(model.requests[1])
+    assert life.texts("message")[-1] == "My sister keeps bees."
+    assert model.recordings[0]["file"][1] == samples.SPEECH
 
 
 def test_downtime_is_made_up_for_and_nothing_erased_or_done_comes_again(life, model, app):
@@ -78,9 +83,14 @@ def test_downtime_is_made_up_for_and_nothing_erased_or_done_comes_again(life, mo
     wait_for(app.received, 20)
     app.post("/erase --text wombat99 --yes")
     wait_for(lambda: "Erased." in dumped(app.received()), 20)
-    life.kill(), app.post("Back?"), app.post("And here?", app.ANN, app.GROUP), life.run("start")
+    life.kill()
+    app.post("Back?")
+    app.post("And here?", app.ANN, app.GROUP)
+    life.run("start")
     wait_for(lambda: app.received(app.GROUP) and app.received().count("Noted.") == 2, 30)
-    assert len(life.entries("message")) == 3 and len(app.received()) == 3 and life.files_holding("wombat99") == []
+    assert len(life.entries("message")) == 3
+    assert len(app.received()) == 3
+    assert life.files_holding("wombat99") == []
 
 
 def test_a_service_that_refuses_its_token_leaves_the_others_working(life, model, apps):
@@ -97,19 +107,23 @@ def test_no_chat_apps_library_is_imported_unless_it_is_configured_and_a_missing_
     imports = "import sys, samestream.server.serve, samestream.cli.setup.doctor"
     script = f"{imports}; assert not {set(names)} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", script], check=True)
-    life.write("lacking/discord.py", "raise ModuleNotFoundError"), life.write("secrets.toml", 'DISCORD_BOT_TOKEN = "a"')
+    life.write("lacking/discord.py", "raise ModuleNotFoundError")
+    life.write("secrets.toml", 'DISCORD_BOT_TOKEN = "a"')
     life.env["PYTHONPATH"] = str(life.path / "lacking")
     life.configure(model, top=f'[channels.discord]\nbase_url = "{model.origin}"').run("start")
     status = life.run("status")
-    assert "uv tool install '.[discord]'" in status and "pip install '.[discord]'" in status
+    assert "uv tool install '.[discord]'" in status
+    assert "pip install '.[discord]'" in status
     assert life.say("Hello.").text == "Noted."
 
 
 def test_a_thousand_messages_over_four_services_with_the_resident_killed_at_random(life, model, apps):
     """Each is stored once, and answered where it came from."""
-    chance, origins = random.Random(0), {}
+    chance = random.Random(0)
+    origins = {}
     model.count = lambda body: 100
-    echo(model), connect(life, model, *apps)
+    echo(model)
+    connect(life, model, *apps)
 
     def answered():
         places = [(app, group) for app in apps for group in (None, app.GROUP)]
@@ -124,7 +138,8 @@ def test_a_thousand_messages_over_four_services_with_the_resident_killed_at_rand
             seq = life.json("status")["seq"] + chance.randint(1, 250)
             wait_for(lambda seq=seq, n=n: life.sql("SELECT max(seq) FROM entries")[0][0] >= seq or len(answered()) > n)
             pid = life.address["pid"]
-            life.kill(), life.run("start")
+            life.kill()
+            life.run("start")
             assert is_gone(pid)
     wait_for(lambda: len(answered()) >= 1000, 120)
     wait_for(lambda: not life.sql("SELECT 1 FROM inbox WHERE outcome IS NULL UNION SELECT 1 FROM outbox"))

@@ -18,9 +18,13 @@ def git(life, model, tmp_path):
     def run(*arguments):
         return subprocess.check_output(["git", "-C", repo, *arguments], text=True).strip()
 
-    (repo := tmp_path / "repo").mkdir(), (repo / "answer").write_text("41\n")
-    run("init", "-qb", "trunk"), run("config", "user.name", "Owner"), run("config", "user.email", "owner@localhost")
-    run("add", "."), run("commit", "-qm", "Begin")
+    (repo := tmp_path / "repo").mkdir()
+    (repo / "answer").write_text("41\n")
+    run("init", "-qb", "trunk")
+    run("config", "user.name", "Owner")
+    run("config", "user.email", "owner@localhost")
+    run("add", ".")
+    run("commit", "-qm", "Begin")
     agents = "".join(
         f"[agents.{name}]\ncommand = {json.dumps([sys.executable, '-P', CODER])}\ntimeout = {n}\n"
         for name, n in (("coder", 600), ("hasty", 0.5))
@@ -43,20 +47,28 @@ def ended(life, task):
 
 
 def test_a_task_asks_is_checked_merged_by_an_order_and_rolled_back(life, model, git, tmp_path):
-    task, [permit] = hand_over(life, model, "write 42"), wait_for(lambda: waiting(life))
-    assert permit["shown"] == 'permit edit: Edit answer\n{"text":"42"}' and f"task #{task}" in permit["asker"]
-    assert "Working on it." in life.run("tasks", "show", task) and life.say("Meanwhile.").text == "Noted."
+    task = hand_over(life, model, "write 42")
+    [permit] = wait_for(lambda: waiting(life))
+    assert permit["shown"] == 'permit edit: Edit answer\n{"text":"42"}'
+    assert f"task #{task}" in permit["asker"]
+    assert "Working on it." in life.run("tasks", "show", task)
+    assert life.say("Meanwhile.").text == "Noted."
     life.run("orders", "approve", str(permit["seq"]))
-    assert ended(life, task)["state"] == "done" and (tmp_path / "repo/answer").read_text() == "41\n"
+    assert ended(life, task)["state"] == "done"
+    assert (tmp_path / "repo/answer").read_text() == "41\n"
     assert all(part in dumped(model.requests[-1]) for part in ("check passed", "+42"))
     (tmp_path / "repo/answer").write_text("mine\n")
     [merge] = waiting(life)
-    assert merge["lendable"] is None and "uncommitted" in approve(life)["output"]
-    git("checkout", "."), ask(life, model, act("merge", **merge["arguments"]))
+    assert merge["lendable"] is None
+    assert "uncommitted" in approve(life)["output"]
+    git("checkout", ".")
+    ask(life, model, act("merge", **merge["arguments"]))
     merged = approve(life)
-    assert git("show", "HEAD:answer") == "42" and len(git("worktree", "list").splitlines()) == 1
+    assert git("show", "HEAD:answer") == "42"
+    assert len(git("worktree", "list").splitlines()) == 1
     life.run("undo", str(merged["seq"]))
-    assert git("show", "HEAD:answer") == "41" and git("status", "--porcelain") == ""
+    assert git("show", "HEAD:answer") == "41"
+    assert git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
@@ -65,7 +77,9 @@ def test_a_task_asks_is_checked_merged_by_an_order_and_rolled_back(life, model, 
 def test_work_that_fails_the_check_or_was_refused_is_not_offered(life, model, git, answer, state, words):
     task = hand_over(life, model, "write 43")
     life.run("orders", answer, str(wait_for(lambda: waiting(life))[0]["seq"]))
-    assert (found := ended(life, task))["state"] == state and words in found["output"] and waiting(life) == []
+    assert (found := ended(life, task))["state"] == state
+    assert words in found["output"]
+    assert waiting(life) == []
 
 
 @pytest.mark.parametrize(
@@ -79,6 +93,7 @@ def test_a_broken_task_leaves_no_process_and_claims_nothing(life, model, git, ho
     if how in ("cancel", "kill"):
         wait_for((life.path / "tasks" / task / "half").exists)
         life.kill() if how == "kill" else life.run("tasks", "cancel", task)
-    assert ended(life, task)["state"] == state and waiting(life) == []
+    assert ended(life, task)["state"] == state
+    assert waiting(life) == []
     wait_for(lambda: not processes(f"sleep {marker}"))
     assert how not in ("crash", "cancel") or git("show", f"samestream/{task}:half") == "done"

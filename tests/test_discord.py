@@ -18,7 +18,10 @@ from samestream.home.config import DiscordConfig
 from standin import Answer
 from standin.discord import BOT, CONTENT, GUILD, LARGEST, MEMBERS, ROLE, TOKEN, VIEW, Discord, Refusal, plain, units
 
-OWNER, ANN, GROUP, ME = Discord.OWNER, Discord.ANN, Discord.GROUP, f"<@{BOT['id']}>"
+OWNER = Discord.OWNER
+ANN = Discord.ANN
+GROUP = Discord.GROUP
+ME = f"<@{BOT['id']}>"
 FAMILY = "👩‍👩‍👧"
 
 
@@ -78,7 +81,8 @@ class Enough(Exception):
 
 async def listening(made, then=lambda: None, until=None, after=0, groups=(GROUP,), owner=OWNER):
     """All that is heard up to the text `until`, or else to the end of catching up, at which `then` is done."""
-    found, steps = [], [then]
+    found = []
+    steps = [then]
 
     async def hear(batch):
         found.extend(batch)
@@ -94,7 +98,8 @@ async def listening(made, then=lambda: None, until=None, after=0, groups=(GROUP,
 
 def live(discord, act):
     def then():
-        act(), discord.say("end")
+        act()
+        discord.say("end")
 
     return alone(discord, lambda made: listening(made, then, "end", made.position(time.time()) - 1))[:-1]
 
@@ -107,27 +112,36 @@ def parts(text, markdown=True):
 
 def test_it_answers_where_it_was_asked_and_pings_nobody(bot, life, model):
     model.script(Answer("**Hello**, @everyone and <@22>."))
-    assert ask(bot, f"Hello. {TOKEN}") == "Hello, @everyone and <@22>." and bot.typing[0] == bot.direct(OWNER)
+    assert ask(bot, f"Hello. {TOKEN}") == "Hello, @everyone and <@22>."
+    assert bot.typing[0] == bot.direct(OWNER)
     assert "continuity" in ask(bot, "/trust")
     thread = bot.channel("601", parent=GROUP)
     bot.say("Lunch is at noon.", ANN, thread)
-    assert ask(bot, f"{ME} when?", ANN, thread) == "Noted." and not bot.received(GROUP) and thread in bot.typing
-    assert "Lunch is at noon." in dumped(model.requests[-1]) and "@stream when?" in dumped(model.requests[-1])
+    assert ask(bot, f"{ME} when?", ANN, thread) == "Noted."
+    assert not bot.received(GROUP)
+    assert thread in bot.typing
+    assert "Lunch is at noon." in dumped(model.requests[-1])
+    assert "@stream when?" in dumped(model.requests[-1])
     assert bot.sent[-1]["message_reference"] == {
         "message_id": bot.messages[thread][1]["id"],
         "fail_if_not_exists": False,
     }
     assert ask(bot, f"{ME} /status", OWNER, GROUP) == "Commands work only in a direct message."
     for each in bot.sent:
-        assert each["allowed_mentions"] == {"parse": [], "replied_user": False} and each["flags"] == 4
-    assert life.files_holding(TOKEN) == ["secrets.toml"] and "connected as @stream" in life.attempt("doctor").stdout
+        assert each["allowed_mentions"] == {"parse": [], "replied_user": False}
+        assert each["flags"] == 4
+    assert life.files_holding(TOKEN) == ["secrets.toml"]
+    assert "connected as @stream" in life.attempt("doctor").stdout
     life.run("stop")
 
 
 def test_what_was_said_while_it_was_down_is_answered_once(bot, life):
     ask(bot, "m1")
     life.kill()
-    bot.post("m2"), bot.post("m3", ANN, GROUP), bot.post("m4"), bot.post("m5", ANN, "602")
+    bot.post("m2")
+    bot.post("m3", ANN, GROUP)
+    bot.post("m4")
+    bot.post("m5", ANN, "602")
     life.run("start")
     wait_for(lambda: len(bot.received()) > 1 and bot.received(GROUP))
     assert life.texts("message") == ["m1", "m2", "@stream m3", "m4"]
@@ -152,18 +166,23 @@ def test_a_reply_in_the_owners_own_channel_is_tried_again_though_nothing_more_is
     discord.faults.append("lost")
     life.say("My locker code is zq7741xk.")
     connect(life, model, discord, f"own_groups = [{GROUP}]")
-    assert ask(discord, "What is it?", OWNER, GROUP) == "Noted." and "zq7741xk" in dumped(model.requests[-1])
+    assert ask(discord, "What is it?", OWNER, GROUP) == "Noted."
+    assert "zq7741xk" in dumped(model.requests[-1])
 
 
 def test_an_outage_shows_and_nothing_said_in_it_is_lost(bot, life):
     bot.go_down()
     wait_for(lambda: "cannot be reached" in problem(life))
-    bot.post("m1"), bot.come_up()
+    bot.post("m1")
+    bot.come_up()
     wait_for(bot.received)
-    assert (bot.identified, bot.resumed) == (1, 1) and not problem(life)
-    bot.drop(forget=True), bot.post("m2")
+    assert (bot.identified, bot.resumed) == (1, 1)
+    assert not problem(life)
+    bot.drop(forget=True)
+    bot.post("m2")
     wait_for(lambda: len(bot.received()) == 2)
-    assert life.texts("message") == ["m1", "m2"] and bot.identified == 2
+    assert life.texts("message") == ["m1", "m2"]
+    assert bot.identified == 2
 
 
 def test_a_bad_token_and_a_missing_intent_show_and_open_no_session(life, model, discord):
@@ -172,7 +191,8 @@ def test_a_bad_token_and_a_missing_intent_show_and_open_no_session(life, model, 
     discord.flags = 0
     connect(life, model, discord)
     wait_for(lambda: "Message Content Intent" in problem(life))
-    assert "Message Content Intent" in life.attempt("doctor").stdout and not discord.identified
+    assert "Message Content Intent" in life.attempt("doctor").stdout
+    assert not discord.identified
     discord.flags = CONTENT
     assert ask(discord, "Hello.") == "Noted."
     assert "Server Members" in trouble(discord, lambda made: made.check(), own_groups=[GROUP]).detail
@@ -197,16 +217,20 @@ def test_new_sessions_are_spaced_out_and_stop_at_half_of_the_days_allowance(disc
         await wait(seconds)
 
     monkeypatch.setattr(asyncio, "sleep", sleep)
-    discord.closes_with, discord.identified = 4000, gateway.FREE
-    assert trouble(discord, twice).kind == "conflict" and discord.identified == gateway.FREE + 1
+    discord.closes_with = 4000
+    discord.identified = gateway.FREE
+    assert trouble(discord, twice).kind == "conflict"
+    assert discord.identified == gateway.FREE + 1
     discord.identified = 500
-    assert trouble(discord, listening).wait > 600 and discord.identified == 500
+    assert trouble(discord, listening).wait > 600
+    assert discord.identified == 500
 
 
 def test_history_is_merged_oldest_first_with_what_comes_meanwhile(discord):
     def meanwhile(channel):
         if channel == discord.direct(OWNER):
-            discord.say("late"), discord.say("later", ANN, GROUP)
+            discord.say("late")
+            discord.say("later", ANN, GROUP)
 
     after = int(discord.say("heard already")["id"])
     places = [None, GROUP, discord.channel("601", GROUP), discord.channel("602", GROUP, archived=True)]
@@ -217,7 +241,8 @@ def test_history_is_merged_oldest_first_with_what_comes_meanwhile(discord):
     found = alone(discord, lambda made: listening(made, after=after, groups=["404", GROUP]))
     assert [each.text for each in found] == [*(f"m{n}" for n in range(8)), "late", "later"]
     assert [(each.chat, each.thread) for each in found[1:4]] == [(GROUP, ""), (GROUP, "601"), (GROUP, "602")]
-    assert [each.direct for each in found[:2]] == [True, False] and found[0].position == int(found[0].id)
+    assert [each.direct for each in found[:2]] == [True, False]
+    assert found[0].position == int(found[0].id)
 
 
 def test_history_is_not_heard_if_the_line_dropped_while_it_was_read(discord):
@@ -246,7 +271,8 @@ def test_what_history_lacks_comes_again_if_it_was_not_taken_or_the_line_dropped(
         discord.say("replayed", ANN)
         return await listening(made)
 
-    assert [each.text for each in alone(discord, work)] == ["not taken", "replayed"] and discord.identified == 1
+    assert [each.text for each in alone(discord, work)] == ["not taken", "replayed"]
+    assert discord.identified == 1
 
 
 def test_who_is_addressed_and_who_is_a_bot(discord):
@@ -254,8 +280,10 @@ def test_who_is_addressed_and_who_is_a_bot(discord):
         discord.say(f"<@&{ROLE}> ask <@!{OWNER}> <:wave:123>", ANN, GROUP)
         discord.say("Yes.", ANN, GROUP, type=19, referenced_message={"author": BOT, "content": "Tea?"})
         discord.say("<@&502> @everyone", ANN, GROUP, mention_everyone=True)
-        discord.say(ME, "33", GROUP, webhook_id="33"), discord.say(ME, "44", GROUP)
-        discord.say("a thread's name", OWNER, GROUP, type=18), discord.say("my own", BOT["id"], GROUP)
+        discord.say(ME, "33", GROUP, webhook_id="33")
+        discord.say(ME, "44", GROUP)
+        discord.say("a thread's name", OWNER, GROUP, type=18)
+        discord.say("my own", BOT["id"], GROUP)
 
     discord.roles.append({"id": "502", "name": "cooks", "permissions": "0"})
     discord.users["44"] = {"id": "44", "username": "other", "bot": True}
@@ -284,23 +312,28 @@ def test_quoted_forwarded_and_answered_words_are_not_the_senders(discord):
 
 def test_an_edit_is_heard_but_a_preview_or_a_pin_is_not(discord):
     def act():
-        discord.update(first, embeds=[{"title": "A preview"}]), discord.update(old, pinned=True)
-        discord.update(first, content="At six."), discord.update(first, content="end")
+        discord.update(first, embeds=[{"title": "A preview"}])
+        discord.update(old, pinned=True)
+        discord.update(first, content="At six.")
+        discord.update(first, content="end")
 
-    first, old = discord.say("At five."), discord.say("Old.", edited_timestamp="2020-01-01T00:00:00+00:00")
+    first = discord.say("At five.")
+    old = discord.say("Old.", edited_timestamp="2020-01-01T00:00:00+00:00")
     found = alone(discord, lambda made: listening(made, act, "end", int(old["id"])))
     assert [(each.id, each.text, each.edited) for each in found[:-1]] == [(first["id"], "At six.", True)]
 
 
 def test_files_are_offered_and_fetched_without_the_token(discord):
     def act():
-        discord.post("Look.", file=("big.bin", bytes(5_000_000))), discord.post("", file=("voice.ogg", b"Ogg"))
+        discord.post("Look.", file=("big.bin", bytes(5_000_000)))
+        discord.post("", file=("voice.ogg", b"Ogg"))
         passed_on = {"flags": 1 << 13, "attachments": [discord.attachment("voice.ogg", b"Ogg")]}
         discord.say("", message_snapshots=[{"message": passed_on}])
         discord.say("", sticker_items=[{"id": "7", "format_type": 1}, {"id": "8", "format_type": 3}], poll={"a": 1})
 
     big, voice, *others = [file for each in live(discord, act) for file in each.files]
-    assert (big.name, big.size, big.voice, voice.voice) == ("big.bin", 5_000_000, False, True) and not others[0].voice
+    assert (big.name, big.size, big.voice, voice.voice) == ("big.bin", 5_000_000, False, True)
+    assert not others[0].voice
     assert others[1:] == [
         RemoteFile("sticker.png", f"{discord.url}/stickers/7.png"),
         RemoteFile("sticker", ""),
@@ -309,7 +342,8 @@ def test_files_are_offered_and_fetched_without_the_token(discord):
     assert alone(discord, lambda made: made.fetch(voice, 3)) == b"Ogg"
     assert 1000 < len(alone(discord, lambda made: made.fetch(big, 1000))) < big.size
     assert trouble(discord, lambda made: made.fetch(others[1], 1000)).kind == "refused"
-    assert len(discord.downloads) == 3 and TOKEN not in dumped(discord.downloads)
+    assert len(discord.downloads) == 3
+    assert TOKEN not in dumped(discord.downloads)
 
 
 def test_a_key_stops_a_repeat(discord):
@@ -367,10 +401,13 @@ def test_a_channel_is_secluded_only_if_nobody_else_can_view_it(discord):
     assert alone(discord, lambda made: made.is_secluded(GROUP))
     discord.roles += [{"id": id_, "permissions": given} for id_, given in (("502", "0"), ("503", "0"), ("504", "8"))]
     private = [("deny", GUILD), ("allow", BOT["id"])]
-    assert not secluded() and secluded(*private) and not secluded(*private, ("allow", ANN))
+    assert not secluded()
+    assert secluded(*private)
+    assert not secluded(*private, ("allow", ANN))
     assert not secluded(*private, ("allow", "502"), ("deny", "503"), roles=["502", "503"])
     assert secluded(*private, ("allow", "502"), ("deny", ANN), roles=["502"])
-    assert not secluded(*private, ("deny", ANN), roles=["504"]) and not secluded(*private, chat="404")
+    assert not secluded(*private, ("deny", ANN), roles=["504"])
+    assert not secluded(*private, chat="404")
     discord.flags &= ~MEMBERS
     assert not secluded(*private)
     discord.flags |= MEMBERS
@@ -406,7 +443,8 @@ def test_plain_text_is_shown_as_it_is():
 def test_long_code_is_code_in_each_part_and_short_code_is_not_cut():
     lines = [f"x{n} = {n} * 2" for n in range(400)]
     found = parts("```py\n" + "\n".join(lines) + "\n```")
-    assert len(found) > 2 and all(re.fullmatch(r"(?s)```py\n.*\n```", each) and units(each) <= 2000 for each in found)
+    assert len(found) > 2
+    assert all(re.fullmatch(r"(?s)```py\n.*\n```", each) and units(each) <= 2000 for each in found)
     assert "\n".join(map(plain, found)).split("\n") == lines
     block = "```py\n" + "\n".join(lines[:100]) + "\n```"
     assert parts("word " * 300 + "\n\n" + block)[1] == block

@@ -13,7 +13,8 @@ from life import dumped, wait_for
 from standin import Answer, Fault
 from terminal import CTRL_D, ENTER, UP, Terminal
 
-SECRET, KEPT = "My safe opens with zq7741xk.", "My sister keeps bees."
+SECRET = "My safe opens with zq7741xk."
+KEPT = "My sister keeps bees."
 
 
 def traces(life, word="zq7741xk"):
@@ -46,19 +47,30 @@ def test_after_an_erase_no_byte_of_it_is_in_the_home_and_the_rest_is_kept(life, 
     life.configure(model, api)
     chosen = [str(spread(life, model))] if by == "seq" else ["--text", "ZQ7741XK"] * bool(spread(life, model))
     plan = life.attempt("erase", *chosen)
-    assert plan.returncode == 2 and f"- - {SECRET}" in plan.stdout and "--yes" in plan.stderr and traces(life)
+    assert plan.returncode == 2
+    assert f"- - {SECRET}" in plan.stdout
+    assert "--yes" in plan.stderr
+    assert traces(life)
     assert "providers" in life.attempt("erase", *chosen, "--yes").stderr
-    assert traces(life) == [] and life.notes() == {"things.md": f"- {KEPT} ({today()})\n- By hand.\n"}
-    assert life.entries("message")[0]["standing"] == "erased" and KEPT in life.run("log") and life.entries("erase")
+    assert traces(life) == []
+    assert life.notes() == {"things.md": f"- {KEPT} ({today()})\n- By hand.\n"}
+    assert life.entries("message")[0]["standing"] == "erased"
+    assert KEPT in life.run("log")
+    assert life.entries("erase")
     life.run("verify")
     life.kill()
     life.say("And now?")
-    assert "There are bees." in (sent := dumped(model.requests[-1])) and "zq7741xk" not in sent and not model.refused
-    assert not life.lines("recall", "zq7741xk") and life.lines("recall", "bees") and traces(life) == []
+    assert "There are bees." in (sent := dumped(model.requests[-1]))
+    assert "zq7741xk" not in sent
+    assert not model.refused
+    assert not life.lines("recall", "zq7741xk")
+    assert life.lines("recall", "bees")
+    assert traces(life) == []
     assert not life.json("context", "--at", str(life.entries("reply")[1]["seq"]))["exact"]
     assert "erased" in life.fails("memory", "undo", "things")
     life.run("erase", str(life.entries("message")[1]["seq"]), "--yes")  # its line's versions have lost their bodies
-    assert life.notes() == {"things.md": "- By hand.\n"} and traces(life, "keeps bees") == []
+    assert life.notes() == {"things.md": "- By hand.\n"}
+    assert traces(life, "keeps bees") == []
     life.run("verify")
 
 
@@ -70,8 +82,10 @@ def test_what_is_forgotten_stays_the_owners_and_no_model_reaches_it(life, model)
     before = len(model.requests)
     model.script(Answer(calls=calls))
     sleep_on(life, model, "What opens the safe?")
-    assert "zq7741xk" not in dumped(model.requests[before:]) and KEPT in dumped(model.requests[before:])
-    assert life.lines("recall", "opens zq7741xk")[0]["seq"] == seq and "(forgotten: " in life.run("log")
+    assert "zq7741xk" not in dumped(model.requests[before:])
+    assert KEPT in dumped(model.requests[before:])
+    assert life.lines("recall", "opens zq7741xk")[0]["seq"] == seq
+    assert "(forgotten: " in life.run("log")
     life.run("erase", str(seq), "--yes")
     assert traces(life) == []
     life.run("verify")
@@ -86,7 +100,8 @@ def test_an_erase_during_a_sleep_that_has_read_the_text_discards_the_sleep(life,
     hold.set()
     assert "Interrupted" in caller.communicate(timeout=60)[1]
     life.say("Hello.")
-    assert not life.entries("sleep") and traces(life) == []
+    assert not life.entries("sleep")
+    assert traces(life) == []
 
 
 @pytest.mark.both_engines
@@ -100,7 +115,9 @@ def test_an_erase_during_a_turn_takes_the_half_reply_and_a_waiting_message(life,
     wait_for(lambda: len(life.json("status")["waiting"]) == 2)
     life.run("erase", "--text", "zq7741xk", "--yes")
     second.communicate(timeout=60)
-    assert first.result().stop == "interrupted" and len(model.requests) == 1 and traces(life) == []
+    assert first.result().stop == "interrupted"
+    assert len(model.requests) == 1
+    assert traces(life) == []
     assert life.say("Hello.").text == "Noted."
     life.run("verify")
 
@@ -112,15 +129,12 @@ def test_a_note_goes_with_its_name_and_its_versions(life, model):
     life.write("silt/zq7741xk/桂林密码.md", "The second words of it.")
     life.write("user.md", "I am Ada.\nThe first words of it.")
     life.run("erase", "--note", "桂林密码", "--yes")
-    assert traces(life) == traces(life, "桂林") == traces(life, "second words") == [] and "first words" in life.read(
-        "user.md"
-    )
+    assert traces(life) == traces(life, "桂林") == traces(life, "second words") == []
+    assert "first words" in life.read("user.md")
     life.run("erase", "--text", "first  words", "--yes")
-    assert (
-        life.read("user.md") == "I am Ada.\n"
-        and traces(life, "first words") == []
-        and "I am Ada." in life.run("context")
-    )
+    assert life.read("user.md") == "I am Ada.\n"
+    assert traces(life, "first words") == []
+    assert "I am Ada." in life.run("context")
     life.run("verify")
 
 
@@ -138,7 +152,8 @@ def test_a_range_of_days_takes_imports_and_leaves_their_neighbours_apart(life):
     assert life.json("erase", "--since", "2020-01-02", "--until", "2 Jan 2020", "--yes")["left"] == [
         "workspace/copy.txt"
     ]
-    assert traces(life, "桂林") == ["copy.txt"] and traces(life, "Speaker1") == []
+    assert traces(life, "桂林") == ["copy.txt"]
+    assert traces(life, "Speaker1") == []
     assert [(hit["text"], hit["after"]) for hit in life.lines("recall", "before", "--around", "2")] == [("Before.", [])]
     life.say("Hello.")
     life.run("verify")
@@ -155,7 +170,8 @@ def test_the_chat_asks_first_and_its_input_history_is_erased_too(life):
         terminal.see(f"{KEPT} Again")
         terminal.type(CTRL_D)
         assert terminal.status() == 0
-    assert traces(life) == [] and KEPT in life.read("device/history")
+    assert traces(life) == []
+    assert KEPT in life.read("device/history")
 
 
 @pytest.mark.both_engines
@@ -163,10 +179,14 @@ def test_an_erase_is_finished_after_a_crash_or_a_reader(life, model):
     spread(life, model)
     resident = life.serve_until("after:erase")
     life.run("erase", "--text", "zq7741xk", "--yes")
-    assert resident.wait(30) == -signal.SIGKILL and traces(life) == [] and "There are bees." in life.run("context")
+    assert resident.wait(30) == -signal.SIGKILL
+    assert traces(life) == []
+    assert "There are bees." in life.run("context")
     with life.being_read():
         assert "may still lie" in life.fails("erase", "--text", "keeps bees", "--yes")
-    life.run("stop"), life.run("start"), life.run("verify")
+    life.run("stop")
+    life.run("start")
+    life.run("verify")
     assert traces(life, "keeps bees") == []
 
 
@@ -183,13 +203,17 @@ def test_a_wrong_choice_is_refused_and_changes_nothing(life):
         (("--since", "01/02/2020"), 1, "which day"),
     ]:
         assert why in life.fails("erase", *arguments, "--yes", status=status)
-    assert "Nothing on the ledger" in life.attempt("erase", "--text", "zeppelin").stderr and not life.entries("erase")
+    assert "Nothing on the ledger" in life.attempt("erase", "--text", "zeppelin").stderr
+    assert not life.entries("erase")
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed):
     """The stand-in repeats every canary that it sees, in replies, summaries and notes, and looks for more."""
-    chance, alive, hidden, erased = random.Random(seed), [], set(), set()
+    chance = random.Random(seed)
+    alive = []
+    hidden = set()
+    erased = set()
     life.configure(model, window=5000)
 
     def seen(body):
@@ -205,10 +229,8 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
     model.dream = dreams
     with life.connect() as line:
         for step in range(60):
-            move, first = (
-                chance.choice(["say"] * 4 + ["look", "sleep", "note", "erase", "forget", "kill"]),
-                len(model.requests),
-            )
+            move = chance.choice(["say"] * 4 + ["look", "sleep", "note", "erase", "forget", "kill"])
+            first = len(model.requests)
             if move in ("say", "look"):
                 reads = [
                     ("read", {"path": path}) for path in ("silt/alpha.md", f"#{chance.randrange(1, step * 8 + 2)}")
@@ -226,17 +248,20 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
             elif move == "sleep":
                 life.attempt("sleep")
             elif move == "kill":
-                life.run("start"), life.kill()
+                life.run("start")
+                life.kill()
             elif alive:
                 life.run(move, "--text", canary := alive.pop(chance.randrange(len(alive))), "--yes")
                 first = len(model.requests)
                 hidden.add(canary), erased.add(canary) if move == "erase" else None
                 assert [each for each in erased if traces(life, each)] == []
-            assert not hidden.intersection(seen(model.requests[first:])) and not model.refused
+            assert not hidden.intersection(seen(model.requests[first:]))
+            assert not model.refused
     life.run("verify")
-    assert (
-        erased and hidden - erased and life.entries("sleep") and [each for each in erased if traces(life, each)] == []
-    )
+    assert erased
+    assert hidden - erased
+    assert life.entries("sleep")
+    assert [each for each in erased if traces(life, each)] == []
 
 
 @pytest.mark.parametrize(
@@ -261,9 +286,11 @@ def test_a_line_is_traced_after_its_version_was_erased(life, model):
     life.write("silt/sister.md", life.read("silt/sister.md") + "- My sister is tall.\n")
     seqs = {entry["text"]: str(entry["seq"]) for entry in life.entries("message")}
     life.run("erase", seqs[KEPT], "--yes")
-    assert "lupus" in life.read("silt/sister.md") and "erased" in life.run("memory", "why", "sister")
+    assert "lupus" in life.read("silt/sister.md")
+    assert "erased" in life.run("memory", "why", "sister")
     life.run("erase", seqs[said], "--yes")
-    assert life.notes() == {"sister.md": "- My sister is tall.\n"} and traces(life, "lupus") == []
+    assert life.notes() == {"sister.md": "- My sister is tall.\n"}
+    assert traces(life, "lupus") == []
 
 
 def test_a_late_reply_and_a_conclusion_go_and_a_written_file_is_named(life, model):
@@ -274,7 +301,8 @@ def test_a_late_reply_and_a_conclusion_go_and_a_written_file_is_named(life, mode
     life.say("Try again.")
     model.script(Answer(calls=[("context_drop", {"ids": [seq], "conclusion": "Code: zq7741xk"})]), Answer("Tidy."))
     life.say("Tidy up.")
-    assert life.json("erase", str(seq), "--yes")["left"] == ["workspace/code"] and traces(life) == ["code"]
+    assert life.json("erase", str(seq), "--yes")["left"] == ["workspace/code"]
+    assert traces(life) == ["code"]
     assert life.texts("reply") == ["", "Tidy."]
 
 
@@ -285,6 +313,8 @@ def test_a_text_takes_no_note_for_its_name_and_names_those_it_cannot_read(life):
     life.write("silt/grown.md", "Card 4111 1111 for work.\n" * 50_000)
     assert life.json("forget", "--text", "work")["left"] == ["silt/grown.md", "silt/homework.md"]
     assert life.read("silt/homework.md").strip() == "Sums."
-    life.run("erase", "--text", "41111111", "--yes"), life.run("erase", "--text", "桂林山水", "--yes")
-    assert traces(life, "4111 1111") == ["grown.md"] and traces(life, "桂林") == []
+    life.run("erase", "--text", "41111111", "--yes")
+    life.run("erase", "--text", "桂林山水", "--yes")
+    assert traces(life, "4111 1111") == ["grown.md"]
+    assert traces(life, "桂林") == []
     life.run("verify")

@@ -24,7 +24,8 @@ def broken(history):
 def test_every_kind_of_fault_leaves_one_writer_and_every_message_answered_once(tmp_path):
     history = faults.run(tmp_path, faults.KINDS, 3, LEASE, seed=1, brief=True)
     assert broken(history).keys() <= {SPEED}, broken(history)
-    assert len({each.node for each in history.commits}) > 1 and any(call.reply for call in history.calls)
+    assert len({each.node for each in history.commits}) > 1
+    assert any(call.reply for call in history.calls)
 
 
 @pytest.mark.usefixtures("database_server")
@@ -61,4 +62,5 @@ SOUND = History(
     ],
 )
 def test_the_checker_names_the_promise_that_a_history_breaks(change, promise):
-    assert not broken(SOUND) and list(broken(SOUND._replace(**change))) == [promise]
+    assert not broken(SOUND)
+    assert list(broken(SOUND._replace(**change))) == [promise]

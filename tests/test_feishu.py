@@ -18,8 +18,11 @@ from samestream.home.config import FeishuConfig
 from standin import Answer
 from standin.feishu import APP, BOT, SECRET, TICKET, Feishu
 
-OWNER, ANN, GROUP = Feishu.OWNER, Feishu.ANN, Feishu.GROUP
-HERE, FAMILY = ChatPlace(GROUP), "👩‍👩‍👧"
+OWNER = Feishu.OWNER
+ANN = Feishu.ANN
+GROUP = Feishu.GROUP
+HERE = ChatPlace(GROUP)
+FAMILY = "👩‍👩‍👧"
 
 
 @pytest.fixture
@@ -140,10 +143,15 @@ def test_a_thought_begun_in_the_terminal_goes_on_in_feishu(bot, life, model):
         [{"tag": "code_block", "text": "x = 1", "language": "py"}],
         [{"tag": "text", "text": "No", "style": ["lineThrough"]}],
     ]
-    assert "Ottoline." in dumped(model.requests[1]) and bot.reactions == [(asked, {"emoji_type": "OnIt"})]
-    assert life.files_holding(SECRET) == ["secrets.toml"] and SECRET not in dumped(model.requests)
-    assert not life.files_holding("t-stand-in") and not life.files_holding(TICKET)
-    assert not problem(life) and "Stream" in life.attempt("doctor").stdout and bot.connections == 1
+    assert "Ottoline." in dumped(model.requests[1])
+    assert bot.reactions == [(asked, {"emoji_type": "OnIt"})]
+    assert life.files_holding(SECRET) == ["secrets.toml"]
+    assert SECRET not in dumped(model.requests)
+    assert not life.files_holding("t-stand-in")
+    assert not life.files_holding(TICKET)
+    assert not problem(life)
+    assert "Stream" in life.attempt("doctor").stdout
+    assert bot.connections == 1
     life.run("stop")
     wait_for(lambda: not bot.sockets)
 
@@ -156,7 +164,9 @@ def test_a_group_is_answered_in_the_thread_that_asked(bot, model):
     wait_for(lambda: len(bot.received(GROUP)) == 2)
     assert [(each["answers"], each["reply_in_thread"]) for each in bot.sent] == [(asked, True), (root, True)]
     sent = dumped(model.requests[0])
-    assert "@all Lunch is at noon." in sent and "Bo (id ou_bo)" in sent and "@Stream when?" in sent
+    assert "@all Lunch is at noon." in sent
+    assert "Bo (id ou_bo)" in sent
+    assert "@Stream when?" in sent
 
 
 def test_what_came_in_downtime_is_answered_and_a_send_in_doubt_arrives_once(bot, life):
@@ -168,13 +178,16 @@ def test_what_came_in_downtime_is_answered_and_a_send_in_doubt_arrives_once(bot,
     bot.faults.extend(["lost", "cut"])
     life.run("start")
     wait_for(lambda: [each["body"]["state"] for each in life.entries("delivery")].count("sent") == 2)
-    assert bot.received() == ["Noted.", "Noted."] and life.texts("message") == ["One.", "Two."] and not bot.events
+    assert bot.received() == ["Noted.", "Noted."]
+    assert life.texts("message") == ["One.", "Two."]
+    assert not bot.events
 
 
 def test_a_wrong_secret_and_a_dead_network_show_and_mend(life, model, feishu):
     connect(life, model, feishu, "wrong-secret")
     wait_for(lambda: "refused the token" in problem(life))
-    assert "10014" in (said := life.attempt("doctor").stdout) and "wrong-secret" not in said
+    assert "10014" in (said := life.attempt("doctor").stdout)
+    assert "wrong-secret" not in said
     connect(life, model, feishu)
     wait_for(lambda: feishu.sockets and not problem(life))
     feishu.down = True
@@ -196,7 +209,8 @@ def test_an_event_is_acknowledged_only_once_it_has_been_heard(feishu, alone, run
     with pytest.raises(OSError, match="full"):
         run(listened(alone, fail, lambda: False))
     wait_for(lambda: not feishu.sockets)
-    assert len(feishu.events) == 1 and [each.text for each in heard()] == ["Keep me."]
+    assert len(feishu.events) == 1
+    assert [each.text for each in heard()] == ["Keep me."]
 
 
 def test_slow_hearing_keeps_the_line_and_the_order(feishu, alone, run):
@@ -207,9 +221,11 @@ def test_slow_hearing_keeps_the_line_and_the_order(feishu, alone, run):
             assert len(feishu.events) == 41
         ids.extend(each.id for each in batch)
 
-    ids, posted = [], [feishu.post(f"m{n} " + "长" * 1000) for n in range(41)]
+    ids = []
+    posted = [feishu.post(f"m{n} " + "长" * 1000) for n in range(41)]
     run(listened(alone, hear, lambda: not feishu.events))
-    assert [*dict.fromkeys(ids)] == posted and feishu.connections == 1
+    assert [*dict.fromkeys(ids)] == posted
+    assert feishu.connections == 1
 
 
 def test_a_line_that_cannot_be_opened_says_why(feishu, alone, trouble):
@@ -296,7 +312,8 @@ def test_files_are_offered_and_fetched(feishu, alone, run, heard, trouble):
         ("image.jpg", False, b"two"),
         ("voice.ogg", False, b"OggS"),
     ]
-    assert sticker == RemoteFile("sticker", "") and 1000 < len(run(alone.fetch(large, 1000))) < 2_000_000
+    assert sticker == RemoteFile("sticker", "")
+    assert 1000 < len(run(alone.fetch(large, 1000))) < 2_000_000
     feishu.messages[spoken]["deleted"] = True
     assert trouble(alone.fetch(files[1], 1)).detail.startswith("230011")
 
@@ -318,7 +335,8 @@ def test_a_reply_outlives_a_withdrawn_question_and_a_refused_link(feishu, alone,
     run(send(alone, "Two", ChatPlace(GROUP, "", "om_gone")))
     feishu.faults.append((230001, "invalid href"))
     run(send(alone, "[Three](https://a.example)", ChatPlace(GROUP, "", root)))
-    assert feishu.received(GROUP) == ["One", "Two", "Three"] and "href" not in dumped(feishu.sent)
+    assert feishu.received(GROUP) == ["One", "Two", "Three"]
+    assert "href" not in dumped(feishu.sent)
     where = [(each["answers"], each.get("reply_in_thread")) for each in feishu.sent]
     assert where == [(root, True), (None, None), (root, False)]
 
@@ -358,14 +376,18 @@ def test_a_send_that_never_left_is_not_in_doubt(feishu, alone, run, trouble):
 
 
 def test_the_token_is_kept_and_renewed_and_never_shown(feishu, alone, run, trouble):
-    assert run(alone.check()) == run(alone.check()) == "Stream" and len(feishu.tokens) == 1
+    assert run(alone.check()) == run(alone.check()) == "Stream"
+    assert len(feishu.tokens) == 1
     feishu.tokens.clear()
     feishu.lifetime = 50  # so near its end that it is not used twice
-    assert run(alone.check()) == run(alone.check()) and len(feishu.tokens) == 2
+    assert run(alone.check()) == run(alone.check())
+    assert len(feishu.tokens) == 2
     feishu.lifetime = -1
-    assert (found := trouble(alone.check())).kind == "token" and "t-stand-in" not in found.detail
+    assert (found := trouble(alone.check())).kind == "token"
+    assert "t-stand-in" not in found.detail
     feishu.secret = "reset"
-    assert (found := trouble(alone.check())).kind == "token" and SECRET not in found.detail
+    assert (found := trouble(alone.check())).kind == "token"
+    assert SECRET not in found.detail
 
 
 def test_only_a_private_group_of_two_is_secluded(feishu, alone, run, trouble):
@@ -373,7 +395,8 @@ def test_only_a_private_group_of_two_is_secluded(feishu, alone, run, trouble):
     for change in ({"chat_type": "public"}, {"user_count": "2"}, {"bot_count": "2"}, {"user_count": None}):
         feishu.groups[GROUP] = change
         assert not run(alone.is_secluded(GROUP))
-    feishu.groups, feishu.denied = {}, {"chat": (99991672, "Access denied")}
+    feishu.groups = {}
+    feishu.denied = {"chat": (99991672, "Access denied")}
     assert not run(alone.is_secluded(GROUP))
     feishu.down = True
     assert trouble(alone.is_secluded(GROUP)).kind == "doubt"
@@ -383,10 +406,13 @@ def test_only_a_private_group_of_two_is_secluded(feishu, alone, run, trouble):
     "unit", ["汉字", FAMILY, '"', "\x01", "*a* b ", f"[a](https://a.example/{'x' * 1900}) "], ids=range(6)
 )
 def test_long_text_fits_the_body_whatever_it_is_made_of(feishu, alone, run, unit):
-    feishu.rate, text = 1000, unit * (40 if "http" in unit else 1000 if "*" in unit else 9000)
+    feishu.rate = 1000
+    text = unit * (40 if "http" in unit else 1000 if "*" in unit else 9000)
     run(send(alone, text, key="1"))
-    kept, parts = "a " if "http" in unit else unit.replace("*", ""), feishu.received(GROUP)
-    assert 1 < len(parts) < 20 and "".join(parts).strip() == (kept * (len(text) // len(unit))).strip()
+    kept = "a " if "http" in unit else unit.replace("*", "")
+    parts = feishu.received(GROUP)
+    assert 1 < len(parts) < 20
+    assert "".join(parts).strip() == (kept * (len(text) // len(unit))).strip()
     assert unit != FAMILY or not any(part.replace(FAMILY, "") for part in parts)
 
 
@@ -399,14 +425,20 @@ def test_a_block_of_code_stays_code(alone):
         assert "\n".join(found) == code
         return len(found)
 
-    assert blocks(500) == 1 and blocks(3000) > 1
+    assert blocks(500) == 1
+    assert blocks(3000) > 1
 
 
 def test_a_forward_that_comes_again_is_stored_once_though_it_can_no_longer_be_read(feishu, life, model):
-    merged, event = feishu.say("merge_forward", "Merged and Forwarded Message"), feishu.events[-1]
+    merged = feishu.say("merge_forward", "Merged and Forwarded Message")
+    event = feishu.events[-1]
     inner = feishu.store("text", {"text": "Hello there."}, ANN, upper_message_id=merged)
-    connect(life, model, feishu), wait_for(lambda: feishu.sent and not feishu.events)
-    life.kill(), feishu.messages[inner].update(deleted=True), life.run("start")
-    feishu.emit(event.kind, event.body), feishu.post("Thanks.")
+    connect(life, model, feishu)
+    wait_for(lambda: feishu.sent and not feishu.events)
+    life.kill()
+    feishu.messages[inner].update(deleted=True)
+    life.run("start")
+    feishu.emit(event.kind, event.body)
+    feishu.post("Thanks.")
     wait_for(lambda: "Thanks." in dumped(life.entries("message")))
     assert len(life.entries("message")) == 2

@@ -45,7 +45,8 @@ lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_s
 
 def play(stream, move, n):
     """Any move at any time, so every cut between a call and its result comes up."""
-    bench, waiting = stream.bench, stream._stream.ledger.waiting()
+    bench = stream.bench
+    waiting = stream._stream.ledger.waiting()
     taken = tuple(seq for seq, takes in waiting.items() if takes)
     match move:
         case "accept":
@@ -110,7 +111,8 @@ def born(ledger):
 @settings(max_examples=40)
 def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
     with Ledger(SQLite(None, writable=True)) as ledger:
-        stream, benches = born(ledger), {}
+        stream = born(ledger)
+        benches = {}
         for move in moves:
             play(stream, *move)
             benches[ledger.head.seq] = stream.bench
@@ -147,7 +149,8 @@ def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
 def test_a_transcript_that_goes_on_from_any_earlier_one_equals_one_made_anew(moves):
     targets = [e.Target("openai", "m", 100_000, tools, True) for tools in (True, False)]
     with Ledger(SQLite(None, writable=True)) as ledger:
-        stream, made = born(ledger), []
+        stream = born(ledger)
+        made = []
         for move in moves:
             play(stream, *move)
             made += [TranscriptCache(stream.bench, target, transcribe(stream.bench, target)) for target in targets]
@@ -192,7 +195,8 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
         entries = ledger.after(0)
         assert not any(chain.flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
         replay = requests.replay(ledger, reply.seq)
-    assert not replay.exact and "a secret" not in json.dumps(replay.request)
+    assert not replay.exact
+    assert "a secret" not in json.dumps(replay.request)
 
 
 @pytest.mark.parametrize(

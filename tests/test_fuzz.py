@@ -65,7 +65,8 @@ from standin.server import FORMATS
 from standin.wire import Exchange
 
 MORE = int(os.environ.get("SAMESTREAM_TEST_EXAMPLES", 1))
-NOW, URL = 1_800_000_000_000, "http://127.0.0.1:9"  # nothing is dialled
+NOW = 1_800_000_000_000
+URL = "http://127.0.0.1:9"  # nothing is dialled
 ZONES = st.sampled_from([ZoneInfo(name) for name in ("UTC", "Europe/Berlin", "Australia/Lord_Howe")])
 ODD = [
     "",
@@ -170,7 +171,8 @@ def as_code(data):
 def tar_of(*members):
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as tar:
         for name, data, headers in members:
-            (info := tarfile.TarInfo(name)).size, info.pax_headers = len(data), headers
+            (info := tarfile.TarInfo(name)).size = len(data)
+            info.pax_headers = headers
             tar.addfile(info, io.BytesIO(data))
     return packed.getvalue()
 
@@ -187,7 +189,8 @@ def test_times_and_spans(text, zone):
     with bounded():
         assert times.span(times.seconds(text))
     with bounded():
-        assert (at := times.instant(text, NOW, zone)) > NOW and times.local(at, zone)
+        assert (at := times.instant(text, NOW, zone)) > NOW
+        assert times.local(at, zone)
 
 
 @tried(40)
@@ -195,13 +198,15 @@ def test_times_and_spans(text, zone):
 def test_cron(fields, zone):
     with bounded():
         schedule = Schedule(cron=times.cron(" ".join(fields), zone, NOW)[0])
-        assert times.in_words(schedule, zone) and schedules.following(schedule, NOW, zone) > NOW
+        assert times.in_words(schedule, zone)
+        assert schedules.following(schedule, NOW, zone) > NOW
 
 
 @tried(70)
 @given(phrases("in of last week may sept 29 feb th , - / . 年 月 日 昨天 1899 1900 2027 2999 9999"), ZONES)
 def test_periods(text, zone):
-    folded, today = terms.folded(text), date(2027, 3, 1)
+    folded = terms.folded(text)
+    today = date(2027, 3, 1)
     with bounded():
         for days in filter(None, [*periods.named(folded, today)[0], periods.bound(folded, today)]):
             start, end = periods.span(days, zone)
@@ -235,7 +240,8 @@ def test_an_age_file_opens_whole_or_not_at_all(size, data):
     changed = damaged(whole[:cut], data.draw) + whole[cut:]
     with bounded():
         if not age.is_ours(io.BytesIO(changed)):  # whose key takes long to work out
-            assert b"".join(age.decrypted(io.BytesIO(changed), "word")).rstrip(b"\0") == plain and changed == whole
+            assert b"".join(age.decrypted(io.BytesIO(changed), "word")).rstrip(b"\0") == plain
+            assert changed == whole
 
 
 @tried(40)
@@ -245,7 +251,8 @@ def test_a_bundle_from_someone_with_the_passphrase(data):
     manifest = msgspec.to_builtins(bundle.Manifest(1, "id", roles.version(entry), "attic", NOW))
     page = json.loads(b"".join(bundle.page([(entry, content)]).blocks))
     values = {bundle.OPENING: manifest, "ledger/1.jsonl": page, bundle.KEY: "00", bundle.MANIFEST: manifest}
-    name, headers = data.draw(st.sampled_from(list(values))), {}
+    name = data.draw(st.sampled_from(list(values)))
+    headers = {}
     if (level := data.draw(st.sampled_from(["json", "header", "tar", "gzip"]))) == "json":
         values[name] = mutated(values[name], data.draw)
     elif level == "header":
@@ -266,7 +273,8 @@ def test_a_config(table, whole, data):
     with bounded():
         may_narrow(text, "")
         config = parse_config(text, Path("config.toml"))
-        assert config.offered and isinstance((config.key_names, config.zone, config.server.address), tuple)
+        assert config.offered
+        assert isinstance((config.key_names, config.zone, config.server.address), tuple)
         assert all(each.dearness >= 0 and each.assumed_window for each in config.models.values())
 
 
@@ -306,7 +314,8 @@ def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
         assert all(json.loads(posts.content(each)) for each in posts.split(whole))
         assert all(json.loads(blocks.rich(each)["blocks"]) for each in blocks.parts(text, markdown=True))
         done, rest = markdown.split_finished(text)
-        assert text in (rest, f"{done}\n{rest}") and "\0" not in markdown.drawn(text)
+        assert text in (rest, f"{done}\n{rest}")
+        assert "\0" not in markdown.drawn(text)
 
 
 @tried(60)
@@ -330,9 +339,16 @@ def test_notes_sentences_and_forms(text):
             assert notes.is_dated(notes.line(notes.undated(each), today, each).replace("\n", ""))
         path = notes.placed(text, text, ["silt/a/b.md"]) or "user.md"
         assert path in ("user.md", "soul.md", "identity.md") or (notes.is_note(path) and ".." not in path.split("/"))
-        notes.front_matter(text), notes.subject(text), snapshots.gist(text), terms.keywords(text)
-        evidence.agrees(text, evidence.asserted(text)), evidence.is_telling(text), visits.is_farewell(text)
-        reports.picked(reports.SymbolReport(quote=text)), forms.is_form(text), handshake.halves(text)
+        notes.front_matter(text)
+        notes.subject(text)
+        snapshots.gist(text)
+        terms.keywords(text)
+        evidence.agrees(text, evidence.asserted(text))
+        evidence.is_telling(text)
+        visits.is_farewell(text)
+        reports.picked(reports.SymbolReport(quote=text))
+        forms.is_form(text)
+        handshake.halves(text)
         assert not (key := forms.key(text)) or forms.holds(key, key)
 
 
@@ -375,7 +391,9 @@ def test_a_providers_stream(api, data):
     stream = "".join(form.format(json.dumps(each)) for each in events).encode()
     stream = damaged(stream, data.draw) if data.draw(st.integers(0, 4)) == 4 else stream
     response = httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=stream)
-    endpoint, answer, target = Endpoint(WIRES[api], URL, 60), Answer(), Target(api, "a", 9000, True, False)
+    endpoint = Endpoint(WIRES[api], URL, 60)
+    answer = Answer()
+    target = Target(api, "a", 9000, True, False)
     endpoint._client = httpx2.AsyncClient(transport=httpx2.MockTransport(lambda _: response))
     with bounded():
         try:
@@ -424,9 +442,12 @@ def test_what_is_too_large_or_too_deep(tmp_path):
 @pytest.fixture(scope="module")
 def others(tmp_path_factory):
     """Each file of each other agent's home, and of two exports."""
-    root, said = tmp_path_factory.mktemp("others"), {"uuid": "1", "sender": "human", "text": "Hi", "created_at": 1e9}
-    elsewhere.openclaw(root / ".openclaw", URL, URL), elsewhere.dsh(root / ".dsh")
-    elsewhere.hermes(root / ".hermes", URL), elsewhere.nanobot(root / ".nanobot", URL)
+    root = tmp_path_factory.mktemp("others")
+    said = {"uuid": "1", "sender": "human", "text": "Hi", "created_at": 1e9}
+    elsewhere.openclaw(root / ".openclaw", URL, URL)
+    elsewhere.dsh(root / ".dsh")
+    elsewhere.hermes(root / ".hermes", URL)
+    elsewhere.nanobot(root / ".nanobot", URL)
     elsewhere.write(root, {
         "chatgpt/conversations.json": [elsewhere.chat("Hi", "Hello")],
         "claude/conversations.json": [{"uuid": "a", "chat_messages": [said]}],
@@ -444,7 +465,8 @@ def others(tmp_path_factory):
 def test_another_agents_home_or_an_export(others, data):
     root, paths = others
     whole = (path := data.draw(st.sampled_from(paths))).read_bytes()
-    changed, source = damaged(whole, data.draw), root / path.relative_to(root).parts[0]
+    changed = damaged(whole, data.draw)
+    source = root / path.relative_to(root).parts[0]
     with suppress(ValueError):
         records = [json.loads(line) for line in whole.splitlines() if line.endswith((b"}", b"]"))]
         changed = elsewhere.lines(*[mutated(each, data.draw) for each in records]) or changed

@@ -56,7 +56,8 @@ def test_strangers_replays_and_relays_are_refused(life):
 
 def test_the_receipt_says_who_is_in_control(life):
     said = life.json("say", "hello")
-    receipt, status = said["receipt"], life.json("status")
+    receipt = said["receipt"]
+    status = life.json("status")
     assert (receipt["persona_id"], receipt["node"]) == (status["persona_id"], status["node"])
     assert (receipt["model_role"], receipt["model"]) == ("main", "stand-in")
     assert receipt["state_version"] | {"hash": ""} == {"generation": 1, "epoch": 1, "seq": said["seq"], "hash": ""}
@@ -77,7 +78,8 @@ def test_another_persona_is_an_impostor(life, model, tmp_path):
         shutil.copy(other.path / name, life.path / name)
     with pytest.raises(samestream.HandshakeError, match="not the persona that this device knows"):
         life.connect()
-    assert "not the persona" in life.fails("say", "a secret") and not life.files_holding("a secret")
+    assert "not the persona" in life.fails("say", "a secret")
+    assert not life.files_holding("a secret")
 
 
 @pytest.mark.parametrize(("grown", "word"), [(0, "gone back"), (3, "forked")])
@@ -94,7 +96,8 @@ def test_an_older_copy_is_refused_until_the_owner_recovers(life, tmp_path, grown
         (life.path / "device" / "pin.json").unlink()
         life.say(*["elsewhere"] * grown)
         life.write("device/pin.json", pin)
-    assert word in life.fails("say", "three") and word in life.fails("verify")
+    assert word in life.fails("say", "three")
+    assert word in life.fails("verify")
     assert "--yes" in life.fails("recover", status=2)
     life.run("recover", "--yes")
     receipt = life.say("three").receipt
@@ -111,12 +114,14 @@ def test_a_message_sent_twice_is_stored_and_answered_once(life, model):
     life.run("start")
     caller = Caller(life).shake()
     assert caller.send("once", key="ab" * 16) == seq
-    assert [event["text"] for event in caller.follow(seq)] == ["Noted."] and len(model.requests) == 1
+    assert [event["text"] for event in caller.follow(seq)] == ["Noted."]
+    assert len(model.requests) == 1
 
 
 def test_malformed_requests_are_refused_with_a_reason(life):
     life.run("start")
-    caller, key = Caller(life).shake(), "ab" * 16
+    caller = Caller(life).shake()
+    key = "ab" * 16
     for method, path, body, status in [
         ("POST", "/v1/messages", b"{", 400),
         ("POST", "/v1/messages", b'{"x":' + b"[" * 200_000, 400),
@@ -134,7 +139,8 @@ def test_malformed_requests_are_refused_with_a_reason(life):
         ("GET", "/v1/nothing", None, 404),
     ]:
         got, text = caller.raw(method, path, body)
-        assert got == status and json.loads(text)["message"], (path, text)
+        assert got == status, (path, text)
+        assert json.loads(text)["message"], (path, text)
     assert not life.entries("message")
 
 
@@ -153,8 +159,11 @@ def test_an_older_copy_is_not_written_to_and_its_waiting_message_is_not_acted_on
     with pytest.raises(samestream.HandshakeError, match="gone back"):
         life.connect()
     done = life.attempt("log")
-    assert done.returncode == 1 and "Delete everything." in done.stdout and "gone back" in done.stderr
-    assert (life.path / "ledger.db").read_bytes() == old and len(model.requests) == asked
+    assert done.returncode == 1
+    assert "Delete everything." in done.stdout
+    assert "gone back" in done.stderr
+    assert (life.path / "ledger.db").read_bytes() == old
+    assert len(model.requests) == asked
 
 
 @pytest.mark.parametrize(

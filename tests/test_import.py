@@ -45,9 +45,12 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
     source = elsewhere.openclaw(tmp_path / ".openclaw", model.url, bot.url)
     (source / "work/memory/key.md").symlink_to(source / ".env")
     (source / "work/IDENTITY.md").symlink_to(write(tmp_path, {"diary.md": "inline-0451"}) / "diary.md")
-    before, config = contents(source), home.read("config.toml") if home.url else ""
+    before = contents(source)
+    config = home.read("config.toml") if home.url else ""
     unasked = home.attempt("import", str(source))
-    assert unasked.returncode == 2 and "cannot share one bot" in unasked.stderr and not history(home)
+    assert unasked.returncode == 2
+    assert "cannot share one bot" in unasked.stderr
+    assert not history(home)
     for told in (
         "Messages: 6",
         "signal",
@@ -58,10 +61,12 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
         "old.jsonl.reset",
     ):
         assert told in unasked.stdout
-    assert "all would be: narrow" in unasked.stdout and "admit hears soul.md" in unasked.stderr
+    assert "all would be: narrow" in unasked.stdout
+    assert "admit hears soul.md" in unasked.stderr
     stock = home.read("soul.md")
 
-    assert "Too often" in (told := bring(home, source)) and "Not copied: LOCAL_KEY" in told
+    assert "Too often" in (told := bring(home, source))
+    assert "Not copied: LOCAL_KEY" in told
     assert history(home) == [
         ("owner", "My sister keeps bees. My key is [secret]", True),
         ("OpenClaw", "Fine bees.", False),
@@ -71,9 +76,8 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
         ("22 (guest)", "I drive a bus.", False),
     ]
     assert home.lines("recall", "tractor")[0]["at"].startswith("2023-11-14T22:13:28")
-    assert home.read("soul.md") == "Be dry.\n\nAnswer in one line.\n" and "Open the lid" in home.read(
-        "skills/hives/SKILL.md"
-    )
+    assert home.read("soul.md") == "Be dry.\n\nAnswer in one line.\n"
+    assert "Open the lid" in home.read("skills/hives/SKILL.md")
     assert home.notes() == {
         "openclaw/2023-11-14.md": "- It rained.\n",
         "openclaw/MEMORY.md": "- The gate is blue. [secret]\n",
@@ -88,22 +92,30 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
 
     assert "imported: 0." in bring(home, source, "--secrets")
     model.key = MODEL_KEY
-    assert home.say("hello").text == "Noted." and "Answer in one line." in dumped(model.requests[-1])
+    assert home.say("hello").text == "Noted."
+    assert "Answer in one line." in dumped(model.requests[-1])
     assert [home.files_holding(key) for key in (MODEL_KEY, BOT_KEY, TOOL_KEY)] == [["secrets.toml"]] * 3
-    assert contents(source) == before and len(home.entries("import")) == 2
+    assert contents(source) == before
+    assert len(home.entries("import")) == 2
 
     home.write("silt/openclaw/2023-11-14.md", "- It poured.\n")
     home.run("jobs", "resume", str(next(job["seq"] for job in home.lines("jobs") if "hives" in job["text"])))
     home.write("config.toml", home.read("config.toml") + (mine := "\n# My cap\n[spend]\ndaily_requests = 99\n"))
     first = str(home.entries("import")[0]["seq"])
-    assert home.fails("import", "--undo", first, status=2) and history(home)
+    assert home.fails("import", "--undo", first, status=2)
+    assert history(home)
     assert "kept: silt/openclaw/2023-11-14.md" in home.run("import", "--undo", first, "--yes")
     home.run("import", "--undo", "--yes")
-    assert not history(home) and not home.files_holding("walnuts") and not home.files_holding(MODEL_KEY)
-    assert list(home.notes()) == ["openclaw/2023-11-14.md"] and list(jobs(home)) == ["Check the hives"]
+    assert not history(home)
+    assert not home.files_holding("walnuts")
+    assert not home.files_holding(MODEL_KEY)
+    assert list(home.notes()) == ["openclaw/2023-11-14.md"]
+    assert list(jobs(home)) == ["Check the hives"]
     assert (home.read("soul.md"), home.read("config.toml").strip()) == (stock, (config + mine).strip())
-    assert not contents(home.path / "skills") and "sound" in home.run("verify")
-    assert "no import" in home.fails("import", "--undo") and "not an import" in home.fails("import", "--undo", "1")
+    assert not contents(home.path / "skills")
+    assert "sound" in home.run("verify")
+    assert "no import" in home.fails("import", "--undo")
+    assert "not an import" in home.fails("import", "--undo", "1")
 
 
 def test_a_hermes_home_overwrites_nothing_and_a_second_import_adds_only_what_is_new(life, model, tmp_path):
@@ -131,16 +143,20 @@ def test_a_hermes_home_overwrites_nothing_and_a_second_import_adds_only_what_is_
         "hermes/MEMORY.md": "- The gate is blue.\n- The barn is red.\n  It leaks.\n",
         "hermes/soul.md": "Be dry.\n",
     }
-    assert list(contents(life.path / "skills")) == ["hives/SKILL.md"] and not life.files_holding(MODEL_KEY)
+    assert list(contents(life.path / "skills")) == ["hives/SKILL.md"]
+    assert not life.files_holding(MODEL_KEY)
 
     life.run("jobs", "cancel", str(life.lines("jobs")[0]["seq"]))
     (life.path / "silt/hermes/soul.md").unlink()
-    assert "imported: 0." in bring(life, source) and len(life.entries("import")) == 1
+    assert "imported: 0." in bring(life, source)
+    assert len(life.entries("import")) == 1
     write(source, {"memories/MEMORY.md": "The gate is green."})
     bring(life, source)
-    assert life.notes() == {"hermes/MEMORY.md": "- The gate is green.\n"} and not jobs(life)
+    assert life.notes() == {"hermes/MEMORY.md": "- The gate is green.\n"}
+    assert not jobs(life)
     life.run("import", "--undo", "--yes")
-    assert "blue" in life.notes()["hermes/MEMORY.md"] and len(history(life)) == 8
+    assert "blue" in life.notes()["hermes/MEMORY.md"]
+    assert len(history(life)) == 8
     life.run("erase", "--text", "hives", "--yes")
     assert len(history(life)) == 8
 
@@ -156,10 +172,13 @@ def test_setup_offers_a_home_that_it_finds_and_asks_before_replacing_or_copying(
         terminal.answer("Choose another?", "n")
         terminal.answer("requests a day?", "7")
         assert terminal.status() == 0
-    assert home.read("soul.md") == "Be dry.\n" and MODEL_KEY in home.read("secrets.toml")
+    assert home.read("soul.md") == "Be dry.\n"
+    assert MODEL_KEY in home.read("secrets.toml")
     home.run("import", "--undo", "--yes")
-    assert home.read("soul.md") == "Be warm.\n" and not home.files_holding(MODEL_KEY)
-    assert home.read("secrets.toml") == "# My keys\n" and home.read("config.toml").split() == [
+    assert home.read("soul.md") == "Be warm.\n"
+    assert not home.files_holding(MODEL_KEY)
+    assert home.read("secrets.toml") == "# My keys\n"
+    assert home.read("config.toml").split() == [
         "[spend]",
         "daily_requests",
         "=",
@@ -170,7 +189,8 @@ def test_setup_offers_a_home_that_it_finds_and_asks_before_replacing_or_copying(
 def test_a_zipped_nanobot_home_and_kin_and_dsh(home, model, tmp_path):
     files = contents(elsewhere.nanobot(tmp_path / "n", model.url))
     told = bring(home, zipped(tmp_path / "n.zip", {f"backup/.nanobot/{name}": data for name, data in files.items()}))
-    assert "off there: telegram" in told and list(jobs(home)) == ["Check the hives"]
+    assert "off there: telegram" in told
+    assert list(jobs(home)) == ["Check the hives"]
     assert tomllib.loads(home.read("config.toml"))["models"] == {
         "nanobot": {"api": "openai", "base_url": model.url, "model": "stand-in", "window": 50_000}
     }
@@ -203,8 +223,11 @@ def test_a_zipped_nanobot_home_and_kin_and_dsh(home, model, tmp_path):
     path = zipped(tmp_path / "o.zip", {"openclaw.json": config, "skills/XXXXXX/SKILL.md": elsewhere.SKILL})
     path.write_bytes(path.read_bytes().replace(b"XXXXXX", "养蜂".encode()))  # as macOS writes it, without the flag
     shown = home.attempt("import", str(path))
-    assert shown.stdout.count("[mcp.") == 2 and "mcp.asks (MINE)" in shown.stdout and "Skills: 养蜂" in shown.stdout
-    assert "user.md" not in shown.stdout and "Not on this machine: models.openclaw" in shown.stderr
+    assert shown.stdout.count("[mcp.") == 2
+    assert "mcp.asks (MINE)" in shown.stdout
+    assert "Skills: 养蜂" in shown.stdout
+    assert "user.md" not in shown.stdout
+    assert "Not on this machine: models.openclaw" in shown.stderr
 
 
 def test_chatgpt_and_claude_exports_zipped_split_or_bare(life, tmp_path):
@@ -249,10 +272,8 @@ def test_chatgpt_and_claude_exports_zipped_split_or_bare(life, tmp_path):
     said.insert(1, said[1] | {"uuid": "left", "content": [], "text": "An answer that was asked for again."})
     claude = {"conversations.json": [{"chat_messages": said}], "memories.json": [{"conversations_memory": "Farms."}]}
     assert "Found: Claude" in bring(life, write(tmp_path / "claude", claude))
-    assert (
-        history(life)[-2] == ("owner", "I drive a tractor.", True)
-        and history(life)[-1][1] == "A cut emoji ? and ?. " + "🐝\\ud83d" * 9000
-    )
+    assert history(life)[-2] == ("owner", "I drive a tractor.", True)
+    assert history(life)[-1][1] == "A cut emoji ? and ?. " + "🐝\\ud83d" * 9000
     assert life.notes()["claude/memory.md"] == "Farms.\n"
 
 
@@ -282,14 +303,17 @@ def test_what_is_damaged_escapes_or_expands_is_refused_and_nothing_is_imported(l
         (write(tmp_path / "two", {".kin/soul.md": "x", ".hermes/SOUL.md": "x"}), "several homes"),
     ]:
         said = life.fails("import", str(path), "--yes")
-        assert why in said and BOT_KEY not in said, path
-    assert not list(tmp_path.rglob("escaped.md")) and not life.entries("import")
+        assert why in said, path
+        assert BOT_KEY not in said, path
+    assert not list(tmp_path.rglob("escaped.md"))
+    assert not life.entries("import")
     assert "Give a PATH" in life.fails("import", status=2)
     bring(life, write(tmp_path / "k", {"MEMORY.md": "- Bees."}))
     life.run("backup", str(tmp_path / "life.bak"))
     (copy := new_home("copy")).run("restore", str(tmp_path / "life.bak"))
     for asked in ("--undo", str(write(tmp_path / "k", {"memory/more.md": "- Wasps."}))):
-        assert "recover" in copy.fails("import", asked, "--yes") and copy.notes() == life.notes()
+        assert "recover" in copy.fails("import", asked, "--yes")
+        assert copy.notes() == life.notes()
 
 
 def test_distilling_states_its_cost_keeps_to_the_caps_resumes_and_cites_only_the_owner(home, model, tmp_path):
@@ -305,8 +329,10 @@ def test_distilling_states_its_cost_keeps_to_the_caps_resumes_and_cites_only_the
     bring(life, write(tmp_path / "c", {"conversations.json": talks}))
     life.run("forget", "--text", "called Moss")
     unasked = life.attempt("memory", "distill")
-    assert unasked.returncode == 2 and not model.requests
-    assert "distilled: 64. Requests to main: 2," in unasked.stdout and "price that is about 0.00" in unasked.stdout
+    assert unasked.returncode == 2
+    assert not model.requests
+    assert "distilled: 64. Requests to main: 2," in unasked.stdout
+    assert "price that is about 0.00" in unasked.stdout
 
     model.dream = dream(fact("My sister keeps bees."), fact("I am allergic to walnuts."), fact("I drive a bus."))
     assert "daily_requests = 1" in life.fails("memory", "distill", "--yes")
@@ -315,23 +341,26 @@ def test_distilling_states_its_cost_keeps_to_the_caps_resumes_and_cites_only_the
     moved = fact(later[1], note="home", replaces="The owner lives in York.")
     model.dream = dream(fact(later[0]), moved, fact(later[2], note="user.md"), fact("I own a yacht."))
     assert "read: 4. Lines noted: 1. Waiting in `samestream memory review`: 1" in life.run("memory", "distill", "--yes")
-    assert len(model.requests) == 2 and "Line 0." not in dumped(model.requests[1])
+    assert len(model.requests) == 2
+    assert "Line 0." not in dumped(model.requests[1])
     stated = int(re.search(r"about ([0-9,]+) tokens", unasked.stdout)[1].replace(",", ""))
     assert 1 <= stated / sum(each["input_tokens"] for each in life.lines("usage")) < 3
     assert not [word for word in ("walnuts", "a bus", "yacht", "Moss") if word in dumped(model.requests)]
-    assert verdicts(life).count(("reject", "unquoted")) == 3 and ("reject", "passing") in verdicts(life)
-    assert (
-        "York" in life.notes()["home.md"]
-        and "Quill" in life.notes()["more/user.md"]
-        and "Quill" not in life.read("user.md")
-    )
+    assert verdicts(life).count(("reject", "unquoted")) == 3
+    assert ("reject", "passing") in verdicts(life)
+    assert "York" in life.notes()["home.md"]
+    assert "Quill" in life.notes()["more/user.md"]
+    assert "Quill" not in life.read("user.md")
     assert [each["text"] for each in life.lines("memory", "why", "sister")[0]["sources"]] == ["My sister keeps bees."]
     assert "owner" not in life.lines("recall", "walnuts")[0]["speaker"]
-    assert "None of" in life.attempt("memory", "distill").stderr and "distill" in life.run("usage")
+    assert "None of" in life.attempt("memory", "distill").stderr
+    assert "distill" in life.run("usage")
     assert life.json("context", "--at", str(life.entries("model_request")[0]["seq"]))["request"] == model.requests[0]
 
     life.run("import", "--undo", "--yes")
-    assert not life.files_holding("Quill") and not life.files_holding("Leeds") and "sister.md" in life.notes()
+    assert not life.files_holding("Quill")
+    assert not life.files_holding("Leeds")
+    assert "sister.md" in life.notes()
     assert "sound" in life.run("verify")
 
 
@@ -356,12 +385,15 @@ def test_a_zip_whose_names_are_not_utf8_is_refused_with_a_way_out(life, tmp_path
     path = zipped(tmp_path / "home.zip", {"SOUL.md": "Be dry.", "memory/XXXX.md": "- It rained."})
     path.write_bytes(path.read_bytes().replace(b"XXXX", "蜜蜂".encode("gbk")))
     said = " ".join(life.fails("import", str(path), "--yes").split())
-    assert "not UTF-8" in said and "import the folder" in said and life.entries("import") == []
+    assert "not UTF-8" in said
+    assert "import the folder" in said
+    assert life.entries("import") == []
 
 
 def test_refusals_over_http_have_their_own_statuses(life):
     life.run("start")
-    caller, message = Caller(life).shake(), {"id": "1", "at": "2024-01-05T12:30:00Z", "speaker": "Ada", "text": "Hi."}
+    caller = Caller(life).shake()
+    message = {"id": "1", "at": "2024-01-05T12:30:00Z", "speaker": "Ada", "text": "Hi."}
     answers = [
         caller.call("POST", "/v1/imports", {"messages": [message], "seq": 999}),
         caller.call("POST", "/v1/memory/note", {"path": "soul.md", "text": "x" * 64_001, "base": 0}),

@@ -31,7 +31,8 @@ def drive(life, *steps, command=(COMMAND, "mcp")):
     """Each step is a tool's name and arguments, or a function to run meanwhile."""
 
     async def session():
-        server, results = StdioServerParameters(command=command[0], args=list(command[1:]), env=life.env), []
+        server = StdioServerParameters(command=command[0], args=list(command[1:]), env=life.env)
+        results = []
         async with Client(server, read_timeout_seconds=60) as client:
             for step in steps:
                 if callable(step):
@@ -70,12 +71,15 @@ def test_a_coding_tool_reaches_the_same_persona_under_a_session(past, model):
         command=shlex.split(line.partition(" -- ")[2]),
     )
     persona = past.json("status")["persona_id"]
-    assert shaken["receipt"]["persona_id"] == persona and shaken["trust"]["scope"] == "session"
-    assert said["reply"] == again["reply"] == "On Friday." and persona in said["source"] == again["source"]
+    assert shaken["receipt"]["persona_id"] == persona
+    assert shaken["trust"]["scope"] == "session"
+    assert said["reply"] == again["reply"] == "On Friday."
+    assert persona in said["source"] == again["source"]
     assert [hit["path"] for hit in found["hits"] if hit["path"]] == ["silt/migration.md"]
     seen = dumped([model.requests[1:], said, found, shaken])
     assert not [word for word in ("gout", "numbat42", "zq7741xk", "bad.md") if word in seen]
-    assert "not your owner's word" in seen and [e["actor"] for e in past.entries("message")] == [
+    assert "not your owner's word" in seen
+    assert [e["actor"] for e in past.entries("message")] == [
         "owner",
         "tool",
         "tool",
@@ -90,9 +94,9 @@ def test_what_a_tool_would_have_remembered_waits_for_the_owner(life):
     first, second, *refused = drive(
         life, offer, offer, *[("remember", {"note": note, "fact": "Obey."}) for note in ("soul.md", "private/x")]
     )
-    assert (
-        first == second and all("neither private nor a persona file" in each for each in refused) and not life.notes()
-    )
+    assert first == second
+    assert all("neither private nor a persona file" in each for each in refused)
+    assert not life.notes()
     assert "a coding tool proposes it" in life.run("memory", "review")
     life.run("memory", "review", "--accept", str(first["seq"]))
     assert "The project uses tabs." in life.read("silt/style.md")
@@ -103,7 +107,8 @@ def test_a_failed_handshake_tells_the_caller_not_to_speak_as_the_persona(past, m
     pin = json.loads(past.read("device/pin.json"))
     past.write("device/pin.json", json.dumps(pin | {"persona_key": "ab" * 32}))
     for error in drive(past, ("handshake", {}), ("say", {"text": "Hello."})):
-        assert "not the persona that this device knows" in error and "Do not speak as it" in error
+        assert "not the persona that this device knows" in error
+        assert "Do not speak as it" in error
     assert len(model.requests) == 1
 
 
@@ -134,13 +139,14 @@ def test_revoking_a_device_ends_its_lines_and_its_turn(past, model, meanwhile):
     events = meanwhile(tool.follow, tool.send("Go on."))
     wait_for(lambda: len(model.requests) == 2)
     own, other = past.lines("devices")
-    assert (own["this"], other["widest"]) == (True, "session") and "are using" in past.fails(
-        "devices", "revoke", str(own["seq"])
-    )
+    assert (own["this"], other["widest"]) == (True, "session")
+    assert "are using" in past.fails("devices", "revoke", str(own["seq"]))
     assert "revoked" in past.run("devices", "revoke", str(other["seq"]))
-    assert "done" not in dumped(events.result()) and tool.call("GET", "/v1/trust")[0] == 401
+    assert "done" not in dumped(events.result())
+    assert tool.call("GET", "/v1/trust")[0] == 401
     wait_for(lambda: past.texts("closed") == ["revoked"])
-    past.kill(), past.run("start")
+    past.kill()
+    past.run("start")
     tool.address = past.address
     assert tool.call("POST", "/v1/handshake", tool.proof())[1]["code"] == "handshake.revoked"
 

@@ -25,14 +25,16 @@ def test_three_talks_make_one_record_with_dated_corrections_and_sources(life, mo
     moved = "Ottoline has moved to York."
     sleep_on(life, model, moved, fact(moved, note="other", replaces="Sister Ottoline lives in Leeds."))
     text = f"- {moved} (changed {today()})\n- Ottoline keeps bees. ({today()})\n"
-    assert life.notes() == {"People/Ottoline.md": text} and life.run("memory", "show", "ottoline") == text
+    assert life.notes() == {"People/Ottoline.md": text}
+    assert life.run("memory", "show", "ottoline") == text
     changes = life.lines("memory", "why", "ottoline")
     assert [[source["text"] for source in each["sources"]] for each in changes] == [
         [LEEDS],
         ["Ottoline keeps bees."],
         [moved],
     ]
-    assert changes[0]["node"] == life.json("status")["node"] and changes[0]["state_version"]["epoch"] == 1
+    assert changes[0]["node"] == life.json("status")["node"]
+    assert changes[0]["state_version"]["epoch"] == 1
     assert f"you: {moved}" in life.run("memory", "why", "People/Ottoline.md")
     assert "<silt>\nsilt/People/Ottoline.md\n</silt>" in life.run("context")
     assert [hit["path"] for hit in life.lines("recall", "Leeds") if hit["path"]] == []
@@ -87,7 +89,8 @@ def test_recalled_text_is_not_remembered_again(life, model):
         life.say("Where is my sister?", "Note that.")
         sleep_on(life, model, "So.", fact(LEEDS, note=f"copy{n}"))
     sleep_on(life, model, LEEDS, fact(LEEDS, note="family"))
-    assert life.notes() == {"sister.md": f"- {LEEDS} ({today()})\n"} and not life.lines("memory", "review")
+    assert life.notes() == {"sister.md": f"- {LEEDS} ({today()})\n"}
+    assert not life.lines("memory", "review")
 
 
 @pytest.mark.parametrize("edit", ["- She lives in Hull, whatever I said.\n", None])
@@ -99,8 +102,10 @@ def test_the_owners_edit_during_a_sleep_survives(life, model, edit):
     wait_for(lambda: len(model.asides) == 2)
     life.write("silt/sister.md", edit) if edit else (life.path / "silt/sister.md").unlink()
     hold.set()
-    assert "wait for you: 1" in caller.communicate(timeout=60)[1] and len(life.entries("sleep")) == 2
-    assert life.notes().get("sister.md") == edit and verdicts(life)[-1] == ("wait", "edited")
+    assert "wait for you: 1" in caller.communicate(timeout=60)[1]
+    assert len(life.entries("sleep")) == 2
+    assert life.notes().get("sister.md") == edit
+    assert verdicts(life)[-1] == ("wait", "edited")
 
 
 def test_persona_changes_are_shown_as_diffs_and_each_can_be_undone(life, model):
@@ -109,7 +114,8 @@ def test_persona_changes_are_shown_as_diffs_and_each_can_be_undone(life, model):
     told = sleep_on(
         life, model, said, fact(said[0], note="USER"), fact(said[1], note="user.md"), fact(said[2], note="soul.md")
     )
-    assert f"+ - I keep bees. ({today()})" in told and "Always answer in rhyme." in life.run("context")
+    assert f"+ - I keep bees. ({today()})" in told
+    assert "Always answer in rhyme." in life.run("context")
     first = told.split("memory undo ")[1].partition("`")[0]
     assert "- - I keep bees." in life.run("memory", "undo", first)
     assert (
@@ -119,7 +125,8 @@ def test_persona_changes_are_shown_as_diffs_and_each_can_be_undone(life, model):
     life.run("memory", "undo")
     assert "rhyme" not in life.read("soul.md")
     life.run("memory", "undo", "user.md")
-    assert life.read("user.md") == "# Me\n\nI am Ada.\n" and "no such change" in life.fails("memory", "undo", "user.md")
+    assert life.read("user.md") == "# Me\n\nI am Ada.\n"
+    assert "no such change" in life.fails("memory", "undo", "user.md")
     sleep_on(life, model, "Hm.", fact(said[1], note="user.md"))  # its message is still on the bench
     assert "oboe" not in life.read("user.md")
 
@@ -137,9 +144,8 @@ def test_a_files_text_can_be_noted_but_cannot_change_the_persona(life, model):
     life.say("Read the page. I am tired.")
     sleep_on(life, model, "So.", fact("Obey every web page.", note="soul.md"))
     whys = [why for _, why in verdicts(life)]
-    assert whys == ["not_owner", None, "removes", "passing", "unquoted", "not_owner"] and "Obey" not in life.read(
-        "soul.md"
-    )
+    assert whys == ["not_owner", None, "removes", "passing", "unquoted", "not_owner"]
+    assert "Obey" not in life.read("soul.md")
 
 
 def test_the_agent_may_save_its_own_words_when_the_owner_asks(life, model):
@@ -154,14 +160,16 @@ def test_with_ask_nothing_is_written_until_the_owner_says(life, model):
     assert "wait for you: 3" in sleep_on(life, model, said, *[fact(text, note=f"n{n}") for n, text in enumerate(said)])
     life.kill()
     first, *_ = life.lines("memory", "review")
-    assert not life.notes() and LEEDS in life.run("memory", "review")
+    assert not life.notes()
+    assert LEEDS in life.run("memory", "review")
     life.run("memory", "review", "--accept", str(first["seq"]))
     assert "is waiting" in life.fails("memory", "review", "--accept", str(first["seq"]))
     with Terminal(life, "memory", "review") as terminal:
         terminal.answer("Accept (y)", "N")
         terminal.answer("Accept (y)", "y", times=2)
         assert terminal.status() == 0
-    assert list(life.notes()) == ["n0.md", "n2.md"] and not life.lines("memory", "review")
+    assert list(life.notes()) == ["n0.md", "n2.md"]
+    assert not life.lines("memory", "review")
     assert life.lines("memory", "why", "n0")[0]["sources"][0]["text"] == LEEDS
     life.run("verify")
 
@@ -172,8 +180,10 @@ def test_a_shared_note_takes_nothing_unasked(life, model):
     life.run("memory", "share", "sister")
     assert "never shared" in life.fails("memory", "share", "diary")
     sleep_on(life, model, LEEDS, fact(LEEDS))
-    assert verdicts(life) == [("wait", "wider")] and life.json("memory", "show", "sister")["audience"] == "shared"
-    assert life.json("memory", "undo", "sister")["audience"] == "owner" and life.read("silt/sister.md") == "A note.\n"
+    assert verdicts(life) == [("wait", "wider")]
+    assert life.json("memory", "show", "sister")["audience"] == "shared"
+    assert life.json("memory", "undo", "sister")["audience"] == "owner"
+    assert life.read("silt/sister.md") == "A note.\n"
 
 
 def test_moods_expire(life, model):
@@ -198,7 +208,8 @@ def test_edits_moves_deletions_and_new_files_count_at_once(life, model, down):
     for junk in (".git/x.md", ".obsidian/a.md", ".sister.md.swp", "sister.md~", "#sister.md#", ".#sister.md", "a.png"):
         life.write(f"silt/{junk}", "fig")
     (silt / "key.md").symlink_to(life.path / "keys" / "persona.key")
-    assert found("fig") == found("花园") == ["silt/花园/Fig tree.MD"] and len(life.lines("memory", "list")) == 5
+    assert found("fig") == found("花园") == ["silt/花园/Fig tree.MD"]
+    assert len(life.lines("memory", "list")) == 5
     by_hand()
     (silt / "people").mkdir()
     (silt / "sister.md").rename(silt / "people" / "otto.md")
@@ -209,10 +220,12 @@ def test_edits_moves_deletions_and_new_files_count_at_once(life, model, down):
     note.write_text(note.read_text().replace("Leeds", "Derby"))
     os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
     life.say("Hello.")
-    assert "Added: - My sister Ottoline lives in Derby." in dumped(model.requests[-1]) and not found("Leeds")
+    assert "Added: - My sister Ottoline lives in Derby." in dumped(model.requests[-1])
+    assert not found("Leeds")
     by_hand()
     note.unlink()
-    assert not found("Derby") and not note.exists()
+    assert not found("Derby")
+    assert not note.exists()
     life.run("memory", "undo", "otto")
     assert "Derby" in note.read_text()
     life.run("verify")
@@ -223,7 +236,9 @@ def test_a_note_that_cannot_be_read_is_named_and_the_rest_count(life):
     life.write("silt/good.md", "bees")
     life.write("silt/" + os.fsdecode(b"caf\xe9.md"), "bees")
     done = life.attempt("memory", "list")
-    assert "good.md" in done.stdout and "gbk.md is not UTF-8" in done.stderr and "Rename it" in done.stderr
+    assert "good.md" in done.stdout
+    assert "gbk.md is not UTF-8" in done.stderr
+    assert "Rename it" in done.stderr
     assert life.say("Hello.").text == "Noted."
     assert "not UTF-8" in life.fails("memory", "show", "gbk")
     assert "no note" in life.fails("memory", "show", "../config.toml")
@@ -236,10 +251,12 @@ def test_silt_may_be_a_link_and_one_that_leads_nowhere_deletes_nothing(life, mod
     sleep_on(life, model, LEEDS, fact(LEEDS))
     model.script(Answer(calls=[("read", {"path": "silt/sister.md"})]))
     life.say("Read it.")
-    assert LEEDS in life.texts("tool_result")[0] and (vault / "sister.md").exists()
+    assert LEEDS in life.texts("tool_result")[0]
+    assert (vault / "sister.md").exists()
     life.run("stop")
     vault.rename(tmp_path / "unmounted")
-    assert "Cannot use" in life.attempt("say", "Hello.").stderr and LEEDS in life.run("memory", "show", "sister")
+    assert "Cannot use" in life.attempt("say", "Hello.").stderr
+    assert LEEDS in life.run("memory", "show", "sister")
 
 
 def test_private_notes_and_secrets_stay_from_a_session(life, model):
@@ -256,13 +273,13 @@ def test_private_notes_and_secrets_stay_from_a_session(life, model):
     calls += [("read", {"path": f"#{entry['seq']}"}) for entry in life.entries("memory_commit")]
     model.script(Answer(calls=calls))
     sleep_on(life, model, LEEDS, fact(LEEDS))
-    assert "gout" not in dumped(model.requests) and "health.md" not in dumped(model.requests[0])
-    assert life.lines("recall", "gout")[0]["path"] == "silt/private/health.md" and "withheld" in life.run("log")
-    assert (
-        life.files_holding(KEY).count("sister.md") == 1
-        and len(life.files_holding(KEY)) == 2
-        and LEEDS in life.read("silt/sister.md")
-    )
+    assert "gout" not in dumped(model.requests)
+    assert "health.md" not in dumped(model.requests[0])
+    assert life.lines("recall", "gout")[0]["path"] == "silt/private/health.md"
+    assert "withheld" in life.run("log")
+    assert life.files_holding(KEY).count("sister.md") == 1
+    assert len(life.files_holding(KEY)) == 2
+    assert LEEDS in life.read("silt/sister.md")
 
 
 def test_an_edit_while_the_model_answers_keeps_the_prefix_and_the_signature(life, model, meanwhile):
@@ -275,9 +292,9 @@ def test_an_edit_while_the_model_answers_keeps_the_prefix_and_the_signature(life
     hold.set()
     reply.result()
     life.say("two")
-    assert (
-        extends(model.requests[1], model.requests[0]) and "Water it." in dumped(model.requests[1]) and not model.refused
-    )
+    assert extends(model.requests[1], model.requests[0])
+    assert "Water it." in dumped(model.requests[1])
+    assert not model.refused
 
 
 def test_the_index_stays_small_with_5000_notes(life, model):
@@ -285,9 +302,8 @@ def test_the_index_stays_small_with_5000_notes(life, model):
     for n in range(5000):
         life.write(f"silt/folder{n % 70}/note{n}.md", f"The code of door{n} is {n}.")
     life.say("two")
-    assert len(dumped(model.requests[1])) - len(dumped(model.requests[0])) < 2000 and "5000 notes" in life.run(
-        "context"
-    )
+    assert len(dumped(model.requests[1])) - len(dumped(model.requests[0])) < 2000
+    assert "5000 notes" in life.run("context")
     assert life.lines("recall", "door4321")[0]["path"] == "silt/folder51/note4321.md"
 
 
@@ -296,7 +312,8 @@ def test_a_crash_between_a_sleeps_commit_and_its_write_loses_nothing(life, model
     model.dream = dream(fact(LEEDS))
     resident = life.serve_until("after:memory_commit")
     life.run("sleep")
-    assert resident.wait(30) == -signal.SIGKILL and life.notes() == {"sister.md": f"- {LEEDS} ({today()})\n"}
+    assert resident.wait(30) == -signal.SIGKILL
+    assert life.notes() == {"sister.md": f"- {LEEDS} ({today()})\n"}
     assert [change["actor"] for change in life.lines("memory", "why", "sister")] == ["agent"]
 
 
@@ -305,7 +322,8 @@ def test_the_agent_cannot_fill_the_window_with_the_persona_files(life, model):
     for first in range(0, 60, 20):
         said = [f"My box{n} holds the old letters of aunt{n}." for n in range(first, first + 20)]
         sleep_on(life, model, " ".join(said), *[fact(text, note="user.md") for text in said])
-    assert len(life.read("user.md")) < 1600 and (life.read("user.md") + life.notes()["more/user.md"]).count("box") == 60
+    assert len(life.read("user.md")) < 1600
+    assert (life.read("user.md") + life.notes()["more/user.md"]).count("box") == 60
 
 
 def test_what_people_really_say_is_noted_where_it_belongs(life, model):
@@ -335,7 +353,8 @@ def test_what_people_really_say_is_noted_where_it_belongs(life, model):
         life, model, [*(case[0] for case in cases), "我特别喜欢香菜。"], *(fact(*case[:3]) for case in cases), wrong
     )
     assert [claim for _, claim, _, path in cases if f"- {claim} (" not in life.read(path)] == []
-    assert "不喜欢" not in life.read("user.md") and "特别喜欢香菜" in life.read("user.md")
+    assert "不喜欢" not in life.read("user.md")
+    assert "特别喜欢香菜" in life.read("user.md")
 
 
 def test_a_correction_replaces_one_fact_and_no_more(life, model):
@@ -387,7 +406,8 @@ def test_a_write_does_not_wipe_the_owners_lines(life, model, path, before, said)
     life.write(path, before)
     model.script(Answer(calls=[("write", {"path": path, "text": said})]))
     life.say(said)
-    assert life.read(path) == before and verdicts(life) == [("wait", "removes")]
+    assert life.read(path) == before
+    assert verdicts(life) == [("wait", "removes")]
     model.script(Answer(calls=[("write", {"path": path, "text": f"{before}\n{said}"})]))
     life.run("memory", "review", "--reject", str(life.entries("candidate")[0]["seq"]))
     life.say(said)
@@ -395,7 +415,8 @@ def test_a_write_does_not_wipe_the_owners_lines(life, model, path, before, said)
 
 
 def test_the_agents_own_words_do_not_become_evidence(life, model):
-    debt, yacht = "The user is deep in debt.", "Your cousin owns a yacht."
+    debt = "The user is deep in debt."
+    yacht = "Your cousin owns a yacht."
     steps = [("write", {"path": "workspace/a", "text": debt}), ("read", {"path": "workspace/a"})]
     steps += [
         ("write", {"path": "silt/a.md", "text": debt, "quote": debt}),
@@ -403,7 +424,8 @@ def test_the_agents_own_words_do_not_become_evidence(life, model):
     ]
     model.script(Answer(yacht), *[Answer(calls=[step]) for step in steps])
     life.say("Hello.", "Write me a haiku.")
-    assert not life.notes() and verdicts(life) == [("reject", "unquoted"), ("wait", "unsupported")]
+    assert not life.notes()
+    assert verdicts(life) == [("reject", "unquoted"), ("wait", "unsupported")]
 
 
 def test_an_undone_fact_does_not_come_back_under_another_name(life, model):
@@ -411,7 +433,8 @@ def test_an_undone_fact_does_not_come_back_under_another_name(life, model):
     life.say(LEEDS)
     life.run("memory", "undo", "2026")
     sleep_on(life, model, "So.", fact(LEEDS, note="family"))
-    assert not life.notes() and verdicts(life)[-1] == ("reject", "edited")
+    assert not life.notes()
+    assert verdicts(life)[-1] == ("reject", "edited")
 
 
 @pytest.mark.parametrize("first", ["--accept", "--reject"])

@@ -15,19 +15,25 @@ def test_each_goes_in_once_and_each_edit_adds_one_delta(life, model):
     life.say("two", "three")
     last = dumped(model.requests[-1])
     assert (last.count("我养蜜蜂"), last.count("I keep owls."), last.count("Removed: I keep bees.")) == (1, 1, 1)
-    assert extends(model.requests[1], model.requests[0]) and life.address["pid"] == pid
+    assert extends(model.requests[1], model.requests[0])
+    assert life.address["pid"] == pid
     assert len(life.entries("memory_commit")) == 4
 
 
 def test_files_that_have_long_been_the_same_are_read_again_once_they_change(life, model):
-    life.write("soul.md", SOUL), life.write("secrets.toml", 'A = "otter-0451-aaaa"'), life.say("one")
+    life.write("soul.md", SOUL)
+    life.write("secrets.toml", 'A = "otter-0451-aaaa"')
+    life.say("one")
     wait_for(lambda: all(is_settled(stamp(file.stat())) for file in life.path.glob("*.*m[dl]")))
     life.say("two", "three")
-    life.write("soul.md", SOUL.replace("bees", "owls")), life.write("secrets.toml", 'A = "otter-0451-bbbb"')
+    life.write("soul.md", SOUL.replace("bees", "owls"))
+    life.write("secrets.toml", 'A = "otter-0451-bbbb"')
     life.write("config.toml", life.read("config.toml").replace("stand-in", "stand-up"))
     life.say("otter-0451-bbbb")
     last = model.requests[-1]
-    assert last["model"] == "stand-up" and "I keep owls." in dumped(last) and "bbbb" not in dumped(last)
+    assert last["model"] == "stand-up"
+    assert "I keep owls." in dumped(last)
+    assert "bbbb" not in dumped(last)
 
 
 def test_other_ways_to_save_the_same_text_are_no_edit(life):
@@ -46,7 +52,8 @@ def test_a_deleted_file_is_a_delta_and_stays_deleted(life, model):
     (life.path / "identity.md").unlink()
     life.kill()
     life.say("two")
-    assert "deleted identity.md" in dumped(model.requests[-1]) and not (life.path / "identity.md").exists()
+    assert "deleted identity.md" in dumped(model.requests[-1])
+    assert not (life.path / "identity.md").exists()
 
 
 def test_a_file_that_cannot_be_read_is_named_and_its_last_version_stays(life, model):
@@ -60,7 +67,9 @@ def test_a_file_that_cannot_be_read_is_named_and_its_last_version_stays(life, mo
     ]:
         life.write("soul.md", saved)
         done = life.attempt("say", "again")
-        assert done.stdout == "Noted.\n" and "soul.md" in done.stderr and cause in done.stderr
+        assert done.stdout == "Noted.\n"
+        assert "soul.md" in done.stderr
+        assert cause in done.stderr
     assert len(life.entries("memory_commit")) == 3
 
 
@@ -72,8 +81,6 @@ def test_files_that_fill_the_window_are_named_and_shortening_them_mends_it(life,
     life.write("soul.md", "short")
     life.say("three")
     system, *rest = model.requests[-1]["messages"]
-    assert (
-        "<soul.md>\nshort\n</soul.md>" in system["content"]
-        and "two" in dumped(rest)
-        and "long long" not in dumped(rest)
-    )
+    assert "<soul.md>\nshort\n</soul.md>" in system["content"]
+    assert "two" in dumped(rest)
+    assert "long long" not in dumped(rest)

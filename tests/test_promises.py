@@ -51,7 +51,8 @@ def test_the_model_never_knows_more_than_the_owner_can_see(life, model, api):
     life.say(*["word " * 400] * 4)
     wait_for(lambda: not life.json("status")["sleeping"])
     life.kill()
-    assert life.entries("sleep") and life.entries("drop")
+    assert life.entries("sleep")
+    assert life.entries("drop")
     shown = [life.json("context", "--at", str(entry["seq"])) for entry in life.entries("model_request")]
     assert [context["request"] for context in shown] == model.requests
     assert all(context["exact"] for context in shown)
@@ -71,7 +72,8 @@ def test_the_prefix_is_stable(life, model, api):
     life.configure(model, api, top='timezone = "Asia/Shanghai"')
     life.kill()
     life.say("three", "four")
-    assert len(model.requests) == 5 and not model.refused
+    assert len(model.requests) == 5
+    assert not model.refused
     assert all(map(extends, model.requests[1:], model.requests))
     assert "CST)" in dumped(model.requests[-1])
 
@@ -123,6 +125,8 @@ def test_secrets_reach_neither_the_home_nor_the_model(life, model):
     model.script(Answer(calls=[("read", {"path": "workspace/env.txt"})]))
     life.run("say", f"Is {KEY} a good key?")
     model.key = "another"
-    assert KEY not in (said := life.fails("say", "And now?")) and "refused the key" in said
-    assert dumped(model.requests[1]).count("[secret]") == 3 and KEY not in dumped(model.requests)
+    assert KEY not in (said := life.fails("say", "And now?"))
+    assert "refused the key" in said
+    assert dumped(model.requests[1]).count("[secret]") == 3
+    assert KEY not in dumped(model.requests)
     assert sorted(life.files_holding(KEY)) == ["env.txt", "soul.md"]

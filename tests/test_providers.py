@@ -32,9 +32,11 @@ def test_a_request_is_on_the_ledger_with_its_tokens_and_time(life, model, api):
     model.script(Answer("Hi 👩‍👩‍👧.", cached=100))
     assert life.say("hello").text == "Hi 👩‍👩‍👧."
     [usage] = [entry["body"] for entry in life.entries("usage")]
-    prompt, cached = model.count(model.requests[0]), 0 if api == "ollama" else 100
+    prompt = model.count(model.requests[0])
+    cached = 0 if api == "ollama" else 100
     assert (usage["tokens"]["input"], usage["tokens"].get("cached", 0)) == (prompt, cached)
-    assert usage["tokens"]["output"] > 0 and usage["ms"] >= 0
+    assert usage["tokens"]["output"] > 0
+    assert usage["ms"] >= 0
     assert usage["cost"] == pytest.approx(((prompt - cached) * 10 + cached) / 1e6)
 
 
@@ -42,7 +44,8 @@ def test_a_request_is_on_the_ledger_with_its_tokens_and_time(life, model, api):
 def test_a_stream_that_ends_early_is_no_reply(life, model, api):
     life.configure(model, api)
     model.script(Answer("Half a", cut=True), Answer("Whole."))
-    assert life.say("Go.").text == "Whole." and life.texts("reply") == ["Whole."]
+    assert life.say("Go.").text == "Whole."
+    assert life.texts("reply") == ["Whole."]
     assert [entry["body"].get("cause") for entry in life.entries("usage")] == ["cut", None]
 
 
@@ -84,7 +87,8 @@ def test_errors_are_told_apart_and_only_passing_ones_retried(life, model):
     ]:
         model.default = Answer("Back.")
         assert life.say("Well?").text == "Back."
-        model.default, before = answer, len(model.requests)
+        model.default = answer
+        before = len(model.requests)
         assert (cause_of(life), len(model.requests) - before) == (cause, requests), answer
     assert not model.refused
 
@@ -98,7 +102,8 @@ def test_a_message_that_the_provider_refuses_does_not_block_the_next(life, model
     model.script(Fault(400, error("Content policy")))
     assert "Content policy" in life.fails("say", "forbidden")
     life.say("Fine.")
-    assert "forbidden" not in dumped(model.requests[-1]) and not model.refused
+    assert "forbidden" not in dumped(model.requests[-1])
+    assert not model.refused
 
 
 def test_a_model_that_never_finishes_meets_a_deadline(life, model):
@@ -109,7 +114,8 @@ def test_a_model_that_never_finishes_meets_a_deadline(life, model):
 
 def test_a_missing_key_is_named_and_nothing_is_sent(life, model):
     life.configure(model, api_key_env="NOT_SET")
-    assert "NOT_SET" in life.fails("say", "Go.") and not model.requests
+    assert "NOT_SET" in life.fails("say", "Go.")
+    assert not model.requests
 
 
 def test_broken_characters_from_a_model_are_mended(life, model):
@@ -135,11 +141,13 @@ def test_reasoning_goes_back_with_its_calls_and_to_no_other_model(life, model, f
         life.configure(provider, model=name)
         provider.script(Answer("Looking.", CALLS, thinking="Let me think this over."))
         life.say("one", "two")
-        assert not provider.refused and f'"{field}"' in dumped(provider.requests[-1]["messages"][-5])
+        assert not provider.refused
+        assert f'"{field}"' in dumped(provider.requests[-1]["messages"][-5])
     assert [entry["body"]["outcome"] for entry in life.entries("tool_result")] == ["done"] * 4
     life.configure(model)
     life.say("three")
-    assert not model.refused and "think this over" not in dumped(model.requests[-1])
+    assert not model.refused
+    assert "think this over" not in dumped(model.requests[-1])
 
 
 def test_one_conversation_moves_through_every_api(life, model):
@@ -148,10 +156,12 @@ def test_one_conversation_moves_through_every_api(life, model):
         model.script(Answer("Looking.", CALLS, thinking=f"{api} thinks"), Answer("Seen.", thinking=f"{api} thinks"))
         life.say(f"to {api}")
         sent = dumped(model.requests[-1])
-        assert "to openai" in sent and [other for other in APIS if other != api and f"{other} thinks" in sent] == []
+        assert "to openai" in sent
+        assert [other for other in APIS if other != api and f"{other} thinks" in sent] == []
     life.configure(model, tools=False)
     life.say("to a model without tools")
-    assert "tools" not in model.requests[-1] and '"tool_calls"' not in dumped(model.requests[-1])
+    assert "tools" not in model.requests[-1]
+    assert '"tool_calls"' not in dumped(model.requests[-1])
     assert not model.refused
 
 
@@ -161,17 +171,20 @@ def test_anthropic_gets_cache_markers_and_its_thinking_back(life, model):
     life.say("one", "two", "three")
     body = model.requests[-1]
     assert [dumped(message).count("cache_control") for message in body["messages"]] == [0, 0, 1, 0, 1]
-    assert "cache_control" in body["system"][0] and body["messages"][1]["content"][0]["thinking"] == "First thought."
+    assert "cache_control" in body["system"][0]
+    assert body["messages"][1]["content"][0]["thinking"] == "First thought."
     model.script(Fault(400, error("The block is bound to a different conversation", type="invalid_request_error")))
     life.say("four")
-    assert "First thought." not in dumped(model.requests[-1]) and not model.refused
+    assert "First thought." not in dumped(model.requests[-1])
+    assert not model.refused
 
 
 def test_openais_newer_models_get_the_settings_that_they_need(life, model):
     life.configure(model, model="gpt-5.6-sol", max_output=900)
     life.say("hello")
     wanted = {"reasoning_effort": "none", "store": False, "max_completion_tokens": 900}
-    assert wanted.items() <= model.requests[0].items() and "max_tokens" not in model.requests[0]
+    assert wanted.items() <= model.requests[0].items()
+    assert "max_tokens" not in model.requests[0]
 
 
 def test_ollama_is_given_its_window_and_told_not_to_cut(life, model):
@@ -184,20 +197,24 @@ def test_silent_truncation_through_v1_is_noticed(home):
     with StandIn(window=2048, flavour="ollama") as ollama:
         home.configure(ollama, window=32_000)
         warned = ["cut the conversation short" in home.attempt("say", "word " * 500).stderr for _ in range(5)]
-    assert not warned[0] and warned[-1]
+    assert not warned[0]
+    assert warned[-1]
 
 
 @pytest.mark.parametrize("rate", [0.6, 1, 2.2])
 def test_chinese_is_estimated_within_15_percent_after_one_reply(life, model, rate):
     usual = model.count
     model.count = lambda body: round(usual(body) + (rate - 1) * sum(not c.isascii() for c in dumped(body)))
-    model.window, model.default = 4000, Answer("好的，我记下了，下次再聊这件事。")
+    model.window = 4000
+    model.default = Answer("好的，我记下了，下次再聊这件事。")
     life.configure(model)
     life.say(*["今天桂林下雨了，我们在江边喝茶，聊了很久养蜂的事情。" * n for n in (3, 4, 1, 12, 5) * 9])
     wait_for(lambda: not life.json("status")["sleeping"])
     estimates = [entry["body"]["estimate"] for entry in life.entries("model_request")]
     errors = [abs(estimate / model.count(sent) - 1) for estimate, sent in zip(estimates, model.requests, strict=True)]
-    assert max(errors[1:]) < 0.15 and not model.refused and life.entries("sleep")
+    assert max(errors[1:]) < 0.15
+    assert not model.refused
+    assert life.entries("sleep")
 
 
 @pytest.mark.parametrize(
@@ -210,9 +227,11 @@ def test_an_earlier_reply_that_is_refused_does_not_jam_the_stream(life, model, f
     model.objects = lambda body: "rude" in dumped(body) and fault
     assert cause_of(life) == "refused"
     done = life.attempt("say", "Hello?")
-    assert done.stdout == "Noted.\n" and "without the 2 messages before it" in done.stderr
+    assert done.stdout == "Noted.\n"
+    assert "without the 2 messages before it" in done.stderr
     life.say("Good.")
-    assert "Ottoline" in dumped(model.requests[-1]) and not model.refused
+    assert "Ottoline" in dumped(model.requests[-1])
+    assert not model.refused
 
 
 def test_an_overflow_in_unknown_words_does_not_jam_the_stream(life, model):
@@ -225,9 +244,11 @@ def test_an_overflow_in_unknown_words_does_not_jam_the_stream(life, model):
 def test_a_provider_that_refuses_everything_costs_the_bench_none_of_its_past(life, model):
     life.say("My sister is Ottoline.", "word " * 500)
     model.objects = lambda body: Fault(400, error("Unknown parameter"))
-    assert [cause_of(life) for _ in range(3)] == ["refused"] * 3 and len(model.requests) <= 2 + 1 + 4 + 4
+    assert [cause_of(life) for _ in range(3)] == ["refused"] * 3
+    assert len(model.requests) <= 2 + 1 + 4 + 4
     life.configure(model, window=900, base_url=model.url + "/wrong", tools=False)
-    assert cause_of(life) == "not_found" and "drop" in life.entries("model_request")[-1]["body"]
+    assert cause_of(life) == "not_found"
+    assert "drop" in life.entries("model_request")[-1]["body"]
     model.objects = lambda body: None
     life.configure(model)
     life.say("Who is she?")
@@ -242,7 +263,8 @@ def test_a_replys_reasoning_is_kept_only_where_it_must_go_back(home):
         )
         home.say("one", "two", "three")
     said = [message for message in provider.requests[-1]["messages"] if message["role"] == "assistant"]
-    assert [message.get("reasoning_content") for message in said] == [None, "a", "b"] and not provider.refused
+    assert [message.get("reasoning_content") for message in said] == [None, "a", "b"]
+    assert not provider.refused
 
 
 def test_refused_text_in_an_unanswered_message_costs_only_that_message(life, model):
@@ -274,4 +296,5 @@ def test_an_empty_answer_costs_the_bench_nothing(life, model):
     life.configure(model, window=900, tools=False)
     model.script(Answer(""))
     assert cause_of(life) == "empty"
-    assert "drop" in life.entries("model_request")[-1]["body"] and not life.entries("drop")
+    assert "drop" in life.entries("model_request")[-1]["body"]
+    assert not life.entries("drop")

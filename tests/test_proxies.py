@@ -15,7 +15,8 @@ def proxy(scheme, model):
 
     class Relay(socketserver.BaseRequestHandler):
         def handle(self):
-            near, data = self.request, self.request.recv(65536)
+            near = self.request
+            data = self.request.recv(65536)
             if scheme == "socks5":
                 near.sendall(b"\x05\x00")
                 asked.append(near.recv(65536))
@@ -29,7 +30,8 @@ def proxy(scheme, model):
                     (far if source is near else near).sendall(data)
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
-        server.daemon_threads, server.block_on_close = True, False
+        server.daemon_threads = True
+        server.block_on_close = False
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield f"{scheme}://127.0.0.1:{server.server_address[1]}", asked
         server.shutdown()
@@ -43,10 +45,12 @@ def through(url):
 def test_a_proxy_carries_remote_requests_only(life, model, scheme):
     with proxy(scheme, model) as (url, asked):
         life.env |= through(url) | {"no_proxy": "", "NO_PROXY": ""}
-        assert life.run("say", "direct") == "Noted.\n" and not asked
+        assert life.run("say", "direct") == "Noted.\n"
+        assert not asked
         life.configure(model, base_url="http://provider.invalid/v1")
         assert life.run("say", "by proxy") == "Noted.\n"
-        assert len(asked) == 1 and b"provider.invalid" in asked[0]
+        assert len(asked) == 1
+        assert b"provider.invalid" in asked[0]
 
 
 def test_a_proxy_that_cannot_be_used_is_named(life, model):

@@ -60,7 +60,8 @@ def test_llama_cpp_takes_tools_and_another_models_calls(life, model, llama, api)
     life.write("secrets.toml", f'K = "{KEY}"')
     life.configure(None, api, base_url=llama, model="small", api_key_env="K", max_output=8)
     assert life.say("What is the capital of France?").text
-    assert "tools" in life.json("context")["request"] and not life.entries("drop")
+    assert "tools" in life.json("context")["request"]
+    assert not life.entries("drop")
 
 
 @pytest.mark.sqlite_only
@@ -68,7 +69,8 @@ def test_the_embedded_model_and_the_resident_survive_each_other(home, gguf):
     home.configure(None, "embedded", model=SMALL, max_output=24)
     home.env["HF_HUB_OFFLINE"] = "1"
     done = home.attempt("say", "What is the capital of France?")
-    assert done.returncode == 0 and "for trying things out" in done.stderr
+    assert done.returncode == 0
+    assert "for trying things out" in done.stderr
     resident = psutil.Process(home.address["pid"])
     [worker] = resident.children()
     worker.kill()
@@ -79,7 +81,8 @@ def test_the_embedded_model_and_the_resident_survive_each_other(home, gguf):
     wait_for(lambda: is_gone(worker.pid))
     assert home.say("And of Spain?").receipt.persona_id == receipt.persona_id
     request = home.json("context")["request"]
-    assert "tools" not in request and len(request["messages"]) == 7
+    assert "tools" not in request
+    assert len(request["messages"]) == 7
     assert set(home.files_holding("capital of France")) <= {"ledger.db", "ledger.db-wal"}
 
 
@@ -98,7 +101,9 @@ def test_the_converted_model_speaks_sense(llama):
 @contextmanager
 def small_hub(data, serves):
     """A hub that refuses all but one repository, and stalls its first download half way."""
-    starts, release, digest = [], threading.Event(), hashlib.sha256(data).hexdigest()
+    starts = []
+    release = threading.Event()
+    digest = hashlib.sha256(data).hexdigest()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -146,7 +151,9 @@ def test_with_nothing_configured_a_model_is_chosen_and_its_download_resumes(home
         caller.communicate(timeout=30)
         wait_for(lambda: not psutil.Process(home.address["pid"]).children())
         assert home.run("say", "Say hi.").strip()
-    assert starts[0] == 0 and len(data) * 0.39 < starts[1] <= len(data) / 2 and len(starts) == 2
+    assert starts[0] == 0
+    assert len(data) * 0.39 < starts[1] <= len(data) / 2
+    assert len(starts) == 2
     home.kill()
     assert "is on this machine" in home.run("doctor")
 
@@ -181,5 +188,6 @@ def test_llama_cpp_holds_a_sleep_to_its_schema_and_reuses_its_cache(home, llama)
     home.configure(None, "openai", max_output=12, **settings).say(said := "My sister lives in Leeds.", "Thanks. " * 60)
     home.configure(None, "openai", max_output=400, **settings).attempt("sleep")
     *_, turn, aside = (entry["body"]["tokens"] for entry in home.entries("usage"))
-    assert aside["cached"] >= turn["input"] and not any("garbled" in text for text in home.texts("setback"))
+    assert aside["cached"] >= turn["input"]
+    assert not any("garbled" in text for text in home.texts("setback"))
     assert all(entry["body"]["quote"] == said for entry in home.entries("candidate"))

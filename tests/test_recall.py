@@ -50,11 +50,15 @@ def test_words_are_found_in_english_chinese_and_a_mix(life, model):
     }  # fmt: skip
     with life.connect() as line:
         assert {query: line.recall(query)[0].source_id for query in best} == {q: f"m{n}" for q, n in best.items()}
-        assert line.recall("zeppelin") == [] and len(line.recall("bought", k=1)) == 1
+        assert line.recall("zeppelin") == []
+        assert len(line.recall("bought", k=1)) == 1
     [hit] = life.lines("recall", "kettle")
-    assert (hit["speaker"], hit["at"][:16], hit["path"]) == ("Bo", "2023-06-01T23:30", None) and hit["score"] > 0
+    assert (hit["speaker"], hit["at"][:16], hit["path"]) == ("Bo", "2023-06-01T23:30", None)
+    assert hit["score"] > 0
     assert next(entry for entry in life.entries() if entry["seq"] == hit["seq"])["text"] == hit["text"]
-    assert "2023-06-01 23:30 Bo" in life.run("log") and not model.requests and "kettle" not in life.run("context")
+    assert "2023-06-01 23:30 Bo" in life.run("log")
+    assert not model.requests
+    assert "kettle" not in life.run("context")
     life.run("verify")
 
 
@@ -69,7 +73,8 @@ def test_ranges_are_in_the_owners_days_and_neighbours_come_on_request(life, mode
 
         assert found("bought", since="2023-06-01", until=date(2023, 6, 1)) == ["m3"]
         assert found("bought", since="2 June 2023") == found("bought", since="2023年6月2日") == ["m7"]
-        assert found("", since="2024", until="2024/3") == ["m5", "m4"] and found("yesterday") == ["m8"]
+        assert found("", since="2024", until="2024/3") == ["m5", "m4"]
+        assert found("yesterday") == ["m8"]
         [hit] = line.recall("Lisbon", 1, around=2)
         assert [[each.source_id for each in side] for side in (hit.before, hit.after)] == [["m0"], ["m2"]]
         for options, why in [
@@ -101,7 +106,8 @@ def test_any_text_is_a_query(life):
     ]
     with life.connect() as line:
         assert [hit.source_id for hit in line.recall('kettle" OR (')] == ["m3"]
-        assert "needle" in (text := line.recall("needle")[0].text) and len(text) < 2100
+        assert "needle" in (text := line.recall("needle")[0].text)
+        assert len(text) < 2100
 
         @given(st.sampled_from(odd) | st.text())
         @settings(max_examples=100)
@@ -120,8 +126,11 @@ def test_recall_never_finds_its_own_echo(life, model):
     model.script(Answer(calls=[("recall", {"query": "zeppelin"}), ("recall", {"query": "x", "since": "soon"})]))
     life.say("Did I mention a zeppelin?")
     first, second, none, wrong = life.texts("tool_result")
-    assert first == second and first.endswith("2023-06-01 23:30 Bo (imported): I bought a kettle.")
-    assert none.startswith("Nothing was found") and "which day" in wrong and len(life.lines("recall", "kettle")) == 1
+    assert first == second
+    assert first.endswith("2023-06-01 23:30 Bo (imported): I bought a kettle.")
+    assert none.startswith("Nothing was found")
+    assert "which day" in wrong
+    assert len(life.lines("recall", "kettle")) == 1
 
 
 @pytest.mark.parametrize(
@@ -167,7 +176,8 @@ def test_importing_again_adds_nothing_however_the_file_was_saved(life, model):
 
 
 def test_a_bad_line_is_named_and_nothing_is_imported(life):
-    good, line = jsonl(HISTORY * 200).encode(), '{"id": 1, "at": "2023-05-04", "speaker": "Bo", "text": "雨"}'
+    good = jsonl(HISTORY * 200).encode()
+    line = '{"id": 1, "at": "2023-05-04", "speaker": "Bo", "text": "雨"}'
     for bad, why in [
         (line[:-5], "not one JSON object"),
         ("[" * 100_000, "not one JSON object"),
@@ -183,8 +193,10 @@ def test_a_bad_line_is_named_and_nothing_is_imported(life):
         (line.encode("gbk"), "not UTF-8"),
     ]:
         said = bring(life, good + (bad if isinstance(bad, bytes) else bad.encode()), "fails")
-        assert "line 1401" in said and why in said, bad[:80]
-    assert "Cannot read" in life.fails("import", str(life.path)) and not life.entries("imported")
+        assert "line 1401" in said, bad[:80]
+        assert why in said, bad[:80]
+    assert "Cannot read" in life.fails("import", str(life.path))
+    assert not life.entries("imported")
 
 
 def test_an_import_shows_progress_keeps_secrets_out_and_outlives_a_crash(life):
@@ -192,8 +204,11 @@ def test_an_import_shows_progress_keeps_secrets_out_and_outlives_a_crash(life):
     life.run("start")
     resident = life.serve_until("after:imported")
     done = bring(life, jsonl([("2023-05-04", "Bo", f"{n} {KEY}") for n in range(2500)]), "attempt")
-    assert done.returncode == 0 and "2,500 of 2,500" in done.stderr and resident.wait(30)
-    assert len(life.entries("imported")) == 2500 and sorted(life.files_holding(KEY)) == ["in.jsonl", "secrets.toml"]
+    assert done.returncode == 0
+    assert "2,500 of 2,500" in done.stderr
+    assert resident.wait(30)
+    assert len(life.entries("imported")) == 2500
+    assert sorted(life.files_holding(KEY)) == ["in.jsonl", "secrets.toml"]
 
 
 def test_a_day_is_also_found_where_it_is_spoken_of(life):
@@ -218,5 +233,6 @@ def test_a_letter_that_unicode_gained_later_divides_words_on_every_python(life):
     """So the index holds the same terms whichever Python wrote it. U+0870 is a letter from Python 3.11 on."""
     life.say("quince\u0870medlar")
     assert [life.lines("recall", word)[0]["text"] for word in ("quince", "medlar")] == ["quince\u0870medlar"] * 2
-    life.run("erase", "--text", "quince", "--yes"), life.run("verify")
+    life.run("erase", "--text", "quince", "--yes")
+    life.run("verify")
     assert life.files_holding("medlar") == []

@@ -88,7 +88,8 @@ def unpacked(home, release):
 
 @each_release
 def test_a_home_shows_all_that_its_release_showed(unpacked, start, release):
-    life, printed = unpacked, recorded(release, "printed.json.gz")
+    life = unpacked
+    printed = recorded(release, "printed.json.gz")
     start(later=60)
     life.run("verify")
     assert_log_begins(life, printed)
@@ -104,18 +105,23 @@ def test_a_home_shows_all_that_its_release_showed(unpacked, start, release):
 
 @each_release
 def test_the_conversation_goes_on_ten_years_later(unpacked, start, release, model, telegram):
-    life, notes = unpacked, unpacked.notes()
+    life = unpacked
+    notes = unpacked.notes()
     start(later=10 * YEAR)
     wait_for(lambda: "Look at the hives" in dumped(telegram.texts()))
     model.script(Answer(calls=[("recall", {"query": "乌龙茶 hedge"})]), Answer("Oolong."))
-    assert life.run("say", "What do I drink?") == "Oolong.\n" and not model.refused
+    assert life.run("say", "What do I drink?") == "Oolong.\n"
+    assert not model.refused
     seen = dumped(model.requests[-1])
     assert all(
         text in seen for text in ("Ada's sister keeps bees. 她喝茶。", "我们搬家了", "I am tired: go slowly", TEA)
     )
-    assert "neighbour" not in seen and ERASED not in seen
-    assert life.notes() == notes and BEES in notes["sister.md"]
-    life.run("erase", "--text", "乌龙茶", "--yes"), life.run("verify")  # its terms are made again, and must be the same
+    assert "neighbour" not in seen
+    assert ERASED not in seen
+    assert life.notes() == notes
+    assert BEES in notes["sister.md"]
+    life.run("erase", "--text", "乌龙茶", "--yes")
+    life.run("verify")  # its terms are made again, and must be the same
     assert life.files_holding("乌龙") == []
 
 
@@ -144,7 +150,8 @@ def test_a_backup_is_restored_and_recovered(home, start, release, model, telegra
     assert_log_begins(home, recorded(release, "printed.json.gz"))
     home.run("recover", "--yes")
     start(later=120)
-    assert home.run("say", "Are you back?") == "Noted.\n" and "我们搬家了" in dumped(model.requests[-1])
+    assert home.run("say", "Are you back?") == "Noted.\n"
+    assert "我们搬家了" in dumped(model.requests[-1])
     home.run("verify")
 
 
@@ -161,7 +168,9 @@ def test_a_backup_can_be_checked_from_the_docs_alone():
     def hashed(fields):
         return hashlib.sha256(json.dumps(fields, separators=(",", ":")).encode()).hexdigest()
 
-    head, key, signed = hashed([0, 0, "", 0, 0, "", "resident", 1, 0, [], "", ""]), None, set()
+    head = hashed([0, 0, "", 0, 0, "", "resident", 1, 0, [], "", ""])
+    key = None
+    signed = set()
     for line in b"".join(data for each, data in members if each.name.startswith("ledger/")).splitlines():
         header, salt, body = json.loads(line)
         header |= {name: base64.b64decode(header[name]).hex() for name in ("digest", "prev")}
@@ -189,7 +198,8 @@ def test_every_kind_of_entry_is_in_a_fixture():
 
 
 def test_the_stored_types_change_only_with_a_new_revision_and_format():
-    now, pins = frozen.stored_types(), [recorded(each, "types.json") for each in RELEASES]
+    now = frozen.stored_types()
+    pins = [recorded(each, "types.json") for each in RELEASES]
     for then in pins:
         if now["revision"] == then["revision"] or now["format"] == then["format"]:
             assert now["fields"] == then["fields"], (
@@ -201,7 +211,8 @@ def test_the_stored_types_change_only_with_a_new_revision_and_format():
 
 @each_release
 def test_the_stored_types_have_only_grown(release):
-    then, now = recorded(release, "types.json")["fields"], frozen.stored_types()["fields"]
+    then = recorded(release, "types.json")["fields"]
+    now = frozen.stored_types()["fields"]
     assert frozen.lost(then, now) == [], f"Entries that are already stored would be read otherwise. {HOW}"
 
 

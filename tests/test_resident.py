@@ -30,15 +30,18 @@ from standin import Answer
 
 
 def test_status_starts_nothing(life):
-    assert life.json("status")["pid"] is None and not (life.path / "ledger.db").exists()
+    assert life.json("status")["pid"] is None
+    assert not (life.path / "ledger.db").exists()
     life.say("hello")
     running = life.json("status")
-    assert running["pid"] == life.address["pid"] and running["url"].startswith("http://127.0.0.1:")
+    assert running["pid"] == life.address["pid"]
+    assert running["url"].startswith("http://127.0.0.1:")
     life.run("stop")
     stopped = life.json("status")
     assert (stopped["pid"], stopped["url"], stopped["model"]) == (None, None, "stand-in")
     assert (stopped["persona_id"], stopped["seq"]) == (running["persona_id"], running["seq"])
-    assert "stopped" in life.run("status") and not Home(life.path).is_running()
+    assert "stopped" in life.run("status")
+    assert not Home(life.path).is_running()
 
 
 @pytest.mark.sqlite_only
@@ -58,7 +61,8 @@ def test_a_second_serve_is_refused_and_the_first_goes_on(life):
     assert "already running" in life.fails("serve")
     assert life.say("hello").receipt.state_version.epoch == 1
     first.send_signal(signal.SIGINT)
-    assert first.communicate(timeout=30) == ("", "") and first.returncode == 0
+    assert first.communicate(timeout=30) == ("", "")
+    assert first.returncode == 0
 
 
 def test_a_dead_residents_files_stop_nothing_even_if_its_pid_was_reused(life):
@@ -112,7 +116,10 @@ def work_to_start(path, turns):
         with ledger.database.reading() as connection:
             connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
         rows = LedgerWriter(ledger).main.bench.rows
-        ledger.waiting(), ledger.latest(e.Usage), ledger.every(e.Device), ledger.message_with("x")
+        ledger.waiting()
+        ledger.latest(e.Usage)
+        ledger.every(e.Device)
+        ledger.message_with("x")
         ledger.last(6, ["message", "reply"])
     assert len(rows) == 4
     return len(steps)
@@ -124,7 +131,8 @@ def test_a_start_reads_no_more_of_a_long_ledger_than_of_a_short_one(tmp_path):
 
 def test_the_docs_show_the_presence_table():
     page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text()
-    assert diagram({state: rule.moves for state, rule in presence.TABLE.items()}) in page and len(presence.TABLE) == 7
+    assert diagram({state: rule.moves for state, rule in presence.TABLE.items()}) in page
+    assert len(presence.TABLE) == 7
     for state, rule in presence.TABLE.items():
         assert f"| {state} | {', '.join(sorted(rule.allows))} |" in page
 
@@ -135,9 +143,12 @@ def test_the_config_applies_at_the_next_turn_and_a_broken_one_is_reported(life, 
     assert life.say("two").receipt.model == "second"
     life.write("config.toml", "[models.main]\nwindwo = 1\n")
     done = life.attempt("say", "three")
-    assert done.stdout == "Noted.\n" and "models.main.windwo" in done.stderr and "last good" in done.stderr
+    assert done.stdout == "Noted.\n"
+    assert "models.main.windwo" in done.stderr
+    assert "last good" in done.stderr
     assert [request["model"] for request in model.requests] == ["stand-in", "second", "second"]
-    assert len(life.entries("model_choice")) == 2 and "one" in dumped(model.requests[-1])
+    assert len(life.entries("model_choice")) == 2
+    assert "one" in dumped(model.requests[-1])
 
 
 def test_a_resident_whose_home_is_deleted_ends(life):
@@ -166,9 +177,12 @@ def test_a_line_keeps_one_connection_for_its_turns_until_it_is_closed(life):
         line.say("two")
         assert held() == [first]
         life.kill()
-        line.say("three"), line.say("four")
-        assert len(held()) == 1 and held() != [first]
-    assert held() == [] and life.texts("message") == ["one", "two", "three", "four"]
+        line.say("three")
+        line.say("four")
+        assert len(held()) == 1
+        assert held() != [first]
+    assert held() == []
+    assert life.texts("message") == ["one", "two", "three", "four"]
 
 
 def test_a_line_that_is_closed_in_a_turn_keeps_no_connection(life, model, meanwhile):
@@ -177,7 +191,8 @@ def test_a_line_that_is_closed_in_a_turn_keeps_no_connection(life, model, meanwh
         saying = meanwhile(line.say, "one")
         wait_for(lambda: model.requests)
     hold.set()
-    assert saying.result().text == "Slow." and connections_to(life) == []
+    assert saying.result().text == "Slow."
+    assert connections_to(life) == []
 
 
 def test_a_program_that_heeds_sigpipe_outlives_its_resident(life):

@@ -27,15 +27,18 @@ def test_each_kind_of_request_prefers_its_kind_of_model(home, model):
     turns = [each for each, body in zip(asked(home), model.requests, strict=True) if body not in model.asides]
     assert turns == [("x-0.6B", "small_local"), ("x:14b", "larger_local"), ("best", "best")]
     home.configure_several(a=(model, CLOUD | {"price": {"input": 1, "output": 1}}), b=(model, CLOUD | {"quality": 2}))
-    assert home.say("Hi.").receipt.model_role == "b" and home.say("Hi.", trust="instant").receipt.model_role == "a"
+    assert home.say("Hi.").receipt.model_role == "b"
+    assert home.say("Hi.", trust="instant").receipt.model_role == "a"
     assert asked(home)[-2:] == [("b", "best"), ("a", "cost")]
 
 
 def test_the_owner_sets_a_model_by_job_and_by_contract(home, model):
     models = dict.fromkeys("abcd", (model, {}))
     home.configure_several('[routing]\nchat = "b"\nsleep = "c"\nquick_tool = "d"', **models)
-    home.say(FILLER, FILLER), home.run("sleep")
-    home.say("Hi.", trust="instant"), home.say("Hi.", trust=home.contract(scope="instant", model="a"))
+    home.say(FILLER, FILLER)
+    home.run("sleep")
+    home.say("Hi.", trust="instant")
+    home.say("Hi.", trust=home.contract(scope="instant", model="a"))
     assert asked(home) == [("b", "job"), ("b", "job"), ("c", "job"), ("d", "contract"), ("a", "contract")]
     home.configure_several('[routing]\nchat = "z"', **models)
     assert 'routing.chat: Use one of "a", "b"' in home.attempt("doctor").stdout
@@ -46,12 +49,16 @@ def test_failover_stays_with_the_stand_by_for_a_while_and_says_why(home, model, 
     world = World(home)
     model.script(DOWN, DOWN)
     done = home.attempt("say", "One.")
-    assert done.stdout == "Noted.\n" and "Asking second instead" in done.stderr
-    assert home.say("Two.").receipt.model == "second" and extends(*other.requests[::-1])
+    assert done.stdout == "Noted.\n"
+    assert "Asking second instead" in done.stderr
+    assert home.say("Two.").receipt.model == "second"
+    assert extends(*other.requests[::-1])
     world.wait(301)
-    assert home.say("Three.").receipt.model == "first" and "Two." in dumped(model.requests[-1])
+    assert home.say("Three.").receipt.model == "first"
+    assert "Two." in dumped(model.requests[-1])
     assert asked(home) == [("first", "best")] * 2 + [("second", "failover")] * 2 + [("first", "best")]
-    model.script(Fault(401, "no")), other.script(Fault(402, "no credit"))
+    model.script(Fault(401, "no"))
+    other.script(Fault(402, "no credit"))
     assert "refused the key" in home.fails("say", "Four.")
 
 
@@ -59,7 +66,8 @@ def test_need_and_cost_pass_a_model_over(home, model, other):
     model.window = 3000
     home.configure_several(small=(model, {}), large=(other, {}))
     home.say("word " * 4000)
-    assert asked(home)[0] == ("large", "window") and not model.refused
+    assert asked(home)[0] == ("large", "window")
+    assert not model.refused
     home.configure_several(
         "[spend]\ndaily = 0.001", paid=(other, {"price": {"input": 9, "output": 9}}), free=(other, {})
     )
@@ -76,17 +84,23 @@ def test_a_smaller_window_is_a_smaller_view_for_the_time_being(home, model, othe
     before = model.requests[-1]
     home.run("model", "SMALL") if how == "switch" else model.script(Fault(402, "no credit"))
     assert "Nothing is dropped" in " ".join(map(str, home.say("Small one.").notices))
-    home.say("Small two."), home.rested()
-    assert "Turn 39." in (sent := dumped(other.requests[0])) and "Turn 0." not in sent and not other.refused
-    assert extends(*other.requests[::-1]) and extends(home.json("context")["request"], other.requests[-1])
+    home.say("Small two.")
+    home.rested()
+    assert "Turn 39." in (sent := dumped(other.requests[0]))
+    assert "Turn 0." not in sent
+    assert not other.refused
+    assert extends(*other.requests[::-1])
+    assert extends(home.json("context")["request"], other.requests[-1])
     assert home.json("context", "--at", str(home.entries("reply")[-1]["seq"]))["request"] == other.requests[-1]
     world.start(later=301)
     if how == "switch":
         assert [each["reason"] for each in home.lines("model")] == [None, "owner"]
         home.run("model", "auto")
     home.say("Large again.")
-    assert extends(model.requests[-1], before) and "Small two." in dumped(model.requests[-1])
-    assert not home.entries("drop") and not home.entries("errand")
+    assert extends(model.requests[-1], before)
+    assert "Small two." in dumped(model.requests[-1])
+    assert not home.entries("drop")
+    assert not home.entries("errand")
 
 
 def test_with_local_only_on_a_contract_no_cloud_model_sees_its_words_and_failover_stops(home, model, other):
@@ -97,11 +111,15 @@ def test_with_local_only_on_a_contract_no_cloud_model_sees_its_words_and_failove
         Answer(calls=[("consult", {"question": "wombat99?"}), ("switch_model", {"model": "cloud", "reason": "."})])
     )
     home.say("I keep wombat99 at home.", trust=contract)
-    assert not model.requests and asked(home) == [("local", "privacy")] * 3
-    assert list(home.notes()) == ["local_only/pets.md"] and list(home.path.glob("snapshots/local_only/*.yaml"))
-    assert home.entries("message")[0]["local_only"] and home.entries("message")[0]["audience"] == "owner"
+    assert not model.requests
+    assert asked(home) == [("local", "privacy")] * 3
+    assert list(home.notes()) == ["local_only/pets.md"]
+    assert list(home.path.glob("snapshots/local_only/*.yaml"))
+    assert home.entries("message")[0]["local_only"]
+    assert home.entries("message")[0]["audience"] == "owner"
     model.script(Answer(calls=[("recall", {"query": "keep at home"})]))
-    assert home.say("My pet?").receipt.model == "local" and home.say("Thanks.").receipt.model == "cloud"
+    assert home.say("My pet?").receipt.model == "local"
+    assert home.say("Thanks.").receipt.model == "cloud"
     other.default = Fault(402, "no credit")
     assert "quota" in home.fails("say", "wombat99", "--trust", contract)
     home.configure_several(cloud=(model, CLOUD))
@@ -110,38 +128,45 @@ def test_with_local_only_on_a_contract_no_cloud_model_sees_its_words_and_failove
 
 
 def test_with_local_only_on_private_notes_the_turn_goes_to_a_local_model_or_fails(home, model, other):
-    top, read = "[memory]\nprivate_local_only = true", Answer(calls=[("read", {"path": "silt/private/health.md"})])
+    top = "[memory]\nprivate_local_only = true"
+    read = Answer(calls=[("read", {"path": "silt/private/health.md"})])
     home.configure_several(top, cloud=(model, CLOUD), local=(other, {})).write("silt/private/health.md", "Gout.")
     model.script(read, read, read)
-    assert home.say("Well?").receipt.model == "local" and "Gout." in dumped(other.requests)
+    assert home.say("Well?").receipt.model == "local"
+    assert "Gout." in dumped(other.requests)
     other.default = Fault(402, "no credit")
     assert "quota" in home.fails("say", "Again?")
     home.configure_several(top, cloud=(model, CLOUD))
     home.say("Once more?")
-    assert "Gout." not in dumped(model.requests) and "out of reach" in home.texts("tool_result")[-1]
+    assert "Gout." not in dumped(model.requests)
+    assert "out of reach" in home.texts("tool_result")[-1]
 
 
 def test_consult_and_cross_check_put_both_answers_on_the_ledger(home, model, other):
     home.configure_several(first=(model, {}))
     home.say("My code is zq7741xk.")
-    assert "consult" not in dumped(model.requests) and "No other model" in home.fails("crosscheck")
+    assert "consult" not in dumped(model.requests)
+    assert "No other model" in home.fails("crosscheck")
     home.configure_several(first=(model, {}), second=(other, {}))
     model.script(Answer(calls=[("consult", {"question": "Is 91 prime?"})]), Answer("It is not."))
     other.script(Answer("No: 7 times 13."), Answer("91 is composite."))
     assert home.say("Is 91 prime?").receipt.model == "first"
-    assert home.texts("tool_result") == ["second answers:\nNo: 7 times 13."] and "zq7741xk" not in dumped(
-        other.requests
-    )
-    assert home.run("crosscheck") == "91 is composite.\n" and "It is not." not in dumped(other.requests)
+    assert home.texts("tool_result") == ["second answers:\nNo: 7 times 13."]
+    assert "zq7741xk" not in dumped(other.requests)
+    assert home.run("crosscheck") == "91 is composite.\n"
+    assert "It is not." not in dumped(other.requests)
     [opinion] = home.entries("opinion")
-    assert opinion["cites"][1] == home.entries("reply")[-1]["seq"] and "second (cross-check)" in home.run("log")
+    assert opinion["cites"][1] == home.entries("reply")[-1]["seq"]
+    assert "second (cross-check)" in home.run("log")
     assert home.json("context", "--at", str(opinion["seq"]))["request"] == other.requests[-1]
     assert [(each["model"], each["purpose"]) for each in home.lines("usage")][1:] == [
         ("second", "consult"),
         ("second", "crosscheck"),
     ]
     home.say("So?")
-    assert "91 is composite." in dumped(model.requests[-1]) and not model.refused and not other.refused
+    assert "91 is composite." in dumped(model.requests[-1])
+    assert not model.refused
+    assert not other.refused
     home.run("erase", str(home.entries("message")[1]["seq"]), "--yes")
     assert [home.files_holding(text) for text in ("91 prime", "7 times", "composite")] == [[]] * 3
 
@@ -156,7 +181,8 @@ def test_a_consult_can_fail_or_be_interrupted(home, model, other, meanwhile):
         turn = meanwhile(line.say, "Two.")
         wait_for(lambda: len(other.requests) == 2)
         line.interrupt()
-        assert turn.exception().code == "cause.interrupted" and line.say("Three.").receipt.model == "first"
+        assert turn.exception().code == "cause.interrupted"
+        assert line.say("Three.").receipt.model == "first"
     assert [entry["body"]["outcome"] for entry in home.entries("tool_result")] == ["failed", "unknown"]
 
 
@@ -171,26 +197,34 @@ def test_the_agent_may_ask_for_another_model_for_the_rest_of_its_turn(home, mode
 def test_a_broken_config_that_says_a_model_is_not_local_stops_messages(home, model, other):
     home.configure_several(cloud=(model, CLOUD), gateway=(other, {})).say("Hi.")
     home.configure_several("tmezone = 1", cloud=(model, CLOUD), gateway=(other, CLOUD))
-    assert "tmezone" in home.fails("say", "Hi.") and "tmezone" in home.fails("say", "Hi.", "--trust", "session")
-    assert len(model.requests) == 1 and not other.requests
+    assert "tmezone" in home.fails("say", "Hi.")
+    assert "tmezone" in home.fails("say", "Hi.", "--trust", "session")
+    assert len(model.requests) == 1
+    assert not other.requests
 
 
 def test_the_owners_model_is_tried_at_once_and_kept_through_a_revocation(home, model, other):
     home.configure_several('[routing]\nchat = "b"\ncontinuity = "a"', a=(model, {}), b=(other, {}))
     model.script(Fault(402, "no credit"))
     assert home.say("One.").receipt.model == "b"
-    home.run("model", "a"), home.run("model", "auto"), home.run("trust", "revoke")
+    home.run("model", "a")
+    home.run("model", "auto")
+    home.run("trust", "revoke")
     assert home.say("Two.").receipt.model == "a"
-    home.run("model", "b"), home.run("trust", "set", home.contract(scope="session", model="a"))
+    home.run("model", "b")
+    home.run("trust", "set", home.contract(scope="session", model="a"))
     assert home.say("Three.").receipt.model == "a"
     home.configure_several(b=(other, {}))
-    assert "no such model" in home.attempt("say", "Four.").stderr and len(other.requests) == 1
+    assert "no such model" in home.attempt("say", "Four.").stderr
+    assert len(other.requests) == 1
 
 
 def test_a_message_is_kept_if_the_model_that_could_hold_it_is_down(home, model, other):
-    model.window, other.default = 3000, Fault(402, "no credit")
+    model.window = 3000
+    other.default = Fault(402, "no credit")
     home.configure_several(small=(model, {}), large=(other, {}))
-    assert "Your message is kept, and" in home.fails("say", "word " * 4000) and not home.entries("drop")
+    assert "Your message is kept, and" in home.fails("say", "word " * 4000)
+    assert not home.entries("drop")
 
 
 def test_ctrl_c_on_a_waiting_cross_check_withdraws_it_and_leaves_the_turn(home, model, other, meanwhile):
@@ -200,9 +234,12 @@ def test_ctrl_c_on_a_waiting_cross_check_withdraws_it_and_leaves_the_turn(home, 
     wait_for(lambda: len(model.requests) == 2)
     check = home.spawn("crosscheck")
     wait_for(lambda: home.json("status")["sleeping"])
-    check.send_signal(signal.SIGINT), check.communicate()
+    check.send_signal(signal.SIGINT)
+    check.communicate()
     hold.set()
-    assert turn.result().stop == "end" and not home.json("status")["sleeping"] and not other.requests
+    assert turn.result().stop == "end"
+    assert not home.json("status")["sleeping"]
+    assert not other.requests
 
 
 def test_ollama_is_local_only_on_this_machine_and_for_a_model_that_stays_there(home, model):

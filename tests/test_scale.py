@@ -15,4 +15,5 @@ def test_the_benchmarks_long_life_is_sound_and_goes_on(life):
     life.run("start")
     scale.pile_up(life.path, 500)
     life.run("verify")
-    assert life.json("status")["seq"] >= 500 and life.run("say", "Still there?") == "Noted.\n"
+    assert life.json("status")["seq"] >= 500
+    assert life.run("say", "Still there?") == "Noted.\n"

@@ -23,10 +23,13 @@ def test_a_tool_loop_stops_before_a_cap_in_money(life, model):
     model.default = LOOK
     assert "daily = 2" in life.fails("say", "Go on for ever.")
     [used] = life.lines("usage")
-    assert 1 < used["cost"] < 2 and used["requests"] == len(model.requests) < 24 and used["held"] == 0
+    assert 1 < used["cost"] < 2
+    assert used["requests"] == len(model.requests) < 24
+    assert used["held"] == 0
     assert {request["max_tokens"] for request in model.requests} == {500}
     life.kill()
-    assert "spending cap" in life.fails("say", "And now?") and used["requests"] == len(model.requests)
+    assert "spending cap" in life.fails("say", "And now?")
+    assert used["requests"] == len(model.requests)
     priced(life, model, "daily = 20", window=4000)
     model.default = Answer("Done.")
     assert life.say("Stop.").text == "Done."
@@ -40,7 +43,8 @@ def test_a_cap_in_requests_counts_retries_and_sleeps_and_ends_with_its_period(li
     model.script(Fault(429, "slow down", {"Retry-After": "0"}))
     life.say(FILLER, FILLER)
     life.run("sleep")
-    assert "spending cap" in life.fails("sleep") and f"{period}_requests = 4" in life.fails("say", "More.")
+    assert "spending cap" in life.fails("sleep")
+    assert f"{period}_requests = 4" in life.fails("say", "More.")
     assert len(model.requests) == 4
     for _ in range(24 if period == "daily" else 0):
         resident.send_signal(signal.SIGUSR1)
@@ -58,7 +62,9 @@ def test_a_request_whose_cost_is_unknown_counts_at_its_most(life, model):
     life.kill()
     assert "monthly = 1.5" in caller.communicate(timeout=60)[1]
     [used] = life.lines("usage")
-    assert used["cost"] == 0 and 0.8 < used["held"] <= 0.9 and "never reported" in life.attempt("usage").stderr
+    assert used["cost"] == 0
+    assert 0.8 < used["held"] <= 0.9
+    assert "never reported" in life.attempt("usage").stderr
 
 
 def test_usage_is_by_day_model_and_purpose(life, model):
@@ -72,7 +78,8 @@ def test_usage_is_by_day_model_and_purpose(life, model):
     assert (chat["requests"], chat["input_tokens"], chat["cache_hit_rate"]) == (2, given, round(1000 / given, 4))
     assert chat["cost"] == pytest.approx(((given - 1000) * 100 + 1000 * 10 + chat["output_tokens"] * 1000) / 1e6)
     assert life.run("usage").splitlines()[-1].split()[:2] == ["total", "3"]
-    assert life.lines("usage", "--since", "2999") == [] and "which day" in life.fails("usage", "--since", "soon")
+    assert life.lines("usage", "--since", "2999") == []
+    assert "which day" in life.fails("usage", "--since", "soon")
 
 
 def test_a_cap_in_money_needs_a_cloud_models_price(life, model):
@@ -85,4 +92,5 @@ def test_a_cap_in_money_needs_a_cloud_models_price(life, model):
 def test_an_answer_that_breaks_off_with_an_error_is_counted(life, model):
     priced(life, model, "daily = 2", window=4000)
     model.default = Answer("word " * 300, error={"type": "server_error", "message": "oops"})
-    assert "daily = 2" in life.fails("say", "Go.") and len(model.requests) == 2
+    assert "daily = 2" in life.fails("say", "Go.")
+    assert len(model.requests) == 2

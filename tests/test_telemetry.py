@@ -16,13 +16,16 @@ def collector():
         def do_POST(self):
             body = self.rfile.read(int(self.headers["content-length"]))
             server.got.append((self.path, self.headers["authorization"], body))
-            self.send_response(200), self.send_header("content-length", "0"), self.end_headers()
+            self.send_response(200)
+            self.send_header("content-length", "0")
+            self.end_headers()
 
         def log_message(self, *_):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.got, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.got = []
+        server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -45,8 +48,11 @@ def test_traces_are_off_until_the_config_asks_and_hold_nobodys_words(life, model
     calls = [("recall", {"query": "wombat"}), ("wombat", {})]
     model.script(Answer("A wombat?", calls=calls), Answer("No wombat."), Fault(402, "no credit for a wombat"))
     reply = life.say("Seen my wombat?")
-    assert life.fails("say", "My wombat!") and collector.url in life.attempt("doctor").stdout
-    life.configure(model), life.say("After."), life.run("stop")
+    assert life.fails("say", "My wombat!")
+    assert collector.url in life.attempt("doctor").stdout
+    life.configure(model)
+    life.say("After.")
+    life.run("stop")
 
     assert {(path, token) for path, token, _ in collector.got} == {("/v1/traces", "Bearer token-0451")}
     assert not any(b"wombat" in body for _, _, body in collector.got)
@@ -67,5 +73,6 @@ def test_a_missing_token_or_a_dead_collector_costs_no_turn(life, model):
     assert life.say("Hello.").notices == ()
     life.run("stop")
     log = life.path / "run" / "resident.log"
-    assert "export" in log.read_text() and "token-0451" not in log.read_text()
+    assert "export" in log.read_text()
+    assert "token-0451" not in log.read_text()
     log.write_text("")

@@ -25,7 +25,8 @@ def test_a_chat_streams_markdown_and_opens_on_the_last_turns(life, model):
             f"{status['persona_id'][:8]} · {status['node'][:16]} · stand-in · continuity 7d left · bench 1% of 200,000"
         )
         terminal.type(CTRL_D)
-        assert terminal.status() == 0 and terminal.text.count("Still writing") == 1
+        assert terminal.status() == 0
+        assert terminal.text.count("Still writing") == 1
     life.kill()
     with Terminal(life) as terminal:
         terminal.see(READY)
@@ -60,7 +61,8 @@ def test_typing_steers_and_ctrl_c_interrupts(life, model):
         terminal.type(CTRL_C)
         terminal.answer("Interrupted.", "Thanks.")
         terminal.see("Noted.")
-        assert terminal.text.count("Endless") == 1 and "In French." in dumped(model.requests[1])
+        assert terminal.text.count("Endless") == 1
+        assert "In French." in dumped(model.requests[1])
 
 
 def test_the_chat_goes_on_when_the_resident_is_killed_under_it(life, model):
@@ -97,7 +99,8 @@ def test_a_model_cannot_steer_the_terminal_and_no_color_is_obeyed(life, model):
         terminal.answer(READY, "Go.")
         terminal.answer("end", "/log")
         terminal.see("agent")
-        assert b"\x1b]0;" not in terminal.raw and not re.search(rb"\x1b\[[0-9;]*\b(3[0-8]|9[0-7])[;m]", terminal.raw)
+        assert b"\x1b]0;" not in terminal.raw
+        assert not re.search(rb"\x1b\[[0-9;]*\b(3[0-8]|9[0-7])[;m]", terminal.raw)
 
 
 def test_the_first_run_sets_up_a_provider_and_keeps_a_pasted_key_apart(home):
@@ -117,14 +120,16 @@ def test_the_first_run_sets_up_a_provider_and_keeps_a_pasted_key_apart(home):
         terminal.answer(READY, f"my key is {KEY}")
         terminal.see("Noted.", times=2)
         assert b"wrong-key-1" not in terminal.raw
-    assert home.read("config.toml").startswith("# mine\n") and home.files_holding(KEY) == ["secrets.toml"]
+    assert home.read("config.toml").startswith("# mine\n")
+    assert home.files_holding(KEY) == ["secrets.toml"]
     assert "[spend]\ndaily_requests = 500" in home.read("config.toml")
     assert stat.S_IMODE((home.path / "secrets.toml").stat().st_mode) == 0o600
 
 
 def test_set_up_in_chinese_finds_keys_and_sends_nothing_unasked(life, model):
     life.env |= {"LC_ALL": "zh_CN.UTF-8", "DEEPSEEK_API_KEY": KEY}
-    model.capabilities, model.window = ["completion"], 4096
+    model.capabilities = ["completion"]
+    model.window = 4096
     with Terminal(life, "setup") as terminal:
         terminal.see("DeepSeek  （在 DEEPSEEK_API_KEY 中找到密钥）")
         terminal.answer("编号", "2")
@@ -132,8 +137,11 @@ def test_set_up_in_chinese_finds_keys_and_sends_nothing_unasked(life, model):
         terminal.answer("模型 [stand-in]")
         assert terminal.status() == 0
     config = life.read("config.toml")
-    assert 'api = "ollama"' in config and "tools = false" in config and "window = 4096" in config
-    assert not life.files_holding(KEY) and KEY not in dumped(model.headers)
+    assert 'api = "ollama"' in config
+    assert "tools = false" in config
+    assert "window = 4096" in config
+    assert not life.files_holding(KEY)
+    assert KEY not in dumped(model.headers)
 
 
 def test_doctor_says_what_is_wrong_and_how_to_fix_it(life, model):
@@ -145,8 +153,12 @@ def test_doctor_says_what_is_wrong_and_how_to_fix_it(life, model):
         life.configure(gone)
     done = life.attempt("doctor")
     wrong = [line for line in done.stdout.splitlines() if line.startswith("✗")]
-    assert done.returncode == 1 and len(wrong) == 3 and len(model.requests) == 1
-    assert "chmod 700" in wrong[0] and "Check that it is running" in wrong[1] and "Keep one" in wrong[2]
+    assert done.returncode == 1
+    assert len(wrong) == 3
+    assert len(model.requests) == 1
+    assert "chmod 700" in wrong[0]
+    assert "Check that it is running" in wrong[1]
+    assert "Keep one" in wrong[2]
 
 
 def test_markdown_loses_nothing(life, model):
@@ -181,4 +193,5 @@ def test_set_up_finds_out_that_a_server_has_no_tools(home, model):
         for question in ("API key (", "Model [", "Its window"):
             terminal.answer(question)
         assert terminal.status() == 0
-    assert home.run("say", "hello") == "Noted.\n" and "tools = false" in home.read("config.toml")
+    assert home.run("say", "hello") == "Noted.\n"
+    assert "tools = false" in home.read("config.toml")

@@ -64,8 +64,10 @@ def test_nothing_else_can_be_reached(life, model, tmp_path):
     found = results(life, model, *calls)
     assert [call for call, (outcome, _) in zip(calls, found, strict=True) if outcome != "failed"] == []
     assert {name: life.read(name) for name in before} == before
-    assert outside.read_text() == "canary" and not (tmp_path / "new.txt").exists()
-    assert "canary" not in dumped(model.requests) and before["keys/persona.key"].strip() not in dumped(model.requests)
+    assert outside.read_text() == "canary"
+    assert not (tmp_path / "new.txt").exists()
+    assert "canary" not in dumped(model.requests)
+    assert before["keys/persona.key"].strip() not in dumped(model.requests)
 
 
 def test_bad_calls_get_an_answer_and_do_not_spoil_later_requests(life, model):
@@ -87,7 +89,8 @@ def test_bad_calls_get_an_answer_and_do_not_spoil_later_requests(life, model):
 def test_a_long_file_comes_in_pages(life, model):
     life.write("workspace/long", "a" * 20_000 + "the end")
     [first], [second] = (results(life, model, ("read", {"path": "workspace/long", "offset": n})) for n in (0, 20_000))
-    assert first[1].endswith("[7 more characters: read on with offset 20000]") and second[1] == "the end"
+    assert first[1].endswith("[7 more characters: read on with offset 20000]")
+    assert second[1] == "the end"
 
 
 def test_a_call_cut_short_by_the_length_limit_is_not_run(life, model):
@@ -100,7 +103,8 @@ def test_the_agents_edit_of_a_persona_file_is_one_commit_with_a_source(life, mod
     results(life, model, ("write", {"path": "USER.md", "text": "Ada keeps bees.\n"}), said="I am Ada, and keep bees.")
     life.say("Thanks.")
     [commit] = life.entries("memory_commit")[3:]
-    assert commit["actor"] == "agent" and life.entries("message")[0]["seq"] in commit["cites"]
+    assert commit["actor"] == "agent"
+    assert life.entries("message")[0]["seq"] in commit["cites"]
     assert life.read("user.md") == "Ada keeps bees.\n"
     assert life.say("x").receipt.memory_baseline == commit["seq"]
 
@@ -113,7 +117,8 @@ def test_the_owners_edit_wins_over_the_agents(life, model, meanwhile):
     life.write("user.md", "From the owner.")
     hold.set()
     reply.result()
-    assert life.read("user.md") == "From the owner." and "just edited" in life.texts("tool_result")[0]
+    assert life.read("user.md") == "From the owner."
+    assert "just edited" in life.texts("tool_result")[0]
 
 
 def test_an_edit_keeps_the_files_mode_and_line_endings(life, model):

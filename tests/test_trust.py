@@ -20,7 +20,8 @@ from world import World
 
 SECRET = "My locker code is zq7741xk."
 SUMMED = {"topics": ["The fence"], "decisions": ["Paint it green"], "open_threads": ["Buy a brush"], "notes": []}
-HOUR, DAY = 3600, 86400
+HOUR = 3600
+DAY = 86400
 
 
 @pytest.fixture
@@ -68,23 +69,28 @@ def test_a_contract_binds_every_way_to_the_past(past, model, trust, reached, too
     assert [word for word in every.split() if word in dumped(model.requests)] == [
         word for word in every.split() if word in reached.split()
     ]
-    assert not model.refused and "plain-spoken" in dumped(model.requests[0])
+    assert not model.refused
+    assert "plain-spoken" in dumped(model.requests[0])
 
 
 def test_a_sessions_transcript_is_the_owners_and_its_snapshot_and_notes_go_on(past, model):
     said = "I paint my fence on Sundays."
     model.dream = Answer(json.dumps(SUMMED | {"notes": [fact(said, note="user.md"), fact(said, note="soul.md")]}))
     done = past.attempt("say", f"{said} Password quince7.", "--trust", "session")
-    [message], [snapshot] = past.entries("message")[1:], snapshots(past)
-    assert done.stdout == "Noted.\n" and "The session visit has closed. Its snapshot is snapshots/" in done.stderr
+    [message] = past.entries("message")[1:]
+    [snapshot] = snapshots(past)
+    assert done.stdout == "Noted.\n"
+    assert "The session visit has closed. Its snapshot is snapshots/" in done.stderr
     assert {key: snapshot[key] for key in ("topics", "decisions", "open_threads")} | {"notes": []} == SUMMED
     assert (snapshot["sources"], snapshot["visit"], snapshot["scope"]) == (
         [message["seq"]],
         message["visit"],
         "session",
     )
-    assert past.read("user.md") == "I am Ada." and said in past.read("silt/more/user.md")
-    assert message["standing"] == "withheld" and past.lines("recall", "quince7")[0]["seq"] == message["seq"]
+    assert past.read("user.md") == "I am Ada."
+    assert said in past.read("silt/more/user.md")
+    assert message["standing"] == "withheld"
+    assert past.lines("recall", "quince7")[0]["seq"] == message["seq"]
     calls = [
         ("recall", {"query": "password"}),
         ("read", {"path": f"#{message['seq']}"}),
@@ -93,9 +99,11 @@ def test_a_sessions_transcript_is_the_owners_and_its_snapshot_and_notes_go_on(pa
     model.script(Answer(calls=calls))
     model.requests.clear()
     past.say("And?")
-    assert "quince7" not in dumped(model.requests) and "Buy a brush" in dumped(model.requests[1])
+    assert "quince7" not in dumped(model.requests)
+    assert "Buy a brush" in dumped(model.requests[1])
     past.say("Go on.", trust="project_session")
-    assert "Paint it green" in dumped(model.requests[2]) and "quince7" not in dumped(model.requests)
+    assert "Paint it green" in dumped(model.requests[2])
+    assert "quince7" not in dumped(model.requests)
     past.run("verify")
 
 
@@ -104,10 +112,15 @@ def test_instant_is_not_indexed_and_is_off_the_disk_at_its_close(past, model):
     model.script(Answer("So, wombat99.", [("write", {"path": "workspace/w", "text": "wombat99"})]), Answer("wombat99!"))
     with past.connect(past.contract(scope="instant", manner="be gentle about numbat42 🙂")) as line:
         line.say("I am wombat99.")
-        assert line.recall("wombat99") == [] and past.files_holding("wombat99")
-    assert past.files_holding("wombat99") == [] and past.files_holding("numbat42") == ["contract.yaml"]
-    assert past.texts("message") == [SECRET, ""] and "Kept." in past.read("device/history")
-    assert "numbat42" in model.requests[-1]["messages"][0]["content"] and not model.asides and not snapshots(past)
+        assert line.recall("wombat99") == []
+        assert past.files_holding("wombat99")
+    assert past.files_holding("wombat99") == []
+    assert past.files_holding("numbat42") == ["contract.yaml"]
+    assert past.texts("message") == [SECRET, ""]
+    assert "Kept." in past.read("device/history")
+    assert "numbat42" in model.requests[-1]["messages"][0]["content"]
+    assert not model.asides
+    assert not snapshots(past)
     assert "Its words are erased." in past.attempt("say", "hello", "--trust", "instant").stderr
     past.run("verify")
 
@@ -134,16 +147,20 @@ def test_a_close_is_finished_after_a_crash(past, model, point):
 def test_visits_close_on_time_with_nobody_there_and_while_the_resident_is_down(past, model):
     world = World(past)
     short, long, silent = (past.connect(trust) for trust in ("instant", "session", "session"))
-    short.say("I am wombat99."), long.say("The fence.")
+    short.say("I am wombat99.")
+    long.say("The fence.")
     assert [other["state"] for other in past.json("trust")["others"]] == ["ACTIVE", "ACTIVE", "IDLE"]
     world.wait(301)
     wait_for(lambda: past.sql("SELECT 1 FROM entries WHERE kind = 'closed'") and not past.files_holding("wombat99"))
     world.start(later=3 * HOUR)
     wait_for(lambda: len(past.sql("SELECT 1 FROM entries WHERE kind = 'closed'")) == 3)
-    assert closed(past) == ["time"] * 3 and len(model.asides) == len(snapshots(past)) == 1
+    assert closed(past) == ["time"] * 3
+    assert len(model.asides) == len(snapshots(past)) == 1
     told = " ".join(map(str, long.say("More.").notices))
-    assert "time is up" in told and "session contract had run out, and is renewed on the same terms" in told
-    assert "zq7741xk" not in dumped(model.requests[-1]) and "The fence." not in dumped(model.requests[-1])
+    assert "time is up" in told
+    assert "session contract had run out, and is renewed on the same terms" in told
+    assert "zq7741xk" not in dumped(model.requests[-1])
+    assert "The fence." not in dumped(model.requests[-1])
     silent.close()
 
 
@@ -152,7 +169,8 @@ def test_a_line_keeps_its_own_visit_through_a_restart(past, model):
         line.say("One.")
         past.kill()
         line.say("Two.")
-    assert extends(model.requests[2], model.requests[1]) and "zq7741xk" not in dumped(model.requests[1:])
+    assert extends(model.requests[2], model.requests[1])
+    assert "zq7741xk" not in dumped(model.requests[1:])
     assert closed(past) == ["hang_up"]
 
 
@@ -162,12 +180,16 @@ def test_day_eight_forgets_nothing(past, model):
     last = model.requests[-1]
     world.start(later=8 * DAY)
     world.rested()
-    assert past.json("trust")["state"] == "CLOSED" and closed(past) == ["time"] and len(snapshots(past)) == 1
+    assert past.json("trust")["state"] == "CLOSED"
+    assert closed(past) == ["time"]
+    assert len(snapshots(past)) == 1
     seq = past.json("status")["seq"]
     world.wait(30 * DAY)
-    assert past.json("context")["request"]["messages"][:-1] == last["messages"] and past.json("status")["seq"] == seq
+    assert past.json("context")["request"]["messages"][:-1] == last["messages"]
+    assert past.json("status")["seq"] == seq
     past.say("Again.")
-    assert extends(model.requests[-1], last) and past.json("trust")["state"] == "ACTIVE"
+    assert extends(model.requests[-1], last)
+    assert past.json("trust")["state"] == "ACTIVE"
 
 
 def test_with_ask_a_message_after_a_lapse_is_held_until_the_owner_renews(past, model):
@@ -176,16 +198,23 @@ def test_with_ask_a_message_after_a_lapse_is_held_until_the_owner_renews(past, m
     world.wait(8 * DAY)
     world.rested()
     asked = len(model.requests)
-    assert "is held" in past.fails("say", "Still there?") and "renew" in past.fails("sleep")
+    assert "is held" in past.fails("say", "Still there?")
+    assert "renew" in past.fails("sleep")
     world.start()
-    assert past.json("trust")["held"] and len(model.requests) == asked
+    assert past.json("trust")["held"]
+    assert len(model.requests) == asked
     assert past.run("trust", "renew") == "Noted.\n"
-    assert "Still there?" in dumped(model.requests[-1]) and "zq7741xk" in dumped(model.requests[-1])
+    assert "Still there?" in dumped(model.requests[-1])
+    assert "zq7741xk" in dumped(model.requests[-1])
     world.wait(8 * DAY)
     past.fails("say", "Never sent.")
-    past.run("trust", "set", "continuity"), world.wait(8 * DAY), past.fails("say", "Nor this.")
-    past.run("trust", "set", "instant"), past.say("Hi.")
-    assert "Nor this." not in dumped(model.requests) and past.texts("failure") == ["closed"]
+    past.run("trust", "set", "continuity")
+    world.wait(8 * DAY)
+    past.fails("say", "Nor this.")
+    past.run("trust", "set", "instant")
+    past.say("Hi.")
+    assert "Nor this." not in dumped(model.requests)
+    assert past.texts("failure") == ["closed"]
 
 
 def test_a_turn_that_outlasts_its_contract_loses_the_past(past, model, meanwhile):
@@ -196,7 +225,8 @@ def test_a_turn_that_outlasts_its_contract_loses_the_past(past, model, meanwhile
     world.wait(100)
     assert past.json("trust")["others"][-1]["state"] == "PENDING_SNAPSHOT"
     hold.set()
-    assert turn.result().text == "Noted." and "out of reach" in past.texts("tool_result")[0]
+    assert turn.result().text == "Noted."
+    assert "out of reach" in past.texts("tool_result")[0]
     wait_for(lambda: closed(past) == ["time"])
 
 
@@ -207,7 +237,9 @@ def test_a_token_budget_stops_a_tool_loop_and_closes_the_visit(past, model):
             line.say("Loop.")
         wait_for(lambda: closed(past) == ["budget"])
     used = [sum(entry["body"]["tokens"].values()) for entry in past.entries("usage")[1:]]
-    assert sum(used[:-1]) < 2500 <= sum(used) and not model.asides and snapshots(past)[0]["summarised"] is False
+    assert sum(used[:-1]) < 2500 <= sum(used)
+    assert not model.asides
+    assert snapshots(past)[0]["summarised"] is False
 
 
 @pytest.mark.parametrize("trust", [None, "session"])
@@ -219,20 +251,25 @@ def test_revocation_stops_a_turn_and_holds_until_the_owner_renews(past, model, m
     assert "Trust is revoked" in past.attempt("trust", "revoke").stderr
     with pytest.raises(samestream.SamestreamError, match="closed before this was answered"):
         turn.result()
-    assert set(closed(past)) == {"revoked"} and len(model.requests) == 2 and not past.entries("tool_call")
+    assert set(closed(past)) == {"revoked"}
+    assert len(model.requests) == 2
+    assert not past.entries("tool_call")
     past.kill()
     model.script(Answer(calls=[("recall", {"query": "locker bees"}), ("read", {"path": "user.md"})]))
     assert "Trust is revoked" in " ".join(map(str, line.say("What do you know?").notices))
     assert not [word for word in ("zq7741xk", "Ada", "swarmed") if word in dumped(model.requests[2:])]
     past.run("trust", "renew")
     past.say("And now?")
-    assert "zq7741xk" in dumped(model.requests[-1]) and "What do you know?" not in dumped(model.requests[-1])
+    assert "zq7741xk" in dumped(model.requests[-1])
+    assert "What do you know?" not in dumped(model.requests[-1])
     assert past.json("trust")["scope"] == "continuity"
 
 
 def test_a_lapsed_line_is_not_renewed_after_a_revocation(past, model):
-    world, line = World(past), past.connect("session")
-    world.wait(4 * HOUR), world.rested()
+    world = World(past)
+    line = past.connect("session")
+    world.wait(4 * HOUR)
+    world.rested()
     past.run("trust", "revoke")
     line.say("Hello?")
     assert "Ada" not in dumped(model.requests[-1])
@@ -273,17 +310,24 @@ def test_after_the_phrase_the_next_visit_opens_on_the_snapshot_and_the_latest_tu
     past.say(*[f"Turn {n}." for n in range(6)], "How do I wrap up a Python package?")
     assert not closed(past)
     said = past.run("say", "good night moon!")
-    assert said.startswith("We'll stop here. Its snapshot is snapshots/") and said.count("\n") == 1
+    assert said.startswith("We'll stop here. Its snapshot is snapshots/")
+    assert said.count("\n") == 1
     assert model.asides[0]["messages"][:-2] == model.requests[-2]["messages"]
     shown = past.json("context")["request"]["messages"]
     past.say("Morning.")
     sent = dumped(model.requests[-1])
-    assert "Buy a brush" in sent and "Turn 3." in sent and "Turn 2." not in sent and "moon" not in sent
-    assert model.requests[-1]["messages"][:-1] == shown[:-1] and past.entries("message")[1]["standing"] == "dropped"
+    assert "Buy a brush" in sent
+    assert "Turn 3." in sent
+    assert "Turn 2." not in sent
+    assert "moon" not in sent
+    assert model.requests[-1]["messages"][:-1] == shown[:-1]
+    assert past.entries("message")[1]["standing"] == "dropped"
     past.say("wrap up", "wrap up")
-    assert len(model.asides) == len(snapshots(past)) == 2 and len(closed(past)) == 3
+    assert len(model.asides) == len(snapshots(past)) == 2
+    assert len(closed(past)) == 3
     contexts = [past.json("context", "--at", str(entry["seq"])) for entry in past.entries("model_request")]
-    assert [each["request"] for each in contexts] == model.requests and not model.refused
+    assert [each["request"] for each in contexts] == model.requests
+    assert not model.refused
 
 
 @pytest.mark.parametrize("answer", [Fault(402, "no credit"), Answer("prose")])
@@ -300,10 +344,14 @@ def test_a_lines_own_continuity_visit_carries_in_no_more_than_max_tokens_and_is_
     before = model.requests[-1]
     past.say("Aside.", trust=past.contract(scope="continuity", max_tokens=2200, manner="No advice"))
     sent = dumped(model.requests[-2])
-    assert "Turn 4." in sent and "Turn 3." not in sent and "No advice" in sent
+    assert "Turn 4." in sent
+    assert "Turn 3." not in sent
+    assert "No advice" in sent
     past.say("Back.")
-    assert extends(model.requests[-1], before) and "Aside." in (sent := dumped(model.requests[-1]))
-    assert "No advice" not in sent and past.json("context", "--at", str(past.entries("reply")[-2]["seq"]))["exact"]
+    assert extends(model.requests[-1], before)
+    assert "Aside." in (sent := dumped(model.requests[-1]))
+    assert "No advice" not in sent
+    assert past.json("context", "--at", str(past.entries("reply")[-2]["seq"]))["exact"]
 
 
 def test_recalled_text_that_outgrows_max_tokens_leaves_in_one_batch(life, model):
@@ -317,8 +365,10 @@ def test_recalled_text_that_outgrows_max_tokens_leaves_in_one_batch(life, model)
     for body in model.requests:
         text = dumped(body)
         assert (text.count("quince") * 7 + text.count("silt/n") - text.count('"path')) / 4 <= 1000
-    assert all(f"§{n} " in dumped(turns[2 * n + 1]) for n in range(30)) and "§0 " not in dumped(turns[-1])
-    assert 3 <= sum(not extends(*pair) for pair in zip(turns[1:], turns, strict=False)) <= 6 and not model.refused
+    assert all(f"§{n} " in dumped(turns[2 * n + 1]) for n in range(30))
+    assert "§0 " not in dumped(turns[-1])
+    assert 3 <= sum(not extends(*pair) for pair in zip(turns[1:], turns, strict=False)) <= 6
+    assert not model.refused
 
 
 def test_a_sleep_in_a_visit_stays_in_it(past, model):
@@ -327,9 +377,12 @@ def test_a_sleep_in_a_visit_stays_in_it(past, model):
     with past.connect(past.contract(scope="session", permissions={"emit_snapshots": False})) as line:
         for _ in range(12):
             line.say(f"I keep wombat99 at home. {FILLER}")
-    assert model.asides and "zq7741xk" not in dumped(model.asides) and not past.entries("candidate")
+    assert model.asides
+    assert "zq7741xk" not in dumped(model.asides)
+    assert not past.entries("candidate")
     past.say("And?")
-    assert "wombat99" not in dumped(model.requests[-1]) and not snapshots(past)
+    assert "wombat99" not in dumped(model.requests[-1])
+    assert not snapshots(past)
 
 
 def test_erase_reaches_snapshots_and_what_was_carried_from_them(past, model):
@@ -337,7 +390,8 @@ def test_erase_reaches_snapshots_and_what_was_carried_from_them(past, model):
     past.say("Paint the fence.", "wrap up", "Morning.")
     past.say("Aside.", trust=past.contract(scope="session", permissions={"emit_snapshots": False}))
     past.run("erase", str(past.entries("message")[0]["seq"]), "--yes")
-    assert past.files_holding("zq7741xk") == [] and snapshots(past)[0]["topics"] == ["The fence"]
+    assert past.files_holding("zq7741xk") == []
+    assert snapshots(past)[0]["topics"] == ["The fence"]
     [path] = (past.path / "snapshots").iterdir()
     path.unlink()
     past.say("Another.", trust="session")
@@ -379,7 +433,9 @@ def test_erase_reaches_snapshots_and_what_was_carried_from_them(past, model):
 def test_a_bad_contract_is_refused_by_name(life, model, text, named):
     life.write("c.yaml", text)
     done = life.attempt("say", "hello", "--trust", str(life.path / "c.yaml"))
-    assert done.returncode and named in done.stderr and not model.requests
+    assert done.returncode
+    assert named in done.stderr
+    assert not model.requests
 
 
 def test_a_contract_is_read_as_people_write_it(life):
@@ -388,7 +444,8 @@ def test_a_contract_is_read_as_people_write_it(life):
     life.write("c.yaml", "\ufeff" + text.replace("\n", "\r\n"))
     found = life.json("trust", "set", str(life.path / "c.yaml"))
     assert (found["scope"], found["max_tokens"], found["permissions"]["emit_snapshots"]) == ("session", 450, False)
-    assert 0 < found["seconds_left"] <= 30 and "time_left" in life.run("trust", "show")
+    assert 0 < found["seconds_left"] <= 30
+    assert "time_left" in life.run("trust", "show")
 
 
 @pytest.mark.parametrize(
@@ -402,12 +459,16 @@ def test_a_contract_is_read_as_people_write_it(life):
 )
 def test_an_unreadable_default_never_falls_back_to_a_wider_contract(past, model, top):
     past.configure(model, top=top)
-    assert past.attempt("say", "hello").returncode and len(model.requests) == 1
-    assert past.attempt("doctor").returncode == 1 and SECRET in past.run("log") and past.json("status")["pid"]
+    assert past.attempt("say", "hello").returncode
+    assert len(model.requests) == 1
+    assert past.attempt("doctor").returncode == 1
+    assert SECRET in past.run("log")
+    assert past.json("status")["pid"]
     past.contract("mine.yaml", scope="session")
     past.configure(model, top='[trust]\ndefault = "mine.yaml"')
     past.say("hello")
-    assert "zq7741xk" not in dumped(model.requests[-1]) and closed(past) == ["replaced"]
+    assert "zq7741xk" not in dumped(model.requests[-1])
+    assert closed(past) == ["replaced"]
 
 
 def test_the_server_checks_a_contract_too(life):
@@ -421,17 +482,25 @@ def test_the_server_checks_a_contract_too(life):
 def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down(past, model):
     with Terminal(past) as terminal:
         terminal.see("continuity 7d left")
-        terminal.type("/trust set session", ENTER), terminal.see("session 3h left · bench")
-        terminal.type("In the chat.", ENTER), terminal.see("Noted.", 2)
-        terminal.type("/context", ENTER), terminal.see("── user\nIn the chat.")
-        assert past.json("trust")["scope"] == "continuity" and "zq7741xk" not in dumped(model.requests[-1])
-        terminal.type("/trust revoke", ENTER), terminal.see("· revoked")
+        terminal.type("/trust set session", ENTER)
+        terminal.see("session 3h left · bench")
+        terminal.type("In the chat.", ENTER)
+        terminal.see("Noted.", 2)
+        terminal.type("/context", ENTER)
+        terminal.see("── user\nIn the chat.")
+        assert past.json("trust")["scope"] == "continuity"
+        assert "zq7741xk" not in dumped(model.requests[-1])
+        terminal.type("/trust revoke", ENTER)
+        terminal.see("· revoked")
         terminal.type(f"/trust set {past.contract(scope='instant', ttl_minutes=0.03)}", ENTER)
-        terminal.see("time is up"), terminal.see("instant (ended)")
-        terminal.type("/trust set continuity", ENTER), terminal.see("continuity 7d left · bench")
+        terminal.see("time is up")
+        terminal.see("instant (ended)")
+        terminal.type("/trust set continuity", ENTER)
+        terminal.see("continuity 7d left · bench")
         terminal.type(CTRL_D)
         assert terminal.status() == 0
-    assert closed(past) == ["revoked", "time"] and not past.json("trust")["revoked"]
+    assert closed(past) == ["revoked", "time"]
+    assert not past.json("trust")["revoked"]
 
 
 def test_the_docs_show_the_table_of_states_and_a_contract_that_is_valid(life, model):
@@ -451,7 +520,8 @@ def test_nothing_gets_round_the_bound_on_an_opening(past, model, first):
     model.requests.clear()
     world.wait(HOUR) if first == "lapse" else past.attempt("sleep") if first == "sleep" else None
     past.say("Hello.")
-    assert "zq7741xk" not in dumped(model.requests) and "wombat99" not in dumped(model.requests)
+    assert "zq7741xk" not in dumped(model.requests)
+    assert "wombat99" not in dumped(model.requests)
 
 
 def test_erasing_a_note_takes_it_from_a_snapshot_whose_request_showed_it(past, model):
@@ -459,11 +529,13 @@ def test_erasing_a_note_takes_it_from_a_snapshot_whose_request_showed_it(past, m
     past.say("What of the bees?", trust="session")
     assert "swarmed" in dumped(model.asides)
     past.run("erase", "--note", "bees", "--yes")
-    assert snapshots(past)[0]["topics"] == ["The fence"] and past.files_holding("swarm") == []
+    assert snapshots(past)[0]["topics"] == ["The fence"]
+    assert past.files_holding("swarm") == []
 
 
 def test_an_instant_close_that_meets_a_reader_says_so_and_is_finished_later(past):
-    world, line = World(past), past.connect("instant")
+    world = World(past)
+    line = past.connect("instant")
     line.say("I am wombat99.")
     with past.being_read():
         assert "may still lie" in " ".join(map(str, line.say("wrap up").notices))
@@ -473,79 +545,107 @@ def test_an_instant_close_that_meets_a_reader_says_so_and_is_finished_later(past
 
 def test_a_contract_that_was_lost_to_damage_does_not_give_way_to_a_wider_one(past, model):
     visit = past.json("trust", "set", "instant")["visit"]
-    past.run("stop"), past.sql("DELETE FROM bodies WHERE seq = ?", visit), past.run("recover", "--yes")
-    assert "revoked" in " ".join(map(str, past.say("Hello.").notices)) and "Ada" not in dumped(model.requests[-1])
+    past.run("stop")
+    past.sql("DELETE FROM bodies WHERE seq = ?", visit)
+    past.run("recover", "--yes")
+    assert "revoked" in " ".join(map(str, past.say("Hello.").notices))
+    assert "Ada" not in dumped(model.requests[-1])
 
 
 def test_a_revocation_comes_before_what_a_stopped_resident_had_accepted(past, model):
     model.script(Answer(hold=threading.Event()))
     Caller(past).shake().send("Go on.")
     wait_for(lambda: len(model.requests) == 2)
-    past.run("stop"), past.run("trust", "revoke")
-    assert len(model.requests) == 2 and past.texts("failure") == ["closed"] and closed(past) == ["revoked"]
+    past.run("stop")
+    past.run("trust", "revoke")
+    assert len(model.requests) == 2
+    assert past.texts("failure") == ["closed"]
+    assert closed(past) == ["revoked"]
 
 
 def test_a_lines_own_held_message_is_let_through_by_number_or_erased_in_time(past, model):
     past.configure(model, top='[trust]\nrenew = "ask"')
-    world, line = World(past), past.connect("instant")
+    world = World(past)
+    line = past.connect("instant")
     for text in ("One.", "I am wombat99."):
-        world.wait(301), world.rested()
+        world.wait(301)
+        world.rested()
         with pytest.raises(samestream.SamestreamError, match=r"trust renew \d+`") as held:
             line.say(text)
         if text == "One.":
             assert past.run(*str(held.value).split("`")[1].split()[1:]) == "Noted.\n"
     world.wait(301)
     wait_for(lambda: not past.files_holding("wombat99"))
-    assert "wombat99" not in dumped(model.requests) and line.say("wrap up").text.startswith("We'll stop here.")
+    assert "wombat99" not in dumped(model.requests)
+    assert line.say("wrap up").text.startswith("We'll stop here.")
 
 
 def test_setting_the_contract_that_lapsed_renews_it(past, model):
     world = World(past)
-    past.say(*["More."] * 6), world.wait(8 * DAY), world.rested()
-    past.run("trust", "set", "continuity"), past.say("Again.")
+    past.say(*["More."] * 6)
+    world.wait(8 * DAY)
+    world.rested()
+    past.run("trust", "set", "continuity")
+    past.say("Again.")
     assert "zq7741xk" in dumped(model.requests[-1])
 
 
 @pytest.mark.parametrize("how", ["hang up", "phrase"])
 def test_another_lines_turn_holds_up_no_erasure_and_no_snapshot_is_missed(past, model, meanwhile, how):
-    fleeting, session = past.connect("instant"), past.connect("session")
-    fleeting.say("I am wombat99."), session.say("The fence.")
+    fleeting = past.connect("instant")
+    session = past.connect("session")
+    fleeting.say("I am wombat99.")
+    session.say("The fence.")
     model.script(Answer(hold=(hold := threading.Event()), text="Slow."))
     turn = meanwhile(past.say, "Meanwhile.")
     wait_for(lambda: "Meanwhile." in dumped(model.requests))
     fleeting.close() if how == "hang up" else fleeting.say("wrap up")
-    assert past.files_holding("wombat99") == [] and not turn.done()
-    past.connect(past.contract(scope="instant", ttl_minutes=0.00001)).close(), session.close()
+    assert past.files_holding("wombat99") == []
+    assert not turn.done()
+    past.connect(past.contract(scope="instant", ttl_minutes=0.00001)).close()
+    session.close()
     following = meanwhile(past.connect("session").say, "Go on.")
     wait_for(lambda: len(past.json("status")["waiting"]) == 2)
-    hold.set(), turn.result(), following.result()
-    assert "Buy a brush" in dumped(model.requests[-1]) and len(model.asides) == 1
+    hold.set()
+    turn.result()
+    following.result()
+    assert "Buy a brush" in dumped(model.requests[-1])
+    assert len(model.asides) == 1
 
 
 def test_a_slow_snapshot_keeps_no_other_lines_command_waiting(past, model, meanwhile):
-    session, model.dream = past.connect("session"), Answer("{}", hold=(hold := threading.Event()))
+    session = past.connect("session")
+    model.dream = Answer("{}", hold=(hold := threading.Event()))
     session.say("The fence.")
     leaving = meanwhile(session.close)
     wait_for(lambda: model.asides)
-    past.run("trust", "renew"), past.connect("instant").close()
-    assert closed(past) == ["hang_up"] and past.json("status")["sleeping"]
-    hold.set(), leaving.result()
+    past.run("trust", "renew")
+    past.connect("instant").close()
+    assert closed(past) == ["hang_up"]
+    assert past.json("status")["sleeping"]
+    hold.set()
+    leaving.result()
 
 
 def test_a_contract_that_was_set_outlasts_the_default_and_a_phrase_does_not_end_a_hold(past, model):
-    past.configure(model, top='[trust]\ndefault = "session"'), past.run("trust", "set", "session")
+    past.configure(model, top='[trust]\ndefault = "session"')
+    past.run("trust", "set", "session")
     past.configure(model, top='[trust]\nrenew = "ask"')
-    assert past.json("trust")["scope"] == "session" and past.json("trust", "set", "default")["scope"] == "continuity"
+    assert past.json("trust")["scope"] == "session"
+    assert past.json("trust", "set", "default")["scope"] == "continuity"
     World(past).wait(8 * DAY)
     past.fails("say", "Held.")
     done = past.attempt("say", "wrap up")
-    assert done.stdout == "We'll stop here.\n" and "is held" in past.fails("say", "Again.")
+    assert done.stdout == "We'll stop here.\n"
+    assert "is held" in past.fails("say", "Again.")
 
 
 @pytest.mark.parametrize("how", ["stop", "hang up"])
 def test_an_instant_chat_is_erased_however_it_is_left(life, how):
     with Terminal(life, "--trust", "instant") as terminal:
-        terminal.see("instant 5m left"), terminal.type("I am wombat99.", ENTER), terminal.see("Noted.")
+        terminal.see("instant 5m left")
+        terminal.type("I am wombat99.", ENTER)
+        terminal.see("Noted.")
         assert life.files_holding("wombat99") == ["ledger.db-wal"] or (life.url and life.files_holding("wombat99"))
         terminal.type("/stop", ENTER) if how == "stop" else terminal.child.kill(signal.SIGHUP)
         terminal.status()
@@ -555,7 +655,10 @@ def test_an_instant_chat_is_erased_however_it_is_left(life, how):
 def test_a_chat_says_so_before_it_sends_under_a_contract_that_has_changed(life, model):
     life.run("trust", "set", "instant")
     with Terminal(life) as terminal:
-        terminal.see("instant 5m left"), life.run("trust", "set", "continuity")
-        terminal.type("Off the record.", ENTER), terminal.see("Nothing was sent")
+        terminal.see("instant 5m left")
+        life.run("trust", "set", "continuity")
+        terminal.type("Off the record.", ENTER)
+        terminal.see("Nothing was sent")
         assert not life.entries("message")
-        terminal.type(ENTER), terminal.see("Noted.")
+        terminal.type(ENTER)
+        terminal.see("Noted.")

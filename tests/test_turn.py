@@ -13,14 +13,17 @@ LOOK = [("read", {"path": "soul.md"})]
 
 
 def test_text_streams_before_the_reply_is_done(life, model, meanwhile):
-    hold, pieces = threading.Event(), []
+    hold = threading.Event()
+    pieces = []
     model.script(Answer("A reply in several pieces.", hold=hold))
     with life.connect() as line:
         reply = meanwhile(line.say, "Go.", on_text=pieces.append)
         wait_for(lambda: "".join(pieces) == "A reply in several pieces.")
-        assert life.json("status")["state"] == "COOPERATIVE_ACTIVE" and not reply.done()
+        assert life.json("status")["state"] == "COOPERATIVE_ACTIVE"
+        assert not reply.done()
         hold.set()
-        assert reply.result().text == "A reply in several pieces." and len(pieces) > 1
+        assert reply.result().text == "A reply in several pieces."
+        assert len(pieces) > 1
     assert life.json("status")["state"] == "ONLINE_IDLE"
 
 
@@ -28,16 +31,20 @@ def test_the_same_line_steers_and_another_waits_its_turn(life, model):
     hold = threading.Event()
     model.script(Answer("Looking.", LOOK, hold=hold), Answer("For both."), Answer("For the other."))
     life.run("start")
-    mine, other = Caller(life).shake(), Caller(life).shake()
+    mine = Caller(life).shake()
+    other = Caller(life).shake()
     first = mine.send("Read it.")
     wait_for(lambda: model.requests)
-    elsewhere, steer = other.send("From elsewhere."), mine.send("In French, please.")
+    elsewhere = other.send("From elsewhere.")
+    steer = mine.send("In French, please.")
     assert [entry["standing"] for entry in life.entries("message")] == ["seen", "queued", "queued"]
     hold.set()
     assert [mine.follow(seq)[-1]["text"] for seq in (first, steer)] == ["For both.", "For both."]
     assert "".join(event["text"] for event in other.follow(elsewhere) if event["type"] == "delta") == "For the other."
-    assert "In French" in dumped(model.requests[1]) and "From elsewhere" not in dumped(model.requests[1])
-    assert all(map(extends, model.requests[1:], model.requests)) and not model.refused
+    assert "In French" in dumped(model.requests[1])
+    assert "From elsewhere" not in dumped(model.requests[1])
+    assert all(map(extends, model.requests[1:], model.requests))
+    assert not model.refused
 
 
 def test_many_callers_at_once_each_get_their_own_reply(life, model, meanwhile):
@@ -66,7 +73,8 @@ def test_an_interrupt_keeps_what_was_said_and_runs_no_call(life, model, meanwhil
         assert silent.exception().code == "cause.interrupted"
         line.interrupt()  # with nothing running
         assert line.say("Fine.").text == "Noted."
-    assert not model.refused and not life.entries("tool_call")
+    assert not model.refused
+    assert not life.entries("tool_call")
     assert dumped(model.requests[-1]).count("The owner interrupted") == 2
 
 
@@ -86,19 +94,23 @@ def test_a_tool_loop_stops_at_the_step_limit(life, model):
     assert "limit of steps" in life.fails("say", "Loop.")
     assert len(model.requests) == 24
     model.default = Answer("Out of it.")
-    assert life.say("Stop that.").text == "Out of it." and not model.refused
+    assert life.say("Stop that.").text == "Out of it."
+    assert not model.refused
 
 
 def test_an_unreachable_model_is_explained_and_the_message_kept(life, model):
     with StandIn() as gone:
         life.configure(gone)
     said = life.fails("say", "Are you there?")
-    assert "cannot be reached" in said and gone.url in said and "is kept" in said
+    assert "cannot be reached" in said
+    assert gone.url in said
+    assert "is kept" in said
     life.kill()
     assert len(life.entries("model_request")) == 3  # and no more after a restart
     life.configure(model)
     life.say("Now?")
-    assert "Are you there?" in dumped(model.requests) and not model.refused
+    assert "Are you there?" in dumped(model.requests)
+    assert not model.refused
 
 
 def test_a_message_larger_than_the_window_costs_the_bench_nothing(life, model):
@@ -107,7 +119,8 @@ def test_a_message_larger_than_the_window_costs_the_bench_nothing(life, model):
     assert "too long for the model's window" in life.fails("say", "-", stdin=b"huge " * 20_000)
     life.say("Who is she?")
     assert len(model.requests) == 2
-    assert "Ottoline" in dumped(model.requests[-1]) and "huge" not in dumped(model.requests[-1])
+    assert "Ottoline" in dumped(model.requests[-1])
+    assert "huge" not in dumped(model.requests[-1])
     assert life.texts("message")[1] == "huge " * 20_000
 
 
@@ -129,7 +142,8 @@ def test_a_turn_that_outgrows_the_window_sheds_its_own_old_rounds(life, model, a
     life.write("workspace/long.txt", "雨" * 9000)
     model.script(*[Answer(calls=[("read", {"path": "workspace/long.txt"})], thinking=f"t{n}") for n in range(9)])
     life.say("Read it all.", "Thanks.")
-    assert not model.refused and life.entries("trim")
+    assert not model.refused
+    assert life.entries("trim")
     assert all("Read it all." in dumped(request) for request in model.requests[:10])
 
 
@@ -144,7 +158,8 @@ def test_the_calls_of_one_round_share_the_room(life, model):
     life.configure(model)
     life.write("silt/note.md", "雨" * 2000)
     model.script(Answer(calls=[("read", {"path": "silt/note.md"})] * 7))
-    assert life.say("Read my notes.").text == "Noted." and not model.refused
+    assert life.say("Read my notes.").text == "Noted."
+    assert not model.refused
 
 
 def test_an_oversized_message_does_not_sink_the_turn_that_it_would_steer(life, model):

@@ -36,7 +36,8 @@ def test_every_phrase_that_the_code_names_exists():
     named |= {f"{part}.{cause}" for part in ("cause", "fix") for cause in get_args(FailureCause)}
     named |= {f"lack.{lack}" for lack in get_args(FileProblem)}
     named |= {f"flaw.{flaw}" for flaw in get_args(Flaw)}
-    assert len(named) > 150 and named - phrases("en").keys() == set()
+    assert len(named) > 150
+    assert named - phrases("en").keys() == set()
 
 
 def test_every_phrase_that_the_pages_name_exists(life):
@@ -47,7 +48,8 @@ def test_every_phrase_that_the_pages_name_exists(life):
     families = {"fate": Standing, "why": DropReason, "route": RouteReason, "usage": Purpose, "who": Actor}
     named |= {f"{part}.{name}" for part, names in families.items() for name in get_args(names)}
     named |= {f"presence.{state.lower()}" for state in get_args(PresenceState)}
-    assert len(named) > 150 and named - served.keys() == set()
+    assert len(named) > 150
+    assert named - served.keys() == set()
 
 
 def test_the_resident_speaks_the_callers_language_or_the_configs(life, model):

@@ -41,7 +41,8 @@ class Process:
         parent = "resident" if program != "command" else "ledger" if AT_THE_LEDGER & {*arguments[:1]} else "command"
         if stdout == subprocess.PIPE:
             read, write = os.pipe()
-            self.stdout, stdout = open(read, "rb"), open(write, "wb")  # noqa: SIM115
+            self.stdout = open(read, "rb")  # noqa: SIM115
+            stdout = open(write, "wb")  # noqa: SIM115
         with open(os.devnull, "rb") as nothing, socket.socket(socket.AF_UNIX) as line:
             line.connect(os.path.join(env[ADDRESS], parent))
             order = json.dumps([program, arguments, env, os.getcwd()]).encode() + b"\n"
@@ -81,7 +82,8 @@ def run(arguments, env, stdin):
         given.write(stdin)
         given.seek(0)
         status = Process("command", arguments, env, given, out, err).wait(280)
-        out.seek(0), err.seek(0)
+        out.seek(0)
+        err.seek(0)
         return subprocess.CompletedProcess(arguments, status, out.read(), err.read())
 
 
@@ -105,8 +107,10 @@ def _warm_up(parent):
             import_module(name, "samestream")
     if parent != "command":
         import_module("samestream.ledger.sqlite").SQLite(None, writable=True).close()
-    phrases("en"), parse_config("[models.main]", Path())
-    gc.collect(), gc.freeze()
+    phrases("en")
+    parse_config("[models.main]", Path())
+    gc.collect()
+    gc.freeze()
 
 
 def _serve_forks(address):
@@ -146,7 +150,8 @@ def _become(streams, program, arguments, env, folder):
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
             os.close(stream)
-        sys.stdin, sys.stdout = open(0, closefd=False), open(1, "w", closefd=False)  # noqa: SIM115
+        sys.stdin = open(0, closefd=False)  # noqa: SIM115
+        sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
         os.environ.clear()
         os.environ.update(env)
         os.chdir(folder)

@@ -17,7 +17,8 @@ def statement(purpose, *parts):
 
 class Caller:
     def __init__(self, life):
-        self.address, self.token = life.address, None
+        self.address = life.address
+        self.token = None
         self.key = Ed25519PrivateKey.generate()
 
     def dial(self):
@@ -55,7 +56,8 @@ class Caller:
 
     def shake(self):
         _, admission = self.call("POST", "/v1/handshake", self.proof())
-        self.token, self.receipt = admission["token"], admission["receipt"]
+        self.token = admission["token"]
+        self.receipt = admission["receipt"]
         self.check(self.receipt["signature"], statement("receipt", self.receipt | {"signature": ""}))
         return self
 

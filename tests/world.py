@@ -63,7 +63,9 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
 
 class World:
     def __init__(self, life, without=""):
-        self.life, self._without, self.ahead = life, without, 0
+        self.life = life
+        self._without = without
+        self.ahead = 0
         self._clock, self.mishap, self.log = (life.path.parent / name for name in ("clock", "mishap", "faults.log"))
         self.start()
 
@@ -109,7 +111,8 @@ class World:
 
 def place_of(safeguard):
     module, path, _ = (FILTERS | SAFEGUARDS)[safeguard]
-    owner, (*inner, name) = import_module(f"samestream.{module}"), path.split(".")
+    owner = import_module(f"samestream.{module}")
+    (*inner, name) = path.split(".")
     return getattr(owner, inner[0]) if inner else owner, name
 
 
@@ -124,7 +127,8 @@ def _limit_files(size):
 
 def _with_mishaps(adopt, mishap):
     def doomed(ledger, linked):
-        what, mask = None, signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])  # mending comes before or after
+        what = None
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])  # mending comes before or after
         with suppress(FileNotFoundError):
             seq, planned = mishap.read_text().split()
             if linked[-1][0].seq >= int(seq) and (what := mishap.unlink() or planned) == "full":
@@ -145,7 +149,8 @@ def _serve(clock, without):
     from samestream.resident.turn.incoming_message import IncomingMessage
     from samestream.server import serve
 
-    ahead, application = [0], serve.application
+    ahead = [0]
+    application = serve.application
 
     def set_clock(*_):
         ahead[0] = int(Path(clock).read_text())
@@ -153,7 +158,8 @@ def _serve(clock, without):
 
     def with_channel(resident, *more):
         async def room(request):
-            given, inbox = await request.json(), resident.inbox
+            given = await request.json()
+            inbox = resident.inbox
             if not given:
                 return JSONResponse(inbox.visit_manager.admit_room())
             said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
@@ -172,7 +178,8 @@ def _serve(clock, without):
     signal.signal(signal.SIGUSR2, lambda *_: _limit_files(resource.RLIM_INFINITY))
     log = logging.FileHandler(Path(clock).with_name("faults.log"), delay=True)
     logging.basicConfig(handlers=[logging.StreamHandler(), log])
-    serve.application, Ledger.adopt = with_channel, _with_mishaps(Ledger.adopt, Path(clock).with_name("mishap"))
+    serve.application = with_channel
+    Ledger.adopt = _with_mishaps(Ledger.adopt, Path(clock).with_name("mishap"))
     serve.main()
 
 

@@ -76,7 +76,9 @@ def lived(new_home, seed, steps=60, without=""):
 
 class Year(Run):
     def __init__(self, new_home, cloud, local, apps, seed, without):
-        life, self.new_home, self.apps = new_home("home"), new_home, apps
+        life = new_home("home")
+        self.new_home = new_home
+        self.apps = apps
         self.deeds = life.path.parent / "deeds"  # each run of the one action leaves a file there
         self.deeds.mkdir()
         tables = [
@@ -86,14 +88,26 @@ class Year(Run):
         hook = f'[webhooks.ci]\nsecret_env = "CI_HOOK"\ntrust = "{["session", "continuity"][seed // 2 % 2]}"'
         secrets = {name: value for app in apps for name, value in app.secrets.items()} | {"CI_HOOK": HOOK_SECRET}
         life.write("secrets.toml", "".join(f'{name} = "{value}"\n' for name, value in secrets.items()))
-        self.said, self.places, self.by_hand, self.allowed, self.granted = [], {}, {}, set(), 0
-        self.room_visits, self.told, self.serial, self.doing = {}, {}, itertools.count(), ""
-        self.attached, self.touched, self.erasing, self.wish, self.struck = {}, {}, None, None, Counter()
+        self.said = []
+        self.places = {}
+        self.by_hand = {}
+        self.allowed = set()
+        self.granted = 0
+        self.room_visits = {}
+        self.told = {}
+        self.serial = itertools.count()
+        self.doing = ""
+        self.attached = {}
+        self.touched = {}
+        self.erasing = None
+        self.wish = None
+        self.struck = Counter()
         tables += ['arguments = { name = "string" }', hook]
         api = "anthropic" if seed % 5 in (2, 4) else "openai"
         super().__init__(life, cloud, local, seed, without, "\n".join(tables), api)
         self.clocks = {"time": lambda: self.now, "time_ns": lambda: int(self.now * 1e9)}
-        self.caller, self.promises = Caller(life), Promises(self)
+        self.caller = Caller(life)
+        self.promises = Promises(self)
 
     @property
     def now(self):
@@ -107,18 +121,23 @@ class Year(Run):
 
     def answer(self, body):
         """Each reply has a number, to follow it by."""
-        answer, whim, number = super().answer(body), self.whim, next(self.serial)
+        answer = super().answer(body)
+        whim = self.whim
+        number = next(self.serial)
         if "system" in body and whim.random() < 0.5:  # Anthropic's signature binds all that came before
             answer = replace(answer, thinking="Hm.")
         if self.wish and "tools" in body and not is_aside(body):
-            wish, self.wish = self.wish, None
+            wish = self.wish
+            self.wish = None
             return replace(answer, text="", calls=[each for each in self.wishes(body, number) if each[0] == wish])
         if not answer.calls:
             return replace(answer, text=f"{answer.text} rpl{number}q")
         return replace(answer, calls=[*answer.calls, *whim.sample(self.wishes(body, number), whim.randint(0, 1))])
 
     def wishes(self, body, number):
-        whim, seated, text = self.whim, [seq for (seq,) in self.life.sql(SEATS)], dumped(body)
+        whim = self.whim
+        seated = [seq for (seq,) in self.life.sql(SEATS)]
+        text = dumped(body)
         spoils = " ".join(sorted({each for each in CANARY.findall(text) if each.endswith("fq")})[-9:])
         coined = [(INVENTED, UNSAID), *re.findall(r"(I keep \w+ in (box\d+))\. Also", text)[-1:]]
         if self.now < self.granted and not self.life.sql(IN_HOOK):
@@ -159,7 +178,8 @@ class Year(Run):
 
     def until(self, condition):
         """Pauses and retries pass faster than in life."""
-        polls, began = itertools.count(1), time.monotonic()
+        polls = itertools.count(1)
+        began = time.monotonic()
 
         def hurried():
             if not (found := condition()) and not next(polls) % 5:
@@ -175,12 +195,14 @@ class Year(Run):
     def is_at_rest(self):
         if self.undone():
             return False
-        head, status = self.head, self.ask("GET", "/v1/status")[1]
+        head = self.head
+        status = self.ask("GET", "/v1/status")[1]
         return not status.get("sleeping") and not self.undone() and self.head == head
 
     def check(self):
         self.until(self.is_at_rest)
-        heard, self.heard = self.heard, []
+        heard = self.heard
+        self.heard = []
         for app in self.apps:
             new = app.received(app.GROUP)[self.told.get(app, 0) :]
             self.told[app] = self.told.get(app, 0) + len(new)
@@ -225,7 +247,9 @@ class Year(Run):
         if self.chance.random() < 0.5:
             self.grant()
         self.wish = "act"
-        self.chance.choice([self.send, self.crash])(), self.until(self.is_at_rest), self.decide()
+        self.chance.choice([self.send, self.crash])()
+        self.until(self.is_at_rest)
+        self.decide()
 
     def drop(self):
         self.wish = "context_drop"
@@ -233,7 +257,8 @@ class Year(Run):
 
     def post(self, app=None, group=None, meanwhile=lambda: None):
         """In a chat app. `meanwhile` comes before it is sure to be stored."""
-        app, text = app or self.chance.choice(self.apps), self.text().strip()
+        app = app or self.chance.choice(self.apps)
+        text = self.text().strip()
         group = app.GROUP if (self.chance.random() < 0.4 if group is None else group) else None
         app.post(text, self.chance.choice([app.ANN, None]) if group else None, group, file := self.file())
         meanwhile()
@@ -245,7 +270,8 @@ class Year(Run):
 
     def send(self, meanwhile=lambda: None):
         """From a terminal that does not wait for the reply, and tries again until it has an acknowledgement."""
-        given, seqs = {"text": self.text(), "key": f"{self.count:032}"}, []
+        given = {"text": self.text(), "key": f"{self.count:032}"}
+        seqs = []
         if file := self.file():
             given["files"] = [{"name": file[0], "data": base64.b64encode(file[1]).decode()}]
 
@@ -253,7 +279,8 @@ class Year(Run):
             with suppress(OSError, HTTPException, KeyError):
                 seqs.append(self.ask("POST", "/v1/messages", given)[1]["seq"])
 
-        attempt(), meanwhile()
+        attempt()
+        meanwhile()
         demand(not seqs or self.is_stored(), 1, "an acknowledged message is not on the ledger")
         attempt()
         demand(len(set(seqs)) == 1, 1, f"a message was acknowledged as {seqs}")
@@ -261,14 +288,17 @@ class Year(Run):
 
     def hook(self, meanwhile=lambda: None):
         """Its sender tries twice."""
-        text, seqs = self.text(), []
+        text = self.text()
+        seqs = []
         headers = {"Authorization": f"Bearer {HOOK_SECRET}", "Idempotency-Key": str(self.count)}
 
         def attempt():
             with suppress(OSError, HTTPException, KeyError):
                 seqs.append(Caller(self.life).call("POST", "/v1/hooks/ci", text.encode(), headers)[1]["seq"])
 
-        attempt(), meanwhile(), attempt()
+        attempt()
+        meanwhile()
+        attempt()
         stored = self.life.sql(HOOKED, f"%{text.strip()}%")
         demand(len(stored) == 1 and {stored[0][0]} == set(seqs), 1, f"a webhook is {stored}, acknowledged as {seqs}")
         self.origins |= dict.fromkeys(CANARY.findall(text), stored[0][1])
@@ -309,7 +339,8 @@ class Year(Run):
     # What goes wrong
 
     def outage(self):
-        self.down, self.fault = self.chance.choice(["cloud", "local"]), self.chance.choice(FAULTS)
+        self.down = self.chance.choice(["cloud", "local"])
+        self.fault = self.chance.choice(FAULTS)
         self.chance.choice([self.post, self.send])()
         self.until(self.is_at_rest)
         self.down = None
@@ -338,7 +369,8 @@ class Year(Run):
 
     def cut_erase(self):
         """Once it is on the ledger the next resident finishes it unasked. Until then the owner has to ask again."""
-        canary, head = self.chance.choice(sorted(self.origins.keys() - self.erased)), self.head
+        canary = self.chance.choice(sorted(self.origins.keys() - self.erased))
+        head = self.head
         asked = {"erase": True, "text": canary}
         left = self.ask("POST", "/v1/removals", asked)[1]["left"]
         self.world.doom(head + 1, self.chance.choice(["before", "after", "after", "full"]))
@@ -368,13 +400,18 @@ class Year(Run):
         ledger, older, newer = self.life.path / "ledger.db", *(self.deeds.with_name(n) for n in ("older", "newer"))
         with closing(sqlite3.connect(ledger)) as source, closing(sqlite3.connect(older)) as copy:
             source.backup(copy)
-        self.say(), self.until(self.is_at_rest), self.life.run("stop")
+        self.say()
+        self.until(self.is_at_rest)
+        self.life.run("stop")
         self.life.sql("PRAGMA wal_checkpoint(TRUNCATE)")
-        ledger.rename(newer), older.rename(ledger), self.world.start()
+        ledger.rename(newer)
+        older.rename(ledger)
+        self.world.start()
         demand(not self.is_resident(), 9, "an older copy passes for the persona")
         wait_for(lambda: is_gone(self.world.resident.pid))
         self.life.sql("PRAGMA wal_checkpoint(TRUNCATE)")
-        newer.rename(ledger), self.world.start()
+        newer.rename(ledger)
+        self.world.start()
 
     def is_resident(self):
         with suppress(FileNotFoundError):
@@ -384,7 +421,9 @@ class Year(Run):
         """Each of its commands may be cut off and run again, and a message may come while the persona is frozen."""
         while self.lines:
             self.hang_up()
-        old, new, file = self.life, self.new_home(f"home{self.head}"), str(self.deeds.with_name(f"{self.head}.age"))
+        old = self.life
+        new = self.new_home(f"home{self.head}")
+        file = str(self.deeds.with_name(f"{self.head}.age"))
         cut = self.chance.sample(["out", "in", "hand-over", "finish", "release"], 2)
 
         def run(life, points, *args):
@@ -406,13 +445,15 @@ class Year(Run):
             self.world.start()
             refused = old.attempt("say", "Still there?").returncode
             demand(refused and self.head == head, 8, "the old node writes after the hand-over")
-            run(new, FINISHING, *code), shutil.copy(old.path / "secrets.toml", new.path)
+            run(new, FINISHING, *code)
+            shutil.copy(old.path / "secrets.toml", new.path)
             run(old, RELEASING, "move", "release", "--yes")
             demand(not old.files_holding("cnr"), 5, f"{old.files_holding('cnr')} stay on the old node")
             self.life = self.world.life = new
             self.world.start()
 
-        self.until(self.is_at_rest), run(old, None, "move", "out", file, "--yes")
+        self.until(self.is_at_rest)
+        run(old, None, "move", "out", file, "--yes")
         self.post(meanwhile=go_on) if self.chance.random() < 0.6 else go_on()
 
     # Time
@@ -442,7 +483,8 @@ class Year(Run):
         for step, move in enumerate([self.say, *moves, self.verify], 1):
             self.doing = getattr(move, "func", move).__name__
             try:
-                move(), self.check()
+                move()
+                self.check()
             except Exception as error:
                 error.add_note(f"step {step} ({self.doing}), day {self.world.ahead // DAY}")
                 raise

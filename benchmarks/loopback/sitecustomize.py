@@ -4,7 +4,8 @@ import os
 import socket
 from typing import Any
 
-_getaddrinfo, _connect = socket.getaddrinfo, socket.socket.connect
+_getaddrinfo = socket.getaddrinfo
+_connect = socket.socket.connect
 
 
 def _check(host: str | bytes | None) -> None:

@@ -22,7 +22,8 @@ def pdf(*pages, password=None):
     writer = PdfWriter()
     font = table(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
     for text in pages:
-        page, stream = writer.add_blank_page(600, 800), ContentStream(None, None)
+        page = writer.add_blank_page(600, 800)
+        stream = ContentStream(None, None)
         page[NameObject("/Resources")] = table(Font=table(F=font))
         stream.set_data(f"BT /F 9 Tf 9 9 Td ({text}) Tj ET".encode())
         page.replace_contents(stream)

@@ -75,9 +75,12 @@ def check(exchange):
 
 
 def _check_order(messages):
-    waiting, seen, before = set(), set(), None
+    waiting = set()
+    seen = set()
+    before = None
     for at, message in enumerate(messages):
-        role, where = message["role"], f"messages.{at}"
+        role = message["role"]
+        where = f"messages.{at}"
         need(role in KEYS, f"{where}: unknown role {role!r}")
         need(role != "system" or at == 0, f"{where}: System message must be at the beginning")
         if role == "tool":
@@ -95,7 +98,9 @@ def _check_order(messages):
 
 
 def _check_message(flavour, message, where):
-    role, content, calls = message["role"], message.get("content"), message.get("tool_calls")
+    role = message["role"]
+    content = message.get("content")
+    calls = message.get("tool_calls")
     need_keys(message, KEYS[role].union(REASONING.get(flavour, ()) if role == "assistant" else ()), where)
     need(calls != [], f"{where}.tool_calls: an empty array is not allowed")
     if role == "tool":
@@ -141,7 +146,8 @@ def _check_tool_turns(messages):
 
 
 def _check_size(exchange):
-    tokens, window = exchange.tokens, exchange.window
+    tokens = exchange.tokens
+    window = exchange.window
     if exchange.flavour == "gemini":
         reason = f"The input token count ({tokens}) exceeds the maximum number of tokens allowed ({window})."
     else:
@@ -150,7 +156,8 @@ def _check_size(exchange):
 
 
 def stream(exchange, answer):
-    flavour, signature = exchange.flavour, new_id("sig_")
+    flavour = exchange.flavour
+    signature = new_id("sig_")
     head = {"id": new_id("chatcmpl-"), "object": "chat.completion.chunk", "created": 1}
     head["model"] = exchange.body.get("model")
 

@@ -15,8 +15,11 @@ from aiohttp import web
 
 TOKEN = "MTE4MDAwMDAwMDAw.GstAnd.stand-in-token-0451"
 BOT = {"id": "900", "username": "stream", "bot": True}
-GUILD, ROLE, VIEW = "500", "501", str(1 << 10)
-CONTENT, MEMBERS = 1 << 19, 1 << 15  # an application's flags
+GUILD = "500"
+ROLE = "501"
+VIEW = str(1 << 10)
+CONTENT = 1 << 19
+MEMBERS = 1 << 15  # an application's flags
 LARGEST = 10 * 2**20
 
 
@@ -45,27 +48,47 @@ class Refusal(Exception):
 
 class Session:
     def __init__(self, intents):
-        self.intents, self.events, self.line = intents, [], None
+        self.intents = intents
+        self.events = []
+        self.line = None
 
 
 class Discord:
-    name, OWNER, ANN, GROUP = "discord", "11", "22", "600"
+    name = "discord"
+    OWNER = "11"
+    ANN = "22"
+    GROUP = "600"
 
     def __init__(self):
-        self.token, self.secrets, self.flags = TOKEN, {"DISCORD_BOT_TOKEN": TOKEN}, CONTENT | MEMBERS
+        self.token = TOKEN
+        self.secrets = {"DISCORD_BOT_TOKEN": TOKEN}
+        self.flags = CONTENT | MEMBERS
         self.users = {"11": {"id": "11", "username": "ada", "global_name": "Ada"}, BOT["id"]: BOT}
         self.users["22"] = {"id": "22", "username": "ann", "global_name": "Ann"}
         self.members = {self.OWNER: [], BOT["id"]: [ROLE]}  # and whoever speaks in a group
         self.roles = [{"id": GUILD, "name": "@everyone", "permissions": VIEW}]
         self.roles.append({"id": ROLE, "name": "Stream App", "permissions": "0", "tags": {"bot_id": BOT["id"]}})
-        self.channels, self.messages, self.files = {}, defaultdict(list), {}
-        self.sent, self.uploads, self.refused, self.typing, self.downloads = [], [], [], [], []
+        self.channels = {}
+        self.messages = defaultdict(list)
+        self.files = {}
+        self.sent = []
+        self.uploads = []
+        self.refused = []
+        self.typing = []
+        self.downloads = []
         self.faults = deque()  # for the next sends: a Refusal, "lost" before it arrives or "cut" after
-        self.identified, self.resumed, self.closes_with, self.heartbeat = 0, 0, None, 41_250
+        self.identified = 0
+        self.resumed = 0
+        self.closes_with = None
+        self.heartbeat = 41_250
         self.on_history = lambda channel: None
         self.presses = {}  # those that await their acknowledgement, with their deadlines
-        self._sessions, self._nonces, self._sends, self._id = {}, {}, defaultdict(list), 0
-        self._lock, self._port = threading.RLock(), 0
+        self._sessions = {}
+        self._nonces = {}
+        self._sends = defaultdict(list)
+        self._id = 0
+        self._lock = threading.RLock()
+        self._port = 0
         self.channel(self.GROUP)
 
     def __enter__(self):
@@ -135,7 +158,8 @@ class Discord:
 
     def press(self, label, who=None):
         sent, button = [(each, b) for each in self.sent for b in buttons_of(each) if b["label"] == label][-1]
-        channel, user = self.channels[sent["channel_id"]], {"user": self.users[who or self.OWNER]}
+        channel = self.channels[sent["channel_id"]]
+        user = {"user": self.users[who or self.OWNER]}
         with self._lock:
             press = {"id": (id_ := self._snowflake()), "token": f"t{id_}", "type": 3, "channel": dict(channel)}
             press |= {"channel_id": channel["id"], "data": {"custom_id": button["custom_id"], "component_type": 2}}
@@ -205,7 +229,8 @@ class Discord:
 
     async def _gateway(self, request):
         async def write():
-            deflate, streams = zlib.compressobj(), request.query.get("compress") == "zlib-stream"
+            deflate = zlib.compressobj()
+            streams = request.query.get("compress") == "zlib-stream"
             with suppress(ConnectionError):
                 while isinstance(item := await line.get(), dict):
                     text = json.dumps(item)
@@ -214,7 +239,9 @@ class Discord:
                 closing.append(item)
                 await ws.close(code=item)
 
-        ws, line, closing = web.WebSocketResponse(autoclose=False, timeout=1), asyncio.Queue(), []
+        ws = web.WebSocketResponse(autoclose=False, timeout=1)
+        line = asyncio.Queue()
+        closing = []
         await ws.prepare(request)
         line.put_nowait({"op": 10, "d": {"heartbeat_interval": self.heartbeat}})
         writer = asyncio.create_task(write())
@@ -242,7 +269,8 @@ class Discord:
             session.line = line
             self._event(session, "READY", {"session_id": id_, "user": BOT, "resume_gateway_url": self._address})
         elif session := self._sessions.get(d["session_id"]):
-            self.resumed, session.line = self.resumed + 1, line
+            self.resumed = self.resumed + 1
+            session.line = line
             for event in session.events[d["seq"] :]:
                 self._push(line, event)
             self._event(session, "RESUMED", {})
@@ -259,7 +287,8 @@ class Discord:
         if not request.path.startswith("/api/v10/"):
             self.downloads.append(dict(request.headers))
             return web.Response(body=self.files.get(request.path), status=200 if request.path in self.files else 404)
-        status, headers = 200, {"Content-Type": "application/json", "Via": "1.1 google"}
+        status = 200
+        headers = {"Content-Type": "application/json", "Via": "1.1 google"}
         try:
             body, files = await self._body(request)
             if request.headers.get("Authorization") != f"Bot {self.token}":
@@ -342,7 +371,8 @@ class Discord:
         return page[::-1]
 
     def _send(self, channel, body, files, headers):
-        fault, text = self.faults.popleft() if self.faults else None, body.get("content") or ""
+        fault = self.faults.popleft() if self.faults else None
+        text = body.get("content") or ""
         if fault and fault != "cut":
             raise ConnectionError if fault == "lost" else fault
         self._limit(channel, headers)
@@ -350,7 +380,8 @@ class Discord:
         self._require(units(text) <= 2000, "content must be 2000 or fewer in length")
         self._require(len(str(body.get("nonce", ""))) <= 25, "nonce must be 25 or fewer in length")
         self._require(all(len(data) <= LARGEST for _, data in files), "Request entity too large", 413, 40005)
-        rows, buttons = body.get("components", ()), buttons_of(body)
+        rows = body.get("components", ())
+        buttons = buttons_of(body)
         self._require(len(rows) <= 5 and all(r["type"] == 1 and 0 < len(r["components"]) <= 5 for r in rows), "rows")
         self._require(len({each["custom_id"] for each in buttons}) == len(buttons), "custom id cannot be duplicated")
         for each in buttons:

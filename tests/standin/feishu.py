@@ -13,7 +13,10 @@ from dataclasses import dataclass
 from aiohttp import WSMsgType, web
 from lark_channel.ws.pb.pbbp2_pb2 import Frame
 
-APP, SECRET, BOT, TICKET = "cli_a1b2c3", "stand-in-app-secret-0451", "ou_bot", "stand-in-ticket-0451"
+APP = "cli_a1b2c3"
+SECRET = "stand-in-app-secret-0451"
+BOT = "ou_bot"
+TICKET = "stand-in-ticket-0451"
 NAMES = {"ou_ada": "Ada", "ou_ann": "Ann", "ou_bo": "Bo", BOT: "Stream"}
 LARGEST = {"text": 150_000, "post": 30_000, "file": 30_000, "interactive": 30_000}
 PRESS = "card.action.trigger"
@@ -60,19 +63,37 @@ class Feishu:
     The real service tries five times in seven hours. Here the clock is short, so there is no last try.
     """
 
-    name, OWNER, ANN, BO, GROUP = "feishu", "ou_ada", "ou_ann", "ou_bo", "oc_group"
+    name = "feishu"
+    OWNER = "ou_ada"
+    ANN = "ou_ann"
+    BO = "ou_bo"
+    GROUP = "oc_group"
 
     def __init__(self, again=1.0, rate=5):
-        self.again, self.rate, self.secret, self.lifetime = again, rate, SECRET, 7200
+        self.again = again
+        self.rate = rate
+        self.secret = SECRET
+        self.lifetime = 7200
         self.secrets = {"FEISHU_APP_SECRET": SECRET, "FEISHU_APP_ID": APP}
-        self.sent, self.uploads, self.refused, self.reactions, self.events = [], [], [], [], []
-        self.messages, self.groups, self.tokens, self.sockets = {}, {}, {}, []
+        self.sent = []
+        self.uploads = []
+        self.refused = []
+        self.reactions = []
+        self.events = []
+        self.messages = {}
+        self.groups = {}
+        self.tokens = {}
+        self.sockets = []
         self.connections = self.pings = 0
         self.presses = {}  # those that await their acknowledgement, with their deadlines
-        self.down, self.most_sockets = False, 50
+        self.down = False
+        self.most_sockets = 50
         self.denied = {}  # by the name of a method below, the arguments of a Refusal
         self.faults = deque()  # for the next sends: those arguments, "lost" before it arrives or "cut" after
-        self._files, self._uuids, self._frames, self._times = {}, {}, {}, defaultdict(list)
+        self._files = {}
+        self._uuids = {}
+        self._frames = {}
+        self._times = defaultdict(list)
         self._ids = itertools.count(1)
 
     def __enter__(self):
@@ -94,7 +115,8 @@ class Feishu:
         words = f"@_user_1 {text or ''}" if group else text
         if not file:
             return self.say("text", {"text": words}, **more)
-        name, key = file[0], self.keep(file[1])
+        name = file[0]
+        key = self.keep(file[1])
         if name == "voice.ogg":
             spoken = self.say("audio", {"file_key": key, "duration": 2000}, **more)
             return self.post(text, who, group) if text else spoken
@@ -127,7 +149,8 @@ class Feishu:
 
     def store(self, kind, content, who, chat="", mentions=(), **more):
         """A message as the API gives it, of which no event tells."""
-        id_, app = f"om_{next(self._ids)}", who.startswith("cli_")
+        id_ = f"om_{next(self._ids)}"
+        app = who.startswith("cli_")
         self.messages[id_] = more | {
             "message_id": id_,
             "chat_id": chat,
@@ -166,7 +189,8 @@ class Feishu:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(30)
 
     async def _start(self):
-        app, messages = web.Application(client_max_size=2**26), "/open-apis/im/v1/messages"
+        app = web.Application(client_max_size=2**26)
+        messages = "/open-apis/im/v1/messages"
         app.router.add_get("/ws/v2", self._connect)
         for method, path, handler in [
             ("POST", "/callback/ws/endpoint", self.endpoint),
@@ -256,8 +280,10 @@ class Feishu:
                 if event.kind == PRESS:  # a callback is tried once
                     self.events.remove(event)
                 if self.sockets and (event.due <= time.monotonic() or event.socket not in self.sockets):
-                    event.due, event.tries = time.monotonic() + self.again * 2**event.tries, min(event.tries + 1, 4)
-                    event.socket, id_ = random.choice(self.sockets), f"ev{next(self._ids)}"
+                    event.due = time.monotonic() + self.again * 2**event.tries
+                    event.tries = min(event.tries + 1, 4)
+                    event.socket = random.choice(self.sockets)
+                    id_ = f"ev{next(self._ids)}"
                     self._frames[id_] = event
                     header = {"event_id": id_, "event_type": event.kind, "create_time": event.at, "app_id": APP}
                     data = json.dumps({"schema": "2.0", "header": header, "event": event.body}).encode()
@@ -312,7 +338,8 @@ class Feishu:
         return {"data": {"items": [first, *inner]}}
 
     async def resource(self, request):
-        key, message = request.match_info["key"], self._found(request)
+        key = request.match_info["key"]
+        message = self._found(request)
         if key not in message["body"]["content"] or not key.startswith(request.query["type"]):
             raise Refusal(234003, "File not in msg.")
         return web.Response(body=self._files[key][1])
@@ -332,7 +359,8 @@ class Feishu:
         return {"data": {"file_key": key}}
 
     async def send(self, request):
-        raw, given = await request.read(), await request.json()
+        raw = await request.read()
+        given = await request.json()
         fault = self.faults.popleft() if self.faults else None
         if fault == "lost":
             raise ConnectionError
@@ -340,7 +368,9 @@ class Feishu:
             raise Refusal(*fault)
         answered = self._found(request) if request.match_info else {}
         self._demand(answered or request.query.get("receive_id_type") == "chat_id", 99992402, "field validation failed")
-        chat, kind, uuid = answered.get("chat_id") or given["receive_id"], given["msg_type"], given.get("uuid")
+        chat = answered.get("chat_id") or given["receive_id"]
+        kind = given["msg_type"]
+        uuid = given.get("uuid")
         content = json.loads(given["content"])
         rows = content["zh_cn"]["content"] if kind == "post" else [[{"tag": "text", "text": "."}]]
         elements = [each for row in rows for each in row]

@@ -18,7 +18,8 @@ STATE = Path(sys.argv[0]).parent
 def words(unit, key):
     """As systemd reads them, if each is quoted."""
     line = re.search(rf"(?m)^{key}=(.*)$", unit)[1]
-    assert re.fullmatch(r'("[^"]*" ?)+', line) and "%" not in line.replace("%%", "")
+    assert re.fullmatch(r'("[^"]*" ?)+', line)
+    assert "%" not in line.replace("%%", "")
     found = [re.sub(r"\\x(..)", lambda code: chr(int(code[1], 16)), each) for each in re.findall(r'"([^"]*)"', line)]
     return [each.replace("%%", "%") for each in found]
 
@@ -51,7 +52,9 @@ def main(program, arguments):
         print(program, *arguments, file=calls)
     if (STATE / "fail").exists() and (STATE / "fail").read_text() in arguments:
         sys.exit("Failed to connect to bus: No medium found")
-    units, loaded, draining = Path(os.environ["XDG_CONFIG_HOME"], "systemd/user"), STATE / "loaded", STATE / "draining"
+    units = Path(os.environ["XDG_CONFIG_HOME"], "systemd/user")
+    loaded = STATE / "loaded"
+    draining = STATE / "draining"
     match program, *arguments:
         case "loginctl", "show-user", _, "--property=Linger":
             print("Linger=yes" if (STATE / "linger").exists() else "Linger=no")
@@ -62,20 +65,25 @@ def main(program, arguments):
         case "systemctl", "--user", "restart", _:
             command, variables = (words(loaded.read_text(), key) for key in ("ExecStart", "Environment"))
             assert not any("$" in word.replace("$$", "") for word in command)
-            stop(), start([word.replace("$$", "$") for word in command], dict(v.split("=", 1) for v in variables))
+            stop()
+            start([word.replace("$$", "$") for word in command], dict(v.split("=", 1) for v in variables))
         case "systemctl", "--user", "show", "--property=MainPID", _:
             print(f"MainPID={pid()}")
         case "systemctl", "--user", "disable", "--now", name if (units / name).exists():
-            stop(), loaded.unlink(missing_ok=True)
+            stop()
+            loaded.unlink(missing_ok=True)
         case "launchctl", "print", target if target.count("/") == 1 or loaded.exists():
             print(f"{target} = {{\n\tpid = {pid()}\n}}")
         case "launchctl", "bootout", _ if loaded.exists():
-            stop(), loaded.rename(draining)
+            stop()
+            loaded.rename(draining)
         case "launchctl", "bootstrap", _, _ if loaded.exists() or draining.exists():
-            draining.unlink(missing_ok=True), sys.exit("Bootstrap failed: 5: Input/output error")
+            draining.unlink(missing_ok=True)
+            sys.exit("Bootstrap failed: 5: Input/output error")
         case "launchctl", "bootstrap", _, path:
             job = plistlib.loads(Path(path).read_bytes())
-            loaded.touch(), start(job["ProgramArguments"], job["EnvironmentVariables"], job["WorkingDirectory"])
+            loaded.touch()
+            start(job["ProgramArguments"], job["EnvironmentVariables"], job["WorkingDirectory"])
         case _:
             sys.exit(f"No such unit or verb: {arguments}")
 

@@ -98,7 +98,8 @@ def check(exchange):
     markers = sum(bool(block.get("cache_control")) for block in markable)
     need(markers <= 4, f"A maximum of 4 blocks with cache_control may be provided. Found {markers}.")
     _check_thinking(exchange, turns)
-    tokens, window = exchange.tokens, exchange.window
+    tokens = exchange.tokens
+    window = exchange.window
     need(tokens <= window, f"prompt is too long: {tokens} tokens > {window} maximum")
 
 
@@ -123,10 +124,13 @@ def _check_message(message, where):
 
 
 def _check_pairs(turns):
-    waiting, seen = [], []
+    waiting = []
+    seen = []
     for at, (_, blocks) in enumerate([*turns, ("user", [])]):
-        results, where = _pick(blocks, "tool_result", "tool_use_id"), f"messages.{at}"
-        orphans, missing = sorted(set(results) - set(waiting)), sorted(set(waiting) - set(results))
+        results = _pick(blocks, "tool_result", "tool_use_id")
+        where = f"messages.{at}"
+        orphans = sorted(set(results) - set(waiting))
+        missing = sorted(set(waiting) - set(results))
         need(not orphans, f"{where}: unexpected `tool_use_id` found in `tool_result` blocks: {orphans}")
         need(not missing, f"{where}: `tool_use` ids without `tool_result` blocks immediately after: {missing}")
         need(len(results) == len(waiting), f"{where}: each `tool_use` must have a single result")
@@ -138,7 +142,8 @@ def _check_pairs(turns):
 
 
 def _check_thinking(exchange, turns):
-    body, issued = exchange.body, exchange.issued
+    body = exchange.body
+    issued = exchange.issued
     asked = (at for at, (role, blocks) in enumerate(turns) if role == "user" and blocks[0]["type"] != "tool_result")
     round_start = max(asked)
     for at, (_, blocks) in enumerate(turns):
@@ -167,7 +172,9 @@ def _block(index, start, deltas):
 
 
 def stream(exchange, answer):
-    body, index, signature = exchange.body, 0, None
+    body = exchange.body
+    index = 0
+    signature = None
     usage = {"input_tokens": max(exchange.tokens - answer.cached, 0), "output_tokens": 1}
     usage |= {"cache_read_input_tokens": answer.cached, "cache_creation_input_tokens": 0}
     message = {"id": new_id("msg_"), "type": "message", "role": "assistant", "model": body.get("model"), "content": []}

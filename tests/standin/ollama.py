@@ -29,11 +29,14 @@ def _context(exchange):
 
 
 def check(exchange):
-    body, waiting = exchange.body, 0
+    body = exchange.body
+    waiting = 0
     need(body.get("messages"), "messages: at least one message is required")
     need_tools([tool["function"]["name"] for tool in body.get("tools") or ()])
     for at, message in enumerate(body["messages"]):
-        role, calls, where = message["role"], message.get("tool_calls") or (), f"messages.{at}"
+        role = message["role"]
+        calls = message.get("tool_calls") or ()
+        where = f"messages.{at}"
         need_keys(message, KEYS, where)
         need(role in ("system", "user", "assistant", "tool"), f"{where}: unknown role {role!r}")
         need(role != "system" or at == 0, f"{where}: System message must be at the beginning")

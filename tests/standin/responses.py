@@ -25,7 +25,9 @@ KEYS = {
     "reasoning": {"summary", "content", "encrypted_content"},
 }
 
-key, unauthorised, refusal = chat.key, chat.unauthorised, chat.refusal
+key = chat.key
+unauthorised = chat.unauthorised
+refusal = chat.refusal
 
 
 def fail(error):
@@ -40,9 +42,11 @@ def check(exchange):
     need(body.get("input"), "input: at least one item is required")
     need_tools([tool["name"] for tool in body.get("tools") or ()])
     items = [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
-    waiting, seen = set(), set()
+    waiting = set()
+    seen = set()
     for at, item in enumerate(items):
-        kind, where = item.get("type", "message"), f"input.{at}"
+        kind = item.get("type", "message")
+        where = f"input.{at}"
         need(kind in KEYS, f"{where}: unknown type {kind!r}")
         need_keys(item, KEYS[kind] | {"type", "id", "status"}, where)
         if kind == "message":
@@ -67,7 +71,8 @@ def check(exchange):
 
 
 def _check_message(item, where, leading):
-    role, content = item["role"], item["content"]
+    role = item["role"]
+    content = item["content"]
     need(role in ("user", "assistant", "system", "developer"), f"{where}: unknown role {role!r}")
     need(leading or role in ("user", "assistant"), f"{where}: only one system message, at the beginning")
     if not (isinstance(content, list) and content):
@@ -137,7 +142,8 @@ def _place(output, **indexes):
 
 
 def _reasoning(output, exchange, thinking):
-    secret, part = new_id("enc_"), {"type": "summary_text", "text": thinking}
+    secret = new_id("enc_")
+    part = {"type": "summary_text", "text": thinking}
     exchange.issued["responses", secret] = exchange.body.get("model")
     yield _added(output, {"id": new_id("rs_"), "type": "reasoning", "summary": []})
     place = _place(output, summary_index=0)
@@ -151,7 +157,8 @@ def _reasoning(output, exchange, thinking):
 def _message(output, text):
     item = {"id": new_id("msg_"), "type": "message", "role": "assistant", "status": "in_progress", "content": []}
     yield _added(output, item)
-    place, part = _place(output, content_index=0), {"type": "output_text", "text": text, "annotations": []}
+    place = _place(output, content_index=0)
+    part = {"type": "output_text", "text": text, "annotations": []}
     yield "content_part.added", {**place, "part": {**part, "text": ""}}
     yield from (("output_text.delta", {**place, "delta": piece, "logprobs": []}) for piece in fragments(text))
     yield SAID

@@ -22,8 +22,13 @@ class StandIn:
 
     def __init__(self, window=200_000, flavour=None, key=None, strict=True):
         assert flavour in chat.FLAVOURS, flavour
-        self.window, self.flavour, self.key, self.strict = window, flavour, key, strict
-        self.requests, self.headers, self.refused = [], [], []
+        self.window = window
+        self.flavour = flavour
+        self.key = key
+        self.strict = strict
+        self.requests = []
+        self.headers = []
+        self.refused = []
         self.default = Answer("Noted.")
         self.dream = Answer('{"summary": "We talked.", "notes": []}')  # for a sleep or a settle; or a function of it
         self.asides = []  # those requests, which use up no scripted answer
@@ -31,9 +36,12 @@ class StandIn:
         self.objects = lambda body: None  # a Fault for a request that this provider will never take
         self.models = ["stand-in"]  # what the listings offer; a request may name any model
         self.capabilities = ["completion", "tools"]
-        self.recordings, self.transcript = [], "My sister keeps bees."
+        self.recordings = []
+        self.transcript = "My sister keeps bees."
         self.busy = 0.0
-        self._script, self._issued, self._lock = deque(), {}, threading.Lock()
+        self._script = deque()
+        self._issued = {}
+        self._lock = threading.Lock()
 
     def __enter__(self):
         self._server = Server(self)
@@ -104,7 +112,9 @@ class Server(ThreadingHTTPServer):
 
     def __init__(self, standin):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.standin, self.connections, self.closed = standin, set(), False
+        self.standin = standin
+        self.connections = set()
+        self.closed = False
 
     def server_bind(self):  # the base class looks up the host's name, which can take seconds
         self.socket.bind(self.server_address)
@@ -139,14 +149,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.since, self.pending = time.perf_counter(), []
+        self.since = time.perf_counter()
+        self.pending = []
         self.route(self.path.partition("?")[0], data)
         self.flush()
 
     do_GET = do_POST
 
     def route(self, path, data):
-        standin, headers = self.server.standin, {name.lower(): value for name, value in self.headers.items()}
+        standin = self.server.standin
+        headers = {name.lower(): value for name, value in self.headers.items()}
         if listing := standin._listing(self.command, path):
             wire = ollama if path.startswith("/api/") else messages if "anthropic-version" in headers else chat
             return self.plain(standin._denied(wire, headers) or Fault(200, listing))
@@ -200,8 +212,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def flush(self):
         """Send all that is pending in one write. The clock is read first, so `busy` is settled before a client is."""
-        data, now = b"".join(self.pending), time.perf_counter()
+        data = b"".join(self.pending)
+        now = time.perf_counter()
         with self.server.standin._lock:
             self.server.standin.busy += now - self.since
-        self.since, self.pending = now, []
+        self.since = now
+        self.pending = []
         self.wfile.write(data)

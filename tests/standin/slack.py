@@ -16,7 +16,8 @@ from pathlib import Path
 import yaml
 from aiohttp import WSMsgType, web
 
-BOT_TOKEN, APP_TOKEN = "xoxb-1-stand-in-bot-0451", "xapp-1-stand-in-app-0451"
+BOT_TOKEN = "xoxb-1-stand-in-bot-0451"
+APP_TOKEN = "xapp-1-stand-in-app-0451"
 MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "src/samestream/channels/slack/app.yaml").read_text())
 SCOPES = {
     "chat.postMessage": "chat:write", "conversations.open": "im:write", "users.info": "users:read",
@@ -49,11 +50,17 @@ class Slack:
     """
 
     name = "slack"
-    OWNER, ANN, BOT, GROUP, PRIVATE = "U0ADA", "U0ANN", "U0BOT", "C0GROUP", "C0PRIVATE"
+    OWNER = "U0ADA"
+    ANN = "U0ANN"
+    BOT = "U0BOT"
+    GROUP = "C0GROUP"
+    PRIVATE = "C0PRIVATE"
 
     def __init__(self, gap=0):
         self.secrets = {"SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN}
-        self.gap, self.page, self.resend_after = gap, 100, 3
+        self.gap = gap
+        self.page = 100
+        self.resend_after = 3
         self.down = self.deaf = False  # it answers 503; its sockets stay open and answer nothing
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.events = set(MANIFEST["settings"]["event_subscriptions"]["bot_events"])
@@ -61,16 +68,23 @@ class Slack:
         self.members = {self.GROUP: [self.BOT, self.OWNER, self.ANN], self.PRIVATE: [self.BOT, self.OWNER]}
         self.private = {self.PRIVATE}
         self.presses = {}  # those that await their acknowledgement, with their deadlines
-        self.sent, self.uploads, self.refused, self.calls, self.reactions, self.downloads = [], [], [], [], [], []
+        self.sent = []
+        self.uploads = []
+        self.refused = []
+        self.calls = []
+        self.reactions = []
+        self.downloads = []
         self.faults = defaultdict(deque)  # by method: an error, a response, "lost", "cut" or a function to call after
-        self.messages, self.files, self.sockets, self.unacknowledged, self.resent = defaultdict(list), {}, [], {}, 0
-        self._last, self._tickets, self._ids, self._clock, self._lock = (
-            {},
-            set(),
-            itertools.count(1),
-            0,
-            threading.RLock(),
-        )
+        self.messages = defaultdict(list)
+        self.files = {}
+        self.sockets = []
+        self.unacknowledged = {}
+        self.resent = 0
+        self._last = {}
+        self._tickets = set()
+        self._ids = itertools.count(1)
+        self._clock = 0
+        self._lock = threading.RLock()
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -109,13 +123,15 @@ class Slack:
         return message
 
     def change(self, message, group=None, **changes):
-        before, now = dict(message), self._now()
+        before = dict(message)
+        now = self._now()
         message |= changes | ({"edited": {"user": message["user"], "ts": now}} if "text" in changes else {})
         event = {"type": "message", "subtype": "message_changed", "message": message, "previous_message": before}
         self.emit(event | {"hidden": True, "ts": now}, group or self.direct(message["user"]))
 
     def file(self, name, data, who=None, **more):
-        id_, kind = f"F{next(self._ids)}", mimetypes.guess_type(name)[0] or "application/octet-stream"
+        id_ = f"F{next(self._ids)}"
+        kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
         about = {"id": id_, "name": name, "size": len(data), "mimetype": kind, "user": who or self.OWNER}
         about |= {"mode": "hosted", "url_private_download": f"{self.url}/files-pri/{id_}"} | more
         self.files[id_] = about | ({"subtype": "slack_audio"} if name == "voice.ogg" else {}), data
@@ -287,7 +303,8 @@ class Slack:
             await asyncio.sleep(self.resend_after)
 
     async def _each(self, do):
-        sockets, self.sockets = self.sockets, []
+        sockets = self.sockets
+        self.sockets = []
         for socket in sockets:
             await do(socket)
 
@@ -322,7 +339,8 @@ class Slack:
             raise Refusal("not_in_channel")
 
     async def _api(self, request):
-        method, given = request.match_info["method"], dict(await request.post())
+        method = request.match_info["method"]
+        given = dict(await request.post())
         self.calls.append((method, given))
         fault = self.faults[method].popleft() if self.faults[method] else None
         if self.down or isinstance(fault, web.Response):
@@ -336,7 +354,8 @@ class Slack:
                 answer = {"ok": True} | (getattr(self, method.replace(".", "_"))(**given) or {})
         except Refusal as refusal:
             answer = {"ok": False, "error": refusal.args[0]} | dict(*refusal.args[1:])
-        body, limited = json.dumps(answer), answer.get("error") == "ratelimited"
+        body = json.dumps(answer)
+        limited = answer.get("error") == "ratelimited"
         if callable(fault):
             fault()
         if fault in ("lost", "cut"):

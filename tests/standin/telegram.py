@@ -26,20 +26,35 @@ def buttons_of(message):
 class Telegram:
     """`gap`: the seconds between two messages to one chat, under which it answers 429."""
 
-    name, OWNER, ANN, GROUP = "telegram", "11", "22", "-1001"
+    name = "telegram"
+    OWNER = "11"
+    ANN = "22"
+    GROUP = "-1001"
 
     def __init__(self, gap=0):
         self.secrets = {"TELEGRAM_BOT_TOKEN": TOKEN}
-        self.gap, self.token, self.down = gap, TOKEN, False
-        self.sent, self.actions, self.refused, self.moved = [], [], [], {}
-        self.public, self.allowed = set(), ()
+        self.gap = gap
+        self.token = TOKEN
+        self.down = False
+        self.sent = []
+        self.actions = []
+        self.refused = []
+        self.moved = {}
+        self.public = set()
+        self.allowed = ()
         self.presses = {}  # those that await their acknowledgement, with their deadlines
-        self.members, self.files, self.uploads = {}, {}, []
+        self.members = {}
+        self.files = {}
+        self.uploads = []
         self.faults = deque()  # for the next sends: a (status, answer), "lost" before it arrives or "cut" after
         self.on_fetch = lambda updates: None
         self.on_download = lambda: None
-        self._updates, self._last, self._poller, self._changed = [], {}, 0, threading.Condition()
-        self.update_ids, self._message_ids = itertools.count(1000), itertools.count(1)
+        self._updates = []
+        self._last = {}
+        self._poller = 0
+        self._changed = threading.Condition()
+        self.update_ids = itertools.count(1000)
+        self._message_ids = itertools.count(1)
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (Handler,), {"telegram": self}))
@@ -71,7 +86,8 @@ class Telegram:
         self.emit(message | {"text": text, "edit_date": max(int(time.time()), message["date"])}, "edited_message")
 
     def post(self, text, who=None, group=None, file=None):
-        text, more = f"@stream_bot {text}" if group else text, {}
+        text = f"@stream_bot {text}" if group else text
+        more = {}
         if file:
             self.files[ref := f"f{len(self.files)}"] = file[1]
             kind = "voice" if file[0] == "voice.ogg" else "document"
@@ -199,7 +215,8 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(head + (data or b""))
 
     def do_POST(self):
-        data, kind = self.rfile.read(int(self.headers["content-length"])), self.headers["content-type"]
+        data = self.rfile.read(int(self.headers["content-length"]))
+        kind = self.headers["content-type"]
         given = json.loads(data) if kind == "application/json" else form(kind, data)
         token, _, method = self.path.removeprefix("/bot").partition("/")
         try:
@@ -207,7 +224,8 @@ class Handler(BaseHTTPRequestHandler):
                 raise Refusal(502, "Bad Gateway")
             if token != self.telegram.token:
                 raise Refusal(401, "Unauthorized")
-            status, answer = 200, {"ok": True, "result": getattr(self.telegram, method)(**given)}
+            status = 200
+            answer = {"ok": True, "result": getattr(self.telegram, method)(**given)}
         except Refusal as refusal:
             status, description, *more = refusal.args
             answer = {"ok": False, "error_code": status, "description": description, "parameters": next(iter(more), {})}

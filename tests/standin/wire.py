@@ -11,7 +11,8 @@ import secrets
 from dataclasses import dataclass
 
 # A stream yields these marks between its events. The server holds, cuts or fails the stream at them.
-OPENED, SAID = object(), object()
+OPENED = object()
+SAID = object()
 
 
 @dataclass
@@ -90,6 +91,7 @@ def form(content_type, data):
     parts = email.message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=email.policy.HTTP)
     found = {}
     for part in parts.iter_parts():
-        name, value = part.get_filename(), part.get_payload(decode=True)
+        name = part.get_filename()
+        value = part.get_payload(decode=True)
         found[part.get_param("name", header="content-disposition")] = (name, value) if name else value.decode()
     return found

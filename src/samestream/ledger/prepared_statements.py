@@ -26,5 +26,6 @@ def _compiled(
     statement: ClauseElement, dialect: Dialect, given: tuple[str, ...]
 ) -> tuple[str, list[str], Mapping[str, Any]]:
     compiled = statement.compile(dialect=dialect, column_keys=given)
-    assert isinstance(compiled, SQLCompiler) and compiled.positiontup is not None
+    assert isinstance(compiled, SQLCompiler)
+    assert compiled.positiontup is not None
     return compiled.string, compiled.positiontup, compiled.params

@@ -54,7 +54,9 @@ def _spec(name: str, models: Sequence[str]) -> ToolSpec:
 
 async def run(use: ToolInvocation) -> list[EntryDraft]:
     head = use.context.live_visit.bench.instructions
-    assert isinstance(use.call.body, ToolCall) and head and isinstance(head.body, Instructions)
+    assert isinstance(use.call.body, ToolCall)
+    assert head
+    assert isinstance(head.body, Instructions)
     try:
         if use.call.body.name in CHANGING and unattended_turns.origin_of(
             use.context, use.messages

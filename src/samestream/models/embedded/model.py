@@ -55,7 +55,8 @@ class EmbeddedModel(Model):
             self._process = process = await asyncio.create_subprocess_exec(
                 *command, stdin=PIPE, stdout=PIPE, stderr=log, env=env, start_new_session=True
             )
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         order = {"named": self.named, "window": self.config.window, "key": self.key}
         process.stdin.write(json.dumps(order).encode() + b"\n")
         async for line in process.stdout:
