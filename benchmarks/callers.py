@@ -12,8 +12,8 @@ from samestream.client.handshake import LineOptions, shake_hands
 from samestream.client.transports import ConnectionLost, RemoteTransport
 from samestream.core.api.events import DoneEvent
 from samestream.core.api.turn import MessageAccepted, MessageRequest
+from samestream.errors import SamestreamError
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 from verdict import Call
 
 THINKING = 0.3

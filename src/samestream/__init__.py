@@ -4,6 +4,6 @@ from samestream.client.line import Line, Reply, connect
 from samestream.core.api.events import Notice
 from samestream.core.api.recall import Hit
 from samestream.core.identity.handshake import Receipt, StateVersion
-from samestream.i18n import HandshakeError, SamestreamError
+from samestream.errors import HandshakeError, SamestreamError
 
 __all__ = ["HandshakeError", "Hit", "Line", "Notice", "Receipt", "Reply", "SamestreamError", "StateVersion", "connect"]

@@ -9,9 +9,8 @@ from samestream.core.fold import Bench, extend
 from samestream.core.identity import presence
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
-from samestream.i18n import SamestreamError
+from samestream.errors import LedgerAwayError, LedgerError, ResidentError, SamestreamError
 from samestream.ledger import benches
-from samestream.ledger.database import LedgerError
 from samestream.ledger.store import Ledger
 from samestream.ledger.symbols import SymbolStore
 from samestream.ledger.work import WorkItems
@@ -76,7 +75,7 @@ class LedgerWriter:
         except LedgerError as error:
             if error.is_lasting:
                 self.move("fault")
-                self.why = error if error.code == "ledger.away" else SamestreamError("resident.paused", why=error)
+                self.why = error if isinstance(error, LedgerAwayError) else ResidentError("resident.paused", why=error)
             raise
         self._extend(entries)
         return entries
@@ -88,7 +87,7 @@ class LedgerWriter:
 
     def require(self, act: presence.Act) -> None:
         if not presence.allows(self.state, act):
-            raise (self.why or SamestreamError("resident.paused", why="")).with_traceback(None)
+            raise (self.why or ResidentError("resident.paused", why="")).with_traceback(None)
 
     def move(self, change: presence.Change) -> None:
         self.state = presence.after(self.state, change)

@@ -38,6 +38,14 @@ class ChannelError(Exception):
         return self.wait or float(min(0.5 * 2 ** min(failures, 10), LONGEST_PAUSE))
 
 
+class FormattingRefusedError(ChannelError):
+    """The service refused the message's styles or links. It may still take the plain text."""
+
+
+class ReplyRefusedError(ChannelError):
+    """The service refused the message as a reply. It may still take it as a message of its own."""
+
+
 @contextmanager
 def unless_refused() -> Iterator[None]:
     try:

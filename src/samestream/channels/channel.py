@@ -10,7 +10,8 @@ from samestream.channels.chat_responder import ChatResponder
 from samestream.channels.directory import ChatDirectory
 from samestream.channels.receiver import MessageReceiver
 from samestream.core.channels.admission import ChatMessage, post
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
 from samestream.resident.resident import Resident
 from samestream.resident.turn.operations import log_fault
 

@@ -9,7 +9,8 @@ from samestream.channels.adapter import Adapter, ChannelError, ChatPlace
 from samestream.channels.delivery import ReplySender
 from samestream.channels.directory import ChatDirectory
 from samestream.core.entries import Entry
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
 from samestream.resident.resident import Resident
 from samestream.resident.turn.operations import log_fault
 

@@ -9,7 +9,8 @@ from samestream.channels.channel import Channel
 from samestream.channels.directory import ChatDirectory
 from samestream.core.api.status import ChannelStatus
 from samestream.core.entries import Entry
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger import outbox
 from samestream.resident.resident import Resident
 

@@ -16,7 +16,8 @@ from samestream.core.channels import admission
 from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.entries import Quote, Via
 from samestream.core.media.attachments import IncomingFile
-from samestream.i18n import Phrase, SamestreamError, tell
+from samestream.errors import LedgerError, QueueFullError, ResidentError, SamestreamError
+from samestream.i18n import Phrase, tell
 from samestream.resident.resident import Resident
 from samestream.resident.turn.incoming_message import IncomingMessage
 
@@ -100,9 +101,9 @@ class MessageReceiver:
         )
         try:
             message = await self._store(chat.room if in_room else chat.lane, said, heard.files)
+        except (LedgerError, ResidentError, QueueFullError):
+            raise  # the message is not acknowledged, so it comes again
         except SamestreamError as error:
-            if error.code.startswith(("ledger.", "resident.")) or error.code == "message.queue_full":
-                raise
             why = tell("channel.failed") if chat.group else f"{error} {tell('channel.not_taken')}"
             return self._responder.tell(here, why)
         del self._overheard[line]

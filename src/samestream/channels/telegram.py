@@ -11,7 +11,7 @@ import httpx2
 from msgspec.structs import replace
 
 from samestream.channels import http
-from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory
+from samestream.channels.adapter import Button, ChannelError, ChatPlace, FormattingRefusedError, Hear, MissedHistory
 from samestream.core.channels import styled_text
 from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.channels.styled_text import Span, StyledText, units
@@ -87,9 +87,7 @@ class Telegram:
             }
         try:
             await self._call("sendMessage", **_message(part), **more)
-        except ChannelError as trouble:
-            if trouble.kind != "refused" or not re.search("entit|URL", trouble.detail):
-                raise
+        except FormattingRefusedError:
             await self._call("sendMessage", **_message(_quiet(StyledText(part.text, []))), **more)
 
     async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None:
@@ -123,6 +121,8 @@ class Telegram:
         if status == 429:
             raise ChannelError("wait", detail, float(more.get("retry_after") or 1))
         kind: Any = {401: "token", 404: "token", 409: "conflict", 400: "refused", 403: "refused"}.get(status, "doubt")
+        if kind == "refused" and re.search("entit|URL", detail):
+            raise FormattingRefusedError(kind, detail)
         raise ChannelError(kind, detail)
 
     def _read(self, update: Json) -> Iterator[ChatMessage]:

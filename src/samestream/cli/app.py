@@ -24,10 +24,11 @@ from samestream.cli.terminal.output import note
 from samestream.cli.trust import contracts
 from samestream.cli.work import orders
 from samestream.client.connection import Connection, dial
+from samestream.errors import SamestreamError
 from samestream.home.config import CHANNELS
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 # These work on the resident's machine.
 AT_HOME = ("serve", "start", "stop", "setup", "verify", "recover", "service", "backup", "export")
@@ -108,12 +109,7 @@ def run(arguments: Sequence[str]) -> int:
         return int(commands.main(arguments, "samestream", standalone_mode=False) or 0)
     except SamestreamError as error:
         note(str(error), colour="red")
-        return (
-            2
-            if error.code.startswith(("message.", "contract.", "remote.address", "remote.code"))
-            and error.code != "message.queue_full"
-            else 1
-        )
+        return error.exit_status
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -22,9 +22,9 @@ from samestream.core.api.trust import TrustRequest, TrustResult
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
 from samestream.core.text import encodable
+from samestream.errors import SamestreamError, UnpairedError, UnreachableError, error_for
 from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
-from samestream.i18n import HandshakeError, SamestreamError
 
 T = TypeVar("T")
 
@@ -110,8 +110,8 @@ class Connection:
         sending = turn.MessageRequest(text, key or os.urandom(16).hex(), tuple(files))
         try:
             return self.call("POST", "/v1/messages", turn.MessageAccepted, sending, None if files else TIMEOUT).seq
-        except SamestreamError as error:
-            raise self.way.broke(error, False) if error.code == "remote.unreachable" else error from None
+        except UnreachableError as error:
+            raise self.way.broke(error, False) from None
 
     def say(self, text: str) -> Iterator[TurnEvent]:
         """`send` and then `events`. On this machine, and while nothing goes wrong, that is one exchange."""
@@ -215,8 +215,8 @@ def _tools(home: Home) -> Connection:
     """Away from the resident's machine, this device invites its own coding tools."""
     try:
         return Connection(home, tool=True)
-    except HandshakeError as error:
-        if error.code != "handshake.unpaired" or not (home.remote.exists() or home.place.exists()):
+    except UnpairedError:
+        if not (home.remote.exists() or home.place.exists()):
             raise
     with Connection(home) as own:
         if own.widest:
@@ -228,4 +228,4 @@ def _tools(home: Home) -> Connection:
 
 def check_message(text: str, files: Sequence[turn.FileUpload] = ()) -> None:
     if (flaw := limits.objection(text)) and not (files and flaw == "empty"):
-        raise SamestreamError(f"message.{flaw}")
+        raise error_for(f"message.{flaw}")

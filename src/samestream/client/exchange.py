@@ -11,6 +11,15 @@ from samestream import i18n
 from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport
 from samestream.core.api.common import ErrorResponse
 from samestream.core.api.events import EVENT_STREAM
+from samestream.errors import (
+    HandshakeNeededError,
+    LedgerAwayError,
+    NodeAwayError,
+    NodeChangingError,
+    NodePausedError,
+    StandbyError,
+    relayed,
+)
 
 T = TypeVar("T")
 
@@ -66,9 +75,10 @@ def _raise(response: HTTPResponse, bonded: bool, repeatable: bool) -> None:
     if response.status in (502, 503, 504) and response.getheader("content-type") != "application/json":
         raise HTTPException(f"HTTP {response.status}")  # from a proxy whose resident is away
     refusal = msgspec.json.decode(response.read(), type=ErrorResponse)
-    aside = refusal.code in ("node.standby", "node.away", "node.paused") or (
-        repeatable and refusal.code == "ledger.away"
+    error = relayed(refusal.code, refusal.message, refusal.elsewhere)
+    aside = isinstance(error, StandbyError | NodeAwayError | NodePausedError) or (
+        repeatable and isinstance(error, LedgerAwayError)
     )
-    if refusal.code in ("handshake.needed", "handshake.stale", "node.changing") or (bonded and aside):
+    if isinstance(error, HandshakeNeededError | NodeChangingError) or (bonded and aside):
         raise ConnectionLost
-    raise i18n.relayed(refusal.code, refusal.message, refusal.elsewhere)
+    raise error

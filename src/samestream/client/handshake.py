@@ -9,9 +9,10 @@ from samestream.client.exchange import AuthorizedSession
 from samestream.client.transports import LocalTransport, RemoteTransport
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Admission, Hello, Pin, Proof, Receipt, Welcome
+from samestream.errors import HandshakeError, UnpairedError
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin, save_pin
-from samestream.i18n import HandshakeError, local_time, tell
+from samestream.i18n import local_time, tell
 
 
 class LineOptions(NamedTuple):
@@ -52,8 +53,8 @@ def shake_hands(home: Home, way: LocalTransport | RemoteTransport, dialling: Lin
     proof = Proof(welcome.challenge, *proofs, dialling.lane, dialling.chat, dialling.tool, generation, dialling.stay)
     try:
         admission = bond.call("POST", "/v1/handshake", Admission, proof)
-    except HandshakeError as error:
-        if error.code == "handshake.unpaired" and pin and welcome.ancestor != pin.state.hash:  # so it never met us
+    except UnpairedError as error:
+        if pin and welcome.ancestor != pin.state.hash:  # so it never met us
             raise way.distrust("rollback", seen=pin.state.seq, now="?") from error
         raise
     now = admission.receipt.state_version

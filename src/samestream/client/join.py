@@ -5,9 +5,9 @@ from pathlib import Path
 
 from samestream.client.connection import Connection
 from samestream.client.transports import RemoteTransport
+from samestream.errors import HandshakeError, SamestreamError, UnpairedError
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
-from samestream.i18n import HandshakeError, SamestreamError
 
 
 def join(home: Home, address: str, code: str) -> Connection:
@@ -26,8 +26,8 @@ def join(home: Home, address: str, code: str) -> Connection:
             (new := Home(Path(folder))).remote.parent.mkdir(0o700)
             try:
                 (connection := Connection(new, way=way)).close()
-            except HandshakeError as error:
-                raise HandshakeError("remote.spent") if error.code == "handshake.unpaired" else error from None
+            except UnpairedError:
+                raise HandshakeError("remote.spent") from None
             write(home.remote, "".join(f"{each}\n" for each in connection.finder.addresses))
             home.tool_key.unlink(missing_ok=True)
             new.device_key.replace(home.device_key)

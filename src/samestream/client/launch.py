@@ -11,9 +11,9 @@ import msgspec
 
 from samestream.core.api.common import ErrorResponse
 from samestream.core.api.identity import ResidentAddress
+from samestream.errors import AlreadyRunningError, ResidentError, relayed
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, relayed
 
 PATIENCE = 60  # seconds for a resident to come up or to go
 
@@ -31,7 +31,7 @@ def find(home: Home, *, start: bool) -> ResidentAddress | None:
             _spawn(home)
         else:
             return None
-    raise SamestreamError("resident.silent", log=home.log)
+    raise ResidentError("resident.silent", log=home.log)
 
 
 def stop(home: Home) -> bool:
@@ -43,7 +43,7 @@ def stop(home: Home) -> bool:
     deadline = time.monotonic() + PATIENCE
     while home.is_running() and _address(home) == address:
         if time.monotonic() > deadline:
-            raise SamestreamError("resident.stuck", pid=address.pid)
+            raise ResidentError("resident.stuck", pid=address.pid)
         time.sleep(0.02)
     return True
 
@@ -73,7 +73,10 @@ def _spawn(home: Home) -> None:
     assert child.stdout
     with child.stdout:
         if not (line := child.stdout.readline()):
-            raise SamestreamError("resident.silent", log=home.log)
+            raise ResidentError("resident.silent", log=home.log)
     report = msgspec.json.decode(line, type=ErrorResponse)
-    if report.code not in ("ready", "resident.already_running"):
-        raise relayed(report.code, report.message)
+    if report.code == "ready":
+        return
+    error = relayed(report.code, report.message)
+    if not isinstance(error, AlreadyRunningError):
+        raise error

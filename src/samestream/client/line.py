@@ -10,8 +10,8 @@ from samestream.client.connection import Connection, dial
 from samestream.core.api.events import DeltaEvent, DoneEvent, FailedEvent, Notice
 from samestream.core.api.recall import Hit
 from samestream.core.identity.handshake import Receipt
+from samestream.errors import relayed
 from samestream.home.folder import Home
-from samestream.i18n import relayed
 
 
 @dataclass(frozen=True)

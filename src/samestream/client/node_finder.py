@@ -9,12 +9,12 @@ from itertools import count
 from samestream.client.exchange import AuthorizedSession
 from samestream.client.handshake import HandshakeResult
 from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport
+from samestream.errors import LedgerAwayError, NodeAwayError, ResidentError, SamestreamError, StandbyError
 from samestream.home.disk import write
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 
 FIRST_ATTEMPTS = 3  # at another machine, where nobody should be kept waiting
-PASSING = ("node.standby", "node.away", "ledger.away")  # refusals that end when a node has taken over
+PASSING = (StandbyError, NodeAwayError, LedgerAwayError)  # refusals that end when a node has taken over
 TAKEOVER, ASKING = 60, 0.3  # seconds: how long one is waited for, and between two askings
 MOST_WAYS = 40
 
@@ -69,7 +69,7 @@ class NodeFinder:
 
     def _pause(self, seconds: float) -> None:
         if self.closed:
-            raise SamestreamError("resident.hung_up")
+            raise ResidentError("resident.hung_up")
         if seconds:
             time.sleep(seconds)
 
@@ -95,7 +95,7 @@ class NodeFinder:
                 for address in [each for each in error.elsewhere if each not in tried]:
                     pointed = known.get(address) or RemoteTransport(address, getattr(self.way, "code", None))
                     ways[at:] = [pointed, *(way for way in ways[at:] if way is not pointed)]
-                waits = error.code in PASSING and (error.code != "ledger.away" or self._has_met)
+                waits = isinstance(error, PASSING) and (not isinstance(error, LedgerAwayError) or self._has_met)
                 passing, refusal = (passing or error, refusal) if waits else (passing, refusal or error)
             else:
                 self._learn([self.way, *(way for way in ways if way is not self.way)], met)

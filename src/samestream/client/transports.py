@@ -16,10 +16,20 @@ from samestream.client import launch
 from samestream.core import limits
 from samestream.core.api.identity import ResidentAddress
 from samestream.core.identity import handshake, signatures
+from samestream.errors import (
+    JoinArgumentError,
+    ResidentError,
+    ResidentStoppedError,
+    SamestreamError,
+    UnconfirmedError,
+    UnreachableError,
+    error_for,
+    relayed,
+)
 from samestream.home.addresses import is_address
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
-from samestream.i18n import HandshakeError, SamestreamError, relayed, tell
+from samestream.i18n import tell
 
 CONNECTING, AT_FIRST = 10, 2  # seconds. A paused node accepts and then says nothing, while another may have taken over
 
@@ -42,7 +52,7 @@ class LocalTransport:
     def locate(self) -> str:
         """Gives the name that both sides of the handshake sign."""
         if not (found := launch.find(self._home, start=self._start)):
-            raise SamestreamError("resident.stopped")
+            raise ResidentStoppedError("resident.stopped")
         self._found, self.secret = found, found.pairing_code
         return found.url
 
@@ -76,16 +86,16 @@ class LocalTransport:
 
     def broke(self, error: Exception, repeatable: bool) -> Exception:
         return (
-            SamestreamError("resident.stuck", pid=self._found.pid)
+            ResidentError("resident.stuck", pid=self._found.pid)
             if isinstance(error, TimeoutError)
             else ConnectionLost()
         )
 
     def gone(self) -> SamestreamError:
-        return SamestreamError("resident.lost", log=self._home.log)
+        return ResidentError("resident.lost", log=self._home.log)
 
     def distrust(self, why: str, **facts: object) -> SamestreamError:
-        return HandshakeError(f"handshake.{why}", pin=self._home.pin, url=self._found.url, **facts)
+        return error_for(f"handshake.{why}", pin=self._home.pin, url=self._found.url, **facts)
 
 
 class RemoteTransport:
@@ -99,9 +109,9 @@ class RemoteTransport:
         self.address, self._proxied = address, address.lower().startswith("https://")
         url = address if self._proxied else f"https://{address}"
         if not is_address(url) or not (self._proxied or (urlsplit(url).port and not urlsplit(url).path)):
-            raise SamestreamError("remote.address")
+            raise JoinArgumentError("remote.address")
         if not (halves := ("", "") if code is None else handshake.halves(code)):
-            raise SamestreamError("remote.code")
+            raise JoinArgumentError("remote.code")
         (self._persona, self.secret), self._url, self._why = halves, urlsplit(url), ""
         self.prefix = self._url.path.rstrip("/")
         self._tls = ssl.create_default_context() if self._proxied else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -138,10 +148,10 @@ class RemoteTransport:
 
     def broke(self, error: Exception, repeatable: bool) -> Exception:
         self._why = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)
-        return ConnectionLost() if repeatable else SamestreamError("remote.unsure", address=self.address)
+        return ConnectionLost() if repeatable else UnconfirmedError("remote.unsure", address=self.address)
 
     def gone(self) -> SamestreamError:
-        return SamestreamError("remote.unreachable", address=self.address, why=self._why or "?")
+        return UnreachableError("remote.unreachable", address=self.address, why=self._why or "?")
 
     def distrust(self, why: str, **facts: object) -> SamestreamError:
         return relayed(f"handshake.{why}", tell(f"remote.{why}", address=self.address, **facts))

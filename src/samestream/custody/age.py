@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from samestream.i18n import SamestreamError
+from samestream.errors import BackupTruncatedError, SamestreamError, error_for
 
 INTRO = b"age-encryption.org/v1\n"
 STANZA = re.compile(rb"-> scrypt ([A-Za-z0-9+/]{22}) ([1-9]\d?)\n([A-Za-z0-9+/]{43})\n--- (.{43})\n")
@@ -45,10 +45,10 @@ def is_ours(file: BinaryIO) -> bool:
 
 def decrypted(file: BinaryIO, passphrase: str) -> Iterator[bytes]:
     if (intro := file.read(len(INTRO))) != INTRO:
-        raise SamestreamError("backup.truncated" if INTRO.startswith(intro) else "backup.foreign")
+        raise error_for("backup.truncated" if INTRO.startswith(intro) else "backup.foreign")
     stanza, nonce = b"".join(file.readline(100) for _ in range(3)), file.read(16)
     if len(nonce) < 16:
-        raise SamestreamError("backup.truncated")
+        raise BackupTruncatedError("backup.truncated")
     if not (found := STANZA.fullmatch(stanza)) or int(found[2]) > MOST_WORK:
         raise SamestreamError("backup.altered" if b"scrypt" in stanza else "backup.foreign")
     salt, wrapped = (base64.b64decode(found[n] + b"==") for n in (1, 3))
@@ -63,7 +63,7 @@ def decrypted(file: BinaryIO, passphrase: str) -> Iterator[bytes]:
         chunk, following = following, file.read(CHUNK + TAG)
         if (plain := _opened(cipher, chunk, number, not following)) is None:
             is_cut = not following and (len(chunk) < CHUNK + TAG or _opened(cipher, chunk, number, False))
-            raise SamestreamError("backup.truncated" if is_cut else "backup.altered")
+            raise error_for("backup.truncated" if is_cut else "backup.altered")
         yield plain
         if not following:
             return

@@ -19,11 +19,12 @@ from samestream.core.times import dated, milliseconds, moment
 from samestream.custody import age, bundle, ledger_access
 from samestream.custody.bundle import Manifest, Member
 from samestream.custody.progress import Report, meter
+from samestream.errors import FileError, SamestreamError
 from samestream.home import clock
 from samestream.home.config import BackupConfig
 from samestream.home.disk import explained, writing
 from samestream.home.folder import Home
-from samestream.i18n import Phrase, SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger import audit
 from samestream.ledger.store import Ledger
 from samestream.memory import files
@@ -174,4 +175,4 @@ def _file(home: Home, name: str) -> Iterator[Member]:
 
 def _unless_gone(error: OSError) -> None:
     if not isinstance(error, FileNotFoundError):
-        raise SamestreamError("file.trouble", path=error.filename, why=error.strerror)
+        raise FileError("file.trouble", path=error.filename, why=error.strerror)

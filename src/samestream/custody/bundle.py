@@ -16,7 +16,7 @@ from samestream.core.entries import Count, Header
 from samestream.core.identity import signatures
 from samestream.core.identity.handshake import StateVersion
 from samestream.core.memory import notes
-from samestream.i18n import SamestreamError
+from samestream.errors import LedgerError, SamestreamError
 from samestream.ledger.audit import Stored
 from samestream.ledger.rows import entry_of
 
@@ -137,7 +137,7 @@ class BundleReader:
                 member = given._replace(blocks=_digested(given, digest))
                 if info.name in (OPENING, MANIFEST):
                     if msgspec.json.decode(data := _small(member), type=_Format).format > FORMAT:
-                        raise SamestreamError("ledger.newer")
+                        raise LedgerError("ledger.newer")
                     self.manifest, closed = msgspec.json.decode(data, type=Manifest), info.name == MANIFEST
                     self.statement = statement(data)
                 else:

@@ -15,9 +15,10 @@ from samestream.core.identity import signatures
 from samestream.core.media import attachments
 from samestream.custody import backup, bundle, ledger_access
 from samestream.custody.progress import Report, meter
+from samestream.errors import SamestreamError
 from samestream.home.disk import explained
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 TOLD = ("message", "reply", "imported", "bulletin", "file", "order", "outcome", "failure", "sleep")
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from samestream.errors import SamestreamError
 from samestream.home.addresses import listen
 from samestream.home.config_file import load_config, parse_config
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError
 
 
 def take_over(home: Home, text: str) -> None:

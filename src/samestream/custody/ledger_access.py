@@ -10,14 +10,24 @@ from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
 from samestream.core.identity import handshake
 from samestream.core.identity.signatures import SigningKey
+from samestream.errors import (
+    HandshakeError,
+    LeaseTakenError,
+    LedgerDamagedError,
+    LedgerError,
+    MoveError,
+    NodeError,
+    OldKeyError,
+    ResidentError,
+    error_for,
+)
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
 from samestream.home.secrets import PASSWORD, Secrets
-from samestream.i18n import HandshakeError, SamestreamError
-from samestream.ledger.database import Database, LedgerError, Place
+from samestream.ledger.database import Database, Place
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 
@@ -42,9 +52,9 @@ def record(home: Home, place: Place) -> None:
 def follow(home: Home, config: Config) -> Place:
     """A new address in the config is taken if the persona is there already. Otherwise it takes a move."""
     if home.arriving.exists():
-        raise SamestreamError("move.unfinished")
+        raise MoveError("move.unfinished")
     if (place := wanted(home, config)) != place_of(home) and home.has_life and not lives_at(home, place):
-        raise SamestreamError("move.engine")
+        raise MoveError("move.engine")
     if isinstance(place, str) and place != read_text(home.place):
         record(home, place)
     return place
@@ -63,7 +73,7 @@ def database(home: Home, place: Place, *, writable: bool = False, patience: floa
     try:
         from samestream.ledger.postgres import Postgres
     except ImportError as error:
-        raise SamestreamError("ledger.no_driver") from error
+        raise LedgerError("ledger.no_driver") from error
     return Postgres(place, Secrets(home).get(PASSWORD), writable=writable, patience=patience)
 
 
@@ -87,7 +97,7 @@ def held(home: Home, config: Config, place: Place, despite_doubt: bool = False) 
 
             lease, previous = Lease(opened, member(home, config), config.ledger.lease), read_text(home.lease) or ""
             if not lease.take(previous, despite_doubt):
-                raise SamestreamError("node.taken")
+                raise LeaseTakenError("node.taken")
             stack.callback(lease.release)
             with suppress(OSError):
                 write(home.lease, lease.token, durable=False)
@@ -111,9 +121,11 @@ def key_of(home: Home, ledger: Ledger) -> SigningKey:
         if home.next_key.exists() and load_key(home.next_key).public == current:
             os.replace(home.next_key, home.persona_key)
     if ledger.database.is_shared and not home.persona_key.exists():
-        raise SamestreamError("node.no_key")
+        raise NodeError("node.no_key")
     if (key := load_key(home.persona_key)).public != current:
-        raise SamestreamError("node.old_key" if key.public in older else "resident.foreign_key", path=home.persona_key)
+        if key.public in older:
+            raise OldKeyError("node.old_key", path=home.persona_key)
+        raise ResidentError("resident.foreign_key", path=home.persona_key)
     return key
 
 
@@ -124,14 +136,14 @@ def demand_continuity(home: Home, ledger: Ledger) -> None:
         if pin.persona_key != ledger.keys()[0]:
             raise HandshakeError("handshake.impostor", pin=home.pin)
         if why := handshake.discontinuity(pin.state, roles.version(ledger.head), ledger.hash_at(pin.state.seq)):
-            raise HandshakeError(f"handshake.{why}", seen=pin.state.seq, now=ledger.head.seq)
+            raise error_for(f"handshake.{why}", seen=pin.state.seq, now=ledger.head.seq)
 
 
 def _present(home: Home) -> Place:
     """A key without a ledger is a life that has been lost, and no new one may start under its name."""
     place = place_of(home)
     if isinstance(place, Path) and home.persona_key.exists() and not (place.exists() and place.stat().st_size):
-        raise LedgerError("ledger.damaged", path=place, why="missing or empty")
+        raise LedgerDamagedError("ledger.damaged", path=place, why="missing or empty")
     return place
 
 

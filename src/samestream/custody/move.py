@@ -12,11 +12,11 @@ from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access, restore
 from samestream.custody.progress import Report, meter
+from samestream.errors import MoveError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
@@ -32,15 +32,15 @@ def hand_over(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> HandoverSl
     """From here on the move cannot be called off."""
     if ledger_access.role_of(ledger) == "leaving":
         if not roles.version(ledger.head).hash.startswith(ticket.head):
-            raise SamestreamError("move.stale")
+            raise MoveError("move.stale")
         body, generation = Handover(ticket.site, ticket.node, ticket.address, ""), ledger.head.generation + 1
         signed = replace(body, signature=key.sign(chain.opening(ledger.head, generation, body)))
         ledger.append([EntryDraft(signed, "owner")], generation=generation)
     last = ledger.custody()
     if not (last and isinstance(last.body, Handover) and ledger_access.role_of(ledger) == "moved"):
-        raise SamestreamError("move.not_begun")
+        raise MoveError("move.not_begun")
     if last.body.site != ticket.site:
-        raise SamestreamError("move.to_another", node=last.body.node)
+        raise MoveError("move.to_another", node=last.body.node)
     return HandoverSlip(last.at, last.salt, last.body)
 
 
@@ -51,7 +51,7 @@ def take(ledger: Ledger, slip: HandoverSlip) -> None:
     head = ledger.head
     linked = chain.link(head, EntryDraft(slip.body, "owner"), MAIN, slip.at, slip.salt, head.generation + 1)
     if part != "arriving" or slip.body.site != ledger.database.site or chain.flaw(head, linked[0], ledger.keys()[-1]):
-        raise SamestreamError("move.not_for_this")
+        raise MoveError("move.not_for_this")
     ledger.adopt([linked])
 
 
@@ -69,7 +69,7 @@ def change_engine(home: Home, report: Report) -> None:
         key, new = ledger_access.key_of(home, old), Ledger(database)
         ledger_access.demand_continuity(home, old)
         if (part := ledger_access.role_of(old)) not in ("primary", "leaving", "moved"):
-            raise SamestreamError("move.not_primary")
+            raise MoveError("move.not_primary")
         if part != "moved":
             if new.head.seq and old.hash_at(new.head.seq) != roles.version(new.head).hash:  # else nothing is lost
                 raise SamestreamError("backup.occupied", path=database.name)

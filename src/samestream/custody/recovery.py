@@ -23,21 +23,24 @@ from samestream.core.entries import (
 from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
+from samestream.errors import (
+    HistoryBehindError,
+    LedgerDamagedError,
+    LedgerError,
+    MoveError,
+    ResidentError,
+)
 from samestream.home import clock
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, writing
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
-from samestream.i18n import SamestreamError
 from samestream.ledger import audit, schema, sqlite
-from samestream.ledger.database import LedgerError
 from samestream.ledger.rows import store
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
-
-BEHIND = ("handshake.rollback", "handshake.fork", "handshake.outdone")
 
 
 class RecoveryLoss(NamedTuple):
@@ -58,7 +61,7 @@ def verify(home: Home) -> audit.ChainChecker:
 
 def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
     if home.arriving.exists():
-        raise SamestreamError("move.unfinished")
+        raise MoveError("move.unfinished")
     if not home.has_life:
         return "primary"
     try:
@@ -67,10 +70,10 @@ def ailment(home: Home) -> Role | Literal["damaged", "behind"]:
             audit.verify(ledger)
             ledger_access.demand_continuity(home, ledger)
             return "behind" if _doubt(ledger) else ledger_access.role_of(ledger)
-    except SamestreamError as error:
-        if error.code not in ("ledger.damaged", *BEHIND):
-            raise
-        return "behind" if error.code in BEHIND else "damaged"
+    except HistoryBehindError:
+        return "behind"
+    except LedgerDamagedError:
+        return "damaged"
 
 
 def recover(home: Home, agree: Callable[[RecoveryLoss], None]) -> RecoveryLoss:
@@ -103,7 +106,7 @@ def salvage(home: Home, agree: Callable[[RecoveryLoss], None]) -> Path:
             with Ledger(SQLite(draft, writable=True)) as ledger:
                 chained, kept = _copy(home, ledger, pin.persona_key if pin else key.public)
                 if chained.key != key.public:
-                    raise SamestreamError("resident.foreign_key", path=home.persona_key)
+                    raise ResidentError("resident.foreign_key", path=home.persona_key)
                 agree(
                     loss := RecoveryLoss(kept, max(ledger.head.seq, seq) - kept, len(chained.bodiless), ledger.head.at)
                 )
@@ -128,8 +131,10 @@ def readable(home: Home, after: int = 0) -> Iterator[audit.Stored]:
             if isinstance(place, Path)
             else ledger_access.database(home, place)
         )
-    except LedgerError as error:
-        if error.code == "ledger.damaged" or (isinstance(place, Path) and not place.exists()):
+    except LedgerDamagedError:
+        return
+    except LedgerError:
+        if isinstance(place, Path) and not place.exists():
             return
         raise
     with Ledger(opened, damaged=True) as ledger:

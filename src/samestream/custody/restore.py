@@ -17,11 +17,11 @@ from samestream.core.identity import signatures
 from samestream.custody import age, backup, bundle, foreign_config, ledger_access
 from samestream.custody.bundle import BundleReader, Manifest, Member
 from samestream.custody.progress import Report, meter
+from samestream.errors import MoveError, SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write, writing
 from samestream.home.folder import Home
 from samestream.home.keys import load_pin
-from samestream.i18n import SamestreamError
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
@@ -81,7 +81,7 @@ def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool
     with explained(path), path.open("rb") as file:
         manifest, last, room = check(file, passphrase, report)
         if moving and last != "freeze":
-            raise SamestreamError("move.only_backup")
+            raise MoveError("move.only_backup")
         if (pin := load_pin(home)) and signatures.persona_id(pin.persona_key) != manifest.persona_id:
             raise SamestreamError("backup.other_persona", home=home.path)
         if (free := shutil.disk_usage(next(filter(Path.exists, (home.path, *home.path.parents)))).free) < room:

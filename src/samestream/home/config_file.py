@@ -13,12 +13,12 @@ import msgspec
 from msgspec import inspect
 
 from samestream.core.trust.contracts import NAMES
+from samestream.errors import SamestreamError
 from samestream.home import work_config
 from samestream.home.addresses import is_address, is_loopback
 from samestream.home.config import Config, ModelConfig, ServerConfig
 from samestream.home.disk import read_text
 from samestream.home.validation import InvalidValue, checked
-from samestream.i18n import SamestreamError
 
 IDS = {
     "telegram": (r"-?[0-9]+", "12345"),

@@ -13,9 +13,9 @@ from msgspec import Struct, inspect
 from samestream.core.entries import Contract
 from samestream.core.text import paired
 from samestream.core.trust import contracts
+from samestream.errors import ContractError
 from samestream.home.disk import explained, read_text
 from samestream.home.validation import InvalidValue, checked
-from samestream.i18n import SamestreamError
 
 LARGEST = 16_000  # bytes
 BRACKETS = 50  # the parser takes seconds over thousands
@@ -34,16 +34,16 @@ def load_contract(given: str | os.PathLike[str], folder: Path) -> Contract:
     with suppress(ValueError):  # no user has such a name
         path = folder / os.path.expanduser(given)
     if not os.path.isfile(path):
-        raise SamestreamError("contract.unknown", given=str(given)[:200], path=path)
+        raise ContractError("contract.unknown", given=str(given)[:200], path=path)
     with explained(path):
         if path.stat().st_size > LARGEST:
-            raise SamestreamError("contract.too_large", path=path, limit=LARGEST)
+            raise ContractError("contract.too_large", path=path, limit=LARGEST)
     return _parsed(read_text(path) or "", path)
 
 
 def demand_lawful(contract: Contract, where: object) -> None:
     if key := contracts.excess(contract):
-        raise SamestreamError("contract.excess", path=where, key=key, scope=contract.scope)
+        raise ContractError("contract.excess", path=where, key=key, scope=contract.scope)
 
 
 @lru_cache(4)
@@ -60,9 +60,9 @@ def _parsed(text: str, path: Path) -> Contract:
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         why = getattr(error, "problem", None) or type(error).__name__
-        raise SamestreamError("contract.syntax", path=path, line=mark.line + 1 if mark else 1, why=why) from None
+        raise ContractError("contract.syntax", path=path, line=mark.line + 1 if mark else 1, why=why) from None
     except InvalidValue as wrong:
-        raise SamestreamError("contract.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
+        raise ContractError("contract.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
     demand_lawful(contract, path)
     return contract
 

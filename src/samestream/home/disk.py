@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from samestream.i18n import SamestreamError
+from samestream.errors import FileError
 
 Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
 
@@ -39,9 +39,9 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
-        raise SamestreamError("file.encoding", path=path) from error
+        raise FileError("file.encoding", path=path) from error
     except OSError as error:
-        raise SamestreamError("file.trouble", path=path, why=error.strerror) from error
+        raise FileError("file.trouble", path=path, why=error.strerror) from error
 
 
 def read_text(path: Path) -> str | None:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from samestream.errors import AlreadyRunningError
 from samestream.home.disk import explained
-from samestream.i18n import SamestreamError
 
 
 class Home:
@@ -62,7 +62,7 @@ class Home:
                     break
                 time.sleep(0.02)
             else:
-                raise SamestreamError("resident.already_running", home=self.path)
+                raise AlreadyRunningError("resident.already_running", home=self.path)
             self.address.unlink(missing_ok=True)  # it names a process that is gone
             yield
 

@@ -9,9 +9,9 @@ import msgspec
 
 from samestream.core.identity.handshake import Pin
 from samestream.core.identity.signatures import SigningKey
+from samestream.errors import FileError, HandshakeError
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.i18n import HandshakeError, SamestreamError
 
 
 def load_key(path: Path, *, create: bool = False) -> SigningKey:
@@ -21,7 +21,7 @@ def load_key(path: Path, *, create: bool = False) -> SigningKey:
     try:
         return SigningKey(bytes.fromhex(read_text(path) or ""))
     except ValueError as error:
-        raise SamestreamError("file.key", path=path) from error
+        raise FileError("file.key", path=path) from error
 
 
 def load_pin(home: Home) -> Pin | None:

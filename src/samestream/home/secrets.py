@@ -9,9 +9,9 @@ from functools import cache
 import msgspec
 
 from samestream.core.text import scrubbed
+from samestream.errors import FileError
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 
 PASSPHRASE, PASSWORD = "SAMESTREAM_PASSPHRASE", "PGPASSWORD"  # of backups, and of the database
 
@@ -34,7 +34,7 @@ class Secrets:
         try:
             self._filed = msgspec.convert(tomllib.loads(read_text(home.secrets) or ""), dict[str, str])
         except (tomllib.TOMLDecodeError, msgspec.ValidationError):
-            raise SamestreamError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
+            raise FileError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
         given = [os.environ.get(name, "") for name in (*names, *_usual_names())]
         given += re.findall(r"(?:://[^/@:]*:(?=[^/@]*@)|password=)([^@&\n]+)", read_text(home.place) or "")
         values = {value.strip() for value in (*self._filed.values(), *given)}

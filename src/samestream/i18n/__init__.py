@@ -1,4 +1,4 @@
-"""All that the owner is told, in English and Chinese, and the errors that carry it."""
+"""All that the owner is told, in English and Chinese."""
 
 import os
 import tomllib
@@ -50,28 +50,3 @@ class Phrase:
 
     def __str__(self) -> str:
         return tell(self.code, **self.facts)
-
-
-class SamestreamError(Exception):
-    """Something went wrong. The text says what to do; `code` names the kind."""
-
-    elsewhere: tuple[str, ...] = ()  # the addresses of nodes to try instead
-
-    def __init__(self, code: str, /, **facts: object) -> None:
-        super().__init__(code)
-        self.code = code
-        self.words: Phrase | str = Phrase(code, **facts)
-
-    def __str__(self) -> str:
-        return str(self.words)
-
-
-class HandshakeError(SamestreamError):
-    """The other side did not prove that it is the persona that this device knows, with its history whole."""
-
-
-def relayed(code: str, message: str, elsewhere: tuple[str, ...] = ()) -> SamestreamError:
-    """An error that the resident has already put into words."""
-    error = (HandshakeError if code.startswith("handshake.") else SamestreamError)(code)
-    error.words, error.elsewhere = message, elsewhere
-    return error

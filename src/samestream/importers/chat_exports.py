@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
 from samestream.core.text import encodable
-from samestream.i18n import SamestreamError
+from samestream.errors import SamestreamError
 from samestream.importers import source_files, workspace
 from samestream.importers.findings import Findings, dig, text_of
 

@@ -12,7 +12,8 @@ from dateutil import parser
 
 from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
 from samestream.importers.findings import from_unix
 
 FIELDS = ("id", "at", "speaker", "text")

@@ -22,12 +22,12 @@ from samestream.core.imports import changes
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import encodable
+from samestream.errors import ConflictError, SamestreamError
 from samestream.home import disk
 from samestream.home.config_file import parse_config
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, PASSWORD, Secrets
-from samestream.i18n import SamestreamError
 from samestream.importers.findings import Findings, dig
 from samestream.memory import files
 
@@ -112,7 +112,7 @@ def place(home: Home, connection: Connection, plan: ImportPlan) -> Iterator[Made
         yield Made("secret", name, changes.check_of(value))
     for path, text in plan.files.items():
         if (now := here(home, "file", path)) != plan.replaced.get(path):
-            raise SamestreamError("request.conflict", path=path)
+            raise ConflictError("request.conflict", path=path)
         if now:
             base = connection.call("GET", f"/v1/memory/note?name={quote(path)}", NoteInfo).seq
             connection.call("POST", "/v1/memory/note", NoteInfo, NoteEditRequest(path=path, text=text, base=base))

@@ -17,7 +17,7 @@ import ijson
 import yaml
 import zstandard
 
-from samestream.i18n import SamestreamError
+from samestream.errors import SamestreamError
 from samestream.importers.findings import Findings
 
 EXPANDED = 16 * 10**9  # bytes that an archive or a compressed file may give

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from samestream.i18n import SamestreamError
+from samestream.errors import SamestreamError
 from samestream.importers import chat_exports, dsh, hermes, nanobot, openclaw, source_files, workspace
 from samestream.importers.findings import Findings
 

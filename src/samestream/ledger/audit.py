@@ -7,9 +7,9 @@ from sqlalchemy import Connection, select
 
 from samestream.core.entries import Entry, Erase, Header, Persona, Recovery, Rotation
 from samestream.core.ledger import chain
+from samestream.errors import LedgerDamagedError
 from samestream.i18n import Phrase
 from samestream.ledger import recall_terms
-from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import TABLES, project
 from samestream.ledger.rows import add_headers, store
 from samestream.ledger.sqlite import SQLite
@@ -123,9 +123,7 @@ def readable(ledger: Ledger, after: int = 0) -> Iterator[Stored]:
     while misses < LONGEST_HOLE:
         try:
             found = list(ledger.scan(after, limit=1))
-        except LedgerError as error:
-            if error.code != "ledger.damaged":
-                raise
+        except LedgerDamagedError:
             after, misses = after + 1, misses + 1
             continue
         if not found:

@@ -10,18 +10,11 @@ import msgspec
 from sqlalchemy import Connection, Engine, delete, inspect, select, text, update
 from sqlalchemy.exc import DBAPIError
 
-from samestream.i18n import SamestreamError
+from samestream.errors import LedgerDamagedError, LedgerError, error_for
 from samestream.ledger.schema import REVISION, metadata, nodes, site
 
 Place: TypeAlias = Path | str  # an SQLite file, or PostgreSQL's URL
 MIGRATIONS = Path(__file__).with_name("migrations")
-
-
-class LedgerError(SamestreamError):
-    @property
-    def is_lasting(self) -> bool:
-        """Whether writing must stop until the owner or the lease decides, rather than be tried again."""
-        return self.code in ("ledger.damaged", "ledger.fenced", "ledger.replaced", "ledger.away")
 
 
 class Database:
@@ -99,7 +92,7 @@ class Database:
             connection.execute(delete(table))
 
     def damaged(self, why: object) -> LedgerError:
-        return LedgerError("ledger.damaged", path=self.name, why=why)
+        return LedgerDamagedError("ledger.damaged", path=self.name, why=why)
 
     def _prepare(self, writable: bool) -> None:
         """Settings. Those for writing come once the format is known to be ours."""
@@ -137,6 +130,6 @@ class Database:
         except (DBAPIError, self.driver_error) as error:
             cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
             why = str(cause).partition("\n")[0]  # further lines can quote a row
-            raise LedgerError(self._trouble(cause) or "ledger.damaged", path=self.name, why=why) from error
+            raise error_for(self._trouble(cause) or "ledger.damaged", path=self.name, why=why) from error
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error

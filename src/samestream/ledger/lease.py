@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from samestream.ledger.database import Database, LedgerError
+from samestream.errors import LedgerError
+from samestream.ledger.database import Database
 from samestream.ledger.postgres import CLOCK, NOW, Postgres
 
 RENEW, STOP = 1 / 5, 2 / 3  # shares of the lease: between renewals, and after which its holder stops without one

@@ -14,7 +14,8 @@ from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, StaticPool, create_engine, update
 from sqlalchemy.exc import DBAPIError
 
-from samestream.ledger.database import Database, LedgerError
+from samestream.errors import LedgerBusyError, LedgerError
+from samestream.ledger.database import Database
 from samestream.ledger.schema import site
 
 CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)  # one that goes on while the machine sleeps
@@ -104,7 +105,7 @@ class Postgres(Database):
                     break
                 time.sleep(0.05)
             else:
-                raise LedgerError("ledger.busy", path=self.name)
+                raise LedgerBusyError("ledger.busy", path=self.name)
             connection.exec_driver_sql(f"VACUUM FULL {WORDED}")
         with self.writing() as connection:
             connection.execute(update(site).values(unscrubbed=False))
@@ -149,10 +150,12 @@ class Postgres(Database):
 
     def _trouble(self, cause: BaseException) -> str | None:
         state = getattr(cause, "sqlstate", None) or ""
-        is_away = isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) or state.startswith("25")
-        if (code := TROUBLE.get(state) or ("ledger.away" if is_away else None)) == "ledger.away":
+        if state in TROUBLE:
+            return TROUBLE[state]
+        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) or state.startswith("25"):
             self.cut()
-        return code
+            return "ledger.away"
+        return None
 
 
 def _shown(url: str) -> str:

@@ -12,8 +12,8 @@ from samestream.core.entries import (
     kind_of,
 )
 from samestream.core.ledger import chain
+from samestream.errors import LedgerError
 from samestream.ledger import prepared_statements
-from samestream.ledger.database import LedgerError
 from samestream.ledger.projections import project
 from samestream.ledger.schema import bodies, entries
 

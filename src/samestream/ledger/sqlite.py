@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine
 
-from samestream.ledger.database import Database, LedgerError
+from samestream.errors import LedgerBusyError, LedgerTakenOverError
+from samestream.ledger.database import Database
 
 TROUBLE = {
     sqlite3.SQLITE_FULL: "ledger.full",
@@ -38,7 +39,7 @@ class SQLite(Database):
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         if self._file_identity() != self._identity:  # SQLite would go on writing to a file that no longer has a name
-            raise LedgerError("ledger.replaced", path=self.name)
+            raise LedgerTakenOverError("ledger.replaced", path=self.name)
         with self._explained(), self._connection.begin():
             self._connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield self._connection
@@ -51,7 +52,7 @@ class SQLite(Database):
             finally:
                 busy = self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         if busy:
-            raise LedgerError("ledger.busy", path=self.name)
+            raise LedgerBusyError("ledger.busy", path=self.name)
 
     def empty(self, connection: Connection) -> None:
         connection.exec_driver_sql("INSERT INTO terms(terms) VALUES ('delete-all')")

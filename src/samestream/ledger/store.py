@@ -24,10 +24,11 @@ from samestream.core.entries import (
     kind_of,
 )
 from samestream.core.ledger import chain
+from samestream.errors import LedgerError, LedgerTakenOverError
 from samestream.home import clock
 from samestream.i18n import Phrase
 from samestream.ledger import prepared_statements, recall_index, recall_terms
-from samestream.ledger.database import Database, LedgerError
+from samestream.ledger.database import Database
 from samestream.ledger.projections import short
 from samestream.ledger.rows import from_row, store
 from samestream.ledger.schema import bodies, entries, erased_posts, files, forgotten, imports, inbox, pending, site
@@ -102,7 +103,7 @@ class Ledger:
                 self.head.seq,
                 self.head.epoch,
             ):
-                raise LedgerError("ledger.fenced")
+                raise LedgerTakenOverError("ledger.fenced")
             if erased := [seq for entry, _ in linked if entry.kind == "erase" for seq in entry.cites]:
                 self._erase(connection, erased)
             store(connection, [*self._staged, *linked])

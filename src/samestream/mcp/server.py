@@ -17,8 +17,8 @@ from samestream.core.api import turn
 from samestream.core.api.events import DoneEvent, FailedEvent
 from samestream.core.api.memory import FactProposal
 from samestream.core.api.trust import TrustInfo
+from samestream.errors import SamestreamError, relayed
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, relayed
 
 INSTRUCTIONS = (
     "Samestream is the user's personal agent, with its own memory. You are a caller, not it. Pass its replies on as its"

@@ -8,10 +8,10 @@ from pathlib import Path
 from samestream.core import limits
 from samestream.core.memory import notes
 from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.errors import FileError
 from samestream.home import disk
 from samestream.home.disk import Stamp, explained, read_text
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 
 DEEPEST = 32  # folders within folders
 
@@ -34,7 +34,7 @@ def locate(home: Home, name: str) -> Path:
         return home.path / name
     found = [home.path / each for each in sorted(os.listdir(home.path)) if each.lower() == name]
     if len(found) > 1:
-        raise SamestreamError("file.twice", first=found[0], second=found[1])
+        raise FileError("file.twice", first=found[0], second=found[1])
     return found[0] if found else home.path / name
 
 
@@ -49,11 +49,11 @@ def read(home: Home, name: str) -> str | None:
             return None
         real = path.resolve() if path.is_symlink() else None
         if not path.is_file() or (real and real.is_relative_to(home.path) and real.suffix.lower() != ".md"):
-            raise SamestreamError("file.not_text", path=path)  # such as a link to a key
+            raise FileError("file.not_text", path=path)  # such as a link to a key
         if path.stat().st_size > largest(name):
-            raise SamestreamError("file.too_large", path=path, limit=largest(name))
+            raise FileError("file.too_large", path=path, limit=largest(name))
     if "\0" in (text := read_text(path) or ""):
-        raise SamestreamError("file.encoding", path=path)
+        raise FileError("file.encoding", path=path)
     return text
 
 
@@ -102,4 +102,4 @@ def _walk(place: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[
         except FileNotFoundError:  # it went while the folder was being read
             continue
         except PermissionError as error:
-            raise SamestreamError("file.trouble", path=child.path, why=error.strerror) from error
+            raise FileError("file.trouble", path=child.path, why=error.strerror) from error

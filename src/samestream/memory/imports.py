@@ -12,7 +12,8 @@ from samestream.core.entries import EntryDraft, Imported
 from samestream.core.imports.changes import PLAIN
 from samestream.core.recall.ranks import PAUSE
 from samestream.core.times import milliseconds
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import RequestError
+from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 
 
@@ -27,7 +28,7 @@ def new(
     found: dict[str, Imported] = {}
     for each in asked.messages:
         if flaw := limits.import_objection(each.id, each.at, each.speaker, each.text):
-            raise SamestreamError("request.malformed", why=Phrase(f"import.{flaw}"))
+            raise RequestError("request.malformed", why=Phrase(f"import.{flaw}"))
         id_, speaker, text = map(scrub, (each.id, each.speaker, each.text))
         at = milliseconds(each.at if each.at.tzinfo else each.at.replace(tzinfo=zone))
         written = at if each.at.tzinfo else each.at.isoformat()  # so that a change of the owner's zone changes nothing

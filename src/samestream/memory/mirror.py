@@ -14,9 +14,9 @@ from sqlalchemy import true
 from samestream.core.entries import Erase, MemoryCommit, Recovery
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.errors import SamestreamError
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory import files

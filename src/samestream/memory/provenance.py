@@ -10,7 +10,7 @@ from samestream.core.history import entry_text
 from samestream.core.memory import notes, versions
 from samestream.core.times import moment
 from samestream.core.trust.audiences import LOCAL
-from samestream.i18n import SamestreamError
+from samestream.errors import NotFoundError, RequestError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import base_of, diff_of
@@ -22,9 +22,9 @@ def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
         notes.matching(name, ledger.files(deleted=True)) if deleted else []
     )
     if len(found) > 1:
-        raise SamestreamError("request.which_note", name=name, paths=", ".join(found[:5]))
+        raise RequestError("request.which_note", name=name, paths=", ".join(found[:5]))
     if not found or not (version := ledger.version(found[0])):
-        raise SamestreamError("request.no_note", name=name)
+        raise NotFoundError("request.no_note", name=name)
     return version
 
 

@@ -15,8 +15,8 @@ from samestream.core.recall.ranks import NOTES, IndexedPassage
 from samestream.core.recall.terms import folded, terms
 from samestream.core.times import dated, moment
 from samestream.core.trust.audiences import Reach
+from samestream.errors import RequestError
 from samestream.home import clock
-from samestream.i18n import SamestreamError
 from samestream.ledger import recall_index
 from samestream.ledger.store import Ledger
 
@@ -105,7 +105,7 @@ def _hit(entry: Entry, score: float, query: list[str], longest: int, *sides: tup
 
 def days_of(given: str, zone: tzinfo | None) -> Days:
     if not (days := periods.bound(folded(given.strip()[:100]), today(zone))):
-        raise SamestreamError("request.day", given=given[:100])
+        raise RequestError("request.day", given=given[:100])
     return days
 
 
@@ -116,5 +116,5 @@ def between(since: str | None, until: str | None, zone: tzinfo | None) -> Span |
     start = periods.span(days_of(since, zone), zone)[0] if since else -(2**60)
     end = periods.span(days_of(until, zone), zone)[1] if until else 2**60
     if start >= end:
-        raise SamestreamError("request.days_reversed")
+        raise RequestError("request.days_reversed")
     return start, end

@@ -9,11 +9,12 @@ from samestream.core.memory import persona_files, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import encodable
 from samestream.core.trust import audiences
+from samestream.errors import FileError, SamestreamError
 from samestream.home import disk
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import Phrase, SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
 
@@ -47,9 +48,9 @@ class WorkingTree:
         for path, base in bases.items():
             try:
                 if not path.isprintable() and encodable(path) != path:
-                    raise SamestreamError("file.name", path=encodable(path))
+                    raise FileError("file.name", path=encodable(path))
                 if secrets.scrub(path) != path:
-                    raise SamestreamError("file.name", path=secrets.scrub(path))
+                    raise FileError("file.name", path=secrets.scrub(path))
                 text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
             except SamestreamError as error:
                 problems.append(error)

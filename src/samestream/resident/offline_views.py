@@ -11,15 +11,16 @@ from samestream.core.identity import signatures
 from samestream.core.symbols import lifecycle
 from samestream.core.symbols.record import Glance
 from samestream.custody import ledger_access, recovery
+from samestream.errors import MoveError
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.ledger.symbols import SymbolStore
 
 
 def status(home: Home) -> Status:
     """It has a state only where a start would not change that."""
     if home.arriving.exists():
-        raise SamestreamError("move.unfinished")
+        raise MoveError("move.unfinished")
     if not home.has_life:
         return Status()
     with ledger_access.reading(home) as ledger:

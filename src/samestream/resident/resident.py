@@ -36,13 +36,14 @@ from samestream.core.media.attachments import IncomingFile
 from samestream.core.times import dated, moment
 from samestream.core.turn.crash_repair import repair
 from samestream.custody import ledger_access
+from samestream.errors import SamestreamError
 from samestream.home import clock
 from samestream.home.config import Config
 from samestream.home.config_file import may_narrow, parse_config
 from samestream.home.disk import read_text, settled_stamps
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import Phrase, SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.pool import ModelPool

@@ -28,8 +28,9 @@ from samestream.core.identity import handshake
 from samestream.core.identity.handshake import Admission, Hello, Proof, Seq
 from samestream.core.media import attachments
 from samestream.core.media.attachments import IncomingFile
+from samestream.errors import ForbiddenError, MessageTooLargeError, NotFoundError, RequestError, SamestreamError
 from samestream.home.contract_files import demand_lawful
-from samestream.i18n import Phrase, SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger import benches
 from samestream.ledger.store import PAGE
 from samestream.memory import recall
@@ -104,11 +105,11 @@ class Routes:
     async def invite(self, request: Request) -> Response:
         terms, resident = await body_of(request, InviteRequest), self._resident
         if not (self._outward or terms.browser):
-            raise SamestreamError("request.not_outward")
+            raise RequestError("request.not_outward")
         if terms.contract:
             demand_lawful(terms.contract, "contract")
             if terms.contract.manner:
-                raise SamestreamError("request.manner")
+                raise RequestError("request.manner")
         secret = resident.lines.devices.invite(
             replace(terms, name=resident.current().secrets.scrub(terms.name)), request.scope["line"].device
         )
@@ -119,9 +120,9 @@ class Routes:
     async def pairing(self, request: Request) -> Response:
         name = (await body_of(request, NameRequest)).name
         if not (config := self._resident.current().config.channels.configured.get(name)):
-            raise SamestreamError("request.no_channel", channel=name)
+            raise RequestError("request.no_channel", channel=name)
         if config.owner is not None:
-            raise SamestreamError("request.has_owner", channel=name)
+            raise RequestError("request.has_owner", channel=name)
         return as_json(PairingCode(self._hub.directory.new_code(name), CODE_SECONDS))
 
     async def send(self, request: Request) -> Response:
@@ -137,9 +138,9 @@ class Routes:
             request, turn.MessageRequest, most if line.paired.tool else most + limits.FILES_BYTES * 3 // 2
         )
         if sending.files and line.paired.tool:
-            raise SamestreamError("request.tool")
+            raise ForbiddenError("request.tool")
         if limits.are_too_much([len(each.data) for each in sending.files]):
-            raise SamestreamError("message.files")
+            raise MessageTooLargeError("message.files")
         files = [IncomingFile(each.name, each.data) for each in sending.files]
         return await self._resident.accept(line, sending.text, sending.key, files)
 
@@ -151,7 +152,7 @@ class Routes:
                 if each.seq == query.seq and each.picture:
                     return as_json(turn.FileUpload(each.name, each.picture))
         if query.small or not (file := ledger.file(query.seq)):
-            raise SamestreamError("request.no_file", seq=query.seq)
+            raise NotFoundError("request.no_file", seq=query.seq)
         return as_json(turn.FileUpload(file.name, attachments.content(file)))
 
     async def events(self, request: Request) -> Response:
@@ -159,7 +160,7 @@ class Routes:
         if seq in resident.ledger.waiting():
             resident.inbox.wake()
         elif not resident.ledger.outcome(seq):
-            raise SamestreamError("request.no_message", seq=seq)
+            raise NotFoundError("request.no_message", seq=seq)
         return self._stream(request, seq)
 
     def _stream(self, request: Request, seq: int) -> Response:

@@ -11,7 +11,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from samestream import i18n
 from samestream.core.api.common import ErrorResponse
 from samestream.core.api.events import Notice
-from samestream.i18n import HandshakeError, Phrase, SamestreamError
+from samestream.errors import (
+    ForeignOriginError,
+    HandshakeNeededError,
+    NotFoundError,
+    RequestError,
+    RequestTooLargeError,
+    SamestreamError,
+)
+from samestream.i18n import Phrase
 from samestream.resident.resident import Resident
 
 T = TypeVar("T")
@@ -19,16 +27,6 @@ T = TypeVar("T")
 OPEN = {("POST", "/v1/hello"), ("POST", "/v1/handshake")}
 HOOK = re.compile(r"/v1/hooks/[\w-]+")  # it checks its own secret
 GLANCE = "GET", "/v1/glance"
-STATUS = {
-    "request.foreign": 403, "request.no_route": 404, "request.no_message": 404, "request.not_a_request": 404,
-    "request.no_note": 404, "request.no_candidate": 404, "request.no_change": 404, "request.changed_since": 409,
-    "file.changed": 409, "request.no_visit": 404, "request.many_visits": 429, "trust.lapsed": 409,
-    "message.too_large": 413, "request.too_large": 413, "message.queue_full": 429, "ledger.full": 507,
-    "request.no_symbol": 404, "request.retired": 409, "request.no_order": 404, "request.no_job": 404,
-    "request.no_grant": 404, "request.unapproved": 403, "request.answered": 409, "request.many_calls": 429,
-    "import.no_such": 404, "import.narrow": 409, "file.full": 413, "request.no_device": 404,
-    "request.tool": 403, "request.limited": 403, "request.conflict": 409, "request.no_file": 404, "message.files": 413,
-}  # fmt: skip
 
 
 class Guard:
@@ -42,7 +40,7 @@ class Guard:
             if is_for_a_page(request):
                 return await self._pages(scope, receive, send)
             if resident.role_keeper.is_over:
-                raise HandshakeError("handshake.needed")
+                raise HandshakeNeededError("handshake.needed")
             route, token = (
                 (request.method, scope["path"]),
                 request.headers.get("authorization", "").removeprefix("Bearer "),
@@ -66,17 +64,14 @@ def is_for_a_page(request: Request) -> bool:
     if request.headers.get("origin", listener.origin) != listener.origin or not (
         listener.is_outward or f"http://{host}" == listener.address
     ):
-        raise SamestreamError("request.foreign", url=listener.address)
+        raise ForeignOriginError("request.foreign", url=listener.address)
     return request.method == "GET" and not request.scope["path"].startswith("/v1/")
 
 
 def refusal(_: Request, error: Exception) -> Response:
     if not isinstance(error, SamestreamError):
-        error = SamestreamError("request.no_route")
-    wrong_use = error.code.startswith(("request", "message", "contract"))
-    otherwise = 400 if wrong_use else 409 if error.code.startswith("move.") else 503
-    usual = 401 if isinstance(error, HandshakeError) else otherwise
-    return as_json(ErrorResponse(error.code, str(error), error.elsewhere), STATUS.get(error.code, usual))
+        error = NotFoundError("request.no_route")
+    return as_json(ErrorResponse(error.code, str(error), error.elsewhere), error.http_status)
 
 
 def notice(told: Phrase) -> Notice:
@@ -92,7 +87,7 @@ async def bytes_of(request: Request, limit: int) -> bytes:
     async for chunk in request.stream():
         data += chunk
         if max(len(data), int(request.headers.get("content-length", 0))) > limit:
-            raise SamestreamError("request.too_large", limit=limit)
+            raise RequestTooLargeError("request.too_large", limit=limit)
     if line := request.scope.get("line"):  # a body can be made to take as long as its sender likes
         line.demand_paired()
     return bytes(data)
@@ -103,11 +98,11 @@ async def body_of(request: Request, kind: type[T], limit: int = 4096) -> T:
     try:
         return msgspec.json.decode(data or b"{}", type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise SamestreamError("request.malformed", why=error) from error
+        raise RequestError("request.malformed", why=error) from error
 
 
 def query_of(request: Request, kind: type[T]) -> T:
     try:
         return msgspec.convert({**request.query_params, **request.path_params}, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise SamestreamError("request.malformed", why=error) from error
+        raise RequestError("request.malformed", why=error) from error

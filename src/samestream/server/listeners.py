@@ -9,11 +9,11 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from samestream.core.identity import handshake
+from samestream.errors import ResidentError, SamestreamError
 from samestream.home.addresses import host_and_port, listen
 from samestream.home.config import ServerConfig
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 
 
 class Listener(NamedTuple):
@@ -58,7 +58,7 @@ def _listener(host: str, port: int) -> socket.socket:
     try:
         listener = listen(host, port)
     except OSError as error:
-        raise SamestreamError("resident.port", host=host, port=port, why=error.strerror) from error
+        raise ResidentError("resident.port", host=host, port=port, why=error.strerror) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

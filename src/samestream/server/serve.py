@@ -21,13 +21,27 @@ from samestream import i18n
 from samestream.channels.hub import ChannelHub
 from samestream.core.api.common import ErrorResponse
 from samestream.core.api.identity import ResidentAddress
-from samestream.custody import ledger_access, recovery
+from samestream.custody import ledger_access
+from samestream.errors import (
+    ForeignOriginError,
+    HistoryBehindError,
+    LeaseTakenError,
+    LedgerAwayError,
+    LedgerBusyError,
+    NodeAwayError,
+    NodeChangingError,
+    NodeError,
+    NodePausedError,
+    OldKeyError,
+    SamestreamError,
+    StandbyError,
+    SupersededError,
+)
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
-from samestream.i18n import SamestreamError
 from samestream.resident.resident import Resident
 from samestream.server.app import application
 from samestream.server.guard import is_for_a_page, refusal
@@ -35,7 +49,8 @@ from samestream.server.listeners import Listener, opened
 from samestream.server.pages import Pages
 
 MOST_FROM_OUTSIDE = 200  # connections at once
-RETRIED = ("node.taken", "node.old_key", "ledger.away", "ledger.busy", *recovery.BEHIND)  # by standing by
+# A node that shares its ledger answers these by standing by, and tries again later.
+RETRIED = (LeaseTakenError, OldKeyError, LedgerAwayError, LedgerBusyError, HistoryBehindError, SupersededError)
 
 
 class _Server(uvicorn.Server):
@@ -58,9 +73,11 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
                 try:
                     if not process.stopped:
                         asyncio.run(process.reside(config))
-                except SamestreamError as error:
-                    if error.code not in RETRIED or not (is_shared and home.persona_key.exists()):
-                        raise SamestreamError("node.no_key") if error.code == "node.taken" else error from None
+                except RETRIED as error:
+                    if not (is_shared and home.persona_key.exists()):
+                        if isinstance(error, LeaseTakenError):
+                            raise NodeError("node.no_key") from None
+                        raise
                     time.sleep(0.1)
                 with suppress(SamestreamError):
                     config = replace(load_config(home.config), server=config.server, ledger=config.ledger)
@@ -118,15 +135,17 @@ class _Process:
             except SamestreamError as error:
                 answer = error
             if not answer:
-                answer = SamestreamError("node.changing")
-            elif scope["listener"].is_outward and answer.code not in ("node.standby", "request.foreign"):
-                answer = SamestreamError("node.away" if answer.code.endswith(".away") else "node.paused")  # no details
+                answer = NodeChangingError("node.changing")
+            elif scope["listener"].is_outward and not isinstance(answer, StandbyError | ForeignOriginError):
+                # A caller from outside is told no details.
+                is_away = isinstance(answer, NodeAwayError | LedgerAwayError)
+                answer = NodeAwayError("node.away") if is_away else NodePausedError("node.paused")
             await refusal(request, answer)(scope, receive, send)
 
         with closing(Standby(self._home, config)) as standby:
             look = asyncio.create_task(asyncio.to_thread(standby.look))
             await asyncio.wait([look], timeout=5 if self._on_ready else 0.5)  # callers wait at the doors meanwhile
-            if told := look.result() if look.done() else SamestreamError("node.away"):
+            if told := look.result() if look.done() else NodeAwayError("node.away"):
                 pin = load_pin(self._home)
                 async with self._serving(
                     app, pin.persona_key if pin else load_key(self._home.persona_key).public, stop

@@ -9,9 +9,9 @@ from msgspec.structs import fields
 from samestream.core.entries import Contract
 from samestream.core.recall import terms
 from samestream.core.trust import contracts
+from samestream.errors import RequestError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError
 from samestream.work import skills
 from samestream.work.action import Action, ActionContext
 from samestream.work.actions import custody
@@ -70,11 +70,11 @@ def resolved(config: Config, name: str, given: dict[str, Any]) -> Action:
     if dot and server in config.mcp:
         return McpToolAction(server, tool, given)
     if name not in BUILT_IN:
-        raise SamestreamError("request.no_action", name=name[:200])
+        raise RequestError("request.no_action", name=name[:200])
     try:
         return msgspec.convert({k: v for k, v in given.items() if v is not None}, BUILT_IN[name], strict=False)
     except msgspec.ValidationError as error:
-        raise SamestreamError("request.arguments", why=error) from error
+        raise RequestError("request.arguments", why=error) from error
 
 
 def brief(config: Config, contract: Contract, home: Home) -> str:

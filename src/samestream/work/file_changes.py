@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from samestream.core.entries import Changed, File
 from samestream.core.media import attachments
-from samestream.i18n import SamestreamError
+from samestream.errors import RequestError
 
 MOST_SEEN, MOST_HELD = 50_000, 50_000_000  # files that are watched; bytes that are held while the command runs
 MOST_CHANGED, MOST_KEPT = 200, 5_000_000  # files and bytes that go on the ledger
@@ -80,7 +80,7 @@ def demand_unchanged(changed: Sequence[Changed]) -> None:
     """A folder that has become a link would lead the undo somewhere else."""
     for each in changed:
         if digest(each.path) != each.after or os.path.realpath(Path(each.path).parent) != str(Path(each.path).parent):
-            raise SamestreamError("request.moved_on", path=each.path)
+            raise RequestError("request.moved_on", path=each.path)
 
 
 def restore(changed: Changed, copy: File | None) -> None:

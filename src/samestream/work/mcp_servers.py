@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from samestream.errors import RequestError
 from samestream.home.http import client_for
 from samestream.home.secrets import Secrets
 from samestream.home.work_config import ToolsConfig
-from samestream.i18n import SamestreamError
 from samestream.work import process
 from samestream.work.supervisor import leashed
 
@@ -111,7 +111,7 @@ class McpServers:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             why = str(error).replace(config.url, label(config)) if config.url else str(error)
-            raise SamestreamError(
+            raise RequestError(
                 "request.server", name=name, why=secrets.scrub(why or type(error).__name__)[:300]
             ) from None
 

@@ -9,8 +9,9 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from samestream.errors import RequestError
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.work.supervisor import leashed
 
 INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ")
@@ -31,7 +32,7 @@ def environment(secrets: Secrets, names: Iterable[str] = ()) -> dict[str, str]:
 
 def secret(secrets: Secrets, name: str) -> str:
     if not (value := secrets.get(name)):
-        raise SamestreamError("request.no_secret", name=name)
+        raise RequestError("request.no_secret", name=name)
     return value
 
 

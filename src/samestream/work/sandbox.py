@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from samestream.core.trust import audiences, contracts
 from samestream.core.work.authority import ActionEffect
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import RequestError
+from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 from samestream.work.file_changes import FolderSnapshot
@@ -50,7 +51,7 @@ class RunAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         for name in [name for name in self.secrets if name not in action_context.config.work.secrets]:
-            raise SamestreamError("request.unlent_secret", name=name[:80])
+            raise RequestError("request.unlent_secret", name=name[:80])
         privileges = {"network": "true"} if self.network else {}
         privileges |= {"secrets": ",".join(sorted(set(self.secrets)))} if self.secrets else {}
         terms = " ".join(f"{name}={value}" for name, value in privileges.items())
@@ -58,7 +59,7 @@ class RunAction(Action):
         if await asyncio.to_thread(works):
             return ActionEffect("run", shown, "medium" if self.network else "low", facts, tuple(privileges))
         if not contracts.keeps_bench(action_context.origin.contract):
-            raise SamestreamError("request.no_sandbox")
+            raise RequestError("request.no_sandbox")
         return ActionEffect("run", f"NO SANDBOX {shown}", "high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:

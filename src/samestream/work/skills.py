@@ -11,9 +11,10 @@ from samestream.core.entries import Changed
 from samestream.core.memory import notes
 from samestream.core.text import paired
 from samestream.core.work.authority import ActionEffect
+from samestream.errors import RequestError, SamestreamError
 from samestream.home import disk
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.work import file_changes
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
@@ -56,7 +57,7 @@ class InstallSkillAction(Action):
         if os.path.lexists(action_context.home.skills / self.name / "SKILL.md") or described(
             action_context.home, self.name
         ):
-            raise SamestreamError("request.skill_exists", name=self.name)
+            raise RequestError("request.skill_exists", name=self.name)
         return ActionEffect("install_skill", f"install_skill {self.name}:\n{self.text}", "high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
@@ -76,4 +77,4 @@ def _description(text: str) -> str:
         fields = {name.lower(): value for name, value in yaml.load(front, yaml.BaseLoader).items()}
         if isinstance(about := fields.get("description"), str) and about.strip():
             return " ".join(paired(about).split())[:1024]
-    raise SamestreamError("request.no_description")
+    raise RequestError("request.no_description")

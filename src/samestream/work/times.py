@@ -9,9 +9,10 @@ from dateutil import parser, tz
 
 from samestream.core.entries import Schedule
 from samestream.core.times import dated, milliseconds
+from samestream.errors import RequestError
 from samestream.home import clock
 from samestream.home.config import Config
-from samestream.i18n import SamestreamError, language, tell
+from samestream.i18n import language, tell
 
 UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 SPELLINGS = {
@@ -35,7 +36,7 @@ def seconds(text: str) -> int:
     given = " ".join(text[:100].lower().split())
     total = round(sum(float(part[1]) * UNITS[part.lastgroup or ""] for part in _PART.finditer(given)))
     if _PART.sub("", given) or not 0 < total <= 3660 * UNITS["d"]:
-        raise SamestreamError("request.bad_span", text=text[:100])
+        raise RequestError("request.bad_span", text=text[:100])
     return total
 
 
@@ -59,9 +60,9 @@ def instant(text: str, now: int, zone: tzinfo) -> int:
         ]
         found = next(milliseconds(at) for at in times if at.timestamp() * 1000 > now or at is times[-1])
     except (ValueError, OverflowError, OSError) as error:
-        raise SamestreamError("request.bad_time", text=text[:100]) from error
+        raise RequestError("request.bad_time", text=text[:100]) from error
     if not now < found < now + 3660 * UNITS["d"] * 1000:
-        raise SamestreamError(
+        raise RequestError(
             "request.past_time", at=local(found, zone) if 0 < found < 2**46 else text[:100], now=local(now, zone)
         )
     return found
@@ -75,7 +76,7 @@ def cron(text: str, zone: tzinfo, now: int) -> tuple[str, float]:
         runs = CronSim(expression := " ".join(fields), dated(now, zone))
         times = [next(runs).timestamp() for _ in range(8)]
     except (CronSimError, StopIteration, ValueError) as error:
-        raise SamestreamError("request.bad_cron", text=text[:100]) from error
+        raise RequestError("request.bad_cron", text=text[:100]) from error
     return expression, min(map(float.__sub__, times[1:], times))
 
 

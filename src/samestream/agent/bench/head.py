@@ -14,7 +14,8 @@ from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommi
 from samestream.core.memory import notes, persona_files, versions
 from samestream.core.symbols import glossary
 from samestream.core.trust import audiences, contracts
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
 from samestream.work import catalogue
 
 MOST_DELTAS = 20  # of the owner's. More, as when a folder is copied in, make a new head instead

@@ -33,8 +33,8 @@ from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.passages import TALK
 from samestream.core.symbols import forms
+from samestream.errors import RequestError, SamestreamError, VagueSelectionError
 from samestream.home.disk import explained, write
-from samestream.i18n import SamestreamError
 from samestream.ledger import benches
 from samestream.memory import erasure, files, provenance, recall
 from samestream.models.wire import as_object
@@ -173,12 +173,12 @@ def _chooser(context: VisitContext, asked: ErasureRequest) -> tuple[Callable[[En
     ledger = context.ledger
     ways = asked.seqs or None, asked.text, asked.note, asked.symbol, asked.since or asked.until or None
     if sum(way is not None for way in ways) != 1:
-        raise SamestreamError("request.choose")
+        raise VagueSelectionError("request.choose")
     if asked.symbol is not None:
         return _of_symbol(context, asked.symbol)
     if asked.text is not None:
         if len(plain(asked.text)) < (3 if plain(asked.text).isascii() else 2):
-            raise SamestreamError("request.short_text")
+            raise VagueSelectionError("request.short_text")
         return lambda _: False, 0
     if span := recall.between(asked.since, asked.until, context.config.zone):
         return (
@@ -194,7 +194,7 @@ def _chooser(context: VisitContext, asked: ErasureRequest) -> tuple[Callable[[En
     kinds = {entry.seq: entry.kind for entry in ledger.some(seqs)}
     for seq in sorted(seqs):
         if kinds.get(seq) not in CONTENT or kinds[seq] == "instructions":
-            raise SamestreamError("request.no_content", seq=seq)
+            raise RequestError("request.no_content", seq=seq)
     reply = ledger.latest(Reply, before=min(seqs))  # from the start of the turn, since a tool round goes whole
     return lambda e: e.seq in seqs, reply.seq if reply else 0
 

@@ -19,7 +19,8 @@ from samestream.core.fold import Row
 from samestream.core.memory import evidence
 from samestream.core.sleep import answers
 from samestream.core.trust import contracts
-from samestream.i18n import SamestreamError, tell_cause
+from samestream.errors import NarrowTrustError, SamestreamError, error_for
+from samestream.i18n import tell_cause
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE
 from samestream.models.wire import ModelError
@@ -72,7 +73,7 @@ async def step(requester: ModelRequester, emit: Emit) -> DistillResult:
 
     if isinstance(done := await sleep_requester.attempt("distill", audience, work, emit), ModelError):
         code = "import.distill_refused" if done.cause in OF_CONTENT else "import.distill_failed"
-        raise SamestreamError(code, why=tell_cause(done.cause, context.secrets.scrub(done.detail)))
+        raise error_for(code, why=tell_cause(done.cause, context.secrets.scrub(done.detail)))
     return done
 
 
@@ -99,7 +100,7 @@ async def _next(context: VisitContext, room: int) -> list[Row]:
 
 def _require_trust(context: VisitContext) -> None:
     if not contracts.keeps_bench(context.contract) or context.live_visit.view.bench:
-        raise SamestreamError("import.narrow")
+        raise NarrowTrustError("import.narrow")
 
 
 async def _batches(context: VisitContext, room: int) -> AsyncGenerator[list[Row]]:

@@ -8,8 +8,8 @@ from samestream.core.entries import Candidate, EntryDraft
 from samestream.core.memory import notes, review
 from samestream.core.times import dated
 from samestream.core.trust import audiences
+from samestream.errors import RequestError
 from samestream.home import clock
-from samestream.i18n import SamestreamError
 from samestream.memory import recall
 
 MOST_WAITING = 100  # of tools' candidates
@@ -32,15 +32,15 @@ def proposed(context: VisitContext, offer: FactProposal) -> int:
     )
     path = notes.placed(name, fact, [])
     if not context.contract.permissions.emit_snapshots:
-        raise SamestreamError("request.no_notes")
+        raise RequestError("request.no_notes")
     if not (
         path and notes.is_note(path) and audiences.of_path(path) == "owner" and 0 < len(fact) <= review.LONGEST_FACT
     ):
-        raise SamestreamError("request.proposal", limit=review.LONGEST_FACT)
+        raise RequestError("request.proposal", limit=review.LONGEST_FACT)
     waiting = {e.seq: e.body for e in context.ledger.pending() if isinstance(e.body, Candidate) and e.actor == "tool"}
     if same := [seq for seq, each in waiting.items() if (each.path, each.quote) == (path, fact)]:
         return same[0]
     if len(waiting) >= MOST_WAITING:
-        raise SamestreamError("request.many_candidates", limit=MOST_WAITING)
+        raise RequestError("request.many_candidates", limit=MOST_WAITING)
     line = notes.line(fact, dated(clock.now(), context.config.zone).date())
     return context.live_visit.commit(EntryDraft(Candidate(path, "", line, fact, "wait", "tool"), "tool"))[0].seq

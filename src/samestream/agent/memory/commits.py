@@ -10,7 +10,17 @@ from samestream.core.fold import Row
 from samestream.core.memory import notes, review, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import (
+    ConflictError,
+    FileChangedError,
+    FileError,
+    FileFullError,
+    MessageError,
+    NotFoundError,
+    RequestError,
+    SamestreamError,
+)
+from samestream.i18n import Phrase
 from samestream.ledger import benches
 from samestream.memory import files, provenance, recall
 from samestream.memory.working_tree import base_of, diff_of
@@ -65,9 +75,7 @@ def note_facts(
         basis = grounds(context, audience, rows, path, f"{about} {fact.replaces}", struck)
         try:
             propose(context, review.of_fact(fact, path, basis))
-        except SamestreamError as error:
-            if not error.code.startswith("file."):
-                raise
+        except FileError as error:
             context.writer.notices.add(Phrase("notice.not_noted", why=error))
 
 
@@ -85,7 +93,7 @@ def decide(context: VisitContext, seq: int, accept: bool) -> Entry | None:
     """Gives the new version, if there is one."""
     entry = next((each for each in context.ledger.pending() if each.seq == seq), None)
     if not entry or not isinstance(candidate := entry.body, Candidate):
-        raise SamestreamError("request.no_candidate", seq=seq)
+        raise NotFoundError("request.no_candidate", seq=seq)
     decision = EntryDraft(Decision(accept), "owner", (seq,))
     if accept:
         return change(context, candidate.path, _patched(context, candidate), "agent", (*entry.cites, seq, -1), decision)
@@ -104,17 +112,17 @@ def undo(context: VisitContext, name: str) -> Entry:
         changes = [v for v in ledger.last(UNDOABLE, ["memory_commit"]) if not notes.is_snapshot(versions.path_of(v))]
         wrong = _last_standing(reversed(changes), "agent")
     if not wrong or not (path := versions.path_of(wrong)) or not wrong.cites:
-        raise SamestreamError("request.no_change")
+        raise NotFoundError("request.no_change")
     base, now = base_of(ledger, wrong), files.read(context.home, path)
     if base and not base.body:
-        raise SamestreamError("request.erased")
+        raise RequestError("request.erased")
     if base and versions.path_of(base) != path:
-        raise SamestreamError("request.moved", path=path, old=versions.path_of(base))
+        raise RequestError("request.moved", path=path, old=versions.path_of(base))
     before, after = versions.text_of(base), versions.text_of(wrong)
     if not versions.differs(wrong, now):
         text = before
     elif None in (now, after) or (text := versions.reverted(before, after, now or "")) is None:
-        raise SamestreamError("request.changed_since", path=path)
+        raise ConflictError("request.changed_since", path=path)
     shared = wrong.audience == "shared" and base and base.audience != "shared" and path not in PERSONA_FILES
     return change(context, path, text, "owner", (), None, base.audience if shared and base else None, wrong.seq)
 
@@ -127,27 +135,27 @@ def edit(context: VisitContext, asked: NoteEditRequest) -> Entry:
     is_plain = is_plain and all(0 < len(part.encode()) <= 200 for part in parts)
     is_plain = is_plain and not any(each.is_file() for each in (context.home.path / path).parents)
     if path not in PERSONA_FILES and not (is_plain and notes.is_note(path) and context.secrets.scrub(path) == path):
-        raise SamestreamError("request.no_place")
+        raise RequestError("request.no_place")
     if text is not None and "\0" in text:
-        raise SamestreamError("message.nul")
+        raise MessageError("message.nul")
     if text is not None and len(text.encode()) >= files.largest(path):
-        raise SamestreamError("file.full", path=path, limit=files.largest(path))
+        raise FileFullError("file.full", path=path, limit=files.largest(path))
     version, there = context.ledger.version(path), files.read(context.home, path)
     if (version.seq if version and versions.text_of(version) is not None else 0) != asked.base or (
         there and not asked.base
     ):
-        raise SamestreamError("request.conflict", path=path)
+        raise ConflictError("request.conflict", path=path)
     if there and text is not None and context.secrets.scrub(there) != there:
-        raise SamestreamError("request.holds_key", path=path)
+        raise RequestError("request.holds_key", path=path)
     if not version and text is None:
-        raise SamestreamError("request.no_note", name=path)
+        raise NotFoundError("request.no_note", name=path)
     return change(context, path, text, "owner", ()) if not version or versions.differs(version, text) else version
 
 
 def share(context: VisitContext, name: str) -> Entry:
     version = provenance.named(context.ledger, name)
     if audiences.of_path(path := versions.path_of(version)) != "owner" or path == "user.md":
-        raise SamestreamError("request.unshareable", path=path)
+        raise RequestError("request.unshareable", path=path)
     if version.audience == "shared":
         return version
     return change(context, path, files.read(context.home, path), "owner", (), None, "shared")
@@ -190,9 +198,9 @@ def _patched(context: VisitContext, candidate: Candidate) -> str:
     if text is None and notes.is_dated(candidate.text):  # a correction stands, though what it corrects has gone
         text = versions.patched(whole, "", f"- {candidate.text.lstrip('-*+ ')}")
     if text is None:
-        raise SamestreamError("file.changed", path=path)
+        raise FileChangedError("file.changed", path=path)
     if len(text.encode()) >= files.largest(path):
-        raise SamestreamError("file.full", path=path, limit=files.largest(path))
+        raise FileFullError("file.full", path=path, limit=files.largest(path))
     return text
 
 
@@ -210,7 +218,7 @@ def change(
     """`cause` is appended with the commit. If the file cannot be written, a second commit takes the first back."""
     live_visit, base = context.live_visit if sources else context.writer.main, context.ledger.version(path)
     if files.is_linked(context.home, path):
-        raise SamestreamError("file.not_text", path=context.home.path / path)
+        raise FileError("file.not_text", path=context.home.path / path)
     draft = versions.commit(path, base, text and context.secrets.scrub(text), actor, sources, audience, undoes, silent)
     version = live_visit.commit(*filter(None, [cause, draft]))[-1]
     try:

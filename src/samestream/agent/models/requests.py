@@ -10,7 +10,7 @@ from samestream.core.bench.transcript import RENDERER, Transcript, transcribe
 from samestream.core.entries import Entry, EntryDraft, ModelRequest, Target, Usage
 from samestream.core.fold import Bench, sources, supposing, with_errand
 from samestream.core.history import entry_text
-from samestream.i18n import SamestreamError
+from samestream.errors import NotFoundError
 from samestream.ledger import benches
 from samestream.ledger import history as ledger_history
 from samestream.ledger.store import Ledger
@@ -33,7 +33,7 @@ def recorded(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
     if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle", "opinion"):
         entry = ledger.get(entry.cites[0])
     if not entry or not isinstance(made := entry.body, ModelRequest) or not (target := ledger.target_of(entry)):
-        raise SamestreamError("request.not_a_request", seq=seq)
+        raise NotFoundError("request.not_a_request", seq=seq)
     return entry, made, target
 
 

@@ -13,7 +13,8 @@ from samestream.core.bench import drops
 from samestream.core.entries import Entry, EntryDraft, Errand, Opinion, Purpose
 from samestream.core.models.router import RoutedModel
 from samestream.core.sleep import answers
-from samestream.i18n import SamestreamError, tell_cause
+from samestream.errors import RequestError, SamestreamError
+from samestream.i18n import tell_cause
 from samestream.models.wire import ModelError
 
 
@@ -42,7 +43,7 @@ async def cross_check(requester: ModelRequester, name: str, emit: Emit) -> Entry
     turns = drops.finished(context.live_visit.bench, ())
     last = [row for row in (turns[-1] if turns else []) if row.entry.kind in ("reply", "drop")][-1:]
     if not last or (reply := last[0].entry).actor != "agent" or reply.kind != "reply":
-        raise SamestreamError("request.no_reply")
+        raise RequestError("request.no_reply")
     made = context.ledger.choice_at(reply.seq)
 
     def errand() -> EntryDraft:
@@ -69,9 +70,9 @@ async def _ask_another(
         each.role for each in context.choices(purpose, audience) if each.role != first and name in ("", each.role)
     ]
     if name == first:
-        raise SamestreamError("request.same_model", name=name)
+        raise RequestError("request.same_model", name=name)
     if not others:
-        raise SamestreamError("request.no_other")
+        raise RequestError("request.no_other")
 
     async def work() -> tuple[str, EntryDraft]:
         draft = errand()

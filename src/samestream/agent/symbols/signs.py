@@ -11,8 +11,8 @@ from samestream.core.symbols import reports as symbols_reports
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState
 from samestream.core.symbols.record import LONGEST, SymbolCommand
 from samestream.core.trust import carry_over, contracts
+from samestream.errors import ConflictError, NotFoundError, RequestError
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError
 
 
 def may_change(context: VisitContext, audience: Audience = "owner") -> bool:
@@ -68,7 +68,7 @@ def report(context: VisitContext, reported: symbols_reports.SymbolReport, small:
 
 def named(context: VisitContext, form: str) -> SymbolState:
     if not (life := context.writer.symbol_store.known.get(forms.key(form))):
-        raise SamestreamError("request.no_symbol", form=form[: forms.LONGEST])
+        raise NotFoundError("request.no_symbol", form=form[: forms.LONGEST])
     return life
 
 
@@ -78,15 +78,15 @@ def command(context: VisitContext, asked: SymbolCommand) -> SymbolState:
     if asked.act != "add":
         form = (life := named(context, form)).form
         if asked.act == "confirm" and not str(life.meaning):
-            raise SamestreamError("request.no_meaning")
+            raise RequestError("request.no_meaning")
         if life.status == "retired" and asked.act in ("contest", "retire"):
-            raise SamestreamError("request.retired", form=form)
+            raise ConflictError("request.retired", form=form)
     elif not forms.is_form(form) or context.secrets.scrub(form) != form:
-        raise SamestreamError("request.bad_form", limit=forms.LONGEST)
+        raise RequestError("request.bad_form", limit=forms.LONGEST)
     if asked.act in ("add", "revise") and not meaning:
-        raise SamestreamError("request.no_meaning")
+        raise RequestError("request.no_meaning")
     if max(map(len, sides)) > LONGEST:
-        raise SamestreamError("request.long_meaning", limit=LONGEST)
+        raise RequestError("request.long_meaning", limit=LONGEST)
     context.writer.main.append(symbols_reports.commanded(asked.act, form, meaning, now(), context.config.zone))
     return named(context, form)
 

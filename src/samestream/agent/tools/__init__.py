@@ -13,7 +13,7 @@ from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
 from samestream.agent.tools.work import ActionsTool, ActTool, ScheduleTool
 from samestream.agent.work import unattended_turns
 from samestream.core.entries import EntryDraft, Instructions, ToolCall, ToolResult, ToolSpec
-from samestream.i18n import SamestreamError
+from samestream.errors import FileError, RequestError
 
 __all__ = ["ToolInvocation", "run", "specs", "subject"]
 
@@ -69,9 +69,7 @@ async def run(use: ToolInvocation) -> list[EntryDraft]:
         why = f"{error.strerror}."
     except ToolRefusal as error:
         why = str(error)
-    except SamestreamError as error:
-        if not error.code.startswith(("file.", "request.")):
-            raise
+    except (FileError, RequestError) as error:
         why = str(error).replace(f"{use.context.home.path}/", "")
     return [EntryDraft(ToolResult(why, "failed"), "resident", (use.call.seq,), use.audience)]
 

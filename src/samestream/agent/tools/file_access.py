@@ -10,7 +10,7 @@ from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
-from samestream.i18n import SamestreamError
+from samestream.errors import SamestreamError
 from samestream.memory import files
 
 FOLDERS = ("silt", "snapshots", "workspace", "skills")

@@ -12,8 +12,9 @@ from samestream.core.erasure.plan import PASSAGE, plain
 from samestream.core.memory import versions
 from samestream.core.times import dated
 from samestream.core.trust import snapshots
+from samestream.errors import FileError, SamestreamError
 from samestream.home.clock import now
-from samestream.i18n import Phrase, SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger import benches
 from samestream.memory import erasure
 
@@ -33,9 +34,7 @@ async def close(sleep_runner: SleepRunner, hurried: bool, emit: Emit) -> None:
     ):
         try:
             snapshot = await _snapshot(sleep_runner, not (hurried or visit_state.is_void or visit_state.is_spent), emit)
-        except SamestreamError as error:
-            if not error.code.startswith("file."):
-                raise
+        except FileError as error:
             context.writer.notices.add(Phrase("notice.no_snapshot", why=error))
     if context.live_visit.state.phase != "CLOSED":
         finish(context, snapshot)

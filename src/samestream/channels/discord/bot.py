@@ -10,7 +10,7 @@ import discord
 from discord.http import handle_message_parameters
 
 from samestream.channels import http
-from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory
+from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory, ReplyRefusedError
 from samestream.channels.discord import messages
 from samestream.channels.discord.gateway import CONTENT, Gateway
 from samestream.channels.discord.lookup import ChannelLookup
@@ -23,7 +23,6 @@ from samestream.home.http import client_for
 
 ROW, BUTTON, GREY = 1, 2, 2
 LONGEST, LARGEST = 2000, 10 * 2**20
-NO_HISTORY = "160002:"  # a reply needs leave to read what it answers
 
 
 class Discord:
@@ -90,8 +89,8 @@ class Discord:
     async def send(self, place: ChatPlace, part: str, key: str, buttons: Sequence[Button] = ()) -> None:
         try:
             await self._post(place, key, part, buttons=buttons)
-        except ChannelError as trouble:
-            if not (place.reply_to and trouble.detail.startswith(NO_HISTORY)):
+        except ReplyRefusedError:
+            if not place.reply_to:
                 raise
             await self.send(place._replace(reply_to=""), part, key, buttons)
 

@@ -12,7 +12,7 @@ import aiohttp
 import discord
 from discord.http import HTTPClient, Route
 
-from samestream.channels.adapter import ChannelError, unless_refused
+from samestream.channels.adapter import ChannelError, ReplyRefusedError, unless_refused
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 from samestream.home.config import ChannelConfig
@@ -22,6 +22,8 @@ PATIENCE, UPLOAD = 45, 300  # seconds for a call, with the library's own repeats
 UNREACHED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 logging.getLogger("discord").propagate = False
+
+NO_HISTORY = 160002  # a reply needs leave to read what it answers
 
 
 class RestClient(HTTPClient):
@@ -77,10 +79,11 @@ class RestClient(HTTPClient):
     def _refusal(self, error: discord.HTTPException) -> ChannelError:
         text = " ".join(error.text.replace(self._secret, "[secret]").split())[:200]
         detail = f"{error.code}: {text}" if error.code else f"HTTP {error.status}"
+        error_class = ReplyRefusedError if error.code == NO_HISTORY else ChannelError
         if error.status == 429:
             after = error.response.headers.get("Retry-After", "")
-            return ChannelError("wait", detail, int(after) if after.isdecimal() else 60)
-        return ChannelError("token" if error.status == 401 else "refused" if error.status < 500 else "doubt", detail)
+            return error_class("wait", detail, int(after) if after.isdecimal() else 60)
+        return error_class("token" if error.status == 401 else "refused" if error.status < 500 else "doubt", detail)
 
 
 def _proxy(origin: str) -> str | None:

@@ -5,7 +5,16 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NoReturn
 
-from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory, unless_refused
+from samestream.channels.adapter import (
+    Button,
+    ChannelError,
+    ChatPlace,
+    FormattingRefusedError,
+    Hear,
+    MissedHistory,
+    ReplyRefusedError,
+    unless_refused,
+)
 from samestream.channels.feishu import posts
 from samestream.channels.feishu.api import FeishuApi
 from samestream.channels.feishu.messages import EventParser
@@ -15,9 +24,6 @@ from samestream.core.channels.admission import RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.core.text import Json
 from samestream.home.config import ChannelConfig
-
-INVALID = "230001:"
-UNANSWERABLE = ("230011:", "230019:", "230050:", "230054:", "230071:", "230072:", "230111:", "231003:")
 
 
 class Feishu:
@@ -65,8 +71,8 @@ class Feishu:
             )
         try:
             await self._post(place, {"msg_type": "post", "content": posts.content(part)} | once)
-        except ChannelError as trouble:
-            if not (part.spans and trouble.detail.startswith(INVALID)):  # such as a link that it does not like
+        except FormattingRefusedError:
+            if not part.spans:
                 raise
             await self._post(place, {"msg_type": "post", "content": posts.content(StyledText(part.text, []))} | once)
 
@@ -93,9 +99,8 @@ class Feishu:
                 reply = message | {"reply_in_thread": bool(place.thread)}
                 await self._api.call("POST", f"im/v1/messages/{answered}/reply", json=reply)
                 return
-            except ChannelError as trouble:
-                if not trouble.detail.startswith(UNANSWERABLE):
-                    raise
+            except ReplyRefusedError:
+                continue
         await self._api.call(
             "POST", "im/v1/messages?receive_id_type=chat_id", json=message | {"receive_id": place.chat}
         )

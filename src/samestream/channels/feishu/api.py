@@ -7,7 +7,7 @@ from typing import Any
 import httpx2
 
 from samestream.channels import http
-from samestream.channels.adapter import ChannelError, Kind
+from samestream.channels.adapter import ChannelError, FormattingRefusedError, Kind, ReplyRefusedError
 from samestream.core.text import Json, loads, whole_characters
 from samestream.home.http import client_for
 
@@ -17,6 +17,10 @@ KINDS: dict[int, Kind] = {
     **dict.fromkeys((11205, 230006, 230027, 99991401, 99991403, 99991662, 99991672), "setting"),
     **dict.fromkeys((99991400, 230020), "wait"),  # the app's rate, and one chat's
     230049: "doubt",  # it is still being sent
+}
+ERROR_CLASSES: dict[int, type[ChannelError]] = {
+    230001: FormattingRefusedError,  # such as for a link that it does not like
+    **dict.fromkeys((230011, 230019, 230050, 230054, 230071, 230072, 230111, 231003), ReplyRefusedError),
 }
 
 
@@ -75,7 +79,8 @@ class FeishuApi:
         kind = KINDS.get(code) or ("wait" if status == 429 else "refused" if code and status < 500 else "doubt")
         reset = response.headers.get("x-ogw-ratelimit-reset", "")
         wait = max(float(reset) if reset.isdecimal() else 0, 1) if kind == "wait" else 0
-        return ChannelError(kind, self.hidden(f"{code}: {answer.get('msg')}" if code else f"HTTP {status}"), wait)
+        error_class = ERROR_CLASSES.get(code, ChannelError)
+        return error_class(kind, self.hidden(f"{code}: {answer.get('msg')}" if code else f"HTTP {status}"), wait)
 
     def hidden(self, detail: str) -> str:
         for secret in filter(None, (self.secret, self._token)):

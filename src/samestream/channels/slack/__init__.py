@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory, unless_refused
+from samestream.channels.adapter import (
+    Button,
+    ChannelError,
+    ChatPlace,
+    FormattingRefusedError,
+    Hear,
+    MissedHistory,
+    unless_refused,
+)
 from samestream.channels.slack import blocks, history
 from samestream.channels.slack.messages import EventParser
 from samestream.channels.slack.sockets import SocketPool
@@ -76,9 +84,7 @@ class Slack:
         where = {"channel": place.chat, "thread_ts": place.thread or None}
         try:
             await self._web.call("chat.postMessage", **where, **blocks.rich(part, buttons))
-        except ChannelError as trouble:
-            if trouble.kind != "refused" or "blocks" not in trouble.detail:
-                raise
+        except FormattingRefusedError:
             simpler = blocks.rich(StyledText(part.text, []), buttons) if buttons else blocks.plain(part)
             await self._web.call("chat.postMessage", **where, **simpler)
         self._spoken_in.add(place.chat)

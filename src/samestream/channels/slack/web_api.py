@@ -14,7 +14,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from samestream.channels.adapter import ChannelError, Kind, unless_refused
+from samestream.channels.adapter import ChannelError, FormattingRefusedError, Kind, unless_refused
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 
@@ -164,5 +164,11 @@ def _trouble(status: int, headers: Mapping[str, str], body: Json, turned_away: K
     if status == 429 or kind == "wait":
         return ChannelError("wait", detail, max(int(pause), 1) if pause.isdecimal() else 1)
     if error and status < 500:
-        return ChannelError(kind or "refused", detail)
-    return ChannelError(turned_away if 400 <= status < 500 else "doubt", detail)
+        kind = kind or "refused"
+    elif 400 <= status < 500:
+        kind = turned_away
+    else:
+        kind = "doubt"
+    if kind == "refused" and "blocks" in detail:
+        return FormattingRefusedError(kind, detail)
+    return ChannelError(kind, detail)

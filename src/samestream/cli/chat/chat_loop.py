@@ -28,7 +28,8 @@ from samestream.core.api.history import LoggedEntry
 from samestream.core.api.status import Status
 from samestream.core.api.trust import TrustInfo
 from samestream.core.api.work import WorkUpdates
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import MessageError, SamestreamError
+from samestream.i18n import tell
 
 ELSEWHERE = ("serve", "service", "start", "mcp", "join", "restore", "move")  # commands that are no use in a chat
 RECENT = 6  # messages and replies shown on opening
@@ -114,7 +115,7 @@ class TerminalChat:
             seq = self._connection.send(text, self._keys.setdefault(text, os.urandom(16).hex()), self._files)
         except SamestreamError as error:
             self._screen.show_note(str(error), "red")
-            return "" if error.code.startswith("message.") else text
+            return "" if isinstance(error, MessageError) else text
         self._screen.show_own(text, [each.name for each in self._files])
         self._files, self._keys = [], {}
         self._await(seq)

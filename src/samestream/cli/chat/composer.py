@@ -10,10 +10,10 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from samestream.core import limits
+from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError
 
 
 class CommandCompleter(Completer):

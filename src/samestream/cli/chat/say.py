@@ -12,8 +12,9 @@ from samestream.cli.terminal.output import note
 from samestream.client.connection import Connection, check_message, dial
 from samestream.core import limits
 from samestream.core.api.work import WorkUpdates
+from samestream.errors import SamestreamError
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 
 @click.command()

@@ -11,9 +11,10 @@ from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
 from samestream.core.api.custody import NodeOrderRequest
 from samestream.core.times import moment
+from samestream.errors import SamestreamError, error_for
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, local_time, tell
+from samestream.i18n import local_time, tell
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -70,7 +71,7 @@ def recover(yes: bool) -> None:
 
     home = Home()
     if (ailment := recovery.ailment(home)) in ("primary", "leaving"):
-        raise SamestreamError("recover.needless" if ailment == "primary" else "node.leaving")
+        raise error_for("recover.needless" if ailment == "primary" else "node.leaving")
     launch.stop(home)
     if ailment == "damaged":
         note(tell("recover.aside", aside=recovery.salvage(home, agree)))

@@ -16,10 +16,11 @@ from samestream.core.api.events import ProgressEvent
 from samestream.core.custody import roles
 from samestream.core.custody.roles import HandoverSlip, MoveTicket, Role
 from samestream.core.entries import Handover
+from samestream.errors import BackupTruncatedError, MoveError, SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 PACKED = 150  # about how many bytes an entry takes in a snapshot
 
@@ -73,7 +74,7 @@ def _fetch(home: Home, yes: bool) -> None:
             _download(home, line, there.state_version.seq)
             ticket = _own(home)[1]
         if not ticket:
-            raise SamestreamError("move.copy_gone")
+            raise MoveError("move.copy_gone")
         slip = line.call("POST", "/v1/move/handover", HandoverSlip, ticket)
     custody_move.finish(home, slip)
     _arrived(home)
@@ -95,8 +96,10 @@ def _download(home: Home, line: Connection, entries: int) -> None:
             restore.arrive(home, path, passphrase, report, moving=True)
     except SamestreamError as error:
         note(tell("node.leaving"), colour="yellow")
-        if error.code == "backup.truncated" and (why := line.call("GET", "/v1/nodes", NodesOverview).backup_problem):
-            raise SamestreamError("move.no_snapshot", why=why) from error
+        if isinstance(error, BackupTruncatedError):
+            why = line.call("GET", "/v1/nodes", NodesOverview).backup_problem
+            if why:
+                raise MoveError("move.no_snapshot", why=why) from error
         raise
     finally:
         path.unlink(missing_ok=True)
@@ -166,7 +169,7 @@ def finish(code: tuple[str, ...]) -> None:
     if not (slip := roles.from_code("".join(code), HandoverSlip)):
         raise click.UsageError(tell("move.bad_code"))
     if not _own(home := Home())[0]:
-        raise SamestreamError("move.not_for_this")
+        raise MoveError("move.not_for_this")
     launch.stop(home)
     custody_move.finish(home, slip)
     _arrived(home)
@@ -181,7 +184,7 @@ def cancel(yes: bool) -> None:
     part = _own(home := Home())[0]
     is_copy = part == "arriving" or home.arriving.exists()
     if not (is_copy or part or home.remote.exists()):
-        raise SamestreamError("move.not_begun")
+        raise MoveError("move.not_begun")
     if home.remote.exists() or not is_copy:
         with Connection(home, stay=True) as line:
             if not is_copy or line.call("GET", "/v1/nodes", NodesOverview).role != "primary":
@@ -205,7 +208,7 @@ def release(yes: bool) -> None:
     home = Home()
     if _own(home)[0] != "moved" and not home.arriving.exists():
         if not custody_move.left_behind(home):
-            raise SamestreamError("move.nothing_left")
+            raise MoveError("move.nothing_left")
         note(tell("move.release_former"))
         confirmations.agree(yes)
         custody_move.release_former(home)
@@ -214,7 +217,7 @@ def release(yes: bool) -> None:
     if not home.arriving.exists():
         with ledger_access.reading(home) as ledger:
             if custody_move.is_within(ledger, load_config(home.config)):
-                raise SamestreamError("move.engine_unfinished")
+                raise MoveError("move.engine_unfinished")
             to = ledger.latest_body(Handover)
     note(tell("move.release_plan", home=home.path))
     confirmations.agree(yes)

@@ -8,10 +8,11 @@ from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, NodesOverview, StandbyKeys
+from samestream.errors import MoveError, NodeError, UnapprovedError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, write
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, local_time, tell
+from samestream.i18n import local_time, tell
 
 nodes = group_of("nodes", "The nodes, the lease, the backups and the moves.", "show")
 
@@ -47,21 +48,19 @@ def join(yes: bool) -> None:
 
     config, renewing = load_config((home := Home()).config), home.place.exists() and home.persona_key.exists()
     if not config.ledger.url or not (home.remote.exists() or renewing):
-        raise SamestreamError("node.how_to_join")
+        raise NodeError("node.how_to_join")
     if home.arriving.exists():
-        raise SamestreamError("move.unfinished")
+        raise MoveError("move.unfinished")
     if not renewing:
         restore.demand_vacant(home)
     with Connection(home) as line, Ledger(ledger_access.database(home, config.ledger.url)) as ledger:
         if not ledger.head.seq or ledger.hash_at(line.receipt.state_version.seq) != line.receipt.state_version.hash:
-            raise SamestreamError("node.other_database", path=ledger.database.name)
+            raise NodeError("node.other_database", path=ledger.database.name)
         with reporter() as report:
             audit.verify_tail(ledger, 1, meter(report, "backup.checking", ledger.head.seq))
         try:
             given = line.call("POST", "/v1/nodes/key", StandbyKeys)
-        except SamestreamError as error:
-            if error.code != "request.unapproved":
-                raise
+        except UnapprovedError:
             confirmations.approve(line, NodeOrderRequest("standby", config.server.node), yes)
             given = line.call("POST", "/v1/nodes/key", StandbyKeys)
     launch.stop(home)

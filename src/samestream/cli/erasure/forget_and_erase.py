@@ -12,8 +12,9 @@ from samestream.cli.terminal.output import inert, note, paint, print_diff, print
 from samestream.client.connection import Connection
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.text import encodable
+from samestream.errors import VagueSelectionError
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, local_time, tell
+from samestream.i18n import local_time, tell
 
 
 def _command(function: Callable[..., None]) -> click.Command:
@@ -53,10 +54,8 @@ def remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -
                 return connection.call(
                     "POST", "/v1/removals", ErasureResult, replace(asked, confirm=confirm), timeout=None
                 )
-            except SamestreamError as error:
-                if error.code in ("request.choose", "request.short_text"):
-                    raise click.UsageError(str(error)) from error
-                raise
+            except VagueSelectionError as error:
+                raise click.UsageError(str(error)) from error
 
         show(plan := call(confirm=agreed))
         if plan.kinds and not agreed:

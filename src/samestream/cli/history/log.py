@@ -12,8 +12,9 @@ from samestream.client.connection import Connection
 from samestream.core.api.bench import BenchReport
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.models import UsageRow
+from samestream.errors import SamestreamError
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 
 @click.command()

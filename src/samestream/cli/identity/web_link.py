@@ -9,7 +9,8 @@ from samestream.cli.terminal.options import connected
 from samestream.cli.terminal.output import note
 from samestream.client.transports import RemoteTransport
 from samestream.core.api.identity import InviteRequest, PairingCode
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import SamestreamError
+from samestream.i18n import tell
 
 
 @click.command()

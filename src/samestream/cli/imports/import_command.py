@@ -23,11 +23,12 @@ from samestream.core.entries import Made
 from samestream.core.imports import changes
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import encodable
+from samestream.errors import SamestreamError, error_for
 from samestream.home.config import ModelConfig
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, local_time, tell
+from samestream.i18n import local_time, tell
 from samestream.importers import jsonl, source_files, sources
 from samestream.importers import plan as importers_plan
 from samestream.importers.findings import NAMES, Findings
@@ -73,7 +74,7 @@ def undo(home: Home, seq: int | None, yes: bool) -> None:
     with Connection(home) as connection:
         chosen = [each for each in _imports(connection) if seq in (None, each.seq)]
         if not chosen:
-            raise SamestreamError("import.no_such" if seq is not None else "import.none", seq=seq)
+            raise error_for("import.no_such" if seq is not None else "import.none", seq=seq)
         last, made = chosen[-1], [each for each in chosen[-1].made if each.sort != "job"]
         if made and home.remote.exists() and not home.has_life:
             raise SamestreamError("remote.there", path=home.remote)

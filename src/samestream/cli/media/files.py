@@ -12,7 +12,8 @@ from samestream.cli.terminal.output import note
 from samestream.core import limits
 from samestream.core.api import turn
 from samestream.core.media import attachments
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import MessageError, MessageTooLargeError, SamestreamError
+from samestream.i18n import tell
 
 
 def uploads(paths: Sequence[str], before: Sequence[turn.FileUpload] = ()) -> list[turn.FileUpload]:
@@ -22,9 +23,9 @@ def uploads(paths: Sequence[str], before: Sequence[turn.FileUpload] = ()) -> lis
             with open(path, "rb") as file:
                 found.append(turn.FileUpload(attachments.plain_name(path), file.read(limits.FILES_BYTES + 1)))
         except OSError as error:
-            raise SamestreamError("message.unreadable", path=path, why=error.strerror) from error
+            raise MessageError("message.unreadable", path=path, why=error.strerror) from error
         if limits.are_too_much([len(each.data) for each in found]):
-            raise SamestreamError("message.files")
+            raise MessageTooLargeError("message.files")
     return found
 
 

@@ -10,17 +10,20 @@ from samestream.cli.trust import contracts
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.status import Status
+from samestream.errors import (
+    LedgerAwayError,
+    NodeAwayError,
+    NodeBehindError,
+    OldKeyError,
+    ResidentStoppedError,
+    StandbyError,
+)
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
-ASIDE = (
-    "node.standby",
-    "node.behind",
-    "node.old_key",
-    "node.away",
-    "ledger.away",
-)  # why a node that runs does not hold the lease
+# These say why a node that is running does not hold the lease.
+ASIDE = (StandbyError, NodeBehindError, OldKeyError, NodeAwayError, LedgerAwayError)
 
 
 @click.command()
@@ -38,11 +41,9 @@ def start() -> None:
     try:
         with Connection(Home(), start=False) as connection:
             found = connection.call("GET", "/v1/status", Status)
-    except SamestreamError as error:
-        if error.code == "resident.stopped":  # the one that was found was dying
-            return click.get_current_context().invoke(start)  # type: ignore[no-any-return]
-        if error.code != "node.standby":
-            raise
+    except ResidentStoppedError:  # the one that was found was dying
+        return click.get_current_context().invoke(start)  # type: ignore[no-any-return]
+    except StandbyError as error:
         return note(str(error))
     note(" ".join(filter(None, [tell("resident.listening", url=found.url), found.problem])))
 
@@ -60,13 +61,13 @@ def status(as_json: bool) -> None:
     try:
         with connected() if chat_line.get() else Connection(Home(), start=False) as connection:
             found = connection.call("GET", "/v1/status", Status)
-    except SamestreamError as error:
-        if error.code not in ("resident.stopped", *ASIDE) or Home().remote.exists():
+    except (ResidentStoppedError, *ASIDE) as error:
+        if Home().remote.exists():
             raise
         from samestream.resident import offline_views
 
-        found = Status() if error.code.endswith(".away") else offline_views.status(Home())
-        if error.code in ASIDE and (address := launch.find(Home(), start=False)):
+        found = Status() if isinstance(error, NodeAwayError | LedgerAwayError) else offline_views.status(Home())
+        if isinstance(error, ASIDE) and (address := launch.find(Home(), start=False)):
             facts = {"node": load_config(Home().config).server.node, "pid": address.pid, "url": address.url}
             found = replace(found, state="RECOVERY_ONLY", problem=str(error), **facts)
     if as_json:

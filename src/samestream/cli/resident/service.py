@@ -11,11 +11,12 @@ import click
 
 from samestream.cli.terminal.output import note
 from samestream.client import launch
+from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 SERVE = (sys.executable, "-P", "-m", "samestream", "serve")
 PATIENCE = 30  # seconds for the service's resident to come up

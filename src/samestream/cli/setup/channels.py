@@ -11,13 +11,14 @@ from samestream.channels.adapter import ChannelError, bot_name, library
 from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import ask, pick
 from samestream.client import launch
+from samestream.errors import SamestreamError
 from samestream.home.config import CHANNELS
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.providers import LARK
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 
 
 def connect_app(home: Home, name: str) -> bool:

@@ -14,12 +14,13 @@ from samestream.client.connection import Connection
 from samestream.core import limits
 from samestream.core.api.status import Status
 from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.errors import SamestreamError, StandbyError, relayed
 from samestream.home.config_file import load_config
 from samestream.home.contract_files import load_contract
 from samestream.home.disk import explained
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, relayed, tell, tell_cause
+from samestream.i18n import tell, tell_cause
 from samestream.memory import files
 from samestream.models import probe
 from samestream.models.embedded.model import EmbeddedModel
@@ -190,9 +191,7 @@ def _resident(home: Home) -> str:
     try:
         with Connection(home, start=False) as connection:
             status = connection.call("GET", "/v1/status", Status)
-    except SamestreamError as error:
-        if error.code != "node.standby":
-            raise
+    except StandbyError as error:
         return str(error)
     if status.problem:
         raise relayed("resident.paused", status.problem)

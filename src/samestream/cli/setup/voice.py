@@ -4,12 +4,13 @@ from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import address, ask, pick
 from samestream.cli.terminal.progress import reporter
 from samestream.core.api.events import ProgressEvent
+from samestream.errors import SamestreamError
 from samestream.home.config import VoiceConfig
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.media.file_reader import whisper_name
 
 VOICE_KEY = "SAMESTREAM_VOICE_API_KEY"

@@ -17,8 +17,9 @@ from samestream.client.connection import Connection
 from samestream.core.api.symbols import GlanceToken
 from samestream.core.symbols.record import Act, Glance, Interpretation, Symbol, SymbolCommand
 from samestream.core.text import encodable
+from samestream.errors import ResidentStoppedError
 from samestream.home.folder import Home
-from samestream.i18n import SamestreamError, local_time, tell
+from samestream.i18n import local_time, tell
 
 FORMS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}  # a form such as -_- is no option
 
@@ -105,9 +106,7 @@ def glance(token: bool, as_json: bool) -> None:
     try:
         with connected() if chat_line.get() else Connection(Home(), start=False) as connection:
             found = connection.call("GET", "/v1/glance", Glance)
-    except SamestreamError as error:
-        if error.code != "resident.stopped":
-            raise
+    except ResidentStoppedError:
         from samestream.resident import offline_views
 
         found = offline_views.glance(Home())

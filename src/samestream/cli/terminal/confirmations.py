@@ -9,9 +9,10 @@ from samestream.cli.terminal.output import note
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
+from samestream.errors import AlreadyAnsweredError, NodeError, SamestreamError, UnconfirmedError, relayed
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, Secrets
-from samestream.i18n import SamestreamError, relayed, tell
+from samestream.i18n import tell
 
 yes = click.option("--yes", is_flag=True, help="Do not ask.")
 
@@ -38,9 +39,8 @@ def approve(connection: Connection, asking: NodeOrderRequest, yes: bool) -> None
     answer = OrderAnswerRequest("approve" if yes or click.confirm(tell("move.approve"), err=True) else "deny")
     try:
         order = connection.call("POST", f"/v1/orders/{order.seq}", OrderInfo, answer)
-    except SamestreamError as error:  # the line may drop as the resident begins anew, so look at what became of it
-        if error.code not in ("remote.unsure", "request.answered") and not error.code.startswith("node."):
-            raise
+    except (UnconfirmedError, AlreadyAnsweredError, NodeError):
+        # The line may drop as the resident begins anew, so look at what became of the order.
         order = connection.call("GET", f"/v1/orders/{order.seq}", OrderInfo)
     while order.state in ("approved", "running"):
         time.sleep(0.1)

@@ -17,7 +17,8 @@ from samestream.core.api.events import (
     ToolEvent,
     TurnEvent,
 )
-from samestream.i18n import Phrase, relayed, tell
+from samestream.errors import relayed
+from samestream.i18n import Phrase, tell
 
 
 @contextmanager

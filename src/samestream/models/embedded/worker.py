@@ -15,7 +15,7 @@ import httpx2
 import psutil
 from huggingface_hub.errors import HfHubHTTPError
 
-from samestream.i18n import SamestreamError
+from samestream.errors import SamestreamError
 from samestream.models.embedded import catalogue, hub
 
 REFUSALS = (401, 403, 404, 451)

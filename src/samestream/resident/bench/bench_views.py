@@ -14,8 +14,8 @@ from samestream.core.times import moment
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.audiences import is_room
 from samestream.core.trust.visits import VisitState
+from samestream.errors import RequestError
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError
 from samestream.ledger import benches, history
 from samestream.resident.identity.lines import OpenLine
 from samestream.resident.resident import Resident
@@ -92,5 +92,5 @@ def _requester(resident: Resident, line: OpenLine, view: str) -> ModelRequester:
             resident.writer, VisitState(visits.view_of(seq, terms, None, view == NEW_ROOM), terms, now())
         )
     else:
-        raise SamestreamError("request.no_view")
+        raise RequestError("request.no_view")
     return ModelRequester(VisitContext(resident.services, live_visit))

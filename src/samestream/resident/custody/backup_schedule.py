@@ -11,8 +11,9 @@ from samestream.agent.services import Services
 from samestream.core.api.custody import BackupInfo
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
 from samestream.custody import backup
+from samestream.errors import RequestError, SamestreamError
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.resident.work.triggers import Triggers
 from samestream.work import process
 from samestream.work.actions import send
@@ -35,7 +36,7 @@ class BackupSchedule:
 
     def hurry(self) -> None:
         if not self._services.config.backup:
-            raise SamestreamError("request.no_backups")
+            raise RequestError("request.no_backups")
         self._services.writer.require("write")
         self.busy = True
         self._wanted.set()

@@ -6,8 +6,9 @@ from samestream.agent.services import Services
 from samestream.core import limits
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
 from samestream.core.times import DAY
+from samestream.errors import SamestreamError
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.ledger import audit, recall_terms
 from samestream.resident.work.triggers import Triggers
 from samestream.work.actions import send

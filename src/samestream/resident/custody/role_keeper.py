@@ -17,11 +17,19 @@ from samestream.core.identity.signatures import SigningKey
 from samestream.core.times import moment
 from samestream.core.work import authority
 from samestream.custody import ledger_access, move
+from samestream.errors import (
+    MoveError,
+    NodeChangingError,
+    NodeError,
+    SamestreamError,
+    SupersededError,
+    UnapprovedError,
+    error_for,
+)
 from samestream.home.clock import now
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.home.keys import save_pin
-from samestream.i18n import SamestreamError
 
 UPHEAVALS = ("freeze", "archive", "rotation")
 
@@ -60,7 +68,7 @@ class RoleKeeper:
         if self.role == "primary" and generation > self._ledger.head.generation:
             seen = replace(roles.version(self._ledger.head), generation=generation)
             save_pin(self._home, handshake.pin_of(self.keys, seen))
-            self._pinned, self._writer.why = -1, SamestreamError("handshake.outdone")
+            self._pinned, self._writer.why = -1, SupersededError("handshake.outdone")
             self._writer.move("fault")
             self.end()
 
@@ -97,7 +105,7 @@ class RoleKeeper:
 
     def call_off(self) -> None:
         if (part := ledger_access.role_of(self._ledger)) != "leaving":
-            raise SamestreamError("move.too_late" if part == "moved" else "move.not_begun")
+            raise MoveError("move.too_late" if part == "moved" else "move.not_begun")
         self._ledger.append([EntryDraft(Lease(self._node, self._ledger.database.site), "owner")])
         self.end()
 
@@ -109,17 +117,17 @@ class RoleKeeper:
             done = (order.body.action, order.state) == ("persona:standby", "done")
             if fresh and done and msgspec.json.decode(order.body.arguments)["device"] == device:
                 return StandbyKeys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
-        raise SamestreamError("request.unapproved")
+        raise UnapprovedError("request.unapproved")
 
     def _hear(self, entry: Entry) -> None:
         if entry.kind in UPHEAVALS:
-            self._writer.why = SamestreamError("node.changing")
+            self._writer.why = NodeChangingError("node.changing")
             self._writer.move("archive" if entry.kind == "archive" else "freeze")
             self.end()
 
     def _why(self) -> SamestreamError:
         if self.role != "moved" or not (to := self._ledger.latest_body(Handover)):
-            return SamestreamError(f"node.{self.role}")
-        error = SamestreamError("node.moved", node=f"{to.node} ({to.address})" if to.address else to.node)
+            return error_for(f"node.{self.role}")
+        error = NodeError("node.moved", node=f"{to.node} ({to.address})" if to.address else to.node)
         error.elsewhere = (to.address,) if to.address else ()
         return error

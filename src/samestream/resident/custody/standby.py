@@ -5,12 +5,12 @@ from contextlib import suppress
 from samestream.core.custody import roles
 from samestream.core.entries import Erase, MemoryCommit
 from samestream.core.identity import handshake
-from samestream.custody import ledger_access, recovery
+from samestream.custody import ledger_access
+from samestream.errors import HistoryBehindError, NodeBehindError, OldKeyError, SamestreamError, StandbyError
 from samestream.home.config import Config
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.home.keys import load_pin, save_pin
-from samestream.i18n import SamestreamError
 from samestream.ledger import audit, lease
 from samestream.ledger.postgres import Postgres
 from samestream.ledger.store import Ledger
@@ -58,18 +58,18 @@ class Standby:
         try:
             self._follow(ledger)
         except SamestreamError as error:
-            if error.code in recovery.BEHIND and (pin := load_pin(self._home)):
+            if isinstance(error, HistoryBehindError) and (pin := load_pin(self._home)):
                 lease.cast_doubt(database, pin.state.generation, pin.state.seq)
             problem = error
-        if (doubt := lease.doubt(database)) and (not problem or problem.code in recovery.BEHIND):
-            problem = SamestreamError("node.behind", seen=doubt[1])
+        if (doubt := lease.doubt(database)) and (not problem or isinstance(problem, HistoryBehindError)):
+            problem = NodeBehindError("node.behind", seen=doubt[1])
         lease.announce(database, self._member._replace(problem=problem.code if problem else ""))
         if not problem and lease.is_free(database, read_text(self._home.lease) or ""):
             return None
         others = [each for each in lease.roll(database) if each.member.id != self._member.id]
         primary = next((each.member for each in others if each.lease is not None), None)
-        if not problem or (primary and problem.code == "node.old_key"):
-            problem = SamestreamError("node.standby", node=primary.name if primary else "?")
+        if not problem or (primary and isinstance(problem, OldKeyError)):
+            problem = StandbyError("node.standby", node=primary.name if primary else "?")
             problem.elsewhere = (primary.address,) if primary and primary.address else ()
         return problem
 

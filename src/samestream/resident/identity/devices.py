@@ -14,9 +14,9 @@ from samestream.core.identity import handshake
 from samestream.core.ledger import chain
 from samestream.core.times import moment
 from samestream.core.trust import contracts
+from samestream.errors import ForbiddenError, NotFoundError, RequestError, SamestreamError
 from samestream.home.folder import Home
 from samestream.home.keys import load_key
-from samestream.i18n import SamestreamError
 
 CODE_SECONDS = 10 * 60
 MOST_INVITED = 16
@@ -30,7 +30,7 @@ class Invitation(NamedTuple):
 
 def refusal_of(device: Device) -> SamestreamError:
     scope = device.widest.scope if device.widest else ""
-    return SamestreamError("request.tool") if device.tool else SamestreamError("request.limited", scope=scope)
+    return ForbiddenError("request.tool") if device.tool else ForbiddenError("request.limited", scope=scope)
 
 
 def _digest(token: str) -> str:
@@ -88,9 +88,9 @@ class Devices:
     def revoke(self, seq: int, requester: int) -> set[int]:
         """Gives it and all that it has invited, which go with it."""
         if all(entry.seq != seq for entry in self._known.values()):
-            raise SamestreamError("request.no_device", seq=seq)
+            raise NotFoundError("request.no_device", seq=seq)
         if not self._may_revoke(seq, requester):
-            raise SamestreamError("request.own_device")
+            raise RequestError("request.own_device")
         going = self._with_invited(seq)
         self._writer.main.append(*(EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
         self.revoked |= going

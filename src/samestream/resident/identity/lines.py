@@ -16,7 +16,7 @@ from samestream.core.entries import Device, EntryDraft, Seal
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Hello, Proof, Welcome
 from samestream.core.ledger import chain
-from samestream.i18n import HandshakeError, SamestreamError
+from samestream.errors import HandshakeError, HandshakeNeededError, SamestreamError, UnpairedError
 from samestream.resident.identity.devices import Devices
 
 CHALLENGE_SECONDS = 60
@@ -75,14 +75,14 @@ class Lines:
         with self._writer.passing("call"):
             deadline, hello, welcome = self._challenges.pop(proof.challenge, (0, None, None))
             if not hello or not welcome or time.monotonic() > deadline:
-                raise HandshakeError("handshake.stale")
+                raise HandshakeNeededError("handshake.stale")
             terms = handshake.terms("device", hello, welcome, address)
             if not signatures.holds(hello.device_key, proof.signature, terms):
                 raise HandshakeError("handshake.device")
         key, shown = hello.device_key, proof.pairing or ""
         if not (device := self.devices.add_invited(key, shown, terms) or self.devices.find(key)):
             if is_far or not hmac.compare_digest(shown, handshake.pairing_proof(self.pairing_code, terms)):
-                raise HandshakeError("handshake.unpaired")
+                raise UnpairedError("handshake.unpaired")
             device = self.devices.add(key, InviteRequest("mcp" if proof.tool else "local", tool=proof.tool))
         if device.seq in self.devices.revoked:
             raise HandshakeError("handshake.revoked")
@@ -97,7 +97,7 @@ class Lines:
 
     def find(self, token: str) -> OpenLine:
         if not (line := self._open.get(token)):
-            raise HandshakeError("handshake.needed")
+            raise HandshakeNeededError("handshake.needed")
         if line.lapse:
             line.lapse.cancel()
         line.lapse = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.hang_up, line)

@@ -7,7 +7,7 @@ from samestream.core.imports import changes
 from samestream.core.times import moment
 from samestream.core.trust import contracts
 from samestream.core.work import schedules
-from samestream.i18n import SamestreamError
+from samestream.errors import NoSuchImportError, RequestError, SamestreamError
 from samestream.memory import imports as memory_imports
 from samestream.work.actions import jobs as actions_jobs
 
@@ -32,7 +32,7 @@ def take(context: VisitContext, asked: ImportRequest) -> ImportResult:
     context.writer.require("write")
     ledger, scrub = context.ledger, context.secrets.scrub
     if asked.seq and not ((entry := ledger.get(asked.seq)) and isinstance(entry.body, Import)):
-        raise SamestreamError("import.no_such", seq=asked.seq)
+        raise NoSuchImportError("import.no_such", seq=asked.seq)
     seq, (jobs, left) = asked.seq or ledger.tip.seq + 1, ({}, []) if asked.seq else _jobs(context, asked)
     drafts = [
         draft
@@ -61,7 +61,7 @@ def _jobs(context: VisitContext, asked: ImportRequest) -> tuple[dict[str, Job], 
         text = context.secrets.scrub(task.text)
         try:
             if len(jobs) + len(action_context.work_items.open(Job)) >= schedules.MOST:
-                raise SamestreamError("request.many_jobs", limit=schedules.MOST)
+                raise RequestError("request.many_jobs", limit=schedules.MOST)
             jobs[changes.digest(task)] = actions_jobs.carried_over(action_context, text, task.schedule)
         except SamestreamError as error:
             left.append(f"{text[:60]}: {error}")

@@ -4,7 +4,7 @@ from samestream.agent.services import Services
 from samestream.agent.visit_context import VisitContext
 from samestream.core.api.models import ModelInfo
 from samestream.core.entries import EntryDraft, Preference
-from samestream.i18n import SamestreamError
+from samestream.errors import RequestError
 
 
 def offered(context: VisitContext) -> list[ModelInfo]:
@@ -18,7 +18,7 @@ def named(services: Services, name: str) -> str:
     names = {role: (role.lower(), model.target.model.lower()) for role, model in services.models.items()}
     found = [name] if name in names else [role for role in names if name.lower() in names[role]]
     if len(found) != 1:
-        raise SamestreamError("request.no_model", names=", ".join(names))
+        raise RequestError("request.no_model", names=", ".join(names))
     return found[0]
 
 
@@ -26,7 +26,7 @@ def prefer(context: VisitContext, name: str) -> None:
     """It is tried at once, even if it has just failed. No name leaves the choice to the router."""
     role = named(context.services, name) if name else None
     if role and context.contract.local_only and not context.services.models[role].target.local:
-        raise SamestreamError("request.not_local", name=role)
+        raise RequestError("request.not_local", name=role)
     record(context.services, context.live_visit.state.terms.lane, role)
 
 

@@ -5,9 +5,9 @@ import re
 from typing import TYPE_CHECKING
 
 from samestream.core.entries import Entry
+from samestream.errors import SamestreamError
 from samestream.home.config import Config
 from samestream.home.secrets import Secrets
-from samestream.i18n import SamestreamError
 
 if TYPE_CHECKING:
     from samestream.resident.telemetry.exporter import SpanExporter

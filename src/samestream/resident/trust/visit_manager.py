@@ -28,9 +28,10 @@ from samestream.core.entries import (
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.audiences import is_room
 from samestream.core.trust.visits import VisitState
+from samestream.errors import ContractError, NotFoundError, SamestreamError, TooManyRequestsError
 from samestream.home.clock import now
 from samestream.home.contract_files import demand_lawful, load_contract
-from samestream.i18n import Phrase, SamestreamError
+from samestream.i18n import Phrase
 from samestream.ledger import benches
 from samestream.resident.identity.devices import refusal_of
 from samestream.resident.models import preferences
@@ -76,7 +77,7 @@ class VisitManager:
             return 0
         visit_state = benches.visit_state_of(self._ledger, visit)
         if not visit_state or is_room(visit_state.view.audience) or device not in (None, _limited_to(visit_state)):
-            raise SamestreamError("request.no_visit", visit=visit)
+            raise NotFoundError("request.no_visit", visit=visit)
         return visit_state.terms.lane
 
     def open_in(self, lane: int) -> LiveVisit | None:
@@ -256,7 +257,7 @@ class VisitManager:
             )
             >= limits.VISITS
         ):
-            raise SamestreamError("request.many_visits", limit=limits.VISITS)
+            raise TooManyRequestsError("request.many_visits", limit=limits.VISITS)
 
     def _ring(self) -> None:
         self._timer = None
@@ -273,7 +274,7 @@ class VisitManager:
     def _next(self, lane: int) -> NextVisit:
         last, ask = self._last(lane), self._services.config.trust.renew == "ask"
         if lane and not last:
-            raise SamestreamError("request.no_visit", visit=lane)
+            raise NotFoundError("request.no_visit", visit=lane)
         room = bool(last and is_room(last.view.audience))
         revoked = not room and self._ledger.latest_seq([Revocation]) > (last.view.visit if last else 0)
         following = visits.successor(last, revoked, ask and not room) if last else None
@@ -298,7 +299,7 @@ class VisitManager:
     def _vetted(self, contract: Contract, where: str) -> Contract:
         demand_lawful(contract, where)
         if contract.model and contract.model not in (names := self._services.config.offered):
-            raise SamestreamError("contract.no_model", path=where, names=", ".join(names))
+            raise ContractError("contract.no_model", path=where, names=", ".join(names))
         return replace(contract, manner=self._services.secrets.scrub(contract.manner)) if contract.manner else contract
 
     def _open(self, terms: NextVisit, actor: Actor, room: bool = False) -> LiveVisit:

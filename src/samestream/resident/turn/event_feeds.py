@@ -9,7 +9,8 @@ from typing import TypeAlias
 from samestream.agent.models.requester import Happening
 from samestream.core import limits
 from samestream.core.entries import Entry, Failure
-from samestream.i18n import SamestreamError, tell, tell_cause
+from samestream.errors import SamestreamError
+from samestream.i18n import tell, tell_cause
 
 FeedItem: TypeAlias = Happening | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
 

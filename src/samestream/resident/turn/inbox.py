@@ -16,7 +16,15 @@ from samestream.core.entries import Closing, Entry, EntryDraft, Failure, Message
 from samestream.core.trust.visits import VisitState
 from samestream.core.turn import queue
 from samestream.core.turn.queue import WaitingMessage
-from samestream.i18n import HandshakeError, Phrase, SamestreamError
+from samestream.errors import (
+    HandshakeError,
+    InterruptionError,
+    QueueFullError,
+    ResidentError,
+    SamestreamError,
+    error_for,
+)
+from samestream.i18n import Phrase
 from samestream.resident.trust.visit_manager import VisitManager, held_in, which
 from samestream.resident.turn.event_feeds import EventFeeds, FeedItem
 from samestream.resident.turn.incoming_message import IncomingMessage
@@ -63,10 +71,10 @@ class Inbox:
         if said.device in self._unpaired:  # while its files were being opened
             raise HandshakeError("handshake.revoked")
         if flaw := said.objection:
-            raise SamestreamError(f"message.{flaw}")
+            raise error_for(f"message.{flaw}")
         if (seq := self._writer.ledger.message_with(said.key)) is None:
             if len(self._messages) >= limits.QUEUE:
-                raise SamestreamError("message.queue_full", limit=limits.QUEUE)
+                raise QueueFullError("message.queue_full", limit=limits.QUEUE)
             drafts = said.drafts(self._services, live_visit := self.visit_manager.live_visit_for(lane))
             if isinstance(drafts[-1].body, Closing) and held_in(live_visit):
                 self._writer.notices.add(Phrase("trust.unsent"))
@@ -100,7 +108,7 @@ class Inbox:
         self.operations.waiting.append(operation)
         self.wake()
         if self.closed:
-            self.operations.give_up(SamestreamError("resident.closing"))
+            self.operations.give_up(ResidentError("resident.closing"))
         return operation
 
     def cut_in(self, operation: Operation) -> Operation:
@@ -140,8 +148,8 @@ class Inbox:
         if self._worker:
             self._worker.cancel()
             await asyncio.wait([self._worker])
-        self._halt = SamestreamError("resident.stopping")
-        self.operations.give_up(SamestreamError("resident.closing"))
+        self._halt = ResidentError("resident.stopping")
+        self.operations.give_up(ResidentError("resident.closing"))
         self.feeds.break_off(self._halt)
         self.feeds.announce()
 
@@ -193,7 +201,7 @@ class Inbox:
                 await job()
                 self.feeds.announce()
         except SamestreamError as error:  # nothing can be written; the next message tries again
-            self._halt, self._troubled = SamestreamError("resident.stalled", why=error), True
+            self._halt, self._troubled = ResidentError("resident.stalled", why=error), True
             self.operations.give_up(error)
             self.feeds.break_off(self._halt)
         finally:
@@ -244,7 +252,7 @@ class Inbox:
         )
         self.operations.waiting.append(operation)
         await self._do(operation)
-        if operation.error and operation.error.code != "cause.interrupted":
+        if operation.error and not isinstance(operation.error, InterruptionError):
             if hurried:
                 raise operation.error
             self._hurried.add(visit)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from samestream.agent.ledger_writer import LiveVisit
 from samestream.agent.models.requester import Emit
-from samestream.i18n import SamestreamError
+from samestream.errors import InterruptionError, SamestreamError
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ class OperationQueue:
             task.cancel()
             await asyncio.wait([task])
         if task.cancelled():
-            operation.error = SamestreamError("cause.interrupted")
+            operation.error = InterruptionError("cause.interrupted")
         elif isinstance(error := task.exception(), SamestreamError):
             operation.error = error
         elif error:
@@ -71,7 +71,7 @@ class OperationQueue:
                 self.interrupt()
             else:
                 self.waiting.remove(operation)
-                operation.error = SamestreamError("cause.interrupted")
+                operation.error = InterruptionError("cause.interrupted")
                 operation.done.set()
 
     def give_way(self) -> None:

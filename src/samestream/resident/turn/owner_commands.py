@@ -13,7 +13,8 @@ from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.core.api.imports import DistillResult
 from samestream.core.bench import drops
 from samestream.core.entries import Entry, Opinion, Setback, Sleep
-from samestream.i18n import Phrase, SamestreamError, tell_cause
+from samestream.errors import RequestError, SamestreamError, VisitLapsedError
+from samestream.i18n import Phrase, tell_cause
 from samestream.resident.identity.lines import OpenLine
 from samestream.resident.trust.visit_manager import which
 from samestream.resident.turn.inbox import Inbox
@@ -68,7 +69,7 @@ class OwnerCommands:
             )
             rows = drops.optional(live_visit.bench, ())
             if wrong := set(seqs) - {row.entry.seq for row in rows if row.entry.kind != "turn"}:
-                raise SamestreamError("request.not_on_bench", seq=min(wrong))
+                raise RequestError("request.not_on_bench", seq=min(wrong))
             live_visit.append(replace(drops.let_go(rows, seqs, "owner"), actor="owner"))
 
         self._writer.require("write")
@@ -90,5 +91,5 @@ class OwnerCommands:
     def _sleep_runner(self, lane: int) -> SleepRunner:
         self._writer.require("write")
         if self._inbox.visit_manager.preview(lane).state.held:
-            raise SamestreamError("trust.lapsed", which=which(lane))
+            raise VisitLapsedError("trust.lapsed", which=which(lane))
         return self._inbox.sleep_runner(self._inbox.visit_manager.live_visit_for(lane))

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from samestream.agent.services import Services
 from samestream.core.entries import Entry, EntryDraft, Failure, Job, Mark, Source
 from samestream.core.work import schedules
+from samestream.errors import NotFoundError, RequestError, SamestreamError
 from samestream.home.clock import now
-from samestream.i18n import Phrase, SamestreamError, tell, tell_cause
+from samestream.i18n import Phrase, tell, tell_cause
 from samestream.ledger.work import KINDS, WorkItem
 from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.turn.operations import log_fault
@@ -54,9 +55,9 @@ class JobScheduler:
     def steer(self, seq: int, act: schedules.Act) -> None:
         job = next((each for each in self._work_items.open(Job) if each.seq == seq), None)
         if not job:
-            raise SamestreamError("request.no_job", seq=seq)
+            raise NotFoundError("request.no_job", seq=seq)
         if not (mark := schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._services.config))):
-            raise SamestreamError("request.not_active", seq=seq, state=Phrase(f"state.{job.mark.state}"))
+            raise RequestError("request.not_active", seq=seq, state=Phrase(f"state.{job.mark.state}"))
         self._writer.append(job.entry.view, [EntryDraft(mark, "owner", (seq,))])
 
     def _hear(self, entry: Entry) -> None:

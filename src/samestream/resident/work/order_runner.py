@@ -13,7 +13,8 @@ from samestream.agent.services import Services
 from samestream.core.entries import Bulletin, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
 from samestream.core.text import encodable
 from samestream.core.work import authority
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import SamestreamError
+from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
 from samestream.resident.turn.operations import log_fault
 from samestream.resident.work.triggers import Triggers, aside, told

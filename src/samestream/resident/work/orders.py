@@ -9,8 +9,9 @@ from samestream.agent.services import Services
 from samestream.core.entries import MAIN, Audience, EntryDraft, Grant, Job, Mark, MarkState, Order, Origin, View, Want
 from samestream.core.text import encodable
 from samestream.core.work import authority
+from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, RequestTooLargeError
 from samestream.home.clock import now
-from samestream.i18n import Phrase, SamestreamError, tell
+from samestream.i18n import Phrase, tell
 from samestream.ledger.work import WorkItem
 from samestream.resident.work import work_views
 from samestream.resident.work.order_runner import OrderRunner
@@ -54,7 +55,7 @@ class OrderManager:
             return self._record(view, draft, EntryDraft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
         waiting = [each for each in self._work_items.open(Order) if each.body.origin.principal == origin.principal]
         if len(waiting) >= authority.MOST_WAITING:
-            raise SamestreamError("request.many_orders", limit=authority.MOST_WAITING)
+            raise RequestError("request.many_orders", limit=authority.MOST_WAITING)
         at_hand = work_views.is_in_sight(order) and not origin.chat
         item = self._record(
             view, *send.posted(draft, 0 if at_hand else send.owners_chat(self._triggers.chats, "", origin.chat))
@@ -86,15 +87,15 @@ class OrderManager:
     def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
         self.look()
         if not (order := self._work_items.get(Order, seq)):
-            raise SamestreamError("request.no_order", seq=seq)
+            raise NotFoundError("request.no_order", seq=seq)
         if order.state != "waiting":
-            raise SamestreamError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
+            raise AlreadyAnsweredError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
         if not approved:
             return self._end(order, "declined")
         drafts, origin = [EntryDraft(Mark("approved"), "owner", (seq,))], order.body.origin
         if seconds:
             if not order.body.lendable:
-                raise SamestreamError("request.only_once", seq=seq)
+                raise RequestError("request.only_once", seq=seq)
             drafts.append(
                 replace(self._grant(order.body.lendable, origin.principal, seconds, origin.lane), cites=(seq,))
             )
@@ -105,10 +106,10 @@ class OrderManager:
         config, scrub = self._services.config, self._services.secrets.scrub
         want = grantable(config, Want(want.action, {name: scrub(value) for name, value in want.where.items()}))
         if want.action == "wake":
-            raise SamestreamError("request.wake_grant")
+            raise RequestError("request.wake_grant")
         holders = ["owner", *(f"hook:{name}" for name in config.webhooks)]
         if principal not in (holders := holders + [f"job:{job.seq}" for job in self._work_items.open(Job)]):
-            raise SamestreamError("request.arguments", why=" | ".join(holders))
+            raise RequestError("request.arguments", why=" | ".join(holders))
         return self._writer.main.append(self._grant(want, principal, seconds, 0))[0].seq
 
     def revoke(self, grant: int) -> None:
@@ -116,11 +117,11 @@ class OrderManager:
 
     def cancel(self, seq: int) -> None:
         if not (order := self._work_items.get(Order, seq)):
-            raise SamestreamError("request.no_order", seq=seq)
+            raise NotFoundError("request.no_order", seq=seq)
         if order.state in ("waiting", "approved"):
             self._end(order, "withdrawn")
         elif not self.order_runner.cancel(seq):
-            raise SamestreamError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
+            raise AlreadyAnsweredError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
 
     def look(self) -> None:
         """End what has run out or lost its footing, and begin what is approved."""
@@ -145,9 +146,9 @@ class OrderManager:
     ) -> tuple[Order, authority.ActionEffect]:
         self._writer.require("write")
         if len(text := msgspec.json.encode(given)) > LONGEST:
-            raise SamestreamError("request.too_large", limit=LONGEST)
+            raise RequestTooLargeError("request.too_large", limit=LONGEST)
         if b"\\u0000" in text.replace(b"\\\\", b""):
-            raise SamestreamError("request.arguments", why="NUL")
+            raise RequestError("request.arguments", why="NUL")
         action_context, given = (
             self.action_context(origin, audience),
             msgspec.json.decode(self._services.secrets.scrub(text.decode())),
@@ -190,7 +191,7 @@ class OrderManager:
 
     def _grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
         if seconds > authority.LONGEST_GRANT:
-            raise SamestreamError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
+            raise RequestError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
         if len(self._work_items.open(Grant)) >= MOST_GRANTS:
-            raise SamestreamError("request.many_grants", limit=MOST_GRANTS)
+            raise RequestError("request.many_grants", limit=MOST_GRANTS)
         return EntryDraft(Grant(want, principal, now() + seconds * 1000, lane), "owner")

@@ -15,8 +15,9 @@ from samestream.core.text import encodable
 from samestream.core.times import moment
 from samestream.core.trust import contracts
 from samestream.custody import backup
+from samestream.errors import SamestreamError, UnapprovedError
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.resident.resident import Resident
 from samestream.resident.work import work_views
 from samestream.server.guard import as_json, body_of
@@ -70,7 +71,7 @@ class Routes:
     async def snapshot(self, request: Request) -> Response:
         passphrase = (await body_of(request, SnapshotRequest)).passphrase
         if self._role_keeper.role != "leaving" or not self._role_keeper.is_bound_for(request.scope["line"].device):
-            raise SamestreamError("request.unapproved")
+            raise UnapprovedError("request.unapproved")
         pieces = backup.stream(self._resident.home, passphrase, lambda _: None, LIGHT_WORK)
         return StreamingResponse(self._until_trouble(pieces), media_type="application/octet-stream")
 

@@ -13,7 +13,7 @@ from samestream.channels.hub import ChannelHub
 from samestream.core.api import history
 from samestream.core.api.bench import BenchQuery, DropRequest
 from samestream.core.api.status import ChangesQuery, ChangesUpdate
-from samestream.i18n import HandshakeError
+from samestream.errors import HandshakeError, HandshakeNeededError
 from samestream.resident.bench import bench_views
 from samestream.resident.history import history_pages
 from samestream.resident.resident import Resident
@@ -62,7 +62,7 @@ class Routes:
             raise HandshakeError("handshake.revoked")
         resident.writer.require("read")
         if resident.inbox.closed:
-            raise HandshakeError("handshake.needed")
+            raise HandshakeNeededError("handshake.needed")
         await resident.refresh()
         status = replace(resident.status(line), channels=self._hub.reached())
         return as_json(ChangesUpdate(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))

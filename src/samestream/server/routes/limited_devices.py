@@ -17,7 +17,7 @@ from samestream.core.api.memory import FactProposal
 from samestream.core.api.recall import RecallRequest
 from samestream.core.api.status import Status
 from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult
-from samestream.i18n import SamestreamError
+from samestream.errors import NotFoundError, VisitLapsedError, error_for
 from samestream.ledger import benches
 from samestream.resident.identity.devices import refusal_of
 from samestream.resident.resident import Resident
@@ -63,7 +63,7 @@ class Routes:
 
     async def events(self, request: Request) -> Response:
         if self._own(request, "request.no_message") != self._lane(request):
-            raise SamestreamError("request.no_message", seq=request.path_params["seq"])
+            raise NotFoundError("request.no_message", seq=request.path_params["seq"])
         return await self._events(request)
 
     async def file(self, request: Request) -> Response:
@@ -102,7 +102,7 @@ class Routes:
         entry = ledger.get(seq) if seq < 2**62 and not ledger.forgotten([seq]) else None
         visit_state = entry and benches.visit_state_of(ledger, entry.visit)
         if not visit_state or visit_state.terms.device != request.scope["line"].device:
-            raise SamestreamError(code, seq=seq)
+            raise error_for(code, seq=seq)
         return visit_state.terms.lane
 
     def _lane(self, request: Request) -> int:
@@ -114,7 +114,7 @@ class Routes:
         self._resident.current()
         live_visit = self._visit_manager.live_visit_for(lane := self._lane(request))
         if live_visit.state.held:
-            raise SamestreamError("trust.lapsed", which=which(lane))
+            raise VisitLapsedError("trust.lapsed", which=which(lane))
         return VisitContext(self._resident.services, live_visit)
 
 

@@ -9,7 +9,8 @@ from samestream.core.api.common import NameRequest
 from samestream.core.api.models import CrossCheckResult
 from samestream.core.api.trust import TrustRequest, TrustResult, VisitSelector
 from samestream.core.entries import Opinion
-from samestream.i18n import Phrase, SamestreamError
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
 from samestream.resident.identity.lines import OpenLine
 from samestream.resident.models import preferences
 from samestream.resident.resident import Resident

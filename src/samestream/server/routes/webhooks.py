@@ -12,8 +12,8 @@ from samestream.core.channels import admission
 from samestream.core.entries import Origin, Source
 from samestream.core.text import clipped
 from samestream.core.trust import contracts
+from samestream.errors import HandshakeError, TooManyRequestsError
 from samestream.home.clock import now
-from samestream.i18n import HandshakeError, SamestreamError
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, bytes_of
 from samestream.work.actions import send
@@ -37,7 +37,7 @@ class Webhooks:
         if seq := next(filter(None, (resident.ledger.message_with(f"hook/{name}/{key}") for key in keys)), None):
             return as_json(MessageAccepted(seq))
         if not admission.within_rate(self._calls[name], now() / 1000, RATE):
-            raise SamestreamError("request.many_calls")
+            raise TooManyRequestsError("request.many_calls")
         self._calls[name].append(now() / 1000)
         contract = contracts.for_webhook(
             contracts.PRESETS[hook.trust], resident.inbox.visit_manager.preview(0).state.contract

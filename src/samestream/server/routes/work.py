@@ -16,8 +16,8 @@ from samestream.core.api.work import (
 )
 from samestream.core.entries import Grant, Job, Order, Origin, Want
 from samestream.core.trust import contracts
+from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
-from samestream.i18n import SamestreamError
 from samestream.ledger.work import WorkItem
 from samestream.resident.resident import Resident
 from samestream.resident.work import work_views
@@ -105,7 +105,7 @@ class Routes:
         seq = query_of(request, WorkQuery).seq
         self._resident.reload()
         if all(each.seq != seq for each in work_views.granted(self._work_items, now())):
-            raise SamestreamError("request.no_grant", seq=seq)
+            raise NotFoundError("request.no_grant", seq=seq)
         if self._work_items.get(Grant, seq):
             self._order_manager.revoke(seq)
         else:
@@ -120,7 +120,7 @@ class Routes:
 
     def _order(self, request: Request) -> WorkItem[Order]:
         if not (order := self._work_items.get(Order, seq := query_of(request, WorkQuery).seq)):
-            raise SamestreamError("request.no_order", seq=seq)
+            raise NotFoundError("request.no_order", seq=seq)
         return order
 
     def _shown(self, order: WorkItem[Order], longest: int | None = None) -> object:

@@ -6,7 +6,8 @@ from textwrap import indent
 from typing import ClassVar
 
 from samestream.core.work.authority import ActionEffect
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import RequestError
+from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 from samestream.work.actions import git_merge
@@ -22,7 +23,7 @@ class CodeAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         if not (agent := action_context.config.agents.get(self.agent)):
-            raise SamestreamError("request.arguments", why=f"agent: {' | '.join(action_context.config.agents)}")
+            raise RequestError("request.arguments", why=f"agent: {' | '.join(action_context.config.agents)}")
         shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(action_context, self.repo)}: {self.task}"
         facts = {"agent": self.agent, "repo": self.repo, "task": self.task}
         return ActionEffect("code", shown, "medium", facts, destination=("agent", "repo"))

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from samestream.core.work.authority import ActionEffect
+from samestream.errors import RequestError
 from samestream.home.work_config import PLACEHOLDER
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.work import mcp_servers, process
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
@@ -47,7 +48,7 @@ class CommandAction(Action):
         values, kinds = self._values(action_context), action_context.config.actions[self.name].arguments
         for name, value in values.items():
             if kinds[name] == "string" and value.startswith("-") and any(w.startswith(f"{{{name}}}") for w in command):
-                raise SamestreamError("request.arguments", why=tell("work.dash", name=name))
+                raise RequestError("request.arguments", why=tell("work.dash", name=name))
         words = [PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in command]
         return [os.path.expanduser(words[0]), *words[1:]]
 
@@ -62,7 +63,7 @@ class CommandAction(Action):
             types = {name: str if isinstance(kind, list) else TYPES[kind] for name, kind in kinds.items()}
             return {name: str(msgspec.convert(self.given[name], kind, strict=False)) for name, kind in types.items()}
         except ValueError as error:
-            raise SamestreamError("request.arguments", why=error) from error
+            raise RequestError("request.arguments", why=error) from error
 
 
 class McpToolAction(Action):
@@ -73,7 +74,7 @@ class McpToolAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         config, name = action_context.config.mcp[self.server], f"{self.server}.{self.tool}"
         if self.tool not in await action_context.servers.offers(self.server, config, action_context.secrets):
-            raise SamestreamError("request.no_action", name=name[:200])
+            raise RequestError("request.no_action", name=name[:200])
         facts = {k: v if isinstance(v, str) else msgspec.json.encode(v).decode() for k, v in self.given.items()}
         given = msgspec.json.encode(self.given, order="sorted").decode()
         return ActionEffect(name, f"{name}: {given} ({mcp_servers.label(config)})", config.risk, facts)

@@ -5,8 +5,8 @@ from typing import ClassVar
 from samestream.core.entries import Archive, EntryDraft, Freeze, Order, Rotation
 from samestream.core.ledger import chain
 from samestream.core.work.authority import ActionEffect
+from samestream.errors import MoveError, RequestError
 from samestream.home.keys import load_key
-from samestream.i18n import SamestreamError
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 
@@ -23,7 +23,7 @@ class _CustodyAction(Action):
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         for other in action_context.work_items.open(Order):
             if other.state == "running" and other.seq != running.order:
-                raise SamestreamError("move.busy", seq=other.seq)
+                raise MoveError("move.busy", seq=other.seq)
         return ActionResult(True, "", [self.draft(action_context)])
 
 
@@ -65,7 +65,7 @@ class StandbyAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         if not action_context.ledger.database.is_shared:
-            raise SamestreamError("request.not_shared")
+            raise RequestError("request.not_shared")
         shown = f"give the persona's key to {self.node}, the device #{self.device}, so that it can stand by"
         return ActionEffect("persona:standby", shown, "high")
 

@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from samestream.core.work.authority import ActionEffect
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import RequestError, SamestreamError
+from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
@@ -18,7 +19,7 @@ PLAIN = ("-c", "core.quotepath=false", "-c", "color.ui=false")
 
 def path_of(action_context: ActionContext, name: str) -> Path:
     if name not in action_context.config.repos:
-        raise SamestreamError("request.arguments", why=f"repo: {' | '.join(action_context.config.repos)}")
+        raise RequestError("request.arguments", why=f"repo: {' | '.join(action_context.config.repos)}")
     return action_context.home.path / os.path.expanduser(action_context.config.repos[name].path)
 
 
@@ -27,7 +28,7 @@ async def git(action_context: ActionContext, folder: Path, *arguments: str) -> s
     env = process.environment(action_context.secrets) | {"EMAIL": "samestream@localhost", "GIT_EDITOR": "true"}
     ran = await process.run(["git", *QUIET, *PLAIN, *arguments], folder, env, SECONDS)
     if not ran.ok:
-        raise SamestreamError("request.git", command=arguments[0], why=action_context.secrets.scrub(ran.text)[-1000:])
+        raise RequestError("request.git", command=arguments[0], why=action_context.secrets.scrub(ran.text)[-1000:])
     return ran.text
 
 
@@ -46,7 +47,7 @@ async def all_or_nothing(action_context: ActionContext, repo: Path, verb: str, *
     if await git(action_context, repo, "status", "--porcelain", "--untracked-files=no") or any(
         map(os.path.exists, busy.splitlines())
     ):
-        raise SamestreamError("request.dirty", path=repo)
+        raise RequestError("request.dirty", path=repo)
     try:
         await git(action_context, repo, verb, "--no-edit", *arguments)
     except SamestreamError:

@@ -10,8 +10,9 @@ from samestream.core.times import DAY, dated
 from samestream.core.trust import audiences, contracts
 from samestream.core.work import authority, schedules
 from samestream.core.work.authority import ActionEffect
+from samestream.errors import NotFoundError, RequestError, SamestreamError
 from samestream.home.config import Config
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
 from samestream.work import times
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
@@ -58,14 +59,14 @@ class ScheduleAction(Action):
             action_context.origin.contract.scope == "instant"
             or not action_context.origin.contract.permissions.emit_snapshots
         ):
-            raise SamestreamError("request.no_jobs")
+            raise RequestError("request.no_jobs")
         if len(action_context.work_items.open(Job)) >= schedules.MOST:
-            raise SamestreamError("request.many_jobs", limit=schedules.MOST)
+            raise RequestError("request.many_jobs", limit=schedules.MOST)
         given, repeats = sum(map(bool, (self.at, self.every, self.cron))), self.every or self.cron
         if not self.text.strip() or given > 1 or (repeats if self.kind == "goal" else not given):
-            raise SamestreamError("request.one_schedule")
+            raise RequestError("request.one_schedule")
         if self.grants and self.kind == "reminder":
-            raise SamestreamError("request.reminder_grants")
+            raise RequestError("request.reminder_grants")
         if self.to:
             send.chat_for(action_context, self.to.partition(":")[0] + ":0" * (":" in self.to))
         every = times.seconds(self.every) if self.every else None
@@ -75,7 +76,7 @@ class ScheduleAction(Action):
             else (None, every)
         )
         if gap and gap < (least := schedules.SHORTEST[self.kind]):
-            raise SamestreamError("request.too_often", span=times.span(least))
+            raise RequestError("request.too_often", span=times.span(least))
         wants = tuple(grantable(action_context.config, authority.parsed(each)) for each in self.grants)
         schedule = Schedule(int(self.at[1:]) if self.at else None, every, cron)
         return Job(
@@ -129,14 +130,14 @@ def grantable(config: Config, want: Want | None) -> Want:
     name = want.action if want else ""
     table = config.actions.get(name) or (config.mcp.get(name.partition(".")[0]) if "." in name else None)
     if not want or (name not in GRANTABLE and (not table or table.risk == "high")):
-        raise SamestreamError("request.ungrantable", name=name[:80], names=", ".join(GRANTABLE))
+        raise RequestError("request.ungrantable", name=name[:80], names=", ".join(GRANTABLE))
     where = dict(want.where)
     facts = GRANTABLE.get(name, tuple(config.actions[name].arguments if name in config.actions else where))
     if wrong := where.keys() - set(facts):
-        raise SamestreamError("request.arguments", why=f"{min(wrong)[:40]} ({', '.join(facts)})")
+        raise RequestError("request.arguments", why=f"{min(wrong)[:40]} ({', '.join(facts)})")
     for key in where.keys() & ({"network", "private"} if name in GRANTABLE else set()):
         if where[key].lower() != "true":
-            raise SamestreamError("request.arguments", why=f"{key}=true")
+            raise RequestError("request.arguments", why=f"{key}=true")
         where[key] = "true"
     if name == "run" and "secrets" in where:
         where["secrets"] = ",".join(sorted(set(where["secrets"].replace(",", " ").split())))
@@ -163,7 +164,7 @@ def known(action_context: ActionContext) -> list[WorkItem[Job]]:
 
 def job_of(action_context: ActionContext, seq: int) -> WorkItem[Job]:
     if not (job := next((each for each in known(action_context) if each.seq == seq), None)):
-        raise SamestreamError("request.no_job", seq=seq)
+        raise NotFoundError("request.no_job", seq=seq)
     return job
 
 

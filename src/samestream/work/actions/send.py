@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from samestream.core.entries import Bulletin, Chat, EntryDraft, Posting
 from samestream.core.work.authority import ActionEffect
-from samestream.i18n import SamestreamError, tell
+from samestream.errors import RequestError
+from samestream.i18n import tell
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
 
@@ -19,7 +20,7 @@ class SendAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         chat_for(action_context, to := self.to.strip())
         if not self.text.strip():
-            raise SamestreamError("request.arguments", why="text")
+            raise RequestError("request.arguments", why="text")
         return ActionEffect(
             "send", f"send to={to}: {self.text}", "medium", {"to": to, "text": self.text}, destination=("to",)
         )
@@ -42,7 +43,7 @@ def chat_for(action_context: ActionContext, to: str) -> int:
         ]
         if found := groups[0] if groups else 0 if group else owners_chat(action_context.chats, channel):
             return found
-    raise SamestreamError("request.no_chat", to=to[:80])
+    raise RequestError("request.no_chat", to=to[:80])
 
 
 def owners_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0) -> int:

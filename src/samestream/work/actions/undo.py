@@ -9,8 +9,9 @@ import msgspec
 
 from samestream.core.entries import EntryDraft, Mark, Order, Outcome
 from samestream.core.work.authority import ActionEffect
+from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError
 from samestream.home.config import Config
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
 from samestream.work import file_changes
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
@@ -54,12 +55,12 @@ class UndoAction(Action):
         assert order.outcome
         for twin in [each for each in action_context.work_items.open(Order) if each.body.action == "undo"]:
             if twin.seq < running.order and msgspec.json.decode(twin.body.arguments)["order"] == self.order:
-                raise SamestreamError("request.answered", seq=twin.seq, state=tell("state.running"))
+                raise AlreadyAnsweredError("request.answered", seq=twin.seq, state=tell("state.running"))
         copies = [
             action_context.ledger.file(order.outcome.seq + each.copy) if each.mode else None for each in receipt.changed
         ]
         if any(each.mode and not copy for each, copy in zip(receipt.changed, copies, strict=True)):
-            raise SamestreamError("request.cannot_undo", seq=self.order, why=tell("undo.erased"))
+            raise RequestError("request.cannot_undo", seq=self.order, why=tell("undo.erased"))
         for each, copy in sorted(zip(receipt.changed, copies, strict=True), key=lambda pair: bool(pair[1])):
             file_changes.restore(each, copy)
         if order.body.action == "install_skill":
@@ -76,9 +77,9 @@ class UndoAction(Action):
 
     def _done(self, action_context: ActionContext) -> tuple[WorkItem[Order], Outcome]:
         if not (order := action_context.work_items.get(Order, self.order)):
-            raise SamestreamError("request.no_order", seq=self.order)
+            raise NotFoundError("request.no_order", seq=self.order)
         if (why := objection(order, action_context.config)) or not order.receipt:
-            raise SamestreamError("request.cannot_undo", seq=self.order, why=tell(f"undo.{why}"))
+            raise RequestError("request.cannot_undo", seq=self.order, why=tell(f"undo.{why}"))
         return order, order.receipt
 
 

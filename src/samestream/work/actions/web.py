@@ -13,9 +13,10 @@ import msgspec
 from msgspec import Struct
 
 from samestream.core.work.authority import ActionEffect
+from samestream.errors import RequestError, SamestreamError
 from samestream.home.addresses import is_loopback
 from samestream.home.http import client_for
-from samestream.i18n import SamestreamError, tell
+from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
 
@@ -80,7 +81,7 @@ class SearchAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """The config names its destination."""
         if not action_context.config.search:
-            raise SamestreamError("request.no_search")
+            raise RequestError("request.no_search")
         return ActionEffect("search", f"search: {self.query}", "medium", {"query": self.query}, destination=())
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
@@ -118,7 +119,7 @@ def site_facts(where: Mapping[str, str]) -> dict[str, str]:
     if host := where.get("host"):
         site = _parsed(host if "://" in host else f"https://{host}")
         if site.raw_path != b"/" or "*" in host:
-            raise SamestreamError("request.arguments", why="host=a.org")
+            raise RequestError("request.arguments", why="host=a.org")
     facts = {"url": str(url := _parsed(where["url"])), "host": _place(url)} if "url" in where else {}
     return facts | ({"host": _place(site)} if host else {})
 
@@ -131,7 +132,7 @@ def _parsed(given: str) -> httpx2.URL:
             return url.copy_with(fragment=None)
     except (httpx2.InvalidURL, ValueError):
         pass
-    raise SamestreamError("request.bad_url")
+    raise RequestError("request.bad_url")
 
 
 def _place(url: httpx2.URL) -> str:
@@ -145,7 +146,7 @@ async def _get(url: httpx2.URL, private: bool) -> tuple[httpx2.Response, bytes]:
         str(each[4][0]) for each in await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     ]
     if not private and not all(map(is_public, addresses)):
-        raise SamestreamError("request.private_address", host=host)
+        raise RequestError("request.private_address", host=host)
     proxied = not (private or is_loopback(host) or proxy_bypass(host)) and {url.scheme, "all"} & getproxies().keys()
     target = url if proxied else url.copy_with(host=min(addresses, key=lambda each: ":" in each))
     headers = {"Host": _place(url), "User-Agent": "Samestream", "Accept-Encoding": "identity"}
