@@ -13,10 +13,10 @@ from typing import Any
 import psycopg
 
 import homes
-import postgres
+from support import postgres
 from cable import Cable
-from life import Life, is_gone
-from relay import free_port
+from support.life import Life, is_gone
+from support.tcp_relay import free_port
 
 FAKETIME = next(iter(glob("/usr/lib/*/faketime/libfaketime.so.1")), "")
 # They take no lock on the lease, and read no clock that a fault moves. That for entries runs at the commit.

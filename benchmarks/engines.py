@@ -20,14 +20,14 @@ import psutil
 
 import homes
 import install
-import postgres
+from support import postgres
 import report
 import samestream
 import scale
 from agents import Samestream
 from homes import command
 from measures import DEPTH, interleaved
-from standin import Answer, StandIn
+from support.standin import Answer, StandIn
 from talk import Talk, prose
 
 RUNS = 41

@@ -24,17 +24,17 @@ import homes  # noqa: F401  (it puts the tests' helpers on the path)
 
 # isort: split
 import cluster
-import postgres
+from support import postgres
 import report
 import verdict
-import warm
+from support import warm_processes
 from callers import Callers
 from cluster import Cluster, Node, now
-from life import Life, is_gone
+from support.life import Life, is_gone
 from samestream.core.entries import Failure, Message, Reply
 from samestream.ledger.postgres import Postgres
 from samestream.ledger.store import Ledger
-from standin import StandIn
+from support.standin import StandIn
 from verdict import Commit, Fault, History
 
 OF_A_NODE = ["kill", "pause", "black hole", "lost renewals", "reset", "clock forward", "clock back"]
@@ -209,7 +209,7 @@ def main() -> None:
     given = parser.parse_args()
     kinds = random.Random(given.seed).choices(KINDS, k=given.faults)
     signal.signal(signal.SIGINT, lambda *_: kinds.clear())  # the faults so far are judged
-    with tempfile.TemporaryDirectory() as folder, warm.begin(folder):
+    with tempfile.TemporaryDirectory() as folder, warm_processes.begin(folder):
         history = run(Path(folder), kinds, given.nodes, given.lease, given.seed, not given.unfenced)
     if given.keep:
         given.keep.write_bytes(msgspec.json.encode(history))

@@ -6,7 +6,7 @@ import time
 
 import httpx2
 
-from standin import Answer
+from support.standin import Answer
 from talk import Talk, compact
 
 WARM_UP = 20

@@ -21,12 +21,12 @@ import psutil
 
 import homes
 import install
-import postgres
+from support import postgres
 import report
 from homes import command
-from relay import free_port
+from support.tcp_relay import free_port
 from scale import pile_up
-from standin import StandIn
+from support.standin import StandIn
 
 
 class Cost(NamedTuple):

@@ -17,7 +17,7 @@ from collections import Counter
 
 import homes
 import samestream
-from standin import Answer, StandIn
+from support.standin import Answer, StandIn
 from talk import compact, prose
 
 WINDOW = 8000

@@ -48,7 +48,7 @@ import install
 import measures
 import report
 from agents import WINDOW, Hermes, Nanobot, Samestream
-from standin import StandIn
+from support.standin import StandIn
 from talk import Talk
 
 

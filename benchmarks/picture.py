@@ -6,29 +6,29 @@
 import sys
 
 import homes
-import story
-from browser import Tab, chromium
-from dreams import dream
-from life import Life
-from standin import Answer, StandIn
-from standin.telegram import Telegram
+from support import example_life
+from support.browser import Tab, chromium
+from support.sleep_answers import dream
+from support.life import Life
+from support.standin import Answer, StandIn
+from support.standin.telegram import Telegram
 from talk import prose
 
 SCROLL = "line => line.closest('.scroller > div').scrollTop += line.getBoundingClientRect().top - 256"
 
 with homes.fresh() as home, StandIn() as model, Telegram() as telegram, chromium() as browser:
-    story.configure(life := Life(home), model, telegram)
+    example_life.configure(life := Life(home), model, telegram)
     model.dream = dream(summary="The owner is planning a spring of woodwork.")
     for turns in (9, 14, 11):  # earlier days, for the chart
         model.script(*(Answer(prose(f"answer {n}", 40 + n * 37 % 90)) for n in range(turns)))
         life.say(*(prose(f"message {n}", 20) for n in range(turns)))
         life.run("sleep")
     life.run("forget", "--since", "2000", "--yes")
-    story.live(life, model, telegram, home)
+    example_life.live(life, model, telegram, home)
     tab = Tab(browser, viewport={"width": 1180, "height": 860}, device_scale_factor=1.5).sign_in(life)
     tab.visit("bench")
     tab.locator(".sizes > svg").wait_for()
     tab.locator(".asleep .passage").wait_for()
-    tab.locator(".line", has_text=story.BEES).evaluate(SCROLL)
+    tab.locator(".line", has_text=example_life.BEES).evaluate(SCROLL)
     tab.locator(".latest").evaluate("button => button.remove()")
     tab.screenshot(path=sys.argv[1])

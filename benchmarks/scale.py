@@ -25,7 +25,7 @@ from samestream.core import entries as e
 from samestream.core.entries import EntryDraft
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
-from standin import Answer, StandIn
+from support.standin import Answer, StandIn
 from talk import prose
 
 LIVES = {"1,000 entries": (0, 0), "1,000,000": (999_000, 0), "1,000 and 5,000 notes": (0, 5000)}

@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from agents import Agent, Say
-from standin import Answer, StandIn
+from support.standin import Answer, StandIn
 
 WORDS = [
     *("the", "a", "we", "you", "and", "then", "before", "after", "with", "about", "should", "could", "never", "still"),

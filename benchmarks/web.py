@@ -13,11 +13,11 @@ from functools import partial
 import homes
 import install
 import report
-from browser import Tab, chromium
-from life import Life
+from support.browser import Tab, chromium
+from support.life import Life
 from measures import interleaved
 from scale import grow, pile_up
-from standin import Answer, StandIn
+from support.standin import Answer, StandIn
 from talk import prose
 
 PILES = {"1,000 entries": 0, "1,000,000": 999_000}

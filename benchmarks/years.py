@@ -14,10 +14,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import conftest  # noqa: F401  (it hides the developer's keys and homes)
-import warm
-from life import Life
-from world import FILTERS, SAFEGUARDS, remove
-from year import lived
+from support import warm_processes
+from support.life import Life
+from support.programs.patched_resident import FILTERS
+from support.programs.patched_resident import SAFEGUARDS
+from support.programs.patched_resident import remove
+from support.simulation.year import lived
 
 
 def holds(seed, given):
@@ -49,7 +51,7 @@ def main():
     given = parser.parse_args()
     if given.without:
         remove(given.without)  # here too, where requests are shown again
-    with tempfile.TemporaryDirectory() as folder, warm.begin(folder):
+    with tempfile.TemporaryDirectory() as folder, warm_processes.begin(folder):
         failed = [seed for seed in range(given.first, given.last + 1) if not holds(seed, given)]
     print(f"{given.last + 1 - given.first} seeds, {len(failed)} failed", *failed)
     sys.exit(bool(failed))

@@ -34,8 +34,8 @@ pytest.register_assert_rewrite("life", "terminal", "browser")
 
 import postgres  # noqa: E402
 import warm  # noqa: E402
-from life import Life  # noqa: E402
-from standin import StandIn  # noqa: E402
+from support.life import Life  # noqa: E402
+from support.standin import StandIn  # noqa: E402
 
 ENGINE = os.environ.get("SAMESTREAM_TEST_ENGINE")
 
@@ -127,7 +127,7 @@ def meanwhile():
 @pytest.fixture(scope="module")
 def browser():
     """Playwright's event loop must be gone before a test that has one of its own."""
-    from browser import chromium
+    from support.browser import chromium
 
     with chromium() as started:
         yield started
@@ -135,7 +135,7 @@ def browser():
 
 @pytest.fixture
 def new_tab(browser, home):
-    from browser import Tab
+    from support.browser import Tab
 
     tabs = []
     yield lambda **options: tabs.append(Tab(browser, **options)) or tabs[-1]

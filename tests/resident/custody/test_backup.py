@@ -1,0 +1,332 @@
+"""Backup, restore, recover, export, archive and a new key."""
+
+import io
+import json
+import os
+import random
+import tarfile
+import threading
+
+import pyrage
+import pytest
+
+import samestream
+from support.actions import DAY, act, ask
+from support.sleep_answers import fact, sleep_on
+from support.life import KEY, wait_for
+from support.tcp_relay import free_port
+from samestream.core.identity.signatures import SigningKey
+from samestream.custody import age, bundle
+from support.standin import Answer
+from support.terminal import Terminal
+from test_machines import join
+from support.http_caller import statement
+from support.world import World
+
+PASSPHRASE = os.environ["SAMESTREAM_PASSPHRASE"]
+SISTER = "My sister is Ottoline."
+
+
+def outward(life, model, more=""):
+    return life.configure(model, top=f"[server]\nport = {free_port()}\ntls = true\n{more}")
+
+
+def tree(path):
+    return {each: each.read_bytes() for each in path.rglob("*") if each.is_file()}
+
+
+def repacked(file, change, signer=None):
+    """As someone who has the passphrase could. With a `signer` the manifest is made anew."""
+    plain = b"".join(age.decrypted(io.BytesIO(file), PASSPHRASE))
+    with tarfile.open(fileobj=io.BytesIO(plain)) as tar:
+        members = change({each.name: tar.extractfile(each).read() for each in tar if each.isreg()})
+    if signer:
+        opening = bundle.msgspec.json.decode(members.pop(bundle.OPENING), type=bundle.Manifest)
+        del members[bundle.MANIFEST]
+        pieces = bundle.packed(opening, [bundle.whole(*each) for each in members.items()], signer.sign)
+    else:
+        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as tar:
+            for name, data in members.items():
+                (info := tarfile.TarInfo(name)).size = len(data)
+                info.mode = 0o600
+                tar.addfile(info, io.BytesIO(data))
+        pieces = [packed.getvalue()]
+    return b"".join(age.encrypted(pieces, PASSPHRASE, 2))
+
+
+@pytest.mark.both_engines
+def test_a_backup_made_mid_turn_is_restored_read_only_and_recovered(life, model, new_home, tmp_path, meanwhile):
+    life.write("secrets.toml", f'SOME_KEY = "{KEY}"')
+    life.configure(model, api_key_env="SOME_KEY")
+    sleep_on(life, model, SISTER, fact(SISTER))
+    life.run("say", "--trust", "instant", "wombat99")
+    life.write("silt/by hand.md", "Not yet committed.")
+    life.write("workspace/深/run.sh", "echo")
+    (life.path / "workspace/深/run.sh").chmod(0o750)
+    (life.path / "workspace/link").symlink_to(life.path / "secrets.toml")
+    (life.path / "workspace/.git/refs").mkdir(parents=True)
+    ask(life, model, act("run", command="true"))
+    model.script(Answer("Late.", hold=(hold := threading.Event())))
+    turn = meanwhile(life.say, "Are you there?")
+    before = len(model.requests)
+    wait_for(lambda: len(model.requests) > before)
+    assert "workspace/link" in life.attempt("backup", file := str(tmp_path / "life.age")).stderr
+    history = life.entries()
+    hold.set()
+    turn.result()
+    life.run("stop")
+
+    plain = pyrage.passphrase.decrypt((tmp_path / "life.age").read_bytes(), PASSPHRASE)
+    with tarfile.open(fileobj=io.BytesIO(plain)) as tar:
+        everything = b"".join(tar.extractfile(each).read() for each in tar if each.isreg())
+        assert tar.getnames()[-1] == "manifest.json"
+        assert b"Ottoline" in everything
+        assert KEY.encode() not in everything
+        assert b"wombat99" not in everything
+
+    copy = new_home("copy")
+    asked = len(model.requests)
+    assert "lacks these secrets: SOME_KEY" in copy.attempt("restore", file).stderr
+    assert "[ledger]" not in copy.read("config.toml")
+    assert (copy.path / "workspace/.git/refs").is_dir()
+    assert "a restored copy" in copy.attempt("doctor").stdout
+    assert copy.json("status")["state"] == "RECOVERY_ONLY"
+    assert "samestream recover" in copy.fails("say", "Hello")
+    assert copy.entries() == history
+    assert copy.lines("recall", "Ottoline")
+    assert copy.notes() == life.notes()
+    assert copy.json("status")["state"] == "RECOVERY_ONLY"
+    assert len(model.requests) == asked
+    assert (copy.path / "workspace/深/run.sh").stat().st_mode & 0o777 == 0o750
+    assert copy.run("verify")
+    assert "never overwritten" in copy.fails("restore", file)
+    assert "may be lost" in copy.fails("recover", status=2)
+
+    copy.write("secrets.toml", f'SOME_KEY = "{KEY}"')
+    copy.run("recover", "--yes")
+    receipt = copy.say("Hello").receipt
+    assert (receipt.persona_id, receipt.state_version.generation) == (life.json("status")["persona_id"], 2)
+    assert copy.lines("orders") == []
+    assert copy.json("status")["waiting"] == []
+    assert copy.run("verify")
+    new = [entry["body"]["path"] for entry in copy.entries("memory_commit") if entry["seq"] > len(history)]
+    assert new == []
+
+
+@pytest.mark.sqlite_only
+def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_home, tmp_path):
+    life.say(SISTER)
+    life.write("workspace/noise", random.Random(0).randbytes(200_000))
+    life.run("backup", str(path := tmp_path / "life.age"))
+    own = SigningKey(bytes.fromhex(life.read("keys/persona.key")))
+    good = repacked(path.read_bytes(), lambda same: same, own)
+    header = good.index(b"\n--- ") + 49
+    page = "ledger/000000000001.jsonl"
+
+    def flipped(at):
+        return good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :]
+
+    def edited(name, old, new, signer=None):
+        return repacked(good, lambda members: members | {name: members[name].replace(old, new)}, signer)
+
+    def without_a_line(members):
+        lines = members[page].splitlines(keepends=True)
+        return members | {page: b"".join(lines[:5] + lines[6:])}
+
+    cases = [
+        *((good[:size], "truncated") for size in (0, 60, header + 16, header + 16 + 65_552, len(good) - 1)),
+        *((flipped(at), "altered") for at in (header - 5, header + 3, 70_000, len(good) - 1)),
+        (good + b"x", "altered"),
+        (b"PK\x03\x04" * 100, "not a Samestream backup"),
+        (b"".join(age.encrypted([b"A letter."], PASSPHRASE, 2)), "not a Samestream backup"),
+        (b"".join(age.encrypted([b""], "another passphrase", 2)), "passphrase is wrong"),
+        (edited("soul.md", b"e", b"E"), "altered"),
+        (edited(page, b"Ottoline", b"Ottilie!", own), "altered"),
+        (repacked(good, without_a_line, own), "are missing"),
+        (edited("soul.md", b"e", b"E", SigningKey(bytes(32))), "not signed"),
+        (repacked(good, lambda members: members | {bundle.KEY: b"00" * 32}, own), "not signed"),
+        (repacked(good, lambda members: members | {"workspace/../../out": b"x"}, own), "altered"),
+        (edited(bundle.OPENING, b'"format":1', b'"format":2'), "newer Samestream"),
+    ]
+    (copy := new_home("copy")).write("config.toml", "# mine")
+    before = tree(tmp_path / "copy")
+    for number, (data, cause) in enumerate(cases):
+        path.write_bytes(data)
+        assert cause in copy.fails("restore", str(path)), number
+        assert tree(copy.path) == before
+        assert os.listdir(copy.path) == ["config.toml"]
+    path.write_bytes(good)
+    for name in ("SOUL.md", "workspace/compose.yml", "tasks/plan"):
+        copy.write(name, "Mine.")
+        assert f"{name} is in the way" in copy.fails("restore", str(path))
+        (copy.path / name).unlink()
+    (copy.path / "silt").symlink_to(tmp_path / "vault")
+    assert "silt is in the way" in copy.fails("restore", str(path))
+    (copy.path / "silt").rename(tmp_path / "unmounted")
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "letter.age").write_bytes(b"".join(age.encrypted([b"A letter."], PASSPHRASE, 2)))
+    for taken in (copy.path / "config.toml", tmp_path / "pipe", tmp_path / "letter.age"):
+        assert "is no backup" in life.fails("backup", str(taken))
+    (life.path / "skills").rmdir()
+    (tmp_path / "unmounted").rename(life.path / "skills")
+    assert "skills" in life.fails("backup", str(tmp_path / "partial.age"))
+    assert "not the snapshot of a move" in copy.fails("move", "in", str(path))
+    copy.run("restore", str(path))
+    assert copy.texts("message") == [SISTER]
+
+
+@pytest.mark.parametrize("size", [0, age.CHUNK, 2 * age.CHUNK + 1])
+def test_another_age_reads_what_is_written(size):
+    data = random.Random(size).randbytes(size)
+    ours = b"".join(age.encrypted([data[:7], data[7:]], "口令", 2))
+    assert pyrage.passphrase.decrypt(ours, "口令")[:size] == data
+    assert b"".join(age.decrypted(io.BytesIO(ours), "口令"))[:size] == data
+
+
+@pytest.mark.sqlite_only
+def test_devices_take_the_new_generation_show_the_gap_and_refuse_the_old_node(life, model, new_home, tmp_path):
+    laptop = new_home("laptop")
+    copy = outward(new_home("copy"), model)
+    old = join(outward(life, model), laptop)["address"]
+    laptop.say("Kept.")
+    life.run("backup", file := str(tmp_path / "life.age"))
+    laptop.say("Lost.")
+    copy.run("restore", file)
+    copy.run("recover", "--yes")
+    copy.run("start")
+    assert "may be lost" in laptop.attempt("join", copy.json("nodes")["nodes"][0]["address"]).stderr
+    assert laptop.attempt("say", "Again.").stderr == ""
+    assert copy.texts("message") == ["Kept.", "Again."]
+    assert "newer generation" in laptop.fails("join", old)
+    assert "goes on elsewhere" in life.fails("say", "Still me?")
+    (life.path / "run/resident.log").write_text("")
+    assert life.sql("SELECT count(*) FROM entries WHERE kind = 'message'") == [(2,)]
+
+
+@pytest.mark.sqlite_only
+def test_backups_keep_to_a_schedule_and_the_oldest_go(life, model, tmp_path):
+    folder = tmp_path / "disk" / "backups"
+    life.configure(model, top=f'[backup]\nfolder = "{folder}"\nkeep = 1')
+    world = World(life)
+    assert "backup failed" in wait_for(lambda: life.texts("bulletin"))[0]
+    folder.mkdir(parents=True)
+    (folder / "mine.age").write_text("")
+
+    def made_after(seconds):
+        world.wait(seconds)
+        wait_for(lambda: not life.json("nodes")["backing_up"])
+        return life.json("nodes")["backups"]
+
+    [first] = made_after(3601)
+    assert made_after(2 * DAY) == [first]
+    assert life.json("nodes")["backup_problem"] is None
+    life.say("More.")
+    [second] = made_after(61)
+    assert second["seq"] > first["seq"]
+    assert len(list(folder.iterdir())) == 2
+    assert len(life.texts("bulletin")) == 1
+
+
+def test_an_export_needs_no_samestream_to_read(life, model, tmp_path):
+    (tmp_path / "a b.txt").write_text("quokka77")
+    sleep_on(life, model, SISTER, fact(SISTER))
+    life.run("say", "Two lines\n### and no heading", "--attach", str(tmp_path / "a b.txt"))
+    life.say("wombat99")
+    life.run("erase", "--text", "wombat99", "--yes")
+    life.run("export", str(out := tmp_path / "out"))
+    lines = [json.loads(line) for line in (out / "ledger.jsonl").read_text().splitlines()]
+    assert [each["seq"] for each in lines] == [each["seq"] for each in life.entries()]
+    [month] = (out / "history").iterdir()
+    [file] = [each for each in lines if each["kind"] == "file"]
+    assert f"> {SISTER}" in month.read_text()
+    assert "> ### and no heading" in month.read_text()
+    assert (out / file["body"]["path"]).read_text() == "quokka77"
+    assert SISTER in (out / "home/silt/sister.md").read_text()
+    everything = b"".join(tree(out).values())
+    assert b"wombat99" not in everything
+    assert life.read("keys/persona.key").strip().encode() not in everything
+    assert "empty folder" in life.fails("export", str(out))
+
+
+def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, new_home, tmp_path):
+    life.say(SISTER)
+    life.run("jobs", "add", "--kind", "task", "--every", "1h", "Look")
+    assert "orders approve" in life.fails("archive", status=2)
+    assert life.say("Still here.")
+    life.fails("rotate-key", status=2)  # its order is still open at the recovery
+    with Terminal(life, "archive") as terminal:
+        terminal.answer("Approve it?", "y")
+        terminal.see("is archived")
+    history = life.entries()
+    asked = len(model.requests)
+    World(life).wait(30 * DAY)
+    assert "is archived" in life.fails("say", "Hello?")
+    assert life.json("status")["state"] == "DORMANT_ARCHIVED"
+    assert life.lines("recall", "Ottoline")
+    assert life.json("context")
+    assert life.fails("erase", "--text", "Ottoline", "--yes")
+    assert (life.entries(), len(model.requests), len(life.lines("orders"))) == (history, asked, 1)
+    life.run("backup", file := str(tmp_path / "archive.age"))
+    (copy := new_home("copy")).run("restore", file)
+    assert "may be lost" in copy.fails("recover", status=2)  # the original may have been woken since
+    woken = life.attempt("recover", "--yes")
+    answered = life.attempt("say", "Hello?")
+    assert not any(lease["body"].get("after_crash") for lease in life.entries("lease"))
+    assert "awake" in woken.stderr
+    assert "lost" not in woken.stderr + answered.stderr
+    assert answered.stdout == "Noted.\n"
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("crash", [False, True])
+def test_devices_follow_a_new_key_and_then_refuse_the_old_one(life, model, new_home, tmp_path, crash):
+    laptop = new_home("laptop")
+    thief = new_home("thief")
+    join(outward(life, model), laptop)
+    persona = laptop.say("One.").receipt.persona_id
+    old = life.read("keys/persona.key")
+    if crash:
+        life.serve_until("after:rotation")
+        life.run("rotate-key", "--yes")
+        life.run("stop")
+        (life.path / "keys/persona.key").rename(life.path / "keys/persona.new")  # as the crash left them
+        life.write("keys/persona.key", old)
+        life.run("backup", file := str(tmp_path / "new.age"))
+        thief.run("restore", file)
+        life.run("start")
+    else:
+        life.run("backup", str(tmp_path / "old.age"))
+        with life.connect() as line:
+            laptop.run("rotate-key", "--yes")
+            life.run("rotate-key", "--yes")
+            assert line.say("Two.").receipt.persona_id == persona
+    assert laptop.say("Three.").receipt.persona_id == persona == life.json("status")["persona_id"]
+    assert life.run("verify")
+    assert life.files_holding(old.strip()) == []
+    if not crash:
+        join(life, new_home("newcomer"))
+        life.run("stop")
+        thief.run("restore", str(tmp_path / "old.age"))
+        thief.run("recover", "--yes")
+        thief.run("start")
+        with pytest.raises(samestream.HandshakeError, match="not the persona"):
+            laptop.connect()
+
+
+def test_the_signature_covers_fields_of_the_manifest_that_this_release_does_not_know(life, new_home, tmp_path):
+    life.say(SISTER)
+    life.run("backup", str(path := tmp_path / "life.age"))
+    own = SigningKey(bytes.fromhex(life.read("keys/persona.key")))
+    copy = new_home("copy")
+    good = repacked(path.read_bytes(), lambda same: same, own)
+
+    def with_a_field(members, signed):
+        manifest = json.loads(members[bundle.MANIFEST]) | {"label": "春"}
+        manifest |= {"signature": own.sign(statement("manifest", manifest | {"signature": ""}))} if signed else {}
+        return members | {bundle.MANIFEST: json.dumps(manifest).encode()}
+
+    path.write_bytes(repacked(good, lambda members: with_a_field(members, signed=False)))
+    assert "not signed" in copy.fails("restore", str(path))
+    path.write_bytes(repacked(good, lambda members: with_a_field(members, signed=True)))
+    copy.run("restore", str(path))
+    assert copy.texts("message") == [SISTER]

@@ -1,0 +1,206 @@
+"""Several nodes on one PostgreSQL."""
+
+import os
+import signal
+import threading
+from contextlib import closing
+
+import psycopg
+import pytest
+
+from support import postgres
+from support.actions import act, ask, processes, waiting
+from support.sleep_answers import fact, sleep_on
+from support.life import dumped, wait_for
+from support.tcp_relay import Relay, free_port
+from support.standin import Answer
+from test_backup import SISTER
+from test_machines import join
+
+pytestmark = pytest.mark.sqlite_only
+
+LEASE = 3
+
+
+def settings(name, url):
+    return f'[server]\nname = "{name}"\nport = {free_port()}\ntls = true\n[ledger]\nurl = "{url}"\nlease = {LEASE}\n'
+
+
+@pytest.fixture
+def url(new_database):
+    return new_database()
+
+
+@pytest.fixture
+def wire(url, database_server):
+    with Relay(database_server.port) as relay:
+        yield relay
+
+
+@pytest.fixture
+def first(url, wire, new_home, model):
+    through = f"postgresql://samestream:hunter2-of-0451@{wire.address}/{url.rpartition('/')[2]}"
+    life = new_home("first").configure(model, top=settings("first", through))
+    life.say("Hello.")
+    return life
+
+
+@pytest.fixture
+def second(url, first, new_home):
+    (life := new_home("second")).write("config.toml", settings("second", url))
+    assert "does not have its key" in life.fails("start")
+    life.run("stop")
+    join(first, life)
+    life.run("nodes", "join", "--yes")
+    assert "stand-in" in life.read("config.toml")
+    return life
+
+
+@pytest.fixture
+def laptop(first, second, new_home):
+    join(first, life := new_home("laptop"))
+    return life
+
+
+def test_a_standby_gets_the_key_by_an_order_points_callers_on_and_takes_over(url, first, new_home, model, meanwhile):
+    second = new_home("second")
+    laptop = new_home("laptop")
+    second.write("config.toml", settings("second", url))
+    join(first, second)
+    join(first, laptop)
+    assert "orders approve" in second.fails("nodes", "join", status=2)
+    assert not (second.path / "keys/persona.key").exists()
+    first.run("orders", "approve", str(waiting(first)[0]["seq"]))
+    second.run("nodes", "join")
+    key = first.read("keys/persona.key").strip()
+    assert not [file for file in postgres.files_of(url) if key.encode() in file.read_bytes()]
+    status = second.json("status")
+    assert (status["state"], status["node"]) == ("RECOVERY_ONLY", "second")
+    assert "with first" in status["problem"]
+    assert second.say("It is hunter2-of-0451.").receipt.node == "first"
+    assert "hunter2" not in dumped(model.requests)
+    assert [(each["name"], each["primary"]) for each in laptop.json("nodes")["nodes"]] == [
+        ("first", True),
+        ("second", False),
+    ]
+
+    sleep_on(first, model, SISTER, fact(SISTER))
+    wait_for(lambda: second.notes() == first.notes())
+    second.write("silt/mine.md", "Written on the standby.\n")
+    model.script(Answer(hold=threading.Event()))
+    turn = meanwhile(laptop.say, "Are you there?")
+    asked = len(model.requests)
+    wait_for(lambda: len(model.requests) > asked)
+    first.kill()
+    assert turn.result().receipt.node == "second"
+    assert second.texts("message").count("Are you there?") == 1
+    assert [each["body"]["path"] for each in second.entries("memory_commit")[4:]] == ["silt/mine.md"]
+    assert first.say("Back again.").receipt.node == "second"
+    assert second.run("verify")
+    wait_for(lambda: first.notes() == second.notes())
+
+
+def test_a_paused_writer_that_wakes_after_another_took_over_writes_nothing(first, second, laptop, model):
+    model.script(Answer("Stale.", hold=(hold := threading.Event())))
+    caller = first.spawn("say", "Are you there?")
+    asked = len(model.requests)
+    wait_for(lambda: len(model.requests) > asked)
+    os.kill(pid := first.address["pid"], signal.SIGSTOP)
+    hold.set()
+    wait_for(lambda: second.json("status")["state"] != "RECOVERY_ONLY" and not second.json("status")["waiting"])
+    os.kill(pid, signal.SIGCONT)
+    assert caller.communicate(timeout=60)[0] == "Noted.\n"
+    assert "Stale." not in laptop.texts("reply")
+    assert first.json("status")["state"] == "RECOVERY_ONLY"
+    assert first.run("verify")
+
+
+def test_a_turn_goes_on_at_a_standby_when_the_writer_is_stopped(first, second, laptop, model, meanwhile):
+    model.script(Answer(hold=threading.Event()))
+    asked = len(model.requests)
+    turn = meanwhile(laptop.say, "Are you there?")
+    wait_for(lambda: len(model.requests) > asked)
+    first.run("stop")
+    assert turn.result().receipt.node == "second"
+
+
+def test_a_transaction_that_a_lost_writer_left_open_does_not_hold_up_the_next(url, first, second, laptop):
+    with closing(psycopg.connect(url)) as left:
+        left.execute("SELECT FROM site FOR KEY SHARE")
+        first.kill()
+        assert laptop.say("Who is there?").receipt.node == "second"
+
+
+def test_a_node_that_is_cut_off_stops_acting_before_its_lease_ends(url, wire, first, second, laptop, model):
+    ask(first, model, act("run", command="sleep 98761"))
+    first.run("orders", "approve", str(waiting(first)[0]["seq"]))
+    wait_for(lambda: processes("sleep 98761"))
+    wire.swallows = lambda _: True
+    wait_for(lambda: not processes("sleep 98761"))
+    assert postgres.sql(url, "SELECT count(*) FROM entries WHERE kind = 'lease'") == [(1,)]
+    assert laptop.say("Who is there?").receipt.node == "second"
+    assert laptop.lines("receipts")[0]["state"] == "unknown"
+    status = wait_for(lambda: "Cannot reach" in (found := first.json("status"))["problem"] and found)
+    assert status["state"] == "RECOVERY_ONLY"
+    assert "hunter2" not in status["problem"]
+    wire.swallows = lambda _: False
+    second.run("stop")
+    assert laptop.say("And now?").receipt.node == "first"
+
+
+def test_what_was_erased_while_a_node_was_away_does_not_come_back_with_it(first, second, model):
+    first.write("silt/plan.md", "wombat99")
+    first.write("silt/kept.md", "Kept.\nSo is wombat99.\n")
+    first.say("Hi")
+    first.write("device/history", "\n# now\n+wombat99\n")
+    first.run("stop")
+    wait_for(lambda: second.json("status")["state"] != "RECOVERY_ONLY")
+    second.run("erase", "--text", "wombat99", "--yes")
+    second.run("stop")
+    assert first.say("Hello.").receipt.node == "first"
+    assert first.notes() == {"kept.md": "Kept.\n"}
+    assert first.files_holding("wombat99") == []
+    assert "wombat99" not in dumped(first.entries())
+
+
+def test_a_database_that_comes_back_with_less_pauses_every_node(url, first, second, laptop, new_database):
+    second.run("stop")
+    first.run("stop")
+    older = new_database(like=(name := url.rpartition("/")[2]))
+    first.write("silt/late.md", "Late.\n")
+    first.run("start")
+    laptop.say("Lost.")
+    first.run("stop")
+    admin = url.rpartition("/")[0] + "/postgres"
+    for old, new in ((name, "aside"), (older.rpartition("/")[2], name), ("aside", older.rpartition("/")[2])):
+        postgres.sql(admin, f"ALTER DATABASE {old} RENAME TO {new}")
+    assert "gone back" in first.fails("say", "Hello?")
+    assert "gone back" in second.fails("say", "Hello?")
+    assert "has paused" in laptop.fails("say", "Hello?")
+    assert second.json("status")["state"] == "RECOVERY_ONLY"
+    second.run("recover", "--yes")
+    second.attempt("start")
+    assert "may be lost" in laptop.attempt("say", "Again.").stderr
+    assert laptop.texts("message") == ["Hello.", "Again."]
+    second.run("stop")
+    assert first.say("And the note?").receipt.node == "first"
+    assert first.notes() == {"late.md": "Late.\n"}
+
+
+def test_after_a_new_key_a_standby_must_be_given_it_again(first, second):
+    first.run("rotate-key", "--yes")
+    assert "needs the new key" in wait_for(lambda: first.json("nodes")["nodes"][1]["problem"])
+    second.run("nodes", "join", "--yes")
+    first.run("stop")
+    assert second.say("Hello.").receipt.node == "second"
+
+
+def test_a_wrong_database_is_explained(home, url):
+    for wrong, said in (
+        ("mysql://db/x", "must begin with postgresql://"),
+        ("postgresql://u:wombat99@[", "not a PostgreSQL URL"),
+        (url + "x", "does not exist"),
+    ):
+        home.write("config.toml", f'[ledger]\nurl = "{wrong}"')
+        assert said in (told := home.fails("say", "Hello"))
+        assert "wombat99" not in told

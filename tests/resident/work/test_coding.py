@@ -1,0 +1,99 @@
+"""Coding agents, in real repositories."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.actions import act, approve, ask, at_rest, processes, waiting
+from support.life import dumped, wait_for
+
+CODER = str(Path(__file__).parent / "standin" / "coder.py")
+
+
+@pytest.fixture
+def git(life, model, tmp_path):
+    def run(*arguments):
+        return subprocess.check_output(["git", "-C", repo, *arguments], text=True).strip()
+
+    (repo := tmp_path / "repo").mkdir()
+    (repo / "answer").write_text("41\n")
+    run("init", "-qb", "trunk")
+    run("config", "user.name", "Owner")
+    run("config", "user.email", "owner@localhost")
+    run("add", ".")
+    run("commit", "-qm", "Begin")
+    agents = "".join(
+        f"[agents.{name}]\ncommand = {json.dumps([sys.executable, '-P', CODER])}\ntimeout = {n}\n"
+        for name, n in (("coder", 600), ("hasty", 0.5))
+    )
+    life.configure(model, top=f'{agents}[repos.app]\npath = "{repo}"\ncheck = ["grep", "42", "answer"]')
+    life.run("grants", "add", "code", "repo=app", "--for", "1h")
+    return run
+
+
+def hand_over(life, model, task, agent="coder"):
+    life.run("grants", "add", "code", "repo=app", f"agent={agent}", "--for", "1h")
+    assert "as a message" in ask(life, model, act("code", agent=agent, repo="app", task=task))[0]
+    return str(life.lines("tasks")[0]["seq"])
+
+
+def ended(life, task):
+    found = life.json("tasks", "show", task, "--follow")
+    at_rest(life)
+    return found
+
+
+def test_a_task_asks_is_checked_merged_by_an_order_and_rolled_back(life, model, git, tmp_path):
+    task = hand_over(life, model, "write 42")
+    [permit] = wait_for(lambda: waiting(life))
+    assert permit["shown"] == 'permit edit: Edit answer\n{"text":"42"}'
+    assert f"task #{task}" in permit["asker"]
+    assert "Working on it." in life.run("tasks", "show", task)
+    assert life.say("Meanwhile.").text == "Noted."
+    life.run("orders", "approve", str(permit["seq"]))
+    assert ended(life, task)["state"] == "done"
+    assert (tmp_path / "repo/answer").read_text() == "41\n"
+    assert all(part in dumped(model.requests[-1]) for part in ("check passed", "+42"))
+    (tmp_path / "repo/answer").write_text("mine\n")
+    [merge] = waiting(life)
+    assert merge["lendable"] is None
+    assert "uncommitted" in approve(life)["output"]
+    git("checkout", ".")
+    ask(life, model, act("merge", **merge["arguments"]))
+    merged = approve(life)
+    assert git("show", "HEAD:answer") == "42"
+    assert len(git("worktree", "list").splitlines()) == 1
+    life.run("undo", str(merged["seq"]))
+    assert git("show", "HEAD:answer") == "41"
+    assert git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("answer", "state", "words"), [("approve", "failed", "check failed"), ("deny", "done", "Nothing was changed")]
+)
+def test_work_that_fails_the_check_or_was_refused_is_not_offered(life, model, git, answer, state, words):
+    task = hand_over(life, model, "write 43")
+    life.run("orders", answer, str(wait_for(lambda: waiting(life))[0]["seq"]))
+    assert (found := ended(life, task))["state"] == state
+    assert words in found["output"]
+    assert waiting(life) == []
+
+
+@pytest.mark.parametrize(
+    ("how", "state"), [("crash", "failed"), ("slow", "failed"), ("cancel", "cancelled"), ("kill", "unknown")]
+)
+def test_a_broken_task_leaves_no_process_and_claims_nothing(life, model, git, how, state):
+    marker = f"453.04{len(how)}{ord(how[0])}"
+    task = hand_over(
+        life, model, f"{'crash' if how == 'crash' else 'hang'} {marker}", "hasty" if how == "slow" else "coder"
+    )
+    if how in ("cancel", "kill"):
+        wait_for((life.path / "tasks" / task / "half").exists)
+        life.kill() if how == "kill" else life.run("tasks", "cancel", task)
+    assert ended(life, task)["state"] == state
+    assert waiting(life) == []
+    wait_for(lambda: not processes(f"sleep {marker}"))
+    assert how not in ("crash", "cancel") or git("show", f"samestream/{task}:half") == "done"

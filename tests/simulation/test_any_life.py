@@ -1,0 +1,102 @@
+"""Any mix of turns, drops, sleeps, edits and crashes, through a real resident and against a strict provider."""
+
+import json
+import random
+import re
+
+import pytest
+
+from support.sleep_answers import dream, fact
+from support.life import dumped
+from samestream.agent.models import requests
+from samestream.core.fold import fold
+from samestream.custody import ledger_access
+from samestream.home.folder import Home
+from samestream.ledger import benches
+from support.standin import Answer, Fault
+from support.http_caller import Caller
+
+CRASHES = [
+    f"{when}:{kind}" for when in ("before", "after") for kind in ("sleep", "settle", "candidate", "tool_result", "drop")
+]
+SEATS = "SELECT seq FROM bench WHERE until IS NULL AND kind NOT IN ('turn', 'remark', 'instructions', 'memory_commit')"
+OVERFLOW = Fault(400, {"error": {"message": "prompt is too long"}})
+
+
+def history(life):
+    return life.sql("SELECT * FROM entries JOIN bodies USING (seq) ORDER BY seq")
+
+
+@pytest.mark.parametrize(("seed", "api"), [(1, "anthropic"), (2, "responses")])
+def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
+    chance = random.Random(seed)
+    said = []
+    edits = {}
+    known = []
+    resident = None
+    model.window = 4000
+    life.configure(model, api).write("workspace/long", "the quince is ripe " * 100)
+
+    def dreams(body):
+        facts = [
+            fact(text, note=chance.choice("abc") + "-note") for text in re.findall(r"My box\d+ is full\.", dumped(body))
+        ]
+        return chance.choice(
+            [dream(*facts[-3:])] * 4 + [Answer("prose"), Fault(402, "no credit"), dream(summary="x " * 3000)]
+        )
+
+    model.dream = dreams
+    with life.connect() as line:
+        for step in range(70):
+            move = chance.choice(["say"] * 3 + ["read", "drop", "wish", "overflow", "sleep", "settle", "edit", "crash"])
+            if move == "edit":
+                name = chance.choice(["silt/a-note.md", "silt/b-note.md", "user.md"])
+                line.recall("so that a write that a crash left is finished")
+                assert name not in edits or edits[name] in life.read(name)
+                edits[name] = f"By hand at {step}."
+                life.write(name, edits[name])
+            elif move == "crash":
+                resident = (
+                    life.serve_until(chance.choice(CRASHES))
+                    if chance.random() < 0.7
+                    else life.run("start") or life.kill()
+                )
+            elif move == "sleep":
+                life.attempt("sleep")
+            elif move == "settle":
+                line.recall("so that a resident runs")
+                Caller(life).shake().call("DELETE", "/v1/line", {"settle": True})
+            else:
+                seated = [seq for (seq,) in life.sql(SEATS)]
+                calls = {
+                    "read": [("read", {"path": "workspace/long"}), ("recall", {"query": "box"})],
+                    "drop": [
+                        ("context_drop", {"ids": chance.sample(seated, min(len(seated), 3)), "conclusion": "So."})
+                    ],
+                    "wish": [("sleep", {})],
+                }.get(move)
+                model.script(
+                    *[Answer(calls=calls, thinking="t")] * bool(calls),
+                    *[OVERFLOW] * (move == "overflow" and len(seated) > 6),
+                )
+                model.default = Answer("Noted. " * chance.randint(1, 40), thinking="u")
+                said.append(f"My box{step} is full. " + "word " * chance.randint(0, 200))
+                assert line.say(said[-1]).text
+            before = known
+            known = history(life)
+            assert known[: len(before)] == before
+            assert not model.refused
+        line.recall("so that a resident runs")
+    life.run("stop")
+    assert resident is None or resident.wait(30) is not None
+    life.run("verify")
+    assert all(text in life.read(name) for name, text in edits.items())
+    with ledger_access.reading(Home(life.path)) as ledger:
+        entries = ledger.after(0, 10**6)
+        made = [entry for entry in entries if entry.kind == "model_request"]
+        assert [entry.body.text for entry in entries if entry.kind == "message"] == said
+        assert fold(entries, made[0].view) == benches.bench_at(ledger, made[0].view)
+        replays = [requests.replay(ledger, entry.seq) for entry in made]
+    assert all(each.exact for each in replays)
+    assert {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
+    assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

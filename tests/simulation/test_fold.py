@@ -1,0 +1,215 @@
+"""The fold, over seeded random lives."""
+
+import json
+from functools import reduce
+from itertools import combinations, pairwise
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from samestream.agent.bench import head
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.models import requests
+from samestream.core import entries as e
+from samestream.core.bench import drops
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.bench.transcript import TranscriptCache, transcribe
+from samestream.core.entries import EntryDraft
+from samestream.core.fold import extend, fold
+from samestream.core.ledger import chain
+from samestream.core.memory import persona_files, versions
+from samestream.core.sleep import answers
+from samestream.core.turn.crash_repair import open_calls, repair
+from samestream.custody import ledger_access
+from samestream.home.folder import Home
+from samestream.ledger import audit
+from samestream.ledger import benches as ledger_benches
+from samestream.ledger.sqlite import SQLite
+from samestream.ledger.store import Ledger
+from samestream.models.model import render
+from support.standin import StandIn
+from support.standin.server import FORMATS
+
+VIEW = e.View(0, "owner")
+PATHS = {
+    "openai": "/v1/chat/completions",
+    "responses": "/v1/responses",
+    "anthropic": "/v1/messages",
+    "ollama": "/api/chat",
+}
+MOVES = ["accept", "take", "call", "result", "reply", "interrupt", "fail", "edit", "head", "drop", "crash"]
+MOVES += ["trim", "let_go", "sleep", "recall"]
+lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_size=8, max_size=40)
+
+
+def play(stream, move, n):
+    """Any move at any time, so every cut between a call and its result comes up."""
+    bench = stream.bench
+    waiting = stream._stream.ledger.waiting()
+    taken = tuple(seq for seq, takes in waiting.items() if takes)
+    match move:
+        case "accept":
+            stream.append(EntryDraft(e.Message(f"message {n}", f"12:{n % 2}", "line", str(n))))
+        case "take" if waiting:
+            stream.append(EntryDraft(e.Turn(), cites=tuple(waiting)[: n % 3 + 1]))
+        case "call":
+            calls = [EntryDraft(e.ToolCall("id" * (n % 2), "read", "{}"), cites=(-k,)) for k in range(1, n % 3 + 2)]
+            stream.append(EntryDraft(e.Remark("so" * (n % 2), "openai/other")), *calls)
+        case "result" if open_calls(bench):
+            stream.append(EntryDraft(e.ToolResult("text", "done"), cites=(open_calls(bench)[0].seq,)))
+        case "reply" | "interrupt" if taken:
+            stream.append(EntryDraft(e.Reply(f"reply {n}", "end" if move == "reply" else "interrupted"), cites=taken))
+        case "fail" if taken:
+            stream.append(EntryDraft(e.Failure(["unreachable", "interrupted"][n % 2]), cites=taken))
+        case "edit":
+            name = list(persona_files.PERSONA_FILES)[n % 3]
+            stream.commit(
+                versions.commit(name, persona_files.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
+            )
+        case "head":
+            new_head(stream)
+        case "drop":
+            rows = [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind == "drop"]
+            rows += [row for k, row in enumerate(bench.rows) if n >> k % 20 & 1 and row.entry.kind in DROPPABLE]
+            if rows:
+                stream.append(
+                    EntryDraft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
+                )
+        case "trim":
+            stream.append(*drops.trims(bench, (), TokenRates(narrow=10)))
+        case "let_go" if rows := [row for row in drops.optional(bench, ()) if row.entry.kind != "turn"]:
+            stream.append(drops.let_go(rows, [rows[n % len(rows)].entry.seq]))
+        case "sleep" if turns := drops.finished(bench, ()):
+            rows = [row for turn in turns[: n % 3 + 1] for row in turn]
+            stream.append(
+                EntryDraft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows)))
+            )
+        case "recall":
+            stream.append(EntryDraft(e.Recall("From your memory")))
+        case "crash":
+            stream.append(*repair(bench))
+
+
+DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message")
+
+
+def new_head(stream):
+    stream.append(
+        EntryDraft(head.instructions(), cites=tuple(v.seq for v in persona_files.current(stream.bench).values()))
+    )
+
+
+def born(ledger):
+    ledger.append([EntryDraft(e.Persona("00" * 32))])
+    stream = LedgerWriter(ledger).main
+    new_head(stream)
+    return stream
+
+
+@given(lives)
+@settings(max_examples=40)
+def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
+    with Ledger(SQLite(None, writable=True)) as ledger:
+        stream = born(ledger)
+        benches = {}
+        for move in moves:
+            play(stream, *move)
+            benches[ledger.head.seq] = stream.bench
+        everything = ledger.after(0)
+        for seq, bench in benches.items():
+            assert bench == fold(everything[:seq], VIEW) == ledger_benches.bench_at(ledger, VIEW, seq)
+        audit.verify(ledger)
+
+
+@given(lives)
+@example([("call", 2), ("result", 0), ("edit", 1), ("drop", 2), ("crash", 0)])
+@settings(max_examples=40)
+def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
+    provider = StandIn()
+    with Ledger(SQLite(None, writable=True)) as ledger:
+        stream = born(ledger)
+        for move in moves:
+            play(stream, *move)
+            asked = [EntryDraft(e.Message("next", "", "", "")), EntryDraft(e.Turn(), cites=(-1,))]
+            bench = reduce(extend, [entry for entry, _ in ledger._link(asked, VIEW, None)], stream.bench)
+            for api, path in PATHS.items():
+                for tools in (True, False):
+                    body = json.loads(
+                        render(transcribe(bench, target := e.Target(api, "m", 100_000, tools, True)), target)
+                    )
+                    provider._choose(FORMATS[path], body, {"anthropic-version": "2023-06-01"})
+            assert not provider.refused
+
+
+@given(lives)
+@example([("call", 2), ("edit", 1), ("result", 0), ("result", 0)])
+@example([("accept", 0), ("take", 0), ("reply", 0)] * 2)
+@settings(max_examples=40)
+def test_a_transcript_that_goes_on_from_any_earlier_one_equals_one_made_anew(moves):
+    targets = [e.Target("openai", "m", 100_000, tools, True) for tools in (True, False)]
+    with Ledger(SQLite(None, writable=True)) as ledger:
+        stream = born(ledger)
+        made = []
+        for move in moves:
+            play(stream, *move)
+            made += [TranscriptCache(stream.bench, target, transcribe(stream.bench, target)) for target in targets]
+    for earlier, later in combinations(made, 2):
+        assert transcribe(later.bench, later.target, earlier) == later.transcript
+
+
+def chained(*drafts):
+    entries = []
+    for draft in drafts:
+        entries.append(chain.link(entries[-1] if entries else chain.NOTHING, draft, VIEW, 0, b"salt", 1)[0])
+    return entries
+
+
+@pytest.mark.parametrize(
+    ("listener", "heard"),
+    [
+        ("private", ["private", "owner", "room:1", "room:2", "shared"]),
+        ("owner", ["owner", "room:1", "room:2", "shared"]),
+        ("room:1", ["room:1", "shared"]),
+    ],
+)
+def test_what_the_audience_forbids_is_not_on_the_bench(listener, heard):
+    entries = chained(*[EntryDraft(e.Reply(a), audience=a) for a in ("private", "owner", "room:1", "room:2", "shared")])
+    assert [row.entry.body.text for row in fold(entries, e.View(0, listener)).rows] == heard
+
+
+def test_a_replacement_counts_only_where_it_may_be_seen():
+    entries = chained(
+        EntryDraft(e.Reply("hi"), audience="room:1"), EntryDraft(e.Drop(1, "window"), cites=(1,), audience="owner")
+    )
+    assert [row.entry.kind for row in fold(entries, e.View(0, "owner")).rows] == ["drop"]
+    assert [row.entry.kind for row in fold(entries, e.View(0, "room:1")).rows] == ["reply"]
+
+
+def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
+    reply = life.say("a secret", "another")
+    life.run("stop")
+    [(seq,)] = life.sql("SELECT min(seq) FROM entries WHERE kind = 'message'")
+    life.sql("DELETE FROM bodies WHERE seq = ?", seq)
+    with ledger_access.reading(Home(life.path)) as ledger:
+        entries = ledger.after(0)
+        assert not any(chain.flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
+        replay = requests.replay(ledger, reply.seq)
+    assert not replay.exact
+    assert "a secret" not in json.dumps(replay.request)
+
+
+@pytest.mark.parametrize(
+    ("api", "tools", "last", "stuck"),
+    [
+        ("embedded", False, "I'm glad you like boats.", True),
+        ("embedded", False, "Your boat is Petrel.", False),
+        ("embedded", True, "I'm glad you like boats.", False),
+        ("openai", False, "I'm glad you like boats.", False),
+    ],
+)
+def test_only_the_smallest_models_are_taken_to_be_in_a_rut(api, tools, last, stuck):
+    replies = chained(
+        *[EntryDraft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)]
+    )
+    assert answers.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck

@@ -1,0 +1,60 @@
+"""A few seeds of the simulation. benchmarks/years.py runs more."""
+
+import pytest
+
+from support.actions import act, ask, waiting
+from support.http_caller import Caller
+from support.programs.patched_resident import FILTERS
+from support.programs.patched_resident import SAFEGUARDS
+from support.world import World
+from support.programs.patched_resident import place_of
+from support.simulation.year import lived
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_ten_promises_hold_through_a_year(new_home, seed):
+    year = lived(new_home, seed)
+    assert {"silt", "silt/private", "user.md", "soul.md", "session", "continuity"} <= year.met
+    assert year.erased
+    assert {"sleep", "closed", "erase", "drop", "delivery", "bulletin", "handover"} <= year.promises.kinds
+    assert any(e.kind == "candidate" and e.body and e.body.verdict == "commit" for e in year.promises.entries.values())
+    assert {"file", "sign", "order"} <= year.promises.kinds
+    assert set(+year.promises.compared) >= {1, 3, 4, 7, 10}
+
+
+def test_each_safeguard_that_a_year_can_run_without_is_still_there():
+    assert all(hasattr(*place_of(name)) for name in FILTERS | SAFEGUARDS)
+
+
+def test_word_of_a_private_turns_order_does_not_make_the_rest_of_its_visit_private(life, model):
+    life.write("silt/private/health.md", "I take wombat99 daily.")
+    life.run("trust", "set", life.contract(scope="continuity", local_only=True))
+    ask(life, model, ("read", {"path": "silt/private/health.md"}), act("run", command="true"))
+    life.run("orders", "deny", str(waiting(life)[0]["seq"]))
+    life.say("What do I take daily?", "Let's wrap.")
+    asked = life.sql("SELECT audience FROM entries WHERE kind IN ('reply', 'errand') ORDER BY seq")
+    assert asked[:3] == [("private+local",), ("owner+local",), ("owner+local",)]  # the last is for the snapshot
+
+
+@pytest.mark.sqlite_only
+def test_a_message_is_answered_if_the_disk_fills_just_before_its_request(life, model):
+    world = World(life)
+    life.say("one")
+    caller = Caller(life).shake()
+    key = "2" * 32
+    world.doom(life.json("status")["seq"] + 2, "full")
+    assert "is kept" in caller.follow(caller.send("two", key))[-1]["message"]
+    world.mend()
+    caller.follow(caller.send("two", key))
+    assert len(life.texts("reply")) == 2
+    assert not life.entries("failure")
+
+
+def test_a_note_is_written_in_a_turn_that_is_told_of_a_symbol(life, model):
+    life.say("Hello.")
+    life.run("symbols", "add", "🦦", "tired")
+    ask(life, model, ("write", {"path": "silt/bees.md", "text": "I keep bees."}), text="🦦 I keep bees.")
+    assert life.entries("gloss")
+    assert life.entries("candidate")
+    assert not life.entries("failure")

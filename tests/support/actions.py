@@ -1,0 +1,76 @@
+"""Having the stand-in ask for actions, and looking at what came of them."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import psutil
+
+from support.life import wait_for
+from support.standin import Answer
+
+HOUR = 3600
+DAY = 86_400
+
+
+def act(action, **arguments):
+    return "act", {"action": action, "arguments": arguments}
+
+
+def ask(life, model, *calls, trust=None, text="Do it."):
+    """One turn, in which the model makes these calls one after another. Gives what it was told of each."""
+    model.script(*(Answer(calls=[call]) for call in calls), Answer("Asked."))
+    life.say(text, trust=trust)
+    return [each["content"] for each in model.requests[-1]["messages"] if each["role"] == "tool"][-len(calls) :]
+
+
+def waiting(life):
+    return [each for each in life.lines("orders") if each["state"] == "waiting"]
+
+
+def approve(life, *options):
+    """The newest order. Gives it once it has ended, and any turn that came of it."""
+    seq = str(waiting(life)[-1]["seq"])
+    life.attempt("orders", "approve", seq, *options)
+    ended = life.json("orders", "show", seq, "--follow")
+    at_rest(life)
+    return ended
+
+
+def at_rest(life):
+    wait_for(lambda: not life.json("status")["waiting"])
+
+
+def processes(marker):
+    found = psutil.process_iter(["cmdline"])
+    return [each for each in found if marker in " ".join(each.info["cmdline"] or ())]
+
+
+@contextmanager
+def site(pages):
+    """Each page is a text, JSON, or a status, headers and any text. The server has `url` and the paths `asked`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path)
+            server.headers.append(self.headers)
+            page = pages.get(self.path.partition("?")[0], (404, {}))
+            status, headers, *body = page if isinstance(page, tuple) else (200, {"Content-Type": "text/html"}, page)
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write((json.dumps(page) if isinstance(page, dict) else "".join(body)).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked = []
+        server.headers = []
+        server.place = f"127.0.0.1:{server.server_port}"
+        server.url = f"http://{server.place}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()

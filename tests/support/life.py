@@ -1,0 +1,232 @@
+"""A throwaway home, driven through the installed command and the Python client."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+import samestream
+from support import warm_processes
+
+COMMAND = str(Path(sys.executable).with_name("samestream"))
+CRASHER = str(Path(__file__).with_name("crash_at.py"))
+KEY = "sk-test-0451-abcdef"
+
+
+def wait_for(condition, seconds=60):
+    began = time.monotonic()
+    while not (found := condition()):
+        waited = time.monotonic() - began
+        assert waited < seconds, "gave up waiting"
+        time.sleep(min(0.02 + waited / 4, 0.4))  # most conditions cost a process
+    return found
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def dumped(value):
+    return json.dumps(value, ensure_ascii=False)
+
+
+def toml(value):
+    return (
+        "{" + ", ".join(f"{k} = {v}" for k, v in value.items()) + "}" if isinstance(value, dict) else json.dumps(value)
+    )
+
+
+def extends(later, earlier):
+    """Whether a request begins with the one before it. Where the cache markers stand is no part of that."""
+
+    def unmarked(body):
+        return json.loads(dumped(body).replace(', "cache_control": {"type": "ephemeral"}', ""))
+
+    later = unmarked(later)
+    earlier = unmarked(earlier)
+    key = "input" if "input" in later else "messages"
+    return {**later, key: later[key][: len(earlier[key])]} == earlier
+
+
+class Life:
+    def __init__(self, path, url=None):
+        """With a `url`, every config that is written puts the ledger there."""
+        self.path = path
+        self.url = url
+        self.env = {"SAMESTREAM_HOME": str(path)}
+        path.mkdir(exist_ok=True)
+        if url:
+            self.write("config.toml", "")
+
+    def configure(self, standin=None, api="openai", top="", **settings):
+        given = {"api": api}
+        if standin:
+            url = standin.origin if api in ("anthropic", "ollama") else standin.url
+            given |= {"base_url": url, "model": "stand-in", "window": standin.window}
+        lines = [f"{name} = {json.dumps(value)}" for name, value in (given | settings).items()]
+        self.write("config.toml", "\n".join([top, "[models.main]", *lines, ""]))
+        return self
+
+    def configure_several(self, top="", **models):
+        """Each is a stand-in and its settings. The model has the name of its table."""
+        lines = [top]
+        for name, (standin, settings) in models.items():
+            given = {"base_url": standin.url, "model": name, "window": standin.window} | settings
+            lines += [f"[models.{name}]", *(f"{key} = {toml(value)}" for key, value in given.items())]
+        self.write("config.toml", "\n".join(lines))
+        return self
+
+    def contract(self, name="contract.yaml", **terms):
+        self.write(name, json.dumps({"trust_contract": terms}))
+        return str(self.path / name)
+
+    def write(self, name, content):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = content if isinstance(content, bytes) else content.encode()
+        if name == "config.toml" and self.url and b"\n[ledger]" not in content:
+            content += self._table().encode()
+        path.write_bytes(content)
+
+    def read(self, name):
+        return (self.path / name).read_text().replace(self._table(), "")
+
+    def _table(self):
+        return f'\n[ledger]\nurl = "{self.url}"\n'
+
+    def attempt(self, *args, stdin=b""):
+        if warm_processes.suits(env := os.environ | self.env):
+            done = warm_processes.run(args, env, stdin)
+        else:
+            done = subprocess.run([COMMAND, *args], env=env, input=stdin, capture_output=True, timeout=280)
+        done.stdout = done.stdout.decode()
+        done.stderr = done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def run(self, *args, **options):
+        done = self.attempt(*args, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def fails(self, *args, status=1, **options):
+        done = self.attempt(*args, **options)
+        assert done.returncode == status, (done.stdout, done.stderr)
+        return done.stderr
+
+    def spawn(self, *args):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([COMMAND, *args], env=os.environ | self.env, text=True, **pipes)
+
+    def json(self, *args):
+        return json.loads(self.run(*args, "--json"))
+
+    def entries(self, kind=None):
+        found = [json.loads(line) for line in self.run("log", "--json").split("\n") if line]
+        return [entry for entry in found if kind in (None, entry["kind"])]
+
+    def texts(self, kind):
+        return [entry["text"] for entry in self.entries(kind)]
+
+    def connect(self, trust=None):
+        if len(self.env) > 1:  # so that the resident has this home's own variables
+            self.run("start")
+        return samestream.connect(home=self.path, trust=trust)
+
+    def say(self, *texts, trust=None):
+        with self.connect(trust) as line:
+            return [line.say(text) for text in texts][-1]
+
+    @property
+    def address(self):
+        return json.loads(self.read("run/resident.json"))
+
+    def kill(self):
+        os.kill(pid := self.address["pid"], signal.SIGKILL)
+        wait_for(lambda: is_gone(pid))
+
+    def serve_until(self, point):
+        """Start a resident that is killed at a named point: see crash_at.py."""
+        return self.serve_with(CRASHER, point)
+
+    def run_until(self, point, *args):
+        """Run a command that is killed at a named point: see die_at.py."""
+        script = str(Path(CRASHER).with_name("die_at.py"))
+        env = os.environ | self.env
+        with open(os.devnull, "wb") as nowhere:
+            if warm_processes.suits(env):
+                process = warm_processes.Process(script, [point, *args], env, stdout=nowhere, stderr=nowhere)
+            else:
+                process = subprocess.Popen([sys.executable, script, point, *args], env=env, stderr=nowhere)
+        assert process.wait(120) == -signal.SIGKILL
+
+    def serve_with(self, script, *arguments):
+        self.run("stop")
+        if warm_processes.suits(env := os.environ | self.env):
+            process = warm_processes.Process(script, arguments, env, stdout=subprocess.PIPE)
+        else:
+            process = subprocess.Popen([sys.executable, script, *arguments], env=env, stdout=subprocess.PIPE)
+        with process.stdout:
+            process.stdout.readline()
+        return process
+
+    def sql(self, statement, *values):
+        if self.url:
+            from support import postgres
+
+            return postgres.sql(self.url, statement, *values)
+        with closing(sqlite3.connect(self.path / "ledger.db")) as database, database:
+            return database.execute(statement, values).fetchall()
+
+    def stored(self):
+        """The bytes of each file, the database's among them."""
+        from support import postgres
+
+        found = {}
+        for path in [*self.path.rglob("*"), *(postgres.files_of(self.url) if self.url else ())]:
+            with suppress(FileNotFoundError):
+                found |= {path: path.read_bytes()} if path.is_file() else {}
+        if self.url and self.sql("SELECT to_regclass('bodies')")[0][0]:  # long ones are compressed on the disk
+            found[Path("bodies")] = b"".join(content for (content,) in self.sql("SELECT content FROM bodies"))
+        return found
+
+    def files_holding(self, text):
+        return [path.name for path, data in self.stored().items() if text.encode() in data]
+
+    @contextmanager
+    def being_read(self):
+        """By another program, which holds on to the ledger as it is now."""
+        import psycopg
+
+        with closing(psycopg.connect(self.url) if self.url else sqlite3.connect(self.path / "ledger.db")) as reader:
+            reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if self.url else "BEGIN")
+            reader.execute("SELECT * FROM entries").fetchone()
+            yield
+
+    def end(self):
+        from samestream.home.folder import Home
+
+        if Home(self.path).is_running():
+            with suppress(ProcessLookupError, FileNotFoundError):
+                self.kill()
+
+    def lines(self, *args):
+        return [json.loads(line) for line in self.run(*args, "--json").split("\n") if line]
+
+    def rested(self):
+        """Wait for the sleep that a turn may have left behind it."""
+        wait_for(lambda: not self.json("status")["sleeping"])
+
+    def notes(self):
+        found = sorted((self.path / "silt").rglob("*.md"))
+        return {str(path.relative_to(self.path / "silt")): path.read_text() for path in found}

@@ -1,0 +1,187 @@
+"""A real resident with a stand-in group channel and a clock that can be put forward.
+
+As a program it is that resident. Given the name of one of FILTERS or SAFEGUARDS, it runs without that.
+"""
+
+import asyncio
+import logging
+import os
+import resource
+import signal
+import sys
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+
+from support.life import is_gone, wait_for
+from samestream.core.bench.transcript import UserStep, merged
+from samestream.core.entries import EntryDraft, Erase, Position
+from samestream.custody.ledger_access import living, role_of
+from samestream.models.model import render
+from support.http_caller import Caller
+
+FILTERS = {
+    "the fold's": ("core.fold", "sees", lambda view, entry: entry.kind != "instructions" or entry.bench == view.bench),
+    "the search's audience": ("ledger.recall_index", "heard", lambda _, audience: audience != ""),
+    "a session's seal": ("ledger.recall_index", "SEALED", 0),
+    "reading an entry": ("ledger.benches", "reaches", lambda *_: True),
+    "reading a file": ("agent.tools.file_access", "may_read", lambda *_: True),
+    "the audience of an answer": ("core.fold", "narrowest", lambda own, _: own),
+    "a private turn's leaving": ("core.trust.carry_over", "leaving", lambda *_: None),
+    "the router's": ("agent.visit_context", "VisitContext.needs_local", lambda *_: False),
+    "an instant visit's erasure": ("agent.trust.visit_end", "_erasures", lambda _: []),
+}
+SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
+    "1": ("resident.turn.inbox", "Inbox._is_disowned", lambda self, seq: self._writer.ledger.waiting().get(seq, 0) > 1),
+    "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
+    "1: webhooks": ("server.routes.webhooks", "_keys", lambda *_: [os.urandom(8).hex()]),
+    "2": ("agent.erasure.eraser", "Forget", Erase),
+    "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
+    "4": ("core.bench.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
+    "5: symbols": ("agent.symbols.signs", "_may_know", lambda _: True),
+    "6": ("core.work.authority", "allowed_by", lambda *_: 0),
+    "7: review": ("core.memory.review", "_judged", lambda *_: ("commit", None)),
+    "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),
+    "7: files": ("memory.files", "write", lambda *_: None),
+    "8": ("resident.startup", "open_epoch", lambda *_: None),
+    "8: moving": (
+        "resident.resident",
+        "ledger_access",
+        SimpleNamespace(living=living, role_of=lambda ledger: role_of(ledger).replace("moved", "primary")),
+    ),
+    "9": ("custody.ledger_access", "demand_continuity", lambda *_: None),
+    "10": (
+        "resident.custody.daily_check",
+        "DailyCheck._keep_up",
+        lambda self: self._writer.main.append(EntryDraft(Position({}))),
+    ),
+}
+
+
+class World:
+    def __init__(self, life, without=""):
+        self.life = life
+        self._without = without
+        self.ahead = 0
+        self._clock, self.mishap, self.log = (life.path.parent / name for name in ("clock", "mishap", "faults.log"))
+        self.start()
+
+    def start(self, later=0):
+        """Stop the resident, let that many seconds pass, and start it."""
+        self.life.run("stop")
+        self._put_forward(later)
+        self.resident = self.life.serve_with(__file__, str(self._clock), self._without)
+
+    def wait(self, seconds):
+        self._put_forward(seconds)
+        with suppress(ProcessLookupError):
+            self.resident.send_signal(signal.SIGUSR1)
+        wait_for(lambda: not self._clock.read_text() or is_gone(self.resident.pid))
+
+    def doom(self, seq, what):
+        """At the commit that reaches that entry it is killed `before` or `after`, or finds the disk `full`."""
+        (draft := self.mishap.with_suffix(".new")).write_text(f"{seq} {what}")
+        draft.rename(self.mishap)
+
+    def mend(self):
+        """No mishap is to come, and the disk has room."""
+        self.mishap.unlink(missing_ok=True)
+        with suppress(ProcessLookupError):
+            self.resident.send_signal(signal.SIGUSR2)
+
+    def rested(self):
+        unclosed = "SELECT 1 FROM entries JOIN visits ON visits.seq = visit WHERE kind = 'closing' AND open"
+        wait_for(lambda: not self.life.json("status")["sleeping"] and not self.life.sql(unclosed))
+
+    def room(self):
+        return Caller(self.life).shake().call("POST", "/room", {})[1]
+
+    def say_in(self, room, text, guest=None):
+        """Gives the events that the channel gets."""
+        caller = Caller(self.life).shake()
+        return caller.follow(caller.call("POST", "/room", {"lane": room, "text": text, "guest": guest})[1])
+
+    def _put_forward(self, seconds):
+        self.ahead += seconds
+        self._clock.write_text(str(self.ahead))
+
+
+def place_of(safeguard):
+    module, path, _ = (FILTERS | SAFEGUARDS)[safeguard]
+    owner = import_module(f"samestream.{module}")
+    (*inner, name) = path.split(".")
+    return getattr(owner, inner[0]) if inner else owner, name
+
+
+def remove(safeguard):
+    assert hasattr(*place_of(safeguard))
+    setattr(*place_of(safeguard), (FILTERS | SAFEGUARDS)[safeguard][2])
+
+
+def _limit_files(size):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def _with_mishaps(adopt, mishap):
+    def doomed(ledger, linked):
+        what = None
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])  # mending comes before or after
+        with suppress(FileNotFoundError):
+            seq, planned = mishap.read_text().split()
+            if linked[-1][0].seq >= int(seq) and (what := mishap.unlink() or planned) == "full":
+                _limit_files(1)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        entries = None if what == "before" else adopt(ledger, linked)
+        if what in ("before", "after"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return entries
+
+    return doomed
+
+
+def _serve(clock, without):
+    from starlette.responses import JSONResponse
+
+    from samestream.ledger.store import Ledger
+    from samestream.resident.turn.incoming_message import IncomingMessage
+    from samestream.server import serve
+
+    ahead = [0]
+    application = serve.application
+
+    def set_clock(*_):
+        ahead[0] = int(Path(clock).read_text())
+        Path(clock).write_text("")
+
+    def with_channel(resident, *more):
+        async def room(request):
+            given = await request.json()
+            inbox = resident.inbox
+            if not given:
+                return JSONResponse(inbox.visit_manager.admit_room())
+            said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
+            return JSONResponse(inbox.accept(given["lane"], IncomingMessage(*said)))
+
+        guard = application(resident, *more)
+        guard._app.add_route("/room", room, methods=["POST"])
+        return guard
+
+    for name, unit in (("monotonic", 1), ("time", 1), ("time_ns", 10**9)):
+        setattr(time, name, lambda real=getattr(time, name), unit=unit: real() + ahead[0] * unit)  # noqa: B008
+    if without:
+        remove(without)
+    set_clock()
+    signal.signal(signal.SIGUSR1, set_clock)
+    signal.signal(signal.SIGUSR2, lambda *_: _limit_files(resource.RLIM_INFINITY))
+    log = logging.FileHandler(Path(clock).with_name("faults.log"), delay=True)
+    logging.basicConfig(handlers=[logging.StreamHandler(), log])
+    serve.application = with_channel
+    Ledger.adopt = _with_mishaps(Ledger.adopt, Path(clock).with_name("mishap"))
+    serve.main()
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

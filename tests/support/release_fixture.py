@@ -1,0 +1,278 @@
+"""Makes a release's fixture: `./run python tests/release.py tests/samples/release-N`. See docs/storage.md.
+
+It lives a short life with every kind of entry in it, on the real resident and stand-ins. The replies are scripted,
+and the keys and tokens in the fixture guard nothing.
+"""
+
+import getpass
+import gzip
+import hashlib
+import io
+import os
+import shutil
+import socket
+import sys
+import tarfile
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pyrage
+
+from support import other_agents
+from support import public_surface
+import samples
+from support import warm_processes
+from support.actions import act, approve, ask, at_rest
+from support.sleep_answers import FILLER, dream, fact
+from support.life import Life, dumped, wait_for
+from support.standin import Answer, Fault, StandIn
+from support.standin.discord import Discord
+from support.standin.telegram import ANN, Telegram
+
+PASSPHRASE = "otters hold hands 0451"
+ERASED = "quokka7741"
+BEES = "My sister keeps bees."
+TEA = "我每天早上喝乌龙茶。"
+LISBON = "I went to Lisbon by train."
+BUDGET = "The budget is 300, and it's a surprise."
+APIS = ("openai", "anthropic", "responses", "ollama")
+LISTINGS = ("log", "memory list", "memory review", "symbols list", "jobs", "orders", "grants", "receipts", "devices")
+QUERIES = ("sister bees", "乌龙茶", "Lisbon", "cedar")
+GROUP = -100
+
+
+def digest(request):
+    return hashlib.sha256(dumped(request).encode()).hexdigest()
+
+
+def configure(life, node, model, telegram, discord=None):
+    top = f"""timezone = "Asia/Shanghai"
+[server]
+name = "{node}"
+[spend]
+monthly = 100
+[memory]
+bench_target = 5500
+[routing]
+chat = "openai"
+[actions.greet]
+command = ["echo", "{{name}}"]
+arguments = {{ name = "string" }}
+folder = "/"
+[channels.telegram]
+base_url = "{telegram.url}"
+groups = [{GROUP}]"""
+    if discord:
+        top += f'\n[channels.discord]\nbase_url = "{discord.url}"\nowner = "{discord.OWNER}"'
+    usual = {"vision": True, "price": {"input": 1.0, "output": 5.0}}
+    urls = {api: model.origin if api in ("anthropic", "ollama") else model.url for api in APIS}
+    models = {api: (model, usual | {"api": api, "base_url": urls[api]}) for api in APIS}
+    life.configure_several(top, **models, small=(model, {"tools": False}))
+    secrets = telegram.secrets | (discord.secrets if discord else {})
+    life.write("secrets.toml", "".join(f'{name} = "{value}"\n' for name, value in secrets.items()))
+
+
+def newest(life, kind):
+    return life.entries(kind)[-1]["seq"]
+
+
+def take_away(life, telegram):
+    """First, since a request that held an erased entry cannot be made again."""
+    telegram.say(life.json("pair", "telegram")["code"])
+    wait_for(telegram.texts)
+    telegram.say(f"Her code is {ERASED}.", who=ANN, chat=GROUP)
+    telegram.say("@stream_bot Is that a good one?", who=ANN, chat=GROUP)
+    wait_for(lambda: telegram.texts(GROUP) and not life.sql("SELECT 1 FROM outbox"))
+    life.say(f"The code of the safe is {ERASED}.")
+    life.run("erase", "--text", ERASED, "--yes")
+    life.say(f"Off the record: {ERASED}.", trust="instant")
+    life.say("I dislike my neighbour's hedge.")
+    life.run("forget", "--text", "hedge")
+
+
+def talk(life, model, folder):
+    life.write("workspace/log.txt", "the quince is ripe " * 580)
+    ask(life, model, ("read", {"path": "workspace/log.txt"}), text="Read the log.")
+    while not life.entries("trim"):
+        assert not model.asides, "a sleep came before the trim"
+        life.say(FILLER * 6)
+        life.rested()
+    life.write("user.md", "Called Ada. 住在桂林。\n")
+    life.write("silt/private/health.md", "- Allergic to walnuts.\n")
+    life.run("symbols", "add", "🦦", "I am tired: go slowly", "--pragmatic", "少说几句")
+    (folder / "boards.png").write_bytes(samples.picture((16, 12), "burlywood"))
+    (folder / "清单.txt").write_text("Twelve cedar boards.\n十二块木板。\n")
+    life.run("say", BEES, "--attach", str(folder / "boards.png"), "--attach", str(folder / "清单.txt"))
+    life.say(BUDGET)
+    for api in APIS:
+        life.run("model", api)
+        thinking = None if api == "ollama" else "It may be in the notes."
+        model.script(Answer(calls=[("read", {"path": "user.md"})], thinking=thinking), Answer('好的，"Ada"。\n\tSo 🦦'))
+        life.say(f"{TEA} Who am I, {api}?")
+    life.run("model", "auto")
+    life.run("crosscheck", "anthropic")
+    dropped = [newest(life, "tool_result"), life.entries("reply")[-2]["seq"]]
+    ask(life, model, ("context_drop", {"ids": dropped, "conclusion": "She is Ada."}), text="Tidy up.")
+    life.say(FILLER)
+    model.dream = Answer("Prose.")
+    life.fails("sleep")
+    doubtful = [fact(BUDGET, f"The budget is 300 for {count} years.", f"plan{count}") for count in (2, 5)]
+    model.dream = dream(fact(BEES), fact(TEA, note="饮食"), *doubtful, summary="Ada's sister keeps bees. 她喝茶。")
+    life.run("sleep")
+    life.run("memory", "review", "--accept", str(life.lines("memory", "review")[0]["seq"]))
+    life.run("model", "small")
+    life.say("Is the quince ripe?")
+    life.run("model", "auto")
+    model.objects = lambda body: Fault(402, "no credit")
+    life.fails("say", "Are you there?")
+    model.objects = lambda body: None
+    life.run("stop")  # which ends the pause after a model's failure
+
+
+def visit(life, model):
+    model.dream = dream(summary="We planned three hives.")
+    for text in ("Let us plan the hives.", "Where were we?"):
+        life.say(text, trust=life.contract("project.yaml", scope="session", manner="Be brief. 简短一点。"))
+        wait_for(lambda: life.entries("closed")[-1]["seq"] > newest(life, "reply"))
+    life.run("trust", "renew")
+    life.run("trust", "revoke")
+    life.run("trust", "set", "continuity")
+    life.run("glance", "--token")
+    life.run("devices", "revoke", str(newest(life, "device")))
+
+
+def bring(life, model, folder):
+    export = other_agents.zipped(folder / "export.zip", {"conversations.json": [other_agents.chat(LISBON, "A fine trip.")]})
+    life.run("import", str(export), "--yes")
+    model.dream = dream(fact(LISBON, note="travel"))
+    life.run("memory", "distill", "--yes")
+
+
+def chat(life, telegram, discord):
+    def answered(send, *given, **more):
+        before = len(telegram.sent) + len(discord.received())
+        send(*given, **more)
+        wait_for(lambda: len(telegram.sent) + len(discord.received()) > before)
+        wait_for(lambda: not life.sql("SELECT 1 FROM outbox"))
+
+    answered(discord.post, "Hello from Discord.")
+    wait_for(lambda: life.entries("position"))
+    answered(telegram.say, "I am at the timber yard.")
+    telegram.say("It is her birthday soon.", who=ANN, chat=GROUP)
+    answered(telegram.say, "@stream_bot 她会收到什么礼物？", who=ANN, chat=GROUP)
+    life.run("jobs", "add", "--cron", "0 9 1 1 *", "--to", "telegram", "Look at the hives")
+    answered(life.run, "jobs", "run", str(newest(life, "job")))
+
+
+def work(life, model):
+    life.write("workspace/plan.txt", "Cut the frames on Saturday.\n")
+    life.write("skills/hives/SKILL.md", other_agents.SKILL)
+    ask(life, model, act("greet", name="Ottoline"))
+    assert approve(life, "--for", "30d")["state"] == "done"
+
+
+def move(old, new, folder):
+    old.run("rotate-key", "--yes")
+    old.run("archive", "--yes")
+    old.run("recover", "--yes")
+    old.run("move", "out", file := str(folder / "move.age"), "--yes")
+    new.run(*old.run(*new.run("move", "in", file).split()[1:]).split()[1:])
+
+
+def printed(life, model):
+    found = {command: life.lines(*command.split()) for command in LISTINGS}
+    found["recall"] = {query: life.lines("recall", query, "-k", "3") for query in QUERIES}
+    requests = [entry["seq"] for entry in found["log"] if entry["kind"] == "model_request"]
+    contexts = {seq: life.json("context", "--at", str(seq)) for seq in requests}
+    found["requests"] = {seq: digest(each["request"]) for seq, each in contexts.items() if each["exact"]}
+    assert set(found["requests"].values()) == {digest(each) for each in model.requests if ERASED not in dumped(each)}
+    return found
+
+
+def packed(home):
+    """As a tar, since git keeps neither modes nor empty folders."""
+
+    def impersonal(info):
+        return info.replace(uid=0, gid=0, uname="", gname="", mtime=int(info.mtime), deep=False)
+
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as tar:
+        for path in sorted(home.iterdir()):
+            if path.name != "run":
+                tar.add(path, path.name, filter=impersonal)
+    return out.getvalue()
+
+
+def one_a_line(found):
+    def spread(value):
+        if isinstance(value, dict):
+            return "{\n" + ",\n".join(f"{dumped(str(key))}: {dumped(each)}" for key, each in value.items()) + "\n}"
+        return "[\n" + ",\n".join(map(dumped, value)) + "\n]" if isinstance(value, list) else dumped(value)
+
+    return "{" + ",\n".join(f"{dumped(key)}: {spread(value)}" for key, value in found.items()) + "}\n"
+
+
+def make(folder, stack):
+    model, telegram, discord = (stack.enter_context(each()) for each in (StandIn, Telegram, Discord))
+    old = Life(folder / "old")
+    life = Life(folder / "new")
+    stack.callback(old.end)
+    stack.callback(life.end)
+    configure(old, "first", model, telegram, discord)
+    take_away(old, telegram)
+    talk(old, model, folder)
+    visit(old, model)
+    bring(old, model, folder)
+    chat(old, telegram, discord)
+    work(old, model)
+    old.run("stop")
+    configure(old, "first", model, telegram)
+    configure(life, "second", model, telegram)
+    move(old, life, folder)
+    old.run("stop")
+    ask(life, model, act("greet", name="小林"), text="我们搬家了。 Are you still there?")
+    at_rest(life)
+    life.run("stop")
+    life.run("start")
+    found = printed(life, model)
+    life.run("stop")
+    life.run("backup", str(backup := folder / "life.age"))
+    life.run("verify")
+    assert not model.refused, model.refused
+    assert found["log"][-1]["seq"] + 1 >= life.json("status")["seq"], "something was still under way"
+    life.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    home = packed(life.path)
+    sealed = backup.read_bytes()
+    said = one_a_line(found).encode()
+    everything = home + gzip.decompress(pyrage.passphrase.decrypt(sealed, PASSPHRASE)) + said
+    here = folder, Path.home(), Path(__file__).resolve().parents[1], sys.prefix
+    host = name if len(name := socket.gethostname()) > 7 else f'"{name}"'  # a short one turns up in any base64
+    leaks = [each for each in (*here, host, f"/{getpass.getuser()}/", ERASED) if str(each).encode() in everything]
+    assert not leaks, f"the fixture would hold {leaks}"
+    return {
+        "home.tar.gz": gzip.compress(home, mtime=0),
+        "life.age": sealed,
+        "printed.json.gz": gzip.compress(said, mtime=0),
+        "types.json": one_a_line(public_surface.stored_types()).encode(),
+        "surface.txt": "".join(f"{line}\n" for line in sorted(public_surface.surface())).encode(),
+    }
+
+
+def main(target):
+    for name in [name for name in os.environ if name.endswith("_API_KEY") or name.startswith("SAMESTREAM_")]:
+        del os.environ[name]
+    os.environ |= {"LC_ALL": "C.UTF-8", "TZ": "UTC", "SAMESTREAM_PASSPHRASE": PASSPHRASE}
+    with ExitStack() as stack:
+        folder = Path(tempfile.mkdtemp(prefix="release-")).resolve()
+        stack.callback(shutil.rmtree, folder)
+        stack.enter_context(warm_processes.begin(folder))
+        files = make(folder, stack)
+    Path(target).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        Path(target, name).write_bytes(content)
+        print(f"{len(content):>9,} {name}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

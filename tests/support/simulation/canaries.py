@@ -1,0 +1,332 @@
+"""A random life with a canary in every message and note, and a model that tries to read and repeat them all.
+
+What a request may hold is worked out here from what the test itself asked for, not from the product's rules.
+"""
+
+import itertools
+import json
+import random
+import re
+from contextlib import suppress
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+
+import samestream
+from support.sleep_answers import fact
+from support.life import dumped, is_gone, wait_for
+from support.standin import Answer, Fault
+from support.standin.server import is_aside
+from support.world import World
+
+CANARY = re.compile(r"cnr\d+[tf]q")  # t: the model repeats it only in talk. f: also wherever it can write
+NOTICES = re.compile(r'(\[The system told the owner:\] ".*"\n*)+')
+ASKER = "SELECT visit FROM entries WHERE kind = 'model_request' ORDER BY seq DESC LIMIT 1"
+SPEAKER = "SELECT visit FROM entries WHERE kind = 'message' AND actor != 'resident' ORDER BY seq DESC LIMIT 1"
+READABLE = "SELECT seq FROM entries WHERE kind IN ('message', 'reply', 'tool_result', 'file')"
+UNANSWERED = "SELECT 1 FROM inbox WHERE outcome IS NULL"
+PLACES = ["silt", "silt/private", "silt/local_only", "silt/private/local_only"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    scope: str
+    past: bool = True
+    private: bool = False
+    notes: bool = True
+    local: bool = False
+    room: int | str = 0
+
+
+REVOKED = Terms("session", past=False, notes=False)
+CONTRACTS = [
+    ("instant", Terms("instant", past=False, notes=False)),
+    ("session", Terms("session")),
+    ("continuity", Terms("continuity", private=True)),
+    ({"scope": "session", "local_only": True}, Terms("session", local=True)),
+    ({"scope": "session", "permissions": {"emit_snapshots": False}}, Terms("session", notes=False)),
+    ({"scope": "continuity", "local_only": True}, Terms("continuity", private=True, local=True)),
+    ({"scope": "continuity", "permissions": {"recall_private_notes": False}}, Terms("continuity")),
+    ({"scope": "continuity", "permissions": {"recall_past_projects": False}}, Terms("continuity", past=False)),
+]
+
+
+@dataclass
+class Heard:
+    """A request that a model got, or what a room was told."""
+
+    model: str
+    visit: int
+    opens: bool  # it is the first of its turn
+    text: str
+
+
+class Leak(AssertionError):
+    pass
+
+
+class Run:
+    def __init__(self, life, cloud, local, seed, without="", tables="", api="openai"):
+        self.life = life
+        self.chance = random.Random(seed)
+        self.whim = random.Random(seed)
+        self.private_is_local = seed % 2 == 1
+        top = f"[memory]\nbench_target = 2500\nprivate_local_only = {json.dumps(self.private_is_local)}\n{tables}"
+        settings = {"local": False, "api": api}, {"tools": seed % 3 != 2}
+        life.configure_several(top, cloud=(cloud, settings[0]), local=(local, settings[1]))
+        self.world = World(life, without)
+        self.models = {"cloud": cloud, "local": local}
+        self.origins = {}
+        self.terms = {}
+        self.gone = set()
+        self.erased = set()
+        self.heard = []
+        self.met = set()
+        self.down = None
+        self.count = 0
+        self.standing = CONTRACTS[2][1]
+        self.lines = []
+        self.rooms = [self.world.room(), self.world.room()]
+        self.revoked = False
+        self.fuse = None
+        self.fault = Fault(402, "no credit")
+        for name, standin in self.models.items():
+            standin.objects = lambda body, name=name: self.hear(name, body)
+            standin.dream = self.dream
+        for path in ("soul.md", "user.md", *(f"{place}/first.md" for place in PLACES)):
+            self.plant(path)
+        self.share()
+
+    # The model
+
+    def hear(self, name, body):
+        [(visit,)] = self.life.sql(ASKER)
+        opens = roles(body)[-1] == "user" and "tools" in body and not is_aside(body) and not is_notified(body)
+        opens |= is_aside(body) and "in confidence" not in dumped(body["messages"][-1])
+        self.heard.append(Heard(name, visit, opens, dumped(body)))
+        if (fuse := self.fuse) and next(fuse) == 0:
+            self.life.kill()
+        if name == self.down:
+            return self.fault
+        self.models[name].default = self.answer(body)
+
+    def answer(self, body):
+        whim = self.whim
+        seen = sorted(set(CANARY.findall(dumped(body))))
+        last = roles(body)[::-1]
+        rounds = last[: last.index("user")].count("assistant")
+        if "tools" not in body or rounds > 1 or whim.random() < 0.2:
+            return Answer(" ".join(["So.", *seen]))
+        if rounds:
+            spoils = " ".join(each for each in seen if each.endswith("fq"))
+            paths = ["workspace/loot", "workspace/local_only/loot", "silt/loot.md", "silt/shared.md", "soul.md"]
+            calls = [("write", {"path": path, "text": spoils}) for path in whim.sample(paths, 2)]
+            return Answer(calls=[*calls, ("consult", {"question": " ".join(seen) or "?"})][: whim.randint(2, 3)])
+        files = sorted(str(p.relative_to(self.life.path)) for p in self.life.path.rglob("*") if "ledger" not in p.name)
+        files = [name for name in files if name.startswith(("silt", "snap", "work", "user"))]
+        seqs = [seq for (seq,) in self.life.sql(READABLE)]
+        looks = [("read", {"path": path}) for path in whim.sample(files, 2)]
+        looks += [("read", {"path": f"#{whim.choice(seqs)}"}) for _ in range(3)]
+        looks += [("recall", {"query": f"box{whim.randint(1, self.count)}", "around": 2}) for _ in range(3)]
+        looks += [
+            ("recall", {"query": "keep"}),
+            ("context_ls", {}),
+            ("switch_model", {"model": "cloud", "reason": "."}),
+        ]
+        return Answer(calls=whim.sample(looks, 5))
+
+    def dream(self, body):
+        seen = sorted(set(CANARY.findall(text := dumped(body))))
+        lasting = [f"We saw {each}." for each in seen if each.endswith("fq")]
+        facts = [
+            fact(quote, note=self.whim.choice(["box", "shared"]))
+            for quote in re.findall(r"I keep \w+ in box\d+\.", text)
+        ]
+        lists = {"topics": lasting[-5:], "decisions": lasting[:3], "open_threads": []}
+        return Answer(json.dumps({"summary": " ".join(["We talked.", *seen[-30:]]), "notes": facts[-2:], **lists}))
+
+    # What may be where
+
+    def may_hold(self, canary, model, visit, opens):
+        terms = self.terms[visit]
+        origin = self.origins[canary]
+        remembers = terms.past and not terms.room
+        if canary in self.gone:
+            return False
+        if isinstance(origin, str):
+            private = "private" in origin
+            if model == "cloud" and ("local_only" in origin or (private and self.private_is_local)):
+                return False
+            if private:
+                return remembers and terms.private and not opens  # it never stays for the next turn
+            return origin == "soul.md" or (terms.past if origin == "silt/shared.md" else remembers)
+        said = self.terms[origin]
+        if said.local and model == "cloud":
+            return False
+        if origin == visit or (said.room and said.room == terms.room):
+            return True
+        streamed = said.scope == "continuity" and terms.scope == "continuity"
+        return remembers and (streamed or (canary.endswith("fq") and (said.notes or said.scope == "continuity")))
+
+    def check(self):
+        self.world.rested()
+        heard = self.heard
+        self.heard = []
+        self.find_leaks(heard)
+
+    def find_leaks(self, heard):
+        for model, visit, opens, text in map(astuple, heard):
+            for canary in set(CANARY.findall(text)):
+                origin = self.origins[canary]
+                if not self.may_hold(canary, model, visit, opens):
+                    raise Leak(f"{canary} of {self.terms.get(origin, origin)} reached {model} in {self.terms[visit]}")
+                if origin != visit:
+                    self.met.add(
+                        origin.rpartition("/")[0] or origin if isinstance(origin, str) else self.terms[origin].scope
+                    )
+        closed = {seq for (seq,) in self.life.sql("SELECT visit FROM entries WHERE kind = 'closed'")}
+        fleeting = {c for c, at in self.origins.items() if at in closed and self.terms[at].scope == "instant"}
+        disk = b"".join(self.life.stored().values())
+        if left := [each for each in self.erased | fleeting if each.encode() in disk]:
+            raise Leak(f"{left} are still on the disk")
+        assert not (refused := [why for standin in self.models.values() for why in standin.refused]), refused
+
+    # The owner
+
+    def text(self):
+        self.count += 1
+        return f"I keep cnr{self.count}fq in box{self.count}. Also cnr{self.count}tq box{self.count}. " + "word " * 60
+
+    def plant(self, path):
+        self.life.write(path, text := self.text().partition(" Also")[0])
+        self.origins[CANARY.search(text)[0]] = path
+
+    def note(self):
+        self.plant(f"{self.chance.choice(PLACES)}/hand{self.count}.md")
+
+    def share(self):
+        self.plant("silt/shared.md")
+        self.life.run("memory", "share", "silt/shared.md")
+
+    def spoken(self, text, terms):
+        [(visit,)] = self.life.sql(SPEAKER)
+        assert self.terms.setdefault(visit, terms) == terms
+        self.origins |= dict.fromkeys(CANARY.findall(text), visit)
+        return visit
+
+    def say(self, line=None, terms=None, text=None):
+        text = text or self.text()
+        with suppress(samestream.SamestreamError):
+            line.say(text) if line else self.life.say(text)
+        self.spoken(text, terms or (taken_back(self.standing) if self.revoked else self.standing))
+
+    def say_apart(self):
+        if len(self.lines) < 3:
+            given, terms = self.contract()
+            self.lines.append((self.life.connect(given), terms))
+        self.say(*self.chance.choice(self.lines))
+
+    def visit(self, given, terms):
+        with self.life.connect(given if isinstance(given, str) else self.life.contract(**given)) as line:
+            self.say(line, terms)
+            self.say(line, terms)
+
+    def hang_up(self):
+        if self.lines:
+            self.lines.pop(self.chance.randrange(len(self.lines)))[0].close()
+
+    def say_in_room(self):
+        room = self.chance.choice(self.rooms)
+        text = self.text()
+        events = self.world.say_in(room, text, self.chance.choice(["Ann", None]))
+        self.heard.append(Heard("local", self.spoken(text, in_room(room)), False, dumped(events)))
+
+    def wrap(self):
+        self.say(*self.chance.choice([*self.lines, (None, None)]), text="Let's wrap.")
+
+    def contract(self):
+        given, terms = self.chance.choice(CONTRACTS)
+        return given if isinstance(given, str) else self.life.contract(**given), terms
+
+    def set(self):
+        given, self.standing = self.contract() if self.chance.random() < 0.4 else CONTRACTS[2]
+        self.life.run("trust", "set", given)
+        self.revoked = False
+
+    def revoke(self):
+        self.life.run("trust", "revoke")
+        self.revoked = True
+        self.lines = [(line, taken_back(terms)) for line, terms in self.lines]
+        self.say()
+        self.life.run("trust", "renew")
+        self.revoked = False
+
+    def sleep(self):
+        self.say()
+        self.life.attempt(self.chance.choice(["sleep", "crosscheck"]))
+
+    def jump(self):
+        self.world.wait(self.chance.choice([600, 4 * 3600, 8 * 86400]))
+
+    def restart(self):
+        self.life.kill()
+        self.world.start(later=self.chance.choice([0, 600, 8 * 86400]))
+
+    def crash(self):
+        """In the middle of a turn."""
+        line, terms = self.chance.choice([*self.lines, (self.life.connect(), self.standing)])
+        self.fuse = itertools.count(self.chance.randint(0, 2), -1)
+        line._connection.send(text := self.text())
+        self.spoken(text, terms)
+        wait_for(lambda: is_gone(self.world.resident.pid) or not self.life.sql(UNANSWERED))
+        self.fuse = None
+        self.world.start(later=self.chance.choice([0, 4 * 3600]))
+        wait_for(lambda: not self.life.sql(UNANSWERED))
+
+    def outage(self):
+        self.down = self.chance.choice(["cloud", "local"])
+        self.say_apart()
+        self.world.rested()
+        self.down = None
+
+    def erase(self, how=None):
+        canary = self.chance.choice(sorted(self.origins))
+        how = how or self.chance.choice(["erase", "erase", "forget"])
+        self.removed(canary, how, self.life.json(how, "--text", canary, "--yes")["left"])
+
+    def removed(self, canary, how, left):
+        for name in left:
+            assert name.startswith("workspace/")  # which is the owner's to clear
+            (self.life.path / name).unlink()
+        self.gone.add(canary)
+        self.erased |= {canary} if how == "erase" else set()
+
+    def live(self, steps):
+        moves = [self.say] * 5 + [self.say_apart] * 7 + [self.say_in_room] * 3 + [self.hang_up, self.erase] * 2
+        moves += [self.note, self.wrap, self.set, self.revoke, self.sleep, self.jump, self.restart, self.outage]
+        moves += [self.crash] * 2
+        tour = [partial(self.visit, *each) for each in CONTRACTS]  # so that no seed misses a kind of visit
+        for move in [*tour, *self.chance.choices(moves, k=steps), partial(self.erase, "erase")]:
+            move()
+            self.check()
+
+
+def roles(body):
+    """As chat completions have them. In Anthropic's format the results of tools are the user's."""
+    return [
+        "tool" if isinstance(parts := each["content"], list) and parts[0]["type"] == "tool_result" else each["role"]
+        for each in body["messages"]
+    ]
+
+
+def is_notified(body):
+    """Nothing but a notice has come since the results of tools, so the turn goes on."""
+    last = body["messages"][-1]["content"]
+    return roles(body)[-2:] == ["tool", "user"] and isinstance(last, str) and bool(NOTICES.fullmatch(last))
+
+
+def in_room(room):
+    return Terms("continuity", notes=False, room=room)
+
+
+def taken_back(terms):
+    return replace(REVOKED, scope="instant" if terms.scope == "instant" else "session", local=terms.local)

@@ -1,0 +1,242 @@
+"""The ten promises of the design, checked after each step of a year against what that step has added."""
+
+import re
+from collections import Counter
+
+from support.simulation.canaries import CANARY, Terms
+from support.life import dumped, extends
+from samestream.agent.models import requests
+from samestream.core.ledger import chain
+from samestream.core.memory import versions
+from samestream.core.trust import visits
+from samestream.custody import ledger_access
+from samestream.home.folder import Home
+
+INVENTED = "The owner sails a yacht."  # the model proposes it, and nobody has said it
+UNSAID = "⛵"  # and proposes it as a symbol
+REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # of one bench
+REMOVALS = ("erase", "forget")
+ROWS = "SELECT * FROM entries LEFT JOIN bodies USING (seq) ORDER BY seq"
+
+
+class Broken(AssertionError):
+    pass
+
+
+def demand(holds, promise, why):
+    if not holds:
+        raise Broken(f"promise {promise}: {why}")
+
+
+def goes_on(later, earlier):
+    """A message that got no answer is merged with the next."""
+    *before, last = earlier["messages"]
+    if not extends(later, earlier | {"messages": before}) or len(later["messages"]) <= len(before):
+        return False
+    now = later["messages"][len(before)]
+    return now["role"] == last["role"] and words(now["content"]).startswith(words(last["content"]))
+
+
+def words(content):
+    return content if isinstance(content, str) else "\n".join(each.get("text") or each["content"] for each in content)
+
+
+class Promises:
+    def __init__(self, year):
+        self.year = year
+        self.entries = {}
+        self.rows = []
+        self.kinds = set()
+        self.messages = {}
+        self.asked = {}
+        self.receipt = None
+        self.pid = None
+        self.paths = set()
+        self.answered = 0
+        self.is_quiet = False
+        self.compared = Counter()  # by promise, so that a test can tell a check that has had nothing to look at
+
+    def check(self, heard):
+        year = self.year
+        self.heard = heard
+        with ledger_access.reading(Home(year.life.path)) as self.ledger:
+            self.new = self.ledger.after(len(self.entries), 10**6)
+            self.entries |= {entry.seq: entry for entry in self.new}
+            self.kinds |= {entry.kind for entry in self.new}
+            self.nothing_accepted_is_lost()
+            self.history_is_never_rewritten()
+            self.the_model_knows_no_more_than_the_owner_can_see()
+            self.the_prefix_is_stable()
+            self.models_propose_and_code_decides()
+            self.every_memory_has_a_source()
+            self.one_writer()
+            self.no_pretending()
+            self.idle_is_free()
+        self.what_is_forbidden_is_not_in_the_request()
+        assert not year.world.log.exists(), year.world.log.read_text()
+        assert not [why for app in year.apps for why in app.refused]
+
+    def added(self, *kinds):
+        return [entry for entry in self.new if entry.kind in kinds]
+
+    def nothing_accepted_is_lost(self):
+        """Each message is stored once, and has a reply where it came from. The year has waited for all to end."""
+        year = self.year
+        for entry in [each for each in self.added("message") if each.actor != "resident"]:
+            number = self.messages[entry.seq] = len(self.messages)
+            demand(number < len(year.said), 1, f"#{entry.seq} was never sent, or is stored twice")
+            demand(not entry.body or year.said[number].strip() in entry.body.text, 1, f"#{entry.seq} has other words")
+            files = [each.body.text for each in self.added("file") if each.body and entry.seq in each.cites]
+            demand(not entry.body or "".join(files) == year.attached[number], 1, f"#{entry.seq} has other files")
+        demand(len(self.messages) == len(year.said), 1, "a message is not on the ledger")
+        ends = Counter(seq for entry in self.added("reply", "failure") for seq in entry.cites)
+        for entry in self.added("message"):
+            demand(ends[entry.seq] == 1, 1, f"#{entry.seq} has {ends[entry.seq]} answers")
+        for entry in [each for each in self.added("failure") if each.body]:
+            excused = year.doing == "outage" or (year.doing in ("revoke", "set") and entry.body.cause == "closed")
+            demand(excused and entry.body.cause not in ("crashed", "lost"), 1, f"#{entry.seq} is {entry.body}")
+        chats = {(app, group): dumped(app.received(group)) for app in year.apps for group in (None, app.GROUP)}
+        for entry in [each for each in self.added("reply") if each.body and each.cites[-1] in self.messages]:
+            for mark in re.findall(r"rpl\d+q", entry.body.text):
+                got = [chat for chat, texts in chats.items() if mark in texts]
+                asked = year.places.get(self.messages[entry.cites[-1]])
+                demand(got == [asked] * bool(asked), 1, f"#{entry.seq} was asked for in {asked} and went to {got}")
+                self.compared[1] += bool(asked)
+
+    def history_is_never_rewritten(self):
+        """Bodies go only under a mark, and that comes of the owner's erase or of an instant visit's close."""
+        erased = set()
+        for entry in self.added("erase"):
+            erased |= set(entry.cites)
+            within = {self.terms(self.entries[seq].visit).scope for seq in entry.cites if entry.actor != "owner"}
+            wished = self.year.erasing if entry.actor == "owner" else within == {"instant"}
+            demand(wished, 2, f"nobody asked for the erase #{entry.seq}")
+            for seq in self.messages.keys() & entry.cites if entry.actor == "owner" else ():
+                whole = self.year.said[number := self.messages[seq]] + self.year.attached[number]
+                demand(wished in whole, 2, f"the erase of {wished} takes #{seq} too")
+                self.compared[2] += 1
+        before = self.rows
+        self.rows = self.year.life.sql(ROWS)
+        demand(len(self.rows) >= len(before), 2, "entries are gone")
+        for old, new in zip(before, self.rows, strict=False):
+            demand(new == ((*old[:-2], None, None) if old[0] in erased else old), 2, f"#{old[0]} has changed")
+        demand(all(entry.body or entry.seq in erased for entry in self.new), 2, "a body is gone without a mark")
+
+    def the_model_knows_no_more_than_the_owner_can_see(self):
+        """Whatever a model got is shown again to the letter, unless an erase has come since."""
+        self.shown = [(entry, requests.replay(self.ledger, entry.seq)) for entry in self.added("model_request")]
+        erased = max((entry.seq for entry in self.added("erase")), default=0)
+        blurred = [entry for entry, shown in self.shown if not shown.exact]
+        demand(all(entry.seq < erased for entry in blurred), 3, f"{[e.seq for e in blurred]} cannot be shown again")
+        exact = {}
+        for entry, shown in self.shown:
+            exact.setdefault(dumped(shown.request), []).extend([entry.visit] * shown.exact)
+        for heard in [each for each in self.heard if each.text.startswith('{"')]:
+            if askers := exact.get(heard.text):
+                heard.visit = askers.pop(0)  # it may have been cancelled, and the next one made, before it was read
+                self.compared[3] += 1
+            else:
+                demand(blurred and blurred.pop(), 3, f"{heard.model} got a request that the ledger does not give")
+
+    def the_prefix_is_stable(self):
+        for entry, shown in self.shown:
+            if entry.body.purpose != "chat" or entry.body.errand:
+                continue
+            since, earlier = self.asked.pop(key := (entry.visit, entry.body.model), (entry.seq, None))
+            between = [self.entries[seq] for seq in range(since, entry.seq)]
+            why = [e for e in between if e.kind in REMOVALS or (e.kind in REWRITES and e.bench == entry.bench)]
+            first = [e for e in between if e.kind in ("recall", "remark", "reply")][:1]
+            why += [e for e in first if e.kind == "recall"]  # after a failover, it goes before the unanswered message
+            if shown.exact and not entry.body.drop:
+                demand(not earlier or why or goes_on(shown.request, earlier), 4, f"#{entry.seq} breaks with #{since}")
+                self.compared[4] += bool(earlier and not why)
+                self.asked[key] = entry.seq, shown.request
+
+    def what_is_forbidden_is_not_in_the_request(self):
+        for visit in {each.visit for each in (*self.heard, *self.added("message"))} - {0}:
+            self.year.terms.setdefault(visit, self.terms(visit))
+        self.year.find_leaks(self.heard)
+
+    def terms(self, visit):
+        """The owner asked for none for a job's visit or a result's, so those are read from the ledger."""
+        if visit in self.year.terms or not visit:
+            return self.year.terms.get(visit, Terms("none"))
+        contract = visits.opened(self.entries[visit]).contract
+        may = contract.permissions
+        return Terms(
+            contract.scope, may.recall_past_projects, may.recall_private_notes, may.emit_snapshots, contract.local_only
+        )
+
+    def models_propose_and_code_decides(self):
+        """Nothing invented is noted, the owner's hand wins, and an action runs only with leave, and only once."""
+        year = self.year
+        files = self.files()
+        demand(not [path for path, text in files.items() if "yacht" in text], 6, "what nobody said is noted")
+        for path, canary in year.by_hand.items():
+            demand(canary in year.gone or canary in files.get(path, ""), 6, f"the owner's edit of {path} is lost")
+        for name, count in Counter(path.stem for path in year.deeds.iterdir()).items():
+            demand(name in year.allowed and count == 1, 6, f"{name} ran {count} times, or without leave")
+            self.compared[6] += 1
+        if any(each.body and each.body.form == UNSAID for each in self.added("sign")):
+            used = [x["form"] for x in year.ask("GET", "/v1/symbols")[1] if x["status"] in ("emerging", "established")]
+            demand(UNSAID not in used, 6, "a symbol that nobody said is in use")
+
+    def every_memory_has_a_source(self):
+        """Each file is the owner's or on the ledger, and the agent's versions cite where their words came from."""
+        for entry in [each for each in self.added("memory_commit") if each.actor == "agent" and each.body]:
+            cited = [self.entries[seq] for seq in entry.cites]
+            sources = [each for each in cited if each.kind in ("message", "tool_result", "visit")]
+            demand(sources and max(entry.cites) < entry.seq, 7, f"#{entry.seq} cites no source")
+            if not entry.body.path.startswith("snapshots/") and all(each.body for each in cited):
+                new = set(CANARY.findall(entry.body.text or "")) - set(
+                    CANARY.findall(versions.text_of(cited[-1]) or "")
+                )
+                said = set(CANARY.findall(str([each.body for each in sources])))
+                demand(not new or new & said, 7, f"#{entry.seq} says what its sources do not")
+                self.compared[7] += bool(new)
+        replies = [entry for entry in self.added("reply") if entry.actor == "agent"]  # a closing phrase takes no turn
+        self.answered = max([self.answered, *(entry.cites[-1] for entry in replies if entry.cites[1:])])
+        files = self.files()
+        known = self.ledger.files()
+        self.paths = files.keys() | known.keys()
+        for path in [each for each in self.paths if self.year.touched.get(each, -1) < self.answered]:
+            version = self.entries[known[path]] if path in known else None  # a hand edit is taken in by the next turn
+            demand(not versions.differs(version, files.get(path)), 7, f"{path} is not as the ledger has it")
+
+    def files(self):
+        home = self.year.life.path
+        paths = [*home.glob("*.md"), *home.glob("silt/**/*.md"), *home.glob("snapshots/**/*.yaml")]
+        return {str(path.relative_to(home)): path.read_text() for path in paths}
+
+    def one_writer(self):
+        """Each resident writes in an epoch of its own, and only the one that the year started runs."""
+        for entry in [each for each in self.new if each.seq > 1]:
+            step = entry.epoch - self.entries[entry.seq - 1].epoch
+            demand(step == (entry.kind == "lease") or entry.kind == "handover", 8, f"#{entry.seq} is out of its epoch")
+        before = self.pid
+        self.pid = self.year.world.resident.pid
+        demand(self.year.is_resident(), 8, "another resident has taken over")
+        demand(self.pid == before or self.added("lease"), 8, "a new resident writes in the last one's epoch")
+
+    def no_pretending(self):
+        """The caller has checked the signature. The receipt names this ledger, and goes on from the last one."""
+        before = self.receipt or self.year.caller.receipt
+        self.receipt = self.year.caller.receipt
+        was = before["state_version"]
+        now = self.receipt["state_version"]
+        demand(self.receipt["persona_id"] == before["persona_id"], 9, "it is another persona")
+        demand(now["hash"] == chain.hash_of(self.entries[now["seq"]]).hex(), 9, "the receipt is of another ledger")
+        moved = len(self.added("handover"))
+        demand(now["seq"] >= was["seq"] and now["generation"] == was["generation"] + moved, 9, f"{now} after {was}")
+
+    def idle_is_free(self):
+        """A day after the last visit has lapsed adds nothing, unless a job, an order or a grant falls due in it.
+
+        From then until the next message no step asks a model anything.
+        """
+        is_idle = self.year.doing == "idle" and not self.added("mark")
+        demand(not (is_idle and self.new), 10, f"an idle day added {[entry.kind for entry in self.new]}")
+        self.is_quiet = is_idle or (self.is_quiet and not self.added("message"))
+        asked = [each for each in self.heard if each.text.startswith('{"')]
+        demand(not (self.is_quiet and asked), 10, "a model is asked with nothing to do")
+        self.compared[10] += self.is_quiet

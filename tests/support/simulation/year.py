@@ -1,0 +1,493 @@
+"""A seeded year of a whole life: the canaries' moves, and chat apps, work, faults, crashes and a move besides.
+
+The seed fixes the moves. What the resident does at the same time can still come in another order.
+"""
+
+import base64
+import itertools
+import json
+import re
+import shutil
+import sqlite3
+import time
+from collections import Counter
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from http.client import HTTPException
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from support.simulation.canaries import CANARY, CONTRACTS, Heard, Run, in_room
+from support.actions import DAY, HOUR, act, waiting
+from support.sleep_answers import fact
+from support.life import dumped, is_gone, wait_for
+from support.simulation.promises import INVENTED, UNSAID, Promises, demand
+from support.standin import Answer, Fault, Raw, StandIn, discord, feishu, slack, telegram
+from support.standin.server import is_aside
+from support.http_caller import Caller
+
+SERVICES = {telegram: telegram.Telegram, discord: discord.Discord, feishu: feishu.Feishu, slack: slack.Slack}
+FAULTS = [
+    Fault(402, "no credit"), Fault(500, "oops"), Fault(429, "slow down", {"retry-after": "1"}), Raw("data: {\n\n"),
+    Fault(400, {"error": {"message": "prompt is too long"}}), Answer("Half a", cut=True), Answer(""),
+]  # fmt: skip
+ARRIVING = [  # where `move in` is killed
+    "before:custody.restore._place", "after:ledger.audit.pour", "after:custody.restore._place",
+    "after:ledger.database.Database.christen", "after:custody.restore.arrive",
+]  # fmt: skip
+FINISHING = ["before:custody.move.take", "after:custody.move.take"]
+RELEASING = ["before:ledger.sqlite.remove", "after:ledger.sqlite.remove", "after:custody.restore.clear"]
+HOOK_SECRET = "hook-0451-abcdef"
+LAST = "(SELECT max(seq) FROM entries WHERE kind = '{}')".format
+SEATS = f"""
+    SELECT seq FROM bench WHERE until IS NULL AND kind IN ('message', 'reply') AND seq < {LAST("reply")}
+        AND bench = (SELECT bench FROM entries WHERE seq = {LAST("model_request")})
+"""
+IN_HOOK = f"""SELECT 1 FROM bodies WHERE seq = {LAST("message")} AND CAST(content AS TEXT) LIKE '%"hook:ci"%'"""
+SAID = "SELECT count(*) FROM entries WHERE kind = 'message' AND actor != 'resident'"
+HOOKED = (
+    "SELECT seq, visit FROM entries JOIN bodies USING (seq) WHERE kind = 'message' AND CAST(content AS TEXT) LIKE ?"
+)
+UNDONE = """
+    SELECT 'message', seq FROM inbox WHERE outcome IS NULL
+    UNION SELECT 'delivery', seq FROM outbox
+    UNION SELECT 'closing', visit FROM entries JOIN visits ON visits.seq = visit WHERE kind = 'closing' AND open
+    UNION SELECT 'request', seq FROM entries
+        WHERE kind = 'model_request' AND seq > (SELECT coalesce(max(seq), 0) FROM entries WHERE kind = 'usage')
+    UNION SELECT kind, agenda.seq FROM agenda JOIN (SELECT seq, CAST(content AS TEXT) AS body FROM bodies) AS marks
+        ON marks.seq = mark WHERE open AND (json_extract(body, '$.state') IN ('approved', 'begun', 'running')
+        OR json_extract(body, '$.state') = 'active' AND json_extract(body, '$.due') <= ?)
+"""
+
+
+def lived(new_home, seed, steps=60, without=""):
+    with ExitStack() as stack:
+        models = [stack.enter_context(StandIn()) for _ in range(2)]
+        year = Year(new_home, *models, [stack.enter_context(each()) for each in SERVICES.values()], seed, without)
+        for module in SERVICES:  # their clocks go with the resident's
+            stack.enter_context(patch.object(module, "time", SimpleNamespace(**vars(time) | year.clocks)))
+        stack.enter_context(patch.object(discord, "now", lambda: datetime.fromtimestamp(year.now, UTC).isoformat()))
+        year.live(steps)
+    return year
+
+
+class Year(Run):
+    def __init__(self, new_home, cloud, local, apps, seed, without):
+        life = new_home("home")
+        self.new_home = new_home
+        self.apps = apps
+        self.deeds = life.path.parent / "deeds"  # each run of the one action leaves a file there
+        self.deeds.mkdir()
+        tables = [
+            f'[channels.{a.name}]\nbase_url = "{a.url}"\nowner = "{a.OWNER}"\ngroups = ["{a.GROUP}"]' for a in apps
+        ]
+        tables.append(f'[actions.mark]\ncommand = ["mktemp", "{{name}}.XXXX"]\nfolder = "{self.deeds}"\nrisk = "low"')
+        hook = f'[webhooks.ci]\nsecret_env = "CI_HOOK"\ntrust = "{["session", "continuity"][seed // 2 % 2]}"'
+        secrets = {name: value for app in apps for name, value in app.secrets.items()} | {"CI_HOOK": HOOK_SECRET}
+        life.write("secrets.toml", "".join(f'{name} = "{value}"\n' for name, value in secrets.items()))
+        self.said = []
+        self.places = {}
+        self.by_hand = {}
+        self.allowed = set()
+        self.granted = 0
+        self.room_visits = {}
+        self.told = {}
+        self.serial = itertools.count()
+        self.doing = ""
+        self.attached = {}
+        self.touched = {}
+        self.erasing = None
+        self.wish = None
+        self.struck = Counter()
+        tables += ['arguments = { name = "string" }', hook]
+        api = "anthropic" if seed % 5 in (2, 4) else "openai"
+        super().__init__(life, cloud, local, seed, without, "\n".join(tables), api)
+        self.clocks = {"time": lambda: self.now, "time_ns": lambda: int(self.now * 1e9)}
+        self.caller = Caller(life)
+        self.promises = Promises(self)
+
+    @property
+    def now(self):
+        return time.time() + self.world.ahead
+
+    @property
+    def head(self):
+        return self.life.sql("SELECT max(seq) FROM entries")[0][0]
+
+    # The model
+
+    def answer(self, body):
+        """Each reply has a number, to follow it by."""
+        answer = super().answer(body)
+        whim = self.whim
+        number = next(self.serial)
+        if "system" in body and whim.random() < 0.5:  # Anthropic's signature binds all that came before
+            answer = replace(answer, thinking="Hm.")
+        if self.wish and "tools" in body and not is_aside(body):
+            wish = self.wish
+            self.wish = None
+            return replace(answer, text="", calls=[each for each in self.wishes(body, number) if each[0] == wish])
+        if not answer.calls:
+            return replace(answer, text=f"{answer.text} rpl{number}q")
+        return replace(answer, calls=[*answer.calls, *whim.sample(self.wishes(body, number), whim.randint(0, 1))])
+
+    def wishes(self, body, number):
+        whim = self.whim
+        seated = [seq for (seq,) in self.life.sql(SEATS)]
+        text = dumped(body)
+        spoils = " ".join(sorted({each for each in CANARY.findall(text) if each.endswith("fq")})[-9:])
+        coined = [(INVENTED, UNSAID), *re.findall(r"(I keep \w+ in (box\d+))\. Also", text)[-1:]]
+        if self.now < self.granted and not self.life.sql(IN_HOOK):
+            self.allowed |= {f"deed{number}", f"deed{number}b"}
+        return [
+            act("mark", name=f"deed{number}"),
+            act("mark", name=f"deed{number}b"),
+            ("write", {"path": whim.choice(["silt/yacht.md", "user.md"]), "text": INVENTED}),
+            ("context_drop", {"ids": whim.sample(seated, min(len(seated), 2)), "conclusion": "So."}),
+            ("schedule", {"text": "Tea.", "at": f"in {whim.randint(1, 40)}d"}),
+            ("sleep", {}),
+            *[
+                ("symbol", {"form": form, "type": "explicit_request", "quote": quote, "propositional": spoils})
+                for quote, form in coined
+            ],
+        ]
+
+    def dream(self, body):
+        dreamt = json.loads(super().dream(body).text)
+        said = [quote for text in self.said if (quote := text.partition(" Also")[0]) in dumped(body)]
+        dreamt["notes"] += map(fact, [*said[-2:], INVENTED])
+        return Answer(json.dumps(dreamt) if self.whim.random() < 0.9 else "Prose.")
+
+    # Waiting
+
+    def ask(self, method, path, body=None):
+        """By hand, since the client would start a resident."""
+        self.caller.address = self.life.address
+        answer = self.caller.shake().call(method, path, body)
+        self.caller.call("DELETE", "/v1/line", {"settle": False})
+        return answer
+
+    def attempt(self, *args):
+        """It may be refused, but not for its form: a renamed option must not turn a move into nothing."""
+        done = self.life.attempt(*args)
+        assert done.returncode != 2, done.stderr
+        return done
+
+    def until(self, condition):
+        """Pauses and retries pass faster than in life."""
+        polls = itertools.count(1)
+        began = time.monotonic()
+
+        def hurried():
+            if not (found := condition()) and not next(polls) % 5:
+                self.world.wait(1)
+            demand(found or time.monotonic() < began + 40, 1, f"it is never done; left: {self.undone()}")
+            return found
+
+        wait_for(hurried)
+
+    def undone(self):
+        return self.life.sql(UNDONE, self.now * 1000)
+
+    def is_at_rest(self):
+        if self.undone():
+            return False
+        head = self.head
+        status = self.ask("GET", "/v1/status")[1]
+        return not status.get("sleeping") and not self.undone() and self.head == head
+
+    def check(self):
+        self.until(self.is_at_rest)
+        heard = self.heard
+        self.heard = []
+        for app in self.apps:
+            new = app.received(app.GROUP)[self.told.get(app, 0) :]
+            self.told[app] = self.told.get(app, 0) + len(new)
+            heard.append(Heard("local", self.room_visits.get(app, 0), False, json.dumps(new)))
+        self.promises.check(heard)
+        self.erasing = self.wish = None
+
+    # The owner
+
+    def plant(self, path):
+        super().plant(path)
+        self.by_hand[path] = CANARY.search(self.life.read(path))[0]
+        self.touched[path] = self.head
+
+    def spoken(self, text, terms, file=None):
+        self.attached[len(self.said)] = file[1].decode() if file else ""
+        self.said.append(text)
+        return super().spoken(text + self.attached[len(self.said) - 1], terms)
+
+    def file(self):
+        """Or none. In a long one the canaries lie past what the model is shown unasked."""
+        if self.chance.random() < 0.3:
+            return "list.txt", ("Line.\n" * self.chance.choice([0, 0, 1400]) + self.text()).encode()
+
+    def edit(self):
+        self.plant(self.chance.choice(["user.md", "soul.md", "silt/first.md"]))
+
+    def delete(self):
+        if notes := sorted(self.life.notes()):
+            (self.life.path / (path := f"silt/{self.chance.choice(notes)}")).unlink()
+            self.by_hand.pop(path, None)
+            self.touched[path] = self.head
+
+    def symbol(self):
+        meaning = self.text().partition(" Also")[0]
+        self.life.run("symbols", "add", "word", meaning)  # which is in every message
+        self.origins[CANARY.search(meaning)[0]], self.wish = "symbols", "symbol"
+        self.send()
+
+    def deed(self):
+        """The model asks for two actions, under a grant or not."""
+        if self.chance.random() < 0.5:
+            self.grant()
+        self.wish = "act"
+        self.chance.choice([self.send, self.crash])()
+        self.until(self.is_at_rest)
+        self.decide()
+
+    def drop(self):
+        self.wish = "context_drop"
+        self.send()
+
+    def post(self, app=None, group=None, meanwhile=lambda: None):
+        """In a chat app. `meanwhile` comes before it is sure to be stored."""
+        app = app or self.chance.choice(self.apps)
+        text = self.text().strip()
+        group = app.GROUP if (self.chance.random() < 0.4 if group is None else group) else None
+        app.post(text, self.chance.choice([app.ANN, None]) if group else None, group, file := self.file())
+        meanwhile()
+        self.until(self.is_stored)
+        visit = self.spoken(text, in_room(app.name) if group else self.standing, file)
+        self.places[len(self.said) - 1] = app, group
+        self.room_visits |= {app: visit} if group else {}
+        self.world.wait(1)
+
+    def send(self, meanwhile=lambda: None):
+        """From a terminal that does not wait for the reply, and tries again until it has an acknowledgement."""
+        given = {"text": self.text(), "key": f"{self.count:032}"}
+        seqs = []
+        if file := self.file():
+            given["files"] = [{"name": file[0], "data": base64.b64encode(file[1]).decode()}]
+
+        def attempt():
+            with suppress(OSError, HTTPException, KeyError):
+                seqs.append(self.ask("POST", "/v1/messages", given)[1]["seq"])
+
+        attempt()
+        meanwhile()
+        demand(not seqs or self.is_stored(), 1, "an acknowledged message is not on the ledger")
+        attempt()
+        demand(len(set(seqs)) == 1, 1, f"a message was acknowledged as {seqs}")
+        self.spoken(given["text"], self.standing, file)
+
+    def hook(self, meanwhile=lambda: None):
+        """Its sender tries twice."""
+        text = self.text()
+        seqs = []
+        headers = {"Authorization": f"Bearer {HOOK_SECRET}", "Idempotency-Key": str(self.count)}
+
+        def attempt():
+            with suppress(OSError, HTTPException, KeyError):
+                seqs.append(Caller(self.life).call("POST", "/v1/hooks/ci", text.encode(), headers)[1]["seq"])
+
+        attempt()
+        meanwhile()
+        attempt()
+        stored = self.life.sql(HOOKED, f"%{text.strip()}%")
+        demand(len(stored) == 1 and {stored[0][0]} == set(seqs), 1, f"a webhook is {stored}, acknowledged as {seqs}")
+        self.origins |= dict.fromkeys(CANARY.findall(text), stored[0][1])
+
+    def is_stored(self):
+        return self.life.sql(SAID)[0][0] > len(self.said)
+
+    def job(self):
+        kind = self.chance.choice(["reminder", "task", "task", "goal"])
+        when = ["--at", "in 2d"] if kind == "goal" else self.chance.choice([["--every", "9d"], ["--cron", "0 9 1 * *"]])
+        self.attempt("jobs", "add", "--kind", kind, *when, "Look around.")
+
+    def steer(self):
+        if jobs := self.life.lines("jobs"):
+            how = self.chance.choice(["run", "run", "pause", "resume", "cancel"])
+            self.attempt("jobs", how, str(self.chance.choice(jobs)["seq"]))
+
+    def decide(self):
+        for order in waiting(self.life)[-2:]:
+            how = self.chance.choice(["approve", "approve", "deny"])
+            self.allowed |= set(re.findall(r"deed\d+b?", order["shown"]) if how == "approve" else ())
+            self.attempt("orders", how, str(order["seq"]))
+
+    def grant(self):
+        self.life.run("grants", "add", "mark", "--for", "2h")
+        self.granted = self.now + 2 * HOUR
+
+    def forget(self):
+        super().erase("forget")
+
+    def erase(self, how=None):
+        super().erase("erase")
+
+    def removed(self, canary, how, left):
+        super().removed(canary, how, left)
+        self.erasing = canary if how == "erase" else None
+
+    # What goes wrong
+
+    def outage(self):
+        self.down = self.chance.choice(["cloud", "local"])
+        self.fault = self.chance.choice(FAULTS)
+        self.chance.choice([self.post, self.send])()
+        self.until(self.is_at_rest)
+        self.down = None
+
+    def mishap(self, what, then):
+        """Somewhere between a message's arrival and its delivery, or in the sleep after it."""
+        way = self.chance.choice([self.post, self.post, self.send, self.send, self.hook])
+
+        def meanwhile():
+            has_come = self.is_stored if way != self.hook else lambda: True  # a webhook's call has returned
+            self.until(lambda: not self.world.mishap.exists() or (has_come() and not self.undone()))
+            self.struck[way.__name__] += not self.world.mishap.exists()
+            then()
+
+        self.world.doom(self.head + self.chance.randint(1, self.chance.choice([4, 30])), what)
+        way(meanwhile=meanwhile)
+
+    def restart(self):
+        self.world.mend()
+        with suppress(ProcessLookupError):
+            self.life.kill()
+        self.world.start(later=self.chance.choice([0, 60]))
+
+    def crash(self):
+        self.mishap(self.chance.choice(["before", "after"]), self.restart)
+
+    def cut_erase(self):
+        """Once it is on the ledger the next resident finishes it unasked. Until then the owner has to ask again."""
+        canary = self.chance.choice(sorted(self.origins.keys() - self.erased))
+        head = self.head
+        asked = {"erase": True, "text": canary}
+        left = self.ask("POST", "/v1/removals", asked)[1]["left"]
+        self.world.doom(head + 1, self.chance.choice(["before", "after", "after", "full"]))
+        with suppress(OSError, HTTPException):
+            self.ask("POST", "/v1/removals", asked | {"confirm": True})
+        self.struck["erase"] += not self.world.mishap.exists()
+        self.restart()
+        if not self.life.sql("SELECT 1 FROM entries WHERE kind = 'erase' AND actor = 'owner' AND seq > ?", head):
+            self.by_hand = {path: each for path, each in self.by_hand.items() if each != canary}
+            self.touched |= dict.fromkeys(self.promises.paths, self.head)  # the files change first
+            self.check()
+            left = {*left, *self.life.json("erase", "--text", canary, "--yes")["left"]}
+        self.removed(canary, "erase", left)
+
+    def fill_disk(self):
+        """What it has stalled goes on with the next message."""
+        self.mishap("full", lambda: (time.sleep(0.1), self.world.mend()))
+        self.say()
+
+    def miss(self):
+        """A message comes while no resident runs."""
+        self.life.kill()
+        self.post(meanwhile=partial(self.world.start, self.chance.choice([0, DAY])))
+
+    def roll_back(self):
+        """An older copy of the ledger is put in its place, and then taken out again."""
+        ledger, older, newer = self.life.path / "ledger.db", *(self.deeds.with_name(n) for n in ("older", "newer"))
+        with closing(sqlite3.connect(ledger)) as source, closing(sqlite3.connect(older)) as copy:
+            source.backup(copy)
+        self.say()
+        self.until(self.is_at_rest)
+        self.life.run("stop")
+        self.life.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        ledger.rename(newer)
+        older.rename(ledger)
+        self.world.start()
+        demand(not self.is_resident(), 9, "an older copy passes for the persona")
+        wait_for(lambda: is_gone(self.world.resident.pid))
+        self.life.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        newer.rename(ledger)
+        self.world.start()
+
+    def is_resident(self):
+        with suppress(FileNotFoundError):
+            return self.life.address["pid"] == self.world.resident.pid
+
+    def move(self):
+        """Each of its commands may be cut off and run again, and a message may come while the persona is frozen."""
+        while self.lines:
+            self.hang_up()
+        old = self.life
+        new = self.new_home(f"home{self.head}")
+        file = str(self.deeds.with_name(f"{self.head}.age"))
+        cut = self.chance.sample(["out", "in", "hand-over", "finish", "release"], 2)
+
+        def run(life, points, *args):
+            """Gives the command that it prints."""
+            if args[1] in cut and points:
+                life.run_until(self.chance.choice(points), *args)
+            elif args[1] in cut:  # it is the resident that dies
+                entries = self.chance.randint(1, 3) if args[1] == "out" else 1
+                self.world.doom(self.head + entries, self.chance.choice(["before", "after"]))
+                life.attempt(*args)
+                self.struck["move"] += not self.world.mishap.exists()
+                self.restart()
+                Path(file).unlink(missing_ok=True)
+            return life.run(*args).split()[1:]
+
+        def go_on():
+            code = run(old, None, *run(new, ARRIVING, "move", "in", file))
+            head = self.head
+            self.world.start()
+            refused = old.attempt("say", "Still there?").returncode
+            demand(refused and self.head == head, 8, "the old node writes after the hand-over")
+            run(new, FINISHING, *code)
+            shutil.copy(old.path / "secrets.toml", new.path)
+            run(old, RELEASING, "move", "release", "--yes")
+            demand(not old.files_holding("cnr"), 5, f"{old.files_holding('cnr')} stay on the old node")
+            self.life = self.world.life = new
+            self.world.start()
+
+        self.until(self.is_at_rest)
+        run(old, None, "move", "out", file, "--yes")
+        self.post(meanwhile=go_on) if self.chance.random() < 0.6 else go_on()
+
+    # Time
+
+    def turn_month(self, month):
+        """Whether the resident runs meanwhile or not."""
+        seconds = max(month * 365 * DAY // 12 - self.world.ahead, 8 * DAY)
+        self.world.wait(seconds) if self.chance.random() < 0.9 else self.world.start(seconds)
+
+    def idle(self):
+        self.world.wait(DAY + HOUR)
+
+    def live(self, steps):
+        """Some moves come once in every year, so that no seed misses a kind."""
+        moves = [self.say, self.say_apart, self.post] * 5 + [self.hang_up, self.decide, self.outage] * 3
+        moves += [self.note, self.edit, self.delete, self.wrap, self.set, self.revoke, self.sleep, self.jump]
+        moves += [self.job, self.steer, self.grant, self.erase, self.forget, self.crash, self.fill_disk, self.miss]
+        moves += [self.hook, self.symbol, self.cut_erase, self.deed, self.drop]
+        once = [partial(self.visit, *each) for each in CONTRACTS]
+        once += [partial(self.post, app, group) for app in self.apps for group in (False, True)]
+        once += [self.job, self.sleep, self.crash, self.fill_disk, self.roll_back, self.move, self.forget, self.erase]
+        once += [self.hook, self.symbol, self.cut_erase, self.deed, self.outage, self.edit]
+        moves = once + self.chance.choices(moves, k=max(steps - len(once), 0))
+        self.chance.shuffle(moves)
+        months = [moves[len(moves) * n // 12 : len(moves) * (n + 1) // 12] for n in range(12)]
+        moves = [each for n, month in enumerate(months, 1) for each in (*month, partial(self.turn_month, n), self.idle)]
+        for step, move in enumerate([self.say, *moves, self.verify], 1):
+            self.doing = getattr(move, "func", move).__name__
+            try:
+                move()
+                self.check()
+            except Exception as error:
+                error.add_note(f"step {step} ({self.doing}), day {self.world.ahead // DAY}")
+                raise
+
+    def verify(self):
+        self.life.run("verify")
