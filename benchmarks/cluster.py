@@ -13,8 +13,8 @@ from typing import Any
 import psycopg
 
 import homes
-from support import postgres
 from cable import Cable
+from support import postgres
 from support.life import Life, is_gone
 from support.tcp_relay import free_port
 

@@ -20,13 +20,13 @@ import psutil
 
 import homes
 import install
-from support import postgres
 import report
 import samestream
 import scale
 from agents import Samestream
 from homes import command
 from measures import DEPTH, interleaved
+from support import postgres
 from support.standin import Answer, StandIn
 from talk import Talk, prose
 

@@ -24,16 +24,15 @@ import homes  # noqa: F401  (it puts the tests' helpers on the path)
 
 # isort: split
 import cluster
-from support import postgres
 import report
 import verdict
-from support import warm_processes
 from callers import Callers
 from cluster import Cluster, Node, now
-from support.life import Life, is_gone
 from samestream.core.entries import Failure, Message, Reply
 from samestream.ledger.postgres import Postgres
 from samestream.ledger.store import Ledger
+from support import postgres, warm_processes
+from support.life import Life, is_gone
 from support.standin import StandIn
 from verdict import Commit, Fault, History
 

@@ -21,12 +21,12 @@ import psutil
 
 import homes
 import install
-from support import postgres
 import report
 from homes import command
-from support.tcp_relay import free_port
 from scale import pile_up
+from support import postgres
 from support.standin import StandIn
+from support.tcp_relay import free_port
 
 
 class Cost(NamedTuple):

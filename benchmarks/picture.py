@@ -8,8 +8,8 @@ import sys
 import homes
 from support import example_life
 from support.browser import Tab, chromium
-from support.sleep_answers import dream
 from support.life import Life
+from support.sleep_answers import dream
 from support.standin import Answer, StandIn
 from support.standin.telegram import Telegram
 from talk import prose

@@ -19,10 +19,10 @@ import yaml
 import homes
 import report
 import samestream
-from support.life import Life, wait_for
 from samestream.core.symbols import forms
-from support.standin import Answer, StandIn
 from support.http_caller import Caller
+from support.life import Life, wait_for
+from support.standin import Answer, StandIn
 
 COLUMNS = ("dialogues", "to admit", "false", "missed", "waiting", "failed requests")
 

@@ -13,10 +13,10 @@ from functools import partial
 import homes
 import install
 import report
-from support.browser import Tab, chromium
-from support.life import Life
 from measures import interleaved
 from scale import grow, pile_up
+from support.browser import Tab, chromium
+from support.life import Life
 from support.standin import Answer, StandIn
 from talk import prose
 

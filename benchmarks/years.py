@@ -1,4 +1,4 @@
-"""Run seeds of the simulated year (tests/year.py), and report those in which a promise fails.
+"""Run seeds of the simulated year (tests/support/simulation/year.py), and report those in which a promise fails.
 
 ./run python benchmarks/years.py 0 200 [--steps 60] [--without SAFEGUARD] [--keep]
 """
@@ -13,12 +13,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-import conftest  # noqa: F401  (it hides the developer's keys and homes)
-from support import warm_processes
+from support import environment, warm_processes
 from support.life import Life
-from support.programs.patched_resident import FILTERS
-from support.programs.patched_resident import SAFEGUARDS
-from support.programs.patched_resident import remove
+from support.programs.patched_resident import FILTERS, SAFEGUARDS, remove
 from support.simulation.year import lived
 
 
@@ -49,6 +46,7 @@ def main():
     parser.add_argument("--without", default="", choices=[*FILTERS, *SAFEGUARDS], help="sabotage the resident")
     parser.add_argument("--keep", action="store_true", help="keep the homes of those that fail")
     given = parser.parse_args()
+    environment.isolate()
     if given.without:
         remove(given.without)  # here too, where requests are shown again
     with tempfile.TemporaryDirectory() as folder, warm_processes.begin(folder):

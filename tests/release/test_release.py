@@ -9,24 +9,24 @@ import re
 import tarfile
 import time
 from datetime import datetime
-from pathlib import Path
 from typing import get_args
 
 import pyrage
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from support import public_surface
-from support.programs import patched_resident
-from support.life import dumped, wait_for
-from support.release_fixture import BEES, ERASED, GROUP, LISTINGS, PASSPHRASE, TEA, digest
 from samestream.core.entries import AnyBody, Rotation, kind_of
 from samestream.core.identity.handshake import Hello, Receipt, StateVersion, Welcome
+from support import public_surface
+from support.http_caller import statement
+from support.life import dumped, wait_for
+from support.paths import SAMPLES
+from support.programs import patched_resident
+from support.release_fixture import BEES, ERASED, GROUP, LISTINGS, PASSPHRASE, TEA, digest
 from support.standin import Answer
 from support.standin.telegram import ANN, Telegram
-from support.http_caller import statement
 
-RELEASES = sorted(Path(__file__).with_name("samples").glob("release-*"), key=lambda path: int(path.name[8:]))
+RELEASES = sorted(SAMPLES.glob("release-*"), key=lambda path: int(path.name[8:]))
 YEAR = 365 * 86_400
 SAID = ("message", "reply", "imported", "sleep")  # the `text` of other kinds is wording, which may change
 WORDING = {"shown", "asker", "schedule"}
@@ -194,7 +194,9 @@ def test_a_backup_can_be_checked_from_the_docs_alone():
 
 def test_every_kind_of_entry_is_in_a_fixture():
     lived = {entry["kind"] for each in RELEASES for entry in recorded(each, "printed.json.gz")["log"] if entry["body"]}
-    assert lived == set(map(kind_of, get_args(AnyBody))), f"Have tests/release.py make the new kinds. {HOW}"
+    assert lived == set(map(kind_of, get_args(AnyBody))), (
+        f"Have tests/release/make_fixture.py make the new kinds. {HOW}"
+    )
 
 
 def test_the_stored_types_change_only_with_a_new_revision_and_format():
@@ -234,9 +236,13 @@ def test_the_signed_messages_of_the_handshake_have_the_fields_that_were_released
 @each_release
 def test_the_public_surface_has_only_grown(release):
     then = set((release / "surface.txt").read_text(encoding="utf-8").splitlines())
-    assert public_surface.broken(then, public_surface.surface()) == [], "Programs and configs rely on these. Keep the old form too."
+    assert public_surface.broken(then, public_surface.surface()) == [], (
+        "Programs and configs rely on these. Keep the old form too."
+    )
 
 
 def test_all_of_the_public_surface_is_in_the_newest_fixture():
     recorded = set((RELEASES[-1] / "surface.txt").read_text(encoding="utf-8").splitlines())
-    assert public_surface.surface() - recorded == set(), f"What is new must be frozen too, in a fixture of its own. {HOW}"
+    assert public_surface.surface() - recorded == set(), (
+        f"What is new must be frozen too, in a fixture of its own. {HOW}"
+    )

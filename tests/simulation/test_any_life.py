@@ -6,15 +6,15 @@ import re
 
 import pytest
 
-from support.sleep_answers import dream, fact
-from support.life import dumped
 from samestream.agent.models import requests
 from samestream.core.fold import fold
 from samestream.custody import ledger_access
 from samestream.home.folder import Home
 from samestream.ledger import benches
-from support.standin import Answer, Fault
 from support.http_caller import Caller
+from support.life import dumped
+from support.sleep_answers import dream, fact
+from support.standin import Answer, Fault
 
 CRASHES = [
     f"{when}:{kind}" for when in ("before", "after") for kind in ("sleep", "settle", "candidate", "tool_result", "drop")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.simulation.canaries import Leak, Run
 from support.programs.patched_resident import FILTERS
+from support.simulation.canaries import Leak, Run
 
 
 @pytest.mark.parametrize("without", FILTERS)

@@ -1,11 +1,8 @@
 """A short run of benchmarks/faults.py: each kind of fault once, and the proof that its checker can fail."""
 
 import sys
-from pathlib import Path
 
 import pytest
-
-sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 
 import faults
 from verdict import Call, Commit, Fault, History, check

@@ -27,7 +27,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
 
-from support import other_agents
 from samestream import SamestreamError
 from samestream.channels import commands, telegram
 from samestream.channels.discord import messages as discord_reading
@@ -60,6 +59,7 @@ from samestream.models.model import WIRES
 from samestream.models.wire import Answer, ModelError
 from samestream.work import skills, times
 from samestream.work.actions import web
+from support import other_agents
 from support.standin import answers
 from support.standin.server import FORMATS
 from support.standin.wire import Exchange

@@ -1,11 +1,6 @@
 """The long life that several benchmarks measure, at a small size."""
 
-import sys
-from pathlib import Path
-
 import pytest
-
-sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 
 import scale
 

@@ -4,11 +4,9 @@ import pytest
 
 from support.actions import act, ask, waiting
 from support.http_caller import Caller
-from support.programs.patched_resident import FILTERS
-from support.programs.patched_resident import SAFEGUARDS
-from support.world import World
-from support.programs.patched_resident import place_of
+from support.programs.patched_resident import FILTERS, SAFEGUARDS, place_of
 from support.simulation.year import lived
+from support.world import World
 
 
 @pytest.mark.sqlite_only

@@ -1,8 +1,8 @@
 """A short life with something of every kind in it, for the pages to show. The replies are scripted."""
 
 import samples
-from support.sleep_answers import dream, fact
 from support.life import wait_for
+from support.sleep_answers import dream, fact
 from support.standin import Answer
 from support.standin.telegram import ANN
 

@@ -14,9 +14,9 @@ import psutil
 
 import samestream
 from support import warm_processes
+from support.paths import PROGRAMS
 
 COMMAND = str(Path(sys.executable).with_name("samestream"))
-CRASHER = str(Path(__file__).with_name("crash_at.py"))
 KEY = "sk-test-0451-abcdef"
 
 
@@ -156,12 +156,12 @@ class Life:
         wait_for(lambda: is_gone(pid))
 
     def serve_until(self, point):
-        """Start a resident that is killed at a named point: see crash_at.py."""
-        return self.serve_with(CRASHER, point)
+        """Start a resident that is killed at a named point: see programs/killed_resident.py."""
+        return self.serve_with(str(PROGRAMS / "killed_resident.py"), point)
 
     def run_until(self, point, *args):
-        """Run a command that is killed at a named point: see die_at.py."""
-        script = str(Path(CRASHER).with_name("die_at.py"))
+        """Run a command that is killed at a named point: see programs/killed_command.py."""
+        script = str(PROGRAMS / "killed_command.py")
         env = os.environ | self.env
         with open(os.devnull, "wb") as nowhere:
             if warm_processes.suits(env):

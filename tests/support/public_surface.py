@@ -1,9 +1,8 @@
-"""What a release freezes, read from the code as it is now. `release.py` records it, and `test_release.py` compares."""
+"""What a release freezes, read from the code. `release_fixture.py` records it, and `test_release.py` compares."""
 
 import inspect
 import json
 import re
-from pathlib import Path
 from unittest.mock import MagicMock
 
 import click
@@ -17,6 +16,7 @@ from samestream.custody.bundle import FORMAT
 from samestream.home.config import Config
 from samestream.ledger.schema import REVISION
 from samestream.server.app import application
+from support.paths import DOCS
 
 
 def stored_types():
@@ -63,7 +63,7 @@ def broken(then, now):
 
 def _routes():
     """Those that are served, and that the API's page has in its table."""
-    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (DOCS / "api.md").read_text(encoding="utf-8")
     public = set(re.findall(r"/v1/[\w/]+", " ".join(re.findall(r"(?m)^\| `[A-Z]+ /v1/[^|]*", page))))
     for route in application(MagicMock(), None, None)._app.routes:
         if (path := re.sub(r"{(\w+)}", lambda found: found[1].upper(), route.path)) in public:

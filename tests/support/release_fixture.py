@@ -1,4 +1,4 @@
-"""Makes a release's fixture: `./run python tests/release.py tests/samples/release-N`. See docs/storage.md.
+"""Makes a release's fixture, for tests/release/make_fixture.py. See docs/storage.md.
 
 It lives a short life with every kind of entry in it, on the real resident and stand-ins. The replies are scripted,
 and the keys and tokens in the fixture guard nothing.
@@ -19,13 +19,12 @@ from pathlib import Path
 
 import pyrage
 
-from support import other_agents
-from support import public_surface
 import samples
-from support import warm_processes
+from support import other_agents, public_surface, warm_processes
 from support.actions import act, approve, ask, at_rest
-from support.sleep_answers import FILLER, dream, fact
 from support.life import Life, dumped, wait_for
+from support.paths import ROOT
+from support.sleep_answers import FILLER, dream, fact
 from support.standin import Answer, Fault, StandIn
 from support.standin.discord import Discord
 from support.standin.telegram import ANN, Telegram
@@ -143,7 +142,9 @@ def visit(life, model):
 
 
 def bring(life, model, folder):
-    export = other_agents.zipped(folder / "export.zip", {"conversations.json": [other_agents.chat(LISBON, "A fine trip.")]})
+    export = other_agents.zipped(
+        folder / "export.zip", {"conversations.json": [other_agents.chat(LISBON, "A fine trip.")]}
+    )
     life.run("import", str(export), "--yes")
     model.dream = dream(fact(LISBON, note="travel"))
     life.run("memory", "distill", "--yes")
@@ -246,7 +247,7 @@ def make(folder, stack):
     sealed = backup.read_bytes()
     said = one_a_line(found).encode()
     everything = home + gzip.decompress(pyrage.passphrase.decrypt(sealed, PASSPHRASE)) + said
-    here = folder, Path.home(), Path(__file__).resolve().parents[1], sys.prefix
+    here = folder, Path.home(), ROOT, sys.prefix
     host = name if len(name := socket.gethostname()) > 7 else f'"{name}"'  # a short one turns up in any base64
     leaks = [each for each in (*here, host, f"/{getpass.getuser()}/", ERASED) if str(each).encode() in everything]
     assert not leaks, f"the fixture would hold {leaks}"
@@ -272,7 +273,3 @@ def main(target):
     for name, content in files.items():
         Path(target, name).write_bytes(content)
         print(f"{len(content):>9,} {name}")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -31,3 +31,6 @@ def sleep_on(life, model, said, *facts):
 
 def verdicts(life):
     return [(entry["body"]["verdict"], entry["body"].get("why")) for entry in life.entries("candidate")]
+
+
+SISTER = "My sister is Ottoline."

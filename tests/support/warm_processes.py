@@ -92,7 +92,7 @@ def begin(folder):
     """The processes to fork from end when their stdin is closed."""
     os.environ[ADDRESS], pipes = str(folder), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with ExitStack() as stack:
-        commands = [[sys.executable, __file__, os.path.join(folder, name)] for name in PARENTS]
+        commands = [[sys.executable, "-P", __file__, os.path.join(folder, name)] for name in PARENTS]
         assert all(each.stdout.readline() for each in [stack.enter_context(cold(x, **pipes)) for x in commands])
         subprocess.Popen = Popen
         yield

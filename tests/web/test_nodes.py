@@ -7,9 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import NARROW
+from support.machines import join, settings
 from support.tcp_relay import Relay, certificate, free_port
-from test_machines import join
-from test_nodes import settings
 
 pytestmark = [pytest.mark.xdist_group("web_nodes"), pytest.mark.sqlite_only]
 

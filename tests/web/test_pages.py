@@ -7,11 +7,11 @@ from playwright.sync_api import expect
 
 from support import example_life
 from support.browser import NARROW
-from support.sleep_answers import FILLER, fact, sleep_on
+from support.http_caller import Caller
 from support.life import KEY, dumped, wait_for
+from support.sleep_answers import FILLER, fact, sleep_on
 from support.standin import Answer
 from support.standin.telegram import Telegram
-from support.http_caller import Caller
 
 pytestmark = pytest.mark.xdist_group("web_pages")
 

@@ -6,10 +6,10 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from support.life import Life
-from support.tcp_relay import Relay, certificate, free_port
-from support.standin import Answer
 from support.http_caller import Caller
+from support.life import Life
+from support.standin import Answer
+from support.tcp_relay import Relay, certificate, free_port
 
 pytestmark = pytest.mark.xdist_group("web_line")
 

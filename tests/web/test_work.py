@@ -5,12 +5,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import NARROW
 from support.actions import act, ask, at_rest, waiting
+from support.browser import NARROW
+from support.coding_tasks import hand_over
+from support.http_caller import Caller
 from support.life import wait_for
 from support.standin import Answer
-from test_coding import git, hand_over  # noqa: F401
-from support.http_caller import Caller
 
 pytestmark = pytest.mark.xdist_group("web_work")
 
@@ -129,7 +129,7 @@ def test_jobs_and_grants_are_added_steered_and_ended(tab, life, model):
     assert life.lines("jobs") == life.lines("grants") == []
 
 
-def test_a_task_is_watched_permitted_merged_and_another_stopped(tab, life, model, git):  # noqa: F811
+def test_a_task_is_watched_permitted_merged_and_another_stopped(tab, life, model, git):
     task = hand_over(life, model, "write 42")
     tab.visit("work?tab=tasks")
     tab.get_by_role("link", name="app: write 42").click()

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from support.life import dumped, wait_for
 from samestream.channels.adapter import Button, ChannelError, ChatPlace, MissedHistory, adapter_for
 from samestream.home.config import CHANNELS
+from support.chat_apps import SERVICES, connect
+from support.life import dumped, wait_for
 from support.standin.slack import Slack
 from support.standin.telegram import Telegram
-from test_channels import SERVICES, connect
 
 TEXT = "Run `rm *.o` & <b>tell</b> @everyone?\n**[a](b)** 好"
 ONCE, HOUR, NO = BUTTONS = (

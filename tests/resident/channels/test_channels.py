@@ -9,16 +9,10 @@ from contextlib import ExitStack
 import pytest
 
 import samples
+from support.chat_apps import SERVICES, connect, echo
 from support.life import dumped, is_gone, wait_for
 from support.standin import Answer
-from support.standin.discord import Discord
-from support.standin.feishu import Feishu
-from support.standin.slack import Slack
-from support.standin.telegram import Telegram
 from support.terminal import Terminal
-from test_telegram import echo
-
-SERVICES = (Telegram, Discord, Feishu, Slack)
 
 
 @pytest.fixture(params=SERVICES)
@@ -33,13 +27,6 @@ def apps():
     with ExitStack() as stack:
         yield (running := [stack.enter_context(each()) for each in SERVICES])
         assert not [why for each in running for why in each.refused]
-
-
-def connect(life, model, *apps, top="", **settings):
-    life.write("secrets.toml", "".join(f'{k} = "{v}"\n' for app in apps for k, v in app.secrets.items()))
-    tables = [f'[channels.{a.name}]\nbase_url = "{a.url}"\nowner = "{a.OWNER}"\ngroups = ["{a.GROUP}"]' for a in apps]
-    life.configure(model, top="\n".join([*tables, top]), **settings).run("start")
-    wait_for(lambda: [each["problem"] for each in life.json("status")["channels"]] == [None] * len(apps))
 
 
 def test_set_up_takes_the_secrets_and_pairs_the_owner(life, model, app):

@@ -8,15 +8,28 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.life import dumped, wait_for
 from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.discord import adapter, gateway
 from samestream.core.channels import discord_markdown, styled_text
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import DiscordConfig
+from support.life import dumped, wait_for
 from support.standin import Answer
-from support.standin.discord import BOT, CONTENT, GUILD, LARGEST, MEMBERS, ROLE, TOKEN, VIEW, Discord, Refusal, plain, units
+from support.standin.discord import (
+    BOT,
+    CONTENT,
+    GUILD,
+    LARGEST,
+    MEMBERS,
+    ROLE,
+    TOKEN,
+    VIEW,
+    Discord,
+    Refusal,
+    plain,
+    units,
+)
 
 OWNER = Discord.OWNER
 ANN = Discord.ANN

@@ -9,12 +9,12 @@ import time
 
 import pytest
 
-from support.life import dumped, wait_for
 from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.feishu import adapter, posts
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import FeishuConfig
+from support.life import dumped, wait_for
 from support.standin import Answer
 from support.standin.feishu import APP, BOT, SECRET, TICKET, Feishu
 

@@ -6,13 +6,13 @@ import threading
 import pytest
 from aiohttp import web
 
-from support.life import dumped, wait_for
 from samestream.channels import slack as module
 from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.slack import history, sockets
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import SlackConfig
+from support.life import dumped, wait_for
 from support.standin import Answer
 from support.standin.slack import APP_TOKEN, BOT_TOKEN, Slack
 

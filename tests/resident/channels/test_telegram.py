@@ -12,23 +12,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samples
-from support.sleep_answers import FILLER, dream, fact
-from support.life import dumped, wait_for
 from samestream.core.channels import styled_text
+from support.chat_apps import echo
+from support.life import dumped, wait_for
+from support.sleep_answers import FILLER, dream, fact
 from support.standin import Answer, Fault
-from support.standin.telegram import ANN, BO, BOT, OWNER, TOKEN, Telegram, units
+from support.standin.telegram import ANN, BO, BOT, OWNER, TOKEN, units
+from support.telegram_chats import ask
 from support.terminal import Terminal
 
 GROUP = -1001
 OTHER = -1002
 FAMILY = "👩‍👩‍👧"
-
-
-@pytest.fixture
-def telegram():
-    with Telegram() as standin:
-        yield standin
-        assert not standin.refused
 
 
 def connect(life, model, telegram, settings=f"owner = 11\ngroups = [{GROUP}, {OTHER}]", token=TOKEN):
@@ -43,23 +38,8 @@ def bot(life, model, telegram):
     return telegram
 
 
-def ask(bot, text, who=OWNER, chat=None, **more):
-    """Gives the next message that arrives there."""
-    before = len(bot.texts(chat or who["id"]))
-    bot.say(text, who, chat, **more)
-    return wait_for(lambda: bot.texts(chat or who["id"])[before:], 20)[0]
-
-
 def taken(bot):
     wait_for(lambda: not bot.unacknowledged, 20)
-
-
-def echo(model):
-    def hear(body):
-        last = body["messages"][-1]["content"]
-        model.default = Answer(" ".join(["Re", *re.findall(r"\bm\d+\b", last)]))
-
-    model.objects = hear
 
 
 def test_a_thought_begun_in_the_terminal_goes_on_in_telegram(bot, life, model):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from support.life import KEY, Life, is_gone, wait_for
 from samestream.cli import app
 from samestream.cli.resident import service
 from samestream.home.folder import Home
+from support.life import KEY, Life, is_gone, wait_for
 from support.standin import manager
 
 ODD = 'a b 100%n $HOME ${x} it\'s "q" \\n 家'

@@ -11,24 +11,18 @@ import pyrage
 import pytest
 
 import samestream
-from support.actions import DAY, act, ask
-from support.sleep_answers import fact, sleep_on
-from support.life import KEY, wait_for
-from support.tcp_relay import free_port
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import age, bundle
+from support.actions import DAY, act, ask
+from support.http_caller import statement
+from support.life import KEY, wait_for
+from support.machines import join, outward
+from support.sleep_answers import SISTER, fact, sleep_on
 from support.standin import Answer
 from support.terminal import Terminal
-from test_machines import join
-from support.http_caller import statement
 from support.world import World
 
 PASSPHRASE = os.environ["SAMESTREAM_PASSPHRASE"]
-SISTER = "My sister is Ottoline."
-
-
-def outward(life, model, more=""):
-    return life.configure(model, top=f"[server]\nport = {free_port()}\ntls = true\n{more}")
 
 
 def tree(path):

@@ -3,13 +3,11 @@
 import pytest
 
 from support.actions import act, ask, waiting
-from support.sleep_answers import fact, sleep_on
 from support.life import dumped, is_gone, wait_for
+from support.machines import join, outward
+from support.sleep_answers import SISTER, fact, sleep_on
 from support.standin.telegram import TOKEN
-from test_backup import SISTER, outward
-from test_machines import join
-from test_telegram import ask as ask_bot
-from test_telegram import telegram  # noqa: F401
+from support.telegram_chats import ask as ask_bot
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -60,7 +58,7 @@ def has_moved(old, new):
     assert old.json("status")["state"] == "DORMANT_ARCHIVED"
 
 
-def test_everything_arrives_and_the_old_node_says_where(life, model, new_home, telegram):  # noqa: F811
+def test_everything_arrives_and_the_old_node_says_where(life, model, new_home, telegram):
     life.write("secrets.toml", f'TELEGRAM_BOT_TOKEN = "{TOKEN}"')
     outward(life, model, f'[channels.telegram]\nbase_url = "{telegram.url}"\nowner = 11')
     laptop = new_home("laptop")

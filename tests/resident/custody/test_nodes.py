@@ -10,20 +10,13 @@ import pytest
 
 from support import postgres
 from support.actions import act, ask, processes, waiting
-from support.sleep_answers import fact, sleep_on
 from support.life import dumped, wait_for
-from support.tcp_relay import Relay, free_port
+from support.machines import join, settings
+from support.sleep_answers import SISTER, fact, sleep_on
 from support.standin import Answer
-from test_backup import SISTER
-from test_machines import join
+from support.tcp_relay import Relay
 
 pytestmark = pytest.mark.sqlite_only
-
-LEASE = 3
-
-
-def settings(name, url):
-    return f'[server]\nname = "{name}"\nport = {free_port()}\ntls = true\n[ledger]\nurl = "{url}"\nlease = {LEASE}\n'
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from support.sleep_answers import FILLER, dream, fact, sleep_on, today
 from support.life import dumped, wait_for
+from support.sleep_answers import FILLER, dream, fact, sleep_on, today
 from support.standin import Answer, Fault
 from support.terminal import CTRL_D, ENTER, UP, Terminal
 

@@ -12,8 +12,8 @@ from samestream.core.entries import Actor, DropReason, FailureCause, FileProblem
 from samestream.core.identity.presence import PresenceState
 from samestream.core.ledger.chain import Flaw
 from samestream.i18n import phrases
-from support.standin import Fault
 from support.http_caller import Caller
+from support.standin import Fault
 
 
 @pytest.mark.parametrize("folder", ["", "web/"])

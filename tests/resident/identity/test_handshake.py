@@ -7,9 +7,9 @@ import threading
 import pytest
 
 import samestream
+from support.http_caller import Caller
 from support.life import Life, wait_for
 from support.standin import Answer
-from support.http_caller import Caller
 
 ROUTES = [
     ("GET", "/v1/status"), ("GET", "/v1/entries"), ("GET", "/v1/context"), ("POST", "/v1/messages"),

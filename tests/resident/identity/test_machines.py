@@ -11,16 +11,17 @@ from http.client import HTTPSConnection
 
 import pytest
 
-from support import other_agents
 import samestream
-from support.life import Life, dumped, wait_for
-from support.tcp_relay import Relay, certificate, free_port
 from samestream.client.transports import RemoteTransport
 from samestream.core.identity.handshake import channel_name
-from support.standin import Answer
-from support.terminal import ENTER, Terminal
-from test_mcp import drive
+from support import other_agents
 from support.http_caller import Caller
+from support.life import Life, dumped, wait_for
+from support.machines import join
+from support.mcp_client import drive
+from support.standin import Answer
+from support.tcp_relay import Relay, certificate, free_port
+from support.terminal import ENTER, Terminal
 from support.world import World
 
 
@@ -37,12 +38,6 @@ def server(life, model, port):
 @pytest.fixture
 def laptop(tmp_path):
     return Life(tmp_path / "laptop")
-
-
-def join(server, laptop, *options, address=None):
-    given = server.json("pair", *options)
-    laptop.run("join", address or given["address"], given["code"])
-    return given
 
 
 def test_a_thought_begun_on_the_server_goes_on_from_the_laptop_over_tls(server, laptop, model, port, tmp_path):

@@ -8,13 +8,13 @@ import zipfile
 import pytest
 
 from support import other_agents
-from support.sleep_answers import dream, fact, verdicts
-from support.other_agents import BOT_KEY, MODEL_KEY, TOOL_KEY, T, chat, contents, write, zipped
+from support.http_caller import Caller
 from support.life import dumped
+from support.other_agents import BOT_KEY, MODEL_KEY, TOOL_KEY, T, chat, contents, write, zipped
+from support.sleep_answers import dream, fact, verdicts
 from support.standin import Answer, Fault
 from support.standin.telegram import Telegram
 from support.terminal import Terminal
-from support.http_caller import Caller
 
 BEES = [("owner", "My sister keeps bees.", True)]
 

@@ -1,18 +1,17 @@
 """`samestream mcp`, driven by the official client; and what a tool's device can and cannot do."""
 
-import asyncio
 import json
 import shlex
 import threading
 
 import pytest
-from mcp import Client, StdioServerParameters
 
+from support.http_caller import Caller
+from support.life import dumped, wait_for
+from support.mcp_client import drive
 from support.sleep_answers import dream, fact
-from support.life import COMMAND, dumped, wait_for
 from support.standin import Answer
 from support.terminal import Terminal
-from support.http_caller import Caller
 
 ALLOWED = {"recall_past_projects": True, "recall_private_notes": False, "emit_snapshots": True, "change_persona": False}
 SESSION = {"scope": "session", "ttl_minutes": 180, "max_tokens": 4000, "permissions": ALLOWED}
@@ -25,24 +24,6 @@ def past(life):
     life.write("silt/local_only/migration.md", "The migration password is numbat42.")
     life.say("The migration key is zq7741xk.")
     return life
-
-
-def drive(life, *steps, command=(COMMAND, "mcp")):
-    """Each step is a tool's name and arguments, or a function to run meanwhile."""
-
-    async def session():
-        server = StdioServerParameters(command=command[0], args=list(command[1:]), env=life.env)
-        results = []
-        async with Client(server, read_timeout_seconds=60) as client:
-            for step in steps:
-                if callable(step):
-                    step()
-                else:
-                    done = await client.call_tool(*step)
-                    results.append(done.content[0].text if done.is_error else json.loads(done.content[0].text))
-        return results
-
-    return asyncio.run(session())
 
 
 def tool_of(life):

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 import samples
-from support.sleep_answers import FILLER, dream
+from support.http_caller import Caller
 from support.life import KEY, dumped, extends
+from support.sleep_answers import FILLER, dream
 from support.standin import Answer
 from support.terminal import ENTER, Terminal
-from support.http_caller import Caller
 from support.world import World
 
 

@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from support.sleep_answers import FILLER, dream, fact, sleep_on, today, verdicts
 from support.life import KEY, dumped, extends, wait_for
+from support.sleep_answers import FILLER, dream, fact, sleep_on, today, verdicts
 from support.standin import Answer
 from support.terminal import Terminal
 

@@ -1,7 +1,7 @@
 """soul.md, identity.md and user.md, as people edit them."""
 
-from support.life import dumped, extends, wait_for
 from samestream.home.disk import is_settled, stamp
+from support.life import dumped, extends, wait_for
 
 SOUL = "# Soul\n\nI keep bees.\n我养蜜蜂。\n"
 

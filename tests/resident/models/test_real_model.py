@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import samestream
-from support.life import KEY, is_gone, wait_for
 from samestream.models.embedded import catalogue, hub
+from support.life import KEY, is_gone, wait_for
 from support.standin import Answer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"

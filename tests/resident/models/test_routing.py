@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from support.sleep_answers import FILLER
-from support.life import dumped, extends, wait_for
 from samestream.home.config_file import parse_config
+from support.life import dumped, extends, wait_for
+from support.sleep_answers import FILLER
 from support.standin import Answer, Fault
 from support.world import World
 

@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from support.sleep_answers import FILLER, today
-from support.life import wait_for
-from support.standin import Answer, Fault
 from support.http_caller import Caller
+from support.life import wait_for
+from support.sleep_answers import FILLER, today
+from support.standin import Answer, Fault
 
 LOOK = Answer(calls=[("read", {"path": "soul.md"})])
 

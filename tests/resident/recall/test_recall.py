@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samestream
-from support.life import KEY
 from samestream.core import entries as e
 from samestream.core.api.recall import RecallRequest
 from samestream.core.entries import EntryDraft
@@ -16,6 +15,7 @@ from samestream.core.trust.audiences import Reach
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
+from support.life import KEY
 from support.standin import Answer
 
 HISTORY = [

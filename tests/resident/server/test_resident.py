@@ -10,15 +10,12 @@ import subprocess
 import sys
 import threading
 from functools import partial
-from pathlib import Path
 
 import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from support.state_diagrams import diagram
-from support.life import COMMAND, dumped, is_gone, wait_for
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core import entries as e
 from samestream.core.identity import presence
@@ -26,7 +23,10 @@ from samestream.home.folder import Home
 from samestream.ledger import schema
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
+from support.life import COMMAND, dumped, is_gone, wait_for
+from support.paths import DOCS
 from support.standin import Answer
+from support.state_diagrams import diagram
 
 
 def test_status_starts_nothing(life):
@@ -130,7 +130,7 @@ def test_a_start_reads_no_more_of_a_long_ledger_than_of_a_short_one(tmp_path):
 
 
 def test_the_docs_show_the_presence_table():
-    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text()
+    page = (DOCS / "architecture.md").read_text()
     assert diagram({state: rule.moves for state, rule in presence.TABLE.items()}) in page
     assert len(presence.TABLE) == 7
     for state, rule in presence.TABLE.items():

@@ -7,11 +7,11 @@ import threading
 
 import pytest
 
-from support.sleep_answers import FILLER, dream, fact, sleep_on
+from support.http_caller import Caller
 from support.life import dumped, extends, wait_for
+from support.sleep_answers import FILLER, dream, fact, sleep_on
 from support.standin import Answer, Fault
 from support.terminal import CTRL_D, Terminal
-from support.http_caller import Caller
 
 APIS = ["openai", "responses", "anthropic", "ollama"]
 OVERFLOW = Fault(400, {"error": {"message": "This model's maximum context length is 900 tokens."}})

@@ -1,7 +1,6 @@
 """Shared symbols: what admits one, what the model is told of it, and the owner's control."""
 
 import json
-from pathlib import Path
 
 import jsonschema
 import msgspec
@@ -9,18 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.state_diagrams import diagram
-from support.sleep_answers import FILLER
-from support.life import KEY, dumped, extends
 from samestream.core.entries import Entry, EvidenceType, Message, Reply, Sign
 from samestream.core.symbols import forms, lifecycle
 from samestream.core.symbols import reports as symbols_reports
 from samestream.core.symbols.record import Symbol
-from support.standin import Answer
 from support.http_caller import Caller
+from support.life import KEY, dumped, extends
+from support.paths import DOCS
+from support.sleep_answers import FILLER
+from support.standin import Answer
+from support.state_diagrams import diagram
 from support.world import World
 
-DOCS = Path(__file__).parents[1] / "docs"
 DAY = 86_400
 SCHEMA = json.loads((DOCS / "symbol.schema.json").read_text())
 ASK = "From now on 🦦 means I'm tired, so go slowly."

@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from support.tcp_relay import free_port
 from support.standin import Answer, Fault
+from support.tcp_relay import free_port
 
 
 @pytest.fixture

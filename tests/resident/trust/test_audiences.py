@@ -2,10 +2,10 @@
 
 import pytest
 
-from support.sleep_answers import FILLER, dream, fact
-from support.life import dumped, extends, wait_for
-from support.standin import Answer, Fault
 from support.http_caller import Caller
+from support.life import dumped, extends, wait_for
+from support.sleep_answers import FILLER, dream, fact
+from support.standin import Answer, Fault
 from support.world import World
 
 READ = Answer(calls=[("read", {"path": "silt/private/health.md"})])

@@ -3,19 +3,19 @@
 import json
 import signal
 import threading
-from pathlib import Path
 
 import pytest
 import yaml
 
 import samestream
-from support.state_diagrams import diagram
-from support.sleep_answers import FILLER, dream, fact
-from support.life import dumped, extends, wait_for
 from samestream.core.trust import visits
-from support.standin import Answer, Fault
-from support.terminal import CTRL_D, ENTER, Terminal
 from support.http_caller import Caller
+from support.life import dumped, extends, wait_for
+from support.paths import DOCS
+from support.sleep_answers import FILLER, dream, fact
+from support.standin import Answer, Fault
+from support.state_diagrams import diagram
+from support.terminal import CTRL_D, ENTER, Terminal
 from support.world import World
 
 SECRET = "My locker code is zq7741xk."
@@ -504,7 +504,7 @@ def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down
 
 
 def test_the_docs_show_the_table_of_states_and_a_contract_that_is_valid(life, model):
-    page = (Path(__file__).parents[1] / "docs" / "trust.md").read_text()
+    page = (DOCS / "trust.md").read_text()
     assert diagram(visits.TABLE) in page
     life.configure_several(small=(model, {})).write("c.yaml", page.split("```yaml")[1].split("```")[0])
     assert life.json("trust", "set", str(life.path / "c.yaml"))["tokens_left"] == 200_000

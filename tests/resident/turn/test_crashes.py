@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import pytest
 
+from support.http_caller import Caller
 from support.life import dumped, wait_for
 from support.standin import Answer
-from support.http_caller import Caller
 
 POINTS = [f"{when}:{kind}" for kind in ("message", "model_request", "reply", "seal") for when in ("before", "after")]
 

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
+from support.http_caller import Caller
 from support.life import KEY, dumped, extends, wait_for
 from support.standin import Answer, Fault
-from support.http_caller import Caller
 
 APIS = ["openai", "responses", "anthropic", "ollama"]
 

@@ -5,9 +5,9 @@ import threading
 import pytest
 
 import samestream
+from support.http_caller import Caller
 from support.life import dumped, extends, wait_for
 from support.standin import Answer, StandIn
-from support.http_caller import Caller
 
 LOOK = [("read", {"path": "soul.md"})]
 

@@ -7,17 +7,17 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from support.actions import DAY, HOUR, act, approve, ask, at_rest, waiting
-from support.life import dumped, extends, wait_for
 from samestream import SamestreamError
 from samestream.core.entries import Schedule
 from samestream.core.work import schedules
 from samestream.work import times
+from support.actions import DAY, HOUR, act, approve, ask, at_rest, waiting
+from support.chat_apps import connect
+from support.http_caller import Caller
+from support.life import dumped, extends, wait_for
 from support.standin import Answer, Fault
 from support.standin.telegram import Telegram
 from support.terminal import Terminal
-from test_channels import connect
-from support.http_caller import Caller
 from support.world import World
 
 BERLIN = ZoneInfo("Europe/Berlin")

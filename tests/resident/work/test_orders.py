@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from support.actions import DAY, HOUR, act, approve, ask, at_rest, processes, site, waiting
-from support.life import KEY, dumped, wait_for
 from samestream.work.actions.web import is_public
+from support.actions import DAY, HOUR, act, approve, ask, at_rest, processes, site, waiting
+from support.chat_apps import SERVICES, connect
+from support.http_caller import Caller
+from support.life import KEY, dumped, wait_for
 from support.standin import Answer
 from support.standin.telegram import ANN, Telegram
-from test_channels import SERVICES, connect
-from support.http_caller import Caller
 from support.world import World
 
 PAGE = "<html><nav>Menu</nav><article><h1>Bees</h1><p>蜜蜂 keep warm in a cluster. PLANTED</p></article></html>"

@@ -1,6 +1,6 @@
-"""A real resident with a stand-in group channel and a clock that can be put forward.
+"""A real resident with a stand-in group channel and a clock that can be put forward. `World` runs and controls it.
 
-As a program it is that resident. Given the name of one of FILTERS or SAFEGUARDS, it runs without that.
+Given the name of one of FILTERS or SAFEGUARDS, it runs without that.
 """
 
 import asyncio
@@ -16,12 +16,10 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
-from support.life import is_gone, wait_for
 from samestream.core.bench.transcript import UserStep, merged
 from samestream.core.entries import EntryDraft, Erase, Position
 from samestream.custody.ledger_access import living, role_of
 from samestream.models.model import render
-from support.http_caller import Caller
 
 FILTERS = {
     "the fold's": ("core.fold", "sees", lambda view, entry: entry.kind != "instructions" or entry.bench == view.bench),
@@ -59,54 +57,6 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
         lambda self: self._writer.main.append(EntryDraft(Position({}))),
     ),
 }
-
-
-class World:
-    def __init__(self, life, without=""):
-        self.life = life
-        self._without = without
-        self.ahead = 0
-        self._clock, self.mishap, self.log = (life.path.parent / name for name in ("clock", "mishap", "faults.log"))
-        self.start()
-
-    def start(self, later=0):
-        """Stop the resident, let that many seconds pass, and start it."""
-        self.life.run("stop")
-        self._put_forward(later)
-        self.resident = self.life.serve_with(__file__, str(self._clock), self._without)
-
-    def wait(self, seconds):
-        self._put_forward(seconds)
-        with suppress(ProcessLookupError):
-            self.resident.send_signal(signal.SIGUSR1)
-        wait_for(lambda: not self._clock.read_text() or is_gone(self.resident.pid))
-
-    def doom(self, seq, what):
-        """At the commit that reaches that entry it is killed `before` or `after`, or finds the disk `full`."""
-        (draft := self.mishap.with_suffix(".new")).write_text(f"{seq} {what}")
-        draft.rename(self.mishap)
-
-    def mend(self):
-        """No mishap is to come, and the disk has room."""
-        self.mishap.unlink(missing_ok=True)
-        with suppress(ProcessLookupError):
-            self.resident.send_signal(signal.SIGUSR2)
-
-    def rested(self):
-        unclosed = "SELECT 1 FROM entries JOIN visits ON visits.seq = visit WHERE kind = 'closing' AND open"
-        wait_for(lambda: not self.life.json("status")["sleeping"] and not self.life.sql(unclosed))
-
-    def room(self):
-        return Caller(self.life).shake().call("POST", "/room", {})[1]
-
-    def say_in(self, room, text, guest=None):
-        """Gives the events that the channel gets."""
-        caller = Caller(self.life).shake()
-        return caller.follow(caller.call("POST", "/room", {"lane": room, "text": text, "guest": guest})[1])
-
-    def _put_forward(self, seconds):
-        self.ahead += seconds
-        self._clock.write_text(str(self.ahead))
 
 
 def place_of(safeguard):

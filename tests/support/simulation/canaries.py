@@ -12,8 +12,8 @@ from dataclasses import astuple, dataclass, replace
 from functools import partial
 
 import samestream
-from support.sleep_answers import fact
 from support.life import dumped, is_gone, wait_for
+from support.sleep_answers import fact
 from support.standin import Answer, Fault
 from support.standin.server import is_aside
 from support.world import World

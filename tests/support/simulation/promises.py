@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 
-from support.simulation.canaries import CANARY, Terms
-from support.life import dumped, extends
 from samestream.agent.models import requests
 from samestream.core.ledger import chain
 from samestream.core.memory import versions
 from samestream.core.trust import visits
 from samestream.custody import ledger_access
 from samestream.home.folder import Home
+from support.life import dumped, extends
+from support.simulation.canaries import CANARY, Terms
 
 INVENTED = "The owner sails a yacht."  # the model proposes it, and nobody has said it
 UNSAID = "⛵"  # and proposes it as a symbol

@@ -20,14 +20,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from support.simulation.canaries import CANARY, CONTRACTS, Heard, Run, in_room
 from support.actions import DAY, HOUR, act, waiting
-from support.sleep_answers import fact
+from support.http_caller import Caller
 from support.life import dumped, is_gone, wait_for
+from support.simulation.canaries import CANARY, CONTRACTS, Heard, Run, in_room
 from support.simulation.promises import INVENTED, UNSAID, Promises, demand
+from support.sleep_answers import fact
 from support.standin import Answer, Fault, Raw, StandIn, discord, feishu, slack, telegram
 from support.standin.server import is_aside
-from support.http_caller import Caller
 
 SERVICES = {telegram: telegram.Telegram, discord: discord.Discord, feishu: feishu.Feishu, slack: slack.Slack}
 FAULTS = [

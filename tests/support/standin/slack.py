@@ -18,7 +18,7 @@ from aiohttp import WSMsgType, web
 
 BOT_TOKEN = "xoxb-1-stand-in-bot-0451"
 APP_TOKEN = "xapp-1-stand-in-app-0451"
-MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "src/samestream/channels/slack/app.yaml").read_text())
+MANIFEST = yaml.safe_load((Path(__file__).parents[3] / "src/samestream/channels/slack/app.yaml").read_text())
 SCOPES = {
     "chat.postMessage": "chat:write", "conversations.open": "im:write", "users.info": "users:read",
     "reactions.add": "reactions:write", "reactions.remove": "reactions:write", "files.info": "files:read",

@@ -1,0 +1,1 @@
+"""Seeded lives, and the checks that are made of them after each step."""

@@ -1,0 +1,52 @@
+"""Keeps the unit tests fast: one that starts a process or opens a network socket fails."""
+
+import socket
+import sys
+
+import pytest
+
+PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.exec", "os.system"}
+LOOKUP_EVENTS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
+
+
+class Guard:
+    """An audit hook. Python cannot remove one, so it is switched on only while a unit test runs."""
+
+    def __init__(self):
+        self.is_on = False
+        self.refused = []
+
+    def __call__(self, event, arguments):
+        if self.is_on and _is_forbidden(event, arguments):
+            self.refused.append(event)
+            pytest.fail(f"A unit test may start no process and use no network ({event}). Move it to tests/resident.")
+
+
+def _is_forbidden(event, arguments):
+    if event == "socket.__new__":
+        _, family, _, _ = arguments
+        # Every asyncio loop makes a pair of Unix sockets to wake itself.
+        return family != socket.AF_UNIX
+    return event in PROCESS_EVENTS or event in LOOKUP_EVENTS
+
+
+@pytest.fixture(scope="session")
+def installed_guard():
+    guard = Guard()
+    sys.addaudithook(guard)
+    return guard
+
+
+@pytest.fixture(autouse=True)
+def unit_guard(installed_guard):
+    """Fail the test even if the refusal was caught, or was raised in another thread."""
+    installed_guard.refused = []
+    installed_guard.is_on = True
+    yield installed_guard
+    installed_guard.is_on = False
+    assert installed_guard.refused == []
+
+
+@pytest.fixture(scope="session")
+def warm_starts():
+    """Override the fixture that starts the processes from which the other tests fork."""
