@@ -1,6 +1,5 @@
 """Helpers for tests in which several homes stand for several machines."""
 
-
 from support.tcp_relay import free_port
 
 
