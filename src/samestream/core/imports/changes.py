@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import msgspec
 
-from samestream.core.api.imports import ImportRecord
+if TYPE_CHECKING:  # The API's types import this module, so at run time the import would be a cycle.
+    from samestream.core.api.imports import ImportRecord
 
 Fate: TypeAlias = Literal["add", "replace", "skip", "clash"]
 
@@ -23,7 +24,7 @@ def check_of(secret: str) -> str:
     return digest(secret)[:4]
 
 
-def latest(imports: Iterable[ImportRecord]) -> dict[tuple[str, str], str]:
+def latest(imports: Iterable["ImportRecord"]) -> dict[tuple[str, str], str]:
     """The digest that each thing had when it was last imported."""
     return {(made.sort, made.name): made.digest for each in imports for made in each.made}
 
