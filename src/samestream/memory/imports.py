@@ -7,9 +7,8 @@ from datetime import tzinfo
 import msgspec
 
 from samestream.core import limits
-from samestream.core.api.imports import ImportRequest
+from samestream.core.api.imports import PLAIN, ImportRequest
 from samestream.core.entries import EntryDraft, Imported
-from samestream.core.imports.changes import PLAIN
 from samestream.core.recall.ranks import PAUSE
 from samestream.core.times import milliseconds
 from samestream.errors import RequestError

@@ -18,7 +18,7 @@ from samestream.client.connection import Connection
 from samestream.core import limits
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.api.events import ProgressEvent
-from samestream.core.api.imports import DistillEstimate, DistillResult, ImportRecord, ImportRequest, ImportResult
+from samestream.core.api.imports import PLAIN, DistillEstimate, DistillResult, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
 from samestream.core.imports import changes
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -45,7 +45,7 @@ def bring_in(home: Home, path: str, yes: bool = False, secrets: bool = False) ->
         if path == "-" or sources.is_plain(given):
             _check_plain(spool, path, given)
             with Connection(home) as connection:
-                _send(connection, spool, changes.PLAIN, 0)
+                _send(connection, spool, PLAIN, 0)
             return
         channels = load_config(home.config).channels.configured
         with sources.opened(given, {name: {str(c.owner)} for name, c in channels.items() if c.owner}) as found:

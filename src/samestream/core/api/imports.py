@@ -6,7 +6,8 @@ from msgspec import Meta, Struct
 from samestream.core import limits
 from samestream.core.entries import Made, Schedule
 from samestream.core.identity.handshake import Seq
-from samestream.core.imports.changes import PLAIN
+
+PLAIN = "jsonl"  # the source that is no program's
 
 
 class ImportMessage(Struct, frozen=True, omit_defaults=True):

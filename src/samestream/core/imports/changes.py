@@ -11,8 +11,6 @@ if TYPE_CHECKING:  # The API's types import this module, so at run time the impo
 
 Fate: TypeAlias = Literal["add", "replace", "skip", "clash"]
 
-PLAIN = "jsonl"  # the source that is no program's
-
 
 def digest(content: object) -> str:
     data = content if isinstance(content, bytes) else msgspec.json.encode(content, order="sorted")
