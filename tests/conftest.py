@@ -7,7 +7,7 @@ from support import environment
 
 environment.isolate()
 
-pytest.register_assert_rewrite("support.life", "support.terminal", "support.browser")
+pytest.register_assert_rewrite("support.life", "support.terminal", "support.browser", "support.fuzzing")
 pytest_plugins = ["support.fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)

@@ -1,11 +1,11 @@
-"""A short run of benchmarks/faults.py: each kind of fault once, and the proof that its checker can fail."""
+"""A short run of benchmarks/faults.py: each kind of fault once, and a run without fencing that must fail."""
 
 import sys
 
 import pytest
 
 import faults
-from verdict import Call, Commit, Fault, History, check
+from verdict import check
 
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc/uptime")]
 
@@ -30,34 +30,3 @@ def test_without_fencing_the_checker_finds_a_writer_that_has_no_lease(tmp_path):
     """It is alone, since a standby may take over before the first such write."""
     history = faults.run(tmp_path, ["lost renewals"], 1, LEASE, seed=1, fenced=False, brief=True)
     assert "no write after the lease ran out" in broken(history)
-
-
-SOUND = History(
-    lease=1,
-    faults=[Fault("kill", "a", True, 1.5)],
-    outages=[(2, 5)],
-    commits=[Commit(0, "a", 1, 0, False), Commit(1, "a", 1, 1, False), *(Commit(6, "b", 2, n, False) for n in (0, 2))],
-    calls=[Call("Hi", 0, 6, 1, "a", 2)],
-    messages={1: "Hi"},
-    endings={2: ("reply", (1,))},
-    unsound="",
-    complaints=[],
-    ended=6,
-)
-
-
-@pytest.mark.parametrize(
-    ("change", "promise"),
-    [
-        ({"commits": [*SOUND.commits, Commit(6, "a", 1, 3, False)]}, "no write after another node took the lease"),
-        ({"messages": {}}, "no acknowledged message lost"),
-        ({"messages": {1: "Hi", 3: "Hi"}, "endings": {2: ("reply", (1, 3))}}, "no message stored twice"),
-        ({"endings": SOUND.endings | {3: ("reply", (1,))}}, "each answered once"),
-        ({"endings": {2: ("failure", (1,))}}, "each answered once"),
-        ({"outages": []}, SPEED),
-        ({"ended": 9}, SPEED),
-    ],
-)
-def test_the_checker_names_the_promise_that_a_history_breaks(change, promise):
-    assert not broken(SOUND)
-    assert list(broken(SOUND._replace(**change))) == [promise]

@@ -25,3 +25,6 @@ def echo(model):
         model.default = Answer(" ".join(["Re", *re.findall(r"\bm\d+\b", last)]))
 
     model.objects = hear
+
+
+FAMILY = "👩‍👩‍👧"

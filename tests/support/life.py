@@ -230,3 +230,7 @@ class Life:
     def notes(self):
         found = sorted((self.path / "silt").rglob("*.md"))
         return {str(path.relative_to(self.path / "silt")): path.read_text() for path in found}
+
+
+def tree(path):
+    return {each: each.read_bytes() for each in path.rglob("*") if each.is_file()}

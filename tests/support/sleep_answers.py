@@ -34,3 +34,21 @@ def verdicts(life):
 
 
 SISTER = "My sister is Ottoline."
+
+LEEDS = "My sister Ottoline lives in Leeds."
+
+APIS = ["openai", "responses", "anthropic", "ollama"]
+
+
+def turns(count, start=0):
+    return [f"turn{n} " + "word " * 100 for n in range(start, start + count)]
+
+
+def unshaped(body):
+    return {
+        k: v for k, v in body.items() if k not in ("response_format", "tool_choice", "text", "format", "output_config")
+    }
+
+
+def standings(life):
+    return [entry["standing"] for entry in life.entries("message")]

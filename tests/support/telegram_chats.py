@@ -1,7 +1,7 @@
 """Helpers that talk to a resident through the stand-in for Telegram."""
 
 from support.life import wait_for
-from support.standin.telegram import OWNER
+from support.standin.telegram import OWNER, TOKEN
 
 
 def ask(bot, text, who=OWNER, chat=None, **more):
@@ -9,3 +9,17 @@ def ask(bot, text, who=OWNER, chat=None, **more):
     before = len(bot.texts(chat or who["id"]))
     bot.say(text, who, chat, **more)
     return wait_for(lambda: bot.texts(chat or who["id"])[before:], 20)[0]
+
+
+GROUP = -1001
+OTHER = -1002
+
+
+def connect(life, model, telegram, settings=f"owner = 11\ngroups = [{GROUP}, {OTHER}]", token=TOKEN):
+    life.write("secrets.toml", f'TELEGRAM_BOT_TOKEN = "{token}"')
+    life.configure(model, top=f'[channels.telegram]\nbase_url = "{telegram.url}"\n{settings}')
+    life.run("start")
+
+
+def taken(bot):
+    wait_for(lambda: not bot.unacknowledged, 20)

@@ -59,3 +59,6 @@ class Terminal:
     def status(self):
         wait_for(lambda: (self.text, not self.child.isalive())[1])
         return self.child.exitstatus
+
+
+READY = "bench"

@@ -1,41 +1,23 @@
-"""Discord's own side of the channel. The rules that all chat apps share are in test_telegram.py."""
+"""Discord's own side of the channel. The rules that all chat apps share are tested through Telegram."""
 
 import asyncio
-import re
 import time
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.discord import adapter, gateway
-from samestream.core.channels import discord_markdown, styled_text
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import DiscordConfig
 from support.life import dumped, wait_for
 from support.standin import Answer
-from support.standin.discord import (
-    BOT,
-    CONTENT,
-    GUILD,
-    LARGEST,
-    MEMBERS,
-    ROLE,
-    TOKEN,
-    VIEW,
-    Discord,
-    Refusal,
-    plain,
-    units,
-)
+from support.standin.discord import BOT, CONTENT, GUILD, LARGEST, MEMBERS, ROLE, TOKEN, VIEW, Discord, Refusal
 
 OWNER = Discord.OWNER
 ANN = Discord.ANN
 GROUP = Discord.GROUP
 ME = f"<@{BOT['id']}>"
-FAMILY = "👩‍👩‍👧"
 
 
 @pytest.fixture
@@ -115,12 +97,6 @@ def live(discord, act):
         discord.say("end")
 
     return alone(discord, lambda made: listening(made, then, "end", made.position(time.time()) - 1))[:-1]
-
-
-def parts(text, markdown=True):
-    return list(
-        discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.StyledText(text, []), 2000)
-    )
 
 
 def test_it_answers_where_it_was_asked_and_pings_nobody(bot, life, model):
@@ -426,59 +402,3 @@ def test_a_channel_is_secluded_only_if_nobody_else_can_view_it(discord):
     discord.flags |= MEMBERS
     discord.members |= {str(n): [] for n in range(1000, 2000)}
     assert not secluded(*private)
-
-
-@pytest.mark.parametrize(
-    ("markdown", "expected"),
-    [
-        ("#### A **b**\n\n__c__ *d* ~~e~~ 2*3 a_b", "**A b**\n\n**c** *d* ~~e~~ 2\\*3 a\\_b"),
-        ("| a | b |\n|---|---|\n| 1 | `x` |", "**a** | **b**\n1 | `x`"),
-        ("> a\n>\n> - b", "> a\n> \n> • b"),
-        (
-            "[a](http://x.test/a_b) <http://x.test> http://x.test/a_b",
-            "[a](<http://x.test/a_b>) <http://x.test> http://x.test/a_b",
-        ),
-        ("[http://a.test](http://b.test)", "http://a.test (<http://b.test>)"),
-        (f"[a](http://x.test/{'x' * 2000})", "a"),
-        ("````md\n```py\n*x*\n```\n````", "```md\n`\u200b``py\n*x*\n`\u200b``\n```"),
-        ("``a`b`` **c***d*", "`` a`b `` **c**\u200b*d*"),
-    ],
-)
-def test_markdown_is_written_as_discord_reads_it(markdown, expected):
-    assert parts(markdown) == [expected]
-
-
-def test_plain_text_is_shown_as_it_is():
-    text = "# a\n> b\n - c\n7. d ||e|| \\ <@1> [f](g) `h`"
-    assert parts(text, False) == ["\\# a\n\\> b\n \\- c\n7\\. d \\|\\|e\\|\\| \\\\ \\<@1> \\[f](g) \\`h\\`"]
-
-
-def test_long_code_is_code_in_each_part_and_short_code_is_not_cut():
-    lines = [f"x{n} = {n} * 2" for n in range(400)]
-    found = parts("```py\n" + "\n".join(lines) + "\n```")
-    assert len(found) > 2
-    assert all(re.fullmatch(r"(?s)```py\n.*\n```", each) and units(each) <= 2000 for each in found)
-    assert "\n".join(map(plain, found)).split("\n") == lines
-    block = "```py\n" + "\n".join(lines[:100]) + "\n```"
-    assert parts("word " * 300 + "\n\n" + block)[1] == block
-
-
-@settings(max_examples=30)
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from(
-                [FAMILY, "___", "\\", " " * 9, "\n", "字", "**b** ", "`c` ", "> ", "[l](http://x.test/a) ", "\n```\n"]
-            ),
-            st.sampled_from([1, 3, 250, 700]),
-        ),
-        max_size=4,
-    )
-)
-def test_every_part_fits_and_no_word_or_emoji_is_lost(runs):
-    text = "".join(piece * times for piece, times in runs)
-    for markdown, shown in ((True, styled_text.rendered(text).text), (False, text)):
-        found = parts(text, markdown)
-        assert all(each.strip() and units(each) <= 2000 for each in found)
-        assert "".join("".join(map(plain, found)).split()) == "".join(shown.split())
-        assert sum(each.count(FAMILY) for each in found) == shown.count(FAMILY)

@@ -14,6 +14,7 @@ from samestream.channels.feishu import adapter, posts
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import FeishuConfig
+from support.chat_apps import FAMILY
 from support.life import dumped, wait_for
 from support.standin import Answer
 from support.standin.feishu import APP, BOT, SECRET, TICKET, Feishu
@@ -22,7 +23,6 @@ OWNER = Feishu.OWNER
 ANN = Feishu.ANN
 GROUP = Feishu.GROUP
 HERE = ChatPlace(GROUP)
-FAMILY = "👩‍👩‍👧"
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from samestream.channels.slack import history, sockets
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.config import SlackConfig
+from support.chat_apps import FAMILY
 from support.life import dumped, wait_for
 from support.standin import Answer
 from support.standin.slack import APP_TOKEN, BOT_TOKEN, Slack
@@ -22,7 +23,6 @@ BOT = Slack.BOT
 GROUP = Slack.GROUP
 PRIVATE = Slack.PRIVATE
 DIRECT = "D0ADA"
-FAMILY = "👩‍👩‍👧"
 
 
 @pytest.fixture

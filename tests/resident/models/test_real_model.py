@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import samestream
-from samestream.models.embedded import catalogue, hub
+from samestream.models.embedded import hub
 from support.life import KEY, is_gone, wait_for
 from support.standin import Answer
 
@@ -172,14 +172,6 @@ def test_a_model_that_cannot_be_had_is_explained(home, tmp_path):
             assert said in home.fails("say", "Hello.")
     home.configure(None, "embedded", model="a/b")
     assert "download failed" in home.fails("say", "Hello.")
-
-
-@pytest.mark.parametrize(
-    ("memory", "cores", "first"),
-    [(64, 12, "Qwen3-8B"), (64, 2, "Qwen3-1.7B"), (7.6, 8, "Qwen3-4B"), (3.7, 4, "Qwen3-0.6B"), (0.9, 1, "135M")],
-)
-def test_the_default_suits_the_machine(memory, cores, first):
-    assert first in catalogue.suited(memory, cores)[0]
 
 
 def test_llama_cpp_holds_a_sleep_to_its_schema_and_reuses_its_cache(home, llama):

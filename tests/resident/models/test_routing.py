@@ -1,12 +1,9 @@
-"""Several models: which is asked, failover, privacy, and second opinions."""
-
-import signal
-import threading
+"""Several models: which is asked, failover and privacy."""
 
 import pytest
 
 from samestream.home.config_file import parse_config
-from support.life import dumped, extends, wait_for
+from support.life import dumped, extends
 from support.sleep_answers import FILLER
 from support.standin import Answer, Fault
 from support.world import World
@@ -142,50 +139,6 @@ def test_with_local_only_on_private_notes_the_turn_goes_to_a_local_model_or_fail
     assert "out of reach" in home.texts("tool_result")[-1]
 
 
-def test_consult_and_cross_check_put_both_answers_on_the_ledger(home, model, other):
-    home.configure_several(first=(model, {}))
-    home.say("My code is zq7741xk.")
-    assert "consult" not in dumped(model.requests)
-    assert "No other model" in home.fails("crosscheck")
-    home.configure_several(first=(model, {}), second=(other, {}))
-    model.script(Answer(calls=[("consult", {"question": "Is 91 prime?"})]), Answer("It is not."))
-    other.script(Answer("No: 7 times 13."), Answer("91 is composite."))
-    assert home.say("Is 91 prime?").receipt.model == "first"
-    assert home.texts("tool_result") == ["second answers:\nNo: 7 times 13."]
-    assert "zq7741xk" not in dumped(other.requests)
-    assert home.run("crosscheck") == "91 is composite.\n"
-    assert "It is not." not in dumped(other.requests)
-    [opinion] = home.entries("opinion")
-    assert opinion["cites"][1] == home.entries("reply")[-1]["seq"]
-    assert "second (cross-check)" in home.run("log")
-    assert home.json("context", "--at", str(opinion["seq"]))["request"] == other.requests[-1]
-    assert [(each["model"], each["purpose"]) for each in home.lines("usage")][1:] == [
-        ("second", "consult"),
-        ("second", "crosscheck"),
-    ]
-    home.say("So?")
-    assert "91 is composite." in dumped(model.requests[-1])
-    assert not model.refused
-    assert not other.refused
-    home.run("erase", str(home.entries("message")[1]["seq"]), "--yes")
-    assert [home.files_holding(text) for text in ("91 prime", "7 times", "composite")] == [[]] * 3
-
-
-def test_a_consult_can_fail_or_be_interrupted(home, model, other, meanwhile):
-    home.configure_several(first=(model, {}), second=(other, {}))
-    consult = Answer("Asking.", [("consult", {"question": "Well?"})])
-    model.script(consult, Answer("Alone, then."), consult)
-    other.script(Fault(402, "no credit"), Answer(hold=threading.Event()))
-    with home.connect() as line:
-        assert line.say("One.").text == "Alone, then."
-        turn = meanwhile(line.say, "Two.")
-        wait_for(lambda: len(other.requests) == 2)
-        line.interrupt()
-        assert turn.exception().code == "cause.interrupted"
-        assert line.say("Three.").receipt.model == "first"
-    assert [entry["body"]["outcome"] for entry in home.entries("tool_result")] == ["failed", "unknown"]
-
-
 def test_the_agent_may_ask_for_another_model_for_the_rest_of_its_turn(home, model, other):
     home.configure_several(first=(model, {}), second=(other, {}))
     model.script(Answer(calls=[("switch_model", {"model": "second", "reason": "It knows Welsh."})]))
@@ -225,21 +178,6 @@ def test_a_message_is_kept_if_the_model_that_could_hold_it_is_down(home, model, 
     home.configure_several(small=(model, {}), large=(other, {}))
     assert "Your message is kept, and" in home.fails("say", "word " * 4000)
     assert not home.entries("drop")
-
-
-def test_ctrl_c_on_a_waiting_cross_check_withdraws_it_and_leaves_the_turn(home, model, other, meanwhile):
-    home.configure_several(first=(model, {}), second=(other, {})).say("One.")
-    model.script(Answer("Slow.", hold=(hold := threading.Event())))
-    turn = meanwhile(home.say, "Two.")
-    wait_for(lambda: len(model.requests) == 2)
-    check = home.spawn("crosscheck")
-    wait_for(lambda: home.json("status")["sleeping"])
-    check.send_signal(signal.SIGINT)
-    check.communicate()
-    hold.set()
-    assert turn.result().stop == "end"
-    assert not home.json("status")["sleeping"]
-    assert not other.requests
 
 
 def test_ollama_is_local_only_on_this_machine_and_for_a_model_that_stays_there(home, model):

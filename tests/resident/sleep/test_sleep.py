@@ -1,4 +1,4 @@
-"""Sleep, settle, and the agent's own edits of its context."""
+"""A sleep, which puts a summary in the place of old turns."""
 
 import json
 import re
@@ -7,28 +7,12 @@ import threading
 
 import pytest
 
-from support.http_caller import Caller
 from support.life import dumped, extends, wait_for
-from support.sleep_answers import FILLER, dream, fact, sleep_on
+from support.sleep_answers import APIS, FILLER, dream, fact, sleep_on, standings, turns, unshaped
 from support.standin import Answer, Fault
-from support.terminal import CTRL_D, Terminal
+from support.terminal import Terminal
 
-APIS = ["openai", "responses", "anthropic", "ollama"]
 OVERFLOW = Fault(400, {"error": {"message": "This model's maximum context length is 900 tokens."}})
-
-
-def turns(count, start=0):
-    return [f"turn{n} " + "word " * 100 for n in range(start, start + count)]
-
-
-def unshaped(body):
-    return {
-        k: v for k, v in body.items() if k not in ("response_format", "tool_choice", "text", "format", "output_config")
-    }
-
-
-def standings(life):
-    return [entry["standing"] for entry in life.entries("message")]
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -79,23 +63,6 @@ def test_a_sleep_that_nobody_saw_is_told_after_a_restart(life, model):
     life.kill()
     assert life.entries("sleep")[0]["body"]["why"] == "agent"
     assert "Slept" in life.attempt("say", "Hello").stderr
-
-
-def test_old_tool_results_are_trimmed_first_and_can_be_read_again(life, model):
-    life.configure(model, top="[memory]\nbench_target = 4500")
-    life.write("workspace/log", "the quince is ripe " * 580)
-    model.script(Answer(calls=[("read", {"path": "workspace/log"})]))
-    life.say("Read it.", *turns(4))
-    life.rested()
-    [result] = life.entries("tool_result")
-    assert result["standing"] == "trimmed"
-    assert not model.asides
-    assert "quince" not in life.run("context")
-    assert life.lines("recall", "quince")[0]["seq"] == result["seq"]
-    model.script(Answer(calls=[("read", {"path": re.search(r"read the path (#\d+)", life.run("context"))[1]})]))
-    life.say("Again.")
-    assert life.texts("tool_result")[1] == result["text"]
-    assert not model.refused
 
 
 @pytest.mark.parametrize("api", APIS[:3])
@@ -201,74 +168,6 @@ def test_a_provider_that_refuses_schemas_gets_checked_json(life, model):
 def test_with_no_turns_there_is_nothing_to_sleep_on(life, model):
     assert "no finished turn" in life.attempt("sleep").stderr
     assert not model.requests
-
-
-@pytest.mark.parametrize("api", APIS[:3])
-def test_the_agent_lists_its_context_and_drops_what_it_has_digested(life, model, api):
-    life.configure(model, api).write("workspace/log", "the quince is ripe " * 200)
-    reads = [("read", {"path": "workspace/log"}), ("read", {"path": "soul.md"})]
-    model.script(Answer(calls=reads, thinking="a"), Answer("Read."), Answer(calls=[("context_ls", {})], thinking="b"))
-    message = life.say("Read it.", "What do you see?").seq
-    listing = life.texts("tool_result")[-1]
-    big = re.search(r"^(\d+) tool_result 0m (\d+)t the quince", listing, re.MULTILINE)
-    assert 900 < int(big[2]) < 1200
-    assert "What do you see" not in listing
-    wrong = ("context_drop", {"ids": [big[1], message + 999], "conclusion": "x"})
-    model.script(
-        Answer(calls=[wrong, ("context_drop", {"ids": [f"#{big[1]}"], "conclusion": "Pick today."})], thinking="c")
-    )
-    assert "let go of 0 messages and 1 tool results" in life.say("Drop it.").notices[0].message
-    assert [entry["standing"] for entry in life.entries("tool_call")[:2]] == ["dropped", "seen"]
-    sent = dumped(model.requests[-1])
-    assert "Pick today." in sent
-    assert "ripe the quince is ripe" not in sent
-    assert "Nothing was dropped" in sent
-    assert not model.refused
-
-
-def test_leaving_a_chat_settles_and_a_one_shot_call_does_not(life, model):
-    before = life.json("say", "My sister lives in Leeds.")["receipt"]["memory_baseline"]
-    life.say("And from a script.")
-    assert not model.asides
-    model.dream = dream(fact("My sister lives in Leeds."))
-    for shown in ("bench", "+ - My sister lives in Leeds."):  # the second time there is nothing new
-        with Terminal(life) as terminal:
-            terminal.see(shown)
-            terminal.see("bench")
-            terminal.type(CTRL_D)
-            assert terminal.status() == 0
-        wait_for(lambda: life.entries("settle") and life.json("status")["state"] == "ONLINE_IDLE")
-    assert len(model.asides) == 1
-    assert extends(unshaped(model.asides[0]), model.requests[1])
-    assert life.say("Hello.").receipt.memory_baseline == life.entries("settle")[0]["seq"] > before
-    assert standings(life) == ["seen"] * 3
-    assert extends(model.requests[-1], model.requests[1])
-
-
-def test_after_a_quiet_half_hour_it_settles_on_the_new_turns_and_their_notes_alone(life, model):
-    life.write("silt/bees.md", "The hive faces south.")
-    life.write("silt/tax.md", "The return is due in May.")
-    resident = life.serve_until("after:recovery")
-    sleep_on(life, model, ["old one", "old two"])
-    life.say("The hive has a new queen.")
-    resident.send_signal(signal.SIGUSR1)
-    wait_for(lambda: len(life.entries("settle")) == 2)
-    sent = dumped(model.asides[-1])
-    assert "new queen" in sent
-    assert "faces south" in sent
-    assert "old two" not in sent
-    assert "due in May" not in sent
-    assert life.json("context", "--at", str(life.entries("settle")[-1]["seq"]))["request"] == model.asides[-1]
-
-
-def test_a_settle_yields_to_the_next_message(life, model):
-    model.dream = dream(hold=threading.Event())
-    life.say("one")
-    Caller(life).shake().call("DELETE", "/v1/line", {"settle": True})
-    wait_for(lambda: model.asides)
-    assert life.say("two").text == "Noted."
-    assert not life.entries("settle")
-    assert not life.entries("setback")
 
 
 def test_the_chat_shows_a_sleep_as_it_happens_and_it_can_be_interrupted(life, model):

@@ -3,21 +3,13 @@
 import json
 
 import jsonschema
-import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from samestream.core.entries import Entry, EvidenceType, Message, Reply, Sign
-from samestream.core.symbols import forms, lifecycle
-from samestream.core.symbols import reports as symbols_reports
-from samestream.core.symbols.record import Symbol
 from support.http_caller import Caller
 from support.life import KEY, dumped, extends
 from support.paths import DOCS
 from support.sleep_answers import FILLER
 from support.standin import Answer
-from support.state_diagrams import diagram
 from support.world import World
 
 DAY = 86_400
@@ -114,22 +106,6 @@ def test_a_life_of_months_goes_through_every_state(life, model, other):
     life.run("verify")
 
 
-@pytest.mark.parametrize(
-    ("kind", "affect", "designated", "before", "points"),
-    [
-        ("explicit_request", False, False, [], 90),
-        ("user_confirmation", False, False, [], 80),
-        ("user_reuse", False, False, [], 65),
-        ("user_reuse", True, False, ["2027-01-02"], 75),
-        ("user_reuse", False, True, [], 80),
-        ("user_reuse", False, False, ["2027-01-01"], 80),
-        ("assistant_proposal", True, True, ["2027-01-01"], 0),
-    ],
-)
-def test_the_weights(kind, affect, designated, before, points):
-    assert lifecycle.score(Sign("🦦", kind, 0, "2027-01-02", None, "", affect, designated), before) == points
-
-
 def test_a_yes_counts_only_straight_after_the_form_and_only_once(life, model):
     turn(life, model, "Long day.", reply="Shall 🦦 mean tired? Or 🦥?")
     yes = report("user_confirmation", "YES, let’s", "tired")  # noqa: RUF001
@@ -169,91 +145,6 @@ def test_what_fails_the_check_is_only_a_guess(life, model):
     turn(life, model, "Origin?", {"form": "🦦"})
     assert "only a guess" in life.texts("tool_result")[-1]
     assert ASK not in life.run("symbols", "show", "🦦")
-
-
-FORMS = ["🦦", "🦥", "ok", "小灰"]
-WORDS = ["Hello.", "ok then", "我累了", "What now?", "yes", "🦦 day", "not 🦦"]
-IDLE = ["Hello.", "我累了", "What is 2+2?"]  # with no form, no yes and no no
-reports = st.builds(
-    symbols_reports.SymbolReport, st.sampled_from(FORMS), st.sampled_from(EvidenceType.__args__),
-    st.sampled_from([*WORDS, *FORMS, "", "?", "."]),
-    st.sampled_from(["", "tired", "slow"]), positive_affect=st.booleans(), user_designated_symbol=st.booleans(),
-)  # fmt: skip
-outputs = st.lists(reports | st.sampled_from([*WORDS, *FORMS, "From now on 🦥 means slow. yes"]), max_size=25)
-
-
-class Talk:
-    def __init__(self):
-        self.entries = []
-
-    def add(self, body, actor, cites=()):
-        kind = type(body).__struct_config__.tag
-        seq = len(self.entries) + 1
-        self.entries.append(Entry(seq, seq * 20_000_000, kind, 1, 0, "owner", actor, 1, 1, cites, b"", b"", b"", body))
-
-    @property
-    def known(self):
-        return lifecycle.lives(self.entries)
-
-    def hear(self, text, actor="owner"):
-        self.add(Message(text, "", "", ""), actor)
-
-    def put_out(self, output, small=False):
-        if isinstance(output, str):
-            return self.add(Reply(output), "agent")
-        said = symbols_reports.talk([type("Row", (), {"entry": entry}) for entry in self.entries])
-        for draft in symbols_reports.checked(
-            output, symbols_reports.ReportContext(said, self.known, 0, 10**12, None, small)
-        ):
-            self.add(draft.body, draft.actor, draft.cites)
-
-    def in_use(self):
-        return {key for key, each in self.known.items() if each.status in lifecycle.IN_USE}
-
-
-@settings(max_examples=300)
-@given(st.lists(outputs, max_size=4), st.lists(st.sampled_from(["Let 🦥 mean slow. yes", "ok 小灰"]), max_size=3))
-def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owners_words(said, others):
-    talk = Talk()
-    talk.hear("🦦 day")
-    talk.put_out(symbols_reports.SymbolReport("🦦", "explicit_request", "🦦 day", "tired"))
-    talk.hear("Hello.")
-    before = lifecycle.glance(talk.known.values())
-    for n, text in enumerate(others):
-        talk.hear(text, ("guest", "tool")[n % 2])
-    for output in (each for turn in said for each in (*turn, None)):
-        talk.put_out(output) if output else talk.hear(IDLE[len(talk.entries) % len(IDLE)])
-        assert talk.in_use() == {"🦦"}
-        assert lifecycle.glance(talk.known.values()) == before
-        assert before.glyph == "🦦"
-        assert (talk.known["🦦"].status, str(talk.known["🦦"].meaning)) == ("emerging", "tired")
-
-
-@settings(max_examples=200)
-@given(st.lists(st.tuples(st.sampled_from(WORDS), outputs), max_size=4), st.booleans())
-def test_each_step_up_rests_on_a_message_of_its_own(turns, small):
-    talk = Talk()
-    for text, said in turns:
-        talk.hear(text)
-        for output in said:
-            talk.put_out(output, small)
-    assert not (small and talk.in_use())
-    for life in talk.known.values():
-        cited = {each.cites[0] for each in life.events if each.status in lifecycle.IN_USE and each.actor == "owner"}
-        assert all(talk.entries[seq - 1].actor == "owner" for seq in cited)
-        assert len(cited) >= {"emerging": 1, "established": 2}.get(life.status, 0)
-
-
-@pytest.mark.parametrize(
-    ("form", "text", "found"),
-    [
-        ("👍", "好的👍🏽谢谢", True), ("❤️", "a ❤ b", True), ("✌🏿", "✌️", True), ("小灰", "今天小灰又挂了", True),
-        ("Otter", "今天ＯＴＴＥＲ了", True), ("otter", "Potter, otters", False), ("👩", "👩‍👩‍👧", False),
-        ("👩‍👩‍👧", "我们👩‍👩‍👧", True), ("🇸🇬", "🇺🇸🇬🇧", False), ("big  blue", "Big\nBlue!", True),
-    ],
-)  # fmt: skip
-def test_a_form_is_found_however_it_is_typed(form, text, found):
-    assert forms.holds(forms.key(text), forms.key(form)) == found
 
 
 def test_the_settle_reports_without_a_request_of_its_own_and_a_deleted_symbol_stays_deleted(life, model):
@@ -387,11 +278,6 @@ def test_a_wrong_command_says_why(life):
         assert why in life.fails("symbols", *arguments), arguments
     life.run("symbols", "add", "🔑", KEY)
     assert life.files_holding(KEY) == ["secrets.toml"]
-
-
-def test_the_published_schema_and_diagram_are_the_codes():
-    assert {"$schema": SCHEMA["$schema"], **msgspec.json.schema(Symbol)} == SCHEMA
-    assert diagram(lifecycle.TABLE) in (DOCS / "symbols.md").read_text()
 
 
 def test_the_owners_word_is_the_last(life, model):

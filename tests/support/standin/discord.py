@@ -13,6 +13,8 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
+from .discord_text import plain, units
+
 TOKEN = "MTE4MDAwMDAwMDAw.GstAnd.stand-in-token-0451"
 BOT = {"id": "900", "username": "stream", "bot": True}
 GUILD = "500"
@@ -23,19 +25,8 @@ MEMBERS = 1 << 15  # an application's flags
 LARGEST = 10 * 2**20
 
 
-def units(text):
-    return len(text.encode("utf-16-le")) // 2
-
-
 def now():
     return datetime.now(UTC).isoformat()
-
-
-def plain(content):
-    """As a reader sees it, less the styles."""
-    marks = r"(?s)\\([^\w\s]|_)|```[\w+#.-]*\n(.*?)\n```|`` (.+?) ``|`([^`]+)`|\[([^\]]*)\]\(<[^>]*>\)|<(http[^>]+)>"
-    marks += r"|(https?://[^\s<*]+)|\*|~~|(?m:^> )"
-    return re.sub(marks, lambda found: found[found.lastindex] if found.lastindex else "", content).replace("\u200b", "")
 
 
 def buttons_of(message):

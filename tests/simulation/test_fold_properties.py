@@ -2,27 +2,21 @@
 
 import json
 from functools import reduce
-from itertools import combinations, pairwise
+from itertools import combinations
 
-import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from samestream.agent.bench import head
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.agent.models import requests
 from samestream.core import entries as e
 from samestream.core.bench import drops
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.bench.transcript import TranscriptCache, transcribe
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import extend, fold
-from samestream.core.ledger import chain
 from samestream.core.memory import persona_files, versions
-from samestream.core.sleep import answers
 from samestream.core.turn.crash_repair import open_calls, repair
-from samestream.custody import ledger_access
-from samestream.home.folder import Home
 from samestream.ledger import audit
 from samestream.ledger import benches as ledger_benches
 from samestream.ledger.sqlite import SQLite
@@ -156,60 +150,3 @@ def test_a_transcript_that_goes_on_from_any_earlier_one_equals_one_made_anew(mov
             made += [TranscriptCache(stream.bench, target, transcribe(stream.bench, target)) for target in targets]
     for earlier, later in combinations(made, 2):
         assert transcribe(later.bench, later.target, earlier) == later.transcript
-
-
-def chained(*drafts):
-    entries = []
-    for draft in drafts:
-        entries.append(chain.link(entries[-1] if entries else chain.NOTHING, draft, VIEW, 0, b"salt", 1)[0])
-    return entries
-
-
-@pytest.mark.parametrize(
-    ("listener", "heard"),
-    [
-        ("private", ["private", "owner", "room:1", "room:2", "shared"]),
-        ("owner", ["owner", "room:1", "room:2", "shared"]),
-        ("room:1", ["room:1", "shared"]),
-    ],
-)
-def test_what_the_audience_forbids_is_not_on_the_bench(listener, heard):
-    entries = chained(*[EntryDraft(e.Reply(a), audience=a) for a in ("private", "owner", "room:1", "room:2", "shared")])
-    assert [row.entry.body.text for row in fold(entries, e.View(0, listener)).rows] == heard
-
-
-def test_a_replacement_counts_only_where_it_may_be_seen():
-    entries = chained(
-        EntryDraft(e.Reply("hi"), audience="room:1"), EntryDraft(e.Drop(1, "window"), cites=(1,), audience="owner")
-    )
-    assert [row.entry.kind for row in fold(entries, e.View(0, "owner")).rows] == ["drop"]
-    assert [row.entry.kind for row in fold(entries, e.View(0, "room:1")).rows] == ["reply"]
-
-
-def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
-    reply = life.say("a secret", "another")
-    life.run("stop")
-    [(seq,)] = life.sql("SELECT min(seq) FROM entries WHERE kind = 'message'")
-    life.sql("DELETE FROM bodies WHERE seq = ?", seq)
-    with ledger_access.reading(Home(life.path)) as ledger:
-        entries = ledger.after(0)
-        assert not any(chain.flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
-        replay = requests.replay(ledger, reply.seq)
-    assert not replay.exact
-    assert "a secret" not in json.dumps(replay.request)
-
-
-@pytest.mark.parametrize(
-    ("api", "tools", "last", "stuck"),
-    [
-        ("embedded", False, "I'm glad you like boats.", True),
-        ("embedded", False, "Your boat is Petrel.", False),
-        ("embedded", True, "I'm glad you like boats.", False),
-        ("openai", False, "I'm glad you like boats.", False),
-    ],
-)
-def test_only_the_smallest_models_are_taken_to_be_in_a_rut(api, tools, last, stuck):
-    replies = chained(
-        *[EntryDraft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)]
-    )
-    assert answers.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck

@@ -1,0 +1,59 @@
+"""Exports and archives, which stay readable."""
+
+import json
+
+from support.actions import DAY
+from support.life import tree
+from support.sleep_answers import SISTER, fact, sleep_on
+from support.terminal import Terminal
+from support.world import World
+
+
+def test_an_export_needs_no_samestream_to_read(life, model, tmp_path):
+    (tmp_path / "a b.txt").write_text("quokka77")
+    sleep_on(life, model, SISTER, fact(SISTER))
+    life.run("say", "Two lines\n### and no heading", "--attach", str(tmp_path / "a b.txt"))
+    life.say("wombat99")
+    life.run("erase", "--text", "wombat99", "--yes")
+    life.run("export", str(out := tmp_path / "out"))
+    lines = [json.loads(line) for line in (out / "ledger.jsonl").read_text().splitlines()]
+    assert [each["seq"] for each in lines] == [each["seq"] for each in life.entries()]
+    [month] = (out / "history").iterdir()
+    [file] = [each for each in lines if each["kind"] == "file"]
+    assert f"> {SISTER}" in month.read_text()
+    assert "> ### and no heading" in month.read_text()
+    assert (out / file["body"]["path"]).read_text() == "quokka77"
+    assert SISTER in (out / "home/silt/sister.md").read_text()
+    everything = b"".join(tree(out).values())
+    assert b"wombat99" not in everything
+    assert life.read("keys/persona.key").strip().encode() not in everything
+    assert "empty folder" in life.fails("export", str(out))
+
+
+def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, new_home, tmp_path):
+    life.say(SISTER)
+    life.run("jobs", "add", "--kind", "task", "--every", "1h", "Look")
+    assert "orders approve" in life.fails("archive", status=2)
+    assert life.say("Still here.")
+    life.fails("rotate-key", status=2)  # its order is still open at the recovery
+    with Terminal(life, "archive") as terminal:
+        terminal.answer("Approve it?", "y")
+        terminal.see("is archived")
+    history = life.entries()
+    asked = len(model.requests)
+    World(life).wait(30 * DAY)
+    assert "is archived" in life.fails("say", "Hello?")
+    assert life.json("status")["state"] == "DORMANT_ARCHIVED"
+    assert life.lines("recall", "Ottoline")
+    assert life.json("context")
+    assert life.fails("erase", "--text", "Ottoline", "--yes")
+    assert (life.entries(), len(model.requests), len(life.lines("orders"))) == (history, asked, 1)
+    life.run("backup", file := str(tmp_path / "archive.age"))
+    (copy := new_home("copy")).run("restore", file)
+    assert "may be lost" in copy.fails("recover", status=2)  # the original may have been woken since
+    woken = life.attempt("recover", "--yes")
+    answered = life.attempt("say", "Hello?")
+    assert not any(lease["body"].get("after_crash") for lease in life.entries("lease"))
+    assert "awake" in woken.stderr
+    assert "lost" not in woken.stderr + answered.stderr
+    assert answered.stdout == "Noted.\n"

@@ -1,0 +1,44 @@
+"""Fuzzes Markdown and the chat apps' own markup. Any input gives a value or a SamestreamError, and soon."""
+
+import asyncio
+import json
+from types import SimpleNamespace
+
+import msgspec
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samestream.channels import commands, telegram
+from samestream.channels.discord import messages as discord_reading
+from samestream.channels.feishu import posts
+from samestream.channels.slack import blocks
+from samestream.channels.slack import messages as slack_reading
+from samestream.cli.chat import markdown
+from samestream.core.channels import discord_markdown, styled_text
+from support.fuzzing import bounded, prose, tried
+
+
+@tried(60)
+@given(prose("* ** ` ``` ~~ [ ]( ) < > # - 1. | --- ! & &#27; 🦦 a http://a.org"), st.integers(4, 30))
+def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
+    with bounded():
+        parts = styled_text.split(whole := styled_text.rendered(text), longest, 3)
+        assert all(styled_text.units(part.text) <= longest and len(part.spans) <= 3 for part in parts)
+        assert all(styled_text.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
+        assert all(json.loads(posts.content(each)) for each in posts.split(whole))
+        assert all(json.loads(blocks.rich(each)["blocks"]) for each in blocks.parts(text, markdown=True))
+        done, rest = markdown.split_finished(text)
+        assert text in (rest, f"{done}\n{rest}")
+        assert "\0" not in markdown.drawn(text)
+
+
+@tried(60)
+@given(prose("> >>> &gt; ``` < <@ U1 <@&1> <# <! | <a: : \" ' — “ \\ 🦦 a"), st.integers(0, 9), st.integers(0, 9))
+def test_a_chat_apps_own_markup_and_commands(text, offset, length):
+    slack = slack_reading.EventParser(SimpleNamespace(call=lambda *_, **__: asyncio.sleep(0, {})), "U1")
+    quoted = {"text": text, "entities": [{"type": "blockquote", "offset": offset, "length": length}] * 2}
+    with bounded():
+        heard = asyncio.run(slack.message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
+        discord = discord_reading._own_words(discord_reading._text({"content": text}, {"&1": text}))
+        assert msgspec.json.encode([heard, discord, telegram._own_words(quoted)])
+        assert commands.parsed(f"/Jobs {text}")[0] == "jobs"

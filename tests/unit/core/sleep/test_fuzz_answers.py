@@ -1,0 +1,21 @@
+"""Fuzzes a model's answer to a sleep. Any input gives a value or a SamestreamError, and soon."""
+
+import json
+
+import msgspec
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samestream.core.sleep import answers as sleep_answers
+from support.fuzzing import bounded, damaged, mutated, tried
+
+
+@tried(40)
+@given(st.data())
+def test_a_models_answer_to_a_sleep(data):
+    note = {"quote": "I keep bees.", "fact": "Bees.", "note": "bees", "replaces": "", "passing": False}
+    symbol = {"form": "🦦", "type": "user_reuse", "quote": "🦦", "positive_affect": True}
+    text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
+    for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
+        with bounded():
+            assert msgspec.json.encode((dream := sleep_answers.read(each, str)) and sleep_answers.checked(dream, []))

@@ -1,0 +1,18 @@
+"""Fuzzes the text of grants. Any input gives a value or a SamestreamError, and soon."""
+
+import string
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samestream.core.entries import Want
+from samestream.core.work import authority
+from support.fuzzing import bounded, phrases, tried
+
+
+@tried(40)
+@given(phrases("run host = ' \" \\ a.org $ #"), st.text(string.printable[:95]))
+def test_grants(text, value):
+    with bounded():
+        assert (want := authority.parsed(text)) is None or isinstance(authority.named(want), str)
+    assert authority.parsed(authority.named(want := Want("run", {"command": value}))) == want

@@ -1,0 +1,17 @@
+"""Another implementation of age reads the files that ours writes."""
+
+import io
+import random
+
+import pyrage
+import pytest
+
+from samestream.custody import age
+
+
+@pytest.mark.parametrize("size", [0, age.CHUNK, 2 * age.CHUNK + 1])
+def test_another_age_reads_what_is_written(size):
+    data = random.Random(size).randbytes(size)
+    ours = b"".join(age.encrypted([data[:7], data[7:]], "口令", 2))
+    assert pyrage.passphrase.decrypt(ours, "口令")[:size] == data
+    assert b"".join(age.decrypted(io.BytesIO(ours), "口令"))[:size] == data

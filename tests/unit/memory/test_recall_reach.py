@@ -1,0 +1,30 @@
+"""A search finds only what its audience and visit may reach."""
+
+from datetime import UTC
+
+import pytest
+
+from samestream.core import entries as e
+from samestream.core.api.recall import RecallRequest
+from samestream.core.entries import EntryDraft
+from samestream.core.trust.audiences import Reach
+from samestream.ledger.sqlite import SQLite
+from samestream.ledger.store import Ledger
+from samestream.memory import recall
+
+
+@pytest.mark.parametrize(
+    ("reach", "heard"),
+    [
+        (Reach("private"), [1, 2, 3, 4, 5]),
+        (Reach("owner"), [1, 3, 4, 5]),
+        (Reach("room:1"), [3, 4]),
+        (Reach("owner", visit=1, history=False), [1, 3]),
+    ],
+)
+def test_the_engine_filters_hits_and_neighbours_by_audience_and_visit(reach, heard):
+    with Ledger(SQLite(None, writable=True)) as ledger:
+        for visit, audience in [(1, "owner"), (1, "private"), (1, "room:1"), (2, "shared"), (2, "owner")]:
+            ledger.append([EntryDraft(e.Imported("", 0, "", "canary", ""))], e.View(visit, audience))
+        hits = recall.search(ledger, RecallRequest("canary", around=8), reach, UTC)
+    assert sorted(each.seq for hit in hits for each in (*hit.before, hit, *hit.after)) == heard
