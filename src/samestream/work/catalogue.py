@@ -18,11 +18,12 @@ from samestream.work.actions import custody
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
 from samestream.work.actions.configured import CommandAction, McpToolAction
 from samestream.work.actions.git_merge import MergeAction
+from samestream.work.actions.install_skill import InstallSkillAction
 from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
+from samestream.work.actions.run import RunAction
 from samestream.work.actions.send import SendAction
 from samestream.work.actions.undo import UndoAction
 from samestream.work.actions.web import FetchAction, SearchAction
-from samestream.work.sandbox import RunAction
 
 BUILT_IN: dict[str, type[Action]] = {
     "run": RunAction,
@@ -31,7 +32,7 @@ BUILT_IN: dict[str, type[Action]] = {
     "send": SendAction,
     "code": CodeAction,
     "merge": MergeAction,
-    "install_skill": skills.InstallSkillAction,
+    "install_skill": InstallSkillAction,
     "schedule": ScheduleAction,
     "unschedule": UnscheduleAction,
     "renew": RenewJobAction,

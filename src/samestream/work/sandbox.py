@@ -1,23 +1,17 @@
-"""`run`: a shell that sees only what the visit may."""
+"""The sandbox, in which a command sees only what the visit may."""
 
-import asyncio
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from samestream.core.trust import audiences, contracts
-from samestream.core.work.authority import ActionEffect
-from samestream.errors import RequestError
-from samestream.i18n import tell
-from samestream.work import process
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
-from samestream.work.file_changes import FolderSnapshot
+from samestream.work.action import ActionContext
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 SETTINGS = (
@@ -42,65 +36,17 @@ class SandboxSpec(NamedTuple):
     network: bool = False
 
 
-class RunAction(Action):
-    """A shell command in a sandbox. It starts in the workspace, and has the skills in $SKILLS."""
-
-    command: str
-    network: bool = False
-    secrets: list[str] = []  # noqa: RUF012
-
-    async def effect(self, action_context: ActionContext) -> ActionEffect:
-        for name in [name for name in self.secrets if name not in action_context.config.work.secrets]:
-            raise RequestError("request.unlent_secret", name=name[:80])
-        privileges = {"network": "true"} if self.network else {}
-        privileges |= {"secrets": ",".join(sorted(set(self.secrets)))} if self.secrets else {}
-        terms = " ".join(f"{name}={value}" for name, value in privileges.items())
-        shown, facts = f"run {terms}".strip() + f": {self.command}", {"command": self.command} | privileges
-        if await asyncio.to_thread(works):
-            return ActionEffect("run", shown, "medium" if self.network else "low", facts, tuple(privileges))
-        if not contracts.keeps_bench(action_context.origin.contract):
-            raise RequestError("request.no_sandbox")
-        return ActionEffect("run", f"NO SANDBOX {shown}", "high")
-
-    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        given, home = process.environment(action_context.secrets, self.secrets), action_context.home
-        env = {
-            k: v
-            for k, v in given.items()
-            if k in (*self.secrets, "TZ") or (self.network and k.lower() in process.PROXIES)
-        }
-        async with _one_at_a_time(asyncio.get_running_loop()):
-            cell = await asyncio.to_thread(_cell, action_context, self.network)
-            roots = [*filter(None, [cell.workspace]), *cell.folders] if cell.writable else []
-            watch = await asyncio.to_thread(FolderSnapshot, roots, cell.hidden)
-            with tempfile.TemporaryDirectory() as scratch:
-                walls = _walls(cell, Path(scratch).resolve()) if works() else []
-                env |= {"PATH": PATH, "LANG": "C.UTF-8", "HOME": scratch, "TMPDIR": scratch, "SKILLS": str(home.skills)}
-                command = [*walls, "/bin/sh", "-c", self.command]
-                ran = await process.run(
-                    command, cell.workspace or Path(scratch), env, action_context.config.work.timeout
-                )
-            changed, lasting = await asyncio.to_thread(watch.changes, action_context.secrets.scrub)
-        return ActionResult(ran.ok, ran.text or tell("work.no_output"), changed=changed, lasting=lasting)
-
-
-@lru_cache(1)
-def _one_at_a_time(_: object) -> asyncio.Lock:
-    """Or one command's changes would pass for another's."""
-    return asyncio.Lock()
-
-
 @cache
 def works() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        walls = _walls(SandboxSpec(), Path(scratch).resolve())
+        walls = command_prefix(SandboxSpec(), Path(scratch).resolve())
         try:
             return subprocess.run([*walls, "/bin/sh", "-c", ":"], capture_output=True, timeout=20).returncode == 0
         except (OSError, subprocess.TimeoutExpired):
             return False
 
 
-def _cell(action_context: ActionContext, network: bool) -> SandboxSpec:
+def spec_for(action_context: ActionContext, network: bool) -> SandboxSpec:
     contract, home = action_context.origin.contract, action_context.home
     if not contracts.sees_past(contract):
         return SandboxSpec(network=network)
@@ -121,7 +67,7 @@ def _cell(action_context: ActionContext, network: bool) -> SandboxSpec:
     return SandboxSpec(workspace, skills, folders, (*own, *local), contract.permissions.emit_snapshots, network)
 
 
-def _walls(cell: SandboxSpec, scratch: Path) -> list[str]:
+def command_prefix(cell: SandboxSpec, scratch: Path) -> list[str]:
     if sys.platform == "darwin":
         return ["/usr/bin/sandbox-exec", "-p", _profile(cell, scratch)]
     walls = [
