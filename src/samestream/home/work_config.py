@@ -10,7 +10,8 @@ from samestream.home.validation import InvalidValue, Variable
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Risk = Literal["low", "medium", "high"]
-BUILT_IN = (
+# The owner's own actions cannot take these names. This layer cannot import `work`, so a test keeps the two in step.
+RESERVED_NAMES = (
     "run", "search", "fetch", "send", "code", "merge", "permit", "install_skill", "undo", "schedule", "unschedule",
     "renew", "wake",
 )  # fmt: skip
@@ -86,7 +87,7 @@ def _scripts(command: list[str]) -> Iterator[int]:
 
 
 def check_action(name: str, action: ActionConfig) -> None:
-    if name in BUILT_IN:
+    if name in RESERVED_NAMES:
         raise InvalidValue(f"actions.{name}", "config.built_in")
     if not action.command:
         raise InvalidValue(f"actions.{name}.command", "config.missing")

@@ -1,11 +1,12 @@
-"""What an action is given, and what it gives."""
+"""The base class of actions: what each declares about itself, what it is given, and what it returns."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from samestream.core.entries import Audience, Changed, Chat, EntryDraft, File, Origin
+from samestream.core.entries import Audience, Changed, Chat, Contract, EntryDraft, File, Origin
+from samestream.core.trust import contracts
 from samestream.core.work.authority import ActionEffect
 from samestream.home.config import Config
 from samestream.home.folder import Home
@@ -44,10 +45,71 @@ class ActionResult(NamedTuple):
     then: tuple[str, dict[str, Any]] | None = None  # an order that follows from it
 
 
-class Action(Struct, forbid_unknown_fields=True):
-    """Its fields are its arguments, and its docstring is what a model is told."""
+class GrantRule(Struct, frozen=True, kw_only=True):
+    """Says what a grant for an action may name."""
 
-    outside: ClassVar[bool] = True  # its output comes from outside, and is worth a turn of the model's
+    facts: tuple[str, ...]
+    # These facts are either left out or "true".
+    switches: tuple[str, ...] = ()
+    # It spells a grant's facts as the action's effect does, because the two are compared as text.
+    normalise: Callable[[dict[str, str]], dict[str, str]] = dict
+
+
+class ActionDeclaration(Struct, frozen=True, kw_only=True):
+    """Holds all that other code needs to know about an action, so that none of it tests the action's name.
+
+    The facts that bear on safety have no default.
+    """
+
+    # Orders and grants store the name, so it can never change.
+    name: str
+    # It says whether a model is told of the action and may ask for it.
+    is_offered: Callable[[Config, Contract], bool]
+    # The output may hold text from outside. A model must distrust it, and takes a turn to report it to the owner.
+    outside: bool
+    # With None, no grant can cover the action.
+    grant: GrantRule | None
+
+    # A coding task runs for long, so nobody waits for it and only a few run at once.
+    is_coding_task: bool = False
+    # The agent and the owner are told when its order ends.
+    reports_ending: bool = True
+    # The owner sees its receipt as a notice, whatever the model then says.
+    shows_receipt: bool = False
+    # It records every file that it changes, so a receipt with no changes means that there is nothing to undo.
+    watches_files: bool = False
+    # It makes a folder for the one file that it writes, and an undo removes that folder too.
+    makes_folder: bool = False
+    # These arguments depend on when it was asked, so two orders that differ only in them are the same.
+    relative_arguments: tuple[str, ...] = ()
+
+
+def always(config: Config, contract: Contract) -> bool:
+    """Offer the action in every visit that may act at all."""
+    return True
+
+
+def never(config: Config, contract: Contract) -> bool:
+    """Keep the action from the `act` tool. The owner, the resident or another tool asks for it."""
+    return False
+
+
+def with_the_bench(config: Config, contract: Contract) -> bool:
+    """Offer the action only in a visit that keeps the stream's bench, because it could reach the past."""
+    return contracts.keeps_bench(contract)
+
+
+class Action(Struct, forbid_unknown_fields=True):
+    """Its fields are its arguments, and its docstring is what a model is told.
+
+    Each action sets `declaration`, and each built-in one is listed in `catalogue.ACTIONS`.
+    """
+
+    declaration: ClassVar[ActionDeclaration]
+
+    @property
+    def outside(self) -> bool:
+        return self.declaration.outside
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """It has no effect, and raises if the action cannot be done as asked."""

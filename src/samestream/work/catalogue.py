@@ -13,10 +13,10 @@ from samestream.errors import RequestError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.work import skills
-from samestream.work.action import Action, ActionContext
+from samestream.work.action import Action, ActionContext, ActionDeclaration
 from samestream.work.actions import custody
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
-from samestream.work.actions.configured import CommandAction, McpToolAction
+from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
 from samestream.work.actions.git_merge import MergeAction
 from samestream.work.actions.install_skill import InstallSkillAction
 from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
@@ -25,43 +25,45 @@ from samestream.work.actions.send import SendAction
 from samestream.work.actions.undo import UndoAction
 from samestream.work.actions.web import FetchAction, SearchAction
 
-BUILT_IN: dict[str, type[Action]] = {
-    "run": RunAction,
-    "fetch": FetchAction,
-    "search": SearchAction,
-    "send": SendAction,
-    "code": CodeAction,
-    "merge": MergeAction,
-    "install_skill": InstallSkillAction,
-    "schedule": ScheduleAction,
-    "unschedule": UnscheduleAction,
-    "renew": RenewJobAction,
-    "permit": PermitAction,
-    "undo": UndoAction,
-    "persona:move": custody.MoveAction,
-    "persona:archive": custody.ArchiveAction,
-    "persona:rotate_key": custody.RotateKeyAction,
-    "persona:standby": custody.StandbyAction,
-}
+# This lists every built-in action. A model is told of those that it is offered in this order.
+ACTIONS: tuple[type[Action], ...] = (
+    RunAction,
+    FetchAction,
+    SearchAction,
+    SendAction,
+    CodeAction,
+    MergeAction,
+    InstallSkillAction,
+    ScheduleAction,
+    UnscheduleAction,
+    RenewJobAction,
+    PermitAction,
+    UndoAction,
+    custody.MoveAction,
+    custody.ArchiveAction,
+    custody.RotateKeyAction,
+    custody.StandbyAction,
+)
+BUILT_IN = {action.declaration.name: action for action in ACTIONS}
+
 LONGEST_NAMES, SHOWN = 400, 8  # bytes of each list of names in the head; matches that are told in full
 
 
+def declaration_of(name: str) -> ActionDeclaration:
+    """Return the facts of the action that an order names. A name that is not built in comes from the config."""
+    return BUILT_IN[name].declaration if name in BUILT_IN else CONFIGURED
+
+
 def offered(config: Config, contract: Contract) -> list[str]:
-    """The built-in ones that a model may name."""
-    past, coding = contracts.keeps_bench(contract), bool(config.agents and config.repos)
-    there = {
-        "search": config.search,
-        "send": config.channels.configured,
-        "code": past and coding,
-        "merge": past and coding,
-    }
-    return ["run", "fetch", *(name for name, is_there in (there | {"install_skill": past}).items() if is_there)]
+    """Return the names of the built-in actions that a model may ask for."""
+    return [name for name, action in BUILT_IN.items() if action.declaration.is_offered(config, contract)]
 
 
 def may_name(config: Config, contract: Contract, name: str) -> bool:
-    """The config's own run outside any sandbox, so they could reach the past."""
-    own = name in config.actions or ("." in name and name.partition(".")[0] in config.mcp)
-    return name in offered(config, contract) or (own and contracts.keeps_bench(contract))
+    """Say whether a model may ask for this action, be it built in or the config's."""
+    is_configured = name in config.actions or ("." in name and name.partition(".")[0] in config.mcp)
+    is_known = is_configured or name in BUILT_IN
+    return is_known and declaration_of(name).is_offered(config, contract)
 
 
 def resolved(config: Config, name: str, given: dict[str, Any]) -> Action:

@@ -3,19 +3,34 @@
 import shlex
 from pathlib import Path
 from textwrap import indent
-from typing import ClassVar
 
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
 from samestream.i18n import tell
 from samestream.work import process
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    GrantRule,
+    RunningOrder,
+    never,
+)
 from samestream.work.actions import git_merge
 from samestream.work.actions.git_merge import git
 
 
 class CodeAction(Action):
     """Hand an engineering task to a coding agent. It sees none of this talk, so say all that it needs."""
+
+    declaration = ActionDeclaration(
+        name="code",
+        is_offered=git_merge.can_code,
+        outside=True,
+        grant=GrantRule(facts=("agent", "repo", "task")),
+        is_coding_task=True,
+    )
 
     agent: str
     repo: str
@@ -26,7 +41,7 @@ class CodeAction(Action):
             raise RequestError("request.arguments", why=f"agent: {' | '.join(action_context.config.agents)}")
         shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(action_context, self.repo)}: {self.task}"
         facts = {"agent": self.agent, "repo": self.repo, "task": self.task}
-        return ActionEffect("code", shown, "medium", facts, destination=("agent", "repo"))
+        return ActionEffect(self.declaration.name, shown, "medium", facts, destination=("agent", "repo"))
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """What the agent has done is kept on its branch, however it ends. Only the check says whether that is good."""
@@ -77,7 +92,9 @@ class CodeAction(Action):
         )  # before they are cut
         parts = [tell(f"work.{verdict}"), indent(output[-3000:], "  "), where, indent(words[-5000:], "> "), changed]
         ok = said.ok and (not checked or checked.ok)
-        merge = ("merge", {"repo": self.repo, "commit": commit, "into": into}) if ok and changed and into else None
+        merge = None
+        if ok and changed and into:
+            merge = (git_merge.MergeAction.declaration.name, {"repo": self.repo, "commit": commit, "into": into})
         return ActionResult(ok, "\n\n".join(filter(None, parts)), then=merge)
 
     async def _keep(self, action_context: ActionContext, running: RunningOrder, tree: Path) -> str:
@@ -92,14 +109,19 @@ class CodeAction(Action):
 class PermitAction(Action):
     """A coding agent's own request. Approving it is all that there is to do."""
 
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(name="permit", is_offered=never, outside=False, grant=None, reports_ending=False)
+
     kind: str
     title: str
     input: str = ""
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         return ActionEffect(
-            "permit", f"permit {self.kind}: {self.title}\n{self.input}".strip(), "low", {"kind": self.kind}, ("kind",)
+            self.declaration.name,
+            f"permit {self.kind}: {self.title}\n{self.input}".strip(),
+            "low",
+            {"kind": self.kind},
+            ("kind",),
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:

@@ -11,12 +11,18 @@ from samestream.errors import RequestError
 from samestream.home.work_config import PLACEHOLDER
 from samestream.i18n import tell
 from samestream.work import mcp_servers, process
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, with_the_bench
 
 TYPES = {"string": str, "integer": int, "number": float}
 
+# The config gives each of these actions its name and its risk, and so says whether it can be granted. They run outside
+# the sandbox, where they could reach the past.
+CONFIGURED = ActionDeclaration(name="", is_offered=with_the_bench, outside=True, grant=None)
+
 
 class CommandAction(Action):
+    declaration = CONFIGURED
+
     name: str
     given: dict[str, Any]
 
@@ -67,6 +73,8 @@ class CommandAction(Action):
 
 
 class McpToolAction(Action):
+    declaration = CONFIGURED
+
     server: str
     tool: str
     given: dict[str, Any]

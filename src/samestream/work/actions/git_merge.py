@@ -2,19 +2,33 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from msgspec import Meta
 
+from samestream.core.entries import Contract
+from samestream.core.trust import contracts
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError, SamestreamError
+from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.work import process
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    RunningOrder,
+)
 
 SECONDS = 300
 QUIET = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgsign=false")
 PLAIN = ("-c", "core.quotepath=false", "-c", "color.ui=false")
+
+
+def can_code(config: Config, contract: Contract) -> bool:
+    """Say whether there is an agent and a repository for it. It runs outside the sandbox, so it can reach the past."""
+    return contracts.keeps_bench(contract) and bool(config.agents and config.repos)
 
 
 def path_of(action_context: ActionContext, name: str) -> Path:
@@ -60,14 +74,17 @@ async def all_or_nothing(action_context: ActionContext, repo: Path, verb: str, *
 class MergeAction(Action):
     """Merge a coding task's commit into a branch, which must be the one that is checked out."""
 
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(name="merge", is_offered=can_code, outside=False, grant=None)
+
     repo: str
     commit: Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
     into: str
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         return ActionEffect(
-            "merge", f"merge {self.commit} into {self.into} of {path_of(action_context, self.repo)}", "high"
+            self.declaration.name,
+            f"merge {self.commit} into {self.into} of {path_of(action_context, self.repo)}",
+            "high",
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:

@@ -1,6 +1,6 @@
 """The actions that make, renew and end a job."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -15,18 +15,26 @@ from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
 from samestream.work import times
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
-from samestream.work.actions import send, web
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    GrantRule,
+    RunningOrder,
+    never,
+)
+from samestream.work.actions import send
 
-GRANTABLE = {  # with the facts that a grant can name
-    "run": ("command", "network", "secrets"), "search": ("query",), "fetch": ("host", "url", "private"),
-    "send": ("to", "text"), "code": ("agent", "repo", "task"), "wake": (),
-}  # fmt: skip
+WAKE = "wake"  # A job with this grant may wake a model. It names no action.
 LONGEST = 4000  # characters of a job's text
 
 
 class ScheduleAction(Action):
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(
+        name="schedule", is_offered=never, outside=False, grant=None, shows_receipt=True, relative_arguments=("at",)
+    )
+
     text: Annotated[str, Meta(max_length=LONGEST)]
     kind: JobKind = "reminder"
     at: str = ""
@@ -46,7 +54,7 @@ class ScheduleAction(Action):
         when = self.cron or self.every or at
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
         shown = " ".join(filter(None, [f"schedule {job.sort}", when and f"({when})", job.to and f"to={job.to}"]))
-        return ActionEffect("schedule", f"{shown}: {job.text}{grants}", "high" if job.wants else "none")
+        return ActionEffect(self.declaration.name, f"{shown}: {job.text}{grants}", "high" if job.wants else "none")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         job, seq = self.job(action_context), action_context.ledger.tip.seq + 1
@@ -85,12 +93,13 @@ class ScheduleAction(Action):
 
 
 class UnscheduleAction(Action):
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(name="unschedule", is_offered=never, outside=False, grant=None, shows_receipt=True)
+
     job: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         return ActionEffect(
-            "unschedule", f"unschedule #{self.job}: {job_of(action_context, self.job).body.text}", "none"
+            self.declaration.name, f"unschedule #{self.job}: {job_of(action_context, self.job).body.text}", "none"
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
@@ -98,13 +107,16 @@ class UnscheduleAction(Action):
 
 
 class RenewJobAction(Action):
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(name="renew", is_offered=never, outside=False, grant=None)
+
     job: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         job = job_of(action_context, self.job).body
         grants = "".join(f"\n+ {authority.named(want)}" for want in job.wants)
-        return ActionEffect("renew", f"renew #{self.job} ({schedules.GRANTED // DAY}d): {job.text}{grants}", "high")
+        return ActionEffect(
+            self.declaration.name, f"renew #{self.job} ({schedules.GRANTED // DAY}d): {job.text}{grants}", "high"
+        )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         job = job_of(action_context, self.job)
@@ -126,22 +138,44 @@ def carried_over(action_context: ActionContext, text: str, schedule: Schedule) -
 
 
 def grantable(config: Config, want: Want | None) -> Want:
-    """With its facts as a deed gives them. One that could never apply is refused."""
+    """Return the grant with its facts spelt as an effect spells them. Refuse one that could never apply."""
     name = want.action if want else ""
-    table = config.actions.get(name) or (config.mcp.get(name.partition(".")[0]) if "." in name else None)
-    if not want or (name not in GRANTABLE and (not table or table.risk == "high")):
-        raise RequestError("request.ungrantable", name=name[:80], names=", ".join(GRANTABLE))
+    built_in = _built_in_grant_rules()
+    rule = want and (built_in.get(name) or _configured_grant_rule(config, want))
+    if not want or not rule:
+        raise RequestError("request.ungrantable", name=name[:80], names=", ".join(built_in))
     where = dict(want.where)
-    facts = GRANTABLE.get(name, tuple(config.actions[name].arguments if name in config.actions else where))
-    if wrong := where.keys() - set(facts):
-        raise RequestError("request.arguments", why=f"{min(wrong)[:40]} ({', '.join(facts)})")
-    for key in where.keys() & ({"network", "private"} if name in GRANTABLE else set()):
-        if where[key].lower() != "true":
-            raise RequestError("request.arguments", why=f"{key}=true")
-        where[key] = "true"
-    if name == "run" and "secrets" in where:
-        where["secrets"] = ",".join(sorted(set(where["secrets"].replace(",", " ").split())))
-    return Want(name, where | web.site_facts(where) if name == "fetch" else where)
+    unknown = where.keys() - set(rule.facts)
+    if unknown:
+        raise RequestError("request.arguments", why=f"{min(unknown)[:40]} ({', '.join(rule.facts)})")
+    for switch in where.keys() & set(rule.switches):
+        if where[switch].lower() != "true":
+            raise RequestError("request.arguments", why=f"{switch}=true")
+        where[switch] = "true"
+    return Want(name, rule.normalise(where))
+
+
+def _built_in_grant_rules() -> dict[str, GrantRule]:
+    """Return the rules by name, in the order in which a refusal lists them."""
+    from samestream.work import catalogue  # It imports this module, to list the actions on jobs.
+
+    rules = {name: action.declaration.grant for name, action in catalogue.BUILT_IN.items()}
+    # A refusal names `run` and `search` first, and the others in the catalogue's order.
+    ordered = dict.fromkeys(("run", "search")) | rules | {WAKE: GrantRule(facts=())}
+    return {name: rule for name, rule in ordered.items() if rule}
+
+
+def _configured_grant_rule(config: Config, want: Want) -> GrantRule | None:
+    """Return the rule for one of the owner's commands or an MCP tool, unless its risk is high."""
+    command = config.actions.get(want.action)
+    if command:
+        return None if command.risk == "high" else GrantRule(facts=tuple(command.arguments))
+    server_name, dot, _ = want.action.partition(".")
+    server = config.mcp.get(server_name)
+    if dot and server and server.risk != "high":
+        # Only the server knows a tool's arguments, so a grant may name any.
+        return GrantRule(facts=tuple(want.where))
+    return None
 
 
 def known(action_context: ActionContext) -> list[WorkItem[Job]]:

@@ -10,12 +10,36 @@ from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
 from samestream.i18n import tell
 from samestream.work import process, sandbox
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    GrantRule,
+    RunningOrder,
+    always,
+)
 from samestream.work.file_changes import FolderSnapshot
+
+
+def _with_sorted_secrets(where: dict[str, str]) -> dict[str, str]:
+    """Spell a grant's secrets as the effect does: sorted, and joined by commas."""
+    if "secrets" not in where:
+        return where
+    names = set(where["secrets"].replace(",", " ").split())
+    return where | {"secrets": ",".join(sorted(names))}
 
 
 class RunAction(Action):
     """A shell command in a sandbox. It starts in the workspace, and has the skills in $SKILLS."""
+
+    declaration = ActionDeclaration(
+        name="run",
+        is_offered=always,
+        outside=True,
+        grant=GrantRule(facts=("command", "network", "secrets"), switches=("network",), normalise=_with_sorted_secrets),
+        watches_files=True,
+    )
 
     command: str
     network: bool = False
@@ -29,10 +53,12 @@ class RunAction(Action):
         terms = " ".join(f"{name}={value}" for name, value in privileges.items())
         shown, facts = f"run {terms}".strip() + f": {self.command}", {"command": self.command} | privileges
         if await asyncio.to_thread(sandbox.works):
-            return ActionEffect("run", shown, "medium" if self.network else "low", facts, tuple(privileges))
+            return ActionEffect(
+                self.declaration.name, shown, "medium" if self.network else "low", facts, tuple(privileges)
+            )
         if not contracts.keeps_bench(action_context.origin.contract):
             raise RequestError("request.no_sandbox")
-        return ActionEffect("run", f"NO SANDBOX {shown}", "high")
+        return ActionEffect(self.declaration.name, f"NO SANDBOX {shown}", "high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         given, home = process.environment(action_context.secrets, self.secrets), action_context.home

@@ -1,19 +1,31 @@
 """`send`, and finding the chat in which the owner is reached."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from samestream.core.entries import Bulletin, Chat, EntryDraft, Posting
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
 from samestream.i18n import tell
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    GrantRule,
+    RunningOrder,
+)
 
 
 class SendAction(Action):
     """A message to the owner in a chat app, such as "telegram", or to an admitted group, such as "telegram:-100123"."""
 
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(
+        name="send",
+        is_offered=lambda config, _: bool(config.channels.configured),
+        outside=False,
+        grant=GrantRule(facts=("to", "text")),
+    )
+
     to: str
     text: str
 
@@ -22,7 +34,11 @@ class SendAction(Action):
         if not self.text.strip():
             raise RequestError("request.arguments", why="text")
         return ActionEffect(
-            "send", f"send to={to}: {self.text}", "medium", {"to": to, "text": self.text}, destination=("to",)
+            self.declaration.name,
+            f"send to={to}: {self.text}",
+            "medium",
+            {"to": to, "text": self.text},
+            destination=("to",),
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:

@@ -3,7 +3,6 @@
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
 
 import msgspec
 
@@ -14,7 +13,14 @@ from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
 from samestream.work import file_changes
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    RunningOrder,
+    never,
+)
 from samestream.work.actions import git_merge
 from samestream.work.actions.configured import CommandAction
 
@@ -26,17 +32,16 @@ def objection(order: WorkItem[Order], config: Config) -> str | None:
         return "undone" if receipt else "not_run"
     if receipt.changed or receipt.commit or (action and action.undo):
         return None
-    return (
-        "lasting"
-        if receipt.lasting
-        else "no_changes"
-        if order.body.action == "run" and receipt.ending in ("done", "failed")
-        else "none"
-    )
+    if receipt.lasting:
+        return "lasting"
+    if _declaration_of(order).watches_files and receipt.ending in ("done", "failed"):
+        return "no_changes"
+    return "none"
 
 
 class UndoAction(Action):
-    outside: ClassVar[bool] = False
+    declaration = ActionDeclaration(name="undo", is_offered=never, outside=False, grant=None)
+
     order: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
@@ -44,16 +49,22 @@ class UndoAction(Action):
         file_changes.demand_unchanged(receipt.changed)
         if action := action_context.config.actions.get(order.body.action):
             return ActionEffect(
-                "undo", f"undo #{self.order}: {shlex.join(_command(order).filled(action_context, action.undo))}", "high"
+                self.declaration.name,
+                f"undo #{self.order}: {shlex.join(_command(order).filled(action_context, action.undo))}",
+                "high",
             )
         return ActionEffect(
-            "undo", f"undo #{self.order}: {receipt.commit or ', '.join(x.path for x in receipt.changed)}", "high"
+            self.declaration.name,
+            f"undo #{self.order}: {receipt.commit or ', '.join(x.path for x in receipt.changed)}",
+            "high",
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         (order, receipt), ok, text = self._done(action_context), True, ""
         assert order.outcome
-        for twin in [each for each in action_context.work_items.open(Order) if each.body.action == "undo"]:
+        for twin in [
+            each for each in action_context.work_items.open(Order) if each.body.action == self.declaration.name
+        ]:
             if twin.seq < running.order and msgspec.json.decode(twin.body.arguments)["order"] == self.order:
                 raise AlreadyAnsweredError("request.answered", seq=twin.seq, state=tell("state.running"))
         copies = [
@@ -63,7 +74,7 @@ class UndoAction(Action):
             raise RequestError("request.cannot_undo", seq=self.order, why=tell("undo.erased"))
         for each, copy in sorted(zip(receipt.changed, copies, strict=True), key=lambda pair: bool(pair[1])):
             file_changes.restore(each, copy)
-        if order.body.action == "install_skill":
+        if _declaration_of(order).makes_folder:
             with suppress(OSError):  # or it would still be listed
                 Path(receipt.changed[0].path).parent.rmdir()
         if receipt.commit:
@@ -85,3 +96,9 @@ class UndoAction(Action):
 
 def _command(order: WorkItem[Order]) -> CommandAction:
     return CommandAction(order.body.action, msgspec.json.decode(order.body.arguments))
+
+
+def _declaration_of(order: WorkItem[Order]) -> ActionDeclaration:
+    from samestream.work import catalogue  # It imports this module, to list `undo`.
+
+    return catalogue.declaration_of(order.body.action)

@@ -18,7 +18,15 @@ from samestream.home.addresses import is_loopback
 from samestream.home.http import client_for
 from samestream.i18n import tell
 from samestream.work import process
-from samestream.work.action import Action, ActionContext, ActionResult, RunningOrder
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    GrantRule,
+    RunningOrder,
+    always,
+)
 
 SECONDS, LARGEST, LONGEST, REDIRECTS, HITS = 30, 3_000_000, 100_000, 5, 8
 BRAVE = "https://api.search.brave.com"
@@ -27,8 +35,19 @@ _TRANSLATED = ipaddress.ip_network("64:ff9b::/96")
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL + 1)  # it would log what pages hold
 
 
+def _with_site_facts(where: dict[str, str]) -> dict[str, str]:
+    return where | site_facts(where)
+
+
 class FetchAction(Action):
     """A web page as text. `private` is for an address on the owner's own network."""
+
+    declaration = ActionDeclaration(
+        name="fetch",
+        is_offered=always,
+        outside=True,
+        grant=GrantRule(facts=("host", "url", "private"), switches=("private",), normalise=_with_site_facts),
+    )
 
     url: str
     private: bool = False
@@ -37,7 +56,9 @@ class FetchAction(Action):
         url, privilege = _parsed(self.url), {"private": "true"} if self.private else {}
         facts = {"url": str(url), "host": _place(url)} | privilege
         shown = f"fetch{' private=true' * self.private}: {url}"
-        return ActionEffect("fetch", shown, "medium", facts, ("private", "host") if self.private else (), ("host",))
+        return ActionEffect(
+            self.declaration.name, shown, "medium", facts, ("private", "host") if self.private else (), ("host",)
+        )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """A redirect to another site is not followed, since leave was given for this one."""
@@ -76,13 +97,19 @@ class _Hits(Struct):
 class SearchAction(Action):
     """Search the web."""
 
+    declaration = ActionDeclaration(
+        name="search", is_offered=lambda config, _: bool(config.search), outside=True, grant=GrantRule(facts=("query",))
+    )
+
     query: str
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """The config names its destination."""
         if not action_context.config.search:
             raise RequestError("request.no_search")
-        return ActionEffect("search", f"search: {self.query}", "medium", {"query": self.query}, destination=())
+        return ActionEffect(
+            self.declaration.name, f"search: {self.query}", "medium", {"query": self.query}, destination=()
+        )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         config = action_context.config.search
