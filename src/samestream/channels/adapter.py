@@ -1,4 +1,4 @@
-"""What a chat service's module must supply. It is named as its table under [channels], and has an `adapter`."""
+"""What a chat app's module must supply. It has the name that home/chat_apps.py gives the app, and an `adapter`."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias
 
 from samestream.core.channels.admission import ChatMessage, RemoteFile
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import CHANNELS, ChannelConfig
 from samestream.i18n import Phrase
 
 Hear: TypeAlias = Callable[[Sequence[ChatMessage]], Awaitable[None]]
@@ -120,7 +120,7 @@ def library(name: str) -> ModuleType:
     try:
         return import_module(f"samestream.channels.{name}")
     except ModuleNotFoundError:
-        raise ChannelError("no_library", name) from None
+        raise ChannelError("no_library", CHANNELS[name].app.extra or name) from None
 
 
 def adapter_for(name: str, config: ChannelConfig, secret: Callable[[str], str | None]) -> Adapter:

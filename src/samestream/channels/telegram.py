@@ -17,7 +17,7 @@ from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.channels.styled_text import Span, StyledText, units
 from samestream.core.entries import Quote
 from samestream.core.text import Json, loads, whole_characters
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import ChannelConfig
 from samestream.home.http import client_for
 
 LONGEST, MOST_ENTITIES, POLL = 4096, 100, 25

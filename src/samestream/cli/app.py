@@ -25,7 +25,7 @@ from samestream.cli.trust import contracts
 from samestream.cli.work import orders
 from samestream.client.connection import Connection, dial
 from samestream.errors import SamestreamError
-from samestream.home.config import CHANNELS
+from samestream.home.chat_apps import CHANNELS
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell

@@ -4,23 +4,22 @@ import re
 import socket
 import zoneinfo
 from datetime import tzinfo
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import fields
 
 from samestream.core.entries import Api, Scope, usual_reserve
 from samestream.core.models.spend import Amount, SpendCaps
 from samestream.core.trust.contracts import NAMES
 from samestream.home import work_config
 from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
+from samestream.home.chat_apps import ChannelConfig as ChannelConfig
+from samestream.home.chat_apps import ChannelsConfig
 from samestream.home.secrets import PASSPHRASE
 from samestream.home.validation import Variable
 from samestream.i18n import Language
-
-Id = Annotated[int, Meta(ge=1 - 2**63, le=2**63 - 1)] | Annotated[str, Meta(max_length=100)]
 
 
 class Price(Struct, frozen=True):
@@ -152,46 +151,6 @@ class RoutingConfig(Struct, frozen=True):
 
     def of(self, scope: Scope) -> str | None:
         return next(filter(None, (getattr(self, name) for name, meant in NAMES.items() if meant == scope)), None)
-
-
-class ChannelConfig(Struct, frozen=True):
-    token_env: Variable = "TELEGRAM_BOT_TOKEN"
-    base_url: str | None = None
-    owner: Id | None = None
-    groups: list[Id] = []
-    own_groups: list[Id] = []
-
-    @property
-    def secret_names(self) -> tuple[str, ...]:
-        return tuple(value for name, value in msgspec.structs.asdict(self).items() if name.endswith("_env"))
-
-
-class DiscordConfig(ChannelConfig, frozen=True):
-    token_env: Variable = "DISCORD_BOT_TOKEN"
-
-
-class SlackConfig(ChannelConfig, frozen=True):
-    token_env: Variable = "SLACK_BOT_TOKEN"
-    app_token_env: Variable = "SLACK_APP_TOKEN"
-
-
-class FeishuConfig(ChannelConfig, frozen=True):
-    token_env: Variable = "FEISHU_APP_SECRET"
-    app_id_env: Variable = "FEISHU_APP_ID"
-
-
-class ChannelsConfig(Struct, frozen=True):
-    telegram: ChannelConfig | None = None
-    discord: DiscordConfig | None = None
-    feishu: FeishuConfig | None = None
-    slack: SlackConfig | None = None
-
-    @property
-    def configured(self) -> dict[str, ChannelConfig]:
-        return {name: each for name, each in msgspec.structs.asdict(self).items() if each}
-
-
-CHANNELS: dict[str, type[ChannelConfig]] = {each.name: get_args(each.type)[0] for each in fields(ChannelsConfig)}
 
 
 class Config(Struct, frozen=True):

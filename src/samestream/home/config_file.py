@@ -20,13 +20,6 @@ from samestream.home.config import Config, ModelConfig, ServerConfig
 from samestream.home.disk import read_text
 from samestream.home.validation import InvalidValue, checked
 
-IDS = {
-    "telegram": (r"-?[0-9]+", "12345"),
-    "discord": (r"[0-9]+", "1180000000000000000"),
-    "feishu": (r"o[uc]_\w+", '"ou_1a2b" / "oc_3c4d"'),
-    "slack": (r"[UWCG][A-Z0-9]+", '"U01AB2CD3" / "C04EF5GH6"'),
-}
-
 
 def load_config(path: Path) -> Config:
     return parse_config(read_text(path) or "", path)
@@ -54,8 +47,8 @@ def parse_config(text: str, path: Path) -> Config:
                 ("groups", channel.groups),
                 ("own_groups", channel.own_groups),
             ):
-                if any(each and not re.fullmatch(IDS[name][0], str(each)) for each in given):
-                    raise InvalidValue(f"channels.{name}.{key}", "config.id", example=IDS[name][1])
+                if any(each and not re.fullmatch(channel.app.id_pattern, str(each)) for each in given):
+                    raise InvalidValue(f"channels.{name}.{key}", "config.id", example=channel.app.id_example)
         for name, table in (("voice", config.voice), ("telemetry", config.telemetry)):
             if table and table.base_url is not None and not is_address(table.base_url):
                 raise InvalidValue(f"{name}.base_url", "config.url")

@@ -15,7 +15,6 @@ class Provider(NamedTuple):
     china_url: str = ""  # where accounts in mainland China have another address
 
 
-LARK = "https://open.larksuite.com"
 OLLAMA = Provider("Ollama", "ollama", "http://127.0.0.1:11434", window=8192)
 PROVIDERS = [
     Provider("OpenAI", "responses", "https://api.openai.com/v1", ("OPENAI_API_KEY",), "-sol"),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from samestream.home.chat_apps import ChannelName
 from samestream.home.validation import InvalidValue, Variable
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -69,7 +70,7 @@ class RepoConfig(Struct, frozen=True):
 class HookConfig(Struct, frozen=True):
     secret_env: Variable
     instruction: str = ""
-    to: Literal["telegram", "discord", "feishu", "slack"] | None = None
+    to: ChannelName | None = None
     trust: Literal["session", "continuity"] = "continuity"
 
 

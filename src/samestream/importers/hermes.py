@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from samestream.core.api.imports import ImportMessage
-from samestream.home.config import CHANNELS
+from samestream.home.chat_apps import CHANNELS
 from samestream.importers import settings, source_files, workspace
 from samestream.importers.findings import Findings, dig, text_of
 

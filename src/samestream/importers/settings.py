@@ -14,9 +14,9 @@ from samestream.core.entries import Api, Schedule
 from samestream.core.imports.changes import digest
 from samestream.core.times import milliseconds
 from samestream.home.addresses import is_address
-from samestream.home.config import CHANNELS, ModelConfig
-from samestream.home.config_file import IDS
-from samestream.home.providers import LARK, OLLAMA, PROVIDERS
+from samestream.home.chat_apps import CHANNELS, LARK
+from samestream.home.config import ModelConfig
+from samestream.home.providers import OLLAMA, PROVIDERS
 from samestream.home.secrets import looks_secret
 from samestream.importers import source_files
 from samestream.importers.findings import SECRET, ConfigTable, Findings, dig, moment
@@ -98,7 +98,7 @@ def channel(found: Findings, name: str, given: dict[str, Any]) -> None:
             return found.leave("inline", name)
         table.keys["base_url"] = str(url).removesuffix("/bot")
     for account in found.allowed[name]:
-        if found.is_owner(name, account) and re.fullmatch(IDS[name][0], account):
+        if found.is_owner(name, account) and re.fullmatch(CHANNELS[name].app.id_pattern, account):
             table.keys["owner"] = int(account) if account.isdecimal() else account
     found.tables[f"channels.{name}"] = table
 

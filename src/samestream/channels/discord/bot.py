@@ -18,7 +18,7 @@ from samestream.channels.discord.rest import PATIENCE, RestClient
 from samestream.core.channels import discord_markdown, styled_text
 from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.text import Json
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import ChannelConfig
 from samestream.home.http import client_for
 
 ROW, BUTTON, GREY = 1, 2, 2

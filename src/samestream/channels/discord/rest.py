@@ -15,7 +15,7 @@ from discord.http import HTTPClient, Route
 from samestream.channels.adapter import ChannelError, ReplyRefusedError, unless_refused
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import ChannelConfig
 
 ORIGIN = "https://discord.com"
 PATIENCE, UPLOAD = 45, 300  # seconds for a call, with the library's own repeats; for one with a file

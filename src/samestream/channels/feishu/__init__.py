@@ -23,7 +23,7 @@ from samestream.core.channels import styled_text
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.core.text import Json
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import ChannelConfig
 
 
 class Feishu:

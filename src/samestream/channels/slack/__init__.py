@@ -21,7 +21,7 @@ from samestream.channels.slack.sockets import SocketPool
 from samestream.channels.slack.web_api import WebApi
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.channels.styled_text import StyledText
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import ChannelConfig
 
 LINGER = 6.0  # seconds for which the mark of work stays on a message
 

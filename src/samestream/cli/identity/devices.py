@@ -10,7 +10,7 @@ from samestream.cli.terminal.output import inert, note, print_json
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import DeviceInfo, InviteRequest, PairingCode
 from samestream.core.text import encodable
-from samestream.home.config import CHANNELS
+from samestream.home.chat_apps import CHANNELS
 from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
 from samestream.i18n import local_time, tell
@@ -31,7 +31,7 @@ def pair(channel: str | None, name: str | None = None, trust: str | None = None,
         found = connection.call("POST", path, PairingCode, body)
     if as_json:
         return print_json(found)
-    app = channel and channel.capitalize()
+    app = channel and CHANNELS[channel].app.title
     note(tell("channel.send_code" if channel else "remote.run", channel=app, minutes=found.seconds // 60))
     print(shlex.join(["samestream", "join", found.address, found.code]) if found.address else found.code)
 

@@ -12,11 +12,10 @@ from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import ask, pick
 from samestream.client import launch
 from samestream.errors import SamestreamError
-from samestream.home.config import CHANNELS
+from samestream.home.chat_apps import CHANNELS
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.home.providers import LARK
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 
@@ -34,8 +33,11 @@ def _connect(home: Home, name: str) -> bool:
     home.prepare()
     library(name)
     print(tell(f"setup.{name}", manifest=files("samestream.channels") / name / "app.yaml"))
-    if name == "feishu" and not config.base_url and pick(tell("setup.region"), ["飞书 Feishu", "Lark"]):
-        config = replace(config, base_url=LARK)
+    regions = config.app.regions
+    if regions and not config.base_url:
+        labels = list(regions)
+        chosen = labels[pick(tell("setup.region"), labels)]
+        config = replace(config, base_url=regions[chosen])
     exported = {each for each in config.secret_names if os.environ.get(each, "").strip()}
     while True:
         given = {each: _token(each, Secrets(home)) for each in config.secret_names}
@@ -50,7 +52,8 @@ def _connect(home: Home, name: str) -> bool:
         Secrets(home).keep(each, given[each])
     with editing_config(home) as document:
         table = document.setdefault("channels", tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table())
-        table.update({"base_url": LARK} if config.base_url == LARK else {})
+        if config.base_url and config.base_url in regions.values():
+            table["base_url"] = config.base_url
     if exported:
         launch.stop(home)  # a running resident may not have that variable
     return config.owner is None
