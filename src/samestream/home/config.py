@@ -17,6 +17,7 @@ from samestream.home import work_config
 from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
 from samestream.home.chat_apps import ChannelConfig as ChannelConfig
 from samestream.home.chat_apps import ChannelsConfig
+from samestream.home.model_apis import APIS
 from samestream.home.secrets import PASSPHRASE
 from samestream.home.validation import Variable
 from samestream.i18n import Language
@@ -55,7 +56,7 @@ class ModelConfig(Struct, frozen=True):
     @property
     def is_local(self) -> bool:
         """Ollama passes a model whose tag ends in "cloud" on to its own servers."""
-        here = is_loopback_url(self.base_url) if self.base_url else self.kind in ("ollama", "embedded")
+        here = is_loopback_url(self.base_url) if self.base_url else APIS[self.kind].is_local
         usual = here and not re.search(r":(.*-)?cloud$", self.model or "")
         return usual if self.local is None else self.local
 
@@ -65,8 +66,11 @@ class ModelConfig(Struct, frozen=True):
 
     @property
     def assumed_window(self) -> int:
-        small = self.is_ollama_v1 or self.kind == "embedded"  # /v1 cannot change Ollama's own default
-        return self.window or (4096 if small else 8192 if self.kind == "ollama" else 32_768)
+        if self.window:
+            return self.window
+        if self.is_ollama_v1:
+            return 4096  # This is Ollama's own default, which a request to /v1 cannot change.
+        return APIS[self.kind].window
 
 
 class VoiceConfig(Struct, frozen=True):

@@ -1,55 +1,138 @@
-"""The providers that set-up offers and an import recognises."""
+"""The providers of models. Set-up, the importers and the choice of a dialect all read these declarations."""
 
-from typing import NamedTuple
+import re
+from typing import Literal, TypeAlias, get_args
+
+from msgspec import Struct
 
 from samestream.core.entries import Api
 
+# A request can fit two dialects, such as one for a DeepSeek model on Google's host. The one named first here wins.
+Dialect: TypeAlias = Literal["plain", "openai", "deepseek", "gemini"]
 
-class Provider(NamedTuple):
+
+class DialectRule(Struct, frozen=True):
+    """Says which requests need a provider's own variant of the API."""
+
+    dialect: Dialect
+    host: str  # The host's name ends in this.
+    # The names of the vendor's own models begin with this pattern. They need the dialect behind a gateway too.
+    models: str | None = None
+
+    def fits(self, host: str, model: str) -> bool:
+        return host.endswith(self.host) or bool(self.models and re.match(self.models, model))
+
+
+class Provider(Struct, frozen=True, kw_only=True):
+    """Holds all that is known about a provider, so that no other code tests its name or its host."""
+
     name: str
     api: Api
     url: str
-    keys: tuple[str, ...] = ()  # the variables that its key is usually in
-    like: str = ""  # part of the name of a good everyday model, to suggest from the provider's own list
-    window: int = 128_000  # where that list gives none
-    china_url: str = ""  # where accounts in mainland China have another address
+    # Its key is usually in one of these variables. Set-up stores a pasted key under the first.
+    keys: tuple[str, ...]
+    # Set-up suggests the first of the provider's models that has this in its name.
+    like: str = ""
+    # Set-up and the importers use this window for a model whose own they cannot learn.
+    window: int = 128_000
+    # Accounts in mainland China use this address, if there is one.
+    china_url: str = ""
+    # With None, the provider speaks its API without quirks.
+    dialect_rule: DialectRule | None = None
+    # Other programs know it by its name in lower case, or by these. With one of `china_aliases` they mean `china_url`.
+    aliases: tuple[str, ...] = ()
+    china_aliases: tuple[str, ...] = ()
+    # Its models are named "vendor/model", where the vendor may be the provider itself.
+    names_vendors: bool = False
+
+    @property
+    def import_names(self) -> tuple[str, ...]:
+        return (self.name.lower(), *self.aliases, *self.china_aliases)
 
 
-OLLAMA = Provider("Ollama", "ollama", "http://127.0.0.1:11434", window=8192)
+# Set-up lists Ollama apart from the others, because it needs no key and runs on the owner's machine.
+OLLAMA = Provider(name="Ollama", api="ollama", url="http://127.0.0.1:11434", keys=(), window=8192)
+OPENAI = Provider(
+    name="OpenAI",
+    api="responses",
+    url="https://api.openai.com/v1",
+    keys=("OPENAI_API_KEY",),
+    like="-sol",
+    dialect_rule=DialectRule("openai", host="openai.com", models=r"gpt-\d|o\d"),
+    aliases=("openai-api",),
+)
+ANTHROPIC = Provider(
+    name="Anthropic",
+    api="anthropic",
+    url="https://api.anthropic.com",
+    keys=("ANTHROPIC_API_KEY",),
+    like="sonnet",
+    window=200_000,
+)
+
+# Set-up offers these in this order.
 PROVIDERS = [
-    Provider("OpenAI", "responses", "https://api.openai.com/v1", ("OPENAI_API_KEY",), "-sol"),
-    Provider("Anthropic", "anthropic", "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "sonnet", 200_000),
+    OPENAI,
+    ANTHROPIC,
     Provider(
-        "Gemini",
-        "openai",
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-        "flash-latest",
+        name="Gemini",
+        api="openai",
+        url="https://generativelanguage.googleapis.com/v1beta/openai",
+        keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        like="flash-latest",
+        dialect_rule=DialectRule("gemini", host="googleapis.com", models="gemini-"),
+        aliases=("google",),
     ),
-    Provider("OpenRouter", "openai", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), "claude-sonnet"),
-    Provider("DeepSeek", "openai", "https://api.deepseek.com/v1", ("DEEPSEEK_API_KEY",), "deepseek"),
     Provider(
-        "Qwen",
-        "openai",
-        "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-        ("DASHSCOPE_API_KEY",),
-        "qwen-plus",
+        name="OpenRouter",
+        api="openai",
+        url="https://openrouter.ai/api/v1",
+        keys=("OPENROUTER_API_KEY",),
+        like="claude-sonnet",
+        names_vendors=True,
+    ),
+    Provider(
+        name="DeepSeek",
+        api="openai",
+        url="https://api.deepseek.com/v1",
+        keys=("DEEPSEEK_API_KEY",),
+        like="deepseek",
+        dialect_rule=DialectRule("deepseek", host="deepseek.com", models="deepseek-(chat|reasoner|v[4-9])"),
+    ),
+    Provider(
+        name="Qwen",
+        api="openai",
+        url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        keys=("DASHSCOPE_API_KEY",),
+        like="qwen-plus",
         china_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
+        aliases=("alibaba",),
+        china_aliases=("dashscope",),
     ),
     Provider(
-        "Kimi",
-        "openai",
-        "https://api.moonshot.ai/v1",
-        ("MOONSHOT_API_KEY", "KIMI_API_KEY"),
-        "kimi-k",
+        name="Kimi",
+        api="openai",
+        url="https://api.moonshot.ai/v1",
+        keys=("MOONSHOT_API_KEY", "KIMI_API_KEY"),
+        like="kimi-k",
         china_url="https://api.moonshot.cn/v1",
+        aliases=("moonshot",),
     ),
     Provider(
-        "GLM",
-        "openai",
-        "https://api.z.ai/api/paas/v4",
-        ("ZAI_API_KEY", "ZHIPUAI_API_KEY"),
-        "glm-",
+        name="GLM",
+        api="openai",
+        url="https://api.z.ai/api/paas/v4",
+        keys=("ZAI_API_KEY", "ZHIPUAI_API_KEY"),
+        like="glm-",
         china_url="https://open.bigmodel.cn/api/paas/v4",
+        aliases=("zai",),
+        china_aliases=("zhipu",),
     ),
 ]
+
+
+def dialect_of(host: str, model: str) -> Dialect:
+    """Return the dialect in which to ask this model, named in lower case, at this host."""
+    rules = [provider.dialect_rule for provider in PROVIDERS if provider.dialect_rule]
+    fitting: list[Dialect] = [rule.dialect for rule in rules if rule.fits(host, model)]
+    return min(fitting, key=get_args(Dialect).index, default="plain")

@@ -16,21 +16,14 @@ from samestream.core.times import milliseconds
 from samestream.home.addresses import is_address
 from samestream.home.chat_apps import CHANNELS, LARK
 from samestream.home.config import ModelConfig
+from samestream.home.model_apis import APIS
 from samestream.home.providers import OLLAMA, PROVIDERS
 from samestream.home.secrets import looks_secret
 from samestream.importers import source_files
 from samestream.importers.findings import SECRET, ConfigTable, Findings, dig, moment
 
-PRESETS = {each.name.lower(): each for each in (OLLAMA, *PROVIDERS)}
-ALIASES = {
-    "google": "gemini", "dashscope": "qwen", "alibaba": "qwen", "moonshot": "kimi", "zhipu": "glm", "zai": "glm",
-    "openai-api": "openai",
-}  # fmt: skip
-APIS: dict[str, Api] = {
-    "openai-completions": "openai", "chat_completions": "openai", "openai-responses": "responses",
-    "responses": "responses", "codex_responses": "responses", "anthropic-messages": "anthropic",
-    "anthropic_messages": "anthropic", "ollama": "ollama",
-}  # fmt: skip
+PROVIDERS_BY_NAME = {name: provider for provider in (OLLAMA, *PROVIDERS) for name in provider.import_names}
+APIS_BY_NAME: dict[str, Api] = {name: api for api, traits in APIS.items() for name in traits.import_names}
 REFERENCE = re.compile(r"\$\{(?:env:)?([A-Z_][A-Z0-9_]*)\}")
 
 
@@ -49,22 +42,25 @@ def model(
     api: object = "",
     window: object = None,
 ) -> None:
-    preset = PRESETS.get(ALIASES.get(provider, provider))
-    address = str(url or (preset and ((provider in ("dashscope", "zhipu") and preset.china_url) or preset.url)) or "")
-    kind = APIS.get(str(api)) or (preset.api if preset and (not url or preset.api != "responses") else "openai")
+    preset = PROVIDERS_BY_NAME.get(provider)
+    address = str(url or "")
+    if preset and not url:
+        address = preset.china_url if provider in preset.china_aliases else preset.url
+    kind = APIS_BY_NAME.get(str(api)) or (preset.api if preset and (not url or preset.api != "responses") else "openai")
     usual = preset.keys if preset and (not url or address.startswith(preset.url)) else ()
     key = key or next((f"${{{each}}}" for each in usual if each in found.env or each in os.environ), "")
     variable, secrets = _secret(found, f"{found.source}_{provider}_API_KEY", key)
-    if not address or (api and api != "auto" and str(api) not in APIS):
+    if not address or (api and api != "auto" and str(api) not in APIS_BY_NAME):
         return found.leave("providers", f"{provider}/{name}")
     if found.hide_inline(address):
         return found.leave("inline", f"{provider}/{name}")
     if not variable and not url and not ModelConfig(kind, address).is_local:
         return found.leave("keyless", f"{provider}/{name}")
+    starts_with_vendor = preset and preset.names_vendors and name.count("/") == 1
     keys = {
         "api": kind,
-        "base_url": re.sub(r"/v1/?$", "", address) if kind in ("anthropic", "ollama") else address,
-        "model": name if provider == "openrouter" and name.count("/") == 1 else name.removeprefix(f"{provider}/"),
+        "base_url": re.sub(r"/v1/?$", "", address) if APIS[kind].drops_v1 else address,
+        "model": name if starts_with_vendor else name.removeprefix(f"{provider}/"),
         "api_key_env": variable,
         "window": (re.fullmatch(r"\d+(\.0)?", str(window)) and int(float(str(window)))) or (preset and preset.window),
     }

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from samestream.core.bench.transcript import ModelStep, Transcript, UserStep, as_text
 from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import Json, loads
+from samestream.home.providers import ANTHROPIC
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, PartialCall, Wire
 
@@ -140,4 +141,4 @@ def headers(key: str | None) -> dict[str, str]:
     return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
 
-WIRE = Wire("https://api.anthropic.com", "/v1/messages", "/v1/models?limit=100", "sse", headers, render, read, "always")
+WIRE = Wire(ANTHROPIC.url, "/v1/messages", "/v1/models?limit=100", "sse", headers, render, read, "always")

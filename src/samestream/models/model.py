@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 from urllib.parse import urlsplit
 
 import msgspec
@@ -12,6 +12,8 @@ from samestream.core.bench import tokens
 from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
 from samestream.home.config import ModelConfig
+from samestream.home.model_apis import APIS
+from samestream.home.providers import dialect_of
 from samestream.i18n import Phrase
 from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.endpoint import Endpoint
@@ -20,6 +22,8 @@ from samestream.models.wire import Answer, ModelError, Wire
 Report: TypeAlias = Callable[[Phrase | ProgressEvent], None]
 
 SEEING = r"claude|gemini|gpt-(4o|4\.|[5-9])|vision|llava|pixtral|vlm?\b"  # by name, unless the config says
+
+# This names the module that writes each API's requests and reads its answers. A test checks it against `Api`.
 WIRES: dict[Api, Wire] = {
     "openai": openai_chat.WIRE,
     "responses": openai_responses.WIRE,
@@ -38,7 +42,7 @@ class Model:
         self.config, self.key = config, key
         wire = WIRES[config.kind]
         url = (config.base_url or wire.base_url).rstrip("/").removesuffix(wire.path)
-        if config.kind in ("anthropic", "ollama"):
+        if APIS[config.kind].drops_v1:
             url = url.removesuffix("/v1")
         self.endpoint = Endpoint(wire, url, config.timeout)
         self.target = _target(config, url)
@@ -65,7 +69,7 @@ class Model:
     def cost(self, used: Tokens | None) -> float | None:
         if not (used and (price := self.config.price)):
             return None
-        written = price.input * (1.25 if self.target.api == "anthropic" else 1)
+        written = price.input * APIS[self.target.api].cache_write_factor
         return tokens.cost(
             used, price.input, price.input if price.cached is None else price.cached, written, price.output
         )
@@ -73,7 +77,7 @@ class Model:
 
 def _target(config: ModelConfig, url: str) -> Target:
     parts, name = urlsplit(url), config.model or ""
-    dialect, reasoning = _dialect(parts.hostname or "", name.lower()), config.reasoning
+    dialect, reasoning = dialect_of(parts.hostname or "", name.lower()), config.reasoning
     if config.kind == "openai" and dialect == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9])", name):
         reasoning = reasoning or "none"  # on this API they refuse tools otherwise
     tools = config.tools is not False
@@ -81,14 +85,3 @@ def _target(config: ModelConfig, url: str) -> Target:
     return Target(
         config.kind, name, config.assumed_window, tools, config.is_local, config.max_output, dialect, reasoning, vision
     )
-
-
-def _dialect(host: str, model: str) -> Literal["plain", "openai", "deepseek", "gemini"]:
-    """By host, or by the vendor's own model names where a gateway stands between."""
-    if host.endswith("openai.com") or re.match(r"gpt-\d|o\d", model):
-        return "openai"
-    if host.endswith("deepseek.com") or re.match(r"deepseek-(chat|reasoner|v[4-9])", model):
-        return "deepseek"
-    if host.endswith("googleapis.com") or model.startswith("gemini-"):
-        return "gemini"
-    return "plain"

@@ -5,6 +5,7 @@ import json
 from samestream.core.bench.transcript import Transcript, UserStep
 from samestream.core.entries import Target, Tokens
 from samestream.core.text import Json, loads
+from samestream.home.providers import OLLAMA
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, PartialCall, Wire
 
@@ -45,4 +46,4 @@ def read(answer: Answer, event: Json) -> None:
         answer.tokens = Tokens(int(event.get("prompt_eval_count") or 0), output=int(event.get("eval_count") or 0))
 
 
-WIRE = Wire("http://127.0.0.1:11434", "/api/chat", "/api/tags", "lines", wire.bearer, render, read, "never")
+WIRE = Wire(OLLAMA.url, "/api/chat", "/api/tags", "lines", wire.bearer, render, read, "never")

@@ -3,6 +3,7 @@
 from samestream.core.bench.transcript import AnsweredCall, ModelStep, Transcript, UserStep
 from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import Json
+from samestream.home.providers import OPENAI
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, ModelError, PartialCall, Wire
 
@@ -117,6 +118,4 @@ def _read_call(answer: Answer, fragment: Json) -> None:
         call.native = {"extra_content": fragment["extra_content"]}
 
 
-WIRE = Wire(
-    "https://api.openai.com/v1", "/chat/completions", "/models", "sse", wire.bearer, render, read, "after_tools"
-)
+WIRE = Wire(OPENAI.url, "/chat/completions", "/models", "sse", wire.bearer, render, read, "after_tools")

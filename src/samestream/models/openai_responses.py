@@ -3,6 +3,7 @@
 from samestream.core.bench.transcript import ModelStep, Transcript, UserStep
 from samestream.core.entries import Target, Tokens
 from samestream.core.text import Json
+from samestream.home.providers import OPENAI
 from samestream.models import errors, wire
 from samestream.models.wire import Answer, PartialCall, Wire
 
@@ -69,4 +70,4 @@ def read(answer: Answer, event: Json) -> None:
             raise errors.from_body(event)
 
 
-WIRE = Wire("https://api.openai.com/v1", "/responses", "/models", "sse", wire.bearer, render, read, "always")
+WIRE = Wire(OPENAI.url, "/responses", "/models", "sse", wire.bearer, render, read, "always")

@@ -23,6 +23,7 @@ from samestream.home.config import ModelConfig, Price
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
+from samestream.home.model_apis import APIS
 from samestream.home.providers import OLLAMA, PROVIDERS, Provider
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell, tell_cause
@@ -117,8 +118,10 @@ def _ollama() -> ModelConfig:
 
 def _other() -> ModelConfig:
     url = address("")
-    api = pick(tell("setup.api"), ["OpenAI chat completions", "OpenAI Responses", "Anthropic Messages"])
-    return ModelConfig(("openai", "responses", "anthropic")[api], url, api_key_env=OTHER_KEY)
+    apis_by_title = {traits.title: api for api, traits in APIS.items() if traits.title}
+    titles = list(apis_by_title)
+    chosen = titles[pick(tell("setup.api"), titles)]
+    return ModelConfig(apis_by_title[chosen], url, api_key_env=OTHER_KEY)
 
 
 def _key(config: ModelConfig, secrets: Secrets, optional: bool) -> str | None:

@@ -9,6 +9,7 @@ from samestream.home.config import VoiceConfig
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
+from samestream.home.providers import OPENAI
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 from samestream.media.file_reader import whisper_name
@@ -20,7 +21,7 @@ def choose_voice(home: Home) -> None:
     load_config(home.config)
     home.prepare()
     if pick(tell("setup.voice"), [tell("setup.whisper"), tell("setup.transcriber")]):
-        chosen = {"base_url": address("https://api.openai.com/v1"), "model": ask("setup.model", r".+", "whisper-1")}
+        chosen = {"base_url": address(OPENAI.url), "model": ask("setup.model", r".+", "whisper-1")}
         if key := ask("setup.key_optional", r"[!-~]*", hidden=True):
             Secrets(home).keep(VOICE_KEY, key)
             chosen["api_key_env"] = VOICE_KEY
