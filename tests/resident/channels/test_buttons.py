@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from samestream.channels.adapter import Button, ChannelError, ChatPlace, MissedHistory, adapter_for
-from samestream.home.config import CHANNELS
+from samestream.home.chat_apps import CHANNELS
 from support.chat_apps import SERVICES, connect
 from support.life import dumped, wait_for
 from support.standin.slack import Slack

@@ -9,7 +9,7 @@ from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.discord import adapter, gateway
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
-from samestream.home.config import DiscordConfig
+from samestream.home.chat_apps import DiscordConfig
 from support.life import dumped, wait_for
 from support.standin import Answer
 from support.standin.discord import BOT, CONTENT, GUILD, LARGEST, MEMBERS, ROLE, TOKEN, VIEW, Discord, Refusal

@@ -13,7 +13,7 @@ from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.feishu import adapter, posts
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
-from samestream.home.config import FeishuConfig
+from samestream.home.chat_apps import FeishuConfig
 from support.chat_apps import FAMILY
 from support.life import dumped, wait_for
 from support.standin import Answer

@@ -11,7 +11,7 @@ from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
 from samestream.channels.slack import history, sockets
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
-from samestream.home.config import SlackConfig
+from samestream.home.chat_apps import SlackConfig
 from support.chat_apps import FAMILY
 from support.life import dumped, wait_for
 from support.standin import Answer

@@ -40,7 +40,7 @@ def test_a_skills_front_matter(text):
     text = text.replace("\ud800", "")  # no file that is read has one
     for front in (text, f"description: {text}", f'description: "{text}"'):
         with bounded():
-            assert skills._description(f"---\n{front}\n---\n").encode()
+            assert skills.description_in(f"---\n{front}\n---\n").encode()
 
 
 @tried(40)
