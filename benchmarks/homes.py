@@ -17,7 +17,8 @@ def command(home: Path, *arguments: str, check: bool = True) -> str:
     program = Path(sys.executable).with_name("samestream")
     env = os.environ | {"SAMESTREAM_HOME": str(home)}
     done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
-    assert not (check and done.returncode), done.stderr
+    if check:
+        assert done.returncode == 0, done.stderr
     return done.stdout
 
 

@@ -95,12 +95,14 @@ def test_a_home_shows_all_that_its_release_showed(unpacked, start, release):
     assert_log_begins(life, printed)
     for command in LISTINGS[1:]:
         then = [{key: each[key] for key in each.keys() - WORDING} for each in printed[command]]
-        assert like(then, life.lines(*command.split())) == then != [], command
+        assert then != [], command
+        assert like(then, life.lines(*command.split())) == then, command
     for query, hits in printed["recall"].items():
         assert hits[0]["text"] in [hit["text"] for hit in life.lines("recall", query)], query
     rebuilt = {seq: life.json("context", "--at", seq) for seq in printed["requests"]}
     assert {seq: each["exact"] and digest(each["request"]) for seq, each in rebuilt.items()} == printed["requests"]
-    assert life.lines("recall", ERASED) == [] == life.files_holding(ERASED)
+    assert life.lines("recall", ERASED) == []
+    assert life.files_holding(ERASED) == []
 
 
 @each_release
@@ -188,7 +190,8 @@ def test_a_backup_can_be_checked_from_the_docs_alone():
     manifest = json.loads(closing)
     check(manifest["signature"], "manifest", manifest | {"signature": ""})
     whole = b"".join(f"{x.name}{'/' * x.isdir()}\0{x.mode}\0{x.size}\0".encode() + data for x, data in members)
-    assert (manifest["digest"], manifest["state_version"]["hash"]) == (hashlib.sha256(whole).hexdigest(), head)
+    assert manifest["digest"] == hashlib.sha256(whole).hexdigest()
+    assert manifest["state_version"]["hash"] == head
     assert signed == {"seal", "generation", "rotation", "manifest"}
 
 

@@ -112,7 +112,8 @@ def test_the_kept_bench_equals_the_fold_from_nothing_and_from_the_index(moves):
             benches[ledger.head.seq] = stream.bench
         everything = ledger.after(0)
         for seq, bench in benches.items():
-            assert bench == fold(everything[:seq], VIEW) == ledger_benches.bench_at(ledger, VIEW, seq)
+            assert bench == fold(everything[:seq], VIEW)
+            assert bench == ledger_benches.bench_at(ledger, VIEW, seq)
         audit.verify(ledger)
 
 

@@ -62,7 +62,8 @@ def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owner
         assert talk.in_use() == {"🦦"}
         assert lifecycle.glance(talk.known.values()) == before
         assert before.glyph == "🦦"
-        assert (talk.known["🦦"].status, str(talk.known["🦦"].meaning)) == ("emerging", "tired")
+        assert talk.known["🦦"].status == "emerging"
+        assert str(talk.known["🦦"].meaning) == "tired"
 
 
 @settings(max_examples=200)
@@ -73,7 +74,8 @@ def test_each_step_up_rests_on_a_message_of_its_own(turns, small):
         talk.hear(text)
         for output in said:
             talk.put_out(output, small)
-    assert not (small and talk.in_use())
+    if small:
+        assert not talk.in_use()
     for life in talk.known.values():
         cited = {each.cites[0] for each in life.events if each.status in lifecycle.IN_USE and each.actor == "owner"}
         assert all(talk.entries[seq - 1].actor == "owner" for seq in cited)

@@ -16,7 +16,8 @@ def test_the_ten_promises_hold_through_a_year(new_home, seed):
     assert {"silt", "silt/private", "user.md", "soul.md", "session", "continuity"} <= year.met
     assert year.erased
     assert {"sleep", "closed", "erase", "drop", "delivery", "bulletin", "handover"} <= year.promises.kinds
-    assert any(e.kind == "candidate" and e.body and e.body.verdict == "commit" for e in year.promises.entries.values())
+    candidates = [entry.body for entry in year.promises.entries.values() if entry.kind == "candidate"]
+    assert "commit" in {body.verdict for body in candidates if body}
     assert {"file", "sign", "order"} <= year.promises.kinds
     assert set(+year.promises.compared) >= {1, 3, 4, 7, 10}
 

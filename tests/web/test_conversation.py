@@ -78,7 +78,8 @@ def test_files_go_up_and_come_back(tab, life, model):
     for name, data in {"a.png": given["a.png"], "笔记.txt": given["笔记.txt"], "plan.txt": b"Ten frames."}.items():
         with tab.expect_download() as saving:
             tab.button(name).click()
-        assert (saving.value.suggested_filename, saving.value.path().read_bytes()) == (name, data)
+        assert saving.value.suggested_filename == name
+        assert saving.value.path().read_bytes() == data
     tab.may_be_refused()
     tab.say("x" * 1_000_001)
     tab.shows("1 MB", ".problem")

@@ -117,7 +117,8 @@ def test_jobs_and_grants_are_added_steered_and_ended(tab, life, model):
     tab.button("Grant").click()
     tab.shows("run command='a=1 ls'")
     own, jobs, _ = life.lines("grants")
-    assert (own["where"], own["principal"]) == ({"command": "a=1 ls"}, "owner")
+    assert own["where"] == {"command": "a=1 ls"}
+    assert own["principal"] == "owner"
     for each in (own, jobs):
         tab.button(f"Revoke #{each['seq']}").click()
         tab.lacks(f"#{each['seq']} ")
@@ -126,7 +127,8 @@ def test_jobs_and_grants_are_added_steered_and_ended(tab, life, model):
     tab.button("End…").click()
     tab.button("End").click()
     tab.shows("No jobs")
-    assert life.lines("jobs") == life.lines("grants") == []
+    assert life.lines("jobs") == []
+    assert life.lines("grants") == []
 
 
 def test_a_task_is_watched_permitted_merged_and_another_stopped(tab, life, model, git):

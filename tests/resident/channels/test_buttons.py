@@ -150,4 +150,6 @@ def test_the_resident_runs_the_owners_press_and_ignores_anothers(life, model, ap
     wait_for(lambda: "persona" in dumped(app.received()), 20)
     assert len(app.received()) == 2
     assert "/recall" not in dumped(app.received())
-    assert not (app.refused or app.presses or model.requests)
+    assert not app.refused
+    assert not app.presses
+    assert not model.requests

@@ -165,7 +165,8 @@ def test_an_outage_shows_and_nothing_said_in_it_is_lost(bot, life):
     bot.post("m1")
     bot.come_up()
     wait_for(bot.received)
-    assert (bot.identified, bot.resumed) == (1, 1)
+    assert bot.identified == 1
+    assert bot.resumed == 1
     assert not problem(life)
     bot.drop(forget=True)
     bot.post("m2")
@@ -191,7 +192,9 @@ def test_a_bad_token_and_a_missing_intent_show_and_open_no_session(life, model, 
 def test_a_close_is_told_and_a_fatal_one_is_not_soon_tried_again(discord, code, kind):
     discord.closes_with = code
     found = trouble(discord, listening)
-    assert (found.kind, found.pause(0) > 600, discord.identified) == (kind, code != 4000, 1)
+    assert found.kind == kind
+    assert (found.pause(0) > 600) == (code != 4000)
+    assert discord.identified == 1
 
 
 def test_new_sessions_are_spaced_out_and_stop_at_half_of_the_days_allowance(discord, monkeypatch):
@@ -321,7 +324,10 @@ def test_files_are_offered_and_fetched_without_the_token(discord):
         discord.say("", sticker_items=[{"id": "7", "format_type": 1}, {"id": "8", "format_type": 3}], poll={"a": 1})
 
     big, voice, *others = [file for each in live(discord, act) for file in each.files]
-    assert (big.name, big.size, big.voice, voice.voice) == ("big.bin", 5_000_000, False, True)
+    assert big.name == "big.bin"
+    assert big.size == 5_000_000
+    assert big.voice is False
+    assert voice.voice is True
     assert not others[0].voice
     assert others[1:] == [
         RemoteFile("sticker.png", f"{discord.url}/stickers/7.png"),
@@ -365,7 +371,8 @@ def test_a_key_stops_a_repeat(discord):
 def test_a_failed_send_says_whether_it_may_have_arrived(discord, fault, kind, wait):
     discord.faults.append(fault) if fault else discord.go_down()
     found = trouble(discord, lambda made: made.send(ChatPlace(GROUP), "Hello.", "7-0"))
-    assert (found.kind, found.wait) == (kind, wait)
+    assert found.kind == kind
+    assert found.wait == wait
 
 
 def test_a_call_given_up_under_a_global_limit_does_not_hold_up_the_rest(discord):

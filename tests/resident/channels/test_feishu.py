@@ -263,7 +263,10 @@ def test_mentions_and_posts_are_made_readable(feishu, heard):
         ("Ada", "/status", True, False),
         ("", "beep", False, True),
     ]
-    assert (joined.chat, joined.sender, joined.joined, joined.direct) == (GROUP, ANN, True, False)
+    assert joined.chat == GROUP
+    assert joined.sender == ANN
+    assert joined.joined is True
+    assert joined.direct is False
     assert abs(said[0].at - time.time()) < 3600
 
 
@@ -360,7 +363,8 @@ def test_a_send_that_fails_says_how(feishu, alone, trouble):
     ]:
         feishu.faults.append(fault)
         found = trouble(send(alone, "Hi"))
-        assert (found.kind, found.wait) == (kind, wait), fault
+        assert found.kind == kind, fault
+        assert found.wait == wait, fault
     feishu.rate = 0
     assert trouble(send(alone, "Hi")).kind == "wait"
 
@@ -376,7 +380,8 @@ def test_a_send_that_never_left_is_not_in_doubt(feishu, alone, run, trouble):
 
 
 def test_the_token_is_kept_and_renewed_and_never_shown(feishu, alone, run, trouble):
-    assert run(alone.check()) == run(alone.check()) == "Stream"
+    assert run(alone.check()) == "Stream"
+    assert run(alone.check()) == "Stream"  # The second call uses the token that the first one got.
     assert len(feishu.tokens) == 1
     feishu.tokens.clear()
     feishu.lifetime = 50  # so near its end that it is not used twice

@@ -147,12 +147,15 @@ def test_a_reply_renders_and_mentions_nobody(bot, life, model):
     assert quote[0]["style"] == {"strike": True}
     assert not sent["pings"]
     assert "thread_ts" not in sent
-    assert sent["unfurl_links"] == sent["unfurl_media"] == sent["link_names"] == "false"
+    assert sent["unfurl_links"] == "false"
+    assert sent["unfurl_media"] == "false"
+    assert sent["link_names"] == "false"
     taken(bot)
     assert "1 < 2 &" in dumped(model.requests)
     assert "0451" not in dumped(model.requests)
     assert len(model.requests) == 1
-    assert life.files_holding(BOT_TOKEN) == life.files_holding(APP_TOKEN) == ["secrets.toml"]
+    assert life.files_holding(BOT_TOKEN) == ["secrets.toml"]
+    assert life.files_holding(APP_TOKEN) == ["secrets.toml"]
     wait_for(lambda: bot.reactions)
     life.run("stop")
     wait_for(lambda: [how for how, *_ in bot.reactions] == ["add", "remove"], 20)
@@ -215,7 +218,9 @@ def test_a_long_reply_is_split_and_paced(bot, model):
     wait_for(lambda: "".join(bot.received()).endswith("End."))
     assert sum(text.count(FAMILY) for text in bot.received()) == 450
     assert [p["elements"][0]["text"] for s in bot.sent for p in s["pieces"] if "pre" in p["type"]] == [code]
-    assert sum(method == "chat.postMessage" for method, _ in bot.calls) > len(bot.sent) > 1
+    posts = [method for method, _ in bot.calls if method == "chat.postMessage"]
+    assert len(bot.sent) > 1
+    assert len(posts) > len(bot.sent)
 
 
 def test_bad_tokens_and_an_outage_show_and_what_came_meanwhile_is_answered(life, model, slack):
@@ -275,7 +280,8 @@ def test_only_a_change_of_words_is_an_edit_and_only_others_join(driver, slack):
     assert not driver.hears(lambda: slack.change(message, attachments=[{"text": "A preview"}]))
     [heard] = driver.hears(lambda: slack.change(message, text="At noon"))
     assert heard.edited
-    assert (heard.id, heard.text) == (message["ts"], "At noon")
+    assert heard.id == message["ts"]
+    assert heard.text == "At noon"
     assert not driver.hears(lambda: slack.change(message, attachments=[]))
     assert not driver.hears(lambda: slack.say("set the topic", OWNER, GROUP, subtype="channel_topic"))
     assert not driver.hears(lambda: slack.emit(message | {"type": "app_mention"}, GROUP))
@@ -376,7 +382,8 @@ def test_each_failed_send_is_of_its_kind_and_is_made_once(driver, slack):
         slack.calls.clear()
         slack.faults["chat.postMessage"].append(fault)
         trouble = driver.trouble("send", ChatPlace(DIRECT), part, "")
-        assert (trouble.kind, len(slack.calls)) == (kind, 1), fault
+        assert trouble.kind == kind, fault
+        assert len(slack.calls) == 1, fault
     assert trouble.wait == 7
     assert slack.received() == ["Hi"]
     slack.faults["chat.postMessage"].append("invalid_blocks")

@@ -82,7 +82,9 @@ def test_installing_twice_and_removing_twice(either):
     assert len(either.files()) == 1
     assert either.life.address["pid"] == int(either.read("pid"))
     assert "is removed" in either.run("remove")
-    assert not (either.files() or Home().is_running() or (either.state / "loaded").exists())
+    assert not either.files()
+    assert not Home().is_running()
+    assert not (either.state / "loaded").exists()
     assert "No service" in either.run("remove")
 
 
@@ -117,7 +119,8 @@ def test_a_failing_manager_leaves_nothing_behind_and_a_resident_running(machine,
     machine.life.run("start")
     (machine.state / "fail").write_text(verb)
     assert "failed: Failed to connect to bus" in machine.run("install", 1)
-    assert not (list(machine.user.iterdir()) or (machine.state / "loaded").exists())
+    assert not list(machine.user.iterdir())
+    assert not (machine.state / "loaded").exists()
     assert Home().is_running()
 
 

@@ -17,7 +17,8 @@ def test_an_open_line_outlives_its_resident(life):
         line.say("one")
         pid = life.address["pid"]
         life.kill()
-        assert line.say("two").receipt.state_version.epoch == line.receipt.state_version.epoch == 2
+        assert line.say("two").receipt.state_version.epoch == 2
+        assert line.receipt.state_version.epoch == 2
     wait_for(lambda: is_gone(pid))
 
 

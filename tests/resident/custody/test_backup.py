@@ -94,7 +94,8 @@ def test_a_backup_made_mid_turn_is_restored_read_only_and_recovered(life, model,
     copy.write("secrets.toml", f'SOME_KEY = "{KEY}"')
     copy.run("recover", "--yes")
     receipt = copy.say("Hello").receipt
-    assert (receipt.persona_id, receipt.state_version.generation) == (life.json("status")["persona_id"], 2)
+    assert receipt.persona_id == life.json("status")["persona_id"]
+    assert receipt.state_version.generation == 2
     assert copy.lines("orders") == []
     assert copy.json("status")["waiting"] == []
     assert copy.run("verify")
@@ -231,7 +232,8 @@ def test_devices_follow_a_new_key_and_then_refuse_the_old_one(life, model, new_h
             laptop.run("rotate-key", "--yes")
             life.run("rotate-key", "--yes")
             assert line.say("Two.").receipt.persona_id == persona
-    assert laptop.say("Three.").receipt.persona_id == persona == life.json("status")["persona_id"]
+    assert laptop.say("Three.").receipt.persona_id == persona
+    assert life.json("status")["persona_id"] == persona
     assert life.run("verify")
     assert life.files_holding(old.strip()) == []
     if not crash:

@@ -47,7 +47,9 @@ def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, ne
     assert life.lines("recall", "Ottoline")
     assert life.json("context")
     assert life.fails("erase", "--text", "Ottoline", "--yes")
-    assert (life.entries(), len(model.requests), len(life.lines("orders"))) == (history, asked, 1)
+    assert life.entries() == history
+    assert len(model.requests) == asked
+    assert len(life.lines("orders")) == 1
     life.run("backup", file := str(tmp_path / "archive.age"))
     (copy := new_home("copy")).run("restore", file)
     assert "may be lost" in copy.fails("recover", status=2)  # the original may have been woken since

@@ -94,7 +94,9 @@ def test_everything_arrives_and_the_old_node_says_where(life, model, new_home, t
     assert "moved to attic (127.0.0.1:" in life.fails("say", "Hello?")
     assert "Ottoline" in life.run("log")
     receipt = laptop.say("Who is my sister?").receipt
-    assert (receipt.persona_id, receipt.node, receipt.state_version.generation) == (persona, "attic", 2)
+    assert receipt.persona_id == persona
+    assert receipt.node == "attic"
+    assert receipt.state_version.generation == 2
     assert "Go slowly." in dumped(model.requests[-1])
     assert not model.refused
     assert "quokka77" in new.run("orders", "approve", str(waiting(new)[0]["seq"]))
@@ -107,7 +109,8 @@ def test_everything_arrives_and_the_old_node_says_where(life, model, new_home, t
     assert life.fails("move", "release", status=2)
     assert life.files_holding("Ottoline")
     life.run("move", "release", "--yes")
-    assert life.files_holding("Ottoline") == life.files_holding("quokka77") == []
+    assert life.files_holding("Ottoline") == []
+    assert life.files_holding("quokka77") == []
     assert laptop.say("Still there?")
     life.run("move", "--yes")
     assert life.say("Home again.").receipt.state_version.generation == 3

@@ -68,7 +68,8 @@ def test_a_standby_gets_the_key_by_an_order_points_callers_on_and_takes_over(url
     key = first.read("keys/persona.key").strip()
     assert not [file for file in postgres.files_of(url) if key.encode() in file.read_bytes()]
     status = second.json("status")
-    assert (status["state"], status["node"]) == ("RECOVERY_ONLY", "second")
+    assert status["state"] == "RECOVERY_ONLY"
+    assert status["node"] == "second"
     assert "with first" in status["problem"]
     assert second.say("It is hunter2-of-0451.").receipt.node == "first"
     assert "hunter2" not in dumped(model.requests)

@@ -129,7 +129,9 @@ def test_a_note_goes_with_its_name_and_its_versions(life, model):
     life.write("silt/zq7741xk/桂林密码.md", "The second words of it.")
     life.write("user.md", "I am Ada.\nThe first words of it.")
     life.run("erase", "--note", "桂林密码", "--yes")
-    assert traces(life) == traces(life, "桂林") == traces(life, "second words") == []
+    assert traces(life) == []
+    assert traces(life, "桂林") == []
+    assert traces(life, "second words") == []
     assert "first words" in life.read("user.md")
     life.run("erase", "--text", "first  words", "--yes")
     assert life.read("user.md") == "I am Ada.\n"

@@ -58,13 +58,16 @@ def test_the_receipt_says_who_is_in_control(life):
     said = life.json("say", "hello")
     receipt = said["receipt"]
     status = life.json("status")
-    assert (receipt["persona_id"], receipt["node"]) == (status["persona_id"], status["node"])
-    assert (receipt["model_role"], receipt["model"]) == ("main", "stand-in")
+    assert receipt["persona_id"] == status["persona_id"]
+    assert receipt["node"] == status["node"]
+    assert receipt["model_role"] == "main"
+    assert receipt["model"] == "stand-in"
     assert receipt["state_version"] | {"hash": ""} == {"generation": 1, "epoch": 1, "seq": said["seq"], "hash": ""}
     assert life.entries()[-1]["kind"] == "seal"
     life.kill()
     again = life.say("hello").receipt
-    assert (again.persona_id, again.state_version.epoch) == (receipt["persona_id"], 2)
+    assert again.persona_id == receipt["persona_id"]
+    assert again.state_version.epoch == 2
 
 
 @pytest.mark.sqlite_only
@@ -101,7 +104,8 @@ def test_an_older_copy_is_refused_until_the_owner_recovers(life, tmp_path, grown
     assert "--yes" in life.fails("recover", status=2)
     life.run("recover", "--yes")
     receipt = life.say("three").receipt
-    assert (receipt.persona_id, receipt.state_version.generation) == (persona, 2)
+    assert receipt.persona_id == persona
+    assert receipt.state_version.generation == 2
     life.run("verify")
 
 

@@ -111,7 +111,8 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
     assert not home.files_holding(MODEL_KEY)
     assert list(home.notes()) == ["openclaw/2023-11-14.md"]
     assert list(jobs(home)) == ["Check the hives"]
-    assert (home.read("soul.md"), home.read("config.toml").strip()) == (stock, (config + mine).strip())
+    assert home.read("soul.md") == stock
+    assert home.read("config.toml").strip() == (config + mine).strip()
     assert not contents(home.path / "skills")
     assert "sound" in home.run("verify")
     assert "no import" in home.fails("import", "--undo")
@@ -134,11 +135,9 @@ def test_a_hermes_home_overwrites_nothing_and_a_second_import_adds_only_what_is_
         ("22 (guest)", "I drive a bus.", False),
         ("Ann (group)", "I am allergic to walnuts.", False),
     ]
-    assert (life.read("soul.md"), life.read("user.md"), life.read("config.toml")) == (
-        "Be warm.\n",
-        "- Called Ada.\n",
-        config,
-    )
+    assert life.read("soul.md") == "Be warm.\n"
+    assert life.read("user.md") == "- Called Ada.\n"
+    assert life.read("config.toml") == config
     assert life.notes() == {
         "hermes/MEMORY.md": "- The gate is blue.\n- The barn is red.\n  It leaks.\n",
         "hermes/soul.md": "Be dry.\n",

@@ -54,8 +54,10 @@ def test_a_coding_tool_reaches_the_same_persona_under_a_session(past, model):
     persona = past.json("status")["persona_id"]
     assert shaken["receipt"]["persona_id"] == persona
     assert shaken["trust"]["scope"] == "session"
-    assert said["reply"] == again["reply"] == "On Friday."
-    assert persona in said["source"] == again["source"]
+    assert said["reply"] == "On Friday."
+    assert again["reply"] == "On Friday."
+    assert persona in said["source"]
+    assert again["source"] == said["source"]
     assert [hit["path"] for hit in found["hits"] if hit["path"]] == ["silt/migration.md"]
     seen = dumped([model.requests[1:], said, found, shaken])
     assert not [word for word in ("gout", "numbat42", "zq7741xk", "bad.md") if word in seen]
@@ -120,7 +122,8 @@ def test_revoking_a_device_ends_its_lines_and_its_turn(past, model, meanwhile):
     events = meanwhile(tool.follow, tool.send("Go on."))
     wait_for(lambda: len(model.requests) == 2)
     own, other = past.lines("devices")
-    assert (own["this"], other["widest"]) == (True, "session")
+    assert own["this"] is True
+    assert other["widest"] == "session"
     assert "are using" in past.fails("devices", "revoke", str(own["seq"]))
     assert "revoked" in past.run("devices", "revoke", str(other["seq"]))
     assert "done" not in dumped(events.result())

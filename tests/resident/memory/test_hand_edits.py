@@ -41,7 +41,8 @@ def test_edits_moves_deletions_and_new_files_count_at_once(life, model, down):
     for junk in (".git/x.md", ".obsidian/a.md", ".sister.md.swp", "sister.md~", "#sister.md#", ".#sister.md", "a.png"):
         life.write(f"silt/{junk}", "fig")
     (silt / "key.md").symlink_to(life.path / "keys" / "persona.key")
-    assert found("fig") == found("花园") == ["silt/花园/Fig tree.MD"]
+    assert found("fig") == ["silt/花园/Fig tree.MD"]
+    assert found("花园") == ["silt/花园/Fig tree.MD"]
     assert len(life.lines("memory", "list")) == 5
     by_hand()
     (silt / "people").mkdir()

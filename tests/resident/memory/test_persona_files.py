@@ -14,7 +14,9 @@ def test_each_goes_in_once_and_each_edit_adds_one_delta(life, model):
     assert "Added: I keep owls." in life.run("context")
     life.say("two", "three")
     last = dumped(model.requests[-1])
-    assert (last.count("我养蜜蜂"), last.count("I keep owls."), last.count("Removed: I keep bees.")) == (1, 1, 1)
+    assert last.count("我养蜜蜂") == 1
+    assert last.count("I keep owls.") == 1
+    assert last.count("Removed: I keep bees.") == 1
     assert extends(model.requests[1], model.requests[0])
     assert life.address["pid"] == pid
     assert len(life.entries("memory_commit")) == 4

@@ -34,7 +34,8 @@ def test_a_request_is_on_the_ledger_with_its_tokens_and_time(life, model, api):
     [usage] = [entry["body"] for entry in life.entries("usage")]
     prompt = model.count(model.requests[0])
     cached = 0 if api == "ollama" else 100
-    assert (usage["tokens"]["input"], usage["tokens"].get("cached", 0)) == (prompt, cached)
+    assert usage["tokens"]["input"] == prompt
+    assert usage["tokens"].get("cached", 0) == cached
     assert usage["tokens"]["output"] > 0
     assert usage["ms"] >= 0
     assert usage["cost"] == pytest.approx(((prompt - cached) * 10 + cached) / 1e6)
@@ -89,7 +90,8 @@ def test_errors_are_told_apart_and_only_passing_ones_retried(life, model):
         assert life.say("Well?").text == "Back."
         model.default = answer
         before = len(model.requests)
-        assert (cause_of(life), len(model.requests) - before) == (cause, requests), answer
+        assert cause_of(life) == cause, answer
+        assert len(model.requests) - before == requests, answer
     assert not model.refused
 
 
@@ -190,7 +192,8 @@ def test_openais_newer_models_get_the_settings_that_they_need(life, model):
 def test_ollama_is_given_its_window_and_told_not_to_cut(life, model):
     life.configure(model, "ollama", window=9000)
     life.say("hello")
-    assert (model.requests[0]["truncate"], model.requests[0]["options"]["num_ctx"]) == (False, 9000)
+    assert model.requests[0]["truncate"] is False
+    assert model.requests[0]["options"]["num_ctx"] == 9000
 
 
 def test_silent_truncation_through_v1_is_noticed(home):

@@ -47,7 +47,9 @@ def test_an_adapter_against_llama_cpp(home, llama, api):
             line.say("word " * 3000)
         assert line.say("Thanks.").text
     first, second, overflow, *_ = (entry["body"] for entry in home.entries("usage"))
-    assert second["tokens"]["input"] > second["tokens"]["cached"] >= first["tokens"]["input"] > 50
+    assert first["tokens"]["input"] > 50
+    assert second["tokens"]["cached"] >= first["tokens"]["input"]
+    assert second["tokens"]["input"] > second["tokens"]["cached"]
     assert overflow["cause"] == "overflow"
     estimate = home.entries("model_request")[1]["body"]["estimate"]
     assert estimate == pytest.approx(second["tokens"]["input"], rel=0.15)
@@ -75,7 +77,8 @@ def test_the_embedded_model_and_the_resident_survive_each_other(home, gguf):
     [worker] = resident.children()
     worker.kill()
     receipt = home.say("And of Italy?").receipt
-    assert (receipt.state_version.epoch, receipt.model) == (1, "SmolLM2-135M-Instruct")
+    assert receipt.state_version.epoch == 1
+    assert receipt.model == "SmolLM2-135M-Instruct"
     [worker] = resident.children()
     home.kill()
     wait_for(lambda: is_gone(worker.pid))

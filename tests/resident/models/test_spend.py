@@ -24,7 +24,8 @@ def test_a_tool_loop_stops_before_a_cap_in_money(life, model):
     assert "daily = 2" in life.fails("say", "Go on for ever.")
     [used] = life.lines("usage")
     assert 1 < used["cost"] < 2
-    assert used["requests"] == len(model.requests) < 24
+    assert used["requests"] == len(model.requests)
+    assert len(model.requests) < 24
     assert used["held"] == 0
     assert {request["max_tokens"] for request in model.requests} == {500}
     life.kill()
@@ -74,8 +75,13 @@ def test_usage_is_by_day_model_and_purpose(life, model):
     life.run("sleep")
     chat, sleep = life.lines("usage")
     given = sum(map(model.count, model.requests[:2]))
-    assert (chat["day"], chat["model"], chat["purpose"], sleep["purpose"]) == (today(), "stand-in", "chat", "sleep")
-    assert (chat["requests"], chat["input_tokens"], chat["cache_hit_rate"]) == (2, given, round(1000 / given, 4))
+    assert chat["day"] == today()
+    assert chat["model"] == "stand-in"
+    assert chat["purpose"] == "chat"
+    assert sleep["purpose"] == "sleep"
+    assert chat["requests"] == 2
+    assert chat["input_tokens"] == given
+    assert chat["cache_hit_rate"] == round(1000 / given, 4)
     assert chat["cost"] == pytest.approx(((given - 1000) * 100 + 1000 * 10 + chat["output_tokens"] * 1000) / 1e6)
     assert life.run("usage").splitlines()[-1].split()[:2] == ["total", "3"]
     assert life.lines("usage", "--since", "2999") == []

@@ -25,7 +25,9 @@ def test_words_are_found_in_english_chinese_and_a_mix(life, model):
         assert line.recall("zeppelin") == []
         assert len(line.recall("bought", k=1)) == 1
     [hit] = life.lines("recall", "kettle")
-    assert (hit["speaker"], hit["at"][:16], hit["path"]) == ("Bo", "2023-06-01T23:30", None)
+    assert hit["speaker"] == "Bo"
+    assert hit["at"][:16] == "2023-06-01T23:30"
+    assert hit["path"] is None
     assert hit["score"] > 0
     assert next(entry for entry in life.entries() if entry["seq"] == hit["seq"])["text"] == hit["text"]
     assert "2023-06-01 23:30 Bo" in life.run("log")
@@ -44,7 +46,8 @@ def test_ranges_are_in_the_owners_days_and_neighbours_come_on_request(life, mode
             return [hit.source_id for hit in line.recall(query, **options)]
 
         assert found("bought", since="2023-06-01", until=date(2023, 6, 1)) == ["m3"]
-        assert found("bought", since="2 June 2023") == found("bought", since="2023年6月2日") == ["m7"]
+        assert found("bought", since="2 June 2023") == ["m7"]
+        assert found("bought", since="2023年6月2日") == ["m7"]
         assert found("", since="2024", until="2024/3") == ["m5", "m4"]
         assert found("yesterday") == ["m8"]
         [hit] = line.recall("Lisbon", 1, around=2)

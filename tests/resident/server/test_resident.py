@@ -22,8 +22,11 @@ def test_status_starts_nothing(life):
     assert running["url"].startswith("http://127.0.0.1:")
     life.run("stop")
     stopped = life.json("status")
-    assert (stopped["pid"], stopped["url"], stopped["model"]) == (None, None, "stand-in")
-    assert (stopped["persona_id"], stopped["seq"]) == (running["persona_id"], running["seq"])
+    assert stopped["pid"] is None
+    assert stopped["url"] is None
+    assert stopped["model"] == "stand-in"
+    assert stopped["persona_id"] == running["persona_id"]
+    assert stopped["seq"] == running["seq"]
     assert "stopped" in life.run("status")
     assert not Home(life.path).is_running()
 

@@ -23,7 +23,9 @@ def test_leaving_a_chat_settles_and_a_one_shot_call_does_not(life, model):
         wait_for(lambda: life.entries("settle") and life.json("status")["state"] == "ONLINE_IDLE")
     assert len(model.asides) == 1
     assert extends(unshaped(model.asides[0]), model.requests[1])
-    assert life.say("Hello.").receipt.memory_baseline == life.entries("settle")[0]["seq"] > before
+    baseline = life.say("Hello.").receipt.memory_baseline
+    assert baseline == life.entries("settle")[0]["seq"]
+    assert baseline > before
     assert standings(life) == ["seen"] * 3
     assert extends(model.requests[-1], model.requests[1])
 

@@ -71,7 +71,9 @@ def test_an_overflow_leads_to_one_sleep_and_one_retry(life, model, api):
     life.say(*turns(8))
     model.script(OVERFLOW)
     reply = life.say("And now?")
-    assert (len(model.requests), len(model.asides), reply.text) == (11, 1, "Noted.")
+    assert len(model.requests) == 11
+    assert len(model.asides) == 1
+    assert reply.text == "Noted."
     assert "Slept" in reply.notices[0].message
     assert "And now?" in dumped(model.requests[-1])
     assert not life.entries("drop")

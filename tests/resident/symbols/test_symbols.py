@@ -291,5 +291,6 @@ def test_the_owners_word_is_the_last(life, model):
     assert status(life) == "emerging"
     said = "No, 🦦 is not that. It means cosy."
     turn(life, model, said, report("user_objection", "🦦 is not that"), report("explicit_request", said, "cosy"))
-    assert (status(life), shown(life)["current_interpretation"]["propositional"]) == ("emerging", "cosy")
+    assert status(life) == "emerging"
+    assert shown(life)["current_interpretation"]["propositional"] == "cosy"
     assert "--pragmtic" in life.fails("symbols", "add", "🦦", "x", "--pragmtic", "y", status=2)

@@ -61,9 +61,11 @@ def test_traces_are_off_until_the_config_asks_and_hold_nobodys_words(life, model
     chat = f"chat {reply.receipt.model}"
     assert [span.name for span in within] == [chat, "execute_tool recall", "execute_tool unknown", chat]
     used = life.entries("usage")[1]["body"]["tokens"]
-    assert facts(within[0])["gen_ai.usage.input_tokens"] == used["input"] > 0
+    assert used["input"] > 0
+    assert facts(within[0])["gen_ai.usage.input_tokens"] == used["input"]
     assert first.start_time_unix_nano <= within[0].start_time_unix_nano <= first.end_time_unix_nano
-    assert ("error.type" not in facts(first), facts(second)["error.type"]) == (True, "quota")
+    assert "error.type" not in facts(first)
+    assert facts(second)["error.type"] == "quota"
 
 
 def test_a_missing_token_or_a_dead_collector_costs_no_turn(life, model):

@@ -38,7 +38,8 @@ def test_a_secret_from_a_direct_message_is_nowhere_in_a_groups_request(world, li
     assert not [word for word in ("zq7741xk", "Ada", "swarmed", "wombat99", "gout", "bad.md") if word in sent]
     assert "bees.md" not in dumped(model.requests[0])
     assert "silt/jam.md" in dumped(model.requests[0])
-    assert len(set(results[:5])) == len(set(results[5:7])) == 1
+    assert len(set(results[:5])) == 1
+    assert len(set(results[5:7])) == 1
     assert results[7] == "Quince jam needs lemon.\n"
     assert not life.entries("candidate")
     assert "plain-spoken" in sent
@@ -152,7 +153,8 @@ def test_only_share_widens_a_note(world, life):
     (life.path / "silt/jam.md").unlink()
     life.write("silt/divorce/jam.md", "Another matter.")
     (life.path / "silt/bees.md").rename(life.path / "silt/hive.md")
-    assert (audiences()["silt/divorce/jam.md"], audiences()["silt/hive.md"]) == ("owner", "shared")
+    assert audiences()["silt/divorce/jam.md"] == "owner"
+    assert audiences()["silt/hive.md"] == "shared"
 
 
 def test_a_room_stays_a_room_after_damage(world, life, model):

@@ -88,7 +88,9 @@ def test_a_contract_is_read_as_people_write_it(life):
     text += "  max_tokens: 0450\n  permissions:\n    emit_snapshots: No\n"
     life.write("c.yaml", "\ufeff" + text.replace("\n", "\r\n"))
     found = life.json("trust", "set", str(life.path / "c.yaml"))
-    assert (found["scope"], found["max_tokens"], found["permissions"]["emit_snapshots"]) == ("session", 450, False)
+    assert found["scope"] == "session"
+    assert found["max_tokens"] == 450
+    assert found["permissions"]["emit_snapshots"] is False
     assert 0 < found["seconds_left"] <= 30
     assert "time_left" in life.run("trust", "show")
 

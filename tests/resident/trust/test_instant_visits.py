@@ -69,7 +69,10 @@ def test_an_instant_chat_is_erased_however_it_is_left(life, how):
         terminal.see("instant 5m left")
         terminal.type("I am wombat99.", ENTER)
         terminal.see("Noted.")
-        assert life.files_holding("wombat99") == ["ledger.db-wal"] or (life.url and life.files_holding("wombat99"))
+        if life.url:
+            assert life.files_holding("wombat99")
+        else:
+            assert life.files_holding("wombat99") == ["ledger.db-wal"]
         terminal.type("/stop", ENTER) if how == "stop" else terminal.child.kill(signal.SIGHUP)
         terminal.status()
     assert life.files_holding("wombat99") == []

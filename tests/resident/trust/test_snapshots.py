@@ -20,11 +20,9 @@ def test_a_sessions_transcript_is_the_owners_and_its_snapshot_and_notes_go_on(pa
     assert done.stdout == "Noted.\n"
     assert "The session visit has closed. Its snapshot is snapshots/" in done.stderr
     assert {key: snapshot[key] for key in ("topics", "decisions", "open_threads")} | {"notes": []} == SUMMED
-    assert (snapshot["sources"], snapshot["visit"], snapshot["scope"]) == (
-        [message["seq"]],
-        message["visit"],
-        "session",
-    )
+    assert snapshot["sources"] == [message["seq"]]
+    assert snapshot["visit"] == message["visit"]
+    assert snapshot["scope"] == "session"
     assert past.read("user.md") == "I am Ada."
     assert said in past.read("silt/more/user.md")
     assert message["standing"] == "withheld"
@@ -63,7 +61,8 @@ def test_after_the_phrase_the_next_visit_opens_on_the_snapshot_and_the_latest_tu
     assert model.requests[-1]["messages"][:-1] == shown[:-1]
     assert past.entries("message")[1]["standing"] == "dropped"
     past.say("wrap up", "wrap up")
-    assert len(model.asides) == len(snapshots(past)) == 2
+    assert len(model.asides) == 2
+    assert len(snapshots(past)) == 2
     assert len(closed(past)) == 3
     contexts = [past.json("context", "--at", str(entry["seq"])) for entry in past.entries("model_request")]
     assert [each["request"] for each in contexts] == model.requests

@@ -28,7 +28,9 @@ def test_a_close_is_finished_after_a_crash(past, model, point):
     assert resident.wait(30) == -9
     wait_for(lambda: closed(past) == ["phrase"] and not past.json("status")["waiting"])
     assert past.texts("reply")[-1].startswith("We'll stop here.")
-    assert [len(model.asides), len(snapshots(past))] == [scope == "session"] * 2
+    expected = 1 if scope == "session" else 0
+    assert len(model.asides) == expected
+    assert len(snapshots(past)) == expected
     assert bool(past.files_holding("wombat99")) == (scope == "session")
     past.run("verify")
 
@@ -44,7 +46,8 @@ def test_visits_close_on_time_with_nobody_there_and_while_the_resident_is_down(p
     world.start(later=3 * HOUR)
     wait_for(lambda: len(past.sql("SELECT 1 FROM entries WHERE kind = 'closed'")) == 3)
     assert closed(past) == ["time"] * 3
-    assert len(model.asides) == len(snapshots(past)) == 1
+    assert len(model.asides) == 1
+    assert len(snapshots(past)) == 1
     told = " ".join(map(str, long.say("More.").notices))
     assert "time is up" in told
     assert "session contract had run out, and is renewed on the same terms" in told
@@ -101,7 +104,8 @@ def test_a_token_budget_stops_a_tool_loop_and_closes_the_visit(past, model):
             line.say("Loop.")
         wait_for(lambda: closed(past) == ["budget"])
     used = [sum(entry["body"]["tokens"].values()) for entry in past.entries("usage")[1:]]
-    assert sum(used[:-1]) < 2500 <= sum(used)
+    assert sum(used[:-1]) < 2500
+    assert sum(used) >= 2500
     assert not model.asides
     assert snapshots(past)[0]["summarised"] is False
 

@@ -18,7 +18,8 @@ def test_a_message_is_stored_once_and_answered_once(life, model, point):
     resident = life.serve_until(point)
     assert life.run("say", "Water the fig.") == "Noted.\n"
     assert resident.wait(30) == -signal.SIGKILL
-    assert (life.texts("message"), life.texts("reply")) == (["Water the fig."], ["Noted."])
+    assert life.texts("message") == ["Water the fig."]
+    assert life.texts("reply") == ["Noted."]
     assert [e["cites"][0] for e in life.entries("usage")] == [e["seq"] for e in life.entries("model_request")]
     assert not model.refused
     life.run("verify")
@@ -29,7 +30,8 @@ def test_a_message_is_stored_once_and_answered_once(life, model, point):
 def test_a_birth_that_was_cut_off_is_finished(life, model, point):
     assert life.serve_until(point).wait(30) == -signal.SIGKILL
     life.say("hello")
-    assert len(life.entries("persona")) == len(life.entries("visit")) == 1
+    assert len(life.entries("persona")) == 1
+    assert len(life.entries("visit")) == 1
     assert dumped(model.requests[0]).count("plain-spoken") == 1
     life.run("verify")
 

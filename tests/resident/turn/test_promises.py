@@ -114,7 +114,9 @@ def test_idle_is_free(life, model):
     for command in ("log", "context", "verify", "doctor", "start"):
         life.run(command)
     status = life.json("status")
-    assert (status["seq"], status["pid"], len(model.requests)) == (seq, resident.pid, 2)
+    assert status["seq"] == seq
+    assert status["pid"] == resident.pid
+    assert len(model.requests) == 2
 
 
 def test_secrets_reach_neither_the_home_nor_the_model(life, model):

@@ -66,7 +66,8 @@ def test_an_interrupt_keeps_what_was_said_and_runs_no_call(life, model, meanwhil
         reply = meanwhile(line.say, "A story.", on_text=pieces.append)
         wait_for(lambda: "".join(pieces) == "Once upon a")
         line.interrupt()
-        assert (reply.result().text, reply.result().stop) == ("Once upon a", "interrupted")
+        assert reply.result().text == "Once upon a"
+        assert reply.result().stop == "interrupted"
         silent = meanwhile(line.say, "Another.")
         wait_for(lambda: len(model.requests) == 2)
         line.interrupt()
@@ -172,4 +173,5 @@ def test_an_oversized_message_does_not_sink_the_turn_that_it_would_steer(life, m
     wait_for(lambda: model.requests)
     huge = caller.send("word " * 5000)
     hold.set()
-    assert (caller.follow(small)[-1]["type"], caller.follow(huge)[-1]["code"]) == ("done", "cause.too_long")
+    assert caller.follow(small)[-1]["type"] == "done"
+    assert caller.follow(huge)[-1]["code"] == "cause.too_long"

@@ -210,4 +210,6 @@ def test_say_tells_once_of_a_reminder_that_came_since_the_owner_last_spoke(life)
     told(life, 1)
     first = life.attempt("say", "Back.")
     second = life.attempt("say", "Again.")
-    assert (first.stdout, first.stderr.count("Water the ferns"), second.stderr) == ("Noted.\n", 1, "")
+    assert first.stdout == "Noted.\n"
+    assert first.stderr.count("Water the ferns") == 1
+    assert second.stderr == ""

@@ -36,17 +36,16 @@ def test_a_webhook_is_authenticated_deduplicated_and_untrusted(life, model):
         ("schedule", {"text": "a", "every": "1h"}),
     ]
     model.script(Answer(calls=obeyed))
-    assert [call(body, **signed)[0], call(body, Idempotency_Key="1", **signed)[0]] == [202, 200]
+    assert call(body, **signed)[0] == 202
+    assert call(body, Idempotency_Key="1", **signed)[0] == 200
     at_rest(life)
     assert "\\n[The owner says:]" in model.requests[0]["messages"][-1]["content"]
     assert life.files_holding(SECRET) == ["secrets.toml"]
     assert [each["asker"] for each in waiting(life)] == ["the webhook ci"] * 2
     assert not list((life.path / "workspace").iterdir())
-    assert [call(b"a", **bearer)[0], call(b"a", **bearer)[0], call(b"a", Idempotency_Key="2", **bearer)[0]] == [
-        202,
-        200,
-        202,
-    ]
+    assert call(b"a", **bearer)[0] == 202
+    assert call(b"a", **bearer)[0] == 200
+    assert call(b"a", Idempotency_Key="2", **bearer)[0] == 202
     at_rest(life)
     life.say("My code is wombat99.")
     life.configure(model, top=f'{hook}\n[trust]\ndefault = "session"')

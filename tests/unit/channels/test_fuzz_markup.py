@@ -23,7 +23,9 @@ from support.fuzzing import bounded, prose, tried
 def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
     with bounded():
         parts = styled_text.split(whole := styled_text.rendered(text), longest, 3)
-        assert all(styled_text.units(part.text) <= longest and len(part.spans) <= 3 for part in parts)
+        for part in parts:
+            assert styled_text.units(part.text) <= longest
+            assert len(part.spans) <= 3
         assert all(styled_text.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
         assert all(json.loads(posts.content(each)) for each in posts.split(whole))
         assert all(json.loads(blocks.rich(each)["blocks"]) for each in blocks.parts(text, markdown=True))

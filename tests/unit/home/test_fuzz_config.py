@@ -28,7 +28,9 @@ def test_a_config(table, whole, data):
         config = parse_config(text, Path("config.toml"))
         assert config.offered
         assert isinstance((config.key_names, config.zone, config.server.address), tuple)
-        assert all(each.dearness >= 0 and each.assumed_window for each in config.models.values())
+        for model in config.models.values():
+            assert model.dearness >= 0
+            assert model.assumed_window
 
 
 @tried(50)

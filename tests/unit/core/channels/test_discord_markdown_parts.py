@@ -47,7 +47,9 @@ def test_long_code_is_code_in_each_part_and_short_code_is_not_cut():
     lines = [f"x{n} = {n} * 2" for n in range(400)]
     found = parts("```py\n" + "\n".join(lines) + "\n```")
     assert len(found) > 2
-    assert all(re.fullmatch(r"(?s)```py\n.*\n```", each) and units(each) <= 2000 for each in found)
+    for part in found:
+        assert re.fullmatch(r"(?s)```py\n.*\n```", part)
+        assert units(part) <= 2000
     assert "\n".join(map(plain, found)).split("\n") == lines
     block = "```py\n" + "\n".join(lines[:100]) + "\n```"
     assert parts("word " * 300 + "\n\n" + block)[1] == block
@@ -69,6 +71,8 @@ def test_every_part_fits_and_no_word_or_emoji_is_lost(runs):
     text = "".join(piece * times for piece, times in runs)
     for markdown, shown in ((True, styled_text.rendered(text).text), (False, text)):
         found = parts(text, markdown)
-        assert all(each.strip() and units(each) <= 2000 for each in found)
+        for part in found:
+            assert part.strip()
+            assert units(part) <= 2000
         assert "".join("".join(map(plain, found)).split()) == "".join(shown.split())
         assert sum(each.count(FAMILY) for each in found) == shown.count(FAMILY)

@@ -16,9 +16,12 @@ FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
 @settings(max_examples=150)
 def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
     parts = styled_text.split(whole := styled_text.rendered(text := "".join(pieces)), 60, 3)
-    assert all(0 < units(part.text) <= 60 and len(part.spans) <= 3 for part in parts)
+    for part in parts:
+        assert 0 < units(part.text) <= 60
+        assert len(part.spans) <= 3
     assert "".join("".join(part.text for part in parts).split()) == "".join(whole.text.split())
-    assert sum(part.text.count(FAMILY) for part in parts) == whole.text.count(FAMILY) <= text.count(FAMILY)
+    assert sum(part.text.count(FAMILY) for part in parts) == whole.text.count(FAMILY)
+    assert whole.text.count(FAMILY) <= text.count(FAMILY)
 
 
 @pytest.mark.parametrize(

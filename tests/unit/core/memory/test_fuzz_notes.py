@@ -20,7 +20,9 @@ def test_notes_sentences_and_forms(text):
         for each in notes.statements(notes.unexpired(text, today)):
             assert notes.is_dated(notes.line(notes.undated(each), today, each).replace("\n", ""))
         path = notes.placed(text, text, ["silt/a/b.md"]) or "user.md"
-        assert path in ("user.md", "soul.md", "identity.md") or (notes.is_note(path) and ".." not in path.split("/"))
+        if path not in ("user.md", "soul.md", "identity.md"):
+            assert notes.is_note(path)
+            assert ".." not in path.split("/")
         notes.front_matter(text)
         notes.subject(text)
         snapshots.gist(text)

@@ -18,4 +18,6 @@ def test_a_models_answer_to_a_sleep(data):
     text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
     for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
         with bounded():
-            assert msgspec.json.encode((dream := sleep_answers.read(each, str)) and sleep_answers.checked(dream, []))
+            dream = sleep_answers.read(each, str)
+            checked = sleep_answers.checked(dream, []) if dream else dream
+            assert msgspec.json.encode(checked)
