@@ -3,7 +3,7 @@
 A default is left out of the stored JSON, so it can never change. A new kind, field or value needs a new REVISION of the
 ledger and FORMAT of backups, so that older releases refuse it. The header's fields and actors are fixed for good.
 
-Bodies marked *no content* steer the fold or record spend, and are never erased.
+The table in `kinds.py` says what an erase, a bench, recall and the history do with each kind.
 """
 
 from typing import Annotated, Literal, TypeAlias
@@ -139,13 +139,13 @@ class Body(Record, frozen=True, tag_field="kind"):
 
 
 class Persona(Body, frozen=True, tag="persona"):
-    """The first entry. No content."""
+    """The first entry."""
 
     public_key: str
 
 
 class Lease(Body, frozen=True, tag="lease"):
-    """A resident became the writer. Its header opens the epoch. It is never erased."""
+    """A resident became the writer. Its header opens the epoch."""
 
     node: str
     site: str  # the copy of the ledger that it writes
@@ -153,7 +153,7 @@ class Lease(Body, frozen=True, tag="lease"):
 
 
 class Recovery(Body, frozen=True, tag="recovery"):
-    """The owner chose to go on from what could be read. It opens a generation and cites lost bodies. No content."""
+    """The owner chose to go on from what could be read. It opens a generation and cites lost bodies."""
 
     lost: int  # entries known to be gone
     breaks: tuple[tuple[int, str], ...]  # each entry that does not follow, with the hash of the one now before it
@@ -162,7 +162,7 @@ class Recovery(Body, frozen=True, tag="recovery"):
 
 
 class Freeze(Body, frozen=True, tag="freeze"):
-    """A move begins, and nothing is written until a hand-over, or a lease that calls it off. No content."""
+    """A move begins, and nothing is written until a hand-over, or a lease that calls it off."""
 
     site: str
     node: str = ""  # that asked for it
@@ -170,7 +170,7 @@ class Freeze(Body, frozen=True, tag="freeze"):
 
 
 class Handover(Body, frozen=True, tag="handover"):
-    """From here on that copy is written, and no other. It opens a generation. No content."""
+    """From here on that copy is written, and no other. It opens a generation."""
 
     site: str
     node: str
@@ -179,24 +179,24 @@ class Handover(Body, frozen=True, tag="handover"):
 
 
 class Archive(Body, frozen=True, tag="archive"):
-    """Nothing speaks as the persona from here on, unless the owner recovers it. No content."""
+    """Nothing speaks as the persona from here on, unless the owner recovers it."""
 
 
 class Rotation(Body, frozen=True, tag="rotation"):
-    """The persona's next key, signed with the one before. No content."""
+    """The persona's next key, signed with the one before."""
 
     public_key: str
     signature: str
 
 
 class Seal(Body, frozen=True, tag="seal"):
-    """The persona's signature on the entry before. No content."""
+    """The persona's signature on the entry before."""
 
     signature: str
 
 
 class Device(Body, frozen=True, tag="device"):
-    """One on another machine cites the device that invited it. It is never erased."""
+    """One on another machine cites the device that invited it."""
 
     public_key: str
     name: str
@@ -206,11 +206,11 @@ class Device(Body, frozen=True, tag="device"):
 
 
 class Unpairing(Body, frozen=True, tag="unpairing"):
-    """The cited device is refused from here on. No content."""
+    """The cited device is refused from here on."""
 
 
 class Visit(Body, frozen=True, tag="visit"):
-    """A visit opens. Its seq is the visit's id. No content."""
+    """A visit opens. Its seq is the visit's id."""
 
     contract: Contract
     lane: int = 0  # the first of the visits that one line goes through. 0: the standing one
@@ -231,17 +231,17 @@ class Manner(Body, frozen=True, tag="manner"):
 
 
 class Renewal(Body, frozen=True, tag="renewal"):
-    """The visit's time and budget start again. No content."""
+    """The visit's time and budget start again."""
 
 
 class Closing(Body, frozen=True, tag="closing"):
-    """The visit takes no more messages. It cites the phrase, if one closed it. No content."""
+    """The visit takes no more messages. It cites the phrase, if one closed it."""
 
     why: CloseReason
 
 
 class Closed(Body, frozen=True, tag="closed"):
-    """It cites the snapshot, if there is one. No content."""
+    """It cites the snapshot, if there is one."""
 
     why: CloseReason
     scope: Scope
@@ -250,18 +250,18 @@ class Closed(Body, frozen=True, tag="closed"):
 
 
 class Revocation(Body, frozen=True, tag="revocation"):
-    """The owner takes back the trust of every visit before it. No content."""
+    """The owner takes back the trust of every visit before it."""
 
 
 class Preference(Body, frozen=True, tag="preference"):
-    """The owner's choice of model for a lane. No content."""
+    """The owner's choice of model for a lane."""
 
     lane: int
     role: str | None
 
 
 class ModelChoice(Body, frozen=True, tag="model_choice"):
-    """From here on another model, or the same one with other settings, is asked. No content."""
+    """From here on another model, or the same one with other settings, is asked."""
 
     role: str
     target: Target
@@ -299,7 +299,7 @@ class Candidate(Body, frozen=True, tag="candidate"):
 
 
 class Decision(Body, frozen=True, tag="decision"):
-    """The owner's answer to the cited candidate. No content."""
+    """The owner's answer to the cited candidate."""
 
     accepted: bool
 
@@ -335,11 +335,11 @@ class Gloss(Body, frozen=True, tag="gloss"):
 
 
 class Forget(Body, frozen=True, tag="forget"):
-    """The cited entries are out of every model's reach. No content."""
+    """The cited entries are out of every model's reach."""
 
 
 class Erase(Body, frozen=True, tag="erase"):
-    """The cited entries have lost their bodies. No content."""
+    """The cited entries have lost their bodies."""
 
     posts: tuple[str, ...] = ()  # what chat apps had brought of them, and may send again: see `chats.post`
 
@@ -361,7 +361,7 @@ class Import(Body, frozen=True, tag="import"):
 
 
 class Distill(Body, frozen=True, tag="distill"):
-    """Notes have been proposed from the imported messages up to this one. It cites its request, if any. No content."""
+    """Notes have been proposed from the imported messages up to this one. It cites its request, if any."""
 
     upto: int
 
@@ -397,7 +397,7 @@ class Via(Record, frozen=True):
 
 
 class Chat(Body, frozen=True, tag="chat"):
-    """A conversation in a chat app. If it cites one, that is how it stands from here on. No content."""
+    """A conversation in a chat app. If it cites one, that is how it stands from here on."""
 
     channel: str
     addresses: tuple[str, ...]  # the service's ids for it, the current one last
@@ -408,20 +408,20 @@ class Chat(Body, frozen=True, tag="chat"):
 
 
 class Pairing(Body, frozen=True, tag="pairing"):
-    """That account is the owner's. No content."""
+    """That account is the owner's."""
 
     channel: str
     user: str
 
 
 class Position(Body, frozen=True, tag="position"):
-    """How far each chat app's history has been dealt with, for those that do not keep track. No content."""
+    """How far each chat app's history has been dealt with, for those that do not keep track."""
 
     reached: dict[str, int]
 
 
 class Delivery(Body, frozen=True, tag="delivery"):
-    """How one part of the cited reply has fared on its way to a chat app. No content."""
+    """How one part of the cited reply has fared on its way to a chat app."""
 
     part: int
     state: DeliveryState
@@ -510,7 +510,7 @@ class Order(Body, frozen=True, tag="order"):
 
 
 class Mark(Body, frozen=True, tag="mark"):
-    """How the cited order, job or grant now stands. An approval next cites its grant or job, if any. No content."""
+    """How the cited order, job or grant now stands. An approval next cites its grant or job, if any."""
 
     state: MarkState
     due: int | None = None  # a job's next run
@@ -547,7 +547,7 @@ class Bulletin(Body, frozen=True, tag="bulletin"):
 
 
 class Posting(Body, frozen=True, tag="posting"):
-    """The first cited entry is owed to the second, a chat. No content."""
+    """The first cited entry is owed to the second, a chat."""
 
 
 class Message(Body, frozen=True, tag="message"):
@@ -566,18 +566,18 @@ class Message(Body, frozen=True, tag="message"):
 
 
 class Turn(Body, frozen=True, tag="turn"):
-    """The cited messages leave the queue for the bench. No content."""
+    """The cited messages leave the queue for the bench."""
 
 
 class Drop(Body, frozen=True, tag="drop"):
-    """A replacement: the cited entries leave the bench, and a short mark stands at `place`. No content."""
+    """A replacement: the cited entries leave the bench, and a short mark stands at `place`."""
 
     place: int
     why: DropReason
 
 
 class Trim(Body, frozen=True, tag="trim"):
-    """A replacement: a short mark answers the cited call instead of the cited result. No content."""
+    """A replacement: a short mark answers the cited call instead of the cited result."""
 
     place: int
 
@@ -591,7 +591,7 @@ class Sleep(Body, frozen=True, tag="sleep"):
 
 
 class Settle(Body, frozen=True, tag="settle"):
-    """Notes have been proposed from the bench up to this place. It cites its request. No content."""
+    """Notes have been proposed from the bench up to this place. It cites its request."""
 
     upto: int
 
@@ -628,7 +628,7 @@ class Opinion(Body, frozen=True, tag="opinion"):
 
 
 class ModelRequest(Body, frozen=True, tag="model_request"):
-    """How to make a request again, for its header's view and with the model_choice before it. No content."""
+    """How to make a request again, for its header's view and with the model_choice before it."""
 
     model: str
     renderer: int
@@ -644,7 +644,7 @@ class ModelRequest(Body, frozen=True, tag="model_request"):
 
 
 class Usage(Body, frozen=True, tag="usage"):
-    """How the cited request ended. No content."""
+    """How the cited request ended."""
 
     ms: int | None = None
     tokens: Tokens | None = None

@@ -8,11 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from samestream.core import entries as e
+from samestream.core import kinds
 from samestream.core.entries import Entry, View
 from samestream.core.trust.audiences import hears, is_room, narrowest
 
 # The `bench` table and old requests follow from this, so a change here needs a migration and a new RENDERER.
-OVERHEARD = ("message", "turn", "reply", "failure")  # what the main bench has of a room's turns
+OVERHEARD = kinds.names_where(lambda kind: kind.seen_by == "overheard")  # what the main bench has of a room's turns
 
 
 class Row(Struct, frozen=True):
@@ -35,35 +36,42 @@ def fold(entries: Iterable[Entry], view: View) -> Bench:
 
 
 def extend(bench: Bench, entry: Entry) -> Bench:
+    """Return the bench with one more entry. The table in `kinds.py` says how each kind joins it."""
     if not sees(bench.view, entry):
         return bench
-    body, cited = entry.body, frozenset(entry.cites)
-    match body:
-        case e.Message():
+    body = entry.body
+    if body is None:  # what a summary replaced stays off the bench, even if the summary is gone
+        gone = frozenset(replaced(entry))
+        return replace(bench, rows=tuple(row for row in bench.rows if row.entry.seq not in gone))
+    cited = frozenset(entry.cites)
+    joining = kinds.of(entry).bench
+    match joining:
+        case False | "side":
+            return bench
+        case "row" | "delta":
+            return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
+        case "queue":
             return replace(bench, queued=(*bench.queued, entry))
-        case e.Turn():
+        case "take":
             taken = [Row(entry.seq, message) for message in bench.queued if message.seq in cited]
             queued = tuple(message for message in bench.queued if message.seq not in cited)
             return replace(bench, rows=(*bench.rows, Row(entry.seq, entry), *taken), queued=queued)
-        case e.MemoryCommit() | e.Remark() | e.ToolCall() | e.ToolResult() | e.Reply() | e.Failure():
-            return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
-        case e.Recall() | e.Opinion() | e.Gloss() | e.Bulletin():
-            return replace(bench, rows=(*bench.rows, Row(entry.seq, entry)))
-        case e.Manner():
+        case "manner":
             return replace(bench, manner=entry, rewritten=entry.seq)
-        case e.Instructions():
+        case "head":
             files = tuple(version for version in versions(bench) if version.seq in cited)
-            rows = tuple(row for row in bench.rows if not isinstance(row.entry.body, e.MemoryCommit | e.Gloss))
+            rows = tuple(row for row in bench.rows if kinds.of(row.entry).bench != "delta")
             return replace(bench, instructions=entry, files=files, rows=rows, rewritten=entry.seq)
-        case e.Drop(why="quiet"):  # only its own turn saw what goes, so the bench is as it was before that
+        case "replace" if is_quiet(entry):  # only its own turn saw what goes, so the bench is as it was before that
             return replace(bench, rows=tuple(row for row in bench.rows if row.entry.seq not in cited))
-        case e.Drop() | e.Sleep() | e.Trim():
+        case "replace":
+            assert isinstance(body, e.Drop | e.Sleep | e.Trim), "A replacement needs a `place`."
             gone = frozenset(replaced(entry))
             kept = [row for row in bench.rows if row.entry.seq not in gone]
             marks = [] if is_personal(entry) else [Row(body.place, entry)]  # others on the bench could not replace it
             rows = tuple(sorted([*kept, *marks], key=lambda row: row.place))
             return replace(bench, rows=rows, rewritten=entry.seq)
-        case e.Forget() | e.Erase():
+        case "remove":
             return replace(
                 bench,
                 instructions=None if bench.instructions and bench.instructions.seq in cited else bench.instructions,
@@ -72,34 +80,18 @@ def extend(bench: Bench, entry: Entry) -> Bench:
                 rows=tuple(row for row in bench.rows if row.entry.seq not in cited),
                 queued=tuple(message for message in bench.queued if message.seq not in cited),
             )
-        case None:  # what a summary replaced stays off the bench, even if the summary is gone
-            gone = frozenset(replaced(entry))
-            return replace(bench, rows=tuple(row for row in bench.rows if row.entry.seq not in gone))
-        case e.Persona() | e.Lease() | e.Recovery() | e.Seal() | e.Device() | e.Visit() | e.Imported() | e.File():
-            return bench
-        case e.ModelChoice() | e.ModelRequest() | e.Usage() | e.Errand() | e.Setback():
-            return bench
-        case e.Settle() | e.Candidate() | e.Decision() | e.Sign() | e.Import() | e.Distill():
-            return bench
-        case e.Renewal() | e.Closing() | e.Closed() | e.Revocation() | e.Preference():
-            return bench
-        case e.Chat() | e.Pairing() | e.Delivery() | e.Unpairing() | e.Position():
-            return bench
-        case e.Freeze() | e.Handover() | e.Archive() | e.Rotation():
-            return bench
-        case e.Job() | e.Grant() | e.Order() | e.Mark() | e.Outcome() | e.Posting():
-            return bench
         case _:
-            assert_never(body)
+            assert_never(joining)
 
 
 def sees(view: View, entry: Entry) -> bool:
     """What is narrower than a visit's audience is on its bench only if it has looked that up itself."""
-    if entry.kind in ("forget", "erase"):
+    seen_by = kinds.of(entry).seen_by
+    if seen_by == "all":
         return True
     if view.bench not in benches_of(entry):
         return False
-    own = entry.visit == view.visit != 0 and entry.kind not in ("memory_commit", "bulletin")
+    own = entry.visit == view.visit != 0 and seen_by not in ("main", "audience")
     return own or (hears(view.audience, entry.audience) and not is_personal(entry))
 
 
@@ -111,14 +103,19 @@ def withholding(view: View, entry: Entry) -> Literal["audience", "visit", "bound
 
 
 def benches_of(header: e.Header) -> tuple[int, ...]:
-    if header.kind == "memory_commit":
+    if kinds.of(header).seen_by == "main":
         return (0,)
     return (header.bench, 0) if header.kind in OVERHEARD and is_room(header.audience) else (header.bench,)
 
 
 def is_personal(entry: Entry) -> bool:
     """It counts for its own visit alone, though others sit on the same bench."""
-    return entry.kind == "manner" or (isinstance(entry.body, e.Drop) and entry.body.why == "apart")
+    return kinds.of(entry).seen_by == "visit" or (isinstance(entry.body, e.Drop) and entry.body.why == "apart")
+
+
+def is_quiet(entry: Entry) -> bool:
+    """Whether it drops a run that had nothing to report. Such a drop leaves no mark on the bench."""
+    return isinstance(entry.body, e.Drop) and entry.body.why == "quiet"
 
 
 def audience_of(bench: Bench) -> e.Audience:
@@ -127,7 +124,12 @@ def audience_of(bench: Bench) -> e.Audience:
 
 
 def replaced(header: e.Header) -> tuple[int, ...]:
-    return header.cites if header.kind == "drop" else header.cites[1:] if header.kind in ("sleep", "trim") else ()
+    """Return the entries that a replacement takes off the bench."""
+    if kinds.of(header).bench != "replace":
+        return ()
+    if header.kind == "drop":
+        return header.cites
+    return header.cites[1:]  # The first is what it comes of: a sleep's request, or a trim's call.
 
 
 def with_errand(bench: Bench, entry: Entry) -> Bench:

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 import msgspec
 from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 
+from samestream.core import kinds
 from samestream.core.entries import Drop, Entry, Usage
 from samestream.ledger import schema
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE, Ledger
 
-UNLISTED = (
-    "turn", "model_request", "usage", "seal", "lease", "persona", "instructions", "errand", "settle", "decision",
-    "file", "closing", "preference", "chat", "pairing", "position", "delivery", "trim", "candidate", "device",
-    "unpairing", "sign", "mark", "posting", "outcome", "job", "grant", "freeze", "distill",
-)  # fmt: skip
+UNLISTED = kinds.names_where(lambda kind: not kind.history)
 QUIET = msgspec.json.encode(Drop(0, "quiet"))  # as it is stored, right after the ending of such a run
 
 _e = entries.c

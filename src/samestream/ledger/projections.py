@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from samestream.core import kinds
 from samestream.core.entries import (
     Candidate,
     Drop,
@@ -18,7 +19,7 @@ from samestream.core.entries import (
     Order,
     Visit,
 )
-from samestream.core.fold import benches_of, is_personal, replaced
+from samestream.core.fold import benches_of, is_personal, is_quiet, replaced
 from samestream.core.trust.visits import opened
 from samestream.ledger import outbox, prepared_statements, recall_index, schema
 from samestream.ledger import spend as ledger_spend
@@ -53,12 +54,10 @@ TABLES = (
     agenda,
 )
 OPEN = ("approved", "begun", "active", "running", "paused", "lapsed")  # marks after which there is more to come
-PERSONAL = {"manner": "manner", "drop": "apart"}  # seats that end with their visit
-HEAD_KINDS = ("instructions", "memory_commit", "gloss")
-BENCH_KINDS = (
-    *HEAD_KINDS, "message", "turn", "remark", "tool_call", "tool_result", "reply", "failure", "recall", "drop", "trim",
-    "sleep", "manner", "opinion", "bulletin",
-)  # fmt: skip
+APART = "apart"  # The `bench` table has this in place of the kind, for a drop that counts for one visit alone.
+PERSONAL = kinds.names_where(lambda kind: kind.seen_by == "visit") | {APART}  # Their rows end with their visit.
+HEAD_KINDS = kinds.names_where(lambda kind: kind.bench in ("head", "delta"))
+BENCH_KINDS = kinds.names_where(lambda kind: kind.bench not in (kinds.NO, "side", "remove"))
 
 _cited, _by = bindparam("cited", type_=Seq), bindparam("by", type_=Seq)
 _queue, _live_visit = insert(inbox), insert(bench)
@@ -89,10 +88,11 @@ def project(connection: Connection, entries: Sequence[Entry]) -> None:
         connection.execute(insert(imports), keys)
     for entry in entries:
         _project(connection, entry)
+        _project_bench(connection, entry)
 
 
 def _project(connection: Connection, entry: Entry) -> None:
-    """`bench` says from when until when the fold needs each entry, so no start-up or replay reads the others."""
+    """Update the tables that follow particular kinds. A kind with no case here has no such table."""
     match entry.kind:  # a reply also cites its request, which has no row in the inbox
         case "message":
             key = short(entry.body.key) if isinstance(entry.body, Message) else None
@@ -118,15 +118,10 @@ def _project(connection: Connection, entry: Entry) -> None:
             connection.execute(
                 update(agenda).where(agenda.c.seq == entry.cites[0]).values(outcome=entry.seq, open=False)
             )
-        case "drop" | "trim" | "sleep" if not is_personal(entry):
-            connection.execute(_unseat, [{"cited": seq, "by": entry.seq, "on": entry.bench} for seq in replaced(entry)])
-        case "instructions":
-            outdated = *_seated, bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites)
-            connection.execute(update(bench).where(*outdated).values(until=entry.seq), {"on": entry.bench})
         case "closed":
             connection.execute(update(visits).where(visits.c.seq == entry.visit).values(open=False))
             own = select(headers.c.visit).where(headers.c.seq == bench.c.seq).scalar_subquery() == entry.visit
-            ended = update(bench).where(*_seated, bench.c.kind.in_(PERSONAL.values()), own)
+            ended = update(bench).where(*_seated, bench.c.kind.in_(PERSONAL), own)
             connection.execute(ended.values(until=entry.seq), {"on": entry.bench})
         case "memory_commit" if isinstance(version := entry.body, MemoryCommit):
             if before := connection.scalar(_version, {"named": version.path}):
@@ -141,8 +136,21 @@ def _project(connection: Connection, entry: Entry) -> None:
             _take_away(connection, entry)
         case "decision":
             connection.execute(delete(pending).where(pending.c.seq == entry.cites[0]))
-    if entry.kind in BENCH_KINDS and not (isinstance(entry.body, Drop) and entry.body.why == "quiet"):
-        kind = PERSONAL[entry.kind] if is_personal(entry) else entry.kind
+
+
+def _project_bench(connection: Connection, entry: Entry) -> None:
+    """`bench` says from when until when the fold needs each entry, so no start-up or replay reads the others."""
+    joining = kinds.of(entry).bench
+    if joining == "replace" and not is_personal(entry):
+        connection.execute(_unseat, [{"cited": seq, "by": entry.seq, "on": entry.bench} for seq in replaced(entry)])
+    elif joining == "head":
+        outdated = *_seated, bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites)
+        connection.execute(update(bench).where(*outdated).values(until=entry.seq), {"on": entry.bench})
+    elif joining == "remove":
+        removed = bench.c.seq.in_(entry.cites), bench.c.until.is_(None)
+        connection.execute(update(bench).where(*removed).values(until=entry.seq))
+    if entry.kind in BENCH_KINDS and not is_quiet(entry):
+        kind = APART if isinstance(entry.body, Drop) and is_personal(entry) else entry.kind
         for each in benches_of(entry):
             prepared_statements.run(connection, _live_visit, {"seq": entry.seq, "bench": each, "kind": kind})
 
@@ -150,7 +158,6 @@ def _project(connection: Connection, entry: Entry) -> None:
 def _take_away(connection: Connection, entry: Entry) -> None:
     """After an erase the tables are as if those entries had never had bodies."""
     cited, erased = entry.cites, entry.kind == "erase"
-    connection.execute(update(bench).where(bench.c.seq.in_(cited), bench.c.until.is_(None)).values(until=entry.seq))
     recall_index.hide(connection, cited, erased)
     for table in (pending, agenda, files, imports) if erased else (pending, agenda, forgotten):
         connection.execute(delete(table).where(table.c.seq.in_(cited)))

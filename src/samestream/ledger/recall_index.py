@@ -24,6 +24,7 @@ from sqlalchemy import (
     update,
 )
 
+from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
 from samestream.core.recall.passages import TALK, SearchableText, spoken
@@ -60,7 +61,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
             here = [entry.kind == "imported", entry.visit, entry.audience]
             follows = place == here and (seq in entry.cites if here[0] else abs(entry.at - at) < ranks.PAUSE)
             n, seq, at, place = n + (1 if follows else ranks.GAP), entry.seq, entry.at, here
-        number = n if entry.kind in TALK else _apart(entry.kind, entry.seq)
+        number = n if entry.kind in TALK else _apart(kinds.of(entry).search, entry.seq)
         row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED
         if said:
             every = _terms_of(said)
@@ -83,7 +84,7 @@ def scope_of(connection: Connection, entry: Entry) -> Scope:
 
 
 def remove_note(connection: Connection, seq: int) -> None:
-    connection.execute(_remove, {"number": _apart("memory_commit", seq)})
+    connection.execute(_remove, {"number": _apart("note", seq)})
 
 
 def hide(connection: Connection, seqs: Sequence[int], erased: bool) -> None:
@@ -100,7 +101,7 @@ def unlist(connection: Connection, entries: Sequence[Entry]) -> bool:
     entries = [entry for entry in entries if spoken(entry) and scope_of(connection, entry) != "instant"]
     talk = dict(connection.execute(select(_p.seq, _p.n).where(_p.seq.in_([each.seq for each in entries]))).all())
     held = {
-        talk.get(entry.seq) or _apart(entry.kind, entry.seq): list(dict.fromkeys(_terms_of(said)))
+        talk.get(entry.seq) or _apart(kinds.of(entry).search, entry.seq): list(dict.fromkeys(_terms_of(said)))
         for entry in entries
         if (said := spoken(entry))
     }
@@ -137,8 +138,8 @@ def heard(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[boo
     return and_(true(), *(audience != each for each in audiences.NARROW if not audiences.hears(listener, each)))
 
 
-def _apart(kind: str, seq: int) -> int:
-    return (NOTES if kind == "memory_commit" else RESULTS) + seq * ranks.GAP
+def _apart(search: kinds.Search, seq: int) -> int:
+    return (NOTES if search == "note" else RESULTS) + seq * ranks.GAP
 
 
 def _terms_of(said: SearchableText) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, insert
 
+from samestream.core import kinds
 from samestream.core.entries import (
     Entry,
     Header,
@@ -16,10 +17,6 @@ from samestream.errors import LedgerError
 from samestream.ledger import prepared_statements
 from samestream.ledger.projections import project
 from samestream.ledger.schema import bodies, entries
-
-CITING = dict.fromkeys(("turn", "usage", "tool_call", "tool_result", "reply", "failure", "drop", "decision"), 1)
-CITING |= dict.fromkeys(("forget", "erase", "delivery", "unpairing", "file", "mark", "outcome"), 1)
-CITING |= dict.fromkeys(("trim", "sleep", "opinion", "posting"), 2)  # entries are unusable with fewer cites
 
 _add_header, _add_body = insert(entries), insert(bodies)
 
@@ -48,7 +45,7 @@ def from_row(row: Row[*tuple[Any, ...]]) -> tuple[Entry, bytes | None, bool]:
 
 
 def entry_of(header: Header, salt: object, content: object) -> tuple[Entry, bytes | None, bool]:
-    if len(header.cites) < CITING.get(header.kind, 0):
+    if len(header.cites) < kinds.of(header).cites:
         raise msgspec.ValidationError(f"entry {header.seq} cites nothing")
     if not (isinstance(salt, bytes) and isinstance(content, bytes) and chain.digest_of(salt, content) == header.digest):
         return Entry(*msgspec.structs.astuple(header), b"", None), None, content is None  # type: ignore[call-arg]

@@ -1,6 +1,7 @@
 """Token counts without a tokenizer: a guess from the characters, corrected by what the provider last reported."""
 
 from collections.abc import Iterable
+from typing import assert_never
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from samestream.core.bench.transcript import (
     UserStep,
     glossed,
     quoted,
+    row_body,
     shown,
     told,
 )
@@ -62,7 +64,10 @@ def pictures_in(transcript: Transcript) -> int:
 
 
 def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
-    match body := entry.body:
+    body = row_body(entry)
+    match body:
+        case e.Turn() | None:
+            return Size()
         case e.Message():
             texts = [
                 body.clock + (told(entry) if body.source else body.text),
@@ -82,7 +87,10 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
             return measure([body.arguments])
         case e.MemoryCommit():
             return measure([body.delta])
-    return Size()
+        case e.Drop() | e.Failure() | e.Errand():
+            return Size()  # The first two leave a short mark at most, and an errand does not stay on the bench.
+        case _:
+            assert_never(body)
 
 
 def calibrate(size: Size, reported: int) -> TokenRates:

@@ -4,17 +4,26 @@ It has one leading system text and events as user text; every call has its resul
 """
 
 from collections.abc import Sequence
+from typing import TypeAlias, assert_never, cast
 
 from msgspec import Struct, json
 from msgspec.structs import replace
 
 from samestream.core import entries as e
+from samestream.core import kinds
 from samestream.core.fold import Bench, Row
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust.audiences import is_room
 
 RENDERER = 1  # raise it when the same bench would give other bytes, here or in a provider's module
 
+# These are the kinds that can be a row of a bench. A test holds the union equal to the table in `kinds.py`.
+RowBody: TypeAlias = (
+    e.Message | e.Turn | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Recall | e.Drop
+    | e.Trim | e.Sleep | e.Errand | e.MemoryCommit | e.Gloss | e.Bulletin
+)  # fmt: skip
+
+ROW_KINDS = kinds.names_where(lambda kind: kind.bench in ("row", "delta", "replace", "queue", "take", "side"))
 CALLING = ("tool_call", "tool_result", "trim")
 NOTHING = "NOTHING"
 MARKS = {
@@ -109,6 +118,13 @@ class TranscriptCache(Struct, frozen=True):
         return alike and bench.rows[:count] == rows and not any(r.entry.kind in CALLING for r in bench.rows[count:])
 
 
+def row_body(entry: e.Entry) -> RowBody | None:
+    """Return the entry's body if its kind can be a row of a bench."""
+    if entry.kind not in ROW_KINDS:
+        return None
+    return cast("RowBody | None", entry.body)
+
+
 def transcribe(bench: Bench, target: e.Target, earlier: TranscriptCache | None = None) -> Transcript:
     given = bench.instructions.body if bench.instructions else None
     given = given if isinstance(given, e.Instructions) else e.Instructions("", "", ())
@@ -135,7 +151,8 @@ def _steps(bench: Bench, tools: bool, vision: bool, earlier: TranscriptCache | N
     clock = next((row.entry.body.clock for row in reversed(done) if isinstance(row.entry.body, e.Message)), "")
     calls = _answered_calls(rows := bench.rows[len(done) :])
     for entry in [row.entry for row in rows if row.entry.kind != "turn"]:
-        seq, body = entry.seq, entry.body
+        seq = entry.seq
+        body = row_body(entry)
         match body:
             case e.Message():  # small models copy a time that comes first, or one that comes with every message
                 plain = entry.actor == entry.audience == "owner" and not (body.quotes or body.files)
@@ -169,6 +186,12 @@ def _steps(bench: Bench, tools: bool, vision: bool, earlier: TranscriptCache | N
                 steps.append(UserStep(MARKS[body.why].format(entry.cites[-1]), seq))
             case e.Failure() if body.cause in CUT_SHORT:
                 steps.append(UserStep(CUT_SHORT[body.cause], seq))
+            case e.ToolCall() | e.ToolResult() | e.Trim():
+                pass  # They are part of their remark's step.
+            case e.Turn() | e.Remark() | e.MemoryCommit() | e.Failure() | None:
+                pass  # The model is told nothing of a turn, or of a row that did not meet its kind's condition above.
+            case _:
+                assert_never(body)
     if steps and isinstance(steps[0], ModelStep):
         steps.insert(0, UserStep(MARKS["window"]))
     return steps

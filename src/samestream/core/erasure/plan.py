@@ -7,21 +7,28 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeAlias, assert_never, cast
 
 import msgspec
 from msgspec.structs import astuple
 
 from samestream.core import entries as e
+from samestream.core import kinds
 from samestream.core.entries import Entry
 from samestream.core.memory import evidence, notes, versions
+from samestream.core.recall.passages import searched_body
 from samestream.core.recall.terms import folded, keywords, sentences
 from samestream.core.symbols import forms
 
-TRAFFIC = ("remark", "tool_call", "tool_result", "recall", "gloss")  # of a turn, between its messages and its end
-CONTENT = (
-    *TRAFFIC, "message", "reply", "failure", "imported", "sleep", "setback", "errand", "candidate", "memory_commit",
-    "instructions", "manner", "opinion", "file", "sign", "job", "grant", "order", "outcome", "bulletin", "import",
+# These are the kinds that an erase can take. A test holds the union equal to the table in `kinds.py`.
+ErasableBody: TypeAlias = (
+    e.Message | e.File | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Instructions
+    | e.Recall | e.Sleep | e.Setback | e.Errand | e.MemoryCommit | e.Candidate | e.Sign | e.Gloss | e.Import
+    | e.Imported | e.Manner | e.Job | e.Grant | e.Order | e.Outcome | e.Bulletin
 )  # fmt: skip
+
+CONTENT = kinds.names_where(lambda kind: kind.is_erasable)
+TRAFFIC = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))  # of a turn, between its messages and its end
 PASSAGE = 12  # bytes, from which a passage is taken not to recur by chance
 OPENING = 40  # characters of a sentence by which its copies are known
 MOST_PASSAGES = 2000
@@ -35,7 +42,9 @@ def plain(text: str) -> str:
 
 def words_of(entry: Entry) -> str:
     """All that an entry holds of anyone's words, in the form that `plain` gives."""
-    texts = [made.name for made in entry.body.made] if isinstance(entry.body, e.Import) else _texts(entry.body)
+    if entry.body is None or entry.kind not in CONTENT:
+        return ""
+    texts = _texts(cast(ErasableBody, entry.body))
     return plain(" | ".join(texts).replace("silt/", "/"))
 
 
@@ -69,7 +78,7 @@ class ErasurePlan:
         elif isinstance(body, e.Drop) and follows:
             self._set_aside, self._digested = body.why == "set_aside", body.why == "digested"
             self._turn_goes &= body.why != "private"
-        elif entry.kind == "memory_commit":
+        elif kinds.of(entry).erase == "lines":
             self._add_version(entry)
         elif entry.kind in CONTENT and body:
             chosen, matches = self.chosen(entry), bool(self.text and self.text in words_of(entry))
@@ -96,7 +105,7 @@ class ErasurePlan:
         """A call goes with its result, and with its remark, which may hold a copy; a remark goes with all its calls."""
         rounds: dict[int, int] = {}
         for entry in self._turn:
-            opens = entry.kind in ("remark", "recall", "gloss")
+            opens = kinds.of(entry).erase == "turn"
             rounds[entry.seq] = entry.seq if opens else rounds.get(entry.cites[0], entry.cites[0])
         hit = {rounds[entry.seq] for entry in self._turn if entry.seq in self.gone}
         self.gone |= {entry.seq: entry.kind for entry in self._turn if rounds[entry.seq] in hit and entry.body}
@@ -197,8 +206,10 @@ class ErasurePlan:
         return version, whole
 
     def _learn(self, entry: Entry) -> None:
-        if isinstance(entry.body, e.Message | e.Reply | e.Imported | e.ToolResult | e.File):
-            self._remember(sentences(entry.body.text), True)
+        """Remember the sentences of an entry that recall can find, since other entries may hold copies of them."""
+        body = searched_body(entry)
+        if body is not None and not isinstance(body, e.MemoryCommit):  # `_add_version` remembers a file's lines.
+            self._remember(sentences(body.text), True)
 
     def _remember(self, parts: Collection[str], chosen: bool) -> None:
         for part in parts:
@@ -228,7 +239,8 @@ def _telling(text: str) -> set[str]:
     return {term for term in keywords(text) if len(term) > 1 and term not in evidence.FILLER}
 
 
-def _texts(body: e.AnyBody | None) -> Iterator[str]:
+def _texts(body: ErasableBody) -> Iterator[str]:
+    """Yield the fields in which an erase looks for words."""
     match body:
         case e.Message():
             yield from (
@@ -272,6 +284,10 @@ def _texts(body: e.AnyBody | None) -> Iterator[str]:
             yield body.text
         case e.Gloss():
             yield from body.lines.values()
+        case e.Import():
+            yield from (made.name for made in body.made)
+        case _:
+            assert_never(body)
 
 
 def _unescaped(data: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import msgspec
 from msgspec.structs import replace
 
+from samestream.core import kinds
 from samestream.core.entries import (
     AnyBody,
     Entry,
@@ -42,6 +43,7 @@ def decode(content: bytes) -> AnyBody:
 
 def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, generation: int) -> tuple[Entry, bytes]:
     """The entry that follows `before`, and its body as stored."""
+    kinds.of_body(draft.body)  # This raises for a kind that has no row, before anything is written.
     seq, kind, content = before.seq + 1, kind_of(type(draft.body)), msgspec.json.encode(draft.body)
     view = draft.view or view
     entry = Entry(

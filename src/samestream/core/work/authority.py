@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import json
 
 from samestream.core import entries as e
+from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Want
 from samestream.core.trust.audiences import is_room
 
@@ -82,7 +83,13 @@ def is_repeat(order: e.Order, earlier: e.Order) -> bool:
 
 def is_others(entry: Entry) -> bool:
     """Whether it holds text that neither the owner nor the agent wrote."""
-    match body := entry.body:
+    others = kinds.of(entry).others
+    if others != "some":
+        return others == "all"
+    body = entry.body
+    match body:
+        case None:
+            return False
         case e.Message(source=e.Source() as source):
             return source.kind != "job"
         case e.Message():
@@ -91,7 +98,8 @@ def is_others(entry: Entry) -> bool:
             return body.outside
         case e.Reply():
             return is_room(entry.audience)
-    return entry.kind in ("imported", "file", "opinion")
+        case _:
+            return True  # A kind that has no rule here is not trusted.
 
 
 def visible(text: str) -> str:
