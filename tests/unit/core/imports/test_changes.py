@@ -1,0 +1,65 @@
+"""What an import may change."""
+
+import hashlib
+
+import pytest
+
+from samestream.core.api.imports import ImportRecord
+from samestream.core.entries import Made
+from samestream.core.imports import changes
+
+
+@pytest.mark.parametrize(
+    ("content", "hashed"),
+    [
+        pytest.param(b"abc", b"abc", id="bytes as they are"),
+        pytest.param("水獭", '"水獭"'.encode(), id="text as JSON"),
+        pytest.param({"b": [1], "a": None}, b'{"a":null,"b":[1]}', id="a table with sorted keys"),
+    ],
+)
+def test_a_digest_is_the_first_16_digits_of_a_sha256(content, hashed):
+    assert changes.digest(content) == hashlib.sha256(hashed).hexdigest()[:16]
+
+
+def test_only_four_digits_are_kept_of_a_secrets_digest():
+    assert changes.check_of("made-up") == hashlib.sha256(b'"made-up"').hexdigest()[:4]
+
+
+def test_each_thing_has_the_digest_of_its_last_import():
+    first = ImportRecord(1, "", "hermes", (Made("file", "a", "old"), Made("skill", "a", "kept")), ())
+    second = ImportRecord(2, "", "hermes", (Made("file", "a", "new"),), ())
+    assert changes.latest([first, second]) == {("file", "a"): "new", ("skill", "a"): "kept"}
+
+
+@pytest.mark.parametrize(
+    ("here", "imported", "fate", "fate_if_stock"),
+    [
+        pytest.param(None, None, "add", "add", id="it is new"),
+        pytest.param("offered", None, "skip", "skip", id="it is here already"),
+        pytest.param("older", "older", "replace", "replace", id="only the source has changed"),
+        pytest.param("edited", "offered", "skip", "skip", id="only the owner has changed it"),
+        pytest.param("edited", "older", "clash", "replace", id="both have changed it"),
+        pytest.param("other", None, "clash", "replace", id="another is in its place"),
+        pytest.param(None, "offered", "skip", "skip", id="the owner removed it"),
+        pytest.param(None, "older", "skip", "skip", id="the owner removed an older version"),
+    ],
+)
+def test_what_the_owner_did_since_the_last_import_wins(here, imported, fate, fate_if_stock):
+    assert changes.fate("offered", here, imported) == fate
+    assert changes.fate("offered", here, imported, True) == fate_if_stock
+
+
+@pytest.mark.parametrize(
+    ("sender", "allowed", "owner"),
+    [
+        ("7", {"telegram": ["7"]}, True),
+        ("7", {"telegram": ["7", "7"], "slack": ["8"]}, True),
+        ("7", {"telegram": ["7", "8"]}, False),
+        ("7", {"telegram": ["8"]}, False),
+        ("7", {"slack": ["7"]}, False),
+        ("", {"telegram": [""]}, False),
+    ],
+    ids=str,
+)
+def test_the_owner_is_the_only_account_that_was_let_in_on_that_app(sender, allowed, owner):
+    assert changes.is_owner("telegram", sender, allowed) is owner

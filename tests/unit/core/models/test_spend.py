@@ -1,0 +1,78 @@
+"""Caps on spending."""
+
+import pytest
+
+from samestream.core.entries import Tokens, Usage
+from samestream.core.models import spend
+from samestream.core.models.spend import SpendCaps, Spent
+
+
+@pytest.mark.parametrize(
+    ("caps", "in_money"),
+    [({}, False), ({"daily_requests": 5, "monthly_requests": 50}, False), ({"daily": 0}, True), ({"monthly": 0}, True)],
+    ids=str,
+)
+def test_caps_are_in_money_once_an_amount_is_set_even_to_zero(caps, in_money):
+    assert SpendCaps(**caps).in_money is in_money
+
+
+@pytest.mark.parametrize(
+    ("usage", "accounted"),
+    [
+        pytest.param(Usage(tokens=Tokens(100, output=1)), True, id="a whole answer"),
+        pytest.param(Usage(tokens=Tokens(100)), False, id="no count of the output"),
+        pytest.param(Usage(), False, id="no count at all"),
+        pytest.param(Usage(tokens=Tokens(100, output=1), cause="cut", begun=True), False, id="cut off"),
+        pytest.param(Usage(cause="overloaded", begun=True), False, id="overloaded in mid-answer"),
+        pytest.param(Usage(cause="timeout"), False, id="a time-out"),
+        pytest.param(Usage(cause="interrupted"), False, id="an interrupt"),
+        pytest.param(Usage(cause="crashed"), False, id="a crash"),
+    ],
+)
+def test_a_requests_cost_is_known_only_if_it_ended_with_a_count(usage, accounted):
+    assert spend.is_accounted(usage) is accounted
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "unreachable",
+        "rate_limit",
+        "quota",
+        "auth",
+        "not_found",
+        "refused",
+        "overflow",
+        "stale_thinking",
+        "overloaded",
+        "proxy",
+    ],
+)
+def test_a_request_that_was_turned_away_is_known_to_cost_nothing(cause):
+    assert spend.is_accounted(Usage(cause=cause))
+
+
+@pytest.mark.parametrize(
+    ("caps", "reserved", "objection"),
+    [
+        ({}, 1000, None),
+        ({"daily_requests": 10}, 0, None),
+        ({"daily_requests": 9}, 0, "daily_requests = 9"),
+        ({"daily_requests": 0}, 0, "daily_requests = 0"),
+        ({"monthly_requests": 100}, 0, None),
+        ({"monthly_requests": 99}, 0, "monthly_requests = 99"),
+        ({"daily": 5.0}, 1, None),
+        ({"daily": 5.0}, 1.01, "daily = 5"),
+        ({"monthly": 40.5}, 0.5, None),
+        ({"monthly": 40.5}, 0.51, "monthly = 40.5"),
+        ({"daily": 0, "monthly": 0}, 0, None),
+        ({"daily": 0, "monthly": 0}, 1, "daily = 0"),
+        ({"daily": 0, "monthly_requests": 0}, 1, "monthly_requests = 0"),
+        ({"daily_requests": 0, "monthly_requests": 0}, 1, "daily_requests = 0"),
+    ],
+    ids=str,
+)
+def test_a_request_may_reach_a_cap_but_not_pass_it_and_a_free_one_ignores_money(caps, reserved, objection):
+    today = Spent(9, 4.0)
+    this_month = Spent(99, 40.0)
+    assert spend.objection(SpendCaps(**caps), today, this_month, reserved) == objection

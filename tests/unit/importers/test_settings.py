@@ -1,0 +1,370 @@
+"""Models, chat apps, MCP servers and jobs, from the other programs' terms into ours."""
+
+import hashlib
+
+import pytest
+
+from samestream.core.api.imports import ImportJob
+from samestream.core.entries import Schedule
+from samestream.importers import settings
+from samestream.importers.findings import ConfigTable, Findings
+from support.entry_builders import NOON
+
+KEY = "made-up-key-1"
+URL = "https://models.example/v1"
+
+
+@pytest.fixture
+def found():
+    return Findings("hermes")
+
+
+def left_out(found):
+    return {why: list(names) for why, names in found.left.items()}
+
+
+def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(found, tmp_path):
+    (tmp_path / ".env").write_text(f"export MY_TOKEN='{KEY}'\nCOPY=${{MY_TOKEN}}\nEMPTY=\nBARE\n")
+    settings.read_env(found, tmp_path / ".env")
+    assert found.env == {"MY_TOKEN": KEY, "COPY": "${MY_TOKEN}"}
+    assert found.hidden == {KEY}
+
+
+@pytest.mark.parametrize(
+    ("provider", "api", "base_url", "window"),
+    [
+        ("openai", "responses", "https://api.openai.com/v1", 128_000),
+        ("openai-api", "responses", "https://api.openai.com/v1", 128_000),
+        ("anthropic", "anthropic", "https://api.anthropic.com", 200_000),
+        ("google", "openai", "https://generativelanguage.googleapis.com/v1beta/openai", 128_000),
+        ("alibaba", "openai", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", 128_000),
+        ("dashscope", "openai", "https://dashscope.aliyuncs.com/compatible-mode/v1", 128_000),
+        ("moonshot", "openai", "https://api.moonshot.ai/v1", 128_000),
+        ("zai", "openai", "https://api.z.ai/api/paas/v4", 128_000),
+        ("zhipu", "openai", "https://open.bigmodel.cn/api/paas/v4", 128_000),
+    ],
+)
+def test_a_known_provider_brings_its_api_address_and_window(provider, api, base_url, window, found):
+    settings.model(found, provider, "m", "", "${MY_KEY}")
+    keys = {"api": api, "base_url": base_url, "model": "m", "api_key_env": "MY_KEY", "window": window}
+    assert found.tables == {"models.hermes": ConfigTable(keys, {"MY_KEY": ""})}
+
+
+def test_a_local_model_needs_no_key(found):
+    settings.model(found, "ollama", "qwen3:4b")
+    keys = {"api": "ollama", "base_url": "http://127.0.0.1:11434", "model": "qwen3:4b", "window": 8192}
+    assert found.tables == {"models.hermes": ConfigTable(keys, {})}
+
+
+@pytest.mark.parametrize(
+    ("provider", "named_api", "api", "base_url"),
+    [
+        ("custom", "", "openai", URL),
+        ("custom", "auto", "openai", URL),
+        ("custom", "openai-completions", "openai", URL),
+        ("custom", "chat_completions", "openai", URL),
+        ("custom", "openai-responses", "responses", URL),
+        ("custom", "responses", "responses", URL),
+        ("custom", "codex_responses", "responses", URL),
+        ("custom", "anthropic-messages", "anthropic", "https://models.example"),
+        ("custom", "anthropic_messages", "anthropic", "https://models.example"),
+        ("custom", "ollama", "ollama", "https://models.example"),
+        ("anthropic", "", "anthropic", "https://models.example"),
+        ("anthropic", "chat_completions", "openai", URL),
+        ("openai", "", "openai", URL),
+    ],
+)
+def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider, named_api, api, base_url, found):
+    settings.model(found, provider, "m", URL, "", named_api)
+    assert found.tables["models.hermes"].keys["api"] == api
+    assert found.tables["models.hermes"].keys["base_url"] == base_url
+
+
+@pytest.mark.parametrize(
+    ("provider", "given", "name"),
+    [
+        ("anthropic", "anthropic/claude", "claude"),
+        ("custom", "vendor/m", "vendor/m"),
+        ("openrouter", "openrouter/auto", "openrouter/auto"),
+        ("openrouter", "openrouter/vendor/m", "vendor/m"),
+    ],
+)
+def test_a_models_name_loses_its_providers_prefix(provider, given, name, found):
+    settings.model(found, provider, given, URL)
+    assert found.tables["models.hermes"].keys["model"] == name
+
+
+@pytest.mark.parametrize(
+    ("given", "window"),
+    [(4096, 4096), ("4096", 4096), (4096.0, 4096), (None, 8192), (0, 8192), (-1, 8192), ("4k", 8192)],
+)
+def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
+    settings.model(found, "ollama", "m", "", "", "", given)
+    assert found.tables["models.hermes"].keys["window"] == window
+
+
+@pytest.mark.parametrize(
+    ("key", "secrets"),
+    [
+        (f" {KEY} ", {"HERMES_MY_HOST_API_KEY": KEY}),
+        ("x" * 16, {"HERMES_MY_HOST_API_KEY": "x" * 16}),
+        ("${MY_KEY}", {"MY_KEY": KEY}),
+        ("${env:MY_KEY}", {"MY_KEY": KEY}),
+        ({"source": "env", "id": "MY_KEY"}, {"MY_KEY": KEY}),
+        ({"source": "env", "id": "UNSET"}, {"UNSET": ""}),
+        ({"source": "file", "id": "MY_KEY"}, {}),
+        ("not-needed", {}),
+        (" ", {}),
+    ],
+    ids=str,
+)
+def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, secrets, found):
+    found.env["MY_KEY"] = KEY
+    settings.model(found, "my-host", "m", URL, key)
+    table = found.tables["models.hermes"]
+    assert table.secrets == secrets
+    assert table.keys.get("api_key_env") == next(iter(secrets), None)
+    assert found.hidden == set(secrets.values()) - {""}
+
+
+@pytest.mark.parametrize(
+    ("url", "secrets"),
+    [("", {"OPENAI_API_KEY": KEY}), ("https://api.openai.com/v1/", {"OPENAI_API_KEY": KEY}), (URL, {})],
+    ids=str,
+)
+def test_a_providers_usual_key_goes_only_to_its_own_address(url, secrets, found):
+    found.env["OPENAI_API_KEY"] = KEY
+    settings.model(found, "openai", "m", url)
+    assert found.tables["models.hermes"].secrets == secrets
+
+
+def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypatch):
+    monkeypatch.setenv("GOOGLE_API_KEY", KEY)
+    settings.model(found, "gemini", "m")
+    assert found.tables["models.hermes"].secrets == {"GOOGLE_API_KEY": ""}
+
+
+@pytest.mark.parametrize(
+    ("provider", "url", "api", "why"),
+    [
+        ("unheard-of", "", "", "providers"),
+        ("custom", URL, "bedrock", "providers"),
+        ("custom", f"{URL}?key={KEY}", "", "inline"),
+        ("openai", "", "", "keyless"),
+    ],
+)
+def test_a_model_that_cannot_be_carried_over_is_listed_with_the_reason(provider, url, api, why, found):
+    settings.model(found, provider, "m", url, "", api)
+    assert found.tables == {}
+    assert left_out(found) == {why: [f"{provider}/m"]}
+
+
+def test_further_models_are_numbered_and_none_comes_twice(found):
+    settings.channel(found, "telegram", {"token": KEY})
+    for name in ("a", "b", "a", "c"):
+        settings.model(found, "ollama", name)
+    assert list(found.tables) == ["channels.telegram", "models.hermes", "models.hermes-2", "models.hermes-3"]
+    assert found.tables["models.hermes-3"].keys["model"] == "c"
+
+
+@pytest.mark.parametrize(
+    ("app", "given", "keys", "secrets"),
+    [
+        ("telegram", {"botToken": KEY}, {"token_env": "TELEGRAM_BOT_TOKEN"}, {"TELEGRAM_BOT_TOKEN": KEY}),
+        ("discord", {"token": "${MY_BOT}", "enabled": True}, {"token_env": "MY_BOT"}, {"MY_BOT": ""}),
+        (
+            "telegram",
+            {"token": "word", "apiRoot": "http://127.0.0.1:8081/bot"},
+            {"token_env": "TELEGRAM_BOT_TOKEN", "base_url": "http://127.0.0.1:8081"},
+            {"TELEGRAM_BOT_TOKEN": "word"},
+        ),
+        (
+            "slack",
+            {"botToken": KEY, "appToken": "made-up-key-2"},
+            {"token_env": "SLACK_BOT_TOKEN", "app_token_env": "SLACK_APP_TOKEN"},
+            {"SLACK_BOT_TOKEN": KEY, "SLACK_APP_TOKEN": "made-up-key-2"},
+        ),
+        (
+            "slack",
+            {"botToken": KEY},
+            {"token_env": "SLACK_BOT_TOKEN", "app_token_env": "SLACK_APP_TOKEN"},
+            {"SLACK_BOT_TOKEN": KEY, "SLACK_APP_TOKEN": ""},
+        ),
+        (
+            "feishu",
+            {"appSecret": KEY, "appId": "cli_a", "domain": "lark"},
+            {"token_env": "FEISHU_APP_SECRET", "app_id_env": "FEISHU_APP_ID", "base_url": "https://open.larksuite.com"},
+            {"FEISHU_APP_SECRET": KEY, "FEISHU_APP_ID": "cli_a"},
+        ),
+    ],
+)
+def test_a_chat_app_becomes_a_table_that_names_its_secrets(app, given, keys, secrets, found):
+    settings.channel(found, app, given)
+    assert found.tables == {f"channels.{app}": ConfigTable(keys, secrets)}
+
+
+@pytest.mark.parametrize(
+    ("app", "accounts", "owner"),
+    [
+        ("telegram", ["12345"], 12345),
+        ("slack", ["U01AB2CD3"], "U01AB2CD3"),
+        ("telegram", ["12345", "67890"], None),
+        ("telegram", ["@ada"], None),
+        ("telegram", ["*"], None),
+    ],
+    ids=str,
+)
+def test_the_only_account_that_was_let_in_becomes_the_owner_if_it_is_an_id(app, accounts, owner, found):
+    found.allow(app, accounts)
+    settings.channel(found, app, {"token": KEY})
+    assert found.tables[f"channels.{app}"].keys.get("owner") == owner
+
+
+@pytest.mark.parametrize(
+    ("app", "given", "why"),
+    [
+        ("whatsapp", {}, "channels"),
+        ("whatsapp", {"enabled": False}, None),
+        ("telegram", {"token": KEY, "enabled": False}, "off"),
+        ("telegram", {"enabled": True}, "keyless"),
+        ("telegram", {"enabled": False}, None),
+        ("telegram", {}, None),
+        ("telegram", {"token": KEY, "apiRoot": f"https://bots.example/bot{KEY}"}, "inline"),
+    ],
+    ids=str,
+)
+def test_a_chat_app_that_is_left_out_is_listed_if_it_was_ever_set_up(app, given, why, found):
+    settings.channel(found, app, given)
+    assert found.tables == {}
+    assert left_out(found) == ({why: [app]} if why else {})
+
+
+@pytest.mark.parametrize(
+    ("given", "keys", "secrets"),
+    [
+        ({"command": "serve", "args": ["--port", 0, "", None]}, {"command": ["serve", "--port", "0"]}, {}),
+        ({"command": "serve", "enabledTools": ["*"], "tools": {"exclude": []}}, {"command": ["serve"]}, {}),
+        ({"url": "https://tools.example"}, {"url": "https://tools.example"}, {}),
+        (
+            {"url": "https://tools.example", "headers": {"Authorization": "Bearer word"}},
+            {"url": "https://tools.example", "token_env": "TIME_MCP_TOKEN"},
+            {"TIME_MCP_TOKEN": "word"},
+        ),
+    ],
+)
+def test_an_mcp_server_becomes_a_command_or_an_address(given, keys, secrets, found):
+    settings.servers(found, {"time": given})
+    assert found.tables == {"mcp.time": ConfigTable(keys, secrets)}
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("LEVEL", "debug"), ("PORT", 8080), ("DATA", "/var/lib/tools/data-1"), ("DATA", "~/tools/data-1"), ("API", URL)],
+)
+def test_a_servers_plain_variables_stay_in_the_config(variable, value, found):
+    settings.servers(found, {"time": {"command": "serve", "env": {variable: value}}})
+    assert found.tables["mcp.time"] == ConfigTable({"command": ["serve"], "env": {variable: str(value)}}, {})
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "secret"),
+    [
+        pytest.param("ID", KEY, KEY, id="it looks like a secret"),
+        pytest.param("DB_PASSWORD", "word", "word", id="it is named like one"),
+        pytest.param(
+            "HOOK", "https://tools.example/" + "x" * 24, "https://tools.example/" + "x" * 24, id="in an address"
+        ),
+        pytest.param("ID", "${MY_KEY}", KEY, id="it refers to a variable"),
+        pytest.param("MY_TOKEN", "", "", id="it is empty"),
+    ],
+)
+def test_a_servers_other_variables_become_secrets(variable, value, secret, found):
+    found.env["MY_KEY"] = KEY
+    settings.servers(found, {"time": {"command": "serve", "env": {variable: value}}})
+    assert found.tables["mcp.time"] == ConfigTable({"command": ["serve"], "secrets": [variable]}, {variable: secret})
+
+
+@pytest.mark.parametrize(
+    ("facts", "why"),
+    [
+        ({"enabled": False}, "off"),
+        ({"disabled": True}, "off"),
+        ({"type": "sse"}, "servers"),
+        ({"transport": "sse"}, "servers"),
+        ({"auth": "oauth"}, "servers"),
+        ({"cwd": "/srv"}, "servers"),
+        ({"headers": {"Authorization": "Basic word"}}, "servers"),
+        ({"headers": {"Authorization": "Bearer word", "X-Team": "a"}}, "servers"),
+        ({"tools": {"include": []}}, "filtered"),
+        ({"toolFilter": {"exclude": ["delete"]}}, "filtered"),
+        ({"enabledTools": ["now"]}, "filtered"),
+        ({"args": ["--token", KEY]}, "inline"),
+        ({"args": ["${FOLDER}"]}, "inline"),
+        ({"args": 7}, "unreadable"),
+    ],
+    ids=str,
+)
+def test_a_server_that_would_work_otherwise_here_is_listed_and_the_others_still_come(facts, why, found):
+    settings.servers(found, {"odd": {"command": "serve"} | facts, "time": {"command": "serve"}})
+    assert list(found.tables) == ["mcp.time"]
+    assert left_out(found) == {why: ["odd"]}
+
+
+def test_a_secret_in_a_servers_command_is_hidden_even_if_the_server_is_off(found):
+    settings.servers(found, {"time": {"command": "serve", "args": ["--token", KEY], "enabled": False}})
+    assert found.hidden == {KEY}
+
+
+@pytest.mark.parametrize(("name", "start"), [("my tools/v2", "my-tools-v2-"), ("时间", ""), ("x" * 41, "x" * 30 + "-")])
+def test_a_servers_name_that_the_config_cannot_hold_is_simplified_and_kept_unique(name, start, found):
+    settings.servers(found, {name: {"command": "serve"}})
+    digest = hashlib.sha256(f'"{name}"'.encode()).hexdigest()
+    assert list(found.tables) == [f"mcp.{start}{digest[:6]}"]
+
+
+def test_a_variables_name_never_begins_with_a_digit(found):
+    settings.servers(found, {"1-time": {"url": "https://tools.example", "headers": {"authorization": f"Bearer {KEY}"}}})
+    assert found.tables["mcp.1-time"].keys["token_env"].isidentifier()
+
+
+@pytest.mark.parametrize(
+    ("when", "schedule"),
+    [
+        ({"atMs": NOON}, Schedule(at=NOON)),
+        ({"at": "2026-05-04T14:00:00+02:00"}, Schedule(at=NOON)),
+        ({"run_at": "2026-05-04T12:00:00Z"}, Schedule(at=NOON)),
+        ({"everyMs": 90_500, "tz": "Asia/Shanghai"}, Schedule(every=90)),
+        ({"minutes": 1.5}, Schedule(every=90)),
+        ({"expr": "0 8 * * *"}, Schedule(cron="0 8 * * *")),
+    ],
+    ids=str,
+)
+def test_a_job_keeps_its_text_and_its_schedule(when, schedule, found):
+    settings.job(found, " 浇花 ", when)
+    assert found.jobs == [ImportJob("浇花", schedule)]
+    assert left_out(found) == {}
+
+
+def test_the_owner_is_told_that_a_cron_jobs_own_zone_is_not_kept(found):
+    settings.job(found, "Water the beans.", {"expr": "0 8 * * *", "tz": "Asia/Shanghai"})
+    assert len(found.jobs) == 1
+    assert left_out(found) == {"zones": ["Asia/Shanghai"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "when"),
+    [
+        (None, {"minutes": 5}),
+        (" ", {"minutes": 5}),
+        ("Water.", {}),
+        ("Water.", {"at": "soon"}),
+        ("Water.", {"everyMs": 999}),
+        ("Water.", {"minutes": -5}),
+        ("Water.", {"everyMs": 10**13}),
+    ],
+    ids=str,
+)
+def test_a_job_without_a_text_or_a_usable_schedule_is_refused(text, when, found):
+    with pytest.raises(ValueError):
+        settings.job(found, text, when)
+    assert found.jobs == []
