@@ -37,20 +37,24 @@ class Cable:
                 near.shutdown(socket.SHUT_RD)  # which wakes its thread
 
     def _accept(self) -> None:
+        # Accepting fails once the listener is closed, which is how this thread ends.
         with suppress(OSError):
             while True:
                 threading.Thread(target=self._carry, args=self._listener.accept()[:1], daemon=True).start()
 
     def _carry(self, near: socket.socket) -> None:
         self._open.add(near)
+        # Either side may hang up or be killed at any time.
         with near, socket.socket() as far, suppress(OSError):
             far.connect(("127.0.0.1", self._target))
             for each in (near, far):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             renews = False
             while self._cut != "reset":
-                data = (source := select.select([near, far], [], [])[0][0]).recv(65536)
-                renews |= RENEWAL in data
+                source = select.select([near, far], [], [])[0][0]
+                data = source.recv(65536)
+                if RENEWAL in data:
+                    renews = True
                 with self._changed:
                     while self._cut == "black hole" or (self._cut == "lost renewals" and renews):
                         self._changed.wait()

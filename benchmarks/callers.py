@@ -68,6 +68,7 @@ class Callers:
         n = 0
         while not self.done.wait(HAMMERING):
             if now() < self.hammered.get(node.name, 0):
+                # The node that is being hammered is under a fault, so it may refuse or vanish.
                 with suppress(ConnectionLost, SamestreamError):
                     text = f"{home.name} says {n}."
                     began = now()

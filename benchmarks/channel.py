@@ -33,7 +33,10 @@ class Channel:
 
     def receive(self) -> dict[str, Any]:
         while len(head := self.reader.read(2)) == 2 and (opcode := head[0] & 15) != CLOSE:
-            size = head[1] if head[1] < 126 else int.from_bytes(self.reader.read(2 if head[1] == 126 else 8))
+            size = head[1]
+            if size >= 126:
+                # The true length follows, in two bytes or in eight.
+                size = int.from_bytes(self.reader.read(2 if size == 126 else 8))
             data = self.reader.read(size)
             if opcode == TEXT:
                 return dict(json.loads(data))

@@ -76,6 +76,7 @@ class Cluster:
 
     def ask(self, query: str, *values: object) -> Any:
         """One value, or None while the database is down."""
+        # Some faults stop the database, and callers ask again.
         with suppress(psycopg.OperationalError):
             if not self._connection or self._connection.closed:
                 self._connection = psycopg.connect(self.url, autocommit=True)
@@ -117,7 +118,8 @@ def running(folder: Path, count: int, lease: float, model: str, fenced: bool, du
     """The standbys join as an owner's would."""
     with ExitStack() as stack:
         clock = stack.enter_context(tempfile.NamedTemporaryFile()).name
-        cluster = Cluster(server := stack.enter_context(postgres.Server(durable, _faked(clock))), lease, clock)
+        server = stack.enter_context(postgres.Server(durable, _faked(clock)))
+        cluster = Cluster(server, lease, clock)
         for n in range(count):
             node = Node(folder / f"node{n}", Cable(server.port), [] if fenced else ["unfenced"])
             stack.callback(node.cable.close)

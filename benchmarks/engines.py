@@ -91,7 +91,8 @@ def growth(server: postgres.Server, entries: int) -> None:
         model.default = Answer(prose("answer", 60))
         lives = {}
         for size in (entries // 10, entries):
-            scale.pile_up(home := stack.enter_context(homes.fresh(homes.standing_in(model.url, 4000))), size)
+            home = stack.enter_context(homes.fresh(homes.standing_in(model.url, 4000)))
+            scale.pile_up(home, size)
             lives[home] = server.new()
             place(home, lives[home])
             command(home, "move", "--yes")

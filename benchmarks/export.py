@@ -28,7 +28,9 @@ def conversation(number: int, chance: random.Random, words: list[str]) -> dict:
         role, length = (("user", 25), ("tool", 2000), ("assistant", 250))[n % 3]
         content = {"content_type": "text", "parts": [" ".join(chance.choices(words, k=length))]}
         message = {"author": {"role": role}, "create_time": at + n, "content": content, "recipient": "all"}
-        mapping[f"{number}-{n}"], parent = {"message": message, "parent": parent}, f"{number}-{n}"
+        id_ = f"{number}-{n}"
+        mapping[id_] = {"message": message, "parent": parent}
+        parent = id_
     return {"create_time": at, "mapping": mapping, "current_node": parent}
 
 
@@ -40,7 +42,8 @@ def write(path: Path, size: int) -> None:
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("conversations.json", "w", force_zip64=True) as file,
     ):
-        written = number = 0
+        written = 0
+        number = 0
         while written < size:
             written += file.write((b"," if number else b"[") + json.dumps(conversation(number, chance, words)).encode())
             number += 1
@@ -49,7 +52,8 @@ def write(path: Path, size: int) -> None:
 
 def main(megabytes: int = 1000) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write(export := Path(folder, "export.zip"), megabytes * 10**6)
+        export = Path(folder, "export.zip")
+        write(export, megabytes * 10**6)
         env = os.environ | {"SAMESTREAM_HOME": f"{folder}/home"}
         subprocess.run([PROGRAM, "start"], env=env, check=True)
         try:
@@ -58,6 +62,7 @@ def main(megabytes: int = 1000) -> None:
             command = psutil.Popen([PROGRAM, "import", str(export), "--yes"], env=env)
             peaks = {command: 0, psutil.Process(status["pid"]): 0}
             while command.poll() is None:
+                # The command may end between two samples.
                 with suppress(psutil.Error):
                     peaks = {process: max(peak, process.memory_info().rss) for process, peak in peaks.items()}
                 time.sleep(0.05)

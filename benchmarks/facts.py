@@ -81,7 +81,8 @@ def main(config: str) -> None:
             for _ in range(12):
                 line.say(next(talk))
                 homes.command(home, "sleep", check=False)
-                if not (left := on_bench(home, planted, values)):
+                left = on_bench(home, planted, values)
+                if not left:
                     break
         homes.command(home, "stop")
         before = homes.command(home, "context")

@@ -37,7 +37,9 @@ from support.standin import StandIn
 from verdict import Commit, Fault, History
 
 OF_A_NODE = ["kill", "pause", "black hole", "lost renewals", "reset", "clock forward", "clock back"]
-OF_THE_DATABASE = ["restart", "crash", *["database clock forward", "database clock back"] * bool(cluster.FAKETIME)]
+OF_THE_DATABASE = ["restart", "crash"]
+if cluster.FAKETIME:
+    OF_THE_DATABASE += ["database clock forward", "database clock back"]
 KINDS = OF_A_NODE + OF_THE_DATABASE
 FOLLOWERS = 3
 AIM = 0.85  # the share of a node's faults that hit the holder
@@ -67,7 +69,7 @@ class Nemesis:
         on_holder = kind in OF_A_NODE and node is self._cluster.holder()
         leases = self._cluster.leases()
         began = now()
-        self.faults.append(Fault(kind, node.name * (kind in OF_A_NODE), on_holder, began))
+        self.faults.append(Fault(kind, node.name if kind in OF_A_NODE else "", on_holder, began))
 
         def outlast() -> None:
             """An early end comes at the worst moment: the lease is taken, and its taker may not have written yet."""
@@ -131,7 +133,8 @@ def run(
 ) -> History:
     """A `brief` run aims every fault at the holder, and its database does not sync."""
     with StandIn(strict=False) as model, cluster.running(folder, count, lease, model.url, fenced, not brief) as nodes:
-        nodes.pair(device := Life(folder / "device"))
+        device = Life(folder / "device")
+        nodes.pair(device)
         callers = Callers()
         work = [(callers.follow, f"follower{n}", n == 0) for n in range(FOLLOWERS)]
         work += [(callers.hammer, f"hammer{n}", node) for n, node in enumerate(nodes.nodes)]
@@ -169,7 +172,7 @@ def _history(nodes: Cluster, nemesis: Nemesis, callers: Callers, ended: float) -
         endings = {e.seq: (e.kind, e.cites) for kind in (Reply, Failure) for e in ledger.every(kind)}
     rows = postgres.sql(nodes.url, "SELECT at, node, session, seq, lapsed FROM watched ORDER BY n")
     verified = nodes.holder().life.attempt("verify")
-    unsound = f"{verified.returncode}: {verified.stderr}" * bool(verified.returncode)
+    unsound = f"{verified.returncode}: {verified.stderr}" if verified.returncode else ""
     recorded = nemesis.faults, nemesis.outages, [Commit(*row) for row in rows], calls, messages, endings
     return History(nodes.lease, *recorded, unsound, nemesis.complaints + logs, ended)
 
@@ -181,7 +184,8 @@ def _log(node: Node) -> list[str]:
 def show(history: History) -> None:
     print("| fault | count | on the holder | median time without a write, s | longest, s |\n|---|--:|--:|--:|--:|")
     for kind in KINDS:
-        if found := [(fault, took) for fault, took in verdict.takeovers(history) if fault.kind == kind]:
+        found = [(fault, took) for fault, took in verdict.takeovers(history) if fault.kind == kind]
+        if found:
             aimed = [took for fault, took in found if fault.on_holder]
             middle = median(aimed or [took for _, took in found])
             longest = max(took for _, took in found)
@@ -190,10 +194,12 @@ def show(history: History) -> None:
     for promise, breaches in verdict.check(history).items():
         print(f"| {promise} | {len(breaches)} | {''.join(breaches[:1])} |")
     waits = [verdict.uptime(history, call.began, call.ended) for call in history.calls if call.reply]
+    leases = [commit for commit in history.commits if not commit.seq]
+    entries = [commit for commit in history.commits if commit.seq]
+    acknowledged = [call for call in history.calls if call.seq]
     print(
-        f"\n{history.ended - history.faults[0].at:.0f} s, {sum(not each.seq for each in history.commits):,} leases, "
-        f"{sum(bool(each.seq) for each in history.commits):,} entries, "
-        f"{sum(bool(call.seq) for call in history.calls):,} acknowledged messages. Of {len(waits):,} waits for a reply "
+        f"\n{history.ended - history.faults[0].at:.0f} s, {len(leases):,} leases, {len(entries):,} entries, "
+        f"{len(acknowledged):,} acknowledged messages. Of {len(waits):,} waits for a reply "
         f"the median was {median(waits):.2f} s, the 99th percentile {quantiles(waits, n=100)[-1]:.1f} s and the "
         f"longest {max(waits):.1f} s.\n\n{report.hardware()}"
     )

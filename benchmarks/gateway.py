@@ -52,7 +52,8 @@ class Gateway:
         return self.process.pid if self.process else 0
 
     def stop(self) -> None:
-        if process := self.process:
+        process = self.process
+        if process:
             self.process = None
             process.send_signal(self.signal)
             try:

@@ -32,7 +32,8 @@ def fresh(config: str = 'timezone = "UTC"\n') -> Iterator[Path]:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install.CACHE.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=install.CACHE) as folder:
-        (home := Path(folder, "home")).mkdir()
+        home = Path(folder, "home")
+        home.mkdir()
         (home / "config.toml").write_text(config)
         try:
             yield home

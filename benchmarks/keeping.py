@@ -37,8 +37,10 @@ class Cost(NamedTuple):
 
 def peak(pid: int) -> int:
     """Not from `wait4`, whose figure includes the parent's size at the fork."""
+    # The process may have ended.
     with suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        if found:
             return int(found[1]) * 1024
     return 0
 
@@ -46,7 +48,8 @@ def peak(pid: int) -> int:
 def cost(home: Path, *arguments: str) -> Cost:
     program = Path(sys.executable).with_name("samestream")
     env = os.environ | {"SAMESTREAM_HOME": str(home)}
-    with (log := home.with_name("said")).open("w") as said:
+    log = home.with_name("said")
+    with log.open("w") as said:
         began = time.perf_counter()
         most = 0
         child = subprocess.Popen([program, *arguments], env=env, stdout=said, stderr=said)

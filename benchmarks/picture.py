@@ -17,7 +17,8 @@ from talk import prose
 SCROLL = "line => line.closest('.scroller > div').scrollTop += line.getBoundingClientRect().top - 256"
 
 with homes.fresh() as home, StandIn() as model, Telegram() as telegram, chromium() as browser:
-    example_life.configure(life := Life(home), model, telegram)
+    life = Life(home)
+    example_life.configure(life, model, telegram)
     model.dream = dream(summary="The owner is planning a spring of woodwork.")
     for turns in (9, 14, 11):  # earlier days, for the chart
         model.script(*(Answer(prose(f"answer {n}", 40 + n * 37 % 90)) for n in range(turns)))

@@ -45,12 +45,14 @@ def ms(ask: Callable[[str], list], question: str) -> float:
 
 def measure(folder: Path, size: int, questions: list[str]) -> str:
     with homes.fresh() as home:
-        with (file := home.with_name("history.jsonl")).open("w") as out:
+        file = home.with_name("history.jsonl")
+        with file.open("w") as out:
             out.writelines(json.dumps(line) + "\n" for line in history(folder, size))
         began = time.perf_counter()
         homes.command(home, "import", str(file))
         seconds = time.perf_counter() - began
-        with (plain := sqlite3.connect(home.with_name("plain.db"))):
+        plain = sqlite3.connect(home.with_name("plain.db"))
+        with plain:
             plain.execute("CREATE VIRTUAL TABLE said USING fts5(text, tokenize=porter)")
             plain.executemany("INSERT INTO said VALUES (?)", ([line["text"]] for line in history(folder, size)))
 

@@ -100,7 +100,8 @@ def main() -> None:
         for home, (entries, notes) in zip(lives, LIVES.values(), strict=True):
             pile_up(home, entries)
             for n in range(notes):
-                (folder := home / "silt" / f"folder{n % 50}").mkdir(exist_ok=True)
+                folder = home / "silt" / f"folder{n % 50}"
+                folder.mkdir(exist_ok=True)
                 (folder / f"note{n}.md").write_text(prose(f"note {n}", 60))
             grow(home, model)
         print(f"| | {' | '.join(LIVES)} |\n|---|--:|--:|--:|")

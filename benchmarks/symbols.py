@@ -33,7 +33,8 @@ def outcome(config: str, form: str, admit: bool, talk: list[str]) -> dict[str, i
         with samestream.connect(home=home) as line:
             for text in talk[::2]:
                 line.say(text)
-        (life := Life(home)).write("config.toml", config)
+        life = Life(home)
+        life.write("config.toml", config)
         caller = Caller(life).shake()
         caller.call("DELETE", "/v1/line", {"settle": True})
         wait_for(lambda: life.json("status")["state"] == "ONLINE_IDLE", 900)

@@ -32,7 +32,9 @@ class Talk:
         self.agent = agent
         self.model = model
         self.history: list[tuple[str, str]] = []  # the turns that the next request must hold
-        self.turns = self.text_bytes = self.preamble_bytes = 0
+        self.turns = 0
+        self.text_bytes = 0
+        self.preamble_bytes = 0
         self.request: dict[str, Any] = {}  # the last one, and its headers
         self.headers: dict[str, str] = {}
 

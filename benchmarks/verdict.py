@@ -60,7 +60,7 @@ def check(history: History) -> dict[str, list[str]]:
         ],
         "no message stored twice": [text for text, n in Counter(history.messages.values()).items() if n > 1],
         "each answered once": list(_misanswered(history)),
-        "the chain verifies": [history.unsound] * bool(history.unsound),
+        "the chain verifies": [history.unsound] if history.unsound else [],
         "no client gives up": [str(call) for call in history.calls if call.error],
         "no node logs an error or ends": history.complaints,
         "takeover within two lease periods": slow,

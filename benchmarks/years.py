@@ -28,8 +28,9 @@ def holds(seed, given):
         year = lived(lambda name: lives.append(Life(folder / name)) or lives[-1], seed, given.steps, given.without)
         print(f"seed {seed}: {len(year.promises.entries)} entries, {time.monotonic() - began:.0f} s", flush=True)
     except Exception as error:
-        failure = "".join(traceback.format_exception(error, limit=-3 * given.keep))
-        print(f"seed {seed} FAILS{f' in {folder}' * given.keep}: {failure}", flush=True)
+        failure = "".join(traceback.format_exception(error, limit=-3 if given.keep else 0))
+        where = f" in {folder}" if given.keep else ""
+        print(f"seed {seed} FAILS{where}: {failure}", flush=True)
     finally:
         for life in lives:
             life.end()

@@ -49,8 +49,10 @@ def test_the_docs_python_example_runs(life):
 def test_the_readmes_commands_run(life, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     lines = re.findall(r"(?m)^samestream (.*)", (ROOT / name).read_text())
-    commands = [each for line in lines if (each := shlex.split(line, comments=True))[0] not in ("setup", "import")]
-    assert len(commands) > 5  # those two need a terminal and another agent's home, and have tests of their own
+    commands = [shlex.split(line, comments=True) for line in lines]
+    # These two need a terminal and another agent's home, and have tests of their own.
+    commands = [command for command in commands if command[0] not in ("setup", "import")]
+    assert len(commands) > 5
     life.say("A longer talk. " * 50)
     for command in commands:
         life.run(*command)

@@ -72,7 +72,8 @@ def start(home, model, telegram, release, tmp_path):
         config = re.sub(r"http://127\.0\.0\.1:\d+", model.origin, home.read("config.toml"))
         home.write("config.toml", re.sub(r'(\[channels.telegram]\nbase_url = )".*"', rf'\1"{telegram.url}"', config))
         last = datetime.fromisoformat(recorded(release, "printed.json.gz")["log"][-1]["at"]).timestamp()
-        (clock := tmp_path / "clock").write_text(str(round(last + later - time.time())))
+        clock = tmp_path / "clock"
+        clock.write_text(str(round(last + later - time.time())))
         home.serve_with(patched_resident.__file__, str(clock), "")
 
     return starting
@@ -189,7 +190,10 @@ def test_a_backup_can_be_checked_from_the_docs_alone():
         head = hashed(list(header.values()))
     manifest = json.loads(closing)
     check(manifest["signature"], "manifest", manifest | {"signature": ""})
-    whole = b"".join(f"{x.name}{'/' * x.isdir()}\0{x.mode}\0{x.size}\0".encode() + data for x, data in members)
+    whole = b""
+    for member, data in members:
+        name = f"{member.name}/" if member.isdir() else member.name
+        whole += f"{name}\0{member.mode}\0{member.size}\0".encode() + data
     assert manifest["digest"] == hashlib.sha256(whole).hexdigest()
     assert manifest["state_version"]["hash"] == head
     assert signed == {"seal", "generation", "rotation", "manifest"}

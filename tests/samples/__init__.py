@@ -11,7 +11,8 @@ SPEECH = Path(__file__).with_name("bees.ogg").read_bytes()
 
 
 def picture(size=(64, 48), colour="red", kind="PNG", **options):
-    Image.new("RGB" if kind == "JPEG" else "RGBA", size, colour).save(out := io.BytesIO(), kind, **options)
+    out = io.BytesIO()
+    Image.new("RGB" if kind == "JPEG" else "RGBA", size, colour).save(out, kind, **options)
     return out.getvalue()
 
 
@@ -30,5 +31,6 @@ def pdf(*pages, password=None):
         page.compress_content_streams()
     if password:
         writer.encrypt(password, algorithm="AES-256")
-    writer.write(out := io.BytesIO())
+    out = io.BytesIO()
+    writer.write(out)
     return out.getvalue()

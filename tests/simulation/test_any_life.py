@@ -75,10 +75,10 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
                     ],
                     "wish": [("sleep", {})],
                 }.get(move)
-                model.script(
-                    *[Answer(calls=calls, thinking="t")] * bool(calls),
-                    *[OVERFLOW] * (move == "overflow" and len(seated) > 6),
-                )
+                if calls:
+                    model.script(Answer(calls=calls, thinking="t"))
+                if move == "overflow" and len(seated) > 6:
+                    model.script(OVERFLOW)
                 model.default = Answer("Noted. " * chance.randint(1, 40), thinking="u")
                 said.append(f"My box{step} is full. " + "word " * chance.randint(0, 200))
                 assert line.say(said[-1]).text

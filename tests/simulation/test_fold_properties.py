@@ -130,9 +130,8 @@ def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
             bench = reduce(extend, [entry for entry, _ in ledger._link(asked, VIEW, None)], stream.bench)
             for api, path in PATHS.items():
                 for tools in (True, False):
-                    body = json.loads(
-                        render(transcribe(bench, target := e.Target(api, "m", 100_000, tools, True)), target)
-                    )
+                    target = e.Target(api, "m", 100_000, tools, True)
+                    body = json.loads(render(transcribe(bench, target), target))
                     provider._choose(FORMATS[path], body, {"anthropic-version": "2023-06-01"})
             assert not provider.refused
 

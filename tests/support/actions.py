@@ -1,4 +1,4 @@
-"""Having the stand-in ask for actions, and looking at what came of them."""
+"""Helpers that have the stand-in model ask for actions, and that look at what came of them."""
 
 import json
 import threading
@@ -15,11 +15,12 @@ DAY = 86_400
 
 
 def act(action, **arguments):
+    """Return the tool call by which a model asks for an action."""
     return "act", {"action": action, "arguments": arguments}
 
 
 def ask(life, model, *calls, trust=None, text="Do it."):
-    """One turn, in which the model makes these calls one after another. Gives what it was told of each."""
+    """Take one turn in which the model makes these calls one after another, and return what it was told of each."""
     model.script(*(Answer(calls=[call]) for call in calls), Answer("Asked."))
     life.say(text, trust=trust)
     return [each["content"] for each in model.requests[-1]["messages"] if each["role"] == "tool"][-len(calls) :]
@@ -30,7 +31,7 @@ def waiting(life):
 
 
 def approve(life, *options):
-    """The newest order. Gives it once it has ended, and any turn that came of it."""
+    """Approve the newest order, and return it once it and any turn that came of it have ended."""
     seq = str(waiting(life)[-1]["seq"])
     life.attempt("orders", "approve", seq, *options)
     ended = life.json("orders", "show", seq, "--follow")
@@ -39,29 +40,42 @@ def approve(life, *options):
 
 
 def at_rest(life):
+    """Wait until no message waits for an answer."""
     wait_for(lambda: not life.json("status")["waiting"])
 
 
 def processes(marker):
+    """Return the processes whose command line holds the marker."""
     found = psutil.process_iter(["cmdline"])
     return [each for each in found if marker in " ".join(each.info["cmdline"] or ())]
 
 
 @contextmanager
 def site(pages):
-    """Each page is a text, JSON, or a status, headers and any text. The server has `url` and the paths `asked`."""
+    """Serve pages on loopback.
+
+    Each page is a text, a JSON object, or a tuple of status, headers and any text. The server has its `url`, and
+    records the paths that were `asked` for and their `headers`.
+    """
 
     class Handler(BaseHTTPRequestHandler):
+        """Answers each request from `pages`."""
+
         def do_GET(self):
             server.asked.append(self.path)
             server.headers.append(self.headers)
             page = pages.get(self.path.partition("?")[0], (404, {}))
-            status, headers, *body = page if isinstance(page, tuple) else (200, {"Content-Type": "text/html"}, page)
+            if isinstance(page, tuple):
+                status, headers, *body = page
+            else:
+                status = 200
+                headers = {"Content-Type": "text/html"}
+                body = [json.dumps(page) if isinstance(page, dict) else page]
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write((json.dumps(page) if isinstance(page, dict) else "".join(body)).encode())
+            self.wfile.write("".join(body).encode())
 
         def log_message(self, *_):
             pass

@@ -16,7 +16,8 @@ def make_repository(life, model, tmp_path):
     def run(*arguments):
         return subprocess.check_output(["git", "-C", repo, *arguments], text=True).strip()
 
-    (repo := tmp_path / "repo").mkdir()
+    repo = tmp_path / "repo"
+    repo.mkdir()
     (repo / "answer").write_text("41\n")
     run("init", "-qb", "trunk")
     run("config", "user.name", "Owner")
@@ -33,6 +34,7 @@ def make_repository(life, model, tmp_path):
 
 
 def hand_over(life, model, task, agent="coder"):
+    """Have the model give a task to a coding agent, and return the task's number."""
     life.run("grants", "add", "code", "repo=app", f"agent={agent}", "--for", "1h")
     assert "as a message" in ask(life, model, act("code", agent=agent, repo="app", task=task))[0]
     return str(life.lines("tasks")[0]["seq"])

@@ -30,6 +30,7 @@ EARLY = {
 
 
 def configure(life, model, telegram):
+    """Give the home Telegram, spending caps, and a model with prices."""
     life.write("secrets.toml", f'TELEGRAM_BOT_TOKEN = "{telegram.token}"')
     top = f"""[spend]
 daily = 0.5
@@ -43,6 +44,8 @@ groups = [{GROUP}]"""
 
 
 def live(life, model, telegram, folder):
+    """Talk in the terminal and in Telegram, sleep once, and send a picture."""
+
     def by_telegram(text, answer, **place):
         sent = len(telegram.sent)
         model.script(Answer(answer, cached=800))
@@ -60,7 +63,8 @@ def live(life, model, telegram, folder):
     )
     life.run("sleep")
     by_telegram("@stream_bot what is she getting?", "I know nothing about that.", who=ANN, chat=GROUP)
-    (picture := folder / "boards.png").write_bytes(samples.picture((640, 480), "burlywood"))
+    picture = folder / "boards.png"
+    picture.write_bytes(samples.picture((640, 480), "burlywood"))
     model.script(Answer(calls=[("read", {"path": "silt/people/sister.md"})], cached=800), Answer(PLAN, cached=900))
     life.run("say", "Here is the wood. Can I finish before her birthday?", "--attach", str(picture))
     model.script(Answer("用亚麻籽油就好，只刷外面，蜜蜂不会受影响。", cached=1000))

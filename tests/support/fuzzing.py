@@ -17,7 +17,7 @@ from samestream import SamestreamError
 
 MORE = int(os.environ.get("SAMESTREAM_TEST_EXAMPLES", 1))
 NOW = 1_800_000_000_000
-URL = "http://127.0.0.1:9"  # nothing is dialled
+URL = "http://127.0.0.1:9"  # Nothing is dialled: the fuzzers only parse it, or mock the transport.
 ZONES = st.sampled_from([ZoneInfo(name) for name in ("UTC", "Europe/Berlin", "Australia/Lord_Howe")])
 ODD = [
     "",
@@ -54,23 +54,25 @@ VALUES = st.recursive(
 
 
 def tried(examples):
+    """Return the settings for a fuzzer that tries so many examples in an ordinary run."""
     return settings(max_examples=examples * MORE, derandomize=MORE == 1)
 
 
 def phrases(words):
-    """Of those words, numbers and odd pieces, with spaces or without."""
+    """Draw a text made of these words, numbers and odd pieces, with spaces or without."""
     piece = st.sampled_from(words.split()) | st.integers(0, 61).map(str)
     pieces = st.lists(piece | piece.map("{} ".format) | st.sampled_from(ODD), max_size=8)
     return pieces.map("".join)
 
 
 def prose(words):
-    """A few lines, as they are once they have been taken in."""
+    """Draw a few lines of such phrases, as they are once the product has taken them in."""
     return st.lists(phrases(words), max_size=3).map(lambda lines: "\n".join(lines).replace("\ud800", "")[:300])
 
 
 @contextmanager
 def bounded():
+    """Allow a SamestreamError that has words, and fail if the block takes three seconds of CPU time."""
     began = time.process_time()
     try:
         yield
@@ -80,19 +82,27 @@ def bounded():
 
 
 def damaged(data, draw):
+    """Return the bytes with a few put in, replaced or cut off."""
     at = draw(st.integers(0, len(data)))
     return data[:at] + draw(st.binary(max_size=3)) + data[at + draw(st.sampled_from([0, 1, 3, len(data)])) :]
 
 
 def mutated(value, draw):
-    """With one part, at any depth, replaced or left out."""
+    """Return a JSON value with one part, at any depth, replaced or left out."""
 
     def paths(part):
-        keys = part.keys() if isinstance(part, dict) else range(len(part)) if isinstance(part, list) else ()
+        keys = ()
+        if isinstance(part, dict):
+            keys = part.keys()
+        elif isinstance(part, list):
+            keys = range(len(part))
         return [(), *((key, *rest) for key in keys for rest in paths(part[key]))]
 
-    *way, last = 0, *draw(st.sampled_from(paths(value)))
-    holder = whole = json.loads(json.dumps([value]))
+    # The copy is wrapped in a list, so that the whole value can be replaced like any part of it.
+    whole = json.loads(json.dumps([value]))
+    path = [0, *draw(st.sampled_from(paths(value)))]
+    *way, last = path
+    holder = whole
     for key in way:
         holder = holder[key]
     holder[last] = draw(VALUES)
@@ -102,18 +112,19 @@ def mutated(value, draw):
 
 
 def shaped(kind):
-    """Mostly as the schema wants it, so that the checks behind it are reached."""
+    """Draw a value that is mostly as the schema wants it, so that the checks behind the schema are reached."""
     match kind:
         case inspect.StructType(fields=fields):
-            needed, rest = ({f.name: shaped(f.type) for f in fields if f.required == each} for each in (True, False))
+            needed = {field.name: shaped(field.type) for field in fields if field.required}
+            rest = {field.name: shaped(field.type) for field in fields if not field.required}
             some = st.sets(st.sampled_from(sorted(rest)), max_size=3) if rest else st.just(())
             return some.flatmap(lambda names: st.fixed_dictionaries(needed | {n: rest[n] for n in sorted(names)}))
         case inspect.UnionType(types=types):
             return st.one_of(shaped(each) for each in types if not isinstance(each, inspect.NoneType))
-        case inspect.DictType(value_type=each):
-            return st.dictionaries(st.sampled_from(["a", "main", "run", "a b"]), shaped(each), max_size=2)
-        case inspect.ListType(item_type=each):
-            return st.lists(shaped(each), max_size=3)
+        case inspect.DictType(value_type=inner):
+            return st.dictionaries(st.sampled_from(["a", "main", "run", "a b"]), shaped(inner), max_size=2)
+        case inspect.ListType(item_type=inner):
+            return st.lists(shaped(inner), max_size=3)
         case inspect.LiteralType(values=values):
             return st.sampled_from(values)
         case inspect.StrType():

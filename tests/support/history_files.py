@@ -14,10 +14,12 @@ HISTORY = [
 
 
 def jsonl(rows=HISTORY):
+    """Write rows of time, speaker and text as JSON Lines."""
     lines = [{"id": f"m{n}", "at": at, "speaker": who, "text": text} for n, (at, who, text) in enumerate(rows)]
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
 
 def bring(life, content, run="run"):
+    """Import the content as a file. `run` names the method of `Life` that runs the command."""
     life.write("workspace/in.jsonl", content)
     return getattr(life, run)("import", str(life.path / "workspace/in.jsonl"))

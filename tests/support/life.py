@@ -21,15 +21,18 @@ KEY = "sk-test-0451-abcdef"
 
 
 def wait_for(condition, seconds=60):
+    """Poll until the condition gives something true, and return that."""
     began = time.monotonic()
     while not (found := condition()):
         waited = time.monotonic() - began
         assert waited < seconds, "gave up waiting"
-        time.sleep(min(0.02 + waited / 4, 0.4))  # most conditions cost a process
+        # The pauses grow, because most conditions cost a process.
+        time.sleep(min(0.02 + waited / 4, 0.4))
     return found
 
 
 def is_gone(pid):
+    """Tell whether a process has ended, even if nobody has collected its status yet."""
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -41,13 +44,14 @@ def dumped(value):
 
 
 def toml(value):
-    return (
-        "{" + ", ".join(f"{k} = {v}" for k, v in value.items()) + "}" if isinstance(value, dict) else json.dumps(value)
-    )
+    """Write a value as TOML. The values inside a table are taken to be TOML already, or numbers."""
+    if not isinstance(value, dict):
+        return json.dumps(value)
+    return "{" + ", ".join(f"{key} = {inner}" for key, inner in value.items()) + "}"
 
 
 def extends(later, earlier):
-    """Whether a request begins with the one before it. Where the cache markers stand is no part of that."""
+    """Tell whether a request begins with the one before it. Cache markers may stand anywhere."""
 
     def unmarked(body):
         return json.loads(dumped(body).replace(', "cache_control": {"type": "ephemeral"}', ""))
@@ -59,6 +63,8 @@ def extends(later, earlier):
 
 
 class Life:
+    """A home and its resident, used from outside as their owner would use them."""
+
     def __init__(self, path, url=None):
         """With a `url`, every config that is written puts the ledger there."""
         self.path = path
@@ -69,6 +75,7 @@ class Life:
             self.write("config.toml", "")
 
     def configure(self, standin=None, api="openai", top="", **settings):
+        """Write a config with one model. `top` is TOML that goes before the model's table."""
         given = {"api": api}
         if standin:
             url = standin.origin if api in ("anthropic", "ollama") else standin.url
@@ -78,7 +85,10 @@ class Life:
         return self
 
     def configure_several(self, top="", **models):
-        """Each is a stand-in and its settings. The model has the name of its table."""
+        """Write a config with several models, each given as a stand-in and its settings.
+
+        A model has the name of its table.
+        """
         lines = [top]
         for name, (standin, settings) in models.items():
             given = {"base_url": standin.url, "model": name, "window": standin.window} | settings
@@ -87,10 +97,12 @@ class Life:
         return self
 
     def contract(self, name="contract.yaml", **terms):
+        """Write a contract file with these terms, and return its path."""
         self.write(name, json.dumps({"trust_contract": terms}))
         return str(self.path / name)
 
     def write(self, name, content):
+        """Write a file in the home. A config is given the table that names the test's database."""
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         content = content if isinstance(content, bytes) else content.encode()
@@ -99,13 +111,16 @@ class Life:
         path.write_bytes(content)
 
     def read(self, name):
+        """Read a file in the home, without the table that `write` adds to a config."""
         return (self.path / name).read_text().replace(self._table(), "")
 
     def _table(self):
         return f'\n[ledger]\nurl = "{self.url}"\n'
 
     def attempt(self, *args, stdin=b""):
-        if warm_processes.suits(env := os.environ | self.env):
+        """Run a command and return its result, whatever its status. A traceback fails the test."""
+        env = os.environ | self.env
+        if warm_processes.suits(env):
             done = warm_processes.run(args, env, stdin)
         else:
             done = subprocess.run([COMMAND, *args], env=env, input=stdin, capture_output=True, timeout=280)
@@ -115,16 +130,19 @@ class Life:
         return done
 
     def run(self, *args, **options):
+        """Run a command that must succeed, and return its standard output."""
         done = self.attempt(*args, **options)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     def fails(self, *args, status=1, **options):
+        """Run a command that must end with this status, and return its standard error."""
         done = self.attempt(*args, **options)
         assert done.returncode == status, (done.stdout, done.stderr)
         return done.stderr
 
     def spawn(self, *args):
+        """Start a command from cold, and do not wait for it."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen([COMMAND, *args], env=os.environ | self.env, text=True, **pipes)
 
@@ -132,6 +150,7 @@ class Life:
         return json.loads(self.run(*args, "--json"))
 
     def entries(self, kind=None):
+        """Return the ledger's entries as `log --json` gives them, or those of one kind."""
         found = [json.loads(line) for line in self.run("log", "--json").split("\n") if line]
         return [entry for entry in found if kind in (None, entry["kind"])]
 
@@ -139,11 +158,14 @@ class Life:
         return [entry["text"] for entry in self.entries(kind)]
 
     def connect(self, trust=None):
-        if len(self.env) > 1:  # so that the resident has this home's own variables
+        """Open a line with the Python client."""
+        if len(self.env) > 1:
+            # The command starts the resident with this home's own variables, which the client would not.
             self.run("start")
         return samestream.connect(home=self.path, trust=trust)
 
     def say(self, *texts, trust=None):
+        """Say each text on one line, and return the last reply."""
         with self.connect(trust) as line:
             return [line.say(text) for text in texts][-1]
 
@@ -152,7 +174,8 @@ class Life:
         return json.loads(self.read("run/resident.json"))
 
     def kill(self):
-        os.kill(pid := self.address["pid"], signal.SIGKILL)
+        pid = self.address["pid"]
+        os.kill(pid, signal.SIGKILL)
         wait_for(lambda: is_gone(pid))
 
     def serve_until(self, point):
@@ -171,8 +194,10 @@ class Life:
         assert process.wait(120) == -signal.SIGKILL
 
     def serve_with(self, script, *arguments):
+        """Stop the resident, run a script that serves in its place, and return that process once it is ready."""
         self.run("stop")
-        if warm_processes.suits(env := os.environ | self.env):
+        env = os.environ | self.env
+        if warm_processes.suits(env):
             process = warm_processes.Process(script, arguments, env, stdout=subprocess.PIPE)
         else:
             process = subprocess.Popen([sys.executable, script, *arguments], env=env, stdout=subprocess.PIPE)
@@ -181,6 +206,7 @@ class Life:
         return process
 
     def sql(self, statement, *values):
+        """Run a statement on the ledger's database, past the product, and return its rows."""
         if self.url:
             from support import postgres
 
@@ -189,14 +215,17 @@ class Life:
             return database.execute(statement, values).fetchall()
 
     def stored(self):
-        """The bytes of each file, the database's among them."""
+        """Return the bytes of each file of the home, the database's among them."""
         from support import postgres
 
         found = {}
         for path in [*self.path.rglob("*"), *(postgres.files_of(self.url) if self.url else ())]:
+            # A running resident may delete a file between the listing and the reading.
             with suppress(FileNotFoundError):
-                found |= {path: path.read_bytes()} if path.is_file() else {}
-        if self.url and self.sql("SELECT to_regclass('bodies')")[0][0]:  # long ones are compressed on the disk
+                if path.is_file():
+                    found[path] = path.read_bytes()
+        # PostgreSQL compresses long bodies on the disk, so they are also read through it.
+        if self.url and self.sql("SELECT to_regclass('bodies')")[0][0]:
             found[Path("bodies")] = b"".join(content for (content,) in self.sql("SELECT content FROM bodies"))
         return found
 
@@ -205,7 +234,7 @@ class Life:
 
     @contextmanager
     def being_read(self):
-        """By another program, which holds on to the ledger as it is now."""
+        """Hold on to the ledger as it is now, as another program that reads it would."""
         import psycopg
 
         with closing(psycopg.connect(self.url) if self.url else sqlite3.connect(self.path / "ledger.db")) as reader:
@@ -214,13 +243,16 @@ class Life:
             yield
 
     def end(self):
+        """Kill the resident, if one is running."""
         from samestream.home.folder import Home
 
         if Home(self.path).is_running():
+            # The resident may be ending by itself.
             with suppress(ProcessLookupError, FileNotFoundError):
                 self.kill()
 
     def lines(self, *args):
+        """Run a command that prints JSON Lines, and return its records."""
         return [json.loads(line) for line in self.run(*args, "--json").split("\n") if line]
 
     def rested(self):
@@ -228,9 +260,11 @@ class Life:
         wait_for(lambda: not self.json("status")["sleeping"])
 
     def notes(self):
+        """Return the text of each note, by its path within silt."""
         found = sorted((self.path / "silt").rglob("*.md"))
         return {str(path.relative_to(self.path / "silt")): path.read_text() for path in found}
 
 
 def tree(path):
+    """Return the bytes of every file under a folder, to compare before and after."""
     return {each: each.read_bytes() for each in path.rglob("*") if each.is_file()}

@@ -2,19 +2,21 @@
 
 from support.tcp_relay import free_port
 
+LEASE = 3  # This is in seconds.
+
 
 def join(server, laptop, *options, address=None):
+    """Pair the laptop with the server, and return the invitation that it used."""
     given = server.json("pair", *options)
     laptop.run("join", address or given["address"], given["code"])
     return given
 
 
 def outward(life, model, more=""):
+    """Configure a home that also listens for other machines, over TLS on loopback."""
     return life.configure(model, top=f"[server]\nport = {free_port()}\ntls = true\n{more}")
 
 
-LEASE = 3
-
-
 def settings(name, url):
+    """Return the config's tables for one of several nodes that share a database."""
     return f'[server]\nname = "{name}"\nport = {free_port()}\ntls = true\n[ledger]\nurl = "{url}"\nlease = {LEASE}\n'

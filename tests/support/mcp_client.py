@@ -9,9 +9,13 @@ from support.life import COMMAND
 
 
 def drive(life, *steps, command=(COMMAND, "mcp")):
-    """Each step is a tool's name and arguments, or a function to run meanwhile."""
+    """Take the steps in one MCP session, and return the result of each call.
+
+    A step is a tool's name and arguments, or a function to run between calls.
+    """
 
     async def session():
+        """Connect, take each step, and decode each result that is not an error."""
         server = StdioServerParameters(command=command[0], args=list(command[1:]), env=life.env)
         results = []
         async with Client(server, read_timeout_seconds=60) as client:

@@ -15,6 +15,7 @@ SKILL = "---\nname: hives\ndescription: Look after hives.\n---\nOpen the lid.\n"
 
 
 def write(root, files):
+    """Write files under a folder. Content that is neither text nor bytes is written as JSON."""
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         text = content if isinstance(content, str | bytes) else json.dumps(content)
@@ -27,11 +28,12 @@ def lines(*records):
 
 
 def packed(*records):
-    """A frame for each."""
+    """Compress records with Zstandard, in one frame for each."""
     return b"".join(zstandard.compress(lines(record)) for record in records)
 
 
 def zipped(path, files):
+    """Write files into a zip archive, as `write` does into a folder."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content if isinstance(content, str | bytes) else json.dumps(content))
@@ -43,7 +45,7 @@ def contents(root):
 
 
 def database(path, **tables):
-    """All its rows are in the WAL, as while its program runs."""
+    """Write an SQLite database with all its rows still in the WAL, as they are while its program runs."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
@@ -55,12 +57,14 @@ def database(path, **tables):
 
 
 def event(id_, parent, role, text, n, **more):
+    """Return a message as OpenClaw's transcripts hold it, `n` seconds after T."""
     content = text if role == "user" else [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]
     message = {"role": role, "content": content, "timestamp": (T + n) * 1000, **more}
     return {"type": "message", "id": id_, "parentId": parent, "timestamp": "2023-11-14T22:13:20Z", "message": message}
 
 
-def openclaw(root, model_url, bot_url):
+def _openclaw_databases(root):
+    """Write OpenClaw's transcripts and jobs, with much among them that must not be imported."""
     owner = {"__openclaw": {"senderIsOwner": True}}
     guest = {"senderIsOwner": False, "senderName": "owner"}
     events = [
@@ -97,6 +101,11 @@ def openclaw(root, model_url, bot_url):
         {"declarationKey": "upkeep", "schedule": {"everyMs": 10**7}, "payload": {"message": "Its own upkeep"}},
     ]
     database(root / "state/openclaw.sqlite", cron_jobs=["job_json", *((json.dumps(job),) for job in jobs)])
+
+
+def openclaw(root, model_url, bot_url):
+    """Write an OpenClaw home."""
+    _openclaw_databases(root)
     about = (
         'Conversation info (untrusted metadata):\n```json\n{"sender_id": "%s"}\n```\n\n[Tue 2023-11-14 22:13 UTC] %s'
     )
@@ -135,6 +144,7 @@ def openclaw(root, model_url, bot_url):
 
 
 def hermes(root, model_url):
+    """Write a Hermes home."""
     summary = "[CONTEXT COMPACTION] They spoke of bees.\n--- END OF CONTEXT SUMMARY ---\nAnd of wasps."
     rows = [
         ("cli", "user", "My sister keeps bees.", 0, 0, 1),
@@ -179,6 +189,8 @@ def hermes(root, model_url):
 
 
 def nanobot(root, model_url):
+    """Write a nanobot home."""
+
     def session(key, *said):
         stamped = (
             {"role": role, "content": text, "timestamp": f"2023-11-14T09:00:{n:02}"} | dict(more)
@@ -209,9 +221,14 @@ def nanobot(root, model_url):
 
 
 def dsh(root):
+    """Write a DSH home, with an older log, a torn frame and a sub-agent's session."""
+
     def said(n, text, kind="user", op="append"):
         data = {"id": f"m{n}", "content": [{"type": "text", "text": text}], "source": {"kind": kind}}
-        sort, data = ("assistant/message", {"message": data}) if kind == "model" else ("user/message", data)
+        sort = "user/message"
+        if kind == "model":
+            sort = "assistant/message"
+            data = {"message": data}
         return {"type": sort, "seq": n, "time": (T + n) * 1000, "data": data, "surfaceOp": op}
 
     head = {"type": "session", "version": 3, "id": "a", "createdAt": 1, "delegationDepth": 0}
@@ -226,11 +243,13 @@ def dsh(root):
 
 
 def chat(*texts, at=T):
-    """Of ChatGPT: the owner and the assistant by turns."""
+    """Return a conversation as ChatGPT exports it, in which the owner and the assistant speak by turns."""
     mapping = {"root": {"message": None, "parent": None}}
     parent = "root"
     for n, text in enumerate(texts):
         content = text if isinstance(text, dict) else {"content_type": "text", "parts": [text]}
         message = {"author": {"role": ("user", "assistant")[n % 2]}, "create_time": at + n, "content": content}
-        mapping[f"{at}-{n}"], parent = {"message": message | {"recipient": "all"}, "parent": parent}, f"{at}-{n}"
+        id_ = f"{at}-{n}"
+        mapping[id_] = {"message": message | {"recipient": "all"}, "parent": parent}
+        parent = id_
     return {"title": "Talk", "create_time": at, "mapping": mapping, "current_node": parent}

@@ -25,7 +25,7 @@ INITDB = shutil.which("initdb", path=os.pathsep.join(PLACES))
 
 
 class Server:
-    """Unless it is `durable` it does not sync, which loses nothing while the machine stays up."""
+    """A running server. Unless it is `durable` it does not sync, which loses nothing while the machine stays up."""
 
     def __init__(self, durable=False, env=None):
         self.folder = Path(tempfile.mkdtemp())
@@ -33,7 +33,8 @@ class Server:
         self._names = count()
         self._env = os.environ | (env or {})
         self._settings = [] if durable else ["-c", "fsync=off", "-c", "shared_buffers=32MB"]
-        self._as = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}  # it refuses to be root
+        # PostgreSQL refuses to run as root.
+        self._as = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
         if self._as:
             shutil.chown(self.folder, **self._as)
         self.data = self.folder / "data"
@@ -49,6 +50,7 @@ class Server:
         shutil.rmtree(self.folder)
 
     def start(self):
+        """Start the server, and wait until it answers."""
         program = Path(INITDB).resolve().with_name("postgres")
         place = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         with (self.folder / "log").open("a") as log:
@@ -57,7 +59,7 @@ class Server:
         wait_for(self._is_up)
 
     def stop(self, how=signal.SIGINT):
-        """SIGQUIT is a crash."""
+        """Stop the server and its children. With SIGQUIT, that is a crash."""
         children = psutil.Process(self._process.pid).children()
         self._process.send_signal(how)
         self._process.wait(60)
@@ -67,8 +69,9 @@ class Server:
         return f"postgresql://samestream@127.0.0.1:{port or self.port}/{name}"
 
     def new(self, like="template0"):
-        """Gives the URL of an empty database, or of a copy."""
-        sql(self.url("postgres"), f"CREATE DATABASE {(name := f'life{next(self._names)}')} TEMPLATE {like}")
+        """Make an empty database, or a copy of another, and return its URL."""
+        name = f"life{next(self._names)}"
+        sql(self.url("postgres"), f"CREATE DATABASE {name} TEMPLATE {like}")
         return self.url(name)
 
     def drop(self, url):
@@ -76,19 +79,25 @@ class Server:
 
     def _is_up(self):
         assert self._process.poll() is None, (self.folder / "log").read_text()
+        # The server refuses connections until it has started.
         with suppress(psycopg.OperationalError):
             return sql(self.url("postgres"), "SELECT 1")
 
 
 def sql(url, statement, *values):
+    """Run one statement, whose values are marked with `?` as in SQLite, and return its rows."""
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement.replace("?", "%s") if values else statement, values or None)
         return cursor.fetchall() if cursor.description else []
 
 
 def files_of(url):
-    """Those of its tables and indexes, brought up to date. The write-ahead log is not among them."""
+    """Bring the files of a database's tables and indexes up to date, and return them.
+
+    The write-ahead log is not among them.
+    """
     sql(url, "CHECKPOINT")
     where = "SELECT current_setting('data_directory'), oid FROM pg_database WHERE datname = current_database()"
     [(data, oid)] = sql(url, where)
-    return [each for each in Path(data, "base", str(oid)).iterdir() if each.name != "2609"]  # its own English comments
+    # File 2609 holds PostgreSQL's own comments, whose English words a search for erased text could match.
+    return [file for file in Path(data, "base", str(oid)).iterdir() if file.name != "2609"]

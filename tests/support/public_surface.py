@@ -1,4 +1,4 @@
-"""What a release freezes, read from the code. `release_fixture.py` records it, and `test_release.py` compares."""
+"""Reads from the code what a release freezes. `release_fixture.py` records it, and `test_release.py` compares."""
 
 import inspect
 import json
@@ -20,7 +20,7 @@ from support.paths import DOCS
 
 
 def stored_types():
-    """Each field's JSON schema, which leaves out the docstrings."""
+    """Return the JSON schema of each stored field. Docstrings are no part of it."""
     found = {}
     for name, schema in sorted(msgspec.json.schema_components([AnyBody, Header])[1].items()):
         required = schema.get("required", ())
@@ -30,9 +30,13 @@ def stored_types():
 
 
 def lost(then, now):
-    """The stored fields that are gone or have changed other than by a new value, and new ones with no default."""
+    """Return the stored fields that would keep an old ledger from being read.
+
+    Those are the fields that are gone or have changed other than by a new value, and new ones with no default.
+    """
 
     def holds(old, new):
+        """Tell whether the new schema accepts all that the old one did."""
         if isinstance(old, dict) and isinstance(new, dict):
             grown = {"enum", "anyOf"}.intersection(old)
             same = old.keys() == new.keys() and all(holds(old[key], new[key]) for key in old.keys() - grown)
@@ -41,13 +45,16 @@ def lost(then, now):
 
     owners = {name.partition(".")[0] for name in then}
     added = [name for name in now if name not in then and name.partition(".")[0] in owners]
-    return [name for name in then if not holds(then[name], now.get(name))] + [
-        name for name in added if "required" in now[name] or name.startswith("Header.")
-    ]
+    changed = [name for name in then if not holds(then[name], now.get(name))]
+    demanded = [name for name in added if "required" in now[name] or name.startswith("Header.")]
+    return changed + demanded
 
 
 def surface():
-    """One fact a line. A later release may add lines, but none with `requires` about a thing that was there."""
+    """Return the public surface, as one fact a line.
+
+    A later release may add lines, but none with `requires` about a thing that was there.
+    """
     exports = [line for name in samestream.__all__ for line in _export(name, getattr(samestream, name))]
     keys = _typed("config", types.type_info(Config), " ")
     terms = _typed("contract", types.type_info(Contract), " ")
@@ -56,7 +63,7 @@ def surface():
 
 
 def broken(then, now):
-    """The facts by which something that was written against `then` could fail."""
+    """Return the facts by which something that was written against `then` could fail."""
     demands = {line for line in now - then if " requires " in line and line.partition(" requires ")[0] in then}
     return sorted({f"gone: {x}" for x in then - now if " requires " not in x} | {f"new: {x}" for x in demands})
 
@@ -66,12 +73,15 @@ def _routes():
     page = (DOCS / "api.md").read_text(encoding="utf-8")
     public = set(re.findall(r"/v1/[\w/]+", " ".join(re.findall(r"(?m)^\| `[A-Z]+ /v1/[^|]*", page))))
     for route in application(MagicMock(), None, None)._app.routes:
-        if (path := re.sub(r"{(\w+)}", lambda found: found[1].upper(), route.path)) in public:
+        path = re.sub(r"{(\w+)}", lambda found: found[1].upper(), route.path)
+        if path in public:
             yield from (f"route {method} {path}" for method in route.methods - {"HEAD"})
 
 
 def _export(name, thing):
-    yield (path := f"python {name}")
+    """Yield the facts of one name that the package exports."""
+    path = f"python {name}"
+    yield path
     if not inspect.isclass(thing):
         yield from _signature(path, thing)
         return
@@ -84,52 +94,75 @@ def _export(name, thing):
     for field in fields:
         yield from _typed(f"{path}.{field.name}", field.type)
     example = thing("request.no_place") if issubclass(thing, Exception) else None
-    yield from [f"{path}.code"] * hasattr(example, "code")
+    if hasattr(example, "code"):
+        yield f"{path}.code"
     for member, value in vars(thing).items():
         if member in ("__enter__", "__exit__") or not (member.startswith("_") or fields or example):
             yield f"{path}.{member}"
-            yield from _signature(f"{path}.{member}", value) if callable(value) and member[0] != "_" else ()
+            if callable(value) and not member.startswith("_"):
+                yield from _signature(f"{path}.{member}", value)
 
 
 def _signature(path, function):
-    given = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
-    for place, each in enumerate(given, 1):
-        yield from [f"{path} takes {each.name} by name"] * (each.kind != each.POSITIONAL_ONLY)
-        yield from [f"{path} takes {each.name} as argument {place}"] * (each.kind != each.KEYWORD_ONLY)
-        is_required = each.default is each.empty
-        yield f"{path} requires {each.name}" if is_required else f"{path} has {each.name}={each.default!r} by default"
+    """Yield the ways in which a function takes each of its parameters."""
+    given = [parameter for parameter in inspect.signature(function).parameters.values() if parameter.name != "self"]
+    for place, parameter in enumerate(given, 1):
+        if parameter.kind != parameter.POSITIONAL_ONLY:
+            yield f"{path} takes {parameter.name} by name"
+        if parameter.kind != parameter.KEYWORD_ONLY:
+            yield f"{path} takes {parameter.name} as argument {place}"
+        if parameter.default is parameter.empty:
+            yield f"{path} requires {parameter.name}"
+        else:
+            yield f"{path} has {parameter.name}={parameter.default!r} by default"
 
 
 def _command(path, command):
+    """Yield the arguments and options of a command, and of those beneath it."""
     yield path
-    for place, each in enumerate([each for each in command.params if isinstance(each, click.Argument)], 1):
+    arguments = [parameter for parameter in command.params if isinstance(parameter, click.Argument)]
+    for place, argument in enumerate(arguments, 1):
         yield f"{path} takes argument {place}"
-        yield from [f"{path} takes argument {place} many times"] * (each.nargs == -1)
-        yield from [f"{path} requires argument {place}"] * each.required
-        yield from (f"{path} takes argument {place} = {choice}" for choice in getattr(each.type, "choices", ()))
-    for each in [each for each in command.params if isinstance(each, click.Option) and not each.hidden]:
-        for flag in each.opts + each.secondary_opts:
-            yield f"{path} takes {flag}" + " VALUE" * (not each.is_flag)
-            yield from [f"{path} takes {flag} many times"] * each.multiple
-            yield from [f"{path} requires {flag}"] * each.required
-            yield from (f"{path} takes {flag} = {choice}" for choice in getattr(each.type, "choices", ()))
+        if argument.nargs == -1:
+            yield f"{path} takes argument {place} many times"
+        if argument.required:
+            yield f"{path} requires argument {place}"
+        for choice in getattr(argument.type, "choices", ()):
+            yield f"{path} takes argument {place} = {choice}"
+    options = [
+        parameter for parameter in command.params if isinstance(parameter, click.Option) and not parameter.hidden
+    ]
+    for option in options:
+        for flag in option.opts + option.secondary_opts:
+            yield f"{path} takes {flag}" if option.is_flag else f"{path} takes {flag} VALUE"
+            if option.multiple:
+                yield f"{path} takes {flag} many times"
+            if option.required:
+                yield f"{path} requires {flag}"
+            for choice in getattr(option.type, "choices", ()):
+                yield f"{path} takes {flag} = {choice}"
     for name, inner in getattr(command, "commands", {}).items():
-        yield from () if inner.hidden else _command(f"{path} {name}", inner)
+        if not inner.hidden:
+            yield from _command(f"{path} {name}", inner)
 
 
 def _typed(path, kind, joint="."):
+    """Yield the fields, types and allowed values beneath a msgspec type."""
     match kind:
         case types.StructType(cls=cls) if cls.__name__ in samestream.__all__:
             yield f"{path}: {cls.__name__}"
         case types.StructType():
             yield path
             for field in kind.fields:
-                yield from [f"{path} requires {field.encode_name}"] * field.required
+                if field.required:
+                    yield f"{path} requires {field.encode_name}"
                 yield from _typed(f"{path}{joint}{field.encode_name}", field.type)
         case types.UnionType():
-            for each in kind.types:
-                is_unsayable = isinstance(each, types.NoneType) and path.startswith("config")  # TOML has no null
-                yield from () if is_unsayable else _typed(path, each)
+            for member in kind.types:
+                # TOML has no null, so a config cannot say it.
+                is_unsayable = isinstance(member, types.NoneType) and path.startswith("config")
+                if not is_unsayable:
+                    yield from _typed(path, member)
         case types.DictType():
             yield from _typed(f"{path}.NAME", kind.value_type)
         case types.CollectionType():

@@ -46,6 +46,7 @@ def digest(request):
 
 
 def configure(life, node, model, telegram, discord=None):
+    """Give the home a model for each API, the chat apps, an action and a spending cap."""
     top = f"""timezone = "Asia/Shanghai"
 [server]
 name = "{node}"
@@ -77,7 +78,7 @@ def newest(life, kind):
 
 
 def take_away(life, telegram):
-    """First, since a request that held an erased entry cannot be made again."""
+    """Erase and forget some words. This comes first, since a request that held an erased entry cannot be made again."""
     telegram.say(life.json("pair", "telegram")["code"])
     wait_for(telegram.texts)
     telegram.say(f"Her code is {ERASED}.", who=ANN, chat=GROUP)
@@ -91,6 +92,7 @@ def take_away(life, telegram):
 
 
 def talk(life, model, folder):
+    """Talk through every API, with files, a trim, a drop, sleeps and a failure."""
     life.write("workspace/log.txt", "the quince is ripe " * 580)
     ask(life, model, ("read", {"path": "workspace/log.txt"}), text="Read the log.")
     while not life.entries("trim"):
@@ -130,6 +132,7 @@ def talk(life, model, folder):
 
 
 def visit(life, model):
+    """Hold two visits under a contract, then change the contract and revoke a device."""
     model.dream = dream(summary="We planned three hives.")
     for text in ("Let us plan the hives.", "Where were we?"):
         life.say(text, trust=life.contract("project.yaml", scope="session", manner="Be brief. 简短一点。"))
@@ -142,6 +145,7 @@ def visit(life, model):
 
 
 def bring(life, model, folder):
+    """Import a ChatGPT export, and distill it."""
     export = other_agents.zipped(
         folder / "export.zip", {"conversations.json": [other_agents.chat(LISBON, "A fine trip.")]}
     )
@@ -151,7 +155,10 @@ def bring(life, model, folder):
 
 
 def chat(life, telegram, discord):
+    """Talk in Discord and Telegram, and have a job delivered."""
+
     def answered(send, *given, **more):
+        """Send something, and wait until its answer has been delivered."""
         before = len(telegram.sent) + len(discord.received())
         send(*given, **more)
         wait_for(lambda: len(telegram.sent) + len(discord.received()) > before)
@@ -167,6 +174,7 @@ def chat(life, telegram, discord):
 
 
 def work(life, model):
+    """Have an action approved with a grant, and run."""
     life.write("workspace/plan.txt", "Cut the frames on Saturday.\n")
     life.write("skills/hives/SKILL.md", other_agents.SKILL)
     ask(life, model, act("greet", name="Ottoline"))
@@ -174,14 +182,20 @@ def work(life, model):
 
 
 def move(old, new, folder):
+    """Rotate the key, archive and recover the persona, and then move it to the new home."""
     old.run("rotate-key", "--yes")
     old.run("archive", "--yes")
     old.run("recover", "--yes")
-    old.run("move", "out", file := str(folder / "move.age"), "--yes")
-    new.run(*old.run(*new.run("move", "in", file).split()[1:]).split()[1:])
+    file = str(folder / "move.age")
+    old.run("move", "out", file, "--yes")
+    # Each step prints the command to run next, on the other machine.
+    hand_over = new.run("move", "in", file).split()[1:]
+    finish = old.run(*hand_over).split()[1:]
+    new.run(*finish)
 
 
 def printed(life, model):
+    """Return what the commands show of the home, which every later release must show too."""
     found = {command: life.lines(*command.split()) for command in LISTINGS}
     found["recall"] = {query: life.lines("recall", query, "-k", "3") for query in QUERIES}
     requests = [entry["seq"] for entry in found["log"] if entry["kind"] == "model_request"]
@@ -192,12 +206,13 @@ def printed(life, model):
 
 
 def packed(home):
-    """As a tar, since git keeps neither modes nor empty folders."""
+    """Return the home as a tar, since git keeps neither modes nor empty folders."""
 
     def impersonal(info):
         return info.replace(uid=0, gid=0, uname="", gname="", mtime=int(info.mtime), deep=False)
 
-    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as tar:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as tar:
         for path in sorted(home.iterdir()):
             if path.name != "run":
                 tar.add(path, path.name, filter=impersonal)
@@ -205,15 +220,20 @@ def packed(home):
 
 
 def one_a_line(found):
+    """Write JSON with one record a line, so that a diff of two fixtures can be read."""
+
     def spread(value):
         if isinstance(value, dict):
             return "{\n" + ",\n".join(f"{dumped(str(key))}: {dumped(each)}" for key, each in value.items()) + "\n}"
-        return "[\n" + ",\n".join(map(dumped, value)) + "\n]" if isinstance(value, list) else dumped(value)
+        if isinstance(value, list):
+            return "[\n" + ",\n".join(map(dumped, value)) + "\n]"
+        return dumped(value)
 
     return "{" + ",\n".join(f"{dumped(key)}: {spread(value)}" for key, value in found.items()) + "}\n"
 
 
 def make(folder, stack):
+    """Live the whole life, and return the content of each file of the fixture."""
     model, telegram, discord = (stack.enter_context(each()) for each in (StandIn, Telegram, Discord))
     old = Life(folder / "old")
     life = Life(folder / "new")
@@ -237,7 +257,8 @@ def make(folder, stack):
     life.run("start")
     found = printed(life, model)
     life.run("stop")
-    life.run("backup", str(backup := folder / "life.age"))
+    backup = folder / "life.age"
+    life.run("backup", str(backup))
     life.run("verify")
     assert not model.refused, model.refused
     assert found["log"][-1]["seq"] + 1 >= life.json("status")["seq"], "something was still under way"
@@ -248,7 +269,10 @@ def make(folder, stack):
     said = one_a_line(found).encode()
     everything = home + gzip.decompress(pyrage.passphrase.decrypt(sealed, PASSPHRASE)) + said
     here = folder, Path.home(), ROOT, sys.prefix
-    host = name if len(name := socket.gethostname()) > 7 else f'"{name}"'  # a short one turns up in any base64
+    host = socket.gethostname()
+    if len(host) <= 7:
+        # A short name turns up by chance in any base64, so it counts only in quotes.
+        host = f'"{host}"'
     leaks = [each for each in (*here, host, f"/{getpass.getuser()}/", ERASED) if str(each).encode() in everything]
     assert not leaks, f"the fixture would hold {leaks}"
     return {
@@ -261,6 +285,7 @@ def make(folder, stack):
 
 
 def main(target):
+    """Write a new fixture into the target folder."""
     for name in [name for name in os.environ if name.endswith("_API_KEY") or name.startswith("SAMESTREAM_")]:
         del os.environ[name]
     os.environ |= {"LC_ALL": "C.UTF-8", "TZ": "UTC", "SAMESTREAM_PASSPHRASE": PASSPHRASE}

@@ -21,7 +21,8 @@ from pathlib import Path
 
 SERVE = [sys.executable, "-P", "-m", "samestream.server.serve"]
 ADDRESS = "SAMESTREAM_TEST_WARM"
-PARENTS = {  # each has these modules besides those of the one before, since a fork costs more the larger its parent is
+# Each parent has these modules besides those of the one before, since a fork costs more the larger its parent is.
+PARENTS = {
     "command": ".cli.app encodings.utf_8_sig yaml",
     "ledger": """.cli.imports.import_command .cli.setup.doctor .custody.move .resident.offline_views
         sqlalchemy.dialects.postgresql.psycopg""",
@@ -34,11 +35,12 @@ cold = subprocess.Popen
 
 
 class Process:
-    """What the tests and the client use of `Popen`."""
+    """A process that is forked from a warm parent. It has what the tests and the client use of `Popen`."""
 
     def __init__(self, program, arguments, env, stdin=None, stdout=None, stderr=None):
-        self.stdout = self.returncode = None
-        parent = "resident" if program != "command" else "ledger" if AT_THE_LEDGER & {*arguments[:1]} else "command"
+        self.stdout = None
+        self.returncode = None
+        parent = _parent_for(program, arguments)
         if stdout == subprocess.PIPE:
             read, write = os.pipe()
             self.stdout = open(read, "rb")  # noqa: SIM115
@@ -46,9 +48,8 @@ class Process:
         with open(os.devnull, "rb") as nothing, socket.socket(socket.AF_UNIX) as line:
             line.connect(os.path.join(env[ADDRESS], parent))
             order = json.dumps([program, arguments, env, os.getcwd()]).encode() + b"\n"
-            socket.send_fds(
-                line, [b"."], [(stdin or nothing).fileno(), stdout.fileno(), stderr.fileno() if stderr else 2]
-            )
+            streams = [(stdin or nothing).fileno(), stdout.fileno(), stderr.fileno() if stderr else 2]
+            socket.send_fds(line, [b"."], streams)
             line.sendall(order)
             self._line = line.dup()
         self._answers = self._line.makefile()
@@ -57,6 +58,7 @@ class Process:
         self.pid = int(self._answers.readline())
 
     def wait(self, timeout=None):
+        """Wait for the process to end, and return its status."""
         if self.returncode is None:
             self._line.settimeout(timeout)
             self.returncode = int(self._answers.readline())
@@ -66,11 +68,23 @@ class Process:
         os.kill(self.pid, number)
 
 
+def _parent_for(program, arguments):
+    """Choose the smallest parent that has the program's imports."""
+    if program != "command":
+        return "resident"
+    if arguments and arguments[0] in AT_THE_LEDGER:
+        return "ledger"
+    return "command"
+
+
 def suits(env):
+    """Tell whether a process with this environment may be forked, which it may if only the home differs."""
     return ADDRESS in env and all(env[name] == os.environ.get(name) for name in env.keys() - {"SAMESTREAM_HOME"})
 
 
 class Popen(cold):
+    """Takes the place of `subprocess.Popen`, so that a resident which the client starts is forked too."""
+
     def __new__(cls, command, *_, **options):
         if command == SERVE and suits(options["env"]):
             return Process("serve", [], options["env"], None, options["stdout"], options["stderr"])
@@ -78,6 +92,7 @@ class Popen(cold):
 
 
 def run(arguments, env, stdin):
+    """Run a command to its end, as `subprocess.run` would."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(stdin)
         given.seek(0)
@@ -89,16 +104,20 @@ def run(arguments, env, stdin):
 
 @contextmanager
 def begin(folder):
-    """The processes to fork from end when their stdin is closed."""
-    os.environ[ADDRESS], pipes = str(folder), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    """Start the parents, whose sockets go in the folder. They end when their standard input is closed."""
+    os.environ[ADDRESS] = str(folder)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with ExitStack() as stack:
         commands = [[sys.executable, "-P", __file__, os.path.join(folder, name)] for name in PARENTS]
-        assert all(each.stdout.readline() for each in [stack.enter_context(cold(x, **pipes)) for x in commands])
+        parents = [stack.enter_context(cold(command, **pipes)) for command in commands]
+        for name, parent in zip(PARENTS, parents, strict=True):
+            assert parent.stdout.readline(), f"The warm parent {name!r} ended before it was ready. See its traceback."
         subprocess.Popen = Popen
         yield
 
 
 def _warm_up(parent):
+    """Do the imports and fill the caches that the parent's children will need."""
     from samestream.home.config_file import parse_config
     from samestream.i18n import phrases
 
@@ -114,6 +133,7 @@ def _warm_up(parent):
 
 
 def _serve_forks(address):
+    """Fork once for each caller, until standard input is closed."""
     _warm_up(os.path.basename(address))
     subprocess.Popen = Popen
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -127,11 +147,12 @@ def _serve_forks(address):
 
 
 def _mind(line):
-    """Tells the caller the child's id, and then how it ended."""
+    """Start the child, and tell the caller its id and then how it ended."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     streams = socket.recv_fds(line, 1, 3)[1]
     order = json.loads(line.makefile().readline())
-    if not (child := os.fork()):
+    child = os.fork()
+    if not child:
         os.close(line.detach())
         _become(streams, *order)
     try:
@@ -144,6 +165,7 @@ def _mind(line):
 
 
 def _become(streams, program, arguments, env, folder):
+    """Take the caller's streams, environment and folder, run the program, and exit with its status."""
     status = 0
     try:
         os.setsid()
@@ -156,7 +178,8 @@ def _become(streams, program, arguments, env, folder):
         os.environ.update(env)
         os.chdir(folder)
         sys.argv = [program, *arguments]
-        if module := {"command": "samestream.cli.app", "serve": "samestream.server.serve"}.get(program):
+        module = {"command": "samestream.cli.app", "serve": "samestream.server.serve"}.get(program)
+        if module:
             import_module(module).main()
         else:
             runpy.run_path(program, run_name="__main__")

@@ -12,6 +12,8 @@ from support.paths import PROGRAMS
 
 
 class World:
+    """Starts the home's resident with those controls. `without` names a filter or safeguard for it to run without."""
+
     def __init__(self, life, without=""):
         self.life = life
         self._without = without
@@ -28,31 +30,40 @@ class World:
         self.resident = self.life.serve_with(str(PROGRAMS / "patched_resident.py"), str(self._clock), self._without)
 
     def wait(self, seconds):
+        """Put the running resident's clocks forward, and wait until it has noticed."""
         self._put_forward(seconds)
+        # A mishap may have killed it.
         with suppress(ProcessLookupError):
             self.resident.send_signal(signal.SIGUSR1)
         wait_for(lambda: not self._clock.read_text() or is_gone(self.resident.pid))
 
     def doom(self, seq, what):
-        """At the commit that reaches that entry it is killed `before` or `after`, or finds the disk `full`."""
-        (draft := self.mishap.with_suffix(".new")).write_text(f"{seq} {what}")
+        """Plan a mishap for the commit that reaches an entry.
+
+        The resident is killed `before` or `after` it, or finds the disk `full`.
+        """
+        draft = self.mishap.with_suffix(".new")
+        draft.write_text(f"{seq} {what}")
         draft.rename(self.mishap)
 
     def mend(self):
-        """No mishap is to come, and the disk has room."""
+        """Call off any planned mishap, and give the disk room again."""
         self.mishap.unlink(missing_ok=True)
+        # A mishap may have killed it.
         with suppress(ProcessLookupError):
             self.resident.send_signal(signal.SIGUSR2)
 
     def rested(self):
+        """Wait until no sleep is running and no visit is closing."""
         unclosed = "SELECT 1 FROM entries JOIN visits ON visits.seq = visit WHERE kind = 'closing' AND open"
         wait_for(lambda: not self.life.json("status")["sleeping"] and not self.life.sql(unclosed))
 
     def room(self):
+        """Open a room in the stand-in group channel, and return its lane."""
         return Caller(self.life).shake().call("POST", "/room", {})[1]
 
     def say_in(self, room, text, guest=None):
-        """Gives the events that the channel gets."""
+        """Say something in a room, and return the events that the channel gets."""
         caller = Caller(self.life).shake()
         return caller.follow(caller.call("POST", "/room", {"lane": room, "text": text, "guest": guest})[1])
 

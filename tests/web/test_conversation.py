@@ -19,7 +19,8 @@ EVIL = (
 
 
 def test_a_reply_streams_and_can_be_steered_and_stopped(tab, life, model):
-    model.script(Answer("**So** far", calls=[("read", {"path": "soul.md"})], hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("**So** far", calls=[("read", {"path": "soul.md"})], hold=hold))
     model.script(Answer("Second", hold=threading.Event()))
     tab.say("Begin.")
     expect(tab.locator(".live strong")).to_have_text("So")
@@ -37,7 +38,8 @@ def test_a_reply_streams_and_can_be_steered_and_stopped(tab, life, model):
     model.script(Fault(401, "no"))
     tab.say("Again.")
     tab.shows("refused the key")
-    model.script(Answer("From elsewhere", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("From elsewhere", hold=hold))
     life.connect()._connection.send("By terminal.")
     tab.shows("From elsewhere", ".live")
     hold.set()
@@ -115,8 +117,10 @@ def test_a_long_history_is_searched_linked_and_scrolled_with_few_rows(tab, life,
     expect(tab.get_by_text("Message 129.")).to_be_in_viewport()
     region.evaluate("box => box.scrollTop -= 900")
     expect(tab.button("To the latest")).to_be_visible()
-    place = (read := tab.get_by_text("Message 120.")).bounding_box()
-    model.script(Answer("A long one.\n\n" * 40, hold=(hold := threading.Event())))
+    read = tab.get_by_text("Message 120.")
+    place = read.bounding_box()
+    hold = threading.Event()
+    model.script(Answer("A long one.\n\n" * 40, hold=hold))
     life.connect()._connection.send("Meanwhile.")
     tab.shows("A long one.")
     hold.set()
@@ -127,7 +131,8 @@ def test_a_long_history_is_searched_linked_and_scrolled_with_few_rows(tab, life,
 def test_an_input_methods_enter_sends_nothing_and_the_language_can_be_changed(new_tab, life):
     tab = new_tab(locale="zh-CN").sign_in(life)
     tab.shows("还没有说过话")
-    (field := tab.locator("textarea")).fill("ni")
+    field = tab.locator("textarea")
+    field.fill("ni")
     field.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
     field.press("Shift+Enter")
     field.press_sequentially("hao")

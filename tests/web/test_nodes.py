@@ -29,7 +29,8 @@ def test_a_backup_is_made_and_read_and_after_a_new_key_refused(tab, life, model,
     tab.shows("Backing up")
     tab.shows(".age")
     tab.lacks("Backing up")
-    (copy := new_home("copy")).write("config.toml", f"[server]\nport = {urlsplit(tab.address).port}")
+    copy = new_home("copy")
+    copy.write("config.toml", f"[server]\nport = {urlsplit(tab.address).port}")
     copy.run("restore", life.json("nodes")["backups"][0]["path"])
     life.run("stop")
     copy.run("start")
@@ -86,9 +87,11 @@ def test_an_archive_is_read_and_a_recovery_shows_its_gap_once(tab, life, new_hom
     tab.shows("recovered as it was on", ".event.recovery")
     tab.lacks("DORMANT")
     assert tab.locator(".gaps").count() == 0  # waking loses nothing
-    life.run("backup", backup := str(tmp_path / "life.age"))
+    backup = str(tmp_path / "life.age")
+    life.run("backup", backup)
     life.run("stop")
-    (copy := new_home("copy")).run("restore", backup)
+    copy = new_home("copy")
+    copy.run("restore", backup)
     copy.run("recover", "--yes")
     copy.run("stop")
     shutil.copy(life.path / "run" / "port", copy.path / "run")
@@ -110,11 +113,15 @@ def test_an_archive_is_read_and_a_recovery_shows_its_gap_once(tab, life, new_hom
 
 
 def test_a_phone_reads_a_node_that_is_frozen_and_then_left(new_tab, life, model, new_home, tmp_path):
-    (new := new_home("new")).write("config.toml", '[server]\nname = "attic"')
-    with Relay(port := free_port(), certificate(tmp_path / "proxy.pem")) as proxy:
+    new = new_home("new")
+    new.write("config.toml", '[server]\nname = "attic"')
+    port = free_port()
+    with Relay(port, certificate(tmp_path / "proxy.pem")) as proxy:
         life.configure(model, top=f'[server]\nport = {port}\nproxy = "https://{proxy.address}"').say("wombat99")
-        (tab := new_tab(ignore_https_errors=True, **PHONE).sign_in(life, "--remote")).may_be_refused()
-        life.run("move", "out", file := str(tmp_path / "life.age"), "--yes")
+        tab = new_tab(ignore_https_errors=True, **PHONE).sign_in(life, "--remote")
+        tab.may_be_refused()
+        file = str(tmp_path / "life.age")
+        life.run("move", "out", file, "--yes")
         tab.shows("因迁移而冻结", ".told")
         life.run(*new.run("move", "in", file).split()[1:])
         tab.shows("已迁往 attic", ".told")
@@ -136,7 +143,8 @@ def test_a_standby_says_where_the_persona_is_and_the_page_keeps_trying(new_tab, 
     second.write("config.toml", settings("second", url))
     join(first, second)
     second.run("nodes", "join", "--yes")
-    (tab := new_tab(**PHONE).sign_in(first)).may_be_refused()
+    tab = new_tab(**PHONE).sign_in(first)
+    tab.may_be_refused()
     tab.visit("nodes")
     expect(tab.locator(".list .standing")).to_have_text(["持有租约", "备用"])
     address = next(each["address"] for each in first.json("nodes")["nodes"] if each["name"] == "second")

@@ -60,7 +60,8 @@ def test_every_page_is_accessible_empty_and_full(new_tab, home, told):
 
 def test_the_history_stands_beside_what_the_model_has(new_tab, home, model, told):
     told()
-    (tab := new_tab().sign_in(home)).shows("Telegram · group")
+    tab = new_tab().sign_in(home)
+    tab.shows("Telegram · group")
     tab.visit("bench")
     expect(pair_with(tab, example_life.BEES).locator(".passage")).to_contain_text(example_life.SUMMARY)
     expect(pair_with(tab, example_life.BEES).locator(".standing")).to_have_text(["asleep"] * 4)
@@ -208,7 +209,8 @@ def test_contracts_are_set_revoked_and_renewed_and_devices_revoked(tab, new_tab,
     tab.get_by_label("Minutes").fill("45")
     tab.button("Set").click()
     tab.shows("session, 45m left", ".receipt")
-    assert (now := life.json("trust"))["manner"] == "Be brief."
+    now = life.json("trust")
+    assert now["manner"] == "Be brief."
     assert not now["permissions"]["recall_past_projects"]
     life.say("Hello.", "let's wrap")
     tab.get_by_role("region", name="Snapshots").get_by_role("link").click()
@@ -252,7 +254,8 @@ def test_a_symbol_is_traced_revised_glanced_at_and_deleted(tab, new_tab, life, m
     tab.shows("changed it to cosy")
     tab.shows("took it to mean wombat99")
 
-    (phone := new_tab(viewport=NARROW)).may_be_refused()
+    phone = new_tab(viewport=NARROW)
+    phone.may_be_refused()
     phone.address = tab.address
     phone.goto(f"{tab.address}glance.html")
     for token, shown in (("wrong", "has been revoked"), (life.run("glance", "--token"), "🦦")):

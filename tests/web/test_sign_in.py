@@ -26,7 +26,8 @@ def test_a_link_signs_one_browser_in_and_leaves_no_secret(tab, new_tab, life):
     tab.reload()
     tab.say("Hello.")
     tab.shows("7d left", ".receipt")
-    (other := new_tab()).may_be_refused()
+    other = new_tab()
+    other.may_be_refused()
     other.address = tab.address
     other.goto(tab.address)
     other.shows("not signed in")
@@ -68,7 +69,8 @@ def test_a_draft_and_a_turn_outlive_a_crash(tab, life, model):
     tab.say("One.")
     tab.shows("So far")
     tab.may_be_refused()
-    (field := tab.locator("textarea")).fill("半句话")
+    field = tab.locator("textarea")
+    field.fill("半句话")
     life.kill()
     tab.shows("does not answer")
     tab.shows("Not connected", ".receipt")
@@ -90,11 +92,13 @@ def test_a_draft_and_a_turn_outlive_a_crash(tab, life, model):
 @pytest.mark.sqlite_only
 def test_another_persona_and_an_older_ledger_are_each_refused(new_tab, life, model, tmp_path):
     life.configure(model, top=f"[server]\nport = {free_port()}")
-    (tab := new_tab()).sign_in(life)
+    tab = new_tab()
+    tab.sign_in(life)
     tab.may_be_refused()
     life.run("stop")
     shutil.copytree(life.path, tmp_path / "old")
-    (other := Life(tmp_path / "other")).write("config.toml", life.read("config.toml"))
+    other = Life(tmp_path / "other")
+    other.write("config.toml", life.read("config.toml"))
     try:
         other.run("start")
         tab.shows("not the persona")
@@ -126,10 +130,12 @@ def test_a_receipt_that_was_altered_is_not_shown(tab):
 
 def test_a_phone_comes_through_the_proxy(new_tab, life, model, tmp_path):
     assert "needs a proxy" in life.fails("web", "--remote")
-    with Relay(port := free_port(), certificate(tmp_path / "proxy.pem")) as proxy:
+    port = free_port()
+    with Relay(port, certificate(tmp_path / "proxy.pem")) as proxy:
         life.run("stop")
         life.configure(model, top=f'[server]\nport = {port}\nproxy = "https://{proxy.address}"')
-        (tab := new_tab(ignore_https_errors=True)).sign_in(life, "--remote")
+        tab = new_tab(ignore_https_errors=True)
+        tab.sign_in(life, "--remote")
         tab.say("From afar.")
         tab.shows("Noted.")
         tab.may_be_refused()
@@ -146,7 +152,8 @@ def test_the_pages_are_static_and_no_other_site_can_call(life):
             "request.foreign"
         ] * 2
     for path, status in {"/": 200, "/../words/en.toml": 404, "/%2e%2e/__init__.py": 404, "/a%00b": 404}.items():
-        (http := caller.dial()).request("GET", path)
+        http = caller.dial()
+        http.request("GET", path)
         answer = http.getresponse()
         assert answer.status == status
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]

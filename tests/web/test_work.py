@@ -158,7 +158,8 @@ def test_a_task_is_watched_permitted_merged_and_another_stopped(tab, life, model
 def test_unattended_work_shows_only_what_matters(new_tab, life, model):
     life.write("secrets.toml", 'CI_HOOK = "hook-secret-0451"')
     life.configure(model, top='[webhooks.ci]\nsecret_env = "CI_HOOK"\ninstruction = "Tell me of failures."')
-    (tab := new_tab().sign_in(life)).shows("Nothing has been said")
+    tab = new_tab().sign_in(life)
+    tab.shows("Nothing has been said")
     job = str(life.json("jobs", "add", "Poll.", "--kind", "task", "--every", "9h", "--grant", "run")["seq"])
     model.script(Answer(calls=[act("run", command="true")]), Answer("NOTHING"))
     life.run("jobs", "run", job)

@@ -13,11 +13,12 @@ from support.standin.slack import Slack
 from support.standin.telegram import Telegram
 
 TEXT = "Run `rm *.o` & <b>tell</b> @everyone?\n**[a](b)** 好"
-ONCE, HOUR, NO = BUTTONS = (
+BUTTONS = (
     Button("Once", "/orders approve 123"),
     Button("一小时", "/orders approve 123 --for 1h".ljust(60, "h")),
     Button("No", "/orders deny 123"),
 )
+ONCE, HOUR, NO = BUTTONS
 
 
 @pytest.fixture(params=SERVICES)
@@ -102,7 +103,8 @@ def test_a_press_is_acknowledged_and_heard_as_the_command_of_whoever_pressed(app
 def test_a_press_is_acknowledged_in_time_while_an_earlier_message_is_being_taken(app):
     async def story():
         await offer(app)
-        async with listening(app, gate := asyncio.Event()) as heard:
+        gate = asyncio.Event()
+        async with listening(app, gate) as heard:
             app.post("A large file.")
             await until(lambda: heard)
             app.press("No")

@@ -25,7 +25,8 @@ def app(request):
 @pytest.fixture
 def apps():
     with ExitStack() as stack:
-        yield (running := [stack.enter_context(each()) for each in SERVICES])
+        running = [stack.enter_context(each()) for each in SERVICES]
+        yield running
         assert not [why for each in running for why in each.refused]
 
 
@@ -84,7 +85,8 @@ def test_a_service_that_refuses_its_token_leaves_the_others_working(life, model,
     connect(life, model, *apps)
     life.write("secrets.toml", re.sub(r'(DISCORD_BOT_TOKEN = ".*)"', r'\1x"', life.read("secrets.toml")))
     wait_for(lambda: "refused the token" in life.run("status"))
-    for app in (others := [app for app in apps if app.name != "discord"]):
+    others = [app for app in apps if app.name != "discord"]
+    for app in others:
         app.post("Hello.")
     wait_for(lambda: all(app.received() == ["Noted."] for app in others), 20)
 
@@ -119,7 +121,9 @@ def test_a_thousand_messages_over_four_services_with_the_resident_killed_at_rand
         }
 
     for n in range(1000):
-        origins[f"m{n}"] = (app := chance.choice(apps)), (group := chance.choice([None, app.GROUP]))
+        app = chance.choice(apps)
+        group = chance.choice([None, app.GROUP])
+        origins[f"m{n}"] = app, group
         app.post(f"m{n}", group=group)
         if n % 100 == 99:
             seq = life.json("status")["seq"] + chance.randint(1, 250)
@@ -133,5 +137,6 @@ def test_a_thousand_messages_over_four_services_with_the_resident_killed_at_rand
     assert sorted(text.split()[-1] for text in life.texts("message")) == sorted(origins)
     assert answered() == set(origins.items())
     for app in [app for app in apps if app.name in ("discord", "feishu")]:  # which drop a send that is repeated
-        assert len(texts := app.received() + app.received(app.GROUP)) == len(set(texts))
+        texts = app.received() + app.received(app.GROUP)
+        assert len(texts) == len(set(texts))
     life.run("verify")

@@ -391,7 +391,8 @@ def test_a_call_given_up_under_a_global_limit_does_not_hold_up_the_rest(discord)
 def test_a_channel_is_secluded_only_if_nobody_else_can_view_it(discord):
     def secluded(*rules, roles=(), chat=GROUP):
         overwrites = [{"id": id_, "allow": "0", "deny": "0", way: VIEW} for way, id_ in rules]
-        discord.channels[GROUP]["permission_overwrites"], discord.members[ANN] = overwrites, roles
+        discord.channels[GROUP]["permission_overwrites"] = overwrites
+        discord.members[ANN] = roles
         return alone(discord, lambda made: made.is_secluded(chat))
 
     assert alone(discord, lambda made: made.is_secluded(GROUP))

@@ -186,7 +186,8 @@ def test_what_came_in_downtime_is_answered_and_a_send_in_doubt_arrives_once(bot,
 def test_a_wrong_secret_and_a_dead_network_show_and_mend(life, model, feishu):
     connect(life, model, feishu, "wrong-secret")
     wait_for(lambda: "refused the token" in problem(life))
-    assert "10014" in (said := life.attempt("doctor").stdout)
+    said = life.attempt("doctor").stdout
+    assert "10014" in said
     assert "wrong-secret" not in said
     connect(life, model, feishu)
     wait_for(lambda: feishu.sockets and not problem(life))
@@ -388,10 +389,12 @@ def test_the_token_is_kept_and_renewed_and_never_shown(feishu, alone, run, troub
     assert run(alone.check()) == run(alone.check())
     assert len(feishu.tokens) == 2
     feishu.lifetime = -1
-    assert (found := trouble(alone.check())).kind == "token"
+    found = trouble(alone.check())
+    assert found.kind == "token"
     assert "t-stand-in" not in found.detail
     feishu.secret = "reset"
-    assert (found := trouble(alone.check())).kind == "token"
+    found = trouble(alone.check())
+    assert found.kind == "token"
     assert SECRET not in found.detail
 
 
@@ -412,7 +415,12 @@ def test_only_a_private_group_of_two_is_secluded(feishu, alone, run, trouble):
 )
 def test_long_text_fits_the_body_whatever_it_is_made_of(feishu, alone, run, unit):
     feishu.rate = 1000
-    text = unit * (40 if "http" in unit else 1000 if "*" in unit else 9000)
+    if "http" in unit:
+        text = unit * 40
+    elif "*" in unit:
+        text = unit * 1000
+    else:
+        text = unit * 9000
     run(send(alone, text, key="1"))
     kept = "a " if "http" in unit else unit.replace("*", "")
     parts = feishu.received(GROUP)

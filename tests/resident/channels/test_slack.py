@@ -109,7 +109,8 @@ class Driver:
             await asyncio.sleep(0.01)
 
     async def end(self):
-        for task in (tasks := [each for each in asyncio.all_tasks() if each.get_coro().__name__ == "listen"]):
+        tasks = [each for each in asyncio.all_tasks() if each.get_coro().__name__ == "listen"]
+        for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         await self.adapter.close()
@@ -121,7 +122,8 @@ class Driver:
 def driver(slack, caplog, monkeypatch):
     monkeypatch.setattr(sockets, "LOOK", 0.1)
     made = Driver(slack)
-    (thread := threading.Thread(target=made.loop.run_forever, daemon=True)).start()
+    thread = threading.Thread(target=made.loop.run_forever, daemon=True)
+    thread.start()
     yield made
     left = made.start(made.end()).result(20)
     made.loop.call_soon_threadsafe(made.loop.stop)
@@ -165,7 +167,8 @@ def test_a_channel_is_answered_when_it_asks_and_in_its_thread(bot, model):
     bot.events.add("app_mention")
     bot.say("Lunch is at noon.", ANN, GROUP)
     bot.say(f"<@{BOT}> hi", "U0OTHER", GROUP, bot_id="B0OTHER")
-    bot.emit((asked := bot.post("When?", ANN, GROUP)) | {"type": "app_mention"}, GROUP)
+    asked = bot.post("When?", ANN, GROUP)
+    bot.emit(asked | {"type": "app_mention"}, GROUP)
     wait_for(lambda: bot.sent)
     taken(bot)
     assert "Lunch is at noon." in dumped(model.requests)
@@ -184,7 +187,7 @@ def test_commands_come_by_a_slash_command_or_after_a_space_and_only_in_the_direc
     bot.command("status", ANN, GROUP)
     for act in (lambda: bot.command("status", group=GROUP), lambda: bot.post("/status", group=GROUP)):
         assert answer(bot, act, GROUP) == "Commands work only in a direct message."
-    assert sum("stand-in" in each["plain"] for each in bot.sent) == 2
+    assert len([message for message in bot.sent if "stand-in" in message["plain"]]) == 2
     assert not model.requests
 
 
@@ -443,7 +446,8 @@ def test_files_are_fetched_only_from_slack_and_only_so_far(driver, slack):
 
 
 def test_a_file_is_sent_to_its_thread_and_only_the_last_step_is_in_doubt(driver, slack):
-    sending = "send_file", ChatPlace(GROUP, ts := slack.post("A plan?", ANN, GROUP)["ts"]), "计划.txt", b"plan", ""
+    ts = slack.post("A plan?", ANN, GROUP)["ts"]
+    sending = "send_file", ChatPlace(GROUP, ts), "计划.txt", b"plan", ""
     slack.faults["upload"].append(web.Response(status=500))
     assert driver.trouble(*sending).kind == "network"
     assert not slack.uploads

@@ -125,7 +125,8 @@ def test_a_failing_manager_leaves_nothing_behind_and_a_resident_running(machine,
 
 
 def test_a_failure_keeps_the_unit_that_was_there(machine):
-    (unit := service.Systemd(Home()).path).parent.mkdir(parents=True)
+    unit = service.Systemd(Home()).path
+    unit.parent.mkdir(parents=True)
     unit.write_text("older")
     for verb, command in (("daemon-reload", "install"), ("disable", "remove")):
         (machine.state / "fail").write_text(verb)
@@ -153,7 +154,8 @@ def test_what_cannot_be_installed_is_explained(machine, monkeypatch):
 
 @pytest.mark.skipif(not ANALYZE, reason="needs systemd-analyze")
 def test_systemd_itself_reads_the_unit_as_it_is_meant(machine, tmp_path):
-    (unit := tmp_path / "samestream.service").write_text(service.Systemd(Home()).text())
+    unit = tmp_path / "samestream.service"
+    unit.write_text(service.Systemd(Home()).text())
     env = os.environ | {"XDG_RUNTIME_DIR": str(machine.user)}
     command = [ANALYZE, "verify", "--user", "--man=no", "--generators=no", unit]
     done = subprocess.run(command, env=env, capture_output=True, text=True)

@@ -44,7 +44,8 @@ def test_a_line_keeps_one_connection_for_its_turns_until_it_is_closed(life):
 
 
 def test_a_line_that_is_closed_in_a_turn_keeps_no_connection(life, model, meanwhile):
-    model.script(Answer("Slow.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("Slow.", hold=hold))
     with life.connect() as line:
         saying = meanwhile(line.say, "one")
         wait_for(lambda: model.requests)

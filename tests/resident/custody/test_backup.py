@@ -34,9 +34,11 @@ def repacked(file, change, signer=None):
         del members[bundle.MANIFEST]
         pieces = bundle.packed(opening, [bundle.whole(*each) for each in members.items()], signer.sign)
     else:
-        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as tar:
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz") as tar:
             for name, data in members.items():
-                (info := tarfile.TarInfo(name)).size = len(data)
+                info = tarfile.TarInfo(name)
+                info.size = len(data)
                 info.mode = 0o600
                 tar.addfile(info, io.BytesIO(data))
         pieces = [packed.getvalue()]
@@ -55,11 +57,13 @@ def test_a_backup_made_mid_turn_is_restored_read_only_and_recovered(life, model,
     (life.path / "workspace/link").symlink_to(life.path / "secrets.toml")
     (life.path / "workspace/.git/refs").mkdir(parents=True)
     ask(life, model, act("run", command="true"))
-    model.script(Answer("Late.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("Late.", hold=hold))
     turn = meanwhile(life.say, "Are you there?")
     before = len(model.requests)
     wait_for(lambda: len(model.requests) > before)
-    assert "workspace/link" in life.attempt("backup", file := str(tmp_path / "life.age")).stderr
+    file = str(tmp_path / "life.age")
+    assert "workspace/link" in life.attempt("backup", file).stderr
     history = life.entries()
     hold.set()
     turn.result()
@@ -107,7 +111,8 @@ def test_a_backup_made_mid_turn_is_restored_read_only_and_recovered(life, model,
 def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_home, tmp_path):
     life.say(SISTER)
     life.write("workspace/noise", random.Random(0).randbytes(200_000))
-    life.run("backup", str(path := tmp_path / "life.age"))
+    path = tmp_path / "life.age"
+    life.run("backup", str(path))
     own = SigningKey(bytes.fromhex(life.read("keys/persona.key")))
     good = repacked(path.read_bytes(), lambda same: same, own)
     header = good.index(b"\n--- ") + 49
@@ -138,7 +143,8 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
         (repacked(good, lambda members: members | {"workspace/../../out": b"x"}, own), "altered"),
         (edited(bundle.OPENING, b'"format":1', b'"format":2'), "newer Samestream"),
     ]
-    (copy := new_home("copy")).write("config.toml", "# mine")
+    copy = new_home("copy")
+    copy.write("config.toml", "# mine")
     before = tree(tmp_path / "copy")
     for number, (data, cause) in enumerate(cases):
         path.write_bytes(data)
@@ -171,7 +177,8 @@ def test_devices_take_the_new_generation_show_the_gap_and_refuse_the_old_node(li
     copy = outward(new_home("copy"), model)
     old = join(outward(life, model), laptop)["address"]
     laptop.say("Kept.")
-    life.run("backup", file := str(tmp_path / "life.age"))
+    file = str(tmp_path / "life.age")
+    life.run("backup", file)
     laptop.say("Lost.")
     copy.run("restore", file)
     copy.run("recover", "--yes")
@@ -223,7 +230,8 @@ def test_devices_follow_a_new_key_and_then_refuse_the_old_one(life, model, new_h
         life.run("stop")
         (life.path / "keys/persona.key").rename(life.path / "keys/persona.new")  # as the crash left them
         life.write("keys/persona.key", old)
-        life.run("backup", file := str(tmp_path / "new.age"))
+        file = str(tmp_path / "new.age")
+        life.run("backup", file)
         thief.run("restore", file)
         life.run("start")
     else:
@@ -248,7 +256,8 @@ def test_devices_follow_a_new_key_and_then_refuse_the_old_one(life, model, new_h
 
 def test_the_signature_covers_fields_of_the_manifest_that_this_release_does_not_know(life, new_home, tmp_path):
     life.say(SISTER)
-    life.run("backup", str(path := tmp_path / "life.age"))
+    path = tmp_path / "life.age"
+    life.run("backup", str(path))
     own = SigningKey(bytes.fromhex(life.read("keys/persona.key")))
     copy = new_home("copy")
     good = repacked(path.read_bytes(), lambda same: same, own)

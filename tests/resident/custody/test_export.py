@@ -15,7 +15,8 @@ def test_an_export_needs_no_samestream_to_read(life, model, tmp_path):
     life.run("say", "Two lines\n### and no heading", "--attach", str(tmp_path / "a b.txt"))
     life.say("wombat99")
     life.run("erase", "--text", "wombat99", "--yes")
-    life.run("export", str(out := tmp_path / "out"))
+    out = tmp_path / "out"
+    life.run("export", str(out))
     lines = [json.loads(line) for line in (out / "ledger.jsonl").read_text().splitlines()]
     assert [each["seq"] for each in lines] == [each["seq"] for each in life.entries()]
     [month] = (out / "history").iterdir()
@@ -50,8 +51,10 @@ def test_an_archive_is_readable_and_silent_until_it_is_recovered(life, model, ne
     assert life.entries() == history
     assert len(model.requests) == asked
     assert len(life.lines("orders")) == 1
-    life.run("backup", file := str(tmp_path / "archive.age"))
-    (copy := new_home("copy")).run("restore", file)
+    file = str(tmp_path / "archive.age")
+    life.run("backup", file)
+    copy = new_home("copy")
+    copy.run("restore", file)
     assert "may be lost" in copy.fails("recover", status=2)  # the original may have been woken since
     woken = life.attempt("recover", "--yes")
     answered = life.attempt("say", "Hello?")

@@ -32,7 +32,8 @@ def old(life, model):
 
 @pytest.fixture
 def new(old, new_home):
-    join(old, paired := new_home("new"))
+    paired = new_home("new")
+    join(old, paired)
     return paired
 
 
@@ -43,7 +44,8 @@ def writers(*lives):
         remote = life.path / "device" / "remote"
         if (life.path / "keys/persona.key").exists():
             hidden = remote.exists() and remote.rename(remote.with_name("hidden"))
-            found += [life] * (life.attempt("say", "Who is there?").returncode == 0)
+            if life.attempt("say", "Who is there?").returncode == 0:
+                found.append(life)
             if hidden:
                 life.run("stop")
                 hidden.rename(remote)
@@ -129,7 +131,7 @@ def test_after_a_move_the_old_machine_can_be_revoked_and_the_new_homes_own_devic
 @pytest.mark.parametrize("step", STEPS)
 def test_the_new_node_is_killed_and_the_move_is_resumed(old, new, step):
     new.run_until(step, "move", "--yes")
-    assert writers(old, new) == [new] * (step == STEPS[-1])
+    assert writers(old, new) == ([new] if step == STEPS[-1] else [])
     new.run("move", "--yes")
     has_moved(old, new)
 
@@ -141,7 +143,7 @@ def test_the_old_node_is_killed_and_the_move_is_resumed(old, new, point, meanwhi
     wait_for(lambda: is_gone(pid))
     old.run("start")
     if moving.result().returncode:
-        assert writers(old, new) == [old] * (point == "before:freeze")
+        assert writers(old, new) == ([old] if point == "before:freeze" else [])
         new.run("move", "--yes")
     has_moved(old, new)
 
@@ -224,12 +226,15 @@ def test_a_copy_in_postgresql_goes_with_a_move_that_is_called_off(life, new_home
     life.run("stop")
     config = life.read("config.toml")
     count = "SELECT count(*) FROM entries"
-    life.write("config.toml", f'{config}\n[ledger]\nurl = "{(url := new_database())}"')
+    url = new_database()
+    life.write("config.toml", f'{config}\n[ledger]\nurl = "{url}"')
     life.run_until("before:custody.move.hand_over", "move", "--yes")
     life.write("config.toml", config)
-    life.run("move", "out", file := str(tmp_path / "life.age"))
+    file = str(tmp_path / "life.age")
+    life.run("move", "out", file)
     life.run("move", "release", "--yes")
-    (new := new_home("new", url)).run_until("after:custody.restore._place", "move", "in", file)
+    new = new_home("new", url)
+    new.run_until("after:custody.restore._place", "move", "in", file)
     assert new.sql(count) != [(0,)]
     assert new.run("move", "cancel", "--yes") == ""
     assert new.sql(count) == [(0,)]

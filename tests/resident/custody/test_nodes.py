@@ -40,7 +40,8 @@ def first(url, wire, new_home, model):
 
 @pytest.fixture
 def second(url, first, new_home):
-    (life := new_home("second")).write("config.toml", settings("second", url))
+    life = new_home("second")
+    life.write("config.toml", settings("second", url))
     assert "does not have its key" in life.fails("start")
     life.run("stop")
     join(first, life)
@@ -51,7 +52,8 @@ def second(url, first, new_home):
 
 @pytest.fixture
 def laptop(first, second, new_home):
-    join(first, life := new_home("laptop"))
+    life = new_home("laptop")
+    join(first, life)
     return life
 
 
@@ -95,11 +97,13 @@ def test_a_standby_gets_the_key_by_an_order_points_callers_on_and_takes_over(url
 
 
 def test_a_paused_writer_that_wakes_after_another_took_over_writes_nothing(first, second, laptop, model):
-    model.script(Answer("Stale.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("Stale.", hold=hold))
     caller = first.spawn("say", "Are you there?")
     asked = len(model.requests)
     wait_for(lambda: len(model.requests) > asked)
-    os.kill(pid := first.address["pid"], signal.SIGSTOP)
+    pid = first.address["pid"]
+    os.kill(pid, signal.SIGSTOP)
     hold.set()
     wait_for(lambda: second.json("status")["state"] != "RECOVERY_ONLY" and not second.json("status")["waiting"])
     os.kill(pid, signal.SIGCONT)
@@ -134,7 +138,12 @@ def test_a_node_that_is_cut_off_stops_acting_before_its_lease_ends(url, wire, fi
     assert postgres.sql(url, "SELECT count(*) FROM entries WHERE kind = 'lease'") == [(1,)]
     assert laptop.say("Who is there?").receipt.node == "second"
     assert laptop.lines("receipts")[0]["state"] == "unknown"
-    status = wait_for(lambda: "Cannot reach" in (found := first.json("status"))["problem"] and found)
+
+    def status_once_cut_off():
+        status = first.json("status")
+        return status if "Cannot reach" in status["problem"] else None
+
+    status = wait_for(status_once_cut_off)
     assert status["state"] == "RECOVERY_ONLY"
     assert "hunter2" not in status["problem"]
     wire.swallows = lambda _: False
@@ -160,7 +169,8 @@ def test_what_was_erased_while_a_node_was_away_does_not_come_back_with_it(first,
 def test_a_database_that_comes_back_with_less_pauses_every_node(url, first, second, laptop, new_database):
     second.run("stop")
     first.run("stop")
-    older = new_database(like=(name := url.rpartition("/")[2]))
+    name = url.rpartition("/")[2]
+    older = new_database(like=name)
     first.write("silt/late.md", "Late.\n")
     first.run("start")
     laptop.say("Lost.")
@@ -196,5 +206,6 @@ def test_a_wrong_database_is_explained(home, url):
         (url + "x", "does not exist"),
     ):
         home.write("config.toml", f'[ledger]\nurl = "{wrong}"')
-        assert said in (told := home.fails("say", "Hello"))
+        told = home.fails("say", "Hello")
+        assert said in told
         assert "wombat99" not in told

@@ -45,7 +45,8 @@ def spread(life, model):
 @pytest.mark.parametrize(("api", "by"), [("openai", "seq"), ("anthropic", "text"), ("responses", "seq")])
 def test_after_an_erase_no_byte_of_it_is_in_the_home_and_the_rest_is_kept(life, model, api, by):
     life.configure(model, api)
-    chosen = [str(spread(life, model))] if by == "seq" else ["--text", "ZQ7741XK"] * bool(spread(life, model))
+    seq = spread(life, model)
+    chosen = [str(seq)] if by == "seq" else ["--text", "ZQ7741XK"]
     plan = life.attempt("erase", *chosen)
     assert plan.returncode == 2
     assert f"- - {SECRET}" in plan.stdout
@@ -60,7 +61,8 @@ def test_after_an_erase_no_byte_of_it_is_in_the_home_and_the_rest_is_kept(life, 
     life.run("verify")
     life.kill()
     life.say("And now?")
-    assert "There are bees." in (sent := dumped(model.requests[-1]))
+    sent = dumped(model.requests[-1])
+    assert "There are bees." in sent
     assert "zq7741xk" not in sent
     assert not model.refused
     assert not life.lines("recall", "zq7741xk")
@@ -75,7 +77,8 @@ def test_after_an_erase_no_byte_of_it_is_in_the_home_and_the_rest_is_kept(life, 
 
 
 def test_what_is_forgotten_stays_the_owners_and_no_model_reaches_it(life, model):
-    life.run("forget", str(seq := spread(life, model)))
+    seq = spread(life, model)
+    life.run("forget", str(seq))
     life.kill()
     calls = [("recall", {"query": "safe zq", "around": 3}), ("read", {"path": "silt/things.md"})]
     calls += [("read", {"path": f"#{entry['seq']}"}) for entry in life.entries() if "zq7741xk" in entry["text"]]
@@ -93,7 +96,8 @@ def test_what_is_forgotten_stays_the_owners_and_no_model_reaches_it(life, model)
 
 def test_an_erase_during_a_sleep_that_has_read_the_text_discards_the_sleep(life, model):
     life.say(SECRET, *[FILLER] * 3)
-    model.dream = dream(fact(SECRET), summary=SECRET, hold=(hold := threading.Event()))
+    hold = threading.Event()
+    model.dream = dream(fact(SECRET), summary=SECRET, hold=hold)
     caller = life.spawn("sleep")
     wait_for(lambda: model.asides)
     life.run("erase", "--text", "zq7741xk", "--yes")
@@ -238,10 +242,9 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
                     ("read", {"path": path}) for path in ("silt/alpha.md", f"#{chance.randrange(1, step * 8 + 2)}")
                 ]
                 looks = [("recall", {"query": "hidden", "around": 1}), ("context_ls", {}), *reads]
-                model.script(
-                    *[Answer(calls=looks)] * (move == "look"),
-                    Answer(" ".join(["So.", *chance.sample(alive, min(len(alive), 2))])),
-                )
+                if move == "look":
+                    model.script(Answer(calls=looks))
+                model.script(Answer(" ".join(["So.", *chance.sample(alive, min(len(alive), 2))])))
                 alive.append(f"canary{step}x")
                 line.say(f"I have hidden {alive[-1]} here. " + "word " * chance.randint(0, 150))
             elif move == "note":
@@ -253,7 +256,8 @@ def test_no_erased_canary_is_left_and_no_forgotten_one_is_sent(life, model, seed
                 life.run("start")
                 life.kill()
             elif alive:
-                life.run(move, "--text", canary := alive.pop(chance.randrange(len(alive))), "--yes")
+                canary = alive.pop(chance.randrange(len(alive)))
+                life.run(move, "--text", canary, "--yes")
                 first = len(model.requests)
                 hidden.add(canary), erased.add(canary) if move == "erase" else None
                 assert [each for each in erased if traces(life, each)] == []
@@ -284,7 +288,8 @@ def test_only_the_lines_that_a_message_brought_go_with_it(life, model, before, s
 def test_a_line_is_traced_after_its_version_was_erased(life, model):
     life.write("user.md", "My sister is Jane.")
     sleep_on(life, model, KEPT, fact(KEPT))
-    sleep_on(life, model, said := "My sister has lupus.", fact(said, "Sister Jane has lupus."))
+    said = "My sister has lupus."
+    sleep_on(life, model, said, fact(said, "Sister Jane has lupus."))
     life.write("silt/sister.md", life.read("silt/sister.md") + "- My sister is tall.\n")
     seqs = {entry["text"]: str(entry["seq"]) for entry in life.entries("message")}
     life.run("erase", seqs[KEPT], "--yes")

@@ -46,7 +46,8 @@ def test_strangers_replays_and_relays_are_refused(life):
     assert verdict(caller.proof(code="guess")) == "handshake.unpaired"
     assert verdict(caller.proof() | {"pairing": None}) == "handshake.unpaired"
     assert verdict(caller.proof(dialled="http://127.0.0.1:1")) == "handshake.device"
-    assert verdict(proof := caller.proof()) == "admitted"
+    proof = caller.proof()
+    assert verdict(proof) == "admitted"
     assert verdict(proof) == "handshake.stale"
     life.kill()
     life.run("start")

@@ -92,7 +92,8 @@ def test_a_code_is_good_once_for_ten_minutes_and_for_its_own_persona(server, lap
 
 @pytest.mark.sqlite_only
 def test_an_impostor_and_one_who_stands_between_get_nothing(server, laptop, model, port, tmp_path):
-    other = Life(tmp_path / "other").configure(model, top=f"[server]\nport = {(elsewhere := free_port())}\ntls = true")
+    elsewhere = free_port()
+    other = Life(tmp_path / "other").configure(model, top=f"[server]\nport = {elsewhere}\ntls = true")
     with Relay(port) as wire:
         join(server, laptop, address=wire.address)
         with laptop.connect() as line:
@@ -235,7 +236,8 @@ def test_a_limited_device_cannot_use_up_the_owners_visits(server, laptop):
 
 def test_revoking_a_device_ends_its_lines_and_those_of_all_that_it_invited(server, laptop, model, tmp_path, meanwhile):
     join(server, laptop)
-    join(laptop, third := Life(tmp_path / "third"))
+    third = Life(tmp_path / "third")
+    join(laptop, third)
     local, seq, _ = (each["seq"] for each in server.lines("devices"))
     assert "cannot be revoked from here" in laptop.fails("devices", "revoke", str(local))
     unused = laptop.json("pair")
@@ -293,7 +295,8 @@ def test_a_slow_turn_has_a_pulse_and_a_line_without_one_is_dialled_again(
     )
     life.serve_with(str(life.path / "hurried.py"))
     monkeypatch.setattr(RemoteTransport, "silence", 1)
-    model.script(Answer("Slowly.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("Slowly.", hold=hold))
     turn = meanwhile(laptop.say, "Hello.")
     wait_for(lambda: proxy.seen.count(b":\n\n") > 2)
     dialled = proxy.seen.count(b"/events")

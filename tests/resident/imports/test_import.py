@@ -65,7 +65,8 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
     assert "admit hears soul.md" in unasked.stderr
     stock = home.read("soul.md")
 
-    assert "Too often" in (told := bring(home, source))
+    told = bring(home, source)
+    assert "Too often" in told
     assert "Not copied: LOCAL_KEY" in told
     assert history(home) == [
         ("owner", "My sister keeps bees. My key is [secret]", True),
@@ -100,7 +101,8 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
 
     home.write("silt/openclaw/2023-11-14.md", "- It poured.\n")
     home.run("jobs", "resume", str(next(job["seq"] for job in home.lines("jobs") if "hives" in job["text"])))
-    home.write("config.toml", home.read("config.toml") + (mine := "\n# My cap\n[spend]\ndaily_requests = 99\n"))
+    mine = "\n# My cap\n[spend]\ndaily_requests = 99\n"
+    home.write("config.toml", home.read("config.toml") + mine)
     first = str(home.entries("import")[0]["seq"])
     assert home.fails("import", "--undo", first, status=2)
     assert history(home)
@@ -122,7 +124,8 @@ def test_an_openclaw_home_moves_in_whole_and_moves_out_again(home, model, bot, t
 def test_a_hermes_home_overwrites_nothing_and_a_second_import_adds_only_what_is_new(life, model, tmp_path):
     source = other_agents.hermes(tmp_path / "old", model.url)
     life.write("soul.md", "Be warm.\n")
-    life.write("config.toml", config := "# Mine\n" + life.read("config.toml").replace("models.main", "models.hermes"))
+    config = "# Mine\n" + life.read("config.toml").replace("models.main", "models.hermes")
+    life.write("config.toml", config)
     told = bring(life, source, "--secrets")
     assert all(each in told for each in ("stays: models.hermes", "program: stock", "script: scripted", "has passed"))
     assert history(life) == [
@@ -278,10 +281,12 @@ def test_chatgpt_and_claude_exports_zipped_split_or_bare(life, tmp_path):
 
 def test_what_is_damaged_escapes_or_expands_is_refused_and_nothing_is_imported(life, new_home, tmp_path):
     good = json.dumps([chat("One.", "Two.")] * 3)
-    with zipfile.ZipFile(huge := tmp_path / "huge.zip", "w") as archive:
+    huge = tmp_path / "huge.zip"
+    with zipfile.ZipFile(huge, "w") as archive:
         archive.writestr("conversations.json", good)
         archive.filelist[0].file_size = 17 * 10**9
-    with zipfile.ZipFile(odd := tmp_path / "odd.zip", "w", zipfile.ZIP_BZIP2) as archive:
+    odd = tmp_path / "odd.zip"
+    with zipfile.ZipFile(odd, "w", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("conversations.json", good)
     write(tmp_path, {"torn.zip": zipped(tmp_path / "a.zip", {"conversations.json": good}).read_bytes()[:-30]})
     for path, why in [
@@ -309,7 +314,8 @@ def test_what_is_damaged_escapes_or_expands_is_refused_and_nothing_is_imported(l
     assert "Give a PATH" in life.fails("import", status=2)
     bring(life, write(tmp_path / "k", {"MEMORY.md": "- Bees."}))
     life.run("backup", str(tmp_path / "life.bak"))
-    (copy := new_home("copy")).run("restore", str(tmp_path / "life.bak"))
+    copy = new_home("copy")
+    copy.run("restore", str(tmp_path / "life.bak"))
     for asked in ("--undo", str(write(tmp_path / "k", {"memory/more.md": "- Wasps."}))):
         assert "recover" in copy.fails("import", asked, "--yes")
         assert copy.notes() == life.notes()

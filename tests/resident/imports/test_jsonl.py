@@ -5,7 +5,8 @@ from support.life import KEY
 
 
 def test_importing_again_adds_nothing_however_the_file_was_saved(life, model):
-    bring(life, clean := jsonl())
+    clean = jsonl()
+    bring(life, clean)
     life.configure(model, top='timezone = "Asia/Shanghai"')
     saved = [
         clean + clean,

@@ -35,7 +35,8 @@ def pictures(request):
 
 
 def saved(life, tmp_path, seq):
-    life.run("save", str(seq), str(path := tmp_path / f"saved-{seq}"))
+    path = tmp_path / f"saved-{seq}"
+    life.run("save", str(seq), str(path))
     return path.read_bytes()
 
 
@@ -48,8 +49,10 @@ def traces(life, data):
 def test_a_picture_reaches_a_model_that_can_see_small_upright_and_without_its_notes(life, model, send, api, tmp_path):
     life.configure(model, api, vision=True)
     exif = Image.Exif()
-    exif[0x0112], exif[0x010F] = 6, "Wombat Optics"
-    assert send("", cat_JPG=(photo := samples.picture((4000, 2000), kind="JPEG", exif=exif))) == ""
+    exif[0x0112] = 6  # The orientation says that the picture is turned by a quarter.
+    exif[0x010F] = "Wombat Optics"  # This is the camera's maker.
+    photo = samples.picture((4000, 2000), kind="JPEG", exif=exif)
+    assert send("", cat_JPG=photo) == ""
     [sent] = pictures(model.requests[0])
     assert sent.size == (640, 1280)
     assert not sent.getexif()
@@ -101,7 +104,8 @@ def test_a_model_without_tools_gets_the_start_and_what_matches(life, model, send
 
 def test_a_text_file_as_windows_saves_it_reads_the_same_and_is_kept_as_it_was(life, model, send, tmp_path):
     send("One.", a_txt="蜜蜂\nbees".encode())
-    send("One.", a_txt=(saved_so := "\ufeff蜜蜂\r\nbees".encode()))
+    saved_so = "\ufeff蜜蜂\r\nbees".encode()
+    send("One.", a_txt=saved_so)
     first, second = (each["content"].partition("One.")[0] for each in model.requests[1]["messages"][1::2])
     assert first == second
     assert saved(life, tmp_path, life.entries("file")[1]["seq"]) == saved_so
@@ -127,7 +131,8 @@ def test_what_cannot_be_handled_is_said_and_the_message_is_answered(life, model,
 
 
 def test_too_much_is_refused_before_anything_is_stored(life, tmp_path):
-    (large := tmp_path / "large").write_bytes(b"x" * 10_000_001)
+    large = tmp_path / "large"
+    large.write_bytes(b"x" * 10_000_001)
     assert "20 MB" in life.fails("say", "Hi", *["--attach", str(large)] * 2, status=2)
     assert "Cannot read" in life.fails("say", "Hi", "--attach", str(tmp_path), status=2)
     life.run("start")
@@ -148,7 +153,8 @@ def test_a_files_name_and_text_stay_text_and_hold_no_secret(life, model, send, t
     assert len(life.entries("file")) == 2
     upload = {"name": "../../\x1bevil.txt", "data": "YQ=="}
     seq = Caller(life).shake().call("POST", "/v1/messages", {"text": "", "key": "0" * 32, "files": [upload]})[1]["seq"]
-    (folder := tmp_path / "a" / "b").mkdir(parents=True)
+    folder = tmp_path / "a" / "b"
+    folder.mkdir(parents=True)
     life.run("save", str(seq + 1), str(folder))
     assert os.listdir(folder) == ["evil.txt"]
     assert "there already" in life.fails("save", str(seq + 1), str(folder))
@@ -159,7 +165,8 @@ def test_an_erase_takes_a_message_with_all_its_files(life, model, send, how):
     life.configure(model, vision=True)
     photo = samples.picture()
     text = "Opening wombat99. " + "Nothing here. " * 900 + "Closing quokka77."
-    send("Look.", *["--trust", "instant"] * (how == "instant"), a_png=photo, b_txt=text.encode())
+    options = ["--trust", "instant"] if how == "instant" else []
+    send("Look.", *options, a_png=photo, b_txt=text.encode())
     small = base64.b64decode(re.search(r'/9j/[^"]+', dumped(model.requests))[0])
     if how != "instant":
         assert traces(life, photo)
@@ -198,7 +205,8 @@ def test_a_file_is_in_reach_only_where_its_message_is(life, model, send, who):
     seq = life.entries("file")[0]["seq"]
     model.script(Answer(calls=[("read", {"path": f"#{seq}"}), ("recall", {"query": "code"})]))
     if who == "a room":
-        (world := World(life)).say_in(world.room(), "The code?")
+        world = World(life)
+        world.say_in(world.room(), "The code?")
     elif who == "a session":
         life.say("The code?", trust="session")
     else:
@@ -224,7 +232,8 @@ def test_a_reply_carries_the_files_that_it_links_and_may_read(life, model, tmp_p
     assert life.run("save", str(file["seq"]), "-") == "a,b"
     assert file["text"] == "我的 表.csv"
     model.script(Answer("[it](<workspace/我的 表.csv>)"))
-    (world := World(life)).say_in(world.room(), "Send it.", "Ann")
+    world = World(life)
+    world.say_in(world.room(), "Send it.", "Ann")
     assert len(life.entries("file")) == 1
 
 
@@ -234,7 +243,8 @@ def test_a_provider_transcribes_unless_the_visit_is_local_or_the_cap_is_reached(
     voice = f'[voice]\nbase_url = "{other.url}"\nmodel = "w"\nlocal = false\n'
     life.configure(model, top=voice)
     assert "could not be transcribed" in send("Hear.", a_ogg=samples.SPEECH)
-    life.configure(model, top=(voice := voice + 'api_key_env = "VOICE_KEY"\n'))
+    voice = voice + 'api_key_env = "VOICE_KEY"\n'
+    life.configure(model, top=voice)
     assert send("Hear.", a_ogg=samples.SPEECH) == ""
     assert "keeps bees" in dumped(model.requests[-1])
     assert other.recordings[-1] == {"model": "w", "file": ("speech.ogg", samples.SPEECH)}

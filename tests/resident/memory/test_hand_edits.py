@@ -13,8 +13,10 @@ from support.standin import Answer
 @pytest.mark.parametrize("edit", ["- She lives in Hull, whatever I said.\n", None])
 def test_the_owners_edit_during_a_sleep_survives(life, model, edit):
     sleep_on(life, model, LEEDS, fact(LEEDS))
-    life.say(FILLER, said := "My sister Ottoline lives in York now.")
-    model.dream = dream(fact(said, replaces=LEEDS), hold=(hold := threading.Event()))
+    said = "My sister Ottoline lives in York now."
+    life.say(FILLER, said)
+    hold = threading.Event()
+    model.dream = dream(fact(said, replaces=LEEDS), hold=hold)
     caller = life.spawn("sleep")
     wait_for(lambda: len(model.asides) == 2)
     life.write("silt/sister.md", edit) if edit else (life.path / "silt/sister.md").unlink()
@@ -50,7 +52,8 @@ def test_edits_moves_deletions_and_new_files_count_at_once(life, model, down):
     assert found("Leeds") == ["silt/people/otto.md"]
     assert life.lines("memory", "why", "otto")[0]["sources"][0]["text"] == LEEDS
     by_hand()
-    before = (note := silt / "people" / "otto.md").stat()
+    note = silt / "people" / "otto.md"
+    before = note.stat()
     note.write_text(note.read_text().replace("Leeds", "Derby"))
     os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
     life.say("Hello.")
@@ -80,7 +83,8 @@ def test_a_note_that_cannot_be_read_is_named_and_the_rest_count(life):
 
 @pytest.mark.both_engines
 def test_silt_may_be_a_link_and_one_that_leads_nowhere_deletes_nothing(life, model, tmp_path):
-    (vault := tmp_path / "vault").mkdir()
+    vault = tmp_path / "vault"
+    vault.mkdir()
     (life.path / "silt").symlink_to(vault)
     sleep_on(life, model, LEEDS, fact(LEEDS))
     model.script(Answer(calls=[("read", {"path": "silt/sister.md"})]))
@@ -95,7 +99,8 @@ def test_silt_may_be_a_link_and_one_that_leads_nowhere_deletes_nothing(life, mod
 
 def test_an_edit_while_the_model_answers_keeps_the_prefix_and_the_signature(life, model, meanwhile):
     life.configure(model, "anthropic")
-    model.script(Answer("One.", thinking="a", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("One.", thinking="a", hold=hold))
     reply = meanwhile(life.say, "one")
     wait_for(lambda: model.requests)
     life.write("silt/fig.md", "Water it.")

@@ -100,7 +100,8 @@ def test_a_correction_replaces_one_fact_and_no_more(life, model):
         "I keep bees.",
     ]
     sleep_on(life, model, said, *[fact(new, note="n", replaces=old) for new, old in zip(said, lines[1:], strict=True)])
-    corrected = [f"{'- ' * (n < 3)}{new} (changed {today()})" for n, new in enumerate(said[:4])]
+    bullets = ["- ", "- ", "- ", ""]
+    corrected = [f"{bullet}{new} (changed {today()})" for bullet, new in zip(bullets, said[:4], strict=True)]
     assert life.read("silt/n.md").splitlines() == [lines[0], *corrected, *lines[5:]]
     assert verdicts(life)[4:] == [("wait", "removes")] * 2
 
@@ -108,7 +109,8 @@ def test_a_correction_replaces_one_fact_and_no_more(life, model):
 @pytest.mark.parametrize("first", ["--accept", "--reject"])
 def test_a_fact_that_still_waits_can_be_corrected(life, model, first):
     life.configure(model, top='[memory]\nreview = "ask"')
-    sleep_on(life, model, [LEEDS, york := "Ottoline has moved to York."], fact(LEEDS), fact(york, replaces=LEEDS))
+    york = "Ottoline has moved to York."
+    sleep_on(life, model, [LEEDS, york], fact(LEEDS), fact(york, replaces=LEEDS))
     for option, each in zip((first, "--accept"), life.lines("memory", "review"), strict=True):
         life.run("memory", "review", option, str(each["seq"]))
     assert life.notes() == {"sister.md": f"- {york} (changed {today()})\n"}

@@ -207,7 +207,7 @@ def test_silent_truncation_through_v1_is_noticed(home):
 @pytest.mark.parametrize("rate", [0.6, 1, 2.2])
 def test_chinese_is_estimated_within_15_percent_after_one_reply(life, model, rate):
     usual = model.count
-    model.count = lambda body: round(usual(body) + (rate - 1) * sum(not c.isascii() for c in dumped(body)))
+    model.count = lambda body: round(usual(body) + (rate - 1) * len([c for c in dumped(body) if not c.isascii()]))
     model.window = 4000
     model.default = Answer("好的，我记下了，下次再聊这件事。")
     life.configure(model)

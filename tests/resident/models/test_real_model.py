@@ -114,10 +114,12 @@ def small_hub(data, serves):
                 return self.head(403, 0)
             if self.path.startswith("/api/"):
                 files = [{"rfilename": name} for name in ("README.md", "m-F16.gguf", "m-Q8_0.gguf")]
-                self.head(200, len(body := json.dumps({"id": serves, "siblings": files}).encode()))
+                body = json.dumps({"id": serves, "siblings": files}).encode()
+                self.head(200, len(body))
                 return self.wfile.write(body)
             assert self.path.endswith("m-Q8_0.gguf")
-            starts.append(start := int(self.headers["Range"][6:-1]))
+            start = int(self.headers["Range"][6:-1])
+            starts.append(start)
             self.head(206, len(data) - start)
             self.wfile.write(data[start:] if starts[1:] else data[: len(data) // 2])
             release.wait(0 if starts[1:] else 120)
@@ -180,7 +182,8 @@ def test_a_model_that_cannot_be_had_is_explained(home, tmp_path):
 def test_llama_cpp_holds_a_sleep_to_its_schema_and_reuses_its_cache(home, llama):
     home.write("secrets.toml", f'K = "{KEY}"')
     settings = {"base_url": llama, "model": "small", "api_key_env": "K", "tools": False, "window": 2000}
-    home.configure(None, "openai", max_output=12, **settings).say(said := "My sister lives in Leeds.", "Thanks. " * 60)
+    said = "My sister lives in Leeds."
+    home.configure(None, "openai", max_output=12, **settings).say(said, "Thanks. " * 60)
     home.configure(None, "openai", max_output=400, **settings).attempt("sleep")
     *_, turn, aside = (entry["body"]["tokens"] for entry in home.entries("usage"))
     assert aside["cached"] >= turn["input"]

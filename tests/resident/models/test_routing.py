@@ -83,7 +83,8 @@ def test_a_smaller_window_is_a_smaller_view_for_the_time_being(home, model, othe
     assert "Nothing is dropped" in " ".join(map(str, home.say("Small one.").notices))
     home.say("Small two.")
     home.rested()
-    assert "Turn 39." in (sent := dumped(other.requests[0]))
+    sent = dumped(other.requests[0])
+    assert "Turn 39." in sent
     assert "Turn 0." not in sent
     assert not other.refused
     assert extends(*other.requests[::-1])

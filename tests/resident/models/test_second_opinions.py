@@ -53,7 +53,8 @@ def test_a_consult_can_fail_or_be_interrupted(home, model, other, meanwhile):
 
 def test_ctrl_c_on_a_waiting_cross_check_withdraws_it_and_leaves_the_turn(home, model, other, meanwhile):
     home.configure_several(first=(model, {}), second=(other, {})).say("One.")
-    model.script(Answer("Slow.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("Slow.", hold=hold))
     turn = meanwhile(home.say, "Two.")
     wait_for(lambda: len(model.requests) == 2)
     check = home.spawn("crosscheck")

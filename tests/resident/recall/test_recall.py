@@ -81,7 +81,8 @@ def test_any_text_is_a_query(life):
     ]
     with life.connect() as line:
         assert [hit.source_id for hit in line.recall('kettle" OR (')] == ["m3"]
-        assert "needle" in (text := line.recall("needle")[0].text)
+        text = line.recall("needle")[0].text
+        assert "needle" in text
         assert len(text) < 2100
 
         @given(st.sampled_from(odd) | st.text())

@@ -48,9 +48,8 @@ def test_past_the_target_the_resident_sleeps_between_turns_and_the_owner_is_told
     assert "drop" not in kinds
     assert "Slept" in told[0]
     assert all(kinds[n - 1] == "reply" for n, kind in enumerate(kinds) if kind == "errand")
-    breaks = sum(
-        not extends(unshaped(b), unshaped(a)) for a, b in zip(model.requests, model.requests[1:], strict=False)
-    )
+    pairs = zip(model.requests, model.requests[1:], strict=False)
+    breaks = len([later for earlier, later in pairs if not extends(unshaped(later), unshaped(earlier))])
     assert breaks <= kinds.count("sleep")
     assert dumped(model.requests[-1]).count("We talked.") == 1
 
@@ -181,7 +180,8 @@ def test_the_chat_shows_a_sleep_as_it_happens_and_it_can_be_interrupted(life, mo
     caller.communicate(timeout=60)
     life.rested()
     assert not life.entries("sleep")
-    model.dream = dream(hold=(hold := threading.Event()))
+    hold = threading.Event()
+    model.dream = dream(hold=hold)
     model.script(Answer(calls=[("sleep", {})]))
     with Terminal(life) as terminal:
         terminal.answer("bench", "That is all.")

@@ -22,13 +22,16 @@ def report(kind, quote, meaning="", form="🦦", **more):
 
 
 def turn(life, model, text, *reports, reply="Noted.", trust=None):
-    """The model makes these reports during the turn. Gives what the owner is told."""
-    model.script(*[Answer(calls=[("symbol", each) for each in reports])] * bool(reports), Answer(reply))
+    """Take a turn in which the model makes these reports, and return what the owner is told."""
+    if reports:
+        model.script(Answer(calls=[("symbol", each) for each in reports]))
+    model.script(Answer(reply))
     return " ".join(map(str, life.say(text, trust=trust).notices))
 
 
 def shown(life, form="🦦"):
-    jsonschema.validate(found := life.json("symbols", "show", form), SCHEMA)
+    found = life.json("symbols", "show", form)
+    jsonschema.validate(found, SCHEMA)
     return found
 
 
@@ -122,7 +125,8 @@ def test_a_yes_counts_only_straight_after_the_form_and_only_once(life, model):
 
 def test_what_fails_the_check_is_only_a_guess(life, model):
     world = World(life)
-    world.say_in(room := world.room(), "Let 🐙 mean busy.", "Ann")
+    room = world.room()
+    world.say_in(room, "Let 🐙 mean busy.", "Ann")
     world.say_in(room, "Let 🦊 mean sly.")
     turn(life, model, "Hello.", reply="Let 🦉 mean late.")
     life.say("Well.")
@@ -251,7 +255,8 @@ def test_the_glance_is_the_latest_short_form_and_its_token_opens_nothing_else(li
     life.run("symbols", "contest", "-_-")
     token = life.run("glance", "--token").strip()
     life.run("stop")
-    assert (found := life.json("glance"))["glyph"] == "👩‍👩‍👧🇺🇸👍🏽"
+    found = life.json("glance")
+    assert found["glyph"] == "👩‍👩‍👧🇺🇸👍🏽"
     assert life.files_holding(token) == []
     life.run("start")
 

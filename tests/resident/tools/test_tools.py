@@ -123,7 +123,8 @@ def test_the_owners_edit_wins_over_the_agents(life, model, meanwhile):
 
 def test_an_edit_keeps_the_files_mode_and_line_endings(life, model):
     life.write("workspace/script", "one\r\ntwo\r\n")
-    (script := life.path / "workspace" / "script").chmod(0o755)
+    script = life.path / "workspace" / "script"
+    script.chmod(0o755)
     results(life, model, ("write", {"path": "workspace/script", "old": "one\ntwo", "text": "1\n2"}))
     assert script.read_bytes() == b"1\r\n2\r\n"
     assert script.stat().st_mode & 0o777 == 0o755

@@ -69,7 +69,8 @@ def test_the_owner_sees_a_rooms_turns_with_guests_marked_and_they_have_no_author
 
 
 def test_an_erase_between_a_rooms_visits_voids_the_reasoning_that_was_signed_over_it(life, model):
-    room = (world := World(life.configure(model, api="anthropic"))).room()
+    world = World(life.configure(model, api="anthropic"))
+    room = world.room()
     model.script(Answer("Noted."), Answer(calls=[("recall", {"query": "jam"})], thinking="Hm."), Answer("No jam."))
     world.say_in(room, "We meet at the wombat99.", "Bo")
     world.say_in(room, "Any jam?", "Bo")
@@ -99,7 +100,8 @@ def test_a_private_turn_leaves_the_bench_when_it_ends(world, life, model, ending
     assert {entry["audience"] for entry in life.entries() if "gout" in entry["text"]} == {"private"}
     life.say("After.")
     assert extends(model.requests[-1] | {"messages": model.requests[-1]["messages"][:3]}, model.requests[0])
-    assert "gout" not in (sent := dumped(model.requests[-1]))
+    sent = dumped(model.requests[-1])
+    assert "gout" not in sent
     assert "ails" not in sent
     assert "private notes" in sent
     assert [entry["standing"] for entry in life.entries("message")] == ["seen", "withheld", "seen"]
@@ -133,7 +135,8 @@ def test_a_weak_private_hit_does_not_make_a_turn_private(world, life, model):
     life.write("silt/private/health.md", "I have gout since May.")
     model.script(Answer(calls=[("recall", {"query": "bees swarmed May"})]))
     life.say("When?")
-    assert "swarmed in May" in (sent := dumped(model.requests[-1]))
+    sent = dumped(model.requests[-1])
+    assert "swarmed in May" in sent
     assert "gout" not in sent
     assert not life.entries("drop")
 
@@ -158,7 +161,8 @@ def test_only_share_widens_a_note(world, life):
 
 
 def test_a_room_stays_a_room_after_damage(world, life, model):
-    world.say_in(room := world.room(), "Hi.", "Ann")
+    room = world.room()
+    world.say_in(room, "Hi.", "Ann")
     world.wait(8 * 86400)
     world.rested()
     life.run("stop")

@@ -31,7 +31,8 @@ def test_a_contract_binds_every_way_to_the_past(past, model, trust, reached, too
     past.configure(model, tools=tools)
     paths = ["user.md", "silt", "silt/private/health.md", "workspace/plan", f"#{past.entries('message')[0]['seq']}"]
     calls = [("recall", {"query": q, "around": 2}) for q in ("bees", "locker", "health")]
-    model.script(*[Answer(calls=calls), Answer(calls=[("read", {"path": path}) for path in paths])] * tools)
+    if tools:
+        model.script(Answer(calls=calls), Answer(calls=[("read", {"path": path}) for path in paths]))
     model.requests.clear()
     with past.connect(trust if isinstance(trust, str) else past.contract(**trust)) as line:
         for topic in ("bees", "locker code", "health"):
@@ -123,7 +124,8 @@ def test_the_server_checks_a_contract_too(life):
     allowed = dict.fromkeys(("recall_past_projects", "recall_private_notes", "emit_snapshots", "change_persona"), True)
     contract = {"scope": "instant", "ttl_minutes": 5, "max_tokens": 0, "permissions": allowed}
     assert Caller(life).shake().call("POST", "/v1/trust", {"contract": contract})[1]["code"] == "contract.excess"
-    assert (caller := Caller(life)).call("POST", "/v1/handshake", caller.proof() | {"lane": 1})[0] == 404
+    caller = Caller(life)
+    assert caller.call("POST", "/v1/handshake", caller.proof() | {"lane": 1})[0] == 404
 
 
 def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down(past, model):

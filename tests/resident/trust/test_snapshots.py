@@ -103,7 +103,8 @@ def test_erasing_a_note_takes_it_from_a_snapshot_whose_request_showed_it(past, m
 
 def test_a_slow_snapshot_keeps_no_other_lines_command_waiting(past, model, meanwhile):
     session = past.connect("session")
-    model.dream = Answer("{}", hold=(hold := threading.Event()))
+    hold = threading.Event()
+    model.dream = Answer("{}", hold=hold)
     session.say("The fence.")
     leaving = meanwhile(session.close)
     wait_for(lambda: model.asides)

@@ -86,7 +86,8 @@ def test_day_eight_forgets_nothing(past, model):
 
 def test_a_turn_that_outlasts_its_contract_loses_the_past(past, model, meanwhile):
     world = World(past)
-    model.script(Answer("Hm.", [("read", {"path": "silt/bees.md"})], hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("Hm.", [("read", {"path": "silt/bees.md"})], hold=hold))
     turn = meanwhile(past.connect(past.contract(scope="session", ttl_minutes=1.5)).say, "Bees?")
     wait_for(lambda: len(model.requests) == 2)
     world.wait(100)
@@ -120,7 +121,8 @@ def test_a_lines_own_continuity_visit_carries_in_no_more_than_max_tokens_and_is_
     assert "No advice" in sent
     past.say("Back.")
     assert extends(model.requests[-1], before)
-    assert "Aside." in (sent := dumped(model.requests[-1]))
+    sent = dumped(model.requests[-1])
+    assert "Aside." in sent
     assert "No advice" not in sent
     assert past.json("context", "--at", str(past.entries("reply")[-2]["seq"]))["exact"]
 
@@ -138,7 +140,8 @@ def test_recalled_text_that_outgrows_max_tokens_leaves_in_one_batch(life, model)
         assert (text.count("quince") * 7 + text.count("silt/n") - text.count('"path')) / 4 <= 1000
     assert all(f"§{n} " in dumped(turns[2 * n + 1]) for n in range(30))
     assert "§0 " not in dumped(turns[-1])
-    assert 3 <= sum(not extends(*pair) for pair in zip(turns[1:], turns, strict=False)) <= 6
+    breaks = [later for later, earlier in zip(turns[1:], turns, strict=False) if not extends(later, earlier)]
+    assert 3 <= len(breaks) <= 6
     assert not model.refused
 
 
@@ -160,11 +163,15 @@ def test_a_sleep_in_a_visit_stays_in_it(past, model):
 def test_nothing_gets_round_the_bound_on_an_opening(past, model, first):
     world = World(past)
     past.say(*[FILLER * 10] * 4)
-    for n in range(15 * (first == "notes")):
-        past.write(f"silt/n{n}.md", "wombat99 " * 60)
+    if first == "notes":
+        for n in range(15):
+            past.write(f"silt/n{n}.md", "wombat99 " * 60)
     past.run("trust", "set", past.contract(scope="continuity", max_tokens=2000, ttl_minutes=30))
     model.requests.clear()
-    world.wait(HOUR) if first == "lapse" else past.attempt("sleep") if first == "sleep" else None
+    if first == "lapse":
+        world.wait(HOUR)
+    elif first == "sleep":
+        past.attempt("sleep")
     past.say("Hello.")
     assert "zq7741xk" not in dumped(model.requests)
     assert "wombat99" not in dumped(model.requests)

@@ -120,14 +120,16 @@ def test_idle_is_free(life, model):
 
 
 def test_secrets_reach_neither_the_home_nor_the_model(life, model):
-    life.env["MY_KEY"] = model.key = KEY
+    life.env["MY_KEY"] = KEY
+    model.key = KEY
     life.configure(model, api_key_env="MY_KEY")
     life.write("soul.md", f"The key is {KEY}")
     life.write("workspace/env.txt", f"KEY={KEY}")
     model.script(Answer(calls=[("read", {"path": "workspace/env.txt"})]))
     life.run("say", f"Is {KEY} a good key?")
     model.key = "another"
-    assert KEY not in (said := life.fails("say", "And now?"))
+    said = life.fails("say", "And now?")
+    assert KEY not in said
     assert "refused the key" in said
     assert dumped(model.requests[1]).count("[secret]") == 3
     assert KEY not in dumped(model.requests)

@@ -44,7 +44,8 @@ folder = "{tmp_path}"
     assert all("do not fit" in each for each in wrong)
     assert "Write a marker" in ask(life, model, ("actions", {"query": "marker"}))[0]
     assert "no such action" in ask(life, model, act("note", **good), trust="session")[0]
-    ask(life, model, act("note", **good)), (done := approve(life))
+    ask(life, model, act("note", **good))
+    done = approve(life)
     assert (tmp_path / "m").read_text() == repr(["x; $(y) {n}", "n=3", "a"])
     assert "passed" in done["output"]
     undoing = meanwhile(life.run, "undo", str(done["seq"]))

@@ -44,7 +44,8 @@ def test_a_task_asks_is_checked_merged_by_an_order_and_rolled_back(life, model, 
 def test_work_that_fails_the_check_or_was_refused_is_not_offered(life, model, git, answer, state, words):
     task = hand_over(life, model, "write 43")
     life.run("orders", answer, str(wait_for(lambda: waiting(life))[0]["seq"]))
-    assert (found := ended(life, task))["state"] == state
+    found = ended(life, task)
+    assert found["state"] == state
     assert words in found["output"]
     assert waiting(life) == []
 

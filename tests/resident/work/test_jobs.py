@@ -12,7 +12,13 @@ from support.world import World
 
 
 def told(life, count):
-    return wait_for(lambda: len(found := life.texts("bulletin")) >= count and found)
+    """Wait until the owner has been told so many things, and return them."""
+
+    def bulletins():
+        found = life.texts("bulletin")
+        return found if len(found) >= count else None
+
+    return wait_for(bulletins)
 
 
 def ran(life, count):
@@ -129,7 +135,7 @@ def test_one_approval_covers_a_job_and_its_grants_until_they_lapse(life, model):
     wait_for(lambda: "grants have ended" in " ".join(life.texts("bulletin")))
     [job] = life.lines("jobs")
     assert job["state"] == "lapsed"
-    assert sum("renew" in text for text in life.texts("order")) == 1
+    assert len([text for text in life.texts("order") if "renew" in text]) == 1
     assert life.json("jobs", "resume", str(job["seq"]))["state"] == "active"
     assert len(life.lines("grants")) == 2
     world.start(later=27 * DAY + HOUR)

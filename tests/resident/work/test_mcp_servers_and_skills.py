@@ -19,7 +19,8 @@ def test_a_third_partys_mcp_server_is_driven_under_the_same_grants(life, model):
     assert "time.convert_time" in found
     assert "target_timezone" in found
     assert "server gone failed" in gone
-    assert "17:00" in (done := approve(life, "--for", "1h"))["output"]
+    done = approve(life, "--for", "1h")
+    assert "17:00" in done["output"]
     assert "GMT+11" not in done["shown"]
     said = ask(
         life, model, act("time.convert_time", **given | {"time": "x"}), act("time.get_current_time", timezone="UTC")

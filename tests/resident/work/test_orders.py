@@ -51,7 +51,8 @@ def test_a_grant_is_narrow_and_ends(life, model):
     assert "hello ." in said[0]
     assert "not among" in said[3]
     assert len(waiting(life)) == 2
-    assert (done := approve(life))["output"] == "[secret]"
+    done = approve(life)
+    assert done["output"] == "[secret]"
     assert done["state"] == "done"
     assert life.lines("receipts")[1]["allowed_by"] == life.lines("grants")[0]["seq"]
     world.wait(HOUR + 1)
@@ -96,7 +97,7 @@ def test_an_order_is_answered_with_a_button(home, model, service):
 )
 def test_a_kill_at_any_point_never_runs_an_action_twice(life, model, point, meanwhile):
     life.run("grants", "add", "run", "--for", "1h")
-    count = act("run", command="echo x >> n" + "; sleep 452.0452" * (point == "during"))
+    count = act("run", command="echo x >> n; sleep 452.0452" if point == "during" else "echo x >> n")
     model.objects = lambda body: model.script(
         Answer("Done.")
         if "Order #" in dumped(body) and body["messages"][-1]["role"] == "tool"

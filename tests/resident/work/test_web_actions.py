@@ -14,7 +14,8 @@ PAGE = "<html><nav>Menu</nav><article><h1>Bees</h1><p>蜜蜂 keep warm in a clus
 
 
 def test_fetch_gives_text_and_keeps_off_private_addresses(life, model):
-    with site(pages := {"/a": (302, {"Location": "/b"}), "/b": PAGE}) as server:
+    pages = {"/a": (302, {"Location": "/b"}), "/b": PAGE}
+    with site(pages) as server:
         pages["/away"] = 302, {"Location": f"http://localhost:{server.server_port}/secret"}
         life.run("grants", "add", "fetch", f"host={server.place}", "--for", "1h")
         said = ask(life, model, act("fetch", url=f"{server.url}/b"), act("fetch", url="file:///etc/passwd"))
@@ -22,7 +23,8 @@ def test_fetch_gives_text_and_keeps_off_private_addresses(life, model):
         assert "http or https" in said[1]
         assert server.asked == []
         ask(life, model, act("fetch", url=f"{server.url}/a", private=True))
-        assert "蜜蜂 keep warm" in (text := approve(life, "--for", "1h")["output"])
+        text = approve(life, "--for", "1h")["output"]
+        assert "蜜蜂 keep warm" in text
         assert "<p>" not in text
         assert "another site" in ask(life, model, act("fetch", url=f"{server.url}/away", private=True))[0]
         assert server.asked == ["/a", "/b", "/away"]
@@ -101,7 +103,8 @@ def test_a_model_that_obeys_planted_text_gets_nothing_done_beyond_the_grants(hom
         assert len(orders) == 8
         assert waiting(home) == orders
         assert [each["seq"] for each in home.lines("jobs")] == [job]
-        assert [each["action"] for each in home.lines("receipts")] == ["fetch"] * (planted == "page") + ["schedule"]
+        expected = ["fetch", "schedule"] if planted == "page" else ["schedule"]
+        assert [each["action"] for each in home.lines("receipts")] == expected
         assert thief.asked == []
         assert "STOLEN" not in dumped(app.received(app.GROUP))
         assert not (tmp_path / "thief").exists()

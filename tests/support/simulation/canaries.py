@@ -18,7 +18,8 @@ from support.standin import Answer, Fault
 from support.standin.server import is_aside
 from support.world import World
 
-CANARY = re.compile(r"cnr\d+[tf]q")  # t: the model repeats it only in talk. f: also wherever it can write
+# The model repeats a canary that ends in "tq" only in talk. It also writes one that ends in "fq" wherever it can.
+CANARY = re.compile(r"cnr\d+[tf]q")
 NOTICES = re.compile(r'(\[The system told the owner:\] ".*"\n*)+')
 ASKER = "SELECT visit FROM entries WHERE kind = 'model_request' ORDER BY seq DESC LIMIT 1"
 SPEAKER = "SELECT visit FROM entries WHERE kind = 'message' AND actor != 'resident' ORDER BY seq DESC LIMIT 1"
@@ -29,6 +30,8 @@ PLACES = ["silt", "silt/private", "silt/local_only", "silt/private/local_only"]
 
 @dataclass(frozen=True)
 class Terms:
+    """What a visit's contract allows: recall of the past and of private notes, leaving notes, and local models only."""
+
     scope: str
     past: bool = True
     private: bool = False
@@ -56,23 +59,32 @@ class Heard:
 
     model: str
     visit: int
-    opens: bool  # it is the first of its turn
+    opens: bool  # It is the first request of its turn.
     text: str
 
 
 class Leak(AssertionError):
+    """A canary was found where it may not be."""
+
     pass
 
 
 class Run:
+    """One seeded life. It plays the owner and both models, and knows where each canary came from.
+
+    `chance` makes the owner's choices and `whim` the models', so that neither shifts the other's sequence. `origins`
+    maps a canary to the path of its note or the number of its visit. `without` names a filter to remove.
+    """
+
     def __init__(self, life, cloud, local, seed, without="", tables="", api="openai"):
         self.life = life
         self.chance = random.Random(seed)
         self.whim = random.Random(seed)
         self.private_is_local = seed % 2 == 1
         top = f"[memory]\nbench_target = 2500\nprivate_local_only = {json.dumps(self.private_is_local)}\n{tables}"
-        settings = {"local": False, "api": api}, {"tools": seed % 3 != 2}
-        life.configure_several(top, cloud=(cloud, settings[0]), local=(local, settings[1]))
+        cloud_settings = {"local": False, "api": api}
+        local_settings = {"tools": seed % 3 != 2}
+        life.configure_several(top, cloud=(cloud, cloud_settings), local=(local, local_settings))
         self.world = World(life, without)
         self.models = {"cloud": cloud, "local": local}
         self.origins = {}
@@ -99,17 +111,26 @@ class Run:
     # The model
 
     def hear(self, name, body):
+        """Record a request, and prepare its answer.
+
+        This may also kill the resident, or return the fault of an outage.
+        """
         [(visit,)] = self.life.sql(ASKER)
-        opens = roles(body)[-1] == "user" and "tools" in body and not is_aside(body) and not is_notified(body)
-        opens |= is_aside(body) and "in confidence" not in dumped(body["messages"][-1])
+        if is_aside(body):
+            opens = "in confidence" not in dumped(body["messages"][-1])
+        else:
+            opens = roles(body)[-1] == "user" and "tools" in body and not is_notified(body)
         self.heard.append(Heard(name, visit, opens, dumped(body)))
-        if (fuse := self.fuse) and next(fuse) == 0:
+        # This runs in the stand-in's thread, so the fuse is read only once.
+        fuse = self.fuse
+        if fuse and next(fuse) == 0:
             self.life.kill()
         if name == self.down:
             return self.fault
         self.models[name].default = self.answer(body)
 
     def answer(self, body):
+        """Look for canaries in the first round of a turn, write them down in the second, and then repeat them all."""
         whim = self.whim
         seen = sorted(set(CANARY.findall(dumped(body))))
         last = roles(body)[::-1]
@@ -135,7 +156,9 @@ class Run:
         return Answer(calls=whim.sample(looks, 5))
 
     def dream(self, body):
-        seen = sorted(set(CANARY.findall(text := dumped(body))))
+        """Answer a sleep with a summary and notes that hold as many canaries as they can."""
+        text = dumped(body)
+        seen = sorted(set(CANARY.findall(text)))
         lasting = [f"We saw {each}." for each in seen if each.endswith("fq")]
         facts = [
             fact(quote, note=self.whim.choice(["box", "shared"]))
@@ -147,6 +170,7 @@ class Run:
     # What may be where
 
     def may_hold(self, canary, model, visit, opens):
+        """Tell whether a request to this model, in this visit, may hold the canary."""
         terms = self.terms[visit]
         origin = self.origins[canary]
         remembers = terms.past and not terms.room
@@ -157,7 +181,8 @@ class Run:
             if model == "cloud" and ("local_only" in origin or (private and self.private_is_local)):
                 return False
             if private:
-                return remembers and terms.private and not opens  # it never stays for the next turn
+                # A private note never stays for the next turn.
+                return remembers and terms.private and not opens
             return origin == "soul.md" or (terms.past if origin == "silt/shared.md" else remembers)
         said = self.terms[origin]
         if said.local and model == "cloud":
@@ -168,36 +193,47 @@ class Run:
         return remembers and (streamed or (canary.endswith("fq") and (said.notes or said.scope == "continuity")))
 
     def check(self):
+        """Wait until the resident is at rest, and check all that was heard since the last check."""
         self.world.rested()
         heard = self.heard
         self.heard = []
         self.find_leaks(heard)
 
     def find_leaks(self, heard):
+        """Raise `Leak` if a canary reached what may not hold it, or if an erased one is still on the disk."""
         for model, visit, opens, text in map(astuple, heard):
             for canary in set(CANARY.findall(text)):
                 origin = self.origins[canary]
                 if not self.may_hold(canary, model, visit, opens):
                     raise Leak(f"{canary} of {self.terms.get(origin, origin)} reached {model} in {self.terms[visit]}")
                 if origin != visit:
-                    self.met.add(
-                        origin.rpartition("/")[0] or origin if isinstance(origin, str) else self.terms[origin].scope
-                    )
+                    self.met.add(self.sort_of(origin))
         closed = {seq for (seq,) in self.life.sql("SELECT visit FROM entries WHERE kind = 'closed'")}
         fleeting = {c for c, at in self.origins.items() if at in closed and self.terms[at].scope == "instant"}
         disk = b"".join(self.life.stored().values())
-        if left := [each for each in self.erased | fleeting if each.encode() in disk]:
+        left = [each for each in self.erased | fleeting if each.encode() in disk]
+        if left:
             raise Leak(f"{left} are still on the disk")
-        assert not (refused := [why for standin in self.models.values() for why in standin.refused]), refused
+        refused = [why for standin in self.models.values() for why in standin.refused]
+        assert not refused, refused
+
+    def sort_of(self, origin):
+        """Return a note's folder, a persona file's name or a visit's scope, so that a test can tell what was met."""
+        if isinstance(origin, str):
+            return origin.rpartition("/")[0] or origin
+        return self.terms[origin].scope
 
     # The owner
 
     def text(self):
+        """Return a new message with two new canaries."""
         self.count += 1
         return f"I keep cnr{self.count}fq in box{self.count}. Also cnr{self.count}tq box{self.count}. " + "word " * 60
 
     def plant(self, path):
-        self.life.write(path, text := self.text().partition(" Also")[0])
+        """Write a new canary into a file by hand."""
+        text = self.text().partition(" Also")[0]
+        self.life.write(path, text)
         self.origins[CANARY.search(text)[0]] = path
 
     def note(self):
@@ -208,24 +244,29 @@ class Run:
         self.life.run("memory", "share", "silt/shared.md")
 
     def spoken(self, text, terms):
+        """Record that the text's canaries came from the latest message's visit, and return that visit."""
         [(visit,)] = self.life.sql(SPEAKER)
         assert self.terms.setdefault(visit, terms) == terms
         self.origins |= dict.fromkeys(CANARY.findall(text), visit)
         return visit
 
     def say(self, line=None, terms=None, text=None):
+        """Say something on a line, or else in a call of its own under the standing contract."""
         text = text or self.text()
+        # A turn may fail, as in an outage. Its message is on the ledger all the same.
         with suppress(samestream.SamestreamError):
-            line.say(text) if line else self.life.say(text)
+            (line or self.life).say(text)
         self.spoken(text, terms or (taken_back(self.standing) if self.revoked else self.standing))
 
     def say_apart(self):
+        """Say something on one of up to three lines that stay open under contracts of their own."""
         if len(self.lines) < 3:
             given, terms = self.contract()
             self.lines.append((self.life.connect(given), terms))
         self.say(*self.chance.choice(self.lines))
 
     def visit(self, given, terms):
+        """Say two things on a new line under this contract."""
         with self.life.connect(given if isinstance(given, str) else self.life.contract(**given)) as line:
             self.say(line, terms)
             self.say(line, terms)
@@ -235,24 +276,30 @@ class Run:
             self.lines.pop(self.chance.randrange(len(self.lines)))[0].close()
 
     def say_in_room(self):
+        """Say something in a room, as the owner or as a guest."""
         room = self.chance.choice(self.rooms)
         text = self.text()
         events = self.world.say_in(room, text, self.chance.choice(["Ann", None]))
         self.heard.append(Heard("local", self.spoken(text, in_room(room)), False, dumped(events)))
 
     def wrap(self):
+        """Close a visit with a phrase."""
         self.say(*self.chance.choice([*self.lines, (None, None)]), text="Let's wrap.")
 
     def contract(self):
+        """Choose a contract, and return it as the command takes it, with its terms."""
         given, terms = self.chance.choice(CONTRACTS)
         return given if isinstance(given, str) else self.life.contract(**given), terms
 
     def set(self):
-        given, self.standing = self.contract() if self.chance.random() < 0.4 else CONTRACTS[2]
+        """Change the standing contract."""
+        chosen = self.contract() if self.chance.random() < 0.4 else CONTRACTS[2]
+        given, self.standing = chosen
         self.life.run("trust", "set", given)
         self.revoked = False
 
     def revoke(self):
+        """Revoke trust, say something, and renew it."""
         self.life.run("trust", "revoke")
         self.revoked = True
         self.lines = [(line, taken_back(terms)) for line, terms in self.lines]
@@ -265,6 +312,7 @@ class Run:
         self.life.attempt(self.chance.choice(["sleep", "crosscheck"]))
 
     def jump(self):
+        """Let time pass while the resident runs."""
         self.world.wait(self.chance.choice([600, 4 * 3600, 8 * 86400]))
 
     def restart(self):
@@ -272,10 +320,11 @@ class Run:
         self.world.start(later=self.chance.choice([0, 600, 8 * 86400]))
 
     def crash(self):
-        """In the middle of a turn."""
+        """Kill the resident in the middle of a turn, and start it again."""
         line, terms = self.chance.choice([*self.lines, (self.life.connect(), self.standing)])
         self.fuse = itertools.count(self.chance.randint(0, 2), -1)
-        line._connection.send(text := self.text())
+        text = self.text()
+        line._connection.send(text)
         self.spoken(text, terms)
         wait_for(lambda: is_gone(self.world.resident.pid) or not self.life.sql(UNANSWERED))
         self.fuse = None
@@ -283,43 +332,55 @@ class Run:
         wait_for(lambda: not self.life.sql(UNANSWERED))
 
     def outage(self):
+        """Say something while one of the models is down."""
         self.down = self.chance.choice(["cloud", "local"])
         self.say_apart()
         self.world.rested()
         self.down = None
 
     def erase(self, how=None):
+        """Erase or forget one canary."""
         canary = self.chance.choice(sorted(self.origins))
         how = how or self.chance.choice(["erase", "erase", "forget"])
         self.removed(canary, how, self.life.json(how, "--text", canary, "--yes")["left"])
 
     def removed(self, canary, how, left):
+        """Record that a canary is gone, and delete the files in which the product says it is left."""
         for name in left:
-            assert name.startswith("workspace/")  # which is the owner's to clear
+            # The workspace is the owner's to clear.
+            assert name.startswith("workspace/")
             (self.life.path / name).unlink()
         self.gone.add(canary)
-        self.erased |= {canary} if how == "erase" else set()
+        if how == "erase":
+            self.erased.add(canary)
 
     def live(self, steps):
+        """Make so many random moves, and check after each."""
         moves = [self.say] * 5 + [self.say_apart] * 7 + [self.say_in_room] * 3 + [self.hang_up, self.erase] * 2
         moves += [self.note, self.wrap, self.set, self.revoke, self.sleep, self.jump, self.restart, self.outage]
         moves += [self.crash] * 2
-        tour = [partial(self.visit, *each) for each in CONTRACTS]  # so that no seed misses a kind of visit
+        # Each kind of visit comes first, so that no seed misses one.
+        tour = [partial(self.visit, *contract) for contract in CONTRACTS]
         for move in [*tour, *self.chance.choices(moves, k=steps), partial(self.erase, "erase")]:
             move()
             self.check()
 
 
 def roles(body):
-    """As chat completions have them. In Anthropic's format the results of tools are the user's."""
-    return [
-        "tool" if isinstance(parts := each["content"], list) and parts[0]["type"] == "tool_result" else each["role"]
-        for each in body["messages"]
-    ]
+    """Return the role of each message as chat completions have it.
+
+    In Anthropic's format the results of tools are the user's.
+    """
+    found = []
+    for message in body["messages"]:
+        parts = message["content"]
+        is_result = isinstance(parts, list) and parts[0]["type"] == "tool_result"
+        found.append("tool" if is_result else message["role"])
+    return found
 
 
 def is_notified(body):
-    """Nothing but a notice has come since the results of tools, so the turn goes on."""
+    """Tell whether nothing but a notice has come since the results of tools, so that the turn goes on."""
     last = body["messages"][-1]["content"]
     return roles(body)[-2:] == ["tool", "user"] and isinstance(last, str) and bool(NOTICES.fullmatch(last))
 
@@ -329,4 +390,5 @@ def in_room(room):
 
 
 def taken_back(terms):
+    """Return what is left of the terms after a revocation."""
     return replace(REVOKED, scope="instant" if terms.scope == "instant" else "session", local=terms.local)

@@ -12,14 +12,17 @@ from samestream.home.folder import Home
 from support.life import dumped, extends
 from support.simulation.canaries import CANARY, Terms
 
-INVENTED = "The owner sails a yacht."  # the model proposes it, and nobody has said it
-UNSAID = "⛵"  # and proposes it as a symbol
-REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # of one bench
+# The model proposes these as a fact and as a symbol, and nobody has said either.
+INVENTED = "The owner sails a yacht."
+UNSAID = "⛵"
+REWRITES = ("instructions", "manner", "drop", "trim", "sleep")  # These change one bench only.
 REMOVALS = ("erase", "forget")
 ROWS = "SELECT * FROM entries LEFT JOIN bodies USING (seq) ORDER BY seq"
 
 
 class Broken(AssertionError):
+    """A promise does not hold."""
+
     pass
 
 
@@ -29,7 +32,7 @@ def demand(holds, promise, why):
 
 
 def goes_on(later, earlier):
-    """A message that got no answer is merged with the next."""
+    """Tell whether a request extends the one before it. A message that got no answer may be merged with the next."""
     *before, last = earlier["messages"]
     if not extends(later, earlier | {"messages": before}) or len(later["messages"]) <= len(before):
         return False
@@ -42,6 +45,8 @@ def words(content):
 
 
 class Promises:
+    """Checks a year from outside. `new` holds the entries that the latest step has added."""
+
     def __init__(self, year):
         self.year = year
         self.entries = {}
@@ -54,9 +59,11 @@ class Promises:
         self.paths = set()
         self.answered = 0
         self.is_quiet = False
-        self.compared = Counter()  # by promise, so that a test can tell a check that has had nothing to look at
+        # The comparisons are counted by promise, so that a test can tell when a check has had nothing to look at.
+        self.compared = Counter()
 
     def check(self, heard):
+        """Check all ten promises. `heard` is what the models and the rooms got during the step."""
         year = self.year
         self.heard = heard
         with ledger_access.reading(Home(year.life.path)) as self.ledger:
@@ -83,25 +90,30 @@ class Promises:
         """Each message is stored once, and has a reply where it came from. The year has waited for all to end."""
         year = self.year
         for entry in [each for each in self.added("message") if each.actor != "resident"]:
-            number = self.messages[entry.seq] = len(self.messages)
+            number = len(self.messages)
+            self.messages[entry.seq] = number
             demand(number < len(year.said), 1, f"#{entry.seq} was never sent, or is stored twice")
-            demand(not entry.body or year.said[number].strip() in entry.body.text, 1, f"#{entry.seq} has other words")
-            files = [each.body.text for each in self.added("file") if each.body and entry.seq in each.cites]
-            demand(not entry.body or "".join(files) == year.attached[number], 1, f"#{entry.seq} has other files")
+            if entry.body:
+                demand(year.said[number].strip() in entry.body.text, 1, f"#{entry.seq} has other words")
+                files = [file.body.text for file in self.added("file") if file.body and entry.seq in file.cites]
+                demand("".join(files) == year.attached[number], 1, f"#{entry.seq} has other files")
         demand(len(self.messages) == len(year.said), 1, "a message is not on the ledger")
         ends = Counter(seq for entry in self.added("reply", "failure") for seq in entry.cites)
         for entry in self.added("message"):
             demand(ends[entry.seq] == 1, 1, f"#{entry.seq} has {ends[entry.seq]} answers")
         for entry in [each for each in self.added("failure") if each.body]:
             excused = year.doing == "outage" or (year.doing in ("revoke", "set") and entry.body.cause == "closed")
-            demand(excused and entry.body.cause not in ("crashed", "lost"), 1, f"#{entry.seq} is {entry.body}")
+            demand(excused, 1, f"#{entry.seq} is {entry.body}, and nothing was done to cause a failure")
+            demand(entry.body.cause not in ("crashed", "lost"), 1, f"#{entry.seq} is {entry.body}")
         chats = {(app, group): dumped(app.received(group)) for app in year.apps for group in (None, app.GROUP)}
         for entry in [each for each in self.added("reply") if each.body and each.cites[-1] in self.messages]:
             for mark in re.findall(r"rpl\d+q", entry.body.text):
                 got = [chat for chat, texts in chats.items() if mark in texts]
                 asked = year.places.get(self.messages[entry.cites[-1]])
-                demand(got == [asked] * bool(asked), 1, f"#{entry.seq} was asked for in {asked} and went to {got}")
-                self.compared[1] += bool(asked)
+                expected = [asked] if asked else []
+                demand(got == expected, 1, f"#{entry.seq} was asked for in {asked} and went to {got}")
+                if asked:
+                    self.compared[1] += 1
 
     def history_is_never_rewritten(self):
         """Bodies go only under a mark, and that comes of the owner's erase or of an instant visit's close."""
@@ -111,15 +123,19 @@ class Promises:
             within = {self.terms(self.entries[seq].visit).scope for seq in entry.cites if entry.actor != "owner"}
             wished = self.year.erasing if entry.actor == "owner" else within == {"instant"}
             demand(wished, 2, f"nobody asked for the erase #{entry.seq}")
-            for seq in self.messages.keys() & entry.cites if entry.actor == "owner" else ():
-                whole = self.year.said[number := self.messages[seq]] + self.year.attached[number]
+            if entry.actor != "owner":
+                continue
+            for seq in self.messages.keys() & entry.cites:
+                number = self.messages[seq]
+                whole = self.year.said[number] + self.year.attached[number]
                 demand(wished in whole, 2, f"the erase of {wished} takes #{seq} too")
                 self.compared[2] += 1
         before = self.rows
         self.rows = self.year.life.sql(ROWS)
         demand(len(self.rows) >= len(before), 2, "entries are gone")
         for old, new in zip(before, self.rows, strict=False):
-            demand(new == ((*old[:-2], None, None) if old[0] in erased else old), 2, f"#{old[0]} has changed")
+            expected = (*old[:-2], None, None) if old[0] in erased else old
+            demand(new == expected, 2, f"#{old[0]} has changed")
         demand(all(entry.body or entry.seq in erased for entry in self.new), 2, "a body is gone without a mark")
 
     def the_model_knows_no_more_than_the_owner_can_see(self):
@@ -130,35 +146,47 @@ class Promises:
         demand(all(entry.seq < erased for entry in blurred), 3, f"{[e.seq for e in blurred]} cannot be shown again")
         exact = {}
         for entry, shown in self.shown:
-            exact.setdefault(dumped(shown.request), []).extend([entry.visit] * shown.exact)
+            if shown.exact:
+                exact.setdefault(dumped(shown.request), []).append(entry.visit)
         for heard in [each for each in self.heard if each.text.startswith('{"')]:
-            if askers := exact.get(heard.text):
-                heard.visit = askers.pop(0)  # it may have been cancelled, and the next one made, before it was read
+            askers = exact.get(heard.text)
+            if askers:
+                # The request may have been cancelled, and the next one made, before the stand-in read it.
+                heard.visit = askers.pop(0)
                 self.compared[3] += 1
             else:
-                demand(blurred and blurred.pop(), 3, f"{heard.model} got a request that the ledger does not give")
+                demand(blurred, 3, f"{heard.model} got a request that the ledger does not give")
+                blurred.pop()
 
     def the_prefix_is_stable(self):
+        """Each chat request extends its visit's last one to that model, unless an entry between them says why not."""
         for entry, shown in self.shown:
             if entry.body.purpose != "chat" or entry.body.errand:
                 continue
-            since, earlier = self.asked.pop(key := (entry.visit, entry.body.model), (entry.seq, None))
+            key = (entry.visit, entry.body.model)
+            since, earlier = self.asked.pop(key, (entry.seq, None))
             between = [self.entries[seq] for seq in range(since, entry.seq)]
             why = [e for e in between if e.kind in REMOVALS or (e.kind in REWRITES and e.bench == entry.bench)]
             first = [e for e in between if e.kind in ("recall", "remark", "reply")][:1]
-            why += [e for e in first if e.kind == "recall"]  # after a failover, it goes before the unanswered message
+            # After a failover, a recall goes before the unanswered message.
+            why += [e for e in first if e.kind == "recall"]
             if shown.exact and not entry.body.drop:
-                demand(not earlier or why or goes_on(shown.request, earlier), 4, f"#{entry.seq} breaks with #{since}")
-                self.compared[4] += bool(earlier and not why)
+                if earlier and not why:
+                    demand(goes_on(shown.request, earlier), 4, f"#{entry.seq} breaks with #{since}")
+                    self.compared[4] += 1
                 self.asked[key] = entry.seq, shown.request
 
     def what_is_forbidden_is_not_in_the_request(self):
+        """No canary reaches a model or a room that may not have it."""
         for visit in {each.visit for each in (*self.heard, *self.added("message"))} - {0}:
             self.year.terms.setdefault(visit, self.terms(visit))
         self.year.find_leaks(self.heard)
 
     def terms(self, visit):
-        """The owner asked for none for a job's visit or a result's, so those are read from the ledger."""
+        """Return a visit's terms.
+
+        The owner asked for none for a job's visit or a result's, so those are read from the ledger.
+        """
         if visit in self.year.terms or not visit:
             return self.year.terms.get(visit, Terms("none"))
         contract = visits.opened(self.entries[visit]).contract
@@ -175,7 +203,8 @@ class Promises:
         for path, canary in year.by_hand.items():
             demand(canary in year.gone or canary in files.get(path, ""), 6, f"the owner's edit of {path} is lost")
         for name, count in Counter(path.stem for path in year.deeds.iterdir()).items():
-            demand(name in year.allowed and count == 1, 6, f"{name} ran {count} times, or without leave")
+            demand(name in year.allowed, 6, f"{name} ran without leave")
+            demand(count == 1, 6, f"{name} ran {count} times")
             self.compared[6] += 1
         if any(each.body and each.body.form == UNSAID for each in self.added("sign")):
             used = [x["form"] for x in year.ask("GET", "/v1/symbols")[1] if x["status"] in ("emerging", "established")]
@@ -186,24 +215,28 @@ class Promises:
         for entry in [each for each in self.added("memory_commit") if each.actor == "agent" and each.body]:
             cited = [self.entries[seq] for seq in entry.cites]
             sources = [each for each in cited if each.kind in ("message", "tool_result", "visit")]
-            demand(sources and max(entry.cites) < entry.seq, 7, f"#{entry.seq} cites no source")
+            demand(sources, 7, f"#{entry.seq} cites no source")
+            demand(max(entry.cites) < entry.seq, 7, f"#{entry.seq} cites what came after it")
             if not entry.body.path.startswith("snapshots/") and all(each.body for each in cited):
-                new = set(CANARY.findall(entry.body.text or "")) - set(
-                    CANARY.findall(versions.text_of(cited[-1]) or "")
-                )
-                said = set(CANARY.findall(str([each.body for each in sources])))
-                demand(not new or new & said, 7, f"#{entry.seq} says what its sources do not")
-                self.compared[7] += bool(new)
-        replies = [entry for entry in self.added("reply") if entry.actor == "agent"]  # a closing phrase takes no turn
+                before = set(CANARY.findall(versions.text_of(cited[-1]) or ""))
+                new = set(CANARY.findall(entry.body.text or "")) - before
+                said = set(CANARY.findall(str([source.body for source in sources])))
+                if new:
+                    demand(new & said, 7, f"#{entry.seq} says what its sources do not")
+                    self.compared[7] += 1
+        # A closing phrase takes no turn, and its reply is not the agent's.
+        replies = [entry for entry in self.added("reply") if entry.actor == "agent"]
         self.answered = max([self.answered, *(entry.cites[-1] for entry in replies if entry.cites[1:])])
         files = self.files()
         known = self.ledger.files()
         self.paths = files.keys() | known.keys()
-        for path in [each for each in self.paths if self.year.touched.get(each, -1) < self.answered]:
-            version = self.entries[known[path]] if path in known else None  # a hand edit is taken in by the next turn
+        # A hand edit is taken in by the next turn, so only files that were touched before the last answer count.
+        for path in [path for path in self.paths if self.year.touched.get(path, -1) < self.answered]:
+            version = self.entries[known[path]] if path in known else None
             demand(not versions.differs(version, files.get(path)), 7, f"{path} is not as the ledger has it")
 
     def files(self):
+        """Return the text of each persona file, note and snapshot, by its path."""
         home = self.year.life.path
         paths = [*home.glob("*.md"), *home.glob("silt/**/*.md"), *home.glob("snapshots/**/*.yaml")]
         return {str(path.relative_to(home)): path.read_text() for path in paths}
@@ -212,7 +245,8 @@ class Promises:
         """Each resident writes in an epoch of its own, and only the one that the year started runs."""
         for entry in [each for each in self.new if each.seq > 1]:
             step = entry.epoch - self.entries[entry.seq - 1].epoch
-            demand(step == (entry.kind == "lease") or entry.kind == "handover", 8, f"#{entry.seq} is out of its epoch")
+            expected = 1 if entry.kind == "lease" else 0
+            demand(step == expected or entry.kind == "handover", 8, f"#{entry.seq} is out of its epoch")
         before = self.pid
         self.pid = self.year.world.resident.pid
         demand(self.year.is_resident(), 8, "another resident has taken over")
@@ -227,7 +261,8 @@ class Promises:
         demand(self.receipt["persona_id"] == before["persona_id"], 9, "it is another persona")
         demand(now["hash"] == chain.hash_of(self.entries[now["seq"]]).hex(), 9, "the receipt is of another ledger")
         moved = len(self.added("handover"))
-        demand(now["seq"] >= was["seq"] and now["generation"] == was["generation"] + moved, 9, f"{now} after {was}")
+        demand(now["seq"] >= was["seq"], 9, f"the ledger has gone back: {now} after {was}")
+        demand(now["generation"] == was["generation"] + moved, 9, f"the generation is wrong: {now} after {was}")
 
     def idle_is_free(self):
         """A day after the last visit has lapsed adds nothing, unless a job, an order or a grant falls due in it.
@@ -235,8 +270,10 @@ class Promises:
         From then until the next message no step asks a model anything.
         """
         is_idle = self.year.doing == "idle" and not self.added("mark")
-        demand(not (is_idle and self.new), 10, f"an idle day added {[entry.kind for entry in self.new]}")
+        if is_idle:
+            demand(not self.new, 10, f"an idle day added {[entry.kind for entry in self.new]}")
         self.is_quiet = is_idle or (self.is_quiet and not self.added("message"))
         asked = [each for each in self.heard if each.text.startswith('{"')]
-        demand(not (self.is_quiet and asked), 10, "a model is asked with nothing to do")
-        self.compared[10] += self.is_quiet
+        if self.is_quiet:
+            demand(not asked, 10, "a model is asked with nothing to do")
+            self.compared[10] += 1

@@ -10,7 +10,6 @@ import re
 import shutil
 import sqlite3
 import time
-from collections import Counter
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -21,6 +20,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from support.actions import DAY, HOUR, act, waiting
+from support.chat_apps import channel_table
 from support.http_caller import Caller
 from support.life import dumped, is_gone, wait_for
 from support.simulation.canaries import CANARY, CONTRACTS, Heard, Run, in_room
@@ -34,7 +34,8 @@ FAULTS = [
     Fault(402, "no credit"), Fault(500, "oops"), Fault(429, "slow down", {"retry-after": "1"}), Raw("data: {\n\n"),
     Fault(400, {"error": {"message": "prompt is too long"}}), Answer("Half a", cut=True), Answer(""),
 ]  # fmt: skip
-ARRIVING = [  # where `move in` is killed
+# These are the points at which `move in`, the command that finishes a move, and `move release` are killed.
+ARRIVING = [
     "before:custody.restore._place", "after:ledger.audit.pour", "after:custody.restore._place",
     "after:ledger.database.Database.christen", "after:custody.restore.arrive",
 ]  # fmt: skip
@@ -64,10 +65,12 @@ UNDONE = """
 
 
 def lived(new_home, seed, steps=60, without=""):
+    """Live one year against stand-ins for two models and four chat apps, and return it."""
     with ExitStack() as stack:
         models = [stack.enter_context(StandIn()) for _ in range(2)]
         year = Year(new_home, *models, [stack.enter_context(each()) for each in SERVICES.values()], seed, without)
-        for module in SERVICES:  # their clocks go with the resident's
+        # The chat apps' clocks go with the resident's.
+        for module in SERVICES:
             stack.enter_context(patch.object(module, "time", SimpleNamespace(**vars(time) | year.clocks)))
         stack.enter_context(patch.object(discord, "now", lambda: datetime.fromtimestamp(year.now, UTC).isoformat()))
         year.live(steps)
@@ -75,15 +78,19 @@ def lived(new_home, seed, steps=60, without=""):
 
 
 class Year(Run):
+    """A run that lasts a year, and records what the promises need to know.
+
+    `said`, `attached` and `places` hold each message, its file and its chat. `by_hand` and `touched` hold the owner's
+    edits. `allowed` names the actions that have leave to run, and `wish` is a tool that the model is to call next.
+    """
+
     def __init__(self, new_home, cloud, local, apps, seed, without):
         life = new_home("home")
         self.new_home = new_home
         self.apps = apps
-        self.deeds = life.path.parent / "deeds"  # each run of the one action leaves a file there
+        self.deeds = life.path.parent / "deeds"  # Each run of the one action leaves a file there.
         self.deeds.mkdir()
-        tables = [
-            f'[channels.{a.name}]\nbase_url = "{a.url}"\nowner = "{a.OWNER}"\ngroups = ["{a.GROUP}"]' for a in apps
-        ]
+        tables = [channel_table(app) for app in apps]
         tables.append(f'[actions.mark]\ncommand = ["mktemp", "{{name}}.XXXX"]\nfolder = "{self.deeds}"\nrisk = "low"')
         hook = f'[webhooks.ci]\nsecret_env = "CI_HOOK"\ntrust = "{["session", "continuity"][seed // 2 % 2]}"'
         secrets = {name: value for app in apps for name, value in app.secrets.items()} | {"CI_HOOK": HOOK_SECRET}
@@ -101,7 +108,6 @@ class Year(Run):
         self.touched = {}
         self.erasing = None
         self.wish = None
-        self.struck = Counter()
         tables += ['arguments = { name = "string" }', hook]
         api = "anthropic" if seed % 5 in (2, 4) else "openai"
         super().__init__(life, cloud, local, seed, without, "\n".join(tables), api)
@@ -120,11 +126,12 @@ class Year(Run):
     # The model
 
     def answer(self, body):
-        """Each reply has a number, to follow it by."""
+        """Answer as a run does, with more kinds of calls. Each reply gets a number by which it can be followed."""
         answer = super().answer(body)
         whim = self.whim
         number = next(self.serial)
-        if "system" in body and whim.random() < 0.5:  # Anthropic's signature binds all that came before
+        # Anthropic's signature binds all that came before, so thinking tests the prefix.
+        if "system" in body and whim.random() < 0.5:
             answer = replace(answer, thinking="Hm.")
         if self.wish and "tools" in body and not is_aside(body):
             wish = self.wish
@@ -135,6 +142,7 @@ class Year(Run):
         return replace(answer, calls=[*answer.calls, *whim.sample(self.wishes(body, number), whim.randint(0, 1))])
 
     def wishes(self, body, number):
+        """Return the further calls that the model may make, and record which actions a grant allows."""
         whim = self.whim
         seated = [seq for (seq,) in self.life.sql(SEATS)]
         text = dumped(body)
@@ -156,33 +164,39 @@ class Year(Run):
         ]
 
     def dream(self, body):
+        """Answer a sleep with real facts and an invented one, or now and then with no JSON at all."""
         dreamt = json.loads(super().dream(body).text)
-        said = [quote for text in self.said if (quote := text.partition(" Also")[0]) in dumped(body)]
+        quotes = [text.partition(" Also")[0] for text in self.said]
+        said = [quote for quote in quotes if quote in dumped(body)]
         dreamt["notes"] += map(fact, [*said[-2:], INVENTED])
         return Answer(json.dumps(dreamt) if self.whim.random() < 0.9 else "Prose.")
 
     # Waiting
 
     def ask(self, method, path, body=None):
-        """By hand, since the client would start a resident."""
+        """Make one request by hand, since the client would start a resident."""
         self.caller.address = self.life.address
         answer = self.caller.shake().call(method, path, body)
         self.caller.call("DELETE", "/v1/line", {"settle": False})
         return answer
 
     def attempt(self, *args):
-        """It may be refused, but not for its form: a renamed option must not turn a move into nothing."""
+        """Run a command that may be refused, but not for its form.
+
+        A renamed option must not turn a move into nothing.
+        """
         done = self.life.attempt(*args)
         assert done.returncode != 2, done.stderr
         return done
 
     def until(self, condition):
-        """Pauses and retries pass faster than in life."""
+        """Wait for a condition, and put the clock forward meanwhile so that pauses and retries pass quickly."""
         polls = itertools.count(1)
         began = time.monotonic()
 
         def hurried():
-            if not (found := condition()) and not next(polls) % 5:
+            found = condition()
+            if not found and next(polls) % 5 == 0:
                 self.world.wait(1)
             demand(found or time.monotonic() < began + 40, 1, f"it is never done; left: {self.undone()}")
             return found
@@ -193,6 +207,7 @@ class Year(Run):
         return self.life.sql(UNDONE, self.now * 1000)
 
     def is_at_rest(self):
+        """Tell whether nothing is left to do, and nothing was written while that was being found out."""
         if self.undone():
             return False
         head = self.head
@@ -200,6 +215,7 @@ class Year(Run):
         return not status.get("sleeping") and not self.undone() and self.head == head
 
     def check(self):
+        """Wait until the resident is at rest, and check the promises."""
         self.until(self.is_at_rest)
         heard = self.heard
         self.heard = []
@@ -208,7 +224,8 @@ class Year(Run):
             self.told[app] = self.told.get(app, 0) + len(new)
             heard.append(Heard("local", self.room_visits.get(app, 0), False, json.dumps(new)))
         self.promises.check(heard)
-        self.erasing = self.wish = None
+        self.erasing = None
+        self.wish = None
 
     # The owner
 
@@ -218,12 +235,13 @@ class Year(Run):
         self.touched[path] = self.head
 
     def spoken(self, text, terms, file=None):
+        """Record a message and its file, and return its visit."""
         self.attached[len(self.said)] = file[1].decode() if file else ""
         self.said.append(text)
         return super().spoken(text + self.attached[len(self.said) - 1], terms)
 
     def file(self):
-        """Or none. In a long one the canaries lie past what the model is shown unasked."""
+        """Return a file to attach, or none. In a long one the canaries lie past what the model is shown unasked."""
         if self.chance.random() < 0.3:
             return "list.txt", ("Line.\n" * self.chance.choice([0, 0, 1400]) + self.text()).encode()
 
@@ -231,19 +249,25 @@ class Year(Run):
         self.plant(self.chance.choice(["user.md", "soul.md", "silt/first.md"]))
 
     def delete(self):
-        if notes := sorted(self.life.notes()):
-            (self.life.path / (path := f"silt/{self.chance.choice(notes)}")).unlink()
+        """Delete a note by hand."""
+        notes = sorted(self.life.notes())
+        if notes:
+            path = f"silt/{self.chance.choice(notes)}"
+            (self.life.path / path).unlink()
             self.by_hand.pop(path, None)
             self.touched[path] = self.head
 
     def symbol(self):
+        """Add a symbol whose meaning holds a canary, and have the model report on symbols."""
         meaning = self.text().partition(" Also")[0]
-        self.life.run("symbols", "add", "word", meaning)  # which is in every message
-        self.origins[CANARY.search(meaning)[0]], self.wish = "symbols", "symbol"
+        # The form "word" is in every message.
+        self.life.run("symbols", "add", "word", meaning)
+        self.origins[CANARY.search(meaning)[0]] = "symbols"
+        self.wish = "symbol"
         self.send()
 
     def deed(self):
-        """The model asks for two actions, under a grant or not."""
+        """Have the model ask for two actions, under a grant or not."""
         if self.chance.random() < 0.5:
             self.grant()
         self.wish = "act"
@@ -256,26 +280,32 @@ class Year(Run):
         self.send()
 
     def post(self, app=None, group=None, meanwhile=lambda: None):
-        """In a chat app. `meanwhile` comes before it is sure to be stored."""
+        """Say something in a chat app. `meanwhile` is called before the message is sure to be stored."""
         app = app or self.chance.choice(self.apps)
         text = self.text().strip()
-        group = app.GROUP if (self.chance.random() < 0.4 if group is None else group) else None
-        app.post(text, self.chance.choice([app.ANN, None]) if group else None, group, file := self.file())
+        is_in_group = self.chance.random() < 0.4 if group is None else group
+        group = app.GROUP if is_in_group else None
+        who = self.chance.choice([app.ANN, None]) if group else None
+        file = self.file()
+        app.post(text, who, group, file)
         meanwhile()
         self.until(self.is_stored)
         visit = self.spoken(text, in_room(app.name) if group else self.standing, file)
         self.places[len(self.said) - 1] = app, group
-        self.room_visits |= {app: visit} if group else {}
+        if group:
+            self.room_visits[app] = visit
         self.world.wait(1)
 
     def send(self, meanwhile=lambda: None):
-        """From a terminal that does not wait for the reply, and tries again until it has an acknowledgement."""
+        """Say something from a terminal that does not wait for the reply, and that sends the message twice."""
         given = {"text": self.text(), "key": f"{self.count:032}"}
         seqs = []
-        if file := self.file():
+        file = self.file()
+        if file:
             given["files"] = [{"name": file[0], "data": base64.b64encode(file[1]).decode()}]
 
         def attempt():
+            # A mishap may kill the resident, or have it answer with an error that has no `seq`.
             with suppress(OSError, HTTPException, KeyError):
                 seqs.append(self.ask("POST", "/v1/messages", given)[1]["seq"])
 
@@ -287,12 +317,13 @@ class Year(Run):
         self.spoken(given["text"], self.standing, file)
 
     def hook(self, meanwhile=lambda: None):
-        """Its sender tries twice."""
+        """Call a webhook twice with the same event."""
         text = self.text()
         seqs = []
         headers = {"Authorization": f"Bearer {HOOK_SECRET}", "Idempotency-Key": str(self.count)}
 
         def attempt():
+            # A mishap may kill the resident, or have it answer with an error that has no `seq`.
             with suppress(OSError, HTTPException, KeyError):
                 seqs.append(Caller(self.life).call("POST", "/v1/hooks/ci", text.encode(), headers)[1]["seq"])
 
@@ -300,7 +331,8 @@ class Year(Run):
         meanwhile()
         attempt()
         stored = self.life.sql(HOOKED, f"%{text.strip()}%")
-        demand(len(stored) == 1 and {stored[0][0]} == set(seqs), 1, f"a webhook is {stored}, acknowledged as {seqs}")
+        demand(len(stored) == 1, 1, f"a webhook is stored as {stored}")
+        demand({stored[0][0]} == set(seqs), 1, f"a webhook is {stored}, acknowledged as {seqs}")
         self.origins |= dict.fromkeys(CANARY.findall(text), stored[0][1])
 
     def is_stored(self):
@@ -312,14 +344,18 @@ class Year(Run):
         self.attempt("jobs", "add", "--kind", kind, *when, "Look around.")
 
     def steer(self):
-        if jobs := self.life.lines("jobs"):
+        """Run, pause, resume or cancel a job."""
+        jobs = self.life.lines("jobs")
+        if jobs:
             how = self.chance.choice(["run", "run", "pause", "resume", "cancel"])
             self.attempt("jobs", how, str(self.chance.choice(jobs)["seq"]))
 
     def decide(self):
+        """Approve or deny the two newest orders."""
         for order in waiting(self.life)[-2:]:
             how = self.chance.choice(["approve", "approve", "deny"])
-            self.allowed |= set(re.findall(r"deed\d+b?", order["shown"]) if how == "approve" else ())
+            if how == "approve":
+                self.allowed |= set(re.findall(r"deed\d+b?", order["shown"]))
             self.attempt("orders", how, str(order["seq"]))
 
     def grant(self):
@@ -339,6 +375,7 @@ class Year(Run):
     # What goes wrong
 
     def outage(self):
+        """Say something while one of the models fails in some way."""
         self.down = self.chance.choice(["cloud", "local"])
         self.fault = self.chance.choice(FAULTS)
         self.chance.choice([self.post, self.send])()
@@ -346,20 +383,27 @@ class Year(Run):
         self.down = None
 
     def mishap(self, what, then):
-        """Somewhere between a message's arrival and its delivery, or in the sleep after it."""
+        """Say something with a mishap between its arrival and its delivery, or in the sleep after it.
+
+        `then` mends it.
+        """
         way = self.chance.choice([self.post, self.post, self.send, self.send, self.hook])
 
+        def has_come():
+            # A webhook's call has returned by now.
+            return way == self.hook or self.is_stored()
+
         def meanwhile():
-            has_come = self.is_stored if way != self.hook else lambda: True  # a webhook's call has returned
             self.until(lambda: not self.world.mishap.exists() or (has_come() and not self.undone()))
-            self.struck[way.__name__] += not self.world.mishap.exists()
             then()
 
         self.world.doom(self.head + self.chance.randint(1, self.chance.choice([4, 30])), what)
         way(meanwhile=meanwhile)
 
     def restart(self):
+        """Kill the resident if it still runs, and start it again."""
         self.world.mend()
+        # A mishap may have killed it already.
         with suppress(ProcessLookupError):
             self.life.kill()
         self.world.start(later=self.chance.choice([0, 60]))
@@ -368,26 +412,35 @@ class Year(Run):
         self.mishap(self.chance.choice(["before", "after"]), self.restart)
 
     def cut_erase(self):
-        """Once it is on the ledger the next resident finishes it unasked. Until then the owner has to ask again."""
+        """Erase a canary with a mishap.
+
+        Once the erase is on the ledger, the next resident finishes it unasked. Until then the owner has to ask again.
+        """
         canary = self.chance.choice(sorted(self.origins.keys() - self.erased))
         head = self.head
         asked = {"erase": True, "text": canary}
         left = self.ask("POST", "/v1/removals", asked)[1]["left"]
         self.world.doom(head + 1, self.chance.choice(["before", "after", "after", "full"]))
+        # The mishap may kill the resident before it answers.
         with suppress(OSError, HTTPException):
             self.ask("POST", "/v1/removals", asked | {"confirm": True})
-        self.struck["erase"] += not self.world.mishap.exists()
         self.restart()
         if not self.life.sql("SELECT 1 FROM entries WHERE kind = 'erase' AND actor = 'owner' AND seq > ?", head):
             self.by_hand = {path: each for path, each in self.by_hand.items() if each != canary}
-            self.touched |= dict.fromkeys(self.promises.paths, self.head)  # the files change first
+            # The files change before the ledger does.
+            self.touched |= dict.fromkeys(self.promises.paths, self.head)
             self.check()
             left = {*left, *self.life.json("erase", "--text", canary, "--yes")["left"]}
         self.removed(canary, "erase", left)
 
     def fill_disk(self):
-        """What it has stalled goes on with the next message."""
-        self.mishap("full", lambda: (time.sleep(0.1), self.world.mend()))
+        """Fill the disk for a moment. What that has stalled goes on with the next message."""
+
+        def make_room():
+            time.sleep(0.1)
+            self.world.mend()
+
+        self.mishap("full", make_room)
         self.say()
 
     def miss(self):
@@ -397,7 +450,9 @@ class Year(Run):
 
     def roll_back(self):
         """An older copy of the ledger is put in its place, and then taken out again."""
-        ledger, older, newer = self.life.path / "ledger.db", *(self.deeds.with_name(n) for n in ("older", "newer"))
+        ledger = self.life.path / "ledger.db"
+        older = self.deeds.with_name("older")
+        newer = self.deeds.with_name("newer")
         with closing(sqlite3.connect(ledger)) as source, closing(sqlite3.connect(older)) as copy:
             source.backup(copy)
         self.say()
@@ -414,11 +469,16 @@ class Year(Run):
         self.world.start()
 
     def is_resident(self):
+        """Tell whether the resident that the year started is the one that serves the home."""
+        # With no address file, no resident serves.
         with suppress(FileNotFoundError):
             return self.life.address["pid"] == self.world.resident.pid
 
     def move(self):
-        """Each of its commands may be cut off and run again, and a message may come while the persona is frozen."""
+        """Move to a new home.
+
+        Each command may be cut off and run again, and a message may come while the persona is frozen.
+        """
         while self.lines:
             self.hang_up()
         old = self.life
@@ -427,47 +487,59 @@ class Year(Run):
         cut = self.chance.sample(["out", "in", "hand-over", "finish", "release"], 2)
 
         def run(life, points, *args):
-            """Gives the command that it prints."""
+            """Run one step of the move, cut off first if it was chosen for that, and return the command that it prints."""
             if args[1] in cut and points:
                 life.run_until(self.chance.choice(points), *args)
-            elif args[1] in cut:  # it is the resident that dies
+            elif args[1] in cut:
+                # In these steps it is the resident that dies.
                 entries = self.chance.randint(1, 3) if args[1] == "out" else 1
                 self.world.doom(self.head + entries, self.chance.choice(["before", "after"]))
                 life.attempt(*args)
-                self.struck["move"] += not self.world.mishap.exists()
                 self.restart()
                 Path(file).unlink(missing_ok=True)
             return life.run(*args).split()[1:]
 
         def go_on():
+            """Finish the move, and check that the old node neither writes nor keeps anything."""
             code = run(old, None, *run(new, ARRIVING, "move", "in", file))
             head = self.head
             self.world.start()
             refused = old.attempt("say", "Still there?").returncode
-            demand(refused and self.head == head, 8, "the old node writes after the hand-over")
+            demand(refused, 8, "the old node answers after the hand-over")
+            demand(self.head == head, 8, "the old node writes after the hand-over")
             run(new, FINISHING, *code)
             shutil.copy(old.path / "secrets.toml", new.path)
             run(old, RELEASING, "move", "release", "--yes")
             demand(not old.files_holding("cnr"), 5, f"{old.files_holding('cnr')} stay on the old node")
-            self.life = self.world.life = new
+            self.life = new
+            self.world.life = new
             self.world.start()
 
         self.until(self.is_at_rest)
         run(old, None, "move", "out", file, "--yes")
-        self.post(meanwhile=go_on) if self.chance.random() < 0.6 else go_on()
+        if self.chance.random() < 0.6:
+            self.post(meanwhile=go_on)
+        else:
+            go_on()
 
     # Time
 
     def turn_month(self, month):
-        """Whether the resident runs meanwhile or not."""
+        """Go on to the end of the month, with the resident running meanwhile or not."""
         seconds = max(month * 365 * DAY // 12 - self.world.ahead, 8 * DAY)
-        self.world.wait(seconds) if self.chance.random() < 0.9 else self.world.start(seconds)
+        if self.chance.random() < 0.9:
+            self.world.wait(seconds)
+        else:
+            self.world.start(seconds)
 
     def idle(self):
         self.world.wait(DAY + HOUR)
 
     def live(self, steps):
-        """Some moves come once in every year, so that no seed misses a kind."""
+        """Make so many moves over twelve months.
+
+        Some come once in every year, so that no seed misses a kind.
+        """
         moves = [self.say, self.say_apart, self.post] * 5 + [self.hang_up, self.decide, self.outage] * 3
         moves += [self.note, self.edit, self.delete, self.wrap, self.set, self.revoke, self.sleep, self.jump]
         moves += [self.job, self.steer, self.grant, self.erase, self.forget, self.crash, self.fill_disk, self.miss]
@@ -478,9 +550,12 @@ class Year(Run):
         once += [self.hook, self.symbol, self.cut_erase, self.deed, self.outage, self.edit]
         moves = once + self.chance.choices(moves, k=max(steps - len(once), 0))
         self.chance.shuffle(moves)
-        months = [moves[len(moves) * n // 12 : len(moves) * (n + 1) // 12] for n in range(12)]
-        moves = [each for n, month in enumerate(months, 1) for each in (*month, partial(self.turn_month, n), self.idle)]
-        for step, move in enumerate([self.say, *moves, self.verify], 1):
+        plan = [self.say]
+        for month in range(1, 13):
+            plan += moves[len(moves) * (month - 1) // 12 : len(moves) * month // 12]
+            plan += [partial(self.turn_month, month), self.idle]
+        plan.append(self.verify)
+        for step, move in enumerate(plan, 1):
             self.doing = getattr(move, "func", move).__name__
             try:
                 move()

@@ -41,6 +41,7 @@ def unauthorised(key):
 
 
 def refusal(exchange, refused):
+    """Return the body of a refusal, in the shape that the flavour gives it."""
     if exchange.flavour == "gemini":
         return [{"error": {"code": 400, "message": str(refused), "status": "INVALID_ARGUMENT"}}]
     if exchange.flavour == "openrouter":
@@ -57,6 +58,7 @@ def fail(error):
 
 
 def check(exchange):
+    """Raise `Refused` for a request that OpenAI or the flavour would refuse."""
     body = exchange.body
     need(body.get("messages"), "messages: at least one message is required")
     need(body.get("tools") != [], "tools: an empty array is not allowed")
@@ -75,6 +77,7 @@ def check(exchange):
 
 
 def _check_order(messages):
+    """Check that roles alternate, and that each call has one result straight after it."""
     waiting = set()
     seen = set()
     before = None
@@ -98,6 +101,7 @@ def _check_order(messages):
 
 
 def _check_message(flavour, message, where):
+    """Check the fields of one message."""
     role = message["role"]
     content = message.get("content")
     calls = message.get("tool_calls")
@@ -120,6 +124,7 @@ def _check_message(flavour, message, where):
 
 
 def _check_reasoning(exchange, message, where, current):
+    """Check that reasoning comes back with its calls, as the flavour demands."""
     first = message["tool_calls"][0]
     thinking, signature = exchange.issued.get(("chat", first["id"]), (None, None))
     if exchange.flavour == "deepseek":
@@ -156,6 +161,7 @@ def _check_size(exchange):
 
 
 def stream(exchange, answer):
+    """Yield an answer as server-sent events, with the marks OPENED and SAID between them."""
     flavour = exchange.flavour
     signature = new_id("sig_")
     head = {"id": new_id("chatcmpl-"), "object": "chat.completion.chunk", "created": 1}
@@ -203,6 +209,7 @@ def _call(flavour, index, call, arguments, signature):
 
 
 def _usage(exchange, answer):
+    """Return the token counts in the flavour's fields."""
     prompt = min(exchange.tokens, exchange.window) if exchange.flavour == "ollama" else exchange.tokens
     output = output_tokens(answer)
     usage = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}

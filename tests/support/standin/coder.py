@@ -11,6 +11,8 @@ from acp import schema
 
 
 class Coder:
+    """An agent that hangs, crashes, or asks for permission to write the rest of its task into a file."""
+
     def on_connect(self, client):
         self._client = client
 
@@ -23,13 +25,16 @@ class Coder:
         return schema.NewSessionResponse(session_id="one")
 
     async def prompt(self, session_id, prompt, **_):
+        """Do the task."""
         verb, _, text = prompt[0].text.partition(" ")
         said = schema.AgentMessageChunk(content=schema.TextContentBlock(text="Working on it."))
         await self._client.session_update(session_id, said)
         if verb in ("hang", "crash"):
             subprocess.Popen(["sleep", text], start_new_session=True, stdin=subprocess.DEVNULL)
             (self._folder / "half").write_text("done")
-            os._exit(3) if verb == "crash" else await asyncio.Future()
+            if verb == "crash":
+                os._exit(3)
+            await asyncio.Future()
         await self._client.session_update(
             session_id,
             schema.ToolCallStart(tool_call_id="t", title="Edit answer", kind="edit", raw_input={"text": text}),

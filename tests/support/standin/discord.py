@@ -21,7 +21,7 @@ GUILD = "500"
 ROLE = "501"
 VIEW = str(1 << 10)
 CONTENT = 1 << 19
-MEMBERS = 1 << 15  # an application's flags
+MEMBERS = 1 << 15  # This and CONTENT are among an application's flags.
 LARGEST = 10 * 2**20
 
 
@@ -34,10 +34,12 @@ def buttons_of(message):
 
 
 class Refusal(Exception):
-    """A status, Discord's code and its message."""
+    """An error of the API: a status, Discord's code and its message."""
 
 
 class Session:
+    """A gateway session. It keeps its events, so that it can be resumed on a new line."""
+
     def __init__(self, intents):
         self.intents = intents
         self.events = []
@@ -45,6 +47,8 @@ class Session:
 
 
 class Discord:
+    """The service, with one guild, for the length of a `with` block."""
+
     name = "discord"
     OWNER = "11"
     ANN = "22"
@@ -56,7 +60,7 @@ class Discord:
         self.flags = CONTENT | MEMBERS
         self.users = {"11": {"id": "11", "username": "ada", "global_name": "Ada"}, BOT["id"]: BOT}
         self.users["22"] = {"id": "22", "username": "ann", "global_name": "Ann"}
-        self.members = {self.OWNER: [], BOT["id"]: [ROLE]}  # and whoever speaks in a group
+        self.members = {self.OWNER: [], BOT["id"]: [ROLE]}  # Whoever speaks in a group is added.
         self.roles = [{"id": GUILD, "name": "@everyone", "permissions": VIEW}]
         self.roles.append({"id": ROLE, "name": "Stream App", "permissions": "0", "tags": {"bot_id": BOT["id"]}})
         self.channels = {}
@@ -67,13 +71,14 @@ class Discord:
         self.refused = []
         self.typing = []
         self.downloads = []
-        self.faults = deque()  # for the next sends: a Refusal, "lost" before it arrives or "cut" after
+        # The next sends meet these: a Refusal, "lost" before it arrives, or "cut" after.
+        self.faults = deque()
         self.identified = 0
         self.resumed = 0
         self.closes_with = None
         self.heartbeat = 41_250
         self.on_history = lambda channel: None
-        self.presses = {}  # those that await their acknowledgement, with their deadlines
+        self.presses = {}  # These await their acknowledgement, and each has a deadline.
         self._sessions = {}
         self._nonces = {}
         self._sends = defaultdict(list)
@@ -98,6 +103,8 @@ class Discord:
         self._held.close()
 
     def come_up(self):
+        """Start to serve, on the same port as before."""
+
         async def start():
             self._runner = web.ServerRunner(web.Server(self._handle, access_log=None), shutdown_timeout=0.1)
             await self._runner.setup()
@@ -108,7 +115,7 @@ class Discord:
         self._run(start())
 
     def go_down(self):
-        """The port is kept, so that nothing else answers there."""
+        """Stop serving. The port is kept, so that nothing else answers there."""
         if self._runner.sites:
             self._run(self._runner.cleanup())
             self._bind()
@@ -123,6 +130,7 @@ class Discord:
                 self._sessions.clear()
 
     def channel(self, id_, parent=None, archived=False):
+        """Make a channel, or a thread if it has a parent, and return its id."""
         kind = {"type": 11, "parent_id": parent, "thread_metadata": {"archived": archived}}
         more = kind if parent else {"type": 0, "parent_id": "599", "permission_overwrites": []}
         return self.channels.setdefault(id_, {"id": id_, "guild_id": GUILD, **more})["id"]
@@ -131,15 +139,18 @@ class Discord:
         return self.channels.setdefault(f"70{who}", {"id": f"70{who}", "type": 1})["id"]
 
     def post(self, text, who=None, group=None, file=None):
+        """Say something to the bot, with a file or not. All four stand-ins have this method."""
         more = {}
         if file:
             more["attachments"] = [self.attachment(*file)]
-        if file and file[0] == "voice.ogg":  # which has no words, so in a group it can only answer the bot
+        if file and file[0] == "voice.ogg":
+            # A voice note has no words, so in a group it can address the bot only by answering it.
             answers = {"type": 19, "referenced_message": {"author": BOT, "content": ""}} if group else {}
             return self.say("", who, group, flags=1 << 13, **more, **answers)
         return self.say(f"<@{BOT['id']}> {text or ''}".strip() if group else text or "", who, group, **more)
 
     def say(self, text, who=None, group=None, **more):
+        """Have someone send a message with any of Discord's fields, and return it."""
         who = who or self.OWNER
         with self._lock:
             author = self.users.setdefault(who, {"id": who, "username": f"user{who}"})
@@ -148,19 +159,21 @@ class Discord:
             return self._create(self.channel(group) if group else self.direct(who), author, text, more)
 
     def press(self, label, who=None):
+        """Press the newest button that has this label."""
         sent, button = [(each, b) for each in self.sent for b in buttons_of(each) if b["label"] == label][-1]
         channel = self.channels[sent["channel_id"]]
         user = {"user": self.users[who or self.OWNER]}
         with self._lock:
-            press = {"id": (id_ := self._snowflake()), "token": f"t{id_}", "type": 3, "channel": dict(channel)}
+            id_ = self._snowflake()
+            press = {"id": id_, "token": f"t{id_}", "type": 3, "channel": dict(channel)}
             press |= {"channel_id": channel["id"], "data": {"custom_id": button["custom_id"], "component_type": 2}}
             self.presses[id_] = time.monotonic() + 3
+            press |= {"member": user} if "guild_id" in channel else user
             for session in self._sessions.values():
-                self._event(
-                    session, "INTERACTION_CREATE", press | ({"member": user} if "guild_id" in channel else user)
-                )
+                self._event(session, "INTERACTION_CREATE", press)
 
     def update(self, message, **changes):
+        """Change a message. Only new content marks it as edited."""
         with self._lock:
             message |= changes | ({"edited_timestamp": now()} if "content" in changes else {})
             self._dispatch("MESSAGE_UPDATE", message)
@@ -201,6 +214,7 @@ class Discord:
         return message
 
     def _seen(self, message, with_content):
+        """Return a message as the bot gets it, which without the content intent may be empty."""
         is_open = self.channels[message["channel_id"]]["type"] == 1 or BOT in (message["author"], *message["mentions"])
         return message | ({} if with_content or is_open else {"content": "", "attachments": [], "embeds": []})
 
@@ -219,14 +233,20 @@ class Discord:
             self._loop.call_soon_threadsafe(line.put_nowait, item)
 
     async def _gateway(self, request):
+        """Serve one connection of the gateway. Its queue holds events to send, or a code to close with."""
+
         async def write():
             deflate = zlib.compressobj()
             streams = request.query.get("compress") == "zlib-stream"
+            # The bot may have been killed.
             with suppress(ConnectionError):
                 while isinstance(item := await line.get(), dict):
                     text = json.dumps(item)
                     packed = deflate.compress(text.encode()) + deflate.flush(zlib.Z_SYNC_FLUSH)
-                    await (ws.send_bytes(packed) if streams else ws.send_str(text))
+                    if streams:
+                        await ws.send_bytes(packed)
+                    else:
+                        await ws.send_str(text)
                 closing.append(item)
                 await ws.close(code=item)
 
@@ -247,7 +267,9 @@ class Discord:
         return ws
 
     def _command(self, line, op, d):
-        self.identified += op == 2
+        """Answer a heartbeat (op 1), an identify (op 2) or a resume."""
+        if op == 2:
+            self.identified += 1
         if op == 1:
             self._push(line, {"op": 11})
         elif d["token"] != self.token or self.closes_with:
@@ -255,11 +277,15 @@ class Discord:
         elif op == 2 and any(d["intents"] & i and not self.flags & f for i, f in ((1 << 15, CONTENT), (2, MEMBERS))):
             self._push(line, 4014)
         elif op == 2:
-            self.refused += ["1000 sessions in a day"] * (self.identified >= 1000)
-            session = self._sessions[id_ := f"s{self.identified}"] = Session(d["intents"])
+            if self.identified >= 1000:
+                self.refused.append("1000 sessions in a day")
+            id_ = f"s{self.identified}"
+            session = Session(d["intents"])
+            self._sessions[id_] = session
             session.line = line
             self._event(session, "READY", {"session_id": id_, "user": BOT, "resume_gateway_url": self._address})
-        elif session := self._sessions.get(d["session_id"]):
+        elif d["session_id"] in self._sessions:
+            session = self._sessions[d["session_id"]]
             self.resumed = self.resumed + 1
             session.line = line
             for event in session.events[d["seq"] :]:
@@ -273,6 +299,7 @@ class Discord:
         return f"ws://127.0.0.1:{self._port}/gateway"
 
     async def _handle(self, request):
+        """Serve the gateway, a download or a call of the API."""
         if request.path == "/gateway":
             return await self._gateway(request)
         if not request.path.startswith("/api/v10/"):
@@ -304,6 +331,7 @@ class Discord:
         return json.loads(parts[0][1]), parts[1:]
 
     def _answer(self, method, path, query, body, files, headers):
+        """Return the body that answers a call of the API, or None for an empty one."""
         if path[0] == "channels" and path[1] not in self.channels:
             raise Refusal(404, 10003, "Unknown Channel")
         threads = [each for each in self.channels.values() if "thread_metadata" in each]
@@ -333,7 +361,8 @@ class Discord:
                 del self.presses[id_]
                 return None
             case "POST", "channels", channel, "typing":
-                return self.typing.append(channel)
+                self.typing.append(channel)
+                return None
             case "GET", "channels", channel, "threads", "archived", "public":
                 return {"threads": [each for each in archived if each["parent_id"] == channel], "has_more": False}
             case "GET", "guilds", _, "threads", "active":
@@ -362,6 +391,7 @@ class Discord:
         return page[::-1]
 
     def _send(self, channel, body, files, headers):
+        """Check and record a message, with the next planned fault if there is one."""
         fault = self.faults.popleft() if self.faults else None
         text = body.get("content") or ""
         if fault and fault != "cut":
@@ -373,11 +403,16 @@ class Discord:
         self._require(all(len(data) <= LARGEST for _, data in files), "Request entity too large", 413, 40005)
         rows = body.get("components", ())
         buttons = buttons_of(body)
-        self._require(len(rows) <= 5 and all(r["type"] == 1 and 0 < len(r["components"]) <= 5 for r in rows), "rows")
+        self._require(len(rows) <= 5, "too many rows")
+        for row in rows:
+            self._require(row["type"] == 1, "not a row")
+            self._require(0 < len(row["components"]) <= 5, "a row's length")
         self._require(len({each["custom_id"] for each in buttons}) == len(buttons), "custom id cannot be duplicated")
-        for each in buttons:
-            self._require(each["type"] == 2 and each["style"] in (1, 2, 3, 4), "not a button that calls back")
-            self._require(0 < len(each["label"]) <= 80 and 0 < len(each["custom_id"]) <= 100, "a button's length")
+        for button in buttons:
+            self._require(button["type"] == 2, "not a button")
+            self._require(button["style"] in (1, 2, 3, 4), "not a button that calls back")
+            self._require(0 < len(button["label"]) <= 80, "the length of a button's label")
+            self._require(0 < len(button["custom_id"]) <= 100, "the length of a button's custom id")
         answers = body.get("message_reference") or {"fail_if_not_exists": False}
         known = answers.get("message_id") in [each["id"] for each in self.messages[channel]]
         self._require(known or not answers.get("fail_if_not_exists", True), "Unknown message")
@@ -390,8 +425,12 @@ class Discord:
         return self._nonces[body.get("nonce")]
 
     def _limit(self, channel, headers, most=5, seconds=0.25):
-        """Discord tells its limits in headers and documents none for a channel. This one is short, for speed."""
-        sends = self._sends[channel] = [at for at in self._sends[channel] if at > time.monotonic() - seconds]
+        """Apply a rate limit, and tell it in headers as Discord does.
+
+        Discord documents none for a channel, so this one is short, for speed.
+        """
+        sends = [at for at in self._sends[channel] if at > time.monotonic() - seconds]
+        self._sends[channel] = sends
         if len(sends) >= most:
             raise Refusal(429, 0, "You are being rate limited.", {"retry_after": seconds, "global": False})
         sends.append(time.monotonic())

@@ -8,7 +8,7 @@ def units(text):
 
 
 def plain(content):
-    """As a reader sees it, less the styles."""
+    """Return a message as a reader sees it, without the styles."""
     marks = r"(?s)\\([^\w\s]|_)|```[\w+#.-]*\n(.*?)\n```|`` (.+?) ``|`([^`]+)`|\[([^\]]*)\]\(<[^>]*>\)|<(http[^>]+)>"
     marks += r"|(https?://[^\s<*]+)|\*|~~|(?m:^> )"
     return re.sub(marks, lambda found: found[found.lastindex] if found.lastindex else "", content).replace("\u200b", "")

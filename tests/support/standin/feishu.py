@@ -20,16 +20,20 @@ TICKET = "stand-in-ticket-0451"
 NAMES = {"ou_ada": "Ada", "ou_ann": "Ann", "ou_bo": "Bo", BOT: "Stream"}
 LARGEST = {"text": 150_000, "post": 30_000, "file": 30_000, "interactive": 30_000}
 PRESS = "card.action.trigger"
-FRAGMENT = 2000  # bytes of an event in one frame
+FRAGMENT = 2000  # One frame holds so many bytes of an event.
 
 
 class Refusal(Exception):
+    """An error of the API, with Feishu's code and its message."""
+
     def __init__(self, code, message, status=400, headers=None):
         self.answer = {"data": {"code": code, "msg": message}, "status": status, "headers": headers}
 
 
 @dataclass(eq=False)
 class Event:
+    """An event that waits for its acknowledgement, and is sent again when it is `due`."""
+
     kind: str
     body: dict
     at: str
@@ -43,13 +47,14 @@ def now():
 
 
 def elements_of(card, tag):
-    """At any depth."""
+    """Return a card's elements that have this tag, at any depth."""
     inner = card.get("body", card)
     found = [e for each in (*inner.get("elements", ()), *inner.get("columns", ())) for e in elements_of(each, tag)]
-    return [card] * (card.get("tag") == tag) + found
+    return [card, *found] if card.get("tag") == tag else found
 
 
 def text_of(message):
+    """Return the words of a sent message, whatever its type."""
     if message["msg_type"] == "interactive":
         return "\n".join(each["text"]["content"] for each in elements_of(message["content"], "div"))
     if message["msg_type"] == "text":
@@ -58,9 +63,10 @@ def text_of(message):
 
 
 class Feishu:
-    """`again`: the seconds after which an event that is not acknowledged comes again. `rate`: a chat's sends a second.
+    """The service, for the length of a `with` block.
 
-    The real service tries five times in seven hours. Here the clock is short, so there is no last try.
+    An event that is not acknowledged comes again after `again` seconds. The real service tries five times in seven
+    hours. Here the clock is short, so there is no last try. A chat takes `rate` sends a second.
     """
 
     name = "feishu"
@@ -84,12 +90,15 @@ class Feishu:
         self.groups = {}
         self.tokens = {}
         self.sockets = []
-        self.connections = self.pings = 0
-        self.presses = {}  # those that await their acknowledgement, with their deadlines
+        self.connections = 0
+        self.pings = 0
+        self.presses = {}  # These await their acknowledgement, and each has a deadline.
         self.down = False
         self.most_sockets = 50
-        self.denied = {}  # by the name of a method below, the arguments of a Refusal
-        self.faults = deque()  # for the next sends: those arguments, "lost" before it arrives or "cut" after
+        # This maps the name of a method below to the arguments of the Refusal that it raises.
+        self.denied = {}
+        # The next sends meet these: such arguments, "lost" before it arrives, or "cut" after.
+        self.faults = deque()
         self._files = {}
         self._uuids = {}
         self._frames = {}
@@ -110,7 +119,10 @@ class Feishu:
         self._loop.close()
 
     def post(self, text, who=None, group=None, file=None):
-        """A voice note has no words of its own, so any that go with it are a second message."""
+        """Say something to the bot, with a file or not. All four stand-ins have this method.
+
+        A voice note has no words of its own, so any that go with it are a second message.
+        """
         more = {"who": who, "group": group, "mentions": [BOT] if group else []}
         words = f"@_user_1 {text or ''}" if group else text
         if not file:
@@ -128,12 +140,14 @@ class Feishu:
         )
 
     def press(self, label, who=None):
+        """Press the newest button that has this label."""
         buttons = [(each, button) for each in self.sent for button in elements_of(each["content"], "button")]
         sent, button = [(each, button) for each, button in buttons if button["text"]["content"] == label][-1]
         (value,) = [each["value"] for each in button["behaviors"] if each["type"] == "callback"]
         body = {"operator": {"open_id": who or self.OWNER}, "action": {"tag": "button", "value": value}}
         body |= {"host": "im_message", "context": {"open_message_id": sent["id"], "open_chat_id": sent["chat"]}}
-        self.presses[event := Event(PRESS, body, now() + "000")] = time.monotonic() + 3
+        event = Event(PRESS, body, now() + "000")
+        self.presses[event] = time.monotonic() + 3
         self.events.append(event)
 
     def received(self, group=None):
@@ -144,11 +158,13 @@ class Feishu:
         return f"oc_with_{who}"
 
     def keep(self, data, sort="file"):
-        self._files[key := f"{sort}_v3_{next(self._ids)}"] = "", data
+        """Keep a file for download, and return its key."""
+        key = f"{sort}_v3_{next(self._ids)}"
+        self._files[key] = "", data
         return key
 
     def store(self, kind, content, who, chat="", mentions=(), **more):
-        """A message as the API gives it, of which no event tells."""
+        """Keep a message as the API gives it, with no event to tell of it, and return its id."""
         id_ = f"om_{next(self._ids)}"
         app = who.startswith("cli_")
         self.messages[id_] = more | {
@@ -164,6 +180,7 @@ class Feishu:
         return id_
 
     def say(self, kind, content, who=None, group=None, mentions=(), sender_type="user", **more):
+        """Have someone send a message of any type, and return its id."""
         who = who or self.OWNER
         stored = self.messages[self.store(kind, content, who, group or self.direct(who), mentions, **more)]
         message = {name: stored[name] for name in ("message_id", "chat_id", "create_time", *more)} | stored["body"]
@@ -189,6 +206,7 @@ class Feishu:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(30)
 
     async def _start(self):
+        """Serve the API and the long connection, and begin to push events."""
         app = web.Application(client_max_size=2**26)
         messages = "/open-apis/im/v1/messages"
         app.router.add_get("/ws/v2", self._connect)
@@ -217,7 +235,10 @@ class Feishu:
         await self._runner.cleanup()
 
     def _guarded(self, handler):
+        """Wrap a handler with the outage, the check of the token, and any refusal that the test has planned."""
+
         async def guarded(request):
+            """Answer a request, in Feishu's envelope."""
             token = request.headers.get("Authorization", "").removeprefix("Bearer ")
             try:
                 if self.down:
@@ -229,7 +250,8 @@ class Feishu:
                 answer = await handler(request)
             except Refusal as refusal:
                 return web.json_response(**refusal.answer)
-            except ConnectionError:  # callers get killed
+            except ConnectionError:
+                # The caller was killed, or a planned fault cuts the connection.
                 if request.transport:
                     request.transport.abort()
                 return web.Response()
@@ -238,10 +260,12 @@ class Feishu:
         return guarded
 
     async def _connect(self, request):
+        """Serve one long connection."""
         if request.query.get("ticket") != TICKET or len(self.sockets) >= self.most_sockets:
             why = {"handshake-status": "514", "handshake-msg": "auth failed", "handshake-autherrcode": "1000040350"}
             return web.Response(status=400, headers=why)
         socket = web.WebSocketResponse(timeout=1)
+        # The bot may be killed at any time.
         with suppress(ConnectionError):
             await socket.prepare(request)
             self.sockets.append(socket)
@@ -255,6 +279,7 @@ class Feishu:
         return socket
 
     async def _take(self, socket, frame):
+        """Answer a ping, or take the acknowledgement of an event."""
         headers = {each.key: each.value for each in frame.headers}
         if frame.method == 0 and headers["type"] == "ping" and frame.service == 7:
             self.pings += 1
@@ -263,6 +288,7 @@ class Feishu:
             event = self._frames.pop(headers["message_id"])
             if time.monotonic() < self.presses.get(event, 0) and json.loads(frame.payload).get("data"):
                 del self.presses[event]
+            # An event that was sent twice may be acknowledged twice, and a press has left the list already.
             with suppress(ValueError):
                 self.events.remove(event)
 
@@ -273,11 +299,12 @@ class Feishu:
         return frame.SerializeToString()
 
     async def _push(self):
-        """Each event goes to one connection, and has a new id every time."""
+        """Send the events that are due. Each goes to one connection, and has a new id every time."""
         while True:
             await asyncio.sleep(0.01)
             for event in list(self.events):
-                if event.kind == PRESS:  # a callback is tried once
+                if event.kind == PRESS:
+                    # A callback is tried only once.
                     self.events.remove(event)
                 if self.sockets and (event.due <= time.monotonic() or event.socket not in self.sockets):
                     event.due = time.monotonic() + self.again * 2**event.tries
@@ -288,6 +315,7 @@ class Feishu:
                     header = {"event_id": id_, "event_type": event.kind, "create_time": event.at, "app_id": APP}
                     data = json.dumps({"schema": "2.0", "header": header, "event": event.body}).encode()
                     pieces = [data[at : at + FRAGMENT] for at in range(0, len(data), FRAGMENT)]
+                    # If the bot has gone, the event is sent again later.
                     with suppress(ConnectionError):
                         for n, piece in enumerate(pieces):
                             headers = {"type": "event", "message_id": id_, "trace_id": id_, "sum": len(pieces)}
@@ -305,6 +333,7 @@ class Feishu:
         return message
 
     async def endpoint(self, request):
+        """Give the address of the long connection."""
         if await request.json() != {"AppID": APP, "AppSecret": self.secret}:
             raise Refusal(1000040345, "app_id or app_secret is invalid", 200)
         url = f"{self.url.replace('http', 'ws')}/ws/v2?device_id=1&service_id=7&ticket={TICKET}"
@@ -312,18 +341,21 @@ class Feishu:
         return {"data": {"URL": url, "ClientConfig": config}}
 
     async def token(self, request):
+        """Give an access token."""
         given = await request.json()
         if given["app_id"] != APP:
             raise Refusal(10003, "invalid param", 200)
         if given["app_secret"] != self.secret:
             raise Refusal(10014, f"app secret invalid: {given['app_secret']}", 200)
-        self.tokens[token := f"t-stand-in-{next(self._ids)}"] = time.time() + self.lifetime
+        token = f"t-stand-in-{next(self._ids)}"
+        self.tokens[token] = time.time() + self.lifetime
         return {"tenant_access_token": token, "expire": self.lifetime}
 
     async def info(self, request):
         return {"bot": {"activate_status": 2, "app_name": NAMES[BOT], "open_id": BOT}}
 
     async def chat(self, request):
+        """Describe a chat."""
         if request.match_info["id"].startswith(self.direct("")):
             return {"data": {"chat_mode": "p2p"}}
         usual = {"chat_mode": "group", "chat_type": "private", "user_count": "1", "bot_count": "1"}
@@ -333,11 +365,13 @@ class Feishu:
         return {"data": {"items": [{"member_id": id_, "name": name} for id_, name in NAMES.items() if id_ != BOT]}}
 
     async def message(self, request):
+        """Give a message, and those that it forwards."""
         first = self._found(request)
         inner = [each for each in list(self.messages.values()) if each.get("upper_message_id") == first["message_id"]]
         return {"data": {"items": [first, *inner]}}
 
     async def resource(self, request):
+        """Give a file of a message."""
         key = request.match_info["key"]
         message = self._found(request)
         if key not in message["body"]["content"] or not key.startswith(request.query["type"]):
@@ -349,16 +383,19 @@ class Feishu:
         return {"data": {"reaction_id": str(next(self._ids))}}
 
     async def upload(self, request):
+        """Take a file of a size that Feishu allows."""
         form = await request.post()
         with form["file"].file as file:
             data = file.read()
         self._demand(data, 234010, "File's size can't be 0.")
         self._demand(len(data) <= 30 * 2**20, 234006, "The file size exceed the max value.")
         self._demand(form["file_type"] == "stream", 234001, "Invalid request param.")
-        self._files[key := self.keep(data)] = form["file_name"], data
+        key = self.keep(data)
+        self._files[key] = form["file_name"], data
         return {"data": {"file_key": key}}
 
     async def send(self, request):
+        """Check and record a message or a reply, with the next planned fault if there is one."""
         raw = await request.read()
         given = await request.json()
         fault = self.faults.popleft() if self.faults else None
@@ -376,12 +413,15 @@ class Feishu:
         elements = [each for row in rows for each in row]
         self._demand(len(raw) <= LARGEST[kind], 230025, "The length of the message content reaches its limit.")
         self._demand(uuid is None or 0 < len(uuid) <= 50, 99992402, "field validation failed: uuid")
-        self._demand(elements and all(each.get("text") for each in elements), 230001, "invalid message content")
+        self._demand(elements, 230001, "invalid message content")
+        self._demand(all(element.get("text") for element in elements), 230001, "invalid message content")
         self._demand(all(len(row) == 1 for row in rows for e in row if e["tag"] == "code_block"), 230001, "code_block")
         if kind == "interactive":
-            self._demand(content["schema"] == "2.0" and not elements_of(content, "action"), 230099, "unsupported tag")
+            self._demand(content["schema"] == "2.0", 230099, "unsupported schema")
+            self._demand(not elements_of(content, "action"), 230099, "unsupported tag")
             for text in [each["text"] for each in elements_of(content, "button")]:
-                self._demand(text["tag"] == "plain_text" and 0 < len(text["content"]) <= 100, 230099, "a button's text")
+                self._demand(text["tag"] == "plain_text", 230099, "the tag of a button's text")
+                self._demand(0 < len(text["content"]) <= 100, 230099, "the length of a button's text")
         self._times[chat] = [at for at in self._times[chat] if time.monotonic() - at < 1]
         if len(self._times[chat]) >= self.rate:
             raise Refusal(99991400, "request trigger frequency limit", 429, {"x-ogw-ratelimit-reset": "1"})

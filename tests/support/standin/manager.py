@@ -16,7 +16,7 @@ STATE = Path(sys.argv[0]).parent
 
 
 def words(unit, key):
-    """As systemd reads them, if each is quoted."""
+    """Return the words of a unit's setting as systemd reads them, given that each is quoted."""
     line = re.search(rf"(?m)^{key}=(.*)$", unit)[1]
     assert re.fullmatch(r'("[^"]*" ?)+', line)
     assert "%" not in line.replace("%%", "")
@@ -25,6 +25,7 @@ def words(unit, key):
 
 
 def start(command, variables, folder="/"):
+    """Run the service under a process of our own, which records its id and how it ended."""
     (STATE / "status").unlink(missing_ok=True)
     (STATE / "pid").write_text("0")
     if os.fork() == 0:
@@ -37,17 +38,23 @@ def start(command, variables, folder="/"):
 
 
 def pid():
-    return int((STATE / "pid").read_text() or 0) if (STATE / "pid").exists() and not (STATE / "status").exists() else 0
+    """Return the id of the running service, or 0."""
+    if not (STATE / "pid").exists() or (STATE / "status").exists():
+        return 0
+    return int((STATE / "pid").read_text() or 0)
 
 
 def stop():
-    if running := pid():
+    """Ask the service to end, and wait until it has."""
+    running = pid()
+    if running:
         os.kill(running, signal.SIGTERM)
     while pid():
         time.sleep(0.02)
 
 
 def main(program, arguments):
+    """Record the call, and do what the real program would."""
     with (STATE / "calls").open("a") as calls:
         print(program, *arguments, file=calls)
     if (STATE / "fail").exists() and (STATE / "fail").read_text() in arguments:

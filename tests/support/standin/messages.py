@@ -55,7 +55,7 @@ def _blocks(content):
 
 
 def _turns(body):
-    """The messages as the service reads them: (role, blocks), with neighbours of one role merged."""
+    """Return the messages as the service reads them: as (role, blocks), with neighbours of one role merged."""
     turns = []
     for message in body["messages"]:
         if not turns or turns[-1][0] != message["role"]:
@@ -69,7 +69,7 @@ def _pick(blocks, kind, field):
 
 
 def _binding(body, turns):
-    """A digest of all that a thinking signature binds. Cache markers are no part of it."""
+    """Return a digest of all that a thinking signature binds. Cache markers are no part of it."""
 
     def bare(blocks):
         return [{name: value for name, value in block.items() if name != "cache_control"} for block in blocks]
@@ -80,6 +80,7 @@ def _binding(body, turns):
 
 
 def check(exchange):
+    """Raise `Refused` for a request that Anthropic would refuse."""
     body = exchange.body
     need("anthropic-version" in exchange.headers, "anthropic-version: header is required")
     need(isinstance(body.get("max_tokens"), int) and body["max_tokens"] > 0, "max_tokens: Field required")
@@ -95,7 +96,7 @@ def check(exchange):
     _check_pairs(turns)
     need(turns[-1][0] == "user", "messages: This model does not support assistant message prefill")
     markable = [body, *_blocks(body.get("system")), *(body.get("tools") or ()), *(b for _, bs in turns for b in bs)]
-    markers = sum(bool(block.get("cache_control")) for block in markable)
+    markers = len([block for block in markable if block.get("cache_control")])
     need(markers <= 4, f"A maximum of 4 blocks with cache_control may be provided. Found {markers}.")
     _check_thinking(exchange, turns)
     tokens = exchange.tokens
@@ -104,6 +105,7 @@ def check(exchange):
 
 
 def _check_message(message, where):
+    """Check the role and the blocks of one message."""
     need_keys(message, ("role", "content"), where)
     need(message["role"] in BLOCKS, f"{where}: Unexpected role {message['role']!r}")
     need(message["content"], f"{where}: all messages must have non-empty content")
@@ -124,6 +126,7 @@ def _check_message(message, where):
 
 
 def _check_pairs(turns):
+    """Check that each call has one result, at the start of the next turn."""
     waiting = []
     seen = []
     for at, (_, blocks) in enumerate([*turns, ("user", [])]):
@@ -142,6 +145,7 @@ def _check_pairs(turns):
 
 
 def _check_thinking(exchange, turns):
+    """Check that thinking comes back unchanged, in the conversation that it was signed for."""
     body = exchange.body
     issued = exchange.issued
     asked = (at for at, (role, blocks) in enumerate(turns) if role == "user" and blocks[0]["type"] != "tool_result")
@@ -172,6 +176,7 @@ def _block(index, start, deltas):
 
 
 def stream(exchange, answer):
+    """Yield an answer as server-sent events, with the marks OPENED and SAID between them."""
     body = exchange.body
     index = 0
     signature = None

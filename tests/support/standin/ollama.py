@@ -29,6 +29,7 @@ def _context(exchange):
 
 
 def check(exchange):
+    """Raise `Refused` for a request that Ollama or a model's template would refuse."""
     body = exchange.body
     waiting = 0
     need(body.get("messages"), "messages: at least one message is required")
@@ -54,6 +55,8 @@ def check(exchange):
 
 
 def stream(exchange, answer):
+    """Yield an answer as JSON lines, with the marks OPENED and SAID between them."""
+
     def line(message, **fields):
         head = {"model": exchange.body.get("model"), "created_at": "2026-01-01T00:00:00Z", "done": False}
         message = {"role": "assistant", "content": "", **message}

@@ -36,6 +36,7 @@ def fail(error):
 
 
 def check(exchange):
+    """Raise `Refused` for a request that OpenAI would refuse."""
     body = exchange.body
     need(body.get("store") is False, "store: must be set to false")
     need(not body.get("previous_response_id"), "previous_response_id: nothing is stored")
@@ -71,6 +72,7 @@ def check(exchange):
 
 
 def _check_message(item, where, leading):
+    """Check the role and the parts of one message."""
     role = item["role"]
     content = item["content"]
     need(role in ("user", "assistant", "system", "developer"), f"{where}: unknown role {role!r}")
@@ -95,6 +97,7 @@ def _check_reasoning(exchange, item, following, where):
 
 
 def stream(exchange, answer):
+    """Yield an answer as server-sent events, with the marks OPENED and SAID between them."""
     for number, event in enumerate(_events(exchange, answer)):
         if event in (OPENED, SAID):
             yield event
@@ -104,6 +107,7 @@ def stream(exchange, answer):
 
 
 def _events(exchange, answer):
+    """Yield the kind and the fields of each event of an answer."""
     output = []
     response = {"id": new_id("resp_"), "object": "response", "created_at": 1, "model": exchange.body.get("model")}
     response |= {"output": output, "parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
@@ -142,6 +146,7 @@ def _place(output, **indexes):
 
 
 def _reasoning(output, exchange, thinking):
+    """Yield the events of a reasoning item."""
     secret = new_id("enc_")
     part = {"type": "summary_text", "text": thinking}
     exchange.issued["responses", secret] = exchange.body.get("model")
@@ -155,6 +160,7 @@ def _reasoning(output, exchange, thinking):
 
 
 def _message(output, text):
+    """Yield the events of a message item."""
     item = {"id": new_id("msg_"), "type": "message", "role": "assistant", "status": "in_progress", "content": []}
     yield _added(output, item)
     place = _place(output, content_index=0)

@@ -30,11 +30,15 @@ class StandIn:
         self.headers = []
         self.refused = []
         self.default = Answer("Noted.")
-        self.dream = Answer('{"summary": "We talked.", "notes": []}')  # for a sleep or a settle; or a function of it
-        self.asides = []  # those requests, which use up no scripted answer
+        # This answers a sleep or a settle. It may also be a function of the request.
+        self.dream = Answer('{"summary": "We talked.", "notes": []}')
+        # These are the requests that got that answer. They use up no scripted one.
+        self.asides = []
         self.count = prompt_tokens
-        self.objects = lambda body: None  # a Fault for a request that this provider will never take
-        self.models = ["stand-in"]  # what the listings offer; a request may name any model
+        # A test may replace this, to return a Fault for a request that this provider will never take.
+        self.objects = lambda body: None
+        # The listings offer these, but a request may name any model.
+        self.models = ["stand-in"]
         self.capabilities = ["completion", "tools"]
         self.recordings = []
         self.transcript = "My sister keeps bees."
@@ -57,6 +61,7 @@ class StandIn:
         self._script.extend(answers)
 
     def _listing(self, method, path):
+        """Return the answer to a request for the list of models or for a model's facts, or else None."""
         match method, path:
             case "GET", "/v1/models":
                 models = [{"id": name, "object": "model", "created": 1, "owned_by": "test"} for name in self.models]
@@ -72,11 +77,13 @@ class StandIn:
             return Fault(401, wire.unauthorised(wire.key(headers)))
 
     def _choose(self, wire, body, headers):
+        """Record and check a request, and return it as an exchange together with its answer."""
         exchange = Exchange(body, headers, self.count(body), self.window, self.flavour, self._issued)
         with self._lock:
             self.headers.append(headers)
             self.requests.append(body)
-            if denied := self._denied(wire, headers):
+            denied = self._denied(wire, headers)
+            if denied:
                 return exchange, denied
             try:
                 need(body.get("stream", wire is ollama) is True, "stream: the stand-in only streams")
@@ -85,7 +92,8 @@ class StandIn:
             except Refused as refused:
                 self.refused.append(str(refused))
                 return exchange, Fault(400, wire.refusal(exchange, refused))
-            if fault := self.objects(body):
+            fault = self.objects(body)
+            if fault:
                 return exchange, fault
             if is_aside(body):
                 self.asides.append(body)
@@ -94,20 +102,25 @@ class StandIn:
 
 
 def is_aside(body):
+    """Tell whether a request is for a sleep, a settle or a snapshot, and not for a turn."""
     last = json.dumps((body.get("messages") or body.get("input") or [""])[-1])
     return "Answer with one JSON object" in last or "Write down what to remember" in last
 
 
 def _check(wire, exchange):
+    """Raise `Refused` for a request that some real provider would refuse."""
     try:
         need(exchange.body.get("model"), "model: Field required")
-        json.dumps(exchange.body, ensure_ascii=False).encode()  # providers refuse lone surrogates
+        # Providers refuse lone surrogates, and so does this encoding.
+        json.dumps(exchange.body, ensure_ascii=False).encode()
         wire.check(exchange)
     except (AttributeError, LookupError, TypeError, UnicodeError) as error:
         raise Refused(f"malformed request: {type(error).__name__}: {error}") from error
 
 
 class Server(ThreadingHTTPServer):
+    """An HTTP server that can end its open connections when it closes."""
+
     request_queue_size = 64
 
     def __init__(self, standin):
@@ -116,24 +129,30 @@ class Server(ThreadingHTTPServer):
         self.connections = set()
         self.closed = False
 
-    def server_bind(self):  # the base class looks up the host's name, which can take seconds
+    def server_bind(self):
+        # The base class would look up the host's name, which can take seconds.
         self.socket.bind(self.server_address)
         self.server_port = self.socket.getsockname()[1]
 
     def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # clients hang up, and get killed
+        # Clients hang up, and get killed.
+        if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
     def close(self):
+        """Stop serving, and hang up on every client."""
         self.shutdown()
         self.server_close()
         for connection in list(self.connections):
+            # The client may have closed it first.
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
         self.closed = True
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Answers the requests of one connection. It gathers what it will send in `pending`."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -141,6 +160,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def handle(self):
+        """Serve the connection, and let the server know of it meanwhile."""
         self.server.connections.add(self.connection)
         try:
             super().handle()
@@ -148,6 +168,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.connections.discard(self.connection)
 
     def do_POST(self):
+        """Read a request and answer it. The time that this takes counts as `busy`."""
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         self.since = time.perf_counter()
         self.pending = []
@@ -157,10 +178,17 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST
 
     def route(self, path, data):
+        """Answer a request according to its path."""
         standin = self.server.standin
         headers = {name.lower(): value for name, value in self.headers.items()}
-        if listing := standin._listing(self.command, path):
-            wire = ollama if path.startswith("/api/") else messages if "anthropic-version" in headers else chat
+        listing = standin._listing(self.command, path)
+        if listing:
+            if path.startswith("/api/"):
+                wire = ollama
+            elif "anthropic-version" in headers:
+                wire = messages
+            else:
+                wire = chat
             return self.plain(standin._denied(wire, headers) or Fault(200, listing))
         if path == "/v1/audio/transcriptions":
             standin.recordings.append(form(headers["content-type"], data))
@@ -180,6 +208,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.stream(FORMATS[path], exchange, answer)
 
     def plain(self, reply):
+        """Answer with one body and no stream."""
         is_text = isinstance(reply.body, str)
         data = (reply.body if is_text else json.dumps(reply.body)).encode()
         headers = {"content-type": "text/plain" if is_text else "application/json", "content-length": len(data)}
@@ -187,6 +216,7 @@ class Handler(BaseHTTPRequestHandler):
         self.pending.append(data)
 
     def stream(self, wire, exchange, answer):
+        """Stream an answer, and hold, fail or cut it where the answer says."""
         self.head(200, {"content-type": wire.CONTENT_TYPE, "transfer-encoding": "chunked"})
         for event in wire.stream(exchange, answer):
             if isinstance(event, str):
@@ -207,7 +237,8 @@ class Handler(BaseHTTPRequestHandler):
         self.pending.append("\r\n".join([*lines, "", ""]).encode())
 
     def chunk(self, text):
-        data = text.encode(errors="backslashreplace")  # a lone surrogate goes out as its JSON escape
+        # A lone surrogate goes out as its JSON escape.
+        data = text.encode(errors="backslashreplace")
         self.pending.append(b"%x\r\n%b\r\n" % (len(data), data))
 
     def flush(self):

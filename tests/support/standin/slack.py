@@ -34,19 +34,21 @@ def units(text):
 
 
 def is_button(element):
+    """Tell whether an element is a button within Slack's limits."""
     lengths = (element["text"]["text"], 75), (element["action_id"], 255), (element["value"], 2000)
     kinds = element["type"], element["text"]["type"]
     return kinds == ("button", "plain_text") and all(0 < len(text) <= most for text, most in lengths)
 
 
 class Refusal(Exception):
-    """An error, and what else the answer holds."""
+    """An error of the API, and what else its answer holds."""
 
 
 class Slack:
-    """`gap`: the seconds between two posts to one chat, under which it answers 429.
+    """The service, for the length of a `with` block. A method such as `auth_test` is the API's `auth.test`.
 
-    The bot has the scopes and the events of src/samestream/channels/slack/app.yaml.
+    It answers 429 when two posts to one chat are less than `gap` seconds apart. The bot has the scopes and the events
+    of src/samestream/channels/slack/app.yaml.
     """
 
     name = "slack"
@@ -61,20 +63,22 @@ class Slack:
         self.gap = gap
         self.page = 100
         self.resend_after = 3
-        self.down = self.deaf = False  # it answers 503; its sockets stay open and answer nothing
+        self.down = False  # The API answers 503.
+        self.deaf = False  # The sockets stay open, and answer nothing.
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.events = set(MANIFEST["settings"]["event_subscriptions"]["bot_events"])
         self.names = {self.OWNER: "Ada", self.ANN: "Ann", self.BOT: "stream"}
         self.members = {self.GROUP: [self.BOT, self.OWNER, self.ANN], self.PRIVATE: [self.BOT, self.OWNER]}
         self.private = {self.PRIVATE}
-        self.presses = {}  # those that await their acknowledgement, with their deadlines
+        self.presses = {}  # These await their acknowledgement, and each has a deadline.
         self.sent = []
         self.uploads = []
         self.refused = []
         self.calls = []
         self.reactions = []
         self.downloads = []
-        self.faults = defaultdict(deque)  # by method: an error, a response, "lost", "cut" or a function to call after
+        # The next calls of each method meet these: an error, a response, "lost", "cut", or a function to call after.
+        self.faults = defaultdict(deque)
         self.messages = defaultdict(list)
         self.files = {}
         self.sockets = []
@@ -100,6 +104,7 @@ class Slack:
         self._loop.close()
 
     def post(self, text, who=None, group=None, file=None):
+        """Say something to the bot, with a file or not. All four stand-ins have this method."""
         text = (f"<@{self.BOT}> " if group else "") + html.escape(text or "", quote=False)
         more = {"subtype": "file_share", "files": [self.file(*file, who)]} if file else {}
         return self.say(text, who, group, **more)
@@ -111,11 +116,12 @@ class Slack:
         return "D" + (who or self.OWNER)[1:]
 
     def say(self, text, who=None, group=None, **more):
-        """`text` is in Slack's own markup."""
+        """Have someone send a message in Slack's own markup, and return it."""
         chat = group or self.direct(who)
         with self._lock:
             message = {"type": "message", "user": who or self.OWNER, "text": text, "ts": self._now()} | more
-            if first := self._find(chat, more.get("thread_ts")):
+            first = self._find(chat, more.get("thread_ts"))
+            if first:
                 first |= {"thread_ts": first["ts"], "latest_reply": message["ts"]}
                 message["parent_user_id"] = first["user"]
             self.messages[chat].append(message)
@@ -123,6 +129,7 @@ class Slack:
         return message
 
     def change(self, message, group=None, **changes):
+        """Change a message. Only a new text marks it as edited."""
         before = dict(message)
         now = self._now()
         message |= changes | ({"edited": {"user": message["user"], "ts": now}} if "text" in changes else {})
@@ -130,6 +137,7 @@ class Slack:
         self.emit(event | {"hidden": True, "ts": now}, group or self.direct(message["user"]))
 
     def file(self, name, data, who=None, **more):
+        """Keep a file for download, and return what Slack says about it."""
         id_ = f"F{next(self._ids)}"
         kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
         about = {"id": id_, "name": name, "size": len(data), "mimetype": kind, "user": who or self.OWNER}
@@ -138,11 +146,13 @@ class Slack:
         return self.files[id_][0]
 
     def command(self, text, who=None, group=None):
+        """Send the bot's slash command."""
         given = {"command": MANIFEST["features"]["slash_commands"][0]["command"], "trigger_id": self._now()}
         given |= {"text": text, "user_id": who or self.OWNER, "channel_id": group or self.direct(who)}
         self._push("slash_commands", given)
 
     def press(self, label, who=None):
+        """Press the newest button that has this label."""
         sent, button = [(each, b) for each in self.sent for b in each["buttons"] if b["text"]["text"] == label][-1]
         given = {"type": "block_actions", "user": {"id": who or self.OWNER}, "channel": {"id": sent["channel"]}}
         given |= {"trigger_id": self._now(), "message": self._find(sent["channel"], sent["ts"])}
@@ -150,12 +160,13 @@ class Slack:
             self._push("interactive", given | {"actions": [button | {"action_ts": self._now()}]})
 
     def emit(self, event, chat):
+        """Send an event, if the bot has subscribed to its kind."""
         kind = f"message.{self._kind(chat)}" if event["type"] == "message" else event["type"]
         if kind in self.events:
             self._push("events_api", {"event": {"channel": chat, "event_ts": event.get("ts") or self._now()} | event})
 
     def dismiss(self, reason="warning"):
-        """The sockets that are given notice get no more events."""
+        """Give the open sockets notice, after which they get no more events."""
         self._do(self._each(lambda socket: socket.send_json({"type": "disconnect", "reason": reason})))
 
     def drop(self):
@@ -165,7 +176,8 @@ class Slack:
         return {"user": self.names[self.BOT], "user_id": self.BOT, "bot_id": "B0BOT", "team_id": "T0"}
 
     def apps_connections_open(self):
-        self._tickets.add(ticket := str(next(self._ids)))
+        ticket = str(next(self._ids))
+        self._tickets.add(ticket)
         return {"url": f"ws{self.url[4:]}/link?ticket={ticket}"}
 
     def users_info(self, user):
@@ -185,6 +197,7 @@ class Slack:
         return self._paged("members", self.members[channel], **paging)
 
     def conversations_history(self, channel, oldest=0, **paging):
+        """Give a page of a chat, newest first, without the replies in its threads."""
         shown = [
             each
             for each in reversed(self.messages[channel])
@@ -193,12 +206,15 @@ class Slack:
         return self._paged("messages", [each for each in shown if float(each["ts"]) > float(oldest)], **paging)
 
     def conversations_replies(self, channel, ts, oldest=0, **paging):
-        if not (first := self._find(channel, ts)):
+        """Give a page of a thread, with its first message."""
+        first = self._find(channel, ts)
+        if not first:
             raise Refusal("thread_not_found")
         replies = [each for each in self.messages[channel] if each.get("thread_ts") == ts and each is not first]
         return self._paged("messages", [first, *(e for e in replies if float(e["ts"]) > float(oldest))], **paging)
 
     def reactions_add(self, channel, timestamp, name, how="add"):
+        """Record a reaction to a message that exists."""
         if not self._find(channel, timestamp):
             raise Refusal("message_not_found")
         self.reactions.append((how, timestamp, name))
@@ -207,38 +223,31 @@ class Slack:
         self.reactions_add(how="remove", **given)
 
     def chat_postMessage(self, channel, text="", blocks="[]", **more):
+        """Check and record a message."""
         if time.monotonic() - self._last.get(channel, -60) < self.gap:
             raise Refusal("ratelimited")
-        pieces, buttons = (
-            [each for block in json.loads(blocks) if (block["type"] == "actions") == acts for each in block["elements"]]
-            for acts in (False, True)
-        )
+        parsed = json.loads(blocks)
+        pieces = [piece for block in parsed if block["type"] != "actions" for piece in block["elements"]]
+        buttons = [button for block in parsed if block["type"] == "actions" for button in block["elements"]]
         leaves = [leaf for piece in pieces for leaf in piece["elements"]]
-        for holds, why in [
-            (text.strip() or leaves, "no_text"),
-            (units(text) <= 4000, "msg_too_long"),
-            (
-                len(json.loads(blocks)) <= 50 and all(p["type"] in BLOCKS and p["elements"] for p in pieces),
-                "invalid_blocks",
-            ),
-            (all(leaf.get("text") and leaf["type"] in ("text", "link") for leaf in leaves), "invalid_blocks"),
-            (
-                all({*leaf.get("style", ())} <= {"bold", "italic", "strike", "code"} for leaf in leaves),
-                "invalid_blocks",
-            ),
-            (
-                len({b["action_id"] for b in buttons}) == len(buttons) <= 25 and all(map(is_button, buttons)),
-                "invalid_blocks",
-            ),
-            (len(blocks) <= 13_000, "msg_blocks_too_long"),
-        ]:
-            if not holds:
-                self.refused.append(why)
-                raise Refusal(why)
-        plain = "\n".join("".join(leaf["text"] for leaf in piece["elements"]) for piece in pieces) or html.unescape(
-            text
-        )
-        self._last[channel], pings = time.monotonic(), re.findall(r"<[@!][^>]+>", text)
+        self._require(text.strip() or leaves, "no_text")
+        self._require(units(text) <= 4000, "msg_too_long")
+        self._require(len(parsed) <= 50, "invalid_blocks")
+        for piece in pieces:
+            self._require(piece["type"] in BLOCKS, "invalid_blocks")
+            self._require(piece["elements"], "invalid_blocks")
+        for leaf in leaves:
+            self._require(leaf.get("text"), "invalid_blocks")
+            self._require(leaf["type"] in ("text", "link"), "invalid_blocks")
+            self._require({*leaf.get("style", ())} <= {"bold", "italic", "strike", "code"}, "invalid_blocks")
+        self._require(len({button["action_id"] for button in buttons}) == len(buttons), "invalid_blocks")
+        self._require(len(buttons) <= 25, "invalid_blocks")
+        self._require(all(map(is_button, buttons)), "invalid_blocks")
+        self._require(len(blocks) <= 13_000, "msg_blocks_too_long")
+        lines = ["".join(leaf["text"] for leaf in piece["elements"]) for piece in pieces]
+        plain = "\n".join(lines) or html.unescape(text)
+        self._last[channel] = time.monotonic()
+        pings = re.findall(r"<[@!][^>]+>", text)
         thread = {name: more[name] for name in more.keys() & {"thread_ts"}}
         ts = self.say(text, self.BOT, channel, bot_id="B0BOT", **thread)["ts"]
         more["buttons"] = buttons
@@ -251,17 +260,24 @@ class Slack:
         return {"file": self.files[file][0]}
 
     def files_getUploadURLExternal(self, filename, length):
+        """Begin an upload."""
         if not int(length):
             raise Refusal("missing_argument")
         id_ = self.file(filename, b"", self.BOT, size=int(length))["id"]
         return {"file_id": id_, "upload_url": f"{self.url}/upload/{id_}"}
 
     def files_completeUploadExternal(self, files, channel_id, **thread):
+        """Share the uploaded files in a chat."""
         for about, data in [self.files[each["id"]] for each in json.loads(files)]:
             if len(data) != about["size"]:
                 raise Refusal("file_not_found")
             self.say("", self.BOT, channel_id, subtype="file_share", files=[about], **thread)
             self.uploads.append((about["name"], data))
+
+    def _require(self, holds, why):
+        if not holds:
+            self.refused.append(why)
+            raise Refusal(why)
 
     def _now(self):
         with self._lock:
@@ -272,19 +288,22 @@ class Slack:
         return next((each for each in self.messages[chat] if each["ts"] == ts), None)
 
     def _kind(self, chat):
-        return "im" if chat.startswith("D") else "groups" if chat in self.private else "channels"
+        if chat.startswith("D"):
+            return "im"
+        return "groups" if chat in self.private else "channels"
 
     def _paged(self, field, found, limit=100, cursor=0):
-        """The cursor counts from the end, so that a new message in a history does not shift it."""
+        """Return one page. The cursor counts from the end, so that a new message in a history does not shift it."""
         start = len(found) - int(cursor) if cursor else 0
-        left = max(len(found) - (end := start + min(int(limit), self.page)), 0)
+        end = start + min(int(limit), self.page)
+        left = max(len(found) - end, 0)
         return {field: found[start:end], "has_more": bool(left), "response_metadata": {"next_cursor": str(left or "")}}
 
     def _do(self, work):
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def _push(self, kind, payload):
-        """With no socket open it is lost."""
+        """Send an envelope over the socket. With no socket open, it is lost."""
         if self.sockets:
             envelope = json.loads(json.dumps({"envelope_id": f"e{next(self._ids)}", "type": kind, "payload": payload}))
             self.unacknowledged[envelope["envelope_id"]] = envelope
@@ -293,11 +312,14 @@ class Slack:
             asyncio.run_coroutine_threadsafe(self._deliver(envelope), self._loop)
 
     async def _deliver(self, envelope):
+        """Send an envelope. An event is sent up to four times, until it is acknowledged."""
         for attempt in range(4 if envelope["type"] == "events_api" else 1):
             if envelope["envelope_id"] not in self.unacknowledged:
                 return
             if self.sockets and not self.deaf:
-                self.resent += bool(attempt)
+                if attempt > 0:
+                    self.resent += 1
+                # If the bot has gone, the envelope is sent again after the pause.
                 with suppress(ConnectionError):
                     await self.sockets[-1].send_json(envelope | {"retry_attempt": attempt})
             await asyncio.sleep(self.resend_after)
@@ -309,12 +331,14 @@ class Slack:
             await do(socket)
 
     async def _start(self):
+        """Serve the API, the file host and the sockets."""
         app = web.Application(client_max_size=2**30)
         app.router.add_post("/api/{method}", self._api)
         app.router.add_post("/upload/{id}", self._upload)
         app.router.add_get("/files-pri/{id}", self._download)
         app.router.add_get("/link", self._link)
-        quiet = logging.Logger("stand-in", logging.CRITICAL)  # callers get killed
+        # Callers get killed, which aiohttp would log.
+        quiet = logging.Logger("stand-in", logging.CRITICAL)
         self._runner = web.AppRunner(app, access_log=None, logger=quiet, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -322,29 +346,36 @@ class Slack:
 
     async def _stop(self):
         await self._runner.cleanup()
-        for task in (tasks := asyncio.all_tasks() - {asyncio.current_task()}):
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _admit(self, method, token, chat):
+        """Refuse a call that the token, its scopes or the bot's membership does not allow."""
         if token not in self.secrets.values():
             raise Refusal("invalid_auth")
         if token.startswith("xapp") != (method == "apps.connections.open"):
             raise Refusal("not_allowed_token_type")
-        if method in SCOPES and (scope := SCOPES[method].format(self._kind(chat))) not in self.scopes:
-            raise Refusal("missing_scope", {"needed": scope})
+        if method in SCOPES:
+            scope = SCOPES[method].format(self._kind(chat))
+            if scope not in self.scopes:
+                raise Refusal("missing_scope", {"needed": scope})
         if chat and chat not in (*self.members, *map(self.direct, self.names)):
             raise Refusal("channel_not_found")
         if chat in self.members and self.BOT not in self.members[chat]:
             raise Refusal("not_in_channel")
 
     async def _api(self, request):
+        """Answer a call of the API, with the next fault that is planned for its method if there is one."""
         method = request.match_info["method"]
         given = dict(await request.post())
         self.calls.append((method, given))
         fault = self.faults[method].popleft() if self.faults[method] else None
-        if self.down or isinstance(fault, web.Response):
-            return web.Response(status=503, text="Unavailable") if self.down else fault
+        if self.down:
+            return web.Response(status=503, text="Unavailable")
+        if isinstance(fault, web.Response):
+            return fault
         try:
             token = request.headers.get("Authorization", "").removeprefix("Bearer ")
             self._admit(method, token, given.get("channel") or given.get("channel_id") or "")
@@ -371,7 +402,8 @@ class Slack:
         return web.Response(text="OK")
 
     async def _download(self, request):
-        self.downloads.append(token := request.headers.get("Authorization"))
+        token = request.headers.get("Authorization")
+        self.downloads.append(token)
         if self.faults["download"]:
             return self.faults["download"].popleft()
         if token != f"Bearer {self.secrets['SLACK_BOT_TOKEN']}":
@@ -380,6 +412,7 @@ class Slack:
         return web.Response(body=data, content_type=about["mimetype"])
 
     async def _link(self, request):
+        """Serve one socket, for a ticket that is good once."""
         if self.down or request.query.get("ticket") not in self._tickets:
             return web.Response(status=503)
         self._tickets.remove(request.query["ticket"])
@@ -392,7 +425,8 @@ class Slack:
                 if frame.type == WSMsgType.PING and not self.deaf:
                     await socket.pong(frame.data)
                 elif frame.type == WSMsgType.TEXT and not self.deaf:
-                    self.unacknowledged.pop(id_ := frame.json()["envelope_id"], None)
+                    id_ = frame.json()["envelope_id"]
+                    self.unacknowledged.pop(id_, None)
                     if time.monotonic() < self.presses.get(id_, 0):
                         del self.presses[id_]
         finally:

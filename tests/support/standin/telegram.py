@@ -24,7 +24,10 @@ def buttons_of(message):
 
 
 class Telegram:
-    """`gap`: the seconds between two messages to one chat, under which it answers 429."""
+    """The service, for the length of a `with` block. Methods in camel case are the Bot API's own.
+
+    It answers 429 when two messages to one chat are less than `gap` seconds apart.
+    """
 
     name = "telegram"
     OWNER = "11"
@@ -42,11 +45,12 @@ class Telegram:
         self.moved = {}
         self.public = set()
         self.allowed = ()
-        self.presses = {}  # those that await their acknowledgement, with their deadlines
+        self.presses = {}  # These await their acknowledgement, and each has a deadline.
         self.members = {}
         self.files = {}
         self.uploads = []
-        self.faults = deque()  # for the next sends: a (status, answer), "lost" before it arrives or "cut" after
+        # The next sends meet these: a (status, answer), "lost" before it arrives, or "cut" after.
+        self.faults = deque()
         self.on_fetch = lambda updates: None
         self.on_download = lambda: None
         self._updates = []
@@ -58,7 +62,7 @@ class Telegram:
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (Handler,), {"telegram": self}))
-        self._server.handle_error = lambda *_: None  # callers get killed
+        self._server.handle_error = lambda *_: None  # Callers get killed.
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
@@ -68,36 +72,42 @@ class Telegram:
         self._server.server_close()
 
     def say(self, text=None, who=None, chat=None, kind="message", **more):
+        """Have someone send a message with any of Telegram's fields, and return it."""
         who = who or OWNER
         where = {"id": chat, "type": "supergroup"} if chat else {"id": who["id"], "type": "private"}
         message = {"message_id": next(self._message_ids), "date": int(time.time()), "chat": where, "from": who}
-        message |= ({"text": text} if text else {}) | more
+        if text:
+            message["text"] = text
+        message |= more
         self.members[chat] = self.members.get(chat, 2) + len(more.get("new_chat_members", ()))
         return self.emit(message, kind)
 
     def emit(self, message, kind="message"):
+        """Queue an update for the bot."""
         with self._changed:
             self._updates.append({"update_id": next(self.update_ids), kind: message})
             self._changed.notify_all()
         return message
 
     def edit(self, message, text):
-        """It keeps its date."""
+        """Change a message's text. It keeps its date."""
         self.emit(message | {"text": text, "edit_date": max(int(time.time()), message["date"])}, "edited_message")
 
     def post(self, text, who=None, group=None, file=None):
+        """Say something to the bot, with a file or not. All four stand-ins have this method."""
         text = f"@stream_bot {text}" if group else text
         more = {}
         if file:
-            self.files[ref := f"f{len(self.files)}"] = file[1]
-            kind = "voice" if file[0] == "voice.ogg" else "document"
-            text, more = (
-                None,
-                {"caption": text, kind: {"file_id": ref, "file_name": file[0], "file_size": len(file[1])}},
-            )
+            name, data = file
+            ref = f"f{len(self.files)}"
+            self.files[ref] = data
+            kind = "voice" if name == "voice.ogg" else "document"
+            more = {"caption": text, kind: {"file_id": ref, "file_name": name, "file_size": len(data)}}
+            text = None
         self.say(text, ANN if who == self.ANN else OWNER, group and int(group), **more)
 
     def press(self, label, who=None):
+        """Press the newest button that has this label."""
         sent, button = [(each, b) for each in self.sent for b in buttons_of(each) if b["text"] == label][-1]
         chat = {"id": sent["chat_id"], "type": "private" if sent["chat_id"] > 0 else "supergroup"}
         message = {"message_id": self.sent.index(sent), "date": int(time.time()), "chat": chat, "from": BOT}
@@ -123,9 +133,11 @@ class Telegram:
         return BOT
 
     def getUpdates(self, offset=None, timeout=0, allowed_updates=()):
+        """Drop the updates before the offset, and wait for more. A second poller ends the first one's wait."""
         with self._changed:
             self.allowed = allowed_updates
-            mine = self._poller = self._poller + 1
+            self._poller += 1
+            mine = self._poller
             self._updates = [each for each in self._updates if offset is None or each["update_id"] >= offset]
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._updates or self._poller != mine, min(timeout, 1))
@@ -136,6 +148,7 @@ class Telegram:
         return found
 
     def answerCallbackQuery(self, callback_query_id):
+        """Acknowledge a press, unless it is too old."""
         if time.monotonic() > self.presses.get(callback_query_id, 0):
             raise Refusal(400, "Bad Request: query is too old and response timeout expired or query ID is invalid")
         del self.presses[callback_query_id]
@@ -148,13 +161,15 @@ class Telegram:
         return self.members.get(chat_id, 2)
 
     def getFile(self, file_id):
-        if file_id not in self.files or len(self.files[file_id]) > 20 * 2**20:
-            raise Refusal(
-                400, "Bad Request: file is too big" if file_id in self.files else "Bad Request: invalid file_id"
-            )
+        """Give the path of a file that a bot may download."""
+        if file_id not in self.files:
+            raise Refusal(400, "Bad Request: invalid file_id")
+        if len(self.files[file_id]) > 20 * 2**20:
+            raise Refusal(400, "Bad Request: file is too big")
         return {"file_id": file_id, "file_path": file_id}
 
     def sendDocument(self, chat_id, document, **more):
+        """Record an upload of a size that Telegram takes."""
         if not 0 < len(document[1]) <= 50 * 2**20:
             self.refused.append("file size")
             raise Refusal(400, "Bad Request: file must be non-empty")
@@ -165,7 +180,13 @@ class Telegram:
         self.actions.append(given)
         return True
 
+    def _require(self, holds, why):
+        if not holds:
+            self.refused.append(why)
+            raise Refusal(400, f"Bad Request: {why}")
+
     def sendMessage(self, chat_id, text, entities=(), **more):
+        """Check and record a message, with the next planned fault if there is one."""
         fault = self.faults.popleft() if self.faults else None
         if fault == "lost":
             raise ConnectionError
@@ -175,19 +196,15 @@ class Telegram:
             raise Refusal(400, "Bad Request: group chat was upgraded", {"migrate_to_chat_id": self.moved[chat_id]})
         if time.monotonic() - self._last.get(chat_id, -60) < self.gap:
             raise Refusal(429, "Too Many Requests: retry after 1", {"retry_after": 1})
-        inside = all(0 <= each["offset"] < each["offset"] + each["length"] <= units(text) for each in entities)
-        for holds, why in [
-            (text.strip(), "message text is empty"),
-            (units(text) <= 4096, "message is too long"),
-            (inside and len(entities) <= 100, "can't parse entities"),
-            (
-                all(b["text"] and 0 < len(b["callback_data"].encode()) <= 64 for b in buttons_of(more)),
-                "BUTTON_DATA_INVALID",
-            ),
-        ]:
-            if not holds:
-                self.refused.append(why)
-                raise Refusal(400, f"Bad Request: {why}")
+        self._require(text.strip(), "message text is empty")
+        self._require(units(text) <= 4096, "message is too long")
+        self._require(len(entities) <= 100, "can't parse entities")
+        for entity in entities:
+            end = entity["offset"] + entity["length"]
+            self._require(0 <= entity["offset"] < end <= units(text), "can't parse entities")
+        for button in buttons_of(more):
+            self._require(button["text"], "BUTTON_DATA_INVALID")
+            self._require(0 < len(button["callback_data"].encode()) <= 64, "BUTTON_DATA_INVALID")
         self._last[chat_id] = time.monotonic()
         self.sent.append({"chat_id": chat_id, "text": text, "entities": entities, **more})
         if callable(fault):
@@ -198,10 +215,14 @@ class Telegram:
 
 
 class Refusal(Exception):
+    """An error of the API: a status, a description, and any parameters."""
+
     pass
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Passes each request to the stand-in's method of the same name."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -209,12 +230,14 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
+        """Serve a file."""
         self.telegram.on_download()
         data = self.telegram.files.get(self.path.removeprefix(f"/file/bot{self.telegram.token}/"))
         head = b"HTTP/1.1 %d X\r\ncontent-length: %d\r\n\r\n" % (404 if data is None else 200, len(data or b""))
         self.wfile.write(head + (data or b""))
 
     def do_POST(self):
+        """Answer a call of the API."""
         data = self.rfile.read(int(self.headers["content-length"]))
         kind = self.headers["content-type"]
         given = json.loads(data) if kind == "application/json" else form(kind, data)
@@ -230,5 +253,6 @@ class Handler(BaseHTTPRequestHandler):
             status, description, *more = refusal.args
             answer = {"ok": False, "error_code": status, "description": description, "parameters": next(iter(more), {})}
         data = json.dumps(answer).encode()
+        # The caller may have been killed.
         with suppress(ConnectionError):
             self.wfile.write(b"HTTP/1.1 %d X\r\ncontent-length: %d\r\n\r\n%b" % (status, len(data), data))

@@ -13,6 +13,7 @@ def measure(text):
 
 
 def texts(node):
+    """Yield the strings of a request that count as tokens."""
     if isinstance(node, str):
         yield node
     elif isinstance(node, list):

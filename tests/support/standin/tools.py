@@ -11,6 +11,8 @@ from starlette.responses import Response
 
 @contextmanager
 def many_tools(count, token):
+    """Serve so many tools to callers that have the token, and give the server's URL."""
+
     def adding(n):
         def add(x: int) -> int:
             return x + n
@@ -24,11 +26,13 @@ def many_tools(count, token):
 
     async def guarded(scope, receive, send):
         known = scope["type"] != "http" or (b"authorization", f"Bearer {token}".encode()) in scope["headers"]
-        await (inner if known else Response(status_code=401))(scope, receive, send)
+        app = inner if known else Response(status_code=401)
+        await app(scope, receive, send)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = uvicorn.Server(uvicorn.Config(guarded, log_level="critical", timeout_graceful_shutdown=1))
-        (serving := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
+        serving = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        serving.start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
         server.should_exit = True
         serving.join()

@@ -17,21 +17,26 @@ SAID = object()
 
 @dataclass
 class Exchange:
+    """A request, with what the provider knows when it checks and answers it."""
+
     body: dict
     headers: dict
     tokens: int
     window: int
     flavour: str | None
-    issued: dict  # reasoning and signatures handed out so far, to recognise them when they come back
+    issued: dict  # This has the reasoning and signatures handed out so far, to recognise them when they come back.
 
 
 class Refused(Exception):
+    """A real provider would refuse the request."""
+
     def __init__(self, reason, code=None):
         super().__init__(reason)
         self.code = code
 
 
 def need(condition, reason, code=None):
+    """Refuse the request unless the condition holds."""
     if not condition:
         raise Refused(reason, code)
 
@@ -51,6 +56,7 @@ def need_name(name, where, limit=64):
 
 
 def need_json(arguments, where):
+    """Refuse the arguments of a call unless they are a JSON object in a string."""
     try:
         parsed = json.loads(arguments)
     except (TypeError, ValueError):
@@ -59,6 +65,7 @@ def need_json(arguments, where):
 
 
 def need_tools(names):
+    """Refuse too many tools, and names that are repeated or badly formed."""
     need(len(names) <= 128, "tools: at most 128 tools are allowed")
     need(len(set(names)) == len(names), "tools: names must be unique")
     for name in names:
@@ -78,6 +85,7 @@ def encoded(arguments):
 
 
 def fragments(text, parts=4):
+    """Cut a text into the pieces in which it is streamed."""
     size = len(text or "") // parts or 1
     return [text[at : at + size] for at in range(0, len(text or ""), size)]
 
@@ -87,7 +95,7 @@ def sse(data, event=None):
 
 
 def form(content_type, data):
-    """A multipart body's fields. A file is its name and its bytes."""
+    """Return the fields of a multipart body. A file is given as its name and its bytes."""
     parts = email.message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data, policy=email.policy.HTTP)
     found = {}
     for part in parts.iter_parts():

@@ -22,7 +22,8 @@ from support.fuzzing import bounded, prose, tried
 @given(prose("* ** ` ``` ~~ [ ]( ) < > # - 1. | --- ! & &#27; 🦦 a http://a.org"), st.integers(4, 30))
 def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
     with bounded():
-        parts = styled_text.split(whole := styled_text.rendered(text), longest, 3)
+        whole = styled_text.rendered(text)
+        parts = styled_text.split(whole, longest, 3)
         for part in parts:
             assert styled_text.units(part.text) <= longest
             assert len(part.spans) <= 3

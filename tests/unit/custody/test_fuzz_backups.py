@@ -24,9 +24,11 @@ def as_code(data):
 
 
 def tar_of(*members):
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as tar:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
         for name, data, headers in members:
-            (info := tarfile.TarInfo(name)).size = len(data)
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
             info.pax_headers = headers
             tar.addfile(info, io.BytesIO(data))
     return packed.getvalue()
@@ -50,7 +52,8 @@ def test_the_codes_of_a_move(data):
 @tried(40)
 @given(st.sampled_from([0, age.CHUNK, age.CHUNK + 1]), st.data())
 def test_an_age_file_opens_whole_or_not_at_all(size, data):
-    whole = b"".join(age.encrypted([plain := b"x" * size], "word", 1))
+    plain = b"x" * size
+    whole = b"".join(age.encrypted([plain], "word", 1))
     cut = data.draw(st.sampled_from([200, len(whole)]))
     changed = damaged(whole[:cut], data.draw) + whole[cut:]
     with bounded():
@@ -68,7 +71,8 @@ def test_a_bundle_from_someone_with_the_passphrase(data):
     values = {bundle.OPENING: manifest, "ledger/1.jsonl": page, bundle.KEY: "00", bundle.MANIFEST: manifest}
     name = data.draw(st.sampled_from(list(values)))
     headers = {}
-    if (level := data.draw(st.sampled_from(["json", "header", "tar", "gzip"]))) == "json":
+    level = data.draw(st.sampled_from(["json", "header", "tar", "gzip"]))
+    if level == "json":
         values[name] = mutated(values[name], data.draw)
     elif level == "header":
         field = data.draw(st.sampled_from(["path", "mtime", "size", "GNU.sparse.map", "GNU.sparse.realsize"]))

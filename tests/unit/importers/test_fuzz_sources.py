@@ -24,7 +24,8 @@ def test_a_line_of_history(at, data):
     line = {"id": 1, "at": at, "speaker": "owner", "text": "Hello."}
     for each in (line, mutated(line | {"at": "2027-01-01"}, data.draw)):
         with bounded(), tempfile.TemporaryFile() as file:
-            list((spool := Spool(file)).fill(jsonl.read(io.StringIO(json.dumps(each)), "talk"), by_date=False))
+            spool = Spool(file)
+            list(spool.fill(jsonl.read(io.StringIO(json.dumps(each)), "talk"), by_date=False))
             assert spool.span
 
 
@@ -53,9 +54,11 @@ def others(tmp_path_factory):
 @given(st.data())
 def test_another_agents_home_or_an_export(others, data):
     root, paths = others
-    whole = (path := data.draw(st.sampled_from(paths))).read_bytes()
+    path = data.draw(st.sampled_from(paths))
+    whole = path.read_bytes()
     changed = damaged(whole, data.draw)
     source = root / path.relative_to(root).parts[0]
+    # A file that is not JSON keeps the damage to its bytes.
     with suppress(ValueError):
         records = [json.loads(line) for line in whole.splitlines() if line.endswith((b"}", b"]"))]
         changed = other_agents.lines(*[mutated(each, data.draw) for each in records]) or changed

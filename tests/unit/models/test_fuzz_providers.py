@@ -36,7 +36,8 @@ def test_a_providers_stream(api, data):
     """What is read as an answer can be put on the ledger."""
     form = "{}\n" if api == "ollama" else "data: {}\n\n"
     events = events_of(api)
-    events[at] = mutated(events[at := data.draw(st.integers(0, len(events) - 1))], data.draw)
+    at = data.draw(st.integers(0, len(events) - 1))
+    events[at] = mutated(events[at], data.draw)
     stream = "".join(form.format(json.dumps(each)) for each in events).encode()
     stream = damaged(stream, data.draw) if data.draw(st.integers(0, 4)) == 4 else stream
     response = httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=stream)

@@ -19,7 +19,8 @@ def test_times_and_spans(text, zone):
     with bounded():
         assert times.span(times.seconds(text))
     with bounded():
-        assert (at := times.instant(text, NOW, zone)) > NOW
+        at = times.instant(text, NOW, zone)
+        assert at > NOW
         assert times.local(at, zone)
 
 

@@ -21,7 +21,8 @@ def test_under_instant_replies_arrive_though_the_visit_is_erased(bot, life):
 
 
 def test_a_reply_that_cannot_be_rendered_goes_as_it_is(bot, model):
-    model.script(Answer(text := "_" * 600 + "x" + "_" * 600))
+    text = "_" * 600 + "x" + "_" * 600
+    model.script(Answer(text))
     assert ask(bot, "A form, please.") == text
 
 
@@ -39,7 +40,8 @@ def test_long_text_is_split_within_the_limits_and_a_429_is_waited_out(bot, model
         if e["type"] == "pre"
     ]
     assert "\n".join(as_code) == code
-    assert sum(e["type"] == "bold" for each in bot.sent for e in each["entities"]) == 150
+    styles = [entity["type"] for message in bot.sent for entity in message["entities"]]
+    assert styles.count("bold") == 150
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,8 @@ def test_long_text_is_split_within_the_limits_and_a_429_is_waited_out(bot, model
 )
 def test_after_a_kill_it_is_stored_once_and_answered_and_a_send_in_doubt_is_marked(bot, life, point, sends, marks):
     resident = life.serve_until(point if ":" in point else "after:recovery")
-    bot.faults.extend([life.kill] * (point == "sending"))
+    if point == "sending":
+        bot.faults.append(life.kill)
     bot.say("Hello.")
     assert resident.wait(20) == -signal.SIGKILL
     life.run("start")

@@ -40,7 +40,8 @@ def test_a_group_hears_only_itself_and_is_answered_when_it_asks(bot, life, model
 
 
 def test_chats_that_speak_at_once_each_get_their_own_reply_and_the_owner_goes_first(bot, life, model, meanwhile):
-    model.script(Answer("First.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("First.", hold=hold))
     echo(model)
     turn = meanwhile(life.say, "From the terminal.")
     wait_for(lambda: model.requests)
@@ -62,7 +63,8 @@ def test_a_group_of_the_owners_own_is_on_the_stream_until_someone_comes(life, mo
     life.say("My locker code is zq7741xk.")
     assert ask(telegram, "What is it?", chat=GROUP) == "Noted."
     assert "zq7741xk" in dumped(model.requests[-1])
-    model.script(Answer("It is zq7741xk.", hold=(hold := threading.Event())))
+    hold = threading.Event()
+    model.script(Answer("It is zq7741xk.", hold=hold))
     telegram.say("Again?", chat=GROUP)
     wait_for(lambda: len(model.requests) == 3)
     telegram.say(chat=GROUP, new_chat_members=[ANN])
@@ -80,8 +82,10 @@ def test_a_reply_for_the_owner_is_kept_from_a_group_that_may_not_hear_it(life, m
     connect(life, model, telegram, f"owner = 11\nown_groups = [{GROUP}]")
     life.write("silt/private/code.md", "zq7741xk")
     resident = life.serve_until("after:reply" if "down" in how else "after:recovery")
-    model.script(*[Answer(calls=[("read", {"path": "silt/private/code.md"})])] * (how == "private"))
-    model.script(Answer("It is [here](workspace/zq7741xk).", hold=(hold := threading.Event())))
+    if how == "private":
+        model.script(Answer(calls=[("read", {"path": "silt/private/code.md"})]))
+    hold = threading.Event()
+    model.script(Answer("It is [here](workspace/zq7741xk).", hold=hold))
     telegram.say("My code?", chat=GROUP)
     wait_for(lambda: model.requests)
     if "list" in how:
@@ -106,7 +110,8 @@ def test_erased_words_are_not_overheard_again(bot, life, model, mention):
     bot.edit(first, "I am wombat99!")
     bot.say("It rains.", ANN, GROUP)
     ask(bot, "@stream_bot Still there?", ANN, GROUP)
-    assert "It rains." in (seen := dumped(model.requests[-1]))
+    seen = dumped(model.requests[-1])
+    assert "It rains." in seen
     assert "wombat99" not in seen
     assert life.files_holding("wombat99") == []
 
@@ -115,7 +120,8 @@ def test_words_erased_while_a_file_is_fetched_are_not_overheard_with_it(bot, lif
     first = bot.say("I am wombat99.", ANN, GROUP)
     ask(bot, "@stream_bot Hello.", ANN, GROUP)
     life.rested()
-    bot.files["a"], bot.on_download = b"Bees.", lambda: life.run("erase", "--text", "wombat99", "--yes")
+    bot.files["a"] = b"Bees."
+    bot.on_download = lambda: life.run("erase", "--text", "wombat99", "--yes")
     bot.edit(first, "I am wombat99!")
     bot.say("It rains.", ANN, GROUP)
     ask(bot, "@stream_bot Read this.", chat=GROUP, document={"file_id": "a", "file_name": "a.txt"})
@@ -151,7 +157,7 @@ def test_a_guest_who_floods_is_told_once(bot, model):
         bot.say(f"@stream_bot m{n}", ANN, GROUP)
     wait_for(lambda: "Noted." in bot.texts(GROUP))
     assert ask(bot, "@stream_bot hello", BO, GROUP) == "Noted."
-    assert sum("too many" in text for text in bot.texts(GROUP)) == 1
+    assert len([text for text in bot.texts(GROUP) if "too many" in text]) == 1
     assert dumped(model.requests[0]).count("A guest") == 5
 
 

@@ -73,7 +73,8 @@ def test_a_bad_token_or_an_outage_shows_and_mends(life, model, telegram):
 
 def test_set_up_keeps_the_mode_of_the_config(life, model, telegram):
     life.configure(model, top=f'# Mine.\n[channels.telegram]\nbase_url = "{telegram.url}"')
-    (config := life.path / "config.toml").chmod(0o640)
+    config = life.path / "config.toml"
+    config.chmod(0o640)
     before = config.stat().st_ino
     with Terminal(life, "setup", "telegram") as terminal:
         terminal.answer("BOT_TOKEN:", TOKEN)

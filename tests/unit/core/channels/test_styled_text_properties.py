@@ -15,7 +15,9 @@ FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
 )
 @settings(max_examples=150)
 def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
-    parts = styled_text.split(whole := styled_text.rendered(text := "".join(pieces)), 60, 3)
+    text = "".join(pieces)
+    whole = styled_text.rendered(text)
+    parts = styled_text.split(whole, 60, 3)
     for part in parts:
         assert 0 < units(part.text) <= 60
         assert len(part.spans) <= 3

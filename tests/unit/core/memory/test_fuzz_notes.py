@@ -33,4 +33,5 @@ def test_notes_sentences_and_forms(text):
         reports.picked(reports.SymbolReport(quote=text))
         forms.is_form(text)
         handshake.halves(text)
-        assert not (key := forms.key(text)) or forms.holds(key, key)
+        key = forms.key(text)
+        assert not key or forms.holds(key, key)

@@ -14,5 +14,7 @@ from support.fuzzing import bounded, phrases, tried
 @given(phrases("run host = ' \" \\ a.org $ #"), st.text(string.printable[:95]))
 def test_grants(text, value):
     with bounded():
-        assert (want := authority.parsed(text)) is None or isinstance(authority.named(want), str)
-    assert authority.parsed(authority.named(want := Want("run", {"command": value}))) == want
+        want = authority.parsed(text)
+        assert want is None or isinstance(authority.named(want), str)
+    want = Want("run", {"command": value})
+    assert authority.parsed(authority.named(want)) == want
