@@ -80,7 +80,10 @@ class Nemesis:
             case "kill":
                 node.signal(signal.SIGKILL)
                 node.process.wait()
-                time.sleep(linger) if early else outlast()
+                if early:
+                    time.sleep(linger)
+                else:
+                    outlast()
                 node.start()
             case "pause":
                 node.signal(signal.SIGSTOP)
@@ -88,7 +91,10 @@ class Nemesis:
                 node.signal(signal.SIGCONT)
             case "black hole" | "lost renewals" | "reset":
                 node.cable.cut(kind)
-                time.sleep(linger + 0.1) if early and kind == "reset" else outlast()
+                if early and kind == "reset":
+                    time.sleep(linger + 0.1)
+                else:
+                    outlast()
                 node.cable.cut(None)
             case "restart" | "crash":
                 server.stop(signal.SIGINT if kind == "restart" else signal.SIGQUIT)

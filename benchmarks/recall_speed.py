@@ -78,4 +78,7 @@ def main(folder: Path, sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [*map(int, sys.argv[2:])] or [100_000, 1_000_000]) if sys.argv[1:] else sys.exit(__doc__)
+    if sys.argv[1:]:
+        main(Path(sys.argv[1]), [*map(int, sys.argv[2:])] or [100_000, 1_000_000])
+    else:
+        sys.exit(__doc__)

@@ -58,7 +58,10 @@ def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owner
     for n, text in enumerate(others):
         talk.hear(text, ("guest", "tool")[n % 2])
     for output in (each for turn in said for each in (*turn, None)):
-        talk.put_out(output) if output else talk.hear(IDLE[len(talk.entries) % len(IDLE)])
+        if output:
+            talk.put_out(output)
+        else:
+            talk.hear(IDLE[len(talk.entries) % len(IDLE)])
         assert talk.in_use() == {"🦦"}
         assert lifecycle.glance(talk.known.values()) == before
         assert before.glyph == "🦦"

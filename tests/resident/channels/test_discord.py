@@ -369,7 +369,10 @@ def test_a_key_stops_a_repeat(discord):
     ],
 )
 def test_a_failed_send_says_whether_it_may_have_arrived(discord, fault, kind, wait):
-    discord.faults.append(fault) if fault else discord.go_down()
+    if fault:
+        discord.faults.append(fault)
+    else:
+        discord.go_down()
     found = trouble(discord, lambda made: made.send(ChatPlace(GROUP), "Hello.", "7-0"))
     assert found.kind == kind
     assert found.wait == wait

@@ -202,7 +202,10 @@ def test_to_postgresql_and_back(life, model, new_database, step):
         life.run_until(step, "move", "--yes")
     if step and "moving" in step:
         assert "Nothing was deleted" in life.fails("move", "release", "--yes")
-    life.run("start") if step == STEPS[-1] else life.run("move", "--yes")
+    if step == STEPS[-1]:
+        life.run("start")
+    else:
+        life.run("move", "--yes")
     assert life.json("nodes")["engine"] == "postgresql"
     assert life.lines("recall", "sister 雨") == hits
     assert life.say("Hi")

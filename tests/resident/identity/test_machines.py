@@ -135,15 +135,24 @@ def test_a_replayed_handshake_and_the_homes_own_code_are_refused_from_outside(se
 @pytest.mark.parametrize(("when", "word"), [("before", "gone back"), ("after", "gone back"), ("grown", "forked")])
 @pytest.mark.sqlite_only
 def test_a_server_that_was_rolled_back_whole_is_refused(server, laptop, tmp_path, when, word):
-    server.say("One.") if when == "before" else join(server, laptop)
+    if when == "before":
+        server.say("One.")
+    else:
+        join(server, laptop)
     server.run("stop")
     shutil.copytree(server.path, tmp_path / "copy")
-    join(server, laptop) if when == "before" else server.run("start")
+    if when == "before":
+        join(server, laptop)
+    else:
+        server.run("start")
     laptop.say("Two.", "Three.")
     server.run("stop")
     shutil.rmtree(server.path)
     shutil.copytree(tmp_path / "copy", server.path)
-    server.say(*["Elsewhere."] * 5) if when == "grown" else server.run("start")
+    if when == "grown":
+        server.say(*["Elsewhere."] * 5)
+    else:
+        server.run("start")
     assert word in laptop.fails("say", "wombat99")
     assert not server.files_holding("wombat99")
     join(server, laptop)

@@ -94,7 +94,10 @@ def test_a_damaged_file_is_explained_left_alone_and_kept(life, damage):
     broken = {"header": b"x" * 100 + data[100:], "pages": data[:-20480] + b"x" * 20480, "cut": data[:-8192]}.get(
         damage, b""
     )
-    path.unlink() if damage == "gone" else path.write_bytes(broken)
+    if damage == "gone":
+        path.unlink()
+    else:
+        path.write_bytes(broken)
     assert "samestream recover" in life.fails("say", "hello")
     assert "damaged" in life.attempt("doctor").stdout
     assert damage == "gone" or path.read_bytes() == broken

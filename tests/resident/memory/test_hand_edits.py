@@ -19,7 +19,10 @@ def test_the_owners_edit_during_a_sleep_survives(life, model, edit):
     model.dream = dream(fact(said, replaces=LEEDS), hold=hold)
     caller = life.spawn("sleep")
     wait_for(lambda: len(model.asides) == 2)
-    life.write("silt/sister.md", edit) if edit else (life.path / "silt/sister.md").unlink()
+    if edit:
+        life.write("silt/sister.md", edit)
+    else:
+        (life.path / "silt/sister.md").unlink()
     hold.set()
     assert "wait for you: 1" in caller.communicate(timeout=60)[1]
     assert len(life.entries("sleep")) == 2

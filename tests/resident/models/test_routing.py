@@ -79,7 +79,10 @@ def test_a_smaller_window_is_a_smaller_view_for_the_time_being(home, model, othe
     world = World(home)
     home.say(*[f"Turn {n}. {FILLER}" for n in range(40)])
     before = model.requests[-1]
-    home.run("model", "SMALL") if how == "switch" else model.script(Fault(402, "no credit"))
+    if how == "switch":
+        home.run("model", "SMALL")
+    else:
+        model.script(Fault(402, "no credit"))
     assert "Nothing is dropped" in " ".join(map(str, home.say("Small one.").notices))
     home.say("Small two.")
     home.rested()

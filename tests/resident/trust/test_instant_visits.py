@@ -50,7 +50,10 @@ def test_another_lines_turn_holds_up_no_erasure_and_no_snapshot_is_missed(past, 
     model.script(Answer(hold=hold, text="Slow."))
     turn = meanwhile(past.say, "Meanwhile.")
     wait_for(lambda: "Meanwhile." in dumped(model.requests))
-    fleeting.close() if how == "hang up" else fleeting.say("wrap up")
+    if how == "hang up":
+        fleeting.close()
+    else:
+        fleeting.say("wrap up")
     assert past.files_holding("wombat99") == []
     assert not turn.done()
     past.connect(past.contract(scope="instant", ttl_minutes=0.00001)).close()
@@ -74,6 +77,9 @@ def test_an_instant_chat_is_erased_however_it_is_left(life, how):
             assert life.files_holding("wombat99")
         else:
             assert life.files_holding("wombat99") == ["ledger.db-wal"]
-        terminal.type("/stop", ENTER) if how == "stop" else terminal.child.kill(signal.SIGHUP)
+        if how == "stop":
+            terminal.type("/stop", ENTER)
+        else:
+            terminal.child.kill(signal.SIGHUP)
         terminal.status()
     assert life.files_holding("wombat99") == []

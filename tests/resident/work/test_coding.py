@@ -60,7 +60,10 @@ def test_a_broken_task_leaves_no_process_and_claims_nothing(life, model, git, ho
     )
     if how in ("cancel", "kill"):
         wait_for((life.path / "tasks" / task / "half").exists)
-        life.kill() if how == "kill" else life.run("tasks", "cancel", task)
+        if how == "kill":
+            life.kill()
+        else:
+            life.run("tasks", "cancel", task)
     assert ended(life, task)["state"] == state
     assert waiting(life) == []
     wait_for(lambda: not processes(f"sleep {marker}"))

@@ -487,7 +487,7 @@ class Year(Run):
         cut = self.chance.sample(["out", "in", "hand-over", "finish", "release"], 2)
 
         def run(life, points, *args):
-            """Run one step of the move, cut off first if it was chosen for that, and return the command that it prints."""
+            """Run one step of the move, after a cut-off try if one is due, and return the command that it prints."""
             if args[1] in cut and points:
                 life.run_until(self.chance.choice(points), *args)
             elif args[1] in cut:

@@ -145,7 +145,10 @@ def test_what_cannot_be_taken_is_said_in_a_group_too(bot, model, attached, told)
 
 @pytest.mark.parametrize("how", ["a third member", "public"])
 def test_a_group_that_others_can_already_read_is_not_the_owners_own(life, model, telegram, how):
-    telegram.public.add(GROUP) if how == "public" else telegram.members.update({GROUP: 3})
+    if how == "public":
+        telegram.public.add(GROUP)
+    else:
+        telegram.members.update({GROUP: 3})
     connect(life, model, telegram, f"owner = 11\nown_groups = [{GROUP}]")
     life.say("My locker code is zq7741xk.")
     ask(telegram, "@stream_bot what is it?", chat=GROUP)
