@@ -1,0 +1,182 @@
+"""Files that come with a message or go with a reply."""
+
+import pytest
+from pytest import param
+
+from samestream.core.entries import Attached, EntryDraft, File
+from samestream.core.media.attachments import (
+    IncomingFile,
+    OpenedFile,
+    as_text,
+    content,
+    kept,
+    kind_of,
+    needs_sight,
+    plain_name,
+    readable,
+    shortfalls,
+    spoken,
+    stored,
+)
+from support.entry_builders import bench_of, exchange, message, target, turn, view
+
+PHOTO = Attached("a.jpg", "picture", picture=b"jpeg")
+BINARY = b"\xff\xd8\xff"
+
+
+def scrub(text):
+    return text.replace("sk-123", "[secret]")
+
+
+def opened(text, kind="text", lack=None):
+    return OpenedFile(Attached("a", kind, lack=lack), File("a", text))
+
+
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        param("桂林 trip.pdf", "桂林 trip.pdf", id="harmless"),
+        param("../photos/a.jpg", "a.jpg", id="folders"),
+        param("C:\\photos\\a.jpg", "a.jpg", id="folders on Windows"),
+        param("a\n\0\x1b\x7f.txt", "a.txt", id="control characters"),
+        param(" .hidden. ", "hidden", id="dots and blanks at the ends"),
+        param("caf\udce9.txt", "caf?.txt", id="a stray byte"),
+        param("n" * 200 + ".txt", "n" * 116 + ".txt", id="a long name keeps its suffix"),
+        param("..", "file", id="only dots"),
+        param("photos/", "file", id="only a folder"),
+    ],
+)
+def test_a_name_is_made_one_harmless_part_of_a_path(name, plain):
+    assert plain_name(name) == plain
+
+
+@pytest.mark.parametrize(("data", "text"), [("桂林".encode(), "桂林"), (b"", ""), (b"a\0b", None), (BINARY, None)])
+def test_text_is_utf8_without_nul(data, text):
+    assert as_text(data) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "voice", "kind"),
+    [
+        ("note.ogg", BINARY, True, "voice"),
+        ("note.pdf", b"%PDF-1.7", True, "voice"),
+        ("song.MP3", BINARY, False, "audio"),
+        ("paper.mp3", b"%PDF-1.7", False, "pdf"),
+        ("paper.pdf", b"plain words", False, "text"),
+        ("table.CSV", BINARY, False, "text"),
+        ("photo.jpg", BINARY, False, "picture"),
+        ("unknown", BINARY, False, "picture"),
+    ],
+)
+def test_a_file_is_known_by_its_bytes_or_its_suffix_and_may_otherwise_be_a_picture(name, data, voice, kind):
+    assert kind_of(IncomingFile(name, data, voice)) == kind
+
+
+@pytest.mark.parametrize(
+    ("data", "text", "file"),
+    [
+        param("桂林".encode(), "", File("a", "桂林"), id="a text file has no data"),
+        param(b"key sk-123", "", File("a", "key [secret]"), id="a text file with a secret"),
+        param(BINARY, "", File("a", "", BINARY), id="a picture"),
+        param(b"%PDF-1.7", "Words.", File("a", "Words.", b"%PDF-1.7"), id="a pdf that is all ascii"),
+        param(b"%PDF-1.7", "key sk-123", File("a", "key [secret]"), id="a secret in a pdf's text"),
+        param(b"%PDF-1.7 sk-123", "Words.", File("a", "Words."), id="a secret in a pdf's bytes"),
+        param(BINARY + b"sk-123", "", None, id="a secret in a file without text"),
+        param("sk-123".encode("utf-16"), "", None, id="a secret in utf-16"),
+    ],
+)
+def test_of_a_file_that_holds_a_secret_only_the_text_is_kept_without_it(data, text, file):
+    assert kept("a", data, text, scrub) == file
+
+
+@pytest.mark.parametrize("data", [b"words", BINARY])
+def test_a_secret_is_taken_out_of_a_files_name(data):
+    assert kept("sk-123.bin", data, "", scrub).name == "[secret].bin"
+
+
+def test_a_files_content_is_its_data_or_else_its_text():
+    assert content(File("a.pdf", "Words.", b"%PDF-")) == b"%PDF-"
+    assert content(File("a.txt", "桂林")) == "桂林".encode()
+
+
+def test_a_text_is_read_without_its_byte_order_mark_and_with_plain_line_ends():
+    assert readable(File("a.txt", "\ufeffone\r\ntwo\r\n")) == "one\ntwo\n"
+
+
+def test_each_kept_file_gets_the_next_seq_and_cites_its_carrier():
+    taken = [opened("one"), OpenedFile(Attached("b", lack="too_large")), opened("two")]
+    held, drafts = stored(taken, 5, 6)
+    assert [each.seq for each in held] == [6, 0, 7]
+    assert drafts == [EntryDraft(File("a", "one"), cites=(5,)), EntryDraft(File("a", "two"), cites=(5,))]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "window", "previews"),
+    [
+        param([100], 400, [(100, 0)], id="just fits"),
+        param([101], 400, [(100, 1)], id="a quarter of the window"),
+        param([9000], 10**6, [(8000, 1000)], id="8000 at most"),
+        param([80, 0, 30], 400, [(50, 30), (0, 0), (30, 0)], id="shared among the files with text"),
+        param([80], 0, [(0, 80)], id="no window"),
+        param([], 400, [], id="no files"),
+    ],
+)
+def test_a_message_holds_the_start_of_each_text_and_counts_the_rest(lengths, window, previews):
+    held, _ = stored([opened("字" * length) for length in lengths], 1, 2, window)
+    assert [(len(each.text), each.more) for each in held] == previews
+
+
+def test_a_preview_is_of_the_readable_text():
+    held, _ = stored([opened("\ufeffa\r\nbcd")], 1, 2, 12)
+    assert held == (Attached("a", "text", 2, "a\nb", 2),)
+
+
+@pytest.mark.parametrize(
+    "taken", [opened("Words.", "voice"), opened("Words.", lack="damaged")], ids=["voice", "damaged"]
+)
+def test_a_voice_note_or_an_unreadable_file_has_no_preview(taken):
+    [held], _ = stored([taken], 1, 2, 400)
+    assert held.text == ""
+    assert held.more == 0
+
+
+def test_only_the_transcripts_of_voice_notes_are_the_senders_own_words():
+    silent = [opened("", "voice"), OpenedFile(Attached("b", "voice", lack="no_voice"))]
+    assert spoken([opened("Hello.", "voice"), opened("A song.", "audio"), *silent, opened("你好", "voice")]) == [
+        "Hello.",
+        "你好",
+    ]
+
+
+@pytest.mark.parametrize(("later_turns", "needed"), [(0, True), (2, True), (3, False)])
+def test_a_picture_needs_a_model_that_sees_for_three_turns(later_turns, needed):
+    later = [each for n in range(later_turns) for each in exchange(3 + 3 * n)]
+    assert needs_sight(bench_of(message(1, files=[PHOTO]), turn(2, 1), *later)) is needed
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        param([], id="an empty bench"),
+        param([message(2, files=[Attached("a.txt", "text")], visit=1), turn(3, 2)], id="a text file"),
+        param([message(2, files=[PHOTO], visit=7), turn(3, 2)], id="another visit's picture"),
+        param([message(2, files=[PHOTO], visit=1)], id="a picture in the queue"),
+    ],
+)
+def test_nothing_else_needs_a_model_that_sees(entries):
+    assert not needs_sight(bench_of(*entries, view=view(1)))
+
+
+@pytest.mark.parametrize(
+    ("file", "model", "reasons"),
+    [
+        param(PHOTO, target(vision=True), [], id="a picture that is seen"),
+        param(PHOTO, target(), ["unseen"], id="a picture that is not"),
+        param(Attached("a", "text", more=9), target(), [], id="a long text that can be read on"),
+        param(Attached("a", "text", more=9), target(tools=False), ["partly"], id="a long text that cannot"),
+        param(Attached("a", "text"), target(tools=False), [], id="a short text"),
+        param(Attached("a", "pdf", lack="locked"), target(vision=True), ["locked"], id="an unreadable file"),
+    ],
+)
+def test_the_sender_is_told_what_the_model_does_not_get(file, model, reasons):
+    assert list(shortfalls([file], model)) == [(reason, file) for reason in reasons]

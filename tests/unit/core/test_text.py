@@ -1,0 +1,70 @@
+"""Text made safe to store and to show."""
+
+import pytest
+from pytest import param
+
+from samestream.core.text import clipped, encodable, loads, paired, scrubbed, whole_characters
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [param("café 桂林 😀", "café 桂林 😀", id="valid"), param("caf\udce9.txt", "caf?.txt", id="a stray byte")],
+)
+def test_what_utf8_cannot_hold_becomes_a_question_mark(text, safe):
+    assert encodable(text) == safe
+
+
+@pytest.mark.parametrize("mend", [paired, whole_characters])
+@pytest.mark.parametrize(
+    ("text", "mended"),
+    [
+        param("桂林 😀", "桂林 😀", id="whole"),
+        param("a\ud83d\ude00b", "a😀b", id="two halves"),
+        param("a\ud83db", "a\ufffdb", id="a first half alone"),
+        param("a\ude00b", "a\ufffdb", id="a second half alone"),
+    ],
+)
+def test_surrogate_halves_are_joined_or_replaced(mend, text, mended):
+    assert mend(text) == mended
+
+
+def test_nul_is_no_whole_character():
+    assert whole_characters("a\0b") == "a\ufffdb"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('{"a": [1, 2.5, "NaN"]}', {"a": [1, 2.5, "NaN"]}),
+        ("[NaN, Infinity, -Infinity]", [None, None, None]),
+        ('"桂林"'.encode(), "桂林"),
+    ],
+)
+def test_json_is_read_with_null_for_numbers_that_cannot_be_written_again(text, value):
+    assert loads(text) == value
+
+
+def test_what_is_not_json_is_refused():
+    with pytest.raises(ValueError):
+        loads("{")
+
+
+@pytest.mark.parametrize(
+    ("text", "longest", "shown"),
+    [("abc", 4, "abc"), ("abc", 3, "abc"), ("abc", 2, "ab…"), ("abc", 0, "…"), ("", 0, ""), ("桂林山水", 2, "桂林…")],
+)
+def test_an_ellipsis_marks_a_text_only_if_it_was_cut(text, longest, shown):
+    assert clipped(text, longest) == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "secrets", "clean"),
+    [
+        param("use sk-1", [], "use sk-1", id="no secrets"),
+        param("sk-1 or sk-1", ["sk-1"], "[secret] or [secret]", id="every copy"),
+        param("sk-1 or pw-2", ["sk-1", "pw-2"], "[secret] or [secret]", id="every secret"),
+        param("use sk-1234", ["sk-1", "sk-1234"], "use [secret]", id="one that begins with another"),
+    ],
+)
+def test_no_part_of_a_secret_is_left(text, secrets, clean):
+    assert scrubbed(text, secrets) == clean
