@@ -9,20 +9,10 @@ from contextlib import suppress
 import click
 
 from samestream import i18n
-from samestream.cli.chat import say
-from samestream.cli.custody import backups, move, nodes
-from samestream.cli.erasure import forget_and_erase
-from samestream.cli.history import log
-from samestream.cli.identity import devices, mcp, web_link
-from samestream.cli.media import files
-from samestream.cli.memory import notes
-from samestream.cli.resident import process, service
-from samestream.cli.symbols import commands as symbols_commands
+from samestream.cli.command_table import LazyCommands
 from samestream.cli.terminal.confirmations import need_terminal
 from samestream.cli.terminal.options import chat_line, with_trust
 from samestream.cli.terminal.output import note
-from samestream.cli.trust import contracts
-from samestream.cli.work import orders
 from samestream.client.connection import Connection, dial
 from samestream.errors import SamestreamError
 from samestream.home.chat_apps import CHANNELS
@@ -34,7 +24,9 @@ from samestream.i18n import tell
 AT_HOME = ("serve", "start", "stop", "setup", "verify", "recover", "service", "backup", "export")
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=LazyCommands(), invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="samestream")
 @with_trust
 @click.pass_context
@@ -50,6 +42,7 @@ def commands(context: click.Context, trust: str | None) -> None:
     if (chat := os.environ.get("SAMESTREAM_CHAT", "")).isdecimal():  # the resident runs this for a chat app
         chat_line.set(Connection(Home(), start=False, chat=int(chat)))
     if context.invoked_subcommand is None:
+        from samestream.cli.chat import say
         from samestream.cli.chat.chat_loop import TerminalChat
 
         need_terminal("terminal.needed")
@@ -64,11 +57,12 @@ def commands(context: click.Context, trust: str | None) -> None:
             say.hang_up(connection, settle=True)
 
 
-@commands.command()
+@click.command()
 @click.argument("channel", type=click.Choice([*CHANNELS, "voice"], case_sensitive=False), required=False)
 @click.pass_context
 def setup(context: click.Context, channel: str | None = None) -> None:
     """Choose a model, connect a chat app, or choose what transcribes voice notes."""
+    from samestream.cli.identity import devices
     from samestream.cli.setup.channels import connect_app
     from samestream.cli.setup.models import set_up
     from samestream.cli.setup.voice import choose_voice
@@ -80,28 +74,6 @@ def setup(context: click.Context, channel: str | None = None) -> None:
         return choose_voice(Home())
     if connect_app(Home(), channel):
         context.invoke(devices.pair, channel=channel)
-
-
-for module in (
-    backups,
-    devices,
-    files,
-    log,
-    mcp,
-    notes,
-    move,
-    nodes,
-    forget_and_erase,
-    process,
-    say,
-    service,
-    symbols_commands,
-    contracts,
-    web_link,
-    orders,
-):
-    for command in module.COMMANDS:
-        commands.add_command(command)
 
 
 def run(arguments: Sequence[str]) -> int:

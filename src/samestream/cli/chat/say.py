@@ -59,6 +59,3 @@ def _catch_up(connection: Connection, message: int) -> None:
 def hang_up(connection: Connection, settle: bool = False) -> None:
     for notice in connection.close(settle=settle):
         note(notice.message)
-
-
-COMMANDS = (say,)

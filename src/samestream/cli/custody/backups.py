@@ -117,6 +117,3 @@ def name_what_is_lacking(home: Home) -> None:
         note(tell("move.old_config", home=home.path), colour="yellow")
     if names := foreign_config.lacking(home):
         note(tell("move.lacking", names=", ".join(names), path=home.secrets), colour="yellow")
-
-
-COMMANDS = backup, restore, recover, export, archive, rotate_key

@@ -245,6 +245,3 @@ def _arrived(home: Home) -> None:
     name_what_is_lacking(home)
     if not load_config(home.config).server.is_outward:
         note(tell("move.no_address"))
-
-
-COMMANDS = (move,)

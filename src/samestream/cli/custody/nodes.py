@@ -75,6 +75,3 @@ def join(yes: bool) -> None:
     name_what_is_lacking(home)
     if not load_config(home.config).server.is_outward:
         note(tell("move.no_address"))
-
-
-COMMANDS = (nodes,)

@@ -77,6 +77,3 @@ def _print_plan(plan: ErasureResult) -> None:
         print(tell("removal.kinds", kinds=", ".join(f"{count:,} {kind}" for kind, count in sorted(plan.kinds.items()))))
     if plan.left:
         print(inert(tell("removal.left", paths=", ".join(plan.left[:20]))))
-
-
-COMMANDS = forget, erase

@@ -62,6 +62,3 @@ def usage(since: str, as_json: bool) -> None:
             output.print_json(each)
     else:
         output.print_usage(found)
-
-
-COMMANDS = log, context, usage

@@ -83,6 +83,3 @@ def _show(found: list[DeviceInfo], as_json: bool) -> None:
                 f"#{each.seq} {inert(each.name)} · {local_time(each.at)} · {state}"
                 + f" · {tell('devices.this')}" * each.this
             )
-
-
-COMMANDS = pair, join, devices

@@ -38,6 +38,3 @@ def mcp(trust: str) -> None:
     note(tell("devices.paste"))
     for adding in ("codex mcp add samestream --", "claude mcp add -s user samestream --"):
         print(adding, shlex.join(command))
-
-
-COMMANDS = (mcp,)

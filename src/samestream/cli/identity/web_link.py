@@ -30,6 +30,3 @@ def web(remote: bool) -> None:
         import webbrowser
 
         webbrowser.open(link)
-
-
-COMMANDS = (web,)

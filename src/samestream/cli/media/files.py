@@ -46,6 +46,3 @@ def save(seq: int, path: Path) -> None:
     with path.open("xb") as out:
         out.write(file.data)
     note(tell("setup.saved", path=path))
-
-
-COMMANDS = (save,)

@@ -213,6 +213,3 @@ def _print_pending(each: PendingCandidate) -> None:
     print(paint(f"#{each.seq} {each.path} · {tell(f'doubt.{each.why}')}", "cyan"))
     print_diff(each.diff)
     print(paint(f"  ← {', '.join(f'#{seq}' for seq in each.sources)} {each.quote}"), end="\n\n")
-
-
-COMMANDS = sleep, recall, memory, import_

@@ -92,6 +92,3 @@ def verify() -> None:
 
     entries, seals = offline_views.verify(Home())
     print(tell("doctor.ledger", entries=entries, seals=seals))
-
-
-COMMANDS = serve, start, stop, status, doctor, verify

@@ -239,6 +239,3 @@ def _run(*command: str) -> str:
     if done.returncode:
         raise SamestreamError("service.failed", command=" ".join(command), why=done.stderr.strip() or done.returncode)
     return done.stdout
-
-
-COMMANDS = (service,)

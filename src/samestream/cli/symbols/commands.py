@@ -132,6 +132,3 @@ def _print_whole(symbol: Symbol) -> None:
         for event in events:
             words = event.interpretation or (f"“{event.quote}”" if event.quote and event is first else "")
             print(inert(f"  {speaker(event.actor)} · {tell(f'symbol.did_{event.type}')} {words}".rstrip()))
-
-
-COMMANDS = symbols, glance

@@ -158,6 +158,3 @@ def _print_trust(found: TrustInfo) -> None:
             print(f"{name:<22}{inert(str(value).lower() if isinstance(value, bool) else str(value))}")
     for other in found.others:
         print(paint(tell("trust.other", visit=other.visit, terms=brief(other))))
-
-
-COMMANDS = trust, model, crosscheck

@@ -196,6 +196,3 @@ def revoke(seq: int, as_json: bool) -> None:
     for left in _call("DELETE", f"grants/{seq}", list[GrantInfo]) * as_json:
         print_json(left)
     note(tell("work.revoked", seq=seq))
-
-
-COMMANDS = jobs, orders, grants, receipts, tasks, undo
