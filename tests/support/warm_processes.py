@@ -23,8 +23,8 @@ SERVE = [sys.executable, "-P", "-m", "samestream.server.serve"]
 ADDRESS = "SAMESTREAM_TEST_WARM"
 # Each parent has these modules besides those of the one before, since a fork costs more the larger its parent is.
 PARENTS = {
-    "command": ".cli.app encodings.utf_8_sig yaml",
-    "ledger": """.cli.imports.import_command .cli.setup.doctor .custody.move .resident.offline_views
+    "command": ".cli.app .cli.chat.say .cli.history.log .cli.resident.status encodings.utf_8_sig yaml",
+    "ledger": """.cli.imports.import_steps .cli.setup.doctor_checks .custody.move .resident.offline_views
         sqlalchemy.dialects.postgresql.psycopg""",
     "resident": """.server.serve .resident.custody.standby .channels.telegram .channels.discord
         .channels.slack .channels.feishu httpcore2 uvicorn.protocols.http.httptools_impl uvicorn.lifespan.off

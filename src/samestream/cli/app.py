@@ -11,11 +11,11 @@ import click
 from samestream import i18n
 from samestream.cli.command_table import LazyCommands
 from samestream.cli.terminal.confirmations import need_terminal
-from samestream.cli.terminal.options import chat_line, with_trust
+from samestream.cli.terminal.connection import chat_line
+from samestream.cli.terminal.options import with_trust
 from samestream.cli.terminal.output import note
 from samestream.client.connection import Connection, dial
 from samestream.errors import SamestreamError
-from samestream.home.chat_apps import CHANNELS
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell
@@ -50,30 +50,11 @@ def commands(context: click.Context, trust: str | None) -> None:
         if not (
             home.is_running() or home.remote.exists() or home.persona_key.exists() or load_config(home.config).models
         ):
-            context.invoke(setup)
+            context.invoke(commands.commands["setup"])
         with dial(home, trust) as connection:
             chat_line.set(connection)
             TerminalChat(connection, commands, run).run()
             say.hang_up(connection, settle=True)
-
-
-@click.command()
-@click.argument("channel", type=click.Choice([*CHANNELS, "voice"], case_sensitive=False), required=False)
-@click.pass_context
-def setup(context: click.Context, channel: str | None = None) -> None:
-    """Choose a model, connect a chat app, or choose what transcribes voice notes."""
-    from samestream.cli.identity import devices
-    from samestream.cli.setup.channels import connect_app
-    from samestream.cli.setup.models import set_up
-    from samestream.cli.setup.voice import choose_voice
-
-    need_terminal("setup.needs_terminal")
-    if not channel:
-        return set_up(Home())
-    if channel == "voice":
-        return choose_voice(Home())
-    if connect_app(Home(), channel):
-        context.invoke(devices.pair, channel=channel)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -93,7 +93,7 @@ def test_a_service_that_refuses_its_token_leaves_the_others_working(life, model,
 
 def test_no_chat_apps_library_is_imported_unless_it_is_configured_and_a_missing_one_is_named(life, model):
     names = "discord", "lark_channel", "slack_sdk", "aiohttp", "faster_whisper", "PIL", "pypdf"
-    imports = "import sys, samestream.server.serve, samestream.cli.setup.doctor"
+    imports = "import sys, samestream.server.serve, samestream.cli.setup.doctor_checks"
     script = f"{imports}; assert not {set(names)} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", script], check=True)
     life.write("lacking/discord.py", "raise ModuleNotFoundError")

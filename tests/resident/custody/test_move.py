@@ -12,7 +12,7 @@ from support.telegram_chats import ask as ask_bot
 pytestmark = pytest.mark.sqlite_only
 
 STEPS = [
-    "after:cli.terminal.confirmations.approve",
+    "after:cli.custody.node_orders.approve",
     "before:custody.restore.arrive",
     "before:custody.restore._place",
     "after:ledger.audit.pour",

@@ -13,7 +13,7 @@ from samestream.channels.discord import messages as discord_reading
 from samestream.channels.feishu import posts
 from samestream.channels.slack import blocks
 from samestream.channels.slack import messages as slack_reading
-from samestream.cli.chat import markdown
+from samestream.cli.terminal import markdown
 from samestream.core.channels import discord_markdown, styled_text
 from support.fuzzing import bounded, prose, tried
 

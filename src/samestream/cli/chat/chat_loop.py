@@ -19,8 +19,8 @@ from prompt_toolkit.styles import Style
 
 from samestream.cli.chat import composer
 from samestream.cli.chat.screen import PROMPT, Screen
-from samestream.cli.media import files
-from samestream.cli.trust.contracts import brief
+from samestream.cli.media.attachments import uploads
+from samestream.cli.trust.contract_summary import brief
 from samestream.client.connection import Connection
 from samestream.core.api import turn
 from samestream.core.api.events import DoneEvent, FailedEvent
@@ -157,7 +157,7 @@ class TerminalChat:
 
     def _attach(self, paths: Sequence[str]) -> None:
         try:
-            self._files = files.uploads(paths, self._files) if paths else []
+            self._files = uploads(paths, self._files) if paths else []
         except SamestreamError as error:
             return self._screen.show_note(str(error), "red")
         names = ", ".join(each.name for each in self._files)

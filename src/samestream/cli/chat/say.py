@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from samestream.cli.media import files
+from samestream.cli.media.attachments import uploads
 from samestream.cli.terminal import output, progress
 from samestream.cli.terminal.options import as_json, with_trust
 from samestream.cli.terminal.output import note
@@ -27,10 +27,10 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
     if text == "-":
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
         text = sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
-    check_message(text, uploads := files.uploads(attach))
+    check_message(text, files := uploads(attach))
     with dial(Home(), trust) as connection:
         connection.finder.on_wait = lambda: note(tell("remote.waiting"))
-        events = connection.events(seq := connection.send(text, files=uploads))
+        events = connection.events(seq := connection.send(text, files=files))
         try:
             done = progress.follow(events, preview=sys.stdout.isatty() and not as_json)
         except KeyboardInterrupt:

@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import assert_never
 
-from samestream.cli.chat.markdown import drawn, print_wrapped, split_finished
+from samestream.cli.terminal.markdown import drawn, print_wrapped, split_finished
 from samestream.cli.terminal.output import inert, paint
 from samestream.cli.terminal.progress import bar
-from samestream.cli.trust.contracts import brief
+from samestream.cli.trust.contract_summary import brief
 from samestream.core.api.events import (
     DeltaEvent,
     DoneEvent,

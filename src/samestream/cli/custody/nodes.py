@@ -1,8 +1,10 @@
 """`nodes`: who holds the lease, and making this machine a standby."""
 
-from samestream.cli.custody.backups import name_what_is_lacking
+from samestream.cli.custody import node_orders
+from samestream.cli.custody.local_copy import name_what_is_lacking
 from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.options import as_json, call, group_of
+from samestream.cli.terminal.connection import call
+from samestream.cli.terminal.options import as_json, group_of
 from samestream.cli.terminal.output import inert, note, paint, print_json
 from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
@@ -61,7 +63,7 @@ def join(yes: bool) -> None:
         try:
             given = line.call("POST", "/v1/nodes/key", StandbyKeys)
         except UnapprovedError:
-            confirmations.approve(line, NodeOrderRequest("standby", config.server.node), yes)
+            node_orders.approve(line, NodeOrderRequest("standby", config.server.node), yes)
             given = line.call("POST", "/v1/nodes/key", StandbyKeys)
     launch.stop(home)
     with home.locked(), explained(home.path):

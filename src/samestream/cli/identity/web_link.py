@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from samestream.cli.terminal.options import connected
+from samestream.cli.terminal.connection import connected
 from samestream.cli.terminal.output import note
 from samestream.client.transports import RemoteTransport
 from samestream.core.api.identity import InviteRequest, PairingCode

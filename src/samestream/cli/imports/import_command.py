@@ -1,243 +1,32 @@
 """Importing, undoing an import, and distilling. All of a source is checked before any of it is sent."""
 
-import os
-import shlex
+import re
 import sys
-import tempfile
-from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import click
-import msgspec
 
-from samestream.cli.terminal.confirmations import agree
-from samestream.cli.terminal.options import connected, interruptible
-from samestream.cli.terminal.output import inert, note, print_diff
-from samestream.cli.terminal.progress import reporter
-from samestream.client.connection import Connection
-from samestream.core import limits
-from samestream.core.api.erasure import ErasureRequest, ErasureResult
-from samestream.core.api.events import ProgressEvent
-from samestream.core.api.imports import PLAIN, DistillEstimate, DistillResult, ImportRecord, ImportRequest, ImportResult
-from samestream.core.entries import Made
-from samestream.core.imports import changes
-from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.text import encodable
-from samestream.errors import SamestreamError, error_for
-from samestream.home.config import ModelConfig
-from samestream.home.config_file import load_config
-from samestream.home.disk import explained
+from samestream.cli.terminal.confirmations import yes
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
-from samestream.importers import jsonl, source_files, sources
-from samestream.importers import plan as importers_plan
-from samestream.importers.findings import NAMES, Findings
-from samestream.importers.spool import Spool
-
-LISTED = 8  # names on one line
+from samestream.i18n import tell
 
 
-def bring_in(home: Home, path: str, yes: bool = False, secrets: bool = False) -> None:
-    home.prepare()
-    given = Path(os.path.expanduser(path))
-    with explained(home.address.parent), tempfile.TemporaryFile(dir=home.address.parent) as file:
-        spool = Spool(file)
-        if path == "-" or sources.is_plain(given):
-            _check_plain(spool, path, given)
-            with Connection(home) as connection:
-                _send(connection, spool, PLAIN, 0)
-            return
-        channels = load_config(home.config).channels.configured
-        with sources.opened(given, {name: {str(c.owner)} for name, c in channels.items() if c.owner}) as found:
-            for count in spool.fill(found.messages, by_date=True):
-                if not count % 50_000:
-                    note(tell("import.read", count=count))
-        with Connection(home) as connection:
-            with source_files.explaining(given):
-                plan = importers_plan.planned(home, found, changes.latest(_imports(connection)))
-            _show(found, spool, plan)
-            agree(yes, "import.ask")
-            _ask(home, found, plan, yes, secrets)
-            _move_in(home, connection, found, spool, plan)
+@click.command("import")
+@click.argument("path", metavar="PATH | --undo [SEQ]", required=False)
+@click.option("--secrets", is_flag=True, help="Copy its keys and tokens into secrets.toml without asking.")
+@click.option("--undo", is_flag=True, help="Take back import SEQ, or the last.")
+@yes
+def import_(path: str | None, secrets: bool, undo: bool, yes: bool) -> None:
+    """Move in from another agent. It shows what it found first.
 
+    PATH is the home of OpenClaw, Hermes, nanobot, kin or DSH, or a ChatGPT or Claude export, zipped or not. JSON Lines
+    of {id, at, speaker, text} are added without a question, and a PATH of - reads them from stdin.
+    """
+    from samestream.cli.imports import import_steps, import_undo
 
-def offer(home: Home) -> None:
-    for name, path in sources.usual_homes().items():
-        if click.confirm(inert(tell("setup.offer", name=NAMES[name], path=path))):
-            try:
-                bring_in(home, str(path))
-            except SamestreamError as error:
-                note(str(error))
-
-
-def undo(home: Home, seq: int | None, yes: bool) -> None:
-    with Connection(home) as connection:
-        chosen = [each for each in _imports(connection) if seq in (None, each.seq)]
-        if not chosen:
-            raise error_for("import.no_such" if seq is not None else "import.none", seq=seq)
-        last, made = chosen[-1], [each for each in chosen[-1].made if each.sort != "job"]
-        if made and home.remote.exists() and not home.has_life:
-            raise SamestreamError("remote.there", path=home.remote)
-
-        def erase(go: bool) -> ErasureResult:
-            asked = ErasureRequest(True, (last.seq, *last.jobs), confirm=go)
-            return connection.call("POST", "/v1/removals", ErasureResult, asked, timeout=None)
-
-        plan, name = erase(False), NAMES.get(last.source, "JSON Lines")
-        counts = {"messages": plan.kinds.get("imported", 0), "jobs": len(last.jobs)}
-        print(tell("import.undoing", seq=last.seq, name=name, at=local_time(last.at), **counts))
-        going = [each for each in made if importers_plan.here(home, each.sort, each.name) == each.digest]
-        _line("import.going", [each.name for each in going])
-        for path, diff in plan.files.items():
-            print(inert(path))
-            print_diff(diff)
-        agree(yes, "import.ask_undo")
-        importers_plan.take_out(home, connection, made)  # first, since the erase takes the list of them too
-        erase(True)
-        added = [each for each in made if not each.replaced]
-        importers_plan.take_out(home, connection, added)  # a note may have had no other change than distilled lines
-        print(tell("import.undone"))
-        left = [each for each in made if not (each.replaced and each in going)]
-        _line("import.stay", [each.name for each in left if importers_plan.here(home, each.sort, each.name)])
-
-
-def distill(skip: bool, yes: bool) -> None:
-    with connected() as connection:
-        cost = connection.call("GET", "/v1/distill", DistillEstimate, timeout=None)
-        if not cost.messages:
-            return note(tell("import.distilled_all"))
-        sizes = {
-            name: getattr(cost, name) for name in ("model", "messages", "requests", "input_tokens", "output_tokens")
-        }
-        print(
-            inert(tell("import.cost", **sizes)),
-            tell("import.unpriced" if cost.cost is None else "import.money", cost=cost.cost),
-        )
-        agree(yes, "import.ask_distill")
-        if skip:
-            print(tell("import.skipped", count=connection.call("POST", "/v1/distill/skip", DistillResult).messages))
-        done = noted = waiting = 0
-        try:
-            with interruptible(connection), reporter() as report:
-                while (step := connection.call("POST", "/v1/distill", DistillResult, timeout=None)).messages:
-                    done, noted, waiting = done + step.messages, noted + step.noted, waiting + step.waiting
-                    report(_progress(done, max(done, cost.messages)))
-        finally:
-            print(tell("import.distilled", done=done, noted=noted, waiting=waiting))
-
-
-def _check_plain(spool: Spool, path: str, given: Path) -> None:
-    try:
-        with (
-            open(
-                sys.stdin.fileno() if path == "-" else given,
-                encoding="utf-8-sig",
-                errors="surrogateescape",
-                closefd=path != "-",
-            ) as file,
-            reporter() as report,
-        ):
-            size = given.stat().st_size if path != "-" else 0
-            for _ in spool.fill(jsonl.read(file, path), by_date=False):
-                if size > 5 * limits.MESSAGE_BYTES:
-                    report(
-                        ProgressEvent(tell("import.checking"), min(os.lseek(file.fileno(), 0, os.SEEK_CUR), size), size)
-                    )
-    except OSError as error:
-        raise SamestreamError("import.unreadable", path=path, why=error.strerror) from error
-
-
-def _ask(home: Home, found: Findings, plan: importers_plan.ImportPlan, yes: bool, secrets: bool) -> None:
-    for path, text in plan.clashes.items():
-        if not yes and click.confirm(tell("import.ask_replace", path=path, name=NAMES[found.source]), err=True):
-            plan.files[path] = text
-        else:
-            plan.files[aside := importers_plan.aside(found, path)] = text
-            plan.replaced |= {aside: now} if (now := importers_plan.here(home, "file", aside)) else {}
-            note(tell("import.aside", path=path, note=aside))
-    names = ", ".join(plan.secrets)
-    if names and not (secrets or (not yes and click.confirm(inert(tell("import.ask_secrets", names=names)), err=True))):
-        plan.secrets = {}
-        note(tell("import.no_secrets", names=names))
-
-
-def _move_in(
-    home: Home, connection: Connection, found: Findings, spool: Spool, plan: importers_plan.ImportPlan
-) -> None:
-    made: list[Made] = []
-    try:
-        for each in importers_plan.place(home, connection, plan):
-            made.append(each)
-    finally:  # what got in can be undone
-        first = ImportRequest(source=found.source, jobs=tuple(plan.jobs[: limits.IMPORT_BATCH]), made=tuple(made))
-        begun = connection.call("POST", "/v1/imports", ImportResult, first, timeout=None)
-    seq = _send(connection, spool, found.source, begun.seq)
-    if made or begun.jobs:
-        counts = {sort: sum(each.sort == sort for each in made) for sort in ("file", "skill", "config", "secret")}
-        print(tell("import.placed", job=begun.jobs, **counts))
-    for why in begun.left:
-        print(inert(tell("import.job_left", why=why)))
-    if seq:
-        note(tell("import.next", seq=seq) + f" {tell('import.next_distill')}" * bool(spool.own))
-
-
-def _show(found: Findings, spool: Spool, plan: importers_plan.ImportPlan) -> None:
-    print(tell("import.found", name=NAMES[found.source]))
-    if spool.total:
-        first, last = (each.date() for each in spool.span)
-        print(" ", tell("import.messages", total=spool.total, own=spool.own, first=first, last=last))
-    _line("import.outside", found.outside)
-    _line("import.persona", [path for path in plan.files if path in PERSONA_FILES])
-    _line("import.clashes", list(plan.clashes))
-    _line("import.notes", [path for path in plan.files if path not in PERSONA_FILES])
-    _line("import.skills", list(plan.skills))
-    for name, keys in plan.tables.items():
-        values = (shlex.join(value) if isinstance(value, list) else value for value in keys.values())
-        print(inert(f"  [{name}] {', '.join(f'{key} = {value}' for key, value in zip(keys, values, strict=True))}"))
-    _line("import.secrets", list(plan.secrets))
-    _line("import.jobs", [" ".join(job.text.split())[:60] for job in plan.jobs])
-    if found.left or spool.total:
-        print(tell("import.left"))
-    if spool.total:
-        print(" ", tell("import.left_always"))
-    for why, names in found.left.items():
-        _line(f"import.left_{why}", [found.scrub(name) + f" ({n})" * (n > 1) for name, n in names.items()])
-    if heard := [path for path in (*plan.files, *plan.clashes) if PERSONA_FILES.get(path) == "shared"]:
-        note(tell("import.heard", names=", ".join(heard)), colour="yellow")
-    models = {name: msgspec.convert(keys, ModelConfig) for name, keys in plan.tables.items() if "model" in keys}
-    if cloud := [name for name, model in models.items() if not model.is_local]:
-        note(tell("import.cloud", names=", ".join(cloud)), colour="yellow")
-    if any(name.startswith("channels.") for name in plan.tables):
-        note(tell("import.one_bot", name=NAMES[found.source]), colour="yellow")
-
-
-def _send(connection: Connection, spool: Spool, source: str, seq: int) -> int:
-    """Gives the import's seq, or 0 if nothing was new."""
-    sent = added = 0
-    with reporter() as report:
-        try:
-            for batch in spool.batches():
-                step = {"seq": seq, "source": source, "messages": batch}
-                taken = connection.call("POST", "/v1/imports", ImportResult, step)
-                seq, sent, added = taken.seq, sent + len(batch), added + taken.added
-                report(_progress(sent, spool.total))
-        except (SamestreamError, KeyboardInterrupt) as error:
-            raise SamestreamError("import.cut_off", why=error, sent=sent, total=spool.total) from error
-    print(tell("import.done", added=added, there=spool.total - added))
-    return seq
-
-
-def _imports(connection: Connection) -> Iterable[ImportRecord]:
-    """A home that cannot be written says so here, before any file is touched."""
-    connection.call("POST", "/v1/imports", ImportResult, ImportRequest())
-    return connection.call("GET", "/v1/imports", list[ImportRecord])
-
-
-def _progress(done: int, total: int) -> ProgressEvent:
-    return ProgressEvent(tell("import.adding", sent=done, total=total), done * 1000 // total, 1000)
-
-
-def _line(code: str, names: Sequence[str]) -> None:
-    if names:
-        listed = ", ".join(names[:LISTED]) + f", … ({len(names):,})" * (len(names) > LISTED)
-        print(" ", inert(encodable(tell(code, names=listed))))
+    if undo and not secrets and re.fullmatch(r"(#?[0-9]{1,18})?", path or ""):
+        return import_undo.undo(Home(), int(path.lstrip("#")) if path else None, yes)
+    if undo or not path:
+        raise click.UsageError(tell("import.need_path"))
+    if path == "-" and sys.stdin.isatty():
+        raise click.UsageError(tell("import.no_pipe"))
+    import_steps.bring_in(Home(), path, yes, secrets)

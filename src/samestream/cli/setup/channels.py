@@ -8,8 +8,8 @@ import tomlkit
 from msgspec.structs import replace
 
 from samestream.channels.adapter import ChannelError, bot_name, library
-from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import ask, pick
+from samestream.cli.terminal.markdown import print_wrapped
 from samestream.client import launch
 from samestream.errors import SamestreamError
 from samestream.home.chat_apps import CHANNELS

@@ -11,9 +11,9 @@ import tomlkit
 from msgspec.structs import replace
 
 from samestream import i18n
-from samestream.cli.chat.markdown import print_wrapped
-from samestream.cli.imports import import_command
+from samestream.cli.imports import import_steps
 from samestream.cli.setup.questions import address, ask, pick
+from samestream.cli.terminal.markdown import print_wrapped
 from samestream.cli.terminal.output import inert
 from samestream.cli.terminal.progress import reporter
 from samestream.client import launch
@@ -41,7 +41,7 @@ USUAL_CAP = 500  # requests a day
 def set_up(home: Home) -> None:
     had = load_config(home.config).models
     home.prepare()
-    import_command.offer(home)
+    import_steps.offer(home)
     secrets, brought = Secrets(home), next(iter(load_config(home.config).models.values()), None)
     usable = brought and not had and (not brought.api_key_env or secrets.get(brought.api_key_env))
     if brought and usable and not click.confirm(inert(tell("setup.imported", model=brought.model))):

@@ -6,7 +6,7 @@ from prompt_toolkit import prompt
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.validation import Validator
 
-from samestream.cli.chat.markdown import print_wrapped
+from samestream.cli.terminal.markdown import print_wrapped
 from samestream.cli.terminal.output import inert
 from samestream.home.addresses import is_address
 from samestream.i18n import tell

@@ -1,7 +1,7 @@
 """Choosing what transcribes voice notes."""
 
-from samestream.cli.chat.markdown import print_wrapped
 from samestream.cli.setup.questions import address, ask, pick
+from samestream.cli.terminal.markdown import print_wrapped
 from samestream.cli.terminal.progress import reporter
 from samestream.core.api.events import ProgressEvent
 from samestream.errors import SamestreamError

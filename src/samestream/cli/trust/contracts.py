@@ -1,6 +1,5 @@
 """The commands for contracts and for the choice of model."""
 
-import math
 import sys
 from pathlib import Path
 
@@ -8,13 +7,12 @@ import click
 import msgspec
 
 from samestream.cli.terminal import progress
-from samestream.cli.terminal.options import SEQ, as_json, chat_line, connected, group_of, interruptible
+from samestream.cli.terminal.connection import chat_line, connected
+from samestream.cli.terminal.options import SEQ, as_json, group_of
 from samestream.cli.terminal.output import inert, note, paint, print_json
+from samestream.cli.trust.contract_summary import brief, time_left
 from samestream.client.connection import Connection
-from samestream.core.api.common import NameRequest
-from samestream.core.api.models import CrossCheckResult, ModelInfo
 from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult, VisitSelector
-from samestream.core.text import encodable
 from samestream.home.contract_files import load_contract
 from samestream.home.disk import write
 from samestream.home.folder import Home
@@ -68,62 +66,6 @@ def revoke(visit: int, as_json: bool) -> None:
         _report(
             connection, connection.call("POST", "/v1/trust/revoke", TrustResult, asked, timeout=None), as_json, visit
         )
-
-
-@click.command()
-@click.argument("name", required=False)
-@as_json
-def model(name: str | None, as_json: bool) -> None:
-    """List the models, or go on with this one. A NAME of auto leaves the choice to the router again."""
-    with connected() as connection:
-        found = connection.call("GET", "/v1/models", list[ModelInfo])
-        if name:
-            auto = name.lower() == "auto" and not any(each.name == name for each in found)
-            found = connection.call(
-                "POST", "/v1/models", list[ModelInfo], NameRequest("" if auto else encodable(name[:200]))
-            )
-    for each in found:
-        if as_json:
-            print_json(each)
-        else:
-            facts = [each.model, tell("route.local" if each.local else "route.cloud"), f"{each.window:,}"]
-            why = f" ← {tell(f'route.{each.reason}')}" if each.reason else ""
-            print(paint(each.name, "cyan"), inert(" · ".join(facts)) + paint(why, "green"))
-
-
-@click.command()
-@click.argument("name", metavar="[MODEL]", default="")
-@as_json
-def crosscheck(name: str, as_json: bool) -> None:
-    """Have another model answer your last message too."""
-    with connected() as connection, interruptible(connection):
-        found = connection.call(
-            "POST", "/v1/crosscheck", CrossCheckResult, NameRequest(encodable(name[:200])), timeout=None
-        )
-    if as_json:
-        return print_json(found)
-    note(tell("route.checked", model=found.model, reply=found.reply))
-    print(inert(found.text))
-
-
-def time_left(seconds: float) -> str:
-    minutes = math.ceil(seconds / 60)
-    if seconds < 60:
-        return tell("trust.seconds", n=math.ceil(seconds))
-    parts = {"days": minutes // 1440, "hours": minutes // 60 % 24, "minutes": minutes % 60 if minutes < 1440 else 0}
-    return " ".join(tell(f"trust.{unit}", n=count) for unit, count in parts.items() if count)
-
-
-def brief(found: TrustInfo, since: float = 0) -> str:
-    """`since`: the seconds that have passed since it was asked for."""
-    parts = [tell("trust.revoked") if found.revoked else found.scope, *["local_only"] * found.local_only]
-    if found.seconds_left is not None and found.seconds_left > since:
-        parts.append(tell("trust.left", time=time_left(found.seconds_left - since)))
-    elif found.held:
-        parts.append(tell("trust.asks"))
-    elif found.state != "IDLE":
-        parts.append(tell("trust.ended"))
-    return " ".join(parts)
 
 
 def _report(connection: Connection, done: TrustResult, as_json: bool, visit: int = 0) -> None:

@@ -11,14 +11,11 @@ from msgspec.structs import asdict, replace
 
 from samestream.cli.erasure import forget_and_erase
 from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.options import as_json, chat_line, connected, group_of
+from samestream.cli.terminal.connection import connected
+from samestream.cli.terminal.options import as_json, group_of
 from samestream.cli.terminal.output import inert, note, paint, print_json, speaker
-from samestream.client.connection import Connection
-from samestream.core.api.symbols import GlanceToken
-from samestream.core.symbols.record import Act, Glance, Interpretation, Symbol, SymbolCommand
+from samestream.core.symbols.record import Act, Interpretation, Symbol, SymbolCommand
 from samestream.core.text import encodable
-from samestream.errors import ResidentStoppedError
-from samestream.home.folder import Home
 from samestream.i18n import local_time, tell
 
 FORMS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}  # a form such as -_- is no option
@@ -78,9 +75,13 @@ def _act(act: Act, summary: str, with_meaning: bool = False) -> None:
 
 
 _act("add", "Give a form a meaning.", with_meaning=True)
+
 _act("confirm", "Establish it with the meaning that it has.")
+
 _act("revise", "Give it another meaning. The old one stays in its history.", with_meaning=True)
+
 _act("contest", "Stop its use until you revise or confirm it.")
+
 _act("retire", "End its use, and keep its history.")
 
 
@@ -91,26 +92,6 @@ _act("retire", "End its use, and keep its history.")
 def delete(form: str, yes: bool, as_json: bool) -> None:
     """Erase it and its etymology. The messages that it came from stay."""
     forget_and_erase.remove(True, {"symbol": form}, yes, as_json)
-
-
-@click.command()
-@click.option("--token", is_flag=True, help="Make a token that opens the glance alone. `devices revoke` ends it.")
-@as_json
-def glance(token: bool, as_json: bool) -> None:
-    """Print the latest symbol of one to three characters, for a watch face or a status bar. It starts nothing."""
-    if token:
-        with connected() as connection:
-            made = connection.call("POST", "/v1/glance/tokens", GlanceToken)
-        note(tell("symbol.token", address=made.address))
-        return print_json(made) if as_json else print(made.token)
-    try:
-        with connected() if chat_line.get() else Connection(Home(), start=False) as connection:
-            found = connection.call("GET", "/v1/glance", Glance)
-    except ResidentStoppedError:
-        from samestream.resident import offline_views
-
-        found = offline_views.glance(Home())
-    print_json(found) if as_json else print(inert(found.glyph or ""))
 
 
 def _print_line(symbol: Symbol) -> None:

@@ -2,31 +2,17 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from samestream.cli.terminal.options import SEQ, connected
+from samestream.cli.terminal.connection import connected
+from samestream.cli.terminal.options import SEQ
 from samestream.cli.terminal.output import note
-from samestream.core import limits
 from samestream.core.api import turn
 from samestream.core.media import attachments
-from samestream.errors import MessageError, MessageTooLargeError, SamestreamError
+from samestream.errors import SamestreamError
 from samestream.i18n import tell
-
-
-def uploads(paths: Sequence[str], before: Sequence[turn.FileUpload] = ()) -> list[turn.FileUpload]:
-    found = list(before)
-    for path in map(os.path.expanduser, paths):
-        try:
-            with open(path, "rb") as file:
-                found.append(turn.FileUpload(attachments.plain_name(path), file.read(limits.FILES_BYTES + 1)))
-        except OSError as error:
-            raise MessageError("message.unreadable", path=path, why=error.strerror) from error
-        if limits.are_too_much([len(each.data) for each in found]):
-            raise MessageTooLargeError("message.files")
-    return found
 
 
 @click.command()
