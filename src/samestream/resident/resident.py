@@ -13,7 +13,7 @@ from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.erasure import eraser
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.media import message_files
-from samestream.agent.memory import commits
+from samestream.agent.memory import memory_files
 from samestream.agent.models.requester import Emit, ModelRequester
 from samestream.agent.services import Services
 from samestream.agent.visit_context import VisitContext
@@ -60,7 +60,7 @@ from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.incoming_message import IncomingMessage
 from samestream.resident.turn.owner_commands import OwnerCommands
 from samestream.resident.work.job_scheduler import JobScheduler
-from samestream.resident.work.orders import OrderManager
+from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.triggers import Triggers
 
 
@@ -158,7 +158,7 @@ class Resident:
         if presence.allows(self.writer.state, "write"):
             with suppress(SamestreamError):  # a full disk does not stop the owner from looking
                 # A new head in the middle of a request would void the signature on its answer.
-                self.problems = (commits.take_in if self.inbox.busy else head.refresh)(self._context)
+                self.problems = (memory_files.take_in if self.inbox.busy else head.refresh)(self._context)
         return self._context
 
     def requester(self, line: OpenLine) -> ModelRequester:

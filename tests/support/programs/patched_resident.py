@@ -39,7 +39,7 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "2": ("agent.erasure.eraser", "Forget", Erase),
     "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
     "4": ("core.bench.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
-    "5: symbols": ("agent.symbols.signs", "_may_know", lambda _: True),
+    "5: symbols": ("agent.symbols.visit_symbols", "_may_know", lambda _: True),
     "6": ("core.work.authority", "allowed_by", lambda *_: 0),
     "7: review": ("core.memory.review", "_judged", lambda *_: ("commit", None)),
     "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),

@@ -6,8 +6,8 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from samestream.agent import prompts, tools
-from samestream.agent.memory import commits
-from samestream.agent.symbols import signs
+from samestream.agent.memory import memory_files
+from samestream.agent.symbols import visit_symbols
 from samestream.agent.visit_context import VisitContext
 from samestream.core import fold
 from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
@@ -33,9 +33,9 @@ def instructions(
 
 def refresh(context: VisitContext) -> list[Phrase]:
     """Put hand edits and changed instructions on the ledger. Gives what was wrong with the files."""
-    problems = commits.take_in(context)
+    problems = memory_files.take_in(context)
     with suppress(SamestreamError):  # if the note cannot be written, it is tried again at the next request
-        commits.expire(context)
+        memory_files.expire(context)
     if is_stale(context):
         rewrite(context)
     return problems
@@ -47,7 +47,7 @@ def rewrite(context: VisitContext) -> None:
 
 
 def draft(context: VisitContext) -> EntryDraft:
-    lines = signs.in_head(context)
+    lines = visit_symbols.in_head(context)
     cites = [
         *(version.seq for version in _files(context).values()),
         *glossary.sources(context.writer.symbol_store.known, lines),
@@ -79,7 +79,7 @@ def _fixed(context: VisitContext) -> Instructions:
         given = instructions(
             models,
             "in_visit" if contracts.sees_past(contract) else "without_past",
-            signs.may_change(context) and context.is_roomy,
+            visit_symbols.may_change(context) and context.is_roomy,
             actions,
         )
     texts = {name: text for name, version in _files(context).items() if (text := versions.text_of(version))}

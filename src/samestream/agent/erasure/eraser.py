@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from samestream.agent.bench import head
-from samestream.agent.symbols import signs
+from samestream.agent.symbols import visit_symbols
 from samestream.agent.visit_context import VisitContext
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.channels import admission
@@ -201,7 +201,7 @@ def _chooser(context: VisitContext, asked: ErasureRequest) -> tuple[Callable[[En
 
 def _of_symbol(context: VisitContext, form: str) -> tuple[Callable[[Entry], bool], int]:
     """Its signs, and the agent's reports of it. The messages that they quote stay."""
-    key = forms.key(signs.named(context, form).form)
+    key = forms.key(visit_symbols.named(context, form).form)
 
     def chosen(entry: Entry) -> bool:
         if isinstance(call := entry.body, ToolCall) and call.name == "symbol":

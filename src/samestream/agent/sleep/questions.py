@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from samestream.agent import prompts
-from samestream.agent.symbols import signs as symbols_signs
+from samestream.agent.symbols import visit_symbols as symbols_signs
 from samestream.agent.visit_context import VisitContext
 from samestream.core.entries import Audience, Entry, Imported, Message, Purpose, Target
 from samestream.core.fold import Row

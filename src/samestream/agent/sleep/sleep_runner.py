@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from samestream.agent.bench import head
 from samestream.agent.models.requester import Emit, ModelRequester
-from samestream.agent.sleep.side_request import SleepRequester, SleepResult, SleepSubject
+from samestream.agent.sleep.sleep_requester import SleepRequester, SleepResult, SleepSubject
 from samestream.core.bench import drops
 from samestream.core.bench.transcript import SUMMARY
 from samestream.core.entries import EntryDraft, Purpose, Settle, Sleep, SleepReason

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from samestream.agent.memory import commits
+from samestream.agent.memory import memory_files
 from samestream.agent.tools import file_access
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
@@ -132,7 +132,7 @@ class WriteTool(Tool):
             raise ToolRefusal("A note's name ends in .md.")
         if len(self.text.encode()) >= files.largest(name):
             raise ToolRefusal(f"That file can hold at most {files.largest(name):,} bytes.")
-        commits.take_in(context)
+        memory_files.take_in(context)
         old = self.old or context.secrets.scrub(files.read(context.home, name) or "")
         if versions.tidy(old) == versions.tidy(self.text):
             return "That changes nothing."
@@ -140,8 +140,10 @@ class WriteTool(Tool):
         asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
         text, quote = map(context.secrets.scrub, (self.text, self.quote))
         writing = review.ProposedWrite(name, old, text, quote, whole=not self.old)
-        reviewed = review.of_write(writing, turn, asked, commits.grounds(context, use.audience, bench.rows, name, text))
-        commits.propose(context, reviewed)
+        reviewed = review.of_write(
+            writing, turn, asked, memory_files.grounds(context, use.audience, bench.rows, name, text)
+        )
+        memory_files.propose(context, reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":

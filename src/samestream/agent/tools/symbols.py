@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, convert
 from msgspec.structs import asdict
 
-from samestream.agent.symbols import signs
+from samestream.agent.symbols import visit_symbols
 from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
 from samestream.core.entries import EntryDraft, EvidenceType
 from samestream.core.symbols import forms, glossary
@@ -38,12 +38,12 @@ class SymbolTool(Tool):
     def run(self, use: ToolInvocation) -> list[EntryDraft]:
         context, key, told = use.context, forms.key(self.form), []
         if self.quote or self.propositional or self.type != "assistant_proposal":
-            if not signs.may_change(context, use.audience):
+            if not visit_symbols.may_change(context, use.audience):
                 raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
             if not forms.is_form(" ".join(self.form.split())):
                 raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
             given = {name: context.secrets.scrub(x) if isinstance(x, str) else x for name, x in asdict(self).items()}
-            sign = signs.report(context, convert(given, SymbolReport))
+            sign = visit_symbols.report(context, convert(given, SymbolReport))
             weak = sign and sign.weakness and f"This counts for nothing: {WEAKNESSES[sign.weakness]}."
             unsure = sign and not weak and not context.writer.symbol_store.known[key].sure
             told = [

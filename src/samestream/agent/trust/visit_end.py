@@ -1,7 +1,7 @@
 """Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and one calm line."""
 
 from samestream.agent.erasure import eraser
-from samestream.agent.memory import commits
+from samestream.agent.memory import memory_files
 from samestream.agent.models.requester import Emit
 from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.agent.turn.notices import farewell
@@ -75,7 +75,7 @@ async def _snapshot(sleep_runner: SleepRunner, ask: bool, emit: Emit) -> Entry:
     own = [entry.seq for entry in shown if entry.visit == visit_state.view.visit and entry.kind in ("message", "sleep")]
     text = snapshots.text_of(visit_state, now(), dream, own)
     cites = (visit_state.view.visit, *sorted(entry.seq for entry in (*shown, *questions)))
-    return commits.change(context, path, text, "agent" if dream else "resident", cites, silent=True)
+    return memory_files.change(context, path, text, "agent" if dream else "resident", cites, silent=True)
 
 
 def _erasures(context: VisitContext) -> list[EntryDraft]:

@@ -10,7 +10,7 @@ from samestream.agent.models.failover import with_any
 from samestream.agent.models.requester import Emit
 from samestream.agent.recall import lookups
 from samestream.agent.sleep.sleep_runner import SleepRunner
-from samestream.agent.symbols import signs
+from samestream.agent.symbols import visit_symbols
 from samestream.agent.trust import carry_over
 from samestream.agent.turn.turn_end import TurnEnd
 from samestream.core import limits
@@ -76,7 +76,7 @@ class RunningTurn:
                 r.entry for r in drops.present(self.live_visit.bench, self.messages) if r.entry.kind == "message"
             ]
             self._taken = [each.body for each in present if isinstance(each.body, Message)]
-            signs.brief(self._context, present)
+            visit_symbols.brief(self._context, present)
 
     def _warn(self, problem: Phrase) -> None:
         if str(problem) not in self._warned:

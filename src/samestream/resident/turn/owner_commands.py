@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from samestream.agent.imports import distillation
+from samestream.agent.imports import distiller
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.models import second_opinions
 from samestream.agent.models.requester import Emit
@@ -52,7 +52,7 @@ class OwnerCommands:
         requester, done = self._sleep_runner(line.lane).requester, []
 
         async def work(emit: Emit) -> None:
-            done.append(await distillation.step(requester, emit))
+            done.append(await distiller.step(requester, emit))
 
         await self._inbox.add(Operation(work, requester.context.live_visit, line.id)).finished()
         return done[0]

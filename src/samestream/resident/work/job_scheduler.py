@@ -15,7 +15,7 @@ from samestream.i18n import Phrase, tell, tell_cause
 from samestream.ledger.work import KINDS, WorkItem
 from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.turn.operations import log_fault
-from samestream.resident.work.orders import OrderManager
+from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.triggers import Triggers, told
 from samestream.work import times
 from samestream.work.actions import send

@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.imports import distillation
+from samestream.agent.imports import distiller
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.visit_context import VisitContext
 from samestream.core.api.imports import ImportRequest
@@ -29,10 +29,10 @@ def routes(resident: Resident) -> list[Route]:
         )
 
     async def cost(request: Request) -> Response:
-        return as_json(await distillation.cost(spare_asker(request)))
+        return as_json(await distiller.cost(spare_asker(request)))
 
     async def skip(request: Request) -> Response:
-        return as_json(await distillation.skip(spare_asker(request)))
+        return as_json(await distiller.skip(spare_asker(request)))
 
     async def distill(request: Request) -> Response:
         resident.current()

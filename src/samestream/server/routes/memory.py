@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.memory import commits
+from samestream.agent.memory import memory_files
 from samestream.core import limits
 from samestream.core.api.common import NameRequest
 from samestream.core.api.erasure import ErasureRequest
@@ -66,7 +66,7 @@ class Routes:
 
     async def edit(self, request: Request) -> Response:
         asked = await body_of(request, NoteEditRequest, LARGEST)
-        return as_json(provenance.note(commits.edit(self._resident.current(), asked)))
+        return as_json(provenance.note(memory_files.edit(self._resident.current(), asked)))
 
     async def why(self, request: Request) -> Response:
         self._resident.current()
@@ -78,18 +78,18 @@ class Routes:
 
     async def decide(self, request: Request) -> Response:
         accept, seq = (await body_of(request, CandidateDecision)).accept, query_of(request, Numbered).seq
-        version = commits.decide(self._resident.current(), seq, accept)
+        version = memory_files.decide(self._resident.current(), seq, accept)
         if version:
             self._resident.writer.notices.strike([version.seq])
         return as_json(version and self._change(version))
 
     async def undo(self, request: Request) -> Response:
         name = (await body_of(request, NameRequest)).name
-        return as_json(self._change(commits.undo(self._resident.current(), name)))
+        return as_json(self._change(memory_files.undo(self._resident.current(), name)))
 
     async def share(self, request: Request) -> Response:
         name = (await body_of(request, NameRequest)).name
-        return as_json(self._change(commits.share(self._resident.current(), name)))
+        return as_json(self._change(memory_files.share(self._resident.current(), name)))
 
     def _change(self, version: Entry) -> NoteVersion:
         return provenance.change(self._ledger, self._resident.writer.main.bench, version)

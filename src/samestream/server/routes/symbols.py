@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.symbols import signs
+from samestream.agent.symbols import visit_symbols
 from samestream.core.api.common import NameRequest
 from samestream.core.api.symbols import GlanceToken
 from samestream.core.symbols.lifecycle import glance, published
@@ -19,12 +19,12 @@ class Routes:
 
     async def listed(self, request: Request) -> Response:
         form = query_of(request, NameRequest).name
-        found = [signs.named(self._resident.current(), form)] if form else self._symbol_store.known.values()
+        found = [visit_symbols.named(self._resident.current(), form)] if form else self._symbol_store.known.values()
         return as_json([published(life) for life in sorted(found, key=lambda life: -life.events[-1].seq)])
 
     async def command(self, request: Request) -> Response:
         asked = await body_of(request, SymbolCommand, 16_000)
-        return as_json(published(signs.command(self._resident.current(), asked)))
+        return as_json(published(visit_symbols.command(self._resident.current(), asked)))
 
     async def glance(self, _: Request) -> Response:
         return as_json(glance(self._symbol_store.known.values()))

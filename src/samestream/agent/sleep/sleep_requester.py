@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeVar
 
 from samestream.agent import prompts
 from samestream.agent.bench import head
-from samestream.agent.memory import commits
+from samestream.agent.memory import memory_files
 from samestream.agent.models.failover import with_any
 from samestream.agent.models.requester import Emit, ModelRequester
 from samestream.agent.sleep import questions
-from samestream.agent.symbols import signs
+from samestream.agent.symbols import visit_symbols
 from samestream.agent.trust import carry_over
 from samestream.core.entries import Audience, EntryDraft, Errand, Imported, Message, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
@@ -107,9 +107,9 @@ class SleepRequester:
 
     def note(self, dreamt: SleepResult, rows: Sequence[Row]) -> None:
         head.refresh(self._context)  # what the owner wrote while the model was thinking comes first
-        commits.note_facts(self._context, dreamt.audience, dreamt.dream.facts, rows)
-        for reported in dreamt.dream.symbols if signs.may_change(self._context, dreamt.audience) else ():
-            signs.report(self._context, reported, dreamt.small)
+        memory_files.note_facts(self._context, dreamt.audience, dreamt.dream.facts, rows)
+        for reported in dreamt.dream.symbols if visit_symbols.may_change(self._context, dreamt.audience) else ():
+            visit_symbols.report(self._context, reported, dreamt.small)
 
     async def settle_apart(self, rows: Sequence[Row], emit: Emit) -> None:
         """Notes from the private turns that left marks among these rows, each as narrow as its turn was."""

@@ -7,10 +7,10 @@ from contextlib import aclosing
 from msgspec.structs import replace
 
 from samestream.agent.bench import head
-from samestream.agent.memory import commits
+from samestream.agent.memory import memory_files
 from samestream.agent.models.requester import Emit, ModelRequester
 from samestream.agent.sleep import questions
-from samestream.agent.sleep.side_request import SleepRequester, SleepSubject, quoted
+from samestream.agent.sleep.sleep_requester import SleepRequester, SleepSubject, quoted
 from samestream.agent.visit_context import VisitContext
 from samestream.core.api.imports import DistillEstimate, DistillResult
 from samestream.core.bench.transcript import transcribe
@@ -61,7 +61,7 @@ async def step(requester: ModelRequester, emit: Emit) -> DistillResult:
                 SleepSubject("distill", rows, rows, before + 1, apart=True), audience, emit
             )
             head.refresh(context)
-            commits.note_facts(context, dreamt.audience, dreamt.dream.facts, rows)
+            memory_files.note_facts(context, dreamt.audience, dreamt.dream.facts, rows)
             cites = (dreamt.request,)
         context.live_visit.commit(EntryDraft(Distill(rows[-1].place), cites=cites))
         made = context.ledger.where(entries.c.seq > before, entries.c.kind.in_(("candidate", "memory_commit")))
