@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from samestream.agent.live_visit import LiveVisit
 from samestream.agent.turn.notices import PendingNotices
-from samestream.core.entries import MAIN, Entry, EntryDraft, View, Visit, kind_of
-from samestream.core.fold import Bench, extend
+from samestream.core import kinds
+from samestream.core.entries import MAIN, Entry, EntryDraft, View, Visit
 from samestream.core.identity import presence
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
@@ -15,102 +16,104 @@ from samestream.ledger.store import Ledger
 from samestream.ledger.symbols import SymbolStore
 from samestream.ledger.work import WorkItems
 
-ACTS: dict[str, presence.Act] = {"message": "accept", "model_request": "ask"}
-ACTS |= dict.fromkeys(("memory_commit", "candidate", "decision", "settle"), "commit")
-
-
-class LiveVisit:
-    """A visit's place in the stream: how it stands, what it sees, and appending in its name."""
-
-    def __init__(self, writer: "LedgerWriter", visit_state: VisitState) -> None:
-        self._writer, self.state, self.view = writer, visit_state, visit_state.view
-        self._bench: Bench | None = None
-
-    @property
-    def bench(self) -> Bench:
-        if self._bench is None:
-            self._bench = benches.bench_at(self._writer.ledger, self.view)
-        return self._bench
-
-    def append(self, *drafts: EntryDraft) -> list[Entry]:
-        return self._writer.append(self.view, drafts)
-
-    def stage(self, draft: EntryDraft) -> Entry:
-        return self._writer.stage(self.view, draft)
-
-    def commit(self, *drafts: EntryDraft) -> list[Entry]:
-        with self._writer.passing("commit"):
-            return self.append(*drafts)
-
-    def hear(self, entry: Entry) -> None:
-        if self._bench:
-            self._bench = extend(self._bench, entry)
-        if entry.visit == self.view.visit != 0:
-            self.state = visits.after(self.state, entry)
-
 
 class LedgerWriter:
     def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
-        self.main = LiveVisit(
-            self, VisitState(MAIN, Visit(contracts.PRESETS["continuity"]), 0)
-        )  # for what is in no visit
-        visit_states = [benches.visit_state_of(ledger, visit) for visit in benches.unclosed(ledger)]
-        self.live_visits = {
-            visit_state.view.visit: LiveVisit(self, visit_state) for visit_state in visit_states if visit_state
-        }  # of all that are not yet closed
-        self.folded = ledger.head.seq
+        self._ledger = ledger
+        # Entries that belong to no visit are appended through `main`.
+        self.main = self.make_live_visit(VisitState(MAIN, Visit(contracts.PRESETS["continuity"]), 0))
+        self.live_visits: dict[int, LiveVisit] = {}  # all that are not yet closed, by their numbers
+        for visit in benches.unclosed(ledger):
+            if visit_state := benches.visit_state_of(ledger, visit):
+                self.live_visits[visit_state.view.visit] = self.make_live_visit(visit_state)
+        self.folded_upto = ledger.head.seq
         self.symbol_store = SymbolStore(ledger)
         self.work_items = WorkItems(ledger)
         self.notices = PendingNotices(ledger, self.symbol_store)
-        self.state: presence.PresenceState = "ONLINE_IDLE"
-        self.watchers: list[Callable[[Entry], None]] = []
-        self.why: SamestreamError | None = None  # it does not write
+        self.presence_state: presence.PresenceState = "ONLINE_IDLE"
+        self.pause_reason: SamestreamError | None = None  # why nothing can be written
+        self._listeners: list[Callable[[Entry], None]] = [
+            self.symbol_store.hear,
+            self.work_items.hear,
+            self.notices.on_entry,
+        ]
+
+    @property
+    def next_seq(self) -> int:
+        """The seq that the next entry will get."""
+        return self._ledger.tip.seq + 1
+
+    def subscribe(self, listener: Callable[[Entry], None]) -> None:
+        """Have the listener called with every entry from here on."""
+        self._listeners.append(listener)
+
+    def make_live_visit(self, visit_state: VisitState) -> LiveVisit:
+        """The result is not kept up to date unless it is in `live_visits`, so this also serves for previews."""
+        return LiveVisit(self, self._ledger, visit_state)
+
+    def is_on_ledger(self, live_visit: LiveVisit) -> bool:
+        """Return whether the visit has been opened and not yet closed. A preview has not."""
+        return self.live_visits.get(live_visit.view.visit) is live_visit
 
     def append(self, view: View, drafts: Sequence[EntryDraft]) -> list[Entry]:
         for draft in drafts:
-            self.require(ACTS.get(kind_of(type(draft.body)), "write"))
+            self.require(kinds.of_body(draft.body).act)
         try:
-            entries = self.ledger.append(drafts, view) if drafts else []
+            entries = self._ledger.append(drafts, view) if drafts else []
         except LedgerError as error:
             if error.is_lasting:
-                self.move("fault")
-                self.why = error if isinstance(error, LedgerAwayError) else ResidentError("resident.paused", why=error)
+                is_away = isinstance(error, LedgerAwayError)
+                self.pause("fault", error if is_away else ResidentError("resident.paused", why=error))
             raise
-        self._extend(entries)
+        self._publish(entries)
         return entries
 
     def stage(self, view: View, draft: EntryDraft) -> Entry:
         self.require("write")
-        self._extend(staged := self.ledger.stage([draft], view))
+        staged = self._ledger.stage([draft], view)
+        self._publish(staged)
         return staged[0]
 
-    def require(self, act: presence.Act) -> None:
-        if not presence.allows(self.state, act):
-            raise (self.why or ResidentError("resident.paused", why="")).with_traceback(None)
+    def commit(self, view: View, drafts: Sequence[EntryDraft]) -> list[Entry]:
+        """Append entries that change memory, which only one presence state allows."""
+        with self.temporary_presence("commit"):
+            return self.append(view, drafts)
 
-    def move(self, change: presence.Change) -> None:
-        self.state = presence.after(self.state, change)
+    def allows(self, act: presence.Act) -> bool:
+        return presence.allows(self.presence_state, act)
+
+    def require(self, act: presence.Act) -> None:
+        """Raise unless the presence state allows the act."""
+        if not self.allows(act):
+            raise (self.pause_reason or ResidentError("resident.paused", why="")).with_traceback(None)
+
+    def change_presence(self, change: presence.Change) -> None:
+        self.presence_state = presence.after(self.presence_state, change)
+
+    def pause(self, change: presence.Change, reason: SamestreamError) -> None:
+        """Go into a presence state that allows no writing. Whoever then tries to write gets `reason`."""
+        self.pause_reason = reason
+        self.change_presence(change)
 
     @contextmanager
-    def passing(self, change: presence.Change) -> Iterator[None]:
-        """Go through a state and come back."""
-        back: presence.Change = "engage" if self.state == "COOPERATIVE_ACTIVE" else "rest"
-        self.move(change)
+    def temporary_presence(self, change: presence.Change) -> Iterator[None]:
+        """Change the presence state for the length of the block."""
+        back: presence.Change = "engage" if self.presence_state == "COOPERATIVE_ACTIVE" else "rest"
+        self.change_presence(change)
         try:
             yield
         finally:
-            self.move(back)
+            self.change_presence(back)
 
-    def _extend(self, entries: list[Entry]) -> None:
+    def _publish(self, entries: list[Entry]) -> None:
         for entry in entries:
             if entry.kind == "visit":
-                self.live_visits[entry.seq] = LiveVisit(self, visits.opened(entry))
+                self.live_visits[entry.seq] = self.make_live_visit(visits.opened(entry))
             for live_visit in (self.main, *self.live_visits.values()):
-                live_visit.hear(entry)
-            self.folded += 1
-            for hear in (self.symbol_store.hear, self.work_items.hear, self.notices.hear, *self.watchers):
-                hear(entry)
+                live_visit.on_entry(entry)
+            self.folded_upto += 1
+            for listener in self._listeners:
+                listener(entry)
         for entry in entries:
             if entry.kind == "closed":
                 self.live_visits.pop(entry.visit, None)

@@ -1,49 +1,33 @@
-from asyncio import TimerHandle
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+"""The parts that all visits share. Only the resident's constructor and `VisitContext` take them as a whole."""
 
 from samestream.agent.bench.token_gauge import TokenGauge
+from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.core.entries import (
-    Audience,
-    ModelChoice,
-    Order,
-    Origin,
-    View,
-)
-from samestream.home.config import Config
-from samestream.home.folder import Home
-from samestream.home.secrets import Secrets
-from samestream.ledger.work import WorkItem
+from samestream.agent.memory.memory_files import MemoryFiles
+from samestream.agent.models.model_choices import ModelChoices
+from samestream.agent.models.spend import Spending
+from samestream.agent.settings import Settings
+from samestream.agent.work.order_taker import OrderTaker
+from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.pool import ModelPool
-from samestream.work.action import ActionContext
 
 
-class OrderTaker(Protocol):
-    """What takes the orders that a turn raises."""
-
-    def action_context(self, origin: Origin, audience: Audience) -> ActionContext: ...
-
-    async def ask(
-        self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
-    ) -> WorkItem[Order]: ...
-
-    async def wait(self, seq: int, patience: float | None) -> WorkItem[Order] | None: ...
-
-
-@dataclass
 class Services:
-    """What all visits share."""
+    order_taker: OrderTaker  # The resident sets it later, because it needs the inbox, which needs these services.
 
-    home: Home
-    writer: LedgerWriter
-    secrets: Secrets
-    config: Config
-    tree: WorkingTree
-    models: ModelPool
-    token_gauge: TokenGauge
-    last_choice: ModelChoice | None
-    preferred: dict[int, str | None]  # the owner's choice of model, by lane
-    retry: TimerHandle | None = None  # of an unfinished erase
-    order_manager: OrderTaker = field(init=False)
+    def __init__(self, settings: Settings, ledger: Ledger, writer: LedgerWriter) -> None:
+        self.settings = settings
+        self.ledger = ledger
+        self.writer = writer
+        self.notices = writer.notices
+        self.symbol_store = writer.symbol_store
+        self.model_choices = ModelChoices(ledger)
+        last_asked = self.model_choices.last_asked
+        last_target = last_asked.target if last_asked else None
+        self.pool = ModelPool(settings.config, settings.home, settings.secrets, last_target)
+        self.tree = WorkingTree(settings.home, ledger)
+        self.token_gauge = TokenGauge(ledger)
+        self.spending = Spending(ledger, settings)
+        self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
+        self.scrubber = Scrubber(settings.home, ledger.database)

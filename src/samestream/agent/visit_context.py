@@ -1,120 +1,129 @@
-"""What a turn works with."""
+"""The wiring of one visit: it builds each part that works in the visit's name, and gives it what it uses."""
 
-from samestream.agent.ledger_writer import LiveVisit
+from collections.abc import Sequence
+
+from samestream.agent.bench.head import Head
+from samestream.agent.imports.distill_queue import DistillQueue
+from samestream.agent.imports.distiller import Distiller
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.media.message_files import MessageFiles
+from samestream.agent.media.reply_files import ReplyFiles
+from samestream.agent.memory.coding_tools import CodingToolMemory
+from samestream.agent.memory.note_proposals import NoteProposals
+from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.models.request_planner import RequestPlanner
+from samestream.agent.models.request_recorder import RequestRecorder
+from samestream.agent.models.requester import ModelRequester
+from samestream.agent.models.second_opinions import SecondOpinions
+from samestream.agent.recall.lookups import Lookups
 from samestream.agent.services import Services
-from samestream.core.bench.tokens import TokenRates
-from samestream.core.entries import (
-    Audience,
-    Contract,
-    Purpose,
-    RouteReason,
-    Scope,
-    Target,
-)
-from samestream.core.models import router
-from samestream.core.models.router import RoutedModel
-from samestream.core.sleep import answers
-from samestream.core.trust import audiences, contracts
-from samestream.core.trust.audiences import Reach
-from samestream.home.clock import now
-from samestream.home.config import Config
-from samestream.home.secrets import Secrets
-from samestream.ledger.store import Ledger
-
-ROOMY = 8000  # tokens
+from samestream.agent.sleep.questions import SleepQuestions
+from samestream.agent.sleep.settler import Settler
+from samestream.agent.sleep.sleep_notes import SleepNotes
+from samestream.agent.sleep.sleep_requester import SleepRequester
+from samestream.agent.sleep.sleep_runner import SleepRunner
+from samestream.agent.symbols.visit_symbols import VisitSymbols
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.trust.carry_over import CarryOver
+from samestream.agent.trust.snapshot_writer import SnapshotWriter
+from samestream.agent.trust.visit_end import VisitEnd
+from samestream.agent.trust.visit_reach import VisitReach
+from samestream.agent.turn.turn_commit import OnUnsent, TurnCommit
+from samestream.agent.turn.turn_end import TurnEnd
+from samestream.core.entries import Entry
 
 
 class VisitContext:
-    """One visit's part in the house, and the model that it is asking."""
+    """Code that does one job takes the parts that it needs from here, and never the whole context."""
 
     def __init__(self, services: Services, live_visit: LiveVisit) -> None:
-        self.services, self.live_visit = services, live_visit
-        self.home, self.writer, self.tree = services.home, services.writer, services.tree
-        self.ledger: Ledger = services.writer.ledger
-        self.asked_for: str | None = None  # the model that the agent wants for the rest of its turn
-        self.use(self.upcoming())
+        self._services = services
+        self.live_visit = live_visit
+        self.settings = services.settings
+        ledger = services.ledger
+        settings = services.settings
+        memory_files = services.memory_files
 
-    def use(self, choice: RoutedModel) -> None:
-        self.choice, self.model = choice, self.services.models[choice.role]
+        selector = ModelSelector(live_visit, settings, services.pool, services.token_gauge, services.model_choices)
+        self.selector = selector
+        self.reach = VisitReach(live_visit, settings, services.pool)
 
-    @property
-    def config(self) -> Config:
-        return self.services.config
+        self.symbols = VisitSymbols(live_visit, settings, services.symbol_store, selector)
+        self.head = Head(live_visit, ledger, settings, selector, self.symbols, memory_files)
+        self.carry_over = CarryOver(live_visit, ledger, selector, self.head)
+        self.lookups = Lookups(live_visit, ledger, settings, selector, self.reach)
+        self.proposals = NoteProposals(live_visit, ledger, settings, selector, memory_files, services.notices)
 
-    @property
-    def secrets(self) -> Secrets:
-        return self.services.secrets
-
-    @property
-    def contract(self) -> Contract:
-        return self.live_visit.state.contract
-
-    @property
-    def rates(self) -> TokenRates:
-        return self.services.token_gauge.rates(self.model.target)
-
-    @property
-    def bench_target(self) -> int:
-        """It is the usual model's, so that no passing use of a smaller one leads to a sleep."""
-        roomiest = max(self._usual, self.services.models[self.upcoming().role].target, key=lambda target: target.window)
-        return answers.target_of(self.config.memory.bench_target, roomiest)
-
-    @property
-    def is_roomy(self) -> bool:
-        """Whether the usual model's window has room for more than the six tools."""
-        return self._usual.window >= ROOMY
-
-    @property
-    def is_cramped(self) -> bool:
-        """Whether the model stands in for one with a larger window."""
-        return self.model.target.window < self._usual.window
-
-    def choices(self, purpose: Purpose, audience: Audience, sight: bool = False) -> list[RoutedModel]:
-        """The models that may be shown something with that audience, best first."""
-        job = self.config.routing.sleep if purpose in ("sleep", "settle", "snapshot", "distill") else None
-        owners = self.services.preferred.get(self.live_visit.state.terms.lane)
-        wishes: list[tuple[RouteReason, str | None]] = [("job", job), ("agent", self.asked_for), ("owner", owners)]
-        wishes += [("contract", self.contract.model), *self._configured]
-        return router.ranked(self.services.models.options(), wishes, self._scope, self.needs_local(audience), sight)
-
-    def upcoming(self) -> RoutedModel:
-        """For the next message. If no model may hear it, the first."""
-        return [
-            *self.choices("chat", self.live_visit.view.audience),
-            RoutedModel(next(iter(self.services.models)), "only"),
-        ][0]
-
-    def needs_local(self, audience: Audience) -> bool:
-        private_too = self.config.memory.private_local_only and audiences.is_private(audience)
-        return audiences.is_local(audience) or private_too
-
-    def granted(self, local: bool = True) -> Reach:
-        """Without `local`, nothing that would hand the turn to a local model."""
-        local &= (
-            any(model.target.local for model in self.services.models.values()) and not self.live_visit.state.terms.tool
+        self.planner = RequestPlanner(live_visit, ledger, selector, self.head)
+        recorder = RequestRecorder(
+            live_visit, services.writer, ledger, selector, services.spending, services.model_choices
         )
-        return contracts.reach_of(self.contract, self.live_visit.view, local, self.config.memory.private_local_only)
+        self.requester = ModelRequester(live_visit, selector, self.head, self.planner, recorder, services.token_gauge)
+        self.second_opinions = SecondOpinions(live_visit, ledger, settings, selector, self.requester, self.carry_over)
 
-    def reach(self, local: bool = True) -> Reach:
-        """What a lookup may find now. A turn that outlasts a lapse which is not simply renewed has no past."""
-        reach, renews = self.granted(local), contracts.keeps_bench(self.contract) and self.config.trust.renew == "auto"
-        return reach if renews or now() < self.live_visit.state.ends else reach._replace(notes=False, history=False)
+        sleep_requester = self._new_sleep_requester()
+        sleep_notes = SleepNotes(self.head, self.proposals, self.symbols)
+        self.settler = Settler(live_visit, ledger, selector, self.reach, sleep_requester, sleep_notes)
+        self.sleep_runner = SleepRunner(live_visit, selector, self.head, self.requester, sleep_requester, self.settler)
 
-    @property
-    def _scope(self) -> Scope:
-        """As it was asked for: a revocation does not move the talk to another model."""
-        return self.live_visit.state.terms.contract.scope
+    def turn_end(self, messages: list[int], on_unsent: OnUnsent) -> TurnEnd:
+        ledger = self._services.ledger
+        settings = self.settings
+        reply_files = ReplyFiles(self.live_visit, ledger, settings, self.reach)
+        commit = TurnCommit(self.live_visit, ledger, self._services.notices, reply_files, on_unsent)
+        return TurnEnd(self.live_visit, ledger, settings, self.selector, self.carry_over, commit, messages)
 
-    @property
-    def _configured(self) -> list[tuple[RouteReason, str | None]]:
-        return [("contract", self.config.routing.of(self._scope)), ("job", self.config.routing.chat)]
+    def tool_invocation(self, call: Entry, messages: Sequence[int], calls_in_round: int) -> ToolInvocation:
+        return ToolInvocation(
+            call=call,
+            messages=messages,
+            calls_in_round=calls_in_round,
+            live_visit=self.live_visit,
+            ledger=self._services.ledger,
+            settings=self.settings,
+            notices=self._services.notices,
+            memory_files=self._services.memory_files,
+            order_taker=self._services.order_taker,
+            selector=self.selector,
+            reach=self.reach,
+            lookups=self.lookups,
+            proposals=self.proposals,
+            symbols=self.symbols,
+            consult=self.second_opinions.consult,
+            request_sleep=self.sleep_runner.request_sleep,
+        )
 
-    @property
-    def _usual(self) -> Target:
-        visit_state, models = self.live_visit.state, self.services.models
-        own = (
-            None if visit_state.terms.lane and not visit_state.view.bench else self.contract.model
-        )  # the main bench is not its own
-        options = [option._replace(resting=False) for option in models.options()]
-        found = router.ranked(options, [("contract", own), *self._configured], self._scope, self.contract.local_only)
-        return models[found[0].role].target if found else self.model.target
+    def visit_end(self) -> VisitEnd:
+        services = self._services
+        ledger = services.ledger
+        settings = services.settings
+        snapshot_writer = SnapshotWriter(self.live_visit, ledger, settings, self.settler, services.memory_files)
+        return VisitEnd(self.live_visit, ledger, settings.home, services.notices, services.scrubber, snapshot_writer)
+
+    def message_files(self) -> MessageFiles:
+        return MessageFiles(self.live_visit, self.settings, self.selector, self._services.spending)
+
+    def coding_tool_memory(self) -> CodingToolMemory:
+        return CodingToolMemory(self.live_visit, self._services.ledger, self.settings, self.reach)
+
+    def distill_queue(self) -> DistillQueue:
+        return DistillQueue(self.live_visit, self._services.ledger, self.selector)
+
+    def distiller(self) -> Distiller:
+        services = self._services
+        return Distiller(
+            self.live_visit,
+            services.ledger,
+            services.notices,
+            self.head,
+            self.proposals,
+            self.distill_queue(),
+            self._new_sleep_requester(),
+        )
+
+    def _new_sleep_requester(self) -> SleepRequester:
+        ledger = self._services.ledger
+        questions = SleepQuestions(self.live_visit, ledger, self.selector, self.symbols)
+        return SleepRequester(
+            self.live_visit, ledger, self.settings, self.selector, self.carry_over, self.requester, questions
+        )

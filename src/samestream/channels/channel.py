@@ -12,8 +12,8 @@ from samestream.channels.receiver import MessageReceiver
 from samestream.core.channels.admission import ChatMessage, post
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
+from samestream.resident.faults import log_fault
 from samestream.resident.resident import Resident
-from samestream.resident.turn.operations import log_fault
 
 CATCH_UP = 7 * 86_400  # seconds of history that are looked through after downtime
 STEADY = 60  # seconds after which a connection has proved itself

@@ -11,8 +11,8 @@ from samestream.channels.directory import ChatDirectory
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
+from samestream.resident.faults import log_fault
 from samestream.resident.resident import Resident
-from samestream.resident.turn.operations import log_fault
 
 TYPING = 4.0  # seconds for which a service shows it
 UNTOLD = ("notice.retrying", "embedded.loading")
@@ -62,7 +62,7 @@ class ChatResponder:
         kept = [each for each in told if self._directory.chats[chat].group and each.code not in heard_by_all]
         await self.reply_sender.tell(there, "\n".join(str(each) for each in told if each not in kept))
         for words in () if in_room else kept:  # they may quote private notes
-            self._resident.writer.notices.add(Phrase("notice.plain", why=words))
+            self._resident.notices.add(Phrase("notice.plain", why=words))
 
     def spawn(self, work: Coroutine[None, None, None], name: object = None) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:

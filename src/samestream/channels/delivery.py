@@ -27,7 +27,7 @@ from samestream.i18n import Phrase, tell
 from samestream.ledger import outbox
 from samestream.ledger.outbox import PendingDelivery
 from samestream.resident.resident import Resident
-from samestream.resident.turn.event_feeds import explain
+from samestream.resident.turn.event_feeds import explain_failure
 from samestream.resident.work import work_views
 
 SENDS, KEYED_SENDS = 2, 5  # of one part, that may each have arrived
@@ -102,7 +102,7 @@ class ReplySender:
         if not ending or ending.kind == "bulletin" or not chats[owed.chat].group or is_room(ending.audience):
             return False
         secluded = await self._adapter.is_secluded(chats[owed.chat].addresses[-1])
-        self._resident.reload()
+        self._resident.reload_config()
         own = secluded and self._directory.is_declared(chats[owed.chat]) and not chats[owed.chat].intruded
         return not own or is_private(ending.audience)
 
@@ -112,7 +112,7 @@ class ReplySender:
             self._directory.fleeting.pop(owed.seq, None)
         if why:
             channel = self._directory.chats[owed.chat].channel
-            self._resident.writer.notices.add(Phrase("channel.undelivered", seq=owed.seq, channel=channel, why=why))
+            self._resident.notices.add(Phrase("channel.undelivered", seq=owed.seq, channel=channel, why=why))
 
     async def _hand_over(self, place: ChatPlace, part: Any, key: str, buttons: list[Button]) -> None:
         if not isinstance(part, Attached):
@@ -129,9 +129,11 @@ class ReplySender:
             case Bulletin():
                 return self._split(body.text, False)
             case Order():
-                return self._split(work_views.question(ending.seq, body, self._resident.config, slash=True), False)
+                return self._split(
+                    work_views.order_question(ending.seq, body, self._resident.config, slash=True), False
+                )
             case Failure():
-                return self._split(tell("channel.failed") if is_room(ending.audience) else explain(body), False)
+                return self._split(tell("channel.failed") if is_room(ending.audience) else explain_failure(body), False)
         return []
 
     async def _bear(self, trouble: ChannelError, failures: int) -> None:

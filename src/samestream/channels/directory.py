@@ -8,7 +8,7 @@ import time
 from msgspec.structs import replace
 
 from samestream.core.entries import Chat, Entry, EntryDraft, Pairing, Position
-from samestream.home.config import ChannelConfig
+from samestream.home.chat_apps import ChannelConfig
 from samestream.resident.identity.devices import CODE_SECONDS
 from samestream.resident.resident import Resident
 

@@ -23,7 +23,7 @@ class ChannelHub:
         self._running: dict[str, tuple[object, Channel]] = {}
         self._unstarted: dict[str, Phrase] = {}
         self._stirred = asyncio.Event()
-        resident.writer.watchers.append(self._hear)
+        resident.writer.subscribe(self._hear)
 
     async def run(self) -> None:
         try:
@@ -59,8 +59,8 @@ class ChannelHub:
             self.directory.fleeting.clear()
 
     async def _follow(self) -> None:
-        self._resident.reload()
-        config, secrets = self._resident.config, self._resident.services.secrets
+        self._resident.reload_config()
+        config, secrets = self._resident.config, self._resident.secrets
         i18n.language.set(config.language or i18n.language.get())
         wanted = {
             name: (each.base_url, *map(secrets.get, each.secret_names), config.language)

@@ -43,7 +43,7 @@ class MessageReceiver:
 
     async def take(self, heard: ChatMessage) -> bool:
         """Gives whether that had an effect, so that it must not be heard again."""
-        self._resident.reload()
+        self._resident.reload_config()
         directory, owner = self._directory, self._directory.owner(self._name)
         seq, chat = directory.find(self._name, heard.chat)
         admitted = not {*directory.groups(self._name)}.isdisjoint(chat.addresses)
@@ -69,7 +69,7 @@ class MessageReceiver:
             case "answer":
                 in_room = not (heard.direct or own)
                 if in_room and not chat.room:
-                    chat = replace(chat, room=self._resident.inbox.visit_manager.admit_room())
+                    chat = replace(chat, room=self._resident.visit_manager.open_room())
                 seq = directory.chats.record(seq, replace(chat, group=not heard.direct))
                 await self._answer(heard, seq, in_room, heard.sender != owner)
         return fate not in ("ignore", "overhear")
@@ -83,7 +83,7 @@ class MessageReceiver:
         if (intruded := declared and not own) != chat.intruded:
             directory.chats.record(seq, replace(chat, group=True, intruded=intruded))
             if intruded:
-                self._resident.writer.notices.add(Phrase("channel.intruded", channel=self._name, chat=heard.chat))
+                self._resident.notices.add(Phrase("channel.intruded", channel=self._name, chat=heard.chat))
         return own
 
     async def _answer(self, heard: ChatMessage, seq: int, in_room: bool, guest: bool) -> None:
@@ -126,9 +126,9 @@ class MessageReceiver:
             async with asyncio.timeout(admission.GUEST_SECONDS if is_guest else None):
                 files = await self._fetched(offered, room)
                 self._fetched_for[day] += is_guest * sum(len(each.data) for each in files)
-                return await self._resident.take(lane, said, files, BURST)
+                return await self._resident.accept_message(lane, said, files, BURST)
         except TimeoutError:
-            return await self._resident.take(
+            return await self._resident.accept_message(
                 lane, said, [IncomingFile(each.name, lack="slow") for each in offered], BURST
             )
 

@@ -1,284 +1,271 @@
-"""The resident: a home, its ledger, a model, an inbox and the lines that call it."""
+"""The resident: it builds the parts of a running persona, and gives each the others that it uses."""
 
-import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import UTC
-from typing import Literal
 
-from msgspec.structs import replace
-
-from samestream.agent.bench import head
-from samestream.agent.bench.token_gauge import TokenGauge
-from samestream.agent.erasure import eraser
+from samestream.agent.erasure.eraser import Eraser
+from samestream.agent.erasure.erasure_planner import ErasurePlanner
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.agent.media import message_files
-from samestream.agent.memory import memory_files
-from samestream.agent.models.requester import Emit, ModelRequester
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.memory.note_commands import NoteCommands
 from samestream.agent.services import Services
+from samestream.agent.settings import Settings
+from samestream.agent.symbols.symbol_commands import SymbolCommands
 from samestream.agent.visit_context import VisitContext
-from samestream.core.api.status import Status
-from samestream.core.custody import roles
-from samestream.core.entries import (
-    EntryDraft,
-    MemoryCommit,
-    ModelChoice,
-    ModelRequest,
-    Order,
-    Preference,
-    Scope,
-    Settle,
-    Usage,
-)
-from samestream.core.identity import handshake, presence, signatures
-from samestream.core.identity.handshake import Receipt
 from samestream.core.media.attachments import IncomingFile
-from samestream.core.times import dated, moment
-from samestream.core.turn.crash_repair import repair
+from samestream.core.times import dated
 from samestream.custody import ledger_access
-from samestream.errors import SamestreamError
 from samestream.home import clock
 from samestream.home.config import Config
-from samestream.home.config_file import may_narrow, parse_config
-from samestream.home.disk import read_text, settled_stamps
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
-from samestream.memory.working_tree import WorkingTree
-from samestream.models.pool import ModelPool
 from samestream.resident import startup
+from samestream.resident.bench.bench_views import BenchViews
 from samestream.resident.channels.chats import Chats
+from samestream.resident.config_reloader import ConfigReloader
 from samestream.resident.custody.backup_schedule import BackupSchedule
+from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.erasure.erasure_queue import ErasureQueue
+from samestream.resident.history.history_pages import HistoryPages
 from samestream.resident.identity.devices import Devices
-from samestream.resident.identity.lines import Lines, OpenLine
+from samestream.resident.identity.lines import Lines
+from samestream.resident.identity.node_identity import NodeIdentity
+from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.identity.receipts import Receipts
+from samestream.resident.imports.import_steps import ImportSteps
+from samestream.resident.memory.hand_edits import HandEdits
+from samestream.resident.models.preferences import ModelPreferences
 from samestream.resident.sleep.settle_timer import SettleTimer
+from samestream.resident.status import StatusReporter
 from samestream.resident.telemetry.switch import TelemetrySwitch
+from samestream.resident.trust.contract_source import ContractSource
+from samestream.resident.trust.lanes import Lanes
+from samestream.resident.trust.trust_grants import TrustGrants
+from samestream.resident.trust.visit_closings import VisitClosings
+from samestream.resident.trust.visit_expiry import VisitExpiry
+from samestream.resident.trust.visit_manager import VisitManager
+from samestream.resident.turn.backlog import Backlog
+from samestream.resident.turn.event_feeds import EventFeeds
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.incoming_message import IncomingMessage
+from samestream.resident.turn.message_intake import MessageIntake
+from samestream.resident.turn.notice_collector import NoticeCollector
+from samestream.resident.turn.operations import OperationQueue
 from samestream.resident.turn.owner_commands import OwnerCommands
+from samestream.resident.turn.turn_runner import TurnRunner
+from samestream.resident.turn.visit_contexts import VisitContexts
+from samestream.resident.turn.work_preparation import WorkPreparation
+from samestream.resident.work.job_runner import JobRunner
 from samestream.resident.work.job_scheduler import JobScheduler
 from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.triggers import Triggers
 
 
 class Resident:
-    def __init__(self, home: Home, config: Config, secrets: Secrets, ledger: Ledger) -> None:
-        self.home, self.ledger, self.url = home, ledger, ""
-        self.key = startup.persona_key(home, ledger)
-        self.node, writes = config.server.node, ledger_access.role_of(ledger) == "primary"
-        if writes:
-            startup.open_epoch(home, ledger, self.node)
-        self.writer = writer = LedgerWriter(ledger)
-        self.role_keeper = RoleKeeper(home, writer, self.key, self.node)
-        self.persona_id = signatures.persona_id(self.role_keeper.keys[0])
-        last = ledger.latest_body(ModelChoice)
-        models = ModelPool(config, home, secrets, last.target if last else None)
-        wishes = {e.body.lane: e.body.role for e in ledger.every(Preference) if isinstance(e.body, Preference)}
-        self.services = Services(
-            home, writer, secrets, config, WorkingTree(home, ledger), models, TokenGauge(ledger), last, wishes
-        )
-        self._context = VisitContext(self.services, writer.main)  # for what the owner does to memory
-        self.problems: list[Phrase] = []  # with the files, at the last look
-        self._config_text: str | None = None
-        self._read_at: object = None  # the stamps of the config and the secrets, when they were last read
-        self.chats = Chats(writer)
-        self.lines = Lines(writer, Devices(home, writer), self.key, self.role_keeper.keys[0], self._update_presence)
-        self.inbox = Inbox(self.services, self.lines.devices.revoked, self._before_turn, self._update_presence)
-        self.settle_timer, self.commands = SettleTimer(writer, self.inbox), OwnerCommands(writer, self.inbox)
-        self.triggers = Triggers(self.services, self.inbox, self.chats)
-        self.services.order_manager = self.order_manager = OrderManager(self.services, self.triggers)
-        self.job_scheduler = JobScheduler(self.services, self.triggers, self.order_manager, self.reload)
-        self.backups = BackupSchedule(self.services, self.triggers, self.persona_id, self.current)
-        self.erasure_queue = ErasureQueue(self.current, self.inbox, self.lines)
-        self.telemetry = TelemetrySwitch()
-        writer.watchers.append(self.telemetry.hear)
-        self.reload()
-        if writes:
-            self._take_up()
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self.settings = settings
+        self.home = settings.home
+        self.ledger = ledger
+        key = startup.load_persona_key(self.home, ledger)
+        node = settings.config.server.node
+        is_primary = ledger_access.role_of(ledger) == "primary"
+        if is_primary:
+            startup.open_epoch(self.home, ledger, node)
+        self.writer = LedgerWriter(ledger)
+        self.notices = self.writer.notices
+        self.work_items = self.writer.work_items
+        self.symbol_store = self.writer.symbol_store
+        self.role_keeper = RoleKeeper(self.home, self.writer, ledger, self.work_items, key, node)
+        self.identity = NodeIdentity(self.role_keeper.persona_keys[0], key, node)
 
-    @property
-    def config(self) -> Config:
-        return self.services.config
+        self._services = Services(settings, ledger, self.writer)
+        self._main = VisitContext(self._services, self.writer.main)  # for what happens in no visit
+        self.spending = self._services.spending
+        self._telemetry = TelemetrySwitch()
+        self._reloader = ConfigReloader(settings, self._services.pool, self._main.selector, self._telemetry)
+        self.chats = Chats(self.writer.main, ledger, settings)
+        self.devices = Devices(self.home, self.writer, ledger)
+        self.lines = Lines(self.writer, ledger, self.devices, self.identity, self._update_presence)
+
+        self._wire_trust()
+        self._wire_turns()
+        self._wire_work()
+        self._wire_memory()
+        self._wire_views()
+        self.writer.subscribe(self._telemetry.on_entry)
+        self.reload_config()
+        if is_primary:
+            self._finish_what_was_left()
+
+    def _wire_trust(self) -> None:
+        writer = self.writer
+        contract_source = ContractSource(self.settings)
+        self._expiry = VisitExpiry(writer, self.ledger, self._on_closing)
+        self.lanes = Lanes(writer, self.ledger, contract_source, self._expiry)
+        self.visit_manager = VisitManager(
+            writer, self.notices, self.lanes, contract_source, self._expiry, self._on_closing
+        )
+        self.preferences = ModelPreferences(writer.main, self._services.pool, self._services.model_choices)
+        self.trust_grants = TrustGrants(writer, self.lanes, self.visit_manager, contract_source, self.preferences)
+
+    def _wire_turns(self) -> None:
+        writer = self.writer
+        ledger = self.ledger
+        notices = self.notices
+        self.contexts = VisitContexts(self._services, writer, self.lanes, self._is_at_work)
+        self._feeds = EventFeeds()
+        self._preparation = WorkPreparation(writer, ledger, self.settings, self._services.tree, self._reloader)
+        self._operations = OperationQueue(self.contexts, self._preparation)
+        backlog = Backlog(writer, ledger, self._expiry, self.devices.revoked)
+        turns = TurnRunner(writer, notices, self.contexts, backlog, self._feeds, self._operations, self._preparation)
+        closings = VisitClosings(writer, notices, self.contexts, backlog, self._feeds, self._operations)
+        self.inbox = Inbox(backlog, turns, closings, self._operations, self._feeds, self._expiry, self._update_presence)
+        self.intake = MessageIntake(
+            ledger, self.settings, notices, self.visit_manager, self.contexts, backlog, self.inbox
+        )
+        self.settle_timer = SettleTimer(writer, self.contexts, self.inbox)
+        self.commands = OwnerCommands(
+            writer, ledger, notices, self.lanes, self.visit_manager, self.contexts, self.inbox
+        )
+        self.notice_collector = NoticeCollector(notices, self._expiry, self._operations, self.inbox)
+
+    def _wire_work(self) -> None:
+        writer = self.writer
+        ledger = self.ledger
+        settings = self.settings
+        self.triggers = Triggers(settings, self.visit_manager, self.inbox)
+        self.order_manager = OrderManager(
+            writer, ledger, settings, self.work_items, self.notices, self.chats, self.triggers
+        )
+        self._services.order_taker = self.order_manager
+        job_runner = JobRunner(writer, ledger, settings, self.chats, self.triggers, self.order_manager)
+        daily_check = DailyCheck(self.home, writer, ledger, self.chats)
+        self.job_scheduler = JobScheduler(
+            self.work_items, job_runner, self.order_manager, daily_check, self.reload_config
+        )
+        writer.subscribe(self.job_scheduler.on_entry)
+        self.backups = BackupSchedule(
+            writer, ledger, settings, self.chats, self.identity.persona_id, self.sync_from_disk
+        )
+
+    def _wire_memory(self) -> None:
+        writer = self.writer
+        ledger = self.ledger
+        settings = self.settings
+        services = self._services
+        self.hand_edits = HandEdits(writer, services.memory_files, self._main.head)
+        self.note_commands = NoteCommands(writer.main, ledger, settings, services.memory_files)
+        self.symbol_commands = SymbolCommands(writer.main, settings, self.symbol_store)
+        self.imports = ImportSteps(writer, ledger, settings, self.work_items, self.order_manager)
+        planner = ErasurePlanner(ledger, settings, services.tree, self.symbol_store)
+        eraser = Eraser(writer, ledger, settings, services.tree, self.notices, self._main.head)
+        self.erasure_queue = ErasureQueue(
+            writer, self.inbox, planner, eraser, services.scrubber, self.sync_from_disk, self._on_erased
+        )
+
+    def _wire_views(self) -> None:
+        writer = self.writer
+        ledger = self.ledger
+        self.receipts = Receipts(self.identity, writer, ledger, self.lanes, self.contexts, self._services.model_choices)
+        self.status = StatusReporter(
+            self.identity, writer, ledger, self.work_items, self.lanes, self.contexts, self.inbox
+        )
+        self.bench_views = BenchViews(writer, ledger, self.lanes, self.contexts, self.chats, self.sync_from_disk)
+        self.history_pages = HistoryPages(ledger, self.settings, self.work_items, self.chats, self.devices)
 
     @classmethod
     @asynccontextmanager
-    async def awake(cls, home: Home, config: Config) -> AsyncIterator["Resident"]:
-        """The caller holds the home's lock."""
-        secrets = Secrets(home, config.key_names)
+    async def running(cls, home: Home, config: Config) -> AsyncIterator["Resident"]:
+        """Open the ledger and keep a resident for the length of the block. The caller holds the home's lock."""
+        settings = Settings(home, config, Secrets(home, config.key_names))
         with ledger_access.living(home, config) as ledger:
-            resident = cls(home, config, secrets, ledger)
+            resident = cls(settings, ledger)
             try:
                 yield resident
             finally:
-                await resident.inbox.close()
-                await resident.order_manager.order_runner.close()
-                await resident.order_manager.servers.close()
-                await resident.services.models.close()
-                resident.lines.seal()
-                resident.role_keeper.pin()
-                await resident.telemetry.close()
+                await resident._close()
 
-    async def accept(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
-        seq = await self.take(
-            line.lane, IncomingMessage(text, key, line.id, dated(clock.now(), UTC), device=line.device), files
-        )
+    @property
+    def config(self) -> Config:
+        return self.settings.config
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.settings.secrets
+
+    def reload_config(self) -> None:
+        """Read the config and the secrets again, if they have changed."""
+        self._reloader.reload()
+
+    async def reload_models(self) -> None:
+        """Also bring the models in line with the config, unless one may be in use."""
+        if not self.inbox.busy:
+            await self._reloader.reload_and_apply()
+
+    def sync_from_disk(self) -> None:
+        """Reload the config and commit hand edits. Call this before looking at memory or changing it."""
+        self.reload_config()
+        self.hand_edits.commit(is_busy=self.inbox.busy)
+
+    async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
+        said = IncomingMessage(text, key, line.id, dated(clock.now(), UTC), device=line.device)
+        seq = await self.accept_message(line.lane, said, files)
         line.spoke = True
         return seq
 
-    async def take(self, lane: int, said: IncomingMessage, files: Sequence[IncomingFile], pause: float = 0) -> int:
+    async def accept_message(
+        self, lane: int, said: IncomingMessage, files: Sequence[IncomingFile], pause: float = 0
+    ) -> int:
+        """Store a message with its files, and return its seq. Its turn waits `pause` seconds for more to come."""
         self.writer.require("accept")
-        self.reload()  # a key that was just added must not reach the ledger with this message
+        self.reload_config()  # A key that was just added must not reach the ledger with this message.
         if files:
             if seq := self.ledger.message_with(said.key):
                 return seq
-            context = VisitContext(self.services, self.inbox.visit_manager.preview(lane))
-            said = said._replace(files=await message_files.taken_in(context, files))
-        seq = self.inbox.accept(lane, said, pause)
-        self.settle_timer.put_off()
+            message_files = self.contexts.new(self.lanes.preview(lane)).message_files()
+            said = said._replace(files=await message_files.open_all(files))
+        seq = self.intake.accept(lane, said, pause)
+        self.settle_timer.postpone()
         return seq
 
     def unpair(self, line: OpenLine, device: int) -> None:
-        going = self.lines.devices.revoke(device, line.device)
-        self.lines.cut_off(going)
-        self.inbox.disown()
-        for lane in {
-            live_visit.state.terms.lane
-            for live_visit in self.writer.live_visits.values()
-            if live_visit.state.terms.device in going
-        }:
-            self.inbox.visit_manager.revoke(lane)
-        self.lines.seal()  # the line that asked may be among those cut off
+        """Revoke a device and those that it invited, and end all that they have under way."""
+        revoked = self.devices.revoke(device, line.device)
+        self.lines.hang_up_devices(revoked)
+        self.inbox.stop_disowned_turn()
+        self.visit_manager.revoke_devices(revoked)
+        self.lines.seal_ledger()  # The line that asked may be among those cut off.
 
-    def current(self) -> VisitContext:
-        """For a look at memory, or a change to it: with the config as it is now, and the hand edits taken in."""
-        self.reload()
-        if presence.allows(self.writer.state, "write"):
-            with suppress(SamestreamError):  # a full disk does not stop the owner from looking
-                # A new head in the middle of a request would void the signature on its answer.
-                self.problems = (memory_files.take_in if self.inbox.busy else head.refresh)(self._context)
-        return self._context
-
-    def requester(self, line: OpenLine) -> ModelRequester:
-        """Of the visit that the line's next message would have, for a look at it."""
-        return self.inbox.sleep_runner(self.inbox.visit_manager.preview(line.lane)).requester
-
-    def view(self, line: OpenLine) -> ModelRequester:
-        """The same, or where no message would be taken, of the main bench."""
-        try:
-            return self.requester(line)
-        except SamestreamError:
-            return ModelRequester(VisitContext(self.services, self.writer.main))
-
-    def receipt(self, line: OpenLine, reply: int = 0) -> Receipt:
-        """It names the model that made that reply, or else the one that would answer."""
-        now, memory = self.ledger.head, self.ledger.latest_seq([MemoryCommit, Settle])
-        lately = reply > self.ledger.latest_seq([ModelChoice])
-        if not (choice := self.services.last_choice if lately else reply and self.ledger.choice_at(reply)):
-            context = self.view(line).context
-            choice = ModelChoice(context.choice.role, context.model.target)
-        who = self.persona_id, self.node, roles.version(now)
-        receipt = Receipt(
-            *who, memory, line.id, choice.role, choice.target.model, self.writer.state, *self._terms(line)
-        )
-        return replace(receipt, signature=self.key.sign(handshake.receipt_text(receipt)))
-
-    def _terms(self, line: OpenLine) -> tuple[Scope | Literal["revoked"] | None, str | None]:
-        if line.paired.widest and not line.lane:
-            return None, None
-        try:
-            visit_state = (
-                running := self.inbox.visit_manager.open_in(line.lane) or self.inbox.visit_manager.preview(line.lane)
-            ).state
-        except SamestreamError:
-            return None, None
-        is_running = running in self.writer.live_visits.values() and not visit_state.held
-        return "revoked" if visit_state.terms.revoked else visit_state.contract.scope, moment(
-            visit_state.ends
-        ) if is_running else None
-
-    def status(self, line: OpenLine) -> Status:
-        requester, trust = self.view(line), None
-        with suppress(SamestreamError):
-            trust = self.inbox.visit_manager.described(line.lane)
-        target, now = requester.context.model.target, self.ledger.head
-        return Status(
-            persona_id=self.persona_id,
-            node=self.node,
-            state=self.writer.state,
-            pid=os.getpid(),
-            url=self.url,
-            epoch=now.epoch,
-            seq=now.seq,
-            model=target.model,
-            bench_tokens=self.services.token_gauge.estimate(requester.preview(), target),
-            window=target.window,
-            waiting=tuple(self.ledger.waiting()),
-            sleeping=bool(self.inbox.operations.urgent),
-            answering=turn.messages[0] if (turn := self.inbox.turn) else None,
-            steerable=bool(turn and turn.line == line.id),
-            orders=sum(each.state == "waiting" for each in self.writer.work_items.open(Order)),
-            trust=trust,
-            problem=str(self.writer.why) if self.writer.why else None,
-        )
-
-    async def refresh(self) -> None:
-        """So that a look names the model that would answer."""
-        if not self.inbox.busy:
-            await self._reconfigure()
-
-    async def _reconfigure(self) -> Phrase | None:
-        """Take up a changed config, between turns. Gives what is wrong with it."""
-        problem = self.reload()
-        await self.services.models.follow(self.config, self.services.secrets)
-        if trouble := await self.telemetry.follow(self.config, self.services.secrets):
-            problem = problem or Phrase("notice.plain", why=trouble)
-        if self._context.model is not self.services.models.get(self._context.choice.role):
-            self._context.use(self._context.upcoming())
-        return problem
-
-    def reload(self) -> Phrase | None:
-        stamps = settled_stamps(self.home.config, self.home.secrets, self.home.place)
-        if stamps and stamps == self._read_at:
-            return None
-        text, self._read_at = self._config_text or "", None
-        try:
-            if (text := read_text(self.home.config) or "") != self._config_text:
-                self.services.config, self._config_text = parse_config(text, self.home.config), text
-            self.services.secrets, self.inbox.visit_manager.fault = Secrets(self.home, self.config.key_names), None
-        except SamestreamError as error:
-            self.inbox.visit_manager.fault = error if may_narrow(text, self._config_text or "") else None
-            return Phrase("notice.kept_last", why=error)
-        self._read_at = stamps
-        return None
-
-    async def _before_turn(self, emit: Emit, after_trouble: bool) -> None:
-        if problem := await self._reconfigure():
-            emit(problem)
-        if after_trouble:
-            self._repair()
-
-    def _take_up(self) -> None:
-        """What the last writer left unfinished."""
-        self._repair()
-        head.refresh(self._context)
-        with suppress(SamestreamError):
-            eraser.scrub(self._context)
+    def _finish_what_was_left(self) -> None:
+        self._preparation.repair()
+        self._main.head.refresh()
+        self._services.scrubber.try_to_finish()
         if self.home.revoking.exists():
-            self.inbox.visit_manager.revoke(None)
+            self.visit_manager.revoke(None)
             self.home.revoking.unlink()
 
-    def _repair(self) -> None:
-        """At the start, and after a full disk, which leaves the same things open as a crash does."""
-        self.services.tree.finish(self.services.secrets)
-        request, usage = self.ledger.latest(ModelRequest), self.ledger.latest(Usage)
-        if request and (not usage or usage.seq < request.seq):
-            view = request.view
-            self.writer.append(view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
-        for live_visit in self.writer.live_visits.values() if self.ledger.waiting() else ():
-            live_visit.append(*repair(live_visit.bench))
+    async def _close(self) -> None:
+        await self.inbox.close()
+        await self.order_manager.close()
+        await self._services.pool.close()
+        self.lines.seal_ledger()
+        self.role_keeper.pin_head()
+        await self._telemetry.close()
+
+    # The parts that are built first reach those that are built later through these callbacks.
+
+    def _on_closing(self) -> None:
+        self.inbox.on_closing()
+
+    def _on_erased(self) -> None:
+        self._feeds.clear()
+        self.lines.seal_ledger()
+
+    def _is_at_work(self, live_visit: LiveVisit) -> bool:
+        return self.inbox.is_working_for(live_visit)
 
     def _update_presence(self) -> None:
-        self.writer.move("engage" if self.inbox.busy or self.lines.in_conversation else "rest")
+        self.writer.change_presence("engage" if self.inbox.busy or self.lines.in_conversation else "rest")

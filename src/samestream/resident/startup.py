@@ -13,10 +13,10 @@ from samestream.ledger.schema import site
 from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
 
-CLEAN = ("persona", "seal", "recovery", "handover")  # kinds of last entry that show no crash
+CLEAN_ENDINGS = ("persona", "seal", "recovery", "handover")  # kinds of last entry that show no crash
 
 
-def persona_key(home: Home, ledger: Ledger) -> SigningKey:
+def load_persona_key(home: Home, ledger: Ledger) -> SigningKey:
     if not ledger.head.seq:
         files.create_missing(home)
         ledger.database.christen()
@@ -34,4 +34,4 @@ def open_epoch(home: Home, ledger: Ledger, node: str) -> None:
         with ledger.database.reading() as connection, explained(home.scrubbing):
             if connection.scalar(select(site.c.unscrubbed)):
                 write(home.scrubbing, "")
-    ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=ledger.head.kind not in CLEAN))])
+    ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=ledger.head.kind not in CLEAN_ENDINGS))])

@@ -15,7 +15,6 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from samestream.agent.models import spend
 from samestream.channels.hub import ChannelHub
 from samestream.core import limits
 from samestream.core.api import turn
@@ -35,9 +34,9 @@ from samestream.ledger import benches
 from samestream.ledger.store import PAGE
 from samestream.memory import recall
 from samestream.resident.identity.devices import CODE_SECONDS
-from samestream.resident.identity.lines import OpenLine
+from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.resident import Resident
-from samestream.resident.turn.event_feeds import FeedItem, explain
+from samestream.resident.turn.event_feeds import FeedItem, explain_failure
 from samestream.server.guard import Guard, as_json, body_of, notice, query_of, refusal
 from samestream.server.pages import Pages
 from samestream.server.routes import custody, imports, limited_devices, memory, symbols, trust, work
@@ -70,15 +69,15 @@ class Routes:
         line = resident.lines.admit(proof := await body_of(request, Proof), listener.name, listener.is_outward)
         role_keeper = resident.role_keeper
         if not line.paired.widest:
-            role_keeper.meet(proof.generation)
+            role_keeper.on_generation_seen(proof.generation)
         if role_keeper.role == "moved" and listener.is_outward and not proof.stay:
             resident.writer.require("write")
-        line.lane = resident.inbox.visit_manager.lane_of(proof.lane, line.device if line.paired.widest else 0)
+        line.lane = resident.lanes.lane_of(proof.lane, line.device if line.paired.widest else 0)
         if proof.chat in resident.chats and not line.paired.widest:
             line.chat, line.lane = proof.chat, resident.chats[proof.chat].lane
-        await resident.refresh()
-        more = role_keeper.addresses() if listener.is_outward else (), role_keeper.gaps(proof.generation)
-        return as_json(Admission(line.token, resident.receipt(line), line.paired.widest, *more))
+        await resident.reload_models()
+        more = role_keeper.node_addresses() if listener.is_outward else (), role_keeper.recovery_gaps(proof.generation)
+        return as_json(Admission(line.token, resident.receipts.for_line(line), line.paired.widest, *more))
 
     async def hang_up(self, request: Request) -> Response:
         resident, line, told = self._resident, request.scope["line"], []
@@ -86,21 +85,21 @@ class Routes:
         try:
             if line.lane and not line.chat:
                 line.wrote = True
-                resident.inbox.visit_manager.end([resident.inbox.visit_manager.open_in(line.lane)], "hang_up")
-                told = list(map(notice, await resident.commands.closed(line.lane)))
+                resident.visit_manager.end_own_visit(line.lane, "hang_up")
+                told = list(map(notice, await resident.notice_collector.collect_after_closing(line.lane)))
         finally:
             resident.lines.hang_up(line)
         if leaving.settle:
-            resident.settle_timer.settle()
+            resident.settle_timer.settle_now()
         return as_json(HangUpResult(told))
 
     async def status(self, request: Request) -> Response:
-        return as_json(replace(self._resident.status(request.scope["line"]), channels=self._hub.reached()))
+        return as_json(replace(self._resident.status.for_line(request.scope["line"]), channels=self._hub.reached()))
 
     async def devices(self, request: Request) -> Response:
         if request.method == "DELETE":
             self._resident.unpair(request.scope["line"], query_of(request, Query).seq)
-        return as_json(self._resident.lines.devices.listed(request.scope["line"].device))
+        return as_json(self._resident.devices.list_devices(request.scope["line"].device))
 
     async def invite(self, request: Request) -> Response:
         terms, resident = await body_of(request, InviteRequest), self._resident
@@ -110,16 +109,18 @@ class Routes:
             demand_lawful(terms.contract, "contract")
             if terms.contract.manner:
                 raise RequestError("request.manner")
-        secret = resident.lines.devices.invite(
-            replace(terms, name=resident.current().secrets.scrub(terms.name)), request.scope["line"].device
+        resident.sync_from_disk()
+        secret = resident.devices.invite(
+            replace(terms, name=resident.secrets.scrub(terms.name)), request.scope["line"].device
         )
         return as_json(
-            PairingCode(handshake.invitation(resident.role_keeper.keys[0], secret), CODE_SECONDS, self._outward)
+            PairingCode(handshake.invitation(resident.identity.first_key, secret), CODE_SECONDS, self._outward)
         )
 
     async def pairing(self, request: Request) -> Response:
         name = (await body_of(request, NameRequest)).name
-        if not (config := self._resident.current().config.channels.configured.get(name)):
+        self._resident.sync_from_disk()
+        if not (config := self._resident.config.channels.configured.get(name)):
             raise RequestError("request.no_channel", channel=name)
         if config.owner is not None:
             raise RequestError("request.has_owner", channel=name)
@@ -142,7 +143,7 @@ class Routes:
         if limits.are_too_much([len(each.data) for each in sending.files]):
             raise MessageTooLargeError("message.files")
         files = [IncomingFile(each.name, each.data) for each in sending.files]
-        return await self._resident.accept(line, sending.text, sending.key, files)
+        return await self._resident.accept_from_line(line, sending.text, sending.key, files)
 
     async def file(self, request: Request) -> Response:
         ledger, query = self._resident.ledger, query_of(request, Query)
@@ -170,7 +171,10 @@ class Routes:
             batches = resident.inbox.follow(seq)
             with suppress(SamestreamError):  # the caller dials again, and finds whoever has taken over
                 async for batch in _with_pulse(batches) if request.scope["listener"].is_outward else batches:
-                    if request.scope["line"].device in resident.lines.devices.revoked or resident.role_keeper.is_over:
+                    if (
+                        request.scope["line"].device in resident.devices.revoked
+                        or resident.role_keeper.has_stepped_down
+                    ):
                         return
                     events = (self._event(item, request.scope["line"]) for item in batch)
                     yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events) or b":\n\n"
@@ -191,26 +195,30 @@ class Routes:
             if query.last
             else ledger.after(query.since)
         )
-        standings = benches.standings(
-            ledger, self._resident.view(request.scope["line"]).context.live_visit.bench, found
-        )
+        live_visit = self._resident.contexts.for_lane_or_main(request.scope["line"].lane).live_visit
+        standings = benches.standings(ledger, live_visit.bench, found)
         return as_json([entry_text.logged(entry, standings.get(entry.seq)) for entry in found])
 
     async def usage(self, request: Request) -> Response:
-        context = self._resident.current()
-        first = recall.days_of(request.query_params.get("since") or "1970", context.config.zone)[0]
-        return as_json(spend.used(context, first))
+        self._resident.sync_from_disk()
+        first = recall.days_of(request.query_params.get("since") or "1970", self._resident.config.zone)[0]
+        return as_json(self._resident.spending.usage_since(first))
 
     def _event(self, item: FeedItem, line: OpenLine) -> TurnEvent:
         match item:
             case Entry(body=Reply() as reply):
                 files = tuple(ReplyFile(each.seq, each.name) for each in reply.files if each.seq)
                 return DoneEvent(
-                    item.seq, reply.text, reply.stop, item.cites[1:], self._resident.receipt(line, item.seq), files
+                    item.seq,
+                    reply.text,
+                    reply.stop,
+                    item.cites[1:],
+                    self._resident.receipts.for_line(line, item.seq),
+                    files,
                 )
             case Entry():
                 failure = item.body if isinstance(item.body, Failure) else Failure("lost")
-                return FailedEvent(f"cause.{failure.cause}", explain(failure), item.seq, item.cites)
+                return FailedEvent(f"cause.{failure.cause}", explain_failure(failure), item.seq, item.cites)
             case SamestreamError():
                 return FailedEvent(item.code, str(item))
             case Phrase():

@@ -39,14 +39,14 @@ class Guard:
         try:
             if is_for_a_page(request):
                 return await self._pages(scope, receive, send)
-            if resident.role_keeper.is_over:
+            if resident.role_keeper.has_stepped_down:
                 raise HandshakeNeededError("handshake.needed")
             route, token = (
                 (request.method, scope["path"]),
                 request.headers.get("authorization", "").removeprefix("Bearer "),
             )
             is_open = route in OPEN or (request.method == "POST" and HOOK.fullmatch(scope["path"]))
-            if not is_open and not (route == GLANCE and resident.lines.devices.may_glance(token)):
+            if not is_open and not (route == GLANCE and resident.devices.may_glance(token)):
                 scope["line"] = resident.lines.find(token)
                 resident.writer.require("read")
         except SamestreamError as error:
@@ -89,7 +89,7 @@ async def bytes_of(request: Request, limit: int) -> bytes:
         if max(len(data), int(request.headers.get("content-length", 0))) > limit:
             raise RequestTooLargeError("request.too_large", limit=limit)
     if line := request.scope.get("line"):  # a body can be made to take as long as its sender likes
-        line.demand_paired()
+        line.require_paired()
     return bytes(data)
 
 

@@ -91,14 +91,14 @@ class _Process:
 
     async def reside(self, config: Config) -> None:
         stop, listeners = self._heed_signals(), self._listeners
-        async with Resident.awake(self._home, config) as resident:
-            resident.url, resident.lines.pairing_code = listeners[0].address, self._pairing_code
+        async with Resident.running(self._home, config) as resident:
+            resident.identity.url, resident.lines.pairing_code = listeners[0].address, self._pairing_code
             hub, role_keeper = ChannelHub(resident), resident.role_keeper
             app = application(
                 resident, hub, next((listener.address for listener in listeners if listener.is_outward), None)
             )
-            async with self._serving(app, role_keeper.keys[0], stop):
-                operations = [asyncio.create_task(role_keeper.remember(config.ledger.lease / 5))]
+            async with self._serving(app, resident.identity.first_key, stop):
+                operations = [asyncio.create_task(role_keeper.keep_pinning(config.ledger.lease / 5))]
                 if role_keeper.role == "primary":
                     resident.inbox.wake()
                     operations += [
@@ -107,14 +107,14 @@ class _Process:
                 gc.unfreeze()
                 gc.freeze()  # the collector need not walk the libraries' objects in the middle of a turn
                 gc.set_threshold(5000)  # nor start for the thousands that a request is made of
-                ending = asyncio.create_task(role_keeper.over.wait())
+                ending = asyncio.create_task(role_keeper.stepped_down.wait())
                 ending.add_done_callback(lambda _: stop.set())
                 while await self._pause(stop, 5):
                     pass
                 for task in operations:
                     task.cancel()
                 await asyncio.gather(
-                    resident.order_manager.order_runner.close(),
+                    resident.order_manager.stop_running_orders(),
                     resident.inbox.close(),
                     *operations,
                     return_exceptions=True,
@@ -143,7 +143,7 @@ class _Process:
             await refusal(request, answer)(scope, receive, send)
 
         with closing(Standby(self._home, config)) as standby:
-            look = asyncio.create_task(asyncio.to_thread(standby.look))
+            look = asyncio.create_task(asyncio.to_thread(standby.poll))
             await asyncio.wait([look], timeout=5 if self._on_ready else 0.5)  # callers wait at the doors meanwhile
             if told := look.result() if look.done() else NodeAwayError("node.away"):
                 pin = load_pin(self._home)
@@ -151,8 +151,8 @@ class _Process:
                     app, pin.persona_key if pin else load_key(self._home.persona_key).public, stop
                 ):
                     told = await look
-                    while told and await self._pause(stop, standby.pause):
-                        told = await asyncio.to_thread(standby.look)
+                    while told and await self._pause(stop, standby.poll_seconds):
+                        told = await asyncio.to_thread(standby.poll)
 
     @asynccontextmanager
     async def _serving(self, app: ASGIApp, persona_key: str, stop: asyncio.Event) -> AsyncIterator[None]:

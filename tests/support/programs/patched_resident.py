@@ -29,17 +29,17 @@ FILTERS = {
     "reading a file": ("agent.tools.file_access", "may_read", lambda *_: True),
     "the audience of an answer": ("core.fold", "narrowest", lambda own, _: own),
     "a private turn's leaving": ("core.trust.carry_over", "leaving", lambda *_: None),
-    "the router's": ("agent.visit_context", "VisitContext.needs_local", lambda *_: False),
-    "an instant visit's erasure": ("agent.trust.visit_end", "_erasures", lambda _: []),
+    "the router's": ("agent.models.model_selector", "ModelSelector.needs_local", lambda *_: False),
+    "an instant visit's erasure": ("agent.trust.visit_end", "VisitEnd._erasures", lambda _: []),
 }
 SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
-    "1": ("resident.turn.inbox", "Inbox._is_disowned", lambda self, seq: self._writer.ledger.waiting().get(seq, 0) > 1),
+    "1": ("resident.turn.backlog", "Backlog.is_disowned", lambda self, seq: self._ledger.waiting().get(seq, 0) > 1),
     "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
     "1: webhooks": ("server.routes.webhooks", "_keys", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
     "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
     "4": ("core.bench.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
-    "5: symbols": ("agent.symbols.visit_symbols", "_may_know", lambda _: True),
+    "5: symbols": ("agent.symbols.visit_symbols", "VisitSymbols._may_know", lambda _: True),
     "6": ("core.work.authority", "allowed_by", lambda *_: 0),
     "7: review": ("core.memory.review", "_judged", lambda *_: ("commit", None)),
     "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),
@@ -53,7 +53,7 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "9": ("custody.ledger_access", "demand_continuity", lambda *_: None),
     "10": (
         "resident.custody.daily_check",
-        "DailyCheck._keep_up",
+        "DailyCheck._check",
         lambda self: self._writer.main.append(EntryDraft(Position({}))),
     ),
 }
@@ -109,11 +109,10 @@ def _serve(clock, without):
     def with_channel(resident, *more):
         async def room(request):
             given = await request.json()
-            inbox = resident.inbox
             if not given:
-                return JSONResponse(inbox.visit_manager.admit_room())
+                return JSONResponse(resident.visit_manager.open_room())
             said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
-            return JSONResponse(inbox.accept(given["lane"], IncomingMessage(*said)))
+            return JSONResponse(resident.intake.accept(given["lane"], IncomingMessage(*said)))
 
         guard = application(resident, *more)
         guard._app.add_route("/room", room, methods=["POST"])

@@ -3,44 +3,55 @@
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from samestream.agent.tools.file_access import confined
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.settings import Settings
+from samestream.agent.tools import file_access
 from samestream.agent.tools.tool import ToolRefusal
-from samestream.agent.visit_context import VisitContext
+from samestream.agent.trust.visit_reach import VisitReach
 from samestream.core import limits
 from samestream.core.entries import Attached, Audience
 from samestream.core.media import attachments
 from samestream.core.media.attachments import OpenedFile
 from samestream.core.trust import audiences
+from samestream.ledger.store import Ledger
 
 
-def enclosed(context: VisitContext, text: str, audience: Audience) -> list[OpenedFile]:
-    if "workspace/" not in text or context.live_visit.state.terms.tool:
-        return []
-    return [_enclosed(context, path, audience, n) for n, path in enumerate(dict.fromkeys(_linked(text)))]
+class ReplyFiles:
+    def __init__(self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, reach: VisitReach) -> None:
+        self._live_visit = live_visit
+        self._ledger = ledger
+        self._settings = settings
+        self._reach = reach
+
+    def open_linked(self, text: str, audience: Audience) -> list[OpenedFile]:
+        if "workspace/" not in text or self._live_visit.state.terms.tool:
+            return []
+        paths = dict.fromkeys(_linked_paths(text))
+        return [self._open(path, audience, position) for position, path in enumerate(paths)]
+
+    def _open(self, given: str, audience: Audience, position: int) -> OpenedFile:
+        name = self._settings.scrub(attachments.plain_name(given))
+        if position >= limits.FILES:
+            return OpenedFile(Attached(name, lack="too_many"))
+        try:
+            path, place = file_access.resolve(self._settings.home, self._ledger, self._reach.for_lookup(), given, [])
+            if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
+                return OpenedFile(Attached(name, lack="out_of_reach"))
+            with path.open("rb") as file:
+                data = file.read(limits.SENT_BYTES + 1)
+        except (ToolRefusal, OSError):
+            return OpenedFile(Attached(name, lack="out_of_reach"))
+        if not 0 < len(data) <= limits.SENT_BYTES:
+            return OpenedFile(Attached(name, lack="too_large" if data else "empty"))
+        kept = attachments.kept(name, data, "", self._settings.scrub)
+        return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)
 
 
-def _linked(text: str) -> Iterator[str]:
+def _linked_paths(text: str) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
     for token in [child for block in MarkdownIt("js-default").parse(text) for child in block.children or ()]:
         address = unquote(str(token.attrs.get("href") or token.attrs.get("src") or ""))
-        if (path := address.removeprefix("./")).startswith("workspace/") and not path.endswith("/"):
+        path = address.removeprefix("./")
+        if path.startswith("workspace/") and not path.endswith("/"):
             yield path
-
-
-def _enclosed(context: VisitContext, given: str, audience: Audience, before: int) -> OpenedFile:
-    name = context.secrets.scrub(attachments.plain_name(given))
-    if before >= limits.FILES:
-        return OpenedFile(Attached(name, lack="too_many"))
-    try:
-        path, place = confined(context, context.reach(), given, [])
-        if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
-            return OpenedFile(Attached(name, lack="out_of_reach"))
-        with path.open("rb") as file:
-            data = file.read(limits.SENT_BYTES + 1)
-    except (ToolRefusal, OSError):
-        return OpenedFile(Attached(name, lack="out_of_reach"))
-    if not 0 < len(data) <= limits.SENT_BYTES:
-        return OpenedFile(Attached(name, lack="too_large" if data else "empty"))
-    kept = attachments.kept(name, data, "", context.secrets.scrub)
-    return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)

@@ -22,12 +22,12 @@ def digest(bench: Bench, body: bytes) -> str:
     return hmac.digest(b"".join([entry.salt for entry in sources(bench)]), body, "sha256")[:16].hex()
 
 
-def show(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> BenchReport:
+def bench_report(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> BenchReport:
     request = msgspec.json.decode(render(transcript, target))
     return BenchReport(seq, target.model, tokens, target.window, exact, entry_text.passages(transcript), request)
 
 
-def recorded(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
+def find_request(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
     """The request that entry `seq` records, or that it came of."""
     entry = ledger.get(seq)
     if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle", "opinion"):
@@ -37,8 +37,8 @@ def recorded(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
     return entry, made, target
 
 
-def accounted(ledger: Ledger, seq: int) -> BenchReport:
-    entry, made, _ = recorded(ledger, seq)
+def replay_with_account(ledger: Ledger, seq: int) -> BenchReport:
+    entry, made, _ = find_request(ledger, seq)
     context, ending = replay(ledger, entry.seq), ledger_history.following(ledger, entry.seq, "usage")
     usage = ending.body if ending and entry.seq in ending.cites and isinstance(ending.body, Usage) else Usage()
     earlier = ledger_history.requests(ledger, entry.bench, entry.seq, 20)
@@ -61,8 +61,8 @@ def bench_of(ledger: Ledger, entry: Entry, made: ModelRequest) -> Bench:
 
 
 def replay(ledger: Ledger, seq: int) -> BenchReport:
-    entry, made, target = recorded(ledger, seq)
+    entry, made, target = find_request(ledger, seq)
     bench = bench_of(ledger, entry, made)
     transcript = transcribe(bench, target)
     exact = made.renderer == RENDERER and digest(bench, render(transcript, target)) == made.digest
-    return show(transcript, target, made.upto, made.estimate, exact)
+    return bench_report(transcript, target, made.upto, made.estimate, exact)

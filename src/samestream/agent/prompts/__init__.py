@@ -10,5 +10,5 @@ def _template(name: str) -> Template:
     return Template(Path(__file__).with_name(f"{name}.md").read_text(encoding="utf-8"))
 
 
-def filled(name: str, /, **values: object) -> str:
+def fill(name: str, /, **values: object) -> str:
     return _template(name).substitute(values).strip()

@@ -4,139 +4,123 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from samestream.agent import prompts
-from samestream.agent.bench import head
-from samestream.agent.memory import memory_files
-from samestream.agent.models.failover import with_any
-from samestream.agent.models.requester import Emit, ModelRequester
-from samestream.agent.sleep import questions
-from samestream.agent.symbols import visit_symbols
-from samestream.agent.trust import carry_over
-from samestream.core.entries import Audience, EntryDraft, Errand, Imported, Message, ModelRequest, Purpose, Setback
+from samestream.agent.live_updates import Emit
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.models.failover import with_any_model
+from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.models.requester import ModelRequester
+from samestream.agent.settings import Settings
+from samestream.agent.sleep.questions import SleepQuestions, SleepSubject, room_for_rows
+from samestream.agent.trust.carry_over import CarryOver
+from samestream.core.entries import Audience, EntryDraft, Errand, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.trust import audiences
+from samestream.ledger.store import Ledger
 from samestream.models.wire import ModelError
 
 T = TypeVar("T")
 
-WARM = 5 * 60  # seconds for which a provider keeps a prefix
-LONGEST_APART = 2000  # characters of one message that is quoted in a question
-
-
-class SleepSubject(NamedTuple):
-    purpose: Purpose
-    rows: Sequence[Row]  # those that the model is shown
-    new: Sequence[Row]  # those of them that are not yet settled
-    first: int = 0  # the place that it starts from, if it does not share the stream's prefix
-    words: int = 0  # that a summary may have
-    apart: bool = False  # the rows are not on the bench, and are quoted in the question
+CACHE_SECONDS = 5 * 60  # for which a provider keeps a prefix
 
 
 class SleepResult(NamedTuple):
-    dream: SleepAnswer
+    answer: SleepAnswer
     request: int
     audience: Audience
-    small: bool  # its model is too small to classify
-
-
-def quoted(row: Row) -> str:
-    return row.entry.body.text[:LONGEST_APART] if isinstance(row.entry.body, Message | Imported) else ""
+    from_small_model: bool  # Its model is too small to classify.
 
 
 class SleepRequester:
-    def __init__(self, requester: ModelRequester) -> None:
-        self._requester, self._context = requester, requester.context
-        self._shapeless: set[str] = set()  # models whose provider refused a schema
+    def __init__(
+        self,
+        live_visit: LiveVisit,
+        ledger: Ledger,
+        settings: Settings,
+        selector: ModelSelector,
+        carry_over: CarryOver,
+        requester: ModelRequester,
+        questions: SleepQuestions,
+    ) -> None:
+        self._live_visit = live_visit
+        self._ledger = ledger
+        self._settings = settings
+        self._selector = selector
+        self._carry_over = carry_over
+        self._requester = requester
+        self._questions = questions
+        self._refuse_schemas: set[str] = set()  # models whose provider has refused a schema
 
     async def attempt(
         self, purpose: Purpose, audience: Audience, work: Callable[[], Awaitable[T]], emit: Emit
-    ) -> T | ModelError:
-        """With the first model that can. A failure is put on the ledger. The turn's own model is kept."""
-        context, requester = self._context, self._requester
-        before, patient = context.choice, requester.patient
+    ) -> T | Setback:
+        """Do the work with the first model that can, and keep the turn's own model. A failure goes on the ledger."""
+        selector = self._selector
+        choice = selector.choice
+        has_fallback = selector.has_fallback
 
-        async def ready() -> T:
-            head.refresh(context)
-            carry_over.carry_in(context)
+        async def prepared_work() -> T:
+            self._carry_over.prepare_bench()
             return await work()
 
         try:
-            return await with_any(requester, context.choices(purpose, audience), ready, emit)
+            return await with_any_model(selector, selector.candidates(purpose, audience), prepared_work, emit)
         except ModelError as error:
-            setback = Setback(purpose, error.cause, context.secrets.scrub(error.detail))
-            context.live_visit.append(EntryDraft(setback, audience=audience))
-            return error
+            setback = Setback(purpose, error.cause, self._settings.scrub(error.detail))
+            self._live_visit.append(EntryDraft(setback, audience=audience))
+            return setback
         finally:
-            context.use(before)
-            requester.patient = patient
+            selector.use(choice)
+            selector.has_fallback = has_fallback
 
-    async def dream(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
+    async def ask(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
         """A cloud provider puts a schema ahead of the prompt, which loses a warm cache. Then the first try has none."""
-        context, target = self._context, self._context.model.target
-        purpose, rows, new, first, words, apart = subject
-        audience = audiences.narrowest(audience, {row.entry.audience for row in rows})
-        can_shape = target.dialect != "deepseek" and target.maker not in self._shapeless
-        shaped = can_shape and (target.local or bool(first) or not self.is_warm())
-        for last_try in (False, True):
-            text, schema, cites = questions.question(context, purpose, new, len(rows), words, audience)
-            if apart:
-                said = "\n\n".join(map(quoted, rows))
-                text = prompts.filled("elsewhere" if purpose == "distill" else "apart", said=said, question=text)
-                cites += tuple(row.entry.seq for row in rows)
-            errand = Errand(purpose, text, first, rows[-1].place, schema if shaped else "")
+        target = self._selector.target
+        audience = audiences.narrowest(audience, {row.entry.audience for row in subject.rows})
+        takes_schema = target.dialect != "deepseek" and target.maker not in self._refuse_schemas
+        with_schema = takes_schema and (target.local or bool(subject.first) or not self.is_cache_warm())
+        for is_last_try in (False, True):
+            question = self._questions.compose(subject, audience)
+            schema = question.schema if with_schema else ""
+            errand = Errand(subject.purpose, question.text, subject.first, subject.rows[-1].place, schema)
             try:
-                asked = context.live_visit.stage(EntryDraft(errand, cites=cites, audience=audience))
-                answer, usage = await self._requester.ask_aside(asked, purpose, emit)
+                asked = self._live_visit.stage(EntryDraft(errand, cites=question.cites, audience=audience))
+                answer, usage = await self._requester.ask_aside(asked, subject.purpose, emit)
             except ModelError as error:
-                if last_try or not shaped or error.cause != "refused":
+                if is_last_try or not with_schema or error.cause != "refused":
                     raise
-                shaped = False
+                with_schema = False
                 continue
-            context.live_visit.append(usage)
-            if last_try and not shaped:
-                self._shapeless.add(target.maker)
-            if dream := answers.read(answer.text, context.secrets.scrub):
-                small = answers.is_simple(target)
-                return SleepResult(answers.checked(dream, rows) if small else dream, usage.cites[0], audience, small)
-            if shaped or not can_shape:
+            self._live_visit.append(usage)
+            if is_last_try and not with_schema:
+                self._refuse_schemas.add(target.maker)
+            if parsed := answers.read(answer.text, self._settings.scrub):
+                is_small = answers.is_simple(target)
+                checked = answers.checked(parsed, subject.rows) if is_small else parsed
+                return SleepResult(checked, usage.cites[0], audience, is_small)
+            if with_schema or not takes_schema:
                 break
-            shaped = True
+            with_schema = True
         raise ModelError("garbled", f"not the JSON that was asked for (stop: {answer.stop})")
 
-    def note(self, dreamt: SleepResult, rows: Sequence[Row]) -> None:
-        head.refresh(self._context)  # what the owner wrote while the model was thinking comes first
-        memory_files.note_facts(self._context, dreamt.audience, dreamt.dream.facts, rows)
-        for reported in dreamt.dream.symbols if visit_symbols.may_change(self._context, dreamt.audience) else ():
-            visit_symbols.report(self._context, reported, dreamt.small)
+    def is_worth_asking(self, purpose: Purpose, rows: Sequence[Row]) -> bool:
+        return answers.is_worth_asking(purpose, self._selector.target, rows)
 
-    async def settle_apart(self, rows: Sequence[Row], emit: Emit) -> None:
-        """Notes from the private turns that left marks among these rows, each as narrow as its turn was."""
-        context, told = self._context, dict[Audience, list[Row]]()
-        for mark in filter(answers.is_private_mark, rows if context.contract.permissions.emit_snapshots else ()):
-            turn = context.ledger.some(set(mark.entry.cites) - context.ledger.forgotten(mark.entry.cites))
-            audience = audiences.narrowest(context.live_visit.view.audience, [entry.audience for entry in turn])
-            if audiences.hears(context.granted().audience, audience):  # it may have been another visit's
-                told.setdefault(audience, []).extend(Row(m.seq, m) for m in turn if isinstance(m.body, Message))
-        for audience, said in told.items():
+    def turns_that_fit(self, turns: Sequence[list[Row]], halved: bool = False) -> Sequence[list[Row]]:
+        """Return the first turns that leave room for the question. `halved` is for when the window is in doubt."""
+        rates = self._selector.rates
+        room: float = room_for_rows(self._selector)
+        if halved:
+            room = min(room, sum(map(rates.of_rows, turns)) / 2)
+        return answers.fitting(turns, rates, room)
 
-            async def work(audience: Audience = audience, said: list[Row] = said) -> None:
-                fit = answers.fitting([[row] for row in said], context.rates, self.room_for_rows())
-                shown = [row for [row] in fit]
-                if answers.is_worth_asking("settle", context.model.target, shown):
-                    subject = SleepSubject("settle", shown, shown, context.ledger.tip.seq + 1, apart=True)
-                    self.note(await self.dream(subject, audience, emit), shown)
-
-            await self.attempt("settle", audience, work, emit)
-
-    def room_for_rows(self) -> int:
-        return self._requester.room_for_rows() - questions.room_for(self._context.model.target)
-
-    def is_warm(self) -> bool:
-        context, target = self._context, self._context.model.target
-        last = context.ledger.latest(ModelRequest)
-        if not last or last.bench != context.live_visit.view.bench or context.ledger.target_of(last) != target:
+    def is_cache_warm(self) -> bool:
+        """Return whether the model is likely to still hold this bench as a prefix."""
+        target = self._selector.target
+        last = self._ledger.latest(ModelRequest)
+        if not last or last.bench != self._live_visit.view.bench or self._ledger.target_of(last) != target:
             return False
-        held = target.api == "embedded" and last.epoch == context.ledger.head.epoch
-        return last.seq > context.live_visit.bench.rewritten and (held or time.time() - last.at / 1000 < WARM)
+        is_in_memory = target.api == "embedded" and last.epoch == self._ledger.head.epoch
+        is_recent = time.time() - last.at / 1000 < CACHE_SECONDS
+        return last.seq > self._live_visit.bench.rewritten and (is_in_memory or is_recent)

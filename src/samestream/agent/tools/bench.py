@@ -4,11 +4,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from samestream.agent.recall import lookups
-from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.tools.tool import LONGEST_SUBJECT, Tool, ToolFacts, ToolRefusal
 from samestream.core import limits
 from samestream.core.api.recall import RecallRequest
 from samestream.core.bench import drops
+from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Row
 from samestream.core.history import entry_text
@@ -19,57 +20,92 @@ Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 class RecallTool(Tool):
     """Search your notes and the whole history by words, not synonyms. Later hits may only lie near a match."""
 
+    facts = ToolFacts(name="recall", offered="always", webhook_may_use=True, recalls_the_past=True)
+
     query: str
     since: Day = ""
     until: Day = ""
     around: Annotated[int, Meta(ge=0, le=limits.NEIGHBOURS, description="Messages to show on each side")] = 0
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        search = RecallRequest(self.query, 10, self.since, self.until, self.around)
-        return use.done(*lookups.asked(use.context, search, use.messages, use.room))
+    def subject(self) -> str:
+        return self.query[:LONGEST_SUBJECT]
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        request = RecallRequest(self.query, 10, self.since, self.until, self.around)
+        text, sources = invocation.lookups.search(request, invocation.messages, invocation.room)
+        return invocation.result(text, sources)
 
 
 class ContextLsTool(Tool):
     """List what is in your view and may be dropped: id, kind, age and tokens."""
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        rows = [row for row in drops.optional(use.context.live_visit.bench, use.messages) if use.rates.of_rows([row])]
-        heading = f"{len(rows)} entries, {use.rates.of_rows(rows)} tokens. Past {use.context.bench_target} you sleep."
-        largest = sorted(rows, key=lambda row: -use.rates.of_rows([row]))[: max(use.room // 50, 5)]
-        listed = [_listed(row, use) for row in rows if row in largest]
-        return use.done(
-            "\n".join([heading + " The largest:" * (len(largest) < len(rows)), *listed]),
-            [row.entry.seq for row in largest],
-        )
+    facts = ToolFacts(name="context_ls", offered="always", webhook_may_use=True, recalls_the_past=True)
+
+    def subject(self) -> str:
+        return ""
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        rates = invocation.selector.rates
+        rows = [row for row in drops.optional(invocation.bench, invocation.messages) if rates.of_rows([row])]
+        largest = sorted(rows, key=lambda row: -rates.of_rows([row]))[: max(invocation.room // 50, 5)]
+        bench_target = invocation.selector.bench_target
+        heading = f"{len(rows)} entries, {rates.of_rows(rows)} tokens. Past {bench_target} you sleep."
+        if len(largest) < len(rows):
+            heading += " The largest:"
+        lines = [_line_for(row, rates, invocation.call.at) for row in rows if row in largest]
+        return invocation.result("\n".join([heading, *lines]), [row.entry.seq for row in largest])
 
 
 class ContextDropTool(Tool):
     """Drop entries that you have digested from your view. They can still be recalled."""
 
+    facts = ToolFacts(name="context_drop", offered="always", webhook_may_use=False, recalls_the_past=False)
+
     ids: Annotated[list[int | str], Meta(description="From context_ls")]
     conclusion: Annotated[str, Meta(description="What you still need of them")]
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
+    def subject(self) -> str:
+        return ""
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """The conclusion stays in view as part of this call."""
-        rows = drops.optional(use.context.live_visit.bench, use.messages)
+        rows = drops.optional(invocation.bench, invocation.messages)
         allowed = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
         given = [str(each).removeprefix("#") for each in self.ids]
-        if wrong := [each[:20] for each in given if each not in allowed] or ["an empty list"] * (not given):
+        wrong = [each[:20] for each in given if each not in allowed] if given else ["an empty list"]
+        if wrong:
             raise ToolRefusal(f"Nothing was dropped, as this is not in context_ls: {', '.join(wrong[:10])}.")
         drop = drops.let_go(rows, [allowed[each] for each in given])
-        freed = use.rates.of_rows(row for row in rows if row.entry.seq in drop.cites)
-        return [EntryDraft(drop.body, "agent", drop.cites), *use.done(f"Dropped about {freed} tokens.")]
+        freed = invocation.selector.rates.of_rows(row for row in rows if row.entry.seq in drop.cites)
+        return [EntryDraft(drop.body, "agent", drop.cites), *invocation.result(f"Dropped about {freed} tokens.")]
 
 
 class SleepTool(Tool):
     """Once you have answered, replace the finished turns by a summary and notes."""
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        return use.done("You will sleep when this turn ends. Answer the owner first.")
+    facts = ToolFacts(name="sleep", offered="always", webhook_may_use=False, recalls_the_past=False)
+
+    def subject(self) -> str:
+        return ""
+
+    @classmethod
+    def on_call(cls, invocation: ToolInvocation) -> None:
+        invocation.request_sleep()
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        return invocation.result("You will sleep when this turn ends. Answer the owner first.")
 
 
-def _listed(row: Row, use: ToolInvocation) -> str:
-    entry, minutes = row.entry, max(use.call.at - row.entry.at, 0) // 60_000
-    age = f"{minutes}m" if minutes < 120 else f"{minutes // 60}h" if minutes < 2880 else f"{minutes // 1440}d"
+def _line_for(row: Row, rates: TokenRates, now: int) -> str:
+    entry = row.entry
     opening = " ".join(entry_text.describe(entry)[:80].split())[:28]
-    return f"{entry.seq} {entry.kind} {age} {use.rates.of_rows([row])}t {opening}"
+    return f"{entry.seq} {entry.kind} {_age(now - entry.at)} {rates.of_rows([row])}t {opening}"
+
+
+def _age(milliseconds: int) -> str:
+    minutes = max(milliseconds, 0) // 60_000
+    if minutes < 120:
+        return f"{minutes}m"
+    if minutes < 2880:
+        return f"{minutes // 60}h"
+    return f"{minutes // 1440}d"

@@ -6,31 +6,28 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from samestream.agent.memory import memory_files
 from samestream.agent.tools import file_access
 from samestream.agent.tools.file_access import PLACES
-from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
-from samestream.core.bench.transcript import told
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
 from samestream.core.entries import (
+    Audience,
     Candidate,
     Entry,
     EntryDraft,
-    File,
-    Imported,
-    Message,
-    Outcome,
-    Reply,
     ReviewReason,
     ToolCall,
-    ToolResult,
 )
-from samestream.core.media import attachments
 from samestream.core.memory import notes, review, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.recall.full_text import full_text
 from samestream.core.text import encodable
 from samestream.core.trust import audiences
+from samestream.core.trust.audiences import Reach
 from samestream.home import disk
+from samestream.home.folder import Home
 from samestream.ledger import benches
+from samestream.ledger.store import Ledger
 from samestream.memory import files
 from samestream.models.wire import as_object
 
@@ -61,89 +58,81 @@ class ReadText(NamedTuple):
 class ReadTool(Tool):
     """Read a text file, list a folder, or read all of an entry such as #12."""
 
+    facts = ToolFacts(name="read", offered="always", webhook_may_use=True, recalls_the_past=True)
+
     path: Annotated[str, Meta(description=f"One of, or under: {PLACES}")]
     offset: Annotated[int, Meta(ge=0, description="The character to start at, for a long file")] = 0
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        found = self._whole(use)
-        text, end = use.context.secrets.scrub(found.text), self.offset + use.room
+    def subject(self) -> str:
+        return self.path
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        reach = invocation.reach.for_lookup()
+        if re.fullmatch(r"#[0-9]{1,15}", self.path):
+            found = _read_entry(invocation.ledger, reach, int(self.path[1:]))
+        else:
+            found = _read_path(invocation.settings.home, invocation.ledger, reach, self.path, invocation.touched)
+        text = invocation.settings.scrub(found.text)
+        end = self.offset + invocation.room
         page = text[self.offset : end]
         if end < len(text):
             page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
         if not page.strip():
-            return use.done("[nothing there]")
-        return use.done(page, [found.source.seq] if found.source else [], found.outside)
-
-    def _whole(self, use: ToolInvocation) -> ReadText:
-        context, reach = use.context, use.context.reach()
-        if re.fullmatch(r"#[0-9]{1,15}", self.path):
-            entry = benches.in_reach(context.ledger, reach, int(self.path[1:]))
-            if entry and isinstance(entry.body, Message | Reply | Imported | ToolResult):
-                return ReadText(told(entry) if entry.kind == "message" else entry.body.text, entry)
-            if entry and isinstance(entry.body, Outcome):
-                return ReadText(entry.body.text, entry, True)
-            if entry and isinstance(entry.body, File):
-                return ReadText(
-                    attachments.readable(entry.body) or "[That file has no text.]", entry, entry.actor != "agent"
-                )
-            raise ToolRefusal("There is no such message or result.")
-        path, name = file_access.confined(context, reach, self.path, use.touched)
-        if not name:
-            return ReadText(PLACES)
-        if not path.is_dir():
-            outside = name.startswith("workspace/") and not _is_own(use, path.name)
-            return ReadText(_text(path), context.ledger.version(name), outside)
-        shown = [child for child in path.iterdir() if file_access.may_read(context, reach, f"{name}/{child.name}")]
-        names = sorted(child.name + "/" * child.is_dir() for child in shown)
-        return ReadText(encodable("\n".join(names)))
+            return invocation.result("[nothing there]")
+        return invocation.result(page, [found.source.seq] if found.source else [], found.outside)
 
 
 class WriteTool(Tool):
     """Create a text file or replace all of it. With `old`, replace only that passage."""
+
+    facts = ToolFacts(name="write", offered="always", webhook_may_use=False, recalls_the_past=False)
 
     path: str
     text: str
     old: Annotated[str, Meta(description="Exact text that occurs once in the file")] = ""
     quote: Annotated[str, Meta(description="Outside workspace/: the owner's exact words that this rests on")] = ""
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        if not use.context.contract.permissions.emit_snapshots or use.context.live_visit.state.is_public:
+    def subject(self) -> str:
+        return self.path
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        visit_state = invocation.live_visit.state
+        if not visit_state.contract.permissions.emit_snapshots or visit_state.is_public:
             raise ToolRefusal("Nothing can be written in this visit.")
-        path, name = file_access.confined(use.context, use.context.reach(), self.path, use.touched)
-        if name.startswith("skills/"):
-            raise ToolRefusal("Propose a skill with the action install_skill.")
-        if name.startswith("snapshots/"):
-            raise ToolRefusal("A snapshot is written when its visit closes.")
-        if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), use.audience):
-            place = audiences.housed("silt/" if audiences.is_private(use.audience) else "workspace/", use.audience)
-            raise ToolRefusal(f"This turn has seen what that place may not hold. Use {place}.")
+        reach = invocation.reach.for_lookup()
+        home = invocation.settings.home
+        path, name = file_access.resolve(home, invocation.ledger, reach, self.path, invocation.touched)
+        _require_writable(name, invocation.audience)
         if path.is_dir() or "\0" in self.text:
             raise ToolRefusal("Only text files can be written.")
-        if self.old and (count := _text(path).count(self.old)) != 1:
-            raise ToolRefusal(f"`old` occurs {count} times in that file; it must occur once.")
+        if self.old:
+            count = _text(path).count(self.old)
+            if count != 1:
+                raise ToolRefusal(f"`old` occurs {count} times in that file; it must occur once.")
         if not name.startswith("workspace/"):
-            return use.done(self._propose(use, name))
+            return invocation.result(self._propose(invocation, name))
         disk.save(path, _text(path).replace(self.old, self.text) if self.old else self.text)
-        return use.done("Written.")
+        return invocation.result("Written.")
 
-    def _propose(self, use: ToolInvocation, name: str) -> str:
-        context, bench = use.context, use.context.live_visit.bench
+    def _propose(self, invocation: ToolInvocation, name: str) -> str:
+        """Put a change to memory through the review, and say what came of it."""
+        rows = invocation.bench.rows
+        scrub = invocation.settings.scrub
         if name not in PERSONA_FILES and not notes.is_note(name):
             raise ToolRefusal("A note's name ends in .md.")
         if len(self.text.encode()) >= files.largest(name):
             raise ToolRefusal(f"That file can hold at most {files.largest(name):,} bytes.")
-        memory_files.take_in(context)
-        old = self.old or context.secrets.scrub(files.read(context.home, name) or "")
+        invocation.memory_files.commit_hand_edits()
+        old = self.old or scrub(invocation.memory_files.read(name) or "")
         if versions.tidy(old) == versions.tidy(self.text):
             return "That changes nothing."
-        turn = [row.entry for row in bench.rows if row.entry.seq >= min(use.messages)]
-        asked = next(entry.cites[0] for entry in turn if entry.seq == use.call.cites[0])
-        text, quote = map(context.secrets.scrub, (self.text, self.quote))
-        writing = review.ProposedWrite(name, old, text, quote, whole=not self.old)
-        reviewed = review.of_write(
-            writing, turn, asked, memory_files.grounds(context, use.audience, bench.rows, name, text)
-        )
-        memory_files.propose(context, reviewed)
+        turn = [row.entry for row in rows if row.entry.seq >= min(invocation.messages)]
+        request = next(entry.cites[0] for entry in turn if entry.seq == invocation.call.cites[0])
+        text = scrub(self.text)
+        proposed = review.ProposedWrite(name, old, text, scrub(self.quote), whole=not self.old)
+        context = invocation.proposals.review_context(invocation.audience, rows, name, text)
+        reviewed = review.of_write(proposed, turn, request, context)
+        invocation.proposals.record(reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":
@@ -151,11 +140,41 @@ class WriteTool(Tool):
         return f"It waits for the owner's review, as {DOUBTS[candidate.why]}." if candidate.why else "Written."
 
 
-def _is_own(use: ToolInvocation, name: str) -> bool:
+def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
+    entry = benches.in_reach(ledger, reach, seq)
+    whole = full_text(entry) if entry else None
+    if whole is None:
+        raise ToolRefusal("There is no such message or result.")
+    return ReadText(whole.text, entry, whole.outside)
+
+
+def _read_path(home: Home, ledger: Ledger, reach: Reach, given: str, touched: list[Audience]) -> ReadText:
+    path, name = file_access.resolve(home, ledger, reach, given, touched)
+    if not name:
+        return ReadText(PLACES)
+    if not path.is_dir():
+        outside = name.startswith("workspace/") and not _agent_wrote(ledger, path.name)
+        return ReadText(_text(path), ledger.version(name), outside)
+    shown = [child for child in path.iterdir() if file_access.may_read(ledger, reach, f"{name}/{child.name}")]
+    names = sorted(f"{child.name}/" if child.is_dir() else child.name for child in shown)
+    return ReadText(encodable("\n".join(names)))
+
+
+def _require_writable(name: str, audience: Audience) -> None:
+    if name.startswith("skills/"):
+        raise ToolRefusal("Propose a skill with the action install_skill.")
+    if name.startswith("snapshots/"):
+        raise ToolRefusal("A snapshot is written when its visit closes.")
+    if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), audience):
+        place = audiences.housed("silt/" if audiences.is_private(audience) else "workspace/", audience)
+        raise ToolRefusal(f"This turn has seen what that place may not hold. Use {place}.")
+
+
+def _agent_wrote(ledger: Ledger, name: str) -> bool:
     """Whether the agent has lately written a file of that name. Reading its own words back makes them no evidence."""
-    calls = [entry.body for entry in use.context.ledger.last(RECENT_CALLS, ["tool_call"])]
-    writes = [as_object(call.arguments) for call in calls if isinstance(call, ToolCall) and call.name == "write"]
-    return any(str(each.get("path")).rpartition("/")[2] == name for each in writes)
+    calls = [entry.body for entry in ledger.last(RECENT_CALLS, ["tool_call"])]
+    writes = [call for call in calls if isinstance(call, ToolCall) and call.name == WriteTool.facts.name]
+    return any(str(as_object(call.arguments).get("path")).rpartition("/")[2] == name for call in writes)
 
 
 def _text(path: Path) -> str:

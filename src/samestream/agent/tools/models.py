@@ -1,6 +1,9 @@
 """The tools that appear where there is more than one model."""
 
-from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
+from collections.abc import Sequence
+
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.core.entries import EntryDraft
 from samestream.core.text import clipped
 from samestream.models.wire import ModelError
@@ -9,26 +12,48 @@ from samestream.models.wire import ModelError
 class ConsultTool(Tool):
     """Ask another model for a second opinion. It sees none of this talk, so give it all that it needs."""
 
+    facts = ToolFacts(name="consult", offered="with_several_models", webhook_may_use=True, recalls_the_past=False)
+
     question: str
     model: str = ""
 
-    async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
+    @classmethod
+    def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
+        return {"model": _one_of(offer.models)}
+
+    def subject(self) -> str:
+        return ""
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         try:
-            answer = await use.consult(use.call, use.context.secrets.scrub(self.question), self.model)
+            answer = await invocation.consult(invocation.call, invocation.settings.scrub(self.question), self.model)
         except ModelError as error:
             raise ToolRefusal(f"No answer came ({error.cause}).") from error
-        return use.done(clipped(answer, use.room))
+        return invocation.result(clipped(answer, invocation.room))
 
 
 class SwitchModelTool(Tool):
     """Hand the rest of this turn to a model that suits it better."""
 
+    facts = ToolFacts(name="switch_model", offered="with_several_models", webhook_may_use=True, recalls_the_past=False)
+
     model: str
     reason: str
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        allowed = [each.role for each in use.context.choices("chat", use.audience)]
+    @classmethod
+    def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
+        return {"model": _one_of(offer.models)}
+
+    def subject(self) -> str:
+        return ""
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        allowed = [each.role for each in invocation.selector.candidates("chat", invocation.audience)]
         if self.model not in allowed:
             raise ToolRefusal(f"The models that may see this talk are: {', '.join(allowed)}.")
-        use.context.asked_for = self.model
-        return use.done(f"The next step goes to {self.model}, if it can be had.")
+        invocation.selector.agents_choice = self.model
+        return invocation.result(f"The next step goes to {self.model}, if it can be had.")
+
+
+def _one_of(models: Sequence[str]) -> str:
+    return f"One of: {', '.join(models)}"

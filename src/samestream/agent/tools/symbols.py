@@ -5,10 +5,13 @@ from typing import Annotated
 from msgspec import Meta, convert
 from msgspec.structs import asdict
 
-from samestream.agent.symbols import visit_symbols
-from samestream.agent.tools.tool import Tool, ToolInvocation, ToolRefusal
-from samestream.core.entries import EntryDraft, EvidenceType
+from samestream.agent.settings import Settings
+from samestream.agent.symbols.visit_symbols import VisitSymbols
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.tools.tool import LONGEST_SUBJECT, Tool, ToolFacts, ToolRefusal
+from samestream.core.entries import Audience, EntryDraft, EvidenceType
 from samestream.core.symbols import forms, glossary
+from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.reports import SymbolReport
 from samestream.home.clock import now
 
@@ -25,6 +28,8 @@ class SymbolTool(Tool):
     """Report what was just done with an emoji, nickname or in-joke that has, or may get, a meaning private to you two.
     Not for ordinary emoji, sarcasm or others' words. With `form` alone, get its meaning and where it came from."""
 
+    facts = ToolFacts(name="symbol", offered="with_symbols", webhook_may_use=False, recalls_the_past=False)
+
     form: str
     type: Annotated[EvidenceType, Meta(description="A correction gives another meaning")] = "assistant_proposal"
     quote: Annotated[str, Meta(description="The exact words")] = ""
@@ -35,31 +40,41 @@ class SymbolTool(Tool):
     positive_affect: bool = False
     user_designated_symbol: bool = False
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        context, key, told = use.context, forms.key(self.form), []
-        if self.quote or self.propositional or self.type != "assistant_proposal":
-            if not visit_symbols.may_change(context, use.audience):
-                raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
-            if not forms.is_form(" ".join(self.form.split())):
-                raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
-            given = {name: context.secrets.scrub(x) if isinstance(x, str) else x for name, x in asdict(self).items()}
-            sign = visit_symbols.report(context, convert(given, SymbolReport))
-            weak = sign and sign.weakness and f"This counts for nothing: {WEAKNESSES[sign.weakness]}."
-            unsure = sign and not weak and not context.writer.symbol_store.known[key].sure
-            told = [
-                "Recorded, but it needs a meaning before it can be used."
-                if unsure
-                else weak or ("Recorded." if sign else "Nothing new was recorded.")
-            ]
-        if not (life := context.writer.symbol_store.known.get(key)) or not life.signs:
-            return use.done(
-                " ".join([*told, "There is no such symbol. Anything you say of its origin is only a guess."])
-            )
-        if told:
-            return use.done(
-                f"{told[0]} {glossary.line(life, now())}", glossary.sources(context.writer.symbol_store.known, [key])
-            )
-        events = [each for each in life.events if not each.weakness and each.type != "forgotten"][-EVENTS:]
-        lines = [f"#{e.cites[0]} {life.dates[e.seq]} {e.actor} {e.type}: {e.interpretation or e.quote}" for e in events]
-        text = "\n".join([glossary.line(life, now()), glossary.origin(life), *lines])
-        return use.done(text[: use.room], life.signs)
+    def subject(self) -> str:
+        return self.form[:LONGEST_SUBJECT]
+
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        is_report = self.quote or self.propositional or self.type != "assistant_proposal"
+        outcome = self._report(invocation.symbols, invocation.settings, invocation.audience) if is_report else ""
+        key = forms.key(self.form)
+        symbol = invocation.symbols.get(key)
+        if not symbol or not symbol.signs:
+            unknown = "There is no such symbol. Anything you say of its origin is only a guess."
+            return invocation.result(f"{outcome} {unknown}" if outcome else unknown)
+        if outcome:
+            return invocation.result(f"{outcome} {glossary.line(symbol, now())}", invocation.symbols.sources_of([key]))
+        return invocation.result(_history_of(symbol)[: invocation.room], symbol.signs)
+
+    def _report(self, symbols: VisitSymbols, settings: Settings, audience: Audience) -> str:
+        """Record this call as a report, and say what came of it."""
+        if not symbols.may_change(audience):
+            raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
+        if not forms.is_form(" ".join(self.form.split())):
+            raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
+        given = {
+            name: settings.scrub(value) if isinstance(value, str) else value for name, value in asdict(self).items()
+        }
+        sign = symbols.record_report(convert(given, SymbolReport))
+        if not sign:
+            return "Nothing new was recorded."
+        if sign.weakness:
+            return f"This counts for nothing: {WEAKNESSES[sign.weakness]}."
+        symbol = symbols.get(forms.key(self.form))
+        assert symbol
+        return "Recorded." if symbol.sure else "Recorded, but it needs a meaning before it can be used."
+
+
+def _history_of(symbol: SymbolState) -> str:
+    events = [each for each in symbol.events if not each.weakness and each.type != "forgotten"][-EVENTS:]
+    lines = [f"#{e.cites[0]} {symbol.dates[e.seq]} {e.actor} {e.type}: {e.interpretation or e.quote}" for e in events]
+    return "\n".join([glossary.line(symbol, now()), glossary.origin(symbol), *lines])

@@ -1,63 +1,75 @@
-"""What every tool is given, and how it refuses."""
+"""What a tool must state of itself, and how it refuses."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
-from samestream.agent.recall import lookups
-from samestream.agent.visit_context import VisitContext
-from samestream.core import fold
-from samestream.core.bench.tokens import TokenRates
-from samestream.core.entries import Audience, Entry, EntryDraft, ToolResult
-from samestream.core.trust import audiences
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.core.entries import EntryDraft
 
-LONGEST_PAGE = 20_000
+LONGEST_SUBJECT = 80  # characters
+
+Offered: TypeAlias = Literal["always", "with_symbols", "with_actions", "with_several_models"]
 
 
 class ToolRefusal(Exception):
-    """What the model is told instead of a result."""
+    """Its text is what the model is told instead of a result."""
 
 
-class ToolInvocation(NamedTuple):
-    context: VisitContext
-    call: Entry
-    messages: Sequence[int]  # those that the turn answers
-    among: int  # the calls in its round, which share the room for results
-    consult: Callable[[Entry, str, str], Awaitable[str]]
-    touched: list[Audience]  # of the files that the call has come to, even in vain
+class ToolFacts(NamedTuple):
+    """None has a default, so that each tool must decide each."""
 
-    @property
-    def rates(self) -> TokenRates:
-        return self.context.rates
+    name: str  # by which a model calls it
+    offered: Offered
+    webhook_may_use: bool  # A webhook's text comes from outside, so its turn must not change memory or the bench.
+    recalls_the_past: bool  # Its results count against a contract's `max_tokens`.
 
-    @property
-    def audience(self) -> Audience:
-        """The narrowest of all that the turn has seen."""
-        return audiences.narrowest(fold.audience_of(self.context.live_visit.bench), self.touched)
 
-    @property
-    def room(self) -> int:
-        """Characters that fit even at two tokens each."""
-        return min(
-            min(self.context.model.target.window // 6, lookups.allowance(self.context)) // self.among + 1,
-            LONGEST_PAGE,
-        )
+class ToolOffer(NamedTuple):
+    """What a visit has, which decides the tools that it is offered."""
 
-    def done(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
-        """A result cites the entries that it `copies` from, so that it goes when they are erased."""
-        copied = sorted(set(copies))
-        audience = audiences.narrowest(self.audience, [lookups.audience_of(self.context, copied)])
-        return [EntryDraft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
+    models: tuple[str, ...]
+    with_symbols: bool
+    actions: str  # the actions that it may ask for, in words; empty if there are none
+
+    def meets(self, condition: Offered) -> bool:
+        match condition:
+            case "always":
+                return True
+            case "with_symbols":
+                return self.with_symbols
+            case "with_actions":
+                return bool(self.actions)
+            case "with_several_models":
+                return len(self.models) > 1
 
 
 class Tool(Struct):
-    """Its docstring and fields are what the model is told."""
+    """A subclass's docstring and fields are what the model is told. An instance is one call, with its arguments.
 
-    def run(self, use: ToolInvocation) -> list[EntryDraft]:
-        """The entries to append, the result last."""
+    A subclass sets `facts`, defines `subject` and `run`, and is listed in `registry.TOOLS`.
+    """
+
+    facts: ClassVar[ToolFacts]
+
+    def subject(self) -> str:
+        """Return what the owner is shown beside the tool's name while it runs."""
         raise NotImplementedError
 
-    async def wait(self, use: ToolInvocation) -> list[EntryDraft]:
-        """The same, for a tool that takes its time."""
-        return self.run(use)
+    async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """Return the entries to append, the result last. Raise `ToolRefusal` to refuse."""
+        raise NotImplementedError
+
+    @classmethod
+    def description_ending(cls, offer: ToolOffer) -> str:
+        """Return the text that follows the docstring, where that depends on the visit."""
+        return ""
+
+    @classmethod
+    def argument_descriptions(cls, offer: ToolOffer) -> dict[str, str]:
+        """Return the descriptions of those arguments whose meaning depends on the visit."""
+        return {}
+
+    @classmethod
+    def on_call(cls, invocation: ToolInvocation) -> None:
+        """React to any call by this name, even one that is then refused or has arguments that cannot be read."""

@@ -16,11 +16,11 @@ from samestream.ledger.symbols import SymbolStore
 from samestream.memory.working_tree import diff_of
 
 KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate", "closed", "sign")
-MOST = 100
+MOST_PENDING = 100
 LONGEST_DIFF = 1000
 
 
-def farewell(closed: e.Closed, snapshot: str) -> Phrase:
+def farewell_of(closed: e.Closed, snapshot: str) -> Phrase:
     kept = "closed.snapshot" if snapshot else "closed.erased" if closed.scope == "instant" else None
     return Phrase(f"closed.{closed.why}", scope=closed.scope, kept=Phrase(kept, path=snapshot) if kept else "")
 
@@ -30,27 +30,29 @@ class PendingNotices:
         """What happened after the last turn may not have been told before the resident stopped."""
         self._ledger, told = ledger, ledger.latest_seq([e.Reply, e.Failure])
         self._symbol_store = symbol_store
-        self._untold: deque[e.Entry | Phrase] = deque(maxlen=MOST)
-        for entry in ledger.after(max(told, ledger.head.seq - MOST)):
+        self._untold: deque[e.Entry | Phrase] = deque(maxlen=MOST_PENDING)
+        for entry in ledger.after(max(told, ledger.head.seq - MOST_PENDING)):
             if not isinstance(entry.body, e.Closed) or entry.body.why in visits.LAPSES:  # others were told at once
-                self.hear(entry)
+                self.on_entry(entry)
 
     def __bool__(self) -> bool:
         return bool(self._untold)
 
-    def hear(self, entry: e.Entry) -> None:
+    def on_entry(self, entry: e.Entry) -> None:
         if entry.kind in KINDS and entry.actor != "owner":
             self._untold.append(entry)
 
     def add(self, words: Phrase) -> None:
         self._untold.append(words)
 
-    def strike(self, seqs: Collection[int]) -> None:
+    def discard(self, seqs: Collection[int]) -> None:
         """These have been told in another way, or are gone."""
-        self._untold = deque((x for x in self._untold if isinstance(x, Phrase) or x.seq not in seqs), maxlen=MOST)
+        self._untold = deque(
+            (x for x in self._untold if isinstance(x, Phrase) or x.seq not in seqs), maxlen=MOST_PENDING
+        )
 
     def take(self) -> list[Phrase]:
-        items, self._untold = self._untold, deque(maxlen=MOST)
+        items, self._untold = self._untold, deque(maxlen=MOST_PENDING)
         bodies = [item.body for item in items if isinstance(item, e.Entry)]
         counts = {
             "notice.trimmed": sum(isinstance(body, e.Trim) for body in bodies),
@@ -62,7 +64,7 @@ class PendingNotices:
     def _tell(self, entry: e.Entry) -> Iterator[Phrase]:
         match body := entry.body:
             case e.Closed(unattended=False) if not audiences.is_room(entry.audience):
-                yield farewell(body, versions.path_of(self._ledger.get(entry.cites[0]) if entry.cites else None))
+                yield farewell_of(body, versions.path_of(self._ledger.get(entry.cites[0]) if entry.cites else None))
             case e.Drop(why="closed" | "apart" | "quiet"):
                 pass
             case e.Sleep() | e.Drop():

@@ -88,7 +88,7 @@ def _channels(home: Home) -> list[Callable[[Home], str]]:
 
 def _traces(home: Home) -> list[Callable[[Home], str]]:
     def check(home: Home) -> str:
-        to = switch.wanted(config, Secrets(home))
+        to = switch.configured_collector(config, Secrets(home))
         return tell("telemetry.on", url=to and to[0])
 
     try:

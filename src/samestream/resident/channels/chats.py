@@ -1,21 +1,35 @@
 """The conversations in chat apps. Each is a line that outlives the resident."""
 
-from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.settings import Settings
 from samestream.core.entries import Chat, EntryDraft
+from samestream.ledger.store import Ledger
+from samestream.work.actions import send
 
 
 class Chats(dict[int, Chat]):
-    """As they now stand, by the number of the first entry about each."""
+    """The chats as they now stand, by the number of the first entry about each."""
 
-    def __init__(self, writer: LedgerWriter) -> None:
-        self._writer = writer
-        for entry in writer.ledger.every(Chat):
+    def __init__(self, main: LiveVisit, ledger: Ledger, settings: Settings) -> None:
+        self._main = main
+        self._settings = settings
+        for entry in ledger.every(Chat):
             if isinstance(entry.body, Chat):
                 self[entry.cites[0] if entry.cites else entry.seq] = entry.body
 
     def record(self, seq: int, chat: Chat) -> int:
-        """`seq` is 0 for a new one. Gives its number."""
+        """Return the chat's number. `seq` is 0 for a new one."""
         if self.get(seq) != chat:
-            entry = self._writer.main.append(EntryDraft(chat, cites=(seq,) if seq else ()))[0]
-            self[seq := seq or entry.seq] = chat
+            entry = self._main.append(EntryDraft(chat, cites=(seq,) if seq else ()))[0]
+            seq = seq or entry.seq
+            self[seq] = chat
         return seq
+
+    def reachable(self) -> dict[int, Chat]:
+        """Return those whose chat app is still in the config."""
+        configured = self._settings.config.channels.configured
+        return {seq: chat for seq, chat in self.items() if chat.channel in configured}
+
+    def owners_chat(self, channel: str = "", preferred: int = 0) -> int:
+        """Return a direct chat in which the owner can be reached, or 0 if there is none."""
+        return send.owners_chat(self.reachable(), channel, preferred)

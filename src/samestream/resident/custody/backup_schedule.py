@@ -7,70 +7,91 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
-from samestream.agent.services import Services
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.settings import Settings
 from samestream.core.api.custody import BackupInfo
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
 from samestream.custody import backup
 from samestream.errors import RequestError, SamestreamError
 from samestream.home.clock import now
 from samestream.i18n import tell
-from samestream.resident.work.triggers import Triggers
+from samestream.ledger.store import Ledger
+from samestream.resident.channels.chats import Chats
 from samestream.work import process
 from samestream.work.actions import send
 
-LOOK, AGAIN = 60, 3_600_000  # seconds between looks; milliseconds after a failure
-LONGEST = 6 * 3600  # seconds
+CHECK_SECONDS = 60
+RETRY_MS = 3_600_000  # after a failure
+LONGEST_SECONDS = 6 * 3600
 
 
 class BackupSchedule:
-    """`take_in` brings the config and the hand edits up to date."""
+    def __init__(
+        self,
+        writer: LedgerWriter,
+        ledger: Ledger,
+        settings: Settings,
+        chats: Chats,
+        persona_id: str,
+        sync_from_disk: Callable[[], None],
+    ) -> None:
+        self._writer = writer
+        self._ledger = ledger
+        self._settings = settings
+        self._chats = chats
+        self._persona_id = persona_id
+        self._sync_from_disk = sync_from_disk
+        self._requested = asyncio.Event()
+        self._failed_at = 0
+        self.problem = ""
+        self.busy = False
 
-    def __init__(self, services: Services, triggers: Triggers, persona: str, take_in: Callable[[], object]) -> None:
-        self._services, self._triggers, self._persona, self._take_in = services, triggers, persona, take_in
-        self._wanted, self._failed = asyncio.Event(), 0
-        self.problem, self.busy = "", False
+    def list_backups(self) -> list[BackupInfo]:
+        config = self._settings.config.backup
+        return backup.listed(self._settings.home, config, self._persona_id) if config else []
 
-    def listed(self) -> list[BackupInfo]:
-        config = self._services.config.backup
-        return backup.listed(self._services.home, config, self._persona) if config else []
-
-    def hurry(self) -> None:
-        if not self._services.config.backup:
+    def start_now(self) -> None:
+        if not self._settings.config.backup:
             raise RequestError("request.no_backups")
-        self._services.writer.require("write")
+        self._writer.require("write")
         self.busy = True
-        self._wanted.set()
+        self._requested.set()
 
     async def run(self) -> None:
         while True:
-            with suppress(SamestreamError):
-                if self._wanted.is_set() or self._is_due():
-                    await self._make()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), LOOK)
+            with suppress(SamestreamError):  # The next check tries again.
+                if self._requested.is_set() or self._is_due():
+                    await self._back_up()
+            with suppress(TimeoutError):  # It is time for the next check.
+                await asyncio.wait_for(self._requested.wait(), CHECK_SECONDS)
 
     def _is_due(self) -> bool:
-        """None is made of a ledger that has not grown."""
-        if not (config := self._services.config.backup) or now() - self._failed < AGAIN:
+        """No backup is made of a ledger that has not grown."""
+        config = self._settings.config.backup
+        if not config or now() - self._failed_at < RETRY_MS:
             return False
-        if not (made := self.listed()):
+        made = self.list_backups()
+        if not made:
             return True
         if abs(now() / 1000 - datetime.fromisoformat(made[0].at).timestamp()) < config.hours * 3600:
             return False
-        self._take_in()
-        return made[0].seq != self._services.writer.ledger.head.seq
+        self._sync_from_disk()
+        return made[0].seq != self._ledger.head.seq
 
-    async def _make(self) -> None:
-        home, self.busy = self._services.home, True
+    async def _back_up(self) -> None:
+        home = self._settings.home
+        command = [sys.executable, "-P", "-m", "samestream", "backup"]
+        self.busy = True
         try:
-            command, env = [sys.executable, "-P", "-m", "samestream", "backup"], {"SAMESTREAM_HOME": str(home.path)}
-            ran = await process.run(command, home.path, os.environ | env, LONGEST)
+            ran = await process.run(
+                command, home.path, os.environ | {"SAMESTREAM_HOME": str(home.path)}, LONGEST_SECONDS
+            )
         finally:
             self.busy = False
-            self._wanted.clear()
-        why = self._services.secrets.scrub(" ".join(line for line in ran.text.splitlines() if not line.endswith("%")))
-        known, self._failed = self.problem, 0 if ran.ok else now()
+            self._requested.clear()
+        why = self._settings.scrub(" ".join(line for line in ran.text.splitlines() if not line.endswith("%")))
+        was_failing = bool(self.problem)
+        self._failed_at = 0 if ran.ok else now()
         self.problem = "" if ran.ok else tell("backup.failed", why=why[-600:])
-        if self.problem and not known:
-            told = send.posted(EntryDraft(Bulletin(self.problem)), send.owners_chat(self._triggers.chats))
-            self._services.writer.append(MAIN, told)
+        if self.problem and not was_failing:
+            self._writer.append(MAIN, send.posted(EntryDraft(Bulletin(self.problem)), self._chats.owners_chat()))

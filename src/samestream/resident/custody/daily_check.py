@@ -2,42 +2,45 @@
 
 import shutil
 
-from samestream.agent.services import Services
+from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core import limits
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
 from samestream.core.times import DAY
 from samestream.errors import SamestreamError
 from samestream.home.clock import now
+from samestream.home.folder import Home
 from samestream.i18n import tell
 from samestream.ledger import audit, recall_terms
-from samestream.resident.work.triggers import Triggers
+from samestream.ledger.store import Ledger
+from samestream.resident.channels.chats import Chats
 from samestream.work.actions import send
 
 
 class DailyCheck:
-    def __init__(self, services: Services, triggers: Triggers) -> None:
-        self._services, self._writer, self._triggers = services, services.writer, triggers
-        self._done, self._ailment = now(), ""
+    def __init__(self, home: Home, writer: LedgerWriter, ledger: Ledger, chats: Chats) -> None:
+        self._home = home
+        self._writer = writer
+        self._ledger = ledger
+        self._chats = chats
+        self._checked_at = now()
+        self._problem = ""
 
-    def look(self) -> None:
-        if now() - self._done > DAY:
-            self._done = now()
-            self._keep_up()
+    def run_if_due(self) -> None:
+        if now() - self._checked_at > DAY:
+            self._checked_at = now()
+            self._check()
 
-    def _keep_up(self) -> None:
+    def _check(self) -> None:
         """It adds to the ledger only when something has newly gone wrong."""
-        ledger, home, ailment = self._writer.ledger, self._services.home, ""
+        problem = ""
         try:
-            audit.verify_tail(ledger)
-            with ledger.database.writing() as connection:
+            audit.verify_tail(self._ledger)
+            with self._ledger.database.writing() as connection:
                 recall_terms.of(connection).merge(connection, wholly=False)
-            ailment = (
-                tell("job.little_room", path=home.path) if shutil.disk_usage(home.path).free < limits.LOW_DISK else ""
-            )
+            if shutil.disk_usage(self._home.path).free < limits.LOW_DISK:
+                problem = tell("job.little_room", path=self._home.path)
         except SamestreamError as error:
-            ailment = str(error)
-        if ailment and ailment != self._ailment:
-            self._writer.append(
-                MAIN, send.posted(EntryDraft(Bulletin(ailment)), send.owners_chat(self._triggers.chats))
-            )
-        self._ailment = ailment
+            problem = str(error)
+        if problem and problem != self._problem:
+            self._writer.append(MAIN, send.posted(EntryDraft(Bulletin(problem)), self._chats.owners_chat()))
+        self._problem = problem

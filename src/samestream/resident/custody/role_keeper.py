@@ -30,49 +30,62 @@ from samestream.home.clock import now
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.home.keys import save_pin
+from samestream.ledger.store import Ledger
+from samestream.ledger.work import WorkItems
 
 UPHEAVALS = ("freeze", "archive", "rotation")
 
 
 class RoleKeeper:
-    def __init__(self, home: Home, writer: LedgerWriter, key: SigningKey, node: str) -> None:
-        self._home, self._writer, self._ledger, self._key, self._node = home, writer, writer.ledger, key, node
-        self.keys, self.role = self._ledger.keys(), ledger_access.role_of(self._ledger)
-        self.is_over, self.over, self._loop = False, asyncio.Event(), asyncio.get_running_loop()
+    def __init__(
+        self, home: Home, writer: LedgerWriter, ledger: Ledger, work_items: WorkItems, key: SigningKey, node: str
+    ) -> None:
+        self._home = home
+        self._writer = writer
+        self._ledger = ledger
+        self._work_items = work_items
+        self._key = key
+        self._node = node
+        self._loop = asyncio.get_running_loop()
         self._pinned = 0
+        self.persona_keys = ledger.keys()  # the public ones, oldest first
+        self.role = ledger_access.role_of(ledger)
+        self.has_stepped_down = False
+        self.stepped_down = asyncio.Event()
         if self.role != "primary":
-            writer.state, writer.why = roles.STATES[self.role], self._why()
-        writer.watchers.append(self._hear)
-        self._ledger.database.on_cut = self.end
+            writer.presence_state = roles.STATES[self.role]
+            writer.pause_reason = self._pause_reason()
+        writer.subscribe(self._on_entry)
+        self._ledger.database.on_cut = self.step_down
 
-    def end(self) -> None:
-        """From any thread."""
-        self.is_over = True
+    def step_down(self) -> None:
+        """End this resident. It may be called from any thread."""
+        self.has_stepped_down = True
         with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self.over.set)
+            self._loop.call_soon_threadsafe(self.stepped_down.set)
 
-    async def remember(self, seconds: float) -> None:
+    async def keep_pinning(self, seconds: float) -> None:
         """A shared database can come back with less than it had, and no client on this machine need have seen it."""
         while self._ledger.database.is_shared:
-            self.pin()
+            self.pin_head()
             await asyncio.sleep(seconds)
 
-    def pin(self) -> None:
+    def pin_head(self) -> None:
         if self._ledger.database.is_shared and self._pinned not in (-1, (head := self._ledger.head).seq):
             with suppress(OSError):
-                save_pin(self._home, handshake.pin_of(self.keys, roles.version(head)))
+                save_pin(self._home, handshake.pin_of(self.persona_keys, roles.version(head)))
                 self._pinned = head.seq
 
-    def meet(self, generation: int) -> None:
+    def on_generation_seen(self, generation: int) -> None:
         """One of the owner's devices has seen that one. If it is newer, the persona goes on somewhere else."""
         if self.role == "primary" and generation > self._ledger.head.generation:
             seen = replace(roles.version(self._ledger.head), generation=generation)
-            save_pin(self._home, handshake.pin_of(self.keys, seen))
-            self._pinned, self._writer.why = -1, SupersededError("handshake.outdone")
-            self._writer.move("fault")
-            self.end()
+            save_pin(self._home, handshake.pin_of(self.persona_keys, seen))
+            self._pinned = -1
+            self._writer.pause("fault", SupersededError("handshake.outdone"))
+            self.step_down()
 
-    def gaps(self, generation: int) -> tuple[RecoveryGap, ...]:
+    def recovery_gaps(self, generation: int) -> tuple[RecoveryGap, ...]:
         newer = self._ledger.every(Recovery) if 0 < generation < self._ledger.head.generation else []
         return tuple(
             RecoveryGap(entry.generation, moment(before.at), moment(entry.at))
@@ -85,14 +98,14 @@ class RoleKeeper:
         whole = isinstance(entry.body, Recovery) and not entry.cites and entry.body
         return bool(whole and roles.is_waking(lease, archive, whole, entry.generation - 1))
 
-    def addresses(self) -> tuple[str, ...]:
+    def node_addresses(self) -> tuple[str, ...]:
         if not self._ledger.database.is_shared:
             return ()
         from samestream.ledger import lease
 
         return tuple(each.member.address for each in lease.roll(self._ledger.database) if each.member.address)
 
-    def is_bound_for(self, device: int) -> bool:
+    def is_moving_to(self, device: int) -> bool:
         """Whether the move that has begun, or is done, is to that device."""
         freeze = self._ledger.latest_body(Freeze) if self.role in ("leaving", "moved") else None
         return bool(freeze and freeze.device == device != 0)
@@ -100,32 +113,31 @@ class RoleKeeper:
     def hand_over(self, ticket: MoveTicket) -> HandoverSlip:
         slip = move.hand_over(self._ledger, self._key, ticket)
         if self.role == "leaving":
-            self.end()
+            self.step_down()
         return slip
 
-    def call_off(self) -> None:
+    def cancel_move(self) -> None:
         if (part := ledger_access.role_of(self._ledger)) != "leaving":
             raise MoveError("move.too_late" if part == "moved" else "move.not_begun")
         self._ledger.append([EntryDraft(Lease(self._node, self._ledger.database.site), "owner")])
-        self.end()
+        self.step_down()
 
-    def keys_for(self, device: int) -> StandbyKeys:
+    def standby_keys_for(self, device: int) -> StandbyKeys:
         """If the owner has lately approved that, and for the key as it is now."""
         self._writer.require("write")
-        for order in self._writer.work_items.ended():
+        for order in self._work_items.ended():
             fresh = order.seq > self._ledger.latest_seq([Rotation]) and now() - order.entry.at < authority.ORDER_MS
             done = (order.body.action, order.state) == ("persona:standby", "done")
             if fresh and done and msgspec.json.decode(order.body.arguments)["device"] == device:
                 return StandbyKeys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
         raise UnapprovedError("request.unapproved")
 
-    def _hear(self, entry: Entry) -> None:
+    def _on_entry(self, entry: Entry) -> None:
         if entry.kind in UPHEAVALS:
-            self._writer.why = NodeChangingError("node.changing")
-            self._writer.move("archive" if entry.kind == "archive" else "freeze")
-            self.end()
+            self._writer.pause("archive" if entry.kind == "archive" else "freeze", NodeChangingError("node.changing"))
+            self.step_down()
 
-    def _why(self) -> SamestreamError:
+    def _pause_reason(self) -> SamestreamError:
         if self.role != "moved" or not (to := self._ledger.latest_body(Handover)):
             return error_for(f"node.{self.role}")
         error = NodeError("node.moved", node=f"{to.node} ({to.address})" if to.address else to.node)

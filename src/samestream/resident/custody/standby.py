@@ -20,12 +20,12 @@ from samestream.memory import mirror
 class Standby:
     def __init__(self, home: Home, config: Config) -> None:
         self._home, self._config, self._member = home, config, ledger_access.member(home, config)
-        self.pause = config.ledger.lease * lease.RENEW  # between looks
+        self.poll_seconds = config.ledger.lease * lease.RENEW
         self._ledger: Ledger | None = None
         self._checked = pin.state.seq if (pin := load_pin(home)) else None
         self._mirrored: list[int] = []
 
-    def look(self) -> SamestreamError | None:
+    def poll(self) -> SamestreamError | None:
         """What callers are to be told, or None if it is time to take the lease."""
         try:
             self._ledger = self._ledger or self._open()
@@ -51,7 +51,7 @@ class Standby:
 
     def _allow(self, seq: int = 0) -> None:
         if self._ledger and isinstance(database := self._ledger.database, Postgres) and not seq % 1000:
-            database.allow(self._config.ledger.lease + self.pause)
+            database.allow(self._config.ledger.lease + self.poll_seconds)
 
     def _judge(self, ledger: Ledger) -> SamestreamError | None:
         database, problem = ledger.database, None

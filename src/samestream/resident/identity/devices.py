@@ -17,6 +17,7 @@ from samestream.core.trust import contracts
 from samestream.errors import ForbiddenError, NotFoundError, RequestError, SamestreamError
 from samestream.home.folder import Home
 from samestream.home.keys import load_key
+from samestream.ledger.store import Ledger
 
 CODE_SECONDS = 10 * 60
 MOST_INVITED = 16
@@ -39,16 +40,17 @@ def _digest(token: str) -> str:
 
 
 class Devices:
-    def __init__(self, home: Home, writer: LedgerWriter) -> None:
-        self._home, self._writer = home, writer
-        self._known = {e.body.public_key: e for e in writer.ledger.every(Device) if isinstance(e.body, Device)}
+    def __init__(self, home: Home, writer: LedgerWriter, ledger: Ledger) -> None:
+        self._home = home
+        self._writer = writer
+        self._known = {e.body.public_key: e for e in ledger.every(Device) if isinstance(e.body, Device)}
         self._invited: dict[str, Invitation] = {}
-        self.revoked = {entry.cites[0] for entry in writer.ledger.every(Unpairing)}
+        self.revoked = {entry.cites[0] for entry in ledger.every(Unpairing)}
 
     def find(self, key: str) -> Entry | None:
         return self._known.get(key)
 
-    def name(self, seq: int) -> str | None:
+    def name_of(self, seq: int) -> str | None:
         return next((e.body.name for e in self._known.values() if e.seq == seq and isinstance(e.body, Device)), None)
 
     def invite(self, terms: InviteRequest, by: int) -> str:
@@ -71,15 +73,16 @@ class Devices:
     def add(self, key: str, terms: InviteRequest, by: int = 0) -> Entry:
         widest = contracts.widest_for(terms.contract, terms.tool)
         draft = EntryDraft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
-        if self._writer.why and not by:  # the home's own user may read a ledger that cannot be written
+        if self._writer.pause_reason and not by:  # the home's own user may read a ledger that cannot be written
             return chain.link(chain.NOTHING, draft, MAIN, 0, b"", 1)[0]
-        self._known[key] = self._writer.main.append(draft)[0]
+        self._known[key] = self._writer.append(MAIN, [draft])[0]
         return self._known[key]
 
-    def add_glance(self, by: int) -> str:
+    def add_glance_token(self, by: int) -> str:
         """Gives its token, of which only a digest is kept."""
         key = _digest(token := secrets.token_urlsafe(24))
-        self._known[key] = self._writer.main.append(EntryDraft(Device(key, "glance", glance=True), "owner", (by,)))[0]
+        draft = EntryDraft(Device(key, "glance", glance=True), "owner", (by,))
+        self._known[key] = self._writer.append(MAIN, [draft])[0]
         return token
 
     def may_glance(self, token: str) -> bool:
@@ -92,11 +95,11 @@ class Devices:
         if not self._may_revoke(seq, requester):
             raise RequestError("request.own_device")
         going = self._with_invited(seq)
-        self._writer.main.append(*(EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)))
+        self._writer.append(MAIN, [EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)])
         self.revoked |= going
         return going
 
-    def listed(self, own: int) -> list[DeviceInfo]:
+    def list_devices(self, own: int) -> list[DeviceInfo]:
         return [
             DeviceInfo(
                 e.seq,

@@ -5,21 +5,25 @@ import asyncio
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.operations import Operation
+from samestream.resident.turn.visit_contexts import VisitContexts
 
 QUIET_SECONDS = 30 * 60
 
 
 class SettleTimer:
-    def __init__(self, writer: LedgerWriter, inbox: Inbox) -> None:
-        self._writer, self._inbox = writer, inbox
-        self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
+    def __init__(self, writer: LedgerWriter, contexts: VisitContexts, inbox: Inbox) -> None:
+        self._writer = writer
+        self._contexts = contexts
+        self._inbox = inbox
+        self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle_now)
 
-    def put_off(self) -> None:
-        """The talk goes on."""
-        self._quiet.cancel()
-        self._quiet = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle)
+    def postpone(self) -> None:
+        """Start the wait again, because the talk goes on."""
+        self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle_now)
 
-    def settle(self) -> None:
+    def settle_now(self) -> None:
         for live_visit in list(self._writer.live_visits.values()):
-            if (sleep_runner := self._inbox.sleep_runner(live_visit)).unsettled or self._inbox.busy:
-                self._inbox.add(Operation(sleep_runner.settle, live_visit, yields=True))
+            settler = self._contexts.of(live_visit).settler
+            if settler.is_due or self._inbox.busy:
+                self._inbox.add(Operation(settler.settle, live_visit, yields=True))

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, StatusCode, set_span_in_context
 
-from samestream.agent.tools import TOOLS
+from samestream.agent.tools.registry import TOOLS_BY_NAME
 from samestream.core.entries import Entry
 from samestream.core.telemetry import spans
 from samestream.home.addresses import is_loopback_url
@@ -32,9 +32,9 @@ class SpanExporter:
         self._tracer = self._provider.get_tracer("samestream")
         self._open: dict[int, Span] = {}
 
-    def hear(self, entry: Entry) -> None:
+    def on_entry(self, entry: Entry) -> None:
         at = entry.at * 1_000_000
-        match spans.of(entry, TOOLS):
+        match spans.of(entry, TOOLS_BY_NAME):
             case spans.SpanStart(key, name, facts, in_turn) if key not in self._open:
                 parent = self._open.get(spans.TURN) if in_turn else None
                 context = set_span_in_context(parent) if parent else Context()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from samestream.resident.telemetry.exporter import SpanExporter
 
 
-def wanted(config: Config, secrets: Secrets) -> tuple[str, str | None] | None:
+def configured_collector(config: Config, secrets: Secrets) -> tuple[str, str | None] | None:
     """The collector and its token. It raises what keeps traces from being sent."""
     if not (given := config.telemetry):
         return None
@@ -32,15 +32,15 @@ class TelemetrySwitch:
         self._to: tuple[str, str | None] | None = None
         self._tracing: SpanExporter | None = None
 
-    def hear(self, entry: Entry) -> None:
+    def on_entry(self, entry: Entry) -> None:
         if self._tracing:
-            self._tracing.hear(entry)
+            self._tracing.on_entry(entry)
 
-    async def follow(self, config: Config, secrets: Secrets) -> SamestreamError | None:
+    async def apply(self, config: Config, secrets: Secrets) -> SamestreamError | None:
         """Between turns. Gives what is wrong."""
         to = problem = None
         try:
-            to = wanted(config, secrets)
+            to = configured_collector(config, secrets)
         except SamestreamError as error:
             problem = error
         if to != self._to:

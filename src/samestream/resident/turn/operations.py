@@ -1,14 +1,15 @@
 """Work that needs the model between turns."""
 
 import asyncio
-import logging
-import traceback
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 
-from samestream.agent.ledger_writer import LiveVisit
-from samestream.agent.models.requester import Emit
+from samestream.agent.live_updates import Emit, discard_update
+from samestream.agent.live_visit import LiveVisit
 from samestream.errors import InterruptionError, SamestreamError
+from samestream.resident.faults import log_fault
+from samestream.resident.turn.visit_contexts import VisitContexts
+from samestream.resident.turn.work_preparation import WorkPreparation
 
 
 @dataclass(eq=False)
@@ -16,75 +17,99 @@ class Operation:
     work: Callable[[Emit], Coroutine[None, None, object]]
     live_visit: LiveVisit | None = None  # the visit that it is for
     line: str = ""  # that asked for it
-    yields: bool = False  # to any message, or to a chore that does not
+    yields: bool = False  # to any message, or to an operation that does not
     done: asyncio.Event = field(default_factory=asyncio.Event)
     error: SamestreamError | None = None
 
-    async def finished(self) -> None:
+    async def wait(self) -> None:
+        """Wait until it has ended, and raise its error if it failed."""
         await self.done.wait()
         if self.error:
             raise self.error
 
 
 class OperationQueue:
-    def __init__(self) -> None:
-        self.waiting: list[Operation] = []  # with the one that is being done
-        self._doing: tuple[Operation, asyncio.Task[object]] | None = None
+    def __init__(self, contexts: VisitContexts, preparation: WorkPreparation) -> None:
+        self._contexts = contexts
+        self._preparation = preparation
+        self._waiting: list[Operation] = []  # with the one that is running
+        self._running: Operation | None = None
+        self._task: asyncio.Task[object] | None = None
 
     @property
-    def urgent(self) -> Operation | None:
-        """One that the next message will wait for."""
-        return next((operation for operation in self.waiting if not operation.yields), None)
+    def next_waiting(self) -> Operation | None:
+        return self._waiting[0] if self._waiting else None
 
     @property
-    def doing(self) -> LiveVisit | None:
-        return self._doing[0].live_visit if self._doing else None
+    def next_urgent(self) -> Operation | None:
+        """The first operation that the next message must wait for."""
+        return next((operation for operation in self._waiting if not operation.yields), None)
 
-    async def do(self, operation: Operation) -> None:
-        """Only its results are told, as news: nobody may be watching. Its failure keeps no message from its turn."""
-        if operation not in self.waiting:  # it was withdrawn at the last moment
-            return
-        self._doing = operation, (task := asyncio.create_task(operation.work(lambda _: None)))
+    @property
+    def visit_at_work(self) -> LiveVisit | None:
+        """The visit that the running operation is for."""
+        return self._running.live_visit if self._running else None
+
+    def add(self, operation: Operation) -> None:
+        self._waiting.append(operation)
+
+    def move_to_front(self, operation: Operation) -> None:
+        self._waiting.sort(key=lambda each: each is not operation)
+
+    async def run(self, operation: Operation) -> None:
+        """Nobody may be watching, so only its results are told, as notices. Its failure stops no turn."""
+        await self._preparation.prepare(discard_update)
+        if operation.live_visit:
+            self._contexts.of(operation.live_visit)  # This selects the visit's model under the new config.
+        if operation in self._waiting:  # It may have been withdrawn at the last moment.
+            await self._run_task(operation)
+        self._preparation.needs_repair = bool(operation.error)
+
+    def interrupt(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def interrupt_if_yielding(self) -> None:
+        if self._running and self._running.yields:
+            self.interrupt()
+
+    def withdraw(self, line: str) -> None:
+        """Take back the operations that a line asked for."""
+        for operation in [operation for operation in self._waiting if operation.line == line]:
+            if operation is self._running:
+                self.interrupt()
+            else:
+                self._waiting.remove(operation)
+                operation.error = InterruptionError("cause.interrupted")
+                operation.done.set()
+
+    def fail_all(self, error: SamestreamError) -> None:
+        while self._waiting:
+            operation = self._waiting.pop()
+            operation.error = error
+            operation.done.set()
+
+    def fail_after_stall(self, error: SamestreamError) -> None:
+        """A write has failed. Fail all that waits, and have what it left open repaired before the next work."""
+        self._preparation.needs_repair = True
+        self.fail_all(error)
+
+    async def _run_task(self, operation: Operation) -> None:
+        task = asyncio.create_task(operation.work(discard_update))
+        self._running = operation
+        self._task = task
         try:
             await asyncio.wait([task])
-        finally:  # if the resident is stopping
-            self._doing = None
+        finally:  # The resident may be stopping.
+            self._running = None
+            self._task = None
             task.cancel()
             await asyncio.wait([task])
-        if task.cancelled():
-            operation.error = InterruptionError("cause.interrupted")
-        elif isinstance(error := task.exception(), SamestreamError):
+        error = InterruptionError("cause.interrupted") if task.cancelled() else task.exception()
+        if isinstance(error, SamestreamError):
             operation.error = error
         elif error:
             log_fault(error)
             operation.error = SamestreamError("fix.crashed")
-        self.waiting.remove(operation)
+        self._waiting.remove(operation)
         operation.done.set()
-
-    def interrupt(self) -> None:
-        if self._doing:
-            self._doing[1].cancel()
-
-    def withdraw(self, line: str) -> None:
-        for operation in [operation for operation in self.waiting if operation.line == line]:
-            if self._doing and self._doing[0] is operation:
-                self.interrupt()
-            else:
-                self.waiting.remove(operation)
-                operation.error = InterruptionError("cause.interrupted")
-                operation.done.set()
-
-    def give_way(self) -> None:
-        if self._doing and self._doing[0].yields:
-            self.interrupt()
-
-    def give_up(self, error: SamestreamError) -> None:
-        while self.waiting:
-            operation = self.waiting.pop()
-            operation.error = error
-            operation.done.set()
-
-
-def log_fault(error: BaseException) -> None:
-    """A fault of ours. Its text may hold the owner's words, so only the place is logged."""
-    logging.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

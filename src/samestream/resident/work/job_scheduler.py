@@ -1,122 +1,75 @@
-"""Keeping time: running the jobs that are due."""
+"""Keeping time: waking when a job is due, or when something has happened to a job or an order."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from msgspec.structs import replace
-
-from samestream.agent.services import Services
-from samestream.core.entries import Entry, EntryDraft, Failure, Job, Mark, Source
+from samestream.core.entries import Entry, Job
 from samestream.core.work import schedules
-from samestream.errors import NotFoundError, RequestError, SamestreamError
+from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
-from samestream.i18n import Phrase, tell, tell_cause
-from samestream.ledger.work import KINDS, WorkItem
+from samestream.ledger.work import KINDS, WorkItem, WorkItems
 from samestream.resident.custody.daily_check import DailyCheck
-from samestream.resident.turn.operations import log_fault
+from samestream.resident.faults import log_fault
+from samestream.resident.work.job_runner import JobRunner
 from samestream.resident.work.order_manager import OrderManager
-from samestream.resident.work.triggers import Triggers, told
-from samestream.work import times
-from samestream.work.actions import send
 
-LOOK = 5.0  # seconds between looks at the wall clock, which goes on while a laptop is shut and timers do not
+CHECK_SECONDS = 5.0  # between looks at the wall clock, which goes on while a laptop is shut and timers do not
 
 
 class JobScheduler:
-    """`reload` brings the config up to date."""
-
     def __init__(
-        self, services: Services, triggers: Triggers, order_manager: OrderManager, reload: Callable[[], object]
+        self,
+        work_items: WorkItems,
+        job_runner: JobRunner,
+        order_manager: OrderManager,
+        daily_check: DailyCheck,
+        reload_config: Callable[[], None],
     ) -> None:
-        self._services, self._writer, self._work_items = services, services.writer, services.writer.work_items
-        self._triggers, self._order_manager, self._reload = triggers, order_manager, reload
-        self._stirred, self._daily_check = asyncio.Event(), DailyCheck(services, triggers)
-        self._writer.watchers.append(self._hear)
+        self._work_items = work_items
+        self._job_runner = job_runner
+        self._order_manager = order_manager
+        self._daily_check = daily_check
+        self._reload_config = reload_config
+        self._changed = asyncio.Event()
 
     async def run(self) -> None:
         while True:
-            self._stirred.clear()
+            self._changed.clear()
             try:
-                await self._look()
-            except SamestreamError:  # as on a full disk
-                self._stirred.clear()
+                await self._check()
+            except SamestreamError:  # Nothing can be written, as on a full disk. The next check tries again.
+                self._changed.clear()
             except Exception as error:
                 log_fault(error)
-                self._stirred.clear()
-            due = [
-                job.mark.due - now()
-                for job in self._work_items.open(Job)
-                if job.mark.state == "active" and job.mark.due
-            ]
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._stirred.wait(), min([LOOK, *(each / 1000 for each in due if each > 0)]))
+                self._changed.clear()
+            with suppress(TimeoutError):  # It is time for the next check.
+                await asyncio.wait_for(self._changed.wait(), self._seconds_to_next_check())
 
-    def steer(self, seq: int, act: schedules.Act) -> None:
-        job = next((each for each in self._work_items.open(Job) if each.seq == seq), None)
+    def control(self, seq: int, act: schedules.Act) -> None:
+        """Do what the owner asks to a job, such as pausing it."""
+        job = self._open_job(seq)
         if not job:
             raise NotFoundError("request.no_job", seq=seq)
-        if not (mark := schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._services.config))):
-            raise RequestError("request.not_active", seq=seq, state=Phrase(f"state.{job.mark.state}"))
-        self._writer.append(job.entry.view, [EntryDraft(mark, "owner", (seq,))])
+        self._job_runner.control(job, act)
 
-    def _hear(self, entry: Entry) -> None:
+    def on_entry(self, entry: Entry) -> None:
         if entry.kind in KINDS or (entry.kind in ("reply", "failure", "closing", "revocation") and self._work_items):
-            self._stirred.set()
+            self._changed.set()
 
-    async def _look(self) -> None:
+    async def _check(self) -> None:
         if self._work_items:
-            self._reload()
-        self._order_manager.look()
+            self._reload_config()
+        self._order_manager.advance_all()
         for seq in [job.seq for job in self._work_items.open(Job)]:
-            if job := next((each for each in self._work_items.open(Job) if each.seq == seq), None):
-                await self._tend(job)
-        self._daily_check.look()
+            if job := self._open_job(seq):  # It may have changed while an earlier job was waiting.
+                await self._job_runner.advance(job)
+        self._daily_check.run_if_due()
 
-    async def _tend(self, job: WorkItem[Job]) -> None:
-        body, mark, zone = job.body, job.mark, times.zone_of(self._services.config)
-        chat = send.owners_chat(self._triggers.chats, body.to, body.origin.chat)
-        origin = replace(body.origin, principal=f"job:{job.seq}", chat=chat)
+    def _open_job(self, seq: int) -> WorkItem[Job] | None:
+        return next((job for job in self._work_items.open(Job) if job.seq == seq), None)
 
-        def settle(mark: Mark, text: str = "") -> None:
-            said = told(text, job.entry, chat) if text else []
-            self._writer.append(job.entry.view, [EntryDraft(mark, cites=(job.seq,)), *said])
-
-        def late() -> str:
-            is_late = mark.due and now() - mark.due > schedules.LATE
-            return tell("job.late", seq=job.seq, at=times.local(mark.due or 0, zone)) if is_late else ""
-
-        match schedules.move(body, mark, now(), self._triggers.is_revoked(job, body.origin.lane)):
-            case "stop":
-                settle(replace(mark, state="paused"), tell("job.revoked", seq=job.seq))
-            case "lapse":
-                settle(replace(mark, state="lapsed"), tell("job.lapsed", seq=job.seq, text=body.text[:200]))
-            case "ask":
-                settle(replace(mark, asked=True))
-                await self._order_manager.ask(origin, job.entry.view, (job.seq,), "renew", {"job": job.seq}, False)
-            case "remind":
-                settle(
-                    schedules.after(body, mark, now(), zone),
-                    f"{tell(f'job.due_{body.sort}', seq=job.seq, text=body.text)} {late()}".strip(),
-                )
-            case "run":
-                running = replace(mark, state="running", message=self._writer.ledger.tip.seq + 2)
-                after = [EntryDraft(running, cites=(job.seq,), view=job.entry.view)]
-                text = f"{body.sort.capitalize()} #{job.seq}: {body.text}"
-                self._triggers.begin(
-                    Source("job", origin, text=late()), text, f"job/{job.seq}/{running.message}", job.entry, after=after
-                )
-            case "wait" if mark.state == "running" and (ending := self._writer.ledger.outcome(mark.message)):
-                failure = (
-                    ending.body if isinstance(ending.body, Failure) and ending.body.cause != "interrupted" else None
-                )
-                then = schedules.after(body, mark, now(), zone, bool(failure))
-                code = "job.failed" if then.state == "active" else "job.given_up"
-                why = failure and tell(
-                    code, seq=job.seq, why=tell_cause(failure.cause), at=times.local(then.due or 0, zone)
-                )
-                settle(then, why or "")
-            case "wait" if body.schedule.cron and job.marked and mark.state == "active" and not mark.failures:
-                due = schedules.following(body.schedule, job.marked.at, zone)
-                if due and due != mark.due and min(due, mark.due or 0) > now():  # the time zone has changed
-                    settle(replace(mark, due=due))
+    def _seconds_to_next_check(self) -> float:
+        marks = [job.mark for job in self._work_items.open(Job)]
+        waits = [(mark.due - now()) / 1000 for mark in marks if mark.state == "active" and mark.due]
+        return min([CHECK_SECONDS, *(wait for wait in waits if wait > 0)])

@@ -14,22 +14,22 @@ from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import times
 from samestream.work.actions import undo
 
-TIDINGS = 50  # in one answer
+MOST_UPDATES = 50  # in one answer
 
 
-def is_in_sight(order: Order) -> bool:
+def was_raised_in_owners_turn(order: Order) -> bool:
     """Whether it was raised in a turn that the owner had just begun."""
     return order.origin.principal == "owner" and not order.origin.depth
 
 
-def question(seq: int, order: Order, config: Config, slash: bool = False) -> str:
+def order_question(seq: int, order: Order, config: Config, slash: bool = False) -> str:
     """The action comes last, so that nothing in it can pass for the rest."""
     lend = " " + tell("work.lend", grant=authority.named(order.lendable)) if order.lendable else ""
     facts = {"asker": tell_principal(order.origin.principal), "at": times.local(order.expires, times.zone_of(config))}
     return f"{tell('work.question', seq=seq, run='/' if slash else 'samestream ', lend=lend, **facts)}\n\n{order.shown}"
 
 
-def planned(job: WorkItem[Job], config: Config) -> JobInfo:
+def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
     body, mark = job.body, job.mark
     when, due = times.in_words(body.schedule, times.zone_of(config)), mark.due if mark.state == "active" else None
     wants = body.wants if mark.until else ()  # else they were revoked
@@ -48,7 +48,7 @@ def planned(job: WorkItem[Job], config: Config) -> JobInfo:
     )
 
 
-def ordered(order: WorkItem[Order], config: Config, log: str = "", longest: int | None = None) -> OrderInfo:
+def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: int | None = None) -> OrderInfo:
     body, given = order.body, msgspec.json.decode(order.body.arguments)
     who = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
     terms = moment(body.expires), authority.named(body.lendable) if body.lendable else None
@@ -69,7 +69,7 @@ def ordered(order: WorkItem[Order], config: Config, log: str = "", longest: int 
     )
 
 
-def granted(work_items: WorkItems, now: int) -> list[GrantInfo]:
+def list_grants(work_items: WorkItems, now: int) -> list[GrantInfo]:
     found = [(each.seq, each.body.want, each.body.principal, each.body.until) for each in work_items.open(Grant)]
     for job in [job for job in work_items.open(Job) if job.mark.state in ("active", "running")]:
         found += [(job.seq, want, f"job:{job.seq}", job.mark.until) for want in job.body.wants]
@@ -78,17 +78,17 @@ def granted(work_items: WorkItems, now: int) -> list[GrantInfo]:
     ]
 
 
-def tidings(ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
+def unseen_updates(ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
     """What has come since an entry that no turn of the owner's has shown them."""
 
     def text(entry: Entry) -> str:
         match body := entry.body:
             case Bulletin():
                 return body.text
-            case Order() if not is_in_sight(body) and any(
+            case Order() if not was_raised_in_owners_turn(body) and any(
                 x.seq == entry.seq and x.state == "waiting" for x in work_items.open(Order)
             ):
-                return question(entry.seq, body, config, slash=not span.before)
+                return order_question(entry.seq, body, config, slash=not span.before)
             case Reply() if (
                 (asked := ledger.get(entry.cites[-1])) and isinstance(asked.body, Message) and asked.body.source
             ):
@@ -103,6 +103,6 @@ def tidings(ledger: Ledger, work_items: WorkItems, config: Config, span: Updates
     found = [
         e
         for kind in ("bulletin", "order", "reply")
-        for e in ledger.where(entries.c.kind == kind, entries.c.seq > since, until, newest=TIDINGS)
+        for e in ledger.where(entries.c.kind == kind, entries.c.seq > since, until, newest=MOST_UPDATES)
     ]
     return list(filter(None, map(text, sorted(found, key=lambda entry: entry.seq))))

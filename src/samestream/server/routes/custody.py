@@ -32,45 +32,45 @@ class Routes:
 
     async def nodes(self, request: Request) -> Response:
         resident, backups = self._resident, self._resident.backups
-        resident.reload()
+        resident.reload_config()
         events = [
             NodeEvent(e.seq, moment(e.at), e.kind, e.generation, entry_text.describe(e))
             for e in self._ledger.last(50, EVENTS)[::-1]
         ]
         found = NodesOverview(
-            resident.persona_id,
+            resident.identity.persona_id,
             self._role_keeper.role,
-            resident.writer.state,
+            resident.writer.presence_state,
             roles.version(self._ledger.head),
             "postgresql" if self._ledger.database.is_shared else "sqlite",
             self._roll(),
             events,
-            backups.listed(),
+            backups.list_backups(),
             backup_folder=str(backup.folder_of(resident.home, kept)) if (kept := resident.config.backup) else None,
             backup_problem=backups.problem or None,
             backing_up=backups.busy,
-            problem=str(resident.writer.why) if resident.writer.why else None,
-            moving_here=self._role_keeper.is_bound_for(request.scope["line"].device),
+            problem=str(resident.writer.pause_reason) if resident.writer.pause_reason else None,
+            moving_here=self._role_keeper.is_moving_to(request.scope["line"].device),
         )
         return as_json(found)
 
     async def back_up(self, request: Request) -> Response:
-        self._resident.current()
-        self._resident.backups.hurry()
+        self._resident.sync_from_disk()
+        self._resident.backups.start_now()
         return await self.nodes(request)
 
     async def ask(self, request: Request) -> Response:
         """It only raises the order."""
         asked, line, resident = await body_of(request, NodeOrderRequest), request.scope["line"], self._resident
-        resident.current()
+        resident.sync_from_disk()
         given = {"node": asked.node, "device": line.device} if asked.node else {}
         origin = Origin("owner", contracts.PRESETS["continuity"])
-        order = await resident.order_manager.propose(origin, f"persona:{asked.action}", given)
-        return as_json(work_views.ordered(order, resident.config))
+        order = await resident.order_manager.propose_for_owner(origin, f"persona:{asked.action}", given)
+        return as_json(work_views.order_info(order, resident.config))
 
     async def snapshot(self, request: Request) -> Response:
         passphrase = (await body_of(request, SnapshotRequest)).passphrase
-        if self._role_keeper.role != "leaving" or not self._role_keeper.is_bound_for(request.scope["line"].device):
+        if self._role_keeper.role != "leaving" or not self._role_keeper.is_moving_to(request.scope["line"].device):
             raise UnapprovedError("request.unapproved")
         pieces = backup.stream(self._resident.home, passphrase, lambda _: None, LIGHT_WORK)
         return StreamingResponse(self._until_trouble(pieces), media_type="application/octet-stream")
@@ -79,11 +79,11 @@ class Routes:
         return as_json(self._role_keeper.hand_over(await body_of(request, MoveTicket)))
 
     async def call_off(self, _: Request) -> Response:
-        self._role_keeper.call_off()
+        self._role_keeper.cancel_move()
         return as_json({})
 
     async def key(self, request: Request) -> Response:
-        return as_json(self._role_keeper.keys_for(request.scope["line"].device))
+        return as_json(self._role_keeper.standby_keys_for(request.scope["line"].device))
 
     def _until_trouble(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
         """The other side then finds the snapshot cut short, and asks why."""
@@ -97,7 +97,9 @@ class Routes:
         resident = self._resident
         if not self._ledger.database.is_shared:
             primary = self._role_keeper.role == "primary"
-            return [NodeInfo(resident.node, resident.config.server.address or None, True, primary, moment(now()))]
+            return [
+                NodeInfo(resident.identity.node, resident.config.server.address or None, True, primary, moment(now()))
+            ]
         from samestream.ledger import lease
 
         return [

@@ -8,14 +8,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.models import spend
 from samestream.channels.hub import ChannelHub
 from samestream.core.api import history
 from samestream.core.api.bench import BenchQuery, DropRequest
 from samestream.core.api.status import ChangesQuery, ChangesUpdate
 from samestream.errors import HandshakeError, HandshakeNeededError
-from samestream.resident.bench import bench_views
-from samestream.resident.history import history_pages
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of, query_of
 
@@ -29,22 +26,22 @@ class Routes:
 
     async def history(self, request: Request) -> Response:
         asked = query_of(request, history.HistoryQuery)
-        return as_json(
-            history_pages.page(self._resident, asked, bench_views.sight(self._resident, request.scope["line"], asked))
-        )
+        snapshot = self._resident.bench_views.snapshot(request.scope["line"], asked)
+        return as_json(self._resident.history_pages.page(asked, snapshot))
 
     async def context(self, request: Request) -> Response:
-        await self._resident.refresh()
-        return as_json(bench_views.context(self._resident, request.scope["line"], query_of(request, BenchQuery)))
+        await self._resident.reload_models()
+        return as_json(self._resident.bench_views.report(request.scope["line"], query_of(request, BenchQuery)))
 
     async def sizes(self, request: Request) -> Response:
-        return as_json(bench_views.sizes(self._resident, request.scope["line"], query_of(request, BenchQuery)))
+        return as_json(self._resident.bench_views.sizes(request.scope["line"], query_of(request, BenchQuery)))
 
     async def views(self, _: Request) -> Response:
-        return as_json(bench_views.viewpoints(self._resident))
+        return as_json(self._resident.bench_views.choices())
 
     async def spending(self, _: Request) -> Response:
-        return as_json(spend.against_caps(self._resident.current()))
+        self._resident.sync_from_disk()
+        return as_json(self._resident.spending.overview())
 
     async def drop(self, request: Request) -> Response:
         seqs, line = (await body_of(request, DropRequest, 32_000)).seqs, request.scope["line"]
@@ -58,18 +55,20 @@ class Routes:
             async with asyncio.timeout(PATIENCE):
                 while self._mark() == seen and not resident.inbox.closed and not await request.is_disconnected():
                     await asyncio.sleep(LOOK)
-        if line.device in resident.lines.devices.revoked:
+        if line.device in resident.devices.revoked:
             raise HandshakeError("handshake.revoked")
         resident.writer.require("read")
         if resident.inbox.closed:
             raise HandshakeNeededError("handshake.needed")
-        await resident.refresh()
-        status = replace(resident.status(line), channels=self._hub.reached())
-        return as_json(ChangesUpdate(self._mark(), resident.receipt(line), status, len(resident.ledger.pending())))
+        await resident.reload_models()
+        status = replace(resident.status.for_line(line), channels=self._hub.reached())
+        return as_json(
+            ChangesUpdate(self._mark(), resident.receipts.for_line(line), status, len(resident.ledger.pending()))
+        )
 
     def _mark(self) -> str:
         resident = self._resident
-        return f"{resident.ledger.head.seq}-{resident.writer.state}-{bool(resident.inbox.operations.urgent):d}"
+        return f"{resident.ledger.head.seq}-{resident.writer.presence_state}-{resident.inbox.has_urgent_operation:d}"
 
 
 def routes(resident: Resident, hub: ChannelHub) -> list[Route]:

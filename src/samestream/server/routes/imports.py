@@ -4,11 +4,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.imports import distiller
-from samestream.agent.models.requester import ModelRequester
-from samestream.agent.visit_context import VisitContext
+from samestream.agent.imports.distill_queue import DistillQueue
 from samestream.core.api.imports import ImportRequest
-from samestream.resident.imports import import_steps
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, body_of
 from samestream.server.routes.memory import LARGEST
@@ -16,26 +13,26 @@ from samestream.server.routes.memory import LARGEST
 
 def routes(resident: Resident) -> list[Route]:
     async def listed(_: Request) -> Response:
-        return as_json(import_steps.listed(resident.current()))
+        resident.sync_from_disk()
+        return as_json(resident.imports.list_imports())
 
     async def add(request: Request) -> Response:
         asked = await body_of(request, ImportRequest, LARGEST)
-        return as_json(import_steps.take(resident.current(), asked))
+        resident.sync_from_disk()
+        return as_json(resident.imports.add_step(asked))
 
-    def spare_asker(request: Request) -> ModelRequester:
-        resident.current()
-        return ModelRequester(
-            VisitContext(resident.services, resident.requester(request.scope["line"]).context.live_visit)
-        )
+    def distill_queue(request: Request) -> DistillQueue:
+        resident.sync_from_disk()
+        return resident.contexts.new(resident.lanes.preview(request.scope["line"].lane)).distill_queue()
 
     async def cost(request: Request) -> Response:
-        return as_json(await distiller.cost(spare_asker(request)))
+        return as_json(await distill_queue(request).estimate_cost())
 
     async def skip(request: Request) -> Response:
-        return as_json(await distiller.skip(spare_asker(request)))
+        return as_json(await distill_queue(request).skip_batch())
 
     async def distill(request: Request) -> Response:
-        resident.current()
+        resident.sync_from_disk()
         return as_json(await resident.commands.distill(request.scope["line"]))
 
     return [

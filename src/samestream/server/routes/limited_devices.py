@@ -8,8 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.memory import coding_tools
-from samestream.agent.visit_context import VisitContext
+from samestream.agent.memory.coding_tools import CodingToolMemory
 from samestream.core import limits
 from samestream.core.api import turn
 from samestream.core.api.identity import HangUpResult
@@ -21,7 +20,7 @@ from samestream.errors import NotFoundError, VisitLapsedError, error_for
 from samestream.ledger import benches
 from samestream.resident.identity.devices import refusal_of
 from samestream.resident.resident import Resident
-from samestream.resident.trust.visit_manager import which
+from samestream.resident.trust.lanes import lane_argument
 from samestream.server.guard import as_json, body_of
 
 Handler: TypeAlias = Callable[[Request], Awaitable[Response]]
@@ -30,22 +29,23 @@ Accept: TypeAlias = Callable[[Request], Awaitable[int]]
 
 class Routes:
     def __init__(self, resident: Resident, accept: Accept, events: Handler, file: Handler) -> None:
-        self._resident, self._visit_manager = resident, resident.inbox.visit_manager
+        self._resident = resident
         self._accept, self._events, self._file = accept, events, file
 
     async def grant(self, request: Request) -> Response:
         asked, line = await body_of(request, TrustRequest, 8192), request.scope["line"]
-        self._resident.current()
+        self._resident.sync_from_disk()
         if asked.to == "standing" or (line.lane and line.paired.tool):
             raise refusal_of(line.paired)
-        line.lane = self._visit_manager.lend(line.lane, line.device, line.paired, asked.contract or line.paired.widest)
+        contract = asked.contract or line.paired.widest
+        line.lane = self._resident.trust_grants.grant_to_limited(line.lane, line.device, line.paired, contract)
         return as_json(TrustResult(self._described(line.lane), [], line.lane))
 
     async def status(self, request: Request) -> Response:
         line = request.scope["line"]
         if line.paired.tool:
             raise refusal_of(line.paired)
-        whole = self._resident.status(line)
+        whole = self._resident.status.for_line(line)
         little = Status(whole.persona_id, whole.node, whole.state, epoch=whole.epoch, seq=whole.seq, model=whole.model)
         if line.lane:
             little = replace(
@@ -78,15 +78,15 @@ class Routes:
 
     async def recall(self, request: Request) -> Response:
         asked = await body_of(request, RecallRequest, limits.MESSAGE_BYTES * 8)
-        return as_json(coding_tools.found(self._context(request), asked))
+        return as_json(self._memory(request).search(asked))
 
     async def propose(self, request: Request) -> Response:
         offer = await body_of(request, FactProposal, 16_384)
-        return as_json(turn.MessageAccepted(coding_tools.proposed(self._context(request), offer)))
+        return as_json(turn.MessageAccepted(self._memory(request).propose(offer)))
 
     async def hang_up(self, request: Request) -> Response:
         line = request.scope["line"]
-        self._visit_manager.end([self._visit_manager.open_in(line.lane)] if line.lane else [], "hang_up")
+        self._resident.visit_manager.end_own_visit(line.lane, "hang_up")
         self._resident.lines.hang_up(line)
         return as_json(HangUpResult())
 
@@ -94,7 +94,7 @@ class Routes:
         raise refusal_of(request.scope["line"].paired)
 
     def _described(self, lane: int) -> TrustInfo:
-        return replace(self._visit_manager.described(lane), others=())
+        return replace(self._resident.lanes.describe(lane), others=())
 
     def _own(self, request: Request, code: str) -> int:
         """Gives the lane of the entry, which must be one of this device's."""
@@ -110,12 +110,13 @@ class Routes:
             raise refusal_of(request.scope["line"].paired)
         return int(lane)
 
-    def _context(self, request: Request) -> VisitContext:
-        self._resident.current()
-        live_visit = self._visit_manager.live_visit_for(lane := self._lane(request))
+    def _memory(self, request: Request) -> CodingToolMemory:
+        self._resident.sync_from_disk()
+        lane = self._lane(request)
+        live_visit = self._resident.visit_manager.ensure_visit(lane)
         if live_visit.state.held:
-            raise VisitLapsedError("trust.lapsed", which=which(lane))
-        return VisitContext(self._resident.services, live_visit)
+            raise VisitLapsedError("trust.lapsed", which=lane_argument(lane))
+        return self._resident.contexts.new(live_visit).coding_tool_memory()
 
 
 def routes(resident: Resident, accept: Accept, events: Handler, file: Handler) -> list[Route]:

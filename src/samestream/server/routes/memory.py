@@ -7,7 +7,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from samestream.agent.memory import memory_files
 from samestream.core import limits
 from samestream.core.api.common import NameRequest
 from samestream.core.api.erasure import ErasureRequest
@@ -37,27 +36,28 @@ class Routes:
         return _notices(await self._resident.commands.sleep(request.scope["line"]))
 
     async def notices(self, request: Request) -> Response:
-        return _notices(await self._resident.commands.news(request.scope["line"].lane))
+        return _notices(await self._resident.notice_collector.collect(request.scope["line"].lane))
 
     async def problems(self, _: Request) -> Response:
-        self._resident.current()
-        return _notices(self._resident.problems)
+        self._resident.sync_from_disk()
+        return _notices(self._resident.hand_edits.problems)
 
     async def recall(self, request: Request) -> Response:
         asked = await body_of(request, RecallRequest, LARGEST)
-        return as_json(
-            recall.search(self._ledger, asked, Reach(EVERYTHING, owners=True), self._resident.current().config.zone)
-        )
+        self._resident.sync_from_disk()
+        return as_json(recall.search(self._ledger, asked, Reach(EVERYTHING, owners=True), self._resident.config.zone))
 
     async def remove(self, request: Request) -> Response:
-        return as_json(await self._resident.erasure_queue.remove(await body_of(request, ErasureRequest, LARGEST)))
+        return as_json(await self._resident.erasure_queue.run(await body_of(request, ErasureRequest, LARGEST)))
 
     async def notes(self, _: Request) -> Response:
-        self._resident.current()
+        self._resident.sync_from_disk()
         return as_json(provenance.listing(self._ledger))
 
     async def note(self, request: Request) -> Response:
-        home, name = self._resident.current().home, query_of(request, NameRequest).name
+        self._resident.sync_from_disk()
+        home = self._resident.home
+        name = query_of(request, NameRequest).name
         for path in (
             notes.matching(name, files.stamps(home).keys() - self._ledger.files().keys()) if home.silt.exists() else ()
         ):
@@ -66,10 +66,11 @@ class Routes:
 
     async def edit(self, request: Request) -> Response:
         asked = await body_of(request, NoteEditRequest, LARGEST)
-        return as_json(provenance.note(memory_files.edit(self._resident.current(), asked)))
+        self._resident.sync_from_disk()
+        return as_json(provenance.note(self._resident.note_commands.edit(asked)))
 
     async def why(self, request: Request) -> Response:
-        self._resident.current()
+        self._resident.sync_from_disk()
         version = provenance.named(self._ledger, query_of(request, NameRequest).name, deleted=True)
         return as_json([self._change(each) for each in provenance.lineage(self._ledger, version)][::-1])
 
@@ -78,18 +79,21 @@ class Routes:
 
     async def decide(self, request: Request) -> Response:
         accept, seq = (await body_of(request, CandidateDecision)).accept, query_of(request, Numbered).seq
-        version = memory_files.decide(self._resident.current(), seq, accept)
+        self._resident.sync_from_disk()
+        version = self._resident.note_commands.decide(seq, accept)
         if version:
-            self._resident.writer.notices.strike([version.seq])
+            self._resident.notices.discard([version.seq])
         return as_json(version and self._change(version))
 
     async def undo(self, request: Request) -> Response:
         name = (await body_of(request, NameRequest)).name
-        return as_json(self._change(memory_files.undo(self._resident.current(), name)))
+        self._resident.sync_from_disk()
+        return as_json(self._change(self._resident.note_commands.undo(name)))
 
     async def share(self, request: Request) -> Response:
         name = (await body_of(request, NameRequest)).name
-        return as_json(self._change(memory_files.share(self._resident.current(), name)))
+        self._resident.sync_from_disk()
+        return as_json(self._change(self._resident.note_commands.share(name)))
 
     def _change(self, version: Entry) -> NoteVersion:
         return provenance.change(self._ledger, self._resident.writer.main.bench, version)

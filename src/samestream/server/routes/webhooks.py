@@ -16,7 +16,6 @@ from samestream.errors import HandshakeError, TooManyRequestsError
 from samestream.home.clock import now
 from samestream.resident.resident import Resident
 from samestream.server.guard import as_json, bytes_of
-from samestream.work.actions import send
 
 LARGEST, LONGEST = 1_000_000, 8000  # bytes of a body, and the characters of it that are kept
 RATE = ((60, 10), (3600, 60), (86_400, 500))  # in so many seconds, at most so many calls of one webhook
@@ -30,23 +29,21 @@ class Webhooks:
 
     async def take(self, request: Request) -> Response:
         resident, name, body = self._resident, request.path_params["name"], await bytes_of(request, LARGEST)
-        resident.reload()
+        resident.reload_config()
         hook = resident.config.webhooks.get(name)
-        if not hook or not (keys := _keys(request, body, resident.services.secrets.get(hook.secret_env))):
+        if not hook or not (keys := _keys(request, body, resident.secrets.get(hook.secret_env))):
             raise HandshakeError("handshake.hook")
         if seq := next(filter(None, (resident.ledger.message_with(f"hook/{name}/{key}") for key in keys)), None):
             return as_json(MessageAccepted(seq))
         if not admission.within_rate(self._calls[name], now() / 1000, RATE):
             raise TooManyRequestsError("request.many_calls")
         self._calls[name].append(now() / 1000)
-        contract = contracts.for_webhook(
-            contracts.PRESETS[hook.trust], resident.inbox.visit_manager.preview(0).state.contract
-        )
-        origin = Origin(f"hook:{name}", contract, chat=send.owners_chat(resident.triggers.chats, hook.to or ""))
-        text = resident.services.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
+        contract = contracts.for_webhook(contracts.PRESETS[hook.trust], resident.lanes.preview(0).state.contract)
+        origin = Origin(f"hook:{name}", contract, chat=resident.chats.owners_chat(hook.to or ""))
+        text = resident.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
         source = Source("hook", origin, name, clipped(text, LONGEST))
         return as_json(
-            MessageAccepted(resident.triggers.begin(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202
+            MessageAccepted(resident.triggers.begin_turn(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202
         )
 
 

@@ -1,0 +1,14 @@
+"""What a caller can watch while a turn runs. None of it goes on the ledger."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from samestream.core.api.events import DeltaEvent, ProgressEvent, RestartEvent, ToolEvent
+from samestream.i18n import Phrase
+
+LiveUpdate: TypeAlias = DeltaEvent | RestartEvent | ToolEvent | ProgressEvent | Phrase
+Emit: TypeAlias = Callable[[LiveUpdate], None]
+
+
+def discard_update(_: LiveUpdate) -> None:
+    """Stand in for `Emit` where nobody is watching."""

@@ -1,0 +1,124 @@
+"""What the owner can do to notes. The caller commits hand edits first, so each version is what is on the disk."""
+
+from collections.abc import Iterable
+
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.memory.memory_files import UNDOABLE, FileChange, MemoryFiles
+from samestream.agent.settings import Settings
+from samestream.core.api.memory import NoteEditRequest
+from samestream.core.entries import Actor, Candidate, Decision, Entry, EntryDraft, MemoryCommit
+from samestream.core.memory import notes, versions
+from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.trust import audiences
+from samestream.errors import ConflictError, FileFullError, MessageError, NotFoundError, RequestError
+from samestream.ledger.store import Ledger
+from samestream.memory import files, provenance
+from samestream.memory.working_tree import base_of
+
+
+class NoteCommands:
+    def __init__(self, main: LiveVisit, ledger: Ledger, settings: Settings, memory_files: MemoryFiles) -> None:
+        self._main = main
+        self._ledger = ledger
+        self._settings = settings
+        self._memory_files = memory_files
+
+    def decide(self, seq: int, accept: bool) -> Entry | None:
+        """Accept or reject a waiting candidate. Return the new version, if there is one."""
+        entry = next((each for each in self._ledger.pending() if each.seq == seq), None)
+        if not entry or not isinstance(entry.body, Candidate):
+            raise NotFoundError("request.no_candidate", seq=seq)
+        decision = EntryDraft(Decision(accept), "owner", (seq,))
+        if not accept:
+            self._main.commit(decision)
+            return None
+        text = self._memory_files.text_with(entry.body)
+        change = FileChange(entry.body.path, text, "agent", (*entry.cites, seq, -1), cause=decision)
+        return self._memory_files.commit(change)
+
+    def undo(self, name: str) -> Entry:
+        """Take back the change with that number, the last one to that file, or with no name the agent's last."""
+        wrong = self._change_named(name)
+        path = versions.path_of(wrong)
+        if not wrong or not path or not wrong.cites:
+            raise NotFoundError("request.no_change")
+        base = base_of(self._ledger, wrong)
+        on_disk = self._memory_files.read(path)
+        if base and not base.body:
+            raise RequestError("request.erased")
+        if base and versions.path_of(base) != path:
+            raise RequestError("request.moved", path=path, old=versions.path_of(base))
+        text = versions.text_of(base)
+        if versions.differs(wrong, on_disk):
+            after = versions.text_of(wrong)
+            text = None if on_disk is None or after is None else versions.reverted(text, after, on_disk)
+            if text is None:
+                raise ConflictError("request.changed_since", path=path)
+        audience = None
+        if base and wrong.audience == "shared" and base.audience != "shared" and path not in PERSONA_FILES:
+            audience = base.audience  # The change shared the note, so undoing it takes that back too.
+        return self._memory_files.commit(FileChange(path, text, "owner", audience=audience, undoes=wrong.seq))
+
+    def edit(self, asked: NoteEditRequest) -> Entry:
+        """Make an edit that the owner sends from a page or another machine."""
+        path = asked.path
+        text = asked.text
+        if path not in PERSONA_FILES and not self._can_be_note(path):
+            raise RequestError("request.no_place")
+        if text is not None and "\0" in text:
+            raise MessageError("message.nul")
+        if text is not None and len(text.encode()) >= files.largest(path):
+            raise FileFullError("file.full", path=path, limit=files.largest(path))
+        version = self._ledger.version(path)
+        on_disk = self._memory_files.read(path)
+        current_seq = version.seq if version and versions.text_of(version) is not None else 0
+        if current_seq != asked.base or (on_disk and not asked.base):
+            raise ConflictError("request.conflict", path=path)
+        if on_disk and text is not None and self._settings.scrub(on_disk) != on_disk:
+            raise RequestError("request.holds_key", path=path)
+        if not version and text is None:
+            raise NotFoundError("request.no_note", name=path)
+        if version and not versions.differs(version, text):
+            return version
+        return self._memory_files.commit(FileChange(path, text, "owner"))
+
+    def share(self, name: str) -> Entry:
+        """Let groups hear a note."""
+        version = provenance.named(self._ledger, name)
+        path = versions.path_of(version)
+        if audiences.of_path(path) != "owner" or path == "user.md":
+            raise RequestError("request.unshareable", path=path)
+        if version.audience == "shared":
+            return version
+        return self._memory_files.commit(FileChange(path, self._memory_files.read(path), "owner", audience="shared"))
+
+    def _change_named(self, name: str) -> Entry | None:
+        ledger = self._ledger
+        number = name.removeprefix("#")
+        if number.isdecimal() and len(name) < 19 and not notes.matching(name, ledger.files()):
+            return ledger.get(int(number))
+        if name:
+            return _last_not_undone(provenance.lineage(ledger, provenance.named(ledger, name, deleted=True)), None)
+        changes = [v for v in ledger.last(UNDOABLE, ["memory_commit"]) if not notes.is_snapshot(versions.path_of(v))]
+        return _last_not_undone(reversed(changes), "agent")
+
+    def _can_be_note(self, path: str) -> bool:
+        parts = path.split("/")
+        return (
+            path.replace("\u3000", " ").isprintable()
+            and len(parts) <= files.DEEPEST
+            and all(0 < len(part.encode()) <= 200 for part in parts)
+            and not any(folder.is_file() for folder in (self._settings.home.path / path).parents)
+            and notes.is_note(path)
+            and self._settings.scrub(path) == path
+        )
+
+
+def _last_not_undone(newest_first: Iterable[Entry], actor: Actor | None) -> Entry | None:
+    undone = set()
+    for version in newest_first:
+        if isinstance(version.body, MemoryCommit) and version.body.undoes:
+            undone.add(version.body.undoes)
+        elif version.seq not in undone and actor in (None, version.actor):
+            return version
+    return None

@@ -1,0 +1,106 @@
+"""Putting what a model wants noted through the review, and recording the verdict."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.memory.memory_files import UNDOABLE, FileChange, MemoryFiles
+from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.settings import Settings
+from samestream.agent.turn.notices import PendingNotices
+from samestream.core.entries import Audience, Candidate, EntryDraft
+from samestream.core.fold import Row
+from samestream.core.memory import notes, review, versions
+from samestream.core.trust import audiences
+from samestream.errors import FileError
+from samestream.i18n import Phrase
+from samestream.ledger import benches
+from samestream.ledger.store import Ledger
+from samestream.memory import files, recall
+from samestream.memory.working_tree import diff_of
+
+COMPARED_NOTES = 5  # for each candidate
+
+
+class NoteProposals:
+    def __init__(
+        self,
+        live_visit: LiveVisit,
+        ledger: Ledger,
+        settings: Settings,
+        selector: ModelSelector,
+        memory_files: MemoryFiles,
+        notices: PendingNotices,
+    ) -> None:
+        self._live_visit = live_visit
+        self._ledger = ledger
+        self._settings = settings
+        self._selector = selector
+        self._memory_files = memory_files
+        self._notices = notices
+
+    def review_context(
+        self,
+        audience: Audience,
+        rows: Sequence[Row],
+        path: str | None,
+        about: str,
+        struck: dict[str, int] | None = None,
+    ) -> review.ReviewContext:
+        """`audience` is that of the model's answer. Nothing narrower has a part in the verdict."""
+        ledger = self._ledger
+        hears = partial(audiences.hears, audience)
+        names = [name for name in (path, f"silt/more/{path}", "user.md") if name and hears(audiences.of_path(name))]
+        found = [*map(ledger.version, names), *recall.notes_like(ledger, about, audience, COMPARED_NOTES)]
+        return review.ReviewContext(
+            rows=rows,
+            files={versions.path_of(version): version for version in found if version},
+            waiting=[e.body for e in ledger.pending() if isinstance(e.body, Candidate) and hears(e.audience)],
+            struck=struck or {},
+            policy=self._settings.config.memory.review,
+            zone=self._settings.zone,
+            room=max(self._selector.bench_target // 8, 200),
+            stock=files.default("user.md"),
+            audience=audience,
+            persona=self._live_visit.contract.permissions.change_persona,
+            public=benches.has_rooms(ledger),
+        )
+
+    def propose_facts(self, audience: Audience, facts: Sequence[review.ProposedFact], rows: Sequence[Row]) -> None:
+        if not self._live_visit.contract.permissions.emit_snapshots:
+            return
+        struck = self._lines_struck_since(rows[0].place) if facts and rows else {}
+        for fact in review.in_order(facts, rows):
+            about = fact.fact or fact.quote
+            paths = [
+                path
+                for path in self._ledger.files()
+                if audiences.of_path(path) == audience and not notes.is_snapshot(path)
+            ]
+            path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
+            path = path and audiences.housed(path, audience)
+            context = self.review_context(audience, rows, path, f"{about} {fact.replaces}", struck)
+            try:
+                self.record(review.of_fact(fact, path, context))
+            except FileError as error:
+                self._notices.add(Phrase("notice.not_noted", why=error))
+
+    def record(self, reviewed: EntryDraft) -> None:
+        """Record a candidate with its verdict, and change the file if that is the verdict."""
+        candidate = reviewed.body
+        assert isinstance(candidate, Candidate)
+        if candidate.verdict != "commit":
+            self._live_visit.commit(reviewed)
+            return
+        text = self._memory_files.text_with(candidate)
+        change = FileChange(candidate.path, text, "agent", (*reviewed.cites, -1), cause=reviewed)
+        self._memory_files.commit(change, self._live_visit)
+
+    def _lines_struck_since(self, seq: int) -> dict[str, int]:
+        """Return the lines that the owner has taken out since that entry, each with the commit that did it."""
+        struck: dict[str, int] = {}
+        for version in self._ledger.last(UNDOABLE, ["memory_commit"]):
+            if version.actor == "owner" and version.seq > seq and version.cites:
+                diff = diff_of(self._ledger, version)
+                struck |= {line: version.seq for line in diff.splitlines() if line.startswith("- ")}
+        return struck

@@ -1,0 +1,117 @@
+"""Fitting a visit's bench to its model's window."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from samestream.agent.bench.head import Head
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.models.model_selector import ModelSelector
+from samestream.core.bench import drops, tokens
+from samestream.core.bench.transcript import Transcript, TranscriptCache, transcribe
+from samestream.core.entries import Drop, Entry, EntryDraft, FailureCause, Purpose, Size
+from samestream.core.fold import Bench, has_deltas, supposing, with_errand
+from samestream.core.trust import carry_over, contracts
+from samestream.ledger.store import Ledger
+from samestream.models.wire import ModelError
+
+
+class RequestPlan(NamedTuple):
+    bench: Bench
+    transcript: Transcript
+    size: Size
+    drop: EntryDraft | None  # It is stored only if the model answers, so a failed request costs the bench nothing.
+    errand: int = 0
+    purpose: Purpose = "chat"
+
+    @property
+    def drop_body(self) -> Drop | None:
+        return self.drop.body if self.drop and isinstance(self.drop.body, Drop) else None
+
+
+class RequestPlanner:
+    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: Head) -> None:
+        self._live_visit = live_visit
+        self._ledger = ledger
+        self._selector = selector
+        self._head = head
+        self._cache: TranscriptCache | None = None
+        self.cramped_drop: EntryDraft | None = None  # what was last left out for a model with a smaller window
+
+    def plan(self, messages: Sequence[int], cut: drops.Cut) -> RequestPlan:
+        """Plan a request of the turn that answers `messages`. `cut` asks for more to go than seems needed."""
+        self._evict_recalled()
+        bench = self._live_visit.bench
+        rates = self._selector.rates
+        limit = self._limit
+        whole = self._plan_with(None)
+        used = rates.tokens(whole.size)
+        if used <= limit:
+            if isinstance(cut, str):
+                return self._plan_with(drops.set_aside_earlier(bench, messages, cut))
+            if not cut:
+                return whole
+        elif has_deltas(bench):
+            self._head.rewrite()
+            return self.plan(messages, cut)
+        spare = drops.spare(bench, messages, rates)
+        if used - spare > limit:
+            least = self._plan_with(drops.make_room(bench, messages, rates, spare)).transcript
+            raise ModelError(self.overflow_cause(least), f"{used - spare} > {limit} tokens")
+        if used > limit and not cut:
+            return self._cut_to_fit(messages, used)
+        needed_to_fit = used - limit * drops.REFILL if used > limit else 0
+        needed_for_cut = 0 if isinstance(cut, str) else spare * cut
+        return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
+
+    def plan_side_request(self, errand: Entry, purpose: Purpose) -> RequestPlan:
+        self._evict_recalled()
+        bench = with_errand(self._live_visit.bench, errand)
+        transcript = transcribe(bench, self._selector.target)
+        return RequestPlan(bench, transcript, tokens.size_of(transcript), None, errand.seq, purpose)
+
+    def preview(self, bench: Bench | None = None) -> Transcript:
+        """Return the bench as the model would get it now, before any sleep."""
+        whole = transcribe(bench or self._live_visit.bench, self._selector.target)
+        used = self._selector.estimate_tokens(whole)
+        if used > self._limit and self._selector.is_cramped:
+            return self._cut_to_fit((), used).transcript
+        return whole
+
+    def overflow_cause(self, least: Transcript) -> FailureCause:
+        """Say what is to blame when even the least that could be sent does not fit."""
+        head_alone = self._selector.estimate_tokens(replace(least, steps=[]))
+        return "head_too_long" if head_alone > self._selector.estimate_tokens(least) * 0.8 else "too_long"
+
+    @property
+    def _limit(self) -> int:
+        target = self._selector.target
+        return target.window - target.reserve
+
+    def _evict_recalled(self) -> None:
+        """Keep what has been recalled within the contract's bound."""
+        contract = self._live_visit.contract
+        if contracts.is_bounded(contract):
+            rates = carry_over.cautious(self._selector.rates)
+            self._live_visit.append(*carry_over.evictions(self._live_visit.bench, rates, contract.max_tokens))
+
+    def _cut_to_fit(self, messages: Sequence[int], used: int) -> RequestPlan:
+        """A cramped model goes on with the same cut while that fits, so that its cache is kept."""
+        bench = self._live_visit.bench
+        rates = self._selector.rates
+        limit = self._limit
+        if self.cramped_drop and set(self.cramped_drop.cites) <= {row.entry.seq for row in bench.rows}:
+            plan = self._plan_with(self.cramped_drop)
+            if limit * drops.REFILL / 2 < rates.tokens(plan.size) <= limit:
+                return plan
+        return self._plan_with(drops.make_room(bench, messages, rates, used - limit * drops.REFILL))
+
+    def _plan_with(self, drop: EntryDraft | None) -> RequestPlan:
+        bench = self._live_visit.bench
+        if drop:
+            bench = supposing(bench, drop, self._ledger.tip.seq)
+        target = self._selector.target
+        transcript = transcribe(bench, target, self._cache)
+        self._cache = TranscriptCache(bench, target, transcript)
+        return RequestPlan(bench, transcript, tokens.size_of(transcript), drop)

@@ -1,0 +1,135 @@
+"""Settling: making notes of the turns since the last time, while they stay on the bench."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from samestream.agent.live_updates import Emit
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.sleep.questions import SleepSubject
+from samestream.agent.sleep.sleep_notes import SleepNotes
+from samestream.agent.sleep.sleep_requester import SleepRequester, SleepResult
+from samestream.agent.trust.visit_reach import VisitReach
+from samestream.core.bench import drops
+from samestream.core.entries import Audience, EntryDraft, Message, Purpose, Setback, Settle
+from samestream.core.fold import Row
+from samestream.core.sleep import answers
+from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.trust import audiences
+from samestream.ledger import benches
+from samestream.ledger.store import Ledger
+
+
+class Settler:
+    def __init__(
+        self,
+        live_visit: LiveVisit,
+        ledger: Ledger,
+        selector: ModelSelector,
+        reach: VisitReach,
+        sleep_requester: SleepRequester,
+        sleep_notes: SleepNotes,
+    ) -> None:
+        self._live_visit = live_visit
+        self._ledger = ledger
+        self._selector = selector
+        self._reach = reach
+        self._sleep_requester = sleep_requester
+        self._sleep_notes = sleep_notes
+
+    @property
+    def is_due(self) -> bool:
+        """Whether anything has been said that a settle could make notes of."""
+        live_visit = self._live_visit
+        if live_visit.state.phase != "ACTIVE" or not live_visit.contract.permissions.emit_snapshots:
+            return False
+        if not self._sees_whole_bench:
+            return False
+        new = self.unsettled_among(live_visit.bench.rows)
+        return any(row.entry.kind == "message" or answers.is_private_mark(row) for row in new)
+
+    async def settle(self, emit: Emit) -> None:
+        if self.is_due:
+            await self._review("settle", emit)
+
+    async def sum_up(self, emit: Emit) -> SleepAnswer | None:
+        """Settle, and also ask for a snapshot. Return None if no model gave one."""
+        return await self._review("snapshot", emit)
+
+    async def record(self, result: SleepResult | None, rows: list[Row], emit: Emit) -> None:
+        """Make the notes that a model found in these rows, and mark the rows as settled."""
+        new = self.unsettled_among(rows)
+        for audience, messages in self._private_messages(new).items():
+            work = partial(self._settle_private, audience, messages, emit)
+            await self._sleep_requester.attempt("settle", audience, work, emit)
+        if result:
+            self._sleep_notes.record(result, new)
+        if self._sees_whole_bench and (result or any(map(answers.is_private_mark, new))):
+            upto = max(rows[-1].place, self._settled_upto)
+            self._live_visit.commit(EntryDraft(Settle(upto), cites=(result.request,) if result else ()))
+
+    def unsettled_among(self, rows: Sequence[Row]) -> list[Row]:
+        settled = self._settled_upto
+        return [row for row in rows if row.place > settled]
+
+    async def _review(self, purpose: Purpose, emit: Emit) -> SleepAnswer | None:
+        audience = self._live_visit.view.audience
+        found = await self._sleep_requester.attempt(purpose, audience, partial(self._ask, purpose, emit), emit)
+        if isinstance(found, Setback):
+            return None
+        result, rows = found
+        if not rows:
+            return None
+        await self.record(result, rows, emit)
+        return result.answer if result else None
+
+    async def _ask(self, purpose: Purpose, emit: Emit) -> tuple[SleepResult | None, list[Row]]:
+        """Return the model's answer, if one was worth asking for, and the rows that it covers."""
+        shown, is_whole = self._turns_to_show(purpose)
+        rows = [row for turn in shown for row in turn]
+        is_small_snapshot = purpose != "settle" and answers.is_simple(self._selector.target)
+        new = rows if is_small_snapshot else self.unsettled_among(rows)
+        if not self._sleep_requester.is_worth_asking(purpose, new if purpose == "settle" else rows):
+            return None, rows
+        subject = SleepSubject(purpose, rows, new, 0 if is_whole else rows[0].place)
+        return await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit), rows
+
+    def _turns_to_show(self, purpose: Purpose) -> tuple[Sequence[list[Row]], bool]:
+        """Return the turns, and whether they are the whole bench, whose prefix the request can then share."""
+        turns_that_fit = self._sleep_requester.turns_that_fit
+        turns = drops.finished(self._live_visit.bench, ())
+        all_fit = len(turns_that_fit(turns)) == len(turns)
+        if all_fit and (purpose == "snapshot" or self._sleep_requester.is_cache_warm()):
+            return turns, True
+        if purpose == "snapshot":
+            return turns_that_fit(turns[::-1])[::-1], False
+        settled = self._settled_upto
+        unsettled = [[row for row in turn if row.place > settled] for turn in turns]
+        return turns_that_fit([turn for turn in unsettled if turn]), False
+
+    def _private_messages(self, rows: Sequence[Row]) -> dict[Audience, list[Row]]:
+        """Return the messages of the private turns that left marks among these rows, by their turns' audiences."""
+        found: dict[Audience, list[Row]] = {}
+        if not self._live_visit.contract.permissions.emit_snapshots:
+            return found
+        for mark in filter(answers.is_private_mark, rows):
+            turn = self._ledger.some(set(mark.entry.cites) - self._ledger.forgotten(mark.entry.cites))
+            audience = audiences.narrowest(self._live_visit.view.audience, [entry.audience for entry in turn])
+            if audiences.hears(self._reach.granted().audience, audience):  # It may have been another visit's.
+                found.setdefault(audience, []).extend(Row(e.seq, e) for e in turn if isinstance(e.body, Message))
+        return found
+
+    async def _settle_private(self, audience: Audience, messages: list[Row], emit: Emit) -> None:
+        shown = [row for [row] in self._sleep_requester.turns_that_fit([[row] for row in messages])]
+        if self._sleep_requester.is_worth_asking("settle", shown):
+            subject = SleepSubject("settle", shown, shown, self._ledger.tip.seq + 1, apart=True)
+            self._sleep_notes.record(await self._sleep_requester.ask(subject, audience, emit), shown)
+
+    @property
+    def _settled_upto(self) -> int:
+        return benches.settled(self._ledger, self._live_visit.view)
+
+    @property
+    def _sees_whole_bench(self) -> bool:
+        """A line's own visit sees only the end of the main bench, so it cannot say how far that is settled."""
+        return bool(self._live_visit.view.bench) or not self._live_visit.lane

@@ -1,0 +1,48 @@
+"""What the owner can do to a shared symbol."""
+
+from msgspec.structs import astuple
+
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.settings import Settings
+from samestream.core.symbols import forms, reports
+from samestream.core.symbols.lifecycle import SymbolState
+from samestream.core.symbols.record import LONGEST, SymbolCommand
+from samestream.errors import ConflictError, NotFoundError, RequestError
+from samestream.home.clock import now
+from samestream.ledger.symbols import SymbolStore
+
+
+def find_symbol(symbol_store: SymbolStore, form: str) -> SymbolState:
+    symbol = symbol_store.known.get(forms.key(form))
+    if not symbol:
+        raise NotFoundError("request.no_symbol", form=form[: forms.LONGEST])
+    return symbol
+
+
+class SymbolCommands:
+    def __init__(self, main: LiveVisit, settings: Settings, symbol_store: SymbolStore) -> None:
+        self._main = main
+        self._settings = settings
+        self._symbol_store = symbol_store
+
+    def run(self, asked: SymbolCommand) -> SymbolState:
+        """Return the symbol as it stands afterwards."""
+        form = " ".join(asked.form.split())
+        sides = [self._settings.scrub(side) for side in astuple(asked.meaning)]
+        gives_meaning = asked.act in ("add", "revise")
+        meaning = reports.meaning_of(sides) if gives_meaning else None
+        if asked.act != "add":
+            symbol = find_symbol(self._symbol_store, form)
+            form = symbol.form
+            if asked.act == "confirm" and not str(symbol.meaning):
+                raise RequestError("request.no_meaning")
+            if symbol.status == "retired" and asked.act in ("contest", "retire"):
+                raise ConflictError("request.retired", form=form)
+        elif not forms.is_form(form) or self._settings.scrub(form) != form:
+            raise RequestError("request.bad_form", limit=forms.LONGEST)
+        if gives_meaning and not meaning:
+            raise RequestError("request.no_meaning")
+        if max(map(len, sides)) > LONGEST:
+            raise RequestError("request.long_meaning", limit=LONGEST)
+        self._main.append(reports.commanded(asked.act, form, meaning, now(), self._settings.zone))
+        return find_symbol(self._symbol_store, form)

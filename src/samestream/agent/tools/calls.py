@@ -1,0 +1,52 @@
+"""Running a model's call of a tool."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from samestream.agent.tools.invocation import ToolInvocation
+from samestream.agent.tools.registry import TOOLS_BY_NAME
+from samestream.agent.tools.tool import Tool, ToolRefusal
+from samestream.core.entries import EntryDraft, ToolCall
+from samestream.errors import FileError, RequestError
+
+
+async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
+    """Return the entries to append. A call that is refused or fails still gets a result, which tells the model why."""
+    call = invocation.call.body
+    assert isinstance(call, ToolCall)
+    tool = TOOLS_BY_NAME.get(call.name)
+    if tool:
+        tool.on_call(invocation)
+    try:
+        if tool and not tool.facts.webhook_may_use and invocation.origin.principal.startswith("hook:"):
+            raise ToolRefusal("A webhook's turn cannot use that.")
+        return await _parse(call, invocation.offered_tools).run(invocation)
+    except UnicodeDecodeError:
+        why = "That file is not UTF-8 text."
+    except OSError as error:
+        why = f"{error.strerror}."
+    except ToolRefusal as error:
+        why = str(error)
+    except (FileError, RequestError) as error:
+        why = str(error).replace(f"{invocation.settings.home.path}/", "")
+    return invocation.failure(why)
+
+
+def subject_of(call: ToolCall) -> str:
+    """Return what the owner is shown beside the tool's name."""
+    try:
+        return _parse(call, TOOLS_BY_NAME).subject()
+    except ToolRefusal:
+        return ""
+
+
+def _parse(call: ToolCall, offered: Collection[str]) -> Tool:
+    if call.name not in offered:
+        raise ToolRefusal(f"There is no such tool. There are: {', '.join(offered)}.")
+    try:
+        given = msgspec.json.decode(call.arguments, type=dict[str, object])
+        arguments = {name: value for name, value in given.items() if value is not None}
+        return msgspec.convert(arguments, TOOLS_BY_NAME[call.name], strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ToolRefusal(f"The arguments are not valid: {error}") from error

@@ -1,0 +1,46 @@
+"""The one list of tools, and what models are told of them."""
+
+import msgspec
+
+from samestream.agent.tools.bench import ContextDropTool, ContextLsTool, RecallTool, SleepTool
+from samestream.agent.tools.files import ReadTool, WriteTool
+from samestream.agent.tools.models import ConsultTool, SwitchModelTool
+from samestream.agent.tools.symbols import SymbolTool
+from samestream.agent.tools.tool import Tool, ToolOffer
+from samestream.agent.tools.work import ActionsTool, ActTool, ScheduleTool
+from samestream.core.entries import ToolSpec
+
+# Models get the tools in this order. A change to the list or to a tool's words gives every bench a new head.
+TOOLS: tuple[type[Tool], ...] = (
+    ReadTool,
+    WriteTool,
+    RecallTool,
+    ContextLsTool,
+    ContextDropTool,
+    SleepTool,
+    SymbolTool,
+    ScheduleTool,
+    ActTool,
+    ActionsTool,
+    ConsultTool,
+    SwitchModelTool,
+)
+TOOLS_BY_NAME = {tool.facts.name: tool for tool in TOOLS}
+
+
+def specs(offer: ToolOffer) -> tuple[ToolSpec, ...]:
+    """Describe the tools that a visit is offered."""
+    return tuple(_spec(tool, offer) for tool in TOOLS if offer.meets(tool.facts.offered))
+
+
+def _spec(tool: type[Tool], offer: ToolOffer) -> ToolSpec:
+    schema = msgspec.json.schema(tool)["$defs"][tool.__name__]
+    del schema["title"]
+    for name, text in tool.argument_descriptions(offer).items():
+        schema["properties"][name]["description"] = text
+    for argument in schema["properties"].values():
+        if "enum" in argument:
+            argument["type"] = "string"  # Gemini demands it.
+        argument.pop("default", None)
+    description = " ".join(schema.pop("description").split()) + tool.description_ending(offer)
+    return ToolSpec(tool.facts.name, description, msgspec.json.encode(schema).decode())

@@ -1,0 +1,30 @@
+"""What a visit may reach of the past."""
+
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.settings import Settings
+from samestream.core.trust import contracts
+from samestream.core.trust.audiences import Reach
+from samestream.home.clock import now
+from samestream.models.pool import ModelPool
+
+
+class VisitReach:
+    def __init__(self, live_visit: LiveVisit, settings: Settings, pool: ModelPool) -> None:
+        self._live_visit = live_visit
+        self._settings = settings
+        self._pool = pool
+
+    def granted(self, local: bool = True) -> Reach:
+        """Return what the contract allows. Without `local`, leave out what would hand the turn to a local model."""
+        has_local_model = any(model.target.local for model in self._pool.values())
+        may_go_local = local and has_local_model and not self._live_visit.state.terms.tool
+        private_local_only = self._settings.config.memory.private_local_only
+        return contracts.reach_of(self._live_visit.contract, self._live_visit.view, may_go_local, private_local_only)
+
+    def for_lookup(self, local: bool = True) -> Reach:
+        """Return what a lookup may find now. A turn that outlasts its visit has no past, unless the visit renews."""
+        reach = self.granted(local)
+        renews = contracts.keeps_bench(self._live_visit.contract) and self._settings.config.trust.renew == "auto"
+        if renews or now() < self._live_visit.state.ends:
+            return reach
+        return reach._replace(notes=False, history=False)

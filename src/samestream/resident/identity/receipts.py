@@ -1,0 +1,80 @@
+"""The persona's signed word on who is in control of a line."""
+
+from msgspec.structs import replace
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.models.model_choices import ModelChoices
+from samestream.core.custody import roles
+from samestream.core.entries import MemoryCommit, ModelChoice, Settle
+from samestream.core.identity import handshake
+from samestream.core.identity.handshake import Receipt
+from samestream.core.times import moment
+from samestream.errors import SamestreamError
+from samestream.ledger.store import Ledger
+from samestream.resident.identity.node_identity import NodeIdentity
+from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.trust.lanes import Lanes
+from samestream.resident.turn.visit_contexts import VisitContexts
+
+
+class Receipts:
+    def __init__(
+        self,
+        identity: NodeIdentity,
+        writer: LedgerWriter,
+        ledger: Ledger,
+        lanes: Lanes,
+        contexts: VisitContexts,
+        model_choices: ModelChoices,
+    ) -> None:
+        self._identity = identity
+        self._writer = writer
+        self._ledger = ledger
+        self._lanes = lanes
+        self._contexts = contexts
+        self._model_choices = model_choices
+
+    def for_line(self, line: OpenLine, reply: int = 0) -> Receipt:
+        """It names the model that made that reply, or else the one that would answer."""
+        state_version = roles.version(self._ledger.head)
+        memory_baseline = self._ledger.latest_seq([MemoryCommit, Settle])
+        choice = self._model_of(reply) or self._next_model(line)
+        presence_state = self._writer.presence_state
+        scope, ends_at = self._terms(line)
+        receipt = Receipt(
+            persona_id=self._identity.persona_id,
+            node=self._identity.node,
+            state_version=state_version,
+            memory_baseline=memory_baseline,
+            session_id=line.id,
+            model_role=choice.role,
+            model=choice.target.model,
+            state=presence_state,
+            scope=scope,
+            ends_at=ends_at,
+        )
+        return replace(receipt, signature=self._identity.sign(handshake.receipt_text(receipt)))
+
+    def _model_of(self, reply: int) -> ModelChoice | None:
+        if not reply:
+            return None
+        if reply > self._ledger.latest_seq([ModelChoice]):
+            return self._model_choices.last_asked
+        return self._ledger.choice_at(reply)
+
+    def _next_model(self, line: OpenLine) -> ModelChoice:
+        selector = self._contexts.for_lane_or_main(line.lane).selector
+        return ModelChoice(selector.choice.role, selector.target)
+
+    def _terms(self, line: OpenLine) -> tuple[str | None, str | None]:
+        """Return the scope of the line's next message, and when its visit ends."""
+        if line.paired.widest and not line.lane:
+            return None, None
+        try:
+            live_visit = self._lanes.open_visit(line.lane) or self._lanes.preview(line.lane)
+        except SamestreamError:  # No message would be taken.
+            return None, None
+        state = live_visit.state
+        scope = "revoked" if state.terms.revoked else state.contract.scope
+        is_running = self._writer.is_on_ledger(live_visit) and not state.held
+        return scope, moment(state.ends) if is_running else None

@@ -1,0 +1,87 @@
+"""Giving a contract to the standing visit, to one line, or to a limited device."""
+
+from contextlib import suppress
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.core import limits
+from samestream.core.api.trust import TrustRequest
+from samestream.core.entries import Contract, Device, Visit
+from samestream.core.trust import contracts, visits
+from samestream.core.trust.visits import VisitState
+from samestream.errors import SamestreamError, TooManyRequestsError
+from samestream.resident.identity.devices import refusal_of
+from samestream.resident.models.preferences import ModelPreferences
+from samestream.resident.trust.contract_source import ContractSource
+from samestream.resident.trust.lanes import Lanes, NextVisit, limited_device_of
+from samestream.resident.trust.visit_manager import VisitManager
+
+
+class TrustGrants:
+    def __init__(
+        self,
+        writer: LedgerWriter,
+        lanes: Lanes,
+        visit_manager: VisitManager,
+        contract_source: ContractSource,
+        preferences: ModelPreferences,
+    ) -> None:
+        self._writer = writer
+        self._lanes = lanes
+        self._visit_manager = visit_manager
+        self._contract_source = contract_source
+        self._preferences = preferences
+
+    def grant(self, lane: int, asked: TrustRequest, device: int) -> tuple[int, list[int]]:
+        """Return the line's lane from now on, and the held messages that this lets through."""
+        source = self._contract_source
+        contract = source.check(asked.contract) if asked.contract else source.default()
+        standing = None
+        by_default = not asked.contract
+        with suppress(SamestreamError):  # A default that cannot be read must not keep the owner from setting another.
+            standing = self._lanes.preview(0).state
+            by_default |= contract == contracts.PRESETS["continuity"] == source.default()  # No default can be wider.
+        if asked.to == "standing":
+            return lane, self._set_standing(contract, standing, by_default)
+        self._require_room()
+        self._visit_manager.end_own_visit(lane, "replaced")
+        standing_suits = standing and standing.asked == contract and not standing.terms.revoked and not standing.held
+        if asked.to == "line" and standing_suits and contracts.keeps_bench(contract):
+            return 0, []
+        terms = NextVisit(Visit(contract, self._writer.next_seq, device=device), contract.manner, None)
+        return self._visit_manager.open(terms, "owner").view.visit, []
+
+    def grant_to_limited(self, lane: int, device_seq: int, device: Device, contract: Contract) -> int:
+        """Open a limited device's visit in place of its `lane`. While the owner's own trust is revoked, so is this."""
+        if not contracts.suits(device, contract):
+            raise refusal_of(device)
+        contract = self._contract_source.check(contract)
+        self._require_room(device_seq)
+        revoked = any(self._lanes.preview(each).state.terms.revoked for each in {0, lane})
+        self._visit_manager.end_own_visit(lane, "replaced")
+        visit = Visit(
+            contract, self._writer.next_seq, revoked=revoked, device=device_seq, limited=True, tool=device.tool
+        )
+        terms = NextVisit(visit, contract.manner, None)
+        return self._visit_manager.open(terms, "tool" if device.tool else "owner").view.visit
+
+    def _set_standing(self, contract: Contract, standing: VisitState | None, by_default: bool) -> list[int]:
+        if contract.model:
+            self._preferences.clear(0)
+        takes_over = False
+        if standing and standing.asked == contract:
+            if standing.terms.by_default == by_default:
+                return self._visit_manager.renew(0)
+            takes_over = bool(visits.hands_on(standing))
+        visit = Visit(contract, by_default=by_default, takes_over=takes_over)
+        self._visit_manager.open(NextVisit(visit, contract.manner, standing), "owner")
+        return []
+
+    def _require_room(self, limited_device: int = 0) -> None:
+        """Each limited device has its own count, so that none can use up the owner's."""
+        counted = [
+            each
+            for each in self._lanes.owners_visits()
+            if each.lane and not each.state.terms.unattended and limited_device_of(each.state) == limited_device
+        ]
+        if len(counted) >= limits.VISITS:
+            raise TooManyRequestsError("request.many_visits", limit=limits.VISITS)

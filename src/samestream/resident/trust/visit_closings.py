@@ -1,0 +1,75 @@
+"""Seeing a closing visit through to its end, in its place among the inbox's work."""
+
+from functools import partial
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.turn.notices import PendingNotices
+from samestream.errors import InterruptionError
+from samestream.resident.turn.backlog import Backlog
+from samestream.resident.turn.event_feeds import EventFeeds
+from samestream.resident.turn.operations import Operation, OperationQueue
+from samestream.resident.turn.visit_contexts import VisitContexts
+
+
+class VisitClosings:
+    def __init__(
+        self,
+        writer: LedgerWriter,
+        notices: PendingNotices,
+        contexts: VisitContexts,
+        backlog: Backlog,
+        feeds: EventFeeds,
+        operations: OperationQueue,
+    ) -> None:
+        self._writer = writer
+        self._notices = notices
+        self._contexts = contexts
+        self._backlog = backlog
+        self._feeds = feeds
+        self._operations = operations
+        self._hurried: set[int] = set()  # visits that close without asking a model
+
+    def unfinished(self, lane: int | None) -> list[LiveVisit]:
+        """Return the visits that have begun to close, in that lane or in any."""
+        live_visits = self._writer.live_visits.values()
+        return [each for each in live_visits if not each.state.is_open and lane in (None, each.lane)]
+
+    def hurry(self, live_visit: LiveVisit) -> None:
+        self._hurried.add(live_visit.view.visit)
+
+    async def close(self, live_visit: LiveVisit) -> None:
+        """If this is interrupted or fails, the visit comes up again."""
+        visit = live_visit.view.visit
+        phrase = live_visit.state.phrase
+        is_hurried = visit in self._hurried
+        operation = Operation(partial(self._contexts.of(live_visit).visit_end().close, is_hurried), live_visit)
+        self._operations.add(operation)
+        await self._operations.run(operation)
+        if isinstance(operation.error, InterruptionError):
+            return
+        if operation.error:
+            if is_hurried:
+                raise operation.error
+            self.hurry(live_visit)
+            return
+        self._forget(live_visit)
+        if phrase in self._backlog and (ending := self._backlog.outcome_of(phrase)):
+            notices = self._notices.take() if live_visit.state.is_trusted else []
+            self._feeds.begin([phrase], visit).items += [*notices, ending]
+
+    def close_instant_visits(self) -> None:
+        """An `instant` visit needs no model to close, so it waits for no other visit's turn."""
+        awaiting_answers = self._backlog.visits_awaiting_answers()
+        for live_visit in self.unfinished(None):
+            is_idle = live_visit.view.visit not in awaiting_answers and self._operations.visit_at_work is not live_visit
+            if live_visit.contract.scope == "instant" and is_idle:
+                self._contexts.of(live_visit).visit_end().record_closed(None)
+                self._forget(live_visit)
+                self._feeds.notify()
+
+    def _forget(self, live_visit: LiveVisit) -> None:
+        self._contexts.discard(live_visit)
+        self._hurried.discard(live_visit.view.visit)
+        if live_visit.contract.scope == "instant":
+            self._feeds.clear(live_visit.view.visit)

@@ -1,0 +1,64 @@
+"""Beginning to close the visits whose time or budget has run out."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_visit import LiveVisit
+from samestream.core.entries import MAIN, CloseReason, Closing, EntryDraft, Revocation
+from samestream.core.trust import visits
+from samestream.core.trust.audiences import is_room
+from samestream.errors import SamestreamError
+from samestream.home.clock import now
+from samestream.ledger.store import Ledger
+
+CHECK_SECONDS = 5.0  # between looks at the wall clock, which goes on while a laptop is shut and timers do not
+
+
+class VisitExpiry:
+    """`on_closing` is called when a visit has begun to close."""
+
+    def __init__(self, writer: LedgerWriter, ledger: Ledger, on_closing: Callable[[], None]) -> None:
+        self._writer = writer
+        self._ledger = ledger
+        self._on_closing = on_closing
+        self._timer: asyncio.TimerHandle | None = None
+
+    def check(self) -> None:
+        """Begin to close what is due, and plan the next check."""
+        if self._writer.pause_reason:
+            return
+        at = now()
+        running = [live_visit for live_visit in self._writer.live_visits.values() if live_visit.state.is_running]
+        if running and not self._timer:
+            first_end = min(live_visit.state.ends for live_visit in running)
+            self._check_in(min(CHECK_SECONDS, max(first_end - at, 50) / 1000))
+        for live_visit in running:
+            if reason := self._reason_to_close(live_visit, at):
+                self._writer.append(MAIN, [EntryDraft(Closing(reason), view=live_visit.view)])
+                self._on_closing()
+
+    def check_soon(self) -> None:
+        """Check as soon as the caller has given way, so that a new visit gets its message first."""
+        self.stop()
+        self._check_in(0)
+
+    def stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+
+    def _reason_to_close(self, live_visit: LiveVisit, at: int) -> CloseReason | None:
+        view = live_visit.view
+        if not is_room(view.audience) and self._ledger.latest_seq([Revocation]) > view.visit:  # as after a recovery
+            return "revoked"
+        return visits.due(live_visit.state, at)
+
+    def _check_in(self, seconds: float) -> None:
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._on_timer)
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        with suppress(SamestreamError):  # Nothing can be written, as on a full disk. The next check tries again.
+            self.check()

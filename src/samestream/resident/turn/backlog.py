@@ -1,0 +1,80 @@
+"""The messages that wait for their turn, and what comes next."""
+
+from collections.abc import Collection, Mapping
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_visit import LiveVisit
+from samestream.core import limits
+from samestream.core.entries import Entry, Message
+from samestream.core.trust.visits import VisitState
+from samestream.core.turn import queue
+from samestream.core.turn.queue import WaitingMessage
+from samestream.errors import HandshakeError, QueueFullError
+from samestream.ledger.store import Ledger
+from samestream.resident.trust.visit_expiry import VisitExpiry
+
+
+class Backlog:
+    """`unpaired` holds the revoked devices, as they are at any time."""
+
+    def __init__(self, writer: LedgerWriter, ledger: Ledger, expiry: VisitExpiry, unpaired: Collection[int]) -> None:
+        self._writer = writer
+        self._ledger = ledger
+        self._expiry = expiry
+        self._unpaired = unpaired
+        self._messages: dict[int, Entry | None] = {}
+        self._takes: Mapping[int, int] = {}  # how often the turn of each has begun
+
+    def __contains__(self, seq: int) -> bool:
+        return seq in self._messages
+
+    def require_paired(self, device: int) -> None:
+        if device in self._unpaired:
+            raise HandshakeError("handshake.revoked")
+
+    def require_room(self) -> None:
+        if len(self._messages) >= limits.QUEUE:
+            raise QueueFullError("message.queue_full", limit=limits.QUEUE)
+
+    def add(self, message: Entry) -> None:
+        self._messages[message.seq] = message
+
+    def refresh(self) -> None:
+        """Begin to close what has run out, and read from the ledger what waits. Raise if nothing can be written."""
+        self._writer.require("write")
+        self._expiry.check()
+        self._takes = self._ledger.waiting()
+        self._messages = {seq: self._messages.get(seq) or self._ledger.get(seq) for seq in self._takes}
+
+    def next_work(self) -> LiveVisit | list[WaitingMessage]:
+        """Return a visit to close, or else the messages of one turn, if any. Call `refresh` first."""
+        waiting = []
+        for seq in self._messages:
+            live_visit = self.visit_of(seq)
+            state = live_visit.state if live_visit else None
+            waiting.append(WaitingMessage(seq, self._takes[seq], self.actor_of(seq) == "owner", state))
+        live_visits = self._writer.live_visits
+        work = queue.following(waiting, [live_visit.state for live_visit in live_visits.values()])
+        return live_visits[work.view.visit] if isinstance(work, VisitState) else work
+
+    def visit_of(self, seq: int) -> LiveVisit | None:
+        message = self._messages.get(seq)
+        return self._writer.live_visits.get(message.visit) if message else None
+
+    def actor_of(self, seq: int) -> str | None:
+        message = self._messages.get(seq)
+        return message.actor if message else None
+
+    def is_disowned(self, seq: int) -> bool:
+        """Return whether the message came from a device that has since been revoked."""
+        message = self._messages.get(seq)
+        return bool(message and isinstance(message.body, Message) and message.body.device in self._unpaired)
+
+    def outcome_of(self, seq: int) -> Entry | None:
+        """Return the reply or the failure that ended the message's turn."""
+        return self._ledger.outcome(seq)
+
+    def visits_awaiting_answers(self) -> set[int]:
+        """A closing phrase does not count, because the close itself answers it."""
+        phrases = {live_visit.state.phrase for live_visit in self._writer.live_visits.values()}
+        return {message.visit for seq, message in self._messages.items() if message and seq not in phrases}

@@ -1,0 +1,31 @@
+"""Giving the owner their notices outside a turn, once the work that may add to them has ended."""
+
+from samestream.agent.turn.notices import PendingNotices
+from samestream.i18n import Phrase
+from samestream.resident.trust.visit_expiry import VisitExpiry
+from samestream.resident.turn.inbox import Inbox
+from samestream.resident.turn.operations import OperationQueue
+
+
+class NoticeCollector:
+    def __init__(self, notices: PendingNotices, expiry: VisitExpiry, operations: OperationQueue, inbox: Inbox) -> None:
+        self._notices = notices
+        self._expiry = expiry
+        self._operations = operations
+        self._inbox = inbox
+
+    async def collect(self, lane: int) -> list[Phrase]:
+        """Wait for any sleep or closing under way, and return what the owner has not been told."""
+        self._expiry.check()
+        if operation := self._operations.next_urgent:
+            await operation.done.wait()
+        await self._inbox.wait_for_closings(lane)
+        return self._notices.take()
+
+    async def collect_after_closing(self, lane: int | None, wait: bool = True) -> list[Phrase]:
+        """Do the same for an owner who has just closed a visit, and say so if it has to wait for other work."""
+        is_delayed = wait and not await self._inbox.wait_for_closings(lane)
+        notices = self._notices.take()
+        if is_delayed:
+            notices.append(Phrase("closed.soon"))
+        return notices

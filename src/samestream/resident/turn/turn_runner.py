@@ -1,0 +1,121 @@
+"""Running one turn for waiting messages, and passing its live updates to whoever follows them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.turn.loop import RunningTurn
+from samestream.agent.turn.notices import PendingNotices
+from samestream.core import limits
+from samestream.core.entries import MAIN, Body, Entry, EntryDraft, Failure, Message
+from samestream.core.fold import Bench
+from samestream.core.turn.queue import WaitingMessage
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
+from samestream.resident.faults import log_fault
+from samestream.resident.turn.backlog import Backlog
+from samestream.resident.turn.event_feeds import EventFeeds, FeedItem
+from samestream.resident.turn.operations import Operation, OperationQueue
+from samestream.resident.turn.visit_contexts import VisitContexts
+from samestream.resident.turn.work_preparation import WorkPreparation
+
+
+class TurnRunner:
+    def __init__(
+        self,
+        writer: LedgerWriter,
+        notices: PendingNotices,
+        contexts: VisitContexts,
+        backlog: Backlog,
+        feeds: EventFeeds,
+        operations: OperationQueue,
+        preparation: WorkPreparation,
+    ) -> None:
+        self._writer = writer
+        self._notices = notices
+        self._contexts = contexts
+        self._backlog = backlog
+        self._feeds = feeds
+        self._operations = operations
+        self._preparation = preparation
+        self.turn: RunningTurn | None = None
+        self._task: asyncio.Task[Entry] | None = None
+        self._is_stopping = False
+
+    def cancel(self) -> None:
+        """Interrupt the running turn, if there is one."""
+        if self._task:
+            self._task.cancel()
+
+    def prepare_to_stop(self) -> None:
+        """From here on a cancelled turn is not ended, so that the next start takes it up again."""
+        self._is_stopping = True
+
+    async def answer(self, waiting: Sequence[WaitingMessage]) -> None:
+        first = waiting[0]
+        messages = [each.seq for each in waiting]
+        live_visit = self._writer.live_visits.get(first.visit)
+        emit = self._begin_feed(live_visit, messages)
+        await self._preparation.prepare(emit)
+        self._preparation.needs_repair = False
+        if not live_visit:
+            emit(self._writer.append(MAIN, [EntryDraft(Failure("lost"), cites=tuple(messages))])[0])
+            return
+        body = _body_of(first, live_visit.bench)
+        context = self._contexts.of(live_visit)
+        turn = RunningTurn(context, body.line if isinstance(body, Message) else "", messages, emit)
+        if not body:
+            emit(turn.fail("lost"))
+        elif live_visit.state.is_void or self._backlog.is_disowned(first.seq):
+            emit(turn.fail("closed"))
+        elif first.takes > limits.CRASHES:
+            emit(turn.fail("crashed"))
+        else:
+            ending = await self._run(turn)
+            emit(ending)
+            await asyncio.sleep(0)  # Whoever waits for the reply comes first.
+            if ending.kind == "reply" and context.sleep_runner.may_be_due:
+                self._operations.add(Operation(context.sleep_runner.sleep_if_due, live_visit))
+
+    def _begin_feed(self, live_visit: LiveVisit | None, messages: list[int]) -> Callable[[FeedItem], None]:
+        """Return the function that adds to the turn's feed. Only a trusted caller gets notices."""
+        feed = self._feeds.begin(messages, live_visit.view.visit if live_visit else 0)
+        is_trusted = live_visit and live_visit.state.is_trusted and self._backlog.actor_of(messages[0]) != "resident"
+
+        def emit(item: FeedItem) -> None:
+            if not is_trusted and isinstance(item, Phrase) and not item.code.startswith("attached."):
+                return
+            if is_trusted and self._notices:
+                feed.items += self._notices.take()
+            feed.items.append(item)
+            self._feeds.notify()
+
+        return emit
+
+    async def _run(self, turn: RunningTurn) -> Entry:
+        self.turn = turn
+        self._task = asyncio.create_task(turn.run())
+        try:
+            return await self._task
+        except asyncio.CancelledError:
+            if self._is_stopping:
+                raise
+            return turn.fail("closed") if self._backlog.is_disowned(turn.messages[0]) else turn.end_interrupted()
+        except SamestreamError:
+            raise
+        except Exception as error:
+            log_fault(error)
+            self._preparation.needs_repair = True
+            return turn.fail("crashed", type(error).__name__)
+        finally:
+            self.turn = None
+            self._task = None
+
+
+def _body_of(message: WaitingMessage, bench: Bench) -> Body | None:
+    """A message whose turn has begun before is among the bench's rows, and any other is still queued."""
+    entries = list(bench.queued)
+    if message.takes:
+        entries += [row.entry for row in bench.rows]
+    return next((entry.body for entry in entries if entry.seq == message.seq), None)

@@ -1,0 +1,40 @@
+"""What happens before each turn or operation: the config is taken up, and any damage from a failure is repaired."""
+
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.live_updates import Emit
+from samestream.agent.settings import Settings
+from samestream.core.entries import EntryDraft, ModelRequest, Usage
+from samestream.core.turn.crash_repair import repair
+from samestream.ledger.store import Ledger
+from samestream.memory.working_tree import WorkingTree
+from samestream.resident.config_reloader import ConfigReloader
+
+
+class WorkPreparation:
+    def __init__(
+        self, writer: LedgerWriter, ledger: Ledger, settings: Settings, tree: WorkingTree, reloader: ConfigReloader
+    ) -> None:
+        self._writer = writer
+        self._ledger = ledger
+        self._settings = settings
+        self._tree = tree
+        self._reloader = reloader
+        self.needs_repair = False  # The last work failed, and may have left things open.
+
+    async def prepare(self, emit: Emit) -> None:
+        needs_repair = self.needs_repair
+        if problem := await self._reloader.reload_and_apply():
+            emit(problem)
+        if needs_repair:
+            self.repair()
+
+    def repair(self) -> None:
+        """Close what a crash has left open. A full disk leaves the same things open."""
+        self._tree.finish(self._settings.secrets)
+        request = self._ledger.latest(ModelRequest)
+        usage = self._ledger.latest(Usage)
+        if request and (not usage or usage.seq < request.seq):
+            self._writer.append(request.view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
+        if self._ledger.waiting():
+            for live_visit in self._writer.live_visits.values():
+                live_visit.append(*repair(live_visit.bench))

@@ -1,0 +1,12 @@
+"""Whether a job, an order or a grant has lost the trust that it rests on."""
+
+from samestream.core.entries import Body
+from samestream.ledger import benches
+from samestream.ledger.store import Ledger
+from samestream.ledger.work import WorkItem
+
+
+def is_revoked(ledger: Ledger, item: WorkItem[Body], lane: int) -> bool:
+    """Only a revocation after the item was last marked counts."""
+    since = max(item.seq, item.marked.seq if item.marked else 0)
+    return benches.is_revoked_since(ledger, since, lane)
