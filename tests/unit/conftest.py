@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import threading
 
 import pytest
 
@@ -15,9 +16,10 @@ class Guard:
     def __init__(self):
         self.is_on = False
         self.refused = []
+        self.older_threads = set()
 
     def __call__(self, event, arguments):
-        if self.is_on and _is_forbidden(event, arguments):
+        if self.is_on and _is_forbidden(event, arguments) and threading.current_thread() not in self.older_threads:
             self.refused.append(event)
             pytest.fail(f"A unit test may start no process and use no network ({event}). Move it to tests/resident.")
 
@@ -41,6 +43,8 @@ def installed_guard():
 def unit_guard(installed_guard):
     """Fail the test even if the refusal was caught, or was raised in another thread."""
     installed_guard.refused = []
+    # In a run of all the tiers, a thread of an earlier test may still be ending. What it does is not this test's fault.
+    installed_guard.older_threads = set(threading.enumerate()) - {threading.current_thread()}
     installed_guard.is_on = True
     yield installed_guard
     installed_guard.is_on = False
