@@ -10,8 +10,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from samestream.errors import SamestreamError
-from samestream.importers import chat_exports, dsh, hermes, nanobot, openclaw, source_files, workspace
+from samestream.importers import source_files
 from samestream.importers.findings import Findings
+from samestream.importers.readers import chat_exports, dsh, hermes, nanobot, openclaw, workspace
 
 MEMBERS = 500_000  # of an archive
 

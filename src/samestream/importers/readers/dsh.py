@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from samestream.core.api.imports import ImportMessage
-from samestream.importers import source_files, workspace
+from samestream.importers import source_files
 from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers.readers import workspace
 
 LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(\.zstd?)?")
 STORE = re.compile(rb"SQLite format 3\0.{52}DSHP", re.DOTALL)  # its application id

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from samestream.core.api.imports import ImportMessage
-from samestream.importers import settings, source_files, workspace
+from samestream.importers import settings, source_files
 from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers.readers import workspace
 
 CARRIED = {"agents", "channels", "providers", "modelPresets"}
 LOCAL, UNATTENDED = ("cli", "websocket"), ("cron", "heartbeat", "dream", "system")  # how the keys of sessions begin

@@ -10,8 +10,9 @@ import yaml
 
 from samestream.core.api.imports import ImportMessage
 from samestream.home.chat_apps import CHANNELS
-from samestream.importers import settings, source_files, workspace
+from samestream.importers import settings, source_files
 from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers.readers import workspace
 
 CARRIED = {"model", "providers", "custom_providers", "fallback_providers", "fallback_model", "mcp_servers", "platforms"}
 LOCAL, UNATTENDED = ("cli", "tui", "desktop", "acp"), ("cron", "subagent", "tool", "webhook")  # sources of sessions

@@ -10,8 +10,9 @@ from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
 from samestream.core.text import encodable
 from samestream.errors import SamestreamError
-from samestream.importers import source_files, workspace
+from samestream.importers import source_files
 from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers.readers import workspace
 
 Member: TypeAlias = Path | zipfile.Path
 

@@ -11,8 +11,9 @@ import json5
 
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
-from samestream.importers import settings, source_files, workspace
+from samestream.importers import settings, source_files
 from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers.readers import workspace
 
 CARRIED = {"agents", "auth", "channels", "env", "mcp", "meta", "models", "wizard"}
 UNATTENDED = re.compile(r"(^|:)(cron|subagent|hook|heartbeat|acp)(:|$)")  # in a session's key

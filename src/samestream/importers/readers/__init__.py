@@ -1,0 +1,1 @@
+"""This package has a reader for each program that can be imported from. `sources.py` chooses among them."""
