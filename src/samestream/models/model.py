@@ -1,4 +1,4 @@
-"""A configured model: what it can take, and asking it."""
+"""This module holds `Model`, which is one configured model, and the table of the APIs in which a model is asked."""
 
 import re
 from collections.abc import Callable
@@ -19,9 +19,13 @@ from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.endpoint import Endpoint
 from samestream.models.wire import Answer, ModelError, Wire
 
-Report: TypeAlias = Callable[[Phrase | ProgressEvent], None]
+# A model calls this to tell the owner how a slow preparation, such as a download, is going.
+Reporter: TypeAlias = Callable[[Phrase | ProgressEvent], None]
 
-SEEING = r"claude|gemini|gpt-(4o|4\.|[5-9])|vision|llava|pixtral|vlm?\b"  # by name, unless the config says
+# A model whose name has one of these in it is assumed to see pictures, unless the config says otherwise.
+VISION_MODELS = r"claude|gemini|gpt-(4o|4\.|[5-9])|vision|llava|pixtral|vlm?\b"
+# Over chat completions, these models of OpenAI's refuse tools unless their reasoning effort is "none".
+NO_TOOLS_WITH_REASONING = r"gpt-(5\.[6-9]|[6-9])"
 
 # This names the module that writes each API's requests and reads its answers. A test checks it against `Api`.
 WIRES: dict[Api, Wire] = {
@@ -34,54 +38,87 @@ WIRES: dict[Api, Wire] = {
 
 
 def render(transcript: Transcript, target: Target) -> bytes:
-    return msgspec.json.encode(WIRES[target.api].render(transcript, target))
+    """Return the exact body of the request. It depends on nothing else, so the ledger is enough to rebuild it."""
+    body = WIRES[target.api].render(transcript, target)
+    return msgspec.json.encode(body)
 
 
 class Model:
-    def __init__(self, config: ModelConfig, key: str | None) -> None:
-        self.config, self.key = config, key
-        wire = WIRES[config.kind]
-        url = (config.base_url or wire.base_url).rstrip("/").removesuffix(wire.path)
-        if APIS[config.kind].drops_v1:
-            url = url.removesuffix("/v1")
-        self.endpoint = Endpoint(wire, url, config.timeout)
-        self.target = _target(config, url)
+    """Asks one configured model, and knows what it can take (`target`) and what it costs."""
 
-    async def prepare(self, report: Report) -> None:
-        """After this, `target` is final and the model can be asked."""
-        name = self.config.api_key_env
-        if name and not self.key:
-            raise ModelError("no_key", name)
+    def __init__(self, config: ModelConfig, key: str | None) -> None:
+        self.config = config
+        self.key = key
+        wire = WIRES[config.kind]
+        url = _base_url(config, wire)
+        self.endpoint = Endpoint(wire, url, config.timeout)
+        self.target = _target_for(config, url)
+
+    async def prepare(self, report: Reporter) -> None:
+        """Make the model ready to be asked, or raise `ModelError`. After this, `target` is final."""
+        variable = self.config.api_key_env
+        if variable and not self.key:
+            raise ModelError("no_key", variable)
         if self.key and not re.fullmatch(r"[!-~]+", self.key):
-            raise ModelError("auth", f"{name}: not printable ASCII")
+            raise ModelError("auth", f"{variable}: not printable ASCII")
 
     async def ask(self, body: bytes, answer: Answer) -> None:
+        """Send a rendered request, and fill in `answer` as it arrives. After a failure it keeps what had come."""
         await self.endpoint.stream(body, self.key, answer)
 
     async def close(self) -> None:
         await self.endpoint.close()
 
     def most_cost(self, body: bytes) -> float:
-        """No tokenizer makes more tokens than there are bytes."""
-        size, output = min(len(body), self.target.window), self.target.reserve
-        return max(self.cost(Tokens(size, *cache, output)) or 0 for cache in ((size, 0), (0, size)))
+        """Return the most that this request could cost, so that a spending cap can be checked before it is sent."""
+        # No tokenizer makes more tokens than there are bytes.
+        prompt = min(len(body), self.target.window)
+        output = self.target.reserve
+        all_cached = Tokens(input=prompt, cached=prompt, output=output)
+        all_written = Tokens(input=prompt, written=prompt, output=output)
+        return max(self.cost(all_cached) or 0, self.cost(all_written) or 0)
 
     def cost(self, used: Tokens | None) -> float | None:
-        if not (used and (price := self.config.price)):
+        """Return what these tokens cost, or None if they were not counted or the model has no price."""
+        price = self.config.price
+        if not used or not price:
             return None
-        written = price.input * APIS[self.target.api].cache_write_factor
-        return tokens.cost(
-            used, price.input, price.input if price.cached is None else price.cached, written, price.output
-        )
+        cached_price = price.input if price.cached is None else price.cached
+        written_price = price.input * APIS[self.target.api].cache_write_factor
+        return tokens.cost(used, price.input, cached_price, written_price, price.output)
 
 
-def _target(config: ModelConfig, url: str) -> Target:
-    parts, name = urlsplit(url), config.model or ""
-    dialect, reasoning = dialect_of(parts.hostname or "", name.lower()), config.reasoning
-    if config.kind == "openai" and dialect == "openai" and re.match(r"gpt-(5\.[6-9]|[6-9])", name):
-        reasoning = reasoning or "none"  # on this API they refuse tools otherwise
-    tools = config.tools is not False
-    vision = bool(re.search(SEEING, name.lower())) if config.vision is None else config.vision
+def _base_url(config: ModelConfig, wire: Wire) -> str:
+    """Return the address to which the API's paths are added. The owner may have configured a request's whole URL."""
+    url = config.base_url or wire.base_url
+    url = url.rstrip("/").removesuffix(wire.path)
+    if APIS[config.kind].drops_v1:
+        return url.removesuffix("/v1")
+    return url
+
+
+def _target_for(config: ModelConfig, url: str) -> Target:
+    """Describe the model for rendering. What the config leaves open is guessed from its name and host."""
+    name = config.model or ""
+    host = urlsplit(url).hostname or ""
+    dialect = dialect_of(host, name.lower())
+
+    reasoning = config.reasoning
+    if config.kind == "openai" and dialect == "openai" and re.match(NO_TOOLS_WITH_REASONING, name):
+        reasoning = reasoning or "none"
+
+    vision = config.vision
+    if vision is None:
+        vision = bool(re.search(VISION_MODELS, name.lower()))
+
     return Target(
-        config.kind, name, config.assumed_window, tools, config.is_local, config.max_output, dialect, reasoning, vision
+        api=config.kind,
+        model=name,
+        window=config.assumed_window,
+        tools=config.tools is not False,
+        local=config.is_local,
+        max_output=config.max_output,
+        dialect=dialect,
+        reasoning=reasoning,
+        vision=vision,
     )

@@ -1,49 +1,96 @@
-"""Ollama's own API. Unlike its /v1, it can set the window, and can refuse a long prompt rather than cut it."""
+"""This module speaks Ollama's own API.
+
+Unlike Ollama's copy of OpenAI's API, it can set the window, and can refuse a long prompt rather than cut it.
+"""
 
 import json
 
-from samestream.core.bench.transcript import Transcript, UserStep
+from samestream.core.bench.transcript import ModelStep, Transcript, UserStep
 from samestream.core.entries import Target, Tokens
 from samestream.core.text import Json, loads
 from samestream.home.providers import OLLAMA
-from samestream.models import errors, wire
-from samestream.models.wire import Answer, PartialCall, Wire
+from samestream.models import errors, request_parts
+from samestream.models.wire import Answer, PartialCall, Wire, bearer
 
 
 def render(transcript: Transcript, target: Target) -> Json:
-    messages: list[Json] = [{"role": "system", "content": transcript.system}]
-    for step in transcript.steps:
-        messages.append({"role": "user" if isinstance(step, UserStep) else "assistant", "content": step.text})
-        if isinstance(step, UserStep) and step.pictures:
-            messages[-1]["images"] = list(map(wire.encoded, step.pictures))
-        if not isinstance(step, UserStep) and step.calls:
-            calls = [{"function": {"name": wire.call_name(c), "arguments": wire.call_input(c)}} for c in step.calls]
-            messages[-1] |= {"tool_calls": calls} | (wire.own(step.native, target) or {})
-            messages += [{"role": "tool", "tool_name": wire.call_name(c), "content": c.result.text} for c in step.calls]
-    body: Json = {"model": target.model, "messages": messages, "stream": True, "truncate": False, "shift": False}
-    body["options"] = {"num_ctx": target.window, "num_predict": target.reserve}
+    """Return the body of a request to /api/chat."""
+    body: Json = {
+        "model": target.model,
+        "messages": _messages(transcript, target),
+        "stream": True,
+        # With these two off, a prompt that does not fit is an error, and nothing is dropped from it silently.
+        "truncate": False,
+        "shift": False,
+        "options": {"num_ctx": target.window, "num_predict": target.reserve},
+    }
     if transcript.tools:
-        body["tools"] = [{"type": "function", "function": function} for function in wire.functions(transcript)]
+        functions = request_parts.tool_functions(transcript)
+        body["tools"] = [{"type": "function", "function": function} for function in functions]
     if transcript.schema:
         body["format"] = loads(transcript.schema)
     if target.reasoning:
-        body["think"] = target.reasoning != "none" and target.reasoning
+        body["think"] = False if target.reasoning == "none" else target.reasoning
     return body
 
 
-def read(answer: Answer, event: Json) -> None:
+def read_event(answer: Answer, event: Json) -> None:
+    """Add one line of the stream to the answer. Text and thinking come in pieces, but each call comes whole."""
     if event.get("error"):
         raise errors.from_body(event)
     message = event.get("message") or {}
-    answer.say(message.get("content"))
-    if thinking := message.get("thinking"):
-        answer.reasoning = {"thinking": (answer.reasoning or {}).get("thinking", "") + thinking}
+    answer.add_text(message.get("content"))
+    if message.get("thinking"):
+        earlier_thinking = answer.reasoning["thinking"] if answer.reasoning else ""
+        answer.reasoning = {"thinking": earlier_thinking + message["thinking"]}
     for call in message.get("tool_calls") or []:
-        arguments = json.dumps(call["function"]["arguments"], ensure_ascii=False)
-        answer.calls[len(answer.calls)] = PartialCall(call.get("id") or "", call["function"]["name"], arguments)
+        function = call["function"]
+        arguments = json.dumps(function["arguments"], ensure_ascii=False)
+        answer.add_call(PartialCall(call.get("id") or "", function["name"], arguments))
     if event.get("done"):
         answer.stop = "length" if event.get("done_reason") == "length" else "end"
-        answer.tokens = Tokens(int(event.get("prompt_eval_count") or 0), output=int(event.get("eval_count") or 0))
+        answer.tokens = Tokens(
+            input=int(event.get("prompt_eval_count") or 0),
+            output=int(event.get("eval_count") or 0),
+        )
 
 
-WIRE = Wire(OLLAMA.url, "/api/chat", "/api/tags", "lines", wire.bearer, render, read, "never")
+def _messages(transcript: Transcript, target: Target) -> list[Json]:
+    """Render the system text and each step as messages."""
+    messages: list[Json] = [{"role": "system", "content": transcript.system}]
+    for step in transcript.steps:
+        if isinstance(step, UserStep):
+            message: Json = {"role": "user", "content": step.text}
+            if step.pictures:
+                message["images"] = [request_parts.picture_base64(picture) for picture in step.pictures]
+            messages.append(message)
+        elif step.calls:
+            messages += _tool_round(step, target)
+        else:
+            messages.append({"role": "assistant", "content": step.text})
+    return messages
+
+
+def _tool_round(step: ModelStep, target: Target) -> list[Json]:
+    """Render the model's message with its calls, then their results, which name their tool instead of an id."""
+    calls = []
+    results = []
+    for call in step.calls:
+        name = request_parts.call_name(call)
+        calls.append({"function": {"name": name, "arguments": request_parts.call_arguments(call)}})
+        results.append({"role": "tool", "tool_name": name, "content": call.result.text})
+    message: Json = {"role": "assistant", "content": step.text, "tool_calls": calls}
+    reasoning = request_parts.own_reasoning(step.native, target) or {}
+    return [message | reasoning, *results]
+
+
+WIRE = Wire(
+    base_url=OLLAMA.url,
+    path="/api/chat",
+    list_path="/api/tags",
+    framing="lines",
+    headers=bearer,
+    render=render,
+    read_event=read_event,
+    reply_reasoning="never",
+)

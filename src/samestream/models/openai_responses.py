@@ -1,27 +1,36 @@
-"""OpenAI Responses. Nothing is stored there, so reasoning travels back encrypted."""
+"""This module speaks OpenAI's Responses API.
+
+The provider is told to store nothing. It sends the model's reasoning encrypted instead, to be given back later.
+"""
 
 from samestream.core.bench.transcript import ModelStep, Transcript, UserStep
-from samestream.core.entries import Target, Tokens
+from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import Json
 from samestream.home.providers import OPENAI
-from samestream.models import errors, wire
-from samestream.models.wire import Answer, PartialCall, Wire
+from samestream.models import errors, request_parts
+from samestream.models.wire import Answer, PartialCall, Wire, bearer
+
+# Only these fields of a reasoning item are stored and sent back.
+REASONING_FIELDS = ("type", "id", "summary", "encrypted_content")
 
 
 def render(transcript: Transcript, target: Target) -> Json:
-    items: list[Json] = []
-    for step in transcript.steps:
-        if isinstance(step, UserStep):
-            items.append({"role": "user", "content": _with_pictures(step) if step.pictures else step.text})
-        else:
-            items += _said(step, target, fresh=step.seq > transcript.rewritten)
-    body: Json = {"model": target.model, "instructions": transcript.system, "input": items}
-    body |= {"stream": True, "store": False, "include": ["reasoning.encrypted_content"]}
+    """Return the body of a request to /responses."""
+    body: Json = {
+        "model": target.model,
+        "instructions": transcript.system,
+        "input": _input_items(transcript, target),
+        "stream": True,
+        "store": False,
+        "include": ["reasoning.encrypted_content"],
+    }
     if transcript.tools:
-        body["tools"] = [{"type": "function", **function, "strict": False} for function in wire.functions(transcript)]
+        functions = request_parts.tool_functions(transcript)
+        body["tools"] = [{"type": "function", **function, "strict": False} for function in functions]
     if transcript.schema:
-        body["text"] = {"format": {"type": "json_schema", **wire.strict_schema(transcript)}}
-        body |= {"tool_choice": "none"} if transcript.tools else {}
+        body["text"] = {"format": {"type": "json_schema", **request_parts.answer_schema(transcript)}}
+        if transcript.tools:
+            body["tool_choice"] = "none"  # The tools are only there to keep the cached start of the prompt the same.
     if target.max_output:
         body["max_output_tokens"] = target.max_output
     if target.reasoning:
@@ -29,45 +38,96 @@ def render(transcript: Transcript, target: Target) -> Json:
     return body
 
 
-def _with_pictures(step: UserStep) -> list[Json]:
-    pictures = [{"type": "input_image", "image_url": wire.data_url(each), "detail": "auto"} for each in step.pictures]
-    return [*pictures, {"type": "input_text", "text": step.text}]
-
-
-def _said(step: ModelStep, target: Target, fresh: bool) -> list[Json]:
-    items: list[Json] = (fresh and wire.own(step.native, target)) or []
-    if step.text:
-        items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]})
-    outputs: list[Json] = []
-    for call in step.calls:
-        id_, name = wire.call_id(step, call, target), wire.call_name(call)
-        items.append({"type": "function_call", "call_id": id_, "name": name, "arguments": wire.call_text(call)})
-        outputs.append({"type": "function_call_output", "call_id": id_, "output": call.result.text})
-    return items + outputs
-
-
-def read(answer: Answer, event: Json) -> None:
+def read_event(answer: Answer, event: Json) -> None:
+    """Add one event of the stream to the answer. Text is read in pieces, but calls and reasoning only when whole."""
     match event.get("type", "error"):
         case "response.output_text.delta" | "response.refusal.delta":
-            answer.say(event["delta"])
+            answer.add_text(event["delta"])
         case "response.output_item.done":
-            item = event["item"]
-            if item["type"] == "function_call":
-                answer.calls[len(answer.calls)] = PartialCall(item["call_id"], item["name"], item["arguments"])
-            elif item["type"] == "reasoning" and item.get("encrypted_content"):
-                kept = {name: item[name] for name in ("type", "id", "summary", "encrypted_content") if name in item}
-                answer.reasoning = [*(answer.reasoning or []), kept]
+            _read_item(answer, event["item"])
         case "response.completed" | "response.incomplete":
-            reason = (event["response"].get("incomplete_details") or {}).get("reason")
-            answer.stop = "refusal" if reason == "content_filter" else "length" if reason else "end"
-            if usage := event["response"].get("usage"):
-                details = usage.get("input_tokens_details") or {}
-                cache = details.get("cached_tokens"), details.get("cache_write_tokens")
-                answer.tokens = Tokens(*(int(n or 0) for n in (usage["input_tokens"], *cache, usage["output_tokens"])))
+            response = event["response"]
+            answer.stop = _stop_reason(response)
+            if response.get("usage"):
+                answer.tokens = _count_tokens(response["usage"])
         case "response.failed":
             raise errors.from_body(event["response"])
         case "error":
             raise errors.from_body(event)
 
 
-WIRE = Wire(OPENAI.url, "/responses", "/models", "sse", wire.bearer, render, read, "always")
+def _input_items(transcript: Transcript, target: Target) -> list[Json]:
+    """Render each step as items of the input."""
+    items: list[Json] = []
+    for step in transcript.steps:
+        if isinstance(step, UserStep):
+            content = _content_with_pictures(step) if step.pictures else step.text
+            items.append({"role": "user", "content": content})
+            continue
+        # Reasoning from before the bench was last rewritten belongs to another conversation, so it is left out.
+        if step.seq > transcript.rewritten:
+            items += request_parts.own_reasoning(step.native, target) or []
+        items += _assistant_items(step, target)
+    return items
+
+
+def _content_with_pictures(step: UserStep) -> list[Json]:
+    content: list[Json] = []
+    for picture in step.pictures:
+        content.append({"type": "input_image", "image_url": request_parts.picture_url(picture), "detail": "auto"})
+    content.append({"type": "input_text", "text": step.text})
+    return content
+
+
+def _assistant_items(step: ModelStep, target: Target) -> list[Json]:
+    """Render what the model said, then all its calls, then all their results."""
+    items: list[Json] = []
+    if step.text:
+        items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]})
+    results: list[Json] = []
+    for call in step.calls:
+        call_id = request_parts.call_id(step, call, target)
+        name = request_parts.call_name(call)
+        arguments = request_parts.call_arguments_text(call)
+        items.append({"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments})
+        results.append({"type": "function_call_output", "call_id": call_id, "output": call.result.text})
+    return items + results
+
+
+def _read_item(answer: Answer, item: Json) -> None:
+    if item["type"] == "function_call":
+        answer.add_call(PartialCall(item["call_id"], item["name"], item["arguments"]))
+    elif item["type"] == "reasoning" and item.get("encrypted_content"):
+        stored_item = {name: item[name] for name in REASONING_FIELDS if name in item}
+        earlier_items = answer.reasoning or []
+        answer.reasoning = [*earlier_items, stored_item]
+
+
+def _stop_reason(response: Json) -> StopReason:
+    details = response.get("incomplete_details") or {}
+    reason = details.get("reason")
+    if reason == "content_filter":
+        return "refusal"
+    return "length" if reason else "end"
+
+
+def _count_tokens(usage: Json) -> Tokens:
+    details = usage.get("input_tokens_details") or {}
+    return Tokens(
+        input=int(usage["input_tokens"] or 0),
+        cached=int(details.get("cached_tokens") or 0),
+        written=int(details.get("cache_write_tokens") or 0),
+        output=int(usage["output_tokens"] or 0),
+    )
+
+
+WIRE = Wire(
+    base_url=OPENAI.url,
+    path="/responses",
+    list_path="/models",
+    framing="sse",
+    headers=bearer,
+    render=render,
+    read_event=read_event,
+    reply_reasoning="always",
+)

@@ -1,4 +1,4 @@
-"""The configured models, and which of them have lately failed."""
+"""This module holds the pool of configured models, which also remembers those that have lately failed."""
 
 import time
 
@@ -13,49 +13,69 @@ from samestream.models.model import Model
 
 
 class ModelPool(dict[str, Model]):
-    """By their names in the config, in its order."""
+    """Maps each role, which is a model's name in the config, to its model. It keeps the config's order."""
 
     def __init__(self, config: Config, home: Home, secrets: Secrets, last: Target | None = None) -> None:
-        super().__init__({role: _model(each, home, secrets, last) for role, each in config.offered.items()})
+        """`last` is the model that was last asked, from which an embedded model guesses its own limits."""
+        super().__init__()
+        for role, model_config in config.offered.items():
+            self[role] = _make_model(model_config, home, secrets, last)
         self._home = home
-        self._failed: dict[str, float] = {}
+        self._failed_at: dict[str, float] = {}  # The times are by role, on the monotonic clock.
 
     async def follow(self, config: Config, secrets: Secrets) -> None:
-        """A model whose settings are the same keeps its process and its connections."""
-        old, new = list(self.values()), {}
+        """Bring the pool in line with a changed config.
+
+        A model whose settings are the same keeps its process and its connections, even under another role.
+        """
+        unused = list(self.values())
+        models = {}
         for role, wanted in config.offered.items():
-            if model := next((each for each in old if each.config == wanted), None):
-                old.remove(model)
-                if wanted.api_key_env and wanted.kind != "embedded" and model.key != secrets.get(wanted.api_key_env):
-                    model.key = secrets.get(wanted.api_key_env)
-                    self.mark(role, failed=False)
+            model = next((existing for existing in unused if existing.config == wanted), None)
+            if model:
+                unused.remove(model)
+                self._refresh_key(role, model, secrets)
             else:
                 self.mark(role, failed=False)
-            new[role] = model or _model(wanted, self._home, secrets)
+                model = _make_model(wanted, self._home, secrets)
+            models[role] = model
         self.clear()
-        self.update(new)
-        for model in old:
+        self.update(models)
+        for model in unused:
             await model.close()
 
     def options(self) -> list[ModelOption]:
-        resting = {role for role, at in self._failed.items() if time.monotonic() - at < router.REST}
+        """Describe the models for the router. One that has lately failed is resting, so it is tried last."""
+        resting = {role for role, failed_at in self._failed_at.items() if time.monotonic() - failed_at < router.REST}
         return [
             ModelOption(role, model.target, model.config.quality, model.config.dearness, role in resting)
             for role, model in self.items()
         ]
 
     def mark(self, role: str, failed: bool) -> None:
+        """Record that the model has just failed, or forget its last failure."""
         if failed:
-            self._failed[role] = time.monotonic()
+            self._failed_at[role] = time.monotonic()
         else:
-            self._failed.pop(role, None)
+            self._failed_at.pop(role, None)
 
     async def close(self) -> None:
         for model in self.values():
             await model.close()
 
+    def _refresh_key(self, role: str, model: Model, secrets: Secrets) -> None:
+        """Take up a changed key, and forget a failure that the old key may have caused."""
+        variable = model.config.api_key_env
+        if not variable or model.config.kind == "embedded":  # An embedded model makes up its own key.
+            return
+        key = secrets.get(variable)
+        if model.key != key:
+            model.key = key
+            self.mark(role, failed=False)
 
-def _model(config: ModelConfig, home: Home, secrets: Secrets, last: Target | None = None) -> Model:
+
+def _make_model(config: ModelConfig, home: Home, secrets: Secrets, last: Target | None = None) -> Model:
     if config.kind == "embedded":
         return EmbeddedModel(config, home, last)
-    return Model(config, secrets.get(config.api_key_env) if config.api_key_env else None)
+    key = secrets.get(config.api_key_env) if config.api_key_env else None
+    return Model(config, key)

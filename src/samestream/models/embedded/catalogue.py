@@ -1,42 +1,68 @@
-"""Which model to run when the owner has named none."""
+"""This module chooses a model to run when the owner has named none, and chooses among a model's files."""
 
 from typing import NamedTuple
 
 
 class KnownModel(NamedTuple):
+    """Describes a model on the Hugging Face hub, and the machine that it needs."""
+
     repository: str
-    memory_gb: float  # of the whole machine, leaving room for its other work
-    cores: int  # for a pace that one can chat at without a GPU
+    # The whole machine needs this much memory, which leaves room for its other work.
+    memory_gb: float
+    # With this many cores and no GPU, the model is fast enough to chat with.
+    cores: int
     window: int
 
 
-# Best first. Qwen3 calls tools and knows Chinese. SmolLM2 does neither, and is for hubs that refuse Qwen3.
-CANDIDATES = [
-    KnownModel("Qwen/Qwen3-8B-GGUF", 15, 8, 16_384),
-    KnownModel("Qwen/Qwen3-4B-GGUF", 7, 4, 8192),
-    KnownModel("Qwen/Qwen3-1.7B-GGUF", 5, 2, 8192),
-    KnownModel("Qwen/Qwen3-0.6B-GGUF", 3, 1, 8192),
-    KnownModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", 7, 6, 4096),
-    KnownModel("HuggingFaceTB/SmolLM2-360M-Instruct", 1.8, 1, 4096),
-    KnownModel("HuggingFaceTB/SmolLM2-135M-Instruct", 0, 1, 4096),
+# The best comes first. Qwen3 calls tools and knows Chinese. SmolLM2 does neither, and is for hubs that refuse Qwen3.
+KNOWN_MODELS = [
+    KnownModel("Qwen/Qwen3-8B-GGUF", memory_gb=15, cores=8, window=16_384),
+    KnownModel("Qwen/Qwen3-4B-GGUF", memory_gb=7, cores=4, window=8192),
+    KnownModel("Qwen/Qwen3-1.7B-GGUF", memory_gb=5, cores=2, window=8192),
+    KnownModel("Qwen/Qwen3-0.6B-GGUF", memory_gb=3, cores=1, window=8192),
+    KnownModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", memory_gb=7, cores=6, window=4096),
+    KnownModel("HuggingFaceTB/SmolLM2-360M-Instruct", memory_gb=1.8, cores=1, window=4096),
+    KnownModel("HuggingFaceTB/SmolLM2-135M-Instruct", memory_gb=0, cores=1, window=4096),
 ]
-QUANTISATIONS = ("q4_k_m", "q4_k_s", "q4_0", "q5_k_m", "q6_k", "q8_0")
+DEFAULT_WINDOW = 8192
+PREFERRED_QUANTISATIONS = ("q4_k_m", "q4_k_s", "q4_0", "q5_k_m", "q6_k", "q8_0")
 
 
 def suited(memory_gb: float, cores: int) -> list[str]:
-    return [each.repository for each in CANDIDATES if each.memory_gb <= memory_gb and each.cores <= cores]
+    """Return the repositories of the models that such a machine can run, the best first."""
+    return [model.repository for model in KNOWN_MODELS if model.memory_gb <= memory_gb and model.cores <= cores]
 
 
 def window_for(name: str) -> int:
-    return next((each.window for each in CANDIDATES if each.repository == name), 8192)
+    """Return the window with which to run this model when the config gives none."""
+    for model in KNOWN_MODELS:
+        if model.repository == name:
+            return model.window
+    return DEFAULT_WINDOW
 
 
-def pick(files: list[str], wanted: str) -> list[str]:
-    """The GGUF file to run, with its other parts if it is split. `wanted` is part of a name, or empty."""
-    models = sorted(name for name in files if name.lower().endswith(".gguf") and "mmproj" not in name.lower())
-    for mark in (wanted.lower(),) if wanted else (*QUANTISATIONS, ""):
-        for name in models:
-            if mark in name.lower():
-                stem, split, _ = name.partition("-00001-of-")
-                return [part for part in models if part.startswith(f"{stem}-0")] if split else [name]
+def choose_files(files: list[str], wanted: str) -> list[str]:
+    """Return the GGUF file to run, followed by its other parts if it is split. The list is empty if none fits.
+
+    `wanted` is part of the file's name. If it is empty, a preferred quantisation is chosen, or failing that any file.
+    """
+    model_files = sorted(name for name in files if _is_model_file(name))
+    name_parts = [wanted.lower()] if wanted else [*PREFERRED_QUANTISATIONS, ""]
+    for name_part in name_parts:
+        for name in model_files:
+            if name_part in name.lower():
+                return _with_other_parts(name, model_files)
     return []
+
+
+def _is_model_file(name: str) -> bool:
+    """Tell whether the file holds a model. One named "mmproj" holds only a model's adapter for pictures."""
+    return name.lower().endswith(".gguf") and "mmproj" not in name.lower()
+
+
+def _with_other_parts(name: str, model_files: list[str]) -> list[str]:
+    """Return all the parts of a file. Those of a split one are named like "STEM-00001-of-00003.gguf"."""
+    stem, separator, _ = name.partition("-00001-of-")
+    if not separator:
+        return [name]
+    return [part for part in model_files if part.startswith(f"{stem}-0")]

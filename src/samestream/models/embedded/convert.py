@@ -1,4 +1,4 @@
-"""SmolLM2 from safetensors to GGUF, for hubs that serve no GGUF file."""
+"""This module converts SmolLM2 from safetensors to GGUF, for hubs that serve no GGUF file."""
 
 import json
 from collections.abc import Callable
@@ -9,41 +9,28 @@ import gguf
 from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 
-Q8 = gguf.GGMLQuantizationType.Q8_0
+QUANTISATION = gguf.GGMLQuantizationType.Q8_0
 
 
-def convert(folder: Path, target: Path, meter: Callable[[int, int], None]) -> None:
+def convert_to_gguf(folder: Path, destination: Path, on_progress: Callable[[int, int], None]) -> None:
+    """Convert the model in `folder`. `on_progress` gets the number of tensors that are done, and their total.
+
+    The file gets its name only when it is complete, so an interrupted conversion is never taken for a model.
+    """
     config = json.loads((folder / "config.json").read_bytes())
-    draft = target.with_suffix(".partial")
-    writer = gguf.GGUFWriter(draft, "llama")
-    _describe(writer, config)
+    partial = destination.with_suffix(".partial")
+    writer = gguf.GGUFWriter(partial, "llama")
+    _add_architecture(writer, config)
     _add_tokenizer(writer, folder, config)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    tensors = SafetensorsLocal(folder / "model.safetensors").tensors
-    for done, (name, tensor) in enumerate(tensors.items(), 1):
-        weights = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType[tensor.dtype]).reshape(tensor.shape)
-        if count := heads.get(name.split(".")[-2]):
-            weights = _interleaved(weights, count)
-        new_name = names.get_name(name, try_suffixes=(".weight",)) or name
-        if weights.ndim == 2:
-            writer.add_tensor(new_name, gguf.quantize(weights, Q8), raw_dtype=Q8)
-        else:
-            writer.add_tensor(new_name, weights)
-        meter(done, len(tensors))
+    _add_tensors(writer, folder, config, on_progress)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
-    draft.rename(target)
+    partial.rename(destination)
 
 
-def _interleaved(weights: NDArray[Any], heads: int) -> NDArray[Any]:
-    """ggml rotates neighbouring rows, where the original rotates the two halves of each head."""
-    return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-
-
-def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -56,16 +43,53 @@ def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+    """Add the vocabulary, its merges and the chat template."""
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
-    vocabulary = tokenizer["model"]["vocab"]
+    token_ids = tokenizer["model"]["vocab"]
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
-    tokens = sorted(vocabulary, key=vocabulary.get)
+    tokens = sorted(token_ids, key=token_ids.get)
+    token_types = [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    # A merge is written as one string or as a pair, depending on the version of the file.
+    merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
+    tokenizer_config = json.loads((folder / "tokenizer_config.json").read_bytes())
+
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
-    writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
+    writer.add_token_types(token_types)
+    writer.add_token_merges(merges)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads((folder / "tokenizer_config.json").read_bytes())["chat_template"])
+    writer.add_chat_template(tokenizer_config["chat_template"])
+
+
+def _add_tensors(
+    writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], on_progress: Callable[[int, int], None]
+) -> None:
+    """Add the weights under llama.cpp's names. Matrices are quantised, and vectors keep their full precision."""
+    name_map = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads_by_projection = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    tensors = SafetensorsLocal(folder / "model.safetensors").tensors
+    for done, (name, tensor) in enumerate(tensors.items(), start=1):
+        stored_type = gguf.GGMLQuantizationType[tensor.dtype]
+        weights = gguf.dequantize(tensor.mmap_bytes(), stored_type).reshape(tensor.shape)
+        projection = name.split(".")[-2]  # A name is like "model.layers.0.self_attn.q_proj.weight".
+        heads = heads_by_projection.get(projection)
+        if heads:
+            weights = _interleave_rows(weights, heads)
+        gguf_name = name_map.get_name(name, try_suffixes=(".weight",)) or name
+        if weights.ndim == 2:
+            writer.add_tensor(gguf_name, gguf.quantize(weights, QUANTISATION), raw_dtype=QUANTISATION)
+        else:
+            writer.add_tensor(gguf_name, weights)
+        on_progress(done, len(tensors))
+
+
+def _interleave_rows(weights: NDArray[Any], heads: int) -> NDArray[Any]:
+    """Reorder the rows of a query or key matrix for llama.cpp's rotary position embedding.
+
+    It rotates pairs of neighbouring rows, where the original pairs each row with one in the other half of its head.
+    """
+    halves = weights.reshape(heads, 2, -1, weights.shape[1])
+    return halves.swapaxes(1, 2).reshape(weights.shape)

@@ -1,4 +1,4 @@
-"""The embedded model as the resident sees it: a child process that is started when needed, and may die."""
+"""This module holds the resident's side of the embedded model, which starts and stops the model's process."""
 
 import asyncio
 import json
@@ -16,21 +16,44 @@ from samestream.home.config import ModelConfig
 from samestream.home.folder import Home
 from samestream.i18n import Phrase
 from samestream.models.endpoint import Endpoint
-from samestream.models.model import Model, Report
+from samestream.models.model import Model, Reporter
 from samestream.models.wire import ModelError
+
+WORKER_MODULE = "samestream.models.embedded.worker"
+LOOPBACK_HOSTS = "localhost,127.0.0.1,::1"
 
 
 class EmbeddedModel(Model):
+    """Asks a model that a child process serves. The process is started when it is needed, and again if it has died."""
+
     def __init__(self, config: ModelConfig, home: Home, last: Target | None = None) -> None:
-        """Until it is loaded, `last`, the model that was last asked, is the best guess at what it can take."""
+        """`last` is the model that was last asked. Until this one is loaded, that is the best guess at its limits."""
+        # The process listens on loopback, where a random key keeps the machine's other users out.
         super().__init__(config, secrets.token_urlsafe())
         self._home = home
         self._process: Process | None = None
         name = Path(config.model or "").name
-        known = last and last.api == "embedded" and name in ("", last.model)
-        self.target = last if last and known else self._target(name or "embedded", config.assumed_window, False)
+        if last and last.api == "embedded" and name in ("", last.model):
+            self.target = last
+        else:
+            self.target = self._make_target(name or "embedded", config.assumed_window, supports_tools=False)
 
-    async def prepare(self, report: Report) -> None:
+    @property
+    def named(self) -> str | None:
+        """Return the model that the config names: a name on the hub, or a file's absolute path.
+
+        A relative path starts at the home. A name that could be either is a path if that file exists.
+        """
+        name = self.config.model
+        if not name:
+            return None
+        path = self._home.path / os.path.expanduser(name)
+        if _could_be_on_hub(name) and not path.is_file():
+            return name
+        return str(path)
+
+    async def prepare(self, report: Reporter) -> None:
+        """Start the model's process unless it is running. A start that fails or is cancelled leaves none behind."""
         if self._process and self._process.returncode is None:
             return
         try:
@@ -40,25 +63,23 @@ class EmbeddedModel(Model):
             raise
 
     async def close(self) -> None:
-        process, self._process = self._process, None
+        """End the model's process and close the connections to it."""
+        process = self._process
+        self._process = None
         if process and process.returncode is None:
             process.kill()
             await process.wait()
         await super().close()
 
-    async def _start(self, report: Report) -> None:
+    async def _start(self, report: Reporter) -> None:
+        """Start the worker, and pass on its reports until it is ready. `worker.py` describes the messages."""
         await self.close()
-        direct = ",".join(filter(None, [os.getenv("no_proxy") or os.getenv("NO_PROXY"), "localhost,127.0.0.1,::1"]))
-        env = os.environ | {"no_proxy": direct, "HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-        command = sys.executable, "-P", "-m", "samestream.models.embedded.worker"
-        with self._home.model_log.open("wb") as log:
-            self._process = process = await asyncio.create_subprocess_exec(
-                *command, stdin=PIPE, stdout=PIPE, stderr=log, env=env, start_new_session=True
-            )
+        process = await self._spawn_worker()
+        self._process = process
         assert process.stdin
         assert process.stdout
-        order = {"named": self.named, "window": self.config.window, "key": self.key}
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        request = {"named": self.named, "window": self.config.window, "key": self.key}
+        process.stdin.write(json.dumps(request).encode() + b"\n")
         async for line in process.stdout:
             match json.loads(line):
                 case {"progress": [label, done, total]}:
@@ -67,22 +88,47 @@ class EmbeddedModel(Model):
                     report(Phrase(code, **facts))
                 case {"error": code, "facts": facts}:
                     raise ModelError("unavailable", str(Phrase(code, **facts)))
-                case {"ready": {"url": url, "model": name, "window": window, "tools": tools}}:
+                case {"ready": {"url": url, "model": name, "window": window, "tools": supports_tools}}:
                     self.endpoint = Endpoint(self.endpoint.wire, url, self.config.timeout)
-                    self.target = self._target(name, window, tools)
+                    self.target = self._make_target(name, window, supports_tools)
                     return
         raise ModelError("unavailable", str(Phrase("embedded.died", log=self._home.model_log)))
 
-    @property
-    def named(self) -> str | None:
-        """A file's path is made absolute, from the home. Anything else names a repository."""
-        name = self.config.model
-        if not name:
-            return None
-        path = self._home.path / os.path.expanduser(name)
-        on_hub = not name.startswith(("/", "~", ".")) and name.count("/") >= 1 + name.lower().endswith(".gguf")
-        return name if on_hub and not path.is_file() else str(path)
+    async def _spawn_worker(self) -> Process:
+        """Run the worker in a session of its own, so that a Ctrl-C in the terminal does not reach it."""
+        with self._home.model_log.open("wb") as log:
+            return await asyncio.create_subprocess_exec(
+                sys.executable,
+                "-P",  # Nothing is to be imported from the working folder.
+                "-m",
+                WORKER_MODULE,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=log,
+                env=_worker_environment(),
+                start_new_session=True,
+            )
 
-    def _target(self, name: str, window: int, tools: bool) -> Target:
-        target = Target("embedded", name, window, tools if self.config.tools is None else self.config.tools, True)
-        return replace(target, max_output=self.config.max_output or target.reserve)  # small models can ramble for ever
+    def _make_target(self, name: str, window: int, supports_tools: bool) -> Target:
+        tools = supports_tools if self.config.tools is None else self.config.tools
+        target = Target(api="embedded", model=name, window=window, tools=tools, local=True)
+        # There is always a limit on the output, because a small model may never stop by itself.
+        return replace(target, max_output=self.config.max_output or target.reserve)
+
+
+def _could_be_on_hub(name: str) -> bool:
+    """Tell whether the name has the form `owner/repository` or `owner/repository/file.gguf`."""
+    if name.startswith(("/", "~", ".")):
+        return False
+    slashes_needed = 2 if name.lower().endswith(".gguf") else 1
+    return name.count("/") >= slashes_needed
+
+
+def _worker_environment() -> dict[str, str]:
+    """Return this process's environment, changed so that loopback bypasses any proxy and the hub's client is quiet."""
+    no_proxy = os.getenv("no_proxy") or os.getenv("NO_PROXY")
+    return os.environ | {
+        "no_proxy": f"{no_proxy},{LOOPBACK_HOSTS}" if no_proxy else LOOPBACK_HOSTS,
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }

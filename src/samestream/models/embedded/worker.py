@@ -1,6 +1,8 @@
-"""The model's process: get the file, serve it on loopback, and end when the parent does.
+"""This is the embedded model's process. It gets the model's file, serves it on loopback, and ends with its parent.
 
-It reads one JSON line from stdin, and writes JSON lines to stdout: progress, notices, then `ready` or `error`.
+It reads one line of JSON from stdin: `named` is the model, if the owner has named one, `window` is its window, if they
+have set one, and `key` is the key that requests must bring. It writes lines of JSON to stdout: any number of `progress`
+and `notice` messages, and then either `ready` or `error`.
 """
 
 import json
@@ -9,7 +11,7 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 import psutil
@@ -18,109 +20,163 @@ from huggingface_hub.errors import HfHubHTTPError
 from samestream.errors import SamestreamError
 from samestream.models.embedded import catalogue, hub
 
-REFUSALS = (401, 403, 404, 451)
+# With these statuses the hub refuses one model, so another is worth trying.
+REFUSAL_STATUSES = (401, 403, 404, 451)
+PROGRESS_INTERVAL_SECONDS = 0.2
+TEMPERATURE = 0.6  # Small models lose the thread at llama.cpp's default of 0.8.
+LOG_ERRORS_ONLY = 1  # At any higher verbosity, llama.cpp would write prompts to the log.
+BYTES_PER_GB = 2**30
+STDOUT_FD = 1
+STDERR_FD = 2
+
+
+class ModelFile(NamedTuple):
+    """Holds the name under which a model was asked for, and its file on this machine."""
+
+    name: str
+    path: Path
 
 
 def runtime() -> Any:
+    """Import and return the llama.cpp library, or explain why it cannot be loaded."""
     try:
         import xllamacpp
     except ImportError as error:
-        raise SamestreamError(
-            "embedded.libgomp" if "libgomp" in str(error) else "embedded.runtime", why=error
-        ) from error
+        if "libgomp" in str(error):
+            raise SamestreamError("embedded.libgomp", why=error) from error
+        raise SamestreamError("embedded.runtime", why=error) from error
     return xllamacpp
 
 
-def cores() -> int:
-    """Real cores, since a second thread on one gains little; but a small virtual machine does gain from its two."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, max(psutil.cpu_count(logical=False) or usable, 2))
-
-
 def candidates(named: str | None) -> list[str]:
-    return [named] if named else catalogue.suited(psutil.virtual_memory().total / 2**30, cores())
+    """Return the models to try in order: the one that the owner has named, or else those that suit this machine."""
+    if named:
+        return [named]
+    memory_gb = psutil.virtual_memory().total / BYTES_PER_GB
+    return catalogue.suited(memory_gb, _count_cores())
 
 
-def at_hand(names: list[str]) -> tuple[str, Path] | None:
-    """A model that is already here comes first, so that a start needs no network."""
+def at_hand(names: list[str]) -> ModelFile | None:
+    """Return the first of these models that is on this machine already, so that a start needs no network."""
     for name in names:
-        if path := hub.on_disk(name):
-            return name, path
+        path = hub.on_disk(name)
+        if path:
+            return ModelFile(name, path)
         if hub.is_path(name):
             raise SamestreamError("embedded.no_file", name=name)
     return None
 
 
 class Worker:
+    """Gets a model and starts its server, and tells the parent how that goes."""
+
     def __init__(self) -> None:
-        self._parent = os.fdopen(os.dup(1), "w", buffering=1)
-        os.dup2(2, 1)  # whatever llama.cpp prints goes to the log
-        self._metered = 0.0
+        # Messages go out on a copy of stdout. Stdout itself then leads to the log, for whatever llama.cpp prints.
+        self._parent = os.fdopen(os.dup(STDOUT_FD), "w", buffering=1)
+        os.dup2(STDERR_FD, STDOUT_FD)
+        self._last_progress_at = 0.0
 
     def send(self, **message: object) -> None:
         print(json.dumps(message, default=str), file=self._parent)
 
-    def meter(self, label: str, done: int, total: int) -> None:
-        if done == total or time.monotonic() - self._metered > 0.2:
-            self._metered = time.monotonic()
-            self.send(progress=[label, done, total])
+    def serve(self, named: str | None, window: int | None, key: str) -> Any:
+        """Start the server, send `ready`, and return the server, which runs for as long as it is referred to."""
+        xllamacpp = runtime()
+        model = self._find_or_download(candidates(named))
+        self.send(notice="embedded.loading", facts={"name": model.name})
+        params = xllamacpp.CommonParams()
+        _configure(params, model.path, window or catalogue.window_for(model.name), key)
+        try:
+            server = xllamacpp.Server(params)
+        except RuntimeError as error:
+            raise SamestreamError("embedded.unloadable", name=model.name) from error
+        self._send_ready(server.listening_address, model.name, key)
+        return server
 
-    def download(self, names: list[str]) -> tuple[str, Path]:
+    def _find_or_download(self, names: list[str]) -> ModelFile:
+        try:
+            return at_hand(names) or self._download_first(names)
+        except (OSError, ValueError, httpx2.HTTPError) as error:
+            first_line = str(error).split("\n")[0]
+            raise SamestreamError("embedded.download", why=first_line or type(error).__name__) from error
+
+    def _download_first(self, names: list[str]) -> ModelFile:
+        """Download the first of these models that the hub does not refuse."""
         for name in names:
             try:
-                return name, hub.obtain(name, self.meter)
+                return ModelFile(name, hub.obtain(name, self._send_progress))
             except HfHubHTTPError as error:
-                if (status := error.response.status_code) not in REFUSALS:
+                status = error.response.status_code
+                if status not in REFUSAL_STATUSES:
                     raise
                 if name == names[-1]:
                     raise SamestreamError("embedded.refused", name=name, status=status) from error
                 self.send(notice="embedded.next", facts={"name": name, "status": status})
-            except hub.NoModelFile as error:
+            except hub.NoModelFileError as error:
                 raise SamestreamError("embedded.no_gguf", name=name) from error
         raise AssertionError("the smallest candidate suits every machine")
 
-    def serve(self, named: str | None, window: int | None, key: str) -> Any:
-        xllamacpp, names = runtime(), candidates(named)
-        try:
-            name, path = at_hand(names) or self.download(names)
-        except (OSError, ValueError, httpx2.HTTPError) as error:
-            raise SamestreamError("embedded.download", why=str(error).split("\n")[0] or type(error).__name__) from error
-        self.send(notice="embedded.loading", facts={"name": name})
-        params = xllamacpp.CommonParams()
-        params.model.path = str(path)
-        params.n_ctx, params.n_parallel = window or catalogue.window_for(name), 1
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores()
-        params.api_keys, params.ui, params.endpoint_slots = [key], False, False
-        params.cache_ram_mib, params.enable_reasoning = 0, 0
-        params.sampling.temp = 0.6  # small models wander at llama.cpp's own 0.8
-        params.verbosity = 1  # errors only: more would put prompts in the log
-        try:
-            server = xllamacpp.Server(params)
-        except RuntimeError as error:
-            raise SamestreamError("embedded.unloadable", name=name) from error
-        url = server.listening_address
-        facts = httpx2.get(f"{url}/props", headers={"Authorization": f"Bearer {key}"}, trust_env=False).json()
-        tools = bool(facts["chat_template_caps"]["supports_tools"])
-        window = facts["default_generation_settings"]["n_ctx"]
+    def _send_progress(self, label: str, done: int, total: int) -> None:
+        if done == total or time.monotonic() - self._last_progress_at > PROGRESS_INTERVAL_SECONDS:
+            self._last_progress_at = time.monotonic()
+            self.send(progress=[label, done, total])
+
+    def _send_ready(self, url: str, name: str, key: str) -> None:
+        """Ask the server what the loaded model can really take, and tell the parent."""
+        response = httpx2.get(f"{url}/props", headers={"Authorization": f"Bearer {key}"}, trust_env=False)
+        properties = response.json()
+        tools = bool(properties["chat_template_caps"]["supports_tools"])
+        window = properties["default_generation_settings"]["n_ctx"]
         self.send(ready={"url": f"{url}/v1", "model": Path(name).name, "window": window, "tools": tools})
-        return server
 
 
-def _end_with_parent() -> None:
+def main() -> None:
+    """Serve the model that the parent asks for, until the parent ends."""
+    worker = Worker()
+    request = json.loads(sys.stdin.readline())
+    # The watch begins first, so that a long download also ends with the parent.
+    parent_watch = threading.Thread(target=_exit_with_parent, daemon=True)
+    parent_watch.start()
+    try:
+        _server = worker.serve(request["named"], request["window"], request["key"])
+    except SamestreamError as error:
+        worker.send(error=error.code, facts=getattr(error.words, "facts", {}))
+        os._exit(1)
+    parent_watch.join()
+
+
+def _exit_with_parent() -> None:
+    """Wait for the end of stdin, which comes however the parent ends, and then exit at once."""
     sys.stdin.read()
     os._exit(0)
 
 
-def main() -> None:
-    worker, order = Worker(), json.loads(sys.stdin.readline())
-    watch = threading.Thread(target=_end_with_parent, daemon=True)
-    watch.start()
-    try:
-        _server = worker.serve(**order)
-    except SamestreamError as error:
-        worker.send(error=error.code, facts=getattr(error.words, "facts", {}))
-        os._exit(1)
-    watch.join()
+def _configure(params: Any, path: Path, window: int, key: str) -> None:
+    """Set llama.cpp up to answer one request at a time, for whoever has the key, and to offer nothing else."""
+    params.model.path = str(path)
+    params.n_ctx = window
+    params.n_parallel = 1
+    threads = _count_cores()
+    params.cpuparams.n_threads = threads
+    params.cpuparams_batch.n_threads = threads
+    params.api_keys = [key]
+    params.ui = False
+    params.endpoint_slots = False
+    params.cache_ram_mib = 0
+    params.enable_reasoning = 0
+    params.sampling.temp = TEMPERATURE
+    params.verbosity = LOG_ERRORS_ONLY
+
+
+def _count_cores() -> int:
+    """Count the cores that are worth a thread each.
+
+    These are the physical cores, since a second thread on one gains little. A small virtual machine does gain from
+    its two threads, though, so two are used if there are two.
+    """
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else (os.cpu_count() or 1)
+    physical = psutil.cpu_count(logical=False) or usable
+    return min(usable, max(physical, 2))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""This module holds `ModelError`, which every failure of a request to a model becomes."""
