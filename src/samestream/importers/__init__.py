@@ -1,1 +1,6 @@
-"""Moving in from another agent: a reader for each source, and what is done with what they find."""
+"""This package imports another agent's home, or a chat service's export.
+
+An import has three stages. `sources` recognises the source and has one of the `readers` gather it into `Findings`.
+`plan` then compares the findings with this home. Once the owner has agreed, the planned files and settings are put in
+place, and the messages, which have waited in a `spool`, are sent to the resident.
+"""

@@ -1,138 +1,157 @@
-"""The one shape in which every reader gives what it has found."""
+"""This module holds `Findings`, the one shape in which every reader gives what it has found in a source."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from samestream.core import limits
 from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports import changes
-from samestream.core.text import encodable, scrubbed
+from samestream.core.text import scrubbed
 from samestream.home.secrets import looks_secret
 
+# This gives the name under which each source is shown.
 NAMES = {
-    "openclaw": "OpenClaw", "hermes": "Hermes", "nanobot": "nanobot", "kin": "kin", "dsh": "DSH", "chatgpt": "ChatGPT",
-    "claude": "Claude", "workspace": "workspace",
-}  # fmt: skip
-SECRET = re.compile(r"(?i)(key|token|secret|pass(w(or)?d|phrase)|authorization|credentials?|cookie|_(pass|pwd|pat))$")
-INLINE = re.compile(  # a secret within a command or an address
-    r"(?i)(?:key|token|secret|password|bearer)[= :]+([^\s&]{8,})|://[^/\s:]*:([^/\s@]+)@|https?://\S*/([\w=+]{24,})"
+    "openclaw": "OpenClaw",
+    "hermes": "Hermes",
+    "nanobot": "nanobot",
+    "kin": "kin",
+    "dsh": "DSH",
+    "chatgpt": "ChatGPT",
+    "claude": "Claude",
+    "workspace": "workspace",
+}
+# A setting or a variable whose name ends like this holds a secret.
+SECRET_NAME = re.compile(
+    r"(?i)(key|token|secret|pass(w(or)?d|phrase)|authorization|credentials?|cookie|_(pass|pwd|pat))$"
 )
-QUOTING = re.compile(r"^\[|^System: |\(untrusted|⟦openclaw:ctx⟧|<<<", re.MULTILINE)  # how the programs mark insertions
-PIECE = limits.MESSAGE_BYTES // 4  # characters that surely fit a message
+# This finds a secret within a command or an address.
+INLINE_SECRET = re.compile(
+    r"(?i)(?:key|token|secret|password|bearer)[= :]+([^\s&]{8,})"  # It follows a word that announces it.
+    r"|://[^/\s:]*:([^/\s@]+)@"  # It is the password in a URL.
+    r"|https?://\S*/([\w=+]{24,})"  # It is a long part of a URL's path.
+)
+
+
+class SkillFile(NamedTuple):
+    """Holds one file of a skill, with the mode that says whether it is executable."""
+
+    data: bytes
+    mode: int
+
+
+# A skill's files are kept by their paths within its folder.
+SkillFiles: TypeAlias = dict[str, SkillFile]
 
 
 class ConfigTable(NamedTuple):
-    """Of config.toml, with the secrets that it names. A value that the source lacks is empty."""
+    """Holds a table for config.toml, and the secrets that its keys name."""
 
     keys: dict[str, Any]
+    # These are the values by variable. A value is empty if the source names the variable but does not hold it.
     secrets: dict[str, str]
 
 
 @dataclass
 class Findings:
-    """`messages` is read once, and the rest is complete only after that."""
+    """Gathers what a source offers, and what of it must be left out.
 
-    source: str
-    unpacked: bool = False  # from an archive, so it may point to nothing outside
-    outside: list[str] = field(default_factory=list)  # the places beyond the source that were read
+    `messages` is lazy and can be read only once. Reading it adds to the other fields, so they are complete only after.
+    """
+
+    source: str  # This is a key of `NAMES`.
+    # These are the owner's accounts by channel, as this home's config has them.
+    owners: dict[str, set[str]] = field(default_factory=dict)
+    # A source that was unpacked from an archive may not point to anything outside itself.
+    is_unpacked: bool = False
+
     messages: Iterable[ImportMessage] = ()
-    files: dict[str, str] = field(default_factory=dict)  # by their paths in the home
-    skills: dict[str, dict[str, tuple[bytes, int]]] = field(default_factory=dict)  # each file with its mode
-    tables: dict[str, ConfigTable] = field(default_factory=dict)  # by names such as models.hermes
+    # These are persona files and notes, by the paths that they are to have in this home.
+    files: dict[str, str] = field(default_factory=dict)
+    skills: dict[str, SkillFiles] = field(default_factory=dict)
+    # The tables have their full names, such as "models.hermes".
+    tables: dict[str, ConfigTable] = field(default_factory=dict)
     jobs: list[ImportJob] = field(default_factory=list)
-    left: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by the phrase for why
-    allowed: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # accounts, by channel
-    owners: dict[str, set[str]] = field(default_factory=dict)  # the same, as this home's config has them
+
+    # This counts the names of what is left out, by reason. The phrase "import.left_REASON" explains each reason.
+    left: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    # These places beyond the source were read. The owner sees them before agreeing.
+    outside: list[str] = field(default_factory=list)
+
+    # These are the accounts that the other program let in, by channel.
+    allowed_accounts: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # These are the variables that the other program sets for itself.
     env: dict[str, str] = field(default_factory=dict)
-    hidden: set[str] = field(default_factory=set)  # all the secrets that were seen, whether they are carried or not
-    size: int = 0  # of the files and skills
+    # These are all the secrets that were seen, whether or not they are to be copied.
+    seen_secrets: set[str] = field(default_factory=set)
+    # The files and skills that were read are this large together.
+    bytes_read: int = 0
 
-    def leave(self, why: str, *names: object) -> None:
+    def leave_out(self, reason: str, *names: object) -> None:
+        """Record that these things are not imported, so that the owner is told. With no names, nothing is recorded."""
         if names:
-            self.left[why].update(map(str, names))
+            self.left[reason].update(map(str, names))
 
-    def hide(self, settings: object, name: str = "") -> None:
+    def scrub(self, text: str) -> str:
+        """Replace every secret that has been seen so far."""
+        return scrubbed(text, self.seen_secrets)
+
+    def note_secret(self, value: str) -> None:
+        """Remember a value for `scrub`, unless it is too much like an ordinary word."""
+        if looks_secret(value):
+            self.seen_secrets.add(value)
+
+    def note_secrets_in(self, settings: object, name: str = "") -> None:
+        """Remember every secret in some settings, at any depth. `name` is the key under which they were found."""
         match settings:
             case dict():
                 for key, value in settings.items():
-                    self.hide(value, str(key))
+                    self.note_secrets_in(value, str(key))
             case list():
                 for value in settings:
-                    self.hide(value, name)
-            case str() if SECRET.search(name) and looks_secret(value := settings.removeprefix("Bearer ").strip()):
-                self.hidden |= set() if value.startswith("${") else {value}
-            case str() if re.fullmatch(r"[\w+]+://\S+", settings):
-                self.hide_inline(settings)
+                    self.note_secrets_in(value, name)
+            case str():
+                self._note_secret_setting(name, settings)
 
-    def hide_inline(self, text: str) -> bool:
-        """Whether it has any."""
-        values = {value for match in INLINE.findall(text) for value in match if value}
-        self.hidden |= set(filter(looks_secret, values))
+    def note_inline_secrets(self, text: str) -> bool:
+        """Remember the secrets within a command or an address. Return whether it has any, new or already seen."""
+        values: set[str] = set()
+        for groups in INLINE_SECRET.findall(text):
+            values.update(filter(None, groups))
+        for value in values:
+            self.note_secret(value)
         return bool(values) or self.scrub(text) != text
 
-    def scrub(self, text: str) -> str:
-        return scrubbed(text, self.hidden)
-
-    def allow(self, channel: str, accounts: object) -> None:
-        for each in re.split(r"[,\s]+", accounts) if isinstance(accounts, str) else _listed(accounts):
-            self.allowed[channel] |= {str(each).rpartition(":")[2].partition("|")[0]} - {""}
+    def allow_accounts(self, channel: str, accounts: object) -> None:
+        """Record accounts that the other program let in, given as a list, a number, or a string of several."""
+        for account in _as_accounts(accounts):
+            # The programs may write an id as "telegram:123" or as "123|name".
+            without_prefix = str(account).rpartition(":")[2]
+            account_id = without_prefix.partition("|")[0]
+            # Even an empty id records that the other program has this channel.
+            channel_accounts = self.allowed_accounts[channel]
+            if account_id:
+                channel_accounts.add(account_id)
 
     def is_owner(self, channel: str, sender: str) -> bool:
-        return changes.is_owner(channel, sender, {**self.allowed, **self.owners})
+        """Tell whether the sender of a direct message is the owner. This home's config outranks the source's."""
+        return changes.is_owner(channel, sender, {**self.allowed_accounts, **self.owners})
 
-    def said(self, id_: object, at: object, text: str, speaker: str = "") -> Iterator[ImportMessage]:
-        """By the agent, unless a speaker is named. A text too long for one message makes several."""
-        if not (text := self.scrub(encodable(text).replace("\0", "")).strip()):
-            return
-        if not (time := moment(at)):
-            self.leave("undated", id_)
-            return
-        name, who = (encodable(self.scrub(str(x)))[-200:].replace("\0", "") for x in (id_, speaker))
-        for start in range(0, len(text), PIECE):
-            piece = text[start : start + PIECE]
-            yield ImportMessage(name.strip() or "?", time, who or NAMES[self.source], piece, speaker == "owner")
-
-    def heard(self, id_: object, at: object, text: str, who: object, own: bool, group: bool) -> Iterator[ImportMessage]:
-        """What an agent with chat apps keeps in the user's role, which may be anyone's."""
-        name = " ".join(str(who or "someone").split())[:100]
-        mine = "owner (with others' text)" if QUOTING.search(text) else "owner"
-        return self.said(id_, at, text, f"{name} (group)" if group else mine if own else f"{name} (guest)")
+    def _note_secret_setting(self, name: str, text: str) -> None:
+        value = text.removeprefix("Bearer ").strip()
+        if SECRET_NAME.search(name) and looks_secret(value):
+            if not value.startswith("${"):  # That would only be the name of a variable.
+                self.seen_secrets.add(value)
+        elif re.fullmatch(r"[\w+]+://\S+", text):
+            self.note_inline_secrets(text)
 
 
-def text_of(content: object) -> str:
-    """Of a message's content, without its pictures, thoughts and tool calls."""
-    match content:
-        case str():
-            return content
-        case {"type": "text", "text": str(text)} | {"content_type": "audio_transcription", "text": str(text)}:
-            return text
-    return "\n".join(filter(None, map(text_of, content))) if isinstance(content, list) else ""
-
-
-def from_unix(number: float) -> datetime:
-    """Of seconds or milliseconds."""
-    return datetime.fromtimestamp(number / (1000 if number > 1e11 else 1), UTC)
-
-
-def moment(given: object) -> datetime | None:
-    """Of ISO 8601, or Unix time in seconds or milliseconds."""
-    try:
-        time = datetime.fromisoformat(given) if isinstance(given, str) else from_unix(float(str(given)))
-    except (ValueError, OverflowError, OSError):
-        return None
-    return time if 1971 <= time.year < 3000 else None
-
-
-def dig(data: Any, *keys: str) -> Any:
-    """An empty table where there is nothing."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return {} if data is None else data
-
-
-def _listed(given: object) -> list[object]:
-    return given if isinstance(given, list) else [given] if isinstance(given, int) else []
+def _as_accounts(accounts: object) -> Iterable[object]:
+    if isinstance(accounts, str):
+        return re.split(r"[,\s]+", accounts)
+    if isinstance(accounts, list):
+        return accounts
+    if isinstance(accounts, int):
+        return [accounts]
+    return []

@@ -1,4 +1,4 @@
-"""Reading other programs' files: within bounds, and without changing them."""
+"""This module reads other programs' files, within limits on their size and without changing them."""
 
 import io
 import json
@@ -10,130 +10,207 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile
 
 import ijson
 import yaml
 import zstandard
 
+from samestream.core.text import Json
 from samestream.errors import SamestreamError
 from samestream.importers.findings import Findings
 
-EXPANDED = 16 * 10**9  # bytes that an archive or a compressed file may give
-RECORD = 100 * 10**6  # bytes of one conversation of an export, one line, or one file of settings
-ZSTD = b"\x28\xb5\x2f\xfd"
-# Half of an emoji, as a text that was cut short can end in, which the parser refuses. The group is what stays.
-HALVES = re.compile(rb"\\(?:(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|u[dD][89a-fA-F]..)")
-# What a file in another shape than its program's leads to.
-FLAWS = (
-    OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, EOFError, sqlite3.Error,
-    BadZipFile, zlib.error, zstandard.ZstdError, ijson.JSONError, yaml.YAMLError,
-)  # fmt: skip
+# An archive or a compressed file may expand to this much.
+MAX_EXPANDED_BYTES = 16 * 10**9
+# This limits what is in memory at once: one conversation of an export, one line, or one file of settings.
+MAX_RECORD_BYTES = 100 * 10**6
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+UTF8_BOM = b"\xef\xbb\xbf"
+# A JSON array must begin within this many bytes of its file's start.
+ARRAY_START_BYTES = 1024
+# A text that was cut short can end in the escape for half of an emoji, which the streaming parser refuses. This matches
+# such a half. To step over them, it also matches an escaped backslash and a whole pair, and only those fill its group.
+LONE_SURROGATE = re.compile(rb"\\(?:(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|u[dD][89a-fA-F]..)")
+SURROGATE_PAIR_BYTES = len(rb"\ud83d\ude00")
+DATABASE_COPY_ATTEMPTS = 4
+# The readers do not check a file's shape first. One that is damaged, or not as its program writes it, raises these.
+SOURCE_ERRORS = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RuntimeError,
+    EOFError,
+    sqlite3.Error,
+    BadZipFile,
+    zlib.error,
+    zstandard.ZstdError,
+    ijson.JSONError,
+    yaml.YAMLError,
+)
+
+
+class Database:
+    """Reads the tables of another program's SQLite database."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        connection.row_factory = sqlite3.Row
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        self._connection = connection
+
+    def rows(self, table: str, clause: str = "", *values: object) -> Iterator[Json]:
+        """Yield the rows that an SQL clause selects. A table that this version of the program lacks has no rows."""
+        exists = self._connection.execute("SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table'", (table,))
+        if exists.fetchone():
+            yield from map(dict, self._connection.execute(f"SELECT * FROM {table} {clause}", values))
 
 
 @contextmanager
 def explaining(path: object) -> Iterator[None]:
+    """End the import with an error that names the path, if the block cannot read it."""
     try:
         yield
-    except FLAWS as error:  # its own text may quote a secret
+    except SOURCE_ERRORS as error:
+        # The original error is dropped, because its text may quote a secret.
         if isinstance(error, OSError) and error.strerror:
             raise SamestreamError("import.cannot_open", path=error.filename or path, why=error.strerror) from None
         raise SamestreamError("import.damaged", path=path) from None
 
 
 @contextmanager
-def sparing(found: Findings, name: object) -> Iterator[None]:
-    """For a part of a home that the rest can do without."""
+def skip_if_unreadable(findings: Findings, name: object) -> Iterator[None]:
+    """List a part of the source as unreadable if the block cannot read it, and let the import go on without it."""
     try:
         yield
-    except FLAWS:
-        found.leave("unreadable", name)
+    except SOURCE_ERRORS:
+        findings.leave_out("unreadable", name)
 
 
-def settings(path: Path, parse: Callable[[str], Any] = json.loads) -> dict[str, Any]:
+def too_large_error(name: object) -> SamestreamError:
+    total_gb = MAX_EXPANDED_BYTES // 10**9
+    record_mb = MAX_RECORD_BYTES // 10**6
+    return SamestreamError("import.expands", path=name, total=total_gb, record=record_mb)
+
+
+def has_any(folder: Path, *patterns: str) -> bool:
+    """Tell whether anything in the folder matches one of the glob patterns."""
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
+def read_settings(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
+    """Return the table in a file of settings. A missing file is an empty table, and a damaged one ends the import."""
     with explaining(path):
         if not path.is_file():
             return {}
-        if path.stat().st_size > RECORD:
+        if path.stat().st_size > MAX_RECORD_BYTES:
             raise ValueError(path)
-        return {**(parse(path.read_text(encoding="utf-8-sig")) or {})}
+        settings = parse(path.read_text(encoding="utf-8-sig")) or {}
+        return {**settings}  # This fails on anything but a table.
 
 
-def expanded(file: IO[bytes]) -> IO[bytes]:
-    packed, _ = file.read(4) == ZSTD, file.seek(0)
-    if not packed:
-        return file
-    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+def read_records(findings: Findings, path: Path) -> Iterator[Json]:
+    """Yield the objects in a file of JSON Lines. The file may be missing or unreadable."""
+    if path.is_file():
+        with skip_if_unreadable(findings, path.name), path.open("rb") as file:
+            yield from parse_records(findings, file, path.name)
 
 
-def lines(found: Findings, file: IO[bytes], name: str) -> Iterator[dict[str, Any]]:
-    """JSON Lines, compressed or not. A line that a crash has torn is left out."""
-    stream, size = expanded(file), 0
-    while line := stream.readline(RECORD):
-        if len(line) == RECORD or (size := size + len(line)) > EXPANDED:
-            raise too_large(name)
-        with sparing(found, name):
-            record = {**json.loads(line)} if line.strip() else None
+def parse_records(findings: Findings, file: IO[bytes], name: str) -> Iterator[Json]:
+    """Yield the objects in JSON Lines, which may be compressed. A line that a crash has torn is left out."""
+    stream = _decompress(file)
+    total_bytes = 0
+    while line := stream.readline(MAX_RECORD_BYTES):
+        total_bytes += len(line)
+        if len(line) == MAX_RECORD_BYTES or total_bytes > MAX_EXPANDED_BYTES:
+            raise too_large_error(name)
+        if not line.strip():
+            continue
+        with skip_if_unreadable(findings, name):
+            record = {**json.loads(line)}  # This fails on anything but an object.
             if record:
                 yield record
 
 
-def records(found: Findings, path: Path) -> Iterator[dict[str, Any]]:
-    if path.is_file():
-        with sparing(found, path.name), path.open("rb") as file:
-            yield from lines(found, file, path.name)
-
-
-def items(file: IO[bytes], name: str) -> Iterator[Any]:
-    """Of a JSON array, one in memory at a time."""
-
-    class Metered:
-        size = 0  # since the last item
-
-        def read(self, size: int) -> bytes:
-            block = bytearray(file.read(size))
-            while b"\\" in block[-12:] and len(block) < RECORD and (more := file.read(256)):  # no escape is cut in two
-                block += more
-            self.size += len(block)
-            if self.size > RECORD:
-                raise too_large(name)
-            return HALVES.sub(lambda match: match[0] if match[1] else b"?", bytes(block))
-
-    if not (start := file.read(1024)).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"["):
+def parse_array(file: IO[bytes], name: str) -> Iterator[Any]:
+    """Yield the items of a JSON array, with only one in memory at a time."""
+    start = file.read(ARRAY_START_BYTES)
+    if not start.removeprefix(UTF8_BOM).lstrip().startswith(b"["):
         raise ValueError(name)
     file.seek(start.index(b"["))
-    for item in ijson.items(metered := Metered(), "item"):
-        metered.size = 0
+    reader = _ArrayReader(file, name)
+    for item in ijson.items(reader, "item"):
+        reader.item_bytes = 0
         yield item
 
 
 @contextmanager
-def database(path: Path) -> Iterator[Callable[..., Iterator[dict[str, Any]]]]:
-    """Gives the rows of a table, or none if it lacks one. It reads a copy, since even a reader writes beside a WAL."""
-
-    def rows(table: str, rest: str = "", *values: object) -> Iterator[dict[str, Any]]:
-        if connection.execute("SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table'", (table,)).fetchone():
-            yield from map(dict, connection.execute(f"SELECT * FROM {table} {rest}", values))
-
-    def stamps() -> dict[Path, tuple[int, int]]:
-        both = [each for each in (path, Path(f"{path}-wal"), Path(f"{path}-journal")) if each.is_file()]
-        return {each: (each.stat().st_mtime_ns, each.stat().st_size) for each in both}
-
+def open_database(path: Path) -> Iterator[Database]:
+    """Open a copy of a database, since even a reader writes beside one in WAL mode. A missing one has no tables."""
     with explaining(path), tempfile.TemporaryDirectory() as folder:
-        for attempt in range(4):  # its program may be writing
-            (copy := Path(folder, str(attempt))).mkdir()
-            for each in (before := stamps()):
-                shutil.copyfile(each, copy / each.name)
-            if stamps() == before:
+        copy = _copy_database(path, Path(folder))
+        with closing(sqlite3.connect(copy)) as connection:
+            yield Database(connection)
+
+
+class _ArrayReader:
+    """Feeds a file to the streaming parser. It limits the size of one item, and replaces halves of emoji by "?"."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file = file
+        self._name = name
+        self.item_bytes = 0  # This much has been read since the last item ended.
+
+    def read(self, size: int) -> bytes:
+        """Return the next block, which is longer than `size` where it would otherwise end inside an escape."""
+        block = bytearray(self._file.read(size))
+        while b"\\" in block[-SURROGATE_PAIR_BYTES:] and len(block) < MAX_RECORD_BYTES:
+            more = self._file.read(256)
+            if not more:
                 break
-            shutil.rmtree(copy)
-        else:
-            raise SamestreamError("import.in_use", path=path)
-        with closing(sqlite3.connect(copy / path.name)) as connection:
-            connection.row_factory, connection.text_factory = sqlite3.Row, lambda data: data.decode(errors="replace")
-            yield rows
+            block += more
+        self.item_bytes += len(block)
+        if self.item_bytes > MAX_RECORD_BYTES:
+            raise too_large_error(self._name)
+        return LONE_SURROGATE.sub(lambda match: match[0] if match[1] else b"?", bytes(block))
 
 
-def too_large(name: object) -> SamestreamError:
-    return SamestreamError("import.expands", path=name, total=EXPANDED // 10**9, record=RECORD // 10**6)
+class _FileStamp(NamedTuple):
+    """Holds enough about a file to notice that it was written to."""
+
+    modified_ns: int
+    size: int
+
+
+def _decompress(file: IO[bytes]) -> IO[bytes]:
+    """Return a stream of the file's content, which is the file itself unless it is compressed with Zstandard."""
+    is_compressed = file.read(len(ZSTD_MAGIC)) == ZSTD_MAGIC
+    file.seek(0)
+    if not is_compressed:
+        return file
+    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+
+
+def _copy_database(path: Path, scratch: Path) -> Path:
+    """Copy a database with its journals. Its program may be writing, so copy again if they changed meanwhile."""
+    for attempt in range(DATABASE_COPY_ATTEMPTS):
+        folder = scratch / str(attempt)
+        folder.mkdir()
+        stamps = _database_stamps(path)
+        for file in stamps:
+            shutil.copyfile(file, folder / file.name)
+        if _database_stamps(path) == stamps:
+            return folder / path.name
+        shutil.rmtree(folder)
+    raise SamestreamError("import.in_use", path=path)
+
+
+def _database_stamps(path: Path) -> dict[Path, _FileStamp]:
+    stamps = {}
+    for file in (path, Path(f"{path}-wal"), Path(f"{path}-journal")):
+        if file.is_file():
+            status = file.stat()
+            stamps[file] = _FileStamp(status.st_mtime_ns, status.st_size)
+    return stamps

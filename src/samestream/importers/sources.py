@@ -1,127 +1,140 @@
-"""Telling what a path is, and opening it."""
+"""This module recognises what kind of source a path is, and hands it to the reader for that kind."""
 
 import os
 import re
-import stat
 import tempfile
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from samestream.errors import SamestreamError
-from samestream.importers import source_files
+from samestream.importers import archives, source_files
 from samestream.importers.findings import Findings
-from samestream.importers.readers import chat_exports, dsh, hermes, nanobot, openclaw, workspace
+from samestream.importers.readers import chat_exports, dsh, hermes, kin, nanobot, openclaw, workspace
 
-MEMBERS = 500_000  # of an archive
-
-
-def _kin(found: Findings, root: Path) -> None:
-    workspace.read(found, root)
-    workspace.read_notes(found, root / "silt", "silt")
+SNIFFED_BYTES = 1 << 20  # A file's format is told from this much of its start.
+ZIP_MAGIC = b"PK"
+MACOS_CLUTTER = ("__MACOSX", ".DS_Store")
 
 
-def _has(*patterns: str) -> Callable[[Path], bool]:
-    return lambda root: any(any(root.glob(pattern)) for pattern in patterns)
+class FolderReader(NamedTuple):
+    """Holds the functions that recognise one program's folder and read it."""
+
+    recognises: Callable[[Path], bool]
+    read: Callable[[Findings, Path], None]
 
 
-READERS: dict[str, tuple[Callable[[Path], bool], Callable[[Findings, Path], None]]] = {
-    "openclaw": (_has("openclaw.json", "agents/*/sessions", "agents/*/agent"), openclaw.read),
-    "hermes": (_has("state.db", "memories/[MU]*.md"), hermes.read),
-    "nanobot": (lambda root: _has("config.json")(root) and _has("workspace", "sessions")(root), nanobot.read),
-    "kin": (lambda root: _has("silt")(root) and not _has("device")(root), _kin),  # ours has silt/ too
-    "dsh": (lambda root: bool(dsh.logs(root) or dsh.stores(root)), dsh.read),
-    "workspace": (lambda root: _has("SOUL.md", "MEMORY.md")(root) and not _has("device")(root), workspace.read),
+# The first reader that recognises a folder gets it, so the most general comes last.
+FOLDER_READERS = {
+    "openclaw": FolderReader(openclaw.recognises, openclaw.read),
+    "hermes": FolderReader(hermes.recognises, hermes.read),
+    "nanobot": FolderReader(nanobot.recognises, nanobot.read),
+    "kin": FolderReader(kin.recognises, kin.read),
+    "dsh": FolderReader(dsh.recognises, dsh.read),
+    "workspace": FolderReader(workspace.recognises, workspace.read),
 }
 
 
 def usual_homes() -> dict[str, Path]:
-    moved = {"openclaw": os.environ.get("OPENCLAW_STATE_DIR"), "hermes": os.environ.get("HERMES_HOME")}
-    homes = {name: Path(moved.get(name) or f"~/.{name}").expanduser() for name in ("openclaw", "hermes", "nanobot")}
-    return {name: path for name, path in homes.items() if os.access(path, os.R_OK) and READERS[name][0](path)}
+    """Return the homes that other agents have in their usual places on this machine, by source."""
+    places = {
+        "openclaw": os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw",
+        "hermes": os.environ.get("HERMES_HOME") or "~/.hermes",
+        "nanobot": "~/.nanobot",
+    }
+    homes = {}
+    for source, place in places.items():
+        path = Path(place).expanduser()
+        if os.access(path, os.R_OK) and FOLDER_READERS[source].recognises(path):
+            homes[source] = path
+    return homes
 
 
 def is_plain(path: Path) -> bool:
-    """Whether it is to be read as JSON Lines of our own form. A pipe cannot be looked into."""
-    return not os.path.isdir(path) and not (os.path.isfile(path) and _sort(path))
+    """Tell whether the path is to be read as Samestream's own form of JSON Lines, which is the last resort."""
+    if os.path.isdir(path):
+        return False
+    if not os.path.isfile(path):  # Looking into a pipe would use up what it holds.
+        return True
+    return _file_format(path) is None
 
 
 @contextmanager
 def opened(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
-    found = Findings("chatgpt", owners=owners)
-    with source_files.explaining(path), ExitStack() as stack:
-        match "" if path.is_dir() else _sort(path):
+    """Read a source and yield its findings. Their messages must be read inside the block, while the files are open.
+
+    `owners` has the owner's accounts by channel, from this home's config.
+    """
+    # Every reader but that of exports is chosen by its source's name. An export's shows in its first conversation.
+    findings = Findings("chatgpt", owners=owners)
+    with source_files.explaining(path), ExitStack() as open_files:
+        file_format = None if path.is_dir() else _file_format(path)
+        match file_format:
             case "zip":
-                _archive(found, path, stack)
+                _read_archive(findings, path, open_files)
             case "export":
-                chat_exports.read(found, [path])
+                chat_exports.read(findings, [path])
             case "dsh":
-                found.source = "dsh"
-                dsh.read(found, path)
-            case _:
-                _folder(found, path, path)
-        yield found
+                findings.source = "dsh"
+                dsh.read(findings, path)
+            case None:
+                _read_folder(findings, path, shown_path=path)
+        yield findings
 
 
-def _sort(path: Path) -> str:
+def _file_format(path: Path) -> Literal["zip", "dsh", "export"] | None:
+    """Tell a single file's format from its start."""
     with source_files.explaining(path), path.open("rb") as file:
-        start = file.read(1 << 20).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if start.startswith(b"PK"):
+        start = file.read(SNIFFED_BYTES).removeprefix(source_files.UTF8_BOM).lstrip()
+    if start.startswith(ZIP_MAGIC):
         return "zip"
-    if (
-        start.startswith(source_files.ZSTD)
-        or dsh.STORE.match(start)
-        or re.match(rb'\{"type":"session".*"createdAt"', start)
-    ):
+    if dsh.recognises_file(start):
         return "dsh"
-    talks = start.startswith(b"[") and re.search(rb'"(mapping|chat_messages)"\s*:', start)
-    return "export" if talks or (chat_exports.CONVERSATIONS.fullmatch(path.name) and start[:1] != b"{") else ""
+    if start.startswith(b"[") and re.search(rb'"(mapping|chat_messages)"\s*:', start):
+        return "export"
+    # An export that is empty or damaged still has its name. JSON Lines under that name would begin with a brace.
+    if chat_exports.is_conversations_file(path) and not start.startswith(b"{"):
+        return "export"
+    return None
 
 
-def _folder(found: Findings, root: Path, given: Path) -> None:
-    beside = sorted(root.iterdir())
-    if parts := [each for each in beside if chat_exports.CONVERSATIONS.fullmatch(each.name)]:
-        return chat_exports.read(found, parts, beside)
-    for name, (recognises, read) in READERS.items():
-        if root.name == f".{name}" or recognises(root):
-            found.source = name
-            return read(found, root)
-    inner = [each for each in beside if each.is_dir() and each.name[1:] in READERS and each.name[0] == "."]
-    if len(inner) > 1:
-        raise SamestreamError("import.several", paths=", ".join(str(given / each.name) for each in inner))
-    inner = inner or [each for each in beside if each.name not in ("__MACOSX", ".DS_Store")]
-    if len(inner) != 1 or not inner[0].is_dir() or inner[0].is_symlink():
-        raise SamestreamError("import.unknown", path=given)
-    _folder(found, inner[0], given)
+def _read_archive(findings: Findings, path: Path, open_files: ExitStack) -> None:
+    """Read an export inside its archive, since it may be huge. Anything else is unpacked to a temporary folder."""
+    archive = open_files.enter_context(archives.open_zip(path))
+    members = archives.top_members(archive)
+    conversation_files = [member for member in members if chat_exports.is_conversations_file(member)]
+    if conversation_files:
+        chat_exports.read(findings, conversation_files, members)
+        return
+    folder = Path(open_files.enter_context(tempfile.TemporaryDirectory()))
+    findings.is_unpacked = True
+    archives.unpack(findings, archive, folder)
+    _read_folder(findings, folder, shown_path=path)
 
 
-def _zip(path: Path) -> zipfile.ZipFile:
-    try:
-        return zipfile.ZipFile(path, metadata_encoding="utf-8")  # macOS does not mark its names as that
-    except UnicodeDecodeError:
-        raise SamestreamError("import.zip_names", path=path) from None
+def _read_folder(findings: Findings, folder: Path, shown_path: Path) -> None:
+    """Read the folder, or the one source inside it. Errors name `shown_path`, which is what the owner gave."""
+    children = sorted(folder.iterdir())
+    conversation_files = [child for child in children if chat_exports.is_conversations_file(child)]
+    if conversation_files:
+        chat_exports.read(findings, conversation_files, children)
+        return
+    for source, reader in FOLDER_READERS.items():
+        if folder.name == f".{source}" or reader.recognises(folder):
+            findings.source = source
+            reader.read(findings, folder)
+            return
+    _read_folder(findings, _inner_folder(children, shown_path), shown_path)
 
 
-def _archive(found: Findings, path: Path, stack: ExitStack) -> None:
-    """No member can give more than the size that it declares, but only deflate is expanded a little at a time."""
-    archive = stack.enter_context(_zip(path))
-    members = archive.infolist()
-    for member in members:
-        if re.search(r"^[/\\]|^[A-Za-z]:[/\\]|(^|[/\\])\.\.([/\\]|$)", member.filename):
-            raise SamestreamError("import.escapes", path=path, name=member.filename[:200])
-    if len(members) > MEMBERS or sum(member.file_size for member in members) > source_files.EXPANDED:
-        raise source_files.too_large(path)
-    if any(member.flag_bits & 1 or member.compress_type > zipfile.ZIP_DEFLATED for member in members):
-        raise SamestreamError("import.locked", path=path)
-    near = sorted(name for name in {member.filename.rstrip("/") for member in members} if name.count("/") <= 1)
-    beside = [zipfile.Path(archive, name) for name in near]
-    if parts := [each for each in beside if chat_exports.CONVERSATIONS.fullmatch(each.name)]:
-        return chat_exports.read(found, parts, beside)
-    folder, found.unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory())), True
-    for member in members:
-        if stat.S_ISLNK(mode := member.external_attr >> 16):
-            found.leave("links", member.filename)
-        else:
-            os.chmod(archive.extract(member, folder), 0o700 if member.is_dir() or mode & 0o100 else 0o600)
-    _folder(found, folder, path)
+def _inner_folder(children: list[Path], shown_path: Path) -> Path:
+    """Return the child in which to look next: a program's home, such as .hermes, or else the only child."""
+    home_names = {f".{source}" for source in FOLDER_READERS}
+    homes = [child for child in children if child.is_dir() and child.name in home_names]
+    if len(homes) > 1:
+        raise SamestreamError("import.several", paths=", ".join(str(shown_path / home.name) for home in homes))
+    candidates = homes or [child for child in children if child.name not in MACOS_CLUTTER]
+    if len(candidates) != 1 or not candidates[0].is_dir() or candidates[0].is_symlink():
+        raise SamestreamError("import.unknown", path=shown_path)
+    return candidates[0]

@@ -1,6 +1,10 @@
-"""Messages, checked and kept on the disk until they are sent. What is sent is what was checked."""
+"""This module keeps an import's messages on the disk between checking them and sending them.
+
+The source is thus read only once, and what is sent is exactly what was checked, even if the source changes meanwhile.
+"""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
 
@@ -10,42 +14,83 @@ from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
 from samestream.core.recall.ranks import PAUSE
 
-SKEW = 60  # seconds by which a message may seem older than the one before it
+# Clocks differ, so a message of one conversation may seem this much older than the one before it.
+MAX_SKEW_SECONDS = 60
+# A silence this long ends a conversation, as it does for recall.
+MAX_SILENCE_SECONDS = PAUSE / 1000
+
+
+@dataclass(slots=True)
+class _Conversation:
+    """Locates consecutive messages in the spool's file, which are sent together and in their order."""
+
+    started_at: float
+    offset: int
+    message_count: int = 0
 
 
 class Spool:
+    """Stores messages in a file, one on each line, and gives them back in batches."""
+
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.total, self.own = file, 0, 0
-        self._runs: list[list[float]] = []  # of each stretch of talk: its time, its place in the file and its length
-        self._span = [float("inf"), float("-inf")]
+        self.total = 0
+        self.own = 0  # This many of the messages are the owner's own words.
+        self._file = file
+        self._conversations: list[_Conversation] = []
+        self._earliest = float("inf")
+        self._latest = float("-inf")
 
     @property
     def span(self) -> list[datetime]:
-        return [datetime.fromtimestamp(each) for each in self._span]
+        """Return the local times of the earliest message and the latest. The spool must not be empty."""
+        return [datetime.fromtimestamp(self._earliest), datetime.fromtimestamp(self._latest)]
 
     def fill(self, messages: Iterable[ImportMessage], by_date: bool) -> Iterator[int]:
-        """Gives the count now and then. Exports list the newest talk first, but a later word must be the last."""
-        last = None
+        """Store the messages, and yield their count now and then. Nothing is stored unless the caller iterates.
+
+        With `by_date`, conversations are later sent oldest first. Exports list the newest first, but what was said
+        later must come later on the ledger. Without it, the order stays as it is.
+        """
+        previous_at = None
         for message in messages:
             at = message.at.timestamp()
-            if last is None or (by_date and not -SKEW < at - last < PAUSE / 1000):
-                self._runs.append([at, self._file.tell(), 0])
-            self._file.write(msgspec.json.encode(message) + b"\n")
-            self._runs[-1][2] += 1
-            self.total, self.own, last = self.total + 1, self.own + message.own, at
-            self._span = [min(self._span[0], at), max(self._span[1], at)]
-            if not self.total % limits.IMPORT_BATCH:
+            if previous_at is None or (by_date and _begins_conversation(at - previous_at)):
+                self._conversations.append(_Conversation(at, self._file.tell()))
+            self._store(message, at)
+            previous_at = at
+            if self.total % limits.IMPORT_BATCH == 0:
                 yield self.total
         self._file.flush()
 
     def batches(self) -> Iterator[list[msgspec.Raw]]:
-        batch, size = [], 0
-        for _, place, length in sorted(self._runs):
-            self._file.seek(int(place))
-            for _ in range(int(length)):
-                batch.append(msgspec.Raw(line := self._file.readline()))
-                if len(batch) == limits.IMPORT_BATCH or (size := size + len(line)) > limits.MESSAGE_BYTES:
-                    yield batch
-                    batch, size = [], 0
+        """Yield the messages, still encoded, in batches that are small enough for one request each."""
+        batch = []
+        batch_bytes = 0
+        for line in self._lines():
+            batch.append(msgspec.Raw(line))
+            batch_bytes += len(line)
+            if len(batch) == limits.IMPORT_BATCH or batch_bytes > limits.MESSAGE_BYTES:
+                yield batch
+                batch = []
+                batch_bytes = 0
         if batch:
             yield batch
+
+    def _store(self, message: ImportMessage, at: float) -> None:
+        self._file.write(msgspec.json.encode(message) + b"\n")
+        self._conversations[-1].message_count += 1
+        self.total += 1
+        if message.own:
+            self.own += 1
+        self._earliest = min(self._earliest, at)
+        self._latest = max(self._latest, at)
+
+    def _lines(self) -> Iterator[bytes]:
+        for conversation in sorted(self._conversations, key=lambda conversation: conversation.started_at):
+            self._file.seek(conversation.offset)
+            for _ in range(conversation.message_count):
+                yield self._file.readline()
+
+
+def _begins_conversation(seconds_since_previous: float) -> bool:
+    return not -MAX_SKEW_SECONDS < seconds_since_previous < MAX_SILENCE_SECONDS

@@ -1,81 +1,144 @@
-"""The data exports of ChatGPT and Claude, read where they lie: in a folder or in their archive."""
+"""This module reads the data exports of ChatGPT and Claude where they lie, in a folder or inside their archive."""
 
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
-from samestream.core.text import encodable
+from samestream.core.text import Json, encodable
 from samestream.errors import SamestreamError
-from samestream.importers import source_files
-from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers import messages, source_files
+from samestream.importers.findings import Findings
 from samestream.importers.readers import workspace
+from samestream.importers.values import dig, text_of
 
-Member: TypeAlias = Path | zipfile.Path
+ExportFile: TypeAlias = Path | zipfile.Path
 
-CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
-UNREAD = ("projects.json", "projects", "group_chats.json")
-
-
-def read(found: Findings, parts: Sequence[Member], beside: Sequence[Member] = ()) -> None:
-    """Which of the two it is shows only in its conversations."""
-    found.leave("settings", *(each.name for each in beside if each.name in UNREAD))
-    for path in [each for each in beside if each.name == "memories.json"]:
-        with source_files.sparing(found, path.name), path.open("rb") as file:
-            for each in source_files.items(file, path.name):
-                texts = [each.get("conversations_memory"), *dig(each, "project_memories").values()]
-                workspace.add(found, "silt/claude/memory.md", "\n\n".join(filter(None, map(text_of, texts))))
-    found.messages = _messages(found, parts)
+# A large export is split into numbered files.
+CONVERSATIONS_NAME = re.compile(r"conversations(-\d+)?\.json")
+# The owner is told that these are not imported.
+UNREAD_NAMES = ("projects.json", "projects", "group_chats.json")
+# ChatGPT puts each citation between these two characters for private use.
+CITATION = re.compile("\ue200[^\ue201]{0,2000}\ue201")
+CUSTOM_INSTRUCTION_FIELDS = ("user_profile", "user_instructions")
+CHATGPT_ROLES = ("user", "assistant", "system", "tool")
 
 
-def _messages(found: Findings, parts: Sequence[Member]) -> Iterator[ImportMessage]:
-    newest: dict[str, tuple[float, str]] = {}
-    for path in parts:
+class _DatedText(NamedTuple):
+    """Holds one copy of a field of ChatGPT's custom instructions. A later copy compares as greater."""
+
+    at: float
+    text: str
+
+
+def is_conversations_file(path: ExportFile) -> bool:
+    return bool(CONVERSATIONS_NAME.fullmatch(path.name))
+
+
+def read(findings: Findings, conversation_files: Sequence[ExportFile], all_files: Sequence[ExportFile] = ()) -> None:
+    """Read an export. Which service made it shows only in its conversations, so `findings.source` is set late."""
+    unread_names = [path.name for path in all_files if path.name in UNREAD_NAMES]
+    findings.leave_out("settings", *unread_names)
+    for path in all_files:
+        if path.name == "memories.json":
+            _read_claude_memories(findings, path)
+    findings.messages = _read_conversations(findings, conversation_files)
+
+
+def _read_claude_memories(findings: Findings, path: ExportFile) -> None:
+    with source_files.skip_if_unreadable(findings, path.name), path.open("rb") as file:
+        for memories in source_files.parse_array(file, path.name):
+            contents = [memories.get("conversations_memory"), *dig(memories, "project_memories").values()]
+            texts = filter(None, map(text_of, contents))
+            workspace.add_file(findings, "silt/claude/memory.md", "\n\n".join(texts))
+
+
+def _read_conversations(findings: Findings, paths: Sequence[ExportFile]) -> Iterator[ImportMessage]:
+    """Yield the messages of every conversation, and at the end add ChatGPT's custom instructions as a note."""
+    instructions: dict[str, _DatedText] = {}
+    for path in paths:
         with source_files.explaining(path), path.open("rb") as file:
-            for conversation in source_files.items(file, path.name):
-                if not {"mapping", "chat_messages"} & conversation.keys():
+            for conversation in source_files.parse_array(file, path.name):
+                fields = conversation.keys()
+                if "mapping" in fields:
+                    findings.source = "chatgpt"
+                    conversation_messages = _chatgpt_messages(findings, conversation, instructions)
+                elif "chat_messages" in fields:
+                    findings.source = "claude"
+                    conversation_messages = _claude_messages(findings, conversation)
+                else:
                     raise SamestreamError("import.unknown", path=path)
-                found.source = "chatgpt" if "mapping" in conversation else "claude"
-                with source_files.sparing(found, conversation.get("id") or conversation.get("uuid")):
-                    yield from (
-                        _chatgpt(found, conversation, newest)
-                        if "mapping" in conversation
-                        else _claude(found, conversation)
-                    )
-    workspace.add(found, "silt/chatgpt/instructions.md", "\n\n".join(encodable(t) for _, t in newest.values()))
+                with source_files.skip_if_unreadable(findings, conversation.get("id") or conversation.get("uuid")):
+                    yield from conversation_messages
+    texts = [encodable(newest.text) for newest in instructions.values()]
+    workspace.add_file(findings, "silt/chatgpt/instructions.md", "\n\n".join(texts))
 
 
-def _chatgpt(
-    found: Findings, conversation: dict[str, Any], newest: dict[str, tuple[float, str]]
+def _chatgpt_messages(
+    findings: Findings, conversation: Json, instructions: dict[str, _DatedText]
 ) -> Iterator[ImportMessage]:
-    """`newest` gathers the custom instructions, of which each conversation has a copy."""
-    nodes, at = dig(conversation, "mapping"), conversation.get("create_time")
-    parents = {id_: node.get("parent") for id_, node in nodes.items()}
-    leaf = conversation["current_node"] if conversation.get("current_node") in nodes else next(reversed(nodes), None)
-    for id_ in branches.branch(parents, leaf):
-        message = dig(nodes[id_], "message")
-        at, content, role = message.get("create_time") or at, dig(message, "content"), dig(message, "author", "role")
-        for name in ("user_profile", "user_instructions"):
-            if text := text_of(content.get(name)):
-                newest[name] = max(newest.get(name, (0, "")), (float(at or 0), text))
-        shown = not dig(message, "metadata", "is_visually_hidden_from_conversation")
-        if shown and role in ("user", "assistant") and message.get("recipient") in ("all", None):
-            text = re.sub("\ue200[^\ue201]{0,2000}\ue201", "", text_of(content.get("parts")))  # its marks for citations
-            yield from found.said(id_, at, text, "owner" * (role == "user"))
-        elif role not in ({}, "user", "assistant", "system", "tool"):
-            found.leave("roles", role)
+    """Yield the visible messages of a conversation's current branch, and gather its custom instructions."""
+    nodes = dig(conversation, "mapping")
+    at = conversation.get("create_time")
+    for node_id in _current_branch(conversation, nodes):
+        message = dig(nodes[node_id], "message")
+        at = message.get("create_time") or at  # A message without a time gets that of the one before it.
+        content = dig(message, "content")
+        _keep_newest_instructions(instructions, content, at)
+        role = dig(message, "author", "role")
+        if role in ("user", "assistant") and _is_visible(message):
+            text = CITATION.sub("", text_of(content.get("parts")))
+            if role == "user":
+                yield from messages.from_owner(findings, node_id, at, text)
+            else:
+                yield from messages.from_agent(findings, node_id, at, text)
+        elif role != {} and role not in CHATGPT_ROLES:  # The root has no message, and so no role.
+            findings.leave_out("roles", role)
 
 
-def _claude(found: Findings, conversation: dict[str, Any]) -> Iterator[ImportMessage]:
-    messages = dig(conversation, "chat_messages")
-    living = branches.living({each.get("uuid"): each.get("parent_message_uuid") for each in messages})
-    for message in [each for each in messages if not each.get("uuid") or each["uuid"] in living]:
+def _current_branch(conversation: Json, nodes: Json) -> list[str]:
+    """Return the ids from the root to the current node, or to the last node if none is marked as current."""
+    parents = {node_id: node.get("parent") for node_id, node in nodes.items()}
+    leaf = conversation.get("current_node")
+    if leaf not in nodes:
+        leaf = next(reversed(nodes), None)
+    return branches.branch(parents, leaf)
+
+
+def _keep_newest_instructions(instructions: dict[str, _DatedText], content: Json, at: float | None) -> None:
+    """Keep the newest copy of each field. Every conversation holds the custom instructions as they were then."""
+    for name in CUSTOM_INSTRUCTION_FIELDS:
+        text = text_of(content.get(name))
+        if text:
+            newest = instructions.get(name, _DatedText(0, ""))
+            instructions[name] = max(newest, _DatedText(float(at or 0), text))
+
+
+def _is_visible(message: Json) -> bool:
+    """Tell whether the owner saw the message. One with a particular recipient is a call to a tool."""
+    if dig(message, "metadata", "is_visually_hidden_from_conversation"):
+        return False
+    return message.get("recipient") in ("all", None)
+
+
+def _claude_messages(findings: Findings, conversation: Json) -> Iterator[ImportMessage]:
+    """Yield the messages of a conversation, without the branches that were abandoned."""
+    chat_messages = dig(conversation, "chat_messages")
+    parents = {message.get("uuid"): message.get("parent_message_uuid") for message in chat_messages}
+    kept_ids = branches.living(parents)
+    for message in chat_messages:
+        message_id = message.get("uuid")
+        if message_id and message_id not in kept_ids:
+            continue
         text = text_of(message.get("content")) or text_of(message.get("text"))
         at = message.get("created_at") or conversation.get("created_at")
-        if message.get("sender") in ("human", "assistant"):
-            yield from found.said(message.get("uuid"), at, text, "owner" * (message["sender"] == "human"))
+        sender = message.get("sender")
+        if sender == "human":
+            yield from messages.from_owner(findings, message_id, at, text)
+        elif sender == "assistant":
+            yield from messages.from_agent(findings, message_id, at, text)
         else:
-            found.leave("roles", message.get("sender"))
+            findings.leave_out("roles", sender)

@@ -1,124 +1,162 @@
-"""A Hermes home."""
+"""This module reads a Hermes home: its settings, jobs, memories and skills. `hermes_history` reads its messages."""
 
-import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from samestream.core.api.imports import ImportMessage
+from samestream.core.text import Json
 from samestream.home.chat_apps import CHANNELS
-from samestream.importers import settings, source_files
-from samestream.importers.findings import Findings, dig, text_of
+from samestream.importers import source_files
+from samestream.importers.findings import Findings
 from samestream.importers.readers import workspace
+from samestream.importers.readers.hermes_history import read_history
+from samestream.importers.settings.channels import add_channel
+from samestream.importers.settings.jobs import add_job
+from samestream.importers.settings.mcp_servers import add_mcp_servers
+from samestream.importers.settings.models import add_model
+from samestream.importers.settings.secrets import read_env_file
+from samestream.importers.values import dig
 
-CARRIED = {"model", "providers", "custom_providers", "fallback_providers", "fallback_model", "mcp_servers", "platforms"}
-LOCAL, UNATTENDED = ("cli", "tui", "desktop", "acp"), ("cron", "subagent", "tool", "webhook")  # sources of sessions
-SUMMARY = re.compile(r"\[(CONTEXT (COMPACTION|SUMMARY)|PRIOR CONTEXT)")
-AFTER_SUMMARY = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*")
-BURST = 1.0  # seconds within which a compaction writes its summary and its copies
-
-
-def read(found: Findings, root: Path) -> None:
-    settings.read_env(found, root / ".env")
-    found.hide(config := source_files.settings(root / "config.yaml", yaml.safe_load))
-    found.hide(source_files.settings(root / "auth.json"))
-    found.env = {key: str(value) for key, value in config.items() if str(key).isupper()} | found.env
-    found.leave("settings", *sorted(key for key in map(str, config.keys() - CARRIED) if key[:1].islower()))
-    main, fallbacks = config.get("model") or {}, config.get("fallback_providers") or config.get("fallback_model") or []
-    for given in [
-        {"default": main} if isinstance(main, str) else main,
-        *([fallbacks] if isinstance(fallbacks, dict) else fallbacks),
-    ]:
-        _model(found, config, given)
-    for path in [*root.glob("pairing/*-approved.json"), *root.glob("platforms/pairing/*-approved.json")]:
-        found.allow(path.name.partition("-")[0], list(source_files.settings(path)))
-    for name, value in found.env.items():
-        if match := re.fullmatch(r"([A-Z]+)_(ALLOWED_USERS|ALLOW_ALL_USERS)", name):
-            found.allow(match[1].lower(), value if match[2] == "ALLOWED_USERS" else "*" * (value.lower() == "true"))
-    for name in sorted({*CHANNELS, *found.allowed, *dig(config, "platforms")} - {"gateway"}):
-        parts = {
-            "botToken": "BOT_TOKEN",
-            "appToken": "APP_TOKEN",
-            "appId": "APP_ID",
-            "appSecret": "APP_SECRET",
-            "domain": "DOMAIN",
-        }
-        given = {key: found.env.get(f"{name.upper()}_{part}") for key, part in parts.items()}
-        given |= dig(config, "platforms", name) | {"apiRoot": dig(config, "platforms", name, "extra", "base_url")}
-        settings.channel(found, name, given)
-    settings.servers(found, dig(config, "mcp_servers"))
-    for job in source_files.settings(root / "cron/jobs.json").get("jobs", []):
-        with source_files.sparing(found, job.get("name")):
-            if job.get("script"):
-                found.leave("scripts", job.get("name"))
-            else:
-                settings.job(found, job["prompt"], job["schedule"] | {"tz": config.get("timezone")})
-    workspace.add(found, "soul.md", workspace.text_in(found, root / "SOUL.md"))
-    for name, to in {"USER.md": "user.md", "MEMORY.md": "silt/hermes/MEMORY.md"}.items():
-        memories = re.split(r"(?m)^§[ \t]*$", workspace.text_in(found, root / "memories" / name))
-        workspace.add(found, to, "\n".join("- " + m.strip().replace("\n", "\n  ") for m in memories if m.strip()))
-    bundled = workspace.text_in(found, root / "skills/.bundled_manifest").splitlines()
-    workspace.read_skills(found, root / "skills", frozenset(line.partition(":")[0] for line in bundled))
-    found.leave("agents", *(f"profiles/{each.name}" for each in root.glob("profiles/*/")))
-    found.messages = _history(found, root / "state.db")
+# The owner is told of the config's other sections.
+IMPORTED_SECTIONS = {
+    "model",
+    "providers",
+    "custom_providers",
+    "fallback_providers",
+    "fallback_model",
+    "mcp_servers",
+    "platforms",
+}
+# Hermes keeps a chat app's settings in variables such as TELEGRAM_BOT_TOKEN. These are the ends of their names.
+CHANNEL_VARIABLE_SUFFIXES = {
+    "botToken": "BOT_TOKEN",
+    "appToken": "APP_TOKEN",
+    "appId": "APP_ID",
+    "appSecret": "APP_SECRET",
+    "domain": "DOMAIN",
+}
+ALLOWED_USERS_VARIABLE = re.compile(r"(?P<channel>[A-Z]+)_(?P<setting>ALLOWED_USERS|ALLOW_ALL_USERS)")
+# This says where each file of memories goes in this home.
+MEMORY_FILES = {"USER.md": "user.md", "MEMORY.md": "silt/hermes/MEMORY.md"}
+MEMORY_SEPARATOR = re.compile(r"(?m)^§[ \t]*$")
 
 
-def _model(found: Findings, config: dict[str, Any], given: dict[str, Any]) -> None:
-    provider = str(given.get("provider") or "auto").removeprefix("custom:")
-    named = {str(each.get("name")).lower(): each for each in config.get("custom_providers") or []} | dig(
-        config, "providers"
-    )
-    given = dig(named, provider) | {key: value for key, value in given.items() if value}
-    url, key = (
-        given.get("base_url") or given.get("api"),
-        given.get("api_key") or (given.get("key_env") and f"${{{given['key_env']}}}"),
-    )
+def recognises(root: Path) -> bool:
+    return source_files.has_any(root, "state.db", "memories/[MU]*.md")
+
+
+def read(findings: Findings, root: Path) -> None:
+    """Read the home. Its settings come first, because they show what is secret and who the owner is."""
+    config = _read_config(findings, root)
+    for model_settings in _chosen_models(config):
+        _read_model(findings, config, model_settings)
+    _read_allowed_accounts(findings, root)
+    _read_channels(findings, config)
+    add_mcp_servers(findings, dig(config, "mcp_servers"))
+    _read_jobs(findings, root, time_zone=config.get("timezone"))
+    workspace.add_file(findings, "soul.md", workspace.read_text(findings, root / "SOUL.md"))
+    _read_memories(findings, root)
+    _read_skills(findings, root)
+    profiles = [f"profiles/{profile.name}" for profile in root.glob("profiles/*/")]
+    findings.leave_out("agents", *profiles)
+    findings.messages = read_history(findings, root / "state.db")
+
+
+def _read_config(findings: Findings, root: Path) -> Json:
+    """Return the config, after gathering the home's variables and secrets."""
+    read_env_file(findings, root / ".env")
+    config = source_files.read_settings(root / "config.yaml", yaml.safe_load)
+    findings.note_secrets_in(config)
+    findings.note_secrets_in(source_files.read_settings(root / "auth.json"))
+    # A key in upper case is a variable. The same one in .env outranks it.
+    variables = {key: str(value) for key, value in config.items() if str(key).isupper()}
+    findings.env = variables | findings.env
+    other_keys = map(str, config.keys() - IMPORTED_SECTIONS)
+    other_sections = sorted(key for key in other_keys if key[:1].islower())
+    findings.leave_out("settings", *other_sections)
+    return config
+
+
+def _chosen_models(config: Json) -> list[Json]:
+    """Return the settings of the main model, which may be just a name, and then those of its fallbacks."""
+    main = config.get("model") or {}
+    if isinstance(main, str):
+        main = {"default": main}
+    fallbacks = config.get("fallback_providers") or config.get("fallback_model") or []
+    if isinstance(fallbacks, dict):
+        fallbacks = [fallbacks]
+    return [main, *fallbacks]
+
+
+def _read_model(findings: Findings, config: Json, model_settings: Json) -> None:
+    """Add one model. What its own settings leave empty comes from those of its provider."""
+    provider = str(model_settings.get("provider") or "auto").removeprefix("custom:")
+    custom_providers = {str(custom.get("name")).lower(): custom for custom in config.get("custom_providers") or []}
+    providers = custom_providers | dig(config, "providers")
+    own_settings = {name: value for name, value in model_settings.items() if value}
+    settings = dig(providers, provider) | own_settings
+
+    url = settings.get("base_url") or settings.get("api")
+    key = settings.get("api_key")
+    if not key and settings.get("key_env"):
+        key = "${" + str(settings["key_env"]) + "}"
     if provider == "auto":
         provider = "custom" if url and "openrouter.ai" not in url else "openrouter"
-    if name := given.get("default") or given.get("model"):
-        settings.model(found, provider, str(name), url, key, given.get("api_mode"), given.get("context_length"))
+    model = settings.get("default") or settings.get("model")
+    if model:
+        api = settings.get("api_mode")
+        add_model(findings, provider, str(model), url=url, key=key, api=api, window=settings.get("context_length"))
 
 
-def _history(found: Findings, path: Path) -> Iterator[ImportMessage]:
-    """A compaction retires a session's rows, or ends the session, and writes copies of some beside its summary."""
-    with source_files.database(path) as rows:
-        sessions = {session["id"]: session | {"system_prompt": None} for session in rows("sessions")}
-        for id_, session in sessions.items():
-            if session["source"] in UNATTENDED or "_delegate_from" in (session.get("model_config") or ""):
-                found.leave("unattended", id_)
-                continue
-            compactions = [
-                row["timestamp"]
-                for row in rows("messages", "WHERE session_id = ? AND content LIKE '[%'", id_)
-                if SUMMARY.match(row["content"])
-            ]
-            parent = rows("messages", "WHERE session_id = ?", session.get("parent_session_id"))
-            seen = {hash((row["role"], _text(row))) for row in parent} if compactions else set()
-            for row in rows("messages", "WHERE session_id = ? ORDER BY id", id_):
-                undone = not row.get("active", 1) and not row.get("compacted")
-                if undone or row["role"] not in ("user", "assistant"):
-                    continue
-                print_ = hash((row["role"], text := _text(row)))
-                if print_ not in seen or all(abs(row["timestamp"] - at) > BURST for at in compactions):
-                    yield from _message(found, session, row, text)
-                seen.add(print_)
+def _read_allowed_accounts(findings: Findings, root: Path) -> None:
+    """Record who was let in, by pairing or by a variable."""
+    for path in [*root.glob("pairing/*-approved.json"), *root.glob("platforms/pairing/*-approved.json")]:
+        channel, _, _ = path.name.partition("-")
+        findings.allow_accounts(channel, list(source_files.read_settings(path)))
+    for variable, value in findings.env.items():
+        match = ALLOWED_USERS_VARIABLE.fullmatch(variable)
+        if not match:
+            continue
+        accounts = value
+        if match["setting"] == "ALLOW_ALL_USERS":
+            accounts = "*" if value.lower() == "true" else ""
+        findings.allow_accounts(match["channel"].lower(), accounts)
 
 
-def _text(row: dict[str, Any]) -> str:
-    """A summary is stored as a message, and may have a real one joined to it."""
-    text = str(row["content"] or "")
-    text = text_of(json.loads(text[6:])) if text.startswith("\0json:") else text
-    return "".join(AFTER_SUMMARY.split(text)[1:]).strip() if SUMMARY.match(text) else text.strip()
+def _read_channels(findings: Findings, config: Json) -> None:
+    """Add the chat apps. One may be set up by variables alone, so every app that Samestream has is looked for."""
+    names = {*CHANNELS, *findings.allowed_accounts, *dig(config, "platforms")}
+    names.discard("gateway")  # GATEWAY_ALLOWED_USERS is for all the apps together.
+    for name in sorted(names):
+        from_variables = {
+            key: findings.env.get(f"{name.upper()}_{suffix}") for key, suffix in CHANNEL_VARIABLE_SUFFIXES.items()
+        }
+        platform = dig(config, "platforms", name)
+        address = {"apiRoot": dig(platform, "extra", "base_url")}
+        add_channel(findings, name, from_variables | platform | address)
 
 
-def _message(found: Findings, session: dict[str, Any], row: dict[str, Any], text: str) -> Iterator[ImportMessage]:
-    id_, at, sender = f"{session['id']}/{row['id']}", row["timestamp"], str(session.get("user_id") or "")
-    if row["role"] == "assistant":
-        return found.said(id_, at, text)
-    group = session.get("chat_type") not in (None, "dm") or bool(row.get("observed"))
-    own = session["source"] in LOCAL or (session.get("chat_type") == "dm" and found.is_owner(session["source"], sender))
-    named = re.match(r"\[([^\]\n:]{1,100})\]\s(.*)", text, re.DOTALL) if group else None
-    return found.heard(id_, at, named[2] if named else text, named[1] if named else sender, own, group)
+def _read_jobs(findings: Findings, root: Path, time_zone: object) -> None:
+    for job in source_files.read_settings(root / "cron/jobs.json").get("jobs", []):
+        with source_files.skip_if_unreadable(findings, job.get("name")):
+            if job.get("script"):
+                findings.leave_out("scripts", job.get("name"))
+            else:
+                add_job(findings, job["prompt"], job["schedule"] | {"tz": time_zone})
+
+
+def _read_memories(findings: Findings, root: Path) -> None:
+    """Turn each file of memories into a Markdown list."""
+    for name, destination in MEMORY_FILES.items():
+        text = workspace.read_text(findings, root / "memories" / name)
+        memories = [memory.strip() for memory in MEMORY_SEPARATOR.split(text)]
+        items = ["- " + memory.replace("\n", "\n  ") for memory in memories if memory]
+        workspace.add_file(findings, destination, "\n".join(items))
+
+
+def _read_skills(findings: Findings, root: Path) -> None:
+    """Add the owner's skills. A manifest names those that came with Hermes, each before a colon."""
+    manifest = workspace.read_text(findings, root / "skills/.bundled_manifest")
+    bundled = frozenset(line.partition(":")[0] for line in manifest.splitlines())
+    workspace.read_skills(findings, root / "skills", bundled)

@@ -1,151 +1,158 @@
-"""An OpenClaw home: transcripts in SQLite or, in older ones, as JSON Lines."""
+"""This module reads an OpenClaw home: its settings, jobs and workspace. `openclaw_history` reads its messages.
 
-import io
+Newer versions keep in SQLite much of what older ones keep in JSON files, so both are read.
+"""
+
 import json
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import json5
 
-from samestream.core.api.imports import ImportMessage
-from samestream.core.imports import branches
-from samestream.importers import settings, source_files
-from samestream.importers.findings import Findings, dig, text_of
+from samestream.core.text import Json
+from samestream.importers import source_files
+from samestream.importers.findings import Findings
 from samestream.importers.readers import workspace
+from samestream.importers.readers.openclaw_history import AGENT_DATABASE, read_history
+from samestream.importers.settings.channels import add_channel
+from samestream.importers.settings.jobs import add_job
+from samestream.importers.settings.mcp_servers import add_mcp_servers
+from samestream.importers.settings.models import add_model
+from samestream.importers.settings.secrets import read_env_file
+from samestream.importers.values import dig
 
-CARRIED = {"agents", "auth", "channels", "env", "mcp", "meta", "models", "wizard"}
-UNATTENDED = re.compile(r"(^|:)(cron|subagent|hook|heartbeat|acp)(:|$)")  # in a session's key
-GROUP = re.compile(r":(group|channel|room):")
-ROUTINE = re.compile(
-    r"(HEARTBEAT_OK|NO_REPLY)$|Read HEARTBEAT\.md|\[OpenClaw heartbeat|A new session was started|Pre-compaction"
-)
-ABOUT = re.compile(r"^(?:Conversation info|Sender)\b[^\n]{0,40}\n```json\n(.{0,10000}?)\n```\s*", re.M | re.DOTALL)
-ENVELOPE = re.compile(r"\A\[([^\]\n]{0,200}?)\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,20}\] |\n\[message_id: \S+\]\Z")
+# These sections of the config are imported, or hold nothing of the owner's. The owner is told of the others.
+HANDLED_SECTIONS = {"agents", "auth", "channels", "env", "mcp", "meta", "models", "wizard"}
+# These tables under "channels" are not chat apps.
+SHARED_CHANNEL_TABLES = ("defaults", "modelByChannel")
 
 
-def read(found: Findings, root: Path) -> None:
-    settings.read_env(found, root / ".env")
-    found.hide(config := source_files.settings(root / "openclaw.json", json5.loads))
-    found.env |= {k: v for k, v in (dig(config, "env") | dig(config, "env", "vars")).items() if isinstance(v, str)}
-    found.leave("settings", *sorted(config.keys() - CARRIED))
-    agents = sorted(root.glob("agents/*/"))
-    stores = [source_files.settings(each / "agent/auth-profiles.json") for each in agents]
-    jobs = list(source_files.settings(root / "cron/jobs.json", json5.loads).get("jobs", []))
-    for path in [root / "state/openclaw.sqlite", *(each / "agent/openclaw-agent.sqlite" for each in agents)]:
-        with source_files.database(path) as rows:
-            jobs += [json.loads(row["job_json"]) for row in rows("cron_jobs")]
-            stores += [json.loads(row["store_json"]) for row in rows("auth_profile_store")]
-            shared = rows("config_machine_state", "WHERE state_key = 'authProfiles.store'")
-            stores += [json.loads(row["value_json"]) for row in shared]
-            found.leave("settings", *["heartbeat" for _ in rows("cron_job_scratch")])
-            for row in rows("channel_pairing_allow_entries"):
-                found.allow(row["channel_key"], row["entry"])
-    found.hide(stores)
+class _State(NamedTuple):
+    """Holds what OpenClaw keeps outside its config."""
+
+    jobs: list[Json]
+    auth_stores: list[Json]  # Each has `profiles`, which hold keys and sign-ins for providers.
+
+
+def recognises(root: Path) -> bool:
+    return source_files.has_any(root, "openclaw.json", "agents/*/sessions", "agents/*/agent")
+
+
+def read(findings: Findings, root: Path) -> None:
+    """Read the home. Its settings come first, because they show what is secret and who the owner is."""
+    config = _read_config(findings, root)
+    agent_folders = sorted(root.glob("agents/*/"))
+    state = _read_state(findings, root, agent_folders)
+    findings.note_secrets_in(state.auth_stores)
     for path in root.glob("credentials/*-allowFrom.json"):
-        found.allow(path.name.partition("-")[0], source_files.settings(path).get("allowFrom"))
-    _models(found, config, [each for store in stores for each in dig(store, "profiles").values()])
-    for name, given in dig(config, "channels").items():
-        if isinstance(given, dict) and name not in ("defaults", "modelByChannel"):
-            accounts = dig(given, "accounts")
-            first = "default" if "default" in accounts else next(iter(accounts), "")
-            found.leave("settings", *(f"channels.{name}.accounts.{each}" for each in accounts if each != first))
-            for each in (given, *accounts.values()):
-                found.allow(name, each.get("allowFrom") or dig(each, "dm", "allowFrom"))
-            settings.channel(found, name, given | dig(accounts, first))
-    settings.servers(found, dig(config, "mcp", "servers"))
-    for job in [job for job in jobs if not job.get("declarationKey")]:  # those with one are its own upkeep
-        with source_files.sparing(found, job.get("name")):
-            settings.job(found, job["payload"].get("message") or job["payload"].get("text"), job["schedule"])
-    workspace.read(found, workspace.located(found, root, dig(config, "agents", "defaults", "workspace")))
-    workspace.read_skills(found, root / "skills")
-    found.leave("agents", *(each.name for each in root.glob("workspace-*/")))
-    found.messages = (message for agent in agents for message in _history(found, agent))
+        channel, _, _ = path.name.partition("-")
+        findings.allow_accounts(channel, source_files.read_settings(path).get("allowFrom"))
+
+    _read_models(findings, config, _stored_keys(state.auth_stores))
+    for name, settings in dig(config, "channels").items():
+        if isinstance(settings, dict) and name not in SHARED_CHANNEL_TABLES:
+            _read_channel(findings, name, settings)
+    add_mcp_servers(findings, dig(config, "mcp", "servers"))
+    _add_jobs(findings, state.jobs)
+
+    folder = workspace.locate(findings, root, dig(config, "agents", "defaults", "workspace"))
+    workspace.read(findings, folder)
+    workspace.read_skills(findings, root / "skills")
+    other_workspaces = [path.name for path in root.glob("workspace-*/")]
+    findings.leave_out("agents", *other_workspaces)
+    findings.messages = read_history(findings, agent_folders)
 
 
-def _models(found: Findings, config: dict[str, Any], profiles: list[dict[str, Any]]) -> None:
-    chosen = dig(config, "agents", "defaults", "model")
-    keys = {
-        each.get("provider"): each.get("key") or each.get("keyRef")
-        for each in profiles
-        if each.get("type") == "api_key"
-    }
-    for named in filter(
-        None, [chosen] if isinstance(chosen, str) else [chosen.get("primary"), *dig(chosen, "fallbacks")]
-    ):
-        provider, _, name = named.partition("/")
-        given = dig(config, "models", "providers", provider)
-        given = given | next((each for each in dig(given, "models") if each.get("id") == name), {})
-        key = given.get("apiKey") or keys.get(provider)
-        settings.model(found, provider, name, given.get("baseUrl"), key, given.get("api"), given.get("contextWindow"))
+def _read_config(findings: Findings, root: Path) -> Json:
+    """Return the config, after gathering the home's variables and secrets."""
+    read_env_file(findings, root / ".env")
+    config = source_files.read_settings(root / "openclaw.json", json5.loads)
+    findings.note_secrets_in(config)
+    variables = dig(config, "env") | dig(config, "env", "vars")
+    findings.env |= {name: value for name, value in variables.items() if isinstance(value, str)}
+    findings.leave_out("settings", *sorted(config.keys() - HANDLED_SECTIONS))
+    return config
 
 
-def _history(found: Findings, agent: Path) -> Iterator[ImportMessage]:
-    with source_files.database(agent / "agent/openclaw-agent.sqlite") as rows:
-        for window in rows("session_windows"):
-            events = rows("transcript_events", "WHERE session_id = ? ORDER BY seq", window["session_id"])
-            key = window["session_key"] + f":{window.get('chat_type')}:" * (
-                window.get("chat_type") in ("group", "channel")
-            )
-            yield from _session(found, key, (event for row in events for event in _event(found, row)))
-        for row in rows("session_transcript_archives", "WHERE reason = 'reset'"):
-            with source_files.sparing(found, name := row["archive_name"]):
-                yield from _session(
-                    found, row["session_key"], source_files.lines(found, io.BytesIO(row["archive_blob"]), name)
-                )
-        found.leave("cold", *(row["session_id"] for row in rows("session_transcript_cold_archives")))
-    index = source_files.settings(agent / "sessions/sessions.json")
-    keys = {dig(each, "sessionId") or "": f"{key}:{dig(each, 'chatType') or ''}:" for key, each in index.items()}
-    for path in sorted(agent.glob("sessions/*.jsonl*")):
-        if re.search(r"(?<!trajectory)\.jsonl(\.reset\..*|\.zst)?$", path.name):
-            key = keys.get(re.split(r"\.|-topic-", path.name)[0], "")
-            yield from _session(found, key, source_files.records(found, path))
+def _read_state(findings: Findings, root: Path, agent_folders: list[Path]) -> _State:
+    """Gather the jobs and the stores of keys from the home's files and from all its databases."""
+    auth_stores = [source_files.read_settings(folder / "agent/auth-profiles.json") for folder in agent_folders]
+    jobs = list(source_files.read_settings(root / "cron/jobs.json", json5.loads).get("jobs", []))
+    state = _State(jobs, auth_stores)
+    _read_state_database(findings, root / "state/openclaw.sqlite", state)
+    for folder in agent_folders:
+        _read_state_database(findings, folder / AGENT_DATABASE, state)
+    return state
 
 
-def _event(found: Findings, row: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    with source_files.sparing(found, row["session_id"]):
-        data = row.get("event_zstd") or row["event_json"].replace("\n", " ").encode()
-        yield from source_files.lines(found, io.BytesIO(data), row["session_id"])
+def _read_state_database(findings: Findings, path: Path, state: _State) -> None:
+    """Add one database's jobs and keys to `state`, and record the accounts that were let in by pairing."""
+    with source_files.open_database(path) as database:
+        for row in database.rows("cron_jobs"):
+            state.jobs.append(json.loads(row["job_json"]))
+        for row in database.rows("auth_profile_store"):
+            state.auth_stores.append(json.loads(row["store_json"]))
+        for row in database.rows("config_machine_state", "WHERE state_key = 'authProfiles.store'"):
+            state.auth_stores.append(json.loads(row["value_json"]))
+        for _ in database.rows("cron_job_scratch"):
+            findings.leave_out("settings", "heartbeat")
+        for row in database.rows("channel_pairing_allow_entries"):
+            findings.allow_accounts(row["channel_key"], row["entry"])
 
 
-def _session(found: Findings, key: str, events: Iterable[dict[str, Any]]) -> Iterator[ImportMessage]:
-    """`key` is empty if it is not known whose session this was."""
-    if UNATTENDED.search(key):
-        return found.leave("unattended", key)
-    parents: dict[str, str | None] = {}
-    said: dict[str, list[ImportMessage]] = {}
-    for event in events:
-        with source_files.sparing(found, key):
-            id_ = str(event.get("id") or len(parents))
-            parents[id_] = str(event.get("targetId" if event.get("type") == "leaf" else "parentId") or "")
-            if event.get("type") == "message":
-                said[id_] = list(_message(found, key, id_, event.get("timestamp"), event["message"]))
-    living = branches.living(parents)
-    yield from (message for id_, pieces in said.items() if id_ in living for message in pieces)
+def _stored_keys(auth_stores: list[Json]) -> Json:
+    """Return each provider's API key, or its reference to one. Sign-ins cannot be copied, and are passed over."""
+    keys: Json = {}
+    for store in auth_stores:
+        for profile in dig(store, "profiles").values():
+            if profile.get("type") == "api_key":
+                keys[profile.get("provider")] = profile.get("key") or profile.get("keyRef")
+    return keys
 
 
-def _message(found: Findings, key: str, id_: str, at: object, message: dict[str, Any]) -> Iterator[ImportMessage]:
-    at, text = message.get("timestamp") or at, text_of(message.get("content")).strip()
-    injected = dig(message, "provenance", "kind") not in ({}, "external_user") or message.get("display") is False
-    if injected or ROUTINE.match(ENVELOPE.sub("", text)) or message.get("role") not in ("user", "assistant"):
-        return
-    if message["role"] == "assistant":
-        yield from found.said(id_, at, re.sub(r"\[\[reply_to[^\]]*\]\]", "", text))
-        return
-    marks = dig(message, "__openclaw")
-    about = {k: v for block in reversed(ABOUT.findall(text)) for k, v in json.loads(block).items()}
-    text = ABOUT.sub("", text)
-    envelope = (match[1] or "") if (match := ENVELOPE.match(text)) else ""
-    in_envelope = next(iter(re.findall(r"id:(\S+)|(\+\d+)", envelope)), ())
-    sender = str(marks.get("senderId") or about.get("sender_id") or about.get("id") or "".join(in_envelope))
-    group = bool(GROUP.search(key) or about.get("is_group_chat") or about.get("group_subject"))
-    if "senderIsOwner" in marks:
-        own = marks["senderIsOwner"] is True
-    elif sender:
-        own = any(found.is_owner(channel, sender) for channel in [*found.allowed, *found.owners])
-    else:  # all direct chats share the main session
-        alone = all(len(each) <= 1 and "*" not in each for each in found.allowed.values())
-        own = alone and bool(re.match(r"agent:[^:]+:main(:|$)", key))
-    who = marks.get("senderName") or about.get("name") or about.get("sender") or sender
-    yield from found.heard(id_, at, ENVELOPE.sub("", text), who if isinstance(who, str) else sender, own, group)
+def _read_models(findings: Findings, config: Json, stored_keys: Json) -> None:
+    """Add the main model and its fallbacks, each of which is named as "PROVIDER/MODEL"."""
+    choice = dig(config, "agents", "defaults", "model")
+    full_names = [choice] if isinstance(choice, str) else [choice.get("primary"), *dig(choice, "fallbacks")]
+    for full_name in filter(None, full_names):
+        provider, _, model = full_name.partition("/")
+        settings = _model_settings(dig(config, "models", "providers", provider), model)
+        add_model(
+            findings,
+            provider,
+            model,
+            url=settings.get("baseUrl"),
+            key=settings.get("apiKey") or stored_keys.get(provider),
+            api=settings.get("api"),
+            window=settings.get("contextWindow"),
+        )
+
+
+def _model_settings(provider_settings: Json, model: str) -> Json:
+    """Return the provider's settings, overridden by those that it lists for this model."""
+    for model_settings in dig(provider_settings, "models"):
+        if model_settings.get("id") == model:
+            overridden: Json = provider_settings | model_settings
+            return overridden
+    return provider_settings
+
+
+def _read_channel(findings: Findings, name: str, settings: Json) -> None:
+    """Add one chat app. OpenClaw can run several bots on it, which it calls accounts, and only one is imported."""
+    bots = dig(settings, "accounts")
+    main_bot = "default" if "default" in bots else next(iter(bots), "")
+    other_bots = [f"channels.{name}.accounts.{bot}" for bot in bots if bot != main_bot]
+    findings.leave_out("settings", *other_bots)
+    # Whoever any of the bots let in may have written some of the history.
+    for table in (settings, *bots.values()):
+        findings.allow_accounts(name, table.get("allowFrom") or dig(table, "dm", "allowFrom"))
+    add_channel(findings, name, settings | dig(bots, main_bot))
+
+
+def _add_jobs(findings: Findings, jobs: list[Json]) -> None:
+    for job in jobs:
+        if job.get("declarationKey"):  # Such a job is OpenClaw's own upkeep.
+            continue
+        with source_files.skip_if_unreadable(findings, job.get("name")):
+            payload = job["payload"]
+            add_job(findings, payload.get("message") or payload.get("text"), job["schedule"])

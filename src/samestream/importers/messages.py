@@ -1,0 +1,74 @@
+"""This module makes the messages of an import, and names their speakers.
+
+Only a message whose speaker is exactly "owner" counts as the owner's word, and so as evidence for a note. Each function
+yields no message for a text that is empty or has no date, and several for a text that is too long for one.
+"""
+
+import re
+from collections.abc import Iterator
+
+from samestream.core import limits
+from samestream.core.api.imports import ImportMessage
+from samestream.core.text import encodable
+from samestream.importers.findings import NAMES, Findings
+from samestream.importers.values import parse_time
+
+OWNER = "owner"
+# The other programs mark like this what they insert into a user's message, such as a quote, a file or a notice.
+INSERTION_MARK = re.compile(r"^\[|^System: |\(untrusted|⟦openclaw:ctx⟧|<<<", re.MULTILINE)
+MAX_PIECE_CHARS = limits.MESSAGE_BYTES // 4  # A character takes at most four bytes.
+MAX_LABEL_CHARS = 200  # The resident accepts no longer id or speaker.
+MAX_SENDER_CHARS = 100
+
+
+def from_agent(findings: Findings, message_id: object, at: object, text: str) -> Iterator[ImportMessage]:
+    """Yield a reply of the other agent's, under the name of its program."""
+    return from_speaker(findings, message_id, at, text, NAMES[findings.source])
+
+
+def from_owner(findings: Findings, message_id: object, at: object, text: str) -> Iterator[ImportMessage]:
+    """Yield a message from a source in which nobody but the owner can have written it."""
+    return from_speaker(findings, message_id, at, text, OWNER)
+
+
+def from_user(
+    findings: Findings, message_id: object, at: object, text: str, *, sender: object, is_owner: bool, in_group: bool
+) -> Iterator[ImportMessage]:
+    """Yield what an agent with chat apps stored in the user's role, which anyone may have written.
+
+    Another sender's name always gets a suffix, so that nobody becomes the owner by calling themselves "owner".
+    """
+    name = " ".join(str(sender or "someone").split())[:MAX_SENDER_CHARS]
+    if in_group:
+        speaker = f"{name} (group)"
+    elif not is_owner:
+        speaker = f"{name} (guest)"
+    elif INSERTION_MARK.search(text):
+        speaker = "owner (with others' text)"
+    else:
+        speaker = OWNER
+    return from_speaker(findings, message_id, at, text, speaker)
+
+
+def from_speaker(
+    findings: Findings, message_id: object, at: object, text: str, speaker: str
+) -> Iterator[ImportMessage]:
+    """Yield a message under this speaker's name, without secrets and without characters that cannot be stored."""
+    text = findings.scrub(encodable(text).replace("\0", "")).strip()
+    if not text:
+        return
+    time = parse_time(at)
+    if not time:
+        findings.leave_out("undated", message_id)
+        return
+    id_label = _clean_label(findings, str(message_id)).strip() or "?"
+    speaker_label = _clean_label(findings, speaker)
+    for start in range(0, len(text), MAX_PIECE_CHARS):
+        piece = text[start : start + MAX_PIECE_CHARS]
+        yield ImportMessage(id_label, time, speaker_label, piece, own=speaker == OWNER)
+
+
+def _clean_label(findings: Findings, label: str) -> str:
+    """Make an id or a speaker fit to store. Of a long one the end is kept, since a speaker's suffix is there."""
+    label = encodable(findings.scrub(label))
+    return label[-MAX_LABEL_CHARS:].replace("\0", "")

@@ -1,0 +1,67 @@
+"""This module finds the keys and tokens in another program's settings, and names the variables that will hold them."""
+
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from dotenv import dotenv_values
+
+from samestream.importers import source_files
+from samestream.importers.findings import Findings
+
+# A setting refers to a variable as ${NAME} or as ${env:NAME}.
+VARIABLE_REFERENCE = re.compile(r"\$\{(?:env:)?([A-Z_][A-Z0-9_]*)\}")
+# A local server needs no key, and is given a word such as "none" in its place.
+PLACEHOLDER_WORD = re.compile(r"[A-Za-z_-]{1,15}")
+
+
+class NamedSecret(NamedTuple):
+    """Holds a secret's variable and its value, which is empty if the source only refers to the variable."""
+
+    variable: str
+    value: str
+
+
+def read_env_file(findings: Findings, path: Path) -> None:
+    """Add the variables of a .env file to the findings, and remember the secrets among them."""
+    variables = source_files.read_settings(path, _parse_env)
+    findings.env |= {name: value for name, value in variables.items() if value}
+    findings.note_secrets_in(findings.env)
+
+
+def resolve_secret(findings: Findings, setting: object, default_variable: str) -> NamedSecret | None:
+    """Return the secret that a setting holds or refers to, and remember its value. Return None if it has none.
+
+    A secret that is written out in the setting gets a variable that is named after `default_variable`.
+    """
+    match setting:
+        case {"source": "env", "id": str(variable)}:
+            secret = _from_env(findings, variable)
+        case str() if setting.strip():
+            reference = VARIABLE_REFERENCE.fullmatch(setting)
+            if reference:
+                secret = _from_env(findings, reference[1])
+            else:
+                secret = NamedSecret(_as_variable_name(default_variable), setting.strip())
+        case _:
+            return None
+    findings.note_secret(secret.value)
+    return secret
+
+
+def is_placeholder(setting: object) -> bool:
+    return isinstance(setting, str) and bool(PLACEHOLDER_WORD.fullmatch(setting))
+
+
+def _from_env(findings: Findings, variable: str) -> NamedSecret:
+    return NamedSecret(variable, findings.env.get(variable, ""))
+
+
+def _as_variable_name(name: str) -> str:
+    return re.sub(r"[^A-Z0-9]|^\d", "_", name.upper())
+
+
+def _parse_env(text: str) -> dict[str, str | None]:
+    """Parse a .env file without expanding references, which would let it read this process's environment."""
+    return dotenv_values(stream=io.StringIO(text), interpolate=False)
