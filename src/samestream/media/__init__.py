@@ -1,1 +1,1 @@
-"""Turning pictures, PDFs and speech into what a model can take."""
+"""This package turns pictures, PDFs and speech into what a model can take."""

@@ -1,4 +1,8 @@
-"""Making what can be made of one file. Nothing here fails: what goes wrong is the file's `lack`."""
+"""This module is the resident's side of reading a picture, a PDF or a recording.
+
+A file that cannot be read raises nothing. The `lack` of the result says what went wrong, so that the rest of the
+message can still be answered.
+"""
 
 import asyncio
 import os
@@ -15,45 +19,65 @@ from samestream.home.http import client_for
 from samestream.media.worker import FileContents
 from samestream.models.wire import bearer
 
-PATIENCE, SPEECH_PATIENCE = 60, 600  # seconds
+WORKER_MODULE = "samestream.media.worker"
+READ_TIMEOUT_SECONDS = 60
+LOCAL_SPEECH_TIMEOUT_SECONDS = 600
+PROVIDER_SPEECH_TIMEOUT_SECONDS = 120
 
 
-async def opened(data: bytes, *arguments: str, patience: float = PATIENCE) -> FileContents:
-    command = sys.executable, "-P", "-m", "samestream.media.worker", *arguments
-    env = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"}
-    child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env)
-    try:
-        return msgspec.msgpack.decode((await asyncio.wait_for(child.communicate(data), patience))[0], type=FileContents)
-    except TimeoutError:
-        return FileContents(lack="slow")
-    except msgspec.DecodeError:
-        return FileContents(lack="damaged")
-    finally:
-        if child.returncode is None:
-            child.kill()
+async def opened(data: bytes, kind: str) -> FileContents:
+    """Read a picture or a PDF, in a process of its own."""
+    return await _run_worker(data, [kind], READ_TIMEOUT_SECONDS)
 
 
 async def heard(name: str, data: bytes, voice: VoiceConfig, home: Home, key: str | None) -> FileContents:
+    """Transcribe a recording at the configured provider or, if there is none, with Whisper on this machine."""
     if voice.base_url:
-        found = await _ask(name, data, voice.base_url, voice.model, key)
+        contents = await _transcribe_at_provider(name, data, voice.base_url, voice.model, key)
     else:
-        found = await opened(data, "speech", whisper_name(voice, home), patience=SPEECH_PATIENCE)
-    text = encodable(found.text).replace("\0", "").strip()
-    return FileContents(text, lack=found.lack or (None if text else "silent"))
+        contents = await _run_worker(data, ["speech", whisper_name(voice, home)], LOCAL_SPEECH_TIMEOUT_SECONDS)
+    text = encodable(contents.text).replace("\0", "").strip()
+    if not text and not contents.lack:
+        return FileContents(lack="silent")
+    return FileContents(text, lack=contents.lack)
 
 
 def whisper_name(voice: VoiceConfig, home: Home) -> str:
+    """Return the absolute path of the configured model if it is a folder, and otherwise its name on the hub."""
     folder = home.path / os.path.expanduser(voice.model)
     return str(folder) if folder.is_dir() else voice.model
 
 
-async def _ask(name: str, data: bytes, url: str, model: str, key: str | None) -> FileContents:
-    """OpenAI's transcription API, which others copy. It tells the format by the name's ending."""
-    form, files = {"model": model}, {"file": (f"speech{os.path.splitext(name)[1].replace('.oga', '.ogg')}", data)}
+async def _run_worker(data: bytes, arguments: list[str], timeout: float) -> FileContents:
+    """Give the file to a new worker process, which is killed if it takes too long or the caller is cancelled."""
+    command = [sys.executable, "-P", "-m", WORKER_MODULE, *arguments]
+    env = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"}
+    worker = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env)
     try:
-        async with asyncio.timeout(2 * PATIENCE), client_for(url, None) as client:
-            address = f"{url.rstrip('/')}/audio/transcriptions"
-            response = await client.post(address, data=form, files=files, headers=bearer(key))
-        return FileContents(str(loads(response.raise_for_status().content)["text"] or ""))
+        output, _ = await asyncio.wait_for(worker.communicate(data), timeout)
+        return msgspec.msgpack.decode(output, type=FileContents)
+    except TimeoutError:
+        return FileContents(lack="slow")
+    except msgspec.DecodeError:  # The file has crashed the worker before it wrote a result.
+        return FileContents(lack="damaged")
+    finally:
+        if worker.returncode is None:
+            worker.kill()
+
+
+async def _transcribe_at_provider(name: str, data: bytes, base_url: str, model: str, key: str | None) -> FileContents:
+    """Use OpenAI's transcription API, which other providers copy."""
+    # The API tells the format by the ending of the file's name, and knows Ogg only as ".ogg".
+    _, extension = os.path.splitext(name)
+    upload_name = "speech" + extension.replace(".oga", ".ogg")
+    url = base_url.rstrip("/") + "/audio/transcriptions"
+    try:
+        async with asyncio.timeout(PROVIDER_SPEECH_TIMEOUT_SECONDS), client_for(base_url, None) as client:
+            response = await client.post(
+                url, data={"model": model}, files={"file": (upload_name, data)}, headers=bearer(key)
+            )
+        response.raise_for_status()
+        text = loads(response.content)["text"]
+        return FileContents(str(text or ""))
     except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, ValueError, LookupError, TypeError, RecursionError):
         return FileContents(lack="untranscribed")

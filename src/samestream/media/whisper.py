@@ -1,7 +1,9 @@
-"""Whisper on this machine, from its makers' own files, which are converted once for faster-whisper."""
+"""This module transcribes speech with Whisper on this machine. It needs the `voice` extra.
+
+The model is downloaded as its makers publish it, and is converted once for faster-whisper.
+"""
 
 import io
-import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -9,101 +11,64 @@ from typing import Any
 import av
 import huggingface_hub as hf
 import numpy as np
-from ctranslate2.specs import WhisperSpec
 from faster_whisper import WhisperModel
 from filelock import FileLock
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
-from samestream.models.embedded.hub import Meter, download
+from samestream.media.whisper_conversion import CONVERSION_FILES, convert_whisper
+from samestream.models.embedded.hub import ProgressCallback, download_file
 
-RATE, LONGEST = 16_000, 10 * 60  # samples a second; seconds
-KEPT = ("tokenizer.json", "preprocessor_config.json")
+SAMPLES_PER_SECOND = 16_000
+MAX_RECORDING_SECONDS = 10 * 60
+# Only these containers are opened, because others, such as playlists, can point to other files.
+ALLOWED_CONTAINERS = "ogg,mp3,mov,wav,flac,aac,amr,matroska"
+# faster-whisper reads these files of the original model as they are.
+COPIED_FILES = ("tokenizer.json", "preprocessor_config.json")
 
 
-def decoded(data: bytes) -> NDArray[Any] | None:
-    """None if it is too long. Only containers that cannot point to other files are opened."""
-    resampler, pieces, samples = av.AudioResampler("flt", "mono", RATE), [np.zeros(0, np.float32)], 0
-    allowed = {"format_whitelist": "ogg,mp3,mov,wav,flac,aac,amr,matroska"}
-    with av.open(io.BytesIO(data), "r", options=allowed) as container:
+def decode_audio(data: bytes) -> NDArray[Any] | None:
+    """Return a recording as the mono samples that Whisper takes, or None as soon as it proves too long."""
+    resampler = av.AudioResampler(format="flt", layout="mono", rate=SAMPLES_PER_SECOND)
+    pieces = [np.zeros(0, np.float32)]  # The empty piece lets a recording without any sound be joined too.
+    sample_count = 0
+    with av.open(io.BytesIO(data), "r", options={"format_whitelist": ALLOWED_CONTAINERS}) as container:
         for frame in container.decode(audio=0):
-            for each in resampler.resample(frame):
-                pieces.append(each.to_ndarray()[0])
-                if (samples := samples + each.samples) > LONGEST * RATE:
+            for resampled in resampler.resample(frame):
+                pieces.append(resampled.to_ndarray()[0])
+                sample_count += resampled.samples
+                if sample_count > MAX_RECORDING_SECONDS * SAMPLES_PER_SECOND:
                     return None
     return np.concatenate(pieces)
 
 
-def transcribed(sound: NDArray[Any], folder: Path) -> str:
-    """Silence is left out, since Whisper makes words up for it."""
-    segments, _ = WhisperModel(str(folder), device="cpu", compute_type="int8").transcribe(sound, vad_filter=True)
+def transcribe(samples: NDArray[Any], model_folder: Path) -> str:
+    """Return the words that are spoken. Silence is filtered out first, since Whisper makes words up for it."""
+    model = WhisperModel(str(model_folder), device="cpu", compute_type="int8")
+    segments, _ = model.transcribe(samples, vad_filter=True)
     return "".join(segment.text for segment in segments)
 
 
-def obtain(name: str, meter: Meter) -> Path:
-    """`name` is a repository such as openai/whisper-small, or the folder of a model for faster-whisper."""
+def obtain(name: str, on_progress: ProgressCallback) -> Path:
+    """Return the folder of a model for faster-whisper, which is downloaded and converted the first time.
+
+    `name` is a repository such as openai/whisper-small, or the absolute path of a folder that is converted already.
+    """
     if Path(name).is_absolute():
         return Path(name)
     folder = hf.cached_assets_path("samestream", "whisper") / name.replace("/", "--")
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            files = (*KEPT, "config.json", "generation_config.json", "model.safetensors")
-            source, draft = [download(name, file, meter) for file in files][-1].parent, Path(f"{folder}.partial")
-            draft.mkdir(exist_ok=True)
-            _converted(source).save(str(draft))
-            for file in KEPT:
-                shutil.copyfile(source / file, draft / file)
-            draft.rename(folder)
+            _download_and_convert(name, folder, on_progress)
     return folder
 
 
-def _converted(source: Path) -> Any:
-    config, decoding, tokenizer = (
-        json.loads((source / f"{name}.json").read_bytes()) for name in ("config", "generation_config", "tokenizer")
-    )
-    weights = {
-        k.removeprefix("model."): v.astype(np.float32) for k, v in load_file(source / "model.safetensors").items()
-    }
-    spec = WhisperSpec(
-        *(config[f"{side}_{n}"] for side in ("encoder", "decoder") for n in ("layers", "attention_heads"))
-    )
-
-    def linear(target: Any, *names: str) -> None:
-        """Several are stacked into one. Keys have no bias."""
-        target.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
-        zeros = np.zeros(len(target.weight) // len(names), np.float32)
-        target.bias = np.concatenate([weights.get(f"{name}.bias", zeros) for name in names])
-
-    def norm(target: Any, name: str) -> None:
-        target.gamma, target.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
-
-    def attention(target: Any, name: str, *groups: str) -> None:
-        norm(target.layer_norm, f"{name}_layer_norm")
-        for each, group in zip(target.linear, (*groups, "out"), strict=True):
-            linear(each, *(f"{name}.{part}_proj" for part in group.split()))
-
-    for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
-        stack.position_encodings.encodings = weights[f"{side}.embed_positions.weight"]
-        norm(stack.layer_norm, f"{side}.layer_norm")
-        for number, layer in enumerate(stack.layer):
-            at = f"{side}.layers.{number}"
-            attention(layer.self_attention, f"{at}.self_attn", "q k v")
-            if side == "decoder":
-                attention(layer.attention, f"{at}.encoder_attn", "q", "k v")
-            norm(layer.ffn.layer_norm, f"{at}.final_layer_norm")
-            linear(layer.ffn.linear_0, f"{at}.fc1")
-            linear(layer.ffn.linear_1, f"{at}.fc2")
-    linear(spec.encoder.conv1, "encoder.conv1")
-    linear(spec.encoder.conv2, "encoder.conv2")
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["decoder.embed_tokens.weight"]
-    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
-    spec.register_vocabulary(sorted(ids, key=ids.get))
-    spec.config.suppress_ids, spec.config.suppress_ids_begin = (
-        decoding["suppress_tokens"],
-        decoding["begin_suppress_tokens"],
-    )
-    spec.config.lang_ids = sorted(decoding.get("lang_to_id", {}).values())
-    spec.config.alignment_heads = decoding.get("alignment_heads", [])
-    spec.validate()
-    spec.optimize("int8")
-    return spec
+def _download_and_convert(repository: str, folder: Path, on_progress: ProgressCallback) -> None:
+    """Build the model under another name and then rename it, so that a folder which exists is always complete."""
+    paths = [download_file(repository, file, on_progress) for file in COPIED_FILES + CONVERSION_FILES]
+    original = paths[-1].parent
+    unfinished = Path(f"{folder}.partial")
+    unfinished.mkdir(exist_ok=True)
+    convert_whisper(original, unfinished)
+    for file in COPIED_FILES:
+        shutil.copyfile(original / file, unfinished / file)
+    unfinished.rename(folder)

@@ -1,6 +1,8 @@
-"""A program that opens one file, so that no file can crash the resident, hold it up or leave its memory large.
+"""This program reads one file, so that no file can crash the resident, hold it up or leave its memory large.
 
-Its arguments are the kind, and for speech the model. It reads the file from stdin, and writes a `FileContents`.
+Its arguments are the file's kind and, for speech, the Whisper model. It reads the file from stdin, and writes a
+`FileContents` to stdout as MessagePack. Each library is imported where it is used, because the resident imports this
+module too, and because one run needs only one of them.
 """
 
 import io
@@ -14,66 +16,86 @@ from msgspec import Struct
 from samestream.core.entries import FileProblem
 from samestream.core.text import encodable
 
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
-SIDE = 1280  # pixels
-MEMORY = 2**31
+PICTURE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
+MAX_SIDE_PIXELS = 1280
+JPEG_QUALITY = 85
+MAX_MEMORY_BYTES = 2**31
 
 
 class FileContents(Struct, frozen=True):
+    """Holds what was read from a file: its text, or its picture as a JPEG, or in `lack` why it gave neither."""
+
     text: str = ""
     picture: bytes = b""
     lack: FileProblem | None = None
 
 
-def picture(data: bytes) -> FileContents:
-    """Upright, on white, and without the camera's notes, such as where it was taken."""
+def read_picture(data: bytes) -> FileContents:
+    """Convert a picture to a small, upright JPEG on white, without metadata such as where it was taken."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
-        opened = Image.open(io.BytesIO(data), formats=FORMATS)
+        image = Image.open(io.BytesIO(data), formats=PICTURE_FORMATS)
     except UnidentifiedImageError:
         return FileContents(lack="unknown")
     except Image.DecompressionBombError:
         return FileContents(lack="too_large")
-    opened.thumbnail((SIDE, SIDE))
-    upright = ImageOps.exif_transpose(opened).convert("RGBA")
-    ground = Image.new("RGB", upright.size, "white")
-    ground.paste(upright, mask=upright)
-    ground.save(out := io.BytesIO(), "JPEG", quality=85)
-    return FileContents(picture=out.getvalue())
+    image.thumbnail((MAX_SIDE_PIXELS, MAX_SIDE_PIXELS))
+    upright = ImageOps.exif_transpose(image).convert("RGBA")
+    # Only the pixels are copied to the new image, which is what leaves the metadata behind.
+    canvas = Image.new("RGB", upright.size, "white")
+    canvas.paste(upright, mask=upright)
+    jpeg = io.BytesIO()
+    canvas.save(jpeg, "JPEG", quality=JPEG_QUALITY)
+    return FileContents(picture=jpeg.getvalue())
 
 
-def pdf(data: bytes) -> FileContents:
+def read_pdf(data: bytes) -> FileContents:
+    """Extract a PDF's text, with a heading for each page. There is no OCR, so a scan has no text."""
     from pypdf import PdfReader
 
     reader = PdfReader(io.BytesIO(data))
+    # Many encrypted files only restrict printing or editing, and open with an empty password.
     if reader.is_encrypted and not reader.decrypt(""):
         return FileContents(lack="locked")
     pages = [encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
-    text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, 1))
-    return FileContents(text) if any(pages) else FileContents(lack="no_text")
+    if not any(pages):
+        return FileContents(lack="no_text")
+    text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, start=1))
+    return FileContents(text)
 
 
-def speech(data: bytes, model: str) -> FileContents:
+def read_speech(data: bytes, model: str) -> FileContents:
+    """Transcribe a recording with Whisper, which is first downloaded if it is not here yet."""
     try:
         from samestream.media import whisper
-    except ModuleNotFoundError:
+    except ModuleNotFoundError:  # The `voice` extra is not installed.
         return FileContents(lack="no_whisper")
-    if (sound := whisper.decoded(data)) is None:
+    samples = whisper.decode_audio(data)
+    if samples is None:
         return FileContents(lack="too_long")
     try:
-        return FileContents(whisper.transcribed(sound, whisper.obtain(model, lambda *_: None)))
+        model_folder = whisper.obtain(model, lambda *_: None)
+        return FileContents(whisper.transcribe(samples, model_folder))
     except Exception:
+        # The recording was decoded, so the fault is the model's. A crash would be reported as a damaged file.
         return FileContents(lack="untranscribed")
 
 
 def main(kind: str, model: str = "") -> None:
+    """Read the file on stdin. Only pictures and PDFs get a limit on memory, since Whisper may need more."""
     if not model:
-        with suppress(ValueError, OSError):  # not every system has this limit
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+        # Not every system has this limit. The parent's time limit holds in any case.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     data = sys.stdin.buffer.read()
-    found = speech(data, model) if model else pdf(data) if kind == "pdf" else picture(data)
-    sys.stdout.buffer.write(msgspec.msgpack.encode(found))
+    if model:
+        contents = read_speech(data, model)
+    elif kind == "pdf":
+        contents = read_pdf(data)
+    else:
+        contents = read_picture(data)
+    sys.stdout.buffer.write(msgspec.msgpack.encode(contents))
 
 
 if __name__ == "__main__":
