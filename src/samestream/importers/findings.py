@@ -84,7 +84,7 @@ class Findings:
     # These are the variables that the other program sets for itself.
     env: dict[str, str] = field(default_factory=dict)
     # These are all the secrets that were seen, whether or not they are to be copied.
-    seen_secrets: set[str] = field(default_factory=set)
+    hidden: set[str] = field(default_factory=set)
     # The files and skills that were read are this large together.
     bytes_read: int = 0
 
@@ -95,12 +95,12 @@ class Findings:
 
     def scrub(self, text: str) -> str:
         """Replace every secret that has been seen so far."""
-        return scrubbed(text, self.seen_secrets)
+        return scrubbed(text, self.hidden)
 
     def note_secret(self, value: str) -> None:
         """Remember a value for `scrub`, unless it is too much like an ordinary word."""
         if looks_secret(value):
-            self.seen_secrets.add(value)
+            self.hidden.add(value)
 
     def note_secrets_in(self, settings: object, name: str = "") -> None:
         """Remember every secret in some settings, at any depth. `name` is the key under which they were found."""
@@ -123,7 +123,7 @@ class Findings:
             self.note_secret(value)
         return bool(values) or self.scrub(text) != text
 
-    def allow_accounts(self, channel: str, accounts: object) -> None:
+    def allow(self, channel: str, accounts: object) -> None:
         """Record accounts that the other program let in, given as a list, a number, or a string of several."""
         for account in _as_accounts(accounts):
             # The programs may write an id as "telegram:123" or as "123|name".
@@ -142,7 +142,7 @@ class Findings:
         value = text.removeprefix("Bearer ").strip()
         if SECRET_NAME.search(name) and looks_secret(value):
             if not value.startswith("${"):  # That would only be the name of a variable.
-                self.seen_secrets.add(value)
+                self.hidden.add(value)
         elif re.fullmatch(r"[\w+]+://\S+", text):
             self.note_inline_secrets(text)
 

@@ -11,11 +11,11 @@ from samestream.importers import source_files
 from samestream.importers.findings import Findings
 from samestream.importers.readers import workspace
 from samestream.importers.readers.hermes_history import read_history
-from samestream.importers.settings.channels import add_channel
-from samestream.importers.settings.jobs import add_job
-from samestream.importers.settings.mcp_servers import add_mcp_servers
-from samestream.importers.settings.models import add_model
-from samestream.importers.settings.secrets import read_env_file
+from samestream.importers.settings import channel as add_channel
+from samestream.importers.settings import job as add_job
+from samestream.importers.settings import model as add_model
+from samestream.importers.settings import read_env as read_env_file
+from samestream.importers.settings import servers as add_mcp_servers
 from samestream.importers.values import dig
 
 # The owner is told of the config's other sections.
@@ -113,7 +113,7 @@ def _read_allowed_accounts(findings: Findings, root: Path) -> None:
     """Record who was let in, by pairing or by a variable."""
     for path in [*root.glob("pairing/*-approved.json"), *root.glob("platforms/pairing/*-approved.json")]:
         channel, _, _ = path.name.partition("-")
-        findings.allow_accounts(channel, list(source_files.read_settings(path)))
+        findings.allow(channel, list(source_files.read_settings(path)))
     for variable, value in findings.env.items():
         match = ALLOWED_USERS_VARIABLE.fullmatch(variable)
         if not match:
@@ -121,7 +121,7 @@ def _read_allowed_accounts(findings: Findings, root: Path) -> None:
         accounts = value
         if match["setting"] == "ALLOW_ALL_USERS":
             accounts = "*" if value.lower() == "true" else ""
-        findings.allow_accounts(match["channel"].lower(), accounts)
+        findings.allow(match["channel"].lower(), accounts)
 
 
 def _read_channels(findings: Findings, config: Json) -> None:

@@ -10,10 +10,10 @@ from samestream.core.text import Json
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
 from samestream.importers.readers import workspace
-from samestream.importers.settings.channels import add_channel
-from samestream.importers.settings.jobs import add_job
-from samestream.importers.settings.mcp_servers import add_mcp_servers
-from samestream.importers.settings.models import add_model
+from samestream.importers.settings import channel as add_channel
+from samestream.importers.settings import job as add_job
+from samestream.importers.settings import model as add_model
+from samestream.importers.settings import servers as add_mcp_servers
 from samestream.importers.values import dig, text_of
 
 # The owner is told of the config's other sections.
@@ -99,11 +99,11 @@ def _read_channels(findings: Findings, root: Path, config: Json) -> None:
     """Add the chat apps, with the accounts that were let in by pairing or by the config."""
     pairing = source_files.read_settings(root / "pairing.json")
     for name, accounts in dig(pairing, "approved").items():
-        findings.allow_accounts(name, accounts)
+        findings.allow(name, accounts)
     for name, settings in dig(config, "channels").items():
         if not isinstance(settings, dict) or name in LOCAL_CHANNELS:
             continue
-        findings.allow_accounts(name, settings.get("allowFrom") or dig(settings, "dm", "allowFrom"))
+        findings.allow(name, settings.get("allowFrom") or dig(settings, "dm", "allowFrom"))
         add_channel(findings, name, {"enabled": False} | settings)  # In nanobot an app is off until it is switched on.
 
 

@@ -14,11 +14,11 @@ from samestream.importers import source_files
 from samestream.importers.findings import Findings
 from samestream.importers.readers import workspace
 from samestream.importers.readers.openclaw_history import AGENT_DATABASE, read_history
-from samestream.importers.settings.channels import add_channel
-from samestream.importers.settings.jobs import add_job
-from samestream.importers.settings.mcp_servers import add_mcp_servers
-from samestream.importers.settings.models import add_model
-from samestream.importers.settings.secrets import read_env_file
+from samestream.importers.settings import channel as add_channel
+from samestream.importers.settings import job as add_job
+from samestream.importers.settings import model as add_model
+from samestream.importers.settings import read_env as read_env_file
+from samestream.importers.settings import servers as add_mcp_servers
 from samestream.importers.values import dig
 
 # These sections of the config are imported, or hold nothing of the owner's. The owner is told of the others.
@@ -46,7 +46,7 @@ def read(findings: Findings, root: Path) -> None:
     findings.note_secrets_in(state.auth_stores)
     for path in root.glob("credentials/*-allowFrom.json"):
         channel, _, _ = path.name.partition("-")
-        findings.allow_accounts(channel, source_files.read_settings(path).get("allowFrom"))
+        findings.allow(channel, source_files.read_settings(path).get("allowFrom"))
 
     _read_models(findings, config, _stored_keys(state.auth_stores))
     for name, settings in dig(config, "channels").items():
@@ -97,7 +97,7 @@ def _read_state_database(findings: Findings, path: Path, state: _State) -> None:
         for _ in database.rows("cron_job_scratch"):
             findings.leave_out("settings", "heartbeat")
         for row in database.rows("channel_pairing_allow_entries"):
-            findings.allow_accounts(row["channel_key"], row["entry"])
+            findings.allow(row["channel_key"], row["entry"])
 
 
 def _stored_keys(auth_stores: list[Json]) -> Json:
@@ -145,7 +145,7 @@ def _read_channel(findings: Findings, name: str, settings: Json) -> None:
     findings.leave_out("settings", *other_bots)
     # Whoever any of the bots let in may have written some of the history.
     for table in (settings, *bots.values()):
-        findings.allow_accounts(name, table.get("allowFrom") or dig(table, "dm", "allowFrom"))
+        findings.allow(name, table.get("allowFrom") or dig(table, "dm", "allowFrom"))
     add_channel(findings, name, settings | dig(bots, main_bot))
 
 

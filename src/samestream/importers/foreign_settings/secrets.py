@@ -1,13 +1,8 @@
 """This module finds the keys and tokens in another program's settings, and names the variables that will hold them."""
 
-import io
 import re
-from pathlib import Path
 from typing import NamedTuple
 
-from dotenv import dotenv_values
-
-from samestream.importers import source_files
 from samestream.importers.findings import Findings
 
 # A setting refers to a variable as ${NAME} or as ${env:NAME}.
@@ -21,13 +16,6 @@ class NamedSecret(NamedTuple):
 
     variable: str
     value: str
-
-
-def read_env_file(findings: Findings, path: Path) -> None:
-    """Add the variables of a .env file to the findings, and remember the secrets among them."""
-    variables = source_files.read_settings(path, _parse_env)
-    findings.env |= {name: value for name, value in variables.items() if value}
-    findings.note_secrets_in(findings.env)
 
 
 def resolve_secret(findings: Findings, setting: object, default_variable: str) -> NamedSecret | None:
@@ -60,8 +48,3 @@ def _from_env(findings: Findings, variable: str) -> NamedSecret:
 
 def _as_variable_name(name: str) -> str:
     return re.sub(r"[^A-Z0-9]|^\d", "_", name.upper())
-
-
-def _parse_env(text: str) -> dict[str, str | None]:
-    """Parse a .env file without expanding references, which would let it read this process's environment."""
-    return dotenv_values(stream=io.StringIO(text), interpolate=False)

@@ -1,0 +1,1 @@
+"""This module reads the variables in another program's .env file."""

@@ -1,0 +1,1 @@
+"""This module translates another program's scheduled job into one that the resident can take."""
