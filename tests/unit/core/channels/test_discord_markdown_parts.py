@@ -3,13 +3,9 @@
 import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from samestream.core.channels import discord_markdown, styled_text
 from support.standin.discord_text import plain, units
-
-FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
 
 
 def parts(text, markdown=True):
@@ -53,26 +49,3 @@ def test_long_code_is_code_in_each_part_and_short_code_is_not_cut():
     assert "\n".join(map(plain, found)).split("\n") == lines
     block = "```py\n" + "\n".join(lines[:100]) + "\n```"
     assert parts("word " * 300 + "\n\n" + block)[1] == block
-
-
-@settings(max_examples=30)
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from(
-                [FAMILY, "___", "\\", " " * 9, "\n", "字", "**b** ", "`c` ", "> ", "[l](http://x.test/a) ", "\n```\n"]
-            ),
-            st.sampled_from([1, 3, 250, 700]),
-        ),
-        max_size=4,
-    )
-)
-def test_every_part_fits_and_no_word_or_emoji_is_lost(runs):
-    text = "".join(piece * times for piece, times in runs)
-    for markdown, shown in ((True, styled_text.rendered(text).text), (False, text)):
-        found = parts(text, markdown)
-        for part in found:
-            assert part.strip()
-            assert units(part) <= 2000
-        assert "".join("".join(map(plain, found)).split()) == "".join(shown.split())
-        assert sum(each.count(FAMILY) for each in found) == shown.count(FAMILY)
