@@ -1,4 +1,4 @@
-"""The errors that Samestream explains to its owner.
+"""This module holds the errors that Samestream explains to its owner.
 
 Every error has a code, such as "request.no_note". The code names its phrase in `i18n`, and is what other programs see.
 Our own callers tell errors apart by class. Each class lists the codes that it stands for, and "request.*" means every
@@ -19,13 +19,16 @@ class SamestreamError(Exception):
 
     codes: ClassVar[tuple[str, ...]] = ()
     http_status: ClassVar[int] = 503
-    exit_status: ClassVar[int] = 1  # 2 means that the command was used wrongly
+    # A command that fails with this error exits with this status. 2 means that the command was used wrongly.
+    exit_status: ClassVar[int] = 1
 
-    elsewhere: tuple[str, ...] = ()  # the addresses of nodes to try instead
+    # A node that cannot act for the persona names the addresses of other nodes to try.
+    elsewhere: tuple[str, ...] = ()
 
     def __init__(self, code: str, /, **facts: object) -> None:
         super().__init__(code)
         self.code = code
+        # The text is made only when it is shown, in its reader's language. An error from another process has a `str`.
         self.words: Phrase | str = Phrase(code, **facts)
 
     def __str__(self) -> str:
@@ -390,6 +393,9 @@ class NarrowTrustError(SamestreamError):
     http_status = 409
 
 
+# Finding the class for a code
+
+
 def _descendants(parent: type[SamestreamError]) -> Iterator[type[SamestreamError]]:
     for child in parent.__subclasses__():
         yield child
@@ -416,7 +422,7 @@ def error_for(code: str, /, **facts: object) -> SamestreamError:
 
 
 def relayed(code: str, message: str, elsewhere: tuple[str, ...] = ()) -> SamestreamError:
-    """Rebuild an error that has already been put into words, usually by the resident."""
+    """Rebuild an error from its code and the text that another process, usually the resident, gave it."""
     error = error_for(code)
     error.words = message
     error.elsewhere = elsewhere

@@ -1,1 +1,1 @@
-"""The folder that a persona lives in: paths, config, keys and secrets."""
+"""This package knows the folder that a persona lives in: its paths, its config, its keys and its secrets."""

@@ -1,4 +1,4 @@
-"""Hosts, ports and URLs."""
+"""This module holds small helpers for hosts, ports and URLs."""
 
 import ipaddress
 import re
@@ -8,29 +8,44 @@ from urllib.parse import urlsplit
 
 
 def host_and_port(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    """Join a host and a port as a URL does, with an IPv6 address in brackets."""
+    if ":" in host:
+        return f"[{host}]:{port}"
+    return f"{host}:{port}"
 
 
 def is_loopback(host: str) -> bool:
+    """Say whether the host is "localhost" or a loopback address. No name is looked up."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
 
 
-def is_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        plain = not (parts.username or parts.password or parts.query or re.search(r"[\x00-\x20]", url))
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and plain
-    except ValueError:
-        return False
-
-
-def listen(host: str, port: int) -> socket.socket:
-    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-
-
 @lru_cache
 def is_loopback_url(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")
+
+
+def is_address(url: str) -> bool:
+    """Say whether the URL can be the address of an HTTP service.
+
+    It may have no user name, password or query. Those often hold a key, and an address is shown in messages.
+    """
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        return False
+    if parts.username or parts.password or parts.query:
+        return False
+    has_space_or_control = re.search(r"[\x00-\x20]", url)
+    if has_space_or_control:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and port != 0
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Open a listening socket, on IPv6 if the host is an IPv6 address."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family)

@@ -1,4 +1,4 @@
-"""The chat apps. Each is declared by the class of its table in config.toml, and listed in `ChannelsConfig`.
+"""This module declares the chat apps. Each has a class for its table in config.toml, listed in `ChannelsConfig`.
 
 Set-up, the config's checks, webhooks and the importers all read these declarations. An app's adapter is the module of
 the same name in `channels`, which is imported only when that app is used.
@@ -11,8 +11,10 @@ from msgspec.structs import asdict, fields
 
 from samestream.home.validation import Variable
 
+# An account or a group is named by its id in the app, which is a number or a text.
 Id = Annotated[int, Meta(ge=1 - 2**63, le=2**63 - 1)] | Annotated[str, Meta(max_length=100)]
 
+# Outside mainland China, Feishu is called Lark and has this address.
 LARK = "https://open.larksuite.com"
 
 
@@ -38,29 +40,40 @@ class ChannelConfig(Struct, frozen=True):
     app: ClassVar[ChatApp]
 
     token_env: Variable = ""
+    # With None, the adapter uses the app's own address.
     base_url: str | None = None
+    # This is the owner's account. With None, the owner pairs one by a code.
     owner: Id | None = None
+    # The agent takes part in these groups.
     groups: list[Id] = []
+    # These groups have nobody but the owner in them. Each hears all that the owner may, until anyone else joins.
     own_groups: list[Id] = []
 
     @property
     def secret_names(self) -> tuple[str, ...]:
+        """Return the variables that hold the app's secrets, in the order of the fields."""
         return tuple(value for name, value in asdict(self).items() if name.endswith("_env"))
 
 
 class TelegramConfig(ChannelConfig, frozen=True):
+    """Holds `[channels.telegram]`."""
+
     app = ChatApp(title="Telegram", extra=None, id_pattern=r"-?[0-9]+", id_example="12345")
 
     token_env: Variable = "TELEGRAM_BOT_TOKEN"
 
 
 class DiscordConfig(ChannelConfig, frozen=True):
+    """Holds `[channels.discord]`."""
+
     app = ChatApp(title="Discord", extra="discord", id_pattern=r"[0-9]+", id_example="1180000000000000000")
 
     token_env: Variable = "DISCORD_BOT_TOKEN"
 
 
 class FeishuConfig(ChannelConfig, frozen=True):
+    """Holds `[channels.feishu]`. Feishu knows an app by its id and its secret, rather than by a token."""
+
     app = ChatApp(
         title="Feishu",
         extra="feishu",
@@ -74,6 +87,8 @@ class FeishuConfig(ChannelConfig, frozen=True):
 
 
 class SlackConfig(ChannelConfig, frozen=True):
+    """Holds `[channels.slack]`. The bot's token is for the Web API, and the app's token opens the socket."""
+
     app = ChatApp(title="Slack", extra="slack", id_pattern=r"[UWCG][A-Z0-9]+", id_example='"U01AB2CD3" / "C04EF5GH6"')
 
     token_env: Variable = "SLACK_BOT_TOKEN"
@@ -90,10 +105,12 @@ class ChannelsConfig(Struct, frozen=True):
 
     @property
     def configured(self) -> dict[str, ChannelConfig]:
-        return {name: each for name, each in asdict(self).items() if each}
+        """Return the table of each app that the config has, by the app's name."""
+        return {name: table for name, table in asdict(self).items() if table}
 
 
-CHANNELS: dict[str, type[ChannelConfig]] = {each.name: get_args(each.type)[0] for each in fields(ChannelsConfig)}
+# This has the class of each app by its name. A field's type is "that class or None", so the class is its first member.
+CHANNELS: dict[str, type[ChannelConfig]] = {field.name: get_args(field.type)[0] for field in fields(ChannelsConfig)}
 
 # A config key of this type must name a chat app. The type checker cannot follow a Literal that is made at run time.
 if TYPE_CHECKING:

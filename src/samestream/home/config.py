@@ -1,4 +1,8 @@
-"""The keys of config.toml, and what follows from them."""
+"""This module declares the keys of config.toml, with their defaults and the values that follow from them.
+
+A field's name is its key in the file. A key that ends in `_env` names the variable that holds a secret.
+docs/configuration.md describes each key for the owner.
+"""
 
 import re
 import socket
@@ -12,7 +16,7 @@ from msgspec import Meta, Struct
 
 from samestream.core.entries import Api, Scope, usual_reserve
 from samestream.core.models.spend import Amount, SpendCaps
-from samestream.core.trust.contracts import NAMES
+from samestream.core.trust import contracts
 from samestream.home import work_config
 from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
 from samestream.home.chat_apps import ChannelConfig as ChannelConfig
@@ -22,14 +26,24 @@ from samestream.home.secrets import PASSPHRASE
 from samestream.home.validation import Variable
 from samestream.i18n import Language
 
+OLLAMA_PORT = 11434
+# This is Ollama's own default, which a request to its /v1 cannot change.
+OLLAMA_V1_WINDOW = 4096
+# A cloud model with no price must not pass for free, so it counts as costing this much.
+UNKNOWN_PRICE = 1e9
+
 
 class Price(Struct, frozen=True):
+    """Holds what a million tokens of each kind cost."""
+
     input: Amount
     output: Amount
     cached: Amount | None = None
 
 
 class ModelConfig(Struct, frozen=True):
+    """Holds `[models.NAME]`. A key that is None is worked out from the others, or left to the provider."""
+
     api: Api | None = None
     base_url: str | None = None
     model: str | None = None
@@ -40,41 +54,52 @@ class ModelConfig(Struct, frozen=True):
     local: bool | None = None
     price: Price | None = None
     max_output: Annotated[int, Meta(ge=1)] | None = None
-    reasoning: str | None = None
-    timeout: Annotated[float, Meta(gt=0)] = 600
-    quality: Annotated[float, Meta(ge=0, le=1e6)] = 0
-
-    @property
-    def dearness(self) -> float:
-        """A cloud model with no price is not taken for free."""
-        return self.price.input + self.price.output if self.price else 0 if self.is_local else 1e9
+    reasoning: str | None = None  # This is the provider's own word for the effort, such as "low".
+    timeout: Annotated[float, Meta(gt=0)] = 600  # One whole request may take this many seconds.
+    quality: Annotated[float, Meta(ge=0, le=1e6)] = 0  # The router prefers a model with a higher number.
 
     @property
     def kind(self) -> Api:
-        return self.api or ("openai" if self.base_url or self.api_key_env else "embedded")
+        """Return the API to ask the model in. An address or a key alone means OpenAI's, which most servers speak."""
+        if self.api:
+            return self.api
+        if self.base_url or self.api_key_env:
+            return "openai"
+        return "embedded"
 
     @property
     def is_local(self) -> bool:
-        """Ollama passes a model whose tag ends in "cloud" on to its own servers."""
-        here = is_loopback_url(self.base_url) if self.base_url else APIS[self.kind].is_local
-        usual = here and not re.search(r":(.*-)?cloud$", self.model or "")
-        return usual if self.local is None else self.local
+        """Say whether the model runs on the owner's own hardware, and so may see what is local only."""
+        if self.local is not None:
+            return self.local
+        is_served_here = is_loopback_url(self.base_url) if self.base_url else APIS[self.kind].is_local
+        # Ollama passes a model whose tag ends in "cloud" on to its own servers.
+        return is_served_here and not re.search(r":(.*-)?cloud$", self.model or "")
 
     @property
     def is_ollama_v1(self) -> bool:
-        return self.kind == "openai" and urlsplit(self.base_url or "").port == 11434
+        """Say whether this is Ollama behind its OpenAI-compatible API, where it cuts long prompts silently."""
+        return self.kind == "openai" and urlsplit(self.base_url or "").port == OLLAMA_PORT
 
     @property
     def assumed_window(self) -> int:
+        """Return the window in tokens, as far as the config alone can tell."""
         if self.window:
             return self.window
         if self.is_ollama_v1:
-            return 4096  # This is Ollama's own default, which a request to /v1 cannot change.
+            return OLLAMA_V1_WINDOW
         return APIS[self.kind].window
+
+    @property
+    def dearness(self) -> float:
+        """Return one number by which the router compares what models cost."""
+        if self.price:
+            return self.price.input + self.price.output
+        return 0 if self.is_local else UNKNOWN_PRICE
 
 
 class VoiceConfig(Struct, frozen=True):
-    """With no address, Whisper runs on this machine."""
+    """Holds `[voice]`, the model that turns speech into text. With no address, Whisper runs on this machine."""
 
     model: str = "openai/whisper-small"
     base_url: str | None = None
@@ -83,81 +108,118 @@ class VoiceConfig(Struct, frozen=True):
 
     @property
     def is_local(self) -> bool:
-        usual = not self.base_url or is_loopback_url(self.base_url)
-        return usual if self.local is None else self.local
+        """Say whether speech stays on the owner's own hardware."""
+        if self.local is not None:
+            return self.local
+        return not self.base_url or is_loopback_url(self.base_url)
 
 
 class ServerConfig(Struct, frozen=True):
+    """Holds `[server]`, which says where the resident listens."""
+
     host: str = "127.0.0.1"
-    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0  # With 0 it takes its last port, or else any free one.
     tls: bool | None = None
-    proxy: str | None = None  # the address of one that holds the TLS
-    name: str | None = None  # this node's
+    proxy: str | None = None  # This is the address of a reverse proxy that holds the TLS.
+    name: str | None = None
 
     @property
     def node(self) -> str:
+        """Return the name of this node, which by default is the machine's."""
         return self.name or socket.gethostname()
 
     @property
     def address(self) -> str:
-        """For other machines to dial, if they can."""
-        host = self.node if self.host in ("0.0.0.0", "::") else self.host
-        return self.proxy.rstrip("/") if self.proxy else host_and_port(host, self.port) * self.has_tls
+        """Return the address at which other machines reach this node, or "" if they cannot."""
+        if self.proxy:
+            return self.proxy.rstrip("/")
+        if not self.has_tls:
+            return ""
+        listens_everywhere = self.host in ("0.0.0.0", "::")
+        return host_and_port(self.node if listens_everywhere else self.host, self.port)
 
     @property
     def has_tls(self) -> bool:
-        return not (self.proxy or is_loopback(self.host)) if self.tls is None else self.tls
+        """Say whether the resident itself speaks TLS. By default it does beyond loopback, unless a proxy does."""
+        if self.tls is not None:
+            return self.tls
+        return not self.proxy and not is_loopback(self.host)
 
     @property
     def is_outward(self) -> bool:
+        """Say whether other machines are meant to reach the resident."""
         return self.has_tls or bool(self.proxy)
 
 
 class LedgerConfig(Struct, frozen=True):
+    """Holds `[ledger]`. With a URL the ledger is in PostgreSQL, and without one it is in SQLite."""
+
     url: str | None = None
-    lease: Annotated[float, Meta(ge=1, le=3600)] = 15  # seconds
+    lease: Annotated[float, Meta(ge=1, le=3600)] = 15  # A node's lease lasts this many seconds unless it is renewed.
 
 
 class BackupConfig(Struct, frozen=True):
+    """Holds `[backup]`: where automatic backups go, how many hours lie between them, and how many are kept."""
+
     folder: str
     hours: Annotated[float, Meta(ge=0.1, le=24 * 366)] = 24
     keep: Annotated[int, Meta(ge=1, le=10_000)] = 7
 
 
 class TelemetryConfig(Struct, frozen=True):
-    base_url: str  # of an OTLP/HTTP collector
+    """Holds `[telemetry]`, which names an OTLP/HTTP collector."""
+
+    base_url: str
     token_env: Variable | None = None
 
 
 class MemoryConfig(Struct, frozen=True):
+    """Holds `[memory]`."""
+
+    # With "ask", every change to a note or a persona file waits for the owner.
     review: Literal["auto", "ask"] = "auto"
+    # The resident sleeps when the bench has more tokens than this.
     bench_target: Annotated[int, Meta(ge=100)] = 32_000
+    # With True, no cloud model sees silt/private/.
     private_local_only: bool = False
 
 
 class TrustConfig(Struct, frozen=True):
+    """Holds `[trust]`."""
+
+    # This is the name of a preset, or the path of a contract's file.
     default: str = "continuity"
+    # With "ask", a message that comes after a visit has lapsed waits until the owner renews it.
     renew: Literal["auto", "ask"] = "auto"
+    # The owner can close a visit with any of these, as with the built-in phrases.
     closing_phrases: list[Annotated[str, Meta(max_length=100)]] = []
 
 
 class RoutingConfig(Struct, frozen=True):
-    """Names of models, by job and by contract."""
+    """Holds `[routing]`, which names the model to prefer for a kind of request or for a contract's scope."""
 
     chat: str | None = None
     sleep: str | None = None
     instant: str | None = None
     session: str | None = None
     continuity: str | None = None
+    # These are other names for the three scopes above.
     quick_tool: str | None = None
     project_session: str | None = None
     studio_continuity: str | None = None
 
     def of(self, scope: Scope) -> str | None:
-        return next(filter(None, (getattr(self, name) for name, meant in NAMES.items() if meant == scope)), None)
+        """Return the model that the config gives for this scope, under either of the scope's names."""
+        for key, named_scope in contracts.NAMES.items():
+            model_name: str | None = getattr(self, key)
+            if named_scope == scope and model_name:
+                return model_name
+        return None
 
 
 class Config(Struct, frozen=True):
+    """Holds the whole of config.toml."""
+
     timezone: str | None = None
     language: Language | None = None
     models: dict[str, ModelConfig] = {}
@@ -174,33 +236,45 @@ class Config(Struct, frozen=True):
     work: work_config.WorkConfig = work_config.WorkConfig()
     search: work_config.SearchConfig | None = None
     actions: dict[str, work_config.ActionConfig] = {}
-    mcp: dict[str, work_config.ToolsConfig] = {}
-    agents: dict[str, work_config.AgentConfig] = {}
+    mcp: dict[str, work_config.McpServerConfig] = {}
+    agents: dict[str, work_config.CodingAgentConfig] = {}
     repos: dict[str, work_config.RepoConfig] = {}
     webhooks: dict[str, work_config.HookConfig] = {}
 
     @property
     def offered(self) -> dict[str, ModelConfig]:
-        """Under a cap in money each answer has a limit, or there would be no most that it can cost."""
-        return {
-            role: msgspec.structs.replace(model, max_output=model.max_output or usual_reserve(model.assumed_window))
-            if self.spend.in_money and model.price
-            else model
-            for role, model in (self.models or {"main": ModelConfig()}).items()
-        }
+        """Return the models that the resident uses, by name. With none configured, "main" is the embedded one."""
+        models = self.models or {"main": ModelConfig()}
+        return {name: self._with_output_limit(model) for name, model in models.items()}
 
     @property
     def key_names(self) -> list[str]:
-        tokens = [name for each in self.channels.configured.values() for name in each.secret_names]
-        tokens += [each.secret_env for each in self.webhooks.values()] + self.work.secrets
-        tokens += [PASSPHRASE] * bool(self.backup)
-        tokens += [each.token_env for each in (*self.mcp.values(), self.telemetry) if each and each.token_env]
-        tokens += [
-            name for table in (self.actions, self.mcp, self.agents) for x in table.values() for name in x.secrets
-        ]
-        keyed = *self.models.values(), self.voice, self.search
-        return [each.api_key_env for each in keyed if each and each.api_key_env] + tokens
+        """Return every variable that the config names as holding a secret."""
+        names = []
+        for service in (*self.models.values(), self.voice, self.search):
+            if service and service.api_key_env:
+                names.append(service.api_key_env)
+        for channel in self.channels.configured.values():
+            names.extend(channel.secret_names)
+        names.extend(webhook.secret_env for webhook in self.webhooks.values())
+        names.extend(self.work.secrets)
+        if self.backup:
+            names.append(PASSPHRASE)
+        for server in (*self.mcp.values(), self.telemetry):
+            if server and server.token_env:
+                names.append(server.token_env)
+        for programs in (self.actions, self.mcp, self.agents):
+            for program in programs.values():
+                names.extend(program.secrets)
+        return names
 
     @property
     def zone(self) -> tzinfo | None:
+        """Return the owner's time zone, or None for the machine's."""
         return zoneinfo.ZoneInfo(self.timezone) if self.timezone else None
+
+    def _with_output_limit(self, model: ModelConfig) -> ModelConfig:
+        """Limit a priced model's answers under a cap in money, so that the most that one can cost is known."""
+        if not self.spend.in_money or not model.price:
+            return model
+        return msgspec.structs.replace(model, max_output=model.max_output or usual_reserve(model.assumed_window))

@@ -1,4 +1,4 @@
-"""Changing config.toml as its owner would: the comments, the file's mode and its line endings stay."""
+"""This module changes config.toml as its owner would, keeping its comments, its mode and its line endings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,8 @@ from samestream.home.folder import Home
 
 @contextmanager
 def editing_config(home: Home) -> Iterator[tomlkit.TOMLDocument]:
-    yield (document := tomlkit.parse(read_text(home.config) or ""))
+    """Yield the config as a document to edit, and save it unless the block raises."""
+    document = tomlkit.parse(read_text(home.config) or "")
+    yield document
     with explained(home.config):
         save(home.config, tomlkit.dumps(document))

@@ -1,4 +1,4 @@
-"""Reading config.toml, with errors that name the file, the key and the fix."""
+"""This module reads config.toml, with errors that name the file, the key and the fix."""
 
 import re
 import tomllib
@@ -6,136 +6,80 @@ import zoneinfo
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import assert_never
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import inspect
 
-from samestream.core.trust.contracts import NAMES
 from samestream.errors import SamestreamError
-from samestream.home import work_config
-from samestream.home.addresses import is_address, is_loopback
-from samestream.home.config import Config, ModelConfig, ServerConfig
+from samestream.home.config import Config
+from samestream.home.config_checks import check_config
 from samestream.home.disk import read_text
 from samestream.home.validation import InvalidValue, checked
 
+# This finds all of `[trust]`, and the keys elsewhere that keep something from a cloud model.
+_PRIVACY_PATTERN = r"^\W*trust\b|local_only|local=false"
+
 
 def load_config(path: Path) -> Config:
+    """Read and check the config. If there is no such file, every key has its default."""
     return parse_config(read_text(path) or "", path)
 
 
 def parse_config(text: str, path: Path) -> Config:
+    """Return the config that a file's text describes. The path is only for errors."""
     try:
-        config = msgspec.convert(checked(tomllib.loads(text), _shape(), ""), Config)
-        for name, model in config.models.items():
-            _check_model(f"models.{name}", model)
-            if config.spend.in_money and not model.price and not model.is_local:
-                raise InvalidValue(f"models.{name}.price", "config.price")
-        for key, role in msgspec.structs.asdict(config.routing).items():
-            if role and role not in config.offered:
-                raise InvalidValue(
-                    f"routing.{key}", "config.choice", choices=", ".join(f'"{name}"' for name in config.offered)
-                )
-            if role and key in NAMES and role != config.routing.of(NAMES[key]):
-                raise InvalidValue(f"routing.{key}", "config.same_key", other=NAMES[key])
-        for name, channel in config.channels.configured.items():
-            if channel.base_url and not is_address(channel.base_url):
-                raise InvalidValue(f"channels.{name}.base_url", "config.url")
-            for key, given in (
-                ("owner", [channel.owner or 0]),
-                ("groups", channel.groups),
-                ("own_groups", channel.own_groups),
-            ):
-                if any(each and not re.fullmatch(channel.app.id_pattern, str(each)) for each in given):
-                    raise InvalidValue(f"channels.{name}.{key}", "config.id", example=channel.app.id_example)
-        for name, table in (("voice", config.voice), ("telemetry", config.telemetry)):
-            if table and table.base_url is not None and not is_address(table.base_url):
-                raise InvalidValue(f"{name}.base_url", "config.url")
-        _check_server(config.server)
-        if config.ledger.url and not re.match(r"postgres(ql)?://", config.ledger.url):
-            raise InvalidValue("ledger.url", "config.postgresql")
-        _check_work(config)
-        return msgspec.structs.replace(config, timezone=config.timezone and _zone_name(config.timezone))
-    except (ValueError, RecursionError) as error:  # as of a number too long to read
+        tables = checked(tomllib.loads(text), _config_type(), key="")
+        config = msgspec.convert(tables, Config)
+        check_config(config)
+        if not config.timezone:
+            return config
+        return msgspec.structs.replace(config, timezone=_find_zone_name(config.timezone))
+    except (ValueError, RecursionError) as error:
+        # Besides TOML's own errors, these come from a number too long to read or from nesting that is too deep.
         raise SamestreamError("config.syntax", path=path, why=error) from error
-    except InvalidValue as wrong:
-        raise SamestreamError("config.wrong", path=path, key=wrong.key, fix=wrong.fix) from None
+    except InvalidValue as error:
+        raise SamestreamError("config.wrong", path=path, key=error.key, fix=error.fix) from None
+
+
+def may_narrow(broken_text: str, good_text: str) -> bool:
+    """Say whether a config that cannot be used has a line on trust or privacy that the last good one lacks.
+
+    The resident usually goes on with the last good config. It must not if the owner may have meant to allow less.
+    """
+    return not _privacy_lines(broken_text) <= _privacy_lines(good_text)
+
+
+def _privacy_lines(text: str) -> set[tuple[str, str]]:
+    """Return each line on trust or privacy, with the heading of its table.
+
+    The text may not be valid TOML, so it is read line by line. Comments, spaces and case are ignored.
+    """
+    lines = set()
+    heading = ""
+    for raw_line in text.splitlines():
+        uncommented = raw_line.partition("#")[0]
+        line = "".join(uncommented.split()).lower()
+        if line.startswith("["):
+            heading = line
+        if line and re.search(_PRIVACY_PATTERN, f"{heading} {line}".strip()):
+            lines.add((heading, line))
+    return lines
 
 
 @cache
-def _shape() -> inspect.Type:
+def _config_type() -> inspect.Type:
     return inspect.type_info(Config)
 
 
-def may_narrow(broken: str, good: str) -> bool:
-    """Whether a config that cannot be used has other lines on trust and privacy than the last good one."""
-
-    def limits(text: str) -> set[tuple[str, str]]:
-        found, table = set(), ""
-        for line in ("".join(each.partition("#")[0].split()).lower() for each in text.splitlines()):
-            table = line if line.startswith("[") else table
-            if line and re.search(r"^\W*trust\b|local_only|local=false", f"{table} {line}".strip()):
-                found.add((table, line))
-        return found
-
-    return not limits(broken) <= limits(good)
-
-
-def _check_server(server: ServerConfig) -> None:
-    if server.proxy and (server.tls or not is_address(server.proxy) or urlsplit(server.proxy).scheme != "https"):
-        raise InvalidValue("server.proxy", "config.proxy")
-    if not (server.is_outward or is_loopback(server.host)):
-        raise InvalidValue("server.tls", "config.loopback")
-    if server.name and not re.fullmatch(r"[\w.:-]{1,200}", server.name):
-        raise InvalidValue("server.name", "config.host_name")
-    if server.is_outward and not server.port:
-        raise InvalidValue("server.port", "config.fixed_port")
-
-
-def _check_work(config: Config) -> None:
-    for table in ("actions", "mcp", "agents", "repos", "webhooks"):
-        for name in [name for name in getattr(config, table) if not work_config.NAME.fullmatch(name)]:
-            raise InvalidValue(f"{table}.{name}", "config.name")
-    for name, action in config.actions.items():
-        work_config.check_action(name, action)
-    for name in [name for name, agent in config.agents.items() if not agent.command]:
-        raise InvalidValue(f"agents.{name}.command", "config.missing")
-    for name, server in config.mcp.items():
-        if bool(server.command) == bool(server.url):
-            raise InvalidValue(f"mcp.{name}", "config.command_or_url")
-        if server.url and not is_address(server.url):
-            raise InvalidValue(f"mcp.{name}.url", "config.url")
-    if search := config.search:
-        if search.api == "brave" and not search.api_key_env:
-            raise InvalidValue("search.api_key_env", "config.missing")
-        if (search.base_url or search.api == "searxng") and not is_address(search.base_url or ""):
-            raise InvalidValue("search.base_url", "config.url")
-
-
-def _check_model(key: str, model: ModelConfig) -> None:
-    match model.kind:
-        case "embedded" if model.base_url:
-            raise InvalidValue(f"{key}.base_url", "config.embedded_url")
-        case "embedded":
-            pass
-        case "openai" | "responses" | "anthropic" | "ollama":
-            if not model.model:
-                raise InvalidValue(f"{key}.model", "config.missing")
-        case other:
-            assert_never(other)
-    if model.base_url and not is_address(model.base_url):
-        raise InvalidValue(f"{key}.base_url", "config.url")
-    if model.max_output and model.max_output > model.assumed_window // 2:
-        raise InvalidValue(f"{key}.max_output", "config.whole", bounds=f"<= {model.assumed_window // 2} (window / 2)")
-
-
-def _zone_name(given: str) -> str:
+def _find_zone_name(name: str) -> str:
+    """Return the exact name of a time zone that was written in any case. Refuse an unknown one with a suggestion."""
     try:
-        return zoneinfo.ZoneInfo(given).key
+        return zoneinfo.ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
-        names = {name.lower(): name for name in zoneinfo.available_timezones()}
-    if given.lower() in names:
-        return names[given.lower()]
-    close = get_close_matches(given.lower(), names, n=1)
-    raise InvalidValue("timezone", "config.timezone", example=names[close[0]] if close else "Europe/Berlin")
+        # Listing all zones is slow, so it is done only when the name is not exact.
+        zones_by_lower_name = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    if name.lower() in zones_by_lower_name:
+        return zones_by_lower_name[name.lower()]
+    similar_names = get_close_matches(name.lower(), zones_by_lower_name, n=1)
+    example = zones_by_lower_name[similar_names[0]] if similar_names else "Europe/Berlin"
+    raise InvalidValue("timezone", "config.timezone", example=example)

@@ -1,4 +1,4 @@
-"""Reading files, and writing them all or nothing."""
+"""This module reads files, writes them atomically, and tells cheaply whether they have changed."""
 
 import os
 import tempfile
@@ -10,32 +10,19 @@ from typing import BinaryIO, TypeAlias
 
 from samestream.errors import FileError
 
-Stamp: TypeAlias = tuple[int, int, int]  # when a file last changed, its size and its inode
+# A stamp holds when a file last changed, its size and its inode. It is a plain tuple, because a scan of the notes makes
+# one for each file.
+Stamp: TypeAlias = tuple[int, int, int]
 
-RECENT = 2 * 10**9  # nanoseconds: on some disks a file can change again this soon and keep its stamp
+# Some disks keep times so coarsely that a file can change again within this span and keep its stamp.
+TIME_RESOLUTION_NS = 2 * 10**9
 
-
-def stamp(found: os.stat_result) -> Stamp:
-    return found.st_ctime_ns, found.st_size, found.st_ino
-
-
-def is_settled(stamp: Stamp) -> bool:
-    """Whether the file's next change is sure to give it another."""
-    return abs(time.time_ns() - stamp[0]) > RECENT
-
-
-def settled_stamps(*paths: Path) -> list[Stamp | None] | None:
-    """While they stay the same, those files need not be read again. None if that cannot be told."""
-    try:
-        stamps = [stamp(os.stat(path)) if os.path.lexists(path) else None for path in paths]
-    except OSError:
-        return None
-    return stamps if all(map(is_settled, filter(None, stamps))) else None
+MAX_FIRST_LINE_BYTES = 1_000_000
 
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn trouble with a file into a message for the owner."""
+    """Turn a failure to read or write a file into an error that names the file to the owner."""
     try:
         yield
     except UnicodeDecodeError as error:
@@ -45,7 +32,7 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str | None:
-    """None if there is no such file."""
+    """Return the text of a UTF-8 file without its byte order mark, or None if there is no such file."""
     with explained(path):
         try:
             return path.read_text(encoding="utf-8-sig")
@@ -54,38 +41,78 @@ def read_text(path: Path) -> str | None:
 
 
 def write(path: Path, text: str, *, keep: bool = False, durable: bool = True) -> None:
+    """Write text to a file atomically. The options are those of `writing`."""
     with writing(path, keep=keep, durable=durable) as file:
         file.write(text.encode())
 
 
 @contextmanager
 def writing(path: Path, *, keep: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
-    """All or nothing, readable by the owner alone. With `keep`, a file that is already there wins."""
+    """Yield a temporary file that becomes `path` when the block ends, so that no reader sees half of it.
+
+    Only the owner can read the file. With `keep`, a file that is already there stays, and what was written is dropped.
+    With `durable`, the file and its name are on the disk when the block ends.
+    """
     path = path.resolve()
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:10]}-", suffix=".tmp")
+    descriptor, temporary_path = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:10]}-", suffix=".tmp")
     try:
         with open(descriptor, "wb") as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(descriptor)
+        # Unlike a rename, a link fails if the file is already there, which is just what `keep` asks for.
         with suppress(FileExistsError):
-            (os.link if keep else os.replace)(draft, path)
+            if keep:
+                os.link(temporary_path, path)
+            else:
+                os.replace(temporary_path, path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temporary_path).unlink(missing_ok=True)
     if durable:
-        folder = os.open(path.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+        _sync_folder(path.parent)
 
 
 def save(path: Path, text: str) -> None:
-    """Write a file of the owner's. One that is there keeps its mode and its kind of line ending."""
+    """Write a file that the owner also edits. If it exists, it keeps its mode and its kind of line ending."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        return write(path, text)
+        write(path, text)
+        return
     mode = path.stat().st_mode
-    with path.open("rb") as old:
-        crlf = old.readline(1_000_000).endswith(b"\r\n")
-    write(path, text.replace("\r\n", "\n").replace("\n", "\r\n") if crlf else text)
+    with path.open("rb") as old_file:
+        uses_crlf = old_file.readline(MAX_FIRST_LINE_BYTES).endswith(b"\r\n")
+    if uses_crlf:
+        text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+    write(path, text)
     path.chmod(mode)
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def is_settled(file_stamp: Stamp) -> bool:
+    """Say whether the stamp is old enough that the file's next change is sure to give it another."""
+    changed_at_ns, _, _ = file_stamp
+    return abs(time.time_ns() - changed_at_ns) > TIME_RESOLUTION_NS
+
+
+def settled_stamps(*paths: Path) -> list[Stamp | None] | None:
+    """Return the stamps of these files, which need not be read again while their stamps stay the same.
+
+    A missing file has None for its stamp. The whole result is None if the stamps cannot be relied on.
+    """
+    try:
+        stamps = [stamp(os.stat(path)) if os.path.lexists(path) else None for path in paths]
+    except OSError:
+        return None
+    if all(is_settled(file_stamp) for file_stamp in stamps if file_stamp):
+        return stamps
+    return None
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    os.fsync(descriptor)
+    os.close(descriptor)

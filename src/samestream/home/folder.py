@@ -1,4 +1,4 @@
-"""Where things are in a home, and the lock that makes one process its resident."""
+"""This module says where everything is in a home, and holds the lock that makes one process its resident."""
 
 import fcntl
 import os
@@ -10,74 +10,104 @@ from pathlib import Path
 from samestream.errors import AlreadyRunningError
 from samestream.home.disk import explained
 
+DEFAULT_HOME = "~/.samestream"
+SUBFOLDERS = ("keys", "device", "run", "silt", "silt/private", "snapshots", "workspace", "skills")
+
+LOCK_ATTEMPTS = 25
+LOCK_RETRY_SECONDS = 0.02
+
 
 class Home:
+    """Names the files and folders of one persona's home. Making a `Home` creates none of them."""
+
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.path = Path(path or os.environ.get("SAMESTREAM_HOME") or "~/.samestream").expanduser().resolve()
+        self.path = Path(path or os.environ.get("SAMESTREAM_HOME") or DEFAULT_HOME).expanduser().resolve()
         self.config = self.path / "config.toml"
         self.secrets = self.path / "secrets.toml"
         self.ledger = self.path / "ledger.db"
-        self.persona_key = self.path / "keys" / "persona.key"
-        self.next_key = self.path / "keys" / "persona.new"  # it gets its name once the ledger knows of it
-        self.device_key = self.path / "device" / "device.key"
-        self.tool_key = self.path / "device" / "mcp.key"
-        self.pin = self.path / "device" / "pin.json"
-        self.remote = self.path / "device" / "remote"  # the addresses of a persona that lives on other machines
-        self.history = self.path / "device" / "history"
-        self.written = self.path / "device" / "written"  # the last commit that the files were brought up to
-        self.scrubbing = self.path / "device" / "scrubbing"  # there until an erase has reached the last byte
-        self.revoking = self.path / "device" / "revoking"  # the resident must revoke before it does anything else
-        self.place = self.path / "device" / "ledger"  # PostgreSQL's URL, if the ledger is there
-        self.former = self.path / "device" / "ledger.former"  # the places that changes of engine have had a copy in
-        self.arriving = self.path / "device" / "arriving"  # there until a restore or a move has put all in place
-        self.fetched = self.path / "device" / "snapshot.age"  # of a move, until it is restored
-        self.mirrored = self.path / "device" / "mirrored"  # see memory/mirror.py
-        self.lease = self.path / "run" / "lease"  # the token with which this home last held one
         self.silt = self.path / "silt"
         self.snapshots = self.path / "snapshots"
         self.workspace = self.path / "workspace"
         self.skills = self.path / "skills"
-        self.tasks = self.path / "tasks"  # the coding agents' worktrees
-        self.address = self.path / "run" / "resident.json"
-        self.port = self.path / "run" / "port"
-        self.log = self.path / "run" / "resident.log"
-        self.model_log = self.path / "run" / "model.log"
-        self._lock = self.path / "run" / "lock"
+        self.tasks = self.path / "tasks"  # Coding agents have their worktrees here.
+
+        keys = self.path / "keys"
+        self.persona_key = keys / "persona.key"
+        self.next_key = keys / "persona.new"  # A rotated key waits here until the ledger knows of it.
+
+        # These files hold this machine's identity as a device, and its own bookkeeping.
+        device = self.path / "device"
+        self.device_key = device / "device.key"
+        self.tool_key = device / "mcp.key"  # All coding tools on this machine share this key.
+        self.pin = device / "pin.json"  # It names the persona, and the newest state that this device has seen.
+        self.remote = device / "remote"  # It lists the addresses of a persona that lives on other machines.
+        self.history = device / "history"  # It holds what was typed in the terminal's chat.
+        self.written = device / "written"  # It holds the seq of the last commit that the notes' files are up to.
+        self.mirrored = device / "mirrored"  # It records what this home last wrote to the notes' files.
+        self.place = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
+        self.former = device / "ledger.former"  # It lists where changes of engine have left a copy of the ledger.
+        self.fetched = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
+
+        # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.
+        self.scrubbing = device / "scrubbing"  # An erase has not yet reached the last byte.
+        self.revoking = device / "revoking"  # The resident must revoke trust before it does anything else.
+        self.arriving = device / "arriving"  # A restore or a move has not yet put everything in place.
+
+        run = self.path / "run"
+        self.address = run / "resident.json"  # It tells clients how to reach the running resident.
+        self.port = run / "port"  # It holds the last port, which the next resident tries first.
+        self.lease = run / "lease"  # It holds the token with which this home last held the lease.
+        self.log = run / "resident.log"
+        self.model_log = run / "model.log"
+        self._lock = run / "lock"
+
+    @property
+    def has_life(self) -> bool:
+        """Say whether a persona lives in this home. One that is only a device of another machine's has none."""
+        return self.persona_key.exists() or self.ledger.exists()
 
     def prepare(self) -> None:
+        """Create the home and its folders, for the owner's eyes only."""
         with explained(self.path):
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
-            for folder in ("keys", "device", "run", "silt", "silt/private", "snapshots", "workspace", "skills"):
-                with suppress(FileExistsError, FileNotFoundError):  # such as a link to a disk that is not mounted
+            for folder in SUBFOLDERS:
+                # It may exist, or be behind a link to a disk that is not mounted. Whatever needs it then reports that.
+                with suppress(FileExistsError, FileNotFoundError):
                     (self.path / folder).mkdir(mode=0o700)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its holder dies, so no file can go stale."""
+        """Hold the home's lock during the block, or raise `AlreadyRunningError` if another process holds it.
+
+        The system frees the lock when its holder dies, so it cannot go stale as a file with a process id can.
+        """
         self.prepare()
         with self._lock.open("a") as file:
-            for _ in range(25):  # `is_running` holds it for an instant
-                if _take(file.fileno(), fcntl.LOCK_EX):
-                    break
-                time.sleep(0.02)
-            else:
+            if not _wait_for_lock(file.fileno()):
                 raise AlreadyRunningError("resident.already_running", home=self.path)
-            self.address.unlink(missing_ok=True)  # it names a process that is gone
+            # An address that is still there names a process that is gone.
+            self.address.unlink(missing_ok=True)
             yield
 
-    @property
-    def has_life(self) -> bool:
-        return self.persona_key.exists() or self.ledger.exists()
-
     def is_running(self) -> bool:
+        """Say whether some process holds the home's lock."""
         if not self._lock.exists():
             return False
         with self._lock.open() as file:
-            return not _take(file.fileno(), fcntl.LOCK_SH)
+            return not _try_lock(file.fileno(), fcntl.LOCK_SH)
 
 
-def _take(descriptor: int, mode: int) -> bool:
+def _wait_for_lock(descriptor: int) -> bool:
+    """Try for a moment to take the exclusive lock, because `is_running` also holds the lock for an instant."""
+    for _ in range(LOCK_ATTEMPTS):
+        if _try_lock(descriptor, fcntl.LOCK_EX):
+            return True
+        time.sleep(LOCK_RETRY_SECONDS)
+    return False
+
+
+def _try_lock(descriptor: int, mode: int) -> bool:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -1,11 +1,16 @@
-"""The HTTP client for providers and chat apps."""
+"""This module makes the HTTP clients with which the resident calls providers, chat apps and other services."""
 
 import httpx2
 
 from samestream.home.addresses import is_loopback_url
 
+CONNECT_TIMEOUT_SECONDS = 15
+
 
 def client_for(url: str, timeout: float | None) -> httpx2.AsyncClient:
-    """A transport of our own is what turns the environment's proxies off. Plain HTTP needs no certificates."""
-    direct = httpx2.AsyncHTTPTransport(verify=url.startswith("https")) if is_loopback_url(url) else None
-    return httpx2.AsyncClient(transport=direct, timeout=httpx2.Timeout(timeout, connect=15))
+    """Return a client for the service at this URL. It uses the environment's proxies unless the URL is on loopback."""
+    transport = None
+    if is_loopback_url(url):
+        # A client that is given a transport ignores the environment's proxies. Plain HTTP need not load certificates.
+        transport = httpx2.AsyncHTTPTransport(verify=url.startswith("https"))
+    return httpx2.AsyncClient(transport=transport, timeout=httpx2.Timeout(timeout, connect=CONNECT_TIMEOUT_SECONDS))

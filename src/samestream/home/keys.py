@@ -1,4 +1,4 @@
-"""Key files, and this device's pin."""
+"""This module reads and writes the files of signing keys, and the pin by which this device recognises its persona."""
 
 import fcntl
 import os
@@ -13,11 +13,16 @@ from samestream.errors import FileError, HandshakeError
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 
+KEY_BYTES = 32
+SECTOR_BYTES = 512
+
 
 def load_key(path: Path, *, create: bool = False) -> SigningKey:
+    """Read a signing key from its file. With `create`, make a new key first if there is no such file."""
     if create and not path.exists():
         with explained(path):
-            write(path, os.urandom(32).hex() + "\n", keep=True)
+            # If two processes both get here, the first key stays and both read that one.
+            write(path, os.urandom(KEY_BYTES).hex() + "\n", keep=True)
     try:
         return SigningKey(bytes.fromhex(read_text(path) or ""))
     except ValueError as error:
@@ -25,23 +30,29 @@ def load_key(path: Path, *, create: bool = False) -> SigningKey:
 
 
 def load_pin(home: Home) -> Pin | None:
+    """Return the persona and the newest state that this device has seen, or None before its first handshake."""
     if not home.pin.exists():
         return None
-    with explained(home.pin), _pin_file(home, fcntl.LOCK_SH) as file:
+    with explained(home.pin), _open_locked(home.pin, fcntl.LOCK_SH) as file:
         data = file.read()
+    if not data:
+        return None
     try:
-        return msgspec.json.decode(data, type=Pin) if data else None
+        return msgspec.json.decode(data, type=Pin)
     except msgspec.DecodeError as error:
         raise HandshakeError("handshake.pin", path=home.pin) from error
 
 
 def save_pin(home: Home, pin: Pin) -> None:
-    """In place, as one sector: it moves with every reply, and replacing a file costs as much as a commit."""
-    with _pin_file(home, fcntl.LOCK_EX) as file:
-        file.write(msgspec.json.encode(pin).ljust(512))
+    """Overwrite the pin in place, padded to one sector, which a disk writes whole or not at all.
+
+    The pin changes with every reply, and replacing its file would cost as much as a commit to the ledger.
+    """
+    with _open_locked(home.pin, fcntl.LOCK_EX) as file:
+        file.write(msgspec.json.encode(pin).ljust(SECTOR_BYTES))
 
 
-def _pin_file(home: Home, lock: int) -> BinaryIO:
-    descriptor = os.open(home.pin, os.O_RDWR | os.O_CREAT, 0o600)
-    fcntl.flock(descriptor, lock)
+def _open_locked(path: Path, lock_mode: int) -> BinaryIO:
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    fcntl.flock(descriptor, lock_mode)
     return open(descriptor, "r+b")

@@ -1,4 +1,4 @@
-"""What the config, set-up and the importers need to know about each API that a model can be asked in.
+"""This module declares what the config, set-up and the importers need to know about each model API.
 
 The requests and answers themselves are in `models`, which has a module for each API.
 """
@@ -9,6 +9,8 @@ from samestream.core.entries import Api
 
 
 class ApiTraits(Struct, frozen=True, kw_only=True):
+    """Holds the facts about one API that matter outside its requests and answers."""
+
     # Set-up offers the API under this title for "any other URL". With None, it has a choice of its own there.
     title: str | None
     # With no address in the config, the model runs on this machine.
@@ -49,9 +51,19 @@ APIS: dict[Api, ApiTraits] = {
         import_names=("anthropic-messages", "anthropic_messages"),
     ),
     "ollama": ApiTraits(
-        title=None, is_local=True, window=8192, drops_v1=True, cache_write_factor=1, import_names=("ollama",)
+        title=None,
+        is_local=True,
+        window=8192,
+        drops_v1=True,
+        cache_write_factor=1,
+        import_names=("ollama",),
     ),
     "embedded": ApiTraits(
-        title=None, is_local=True, window=4096, drops_v1=False, cache_write_factor=1, import_names=()
+        title=None,
+        is_local=True,
+        window=4096,
+        drops_v1=False,
+        cache_write_factor=1,
+        import_names=(),
     ),
 }

@@ -1,4 +1,4 @@
-"""The providers of models. Set-up, the importers and the choice of a dialect all read these declarations."""
+"""This module declares the providers of models, for set-up, the importers and the choice of a dialect."""
 
 import re
 from typing import Literal, TypeAlias, get_args
@@ -15,12 +15,16 @@ class DialectRule(Struct, frozen=True):
     """Says which requests need a provider's own variant of the API."""
 
     dialect: Dialect
-    host: str  # The host's name ends in this.
+    # The names of the provider's hosts end in this.
+    host: str
     # The names of the vendor's own models begin with this pattern. They need the dialect behind a gateway too.
     models: str | None = None
 
     def fits(self, host: str, model: str) -> bool:
-        return host.endswith(self.host) or bool(self.models and re.match(self.models, model))
+        """Say whether the request goes to the provider's own host, or is for one of its own models."""
+        if host.endswith(self.host):
+            return True
+        return bool(self.models and re.match(self.models, model))
 
 
 class Provider(Struct, frozen=True, kw_only=True):
@@ -47,6 +51,7 @@ class Provider(Struct, frozen=True, kw_only=True):
 
     @property
     def import_names(self) -> tuple[str, ...]:
+        """Return every name by which another program's config may mean this provider."""
         return (self.name.lower(), *self.aliases, *self.china_aliases)
 
 
@@ -135,4 +140,5 @@ def dialect_of(host: str, model: str) -> Dialect:
     """Return the dialect in which to ask this model, named in lower case, at this host."""
     rules = [provider.dialect_rule for provider in PROVIDERS if provider.dialect_rule]
     fitting: list[Dialect] = [rule.dialect for rule in rules if rule.fits(host, model)]
-    return min(fitting, key=get_args(Dialect).index, default="plain")
+    precedence = get_args(Dialect)
+    return min(fitting, key=precedence.index, default="plain")

@@ -1,4 +1,4 @@
-"""API keys: where they come from, and keeping them out of all that is stored or sent."""
+"""This module finds API keys and other secrets, and keeps them out of everything that is stored or sent."""
 
 import os
 import re
@@ -13,45 +13,73 @@ from samestream.errors import FileError
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 
-PASSPHRASE, PASSWORD = "SAMESTREAM_PASSPHRASE", "PGPASSWORD"  # of backups, and of the database
+# These variables hold the passphrase of backups and the password of the PostgreSQL database.
+PASSPHRASE = "SAMESTREAM_PASSPHRASE"
+PASSWORD = "PGPASSWORD"
 
+MIN_SECRET_CHARS = 16
+MIN_SECRET_CHARS_WITH_DIGIT = 8
 
-def looks_secret(value: str) -> bool:
-    """Local servers are given words such as "anything" for a key, and those must stay words."""
-    return len(value) >= (8 if any(map(str.isdigit, value)) else 16)
-
-
-@cache
-def _usual_names() -> list[str]:
-    return [name for name in os.environ if name.endswith("_API_KEY") or name in ("HF_TOKEN", PASSPHRASE, PASSWORD)]
+# A database's URL has its password either in "://user:PASSWORD@host" or in "password=PASSWORD".
+_PASSWORD_IN_URL = r"(?:://[^/@:]*:(?=[^/@]*@)|password=)([^@&\n]+)"
 
 
 class Secrets:
-    """The secrets file, overridden by the environment. `names` are the variables that the config points to."""
+    """Holds the values of secrets.toml. A variable in the environment overrides the one of that name in the file."""
 
     def __init__(self, home: Home, names: Iterable[str] = ()) -> None:
+        """Read the file. `names` are the variables that the config points to, whose values are scrubbed too."""
         self._home = home
-        try:
-            self._filed = msgspec.convert(tomllib.loads(read_text(home.secrets) or ""), dict[str, str])
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError):
-            raise FileError("file.secrets", path=home.secrets) from None  # the cause may quote a secret
-        given = [os.environ.get(name, "") for name in (*names, *_usual_names())]
-        given += re.findall(r"(?:://[^/@:]*:(?=[^/@]*@)|password=)([^@&\n]+)", read_text(home.place) or "")
-        values = {value.strip() for value in (*self._filed.values(), *given)}
+        self._in_file = _read_secrets_file(home)
+        in_environment = [os.environ.get(name, "") for name in (*names, *_well_known_variables())]
+        in_ledger_url = re.findall(_PASSWORD_IN_URL, read_text(home.place) or "")
+        values = {value.strip() for value in (*self._in_file.values(), *in_environment, *in_ledger_url)}
+        # These are all the values that `scrub` replaces, longest first.
         self.hidden = sorted(filter(looks_secret, values), key=len, reverse=True)
 
     def get(self, name: str) -> str | None:
-        return os.environ.get(name, "").strip() or self._filed.get(name, "").strip() or None
+        """Return the value of a variable, or None if it is missing or blank."""
+        return os.environ.get(name, "").strip() or self._in_file.get(name, "").strip() or None
 
     def is_filed(self, name: str) -> bool:
-        return bool(self._filed.get(name, "").strip())
+        """Say whether secrets.toml has a value for the variable, whatever the environment has."""
+        return bool(self._in_file.get(name, "").strip())
 
     def keep(self, name: str, value: str) -> None:
-        import tomlkit
+        """Write a value to secrets.toml, keeping the file's comments. This object goes on with the old values."""
+        import tomlkit  # Only set-up and imports need it, so start-up does not load it.
 
         with explained(self._home.secrets):
-            (filed := tomlkit.parse(read_text(self._home.secrets) or ""))[name] = value
-            write(self._home.secrets, tomlkit.dumps(filed))
+            document = tomlkit.parse(read_text(self._home.secrets) or "")
+            document[name] = value
+            write(self._home.secrets, tomlkit.dumps(document))
 
     def scrub(self, text: str) -> str:
+        """Return the text with a placeholder in place of each known secret."""
         return scrubbed(text, self.hidden)
+
+
+def looks_secret(value: str) -> bool:
+    """Say whether a value is long enough to be scrubbed as a secret.
+
+    People give local servers a word such as "anything" for a key. That word must not vanish from their messages.
+    """
+    has_digit = any(character.isdigit() for character in value)
+    if has_digit:
+        return len(value) >= MIN_SECRET_CHARS_WITH_DIGIT
+    return len(value) >= MIN_SECRET_CHARS
+
+
+def _read_secrets_file(home: Home) -> dict[str, str]:
+    try:
+        table = tomllib.loads(read_text(home.secrets) or "")
+        return msgspec.convert(table, dict[str, str])
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError):
+        # The parser's error is dropped, because it may quote a secret.
+        raise FileError("file.secrets", path=home.secrets) from None
+
+
+@cache
+def _well_known_variables() -> list[str]:
+    """Return the variables of the environment that hold secrets even if the config does not name them."""
+    return [name for name in os.environ if name.endswith("_API_KEY") or name in ("HF_TOKEN", PASSPHRASE, PASSWORD)]

@@ -1,42 +1,59 @@
-"""The tables of config.toml for actions, tools, coding agents and webhooks."""
+"""This module declares the tables of config.toml for actions, MCP servers, coding agents and webhooks.
+
+Wherever a table has `secrets`, it lists the variables whose values its programs get in their environment.
+"""
 
 import re
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from samestream.home.chat_apps import ChannelName
-from samestream.home.validation import InvalidValue, Variable
+from samestream.home.validation import Variable
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Risk = Literal["low", "medium", "high"]
+
 # The owner's own actions cannot take these names. This layer cannot import `work`, so a test keeps the two in step.
 RESERVED_NAMES = (
     "run", "search", "fetch", "send", "code", "merge", "permit", "install_skill", "undo", "schedule", "unschedule",
     "renew", "wake",
 )  # fmt: skip
-NAME, PLACEHOLDER = re.compile(r"[A-Za-z0-9_-]{1,40}"), re.compile(r"\{(\w+)\}")
-INTERPRETER = re.compile(r"((?:ba|da|z|k|t?c|fi|a)?sh|python[\d.]*)|node|perl|ruby")
+
+# The name of each action, MCP server, coding agent, repository and webhook matches this.
+NAME = re.compile(r"[A-Za-z0-9_-]{1,40}")
+# In an action's commands, "{name}" stands for the value of the argument of that name.
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class WorkConfig(Struct, frozen=True):
-    folders: list[str] = []  # that the sandbox sees besides workspace/
-    secrets: list[Variable] = []  # that a command in it can be granted
+    """Holds `[work]`, which sets up the sandbox of the `run` action."""
+
+    # The sandbox sees these folders as well as workspace/.
+    folders: list[str] = []
+    # A command can ask for these secrets, and for no others.
+    secrets: list[Variable] = []
     timeout: Seconds = 600
 
 
 class SearchConfig(Struct, frozen=True):
+    """Holds `[search]`, which names the search engine. SearXNG needs an address, and Brave needs a key."""
+
     api: Literal["searxng", "brave"] = "searxng"
     base_url: str | None = None
     api_key_env: Variable | None = None
 
 
 class ActionConfig(Struct, frozen=True):
+    """Holds `[actions.NAME]`, which makes one of the owner's own commands an action."""
+
     command: list[str]
+    # This tells a model what the action is for.
     about: str = ""
-    arguments: dict[str, list[str] | Literal["string", "integer", "number"]] = {}  # a list has the choices
+    # Each argument has either a list of choices or the name of a type.
+    arguments: dict[str, list[str] | Literal["string", "integer", "number"]] = {}
     risk: Risk = "medium"
+    # This command runs after the action has succeeded, and the action fails if it does.
     check: list[str] = []
     undo: list[str] = []
     folder: str = "~"
@@ -44,11 +61,12 @@ class ActionConfig(Struct, frozen=True):
     timeout: Seconds = 600
 
 
-class ToolsConfig(Struct, frozen=True):
-    """An MCP server."""
+class McpServerConfig(Struct, frozen=True):
+    """Holds `[mcp.NAME]`, a server whose tools become actions. It has either a command or a URL."""
 
     command: list[str] = []
     url: str | None = None
+    # This variable holds the bearer token for the URL.
     token_env: Variable | None = None
     secrets: list[Variable] = []
     env: dict[str, str] = {}
@@ -56,45 +74,28 @@ class ToolsConfig(Struct, frozen=True):
     timeout: Seconds = 120
 
 
-class AgentConfig(Struct, frozen=True):
+class CodingAgentConfig(Struct, frozen=True):
+    """Holds `[agents.NAME]`, a coding agent that speaks the Agent Client Protocol."""
+
     command: list[str]
     secrets: list[Variable] = []
     timeout: Seconds = 3600
 
 
 class RepoConfig(Struct, frozen=True):
+    """Holds `[repos.NAME]`, a git repository that coding agents may work in."""
+
     path: str
+    # This command judges an agent's work. A merge is proposed only if it passes.
     check: list[str] = []
 
 
 class HookConfig(Struct, frozen=True):
+    """Holds `[webhooks.NAME]`, a route by which another program can start a turn."""
+
     secret_env: Variable
+    # This tells the agent what to do with the body of each call.
     instruction: str = ""
+    # The result reaches the owner in this chat app.
     to: ChannelName | None = None
     trust: Literal["session", "continuity"] = "continuity"
-
-
-def _scripts(command: list[str]) -> Iterator[int]:
-    """The words that a shell or an interpreter would run as code, also behind `env` or `sudo`."""
-    for start, program in enumerate(command):
-        if found := INTERPRETER.fullmatch(program.rpartition("/")[2]):
-            flag = r"-[a-zA-Z]*c" if found[1] else r"-[a-zA-Z]*[eE]|--eval"
-            words = range(start + 1, len(command))
-            script = next(
-                (n for n in words if command[n][:1] != "-" and not re.fullmatch(r"-[a-z]*o", command[n - 1])), 0
-            )
-            if script and any(re.fullmatch(flag, word) for word in command[start + 1 : script]):
-                yield script
-
-
-def check_action(name: str, action: ActionConfig) -> None:
-    if name in RESERVED_NAMES:
-        raise InvalidValue(f"actions.{name}", "config.built_in")
-    if not action.command:
-        raise InvalidValue(f"actions.{name}.command", "config.missing")
-    for key, command in {"command": action.command, "check": action.check, "undo": action.undo}.items():
-        used = [set(PLACEHOLDER.findall(word)) & action.arguments.keys() for word in command]
-        if any(used[n] for n in (0, *_scripts(command)) if command):
-            raise InvalidValue(f"actions.{name}.{key}", "config.in_program")
-    if unused := action.arguments.keys() - set(PLACEHOLDER.findall(" ".join(action.command))):
-        raise InvalidValue(f"actions.{name}.arguments.{min(unused)}", "config.unused", name=min(unused))

@@ -1,9 +1,9 @@
-"""One prompt to an agent that speaks the Agent Client Protocol."""
+"""This module gives one task to a coding agent that speaks the Agent Client Protocol (ACP), and follows its work."""
 
 import asyncio
 import logging
 import os
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import PIPE, Process
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -12,83 +12,122 @@ import acp
 import msgspec
 from acp import schema
 
-from samestream.home.work_config import AgentConfig
+from samestream.home.work_config import CodingAgentConfig
 from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import RunningOrder
 
-LONGEST_LINE, LONGEST_SAID = 20_000_000, 100_000
+# Each message of the protocol is one line, which can hold a whole file.
+MAX_MESSAGE_BYTES = 20_000_000
+# Only the latest part of each of these is kept.
+MAX_REPLY_CHARS = 100_000
+MAX_TOOL_CALLS = 50
+MAX_STDERR_BYTES = 20_000
+SHOWN_STDERR_WORDS = 100
 
-logging.getLogger("acp").setLevel(logging.CRITICAL + 1)  # it would log what agents send
+# The library would log what agents send, and an erase cannot reach the log.
+logging.getLogger("acp").setLevel(logging.CRITICAL + 1)
+
+
+async def run_agent(
+    agent: CodingAgentConfig, env: Mapping[str, str], worktree: Path, task: str, running: RunningOrder
+) -> process.ProcessResult:
+    """Start the agent in the worktree, give it the task, and return what it said once it has stopped."""
+    command = [os.path.expanduser(agent.command[0]), *agent.command[1:]]
+    stderr = bytearray()
+    async with process.supervised(
+        command, worktree, env, stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=MAX_MESSAGE_BYTES
+    ) as child:
+        stderr_reader = asyncio.create_task(_read_stderr(child, into=stderr))
+        deadline = asyncio.timeout(agent.timeout)
+        client = _Client(running, deadline)
+        try:
+            async with (
+                acp.connect_to_agent(cast(acp.Client, client), child.stdin, child.stdout) as connection,
+                deadline,
+            ):
+                await connection.initialize(acp.PROTOCOL_VERSION)
+                session = await connection.new_session(str(worktree), mcp_servers=[])
+                prompt = schema.TextContentBlock(text=task)
+                response = await connection.prompt(session_id=session.session_id, prompt=[prompt])
+            failure = "" if response.stop_reason == "end_turn" else tell("work.agent_stopped", why=response.stop_reason)
+        except TimeoutError:
+            failure = tell("work.timeout", seconds=agent.timeout)
+        except (acp.RequestError, OSError, ValueError) as error:
+            # An agent that has crashed usually says why on stderr, which may not all have been read yet.
+            await asyncio.wait([stderr_reader], timeout=1)
+            last_words = stderr.decode(errors="replace").split()[-SHOWN_STDERR_WORDS:]
+            failure = tell("work.agent_stopped", why=f"{error} {' '.join(last_words)}")
+        finally:
+            stderr_reader.cancel()
+    return process.ProcessResult(ok=not failure, text=f"{client.reply}\n{failure}".strip())
+
+
+async def _read_stderr(child: Process, into: bytearray) -> None:
+    """Keep the end of the agent's stderr. It must be read all along, or the agent would block on a full pipe."""
+    assert child.stderr
+    while chunk := await child.stderr.read(process.READ_BYTES):
+        into.extend(chunk)
+        del into[:-MAX_STDERR_BYTES]
 
 
 class _Client:
-    """It offers no files and no terminal: the agent uses its own."""
+    """Answers the agent's side of the protocol. It offers no files and no terminal, so the agent uses its own."""
 
     def __init__(self, running: RunningOrder, deadline: asyncio.Timeout) -> None:
-        self._running, self._deadline, self._asking = running, deadline, asyncio.Lock()
-        self._calls: dict[str, dict[str, Any]] = {}
-        self.said = ""
+        self._running = running
+        self._deadline = deadline
+        self._permission_lock = asyncio.Lock()
+        self._tool_calls: dict[str, dict[str, Any]] = {}
+        self.reply = ""
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
+        """Collect the agent's reply, and show the owner that and each tool that it starts."""
         if isinstance(update, schema.AgentMessageChunk):
             text = getattr(update.content, "text", "")
-            self.said = (self.said + text)[-LONGEST_SAID:]
+            self.reply = (self.reply + text)[-MAX_REPLY_CHARS:]
             self._running.log(text)
-        elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
-            self._learn(update)
-            if isinstance(update, schema.ToolCallStart):
-                self._running.log(f"\n· {update.title}\n")
+        elif isinstance(update, schema.ToolCallStart):
+            self._merge_tool_call(update)
+            self._running.log(f"\n· {update.title}\n")
+        elif isinstance(update, schema.ToolCallProgress):
+            self._merge_tool_call(update)
 
     async def request_permission(self, session_id: str, tool_call: Any, options: list[Any], **_: Any) -> Any:
-        """The agent is never told "always", and its time stands still while the owner is asked."""
-        call, clock = self._learn(tool_call), asyncio.get_running_loop().time
-        details = call.get("raw_input") or call.get("content") or call.get("locations") or ""
-        asked = {
+        """Put the agent's request to the owner. The answer is never "always", so the next request is put too."""
+        call = self._merge_tool_call(tool_call)
+        details = call.get("raw_input") or call.get("content") or call.get("locations")
+        request = {
             "kind": call.get("kind", "other"),
             "title": call.get("title", ""),
-            "input": details and msgspec.json.encode(details).decode(),
+            "input": msgspec.json.encode(details).decode() if details else "",
         }
-        async with self._asking:
-            left = (self._deadline.when() or 0) - clock()
+        answer = "allow_once" if await self._ask_owner(request) else "reject_once"
+        for option in options:
+            if option.kind == answer:
+                outcome = schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
+                return schema.RequestPermissionResponse(outcome=outcome)
+        return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
+
+    async def _ask_owner(self, request: dict[str, Any]) -> bool:
+        """Ask one question at a time. The time that the owner takes does not count against the agent's deadline."""
+        loop = asyncio.get_running_loop()
+        async with self._permission_lock:
+            seconds_left = (self._deadline.when() or 0) - loop.time()
             self._deadline.reschedule(None)
-            wanted = "allow_once" if await self._running.permit(asked) else "reject_once"
-            self._deadline.reschedule(clock() + left)
-        chosen = [schema.AllowedOutcome(outcome="selected", option_id=x.option_id) for x in options if x.kind == wanted]
-        return schema.RequestPermissionResponse(
-            outcome=chosen[0] if chosen else schema.DeniedOutcome(outcome="cancelled")
-        )
+            is_allowed = await self._running.permit(request)
+            self._deadline.reschedule(loop.time() + seconds_left)
+        return is_allowed
 
-    def _learn(self, call: Any) -> dict[str, Any]:
-        """A request may name only the id of a call that was told of before."""
-        known: dict[str, Any] = self._calls.pop(call.tool_call_id, {}) | call.model_dump(mode="json", exclude_none=True)
-        self._calls = dict([*self._calls.items(), (call.tool_call_id, known)][-50:])
-        return known
+    def _merge_tool_call(self, update: Any) -> dict[str, Any]:
+        """Add an update to what is known of its call, and return all of that.
 
-
-async def work(
-    agent: AgentConfig, env: Mapping[str, str], tree: Path, task: str, running: RunningOrder
-) -> process.ProcessResult:
-    command, errors = [os.path.expanduser(agent.command[0]), *agent.command[1:]], bytearray()
-    async with process.started(command, tree, env, stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=LONGEST_LINE) as child:
-
-        async def drain() -> None:
-            while child.stderr and (chunk := await child.stderr.read(65_536)):
-                errors[:] = (errors + chunk)[-20_000:]
-
-        draining, client = asyncio.create_task(drain()), _Client(running, deadline := asyncio.timeout(agent.timeout))
-        try:
-            async with acp.connect_to_agent(cast(acp.Client, client), child.stdin, child.stdout) as line, deadline:
-                await line.initialize(acp.PROTOCOL_VERSION)
-                session = await line.new_session(str(tree), mcp_servers=[])
-                prompt = schema.TextContentBlock(text=task)
-                ended = (await line.prompt(session_id=session.session_id, prompt=[prompt])).stop_reason
-            why = "" if ended == "end_turn" else tell("work.agent_stopped", why=ended)
-        except TimeoutError:
-            why = tell("work.timeout", seconds=agent.timeout)
-        except (acp.RequestError, OSError, ValueError) as error:
-            await asyncio.wait([draining], timeout=1)
-            why = tell("work.agent_stopped", why=f"{error} {' '.join(errors.decode(errors='replace').split()[-100:])}")
-        finally:
-            draining.cancel()
-    return process.ProcessResult(not why, f"{client.said}\n{why}".strip())
+        A request for permission may give no more than the id of a call that the agent has described before.
+        """
+        earlier_fields = self._tool_calls.pop(update.tool_call_id, {})
+        fields: dict[str, Any] = earlier_fields | update.model_dump(mode="json", exclude_none=True)
+        self._tool_calls[update.tool_call_id] = fields
+        if len(self._tool_calls) > MAX_TOOL_CALLS:
+            oldest_id = next(iter(self._tool_calls))
+            del self._tool_calls[oldest_id]
+        return fields

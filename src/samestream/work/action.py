@@ -1,11 +1,11 @@
-"""The base class of actions: what each declares about itself, what it is given, and what it returns."""
+"""This module defines an action: what each one declares about itself, what it is given, and what it returns."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from samestream.core.entries import Audience, Changed, Chat, Contract, EntryDraft, File, Origin
+from samestream.core.entries import Audience, Chat, Contract, EntryDraft, Origin
 from samestream.core.trust import contracts
 from samestream.core.work.authority import ActionEffect
 from samestream.home.config import Config
@@ -13,36 +13,59 @@ from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
+from samestream.work.file_changes import FileChange
 from samestream.work.mcp_servers import McpServers
 
 
 class ActionContext(NamedTuple):
+    """Holds what an action may use, and says who asks for it and when."""
+
     home: Home
     config: Config
     secrets: Secrets
     ledger: Ledger
     work_items: WorkItems
+    # Each known chat is listed by the seq of its entry.
     chats: Mapping[int, Chat]
     servers: McpServers
     origin: Origin
+    # This is the audience of the turn that asked, which says what that turn may have drawn on.
     audience: Audience
     now: int
 
 
 class RunningOrder(NamedTuple):
+    """Links an action to its order while it runs."""
+
+    # This is the seq of the order.
     order: int
-    log: Callable[[str], None]  # for the owner to watch
-    permit: Callable[[dict[str, Any]], Awaitable[bool]]  # raises an order, and waits for its answer
+    # The owner can watch the text that is passed to this.
+    log: Callable[[str], None]
+    # This raises a `permit` order with these arguments, waits for its answer, and says whether it was approved.
+    permit: Callable[[dict[str, Any]], Awaitable[bool]]
+
+
+class FollowUp(NamedTuple):
+    """Names an order to raise when another has ended, such as the merge after a coding task."""
+
+    action: str
+    arguments: dict[str, Any]
 
 
 class ActionResult(NamedTuple):
+    """Holds what an action did. The resident makes the order's receipt from it."""
+
     ok: bool
     text: str
-    drafts: Sequence[EntryDraft] = ()  # appended with the receipt, so both happen or neither does
-    changed: Sequence[tuple[Changed, File | None]] = ()
+    # These are appended together with the receipt, so that both happen or neither does.
+    drafts: Sequence[EntryDraft] = ()
+    # An undo can put these files back.
+    changed: Sequence[FileChange] = ()
+    # The action changed files in a way that cannot be undone.
     lasting: bool = False
+    # An undo can revert this git commit.
     commit: str = ""
-    then: tuple[str, dict[str, Any]] | None = None  # an order that follows from it
+    then: FollowUp | None = None
 
 
 class GrantRule(Struct, frozen=True, kw_only=True):
@@ -94,14 +117,15 @@ def never(config: Config, contract: Contract) -> bool:
     return False
 
 
-def with_the_bench(config: Config, contract: Contract) -> bool:
+def if_bench_is_kept(config: Config, contract: Contract) -> bool:
     """Offer the action only in a visit that keeps the stream's bench, because it could reach the past."""
     return contracts.keeps_bench(contract)
 
 
 class Action(Struct, forbid_unknown_fields=True):
-    """Its fields are its arguments, and its docstring is what a model is told.
+    """This is the base class of actions.
 
+    An action's fields are its arguments. If it is ever offered to a model, its docstring is what the model is told.
     Each action sets `declaration`, and each built-in one is listed in `catalogue.ACTIONS`.
     """
 
@@ -112,8 +136,13 @@ class Action(Struct, forbid_unknown_fields=True):
         return self.declaration.outside
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        """It has no effect, and raises if the action cannot be done as asked."""
+        """Describe what the action would do, without doing any of it. Raise if it cannot be done as asked.
+
+        This is called when the order is raised, and again just before it runs. It runs only if the text that is shown
+        is the same both times, so that text must not depend on the language or on the time.
+        """
         raise NotImplementedError
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        """Do what `effect` described. A grant or the owner has allowed it by then."""
         raise NotImplementedError

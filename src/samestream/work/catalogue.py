@@ -1,7 +1,7 @@
-"""Which actions there are for a visit, and what a model is told of them."""
+"""This module lists the actions, says which of them a visit may ask for, and finds the one that an order names."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import fields
@@ -21,9 +21,10 @@ from samestream.work.actions.git_merge import MergeAction
 from samestream.work.actions.install_skill import InstallSkillAction
 from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
 from samestream.work.actions.run import RunAction
+from samestream.work.actions.search import SearchAction
 from samestream.work.actions.send import SendAction
 from samestream.work.actions.undo import UndoAction
-from samestream.work.actions.web import FetchAction, SearchAction
+from samestream.work.actions.web import FetchAction
 
 # This lists every built-in action. A model is told of those that it is offered in this order.
 ACTIONS: tuple[type[Action], ...] = (
@@ -46,7 +47,25 @@ ACTIONS: tuple[type[Action], ...] = (
 )
 BUILT_IN = {action.declaration.name: action for action in ACTIONS}
 
-LONGEST_NAMES, SHOWN = 400, 8  # bytes of each list of names in the head; matches that are told in full
+# Each list of names in the head is cut to this length.
+MAX_NAME_LIST_BYTES = 400
+# A search tells this many matches in full.
+MAX_MATCHES = 8
+# With fewer matches than this, a search also names whatever else there is.
+FEW_MATCHES = 3
+MAX_OTHER_NAMES = 100
+MAX_TOOL_DESCRIPTION_CHARS = 1000
+# A word of the query counts 1 in a description, and this much in a name.
+NAME_WORD_SCORE = 2
+EXACT_NAME_SCORE = 99
+
+
+class ActionMatches(NamedTuple):
+    """Holds the answer to a model's search for actions."""
+
+    text: str
+    # Some of the text comes from an MCP server, so a model must distrust it.
+    has_outside_text: bool
 
 
 def declaration_of(name: str) -> ActionDeclaration:
@@ -61,71 +80,124 @@ def offered(config: Config, contract: Contract) -> list[str]:
 
 def may_name(config: Config, contract: Contract, name: str) -> bool:
     """Say whether a model may ask for this action, be it built in or the config's."""
-    is_configured = name in config.actions or ("." in name and name.partition(".")[0] in config.mcp)
-    is_known = is_configured or name in BUILT_IN
+    is_known = name in BUILT_IN or name in config.actions or _is_mcp_tool(config, name)
     return is_known and declaration_of(name).is_offered(config, contract)
 
 
-def resolved(config: Config, name: str, given: dict[str, Any]) -> Action:
-    server, dot, tool = name.partition(".")
+def resolved(config: Config, name: str, arguments: dict[str, Any]) -> Action:
+    """Return the action of this name with these arguments. Refuse an unknown name, or arguments that do not fit."""
     if name in config.actions:
-        return CommandAction(name, given)
-    if dot and server in config.mcp:
-        return McpToolAction(server, tool, given)
+        return CommandAction(name, arguments)
+    if _is_mcp_tool(config, name):
+        server, _, tool = name.partition(".")
+        return McpToolAction(server, tool, arguments)
     if name not in BUILT_IN:
         raise RequestError("request.no_action", name=name[:200])
+    # Models often send null for an argument that they mean to leave out, and a number or a boolean as text.
+    present_arguments = {key: value for key, value in arguments.items() if value is not None}
     try:
-        return msgspec.convert({k: v for k, v in given.items() if v is not None}, BUILT_IN[name], strict=False)
+        return msgspec.convert(present_arguments, BUILT_IN[name], strict=False)
     except msgspec.ValidationError as error:
         raise RequestError("request.arguments", why=error) from error
 
 
+def _is_mcp_tool(config: Config, name: str) -> bool:
+    """Say whether the name is SERVER.TOOL for one of the config's servers. Only that server knows its tools."""
+    server, dot, _ = name.partition(".")
+    return bool(dot) and server in config.mcp
+
+
 def brief(config: Config, contract: Contract, home: Home) -> str:
-    """For the head. However much is configured, it stays short."""
-    lines, past = [_signature(name) for name in offered(config, contract)], contracts.keeps_bench(contract)
-    lists: dict[str, dict[str, Any]] = {
-        "agents": config.agents,
-        "repos": config.repos,
-        "More actions": config.actions,
-        "MCP servers": config.mcp,
-    }
-    listed = {title: list(names) for title, names in lists.items() if past}
-    for title, names in (listed | {"Skills": skills.names(home) if contracts.sees_past(contract) else []}).items():
-        start = (whole := ", ".join(names)).encode()[:LONGEST_NAMES].decode(errors="ignore")
-        lines += [f"{title}: {start}{'…' * (start != whole)}"] * bool(names)
+    """Return what the head tells a model of its actions. That stays short, however much is configured."""
+    lines = [_format_signature(name) for name in offered(config, contract)]
+    names_by_title: dict[str, list[str]] = {}
+    if contracts.keeps_bench(contract):
+        names_by_title["agents"] = list(config.agents)
+        names_by_title["repos"] = list(config.repos)
+        names_by_title["More actions"] = list(config.actions)
+        names_by_title["MCP servers"] = list(config.mcp)
+    if contracts.sees_past(contract):
+        names_by_title["Skills"] = skills.list_names(home)
+    for title, names in names_by_title.items():
+        if names:
+            lines.append(f"{title}: {_format_names(names)}")
     return "\n".join(lines)
 
 
-async def described(action_context: ActionContext, query: str) -> tuple[str, bool]:
-    """The best matches in full, and the others by name; and whether any of it is a server's text."""
-    config, contract, found = action_context.config, action_context.origin.contract, dict[str, str]()
-    past = contracts.keeps_bench(contract)
-    for name, action in config.actions.items() if past else ():
-        found[name] = f"{action.about} Arguments: {msgspec.json.encode(action.arguments).decode()}"
-    for name in skills.names(action_context.home) if contracts.sees_past(contract) else ():
-        if skill := skills.described(action_context.home, name):
-            found[f"skill {name}"] = f"{skill[1]} To use it, read {skill[0]}"
-    own = set(found)
-    for server, tools in config.mcp.items() if past else ():
-        try:
-            for name, offer in (await action_context.servers.offers(server, tools, action_context.secrets)).items():
-                found[f"{server}.{name}"] = (
-                    f"{offer.about[:1000]} Arguments: {msgspec.json.encode(offer.schema).decode()}"
-                )
-        except SamestreamError as error:
-            found[server] = str(error)
-    sought = set(terms.keywords(query))
-    scores = {
-        k: len(sought & set(terms.terms(v))) + 2 * len(sought & set(terms.terms(k))) + 99 * (k == query)
-        for k, v in found.items()
-    }
-    best = sorted((name for name in found if scores[name] or not sought), key=lambda name: -scores[name])[:SHOWN]
-    others = [name for name in found if name not in best][:100] if len(best) < 3 or not sought else []
-    lines = [f"{name}: {found[name]}" for name in best] + [f"Others: {', '.join(others)}"] * bool(others)
-    return "\n".join(lines) or "There are no more actions, and no skills.", not own.issuperset([*best, *others])
+async def described(action_context: ActionContext, query: str) -> ActionMatches:
+    """Search the config's actions, the skills and the MCP tools. Tell the best matches in full, and others by name."""
+    contract = action_context.origin.contract
+    has_configured_actions = contracts.keeps_bench(contract)
+    commands = _describe_commands(action_context.config) if has_configured_actions else {}
+    installed_skills = _describe_skills(action_context.home) if contracts.sees_past(contract) else {}
+    mcp_tools = await _describe_mcp_tools(action_context) if has_configured_actions else {}
+    own_descriptions = commands | installed_skills
+    descriptions = own_descriptions | mcp_tools
+
+    keywords = set(terms.keywords(query))
+    scores = {name: _score_match(name, description, query, keywords) for name, description in descriptions.items()}
+    matches = [name for name in descriptions if scores[name] or not keywords]
+    best_names = sorted(matches, key=lambda name: -scores[name])[:MAX_MATCHES]
+    other_names = []
+    if len(best_names) < FEW_MATCHES or not keywords:
+        other_names = [name for name in descriptions if name not in best_names][:MAX_OTHER_NAMES]
+
+    lines = [f"{name}: {descriptions[name]}" for name in best_names]
+    if other_names:
+        lines.append(f"Others: {', '.join(other_names)}")
+    has_outside_text = any(name not in own_descriptions for name in best_names + other_names)
+    return ActionMatches("\n".join(lines) or "There are no more actions, and no skills.", has_outside_text)
 
 
 @cache
-def _signature(name: str) -> str:
-    arguments = ", ".join(each.name + "?" * (not each.required) for each in fields(BUILT_IN[name]))
-    return f"{name}({arguments}): {BUILT_IN[name].__doc__}"
+def _format_signature(name: str) -> str:
+    """Return a built-in action's line in the head. A question mark follows each argument that can be left out."""
+    action = BUILT_IN[name]
+    arguments = [field.name if field.required else f"{field.name}?" for field in fields(action)]
+    return f"{name}({', '.join(arguments)}): {action.__doc__}"
+
+
+def _format_names(names: list[str]) -> str:
+    whole = ", ".join(names)
+    # The cut may fall within a character, whose remains are dropped.
+    start = whole.encode()[:MAX_NAME_LIST_BYTES].decode(errors="ignore")
+    return whole if start == whole else f"{start}…"
+
+
+def _describe_commands(config: Config) -> dict[str, str]:
+    return {
+        name: f"{action.about} Arguments: {msgspec.json.encode(action.arguments).decode()}"
+        for name, action in config.actions.items()
+    }
+
+
+def _describe_skills(home: Home) -> dict[str, str]:
+    descriptions = {}
+    for name in skills.list_names(home):
+        skill = skills.load(home, name)
+        if skill:
+            descriptions[f"skill {name}"] = f"{skill.description} To use it, read {skill.path}"
+    return descriptions
+
+
+async def _describe_mcp_tools(action_context: ActionContext) -> dict[str, str]:
+    """Ask each server for its tools. One that fails is listed with its error, and does not hide the others."""
+    descriptions = {}
+    for server, server_config in action_context.config.mcp.items():
+        try:
+            tools = await action_context.servers.list_tools(server, server_config, action_context.secrets)
+        except SamestreamError as error:
+            descriptions[server] = str(error)
+            continue
+        for name, tool in tools.items():
+            schema = msgspec.json.encode(tool.input_schema).decode()
+            descriptions[f"{server}.{name}"] = f"{tool.description[:MAX_TOOL_DESCRIPTION_CHARS]} Arguments: {schema}"
+    return descriptions
+
+
+def _score_match(name: str, description: str, query: str, keywords: set[str]) -> int:
+    score = len(keywords.intersection(terms.terms(description)))
+    score += NAME_WORD_SCORE * len(keywords.intersection(terms.terms(name)))
+    if name == query:
+        score += EXACT_NAME_SCORE
+    return score

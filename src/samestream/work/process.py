@@ -1,4 +1,4 @@
-"""Running a program, with limits on its time and its output."""
+"""This module runs another program, with limits on its time, its output and the secrets that it gets."""
 
 import asyncio
 import os
@@ -12,63 +12,120 @@ from typing import Any, NamedTuple
 from samestream.errors import RequestError
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
-from samestream.work.supervisor import leashed
+from samestream.work.supervisor import with_supervisor
 
-INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ")
-PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
-KEPT, LARGEST = 50_000, 10_000_000  # bytes of output: at each end, and after which the program is ended
+# A program inherits only these variables of the resident's, since any other may hold a secret.
+INHERITED_VARIABLES = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TMPDIR", "TZ")
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+
+# This much of a program's output is kept at each end.
+KEPT_OUTPUT_BYTES = 50_000
+# A program that writes more than this is ended.
+MAX_OUTPUT_BYTES = 10_000_000
+READ_BYTES = 65_536
+EXIT_WAIT_SECONDS = 2
 
 
 class ProcessResult(NamedTuple):
+    """Holds whether a program succeeded, and its output. After a failure, the last line says what went wrong."""
+
     ok: bool
     text: str
 
 
-def environment(secrets: Secrets, names: Iterable[str] = ()) -> dict[str, str]:
-    """No secret but those."""
-    usual = {name: value for name, value in os.environ.items() if name in INHERITED or name.lower() in PROXIES}
-    return usual | {name: secret(secrets, name) for name in names}
-
-
-def secret(secrets: Secrets, name: str) -> str:
-    if not (value := secrets.get(name)):
-        raise RequestError("request.no_secret", name=name)
-    return value
+async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seconds: float) -> ProcessResult:
+    """Run a program for at most this many seconds, and return its output and its errors as one text."""
+    output = _Output()
+    async with supervised(command, folder, env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT) as child:
+        try:
+            async with asyncio.timeout(seconds):
+                status = await _read_until_exit(child, output)
+            failure = _describe_failure(status)
+        except TimeoutError:
+            failure = tell("work.timeout", seconds=seconds)
+    return ProcessResult(ok=not failure, text=f"{output.text()}\n{failure}".strip())
 
 
 @asynccontextmanager
-async def started(command: Sequence[str], folder: Path, env: Mapping[str, str], **pipes: Any) -> AsyncIterator[Process]:
+async def supervised(
+    command: Sequence[str], folder: Path, env: Mapping[str, str], **pipes: Any
+) -> AsyncIterator[Process]:
+    """Start a program under the supervisor. When the block ends, end it and every process that it has started."""
     child = await asyncio.create_subprocess_exec(
-        *leashed([*command]), cwd=folder, env=env, start_new_session=True, **pipes
+        *with_supervisor(list(command)), cwd=folder, env=env, start_new_session=True, **pipes
     )
     try:
         yield child
     finally:
+        # It may have just ended by itself.
         with suppress(ProcessLookupError):
-            if child.returncode is None:  # `terminate` could reap it behind asyncio's back
+            if child.returncode is None:
+                # `terminate` first polls the process, and so could collect its status before asyncio does.
                 os.kill(child.pid, signal.SIGTERM)
-        with suppress(TimeoutError):  # pipes that nobody reads any more can keep it from being seen to end
-            await asyncio.wait_for(child.wait(), 2)
+        # asyncio also waits for the pipes to close, which may never happen once nobody reads them.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(child.wait(), EXIT_WAIT_SECONDS)
 
 
-async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seconds: float) -> ProcessResult:
-    start, end, size = bytearray(), b"", 0
-    async with started(command, folder, env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT) as child:
-        assert child.stdout
-        try:
-            async with asyncio.timeout(seconds):
-                while size <= LARGEST and (chunk := await child.stdout.read(65_536)):
-                    room, size = KEPT - len(start), size + len(chunk)
-                    start += chunk[:room]
-                    end = (end + chunk[room:])[-KEPT:]
-                status = await child.wait() if size <= LARGEST else None
-            why = tell("work.flood") if status is None else tell("work.status", status=status) if status else ""
-        except TimeoutError:
-            why = tell("work.timeout", seconds=seconds)
-    if size > len(start) + len(end):  # at whole words, so that no half of a secret is left unscrubbed
-        start, end = (
-            start[: max(start.rfind(b" "), start.rfind(b"\n"), 0)],
-            b"\n[...]\n" + b"".join(end.split(None, 1)[1:]),
-        )
-    text = (start + end).decode(errors="replace").replace("\0", "\ufffd").rstrip()
-    return ProcessResult(not why, f"{text}\n{why}".strip())
+def make_environment(secrets: Secrets, secret_names: Iterable[str] = ()) -> dict[str, str]:
+    """Return the environment for a program: the usual variables, and no secrets but the named ones."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name in INHERITED_VARIABLES or name.lower() in PROXY_VARIABLES
+    }
+    for name in secret_names:
+        environment[name] = require_secret(secrets, name)
+    return environment
+
+
+def require_secret(secrets: Secrets, name: str) -> str:
+    """Return a secret's value, or raise an error that tells the owner to set it."""
+    value = secrets.get(name)
+    if not value:
+        raise RequestError("request.no_secret", name=name)
+    return value
+
+
+class _Output:
+    """Keeps the start and the end of a program's output, and counts all of it."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._start = b""
+        self._end = b""
+
+    def add(self, chunk: bytes) -> None:
+        """Fill the start first, and let the rest pass through the end."""
+        room_at_start = KEPT_OUTPUT_BYTES - len(self._start)
+        self.size += len(chunk)
+        self._start += chunk[:room_at_start]
+        self._end = (self._end + chunk[room_at_start:])[-KEPT_OUTPUT_BYTES:]
+
+    def text(self) -> str:
+        """Return what was kept, with a mark where the middle is missing."""
+        kept = self._start + self._end
+        if self.size > len(kept):
+            # The words at the cut are dropped too, because half of a secret would not be recognised and scrubbed.
+            last_space = max(self._start.rfind(b" "), self._start.rfind(b"\n"), 0)
+            after_first_word = b"".join(self._end.split(maxsplit=1)[1:])
+            kept = self._start[:last_space] + b"\n[...]\n" + after_first_word
+        return kept.decode(errors="replace").replace("\0", "\ufffd").rstrip()
+
+
+async def _read_until_exit(child: Process, output: _Output) -> int | None:
+    """Collect a program's output and return its exit status. Return None as soon as it has written too much."""
+    assert child.stdout
+    while chunk := await child.stdout.read(READ_BYTES):
+        output.add(chunk)
+        if output.size > MAX_OUTPUT_BYTES:
+            return None
+    return await child.wait()
+
+
+def _describe_failure(status: int | None) -> str:
+    if status is None:
+        return tell("work.flood")
+    if status != 0:
+        return tell("work.status", status=status)
+    return ""

@@ -1,4 +1,7 @@
-"""The sandbox, in which a command sees only what the visit may."""
+"""This module builds the sandbox in which a command sees only what its visit may.
+
+It uses bubblewrap on Linux, and a Seatbelt profile for `sandbox-exec` on macOS.
+"""
 
 import json
 import os
@@ -6,122 +9,175 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from samestream.core.entries import Audience, Contract
 from samestream.core.trust import audiences, contracts
-from samestream.work.action import ActionContext
+from samestream.home.folder import Home
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-SETTINGS = (
+# Every command may read these, so that the system's programs work.
+LINUX_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+LINUX_ETC_ENTRIES = (
     "alternatives", "ld.so.cache", "localtime", "resolv.conf", "hosts", "nsswitch.conf", "ssl/certs", "ssl/openssl.cnf",
     "ca-certificates", "pki/tls/certs", "pki/ca-trust", "fonts",
 )  # fmt: skip
-MAC_SYSTEM = (
+MAC_SYSTEM_FOLDERS = (
     "/usr", "/bin", "/sbin", "/System", "/Library/Developer", "/opt/homebrew", "/private/etc", "/private/var/select",
     "/dev",
 )  # fmt: skip
-PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin"
+
+# This is a command's PATH. The owner's own may name folders that the sandbox cannot see.
+SEARCH_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin"
+
+PROBE_TIMEOUT_SECONDS = 20
 
 
 class SandboxSpec(NamedTuple):
-    """What a command sees."""
+    """Says what a command can reach besides the system's programs. By default that is nothing."""
 
+    # With None, the command gets an empty workspace that is thrown away.
     workspace: Path | None = None
+    # The skills can only ever be read.
     skills: Path | None = None
+    # The config adds these folders.
     folders: tuple[Path, ...] = ()
+    # These paths lie within what the command can see, and are covered up.
     hidden: tuple[Path, ...] = ()
+    # The command may change the workspace and the added folders.
     writable: bool = False
     network: bool = False
 
 
 @cache
 def works() -> bool:
+    """Say whether a sandbox can be made on this machine, by trying it once. In most containers it cannot."""
     with tempfile.TemporaryDirectory() as scratch:
-        walls = command_prefix(SandboxSpec(), Path(scratch).resolve())
+        command = [*command_prefix(SandboxSpec(), Path(scratch).resolve()), "/bin/sh", "-c", ":"]
         try:
-            return subprocess.run([*walls, "/bin/sh", "-c", ":"], capture_output=True, timeout=20).returncode == 0
+            return subprocess.run(command, capture_output=True, timeout=PROBE_TIMEOUT_SECONDS).returncode == 0
         except (OSError, subprocess.TimeoutExpired):
             return False
 
 
-def spec_for(action_context: ActionContext, network: bool) -> SandboxSpec:
-    contract, home = action_context.origin.contract, action_context.home
+def spec_for(
+    home: Home, configured_folders: list[str], contract: Contract, audience: Audience, *, network: bool
+) -> SandboxSpec:
+    """Return what a command may reach in a visit with this contract and audience."""
     if not contracts.sees_past(contract):
         return SandboxSpec(network=network)
-    workspace, skills = home.workspace.resolve(), home.skills.resolve()
-    added = [(home.path / os.path.expanduser(each)).resolve() for each in action_context.config.work.folders]
-    folders = tuple(each for each in added if each.is_dir() and not each.is_relative_to(home.path))
-    own = [
-        each
-        for each in (home.path, home.silt.resolve())
-        if any(map(each.is_relative_to, (*folders, *map(Path, SYSTEM), workspace)))
-    ]
-    local = [
-        Path(place, name)
-        for place, *names in (() if audiences.is_local(action_context.audience) else os.walk(workspace))
-        for name in (*names[0], *names[1])
-        if name.lower() == audiences.LOCAL_FOLDER and not Path(place, name).is_symlink()
-    ]
-    return SandboxSpec(workspace, skills, folders, (*own, *local), contract.permissions.emit_snapshots, network)
+    workspace = home.workspace.resolve()
+    skills = home.skills.resolve()
+    candidates = [(home.path / os.path.expanduser(folder)).resolve() for folder in configured_folders]
+    folders = tuple(folder for folder in candidates if folder.is_dir() and not folder.is_relative_to(home.path))
+
+    # The home has the keys and the ledger, so it is hidden if it lies in a visible folder. So are the notes, which may
+    # be a link to somewhere else.
+    visible_folders = [*folders, *map(Path, LINUX_SYSTEM_FOLDERS), workspace]
+    hidden = [path for path in (home.path, home.silt.resolve()) if _is_within_any(path, visible_folders)]
+    if not audiences.is_local(audience):
+        # The command's output may go to a cloud model.
+        hidden.extend(_find_local_only_paths(workspace))
+
+    return SandboxSpec(
+        workspace=workspace,
+        skills=skills,
+        folders=folders,
+        hidden=tuple(hidden),
+        writable=contract.permissions.emit_snapshots,
+        network=network,
+    )
 
 
-def command_prefix(cell: SandboxSpec, scratch: Path) -> list[str]:
+def command_prefix(spec: SandboxSpec, scratch: Path) -> list[str]:
+    """Return the words to put before a command, to run it in the sandbox. `scratch` is an empty folder for its use."""
     if sys.platform == "darwin":
-        return ["/usr/bin/sandbox-exec", "-p", _profile(cell, scratch)]
-    walls = [
-        shutil.which("bwrap") or "bwrap",
-        "--unshare-all",
-        "--die-with-parent",
-        "--new-session",
-        "--cap-drop",
-        "ALL",
-    ]
-    walls += ["--share-net"] * cell.network + [
-        "--proc",
-        "/proc",
-        "--remount-ro",
-        "/proc",
-        "--dev",
-        "/dev",
-        "--tmpfs",
-        "/tmp",
-    ]
-    for path in (*SYSTEM, *(f"/etc/{name}" for name in SETTINGS)):
-        walls += ["--ro-bind-try", path, path]
-    bind = "--bind" if cell.writable else "--ro-bind"
-    for folder in cell.folders:
-        walls += [bind, str(folder), str(folder)]
-    walls += [bind, str(cell.workspace), "/workspace"] if cell.workspace else ["--tmpfs", "/workspace"]
-    for each in cell.hidden:
-        inside = cell.workspace and each.is_relative_to(cell.workspace)
-        place = str("/workspace" / each.relative_to(cell.workspace or "") if inside else each)
-        walls += ["--tmpfs", place] if each.is_dir() else ["--ro-bind", os.devnull, place]
-    walls += ["--ro-bind-try", str(cell.skills), "/skills"] if cell.skills else []
-    names = {"HOME": "/tmp", "TMPDIR": "/tmp", "SKILLS": "/skills"}
-    return [*walls, *(word for pair in names.items() for word in ("--setenv", *pair)), "--chdir", "/workspace", "--"]
+        return ["/usr/bin/sandbox-exec", "-p", _seatbelt_profile(spec, scratch)]
+    return _bubblewrap_prefix(spec)
 
 
-def _profile(cell: SandboxSpec, scratch: Path) -> str:
-    """In a Seatbelt profile the last rule that matches wins."""
+def _is_within_any(path: Path, folders: list[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
 
-    def rule(verdict: str, *paths: str | Path | None) -> str:
-        places = " ".join(f"(subpath {json.dumps(str(path), ensure_ascii=False)})" for path in paths if path)
-        return f"({verdict} {places})" if places else ""
 
-    use, within = "allow file-read* file-write*" if cell.writable else "allow file-read*", cell.workspace or scratch
+def _find_local_only_paths(workspace: Path) -> Iterator[Path]:
+    """Yield each file and folder in the workspace whose name marks it as being for local models only."""
+    for parent, folder_names, file_names in os.walk(workspace):
+        for name in folder_names + file_names:
+            if name.lower() == audiences.LOCAL_FOLDER and not Path(parent, name).is_symlink():
+                yield Path(parent, name)
+
+
+def _bubblewrap_prefix(spec: SandboxSpec) -> list[str]:
+    """Return the call of bubblewrap. The order of its mounts matters, since a later one covers an earlier one."""
+    words = [shutil.which("bwrap") or "bwrap"]
+    words += ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    if spec.network:
+        words += ["--share-net"]
+
+    words += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    for path in LINUX_SYSTEM_FOLDERS:
+        words += ["--ro-bind-try", path, path]
+    for name in LINUX_ETC_ENTRIES:
+        words += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
+
+    bind = "--bind" if spec.writable else "--ro-bind"
+    for folder in spec.folders:
+        words += [bind, str(folder), str(folder)]
+    if spec.workspace:
+        words += [bind, str(spec.workspace), "/workspace"]
+    else:
+        words += ["--tmpfs", "/workspace"]
+    for hidden_path in spec.hidden:
+        words += _bubblewrap_cover(hidden_path, spec.workspace)
+    if spec.skills:
+        words += ["--ro-bind-try", str(spec.skills), "/skills"]
+
+    for name, value in {"HOME": "/tmp", "TMPDIR": "/tmp", "SKILLS": "/skills"}.items():
+        words += ["--setenv", name, value]
+    return [*words, "--chdir", "/workspace", "--"]
+
+
+def _bubblewrap_cover(path: Path, workspace: Path | None) -> list[str]:
+    """Return the mount that covers a folder with an empty one, or a file with /dev/null."""
+    path_inside = path
+    if workspace and path.is_relative_to(workspace):
+        path_inside = "/workspace" / path.relative_to(workspace)
+    if path.is_dir():
+        return ["--tmpfs", str(path_inside)]
+    return ["--ro-bind", os.devnull, str(path_inside)]
+
+
+def _seatbelt_profile(spec: SandboxSpec, scratch: Path) -> str:
+    """Return the profile for `sandbox-exec`, in which the last rule that matches wins."""
+    allow_read = "allow file-read*"
+    allow_all = "allow file-read* file-write*"
+    deny_all = "deny file-read* file-write*"
+    allow_use = allow_all if spec.writable else allow_read
+    working_folder = spec.workspace or scratch
     rules = [
         "(version 1)(deny default)(allow process-exec process-fork sysctl-read file-read-metadata)",
         '(allow signal (target same-sandbox))(allow file-read* (literal "/"))(allow file-write* (literal "/dev/null"))',
-        rule("allow file-read*", *MAC_SYSTEM),
-        rule(use, *cell.folders),
-        rule("deny file-read* file-write*", *cell.hidden),
-        rule("allow file-read* file-write*", scratch),
-        rule(use, cell.workspace),
-        rule("allow file-read*", cell.skills),
-        rule("deny file-read* file-write*", *(each for each in cell.hidden if each.is_relative_to(within))),
-        '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))(allow system-socket)'
-        * cell.network,
+        _seatbelt_rule(allow_read, MAC_SYSTEM_FOLDERS),
+        _seatbelt_rule(allow_use, spec.folders),
+        _seatbelt_rule(deny_all, spec.hidden),
+        # The workspace and the skills lie in the home, which the rule above may have denied.
+        _seatbelt_rule(allow_all, [scratch]),
+        _seatbelt_rule(allow_use, [spec.workspace]),
+        _seatbelt_rule(allow_read, [spec.skills]),
+        # That has uncovered what is hidden within the workspace, so it is denied again.
+        _seatbelt_rule(deny_all, [path for path in spec.hidden if path.is_relative_to(working_folder)]),
     ]
+    if spec.network:
+        # Names are looked up through the socket of mDNSResponder.
+        rules.append('(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))')
+        rules.append("(allow system-socket)")
     return "".join(rules)
+
+
+def _seatbelt_rule(verdict: str, paths: Iterable[str | Path | None]) -> str:
+    """Return a rule for these paths and all below them. With no paths return "", as that rule would match all."""
+    filters = " ".join(f"(subpath {json.dumps(str(path), ensure_ascii=False)})" for path in paths if path)
+    return f"({verdict} {filters})" if filters else ""

@@ -1,8 +1,13 @@
-"""Times and spans as people and models write them, and schedules in plain words."""
+"""This module reads times, spans and cron lines as people and models write them, in English or Chinese.
+
+Whatever could be read in two ways is refused, because a reminder at the wrong time is worse than a question.
+"""
 
 import re
 from datetime import datetime, timedelta, tzinfo
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 from cronsim import CronSim, CronSimError
 from dateutil import parser, tz
@@ -14,108 +19,197 @@ from samestream.home import clock
 from samestream.home.config import Config
 from samestream.i18n import language, tell
 
-UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
-SPELLINGS = {
-    "w": "w|weeks?|周|星期", "d": "d|days?|天", "h": "h|hrs?|hours?|小时", "m": "m|mins?|minutes?|分钟?",
-    "s": "s|secs?|seconds?|秒",
-}  # fmt: skip
-MONTHS = "jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec"
-_PART = re.compile(
-    r"(\d{1,9}(?:\.\d{1,3})?) ?(?:"
-    + "|".join(f"(?P<{unit}>{words})" for unit, words in SPELLINGS.items())
-    + ")(?![a-z]) ?"
-)
+MAX_TEXT_CHARS = 100
+MAX_CRON_CHARS = 200
+# No span is longer than ten years, and no time is further ahead.
+MAX_SPAN_SECONDS = 3660 * 86_400
+# A time beyond this many milliseconds, in about the year 4200, is quoted in an error rather than formatted.
+MAX_SHOWN_TIME = 2**46
+# A date with no time of day means this hour.
+DEFAULT_HOUR = 9
+CRON_FIELDS = 5
+CRON_RUNS_SAMPLED = 8
+
+UNIT_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+UNIT_SPELLINGS = {
+    "weeks": "w|weeks?|周|星期",
+    "days": "d|days?|天",
+    "hours": "h|hrs?|hours?|小时",
+    "minutes": "m|mins?|minutes?|分钟?",
+    "seconds": "s|secs?|seconds?|秒",
+}
+_ANY_UNIT = "|".join(f"(?P<{unit}>{spellings})" for unit, spellings in UNIT_SPELLINGS.items())
+# This matches one part of a span, such as "1.5h". The last group that it matches has the name of the unit.
+_SPAN_PART = re.compile(r"(?P<amount>\d{1,9}(?:\.\d{1,3})?) ?(?:" + _ANY_UNIT + ")(?![a-z]) ?")
+
+_MONTH_NAME = "jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec"
+_YEAR_FIRST_DATE = r"\d{4}[./-]\d+[./-]\d"
+# This matches "9am", "9:30 pm", "18:00" or "18:00+08:00".
+_TIME_OF_DAY = r"[\d:.]+ ?[ap]m\b|\d+:\d[\d:.]*(?:z| ?[+-][\d:]+)?"
+
+# A cron line that runs at more times of day than this is not shown as a list of them.
+MAX_LISTED_HOURS = 4
+
+
+class CronLine(NamedTuple):
+    """Holds a valid cron line, and how close together its next few runs come."""
+
+    expression: str
+    shortest_gap_seconds: float
 
 
 def zone_of(config: Config) -> tzinfo:
+    """Return the owner's time zone, which is the machine's unless the config names one."""
     return config.zone or tz.gettz() or tz.tzlocal()
 
 
 def seconds(text: str) -> int:
-    """Of "90m", "1h 30m" or "2 days"."""
-    given = " ".join(text[:100].lower().split())
-    total = round(sum(float(part[1]) * UNITS[part.lastgroup or ""] for part in _PART.finditer(given)))
-    if _PART.sub("", given) or not 0 < total <= 3660 * UNITS["d"]:
-        raise RequestError("request.bad_span", text=text[:100])
+    """Return the seconds in a span such as "90m", "1h 30m" or "2 days"."""
+    text = text[:MAX_TEXT_CHARS]
+    normalised = " ".join(text.lower().split())
+    parts = [float(part["amount"]) * UNIT_SECONDS[part.lastgroup or ""] for part in _SPAN_PART.finditer(normalised)]
+    total = round(sum(parts))
+    unread = _SPAN_PART.sub("", normalised)
+    if unread or not 0 < total <= MAX_SPAN_SECONDS:
+        raise RequestError("request.bad_span", text=text)
     return total
 
 
 def instant(text: str, now: int, zone: tzinfo) -> int:
-    """A date with its year first or its month in letters, a weekday or a time of day: the next such. Or "in 20m"."""
+    """Return the future time, in milliseconds, that a text such as "fri 9am", "2027-01-31" or "in 20m" means.
+
+    A date must have its year first or its month in letters. A weekday or a time of day means the next such.
+    """
+    text = text[:MAX_TEXT_CHARS]
     today = dated(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    given = re.sub("[年月]", "-", text[:100].strip().lower()).replace("日", " ").replace("：", ":")
-    if after := re.fullmatch(r"(?:in |\+)(.+)", given):
-        return now + seconds(after[1]) * 1000
-    for days, words in enumerate(("today|今天", "tomorrow|明天")):
-        given = re.sub(words, f" {today.date() + timedelta(days)} ", given)
-    given = re.sub(r"\b(?:utc|gmt) ?(?=[+-])", "", given)  # or its sign would be turned round, as in POSIX
-    clock = r"[\d:.]+ ?[ap]m\b|\d+:\d[\d:.]*(?:z| ?[+-][\d:]+)?"
-    timed, date = re.search(clock, given), re.sub(clock, "", given)
+    normalised = _with_western_separators(text.strip().lower())
+    delay = re.fullmatch(r"(?:in |\+)(.+)", normalised)
+    if delay:
+        return now + seconds(delay[1]) * 1000
+    normalised = _rewrite_for_parser(normalised, today)
     try:
-        if re.search(r"\d", date) and not (re.search(r"\d{4}[./-]\d+[./-]\d", date) or re.search(MONTHS, date)):
-            raise ValueError(given)  # as "fri 9", "2h" and "03/04", which could each be read in two ways
-        times = [
-            parser.parse(given.upper(), default=day, tzinfos=partial(_named_zone, today))
-            for day in _defaults(today if timed else today.replace(hour=9), given)
-        ]
-        found = next(milliseconds(at) for at in times if at.timestamp() * 1000 > now or at is times[-1])
+        at = _parse_date_and_time(normalised, today, now)
     except (ValueError, OverflowError, OSError) as error:
-        raise RequestError("request.bad_time", text=text[:100]) from error
-    if not now < found < now + 3660 * UNITS["d"] * 1000:
-        raise RequestError(
-            "request.past_time", at=local(found, zone) if 0 < found < 2**46 else text[:100], now=local(now, zone)
-        )
-    return found
+        raise RequestError("request.bad_time", text=text) from error
+    if not now < at < now + MAX_SPAN_SECONDS * 1000:
+        shown = local(at, zone) if 0 < at < MAX_SHOWN_TIME else text
+        raise RequestError("request.past_time", at=shown, now=local(now, zone))
+    return at
 
 
-def cron(text: str, zone: tzinfo, now: int) -> tuple[str, float]:
-    """With the shortest gap between its next runs, in seconds."""
+def cron(text: str, zone: tzinfo, now: int) -> CronLine:
+    """Read a cron line of five fields. Refuse one that is malformed, or that never runs."""
+    fields = text[:MAX_CRON_CHARS].upper().split()
+    expression = " ".join(fields)
     try:
-        if len(fields := text[:200].upper().split()) != 5:
+        # The library would also take a sixth field, for seconds.
+        if len(fields) != CRON_FIELDS:
             raise CronSimError
-        runs = CronSim(expression := " ".join(fields), dated(now, zone))
-        times = [next(runs).timestamp() for _ in range(8)]
+        runs = CronSim(expression, dated(now, zone))
+        run_times = [next(runs).timestamp() for _ in range(CRON_RUNS_SAMPLED)]
     except (CronSimError, StopIteration, ValueError) as error:
-        raise RequestError("request.bad_cron", text=text[:100]) from error
-    return expression, min(map(float.__sub__, times[1:], times))
+        raise RequestError("request.bad_cron", text=text[:MAX_TEXT_CHARS]) from error
+    gaps = [later - earlier for earlier, later in pairwise(run_times)]
+    return CronLine(expression, min(gaps))
 
 
 def local(at: int, zone: tzinfo) -> str:
+    """Format a time with its weekday and its zone, so that the owner can see that it was understood."""
     when = dated(at, zone)
-    return f"{tell('when.days').split(',')[when.weekday()]} {when:%Y-%m-%d %H:%M %Z}"
+    weekday = _weekday_names()[when.weekday()]
+    return f"{weekday} {when:%Y-%m-%d %H:%M %Z}"
 
 
-def span(total: int) -> str:
-    parts, names = [], {"d": "days", "h": "hours", "m": "minutes", "s": "seconds"}
-    for unit, name in names.items():
-        count, total = divmod(total, UNITS[unit])
-        parts += [tell(f"trust.{name}", n=count)] * bool(count)
+def span(total_seconds: int) -> str:
+    """Format a span in days, hours, minutes and seconds, leaving out those of which it has none."""
+    parts = []
+    remainder = total_seconds
+    for unit, unit_seconds in (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+        amount, remainder = divmod(remainder, unit_seconds)
+        if amount:
+            parts.append(tell(f"trust.{unit}", n=amount))
     return " ".join(parts)
 
 
 def in_words(schedule: Schedule, zone: tzinfo) -> str:
+    """Say when a job runs."""
     if schedule.every:
         return tell("when.every", span=span(schedule.every))
-    if not schedule.cron:
-        return local(schedule.at, zone) if schedule.at else tell("when.undated")
-    runs, (_, _, day, month, _) = CronSim(schedule.cron, dated(clock.now(), zone)), schedule.cron.split()
-    if len(runs.minutes) != 1 or len(runs.hours) > 4 or (day, month) != ("*", "*") or re.search("[#L]", schedule.cron):
-        return runs.explain() if language.get() == "en" else f"cron {schedule.cron}"
-    times = ", ".join(f"{hour:02}:{min(runs.minutes):02}" for hour in sorted(runs.hours))
-    days = [name for n, name in enumerate(tell("when.days").split(","), 1) if {n, n % 7} & runs.weekdays]
-    return tell("when.daily" if len(days) == 7 else "when.weekly", days=", ".join(days), times=times)
+    if schedule.cron:
+        return _describe_cron(schedule.cron, zone)
+    if schedule.at:
+        return local(schedule.at, zone)
+    return tell("when.undated")
 
 
-def _named_zone(today: datetime, name: str | None, offset: int | None) -> tzinfo | None:
-    """Of the abbreviations only the owner's own are known, since most stand for several zones."""
+def _describe_cron(expression: str, zone: tzinfo) -> str:
+    """Say when a cron line runs. Only a few times of day, on certain weekdays or on all, have phrases of our own."""
+    runs = CronSim(expression, dated(clock.now(), zone))
+    _, _, day_of_month, month, _ = expression.split()
+    has_few_times = len(runs.minutes) == 1 and len(runs.hours) <= MAX_LISTED_HOURS
+    # "#" and "L" pick one weekday of a month, such as its last Friday.
+    repeats_each_week = day_of_month == "*" and month == "*" and not re.search("[#L]", expression)
+    if not has_few_times or not repeats_each_week:
+        # The library can explain any line, but only in English.
+        return runs.explain() if language.get() == "en" else f"cron {expression}"
+    (minute,) = runs.minutes
+    times_of_day = ", ".join(f"{hour:02}:{minute:02}" for hour in sorted(runs.hours))
+    # In cron Monday is 1, and Sunday is either 7 or 0.
+    days = [name for number, name in enumerate(_weekday_names(), start=1) if {number, number % 7} & runs.weekdays]
+    return tell("when.daily" if len(days) == 7 else "when.weekly", days=", ".join(days), times=times_of_day)
+
+
+def _weekday_names() -> list[str]:
+    """Return the names of the days in the owner's language, from Monday on."""
+    return tell("when.days").split(",")
+
+
+def _with_western_separators(text: str) -> str:
+    """Turn a Chinese date such as "2027年1月31日9：00" into "2027-1-31 9:00"."""
+    return re.sub("[年月]", "-", text).replace("日", " ").replace("：", ":")
+
+
+def _rewrite_for_parser(text: str, today: datetime) -> str:
+    """Replace what dateutil does not know or would misread."""
+    tomorrow = today.date() + timedelta(days=1)
+    text = re.sub("today|今天", f" {today.date()} ", text)
+    text = re.sub("tomorrow|明天", f" {tomorrow} ", text)
+    # It would turn the sign of "UTC+8" round, as POSIX does, but reads a bare "+8" as people mean it.
+    return re.sub(r"\b(?:utc|gmt) ?(?=[+-])", "", text)
+
+
+def _parse_date_and_time(text: str, today: datetime, now: int) -> int:
+    """Return the time that the text means, filling in what it leaves out. Raise `ValueError` if it is unclear."""
+    date_part = re.sub(_TIME_OF_DAY, "", text)
+    is_clear_date = re.search(_YEAR_FIRST_DATE, date_part) or re.search(_MONTH_NAME, date_part)
+    if re.search(r"\d", date_part) and not is_clear_date:
+        # Each of "fri 9", "2h" and "03/04" could be read in two ways.
+        raise ValueError(text)
+    default = today if re.search(_TIME_OF_DAY, text) else today.replace(hour=DEFAULT_HOUR)
+    later_default = _later_default(default, text)
+    find_zone = partial(_find_zone, today)
+    earliest = parser.parse(text.upper(), default=default, tzinfos=find_zone)
+    later = parser.parse(text.upper(), default=later_default, tzinfos=find_zone)
+    if earliest.timestamp() * 1000 > now:
+        return milliseconds(earliest)
+    return milliseconds(later)
+
+
+def _later_default(default: datetime, text: str) -> datetime:
+    """Return what fills in a text that would be past if today did: next year if it names a month, or else tomorrow."""
+    if re.search(_MONTH_NAME, text):
+        return default.replace(year=default.year + 1, day=1)
+    tomorrow = datetime.fromordinal(default.toordinal() + 1)
+    return tomorrow.replace(hour=default.hour, tzinfo=default.tzinfo)
+
+
+def _find_zone(today: datetime, abbreviation: str | None, offset: int | None) -> tzinfo | None:
+    """Return the zone that a text names. Only the owner's own abbreviations count, as most stand for several zones."""
     if offset is not None:
-        return tz.tzoffset(name, offset)
-    if name and name not in {today.replace(month=month, day=1).tzname() for month in (1, 7)}:
-        raise ValueError(name)
+        return tz.tzoffset(abbreviation, offset)
+    if abbreviation:
+        # January and July between them give the names of both winter and summer time.
+        own_abbreviations = {today.replace(month=month, day=1).tzname() for month in (1, 7)}
+        if abbreviation not in own_abbreviations:
+            raise ValueError(abbreviation)
     return today.tzinfo
-
-
-def _defaults(today: datetime, given: str) -> list[datetime]:
-    """What fills in the rest: today, or failing that tomorrow, or for a date with no year the next year."""
-    later = today.replace(year=today.year + 1, day=1) if re.search(MONTHS, given) else None
-    return [today, later or datetime.fromordinal(today.toordinal() + 1).replace(hour=today.hour, tzinfo=today.tzinfo)]

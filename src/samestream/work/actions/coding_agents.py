@@ -1,11 +1,12 @@
-"""`code`: a task for a coding agent, in a git worktree of its own."""
+"""This module holds the `code` action, which hands a task to a coding agent, and `permit`, for its requests."""
 
 import shlex
-from pathlib import Path
 from textwrap import indent
+from typing import NamedTuple
 
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
+from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 from samestream.work import process
 from samestream.work.action import (
@@ -13,12 +14,30 @@ from samestream.work.action import (
     ActionContext,
     ActionDeclaration,
     ActionResult,
+    FollowUp,
     GrantRule,
     RunningOrder,
     never,
 )
-from samestream.work.actions import git_merge
-from samestream.work.actions.git_merge import git
+from samestream.work.actions.git_merge import MergeAction, can_code
+from samestream.work.git import Git, find_repo
+from samestream.work.process import ProcessResult
+
+MAX_COMMIT_SUBJECT_CHARS = 72
+# The receipt shows this much from the end of the check's output, and from the end of what the agent said.
+SHOWN_CHECK_CHARS = 3000
+SHOWN_REPLY_CHARS = 5000
+
+
+class _AgentWork(NamedTuple):
+    """Holds what came of a coding task."""
+
+    reply: ProcessResult
+    commit: str
+    # This is empty if the agent changed nothing.
+    diff: str
+    # This is None if the repository's check was not run.
+    check: ProcessResult | None
 
 
 class CodeAction(Action):
@@ -26,7 +45,7 @@ class CodeAction(Action):
 
     declaration = ActionDeclaration(
         name="code",
-        is_offered=git_merge.can_code,
+        is_offered=can_code,
         outside=True,
         grant=GrantRule(facts=("agent", "repo", "task")),
         is_coding_task=True,
@@ -37,77 +56,77 @@ class CodeAction(Action):
     task: str
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        if not (agent := action_context.config.agents.get(self.agent)):
-            raise RequestError("request.arguments", why=f"agent: {' | '.join(action_context.config.agents)}")
-        shown = f"code ({shlex.join(agent.command)}) in {git_merge.path_of(action_context, self.repo)}: {self.task}"
-        facts = {"agent": self.agent, "repo": self.repo, "task": self.task}
-        return ActionEffect(self.declaration.name, shown, "medium", facts, destination=("agent", "repo"))
+        """Show the agent's command and the repository's path, so that a change to either voids an approval."""
+        config = action_context.config
+        agent = config.agents.get(self.agent)
+        if not agent:
+            raise RequestError("request.arguments", why=f"agent: {' | '.join(config.agents)}")
+        repo_path = find_repo(action_context.home, config, self.repo)
+        return ActionEffect(
+            self.declaration.name,
+            shown=f"code ({shlex.join(agent.command)}) in {repo_path}: {self.task}",
+            risk="medium",
+            facts={"agent": self.agent, "repo": self.repo, "task": self.task},
+            destination=("agent", "repo"),
+        )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        """What the agent has done is kept on its branch, however it ends. Only the check says whether that is good."""
-        from samestream.work import acp
+        """Have the agent work on a branch of its own, and propose a merge if its work holds up.
 
-        repo, branch = git_merge.path_of(action_context, self.repo), f"samestream/{running.order}"
-        tree, agent, check = (
-            action_context.home.tasks / str(running.order),
-            action_context.config.agents[self.agent],
-            action_context.config.repos[self.repo].check,
-        )
-        base, into = (
-            await git(action_context, repo, "rev-parse", "HEAD"),
-            await git(action_context, repo, "branch", "--show-current"),
-        )
-        await git(action_context, repo, "worktree", "add", "-q", "-b", branch, str(tree), base)
-        commit, checked = "", None
+        The agent's own claim to have succeeded counts for nothing. Only the repository's check judges the work.
+        """
+        repo = Git(find_repo(action_context.home, action_context.config, self.repo), action_context.secrets)
+        base_commit = await repo.head()
+        owners_branch = await repo.current_branch()
+        task_branch = f"samestream/{running.order}"
+
+        work = await self._work_on_branch(action_context, running, repo, task_branch, base_commit)
+        if not work.diff:
+            await repo.run("branch", "-D", task_branch)
+
+        ok = work.reply.ok and (work.check is None or work.check.ok)
+        merge = None
+        if ok and work.diff and owners_branch:
+            arguments = {"repo": self.repo, "commit": work.commit, "into": owners_branch}
+            merge = FollowUp(MergeAction.declaration.name, arguments)
+        return ActionResult(ok=ok, text=_format_report(work, task_branch, action_context.secrets), then=merge)
+
+    async def _work_on_branch(
+        self, action_context: ActionContext, running: RunningOrder, repo: Git, branch: str, base_commit: str
+    ) -> _AgentWork:
+        """Run the agent and then the check, in a worktree that is removed afterwards."""
+        from samestream.work import acp  # Its library is slow to import, and seldom needed.
+
+        secrets = action_context.secrets
+        agent = action_context.config.agents[self.agent]
+        check_command = action_context.config.repos[self.repo].check
+        worktree = action_context.home.tasks / str(running.order)
+        subject = " ".join(self.task.split())[:MAX_COMMIT_SUBJECT_CHARS] or str(running.order)
+
+        await repo.run("worktree", "add", "-q", "-b", branch, str(worktree), base_commit)
+        commit = ""
         try:
             try:
-                said = await acp.work(
-                    agent, process.environment(action_context.secrets, agent.secrets), tree, self.task, running
-                )
+                env = process.make_environment(secrets, agent.secrets)
+                reply = await acp.run_agent(agent, env, worktree, self.task, running)
             finally:
-                commit = await self._keep(action_context, running, tree)
-            changed = await git(
-                action_context, repo, "diff", "--stat", "--patch", "--no-ext-diff", "--no-textconv", base, commit
-            )
-            if said.ok and changed and check:
-                running.log(f"\n$ {shlex.join(check)}\n")
-                checked = await process.run(check, tree, process.environment(action_context.secrets), agent.timeout)
+                # What the agent has done is kept on its branch, even if it fails or is cancelled.
+                commit = await Git(worktree, secrets).commit_all(subject)
+            diff = await repo.run("diff", "--stat", "--patch", "--no-ext-diff", "--no-textconv", base_commit, commit)
+            check = None
+            if reply.ok and diff and check_command:
+                running.log(f"\n$ {shlex.join(check_command)}\n")
+                # The check runs code that the agent wrote, so it gets no secrets.
+                check = await process.run(check_command, worktree, process.make_environment(secrets), agent.timeout)
         finally:
+            # If the work could not be committed, the worktree has its only copy and stays.
             if commit:
-                await git(action_context, repo, "worktree", "remove", "--force", str(tree))
-        if not changed:
-            await git(action_context, repo, "branch", "-D", branch)
-        verdict = (
-            "no_changes"
-            if not changed
-            else "unchecked"
-            if not checked
-            else "check_passed"
-            if checked.ok
-            else "check_failed"
-        )
-        where = changed and tell("work.on_branch", branch=branch, commit=commit)
-        output, words = map(
-            action_context.secrets.scrub, (checked.text if checked else "", said.text)
-        )  # before they are cut
-        parts = [tell(f"work.{verdict}"), indent(output[-3000:], "  "), where, indent(words[-5000:], "> "), changed]
-        ok = said.ok and (not checked or checked.ok)
-        merge = None
-        if ok and changed and into:
-            merge = (git_merge.MergeAction.declaration.name, {"repo": self.repo, "commit": commit, "into": into})
-        return ActionResult(ok, "\n\n".join(filter(None, parts)), then=merge)
-
-    async def _keep(self, action_context: ActionContext, running: RunningOrder, tree: Path) -> str:
-        await git(action_context, tree, "add", "-A")
-        if await git(action_context, tree, "diff", "--cached", "--name-only"):
-            await git(
-                action_context, tree, "commit", "-q", "-m", " ".join(self.task.split())[:72] or str(running.order)
-            )
-        return await git(action_context, tree, "rev-parse", "HEAD")
+                await repo.run("worktree", "remove", "--force", str(worktree))
+        return _AgentWork(reply, commit, diff, check)
 
 
 class PermitAction(Action):
-    """A coding agent's own request. Approving it is all that there is to do."""
+    """Stands for a coding agent's own request. Once it is approved the agent acts, so there is nothing to do here."""
 
     declaration = ActionDeclaration(name="permit", is_offered=never, outside=False, grant=None, reports_ending=False)
 
@@ -116,13 +135,32 @@ class PermitAction(Action):
     input: str = ""
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Show the request. The owner can allow the agent all of one kind, such as every edit, for a while."""
         return ActionEffect(
             self.declaration.name,
-            f"permit {self.kind}: {self.title}\n{self.input}".strip(),
-            "low",
-            {"kind": self.kind},
-            ("kind",),
+            shown=f"permit {self.kind}: {self.title}\n{self.input}".strip(),
+            risk="low",
+            facts={"kind": self.kind},
+            privileges=("kind",),
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        return ActionResult(True, "")
+        return ActionResult(ok=True, text="")
+
+
+def _format_report(work: _AgentWork, branch: str, secrets: Secrets) -> str:
+    """Return the text of the receipt: the verdict, the check's output, the branch, the agent's reply and the diff."""
+    # These are scrubbed before they are cut, so that no half of a secret is left.
+    check_output = secrets.scrub(work.check.text if work.check else "")[-SHOWN_CHECK_CHARS:]
+    reply = secrets.scrub(work.reply.text)[-SHOWN_REPLY_CHARS:]
+    location = tell("work.on_branch", branch=branch, commit=work.commit) if work.diff else ""
+    parts = [_format_verdict(work), indent(check_output, "  "), location, indent(reply, "> "), work.diff]
+    return "\n\n".join(part for part in parts if part)
+
+
+def _format_verdict(work: _AgentWork) -> str:
+    if not work.diff:
+        return tell("work.no_changes")
+    if work.check is None:
+        return tell("work.unchecked")
+    return tell("work.check_passed" if work.check.ok else "work.check_failed")

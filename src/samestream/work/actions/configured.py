@@ -1,4 +1,4 @@
-"""The actions of the config: fixed commands, and the tools of MCP servers."""
+"""This module holds the actions that the config adds: the owner's own commands, and the tools of MCP servers."""
 
 import os
 import shlex
@@ -8,90 +8,124 @@ import msgspec
 
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
-from samestream.home.work_config import PLACEHOLDER
+from samestream.home.work_config import PLACEHOLDER, ActionConfig
 from samestream.i18n import tell
 from samestream.work import mcp_servers, process
-from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, with_the_bench
+from samestream.work.action import (
+    Action,
+    ActionContext,
+    ActionDeclaration,
+    ActionResult,
+    RunningOrder,
+    if_bench_is_kept,
+)
 
-TYPES = {"string": str, "integer": int, "number": float}
+ARGUMENT_TYPES = {"string": str, "integer": int, "number": float}
+
+# As much of a tool's result is kept as of a program's output.
+MAX_TOOL_RESULT_CHARS = 2 * process.KEPT_OUTPUT_BYTES
 
 # The config gives each of these actions its name and its risk, and so says whether it can be granted. They run outside
 # the sandbox, where they could reach the past.
-CONFIGURED = ActionDeclaration(name="", is_offered=with_the_bench, outside=True, grant=None)
+CONFIGURED = ActionDeclaration(name="", is_offered=if_bench_is_kept, outside=True, grant=None)
 
 
 class CommandAction(Action):
+    """Runs the command of `[actions.NAME]`, with a model's arguments in place of its placeholders."""
+
     declaration = CONFIGURED
 
     name: str
-    given: dict[str, Any]
+    arguments: dict[str, Any]
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Show the exact command, with its folder and the secrets that it gets."""
         config = action_context.config.actions[self.name]
-        shown = f"{self.name}: {shlex.join(self.filled(action_context, config.command))}"
-        shown += f" (in {config.folder})" * (config.folder != "~") + "".join(f" +{name}" for name in config.secrets)
-        return ActionEffect(self.name, shown, config.risk, self._values(action_context))
+        shown = f"{self.name}: {shlex.join(self.fill_in(config, config.command))}"
+        if config.folder != "~":
+            shown += f" (in {config.folder})"
+        for secret_name in config.secrets:
+            shown += f" +{secret_name}"
+        return ActionEffect(self.name, shown=shown, risk=config.risk, facts=self._read_arguments(config))
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        """Run the command. If it succeeds and the action has a check, that check decides the result."""
         config = action_context.config.actions[self.name]
-        ran = await self.run(action_context, config.command)
-        if not (ran.ok and config.check):
-            return ActionResult(ran.ok, ran.text or tell("work.no_output"))
-        checked = await self.run(action_context, config.check)
-        verdict = tell("work.check_passed" if checked.ok else "work.check_failed")
-        return ActionResult(checked.ok, "\n".join(filter(None, [ran.text, verdict, checked.text])))
+        result = await self.run(action_context, config.command)
+        if not result.ok or not config.check:
+            return ActionResult(ok=result.ok, text=result.text or tell("work.no_output"))
+        check = await self.run(action_context, config.check)
+        verdict = tell("work.check_passed" if check.ok else "work.check_failed")
+        parts = [result.text, verdict, check.text]
+        return ActionResult(ok=check.ok, text="\n".join(part for part in parts if part))
 
     async def run(self, action_context: ActionContext, command: list[str]) -> process.ProcessResult:
+        """Run the action's command, its check or its undo, in the action's folder and with its secrets."""
         config = action_context.config.actions[self.name]
-        folder, env = (
-            action_context.home.path / os.path.expanduser(config.folder),
-            process.environment(action_context.secrets, config.secrets),
-        )
-        return await process.run(self.filled(action_context, command), folder, env, config.timeout)
+        folder = action_context.home.path / os.path.expanduser(config.folder)
+        env = process.make_environment(action_context.secrets, config.secrets)
+        return await process.run(self.fill_in(config, command), folder, env, config.timeout)
 
-    def filled(self, action_context: ActionContext, command: list[str]) -> list[str]:
-        """Each value stays within its own word, and none can pass for an option."""
-        values, kinds = self._values(action_context), action_context.config.actions[self.name].arguments
+    def fill_in(self, config: ActionConfig, command: list[str]) -> list[str]:
+        """Return the command with the arguments' values. Each stays within its word, and none passes for an option."""
+        values = self._read_arguments(config)
         for name, value in values.items():
-            if kinds[name] == "string" and value.startswith("-") and any(w.startswith(f"{{{name}}}") for w in command):
+            # A choice was written by the owner and a number may be negative, so only free text is refused.
+            looks_like_option = config.arguments[name] == "string" and value.startswith("-")
+            placeholder = "{" + name + "}"
+            if looks_like_option and any(word.startswith(placeholder) for word in command):
                 raise RequestError("request.arguments", why=tell("work.dash", name=name))
-        words = [PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in command]
+        # Braces around anything but an argument's name are left as they are.
+        words = [PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), word) for word in command]
         return [os.path.expanduser(words[0]), *words[1:]]
 
-    def _values(self, action_context: ActionContext) -> dict[str, str]:
-        kinds = action_context.config.actions[self.name].arguments
-        try:
-            if self.given.keys() != kinds.keys():
-                raise ValueError(", ".join(kinds) or "{}")
-            for name, kind in kinds.items():
-                if isinstance(kind, list) and self.given[name] not in kind:
-                    raise ValueError(f"{name}: {' | '.join(kind)}")
-            types = {name: str if isinstance(kind, list) else TYPES[kind] for name, kind in kinds.items()}
-            return {name: str(msgspec.convert(self.given[name], kind, strict=False)) for name, kind in types.items()}
-        except ValueError as error:
-            raise RequestError("request.arguments", why=error) from error
+    def _read_arguments(self, config: ActionConfig) -> dict[str, str]:
+        """Return each argument as text. Refuse them unless they are just those that the config declares."""
+        if self.arguments.keys() != config.arguments.keys():
+            raise RequestError("request.arguments", why=", ".join(config.arguments) or "{}")
+        for name, kind in config.arguments.items():
+            if isinstance(kind, list) and self.arguments[name] not in kind:
+                raise RequestError("request.arguments", why=f"{name}: {' | '.join(kind)}")
+        values = {}
+        for name, kind in config.arguments.items():
+            value_type = str if isinstance(kind, list) else ARGUMENT_TYPES[kind]
+            try:
+                values[name] = str(msgspec.convert(self.arguments[name], value_type, strict=False))
+            except ValueError as error:
+                raise RequestError("request.arguments", why=error) from error
+        return values
 
 
 class McpToolAction(Action):
+    """Calls one tool of the server in `[mcp.NAME]`. The action's name is SERVER.TOOL."""
+
     declaration = CONFIGURED
 
     server: str
     tool: str
-    given: dict[str, Any]
+    arguments: dict[str, Any]
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        config, name = action_context.config.mcp[self.server], f"{self.server}.{self.tool}"
-        if self.tool not in await action_context.servers.offers(self.server, config, action_context.secrets):
+        """Show the call. This starts the server, since only it can say whether it has the tool."""
+        config = action_context.config.mcp[self.server]
+        name = f"{self.server}.{self.tool}"
+        tools = await action_context.servers.list_tools(self.server, config, action_context.secrets)
+        if self.tool not in tools:
             raise RequestError("request.no_action", name=name[:200])
-        facts = {k: v if isinstance(v, str) else msgspec.json.encode(v).decode() for k, v in self.given.items()}
-        given = msgspec.json.encode(self.given, order="sorted").decode()
-        return ActionEffect(name, f"{name}: {given} ({mcp_servers.label(config)})", config.risk, facts)
+        facts = {key: _as_fact(value) for key, value in self.arguments.items()}
+        arguments = msgspec.json.encode(self.arguments, order="sorted").decode()
+        shown = f"{name}: {arguments} ({mcp_servers.label_of(config)})"
+        return ActionEffect(name, shown=shown, risk=config.risk, facts=facts)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        ran = await action_context.servers.call(
-            self.server, action_context.config.mcp[self.server], action_context.secrets, self.tool, self.given
-        )
-        return ActionResult(
-            ran.ok,
-            action_context.secrets.scrub(ran.text)[: 2 * process.KEPT].replace("\0", "") or tell("work.no_output"),
-        )
+        """Call the tool. Its result is scrubbed before it is cut, so that no half of a secret is left."""
+        config = action_context.config.mcp[self.server]
+        secrets = action_context.secrets
+        result = await action_context.servers.call_tool(self.server, config, secrets, self.tool, self.arguments)
+        text = secrets.scrub(result.text)[:MAX_TOOL_RESULT_CHARS].replace("\0", "")
+        return ActionResult(ok=result.ok, text=text or tell("work.no_output"))
+
+
+def _as_fact(value: Any) -> str:
+    """Return an argument as a grant would name it: a text as it is, and anything else in JSON."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -1,4 +1,4 @@
-"""The orders on the persona itself. Only the owner raises them, and no grant covers them."""
+"""This module holds the actions on the persona itself. Only the owner asks for them, and no grant covers them."""
 
 from samestream.core.entries import Archive, EntryDraft, Freeze, Order, Rotation
 from samestream.core.ledger import chain
@@ -9,58 +9,76 @@ from samestream.work.action import Action, ActionContext, ActionDeclaration, Act
 
 
 class _CustodyAction(Action):
-    """Its entry stops all writing, so it waits for no other order to be cut off by that."""
+    """This is the base of the actions that append one entry, after which the resident stops writing."""
 
+    # These name the node and the paired device that asked, if any.
     node: str = ""
     device: int = 0
 
-    def draft(self, action_context: ActionContext) -> EntryDraft:
+    def make_draft(self, action_context: ActionContext) -> EntryDraft:
+        """Return the action's entry."""
         raise NotImplementedError
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        """Return the entry, unless another order is running. That one could no longer write its receipt."""
         for other in action_context.work_items.open(Order):
             if other.state == "running" and other.seq != running.order:
                 raise MoveError("move.busy", seq=other.seq)
-        return ActionResult(True, "", [self.draft(action_context)])
+        return ActionResult(ok=True, text="", drafts=[self.make_draft(action_context)])
 
 
 class MoveAction(_CustodyAction):
+    """Freezes the ledger, so that the persona can move to a paired device or by a file."""
+
     declaration = ActionDeclaration(name="persona:move", is_offered=never, outside=False, grant=None)
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        to = f"to {self.node}, the device #{self.device}" if self.device else "by file"
-        return ActionEffect(self.declaration.name, f"move the persona, with its key and all its history, {to}", "high")
+        route = f"to {self.node}, the device #{self.device}" if self.device else "by file"
+        shown = f"move the persona, with its key and all its history, {route}"
+        return ActionEffect(self.declaration.name, shown=shown, risk="high")
 
-    def draft(self, action_context: ActionContext) -> EntryDraft:
+    def make_draft(self, action_context: ActionContext) -> EntryDraft:
         return EntryDraft(Freeze(action_context.ledger.database.site, self.node, self.device), "owner")
 
 
 class ArchiveAction(_CustodyAction):
+    """Archives the persona, which can then only be read."""
+
     declaration = ActionDeclaration(name="persona:archive", is_offered=never, outside=False, grant=None)
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        return ActionEffect(
-            self.declaration.name, "archive the persona: it can be read, and no longer speaks or acts", "high"
-        )
+        shown = "archive the persona: it can be read, and no longer speaks or acts"
+        return ActionEffect(self.declaration.name, shown=shown, risk="high")
 
-    def draft(self, action_context: ActionContext) -> EntryDraft:
+    def make_draft(self, action_context: ActionContext) -> EntryDraft:
         return EntryDraft(Archive(), "owner")
 
 
 class RotateKeyAction(_CustodyAction):
+    """Gives the persona a new key."""
+
     declaration = ActionDeclaration(name="persona:rotate_key", is_offered=never, outside=False, grant=None)
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        return ActionEffect(self.declaration.name, "give the persona a new key, and destroy the old one", "high")
+        shown = "give the persona a new key, and destroy the old one"
+        return ActionEffect(self.declaration.name, shown=shown, risk="high")
 
-    def draft(self, action_context: ActionContext) -> EntryDraft:
-        action_context.home.next_key.unlink(missing_ok=True)
-        old, new = load_key(action_context.home.persona_key), load_key(action_context.home.next_key, create=True)
-        return EntryDraft(Rotation(new.public, old.sign(chain.rotated(old.public, new.public))), "owner")
+    def make_draft(self, action_context: ActionContext) -> EntryDraft:
+        """Make the new key, and have the old one sign it so that devices go on trusting the persona.
+
+        The new key's file replaces the old one only once the ledger has this entry.
+        """
+        home = action_context.home
+        # An earlier attempt may have left a key that never reached the ledger.
+        home.next_key.unlink(missing_ok=True)
+        old_key = load_key(home.persona_key)
+        new_key = load_key(home.next_key, create=True)
+        signature = old_key.sign(chain.rotated(old_key.public, new_key.public))
+        return EntryDraft(Rotation(new_key.public, signature), "owner")
 
 
 class StandbyAction(Action):
-    """Approving it is all that there is to do: the device then fetches the key."""
+    """Lets a device become a standby. Once this is approved the device fetches the key, so nothing is done here."""
 
     declaration = ActionDeclaration(name="persona:standby", is_offered=never, outside=False, grant=None)
 
@@ -68,10 +86,11 @@ class StandbyAction(Action):
     device: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Refuse unless the ledger is in a database that another node can reach."""
         if not action_context.ledger.database.is_shared:
             raise RequestError("request.not_shared")
         shown = f"give the persona's key to {self.node}, the device #{self.device}, so that it can stand by"
-        return ActionEffect(self.declaration.name, shown, "high")
+        return ActionEffect(self.declaration.name, shown=shown, risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        return ActionResult(True, "")
+        return ActionResult(ok=True, text="")

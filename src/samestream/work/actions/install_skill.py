@@ -1,4 +1,4 @@
-"""The `install_skill` action, by which a model proposes a skill."""
+"""This module holds the `install_skill` action, by which a model proposes a skill."""
 
 import os
 from typing import Annotated
@@ -17,29 +17,35 @@ from samestream.work.action import (
     ActionDeclaration,
     ActionResult,
     RunningOrder,
-    with_the_bench,
+    if_bench_is_kept,
 )
+from samestream.work.file_changes import FileChange
 
 
 class InstallSkillAction(Action):
     """Propose a skill. `text` is its SKILL.md, with a name and a description in YAML front matter."""
 
     declaration = ActionDeclaration(
-        name="install_skill", is_offered=with_the_bench, outside=False, grant=None, makes_folder=True
+        name="install_skill", is_offered=if_bench_is_kept, outside=False, grant=None, makes_folder=True
     )
 
     name: Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9-]{0,63}\Z")]
     text: str
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Show the whole text, which later turns will follow. A skill that exists is never replaced."""
+        home = action_context.home
+        # This refuses a text that has no description.
         skills.description_in(self.text)
-        if os.path.lexists(action_context.home.skills / self.name / "SKILL.md") or skills.described(
-            action_context.home, self.name
-        ):
+        # A broken link is not a skill, but writing through it would put the file somewhere else.
+        if os.path.lexists(home.skills / self.name / "SKILL.md") or skills.load(home, self.name):
             raise RequestError("request.skill_exists", name=self.name)
-        return ActionEffect(self.declaration.name, f"install_skill {self.name}:\n{self.text}", "high")
+        return ActionEffect(self.declaration.name, shown=f"install_skill {self.name}:\n{self.text}", risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        disk.save(path := (action_context.home.skills / self.name / "SKILL.md").resolve(), self.text)
-        made = Changed(str(path), file_changes.digest(str(path)))
-        return ActionResult(True, tell("work.installed", name=self.name), changed=[(made, None)])
+        """Write the file, and record it as new so that an undo removes it."""
+        path = (action_context.home.skills / self.name / "SKILL.md").resolve()
+        disk.save(path, self.text)
+        record = Changed(str(path), after=file_changes.digest(str(path)))
+        text = tell("work.installed", name=self.name)
+        return ActionResult(ok=True, text=text, changed=[FileChange(record, old_copy=None)])

@@ -1,13 +1,15 @@
-"""The `run` action: a shell command in the sandbox."""
+"""This module holds the `run` action, which runs a shell command in the sandbox."""
 
 import asyncio
 import tempfile
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from samestream.core.trust import contracts
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
+from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 from samestream.work import process, sandbox
 from samestream.work.action import (
@@ -20,14 +22,15 @@ from samestream.work.action import (
     always,
 )
 from samestream.work.file_changes import FolderSnapshot
+from samestream.work.sandbox import SandboxSpec
 
 
-def _with_sorted_secrets(where: dict[str, str]) -> dict[str, str]:
-    """Spell a grant's secrets as the effect does: sorted, and joined by commas."""
-    if "secrets" not in where:
-        return where
-    names = set(where["secrets"].replace(",", " ").split())
-    return where | {"secrets": ",".join(sorted(names))}
+def _normalise_grant(facts: dict[str, str]) -> dict[str, str]:
+    """Spell a grant's secrets as the effect does, whether commas or spaces were written between them."""
+    if "secrets" not in facts:
+        return facts
+    names = facts["secrets"].replace(",", " ").split()
+    return facts | {"secrets": _join_secret_names(names)}
 
 
 class RunAction(Action):
@@ -37,7 +40,7 @@ class RunAction(Action):
         name="run",
         is_offered=always,
         outside=True,
-        grant=GrantRule(facts=("command", "network", "secrets"), switches=("network",), normalise=_with_sorted_secrets),
+        grant=GrantRule(facts=("command", "network", "secrets"), switches=("network",), normalise=_normalise_grant),
         watches_files=True,
     )
 
@@ -46,49 +49,90 @@ class RunAction(Action):
     secrets: list[str] = []  # noqa: RUF012
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        for name in [name for name in self.secrets if name not in action_context.config.work.secrets]:
-            raise RequestError("request.unlent_secret", name=name[:80])
-        privileges = {"network": "true"} if self.network else {}
-        privileges |= {"secrets": ",".join(sorted(set(self.secrets)))} if self.secrets else {}
-        terms = " ".join(f"{name}={value}" for name, value in privileges.items())
-        shown, facts = f"run {terms}".strip() + f": {self.command}", {"command": self.command} | privileges
+        """Show the command and its privileges. Where no sandbox works, no grant covers it, and the order says why."""
+        for name in self.secrets:
+            if name not in action_context.config.work.secrets:
+                raise RequestError("request.unlent_secret", name=name[:80])
+        privileges = {}
+        if self.network:
+            privileges["network"] = "true"
+        if self.secrets:
+            privileges["secrets"] = _join_secret_names(self.secrets)
+        shown_privileges = "".join(f" {name}={value}" for name, value in privileges.items())
+        shown = f"run{shown_privileges}: {self.command}"
+
         if await asyncio.to_thread(sandbox.works):
             return ActionEffect(
-                self.declaration.name, shown, "medium" if self.network else "low", facts, tuple(privileges)
+                self.declaration.name,
+                shown=shown,
+                risk="medium" if self.network else "low",
+                facts={"command": self.command} | privileges,
+                privileges=tuple(privileges),
             )
+        # Without a sandbox the command could read the whole past, which a narrower contract forbids.
         if not contracts.keeps_bench(action_context.origin.contract):
             raise RequestError("request.no_sandbox")
-        return ActionEffect(self.declaration.name, f"NO SANDBOX {shown}", "high")
+        return ActionEffect(self.declaration.name, shown=f"NO SANDBOX {shown}", risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        given, home = process.environment(action_context.secrets, self.secrets), action_context.home
-        env = {
-            k: v
-            for k, v in given.items()
-            if k in (*self.secrets, "TZ") or (self.network and k.lower() in process.PROXIES)
-        }
-        async with _one_at_a_time(asyncio.get_running_loop()):
-            cell = await asyncio.to_thread(sandbox.spec_for, action_context, self.network)
-            roots = [*filter(None, [cell.workspace]), *cell.folders] if cell.writable else []
-            watch = await asyncio.to_thread(FolderSnapshot, roots, cell.hidden)
-            with tempfile.TemporaryDirectory() as scratch:
-                walls = sandbox.command_prefix(cell, Path(scratch).resolve()) if sandbox.works() else []
-                env |= {
-                    "PATH": sandbox.PATH,
-                    "LANG": "C.UTF-8",
-                    "HOME": scratch,
-                    "TMPDIR": scratch,
-                    "SKILLS": str(home.skills),
-                }
-                command = [*walls, "/bin/sh", "-c", self.command]
-                ran = await process.run(
-                    command, cell.workspace or Path(scratch), env, action_context.config.work.timeout
-                )
-            changed, lasting = await asyncio.to_thread(watch.changes, action_context.secrets.scrub)
-        return ActionResult(ran.ok, ran.text or tell("work.no_output"), changed=changed, lasting=lasting)
+        """Run the command, and record what it does to files so that an undo can put them back."""
+        inherited_env = self._inherit_environment(action_context.secrets)
+        async with _command_lock(asyncio.get_running_loop()):
+            spec = await asyncio.to_thread(
+                sandbox.spec_for,
+                action_context.home,
+                action_context.config.work.folders,
+                action_context.origin.contract,
+                action_context.audience,
+                network=self.network,
+            )
+            snapshot = await asyncio.to_thread(FolderSnapshot, _writable_folders(spec), spec.hidden)
+            result = await self._run_in_sandbox(action_context, spec, inherited_env)
+            changes = await asyncio.to_thread(snapshot.find_changes, action_context.secrets.scrub)
+        text = result.text or tell("work.no_output")
+        return ActionResult(ok=result.ok, text=text, changed=changes.files, lasting=changes.is_lasting)
+
+    def _inherit_environment(self, secrets: Secrets) -> dict[str, str]:
+        """Return the command's secrets and the time zone, and the proxies too if it may use the network."""
+        environment = {}
+        for name, value in process.make_environment(secrets, self.secrets).items():
+            is_usable_proxy = self.network and name.lower() in process.PROXY_VARIABLES
+            if name in self.secrets or name == "TZ" or is_usable_proxy:
+                environment[name] = value
+        return environment
+
+    async def _run_in_sandbox(
+        self, action_context: ActionContext, spec: SandboxSpec, inherited_env: dict[str, str]
+    ) -> process.ProcessResult:
+        """Run the command with a scratch folder for its home. Where no sandbox works, the owner has approved that."""
+        with tempfile.TemporaryDirectory() as scratch:
+            prefix = sandbox.command_prefix(spec, Path(scratch).resolve()) if sandbox.works() else []
+            env = inherited_env | {
+                "PATH": sandbox.SEARCH_PATH,
+                "LANG": "C.UTF-8",
+                "HOME": scratch,
+                "TMPDIR": scratch,
+                "SKILLS": str(action_context.home.skills),
+            }
+            command = [*prefix, "/bin/sh", "-c", self.command]
+            folder = spec.workspace or Path(scratch)
+            return await process.run(command, folder, env, action_context.config.work.timeout)
 
 
-@lru_cache(1)
-def _one_at_a_time(_: object) -> asyncio.Lock:
-    """Or one command's changes would pass for another's."""
+def _join_secret_names(names: Iterable[str]) -> str:
+    return ",".join(sorted(set(names)))
+
+
+def _writable_folders(spec: SandboxSpec) -> list[Path]:
+    if not spec.writable:
+        return []
+    return [folder for folder in (spec.workspace, *spec.folders) if folder]
+
+
+@lru_cache(maxsize=1)
+def _command_lock(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
+    """Return the lock that lets one command run at a time, so that its changes to files do not pass for another's.
+
+    A lock belongs to one event loop, which is why the loop is the cache's key.
+    """
     return asyncio.Lock()

@@ -1,19 +1,17 @@
-"""`send`, and finding the chat in which the owner is reached."""
+"""This module holds the `send` action, and finds the chat in which the owner or a group is reached.
+
+A chat is known by the seq of its entry, and 0 stands for no chat.
+"""
 
 from collections.abc import Mapping
 
 from samestream.core.entries import Bulletin, Chat, EntryDraft, Posting
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
+from samestream.home.chat_apps import ChannelConfig
+from samestream.home.config import Config
 from samestream.i18n import tell
-from samestream.work.action import (
-    Action,
-    ActionContext,
-    ActionDeclaration,
-    ActionResult,
-    GrantRule,
-    RunningOrder,
-)
+from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, GrantRule, RunningOrder
 
 
 class SendAction(Action):
@@ -30,43 +28,61 @@ class SendAction(Action):
     text: str
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        chat_for(action_context, to := self.to.strip())
+        """Refuse a chat that cannot be reached or a blank text, before the owner is asked."""
+        to = self.to.strip()
+        require_chat(action_context.config, action_context.chats, to)
         if not self.text.strip():
             raise RequestError("request.arguments", why="text")
         return ActionEffect(
             self.declaration.name,
-            f"send to={to}: {self.text}",
-            "medium",
-            {"to": to, "text": self.text},
+            shown=f"send to={to}: {self.text}",
+            risk="medium",
+            facts={"to": to, "text": self.text},
             destination=("to",),
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        drafts = posted(
-            EntryDraft(Bulletin(self.text), "agent", (running.order,)), chat_for(action_context, self.to.strip())
-        )
-        return ActionResult(True, tell("work.queued", to=self.to), drafts)
+        """Put the message in the outbox, from which the chat app's channel delivers it."""
+        chat = require_chat(action_context.config, action_context.chats, self.to.strip())
+        bulletin = EntryDraft(Bulletin(self.text), "agent", cites=(running.order,))
+        return ActionResult(ok=True, text=tell("work.queued", to=self.to), drafts=posted(bulletin, chat))
 
 
-def chat_for(action_context: ActionContext, to: str) -> int:
-    channel, _, group = to.partition(":")
-    if config := action_context.config.channels.configured.get(channel := channel.lower()):
-        admitted = group in map(str, (*config.groups, *config.own_groups))
-        groups = [
-            seq
-            for seq, chat in action_context.chats.items()
-            if admitted and chat.channel == channel and group in chat.addresses
-        ]
-        if found := groups[0] if groups else 0 if group else owners_chat(action_context.chats, channel):
-            return found
-    raise RequestError("request.no_chat", to=to[:80])
+def require_chat(config: Config, chats: Mapping[int, Chat], to: str) -> int:
+    """Return the owner's chat for "APP", or an admitted group's for "APP:GROUP". Refuse if there is no such chat."""
+    app, _, group = to.partition(":")
+    channel = app.lower()
+    channel_config = config.channels.configured.get(channel)
+    chat = 0
+    if channel_config:
+        chat = _find_group_chat(chats, channel, channel_config, group) if group else owners_chat(chats, channel)
+    if not chat:
+        raise RequestError("request.no_chat", to=to[:80])
+    return chat
 
 
 def owners_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0) -> int:
-    """A direct one: that which is preferred, or else the newest. 0 if there is none."""
-    direct = [seq for seq, chat in chats.items() if not chat.group and channel in ("", chat.channel)]
-    return preferred if preferred in direct else max(direct, default=0)
+    """Return a direct chat with the owner, in this app or in any. It is the preferred one, or else the newest."""
+    direct_chats = [seq for seq, chat in chats.items() if not chat.group and channel in ("", chat.channel)]
+    if preferred in direct_chats:
+        return preferred
+    return max(direct_chats, default=0)
 
 
 def posted(draft: EntryDraft, chat: int) -> list[EntryDraft]:
-    return [draft, EntryDraft(Posting(), cites=(-1, chat), view=draft.view)] if chat else [draft]
+    """Return the draft, followed by the posting that has it delivered if there is a chat."""
+    if not chat:
+        return [draft]
+    # A citation of -1 stands for the entry just before.
+    return [draft, EntryDraft(Posting(), cites=(-1, chat), view=draft.view)]
+
+
+def _find_group_chat(chats: Mapping[int, Chat], channel: str, channel_config: ChannelConfig, group: str) -> int:
+    """Return a group's chat, if the config still admits the group."""
+    admitted_groups = [str(group_id) for group_id in channel_config.groups + channel_config.own_groups]
+    if group not in admitted_groups:
+        return 0
+    for seq, chat in chats.items():
+        if chat.channel == channel and group in chat.addresses:
+            return seq
+    return 0

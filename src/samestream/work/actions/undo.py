@@ -1,4 +1,4 @@
-"""`undo`, which only the owner asks for."""
+"""This module holds the `undo` action, and says whether an order can be undone."""
 
 import shlex
 from contextlib import suppress
@@ -11,90 +11,126 @@ from samestream.core.work.authority import ActionEffect
 from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError
 from samestream.home.config import Config
 from samestream.i18n import tell
-from samestream.ledger.work import WorkItem
+from samestream.ledger.store import Ledger
+from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import file_changes
-from samestream.work.action import (
-    Action,
-    ActionContext,
-    ActionDeclaration,
-    ActionResult,
-    RunningOrder,
-    never,
-)
-from samestream.work.actions import git_merge
+from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions.configured import CommandAction
-
-
-def objection(order: WorkItem[Order], config: Config) -> str | None:
-    """Why it cannot be undone."""
-    receipt, action = order.receipt, config.actions.get(order.body.action)
-    if not receipt or order.state == "undone":
-        return "undone" if receipt else "not_run"
-    if receipt.changed or receipt.commit or (action and action.undo):
-        return None
-    if receipt.lasting:
-        return "lasting"
-    if _declaration_of(order).watches_files and receipt.ending in ("done", "failed"):
-        return "no_changes"
-    return "none"
+from samestream.work.file_changes import FileChange
+from samestream.work.git import Git, find_repo
 
 
 class UndoAction(Action):
+    """Takes back what the order with this seq did. Only the owner asks for it.
+
+    It puts back the files that the order changed, reverts its merge, or runs the undo command of the owner's action.
+    """
+
     declaration = ActionDeclaration(name="undo", is_offered=never, outside=False, grant=None)
 
     order: int
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        order, receipt = self._done(action_context)
-        file_changes.demand_unchanged(receipt.changed)
-        if action := action_context.config.actions.get(order.body.action):
-            return ActionEffect(
-                self.declaration.name,
-                f"undo #{self.order}: {shlex.join(_command(order).filled(action_context, action.undo))}",
-                "high",
-            )
-        return ActionEffect(
-            self.declaration.name,
-            f"undo #{self.order}: {receipt.commit or ', '.join(x.path for x in receipt.changed)}",
-            "high",
-        )
+        """Show the command, the commit or the files. Refuse if any of the files has changed since."""
+        order, receipt = self._find_order(action_context)
+        file_changes.require_unchanged(receipt.changed)
+        command_config = action_context.config.actions.get(order.body.action)
+        if command_config:
+            subject = shlex.join(_command_action_of(order).fill_in(command_config, command_config.undo))
+        elif receipt.commit:
+            subject = receipt.commit
+        else:
+            subject = ", ".join(record.path for record in receipt.changed)
+        return ActionEffect(self.declaration.name, shown=f"undo #{self.order}: {subject}", risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        (order, receipt), ok, text = self._done(action_context), True, ""
-        assert order.outcome
-        for twin in [
-            each for each in action_context.work_items.open(Order) if each.body.action == self.declaration.name
-        ]:
-            if twin.seq < running.order and msgspec.json.decode(twin.body.arguments)["order"] == self.order:
-                raise AlreadyAnsweredError("request.answered", seq=twin.seq, state=tell("state.running"))
-        copies = [
-            action_context.ledger.file(order.outcome.seq + each.copy) if each.mode else None for each in receipt.changed
-        ]
-        if any(each.mode and not copy for each, copy in zip(receipt.changed, copies, strict=True)):
-            raise RequestError("request.cannot_undo", seq=self.order, why=tell("undo.erased"))
-        for each, copy in sorted(zip(receipt.changed, copies, strict=True), key=lambda pair: bool(pair[1])):
-            file_changes.restore(each, copy)
-        if _declaration_of(order).makes_folder:
-            with suppress(OSError):  # or it would still be listed
-                Path(receipt.changed[0].path).parent.rmdir()
-        if receipt.commit:
-            repo = git_merge.path_of(action_context, msgspec.json.decode(order.body.arguments)["repo"])
-            await git_merge.git(action_context, repo, "merge-base", "--is-ancestor", receipt.commit, "HEAD")
-            text = await git_merge.all_or_nothing(action_context, repo, "revert", "-m", "1", receipt.commit)
-        elif action := action_context.config.actions.get(order.body.action):
-            ok, text = await _command(order).run(action_context, action.undo)
-        marks = [EntryDraft(Mark("undone"), "owner", (self.order,))] * ok
-        return ActionResult(ok, f"{tell('undo.done', seq=self.order) * ok} {text}".strip(), marks)
+        """Undo the order, and mark it as undone if that worked."""
+        order, receipt = self._find_order(action_context)
+        self._refuse_second_undo(action_context.work_items, own_seq=running.order)
+        _restore_files(action_context.ledger, order, receipt)
 
-    def _done(self, action_context: ActionContext) -> tuple[WorkItem[Order], Outcome]:
-        if not (order := action_context.work_items.get(Order, self.order)):
+        output = ""
+        command_config = action_context.config.actions.get(order.body.action)
+        if receipt.commit:
+            output = await _revert_merge(action_context, order, receipt.commit)
+        elif command_config:
+            result = await _command_action_of(order).run(action_context, command_config.undo)
+            if not result.ok:
+                return ActionResult(ok=False, text=result.text)
+            output = result.text
+
+        text = f"{tell('undo.done', seq=self.order)} {output}".strip()
+        return ActionResult(ok=True, text=text, drafts=[EntryDraft(Mark("undone"), "owner", cites=(self.order,))])
+
+    def _find_order(self, action_context: ActionContext) -> tuple[WorkItem[Order], Outcome]:
+        """Return the order and its receipt, or raise an error that says why it cannot be undone."""
+        order = action_context.work_items.get(Order, self.order)
+        if not order:
             raise NotFoundError("request.no_order", seq=self.order)
-        if (why := objection(order, action_context.config)) or not order.receipt:
-            raise RequestError("request.cannot_undo", seq=self.order, why=tell(f"undo.{why}"))
+        reason = objection(order, action_context.config)
+        if reason:
+            raise RequestError("request.cannot_undo", seq=self.order, why=tell(f"undo.{reason}"))
+        assert order.receipt
         return order, order.receipt
 
+    def _refuse_second_undo(self, work_items: WorkItems, own_seq: int) -> None:
+        """Give way to an earlier undo of the same order that is still open, so that nothing is undone twice."""
+        for other in work_items.open(Order):
+            is_earlier_undo = other.body.action == self.declaration.name and other.seq < own_seq
+            if is_earlier_undo and msgspec.json.decode(other.body.arguments)["order"] == self.order:
+                raise AlreadyAnsweredError("request.answered", seq=other.seq, state=tell("state.running"))
 
-def _command(order: WorkItem[Order]) -> CommandAction:
+
+def objection(order: WorkItem[Order], config: Config) -> str | None:
+    """Return why the order cannot be undone, as the key of a phrase under `[undo]`, or None if it can."""
+    receipt = order.receipt
+    if not receipt:
+        return "not_run"
+    if order.state == "undone":
+        return "undone"
+    command_config = config.actions.get(order.body.action)
+    if receipt.changed or receipt.commit or (command_config and command_config.undo):
+        return None
+    if receipt.lasting:
+        return "lasting"
+    # An order that was cancelled or cut off has no record of its changes, so it may have made some.
+    if _declaration_of(order).watches_files and receipt.ending in ("done", "failed"):
+        return "no_changes"
+    return "none"
+
+
+def _restore_files(ledger: Ledger, order: WorkItem[Order], receipt: Outcome) -> None:
+    """Put back every file that the order changed, or none if the old content of any has been erased."""
+    assert order.outcome
+    changes = []
+    for record in receipt.changed:
+        old_copy = None
+        # A file that was new has no mode, and no old content.
+        if record.mode:
+            old_copy = ledger.file(order.outcome.seq + record.copy)
+            if not old_copy:
+                raise RequestError("request.cannot_undo", seq=order.seq, why=tell("undo.erased"))
+        changes.append(FileChange(record, old_copy))
+    # New files are deleted first, because one of them may stand where an old file's folder must go.
+    for change in sorted(changes, key=lambda change: change.old_copy is not None):
+        file_changes.restore(change)
+    if _declaration_of(order).makes_folder:
+        # An empty folder would still be listed. One that the owner has since put files in stays.
+        with suppress(OSError):
+            Path(receipt.changed[0].path).parent.rmdir()
+
+
+async def _revert_merge(action_context: ActionContext, order: WorkItem[Order], merge_commit: str) -> str:
+    """Revert a merge, and return the commit that does so."""
+    repo_name = msgspec.json.decode(order.body.arguments)["repo"]
+    repo = Git(find_repo(action_context.home, action_context.config, repo_name), action_context.secrets)
+    # This fails unless the branch that is checked out has the merge.
+    await repo.run("merge-base", "--is-ancestor", merge_commit, "HEAD")
+    # The merge's first parent is the owner's branch.
+    return await repo.run_or_abort("revert", "-m", "1", merge_commit)
+
+
+def _command_action_of(order: WorkItem[Order]) -> CommandAction:
     return CommandAction(order.body.action, msgspec.json.decode(order.body.arguments))
 
 

@@ -1,4 +1,8 @@
-"""`fetch` and `search`."""
+"""This module holds the `fetch` action, which reads a web page as text.
+
+A model chooses the address, perhaps after reading someone else's text. So a fetch stays on the site that was allowed,
+and reaches the owner's own network only if that was allowed too.
+"""
 
 import asyncio
 import ipaddress
@@ -6,18 +10,15 @@ import logging
 import socket
 import warnings
 from collections.abc import Mapping
+from typing import NamedTuple
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
-import msgspec
-from msgspec import Struct
 
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError, SamestreamError
 from samestream.home.addresses import is_loopback
-from samestream.home.http import client_for
 from samestream.i18n import tell
-from samestream.work import process
 from samestream.work.action import (
     Action,
     ActionContext,
@@ -28,15 +29,23 @@ from samestream.work.action import (
     always,
 )
 
-SECONDS, LARGEST, LONGEST, REDIRECTS, HITS = 30, 3_000_000, 100_000, 5, 8
-BRAVE = "https://api.search.brave.com"
-_TRANSLATED = ipaddress.ip_network("64:ff9b::/96")
+TIMEOUT_SECONDS = 30
+MAX_REDIRECTS = 5
+MAX_DOWNLOAD_BYTES = 3_000_000
+MAX_TEXT_CHARS = 100_000
 
-logging.getLogger("trafilatura").setLevel(logging.CRITICAL + 1)  # it would log what pages hold
+# A NAT64 gateway passes an address in this network on to the IPv4 address in its last 32 bits.
+_NAT64_NETWORK = ipaddress.ip_network("64:ff9b::/96")
+
+# The library would log what pages hold, and an erase cannot reach the log.
+logging.getLogger("trafilatura").setLevel(logging.CRITICAL + 1)
 
 
-def _with_site_facts(where: dict[str, str]) -> dict[str, str]:
-    return where | site_facts(where)
+class _Download(NamedTuple):
+    """Holds a response, and as much of its body as was read."""
+
+    response: httpx2.Response
+    body: bytes
 
 
 class FetchAction(Action):
@@ -46,155 +55,168 @@ class FetchAction(Action):
         name="fetch",
         is_offered=always,
         outside=True,
-        grant=GrantRule(facts=("host", "url", "private"), switches=("private",), normalise=_with_site_facts),
+        grant=GrantRule(
+            facts=("host", "url", "private"),
+            switches=("private",),
+            normalise=lambda facts: facts | site_facts(facts),
+        ),
     )
 
     url: str
     private: bool = False
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
-        url, privilege = _parsed(self.url), {"private": "true"} if self.private else {}
-        facts = {"url": str(url), "host": _place(url)} | privilege
-        shown = f"fetch{' private=true' * self.private}: {url}"
+        """Show the address. A grant covers a private one only if it names both that privilege and the host."""
+        url = _parse_url(self.url)
+        facts = {"url": str(url), "host": _host_of(url)}
+        shown = f"fetch: {url}"
+        privileges: tuple[str, ...] = ()
+        if self.private:
+            facts["private"] = "true"
+            shown = f"fetch private=true: {url}"
+            privileges = ("private", "host")
         return ActionEffect(
-            self.declaration.name, shown, "medium", facts, ("private", "host") if self.private else (), ("host",)
+            self.declaration.name, shown=shown, risk="medium", facts=facts, privileges=privileges, destination=("host",)
         )
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        """A redirect to another site is not followed, since leave was given for this one."""
-        url = first = _parsed(self.url)
-        async with asyncio.timeout(SECONDS):
-            for _ in range(REDIRECTS + 1):
-                response, data = await _get(url, self.private and _place(url) == _place(first))
+        """Fetch the page. A redirect to another site is not followed, since only this site was allowed."""
+        url = _parse_url(self.url)
+        allowed_host = _host_of(url)
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            for _ in range(MAX_REDIRECTS + 1):
+                # A redirect may add or drop "www.", but that other name gets no access to a private address.
+                may_be_private = self.private and _host_of(url) == allowed_host
+                response, body = await _download(url, may_be_private=may_be_private)
                 if not response.has_redirect_location:
                     break
-                url = _parsed(str(url.join(response.headers["location"])))
-                if _place(url).removeprefix("www.") != _place(first).removeprefix("www."):
-                    return ActionResult(False, tell("work.redirected", url=url))
-        kind = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+                url = _parse_url(str(url.join(response.headers["location"])))
+                if _host_of(url).removeprefix("www.") != allowed_host.removeprefix("www."):
+                    return ActionResult(ok=False, text=tell("work.redirected", url=url))
+        # After too many redirects, the last of them is reported here.
         if not response.is_success:
-            return ActionResult(False, f"HTTP {response.status_code}")
-        if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
-            return ActionResult(False, tell("work.not_text", kind=kind[:80]))
-        text = await asyncio.to_thread(_as_text, data, response, "html" in kind)
-        return ActionResult(
-            True, action_context.secrets.scrub(text)[:LONGEST].replace("\0", "") or tell("work.no_output")
-        )
-
-
-class _Hit(Struct):
-    url: str = ""
-    title: str = ""
-    content: str | None = None
-    description: str | None = None
-
-
-class _Hits(Struct):
-    results: list[_Hit] = []
-    web: "_Hits | None" = None
-
-
-class SearchAction(Action):
-    """Search the web."""
-
-    declaration = ActionDeclaration(
-        name="search", is_offered=lambda config, _: bool(config.search), outside=True, grant=GrantRule(facts=("query",))
-    )
-
-    query: str
-
-    async def effect(self, action_context: ActionContext) -> ActionEffect:
-        """The config names its destination."""
-        if not action_context.config.search:
-            raise RequestError("request.no_search")
-        return ActionEffect(
-            self.declaration.name, f"search: {self.query}", "medium", {"query": self.query}, destination=()
-        )
-
-    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        config = action_context.config.search
-        assert config
-        url, headers = (config.base_url or BRAVE).rstrip("/"), {"Accept": "application/json"}
-        if config.api == "brave":
-            url, asked = f"{url}/res/v1/web/search", {"q": self.query}
-            headers["X-Subscription-Token"] = process.secret(action_context.secrets, config.api_key_env or "")
+            return ActionResult(ok=False, text=f"HTTP {response.status_code}")
+        media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+        if not media_type.startswith("text/") and not media_type.endswith(("json", "xml")):
+            return ActionResult(ok=False, text=tell("work.not_text", kind=media_type[:80]))
+        if "html" in media_type:
+            text = await asyncio.to_thread(_extract_page_text, body)
         else:
-            url, asked = f"{url}/search", {"q": self.query, "format": "json"}
-        async with asyncio.timeout(SECONDS), client_for(url, None) as client:
-            response = await client.get(url, params=asked, headers=headers)
-        if not response.is_success:
-            hint = tell("work.searxng") if (config.api, response.status_code) == ("searxng", 403) else ""
-            return ActionResult(False, f"HTTP {response.status_code} {hint}".strip())
-        found = msgspec.json.decode(response.content, type=_Hits)
-        hits = [
-            f"{x.title}\n{x.url}\n{(x.content or x.description or '')[:500]}"
-            for x in (found.web or found).results[:HITS]
-        ]
-        return ActionResult(True, "\n\n".join(hits) or tell("work.no_output"))
+            text = await asyncio.to_thread(_decode_text, body, response)
+        # The text is scrubbed before it is cut, so that no half of a secret is left.
+        text = action_context.secrets.scrub(text)[:MAX_TEXT_CHARS].replace("\0", "")
+        return ActionResult(ok=True, text=text or tell("work.no_output"))
 
 
 def is_public(address: str) -> bool:
-    found = ipaddress.ip_address(address.partition("%")[0])
-    if isinstance(found, ipaddress.IPv6Address):
-        within = ipaddress.IPv4Address(int(found) & 0xFFFFFFFF) if found in _TRANSLATED else None
-        found = found.ipv4_mapped or found.sixtofour or within or found
-    return found.is_global and not found.is_multicast
+    """Say whether an IP address is on the public internet. One that wraps an IPv4 address is judged by that."""
+    without_zone = address.partition("%")[0]
+    ip = ipaddress.ip_address(without_zone)
+    if isinstance(ip, ipaddress.IPv6Address):
+        behind_nat64 = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64_NETWORK else None
+        ip = ip.ipv4_mapped or ip.sixtofour or behind_nat64 or ip
+    return ip.is_global and not ip.is_multicast
 
 
-def site_facts(where: Mapping[str, str]) -> dict[str, str]:
-    """Those of a grant, however they were written. A page's address also names its host."""
-    if host := where.get("host"):
-        site = _parsed(host if "://" in host else f"https://{host}")
-        if site.raw_path != b"/" or "*" in host:
-            raise RequestError("request.arguments", why="host=a.org")
-    facts = {"url": str(url := _parsed(where["url"])), "host": _place(url)} if "url" in where else {}
-    return facts | ({"host": _place(site)} if host else {})
+def site_facts(grant_facts: Mapping[str, str]) -> dict[str, str]:
+    """Return a grant's `url` and `host` as an effect spells them. A grant for a URL also names that URL's host."""
+    written_host = grant_facts.get("host")
+    host = _parse_granted_host(written_host) if written_host else None
+    facts = {}
+    if "url" in grant_facts:
+        url = _parse_url(grant_facts["url"])
+        facts["url"] = str(url)
+        facts["host"] = _host_of(url)
+    if host is not None:
+        facts["host"] = host
+    return facts
 
 
-def _parsed(given: str) -> httpx2.URL:
+def _parse_granted_host(text: str) -> str:
+    """Return the host in "a.org" or "https://a.org". Refuse a path or a wildcard, which would never match."""
+    site = _parse_url(text if "://" in text else f"https://{text}")
+    if site.raw_path != b"/" or "*" in text:
+        raise RequestError("request.arguments", why="host=a.org")
+    return _host_of(site)
+
+
+def _parse_url(text: str) -> httpx2.URL:
+    """Return an HTTP address without its fragment. Refuse any other, and one that has a user name or a password."""
     try:
-        url = httpx2.URL(given.strip())
-        if url.scheme in ("http", "https") and url.host and not url.userinfo and 0 < (url.port or 1) < 65_536:
-            url.raw_host.decode().encode("idna")  # as the look-up does
+        url = httpx2.URL(text.strip())
+        has_valid_port = not url.port or 0 < url.port < 65_536
+        if url.scheme in ("http", "https") and url.host and not url.userinfo and has_valid_port:
+            # Looking the name up encodes it in this way, so a name that would fail there is refused here.
+            url.raw_host.decode().encode("idna")
             return url.copy_with(fragment=None)
     except (httpx2.InvalidURL, ValueError):
+        # It is refused below, like any other that cannot be fetched.
         pass
     raise RequestError("request.bad_url")
 
 
-def _place(url: httpx2.URL) -> str:
+def _host_of(url: httpx2.URL) -> str:
+    """Return the host as grants name it, which includes a port that is not the usual one."""
     return url.netloc.decode().lower()
 
 
-async def _get(url: httpx2.URL, private: bool) -> tuple[httpx2.Response, bytes]:
-    """It connects to the address that it checked, so a second look-up cannot lead elsewhere. A proxy makes its own."""
+async def _download(url: httpx2.URL, *, may_be_private: bool) -> _Download:
+    """Make one request, after checking where the host's name leads.
+
+    It connects to the very address that it checked, so that a second look-up cannot lead elsewhere. That does not hold
+    through a proxy, which makes its own look-up.
+    """
     host = url.raw_host.decode()
-    addresses = [
-        str(each[4][0]) for each in await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    ]
-    if not private and not all(map(is_public, addresses)):
+    addresses = await _look_up(host)
+    if not may_be_private and not all(is_public(address) for address in addresses):
         raise RequestError("request.private_address", host=host)
-    proxied = not (private or is_loopback(host) or proxy_bypass(host)) and {url.scheme, "all"} & getproxies().keys()
-    target = url if proxied else url.copy_with(host=min(addresses, key=lambda each: ":" in each))
-    headers = {"Host": _place(url), "User-Agent": "Samestream", "Accept-Encoding": "identity"}
+    if not may_be_private and _has_proxy(url.scheme, host):
+        target = url
+        transport = None
+    else:
+        ipv4_addresses = [address for address in addresses if ":" not in address]
+        target = url.copy_with(host=(ipv4_addresses or addresses)[0])
+        # A client that is given a transport ignores the environment's proxies.
+        transport = httpx2.AsyncHTTPTransport()
+    # The body is asked for uncompressed, because a small compressed one could grow far beyond the limit.
+    headers = {"Host": _host_of(url), "User-Agent": "Samestream", "Accept-Encoding": "identity"}
+    body = bytearray()
     async with (
-        httpx2.AsyncClient(transport=None if proxied else httpx2.AsyncHTTPTransport(), timeout=None) as client,
+        httpx2.AsyncClient(transport=transport, timeout=None) as client,
         client.stream("GET", target, headers=headers, extensions={"sni_hostname": host}) as response,
     ):
-        data = bytearray()
         async for chunk in response.aiter_bytes():
-            if len(data := data + chunk[:LARGEST]) >= LARGEST:
+            body += chunk[:MAX_DOWNLOAD_BYTES]
+            if len(body) >= MAX_DOWNLOAD_BYTES:
                 break
-    return response, bytes(data)
+    return _Download(response, bytes(body))
 
 
-def _as_text(data: bytes, response: httpx2.Response, is_page: bool) -> str:
-    if not is_page:
-        try:
-            return data.decode(response.encoding or "utf-8", "replace")
-        except (LookupError, ValueError) as error:  # Python has codecs that are not for text
-            raise SamestreamError("work.charset", name=response.encoding) from error
-    with warnings.catch_warnings(action="ignore"):  # of ways to download, which are not used
+async def _look_up(host: str) -> list[str]:
+    results = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [str(socket_address[0]) for *_, socket_address in results]
+
+
+def _has_proxy(scheme: str, host: str) -> bool:
+    """Say whether the environment has a proxy for this request. None is ever used for loopback."""
+    if is_loopback(host) or proxy_bypass(host):
+        return False
+    proxies = getproxies()
+    return scheme in proxies or "all" in proxies
+
+
+def _decode_text(body: bytes, response: httpx2.Response) -> str:
+    try:
+        return body.decode(response.encoding or "utf-8", errors="replace")
+    except (LookupError, ValueError) as error:
+        # The server names the encoding, and some of Python's codecs are not for text.
+        raise SamestreamError("work.charset", name=response.encoding) from error
+
+
+def _extract_page_text(html: bytes) -> str:
+    """Return a page's main content in Markdown, or all of its text if no main content is found."""
+    # The library is slow to import. It then warns about its own ways to download, which are not used.
+    with warnings.catch_warnings(action="ignore"):
         import trafilatura
 
-    return trafilatura.extract(data, output_format="markdown", include_links=True) or trafilatura.html2txt(data)
+    return trafilatura.extract(html, output_format="markdown", include_links=True) or trafilatura.html2txt(html)

@@ -1,0 +1,95 @@
+"""This module holds the `search` action, which asks SearXNG or Brave."""
+
+import asyncio
+
+import httpx2
+import msgspec
+from msgspec import Struct
+
+from samestream.core.work.authority import ActionEffect
+from samestream.errors import RequestError
+from samestream.home.http import client_for
+from samestream.home.secrets import Secrets
+from samestream.home.work_config import SearchConfig
+from samestream.i18n import tell
+from samestream.work import process
+from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, GrantRule, RunningOrder
+
+BRAVE_URL = "https://api.search.brave.com"
+TIMEOUT_SECONDS = 30
+MAX_HITS = 8
+MAX_SNIPPET_CHARS = 500
+
+
+class _Hit(Struct):
+    """Holds one result. SearXNG has its snippet in `content`, and Brave in `description`."""
+
+    url: str = ""
+    title: str = ""
+    content: str | None = None
+    description: str | None = None
+
+
+class _SearchResponse(Struct):
+    """Holds an engine's answer. SearXNG has its results at the top, and Brave under `web`."""
+
+    results: list[_Hit] = []
+    web: "_SearchResponse | None" = None
+
+
+class SearchAction(Action):
+    """Search the web."""
+
+    declaration = ActionDeclaration(
+        name="search", is_offered=lambda config, _: bool(config.search), outside=True, grant=GrantRule(facts=("query",))
+    )
+
+    query: str
+
+    async def effect(self, action_context: ActionContext) -> ActionEffect:
+        """Show the query. A grant need not name a destination, because the config has fixed that."""
+        if not action_context.config.search:
+            raise RequestError("request.no_search")
+        return ActionEffect(
+            self.declaration.name,
+            shown=f"search: {self.query}",
+            risk="medium",
+            facts={"query": self.query},
+            destination=(),
+        )
+
+    async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
+        """Return the title, the address and a snippet of each of the first hits."""
+        config = action_context.config.search
+        assert config
+        response = await _ask_engine(config, action_context.secrets, self.query)
+        if not response.is_success:
+            text = f"HTTP {response.status_code}"
+            # SearXNG refuses to answer in JSON until its settings allow that.
+            if config.api == "searxng" and response.status_code == 403:
+                text += f" {tell('work.searxng')}"
+            return ActionResult(ok=False, text=text)
+        answer = msgspec.json.decode(response.content, type=_SearchResponse)
+        hits = answer.web.results if answer.web else answer.results
+        text = "\n\n".join(_format_hit(hit) for hit in hits[:MAX_HITS])
+        return ActionResult(ok=True, text=text or tell("work.no_output"))
+
+
+async def _ask_engine(config: SearchConfig, secrets: Secrets, query: str) -> httpx2.Response:
+    """Send the query in the form that the config's engine takes."""
+    base_url = (config.base_url or BRAVE_URL).rstrip("/")
+    headers = {"Accept": "application/json"}
+    parameters = {"q": query}
+    if config.api == "brave":
+        url = f"{base_url}/res/v1/web/search"
+        headers["X-Subscription-Token"] = process.require_secret(secrets, config.api_key_env or "")
+    else:
+        url = f"{base_url}/search"
+        parameters["format"] = "json"
+    async with asyncio.timeout(TIMEOUT_SECONDS), client_for(url, timeout=None) as client:
+        return await client.get(url, params=parameters, headers=headers)
+
+
+def _format_hit(hit: _Hit) -> str:
+    snippet = hit.content or hit.description or ""
+    return f"{hit.title}\n{hit.url}\n{snippet[:MAX_SNIPPET_CHARS]}"
