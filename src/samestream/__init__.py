@@ -1,4 +1,7 @@
-"""Samestream: a personal AI agent that never starts a new chat. `connect()` opens a line to it."""
+"""Samestream is a personal AI agent that never starts a new chat. Call `connect()` to open a line to it.
+
+The names below are the stable Python API. Every submodule may change from one release to the next.
+"""
 
 from samestream.client.line import Line, Reply, connect
 from samestream.core.api.events import Notice

@@ -1,4 +1,4 @@
-"""A verified connection to the resident, which mends itself when the resident restarts or the line drops."""
+"""This module holds a verified connection to the resident, which outlives a restart or a dropped line."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -12,13 +12,13 @@ import msgspec
 from samestream.client.exchange import TIMEOUT
 from samestream.client.handshake import HandshakeResult, LineOptions, shake_hands
 from samestream.client.node_finder import NodeFinder
-from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport, ways_to
+from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport, Transport, transports_for
 from samestream.core import limits
-from samestream.core.api import turn
 from samestream.core.api.events import MESSAGE_HEADER, DoneEvent, FailedEvent, Notice, RestartEvent, TurnEvent
 from samestream.core.api.identity import HangUpRequest, HangUpResult, InviteRequest, PairingCode
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.api.trust import TrustRequest, TrustResult
+from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccepted, MessageRequest
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
 from samestream.core.text import encodable
@@ -28,12 +28,19 @@ from samestream.home.folder import Home
 
 T = TypeVar("T")
 
-_events: msgspec.json.Decoder[TurnEvent] = msgspec.json.Decoder(TurnEvent)
+MESSAGE_KEY_BYTES = 16
+DOWNLOAD_TIMEOUT_SECONDS = 600
+DOWNLOAD_BLOCK_BYTES = 1 << 20
+
+_EVENT_DECODER: msgspec.json.Decoder[TurnEvent] = msgspec.json.Decoder(TurnEvent)
 
 
 class Connection:
+    """Makes requests to the resident, and shakes hands again whenever it must. Threads may share it."""
+
+    # Each handshake sets these, and each reply brings a newer receipt.
     receipt: Receipt
-    _met: HandshakeResult
+    _handshake: HandshakeResult
 
     def __init__(
         self,
@@ -42,16 +49,28 @@ class Connection:
         start: bool = True,
         chat: int = 0,
         tool: bool = False,
-        way: RemoteTransport | None = None,
         stay: bool = False,
+        transport: RemoteTransport | None = None,
     ) -> None:
-        """It follows the persona to whichever node has it, unless it is to `stay` or to `start` nothing here."""
-        self.home, self._chat, self._tool, self._stay = home, chat, tool, stay
-        self.lane = 0  # its own, to go back to after a restart rather than fall into the standing one
-        ways: list[LocalTransport | RemoteTransport] = [way] if way else ways_to(home, start)
+        """Find the persona and shake hands with it. `LineOptions` explains `chat`, `tool` and `stay`.
+
+        Without `start`, no resident is started on this machine, and one that runs here is not left for another node.
+        A `transport` takes the place of the addresses that the home has.
+        """
+        self.home = home
+        self._chat = chat
+        self._is_tool = tool
+        self._stays = stay
+        # A line that has a visit of its own goes back to this lane after a restart, and not to the standing visit.
+        self.lane = 0
+        transports: list[Transport] = [transport] if transport else transports_for(home, start=start)
         self.finder = NodeFinder(
-            ways, self._meet, start or isinstance(ways[0], RemoteTransport), None if stay else home
+            transports,
+            self._shake_hands,
+            follows_pointers=start or isinstance(transports[0], RemoteTransport),
+            home=None if stay else home,
         )
+        # Asking for the first attempt makes the handshake.
         next(self.finder.attempts(patient=False))
 
     def __enter__(self) -> Self:
@@ -61,171 +80,242 @@ class Connection:
         self.close()
 
     @property
-    def way(self) -> LocalTransport | RemoteTransport:
-        return self.finder.way
+    def way(self) -> Transport:
+        return self.finder.transport
 
     @property
     def widest(self) -> Contract | None:
-        """Of a limited device."""
-        return self._met.admission.widest
-
-    def close(self, *, settle: bool = False) -> list[Notice]:
-        """A visit of its own is closed with it. If the resident is stopped, it closes when its time is up."""
-        try:
-            with suppress(ConnectionLost, SamestreamError):
-                if self.lane and not self.finder.closed and self.way.is_open():
-                    return self.call(
-                        "DELETE", "/v1/line", HangUpResult, HangUpRequest(settle), None, patient=False
-                    ).notices
-                if not self.finder.closed and (bond := self.finder.bond):
-                    bond.call("DELETE", "/v1/line", object, HangUpRequest(settle))
-            return []
-        finally:
-            self.finder.closed = True
-            if isinstance(self.way, LocalTransport):
-                self.way.close()
-
-    def trust(self, asked: TrustRequest) -> TrustResult:
-        done = self.call("POST", "/v1/trust", TrustResult, asked, timeout=None)
-        self.lane = 0 if self._chat else done.lane
-        return done
+        """Return the widest contract that this device may have, or None if the device is not limited."""
+        return self._handshake.admission.widest
 
     def call(
         self,
         method: str,
         path: str,
-        kind: type[T],
+        response_type: type[T],
         body: object = None,
         timeout: float | None = TIMEOUT,
+        *,
         patient: bool = True,
     ) -> T:
-        for bond in self.finder.attempts(patient):
+        """Send a request and return its decoded answer. Unless `patient`, give up soon on another machine."""
+        for session in self.finder.attempts(patient=patient):
+            # The request is sent again in the next attempt.
             with suppress(ConnectionLost):
-                return bond.call(method, path, kind, body, timeout)
+                return session.call(method, path, response_type, body, timeout)
         raise AssertionError("the last attempt raises")
 
-    def send(self, text: str, key: str = "", files: Sequence[turn.FileUpload] = ()) -> int:
-        """Gives the message's seq once it is durable. Its key makes a second try harmless."""
+    def send(self, text: str, key: str = "", files: Sequence[FileUpload] = ()) -> int:
+        """Send a message, and return its seq once it is on the disk. Sent twice under one key, it is stored once."""
         check_message(text, files)
-        sending = turn.MessageRequest(text, key or os.urandom(16).hex(), tuple(files))
+        request = MessageRequest(text, key or _new_message_key(), tuple(files))
+        timeout = None if files else TIMEOUT
         try:
-            return self.call("POST", "/v1/messages", turn.MessageAccepted, sending, None if files else TIMEOUT).seq
+            return self.call("POST", "/v1/messages", MessageAccepted, request, timeout).seq
         except UnreachableError as error:
-            raise self.way.broke(error, False) from None
+            # One of the attempts may have arrived, and the owner must be told so.
+            raise self.way.exchange_error(error, is_repeatable=False) from None
 
-    def say(self, text: str) -> Iterator[TurnEvent]:
-        """`send` and then `events`. On this machine, and while nothing goes wrong, that is one exchange."""
-        check_message(text)
-        sending, seq, heard = turn.MessageRequest(text, os.urandom(16).hex()), 0, False
-        if (
-            (bond := self.finder.bond)
-            and isinstance(bond.way, LocalTransport)
-            and not self.widest
-            and not self.finder.closed
-        ):
-            with (
-                suppress(ConnectionLost),
-                bond.response("POST", "/v1/messages", sending, TIMEOUT, events=True, kept=True) as response,
-            ):
-                seq = int(response.headers[MESSAGE_HEADER])
-                for event in filter(None, self._heard(response)):
-                    heard = True
-                    yield event
-                    if isinstance(event, DoneEvent | FailedEvent):
-                        return
-        yield from self.events(seq or self.send(text, sending.key), heard)
+    def events(self, seq: int, *, has_begun: bool = False) -> Iterator[TurnEvent]:
+        """Yield the live events of the turn that answers a message. The last is a `DoneEvent` or a `FailedEvent`.
 
-    def events(self, seq: int, heard: bool = False) -> Iterator[TurnEvent]:
-        """The live events of the turn that answers a message. The last is `Done` or `Failed`."""
-        attempts, path = self.finder.attempts(), f"/v1/messages/{seq}/events"
+        After a lost connection the resident sends the turn from its start. If the caller already has some of it, now
+        or by `has_begun`, a `RestartEvent` first says that that part is void.
+        """
+        path = f"/v1/messages/{seq}/events"
+        attempts = self.finder.attempts()
         while True:
-            bond = next(attempts)
-            with suppress(ConnectionLost), bond.response("GET", path, None, bond.way.silence, events=True) as response:
-                if heard:
+            session = next(attempts)
+            request = session.request("GET", path, body=None, timeout=session.transport.silence, events=True)
+            # The next attempt takes up the turn.
+            with suppress(ConnectionLost), request as response:
+                if has_begun:
                     yield RestartEvent()
-                for event in self._heard(response):
-                    if not event:  # the line has held for a while, so earlier drops do not count
+                for event in self._read_events(response):
+                    if event is None:
+                        # A pulse shows that the line has held for a while, so earlier drops no longer count.
                         attempts = self.finder.attempts()
                         continue
-                    heard = True
+                    has_begun = True
                     yield event
                     if isinstance(event, DoneEvent | FailedEvent):
                         return
 
+    def say(self, text: str) -> Iterator[TurnEvent]:
+        """Do what `send` and then `events` do. On this machine that takes one exchange, unless something goes wrong."""
+        check_message(text)
+        message = MessageRequest(text, _new_message_key())
+        seq = 0
+        has_begun = False
+        session = self.finder.bond
+        # The resident does not answer a limited device's message with events.
+        if session and isinstance(session.transport, LocalTransport) and not self.widest and not self.finder.is_closed:
+            request = session.request("POST", "/v1/messages", message, TIMEOUT, events=True, keep_alive=True)
+            # The two exchanges below go on from wherever this one got to.
+            with suppress(ConnectionLost), request as response:
+                seq = int(response.headers[MESSAGE_HEADER])
+                for event in self._read_events(response):
+                    if event is None:
+                        continue
+                    has_begun = True
+                    yield event
+                    if isinstance(event, DoneEvent | FailedEvent):
+                        return
+        if not seq:
+            seq = self.send(text, message.key)
+        yield from self.events(seq, has_begun=has_begun)
+
     def download(self, path: str, body: object, into: BinaryIO, on_size: Callable[[int], None]) -> None:
-        for bond in self.finder.attempts():
-            into.truncate(into.seek(0))
-            with suppress(ConnectionLost), bond.response("POST", path, body, 600) as response:
-                while block := response.read(1 << 20):
+        """Post a request and write its answer to a file. `on_size` is told how many bytes there are so far."""
+        for session in self.finder.attempts():
+            into.seek(0)
+            into.truncate(0)
+            # The next attempt begins the file anew.
+            with suppress(ConnectionLost), session.request("POST", path, body, DOWNLOAD_TIMEOUT_SECONDS) as response:
+                while block := response.read(DOWNLOAD_BLOCK_BYTES):
                     into.write(block)
                     on_size(into.tell())
                 return
 
+    def trust(self, request: TrustRequest) -> TrustResult:
+        """Ask for a contract, and remember the lane that it gives this line. A chat keeps its own lane."""
+        result = self.call("POST", "/v1/trust", TrustResult, request, timeout=None)
+        self.lane = 0 if self._chat else result.lane
+        return result
+
     def interrupt(self, *, own: bool = False) -> None:
-        self.call("POST", "/v1/interrupt", object, turn.InterruptRequest(own))
+        """Stop the running turn. With `own`, stop it only if this line began it."""
+        self.call("POST", "/v1/interrupt", object, InterruptRequest(own))
 
     def recall(self, query: str, k: int, since: str | None, until: str | None, around: int) -> list[Hit]:
-        whole = [text and encodable(text[: limits.MESSAGE_BYTES]) for text in (query, since, until)]
-        return self.call("POST", "/v1/recall", list[Hit], RecallRequest(whole[0] or "", k, whole[1], whole[2], around))
+        """Search the notes and the history, as `Line.recall` describes."""
+        request = RecallRequest(_make_sendable(query) or "", k, _make_sendable(since), _make_sendable(until), around)
+        return self.call("POST", "/v1/recall", list[Hit], request)
 
     def notices(self) -> list[Notice]:
-        """It waits for a sleep under way. A resident that stops meanwhile is not started again for this."""
-        with suppress(ConnectionLost, SamestreamError):
-            if bond := self.finder.bond:
-                return bond.call("POST", "/v1/notices", list[Notice], timeout=None)
+        """Wait for any sleep that is under way, and return the notices that the owner has not been told."""
+        session = self.finder.bond
+        if not session:
+            return []
+        try:
+            return session.call("POST", "/v1/notices", list[Notice], timeout=None)
+        except (ConnectionLost, SamestreamError):
+            # Notices are not worth starting a resident again for, or failing the command that asked.
+            return []
+
+    def close(self, *, settle: bool = False) -> list[Notice]:
+        """Hang up, which also closes a visit of the line's own, and return that visit's last notices.
+
+        With `settle`, the resident is told that a chat has ended, so that it settles the new turns.
+        """
+        try:
+            return self._hang_up(HangUpRequest(settle))
+        except (ConnectionLost, SamestreamError):
+            # The resident drops a quiet line by itself, and a visit closes when its time is up.
+            return []
+        finally:
+            self.finder.is_closed = True
+            if isinstance(self.way, LocalTransport):
+                self.way.close()
+
+    def _hang_up(self, request: HangUpRequest) -> list[Notice]:
+        """Tell the resident. Closing a visit is worth a new handshake, but nothing is worth starting a resident."""
+        if self.finder.is_closed:
+            return []
+        if self.lane and self.way.is_open():
+            return self.call("DELETE", "/v1/line", HangUpResult, request, timeout=None, patient=False).notices
+        session = self.finder.bond
+        if session:
+            session.call("DELETE", "/v1/line", object, request)
         return []
 
-    def _meet(self, way: LocalTransport | RemoteTransport) -> HandshakeResult:
-        self._met = shake_hands(self.home, way, LineOptions(self.lane, self._chat, self._tool, self._stay))
-        self.receipt = self._met.admission.receipt
-        return self._met
+    def _shake_hands(self, transport: Transport) -> HandshakeResult:
+        options = LineOptions(lane=self.lane, chat=self._chat, tool=self._is_tool, stay=self._stays)
+        self._handshake = shake_hands(self.home, transport, options)
+        self.receipt = self._handshake.admission.receipt
+        return self._handshake
 
-    def _heard(self, response: HTTPResponse) -> Iterator[TurnEvent | None]:
-        """None is a sign of life. It ends where another exchange must take up the turn."""
-        has_standby = len(self._met.admission.nodes) > 1  # which only a caller from another machine is told
+    def _read_events(self, response: HTTPResponse) -> Iterator[TurnEvent | None]:
+        """Yield the server-sent events of a response, and None for each pulse.
+
+        If they end before the turn does, the caller must take the turn up in another exchange.
+        """
+        # Only a caller from another machine is told of the nodes.
+        has_standby = len(self._handshake.admission.nodes) > 1
         for line in response:
             if line.startswith(b":"):
                 yield None
-            elif line.startswith(b"data: ") and line.endswith(b"\n"):
-                try:
-                    event = _events.decode(line[6:])
-                except msgspec.ValidationError:  # of a type that a newer resident sends
-                    continue
-                if isinstance(event, FailedEvent) and event.code == "resident.stopping" and has_standby:
-                    return
-                if isinstance(event, DoneEvent):
-                    self.receipt = self._met.vouch_for(event.receipt, self.home)
-                yield event
+                continue
+            event = _decode_event(line)
+            if event is None:
+                continue
+            if isinstance(event, FailedEvent) and event.code == "resident.stopping" and has_standby:
+                # The standby will take over and answer the message.
+                return
+            if isinstance(event, DoneEvent):
+                self._handshake.verify_and_pin(event.receipt, self.home)
+                self.receipt = event.receipt
+            yield event
 
 
-def dial(home: Home, trust: str | os.PathLike[str] | None = None, tool: bool = False) -> Connection:
-    """A limited device always has a visit of its own."""
-    asked = None if trust is None else load_contract(trust, Path())
-    connection = _tools(home) if tool else Connection(home)
+def dial(home: Home, trust: str | os.PathLike[str] | None = None, *, tool: bool = False) -> Connection:
+    """Connect to the persona. With `trust`, and always for a limited device, open a visit of the line's own."""
+    contract = None if trust is None else load_contract(trust, Path())
+    connection = _connect_as_tool(home) if tool else Connection(home)
     try:
-        if asked or connection.widest:
-            connection.trust(TrustRequest(asked))
+        if contract or connection.widest:
+            connection.trust(TrustRequest(contract))
     except BaseException:
         connection.close()
         raise
     return connection
 
 
-def _tools(home: Home) -> Connection:
-    """Away from the resident's machine, this device invites its own coding tools."""
+def check_message(text: str, files: Sequence[FileUpload] = ()) -> None:
+    """Refuse a text that cannot be a message, before anything is sent. One that comes with files may be empty."""
+    flaw = limits.objection(text)
+    if flaw == "empty" and files:
+        return
+    if flaw:
+        raise error_for(f"message.{flaw}")
+
+
+def _connect_as_tool(home: Home) -> Connection:
+    """Connect with the key of this machine's coding tools.
+
+    On the resident's machine that key pairs itself by the code in the home. Elsewhere this device must invite it.
+    """
     try:
         return Connection(home, tool=True)
     except UnpairedError:
-        if not (home.remote.exists() or home.place.exists()):
+        resident_may_be_elsewhere = home.remote.exists() or home.place.exists()
+        if not resident_may_be_elsewhere:
             raise
-    with Connection(home) as own:
-        if own.widest:
+    with Connection(home) as inviter:
+        if inviter.widest:
             raise SamestreamError("remote.no_tools")
-        assert isinstance(own.way, RemoteTransport)
-        code = own.call("POST", "/v1/devices", PairingCode, InviteRequest("mcp", tool=True)).code
-    return Connection(home, tool=True, way=RemoteTransport(own.way.address, code))
+        assert isinstance(inviter.way, RemoteTransport)
+        invitation = inviter.call("POST", "/v1/devices", PairingCode, InviteRequest("mcp", tool=True))
+    return Connection(home, tool=True, transport=RemoteTransport(inviter.way.address, invitation.code))
 
 
-def check_message(text: str, files: Sequence[turn.FileUpload] = ()) -> None:
-    if (flaw := limits.objection(text)) and not (files and flaw == "empty"):
-        raise error_for(f"message.{flaw}")
+def _decode_event(line: bytes) -> TurnEvent | None:
+    """Return the event on one line of a stream, or None if it has none or was cut off."""
+    if not line.startswith(b"data: ") or not line.endswith(b"\n"):
+        return None
+    try:
+        return _EVENT_DECODER.decode(line.removeprefix(b"data: "))
+    except msgspec.ValidationError:
+        # A newer resident may send types of event that this client does not know.
+        return None
+
+
+def _new_message_key() -> str:
+    return os.urandom(MESSAGE_KEY_BYTES).hex()
+
+
+def _make_sendable(text: str | None) -> str | None:
+    """Cut a text to the length of a message, and mend whatever UTF-8 cannot encode."""
+    if not text:
+        return text
+    return encodable(text[: limits.MESSAGE_BYTES])

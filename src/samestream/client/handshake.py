@@ -1,4 +1,7 @@
-"""A device's side of the handshake, and checking the receipts that follow it."""
+"""This module performs a device's side of the handshake, and checks the receipts that follow it.
+
+The messages and the rules are in core/identity/handshake.py, and docs/api.md describes the protocol.
+"""
 
 import logging
 import os
@@ -6,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from samestream.client.exchange import AuthorizedSession
-from samestream.client.transports import LocalTransport, RemoteTransport
+from samestream.client.transports import Transport
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Admission, Hello, Pin, Proof, Receipt, Welcome
 from samestream.errors import HandshakeError, UnpairedError
@@ -14,55 +17,96 @@ from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin, save_pin
 from samestream.i18n import local_time, tell
 
+CHALLENGE_BYTES = 32
+
 
 class LineOptions(NamedTuple):
-    """What the line is for."""
+    """Tells the resident what the line is for."""
 
+    # The line had this lane of its own before it dropped. With 0, it joins the standing visit.
     lane: int
+    # The line runs a command for this chat, or for none if this is 0.
     chat: int
+    # The line is a coding tool's, which has a key of its own and is paired as a limited device.
     tool: bool
+    # The line is for this very node, even if the persona has moved on.
     stay: bool
 
 
 class HandshakeResult(NamedTuple):
+    """Holds the session that a handshake opened, and the resident's two answers."""
+
     bond: AuthorizedSession
     welcome: Welcome
     admission: Admission
 
-    def vouch_for(self, receipt: Receipt, home: Home, pinned: Pin | None = None) -> Receipt:
-        """Check it, and pin the state that it names."""
+    def verify_and_pin(self, receipt: Receipt, home: Home, current_pin: Pin | None = None) -> None:
+        """Check that the persona signed the receipt for this handshake, and pin the state that it names.
+
+        The pin is not written if it would be the same as `current_pin`.
+        """
         if not handshake.is_genuine(receipt, self.welcome, self.welcome.keys[-1]):
             raise HandshakeError("handshake.receipt")
-        if (pin := handshake.pin_of(self.welcome.keys, receipt.state_version)) != pinned:
-            with suppress(OSError):  # on a full disk the older pin still holds
-                save_pin(home, pin)
-        return receipt
+        new_pin = handshake.pin_of(self.welcome.keys, receipt.state_version)
+        if new_pin != current_pin:
+            # On a full disk the older pin stays, and it still names the persona and a state that this device has seen.
+            with suppress(OSError):
+                save_pin(home, new_pin)
 
 
-def shake_hands(home: Home, way: LocalTransport | RemoteTransport, dialling: LineOptions) -> HandshakeResult:
-    bond = AuthorizedSession(way, way.locate())
-    device, pin = load_key(home.tool_key if dialling.tool else home.device_key, create=True), load_pin(home)
-    hello = Hello(device.public, os.urandom(32).hex(), pin.state.seq if pin else 0)
-    welcome = bond.call("POST", "/v1/hello", Welcome, hello)
-    known = handshake.is_pinned(pin, welcome.keys) if pin else way.is_meant(welcome.persona_key)
-    signed = handshake.terms("persona", hello, welcome, bond.name)
-    if not known or not signatures.holds(welcome.keys[-1], welcome.signature, signed):
-        raise way.distrust("impostor")
-    terms, generation = handshake.terms("device", hello, welcome, bond.name), pin.state.generation if pin else 0
-    proofs = device.sign(terms), handshake.pairing_proof(way.secret, terms)
-    proof = Proof(welcome.challenge, *proofs, dialling.lane, dialling.chat, dialling.tool, generation, dialling.stay)
-    try:
-        admission = bond.call("POST", "/v1/handshake", Admission, proof)
-    except UnpairedError as error:
-        if pin and welcome.ancestor != pin.state.hash:  # so it never met us
-            raise way.distrust("rollback", seen=pin.state.seq, now="?") from error
-        raise
-    now = admission.receipt.state_version
-    if pin and (why := handshake.discontinuity(pin.state, now, welcome.ancestor)):
-        raise way.distrust(why, seen=pin.state.seq, now=now.seq)
-    met = HandshakeResult(bond._replace(token=admission.token), welcome, admission)
-    met.vouch_for(admission.receipt, home, pin)
+def shake_hands(home: Home, transport: Transport, options: LineOptions) -> HandshakeResult:
+    """Open a session once each side has proved who it is, and the ledger is known to go on from this device's pin."""
+    session = AuthorizedSession(transport, transport.locate())
+    device_key = load_key(home.tool_key if options.tool else home.device_key, create=True)
+    pin = load_pin(home)
+
+    hello = Hello(device_key.public, challenge=os.urandom(CHALLENGE_BYTES).hex(), seen=pin.state.seq if pin else 0)
+    welcome = session.call("POST", "/v1/hello", Welcome, hello)
+    _verify_persona(session, pin, hello, welcome)
+
+    terms = handshake.terms("device", hello, welcome, session.signed_address)
+    proof = Proof(
+        challenge=welcome.challenge,
+        signature=device_key.sign(terms),
+        pairing=handshake.pairing_proof(transport.pairing_secret, terms),
+        lane=options.lane,
+        chat=options.chat,
+        tool=options.tool,
+        generation=pin.state.generation if pin else 0,
+        stay=options.stay,
+    )
+    admission = _seek_admission(session, pin, welcome, proof)
+
+    result = HandshakeResult(session._replace(token=admission.token), welcome, admission)
+    result.verify_and_pin(admission.receipt, home, current_pin=pin)
+    # A recovery since this device's last visit may have lost part of the history, which the owner must hear of.
     for gap in admission.gaps:
-        told = tell("remote.gap", since=local_time(gap.since), until=local_time(gap.until))
-        logging.getLogger("samestream").warning(told)
-    return met
+        warning = tell("remote.gap", since=local_time(gap.since), until=local_time(gap.until))
+        logging.getLogger("samestream").warning(warning)
+    return result
+
+
+def _verify_persona(session: AuthorizedSession, pin: Pin | None, hello: Hello, welcome: Welcome) -> None:
+    """Refuse a welcome unless it names the persona that this device expects, and that persona has signed it."""
+    transport = session.transport
+    is_expected = handshake.is_pinned(pin, welcome.keys) if pin else transport.is_expected_persona(welcome.persona_key)
+    terms = handshake.terms("persona", hello, welcome, session.signed_address)
+    if not is_expected or not signatures.holds(welcome.keys[-1], welcome.signature, terms):
+        raise transport.handshake_error("impostor")
+
+
+def _seek_admission(session: AuthorizedSession, pin: Pin | None, welcome: Welcome, proof: Proof) -> Admission:
+    """Send the device's proof, and refuse a resident whose ledger does not go on from the pinned state."""
+    try:
+        admission = session.call("POST", "/v1/handshake", Admission, proof)
+    except UnpairedError as error:
+        # A ledger that lacks the pinned entry and does not know this device is a copy from before they were paired.
+        if pin and welcome.ancestor != pin.state.hash:
+            raise session.transport.handshake_error("rollback", seen=pin.state.seq, now="?") from error
+        raise
+    if pin:
+        state = admission.receipt.state_version
+        discontinuity = handshake.discontinuity(pin.state, state, welcome.ancestor)
+        if discontinuity:
+            raise session.transport.handshake_error(discontinuity, seen=pin.state.seq, now=state.seq)
+    return admission

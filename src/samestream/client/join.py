@@ -1,4 +1,4 @@
-"""Making this home a device of a persona that lives on another machine."""
+"""This module makes a home into a device of a persona that lives on another machine."""
 
 import tempfile
 from pathlib import Path
@@ -11,25 +11,42 @@ from samestream.home.folder import Home
 
 
 def join(home: Home, address: str, code: str) -> Connection:
-    """With a new key and a new pin; the old ones stay unless it works. With no code, it is only a new address."""
-    way = RemoteTransport(address.strip(), code or (None if home.remote.exists() else ""))
+    """Pair the home with the persona at this address, and return the connection that did it, already closed.
+
+    A home that has joined before may leave the code empty. It then only learns a new address for the same persona.
+    """
+    is_only_new_address = not code and home.remote.exists()
+    # In any other home the transport refuses an empty code as malformed.
+    transport = RemoteTransport(address.strip(), None if is_only_new_address else code)
     if home.has_life:
         raise SamestreamError("remote.inhabited", home=home.path)
-    if not code:
-        (connection := Connection(home, way=way)).close()
-        return connection
+    if is_only_new_address:
+        return _connect_once(home, transport)
     with explained(home.path):
-        home.path.mkdir(0o700, parents=True, exist_ok=True)
+        home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.path.chmod(0o700)
-        home.remote.parent.mkdir(0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.path) as folder:
-            (new := Home(Path(folder))).remote.parent.mkdir(0o700)
-            try:
-                (connection := Connection(new, way=way)).close()
-            except UnpairedError:
-                raise HandshakeError("remote.spent") from None
-            write(home.remote, "".join(f"{each}\n" for each in connection.finder.addresses))
-            home.tool_key.unlink(missing_ok=True)
-            new.device_key.replace(home.device_key)
-            new.pin.replace(home.pin)
+        home.remote.parent.mkdir(mode=0o700, exist_ok=True)
+        return _pair(home, transport)
+
+
+def _pair(home: Home, transport: RemoteTransport) -> Connection:
+    """Pair with a new key and a new pin. Both are made in a scratch home, so that a failure leaves the old ones."""
+    with tempfile.TemporaryDirectory(dir=home.path) as folder:
+        scratch_home = Home(Path(folder))
+        scratch_home.remote.parent.mkdir(mode=0o700)
+        try:
+            connection = _connect_once(scratch_home, transport)
+        except UnpairedError:
+            raise HandshakeError("remote.spent") from None
+        write(home.remote, "".join(f"{address}\n" for address in connection.finder.addresses))
+        # The coding tools were invited by the old key, so they are paired anew too.
+        home.tool_key.unlink(missing_ok=True)
+        scratch_home.device_key.replace(home.device_key)
+        scratch_home.pin.replace(home.pin)
+    return connection
+
+
+def _connect_once(home: Home, transport: RemoteTransport) -> Connection:
+    connection = Connection(home, transport=transport)
+    connection.close()
     return connection

@@ -1,4 +1,4 @@
-"""Finding the local resident, starting it and stopping it."""
+"""This module finds, starts and stops the resident on this machine."""
 
 import os
 import signal
@@ -15,52 +15,66 @@ from samestream.errors import AlreadyRunningError, ResidentError, relayed
 from samestream.home.disk import explained, read_text
 from samestream.home.folder import Home
 
-PATIENCE = 60  # seconds for a resident to come up or to go
+# A resident has this long to start or to stop.
+WAIT_SECONDS = 60
+POLL_SECONDS = 0.02
 
 
 def find(home: Home, *, start: bool) -> ResidentAddress | None:
-    deadline = time.monotonic() + PATIENCE
+    """Return the address of the home's resident. If none is running, start one if `start` is set, or return None."""
+    deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
         with explained(home.path):
-            running = home.is_running()
-        if running and (address := _address(home)):
-            return address
-        if running:
-            time.sleep(0.02)  # it is starting, or a recovery holds the home
+            is_running = home.is_running()
+        if is_running:
+            address = _read_address(home)
+            if address:
+                return address
+            # The lock is held but there is no address, so a resident is starting or a recovery has the home.
+            time.sleep(POLL_SECONDS)
         elif start:
-            _spawn(home)
+            _start_resident(home)
         else:
             return None
     raise ResidentError("resident.silent", log=home.log)
 
 
 def stop(home: Home) -> bool:
-    """By signal, so that it also works where the handshake does not. False if none was running."""
-    if not (address := find(home, start=False)):
+    """Stop the home's resident and wait until it is gone. Return False if none was running.
+
+    It is stopped by a signal, so that this also works where the handshake fails.
+    """
+    address = find(home, start=False)
+    if not address:
         return False
+    # It may have just ended by itself.
     with suppress(ProcessLookupError):
         os.kill(address.pid, signal.SIGTERM)
-    deadline = time.monotonic() + PATIENCE
-    while home.is_running() and _address(home) == address:
+    deadline = time.monotonic() + WAIT_SECONDS
+    # Another client may start a new resident at once, which then has another address.
+    while home.is_running() and _read_address(home) == address:
         if time.monotonic() > deadline:
             raise ResidentError("resident.stuck", pid=address.pid)
-        time.sleep(0.02)
+        time.sleep(POLL_SECONDS)
     return True
 
 
-def _address(home: Home) -> ResidentAddress | None:
+def _read_address(home: Home) -> ResidentAddress | None:
     try:
         return msgspec.json.decode(read_text(home.address) or "", type=ResidentAddress)
     except msgspec.DecodeError:
+        # The file is missing until the resident is ready.
         return None
 
 
-def _spawn(home: Home) -> None:
-    import subprocess
+def _start_resident(home: Home) -> None:
+    """Start a resident that outlives this process, and wait for the one line in which it reports how that went."""
+    import subprocess  # Most commands find a resident running, and need not pay for this import.
 
     home.prepare()
     with explained(home.log), home.log.open("ab") as log:
         child = subprocess.Popen(
+            # -P keeps files in the home from being imported as modules.
             [sys.executable, "-P", "-m", "samestream.server.serve"],
             env=os.environ | {"SAMESTREAM_HOME": str(home.path)},
             cwd=home.path,
@@ -69,14 +83,17 @@ def _spawn(home: Home) -> None:
             stderr=log,
             start_new_session=True,
         )
+    # If the resident ends before this process does, it must not be left as a zombie.
     threading.Thread(target=child.wait, daemon=True).start()
     assert child.stdout
     with child.stdout:
-        if not (line := child.stdout.readline()):
-            raise ResidentError("resident.silent", log=home.log)
-    report = msgspec.json.decode(line, type=ErrorResponse)
+        report_line = child.stdout.readline()
+    if not report_line:
+        raise ResidentError("resident.silent", log=home.log)
+    report = msgspec.json.decode(report_line, type=ErrorResponse)
     if report.code == "ready":
         return
     error = relayed(report.code, report.message)
+    # If another client started one at the same moment, that one will do.
     if not isinstance(error, AlreadyRunningError):
         raise error

@@ -1,4 +1,4 @@
-"""The public Python API."""
+"""This module holds the public Python API: `connect`, and the `Line` that it opens."""
 
 import os
 from collections.abc import Callable
@@ -16,15 +16,20 @@ from samestream.home.folder import Home
 
 @dataclass(frozen=True)
 class Reply:
+    """Holds the persona's answer to a message."""
+
     text: str
+    # This is the reply's place on the ledger.
     seq: int
-    stop: str  # "end", or why it was cut short: "length", "refusal" or "interrupted"
+    # This is "end", or why the reply was cut short: "length", "refusal" or "interrupted".
+    stop: str
     receipt: Receipt
-    notices: tuple[Notice, ...] = ()  # for the owner, such as that a sleep has changed what the model sees
+    # The owner should be told these, such as that a sleep has changed what the model sees.
+    notices: tuple[Notice, ...] = ()
 
 
 class Line:
-    """One authenticated connection to the resident. Get one from `connect()`. Threads may share it."""
+    """A line is one authenticated connection to the resident. Get one from `connect()`. Threads may share it."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -37,17 +42,21 @@ class Line:
 
     @property
     def receipt(self) -> Receipt:
-        """The newest receipt, verified."""
+        """Return the newest receipt, whose signature has been verified."""
         return self._connection.receipt
 
     def say(self, text: str, *, on_text: Callable[[str], None] | None = None) -> Reply:
-        """Send a message and wait for its reply. `on_text` gets a preview piece by piece; a retry may repeat it."""
+        """Send a message and wait for its reply.
+
+        `on_text` is called with a preview of the reply, piece by piece. A retry may repeat pieces.
+        """
         notices = []
         for event in self._connection.say(text):
             if isinstance(event, DeltaEvent) and on_text:
                 on_text(event.text)
             elif isinstance(event, Notice):
                 notices.append(event)
+        # The last event of a turn says how it ended.
         if isinstance(event, FailedEvent):
             raise relayed(event.code, event.message)
         assert isinstance(event, DoneEvent)
@@ -62,9 +71,12 @@ class Line:
         until: date | str | None = None,
         around: int = 0,
     ) -> list[Hit]:
-        """Search the notes and the whole history, best first. The days are included; `around` adds neighbours."""
-        days = [f"{day:%Y-%m-%d}" if isinstance(day, date) else day for day in (since, until)]
-        return self._connection.recall(query, k, days[0], days[1], around)
+        """Search the notes and the whole history, and return the best `k` hits, best first.
+
+        `since` and `until` are dates or texts such as "2026-10", and both are included. `around` adds that many
+        neighbours on each side of a hit.
+        """
+        return self._connection.recall(query, k, _format_day(since), _format_day(until), around)
 
     def interrupt(self) -> None:
         """Stop the turn that is running, whichever line began it."""
@@ -76,8 +88,13 @@ class Line:
 
 
 def connect(*, home: str | os.PathLike[str] | None = None, trust: str | os.PathLike[str] | None = None) -> Line:
-    """Open a line to the persona in `home`, starting its resident if need be. Raises `HandshakeError`.
+    """Open a line to the persona in `home`, starting its resident if need be.
 
-    With `trust`, a preset or a contract file, the line has a visit of its own, which closes with it.
+    `trust` is the name of a preset or the path of a contract's file. With it the line has a visit of its own, which
+    closes when the line does. If the other side is not the persona that this device knows, `HandshakeError` is raised.
     """
     return Line(dial(Home(home), trust))
+
+
+def _format_day(day: date | str | None) -> str | None:
+    return f"{day:%Y-%m-%d}" if isinstance(day, date) else day

@@ -1,6 +1,7 @@
-"""The two ways to a resident: on this machine, and on another over TLS.
+"""This module holds the two transports to a resident: plain HTTP on this machine, and TLS to another.
 
-They use the standard library's HTTP client, which is quick to import and never goes through a proxy.
+Both use the standard library's HTTP client, which is quick to import and never goes through the environment's proxies.
+Each also makes the errors for its failures, since what the owner should do depends on where the resident is.
 """
 
 import os
@@ -10,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPSConnection
+from typing import TypeAlias
 from urllib.parse import urlsplit
 
 from samestream.client import launch
@@ -31,157 +33,239 @@ from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
-CONNECTING, AT_FIRST = 10, 2  # seconds. A paused node accepts and then says nothing, while another may have taken over
+CONNECT_TIMEOUT_SECONDS = 10
+# One node of several gets less time at first. A paused one accepts and then says nothing, while another may have taken
+# over.
+SHORT_CONNECT_TIMEOUT_SECONDS = 2
+KEEPALIVE_INTERVAL_SECONDS = 5
 
 
 class ConnectionLost(Exception):
-    """The resident went away, or has forgotten this line, before it got the request."""
+    """The resident went away or has forgotten this line, and the request can safely be sent again."""
 
 
 class LocalTransport:
-    """With `start`, a resident is started whenever none runs."""
+    """Reaches the resident of a home on this machine. With `start`, it starts one whenever none is running."""
 
-    pauses: tuple[float, ...] = (0, 0.05, 0.2, 0.5, 1)  # seconds before each attempt
-    prefix, silence = "", None
-    _found: ResidentAddress
+    # Each attempt at a request comes after one of these pauses, in seconds.
+    retry_pauses: tuple[float, ...] = (0, 0.05, 0.2, 0.5, 1)
+    path_prefix = ""
+    # A turn's events may pause for any length of time, since the socket closes if the resident dies.
+    silence = None
 
-    def __init__(self, home: Home, start: bool) -> None:
-        self._home, self._start, self._closed = home, start, False
-        self._idle: dict[int, HTTPConnection] = {}  # by process, since a fork must not share one
+    # `locate` sets these.
+    _resident: ResidentAddress
+    pairing_secret: str
+
+    def __init__(self, home: Home, *, start: bool) -> None:
+        self._home = home
+        self._may_start = start
+        self._is_closed = False
+        # The idle connection is kept by process id, because a forked child must not share its parent's.
+        self._idle_connections: dict[int, HTTPConnection] = {}
 
     def locate(self) -> str:
-        """Gives the name that both sides of the handshake sign."""
-        if not (found := launch.find(self._home, start=self._start)):
+        """Find the resident, and return the address that both sides sign in the handshake: its URL."""
+        resident = launch.find(self._home, start=self._may_start)
+        if not resident:
             raise ResidentStoppedError("resident.stopped")
-        self._found, self.secret = found, found.pairing_code
-        return found.url
+        self._resident = resident
+        self.pairing_secret = resident.pairing_code
+        return resident.url
 
-    def is_meant(self, persona_key: str) -> bool:
-        """Where none is pinned yet."""
-        return persona_key == self._found.persona_key
+    def is_expected_persona(self, persona_key: str) -> bool:
+        """Say whether this is the persona that the home names. This is asked only while no persona is pinned."""
+        return persona_key == self._resident.persona_key
 
     def is_open(self) -> bool:
-        """Whether a call would start nothing."""
+        """Say whether a request can be made without starting a resident."""
         return self._home.is_running()
 
-    def connect(self, name: str, timeout: float | None) -> HTTPConnection:
-        if launch.find(self._home, start=False) != self._found or name != self._found.url:
-            raise ConnectionLost  # a dead resident's port is anyone's
-        return HTTPConnection(name.removeprefix("http://"), timeout=timeout)
+    def connect(self, signed_address: str, timeout: float | None) -> HTTPConnection:
+        """Return a new connection, if the resident that signed the address is still the one that is running."""
+        # Once a resident has died, any program can listen on its port, and must not be sent a token.
+        if launch.find(self._home, start=False) != self._resident or signed_address != self._resident.url:
+            raise ConnectionLost
+        return HTTPConnection(signed_address.removeprefix("http://"), timeout=timeout)
 
     @contextmanager
-    def kept(self, name: str, timeout: float | None) -> Iterator[HTTPConnection]:
-        """A connection that stays open for the next time, if all goes well."""
-        if (http := self._idle.pop(os.getpid(), None)) and _has_ended(http.sock, timeout):
+    def reuse_connection(self, signed_address: str, timeout: float | None) -> Iterator[HTTPConnection]:
+        """Yield the idle connection or else a new one, and keep it open for the next time if all goes well."""
+        http = self._idle_connections.pop(os.getpid(), None)
+        if http and _has_ended(http.sock, timeout):
             http.close()
-        with ExitStack() as stack:
-            yield (http := stack.enter_context(closing(http if http and http.sock else self.connect(name, timeout))))
-            if http.sock and not self._closed and self._idle.setdefault(os.getpid(), http) is http:
-                stack.pop_all()
+        if not http or not http.sock:
+            http = self.connect(signed_address, timeout)
+        with ExitStack() as cleanup:
+            cleanup.enter_context(closing(http))
+            yield http
+            if http.sock and not self._is_closed:
+                # Another thread may have put a connection back first, and then this one is closed.
+                idle = self._idle_connections.setdefault(os.getpid(), http)
+                if idle is http:
+                    cleanup.pop_all()
 
     def close(self) -> None:
-        self._closed = True
-        if http := self._idle.pop(os.getpid(), None):
+        """Close the idle connection, and keep no more."""
+        self._is_closed = True
+        http = self._idle_connections.pop(os.getpid(), None)
+        if http:
             http.close()
 
-    def broke(self, error: Exception, repeatable: bool) -> Exception:
-        return (
-            ResidentError("resident.stuck", pid=self._found.pid)
-            if isinstance(error, TimeoutError)
-            else ConnectionLost()
-        )
+    def exchange_error(self, cause: Exception, *, is_repeatable: bool) -> Exception:
+        """Return the error for an exchange that broke off. Only a time-out is final, since that resident hangs."""
+        if isinstance(cause, TimeoutError):
+            return ResidentError("resident.stuck", pid=self._resident.pid)
+        return ConnectionLost()
 
-    def gone(self) -> SamestreamError:
+    def unreachable_error(self) -> SamestreamError:
         return ResidentError("resident.lost", log=self._home.log)
 
-    def distrust(self, why: str, **facts: object) -> SamestreamError:
-        return error_for(f"handshake.{why}", pin=self._home.pin, url=self._found.url, **facts)
+    def handshake_error(self, reason: str, **facts: object) -> SamestreamError:
+        return error_for(f"handshake.{reason}", pin=self._home.pin, url=self._resident.url, **facts)
 
 
 class RemoteTransport:
-    """`address` is HOST:PORT, or the https address of a proxy. A `code` pairs a new device."""
+    """Reaches a resident on another machine over TLS, either directly or through a reverse proxy."""
 
-    pauses: tuple[float, ...] = (0, 0.2, 0.5, 1, 2, 4, 8, 15, 15, 15)
-    silence = 3 * limits.PULSE  # seconds after which a turn's line is dead
+    # Each attempt at a request comes after one of these pauses, in seconds. They add up to about a minute.
+    retry_pauses: tuple[float, ...] = (0, 0.2, 0.5, 1, 2, 4, 8, 15, 15, 15)
+    # The resident sends a pulse among a turn's events. After this many seconds without one, the line is dead.
+    silence = 3 * limits.PULSE
 
-    def __init__(self, address: str, code: str | None = None) -> None:
-        self.code, self.is_alone, self._silences = code, True, 0
-        self.address, self._proxied = address, address.lower().startswith("https://")
-        url = address if self._proxied else f"https://{address}"
-        if not is_address(url) or not (self._proxied or (urlsplit(url).port and not urlsplit(url).path)):
+    def __init__(self, address: str, pairing_code: str | None = None) -> None:
+        """The address is HOST:PORT, or the https URL of a proxy. Only a new device needs a pairing code."""
+        self.address = address
+        self.pairing_code = pairing_code
+        self._is_proxied = address.lower().startswith("https://")
+
+        url = address if self._is_proxied else f"https://{address}"
+        if not is_address(url):
             raise JoinArgumentError("remote.address")
-        if not (halves := ("", "") if code is None else handshake.halves(code)):
+        self._url = urlsplit(url)
+        is_host_and_port = self._url.port is not None and not self._url.path
+        if not self._is_proxied and not is_host_and_port:
+            raise JoinArgumentError("remote.address")
+        self.path_prefix = self._url.path.rstrip("/")
+
+        code_halves = ("", "") if pairing_code is None else handshake.halves(pairing_code)
+        if not code_halves:
             raise JoinArgumentError("remote.code")
-        (self._persona, self.secret), self._url, self._why = halves, urlsplit(url), ""
-        self.prefix = self._url.path.rstrip("/")
-        self._tls = ssl.create_default_context() if self._proxied else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if not self._proxied:  # the persona vouches for the certificate, and the authorities are slow to load
-            self._tls.check_hostname, self._tls.verify_mode = False, ssl.CERT_NONE
+        self._persona_id_prefix, self.pairing_secret = code_halves
+
+        self._tls = _make_tls_context(is_proxied=self._is_proxied)
+        # The node finder clears this while it has other nodes to try.
+        self.is_only_node = True
+        self._timeout_count = 0
+        self._last_failure = ""
 
     @property
-    def is_silent(self) -> bool:
-        return self._silences > 0
+    def has_timed_out(self) -> bool:
+        """Say whether connecting has timed out since the last time that it was quick."""
+        return self._timeout_count > 0
 
     def locate(self) -> str:
-        http, name = self._dial()
+        """Reach the node, and return the address that both sides sign in the handshake."""
+        http = self._open_connection()
+        signed_address = self._signed_address_of(http)
         http.close()
-        return name
+        return signed_address
 
-    def is_meant(self, persona_key: str) -> bool:
-        return bool(self._persona) and signatures.persona_id(persona_key).startswith(self._persona)
+    def is_expected_persona(self, persona_key: str) -> bool:
+        """Say whether this is the persona that the pairing code names. This is asked only while none is pinned."""
+        if not self._persona_id_prefix:
+            return False
+        return signatures.persona_id(persona_key).startswith(self._persona_id_prefix)
 
     def is_open(self) -> bool:
+        """Say whether a request can be made without starting a resident. None is ever started from afar."""
         return True
 
-    def connect(self, name: str, timeout: float | None) -> HTTPConnection:
-        """Nothing is sent to a certificate other than the one that was named."""
-        http, shown = self._dial()
-        if shown != name:
+    def connect(self, signed_address: str, timeout: float | None) -> HTTPConnection:
+        """Return a new connection. Nothing is sent to another certificate than the one that the persona signed."""
+        http = self._open_connection()
+        if self._signed_address_of(http) != signed_address:
             http.close()
             raise ConnectionLost
         http.sock.settimeout(timeout)
+        # Some requests have no timeout, so TCP's keep-alive must notice if the machine vanishes.
         http.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         if hasattr(socket, "TCP_KEEPIDLE"):
             http.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, self.silence)
-            http.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 5)
+            http.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_INTERVAL_SECONDS)
         return http
 
-    def broke(self, error: Exception, repeatable: bool) -> Exception:
-        self._why = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)
-        return ConnectionLost() if repeatable else UnconfirmedError("remote.unsure", address=self.address)
+    def exchange_error(self, cause: Exception, *, is_repeatable: bool) -> Exception:
+        """Return the error for an exchange that broke off, when the request may or may not have arrived."""
+        self._last_failure = getattr(cause, "verify_message", None) or getattr(cause, "strerror", None) or str(cause)
+        if is_repeatable:
+            return ConnectionLost()
+        return UnconfirmedError("remote.unsure", address=self.address)
 
-    def gone(self) -> SamestreamError:
-        return UnreachableError("remote.unreachable", address=self.address, why=self._why or "?")
+    def unreachable_error(self) -> SamestreamError:
+        return UnreachableError("remote.unreachable", address=self.address, why=self._last_failure or "?")
 
-    def distrust(self, why: str, **facts: object) -> SamestreamError:
-        return relayed(f"handshake.{why}", tell(f"remote.{why}", address=self.address, **facts))
+    def handshake_error(self, reason: str, **facts: object) -> SamestreamError:
+        """Return an error with the same code as on this machine, but with advice that fits another machine."""
+        return relayed(f"handshake.{reason}", tell(f"remote.{reason}", address=self.address, **facts))
 
-    def _dial(self) -> tuple[HTTPSConnection, str]:
-        timeout = CONNECTING if self.is_alone else min(AT_FIRST + self._silences, CONNECTING)
-        http, began = HTTPSConnection(self._url.netloc, timeout=timeout, context=self._tls), time.monotonic()
+    def _open_connection(self) -> HTTPSConnection:
+        """Connect to the node. One of several gets a short timeout, which grows by a second each time it runs out."""
+        timeout = CONNECT_TIMEOUT_SECONDS
+        if not self.is_only_node:
+            timeout = min(SHORT_CONNECT_TIMEOUT_SECONDS + self._timeout_count, CONNECT_TIMEOUT_SECONDS)
+        http = HTTPSConnection(self._url.netloc, timeout=timeout, context=self._tls)
+        started_at = time.monotonic()
         try:
             http.connect()
         except (OSError, UnicodeError) as error:
             http.close()
-            self._silences += isinstance(error, TimeoutError)
-            raise self.broke(error, True) from error
-        if time.monotonic() - began < AT_FIRST / 2:  # a slow line keeps the longer wait
-            self._silences = 0
-        if self._proxied:
-            return http, handshake.proxy_name(self.address)
-        return http, handshake.channel_name(http.sock.getpeercert(binary_form=True) or b"")
+            if isinstance(error, TimeoutError):
+                self._timeout_count += 1
+            # Nothing has been sent yet.
+            raise self.exchange_error(error, is_repeatable=True) from error
+        # A line that works but is slow keeps its longer timeout.
+        if time.monotonic() - started_at < SHORT_CONNECT_TIMEOUT_SECONDS / 2:
+            self._timeout_count = 0
+        return http
+
+    def _signed_address_of(self, http: HTTPSConnection) -> str:
+        if self._is_proxied:
+            return handshake.proxy_name(self.address)
+        return handshake.channel_name(http.sock.getpeercert(binary_form=True) or b"")
 
 
-def _has_ended(idle: socket.socket, timeout: float | None) -> bool:
-    """To find out by writing would kill a program that heeds SIGPIPE."""
-    idle.setblocking(False)
+Transport: TypeAlias = LocalTransport | RemoteTransport
+
+
+def transports_for(home: Home, *, start: bool) -> list[Transport]:
+    """Return a transport for each address that the home has joined, or else the one to its own resident."""
+    addresses = (read_text(home.remote) or "").split()
+    if not addresses:
+        return [LocalTransport(home, start=start)]
+    return [RemoteTransport(address) for address in addresses]
+
+
+def _make_tls_context(*, is_proxied: bool) -> ssl.SSLContext:
+    if is_proxied:
+        return ssl.create_default_context()
+    # The persona signs the certificate's hash in the handshake, so no authority is needed. They are slow to load.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    return context
+
+
+def _has_ended(idle_socket: socket.socket, timeout: float | None) -> bool:
+    """Say whether an idle socket is of no more use. If it still is, leave it with this timeout.
+
+    It peeks rather than writes, because writing to a closed socket would kill a program that heeds SIGPIPE.
+    """
+    idle_socket.setblocking(False)
     try:
-        idle.recv(1, socket.MSG_PEEK)
+        idle_socket.recv(1, socket.MSG_PEEK)
     except OSError as error:
-        idle.settimeout(timeout)
+        idle_socket.settimeout(timeout)
+        # A sound socket has nothing to read, so reading it would block.
         return not isinstance(error, BlockingIOError)
     return True
-
-
-def ways_to(home: Home, start: bool) -> list[LocalTransport | RemoteTransport]:
-    return [*map(RemoteTransport, (read_text(home.remote) or "").split())] or [LocalTransport(home, start)]
