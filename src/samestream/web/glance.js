@@ -1,6 +1,6 @@
 // The page for a phone's home screen. It holds the glance's token, and no key.
-import { html, render } from "./parts/html.js";
-import { loadWords, moment, tell } from "./parts/words.js";
+import { html, render } from "./components/html.js";
+import { loadWords, moment, tell } from "./i18n/phrases.js";
 
 const EVERY = 60_000;
 const show = (content) => render(html`<main class="glance">${content}</main>`, document.body);

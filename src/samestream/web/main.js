@@ -1,5 +1,5 @@
 // The frame: the bar, the pages, and what is shown while there is no line.
-import { dial, useLine } from "./line/line.js";
+import { dial, useLine } from "./connection/connection.js";
 import { Bench } from "./pages/bench.js";
 import { Memory } from "./pages/memory.js";
 import { Nodes } from "./pages/nodes.js";
@@ -8,11 +8,11 @@ import { Symbols } from "./pages/symbols.js";
 import { Trust } from "./pages/trust.js";
 import { Usage } from "./pages/usage.js";
 import { Work } from "./pages/work.js";
-import { Gaps, Told, Trouble } from "./parts/banners.js";
-import { html, render, useEffect, useRef, useState } from "./parts/html.js";
-import { Icon } from "./parts/icons.js";
-import { Count, IconButton, link, Notices, useNow } from "./parts/ui.js";
-import { language, loadWords, span, tell } from "./parts/words.js";
+import { Gaps, Told, Trouble } from "./frame/banners.js";
+import { html, render, useEffect, useRef, useState } from "./components/html.js";
+import { Icon } from "./components/icons.js";
+import { Count, IconButton, link, Notices, useNow } from "./components/elements.js";
+import { language, loadWords, span, tell } from "./i18n/phrases.js";
 
 const PAGES = {
   stream: Stream,

@@ -1,8 +1,8 @@
 // The words for a row of the history, wherever it is shown.
-import { gist } from "../parts/exact.js";
-import { html } from "../parts/html.js";
-import { link } from "../parts/ui.js";
-import { clock, day, knows, moment, tell } from "../parts/words.js";
+import { gist } from "../components/verbatim_text.js";
+import { html } from "../components/html.js";
+import { link } from "../components/elements.js";
+import { clock, day, knows, moment, tell } from "../i18n/phrases.js";
 
 export const SPOKEN = ["message", "reply", "imported", "opinion", "bulletin"];
 export const TRAFFIC = ["remark", "tool_call", "tool_result", "recall", "gloss"];

@@ -1,9 +1,9 @@
 // A window of at most MOST rows that moves through the history as it is scrolled, and never moves what is being read.
-import { isWrong } from "../line/http.js";
-import { get, useLine } from "../line/line.js";
-import { html, useEffect, useLayoutEffect, useRef, useState } from "../parts/html.js";
-import { IconButton, notify, Problem } from "../parts/ui.js";
-import { tell } from "../parts/words.js";
+import { isWrong } from "../connection/http.js";
+import { get, useLine } from "../connection/connection.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../components/html.js";
+import { IconButton, notify, Problem } from "../components/elements.js";
+import { tell } from "../i18n/phrases.js";
 
 const [PAGE, MOST, NEAR] = [50, 150, 600]; // rows, rows, and pixels from an end at which more are fetched
 

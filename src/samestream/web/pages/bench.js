@@ -1,11 +1,11 @@
 // History beside bench: what happened, and what the model has of it.
-import { useGet } from "../line/line.js";
-import { html } from "../parts/html.js";
-import { Code } from "../parts/markdown.js";
-import { coded, Empty, go, link, Problem } from "../parts/ui.js";
-import { money, number, percent, tell } from "../parts/words.js";
-import { Beside, Passage } from "./beside.js";
-import { SizeChart } from "./sizes.js";
+import { useGet } from "../connection/connection.js";
+import { html } from "../components/html.js";
+import { Code } from "../components/markdown.js";
+import { coded, Empty, go, link, Problem } from "../components/elements.js";
+import { money, number, percent, tell } from "../i18n/phrases.js";
+import { Beside, Passage } from "../bench/history_comparison.js";
+import { SizeChart } from "../bench/size_chart.js";
 
 const TABS = ["beside", "alone", "changes", "raw"];
 const LONGEST_RAW = 300_000; // characters

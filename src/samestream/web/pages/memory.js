@@ -1,9 +1,9 @@
 // The persona files and the notes, and the changes that wait for the owner.
-import { call, useGet, useLine } from "../line/line.js";
-import { html, useState } from "../parts/html.js";
-import { Diff, Empty, go, link, Problem, Section, useAction } from "../parts/ui.js";
-import { tell } from "../parts/words.js";
-import { Note } from "./note.js";
+import { call, useGet, useLine } from "../connection/connection.js";
+import { html, useState } from "../components/html.js";
+import { Diff, Empty, go, link, Problem, Section, useAction } from "../components/elements.js";
+import { tell } from "../i18n/phrases.js";
+import { Note } from "../memory/note.js";
 
 const LISTED = 200; // files of one folder
 

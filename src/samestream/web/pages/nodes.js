@@ -1,10 +1,10 @@
 // Where the persona lives: its nodes and their lease, its backups, and its moves.
-import { call, useGet } from "../line/line.js";
-import { html, useEffect, useRef, useState } from "../parts/html.js";
-import { Code } from "../parts/markdown.js";
-import { coded, link, Problem, Section, useAction, When } from "../parts/ui.js";
-import { size, span, tell } from "../parts/words.js";
-import { useAnswerable } from "../work/answerable.js";
+import { call, useGet } from "../connection/connection.js";
+import { html, useEffect, useRef, useState } from "../components/html.js";
+import { Code } from "../components/markdown.js";
+import { coded, link, Problem, Section, useAction, When } from "../components/elements.js";
+import { size, span, tell } from "../i18n/phrases.js";
+import { useAnswerable } from "../work/open_orders.js";
 
 const ENGINES = { sqlite: "SQLite", postgresql: "PostgreSQL" };
 const BACKUPS = 50;

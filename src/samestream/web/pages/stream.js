@@ -1,18 +1,18 @@
 // The one conversation, from all channels.
-import { Detail } from "../history/detail.js";
-import { Files } from "../history/files.js";
+import { Detail } from "../history/entry_dialog.js";
+import { Files } from "../history/attachments.js";
 import { grouped, headline, NewDay, origin, Permalink, speaker, SPOKEN, Standing, TRAFFIC } from "../history/rows.js";
 import { Scroller } from "../history/scroller.js";
-import { gist } from "../parts/exact.js";
-import { html, useRef, useState } from "../parts/html.js";
-import { Icon } from "../parts/icons.js";
-import { Markdown } from "../parts/markdown.js";
-import { Diff, Empty, go, IconButton, link } from "../parts/ui.js";
-import { tell } from "../parts/words.js";
-import { Order, OrderLine } from "../work/order.js";
-import { Composer } from "./composer.js";
-import { Search } from "./search.js";
-import { Live, useTurn } from "./turn.js";
+import { gist } from "../components/verbatim_text.js";
+import { html, useRef, useState } from "../components/html.js";
+import { Icon } from "../components/icons.js";
+import { Markdown } from "../components/markdown.js";
+import { Diff, Empty, go, IconButton, link } from "../components/elements.js";
+import { tell } from "../i18n/phrases.js";
+import { Order, OrderLine } from "../work/order_card.js";
+import { Composer } from "../stream/composer.js";
+import { Search } from "../stream/search.js";
+import { Live, useTurn } from "../stream/live_turn.js";
 
 const QUIET = ["model_choice", "visit", "renewal"]; // the bar says what holds now, and the other page has these
 

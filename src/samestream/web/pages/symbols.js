@@ -1,9 +1,9 @@
 // The shared symbols, each with the messages that it came from.
-import { Plan } from "../history/removal.js";
-import { call, useGet } from "../line/line.js";
-import { html, useState } from "../parts/html.js";
-import { Dialog, Empty, go, link, Problem, Section, useAction, When } from "../parts/ui.js";
-import { tell } from "../parts/words.js";
+import { Plan } from "../history/erasure.js";
+import { call, useGet } from "../connection/connection.js";
+import { html, useState } from "../components/html.js";
+import { Dialog, Empty, go, link, Problem, Section, useAction, When } from "../components/elements.js";
+import { tell } from "../i18n/phrases.js";
 
 const SIDES = ["propositional", "affective", "pragmatic", "relational"];
 const TONES = { emerging: "seen", established: "seen", contested: "dropped" };

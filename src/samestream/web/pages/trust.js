@@ -1,10 +1,10 @@
 // Contracts, snapshots, devices and chat apps.
-import { call, useGet, useLine } from "../line/line.js";
-import { html, useState } from "../parts/html.js";
-import { Icon } from "../parts/icons.js";
-import { Code } from "../parts/markdown.js";
-import { coded, Dialog, link, notify, Problem, Section, useAction, useNow, When } from "../parts/ui.js";
-import { knows, span, tell } from "../parts/words.js";
+import { call, useGet, useLine } from "../connection/connection.js";
+import { html, useState } from "../components/html.js";
+import { Icon } from "../components/icons.js";
+import { Code } from "../components/markdown.js";
+import { coded, Dialog, link, notify, Problem, Section, useAction, useNow, When } from "../components/elements.js";
+import { knows, span, tell } from "../i18n/phrases.js";
 
 const SNAPSHOTS = 50;
 

@@ -1,8 +1,8 @@
 // Requests, tokens, cost and cache hits, against the caps.
-import { useGet } from "../line/line.js";
-import { html } from "../parts/html.js";
-import { Empty, link, Problem, Section } from "../parts/ui.js";
-import { compact, money, number, percent, shortDay, tell } from "../parts/words.js";
+import { useGet } from "../connection/connection.js";
+import { html } from "../components/html.js";
+import { Empty, link, Problem, Section } from "../components/elements.js";
+import { compact, money, number, percent, shortDay, tell } from "../i18n/phrases.js";
 
 const SPANS = [7, 30, 90];
 const SUMS = ["requests", "input_tokens", "cached_tokens", "output_tokens", "cost", "held"];

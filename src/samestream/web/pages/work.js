@@ -1,14 +1,14 @@
 // Orders, jobs, coding tasks, grants and receipts.
-import { useGet, useLine } from "../line/line.js";
-import { Exact, gist } from "../parts/exact.js";
-import { html } from "../parts/html.js";
-import { Count, Empty, link, Problem, When } from "../parts/ui.js";
-import { tell } from "../parts/words.js";
-import { useAnswerable } from "../work/answerable.js";
+import { useGet, useLine } from "../connection/connection.js";
+import { Exact, gist } from "../components/verbatim_text.js";
+import { html } from "../components/html.js";
+import { Count, Empty, link, Problem, When } from "../components/elements.js";
+import { tell } from "../i18n/phrases.js";
+import { useAnswerable } from "../work/open_orders.js";
 import { Grants } from "../work/grants.js";
 import { Jobs } from "../work/jobs.js";
-import { Order, State, useTask } from "../work/order.js";
-import { Output, useWatching } from "../work/output.js";
+import { Order, State, useTask } from "../work/order_card.js";
+import { Output, useWatching } from "../work/order_output.js";
 
 const TABS = {
   orders: Orders,

@@ -1,10 +1,10 @@
 // What may be done without asking, by whom, and until when.
-import { call, useGet } from "../line/line.js";
-import { Exact, gist } from "../parts/exact.js";
-import { html, useId, useState } from "../parts/html.js";
-import { Dialog, Empty, Problem, refocus, useAction } from "../parts/ui.js";
-import { moment, tell } from "../parts/words.js";
-import { Duration } from "./order.js";
+import { call, useGet } from "../connection/connection.js";
+import { Exact, gist } from "../components/verbatim_text.js";
+import { html, useId, useState } from "../components/html.js";
+import { Dialog, Empty, Problem, refocus, useAction } from "../components/elements.js";
+import { moment, tell } from "../i18n/phrases.js";
+import { Duration } from "./order_card.js";
 
 const BUILT_IN = {
   run: "command, network, secrets",

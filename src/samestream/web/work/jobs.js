@@ -1,11 +1,11 @@
 // Reminders, scheduled tasks and goals.
-import { call, useGet, useLine } from "../line/line.js";
-import { Exact, gist } from "../parts/exact.js";
-import { html, useState } from "../parts/html.js";
-import { Confirm, Dialog, Empty, notify, Problem, Section, useAction, When } from "../parts/ui.js";
-import { knows, moment, tell } from "../parts/words.js";
+import { call, useGet, useLine } from "../connection/connection.js";
+import { Exact, gist } from "../components/verbatim_text.js";
+import { html, useState } from "../components/html.js";
+import { Confirm, Dialog, Empty, notify, Problem, Section, useAction, When } from "../components/elements.js";
+import { knows, moment, tell } from "../i18n/phrases.js";
 import { linesOf } from "./grants.js";
-import { State } from "./order.js";
+import { State } from "./order_card.js";
 
 const WAYS = { reminder: ["at", "every", "cron"], task: ["at", "every", "cron"], goal: ["at"] };
 

@@ -1,9 +1,9 @@
 // One order, from the question to the receipt.
-import { call, useGet } from "../line/line.js";
-import { Exact, gist, hides } from "../parts/exact.js";
-import { html, useRef, useState } from "../parts/html.js";
-import { Confirm, Dialog, link, notify, Problem, useAction, When } from "../parts/ui.js";
-import { span, tell } from "../parts/words.js";
+import { call, useGet } from "../connection/connection.js";
+import { Exact, gist, hides } from "../components/verbatim_text.js";
+import { html, useRef, useState } from "../components/html.js";
+import { Confirm, Dialog, link, notify, Problem, useAction, When } from "../components/elements.js";
+import { span, tell } from "../i18n/phrases.js";
 
 const TONES = {
   waiting: "queued",

@@ -1,13 +1,13 @@
 // Each line of the history on the left, and on the right what the model has of it.
-import { Detail } from "../history/detail.js";
-import { Removal } from "../history/removal.js";
+import { Detail } from "../history/entry_dialog.js";
+import { Removal } from "../history/erasure.js";
 import { grouped, headline, NewDay, origin, reason, speaker, SPOKEN, Standing, TRAFFIC } from "../history/rows.js";
 import { Scroller } from "../history/scroller.js";
-import { html, useState } from "../parts/html.js";
-import { Icon } from "../parts/icons.js";
-import { link, refocus } from "../parts/ui.js";
-import { clock, tell } from "../parts/words.js";
-import { OrderLine } from "../work/order.js";
+import { html, useState } from "../components/html.js";
+import { Icon } from "../components/icons.js";
+import { link, refocus } from "../components/elements.js";
+import { clock, tell } from "../i18n/phrases.js";
+import { OrderLine } from "../work/order_card.js";
 
 const SHORT = 280; // characters of a passage that are shown before it is opened
 

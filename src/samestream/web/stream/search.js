@@ -1,9 +1,9 @@
 // Finding a place in the stream: by words, or by day.
-import { call, useLine } from "../line/line.js";
-import { html, useEffect, useState } from "../parts/html.js";
-import { Icon } from "../parts/icons.js";
-import { Dialog, go, link, Problem, useAction, When } from "../parts/ui.js";
-import { knows, tell } from "../parts/words.js";
+import { call, useLine } from "../connection/connection.js";
+import { html, useEffect, useState } from "../components/html.js";
+import { Icon } from "../components/icons.js";
+import { Dialog, go, link, Problem, useAction, When } from "../components/elements.js";
+import { knows, tell } from "../i18n/phrases.js";
 
 export function Search({ day }) {
   const [hits, show] = useState(null);

@@ -1,10 +1,10 @@
 // Where the owner writes. A draft outlives a reload and a lost line, and sending it twice stores it once.
-import { upload } from "../history/files.js";
-import { call, useLine } from "../line/line.js";
-import { random } from "../line/signing.js";
-import { html, useEffect, useLayoutEffect, useRef, useState } from "../parts/html.js";
-import { IconButton, notify, Problem, useAction, useDraft } from "../parts/ui.js";
-import { tell } from "../parts/words.js";
+import { upload } from "../history/attachments.js";
+import { call, useLine } from "../connection/connection.js";
+import { random } from "../identity/signatures.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../components/html.js";
+import { IconButton, notify, Problem, useAction, useDraft } from "../components/elements.js";
+import { tell } from "../i18n/phrases.js";
 
 const FAR_TOO_LARGE = 100e6; // bytes, which would only stall the page on the way to being refused
 let staged = []; // files wait here while another page is shown

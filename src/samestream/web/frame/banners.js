@@ -1,8 +1,8 @@
 // What stands above every page: why there is no line, why the node does not write, and what a recovery may have lost.
-import { forgetGaps, useGet } from "../line/line.js";
-import { html } from "./html.js";
-import { coded, IconButton, refocus } from "./ui.js";
-import { moment, tell } from "./words.js";
+import { forgetGaps, useGet } from "../connection/connection.js";
+import { html } from "../components/html.js";
+import { coded, IconButton, refocus } from "../components/elements.js";
+import { moment, tell } from "../i18n/phrases.js";
 
 /** Nothing has signed a refusal, so the addresses that it names are not links. */
 export const Trouble = ({ trouble, alone }) =>

@@ -1,8 +1,8 @@
 // What an action has put out: a command's text, or a coding task's progress, check and diff.
-import { Exact } from "../parts/exact.js";
-import { html, useEffect, useLayoutEffect, useRef } from "../parts/html.js";
-import { tell } from "../parts/words.js";
-import { isOpen } from "./order.js";
+import { Exact } from "../components/verbatim_text.js";
+import { html, useEffect, useLayoutEffect, useRef } from "../components/html.js";
+import { tell } from "../i18n/phrases.js";
+import { isOpen } from "./order_card.js";
 
 const LOOK = 1000; // milliseconds
 

@@ -1,9 +1,9 @@
 // The page's line to the resident. It watches for changes, and dials again whenever it is lost.
-import { useEffect, useState } from "../parts/html.js";
-import { tell } from "../parts/words.js";
-import { accept, shakeHands } from "./handshake.js";
+import { useEffect, useState } from "../components/html.js";
+import { tell } from "../i18n/phrases.js";
+import { accept, shakeHands } from "../identity/handshake.js";
 import { away, Refusal, request } from "./http.js";
-import { keep as store } from "./vault.js";
+import { keep as store } from "../identity/device_storage.js";
 
 const listeners = new Set();
 let bond = null;

@@ -1,5 +1,5 @@
 // One request to the API.
-import { language, tell } from "../parts/words.js";
+import { language, tell } from "../i18n/phrases.js";
 
 export class Refusal extends Error {
   constructor(code, message, elsewhere = []) {

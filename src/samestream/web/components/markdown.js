@@ -1,7 +1,7 @@
 // Markdown as elements. HTML in it stays text, a picture is only a link, and a link can only be a web or mail address.
 import { Lexer } from "../vendor/libraries.js";
 import { html, useMemo, useState } from "./html.js";
-import { tell } from "./words.js";
+import { tell } from "../i18n/phrases.js";
 
 const LONGEST = 100_000; // characters that are parsed
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": "\u00a0" };

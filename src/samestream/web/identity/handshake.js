@@ -1,8 +1,8 @@
 // Proving this browser to the resident, and the resident to it.
-import { tell } from "../parts/words.js";
-import { Refusal, request } from "./http.js";
-import { holds, newKey, personaId, proof, publicKey, random, sign, statement } from "./signing.js";
-import { keep, load } from "./vault.js";
+import { tell } from "../i18n/phrases.js";
+import { Refusal, request } from "../connection/http.js";
+import { holds, newKey, personaId, proof, publicKey, random, sign, statement } from "./signatures.js";
+import { keep, load } from "./device_storage.js";
 
 const address = (location.origin + location.pathname).replace(/\/(index\.html)?$/, "").toLowerCase();
 const distrust = (why, facts) => new Refusal(`handshake.${why}`, tell(`line.${why}`, facts));

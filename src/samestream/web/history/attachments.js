@@ -1,8 +1,8 @@
 // The files of a message or a reply. A file is only ever saved, never opened as a page.
-import { get } from "../line/line.js";
-import { html, useEffect, useState } from "../parts/html.js";
-import { Icon } from "../parts/icons.js";
-import { notify } from "../parts/ui.js";
+import { get } from "../connection/connection.js";
+import { html, useEffect, useState } from "../components/html.js";
+import { Icon } from "../components/icons.js";
+import { notify } from "../components/elements.js";
 
 async function fetched(seq, small) {
   const { name, data } = await get(`files/${seq}`, { small });

@@ -1,8 +1,8 @@
 // The bench's size over the latest requests, with the sleeps that brought it down.
-import { useGet } from "../line/line.js";
-import { html } from "../parts/html.js";
-import { go, IconButton } from "../parts/ui.js";
-import { compact, moment, number, tell } from "../parts/words.js";
+import { useGet } from "../connection/connection.js";
+import { html } from "../components/html.js";
+import { go, IconButton } from "../components/elements.js";
+import { compact, moment, number, tell } from "../i18n/phrases.js";
 
 export function SizeChart({ looking, chosen, tab }) {
   const { value } = useGet("context/sizes", looking);

@@ -1,8 +1,8 @@
 // The open orders, as cards. One that is answered here keeps its place, and shows what came of it.
-import { useGet } from "../line/line.js";
-import { html, useState } from "../parts/html.js";
-import { isOpen, Order } from "./order.js";
-import { Output } from "./output.js";
+import { useGet } from "../connection/connection.js";
+import { html, useState } from "../components/html.js";
+import { isOpen, Order } from "./order_card.js";
+import { Output } from "./order_output.js";
 
 /** `orders` are those still open, once they are known. */
 export function useAnswerable(wanted = () => true) {

@@ -1,10 +1,10 @@
 // One file: reading it, editing it, and its versions with what each rests on.
-import { Plan } from "../history/removal.js";
-import { call, get, useGet } from "../line/line.js";
-import { html, useEffect, useRef, useState } from "../parts/html.js";
-import { Code, Markdown } from "../parts/markdown.js";
-import { Diff, go, link, Problem, Section, useAction, useDraft, When } from "../parts/ui.js";
-import { knows, tell } from "../parts/words.js";
+import { Plan } from "../history/erasure.js";
+import { call, get, useGet } from "../connection/connection.js";
+import { html, useEffect, useRef, useState } from "../components/html.js";
+import { Code, Markdown } from "../components/markdown.js";
+import { Diff, go, link, Problem, Section, useAction, useDraft, When } from "../components/elements.js";
+import { knows, tell } from "../i18n/phrases.js";
 
 const VERSIONS = 30; // that are shown at first
 

@@ -1,8 +1,8 @@
 // What the owner can do to entries: drop, forget or erase them. The last two show their plan first.
-import { call } from "../line/line.js";
-import { html, useEffect, useState } from "../parts/html.js";
-import { Dialog, Diff, notify, Problem, useAction } from "../parts/ui.js";
-import { knows, number, tell } from "../parts/words.js";
+import { call } from "../connection/connection.js";
+import { html, useEffect, useState } from "../components/html.js";
+import { Dialog, Diff, notify, Problem, useAction } from "../components/elements.js";
+import { knows, number, tell } from "../i18n/phrases.js";
 
 export function Removal({ seqs, droppable, onDone }) {
   const { act, busy, error } = useAction();

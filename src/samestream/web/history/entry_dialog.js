@@ -1,9 +1,9 @@
 // All that is known of one entry.
-import { useGet } from "../line/line.js";
-import { html } from "../parts/html.js";
-import { Dialog, link, Problem, When } from "../parts/ui.js";
-import { knows, tell } from "../parts/words.js";
-import { Removal } from "./removal.js";
+import { useGet } from "../connection/connection.js";
+import { html } from "../components/html.js";
+import { Dialog, link, Problem, When } from "../components/elements.js";
+import { knows, tell } from "../i18n/phrases.js";
+import { Removal } from "./erasure.js";
 import { headline, origin, reason, speaker, SPOKEN, Standing, TRAFFIC } from "./rows.js";
 
 const Entries = ({ seqs }) => seqs.map((seq) => html`<a href=${link("stream", { seq })}>#${seq}</a> `);

@@ -1,7 +1,7 @@
 // Small pieces that every page uses.
 import { html, useEffect, useId, useRef, useState } from "./html.js";
 import { Icon } from "./icons.js";
-import { moment, tell } from "./words.js";
+import { moment, tell } from "../i18n/phrases.js";
 
 export const link = (page, query = {}) => {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value || value === 0));

@@ -1,10 +1,10 @@
 // The turn that is under way, whichever channel began it.
-import { isWrong } from "../line/http.js";
-import { call, events, useLine } from "../line/line.js";
-import { html, useEffect, useState } from "../parts/html.js";
-import { Markdown } from "../parts/markdown.js";
-import { link, notify } from "../parts/ui.js";
-import { percent, tell } from "../parts/words.js";
+import { isWrong } from "../connection/http.js";
+import { call, events, useLine } from "../connection/connection.js";
+import { html, useEffect, useState } from "../components/html.js";
+import { Markdown } from "../components/markdown.js";
+import { link, notify } from "../components/elements.js";
+import { percent, tell } from "../i18n/phrases.js";
 
 export function useTurn() {
   const { status, trouble } = useLine();
