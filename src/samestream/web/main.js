@@ -1,102 +1,125 @@
-// The frame: the bar, the pages, and what is shown while there is no line.
-import { dial, useLine } from "./connection/connection.js";
-import { Bench } from "./pages/bench.js";
-import { Memory } from "./pages/memory.js";
-import { Nodes } from "./pages/nodes.js";
-import { Stream } from "./pages/stream.js";
-import { Symbols } from "./pages/symbols.js";
-import { Trust } from "./pages/trust.js";
-import { Usage } from "./pages/usage.js";
-import { Work } from "./pages/work.js";
-import { Gaps, Told, Trouble } from "./frame/banners.js";
+// The entry point of index.html. It lists the pages, draws the frame around them, and connects to the resident.
+import { CountBadge } from "./components/elements.js";
 import { html, render, useEffect, useRef, useState } from "./components/html.js";
 import { Icon } from "./components/icons.js";
-import { Count, IconButton, link, Notices, useNow } from "./components/elements.js";
-import { language, loadWords, span, tell } from "./i18n/phrases.js";
+import { pageUrl } from "./components/links.js";
+import { Notices } from "./components/notices.js";
+import { stayConnected, useConnection } from "./connection/connection.js";
+import { ConnectionErrorBanner, GapsBanner, ReadOnlyBanner } from "./frame/banners.js";
+import { applyTheme, TopBar } from "./frame/top_bar.js";
+import { language } from "./i18n/language.js";
+import { loadPhrases, tell } from "./i18n/phrases.js";
+import { BenchPage } from "./pages/bench.js";
+import { MemoryPage } from "./pages/memory.js";
+import { NodesPage } from "./pages/nodes.js";
+import { StreamPage } from "./pages/stream.js";
+import { SymbolsPage } from "./pages/symbols.js";
+import { TrustPage } from "./pages/trust.js";
+import { UsagePage } from "./pages/usage.js";
+import { WorkPage } from "./pages/work.js";
 
+/** The pages, in the order of the navigation. Each needs an icon of the same name, and the phrase `nav.NAME`. */
 const PAGES = {
-  stream: Stream,
-  bench: Bench,
-  work: Work,
-  memory: Memory,
-  symbols: Symbols,
-  trust: Trust,
-  usage: Usage,
-  nodes: Nodes,
+  stream: StreamPage,
+  bench: BenchPage,
+  work: WorkPage,
+  memory: MemoryPage,
+  symbols: SymbolsPage,
+  trust: TrustPage,
+  usage: UsagePage,
+  nodes: NodesPage,
 };
-const CODE = /^#([a-z2-7]{4}-){7}[a-z2-7]{4}$/i;
+const DEFAULT_PAGE = "stream";
 
-function route() {
-  const [, page, query] = location.hash.match(/^#\/(\w+)(?:\?(.*))?$/) ?? [];
-  return { page: Object.hasOwn(PAGES, page) ? page : "stream", query: Object.fromEntries(new URLSearchParams(query)) };
-}
+/** A page's address has this fragment: its name, and perhaps a query. */
+const PAGE_FRAGMENT = /^#\/(\w+)(?:\?(.*))?$/;
+/** A sign-in link has this fragment: a code of eight groups of four characters. */
+const SIGN_IN_FRAGMENT = /^#([a-z2-7]{4}-){7}[a-z2-7]{4}$/i;
 
 function App() {
-  const [{ page, query }, setRoute] = useState(route);
-  const [, setLanguage] = useState(language);
-  const { receipt, status, candidates, trouble, gaps } = useLine();
-  const waiting = { work: status?.orders, memory: candidates };
-  const main = useRef();
-  useEffect(
-    () => addEventListener("hashchange", () => (CODE.test(location.hash) ? location.reload() : setRoute(route()))),
-    [],
-  );
-  useEffect(() => void (document.title = `${tell(`nav.${page}`)} · Samestream`), [page, language]);
-  const translate = () =>
-    loadWords(language === "zh" ? "en" : "zh").then(() => setLanguage((localStorage.language = language)));
-  const refused = trouble?.code.startsWith("handshake.");
+  const { page, query } = useRoute();
+  const { receipt, status, candidates, connectionError, gaps } = useConnection();
+  const [, onLanguageChange] = useState(language);
+  const mainRef = useRef();
+
+  useEffect(() => {
+    document.title = `${tell(`nav.${page}`)} · Samestream`;
+  }, [page, language]);
+
+  function skipToPage() {
+    const target = mainRef.current.querySelector(".composer textarea") ?? mainRef.current;
+    target.focus();
+  }
+
+  // A page stays readable while the connection is lost, but it is emptied once a handshake has been refused.
+  const isRefused = connectionError?.code.startsWith("handshake.");
+  const showsPage = Boolean(receipt) && !isRefused;
+
+  // The key makes everything start afresh in another language, including what was fetched from the resident.
   return html`<div class="frame" key=${language}>
-    <header class="bar">
-      <button type="button" class="skip" onClick=${() => (main.current.querySelector(".composer textarea") ?? main.current).focus()}>${tell("page.skip")}</button>
-      <img src="icon.svg" alt="Samestream" width="24" height="24" />
-      ${receipt && !trouble ? html`<${Receipt} receipt=${receipt} />` : html`<p class="receipt">${tell(trouble ? "line.none" : "line.dialling")}</p>`}
-      <button type="button" class="plain" lang=${language === "zh" ? "en" : "zh-CN"} onClick=${() => translate().catch(() => {})}>
-        ${language === "zh" ? "English" : "中文"}
-      </button>
-      <${IconButton} icon="moon" label=${tell("page.theme")} onClick=${turnTheme} />
-    </header>
-    <nav aria-label=${tell("nav.pages")}>
-      ${Object.keys(PAGES).map(
-        (name) => html`<a href=${link(name)} aria-current=${name === page ? "page" : undefined}>
-          <${Icon} name=${name} /><span>${tell(`nav.${name}`)}</span>
-          <${Count} count=${waiting[name]} />
-        </a>`,
-      )}
-    </nav>
-    <main ref=${main} tabindex="-1">
+    <${TopBar}
+      receipt=${receipt}
+      connectionError=${connectionError}
+      onSkip=${skipToPage}
+      onLanguageChange=${onLanguageChange}
+    />
+    <${Navigation} currentPage=${page} waitingByPage=${{ work: status?.orders, memory: candidates }} />
+    <main ref=${mainRef} tabindex="-1">
       <h1 class="unseen">${tell(`nav.${page}`)}</h1>
-      ${trouble && html`<${Trouble} trouble=${trouble} alone=${!receipt || refused} />`}
-      ${!trouble && status?.problem && html`<${Told} told=${status.problem} />`}
-      ${receipt && !refused && gaps.length > 0 && html`<${Gaps} gaps=${gaps} />`}
-      ${receipt && !refused && html`<${PAGES[page]} query=${query} />`}
+      ${connectionError && html`<${ConnectionErrorBanner} error=${connectionError} fillsPage=${!showsPage} />`}
+      ${!connectionError && status?.problem && html`<${ReadOnlyBanner} problem=${status.problem} />`}
+      ${showsPage && gaps.length > 0 && html`<${GapsBanner} gaps=${gaps} />`}
+      ${showsPage && html`<${PAGES[page]} query=${query} />`}
       <${Notices} />
     </main>
   </div>`;
 }
 
-function Receipt({ receipt }) {
-  const left = (Date.parse(receipt.ends_at) - useNow()) / 1000;
-  const contract = receipt.scope === "revoked" ? tell("trust.revoked") : receipt.scope;
-  return html`<p class="receipt">
-    <span class="verified" title=${tell("line.verified", { persona: receipt.persona_id })}>
-      <${Icon} name="check" /><span class="unseen">${tell("line.verified", { persona: "" })}</span>${receipt.persona_id.slice(0, 8)}
-    </span>
-    <a class="node" href=${link("nodes")} title=${tell("nav.nodes")}><span class="unseen">${tell("nav.nodes")} </span>${receipt.node}</a>
-    <span>${tell(`presence.${receipt.state.toLowerCase()}`)}</span>
-    <span>${receipt.model}</span>
-    <a href=${link("trust")}>${contract ?? tell("line.no_contract")}${receipt.ends_at && left > 0 ? `${tell("page.comma")}${tell("trust.left", { time: span(left) })}` : ""}</a>
-  </p>`;
+function Navigation({ currentPage, waitingByPage }) {
+  const drawLink = (page) =>
+    html`<a href=${pageUrl(page)} aria-current=${page === currentPage ? "page" : undefined}>
+      <${Icon} name=${page} />
+      <span>${tell(`nav.${page}`)}</span>
+      <${CountBadge} count=${waitingByPage[page]} />
+    </a>`;
+  return html`<nav aria-label=${tell("nav.pages")}>${Object.keys(PAGES).map(drawLink)}</nav>`;
 }
 
-function turnTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const next = (localStorage.theme || system) === "dark" ? "light" : "dark";
-  document.documentElement.dataset.theme = localStorage.theme = next === system ? "" : next;
+/** Returns the `{ page, query }` in the address bar, and renders again whenever that changes. */
+function useRoute() {
+  const [route, setRoute] = useState(readRoute);
+  useEffect(() => {
+    addEventListener("hashchange", () => {
+      if (SIGN_IN_FRAGMENT.test(location.hash)) {
+        location.reload(); // A sign-in link was opened in this tab, and its code is read only at the start.
+      } else {
+        setRoute(readRoute());
+      }
+    });
+  }, []);
+  return route;
 }
 
-const code = CODE.test(location.hash) ? location.hash.replace(/\W/g, "").toLowerCase() : null;
-if (code) history.replaceState(null, "", link("stream"));
-document.documentElement.dataset.theme = localStorage.theme ?? "";
-await loadWords();
+function readRoute() {
+  const [, name, queryText] = location.hash.match(PAGE_FRAGMENT) ?? [];
+  return {
+    page: Object.hasOwn(PAGES, name) ? name : DEFAULT_PAGE,
+    query: Object.fromEntries(new URLSearchParams(queryText)),
+  };
+}
+
+/** Returns the code of the sign-in link that opened the page, or null. It is a secret, so it leaves the address bar. */
+function takeLinkCode() {
+  if (!SIGN_IN_FRAGMENT.test(location.hash)) {
+    return null;
+  }
+  const code = location.hash.replace(/\W/g, "").toLowerCase();
+  history.replaceState(null, "", pageUrl(DEFAULT_PAGE));
+  return code;
+}
+
+const linkCode = takeLinkCode();
+applyTheme();
+await loadPhrases();
 render(html`<${App} />`, document.body);
-dial(code);
+stayConnected(linkCode);

@@ -1,118 +1,180 @@
-// Each line of the history on the left, and on the right what the model has of it.
-import { Detail } from "../history/entry_dialog.js";
-import { Removal } from "../history/erasure.js";
-import { grouped, headline, NewDay, origin, reason, speaker, SPOKEN, Standing, TRAFFIC } from "../history/rows.js";
-import { Scroller } from "../history/scroller.js";
+// Two columns: each line of the history on the left, and on the right what the model has of it.
+import { restoreFocus } from "../components/dialogs.js";
 import { html, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
-import { link, refocus } from "../components/elements.js";
-import { clock, tell } from "../i18n/phrases.js";
-import { OrderLine } from "../work/order_card.js";
+import { pageUrl } from "../components/links.js";
+import { EntryDialog } from "../history/entry_dialog.js";
+import { ErasureButtons } from "../history/erasure.js";
+import { DayHeading, explainStanding, groupRows, isDroppable, isEmptyRemark, isSpeech } from "../history/rows.js";
+import { Scroller } from "../history/scroller.js";
+import { tell } from "../i18n/phrases.js";
+import { HistoryLine } from "./history_line.js";
+import { Passage } from "./passage.js";
 
-const SHORT = 280; // characters of a passage that are shown before it is opened
+/** The two columns. `report` is the `BenchReport` for `benchQuery`, and the right column is empty until it has come. */
+export function HistoryComparison({ report, benchQuery, startSeq }) {
+  const [selectedRows, setSelectedRows] = useState([]);
+  const [openedSeq, setOpenedSeq] = useState(null);
 
-export function Beside({ context, looking, seq }) {
-  const [chosen, choose] = useState([]);
-  const [detail, setDetail] = useState(null);
-  const told = Map.groupBy(context?.passages ?? [], (passage) => passage.seq);
-  const toggle = (row) =>
-    choose(
-      chosen.some((each) => each.seq === row.seq) ? chosen.filter((each) => each.seq !== row.seq) : [...chosen, row],
-    );
-  const draw = ({ rows, found, newer }) => {
-    const shown = rows.filter((row) => row.kind !== "remark" || row.text);
-    const fate = (row) => (row.standing && row.standing !== "seen" ? `${row.standing} ${row.by} ${row.why}` : null);
-    const groups = grouped(shown, fate, (row) => !row.standing);
-    const supposed = context?.passages.filter((passage) => passage.seq > context.seq && !looking.at) ?? [];
-    return html`
-      ${groups.map(
-        (group, n) => html`<div key=${group[0].seq}>
-          <${NewDay} row=${group[0]} before=${groups[n - 1]?.at(-1)} />
-          <div class="pair ${group[0].standing ?? "aside"}">
-            <div>
-              ${group.map((row) => html`<${Line} key=${row.seq} row=${row} found=${row.seq === found} chosen=${chosen.some((each) => each.seq === row.seq)} toggle=${toggle} open=${setDetail} />`)}
-            </div>
-            <div>${context && html`<${Counterpart} rows=${group} told=${told} looking=${looking} again=${groups.slice(0, n).some(([each]) => each.standing === "asleep" && each.by === group[0].by)} />`}</div>
-          </div>
-        </div>`,
-      )}
-      ${!newer && supposed.map((passage) => html`<div class="pair seen"><div /><div><${Passage} passage=${passage} /></div></div>`)}
-      ${!newer && !rows.some((row) => SPOKEN.includes(row.kind)) && html`<p class="hint">${tell("bench.hint")}</p>`}
-    `;
-  };
-  const droppable =
-    !looking.at && !looking.view && chosen.every((row) => row.standing === "seen" && row.kind !== "memory_commit");
-  return html`
-    <div class="pair heads">
-      <h2>${tell("bench.history")}</h2>
-      <h2>${tell(looking.at ? "bench.had" : looking.view ? "bench.would" : "bench.has")}
-        <a href=${link("bench", { ...looking, tab: "alone" })}>${tell("bench.head", { count: told.get(null)?.filter((each) => each.role === "tool").length ?? 0 })}</a>
-      </h2>
-    </div>
-    ${
-      chosen.length > 0 &&
-      html`<div class="selection" role="group" aria-label=${tell("bench.chosen", { count: chosen.length })}>
-      <span>${tell("bench.chosen", { count: chosen.length })}</span>
-      <${Removal} seqs=${chosen.map((row) => row.seq)} droppable=${droppable} onDone=${() => (choose([]), refocus())} />
-      <button type="button" class="plain" onClick=${() => choose([])}>${tell("page.cancel")}</button>
-    </div>`
+  const isSelected = (row) => selectedRows.some((selected) => selected.seq === row.seq);
+
+  function toggleSelected(row) {
+    if (isSelected(row)) {
+      setSelectedRows(selectedRows.filter((selected) => selected.seq !== row.seq));
+    } else {
+      setSelectedRows([...selectedRows, row]);
     }
-    <${Scroller} place=${{ around: seq }} looking=${looking} label=${tell("bench.beside")}>${draw}<//>
-    ${detail && html`<${Detail} seq=${detail} looking=${looking} onClose=${() => setDetail(null)} />`}
+  }
+
+  function drawPage(page) {
+    const drawLine = (row) =>
+      html`<${HistoryLine}
+        key=${row.seq}
+        row=${row}
+        isFound=${row.seq === page.found}
+        isSelected=${isSelected(row)}
+        onToggle=${() => toggleSelected(row)}
+        onOpen=${() => setOpenedSeq(row.seq)}
+      />`;
+    return html`<${Pairs} page=${page} report=${report} benchQuery=${benchQuery} drawLine=${drawLine} />`;
+  }
+
+  const clearSelection = () => setSelectedRows([]);
+  const selection = html`<${SelectionBar} rows=${selectedRows} benchQuery=${benchQuery} onClear=${clearSelection} />`;
+  const closeEntry = () => setOpenedSeq(null);
+  return html`
+    <${ColumnHeadings} report=${report} benchQuery=${benchQuery} />
+    ${selectedRows.length > 0 && selection}
+    <${Scroller}
+      start=${{ around: startSeq }}
+      benchQuery=${benchQuery}
+      label=${tell("bench.beside")}
+      drawPage=${drawPage}
+    />
+    ${openedSeq && html`<${EntryDialog} seq=${openedSeq} benchQuery=${benchQuery} onClose=${closeEntry} />`}
   `;
 }
 
-function Line({ row, found, chosen, toggle, open }) {
-  const spoken = SPOKEN.includes(row.kind);
-  const worded = (spoken || TRAFFIC.includes(row.kind)) && row.standing !== "erased";
-  const name = spoken ? speaker(row) : worded ? (row.name ?? tell(`kind.${row.kind}`)) : null;
-  const said = row.brought ? `${row.text}\n${row.brought}` : row.text;
-  const text = [
-    ...row.files.map((file) => `[${file.name}]`),
-    said.slice(0, SHORT) + (said.length > SHORT ? "…" : ""),
-  ].join(" ");
-  return html`<div class="line ${worded ? "" : "happened"}" data-seq=${row.seq} data-found=${found || undefined} tabindex="-1">
-    ${worded ? html`<label><input type="checkbox" checked=${chosen} aria-label=${tell("bench.choose", { seq: row.seq })} onChange=${() => toggle(row)} /></label>` : html`<span />`}
-    <div>
-      <header>
-        ${worded ? html`<b>${name}</b><span>${origin(row)}</span>` : row.state ? html`<${OrderLine} row=${row} />` : html`<span>${headline(row)}</span>`}
-        <button type="button" class="plain" title=${tell("detail.open", { seq: row.seq })} onClick=${() => open(row.seq)}>${clock(row.at)} #${row.seq}</button>
-        ${row.kind === "reply" && row.actor === "agent" && html`<a href=${link("bench", { at: row.seq })}>${tell("bench.request")}<span class="unseen"> #${row.seq}</span></a>`}
-        <${Standing} row=${row} />
-      </header>
-      ${worded && html`<p class="typed" dir="auto">${text}</p>`}
-    </div>
+function ColumnHeadings({ report, benchQuery }) {
+  // The instructions and the tools at the head of a request belong to no entry.
+  const tools = report?.passages.filter((passage) => passage.seq === null && passage.role === "tool") ?? [];
+  return html`<div class="pair heads">
+    <h2>${tell("bench.history")}</h2>
+    <h2>
+      ${benchHeading(benchQuery)}
+      <a href=${pageUrl("bench", { ...benchQuery, tab: "alone" })}>${tell("bench.head", { count: tools.length })}</a>
+    </h2>
   </div>`;
 }
 
-function Counterpart({ rows, told, looking, again }) {
-  const [row] = rows;
-  if (row.standing === "seen") {
-    if (["sleep", "drop"].includes(row.kind)) return null; // it stands beside the lines that it replaced
-    return (
-      told.get(row.seq)?.map((passage) => html`<${Passage} passage=${passage} />`) ??
-      html`<p class="why">${tell(row.why ? "why.head" : "why.unsent")}</p>`
-    );
+function benchHeading(benchQuery) {
+  if (benchQuery.at) {
+    return tell("bench.had");
   }
-  if (!row.standing) return null;
-  const instead = row.by && row.standing !== "superseded" && told.get(row.by);
+  return benchQuery.view ? tell("bench.would") : tell("bench.has");
+}
+
+/** The bar that drops, forgets or erases the lines that are ticked. */
+function SelectionBar({ rows, benchQuery, onClear }) {
+  function onDone() {
+    onClear();
+    restoreFocus();
+  }
+
+  const label = tell("bench.chosen", { count: rows.length });
+  const canDrop = rows.every((row) => isDroppable(row, benchQuery));
+  return html`<div class="selection" role="group" aria-label=${label}>
+    <span>${label}</span>
+    <${ErasureButtons} seqs=${rows.map((row) => row.seq)} canDrop=${canDrop} onDone=${onDone} />
+    <button type="button" class="plain" onClick=${onClear}>${tell("page.cancel")}</button>
+  </div>`;
+}
+
+/** The rows of a `HistoryPage`. Neighbours that left the bench for the same reason share one counterpart. */
+function Pairs({ page, report, benchQuery, drawLine }) {
+  const passagesBySeq = Map.groupBy(report?.passages ?? [], (passage) => passage.seq);
+  const rows = page.rows.filter((row) => !isEmptyRemark(row));
+  const groups = groupRows(rows, reasonOffBench, (row) => !row.standing);
+
+  function drawPair(group, index) {
+    const [row] = group;
+    const earlierGroups = groups.slice(0, index);
+    const counterpart = html`<${Counterpart}
+      row=${row}
+      passagesBySeq=${passagesBySeq}
+      benchQuery=${benchQuery}
+      isSummaryAbove=${earlierGroups.some(([earlier]) => earlier.standing === "asleep" && earlier.by === row.by)}
+    />`;
+    return html`<div key=${row.seq}>
+      <${DayHeading} row=${row} previousRow=${earlierGroups.at(-1)?.at(-1)} />
+      <div class="pair ${row.standing ?? "aside"}">
+        <div>${group.map(drawLine)}</div>
+        <div>${report && counterpart}</div>
+      </div>
+    </div>`;
+  }
+
+  const drawUnwritten = (passage) =>
+    html`<div class="pair seen"><div /><div><${Passage} passage=${passage} /></div></div>`;
+  const reachesEnd = !page.newer;
+  return html`
+    ${groups.map(drawPair)}
+    ${reachesEnd && unwrittenPassages(report, benchQuery).map(drawUnwritten)}
+    ${reachesEnd && !page.rows.some(isSpeech) && html`<p class="hint">${tell("bench.hint")}</p>`}
+  `;
+}
+
+/** Returns a key that is the same for rows that are off the bench for the same reason, and null for any other row. */
+function reasonOffBench(row) {
+  if (!row.standing || row.standing === "seen") {
+    return null;
+  }
+  return `${row.standing} ${row.by} ${row.why}`;
+}
+
+/** Returns the passages of entries that the next turn would begin by writing, and that so have no row yet. */
+function unwrittenPassages(report, benchQuery) {
+  if (!report || benchQuery.at) {
+    return [];
+  }
+  return report.passages.filter((passage) => passage.seq > report.seq);
+}
+
+/** What the model has of a row, or of the group that it begins. */
+function Counterpart({ row, passagesBySeq, benchQuery, isSummaryAbove }) {
+  if (!row.standing) {
+    return null;
+  }
+  if (row.standing !== "seen") {
+    const replacement = row.by && row.standing !== "superseded" ? passagesBySeq.get(row.by) : undefined;
+    return html`<${OffBench}
+      row=${row}
+      replacement=${replacement}
+      benchQuery=${benchQuery}
+      isSummaryAbove=${isSummaryAbove}
+    />`;
+  }
+  if (row.kind === "sleep" || row.kind === "drop") {
+    return null; // Its passage stands beside the lines that it replaced.
+  }
+  const passages = passagesBySeq.get(row.seq);
+  if (!passages) {
+    return html`<p class="why">${row.why ? tell("why.head") : tell("why.unsent")}</p>`;
+  }
+  return passages.map((passage) => html`<${Passage} passage=${passage} />`);
+}
+
+/** Why the model does not have a row. `replacement` is the passages that it has in the row's place, if any. */
+function OffBench({ row, replacement, benchQuery, isSummaryAbove }) {
+  const isAsleep = row.standing === "asleep";
+  const cause = row.by && html`<a href=${pageUrl("bench", { ...benchQuery, seq: row.by })}>#${row.by}</a>`;
   return html`<div class="instead">
     <p class="why">
-      ${row.standing === "asleep" && html`<${Icon} name="moon" />`}
-      <span>${reason(row)} ${row.by && html`<a href=${link("bench", { ...looking, seq: row.by })}>#${row.by}</a>`}</span>
+      ${isAsleep && html`<${Icon} name="moon" />`}
+      <span>${explainStanding(row)} ${cause}</span>
     </p>
-    ${instead && again && html`<p class="why">${tell("why.same")}</p>`}
-    ${instead && !again && instead.map((passage) => html`<${Passage} passage=${passage} whole />`)}
-    ${row.standing === "asleep" && !instead && html`<p class="why">${tell("why.older_summary")}</p>`}
-  </div>`;
-}
-
-export function Passage({ passage: { role, text, seq }, tone = "", linked, whole }) {
-  const [opened, open] = useState(false);
-  const length = opened ? Infinity : linked || whole ? 10 * SHORT : SHORT;
-  return html`<div class="passage ${tone}">
-    <small>${tell(`role.${role}`)} ${linked && seq && html`<a href=${link("stream", { seq })}>#${seq}</a>`}</small>
-    <p class="typed" dir="auto">${text.slice(0, length)}${text.length > length && "…"}</p>
-    ${text.length > length && html`<button type="button" class="plain rest" onClick=${() => open(true)}>${tell("stream.more", { count: text.length - length })}</button>`}
+    ${replacement && isSummaryAbove && html`<p class="why">${tell("why.same")}</p>`}
+    ${replacement && !isSummaryAbove && replacement.map((passage) => html`<${Passage} passage=${passage} isLong />`)}
+    ${!replacement && isAsleep && html`<p class="why">${tell("why.older_summary")}</p>`}
   </div>`;
 }

@@ -1,3 +1,4 @@
+// The icons, each a single SVG path in a square of 24 units.
 import { html } from "./html.js";
 
 const PATHS = {
@@ -23,5 +24,7 @@ const PATHS = {
   tool: "M8 8l-4 4 4 4M16 8l4 4-4 4",
 };
 
-export const Icon = ({ name }) =>
-  html`<svg class="icon ${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+/** Draws an icon. Screen readers skip it, so whatever holds it needs a label of its own. */
+export function Icon({ name }) {
+  return html`<svg class="icon ${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+}

@@ -1,32 +1,80 @@
-// Markdown as elements. HTML in it stays text, a picture is only a link, and a link can only be a web or mail address.
+// Draws Markdown as elements. A model wrote it, so it is not trusted: HTML in it stays text, a picture is only a link,
+// and a link can only be a web or mail address.
+import { tell } from "../i18n/phrases.js";
 import { Lexer } from "../vendor/libraries.js";
 import { html, useMemo, useState } from "./html.js";
-import { tell } from "../i18n/phrases.js";
 
-const LONGEST = 100_000; // characters that are parsed
+// Text that is longer or more deeply nested could stall the page, so it is shown as it was typed.
+const MAX_CHARACTERS = 100_000;
+const MAX_DEPTH = 40;
+
+const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": "\u00a0" };
-const TAGS = { paragraph: "p", strong: "strong", em: "em", del: "del", blockquote: "blockquote", list_item: "li" };
-
-export function Markdown({ text }) {
-  const drawn = useMemo(() => {
-    try {
-      return text.length <= LONGEST && all(Lexer.lex(text, { gfm: true, breaks: true }));
-    } catch {
-      return false; // nested too deeply
-    }
-  }, [text]);
-  return html`<div class="markdown" dir="auto">${drawn || html`<p class="typed">${text}</p>`}</div>`;
-}
-
-const all = (tokens, depth = 0) => {
-  if (depth > 40) throw new RangeError();
-  return tokens.map((token) => one(token, (inner = token.tokens) => all(inner, depth + 1)));
+/** A token of one of these types needs nothing but a tag around its children. */
+const TAG_BY_TYPE = {
+  paragraph: "p",
+  strong: "strong",
+  em: "em",
+  del: "del",
+  blockquote: "blockquote",
+  list_item: "li",
 };
 
-function one(token, within) {
+/** A text in Markdown. */
+export function Markdown({ text }) {
+  const elements = useMemo(() => drawMarkdown(text), [text]);
+  return html`<div class="markdown" dir="auto">${elements ?? html`<p class="typed">${text}</p>`}</div>`;
+}
+
+/** A block of code, with the name of its language and a button that copies it. */
+export function CodeBlock({ text, language }) {
+  const [isCopied, setCopied] = useState(false);
+
+  function copy() {
+    navigator.clipboard.writeText(text).then(
+      () => setCopied(true),
+      () => {
+        // The browser has refused. The button does not say "Copied", and the text can still be selected.
+      },
+    );
+  }
+
+  return html`<div class="code">
+    <div>
+      <span>${language}</span>
+      <button type="button" class="plain" onClick=${copy} onBlur=${() => setCopied(false)}>
+        ${isCopied ? tell("page.copied") : tell("page.copy")}
+      </button>
+    </div>
+    <pre tabindex="0"><code>${text}</code></pre>
+  </div>`;
+}
+
+/** Returns the elements for a text, or null if it is to be shown as it was typed. */
+function drawMarkdown(text) {
+  if (text.length > MAX_CHARACTERS) {
+    return null;
+  }
+  try {
+    return drawTokens(Lexer.lex(text, { gfm: true, breaks: true }), 0);
+  } catch {
+    // It is nested too deeply, for the lexer or for `drawTokens`. Nothing is lost by showing it as it was typed.
+    return null;
+  }
+}
+
+function drawTokens(tokens, depth) {
+  if (depth > MAX_DEPTH) {
+    throw new RangeError("The Markdown is nested too deeply.");
+  }
+  const drawChildren = (children) => drawTokens(children, depth + 1);
+  return tokens.map((token) => drawToken(token, drawChildren));
+}
+
+function drawToken(token, drawChildren) {
   switch (token.type) {
     case "text":
-      return token.tokens ? within() : token.text.replace(/&\w+;/g, (name) => ENTITIES[name] ?? name);
+      return token.tokens ? drawChildren(token.tokens) : decodeEntities(token.text);
     case "escape":
       return token.text;
     case "space":
@@ -39,42 +87,56 @@ function one(token, within) {
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "heading":
-      return html`<p class="heading level${token.depth}">${within()}</p>`;
+      // A real heading would put a reply's structure into the outline of the page.
+      return html`<p class="heading level${token.depth}">${drawChildren(token.tokens)}</p>`;
     case "codespan":
       return html`<code>${token.text}</code>`;
     case "code":
-      return html`<${Code} text=${token.text} language=${token.lang} />`;
+      return html`<${CodeBlock} text=${token.text} language=${token.lang} />`;
     case "list":
-      return token.ordered
-        ? html`<ol start=${token.start}>${within(token.items)}</ol>`
-        : html`<ul>${within(token.items)}</ul>`;
+      return drawList(token, drawChildren);
     case "table":
-      return html`<div class="wide" tabindex="0"><table>
-        <thead><tr>${token.header.map((cell) => html`<th>${within(cell.tokens)}</th>`)}</tr></thead>
-        <tbody>${token.rows.map((row) => html`<tr>${row.map((cell) => html`<td>${within(cell.tokens)}</td>`)}</tr>`)}</tbody>
-      </table></div>`;
+      return drawTable(token, drawChildren);
     case "link":
-    case "image": {
-      const label = (token.type === "link" ? token.text && within() : token.text) || token.href;
-      if (!/^(https?:\/\/|mailto:)/i.test(token.href)) return label;
-      return html`<a href=${token.href} title=${token.href} target="_blank" rel="noopener noreferrer">${label}</a>`;
-    }
+      return drawLink(token.href, token.text ? drawChildren(token.tokens) : token.href);
+    case "image":
+      return drawLink(token.href, token.text || token.href);
+    default:
+      if (token.type in TAG_BY_TYPE) {
+        return html`<${TAG_BY_TYPE[token.type]}>${drawChildren(token.tokens)}<//>`;
+      }
+      return drawAsTyped(token);
   }
-  if (token.type in TAGS) return html`<${TAGS[token.type]}>${within()}<//>`;
-  return token.block ? html`<p class="typed">${token.raw.trim()}</p>` : token.raw;
 }
 
-export function Code({ text, language }) {
-  const [copied, setCopied] = useState(false);
-  const copy = () =>
-    navigator.clipboard.writeText(text).then(
-      () => setCopied(true),
-      () => {},
-    );
-  return html`<div class="code">
-    <div><span>${language}</span>
-      <button type="button" class="plain" onClick=${copy} onBlur=${() => setCopied(false)}>${tell(copied ? "page.copied" : "page.copy")}</button>
-    </div>
-    <pre tabindex="0"><code>${text}</code></pre>
+function decodeEntities(text) {
+  return text.replace(/&\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+}
+
+function drawList(list, drawChildren) {
+  const items = drawChildren(list.items);
+  return list.ordered ? html`<ol start=${list.start}>${items}</ol>` : html`<ul>${items}</ul>`;
+}
+
+function drawTable(table, drawChildren) {
+  const drawHeading = (cell) => html`<th>${drawChildren(cell.tokens)}</th>`;
+  const drawCell = (cell) => html`<td>${drawChildren(cell.tokens)}</td>`;
+  return html`<div class="wide" tabindex="0">
+    <table>
+      <thead><tr>${table.header.map(drawHeading)}</tr></thead>
+      <tbody>${table.rows.map((cells) => html`<tr>${cells.map(drawCell)}</tr>`)}</tbody>
+    </table>
   </div>`;
+}
+
+function drawLink(href, label) {
+  if (!SAFE_LINK.test(href)) {
+    return label;
+  }
+  return html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`;
+}
+
+/** HTML ends up here, as does any type of token that this file does not know. */
+function drawAsTyped(token) {
+  return token.block ? html`<p class="typed">${token.raw.trim()}</p>` : token.raw;
 }

@@ -1,126 +1,158 @@
-// The page's line to the resident. It watches for changes, and dials again whenever it is lost.
+// The page's connection to the resident. It shakes hands, waits for changes, and connects again whenever it is lost.
 import { useEffect, useState } from "../components/html.js";
 import { tell } from "../i18n/phrases.js";
-import { accept, shakeHands } from "../identity/handshake.js";
-import { away, Refusal, request } from "./http.js";
-import { keep as store } from "../identity/device_storage.js";
+import { saveOnDevice } from "../identity/device_storage.js";
+import { acceptReceipt, shakeHands } from "../identity/handshake.js";
+import { ApiError, connectionLostError, isConnectionLost, readJson, request, withQuery } from "./http.js";
 
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 4000;
+/** Trying again cannot mend these errors: the owner needs a new link or another browser. */
+const FINAL_ERRORS = ["handshake.browser", "handshake.revoked", "handshake.spent", "handshake.unpaired"];
+
+/** What the handshake gave, or null while there is no connection. */
+let session = null;
+/** This aborts the request that is waiting for the next change. */
+let changesRequest = new AbortController();
+
+/** What the pages know of the connection. All but `connectionError` keep their values while it is lost. */
+let state = {
+  receipt: null, // The resident's latest receipt. Its signature has been verified.
+  status: null,
+  candidates: 0, // This many changes to notes wait for the owner's review.
+  changeMark: "", // It differs whenever anything on the resident has changed, and after each new handshake.
+  connectionError: null, // It says why there is no connection.
+  gaps: [], // Recoveries may have lost these spans of time, and the owner has not yet dismissed them.
+};
 const listeners = new Set();
-let bond = null;
-let watching = new AbortController();
-/** `receipt` has been verified. `mark` changes whenever anything has, and `trouble` says why there is no line. */
-let state = { receipt: null, status: null, candidates: 0, mark: "", trouble: null, gaps: [] };
 
-function set(changes) {
+function updateState(changes) {
   state = { ...state, ...changes };
-  listeners.forEach((listener) => listener(state));
+  for (const listener of listeners) {
+    listener(state);
+  }
 }
 
-export function useLine() {
-  const [, show] = useState(state);
+/** Returns the connection's state, and renders the component again whenever that changes. */
+export function useConnection() {
+  const [, rerender] = useState(state);
   useEffect(() => {
-    listeners.add(show);
-    show(state);
-    return () => listeners.delete(show);
+    listeners.add(rerender);
+    rerender(state); // The state may have changed between the first render and this effect.
+    return () => listeners.delete(rerender);
   }, []);
   return state;
 }
 
-/** The owner has read what the recoveries may have lost. */
-export const forgetGaps = () => store("gaps", []).finally(() => set({ gaps: [] }));
+/** Returns whether a handshake has succeeded, and the connection has not been lost since. */
+export function isConnected() {
+  return session !== null;
+}
 
-async function send(method, path, body, options) {
-  if (!bond) throw state.trouble ?? away();
+/** Records that the owner has read what the recoveries may have lost. */
+export async function dismissGaps() {
   try {
-    return await request(method, path, body, { token: bond.token, ...options });
+    await saveOnDevice("gaps", []);
+  } finally {
+    updateState({ gaps: [] });
+  }
+}
+
+/** Sends a request with the connection's token, and returns the response with its body unread. */
+export async function send(method, path, body, options) {
+  if (!session) {
+    throw state.connectionError ?? connectionLostError();
+  }
+  try {
+    return await request(method, path, body, { token: session.token, ...options });
   } catch (error) {
-    if (error.code === "line.away") watching.abort();
+    if (isConnectionLost(error)) {
+      changesRequest.abort(); // This makes `stayConnected` shake hands again at once.
+    }
     throw error;
   }
 }
 
-/** A number of many digits would be rounded, and an order must show its own. */
-const exact = (_, value, given) =>
-  typeof value === "number" && /^-?\d{16,}$/.test(given?.source) && !Number.isSafeInteger(value)
-    ? JSON.rawJSON(given.source)
-    : value;
-const parsed = (text) => JSON.parse(text, /\d{16}/.test(text) ? exact : undefined);
+/**
+ * Connects, and does so again after each loss, until an error comes that trying again cannot mend.
+ * `linkCode` is the code of the sign-in link that opened the page, or null.
+ */
+export async function stayConnected(linkCode) {
+  if (!crypto.subtle) {
+    updateState({ connectionError: unsupportedBrowserError() });
+    return;
+  }
+  addEventListener("pagehide", disconnect);
 
-export async function call(method, path, body, options) {
-  const response = await send(method, path, body, options);
-  return response.text().then(parsed).catch((error) => Promise.reject(error.name === "AbortError" ? error : away()));
-}
-
-export const get = (path, query = {}, options = {}) => {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== "");
-  return call("GET", `${path}?${new URLSearchParams(given)}`, undefined, options);
-};
-
-/** The live events of the turn that takes a message. */
-export async function* events(seq, signal) {
-  const response = await send("GET", `messages/${seq}/events`, undefined, { signal });
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = "", read; !(read = await reader.read()).done;) {
-    const lines = (rest + read.value).split("\n");
-    rest = lines.pop();
-    yield* lines.filter((line) => line.startsWith("data: ")).map((line) => JSON.parse(line.slice(6)));
+  let unusedCode = linkCode;
+  let failures = 0;
+  while (true) {
+    try {
+      session = await shakeHands(unusedCode);
+      unusedCode = null; // A link works only once.
+      updateState({ gaps: session.gaps });
+      let mark = "";
+      while (true) {
+        mark = await waitForChange(mark);
+        failures = 0;
+      }
+    } catch (error) {
+      session = null;
+      const connectionError = asApiError(error);
+      updateState({ connectionError });
+      if (FINAL_ERRORS.includes(connectionError.code)) {
+        return;
+      }
+      await pause(Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS));
+      failures += 1;
+    }
   }
 }
 
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/** Waits for the resident to answer with what has changed since `mark`, publishes that, and returns the new mark. */
+async function waitForChange(mark) {
+  await waitUntilVisible();
+  changesRequest = new AbortController();
+  const response = await send("GET", withQuery("changes", { mark }), undefined, { signal: changesRequest.signal });
+  const update = await readJson(response);
+  await acceptReceipt(session, update.receipt);
+  updateState({
+    receipt: update.receipt,
+    status: update.status,
+    candidates: update.candidates,
+    changeMark: `${session.id} ${update.mark}`,
+    connectionError: null,
+  });
+  return update.mark;
+}
 
-/** A browser allows six connections to one address, so a hidden tab keeps none. */
-async function shown() {
+/** A browser allows only six connections to one address, so a hidden tab holds none once it has something to show. */
+async function waitUntilVisible() {
   while (document.hidden && state.receipt) {
     await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
   }
 }
 
-export async function dial(code) {
-  if (!crypto.subtle) return set({ trouble: new Refusal("handshake.browser", tell("line.browser")) });
-  addEventListener(
-    "pagehide",
-    () => bond && send("DELETE", "line", {}, { keepalive: true }).catch(() => {}),
-  );
-  for (let failures = 0; ; failures++) {
-    try {
-      bond = await shakeHands(code);
-      code = null;
-      set({ gaps: bond.gaps });
-      for (let mark = ""; ; failures = 0) {
-        await shown();
-        const changed = await get("changes", { mark }, { signal: (watching = new AbortController()).signal });
-        await accept(bond, changed.receipt);
-        set({ ...changed, mark: `${bond.session} ${(mark = changed.mark)}`, trouble: null });
-      }
-    } catch (error) {
-      bond = null;
-      const unable = error.name === "NotSupportedError" && new Refusal("handshake.browser", tell("line.browser"));
-      set({ trouble: unable || (error instanceof Refusal ? error : away()) });
-      if (
-        ["handshake.browser", "handshake.revoked", "handshake.spent", "handshake.unpaired"].includes(state.trouble.code)
-      )
-        return;
-      await pause(Math.min(250 * 2 ** failures, 4000));
-    }
+function disconnect() {
+  if (!session) {
+    return;
   }
+  send("DELETE", "line", {}, { keepalive: true }).catch(() => {
+    // The page is closing, so nobody could be told. The resident drops an idle line by itself.
+  });
 }
 
-/** What a GET gives, asked again whenever anything has changed. The last answer stays while the line is down. */
-export function useGet(path, query = {}) {
-  const { mark } = useLine();
-  const asked = path && path + JSON.stringify(query);
-  const [found, keep] = useState({});
-  const [again, askAgain] = useState(0);
-  useEffect(() => {
-    const asking = new AbortController();
-    if (asked) {
-      get(path, query, { signal: asking.signal }).then(
-        (value) => keep({ asked, value }),
-        (error) => error instanceof Refusal && error.code !== "line.away" && bond && keep({ asked, error }),
-      );
-    }
-    return () => asking.abort();
-  }, [asked, mark, again]);
-  return { ...(found.asked === asked && found), refresh: () => askAgain((n) => n + 1) };
+function asApiError(error) {
+  if (error.name === "NotSupportedError") {
+    return unsupportedBrowserError(); // Its WebCrypto has no Ed25519.
+  }
+  return error instanceof ApiError ? error : connectionLostError();
+}
+
+function unsupportedBrowserError() {
+  return new ApiError("handshake.browser", tell("line.browser"));
+}
+
+function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }

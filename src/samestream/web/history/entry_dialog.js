@@ -1,50 +1,86 @@
-// All that is known of one entry.
-import { useGet } from "../connection/connection.js";
+// The dialog that shows all that is known of one entry.
+import { Dialog } from "../components/dialogs.js";
+import { DateTime, ErrorMessage, Fact } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { Dialog, link, Problem, When } from "../components/elements.js";
-import { knows, tell } from "../i18n/phrases.js";
-import { Removal } from "./erasure.js";
-import { headline, origin, reason, speaker, SPOKEN, Standing, TRAFFIC } from "./rows.js";
+import { EntryLinks, pageUrl } from "../components/links.js";
+import { useGet } from "../connection/api.js";
+import { joinFacts } from "../i18n/formats.js";
+import { tell, tellName } from "../i18n/phrases.js";
+import { ErasureButtons } from "./erasure.js";
+import {
+  explainStanding,
+  headlineOf,
+  isDroppable,
+  isSpeech,
+  isToolUse,
+  originOf,
+  speakerOf,
+  StandingBadge,
+} from "./rows.js";
 
-const Entries = ({ seqs }) => seqs.map((seq) => html`<a href=${link("stream", { seq })}>#${seq}</a> `);
+/** These kinds can be erased, as can speech and tool use. */
+const OTHER_ERASABLE_KINDS = ["sleep", "failure", "memory_commit"];
+/** When the agent wrote an entry of one of these kinds, a request to a model lies behind it. */
+const MODEL_OUTPUT_KINDS = ["reply", "remark", "sleep", "opinion"];
 
-export function Detail({ seq, looking, onClose }) {
-  const { value, error } = useGet("history", { ...looking, after: seq - 1, also: seq, limit: 1 });
-  const row = value?.rows[0];
-  const removable =
-    row && row.standing !== "erased" && [...SPOKEN, ...TRAFFIC, "sleep", "failure", "memory_commit"].includes(row.kind);
-  const leave = (event) => event.target.closest("a") && onClose();
+/** Shows the entry `seq`, with its standing on the bench that `benchQuery` names. */
+export function EntryDialog({ seq, benchQuery = {}, onClose }) {
+  const { value: page, error } = useGet("history", { ...benchQuery, after: seq - 1, also: seq, limit: 1 });
+  const row = page?.rows[0];
+
+  const drawButtons = () =>
+    html`<footer>
+      <${ErasureButtons} seqs=${[seq]} canDrop=${isDroppable(row, benchQuery)} onDone=${onClose} />
+    </footer>`;
+
   return html`<${Dialog} title="#${seq}" onClose=${onClose}>
-    <${Problem} error=${error} />
-    ${
-      row &&
-      html`<div onClick=${leave}>
-      <dl class="facts">
-        <dt>${tell("detail.what")}</dt><dd>${knows(`kind.${row.kind}`) ? tell(`kind.${row.kind}`) : row.kind}</dd>
-        <dt>${tell("detail.who")}</dt><dd>${[speaker(row), origin(row)].filter(Boolean).join(" · ")}</dd>
-        <dt>${tell("detail.when")}</dt><dd><${When} at=${row.at} /></dd>
-        ${row.standing && html`<dt>${tell("detail.standing")}</dt><dd><${Standing} row=${row} /> ${reason(row)} ${row.by && html`<${Entries} seqs=${[row.by]} />`}</dd>`}
-        ${row.cites.length > 0 && html`<dt>${tell("detail.cites")}</dt><dd><${Entries} seqs=${row.cites} /></dd>`}
-      </dl>
-      <p class="typed whole" tabindex="0">${row.text || (!SPOKEN.includes(row.kind) && headline(row))}</p>
-      ${row.brought && html`<p class="typed whole" tabindex="0">${row.brought}</p>`}
-      <p class="links">
-        ${row.state && html`<a href=${link("work", { order: seq })}>${tell("order.name", row)}</a>`}
-        <a href=${link("stream", { seq })}>${tell("detail.link")}</a>
-        <a href=${link("bench", { seq })}>${tell("detail.beside")}</a>
-        ${
-          (row.kind === "model_request" ||
-            (row.actor === "agent" && ["reply", "remark", "sleep", "opinion"].includes(row.kind))) &&
-          html`<a href=${link("bench", { at: seq })}>${tell("detail.request")}</a>`
-        }
-      </p>
-    </div>`
+    <${ErrorMessage} error=${error} />
+    ${row && html`<${EntryDetails} seq=${seq} row=${row} onFollowLink=${onClose} />`}
+    ${row && isErasable(row) && drawButtons()}
+  <//>`;
+}
+
+function isErasable(row) {
+  if (row.standing === "erased") {
+    return false;
+  }
+  return isSpeech(row) || isToolUse(row) || OTHER_ERASABLE_KINDS.includes(row.kind);
+}
+
+function hasRequest(row) {
+  return row.kind === "model_request" || (row.actor === "agent" && MODEL_OUTPUT_KINDS.includes(row.kind));
+}
+
+function EntryDetails({ seq, row, onFollowLink }) {
+  function onClick(event) {
+    if (event.target.closest("a")) {
+      onFollowLink();
     }
-    ${
-      removable &&
-      html`<footer>
-      <${Removal} seqs=${[seq]} droppable=${row.standing === "seen" && row.kind !== "memory_commit" && !looking?.at && !looking?.view} onDone=${onClose} />
-    </footer>`
-    }
+  }
+
+  const text = row.text || isSpeech(row) ? row.text : headlineOf(row);
+  return html`<div onClick=${onClick}>
+    <dl class="facts">
+      <${Fact} name=${tell("detail.what")}>${tellName("kind", row.kind)}<//>
+      <${Fact} name=${tell("detail.who")}>${joinFacts([speakerOf(row), originOf(row)])}<//>
+      <${Fact} name=${tell("detail.when")}><${DateTime} at=${row.at} /><//>
+      ${row.standing && html`<${StandingFact} row=${row} />`}
+      ${row.cites.length > 0 && html`<${Fact} name=${tell("detail.cites")}><${EntryLinks} seqs=${row.cites} /><//>`}
+    </dl>
+    <p class="typed whole" tabindex="0">${text}</p>
+    ${row.brought && html`<p class="typed whole" tabindex="0">${row.brought}</p>`}
+    <p class="links">
+      ${row.state && html`<a href=${pageUrl("work", { order: seq })}>${tell("order.name", row)}</a>`}
+      <a href=${pageUrl("stream", { seq })}>${tell("detail.link")}</a>
+      <a href=${pageUrl("bench", { seq })}>${tell("detail.beside")}</a>
+      ${hasRequest(row) && html`<a href=${pageUrl("bench", { at: seq })}>${tell("detail.request")}</a>`}
+    </p>
+  </div>`;
+}
+
+function StandingFact({ row }) {
+  const cause = row.by && html`<${EntryLinks} seqs=${[row.by]} />`;
+  return html`<${Fact} name=${tell("detail.standing")}>
+    <${StandingBadge} row=${row} /> ${explainStanding(row)} ${cause}
   <//>`;
 }

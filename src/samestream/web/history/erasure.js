@@ -1,55 +1,96 @@
-// What the owner can do to entries: drop, forget or erase them. The last two show their plan first.
-import { call } from "../connection/connection.js";
+// Dropping, forgetting and erasing. The last two cannot be taken back, so they show their plan first.
+import { Dialog } from "../components/dialogs.js";
+import { Diff, ErrorMessage } from "../components/elements.js";
+import { useOperation } from "../components/hooks.js";
 import { html, useEffect, useState } from "../components/html.js";
-import { Dialog, Diff, notify, Problem, useAction } from "../components/elements.js";
-import { knows, number, tell } from "../i18n/phrases.js";
+import { notify } from "../components/notices.js";
+import { call } from "../connection/api.js";
+import { formatNumber } from "../i18n/formats.js";
+import { tell, tellName } from "../i18n/phrases.js";
 
-export function Removal({ seqs, droppable, onDone }) {
-  const { act, busy, error } = useAction();
-  const [asked, ask] = useState(null);
-  const drop = async () => {
+const MAX_EXCERPT_CHARACTERS = 200;
+const MAX_LISTED_PATHS = 20;
+
+/** The buttons that drop, forget or erase some entries. `onDone` is called once one of these has happened. */
+export function ErasureButtons({ seqs, canDrop, onDone }) {
+  const { handlerFor, busy, error } = useOperation();
+  const [request, setRequest] = useState(null);
+
+  const drop = handlerFor(async () => {
     await call("POST", "drops", { seqs });
     notify(tell("remove.dropped"));
     onDone();
-  };
+  });
+  const planForgetting = () => setRequest({ seqs, erase: false });
+  const planErasing = () => setRequest({ seqs, erase: true });
+
+  const dropButton = html`<button type="button" title=${tell("remove.drop_how")} disabled=${busy} onClick=${drop}>
+    ${tell("remove.drop")}
+  </button>`;
   return html`
-    ${droppable && html`<button type="button" title=${tell("remove.drop_how")} disabled=${busy} onClick=${act(drop)}>${tell("remove.drop")}</button>`}
-    <button type="button" title=${tell("remove.forget_how")} onClick=${() => ask({ seqs, erase: false })}>${tell("remove.forget")}…</button>
-    <button type="button" class="danger" title=${tell("remove.erase_how")} onClick=${() => ask({ seqs, erase: true })}>${tell("remove.erase")}…</button>
-    <${Problem} error=${error} />
-    ${asked && html`<${Plan} asked=${asked} onClose=${() => ask(null)} onDone=${onDone} />`}
+    ${canDrop && dropButton}
+    <button type="button" title=${tell("remove.forget_how")} onClick=${planForgetting}>
+      ${tell("remove.forget")}…
+    </button>
+    <button type="button" class="danger" title=${tell("remove.erase_how")} onClick=${planErasing}>
+      ${tell("remove.erase")}…
+    </button>
+    <${ErrorMessage} error=${error} />
+    ${request && html`<${ErasureDialog} request=${request} onClose=${() => setRequest(null)} onDone=${onDone} />`}
   `;
 }
 
-export function Plan({ asked, onClose, onDone }) {
-  const { act, busy, error } = useAction();
-  const [plan, show] = useState(null);
-  const verb = asked.erase ? "erase" : "forget";
-  useEffect(() => void act(async () => show(await call("POST", "removals", asked)))(), []);
-  const carryOut = async () => {
-    await call("POST", "removals", { ...asked, confirm: true });
-    notify(tell(asked.erase ? "removal.erased" : "removal.forgotten"));
+/**
+ * Shows all that a forget or an erase would take, and carries it out if the owner confirms.
+ * `request` is the body for `POST /v1/removals`, which without `confirm` only returns the plan.
+ */
+export function ErasureDialog({ request, onClose, onDone }) {
+  const { handlerFor, busy, error } = useOperation();
+  const [plan, setPlan] = useState(null);
+
+  const loadPlan = handlerFor(async () => setPlan(await call("POST", "removals", request)));
+  useEffect(() => {
+    loadPlan();
+  }, []);
+
+  const carryOut = handlerFor(async () => {
+    await call("POST", "removals", { ...request, confirm: true });
+    notify(request.erase ? tell("removal.erased") : tell("removal.forgotten"));
     onClose();
     onDone();
-  };
-  const kinds = Object.entries(plan?.kinds ?? {});
-  const counted = kinds.map(([kind, n]) => `${knows(`kind.${kind}`) ? tell(`kind.${kind}`) : kind} × ${number(n)}`);
+  });
+
+  const verb = request.erase ? "erase" : "forget";
+  const takesSomething = plan !== null && Object.keys(plan.kinds).length > 0;
   return html`<${Dialog} title=${tell(`remove.${verb}`)} onClose=${onClose}>
     <p>${tell(`remove.${verb}_how`)}</p>
-    ${
-      plan &&
-      html`<ul class="excerpts">${plan.preview.map((entry) => html`<li><b>#${entry.seq}</b> ${entry.text.slice(0, 200)}</li>`)}</ul>
-      ${Object.entries({ ...plan.files, ...(plan.summary && { [tell("removal.summary")]: plan.summary }) }).map(
-        ([name, diff]) => html`<h3>${name}</h3><${Diff} text=${diff} />`,
-      )}
-      <p>${kinds.length ? tell("removal.kinds", { kinds: counted.join(", ") }) : tell("removal.nothing")}</p>
-      ${plan.left.length > 0 && html`<p>${tell("removal.left", { paths: plan.left.slice(0, 20).join(", ") })}</p>`}
-      <p class="quiet">${tell("remove.beyond")}</p>`
-    }
-    <${Problem} error=${error} />
+    ${plan && html`<${ErasurePlan} plan=${plan} />`}
+    <${ErrorMessage} error=${error} />
     <footer>
       <button type="button" autofocus onClick=${onClose}>${tell("page.cancel")}</button>
-      <button type="button" class="danger primary" disabled=${busy || !kinds.length} onClick=${act(carryOut)}>${tell(`remove.${verb}_now`)}</button>
+      <button type="button" class="danger primary" disabled=${busy || !takesSomething} onClick=${carryOut}>
+        ${tell(`remove.${verb}_now`)}
+      </button>
     </footer>
   <//>`;
+}
+
+function ErasurePlan({ plan }) {
+  const diffByTitle = { ...plan.files };
+  if (plan.summary) {
+    diffByTitle[tell("removal.summary")] = plan.summary;
+  }
+  const counts = Object.entries(plan.kinds).map(([kind, count]) => {
+    return `${tellName("kind", kind)} × ${formatNumber(count)}`;
+  });
+  const leftPaths = plan.left.slice(0, MAX_LISTED_PATHS);
+
+  const drawExcerpt = (entry) => html`<li><b>#${entry.seq}</b> ${entry.text.slice(0, MAX_EXCERPT_CHARACTERS)}</li>`;
+  return html`
+    <ul class="excerpts">${plan.preview.map(drawExcerpt)}</ul>
+    ${Object.entries(diffByTitle).map(([title, diff]) => html`<h3>${title}</h3><${Diff} text=${diff} />`)}
+    <p>${counts.length > 0 ? tell("removal.kinds", { kinds: counts.join(", ") }) : tell("removal.nothing")}</p>
+    ${leftPaths.length > 0 && html`<p>${tell("removal.left", { paths: leftPaths.join(", ") })}</p>`}
+    <p class="quiet">${tell("remove.beyond")}</p>
+  `;
 }

@@ -1,51 +1,76 @@
-// Phrases, numbers and times in the reader's language.
+// The phrases of the pages. The resident serves them from the TOML files in samestream/i18n/.
+import { formatNumber } from "./formats.js";
+import { setLanguage } from "./language.js";
+
+/** A phrase may have variants with these endings, which are used when its `count` is 0 or 1. */
+const SUFFIX_BY_COUNT = { 0: "_none", 1: "_one" };
+/** These facts are numbers that name something, so they get no separator between thousands. */
+const IDENTIFIERS = ["seq", "seen", "visit"];
+/** This matches `{name}`, and also `{name:,}` in the phrases that are shared with Python. */
+const PLACEHOLDER = /{(\w+)[^}]*}/g;
+
+const SECONDS_PER_MINUTE = 60;
+const MINUTES_PER_HOUR = 60;
+const HOURS_PER_DAY = 24;
+const MINUTES_PER_DAY = MINUTES_PER_HOUR * HOURS_PER_DAY;
+
 let phrases = {};
-export let language = "en";
 
-export async function loadWords(chosen = localStorage.language ?? "") {
-  ({ language, phrases } = await (await fetch(`words.json?language=${chosen}`)).json());
-  document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
+/** Fetches a language's phrases and makes it the current one. If the reader has chosen none, the resident picks. */
+export async function loadPhrases(wantedLanguage = localStorage.language ?? "") {
+  const response = await fetch(`words.json?language=${wantedLanguage}`);
+  const served = await response.json();
+  phrases = served.phrases;
+  setLanguage(served.language);
 }
 
-export const knows = (code) => code in phrases;
+/** Returns whether there is a phrase with this code. */
+export function hasPhrase(code) {
+  return code in phrases;
+}
 
+/** Returns the phrase with this code, with `facts` in its placeholders. For an unknown code it returns the code. */
 export function tell(code, facts = {}) {
-  const phrase = phrases[`${code}_${["none", "one"][facts.count]}`] ?? phrases[code];
-  if (phrase === undefined) console.error(`no phrase ${code}`);
-  return (phrase ?? code).replace(/{(\w+)[^}]*}/g, (_, name) =>
-    typeof facts[name] === "number" && !["seq", "seen", "visit"].includes(name)
-      ? number(facts[name])
-      : (facts[name] ?? ""),
-  );
+  const suffix = SUFFIX_BY_COUNT[facts.count] ?? "";
+  const phrase = phrases[code + suffix] ?? phrases[code];
+  if (phrase === undefined) {
+    console.error(`no phrase ${code}`); // An error in the console fails the web tests.
+  }
+  return (phrase ?? code).replace(PLACEHOLDER, (_placeholder, name) => formatFact(name, facts[name]));
 }
 
-const formats = new Map();
-function format(kind, options, value) {
-  const key = language + JSON.stringify(options);
-  if (!formats.has(key))
-    formats.set(key, new kind(navigator.languages.find((each) => each.startsWith(language)) ?? language, options));
-  return formats.get(key).format(value);
+function formatFact(name, value) {
+  if (typeof value === "number" && !IDENTIFIERS.includes(name)) {
+    return formatNumber(value);
+  }
+  return value ?? "";
 }
 
-export const number = (n) => format(Intl.NumberFormat, { maximumFractionDigits: 2 }, n);
-export const compact = (n) => format(Intl.NumberFormat, { notation: "compact", maximumSignificantDigits: 3 }, n);
-export const money = (n) => format(Intl.NumberFormat, { minimumFractionDigits: 2, maximumFractionDigits: 4 }, n);
-export const percent = (n) => format(Intl.NumberFormat, { style: "percent" }, n);
-export function size(bytes) {
-  const [unit, of] = bytes < 1e6 ? ["kilobyte", 1e3] : bytes < 1e9 ? ["megabyte", 1e6] : ["gigabyte", 1e9];
-  return format(Intl.NumberFormat, { style: "unit", unit, maximumSignificantDigits: 3 }, bytes / of);
+/** Translates a name if a section of the phrases has it. Other names, such as a device's, are returned as they are. */
+export function tellName(section, name) {
+  const code = `${section}.${name}`;
+  return hasPhrase(code) ? tell(code) : name;
 }
-export const clock = (at) => format(Intl.DateTimeFormat, { timeStyle: "short" }, new Date(at));
-export const day = (at) => format(Intl.DateTimeFormat, { dateStyle: "full" }, new Date(at));
-export const shortDay = (at) => format(Intl.DateTimeFormat, { month: "short", day: "numeric" }, new Date(at));
-export const moment = (at) => format(Intl.DateTimeFormat, { dateStyle: "medium", timeStyle: "short" }, new Date(at));
 
-export function span(seconds) {
-  if (seconds < 60) return tell("trust.seconds", { n: Math.max(Math.ceil(seconds), 0) });
-  const all = Math.ceil(seconds / 60);
-  const parts = { days: Math.floor(all / 1440), hours: Math.floor(all / 60) % 24, minutes: all < 1440 ? all % 60 : 0 };
-  return Object.entries(parts)
-    .filter(([, n]) => n)
-    .map(([unit, n]) => tell(`trust.${unit}`, { n }))
-    .join(" ");
+/** Writes a length of time in words, rounded up. From one day on, it leaves out the minutes. */
+export function tellDuration(seconds) {
+  if (seconds < SECONDS_PER_MINUTE) {
+    return tell("trust.seconds", { n: Math.max(Math.ceil(seconds), 0) });
+  }
+  const totalMinutes = Math.ceil(seconds / SECONDS_PER_MINUTE);
+  const days = Math.floor(totalMinutes / MINUTES_PER_DAY);
+  const hours = Math.floor(totalMinutes / MINUTES_PER_HOUR) % HOURS_PER_DAY;
+  const minutes = totalMinutes % MINUTES_PER_HOUR;
+
+  const parts = [];
+  if (days > 0) {
+    parts.push(tell("trust.days", { n: days }));
+  }
+  if (hours > 0) {
+    parts.push(tell("trust.hours", { n: hours }));
+  }
+  if (days === 0 && minutes > 0) {
+    parts.push(tell("trust.minutes", { n: minutes }));
+  }
+  return parts.join(" ");
 }

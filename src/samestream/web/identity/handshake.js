@@ -1,70 +1,168 @@
-// Proving this browser to the resident, and the resident to it.
+// The handshake, in which this browser and the persona prove to each other who they are.
+// docs/api.md#the-handshake describes its steps.
+import { ApiError, request } from "../connection/http.js";
 import { tell } from "../i18n/phrases.js";
-import { Refusal, request } from "../connection/http.js";
-import { holds, newKey, personaId, proof, publicKey, random, sign, statement } from "./signatures.js";
-import { keep, load } from "./device_storage.js";
+import { loadFromDevice, saveOnDevice } from "./device_storage.js";
+import {
+  exportPublicKey,
+  generateKeyPair,
+  isValidSignature,
+  pairingProof,
+  personaIdOf,
+  randomHex,
+  sign,
+  statement,
+} from "./signatures.js";
 
-const address = (location.origin + location.pathname).replace(/\/(index\.html)?$/, "").toLowerCase();
-const distrust = (why, facts) => new Refusal(`handshake.${why}`, tell(`line.${why}`, facts));
+const CHALLENGE_BYTES = 32;
+/** A session's id is so many digits from the start of the resident's challenge. */
+const SESSION_ID_LENGTH = 16;
+/** A link's code has so many characters of the persona's id, and then the secret for pairing. */
+const ID_PREFIX_LENGTH = 16;
+/** Both sides sign the address, so that a handshake cannot be passed on to another one. */
+const PAGE_ADDRESS = (location.origin + location.pathname).replace(/\/(index\.html)?$/, "").toLowerCase();
 
-/** With the `code` of a link, the browser is paired and pins the persona anew. */
-export async function shakeHands(code) {
-  const known = await load("key");
-  if (!code && !known) throw distrust("unpaired");
+/**
+ * Shakes hands, and returns the session: `{ token, id, personaId, personaKeys, gaps }`.
+ * With the code of a sign-in link, it also pairs the browser and pins the persona anew.
+ */
+export async function shakeHands(linkCode) {
+  const storedKeyPair = await loadFromDevice("key");
+  if (!linkCode && !storedKeyPair) {
+    throw handshakeError("unpaired");
+  }
   try {
-    return await attempt(known ?? (await newKey()), code);
+    return await shakeHandsWith(storedKeyPair ?? (await generateKeyPair()), linkCode);
   } catch (error) {
-    if (code && error.code === "handshake.revoked") return attempt(await newKey(), code);
+    if (linkCode && error.code === "handshake.revoked") {
+      // A revoked key stays revoked, but a link may pair this browser as a new device.
+      return shakeHandsWith(await generateKeyPair(), linkCode);
+    }
     throw error;
   }
 }
 
-async function attempt(key, code) {
-  const pin = await load("pin");
-  const hello = { device_key: await publicKey(key), challenge: random(32), seen: pin?.state.seq ?? 0 };
-  const welcome = await (await request("POST", "hello", hello)).json();
-  const terms = (side) => statement(`handshake/${side}`, hello, { ...welcome, signature: "" }, address);
-  const id = await personaId(String(welcome.persona_key));
-  const keys = await keysOf(welcome);
-  const meant = code ? id.startsWith(code.slice(0, 16)) : keys[0] === pin?.persona_key && keys.includes(pin.key);
-  if (!meant || !(await holds(keys.at(-1), welcome.signature, terms("persona")))) throw distrust("impostor");
-  const signed = terms("device");
-  const pairing = code ? await proof(code.slice(16), signed) : null;
-  const generation = code ? 0 : pin.state.generation;
-  const stay = true; // a page cannot follow the persona to another address, and can still read what is here
-  const answer = { challenge: welcome.challenge, signature: await sign(key, signed), pairing, generation, stay };
-  const admission = await request("POST", "handshake", answer).catch((error) => {
-    throw error.code === "handshake.unpaired" ? distrust(code ? "spent" : "unpaired") : error;
-  });
-  const { token, receipt, gaps } = await admission.json();
-  const unread = code ? [] : [...((await load("gaps")) ?? []), ...gaps];
-  const lost = [...new Map(unread.map((gap) => [gap.generation, gap])).values()];
-  const bond = { token, id, keys, gaps: lost, session: welcome.challenge.slice(0, 16) };
-  const why = !code && discontinuity(pin.state, receipt.state_version, welcome.ancestor);
-  if (why) throw distrust(why, { seen: pin.state.seq });
-  await keep("key", key);
-  await keep("gaps", lost); // before the pin moves on, after which the resident does not name them again
-  await accept(bond, receipt);
-  return bond;
+/** Checks that the persona has signed a receipt for this session, and moves the pin to the state that it names. */
+export async function acceptReceipt(session, receipt) {
+  const currentKey = session.personaKeys.at(-1);
+  const isForSession = receipt.persona_id === session.personaId && receipt.session_id === session.id;
+  const signedBytes = statement("receipt", { ...receipt, signature: "" });
+  if (!isForSession || !(await isValidSignature(currentKey, receipt.signature, signedBytes))) {
+    throw handshakeError("receipt");
+  }
+  await saveOnDevice("pin", { persona_key: session.personaKeys[0], key: currentKey, state: receipt.state_version });
 }
 
-export async function accept(bond, receipt) {
-  const named = receipt.persona_id === bond.id && receipt.session_id === bond.session;
-  const text = statement("receipt", { ...receipt, signature: "" });
-  if (!named || !(await holds(bond.keys.at(-1), receipt.signature, text))) throw distrust("receipt");
-  await keep("pin", { persona_key: bond.keys[0], key: bond.keys.at(-1), state: receipt.state_version });
+async function shakeHandsWith(keyPair, linkCode) {
+  const pin = await loadFromDevice("pin");
+  const hello = {
+    device_key: await exportPublicKey(keyPair),
+    challenge: randomHex(CHALLENGE_BYTES),
+    seen: pin?.state.seq ?? 0,
+  };
+  const welcomeResponse = await request("POST", "hello", hello);
+  const welcome = await welcomeResponse.json();
+
+  const { personaId, personaKeys } = await verifyPersona({ hello, welcome, pin, linkCode });
+  const admission = await proveDevice({ keyPair, hello, welcome, pin, linkCode });
+
+  // A link starts afresh, so what this browser saw before does not count.
+  let gaps = [];
+  if (!linkCode) {
+    gaps = await withStoredGaps(admission.gaps);
+    checkContinuity(pin.state, admission.receipt.state_version, welcome.ancestor);
+  }
+
+  const id = welcome.challenge.slice(0, SESSION_ID_LENGTH);
+  const session = { token: admission.token, id, personaId, personaKeys, gaps };
+  await saveOnDevice("key", keyPair);
+  // The gaps are saved before the pin moves on, because after that the resident does not name them again.
+  await saveOnDevice("gaps", gaps);
+  await acceptReceipt(session, admission.receipt);
+  return session;
 }
 
-/** The persona's keys in order, each signed with the one before. */
-async function keysOf({ persona_key, rotations }) {
-  const keys = [persona_key];
-  for (const { public_key, signature } of rotations) {
-    if (await holds(keys.at(-1), signature, statement("rotation", keys.at(-1), public_key))) keys.push(public_key);
+/** Checks that the welcome is from the persona that the link or the pin names, and returns its id and its keys. */
+async function verifyPersona({ hello, welcome, pin, linkCode }) {
+  const personaId = await personaIdOf(String(welcome.persona_key));
+  const personaKeys = await followRotations(welcome);
+  // The pinned key must be in the chain, or a key that has been replaced could still speak for the persona.
+  const isExpected = linkCode
+    ? personaId.startsWith(linkCode.slice(0, ID_PREFIX_LENGTH))
+    : personaKeys[0] === pin?.persona_key && personaKeys.includes(pin.key);
+  const signedBytes = handshakeStatement("persona", hello, welcome);
+  if (!isExpected || !(await isValidSignature(personaKeys.at(-1), welcome.signature, signedBytes))) {
+    throw handshakeError("impostor");
+  }
+  return { personaId, personaKeys };
+}
+
+/** Returns the persona's public keys, oldest first. A key counts only if the one before has signed it. */
+async function followRotations(welcome) {
+  const keys = [welcome.persona_key];
+  for (const rotation of welcome.rotations) {
+    const previousKey = keys.at(-1);
+    const signedBytes = statement("rotation", previousKey, rotation.public_key);
+    if (await isValidSignature(previousKey, rotation.signature, signedBytes)) {
+      keys.push(rotation.public_key);
+    }
   }
   return keys;
 }
 
-function discontinuity(seen, now, ancestor) {
-  if (now.generation !== seen.generation) return now.generation < seen.generation && "outdone";
-  return now.seq < seen.seq ? "rollback" : ancestor !== seen.hash && "fork";
+/** Answers the resident's challenge, and returns its admission: `{ token, receipt, gaps }`. */
+async function proveDevice({ keyPair, hello, welcome, pin, linkCode }) {
+  const signedBytes = handshakeStatement("device", hello, welcome);
+  const answer = {
+    challenge: welcome.challenge,
+    signature: await sign(keyPair, signedBytes),
+    pairing: linkCode ? await pairingProof(linkCode.slice(ID_PREFIX_LENGTH), signedBytes) : null,
+    generation: linkCode ? 0 : pin.state.generation,
+    stay: true, // A page cannot follow the persona to another address, but it can still read what is here.
+  };
+  let response;
+  try {
+    response = await request("POST", "handshake", answer);
+  } catch (error) {
+    if (error.code === "handshake.unpaired") {
+      throw handshakeError(linkCode ? "spent" : "unpaired");
+    }
+    throw error;
+  }
+  return response.json();
+}
+
+/** Throws if the ledger does not go on from the pinned state. `ancestor` is the resident's hash at the pinned seq. */
+function checkContinuity(pinned, current, ancestor) {
+  const facts = { seen: pinned.seq };
+  if (current.generation > pinned.generation) {
+    return; // A recovery begins a new generation, which may lack entries that this browser has seen.
+  }
+  if (current.generation < pinned.generation) {
+    throw handshakeError("outdone", facts);
+  }
+  if (current.seq < pinned.seq) {
+    throw handshakeError("rollback", facts);
+  }
+  if (ancestor !== pinned.hash) {
+    throw handshakeError("fork", facts);
+  }
+}
+
+/** Returns the gaps that the owner has not yet dismissed together with the new ones, one for each generation. */
+async function withStoredGaps(newGaps) {
+  const storedGaps = (await loadFromDevice("gaps")) ?? [];
+  const gapByGeneration = new Map();
+  for (const gap of [...storedGaps, ...newGaps]) {
+    gapByGeneration.set(gap.generation, gap);
+  }
+  return [...gapByGeneration.values()];
+}
+
+function handshakeStatement(side, hello, welcome) {
+  return statement(`handshake/${side}`, hello, { ...welcome, signature: "" }, PAGE_ADDRESS);
+}
+
+function handshakeError(reason, facts) {
+  return new ApiError(`handshake.${reason}`, tell(`line.${reason}`, facts));
 }

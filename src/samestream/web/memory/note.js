@@ -1,118 +1,165 @@
-// One file: reading it, editing it, and its versions with what each rests on.
-import { Plan } from "../history/erasure.js";
-import { call, get, useGet } from "../connection/connection.js";
+// Reading and editing one file of the memory: a note, a persona file or a snapshot.
+import { DateTime, ErrorMessage, Section } from "../components/elements.js";
+import { useDraft, useOperation } from "../components/hooks.js";
 import { html, useEffect, useRef, useState } from "../components/html.js";
-import { Code, Markdown } from "../components/markdown.js";
-import { Diff, go, link, Problem, Section, useAction, useDraft, When } from "../components/elements.js";
-import { knows, tell } from "../i18n/phrases.js";
+import { goToPage } from "../components/links.js";
+import { CodeBlock, Markdown } from "../components/markdown.js";
+import { call, get, useGet } from "../connection/api.js";
+import { ErasureDialog } from "../history/erasure.js";
+import { joinFacts } from "../i18n/formats.js";
+import { hasPhrase, tell } from "../i18n/phrases.js";
+import { isNote, isPersonaFile, isSnapshot } from "./paths.js";
+import { Versions } from "./versions.js";
 
-const VERSIONS = 30; // that are shown at first
+/** An edit names the version that it is based on. This stands for that of a file that does not exist. */
+const NO_VERSION = 0;
 
-export function Note({ path, file, begin }) {
-  const { value: note } = useGet(file && "memory/note", { name: path });
-  const [draft, setDraft] = useDraft(`note ${path}`, null);
-  const [erasing, erase] = useState(false);
-  const { act, busy, error } = useAction();
-  const edit = () => setDraft({ text: note?.text ?? "", base: note?.seq ?? 0 }, false);
-  const begun = useRef(false);
+/** One file with its versions. If it does not exist, it may be a new note, or one that has been deleted. */
+export function Note({ path, exists, opensEditor }) {
+  const { value: note } = useGet(exists ? "memory/note" : null, { name: path });
+  const [draft, setDraft] = useDraft(`note ${path}`);
+  const [isErasing, setErasing] = useState(false);
+  const operation = useOperation();
+  const hasOpenedEditor = useRef(false);
+  const isLoaded = Boolean(note) || !exists;
+
+  function startEditing() {
+    // Until the owner types, there is nothing that a reload should bring back.
+    setDraft({ text: note?.text ?? "", base: note?.seq ?? NO_VERSION }, { store: false });
+  }
+
+  function stopEditing() {
+    setDraft(null);
+    if (opensEditor) {
+      goToPage("memory", { path });
+    }
+  }
+
+  // An address that asks for the editor opens it only once, so that it stays closed after saving.
   useEffect(() => {
-    if (begin && !begun.current && !draft && (note || !file)) edit();
-    begun.current = Boolean(begin) && Boolean(begun.current || note || !file);
-  }, [begin, Boolean(note)]);
-  const isSnapshot = path.startsWith("snapshots/");
-  const marks = note && [knows(`mark.${note.audience}`) && tell(`mark.${note.audience}`), tell(`who.${note.actor}`)];
-  const aside =
-    note && html`<span class="quiet">${marks.filter(Boolean).join(" · ")} · <${When} at=${note.at} /></span>`;
-  const close = () => (setDraft(null), begin && go("memory", { path }));
-  return html`
-    <${Section} title=${path} aside=${aside}>
-      ${
-        draft
-          ? html`<${Editor} path=${path} draft=${draft} setDraft=${setDraft} onClose=${close} />`
-          : html`${note ? (isSnapshot ? html`<${Code} text=${note.text} language="yaml" />` : html`<${Markdown} text=${note.text} />`) : !file && html`<p class="quiet">${tell("memory.absent")}</p>`}
-            <${Problem} error=${error} />
-            <footer>
-              ${note && path.includes("/") && html`<button type="button" class="danger" onClick=${() => erase(true)}>${tell("remove.erase")}…</button>`}
-              ${
-                note &&
-                path.startsWith("silt/") &&
-                html`<button type="button" disabled=${busy} onClick=${act(() => call("POST", "memory/note", { path, text: null, base: note.seq }))}>${tell("memory.delete")}</button>
-                ${note.audience === "owner" && html`<button type="button" title=${tell("memory.share_how")} disabled=${busy} onClick=${act(() => call("POST", "memory/share", { name: path }))}>${tell("memory.share")}</button>`}`
-              }
-              ${!isSnapshot && (note || !file) && html`<button type="button" class="primary" onClick=${edit}>${tell("memory.edit")}</button>`}
-            </footer>`
+    if (!opensEditor) {
+      hasOpenedEditor.current = false;
+    } else if (isLoaded && !hasOpenedEditor.current) {
+      hasOpenedEditor.current = true;
+      if (!draft) {
+        startEditing();
       }
-    <//>
-    ${(file || !begin) && html`<${Versions} path=${path} />`}
-    ${erasing && html`<${Plan} asked=${{ erase: true, note: path }} onClose=${() => erase(false)} onDone=${() => go("memory")} />`}
+    }
+  }, [opensEditor, Boolean(note)]);
+
+  const editor = html`<${Editor} path=${path} draft=${draft} onChange=${setDraft} onClose=${stopEditing} />`;
+  const reader = html`
+    <${NoteText} path=${path} note=${note} exists=${exists} />
+    <${ErrorMessage} error=${operation.error} />
+    <${NoteButtons}
+      path=${path}
+      note=${note}
+      canEdit=${isLoaded && !isSnapshot(path)}
+      operation=${operation}
+      onEdit=${startEditing}
+      onErase=${() => setErasing(true)}
+    />
+  `;
+  const erasureDialog = html`<${ErasureDialog}
+    request=${{ erase: true, note: path }}
+    onClose=${() => setErasing(false)}
+    onDone=${() => goToPage("memory")}
+  />`;
+  const isNew = !exists && opensEditor;
+  return html`
+    <${Section} title=${path} aside=${note && html`<${Byline} note=${note} />`}>${draft ? editor : reader}<//>
+    ${!isNew && html`<${Versions} path=${path} />`}
+    ${isErasing && erasureDialog}
   `;
 }
 
-function Editor({ path, draft, setDraft, onClose }) {
-  const { act, busy, error } = useAction();
-  const [theirs, setTheirs] = useState(null);
-  const save = (base) =>
-    act(async () => {
-      try {
-        await call("POST", "memory/note", { path, text: draft.text, base });
-      } catch (error) {
-        if (error.code === "request.conflict") {
-          const now = (await get("memory")).some((file) => file.path === path);
-          setTheirs(now ? await get("memory/note", { name: path }) : { seq: 0, text: "" });
-        }
-        throw error;
+/** Who may hear the file, and who wrote it last and when. */
+function Byline({ note }) {
+  const audienceCode = `mark.${note.audience}`;
+  const facts = joinFacts([hasPhrase(audienceCode) && tell(audienceCode), tell(`who.${note.actor}`)]);
+  return html`<span class="quiet">${facts} · <${DateTime} at=${note.at} /></span>`;
+}
+
+function NoteText({ path, note, exists }) {
+  if (!note) {
+    return exists ? null : html`<p class="quiet">${tell("memory.absent")}</p>`;
+  }
+  if (isSnapshot(path)) {
+    return html`<${CodeBlock} text=${note.text} language="yaml" />`;
+  }
+  return html`<${Markdown} text=${note.text} />`;
+}
+
+function NoteButtons({ path, note, canEdit, operation, onEdit, onErase }) {
+  const { handlerFor, busy } = operation;
+  const deleteNote = handlerFor(() => call("POST", "memory/note", { path, text: null, base: note.seq }));
+  const share = handlerFor(() => call("POST", "memory/share", { name: path }));
+
+  const canErase = note && !isPersonaFile(path);
+  const canDelete = note && isNote(path);
+  const canShare = canDelete && note.audience === "owner";
+  const shareButton = html`<button type="button" title=${tell("memory.share_how")} disabled=${busy} onClick=${share}>
+    ${tell("memory.share")}
+  </button>`;
+  return html`<footer>
+    ${canErase && html`<button type="button" class="danger" onClick=${onErase}>${tell("remove.erase")}…</button>`}
+    ${canDelete && html`<button type="button" disabled=${busy} onClick=${deleteNote}>${tell("memory.delete")}</button>`}
+    ${canShare && shareButton}
+    ${canEdit && html`<button type="button" class="primary" onClick=${onEdit}>${tell("memory.edit")}</button>`}
+  </footer>`;
+}
+
+/** The form for a draft, `{ text, base }`. If the file has changed since `base`, the owner chooses which to keep. */
+function Editor({ path, draft, onChange, onClose }) {
+  const { handlerFor, busy, error } = useOperation();
+  const [conflictingVersion, setConflictingVersion] = useState(null);
+
+  async function saveOver(base) {
+    try {
+      await call("POST", "memory/note", { path, text: draft.text, base });
+    } catch (saveError) {
+      if (saveError.code === "request.conflict") {
+        setConflictingVersion(await fetchCurrentVersion(path));
       }
-      onClose();
-    });
-  return html`<form class="editor" onSubmit=${save(draft.base)}>
-    <textarea rows="14" dir="auto" aria-label=${path} value=${draft.text} onInput=${({ target }) => setDraft({ ...draft, text: target.value })} />
-    <${Problem} error=${error} />
-    ${theirs && html`<h3>${tell("memory.theirs")}</h3><${Code} text=${theirs.text} language="markdown" />`}
+      throw saveError;
+    }
+    onClose();
+  }
+  const save = handlerFor(() => saveOver(draft.base));
+  const overwrite = handlerFor(() => saveOver(conflictingVersion.seq));
+
+  const saveButton = html`<button class="primary" disabled=${busy}>${tell("memory.save")}</button>`;
+  const overwriteButton = html`<button type="button" class="primary" disabled=${busy} onClick=${overwrite}>
+    ${tell("memory.keep_mine")}
+  </button>`;
+  return html`<form class="editor" onSubmit=${save}>
+    <textarea
+      rows="14"
+      dir="auto"
+      aria-label=${path}
+      value=${draft.text}
+      onInput=${(event) => onChange({ ...draft, text: event.target.value })}
+    />
+    <${ErrorMessage} error=${error} />
+    ${conflictingVersion && html`<${ConflictingText} text=${conflictingVersion.text} />`}
     <footer>
-      <button type="button" onClick=${onClose}>${tell(theirs ? "memory.keep_theirs" : "page.cancel")}</button>
-      ${
-        theirs
-          ? html`<button type="button" class="primary" disabled=${busy} onClick=${save(theirs.seq)}>${tell("memory.keep_mine")}</button>`
-          : html`<button class="primary" disabled=${busy}>${tell("memory.save")}</button>`
-      }
+      <button type="button" onClick=${onClose}>
+        ${conflictingVersion ? tell("memory.keep_theirs") : tell("page.cancel")}
+      </button>
+      ${conflictingVersion ? overwriteButton : saveButton}
     </footer>
   </form>`;
 }
 
-function Versions({ path }) {
-  const { value } = useGet("memory/why", { name: path });
-  const [most, setMost] = useState(VERSIONS);
-  const { act, busy, error } = useAction();
-  if (!value) return null;
-  return html`<${Section} title=${tell("memory.versions")}>
-    <${Problem} error=${error} />
-    <ol class="versions">
-      ${value
-        .toReversed()
-        .slice(0, most)
-        .map(
-          (version) => html`<li key=${version.seq}>
-          <header>
-            <b>${tell(`who.${version.actor}`)}</b>
-            <span><${When} at=${version.at} /> · ${version.node} · <a href=${link("stream", { seq: version.seq })}>#${version.seq}</a></span>
-            ${version.path !== path && html`<span>${version.path || tell("fate.erased")}</span>`}
-            ${version.undoes && html`<span>${tell("memory.undoes", { seq: version.undoes })}</span>`}
-            ${
-              version.diff &&
-              (version !== value[0] || version.actor === "agent") &&
-              !path.startsWith("snapshots/") &&
-              html`<button type="button" disabled=${busy} onClick=${act(() => call("POST", "memory/undo", { name: `#${version.seq}` }))}>${tell("memory.undo")}<span class="unseen"> #${version.seq}</span></button>`
-            }
-          </header>
-          ${version.diff && html`<${Diff} text=${version.diff} />`}
-          ${version.sources.slice(0, 10).map(
-            (source) => html`<blockquote>
-              <a href=${link("stream", { seq: source.seq })}>${tell("memory.evidence", { seq: source.seq })}</a> ${source.text ? (version.quote ?? source.text).slice(0, 300) : tell("fate.erased")}
-            </blockquote>`,
-          )}
-        </li>`,
-        )}
-    </ol>
-    ${value.length > most && html`<button type="button" onClick=${() => setMost(most + VERSIONS)}>${tell("memory.older")}</button>`}
-  <//>`;
+function ConflictingText({ text }) {
+  return html`<h3>${tell("memory.theirs")}</h3><${CodeBlock} text=${text} language="markdown" />`;
+}
+
+/** Returns a file as it is now. One that has been deleted counts as empty. */
+async function fetchCurrentVersion(path) {
+  const files = await get("memory");
+  if (!files.some((file) => file.path === path)) {
+    return { seq: NO_VERSION, text: "" };
+  }
+  return get("memory/note", { name: path });
 }

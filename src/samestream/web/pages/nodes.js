@@ -1,121 +1,89 @@
-// Where the persona lives: its nodes and their lease, its backups, and its moves.
-import { call, useGet } from "../connection/connection.js";
-import { html, useEffect, useRef, useState } from "../components/html.js";
-import { Code } from "../components/markdown.js";
-import { coded, link, Problem, Section, useAction, When } from "../components/elements.js";
-import { size, span, tell } from "../i18n/phrases.js";
-import { useAnswerable } from "../work/open_orders.js";
+// The Nodes page: where the persona lives and which node holds the lease, its backups, and its moves.
+import { DateTime, ErrorMessage, Section, withInlineCode } from "../components/elements.js";
+import { html, useEffect } from "../components/html.js";
+import { useGet } from "../connection/api.js";
+import { Backups } from "../custody/backups.js";
+import { Moves } from "../custody/moves.js";
+import { joinFacts } from "../i18n/formats.js";
+import { tell, tellDuration } from "../i18n/phrases.js";
 
-const ENGINES = { sqlite: "SQLite", postgresql: "PostgreSQL" };
-const BACKUPS = 50;
-const SCHEDULE = '[backup]\nfolder = "/mnt/safe/samestream"\nhours = 24\nkeep = 7';
+const ENGINE_NAMES = { sqlite: "SQLite", postgresql: "PostgreSQL" };
 
-export function Nodes() {
-  const { value: found, error, refresh } = useGet("nodes");
+const POLL_DURING_BACKUP_MS = 500;
+const POLL_WITH_STANDBYS_MS = 3000;
+const POLL_MS = 15_000;
+
+/** The page. Its three sections draw from one answer of the resident. */
+export function NodesPage() {
+  const { value: custody, error, refresh } = useGet("nodes");
+
+  // Neither a backup nor the renewal of a lease is on the ledger, so no change tells of them and the page must poll.
   useEffect(() => {
-    // Neither a backup nor a lease's renewal is on the ledger, so the line does not tell of them.
-    const wait = found?.backing_up ? 500 : found?.engine === "postgresql" ? 3000 : 15000;
-    const timer = document.hidden ? null : setTimeout(refresh, wait);
+    const timer = document.hidden ? null : setTimeout(refresh, pollInterval(custody));
     document.addEventListener("visibilitychange", refresh);
-    return () => (clearTimeout(timer), document.removeEventListener("visibilitychange", refresh));
-  }, [found, error]);
-  return html`<div class="sheet nodes"><div>
-    <${Problem} error=${error} />
-    ${found && html`<${Roll} found=${found} /><${Backups} found=${found} refresh=${refresh} /><${Events} found=${found} />`}
-  </div></div>`;
+    return () => {
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", refresh);
+    };
+  }, [custody, error]);
+
+  const sections = html`
+    <${NodeList} custody=${custody} />
+    <${Backups} custody=${custody} onStarted=${refresh} />
+    <${Moves} custody=${custody} />
+  `;
+  return html`<div class="sheet nodes">
+    <div>
+      <${ErrorMessage} error=${error} />
+      ${custody && sections}
+    </div>
+  </div>`;
 }
 
-function Roll({ found: { role, engine, nodes, state_version: version, persona_id } }) {
+function pollInterval(custody) {
+  if (custody?.backing_up) {
+    return POLL_DURING_BACKUP_MS;
+  }
+  return custody?.engine === "postgresql" ? POLL_WITH_STANDBYS_MS : POLL_MS;
+}
+
+function NodeList({ custody }) {
+  const { role, engine } = custody;
+  const { generation, seq } = custody.state_version;
+  const version = tell("nodes.version", { generation, count: seq });
   return html`<${Section} title=${tell("nav.nodes")}>
-    <p class="size"><strong>${tell(`node_role.${role}`)}</strong> ${ENGINES[engine]} · ${tell("nodes.version", { ...version, count: version.seq })}</p>
-    <p class="quiet">${tell("nodes.persona")} <code>${persona_id}</code></p>
-    <ul class="list">${nodes.map((node) => html`<${Node} node=${node} />`)}</ul>
-    <p class="quiet">${coded(tell(`nodes.${engine}`))}</p>
+    <p class="size"><strong>${tell(`node_role.${role}`)}</strong> ${ENGINE_NAMES[engine]} · ${version}</p>
+    <p class="quiet">${tell("nodes.persona")} <code>${custody.persona_id}</code></p>
+    <ul class="list">${custody.nodes.map((node) => html`<${NodeItem} node=${node} />`)}</ul>
+    <p class="quiet">${withInlineCode(tell(`nodes.${engine}`))}</p>
   <//>`;
 }
 
-function Node({ node }) {
-  const facts = [node.this && tell("nodes.this"), node.address];
-  if (node.primary && node.lease_seconds !== null) facts.push(tell("trust.left", { time: span(node.lease_seconds) }));
-  const [role, tone] = node.primary ? ["holds", "seen"] : node.this ? ["reads", "queued"] : ["stands_by", "asleep"];
+function NodeItem({ node }) {
+  const hasTimedLease = node.primary && node.lease_seconds !== null;
+  const facts = joinFacts([
+    node.this && tell("nodes.this"),
+    node.address,
+    hasTimedLease && tell("trust.left", { time: tellDuration(node.lease_seconds) }),
+  ]);
+  const lastHeard = html` · ${tell("nodes.heard")} <${DateTime} at=${node.seen_at} />`;
   return html`<li>
     <b>${node.name}</b>
-    <span class="quiet">${facts.filter(Boolean).join(" · ")}${!node.this && html` · ${tell("nodes.heard")} <${When} at=${node.seen_at} />`}</span>
-    ${node.problem ? html`<p class="wrong">${node.problem}</p>` : html`<span class="standing ${tone}">${tell(`nodes.${role}`)}</span>`}
+    <span class="quiet">${facts}${!node.this && lastHeard}</span>
+    <${NodeState} node=${node} />
   </li>`;
 }
 
-function Backups({ found, refresh }) {
-  const { backups, backup_folder: folder, backing_up: running, events, state_version: version } = found;
-  const { act, busy, error } = useAction();
-  if (!folder) {
-    return html`<${Section} title=${tell("backups.title")}>
-      <p>${tell("backups.unset")}</p>
-      <${Code} text=${SCHEDULE} language="config.toml" />
-      <p class="quiet">${coded(tell("backups.passphrase"))}</p>
-    <//>`;
+/** A node's problem, or else a badge for its part. The badges borrow the colours of the bench's standings. */
+function NodeState({ node }) {
+  if (node.problem) {
+    return html`<p class="wrong">${node.problem}</p>`;
   }
-  const [newest] = backups;
-  const outdated = newest && events.some(({ kind, seq }) => seq > newest.seq && !["freeze", "archive"].includes(kind));
-  const backUp = act(() => running || call("POST", "backups", {}).then(refresh));
-  const state = running ? "running" : !newest ? "none" : "behind";
-  return html`<${Section} title=${tell("backups.title")}>
-    <p role="status">${tell(`backups.${state}`, { count: Math.max(version.seq - newest?.seq, 0) })}</p>
-    ${outdated && found.role === "primary" && html`<p class="warning">${tell("backups.outdated")}</p>`}
-    <${Problem} error=${error ?? (!running && found.backup_problem)} />
-    <ul class="list">
-      ${backups.slice(0, BACKUPS).map(
-        (each) => html`<li key=${each.path}>
-          <${When} at=${each.at} /><code class="quiet">${each.path.split("/").pop()}</code><small>${size(each.bytes)}</small>
-        </li>`,
-      )}
-    </ul>
-    <p class="quiet">${coded(tell("backups.folder", { folder }))}</p>
-    ${
-      found.role === "primary" &&
-      html`<footer><button type="button" class="primary" aria-disabled=${busy || running} onClick=${backUp}>${tell("backups.now")}</button></footer>`
-    }
-  <//>`;
+  if (node.primary) {
+    return html`<span class="standing seen">${tell("nodes.holds")}</span>`;
+  }
+  if (node.this) {
+    return html`<span class="standing queued">${tell("nodes.reads")}</span>`;
+  }
+  return html`<span class="standing asleep">${tell("nodes.stands_by")}</span>`;
 }
-
-function Events({ found: { events, role } }) {
-  const { act, error } = useAction();
-  const { orders, cards } = useAnswerable((order) => order.action.startsWith("persona:"));
-  const [[asked, setAsked], place] = [useState(null), useRef()];
-  const ask = (action) =>
-    act(async () => {
-      const waiting = orders?.find((each) => each.action === `persona:${action}`);
-      setAsked({ seq: (waiting ?? (await call("POST", "nodes/orders", { action }))).seq });
-    });
-  useEffect(() => {
-    const card = asked && place.current.querySelector(`[data-order="${asked.seq}"]`);
-    if (card) card.focus(), card.scrollIntoView({ block: "nearest" }), setAsked(null);
-  });
-  return html`
-    <${Section} title=${tell("passage.title")}>
-      <ul class="list">
-        ${events.map(
-          (each) => html`<li key=${each.seq}>
-            <a href=${link("stream", { seq: each.seq })}>${tell(`passage.${each.kind}`)}</a>
-            <span class="quiet">${[whither(each), tell("passage.generation", each)].filter(Boolean).join(" · ")}</span>
-            <small><${When} at=${each.at} /></small>
-          </li>`,
-        )}
-      </ul>
-      ${
-        role === "primary" &&
-        html`<p class=${events.length ? "quiet" : ""}>${coded(tell("passage.how"))}</p>
-        <p class="quiet">${coded(tell("passage.orders"))}</p>
-        <${Problem} error=${error} />
-        <footer>
-          <button type="button" class="danger" onClick=${ask("archive")}>${tell("passage.ask_archive")}…</button>
-          <button type="button" onClick=${ask("rotate_key")}>${tell("passage.ask_key")}…</button>
-        </footer>`
-      }
-      ${role !== "primary" && !events.length && html`<p class="quiet">${tell("passage.none")}</p>`}
-    <//>
-    <div class="orders" ref=${place}>${cards}</div>
-  `;
-}
-
-const whither = ({ kind, text }) => ["freeze", "handover"].includes(kind) && text.replace(/, generation \d+$/, "");

@@ -1,82 +1,155 @@
-// The turn that is under way, whichever channel began it.
-import { isWrong } from "../connection/http.js";
-import { call, events, useLine } from "../connection/connection.js";
+// Follows and shows the turn that is under way, whichever channel began it.
 import { html, useEffect, useState } from "../components/html.js";
+import { pageUrl } from "../components/links.js";
 import { Markdown } from "../components/markdown.js";
-import { link, notify } from "../components/elements.js";
-import { percent, tell } from "../i18n/phrases.js";
+import { notify } from "../components/notices.js";
+import { call, turnEvents } from "../connection/api.js";
+import { useConnection } from "../connection/connection.js";
+import { isBadRequest } from "../connection/http.js";
+import { formatPercent } from "../i18n/formats.js";
+import { tell } from "../i18n/phrases.js";
 
-export function useTurn() {
-  const { status, trouble } = useLine();
-  const [own, setOwn] = useState([]); // sent from here, and not yet followed to their end
-  const [turn, setTurn] = useState({});
-  const [ended, setEnded] = useState({ answers: [], said: "" });
-  const [held, setHeld] = useState([]);
-  const waiting = [status.answering, ...own, ...status.waiting].filter(
-    (seq) => seq && !ended.answers.includes(seq) && !(status.trust?.held && held.includes(seq)),
-  );
-  const next = !trouble && !status.problem && waiting[0]; // a node that does not write answers nothing
-  useEffect(() => {
-    if (!next) return;
-    const following = new AbortController();
-    const end = (event) => {
-      const answers = [next, ...event.answers];
-      setOwn((old) => old.filter((seq) => !answers.includes(seq)));
-      if (event.code === "trust.held") setHeld((old) => [...old, next]);
-      else
-        setEnded((old) => ({ answers: [...old.answers, ...answers].slice(-1000), said: event.text ?? event.message }));
-      if (!event.seq) notify(event.message);
-      else if (own.includes(next))
-        call("POST", "notices").then(
-          (told) => told.forEach(({ message }) => notify(message)),
-          () => {},
-        );
-    };
-    (async () => {
-      setTurn({ text: "" });
-      for await (const event of events(next, following.signal)) {
-        if (event.type === "notice") notify(event.message);
-        else if (event.type === "done" || event.type === "failed") end(event);
-        setTurn((old) => after(old, event));
+const MAX_REMEMBERED_MESSAGES = 1000;
+/** A screen reader has taken an announcement by then. It must not stay on the page, since its entry may be erased. */
+const ANNOUNCEMENT_MS = 1500;
+
+/**
+ * Follows the turns of the messages that wait, one after another. It returns:
+ *
+ * - `reply`: the `text` so far, the `activity` while a tool runs, and the reply's `seq` once it is stored.
+ * - `isRunning`: whether a turn is being followed.
+ * - `announcement`: how the latest turn ended, for screen readers.
+ * - `follow(seq)`: adds a message that this page has just sent, and that the status may not list yet.
+ */
+export function useLiveTurn() {
+  const { status, connectionError } = useConnection();
+  const [reply, setReply] = useState({});
+  const [sentSeqs, setSentSeqs] = useState([]); // This page sent these, and their turns have not ended.
+  const [heldSeqs, setHeldSeqs] = useState([]); // These have had to wait for the contract to be renewed.
+  // The status lags behind the events, so it may still list a message that has been answered.
+  const [ended, setEnded] = useState({ answeredSeqs: [], announcement: "" });
+
+  function needsFollowing(seq) {
+    const isStillHeld = status.trust?.held && heldSeqs.includes(seq);
+    return Boolean(seq) && !ended.answeredSeqs.includes(seq) && !isStillHeld;
+  }
+
+  const canAnswer = !connectionError && !status.problem; // A node that does not write answers nothing.
+  const messageSeq = canAnswer ? [status.answering, ...sentSeqs, ...status.waiting].find(needsFollowing) : undefined;
+
+  function endTurn(event) {
+    const answeredSeqs = [messageSeq, ...event.answers]; // One turn may answer several messages.
+    setSentSeqs((seqs) => seqs.filter((seq) => !answeredSeqs.includes(seq)));
+    if (event.code === "trust.held") {
+      setHeldSeqs((seqs) => [...seqs, messageSeq]);
+    } else {
+      setEnded((previous) => ({
+        answeredSeqs: [...previous.answeredSeqs, ...answeredSeqs].slice(-MAX_REMEMBERED_MESSAGES),
+        announcement: event.text ?? event.message,
+      }));
+    }
+    if (!event.seq) {
+      notify(event.message); // The turn left no entry, so no row will say what happened.
+    } else if (sentSeqs.includes(messageSeq)) {
+      showPendingNotices();
+    }
+  }
+
+  async function readEvents(signal) {
+    setReply({ text: "" });
+    try {
+      for await (const event of turnEvents(messageSeq, signal)) {
+        if (event.type === "notice") {
+          notify(event.message);
+        } else if (event.type === "done" || event.type === "failed") {
+          endTurn(event);
+        }
+        setReply((previous) => applyEvent(previous, event));
       }
-    })().catch((error) => isWrong(error) && end({ answers: [], message: error.message }));
-    return () => following.abort();
-  }, [next]);
+    } catch (error) {
+      // Any other error is an abort or a lost connection. Once that is back, the turn is followed again.
+      if (isBadRequest(error)) {
+        endTurn({ answers: [], message: error.message });
+      }
+    }
+  }
+
   useEffect(() => {
-    // A screen reader has taken it by then, and it may be erased later.
-    const timer = ended.said && setTimeout(() => setEnded((old) => ({ ...old, said: "" })), 1500);
+    if (!messageSeq) {
+      return;
+    }
+    const controller = new AbortController();
+    readEvents(controller.signal);
+    return () => controller.abort();
+  }, [messageSeq]);
+
+  useEffect(() => {
+    if (!ended.announcement) {
+      return;
+    }
+    const timer = setTimeout(() => setEnded((previous) => ({ ...previous, announcement: "" })), ANNOUNCEMENT_MS);
     return () => clearTimeout(timer);
   }, [ended]);
-  return { ...turn, busy: Boolean(next), said: ended.said, follow: (seq) => setOwn((old) => [...old, seq]) };
+
+  return {
+    reply,
+    isRunning: Boolean(messageSeq),
+    announcement: ended.announcement,
+    follow: (seq) => setSentSeqs((seqs) => [...seqs, seq]),
+  };
 }
 
-function after(turn, event) {
+/** What comes after the latest row: the reply as it is written, or why none is coming. */
+export function LiveTurn({ turn, headSeq }) {
+  const { status } = useConnection();
+  // A finished reply stays until its row has been fetched, so that nothing blinks.
+  const showsReply = turn.reply.seq ? headSeq < turn.reply.seq : turn.isRunning;
+  if (showsReply) {
+    return html`<${LiveReply} reply=${turn.reply} />`;
+  }
+  if (status.trust?.held && status.waiting.length > 0) {
+    return html`<p class="quiet"><a href=${pageUrl("trust")}>${tell("stream.held")}</a></p>`;
+  }
+  if (status.sleeping) {
+    return html`<p class="thinking">${tell("terminal.sleeping")}</p>`;
+  }
+  return null;
+}
+
+function LiveReply({ reply }) {
+  const activity = reply.activity ?? tell("terminal.thinking");
+  return html`<article class="speech answer live" aria-busy="true">
+    <header><b>${tell("who.agent")}</b></header>
+    ${reply.text ? html`<${Markdown} text=${reply.text} />` : html`<p class="thinking">${activity}</p>`}
+  </article>`;
+}
+
+/** Returns the reply as it is after one more event of its turn. */
+function applyEvent(reply, event) {
   switch (event.type) {
     case "delta":
-      return { text: turn.text + event.text };
+      return { text: reply.text + event.text };
     case "tool":
-      return { text: "", doing: `${event.name} ${event.path}` };
+      return { text: "", activity: `${event.name} ${event.path}` };
     case "progress":
-      return { text: "", doing: `${event.label} ${percent(event.done / event.total)}` };
+      return { text: "", activity: `${event.label} ${formatPercent(event.done / event.total)}` };
     case "done":
       return { text: event.text, seq: event.seq };
     case "restart":
     case "failed":
       return { text: "" };
+    default:
+      return reply;
   }
-  return turn;
 }
 
-/** A finished reply stays until its row has come, so that nothing blinks. */
-export function Live({ turn, head }) {
-  const { status } = useLine();
-  if (turn.seq ? head < turn.seq : turn.busy) {
-    return html`<article class="speech answer live" aria-busy="true">
-      <header><b>${tell("who.agent")}</b></header>
-      ${turn.text ? html`<${Markdown} text=${turn.text} />` : html`<p class="thinking">${turn.doing ?? tell("terminal.thinking")}</p>`}
-    </article>`;
+/** Takes the notices that the resident has kept for the owner, and shows them. */
+async function showPendingNotices() {
+  try {
+    for (const notice of await call("POST", "notices")) {
+      notify(notice.message);
+    }
+  } catch {
+    // The resident keeps the notices until they are taken, so they come after a later turn.
   }
-  if (status.trust?.held && status.waiting.length)
-    return html`<p class="quiet"><a href=${link("trust")}>${tell("stream.held")}</a></p>`;
-  return status.sleeping && html`<p class="thinking">${tell("terminal.sleeping")}</p>`;
 }

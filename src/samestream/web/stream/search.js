@@ -1,41 +1,93 @@
-// Finding a place in the stream: by words, or by day.
-import { call, useLine } from "../connection/connection.js";
+// The bar above the stream, which finds a place in it by words or by day.
+import { Dialog } from "../components/dialogs.js";
+import { DateTime, ErrorMessage } from "../components/elements.js";
+import { useOperation } from "../components/hooks.js";
 import { html, useEffect, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
-import { Dialog, go, link, Problem, useAction, When } from "../components/elements.js";
-import { knows, tell } from "../i18n/phrases.js";
+import { goToPage, pageUrl } from "../components/links.js";
+import { call } from "../connection/api.js";
+import { useConnection } from "../connection/connection.js";
+import { tell, tellName } from "../i18n/phrases.js";
 
-export function Search({ day }) {
-  const [hits, show] = useState(null);
-  const { act, error } = useAction();
-  const [asked, ask] = useState("");
-  const find = (query) => call("POST", "recall", { query, k: 30 });
-  const search = act(async ({ target }) => {
-    const query = target.query.value.trim();
-    if (query) ask(query), show(await find(query));
+const MAX_HITS = 30;
+const MAX_HIT_CHARACTERS = 400;
+/** While a year is being typed, the date field reports years such as 0002 and 0020. Those are not jumped to. */
+const EARLIEST_YEAR = "1900";
+/** With this maximum, the date field takes only four digits for the year. */
+const LATEST_DAY = "2999-12-31";
+
+/** The search field and the date field. `day` is the date that the stream has been opened at, if any. */
+export function SearchBar({ day }) {
+  const { changeMark } = useConnection();
+  const { handlerFor, error } = useOperation();
+  const [searchedText, setSearchedText] = useState("");
+  const [hits, setHits] = useState(null);
+
+  const search = handlerFor(async (event) => {
+    const text = event.target.query.value.trim();
+    if (text) {
+      setSearchedText(text);
+      setHits(await findHits(text));
+    }
   });
-  const again = (found) => show((shown) => shown && found); // a hit may have been erased
-  useEffect(() => void (hits && find(asked).then(again, () => {})), [useLine().mark]);
-  const jump = ({ target }) => target.value >= "1900" && go("stream", { day: target.value });
+
+  // Hits that are on show are looked up again after each change, because one of them may have been erased.
+  useEffect(() => {
+    if (!hits) {
+      return;
+    }
+    findHits(searchedText).then(
+      (freshHits) => setHits((shownHits) => (shownHits ? freshHits : null)), // The dialog may have been closed.
+      () => {
+        // The hits stay as they are, and the next change tries again.
+      },
+    );
+  }, [changeMark]);
+
   return html`<div class="toolbar">
     <form role="search" onSubmit=${search}>
-      <${Icon} name="search" /><input type="search" name="query" aria-label=${tell("stream.search")} placeholder=${tell("stream.search")} />
+      <${Icon} name="search" />
+      <input type="search" name="query" aria-label=${tell("stream.search")} placeholder=${tell("stream.search")} />
     </form>
-    <input type="date" value=${day} max="2999-12-31" aria-label=${tell("stream.jump")} title=${tell("stream.jump")} onChange=${jump} />
-    <${Problem} error=${error} />
-    ${
-      hits &&
-      html`<${Dialog} title=${tell("stream.found", { count: hits.length })} onClose=${() => show(null)}>
-      ${!hits.length && html`<p>${tell("stream.no_hits")}</p>`}
-      <ul class="hits" onClick=${() => show(null)}>
-        ${hits.map(
-          (hit) => html`<li><a href=${hit.path ? link("memory", { path: hit.path }) : link("stream", { seq: hit.seq })}>
-            <small>${hit.path ?? (!hit.source_id && knows(`who.${hit.speaker}`) ? tell(`who.${hit.speaker}`) : hit.speaker)} · <${When} at=${hit.at} /></small>
-            <span>${hit.text.slice(0, 400)}</span>
-          </a></li>`,
-        )}
-      </ul>
-    <//>`
-    }
+    <input
+      type="date"
+      value=${day}
+      max=${LATEST_DAY}
+      aria-label=${tell("stream.jump")}
+      title=${tell("stream.jump")}
+      onChange=${(event) => jumpToDay(event.target.value)}
+    />
+    <${ErrorMessage} error=${error} />
+    ${hits && html`<${HitsDialog} hits=${hits} onClose=${() => setHits(null)} />`}
   </div>`;
+}
+
+function findHits(text) {
+  return call("POST", "recall", { query: text, k: MAX_HITS });
+}
+
+function jumpToDay(day) {
+  if (day >= EARLIEST_YEAR) {
+    goToPage("stream", { day });
+  }
+}
+
+function HitsDialog({ hits, onClose }) {
+  return html`<${Dialog} title=${tell("stream.found", { count: hits.length })} onClose=${onClose}>
+    ${hits.length === 0 && html`<p>${tell("stream.no_hits")}</p>`}
+    <ul class="hits" onClick=${onClose}>${hits.map((hit) => html`<${Hit} hit=${hit} />`)}</ul>
+  <//>`;
+}
+
+/** A hit is in a note if it has a path, and otherwise in the conversation. */
+function Hit({ hit }) {
+  const url = hit.path ? pageUrl("memory", { path: hit.path }) : pageUrl("stream", { seq: hit.seq });
+  // The speaker of an imported message is a name from elsewhere, which is not translated.
+  const speaker = hit.source_id ? hit.speaker : tellName("who", hit.speaker);
+  return html`<li>
+    <a href=${url}>
+      <small>${hit.path ?? speaker} · <${DateTime} at=${hit.at} /></small>
+      <span>${hit.text.slice(0, MAX_HIT_CHARACTERS)}</span>
+    </a>
+  </li>`;
 }

@@ -1,99 +1,106 @@
-// Reminders, scheduled tasks and goals.
-import { call, useGet, useLine } from "../connection/connection.js";
-import { Exact, gist } from "../components/verbatim_text.js";
+// The Jobs tab: reminders, scheduled tasks and goals.
+import { ConfirmDialog } from "../components/dialogs.js";
+import { DateTime, EmptyState, ErrorMessage, Fact, Section } from "../components/elements.js";
+import { useOperation } from "../components/hooks.js";
 import { html, useState } from "../components/html.js";
-import { Confirm, Dialog, Empty, notify, Problem, Section, useAction, When } from "../components/elements.js";
-import { knows, moment, tell } from "../i18n/phrases.js";
-import { linesOf } from "./grants.js";
-import { State } from "./order_card.js";
+import { notify } from "../components/notices.js";
+import { previewOf, VerbatimText } from "../components/verbatim_text.js";
+import { call, useGet } from "../connection/api.js";
+import { formatDateTime } from "../i18n/formats.js";
+import { tell, tellName } from "../i18n/phrases.js";
+import { NewJobDialog } from "./new_job_dialog.js";
+import { StateBadge } from "./orders.js";
 
-const WAYS = { reminder: ["at", "every", "cron"], task: ["at", "every", "cron"], goal: ["at"] };
+/** A job in one of these states does not run until it is resumed. */
+const STOPPED_STATES = ["paused", "lapsed"];
 
-const nameOf = (job) => `${tell(`job.${job.kind}`)} #${job.seq}`;
-
+/** A card for each job, with a button that adds one. */
 export function Jobs() {
   const { value: jobs } = useGet("jobs");
-  const [adding, add] = useState(false);
-  if (!jobs) return null;
+  const [isAdding, setAdding] = useState(false);
+  if (!jobs) {
+    return null;
+  }
+  const cards = jobs.map((job) => html`<${JobCard} key=${job.seq} job=${job} />`);
   return html`
-    <footer><button type="button" class="primary" onClick=${() => add(true)}>${tell("job.add")}…</button></footer>
-    ${jobs.length ? jobs.map((job) => html`<${Job} key=${job.seq} job=${job} />`) : html`<${Empty} code="job.empty" />`}
-    ${adding && html`<${JobForm} onClose=${() => add(false)} />`}
+    <footer>
+      <button type="button" class="primary" onClick=${() => setAdding(true)}>${tell("job.add")}…</button>
+    </footer>
+    ${cards.length > 0 ? cards : html`<${EmptyState} code="job.empty" />`}
+    ${isAdding && html`<${NewJobDialog} onClose=${() => setAdding(false)} />`}
   `;
 }
 
-function Job({ job }) {
-  const { act, error } = useAction();
-  const [ending, end] = useState(false);
-  const steer = (act) => call("POST", `jobs/${job.seq}`, { act });
-  const stopped = ["paused", "lapsed"].includes(job.state);
-  const granted = Date.parse(job.grants_end_at) > Date.now();
-  return html`<${Section} title=${nameOf(job)} aside=${html`<${State} state=${job.state} />`}>
+function jobName(job) {
+  return `${tell(`job.${job.kind}`)} #${job.seq}`;
+}
+
+function isStopped(job) {
+  return STOPPED_STATES.includes(job.state);
+}
+
+function controlJob(job, act) {
+  return call("POST", `jobs/${job.seq}`, { act });
+}
+
+function JobCard({ job }) {
+  const { handlerFor, error } = useOperation();
+  const [isEnding, setEnding] = useState(false);
+
+  const pauseOrResume = handlerFor(() => controlJob(job, isStopped(job) ? "resume" : "pause"));
+  const runNow = handlerFor(async () => {
+    await controlJob(job, "run");
+    notify(tell("job.due", job));
+  });
+
+  return html`<${Section} title=${jobName(job)} aside=${html`<${StateBadge} state=${job.state} />`}>
     <p class="typed" dir="auto">${job.text}</p>
-    <dl class="facts">
-      <dt>${tell("job.when")}</dt><dd>${job.schedule}</dd>
-      ${job.next_at && html`<dt>${tell("job.next")}</dt><dd><${When} at=${job.next_at} /></dd>`}
-      ${job.to && html`<dt>${tell("job.to")}</dt><dd>${knows(`origin.${job.to}`) ? tell(`origin.${job.to}`) : job.to}</dd>`}
-      ${job.kind !== "reminder" && html`<dt>${tell("job.contract")}</dt><dd>${job.scope}</dd>`}
-      ${
-        job.grants.length > 0 &&
-        html`<dt>${tell("job.may")}</dt>
-        <dd>
-          ${job.grants.map((text) => html`<p><${Exact} text=${text} /></p>`)}
-          <small>${granted ? tell("work.until", { at: moment(job.grants_end_at) }) : tell("job.grants_ended")}</small>
-        </dd>`
-      }
-    </dl>
+    <${JobFacts} job=${job} />
     ${job.failures > 0 && html`<p class="wrong">${tell("job.failures", { count: job.failures })}</p>`}
-    <${Problem} error=${error} />
+    <${ErrorMessage} error=${error} />
     <footer>
-      <button type="button" class="danger" onClick=${() => end(true)}>${tell("job.end")}…</button>
-      <button type="button" onClick=${act(() => steer(stopped ? "resume" : "pause"))}>${tell(stopped ? (job.grants.length ? "job.renew" : "job.resume") : "job.pause")}</button>
-      <button type="button" disabled=${job.state !== "active"} onClick=${act(() => steer("run").then(() => notify(tell("job.due", job))))}>${tell("job.run")}</button>
+      <button type="button" class="danger" onClick=${() => setEnding(true)}>${tell("job.end")}…</button>
+      <button type="button" onClick=${pauseOrResume}>${pauseOrResumeLabel(job)}</button>
+      <button type="button" disabled=${job.state !== "active"} onClick=${runNow}>${tell("job.run")}</button>
     </footer>
-    ${
-      ending &&
-      html`<${Confirm} title=${nameOf(job)} yes=${tell("job.end")} work=${() => steer("cancel")} onClose=${() => end(false)}>
-        <blockquote dir="auto">${gist(job.text)}</blockquote><p>${tell("job.end_how")}</p>
-      <//>`
-    }
+    ${isEnding && html`<${EndJobDialog} job=${job} onClose=${() => setEnding(false)} />`}
   <//>`;
 }
 
-function JobForm({ onClose }) {
-  const channels = useLine().status.channels.filter((each) => each.paired);
-  const [[kind, setKind], [chosen, choose]] = [useState("reminder"), useState("at")];
-  const { act, busy, error } = useAction();
-  const way = WAYS[kind].includes(chosen) ? chosen : "at";
-  const save = act(async ({ target }) => {
-    const { text, when, to = "", wants = "" } = Object.fromEntries(new FormData(target));
-    await call("POST", "jobs", { kind, text, [way]: when.trim(), to, grants: linesOf(wants) });
-    onClose();
-  });
-  return html`<${Dialog} title=${tell("job.add")} onClose=${onClose}>
-    <form class="fields" onSubmit=${save}>
-      <fieldset>
-        <legend class="unseen">${tell("job.kind")}</legend>
-        ${Object.keys(WAYS).map(
-          (name) => html`<label class="tick"><input type="radio" name="kind" checked=${name === kind} onChange=${() => setKind(name)} />
-            <span><b>${tell(`job.${name}`)}</b> ${tell(`job.${name}_how`)}</span>
-          </label>`,
-        )}
-      </fieldset>
-      <label>${tell("job.text")}<textarea name="text" rows="2" required maxlength="4000" autofocus dir="auto" /></label>
-      <label>${tell("job.when")}<select value=${way} onChange=${({ target }) => choose(target.value)}>
-        ${WAYS[kind].map((name) => html`<option value=${name}>${tell(`job.${name}`)}</option>`)}
-      </select></label>
-      <label key=${way}>${tell(`job.${way}_how`)}<input name="when" required=${kind !== "goal"} autocomplete="off" autocapitalize="off" /></label>
-      ${
-        channels.length > 0 &&
-        html`<label>${tell("job.to")}<select name="to">
-          <option value="">${tell("job.to_any")}</option>${channels.map(({ name }) => html`<option value=${name}>${tell(`origin.${name}`)}</option>`)}
-        </select></label>`
-      }
-      ${kind !== "reminder" && html`<label>${tell("job.wants")}<textarea name="wants" rows="2" autocapitalize="off" spellcheck=${false} /></label>`}
-      <${Problem} error=${error} />
-      <footer><button class="primary" disabled=${busy}>${tell("memory.add")}</button></footer>
-    </form>
+/** Resuming a job also renews its grants, so the button must say that. */
+function pauseOrResumeLabel(job) {
+  if (!isStopped(job)) {
+    return tell("job.pause");
+  }
+  return job.grants.length > 0 ? tell("job.renew") : tell("job.resume");
+}
+
+function JobFacts({ job }) {
+  return html`<dl class="facts">
+    <${Fact} name=${tell("job.when")}>${job.schedule}<//>
+    ${job.next_at && html`<${Fact} name=${tell("job.next")}><${DateTime} at=${job.next_at} /><//>`}
+    ${job.to && html`<${Fact} name=${tell("job.to")}>${tellName("origin", job.to)}<//>`}
+    ${job.kind !== "reminder" && html`<${Fact} name=${tell("job.contract")}>${job.scope}<//>`}
+    ${job.grants.length > 0 && html`<${GrantsFact} grants=${job.grants} endsAt=${job.grants_end_at} />`}
+  </dl>`;
+}
+
+function GrantsFact({ grants, endsAt }) {
+  const isInForce = Date.parse(endsAt) > Date.now();
+  return html`<${Fact} name=${tell("job.may")}>
+    ${grants.map((grant) => html`<p><${VerbatimText} text=${grant} /></p>`)}
+    <small>${isInForce ? tell("work.until", { at: formatDateTime(endsAt) }) : tell("job.grants_ended")}</small>
+  <//>`;
+}
+
+function EndJobDialog({ job, onClose }) {
+  return html`<${ConfirmDialog}
+    title=${jobName(job)}
+    confirmLabel=${tell("job.end")}
+    onConfirm=${() => controlJob(job, "cancel")}
+    onClose=${onClose}
+  >
+    <blockquote dir="auto">${previewOf(job.text)}</blockquote>
+    <p>${tell("job.end_how")}</p>
   <//>`;
 }

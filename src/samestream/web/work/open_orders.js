@@ -1,25 +1,45 @@
-// The open orders, as cards. One that is answered here keeps its place, and shows what came of it.
-import { useGet } from "../connection/connection.js";
+// The open orders, as cards. One that is answered on this page keeps its place, and shows what came of it.
 import { html, useState } from "../components/html.js";
-import { isOpen, Order } from "./order_card.js";
-import { Output } from "./order_output.js";
+import { useGet } from "../connection/api.js";
+import { OrderCard } from "./order_card.js";
+import { OrderOutput } from "./order_output.js";
+import { isCodingTask, isOpen } from "./orders.js";
 
-/** `orders` are those still open, once they are known. */
-export function useAnswerable(wanted = () => true) {
-  const orders = useGet("orders").value?.filter(wanted);
-  const [answered, keep] = useState([]);
-  const all = new Map([...answered, ...(orders ?? [])].map((each) => [each.seq, each]));
-  const cards = [...all.values()]
-    .sort((a, b) => a.seq - b.seq)
-    .map(
-      (order) =>
-        html`<${Followed} key=${order.seq} known=${order} listed=${orders?.includes(order)} onAnswer=${() => keep((old) => [...old, order])} />`,
-    );
-  return { orders, cards };
+/**
+ * Returns `{ orders, cards }` for the orders that `isWanted` accepts. `orders` are those that are still open, and is
+ * undefined until they have been fetched. `cards` also has those that were answered here, oldest first.
+ */
+export function useOpenOrders(isWanted = () => true) {
+  const { value: allOpenOrders } = useGet("orders");
+  const orders = allOpenOrders?.filter(isWanted);
+  const [answeredOrders, setAnsweredOrders] = useState([]);
+
+  // An order that is in both lists is taken from the open ones, where it is newer.
+  const orderBySeq = new Map();
+  for (const order of [...answeredOrders, ...(orders ?? [])]) {
+    orderBySeq.set(order.seq, order);
+  }
+  const shownOrders = [...orderBySeq.values()].sort((left, right) => left.seq - right.seq);
+
+  const drawCard = (order) =>
+    html`<${FollowedOrder}
+      key=${order.seq}
+      lastKnown=${order}
+      isListed=${orders?.includes(order)}
+      onAnswer=${() => setAnsweredOrders((answered) => [...answered, order])}
+    />`;
+  return { orders, cards: shownOrders.map(drawCard) };
 }
 
-function Followed({ known, listed, onAnswer }) {
-  const { value: order = known, error } = useGet(!listed && `orders/${known.seq}`);
-  const result = !isOpen(order) && order.action !== "code" && html`<${Output} order=${order} />`;
-  return !error && html`<${Order} order=${order} onAnswer=${onAnswer}>${result}<//>`;
+/** A card that fetches its own order once the list of open orders no longer has it. */
+function FollowedOrder({ lastKnown, isListed, onAnswer }) {
+  const { value: order = lastKnown, error } = useGet(isListed ? null : `orders/${lastKnown.seq}`);
+  if (error) {
+    return null; // The order is no longer there, as after an erase.
+  }
+  // A coding task's output is long, and has a page of its own.
+  const showsOutput = !isOpen(order) && !isCodingTask(order);
+  return html`<${OrderCard} order=${order} onAnswer=${onAnswer}>
+    ${showsOutput && html`<${OrderOutput} order=${order} />`}
+  <//>`;
 }

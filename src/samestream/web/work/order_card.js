@@ -1,120 +1,175 @@
-// One order, from the question to the receipt.
-import { call, useGet } from "../connection/connection.js";
-import { Exact, gist, hides } from "../components/verbatim_text.js";
+// The card for one order, from the question to the receipt.
+import { ConfirmDialog, Dialog } from "../components/dialogs.js";
+import { DateTime, ErrorMessage, Fact } from "../components/elements.js";
+import { useOperation } from "../components/hooks.js";
 import { html, useRef, useState } from "../components/html.js";
-import { Confirm, Dialog, link, notify, Problem, useAction, When } from "../components/elements.js";
-import { span, tell } from "../i18n/phrases.js";
+import { pageUrl } from "../components/links.js";
+import { notify } from "../components/notices.js";
+import { hasInvisibleCharacters, previewOf, VerbatimText } from "../components/verbatim_text.js";
+import { call } from "../connection/api.js";
+import { tell } from "../i18n/phrases.js";
+import { DurationField, isRepeatedClick } from "./forms.js";
+import { isOpen, StateBadge, useRaisingTaskSeq } from "./orders.js";
 
-const TONES = {
-  waiting: "queued",
-  lapsed: "queued",
-  unknown: "queued",
-  approved: "asleep",
-  running: "asleep",
-  active: "seen",
-  done: "seen",
-  failed: "erased",
-};
-const HOURS = [0.25, 1, 8, 24, 7 * 24, 30 * 24, 90 * 24];
-
-export const isOpen = (order) => ["waiting", "approved", "running"].includes(order.state);
-export const State = ({ state }) => html`<span class="standing ${TONES[state] ?? ""}">${tell(`state.${state}`)}</span>`;
-
-export const Duration = () =>
-  html`<label>${tell("grant.duration")}<select name="duration">
-    ${HOURS.map((n) => html`<option value="${n}h" defaultSelected=${n === 1}>${span(n * 3600)}</option>`)}
-  </select></label>`;
-
-/** For a row of the history. */
-export const OrderLine = ({ row }) =>
-  html`<span class="ordered">
-    <a href=${link("work", { order: row.seq })}>${tell("order.name", row)}</a> <${State} state=${row.state} /> <${Exact} text=${gist(row.text)} />
-  </span>`;
-
-/** The coding task that raised it. Such an order cites nothing else. */
-export function useTask({ seq, action }) {
-  const { value } = useGet(["permit", "merge"].includes(action) && "history", { after: seq - 1, also: seq, limit: 1 });
-  const cites = value?.rows[0]?.cites;
-  return cites?.length === 1 ? cites[0] : null;
-}
-
-/** All of the action is shown, and comes before the buttons. `alone` is for its own page. */
-export function Order({ order, alone, task, onAnswer, children }) {
+/**
+ * The card. All of the action is shown and comes before the buttons, so that the owner approves only what was seen.
+ * `isOnOwnPage` and `isBelowItsTask` leave out links to where the reader already is. `onAnswer` is called just before
+ * an answer is sent. The children are drawn after the facts.
+ */
+export function OrderCard({ order, isOnOwnPage, isBelowItsTask, onAnswer, children }) {
   const { seq, state } = order;
-  const { act, busy, error } = useAction();
-  const [[dialog, open], card, raiser] = [useState(null), useRef(), useTask(order)];
-  const [waits, name] = [state === "waiting", tell("order.name", order)];
-  const answer = (answer, duration) => {
+  const { handlerFor, busy, error } = useOperation();
+  const [openDialog, setOpenDialog] = useState(null);
+  const cardRef = useRef();
+  const raisingTaskSeq = useRaisingTaskSeq(order);
+
+  function sendAnswer(act, duration) {
     onAnswer?.();
-    return call("POST", `orders/${seq}`, { act: answer, duration });
-  };
-  const press = (how) =>
-    act(({ detail }) => {
-      if (detail > 1) return; // the second half of a double click, by when another order may be under the pointer
-      (card.current.closest("[data-seq]") ?? card.current).focus({ preventScroll: true });
-      return answer(how);
+    return call("POST", `orders/${seq}`, { act, duration });
+  }
+
+  function answerHandler(act) {
+    return handlerFor(async (event) => {
+      if (isRepeatedClick(event)) {
+        return;
+      }
+      // The button is about to go, and in the history so is the card. The focus moves to what stays.
+      const container = cardRef.current.closest("[data-seq]") ?? cardRef.current;
+      container.focus({ preventScroll: true });
+      await sendAnswer(act);
     });
-  const undo = async () => {
-    const undoing = await call("POST", `orders/${seq}`, { act: "undo" });
-    if (undoing.state !== "done") throw new Error(undoing.output || tell(`state.${undoing.state}`));
-    notify(undoing.output);
-  };
-  return html`<div class="card order ${state}" role="group" aria-label=${name} data-order=${seq} tabindex="-1" ref=${card}>
-    <header><h2>${alone ? name : html`<a href=${link("work", { order: seq })}>${name}</a>`}</h2><${State} state=${state} /></header>
-    <p class="deed"><${Exact} text=${order.shown} /></p>
-    <${Facts} order=${order} />
+  }
+
+  const closeDialog = () => setOpenDialog(null);
+  const approveFor = (duration) => sendAnswer("approve", duration);
+  const grantDialog = html`<${ApproveForATimeDialog} order=${order} onApprove=${approveFor} onClose=${closeDialog} />`;
+  const name = tell("order.name", order);
+
+  return html`<div
+    class="card order ${state}"
+    role="group"
+    aria-label=${name}
+    data-order=${seq}
+    tabindex="-1"
+    ref=${cardRef}
+  >
+    <header>
+      <h2>${isOnOwnPage ? name : html`<a href=${pageUrl("work", { order: seq })}>${name}</a>`}</h2>
+      <${StateBadge} state=${state} />
+    </header>
+    <p class="deed"><${VerbatimText} text=${order.shown} /></p>
+    <${OrderFacts} order=${order} />
     ${children}
-    <${Problem} error=${error} />
+    <${ErrorMessage} error=${error} />
     <footer>
-      ${raiser && task !== null ? html`<a href=${link("work", { tab: "tasks", order: raiser })}>${tell("order.task")}</a>` : alone && html`<a href=${link("stream", { seq })}>${tell("order.in_stream")}</a>`}
-      ${waits && html`<button type="button" class="danger" disabled=${busy} onClick=${press("deny")}>${tell("order.deny")}</button>`}
-      ${waits && order.lendable && html`<button type="button" disabled=${busy} onClick=${() => open("lend")}>${tell("order.lend")}…</button>`}
-      ${waits && html`<button type="button" class="primary" disabled=${busy} onClick=${press("approve")}>${tell("order.once")}</button>`}
-      ${!waits && isOpen(order) && html`<button type="button" class="danger" disabled=${busy} onClick=${press("cancel")}>${tell("order.stop")}</button>`}
-      ${order.undoable && html`<button type="button" onClick=${() => open("undo")}>${tell("order.undo")}…</button>`}
+      <${ContextLink} seq=${seq} taskSeq=${isBelowItsTask ? null : raisingTaskSeq} isOnOwnPage=${isOnOwnPage} />
+      <${OrderButtons} order=${order} busy=${busy} answerHandler=${answerHandler} onOpenDialog=${setOpenDialog} />
     </footer>
-    ${dialog === "lend" && waits && html`<${Lending} order=${order} answer=${answer} onClose=${() => open(null)} />`}
-    ${
-      dialog === "undo" &&
-      html`<${Confirm} title=${name} yes=${tell("order.undo")} work=${undo} onClose=${() => open(null)}>
-        <p class="deed"><${Exact} text=${gist(order.shown)} /></p><p>${tell("order.undo_how")}</p>
-      <//>`
-    }
+    ${openDialog === "grant" && state === "waiting" && grantDialog}
+    ${openDialog === "undo" && html`<${UndoDialog} order=${order} onClose=${closeDialog} />`}
   </div>`;
 }
 
-function Facts({ order }) {
-  const given = Object.entries(order.arguments).map(([name, value]) => [
-    name,
-    typeof value === "string" && value && value === value.trim() ? value : JSON.stringify(value),
-  ]);
-  const hidden = [order.shown, ...given.flat()].some(hides);
+/** The link to where an order came from: its coding task, or its place in the stream. */
+function ContextLink({ seq, taskSeq, isOnOwnPage }) {
+  if (taskSeq) {
+    return html`<a href=${pageUrl("work", { tab: "tasks", order: taskSeq })}>${tell("order.task")}</a>`;
+  }
+  if (isOnOwnPage) {
+    return html`<a href=${pageUrl("stream", { seq })}>${tell("order.in_stream")}</a>`;
+  }
+  return null;
+}
+
+function OrderButtons({ order, busy, answerHandler, onOpenDialog }) {
+  const isWaiting = order.state === "waiting";
+  const drawAnswer = (act, className, label) =>
+    html`<button type="button" class=${className} disabled=${busy} onClick=${answerHandler(act)}>${label}</button>`;
+  const forATimeButton = html`<button type="button" disabled=${busy} onClick=${() => onOpenDialog("grant")}>
+    ${tell("order.lend")}…
+  </button>`;
+  const undoButton = html`<button type="button" onClick=${() => onOpenDialog("undo")}>${tell("order.undo")}…</button>`;
   return html`
-    ${hidden && html`<p class="warning">${tell("order.hidden")}</p>`}
+    ${isWaiting && drawAnswer("deny", "danger", tell("order.deny"))}
+    ${isWaiting && order.lendable && forATimeButton}
+    ${isWaiting && drawAnswer("approve", "primary", tell("order.once"))}
+    ${!isWaiting && isOpen(order) && drawAnswer("cancel", "danger", tell("order.stop"))}
+    ${order.undoable && undoButton}
+  `;
+}
+
+function OrderFacts({ order }) {
+  const argumentTexts = Object.entries(order.arguments).map(([name, value]) => [name, formatArgument(value)]);
+  const hidesSomething = [order.shown, ...argumentTexts.flat()].some(hasInvisibleCharacters);
+  const expiry = html`<${Fact} name=${tell("order.expires")}><${DateTime} at=${order.expires_at} /><//>`;
+  return html`
+    ${hidesSomething && html`<p class="warning">${tell("order.hidden")}</p>`}
     <dl class="facts">
-      <dt>${tell("order.asker")}</dt><dd>${order.asker}</dd>
-      <dt>${tell("order.raised")}</dt><dd><${When} at=${order.at} /></dd>
-      ${order.state === "waiting" && html`<dt>${tell("order.expires")}</dt><dd><${When} at=${order.expires_at} /></dd>`}
-      ${order.allowed_by && html`<dt>${tell("order.allowed")}</dt><dd><a href=${link("stream", { seq: order.allowed_by })}>${tell("order.grant", { seq: order.allowed_by })}</a></dd>`}
-      ${
-        given.length > 0 &&
-        html`<dt>${tell("order.arguments")}</dt>
-        <dd><dl class="arguments">${given.map(([name, text]) => html`<dt><${Exact} text=${name} /></dt><dd><${Exact} text=${text} /></dd>`)}</dl></dd>`
-      }
+      <${Fact} name=${tell("order.asker")}>${order.asker}<//>
+      <${Fact} name=${tell("order.raised")}><${DateTime} at=${order.at} /><//>
+      ${order.state === "waiting" && expiry}
+      ${order.allowed_by && html`<${AllowedByFact} seq=${order.allowed_by} />`}
+      ${argumentTexts.length > 0 && html`<${ArgumentsFact} argumentTexts=${argumentTexts} />`}
     </dl>
   `;
 }
 
-function Lending({ order, answer, onClose }) {
-  const { act, busy, error } = useAction();
+/** A string is shown bare, unless it is empty or has white space at an end, which only quotes can show. */
+function formatArgument(value) {
+  const isPlainText = typeof value === "string" && value !== "" && value === value.trim();
+  return isPlainText ? value : JSON.stringify(value);
+}
+
+function AllowedByFact({ seq }) {
+  return html`<${Fact} name=${tell("order.allowed")}>
+    <a href=${pageUrl("stream", { seq })}>${tell("order.grant", { seq })}</a>
+  <//>`;
+}
+
+function ArgumentsFact({ argumentTexts }) {
+  const drawArgument = ([name, text]) =>
+    html`<${Fact} name=${html`<${VerbatimText} text=${name} />`}><${VerbatimText} text=${text} /><//>`;
+  return html`<${Fact} name=${tell("order.arguments")}>
+    <dl class="arguments">${argumentTexts.map(drawArgument)}</dl>
+  <//>`;
+}
+
+/** Approves an order, and grants its like for a time. `order.lendable` says exactly what that covers. */
+function ApproveForATimeDialog({ order, onApprove, onClose }) {
+  const { handlerFor, busy, error } = useOperation();
+  const approve = handlerFor(async (event) => {
+    await onApprove(event.target.duration.value);
+    onClose();
+  });
   return html`<${Dialog} title=${tell("order.name", order)} onClose=${onClose}>
-    <form class="fields" onSubmit=${act(({ target: form }) => answer("approve", form.duration.value).then(onClose))}>
+    <form class="fields" onSubmit=${approve}>
       <p>${tell("order.lend_how", order)}</p>
-      <p class="deed"><${Exact} text=${order.lendable} /></p>
+      <p class="deed"><${VerbatimText} text=${order.lendable} /></p>
       <p class="quiet">${tell("grant.open")}</p>
-      <${Duration} />
-      <${Problem} error=${error} />
+      <${DurationField} />
+      <${ErrorMessage} error=${error} />
       <footer><button class="primary" disabled=${busy}>${tell("order.lend_now")}</button></footer>
     </form>
+  <//>`;
+}
+
+function UndoDialog({ order, onClose }) {
+  async function undo() {
+    // An undo is an order of its own, so the call succeeds even if that order fails.
+    const undoOrder = await call("POST", `orders/${order.seq}`, { act: "undo" });
+    if (undoOrder.state !== "done") {
+      throw new Error(undoOrder.output || tell(`state.${undoOrder.state}`));
+    }
+    notify(undoOrder.output);
+  }
+
+  return html`<${ConfirmDialog}
+    title=${tell("order.name", order)}
+    confirmLabel=${tell("order.undo")}
+    onConfirm=${undo}
+    onClose=${onClose}
+  >
+    <p class="deed"><${VerbatimText} text=${previewOf(order.shown)} /></p>
+    <p>${tell("order.undo_how")}</p>
   <//>`;
 }

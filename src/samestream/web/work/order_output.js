@@ -1,49 +1,95 @@
-// What an action has put out: a command's text, or a coding task's progress, check and diff.
-import { Exact } from "../components/verbatim_text.js";
-import { html, useEffect, useLayoutEffect, useRef } from "../components/html.js";
+// What an order has put out: a command's text, or a coding task's progress, check and diff.
+import { html, useLayoutEffect, useRef } from "../components/html.js";
+import { VerbatimText } from "../components/verbatim_text.js";
 import { tell } from "../i18n/phrases.js";
-import { isOpen } from "./order_card.js";
+import { isCodingTask, isOpen } from "./orders.js";
 
-const LOOK = 1000; // milliseconds
+/** Within this distance of the bottom, the reader counts as being at the end. */
+const END_MARGIN_PX = 20;
+const TAB_AS_SPACES = "    ";
 
-/** A task's progress is not on the ledger, so no change tells of it. */
-export function useWatching(order, refresh) {
-  const running = order?.state === "running";
-  useEffect(() => {
-    const timer = running && setInterval(() => document.hidden || refresh(), LOOK);
-    return () => clearInterval(timer);
-  }, [running]);
-}
-
-export function Output({ order }) {
-  const { output, action } = order;
-  if (!output) return null;
-  if (isOpen(order)) return html`<${Text} title=${tell("task.so_far")} text=${output} follow />`;
-  if (action !== "code") return html`<${Text} title=${tell("order.output")} text=${output} />`;
-  const [, verdict, report] = output.match(/^(.*)\n*([^]*)/);
-  const at = report.search(/^diff --git /m);
+/** The output of an order, if it has any. */
+export function OrderOutput({ order }) {
+  const { output } = order;
+  if (!output) {
+    return null;
+  }
+  if (isOpen(order)) {
+    return html`<${OutputText} title=${tell("task.so_far")} text=${output} followsEnd />`;
+  }
+  if (!isCodingTask(order)) {
+    return html`<${OutputText} title=${tell("order.output")} text=${output} />`;
+  }
+  const { verdict, report, patch } = splitTaskOutput(output);
   return html`
     <p class="verdict">${verdict}</p>
-    ${report && html`<${Text} title=${tell("order.output")} text=${at < 0 ? report : report.slice(0, at).trimEnd()} />`}
-    ${at >= 0 && html`<h3>${tell("task.diff")}</h3><${Patch} text=${report.slice(at)} />`}
+    ${(report || patch) && html`<${OutputText} title=${tell("order.output")} text=${report} />`}
+    ${patch && html`<h3>${tell("task.diff")}</h3><${Patch} text=${patch} />`}
   `;
 }
 
-/** With `follow`, it keeps to its end unless the reader has scrolled away. */
-function Text({ title, text, follow }) {
-  const [box, atEnd] = [useRef(), useRef(true)];
-  useLayoutEffect(() => void (follow && atEnd.current && (box.current.scrollTop = box.current.scrollHeight)), [text]);
-  const scrolled = ({ target }) => (atEnd.current = target.scrollHeight - target.scrollTop - target.clientHeight < 20);
-  return html`<h3>${title}</h3><pre class="output" tabindex="0" ref=${box} onScroll=${scrolled}>${text}</pre>`;
+/** The output of a coding task is a line with its verdict, then a report, and then a diff if it changed anything. */
+function splitTaskOutput(output) {
+  const [, verdict, rest] = output.match(/^(.*)\n*([^]*)/);
+  const patchStart = rest.search(/^diff --git /m);
+  if (patchStart < 0) {
+    return { verdict, report: rest, patch: "" };
+  }
+  return { verdict, report: rest.slice(0, patchStart).trimEnd(), patch: rest.slice(patchStart) };
 }
 
+/** A box of text. With `followsEnd` it keeps its end in view as it grows, unless the reader has scrolled away. */
+function OutputText({ title, text, followsEnd }) {
+  const boxRef = useRef();
+  const isAtEnd = useRef(true);
+
+  useLayoutEffect(() => {
+    if (followsEnd && isAtEnd.current) {
+      boxRef.current.scrollTop = boxRef.current.scrollHeight;
+    }
+  }, [text]);
+
+  function onScroll(event) {
+    const box = event.target;
+    isAtEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < END_MARGIN_PX;
+  }
+
+  return html`
+    <h3>${title}</h3>
+    <pre class="output" tabindex="0" ref=${boxRef} onScroll=${onScroll}>${text}</pre>
+  `;
+}
+
+/** A diff in git's format. */
 function Patch({ text }) {
-  let heading = false;
-  const draw = (line) => {
-    heading = line.startsWith("diff --git ") || (heading && !line.startsWith("@@"));
-    const shown = html`<${Exact} text=${line.replaceAll("\t", "    ") || " "} />`;
-    if (heading || line.startsWith("@@")) return html`<span class=${line[0] === "d" ? "file" : "place"}>${shown}</span>`;
-    return html`<${{ "+": "ins", "-": "del" }[line[0]] ?? "span"}>${shown}<//>`;
-  };
-  return html`<div class="diff patch">${text.split("\n").map(draw)}</div>`;
+  const drawnLines = [];
+  // A file's header runs up to its first hunk. Its "---" and "+++" lines must not be drawn as changes.
+  let isInFileHeader = false;
+  for (const line of text.split("\n")) {
+    if (line.startsWith("diff --git ")) {
+      isInFileHeader = true;
+    } else if (line.startsWith("@@")) {
+      isInFileHeader = false;
+    }
+    drawnLines.push(drawPatchLine(line, isInFileHeader));
+  }
+  return html`<div class="diff patch">${drawnLines}</div>`;
+}
+
+function drawPatchLine(line, isInFileHeader) {
+  // A tab would be marked as an invisible character, and an empty line would have no height.
+  const content = html`<${VerbatimText} text=${line.replaceAll("\t", TAB_AS_SPACES) || " "} />`;
+  if (isInFileHeader && line.startsWith("d")) {
+    return html`<span class="file">${content}</span>`; // It is "diff --git", or else "deleted file".
+  }
+  if (isInFileHeader || line.startsWith("@@")) {
+    return html`<span class="place">${content}</span>`;
+  }
+  if (line.startsWith("+")) {
+    return html`<ins>${content}</ins>`;
+  }
+  if (line.startsWith("-")) {
+    return html`<del>${content}</del>`;
+  }
+  return html`<span>${content}</span>`;
 }

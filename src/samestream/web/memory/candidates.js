@@ -1,0 +1,42 @@
+// The changes to notes that wait for the owner to accept or reject them.
+import { Diff, EmptyState, ErrorMessage, Section } from "../components/elements.js";
+import { useOperation } from "../components/hooks.js";
+import { html } from "../components/html.js";
+import { EntryLinks } from "../components/links.js";
+import { call, useGet } from "../connection/api.js";
+import { tell } from "../i18n/phrases.js";
+
+const MAX_CANDIDATES = 200;
+
+/** A card for each change that waits, with the words that it rests on. */
+export function Candidates() {
+  const { value: candidates } = useGet("memory/candidates");
+  const operation = useOperation();
+  if (candidates?.length === 0) {
+    return html`<${EmptyState} code="memory.none_waits" />`;
+  }
+  const drawCandidate = (candidate) =>
+    html`<${Candidate} key=${candidate.seq} candidate=${candidate} operation=${operation} />`;
+  return html`
+    <${ErrorMessage} error=${operation.error} />
+    ${candidates?.slice(0, MAX_CANDIDATES).map(drawCandidate)}
+  `;
+}
+
+function Candidate({ candidate, operation }) {
+  const { handlerFor, busy } = operation;
+  const route = `memory/candidates/${candidate.seq}`;
+  const reject = handlerFor(() => call("POST", route, { accept: false }));
+  const accept = handlerFor(() => call("POST", route, { accept: true }));
+
+  const why = tell(`doubt.${candidate.why ?? "policy"}`);
+  const aside = html`<span class="quiet">${tell("memory.waits", { why })}</span>`;
+  return html`<${Section} title="${candidate.path} · #${candidate.seq}" aside=${aside}>
+    <${Diff} text=${candidate.diff} />
+    <blockquote>${candidate.quote} <${EntryLinks} seqs=${candidate.sources} /></blockquote>
+    <footer>
+      <button type="button" disabled=${busy} onClick=${reject}>${tell("memory.reject")}</button>
+      <button type="button" class="primary" disabled=${busy} onClick=${accept}>${tell("memory.accept")}</button>
+    </footer>
+  <//>`;
+}

@@ -1,0 +1,94 @@
+// The dialog that adds a job.
+import { Dialog } from "../components/dialogs.js";
+import { ErrorMessage } from "../components/elements.js";
+import { useOperation } from "../components/hooks.js";
+import { html, useState } from "../components/html.js";
+import { call } from "../connection/api.js";
+import { useConnection } from "../connection/connection.js";
+import { tell } from "../i18n/phrases.js";
+import { nonEmptyLines } from "./forms.js";
+
+/** The kinds of job, each with the types of schedule that it can have. A type is also its field in the request. */
+const SCHEDULE_TYPES_BY_KIND = {
+  reminder: ["at", "every", "cron"],
+  task: ["at", "every", "cron"],
+  goal: ["at"],
+};
+const DEFAULT_SCHEDULE_TYPE = "at";
+
+/** The dialog. Its fields follow the kind of job that is chosen. */
+export function NewJobDialog({ onClose }) {
+  const { status } = useConnection();
+  const [kind, setKind] = useState("reminder");
+  const [chosenType, setChosenType] = useState(DEFAULT_SCHEDULE_TYPE);
+  const { handlerFor, busy, error } = useOperation();
+
+  const pairedChannels = status.channels.filter((channel) => channel.paired);
+  const scheduleType = SCHEDULE_TYPES_BY_KIND[kind].includes(chosenType) ? chosenType : DEFAULT_SCHEDULE_TYPE;
+
+  const save = handlerFor(async (event) => {
+    const { text, when, to = "", wants = "" } = Object.fromEntries(new FormData(event.target));
+    await call("POST", "jobs", { kind, text, [scheduleType]: when.trim(), to, grants: nonEmptyLines(wants) });
+    onClose();
+  });
+
+  return html`<${Dialog} title=${tell("job.add")} onClose=${onClose}>
+    <form class="fields" onSubmit=${save}>
+      <${KindField} kind=${kind} onChange=${setKind} />
+      <label>
+        ${tell("job.text")}
+        <textarea name="text" rows="2" required maxlength="4000" autofocus dir="auto" />
+      </label>
+      <${ScheduleFields} kind=${kind} scheduleType=${scheduleType} onChangeType=${setChosenType} />
+      ${pairedChannels.length > 0 && html`<${ChannelField} channels=${pairedChannels} />`}
+      ${kind !== "reminder" && html`<${GrantsField} />`}
+      <${ErrorMessage} error=${error} />
+      <footer><button class="primary" disabled=${busy}>${tell("memory.add")}</button></footer>
+    </form>
+  <//>`;
+}
+
+function KindField({ kind, onChange }) {
+  const drawChoice = (name) =>
+    html`<label class="tick">
+      <input type="radio" name="kind" checked=${name === kind} onChange=${() => onChange(name)} />
+      <span><b>${tell(`job.${name}`)}</b> ${tell(`job.${name}_how`)}</span>
+    </label>`;
+  return html`<fieldset>
+    <legend class="unseen">${tell("job.kind")}</legend>
+    ${Object.keys(SCHEDULE_TYPES_BY_KIND).map(drawChoice)}
+  </fieldset>`;
+}
+
+function ScheduleFields({ kind, scheduleType, onChangeType }) {
+  // The key empties the field when the type changes, since what was typed for one type does not fit another.
+  return html`
+    <label>
+      ${tell("job.when")}
+      <select value=${scheduleType} onChange=${(event) => onChangeType(event.target.value)}>
+        ${SCHEDULE_TYPES_BY_KIND[kind].map((type) => html`<option value=${type}>${tell(`job.${type}`)}</option>`)}
+      </select>
+    </label>
+    <label key=${scheduleType}>
+      ${tell(`job.${scheduleType}_how`)}
+      <input name="when" required=${kind !== "goal"} autocomplete="off" autocapitalize="off" />
+    </label>
+  `;
+}
+
+function ChannelField({ channels }) {
+  return html`<label>
+    ${tell("job.to")}
+    <select name="to">
+      <option value="">${tell("job.to_any")}</option>
+      ${channels.map(({ name }) => html`<option value=${name}>${tell(`origin.${name}`)}</option>`)}
+    </select>
+  </label>`;
+}
+
+function GrantsField() {
+  return html`<label>
+    ${tell("job.wants")}
+    <textarea name="wants" rows="2" autocapitalize="off" spellcheck=${false} />
+  </label>`;
+}
