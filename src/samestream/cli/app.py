@@ -1,4 +1,4 @@
-"""The program. Whatever is slow to import is imported by the command that needs it."""
+"""This is the entry point of the `samestream` command. It runs one command, or with none, the chat."""
 
 import os
 import signal
@@ -10,58 +10,85 @@ import click
 
 from samestream import i18n
 from samestream.cli.command_table import LazyCommands
-from samestream.cli.terminal.confirmations import need_terminal
-from samestream.cli.terminal.connection import chat_line
-from samestream.cli.terminal.options import with_trust
-from samestream.cli.terminal.output import note
+from samestream.cli.terminal.confirmations import require_terminal
+from samestream.cli.terminal.connection import chat_connection, hang_up
+from samestream.cli.terminal.options import trust_option
+from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection, dial
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
-# These work on the resident's machine.
-AT_HOME = ("serve", "start", "stop", "setup", "verify", "recover", "service", "backup", "export")
+# These commands act on the persona's own files or process, so they are refused on a machine that is only paired.
+LOCAL_COMMANDS = ("serve", "start", "stop", "setup", "verify", "recover", "service", "backup", "export")
 
 
 @click.group(
-    commands=LazyCommands(), invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    commands=LazyCommands(),
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="samestream")
-@with_trust
+@trust_option
 @click.pass_context
 def commands(context: click.Context, trust: str | None) -> None:
     """A personal AI agent that never starts a new chat.
 
     With no command, chat in the terminal. The persona lives in $SAMESTREAM_HOME, by default ~/.samestream.
     """
-    if context.invoked_subcommand and trust is not None:
+    command_name = context.invoked_subcommand
+    if command_name and trust is not None:
         raise click.UsageError(tell("trust.misplaced"))
-    if context.invoked_subcommand in AT_HOME and Home().remote.exists() and not Home().has_life:
-        raise SamestreamError("remote.there", path=Home().remote)
-    if (chat := os.environ.get("SAMESTREAM_CHAT", "")).isdecimal():  # the resident runs this for a chat app
-        chat_line.set(Connection(Home(), start=False, chat=int(chat)))
-    if context.invoked_subcommand is None:
-        from samestream.cli.chat import say
-        from samestream.cli.chat.chat_loop import TerminalChat
+    if command_name in LOCAL_COMMANDS:
+        _require_local_persona(Home())
 
-        need_terminal("terminal.needed")
-        home = Home()
-        if not (
-            home.is_running() or home.remote.exists() or home.persona_key.exists() or load_config(home.config).models
-        ):
-            context.invoke(commands.commands["setup"])
-        with dial(home, trust) as connection:
-            chat_line.set(connection)
-            TerminalChat(connection, commands, run).run()
-            say.hang_up(connection, settle=True)
+    # When the owner types a command in a chat app, the resident runs this program with the chat's number set.
+    chat_number = os.environ.get("SAMESTREAM_CHAT", "")
+    if chat_number.isdecimal():
+        chat_connection.set(Connection(Home(), start=False, chat=int(chat_number)))
+
+    if command_name is None:
+        _open_chat(context, trust)
+
+
+def main() -> None:
+    """Run the command that is on the command line, and exit with its status."""
+    # A broken config must not stop every command. One that needs the config reports what is wrong with it.
+    with suppress(SamestreamError):
+        configured_language = load_config(Home().config).language
+        if configured_language:
+            i18n.language.set(configured_language)
+
+    # Closing the terminal must unwind the stack, so that a visit which this process opened is closed too.
+    # Under nohup the signal is ignored, and that is left as it is.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+
+    exit_status = run(sys.argv[1:])
+
+    connection = chat_connection.get()
+    if connection:
+        connection.close()
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # The pipe is closed or the disk is full. An ordinary exit would flush again, and print that error.
+        os._exit(1)
+    sys.exit(exit_status)
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run one command, print any error that it raises, and return its exit status.
+
+    It never exits the process, because the chat runs its slash commands through it.
+    """
     try:
-        return int(commands.main(arguments, "samestream", standalone_mode=False) or 0)
+        exit_status = commands.main(arguments, prog_name="samestream", standalone_mode=False)
+        return int(exit_status or 0)
     except SamestreamError as error:
-        note(str(error), colour="red")
+        print_notice(str(error), colour="red")
         return error.exit_status
     except click.ClickException as error:
         error.show()
@@ -69,26 +96,33 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return 1
     except OSError as error:
-        note(
-            tell(
-                "file.trouble" if error.filename else "file.unnamed", path=error.filename, why=error.strerror or error
-            ),
-            colour="red",
-        )
+        phrase_code = "file.trouble" if error.filename else "file.unnamed"
+        print_notice(tell(phrase_code, path=error.filename, why=error.strerror or error), colour="red")
         return 1
 
 
-def main() -> None:
-    with suppress(SamestreamError):  # the command that needs the config says what is wrong with it
-        i18n.language.set(load_config(Home().config).language or i18n.language.get())
-    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # so that a visit of its own closes with the terminal
-        signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    status = run(sys.argv[1:])
-    if line := chat_line.get():
-        line.close()
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os._exit(1)
-    sys.exit(status)
+def _require_local_persona(home: Home) -> None:
+    if home.remote.exists() and not home.has_life:
+        raise SamestreamError("remote.there", path=home.remote)
+
+
+def _open_chat(context: click.Context, trust: str | None) -> None:
+    """Chat until the owner leaves. On a new home, run `setup` first."""
+    from samestream.cli.chat.chat_loop import TerminalChat
+    from samestream.cli.setup.setup_command import setup
+
+    require_terminal("terminal.needed")
+    home = Home()
+    if not _is_set_up(home):
+        context.invoke(setup)
+    with dial(home, trust) as connection:
+        chat_connection.set(connection)
+        TerminalChat(connection, command_names=commands.commands, run_command=run).run()
+        hang_up(connection, settle=True)
+
+
+def _is_set_up(home: Home) -> bool:
+    """Return whether the home has a persona, is paired with one, or at least names a model."""
+    if home.is_running() or home.remote.exists() or home.persona_key.exists():
+        return True
+    return bool(load_config(home.config).models)

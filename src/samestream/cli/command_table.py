@@ -1,8 +1,8 @@
-"""The table of all commands, which says in which module each is defined.
+"""This module holds the table of all commands, which says where each is defined. A new command needs a row here.
 
 A command's module is imported only when that command is looked up, so `samestream say` does not pay for the others.
 `samestream --help` imports them all. A command therefore imports whatever is slow to load, such as the ledger or a
-model's adapter, inside its function.
+model's adapter, inside its function, and so does any module that it imports at the top.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,10 +13,10 @@ import click
 # Each location is "module:attribute", below `samestream.cli`. The chat's /help lists the commands in this order.
 COMMAND_LOCATIONS = {
     "setup": "setup.setup_command:setup",
-    "backup": "custody.backups:backup",
-    "restore": "custody.backups:restore",
+    "backup": "custody.backups:write_backup",
+    "restore": "custody.backups:restore_backup",
     "recover": "custody.recover:recover",
-    "export": "custody.export:export",
+    "export": "custody.export:export_life",
     "archive": "custody.archive:archive",
     "rotate-key": "custody.rotate_key:rotate_key",
     "pair": "identity.pairing:pair",
@@ -30,15 +30,15 @@ COMMAND_LOCATIONS = {
     "sleep": "sleep.sleep:sleep",
     "recall": "recall.recall:recall",
     "memory": "memory.notes:memory",
-    "import": "imports.import_command:import_",
-    "move": "custody.move:move",
+    "import": "imports.import_command:import_or_undo",
+    "move": "custody.move:move_persona",
     "nodes": "custody.nodes:nodes",
     "forget": "erasure.forget_and_erase:forget",
     "erase": "erasure.forget_and_erase:erase",
-    "serve": "resident.process:serve",
+    "serve": "resident.process:serve_in_foreground",
     "start": "resident.process:start",
     "stop": "resident.process:stop",
-    "status": "resident.status:status",
+    "status": "resident.status:show_status",
     "doctor": "setup.doctor:doctor",
     "verify": "ledger.verify:verify",
     "say": "chat.say:say",

@@ -49,8 +49,8 @@ def machine(tmp_path, model, monkeypatch, capsys):
     machine = Machine(tmp_path, Life(tmp_path / ODD).configure(model), capsys)
     (tmp_path / f"venv {ODD}").symlink_to(sys.prefix)
     python = tmp_path / f"venv {ODD}" / Path(sys.executable).relative_to(sys.prefix)
-    monkeypatch.setattr(service_manager, "SERVE", (str(python), *service_manager.SERVE[1:]))
-    monkeypatch.setattr(service, "Manager", systemd.Systemd)
+    monkeypatch.setattr(service_manager, "SERVE_COMMAND", (str(python), *service_manager.SERVE_COMMAND[1:]))
+    monkeypatch.setattr(service, "PlatformManager", systemd.Systemd)
     paths = {"HOME": machine.user, "XDG_CONFIG_HOME": machine.user / "settings", "PATH": machine.state}
     for name, path in (paths | {"SAMESTREAM_HOME": machine.life.path}).items():
         monkeypatch.setenv(name, str(path))
@@ -60,7 +60,7 @@ def machine(tmp_path, model, monkeypatch, capsys):
 
 @pytest.fixture(params=[systemd.Systemd, launchd.Launchd])
 def either(request, machine, monkeypatch):
-    monkeypatch.setattr(service, "Manager", request.param)
+    monkeypatch.setattr(service, "PlatformManager", request.param)
     return machine
 
 
@@ -89,8 +89,8 @@ def test_installing_twice_and_removing_twice(either):
 
 
 def test_it_restarts_only_after_a_failure_and_each_home_has_its_own(machine):
-    assert "\nRestart=on-failure\n" in systemd.Systemd(Home()).text()
-    assert plistlib.loads(launchd.Launchd(Home()).text().encode())["KeepAlive"] == {"SuccessfulExit": False}
+    assert "\nRestart=on-failure\n" in systemd.Systemd(Home()).definition()
+    assert plistlib.loads(launchd.Launchd(Home()).definition().encode())["KeepAlive"] == {"SuccessfulExit": False}
     homes = Home("~/.samestream"), Home(), Home("~/other")
     for kind, usual in ((systemd.Systemd, "samestream.service"), (launchd.Launchd, "local.samestream.plist")):
         names = [kind(home).path.name for home in homes]
@@ -107,7 +107,7 @@ def test_it_warns_of_secrets_that_are_only_in_the_environment_and_of_linger(mach
     assert "SHELL_KEY" in said
     assert "FILED_KEY" not in said
     assert "loginctl enable-linger" in said
-    assert KEY not in said + machine.files()[0].read_text() + launchd.Launchd(Home()).text()
+    assert KEY not in said + machine.files()[0].read_text() + launchd.Launchd(Home()).definition()
     (machine.state / "linger").touch()
     assert "enable-linger" not in machine.run("install")
 
@@ -115,7 +115,7 @@ def test_it_warns_of_secrets_that_are_only_in_the_environment_and_of_linger(mach
 @pytest.mark.parametrize("verb", ["show-environment", "daemon-reload", "enable", "restart", "bootstrap"])
 def test_a_failing_manager_leaves_nothing_behind_and_a_resident_running(machine, monkeypatch, verb):
     if verb == "bootstrap":
-        monkeypatch.setattr(service, "Manager", launchd.Launchd)
+        monkeypatch.setattr(service, "PlatformManager", launchd.Launchd)
     machine.life.run("start")
     (machine.state / "fail").write_text(verb)
     assert "failed: Failed to connect to bus" in machine.run("install", 1)
@@ -135,8 +135,8 @@ def test_a_failure_keeps_the_unit_that_was_there(machine):
 
 
 def test_a_resident_that_does_not_come_up_is_not_left_installed(machine, monkeypatch):
-    monkeypatch.setattr(service_manager, "SERVE", (sys.executable, "-c", "exit(1)"))
-    monkeypatch.setattr(service, "PATIENCE", 0.3)
+    monkeypatch.setattr(service_manager, "SERVE_COMMAND", (sys.executable, "-c", "exit(1)"))
+    monkeypatch.setattr(service, "START_WAIT_SECONDS", 0.3)
     assert "journalctl --user -u samestream-" in machine.run("install", 1)
     assert not machine.files()
 
@@ -155,7 +155,7 @@ def test_what_cannot_be_installed_is_explained(machine, monkeypatch):
 @pytest.mark.skipif(not ANALYZE, reason="needs systemd-analyze")
 def test_systemd_itself_reads_the_unit_as_it_is_meant(machine, tmp_path):
     unit = tmp_path / "samestream.service"
-    unit.write_text(systemd.Systemd(Home()).text())
+    unit.write_text(systemd.Systemd(Home()).definition())
     env = os.environ | {"XDG_RUNTIME_DIR": str(machine.user)}
     command = [ANALYZE, "verify", "--user", "--man=no", "--generators=no", unit]
     done = subprocess.run(command, env=env, capture_output=True, text=True)

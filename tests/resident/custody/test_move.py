@@ -12,7 +12,7 @@ from support.telegram_chats import ask as ask_bot
 pytestmark = pytest.mark.sqlite_only
 
 STEPS = [
-    "after:cli.custody.node_orders.approve",
+    "after:cli.custody.node_orders.carry_out",
     "before:custody.restore.arrive",
     "before:custody.restore._place",
     "after:ledger.audit.pour",

@@ -32,7 +32,7 @@ def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
         assert all(json.loads(blocks.rich(each)["blocks"]) for each in blocks.parts(text, markdown=True))
         done, rest = markdown.split_finished(text)
         assert text in (rest, f"{done}\n{rest}")
-        assert "\0" not in markdown.drawn(text)
+        assert "\0" not in markdown.render_markdown(text)
 
 
 @tried(60)

@@ -1,239 +1,242 @@
-"""The terminal chat. The prompt stays live while a reply streams, so the owner can steer or interrupt."""
+"""This module holds the terminal chat's main loop, which sends what the owner types and runs slash commands.
 
-import contextvars
+The prompt stays live while a reply streams, so that the owner can steer or interrupt it. Replies are therefore shown by
+another thread, which `turn_follower.py` runs.
+"""
+
 import os
 import re
 import shlex
-import threading
-import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from queue import Empty, SimpleQueue
+from collections.abc import Callable, Iterable, Sequence
 
-import click
-from msgspec.structs import replace
-from prompt_toolkit import ANSI, PromptSession
-from prompt_toolkit.filters import Condition
-from prompt_toolkit.patch_stdout import patch_stdout
-from prompt_toolkit.styles import Style
-
-from samestream.cli.chat import composer
-from samestream.cli.chat.screen import PROMPT, Screen
-from samestream.cli.media.attachments import uploads
-from samestream.cli.trust.contract_summary import brief
+from samestream.cli.chat.composer import Composer
+from samestream.cli.chat.screen import Screen
+from samestream.cli.chat.turn_follower import TurnFollower
+from samestream.cli.media.attachments import read_attachments
+from samestream.cli.trust.contract_summary import summarize_contract
 from samestream.client.connection import Connection
-from samestream.core.api import turn
-from samestream.core.api.events import DoneEvent, FailedEvent
 from samestream.core.api.history import LoggedEntry
-from samestream.core.api.status import Status
 from samestream.core.api.trust import TrustInfo
-from samestream.core.api.work import WorkUpdates
+from samestream.core.api.turn import FileUpload
 from samestream.errors import MessageError, SamestreamError
 from samestream.i18n import tell
 
-ELSEWHERE = ("serve", "service", "start", "mcp", "join", "restore", "move")  # commands that are no use in a chat
-RECENT = 6  # messages and replies shown on opening
-STYLE = Style.from_dict({"bottom-toolbar": "noreverse fg:ansibrightblack"})
+COMMANDS_NOT_IN_CHAT = ("serve", "service", "start", "mcp", "join", "restore", "move")
+ENTRIES_SHOWN_ON_OPENING = 6
+
+# The name must be a whole word, so that a path such as /etc/hosts can begin a message.
+SLASH_COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
+SAY_COMMAND = re.compile(r"(?i)/say\b")
+SAY_WITH_OPTION = re.compile(r"(?i)/say\s+--(trust|attach)\b")
 
 
 class TerminalChat:
-    def __init__(self, connection: Connection, commands: click.Group, run_command: Callable[[Sequence[str]], int]):
-        self._connection, self._run_command, self._screen = connection, run_command, Screen()
-        names = [name for name in commands.commands if name not in ELSEWHERE]
-        self._commands = {name: tell(f"command.{name}") for name in ("help", "attach", *names, "quit")}
-        self._files: list[turn.FileUpload] = []  # for the next message
-        self._keys: dict[str, str] = {}  # of texts that may have arrived, so that sending one again stores it once
-        connection.finder.on_wait = lambda: self._screen.show_note(tell("remote.waiting"))
-        self._unanswered: set[int] = set()
-        self._agreed: TrustInfo | None = None  # the terms that the owner last saw here
-        self._held: list[int] = []  # until the contract is renewed
-        self._to_follow: SimpleQueue[int] = SimpleQueue()
-        self._session: PromptSession[str] = PromptSession(
-            lambda: ANSI(self._screen.above_prompt(bool(self._unanswered)) + PROMPT),
-            multiline=True,
-            prompt_continuation="  ",
-            bottom_toolbar=lambda: self._screen.status_line(connection.receipt),
-            completer=composer.CommandCompleter(self._commands),
-            complete_while_typing=Condition(lambda: self._session.default_buffer.text.startswith("/")),
-            history=composer.InputHistory(connection.home, self._is_instant),
-            key_bindings=composer.bindings(self._interrupt),
-            erase_when_done=True,
-            style=STYLE,
-            refresh_interval=1,
+    """Runs one chat on one connection. `run_command` runs a command of the program, and returns its exit status."""
+
+    def __init__(
+        self, connection: Connection, command_names: Iterable[str], run_command: Callable[[Sequence[str]], int]
+    ) -> None:
+        self._connection = connection
+        self._run_command = run_command
+        self._screen = Screen()
+        self._command_descriptions = _describe_commands(command_names)
+        self._attachments: list[FileUpload] = []  # These go with the next message.
+        # A send that failed may still have arrived. If the text is sent again with the same key, it is stored once.
+        self._keys_by_text: dict[str, str] = {}
+        self._last_seen_trust: TrustInfo | None = None
+        self._is_over = False
+
+        connection.finder.on_wait = lambda: self._screen.show_notice(tell("remote.waiting"))
+        self._composer = Composer(
+            connection.home,
+            self._command_descriptions,
+            above_prompt=lambda: self._screen.above_prompt(is_busy=self._follower.is_busy),
+            status_line=lambda: self._screen.status_line(connection.receipt),
+            is_instant_visit=self._is_instant_visit,
+            interrupt=lambda: self._follower.interrupt(),
         )
-        self._session.app.min_redraw_interval = 0.03
+        self._follower: TurnFollower = TurnFollower(connection, self._screen, redraw=self._composer.redraw)
 
     def run(self) -> None:
-        self._screen.show_note(tell("terminal.welcome"))
-        past = f"/v1/entries?last={RECENT}"
-        for entry in () if self._connection.widest else self._connection.call("GET", past, list[LoggedEntry]):
-            self._screen.show_past(entry)
-        self._refresh()
-        self._agreed, self._heard = self._screen.status.trust, self._screen.status.seq or 0
-        if self._screen.status.orders:
-            self._screen.show_note(tell("work.waiting", count=self._screen.status.orders), "cyan")
-        if not self._screen.status.sleeping:
-            self._show_news()
+        """Show where the conversation stands, and chat until the owner leaves."""
+        self._show_opening()
+        self._last_seen_trust = self._screen.status.trust
         for seq in self._screen.status.waiting:
-            self._await(seq)
-        threading.Thread(target=contextvars.copy_context().run, args=[self._follow], daemon=True).start()
-        draft, leaving = "", False
+            self._follower.follow(seq)
+        self._follower.start()
+
+        draft = ""
+        while not self._is_over:
+            text = self._read_input(draft)
+            if text is None:
+                return
+            draft = self._handle_input(text)
+
+    def _show_opening(self) -> None:
+        """Show the welcome, the last few messages and replies, and whatever waits for the owner."""
+        self._screen.show_notice(tell("terminal.welcome"))
+        # A limited device may not read the history.
+        if not self._connection.widest:
+            path = f"/v1/entries?last={ENTRIES_SHOWN_ON_OPENING}"
+            for entry in self._connection.call("GET", path, list[LoggedEntry]):
+                self._screen.show_past_entry(entry)
+
+        self._follower.refresh_status()
+        status = self._screen.status
+        if status.orders:
+            self._screen.show_notice(tell("work.waiting", count=status.orders), "cyan")
+        # Asking for notices waits for a sleep to end, and that would hold up the prompt.
+        if not status.sleeping:
+            self._follower.show_notices()
+
+    def _read_input(self, draft: str) -> str | None:
+        """Return what the owner enters, or None if they leave by Ctrl-D or by a second Ctrl-C."""
+        is_warned = False
         while True:
             try:
-                with patch_stdout(raw=True):
-                    text = self._session.prompt(default=draft)
+                return self._composer.prompt(draft)
             except EOFError:
-                return
+                return None
             except KeyboardInterrupt:
-                if leaving:
-                    return
-                self._screen.show_note(tell("terminal.leave"))
-                draft, leaving = "", True
-                continue
-            draft, leaving = "", False
-            if not re.match(r"/[A-Za-z]+(\s|$)", text):  # so that /etc/hosts can begin a message
-                draft = self._send(text)
-            elif text[1:].split()[0].lower() not in (*self._commands, "exit"):
-                self._screen.show_note(tell("terminal.no_command"), "red")
-                draft = text
-            elif re.match(r"(?i)/say\s+--(trust|attach)\b", text):
-                self._screen.show_note(tell("terminal.no_option"), "red")
-                draft = text
-            elif re.match(r"(?i)/say\b", text):
-                draft = text if self._send(text[4:].strip()) else ""
-            elif not self._command(text):
-                return
+                if is_warned:
+                    return None
+                self._screen.show_notice(tell("terminal.leave"))
+                draft = ""
+                is_warned = True
 
-    def _send(self, text: str) -> str:
-        """Gives the text back if it was not accepted, so that it is not lost."""
-        self._refresh()
-        agreed, self._agreed = self._agreed, self._screen.status.trust or self._agreed
-        if agreed and self._agreed and _terms(self._agreed) != _terms(agreed):  # by another line
-            self._screen.show_note(tell("trust.changed", terms=brief(self._agreed)))
+    def _handle_input(self, text: str) -> str:
+        """Send the text or run it as a command. Return what the next prompt begins with, so that no input is lost."""
+        if not SLASH_COMMAND.match(text):
+            return self._send(text)
+
+        name = text[1:].split()[0].lower()
+        if name not in self._command_descriptions and name != "exit":
+            self._screen.show_notice(tell("terminal.no_command"), "red")
             return text
-        try:
-            seq = self._connection.send(text, self._keys.setdefault(text, os.urandom(16).hex()), self._files)
-        except SamestreamError as error:
-            self._screen.show_note(str(error), "red")
-            return "" if isinstance(error, MessageError) else text
-        self._screen.show_own(text, [each.name for each in self._files])
-        self._files, self._keys = [], {}
-        self._await(seq)
+        # The option would be sent as text, while the owner took it to apply.
+        if SAY_WITH_OPTION.match(text):
+            self._screen.show_notice(tell("terminal.no_option"), "red")
+            return text
+        if SAY_COMMAND.match(text):
+            unsent_text = self._send(text[len("/say") :].strip())
+            return text if unsent_text else ""
+        self._run_slash_command(text)
         return ""
 
-    def _command(self, text: str) -> bool:
-        """False to leave the chat."""
-        self._screen.show_own(text)
+    def _send(self, text: str) -> str:
+        """Send a message. Return the text if it was not accepted and is worth sending again, and otherwise ""."""
+        self._follower.refresh_status()
+        if self._warn_if_terms_changed():
+            return text
+
+        key = self._keys_by_text.setdefault(text, os.urandom(16).hex())
         try:
-            name, *arguments = shlex.split(text[1:])
-        except ValueError:  # an open quote
-            name, *arguments = text[1:].split()
-        if (name := name.lower()) in ("quit", "exit"):
+            seq = self._connection.send(text, key, self._attachments)
+        except SamestreamError as error:
+            self._screen.show_notice(str(error), "red")
+            return "" if isinstance(error, MessageError) else text
+
+        self._screen.show_owner_message(text, [attachment.name for attachment in self._attachments])
+        self._attachments = []
+        self._keys_by_text = {}
+        self._follower.follow(seq)
+        return ""
+
+    def _warn_if_terms_changed(self) -> bool:
+        """Warn once if another line has changed the contract, and return whether it has.
+
+        The owner wrote the message under the terms that they last saw here, so it is not sent under others unasked.
+        """
+        previous = self._last_seen_trust
+        current = self._screen.status.trust
+        if not current:
             return False
-        if name == "help":
-            listed = "\n".join(f"/{name:<12}{text}" for name, text in self._commands.items())
-            self._screen.show_note(f"{listed}\n\n{tell('terminal.keys')}")
-        elif name == "attach":
-            self._attach(arguments)
-        else:
-            stops = name == "stop" and not arguments and not self._connection.home.remote.exists()
-            if stops:  # a visit of its own is closed while that can be done
-                for notice in self._connection.close():
-                    self._screen.show_note(notice.message)
-            self._run_command([name, *arguments])
-            print(flush=True)
-            if name == "erase":  # or the arrow keys would still bring it back
-                history = composer.InputHistory(self._connection.home, self._is_instant)
-                self._session.history = self._session.default_buffer.history = history
-            if stops:
-                return False
-            self._refresh()
-            if name == "trust":
-                self._agreed = self._screen.status.trust
-                held, self._held = self._held, []
-                for seq in held:
-                    self._await(seq)
+        self._last_seen_trust = current
+        if not previous or _has_same_terms(previous, current):
+            return False
+        self._screen.show_notice(tell("trust.changed", terms=summarize_contract(current)))
         return True
 
+    def _run_slash_command(self, text: str) -> None:
+        """Run one of the chat's own commands, or else one of the program's."""
+        self._screen.show_owner_message(text)
+        name, *arguments = _split_words(text[1:])
+        name = name.lower()
+        if name in ("quit", "exit"):
+            self._is_over = True
+        elif name == "help":
+            self._show_help()
+        elif name == "attach":
+            self._attach(arguments)
+        elif name == "stop" and not arguments and not self._connection.home.remote.exists():
+            self._stop_resident()
+        else:
+            self._run_program_command(name, arguments)
+
+    def _show_help(self) -> None:
+        lines = [f"/{name:<12}{description}" for name, description in self._command_descriptions.items()]
+        self._screen.show_notice("\n".join(lines) + "\n\n" + tell("terminal.keys"))
+
     def _attach(self, paths: Sequence[str]) -> None:
+        """Add these files to the next message. With no paths, drop those that were added."""
+        if not paths:
+            self._attachments = []
         try:
-            self._files = uploads(paths, self._files) if paths else []
+            self._attachments = read_attachments(paths, already_attached=self._attachments)
         except SamestreamError as error:
-            return self._screen.show_note(str(error), "red")
-        names = ", ".join(each.name for each in self._files)
-        self._screen.show_note(tell("attached.ready", names=names) if names else tell("attached.none"))
+            self._screen.show_notice(str(error), "red")
+            return
+        names = ", ".join(attachment.name for attachment in self._attachments)
+        if names:
+            self._screen.show_notice(tell("attached.ready", names=names))
+        else:
+            self._screen.show_notice(tell("attached.none"))
 
-    def _is_instant(self) -> bool:
-        return bool((trust := self._screen.status.trust) and trust.scope == "instant")
+    def _stop_resident(self) -> None:
+        """Stop the resident and end the chat. A visit of the chat's own is closed first, while that can be done."""
+        for notice in self._connection.close():
+            self._screen.show_notice(notice.message)
+        self._run_command(["stop"])
+        print(flush=True)
+        self._is_over = True
 
-    def _await(self, seq: int) -> None:
-        self._unanswered.add(seq)
-        self._to_follow.put(seq)
+    def _run_program_command(self, name: str, arguments: Sequence[str]) -> None:
+        """Run `samestream NAME ARGUMENTS`, and bring the chat up to date with what it may have changed."""
+        self._run_command([name, *arguments])
+        print(flush=True)
+        if name == "erase":
+            # Otherwise the arrow keys would still bring back the erased text.
+            self._composer.reload_history()
+        self._follower.refresh_status()
+        if name == "trust":
+            self._last_seen_trust = self._screen.status.trust
+            self._follower.follow_held_messages()
 
-    def _follow(self) -> None:
-        answered: Sequence[int] = ()
-        while True:
-            try:
-                seq = self._to_follow.get(timeout=1)
-            except Empty:
-                self._watch_time()
-                self._show_tidings()
-                continue
-            try:
-                for event in () if seq in answered else self._connection.events(seq):
-                    self._screen.show(event)
-                    self._session.app.invalidate()
-                    if isinstance(event, DoneEvent | FailedEvent):
-                        # With no ending the resident has stopped, and to follow the others would start it again.
-                        answered = event.answers if event.seq else tuple(self._unanswered)
-                        if isinstance(event, FailedEvent) and event.code == "trust.held":
-                            answered = ()
-                            self._held.append(seq)
-                        if event.seq or not answered:
-                            self._refresh()
-            except SamestreamError as error:
-                self._screen.show(FailedEvent(error.code, str(error)))
-            self._unanswered.discard(seq)
-            self._session.app.invalidate()
-            if self._screen.status.sleeping:
-                self._show_news()
-                self._screen.status = replace(self._screen.status, sleeping=False)
-                if self._connection.way.is_open():
-                    self._refresh()
-                self._session.app.invalidate()
-
-    def _watch_time(self) -> None:
-        """A visit that runs out while nobody speaks has its calm line at once."""
-        screen = self._screen
-        left = screen.status.trust.seconds_left if screen.status.trust else None
-        if left is not None and time.time() > screen.status_at + left and self._connection.way.is_open():
-            self._refresh()
-            self._show_news()
-
-    def _show_tidings(self) -> None:
-        """Reminders, results and orders that come while nobody speaks."""
-        with suppress(SamestreamError):
-            if not self._connection.widest and self._connection.way.is_open():
-                found = self._connection.call("GET", f"/v1/tidings?seq={self._heard}", WorkUpdates, patient=False)
-                self._heard = found.seq
-                for text in found.told:
-                    self._screen.show_note(text, "cyan")
-
-    def _show_news(self) -> None:
-        for notice in self._connection.notices():
-            self._screen.show_note(notice.message)
-
-    def _refresh(self) -> None:
-        with suppress(SamestreamError):  # the next message says what is wrong
-            self._screen.status = self._connection.call("GET", "/v1/status", Status, patient=False)
-            self._screen.status_at = time.time()
-
-    def _interrupt(self) -> bool:
-        if busy := bool(self._unanswered):
-            with suppress(SamestreamError):
-                self._connection.interrupt()
-        return busy
+    def _is_instant_visit(self) -> bool:
+        trust = self._screen.status.trust
+        return trust is not None and trust.scope == "instant"
 
 
-def _terms(trust: TrustInfo) -> tuple[object, ...]:
-    return trust.scope, trust.permissions, trust.max_tokens, trust.local_only, trust.model
+def _describe_commands(program_commands: Iterable[str]) -> dict[str, str]:
+    """Return the description of each slash command by its name, in the order in which /help lists them."""
+    usable_commands = [name for name in program_commands if name not in COMMANDS_NOT_IN_CHAT]
+    return {name: tell(f"command.{name}") for name in ("help", "attach", *usable_commands, "quit")}
+
+
+def _split_words(text: str) -> list[str]:
+    """Split the text as a shell would. If a quote is left open, as in "it's", split it at white space instead."""
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return text.split()
+
+
+def _has_same_terms(first: TrustInfo, second: TrustInfo) -> bool:
+    """Return whether the two agree on what may be known and kept, and on which model gets it."""
+    return (
+        first.scope == second.scope
+        and first.permissions == second.permissions
+        and first.max_tokens == second.max_tokens
+        and first.local_only == second.local_only
+        and first.model == second.model
+    )

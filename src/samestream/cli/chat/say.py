@@ -1,16 +1,18 @@
-"""`say`: one message and its reply."""
+"""This module holds `samestream say`, which sends one message and prints its reply."""
 
 import sys
 from contextlib import suppress
 
 import click
 
-from samestream.cli.media.attachments import uploads
-from samestream.cli.terminal import output, progress
-from samestream.cli.terminal.options import as_json, with_trust
-from samestream.cli.terminal.output import note
+from samestream.cli.media.attachments import read_attachments
+from samestream.cli.terminal.connection import hang_up
+from samestream.cli.terminal.options import json_option, trust_option
+from samestream.cli.terminal.output import print_json, print_notice
+from samestream.cli.terminal.progress import follow_turn
 from samestream.client.connection import Connection, check_message, dial
 from samestream.core import limits
+from samestream.core.api.events import DoneEvent
 from samestream.core.api.work import WorkUpdates
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
@@ -20,42 +22,60 @@ from samestream.i18n import tell
 @click.command()
 @click.argument("text")
 @click.option("--attach", multiple=True, metavar="FILE", help="Send a picture, a text, a PDF or a recording with it.")
-@with_trust
-@as_json
+@trust_option
+@json_option
 def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) -> None:
     """Send one message and print the reply. A TEXT of - is read from stdin."""
     if text == "-":
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
-        text = sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
-    check_message(text, files := uploads(attach))
+        text = _read_message_from_stdin()
+    attachments = read_attachments(attach)
+    # Checking first means that a bad message starts no resident and opens no visit.
+    check_message(text, attachments)
+
     with dial(Home(), trust) as connection:
-        connection.finder.on_wait = lambda: note(tell("remote.waiting"))
-        events = connection.events(seq := connection.send(text, files=files))
-        try:
-            done = progress.follow(events, preview=sys.stdout.isatty() and not as_json)
-        except KeyboardInterrupt:
-            connection.interrupt(own=True)
-            note(tell("turn.left"))
-            raise
-        if as_json:
-            output.print_json(
-                {"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt, "files": done.files}
-            )
-        elif not sys.stdout.isatty():
-            print(done.text)
-        sys.stdout.flush()
-        _catch_up(connection, seq)
+        connection.finder.on_wait = lambda: print_notice(tell("remote.waiting"))
+        message_seq = connection.send(text, files=attachments)
+        _print_reply(connection, message_seq, as_json=as_json)
+        _print_missed_updates(connection, message_seq)
         hang_up(connection)
 
 
-def _catch_up(connection: Connection, message: int) -> None:
-    """Reminders and results that came since the owner last spoke, when no chat may have been open."""
+def _read_message_from_stdin() -> str:
+    """Read the message, but no more than it takes to tell that it is too long."""
+    # Bytes that are not UTF-8 are kept, so that `check_message` can refuse them with a clear reason.
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
+    # One extra character is for the final newline, and one is to exceed the limit.
+    return sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
+
+
+def _print_reply(connection: Connection, message_seq: int, *, as_json: bool) -> None:
+    """Wait for the turn and print its reply. A terminal gets it as it streams, and a pipe gets it whole."""
+    on_terminal = sys.stdout.isatty()
+    events = connection.events(message_seq)
+    try:
+        done = follow_turn(events, print_reply=on_terminal and not as_json)
+    except KeyboardInterrupt:
+        connection.interrupt(own=True)
+        print_notice(tell("turn.left"))
+        raise
+    if as_json:
+        print_json(_reply_as_dict(done))
+    elif not on_terminal:
+        print(done.text)
+    sys.stdout.flush()
+
+
+def _reply_as_dict(done: DoneEvent) -> dict[str, object]:
+    return {"reply": done.text, "seq": done.seq, "stop": done.stop, "receipt": done.receipt, "files": done.files}
+
+
+def _print_missed_updates(connection: Connection, message_seq: int) -> None:
+    """Print the reminders and results that came since the owner last spoke, when no chat may have been open."""
+    # The reply is already printed, so a failure here must not fail the command. The history has these too.
     with suppress(SamestreamError):
-        if not connection.widest and connection.way.is_open():
-            for text in connection.call("GET", f"/v1/tidings?before={message}", WorkUpdates, patient=False).told:
-                note(text, colour="cyan")
-
-
-def hang_up(connection: Connection, settle: bool = False) -> None:
-    for notice in connection.close(settle=settle):
-        note(notice.message)
+        # A limited device may not read them, and a resident that has stopped is not started again for them.
+        if connection.widest or not connection.way.is_open():
+            return
+        updates = connection.call("GET", f"/v1/tidings?before={message_seq}", WorkUpdates, patient=False)
+        for text in updates.told:
+            print_notice(text, colour="cyan")

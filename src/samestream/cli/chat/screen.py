@@ -1,14 +1,14 @@
-"""What the chat shows: the scrollback, the reply being written, and the status line."""
+"""This module draws what the chat shows: the scrollback, the reply that is being written, and the status line."""
 
 import shutil
 import time
 from collections.abc import Sequence
 from typing import assert_never
 
-from samestream.cli.terminal.markdown import drawn, print_wrapped, split_finished
-from samestream.cli.terminal.output import inert, paint
-from samestream.cli.terminal.progress import bar
-from samestream.cli.trust.contract_summary import brief
+from samestream.cli.terminal.markdown import print_wrapped, render_markdown, split_finished
+from samestream.cli.terminal.output import join_facts, paint, sanitize
+from samestream.cli.terminal.progress import progress_bar
+from samestream.cli.trust.contract_summary import summarize_contract
 from samestream.core.api.events import (
     DeltaEvent,
     DoneEvent,
@@ -26,91 +26,149 @@ from samestream.i18n import tell
 
 PROMPT = "› "
 
+# A message of the owner's with more lines than the first number is shown cut down to the second.
+MAX_MESSAGE_LINES = 20
+SHORTENED_MESSAGE_LINES = 10
+MAX_PAST_NOTICE_CHARS = 300
+ROWS_KEPT_FOR_PROMPT = 8
+PERSONA_ID_CHARS = 8
+NODE_NAME_CHARS = 16
+
 
 class Screen:
+    """Holds what the chat is showing.
+
+    The `show_` methods print to the scrollback, where text cannot be changed. A streaming reply gets there one Markdown
+    block at a time. Its last block may still grow, so that is drawn above the prompt, again and again.
+    """
+
     def __init__(self) -> None:
-        self.status, self.status_at = Status(), time.time()
-        self._tail = ""  # the block of the reply that may still grow
-        self._streamed = False
+        self.status = Status()
+        self.status_fetched_at = time.time()
+        self._unfinished_block = ""
+        self._has_streamed = False  # Some of the present step's text has come in pieces.
         self._progress: ProgressEvent | None = None
 
-    def show_own(self, text: str, files: Sequence[str] = ()) -> None:
-        lines = inert(" ".join([*(f"[{name}]" for name in files), text])).split("\n")
-        shown = lines if len(lines) <= 20 else [*lines[:10], tell("terminal.more_lines", count=len(lines) - 10)]
-        print(paint(PROMPT + "\n  ".join(shown), "cyan"), end="\n\n")
+    def show_owner_message(self, text: str, file_names: Sequence[str] = ()) -> None:
+        """Show what the owner entered, after the names of its attachments."""
+        file_labels = [f"[{name}]" for name in file_names]
+        lines = sanitize(" ".join([*file_labels, text])).split("\n")
+        if len(lines) > MAX_MESSAGE_LINES:
+            hidden_count = len(lines) - SHORTENED_MESSAGE_LINES
+            lines = lines[:SHORTENED_MESSAGE_LINES]
+            lines.append(tell("terminal.more_lines", count=hidden_count))
+        print(paint(PROMPT + "\n  ".join(lines), "cyan"), end="\n\n")
 
-    def show_note(self, text: str, colour: str | None = None) -> None:
+    def show_notice(self, text: str, colour: str | None = None) -> None:
         print_wrapped(text, colour, end="\n\n")
 
-    def show_past(self, entry: LoggedEntry) -> None:
+    def show_past_entry(self, entry: LoggedEntry) -> None:
+        """Show a message, reply, bulletin or failure from before the chat was opened."""
         if not entry.body:
-            self.show_note(f"({tell('standing.erased')})")
+            self.show_notice(f"({tell('standing.erased')})")
         elif entry.kind == "bulletin" or entry.body.get("source"):
-            self.show_note(entry.text[:300])
+            # A message that has a source came from a job, a webhook or an order's result, and not from the owner.
+            self.show_notice(entry.text[:MAX_PAST_NOTICE_CHARS])
         elif entry.kind == "message":
-            self.show_own(entry.text, [each["name"] for each in entry.body.get("files", ())])
+            file_names = [file["name"] for file in entry.body.get("files", ())]
+            self.show_owner_message(entry.text, file_names)
         elif entry.kind == "reply":
-            print(drawn(entry.text), end="\n\n")
+            print(render_markdown(entry.text), end="\n\n")
         else:
-            self.show_note(tell(f"cause.{entry.body['cause']}"))
+            self.show_notice(tell(f"cause.{entry.body['cause']}"))
 
-    def show(self, event: TurnEvent) -> None:
+    def show_event(self, event: TurnEvent) -> None:
+        """Show one live event of a turn."""
         self._progress = None
         match event:
             case DeltaEvent():
-                self._streamed = True
-                self._tail += event.text.replace("\r", "")
-                if "\n" in event.text:
-                    finished, self._tail = split_finished(self._tail)
-                    self._settle(finished)
+                self._add_streamed_text(event.text)
             case RestartEvent():
-                self._tail, self._streamed = "", False
-                self.show_note(tell("terminal.restart"))
+                self._unfinished_block = ""
+                self._has_streamed = False
+                self.show_notice(tell("terminal.restart"))
             case ProgressEvent():
                 self._progress = event
             case Notice():
-                self._flush()
-                self.show_note(event.message)
+                self._flush_unfinished_block()
+                self.show_notice(event.message)
             case ToolEvent():
-                self._flush()
-                self._streamed = False
-                self.show_note(f"· {event.name} {event.path}")
+                self._end_step()
+                self.show_notice(f"· {event.name} {event.path}")
             case DoneEvent():
-                self._tail = self._tail if self._streamed else event.text
-                self._flush()
-                self._streamed = False
-                if event.stop != "end":
-                    self.show_note(tell(f"stop.{event.stop}"))
-                for file in event.files:
-                    self.show_note(tell("attached.came", name=file.name, save=f"/save {file.seq}"))
+                self._show_turn_end(event)
             case FailedEvent():
-                self._flush()
-                self._streamed = False
-                self.show_note(event.message, None if event.code == "cause.interrupted" else "red")
+                self._end_step()
+                colour = None if event.code == "cause.interrupted" else "red"
+                self.show_notice(event.message, colour)
             case _:
                 assert_never(event)
 
-    def above_prompt(self, busy: bool) -> str:
+    def above_prompt(self, *, is_busy: bool) -> str:
+        """Return the live text above the prompt: progress, the reply's last block, or what the agent is doing."""
         columns, rows = shutil.get_terminal_size()
-        if progress := self._progress:
-            return bar(progress, columns) + "\n\n"
-        if tail := self._tail.strip("\n"):
-            return "\n".join(drawn(tail).split("\n")[-max(rows - 8, 1) :]) + "\n\n"
+        # The other thread may change these at any moment, so each is read once.
+        progress = self._progress
+        block = self._unfinished_block.strip("\n")
+        if progress:
+            return progress_bar(progress, columns) + "\n\n"
+        if block:
+            lines = render_markdown(block).split("\n")
+            free_rows = max(rows - ROWS_KEPT_FOR_PROMPT, 1)
+            return "\n".join(lines[-free_rows:]) + "\n\n"
         if self.status.sleeping:
             return paint(tell("terminal.sleeping")) + "\n\n"
-        return paint(tell("terminal.thinking")) + "\n\n" if busy else ""
+        if is_busy:
+            return paint(tell("terminal.thinking")) + "\n\n"
+        return ""
 
     def status_line(self, receipt: Receipt) -> str:
-        used, window = self.status.bench_tokens or 0, self.status.window or 1
-        bench = tell("terminal.bench", share=used / window, window=window)
-        trust = brief(self.status.trust, time.time() - self.status_at) if self.status.trust else ""
-        parts = [receipt.persona_id[:8], receipt.node[:16], self.status.model or receipt.model, trust, bench]
-        return inert(" ✓ " + " · ".join(filter(None, parts)))
+        """Return the line below the prompt. Its persona and node come from the last verified receipt."""
+        status = self.status
+        window = status.window or 1
+        bench_share = (status.bench_tokens or 0) / window
+        contract = ""
+        if status.trust:
+            contract = summarize_contract(status.trust, seconds_since_fetch=time.time() - self.status_fetched_at)
+        facts = join_facts(
+            receipt.persona_id[:PERSONA_ID_CHARS],
+            receipt.node[:NODE_NAME_CHARS],
+            status.model or receipt.model,
+            contract,
+            tell("terminal.bench", share=bench_share, window=window),
+        )
+        return sanitize(f" ✓ {facts}")
 
-    def _flush(self) -> None:
-        tail, self._tail = self._tail, ""
-        self._settle(tail)
+    def _add_streamed_text(self, text: str) -> None:
+        self._has_streamed = True
+        self._unfinished_block += text.replace("\r", "")
+        # Only the end of a line can finish a block, so other pieces are spared the parse.
+        if "\n" in text:
+            blocks = split_finished(self._unfinished_block)
+            self._unfinished_block = blocks.unfinished
+            _print_markdown(blocks.finished)
 
-    def _settle(self, text: str) -> None:
-        if text.strip():
-            print(drawn(text), end="\n\n")
+    def _show_turn_end(self, done: DoneEvent) -> None:
+        """Show the rest of the reply, why it stopped short if it did, and the files that came with it."""
+        if not self._has_streamed:
+            self._unfinished_block = done.text
+        self._end_step()
+        if done.stop != "end":
+            self.show_notice(tell(f"stop.{done.stop}"))
+        for file in done.files:
+            self.show_notice(tell("attached.came", name=file.name, save=f"/save {file.seq}"))
+
+    def _end_step(self) -> None:
+        self._flush_unfinished_block()
+        self._has_streamed = False
+
+    def _flush_unfinished_block(self) -> None:
+        # It is cleared first, or a redraw could show it both in the scrollback and above the prompt.
+        block = self._unfinished_block
+        self._unfinished_block = ""
+        _print_markdown(block)
+
+
+def _print_markdown(text: str) -> None:
+    if text.strip():
+        print(render_markdown(text), end="\n\n")

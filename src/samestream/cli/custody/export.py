@@ -1,20 +1,24 @@
+"""This module holds `samestream export`, which writes the persona's life in formats that other programs can read."""
+
 from pathlib import Path
 
 import click
 
-from samestream.cli.terminal.output import note
-from samestream.cli.terminal.progress import reporter
+from samestream.cli.terminal.output import print_notice
+from samestream.cli.terminal.progress import progress_reporter
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
 
-@click.command()
+@click.command("export")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-def export(folder: Path) -> None:
+def export_life(folder: Path) -> None:
     """Write the whole life to a new folder, as JSON Lines and Markdown. It is not encrypted."""
     from samestream.custody import export
 
-    with reporter() as report:
-        entries = export.export(Home(), folder, load_config(Home().config).zone, report)
-    note(tell("backup.exported", entries=entries, path=folder))
+    home = Home()
+    zone = load_config(home.config).zone
+    with progress_reporter() as report:
+        entry_count = export.export(home, folder, zone, report)
+    print_notice(tell("backup.exported", entries=entry_count, path=folder))

@@ -1,4 +1,8 @@
-from samestream.cli.terminal.output import note
+"""This module inspects the copy of the persona that is in this home, and says what a new home still lacks."""
+
+from typing import NamedTuple
+
+from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection
 from samestream.core.custody.roles import MoveTicket, Role
 from samestream.home.config_file import load_config
@@ -6,29 +10,43 @@ from samestream.home.folder import Home
 from samestream.i18n import tell
 
 
-def name_what_is_lacking(home: Home) -> None:
+class LocalCopy(NamedTuple):
+    """Describes the copy in a home. Both fields are None if the home has no copy, or only part of one."""
+
+    role: Role | None
+    ticket: MoveTicket | None  # With this, the copy asks to be handed the persona.
+
+
+def inspect_local_copy(home: Home) -> LocalCopy:
+    """Read the copy's role and ticket from its ledger, without starting a resident."""
+    from samestream.custody import ledger_access, move
+
+    if not home.persona_key.exists() or home.arriving.exists():
+        return LocalCopy(role=None, ticket=None)
+    with ledger_access.reading(home) as ledger:
+        return LocalCopy(role=ledger_access.role_of(ledger), ticket=move.ticket_of(ledger, load_config(home.config)))
+
+
+def announce_arrival(home: Home) -> None:
+    """Start the resident after a move, say that the persona lives here, and warn of what is left to set up."""
+    with Connection(home) as connection:
+        receipt = connection.receipt
+        print_notice(tell("move.arrived", persona=receipt.persona_id, generation=receipt.state_version.generation))
+    warn_of_missing_settings(home)
+    warn_if_unreachable(home)
+
+
+def warn_of_missing_settings(home: Home) -> None:
+    """Warn if the other machine's config could not be used here, and name the secrets that this machine lacks."""
     from samestream.custody import foreign_config
 
     if home.config.with_name("config.old.toml").exists():
-        note(tell("move.old_config", home=home.path), colour="yellow")
-    if names := foreign_config.lacking(home):
-        note(tell("move.lacking", names=", ".join(names), path=home.secrets), colour="yellow")
+        print_notice(tell("move.old_config", home=home.path), colour="yellow")
+    missing_secrets = foreign_config.lacking(home)
+    if missing_secrets:
+        print_notice(tell("move.lacking", names=", ".join(missing_secrets), path=home.secrets), colour="yellow")
 
 
-def _own(home: Home) -> tuple[Role | None, MoveTicket | None]:
-    """What this home's whole copy is, if it has one."""
-    from samestream.custody import ledger_access
-    from samestream.custody import move as custody_move
-
-    if not home.persona_key.exists() or home.arriving.exists():
-        return None, None
-    with ledger_access.reading(home) as ledger:
-        return ledger_access.role_of(ledger), custody_move.ticket_of(ledger, load_config(home.config))
-
-
-def _arrived(home: Home) -> None:
-    with Connection(home) as line:
-        note(tell("move.arrived", persona=line.receipt.persona_id, generation=line.receipt.state_version.generation))
-    name_what_is_lacking(home)
+def warn_if_unreachable(home: Home) -> None:
     if not load_config(home.config).server.is_outward:
-        note(tell("move.no_address"))
+        print_notice(tell("move.no_address"))

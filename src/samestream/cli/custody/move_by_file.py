@@ -1,14 +1,18 @@
+"""This module holds the four steps of a move between machines that cannot reach each other.
+
+The owner carries a file to the new machine, a ticket back to the old one, and a code to the new one again.
+"""
+
 from pathlib import Path
 
 import click
 
 from samestream.cli.custody import node_orders
-from samestream.cli.custody.backups import FILE
-from samestream.cli.custody.local_copy import _arrived, _own, name_what_is_lacking
-from samestream.cli.custody.passphrase import ask_passphrase
-from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.output import note
-from samestream.cli.terminal.progress import reporter
+from samestream.cli.custody.local_copy import announce_arrival, inspect_local_copy, warn_of_missing_settings
+from samestream.cli.custody.passphrase import obtain_passphrase
+from samestream.cli.terminal.options import FILE_TO_READ, FILE_TO_WRITE, yes_option
+from samestream.cli.terminal.output import print_notice
+from samestream.cli.terminal.progress import progress_reporter
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, NodesOverview
@@ -19,58 +23,68 @@ from samestream.home.folder import Home
 from samestream.i18n import tell
 
 
-@click.command()
-@click.argument("file", type=FILE)
-@confirmations.yes
-def out(file: Path, yes: bool) -> None:
+@click.command("out")
+@click.argument("file", type=FILE_TO_WRITE)
+@yes_option
+def move_out(file: Path, yes: bool) -> None:
     """By file, step 1, on the old machine: freeze the persona and write it to FILE."""
     from samestream.custody import backup
 
-    if not (home := Home()).has_life:
+    # Whatever can be refused is refused before the persona is frozen.
+    home = Home()
+    if not home.has_life:
         raise SamestreamError("backup.no_life", home=home.path)
     backup.demand_free(home, file)
-    passphrase = ask_passphrase(home, new=True)
-    with Connection(home, stay=True) as line:
-        if line.call("GET", "/v1/nodes", NodesOverview).role != "leaving":
-            node_orders.approve(line, NodeOrderRequest("move"), yes)
+    passphrase = obtain_passphrase(home, ask_twice=True)
+
+    with Connection(home, stay=True) as connection:
+        is_frozen = connection.call("GET", "/v1/nodes", NodesOverview).role == "leaving"
+        if not is_frozen:
+            node_orders.carry_out(connection, NodeOrderRequest("move"), yes=yes)
     try:
-        with reporter() as report:
+        with progress_reporter() as report:
             backup.write(home, file, passphrase, report)
     except SamestreamError:
-        note(tell("node.leaving"), colour="yellow")
+        # The owner must know that the persona is still frozen.
+        print_notice(tell("node.leaving"), colour="yellow")
         raise
-    note(tell("move.next_in"))
+    print_notice(tell("move.next_in"))
 
 
 @click.command("in")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def in_(file: Path) -> None:
+@click.argument("file", type=FILE_TO_READ)
+def move_in(file: Path) -> None:
     """Step 2, on the new machine: restore FILE, check it, and print a ticket."""
     from samestream.custody import restore
 
-    if (found := _own(home := Home()))[0] != "arriving":
-        restore.demand_vacant(home)
-        passphrase = ask_passphrase(home, new=False)
-        with reporter() as report:
-            restore.arrive(home, file, passphrase, report, moving=True)
-        name_what_is_lacking(home)
-        found = _own(home)
+    home = Home()
+    local_copy = inspect_local_copy(home)
+    if local_copy.role == "arriving":
+        print_notice(tell("move.already_in"))
     else:
-        note(tell("move.already_in"))
-    assert found[1]
-    note(tell("move.next_hand_over"))
-    print("samestream move hand-over", roles.as_code(found[1]))
+        restore.demand_vacant(home)
+        passphrase = obtain_passphrase(home, ask_twice=False)
+        with progress_reporter() as report:
+            restore.arrive(home, file, passphrase, report, moving=True)
+        warn_of_missing_settings(home)
+        local_copy = inspect_local_copy(home)
+
+    assert local_copy.ticket
+    print_notice(tell("move.next_hand_over"))
+    print("samestream move hand-over", roles.as_code(local_copy.ticket))
 
 
 @click.command("hand-over")
 @click.argument("ticket", nargs=-1, required=True)
 def hand_over(ticket: tuple[str, ...]) -> None:
     """Step 3, on the old machine: sign the persona over, for good, and print a code."""
-    if not (given := roles.from_code("".join(ticket), MoveTicket)):
+    # A code that was copied with spaces in it comes as several arguments.
+    move_ticket = roles.from_code("".join(ticket), MoveTicket)
+    if not move_ticket:
         raise click.UsageError(tell("move.bad_code"))
-    with Connection(Home(), stay=True) as line:
-        slip = line.call("POST", "/v1/move/handover", HandoverSlip, given)
-    note(tell("move.next_finish"))
+    with Connection(Home(), stay=True) as connection:
+        slip = connection.call("POST", "/v1/move/handover", HandoverSlip, move_ticket)
+    print_notice(tell("move.next_finish"))
     print("samestream move finish", roles.as_code(slip))
 
 
@@ -78,12 +92,14 @@ def hand_over(ticket: tuple[str, ...]) -> None:
 @click.argument("code", nargs=-1, required=True)
 def finish(code: tuple[str, ...]) -> None:
     """Step 4, on the new machine: take the persona up."""
-    from samestream.custody import move as custody_move
+    from samestream.custody import move
 
-    if not (slip := roles.from_code("".join(code), HandoverSlip)):
+    slip = roles.from_code("".join(code), HandoverSlip)
+    if not slip:
         raise click.UsageError(tell("move.bad_code"))
-    if not _own(home := Home())[0]:
+    home = Home()
+    if not inspect_local_copy(home).role:
         raise MoveError("move.not_for_this")
     launch.stop(home)
-    custody_move.finish(home, slip)
-    _arrived(home)
+    move.finish(home, slip)
+    announce_arrival(home)

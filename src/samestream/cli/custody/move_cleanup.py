@@ -1,8 +1,11 @@
+"""This module holds `move cancel`, which calls a move off, and `move release`, which deletes what a move has left."""
+
 import click
 
-from samestream.cli.custody.local_copy import _own
-from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.output import note
+from samestream.cli.custody.local_copy import inspect_local_copy
+from samestream.cli.terminal.confirmations import require_consent
+from samestream.cli.terminal.options import yes_option
+from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodesOverview
@@ -14,53 +17,91 @@ from samestream.i18n import tell
 
 
 @click.command()
-@confirmations.yes
+@yes_option
 def cancel(yes: bool) -> None:
     """Call off a move that has not been handed over. On the new machine, that deletes the copy."""
-    from samestream.custody import move as custody_move
+    home = Home()
+    role = inspect_local_copy(home).role
+    # The file `arriving` marks a copy that was cut off before it was whole.
+    if role == "arriving" or home.arriving.exists():
+        _cancel_and_delete_copy(home, yes=yes)
+        return
 
-    part = _own(home := Home())[0]
-    is_copy = part == "arriving" or home.arriving.exists()
-    if not (is_copy or part or home.remote.exists()):
+    if not role and not home.remote.exists():
         raise MoveError("move.not_begun")
-    if home.remote.exists() or not is_copy:
-        with Connection(home, stay=True) as line:
-            if not is_copy or line.call("GET", "/v1/nodes", NodesOverview).role != "primary":
-                line.call("DELETE", "/v1/move", object)
-    else:
-        note(tell("move.cancel_copy"))
-        confirmations.agree(yes)
-    if is_copy:
-        launch.stop(home)
-        custody_move.release(home)
-    note(tell("move.copy_deleted" if is_copy and not home.remote.exists() else "move.called_off"))
+    with Connection(home, stay=True) as connection:
+        connection.call("DELETE", "/v1/move", object)
+    print_notice(tell("move.called_off"))
 
 
 @click.command()
-@confirmations.yes
+@yes_option
 def release(yes: bool) -> None:
     """Delete what the persona has left behind here."""
-    from samestream.custody import ledger_access
-    from samestream.custody import move as custody_move
-
     home = Home()
-    if _own(home)[0] != "moved" and not home.arriving.exists():
-        if not custody_move.left_behind(home):
-            raise MoveError("move.nothing_left")
-        note(tell("move.release_former"))
-        confirmations.agree(yes)
-        custody_move.release_former(home)
-        return note(tell("move.released"))
-    to = None
-    if not home.arriving.exists():
-        with ledger_access.reading(home) as ledger:
-            if custody_move.is_within(ledger, load_config(home.config)):
-                raise MoveError("move.engine_unfinished")
-            to = ledger.latest_body(Handover)
-    note(tell("move.release_plan", home=home.path))
-    confirmations.agree(yes)
+    # The file `arriving` also marks a release that was cut off.
+    if inspect_local_copy(home).role == "moved" or home.arriving.exists():
+        _release_home(home, yes=yes)
+    else:
+        _release_former_ledgers(home, yes=yes)
+
+
+def _cancel_and_delete_copy(home: Home, *, yes: bool) -> None:
+    """On the new machine, unfreeze the old node if it can be reached, and delete the copy."""
+    from samestream.custody import move
+
+    if home.remote.exists():
+        # If the old node has handed over already, it refuses, and so the copy is not deleted.
+        with Connection(home, stay=True) as connection:
+            if connection.call("GET", "/v1/nodes", NodesOverview).role != "primary":
+                connection.call("DELETE", "/v1/move", object)
+    else:
+        # In a move by file, only the owner knows whether it has.
+        print_notice(tell("move.cancel_copy"))
+        require_consent(yes=yes)
+
     launch.stop(home)
-    custody_move.release(home, to.address if to else "")
-    note(tell("move.released_device" if home.remote.exists() else "move.released"))
-    for aside in sorted(home.path.glob("damaged-*")):
-        note(tell("recover.aside", aside=aside), colour="yellow")
+    move.release(home)
+    print_notice(tell("move.called_off" if home.remote.exists() else "move.copy_deleted"))
+
+
+def _release_former_ledgers(home: Home, *, yes: bool) -> None:
+    """Delete the ledgers that changes of database have left. The persona itself still lives in this home."""
+    from samestream.custody import move
+
+    if not move.left_behind(home):
+        raise MoveError("move.nothing_left")
+    print_notice(tell("move.release_former"))
+    require_consent(yes=yes)
+    move.release_former(home)
+    print_notice(tell("move.released"))
+
+
+def _release_home(home: Home, *, yes: bool) -> None:
+    """Delete the persona's data from a home that it has left. If its new address is known, stay paired with it."""
+    from samestream.custody import move
+
+    new_address = "" if home.arriving.exists() else _read_new_address(home)
+    print_notice(tell("move.release_plan", home=home.path))
+    require_consent(yes=yes)
+    launch.stop(home)
+    move.release(home, new_address)
+
+    print_notice(tell("move.released_device" if home.remote.exists() else "move.released"))
+    # A damaged ledger that a recovery set aside is not deleted, though it holds the history too.
+    for folder in sorted(home.path.glob("damaged-*")):
+        print_notice(tell("recover.aside", aside=folder), colour="yellow")
+
+
+def _read_new_address(home: Home) -> str:
+    """Return the address of the node that the persona was handed to, or "" if it has none.
+
+    Raise if the hand-over was part of a change of database in this home, whose key and files are then still in use.
+    """
+    from samestream.custody import ledger_access, move
+
+    with ledger_access.reading(home) as ledger:
+        if move.is_within(ledger, load_config(home.config)):
+            raise MoveError("move.engine_unfinished")
+        handover = ledger.latest_body(Handover)
+    return handover.address if handover else ""

@@ -1,15 +1,28 @@
+"""This module gets the passphrase with which a backup, or the file of a move, is encrypted."""
+
 import click
 
-from samestream.cli.terminal.confirmations import need_terminal
+from samestream.cli.terminal.confirmations import require_terminal
 from samestream.home.folder import Home
 from samestream.home.secrets import PASSPHRASE, Secrets
 from samestream.i18n import tell
 
 
-def ask_passphrase(home: Home, *, new: bool) -> str:
-    if found := Secrets(home).get(PASSPHRASE):
-        return found
-    need_terminal("backup.need_passphrase")
-    while not found:
-        found = click.prompt(tell("backup.ask_passphrase"), hide_input=True, confirmation_prompt=new, err=True).strip()
-    return str(found)
+def obtain_passphrase(home: Home, *, ask_twice: bool) -> str:
+    """Return the passphrase from the environment or the secrets file, or else ask for it.
+
+    Ask twice before writing a file, since a slip in the passphrase would make that file useless.
+    """
+    stored_passphrase = Secrets(home).get(PASSPHRASE)
+    if stored_passphrase:
+        return stored_passphrase
+
+    require_terminal("backup.need_passphrase")
+    while True:
+        answer: str = click.prompt(
+            tell("backup.ask_passphrase"), hide_input=True, confirmation_prompt=ask_twice, err=True
+        )
+        # A stored passphrase is stripped too, so both ways of giving it agree.
+        passphrase = answer.strip()
+        if passphrase:
+            return passphrase

@@ -1,32 +1,43 @@
+"""This module holds `samestream recover`, by which the owner decides that this copy is the persona."""
+
 import click
 
-from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.output import note
+from samestream.cli.terminal.confirmations import require_consent
+from samestream.cli.terminal.options import yes_option
+from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
 from samestream.core.times import moment
-from samestream.errors import error_for
+from samestream.errors import NodeError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import local_time, tell
 
 
 @click.command()
-@confirmations.yes
+@yes_option
 def recover(yes: bool) -> None:
     """Make this copy the persona: a restored one, an older one, an archive, or what is sound of a damaged one."""
     from samestream.custody import recovery
 
-    def agree(loss: recovery.RecoveryLoss) -> None:
-        note(tell(f"recover.{ailment}", **loss._asdict()))
-        if loss.possible:
-            note(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
-        confirmations.agree(yes)
-
     home = Home()
-    if (ailment := recovery.ailment(home)) in ("primary", "leaving"):
-        raise error_for("recover.needless" if ailment == "primary" else "node.leaving")
+    condition = recovery.ailment(home)
+    if condition == "primary":
+        raise SamestreamError("recover.needless")
+    if condition == "leaving":
+        raise NodeError("node.leaving")
+
+    def confirm_loss(loss: recovery.RecoveryLoss) -> None:
+        """Say what may be lost, and raise unless the owner accepts that. Nothing has been changed by then."""
+        print_notice(tell(f"recover.{condition}", **loss._asdict()))
+        if loss.possible:
+            print_notice(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
+        require_consent(yes=yes)
+
     launch.stop(home)
-    if ailment == "damaged":
-        note(tell("recover.aside", aside=recovery.salvage(home, agree)))
-    elif not recovery.recover(home, agree).possible:
-        return note(tell("recover.awake"))
-    note(tell("recover.done"))
+    if condition == "damaged":
+        old_ledger_folder = recovery.salvage(home, confirm_loss)
+        print_notice(tell("recover.aside", aside=old_ledger_folder))
+        print_notice(tell("recover.done"))
+    else:
+        loss = recovery.recover(home, confirm_loss)
+        # Only an archive that wakes as it was left is sure to have lost nothing.
+        print_notice(tell("recover.done" if loss.possible else "recover.awake"))

@@ -1,0 +1,1 @@
+"""This package holds the commands that forget and erase entries."""

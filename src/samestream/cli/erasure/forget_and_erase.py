@@ -1,4 +1,4 @@
-"""The commands that take things out of the model's reach, or off the disk."""
+"""This module holds `forget`, which takes entries out of the model's reach, and `erase`, which deletes them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,74 +6,108 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.options import SEQ, as_json
-from samestream.cli.terminal.output import inert, note, paint, print_diff, print_json, speaker
+from samestream.cli.terminal.confirmations import require_consent
+from samestream.cli.terminal.options import SEQ, json_option, yes_option
+from samestream.cli.terminal.output import paint, print_diff, print_item, print_notice, sanitize, speaker_name
 from samestream.client.connection import Connection
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
+from samestream.core.api.history import LoggedEntry
 from samestream.core.text import encodable
 from samestream.errors import VagueSelectionError
 from samestream.home.folder import Home
 from samestream.i18n import local_time, tell
 
+MAX_PREVIEW_CHARS = 100
+MAX_LISTED_PATHS = 20
 
-def _command(function: Callable[..., None]) -> click.Command:
-    for option in (
-        as_json,
-        click.option("--until", metavar="DAY", help="What was said up to the end of this day, month or year."),
-        click.option("--since", metavar="DAY", help="What was said from this one on."),
-        click.option("--note", metavar="NOTE", help="This note, with its old versions."),
-        click.option("--text", help="Every entry, and every line of a note, that holds this text."),
+
+def selection_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the arguments that select entries. Each has the name of its field in `ErasureRequest`."""
+    decorators = [
         click.argument("seqs", metavar="[SEQ]...", type=SEQ, nargs=-1),
-    ):
-        function = option(function)
-    return click.command()(function)
+        click.option("--text", help="Every entry, and every line of a note, that holds this text."),
+        click.option("--note", metavar="NOTE", help="This note, with its old versions."),
+        click.option("--since", metavar="DAY", help="What was said from this one on."),
+        click.option("--until", metavar="DAY", help="What was said up to the end of this day, month or year."),
+    ]
+    # Decorators apply from the bottom up.
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
 
 
-@_command
-@click.option("--yes", is_flag=True, hidden=True, expose_value=False)  # it never asks, but takes what erase takes
-def forget(as_json: bool, **chosen: Any) -> None:
+@click.command()
+@selection_options
+@json_option
+# It never asks, but it accepts --yes so that it takes whatever `erase` takes.
+@click.option("--yes", is_flag=True, hidden=True, expose_value=False)
+def forget(as_json: bool, **selection: Any) -> None:
     """Take entries out of the model's reach, with their replies and what rests on them. You can still read them."""
-    remove(False, chosen, True, as_json)
+    run_erasure(_make_request(selection, erase=False), yes=True, as_json=as_json)
 
 
-@_command
-@confirmations.yes
-def erase(yes: bool, as_json: bool, **chosen: Any) -> None:
+@click.command()
+@selection_options
+@json_option
+@yes_option
+def erase(yes: bool, as_json: bool, **selection: Any) -> None:
     """Remove entries from the disk for good, with their replies and what rests on them. It shows its plan first."""
-    remove(True, chosen, yes, as_json)
+    run_erasure(_make_request(selection, erase=True), yes=yes, as_json=as_json)
 
 
-def remove(erasing: bool, chosen: dict[str, Any], agreed: bool, as_json: bool) -> None:
-    whole: dict[str, Any] = {k: encodable(v) if isinstance(v, str) else v for k, v in chosen.items()}
-    asked, show = ErasureRequest(erasing, **whole), print_json if as_json else _print_plan
+def run_erasure(request: ErasureRequest, *, yes: bool, as_json: bool) -> None:
+    """Print what the request would remove, ask the owner, and remove it. With `yes`, remove it and then print that."""
     with Connection(Home()) as connection:
+        result = _send(connection, request, confirm=yes)
+        print_item(result, _print_plan, as_json=as_json)
+        if result.kinds and not yes:
+            require_consent(yes=False, question="removal.ask", if_no_terminal="removal.need_yes")
+            result = _send(connection, request, confirm=True)
 
-        def call(confirm: bool) -> ErasureResult:
-            try:
-                return connection.call(
-                    "POST", "/v1/removals", ErasureResult, replace(asked, confirm=confirm), timeout=None
-                )
-            except VagueSelectionError as error:
-                raise click.UsageError(str(error)) from error
+    if not result.kinds:
+        print_notice(tell("removal.nothing"))
+        return
+    print_notice(tell("removal.erased" if request.erase else "removal.forgotten"))
+    print_notice(tell("removal.beyond"))
 
-        show(plan := call(confirm=agreed))
-        if plan.kinds and not agreed:
-            confirmations.agree(False, "removal.ask", "removal.need_yes")
-            plan = call(confirm=True)
-    note(tell("removal.nothing" if not plan.kinds else "removal.erased" if erasing else "removal.forgotten"))
-    if plan.kinds:
-        note(tell("removal.beyond"))
+
+def _make_request(selection: dict[str, Any], *, erase: bool) -> ErasureRequest:
+    fields = dict(selection)
+    for name, value in selection.items():
+        if isinstance(value, str):
+            fields[name] = encodable(value)
+    return ErasureRequest(erase=erase, **fields)
+
+
+def _send(connection: Connection, request: ErasureRequest, *, confirm: bool) -> ErasureResult:
+    """Send the request. Without `confirm`, the resident changes nothing and returns its plan."""
+    try:
+        return connection.call("POST", "/v1/removals", ErasureResult, replace(request, confirm=confirm), timeout=None)
+    except VagueSelectionError as error:
+        raise click.UsageError(str(error)) from error
 
 
 def _print_plan(plan: ErasureResult) -> None:
+    """Print the first entries that go, the changes to files, the counts, and the files that are out of reach."""
     for entry in plan.preview:
-        who = (entry.body or {}).get("speaker") or speaker(entry.actor)
-        print(paint(f"#{entry.seq} {local_time(entry.at)} {who}", "cyan"), inert(" ".join(entry.text.split())[:100]))
-    for name, diff in (plan.files | ({tell("removal.summary"): plan.summary} if plan.summary else {})).items():
+        _print_preview(entry)
+
+    diffs = dict(plan.files)
+    if plan.summary:
+        diffs[tell("removal.summary")] = plan.summary
+    for name, diff in diffs.items():
         print(paint(name, "cyan"))
         print_diff(diff)
+
     if plan.kinds:
-        print(tell("removal.kinds", kinds=", ".join(f"{count:,} {kind}" for kind, count in sorted(plan.kinds.items()))))
+        counts = [f"{count:,} {kind}" for kind, count in sorted(plan.kinds.items())]
+        print(tell("removal.kinds", kinds=", ".join(counts)))
     if plan.left:
-        print(inert(tell("removal.left", paths=", ".join(plan.left[:20]))))
+        print(sanitize(tell("removal.left", paths=", ".join(plan.left[:MAX_LISTED_PATHS]))))
+
+
+def _print_preview(entry: LoggedEntry) -> None:
+    body = entry.body or {}
+    speaker = body.get("speaker") or speaker_name(entry.actor)
+    one_line = " ".join(entry.text.split())
+    print(paint(f"#{entry.seq} {local_time(entry.at)} {speaker}", "cyan"), sanitize(one_line[:MAX_PREVIEW_CHARS]))

@@ -1,0 +1,1 @@
+"""This package holds the command that prints the history."""

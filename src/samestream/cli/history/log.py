@@ -1,14 +1,13 @@
-"""The commands that show the history, the bench and the spend."""
+"""This module holds `samestream log`, which prints the history."""
 
 from contextlib import suppress
 from datetime import UTC
 
 import click
 
-from samestream.cli.terminal import output
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.options import SEQ, as_json
-from samestream.cli.terminal.output import inert, paint, speaker
+from samestream.cli.terminal.connection import connect
+from samestream.cli.terminal.options import SEQ, json_option
+from samestream.cli.terminal.output import paint, print_item, sanitize, speaker_name
 from samestream.core.api.history import LoggedEntry
 from samestream.core.text import clipped
 from samestream.core.times import dated
@@ -16,55 +15,110 @@ from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import local_time, tell
 
+# An entry of these kinds is printed whole, under its speaker's name.
+SPOKEN_KINDS = ("message", "reply", "remark", "imported", "opinion")
+# An entry of these kinds is printed dimmed and shortened, under the name of its kind.
+EVENT_KINDS = (
+    "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep", "setback", "recall",
+    "candidate", "forget", "erase", "visit", "closed", "manner", "file", "sign", "order", "outcome", "bulletin",
+    "handover", "archive", "rotation", "import",
+)  # fmt: skip
+MAX_EVENT_CHARS = 300
+
+# A delivery to a chat app is mentioned only if it went wrong, or may have.
+TROUBLED_DELIVERY_STATES = ("repeated", "unknown", "refused", "withheld")
+
 
 @click.command()
 @click.option("--since", type=SEQ, default=0, metavar="SEQ", help="Only the entries after this one.")
-@as_json
+@json_option
 def log(since: int, as_json: bool) -> None:
     """Show the history. With --json, every entry of the ledger."""
-    show = output.print_json if as_json else print_entry
+    last_seq = since
     try:
-        with connected() as connection:
-            while page := connection.call("GET", f"/v1/entries?since={since}", list[LoggedEntry]):
+        with connect() as connection:
+            while page := connection.call("GET", f"/v1/entries?since={last_seq}", list[LoggedEntry]):
                 for entry in page:
-                    show(entry)
-                since = page[-1].seq
-    except SamestreamError:  # the history is still the owner's to read; the error follows it
-        from samestream.resident import offline_views
-
-        with suppress(SamestreamError):
-            for entry in () if Home().remote.exists() else offline_views.history(Home(), since):
-                show(entry)
+                    print_item(entry, _print_entry, as_json=as_json)
+                last_seq = page[-1].seq
+    except SamestreamError:
+        # Even if no resident can start, the owner may read their history. The error is reported after it.
+        _print_from_ledger(Home(), since=last_seq, as_json=as_json)
         raise
 
 
-SHOWN = (
-    "message", "reply", "remark", "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep",
-    "setback", "recall", "candidate", "imported", "forget", "erase", "visit", "closed", "manner", "opinion", "file",
-    "sign", "order", "outcome", "bulletin", "handover", "archive", "rotation", "import",
-)  # fmt: skip
+def _print_from_ledger(home: Home, *, since: int, as_json: bool) -> None:
+    """Print what can be read of the ledger without a resident, if the ledger is on this machine."""
+    from samestream.resident import offline_views
 
-LONGEST_ASIDE = 300
+    if home.remote.exists():
+        return
+    # The caller reports the first error, which is the one that says what to do.
+    with suppress(SamestreamError):
+        for entry in offline_views.history(home, since):
+            print_item(entry, _print_entry, as_json=as_json)
 
 
-def print_entry(entry: LoggedEntry) -> None:
-    if entry.kind == "delivery" and (state := (entry.body or {}).get("state")) in (
-        "repeated",
-        "unknown",
-        "refused",
-        "withheld",
-    ):
-        print(paint(f"#{entry.seq} {local_time(entry.at)} {tell(f'delivery.{state}', seq=entry.cites[0])}"), end="\n\n")
-    edit = entry.kind == "memory_commit" and (entry.cites or str((entry.body or {}).get("path")).startswith("silt/"))
-    if (entry.text and (entry.kind in SHOWN or edit)) or entry.kind in ("message", "reply"):
-        spoken, at = entry.kind in ("message", "reply", "remark", "imported", "opinion"), entry.at
-        who = speaker(entry.actor) if spoken else entry.kind
-        if entry.body and (name := entry.body.get("model") or entry.body.get("speaker")):
-            who = f"{name} ({tell('route.opinion' if entry.kind == 'opinion' else 'terminal.guest')})"
-        if entry.kind == "imported" and entry.body:
-            who = f"{entry.body['speaker']} ({tell('standing.imported')})"
-            at = dated(entry.body["at"], UTC).isoformat()
-        standing = f" ({tell(f'standing.{entry.standing}')})" if entry.standing not in (None, "seen") else ""
-        print(paint(f"#{entry.seq} {local_time(at)} {who}{standing}", "cyan"))
-        brief = clipped(entry.text, LONGEST_ASIDE)
-        print(inert(entry.text) if spoken else paint(brief), end="\n\n")
+def _print_entry(entry: LoggedEntry) -> None:
+    """Print an entry for a person to read. Entries that are only bookkeeping are left out."""
+    if entry.kind == "delivery":
+        _print_delivery_trouble(entry)
+        return
+    if not _is_worth_showing(entry):
+        return
+
+    print(paint(_heading(entry), "cyan"))
+    if entry.kind in SPOKEN_KINDS:
+        print(sanitize(entry.text), end="\n\n")
+    else:
+        print(paint(clipped(entry.text, MAX_EVENT_CHARS)), end="\n\n")
+
+
+def _print_delivery_trouble(entry: LoggedEntry) -> None:
+    body = entry.body or {}
+    state = body.get("state")
+    if state in TROUBLED_DELIVERY_STATES:
+        description = tell(f"delivery.{state}", seq=entry.cites[0])
+        print(paint(f"#{entry.seq} {local_time(entry.at)} {description}"), end="\n\n")
+
+
+def _is_worth_showing(entry: LoggedEntry) -> bool:
+    """Return whether the plain log has this entry."""
+    # A message or a reply is shown even without text, so that the place of an erased one can be seen.
+    if entry.kind in ("message", "reply"):
+        return True
+    if not entry.text:
+        return False
+    if entry.kind == "memory_commit":
+        # A change to a persona file that rests on no entry is left out.
+        body = entry.body or {}
+        is_note = str(body.get("path")).startswith("silt/")
+        return is_note or bool(entry.cites)
+    return entry.kind in SPOKEN_KINDS or entry.kind in EVENT_KINDS
+
+
+def _heading(entry: LoggedEntry) -> str:
+    """Return the entry's number, time and author. If the model does not simply see the entry, add its standing."""
+    written_at = entry.at
+    if entry.kind == "imported" and entry.body:
+        # The entry's own time is that of the import.
+        written_at = dated(entry.body["at"], UTC).isoformat()
+    heading = f"#{entry.seq} {local_time(written_at)} {_author(entry)}"
+    if entry.standing not in (None, "seen"):
+        standing = tell(f"standing.{entry.standing}")
+        heading += f" ({standing})"
+    return heading
+
+
+def _author(entry: LoggedEntry) -> str:
+    """Return who spoke, or for an entry that nobody spoke, its kind."""
+    body = entry.body or {}
+    if entry.kind == "imported" and body:
+        return f"{body['speaker']} ({tell('standing.imported')})"
+    name = body.get("model") or body.get("speaker")
+    if name:
+        role = tell("route.opinion" if entry.kind == "opinion" else "terminal.guest")
+        return f"{name} ({role})"
+    if entry.kind in SPOKEN_KINDS:
+        return speaker_name(entry.actor)
+    return entry.kind

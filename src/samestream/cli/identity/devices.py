@@ -1,39 +1,35 @@
-"""The commands that pair devices and chat apps, and revoke them."""
+"""This module holds `samestream devices`, which lists the paired devices and revokes them."""
 
-import click
-
-from samestream.cli.terminal.connection import call, connected
-from samestream.cli.terminal.options import SEQ, as_json, group_of
-from samestream.cli.terminal.output import inert, print_json
+from samestream.cli.terminal.connection import call_resident, connect
+from samestream.cli.terminal.options import group_with_default, json_option, number_argument
+from samestream.cli.terminal.output import print_items, sanitize
 from samestream.core.api.identity import DeviceInfo
 from samestream.i18n import local_time, tell
 
-devices = group_of("devices", "The paired devices.")
+devices = group_with_default("devices", "The paired devices.", default="list")
 
 
 @devices.command("list")
-@as_json
-def list_(as_json: bool) -> None:
+@json_option
+def list_devices(as_json: bool) -> None:
     """List them."""
-    _show(call("GET", "/v1/devices", list[DeviceInfo]), as_json)
+    all_devices = call_resident("GET", "/v1/devices", list[DeviceInfo])
+    print_items(all_devices, _print_device, as_json=as_json)
 
 
 @devices.command()
-@click.argument("seq", type=SEQ, metavar="NUMBER")
-@as_json
+@number_argument
+@json_option
 def revoke(seq: int, as_json: bool) -> None:
     """End a device's lines and visits, and refuse it from now on."""
-    with connected() as connection:
-        _show(connection.call("DELETE", f"/v1/devices/{seq}", list[DeviceInfo]), as_json)
+    with connect() as connection:
+        all_devices = connection.call("DELETE", f"/v1/devices/{seq}", list[DeviceInfo])
+        print_items(all_devices, _print_device, as_json=as_json)
 
 
-def _show(found: list[DeviceInfo], as_json: bool) -> None:
-    for each in found:
-        if as_json:
-            print_json(each)
-        else:
-            state = tell("trust.revoked") if each.revoked else tell("devices.widest", scope=each.widest)
-            print(
-                f"#{each.seq} {inert(each.name)} · {local_time(each.at)} · {state}"
-                + f" · {tell('devices.this')}" * each.this
-            )
+def _print_device(device: DeviceInfo) -> None:
+    state = tell("trust.revoked") if device.revoked else tell("devices.widest", scope=device.widest)
+    line = f"#{device.seq} {sanitize(device.name)} · {local_time(device.at)} · {state}"
+    if device.this:
+        line += " · " + tell("devices.this")
+    print(line)

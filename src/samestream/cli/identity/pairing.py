@@ -1,11 +1,13 @@
+"""This module holds both halves of pairing: `pair` gives out a one-time code, and `join` uses it on another machine."""
+
 import shlex
 from pathlib import Path
 
 import click
 
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.options import as_json
-from samestream.cli.terminal.output import note, print_json
+from samestream.cli.terminal.connection import call_resident
+from samestream.cli.terminal.options import json_option
+from samestream.cli.terminal.output import print_json, print_notice
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import InviteRequest, PairingCode
 from samestream.core.text import encodable
@@ -19,20 +21,23 @@ from samestream.i18n import tell
 @click.argument("channel", type=click.Choice(CHANNELS, case_sensitive=False), required=False)
 @click.option("--name", help="What `devices` calls the other machine.")
 @click.option("--trust", metavar="PRESET|FILE", help="The widest contract that it may have. By default it can do all.")
-@as_json
-def pair(channel: str | None, name: str | None = None, trust: str | None = None, as_json: bool = False) -> None:
+@json_option
+def pair(channel: str | None, name: str | None, trust: str | None, as_json: bool) -> None:
     """Give a one-time code: for another machine, or to send to the bot in a chat app from your account."""
     if channel and (name or trust):
         raise click.UsageError(tell("remote.machines_only"))
-    terms = InviteRequest(encodable(name or "remote"), None if trust is None else load_contract(trust, Path()))
-    with connected() as connection:
-        path, body = ("/v1/pairings", NameRequest(channel)) if channel else ("/v1/devices", terms)
-        found = connection.call("POST", path, PairingCode, body)
+
+    widest_contract = None if trust is None else load_contract(trust, Path())
+    if channel:
+        pairing = call_resident("POST", "/v1/pairings", PairingCode, NameRequest(channel))
+    else:
+        invitation = InviteRequest(encodable(name or "remote"), widest_contract)
+        pairing = call_resident("POST", "/v1/devices", PairingCode, invitation)
+
     if as_json:
-        return print_json(found)
-    app = channel and CHANNELS[channel].app.title
-    note(tell("channel.send_code" if channel else "remote.run", channel=app, minutes=found.seconds // 60))
-    print(shlex.join(["samestream", "join", found.address, found.code]) if found.address else found.code)
+        print_json(pairing)
+    else:
+        _print_instructions(pairing, channel)
 
 
 @click.command()
@@ -45,9 +50,26 @@ def join(address: str, code: tuple[str, ...]) -> None:
     """
     from samestream.client import join as client_join
 
-    before = Home().remote.exists()
-    made = client_join.join(Home(), address, "".join(code))
-    scope = made.widest.scope if made.widest else "continuity"
-    note(tell("remote.joined", persona=made.receipt.persona_id, node=made.receipt.node, scope=scope))
-    if before and code:
-        note(tell("remote.again"))
+    home = Home()
+    was_paired = home.remote.exists()
+    # A code that was typed with spaces in it comes as several arguments.
+    connection = client_join.join(home, address, "".join(code))
+    receipt = connection.receipt
+    scope = connection.widest.scope if connection.widest else "continuity"
+    print_notice(tell("remote.joined", persona=receipt.persona_id, node=receipt.node, scope=scope))
+    if was_paired and code:
+        print_notice(tell("remote.again"))
+
+
+def _print_instructions(pairing: PairingCode, channel: str | None) -> None:
+    """Say what to do with the code, and print it. For a machine, it is printed as a command to paste there."""
+    minutes = pairing.seconds // 60
+    if channel:
+        print_notice(tell("channel.send_code", channel=CHANNELS[channel].app.title, minutes=minutes))
+    else:
+        print_notice(tell("remote.run", minutes=minutes))
+
+    if pairing.address:
+        print(shlex.join(["samestream", "join", pairing.address, pairing.code]))
+    else:
+        print(pairing.code)

@@ -1,12 +1,12 @@
-"""`web`: a link that signs a browser in."""
+"""This module holds `samestream web`, which makes a link that signs a browser in."""
 
 import os
 import sys
 
 import click
 
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.output import note
+from samestream.cli.terminal.connection import connect
+from samestream.cli.terminal.output import print_notice
 from samestream.client.transports import RemoteTransport
 from samestream.core.api.identity import InviteRequest, PairingCode
 from samestream.errors import SamestreamError
@@ -17,16 +17,33 @@ from samestream.i18n import tell
 @click.option("--remote", is_flag=True, help="Print a link through the proxy, for a phone or another machine.")
 def web(remote: bool) -> None:
     """Open the web pages, through a link that is good once. With no terminal, only print it."""
-    with connected() as connection:
-        found = connection.call("POST", "/v1/devices", PairingCode, InviteRequest("browser", browser=True))
-        far = remote or isinstance(connection.way, RemoteTransport)
-        address = (found.address if far else connection.way.locate()) or ""
-    if not address.lower().startswith("https://") and far:
-        raise SamestreamError("remote.no_pages")
-    note(tell("remote.link", minutes=found.seconds // 60))
-    print(link := f"{address}/#{found.code}", flush=True)
-    has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
-    if has_screen and sys.stdout.isatty() and not remote:
+    with connect() as connection:
+        pairing = connection.call("POST", "/v1/devices", PairingCode, InviteRequest("browser", browser=True))
+        if remote or isinstance(connection.way, RemoteTransport):
+            address = _proxy_address(pairing)
+        else:
+            address = connection.way.locate() or ""
+
+    # A browser does not send what follows the #, so the code stays out of the logs of any proxy.
+    link = f"{address}/#{pairing.code}"
+    print_notice(tell("remote.link", minutes=pairing.seconds // 60))
+    print(link, flush=True)
+    if _can_open_browser() and sys.stdout.isatty() and not remote:
         import webbrowser
 
         webbrowser.open(link)
+
+
+def _proxy_address(pairing: PairingCode) -> str:
+    """Return the address for a browser on another machine, which can reach the pages only through an HTTPS proxy."""
+    address = pairing.address or ""
+    if not address.lower().startswith("https://"):
+        raise SamestreamError("remote.no_pages")
+    return address
+
+
+def _can_open_browser() -> bool:
+    """Return whether there is a desktop or a chosen browser. Otherwise Python might open a text browser here."""
+    if sys.platform == "darwin":
+        return True
+    return any(name in os.environ for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))

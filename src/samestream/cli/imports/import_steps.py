@@ -1,183 +1,202 @@
+"""This module runs an import: it reads the source, shows what it found, asks the owner, and carries it over.
+
+All of a source is checked before any of it is sent. Its messages wait meanwhile in a spool, which is a temporary file.
+"""
+
 import os
-import shlex
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections import Counter
 from pathlib import Path
+from typing import TextIO
 
 import click
-import msgspec
 
-from samestream.cli.terminal.confirmations import agree
-from samestream.cli.terminal.output import inert, note
-from samestream.cli.terminal.progress import reporter
+from samestream.cli.imports.import_output import message_progress
+from samestream.cli.imports.import_preview import print_preview
+from samestream.cli.terminal.confirmations import require_consent
+from samestream.cli.terminal.output import print_notice, sanitize
+from samestream.cli.terminal.progress import progress_reporter
 from samestream.client.connection import Connection
 from samestream.core import limits
 from samestream.core.api.events import ProgressEvent
 from samestream.core.api.imports import PLAIN, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
 from samestream.core.imports import changes
-from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.text import encodable
 from samestream.errors import SamestreamError
-from samestream.home.config import ModelConfig
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained
 from samestream.home.folder import Home
 from samestream.i18n import tell
 from samestream.importers import jsonl, source_files, sources
-from samestream.importers import plan as importers_plan
+from samestream.importers import plan as import_plan
 from samestream.importers.findings import NAMES, Findings
+from samestream.importers.plan import ImportPlan
 from samestream.importers.spool import Spool
 
-LISTED = 8  # names on one line
+STDIN_PATH = "-"
+MESSAGES_BETWEEN_NOTICES = 50_000
+MAX_BYTES_WITHOUT_PROGRESS_BAR = 5 * limits.MESSAGE_BYTES
 
 
-def bring_in(home: Home, path: str, yes: bool = False, secrets: bool = False) -> None:
+def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: bool = False) -> None:
+    """Import another agent's home, a chat export, or JSON Lines."""
     home.prepare()
-    given = Path(os.path.expanduser(path))
-    with explained(home.address.parent), tempfile.TemporaryFile(dir=home.address.parent) as file:
-        spool = Spool(file)
-        if path == "-" or sources.is_plain(given):
-            _check_plain(spool, path, given)
+    source_path = Path(os.path.expanduser(path))
+    # The spool holds private messages and can be large, so it lies in the home rather than in the system's folder.
+    spool_folder = home.address.parent
+    with explained(spool_folder), tempfile.TemporaryFile(dir=spool_folder) as spool_file:
+        spool = Spool(spool_file)
+        if path == STDIN_PATH or sources.is_plain(source_path):
+            _spool_json_lines(spool, path, source_path)
             with Connection(home) as connection:
-                _send(connection, spool, PLAIN, 0)
+                _send_messages(connection, spool, PLAIN, import_seq=0)
             return
-        channels = load_config(home.config).channels.configured
-        with sources.opened(given, {name: {str(c.owner)} for name, c in channels.items() if c.owner}) as found:
-            for count in spool.fill(found.messages, by_date=True):
-                if not count % 50_000:
-                    note(tell("import.read", count=count))
+
+        findings = _read_source(home, source_path, spool)
         with Connection(home) as connection:
-            with source_files.explaining(given):
-                plan = importers_plan.planned(home, found, changes.latest(_imports(connection)))
-            _show(found, spool, plan)
-            agree(yes, "import.ask")
-            _ask(home, found, plan, yes, secrets)
-            _move_in(home, connection, found, spool, plan)
+            with source_files.explaining(source_path):
+                imported_before = changes.latest(fetch_imports(connection))
+                plan = import_plan.planned(home, findings, imported_before)
+            print_preview(findings, spool, plan)
+            require_consent(yes=yes, question="import.ask")
+            _resolve_clashes(home, findings, plan, yes=yes)
+            if not copy_secrets:
+                _ask_about_secrets(plan, yes=yes)
+            _carry_over(home, connection, findings.source, spool, plan)
 
 
-def offer(home: Home) -> None:
-    for name, path in sources.usual_homes().items():
-        if click.confirm(inert(tell("setup.offer", name=NAMES[name], path=path))):
-            try:
-                bring_in(home, str(path))
-            except SamestreamError as error:
-                note(str(error))
-
-
-def _check_plain(spool: Spool, path: str, given: Path) -> None:
-    try:
-        with (
-            open(
-                sys.stdin.fileno() if path == "-" else given,
-                encoding="utf-8-sig",
-                errors="surrogateescape",
-                closefd=path != "-",
-            ) as file,
-            reporter() as report,
-        ):
-            size = given.stat().st_size if path != "-" else 0
-            for _ in spool.fill(jsonl.read(file, path), by_date=False):
-                if size > 5 * limits.MESSAGE_BYTES:
-                    report(
-                        ProgressEvent(tell("import.checking"), min(os.lseek(file.fileno(), 0, os.SEEK_CUR), size), size)
-                    )
-    except OSError as error:
-        raise SamestreamError("import.unreadable", path=path, why=error.strerror) from error
-
-
-def _ask(home: Home, found: Findings, plan: importers_plan.ImportPlan, yes: bool, secrets: bool) -> None:
-    for path, text in plan.clashes.items():
-        if not yes and click.confirm(tell("import.ask_replace", path=path, name=NAMES[found.source]), err=True):
-            plan.files[path] = text
-        else:
-            plan.files[aside := importers_plan.aside(found, path)] = text
-            plan.replaced |= {aside: now} if (now := importers_plan.here(home, "file", aside)) else {}
-            note(tell("import.aside", path=path, note=aside))
-    names = ", ".join(plan.secrets)
-    if names and not (secrets or (not yes and click.confirm(inert(tell("import.ask_secrets", names=names)), err=True))):
-        plan.secrets = {}
-        note(tell("import.no_secrets", names=names))
-
-
-def _move_in(
-    home: Home, connection: Connection, found: Findings, spool: Spool, plan: importers_plan.ImportPlan
-) -> None:
-    made: list[Made] = []
-    try:
-        for each in importers_plan.place(home, connection, plan):
-            made.append(each)
-    finally:  # what got in can be undone
-        first = ImportRequest(source=found.source, jobs=tuple(plan.jobs[: limits.IMPORT_BATCH]), made=tuple(made))
-        begun = connection.call("POST", "/v1/imports", ImportResult, first, timeout=None)
-    seq = _send(connection, spool, found.source, begun.seq)
-    if made or begun.jobs:
-        counts = {sort: sum(each.sort == sort for each in made) for sort in ("file", "skill", "config", "secret")}
-        print(tell("import.placed", job=begun.jobs, **counts))
-    for why in begun.left:
-        print(inert(tell("import.job_left", why=why)))
-    if seq:
-        note(tell("import.next", seq=seq) + f" {tell('import.next_distill')}" * bool(spool.own))
-
-
-def _show(found: Findings, spool: Spool, plan: importers_plan.ImportPlan) -> None:
-    print(tell("import.found", name=NAMES[found.source]))
-    if spool.total:
-        first, last = (each.date() for each in spool.span)
-        print(" ", tell("import.messages", total=spool.total, own=spool.own, first=first, last=last))
-    _line("import.outside", found.outside)
-    _line("import.persona", [path for path in plan.files if path in PERSONA_FILES])
-    _line("import.clashes", list(plan.clashes))
-    _line("import.notes", [path for path in plan.files if path not in PERSONA_FILES])
-    _line("import.skills", list(plan.skills))
-    for name, keys in plan.tables.items():
-        values = (shlex.join(value) if isinstance(value, list) else value for value in keys.values())
-        print(inert(f"  [{name}] {', '.join(f'{key} = {value}' for key, value in zip(keys, values, strict=True))}"))
-    _line("import.secrets", list(plan.secrets))
-    _line("import.jobs", [" ".join(job.text.split())[:60] for job in plan.jobs])
-    if found.left or spool.total:
-        print(tell("import.left"))
-    if spool.total:
-        print(" ", tell("import.left_always"))
-    for why, names in found.left.items():
-        _line(f"import.left_{why}", [found.scrub(name) + f" ({n})" * (n > 1) for name, n in names.items()])
-    if heard := [path for path in (*plan.files, *plan.clashes) if PERSONA_FILES.get(path) == "shared"]:
-        note(tell("import.heard", names=", ".join(heard)), colour="yellow")
-    models = {name: msgspec.convert(keys, ModelConfig) for name, keys in plan.tables.items() if "model" in keys}
-    if cloud := [name for name, model in models.items() if not model.is_local]:
-        note(tell("import.cloud", names=", ".join(cloud)), colour="yellow")
-    if any(name.startswith("channels.") for name in plan.tables):
-        note(tell("import.one_bot", name=NAMES[found.source]), colour="yellow")
-
-
-def _send(connection: Connection, spool: Spool, source: str, seq: int) -> int:
-    """Gives the import's seq, or 0 if nothing was new."""
-    sent = added = 0
-    with reporter() as report:
+def offer_imports(home: Home) -> None:
+    """Offer to import from each other agent whose home is in its usual place."""
+    for source, path in sources.usual_homes().items():
+        question = tell("setup.offer", name=NAMES[source], path=path)
+        if not click.confirm(sanitize(question)):
+            continue
         try:
-            for batch in spool.batches():
-                step = {"seq": seq, "source": source, "messages": batch}
-                taken = connection.call("POST", "/v1/imports", ImportResult, step)
-                seq, sent, added = taken.seq, sent + len(batch), added + taken.added
-                report(_progress(sent, spool.total))
-        except (SamestreamError, KeyboardInterrupt) as error:
-            raise SamestreamError("import.cut_off", why=error, sent=sent, total=spool.total) from error
-    print(tell("import.done", added=added, there=spool.total - added))
-    return seq
+            import_source(home, str(path))
+        except SamestreamError as error:
+            # Set-up goes on after an import that failed or was declined.
+            print_notice(str(error))
 
 
-def _imports(connection: Connection) -> Iterable[ImportRecord]:
-    """A home that cannot be written says so here, before any file is touched."""
+def fetch_imports(connection: Connection) -> list[ImportRecord]:
+    """Return the imports that have not been undone, the oldest first."""
+    # An empty step stores nothing, but it fails if the ledger cannot be written. That is before any file is touched.
     connection.call("POST", "/v1/imports", ImportResult, ImportRequest())
     return connection.call("GET", "/v1/imports", list[ImportRecord])
 
 
-def _progress(done: int, total: int) -> ProgressEvent:
-    return ProgressEvent(tell("import.adding", sent=done, total=total), done * 1000 // total, 1000)
+def _spool_json_lines(spool: Spool, path: str, source_path: Path) -> None:
+    """Check every line and put it in the spool. `path` is as the owner typed it, and is what errors name."""
+    is_stdin = path == STDIN_PATH
+    try:
+        with _open_json_lines(source_path, is_stdin=is_stdin) as file, progress_reporter() as report:
+            size = 0 if is_stdin else source_path.stat().st_size
+            for _ in spool.fill(jsonl.read(file, path), by_date=False):
+                if size > MAX_BYTES_WITHOUT_PROGRESS_BAR:
+                    # A text file refuses `tell` while it is being iterated over, so the descriptor is asked.
+                    position = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+                    report(ProgressEvent(tell("import.checking"), done=min(position, size), total=size))
+    except OSError as error:
+        raise SamestreamError("import.unreadable", path=path, why=error.strerror) from error
 
 
-def _line(code: str, names: Sequence[str]) -> None:
-    if names:
-        listed = ", ".join(names[:LISTED]) + f", … ({len(names):,})" * (len(names) > LISTED)
-        print(" ", inert(encodable(tell(code, names=listed))))
+def _open_json_lines(source_path: Path, *, is_stdin: bool) -> TextIO:
+    # Bytes that are not UTF-8 are kept, so that the reader can name the line that has them.
+    path_or_descriptor = sys.stdin.fileno() if is_stdin else source_path
+    return open(path_or_descriptor, encoding="utf-8-sig", errors="surrogateescape", closefd=not is_stdin)
+
+
+def _read_source(home: Home, source_path: Path, spool: Spool) -> Findings:
+    """Read a home or an export. Put its messages in the spool, and return all else that it holds."""
+    # The accounts that this home knows as the owner's tell which of the source's messages are the owner's own.
+    channels = load_config(home.config).channels.configured
+    owner_accounts = {name: {str(channel.owner)} for name, channel in channels.items() if channel.owner}
+    with sources.opened(source_path, owner_accounts) as findings:
+        for count in spool.fill(findings.messages, by_date=True):
+            if count % MESSAGES_BETWEEN_NOTICES == 0:
+                print_notice(tell("import.read", count=count))
+    return findings
+
+
+def _resolve_clashes(home: Home, findings: Findings, plan: ImportPlan, *, yes: bool) -> None:
+    """Ask about each persona file that the owner has written here too, and change the plan to suit.
+
+    Unless the owner says to replace it, which --yes does not, theirs stays and the source's becomes a note.
+    """
+    for path, text in plan.clashes.items():
+        question = tell("import.ask_replace", path=path, name=NAMES[findings.source])
+        if not yes and click.confirm(question, err=True):
+            plan.files[path] = text
+            continue
+        note_path = import_plan.aside(findings, path)
+        plan.files[note_path] = text
+        # An earlier import may have made that note.
+        present_digest = import_plan.here(home, "file", note_path)
+        if present_digest:
+            plan.replaced[note_path] = present_digest
+        print_notice(tell("import.aside", path=path, note=note_path))
+
+
+def _ask_about_secrets(plan: ImportPlan, *, yes: bool) -> None:
+    """Take the secrets out of the plan unless the owner agrees to copy them. --yes is not such an agreement."""
+    names = ", ".join(plan.secrets)
+    if not names:
+        return
+    if not yes and click.confirm(sanitize(tell("import.ask_secrets", names=names)), err=True):
+        return
+    plan.secrets = {}
+    print_notice(tell("import.no_secrets", names=names))
+
+
+def _carry_over(home: Home, connection: Connection, source: str, spool: Spool, plan: ImportPlan) -> None:
+    """Put the plan's files and settings in place, send its jobs and messages, and say what was done."""
+    placed_items: list[Made] = []
+    try:
+        for item in import_plan.place(home, connection, plan):
+            placed_items.append(item)
+    finally:
+        # The import is recorded even after a failure, so that what did get in can be undone.
+        jobs = tuple(plan.jobs[: limits.IMPORT_BATCH])
+        request = ImportRequest(source=source, jobs=jobs, made=tuple(placed_items))
+        first_step = connection.call("POST", "/v1/imports", ImportResult, request, timeout=None)
+    import_seq = _send_messages(connection, spool, source, import_seq=first_step.seq)
+
+    if placed_items or first_step.jobs:
+        count_by_sort = Counter(item.sort for item in placed_items)
+        summary = tell(
+            "import.placed",
+            file=count_by_sort["file"],
+            skill=count_by_sort["skill"],
+            config=count_by_sort["config"],
+            secret=count_by_sort["secret"],
+            job=first_step.jobs,
+        )
+        print(summary)
+    for reason in first_step.left:
+        print(sanitize(tell("import.job_left", why=reason)))
+    if import_seq:
+        advice = tell("import.next", seq=import_seq)
+        if spool.own:
+            advice += " " + tell("import.next_distill")
+        print_notice(advice)
+
+
+def _send_messages(connection: Connection, spool: Spool, source: str, *, import_seq: int) -> int:
+    """Send the spool in batches, and return the import's seq. That is 0 for as long as nothing has been new."""
+    sent_count = 0
+    added_count = 0
+    with progress_reporter() as report:
+        try:
+            for batch in spool.batches():
+                # This is an `ImportRequest`, but its messages are already encoded.
+                request = {"seq": import_seq, "source": source, "messages": batch}
+                result = connection.call("POST", "/v1/imports", ImportResult, request)
+                import_seq = result.seq
+                sent_count += len(batch)
+                added_count += result.added
+                report(message_progress(sent_count, spool.total))
+        except (SamestreamError, KeyboardInterrupt) as error:
+            raise SamestreamError("import.cut_off", why=error, sent=sent_count, total=spool.total) from error
+    print(tell("import.done", added=added_count, there=spool.total - added_count))
+    return import_seq

@@ -1,41 +1,87 @@
-from samestream.cli.imports.import_steps import _imports, _line
-from samestream.cli.terminal.confirmations import agree
-from samestream.cli.terminal.output import inert, print_diff
+"""This module takes an import back: it erases its messages and jobs, and removes the files and settings it added."""
+
+from collections.abc import Sequence
+
+from samestream.cli.imports.import_output import print_names
+from samestream.cli.imports.import_steps import fetch_imports
+from samestream.cli.terminal.confirmations import require_consent
+from samestream.cli.terminal.output import print_diff, sanitize
 from samestream.client.connection import Connection
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
-from samestream.errors import SamestreamError, error_for
+from samestream.core.api.imports import ImportRecord
+from samestream.core.entries import Made
+from samestream.errors import NoSuchImportError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import local_time, tell
-from samestream.importers import plan as importers_plan
+from samestream.importers import plan as import_plan
 from samestream.importers.findings import NAMES
 
 
-def undo(home: Home, seq: int | None, yes: bool) -> None:
+def undo_import(home: Home, seq: int | None, *, yes: bool) -> None:
+    """Take back the import with this seq, or with None the last. What the owner has changed since then stays."""
     with Connection(home) as connection:
-        chosen = [each for each in _imports(connection) if seq in (None, each.seq)]
-        if not chosen:
-            raise error_for("import.no_such" if seq is not None else "import.none", seq=seq)
-        last, made = chosen[-1], [each for each in chosen[-1].made if each.sort != "job"]
-        if made and home.remote.exists() and not home.has_life:
+        record = _find_import(fetch_imports(connection), seq)
+        # Jobs are entries, and go with the erase. All else is in the home, and so only on the resident's machine.
+        items = [item for item in record.made if item.sort != "job"]
+        if items and home.remote.exists() and not home.has_life:
             raise SamestreamError("remote.there", path=home.remote)
 
-        def erase(go: bool) -> ErasureResult:
-            asked = ErasureRequest(True, (last.seq, *last.jobs), confirm=go)
-            return connection.call("POST", "/v1/removals", ErasureResult, asked, timeout=None)
+        plan = _erase_entries(connection, record, confirm=False)
+        unchanged_items = [item for item in items if import_plan.here(home, item.sort, item.name) == item.digest]
+        _print_plan(record, plan, unchanged_items)
+        require_consent(yes=yes, question="import.ask_undo")
 
-        plan, name = erase(False), NAMES.get(last.source, "JSON Lines")
-        counts = {"messages": plan.kinds.get("imported", 0), "jobs": len(last.jobs)}
-        print(tell("import.undoing", seq=last.seq, name=name, at=local_time(last.at), **counts))
-        going = [each for each in made if importers_plan.here(home, each.sort, each.name) == each.digest]
-        _line("import.going", [each.name for each in going])
-        for path, diff in plan.files.items():
-            print(inert(path))
-            print_diff(diff)
-        agree(yes, "import.ask_undo")
-        importers_plan.take_out(home, connection, made)  # first, since the erase takes the list of them too
-        erase(True)
-        added = [each for each in made if not each.replaced]
-        importers_plan.take_out(home, connection, added)  # a note may have had no other change than distilled lines
+        # The items go first, because the erase also takes the record that lists them.
+        import_plan.take_out(home, connection, items)
+        _erase_entries(connection, record, confirm=True)
+        # The erase takes distilled lines out of notes. A note that had no other change is then as it came, and can go.
+        added_items = [item for item in items if not item.replaced]
+        import_plan.take_out(home, connection, added_items)
+
         print(tell("import.undone"))
-        left = [each for each in made if not (each.replaced and each in going)]
-        _line("import.stay", [each.name for each in left if importers_plan.here(home, each.sort, each.name)])
+        _print_kept_items(home, items, unchanged_items)
+
+
+def _find_import(records: Sequence[ImportRecord], seq: int | None) -> ImportRecord:
+    """Return the import with this seq, or with None the last."""
+    if seq is None:
+        if not records:
+            raise SamestreamError("import.none")
+        return records[-1]
+    for record in records:
+        if record.seq == seq:
+            return record
+    raise NoSuchImportError("import.no_such", seq=seq)
+
+
+def _erase_entries(connection: Connection, record: ImportRecord, *, confirm: bool) -> ErasureResult:
+    """Erase the import's entry, which takes its messages along, and its jobs. Without `confirm`, only get the plan."""
+    request = ErasureRequest(erase=True, seqs=(record.seq, *record.jobs), confirm=confirm)
+    return connection.call("POST", "/v1/removals", ErasureResult, request, timeout=None)
+
+
+def _print_plan(record: ImportRecord, plan: ErasureResult, unchanged_items: Sequence[Made]) -> None:
+    """Print what would be erased, what would be removed from the home, and how the notes would change."""
+    summary = tell(
+        "import.undoing",
+        seq=record.seq,
+        name=NAMES.get(record.source, "JSON Lines"),
+        at=local_time(record.at),
+        messages=plan.kinds.get("imported", 0),
+        jobs=len(record.jobs),
+    )
+    print(summary)
+    print_names("import.going", [item.name for item in unchanged_items])
+    for path, diff in plan.files.items():
+        print(sanitize(path))
+        print_diff(diff)
+
+
+def _print_kept_items(home: Home, items: Sequence[Made], unchanged_items: Sequence[Made]) -> None:
+    """Name what is still in the home. A file that has gone back to its version before the import does not count."""
+    kept_names = []
+    for item in items:
+        was_put_back = item.replaced and item in unchanged_items
+        if not was_put_back and import_plan.here(home, item.sort, item.name):
+            kept_names.append(item.name)
+    print_names("import.stay", kept_names)

@@ -1,3 +1,5 @@
+"""This module holds `samestream verify`, which checks the whole ledger. It needs no resident."""
+
 import click
 
 from samestream.home.folder import Home
@@ -9,5 +11,5 @@ def verify() -> None:
     """Check the ledger's chain, signatures and projections."""
     from samestream.resident import offline_views
 
-    entries, seals = offline_views.verify(Home())
-    print(tell("doctor.ledger", entries=entries, seals=seals))
+    entry_count, seal_count = offline_views.verify(Home())
+    print(tell("doctor.ledger", entries=entry_count, seals=seal_count))

@@ -1,0 +1,1 @@
+"""This package reads the files that the owner attaches to a message, and saves those that the ledger holds."""

@@ -1,20 +1,32 @@
+"""This module reads the files that the owner attaches to a message."""
+
 import os
 from collections.abc import Sequence
 
 from samestream.core import limits
-from samestream.core.api import turn
-from samestream.core.media import attachments
+from samestream.core.api.turn import FileUpload
+from samestream.core.media.attachments import plain_name
 from samestream.errors import MessageError, MessageTooLargeError
 
 
-def uploads(paths: Sequence[str], before: Sequence[turn.FileUpload] = ()) -> list[turn.FileUpload]:
-    found = list(before)
-    for path in map(os.path.expanduser, paths):
-        try:
-            with open(path, "rb") as file:
-                found.append(turn.FileUpload(attachments.plain_name(path), file.read(limits.FILES_BYTES + 1)))
-        except OSError as error:
-            raise MessageError("message.unreadable", path=path, why=error.strerror) from error
-        if limits.are_too_much([len(each.data) for each in found]):
+def read_attachments(paths: Sequence[str], already_attached: Sequence[FileUpload] = ()) -> list[FileUpload]:
+    """Return the files that are already attached, followed by those at `paths`.
+
+    The limits apply to all of a message's files together, and the reading stops as soon as one is passed.
+    """
+    attachments = list(already_attached)
+    for path in paths:
+        attachments.append(_read_attachment(os.path.expanduser(path)))
+        sizes = [len(attachment.data) for attachment in attachments]
+        if limits.are_too_much(sizes):
             raise MessageTooLargeError("message.files")
-    return found
+    return attachments
+
+
+def _read_attachment(path: str) -> FileUpload:
+    try:
+        with open(path, "rb") as file:
+            # One byte over the limit is enough to refuse it, however large the file is.
+            return FileUpload(plain_name(path), file.read(limits.FILES_BYTES + 1))
+    except OSError as error:
+        raise MessageError("message.unreadable", path=path, why=error.strerror) from error

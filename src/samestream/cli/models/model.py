@@ -1,30 +1,42 @@
+"""This module holds `samestream model`, which lists the configured models and switches between them."""
+
+from collections.abc import Sequence
+
 import click
 
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.options import as_json
-from samestream.cli.terminal.output import inert, paint, print_json
+from samestream.cli.terminal.connection import connect
+from samestream.cli.terminal.options import json_option
+from samestream.cli.terminal.output import paint, print_items, sanitize
 from samestream.core.api.common import NameRequest
 from samestream.core.api.models import ModelInfo
 from samestream.core.text import encodable
 from samestream.i18n import tell
 
+MAX_MODEL_NAME_CHARS = 200
+
 
 @click.command()
 @click.argument("name", required=False)
-@as_json
+@json_option
 def model(name: str | None, as_json: bool) -> None:
     """List the models, or go on with this one. A NAME of auto leaves the choice to the router again."""
-    with connected() as connection:
-        found = connection.call("GET", "/v1/models", list[ModelInfo])
+    with connect() as connection:
+        models = connection.call("GET", "/v1/models", list[ModelInfo])
         if name:
-            auto = name.lower() == "auto" and not any(each.name == name for each in found)
-            found = connection.call(
-                "POST", "/v1/models", list[ModelInfo], NameRequest("" if auto else encodable(name[:200]))
-            )
-    for each in found:
-        if as_json:
-            print_json(each)
-        else:
-            facts = [each.model, tell("route.local" if each.local else "route.cloud"), f"{each.window:,}"]
-            why = f" ← {tell(f'route.{each.reason}')}" if each.reason else ""
-            print(paint(each.name, "cyan"), inert(" · ".join(facts)) + paint(why, "green"))
+            # An empty name leaves the choice to the router.
+            choice = "" if _means_router(name, models) else encodable(name[:MAX_MODEL_NAME_CHARS])
+            models = connection.call("POST", "/v1/models", list[ModelInfo], NameRequest(choice))
+    print_items(models, _print_model, as_json=as_json)
+
+
+def _means_router(name: str, models: Sequence[ModelInfo]) -> bool:
+    """Return whether the name is "auto", and the owner has not given that name to a model."""
+    return name.lower() == "auto" and all(info.name != name for info in models)
+
+
+def _print_model(info: ModelInfo) -> None:
+    """Print a model's line. The model that gets the next message is marked with the reason for that."""
+    location = tell("route.local" if info.local else "route.cloud")
+    facts = f"{info.model} · {location} · {info.window:,}"
+    marker = f" ← {tell(f'route.{info.reason}')}" if info.reason else ""
+    print(paint(info.name, "cyan"), sanitize(facts) + paint(marker, "green"))

@@ -1,49 +1,64 @@
+"""This module holds `samestream usage`, which shows what the requests to models have cost."""
+
+from collections.abc import Sequence
 from urllib.parse import quote
 
 import click
 
-from samestream.cli.terminal import output
-from samestream.cli.terminal.options import as_json
-from samestream.cli.terminal.output import inert, note
+from samestream.cli.terminal.options import json_option
+from samestream.cli.terminal.output import print_json, print_notice, sanitize
 from samestream.client.connection import Connection
 from samestream.core.api.models import UsageRow
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
+MAX_DAY_CHARS = 100  # No date is longer, and the URL must stay short.
+LABEL_COLUMNS = 3  # These are the day, the model and the purpose. The other columns hold figures.
+UNWRAPPED_WIDTH = 1000  # At this width `rich` neither wraps a row nor cuts a figure short.
+
 
 @click.command()
 @click.option("--since", default="", metavar="DAY", help="Only from this day, month or year on.")
-@as_json
+@json_option
 def usage(since: str, as_json: bool) -> None:
     """Show the requests, their tokens and their cost, by day, model and purpose."""
+    first_day = quote(since[:MAX_DAY_CHARS], errors="replace")
     with Connection(Home()) as connection:
-        found = connection.call("GET", f"/v1/usage?since={quote(since[:100], errors='replace')}", list[UsageRow])
+        rows = connection.call("GET", f"/v1/usage?since={first_day}", list[UsageRow])
+
     if as_json:
-        for each in found:
-            output.print_json(each)
-    else:
-        print_usage(found)
+        for row in rows:
+            print_json(row)
+        return
+    if not rows:
+        print_notice(tell("usage.none"))
+        return
+    _print_table(rows)
+    unreported_cost = sum(row.held for row in rows)
+    if unreported_cost:
+        print_notice(tell("usage.held", held=unreported_cost))
 
 
-def print_usage(found: list[UsageRow]) -> None:
-    def figures(some: list[UsageRow]) -> list[str]:
-        counts = [
-            (each.requests, each.input_tokens, each.cached_tokens, each.output_tokens, each.cost) for each in some
-        ]
-        requests, given, cached, output, cost = map(sum, zip(*counts, strict=True))
-        return [f"{requests:,}", f"{given:,}", f"{cached / max(given, 1):.0%}", f"{output:,}", f"{cost:,.4f}"]
-
-    if not found:
-        return note(tell("usage.none"))
-    rows = [tell("usage.heads").split(",")]
-    rows += [[str(each.day), inert(each.model), tell(f"usage.{each.purpose}"), *figures([each])] for each in found]
-    rows.append([tell("usage.total"), "", "", *figures(found)])
+def _print_table(rows: Sequence[UsageRow]) -> None:
+    """Print the rows and their total."""
     from rich.console import Console
-    from rich.table import Column, Table
+    from rich.table import Table
 
-    table = Table(*(Column(head, justify="right" if n > 2 else "left") for n, head in enumerate(rows[0])), box=None)
-    for row in rows[1:]:
-        table.add_row(*row)
-    Console(markup=False, emoji=False, highlight=False, width=1000).print(table)
-    if held := sum(each.held for each in found):
-        note(tell("usage.held", held=held))
+    table = Table(box=None)
+    for index, heading in enumerate(tell("usage.heads").split(",")):
+        table.add_column(heading, justify="left" if index < LABEL_COLUMNS else "right")
+    for row in rows:
+        labels = [str(row.day), sanitize(row.model), tell(f"usage.{row.purpose}")]
+        table.add_row(*labels, *_format_sums([row]))
+    table.add_row(tell("usage.total"), "", "", *_format_sums(rows))
+    Console(markup=False, emoji=False, highlight=False, width=UNWRAPPED_WIDTH).print(table)
+
+
+def _format_sums(rows: Sequence[UsageRow]) -> list[str]:
+    """Return the cells for these rows together: requests, tokens in, the share cached, tokens out, and cost."""
+    requests = sum(row.requests for row in rows)
+    input_tokens = sum(row.input_tokens for row in rows)
+    cached_share = sum(row.cached_tokens for row in rows) / max(input_tokens, 1)
+    output_tokens = sum(row.output_tokens for row in rows)
+    cost = sum(row.cost for row in rows)
+    return [f"{requests:,}", f"{input_tokens:,}", f"{cached_share:.0%}", f"{output_tokens:,}", f"{cost:,.4f}"]

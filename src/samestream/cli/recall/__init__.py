@@ -1,0 +1,1 @@
+"""This package holds the command that searches the notes and the history."""

@@ -1,16 +1,19 @@
+"""This module holds `samestream recall`, which searches the notes and the history."""
+
 import re
+from collections.abc import Sequence
 
 import click
 
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.options import as_json
-from samestream.cli.terminal.output import _show, inert, paint, speaker
+from samestream.cli.terminal.connection import connect
+from samestream.cli.terminal.options import FREE_TEXT_SETTINGS, json_option
+from samestream.cli.terminal.output import paint, print_items, sanitize, speaker_name
 from samestream.core import limits
 from samestream.core.api.recall import Hit
 from samestream.i18n import local_time
 
 
-@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command(context_settings=FREE_TEXT_SETTINGS)
 @click.argument("query", nargs=-1, required=True)
 @click.option("-k", type=click.IntRange(1, limits.HITS), default=10, metavar="N", help="How many hits.")
 @click.option("--since", metavar="DAY", help="Only from this day, month or year on.")
@@ -18,20 +21,47 @@ from samestream.i18n import local_time
 @click.option(
     "--around", type=click.IntRange(0, limits.NEIGHBOURS), default=0, metavar="N", help="Messages on each side."
 )
-@as_json
+@json_option
 def recall(query: tuple[str, ...], k: int, since: str | None, until: str | None, around: int, as_json: bool) -> None:
     """Search the notes and the whole history."""
-    if len(query) > 1 and (typo := next((word for word in query if re.fullmatch(r"--[a-z-]+", word)), None)):
-        raise click.NoSuchOption(typo)
-    with connected() as connection:
+    _reject_misspelt_option(query)
+    with connect() as connection:
         hits = connection.recall(" ".join(query), k, since, until, around)
-    _show(hits, _print_hit, as_json, "memory.no_hits")
+    print_items(hits, _print_hit, as_json=as_json, if_empty="memory.no_hits")
+
+
+def _reject_misspelt_option(words: Sequence[str]) -> None:
+    """Refuse a word such as --sinse, which would be searched for. A query of that one word is taken as meant."""
+    if len(words) == 1:
+        return
+    for word in words:
+        if re.fullmatch(r"--[a-z-]+", word):
+            raise click.NoSuchOption(word)
 
 
 def _print_hit(hit: Hit) -> None:
-    for each in (*hit.before, hit, *hit.after):
-        source = each.path or f"#{each.seq}" + (f" [{each.source_id}]" if each.source_id else "")
-        who = each.speaker if each.source_id else speaker(each.speaker or "")
-        print(paint(f"{source} {local_time(each.at)} {who}".rstrip(), "cyan" if each is hit else None))
-        print(inert(each.text) if each is hit else paint(each.text))
+    """Print a hit between its neighbours, which are dimmed."""
+    for neighbour in hit.before:
+        _print_neighbour(neighbour)
+    print(paint(_heading(hit), "cyan"))
+    print(sanitize(hit.text))
+    for neighbour in hit.after:
+        _print_neighbour(neighbour)
     print()
+
+
+def _print_neighbour(neighbour: Hit) -> None:
+    print(paint(_heading(neighbour)))
+    print(paint(neighbour.text))
+
+
+def _heading(hit: Hit) -> str:
+    """Return the line that says where a hit is, when it was written, and by whom."""
+    # Only an imported message has a source id. Its speaker is a name from that source, and is not translated.
+    if hit.source_id:
+        place = hit.path or f"#{hit.seq} [{hit.source_id}]"
+        speaker = hit.speaker
+    else:
+        place = hit.path or f"#{hit.seq}"
+        speaker = speaker_name(hit.speaker or "")
+    return f"{place} {local_time(hit.at)} {speaker}".rstrip()

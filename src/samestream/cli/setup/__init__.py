@@ -1,0 +1,1 @@
+"""This package holds `setup`, which writes the config by asking questions, and `doctor`, which checks the result."""

@@ -1,18 +1,19 @@
-"""Setting up a chat app."""
+"""This module sets up a chat app: it asks for the bot's tokens, tries them, and writes the config."""
 
 import asyncio
 import os
-from importlib.resources import files
+from collections.abc import Set
+from importlib import resources
 
 import tomlkit
 from msgspec.structs import replace
 
 from samestream.channels.adapter import ChannelError, bot_name, library
-from samestream.cli.setup.questions import ask, pick
+from samestream.cli.setup.questions import ask, ask_choice
 from samestream.cli.terminal.markdown import print_wrapped
 from samestream.client import launch
 from samestream.errors import SamestreamError
-from samestream.home.chat_apps import CHANNELS
+from samestream.home.chat_apps import CHANNELS, ChannelConfig
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
@@ -20,49 +21,76 @@ from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 
 
-def connect_app(home: Home, name: str) -> bool:
-    """Gives whether the owner has yet to be paired there."""
-    try:
-        return _connect(home, name)
-    except ChannelError as trouble:
-        raise SamestreamError("notice.plain", why=trouble.words) from None
-
-
-def _connect(home: Home, name: str) -> bool:
+def set_up_chat_app(home: Home, name: str) -> ChannelConfig:
+    """Set up the chat app with this name, and return its config. Nothing is saved until its tokens have worked."""
     config = load_config(home.config).channels.configured.get(name) or CHANNELS[name]()
     home.prepare()
-    library(name)
-    print(tell(f"setup.{name}", manifest=files("samestream.channels") / name / "app.yaml"))
-    regions = config.app.regions
-    if regions and not config.base_url:
-        labels = list(regions)
-        chosen = labels[pick(tell("setup.region"), labels)]
-        config = replace(config, base_url=regions[chosen])
-    exported = {each for each in config.secret_names if os.environ.get(each, "").strip()}
+    exported_names = {secret_name for secret_name in config.secret_names if _is_exported(secret_name)}
+    try:
+        # If the app needs a library that is not installed, the owner hears that before any question.
+        library(name)
+        manifest = resources.files("samestream.channels") / name / "app.yaml"
+        print(tell(f"setup.{name}", manifest=manifest))
+        config = _with_region(config)
+        tokens = _ask_for_working_tokens(home, name, config, exported_names)
+    except ChannelError as error:
+        raise SamestreamError("notice.plain", why=error.words) from None
+
+    for secret_name in tokens.keys() - exported_names:
+        Secrets(home).keep(secret_name, tokens[secret_name])
+    _save_channel(home, name, config)
+    if exported_names:
+        # A resident that is running may have been started without those variables.
+        launch.stop(home)
+    return config
+
+
+def _with_region(config: ChannelConfig) -> ChannelConfig:
+    """Ask which of the app's services holds the account, if it has several and the config does not say."""
+    url_by_region = config.app.regions
+    if not url_by_region or config.base_url:
+        return config
+    regions = list(url_by_region)
+    region = regions[ask_choice(tell("setup.region"), regions)]
+    return replace(config, base_url=url_by_region[region])
+
+
+def _ask_for_working_tokens(home: Home, name: str, config: ChannelConfig, exported_names: Set[str]) -> dict[str, str]:
+    """Ask for the tokens until the chat app accepts them, and return them by their names."""
     while True:
-        given = {each: _token(each, Secrets(home)) for each in config.secret_names}
+        tokens = {secret_name: _ask_for_token(secret_name, Secrets(home)) for secret_name in config.secret_names}
         try:
-            print_wrapped(tell("setup.bot", name=asyncio.run(bot_name(name, config, given.get))), "green")
-            break
-        except ChannelError as trouble:
-            if exported == given.keys() or trouble.kind != "token":
+            bot = asyncio.run(bot_name(name, config, tokens.get))
+        except ChannelError as error:
+            # Asking again helps only if a token was refused, and the owner can type another.
+            if error.kind != "token" or exported_names == tokens.keys():
                 raise
-            print_wrapped(str(trouble.words), "red")
-    for each in given.keys() - exported:
-        Secrets(home).keep(each, given[each])
+            print_wrapped(str(error.words), "red")
+        else:
+            print_wrapped(tell("setup.bot", name=bot), "green")
+            return tokens
+
+
+def _ask_for_token(secret_name: str, secrets: Secrets) -> str:
+    """Return the token from the environment, or else ask for it. Enter keeps one that is stored."""
+    known_token = secrets.get(secret_name) or ""
+    if _is_exported(secret_name):
+        print_wrapped(tell("setup.key_from", name=secret_name))
+        return known_token
+    if known_token:
+        return ask("setup.token_again", r"\S*", hidden=True, name=secret_name) or known_token
+    return ask("setup.token", r"\S+", hidden=True, name=secret_name)
+
+
+def _is_exported(secret_name: str) -> bool:
+    return bool(os.environ.get(secret_name, "").strip())
+
+
+def _save_channel(home: Home, name: str, config: ChannelConfig) -> None:
+    """Give the app a table in the config, which turns it on even if the table is empty."""
     with editing_config(home) as document:
-        table = document.setdefault("channels", tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table())
-        if config.base_url and config.base_url in regions.values():
+        channels = document.setdefault("channels", tomlkit.table(is_super_table=True))
+        table = channels.setdefault(name, tomlkit.table())
+        # Any other address is one that the owner has written there already.
+        if config.base_url and config.base_url in config.app.regions.values():
             table["base_url"] = config.base_url
-    if exported:
-        launch.stop(home)  # a running resident may not have that variable
-    return config.owner is None
-
-
-def _token(name: str, secrets: Secrets) -> str:
-    stored = secrets.get(name) or ""
-    if os.environ.get(name, "").strip():
-        print_wrapped(tell("setup.key_from", name=name))
-        return stored
-    question = "setup.token_again" if stored else "setup.token"
-    return ask(question, r"\S*" if stored else r"\S+", hidden=True, name=name) or stored

@@ -1,12 +1,23 @@
+"""This module holds `samestream doctor`, which runs the checks in `doctor_checks.py` and prints their results."""
+
 import click
 
+from samestream.cli.terminal.output import paint, sanitize
+from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 
 
 @click.command()
 def doctor() -> None:
     """Say what is wrong, and how to fix it."""
-    from samestream.cli.setup.doctor_checks import examine
+    from samestream.cli.setup.doctor_checks import list_checks
 
-    if not examine(Home()):
+    is_healthy = True
+    for check in list_checks(Home()):
+        try:
+            print(paint("✓", "green"), sanitize(check()))
+        except SamestreamError as error:
+            print(paint("✗", "red"), sanitize(str(error)))
+            is_healthy = False
+    if not is_healthy:
         raise click.exceptions.Exit(1)

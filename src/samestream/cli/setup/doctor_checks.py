@@ -1,20 +1,24 @@
-"""Checks, each with what to do about it. They start no resident and ask no model to speak."""
+"""This module holds the checks of `samestream doctor`.
+
+A check returns a line that says what is well, or raises an error that says what is wrong and what to do about it.
+No check starts a resident here, or asks a model to speak.
+"""
 
 import asyncio
 import shutil
 import stat
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
+from typing import TypeAlias
 
 from samestream.channels.adapter import ChannelError, bot_name
-from samestream.cli.setup.models import using
-from samestream.cli.terminal.output import inert, paint
+from samestream.cli.setup.model_calls import call_model
 from samestream.client.connection import Connection
 from samestream.core import limits
 from samestream.core.api.status import Status
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import SamestreamError, StandbyError, relayed
+from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.contract_files import load_contract
 from samestream.home.disk import explained
@@ -31,123 +35,113 @@ from samestream.resident import offline_views
 from samestream.resident.telemetry import switch
 from samestream.work import sandbox
 
+Check: TypeAlias = Callable[[], str]
 
-def examine(home: Home) -> bool:
-    files = [partial(_persona_file, name) for name in PERSONA_FILES if home.path.is_dir()]
-    checks: list[Callable[[Home], str]] = (
-        [_home, _remote]
-        if home.remote.exists()
-        else [
-            _home,
-            *_models(home),
-            _contract,
-            _sandbox,
-            *_channels(home),
-            *_traces(home),
-            *files,
-            _ledger,
-            _resident,
-        ]
-    )
-    healthy = True
-    for check in checks:
-        try:
-            print(paint("✓", "green"), inert(check(home)))
-        except SamestreamError as error:
-            print(paint("✗", "red"), inert(str(error)))
-            healthy = False
-    return healthy
+ACCESS_BY_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
-def _home(home: Home) -> str:
+def list_checks(home: Home) -> list[Check]:
+    """Return the checks that suit this home, in the order in which they are shown."""
+    checks: list[Check] = [partial(_check_home, home)]
+    if home.remote.exists():
+        checks.append(partial(_check_remote_persona, home))
+        return checks
+
+    config = _load_config_if_valid(home)
+    # If the config is broken, a single model check runs, and reports that.
+    model_names = list(config.offered) if config else [""]
+    checks += [partial(_check_model, home, name) for name in model_names]
+    checks.append(partial(_check_default_contract, home, config))
+    checks.append(_check_sandbox)
+    if config:
+        checks += [partial(_check_chat_app, home, config, name) for name in config.channels.configured]
+        if config.telemetry:
+            checks.append(partial(_check_telemetry, home, config))
+    if home.path.is_dir():
+        checks += [partial(_check_persona_file, home, name) for name in PERSONA_FILES]
+    checks.append(partial(_check_ledger, home))
+    checks.append(partial(_check_resident, home))
+    return checks
+
+
+def _load_config_if_valid(home: Home) -> Config | None:
+    try:
+        return load_config(home.config)
+    except SamestreamError:
+        return None
+
+
+def _check_home(home: Home) -> str:
+    """Check that other users cannot reach the home or its secrets, and that its disk has room."""
     if not home.path.exists():
         return tell("doctor.no_home", path=home.path)
     with explained(home.path):
-        for path, mode in ((home.path, "700"), (home.secrets, "600")):
-            if path.exists() and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-                raise SamestreamError("doctor.open_to_others", path=path, mode=mode)
-        free = shutil.disk_usage(home.path).free
-    if free < limits.LOW_DISK:
-        raise SamestreamError("doctor.little_room", path=home.path, free=free / 1e6)
-    return tell("doctor.home", path=home.path, free=free / 1e9)
+        for path, right_mode in ((home.path, "700"), (home.secrets, "600")):
+            if path.exists() and path.stat().st_mode & ACCESS_BY_OTHERS:
+                raise SamestreamError("doctor.open_to_others", path=path, mode=right_mode)
+        free_bytes = shutil.disk_usage(home.path).free
+    if free_bytes < limits.LOW_DISK:
+        free_megabytes = free_bytes / 1e6
+        raise SamestreamError("doctor.little_room", path=home.path, free=free_megabytes)
+    free_gigabytes = free_bytes / 1e9
+    return tell("doctor.home", path=home.path, free=free_gigabytes)
 
 
-def _models(home: Home) -> list[Callable[[Home], str]]:
-    try:
-        return [partial(_model, role) for role in load_config(home.config).offered]
-    except SamestreamError:
-        return [partial(_model, "")]  # which says what is wrong
+def _check_remote_persona(home: Home) -> str:
+    with Connection(home) as connection:
+        return tell("doctor.remote", persona=connection.receipt.persona_id, node=connection.receipt.node)
 
 
-def _channels(home: Home) -> list[Callable[[Home], str]]:
-    try:
-        return [partial(_channel, name) for name in load_config(home.config).channels.configured]
-    except SamestreamError:
-        return []
-
-
-def _traces(home: Home) -> list[Callable[[Home], str]]:
-    def check(home: Home) -> str:
-        to = switch.configured_collector(config, Secrets(home))
-        return tell("telemetry.on", url=to and to[0])
-
-    try:
-        return [check] if (config := load_config(home.config)).telemetry else []
-    except SamestreamError:
-        return []
-
-
-def _channel(name: str, home: Home) -> str:
-    config = load_config(home.config).channels.configured[name]
-    try:
-        bot = asyncio.run(bot_name(name, config, Secrets(home).get))
-    except ChannelError as trouble:
-        raise SamestreamError("doctor.channel_down", channel=name, why=trouble.words) from None
-    if not home.is_running():
-        return tell("doctor.channel_asleep", channel=name, bot=bot)
-    with Connection(home, start=False) as connection:
-        for each in connection.call("GET", "/v1/status", Status).channels:
-            if each.name == name and (
-                why := each.problem or (not each.paired and tell("channel.unpaired", channel=name))
-            ):
-                raise SamestreamError("doctor.channel_down", channel=name, why=why)
-    return tell("doctor.channel", channel=name, bot=bot)
-
-
-def _contract(home: Home) -> str:
-    try:
-        default = load_config(home.config).trust.default
-    except SamestreamError:
-        return tell("doctor.no_contract")
-    return tell("doctor.contract", scope=load_contract(default, home.path).scope)
-
-
-def _sandbox(_: Home) -> str:
-    return tell("doctor.sandbox" if sandbox.works() else "doctor.no_sandbox")
-
-
-def _model(role: str, home: Home) -> str:
+def _check_model(home: Home, name: str) -> str:
+    """Check that the config is valid, and that the model with this name in it can be had."""
     config = load_config(home.config)
-    model = ModelPool(config, home, Secrets(home, config.key_names))[role]
-    wanted = model.config
+    model = ModelPool(config, home, Secrets(home, config.key_names))[name]
     if isinstance(model, EmbeddedModel):
-        return _embedded(model)
+        return _check_embedded_model(model)
+    return _check_served_model(model)
+
+
+def _check_embedded_model(model: EmbeddedModel) -> str:
+    """Check that the runtime can be loaded, and say whether the model has been downloaded."""
+    from samestream.models.embedded import worker
+
+    worker.runtime()
+    downloaded = worker.at_hand(worker.candidates(model.named))
+    if not downloaded:
+        return tell("doctor.embedded_later")
+    name, _ = downloaded
+    return tell("doctor.embedded", model=name)
+
+
+def _check_served_model(model: Model) -> str:
+    """Ask the server for its list of models, and compare that with the config."""
     try:
-        offered = using(model, _offered)
+        window_by_model = call_model(model, _list_models)
     except ModelError as error:
-        raise relayed(error.cause, f"{tell_cause(error.cause, error.detail)} {tell(f'fix.{error.cause}')}") from error
-    name, window = model.target.model, model.target.window
-    if offered and wanted.kind == "ollama" and not {name, f"{name}:latest"} & offered.keys():
+        cause = tell_cause(error.cause, error.detail)
+        remedy = tell(f"fix.{error.cause}")
+        raise relayed(error.cause, f"{cause} {remedy}") from error
+
+    name = model.target.model
+    is_ollama = model.config.kind == "ollama"
+    # Ollama takes a name without a tag to mean its latest.
+    is_pulled = name in window_by_model or f"{name}:latest" in window_by_model
+    if is_ollama and window_by_model and not is_pulled:
         raise SamestreamError("doctor.not_pulled", model=name)
-    if (real := offered.get(name)) and real < window:
-        raise SamestreamError("doctor.window", real=real, window=window)
-    if wanted.is_ollama_v1:
+
+    real_window = window_by_model.get(name)
+    if real_window and real_window < model.target.window:
+        raise SamestreamError("doctor.window", real=real_window, window=model.target.window)
+    if model.config.is_ollama_v1:
         raise SamestreamError("doctor.ollama_v1")
-    code = "doctor.model" if name in offered or wanted.kind == "ollama" else "doctor.unlisted"
-    return tell(code, model=name, url=model.endpoint.url)
+
+    if name in window_by_model or is_ollama:
+        return tell("doctor.model", model=name, url=model.endpoint.url)
+    return tell("doctor.unlisted", model=name, url=model.endpoint.url)
 
 
-async def _offered(model: Model) -> dict[str, int | None]:
+async def _list_models(model: Model) -> dict[str, int | None]:
+    """Return the server's models with their windows. A server that keeps no list has none."""
     await model.prepare(lambda _: None)
     try:
         return await probe.listed(model)
@@ -157,42 +151,79 @@ async def _offered(model: Model) -> dict[str, int | None]:
         raise
 
 
-def _embedded(model: EmbeddedModel) -> str:
-    from samestream.models.embedded import worker
+def _check_default_contract(home: Home, config: Config | None) -> str:
+    if not config:
+        return tell("doctor.no_contract")
+    contract = load_contract(config.trust.default, home.path)
+    return tell("doctor.contract", scope=contract.scope)
 
-    worker.runtime()
-    found = worker.at_hand(worker.candidates(model.named))
-    return tell("doctor.embedded", model=found[0]) if found else tell("doctor.embedded_later")
+
+def _check_sandbox() -> str:
+    return tell("doctor.sandbox" if sandbox.works() else "doctor.no_sandbox")
 
 
-def _persona_file(name: str, home: Home) -> str:
+def _check_chat_app(home: Home, config: Config, name: str) -> str:
+    """Check that the app accepts the bot's tokens, and if a resident is running, that it is connected and paired."""
+    try:
+        bot = asyncio.run(bot_name(name, config.channels.configured[name], Secrets(home).get))
+    except ChannelError as error:
+        raise SamestreamError("doctor.channel_down", channel=name, why=error.words) from None
+    if not home.is_running():
+        return tell("doctor.channel_asleep", channel=name, bot=bot)
+
+    for channel in _fetch_status(home).channels:
+        if channel.name != name:
+            continue
+        if channel.problem:
+            raise SamestreamError("doctor.channel_down", channel=name, why=channel.problem)
+        if not channel.paired:
+            raise SamestreamError("doctor.channel_down", channel=name, why=tell("channel.unpaired", channel=name))
+    return tell("doctor.channel", channel=name, bot=bot)
+
+
+def _check_telemetry(home: Home, config: Config) -> str:
+    """Check that the library and the token for traces are there. The collector is not called."""
+    collector = switch.configured_collector(config, Secrets(home))
+    url = collector[0] if collector else None
+    return tell("telemetry.on", url=url)
+
+
+def _check_persona_file(home: Home, name: str) -> str:
     text = files.read(home, name)
     return tell("doctor.no_file" if text is None else "doctor.file", name=name)
 
 
-def _ledger(home: Home) -> str:
-    entries, seals = offline_views.verify(home)
-    return tell("doctor.ledger", entries=entries, seals=seals)
+def _check_ledger(home: Home) -> str:
+    entry_count, seal_count = offline_views.verify(home)
+    return tell("doctor.ledger", entries=entry_count, seals=seal_count)
 
 
-def _remote(home: Home) -> str:
-    with Connection(home) as connection:
-        return tell("doctor.remote", persona=connection.receipt.persona_id, node=connection.receipt.node)
-
-
-def _resident(home: Home) -> str:
+def _check_resident(home: Home) -> str:
+    """Check that the resident passes the handshake, and that nothing keeps it from writing."""
     if not home.is_running():
-        told = None
-        with suppress(SamestreamError):  # the check of the ledger has said it
-            told = offline_views.status(home).problem
-        if told:
-            raise relayed("resident.paused", told)
-        return tell("doctor.asleep")
+        return _check_stopped_resident(home)
     try:
-        with Connection(home, start=False) as connection:
-            status = connection.call("GET", "/v1/status", Status)
+        status = _fetch_status(home)
     except StandbyError as error:
+        # A standby turns callers away, and nothing is wrong with that.
         return str(error)
     if status.problem:
         raise relayed("resident.paused", status.problem)
     return tell("doctor.resident", pid=status.pid, state=status.state, waiting=len(status.waiting))
+
+
+def _check_stopped_resident(home: Home) -> str:
+    """Check that a resident which was started here would be the persona, rather than a read-only copy."""
+    try:
+        problem = offline_views.status(home).problem
+    except SamestreamError:
+        # The check of the ledger has reported that already.
+        problem = None
+    if problem:
+        raise relayed("resident.paused", problem)
+    return tell("doctor.asleep")
+
+
+def _fetch_status(home: Home) -> Status:
+    with Connection(home, start=False) as connection:
+        return connection.call("GET", "/v1/status", Status)

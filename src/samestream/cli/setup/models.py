@@ -1,30 +1,27 @@
-"""Choosing a model. Nothing is sent before the owner has chosen, and nothing is saved before it has answered."""
+"""This module sets up the preferred model: it has the owner choose one, tries it with one request, and saves it.
 
-import asyncio
-import os
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+Nothing is sent before the owner has chosen, and nothing is saved before the model has answered.
+"""
+
+from typing import NamedTuple
 
 import click
-import msgspec
 import tomlkit
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from samestream import i18n
-from samestream.cli.imports import import_steps
-from samestream.cli.setup.questions import address, ask, pick
+from samestream.cli.imports.import_steps import offer_imports
+from samestream.cli.setup.model_calls import call_model
+from samestream.cli.setup.model_choice import choose_model
+from samestream.cli.setup.questions import ask
 from samestream.cli.terminal.markdown import print_wrapped
-from samestream.cli.terminal.output import inert
-from samestream.cli.terminal.progress import reporter
+from samestream.cli.terminal.output import sanitize
+from samestream.cli.terminal.progress import progress_reporter
 from samestream.client import launch
 from samestream.core.models.spend import SpendCaps
-from samestream.home.addresses import is_loopback_url
 from samestream.home.config import ModelConfig, Price
 from samestream.home.config_edits import editing_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.home.model_apis import APIS
-from samestream.home.providers import OLLAMA, PROVIDERS, Provider
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell, tell_cause
 from samestream.models import probe
@@ -32,157 +29,112 @@ from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
 from samestream.models.wire import ModelError
 
-T = TypeVar("T")
+DEFAULT_DAILY_REQUESTS = 500
+MAX_GREETING_CHARS = 200
+PRICE_PATTERN = r"[0-9]{1,6}(\.[0-9]+)?"
 
-OTHER_KEY = "SAMESTREAM_API_KEY"
-USUAL_CAP = 500  # requests a day
+# Set-up does not ask about these, so whatever the owner has written for them stays.
+SETTINGS_LEFT_ALONE = ("timeout", "quality")
 
 
-def set_up(home: Home) -> None:
-    had = load_config(home.config).models
+class _WorkingModel(NamedTuple):
+    """Holds a model that has answered, and what it said."""
+
+    model: Model
+    greeting: str
+
+
+def set_up_model(home: Home) -> None:
+    """Offer to import from other agents, and then set up a model, unless the owner keeps one that was imported."""
+    had_model = bool(load_config(home.config).models)
     home.prepare()
-    import_steps.offer(home)
-    secrets, brought = Secrets(home), next(iter(load_config(home.config).models.values()), None)
-    usable = brought and not had and (not brought.api_key_env or secrets.get(brought.api_key_env))
-    if brought and usable and not click.confirm(inert(tell("setup.imported", model=brought.model))):
-        return _save(home, brought, _cap(home, brought))
+    offer_imports(home)
+
+    secrets = Secrets(home)
+    preferred = next(iter(load_config(home.config).models.values()), None)
+    if preferred and not had_model and _keeps_imported_model(preferred, secrets):
+        _save_model(home, preferred, daily_requests=_ask_for_request_cap(home, preferred))
+        return
+
+    model, greeting = _choose_working_model(home, secrets)
+    key_name = model.config.api_key_env
+    if key_name and model.key and model.key != secrets.get(key_name):
+        secrets.keep(key_name, model.key)
+
+    model_config = model.config
+    # A cap in money cannot be kept without the model's price.
+    if load_config(home.config).spend.in_money and not model_config.is_local:
+        model_config = replace(model_config, price=_ask_for_price())
+    _save_model(home, model_config, daily_requests=_ask_for_request_cap(home, model_config))
+
+    print_wrapped(tell("setup.proved", model=model.target.model, said=greeting[:MAX_GREETING_CHARS]), "green")
+    print_wrapped(f"{tell('setup.saved', path=home.config)} {tell('setup.apps')}", end="\n\n")
+    if key_name:
+        # A resident that is running may have been started with another value in that variable.
+        launch.stop(home)
+
+
+def _keeps_imported_model(imported: ModelConfig, secrets: Secrets) -> bool:
+    """Return whether the imported model has the key that it needs, and the owner wants no other."""
+    if imported.api_key_env and not secrets.get(imported.api_key_env):
+        return False
+    wants_another = click.confirm(sanitize(tell("setup.imported", model=imported.model)))
+    return not wants_another
+
+
+def _choose_working_model(home: Home, secrets: Secrets) -> _WorkingModel:
+    """Have the owner choose again and again, until a model answers."""
     while True:
         try:
-            model, said = _proved(_choose(home, secrets))
-            break
+            return _try_model(choose_model(home, secrets))
         except ModelError as error:
             print_wrapped(tell_cause(error.cause, error.detail), "red", end="\n\n")
-    name, key = model.config.api_key_env, model.key
-    if name and key and key != secrets.get(name):
-        secrets.keep(name, key)
-    config = load_config(home.config)
-    if config.spend.in_money and not model.config.is_local:  # which cannot be kept without a price
-        prices = (float(ask(f"setup.price_{side}", r"[0-9]{1,6}(\.[0-9]+)?")) for side in ("input", "output"))
-        model.config = replace(model.config, price=Price(next(prices), next(prices)))
-    _save(home, model.config, _cap(home, model.config))
-    print_wrapped(tell("setup.proved", model=model.target.model, said=said[:200]), "green")
-    print_wrapped(f"{tell('setup.saved', path=home.config)} {tell('setup.apps')}", end="\n\n")
-    if name:
-        launch.stop(home)  # a running resident may have been started with another value in that variable
 
 
-def _cap(home: Home, model: ModelConfig) -> int:
-    uncapped = model.api_key_env and load_config(home.config).spend == SpendCaps()
-    return int(ask("setup.cap", r"[0-9]{1,9}", str(USUAL_CAP))) if uncapped else 0
-
-
-def _proved(model: Model) -> tuple[Model, str]:
+def _try_model(model: Model) -> _WorkingModel:
+    """Send one request. If a server refuses it, try again without tools, which some servers do not have."""
     print_wrapped(tell("setup.proving"))
     try:
-        with reporter() as report:
-            return model, using(model, lambda model: probe.prove(model, report))
+        with progress_reporter() as report:
+            greeting = call_model(model, lambda model: probe.prove(model, report))
     except ModelError as error:
         if error.cause != "refused" or not model.target.tools or isinstance(model, EmbeddedModel):
             raise
         print_wrapped(f"{tell_cause(error.cause, error.detail)} {tell('setup.without_tools')}")
-        return _proved(Model(replace(model.config, tools=False), model.key))
+        return _try_model(Model(replace(model.config, tools=False), model.key))
+    return _WorkingModel(model, greeting)
 
 
-def _choose(home: Home, secrets: Secrets) -> Model:
-    def label(preset: Provider) -> str:
-        found = next(filter(secrets.get, preset.keys), None)
-        return preset.name + ("  " + tell("setup.key_found", name=found) if found else "")
-
-    options = [tell("setup.embedded"), tell("setup.ollama"), *map(label, PROVIDERS), tell("setup.other")]
-    choice = pick(tell("setup.which"), options)
-    if choice == 0:
-        print_wrapped(tell("setup.small"))
-        name = ask("setup.gguf", r".*")
-        return EmbeddedModel(
-            ModelConfig("embedded", model=os.path.abspath(name) if os.path.isfile(name) else name or None), home
-        )
-    preset = [OLLAMA, *PROVIDERS, None][choice - 1]
-    config = _other() if preset is None else _ollama() if preset is OLLAMA else _provider(preset, secrets)
-    key = _key(config, secrets, optional=preset is None)
-    config = config if key else replace(config, api_key_env=None)
-    return Model(_with_model(config, key, preset), key)
+def _ask_for_price() -> Price:
+    input_price = float(ask("setup.price_input", PRICE_PATTERN))
+    output_price = float(ask("setup.price_output", PRICE_PATTERN))
+    return Price(input_price, output_price)
 
 
-def _provider(preset: Provider, secrets: Secrets) -> ModelConfig:
-    url = preset.url
-    if preset.china_url:
-        regions = [tell("setup.international"), tell("setup.china")]
-        url = (preset.url, preset.china_url)[pick(tell("setup.region"), regions, i18n.language.get() == "zh")]
-    print_wrapped(tell("setup.cloud", url=url))
-    return ModelConfig(preset.api, url, api_key_env=next(filter(secrets.get, preset.keys), preset.keys[0]))
+def _ask_for_request_cap(home: Home, model_config: ModelConfig) -> int:
+    """Return a cap on the requests of a day, or 0. Ask only if the model has a key, and the config has no cap yet."""
+    if not model_config.api_key_env:
+        return 0
+    if load_config(home.config).spend != SpendCaps():
+        return 0
+    return int(ask("setup.cap", r"[0-9]{1,9}", default=str(DEFAULT_DAILY_REQUESTS)))
 
 
-def _ollama() -> ModelConfig:
-    return ModelConfig("ollama", address(OLLAMA.url))
-
-
-def _other() -> ModelConfig:
-    url = address("")
-    apis_by_title = {traits.title: api for api, traits in APIS.items() if traits.title}
-    titles = list(apis_by_title)
-    chosen = titles[pick(tell("setup.api"), titles)]
-    return ModelConfig(apis_by_title[chosen], url, api_key_env=OTHER_KEY)
-
-
-def _key(config: ModelConfig, secrets: Secrets, optional: bool) -> str | None:
-    """One from the environment is used as it is. A stored one is offered only to the provider that it is for."""
-    if not (name := config.api_key_env):
-        return None
-    if os.environ.get(name, "").strip():
-        print_wrapped(tell("setup.key_from", name=name))
-        return secrets.get(name)
-    stored = None if optional else secrets.get(name)
-    question = "setup.key_optional" if optional else "setup.key_again" if stored else "setup.key"
-    return ask(question, r"[!-~]*" if optional or stored else r"[!-~]+", hidden=True) or stored
-
-
-def _with_model(config: ModelConfig, key: str | None, preset: Provider | None) -> ModelConfig:
-    try:
-        windows = using(Model(config, key), probe.listed)
-    except ModelError as error:
-        if error.cause not in ("not_found", "garbled", "refused"):  # some providers keep no list
-            raise
-        windows = {}
-    if preset is OLLAMA and not windows:
-        raise ModelError("not_found", tell("setup.ollama_empty"))
-    if windows:
-        print_wrapped(", ".join(list(windows)[:12]) + ", …" * (len(windows) > 12))
-    suggested = next((name for name in windows if preset and preset.like in name), next(iter(windows), ""))
-    config = replace(config, model=ask("setup.model", r".+", suggested, list(windows)))
-    if preset is OLLAMA:
-        longest, able = using(Model(config, key), probe.ollama_facts)
-        return replace(
-            config,
-            window=max(min(longest or OLLAMA.window, OLLAMA.window), 512),
-            tools="tools" in able,
-            vision="vision" in able or None,
-        )
-    window = windows.get(config.model or "") or (preset and preset.window)
-    usual = "8192" if is_loopback_url(config.base_url or "") else "32768"
-    return replace(config, window=max(window or int(ask("setup.window", r"[1-9][0-9]{3,6}", usual)), 512))
-
-
-def _save(home: Home, config: ModelConfig, cap: int) -> None:
-    """In the place of the preferred model. The rest of the file, comments too, stays as it is."""
+def _save_model(home: Home, model_config: ModelConfig, *, daily_requests: int) -> None:
+    """Write the model in place of the preferred one, which is the first. The file's other lines and comments stay."""
     with editing_config(home) as document:
-        chosen = msgspec.structs.asdict(config)
-        del chosen["timeout"], chosen["quality"]
         models = document.setdefault("models", tomlkit.table(is_super_table=True))
-        table = models.setdefault(next(iter(models), "main"), tomlkit.table())
-        for name, value in chosen.items():
+        preferred_name = next(iter(models), "main")
+        table = models.setdefault(preferred_name, tomlkit.table())
+        for name, value in asdict(model_config).items():
+            if name in SETTINGS_LEFT_ALONE:
+                continue
             if value is None:
                 table.pop(name, None)
+            elif isinstance(value, Price):
+                table[name] = {"input": value.input, "output": value.output}
             else:
-                table[name] = {"input": value.input, "output": value.output} if isinstance(value, Price) else value
-        if cap:
-            document.setdefault("spend", tomlkit.table())["daily_requests"] = cap
-
-
-def using(model: Model, act: Callable[[Model], Awaitable[T]]) -> T:
-    async def once() -> T:
-        try:
-            return await act(model)
-        finally:
-            await model.close()
-
-    return asyncio.run(once())
+                table[name] = value
+        if daily_requests:
+            spend = document.setdefault("spend", tomlkit.table())
+            spend["daily_requests"] = daily_requests

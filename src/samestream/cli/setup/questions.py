@@ -1,36 +1,69 @@
-"""The questions of a set-up."""
+"""This module asks the questions of a set-up, and asks again until an answer is valid."""
 
 import re
+from collections.abc import Sequence
 
 from prompt_toolkit import prompt
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.validation import Validator
 
 from samestream.cli.terminal.markdown import print_wrapped
-from samestream.cli.terminal.output import inert
+from samestream.cli.terminal.output import sanitize
 from samestream.home.addresses import is_address
 from samestream.i18n import tell
 
-
-def pick(question: str, options: list[str], default: int = 0) -> int:
-    print(question, *(f"  {number:>2}  {option}" for number, option in enumerate(options, 1)), sep="\n")
-    return int(ask("setup.number", "|".join(str(n + 1) for n in range(len(options))), str(default + 1))) - 1
-
-
-def address(default: str) -> str:
-    while not is_address(url := ask("setup.url", r".+", default)):
-        print_wrapped(tell("config.url"), "red")
-    return url
+ANY_TEXT = r".+"
+# A key goes into an HTTP header, so it may hold only visible ASCII characters.
+API_KEY = r"[!-~]+"
+API_KEY_OR_NOTHING = r"[!-~]*"
 
 
 def ask(
-    code: str, pattern: str, default: str = "", known: list[str] | None = None, *, hidden: bool = False, **facts: str
+    phrase_code: str,
+    pattern: str,
+    *,
+    default: str = "",
+    completions: Sequence[str] = (),
+    hidden: bool = False,
+    **facts: str,
 ) -> str:
-    def valid(text: str) -> bool:
+    """Ask the question that the phrase holds, and return an answer that matches `pattern`.
+
+    An empty answer stands for `default`. With `hidden`, what is typed is not shown.
+    """
+
+    def is_valid(text: str) -> bool:
         return bool(re.fullmatch(pattern, text.strip() or default))
 
-    question = tell(code, **facts) + (f" [{inert(default)}]" if default else "") + ": "
-    validator = Validator.from_callable(valid, tell("setup.invalid"))
-    completer = WordCompleter(known, sentence=True, match_middle=True) if known else None
-    answer = prompt(question, is_password=hidden, completer=completer, validator=validator, validate_while_typing=False)
+    question = tell(phrase_code, **facts)
+    if default:
+        question += f" [{sanitize(default)}]"
+    completer = WordCompleter(completions, sentence=True, match_middle=True) if completions else None
+    answer = prompt(
+        f"{question}: ",
+        is_password=hidden,
+        completer=completer,
+        validator=Validator.from_callable(is_valid, tell("setup.invalid")),
+        validate_while_typing=False,
+    )
     return answer.strip() or default
+
+
+def ask_choice(question: str, options: Sequence[str], *, default_index: int = 0) -> int:
+    """Print the options, numbered from 1, and return the index of the one that the owner chooses."""
+    print(question)
+    numbers = []
+    for number, option in enumerate(options, start=1):
+        print(f"  {number:>2}  {option}")
+        numbers.append(str(number))
+    answer = ask("setup.number", "|".join(numbers), default=numbers[default_index])
+    return numbers.index(answer)
+
+
+def ask_url(*, default: str = "") -> str:
+    """Ask for a server's address until the answer is one that the config accepts."""
+    while True:
+        url = ask("setup.url", ANY_TEXT, default=default)
+        if is_address(url):
+            return url
+        print_wrapped(tell("config.url"), "red")

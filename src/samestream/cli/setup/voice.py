@@ -1,8 +1,8 @@
-"""Choosing what transcribes voice notes."""
+"""This module sets up what transcribes voice notes: Whisper on this machine, or a provider."""
 
-from samestream.cli.setup.questions import address, ask, pick
+from samestream.cli.setup.questions import ANY_TEXT, API_KEY_OR_NOTHING, ask, ask_choice, ask_url
 from samestream.cli.terminal.markdown import print_wrapped
-from samestream.cli.terminal.progress import reporter
+from samestream.cli.terminal.progress import progress_reporter
 from samestream.core.api.events import ProgressEvent
 from samestream.errors import SamestreamError
 from samestream.home.config import VoiceConfig
@@ -14,31 +14,49 @@ from samestream.home.secrets import Secrets
 from samestream.i18n import tell
 from samestream.media.file_reader import whisper_name
 
-VOICE_KEY = "SAMESTREAM_VOICE_API_KEY"
+VOICE_KEY_NAME = "SAMESTREAM_VOICE_API_KEY"
+DEFAULT_PROVIDER_MODEL = "whisper-1"
 
 
-def choose_voice(home: Home) -> None:
+def set_up_voice(home: Home) -> None:
+    """Ask what should transcribe, and replace the config's [voice] table."""
+    # It is loaded only so that a broken config is reported before any question.
     load_config(home.config)
     home.prepare()
-    if pick(tell("setup.voice"), [tell("setup.whisper"), tell("setup.transcriber")]):
-        chosen = {"base_url": address(OPENAI.url), "model": ask("setup.model", r".+", "whisper-1")}
-        if key := ask("setup.key_optional", r"[!-~]*", hidden=True):
-            Secrets(home).keep(VOICE_KEY, key)
-            chosen["api_key_env"] = VOICE_KEY
-    else:
-        _fetch_whisper(home, chosen := {"model": ask("setup.model", r".+", VoiceConfig().model)})
+
+    choice = ask_choice(tell("setup.voice"), [tell("setup.whisper"), tell("setup.transcriber")])
+    settings = _set_up_local_whisper(home) if choice == 0 else _set_up_provider(home)
     with editing_config(home) as document:
-        document["voice"] = chosen
+        document["voice"] = settings
     print_wrapped(tell("setup.saved", path=home.config))
 
 
-def _fetch_whisper(home: Home, chosen: dict[str, str]) -> None:
+def _set_up_provider(home: Home) -> dict[str, str]:
+    """Ask for the provider's address, model and key. Store the key, and return the settings."""
+    base_url = ask_url(default=OPENAI.url)
+    model = ask("setup.model", ANY_TEXT, default=DEFAULT_PROVIDER_MODEL)
+    settings = {"base_url": base_url, "model": model}
+    key = ask("setup.key_optional", API_KEY_OR_NOTHING, hidden=True)
+    if key:
+        Secrets(home).keep(VOICE_KEY_NAME, key)
+        settings["api_key_env"] = VOICE_KEY_NAME
+    return settings
+
+
+def _set_up_local_whisper(home: Home) -> dict[str, str]:
+    """Ask which Whisper to use, download it, and return the settings."""
+    model = ask("setup.model", ANY_TEXT, default=VoiceConfig().model)
     try:
         from samestream.media import whisper
     except ModuleNotFoundError:
         raise SamestreamError("lack.no_whisper") from None
+
     try:
-        with reporter() as report:
-            whisper.obtain(whisper_name(VoiceConfig(chosen["model"]), home), lambda *done: report(ProgressEvent(*done)))
-    except Exception as error:  # the hub's, or those of a repository that holds no Whisper
-        raise SamestreamError("setup.no_whisper", name=chosen["model"], why=str(error).partition("\n")[0]) from error
+        with progress_reporter() as report:
+            name = whisper_name(VoiceConfig(model), home)
+            whisper.obtain(name, lambda label, done, total: report(ProgressEvent(label, done, total)))
+    except Exception as error:
+        # The hub's client raises errors of many classes, and so does converting a model that is not Whisper.
+        first_line = str(error).partition("\n")[0]
+        raise SamestreamError("setup.no_whisper", name=model, why=first_line) from error
+    return {"model": model}

@@ -1,115 +1,173 @@
-"""The commands for shared symbols and the glance."""
+"""This module holds `samestream symbols`, which shows and changes the symbols that the owner and the agent share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
-from typing import Any
 from urllib.parse import quote
 
 import click
 from msgspec.structs import asdict, replace
 
-from samestream.cli.erasure import forget_and_erase
-from samestream.cli.terminal import confirmations
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.options import as_json, group_of
-from samestream.cli.terminal.output import inert, note, paint, print_json, speaker
-from samestream.core.symbols.record import Act, Interpretation, Symbol, SymbolCommand
+from samestream.cli.erasure.forget_and_erase import run_erasure
+from samestream.cli.terminal.connection import call_resident
+from samestream.cli.terminal.options import FREE_TEXT_SETTINGS, group_with_default, json_option, yes_option
+from samestream.cli.terminal.output import paint, print_item, print_items, sanitize, speaker_name
+from samestream.core.api.erasure import ErasureRequest
+from samestream.core.symbols.record import Event, Interpretation, Symbol, SymbolCommand
 from samestream.core.text import encodable
 from samestream.i18n import local_time, tell
 
-FORMS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}  # a form such as -_- is no option
+MAX_FORM_CHARS = 200  # No form is longer, and the URL must stay short.
 
 
-symbols = group_of("symbols", "The signs that you and the agent share, and where they came from.")
+def meaning_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the arguments that give a meaning. Each option has the name of its field in `Interpretation`."""
+    decorators = [
+        click.argument("meaning", nargs=-1, required=True),
+        click.option("--affective", help="How it feels."),
+        click.option("--pragmatic", help="What it asks for."),
+        click.option("--relational", help="What it says of you two."),
+    ]
+    # Decorators apply from the bottom up.
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
+
+
+symbols = group_with_default(
+    "symbols", "The signs that you and the agent share, and where they came from.", default="list"
+)
 
 
 @symbols.command("list")
-@as_json
-def list_(as_json: bool) -> None:
+@json_option
+def list_symbols(as_json: bool) -> None:
     """List them, the latest first."""
-    with connected() as connection:
-        found = connection.call("GET", "/v1/symbols", list[Symbol])
-    for each in found:
-        (print_json if as_json else _print_line)(each)
-    if not found and not as_json:
-        note(tell("symbol.none"))
+    all_symbols = call_resident("GET", "/v1/symbols", list[Symbol])
+    print_items(all_symbols, _print_summary, as_json=as_json, if_empty="symbol.none")
 
 
-@symbols.command(context_settings=FORMS)
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
 @click.argument("form")
-@as_json
+@json_option
 def show(form: str, as_json: bool) -> None:
     """Show one, with its etymology."""
-    (print_json if as_json else _print_whole)(_fetch(form))
+    print_item(_fetch_symbol(form), _print_with_etymology, as_json=as_json)
 
 
-def _fetch(form: str) -> Symbol:
-    with connected() as connection:
-        return connection.call("GET", f"/v1/symbols?name={quote(encodable(form)[:200] or ' ')}", list[Symbol])[0]
-
-
-def _act(act: Act, summary: str, with_meaning: bool = False) -> None:
-    def run(form: str, as_json: bool, meaning: tuple[str, ...] = (), **sides: str | None) -> None:
-        if typo := next((word for word in meaning if re.fullmatch(r"--[a-z-]+|-h", word)), None):
-            raise click.NoSuchOption(typo)
-        old = _fetch(form).current_interpretation if act == "revise" else Interpretation()
-        others = {name: encodable(text) for name, text in sides.items() if text is not None}
-        given = replace(old, propositional=encodable(" ".join(meaning)), **others)
-        with connected() as connection:
-            found = connection.call("POST", "/v1/symbols", Symbol, SymbolCommand(act, encodable(form), given))
-        (print_json if as_json else _print_line)(found)
-
-    parameters: list[Callable[[Any], Any]] = [as_json]
-    if with_meaning:
-        sides = {
-            "relational": "What it says of you two.",
-            "pragmatic": "What it asks for.",
-            "affective": "How it feels.",
-        }
-        parameters += [click.option(f"--{side}", help=text) for side, text in sides.items()]
-        parameters.append(click.argument("meaning", nargs=-1, required=True))
-    for parameter in [*parameters, click.argument("form")]:
-        run = parameter(run)
-    symbols.command(act, help=summary, context_settings=FORMS)(run)
-
-
-_act("add", "Give a form a meaning.", with_meaning=True)
-
-_act("confirm", "Establish it with the meaning that it has.")
-
-_act("revise", "Give it another meaning. The old one stays in its history.", with_meaning=True)
-
-_act("contest", "Stop its use until you revise or confirm it.")
-
-_act("retire", "End its use, and keep its history.")
-
-
-@symbols.command(context_settings=FORMS)
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
 @click.argument("form")
-@confirmations.yes
-@as_json
+@meaning_options
+@json_option
+def add(form: str, meaning: tuple[str, ...], as_json: bool, **aspects: str | None) -> None:
+    """Give a form a meaning."""
+    _reject_misspelt_option(meaning)
+    interpretation = _with_meaning(Interpretation(), meaning, aspects)
+    _change_symbol(SymbolCommand("add", encodable(form), interpretation), as_json=as_json)
+
+
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
+@click.argument("form")
+@json_option
+def confirm(form: str, as_json: bool) -> None:
+    """Establish it with the meaning that it has."""
+    _change_symbol(SymbolCommand("confirm", encodable(form)), as_json=as_json)
+
+
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
+@click.argument("form")
+@meaning_options
+@json_option
+def revise(form: str, meaning: tuple[str, ...], as_json: bool, **aspects: str | None) -> None:
+    """Give it another meaning. The old one stays in its history."""
+    _reject_misspelt_option(meaning)
+    interpretation = _with_meaning(_fetch_symbol(form).current_interpretation, meaning, aspects)
+    _change_symbol(SymbolCommand("revise", encodable(form), interpretation), as_json=as_json)
+
+
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
+@click.argument("form")
+@json_option
+def contest(form: str, as_json: bool) -> None:
+    """Stop its use until you revise or confirm it."""
+    _change_symbol(SymbolCommand("contest", encodable(form)), as_json=as_json)
+
+
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
+@click.argument("form")
+@json_option
+def retire(form: str, as_json: bool) -> None:
+    """End its use, and keep its history."""
+    _change_symbol(SymbolCommand("retire", encodable(form)), as_json=as_json)
+
+
+@symbols.command(context_settings=FREE_TEXT_SETTINGS)
+@click.argument("form")
+@yes_option
+@json_option
 def delete(form: str, yes: bool, as_json: bool) -> None:
     """Erase it and its etymology. The messages that it came from stay."""
-    forget_and_erase.remove(True, {"symbol": form}, yes, as_json)
+    run_erasure(ErasureRequest(erase=True, symbol=encodable(form)), yes=yes, as_json=as_json)
 
 
-def _print_line(symbol: Symbol) -> None:
-    guessed = symbol.private_etymology.provenance_status != "evidence_grounded" and str(symbol.current_interpretation)
-    standing = tell(f"symbol.{symbol.status}") + f", {tell('symbol.guess')}" * bool(guessed)
-    print(inert(symbol.form), paint(f"({standing})", "cyan"), inert(str(symbol.current_interpretation)))
+def _fetch_symbol(form: str) -> Symbol:
+    # An empty name would ask for every symbol, whereas a space is simply not found.
+    name = encodable(form)[:MAX_FORM_CHARS] or " "
+    matches = call_resident("GET", f"/v1/symbols?name={quote(name)}", list[Symbol])
+    return matches[0]
 
 
-def _print_whole(symbol: Symbol) -> None:
-    _print_line(symbol)
-    for side, text in asdict(symbol.current_interpretation).items():
-        if text and side != "propositional":
-            print(paint(f"  {tell(f'symbol.{side}')}:"), inert(text))
-    for _, same in groupby(symbol.private_etymology.events, lambda event: event.seq):
-        events = list(same)
-        first = events[0]
-        weak = f" · {tell(f'symbol.{first.weakness}')}" if first.weakness else ""
-        print(paint(f"\n#{first.cites[0]} {local_time(first.at)}{weak}", "cyan"))
-        for event in events:
-            words = event.interpretation or (f"“{event.quote}”" if event.quote and event is first else "")
-            print(inert(f"  {speaker(event.actor)} · {tell(f'symbol.did_{event.type}')} {words}".rstrip()))
+def _change_symbol(command: SymbolCommand, *, as_json: bool) -> None:
+    symbol = call_resident("POST", "/v1/symbols", Symbol, command)
+    print_item(symbol, _print_summary, as_json=as_json)
+
+
+def _reject_misspelt_option(words: Sequence[str]) -> None:
+    """Refuse a word such as --afective or -h, which would be stored as part of the meaning."""
+    for word in words:
+        if re.fullmatch(r"--[a-z-]+|-h", word):
+            raise click.NoSuchOption(word)
+
+
+def _with_meaning(old: Interpretation, words: Sequence[str], aspects: Mapping[str, str | None]) -> Interpretation:
+    """Return `old` with these words as what it says. Each other aspect is replaced only if its option was given."""
+    new_aspects = {name: encodable(text) for name, text in aspects.items() if text is not None}
+    return replace(old, propositional=encodable(" ".join(words)), **new_aspects)
+
+
+def _print_summary(symbol: Symbol) -> None:
+    """Print the form, its status and its meaning on one line. A meaning without evidence is marked as a guess."""
+    meaning = str(symbol.current_interpretation)
+    status = tell(f"symbol.{symbol.status}")
+    if meaning and symbol.private_etymology.provenance_status != "evidence_grounded":
+        status += f", {tell('symbol.guess')}"
+    print(sanitize(symbol.form), paint(f"({status})", "cyan"), sanitize(meaning))
+
+
+def _print_with_etymology(symbol: Symbol) -> None:
+    """Print the summary, each further aspect of the meaning, and the events that made the symbol."""
+    _print_summary(symbol)
+    for aspect, text in asdict(symbol.current_interpretation).items():
+        if text and aspect != "propositional":
+            label = tell(f"symbol.{aspect}")
+            print(paint(f"  {label}:"), sanitize(text))
+    for _, events in groupby(symbol.private_etymology.events, key=lambda event: event.seq):
+        _print_events_of_entry(list(events))
+
+
+def _print_events_of_entry(events: Sequence[Event]) -> None:
+    """Print the events that one entry records under one heading. Their quote is shown only with the first."""
+    first = events[0]
+    heading = f"#{first.cites[0]} {local_time(first.at)}"
+    if first.weakness:
+        heading += " · " + tell(f"symbol.{first.weakness}")
+    print(paint(f"\n{heading}", "cyan"))
+
+    for event in events:
+        detail = ""
+        if event.interpretation:
+            detail = str(event.interpretation)
+        elif event.quote and event is first:
+            detail = f"“{event.quote}”"
+        verb = tell(f"symbol.did_{event.type}")
+        print(sanitize(f"  {speaker_name(event.actor)} · {verb} {detail}".rstrip()))

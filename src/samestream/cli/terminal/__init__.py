@@ -1,0 +1,1 @@
+"""This package holds what commands share: options, confirmations, output, and the connection to the resident."""

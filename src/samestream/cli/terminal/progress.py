@@ -1,12 +1,12 @@
-"""Showing a turn, or other long work, as it goes."""
+"""This module shows a turn, or other long work, while it goes on."""
 
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import assert_never
+from typing import TypeAlias, assert_never
 
-from samestream.cli.terminal.output import inert, note
+from samestream.cli.terminal.output import print_notice, sanitize
 from samestream.core.api.events import (
     DeltaEvent,
     DoneEvent,
@@ -20,73 +20,115 @@ from samestream.core.api.events import (
 from samestream.errors import relayed
 from samestream.i18n import Phrase, tell
 
+Update: TypeAlias = Phrase | Notice | ProgressEvent
 
-@contextmanager
-def reporter() -> Iterator[Callable[[Phrase | Notice | ProgressEvent], None]]:
-    """Shows notices, and progress as a bar on a terminal or as a line for each tenth elsewhere."""
-    last: tuple[str, int] | None = None
-    open_line = False
-
-    def end_line() -> None:
-        nonlocal open_line
-        if open_line:
-            print(file=sys.stderr)
-        open_line = False
-
-    def report(item: Phrase | Notice | ProgressEvent) -> None:
-        nonlocal last, open_line
-        if not isinstance(item, ProgressEvent):
-            end_line()
-            note(item.message if isinstance(item, Notice) else str(item))
-        elif sys.stderr.isatty():
-            print(f"\r{bar(item, shutil.get_terminal_size().columns)}\x1b[K", end="", file=sys.stderr, flush=True)
-            open_line = True
-            if item.done == item.total:
-                end_line()
-        elif last != (last := (item.label, item.done * 10 // item.total)):
-            note(bar(item, 100))
-
-    try:
-        yield report
-    finally:
-        end_line()
+BAR_CELLS = 20
+COLUMNS_WITHOUT_TERMINAL = 100
+MEGABYTE = 1e6
+CLEAR_REST_OF_LINE = "\x1b[K"
 
 
-def bar(progress: ProgressEvent, columns: int) -> str:
-    share = progress.done / progress.total
-    size = f" {progress.done / 1e6:,.0f}/{progress.total / 1e6:,.0f} MB" if progress.total > 1e6 else ""
-    figures = f"{'█' * round(share * 20):░<20} {share:4.0%}{size} "
-    return figures + inert(progress.label)[-max(columns - len(figures) - 1, 1) :]
+def follow_turn(events: Iterable[TurnEvent], *, print_reply: bool) -> DoneEvent:
+    """Show a turn's events as they come, and return its last. Raise the turn's error if it fails.
 
-
-def follow(events: Iterable[TurnEvent], preview: bool) -> DoneEvent:
-    """Show a turn as it goes. With `preview` the text is printed too."""
-    shown = ""
-    with reporter() as report:
+    With `print_reply`, the reply is printed as it streams. That suits only a terminal, since a step can begin again.
+    """
+    streamed_text = ""  # This is the text that has been printed since the last event of another kind.
+    with progress_reporter() as report:
         for event in events:
-            if shown and not isinstance(event, DeltaEvent | DoneEvent):
-                shown = ""
+            if streamed_text and not isinstance(event, DeltaEvent | DoneEvent):
+                streamed_text = ""
                 print()
             match event:
-                case DeltaEvent() if preview:
-                    shown += event.text
-                    print(inert(event.text), end="", flush=True)
+                case DeltaEvent() if print_reply:
+                    streamed_text += event.text
+                    print(sanitize(event.text), end="", flush=True)
                 case DeltaEvent() | RestartEvent():
                     pass
                 case Notice() | ProgressEvent():
                     report(event)
                 case ToolEvent():
-                    note(f"· {event.name} {event.path}")
+                    print_notice(f"· {event.name} {event.path}")
                 case FailedEvent():
                     raise relayed(event.code, event.message)
                 case DoneEvent():
-                    if preview:
-                        print("" if shown else inert(event.text))
-                    if event.stop != "end":
-                        note(tell(f"stop.{event.stop}"))
-                    for file in event.files:
-                        note(tell("attached.came", name=file.name, save=f"samestream save {file.seq}"))
+                    if streamed_text:
+                        print()
+                    elif print_reply:
+                        print(sanitize(event.text))
+                    _print_closing_notices(event)
                     return event
                 case _:
                     assert_never(event)
     raise AssertionError("events end with Done or Failed")
+
+
+@contextmanager
+def progress_reporter() -> Iterator[Callable[[Update], None]]:
+    """Yield a function that shows notices and progress on stderr."""
+    printer = _ProgressPrinter()
+    try:
+        yield printer.report
+    finally:
+        printer.end_bar()
+
+
+def progress_bar(progress: ProgressEvent, columns: int) -> str:
+    """Return a line with a bar, a percentage and as much of the label's end as fits in `columns`."""
+    share = progress.done / progress.total
+    filled_cells = "█" * round(share * BAR_CELLS)
+    figures = f"{filled_cells:░<{BAR_CELLS}} {share:4.0%} "
+    # An event does not name its unit, so a total this large is taken to be bytes.
+    if progress.total > MEGABYTE:
+        figures += f"{progress.done / MEGABYTE:,.0f}/{progress.total / MEGABYTE:,.0f} MB "
+    label_columns = max(columns - len(figures) - 1, 1)
+    return figures + sanitize(progress.label)[-label_columns:]
+
+
+class _ProgressPrinter:
+    """Prints progress as a bar that is redrawn on a terminal, and elsewhere as one line for each tenth."""
+
+    def __init__(self) -> None:
+        self._is_bar_open = False  # The cursor is still on the bar's line.
+        self._last_label = ""
+        self._last_tenth: int | None = None
+
+    def report(self, update: Update) -> None:
+        """Show one notice, or the latest state of the progress."""
+        if isinstance(update, ProgressEvent):
+            if sys.stderr.isatty():
+                self._redraw_bar(update)
+            else:
+                self._print_if_new_tenth(update)
+            return
+        self.end_bar()
+        print_notice(update.message if isinstance(update, Notice) else str(update))
+
+    def end_bar(self) -> None:
+        """Leave the bar's line, so that what is printed next does not run into it."""
+        if self._is_bar_open:
+            print(file=sys.stderr)
+        self._is_bar_open = False
+
+    def _redraw_bar(self, progress: ProgressEvent) -> None:
+        bar = progress_bar(progress, shutil.get_terminal_size().columns)
+        print(f"\r{bar}{CLEAR_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
+        self._is_bar_open = True
+        if progress.done == progress.total:
+            self.end_bar()
+
+    def _print_if_new_tenth(self, progress: ProgressEvent) -> None:
+        tenth = progress.done * 10 // progress.total
+        if progress.label == self._last_label and tenth == self._last_tenth:
+            return
+        self._last_label = progress.label
+        self._last_tenth = tenth
+        print_notice(progress_bar(progress, COLUMNS_WITHOUT_TERMINAL))
+
+
+def _print_closing_notices(done: DoneEvent) -> None:
+    """Say why the reply stopped short, if it did, and how to save each file that came with it."""
+    if done.stop != "end":
+        print_notice(tell(f"stop.{done.stop}"))
+    for file in done.files:
+        print_notice(tell("attached.came", name=file.name, save=f"samestream save {file.seq}"))

@@ -1,0 +1,1 @@
+"""This package holds the `trust` commands, which show and change the contract."""

@@ -1,0 +1,1 @@
+"""This package holds the commands for jobs, orders and grants."""

@@ -1,29 +1,44 @@
+"""This module holds `samestream jobs`, which lists, adds and controls reminders, scheduled tasks and goals."""
+
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
-from samestream.cli.terminal.options import as_json
-from samestream.cli.terminal.output import inert, paint, print_json
-from samestream.cli.work.listing import _call, _listing, number
+from samestream.cli.terminal.connection import call_resident
+from samestream.cli.terminal.options import json_option, number_argument
+from samestream.cli.terminal.output import join_facts, paint, print_item, sanitize
+from samestream.cli.work.listing import listing_group
 from samestream.core.api.work import JobControlRequest, JobInfo
 from samestream.core.text import encodable
 from samestream.i18n import local_time, tell
 
 
-def _print_job(job: JobInfo) -> None:
-    facts = [tell(f"job.{job.kind}"), job.schedule, job.to and f"→ {job.to}"]
-    if job.next_at or job.state != "active":
-        facts.append(tell("when.next", at=local_time(job.next_at)) if job.next_at else tell(f"state.{job.state}"))
-    print(paint(f"#{job.seq} {' · '.join(filter(None, facts))}", "cyan"), inert(job.text), sep="\n")
+def print_job(job: JobInfo) -> None:
+    """Print a job's schedule and state, its text, and any grants that it has."""
+    facts = [tell(f"job.{job.kind}"), job.schedule]
+    if job.to:
+        facts.append(f"→ {job.to}")
+    if job.next_at:
+        facts.append(tell("when.next", at=local_time(job.next_at)))
+    elif job.state != "active":
+        facts.append(tell(f"state.{job.state}"))
+
+    print(paint(f"#{job.seq} {join_facts(*facts)}", "cyan"))
+    print(sanitize(job.text))
     if job.grants_end_at:
         print(paint(tell("job.grants", grants="; ".join(job.grants), at=local_time(job.grants_end_at))))
 
 
-jobs = _listing("jobs", "Reminders, scheduled tasks and goals.", "jobs", list[JobInfo], _print_job)
+jobs = listing_group(
+    "jobs",
+    "Reminders, scheduled tasks and goals.",
+    path="/v1/jobs",
+    response_type=list[JobInfo],
+    print_plain=print_job,
+)
 
 
-@jobs.command("add")
+@jobs.command()
 @click.argument("text", nargs=-1, required=True)
 @click.option("--at", default="", metavar="TIME", help='Once: "2027-01-31 09:00", "fri 9am" or "in 20m".')
 @click.option("--every", default="", metavar="SPAN", help="At an interval, such as 2h.")
@@ -36,27 +51,49 @@ jobs = _listing("jobs", "Reminders, scheduled tasks and goals.", "jobs", list[Jo
 )
 @click.option("--to", default="", metavar="APP", help="The chat app that it reaches you in.")
 @click.option("--grant", "grants", multiple=True, metavar="GRANT", help='What it may do, such as "fetch host=a.org".')
-@as_json
-def add_job(text: Sequence[str], grants: Sequence[str], as_json: bool, **more: str) -> None:
+@json_option
+def add(text: Sequence[str], grants: Sequence[str], as_json: bool, **options: str) -> None:
     """Set a job."""
-    given = {name: encodable(value) for name, value in (more | {"text": " ".join(text)}).items() if value}
-    (print_json if as_json else _print_job)(
-        _call("POST", "jobs", JobInfo, given | {"grants": list(map(encodable, grants))})
-    )
+    # Each option has the name of its field in the request. Those that were not given are left out.
+    fields = options | {"text": " ".join(text)}
+    request: dict[str, object] = {name: encodable(value) for name, value in fields.items() if value}
+    request["grants"] = [encodable(grant) for grant in grants]
+    job = call_resident("POST", "/v1/jobs", JobInfo, request, timeout=None)
+    print_item(job, print_job, as_json=as_json)
 
 
-def _steering(move: Any, summary: str) -> None:
-    @jobs.command(move, help=summary)
-    @number
-    @as_json
-    def steer(seq: int, as_json: bool) -> None:
-        (print_json if as_json else _print_job)(_call("POST", f"jobs/{seq}", JobInfo, JobControlRequest(move)))
+@jobs.command()
+@number_argument
+@json_option
+def pause(seq: int, as_json: bool) -> None:
+    """Stop it for now."""
+    _control_job(seq, JobControlRequest("pause"), as_json=as_json)
 
 
-_steering("pause", "Stop it for now.")
+@jobs.command()
+@number_argument
+@json_option
+def resume(seq: int, as_json: bool) -> None:
+    """Start it again, with its grants renewed."""
+    _control_job(seq, JobControlRequest("resume"), as_json=as_json)
 
-_steering("resume", "Start it again, with its grants renewed.")
 
-_steering("run", "Make it due now.")
+@jobs.command()
+@number_argument
+@json_option
+def run(seq: int, as_json: bool) -> None:
+    """Make it due now."""
+    _control_job(seq, JobControlRequest("run"), as_json=as_json)
 
-_steering("cancel", "End a job, or a goal that is done.")
+
+@jobs.command()
+@number_argument
+@json_option
+def cancel(seq: int, as_json: bool) -> None:
+    """End a job, or a goal that is done."""
+    _control_job(seq, JobControlRequest("cancel"), as_json=as_json)
+
+
+def _control_job(seq: int, request: JobControlRequest, *, as_json: bool) -> None:
+    job = call_resident("POST", f"/v1/jobs/{seq}", JobInfo, request, timeout=None)
+    print_item(job, print_job, as_json=as_json)

@@ -1,32 +1,28 @@
+"""This module makes the command groups for work, each of which lists its items when it is given no command."""
+
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
 
-from samestream.cli.terminal.connection import call
-from samestream.cli.terminal.options import SEQ, as_json, group_of
-from samestream.cli.terminal.output import note, print_json
-from samestream.i18n import tell
+from samestream.cli.terminal.connection import call_resident
+from samestream.cli.terminal.options import group_with_default, json_option
+from samestream.cli.terminal.output import print_items
 
-T = TypeVar("T")
-
-
-number = click.argument("seq", type=SEQ, metavar="NUMBER")
+Item = TypeVar("Item")
 
 
-def _call(method: str, path: str, kind: type[T], body: object = None) -> T:
-    return call(method, f"/v1/{path}", kind, body, timeout=None)
+def listing_group(
+    name: str, summary: str, *, path: str, response_type: type[list[Item]], print_plain: Callable[[Item], None]
+) -> click.Group:
+    """Make a group whose default command, `list`, prints the items that the resident serves at `path`."""
+    group = group_with_default(name, summary, default="list")
 
+    @group.command("list")
+    @json_option
+    def list_items(as_json: bool) -> None:
+        """List them."""
+        items = call_resident("GET", path, response_type, timeout=None)
+        print_items(items, print_plain, as_json=as_json, if_empty=f"work.no_{name}")
 
-def _listing(name: str, summary: str, path: str, kind: Any, show: Callable[[Any], None]) -> click.Group:
-    """A group that lists its things when it has no command, or the command `list`."""
-
-    def list_(as_json: bool) -> None:
-        for each in (found := _call("GET", path, kind)):
-            (print_json if as_json else show)(each)
-        if not found and not as_json:
-            note(tell(f"work.no_{name}"))
-
-    group = group_of(name, summary)
-    group.command("list", help="List them.")(as_json(list_))
     return group

@@ -1,102 +1,153 @@
-"""The commands for jobs, orders, grants, receipts and coding tasks."""
+"""This module holds the commands that list, answer and undo orders: `orders`, `receipts`, `tasks` and `undo`.
+
+A receipt is an order that has ended, and a task is an order for a coding agent, so these groups share their commands.
+"""
 
 import time
-from typing import Any
+from functools import partial
 
 import click
 
-from samestream.cli.terminal.connection import connected
-from samestream.cli.terminal.options import as_json
-from samestream.cli.terminal.output import inert, paint, print_json
-from samestream.cli.work.listing import _call, _listing, number
+from samestream.cli.terminal.connection import call_resident, connect
+from samestream.cli.terminal.options import json_option, number_argument
+from samestream.cli.terminal.output import paint, print_item, sanitize
+from samestream.cli.work.listing import listing_group
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
 from samestream.core.text import encodable
 from samestream.i18n import local_time, tell
 
-OPEN = ("waiting", "approved", "running")
+OPEN_STATES = ("waiting", "approved", "running")
+MAX_SUMMARY_CHARS = 200
+FOLLOW_POLL_SECONDS = 0.5
+FOLLOW_OVERLAP_CHARS = 200
 
 
-def _print_order(order: OrderInfo, whole: bool = False) -> None:
-    facts = [local_time(order.at), tell(f"state.{order.state}"), order.asker]
-    facts += [tell("work.allowed_by", seq=order.allowed_by)] * bool(order.allowed_by) + [
-        tell("undo.possible")
-    ] * order.undoable
-    print(paint(f"#{order.seq} {' · '.join(facts)}", "cyan"))
-    if order.state == "waiting":
-        lend = tell("work.lend", grant=order.lendable) if order.lendable else ""
-        print(paint(f"{tell('work.expires', at=local_time(order.expires_at))} {lend}"))
-    print(inert(order.shown if whole or order.state == "waiting" else order.shown.partition("\n")[0][:200]))
-    print(f"\n{inert(order.output)}" if whole and order.output else "")
+def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
+    """Print an order. With `in_full`, print its whole description and its output."""
+    print(paint(_heading(order), "cyan"))
+
+    is_waiting = order.state == "waiting"
+    if is_waiting:
+        expiry = tell("work.expires", at=local_time(order.expires_at))
+        grant_hint = tell("work.lend", grant=order.lendable) if order.lendable else ""
+        print(paint(f"{expiry} {grant_hint}"))
+
+    # An order that waits is never shortened, because the owner must see all that they would approve.
+    if in_full or is_waiting:
+        print(sanitize(order.shown))
+    else:
+        first_line = order.shown.partition("\n")[0]
+        print(sanitize(first_line[:MAX_SUMMARY_CHARS]))
+
+    print()
+    if in_full and order.output:
+        print(sanitize(order.output))
 
 
-orders = _listing(
-    "orders", "The actions that wait for your approval, or are running.", "orders", list[OrderInfo], _print_order
+orders = listing_group(
+    "orders",
+    "The actions that wait for your approval, or are running.",
+    path="/v1/orders",
+    response_type=list[OrderInfo],
+    print_plain=print_order,
+)
+receipts = listing_group(
+    "receipts",
+    "The latest orders that have ended.",
+    path="/v1/orders?which=ended",
+    response_type=list[OrderInfo],
+    print_plain=print_order,
+)
+tasks = listing_group(
+    "tasks",
+    "The coding agents' tasks.",
+    path="/v1/orders?which=tasks",
+    response_type=list[OrderInfo],
+    print_plain=print_order,
 )
 
-receipts = _listing(
-    "receipts", "The latest orders that have ended.", "orders?which=ended", list[OrderInfo], _print_order
-)
 
-tasks = _listing("tasks", "The coding agents' tasks.", "orders?which=tasks", list[OrderInfo], _print_order)
+@orders.command()
+@number_argument
+@click.option("--for", "duration", metavar="SPAN", help="Also grant its like for this long, such as 1h.")
+@json_option
+def approve(seq: int, duration: str | None, as_json: bool) -> None:
+    """Let it run, once."""
+    if duration:
+        duration = encodable(duration)
+    _answer_order(seq, OrderAnswerRequest("approve", duration), as_json=as_json)
 
 
-def _answer(seq: int, as_json: bool, answer: Any, duration: str | None = None) -> None:
-    order = _call("POST", f"orders/{seq}", OrderInfo, OrderAnswerRequest(answer, duration and encodable(duration)))
-    print_json(order) if as_json else _print_order(order, whole=True)
+@orders.command()
+@number_argument
+@json_option
+def deny(seq: int, as_json: bool) -> None:
+    """Say no."""
+    _answer_order(seq, OrderAnswerRequest("deny"), as_json=as_json)
+
+
+@orders.command()
+@number_argument
+@json_option
+def cancel(seq: int, as_json: bool) -> None:
+    """Stop one that waits or runs."""
+    _answer_order(seq, OrderAnswerRequest("cancel"), as_json=as_json)
+
+
+@orders.command()
+@number_argument
+@click.option("--follow", is_flag=True, help="Watch it until it ends.")
+@json_option
+def show(seq: int, follow: bool, as_json: bool) -> None:
+    """Show one, with its output."""
+    path = f"/v1/orders/{seq}"
+    with connect() as connection:
+        order = connection.call("GET", path, OrderInfo)
+        printed_output = ""
+        while follow and order.state in OPEN_STATES:
+            click.echo(sanitize(_new_output(order.output, printed_output)), nl=False, err=True)
+            printed_output = order.output
+            time.sleep(FOLLOW_POLL_SECONDS)
+            order = connection.call("GET", path, OrderInfo)
+    print_item(order, partial(print_order, in_full=True), as_json=as_json)
+
+
+tasks.add_command(cancel)
+tasks.add_command(show)
+receipts.add_command(show)
+
+
+@click.command()
+@number_argument
+@json_option
+def undo(seq: int, as_json: bool) -> None:
+    """Undo an action, by the number of its order. For a note, see `memory undo`."""
+    _answer_order(seq, OrderAnswerRequest("undo"), as_json=as_json)
+
+
+def _answer_order(seq: int, answer: OrderAnswerRequest, *, as_json: bool) -> None:
+    """Send the answer and print what became of the order. Exit with status 1 if it failed, or may have."""
+    order = call_resident("POST", f"/v1/orders/{seq}", OrderInfo, answer, timeout=None)
+    print_item(order, partial(print_order, in_full=True), as_json=as_json)
     if order.state in ("failed", "unknown"):
         raise click.exceptions.Exit(1)
 
 
-@orders.command()
-@number
-@click.option("--for", "duration", metavar="SPAN", help="Also grant its like for this long, such as 1h.")
-@as_json
-def approve(seq: int, duration: str | None, as_json: bool) -> None:
-    """Let it run, once."""
-    _answer(seq, as_json, "approve", duration)
+def _heading(order: OrderInfo) -> str:
+    facts = [local_time(order.at), tell(f"state.{order.state}"), order.asker]
+    if order.allowed_by:
+        facts.append(tell("work.allowed_by", seq=order.allowed_by))
+    if order.undoable:
+        facts.append(tell("undo.possible"))
+    return f"#{order.seq} {' · '.join(facts)}"
 
 
-@orders.command()
-@number
-@as_json
-def deny(seq: int, as_json: bool) -> None:
-    """Say no."""
-    _answer(seq, as_json, "deny")
+def _new_output(output: str, printed_output: str) -> str:
+    """Return the part of a running order's output that has not been printed.
 
-
-@click.command()
-@number
-@as_json
-def cancel(seq: int, as_json: bool) -> None:
-    """Stop one that waits or runs."""
-    _answer(seq, as_json, "cancel")
-
-
-@click.command()
-@number
-@as_json
-def undo(seq: int, as_json: bool) -> None:
-    """Undo an action, by the number of its order. For a note, see `memory undo`."""
-    _answer(seq, as_json, "undo")
-
-
-@click.command()
-@number
-@click.option("--follow", is_flag=True, help="Watch it until it ends.")
-@as_json
-def show(seq: int, follow: bool, as_json: bool) -> None:
-    """Show one, with its output."""
-    shown = ""
-    with connected() as connection:
-        while (order := connection.call("GET", f"/v1/orders/{seq}", OrderInfo)).state in OPEN and follow:
-            click.echo(inert(order.output.rpartition(shown[-200:])[2] if shown else order.output), nl=False, err=True)
-            shown = order.output
-            time.sleep(0.5)
-    print_json(order) if as_json else _print_order(order, whole=True)
-
-
-for each in (orders, tasks):
-    each.add_command(cancel)
-
-for each in (orders, tasks, receipts):
-    each.add_command(show)
+    The resident keeps only the end of a long output, so the place is found by the last printed text and not by length.
+    """
+    if not printed_output:
+        return output
+    _, _, new_output = output.rpartition(printed_output[-FOLLOW_OVERLAP_CHARS:])
+    return new_output
