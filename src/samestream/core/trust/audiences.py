@@ -1,7 +1,7 @@
-"""Who may hear what.
+"""This module decides who may hear an entry or a file.
 
-From narrow to wide the audiences are `private`, `owner`, a room and `shared`. The first two can be marked as being
-for local models only.
+From narrow to wide the audiences are `private`, `owner`, a room and `shared`. The first two can carry the suffix
+`+local`, which keeps what they hold from cloud models.
 """
 
 from collections.abc import Iterable
@@ -10,45 +10,63 @@ from typing import NamedTuple
 from samestream.core.entries import Audience, Header
 
 LOCAL = "+local"
-LOCAL_FOLDER = "local_only"
-EVERYTHING = f"private{LOCAL}"
-NARROW = ("private", f"owner{LOCAL}", EVERYTHING)
+LOCAL_FOLDER = "local_only"  # Files in a folder of this name are for local models only.
+EVERYTHING = f"private{LOCAL}"  # A listener with this audience hears every other audience.
+NARROW = ("private", f"owner{LOCAL}", EVERYTHING)  # These are the audiences that are narrower than `owner`.
 
 
 class Reach(NamedTuple):
-    """What a visit may look up. Whatever lies outside it is no hit, and lends no words to one."""
+    """A reach says what a visit may look up.
+
+    What lies outside it is never a hit, and does not raise the score of a neighbouring hit either.
+    """
 
     audience: Audience
-    visit: int = 0  # its own words are always in reach
+    visit: int = 0  # What was said in this visit is in reach even without the history.
     notes: bool = True
     history: bool = True
-    owners: bool = False  # the owner also finds what is forgotten, and the words of sessions
-    within: tuple[int, int] | None = None
+    owners: bool = False  # The owner is searching, and so also finds forgotten entries and the words of sessions.
+    within: tuple[int, int] | None = None  # The search keeps to this span of time, in milliseconds since 1970.
 
 
 def hears(listener: Audience, audience: Audience) -> bool:
-    """The owner hears rooms too; a room hears only itself and what is shared."""
+    """Return whether the listener may hear what was said to the audience.
+
+    The owner hears rooms too, but a room hears only itself and what is shared.
+    """
     if is_room(listener):
         return audience in (listener, "shared")
     if listener == "shared":
-        return audience == listener
-    return is_private(audience) <= is_private(listener) and is_local(audience) <= is_local(listener)
+        return audience == "shared"
+    if is_private(audience) and not is_private(listener):
+        return False
+    return is_local(listener) or not is_local(audience)
 
 
-def reaches(reach: Reach, said: Header, streamed: bool) -> bool:
-    """`streamed`: whether its visit's transcript is part of the stream."""
-    return hears(reach.audience, said.audience) and (said.visit == reach.visit or (reach.history and streamed))
+def reaches(reach: Reach, entry: Header, streamed: bool) -> bool:
+    """Return whether the entry may be looked up.
+
+    `streamed` says that the transcript of the entry's visit is part of the stream, as that of a `continuity` visit is.
+    """
+    if not hears(reach.audience, entry.audience):
+        return False
+    if entry.visit == reach.visit:
+        return True
+    return reach.history and streamed
 
 
 def narrowest(own: Audience, others: Iterable[Audience]) -> Audience:
-    """The audience of what a model says to `own`, having read those others."""
-    if not (narrow := {each for each in (own, *others) if each in NARROW}):
+    """Return the audience of what a model says to `own` after it has read text of those other audiences."""
+    narrow = {audience for audience in (own, *others) if audience in NARROW}
+    if not narrow:
         return own
-    return marked(any(map(is_private, narrow)), any(map(is_local, narrow)))
+    return owner_audience(private=any(map(is_private, narrow)), local=any(map(is_local, narrow)))
 
 
-def marked(private: bool, local: bool) -> Audience:
-    return ("private" if private else "owner") + LOCAL * local
+def owner_audience(private: bool, local: bool) -> Audience:
+    """Return the audience of the owner alone, narrowed to private memory, to local models, or to both."""
+    audience = "private" if private else "owner"
+    return audience + LOCAL if local else audience
 
 
 def is_private(audience: Audience) -> bool:
@@ -64,16 +82,28 @@ def is_room(audience: Audience) -> bool:
 
 
 def of_path(path: str) -> Audience:
-    """As far as a file's place says."""
+    """Return the audience that a file or folder has by its place in the home. No place makes a file `shared`."""
+    # The added slash lets a path match when it names the folder itself.
     place = f"{path.lower()}/"
-    return marked(place.startswith("silt/private/"), f"/{LOCAL_FOLDER}/" in place)
+    return owner_audience(private=place.startswith("silt/private/"), local=f"/{LOCAL_FOLDER}/" in place)
 
 
 def housed(path: str, audience: Audience) -> str:
-    """That file, or its like in a folder that is as narrow as the audience."""
+    """Return the path at which text of this audience can be kept.
+
+    That is `path` itself if its place is narrow enough. Otherwise `private/`, `local_only/` or both are put below its
+    top folder. A file that has no folder goes under `silt/`.
+    """
     if hears(of_path(path), audience):
         return path
-    top, *rest = path.split("/") if "/" in path else ("silt", path)
-    audience = narrowest(audience, [of_path(path)])
-    folders = ["private"] * is_private(audience) + [LOCAL_FOLDER] * is_local(audience)
-    return "/".join([top, *folders, *(part for part in rest if part.lower() not in folders)])
+
+    parts = path.split("/") if "/" in path else ["silt", path]
+    needed_audience = narrowest(audience, [of_path(path)])
+    narrow_folders = []
+    if is_private(needed_audience):
+        narrow_folders.append("private")
+    if is_local(needed_audience):
+        narrow_folders.append(LOCAL_FOLDER)
+
+    inner_parts = [part for part in parts[1:] if part.lower() not in narrow_folders]
+    return "/".join([parts[0], *narrow_folders, *inner_parts])

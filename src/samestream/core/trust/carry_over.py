@@ -1,4 +1,7 @@
-"""How much of the past a visit has on its bench: what it opens on, and what leaves again."""
+"""This module decides how much of the past a visit has on its bench: what it opens with, and what must leave again.
+
+The bound is the contract's `max_tokens`. It covers the index in the head, carried turns and all recalled text.
+"""
 
 from collections.abc import Collection
 
@@ -11,74 +14,130 @@ from samestream.core.fold import Bench, Row
 from samestream.core.sleep import answers
 from samestream.core.trust.audiences import hears
 
-LOOKUPS = ("read", "recall", "context_ls")
-REFILL = 0.5  # go this far under the bound at once, so that the provider's cache is seldom broken
+# The results of these tools bring the past onto the bench.
+LOOKUP_TOOLS = ("read", "recall", "context_ls")
+# An eviction goes down to this share of the bound at once, so that the provider's cache is seldom broken.
+REFILL = 0.5
+# A gloss may take at most this share of the bound.
+MAX_GLOSS_SHARE = 0.25
 
 
 def cautious(rates: TokenRates) -> TokenRates:
-    """A bound must hold for the next model too."""
-    return TokenRates(max(rates.narrow, TokenRates().narrow), max(rates.wide, TokenRates().wide), vision=True)
+    """Return rates that are no lower than the default ones, and that count pictures.
+
+    The bound must still hold if another model takes over the bench.
+    """
+    default = TokenRates()
+    return TokenRates(narrow=max(rates.narrow, default.narrow), wide=max(rates.wide, default.wide), vision=True)
 
 
 def opening(bench: Bench, rates: TokenRates, tokens: float, summed_up: bool, standing: bool) -> list[EntryDraft]:
-    """All but the latest turns go: from the main bench for a `standing` visit, and for any other from its own view."""
-    turns = [turn for turn in drops.finished(bench, ()) if not any(map(_is_farewell, turn))]
-    latest = answers.fitting(turns[::-1][: answers.KEPT_TURNS if summed_up else None], rates, tokens)
-    kept = {row.entry.seq for turn in latest for row in turn}
-    going = [row for turn in drops.finished(bench, ()) for row in turn if row.entry.seq not in kept]
-    return [drops.drop(going, "closed" if standing else "apart")] if going else []
+    """Return the drop that leaves a new visit only the latest turns that fit in `tokens`, or nothing if all fit.
+
+    `summed_up` says that a snapshot is carried in too, in which case only a few turns are kept. For a `standing` visit
+    the other turns leave the main bench. For any other they leave only that visit's view of it.
+    """
+    turns = drops.finished(bench, ())
+    newest_first = [turn for turn in reversed(turns) if not any(map(_is_farewell_reply, turn))]
+    if summed_up:
+        newest_first = newest_first[: answers.KEPT_TURNS]
+
+    kept_seqs: set[int] = set()
+    for turn in answers.fitting(newest_first, rates, tokens):
+        kept_seqs.update(row.entry.seq for row in turn)
+
+    dropped: list[Row] = []
+    for turn in turns:
+        dropped.extend(row for row in turn if row.entry.seq not in kept_seqs)
+    if not dropped:
+        return []
+    return [drops.drop(dropped, "closed" if standing else "apart")]
 
 
 def index_tokens(bench: Bench, rates: TokenRates) -> int:
+    """Return the tokens that the index of notes and the symbols take in the bench's head."""
     head = bench.instructions.body if bench.instructions else None
-    text = head.index + "\n".join(head.symbols.values()) if isinstance(head, e.Instructions) else ""
+    if not isinstance(head, e.Instructions):
+        return 0
+    text = head.index + "\n".join(head.symbols.values())
     return rates.of_text(text) if text else 0
 
 
 def gloss_fits(rates: TokenRates, gloss: EntryDraft, contract: e.Contract) -> bool:
-    """Whether it is small beside the bound. Older text makes way for it."""
-    return isinstance(gloss.body, e.Gloss) and cautious(rates).of_text(glossed(gloss.body)) <= contract.max_tokens / 4
+    """Return whether the gloss is small beside the bound.
+
+    What is already on the bench does not matter, because older text is evicted to make room.
+    """
+    if not isinstance(gloss.body, e.Gloss):
+        return False
+    tokens = cautious(rates).of_text(glossed(gloss.body))
+    return tokens <= contract.max_tokens * MAX_GLOSS_SHARE
 
 
-def recalled(bench: Bench) -> list[Row]:
-    """Oldest first."""
-    calls = {r.entry.seq for r in bench.rows if isinstance(r.entry.body, e.ToolCall) and r.entry.body.name in LOOKUPS}
-    return [
-        row
-        for row in bench.rows
-        if row.entry.kind in ("recall", "gloss") or (row.entry.kind == "tool_result" and row.entry.cites[0] in calls)
-    ]
+def recalled_rows(bench: Bench) -> list[Row]:
+    """Return the rows that brought the past onto the bench, oldest first."""
+    lookup_calls = {row.entry.seq for row in bench.rows if _is_lookup_call(row)}
+
+    def is_recalled(entry: e.Entry) -> bool:
+        if entry.kind == "tool_result":
+            return entry.cites[0] in lookup_calls
+        return entry.kind in ("recall", "gloss")
+
+    return [row for row in bench.rows if is_recalled(row.entry)]
 
 
 def left(bench: Bench, rates: TokenRates, max_tokens: int) -> int:
-    return max_tokens - index_tokens(bench, rates) - rates.of_rows(recalled(bench))
+    """Return how many more tokens of the past the bench may take. It is negative if the bound has been passed."""
+    return max_tokens - index_tokens(bench, rates) - rates.of_rows(recalled_rows(bench))
 
 
 def evictions(bench: Bench, rates: TokenRates, max_tokens: int) -> list[EntryDraft]:
-    """Once recalled text has outgrown the bound. What the model has not yet seen goes only if it must."""
-    rows, bound = recalled(bench), max_tokens - index_tokens(bench, rates)
-    if (total := rates.of_rows(rows)) <= bound:
-        return []
-    seen = max((row.entry.seq for row in bench.rows if row.entry.kind in ("remark", "reply")), default=0)
-    going = []
-    for row in rows:
-        if total > bound * (REFILL if row.entry.seq < seen else 1):
-            going.append(row)
-            total -= rates.of_rows([row])
-    results, others = (
-        [row for row in going if (row.entry.kind == "tool_result") == wanted] for wanted in (True, False)
-    )
-    return [*map(drops.trim, results), *([drops.drop(others, "recalled")] if others else [])]
+    """Return the entries that take the oldest recalled text off the bench, once it has outgrown the bound."""
+    evicted = _rows_to_evict(bench, rates, max_tokens)
+    # A call must keep an answer, so a tool result is trimmed to a mark rather than dropped.
+    drafts = [drops.trim(row) for row in evicted if row.entry.kind == "tool_result"]
+    other_rows = [row for row in evicted if row.entry.kind != "tool_result"]
+    if other_rows:
+        drafts.append(drops.drop(other_rows, "recalled"))
+    return drafts
 
 
 def leaving(bench: Bench, messages: Collection[int]) -> EntryDraft | None:
-    """A turn that has drawn on something narrower than its visit goes, with the entry that is about to end it."""
+    """Return the drop of the turn that answers `messages`, if that turn drew on anything narrower than its visit.
+
+    The drop must be appended right after the entry that ends the turn, since it takes that entry too.
+    """
     rows = drops.present(bench, messages)
     if all(hears(bench.view.audience, row.entry.audience) for row in rows):
         return None
-    draft = drops.drop(rows, "private")
-    return EntryDraft(draft.body, cites=(*draft.cites, -1))
+    drop = drops.drop(rows, "private")
+    return EntryDraft(drop.body, cites=(*drop.cites, -1))  # A cite of -1 means the entry just before.
 
 
-def _is_farewell(row: Row) -> bool:
+def _rows_to_evict(bench: Bench, rates: TokenRates, max_tokens: int) -> list[Row]:
+    """Choose the recalled rows that go, oldest first. One that the model has not yet seen goes only if it must."""
+    rows = recalled_rows(bench)
+    bound = max_tokens - index_tokens(bench, rates)
+    total = rates.of_rows(rows)
+    if total <= bound:
+        return []
+
+    answer_seqs = (row.entry.seq for row in bench.rows if row.entry.kind in ("remark", "reply"))
+    last_answer_seq = max(answer_seqs, default=0)
+    evicted = []
+    for row in rows:
+        is_seen = row.entry.seq < last_answer_seq
+        target = bound * REFILL if is_seen else bound
+        if total > target:
+            evicted.append(row)
+            total -= rates.of_rows([row])
+    return evicted
+
+
+def _is_lookup_call(row: Row) -> bool:
+    return isinstance(row.entry.body, e.ToolCall) and row.entry.body.name in LOOKUP_TOOLS
+
+
+def _is_farewell_reply(row: Row) -> bool:
+    """Return whether this is the line with which the resident answered a closing phrase."""
     return row.entry.kind == "reply" and row.entry.actor == "resident"

@@ -1,4 +1,4 @@
-"""A snapshot as a file: what a visit was about, for the next one to start from."""
+"""This module makes and reads a snapshot: the YAML file that tells the next visit what this one was about."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -11,30 +11,46 @@ from samestream.core.times import moment
 from samestream.core.trust import audiences
 from samestream.core.trust.visits import VisitState
 
-LONGEST_ITEM = 300
-BOOKKEEPING = ("visit:", "scope:", "closed_by:", "summarised:", "sources:")
+MAX_ITEM_CHARS = 300
+# A model is not shown the lines that begin with these keys.
+BOOKKEEPING_KEYS = ("visit:", "scope:", "closed_by:", "summarised:", "sources:")
+# YAML wraps a line at this width, which no item reaches.
+_UNWRAPPED_WIDTH = 10**6
 
 
 def path_of(visit_state: VisitState, day: date) -> str:
-    return audiences.housed(f"snapshots/{day}-visit-{visit_state.view.visit}.yaml", visit_state.view.audience)
+    """Return where the visit's snapshot goes, in a folder that is as narrow as the visit's audience."""
+    view = visit_state.view
+    return audiences.housed(f"snapshots/{day}-visit-{view.visit}.yaml", view.audience)
 
 
-def text_of(visit_state: VisitState, now: int, dream: SleepAnswer | None, sources: Sequence[int]) -> str:
-    """Each item is one line, so that erasing one leaves the rest valid. Without a model's answer there are no words."""
-    lists = (dream.topics, dream.decisions, dream.open_threads) if dream else ((), (), ())
-    topics, decisions, threads = ([" ".join(item.split())[:LONGEST_ITEM] for item in each] for each in lists)
-    facts = {
+def text_of(visit_state: VisitState, now: int, answer: SleepAnswer | None, sources: Sequence[int]) -> str:
+    """Return the text of the visit's snapshot. Without a model's answer its lists are empty.
+
+    Each item is one line, so that the file is still valid YAML after an erase has removed one.
+    """
+    fields = {
         "visit": visit_state.view.visit,
         "scope": visit_state.contract.scope,
         "closed_at": moment(now),
         "closed_by": visit_state.why,
+        "summarised": bool(answer),
+        "topics": _one_line_items(answer.topics if answer else ()),
+        "decisions": _one_line_items(answer.decisions if answer else ()),
+        "open_threads": _one_line_items(answer.open_threads if answer else ()),
     }
-    said = {"summarised": bool(dream), "topics": topics, "decisions": decisions, "open_threads": threads}
-    text = yaml.safe_dump(facts | said, allow_unicode=True, sort_keys=False, width=10**6)
+    text = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=_UNWRAPPED_WIDTH)
+    # The sources stay on one line. As a block list they would pass for items.
     return f"{text}sources: {list(sources)}\n"
 
 
 def gist(text: str) -> str:
-    """What a model is told of it. Empty if it has no items."""
-    lines = [line for line in text.splitlines() if not line.startswith(BOOKKEEPING)]
-    return "\n".join(lines) if any(map(notes.is_item, lines)) else ""
+    """Return what a model is told of a snapshot, which is nothing if the snapshot has no items."""
+    lines = [line for line in text.splitlines() if not line.startswith(BOOKKEEPING_KEYS)]
+    if not any(map(notes.is_item, lines)):
+        return ""
+    return "\n".join(lines)
+
+
+def _one_line_items(items: Sequence[str]) -> list[str]:
+    return [" ".join(item.split())[:MAX_ITEM_CHARS] for item in items]

@@ -46,7 +46,7 @@ def test_an_audience_says_whether_it_is_private_local_or_a_room(audience, privat
     [(False, False, "owner"), (False, True, "owner+local"), (True, False, "private"), (True, True, "private+local")],
 )
 def test_the_two_marks_make_the_owners_four_audiences(private, local, audience):
-    assert audiences.marked(private, local) == audience
+    assert audiences.owner_audience(private, local) == audience
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_a_draft_of_another_kind_is_no_gloss_that_fits():
     ],
 )
 def test_recalled_text_is_what_was_looked_up(entries, seqs):
-    assert seqs_of(carry_over.recalled(bench_of(*entries))) == seqs
+    assert seqs_of(carry_over.recalled_rows(bench_of(*entries))) == seqs
 
 
 @pytest.mark.parametrize(("max_tokens", "left"), [(4000, 3700), (300, 0), (250, -50)])

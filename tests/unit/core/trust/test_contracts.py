@@ -129,7 +129,7 @@ def test_a_device_may_ask_within_its_limit_and_a_tool_only_for_plain_terms(tool,
     ],
 )
 def test_a_revoked_contract_has_no_past_and_no_permissions(before, after):
-    assert contracts.revoked(before) == after
+    assert contracts.after_revocation(before) == after
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_a_session_sees_a_bounded_past_and_continuity_keeps_its_bench(scope, cha
     ids=str,
 )
 def test_only_a_full_continuity_contract_sits_on_the_main_bench(scope, changes, shares):
-    assert contracts.shares_bench(contract(scope, **changes)) is shares
+    assert contracts.uses_main_bench(contract(scope, **changes)) is shares
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,8 @@ def test_tokens_are_not_counted_without_a_budget():
 
 
 def test_the_contract_in_force_is_the_one_agreed_until_it_is_revoked():
-    assert visits.in_force(CONTINUITY) == contract()
-    assert visits.in_force(e.Visit(contract(), revoked=True)).max_tokens == 0
+    assert visits.contract_in_force(CONTINUITY) == contract()
+    assert visits.contract_in_force(e.Visit(contract(), revoked=True)).max_tokens == 0
 
 
 def test_a_revoked_visit_remembers_the_contract_and_manner_that_were_asked_for():
