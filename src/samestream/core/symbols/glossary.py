@@ -1,9 +1,12 @@
-"""What a model is told of the symbols: a line for each in the head, and at a turn what has changed or come up."""
+"""This module decides what a model is told of the symbols.
+
+The head of the main bench has a line for each symbol in use. At a turn, a `gloss` entry adds the lines that have
+changed or come up since.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC
-from itertools import accumulate
 
 from msgspec.structs import astuple
 
@@ -15,83 +18,142 @@ from samestream.core.symbols.lifecycle import IN_USE, SymbolState
 from samestream.core.text import clipped
 from samestream.core.times import DAY, dated
 
-STALE = 180 * DAY  # unused for this long, a meaning is checked before it is relied on
-WITHDRAWN = 30 * DAY  # for this long the head says that a symbol is out of use
-NOTED = 7 * DAY  # a form's appearance is put on the ledger at most this often
-LONGEST, LONGEST_SIDE = 800, 120  # characters of the head's lines together, and of one side of a meaning
-SURFACING = 6  # in one turn
-ORIGIN = "\n"  # before a key, for the line that says where it came from
-ASKS_ORIGIN = re.compile(
+STALE = 180 * DAY  # After this long unused, the model is told to check a meaning before it relies on it.
+WITHDRAWN_LISTED_MS = 30 * DAY  # For this long the head says that a symbol is out of use.
+NOTED = 7 * DAY  # The mere appearance of a form is put on the ledger at most this often.
+
+MAX_HEAD_CHARS = 800  # The head's lines together have at most this many characters.
+WINDOW_TOKENS_PER_HEAD_CHAR = 16  # In a small window they have fewer.
+MAX_LINE_SIDE_CHARS = 120  # A line has this much of each side of a meaning.
+MAX_MENTIONS_PER_TURN = 6
+
+# Lines are stored by the symbol's key. The line about a symbol's origin has this before the key, as no key can.
+ORIGIN_KEY_PREFIX = "\n"
+ORIGIN_QUESTION = re.compile(
     r"\b(from|origin|why|start|began|first|came up|remind me)\b|怎么来|哪来|为什么|为啥|由来|来历|起源|开始|谁"
 )
+ORIGIN_QUESTION_SEARCH_CHARS = 2000
 
 
-def line(life: SymbolState, now: int) -> str:
-    if life.status in ("contested", "retired"):
-        return f"{life.form}: {life.status} by the owner; do not use it"
-    sides = [clipped(side, LONGEST_SIDE) for side in astuple(life.meaning) if side]
+def line(symbol: SymbolState, now: int) -> str:
+    """Return the line that tells a model what the symbol means, and whether to use it."""
+    if symbol.status in ("contested", "retired"):
+        return f"{symbol.form}: {symbol.status} by the owner; do not use it"
+
+    sides = [clipped(side, MAX_LINE_SIDE_CHARS) for side in astuple(symbol.meaning) if side]
+    # The lines stand between tags in the prompt, and a meaning must not be able to close those.
     meaning = "; ".join(sides).replace("</", "< /")
-    if life.status not in IN_USE:
-        return f"{life.form}: not taken up by the owner yet; do not use it ({meaning or 'no meaning'}?)"
-    if now - life.used > STALE:
-        month = f"{dated(life.used, UTC):%Y-%m}"
-        return f"{life.form}: {meaning} (unused since {month}; ask whether it still means that)"
-    return f"{life.form}: {meaning}" + " (new)" * (life.status == "emerging")
+
+    if symbol.status not in IN_USE:
+        return f"{symbol.form}: not taken up by the owner yet; do not use it ({meaning or 'no meaning'}?)"
+    if now - symbol.used > STALE:
+        month = f"{dated(symbol.used, UTC):%Y-%m}"
+        return f"{symbol.form}: {meaning} (unused since {month}; ask whether it still means that)"
+    if symbol.status == "emerging":
+        return f"{symbol.form}: {meaning} (new)"
+    return f"{symbol.form}: {meaning}"
 
 
-def origin(life: SymbolState) -> str:
-    if not (first := life.origin):
-        return f"Where {life.form} came from is not on record. Say that anything you offer is only a guess."
-    did = f'said "{first.quote}"' if first.quote else "set it by a command"
-    who = "the owner" if first.actor == "owner" else "you"
-    return f"The first record of {life.form}: on {life.dates[first.seq]} {who} {did} (#{first.cites[0]})."
+def origin(symbol: SymbolState) -> str:
+    """Return the line that tells a model where the symbol came from, or that this is not on record."""
+    event = symbol.origin
+    if not event:
+        return f"Where {symbol.form} came from is not on record. Say that anything you offer is only a guess."
+    day = symbol.dates[event.seq]
+    who = "the owner" if event.actor == "owner" else "you"
+    action = f'said "{event.quote}"' if event.quote else "set it by a command"
+    return f"The first record of {symbol.form}: on {day} {who} {action} (#{event.cites[0]})."
 
 
 def listed(known: Mapping[str, SymbolState], now: int, window: int) -> dict[str, str]:
-    """Those used last, as many as fit."""
-    wanted = [
-        (key, life)
-        for key, life in known.items()
-        if life.admitted and (life.status in IN_USE or now - life.used < WITHDRAWN)
-    ]
-    lines = [(key, line(life, now)) for key, life in sorted(wanted, key=lambda each: -each[1].used)]
-    totals = accumulate(len(text) for _, text in lines)
-    return dict(each for each, total in zip(lines, totals, strict=True) if total <= min(LONGEST, window // 16))
+    """Return the lines for the head by key: those of the symbols that were used last, as many as fit."""
+    keys = [key for key, symbol in known.items() if _belongs_in_head(symbol, now)]
+    keys.sort(key=lambda key: -known[key].used)
+
+    chars_left = min(MAX_HEAD_CHARS, window // WINDOW_TOKENS_PER_HEAD_CHAR)
+    lines = {}
+    for key in keys:
+        text = line(known[key], now)
+        if len(text) > chars_left:
+            break
+        lines[key] = text
+        chars_left -= len(text)
+    return lines
 
 
-def told(bench: Bench) -> dict[str, str]:
+def lines_on_bench(bench: Bench) -> dict[str, str]:
+    """Return the newest line that the bench holds for each key, from its head and the glosses after it."""
     head = bench.instructions.body if bench.instructions else None
     lines = dict(head.symbols) if isinstance(head, Instructions) else {}
     for row in bench.rows:
         if type(row.entry.body) is Gloss:
-            lines |= row.entry.body.lines
+            lines.update(row.entry.body.lines)
     return lines
 
 
 def appearing(known: Mapping[str, SymbolState], text: str) -> list[str]:
-    within = forms.key(text)
-    return [key for key, life in known.items() if life.signs and forms.holds(within, key)]
+    """Return the keys of the symbols whose forms stand in the text, except those that are wholly forgotten."""
+    text_as_key = forms.key(text)
+    return [key for key, symbol in known.items() if symbol.signs and forms.holds(text_as_key, key)]
 
 
 def delta(
     bench: Bench, known: Mapping[str, SymbolState], head: Mapping[str, str], said: str, now: int, tools: bool
 ) -> EntryDraft | None:
-    """It goes by what is on the bench, so a line that has been dropped or erased is simply told again.
+    """Return the gloss that brings the bench up to date as the owner says `said`, or None if nothing is new.
 
-    One that is not yet in use is of use only to a model that can report it.
+    `head` has the lines that a new head would have, and `tools` says that the model can report on symbols. The gloss
+    goes by what is on the bench, so a line that has been dropped or erased is simply told again.
     """
-    has, asks = told(bench), evidence.says(ASKS_ORIGIN, said[:2000])
-    surfacing = [key for key in appearing(known, said) if tools or known[key].status not in ("proposed", "negotiated")]
-    surfacing = sorted(surfacing, key=lambda key: known[key].status not in IN_USE)[:SURFACING]
-    kept = [key for key in (*has, *surfacing) if key in known and known[key].signs]
-    wanted = {key: line(known[key], now) for key in kept} | dict(head)
-    wanted |= {ORIGIN + key: origin(known[key]) for key in surfacing if asks and not bench.view.bench}
-    lines = {key: text for key, text in wanted.items() if has.get(key) != text}
-    return EntryDraft(Gloss(lines), cites=sources(known, lines)) if lines else None
+    on_bench = lines_on_bench(bench)
+    mentioned = _mentioned_keys(known, said, can_report=tools)
+
+    wanted = {}
+    for key in (*on_bench, *mentioned):
+        if key in known and known[key].signs:
+            wanted[key] = line(known[key], now)
+    wanted.update(head)
+
+    is_main_bench = not bench.view.bench
+    if is_main_bench and evidence.says(ORIGIN_QUESTION, said[:ORIGIN_QUESTION_SEARCH_CHARS]):
+        for key in mentioned:
+            wanted[ORIGIN_KEY_PREFIX + key] = origin(known[key])
+
+    new_lines = {key: text for key, text in wanted.items() if on_bench.get(key) != text}
+    if not new_lines:
+        return None
+    return EntryDraft(Gloss(new_lines), cites=sources(known, new_lines))
 
 
 def sources(known: Mapping[str, SymbolState], keys: Iterable[str]) -> tuple[int, ...]:
-    """The signs whose words are in those lines."""
-    lives = [known[key.removeprefix(ORIGIN)] for key in keys]
-    seqs = {seq for life in lives for seq in (life.signs[0], life.meant, life.origin and life.origin.seq) if seq}
+    """Return the seqs of the signs whose words are in the lines with these keys.
+
+    An entry that holds the lines cites them, so that erasing a sign reaches its copies.
+    """
+    seqs = set()
+    for key in keys:
+        symbol = known[key.removeprefix(ORIGIN_KEY_PREFIX)]
+        seqs.add(symbol.signs[0])
+        if symbol.meaning_seq:
+            seqs.add(symbol.meaning_seq)
+        origin_event = symbol.origin
+        if origin_event:
+            seqs.add(origin_event.seq)
     return tuple(sorted(seqs))
+
+
+def _belongs_in_head(symbol: SymbolState, now: int) -> bool:
+    if not symbol.admitted_by:
+        return False
+    return symbol.status in IN_USE or now - symbol.used < WITHDRAWN_LISTED_MS
+
+
+def _mentioned_keys(known: Mapping[str, SymbolState], text: str, can_report: bool) -> list[str]:
+    """Return the keys of the first few symbols in the text, with those that are in use first."""
+    keys = appearing(known, text)
+    if not can_report:
+        # A symbol that has not been taken up yet matters only to a model that can report evidence for it.
+        keys = [key for key in keys if known[key].status not in ("proposed", "negotiated")]
+    in_use = [key for key in keys if known[key].status in IN_USE]
+    not_in_use = [key for key in keys if known[key].status not in IN_USE]
+    return (in_use + not_in_use)[:MAX_MENTIONS_PER_TURN]

@@ -1,4 +1,7 @@
-"""Shared symbols, as a fold of their signs. One table admits a symbol, and one moves it through its life."""
+"""This module folds `sign` entries into the state of each shared symbol.
+
+A table of scores admits a symbol into use, and a table of moves takes it from one status to the next.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -22,13 +25,16 @@ from samestream.core.symbols.record import (
 from samestream.core.times import moment
 
 Move: TypeAlias = Literal["answer", "admit", "confirm", "object", "repair", "reopen", "retire", "revive"]
-Side: TypeAlias = Literal["owner", "agent"]
+Party: TypeAlias = Literal["owner", "agent"]
 
-# Stored signs are folded anew through these numbers and the table, so they are part of the storage format.
-WEIGHTS = {"explicit_request": 90, "user_confirmation": 80, "user_reuse": 65}  # no other evidence is eligible
-POSITIVE_AFFECT, DESIGNATED, REUSED_BEFORE, THRESHOLD = 10, 15, 15, 80
-LATER_DAYS = 2  # of reuse, which establish it
-TABLE: dict[Status, dict[Move, Status]] = {
+# Stored signs are folded anew through these numbers and this table, so they are part of the storage format.
+BASE_SCORES = {"explicit_request": 90, "user_confirmation": 80, "user_reuse": 65}  # Other evidence scores nothing.
+POSITIVE_AFFECT_BONUS = 10
+DESIGNATED_BONUS = 15
+REUSED_BEFORE_BONUS = 15
+ADMISSION_SCORE = 80
+REUSE_DAYS_TO_ESTABLISH = 2
+TRANSITIONS: dict[Status, dict[Move, Status]] = {
     "proposed": {"answer": "negotiated", "admit": "emerging", "object": "contested", "retire": "retired"},
     "negotiated": {"admit": "emerging", "object": "contested", "retire": "retired"},
     "emerging": {"confirm": "established", "object": "contested", "retire": "retired"},
@@ -36,160 +42,303 @@ TABLE: dict[Status, dict[Move, Status]] = {
     "contested": {"repair": "emerging", "reopen": "negotiated", "retire": "retired"},
     "retired": {"revive": "emerging"},
 }
+
 IN_USE: tuple[Status, ...] = ("emerging", "established")
-GLYPH = 3  # graphemes
 
 
 @dataclass
 class SymbolState:
-    """A symbol, after the signs so far."""
+    """This is how a symbol stands after the signs so far."""
 
     form: str
     status: Status = "proposed"
     meaning: Interpretation = Interpretation()  # noqa: RUF009
     events: list[Event] = field(default_factory=list)
-    signs: list[int] = field(default_factory=list)  # that a model may know of
-    meant: int = 0  # the sign that gave the meaning
-    sure: bool = False  # that sign passed the check
-    commanded: int = 0  # the owner's last command, which nothing that was said before it can undo
-    dates: dict[int, str] = field(default_factory=dict)  # of each sign, for the owner
-    proposer: Side | None = None
-    admitted: Sign | None = None  # the latest to bring it into use
-    confirmed: bool = False
-    used: int = 0  # when the owner last did anything with it
-    days: set[str] = field(default_factory=set)  # of reuse, since any objection
+    signs: list[int] = field(default_factory=list)  # A model may know of these signs. Forgotten ones are left out.
+    meaning_seq: int = 0  # This sign gave the meaning.
+    sure: bool = False  # That sign passed the check of its quote, or the owner has confirmed it since.
+    last_command_seq: int = 0  # Nothing that was said before the owner's last command can undo it.
+    dates: dict[int, str] = field(default_factory=dict)  # This has the owner's date of each sign, by its seq.
+    proposer: Party | None = None
+    admitted_by: Sign | None = None  # This is the latest sign that brought it into use.
+    is_confirmed: bool = False  # The owner has done more than reuse it.
+    used: int = 0  # The owner last did anything with it at this time.
+    reuse_days: set[str] = field(default_factory=set)  # An objection empties this.
+
+    @property
+    def has_meaning(self) -> bool:
+        return bool(str(self.meaning))
 
     @property
     def origin(self) -> Event | None:
-        """The first thing that is known to have happened."""
-        unmaking = ("forgotten", "contested", "retired")
-        return next((each for each in self.events if not each.weakness and each.type not in unmaking), None)
-
-
-def score(sign: Sign, reused_on: Collection[str]) -> int:
-    if sign.weakness or sign.type not in WEIGHTS:
-        return 0
-    extras = POSITIVE_AFFECT * sign.positive_affect + DESIGNATED * sign.designated
-    return WEIGHTS[sign.type] + extras + REUSED_BEFORE * any(day < sign.day for day in reused_on)
+        """Return the first event that passed the check and did not take the symbol back."""
+        for event in self.events:
+            if not event.weakness and event.type not in ("forgotten", "contested", "retired"):
+                return event
+        return None
 
 
 def lives(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, SymbolState]:
-    """By their keys. Signs count in the order in which things were said, however late they were reported."""
-    found: dict[str, SymbolState] = {}
-    for entry in sorted(signs, key=lambda entry: ((*entry.cites, entry.seq)[0], entry.seq)):
-        if isinstance(sign := entry.body, Sign):
-            life = found.setdefault(forms.key(sign.form), SymbolState(sign.form))
-            if entry.seq in forgotten:
-                life.events += [_event(life, entry, sign, "forgotten", "owner", 0)] * (sign.type != "mention")
-            else:
-                _take(life, entry, sign)
-    return {key: life for key, life in found.items() if life.events}
+    """Fold the signs into the state of each symbol, by its key.
+
+    Signs count in the order in which things were said, however late a model reported them. A forgotten sign moves
+    nothing, but the owner still sees it among the symbol's events.
+    """
+    symbols: dict[str, SymbolState] = {}
+    for entry in sorted(signs, key=_order_of_saying):
+        sign = entry.body
+        if not isinstance(sign, Sign):
+            continue  # It has been erased.
+        symbol = symbols.setdefault(forms.key(sign.form), SymbolState(sign.form))
+        if entry.seq not in forgotten:
+            _apply_sign(symbol, entry, sign)
+        elif sign.type != "mention":
+            symbol.events.append(_make_event(symbol, entry, sign, "forgotten", actor="owner", points=0))
+    return {key: symbol for key, symbol in symbols.items() if symbol.events}
 
 
-def _take(life: SymbolState, entry: Entry, sign: Sign) -> None:
-    side: Side = "agent" if sign.weakness or sign.type == "assistant_proposal" else "owner"
-    life.used = max(life.used, sign.at if side == "owner" else 0)
+def score(sign: Sign, reuse_days: Collection[str]) -> int:
+    """Return what the sign counts towards admitting its symbol, given the days on which that has been reused."""
+    if sign.weakness or sign.type not in BASE_SCORES:
+        return 0
+    points = BASE_SCORES[sign.type]
+    if sign.positive_affect:
+        points += POSITIVE_AFFECT_BONUS
+    if sign.designated:
+        points += DESIGNATED_BONUS
+    if any(day < sign.day for day in reuse_days):
+        points += REUSED_BEFORE_BONUS
+    return points
+
+
+def may_set_meaning(symbol: SymbolState, sign: Sign, is_command: bool = False) -> bool:
+    """Return whether the sign may give the symbol its meaning.
+
+    Once a symbol has been in use, only the owner's request or correction changes what it means.
+    """
+    if is_command or not symbol.has_meaning:
+        return True
+    if sign.weakness or sign.type == "user_objection" or symbol.status == "retired":
+        return False
+    if sign.type == "user_correction":
+        return True
+    if symbol.status == "contested":
+        return False
+    return sign.type == "explicit_request" or not symbol.admitted_by
+
+
+def provenance_of(is_grounded: bool) -> Provenance:
+    return "evidence_grounded" if is_grounded else "model_inferred_unconfirmed"
+
+
+def _order_of_saying(entry: Entry) -> tuple[int, int]:
+    """A report first cites the entry that it quotes. A command quotes nothing, and so stands at its own place."""
+    said_seq = entry.cites[0] if entry.cites else entry.seq
+    return said_seq, entry.seq
+
+
+def _is_command(entry: Entry) -> bool:
+    return entry.actor == "owner"
+
+
+def _party_of(sign: Sign) -> Party:
+    """Return whose doing the sign is. One that failed the check is only the model's word, whatever it claims."""
+    if sign.weakness or sign.type == "assistant_proposal":
+        return "agent"
+    return "owner"
+
+
+def _apply_sign(symbol: SymbolState, entry: Entry, sign: Sign) -> None:
+    """Change the symbol as one sign says, and add the events that tell of the change."""
+    if _party_of(sign) == "owner":
+        symbol.used = max(symbol.used, sign.at)
     if sign.type == "mention":
         return
-    before, had, points = life.status, life.meaning, score(sign, life.days)
-    first, life.dates[entry.seq] = not life.signs, sign.day
-    life.signs.append(entry.seq)
-    life.commanded = entry.seq if entry.actor == "owner" else life.commanded
-    if sign.meaning and may_mean(life, sign, entry.actor == "owner"):
-        life.meaning, life.meant, life.sure = Interpretation(*astuple(sign.meaning)), entry.seq, not sign.weakness
-    life.sure |= entry.actor == "owner" and sign.type == "user_confirmation" and bool(str(life.meaning))
+
+    old_status = symbol.status
+    old_meaning = symbol.meaning
+    points = score(sign, symbol.reuse_days)
+
+    symbol.signs.append(entry.seq)
+    symbol.dates[entry.seq] = sign.day
+    if _is_command(entry):
+        symbol.last_command_seq = entry.seq
+    _update_meaning(symbol, entry, sign)
     if not sign.weakness:
-        life.proposer = life.proposer or side
-        life.days = (
-            set() if sign.type == "user_objection" else life.days | ({sign.day} if sign.type == "user_reuse" else set())
-        )
-        for move in _moves(life, sign, side, entry.actor == "owner", points):
-            life.status = TABLE[life.status].get(move, life.status)
-    if life.status in IN_USE and before not in IN_USE:
-        life.form, life.admitted = sign.form, sign
-    if life.status in IN_USE and side == "owner" and sign.type != "user_reuse":
-        life.confirmed = True
-    happenings: list[tuple[Happening, Side]] = [(_happening(sign, first, before, life.status), side)]
-    if life.meaning != had:
-        happenings = [] if happenings[0][0] == "negotiated" and before in IN_USE else happenings
-        told = entry.actor == "owner" or (str(had) and sign.type in ("user_correction", "explicit_request"))
-        happenings.append(("revised" if str(had) else "interpreted", "owner" if told else "agent"))
-    if life.status == "established" != before:
-        happenings.append(("stabilised", side))
-    life.events += [_event(life, entry, sign, *each, points) for each in happenings]
+        _update_status(symbol, entry, sign, points)
+
+    if symbol.status in IN_USE:
+        if old_status not in IN_USE:
+            symbol.form = sign.form
+            symbol.admitted_by = sign
+        if _party_of(sign) == "owner" and sign.type != "user_reuse":
+            symbol.is_confirmed = True
+
+    for happening, actor in _happenings(symbol, entry, sign, old_status, old_meaning):
+        symbol.events.append(_make_event(symbol, entry, sign, happening, actor, points))
 
 
-def may_mean(life: SymbolState, sign: Sign, commanded: bool = False) -> bool:
-    """Once a symbol has been in use, only the owner's request or correction changes what it means."""
-    if commanded or not str(life.meaning):
-        return True
-    if sign.weakness or sign.type == "user_objection" or life.status == "retired":
-        return False
-    return sign.type == "user_correction" or (
-        life.status != "contested" and (sign.type == "explicit_request" or not life.admitted)
+def _update_meaning(symbol: SymbolState, entry: Entry, sign: Sign) -> None:
+    if sign.meaning and may_set_meaning(symbol, sign, _is_command(entry)):
+        symbol.meaning = Interpretation(*astuple(sign.meaning))
+        symbol.meaning_seq = entry.seq
+        symbol.sure = not sign.weakness
+    if _is_command(entry) and sign.type == "user_confirmation" and symbol.has_meaning:
+        symbol.sure = True
+
+
+def _update_status(symbol: SymbolState, entry: Entry, sign: Sign, points: int) -> None:
+    """Count a sign that passed the check, and make the moves that it calls for."""
+    if symbol.proposer is None:
+        symbol.proposer = _party_of(sign)
+    if sign.type == "user_objection":
+        symbol.reuse_days.clear()
+    elif sign.type == "user_reuse":
+        symbol.reuse_days.add(sign.day)
+
+    for move in _moves_to_try(symbol, entry, sign, points):
+        symbol.status = TRANSITIONS[symbol.status].get(move, symbol.status)
+
+
+def _moves_to_try(symbol: SymbolState, entry: Entry, sign: Sign, points: int) -> list[Move]:
+    """Return the moves that the sign calls for, in order. One that the table does not allow changes nothing."""
+    if sign.type == "user_objection":
+        return ["object"]
+    if sign.type == "retirement":
+        return ["retire"]
+
+    moves: list[Move] = []
+    if _party_of(sign) != symbol.proposer:
+        moves.append("answer")
+    if not (symbol.has_meaning and symbol.sure):
+        return moves
+
+    is_confirmation = sign.type == "user_confirmation"
+    if _is_command(entry):
+        # A command puts the symbol in use from any status, so it tries every move that leads there.
+        into_use: list[Move] = ["revive", "repair", "admit"]
+        return [*into_use, "confirm"] if is_confirmation else into_use
+    if sign.type == "user_correction":
+        moves.append("repair" if symbol.admitted_by else "reopen")
+        return moves
+    if symbol.status == "emerging" and symbol.admitted_by:
+        later_days = [day for day in symbol.reuse_days if day > symbol.admitted_by.day]
+        return ["confirm"] if is_confirmation or len(later_days) >= REUSE_DAYS_TO_ESTABLISH else []
+    if points >= ADMISSION_SCORE:
+        moves.append("admit")
+    return moves
+
+
+def _happenings(
+    symbol: SymbolState, entry: Entry, sign: Sign, old_status: Status, old_meaning: Interpretation
+) -> list[tuple[Happening, Party]]:
+    """Return what the sign that was just applied has done, and who did each thing."""
+    happenings: list[tuple[Happening, Party]] = []
+    is_new_meaning = symbol.meaning != old_meaning
+    had_meaning = bool(str(old_meaning))
+
+    main_happening = _main_happening(symbol, sign, old_status)
+    # A new meaning for a symbol in use is told once, as a revision, and not as a negotiation too.
+    is_only_revision = is_new_meaning and main_happening == "negotiated" and old_status in IN_USE
+    if not is_only_revision:
+        happenings.append((main_happening, _party_of(sign)))
+
+    if is_new_meaning:
+        is_owners_revision = had_meaning and sign.type in ("user_correction", "explicit_request")
+        author: Party = "owner" if _is_command(entry) or is_owners_revision else "agent"
+        happenings.append(("revised" if had_meaning else "interpreted", author))
+
+    if symbol.status == "established" and old_status != "established":
+        happenings.append(("stabilised", _party_of(sign)))
+    return happenings
+
+
+def _main_happening(symbol: SymbolState, sign: Sign, old_status: Status) -> Happening:
+    """Name what the sign that was just applied has done, apart from any change of meaning."""
+    if sign.type == "user_objection" and not sign.weakness:
+        return "contested"
+    if sign.type == "retirement" and not sign.weakness:
+        return "retired"
+    if old_status in ("contested", "retired") and symbol.status != old_status:
+        return "repaired"
+    if len(symbol.signs) == 1:
+        return "proposed"
+    if sign.type == "user_reuse":
+        return "reused"
+    return "negotiated"
+
+
+def _make_event(
+    symbol: SymbolState, entry: Entry, sign: Sign, happening: Happening, actor: Party, points: int
+) -> Event:
+    """Return the published event for one happening, with the symbol's status and meaning as they now stand."""
+    evidence = None if _is_command(entry) or sign.type in ("retirement", "mention") else sign.type
+    return Event(
+        type=happening,
+        actor=actor,
+        at=moment(sign.at),
+        seq=entry.seq,
+        cites=entry.cites or (entry.seq,),
+        quote=sign.quote,
+        evidence=evidence,
+        score=points,
+        provenance_status=provenance_of(is_grounded=not sign.weakness),
+        weakness=sign.weakness,
+        interpretation=symbol.meaning if happening in ("interpreted", "revised") else None,
+        status=symbol.status,
     )
 
 
-def _moves(life: SymbolState, sign: Sign, side: Side, commanded: bool, points: int) -> list[Move]:
-    """Those that the table has no place for change nothing."""
-    if sign.type in ("user_objection", "retirement"):
-        return ["object" if sign.type == "user_objection" else "retire"]
-    moves: list[Move] = ["answer"] if side != life.proposer else []
-    confirms = sign.type == "user_confirmation"
-    if not (str(life.meaning) and life.sure):
-        return moves
-    if commanded:
-        return ["revive", "repair", "admit", "confirm"] if confirms else ["revive", "repair", "admit"]
-    if sign.type == "user_correction":
-        return [*moves, "repair" if life.admitted else "reopen"]
-    if life.status == "emerging" and life.admitted:
-        later = sum(day > life.admitted.day for day in life.days)
-        return ["confirm"] if confirms or later >= LATER_DAYS else []
-    return [*moves, "admit"] if points >= THRESHOLD else moves
+SYMBOL_ID_CHARS = 16
+
+MAX_GLANCE_GRAPHEMES = 3
 
 
-def _happening(sign: Sign, first: bool, before: Status, after: Status) -> Happening:
-    if not sign.weakness and sign.type in ("user_objection", "retirement"):
-        return "contested" if sign.type == "user_objection" else "retired"
-    if before in ("contested", "retired") and after != before:
-        return "repaired"
-    return "proposed" if first else "reused" if sign.type == "user_reuse" else "negotiated"
-
-
-def _event(life: SymbolState, entry: Entry, sign: Sign, happening: Happening, actor: Side, points: int) -> Event:
-    evidence = None if entry.actor == "owner" or sign.type in ("retirement", "mention") else sign.type
-    meaning = life.meaning if happening in ("interpreted", "revised") else None
-    facts = sign.quote, evidence, points, _provenance(not sign.weakness), sign.weakness, meaning, life.status
-    return Event(happening, actor, moment(sign.at), entry.seq, entry.cites or (entry.seq,), *facts)
-
-
-def _provenance(grounded: bool) -> Provenance:
-    return "evidence_grounded" if grounded else "model_inferred_unconfirmed"
-
-
-def change_by(life: SymbolState, sign: int) -> str | None:
-    """What a sign did that the owner should hear of."""
-    own = [n for n, event in enumerate(life.events) if event.seq == sign]
-    if not own:
+def change_by(symbol: SymbolState, sign_seq: int) -> str | None:
+    """Return the name of the notice that tells the owner what a sign did, or None if it did nothing worth telling."""
+    indexes = [index for index, event in enumerate(symbol.events) if event.seq == sign_seq]
+    if not indexes:
         return None
-    before, after = life.events[own[0] - 1].status if own[0] else "proposed", life.events[own[-1]].status
-    if after != before and after in (*IN_USE, "contested"):
-        return f"now_{after}"
-    return "now_revised" if after in IN_USE and life.events[own[-1]].type == "revised" else None
+    first_index = indexes[0]
+    old_status = symbol.events[first_index - 1].status if first_index > 0 else "proposed"
+    last_event = symbol.events[indexes[-1]]
+    new_status = last_event.status
+
+    if new_status != old_status and new_status in (*IN_USE, "contested"):
+        return f"now_{new_status}"
+    if new_status in IN_USE and last_event.type == "revised":
+        return "now_revised"
+    return None
 
 
-def published(life: SymbolState) -> Symbol:
-    name = hashlib.sha256(forms.key(life.form).encode()).hexdigest()[:16]
-    etymology = Etymology(life.events, _provenance(bool(life.origin)), life.confirmed)
-    times = moment(life.admitted.at) if life.admitted else None, moment(life.used) if life.used else None
-    return Symbol(name, life.form, life.status, life.meaning, etymology, *times)
+def published(symbol: SymbolState) -> Symbol:
+    """Return the symbol's record as the API and `--json` give it. Its id is the same however its form is typed."""
+    key_digest = hashlib.sha256(forms.key(symbol.form).encode()).hexdigest()
+    etymology = Etymology(
+        events=symbol.events,
+        provenance_status=provenance_of(is_grounded=symbol.origin is not None),
+        human_confirmed=symbol.is_confirmed,
+    )
+    return Symbol(
+        symbol_id=key_digest[:SYMBOL_ID_CHARS],
+        form=symbol.form,
+        status=symbol.status,
+        current_interpretation=symbol.meaning,
+        private_etymology=etymology,
+        admitted_at=moment(symbol.admitted_by.at) if symbol.admitted_by else None,
+        last_used_at=moment(symbol.used) if symbol.used else None,
+    )
 
 
 def glance(known: Iterable[SymbolState]) -> Glance:
-    short = [
-        each.admitted
-        for each in known
-        if each.status in IN_USE and each.admitted and forms.graphemes(each.form) <= GLYPH
-    ]
-    latest = max(short, key=lambda sign: sign.at, default=None)
-    return Glance(latest.form, moment(latest.at)) if latest else Glance(None, None)
+    """Return the last admitted form that is still in use, and is short enough for a status bar or a watch face."""
+    admissions = []
+    for symbol in known:
+        if symbol.status not in IN_USE or not symbol.admitted_by:
+            continue
+        if forms.count_graphemes(symbol.form) <= MAX_GLANCE_GRAPHEMES:
+            admissions.append(symbol.admitted_by)
+    if not admissions:
+        return Glance(glyph=None, updated_at=None)
+    latest = max(admissions, key=lambda sign: sign.at)
+    return Glance(glyph=latest.form, updated_at=moment(latest.at))

@@ -1,4 +1,7 @@
-"""The record of a shared symbol, as it is published. `docs/symbol.schema.json` is made from these types."""
+"""This module holds the record of a shared symbol as it is published, and the other symbol types that the API sends.
+
+`docs/symbol.schema.json` is made from `Symbol` and the types within it, their docstrings included.
+"""
 
 from typing import Annotated, Literal, TypeAlias
 
@@ -13,7 +16,9 @@ Happening: TypeAlias = Literal[
     "retired",
 ]  # fmt: skip
 Act: TypeAlias = Literal["add", "confirm", "revise", "contest", "retire"]
-LONGEST = 300  # characters of one side of a meaning, and of a quote
+
+# One side of a meaning has at most this many characters, and so has a quote.
+LONGEST = 300
 
 
 class Interpretation(Struct, frozen=True):
@@ -25,7 +30,8 @@ class Interpretation(Struct, frozen=True):
     relational: str = ""
 
     def __str__(self) -> str:
-        return "; ".join(filter(None, [self.propositional, self.affective, self.pragmatic, self.relational]))
+        sides = (self.propositional, self.affective, self.pragmatic, self.relational)
+        return "; ".join(side for side in sides if side)
 
 
 class Event(Struct, frozen=True):
@@ -45,6 +51,7 @@ class Event(Struct, frozen=True):
     status: Annotated[Status, Meta(description="After it")]
 
 
+# This is a symbol's history, kept apart from its present meaning. A docstring here would change the schema.
 class Etymology(Struct, frozen=True):
     events: list[Event]
     provenance_status: Provenance
@@ -64,11 +71,15 @@ class Symbol(Struct, frozen=True):
 
 
 class SymbolCommand(Struct, frozen=True):
+    """The owner does this to a symbol. Only `add` and `revise` use the meaning."""
+
     act: Act
     form: str
     meaning: Interpretation = Interpretation()
 
 
 class Glance(Struct, frozen=True):
+    """This is the short form that was last admitted, and the time of that. Both are null if there is none."""
+
     glyph: str | None
     updated_at: str | None

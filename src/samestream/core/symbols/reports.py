@@ -1,4 +1,8 @@
-"""Checking what a model reports of a symbol against what was really said. The model gives no score and no decision."""
+"""This module turns a model's reports on symbols, and the owner's commands, into `sign` entries.
+
+A model only classifies evidence and quotes it. It gives no score and makes no decision, and each report is checked
+against what was really said.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -8,36 +12,40 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from samestream.core.entries import Entry, EntryDraft, EvidenceType, Meaning, Message, Reply, Sign, SignWeakness
+from samestream.core.entries import Entry, EntryDraft, EvidenceType, Meaning, Message, Reply, Sign
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
-from samestream.core.recall.terms import is_question, sentences
-from samestream.core.symbols import forms, lifecycle
+from samestream.core.recall.terms import sentences
+from samestream.core.symbols import forms, lifecycle, quote_check
 from samestream.core.symbols.lifecycle import SymbolState
+from samestream.core.symbols.quote_check import QuoteSource
 from samestream.core.symbols.record import LONGEST, Act
 from samestream.core.times import dated
 
-MOST_REPORTS = 12  # in one answer
-MOST_UNTAKEN = 100  # symbols that the owner has done nothing with
-COMMANDS: dict[Act, EvidenceType | None] = {
-    "add": "explicit_request", "confirm": "user_confirmation", "revise": "user_correction",
-    "contest": "user_objection", "retire": None,
-}  # fmt: skip
-NAMING = re.compile(
+MOST_REPORTS = 12
+# At most this many symbols are kept that the owner has done nothing with.
+MAX_UNUSED_SYMBOLS = 100
+
+# A command is stored as the evidence that it amounts to. Retiring a symbol amounts to none.
+EVIDENCE_BY_COMMAND: dict[Act, EvidenceType | None] = {
+    "add": "explicit_request",
+    "confirm": "user_confirmation",
+    "revise": "user_correction",
+    "contest": "user_objection",
+    "retire": None,
+}
+# A message counts once for a symbol, except that it may be read again as a key here if it counted as the value.
+REPLACEABLE_EVIDENCE = {"user_objection": "user_reuse", "user_correction": "user_objection"}
+
+NAMING_WORDS = re.compile(
     r"\b(means?|stands? for|call|code ?word|signal|nickname|when(ever)? i (say|send|write|type))\b"
     r"|意思|代表|表示|暗号|叫|就是"
 )
-ASSENT = re.compile(
-    r"\b(y(es|eah|ep|up)|ok(ay)?|sure|deal|agreed?|done|fine|good|great|nice|cool|cute|perfect|right|exactly|absolutely"
-    r"|definitely|totally|love|like|works|fits|suits|let.?s|why not|go for it|do (it|that)|use (it|that))\b"
-    r"|好|行|可以|对|是的|嗯|没问题|没错|不错|同意|喜欢|成交|就这|定了|👍|👌"
-)
-DISSENT = re.compile(r"\b(nah|nope|wrong|hate|drop|enough|forget|rather|means?|meant)\b|算了|错|停|讨厌|意思")
-ANSWERING = 86_400_000  # milliseconds within which a message can be a direct answer
-REFINES = {"user_objection": "user_reuse", "user_correction": "user_objection"}  # one message may be read again so
 
 
 class SymbolReport(Struct, frozen=True):
+    """A model fills this in to say what was done with a symbol. A settle's schema is made from these fields."""
+
     form: str = ""
     type: EvidenceType = "assistant_proposal"
     quote: str = ""
@@ -50,68 +58,70 @@ class SymbolReport(Struct, frozen=True):
 
 
 class ReportContext(NamedTuple):
-    said: Sequence[Entry]  # the messages and replies that the model saw, in order
+    """A report is checked against these facts."""
+
+    said: Sequence[Entry]  # These are the messages and replies that the model saw, in order.
     known: Mapping[str, SymbolState]
-    cleared: int  # the last erase that took a sign: a deleted symbol does not grow back from what was said before
+    cleared: int  # This erase last took a sign. A deleted symbol must not grow back from what was said before it.
     now: int
     zone: tzinfo | None
-    small: bool  # the model is too small to classify
+    small: bool  # The model is too small to classify evidence, so its reports wait for the owner.
 
 
 def talk(rows: Sequence[Row]) -> list[Entry]:
-    """What was said between owner and agent alone."""
+    """Return the messages and replies that passed between the owner and the agent alone."""
     entries = (row.entry for row in rows if isinstance(row.entry.body, Message | Reply))
     return [entry for entry in entries if entry.audience == "owner" and entry.actor in ("owner", "agent")]
 
 
-def checked(report: SymbolReport, grounds: ReportContext) -> list[EntryDraft]:
-    """The signs that a report comes to. None if it adds nothing, or names no form."""
+def checked(report: SymbolReport, context: ReportContext) -> list[EntryDraft]:
+    """Return the signs that a report comes to. There are none if it names no form or adds nothing.
+
+    A report whose quote fails the check can still give a sign. That sign has a weakness, and moves nothing.
+    """
     form = " ".join(report.form.split())
-    life = grounds.known.get(key := forms.key(form))
-    if not forms.is_form(form) or (life and life.status == "retired"):
+    form_key = forms.key(form)
+    symbol = context.known.get(form_key)
+    if not forms.is_form(form):
         return []
-    source, answered, weakness = _source(report, key, grounds.said, life)
-    if source and min(each.seq for each in (source, *answered) if each is source or not _has(source, key)) < (
-        life.commanded if life else grounds.cleared
-    ):
+    if symbol and symbol.status == "retired":
         return []
-    if life and life.status == "contested" and report.type == "explicit_request" and report.propositional:
+
+    was_admitted = bool(symbol and symbol.admitted_by)
+    source = quote_check.find_source(report.quote, report.type, form_key, context.said, was_admitted)
+    cutoff_seq = symbol.last_command_seq if symbol else context.cleared
+    if _is_from_before(source, form_key, cutoff_seq):
+        return []
+
+    if symbol and symbol.status == "contested" and report.type == "explicit_request" and report.propositional:
+        # To ask for a meaning of a contested symbol is to correct it, and only a correction repairs one.
         report = replace(report, type="user_correction")
-    at = source.at if source else grounds.now
-    sides = report.propositional, report.affective, report.pragmatic, report.relational
-    sign = Sign(
-        form, report.type, at, day_of(at, grounds.zone), meaning_of(sides), _cut(report.quote) if source else ""
-    )
-    sign = replace(sign, positive_affect=report.positive_affect, designated=report.user_designated_symbol)
-    sign = replace(sign, weakness=weakness or ("small_model" if grounds.small else None))
-    if not _adds(sign, source, life, grounds.known.values()):
+
+    sign = _sign_of(report, form, source, context)
+    if not _adds_anything(sign, source.entry, symbol, context.known.values()):
         return []
-    if (
-        life
-        and sign.meaning
-        and (not lifecycle.may_mean(life, sign) or (life.sure and astuple(sign.meaning) == astuple(life.meaning)))
-    ):
+    if symbol and not _changes_meaning(sign, symbol):
         sign = replace(sign, meaning=None)
-    drafts = [EntryDraft(sign, "agent", tuple(entry.seq for entry in (source, *answered) if entry))]
-    if (
-        answered
-        and not sign.weakness
-        and not (life and life.origin)
-        and answered[0].kind == "reply"
-        and answered[0].seq > grounds.cleared
-    ):
-        return [_proposal(form, answered[0], grounds.zone), *drafts]
-    return drafts
+
+    cited = [source.entry, *source.answered] if source.entry else []
+    draft = EntryDraft(sign, "agent", cites=tuple(entry.seq for entry in cited))
+    if _answers_unreported_proposal(sign, source, symbol, context.cleared):
+        return [_proposal_in(source.answered[0], form, context.zone), draft]
+    return [draft]
 
 
 def commanded(act: Act, form: str, meaning: Meaning | None, now: int, zone: tzinfo | None) -> EntryDraft:
-    return EntryDraft(
-        Sign(form, COMMANDS[act] or "retirement", now, day_of(now, zone), meaning, designated=True), "owner"
-    )
+    """Return the sign that records a command of the owner's."""
+    sign_type = EVIDENCE_BY_COMMAND[act]
+    sign = Sign(form, sign_type or "retirement", at=now, day=day_of(now, zone), meaning=meaning, designated=True)
+    return EntryDraft(sign, "owner")
 
 
 def meaning_of(sides: Sequence[str]) -> Meaning | None:
-    return Meaning(*map(_cut, sides)) if "".join(sides).strip() else None
+    """Return the meaning that has these sides, in the order of its fields, or None if they are all blank."""
+    if not "".join(sides).strip():
+        return None
+    return Meaning(*map(_one_short_line, sides))
 
 
 def day_of(at: int, zone: tzinfo | None) -> str:
@@ -119,79 +129,118 @@ def day_of(at: int, zone: tzinfo | None) -> str:
 
 
 def offered(rows: Sequence[Row]) -> list[str]:
-    """For a model that can only pick among sentences: those in which the owner may be giving something a meaning."""
-    said = [each for entry in talk(rows) if entry.kind == "message" for each in sentences(_text(entry))]
-    naming = [each for each in said if len(each) <= LONGEST and evidence.says(NAMING, each) and forms.marked(each)]
-    return list(dict.fromkeys(naming))[-MOST_REPORTS:]
+    """Return the owner's latest sentences that may give something a meaning, for a model that can only pick."""
+    naming_sentences: list[str] = []
+    for entry in talk(rows):
+        if entry.kind == "message":
+            naming_sentences.extend(filter(_may_name_symbol, sentences(quote_check.text_of(entry))))
+    distinct = list(dict.fromkeys(naming_sentences))
+    return distinct[-MOST_REPORTS:]
 
 
 def picked(report: SymbolReport) -> SymbolReport:
-    """Such a model gives no form and no meaning, so the sentence stands for both."""
-    return SymbolReport(forms.marked(report.quote) or "", report.type, report.quote, report.quote)
+    """Complete the report of a model that only picked a sentence. The form and the meaning are taken from that."""
+    form = forms.first_likely_form(report.quote) or ""
+    return SymbolReport(form=form, type=report.type, quote=report.quote, propositional=report.quote)
 
 
-def _source(
-    report: SymbolReport, key: str, said: Sequence[Entry], life: SymbolState | None
-) -> tuple[Entry | None, list[Entry], SignWeakness | None]:
-    """The newest entry that passes, and those with the form that it answers; or else the newest with the quote."""
-    quote, kind = forms.key(report.quote), "reply" if report.type == "assistant_proposal" else "message"
-    holding = [n for n, entry in enumerate(said) if quote and forms.holds(forms.key(_text(entry)), quote)]
-    for n in [n for n in reversed(holding) if said[n].kind == kind]:
-        turn = _turn_before(said, n) if kind == "message" else []
-        before = [each for each in turn if _has(each, key)]
-        if _has(said[n], key) or (before and _answers(report.type, quote, _text(turn[-1]), life)):
-            return said[n], before, None
-    own = [n for n in holding if said[n].kind == kind]
-    weakness: SignWeakness = "formless" if own else "not_owner" if holding and kind == "message" else "unquoted"
-    return (said[(own or holding)[-1]] if weakness != "unquoted" else None), [], weakness
-
-
-def _turn_before(said: Sequence[Entry], n: int) -> list[Entry]:
-    """The reply that a message directly follows, after the messages that it answered."""
-    if not n or (reply := said[n - 1]).kind != "reply" or reply.seq > said[n].seq or said[n].at - reply.at > ANSWERING:
-        return []
-    return [*(entry for entry in said[: n - 1] if entry.seq in reply.cites), reply]
-
-
-def _answers(kind: EvidenceType, quote: str, reply: str, life: SymbolState | None) -> bool:
-    """The model can put any form in its reply, so words without the form must themselves say yes or no."""
-    if kind in ("user_objection", "user_correction"):
-        return any(evidence.says(each, quote) for each in (evidence.NEGATION, evidence.CHANGE, DISSENT))
-    asked = not (life and life.admitted) or any(map(is_question, sentences(reply)))
-    return kind != "user_reuse" and asked and evidence.says(ASSENT, quote)
-
-
-def _adds(sign: Sign, source: Entry | None, life: SymbolState | None, known: Collection[SymbolState]) -> bool:
-    """One entry counts once, and one day's reuse. What the owner has no part in cannot pile up."""
-    owners = not sign.weakness and sign.type != "assistant_proposal"
-    if not life:
-        return owners or sum(not each.used for each in known) < MOST_UNTAKEN
-    if sign.weakness:
-        new = source and sign.weakness == "small_model" and all(source.seq != each.cites[0] for each in life.events)
-        return bool(new) or not life.signs
-    counted = {each.evidence for each in life.events if source and each.cites[0] == source.seq and not each.weakness}
-    if counted and counted != {REFINES.get(sign.type, "")}:
+def _may_name_symbol(sentence: str) -> bool:
+    if len(sentence) > LONGEST:
         return False
-    if sign.type == "user_reuse" and life.status in lifecycle.IN_USE:
-        return sign.day not in life.days
-    return owners or (life.status == "proposed" and life.proposer != "agent")
+    return evidence.says(NAMING_WORDS, sentence) and bool(forms.first_likely_form(sentence))
 
 
-def _proposal(form: str, reply: Entry, zone: tzinfo | None) -> EntryDraft:
-    """The agent said it first, though it did not report that."""
-    quote = next((each for each in sentences(_text(reply)) if forms.holds(forms.key(each), forms.key(form))), form)
-    return EntryDraft(
-        Sign(form, "assistant_proposal", reply.at, day_of(reply.at, zone), None, _cut(quote)), "agent", (reply.seq,)
+def _is_from_before(source: QuoteSource, form_key: str, cutoff_seq: int) -> bool:
+    """Return whether the evidence rests on anything that was said before that entry."""
+    if not source.entry:
+        return False
+    grounds = [source.entry]
+    if source.answered and not quote_check.entry_holds(source.entry, form_key):
+        # An answer that lacks the form is evidence only together with what it answers.
+        grounds.extend(source.answered)
+    return any(entry.seq < cutoff_seq for entry in grounds)
+
+
+def _sign_of(report: SymbolReport, form: str, source: QuoteSource, context: ReportContext) -> Sign:
+    """Return the sign for a report. A quote that nobody said is not stored."""
+    at = source.entry.at if source.entry else context.now
+    weakness = source.weakness
+    if context.small and not weakness:
+        weakness = "small_model"
+    return Sign(
+        form=form,
+        type=report.type,
+        at=at,
+        day=day_of(at, context.zone),
+        meaning=meaning_of((report.propositional, report.affective, report.pragmatic, report.relational)),
+        quote=_one_short_line(report.quote) if source.entry else "",
+        positive_affect=report.positive_affect,
+        designated=report.user_designated_symbol,
+        weakness=weakness,
     )
 
 
-def _has(entry: Entry, key: str) -> bool:
-    return forms.holds(forms.key(_text(entry)), key)
+def _adds_anything(
+    sign: Sign, quoted: Entry | None, symbol: SymbolState | None, known: Collection[SymbolState]
+) -> bool:
+    """Return whether the sign is worth storing.
+
+    One entry counts once, and so does one day's reuse. Signs that the owner has no part in must not pile up.
+    """
+    is_owners = not sign.weakness and sign.type != "assistant_proposal"
+    if not symbol:
+        if is_owners:
+            return True
+        unused = [other for other in known if not other.used]
+        return len(unused) < MAX_UNUSED_SYMBOLS
+
+    earlier_events = []
+    if quoted:
+        earlier_events = [event for event in symbol.events if event.cites[0] == quoted.seq]
+
+    if sign.weakness:
+        is_new_pick = sign.weakness == "small_model" and quoted is not None and not earlier_events
+        return is_new_pick or not symbol.signs
+
+    counted_as = {event.evidence for event in earlier_events if not event.weakness}
+    if counted_as and counted_as != {REPLACEABLE_EVIDENCE.get(sign.type, "")}:
+        return False
+    if sign.type == "user_reuse" and symbol.status in lifecycle.IN_USE:
+        return sign.day not in symbol.reuse_days
+    if is_owners:
+        return True
+    # The agent's proposal is stored once, and only while the symbol is no more than proposed.
+    return symbol.status == "proposed" and symbol.proposer != "agent"
 
 
-def _text(entry: Entry) -> str:
-    return entry.body.text if isinstance(entry.body, Message | Reply) else ""
+def _changes_meaning(sign: Sign, symbol: SymbolState) -> bool:
+    """Return whether the sign's meaning would take effect, and is new or makes an unchecked meaning a checked one."""
+    if not sign.meaning or not lifecycle.may_set_meaning(symbol, sign):
+        return False
+    return not symbol.sure or astuple(sign.meaning) != astuple(symbol.meaning)
 
 
-def _cut(text: str) -> str:
+def _answers_unreported_proposal(sign: Sign, source: QuoteSource, symbol: SymbolState | None, cutoff_seq: int) -> bool:
+    """Return whether the agent said the form first, in the reply that the owner answers, and did not report that."""
+    if sign.weakness or not source.answered:
+        return False
+    if symbol and symbol.origin:
+        return False
+    first_with_form = source.answered[0]
+    return first_with_form.kind == "reply" and first_with_form.seq > cutoff_seq
+
+
+def _proposal_in(reply: Entry, form: str, zone: tzinfo | None) -> EntryDraft:
+    """Return the sign for the agent's proposal in that reply, quoting the first sentence that holds the form."""
+    form_key = forms.key(form)
+    quote = form
+    for sentence in sentences(quote_check.text_of(reply)):
+        if forms.holds(forms.key(sentence), form_key):
+            quote = sentence
+            break
+    sign = Sign(form, "assistant_proposal", at=reply.at, day=day_of(reply.at, zone), quote=_one_short_line(quote))
+    return EntryDraft(sign, "agent", cites=(reply.seq,))
+
+
+def _one_short_line(text: str) -> str:
     return " ".join(text.replace("\0", "").split())[:LONGEST]

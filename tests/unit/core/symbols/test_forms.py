@@ -82,7 +82,7 @@ def test_a_form_is_found_whole_and_not_inside_a_word_or_an_emoji(text, form, fou
 
 @pytest.mark.parametrize(("text", "count"), [("", 0), ("ok", 2), ("摸鱼", 2), ("👍🏽", 1), (FAMILY, 1), ("🇩🇪🇸🇪", 2)])
 def test_graphemes_are_counted_as_a_reader_sees_them(text, count):
-    assert forms.graphemes(text) == count
+    assert forms.count_graphemes(text) == count
 
 
 @pytest.mark.parametrize(
@@ -101,4 +101,4 @@ def test_graphemes_are_counted_as_a_reader_sees_them(text, count):
     ],
 )
 def test_the_first_emoji_or_short_quotation_of_a_sentence_is_taken_for_its_form(sentence, form):
-    assert forms.marked(sentence) == form
+    assert forms.first_likely_form(sentence) == form

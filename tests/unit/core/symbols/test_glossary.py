@@ -138,12 +138,12 @@ def test_the_head_takes_the_latest_lines_within_800_characters_or_a_sixteenth_of
     ],
 )
 def test_a_model_has_been_told_the_heads_lines_and_the_glosses_since(entries, lines):
-    assert glossary.told(bench_of(*entries)) == lines
+    assert glossary.lines_on_bench(bench_of(*entries)) == lines
 
 
 def test_reading_what_was_told_leaves_the_head_as_it_is():
     instructions = head({"a": "a: one"})
-    glossary.told(bench_of(instructions, entry(51, Gloss({"a": "a: two"}))))
+    glossary.lines_on_bench(bench_of(instructions, entry(51, Gloss({"a": "a: two"}))))
     assert instructions.body.symbols == {"a": "a: one"}
 
 

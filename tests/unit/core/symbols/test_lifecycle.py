@@ -187,7 +187,7 @@ def test_the_owners_commands_move_a_symbol_without_a_score(drafts, status):
 )
 def test_once_in_use_only_the_owners_request_or_correction_changes_a_meaning(earlier, kind, weakness, changes):
     later = report(kind, HUNGRY, weakness=weakness)
-    assert lifecycle.may_mean(symbol_after(*earlier), later.body) is changes
+    assert lifecycle.may_set_meaning(symbol_after(*earlier), later.body) is changes
     assert (symbol_after(*earlier, later).meaning == Interpretation("hungry")) is changes
 
 
@@ -310,8 +310,8 @@ def test_the_origin_is_the_first_thing_that_is_known_to_have_made_the_symbol(dra
 
 def test_a_symbol_knows_its_last_command_the_sign_of_its_meaning_and_each_signs_day():
     symbol = symbol_after(ADD, CONFIRM, report("user_correction", HUNGRY, day=6), report("user_reuse", day=7))
-    assert symbol.commanded == 20
-    assert symbol.meant == 30
+    assert symbol.last_command_seq == 20
+    assert symbol.meaning_seq == 30
     assert symbol.dates == {10: "2026-05-04", 20: "2026-05-04", 30: "2026-05-06", 40: "2026-05-07"}
 
 

@@ -44,4 +44,4 @@ def test_a_form_is_found_however_it_is_typed(form, text, found):
 
 def test_the_published_schema_and_diagram_are_the_codes():
     assert {"$schema": SCHEMA["$schema"], **msgspec.json.schema(Symbol)} == SCHEMA
-    assert diagram(lifecycle.TABLE) in (DOCS / "symbols.md").read_text()
+    assert diagram(lifecycle.TRANSITIONS) in (DOCS / "symbols.md").read_text()
