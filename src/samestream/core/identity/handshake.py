@@ -1,6 +1,8 @@
-"""The handshake's messages, and the judgement that a client passes on a receipt.
+"""This module holds the messages of the handshake, the bytes that each side signs, and the check of a receipt.
 
-Hello, Welcome and Receipt are signed as each side encodes them, so they can gain no field. Proof and Admission can.
+The client sends a `Hello` and gets a `Welcome`. It then sends a `Proof` and gets an `Admission`, which holds the
+`Receipt`. `Hello`, `Welcome` and `Receipt` are signed as each side encodes them, so they can never gain a field.
+`Proof` and `Admission` can.
 """
 
 import hashlib
@@ -18,8 +20,12 @@ from samestream.core.ledger import chain
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32,128}\Z")]
 Seq = Annotated[int, Meta(ge=0, lt=2**62)]
 
+SESSION_ID_CHARS = 16
+
 
 class StateVersion(Struct, frozen=True):
+    """This names one entry of a ledger, and through its hash all that came before it."""
+
     generation: int
     epoch: int
     seq: int
@@ -27,52 +33,60 @@ class StateVersion(Struct, frozen=True):
 
 
 class Receipt(Struct, frozen=True):
-    """The persona's signed word on who is in control."""
+    """The persona signs this to say who is in control: which node, at which state, and with which model."""
 
     persona_id: str
     node: str
     state_version: StateVersion
-    memory_baseline: int  # the seq of the newest memory commit
+    memory_baseline: int  # This is the seq of the newest memory commit.
     session_id: str
     model_role: str
     model: str
-    state: str  # of presence. This and the next are text, so that a client takes values that are newer than itself
-    scope: str | None  # of the line's next message, or "revoked". None: it would not be taken
-    ends_at: str | None  # when its visit does, if one is running
+    # The presence state and the scope are plain text, so that a client accepts values that are newer than itself.
+    state: str
+    scope: str | None  # The line's next message has this scope, or "revoked". None means that it would be refused.
+    ends_at: str | None  # The line's visit ends then, if one is running.
     signature: str = ""
 
 
 class Hello(Struct, frozen=True):
+    """The client opens with its key, and a fresh challenge for the persona to sign."""
+
     device_key: Hex
     challenge: Hex
-    seen: Seq = 0  # the newest seq that the client has pinned
+    seen: Seq = 0  # This is the newest seq that the client has pinned.
 
 
 class Welcome(Struct, frozen=True):
-    persona_key: Hex  # its first
+    """The resident answers with the persona's signature, and a challenge of its own."""
+
+    persona_key: Hex  # This is the persona's first key. The rotations lead from it to the present one.
     challenge: Hex
-    ancestor: str  # this ledger's hash at `seen`; empty if it has no such entry
+    ancestor: str  # This is the ledger's hash at `Hello.seen`, or empty if it has no such entry.
     signature: str
     rotations: Annotated[tuple[Rotation, ...], Meta(max_length=1000)] = ()
 
     @property
     def keys(self) -> list[str]:
+        """Return the persona's keys, oldest first. One that the key before it has not signed is left out."""
         return chain.keys(self.persona_key, self.rotations)
 
 
 class Proof(Struct, frozen=True):
+    """The client signs the resident's challenge, and says which line it wants."""
+
     challenge: Hex
     signature: Hex
-    pairing: Hex | None = None
-    lane: Seq = 0  # one of its own that the line had before it was lost
-    chat: Seq = 0  # the chat that it runs a command for
-    tool: bool = False  # a new device is paired as a coding tool
-    generation: Annotated[int, Meta(ge=0, lt=2**40)] = 0  # the newest that the device has seen
-    stay: bool = False  # it means this very node, even if the persona has moved on
+    pairing: Hex | None = None  # A device that is not paired yet proves with this that it knows the code.
+    lane: Seq = 0  # The line had this lane of its own before its connection was lost.
+    chat: Seq = 0  # The line runs a command for this chat.
+    tool: bool = False  # A new device is to be paired as a coding tool.
+    generation: Annotated[int, Meta(ge=0, lt=2**40)] = 0  # This is the newest that the device has seen.
+    stay: bool = False  # The client means this very node, even if the persona has moved on.
 
 
 class RecoveryGap(Struct, frozen=True):
-    """What a recovery may have lost: all that came after the last entry kept."""
+    """A recovery may have lost what happened in this span, which begins at the last entry that it kept."""
 
     generation: int
     since: str
@@ -80,81 +94,113 @@ class RecoveryGap(Struct, frozen=True):
 
 
 class Admission(Struct, frozen=True):
+    """The resident accepts the proof, and gives the line its token and the receipt."""
+
     token: str
     receipt: Receipt
-    widest: Contract | None = None  # of a limited device
-    nodes: tuple[str, ...] = ()  # the addresses of all that may take over
-    gaps: tuple[RecoveryGap, ...] = ()  # of the generations that the device has not seen
-
-
-class Pin(Struct, frozen=True):
-    persona_key: Hex
-    state: StateVersion
-    key: str = ""  # the newest, if it has been rotated
-
-
-def pin_of(keys: list[str], state: StateVersion) -> Pin:
-    return Pin(keys[0], state, keys[-1] if len(keys) > 1 else "")
-
-
-def is_pinned(pin: Pin, keys: list[str]) -> bool:
-    """A key that has been replaced no longer speaks for the persona."""
-    return pin.persona_key == keys[0] and (pin.key or keys[0]) in keys
+    widest: Contract | None = None  # A limited device can have no wider contract than this.
+    nodes: tuple[str, ...] = ()  # These are the addresses of all the nodes that may take over.
+    gaps: tuple[RecoveryGap, ...] = ()  # These belong to the generations that the device has not seen.
 
 
 def terms(side: Literal["persona", "device"], hello: Hello, welcome: Welcome, address: str) -> bytes:
-    """What each side signs. It names the address that was dialled, so a relay on another port gains nothing."""
+    """Return the bytes that one side signs.
+
+    They name the address that was dialled, so that someone who relays the handshake from another port gains nothing.
+    """
     return signatures.statement(f"handshake/{side}", hello, replace(welcome, signature=""), address)
 
 
 def channel_name(certificate: bytes) -> str:
-    """Over the resident's own TLS this is the address that both sides sign, so the persona vouches for that key."""
+    """Return the address that both sides sign over the resident's own TLS, so that the persona vouches for that key."""
     return f"tls:{hashlib.sha256(certificate).hexdigest()}"
 
 
 def proxy_name(url: str) -> str:
-    """As a browser spells it."""
+    """Return the address that both sides sign behind a proxy. It is spelled as a browser does, without port 443."""
     return re.sub(r"^(https://[^/]*):443\b", r"\1", url.lower().rstrip("/"))
 
 
-def invitation(persona_key: str, secret: str) -> str:
-    """It names the persona too, so that a new device cannot be led to another."""
-    return "-".join(re.findall("....", signatures.persona_id(persona_key)[:16] + secret))
-
-
-def halves(code: str) -> tuple[str, str] | None:
-    """How the persona's id begins, and the secret."""
-    bare = re.sub(r"[\s-]", "", code).lower()
-    return (bare[:16], bare[16:]) if re.fullmatch("[a-z2-7]{32}", bare) else None
-
-
-def pairing_proof(code: str, signed: bytes) -> str:
-    return hmac.digest(code.encode(), signed, "sha256").hex()
-
-
 def session_id(welcome: Welcome) -> str:
-    """It comes from the challenge, so a receipt from another handshake does not fit."""
-    return welcome.challenge[:16]
+    """Return the session's id. It comes from the challenge, so that a receipt from another handshake does not fit."""
+    return welcome.challenge[:SESSION_ID_CHARS]
 
 
 def receipt_text(receipt: Receipt) -> bytes:
+    """Return the bytes that the persona signs for a receipt."""
     return signatures.statement("receipt", replace(receipt, signature=""))
 
 
 def is_genuine(receipt: Receipt, welcome: Welcome, key: str) -> bool:
-    named = (receipt.persona_id, receipt.session_id) == (
-        signatures.persona_id(welcome.persona_key),
-        session_id(welcome),
-    )
-    return named and signatures.holds(key, receipt.signature, receipt_text(receipt))
+    """Return whether the receipt names the persona and the session of this handshake, and is signed with `key`."""
+    if receipt.persona_id != signatures.persona_id(welcome.persona_key):
+        return False
+    if receipt.session_id != session_id(welcome):
+        return False
+    return signatures.holds(key, receipt.signature, receipt_text(receipt))
+
+
+class Pin(Struct, frozen=True):
+    """A device stores this: the persona's first key, and the newest state of its ledger that the device has seen."""
+
+    persona_key: Hex
+    state: StateVersion
+    key: str = ""  # This is the persona's newest key, if the first has been replaced.
+
+
+def pin_of(keys: list[str], state: StateVersion) -> Pin:
+    """Return the pin for a persona that has had these keys, oldest first."""
+    rotated_key = keys[-1] if len(keys) > 1 else ""
+    return Pin(persona_key=keys[0], state=state, key=rotated_key)
+
+
+def is_pinned(pin: Pin, keys: list[str]) -> bool:
+    """Return whether this chain of keys is that of the pinned persona.
+
+    It must include the newest key that the device knows, since a replaced key no longer speaks for the persona.
+    """
+    newest_known_key = pin.key or pin.persona_key
+    return pin.persona_key == keys[0] and newest_known_key in keys
 
 
 def discontinuity(
-    seen: StateVersion, now: StateVersion, ancestor: str
+    seen: StateVersion, current: StateVersion, ancestor: str
 ) -> Literal["outdone", "rollback", "fork"] | None:
-    """Why `now` does not go on from `seen`. A newer generation is a signed move, or a recovery, which may lose some."""
-    if now.generation != seen.generation:
-        return "outdone" if now.generation < seen.generation else None
-    if now.seq < seen.seq:
+    """Return why the `current` state does not go on from the `seen` one, or None if it does.
+
+    `ancestor` is the ledger's hash at the seq that was seen.
+    """
+    if current.generation < seen.generation:
+        return "outdone"
+    if current.generation > seen.generation:
+        # A newer generation is a signed move or recovery, and a recovery is allowed to have lost entries.
+        return None
+    if current.seq < seen.seq:
         return "rollback"
-    return None if ancestor == seen.hash else "fork"
+    if ancestor != seen.hash:
+        return "fork"
+    return None
+
+
+# A code is the start of the persona's id and then a secret, each of this many base32 characters.
+CODE_HALF_CHARS = 16
+
+
+def invitation(persona_key: str, secret: str) -> str:
+    """Return a pairing code, in groups of four. It names the persona too, so a new device cannot be led to another."""
+    id_prefix = signatures.persona_id(persona_key)[:CODE_HALF_CHARS]
+    groups = re.findall(".{4}", id_prefix + secret)
+    return "-".join(groups)
+
+
+def halves(code: str) -> tuple[str, str] | None:
+    """Return the start of the persona's id and the secret that a code holds, or None if it is not a code."""
+    characters = re.sub(r"[\s-]", "", code).lower()
+    if len(characters) != 2 * CODE_HALF_CHARS or not re.fullmatch("[a-z2-7]+", characters):
+        return None
+    return characters[:CODE_HALF_CHARS], characters[CODE_HALF_CHARS:]
+
+
+def pairing_proof(code: str, signed: bytes) -> str:
+    """Return what shows that a device knows the secret, for this one handshake and without sending the secret."""
+    return hmac.digest(code.encode(), signed, "sha256").hex()

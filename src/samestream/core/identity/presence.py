@@ -1,4 +1,7 @@
-"""The seven presence states. This one table gives the transitions, the permission checks and the docs' diagram."""
+"""This module holds the seven presence states of the resident, and what each allows.
+
+One table gives the transitions, the permission checks and the diagram in the docs, so that they cannot drift apart.
+"""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -7,18 +10,22 @@ PresenceState: TypeAlias = Literal[
     "DORMANT_ARCHIVED",
 ]  # fmt: skip
 Change: TypeAlias = Literal["call", "engage", "rest", "commit", "freeze", "fault", "recover", "archive"]
+# To "identify" is to answer a handshake. To "accept" is to store a message, to "ask" to send a request to a model, and
+# to "commit" to change memory. To "write" is to append any other entry.
 Act: TypeAlias = Literal["identify", "read", "accept", "write", "ask", "commit"]
 
 
 class StateRule(NamedTuple):
+    """This says what one state allows, and to which state each change leads from it."""
+
     allows: set[Act]
     moves: dict[Change, PresenceState]
 
 
 TABLE: dict[PresenceState, StateRule] = {
     "ONLINE_IDLE": StateRule(
-        {"identify", "read", "accept", "write"},
-        {
+        allows={"identify", "read", "accept", "write"},
+        moves={
             "call": "HANDSHAKING",
             "engage": "COOPERATIVE_ACTIVE",
             "commit": "COMMITTING_MEMORY",
@@ -27,25 +34,31 @@ TABLE: dict[PresenceState, StateRule] = {
             "archive": "DORMANT_ARCHIVED",
         },
     ),
-    "HANDSHAKING": StateRule({"identify"}, {"rest": "ONLINE_IDLE", "fault": "RECOVERY_ONLY"}),
+    "HANDSHAKING": StateRule(allows={"identify"}, moves={"rest": "ONLINE_IDLE", "fault": "RECOVERY_ONLY"}),
     "COOPERATIVE_ACTIVE": StateRule(
-        {"identify", "read", "accept", "write", "ask"},
-        {"rest": "ONLINE_IDLE", "commit": "COMMITTING_MEMORY", "freeze": "MIGRATING", "fault": "RECOVERY_ONLY"},
+        allows={"identify", "read", "accept", "write", "ask"},
+        moves={"rest": "ONLINE_IDLE", "commit": "COMMITTING_MEMORY", "freeze": "MIGRATING", "fault": "RECOVERY_ONLY"},
     ),
     "COMMITTING_MEMORY": StateRule(
-        {"identify", "read", "accept", "write", "commit"},
-        {"rest": "ONLINE_IDLE", "engage": "COOPERATIVE_ACTIVE", "fault": "RECOVERY_ONLY"},
+        allows={"identify", "read", "accept", "write", "commit"},
+        moves={"rest": "ONLINE_IDLE", "engage": "COOPERATIVE_ACTIVE", "fault": "RECOVERY_ONLY"},
     ),
     "MIGRATING": StateRule(
-        {"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED", "fault": "RECOVERY_ONLY"}
+        allows={"identify", "read"},
+        moves={"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED", "fault": "RECOVERY_ONLY"},
     ),
-    "RECOVERY_ONLY": StateRule({"identify", "read"}, {"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED"}),
-    "DORMANT_ARCHIVED": StateRule({"identify", "read"}, {"recover": "ONLINE_IDLE"}),
+    "RECOVERY_ONLY": StateRule(
+        allows={"identify", "read"}, moves={"recover": "ONLINE_IDLE", "archive": "DORMANT_ARCHIVED"}
+    ),
+    "DORMANT_ARCHIVED": StateRule(allows={"identify", "read"}, moves={"recover": "ONLINE_IDLE"}),
 }
 
 
 def after(state: PresenceState, change: Change) -> PresenceState:
-    """A change that the table does not list leaves the state alone, as a handshake does during a conversation."""
+    """Return the state after a change.
+
+    A change that the table does not list leaves the state alone. So a handshake does not disturb a conversation.
+    """
     return TABLE[state].moves.get(change, state)
 
 

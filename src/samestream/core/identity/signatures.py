@@ -1,4 +1,4 @@
-"""Ed25519, with keys and signatures written as hex."""
+"""This module makes and checks Ed25519 signatures. Public keys and signatures are written as hex."""
 
 import base64
 import hashlib
@@ -7,8 +7,12 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+PERSONA_ID_BYTES = 20  # They make 32 characters of base32, with no padding.
+
 
 class SigningKey:
+    """This is the private key of the persona or of a device."""
+
     def __init__(self, seed: bytes) -> None:
         self._private = Ed25519PrivateKey.from_private_bytes(seed)
         self.public = self._private.public_key().public_bytes_raw().hex()
@@ -18,17 +22,21 @@ class SigningKey:
 
 
 def statement(purpose: str, *parts: object) -> bytes:
-    """The bytes to sign. The purpose keeps a signature from being used for anything else."""
+    """Return the bytes to sign for these parts. The purpose keeps the signature from being used for anything else."""
     return msgspec.json.encode((f"samestream/{purpose}", *parts), order="sorted")
 
 
 def holds(public_key: str, signature: str, data: bytes) -> bool:
+    """Return whether that key made this signature of the data. A malformed key or signature is simply not valid."""
     try:
-        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(bytes.fromhex(signature), data)
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+        key.verify(bytes.fromhex(signature), data)
     except (InvalidSignature, ValueError):
         return False
     return True
 
 
 def persona_id(public_key: str) -> str:
-    return base64.b32encode(hashlib.sha256(bytes.fromhex(public_key)).digest()[:20]).decode().lower()
+    """Return the id of the persona whose first key this is."""
+    digest = hashlib.sha256(bytes.fromhex(public_key)).digest()
+    return base64.b32encode(digest[:PERSONA_ID_BYTES]).decode().lower()

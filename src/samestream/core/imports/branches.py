@@ -1,19 +1,34 @@
-"""Conversations that branch where a message was edited or an answer asked for again."""
+"""This module picks one path through a conversation that branches.
+
+A conversation branches where a message was edited or an answer was asked for again. It is given as a map from each
+message's id to that of its parent.
+"""
 
 from collections.abc import Mapping
 
 
 def branch(parents: Mapping[str, str | None], leaf: str | None) -> list[str]:
-    """From the root to that leaf."""
-    found: dict[str, None] = {}
-    while leaf is not None and leaf in parents and leaf not in found:
-        found[leaf], leaf = None, parents[leaf]
-    return list(found)[::-1]
+    """Return the ids from the root to that leaf. A missing parent or a loop, as in a damaged export, ends the path."""
+    path = []
+    seen = set()
+    node = leaf
+    while node is not None and node in parents and node not in seen:
+        path.append(node)
+        seen.add(node)
+        node = parents[node]
+    return path[::-1]
 
 
 def living(parents: Mapping[str, str | None]) -> set[str]:
-    """Of nodes in the order of their writing, the branch that was written last in each tree."""
-    roots: dict[str, str] = {}
+    """Return the ids on the branch that was written last in each tree. `parents` must be in the order of writing."""
+    root_by_node: dict[str, str] = {}
+    last_node_by_root: dict[str, str] = {}
     for node, parent in parents.items():
-        roots[node] = roots.get(parent or "", node)
-    return {node for leaf in {root: node for node, root in roots.items()}.values() for node in branch(parents, leaf)}
+        root = root_by_node.get(parent or "", node)
+        root_by_node[node] = root
+        last_node_by_root[root] = node
+
+    nodes: set[str] = set()
+    for leaf in last_node_by_root.values():
+        nodes.update(branch(parents, leaf))
+    return nodes

@@ -1,4 +1,4 @@
-"""What an import may change, and what crosses the HTTP API for it."""
+"""This module decides what an import may change. It compares digests, so that the owner's own changes are kept."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
@@ -11,31 +11,46 @@ if TYPE_CHECKING:  # The API's types import this module, so at run time the impo
 
 Fate: TypeAlias = Literal["add", "replace", "skip", "clash"]
 
+DIGEST_CHARS = 16
+SECRET_DIGEST_CHARS = 4
+
 
 def digest(content: object) -> str:
+    """Return a short digest of bytes, or of anything else as JSON."""
     data = content if isinstance(content, bytes) else msgspec.json.encode(content, order="sorted")
-    return hashlib.sha256(data).hexdigest()[:16]
+    return hashlib.sha256(data).hexdigest()[:DIGEST_CHARS]
 
 
 def check_of(secret: str) -> str:
-    """Enough to notice that a secret has changed, and too little to confirm a guess at it."""
-    return digest(secret)[:4]
+    """Return a digest that is long enough to notice that a secret has changed, and too short to confirm a guess."""
+    return digest(secret)[:SECRET_DIGEST_CHARS]
 
 
 def latest(imports: Iterable["ImportRecord"]) -> dict[tuple[str, str], str]:
-    """The digest that each thing had when it was last imported."""
-    return {(made.sort, made.name): made.digest for each in imports for made in each.made}
+    """Return the digest that each thing had when it was last imported, by its sort and its name."""
+    digests: dict[tuple[str, str], str] = {}
+    for record in imports:
+        for made in record.made:
+            digests[made.sort, made.name] = made.digest
+    return digests
 
 
 def fate(offered: str, here: str | None, imported: str | None, stock: bool = False) -> Fate:
-    """By the digests of what is offered, what is here, and what was last imported. What the owner did since wins."""
+    """Decide what an import does with one thing. Whatever the owner has done to it since the last import wins.
+
+    The arguments are the digests of what is offered, of what is here, and of what was last imported. `stock` says that
+    what is here is only the default that came with the program.
+    """
     if offered in (here, imported):
         return "skip"
     if here is None:
+        # If it was imported before and is gone, the owner has deleted it.
         return "skip" if imported else "add"
     return "replace" if stock or here == imported else "clash"
 
 
 def is_owner(channel: str, sender: str, allowed: Mapping[str, Collection[str]]) -> bool:
-    """In a direct chat, whether the sender is the one account that the other program let in there."""
-    return bool(sender) and set(allowed.get(channel, ())) == {sender}
+    """Return whether the sender in a direct chat is the one account that the other program let in on that channel."""
+    if not sender:
+        return False
+    return set(allowed.get(channel, ())) == {sender}

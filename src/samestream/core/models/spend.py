@@ -1,28 +1,38 @@
-"""Caps on spending. The most that a request can cost is set aside before it is sent, so a cap is never passed."""
+"""This module holds the caps on spending, and checks a request against them.
+
+The most that a request can cost is set aside before it is sent, so a cap is never passed.
+"""
 
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
 from samestream.core.entries import FailureCause, Usage
+from samestream.core.times import MINUTE
 
-# `verify` sums the stored requests again by these three, so a change to them needs a migration.
-SLOT = 15 * 60_000  # milliseconds that spend is summed over: every time zone's day begins with one
-MILLIONTHS = 1_000_000  # money is summed in whole numbers of these, so that the sums are exact
-UNBILLED: frozenset[FailureCause] = frozenset({
+# `verify` sums the stored requests again by the next three constants, so a change to any of them needs a migration.
+
+# Spend is summed by the quarter hour, because the day begins with one in every time zone.
+SLOT = 15 * MINUTE
+# Money is summed in whole millionths, so that the sums are exact.
+MILLIONTHS = 1_000_000
+# A provider charges nothing for a request that fails in one of these ways.
+UNBILLED_CAUSES: frozenset[FailureCause] = frozenset({
     "unreachable", "rate_limit", "quota", "auth", "not_found", "refused", "overflow", "stale_thinking", "overloaded",
     "proxy",
 })  # fmt: skip
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
-Requests = Annotated[int, Meta(ge=0)]
+RequestCount = Annotated[int, Meta(ge=0)]
 
 
 class SpendCaps(Struct, frozen=True):
+    """These are the most money and the most requests for a day and for a month. None means no cap."""
+
     daily: Amount | None = None
     monthly: Amount | None = None
-    daily_requests: Requests | None = None
-    monthly_requests: Requests | None = None
+    daily_requests: RequestCount | None = None
+    monthly_requests: RequestCount | None = None
 
     @property
     def in_money(self) -> bool:
@@ -30,20 +40,33 @@ class SpendCaps(Struct, frozen=True):
 
 
 class Spent(NamedTuple):
+    """This is what has been used in a day or in a month."""
+
     requests: int
-    money: float  # with what is still set aside
+    money: float  # This includes what is still set aside.
 
 
 def is_accounted(usage: Usage) -> bool:
-    """If not, as when an answer was cut off, its cost is unknown and what was set aside stays so."""
-    return not usage.begun and (usage.cause in UNBILLED or bool(usage.tokens and usage.tokens.output))
+    """Return whether the request's cost is known. If it is not, what was set aside for it stays set aside."""
+    if usage.begun:
+        return False  # The answer was cut off, so the provider may charge for more than was counted.
+    if usage.cause in UNBILLED_CAUSES:
+        return True
+    return bool(usage.tokens and usage.tokens.output)
 
 
 def objection(caps: SpendCaps, day: Spent, month: Spent, reserved: float) -> str | None:
-    """The cap that one more request could pass, as the config spells it."""
-    after = {"daily_requests": day.requests + 1, "monthly_requests": month.requests + 1}
-    money = {"daily": day.money + reserved, "monthly": month.money + reserved} if reserved else {}
-    for name, total in (after | money).items():
-        if (cap := getattr(caps, name)) is not None and total > cap:
+    """Return the cap that one more request could pass, as the config spells it, or None if there is room.
+
+    `reserved` is the most that the request can cost. One that is free is never held back by a cap on money.
+    """
+    totals: dict[str, float] = {"daily_requests": day.requests + 1, "monthly_requests": month.requests + 1}
+    if reserved:
+        totals["daily"] = day.money + reserved
+        totals["monthly"] = month.money + reserved
+
+    for name, total in totals.items():
+        cap = getattr(caps, name)
+        if cap is not None and total > cap:
             return f"{name} = {cap:g}"
     return None

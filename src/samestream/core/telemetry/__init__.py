@@ -1,0 +1,1 @@
+"""This package holds the rules that turn entries into OpenTelemetry traces."""

@@ -1,4 +1,8 @@
-"""Whether an action may run without asking. Authority comes from who began the turn, never from text on the bench."""
+"""This module decides whether an action may run without asking the owner.
+
+Authority comes from who began the turn, and never from text on the bench. Text there can only take authority away: a
+turn is *tainted* while the bench holds words of anyone but the owner and the agent, which could be instructions.
+"""
 
 import re
 import shlex
@@ -10,65 +14,80 @@ from msgspec import json
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Want
+from samestream.core.times import DAY
 from samestream.core.trust.audiences import is_room
 
 Risk: TypeAlias = Literal["none", "low", "medium", "high"]
 
-ORDER_MS = 24 * 3_600_000  # for which an order can be answered, and once approved can begin
-LONGEST_GRANT = 90 * 86_400  # seconds
-MOST_WAITING = 20  # orders of one principal
-DEEPEST = 8  # turns in a row that each come of the last one's action
-# Printable, and yet drawn as nothing.
-BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
+ORDER_MS = DAY  # For this long an order can be answered, and once it is approved it can begin.
+LONGEST_GRANT = 90 * DAY // 1000
+MOST_WAITING = 20  # One principal can have this many orders waiting.
+DEEPEST = 8  # This many turns in a row can each be started by the result of the last one's action.
 
 
 class ActionEffect(NamedTuple):
-    """What an action would do with these arguments.
+    """This says what an action would do with the arguments that it was given.
 
-    With no risk it needs only the owner's own turn; a `low` one stays on the machine; a `medium` one can send something
-    out; a `high` one is never granted.
+    With a risk of `none` it needs only the owner's own turn. A `low` risk stays on the machine, a `medium` one can
+    send something out, and a `high` one is never granted.
     """
 
     action: str
-    shown: str
+    shown: str  # The owner is shown this text in the order.
     risk: Risk
-    facts: Mapping[str, str] = {}  # that a grant can name
-    privileges: tuple[str, ...] = ()  # the facts that it must name
-    destination: tuple[str, ...] | None = None  # the facts that say where it sends. None: any of them may
+    facts: Mapping[str, str] = {}  # A grant can name these.
+    privileges: tuple[str, ...] = ()  # A grant must name these facts.
+    destination: tuple[str, ...] | None = None  # These facts say where it sends. None means that any of them may.
 
     @property
     def lendable(self) -> Want | None:
-        """The narrowest grant that is still of use for other arguments."""
-        names = *self.privileges, *(self.destination or ())
-        return Want(self.action, {name: self.facts[name] for name in names}) if self.risk in ("low", "medium") else None
+        """Return the narrowest grant that is still of use for other arguments, if this risk can be granted."""
+        if self.risk not in ("low", "medium"):
+            return None
+        names = self.privileges + (self.destination or ())
+        return Want(self.action, {name: self.facts[name] for name in names})
 
 
 def covers(want: Want, effect: ActionEffect, tainted: bool) -> bool:
+    """Return whether a grant of `want` allows this effect.
+
+    In a tainted turn, the grant of an action that can send something out must also name where it sends.
+    """
     if want.action != effect.action or effect.risk == "high":
         return False
-    needed = set(effect.privileges)
+
+    required_names = set(effect.privileges)
     if tainted and effect.risk == "medium":
-        needed.update(effect.facts if effect.destination is None else effect.destination)
-    return needed <= want.where.keys() and all(effect.facts.get(name) == value for name, value in want.where.items())
+        required_names.update(effect.facts if effect.destination is None else effect.destination)
+    if not required_names.issubset(want.where):
+        return False
+    return all(effect.facts.get(name) == value for name, value in want.where.items())
 
 
 def allowed_by(
     effect: ActionEffect, principal: str, audience: Audience, tainted: bool, granted: Mapping[int, Iterable[Want]]
 ) -> int | None:
-    """The grant or job that allows it, 0 if it needs none, and None if it needs an order.
+    """Return the seq of the grant or job that allows the effect, 0 if it needs none, or None if the owner is asked.
 
     No grant reaches a turn that has drawn on private or local-only memory.
     """
     if effect.risk == "none" and principal == "owner" and not tainted:
         return 0
-    allowing = (seq for seq, wants in granted.items() if any(covers(want, effect, tainted) for want in wants))
-    return next(allowing, None) if audience == "owner" else None
+    if audience != "owner":
+        return None
+    for seq, wants in granted.items():
+        if any(covers(want, effect, tainted) for want in wants):
+            return seq
+    return None
 
 
 def is_twin(order: e.Order, waiting: e.Order) -> bool:
-    """Whether the owner would be asked the same thing twice."""
-    a, b = order.origin, waiting.origin
-    return (order.shown, a.principal, a.contract) == (waiting.shown, b.principal, b.contract)
+    """Return whether the owner would be asked the same thing twice."""
+    return (
+        order.shown == waiting.shown
+        and order.origin.principal == waiting.origin.principal
+        and order.origin.contract == waiting.origin.contract
+    )
 
 
 def is_repeat(order: e.Order, earlier: e.Order) -> bool:
@@ -82,40 +101,62 @@ def is_repeat(order: e.Order, earlier: e.Order) -> bool:
 
 
 def is_others(entry: Entry) -> bool:
-    """Whether it holds text that neither the owner nor the agent wrote."""
-    others = kinds.of(entry).others
-    if others != "some":
-        return others == "all"
+    """Return whether the entry holds text that neither the owner nor the agent wrote, and so taints a turn."""
+    which_entries = kinds.of(entry).others
+    if which_entries != "some":
+        return which_entries == "all"
+
     body = entry.body
     match body:
         case None:
             return False
         case e.Message(source=e.Source() as source):
+            # A job's text is the owner's, but a webhook's body and an action's output come from outside.
             return source.kind != "job"
         case e.Message():
-            return entry.actor != "owner" or bool(body.quotes) or any(file.kind != "voice" for file in body.files)
+            # A voice note is the sender's own word. Any other file, like a quote, can be anyone's.
+            has_document = any(file.kind != "voice" for file in body.files)
+            return entry.actor != "owner" or bool(body.quotes) or has_document
         case e.ToolResult():
             return body.outside
         case e.Reply():
-            return is_room(entry.audience)
+            return is_room(entry.audience)  # It can repeat what a guest said.
         case _:
             return True  # A kind that has no rule here is not trusted.
 
 
+# These characters count as printable, and yet are drawn as nothing.
+_BLANK_CHARACTER = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]"
+)
+
+MAX_WANT_CHARS = 4000
+
+
 def visible(text: str) -> str:
-    """Nothing in an order can hide, or reorder what is around it."""
-    shown = ((c.isprintable() and not BLANK.match(c)) or c in "\n\u3000" for c in text)
-    return "".join(c if plain else c.encode("unicode_escape").decode() for c, plain in zip(text, shown, strict=True))
+    """Escape each character that cannot be seen, so that nothing in an order can hide or reorder what is around it."""
+    return "".join(map(_escape_if_invisible, text))
 
 
 def named(want: Want) -> str:
-    return visible(" ".join([want.action, *(f"{name}={shlex.quote(value)}" for name, value in want.where.items())]))
+    """Return a want as the owner would type it, such as `fetch host=example.org`."""
+    conditions = [f"{name}={shlex.quote(value)}" for name, value in want.where.items()]
+    return visible(" ".join([want.action, *conditions]))
 
 
 def parsed(text: str) -> Want | None:
-    """The reverse of `named`."""
+    """Read a want in the form that `named` writes, or return None if the text is not one."""
     try:
-        action, *pairs = shlex.split(text[:4000])
-        return Want(action, dict(pair.split("=", 1) for pair in pairs))
+        action, *conditions = shlex.split(text[:MAX_WANT_CHARS])
+        return Want(action, dict(condition.split("=", 1) for condition in conditions))
     except ValueError:
+        # The text is empty, a quotation mark is not closed, or a condition has no "=".
         return None
+
+
+def _escape_if_invisible(character: str) -> str:
+    if character in "\n\u3000":  # A line break and the ideographic space are not printable, but they can be seen.
+        return character
+    if character.isprintable() and not _BLANK_CHARACTER.match(character):
+        return character
+    return character.encode("unicode_escape").decode()

@@ -1,4 +1,7 @@
-"""When a job is due, and what becomes of it. Times are milliseconds since 1970."""
+"""This module decides when a job is due and what becomes of it.
+
+A job's state is its latest `Mark`, and most functions here return the next one. Times are milliseconds since 1970.
+"""
 
 from datetime import tzinfo
 from typing import Literal, TypeAlias
@@ -10,38 +13,54 @@ from samestream.core.entries import Job, Mark, Schedule
 from samestream.core.times import DAY, MINUTE, dated, milliseconds
 
 Act: TypeAlias = Literal["pause", "resume", "run", "cancel", "ungrant"]
-Move: TypeAlias = Literal["wait", "stop", "lapse", "ask", "remind", "run"]
+JobStep: TypeAlias = Literal["wait", "stop", "lapse", "ask", "remind", "run"]
 
-LATE = 2 * MINUTE
-GRANTED, WARNING = (
-    30 * DAY,
-    3 * DAY,
-)  # for how long a job has its grants, and how long before their end the owner is asked
-OVERDUE = 7 * DAY  # between reminders of a goal that is still open
-FAILURES = 5  # in a row, after which a job is paused
-BACK_OFF = 5 * MINUTE
-MOST = 200  # jobs
-SHORTEST = {"reminder": 60, "task": 300}  # seconds between runs
+MOST = 200
+SHORTEST = {"reminder": 60, "task": 300}  # A job of each kind runs at most this often.
+LATE = 2 * MINUTE  # A run that is later than this says so.
+
+GRANTED = 30 * DAY  # A job has its grants for this long.
+RENEWAL_NOTICE_MS = 3 * DAY  # The owner is asked this long before they end.
+GRANTS_AFTER_DUE_MS = 7 * DAY  # A job that runs once keeps them this long past its time.
+
+OVERDUE_REMINDER_MS = 7 * DAY  # The owner is reminded this often of a goal that is still open.
+
+MAX_FAILURES = 5  # A job is paused after this many failures in a row.
+FIRST_RETRY_MS = 5 * MINUTE
+RETRY_GROWTH_FACTOR = 4
 
 
 def following(schedule: Schedule, now: int, zone: tzinfo, last: int | None = None) -> int | None:
-    """The first time after now. An interval keeps in step with the `last`, and missed times are not made up for."""
+    """Return the schedule's next time, or None if it has no more. `last` is the time at which it was last due.
+
+    An interval keeps in step with `last`, and times that were missed are not made up for.
+    """
     if schedule.cron:
-        found = next(CronSim(schedule.cron, dated(now, zone)), None)
-        return milliseconds(found) if found else None
+        next_run = next(CronSim(schedule.cron, dated(now, zone)), None)
+        return milliseconds(next_run) if next_run else None
     if schedule.every:
-        return now + schedule.every * 1000 - (now - (now if last is None else last)) % (schedule.every * 1000)
+        interval = schedule.every * 1000
+        time_into_interval = 0 if last is None else (now - last) % interval
+        return now + interval - time_into_interval
     return schedule.at if last is None else None
 
 
 def started(job: Job, now: int, zone: tzinfo) -> Mark:
-    """A job that runs once has its grants until it has."""
+    """Return the mark of a job that is set or resumed now. One that runs once keeps its grants until after its time."""
     due = following(job.schedule, now, zone)
-    return Mark("active", due, max(now + GRANTED, (job.schedule.at or 0) + 7 * DAY) if job.wants else 0)
+    if not job.wants:
+        return Mark("active", due=due)
+    grants_end = now + GRANTED
+    if job.schedule.at:
+        grants_end = max(grants_end, job.schedule.at + GRANTS_AFTER_DUE_MS)
+    return Mark("active", due=due, until=grants_end)
 
 
 def steered(job: Job, mark: Mark, act: Act, now: int, zone: tzinfo) -> Mark | None:
-    """By the owner's own act, if its state allows that. Resuming a job also lends its grants anew."""
+    """Return the job's mark after a command of the owner's, or None if its state does not allow that command.
+
+    Resuming a job also renews its grants.
+    """
     match act:
         case "pause":
             return replace(mark, state="paused")
@@ -55,29 +74,56 @@ def steered(job: Job, mark: Mark, act: Act, now: int, zone: tzinfo) -> Mark | No
             return replace(mark, until=0)
 
 
-def move(job: Job, mark: Mark, now: int, revoked: bool) -> Move:
+def move(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:
+    """Return what the scheduler is to do about the job now.
+
+    `revoked` says that the trust under which it was set has been taken back. That stops a job that needs a model, but
+    a plain reminder goes on.
+    """
     if mark.state != "active":
         return "stop" if revoked and mark.state == "running" else "wait"
-    thinks = job.sort == "task" or bool(job.wants and not mark.asked)
-    if revoked and thinks:
+
+    # A goal that was set with grants gets one turn. `asked` then records that it has had it.
+    needs_model = job.sort == "task" or bool(job.wants and not mark.asked)
+    if revoked and needs_model:
         return "stop"
+
     if mark.due is not None and mark.due <= now:
-        return "remind" if not thinks else "lapse" if job.wants and mark.until <= now else "run"
-    repeats = job.schedule.cron or job.schedule.every
-    return "ask" if repeats and job.wants and not mark.asked and mark.until - WARNING <= now < mark.until else "wait"
+        if not needs_model:
+            return "remind"
+        if job.wants and mark.until <= now:
+            return "lapse"
+        return "run"
+    return "ask" if _should_ask_to_renew(job, mark, now) else "wait"
 
 
 def after(job: Job, mark: Mark, now: int, zone: tzinfo, failed: bool = False) -> Mark:
+    """Return the job's mark after a run or a reminder."""
     due = following(job.schedule, now, zone, mark.due)
     if failed:
-        again = max(due or 0, now + BACK_OFF * 4**mark.failures)
-        return replace(
-            mark,
-            state="active" if mark.failures + 1 < FAILURES else "paused",
-            due=again,
-            failures=mark.failures + 1,
-            message=0,
-        )
-    if job.sort == "goal":  # it has had its turn, and from now on only asks after itself
-        due, mark = now + OVERDUE, replace(mark, asked=True)
+        return _mark_after_failure(mark, now, due)
+    if job.sort == "goal":
+        # A goal has at most one turn. From then on it only reminds the owner, until it is cancelled.
+        return replace(mark, state="active", due=now + OVERDUE_REMINDER_MS, asked=True, failures=0, message=0)
     return replace(mark, state="ended" if due is None else "active", due=due, failures=0, message=0)
+
+
+def _should_ask_to_renew(job: Job, mark: Mark, now: int) -> bool:
+    """Return whether the grants of a repeating job are about to end, and the owner has not been asked yet."""
+    repeats = job.schedule.cron or job.schedule.every
+    if not repeats or not job.wants or mark.asked:
+        return False
+    return mark.until - RENEWAL_NOTICE_MS <= now < mark.until
+
+
+def _mark_after_failure(mark: Mark, now: int, scheduled: int | None) -> Mark:
+    """Wait longer after each failure in a row, and never less than the schedule would. Too many pause the job."""
+    retry_at = now + FIRST_RETRY_MS * RETRY_GROWTH_FACTOR**mark.failures
+    failures = mark.failures + 1
+    return replace(
+        mark,
+        state="active" if failures < MAX_FAILURES else "paused",
+        due=max(scheduled or 0, retry_at),
+        failures=failures,
+        message=0,
+    )

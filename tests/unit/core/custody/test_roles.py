@@ -36,8 +36,8 @@ def code_of(data):
     ],
 )
 def test_a_copys_role_follows_from_whether_the_last_entry_of_custody_names_it(last, named_copy, other_copy):
-    assert roles.role(last, "here") == named_copy
-    assert roles.role(last, "elsewhere") == other_copy
+    assert roles.role_of_site(last, "here") == named_copy
+    assert roles.role_of_site(last, "elsewhere") == other_copy
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ LARGE = option("large", local=True, model="qwen3:32b")
     ids=str,
 )
 def test_the_weightiest_wish_for_a_configured_model_decides(wishes, routed):
-    assert router.wanted([BEST, CHEAP, SMALL], wishes, "continuity") == routed
+    assert router.preferred_model([BEST, CHEAP, SMALL], wishes, "continuity") == routed
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_the_weightiest_wish_for_a_configured_model_decides(wishes, routed):
     ],
 )
 def test_without_a_wish_the_scope_decides(options, scope, role, reason):
-    assert router.wanted(options, [], scope) == (role, reason)
+    assert router.preferred_model(options, [], scope) == (role, reason)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_without_a_wish_the_scope_decides(options, scope, role, reason):
 )
 def test_local_models_are_sized_by_quality_then_the_weights_in_their_names_then_their_windows(smaller, larger):
     options = [option("smaller", local=True, **smaller), option("larger", local=True, **larger)]
-    assert router.wanted(options, [], "session").role == "larger"
+    assert router.preferred_model(options, [], "session").role == "larger"
 
 
 @pytest.mark.parametrize(

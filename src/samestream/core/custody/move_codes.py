@@ -1,0 +1,1 @@
+"""This module holds the two messages that pass between the nodes in a move, and spells them as codes to carry."""
