@@ -1,1 +1,1 @@
-"""The Markdown files and their versions, recall, and importing."""
+"""This package keeps the memory's Markdown files in step with their versions on the ledger, and searches memory."""

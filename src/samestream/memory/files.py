@@ -1,4 +1,7 @@
-"""The persona files, the notes and the snapshots, as they lie on the disk."""
+"""This module reads, writes and lists the persona files, the notes and the snapshots on the disk.
+
+A file's `name` is its path within the home, as the ledger has it.
+"""
 
 import os
 from collections.abc import Iterator
@@ -13,29 +16,31 @@ from samestream.home import disk
 from samestream.home.disk import Stamp, explained, read_text
 from samestream.home.folder import Home
 
-DEEPEST = 32  # folders within folders
+DEEPEST = 32  # Files that lie in more folders than this are not seen.
 
 
 @cache
 def default(name: str) -> str:
+    """Return the text with which a new home starts that persona file."""
     return (Path(__file__).with_name("defaults") / name).read_text(encoding="utf-8")
 
 
 def create_missing(home: Home) -> None:
-    there = {path.name.lower() for path in home.path.iterdir()}
-    for name in PERSONA_FILES.keys() - there:
+    """Write the default text of each persona file that the home does not have in any letter case."""
+    existing_names = {path.name.lower() for path in home.path.iterdir()}
+    for name in PERSONA_FILES.keys() - existing_names:
         with explained(home.path / name):
             disk.write(home.path / name, default(name), keep=True)
 
 
 def locate(home: Home, name: str) -> Path:
-    """A persona file may be in any letter case, since other agents call it SOUL.md."""
+    """Return where a file is or would be. A persona file may be in any letter case, as other agents write SOUL.md."""
     if name not in PERSONA_FILES:
         return home.path / name
-    found = [home.path / each for each in sorted(os.listdir(home.path)) if each.lower() == name]
-    if len(found) > 1:
-        raise FileError("file.twice", first=found[0], second=found[1])
-    return found[0] if found else home.path / name
+    paths = [home.path / spelling for spelling in sorted(os.listdir(home.path)) if spelling.lower() == name]
+    if len(paths) > 1:
+        raise FileError("file.twice", first=paths[0], second=paths[1])
+    return paths[0] if paths else home.path / name
 
 
 def largest(name: str) -> int:
@@ -43,22 +48,26 @@ def largest(name: str) -> int:
 
 
 def read(home: Home, name: str) -> str | None:
+    """Return a file's text, or None if there is no such file. One that is not text or is too large is an error."""
     path = locate(home, name)
     with explained(path):
         if not path.exists():
             return None
-        real = path.resolve() if path.is_symlink() else None
-        if not path.is_file() or (real and real.is_relative_to(home.path) and real.suffix.lower() != ".md"):
-            raise FileError("file.not_text", path=path)  # such as a link to a key
+        if _is_link_to_home_data(home, path) or not path.is_file():
+            raise FileError("file.not_text", path=path)
         if path.stat().st_size > largest(name):
             raise FileError("file.too_large", path=path, limit=largest(name))
-    if "\0" in (text := read_text(path) or ""):
+
+    text = read_text(path) or ""
+    if "\0" in text:
         raise FileError("file.encoding", path=path)
     return text
 
 
 def write(home: Home, name: str, text: str | None) -> None:
-    with explained(path := locate(home, name)):
+    """Write the text with one line break at its end, or delete the file if the text is None."""
+    path = locate(home, name)
+    with explained(path):
         if text is None:
             path.unlink(missing_ok=True)
         else:
@@ -66,31 +75,55 @@ def write(home: Home, name: str, text: str | None) -> None:
 
 
 def is_linked(home: Home, name: str) -> bool:
-    """silt/ itself may be a link, into a vault for one. Within it links are not followed, so none leads to a key."""
+    """Return whether a note or a snapshot is a link, or lies in a folder that is one.
+
+    The top folder does not count: `silt/` itself may be a link, for example into an Obsidian vault. Within it links
+    are not followed, so that none can lead to a key.
+    """
+    if name in PERSONA_FILES:
+        return False
     path = home.path / name
-    return name not in PERSONA_FILES and any(map(os.path.islink, [path, *path.parents][: name.count("/")]))
+    below_top_folder = [path, *path.parents][: name.count("/")]
+    return any(map(os.path.islink, below_top_folder))
 
 
 def stamps(home: Home) -> dict[str, Stamp]:
-    """Of every note and snapshot. A folder that cannot be read is an error, lest its files pass for deleted."""
-    found: dict[str, Stamp] = {}
-    for place, suffixes in ((home.silt, notes.SUFFIXES), (home.snapshots, (".yaml",))):
-        with explained(place):
-            found.update(_walk(str(place), f"{place.name}/", suffixes) if os.path.lexists(place) else ())
-    return found
+    """Return the stamp of every note and snapshot, by its name.
+
+    A folder that cannot be read is an error, since its files would otherwise pass for deleted.
+    """
+    stamp_by_name: dict[str, Stamp] = {}
+    for folder, suffixes in ((home.silt, notes.SUFFIXES), (home.snapshots, (".yaml",))):
+        with explained(folder):
+            if os.path.lexists(folder):
+                stamp_by_name.update(_walk(str(folder), f"{folder.name}/", suffixes))
+    return stamp_by_name
 
 
 def persona_stamps(home: Home) -> dict[str, Stamp]:
-    """By their names as they are spelled, and of what they lead to. Empty if one cannot be looked at."""
+    """Return the stamps of the persona files, by their names as the disk spells them. A link has its target's stamp."""
     try:
         with os.scandir(home.path) as listing:
-            return {each.name: disk.stamp(each.stat()) for each in listing if each.name.lower() in PERSONA_FILES}
+            return {child.name: disk.stamp(child.stat()) for child in listing if child.name.lower() in PERSONA_FILES}
     except OSError:
+        # Without stamps the caller reads the files, and that reports what is wrong.
         return {}
 
 
-def _walk(place: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stamp]]:
-    with os.scandir(place) as listing:
+def _is_link_to_home_data(home: Home, path: Path) -> bool:
+    """Return whether the path is a link to something in the home that is not Markdown, such as a key."""
+    if not path.is_symlink():
+        return False
+    target = path.resolve()
+    return target.is_relative_to(home.path) and target.suffix.lower() != ".md"
+
+
+def _walk(folder: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, Stamp]]:
+    """Yield the name and stamp of each file below the folder, whose own name is `prefix`. Links are not followed.
+
+    This runs before every request, so it keeps to strings and `scandir`, which are much faster than `Path`.
+    """
+    with os.scandir(folder) as listing:
         children = [child for child in listing if not notes.is_ignored(child.name)]
     for child in children:
         try:
@@ -99,7 +132,7 @@ def _walk(place: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple[
                     yield from _walk(child.path, f"{prefix}{child.name}/", suffixes)
             elif child.name.lower().endswith(suffixes) and child.is_file(follow_symlinks=False):
                 yield prefix + child.name, disk.stamp(child.stat())
-        except FileNotFoundError:  # it went while the folder was being read
-            continue
+        except FileNotFoundError:
+            continue  # It was deleted while the folder was being read.
         except PermissionError as error:
             raise FileError("file.trouble", path=child.path, why=error.strerror) from error

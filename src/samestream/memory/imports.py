@@ -1,4 +1,4 @@
-"""Messages from elsewhere, as entries."""
+"""This module turns messages that are imported from elsewhere into entries, leaving out those already stored."""
 
 import hashlib
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from datetime import tzinfo
 import msgspec
 
 from samestream.core import limits
-from samestream.core.api.imports import PLAIN, ImportRequest
+from samestream.core.api.imports import PLAIN, ImportMessage, ImportRequest
 from samestream.core.entries import EntryDraft, Imported
 from samestream.core.recall.ranks import PAUSE
 from samestream.core.times import milliseconds
@@ -15,31 +15,59 @@ from samestream.errors import RequestError
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 
+KEY_CHARS = 24
+
 
 def new(
-    ledger: Ledger, asked: ImportRequest, zone: tzinfo | None, scrub: Callable[[str], str], of: int
+    ledger: Ledger, request: ImportRequest, zone: tzinfo | None, scrub: Callable[[str], str], of: int
 ) -> list[EntryDraft]:
-    """Those that are not there yet, for the import with the seq `of`.
+    """Return entries for the messages that are not on the ledger yet. `of` is the seq of the import.
 
-    Two files may use one id, so a plain line is the same only if all its fields are. Programs copy messages under new
-    ids when a conversation forks or is shortened, so theirs go by time and text.
+    Each cites the import. It also cites the message before it, if that is so near in time that the two count as one
+    conversation.
     """
-    found: dict[str, Imported] = {}
-    for each in asked.messages:
-        if flaw := limits.import_objection(each.id, each.at, each.speaker, each.text):
-            raise RequestError("request.malformed", why=Phrase(f"import.{flaw}"))
-        id_, speaker, text = map(scrub, (each.id, each.speaker, each.text))
-        at = milliseconds(each.at if each.at.tzinfo else each.at.replace(tzinfo=zone))
-        written = at if each.at.tzinfo else each.at.isoformat()  # so that a change of the owner's zone changes nothing
-        known_by = (id_, written, speaker, text) if asked.source == PLAIN else (asked.source, written, text)
-        key = hashlib.sha256(msgspec.json.encode(known_by)).hexdigest()[:24]
-        found.setdefault(key, Imported(id_, at, speaker, text, key, each.own))
-    there = ledger.imported(list(found))
-    last = ledger.latest(Imported)
-    before, cite = last.body if last else None, last.seq if last else 0
+    body_by_key: dict[str, Imported] = {}
+    for message in request.messages:
+        body = _body_of(message, request.source, zone, scrub)
+        body_by_key.setdefault(body.key, body)
+    stored_keys = ledger.imported(list(body_by_key))
+
+    last_stored = ledger.latest(Imported)
+    previous = last_stored.body if last_stored else None
+    previous_cite = last_stored.seq if last_stored else 0
+
     drafts = []
-    for body in [body for key, body in found.items() if key not in there]:
-        follows = isinstance(before, Imported) and abs(body.at - before.at) < PAUSE
-        drafts.append(EntryDraft(body, cites=(of, cite) if follows else (of,)))
-        before, cite = body, -1
+    for key, body in body_by_key.items():
+        if key in stored_keys:
+            continue
+        is_same_conversation = isinstance(previous, Imported) and abs(body.at - previous.at) < PAUSE
+        drafts.append(EntryDraft(body, cites=(of, previous_cite) if is_same_conversation else (of,)))
+        previous = body
+        previous_cite = -1  # This cites the entry just before.
     return drafts
+
+
+def _body_of(message: ImportMessage, source: str, zone: tzinfo | None, scrub: Callable[[str], str]) -> Imported:
+    """Check a message, remove secrets from it, and give it the key by which it is known again. The key is stored."""
+    flaw = limits.import_objection(message.id, message.at, message.speaker, message.text)
+    if flaw:
+        raise RequestError("request.malformed", why=Phrase(f"import.{flaw}"))
+
+    source_id = scrub(message.id)
+    speaker = scrub(message.speaker)
+    text = scrub(message.text)
+
+    time_in_key: int | str
+    if message.at.tzinfo:
+        at = milliseconds(message.at)
+        time_in_key = at
+    else:
+        at = milliseconds(message.at.replace(tzinfo=zone))
+        # The key has the time as it was written, so that it is the same after a change of the owner's zone.
+        time_in_key = message.at.isoformat()
+
+    # Two plain files may use one id, so a plain line is the same only if all its fields are. Programs copy messages
+    # under new ids when a conversation forks or is shortened, so theirs go by time and text alone.
+    identity = (source_id, time_in_key, speaker, text) if source == PLAIN else (source, time_in_key, text)
+    key = hashlib.sha256(msgspec.json.encode(identity)).hexdigest()[:KEY_CHARS]
+    return Imported(source_id=source_id, at=at, speaker=speaker, text=text, key=key, own=message.own)

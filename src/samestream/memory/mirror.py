@@ -1,8 +1,13 @@
-"""Bringing a home's files up to a ledger that other nodes have written.
+"""This module brings a home's files up to date with a ledger that other nodes have written.
 
-`device/mirrored` has the stamps of the files as this home last wrote or committed them, and so no word of them. Only
-a file with another stamp can be a hand edit. Its first line is the last erase that the home has followed, and
-one more names the last recovery.
+It must not overwrite a hand edit, so it has to know which files are as this home left them. `device/mirrored` records
+that, one item to a line:
+
+- first, the seq of the last erase that the home has followed;
+- `generation-N`, for the last recovery that it has followed, if there was one;
+- the stamp of each file as this home last wrote or committed it. Only a file with another stamp can be a hand edit.
+
+The record holds stamps and no text, so an erase leaves no word of a file in it.
 """
 
 import os
@@ -21,89 +26,139 @@ from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory import files
 
+# A stamp has so short a checksum of the file's path that it gives the path away to nobody.
+PATH_CHECKSUM_VALUES = 65_536
+
+
+class _UnreadableFileError(Exception):
+    """A file cannot be looked at. It is the owner's to mend, and then wins as a hand edit."""
+
 
 def catch_up(home: Home, ledger: Ledger) -> None:
-    erased, *stamps = (read_text(home.mirrored) or "0").split()
-    own, written, kept = set(stamps), _written(home), []
-    last, erase = ledger.latest(MemoryCommit), ledger.latest(Erase)
-    current, has_lost = ledger.files(deleted=True), False
-    if recovery := ledger.latest(Recovery):
-        kept.append(f"generation-{recovery.generation}")
-        if own and kept[0] not in own and written >= recovery.seq:  # new entries have the numbers of lost ones
-            written, has_lost = recovery.seq, not (erase and erase.seq > recovery.seq)
-    is_erased = bool(erase and str(erase.seq) != erased)
+    """Write the versions that other nodes have committed, and delete the files that they have erased."""
+    followed_erase, *other_lines = (read_text(home.mirrored) or "0").split()
+    recorded = set(other_lines)
+    written_seq = _written_seq(home)
+    last_commit = ledger.latest(MemoryCommit)
+    last_erase = ledger.latest(Erase)
+    version_seqs = ledger.files(deleted=True)
+    recovery = ledger.latest(Recovery)
+
+    has_new_erase = last_erase is not None and str(last_erase.seq) != followed_erase
+    # Only an erase takes a file off the ledger without leaving a version that says it was deleted.
+    deletes_unversioned = has_new_erase
+    new_record = [str(last_erase.seq if last_erase else 0)]
+
+    if recovery:
+        generation_line = f"generation-{recovery.generation}"
+        new_record.append(generation_line)
+        if recorded and generation_line not in recorded and written_seq >= recovery.seq:
+            # This home has written commits that the recovery lost, and new entries have their numbers.
+            written_seq = recovery.seq
+            if last_erase is None or last_erase.seq <= recovery.seq:
+                deletes_unversioned = False
+
     try:
-        lying = files.stamps(home).keys()
-    except SamestreamError:  # as of a disk that is not mounted
-        if is_erased or (last and last.seq > written):
+        paths_on_disk = files.stamps(home).keys()
+    except SamestreamError:
+        # The notes may be on a disk that is not mounted. That does no harm while nothing has to be written.
+        if has_new_erase or (last_commit and last_commit.seq > written_seq):
             raise
         return
-    for path in filter(_is_ours, sorted(current.keys() | lying | PERSONA_FILES.keys())):
-        with suppress(_Unreadable):
-            seq, stamp = current.get(path, 0), _stamp(home, path)
-            is_own = stamp in own or bool(stamp and seq and _is_a_version(home, ledger, path, seq, written))
-            if not seq and (
-                has_lost or not is_erased
-            ):  # this may be the only copy, and is taken in again as a hand edit
-                continue
-            if (is_own or not stamp) and (seq > written or not seq) and not files.is_linked(home, path):
-                files.write(home, path, versions.text_of(ledger.get(seq)))
-                stamp, is_own = _stamp(home, path), True
-            kept += [stamp] * is_own
+
+    for path in filter(_is_memory_file, sorted(version_seqs.keys() | paths_on_disk | PERSONA_FILES.keys())):
+        version_seq = version_seqs.get(path, 0)
+        if not version_seq and not deletes_unversioned:
+            continue  # This may be the only copy. It is committed later, as a hand edit.
+        with suppress(_UnreadableFileError):  # The file is left for the owner to mend.
+            stamp = _catch_up_file(home, ledger, path, version_seq, written_seq, recorded)
+            if stamp:
+                new_record.append(stamp)
+
     with explained(home.mirrored):
-        if is_erased and _owner_erased_since(ledger, erased):
+        if has_new_erase and _has_owner_erased_since(ledger, followed_erase):
+            # The erased words are no longer known here, so the whole input history has to go.
             home.history.unlink(missing_ok=True)
-        write(home.mirrored, "\n".join([str(erase.seq if erase else 0), *filter(None, kept), ""]))
-        write(home.written, str(last.seq if last else 0))
+        write(home.mirrored, "\n".join(new_record) + "\n")
+        write(home.written, str(last_commit.seq if last_commit else 0))
 
 
-def note(home: Home, ledger: Ledger) -> None:
-    """Before `device/written` moves on: the files of the commits since then are as the ledger has them."""
-    written = _written(home)
+def record_stamps(home: Home, ledger: Ledger) -> None:
+    """Record that the files committed since `device/written` are as the ledger has them. Call it before that moves."""
+    written_seq = _written_seq(home)
     with explained(home.mirrored), home.mirrored.open("a") as record:
-        record.write("0\n" * (not record.tell()))
-        for path in [path for path, seq in ledger.files().items() if seq > written]:
-            with suppress(_Unreadable):
-                record.write(f"{_stamp(home, path)}\n")
+        if record.tell() == 0:
+            record.write("0\n")  # A new record has followed no erase.
+        for path, version_seq in ledger.files().items():
+            if version_seq > written_seq:
+                with suppress(_UnreadableFileError):  # Without a stamp it is taken for a hand edit, and so is kept.
+                    record.write(f"{_stamp_of(home, path)}\n")
 
 
-class _Unreadable(Exception):
-    """Such a file is the owner's to mend, and then wins."""
+def _catch_up_file(
+    home: Home, ledger: Ledger, path: str, version_seq: int, written_seq: int, recorded: set[str]
+) -> str:
+    """Bring one file up to its version, or delete it if `version_seq` is 0, unless it has been edited by hand.
+
+    Return the stamp to record for it, which is empty if the file is gone or is a hand edit.
+    """
+    stamp = _stamp_of(home, path)
+    if stamp and stamp not in recorded:
+        # A crash can come between writing a file and recording its stamp, so the text has the last word.
+        is_hand_edit = not version_seq or not _equals_recent_version(home, ledger, path, version_seq, written_seq)
+        if is_hand_edit:
+            return ""
+
+    is_out_of_date = not version_seq or version_seq > written_seq
+    if is_out_of_date and not files.is_linked(home, path):
+        files.write(home, path, versions.text_of(ledger.get(version_seq)))
+        return _stamp_of(home, path)
+    return stamp
 
 
-def _written(home: Home) -> int:
-    return int(said) if (said := (read_text(home.written) or "").strip()).isdecimal() else 0
+def _written_seq(home: Home) -> int:
+    """Return the last commit that this home's files were brought up to."""
+    text = (read_text(home.written) or "").strip()
+    return int(text) if text.isdecimal() else 0
 
 
-def _is_ours(path: str) -> bool:
-    named = path in PERSONA_FILES or notes.is_note(path) or notes.is_snapshot(path)
-    return named and ".." not in path.split("/")
+def _is_memory_file(path: str) -> bool:
+    """Other nodes write the ledger too, so a path from it is not trusted to stay among the notes."""
+    if ".." in path.split("/"):
+        return False
+    return path in PERSONA_FILES or notes.is_note(path) or notes.is_snapshot(path)
 
 
-def _stamp(home: Home, path: str) -> str:
+def _stamp_of(home: Home, path: str) -> str:
+    """Return a word that changes whenever the file is changed or moved. It is empty if there is no such file."""
     try:
-        facts = files.locate(home, path).stat()
+        status = files.locate(home, path).stat()
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except (OSError, SamestreamError) as error:
-        raise _Unreadable from error
-    named = zlib.crc32(os.fsencode(path)) % 65_536  # a file that was moved has another stamp
-    return f"{facts.st_mtime_ns}-{facts.st_size}-{facts.st_ino}-{named}"
+        raise _UnreadableFileError from error
+    path_checksum = zlib.crc32(os.fsencode(path)) % PATH_CHECKSUM_VALUES
+    return f"{status.st_mtime_ns}-{status.st_size}-{status.st_ino}-{path_checksum}"
 
 
-def _is_a_version(home: Home, ledger: Ledger, path: str, seq: int, written: int) -> bool:
-    """The one that this home last wrote, or a later one: a crash can come before its stamp is noted."""
+def _equals_recent_version(home: Home, ledger: Ledger, path: str, version_seq: int, written_seq: int) -> bool:
+    """Return whether the file has the text of the version that this home last wrote, or of a later one."""
     try:
         text = files.read(home, path)
     except SamestreamError as error:
-        raise _Unreadable from error
-    while (version := ledger.get(seq)) and version.kind == "memory_commit":
+        raise _UnreadableFileError from error
+
+    version = ledger.get(version_seq)
+    while version and version.kind == "memory_commit":
         if not versions.differs(version, text):
             return True
-        seq = version.cites[-1] if version.cites and seq > written else 0
+        if version.seq <= written_seq or not version.cites:
+            return False
+        version = ledger.get(version.cites[-1])
     return False
 
 
-def _owner_erased_since(ledger: Ledger, seq: str) -> bool:
-    since = entries.c.seq > int(seq) if seq.isdecimal() else true()
-    return bool(ledger.where(entries.c.kind == "erase", entries.c.actor == "owner", since, newest=1))
+def _has_owner_erased_since(ledger: Ledger, followed_erase: str) -> bool:
+    """The close of an `instant` visit does not count. If the record's first line is damaged, every erase is new."""
+    is_new = entries.c.seq > int(followed_erase) if followed_erase.isdecimal() else true()
+    return bool(ledger.where(entries.c.kind == "erase", entries.c.actor == "owner", is_new, newest=1))

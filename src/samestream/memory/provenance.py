@@ -1,4 +1,4 @@
-"""The owner's questions about memory: what is there, what waits, and where each thing came from."""
+"""This module answers the owner's questions about memory: what is there, what waits, and where each thing came from."""
 
 from collections.abc import Iterator
 
@@ -15,48 +15,62 @@ from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import base_of, diff_of
 
+MAX_PATHS_SUGGESTED = 5
+MAX_PREVIEW_CHARS = 200
+
 
 def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
-    """The current version of the file that the owner means."""
-    found = notes.matching(name, ledger.files()) or (
-        notes.matching(name, ledger.files(deleted=True)) if deleted else []
-    )
-    if len(found) > 1:
-        raise RequestError("request.which_note", name=name, paths=", ".join(found[:5]))
-    if not found or not (version := ledger.version(found[0])):
+    """Return the current version of the one file that the owner means by this name.
+
+    With `deleted`, files that have been deleted are looked at too, but only if no present one matches.
+    """
+    paths = notes.matching(name, ledger.files())
+    if not paths and deleted:
+        paths = notes.matching(name, ledger.files(deleted=True))
+    if len(paths) > 1:
+        raise RequestError("request.which_note", name=name, paths=", ".join(paths[:MAX_PATHS_SUGGESTED]))
+
+    version = ledger.version(paths[0]) if paths else None
+    if not version:
         raise NotFoundError("request.no_note", name=name)
     return version
 
 
 def note(version: Entry, whole: bool = True) -> NoteInfo:
+    """Describe a version of a file, with its whole text or with only its first line."""
     text = versions.text_of(version) or ""
-    opening = next((line.strip() for line in notes.body_of(text).splitlines() if line.strip()), "")[:200]
-    at = moment(version.at)
     return NoteInfo(
-        versions.path_of(version),
-        version.seq,
-        at,
-        version.actor,
-        version.audience.removesuffix(LOCAL),
-        text if whole else opening,
+        path=versions.path_of(version),
+        seq=version.seq,
+        at=moment(version.at),
+        actor=version.actor,
+        audience=version.audience.removesuffix(LOCAL),
+        text=text if whole else _preview(text),
     )
 
 
 def listing(ledger: Ledger) -> list[NoteInfo]:
-    return sorted((note(each, whole=False) for each in ledger.some(ledger.files().values())), key=lambda n: n.path)
+    """Describe every file that is present, in the order of their paths."""
+    current_versions = ledger.some(ledger.files().values())
+    descriptions = [note(version, whole=False) for version in current_versions]
+    return sorted(descriptions, key=lambda description: description.path)
 
 
 def lineage(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
-    """Newest first, through moves."""
+    """Yield this version and all before it, newest first. They go on through a move of the file."""
     while version:
         yield version
         version = base_of(ledger, version)
 
 
 def change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
-    cited, lease = ledger.some(version.cites), ledger.latest(Lease, before=version.seq)
+    """Describe the change that a version made: who made it, when, on which node, and on what evidence."""
+    cited = ledger.some(version.cites)
+    lease = ledger.latest(Lease, before=version.seq)
     sources = [entry for entry in cited if entry.kind in ("message", "imported", "tool_result")]
     standings = benches.standings(ledger, bench, sources)
+    quotes = [entry.body.quote for entry in cited if isinstance(entry.body, Candidate)]
+    undone_seq = version.body.undoes if isinstance(version.body, MemoryCommit) else 0
     return NoteVersion(
         seq=version.seq,
         at=moment(version.at),
@@ -66,15 +80,33 @@ def change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
         path=versions.path_of(version),
         audience=version.audience.removesuffix(LOCAL),
         diff=diff_of(ledger, version),
-        undoes=(isinstance(version.body, MemoryCommit) and version.body.undoes) or None,
-        quote=next((entry.body.quote for entry in cited if isinstance(entry.body, Candidate)), None),
+        undoes=undone_seq or None,
+        quote=quotes[0] if quotes else None,
         sources=[entry_text.logged(entry, standings.get(entry.seq)) for entry in sources],
     )
 
 
 def pending(ledger: Ledger) -> list[PendingCandidate]:
-    return [
-        PendingCandidate(entry.seq, body.path, versions.diff(body.old, body.text), body.quote, body.why, entry.cites)
-        for entry in ledger.pending()
-        if isinstance(body := entry.body, Candidate)
-    ]
+    """Describe the changes that the agent has proposed and that wait for the owner's review."""
+    descriptions = []
+    for entry in ledger.pending():
+        candidate = entry.body
+        if isinstance(candidate, Candidate):
+            description = PendingCandidate(
+                seq=entry.seq,
+                path=candidate.path,
+                diff=versions.diff(candidate.old, candidate.text),
+                quote=candidate.quote,
+                why=candidate.why,
+                sources=entry.cites,
+            )
+            descriptions.append(description)
+    return descriptions
+
+
+def _preview(text: str) -> str:
+    """Return the start of the first line that is not blank or front matter."""
+    for line in notes.body_of(text).splitlines():
+        if line.strip():
+            return line.strip()[:MAX_PREVIEW_CHARS]
+    return ""

@@ -1,8 +1,15 @@
-"""One search over the notes and the whole history."""
+"""This module runs one search over the notes and the whole history.
+
+The ledger's index says which passages hold each term, and `core.recall.ranks` scores them. Passages are numbered in the
+order in which they were said, so those with adjacent numbers are neighbours in a conversation.
+"""
 
 from collections.abc import Collection, Sequence
 from datetime import date, tzinfo
 from typing import NamedTuple
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
 
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.entries import Entry, Imported
@@ -11,7 +18,7 @@ from samestream.core.memory.versions import path_of
 from samestream.core.recall import periods, ranks
 from samestream.core.recall.passages import spoken
 from samestream.core.recall.periods import Days, Span
-from samestream.core.recall.ranks import NOTES, IndexedPassage
+from samestream.core.recall.ranks import NOTES, IndexedPassage, TermMatches
 from samestream.core.recall.terms import folded, terms
 from samestream.core.times import dated, moment
 from samestream.core.trust.audiences import Reach
@@ -20,101 +27,181 @@ from samestream.home import clock
 from samestream.ledger import recall_index
 from samestream.ledger.store import Ledger
 
-LONGEST_QUERY = 2000  # characters that are searched for
-LONGEST_HIT = 2000
+LONGEST_QUERY = 2000  # The rest of a longer query is not searched for.
+LONGEST_HIT = 2000  # Of a longer passage, a hit has the best stretch.
+MAX_DATE_CHARS = 100
+SCORE_DECIMALS = 4
+# A search for notes also finds snapshots and persona files, so it asks for this many hits for each note that it wants.
+HITS_PER_WANTED_NOTE = 4
+# This is the start or the end of a span of time that is open on that side.
+FAR_AWAY_MS = 2**60
+
+# The ranking treats a date as two more terms, and knows them by these names, which no word can have.
+SAID_ON_DATE_TERM = ""
+NAMES_DATE_TERM = " "
 
 
 class ParsedQuery(NamedTuple):
+    """This is what a query asks for, with its dates taken apart from its words."""
+
     words: Sequence[str]
-    spans: Sequence[Span] = ()  # the days that the query names
-    spelt: Sequence[str] = ()  # the terms that it names them with, for a passage may speak of that day
-    when: bool = False
+    date_spans: Sequence[Span] = ()  # What was said in these spans counts for more.
+    date_terms: Sequence[str] = ()  # The query spells its dates with these, as may a passage that speaks of that day.
+    asks_when: bool = False
+
+
+def search(
+    ledger: Ledger,
+    request: RecallRequest,
+    reach: Reach,
+    zone: tzinfo | None,
+    skip: Collection[int] = (),
+    longest: int = LONGEST_HIT,
+) -> list[Hit]:
+    """Return the best hits within reach, each with its neighbours and cut to `longest` characters.
+
+    `skip` has the seqs of entries that must not be hits, such as the question that is being asked.
+    """
+    time_filter = between(request.since, request.until, zone)
+    query = _parse_query(request.query[:LONGEST_QUERY], time_filter, zone)
+    best = _best_passages(ledger, query, reach._replace(within=time_filter), request.k, skip)
+
+    # The filter of time does not apply to neighbours, so they are looked up with the reach as it was given.
+    passages = [passage for _, passage in best]
+    neighbour_seqs = _neighbour_seqs(ledger, passages, request.around, reach, skip)
+    seqs = [passage.seq for passage in passages] + list(neighbour_seqs.values())
+    entries = {entry.seq: entry for entry in ledger.some(seqs)}
+    query_terms = [*query.words, *query.date_terms]
+
+    def neighbour_hits(numbers: range) -> tuple[Hit, ...]:
+        neighbours = [entries[neighbour_seqs[number]] for number in numbers if number in neighbour_seqs]
+        return tuple(_hit_of(entry, query_terms, longest, score=0) for entry in neighbours)
+
+    hits = []
+    for score, passage in best:
+        hit = _hit_of(entries[passage.seq], query_terms, longest, score=round(score, SCORE_DECIMALS))
+        before = neighbour_hits(range(passage.n - request.around, passage.n))
+        after = neighbour_hits(range(passage.n + 1, passage.n + 1 + request.around))
+        hits.append(replace(hit, before=before, after=after))
+    return hits
+
+
+def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
+    """Return the current versions of the `k` notes that have the most to do with a text."""
+    query = ParsedQuery(ranks.wanted(text[:LONGEST_QUERY]))
+    best = _best_passages(ledger, query, Reach(audience, history=False), k * HITS_PER_WANTED_NOTE)
+    seqs = [passage.seq for _, passage in best]
+    version_by_seq = {entry.seq: entry for entry in ledger.some(seqs)}
+    best_first = [version_by_seq[seq] for seq in seqs]
+    return [version for version in best_first if notes.is_note(path_of(version))][:k]
 
 
 def today(zone: tzinfo | None) -> date:
     return dated(clock.now(), zone).date()
 
 
-def search(
-    ledger: Ledger,
-    asked: RecallRequest,
-    reach: Reach,
-    zone: tzinfo | None,
-    skip: Collection[int] = (),
-    longest: int = LONGEST_HIT,
-) -> list[Hit]:
-    """`skip` holds the seqs of entries that are no hits, such as the question that is being asked."""
-    within = between(asked.since, asked.until, zone)
-    text = asked.query[:LONGEST_QUERY]
-    days, rest = periods.named(folded(text), today(zone))
-    words, spans = ranks.wanted(rest if days else text), [periods.span(each, zone) for each in days]
-    spelt = sorted(set(terms(text)) - set(terms(rest)))[: ranks.MOST_TERMS] if days else []
-    if within and not words and not spans:
-        spans = [within]
-    sought = ParsedQuery(words, spans, spelt, ranks.asks_when(text))
-    best, query = _best(ledger, sought, reach._replace(within=within), asked.k, skip), [*words, *spelt]
-    near = {p.n + step for _, p in best if p.n < NOTES for step in range(-asked.around, asked.around + 1) if step}
-    with ledger.database.reading() as connection:
-        beside = (
-            {p.n: p.seq for p in recall_index.described(connection, reach, near) if p.seq not in skip} if near else {}
-        )
-    entries = {entry.seq: entry for entry in ledger.some([*(p.seq for _, p in best), *beside.values()])}
-
-    def hit(seq: int, score: float = 0, before: range = range(0), after: range = range(0)) -> Hit:
-        sides = [tuple(hit(beside[n]) for n in side if n in beside) for side in (before, after)]
-        return _hit(entries[seq], round(score, 4), query, longest, *sides)
-
-    side = asked.around
-    return [hit(p.seq, score, range(p.n - side, p.n), range(p.n + 1, p.n + side + 1)) for score, p in best]
-
-
-def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
-    """The current versions of the notes that have the most to do with a text."""
-    best = _best(ledger, ParsedQuery(ranks.wanted(text[:LONGEST_QUERY])), Reach(audience, history=False), k * 4)
-    found = {entry.seq: entry for entry in ledger.some(passage.seq for _, passage in best)}
-    return [found[passage.seq] for _, passage in best if notes.is_note(path_of(found[passage.seq]))][:k]
-
-
-def _best(
-    ledger: Ledger, sought: ParsedQuery, reach: Reach, k: int, skip: Collection[int] = ()
-) -> list[tuple[float, IndexedPassage]]:
-    query, when = sought.words, sought.when
-    with ledger.database.reading() as connection:
-        total = recall_index.size(connection, notes=True) + (
-            recall_index.size(connection) if reach.history or reach.visit else 0
-        )
-        limit = ranks.depth(total, len(query))
-        found = {term: recall_index.holding(connection, reach, [term], limit) for term in query}
-        found |= {"": recall_index.during(connection, reach, sought.spans, limit)} if sought.spans else {}
-        if sought.spelt and (mentions := recall_index.holding(connection, reach, sought.spelt, limit)):
-            found[" "] = mentions
-        clues = [ranks.clue(term, numbers, limit, total) for term, numbers in found.items()]
-        passages = recall_index.described(connection, reach, ranks.pool(clues, k + len(skip)))
-    silent = {passage.n for passage in passages if passage.seq in skip}  # nor do they lend their words to a neighbour
-    clues = [each._replace(found=[n for n in each.found if n not in silent]) for each in clues] if silent else clues
-    return ranks.ranked(clues, [passage for passage in passages if passage.n not in silent], query, when)[:k]
-
-
-def _hit(entry: Entry, score: float, query: list[str], longest: int, *sides: tuple[Hit, ...]) -> Hit:
-    said = spoken(entry)
-    assert said, "the index holds only what was said"
-    text, path = ranks.excerpt(said.text, query, longest), path_of(entry) or None
-    source = entry.body.source_id if isinstance(entry.body, Imported) else None
-    return Hit(text, score, moment(said.at), said.speaker or None, None if path else entry.seq, path, source, *sides)
-
-
-def days_of(given: str, zone: tzinfo | None) -> Days:
-    if not (days := periods.bound(folded(given.strip()[:100]), today(zone))):
-        raise RequestError("request.day", given=given[:100])
+def days_of(text: str, zone: tzinfo | None) -> Days:
+    """Return the days that the text names: one day, a month or a year. Anything else is an error."""
+    days = periods.bound(folded(text.strip()[:MAX_DATE_CHARS]), today(zone))
+    if not days:
+        raise RequestError("request.day", given=text[:MAX_DATE_CHARS])
     return days
 
 
 def between(since: str | None, until: str | None, zone: tzinfo | None) -> Span | None:
-    """From the start of one day, month or year to the end of another."""
-    if not (since or until):
+    """Return the span from the start of one day, month or year to the end of another, or None if neither is given."""
+    if not since and not until:
         return None
-    start = periods.span(days_of(since, zone), zone)[0] if since else -(2**60)
-    end = periods.span(days_of(until, zone), zone)[1] if until else 2**60
+    start = -FAR_AWAY_MS
+    end = FAR_AWAY_MS
+    if since:
+        start, _ = periods.span(days_of(since, zone), zone)
+    if until:
+        _, end = periods.span(days_of(until, zone), zone)
     if start >= end:
         raise RequestError("request.days_reversed")
     return start, end
+
+
+def _parse_query(text: str, time_filter: Span | None, zone: tzinfo | None) -> ParsedQuery:
+    """Take the dates out of a query, and make terms of the rest."""
+    dates, rest = periods.named(folded(text), today(zone))
+    if dates:
+        words = ranks.wanted(rest)
+        date_spans = [periods.span(days, zone) for days in dates]
+        date_terms = sorted(set(terms(text)) - set(terms(rest)))[: ranks.MOST_TERMS]
+        return ParsedQuery(words, date_spans, date_terms, ranks.asks_when(text))
+
+    words = ranks.wanted(text)
+    # With a filter of time and nothing to look for, a search finds what was said in that time.
+    date_spans = [time_filter] if time_filter and not words else []
+    return ParsedQuery(words, date_spans, asks_when=ranks.asks_when(text))
+
+
+def _best_passages(
+    ledger: Ledger, query: ParsedQuery, reach: Reach, k: int, skip: Collection[int] = ()
+) -> list[tuple[float, IndexedPassage]]:
+    """Return the `k` best passages with their scores, best first."""
+    with ledger.database.reading() as connection:
+        matches = _term_matches(connection, query, reach)
+        candidates = recall_index.described(connection, reach, ranks.pool(matches, k + len(skip)))
+
+    skipped_numbers = {passage.n for passage in candidates if passage.seq in skip}
+    if skipped_numbers:
+        candidates = [passage for passage in candidates if passage.n not in skipped_numbers]
+        # A skipped passage must not raise its neighbours' scores either.
+        matches = [_without_passages(match, skipped_numbers) for match in matches]
+    return ranks.ranked(matches, candidates, query.words, query.asks_when)[:k]
+
+
+def _term_matches(connection: Connection, query: ParsedQuery, reach: Reach) -> list[TermMatches]:
+    """Look up the passages that match each of the query's words and its dates, and weigh each by its rarity."""
+    passage_count = recall_index.size(connection, notes=True)
+    if reach.history or reach.visit:
+        passage_count += recall_index.size(connection)
+    limit = ranks.depth(passage_count, len(query.words))
+
+    numbers_by_term = {term: recall_index.holding(connection, reach, [term], limit) for term in query.words}
+    if query.date_spans:
+        numbers_by_term[SAID_ON_DATE_TERM] = recall_index.during(connection, reach, query.date_spans, limit)
+    if query.date_terms:
+        mentions = recall_index.holding(connection, reach, query.date_terms, limit)
+        if mentions:
+            numbers_by_term[NAMES_DATE_TERM] = mentions
+    return [ranks.clue(term, numbers, limit, passage_count) for term, numbers in numbers_by_term.items()]
+
+
+def _without_passages(match: TermMatches, numbers: set[int]) -> TermMatches:
+    return match._replace(found=[number for number in match.found if number not in numbers])
+
+
+def _neighbour_seqs(
+    ledger: Ledger, passages: Sequence[IndexedPassage], distance: int, reach: Reach, skip: Collection[int]
+) -> dict[int, int]:
+    """Return the seqs of the passages that lie within `distance` of these, by their numbers."""
+    numbers: set[int] = set()
+    for passage in passages:
+        if passage.n < NOTES:  # A note has no neighbours.
+            numbers.update(range(passage.n - distance, passage.n))
+            numbers.update(range(passage.n + 1, passage.n + 1 + distance))
+    if not numbers:
+        return {}
+    with ledger.database.reading() as connection:
+        neighbours = recall_index.described(connection, reach, numbers)
+    return {neighbour.n: neighbour.seq for neighbour in neighbours if neighbour.seq not in skip}
+
+
+def _hit_of(entry: Entry, query_terms: list[str], max_chars: int, score: float) -> Hit:
+    """Return the hit for an entry, without neighbours. A note is named by its path, and anything else by its seq."""
+    passage = spoken(entry)
+    assert passage, "the index holds only what was said"
+    path = path_of(entry) or None
+    return Hit(
+        text=ranks.excerpt(passage.text, query_terms, max_chars),
+        score=score,
+        at=moment(passage.at),
+        speaker=passage.speaker or None,
+        seq=None if path else entry.seq,
+        path=path,
+        source_id=entry.body.source_id if isinstance(entry.body, Imported) else None,
+    )

@@ -1,137 +1,197 @@
-"""The files are a working tree, and the ledger holds their versions. This finds where the two differ."""
+"""This module keeps the files and the ledger in step.
+
+As with Git, the files are a working tree, and the ledger holds their versions. A file that differs from its version
+has been edited by hand.
+"""
 
 from collections.abc import KeysView
 from contextlib import suppress
+from typing import NamedTuple
 
 from samestream.core.entries import Entry, EntryDraft, Erase, Forget, MemoryCommit
 from samestream.core.fold import Bench
 from samestream.core.memory import persona_files, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import encodable
-from samestream.core.trust import audiences
 from samestream.errors import FileError, SamestreamError
 from samestream.home import disk
-from samestream.home.disk import explained, read_text
+from samestream.home.disk import Stamp, explained, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
-from samestream.memory import files, mirror
+from samestream.memory import files, hand_edit_commits, mirror
+
+MAX_PROBLEMS_TOLD = 3
+_NO_COMMIT = -1  # No commit has this seq, so a comparison that names it is out of date.
+
+
+class _PersonaComparison(NamedTuple):
+    """While all of this stays the same, comparing the persona files with their versions has the same result."""
+
+    stamps: dict[str, Stamp]
+    last_change_seq: int  # This is the newest commit, forget or erase.
+    secrets: list[str]
+
+
+class _NotesComparison(NamedTuple):
+    """The notes were compared with the versions up to this commit, with these secrets taken out of their text."""
+
+    last_commit_seq: int
+    secrets: list[str]
 
 
 class WorkingTree:
+    """This finds hand edits, and writes committed versions to their files.
+
+    Hand edits are looked for before every request. So it remembers the stamps of the files that equalled their
+    versions, and as a rule it reads no file at all.
+    """
+
     def __init__(self, home: Home, ledger: Ledger) -> None:
-        self._home, self._ledger = home, ledger
-        self._same: dict[str, disk.Stamp] = {}  # the notes that equalled their versions when they had these stamps
-        self._persona_same: object = None  # how all stood when the persona files last equalled theirs
-        self.unread: set[str] = set()  # at the last look
-        self.present: KeysView[str] = {}.keys()  # the notes and snapshots, at the last look
-        self._checked: tuple[int, list[str]] | None = None  # against which commit, and without which secrets
+        self._home = home
+        self._ledger = ledger
+        self._clean_stamps: dict[str, Stamp] = {}  # Each note equalled its version when it had this stamp.
+        self._clean_persona: _PersonaComparison | None = None  # All persona files then equalled their versions.
+        self._notes_comparison: _NotesComparison | None = None
+        self.unread: set[str] = set()  # These files could not be read at the last look.
+        self.present: KeysView[str] = {}.keys()  # These notes and snapshots were on the disk at the last look.
 
     def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[EntryDraft], list[Phrase]]:
-        """Commits for the files that differ from their versions. One that cannot be read keeps its version."""
-        problems: list[SamestreamError] = []
-        own = files.persona_stamps(self._home)
-        look = own, self._ledger.latest_seq([MemoryCommit, Forget, Erase]), secrets.hidden
+        """Return commits for the files that differ from their versions, and notices of those that cannot be read.
+
+        A file that cannot be read keeps its version.
+        """
+        persona = _PersonaComparison(
+            stamps=files.persona_stamps(self._home),
+            last_change_seq=self._ledger.latest_seq([MemoryCommit, Forget, Erase]),
+            secrets=secrets.hidden,
+        )
         bases: dict[str, Entry | None] = {}
-        if look != self._persona_same:
+        if persona != self._clean_persona:
             bases = dict.fromkeys(PERSONA_FILES) | persona_files.current(bench)
-        lasting = bool(own) and all(map(disk.is_settled, own.values()))
+        # This is asked before the files are read, so that a change after the reading is sure to show in a stamp.
+        are_persona_stamps_reliable = bool(persona.stamps) and all(map(disk.is_settled, persona.stamps.values()))
+
+        problems: list[SamestreamError] = []
         try:
             stamps = files.stamps(self._home)
-            bases |= self._suspects(stamps, secrets)
+            bases.update(self._notes_to_compare(stamps, secrets))
         except SamestreamError as error:
             stamps = {}
             problems.append(error)
-        changed: dict[str, str | None] = {}
-        self.unread, self.present = set(), stamps.keys()
-        for path, base in bases.items():
-            try:
-                if not path.isprintable() and encodable(path) != path:
-                    raise FileError("file.name", path=encodable(path))
-                if secrets.scrub(path) != path:
-                    raise FileError("file.name", path=secrets.scrub(path))
-                text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
-            except SamestreamError as error:
-                problems.append(error)
-                self.unread.add(encodable(secrets.scrub(path)))
-                continue
-            if versions.differs(base, text := text and secrets.scrub(text)):
-                changed[path] = text
-            elif path in stamps and disk.is_settled(stamps[path]):
-                self._same[path] = stamps[path]
-        self._persona_same = look if lasting and not (changed or problems) else None
-        if changed or problems or stamps != self._same:  # then the next look must be a full one
-            self._checked = self._checked and (-1, self._checked[1])
-        return _commits(changed, bases), [Phrase("notice.kept_last", why=error) for error in problems[:3]]
+        self.present = stamps.keys()
+
+        new_texts, read_problems = self._compare(bases, stamps, secrets)
+        problems.extend(read_problems)
+
+        is_clean = not new_texts and not problems
+        self._clean_persona = persona if is_clean and are_persona_stamps_reliable else None
+        if self._notes_comparison and (not is_clean or stamps != self._clean_stamps):
+            # The next look must be a full one.
+            self._notes_comparison = self._notes_comparison._replace(last_commit_seq=_NO_COMMIT)
+
+        commits = hand_edit_commits.make_commits(new_texts, bases)
+        notices = [Phrase("notice.kept_last", why=problem) for problem in problems[:MAX_PROBLEMS_TOLD]]
+        return commits, notices
 
     def write(self, version: Entry, text: str | None) -> None:
+        """Write the file of a version that has just been committed. A text of None deletes it."""
         files.write(self._home, versions.path_of(version), text)
         self.mark(version)
 
     def mark(self, version: Entry) -> None:
         """Record that the files have been brought up to this commit."""
         if self._ledger.database.is_shared:
-            mirror.note(self._home, self._ledger)
+            mirror.record_stamps(self._home, self._ledger)
         with explained(self._home.written):
             disk.write(self._home.written, str(version.seq))
 
     def finish(self, secrets: Secrets) -> None:
-        """A crash can fall between a commit and its write. The old file must not then pass for a hand edit.
+        """Write the last commit's file, if a crash came between the commit and its write.
 
-        Each commit is written before the next is made, so only the newest can be unfinished.
+        The old file would otherwise pass for a hand edit, and undo the commit. Each commit is written before the next
+        is made, so only the newest can be unfinished.
         """
-        if not (last := self._ledger.latest(MemoryCommit)) or read_text(self._home.written) == str(last.seq):
+        last_commit = self._ledger.latest(MemoryCommit)
+        if not last_commit or read_text(self._home.written) == str(last_commit.seq):
             return
-        path, base = versions.path_of(last), base_of(self._ledger, last)
-        with suppress(SamestreamError):  # a file that cannot be used is the owner's to mend, and then wins
-            text = files.read(self._home, path)
-            if last.cites and not versions.differs(base, text and secrets.scrub(text)):
-                files.write(self._home, path, versions.text_of(last))
-            self.mark(last)
+        path = versions.path_of(last_commit)
+        base = base_of(self._ledger, last_commit)
 
-    def _suspects(self, stamps: dict[str, disk.Stamp], secrets: Secrets) -> dict[str, Entry | None]:
-        """The notes that may have changed, with their versions. Mostly there is none, and nothing is read."""
-        if self._checked and self._checked[1] != secrets.hidden:
-            self._same.clear()
-        now = self._ledger.latest_seq([MemoryCommit]), secrets.hidden
-        if stamps == self._same and now == self._checked:
+        # A file that cannot be read or written is the owner's to mend, and then wins as a hand edit.
+        with suppress(SamestreamError):
+            text = _without_secrets(files.read(self._home, path), secrets)
+            # A commit that cites nothing was itself read from the file.
+            if last_commit.cites and not versions.differs(base, text):
+                files.write(self._home, path, versions.text_of(last_commit))
+            self.mark(last_commit)
+
+    def _notes_to_compare(self, stamps: dict[str, Stamp], secrets: Secrets) -> dict[str, Entry | None]:
+        """Return the notes and snapshots that may have changed, each with its version. Mostly there are none."""
+        if self._notes_comparison and self._notes_comparison.secrets != secrets.hidden:
+            self._clean_stamps.clear()  # With other secrets taken out, any note may read differently.
+
+        comparison = _NotesComparison(self._ledger.latest_seq([MemoryCommit]), secrets.hidden)
+        if stamps == self._clean_stamps and comparison == self._notes_comparison:
             return {}
-        self._checked = now
-        self._same = {path: stamp for path, stamp in self._same.items() if stamps.get(path) == stamp}
-        known = self._ledger.files(deleted=True)
-        present = self._ledger.files().keys() - PERSONA_FILES.keys()
-        paths = sorted((stamps.keys() | present) - self._same.keys())
-        found = {entry.seq: entry for entry in self._ledger.some(known[path] for path in paths if path in known)}
-        return {path: found.get(known.get(path, 0)) for path in paths}
+        self._notes_comparison = comparison
+        self._clean_stamps = {path: stamp for path, stamp in self._clean_stamps.items() if stamps.get(path) == stamp}
+
+        version_seqs = self._ledger.files(deleted=True)
+        expected_paths = self._ledger.files().keys() - PERSONA_FILES.keys()
+        paths = sorted((stamps.keys() | expected_paths) - self._clean_stamps.keys())
+        wanted_seqs = [version_seqs[path] for path in paths if path in version_seqs]
+        version_by_seq = {version.seq: version for version in self._ledger.some(wanted_seqs)}
+        return {path: version_by_seq.get(version_seqs.get(path, 0)) for path in paths}
+
+    def _compare(
+        self, bases: dict[str, Entry | None], stamps: dict[str, Stamp], secrets: Secrets
+    ) -> tuple[dict[str, str | None], list[SamestreamError]]:
+        """Read those files. Return the texts that differ from their versions, and why any could not be read."""
+        new_texts: dict[str, str | None] = {}
+        problems = []
+        self.unread = set()
+        for path, base in bases.items():
+            try:
+                _check_file_name(path, secrets)
+                # A note without a stamp counts as deleted, even if something such as a link stands in its place.
+                text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
+            except SamestreamError as error:
+                problems.append(error)
+                self.unread.add(encodable(secrets.scrub(path)))
+                continue
+
+            text = _without_secrets(text, secrets)
+            if versions.differs(base, text):
+                new_texts[path] = text
+            elif path in stamps and disk.is_settled(stamps[path]):
+                self._clean_stamps[path] = stamps[path]
+        return new_texts, problems
 
 
 def base_of(ledger: Ledger, version: Entry) -> Entry | None:
-    cited = ledger.get(version.cites[-1]) if version.cites else None
+    """Return the version that this one replaced, or None if it is a file's first."""
+    if not version.cites:
+        return None
+    cited = ledger.get(version.cites[-1])
     return cited if cited and cited.kind == "memory_commit" else None
 
 
 def diff_of(ledger: Ledger, version: Entry) -> str:
-    return versions.diff(versions.text_of(base_of(ledger, version)), versions.text_of(version))
+    """Return the lines that this version removed and added."""
+    old_text = versions.text_of(base_of(ledger, version))
+    return versions.diff(old_text, versions.text_of(version))
 
 
-def _commits(changed: dict[str, str | None], bases: dict[str, Entry | None]) -> list[EntryDraft]:
-    """A note that appears as another goes, with the same text or the same name, was moved, and keeps its past."""
-    gone = {path: bases[path] for path, text in changed.items() if text is None and path not in PERSONA_FILES}
-    by_text = {versions.tidy(versions.text_of(base) or ""): path for path, base in gone.items()}
-    by_name = {path.rpartition("/")[2]: path for path in gone}
-    arrivals, told = [], set()
-    for path, text in changed.items():
-        if path in gone and text is None:
-            continue
-        base, audience = bases[path], None
-        if gone and text is not None and versions.text_of(base) is None and path not in PERSONA_FILES:
-            same = by_text.pop(versions.tidy(text), "")
-            old = same or by_name.pop(path.rpartition("/")[2], "")
-            base, audience = gone.get(old, base), None if same else audiences.of_path(path)  # a name shares nothing
-            told |= {old} if audiences.of_path(path) == "owner" else set()
-        arrivals.append(versions.commit(path, base, text, "owner", audience=audience))
-    return [
-        *(versions.commit(path, base, None, "owner", silent=path in told) for path, base in gone.items()),
-        *arrivals,
-    ]
+def _check_file_name(path: str, secrets: Secrets) -> None:
+    """Refuse a path that the ledger cannot hold: one that is not valid UTF-8, or that has a secret in it."""
+    if not path.isprintable() and encodable(path) != path:
+        raise FileError("file.name", path=encodable(path))
+    scrubbed_path = secrets.scrub(path)
+    if scrubbed_path != path:
+        raise FileError("file.name", path=scrubbed_path)
+
+
+def _without_secrets(text: str | None, secrets: Secrets) -> str | None:
+    return secrets.scrub(text) if text else text
