@@ -1,1 +1,1 @@
-"""The persona as a whole: where its ledger is, and backing it up, moving it and recovering it."""
+"""This package looks after the persona as a whole: it opens its ledger, and backs it up, moves it and recovers it."""

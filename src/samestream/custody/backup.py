@@ -1,4 +1,4 @@
-"""Writing a backup, while the resident runs, and keeping a folder of them."""
+"""This module writes a backup of the persona, which it can do while the resident runs."""
 
 import os
 import re
@@ -16,10 +16,10 @@ from samestream.core.custody import roles
 from samestream.core.entries import Lease, MemoryCommit
 from samestream.core.identity import signatures
 from samestream.core.times import dated, milliseconds, moment
-from samestream.custody import age, bundle, ledger_access
+from samestream.custody import age, bundle, home_files, ledger_access
 from samestream.custody.bundle import Manifest, Member
 from samestream.custody.progress import Report, meter
-from samestream.errors import FileError, SamestreamError
+from samestream.errors import SamestreamError
 from samestream.home import clock
 from samestream.home.config import BackupConfig
 from samestream.home.disk import explained, writing
@@ -29,150 +29,217 @@ from samestream.ledger import audit
 from samestream.ledger.store import Ledger
 from samestream.memory import files
 
-ATTEMPTS = 20
-STAMP = "%Y%m%dT%H%M%SZ"
-STALE = 86_400  # seconds after which a draft that a crash left behind is removed
+# A backup gives up if the resident changes a note or the key during each of this many readings.
+MAX_READ_ATTEMPTS = 20
+# The copy of a larger file goes to the disk.
+MAX_COPY_BYTES_IN_MEMORY = 8 * bundle.BLOCK_BYTES
 
 
-def stream(home: Home, passphrase: str, report: Report, work: int = age.WORK) -> Iterator[bytes]:
-    return age.encrypted(_packed(home, report), passphrase, work)
+def stream(home: Home, passphrase: str, report: Report, work: int = age.DEFAULT_WORK) -> Iterator[bytes]:
+    """Yield the bytes of an encrypted backup. `work` says how hard it is to try out a passphrase."""
+    return age.encrypted(_pack_home(home, report), passphrase, work)
 
 
 def write(home: Home, path: Path, passphrase: str, report: Report) -> None:
-    """The file is there whole or not at all."""
+    """Write a backup to the path. The file is there whole or not at all."""
     demand_free(home, path)
     with explained(path), writing(path) as file:
         file.writelines(stream(home, passphrase, report))
 
 
 def demand_free(home: Home, path: Path) -> None:
-    """Only a backup is replaced, or an empty file."""
-    with explained(path := path.resolve()):
-        if is_taken_along(home, path) or (path.parent == home.path and bundle.belongs(path.name)):
+    """Raise unless a backup may be written to the path.
+
+    It must not go where the next backup would take it in, and it replaces only another backup or an empty file.
+    """
+    path = path.resolve()
+    with explained(path):
+        is_persona_file = path.parent == home.path and bundle.is_bundled(path.name)
+        if home_files.is_in_persona_folder(home, path) or is_persona_file:
             raise SamestreamError("backup.inside", path=path)
-        path.parent.stat()
-        if path.is_file() and path.stat().st_size:
-            with path.open("rb") as old:
-                if age.is_ours(old):
-                    return
-        elif path.is_file() or not path.exists():
-            return
-    raise SamestreamError("backup.exists", path=path)
+        path.parent.stat()  # This raises if the folder is not there.
+        if not _may_replace(path):
+            raise SamestreamError("backup.exists", path=path)
 
 
-def is_taken_along(home: Home, path: Path) -> bool:
-    """Whether it is in one of the persona's folders, wherever a link has put that."""
-    return any(path.resolve().is_relative_to((home.path / top).resolve()) for top in bundle.FOLDERS)
+def _may_replace(path: Path) -> bool:
+    if not path.is_file():
+        return not path.exists()
+    if path.stat().st_size == 0:
+        return True
+    with path.open("rb") as file:
+        return age.is_ours(file)
 
 
-def add_to_folder(home: Home, config: BackupConfig, passphrase: str, report: Report) -> Path:
-    """The oldest go only once the new one is whole."""
-    with ledger_access.reading(home) as ledger:
-        persona, seq = signatures.persona_id(ledger.keys()[0]), ledger.head.seq
-    with explained(folder := folder_of(home, config)):
-        folder.mkdir(0o700, exist_ok=True)  # not its parents, which may be a disk that is not mounted
-        name = f"samestream-{persona[:8]}-{dated(clock.now(), UTC):{STAMP}}-{seq}.age"
-        write(home, folder / name, passphrase, report)
-        others = [Path(each.path) for each in listed(home, config, persona) if not each.path.endswith(name)]
-        drafts = [each for each in folder.glob(".samestream-*.tmp") if time.time() - each.stat().st_mtime > STALE]
-        for old in others[config.keep - 1 :] + drafts:
-            old.unlink(missing_ok=True)
-    return folder / name
+def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
+    """Yield the bundle of the home, with files and a key that fit its ledger.
 
-
-def folder_of(home: Home, config: BackupConfig) -> Path:
-    return home.path / os.path.expanduser(config.folder)
-
-
-def listed(home: Home, config: BackupConfig, persona: str) -> list[BackupInfo]:
-    """This persona's, newest first."""
-    found = []
-    with suppress(OSError):
-        for path in folder_of(home, config).iterdir():
-            with suppress(OSError, ValueError):
-                if named := re.fullmatch(rf"samestream-{persona[:8]}-(\w+)-(\d+)\.age", path.name):
-                    at = milliseconds(datetime.strptime(named[1], STAMP).replace(tzinfo=UTC))
-                    found.append(BackupInfo(str(path), moment(at), int(named[2]), path.stat().st_size))
-    return sorted(found, key=lambda each: (each.at, each.seq), reverse=True)
-
-
-def names(home: Home) -> Iterator[str]:
-    """Of all that belongs in a backup, and of the links among it. Git, for one, needs its empty folders."""
-    yield from (name for name in sorted({*bundle.SINGLES, *os.listdir(home.path)}) if bundle.belongs(name))
-    for top in bundle.FOLDERS:
-        for place, folders, inner in os.walk(home.path / top, onerror=_unless_gone):
-            here = os.path.relpath(place, home.path)
-            links = [name for name in folders if os.path.islink(os.path.join(place, name))]
-            yield from (f"{here}/{name}" for name in sorted(inner + links))
-            yield from [f"{here}/"] * (here != top and not inner and links == folders)
-
-
-def _packed(home: Home, report: Report) -> Iterator[bytes]:
-    """The notes and the key are read first, and again if the ledger's snapshot has newer ones."""
+    The disk has no snapshots, as the ledger has. So the key and the notes are read first, and are read again if the
+    ledger's snapshot turns out to have newer ones.
+    """
     if not home.persona_key.exists() or home.arriving.exists():
         raise SamestreamError("backup.no_life", home=home.path)
+
     with ledger_access.reading(home) as ledger, explained(home.path):
-        for top in filter(os.path.lexists, (home.path / name for name in bundle.FOLDERS)):
-            with explained(top):
-                top.stat()  # a link to a disk that is not mounted must not pass for an empty folder
-        for _ in range(ATTEMPTS):
+        _demand_folders_mounted(home)
+        for _ in range(MAX_READ_ATTEMPTS):
             key = ledger_access.key_of(home, ledger)
-            before, versioned = ledger.latest(MemoryCommit), _versioned(home)
+            last_commit = ledger.latest(MemoryCommit)
+            early_files = _read_early_files(home)
             with ledger.database.snapshot():
                 ledger.catch_up()
-                if (ledger.latest(MemoryCommit), ledger.keys()[-1]) == (before, key.public):
-                    persona = signatures.persona_id(ledger.keys()[0])
-                    when, node = clock.now(), lease.node if (lease := ledger.latest_body(Lease)) else ""
-                    opening = Manifest(bundle.FORMAT, persona, roles.version(ledger.head), node, when)
-                    yield from bundle.packed(opening, _members(home, ledger, versioned, report), key.sign)
+                if ledger.latest(MemoryCommit) == last_commit and ledger.keys()[-1] == key.public:
+                    members = _all_members(home, ledger, early_files, report)
+                    yield from bundle.packed(_opening_manifest(ledger), members, key.sign)
                     return
     raise SamestreamError("backup.restless")
 
 
-def _notes(home: Home) -> set[str]:
+def _demand_folders_mounted(home: Home) -> None:
+    """Raise if a folder is a link to a disk that is not mounted, since that must not pass for an empty folder."""
+    for name in bundle.FOLDERS:
+        folder = home.path / name
+        if os.path.lexists(folder):
+            with explained(folder):
+                folder.stat()
+
+
+def _opening_manifest(ledger: Ledger) -> Manifest:
+    lease = ledger.latest_body(Lease)
+    return Manifest(
+        format=bundle.FORMAT,
+        persona_id=signatures.persona_id(ledger.keys()[0]),
+        state_version=roles.version(ledger.head),
+        node=lease.node if lease else "",
+        at=clock.now(),
+    )
+
+
+def _versioned_note_names(home: Home) -> set[str]:
+    """Return the names of the notes and snapshots, except those that are too large to have a version."""
     return {name for name, (_, size, _) in files.stamps(home).items() if size <= files.largest(name)}
 
 
-def _versioned(home: Home) -> dict[str, list[Member]]:
-    first = [*bundle.SINGLES, *(name for name in os.listdir(home.path) if bundle.belongs(name)), *sorted(_notes(home))]
-    return {name: [each._replace(blocks=list(each.blocks)) for each in _file(home, name)] for name in first}
+def _read_early_files(home: Home) -> dict[str, list[Member]]:
+    """Read into memory the files that must fit the ledger: the key, those at the top of the home, and the notes.
+
+    Each name has one member, or none if there is no such file.
+    """
+    top_names = [name for name in os.listdir(home.path) if bundle.is_bundled(name)]
+    note_names = sorted(_versioned_note_names(home))
+    members_by_name = {}
+    for name in (*bundle.SINGLE_FILES, *top_names, *note_names):
+        members_by_name[name] = [member._replace(blocks=list(member.blocks)) for member in _file_member(home, name)]
+    return members_by_name
 
 
-def _members(home: Home, ledger: Ledger, versioned: dict[str, list[Member]], report: Report) -> Iterator[Member]:
-    advance, links = meter(report, "backup.writing", ledger.head.seq), []
+def _all_members(home: Home, ledger: Ledger, early_files: dict[str, list[Member]], report: Report) -> Iterator[Member]:
+    """Yield the ledger, checking it on the way, then the files that were read early, and then all the others."""
+    advance = meter(report, "backup.writing", ledger.head.seq)
     for page in audit.paged(audit.checked(ledger, audit.ChainChecker())):
         yield bundle.page(page)
-        advance(page[-1][0].seq)
-    yield from (each for read in versioned.values() for each in read)
-    later = _notes(home)  # one that is new may be of a commit that the snapshot lacks
-    for name in names(home):
+        last_entry, _ = page[-1]
+        advance(last_entry.seq)
+
+    for members in early_files.values():
+        yield from members
+
+    # A note that has appeared since is left out, because it may come of a commit that the snapshot lacks.
+    note_names = _versioned_note_names(home)
+    links = []
+    for name in home_files.list_names(home):
         if "/" in name and (home.path / name).is_symlink():
             links.append(name)
         elif name.endswith("/"):
-            yield Member(name, 0, (), 0o700)
-        elif name not in versioned and name not in later:
-            yield from _file(home, name)
+            yield Member(name, size=0, blocks=(), mode=0o700)
+        elif name not in early_files and name not in note_names:
+            yield from _file_member(home, name)
     if links:
         report(Phrase("backup.links", count=len(links), first=links[0]))
 
 
-def _file(home: Home, name: str) -> Iterator[Member]:
-    """By way of a copy, since a tar needs its size first and it may be growing."""
-    with (
-        explained(path := home.path / name),
-        tempfile.SpooledTemporaryFile(8 * bundle.BLOCK, dir=str(home.path)) as copy,
-    ):
+def _file_member(home: Home, name: str) -> Iterator[Member]:
+    """Yield the member for a regular file, or nothing if there is none. Its blocks last until the generator resumes.
+
+    They come from a copy, because a tar needs a file's size first and the file may be growing.
+    """
+    path = home.path / name
+    with explained(path), tempfile.SpooledTemporaryFile(MAX_COPY_BYTES_IN_MEMORY, dir=str(home.path)) as copy:
         try:
-            if not stat.S_ISREG((facts := path.stat()).st_mode):
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
                 return
             with path.open("rb") as file:
                 shutil.copyfileobj(file, copy)
         except FileNotFoundError:
-            return
-        size, _ = copy.tell(), copy.seek(0)
-        yield Member(name, size, bundle.blocks(copy), facts.st_mode & 0o777, int(facts.st_mtime))
+            return  # It never existed, or has been deleted since it was listed.
+        size = copy.tell()
+        copy.seek(0)
+        mode = status.st_mode & bundle.PERMISSION_BITS
+        yield Member(name, size, bundle.read_blocks(copy), mode=mode, mtime=int(status.st_mtime))
 
 
-def _unless_gone(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError):
-        raise FileError("file.trouble", path=error.filename, why=error.strerror)
+# A backup in the folder is named samestream-PERSONA-TIME-SEQ.age, with the start of the persona's id and a time in UTC.
+PERSONA_CHARS_IN_NAME = 8
+
+TIME_FORMAT_IN_NAME = "%Y%m%dT%H%M%SZ"
+
+# An unfinished backup that is this old was left by a crash, and is not still being written.
+STALE_DRAFT_SECONDS = 86_400
+
+
+def add_to_folder(home: Home, config: BackupConfig, passphrase: str, report: Report) -> Path:
+    """Write a new backup into the folder, and return its path. The oldest are deleted only once it is whole."""
+    with ledger_access.reading(home) as ledger:
+        persona_id = signatures.persona_id(ledger.keys()[0])
+        seq = ledger.head.seq
+
+    folder = folder_of(home, config)
+    with explained(folder):
+        # Its parents are not made, since they may be missing because a disk is not mounted.
+        folder.mkdir(mode=0o700, exist_ok=True)
+        time_text = dated(clock.now(), UTC).strftime(TIME_FORMAT_IN_NAME)
+        name = f"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-{time_text}-{seq}.age"
+        write(home, folder / name, passphrase, report)
+
+        older = [Path(info.path) for info in listed(home, config, persona_id) if not info.path.endswith(name)]
+        surplus = older[config.keep - 1 :]
+        for path in surplus + _stale_drafts(folder):
+            path.unlink(missing_ok=True)
+    return folder / name
+
+
+def folder_of(home: Home, config: BackupConfig) -> Path:
+    """Return the folder of backups. A relative path in the config starts at the home."""
+    return home.path / os.path.expanduser(config.folder)
+
+
+def listed(home: Home, config: BackupConfig, persona_id: str) -> list[BackupInfo]:
+    """Return this persona's backups in the folder, newest first."""
+    backups = []
+    with suppress(OSError):  # A folder that is missing or cannot be read offers no backups.
+        for path in folder_of(home, config).iterdir():
+            info = _describe_backup(path, persona_id)
+            if info:
+                backups.append(info)
+    return sorted(backups, key=lambda info: (info.at, info.seq), reverse=True)
+
+
+def _describe_backup(path: Path, persona_id: str) -> BackupInfo | None:
+    """Return what a file's name says of it, or None if it is not a backup of this persona."""
+    pattern = rf"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-(?P<time>\w+)-(?P<seq>\d+)\.age"
+    match = re.fullmatch(pattern, path.name)
+    if not match:
+        return None
+    try:
+        made_at = datetime.strptime(match["time"], TIME_FORMAT_IN_NAME).replace(tzinfo=UTC)
+        at = moment(milliseconds(made_at))
+        return BackupInfo(path=str(path), at=at, seq=int(match["seq"]), bytes=path.stat().st_size)
+    except (OSError, ValueError):
+        # The file has just been deleted, or its name only looks like that of a backup.
+        return None
+
+
+def _stale_drafts(folder: Path) -> list[Path]:
+    drafts = folder.glob(".samestream-*.tmp")
+    return [path for path in drafts if time.time() - path.stat().st_mtime > STALE_DRAFT_SECONDS]

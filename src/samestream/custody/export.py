@@ -1,80 +1,136 @@
-"""The whole life as JSON Lines and Markdown."""
+"""This module writes the persona's whole life into a folder, as JSON Lines and Markdown that need no Samestream."""
 
 import re
 import shutil
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 from typing import TextIO
 
 import msgspec
 from msgspec.structs import replace
 
+from samestream.core.api.history import LoggedEntry
 from samestream.core.entries import Entry, File, Imported, Message
 from samestream.core.history import entry_text
 from samestream.core.identity import signatures
 from samestream.core.media import attachments
-from samestream.custody import backup, bundle, ledger_access
+from samestream.core.times import dated
+from samestream.custody import bundle, home_files, ledger_access
 from samestream.custody.progress import Report, meter
 from samestream.errors import SamestreamError
 from samestream.home.disk import explained
 from samestream.home.folder import Home
 from samestream.i18n import tell
+from samestream.ledger.store import Ledger
 
-TOLD = ("message", "reply", "imported", "bulletin", "file", "order", "outcome", "failure", "sleep")
+# The Markdown history has the entries of these kinds. `ledger.jsonl` has all.
+HISTORY_KINDS = ("message", "reply", "imported", "bulletin", "file", "order", "outcome", "failure", "sleep")
+MAX_FILE_NAME_CHARS = 60
 
 
 def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int:
-    """Gives the number of entries. Neither a key nor the config is in it."""
+    """Export the life into a new or empty folder, and return the number of entries.
+
+    The export is not encrypted, so neither a key nor the config is in it.
+    """
     if not home.persona_key.exists():
         raise SamestreamError("backup.no_life", home=home.path)
+
     with explained(folder), ledger_access.reading(home) as ledger, ledger.database.snapshot():
-        is_inside = folder.resolve().is_relative_to(home.path) or backup.is_taken_along(home, folder)
-        if is_inside or (folder.exists() and any(folder.iterdir())):
-            raise SamestreamError("backup.export_folder", path=folder)
-        for each in (folder, folder / "history", folder / "files"):
-            each.mkdir(0o700, parents=True, exist_ok=True)
+        _prepare_folder(home, folder)
         ledger.catch_up()
-        advance, months = meter(report, "backup.writing", ledger.head.seq), _Months(folder / "history")
-        with (folder / "ledger.jsonl").open("wb") as lines:
-            for entry, _, sound in ledger.scan():
-                if not sound:
-                    raise ledger.database.damaged(tell("flaw.digest", seq=entry.seq))
-                logged = entry_text.logged(entry, None if entry.body else "erased")
-                if isinstance(entry.body, File):
-                    name = f"files/{entry.seq}-" + re.sub(r"[^\w.-]", "_", entry.body.name)[-60:]
-                    (folder / name).write_bytes(attachments.content(entry.body))
-                    logged = replace(logged, body={**(logged.body or {}), "path": name}, text=f"[{name}](../{name})")
-                lines.write(msgspec.json.encode(logged) + b"\n")
-                if entry.kind in TOLD:
-                    months.add(entry, logged.text if entry.body else tell("backup.erased"), zone)
-                advance(entry.seq)
-        months.close()
-        for name in backup.names(home):
-            if name.endswith("/"):
-                (folder / "home" / name).mkdir(parents=True, exist_ok=True)
-            elif name not in bundle.SINGLES and (source := home.path / name).is_file():
-                (copy := folder / "home" / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(source, copy, follow_symlinks="/" not in name)
-        about = tell("backup.export_about", persona=signatures.persona_id(ledger.keys()[0]), entries=ledger.head.seq)
+        _write_entries(ledger, folder, zone, report)
+        _copy_home_files(home, folder / "home")
+
+        persona_id = signatures.persona_id(ledger.keys()[0])
+        about = tell("backup.export_about", persona=persona_id, entries=ledger.head.seq)
         (folder / "README.md").write_text(about + "\n", encoding="utf-8")
         return ledger.head.seq
 
 
-class _Months:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._month = folder, ""
+def _prepare_folder(home: Home, folder: Path) -> None:
+    """Make the export's folders. It may not lie in the home, or replace anything."""
+    is_inside_home = folder.resolve().is_relative_to(home.path) or home_files.is_in_persona_folder(home, folder)
+    if is_inside_home or (folder.exists() and any(folder.iterdir())):
+        raise SamestreamError("backup.export_folder", path=folder)
+    for path in (folder, folder / "history", folder / "files"):
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _write_entries(ledger: Ledger, folder: Path, zone: tzinfo | None, report: Report) -> None:
+    """Write `ledger.jsonl`, the history and the attached files, in one pass over the ledger."""
+    advance = meter(report, "backup.writing", ledger.head.seq)
+    history = _MonthlyHistory(folder / "history", zone)
+    with (folder / "ledger.jsonl").open("wb") as lines:
+        for entry, _, is_sound in ledger.scan():
+            if not is_sound:
+                raise ledger.database.damaged(tell("flaw.digest", seq=entry.seq))
+
+            logged = entry_text.logged(entry, None if entry.body else "erased")
+            if isinstance(entry.body, File):
+                logged = _save_attachment(folder, entry.body, logged)
+            lines.write(msgspec.json.encode(logged) + b"\n")
+
+            if entry.kind in HISTORY_KINDS:
+                history.add(entry, logged.text if entry.body else tell("backup.erased"))
+            advance(entry.seq)
+    history.close()
+
+
+def _save_attachment(folder: Path, file: File, logged: LoggedEntry) -> LoggedEntry:
+    """Write an attached file under `files/`, and return its logged entry with a link to it."""
+    # A long name loses its start, so that it keeps its suffix.
+    safe_name = re.sub(r"[^\w.-]", "_", file.name)[-MAX_FILE_NAME_CHARS:]
+    path = f"files/{logged.seq}-{safe_name}"
+    (folder / path).write_bytes(attachments.content(file))
+
+    body = dict(logged.body or {})
+    body["path"] = path
+    return replace(logged, body=body, text=f"[{path}](../{path})")
+
+
+def _copy_home_files(home: Home, destination: Path) -> None:
+    """Copy the files that a backup would take, except the key, the config and the device's own records."""
+    for name in home_files.list_names(home):
+        source = home.path / name
+        target = destination / name
+        if name.endswith("/"):
+            target.mkdir(parents=True, exist_ok=True)
+        elif name not in bundle.SINGLE_FILES and source.is_file():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # A persona file may be a link to its text. A link within a folder stays a link, as it could lead to a key.
+            is_at_top = "/" not in name
+            shutil.copy2(source, target, follow_symlinks=is_at_top)
+
+
+class _MonthlyHistory:
+    """This writes the history as one Markdown file for each month."""
+
+    def __init__(self, folder: Path, zone: tzinfo | None) -> None:
+        self._folder = folder
+        self._zone = zone
+        self._month = ""
         self._file: TextIO | None = None
 
-    def add(self, entry: Entry, text: str, zone: tzinfo | None) -> None:
-        """Each text is quoted, so that none can pass for a heading of ours."""
-        at = datetime.fromtimestamp((entry.body.at if isinstance(entry.body, Imported) else entry.at) / 1000, zone)
-        if (month := f"{at:%Y-%m}") != self._month or not self._file:
-            self.close()
-            self._month, self._file = month, (self._folder / f"{month}.md").open("a", encoding="utf-8")
-        named = entry.body.speaker if isinstance(entry.body, Message | Imported) else ""
-        facts = [f"{at:%Y-%m-%d %H:%M}", " ".join(named.split()) or entry.actor, entry.kind, f"#{entry.seq}"]
-        self._file.write(f"### {' · '.join(facts)}\n\n" + "".join(f"> {line}\n" for line in text.splitlines()) + "\n")
+    def add(self, entry: Entry, text: str) -> None:
+        """Add an entry under a heading. Its text is quoted, so that none of it can pass for a heading."""
+        body = entry.body
+        said_at = dated(body.at if isinstance(body, Imported) else entry.at, self._zone)
+        file = self._file_for(f"{said_at:%Y-%m}")
+
+        speaker = " ".join(body.speaker.split()) if isinstance(body, Message | Imported) else ""
+        heading = f"### {said_at:%Y-%m-%d %H:%M} · {speaker or entry.actor} · {entry.kind} · #{entry.seq}"
+        quoted = "".join(f"> {line}\n" for line in text.splitlines())
+        file.write(f"{heading}\n\n{quoted}\n")
 
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def _file_for(self, month: str) -> TextIO:
+        """Imported messages have their own dates, so a month can come up again, and its file is appended to."""
+        if month != self._month or not self._file:
+            self.close()
+            self._file = (self._folder / f"{month}.md").open("a", encoding="utf-8")
+            self._month = month
+        return self._file

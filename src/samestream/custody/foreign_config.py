@@ -1,6 +1,4 @@
-"""A config that comes from another machine."""
-
-from contextlib import suppress
+"""This module merges a config that comes from another machine, in a backup or from a node, into this home's own."""
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -14,31 +12,46 @@ from samestream.home.secrets import Secrets
 
 
 def take_over(home: Home, text: str) -> None:
-    """The tables that this home has win. The other's [ledger] never comes, and its [server] only if it works here."""
-    own = tomlkit.parse(read_text(home.config) or "")
+    """Add the tables of the other machine's config to this home's. Those that the home already has win.
+
+    A config that cannot be used here does not stop a restore. It is kept beside this home's, as `config.old.toml`.
+    """
+    own_config = tomlkit.parse(read_text(home.config) or "")
     with explained(home.config):
         try:
-            server, merged = parse_config(text, home.config).server, tomlkit.parse(text)
-            merged.pop("ledger", None)
-            if server.name or not _can_listen(server.host, server.port):
-                merged.pop("server", None)
-            merged.update(own)
-            parse_config(whole := tomlkit.dumps(merged), home.config)
+            merged_text = _merge(home, own_config, text)
         except (SamestreamError, TOMLKitError):
-            return write(home.config.with_name("config.old.toml"), text)
-        write(home.config, whole)
+            write(home.config.with_name("config.old.toml"), text)
+        else:
+            write(home.config, merged_text)
 
 
 def lacking(home: Home) -> list[str]:
-    """The secrets that the config names and this machine does not have."""
+    """Return the names of the secrets that the config uses and this machine does not have."""
     secrets = Secrets(home)
     return sorted({name for name in load_config(home.config).key_names if not secrets.get(name)})
 
 
+def _merge(home: Home, own_config: tomlkit.TOMLDocument, foreign_text: str) -> str:
+    """Return the text of the merged config. It raises if the other config or the result is not valid."""
+    server = parse_config(foreign_text, home.config).server
+    merged = tomlkit.parse(foreign_text)
+
+    # Where the ledger lies is each home's own matter.
+    merged.pop("ledger", None)
+    # A server's name is that of the other machine, and its address may be too.
+    if server.name or not _can_listen(server.host, server.port):
+        merged.pop("server", None)
+
+    merged.update(own_config)
+    merged_text = tomlkit.dumps(merged)
+    parse_config(merged_text, home.config)
+    return merged_text
+
+
 def _can_listen(host: str, port: int) -> bool:
-    with (
-        suppress(OSError),
-        listen(host, port),
-    ):
-        return True
-    return False
+    try:
+        with listen(host, port):
+            return True
+    except OSError:
+        return False

@@ -1,4 +1,8 @@
-"""Opening a home's ledger, on whichever engine it is."""
+"""This module finds and opens a home's ledger, and checks that the home's key and pin belong to it.
+
+A ledger's *place* is the path of an SQLite file, or the URL of a PostgreSQL database. The modules for PostgreSQL are
+imported only when they are needed, since its driver is an optional extra.
+"""
 
 import os
 from collections.abc import Iterator
@@ -34,40 +38,54 @@ from samestream.ledger.store import Ledger
 if TYPE_CHECKING:
     from samestream.ledger.lease import NodeRecord
 
+# A writer waits for PostgreSQL for one period of the lease, but at least this long.
+MIN_DATABASE_WAIT_SECONDS = 5
+# A node's id is the start of its device key.
+NODE_ID_CHARS = 16
+
 
 def wanted(home: Home, config: Config) -> Place:
+    """Return where the config says that the ledger should be."""
     return config.ledger.url or home.ledger
 
 
 def place_of(home: Home) -> Place:
-    """Where the ledger is, which a change to the config does not alter."""
-    return read_text(home.place) or (home.ledger if home.has_life else wanted(home, load_config(home.config)))
+    """Return where the ledger is. Once the home has a persona, a change to the config does not alter that."""
+    recorded_url = read_text(home.place)
+    if recorded_url:
+        return recorded_url
+    if home.has_life:
+        return home.ledger
+    return wanted(home, load_config(home.config))
 
 
 def record(home: Home, place: Place) -> None:
+    """Record where the ledger is from now on. A home without such a record has it in its own SQLite file."""
     with explained(home.place):
-        home.place.unlink(missing_ok=True) if isinstance(place, Path) else write(home.place, place)
+        if isinstance(place, Path):
+            home.place.unlink(missing_ok=True)
+        else:
+            write(home.place, place)
 
 
 def follow(home: Home, config: Config) -> Place:
-    """A new address in the config is taken if the persona is there already. Otherwise it takes a move."""
+    """Take up the place that the config names, and return it.
+
+    A new URL is accepted if the persona is there already, as when the database has a new address. Any other change
+    takes a move.
+    """
     if home.arriving.exists():
         raise MoveError("move.unfinished")
-    if (place := wanted(home, config)) != place_of(home) and home.has_life and not lives_at(home, place):
+    place = wanted(home, config)
+    if place != place_of(home) and home.has_life and not _is_persona_at(home, place):
         raise MoveError("move.engine")
     if isinstance(place, str) and place != read_text(home.place):
         record(home, place)
     return place
 
 
-def lives_at(home: Home, place: Place) -> bool:
-    if isinstance(place, Path):
-        return False
-    with Ledger(database(home, place)) as ledger:
-        return bool(ledger.head.seq) and role_of(ledger) == "primary" and bool(key_of(home, ledger))
-
-
 def database(home: Home, place: Place, *, writable: bool = False, patience: float | None = None) -> Database:
+    """Open the database at that place. `patience` is how many seconds to wait for PostgreSQL."""
     if isinstance(place, Path):
         return SQLite(place, writable=writable)
     try:
@@ -78,77 +96,123 @@ def database(home: Home, place: Place, *, writable: bool = False, patience: floa
 
 
 def reading(home: Home) -> Ledger:
-    return _alive(home, Ledger(database(home, _present(home))))
+    """Open the home's ledger to read it, which can be done while the resident runs."""
+    ledger = Ledger(database(home, _checked_place(home)))
+    _demand_entries(home, ledger)
+    return ledger
 
 
 @contextmanager
 def living(home: Home, config: Config, despite_doubt: bool = False) -> Iterator[Ledger]:
-    with held(home, config, _present(home), despite_doubt) as opened:
-        yield _alive(home, Ledger(opened))
+    """Open the home's ledger as its one writer. See `hold_database` for the terms."""
+    with hold_database(home, config, _checked_place(home), despite_doubt) as held_database:
+        ledger = Ledger(held_database)
+        _demand_entries(home, ledger)
+        yield ledger
 
 
 @contextmanager
-def held(home: Home, config: Config, place: Place, despite_doubt: bool = False) -> Iterator[Database]:
-    """As its one writer. The caller holds the home's lock, which on SQLite is the lease."""
+def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool = False) -> Iterator[Database]:
+    """Open the database at that place as its one writer. The caller must hold the home's lock.
+
+    On SQLite that lock is the lease. On PostgreSQL this takes the lease too, and gives it up at the end. Once a node
+    has found that the database has lost entries, the lease can be had only `despite_doubt`, which is for a recovery.
+    """
+    patience = max(config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
     with ExitStack() as stack:
-        opened = stack.enter_context(database(home, place, writable=True, patience=max(config.ledger.lease, 5)))
-        if opened.is_shared:
+        held_database = stack.enter_context(database(home, place, writable=True, patience=patience))
+        if held_database.is_shared:
             from samestream.ledger.lease import Lease
 
-            lease, previous = Lease(opened, member(home, config), config.ledger.lease), read_text(home.lease) or ""
-            if not lease.take(previous, despite_doubt):
+            lease = Lease(held_database, member(home, config), config.ledger.lease)
+            previous_token = read_text(home.lease) or ""
+            if not lease.take(previous_token, despite_doubt):
                 raise LeaseTakenError("node.taken")
             stack.callback(lease.release)
+            # The token only spares this home the wait for its own lease to run out after a crash.
             with suppress(OSError):
                 write(home.lease, lease.token, durable=False)
-        yield opened
+        yield held_database
 
 
 def member(home: Home, config: Config) -> "NodeRecord":
+    """Return the record by which the other nodes of a shared database know this one."""
     from samestream.ledger.lease import NodeRecord
 
-    return NodeRecord(load_key(home.device_key, create=True).public[:16], config.server.node, config.server.address)
+    node_id = load_key(home.device_key, create=True).public[:NODE_ID_CHARS]
+    return NodeRecord(node_id, config.server.node, config.server.address)
 
 
 def role_of(ledger: Ledger) -> Role:
-    return roles.role(ledger.custody(), ledger.database.site)
+    return roles.role_of_site(ledger.custody(), ledger.database.site)
 
 
 def key_of(home: Home, ledger: Ledger) -> SigningKey:
-    """The one that the ledger names now. A new key gets its name here, once the ledger has it."""
-    *older, current = ledger.keys()
-    with explained(home.next_key), suppress(FileNotFoundError):
-        if home.next_key.exists() and load_key(home.next_key).public == current:
-            os.replace(home.next_key, home.persona_key)
+    """Return the persona's private key, which must be the one that the ledger names now."""
+    *older_keys, current_key = ledger.keys()
+    _finish_key_rotation(home, current_key)
     if ledger.database.is_shared and not home.persona_key.exists():
         raise NodeError("node.no_key")
-    if (key := load_key(home.persona_key)).public != current:
-        if key.public in older:
-            raise OldKeyError("node.old_key", path=home.persona_key)
-        raise ResidentError("resident.foreign_key", path=home.persona_key)
-    return key
+
+    key = load_key(home.persona_key)
+    if key.public == current_key:
+        return key
+    if key.public in older_keys:
+        raise OldKeyError("node.old_key", path=home.persona_key)
+    raise ResidentError("resident.foreign_key", path=home.persona_key)
 
 
 def demand_continuity(home: Home, ledger: Ledger) -> None:
-    """The home's own pin can tell an older copy from the ledger. Its waiting messages must not be acted on again."""
-    if pin := load_pin(home):
-        ledger.catch_up()  # after the pin, since a resident may be adding to both
-        if pin.persona_key != ledger.keys()[0]:
-            raise HandshakeError("handshake.impostor", pin=home.pin)
-        if why := handshake.discontinuity(pin.state, roles.version(ledger.head), ledger.hash_at(pin.state.seq)):
-            raise error_for(f"handshake.{why}", seen=pin.state.seq, now=ledger.head.seq)
+    """Raise unless the ledger goes on from the state that the home's own pin has seen.
+
+    An older copy that was put in its place has waiting messages and orders, which must not be acted on again.
+    """
+    pin = load_pin(home)
+    if not pin:
+        return
+    # The head is read after the pin, because a running resident may be advancing both.
+    ledger.catch_up()
+    if pin.persona_key != ledger.keys()[0]:
+        raise HandshakeError("handshake.impostor", pin=home.pin)
+    reason = handshake.discontinuity(pin.state, roles.version(ledger.head), ledger.hash_at(pin.state.seq))
+    if reason:
+        raise error_for(f"handshake.{reason}", seen=pin.state.seq, now=ledger.head.seq)
 
 
-def _present(home: Home) -> Place:
-    """A key without a ledger is a life that has been lost, and no new one may start under its name."""
+def _is_persona_at(home: Home, place: Place) -> bool:
+    """Return whether that place is a database with the primary copy. It raises if that is not this home's persona."""
+    if isinstance(place, Path):
+        return False
+    with Ledger(database(home, place)) as ledger:
+        if not ledger.head.seq or role_of(ledger) != "primary":
+            return False
+        key_of(home, ledger)
+        return True
+
+
+def _finish_key_rotation(home: Home, current_key: str) -> None:
+    """A new key waits in a file of its own. Once the ledger names it, put it in the place of the old one."""
+    # Another process may make the same change at this moment, and the file is then gone.
+    with explained(home.next_key), suppress(FileNotFoundError):
+        if home.next_key.exists() and load_key(home.next_key).public == current_key:
+            os.replace(home.next_key, home.persona_key)
+
+
+def _checked_place(home: Home) -> Place:
+    """Return where the ledger is, and raise if the home has a key but that file is missing or empty.
+
+    Such a life has been lost, and opening the file would start a new one under its name.
+    """
     place = place_of(home)
-    if isinstance(place, Path) and home.persona_key.exists() and not (place.exists() and place.stat().st_size):
-        raise LedgerDamagedError("ledger.damaged", path=place, why="missing or empty")
+    if isinstance(place, Path) and home.persona_key.exists():
+        has_content = place.exists() and place.stat().st_size > 0
+        if not has_content:
+            raise LedgerDamagedError("ledger.damaged", path=place, why="missing or empty")
     return place
 
 
-def _alive(home: Home, ledger: Ledger) -> Ledger:
+def _demand_entries(home: Home, ledger: Ledger) -> None:
+    """Close the ledger and raise if it is empty although the home has a key, for that life too has been lost."""
     if home.persona_key.exists() and not ledger.head.seq:
         ledger.database.close()
         raise ledger.database.damaged("no entries")
-    return ledger

@@ -1,4 +1,9 @@
-"""The steps of a move. Each is one append, and can be repeated."""
+"""This module takes the steps that move the persona to another node, or to another database within one home.
+
+The old copy is frozen, and a snapshot of it is restored as the new one. That gives a ticket, for which the old copy
+appends a signed hand-over and gives a slip. With the slip the new copy appends the same entry, and is the persona.
+Each of the two steps is one append, and can be repeated after a crash.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,115 +26,178 @@ from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
 
+TICKET_HASH_CHARS = 16
+
 
 def ticket_of(ledger: Ledger, config: Config) -> MoveTicket:
+    """Return the ticket with which this copy asks to be handed the persona."""
     return MoveTicket(
-        ledger.database.site, config.server.node, config.server.address, roles.version(ledger.head).hash[:16]
+        site=ledger.database.site,
+        node=config.server.node,
+        address=config.server.address,
+        head=roles.version(ledger.head).hash[:TICKET_HASH_CHARS],
     )
 
 
 def hand_over(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> HandoverSlip:
-    """From here on the move cannot be called off."""
+    """On the old node, hand the persona to the ticket's copy. From here on the move cannot be called off.
+
+    The same ticket again gets the same slip.
+    """
     if ledger_access.role_of(ledger) == "leaving":
-        if not roles.version(ledger.head).hash.startswith(ticket.head):
-            raise MoveError("move.stale")
-        body, generation = Handover(ticket.site, ticket.node, ticket.address, ""), ledger.head.generation + 1
-        signed = replace(body, signature=key.sign(chain.opening(ledger.head, generation, body)))
-        ledger.append([EntryDraft(signed, "owner")], generation=generation)
-    last = ledger.custody()
-    if not (last and isinstance(last.body, Handover) and ledger_access.role_of(ledger) == "moved"):
+        _append_handover(ledger, key, ticket)
+
+    entry = ledger.custody()
+    if not entry or not isinstance(entry.body, Handover) or ledger_access.role_of(ledger) != "moved":
         raise MoveError("move.not_begun")
-    if last.body.site != ticket.site:
-        raise MoveError("move.to_another", node=last.body.node)
-    return HandoverSlip(last.at, last.salt, last.body)
+    if entry.body.site != ticket.site:
+        raise MoveError("move.to_another", node=entry.body.node)
+    return HandoverSlip(at=entry.at, salt=entry.salt, body=entry.body)
 
 
 def take(ledger: Ledger, slip: HandoverSlip) -> None:
-    """Append the very entry that the old node did."""
-    if (part := ledger_access.role_of(ledger)) == "primary" and slip.body.site == ledger.database.site:
-        return
+    """On the new node, append the very entry that the old node did, so that both chains are the same."""
+    role = ledger_access.role_of(ledger)
+    is_for_this_copy = slip.body.site == ledger.database.site
+    if role == "primary" and is_for_this_copy:
+        return  # It has been done before.
+
     head = ledger.head
-    linked = chain.link(head, EntryDraft(slip.body, "owner"), MAIN, slip.at, slip.salt, head.generation + 1)
-    if part != "arriving" or slip.body.site != ledger.database.site or chain.flaw(head, linked[0], ledger.keys()[-1]):
+    draft = EntryDraft(slip.body, "owner")
+    entry, content = chain.link(head, draft, MAIN, slip.at, slip.salt, head.generation + 1)
+    if role != "arriving" or not is_for_this_copy or chain.flaw(head, entry, ledger.keys()[-1]):
         raise MoveError("move.not_for_this")
-    ledger.adopt([linked])
+    ledger.adopt([(entry, content)])
 
 
 def finish(home: Home, slip: HandoverSlip) -> None:
+    """Make this home the persona's, so that it no longer calls another machine."""
     with home.locked(), ledger_access.living(home, load_config(home.config)) as ledger:
         take(ledger, slip)
         home.remote.unlink(missing_ok=True)
 
 
 def change_engine(home: Home, report: Report) -> None:
-    """The same move within one home, to where its config says."""
+    """Move the ledger to where the home's config says, by the same steps. If it is cut off, it can be run again."""
     config = load_config(home.config)
-    source, target = ledger_access.place_of(home), ledger_access.wanted(home, config)
-    with home.locked(), ledger_access.living(home, config) as old, ledger_access.held(home, config, target) as database:
-        key, new = ledger_access.key_of(home, old), Ledger(database)
+    source = ledger_access.place_of(home)
+    target = ledger_access.wanted(home, config)
+    with (
+        home.locked(),
+        ledger_access.living(home, config) as old,
+        ledger_access.hold_database(home, config, target) as target_database,
+    ):
+        key = ledger_access.key_of(home, old)
+        new = Ledger(target_database)
         ledger_access.demand_continuity(home, old)
-        if (part := ledger_access.role_of(old)) not in ("primary", "leaving", "moved"):
+        role = ledger_access.role_of(old)
+        if role not in ("primary", "leaving", "moved"):
             raise MoveError("move.not_primary")
-        if part != "moved":
-            if new.head.seq and old.hash_at(new.head.seq) != roles.version(new.head).hash:  # else nothing is lost
-                raise SamestreamError("backup.occupied", path=database.name)
-            with explained(home.former):
-                known = dict.fromkeys([*left_behind(home), source, target])
-                write(home.former, "".join(f"{each.name if isinstance(each, Path) else each}\n" for each in known))
-            if part == "primary" or not is_within(old, config):
+
+        # If the old copy has moved, an earlier attempt got past the hand-over, and the new copy is whole.
+        if role != "moved":
+            _demand_nothing_to_lose(old, new)
+            _record_copies(home, source, target)
+            if role == "primary" or not is_within(old, config):
                 old.append([EntryDraft(Freeze(old.database.site, config.server.node), "owner")])
-            with database.writing() as connection:
-                database.empty(connection)
-            new.catch_up()
-            audit.pour(audit.checked(old, audit.ChainChecker()), new, meter(report, "backup.restoring", old.head.seq))
-            audit.verify_tail(new, 1, meter(report, "backup.reading_back", old.head.seq))
-            database.christen()
-        take(new, hand_over(old, key, ticket_of(new, config)))
+            _copy_ledger(old, new, report)
+
+        slip = hand_over(old, key, ticket_of(new, config))
+        take(new, slip)
         ledger_access.record(home, target)
 
 
 def is_within(ledger: Ledger, config: Config) -> bool:
-    """Whether the last move is this home's change of engine, so that its key and files are still the persona's."""
+    """Return whether the last move is this home's change of engine, so that its key and files are still in use."""
     freeze = ledger.latest_body(Freeze)
-    return bool(freeze and (freeze.node, freeze.device) == (config.server.node, 0))
+    return freeze is not None and freeze.node == config.server.node and freeze.device == 0
+
+
+def _append_handover(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> None:
+    if not roles.version(ledger.head).hash.startswith(ticket.head):
+        raise MoveError("move.stale")  # The new copy was made from another snapshot.
+    generation = ledger.head.generation + 1
+    unsigned = Handover(site=ticket.site, node=ticket.node, address=ticket.address, signature="")
+    signature = key.sign(chain.opening(ledger.head, generation, unsigned))
+    ledger.append([EntryDraft(replace(unsigned, signature=signature), "owner")], generation=generation)
+
+
+def _demand_nothing_to_lose(old: Ledger, new: Ledger) -> None:
+    """The target is about to be emptied, so all that it holds must be in the old copy too."""
+    if new.head.seq and old.hash_at(new.head.seq) != roles.version(new.head).hash:
+        raise SamestreamError("backup.occupied", path=new.database.name)
+
+
+def _record_copies(home: Home, source: Place, target: Place) -> None:
+    """Record both places before anything is copied. Whichever is left behind can then be found and released."""
+    with explained(home.former):
+        places = dict.fromkeys([*left_behind(home), source, target])
+        # The SQLite file goes by its name alone, so that the record still holds if the home's folder is moved.
+        lines = [place.name if isinstance(place, Path) else place for place in places]
+        write(home.former, "\n".join(lines) + "\n")
+
+
+def _copy_ledger(old: Ledger, new: Ledger, report: Report) -> None:
+    """Replace what `new` holds by the old ledger and read it back. Only then does it get a site of its own."""
+    with new.database.writing() as connection:
+        new.database.empty(connection)
+    new.catch_up()
+    entries = audit.checked(old, audit.ChainChecker())
+    audit.pour(entries, new, meter(report, "backup.restoring", old.head.seq))
+    audit.verify_tail(new, since=1, progress=meter(report, "backup.reading_back", old.head.seq))
+    new.database.christen()
 
 
 def left_behind(home: Home) -> list[Place]:
-    """The copies that changes of engine have left, whether those were finished or called off."""
-    noted = [home.ledger if each == home.ledger.name else each for each in (read_text(home.former) or "").splitlines()]
-    return [place for place in noted if place != ledger_access.place_of(home)]
+    """Return the copies that changes of engine have left, whether those were finished or called off."""
+    places: list[Place] = []
+    for line in (read_text(home.former) or "").splitlines():
+        place = home.ledger if line == home.ledger.name else line
+        if place != ledger_access.place_of(home):
+            places.append(place)
+    return places
 
 
 def release_former(home: Home) -> None:
+    """Delete the copies that changes of engine have left."""
     with explained(home.former):
         for place in left_behind(home):
-            _drop(home, place)
+            _delete_copy(home, place)
         home.former.unlink(missing_ok=True)
 
 
 def release(home: Home, address: str = "") -> None:
-    """Delete a copy that is not the persona. With the persona's `address`, the home stays one of its devices."""
+    """Delete the ledger and the files of a home that is not the persona.
 
-    def begin() -> None:
+    Given the persona's `address`, the home stays one of its devices.
+    """
+
+    def mark_as_begun() -> None:
+        """While `device/arriving` exists, what is left of the home does not pass for a persona."""
         if address:
             write(home.remote, address + "\n")
         write(home.arriving, "")
 
     with home.locked(), explained(home.path):
         release_former(home)
-        _drop(home, ledger_access.place_of(home), begin)
+        _delete_copy(home, ledger_access.place_of(home), before_deleting=mark_as_begun)
         restore.clear(home)
-        for path in (home.place, home.fetched, *([] if home.remote.exists() else [home.pin]), home.arriving):
-            path.unlink(missing_ok=True)
+
+        home.place.unlink(missing_ok=True)
+        home.fetched.unlink(missing_ok=True)
+        if not home.remote.exists():
+            home.pin.unlink(missing_ok=True)  # Only a device of the persona still needs its pin.
+        home.arriving.unlink(missing_ok=True)
 
 
-def _drop(home: Home, place: Place, begin: Callable[[], None] = lambda: None) -> None:
-    """`begin` is called once nothing speaks against it."""
+def _delete_copy(home: Home, place: Place, before_deleting: Callable[[], None] = lambda: None) -> None:
+    """Delete the ledger at that place. A shared database is emptied only if the persona does not live in it."""
     if isinstance(place, Path):
-        begin()
-        return sqlite.remove(place)
-    with ledger_access.held(home, load_config(home.config), place) as database:
-        restore.demand_spare(home, place, Ledger(database), ("moved", "arriving"))
-        begin()
+        before_deleting()
+        sqlite.remove(place)
+        return
+    with ledger_access.hold_database(home, load_config(home.config), place) as database:
+        restore.demand_replaceable(home, place, Ledger(database), replaceable_roles=("moved", "arriving"))
+        before_deleting()
         with database.writing() as connection:
             database.empty(connection)

@@ -1,4 +1,8 @@
-"""Putting a backup, or the snapshot of a move, into a home. It is read twice: to check it, and then to write it."""
+"""This module puts a backup, or the snapshot of a move, into a home.
+
+The file is read twice: first to check all of it, and only then to write it. While the writing goes on,
+`device/arriving` exists, so that an attempt that was cut off is known for one and can be run again.
+"""
 
 import gzip
 import os
@@ -7,17 +11,18 @@ import tarfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import chain, filterfalse
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
 from samestream.core.identity import signatures
-from samestream.custody import age, backup, bundle, foreign_config, ledger_access
-from samestream.custody.bundle import BundleReader, Manifest, Member
+from samestream.custody import age, bundle, foreign_config, home_files, ledger_access
+from samestream.custody.bundle import Manifest, Member
+from samestream.custody.bundle_reader import BundleReader, read_page
 from samestream.custody.progress import Report, meter
 from samestream.errors import MoveError, SamestreamError
+from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explained, read_text, write, writing
 from samestream.home.folder import Home
@@ -26,114 +31,198 @@ from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
 
-BESIDES = 3  # times its own size that an entry takes on the disk, with the index
-CLEARED = (*bundle.FOLDERS, "tasks")
-FLAWS = tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, OverflowError, RecursionError
+# With its index, the ledger takes this many times as much room on the disk as its pages do in a bundle.
+LEDGER_GROWTH_FACTOR = 4
+# These folders belong to the persona, though `tasks/` is in no backup.
+CLEARED_FOLDERS = (*bundle.FOLDERS, "tasks")
+# Reading a malformed bundle raises one of these.
+MALFORMED_BUNDLE_ERRORS = (
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    OverflowError,
+    RecursionError,
+)
 
 
-def check(file: BinaryIO, passphrase: str, report: Report) -> tuple[Manifest, str, int]:
-    """It writes nothing. Gives the manifest, the kind of the last entry of custody, and the room that it all needs."""
-    chained, seed, last, room = audit.ChainChecker(), b"", "", 0
-    with _unpacking(file, passphrase) as members:
-        for member, advance in _metered(members, report, "backup.checking"):
-            room += member.size
-            if member.name.startswith("ledger/"):
-                for entry, _ in bundle.entries_of(member):
-                    chained.add(entry)
-                    last = entry.kind if entry.kind in roles.KINDS else last
-                room += member.size * BESIDES
-                advance(chained.head.seq)
-            elif not bundle.belongs(member.name):
+class CheckedBundle(NamedTuple):
+    """This is what the first reading has found out about a sound bundle."""
+
+    manifest: Manifest
+    last_custody_kind: str  # In the snapshot of a move, this is "freeze".
+    bytes_needed: int
+
+
+def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool = False) -> Manifest:
+    """Restore the file at `path` into a vacant home. With `moving`, it must be the snapshot of a move.
+
+    The copy is whole when this returns, but it is not the persona until it is recovered or handed over to.
+    """
+    demand_vacant(home)
+    config = load_config(home.config)
+    with explained(path), path.open("rb") as file:
+        checked = check(file, passphrase, report)
+        if moving and checked.last_custody_kind != "freeze":
+            raise MoveError("move.only_backup")
+        _demand_same_persona(home, checked.manifest)
+        _demand_disk_room(home, checked.bytes_needed)
+
+        with home.locked():
+            demand_vacant(home)  # The check took time, and the home was not locked during it.
+            _install(home, config, file, passphrase, checked.manifest, report)
+            if not moving:
+                # During a move the home goes on calling the old node, until it has been handed the persona.
+                home.remote.unlink(missing_ok=True)
+            home.arriving.unlink()
+    return checked.manifest
+
+
+def check(file: BinaryIO, passphrase: str, report: Report) -> CheckedBundle:
+    """Read a whole backup, and check its encryption, its names, its chain and its signature. Nothing is written."""
+    checker = audit.ChainChecker()
+    key_file_content = b""
+    last_custody_kind = ""
+    bytes_needed = 0
+    with _open_bundle(file, passphrase) as reader:
+        for member, advance in _with_progress(reader, report, "backup.checking"):
+            if member.name.startswith(bundle.LEDGER_PREFIX):
+                bytes_needed += member.size * LEDGER_GROWTH_FACTOR
+                for entry, _ in read_page(member):
+                    checker.add(entry)
+                    if entry.kind in roles.KINDS:
+                        last_custody_kind = entry.kind
+                advance(checker.head.seq)
+            elif bundle.is_bundled(member.name):
+                bytes_needed += member.size
+                if member.name == bundle.KEY:
+                    key_file_content = next(iter(member.blocks), b"")
+            else:
                 raise SamestreamError("backup.altered")
-            elif member.name == bundle.KEY:
-                seed = next(iter(member.blocks), b"")
-        manifest = members.manifest
-        if flaw := chained.flaw:
-            raise SamestreamError("backup.unsound", why=flaw)
-        if (manifest.persona_id, manifest.state_version) != (
-            signatures.persona_id(chained.first),
-            roles.version(chained.head),
-        ):
-            raise SamestreamError("backup.altered")
-        if not signatures.holds(chained.key, manifest.signature, members.statement):
-            raise SamestreamError("backup.unsigned")
-        if signatures.SigningKey(bytes.fromhex(seed.decode("utf-8-sig"))).public != chained.key:
-            raise SamestreamError("backup.unsigned")
-    return manifest, last, room
+        _demand_authentic(reader, checker, key_file_content)
+    return CheckedBundle(reader.manifest, last_custody_kind, bytes_needed)
 
 
 def demand_vacant(home: Home) -> None:
-    """What an earlier attempt left unfinished does not count."""
+    """Raise if the home has a persona, or files where a persona's go. What an unfinished attempt left is ignored."""
     if home.arriving.exists() or not home.path.exists():
         return
     if home.has_life:
         raise SamestreamError("backup.inhabited", home=home.path)
-    links = [name for name in CLEARED if (home.path / name).is_symlink()]
-    held = (name for name in backup.names(home) if name not in bundle.SINGLES and not name.endswith("/"))
-    for name in chain(links, filterfalse(_visit_states, held), (f"tasks/{each.name}" for each in home.tasks.glob("*"))):
-        raise SamestreamError("backup.in_the_way", path=home.path / name)
+    obstacle = next(_names_in_the_way(home), None)
+    if obstacle is not None:
+        raise SamestreamError("backup.in_the_way", path=home.path / obstacle)
 
 
-def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool = False) -> Manifest:
-    """The copy is whole when this returns, and is not the persona until it is recovered or handed over to."""
-    demand_vacant(home)
-    config = load_config(home.config)
-    with explained(path), path.open("rb") as file:
-        manifest, last, room = check(file, passphrase, report)
-        if moving and last != "freeze":
-            raise MoveError("move.only_backup")
-        if (pin := load_pin(home)) and signatures.persona_id(pin.persona_key) != manifest.persona_id:
-            raise SamestreamError("backup.other_persona", home=home.path)
-        if (free := shutil.disk_usage(next(filter(Path.exists, (home.path, *home.path.parents)))).free) < room:
-            raise SamestreamError("backup.no_room", needed=room / 1e6, free=free / 1e6)
-        with home.locked():
-            demand_vacant(home)
-            if isinstance(place := ledger_access.wanted(home, config), Path):
-                _begin(home, place)
-                sqlite.remove(place)
-            with ledger_access.held(home, config, place) as database:
-                if database.is_shared:
-                    demand_spare(home, place, Ledger(database))
-                    _begin(home, place)
-                with database.writing() as connection:
-                    database.empty(connection)
-                _place(home, ledger := Ledger(database), file, passphrase, report)
-                head = audit.verify_tail(ledger, 1, meter(report, "backup.reading_back", ledger.head.seq))
-                if roles.version(head) != manifest.state_version:
-                    raise SamestreamError("backup.altered")
-                database.christen()
-            if not moving:
-                home.remote.unlink(missing_ok=True)
-            home.arriving.unlink()
-    return manifest
+def demand_replaceable(home: Home, place: Place, ledger: Ledger, replaceable_roles: tuple[Role, ...] = ()) -> None:
+    """Raise unless the shared database at that place may be emptied.
+
+    It may if it is empty, if its copy was never finished and so has no site, or if that has one of the given roles.
+    """
+    if home.arriving.exists() and place == read_text(home.place):
+        # This home was cut off just after it had put a copy there.
+        replaceable_roles = (*replaceable_roles, "restored", "arriving")
+    if ledger.head.seq and ledger.database.site and ledger_access.role_of(ledger) not in replaceable_roles:
+        raise SamestreamError("backup.occupied", path=ledger.database.name)
 
 
 def clear(home: Home) -> None:
     """Remove the persona's files. Of a folder that is a link, as into a vault, only the link goes."""
     with explained(home.path):
-        for path in (home.path / name for name in CLEARED):
-            path.unlink() if path.is_symlink() else shutil.rmtree(path) if path.exists() else None
-        for path in [home.path / name for name in backup.names(home) if not _visit_states(name)]:
+        for name in CLEARED_FOLDERS:
+            folder = home.path / name
+            if folder.is_symlink():
+                folder.unlink()
+            elif folder.exists():
+                shutil.rmtree(folder)
+
+        paths = [home.path / name for name in home_files.list_names(home) if not _is_config_or_contract(name)]
+        for path in paths:
             if not path.is_dir():
                 path.unlink(missing_ok=True)
+
         for path in (home.next_key, home.history, home.mirrored, home.scrubbing):
             path.unlink(missing_ok=True)
 
 
-def _visit_states(name: str) -> bool:
-    """The config and the contracts, which a device has too."""
-    return name == bundle.CONFIG or ("/" not in name and name.lower().endswith((".yaml", ".yml")))
+def _demand_authentic(reader: BundleReader, checker: audit.ChainChecker, key_file_content: bytes) -> None:
+    """Raise unless the chain is sound, the manifest is of that chain, and both signature and key are the persona's."""
+    manifest = reader.manifest
+    flaw = checker.flaw
+    if flaw:
+        raise SamestreamError("backup.unsound", why=flaw)
+
+    persona_id = signatures.persona_id(checker.first)
+    if manifest.persona_id != persona_id or manifest.state_version != roles.version(checker.head):
+        raise SamestreamError("backup.altered")
+    if not signatures.holds(checker.key, manifest.signature, reader.signed_bytes):
+        raise SamestreamError("backup.unsigned")
+
+    seed = bytes.fromhex(key_file_content.decode("utf-8-sig"))
+    if signatures.SigningKey(seed).public != checker.key:
+        raise SamestreamError("backup.unsigned")
 
 
-def demand_spare(home: Home, place: Place, ledger: Ledger, roles: tuple[Role, ...] = ()) -> None:
-    """A database that is empty, or whose copy is unfinished, one of `roles`, or this home's from a moment before."""
-    if home.arriving.exists() and place == read_text(home.place):
-        roles = (*roles, "restored", "arriving")
-    if ledger.head.seq and ledger.database.site and ledger_access.role_of(ledger) not in roles:
-        raise SamestreamError("backup.occupied", path=ledger.database.name)
+def _demand_same_persona(home: Home, manifest: Manifest) -> None:
+    """A home that is a device of one persona must not become the home of another."""
+    pin = load_pin(home)
+    if pin and signatures.persona_id(pin.persona_key) != manifest.persona_id:
+        raise SamestreamError("backup.other_persona", home=home.path)
 
 
-def _begin(home: Home, place: Place) -> None:
+def _demand_disk_room(home: Home, bytes_needed: int) -> None:
+    nearest_existing = next(folder for folder in (home.path, *home.path.parents) if folder.exists())
+    bytes_free = shutil.disk_usage(nearest_existing).free
+    if bytes_free < bytes_needed:
+        raise SamestreamError("backup.no_room", needed=bytes_needed / 1e6, free=bytes_free / 1e6)
+
+
+def _names_in_the_way(home: Home) -> Iterator[str]:
+    """Yield the names of the links and files that a restore would remove."""
+    for name in CLEARED_FOLDERS:
+        if (home.path / name).is_symlink():
+            yield name
+    for name in home_files.list_names(home):
+        is_empty_folder = name.endswith("/")
+        if not (name in bundle.SINGLE_FILES or is_empty_folder or _is_config_or_contract(name)):
+            yield name
+    for path in home.tasks.glob("*"):
+        yield f"tasks/{path.name}"
+
+
+def _is_config_or_contract(name: str) -> bool:
+    """Return whether this is the config or a contract file. A home with no persona has those too, and keeps them."""
+    if name == bundle.CONFIG_NAME:
+        return True
+    return "/" not in name and name.lower().endswith(bundle.CONTRACT_SUFFIXES)
+
+
+def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manifest: Manifest, report: Report) -> None:
+    """Clear the home and the database, write the bundle into them, and read the ledger back."""
+    place = ledger_access.wanted(home, config)
+    if isinstance(place, Path):
+        _begin_arrival(home, place)
+        sqlite.remove(place)
+
+    with ledger_access.hold_database(home, config, place) as database:
+        if database.is_shared:
+            # Another persona may live there, so the home is left as it is until that is ruled out.
+            demand_replaceable(home, place, Ledger(database))
+            _begin_arrival(home, place)
+        with database.writing() as connection:
+            database.empty(connection)
+
+        ledger = Ledger(database)
+        _place(home, ledger, file, passphrase, report)
+        head = audit.verify_tail(ledger, since=1, progress=meter(report, "backup.reading_back", ledger.head.seq))
+        if roles.version(head) != manifest.state_version:
+            raise SamestreamError("backup.altered")
+        # The copy gets its own site last, so one without a site is known to be unfinished.
+        database.christen()
+
+
+def _begin_arrival(home: Home, place: Place) -> None:
     with explained(home.arriving):
         write(home.arriving, "")
         clear(home)
@@ -142,35 +231,47 @@ def _begin(home: Home, place: Place) -> None:
 
 
 def _place(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, report: Report) -> None:
-    with _unpacking(file, passphrase) as members:
-        for member, advance in _metered(members, report, "backup.restoring"):
-            if member.name.startswith("ledger/"):
-                audit.pour(bundle.entries_of(member), ledger, advance)
-            elif member.name == bundle.CONFIG:
-                foreign_config.take_over(home, b"".join(member.blocks).decode("utf-8-sig", "replace"))
-            elif bundle.belongs(member.name) and member.name.endswith("/"):
-                with explained(path := home.path / member.name):
-                    path.mkdir(0o700, parents=True, exist_ok=True)
-            elif bundle.belongs(member.name):
-                with explained(path := home.path / member.name):
-                    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-                    with writing(path, keep=True) as written:
-                        written.writelines(member.blocks)
-                        os.fchmod(written.fileno(), member.mode & 0o777)
-                    os.utime(path, (member.mtime, member.mtime))
+    """Write each member where it belongs. Names are checked again, as the file can have changed since the check."""
+    with _open_bundle(file, passphrase) as reader:
+        for member, advance in _with_progress(reader, report, "backup.restoring"):
+            if member.name.startswith(bundle.LEDGER_PREFIX):
+                audit.pour(read_page(member), ledger, advance)
+            elif member.name == bundle.CONFIG_NAME:
+                config_text = b"".join(member.blocks).decode("utf-8-sig", errors="replace")
+                foreign_config.take_over(home, config_text)
+            elif bundle.is_bundled(member.name):
+                _write_member(home.path / member.name, member)
 
 
-def _metered(members: BundleReader, report: Report, code: str) -> Iterator[tuple[Member, Callable[[int], None]]]:
+def _write_member(path: Path, member: Member) -> None:
+    """Make a member's folder or file. A file that the home already has, such as a contract, wins."""
+    with explained(path):
+        if member.name.endswith("/"):
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            return
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with writing(path, keep=True) as file:
+            file.writelines(member.blocks)
+            os.fchmod(file.fileno(), member.mode & bundle.PERMISSION_BITS)
+        os.utime(path, (member.mtime, member.mtime))
+
+
+def _with_progress(reader: BundleReader, report: Report, code: str) -> Iterator[tuple[Member, Callable[[int], None]]]:
+    """Yield each member with the meter of progress. Its total is known only once the opening manifest has been read."""
     advance = None
-    for member in members:
-        yield member, (advance := advance or meter(report, code, members.manifest.state_version.seq))
+    for member in reader:
+        if advance is None:
+            advance = meter(report, code, reader.manifest.state_version.seq)
+        yield member, advance
 
 
 @contextmanager
-def _unpacking(file: BinaryIO, passphrase: str) -> Iterator[BundleReader]:
+def _open_bundle(file: BinaryIO, passphrase: str) -> Iterator[BundleReader]:
+    """Start reading the file from its beginning, and turn the errors of a malformed bundle into ours."""
     file.seek(0)
-    members = BundleReader(age.decrypted(file, passphrase))
+    reader = BundleReader(age.decrypted(file, passphrase))
     try:
-        yield members
-    except FLAWS as error:
-        raise SamestreamError("backup.altered" if hasattr(members, "manifest") else "backup.foreign") from error
+        yield reader
+    except MALFORMED_BUNDLE_ERRORS as error:
+        # A file that does not even open with a manifest was never a backup.
+        raise SamestreamError("backup.altered" if reader.has_manifest else "backup.foreign") from error

@@ -1,0 +1,43 @@
+"""This module lists the files of a home that belong to the persona, and so go into a backup, a move or an export."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from samestream.custody import bundle
+from samestream.errors import FileError
+from samestream.home.folder import Home
+
+
+def list_names(home: Home) -> Iterator[str]:
+    """Yield the names of the files that belong in a backup, and of the links among them.
+
+    The names in `bundle.SINGLE_FILES` come whether or not those files exist. An empty folder is named too, with a slash
+    at its end, because some programs need theirs. Git is one.
+    """
+    top_names = {*bundle.SINGLE_FILES, *os.listdir(home.path)}
+    yield from filter(bundle.is_bundled, sorted(top_names))
+
+    for top in bundle.FOLDERS:
+        for folder, subfolders, file_names in os.walk(home.path / top, onerror=_raise_unless_gone):
+            folder_name = os.path.relpath(folder, home.path)
+            linked_folders = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
+            for name in sorted(file_names + linked_folders):
+                yield f"{folder_name}/{name}"
+
+            # A folder that holds only links to other folders will be empty in the backup, which leaves links out.
+            is_empty = not file_names and linked_folders == subfolders
+            if is_empty and folder_name != top:
+                yield f"{folder_name}/"
+
+
+def is_in_persona_folder(home: Home, path: Path) -> bool:
+    """Return whether the path lies in one of the folders that a backup takes, wherever a link has put that folder."""
+    real_path = path.resolve()
+    return any(real_path.is_relative_to((home.path / top).resolve()) for top in bundle.FOLDERS)
+
+
+def _raise_unless_gone(error: OSError) -> None:
+    """A folder that is not there has nothing to list, but one that cannot be read must not pass for empty."""
+    if not isinstance(error, FileNotFoundError):
+        raise FileError("file.trouble", path=error.filename, why=error.strerror)
