@@ -81,7 +81,7 @@ def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
         raise SamestreamError("backup.no_life", home=home.path)
 
     with ledger_access.reading(home) as ledger, explained(home.path):
-        _demand_folders_mounted(home)
+        _require_folders_mounted(home)
         for _ in range(MAX_READ_ATTEMPTS):
             key = ledger_access.key_of(home, ledger)
             last_commit = ledger.latest(MemoryCommit)
@@ -95,7 +95,7 @@ def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
     raise SamestreamError("backup.restless")
 
 
-def _demand_folders_mounted(home: Home) -> None:
+def _require_folders_mounted(home: Home) -> None:
     """Raise if a folder is a link to a disk that is not mounted, since that must not pass for an empty folder."""
     for name in bundle.FOLDERS:
         folder = home.path / name

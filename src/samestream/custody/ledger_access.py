@@ -98,7 +98,7 @@ def database(home: Home, place: Place, *, writable: bool = False, patience: floa
 def reading(home: Home) -> Ledger:
     """Open the home's ledger to read it, which can be done while the resident runs."""
     ledger = Ledger(database(home, _checked_place(home)))
-    _demand_entries(home, ledger)
+    _require_entries(home, ledger)
     return ledger
 
 
@@ -107,7 +107,7 @@ def living(home: Home, config: Config, despite_doubt: bool = False) -> Iterator[
     """Open the home's ledger as its one writer. See `hold_database` for the terms."""
     with hold_database(home, config, _checked_place(home), despite_doubt) as held_database:
         ledger = Ledger(held_database)
-        _demand_entries(home, ledger)
+        _require_entries(home, ledger)
         yield ledger
 
 
@@ -211,7 +211,7 @@ def _checked_place(home: Home) -> Place:
     return place
 
 
-def _demand_entries(home: Home, ledger: Ledger) -> None:
+def _require_entries(home: Home, ledger: Ledger) -> None:
     """Close the ledger and raise if it is empty although the home has a key, for that life too has been lost."""
     if home.persona_key.exists() and not ledger.head.seq:
         ledger.database.close()

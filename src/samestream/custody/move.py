@@ -96,7 +96,7 @@ def change_engine(home: Home, report: Report) -> None:
 
         # If the old copy has moved, an earlier attempt got past the hand-over, and the new copy is whole.
         if role != "moved":
-            _demand_nothing_to_lose(old, new)
+            _require_nothing_to_lose(old, new)
             _record_copies(home, source, target)
             if role == "primary" or not is_within(old, config):
                 old.append([EntryDraft(Freeze(old.database.site, config.server.node), "owner")])
@@ -122,7 +122,7 @@ def _append_handover(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> Non
     ledger.append([EntryDraft(replace(unsigned, signature=signature), "owner")], generation=generation)
 
 
-def _demand_nothing_to_lose(old: Ledger, new: Ledger) -> None:
+def _require_nothing_to_lose(old: Ledger, new: Ledger) -> None:
     """The target is about to be emptied, so all that it holds must be in the old copy too."""
     if new.head.seq and old.hash_at(new.head.seq) != roles.version(new.head).hash:
         raise SamestreamError("backup.occupied", path=new.database.name)
@@ -197,7 +197,7 @@ def _delete_copy(home: Home, place: Place, before_deleting: Callable[[], None] =
         sqlite.remove(place)
         return
     with ledger_access.hold_database(home, load_config(home.config), place) as database:
-        restore.demand_replaceable(home, place, Ledger(database), replaceable_roles=("moved", "arriving"))
+        restore.require_replaceable(home, place, Ledger(database), replaceable_roles=("moved", "arriving"))
         before_deleting()
         with database.writing() as connection:
             database.empty(connection)

@@ -66,8 +66,8 @@ def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool
         checked = check(file, passphrase, report)
         if moving and checked.last_custody_kind != "freeze":
             raise MoveError("move.only_backup")
-        _demand_same_persona(home, checked.manifest)
-        _demand_disk_room(home, checked.bytes_needed)
+        _require_same_persona(home, checked.manifest)
+        _require_disk_room(home, checked.bytes_needed)
 
         with home.locked():
             demand_vacant(home)  # The check took time, and the home was not locked during it.
@@ -100,7 +100,7 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> CheckedBundle:
                     key_file_content = next(iter(member.blocks), b"")
             else:
                 raise SamestreamError("backup.altered")
-        _demand_authentic(reader, checker, key_file_content)
+        _require_authentic(reader, checker, key_file_content)
     return CheckedBundle(reader.manifest, last_custody_kind, bytes_needed)
 
 
@@ -115,7 +115,7 @@ def demand_vacant(home: Home) -> None:
         raise SamestreamError("backup.in_the_way", path=home.path / obstacle)
 
 
-def demand_replaceable(home: Home, place: Place, ledger: Ledger, replaceable_roles: tuple[Role, ...] = ()) -> None:
+def require_replaceable(home: Home, place: Place, ledger: Ledger, replaceable_roles: tuple[Role, ...] = ()) -> None:
     """Raise unless the shared database at that place may be emptied.
 
     It may if it is empty, if its copy was never finished and so has no site, or if that has one of the given roles.
@@ -146,7 +146,7 @@ def clear(home: Home) -> None:
             path.unlink(missing_ok=True)
 
 
-def _demand_authentic(reader: BundleReader, checker: audit.ChainChecker, key_file_content: bytes) -> None:
+def _require_authentic(reader: BundleReader, checker: audit.ChainChecker, key_file_content: bytes) -> None:
     """Raise unless the chain is sound, the manifest is of that chain, and both signature and key are the persona's."""
     manifest = reader.manifest
     flaw = checker.flaw
@@ -164,14 +164,14 @@ def _demand_authentic(reader: BundleReader, checker: audit.ChainChecker, key_fil
         raise SamestreamError("backup.unsigned")
 
 
-def _demand_same_persona(home: Home, manifest: Manifest) -> None:
+def _require_same_persona(home: Home, manifest: Manifest) -> None:
     """A home that is a device of one persona must not become the home of another."""
     pin = load_pin(home)
     if pin and signatures.persona_id(pin.persona_key) != manifest.persona_id:
         raise SamestreamError("backup.other_persona", home=home.path)
 
 
-def _demand_disk_room(home: Home, bytes_needed: int) -> None:
+def _require_disk_room(home: Home, bytes_needed: int) -> None:
     nearest_existing = next(folder for folder in (home.path, *home.path.parents) if folder.exists())
     bytes_free = shutil.disk_usage(nearest_existing).free
     if bytes_free < bytes_needed:
@@ -208,7 +208,7 @@ def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manife
     with ledger_access.hold_database(home, config, place) as database:
         if database.is_shared:
             # Another persona may live there, so the home is left as it is until that is ruled out.
-            demand_replaceable(home, place, Ledger(database))
+            require_replaceable(home, place, Ledger(database))
             _begin_arrival(home, place)
         with database.writing() as connection:
             database.empty(connection)

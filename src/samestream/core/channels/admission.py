@@ -30,8 +30,10 @@ LONGEST_QUOTE = 1000  # Each of those lines is cut to this length.
 MAX_OVERHEARD_CHARS = 1500  # Together they must leave room for the message in the smallest window.
 MAX_SPEAKER_NAME_CHARS = 64
 
-GUEST_TURNS = (RateLimit(seconds=60, turns=5), RateLimit(seconds=3600, turns=40))  # These hold for each guest.
-ROOM_TURNS = (RateLimit(seconds=3600, turns=120), RateLimit(seconds=86_400, turns=500))  # All its guests share these.
+# The first limits hold for each guest, and the second for all the guests of a room together.
+GUEST_TURNS = (RateLimit(seconds=60, turns=5), RateLimit(seconds=3600, turns=40))
+ROOM_TURNS = (RateLimit(seconds=3600, turns=120), RateLimit(seconds=86_400, turns=500))
+
 GUEST_BYTES = 100_000_000  # This much of their files is fetched for a room's guests in a day.
 GUEST_SECONDS = 20  # Fetching and opening the files of one guest's message may take this long.
 

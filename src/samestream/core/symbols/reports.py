@@ -130,11 +130,11 @@ def day_of(at: int, zone: tzinfo | None) -> str:
 
 def offered(rows: Sequence[Row]) -> list[str]:
     """Return the owner's latest sentences that may give something a meaning, for a model that can only pick."""
-    naming_sentences: list[str] = []
+    candidates: list[str] = []
     for entry in talk(rows):
         if entry.kind == "message":
-            naming_sentences.extend(filter(_may_name_symbol, sentences(quote_check.text_of(entry))))
-    distinct = list(dict.fromkeys(naming_sentences))
+            candidates.extend(filter(_may_name_symbol, sentences(quote_check.text_of(entry))))
+    distinct = list(dict.fromkeys(candidates))
     return distinct[-MOST_REPORTS:]
 
 

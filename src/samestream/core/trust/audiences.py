@@ -12,7 +12,8 @@ from samestream.core.entries import Audience, Header
 LOCAL = "+local"
 LOCAL_FOLDER = "local_only"  # Files in a folder of this name are for local models only.
 EVERYTHING = f"private{LOCAL}"  # A listener with this audience hears every other audience.
-NARROW = ("private", f"owner{LOCAL}", EVERYTHING)  # These are the audiences that are narrower than `owner`.
+# These are the audiences that are narrower than `owner`.
+NARROW = ("private", f"owner{LOCAL}", EVERYTHING)
 
 
 class Reach(NamedTuple):
