@@ -1,3 +1,5 @@
+"""The API's types for nodes, backups and moves."""
+
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -8,34 +10,47 @@ from samestream.core.identity.presence import PresenceState
 
 
 class NodeOrderRequest(Struct, frozen=True):
-    """For an order on the persona itself."""
+    """Asks for an order on the persona itself.
+
+    `node` names the machine that the caller is on. A move that names none goes by file.
+    """
 
     action: Literal["move", "archive", "rotate_key", "standby"]
-    node: Name = ""  # that the asker is on. A move with none goes by file
+    node: Name = ""
 
 
 class SnapshotRequest(Struct, frozen=True):
+    """The random passphrase with which to encrypt a snapshot."""
+
     passphrase: Annotated[str, Meta(min_length=32, max_length=200)]
 
 
 class StandbyKeys(Struct, frozen=True):
-    """What a standby is given."""
+    """What a node needs to stand by: the text of the persona's key file, and that of the config."""
 
     persona_key: str
     config: str
 
 
 class NodeInfo(Struct, frozen=True):
+    """A machine that holds the persona, or that stands by to.
+
+    `this` marks the node that answers. `lease_seconds` is what is left of its lease. It is null on SQLite, where the
+    lease is a lock that has no end.
+    """
+
     name: str
     address: str | None
-    this: bool  # it is the one that answers
+    this: bool
     primary: bool
     seen_at: str
-    lease_seconds: float | None = None  # that are left. On SQLite the lease is a lock, and has no end
+    lease_seconds: float | None = None
     problem: str | None = None
 
 
 class BackupInfo(Struct, frozen=True):
+    """A backup in the configured folder. It holds the ledger up to `seq`."""
+
     path: str
     at: str
     seq: int
@@ -53,16 +68,22 @@ class NodeEvent(Struct, frozen=True):
 
 
 class NodesOverview(Struct, frozen=True):
+    """Where the persona is, and how it is kept safe.
+
+    `events` and `backups` have the newest first. `problem` says why this node does not write. `moving_here` says that
+    the move which has begun is to the device that asks.
+    """
+
     persona_id: str
     role: Role
     state: PresenceState
     state_version: StateVersion
     engine: Literal["sqlite", "postgresql"]
     nodes: list[NodeInfo]
-    events: list[NodeEvent]  # newest first
-    backups: list[BackupInfo]  # newest first
+    events: list[NodeEvent]
+    backups: list[BackupInfo]
     backup_folder: str | None = None
     backup_problem: str | None = None
     backing_up: bool = False
-    problem: str | None = None  # why it does not write
-    moving_here: bool = False  # the move that has begun is to the device that asks
+    problem: str | None = None
+    moving_here: bool = False

@@ -1,3 +1,5 @@
+"""The API's types for forgetting and erasing."""
+
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -7,7 +9,10 @@ from samestream.core.identity.handshake import Seq
 
 
 class ErasureRequest(Struct, frozen=True):
-    """What to forget or erase: entries, a text, a note, a range of days, or a symbol."""
+    """What to forget or erase: entries, a text, a note, a range of days, or a symbol.
+
+    Without `erase` it is only forgotten. Without `confirm` nothing changes, and the response is the plan.
+    """
 
     erase: bool = False
     seqs: Annotated[tuple[Seq, ...], Meta(max_length=100_000)] = ()
@@ -16,13 +21,20 @@ class ErasureRequest(Struct, frozen=True):
     since: str | None = None
     until: str | None = None
     symbol: str | None = None
-    confirm: bool = False  # otherwise only the plan is given
+    confirm: bool = False
 
 
 class ErasureResult(Struct, frozen=True):
+    """What was removed, or what would be if `done` is false.
+
+    `kinds` counts the entries of each kind, and `preview` holds the first few that were said. `files` has the diff of
+    each file that changes, and `summary` that of the summary on the bench. `left` lists the files that hold some of the
+    words but are out of reach.
+    """
+
     done: bool
-    kinds: dict[str, int]  # how many entries of each
-    preview: list[LoggedEntry]  # the first few that were said
-    files: dict[str, str]  # each file that changes, with its diff
-    summary: str  # the diff of the summary on the bench
-    left: list[str]  # files out of reach that hold some of the words
+    kinds: dict[str, int]
+    preview: list[LoggedEntry]
+    files: dict[str, str]
+    summary: str
+    left: list[str]

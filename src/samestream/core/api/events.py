@@ -1,3 +1,5 @@
+"""The live events that a caller gets while it follows a turn."""
+
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -5,42 +7,48 @@ from msgspec import Struct
 from samestream.core.identity.handshake import Receipt
 
 EVENT_STREAM = "text/event-stream"
-
-
-MESSAGE_HEADER = "Samestream-Message"  # on a stream of events: the seq of the message whose turn it is
+MESSAGE_HEADER = "Samestream-Message"  # On a stream of events, it holds the seq of the message whose turn it is.
 
 
 class ReplyFile(Struct, frozen=True):
-    """A file that came with a reply."""
+    """A file that came with a reply. `GET /v1/files/{seq}` gives its content."""
 
     seq: int
     name: str
 
 
 class LiveEvent(Struct, frozen=True, tag_field="type"):
-    """Live events are never entries."""
+    """Something that a caller is told during a turn. It is never an entry on the ledger."""
 
 
 class DeltaEvent(LiveEvent, frozen=True, tag="delta"):
+    """The next piece of the model's text."""
+
     text: str
 
 
 class RestartEvent(LiveEvent, frozen=True, tag="restart"):
-    """The text since the last tool call is void: that step begins again."""
+    """The text since the last tool call is void, because that step begins again."""
 
 
 class ToolEvent(LiveEvent, frozen=True, tag="tool"):
+    """The agent calls a tool. `path` is the file or the query that the call is about."""
+
     name: str
     path: str
 
 
 class ProgressEvent(LiveEvent, frozen=True, tag="progress"):
+    """How far a long piece of work has come, such as the download of a model."""
+
     label: str
     done: int
     total: int
 
 
 class Notice(LiveEvent, frozen=True, tag="notice"):
+    """Something that the owner should be told, such as what a sleep has noted."""
+
     code: str
     message: str
 
@@ -49,18 +57,28 @@ class Notice(LiveEvent, frozen=True, tag="notice"):
 
 
 class DoneEvent(LiveEvent, frozen=True, tag="done"):
+    """The reply, which is the last event of its turn.
+
+    `answers` holds the seqs of the messages that it answers. There are several if the owner spoke again mid-turn.
+    """
+
     seq: int
     text: str
     stop: str
-    answers: tuple[int, ...]  # more than one message where the owner spoke again mid-turn
+    answers: tuple[int, ...]
     receipt: Receipt
     files: tuple[ReplyFile, ...] = ()
 
 
 class FailedEvent(LiveEvent, frozen=True, tag="failed"):
+    """The turn has failed, and this is its last event.
+
+    `seq` is the entry that records the failure. It is null if the turn did not end and the message is still waiting.
+    """
+
     code: str
     message: str
-    seq: int | None = None  # None: the turn did not end, and the message is still waiting
+    seq: int | None = None
     answers: tuple[int, ...] = ()
 
 

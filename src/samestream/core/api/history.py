@@ -1,4 +1,4 @@
-"""What crosses the HTTP API for looking through the history, and beside it the bench."""
+"""The API's types for reading the history."""
 
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -9,29 +9,33 @@ from samestream.core.api.work import OrderInfo
 from samestream.core.entries import Quote
 from samestream.core.identity.handshake import Seq
 
-ROWS = 200  # in one answer
-LONGEST = 6000  # characters of a row's text, unless it is asked for alone
+MAX_PAGE_ROWS = 200
+# A row's text is cut off after so many characters, unless the query names the row as `also`.
+LONGEST = 6000
 LONGEST_REPLY = 100_000
 
 
+# This says whether a model still sees an entry, and if not, why.
 Standing: TypeAlias = Literal[
     "seen", "queued", "trimmed", "asleep", "dropped", "superseded", "withheld", "forgotten", "erased"
 ]
 
 
 class HistoryQuery(BenchQuery, frozen=True):
-    """With no place, the latest rows."""
+    """Selects a page of the history, and the bench on which to judge each row's standing."""
 
-    before: Seq | None = None
-    after: Seq | None = None
-    around: Seq | None = None
-    day: Annotated[str, Meta(max_length=100)] | None = None
-    also: Seq = 0  # an entry that is given whatever its kind, and whole
-    limit: Annotated[int, Meta(ge=1, le=ROWS)] = 50
-    quiet: bool = True  # whether the runs that had nothing to report are given
+    before: Annotated[Seq | None, Meta(description="Give the rows before this entry.")] = None
+    after: Annotated[Seq | None, Meta(description="Give the rows after this entry.")] = None
+    around: Annotated[Seq | None, Meta(description="Give the rows around this entry.")] = None
+    day: Annotated[str, Meta(max_length=100, description="Give the rows around this day's first.")] | None = None
+    also: Annotated[Seq, Meta(description="Give this entry whatever its kind, and whole.")] = 0
+    limit: Annotated[int, Meta(ge=1, le=MAX_PAGE_ROWS)] = 50
+    quiet: Annotated[bool, Meta(description="Give also the runs that had nothing to report.")] = True
 
 
 class HistoryFile(Struct, frozen=True):
+    """A file that came with a message or a reply. `problem` says why it could not be read or sent."""
+
     name: str
     kind: str
     seq: int | None
@@ -39,7 +43,18 @@ class HistoryFile(Struct, frozen=True):
 
 
 class HistoryRow(Struct, frozen=True):
-    """A line of the history."""
+    """One row of the history.
+
+    - `cites` holds only the first few of the entries that it cites.
+    - `more` counts the characters that were cut off its `text`.
+    - `by` is the entry that took it off the bench, and `why` the rule, or the reason that that entry gives.
+    - `name` is that of a guest, a tool, a file, a model, an action or a webhook.
+    - `origin` is the chat app or the device that it came from.
+    - `count` is the number of messages and replies that it replaces.
+    - `source` is job, hook or result, for a message that the resident sent itself.
+    - `brought` is the text that came with such a message from outside.
+    - `state` is that of an order, and `order` is the whole of it for as long as it waits.
+    """
 
     seq: int
     at: str
@@ -48,32 +63,43 @@ class HistoryRow(Struct, frozen=True):
     audience: str
     local_only: bool
     visit: int
-    cites: tuple[int, ...]  # the first few
+    cites: tuple[int, ...]
     text: str
-    more: int  # characters
+    more: int
     standing: Standing | None
-    by: int | None  # the entry that took it off the bench
-    why: str | None  # the rule, or the reason that that entry gives
-    name: str | None = None  # of a guest, a tool, a file, a model, an action or a webhook
-    origin: str | None = None  # the chat app or the device
-    count: int | None = None  # the messages and replies that it replaces
+    by: int | None
+    why: str | None
+    name: str | None = None
+    origin: str | None = None
+    count: int | None = None
     quotes: tuple[Quote, ...] = ()
     files: tuple[HistoryFile, ...] = ()
-    source: str | None = None  # of a message that the resident sent itself: job, hook or result
-    brought: str = ""  # what came with that from outside
-    state: str | None = None  # of an order
-    order: OrderInfo | None = None  # while it waits
+    source: str | None = None
+    brought: str = ""
+    state: str | None = None
+    order: OrderInfo | None = None
 
 
 class HistoryPage(Struct, frozen=True):
+    """Some rows of the history, oldest first, and whether there are `older` and `newer` ones.
+
+    `found` is the row at the place that was asked for. `head` is the ledger's latest entry, which need not have a row.
+    """
+
     rows: list[HistoryRow]
     older: bool
     newer: bool
-    found: int | None = None  # the row at the place that was asked for
-    head: int = 0  # the ledger's latest entry, which need not have a row
+    found: int | None = None
+    head: int = 0
 
 
 class LoggedEntry(Struct, frozen=True):
+    """An entry of the ledger, as `log --json` prints it.
+
+    `standing` is null for a kind that no model is ever shown. `body` follows the storage format of its `kind`, and is
+    null once it has been erased.
+    """
+
     seq: int
     at: str
     kind: str
@@ -82,6 +108,6 @@ class LoggedEntry(Struct, frozen=True):
     visit: int
     cites: tuple[int, ...]
     text: str
-    standing: Standing | None  # None: not a thing that a model is ever shown
+    standing: Standing | None
     body: dict[str, Any] | None
     local_only: bool = False

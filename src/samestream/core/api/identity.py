@@ -1,3 +1,5 @@
+"""The API's types for finding the resident, pairing devices and hanging up."""
+
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -8,7 +10,10 @@ from samestream.core.identity.handshake import Hex
 
 
 class ResidentAddress(Struct, frozen=True):
-    """Where the resident is. It lies in the home, so whoever can read it is the home's own user."""
+    """Where the resident listens, and how to pair with it.
+
+    It is kept in a file in the home, so whoever can read the `pairing_code` is the home's own user.
+    """
 
     pid: int
     url: str
@@ -17,31 +22,49 @@ class ResidentAddress(Struct, frozen=True):
 
 
 class DeviceInfo(Struct, frozen=True):
+    """A device that has been paired.
+
+    `widest` is the widest scope that it may have. `this` marks the device that asks, and `revocable` says whether that
+    device may revoke this one.
+    """
+
     seq: int
     name: str
     at: str
     widest: Scope | Literal["glance"]
     revoked: bool
-    this: bool  # it is the one that asks
-    revocable: bool = False  # by the one that asks
+    this: bool
+    revocable: bool = False
 
 
 class InviteRequest(Struct, frozen=True):
+    """The terms on which a new device may pair.
+
+    With a `contract` the device is limited, and may have none wider. `tool` pairs it as a coding tool. A `browser` may
+    be on this machine, so the resident need not listen for other machines.
+    """
+
     name: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f\x7f]{1,64}\Z")]
-    contract: Contract | None = None  # the widest that it may have
+    contract: Contract | None = None
     tool: bool = False
-    browser: bool = False  # it may be on this machine
+    browser: bool = False
 
 
 class PairingCode(Struct, frozen=True):
+    """A code that is good once, and for so many `seconds`. `address` is what another machine dials."""
+
     code: str
-    seconds: int  # for which it is good
-    address: str | None = None  # for another machine to dial
+    seconds: int
+    address: str | None = None
 
 
 class HangUpRequest(Struct, frozen=True):
-    settle: bool = False  # a chat ends, rather than a one-shot call
+    """How a line ends. `settle` says that it was a chat and not a one-shot call, so its turns are settled now."""
+
+    settle: bool = False
 
 
 class HangUpResult(Struct, frozen=True):
-    notices: "list[Notice]" = []
+    """What the owner is told of the closing of the line's visit."""
+
+    notices: list[Notice] = []

@@ -1,3 +1,5 @@
+"""The API's types for importing, and for distilling notes from what was imported."""
+
 from datetime import datetime
 from typing import Annotated
 
@@ -7,26 +9,32 @@ from samestream.core import limits
 from samestream.core.entries import Made, Schedule
 from samestream.core.identity.handshake import Seq
 
-PLAIN = "jsonl"  # the source that is no program's
+PLAIN = "jsonl"  # This is the source of messages that come from no known program.
 
 
 class ImportMessage(Struct, frozen=True, omit_defaults=True):
-    """A message to import. A time without a zone is the owner's."""
+    """A message to import.
+
+    `at` is in RFC 3339, and a time without a zone is in the owner's. `own` says that the owner is known to have said
+    it.
+    """
 
     id: str
     at: datetime
     speaker: str
     text: str
-    own: bool = False  # it is known to be the owner's word
+    own: bool = False
 
 
 class ImportJob(Struct, frozen=True):
+    """A job that another agent had."""
+
     text: str
     schedule: Schedule
 
 
 class ImportRequest(Struct, frozen=True):
-    """One step of an import. Those after the first name it by `seq`, and bring only messages."""
+    """One step of an import. The steps after the first name the import by its `seq`, and bring only messages."""
 
     messages: Annotated[tuple[ImportMessage, ...], Meta(max_length=limits.IMPORT_BATCH)] = ()
     seq: Seq = 0
@@ -36,24 +44,29 @@ class ImportRequest(Struct, frozen=True):
 
 
 class ImportResult(Struct, frozen=True):
-    seq: int  # of the import. 0: nothing has been new so far
+    """How many messages and jobs a step has added.
+
+    `seq` is that of the import, or 0 while nothing has been new. `left` says for each other job why it cannot be set.
+    """
+
+    seq: int
     added: int
     jobs: int = 0
-    left: tuple[str, ...] = ()  # why each of the other jobs cannot be set
+    left: tuple[str, ...] = ()
 
 
 class ImportRecord(Struct, frozen=True):
-    """An import that has not been undone."""
+    """An import that has not been undone. `jobs` holds those of its jobs that are still as they arrived."""
 
     seq: int
     at: str
     source: str
     made: tuple[Made, ...]
-    jobs: tuple[int, ...]  # those that are still as they arrived
+    jobs: tuple[int, ...]
 
 
 class DistillEstimate(Struct, frozen=True):
-    """Of distilling. Tokens and money are estimates."""
+    """What it would take to distill the messages that are left. The tokens and the cost are estimates."""
 
     model: str
     messages: int
@@ -64,6 +77,12 @@ class DistillEstimate(Struct, frozen=True):
 
 
 class DistillResult(Struct, frozen=True):
-    messages: int  # 0: none is left
+    """What came of one batch.
+
+    `messages` is its size, and is 0 when none is left. `noted` counts the changes to notes that were made, and
+    `waiting` those that wait for the owner.
+    """
+
+    messages: int
     noted: int = 0
     waiting: int = 0

@@ -1,3 +1,5 @@
+"""The API's types for searching the notes and the history."""
+
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -6,6 +8,11 @@ from samestream.core import limits
 
 
 class RecallRequest(Struct, frozen=True):
+    """A search for the `k` best hits, each with `around` neighbours on either side.
+
+    `since` and `until` are each a day, a month or a year, such as "2026-10".
+    """
+
     query: str
     k: Annotated[int, Meta(ge=1, le=limits.HITS)] = 10
     since: str | None = None
@@ -14,7 +21,10 @@ class RecallRequest(Struct, frozen=True):
 
 
 class Hit(Struct, frozen=True):
-    """A message, with its `seq`, or a note, with its `path`."""
+    """A message, which has a `seq`, or a note, which has a `path`.
+
+    `source_id` is the id that a message was imported with. `before` and `after` hold its neighbours.
+    """
 
     text: str
     score: float

@@ -1,3 +1,5 @@
+"""The API's types for the resident's status."""
+
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -8,10 +10,28 @@ from samestream.core.identity.presence import PresenceState
 
 
 class ChangesQuery(Struct, frozen=True):
-    mark: Annotated[str, Meta(max_length=100)] = ""
+    """Says what the caller has already seen."""
+
+    mark: Annotated[str, Meta(max_length=100, description="The `mark` of the last response.")] = ""
+
+
+class ChannelStatus(Struct, frozen=True):
+    """A configured chat app. It is `paired` once it knows the owner."""
+
+    name: str
+    paired: bool
+    problem: str | None
 
 
 class Status(Struct, frozen=True):
+    """The state of the resident, as one line sees it.
+
+    - `waiting` holds the messages that are not yet answered, and `answering` is the one whose turn runs.
+    - `steerable` says that a message from this line would join that turn.
+    - `orders` counts the orders that wait for the owner.
+    - `problem` says why this node does not write.
+    """
+
     persona_id: str | None = None
     node: str | None = None
     state: PresenceState | None = None
@@ -22,25 +42,19 @@ class Status(Struct, frozen=True):
     model: str | None = None
     bench_tokens: int | None = None
     window: int | None = None
-    waiting: tuple[int, ...] = ()  # messages that are not yet answered
+    waiting: tuple[int, ...] = ()
     sleeping: bool = False
-    answering: int | None = None  # the message whose turn runs
-    steerable: bool = False  # by this line
-    orders: int = 0  # that wait for the owner
-    trust: "TrustInfo | None" = None
-    channels: "tuple[ChannelStatus, ...]" = ()
-    problem: str | None = None  # why this node does not write
-
-
-class ChannelStatus(Struct, frozen=True):
-    """A configured chat app."""
-
-    name: str
-    paired: bool
-    problem: str | None
+    answering: int | None = None
+    steerable: bool = False
+    orders: int = 0
+    trust: TrustInfo | None = None
+    channels: tuple[ChannelStatus, ...] = ()
+    problem: str | None = None
 
 
 class ChangesUpdate(Struct, frozen=True):
+    """The state after a wait. The next wait gives back its `mark`. `candidates` counts the changes that wait."""
+
     mark: str
     receipt: Receipt
     status: Status

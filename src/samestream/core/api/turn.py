@@ -1,4 +1,4 @@
-"""What crosses the HTTP API after the handshake."""
+"""The API's types for sending a message and stopping its turn."""
 
 from typing import Annotated
 
@@ -8,19 +8,27 @@ from samestream.core.identity.handshake import Hex
 
 
 class FileUpload(Struct, frozen=True):
+    """A file's name and content."""
+
     name: Annotated[str, Meta(max_length=1000)]
     data: bytes
 
 
 class MessageRequest(Struct, frozen=True):
+    """A message. The caller makes up its `key`, so that a message which is sent twice is stored once."""
+
     text: str
     key: Hex
     files: tuple[FileUpload, ...] = ()
 
 
 class MessageAccepted(Struct, frozen=True):
+    """The number of the entry that was stored."""
+
     seq: int
 
 
 class InterruptRequest(Struct, frozen=True):
-    own: bool = False  # only if the turn is this line's
+    """Asks to stop what is running. With `own`, it is stopped only if this line began it."""
+
+    own: bool = False

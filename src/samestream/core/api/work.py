@@ -1,19 +1,20 @@
-"""What crosses the HTTP API for jobs, orders and grants."""
+"""The API's types for jobs, orders and grants."""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from samestream.core.entries import JobKind, Scope
+from samestream.core.identity.handshake import Seq
 
 
 class JobInfo(Struct, frozen=True):
-    """A job."""
+    """A job. Its `schedule` is in plain words, and `to` is the chat app that its results go to."""
 
     seq: int
     kind: JobKind
     text: str
-    schedule: str  # in plain words
+    schedule: str
     state: str
     next_at: str | None
     to: str | None
@@ -24,7 +25,14 @@ class JobInfo(Struct, frozen=True):
 
 
 class OrderInfo(Struct, frozen=True):
-    """An order, and once it has run, its receipt."""
+    """An order, and once it has run, its receipt.
+
+    - `shown` is the action in words, as the owner is asked to approve it.
+    - `state` is waiting, approved, running, or how it ended.
+    - `lendable` is what an approval with a duration would grant.
+    - `allowed_by` is the grant or the job that let it run without an approval.
+    - `output` is its result, or for a task that is running, what its agent has done so far.
+    """
 
     seq: int
     at: str
@@ -32,16 +40,18 @@ class OrderInfo(Struct, frozen=True):
     arguments: dict[str, Any]
     shown: str
     asker: str
-    state: str  # waiting, approved, running, or how it ended
+    state: str
     expires_at: str
-    lendable: str | None  # what approving it for a time grants
-    allowed_by: int | None  # a grant or a job
-    output: str  # of a task that runs, what its agent has done so far
+    lendable: str | None
+    allowed_by: int | None
+    output: str
     undoable: bool
 
 
 class GrantInfo(Struct, frozen=True):
-    seq: int  # of the grant, or of the job that has it
+    """Leave for an action to run without an approval. `seq` is that of the grant, or of the job that has it."""
+
+    seq: int
     action: str
     where: dict[str, str]
     principal: str
@@ -49,25 +59,39 @@ class GrantInfo(Struct, frozen=True):
 
 
 class WorkQuery(Struct, frozen=True):
+    """Selects a list of orders, or one job, order or grant."""
+
     which: Literal["waiting", "ended", "tasks"] = "waiting"
-    seq: Annotated[int, Meta(ge=0, lt=2**62)] = 0
+    seq: Seq = 0
 
 
 class UpdatesQuery(Struct, frozen=True):
-    seq: Annotated[int, Meta(ge=0, lt=2**62)] = 0
-    before: Annotated[int, Meta(ge=0, lt=2**62)] = 0  # instead: between this message and the owner's last
+    """Selects the part of the ledger in which to look for updates."""
+
+    seq: Annotated[Seq, Meta(description="Look after this entry.")] = 0
+    before: Annotated[Seq, Meta(description="Instead, look between this message and the owner's last.")] = 0
 
 
 class OrderAnswerRequest(Struct, frozen=True):
+    """The owner's answer to an order. An approval with a `duration` also grants like actions for that long."""
+
     act: Literal["approve", "deny", "cancel", "undo"]
-    duration: str | None = None  # with an approval, also grant its like for this long
+    duration: str | None = None
 
 
 class JobControlRequest(Struct, frozen=True):
+    """What the owner wants done with a job."""
+
     act: Literal["pause", "resume", "run", "cancel"]
 
 
 class GrantRequest(Struct, frozen=True):
+    """Asks for a grant.
+
+    `duration` is a text such as "30d". `where` holds the arguments that must be as given, and `principal` says whose
+    actions it covers.
+    """
+
     action: str
     duration: str
     where: dict[str, str] = {}
@@ -75,7 +99,7 @@ class GrantRequest(Struct, frozen=True):
 
 
 class WorkUpdates(Struct, frozen=True):
-    """What has come for the owner unasked."""
+    """What has come for the owner unasked, up to the entry `seq`."""
 
     seq: int
     told: list[str]
