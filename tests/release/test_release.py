@@ -9,6 +9,7 @@ import re
 import tarfile
 import time
 from datetime import datetime
+from pathlib import Path
 from typing import get_args
 
 import pyrage
@@ -27,6 +28,7 @@ from support.standin import Answer
 from support.standin.telegram import ANN, Telegram
 
 RELEASES = sorted(SAMPLES.glob("release-*"), key=lambda path: int(path.name[8:]))
+UNRELEASED = Path(__file__).with_name("unreleased_surface.txt")
 YEAR = 365 * 86_400
 SAID = ("message", "reply", "imported", "sleep")  # the `text` of other kinds is wording, which may change
 WORDING = {"shown", "asker", "schedule"}
@@ -248,8 +250,24 @@ def test_the_public_surface_has_only_grown(release):
     )
 
 
-def test_all_of_the_public_surface_is_in_the_newest_fixture():
-    recorded = set((RELEASES[-1] / "surface.txt").read_text(encoding="utf-8").splitlines())
-    assert public_surface.surface() - recorded == set(), (
-        f"What is new must be frozen too, in a fixture of its own. {HOW}"
+def newest_surface():
+    return set((RELEASES[-1] / "surface.txt").read_text(encoding="utf-8").splitlines())
+
+
+def unreleased_surface():
+    lines = UNRELEASED.read_text(encoding="utf-8").splitlines()
+    return {line for line in lines if line and not line.startswith("#")}
+
+
+def test_all_of_the_public_surface_is_in_the_newest_fixture_or_recorded_for_the_next():
+    assert public_surface.surface() - newest_surface() - unreleased_surface() == set(), (
+        f"What is new must be frozen too. Add these lines to tests/release/{UNRELEASED.name}. {HOW}"
     )
+
+
+def test_what_is_recorded_for_the_next_release_is_all_there():
+    assert unreleased_surface() - public_surface.surface() == set()
+
+
+def test_nothing_that_is_recorded_for_the_next_release_is_in_a_fixture_already():
+    assert unreleased_surface() & newest_surface() == set(), f"Take these lines out of {UNRELEASED.name}."

@@ -3,7 +3,6 @@
 import inspect
 import json
 import re
-from unittest.mock import MagicMock
 
 import click
 import msgspec
@@ -15,8 +14,8 @@ from samestream.core.entries import AnyBody, Contract, Header
 from samestream.custody.bundle import FORMAT
 from samestream.home.config import Config
 from samestream.ledger.schema import REVISION
-from samestream.server.app import application
-from support.paths import DOCS
+from samestream.server.app import ROUTES
+from samestream.server.route_table import Access
 
 
 def stored_types():
@@ -69,13 +68,12 @@ def broken(then, now):
 
 
 def _routes():
-    """Those that are served, and that the API's page has in its table."""
-    page = (DOCS / "api.md").read_text(encoding="utf-8")
-    public = set(re.findall(r"/v1/[\w/]+", " ".join(re.findall(r"(?m)^\| `[A-Z]+ /v1/[^|]*", page))))
-    for route in application(MagicMock(), None, None)._app.routes:
-        path = re.sub(r"{(\w+)}", lambda found: found[1].upper(), route.path)
-        if path in public:
-            yield from (f"route {method} {path}" for method in route.methods - {"HEAD"})
+    """Yield the routes that are declared public. Those of limited devices are facts of their own."""
+    for route in ROUTES:
+        if route.is_public:
+            path = re.sub(r"{(\w+)(:\w+)?}", lambda found: found[1].upper(), route.path)
+            caller = " for a limited device" if route.access is Access.LIMITED else ""
+            yield f"route {route.method} {path}{caller}"
 
 
 def _export(name, thing):

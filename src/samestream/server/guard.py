@@ -1,108 +1,104 @@
-"""What every request passes before it reaches a route, and how a refusal is written."""
+"""The checks that every request passes before it reaches a route: where it comes from, and who sent it."""
 
 import re
-from typing import TypeVar
+from collections.abc import Collection, Iterable
 
-import msgspec
+from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream import i18n
-from samestream.core.api.common import ErrorResponse
-from samestream.core.api.events import Notice
-from samestream.errors import (
-    ForeignOriginError,
-    HandshakeNeededError,
-    NotFoundError,
-    RequestError,
-    RequestTooLargeError,
-    SamestreamError,
-)
-from samestream.i18n import Phrase
+from samestream.errors import ForeignOriginError, HandshakeNeededError, SamestreamError
+from samestream.home.config import Config
 from samestream.resident.resident import Resident
-
-T = TypeVar("T")
-
-OPEN = {("POST", "/v1/hello"), ("POST", "/v1/handshake")}
-HOOK = re.compile(r"/v1/hooks/[\w-]+")  # it checks its own secret
-GLANCE = "GET", "/v1/glance"
+from samestream.server.listeners import Listener
+from samestream.server.responses import error_response
+from samestream.server.route_table import Access, Route
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, for_limited: ASGIApp, pages: ASGIApp, resident: Resident) -> None:
-        self._app, self._for_limited, self._pages, self._resident = app, for_limited, pages, resident
+    """The outermost ASGI application. It passes a request to the pages, the owner's routes or a limited device's.
+
+    A limited device has an application of its own, so that no route is open to it unless that is declared.
+    """
+
+    def __init__(
+        self, resident: Resident, routes: Collection[Route], *, owner: Starlette, limited: Starlette, pages: ASGIApp
+    ) -> None:
+        self.owner_app = owner
+        self.limited_app = limited
+        self._pages = pages
+        self._settings = resident.settings
+        self._ledger = resident.ledger
+        self._writer = resident.writer
+        self._lines = resident.lines
+        self._devices = resident.devices
+        self._role_keeper = resident.role_keeper
+        self._tokenless_routes = _pattern_of(
+            route for route in routes if route.access in (Access.ANYONE, Access.WEBHOOK)
+        )
+        self._glance_routes = _pattern_of(route for route in routes if route.access is Access.GLANCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, resident = Request(scope), self._resident
-        i18n.language.set(resident.config.language or i18n.language_of(request.headers.get("accept-language", "")))
+        """Refuse the request, or pass it on with the caller's line in its scope."""
+        request = Request(scope)
+        set_language(request, self._settings.config)
         try:
+            require_own_origin(request)
             if is_for_a_page(request):
-                return await self._pages(scope, receive, send)
-            if resident.role_keeper.has_stepped_down:
-                raise HandshakeNeededError("handshake.needed")
-            route, token = (
-                (request.method, scope["path"]),
-                request.headers.get("authorization", "").removeprefix("Bearer "),
-            )
-            is_open = route in OPEN or (request.method == "POST" and HOOK.fullmatch(scope["path"]))
-            if not is_open and not (route == GLANCE and resident.devices.may_glance(token)):
-                scope["line"] = resident.lines.find(token)
-                resident.writer.require("read")
+                await self._pages(scope, receive, send)
+                return
+            self._authenticate(request)
         except SamestreamError as error:
-            await refusal(request, error)(scope, receive, send)
-        else:
-            line, before = scope.get("line"), resident.ledger.head.seq
-            await (self._for_limited if line and line.paired.widest else self._app)(scope, receive, send)
-            if line and request.method != "GET" and resident.ledger.head.seq > before:
-                line.wrote = True
+            await error_response(request, error)(scope, receive, send)
+            return
+
+        line = scope.get("line")
+        seq_before = self._ledger.head.seq
+        app = self.limited_app if line and line.paired.widest else self.owner_app
+        await app(scope, receive, send)
+        if line and request.method != "GET" and self._ledger.head.seq > seq_before:
+            line.wrote = True  # Its hang-up then seals the ledger.
+
+    def _authenticate(self, request: Request) -> None:
+        """Put the caller's line into the request's scope, unless the route can be called without one."""
+        if self._role_keeper.has_stepped_down:
+            raise HandshakeNeededError("handshake.needed")
+        method_and_path = f"{request.method} {request.scope['path']}"
+        if self._tokenless_routes.fullmatch(method_and_path):
+            return
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if self._glance_routes.fullmatch(method_and_path) and self._devices.may_glance(token):
+            return
+        request.scope["line"] = self._lines.find(token)
+        self._writer.require("read")
+
+
+def set_language(request: Request, config: Config) -> None:
+    """Have this request answered in the config's language, or else in the one that the caller accepts."""
+    i18n.language.set(config.language or i18n.language_of(request.headers.get("accept-language", "")))
+
+
+def require_own_origin(request: Request) -> None:
+    """Refuse a request that another site's page has made a browser send.
+
+    Such a page sends its own `Origin`. One that has rebound its name to loopback sends that name as `Host`.
+    """
+    listener: Listener = request.scope["listener"]
+    has_own_origin = request.headers.get("origin", listener.origin) == listener.origin
+    has_own_host = listener.is_outward or f"http://{request.headers.get('host')}" == listener.address
+    if not (has_own_origin and has_own_host):
+        raise ForeignOriginError("request.foreign", url=listener.address)
 
 
 def is_for_a_page(request: Request) -> bool:
-    """Another site's page sends its Origin, and one that rebinds its own name to loopback sends that name as Host."""
-    listener, host = request.scope["listener"], request.headers.get("host")
-    if request.headers.get("origin", listener.origin) != listener.origin or not (
-        listener.is_outward or f"http://{host}" == listener.address
-    ):
-        raise ForeignOriginError("request.foreign", url=listener.address)
     return request.method == "GET" and not request.scope["path"].startswith("/v1/")
 
 
-def refusal(_: Request, error: Exception) -> Response:
-    if not isinstance(error, SamestreamError):
-        error = NotFoundError("request.no_route")
-    return as_json(ErrorResponse(error.code, str(error), error.elsewhere), error.http_status)
-
-
-def notice(told: Phrase) -> Notice:
-    return Notice(told.code, str(told))
-
-
-def as_json(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status, {"Cache-Control": "no-store"}, "application/json")
-
-
-async def bytes_of(request: Request, limit: int) -> bytes:
-    data = bytearray()
-    async for chunk in request.stream():
-        data += chunk
-        if max(len(data), int(request.headers.get("content-length", 0))) > limit:
-            raise RequestTooLargeError("request.too_large", limit=limit)
-    if line := request.scope.get("line"):  # a body can be made to take as long as its sender likes
-        line.require_paired()
-    return bytes(data)
-
-
-async def body_of(request: Request, kind: type[T], limit: int = 4096) -> T:
-    data = await bytes_of(request, limit)
-    try:
-        return msgspec.json.decode(data or b"{}", type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise RequestError("request.malformed", why=error) from error
-
-
-def query_of(request: Request, kind: type[T]) -> T:
-    try:
-        return msgspec.convert({**request.query_params, **request.path_params}, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise RequestError("request.malformed", why=error) from error
+def _pattern_of(routes: Iterable[Route]) -> re.Pattern[str]:
+    """Return a pattern that matches "METHOD PATH" for just these routes. A path parameter must be a plain name."""
+    alternatives = []
+    for route in routes:
+        literal_parts = re.split(r"{\w+}", f"{route.method} {route.path}")
+        alternatives.append(r"[\w-]+".join(re.escape(part) for part in literal_parts))
+    return re.compile("|".join(alternatives))

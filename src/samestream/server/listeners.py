@@ -1,4 +1,4 @@
-"""Where the resident listens: always on loopback, and if the config says so also for other machines."""
+"""The sockets that the resident listens on: always loopback, and one for other machines if the config says so."""
 
 import socket
 import ssl
@@ -15,76 +15,104 @@ from samestream.home.config import ServerConfig
 from samestream.home.disk import explained, read_text, write
 from samestream.home.folder import Home
 
+CERTIFICATE_LIFETIME = timedelta(days=3650)
+
 
 class Listener(NamedTuple):
+    """A listening socket, and how its callers know it."""
+
     socket: socket.socket
-    address: str  # to dial
-    name: str  # what both sides of a handshake sign
-    is_outward: bool = False
+    address: str  # A caller dials this.
+    name: str  # Both sides of a handshake sign this.
+    is_outward: bool = False  # Other machines can reach it.
     tls: ssl.SSLContext | None = None
 
     @property
     def origin(self) -> str | None:
-        """Of the web pages. A browser cannot check the resident's own certificate, so it has none there."""
-        return None if self.tls else "/".join(self.name.split("/")[:3])
+        """The origin of the web pages. There is none over the resident's own TLS, which a browser cannot check."""
+        if self.tls:
+            return None
+        scheme_and_host = self.name.split("/")[:3]
+        return "/".join(scheme_and_host)
 
 
 @contextmanager
-def opened(home: Home, config: ServerConfig) -> Iterator[list[Listener]]:
-    """The first is for this machine."""
+def open_listeners(home: Home, config: ServerConfig) -> Iterator[list[Listener]]:
+    """Listen for the length of the block. The first listener is the one for this machine."""
     with ExitStack() as stack:
-        outer = stack.enter_context(_listener(config.host, config.port) if config.port else _free(home, config.host))
-        inner = stack.enter_context(_free(home, "127.0.0.1")) if config.is_outward else outer
-        listeners = [Listener(inner, url := f"http://{host_and_port(*inner.getsockname()[:2])}", url)]
+        if config.port:
+            configured_socket = stack.enter_context(_listen_on(config.host, config.port))
+        else:
+            configured_socket = stack.enter_context(_listen_on_free_port(home, config.host))
+        local_socket = configured_socket
+        if config.is_outward:
+            local_socket = stack.enter_context(_listen_on_free_port(home, "127.0.0.1"))
+
+        host, port = local_socket.getsockname()[:2]
+        local_url = f"http://{host_and_port(host, port)}"
+        listeners = [Listener(local_socket, address=local_url, name=local_url)]
         if config.proxy:
-            listeners.append(Listener(outer, config.address, handshake.proxy_name(config.proxy), True))
+            name = handshake.proxy_name(config.proxy)
+            listeners.append(Listener(configured_socket, config.address, name, is_outward=True))
         elif config.has_tls:
-            tls, name = _tls(home)
-            listeners.append(Listener(outer, config.address, name, True, tls))
+            tls, certificate = _make_tls_context(home)
+            name = handshake.channel_name(certificate)
+            listeners.append(Listener(configured_socket, config.address, name, is_outward=True, tls=tls))
         yield listeners
 
 
-def _free(home: Home, host: str) -> socket.socket:
-    """The port of the last time if it can be had, since a browser's key and an open page belong to one port."""
+def _listen_on_free_port(home: Home, host: str) -> socket.socket:
+    """Listen on the same port as last time if it is free, since a browser's key and an open page belong to one port."""
+    # If the last port is unknown, unreadable or taken, any other will do.
     with suppress(SamestreamError, ValueError, OverflowError):
-        return _listener(host, int(read_text(home.port) or ""))
-    listener = _listener(host, 0)
+        last_port = int(read_text(home.port) or "")
+        return _listen_on(host, last_port)
+    listening_socket = _listen_on(host, 0)
+    # If the port cannot be noted, the next start only picks another.
     with suppress(OSError):
-        write(home.port, str(listener.getsockname()[1]), durable=False)
-    return listener
+        write(home.port, str(listening_socket.getsockname()[1]), durable=False)
+    return listening_socket
 
 
-def _listener(host: str, port: int) -> socket.socket:
+def _listen_on(host: str, port: int) -> socket.socket:
     try:
-        listener = listen(host, port)
+        listening_socket = listen(host, port)
     except OSError as error:
         raise ResidentError("resident.port", host=host, port=port, why=error.strerror) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    listening_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening_socket
 
 
-def _tls(home: Home) -> tuple[ssl.SSLContext, str]:
-    """A new key at each start. No authority vouches for it: the persona does, in each handshake."""
+def _make_tls_context(home: Home) -> tuple[ssl.SSLContext, bytes]:
+    """Return a TLS context with a new key, and its self-signed certificate in DER.
+
+    No authority vouches for the certificate. The persona does, by signing its digest in each handshake.
+    """
+    # These are slow to import, and most residents listen only on loopback.
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes
     from cryptography.hazmat.primitives.asymmetric import ec
     from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=samestream"),
-        datetime.now(UTC),
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=samestream")
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(
+        issuer_name=name,
+        subject_name=name,
+        public_key=key.public_key(),
+        serial_number=x509.random_serial_number(),
+        not_valid_before=now,
+        not_valid_after=now + CERTIFICATE_LIFETIME,
     )
-    made = x509.CertificateBuilder(
-        name, name, key.public_key(), x509.random_serial_number(), now, now + timedelta(3650)
-    )
-    certificate, context = made.sign(key, hashes.SHA256()), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificate = builder.sign(key, hashes.SHA256())
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.minimum_version = ssl.TLSVersion.TLSv1_3
-    with (
-        explained(home.persona_key.parent),
-        tempfile.NamedTemporaryFile(dir=home.persona_key.parent, buffering=0) as file,
-    ):
+    # The ssl module can load a key only from a file, so the key lies for a moment among the home's other keys.
+    keys_folder = home.persona_key.parent
+    with explained(keys_folder), tempfile.NamedTemporaryFile(dir=keys_folder, buffering=0) as file:
         file.write(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
         file.write(certificate.public_bytes(Encoding.PEM))
         context.load_cert_chain(file.name)
-    return context, handshake.channel_name(certificate.public_bytes(Encoding.DER))
+    return context, certificate.public_bytes(Encoding.DER)

@@ -1,4 +1,4 @@
-"""The web pages' own files. They hold nothing of the persona, so they need no handshake."""
+"""Serves the web pages' own files. They hold nothing of the persona, so they need no handshake."""
 
 from pathlib import Path
 
@@ -9,42 +9,57 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from samestream import i18n
-from samestream.server.guard import as_json
+from samestream.server.responses import json_response
 
-POLICY = (
+CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
-HEADERS = {
-    "Content-Security-Policy": POLICY,
+PAGE_HEADERS = {
+    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
-SHARED = (
+PHRASES_PATH = "words.json"
+# The pages use the phrases of these families besides their own. A family is the part of a code before the dot.
+SHARED_PHRASE_FAMILIES = (
     "route", "doubt", "usage", "removal", "remote", "trust", "message", "terminal", "symbol", "work", "job", "state",
     "asker", "undo", "when",
 )  # fmt: skip
 
 
 class Pages(StaticFiles):
+    """The ASGI application for the files in `samestream/web`, and for the phrases that the pages show."""
+
     def __init__(self) -> None:
-        super().__init__(directory=Path(i18n.__file__).parents[1] / "web", html=True)
+        package_folder = Path(i18n.__file__).parents[1]
+        super().__init__(directory=package_folder / "web", html=True)
 
     async def get_response(self, path: str, scope: Scope) -> Response:
+        """Return a file, or an empty 404. Either has the security headers."""
         try:
-            response = _phrases(Request(scope)) if path == "words.json" else await super().get_response(path, scope)
+            if path == PHRASES_PATH:
+                response = _phrases_response(Request(scope))
+            else:
+                response = await super().get_response(path, scope)
         except (HTTPException, ValueError):
             response = Response(status_code=404)
-        if path.endswith(".js"):  # a system's own table of types may have another
+        if path.endswith(".js"):
+            # The system's own table of media types may give scripts another type, which a browser would refuse to run.
             response.headers["Content-Type"] = "text/javascript; charset=utf-8"
-        response.headers.update(HEADERS)
+        response.headers.update(PAGE_HEADERS)
         return response
 
 
-def _phrases(request: Request) -> Response:
-    tongue = i18n.language_of(chosen) if (chosen := request.query_params.get("language")) else i18n.language.get()
-    shared = {code: text for code, text in i18n.phrases(tongue).items() if code.partition(".")[0] in SHARED}
-    return as_json({"language": tongue, "phrases": shared | i18n.phrases(tongue, "web/")})
+def _phrases_response(request: Request) -> Response:
+    """Return the pages' phrases, in the language that the reader has chosen or else in that of the request."""
+    chosen_language = request.query_params.get("language")
+    language = i18n.language_of(chosen_language) if chosen_language else i18n.language.get()
+    shared_phrases = {
+        code: text for code, text in i18n.phrases(language).items() if code.partition(".")[0] in SHARED_PHRASE_FAMILIES
+    }
+    page_phrases = i18n.phrases(language, "web/")
+    return json_response({"language": language, "phrases": shared_phrases | page_phrases})

@@ -35,7 +35,7 @@ FILTERS = {
 SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
     "1": ("resident.turn.backlog", "Backlog.is_disowned", lambda self, seq: self._ledger.waiting().get(seq, 0) > 1),
     "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
-    "1: webhooks": ("server.routes.webhooks", "_keys", lambda *_: [os.urandom(8).hex()]),
+    "1: webhooks": ("server.routes.webhooks", "_identify_call", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
     "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
     "4": ("core.bench.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
@@ -97,10 +97,10 @@ def _serve(clock, without):
 
     from samestream.ledger.store import Ledger
     from samestream.resident.turn.incoming_message import IncomingMessage
-    from samestream.server import serve
+    from samestream.server import process, serve
 
     ahead = [0]
-    application = serve.application
+    application = process.application
 
     def set_clock(*_):
         ahead[0] = int(Path(clock).read_text())
@@ -115,7 +115,7 @@ def _serve(clock, without):
             return JSONResponse(resident.intake.accept(given["lane"], IncomingMessage(*said)))
 
         guard = application(resident, *more)
-        guard._app.add_route("/room", room, methods=["POST"])
+        guard.owner_app.add_route("/room", room, methods=["POST"])
         return guard
 
     for name, unit in (("monotonic", 1), ("time", 1), ("time_ns", 10**9)):
@@ -127,7 +127,7 @@ def _serve(clock, without):
     signal.signal(signal.SIGUSR2, lambda *_: _limit_files(resource.RLIM_INFINITY))
     log = logging.FileHandler(Path(clock).with_name("faults.log"), delay=True)
     logging.basicConfig(handlers=[logging.StreamHandler(), log])
-    serve.application = with_channel
+    process.application = with_channel
     Ledger.adopt = _with_mishaps(Ledger.adopt, Path(clock).with_name("mishap"))
     serve.main()
 

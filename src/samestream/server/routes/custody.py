@@ -1,14 +1,21 @@
-"""The routes for nodes, backups and moves. No limited device has them."""
+"""The routes for nodes, backups and moves."""
 
 from collections.abc import Iterator
 
-from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
-from starlette.routing import Route
-
-from samestream.core.api.custody import NodeEvent, NodeInfo, NodeOrderRequest, NodesOverview, SnapshotRequest
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.settings import Settings
+from samestream.core.api.common import Empty
+from samestream.core.api.custody import (
+    NodeEvent,
+    NodeInfo,
+    NodeOrderRequest,
+    NodesOverview,
+    SnapshotRequest,
+    StandbyKeys,
+)
+from samestream.core.api.work import OrderInfo
 from samestream.core.custody import roles
-from samestream.core.custody.roles import MoveTicket
+from samestream.core.custody.roles import HandoverSlip, MoveTicket
 from samestream.core.entries import Origin
 from samestream.core.history import entry_text
 from samestream.core.text import encodable
@@ -17,119 +24,169 @@ from samestream.core.trust import contracts
 from samestream.custody import backup
 from samestream.errors import SamestreamError, UnapprovedError
 from samestream.home.clock import now
+from samestream.home.config import Config
 from samestream.i18n import tell
-from samestream.resident.resident import Resident
+from samestream.ledger.store import Ledger
+from samestream.resident.custody.backup_schedule import BackupSchedule
+from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.identity.node_identity import NodeIdentity
+from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.work import work_views
-from samestream.server.guard import as_json, body_of
+from samestream.resident.work.order_manager import OrderManager
+from samestream.server.parts import Reloader
+from samestream.server.responses import Download
+from samestream.server.route_table import RouteTable
 
-EVENTS = ("freeze", "handover", "recovery", "archive", "rotation")
-LIGHT_WORK = 10  # for a passphrase that is random
+EVENT_KINDS = ("freeze", "handover", "recovery", "archive", "rotation")
+MAX_EVENTS = 50
+# A snapshot's passphrase is random and cannot be guessed, so little work need go into deriving its key.
+SNAPSHOT_WORK_FACTOR = 10
+
+routes = RouteTable("custody")
 
 
-class Routes:
-    def __init__(self, resident: Resident) -> None:
-        self._resident, self._role_keeper, self._ledger = resident, resident.role_keeper, resident.ledger
+@routes.add("GET", "/v1/nodes")
+async def get_nodes(
+    line: OpenLine,
+    role_keeper: RoleKeeper,
+    backups: BackupSchedule,
+    identity: NodeIdentity,
+    ledger: Ledger,
+    writer: LedgerWriter,
+    settings: Settings,
+    reloader: Reloader,
+) -> NodesOverview:
+    """Get the nodes that hold the persona, the moves and recoveries that it has been through, and its backups."""
+    reloader.reload_config()
+    config = settings.config
+    events = _list_events(ledger)
+    is_primary = role_keeper.role == "primary"
+    if ledger.database.is_shared:
+        nodes = _list_shared_nodes(ledger, config, is_primary=is_primary)
+    else:
+        address = config.server.address or None
+        nodes = [NodeInfo(identity.node, address, this=True, primary=is_primary, seen_at=moment(now()))]
+    return NodesOverview(
+        persona_id=identity.persona_id,
+        role=role_keeper.role,
+        state=writer.presence_state,
+        state_version=roles.version(ledger.head),
+        engine="postgresql" if ledger.database.is_shared else "sqlite",
+        nodes=nodes,
+        events=events,
+        backups=backups.list_backups(),
+        backup_folder=str(backup.folder_of(settings.home, config.backup)) if config.backup else None,
+        backup_problem=backups.problem or None,
+        backing_up=backups.busy,
+        problem=str(writer.pause_reason) if writer.pause_reason else None,
+        moving_here=role_keeper.is_moving_to(line.device),
+    )
 
-    async def nodes(self, request: Request) -> Response:
-        resident, backups = self._resident, self._resident.backups
-        resident.reload_config()
-        events = [
-            NodeEvent(e.seq, moment(e.at), e.kind, e.generation, entry_text.describe(e))
-            for e in self._ledger.last(50, EVENTS)[::-1]
-        ]
-        found = NodesOverview(
-            resident.identity.persona_id,
-            self._role_keeper.role,
-            resident.writer.presence_state,
-            roles.version(self._ledger.head),
-            "postgresql" if self._ledger.database.is_shared else "sqlite",
-            self._roll(),
-            events,
-            backups.list_backups(),
-            backup_folder=str(backup.folder_of(resident.home, kept)) if (kept := resident.config.backup) else None,
-            backup_problem=backups.problem or None,
-            backing_up=backups.busy,
-            problem=str(resident.writer.pause_reason) if resident.writer.pause_reason else None,
-            moving_here=self._role_keeper.is_moving_to(request.scope["line"].device),
+
+@routes.add("POST", "/v1/backups")
+async def start_backup(
+    line: OpenLine,
+    role_keeper: RoleKeeper,
+    backups: BackupSchedule,
+    identity: NodeIdentity,
+    ledger: Ledger,
+    writer: LedgerWriter,
+    settings: Settings,
+    reloader: Reloader,
+) -> NodesOverview:
+    """Begin a backup into the configured folder. The response does not wait for it."""
+    reloader.sync_from_disk()
+    backups.start_now()
+    return await get_nodes(line, role_keeper, backups, identity, ledger, writer, settings, reloader)
+
+
+@routes.add("POST", "/v1/nodes/orders")
+async def raise_node_order(
+    body: NodeOrderRequest, line: OpenLine, order_manager: OrderManager, settings: Settings, reloader: Reloader
+) -> OrderInfo:
+    """Raise an order on the persona itself. It waits for the owner's approval, as any order does."""
+    reloader.sync_from_disk()
+    arguments = {"node": body.node, "device": line.device} if body.node else {}
+    origin = Origin("owner", contracts.PRESETS["continuity"])
+    order = await order_manager.propose_for_owner(origin, f"persona:{body.action}", arguments)
+    return work_views.order_info(order, settings.config)
+
+
+@routes.add("POST", "/v1/nodes/key", is_public=False)
+async def fetch_standby_keys(line: OpenLine, role_keeper: RoleKeeper) -> StandbyKeys:
+    """Fetch what this device needs to stand by, once the owner has approved that."""
+    return role_keeper.standby_keys_for(line.device)
+
+
+@routes.add("POST", "/v1/move/snapshot", is_public=False)
+async def download_snapshot(
+    body: SnapshotRequest, line: OpenLine, role_keeper: RoleKeeper, backups: BackupSchedule, settings: Settings
+) -> Download:
+    """Download the whole persona as an encrypted backup, once the owner has approved a move to this device."""
+    if role_keeper.role != "leaving" or not role_keeper.is_moving_to(line.device):
+        raise UnapprovedError("request.unapproved")
+    pieces = backup.stream(settings.home, body.passphrase, lambda _: None, SNAPSHOT_WORK_FACTOR)
+    return Download(_record_failure(pieces, backups))
+
+
+@routes.add("POST", "/v1/move/handover", is_public=False)
+async def hand_over(body: MoveTicket, role_keeper: RoleKeeper) -> HandoverSlip:
+    """Hand the persona over to the copy that shows this ticket."""
+    return role_keeper.hand_over(body)
+
+
+@routes.add("DELETE", "/v1/move", is_public=False)
+async def cancel_move(role_keeper: RoleKeeper) -> Empty:
+    """Call off a move that has begun and has not yet been handed over."""
+    role_keeper.cancel_move()
+    return Empty()
+
+
+def _record_failure(pieces: Iterator[bytes], backups: BackupSchedule) -> Iterator[bytes]:
+    """Yield the pieces of a snapshot. After a failure, the receiver finds it cut short and asks for the reason."""
+    backups.problem = ""
+    try:
+        yield from pieces
+    except SamestreamError as error:
+        backups.problem = encodable(str(error))
+
+
+def _list_events(ledger: Ledger) -> list[NodeEvent]:
+    """Return the latest events, newest first."""
+    return [
+        NodeEvent(entry.seq, moment(entry.at), entry.kind, entry.generation, entry_text.describe(entry))
+        for entry in reversed(ledger.last(MAX_EVENTS, EVENT_KINDS))
+    ]
+
+
+def _list_shared_nodes(ledger: Ledger, config: Config, *, is_primary: bool) -> list[NodeInfo]:
+    """Return the nodes that have announced themselves in a shared database."""
+    # Only a ledger on PostgreSQL needs this, and it is slow to import.
+    from samestream.ledger import lease
+
+    nodes = []
+    for member, silent_ms, lease_left_ms in lease.roll(ledger.database):
+        holds_lease = lease_left_ms is not None  # Only the node that holds the lease answers requests.
+        is_silent = silent_ms > 1000 * config.ledger.lease
+        node = NodeInfo(
+            name=member.name,
+            address=member.address or None,
+            this=holds_lease,
+            primary=holds_lease and is_primary,
+            seen_at=moment(now() - silent_ms),
+            lease_seconds=None if lease_left_ms is None else lease_left_ms / 1000,
+            problem=_explain_problem(member.problem, is_silent=is_silent),
         )
-        return as_json(found)
-
-    async def back_up(self, request: Request) -> Response:
-        self._resident.sync_from_disk()
-        self._resident.backups.start_now()
-        return await self.nodes(request)
-
-    async def ask(self, request: Request) -> Response:
-        """It only raises the order."""
-        asked, line, resident = await body_of(request, NodeOrderRequest), request.scope["line"], self._resident
-        resident.sync_from_disk()
-        given = {"node": asked.node, "device": line.device} if asked.node else {}
-        origin = Origin("owner", contracts.PRESETS["continuity"])
-        order = await resident.order_manager.propose_for_owner(origin, f"persona:{asked.action}", given)
-        return as_json(work_views.order_info(order, resident.config))
-
-    async def snapshot(self, request: Request) -> Response:
-        passphrase = (await body_of(request, SnapshotRequest)).passphrase
-        if self._role_keeper.role != "leaving" or not self._role_keeper.is_moving_to(request.scope["line"].device):
-            raise UnapprovedError("request.unapproved")
-        pieces = backup.stream(self._resident.home, passphrase, lambda _: None, LIGHT_WORK)
-        return StreamingResponse(self._until_trouble(pieces), media_type="application/octet-stream")
-
-    async def hand_over(self, request: Request) -> Response:
-        return as_json(self._role_keeper.hand_over(await body_of(request, MoveTicket)))
-
-    async def call_off(self, _: Request) -> Response:
-        self._role_keeper.cancel_move()
-        return as_json({})
-
-    async def key(self, request: Request) -> Response:
-        return as_json(self._role_keeper.standby_keys_for(request.scope["line"].device))
-
-    def _until_trouble(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        """The other side then finds the snapshot cut short, and asks why."""
-        self._resident.backups.problem = ""
-        try:
-            yield from pieces
-        except SamestreamError as error:
-            self._resident.backups.problem = encodable(str(error))
-
-    def _roll(self) -> list[NodeInfo]:
-        resident = self._resident
-        if not self._ledger.database.is_shared:
-            primary = self._role_keeper.role == "primary"
-            return [
-                NodeInfo(resident.identity.node, resident.config.server.address or None, True, primary, moment(now()))
-            ]
-        from samestream.ledger import lease
-
-        return [
-            NodeInfo(
-                member.name,
-                member.address or None,
-                left is not None,
-                left is not None and self._role_keeper.role == "primary",
-                moment(now() - quiet),
-                None if left is None else left / 1000,
-                _problem(member.problem, quiet > 1000 * resident.config.ledger.lease),
-            )
-            for member, quiet, left in lease.roll(self._ledger.database)
-        ]
+        nodes.append(node)
+    return nodes
 
 
-def _problem(code: str, is_silent: bool) -> str | None:
+def _explain_problem(code: str, *, is_silent: bool) -> str | None:
+    """Put into words what ails a node, given the code of the error that it last announced."""
     if is_silent:
         return tell("node.silent")
-    return tell("node.needs_key") if code == "node.old_key" else tell("node.ailing") if code else None
-
-
-def routes(resident: Resident) -> list[Route]:
-    mine = Routes(resident)
-    return [
-        Route("/v1/nodes", mine.nodes),
-        Route("/v1/nodes/orders", mine.ask, methods=["POST"]),
-        Route("/v1/nodes/key", mine.key, methods=["POST"]),
-        Route("/v1/backups", mine.back_up, methods=["POST"]),
-        Route("/v1/move/snapshot", mine.snapshot, methods=["POST"]),
-        Route("/v1/move/handover", mine.hand_over, methods=["POST"]),
-        Route("/v1/move", mine.call_off, methods=["DELETE"]),
-    ]
+    if code == "node.old_key":
+        return tell("node.needs_key")
+    if code:
+        return tell("node.ailing")
+    return None

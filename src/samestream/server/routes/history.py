@@ -1,84 +1,36 @@
-"""The routes for looking through the history and the bench, and for waiting until either changes."""
+"""The routes for reading the history, as raw entries or as the rows of a page."""
 
-import asyncio
-from contextlib import suppress
+from samestream.core.api.history import HistoryPage, HistoryQuery, LoggedEntry
+from samestream.core.history import entry_text
+from samestream.ledger import benches
+from samestream.ledger.store import Ledger
+from samestream.resident.bench.bench_views import BenchViews
+from samestream.resident.history.history_pages import HistoryPages
+from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.turn.visit_contexts import VisitContexts
+from samestream.server.queries import LedgerQuery
+from samestream.server.route_table import RouteTable
 
-from msgspec.structs import replace
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
+SAID_KINDS = ["message", "reply", "failure", "bulletin"]
 
-from samestream.channels.hub import ChannelHub
-from samestream.core.api import history
-from samestream.core.api.bench import BenchQuery, DropRequest
-from samestream.core.api.status import ChangesQuery, ChangesUpdate
-from samestream.errors import HandshakeError, HandshakeNeededError
-from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, body_of, query_of
-
-PATIENCE = 20  # seconds for which a caller is kept waiting for a change
-LOOK = 0.1
+routes = RouteTable("history")
 
 
-class Routes:
-    def __init__(self, resident: Resident, hub: ChannelHub) -> None:
-        self._resident, self._hub = resident, hub
-
-    async def history(self, request: Request) -> Response:
-        asked = query_of(request, history.HistoryQuery)
-        snapshot = self._resident.bench_views.snapshot(request.scope["line"], asked)
-        return as_json(self._resident.history_pages.page(asked, snapshot))
-
-    async def context(self, request: Request) -> Response:
-        await self._resident.reload_models()
-        return as_json(self._resident.bench_views.report(request.scope["line"], query_of(request, BenchQuery)))
-
-    async def sizes(self, request: Request) -> Response:
-        return as_json(self._resident.bench_views.sizes(request.scope["line"], query_of(request, BenchQuery)))
-
-    async def views(self, _: Request) -> Response:
-        return as_json(self._resident.bench_views.choices())
-
-    async def spending(self, _: Request) -> Response:
-        self._resident.sync_from_disk()
-        return as_json(self._resident.spending.overview())
-
-    async def drop(self, request: Request) -> Response:
-        seqs, line = (await body_of(request, DropRequest, 32_000)).seqs, request.scope["line"]
-        await self._resident.commands.drop(line, seqs)
-        return as_json({})
-
-    async def changes(self, request: Request) -> Response:
-        """It looks now and then, so that a turn pays nothing for being watched, and its entries come as one change."""
-        resident, line, seen = self._resident, request.scope["line"], query_of(request, ChangesQuery).mark
-        with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE):
-                while self._mark() == seen and not resident.inbox.closed and not await request.is_disconnected():
-                    await asyncio.sleep(LOOK)
-        if line.device in resident.devices.revoked:
-            raise HandshakeError("handshake.revoked")
-        resident.writer.require("read")
-        if resident.inbox.closed:
-            raise HandshakeNeededError("handshake.needed")
-        await resident.reload_models()
-        status = replace(resident.status.for_line(line), channels=self._hub.reached())
-        return as_json(
-            ChangesUpdate(self._mark(), resident.receipts.for_line(line), status, len(resident.ledger.pending()))
-        )
-
-    def _mark(self) -> str:
-        resident = self._resident
-        return f"{resident.ledger.head.seq}-{resident.writer.presence_state}-{resident.inbox.has_urgent_operation:d}"
+@routes.add("GET", "/v1/entries", query_fields=("since", "last"))
+async def list_entries(
+    query: LedgerQuery, line: OpenLine, ledger: Ledger, contexts: VisitContexts
+) -> list[LoggedEntry]:
+    """List up to 500 entries of the ledger, oldest first, each with its standing on the line's bench."""
+    entries = ledger.last(query.last, SAID_KINDS) if query.last else ledger.after(query.since)
+    live_visit = contexts.for_lane_or_main(line.lane).live_visit
+    standings = benches.standings(ledger, live_visit.bench, entries)
+    return [entry_text.logged(entry, standings.get(entry.seq)) for entry in entries]
 
 
-def routes(resident: Resident, hub: ChannelHub) -> list[Route]:
-    mine = Routes(resident, hub)
-    return [
-        Route("/v1/history", mine.history),
-        Route("/v1/context", mine.context),
-        Route("/v1/context/sizes", mine.sizes),
-        Route("/v1/context/views", mine.views),
-        Route("/v1/drops", mine.drop, methods=["POST"]),
-        Route("/v1/spending", mine.spending),
-        Route("/v1/changes", mine.changes),
-    ]
+@routes.add("GET", "/v1/history", is_public=False)
+async def get_history_page(
+    query: HistoryQuery, line: OpenLine, bench_views: BenchViews, history_pages: HistoryPages
+) -> HistoryPage:
+    """Get a page of the history. With no `before`, `after`, `around` or `day`, it has the latest rows."""
+    snapshot = bench_views.snapshot(line, query)
+    return history_pages.page(query, snapshot)

@@ -1,122 +1,123 @@
-"""The routes for sleep, recall and notes."""
+"""The routes for reading and changing notes, and for deciding on the changes that wait for the owner."""
 
-from collections.abc import Iterable
-
-from msgspec import Struct
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
-
-from samestream.core import limits
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.memory.note_commands import NoteCommands
+from samestream.agent.settings import Settings
+from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.common import NameRequest
-from samestream.core.api.erasure import ErasureRequest
-from samestream.core.api.memory import CandidateDecision, NoteEditRequest, NoteVersion
-from samestream.core.api.recall import RecallRequest
+from samestream.core.api.events import Notice
+from samestream.core.api.memory import (
+    CandidateDecision,
+    CandidateQuery,
+    NoteEditRequest,
+    NoteInfo,
+    NoteVersion,
+    PendingCandidate,
+)
 from samestream.core.entries import Entry
-from samestream.core.identity.handshake import Seq
 from samestream.core.memory import notes
-from samestream.core.trust.audiences import EVERYTHING, Reach
-from samestream.i18n import Phrase
-from samestream.memory import files, provenance, recall
-from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, body_of, notice, query_of
+from samestream.home.folder import Home
+from samestream.ledger.store import Ledger
+from samestream.memory import files, provenance
+from samestream.resident.memory.hand_edits import HandEdits
+from samestream.server.parts import Reloader
+from samestream.server.responses import to_notices
+from samestream.server.route_table import LARGE_BODY_BYTES, RouteTable
 
-LARGEST = limits.MESSAGE_BYTES * 8  # bytes of a request: as \u0001, a byte of text takes six
-
-
-class Numbered(Struct):
-    seq: Seq = 0
+routes = RouteTable("memory")
 
 
-class Routes:
-    def __init__(self, resident: Resident) -> None:
-        self._resident, self._ledger = resident, resident.ledger
-
-    async def sleep(self, request: Request) -> Response:
-        return _notices(await self._resident.commands.sleep(request.scope["line"]))
-
-    async def notices(self, request: Request) -> Response:
-        return _notices(await self._resident.notice_collector.collect(request.scope["line"].lane))
-
-    async def problems(self, _: Request) -> Response:
-        self._resident.sync_from_disk()
-        return _notices(self._resident.hand_edits.problems)
-
-    async def recall(self, request: Request) -> Response:
-        asked = await body_of(request, RecallRequest, LARGEST)
-        self._resident.sync_from_disk()
-        return as_json(recall.search(self._ledger, asked, Reach(EVERYTHING, owners=True), self._resident.config.zone))
-
-    async def remove(self, request: Request) -> Response:
-        return as_json(await self._resident.erasure_queue.run(await body_of(request, ErasureRequest, LARGEST)))
-
-    async def notes(self, _: Request) -> Response:
-        self._resident.sync_from_disk()
-        return as_json(provenance.listing(self._ledger))
-
-    async def note(self, request: Request) -> Response:
-        self._resident.sync_from_disk()
-        home = self._resident.home
-        name = query_of(request, NameRequest).name
-        for path in (
-            notes.matching(name, files.stamps(home).keys() - self._ledger.files().keys()) if home.silt.exists() else ()
-        ):
-            files.read(home, path)  # it is there but has no version, and this says why
-        return as_json(provenance.note(provenance.named(self._ledger, name)))
-
-    async def edit(self, request: Request) -> Response:
-        asked = await body_of(request, NoteEditRequest, LARGEST)
-        self._resident.sync_from_disk()
-        return as_json(provenance.note(self._resident.note_commands.edit(asked)))
-
-    async def why(self, request: Request) -> Response:
-        self._resident.sync_from_disk()
-        version = provenance.named(self._ledger, query_of(request, NameRequest).name, deleted=True)
-        return as_json([self._change(each) for each in provenance.lineage(self._ledger, version)][::-1])
-
-    async def candidates(self, _: Request) -> Response:
-        return as_json(provenance.pending(self._ledger))
-
-    async def decide(self, request: Request) -> Response:
-        accept, seq = (await body_of(request, CandidateDecision)).accept, query_of(request, Numbered).seq
-        self._resident.sync_from_disk()
-        version = self._resident.note_commands.decide(seq, accept)
-        if version:
-            self._resident.notices.discard([version.seq])
-        return as_json(version and self._change(version))
-
-    async def undo(self, request: Request) -> Response:
-        name = (await body_of(request, NameRequest)).name
-        self._resident.sync_from_disk()
-        return as_json(self._change(self._resident.note_commands.undo(name)))
-
-    async def share(self, request: Request) -> Response:
-        name = (await body_of(request, NameRequest)).name
-        self._resident.sync_from_disk()
-        return as_json(self._change(self._resident.note_commands.share(name)))
-
-    def _change(self, version: Entry) -> NoteVersion:
-        return provenance.change(self._ledger, self._resident.writer.main.bench, version)
+@routes.add("GET", "/v1/memory")
+async def list_notes(ledger: Ledger, reloader: Reloader) -> list[NoteInfo]:
+    """List the notes, each with only its opening line as its text."""
+    reloader.sync_from_disk()
+    return provenance.listing(ledger)
 
 
-def _notices(told: Iterable[Phrase]) -> Response:
-    return as_json(list(map(notice, told)))
+@routes.add("GET", "/v1/memory/note")
+async def get_note(query: NameRequest, ledger: Ledger, settings: Settings, reloader: Reloader) -> NoteInfo:
+    """Get the named note or persona file."""
+    reloader.sync_from_disk()
+    _require_readable(settings.home, ledger, query.name)
+    return provenance.note(provenance.named(ledger, query.name))
 
 
-def routes(resident: Resident) -> list[Route]:
-    mine = Routes(resident)
-    return [
-        Route("/v1/sleep", mine.sleep, methods=["POST"]),
-        Route("/v1/notices", mine.notices, methods=["POST"]),
-        Route("/v1/recall", mine.recall, methods=["POST"]),
-        Route("/v1/removals", mine.remove, methods=["POST"]),
-        Route("/v1/memory", mine.notes),
-        Route("/v1/memory/note", mine.note),
-        Route("/v1/memory/note", mine.edit, methods=["POST"]),
-        Route("/v1/memory/why", mine.why),
-        Route("/v1/memory/problems", mine.problems),
-        Route("/v1/memory/candidates", mine.candidates),
-        Route("/v1/memory/candidates/{seq}", mine.decide, methods=["POST"]),
-        Route("/v1/memory/undo", mine.undo, methods=["POST"]),
-        Route("/v1/memory/share", mine.share, methods=["POST"]),
-    ]
+@routes.add("POST", "/v1/memory/note", max_body_bytes=LARGE_BODY_BYTES)
+async def edit_note(body: NoteEditRequest, note_commands: NoteCommands, reloader: Reloader) -> NoteInfo:
+    """Write or delete a file as the owner. It is refused with 409 if the file has changed since `base`."""
+    reloader.sync_from_disk()
+    return provenance.note(note_commands.edit(body))
+
+
+@routes.add("GET", "/v1/memory/why")
+async def list_note_versions(
+    query: NameRequest, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
+) -> list[NoteVersion]:
+    """List the versions of the named note, oldest first, each with its sources."""
+    reloader.sync_from_disk()
+    latest = provenance.named(ledger, query.name, deleted=True)
+    newest_first = [_describe_version(version, ledger, writer) for version in provenance.lineage(ledger, latest)]
+    return newest_first[::-1]
+
+
+@routes.add("GET", "/v1/memory/problems", is_public=False)
+async def list_file_problems(hand_edits: HandEdits, reloader: Reloader) -> list[Notice]:
+    """List the reasons why files that were edited by hand could not be taken in."""
+    reloader.sync_from_disk()
+    return to_notices(hand_edits.problems)
+
+
+@routes.add("GET", "/v1/memory/candidates")
+async def list_candidates(ledger: Ledger) -> list[PendingCandidate]:
+    """List the changes that wait for the owner's decision."""
+    return provenance.pending(ledger)
+
+
+@routes.add("POST", "/v1/memory/candidates/{seq}")
+async def decide_candidate(
+    body: CandidateDecision,
+    query: CandidateQuery,
+    note_commands: NoteCommands,
+    notices: PendingNotices,
+    ledger: Ledger,
+    writer: LedgerWriter,
+    reloader: Reloader,
+) -> NoteVersion | None:
+    """Accept or reject a change that waits. The response is the new version, or null if there is none."""
+    reloader.sync_from_disk()
+    version = note_commands.decide(query.seq, body.accept)
+    if not version:
+        return None
+    notices.discard([version.seq])  # The response tells the owner, so no notice needs to.
+    return _describe_version(version, ledger, writer)
+
+
+@routes.add("POST", "/v1/memory/undo")
+async def undo_note_change(
+    body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
+) -> NoteVersion:
+    """Take back a change: the one with that number, the last to that file, or with no name the agent's last."""
+    reloader.sync_from_disk()
+    return _describe_version(note_commands.undo(body.name), ledger, writer)
+
+
+@routes.add("POST", "/v1/memory/share")
+async def share_note(
+    body: NameRequest, note_commands: NoteCommands, ledger: Ledger, writer: LedgerWriter, reloader: Reloader
+) -> NoteVersion:
+    """Let groups hear the named note."""
+    reloader.sync_from_disk()
+    return _describe_version(note_commands.share(body.name), ledger, writer)
+
+
+def _require_readable(home: Home, ledger: Ledger, name: str) -> None:
+    """If a file of that name is on the disk but has no version, raise the reason why it could not be read."""
+    if not home.silt.exists():
+        return
+    unversioned_paths = files.stamps(home).keys() - ledger.files().keys()
+    for path in notes.matching(name, unversioned_paths):
+        files.read(home, path)
+
+
+def _describe_version(version: Entry, ledger: Ledger, writer: LedgerWriter) -> NoteVersion:
+    return provenance.change(ledger, writer.main.bench, version)

@@ -1,50 +1,52 @@
-"""The routes for shared symbols and the glance."""
+"""The routes for shared symbols, and for the glance that shows the newest of them."""
 
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
-
-from samestream.agent.symbols.symbol_commands import find_symbol
+from samestream.agent.symbols.symbol_commands import SymbolCommands, find_symbol
 from samestream.core.api.common import NameRequest
 from samestream.core.api.symbols import GlanceToken
 from samestream.core.symbols.lifecycle import glance, published
-from samestream.core.symbols.record import SymbolCommand
-from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, body_of, query_of
+from samestream.core.symbols.record import Glance, Symbol, SymbolCommand
+from samestream.ledger.symbols import SymbolStore
+from samestream.resident.identity.devices import Devices
+from samestream.resident.identity.node_identity import NodeIdentity
+from samestream.resident.identity.open_line import OpenLine
+from samestream.server.parts import Reloader, ServerAddresses
+from samestream.server.route_table import Access, RouteTable
+
+MAX_COMMAND_BODY_BYTES = 16_000
+
+routes = RouteTable("symbols")
 
 
-class Routes:
-    def __init__(self, resident: Resident, outward: str | None) -> None:
-        self._resident, self._symbol_store, self._outward = resident, resident.symbol_store, outward
-
-    async def listed(self, request: Request) -> Response:
-        form = query_of(request, NameRequest).name
-        found = list(self._symbol_store.known.values())
-        if form:
-            self._resident.sync_from_disk()
-            found = [find_symbol(self._symbol_store, form)]
-        return as_json([published(life) for life in sorted(found, key=lambda life: -life.events[-1].seq)])
-
-    async def command(self, request: Request) -> Response:
-        asked = await body_of(request, SymbolCommand, 16_000)
-        self._resident.sync_from_disk()
-        return as_json(published(self._resident.symbol_commands.run(asked)))
-
-    async def glance(self, _: Request) -> Response:
-        return as_json(glance(self._symbol_store.known.values()))
-
-    async def token(self, request: Request) -> Response:
-        line = request.scope["line"]
-        token = self._resident.devices.add_glance_token(line.device)
-        proxy = self._outward if (self._outward or "").lower().startswith("https://") else None
-        return as_json(GlanceToken(token, proxy or self._resident.identity.url))
+@routes.add("GET", "/v1/symbols")
+async def list_symbols(query: NameRequest, symbol_store: SymbolStore, reloader: Reloader) -> list[Symbol]:
+    """List the symbols, with the one that changed last first. With a `name`, list only the symbol of that form."""
+    if query.name:
+        reloader.sync_from_disk()
+        return [published(find_symbol(symbol_store, query.name))]
+    symbols = sorted(symbol_store.known.values(), key=lambda symbol: symbol.events[-1].seq, reverse=True)
+    return [published(symbol) for symbol in symbols]
 
 
-def routes(resident: Resident, outward: str | None) -> list[Route]:
-    mine = Routes(resident, outward)
-    return [
-        Route("/v1/symbols", mine.listed),
-        Route("/v1/symbols", mine.command, methods=["POST"]),
-        Route("/v1/glance", mine.glance),
-        Route("/v1/glance/tokens", mine.token, methods=["POST"]),
-    ]
+@routes.add("POST", "/v1/symbols", max_body_bytes=MAX_COMMAND_BODY_BYTES)
+async def change_symbol(body: SymbolCommand, symbol_commands: SymbolCommands, reloader: Reloader) -> Symbol:
+    """Add, confirm, revise, contest or retire a symbol."""
+    reloader.sync_from_disk()
+    return published(symbol_commands.run(body))
+
+
+@routes.add("GET", "/v1/glance", access=Access.GLANCE)
+async def get_glance(symbol_store: SymbolStore) -> Glance:
+    """Get the newest short symbol, for a small display to show."""
+    return glance(symbol_store.known.values())
+
+
+@routes.add("POST", "/v1/glance/tokens")
+async def add_glance_token(
+    line: OpenLine, devices: Devices, identity: NodeIdentity, addresses: ServerAddresses
+) -> GlanceToken:
+    """Make a token that is good only for `GET /v1/glance`."""
+    token = devices.add_glance_token(line.device)
+    # A display makes no handshake, so from outside it can trust only a proxy that has a real certificate.
+    if addresses.outward and addresses.outward.lower().startswith("https://"):
+        return GlanceToken(token, addresses.outward)
+    return GlanceToken(token, identity.url)

@@ -1,101 +1,117 @@
-"""The routes for contracts and for the choice of model."""
+"""The routes for granting, renewing and revoking trust contracts."""
 
 from msgspec.structs import replace
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
 
-from samestream.core.api.common import NameRequest
-from samestream.core.api.models import CrossCheckResult
-from samestream.core.api.trust import TrustRequest, TrustResult, VisitSelector
-from samestream.core.entries import Opinion
+from samestream.agent.turn.notices import PendingNotices
+from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult, VisitSelector
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
+from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, body_of, notice
+from samestream.resident.trust.lanes import Lanes
+from samestream.resident.trust.trust_grants import TrustGrants
+from samestream.resident.trust.visit_manager import VisitManager
+from samestream.resident.turn.inbox import Inbox
+from samestream.resident.turn.notice_collector import NoticeCollector
+from samestream.server.parts import Reloader
+from samestream.server.responses import to_notices
+from samestream.server.route_table import RouteTable
+
+MAX_CONTRACT_BODY_BYTES = 8192
+STANDING_LANE = 0
+NO_LANE = -1
+
+routes = RouteTable("trust")
 
 
-class Routes:
-    def __init__(self, resident: Resident) -> None:
-        self._resident = resident
-        self._lanes = resident.lanes
-        self._visit_manager = resident.visit_manager
-        self._preferences = resident.preferences
-
-    async def show(self, request: Request) -> Response:
-        self._resident.sync_from_disk()
-        return as_json(self._lanes.describe(request.scope["line"].lane))
-
-    async def grant(self, request: Request) -> Response:
-        asked, line = await body_of(request, TrustRequest, 8192), self._line(request)
-        left = 0 if asked.to == "standing" else line.lane or -1  # a line that leaves the standing visit closes nothing
-        line.lane, released = self._resident.trust_grants.grant(line.lane, asked, 0 if line.chat else line.device)
-        if line.chat:
-            self._resident.chats.record(line.chat, replace(self._resident.chats[line.chat], lane=line.lane))
-        told = (
-            await self._resident.notice_collector.collect_after_closing(left, not line.chat)
-            if asked.to != "own"
-            else []
-        )
-        return self._outcome(line, line.lane, told, released)
-
-    async def renew(self, request: Request) -> Response:
-        visit, line = (await body_of(request, VisitSelector)).visit, self._line(request)
-        lane = self._lanes.lane_of(visit) if visit else line.lane
-        released = self._visit_manager.renew(lane)
-        return self._outcome(line, lane, self._resident.notices.take(), released)
-
-    async def revoke(self, request: Request) -> Response:
-        which, line = await body_of(request, VisitSelector), self._line(request)
-        lane = self._lanes.lane_of(which.visit) if which.visit else line.lane
-        self._visit_manager.revoke(whose := None if which.everywhere else lane)
-        return self._outcome(
-            line, lane, await self._resident.notice_collector.collect_after_closing(whose, not line.chat), []
-        )
-
-    async def models(self, request: Request) -> Response:
-        await self._resident.reload_models()
-        context = self._resident.contexts.for_lane(request.scope["line"].lane)
-        return as_json(self._preferences.list_models(context.live_visit, context.selector))
-
-    async def prefer(self, request: Request) -> Response:
-        name, line = (await body_of(request, NameRequest)).name, self._line(request)
-        await self._resident.reload_models()
-        self._preferences.prefer(self._lanes.preview(line.lane), name)
-        return await self.models(request)
-
-    async def cross_check(self, request: Request) -> Response:
-        name, line = (await body_of(request, NameRequest)).name, self._line(request)
-        await self._resident.reload_models()
-        entry = await self._resident.commands.cross_check(line, name and self._preferences.find_role(name))
-        assert isinstance(entry.body, Opinion)
-        return as_json(CrossCheckResult(entry.seq, entry.cites[1], entry.body.model, entry.body.text))
-
-    def _line(self, request: Request) -> OpenLine:
-        self._resident.sync_from_disk()
-        line: OpenLine = request.scope["line"]
-        return line
-
-    def _outcome(self, line: OpenLine, lane: int, told: list[Phrase], released: list[int]) -> Response:
-        trust = None
-        if released:
-            self._resident.inbox.wake()
-        try:
-            trust = self._lanes.describe(lane)
-        except SamestreamError as error:  # the default cannot be read, which does not undo what was done
-            told.append(Phrase("notice.plain", why=error))
-        return as_json(TrustResult(trust, list(map(notice, told)), line.lane, tuple(released)))
+@routes.add("GET", "/v1/trust")
+async def get_trust(line: OpenLine, lanes: Lanes, reloader: Reloader) -> TrustInfo:
+    """Get the terms of the line's visit."""
+    reloader.sync_from_disk()
+    return lanes.describe(line.lane)
 
 
-def routes(resident: Resident) -> list[Route]:
-    mine = Routes(resident)
-    return [
-        Route("/v1/trust", mine.show),
-        Route("/v1/trust", mine.grant, methods=["POST"]),
-        Route("/v1/trust/renew", mine.renew, methods=["POST"]),
-        Route("/v1/trust/revoke", mine.revoke, methods=["POST"]),
-        Route("/v1/models", mine.models),
-        Route("/v1/models", mine.prefer, methods=["POST"]),
-        Route("/v1/crosscheck", mine.cross_check, methods=["POST"]),
-    ]
+@routes.add("POST", "/v1/trust", max_body_bytes=MAX_CONTRACT_BODY_BYTES)
+async def grant_trust(
+    body: TrustRequest,
+    line: OpenLine,
+    trust_grants: TrustGrants,
+    chats: Chats,
+    lanes: Lanes,
+    inbox: Inbox,
+    notice_collector: NoticeCollector,
+    reloader: Reloader,
+) -> TrustResult:
+    """Put the line, or the standing visit, under a contract."""
+    reloader.sync_from_disk()
+    closing_lane = _lane_closed_by(body, line)
+    device = 0 if line.chat else line.device
+    line.lane, released = trust_grants.grant(line.lane, body, device)
+    if line.chat:
+        chats.record(line.chat, replace(chats[line.chat], lane=line.lane))
+    phrases = []
+    if body.to != "own":
+        phrases = await notice_collector.collect_after_closing(closing_lane, wait=not line.chat)
+    if released:
+        inbox.wake()
+    return _describe_result(lanes, line.lane, line, phrases, released)
+
+
+@routes.add("POST", "/v1/trust/renew")
+async def renew_trust(
+    body: VisitSelector,
+    line: OpenLine,
+    visit_manager: VisitManager,
+    lanes: Lanes,
+    inbox: Inbox,
+    notices: PendingNotices,
+    reloader: Reloader,
+) -> TrustResult:
+    """Start a visit's time and budget again, and let through the messages that it held."""
+    reloader.sync_from_disk()
+    lane = lanes.lane_of(body.visit) if body.visit else line.lane
+    released = visit_manager.renew(lane)
+    phrases = notices.take()
+    if released:
+        inbox.wake()
+    return _describe_result(lanes, lane, line, phrases, released)
+
+
+@routes.add("POST", "/v1/trust/revoke")
+async def revoke_trust(
+    body: VisitSelector,
+    line: OpenLine,
+    visit_manager: VisitManager,
+    lanes: Lanes,
+    notice_collector: NoticeCollector,
+    reloader: Reloader,
+) -> TrustResult:
+    """Revoke the trust of one visit, or of all the owner's visits."""
+    reloader.sync_from_disk()
+    lane = lanes.lane_of(body.visit) if body.visit else line.lane
+    revoked_lane = None if body.everywhere else lane
+    visit_manager.revoke(revoked_lane)
+    phrases = await notice_collector.collect_after_closing(revoked_lane, wait=not line.chat)
+    return _describe_result(lanes, lane, line, phrases, released=[])
+
+
+def _lane_closed_by(request: TrustRequest, line: OpenLine) -> int:
+    """Return the lane whose visit this grant closes. A line that only leaves the standing visit closes nothing."""
+    if request.to == "standing":
+        return STANDING_LANE
+    if line.lane == STANDING_LANE:
+        return NO_LANE
+    return line.lane
+
+
+def _describe_result(
+    lanes: Lanes, changed_lane: int, line: OpenLine, phrases: list[Phrase], released: list[int]
+) -> TrustResult:
+    """Return the terms of the lane that was changed, with all that the owner is told of the change."""
+    trust = None
+    try:
+        trust = lanes.describe(changed_lane)
+    except SamestreamError as error:
+        # The default contract cannot be read. That does not undo the change, so it is a notice and not a refusal.
+        phrases = [*phrases, Phrase("notice.plain", why=error)]
+    return TrustResult(trust, to_notices(phrases), lane=line.lane, released=tuple(released))

@@ -1,12 +1,14 @@
-"""Webhooks: authenticated, deduplicated, and then untrusted text in the inbox."""
+"""The route for webhooks. A call is authenticated and deduplicated, and then enters the inbox as untrusted text."""
 
 import hashlib
 import hmac
 from collections import defaultdict, deque
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import Response
 
+from samestream.agent.settings import Settings
+from samestream.core.api.common import NameRequest
 from samestream.core.api.turn import MessageAccepted
 from samestream.core.channels import admission
 from samestream.core.entries import Origin, Source
@@ -14,49 +16,94 @@ from samestream.core.text import clipped
 from samestream.core.trust import contracts
 from samestream.errors import HandshakeError, TooManyRequestsError
 from samestream.home.clock import now
-from samestream.resident.resident import Resident
-from samestream.server.guard import as_json, bytes_of
+from samestream.ledger.store import Ledger
+from samestream.resident.channels.chats import Chats
+from samestream.resident.trust.lanes import Lanes
+from samestream.resident.work.triggers import Triggers
+from samestream.server.parts import Reloader
+from samestream.server.responses import Accepted
+from samestream.server.route_table import Access, RouteTable
 
-LARGEST, LONGEST = 1_000_000, 8000  # bytes of a body, and the characters of it that are kept
-RATE = ((60, 10), (3600, 60), (86_400, 500))  # in so many seconds, at most so many calls of one webhook
-SAME = 600_000  # milliseconds, for at least which the same body with no key is the same call
+MAX_BODY_BYTES = 1_000_000
+MAX_KEPT_CHARS = 8000
+MAX_CALLS_A_DAY = 500
+# Each pair is a span in seconds, and the most calls that one webhook may make within it.
+RATE_LIMITS = ((60, 10), (3600, 60), (86_400, MAX_CALLS_A_DAY))
+# For at least this long, the same body with no idempotency key counts as the same call.
+REPEAT_WINDOW_MS = 600_000
+
+routes = RouteTable("webhooks")
 
 
-class Webhooks:
-    def __init__(self, resident: Resident) -> None:
-        self._resident = resident
-        self._calls: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=RATE[-1][1]))
+class RecentCalls:
+    """The times of each webhook's latest calls, which keep it within `RATE_LIMITS`."""
 
-    async def take(self, request: Request) -> Response:
-        resident, name, body = self._resident, request.path_params["name"], await bytes_of(request, LARGEST)
-        resident.reload_config()
-        hook = resident.config.webhooks.get(name)
-        if not hook or not (keys := _keys(request, body, resident.secrets.get(hook.secret_env))):
-            raise HandshakeError("handshake.hook")
-        if seq := next(filter(None, (resident.ledger.message_with(f"hook/{name}/{key}") for key in keys)), None):
-            return as_json(MessageAccepted(seq))
-        if not admission.within_rate(self._calls[name], now() / 1000, RATE):
+    def __init__(self) -> None:
+        self._times: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_CALLS_A_DAY))
+
+    def admit(self, name: str) -> None:
+        """Count a call of the named webhook, or refuse it as one too many."""
+        now_seconds = now() / 1000
+        if not admission.within_rate(self._times[name], now_seconds, RATE_LIMITS):
             raise TooManyRequestsError("request.many_calls")
-        self._calls[name].append(now() / 1000)
-        contract = contracts.for_webhook(contracts.PRESETS[hook.trust], resident.lanes.preview(0).state.contract)
-        origin = Origin(f"hook:{name}", contract, chat=resident.chats.owners_chat(hook.to or ""))
-        text = resident.secrets.scrub(body.decode(errors="replace").replace("\0", ""))
-        source = Source("hook", origin, name, clipped(text, LONGEST))
-        return as_json(
-            MessageAccepted(resident.triggers.begin_turn(source, hook.instruction, f"hook/{name}/{keys[0]}")), 202
-        )
+        self._times[name].append(now_seconds)
 
 
-def _keys(request: Request, body: bytes, secret: str | None) -> list[str]:
-    """What a call is known by, if it proves the secret. A signature covers only the body, so no header counts then."""
+@routes.add("POST", "/v1/hooks/{name}", access=Access.WEBHOOK, max_body_bytes=MAX_BODY_BYTES)
+async def call_webhook(
+    body: bytes,
+    query: NameRequest,
+    request: Request,
+    recent_calls: RecentCalls,
+    triggers: Triggers,
+    ledger: Ledger,
+    lanes: Lanes,
+    chats: Chats,
+    settings: Settings,
+    reloader: Reloader,
+) -> Accepted[MessageAccepted] | MessageAccepted:
+    """Begin a turn for the named webhook, with any body as its untrusted text.
+
+    A repeat of an earlier call begins no turn, and gets 200 and that call's seq. A signed call is known by its body.
+    Any other is known by its `Idempotency-Key` header, or without one by its body, for at least ten minutes.
+    """
+    name = query.name
+    reloader.reload_config()
+    hook = settings.config.webhooks.get(name)
+    call_keys = _identify_call(request.headers, body, settings.secrets.get(hook.secret_env)) if hook else []
+    if not hook or not call_keys:
+        raise HandshakeError("handshake.hook")
+
+    message_keys = [f"hook/{name}/{key}" for key in call_keys]
+    for message_key in message_keys:
+        earlier_seq = ledger.message_with(message_key)
+        if earlier_seq:
+            return MessageAccepted(earlier_seq)
+
+    recent_calls.admit(name)
+    standing_contract = lanes.preview(0).state.contract
+    contract = contracts.for_webhook(contracts.PRESETS[hook.trust], standing_contract)
+    origin = Origin(f"hook:{name}", contract, chat=chats.owners_chat(hook.to or ""))
+    text = settings.scrub(body.decode(errors="replace").replace("\0", ""))
+    source = Source("hook", origin, name, clipped(text, MAX_KEPT_CHARS))
+    seq = triggers.begin_turn(source, hook.instruction, message_keys[0])
+    return Accepted(MessageAccepted(seq))
+
+
+def _identify_call(headers: Headers, body: bytes, secret: str | None) -> list[str]:
+    """Return the keys that a call is known by, with its own first. A call that does not prove the secret has none."""
     if not secret:
         return []
-    headers, digest = request.headers, hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
-    known_by = hashlib.sha256(digest.encode()).hexdigest()  # the signature itself must not be on the ledger
-    if hmac.compare_digest(headers.get("x-hub-signature-256", "").encode(), f"sha256={digest}".encode()):
-        return [known_by]
+    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    body_key = hashlib.sha256(signature.encode()).hexdigest()  # The signature itself must not be on the ledger.
+    if hmac.compare_digest(headers.get("x-hub-signature-256", "").encode(), f"sha256={signature}".encode()):
+        # A signature covers only the body, so anyone who replays the call could change a header.
+        return [body_key]
     if not hmac.compare_digest(headers.get("authorization", "").encode(), f"Bearer {secret}".encode()):
         return []
-    if key := headers.get("idempotency-key"):
-        return [hashlib.sha256(key.encode()).hexdigest()]
-    return [f"{known_by}/{now() // SAME - back}" for back in (0, 1)]
+    idempotency_key = headers.get("idempotency-key")
+    if idempotency_key:
+        return [hashlib.sha256(idempotency_key.encode()).hexdigest()]
+    # The earlier call may have come just before this window began, so the window before it counts too.
+    window = now() // REPEAT_WINDOW_MS
+    return [f"{body_key}/{window}", f"{body_key}/{window - 1}"]

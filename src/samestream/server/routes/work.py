@@ -1,15 +1,16 @@
-"""The routes for jobs, orders and grants. No limited device has them."""
+"""The routes for jobs, orders and grants."""
 
 from typing import Any
 
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
-
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.settings import Settings
 from samestream.core.api.work import (
+    GrantInfo,
     GrantRequest,
     JobControlRequest,
+    JobInfo,
     OrderAnswerRequest,
+    OrderInfo,
     UpdatesQuery,
     WorkQuery,
     WorkUpdates,
@@ -18,132 +19,184 @@ from samestream.core.entries import Grant, Job, Order, Origin, Want
 from samestream.core.trust import contracts
 from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
-from samestream.ledger.work import WorkItem
-from samestream.resident.resident import Resident
+from samestream.home.config import Config
+from samestream.ledger.store import Ledger
+from samestream.ledger.work import WorkItem, WorkItems
+from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.trust.lanes import Lanes
 from samestream.resident.work import work_views
-from samestream.server.guard import as_json, body_of, query_of
-from samestream.server.routes.webhooks import Webhooks
+from samestream.resident.work.job_scheduler import JobScheduler
+from samestream.resident.work.order_manager import OrderManager
+from samestream.server.parts import Reloader
+from samestream.server.route_table import RouteTable
 from samestream.work import catalogue, times
+from samestream.work.actions.jobs import ScheduleAction
 
-LISTED = 2000  # characters of each output in a list
-PATIENCE = 3  # seconds for which an answer waits for what comes of it
+MAX_JOB_BODY_BYTES = 64_000
+MAX_GRANT_BODY_BYTES = 16_000
+MAX_LISTED_OUTPUT_CHARS = 2000
+ANSWER_WAIT_SECONDS = 3  # An answer to an order waits so long for what comes of it.
 
-
-class Routes:
-    def __init__(self, resident: Resident) -> None:
-        self._resident, self._work_items, self._order_manager = (
-            resident,
-            resident.work_items,
-            resident.order_manager,
-        )
-
-    async def jobs(self, _: Request) -> Response:
-        self._resident.reload_config()
-        return as_json([work_views.job_info(job, self._resident.config) for job in self._work_items.open(Job)])
-
-    async def add_job(self, request: Request) -> Response:
-        given, line = await body_of(request, dict[str, Any], 64_000), request.scope["line"]
-        self._resident.reload_config()
-        visit_state = self._resident.lanes.preview(line.lane).state
-        view = visit_state.view if visit_state.view.bench else self._resident.writer.main.view
-        order = await self._order_manager.run_for_owner(
-            Origin("owner", visit_state.contract, line.lane, line.chat), "schedule", given, view
-        )
-        made = [job for job in self._work_items.open(Job) if order.seq in job.entry.cites]
-        if not made:
-            raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
-        return as_json(work_views.job_info(made[0], self._resident.config))
-
-    async def steer(self, request: Request) -> Response:
-        move, seq = (await body_of(request, JobControlRequest)).act, query_of(request, WorkQuery).seq
-        self._resident.reload_config()
-        self._resident.job_scheduler.control(seq, move)
-        job = self._work_items.get(Job, seq)
-        assert job
-        return as_json(work_views.job_info(job, self._resident.config))
-
-    async def orders(self, request: Request) -> Response:
-        lists = {
-            "waiting": lambda: self._work_items.open(Order),
-            "ended": self._work_items.ended,
-            "tasks": self._work_items.tasks,
-        }
-        return as_json([self._shown(each, LISTED) for each in lists[query_of(request, WorkQuery).which]()])
-
-    async def order(self, request: Request) -> Response:
-        return as_json(self._shown(self._order(request)))
-
-    async def answer(self, request: Request) -> Response:
-        asked, order = await body_of(request, OrderAnswerRequest), self._order(request)
-        self._resident.reload_config()
-        if asked.act == "undo":
-            origin = Origin("owner", contracts.PRESETS["continuity"])
-            return as_json(
-                self._shown(
-                    await self._order_manager.run_for_owner(origin, "undo", {"order": order.seq}, order.entry.view)
-                )
-            )
-        if asked.act == "cancel":
-            self._order_manager.cancel(order.seq)
-        else:
-            self._order_manager.answer(
-                order.seq, asked.act == "approve", 0 if asked.duration is None else times.seconds(asked.duration)
-            )
-        quick = asked.act == "cancel" or not catalogue.declaration_of(order.body.action).is_coding_task
-        return as_json(self._shown(await self._order_manager.wait(order.seq, PATIENCE * quick, takes=False) or order))
-
-    async def grants(self, _: Request) -> Response:
-        return as_json(work_views.list_grants(self._work_items, now()))
-
-    async def add_grant(self, request: Request) -> Response:
-        asked = await body_of(request, GrantRequest, 16_000)
-        self._resident.reload_config()
-        seq = self._order_manager.add_grant(
-            Want(asked.action, asked.where), asked.principal, times.seconds(asked.duration)
-        )
-        return as_json(next(each for each in work_views.list_grants(self._work_items, 0) if each.seq == seq))
-
-    async def revoke(self, request: Request) -> Response:
-        seq = query_of(request, WorkQuery).seq
-        self._resident.reload_config()
-        if all(each.seq != seq for each in work_views.list_grants(self._work_items, now())):
-            raise NotFoundError("request.no_grant", seq=seq)
-        if self._work_items.get(Grant, seq):
-            self._order_manager.revoke_grant(seq)
-        else:
-            self._resident.job_scheduler.control(seq, "ungrant")
-        return await self.grants(request)
-
-    async def tidings(self, request: Request) -> Response:
-        ledger, asked = self._resident.ledger, query_of(request, UpdatesQuery)
-        return as_json(
-            WorkUpdates(
-                ledger.head.seq, work_views.unseen_updates(ledger, self._work_items, self._resident.config, asked)
-            )
-        )
-
-    def _order(self, request: Request) -> WorkItem[Order]:
-        if not (order := self._work_items.get(Order, seq := query_of(request, WorkQuery).seq)):
-            raise NotFoundError("request.no_order", seq=seq)
-        return order
-
-    def _shown(self, order: WorkItem[Order], longest: int | None = None) -> object:
-        log = self._order_manager.log_of(order.seq)
-        return work_views.order_info(order, self._resident.config, log[-longest:] if longest else log, longest)
+routes = RouteTable("work")
 
 
-def routes(resident: Resident) -> list[Route]:
-    mine = Routes(resident)
+@routes.add("GET", "/v1/jobs")
+async def list_jobs(work_items: WorkItems, settings: Settings, reloader: Reloader) -> list[JobInfo]:
+    """List the jobs that have not ended."""
+    reloader.reload_config()
+    return [work_views.job_info(job, settings.config) for job in work_items.open(Job)]
+
+
+@routes.add("POST", "/v1/jobs", max_body_bytes=MAX_JOB_BODY_BYTES, body_checked_as=ScheduleAction)
+async def add_job(
+    body: dict[str, Any],
+    line: OpenLine,
+    order_manager: OrderManager,
+    work_items: WorkItems,
+    lanes: Lanes,
+    writer: LedgerWriter,
+    settings: Settings,
+    reloader: Reloader,
+) -> JobInfo:
+    """Add a job. One of `at`, `every` and `cron` says when it runs."""
+    reloader.reload_config()
+    visit_state = lanes.preview(line.lane).state
+    view = visit_state.view if visit_state.view.bench else writer.main.view
+    origin = Origin("owner", visit_state.contract, line.lane, line.chat)
+    # The body is the arguments of the action, and is checked just as a model's arguments would be.
+    order = await order_manager.run_for_owner(origin, "schedule", body, view)
+    for job in work_items.open(Job):
+        if order.seq in job.entry.cites:
+            return work_views.job_info(job, settings.config)
+    raise SamestreamError("notice.plain", why=order.receipt.text if order.receipt else order.state)
+
+
+@routes.add("POST", "/v1/jobs/{seq}", query_fields=())
+async def control_job(
+    body: JobControlRequest,
+    query: WorkQuery,
+    scheduler: JobScheduler,
+    work_items: WorkItems,
+    settings: Settings,
+    reloader: Reloader,
+) -> JobInfo:
+    """Pause, resume, run or cancel a job."""
+    reloader.reload_config()
+    scheduler.control(query.seq, body.act)
+    job = work_items.get(Job, query.seq)
+    assert job
+    return work_views.job_info(job, settings.config)
+
+
+@routes.add("GET", "/v1/orders", query_fields=("which",))
+async def list_orders(
+    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, settings: Settings
+) -> list[OrderInfo]:
+    """List orders, each with its output cut short. Of those that have ended and of tasks, it has the latest 50."""
+    match query.which:
+        case "waiting":
+            orders = work_items.open(Order)
+        case "ended":
+            orders = work_items.ended()
+        case "tasks":
+            orders = work_items.tasks()
     return [
-        Route("/v1/jobs", mine.jobs),
-        Route("/v1/jobs", mine.add_job, methods=["POST"]),
-        Route("/v1/jobs/{seq}", mine.steer, methods=["POST"]),
-        Route("/v1/orders", mine.orders),
-        Route("/v1/orders/{seq}", mine.order),
-        Route("/v1/orders/{seq}", mine.answer, methods=["POST"]),
-        Route("/v1/grants", mine.grants),
-        Route("/v1/grants", mine.add_grant, methods=["POST"]),
-        Route("/v1/grants/{seq}", mine.revoke, methods=["DELETE"]),
-        Route("/v1/tidings", mine.tidings),
-        Route("/v1/hooks/{name}", Webhooks(resident).take, methods=["POST"]),
+        _describe_order(order, order_manager, settings.config, max_chars=MAX_LISTED_OUTPUT_CHARS) for order in orders
     ]
+
+
+@routes.add("GET", "/v1/orders/{seq}", query_fields=())
+async def get_order(
+    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, settings: Settings
+) -> OrderInfo:
+    """Get an order, with all of its output."""
+    return _describe_order(_find_order(work_items, query.seq), order_manager, settings.config)
+
+
+@routes.add("POST", "/v1/orders/{seq}", query_fields=())
+async def answer_order(
+    body: OrderAnswerRequest,
+    query: WorkQuery,
+    work_items: WorkItems,
+    order_manager: OrderManager,
+    settings: Settings,
+    reloader: Reloader,
+) -> OrderInfo:
+    """Approve, deny, cancel or undo an order.
+
+    The response comes once the order has ended, or after 3 seconds. For an undo, it is the order that undoes.
+    """
+    order = _find_order(work_items, query.seq)
+    reloader.reload_config()
+    if body.act == "undo":
+        origin = Origin("owner", contracts.PRESETS["continuity"])
+        undo_order = await order_manager.run_for_owner(origin, "undo", {"order": order.seq}, order.entry.view)
+        return _describe_order(undo_order, order_manager, settings.config)
+
+    if body.act == "cancel":
+        order_manager.cancel(order.seq)
+    else:
+        grant_seconds = 0 if body.duration is None else times.seconds(body.duration)
+        order_manager.answer(order.seq, approved=body.act == "approve", seconds=grant_seconds)
+    # A coding task takes minutes, so only its cancellation is worth waiting for.
+    may_end_soon = body.act == "cancel" or not catalogue.declaration_of(order.body.action).is_coding_task
+    wait_seconds = ANSWER_WAIT_SECONDS if may_end_soon else 0
+    updated_order = await order_manager.wait(order.seq, wait_seconds, takes=False)
+    return _describe_order(updated_order or order, order_manager, settings.config)
+
+
+@routes.add("GET", "/v1/grants")
+async def list_grants(work_items: WorkItems) -> list[GrantInfo]:
+    """List the grants that are in force, those of jobs too."""
+    return work_views.list_grants(work_items, now())
+
+
+@routes.add("POST", "/v1/grants", max_body_bytes=MAX_GRANT_BODY_BYTES)
+async def add_grant(
+    body: GrantRequest, work_items: WorkItems, order_manager: OrderManager, reloader: Reloader
+) -> GrantInfo:
+    """Let an action run without an approval, for a time."""
+    reloader.reload_config()
+    seq = order_manager.add_grant(Want(body.action, body.where), body.principal, times.seconds(body.duration))
+    # The grants are listed as at time 0, because a very short one may already have ended.
+    return next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
+
+
+@routes.add("DELETE", "/v1/grants/{seq}", query_fields=())
+async def revoke_grant(
+    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, scheduler: JobScheduler, reloader: Reloader
+) -> list[GrantInfo]:
+    """Revoke a grant, or all the grants of a job, and list those that are left."""
+    reloader.reload_config()
+    if all(grant.seq != query.seq for grant in work_views.list_grants(work_items, now())):
+        raise NotFoundError("request.no_grant", seq=query.seq)
+    if work_items.get(Grant, query.seq):
+        order_manager.revoke_grant(query.seq)
+    else:
+        scheduler.control(query.seq, "ungrant")
+    return work_views.list_grants(work_items, now())
+
+
+@routes.add("GET", "/v1/tidings", is_public=False)
+async def list_work_updates(
+    query: UpdatesQuery, ledger: Ledger, work_items: WorkItems, settings: Settings
+) -> WorkUpdates:
+    """List what jobs and orders have brought for the owner, which none of the owner's turns has shown."""
+    return WorkUpdates(ledger.head.seq, work_views.unseen_updates(ledger, work_items, settings.config, query))
+
+
+def _find_order(work_items: WorkItems, seq: int) -> WorkItem[Order]:
+    order = work_items.get(Order, seq)
+    if not order:
+        raise NotFoundError("request.no_order", seq=seq)
+    return order
+
+
+def _describe_order(
+    order: WorkItem[Order], order_manager: OrderManager, config: Config, *, max_chars: int | None = None
+) -> OrderInfo:
+    """Return an order as the API shows it. With `max_chars`, a running task shows only the end of its log."""
+    log = order_manager.log_of(order.seq)
+    if max_chars:
+        log = log[-max_chars:]
+    return work_views.order_info(order, config, log, max_chars)

@@ -1,0 +1,77 @@
+"""The parts of the resident that a handler can ask for, by naming their type in its signature."""
+
+from typing import NamedTuple, Protocol
+
+from samestream.channels.hub import ChannelHub
+from samestream.resident.resident import Resident
+from samestream.server.turn_streams import TurnStreams
+
+
+class Reloader(Protocol):
+    """Brings the resident up to date with the files in its home, which the owner may edit at any time."""
+
+    def reload_config(self) -> None: ...
+
+    async def reload_models(self) -> None: ...
+
+    def sync_from_disk(self) -> None: ...
+
+
+class ServerAddresses(NamedTuple):
+    """Where the resident can be dialled."""
+
+    outward: str | None  # This is for other machines, and is None if the resident listens only on loopback.
+
+
+def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | None) -> dict[type, object]:
+    """Return each part under the type by which a handler asks for it."""
+    parts = [
+        resident,  # Only its own methods are for handlers. They ask for each of its parts by that part's type.
+        resident.settings,
+        resident.ledger,
+        resident.writer,
+        resident.notices,
+        resident.status,
+        # Identity
+        resident.identity,
+        resident.lines,
+        resident.devices,
+        resident.receipts,
+        resident.chats,
+        hub,
+        ServerAddresses(outward_address),
+        # Turns
+        resident.inbox,
+        resident.contexts,
+        resident.commands,
+        resident.notice_collector,
+        resident.settle_timer,
+        TurnStreams(resident.inbox, resident.devices, resident.role_keeper, resident.receipts),
+        # Trust and models
+        resident.lanes,
+        resident.visit_manager,
+        resident.trust_grants,
+        resident.preferences,
+        resident.spending,
+        # History and memory
+        resident.history_pages,
+        resident.bench_views,
+        resident.hand_edits,
+        resident.note_commands,
+        resident.symbol_store,
+        resident.symbol_commands,
+        resident.erasure_queue,
+        resident.imports,
+        # Work
+        resident.work_items,
+        resident.order_manager,
+        resident.job_scheduler,
+        resident.triggers,
+        # Custody
+        resident.role_keeper,
+        resident.backups,
+    ]
+    parts_by_type: dict[type, object] = {type(part): part for part in parts}
+    reloader: Reloader = resident
+    parts_by_type[Reloader] = reloader
+    return parts_by_type

@@ -1,0 +1,93 @@
+"""What a handler can return, and how that and a refusal are written as HTTP responses."""
+
+from collections.abc import AsyncIterator, Iterable
+from typing import Generic, TypeVar
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from samestream.core.api.common import ErrorResponse
+from samestream.core.api.events import EVENT_STREAM, MESSAGE_HEADER, Notice, TurnEvent
+from samestream.errors import NotFoundError, SamestreamError
+from samestream.i18n import Phrase
+
+T = TypeVar("T")
+
+JSON = "application/json"
+BINARY = "application/octet-stream"
+EMPTY_COMMENT = b":\n\n"  # A reader of server-sent events skips it.
+
+
+class Accepted(Generic[T]):
+    """A JSON response with status 202: the request is on the disk, and its work is still to come."""
+
+    status = 202
+
+    def __init__(self, value: T) -> None:
+        self.value = value
+
+
+class Download(StreamingResponse):
+    """A response of bytes that are sent as they are made."""
+
+    media_type = BINARY
+
+
+class EventStream(StreamingResponse):
+    """The events of one turn, as server-sent events. An empty batch is sent as a comment, for a sign of life."""
+
+    media_type = EVENT_STREAM
+
+    def __init__(self, message_seq: int, batches: AsyncIterator[list[TurnEvent]], *, watches_caller: bool) -> None:
+        headers = {MESSAGE_HEADER: str(message_seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        super().__init__(_encode_batches(batches), headers=headers)
+        self._watches_caller = watches_caller
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Send the events. Starlette's watch for a caller who leaves early would delay the turn, so it is optional.
+
+        Without the watch, the stream still ends when its turn does.
+        """
+        if self._watches_caller:
+            await super().__call__(scope, receive, send)
+        else:
+            await self.stream_response(send)
+
+
+def to_response(result: object) -> Response:
+    """Return the response for what a handler returned."""
+    if isinstance(result, Response):
+        return result
+    if isinstance(result, Accepted):
+        return json_response(result.value, status=result.status)
+    return json_response(result)
+
+
+def json_response(value: object, *, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, headers={"Cache-Control": "no-store"}, media_type=JSON)
+
+
+def error_response(_request: Request, error: Exception) -> Response:
+    """Return the refusal for an error. Starlette's own errors, such as for an unknown path or method, become a 404."""
+    if not isinstance(error, SamestreamError):
+        error = NotFoundError("request.no_route")
+    return json_response(ErrorResponse(error.code, str(error), error.elsewhere), status=error.http_status)
+
+
+def to_notice(phrase: Phrase) -> Notice:
+    """Put a phrase into the language of the current request."""
+    return Notice(phrase.code, str(phrase))
+
+
+def to_notices(phrases: Iterable[Phrase]) -> list[Notice]:
+    return [to_notice(phrase) for phrase in phrases]
+
+
+async def _encode_batches(batches: AsyncIterator[list[TurnEvent]]) -> AsyncIterator[bytes]:
+    async for events in batches:
+        if events:
+            yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events)
+        else:
+            yield EMPTY_COMMENT

@@ -1,0 +1,18 @@
+"""The route for searching the notes and the history."""
+
+from samestream.agent.settings import Settings
+from samestream.core.api.recall import Hit, RecallRequest
+from samestream.core.trust.audiences import EVERYTHING, Reach
+from samestream.ledger.store import Ledger
+from samestream.memory import recall
+from samestream.server.parts import Reloader
+from samestream.server.route_table import LARGE_BODY_BYTES, RouteTable
+
+routes = RouteTable("recall")
+
+
+@routes.add("POST", "/v1/recall", max_body_bytes=LARGE_BODY_BYTES)
+async def search(body: RecallRequest, ledger: Ledger, settings: Settings, reloader: Reloader) -> list[Hit]:
+    """Search the notes and the whole history."""
+    reloader.sync_from_disk()
+    return recall.search(ledger, body, Reach(EVERYTHING, owners=True), settings.zone)

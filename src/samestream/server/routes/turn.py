@@ -1,0 +1,99 @@
+"""The routes for sending a message, following its turn, and fetching the files that come of it."""
+
+from starlette.requests import Request
+
+from samestream.core import limits
+from samestream.core.api.common import Empty
+from samestream.core.api.events import EVENT_STREAM
+from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccepted, MessageRequest
+from samestream.core.entries import Message
+from samestream.core.media import attachments
+from samestream.core.media.attachments import IncomingFile
+from samestream.errors import ForbiddenError, MessageTooLargeError, NotFoundError
+from samestream.ledger.store import Ledger
+from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.resident import Resident
+from samestream.resident.turn.inbox import Inbox
+from samestream.server.listeners import Listener
+from samestream.server.queries import LedgerQuery
+from samestream.server.responses import Accepted, EventStream
+from samestream.server.route_table import RouteTable
+from samestream.server.turn_streams import TurnStreams
+
+# JSON can spell one byte of text as six, as in \u0001. The rest is room for the other fields.
+MAX_TEXT_BODY_BYTES = limits.MESSAGE_BYTES * 6 + 4096
+# Base64 makes a file a third larger, and this leaves room to spare.
+MAX_MESSAGE_BODY_BYTES = MAX_TEXT_BODY_BYTES + limits.FILES_BYTES * 3 // 2
+
+routes = RouteTable("turn")
+
+
+@routes.add("POST", "/v1/messages", max_body_bytes=MAX_MESSAGE_BODY_BYTES, max_tool_body_bytes=MAX_TEXT_BODY_BYTES)
+async def send_message(
+    body: MessageRequest, request: Request, line: OpenLine, listener: Listener, resident: Resident, streams: TurnStreams
+) -> Accepted[MessageAccepted] | EventStream:
+    """Send a message. It is on the disk before the response begins.
+
+    A caller that sends `Accept: text/event-stream` gets the events of the turn in this same exchange.
+    """
+    seq = await accept_message(body, line, resident)
+    if EVENT_STREAM in request.headers.get("accept", "").lower():
+        return streams.open(seq, line, listener)
+    return Accepted(MessageAccepted(seq))
+
+
+@routes.add("GET", "/v1/messages/{seq}/events", query_fields=())
+async def follow_turn(
+    query: LedgerQuery, line: OpenLine, listener: Listener, ledger: Ledger, inbox: Inbox, streams: TurnStreams
+) -> EventStream:
+    """Follow the turn that takes a message, from that turn's start."""
+    if query.seq in ledger.waiting():
+        inbox.wake()
+    elif not ledger.outcome(query.seq):
+        raise NotFoundError("request.no_message", seq=query.seq)
+    return streams.open(query.seq, line, listener)
+
+
+@routes.add("POST", "/v1/interrupt")
+async def interrupt(body: InterruptRequest, line: OpenLine, inbox: Inbox) -> Empty:
+    """Stop the turn, sleep or cross-check that is running."""
+    inbox.interrupt(line.id if body.own else None)
+    return Empty()
+
+
+@routes.add("GET", "/v1/files/{seq}", query_fields=("small",))
+async def get_file(query: LedgerQuery, ledger: Ledger) -> FileUpload:
+    """Fetch a file that came with a message or a reply."""
+    file = _find_small_picture(ledger, query.seq) if query.small else _find_whole_file(ledger, query.seq)
+    if not file:
+        raise NotFoundError("request.no_file", seq=query.seq)
+    return file
+
+
+async def accept_message(message: MessageRequest, line: OpenLine, resident: Resident) -> int:
+    """Check a message's files, store it with them, and return its seq."""
+    if message.files and line.paired.tool:
+        raise ForbiddenError("request.tool")
+    if limits.are_too_much([len(file.data) for file in message.files]):
+        raise MessageTooLargeError("message.files")
+    files = [IncomingFile(file.name, file.data) for file in message.files]
+    return await resident.accept_from_line(line, message.text, message.key, files)
+
+
+def _find_whole_file(ledger: Ledger, seq: int) -> FileUpload | None:
+    file = ledger.file(seq)
+    return FileUpload(file.name, attachments.content(file)) if file else None
+
+
+def _find_small_picture(ledger: Ledger, seq: int) -> FileUpload | None:
+    """Return a picture as the model got it. That copy is stored in the message, which the file's entry cites."""
+    entry = ledger.get(seq)
+    if not entry or entry.kind != "file":
+        return None
+    message = ledger.get(entry.cites[0])
+    if not message or not isinstance(message.body, Message):
+        return None
+    for file in message.body.files:
+        if file.seq == seq and file.picture:
+            return FileUpload(file.name, file.picture)
+    return None

@@ -1,0 +1,86 @@
+"""Follows a turn for a caller, and makes the API's events of what happens in it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from samestream.core import limits
+from samestream.core.api.events import DoneEvent, FailedEvent, ReplyFile, TurnEvent
+from samestream.core.entries import Entry, Failure, Reply
+from samestream.errors import SamestreamError
+from samestream.i18n import Phrase
+from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.identity.devices import Devices
+from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.identity.receipts import Receipts
+from samestream.resident.turn.event_feeds import FeedItem, explain_failure
+from samestream.resident.turn.inbox import Inbox
+from samestream.server.listeners import Listener
+from samestream.server.responses import EventStream, to_notice
+
+
+class TurnStreams:
+    """Opens streams of events. Each lasts until its turn ends, or until its caller may no longer be told anything."""
+
+    def __init__(self, inbox: Inbox, devices: Devices, role_keeper: RoleKeeper, receipts: Receipts) -> None:
+        self._inbox = inbox
+        self._devices = devices
+        self._role_keeper = role_keeper
+        self._receipts = receipts
+
+    def open(self, message_seq: int, line: OpenLine, listener: Listener) -> EventStream:
+        """Return the events of the turn that takes this message, from that turn's start."""
+        batches = self._follow(message_seq, line, is_remote=listener.is_outward)
+        return EventStream(message_seq, batches, watches_caller=listener.is_outward)
+
+    async def _follow(self, message_seq: int, line: OpenLine, *, is_remote: bool) -> AsyncIterator[list[TurnEvent]]:
+        """Yield the turn's events in the batches in which they come, so that each batch costs one write."""
+        batches = self._inbox.follow(message_seq)
+        if is_remote:
+            batches = _add_pulse(batches)
+        # A caller whose stream ends early dials again, and finds whichever node has taken over.
+        with suppress(SamestreamError):
+            async for batch in batches:
+                if line.device in self._devices.revoked or self._role_keeper.has_stepped_down:
+                    return
+                yield [self._to_event(item, line) for item in batch]
+
+    def _to_event(self, item: FeedItem, line: OpenLine) -> TurnEvent:
+        """Return the event for an item of the feed. An entry in the feed is the outcome of the turn."""
+        match item:
+            case Entry(body=Reply() as reply):
+                files = tuple(ReplyFile(file.seq, file.name) for file in reply.files if file.seq)
+                return DoneEvent(
+                    seq=item.seq,
+                    text=reply.text,
+                    stop=reply.stop,
+                    answers=item.cites[1:],  # A reply cites its request first, and then the messages.
+                    receipt=self._receipts.for_line(line, item.seq),
+                    files=files,
+                )
+            case Entry():
+                failure = item.body if isinstance(item.body, Failure) else Failure("lost")
+                return FailedEvent(f"cause.{failure.cause}", explain_failure(failure), seq=item.seq, answers=item.cites)
+            case SamestreamError():
+                return FailedEvent(item.code, str(item))
+            case Phrase():
+                return to_notice(item)
+        return item
+
+
+async def _add_pulse(batches: AsyncIterator[list[FeedItem]]) -> AsyncIterator[list[FeedItem]]:
+    """Yield the batches, and an empty one after each silence, by which a caller tells a slow turn from a dead line."""
+    next_batch = asyncio.ensure_future(anext(batches, None))
+    try:
+        while True:
+            finished, _ = await asyncio.wait([next_batch], timeout=limits.PULSE)
+            if not finished:
+                yield []
+                continue
+            batch = next_batch.result()
+            if not batch:
+                return
+            next_batch = asyncio.ensure_future(anext(batches, None))
+            yield batch
+    finally:
+        next_batch.cancel()
