@@ -27,14 +27,19 @@ class Caller:
     def dial(self):
         return HTTPConnection(self.address["url"].removeprefix("http://"), timeout=60)
 
-    def raw(self, method, path, body=None, headers=()):
-        """Make one request on a new connection, and return its status and text."""
+    def exchange(self, method, path, body=None, headers=()):
+        """Make one request on a new connection, and return its status, headers and bytes."""
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         given = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | dict(headers)
         with closing(self.dial()) as http:
             http.request(method, path, data, given)
             response = http.getresponse()
-            return response.status, response.read().decode()
+            return response.status, response.headers, response.read()
+
+    def raw(self, *args, **options):
+        """Make one request, and return its status and text."""
+        status, _, data = self.exchange(*args, **options)
+        return status, data.decode()
 
     def call(self, *args, **options):
         """Make one request, and return its status and decoded JSON."""
