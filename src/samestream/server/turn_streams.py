@@ -54,7 +54,7 @@ class TurnStreams:
                     seq=item.seq,
                     text=reply.text,
                     stop=reply.stop,
-                    answers=item.cites[1:],  # A reply cites its request first, and then the messages.
+                    answers=item.cites[1:],  # All but the first of these are the messages that it answers.
                     receipt=self._receipts.for_line(line, item.seq),
                     files=files,
                 )

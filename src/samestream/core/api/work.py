@@ -49,7 +49,7 @@ class OrderInfo(Struct, frozen=True):
 
 
 class GrantInfo(Struct, frozen=True):
-    """Leave for an action to run without an approval. `seq` is that of the grant, or of the job that has it."""
+    """Lets an action run without an approval. `seq` is that of the grant, or of the job that has it."""
 
     seq: int
     action: str
