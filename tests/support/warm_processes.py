@@ -26,8 +26,8 @@ PARENTS = {
     "command": ".cli.app .cli.chat.say .cli.history.log .cli.resident.status encodings.utf_8_sig yaml",
     "ledger": """.cli.imports.import_steps .cli.setup.doctor_checks .custody.move .resident.offline_views
         sqlalchemy.dialects.postgresql.psycopg""",
-    "resident": """.server.serve .resident.custody.standby .channels.telegram .channels.discord
-        .channels.slack .channels.feishu httpcore2 uvicorn.protocols.http.httptools_impl uvicorn.lifespan.off
+    "resident": """.server.serve .resident.custody.standby .channels.telegram.bot .channels.discord.bot
+        .channels.slack.bot .channels.feishu.bot httpcore2 uvicorn.protocols.http.httptools_impl uvicorn.lifespan.off
         cryptography.x509""",
 }
 AT_THE_LEDGER = {"verify", "recover", "backup", "restore", "export", "move", "nodes", "doctor", "import"}

@@ -118,7 +118,7 @@ class Adapter(Protocol):
 
 def library(name: str) -> ModuleType:
     try:
-        return import_module(f"samestream.channels.{name}")
+        return import_module(f"samestream.channels.{name}.bot")
     except ModuleNotFoundError:
         raise ChannelError("no_library", CHANNELS[name].app.extra or name) from None
 

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
-from samestream.channels.discord import adapter, gateway
+from samestream.channels.discord import sockets
+from samestream.channels.discord.bot import adapter
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.chat_apps import DiscordConfig
@@ -210,9 +211,9 @@ def test_new_sessions_are_spaced_out_and_stop_at_half_of_the_days_allowance(disc
 
     monkeypatch.setattr(asyncio, "sleep", sleep)
     discord.closes_with = 4000
-    discord.identified = gateway.FREE
+    discord.identified = sockets.FREE
     assert trouble(discord, twice).kind == "conflict"
-    assert discord.identified == gateway.FREE + 1
+    assert discord.identified == sockets.FREE + 1
     discord.identified = 500
     assert trouble(discord, listening).wait > 600
     assert discord.identified == 500

@@ -6,8 +6,8 @@ import threading
 import pytest
 from aiohttp import web
 
-from samestream.channels import slack as module
 from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
+from samestream.channels.slack import bot as module
 from samestream.channels.slack import history, sockets
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.entries import Quote

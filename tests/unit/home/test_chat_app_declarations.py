@@ -31,8 +31,7 @@ def test_every_declared_app_is_listed():
 def test_the_listed_apps_are_those_that_have_an_adapter():
     """The modules are read, because importing them would load the apps' libraries."""
     folder = Path(channels.__file__).parent
-    modules = {path.stem: path for path in folder.glob("*.py")}
-    modules |= {path.parent.name: path for path in folder.glob("*/__init__.py")}
+    modules = {path.parent.name: path for path in folder.glob("*/bot.py")}
     adapters = {name for name, path in modules.items() if re.search(r"(?m)^adapter = ", path.read_text())}
     assert adapters == set(CHANNELS)
 

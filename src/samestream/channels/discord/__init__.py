@@ -1,5 +1,1 @@
-"""Discord, over its gateway, so no public address is needed."""
-
-from samestream.channels.discord.bot import Discord
-
-adapter = Discord
+"""This package is the adapter for Discord. It listens on the gateway, so it needs no public address."""

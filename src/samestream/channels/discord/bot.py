@@ -12,9 +12,9 @@ from discord.http import handle_message_parameters
 from samestream.channels import http
 from samestream.channels.adapter import Button, ChannelError, ChatPlace, Hear, MissedHistory, ReplyRefusedError
 from samestream.channels.discord import messages
-from samestream.channels.discord.gateway import CONTENT, Gateway
+from samestream.channels.discord.api import PATIENCE, RestClient
 from samestream.channels.discord.lookup import ChannelLookup
-from samestream.channels.discord.rest import PATIENCE, RestClient
+from samestream.channels.discord.sockets import CONTENT, Gateway
 from samestream.core.channels import discord_markdown, styled_text
 from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.text import Json
@@ -137,3 +137,6 @@ class Discord:
                 row = [{"type": BUTTON, "style": GREY, "label": b.label, "custom_id": b.command} for b in buttons]
                 message.payload["components"] = [{"type": ROW, "components": row}]
             await self._rest.send_message(place.thread or place.chat, params=message)
+
+
+adapter = Discord

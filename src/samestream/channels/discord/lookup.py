@@ -1,7 +1,7 @@
 """What a message does not say of its place, what was said there meanwhile, and who can read it."""
 
 from samestream.channels.adapter import MissedHistory, unless_refused
-from samestream.channels.discord.rest import RestClient
+from samestream.channels.discord.api import RestClient
 from samestream.core.text import Json
 
 PAGE, PAGES = 100, 10  # of the latest messages of each channel or thread

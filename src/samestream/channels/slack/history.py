@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from samestream.channels.adapter import unless_refused
-from samestream.channels.slack.web_api import WebApi
+from samestream.channels.slack.api import WebApi
 from samestream.core.text import Json
 
 MOST = 1000  # messages that are looked through in a chat, and in each of their threads

@@ -8,8 +8,8 @@ from xml.sax.saxutils import unescape
 from msgspec.structs import replace
 
 from samestream.channels.adapter import ChannelError
+from samestream.channels.slack.api import WebApi
 from samestream.channels.slack.history import position
-from samestream.channels.slack.web_api import WebApi
 from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.text import Json, whole_characters

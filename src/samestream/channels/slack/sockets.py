@@ -8,7 +8,7 @@ import aiohttp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
 from samestream.channels.adapter import ChannelError, Kind
-from samestream.channels.slack.web_api import SILENT, WebApi
+from samestream.channels.slack.api import SILENT, WebApi
 from samestream.core.text import Json, loads
 
 PING = 10.0  # seconds of silence before a ping. Half as many more without a pong end the socket

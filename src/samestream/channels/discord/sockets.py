@@ -13,7 +13,7 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from yarl import URL
 
 from samestream.channels.adapter import ChannelError
-from samestream.channels.discord.rest import PATIENCE, RestClient
+from samestream.channels.discord.api import PATIENCE, RestClient
 from samestream.core.text import Json
 
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)

@@ -1,0 +1,1 @@
+"""This package is the adapter for Telegram. It uses long polling, so it needs no public address."""
