@@ -90,7 +90,8 @@ def _usual_api(provider: Provider | None, *, has_own_url: bool) -> Api:
 
 def _usual_key_reference(findings: Findings, provider: Provider | None, own_url: str) -> str:
     """Return a reference to the provider's usual variable, if one is set and the address is the provider's."""
-    if not provider or (own_url and not own_url.startswith(provider.url)):
+    # The slashes keep out a host whose name only begins like the provider's.
+    if not provider or (own_url and not f"{own_url}/".startswith(f"{provider.url}/")):
         return ""
     for variable in provider.keys:
         if variable in findings.env or variable in os.environ:

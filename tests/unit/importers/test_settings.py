@@ -138,6 +138,13 @@ def test_a_providers_usual_key_goes_only_to_its_own_address(url, secrets, found)
     assert found.tables["models.hermes"].secrets == secrets
 
 
+@pytest.mark.parametrize("url", ["https://api.anthropic.com.gateway.example", "https://api.anthropic.community/v1"])
+def test_an_address_that_only_begins_like_the_providers_gets_no_key(url, found):
+    found.env["ANTHROPIC_API_KEY"] = KEY
+    settings.model(found, "anthropic", "m", url)
+    assert found.tables["models.hermes"].secrets == {}
+
+
 def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
     settings.model(found, "gemini", "m")
