@@ -264,6 +264,19 @@ def test_an_mcp_server_becomes_a_command_or_an_address(given, keys, secrets, fou
     assert found.tables == {"mcp.time": ConfigTable(keys, secrets)}
 
 
+@pytest.mark.parametrize(("names", "variable"), [(("a-b", "a_b"), "A_B_MCP_TOKEN"), (("1x", "2x"), "_X_MCP_TOKEN")])
+def test_servers_with_similar_names_keep_their_tokens_apart(names, variable, found):
+    settings.servers(found, {name: {"url": URL, "headers": {"Authorization": f"Bearer {name}"}} for name in names})
+    assert [table.secrets for table in found.tables.values()] == [{variable: names[0]}, {f"{variable}_2": names[1]}]
+
+
+def test_each_key_of_one_provider_gets_one_variable(found):
+    for model, key in (("a", KEY), ("b", "made-up-key-2"), ("c", "made-up-key-2")):
+        settings.model(found, "custom", model, URL, key)
+    variables = [table.keys["api_key_env"] for table in found.tables.values()]
+    assert variables == ["HERMES_CUSTOM_API_KEY", "HERMES_CUSTOM_API_KEY_2", "HERMES_CUSTOM_API_KEY_2"]
+
+
 @pytest.mark.parametrize(
     ("variable", "value"),
     [("LEVEL", "debug"), ("PORT", 8080), ("DATA", "/var/lib/tools/data-1"), ("DATA", "~/tools/data-1"), ("API", URL)],

@@ -31,7 +31,7 @@ def resolve_secret(findings: Findings, setting: object, default_variable: str) -
             if reference:
                 secret = _from_env(findings, reference[1])
             else:
-                secret = NamedSecret(_as_variable_name(default_variable), setting.strip())
+                secret = _in_free_variable(findings, _as_variable_name(default_variable), setting.strip())
         case _:
             return None
     findings.note_secret(secret.value)
@@ -44,6 +44,16 @@ def is_placeholder(setting: object) -> bool:
 
 def _from_env(findings: Findings, variable: str) -> NamedSecret:
     return NamedSecret(variable, findings.env.get(variable, ""))
+
+
+def _in_free_variable(findings: Findings, name: str, value: str) -> NamedSecret:
+    """Put a value in the variable NAME, or in NAME_2 and so on if an earlier table has another value there."""
+    variable = name
+    number = 1
+    while any(table.secrets.get(variable, value) != value for table in findings.tables.values()):
+        number += 1
+        variable = f"{name}_{number}"
+    return NamedSecret(variable, value)
 
 
 def _as_variable_name(name: str) -> str:
