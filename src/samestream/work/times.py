@@ -46,6 +46,10 @@ _MONTH_NAME = "jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec"
 _YEAR_FIRST_DATE = r"\d{4}[./-]\d+[./-]\d"
 # This matches "9am", "9:30 pm", "18:00" or "18:00+08:00".
 _TIME_OF_DAY = r"[\d:.]+ ?[ap]m\b|\d+:\d[\d:.]*(?:z| ?[+-][\d:]+)?"
+# This matches "9:00-10:00" or "9-10am". After a "T" or after seconds, as in ISO 8601, a minus sign begins an offset.
+_TIME_RANGE = r"(?<![\d:./-])(?<!\dt)\d\d?(?:[:.]\d\d)? ?(?:[ap]m)? ?- ?\d\d?(?!\d)"
+# This matches "8.30" or "8.5", but no part of a date or of a fraction of a second.
+_DECIMAL_NUMBER = r"(?<![\d:.])\d\d?\.\d"
 
 # A cron line that runs at more times of day than this is not shown as a list of them.
 MAX_LISTED_HOURS = 4
@@ -86,9 +90,10 @@ def instant(text: str, now: int, zone: tzinfo) -> int:
     delay = re.fullmatch(r"(?:in |\+)(.+)", normalised)
     if delay:
         return now + seconds(delay[1]) * 1000
-    normalised = _rewrite_for_parser(normalised, today)
     try:
-        at = _parse_date_and_time(normalised, today, now)
+        if re.search(_TIME_RANGE, normalised):
+            raise ValueError(text)
+        at = _parse_date_and_time(_rewrite_for_parser(normalised, today), today, now)
     except (ValueError, OverflowError, OSError) as error:
         raise RequestError("request.bad_time", text=text) from error
     if not now < at < now + MAX_SPAN_SECONDS * 1000:
@@ -174,6 +179,8 @@ def _rewrite_for_parser(text: str, today: datetime) -> str:
     tomorrow = today.date() + timedelta(days=1)
     text = re.sub("today|今天", f" {today.date()} ", text)
     text = re.sub("tomorrow|明天", f" {tomorrow} ", text)
+    # It would drop the minutes of "8.30pm".
+    text = re.sub(r"(?<![\d:.])(\d\d?)\.(\d\d ?[ap]m)", r"\1:\2", text)
     # It would turn the sign of "UTC+8" round, as POSIX does, but reads a bare "+8" as people mean it.
     return re.sub(r"\b(?:utc|gmt) ?(?=[+-])", "", text)
 
@@ -185,14 +192,26 @@ def _parse_date_and_time(text: str, today: datetime, now: int) -> int:
     if re.search(r"\d", date_part) and not is_clear_date:
         # Each of "fri 9", "2h" and "03/04" could be read in two ways.
         raise ValueError(text)
+    times_without_sign = re.findall(rf"(?<![\d:+-])(?:{_TIME_OF_DAY})", text)
+    if len(times_without_sign) > 1 or re.search(_DECIMAL_NUMBER, text):
+        # dateutil would keep only the last time, and only the whole part of the number.
+        raise ValueError(text)
     default = today if re.search(_TIME_OF_DAY, text) else today.replace(hour=DEFAULT_HOUR)
     later_default = _later_default(default, text)
     find_zone = partial(_find_zone, today)
     earliest = parser.parse(text.upper(), default=default, tzinfos=find_zone)
     later = parser.parse(text.upper(), default=later_default, tzinfos=find_zone)
-    if earliest.timestamp() * 1000 > now:
-        return milliseconds(earliest)
-    return milliseconds(later)
+    when = earliest if earliest.timestamp() * 1000 > now else later
+    _require_weekday(text, when)
+    return milliseconds(when)
+
+
+def _require_weekday(text: str, when: datetime) -> None:
+    """Raise `ValueError` if the text names another weekday. dateutil ignores a weekday that stands beside a date."""
+    names = parser.parserinfo()
+    for word in re.findall("[a-z]+", text):
+        if names.weekday(word) not in (None, when.weekday()):
+            raise ValueError(text)
 
 
 def _later_default(default: datetime, text: str) -> datetime:
