@@ -56,7 +56,7 @@ MAX_LISTED_HOURS = 4
 
 
 class CronLine(NamedTuple):
-    """Holds a valid cron line, and how close together its next few runs come."""
+    """Holds a valid cron line, and a gap that no two of its runs fall short of by the clock."""
 
     expression: str
     shortest_gap_seconds: float
@@ -111,10 +111,14 @@ def cron(text: str, zone: tzinfo, now: int) -> CronLine:
         if len(fields) != CRON_FIELDS:
             raise CronSimError
         runs = CronSim(expression, dated(now, zone))
-        run_times = [next(runs).timestamp() for _ in range(CRON_RUNS_SAMPLED)]
+        for _ in range(CRON_RUNS_SAMPLED):
+            next(runs)
     except (CronSimError, StopIteration, ValueError) as error:
         raise RequestError("request.bad_cron", text=text[:MAX_TEXT_CHARS]) from error
-    gaps = [later - earlier for earlier, later in pairwise(run_times)]
+    seconds_of_day = sorted(hour * 3600 + minute * 60 for hour in runs.hours for minute in runs.minutes)
+    # The line may also run on the next day.
+    seconds_of_day.append(seconds_of_day[0] + 86_400)
+    gaps = [later - earlier for earlier, later in pairwise(seconds_of_day)]
     return CronLine(expression, min(gaps))
 
 
