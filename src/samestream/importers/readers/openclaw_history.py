@@ -22,10 +22,11 @@ AGENT_DATABASE = "agent/openclaw-agent.sqlite"
 # This matches a transcript that is current, was reset or is compressed. A "trajectory" is not a transcript.
 TRANSCRIPT_NAME = re.compile(r"(?<!trajectory)\.jsonl(\.reset\..*|\.zst)?$")
 
-# These three are looked for in a session's key.
+# These four are looked for in a session's key.
 UNATTENDED_KEY = re.compile(r"(^|:)(cron|subagent|hook|heartbeat|acp)(:|$)")
 GROUP_KEY = re.compile(r":(group|channel|room):")
 MAIN_SESSION_KEY = re.compile(r"agent:[^:]+:main(:|$)")
+DIRECT_CHAT_KEY = re.compile(r"agent:[^:]+:(?P<channel>[^:]+):(?:[^:]+:)?(?:direct|dm):[^:]")
 
 # These are OpenClaw's own prompts, and the agent's stock answers to them.
 ROUTINE_TEXT = re.compile(
@@ -39,8 +40,8 @@ METADATA_BLOCK = re.compile(
 ENVELOPE = re.compile(
     r"\A\[(?P<sender>[^\]\n]{0,200}?)\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,20}\] |\n\[message_id: \S+\]\Z"
 )
-# The sender in an envelope has an id or a telephone number.
-SENDER_ID = re.compile(r"id:(\S+)|(\+\d+)")
+# The sender in an envelope has an id or a telephone number. The last id counts, as a name can look like one.
+SENDER_ID = re.compile(r".*id:(\S+)|(\+\d+)")
 # The agent writes this to say which message it answers.
 REPLY_TAG = re.compile(r"\[\[reply_to[^\]]*\]\]")
 
@@ -145,8 +146,8 @@ def _user_messages(
     Newer versions store the sender in `marks`. Older ones only write it into the text, as metadata or as an envelope.
     """
     metadata = _parse_metadata(text)
+    sender_id = str(marks.get("senderId") or _first_sender_id(text))
     text = METADATA_BLOCK.sub("", text)
-    sender_id = str(marks.get("senderId") or metadata.get("sender_id") or metadata.get("id") or _id_in_envelope(text))
     sender_name = marks.get("senderName") or metadata.get("name") or metadata.get("sender")
     sender = sender_name if sender_name and isinstance(sender_name, str) else sender_id
     in_group = bool(GROUP_KEY.search(key) or metadata.get("is_group_chat") or metadata.get("group_subject"))
@@ -161,6 +162,20 @@ def _parse_metadata(text: str) -> Json:
     for block in reversed(METADATA_BLOCK.findall(text)):
         metadata.update(json.loads(block).items())
     return metadata
+
+
+def _first_sender_id(text: str) -> str:
+    """Return the id in the first envelope or block that has one, since a later one could have been typed."""
+    # The parts alternate between plain text and the JSON of a block.
+    for index, part in enumerate(METADATA_BLOCK.split(text)):
+        if index % 2 == 0:
+            sender_id = _id_in_envelope(part)
+        else:
+            block = json.loads(part)
+            sender_id = block.get("sender_id") or block.get("id")
+        if sender_id:
+            return str(sender_id)
+    return ""
 
 
 def _id_in_envelope(text: str) -> str:
@@ -178,7 +193,9 @@ def _is_owner(findings: Findings, key: str, sender_id: str, marks: Json) -> bool
     if "senderIsOwner" in marks:
         return marks["senderIsOwner"] is True
     if sender_id:
-        channels = [*findings.allowed_accounts, *findings.owners]
+        # The main session's key does not say which channel a message came from.
+        direct_chat = DIRECT_CHAT_KEY.match(key)
+        channels = [direct_chat["channel"]] if direct_chat else [*findings.allowed_accounts, *findings.owners]
         return any(findings.is_owner(channel, sender_id) for channel in channels)
     # All direct chats share the main session, so that is the owner's only if no channel let anyone else in.
     nobody_else = all(len(accounts) <= 1 and "*" not in accounts for accounts in findings.allowed_accounts.values())
