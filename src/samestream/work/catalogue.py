@@ -187,7 +187,8 @@ async def _describe_mcp_tools(action_context: ActionContext) -> dict[str, str]:
         try:
             tools = await action_context.servers.list_tools(server, server_config, action_context.secrets)
         except SamestreamError as error:
-            descriptions[server] = str(error)
+            # No action's name has a space, so the server's words cannot pass for an action's description.
+            descriptions[f"MCP server {server}"] = str(error)
             continue
         for name, tool in tools.items():
             schema = msgspec.json.encode(tool.input_schema).decode()

@@ -1,0 +1,40 @@
+"""A model's search for actions."""
+
+import asyncio
+from pathlib import Path
+from types import SimpleNamespace
+
+from samestream.errors import RequestError
+from samestream.home.config_file import parse_config
+from samestream.home.folder import Home
+from samestream.work import catalogue
+from samestream.work.action import ActionContext
+from support.entry_builders import NOON, contract
+
+CONFIG = """
+actions.clock = { command = ["date"], about = "Tells the time." }
+mcp.clock = { command = ["clock"] }
+"""
+
+
+async def fail_to_list_tools(*_):
+    raise RequestError("request.arguments", why="The server's words.")
+
+
+def test_a_failed_server_does_not_pass_for_the_action_of_the_same_name(tmp_path):
+    action_context = ActionContext(
+        home=Home(tmp_path),
+        config=parse_config(CONFIG, Path("config.toml")),
+        secrets=None,
+        ledger=None,
+        work_items=None,
+        chats={},
+        servers=SimpleNamespace(list_tools=fail_to_list_tools),
+        origin=SimpleNamespace(contract=contract("continuity")),
+        audience="owner",
+        now=NOON,
+    )
+    matches = asyncio.run(catalogue.described(action_context, "clock"))
+    assert "clock: Tells the time." in matches.text
+    assert "The server's words." in matches.text
+    assert matches.has_outside_text
