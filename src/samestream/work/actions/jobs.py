@@ -93,9 +93,10 @@ class ScheduleAction(Action):
         if self.grants and self.kind == "reminder":
             raise RequestError("request.reminder_grants")
         if self.to:
-            # A job reports only to the owner. No group has the id 0, so a destination that names a group is refused.
             app, names_group, _ = self.to.partition(":")
-            send.require_chat(action_context.config, action_context.chats, f"{app}:0" if names_group else app)
+            if names_group:
+                raise RequestError("request.job_in_group", to=self.to[:80], app=app[:80])
+            send.require_chat(action_context.config, action_context.chats, app)
         schedule = self._read_schedule(action_context.config, action_context.now)
         wants = tuple(grantable(action_context.config, authority.parsed(grant)) for grant in self.grants)
         # Each run of the job begins a new chain of turns.
