@@ -36,7 +36,7 @@ class _UnreadableFileError(Exception):
 
 def catch_up(home: Home, ledger: Ledger) -> None:
     """Write the versions that other nodes have committed, and delete the files that they have erased."""
-    followed_erase, *other_lines = (read_text(home.mirrored) or "0").split()
+    followed_erase, *other_lines = (read_text(home.mirrored) or "").split() or ["0"]
     recorded = set(other_lines)
     written_seq = _written_seq(home)
     last_commit = ledger.latest(MemoryCommit)
