@@ -253,7 +253,8 @@ def _write_member(path: Path, member: Member) -> None:
         with writing(path, keep=True) as file:
             file.writelines(member.blocks)
             os.fchmod(file.fileno(), member.mode & bundle.PERMISSION_BITS)
-        os.utime(path, (member.mtime, member.mtime))
+            file.flush()  # A later write would change the time again.
+            os.utime(file.fileno(), (member.mtime, member.mtime))
 
 
 def _with_progress(reader: BundleReader, report: Report, code: str) -> Iterator[tuple[Member, Callable[[int], None]]]:
