@@ -1,7 +1,14 @@
-"""What the ledger holds. These types are the storage format: add to them, never change them.
+"""The types of everything that the ledger holds: an entry, its header, and a body for each kind of entry.
 
-A default is left out of the stored JSON, so it can never change. A new kind, field or value needs a new REVISION of the
-ledger and FORMAT of backups, so that older releases refuse it. The header's fields and actors are fixed for good.
+An entry is known by its *seq*, which is its number in the ledger. It *cites* the earlier entries that it rests on or
+acts on. Each body's docstring says what its entries cite, since the code relies on that order. Times are milliseconds
+since 1970 in UTC. A field that holds a seq uses 0 for "none".
+
+These types are the storage format, so add to them and never change them:
+
+- A field that has its default value is left out of the stored JSON, so a default can never change.
+- A new kind, field or value needs a new REVISION of the ledger and FORMAT of backups, so that older releases refuse it.
+- The header's fields and the actors are fixed for good.
 
 The table in `kinds.py` says what an erase, a bench, recall and the history do with each kind.
 """
@@ -10,42 +17,118 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
+# Foundations
+# ===========
+
+# Who an entry comes from. The "resident" is the program itself, and a "tool" is a coding tool that called it.
 Actor: TypeAlias = Literal["owner", "agent", "resident", "guest", "tool"]
-Audience: TypeAlias = str  # see audiences.py. In "room:N", N is a seq, never a name
+
+# Who may hear an entry, as `trust/audiences.py` explains. The N of "room:N" is a seq, since a header holds no names.
+Audience: TypeAlias = str
+
 Count: TypeAlias = Annotated[int, Meta(ge=0, lt=2**47)]
-Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
-StopReason: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
-FailureCause: TypeAlias = Literal[
-    "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
-    "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
-    "interrupted", "crashed", "proxy", "lost", "no_gain", "cap", "closed", "budget", "no_local",
-]  # fmt: skip
-Purpose: TypeAlias = Literal["chat", "sleep", "settle", "snapshot", "consult", "crosscheck", "distill"]
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """The base of every stored type."""
+
+
+class Body(Record, frozen=True, tag_field="kind"):
+    """The base of every entry's body. A subclass's tag is the name of its kind."""
+
+
+class View(Record, frozen=True):
+    """A point of view on the ledger. It decides which entries are on a bench, and where a new entry is written."""
+
+    visit: int
+    audience: Audience
+    bench: int = 0  # The main bench is 0. Any other is numbered after the first visit on it.
+
+
+MAIN = View(visit=0, audience="owner")  # Entries that belong to no visit are written in this view.
+
+
+# Visits
+# ======
+#
+# A visit is a stretch of talk under one contract. When one closes, its line goes on in a new one. Such a series of
+# visits is a *lane*, and is known by the seq of its first visit. Lane 0 is the standing visit's, which all the owner's
+# lines share unless they ask for a contract of their own.
+
 Scope: TypeAlias = Literal["instant", "session", "continuity"]
 VisitPhase: TypeAlias = Literal["IDLE", "ACTIVE", "PENDING_SNAPSHOT", "CLOSED"]
 CloseReason: TypeAlias = Literal["phrase", "time", "budget", "revoked", "replaced", "hang_up"]
-RouteReason: TypeAlias = Literal[
-    "only", "owner", "agent", "job", "contract", "best", "small_local", "larger_local", "cost", "privacy", "window",
-    "failover", "vision",
-]  # fmt: skip
-DeliveryState: TypeAlias = Literal["begun", "repeated", "unsent", "sent", "unknown", "refused", "withheld"]
-FileProblem: TypeAlias = Literal[
-    "too_large", "too_many", "not_fetched", "unknown", "empty", "encoding", "damaged", "locked", "no_text", "slow",
-    "no_voice", "no_whisper", "not_local", "cap", "untranscribed", "silent", "too_long", "out_of_reach", "secret",
-]  # fmt: skip
-DropReason: TypeAlias = Literal[
-    "window", "set_aside", "digested", "private", "recalled", "closed", "apart", "owner", "quiet"
-]
-SleepReason: TypeAlias = Literal["agent", "owner", "target", "overflow", "rut"]
-Verdict: TypeAlias = Literal["commit", "wait", "reject"]
-ReviewReason: TypeAlias = Literal[
-    "unquoted", "not_owner", "trivial", "unsupported", "known", "passing", "edited", "removes", "wider", "place",
-    "policy", "full", "contract", "public", "tool",
-]  # fmt: skip
-EvidenceType: TypeAlias = Literal[
-    "explicit_request", "user_confirmation", "user_reuse", "assistant_proposal", "user_objection", "user_correction"
-]
-SignWeakness: TypeAlias = Literal["unquoted", "not_owner", "formless", "small_model"]
+
+
+class Permissions(Record, frozen=True):
+    """What the agent may read and change during a visit."""
+
+    recall_past_projects: bool
+    recall_private_notes: bool
+    emit_snapshots: bool  # This also decides whether it may write notes.
+    change_persona: bool
+
+
+class Contract(Record, frozen=True):
+    """The terms of a visit: how long it lasts, how much of the past the model gets, and what may be kept."""
+
+    scope: Scope
+    ttl_minutes: Annotated[float, Meta(gt=0, le=366 * 24 * 60)]
+    max_tokens: Annotated[int, Meta(ge=0, le=10**9)]  # This bounds how much from before the visit is in a request.
+    permissions: Permissions
+    token_budget: Annotated[int, Meta(ge=1, le=10**12)] | None = None  # The visit closes once it has used this many.
+    local_only: bool = False  # Only local models may be asked.
+    model: Annotated[str, Meta(max_length=200)] | None = None
+    manner: Annotated[str, Meta(max_length=500)] = ""  # A visit stores this in a `Manner`, so that it can be erased.
+
+
+class Visit(Body, frozen=True, tag="visit"):
+    """A visit opens. This entry's seq is the visit's id."""
+
+    contract: Contract
+    lane: int = 0
+    by_default: bool = False  # The contract is the config's default, and changes when that does.
+    revoked: bool = False  # The owner has revoked its trust, so a narrower contract is in force.
+    held: bool = False  # Its messages wait until the owner renews it.
+    takes_over: bool = False  # It goes on with the bench of the visit before, unchanged.
+    device: int = 0  # This is the device that asked for a lane of its own.
+    limited: bool = False  # That device has a `widest` contract.
+    tool: bool = False  # That device is a coding tool.
+    unattended: bool = False  # The visit is for one turn that the owner did not begin, and leaves no snapshot.
+
+
+class Manner(Body, frozen=True, tag="manner"):
+    """How the owner wants this visit to go, such as "no advice"."""
+
+    text: str
+
+
+class Renewal(Body, frozen=True, tag="renewal"):
+    """The visit's time and token budget start again."""
+
+
+class Closing(Body, frozen=True, tag="closing"):
+    """The visit takes no more messages. If a closing phrase ended it, this cites that message."""
+
+    why: CloseReason
+
+
+class Closed(Body, frozen=True, tag="closed"):
+    """The visit is over. This cites its snapshot, if there is one."""
+
+    why: CloseReason
+    scope: Scope
+    spoke: bool = False  # The visit had at least one turn.
+    unattended: bool = False
+
+
+class Revocation(Body, frozen=True, tag="revocation"):
+    """The owner takes back the trust of every visit before this entry."""
+
+
+# Work
+# ====
+
 JobKind: TypeAlias = Literal["reminder", "task", "goal"]
 MarkState: TypeAlias = Literal[
     "approved", "begun", "declined", "expired", "withdrawn", "undone", "active", "running", "paused", "lapsed", "ended"
@@ -53,480 +136,93 @@ MarkState: TypeAlias = Literal[
 OrderEnding: TypeAlias = Literal["done", "failed", "cancelled", "unknown"]
 
 
-class Record(Struct, frozen=True, omit_defaults=True):
-    pass
-
-
-class Target(Record, frozen=True):
-    """All that rendering a request needs to know of a model. It holds no address and no key."""
-
-    api: Api
-    model: str
-    window: int
-    tools: bool
-    local: bool
-    max_output: int | None = None
-    dialect: Literal["plain", "openai", "deepseek", "gemini"] = "plain"
-    reasoning: str | None = None
-    vision: bool = False
-
-    @property
-    def maker(self) -> str:
-        return f"{self.api}/{self.model}"
-
-    @property
-    def reserve(self) -> int:
-        """Tokens of the window that are kept free for the answer."""
-        return self.max_output or usual_reserve(self.window)
-
-
-def usual_reserve(window: int) -> int:
-    """It goes into requests and is not stored, so a change here changes RENDERER."""
-    return min(max(window // 8, 256), 16_384)
-
-
-class View(Record, frozen=True):
-    """Whose bench this is."""
-
-    visit: int
-    audience: Audience
-    bench: int = 0  # 0: the main one. Any other has the number of the first visit on it
-
-
-MAIN = View(0, "owner")  # for entries that belong to no visit
-
-
-class Permissions(Record, frozen=True):
-    recall_past_projects: bool
-    recall_private_notes: bool
-    emit_snapshots: bool  # and notes
-    change_persona: bool
-
-
-class Contract(Record, frozen=True):
-    scope: Scope
-    ttl_minutes: Annotated[float, Meta(gt=0, le=366 * 24 * 60)]
-    max_tokens: Annotated[int, Meta(ge=0, le=10**9)]
-    permissions: Permissions
-    token_budget: Annotated[int, Meta(ge=1, le=10**12)] | None = None
-    local_only: bool = False
-    model: Annotated[str, Meta(max_length=200)] | None = None
-    manner: Annotated[str, Meta(max_length=500)] = ""  # on the ledger it has an entry of its own, which can be erased
-
-
-class ToolSpec(Record, frozen=True):
-    name: str
-    description: str
-    schema: str  # JSON
-
-
-class Size(Record, frozen=True):
-    """An amount of text, in ASCII characters and in all others: they cost very different numbers of tokens."""
-
-    narrow: int = 0
-    wide: int = 0
-
-
-class Tokens(Record, frozen=True):
-    input: int = 0  # the whole prompt, cached or not
-    cached: int = 0
-    written: int = 0  # newly written to the provider's cache
-    output: int = 0
-
-
-class Body(Record, frozen=True, tag_field="kind"):
-    pass
-
-
-class Persona(Body, frozen=True, tag="persona"):
-    """The first entry."""
-
-    public_key: str
-
-
-class Lease(Body, frozen=True, tag="lease"):
-    """A resident became the writer. Its header opens the epoch."""
-
-    node: str
-    site: str  # the copy of the ledger that it writes
-    after_crash: bool = False
-
-
-class Recovery(Body, frozen=True, tag="recovery"):
-    """The owner chose to go on from what could be read. It opens a generation and cites lost bodies."""
-
-    lost: int  # entries known to be gone
-    breaks: tuple[tuple[int, str], ...]  # each entry that does not follow, with the hash of the one now before it
-    site: str
-    signature: str
-
-
-class Freeze(Body, frozen=True, tag="freeze"):
-    """A move begins, and nothing is written until a hand-over, or a lease that calls it off."""
-
-    site: str
-    node: str = ""  # that asked for it
-    device: int = 0  # which may fetch the snapshot. 0: it goes by file
-
-
-class Handover(Body, frozen=True, tag="handover"):
-    """From here on that copy is written, and no other. It opens a generation."""
-
-    site: str
-    node: str
-    address: str
-    signature: str
-
-
-class Archive(Body, frozen=True, tag="archive"):
-    """Nothing speaks as the persona from here on, unless the owner recovers it."""
-
-
-class Rotation(Body, frozen=True, tag="rotation"):
-    """The persona's next key, signed with the one before."""
-
-    public_key: str
-    signature: str
-
-
-class Seal(Body, frozen=True, tag="seal"):
-    """The persona's signature on the entry before."""
-
-    signature: str
-
-
-class Device(Body, frozen=True, tag="device"):
-    """One on another machine cites the device that invited it."""
-
-    public_key: str
-    name: str
-    tool: bool = False  # a coding tool: its words are not the owner's
-    widest: Contract | None = None  # None: it can do all that the owner can
-    glance: bool = False  # it has no key but a token, of which `public_key` is a digest, and gets only the glance
-
-
-class Unpairing(Body, frozen=True, tag="unpairing"):
-    """The cited device is refused from here on."""
-
-
-class Visit(Body, frozen=True, tag="visit"):
-    """A visit opens. Its seq is the visit's id."""
-
-    contract: Contract
-    lane: int = 0  # the first of the visits that one line goes through. 0: the standing one
-    by_default: bool = False  # its contract is the config's, and follows it
-    revoked: bool = False
-    held: bool = False
-    takes_over: bool = False  # the bench of the one before, unchanged
-    device: int = 0  # that asked for a lane of its own
-    limited: bool = False  # that device has a widest contract
-    tool: bool = False  # and is a coding tool
-    unattended: bool = False  # it is for one turn that the owner did not begin, and leaves no snapshot
-
-
-class Manner(Body, frozen=True, tag="manner"):
-    """How the owner wants this visit to go."""
-
-    text: str
-
-
-class Renewal(Body, frozen=True, tag="renewal"):
-    """The visit's time and budget start again."""
-
-
-class Closing(Body, frozen=True, tag="closing"):
-    """The visit takes no more messages. It cites the phrase, if one closed it."""
-
-    why: CloseReason
-
-
-class Closed(Body, frozen=True, tag="closed"):
-    """It cites the snapshot, if there is one."""
-
-    why: CloseReason
-    scope: Scope
-    spoke: bool = False  # it had a turn
-    unattended: bool = False
-
-
-class Revocation(Body, frozen=True, tag="revocation"):
-    """The owner takes back the trust of every visit before it."""
-
-
-class Preference(Body, frozen=True, tag="preference"):
-    """The owner's choice of model for a lane."""
-
-    lane: int
-    role: str | None
-
-
-class ModelChoice(Body, frozen=True, tag="model_choice"):
-    """From here on another model, or the same one with other settings, is asked."""
-
-    role: str
-    target: Target
-
-
-class Instructions(Body, frozen=True, tag="instructions"):
-    """A new head for the bench. It cites the versions of the persona files that follow its text."""
-
-    text: str
-    tool_text: str
-    tools: tuple[ToolSpec, ...]
-    index: str = ""  # of the notes
-    files: dict[str, str] = {}  # their text, on any bench but the main one: those hear of no versions
-    symbols: dict[str, str] = {}  # the line of each, by its key. It cites the signs that they come from
-
-
-class MemoryCommit(Body, frozen=True, tag="memory_commit"):
-    """A version of a file. It cites its sources, and last the version before. `delta` is what the model is told."""
-
-    path: str
-    text: str | None  # None: deleted
-    delta: str
-    undoes: int = 0
-
-
-class Candidate(Body, frozen=True, tag="candidate"):
-    """A change that the agent proposed, and what review made of it. It cites its evidence."""
-
-    path: str
-    old: str  # the passage that `text` replaces; empty to add at the end
-    text: str
-    quote: str
-    verdict: Verdict
-    why: ReviewReason | None = None
-
-
-class Decision(Body, frozen=True, tag="decision"):
-    """The owner's answer to the cited candidate."""
-
-    accepted: bool
-
-
-class Meaning(Record, frozen=True):
-    propositional: str = ""  # what it says
-    affective: str = ""  # how it feels
-    pragmatic: str = ""  # what it asks for
-    relational: str = ""  # what it says of the two who share it
-
-
-class Sign(Body, frozen=True, tag="sign"):
-    """Something done with a shared symbol: a command of the owner's, a model's report, or the form's mere appearance.
-
-    It cites the entry that it quotes, and then what that entry answers.
-    """
-
-    form: str
-    type: EvidenceType | Literal["retirement", "mention"]
-    at: int  # of the quoted entry
-    day: str  # the owner's date then
-    meaning: Meaning | None = None
-    quote: str = ""
-    positive_affect: bool = False
-    designated: bool = False
-    weakness: SignWeakness | None = None  # why it counts for nothing
-
-
-class Gloss(Body, frozen=True, tag="gloss"):
-    """A delta to the head's symbols. It cites the signs that its lines come from."""
-
-    lines: dict[str, str]
-
-
-class Forget(Body, frozen=True, tag="forget"):
-    """The cited entries are out of every model's reach."""
-
-
-class Erase(Body, frozen=True, tag="erase"):
-    """The cited entries have lost their bodies."""
-
-    posts: tuple[str, ...] = ()  # what chat apps had brought of them, and may send again: see `chats.post`
-
-
-class Made(Record, frozen=True):
-    """Something that an import added, and how to tell whether it has changed since."""
-
-    sort: Literal["file", "skill", "config", "secret", "job"]
-    name: str
-    digest: str
-    replaced: bool = False  # the file had a version before
-
-
-class Import(Body, frozen=True, tag="import"):
-    """An import begins. Its messages go when it is forgotten or erased."""
-
-    source: str
-    made: tuple[Made, ...] = ()
-
-
-class Distill(Body, frozen=True, tag="distill"):
-    """Notes have been proposed from the imported messages up to this one. It cites its request, if any."""
-
-    upto: int
-
-
-class Imported(Body, frozen=True, tag="imported"):
-    """A message from elsewhere. It reaches a bench only by recall.
-
-    It cites its import, and then the one before it in its conversation.
-    """
-
-    source_id: str
-    at: int  # milliseconds since 1970, UTC
-    speaker: str
-    text: str
-    key: str  # the same for the same line, so that importing it twice stores it once
-    own: bool = False  # it is known to be the owner's word
-
-
-class Quote(Record, frozen=True):
-    """What came with a message and is not its sender's word."""
-
-    how: Literal["replied", "forwarded", "quoted", "overheard", "edited"]
-    speaker: str = ""
-    text: str = ""
-    post: str = ""  # of an overheard line: see `chats.post`
-
-
-class Via(Record, frozen=True):
-    """A message's place in its chat, in the service's own terms."""
-
-    id: str
-    thread: str = ""
-
-
-class Chat(Body, frozen=True, tag="chat"):
-    """A conversation in a chat app. If it cites one, that is how it stands from here on."""
-
-    channel: str
-    addresses: tuple[str, ...]  # the service's ids for it, the current one last
-    group: bool = False
-    lane: int = 0
-    room: int = 0  # the lane of its room
-    intruded: bool = False  # the owner declared it theirs, and someone else has been seen in it
-
-
-class Pairing(Body, frozen=True, tag="pairing"):
-    """That account is the owner's."""
-
-    channel: str
-    user: str
-
-
-class Position(Body, frozen=True, tag="position"):
-    """How far each chat app's history has been dealt with, for those that do not keep track."""
-
-    reached: dict[str, int]
-
-
-class Delivery(Body, frozen=True, tag="delivery"):
-    """How one part of the cited reply has fared on its way to a chat app."""
-
-    part: int
-    state: DeliveryState
-    last: bool = False  # nothing more of the reply is owed
-
-
-class Attached(Record, frozen=True):
-    """What a message or a reply holds of a file."""
-
-    name: str
-    kind: Literal["picture", "text", "pdf", "audio", "voice", "other"] = "other"
-    seq: int = 0  # of the whole file, if that is kept
-    text: str = ""  # how its text begins. A voice note's is in the message's own
-    more: int = 0  # characters
-    picture: bytes = b""  # JPEG, as a model gets it
-    lack: FileProblem | None = None  # why nothing can be made of it
-
-
-class File(Body, frozen=True, tag="file"):
-    """It cites the message or the reply that it came with, and is on no bench. A text file has no `data`."""
-
-    name: str
-    text: str = ""
-    data: bytes = b""
-
-
 class Origin(Record, frozen=True):
-    """On whose authority a thing is done, and where its results go."""
+    """On whose authority a piece of work is done, and where its results go."""
 
-    principal: str  # who began it: "owner", "job:SEQ", "hook:NAME" or "task:SEQ"
+    principal: str  # This says who began it: "owner", "job:SEQ", "hook:NAME" or "task:SEQ".
     contract: Contract
     lane: int = 0
-    chat: int = 0
-    depth: int = 0  # the turns that have led to it since the owner last had a part
+    chat: int = 0  # The results are sent to this `Chat`.
+    depth: int = 0  # This many turns have led to it since the owner last took part.
 
 
 class Source(Record, frozen=True):
+    """The cause of a message that the resident wrote: a job that is due, a webhook's call, or an action's result."""
+
     kind: Literal["job", "hook", "result"]
     origin: Origin
-    name: str = ""  # of the webhook, or the action
-    text: str = ""  # from outside: the webhook's body, or the action's output
+    name: str = ""  # This names the webhook or the action.
+    text: str = ""  # This is text from outside, such as the webhook's body or the action's output.
 
 
 class Schedule(Record, frozen=True):
-    """At most one is set."""
+    """When a job runs. At most one field is set."""
 
     at: int | None = None
-    every: int | None = None  # seconds
+    every: int | None = None  # This is in seconds.
     cron: str | None = None
 
 
 class Want(Record, frozen=True):
-    """An action, with the arguments that must be as given."""
+    """What a grant allows or a job needs: one action, with some of its arguments fixed."""
 
     action: str
-    where: dict[str, str] = {}
+    where: dict[str, str] = {}  # These arguments must have exactly these values.
 
 
 class Job(Body, frozen=True, tag="job"):
-    """It cites the order or the import that made it. Its grants last as long as its latest mark says."""
+    """A reminder, a task or a goal is set. This cites the order or the import that made it."""
 
     sort: JobKind
     text: str
     schedule: Schedule
     origin: Origin
-    to: str = ""  # a chat app
-    wants: tuple[Want, ...] = ()
+    to: str = ""  # This names the chat app that gets its results.
+    wants: tuple[Want, ...] = ()  # It may do these without asking, for as long as its latest `Mark` says.
 
 
 class Grant(Body, frozen=True, tag="grant"):
+    """The owner allows a principal to run an action without asking, for a time."""
+
     want: Want
     principal: str
     until: int
-    lane: int = 0
+    lane: int = 0  # The grant ends early if the trust of this lane is revoked.
 
 
 class Order(Body, frozen=True, tag="order"):
-    """One exact action. It cites the call and the message, or the entry, that it comes of."""
+    """One exact action, which runs once it is approved.
+
+    It cites the tool call and the message that led to it, or else the entry that did.
+    """
 
     action: str
-    arguments: str  # JSON
-    shown: str  # all that it will do. If the config would make that otherwise, it is not run
+    arguments: str  # This is JSON.
+    shown: str  # This tells the owner all that it will do. It is not run if the config has since made that untrue.
     origin: Origin
     expires: int
-    lendable: Want | None = None  # what approving it for a time grants
+    lendable: Want | None = None  # This is what is granted if the owner approves the order for a time.
 
 
 class Mark(Body, frozen=True, tag="mark"):
-    """How the cited order, job or grant now stands. An approval next cites its grant or job, if any."""
+    """The new state of the cited order, job or grant. An approval then cites the grant or job that gave it, if any."""
 
     state: MarkState
-    due: int | None = None  # a job's next run
-    until: int = 0  # the end of its grants
-    asked: bool = False  # whether to renew them
-    failures: int = 0  # in a row
-    message: int = 0  # of the run under way
+    # The other fields are for jobs.
+    due: int | None = None  # This is the time of the next run.
+    until: int = 0  # The job's grants end at this time.
+    asked: bool = False  # The owner has been asked whether to renew them.
+    failures: int = 0  # This many runs in a row have failed.
+    message: int = 0  # This message began the run that is under way.
 
 
 class Changed(Record, frozen=True):
-    """A file that an action changed."""
+    """A file that an action changed, and what is needed to undo that."""
 
     path: str
-    after: str  # a digest; empty if it was deleted
-    mode: int = 0  # 0: it was not there before
-    copy: int = 0  # how many entries after the outcome its old content is
+    after: str  # This is a digest of the new content. It is empty if the file was deleted.
+    mode: int = 0  # This is the file's old mode. It is 0 if the file did not exist.
+    copy: int = 0  # The old content is in the `File` that comes this many entries after the outcome.
 
 
 class Outcome(Body, frozen=True, tag="outcome"):
@@ -534,56 +230,164 @@ class Outcome(Body, frozen=True, tag="outcome"):
 
     ending: OrderEnding
     text: str = ""
-    ms: int = 0
+    ms: int = 0  # The action took this many milliseconds.
     changed: tuple[Changed, ...] = ()
-    commit: str = ""  # that it made
-    lasting: bool = False  # it changed files in a way that cannot be undone
+    commit: str = ""  # This is the git commit that the action made.
+    lasting: bool = False  # The action changed files in a way that cannot be undone.
 
 
 class Bulletin(Body, frozen=True, tag="bulletin"):
-    """What the resident tells the owner without a model. It cites the job or the order that it is of."""
+    """A message to the owner that is no reply, such as a reminder or a warning. It needs no turn and no model.
+
+    It cites the job or the order that it is about, if there is one.
+    """
 
     text: str
+
+
+# Devices and chat apps
+# =====================
+
+DeliveryState: TypeAlias = Literal[
+    "begun",  # The part is about to be sent.
+    "repeated",  # It is about to be sent again, though an earlier try may have arrived.
+    "unsent",  # That try is known to have failed, and another will follow.
+    "sent",
+    "unknown",  # It was given up, and may or may not have arrived.
+    "refused",  # The chat app will never take it.
+    "withheld",  # It was not sent, as it is erased or forgotten, or the chat may not hear it.
+]
+
+
+class Device(Body, frozen=True, tag="device"):
+    """A device is paired, and may open lines. One on another machine cites the device that invited it."""
+
+    public_key: str
+    name: str
+    tool: bool = False  # It is a coding tool, so its words are not the owner's.
+    widest: Contract | None = None  # It can have no wider contract. With None, it can do all that the owner can.
+    # It may only read the glance (see `samestream glance`). It has a token and no key, so `public_key` is a digest.
+    glance: bool = False
+
+
+class Unpairing(Body, frozen=True, tag="unpairing"):
+    """The cited device is refused from here on."""
+
+
+class Chat(Body, frozen=True, tag="chat"):
+    """A conversation in a chat app. If this cites an earlier `Chat`, it is the new state of that one."""
+
+    channel: str  # This names the chat app.
+    addresses: tuple[str, ...]  # These are the app's ids for the conversation, with the current one last.
+    group: bool = False
+    lane: int = 0  # Messages go to this lane while the chat is the owner's alone.
+    room: int = 0  # They go to this lane while others can hear.
+    intruded: bool = False  # The owner declared the group their own, and someone else has been seen in it.
+
+
+class Pairing(Body, frozen=True, tag="pairing"):
+    """An account in a chat app is recognised as the owner's."""
+
+    channel: str
+    user: str
+
+
+class Position(Body, frozen=True, tag="position"):
+    """How far each chat app's messages have been handled, for the apps that do not keep track of that themselves."""
+
+    reached: dict[str, int]
+
+
+class Via(Record, frozen=True):
+    """Where a message stands in its chat app, in the app's own ids, so that the reply can go to the same place."""
+
+    id: str
+    thread: str = ""
 
 
 class Posting(Body, frozen=True, tag="posting"):
-    """The first cited entry is owed to the second, a chat."""
+    """An entry is put in the outbox. This cites that entry, and then the `Chat` that it must be sent to."""
 
 
-class Message(Body, frozen=True, tag="message"):
-    """One from a chat app cites its chat. One with a `source` is the resident's, and cites what it comes of."""
+class Delivery(Body, frozen=True, tag="delivery"):
+    """One step in sending the cited entry to a chat app. A long reply is sent in several parts."""
+
+    part: int  # Parts are numbered from 0.
+    state: DeliveryState
+    last: bool = False  # Nothing more of the entry is left to send.
+
+
+# The bench
+# =========
+#
+# A *replacement* takes the entries that it cites off the bench, and stands at the `place` that they had among its rows.
+# They stay in the ledger, and the history still shows them.
+
+DropReason: TypeAlias = Literal[
+    "window",  # The bench was too large.
+    "set_aside",  # A provider would not take them, and they would have blocked every later turn.
+    "digested",  # The agent chose to drop them.
+    "private",  # Their turn drew on something that has a narrower audience than its visit.
+    "recalled",  # Recalled text outgrew the contract's `max_tokens`.
+    "closed",  # They are of an earlier visit, and the standing visit does not carry them in.
+    "apart",  # The same for a visit that is not the standing one. This drop counts for that visit alone.
+    "owner",  # The owner chose to drop them.
+    "quiet",  # They are an unattended run that had nothing to report. This drop leaves no mark.
+]
+
+SleepReason: TypeAlias = Literal[
+    "agent",
+    "owner",
+    "target",  # The bench grew past its target size.
+    "overflow",  # A request did not fit the model's window.
+    "rut",  # A very small model had begun to copy its own replies.
+]
+
+
+class ToolSpec(Record, frozen=True):
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    schema: str  # This is the JSON schema of its arguments.
+
+
+class Instructions(Body, frozen=True, tag="instructions"):
+    """A new *head* for the bench: the system prompt and the tools, with which every request begins.
+
+    It cites the versions of the persona files that follow its text, and the signs that its symbols come from.
+    """
 
     text: str
-    clock: str  # the owner's wall clock, as the model is told it
-    line: str
-    key: str  # the sender's own id for it: sending it twice stores it once
-    speaker: str = ""  # a guest's name
-    quotes: tuple[Quote, ...] = ()
-    via: Via | None = None
-    files: tuple[Attached, ...] = ()
-    device: int = 0  # that it was sent from, unless it came by a chat app
-    source: Source | None = None
+    tool_text: str  # This follows `text` for a model that can call tools.
+    tools: tuple[ToolSpec, ...]
+    index: str = ""  # This lists the notes.
+    # Only the main bench gets the versions of files. Any other has a copy of each persona file here, by its path.
+    files: dict[str, str] = {}
+    symbols: dict[str, str] = {}  # This has a line for each shared symbol, by its key.
 
 
-class Turn(Body, frozen=True, tag="turn"):
-    """The cited messages leave the queue for the bench."""
+class Recall(Body, frozen=True, tag="recall"):
+    """What the resident recalled, as a visit opened or for a model that has no tools. It cites the hits."""
+
+    text: str
 
 
 class Drop(Body, frozen=True, tag="drop"):
-    """A replacement: the cited entries leave the bench, and a short mark stands at `place`."""
+    """A replacement: a short mark stands in for the cited entries."""
 
     place: int
     why: DropReason
 
 
 class Trim(Body, frozen=True, tag="trim"):
-    """A replacement: a short mark answers the cited call instead of the cited result."""
+    """A replacement: a short mark stands in for a tool's result. It cites the call, and then the result."""
 
     place: int
 
 
 class Sleep(Body, frozen=True, tag="sleep"):
-    """A replacement: a summary stands at `place`. It cites its request, then what it replaces."""
+    """A replacement: a summary stands in for older turns. It cites its request, and then what it replaces."""
 
     place: int
     text: str
@@ -591,99 +395,245 @@ class Sleep(Body, frozen=True, tag="sleep"):
 
 
 class Settle(Body, frozen=True, tag="settle"):
-    """Notes have been proposed from the bench up to this place. It cites its request."""
+    """Notes have been proposed from the bench's rows up to the place `upto`. This cites its request, if any."""
 
     upto: int
 
 
+# Models and requests
+# ===================
+
+Api: TypeAlias = Literal["openai", "responses", "anthropic", "ollama", "embedded"]
+Purpose: TypeAlias = Literal["chat", "sleep", "settle", "snapshot", "consult", "crosscheck", "distill"]
+
+# Why the router chose a model. `[route]` in `i18n/en.toml` has a phrase for each value.
+RouteReason: TypeAlias = Literal[
+    "only", "owner", "agent", "job", "contract", "best", "small_local", "larger_local", "cost", "privacy", "window",
+    "failover", "vision",
+]  # fmt: skip
+
+# Why a request or a turn failed. `[cause]` in `i18n/en.toml` has a sentence for each value.
+FailureCause: TypeAlias = Literal[
+    "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
+    "refused", "overflow", "stale_thinking", "unavailable", "empty", "too_long", "head_too_long", "step_limit",
+    "interrupted", "crashed", "proxy", "lost", "no_gain", "cap", "closed", "budget", "no_local",
+]  # fmt: skip
+
+
+class Target(Record, frozen=True):
+    """All that must be known of a model to make a request for it. It holds no address and no key."""
+
+    api: Api
+    model: str
+    window: int  # This is in tokens, as is `max_output`.
+    tools: bool  # The model can call tools.
+    local: bool
+    max_output: int | None = None
+    dialect: Literal["plain", "openai", "deepseek", "gemini"] = "plain"  # This is whose variant of the API it speaks.
+    reasoning: str | None = None  # This is the reasoning effort, in the provider's own terms.
+    vision: bool = False  # The model can see pictures.
+
+    @property
+    def maker(self) -> str:
+        """The name under which this model's `Native` parts are stored."""
+        return f"{self.api}/{self.model}"
+
+    @property
+    def reserve(self) -> int:
+        """The tokens of the window that are kept free for the answer."""
+        return self.max_output or usual_reserve(self.window)
+
+
+def usual_reserve(window: int) -> int:
+    """Return the tokens that are kept free for the answer, where the config sets no `max_output`.
+
+    The result goes into requests and is not stored, so a change here needs a new RENDERER.
+    """
+    return min(max(window // 8, 256), 16_384)
+
+
+class Size(Record, frozen=True):
+    """An amount of text. ASCII characters and others are counted apart, as their cost in tokens differs greatly."""
+
+    narrow: int = 0  # These are the ASCII characters.
+    wide: int = 0  # These are all the others.
+
+
+class Tokens(Record, frozen=True):
+    """The tokens of one request, as its provider reported them."""
+
+    input: int = 0  # This is the whole prompt, cached or not.
+    cached: int = 0  # This part of the prompt was read from the provider's cache.
+    written: int = 0  # This part of the prompt was newly written to that cache.
+    output: int = 0
+
+
+class Native(Record, frozen=True):
+    """A provider's own part of an answer, such as reasoning and signatures. It goes back only to the same model."""
+
+    maker: str  # See `Target.maker`.
+    data: str  # This is JSON.
+
+
+class Preference(Body, frozen=True, tag="preference"):
+    """The owner chooses a model for a lane."""
+
+    lane: int
+    role: str | None  # This is the model's name in the config. None leaves the choice to the router.
+
+
+class ModelChoice(Body, frozen=True, tag="model_choice"):
+    """The requests from here on go to another model, or to the same one with other settings."""
+
+    role: str  # This is the model's name in the config.
+    target: Target
+
+
+class Errand(Body, frozen=True, tag="errand"):
+    """The question of a side request, such as a sleep's. It ends that one request, and never stays on the bench.
+
+    It cites the notes that it shows.
+    """
+
+    purpose: Purpose
+    text: str
+    # The request shows the rows whose places lie from `first` to `last`, and then the question.
+    first: int
+    last: int
+    schema: str = ""  # This is a JSON schema that the provider makes the answer follow.
+
+
+class ModelRequest(Body, frozen=True, tag="model_request"):
+    """A request is about to be sent. This is no copy of it, but what is needed to make it again.
+
+    The view is in this entry's header, and the model's settings are in the last `ModelChoice` before it.
+    """
+
+    model: str
+    renderer: int  # This is the RENDERER that made its bytes.
+    upto: int  # The ledger was folded up to this seq.
+    digest: str  # This tells whether a request that is made again has the same bytes.
+    size: Size
+    estimate: int  # This is how many tokens it was expected to have.
+    drop: Drop | None = None  # This drop of the cited entries was applied to this request alone.
+    errand: int = 0  # A side request has the seq of its `Errand` here.
+    purpose: Purpose = "chat"
+    reserved: float = 0  # This is the most that it can cost.
+    reason: RouteReason = "only"
+
+
+class Usage(Body, frozen=True, tag="usage"):
+    """How the cited request ended, and what it used."""
+
+    ms: int | None = None  # It took this many milliseconds.
+    tokens: Tokens | None = None
+    cost: float | None = None
+    cause: FailureCause | None = None  # This is None if the request succeeded.
+    truncated: bool = False  # The provider seems to have cut the prompt without saying so.
+    begun: bool = False  # The request failed after some of the answer had come.
+
+
 class Setback(Body, frozen=True, tag="setback"):
-    """A sleep or a settle failed, and changed nothing."""
+    """A side request, such as a sleep's or a settle's, failed and changed nothing."""
 
     purpose: Purpose
     cause: FailureCause
     detail: str = ""
 
 
-class Errand(Body, frozen=True, tag="errand"):
-    """A side request's question, which follows the rows from `first` to `last`. It cites the notes that it shows."""
+# Turns
+# =====
 
-    purpose: Purpose
+StopReason: TypeAlias = Literal["end", "length", "refusal", "interrupted"]
+
+# Why a file is of no use to a model, or was not sent. `[lack]` in `i18n/en.toml` has a sentence for each value.
+FileProblem: TypeAlias = Literal[
+    "too_large", "too_many", "not_fetched", "unknown", "empty", "encoding", "damaged", "locked", "no_text", "slow",
+    "no_voice", "no_whisper", "not_local", "cap", "untranscribed", "silent", "too_long", "out_of_reach", "secret",
+]  # fmt: skip
+
+
+class Quote(Record, frozen=True):
+    """Text that came with a message, and is not its sender's own word."""
+
+    how: Literal["replied", "forwarded", "quoted", "overheard", "edited"]
+    speaker: str = ""
+    text: str = ""
+    post: str = ""  # A line that was overheard in a group has its name in the chat app here, as "channel/chat/id".
+
+
+class Attached(Record, frozen=True):
+    """What a message or a reply itself holds of a file. The whole file is a `File` entry."""
+
+    name: str
+    kind: Literal["picture", "text", "pdf", "audio", "voice", "other"] = "other"
+    seq: int = 0  # This is the `File` entry, if the file was kept.
+    text: str = ""  # This is how the file's text begins. A voice note's words are in the message's own text instead.
+    more: int = 0  # This many characters follow that beginning.
+    picture: bytes = b""  # This is a JPEG, scaled as a model gets it.
+    lack: FileProblem | None = None
+
+
+class Message(Body, frozen=True, tag="message"):
+    """Something is said to the agent. It waits in the queue until a `Turn` takes it.
+
+    One from a chat app cites its `Chat`. One that has a `source` is the resident's own, and cites what caused it.
+    """
+
     text: str
-    first: int
-    last: int
-    schema: str = ""  # JSON, for the provider to hold the answer to
+    clock: str  # This is the time on the owner's wall clock, as the model is told it.
+    line: str  # This is the id of the line that it came by.
+    key: str  # This is the sender's own id for it, so that a message that is sent twice is stored once.
+    speaker: str = ""  # This is a guest's name.
+    quotes: tuple[Quote, ...] = ()
+    via: Via | None = None
+    files: tuple[Attached, ...] = ()
+    device: int = 0  # It was sent from this device, unless it came by a chat app.
+    source: Source | None = None
 
 
-class Recall(Body, frozen=True, tag="recall"):
-    """What the resident recalled, at a visit's opening or for a model that has no tools. It cites the hits."""
+class File(Body, frozen=True, tag="file"):
+    """A whole file, which is on no bench. It cites the message or the reply that it came with."""
 
-    text: str
-
-
-class Opinion(Body, frozen=True, tag="opinion"):
-    """Another model's answer, in a cross-check. It cites its request, then the first reply."""
-
-    text: str
-    model: str
+    name: str
+    text: str = ""  # This is the text that could be read from it.
+    data: bytes = b""  # This is empty for a text file.
 
 
-class ModelRequest(Body, frozen=True, tag="model_request"):
-    """How to make a request again, for its header's view and with the model_choice before it."""
-
-    model: str
-    renderer: int
-    upto: int
-    digest: str
-    size: Size
-    estimate: int
-    drop: Drop | None = None  # made for this request alone, of the cited entries
-    errand: int = 0  # the entry that makes it a side request
-    purpose: Purpose = "chat"
-    reserved: float = 0  # the most that it can cost
-    reason: RouteReason = "only"  # why this model
-
-
-class Usage(Body, frozen=True, tag="usage"):
-    """How the cited request ended."""
-
-    ms: int | None = None
-    tokens: Tokens | None = None
-    cost: float | None = None
-    cause: FailureCause | None = None
-    truncated: bool = False  # the provider seems to have cut the prompt without saying so
-    begun: bool = False  # it failed after some of the answer had come
-
-
-class Native(Record, frozen=True):
-    """Reasoning and signatures as JSON. They go back only to the model that made them."""
-
-    maker: str
-    data: str
+class Turn(Body, frozen=True, tag="turn"):
+    """The cited messages leave the queue and join the bench, to be answered."""
 
 
 class Remark(Body, frozen=True, tag="remark"):
-    """What the model said, often nothing, on its way to calling tools. It cites its request; the calls cite it."""
+    """What the model said, often nothing, on its way to calling tools. It cites its request.
+
+    A remark, its calls and their results are one *round* of a turn.
+    """
 
     text: str
-    maker: str
+    maker: str  # See `Target.maker`.
     native: Native | None = None
 
 
 class ToolCall(Body, frozen=True, tag="tool_call"):
-    id: str
+    """The model calls a tool. This cites its `Remark`."""
+
+    id: str  # This is the provider's id for the call.
     name: str
-    arguments: str  # as the model wrote them, so perhaps not JSON
+    arguments: str  # They are as the model wrote them, so they may not be valid JSON.
     native: Native | None = None
 
 
 class ToolResult(Body, frozen=True, tag="tool_result"):
+    """A tool's answer. It cites its call, and then any entries whose text it repeats."""
+
     text: str
     outcome: Literal["done", "failed", "not_started", "unknown"]
-    outside: bool = False  # it brought text into the stream, rather than back from memory
+    outside: bool = False  # Its text is new to the ledger, as a web page's is, and was not recalled from memory.
 
 
 class Reply(Body, frozen=True, tag="reply"):
-    """The end of a turn. It cites its request, then the messages that it answers."""
+    """The answer that ends a turn. It cites its request, and then the messages that it answers."""
 
     text: str
     stop: StopReason = "end"
@@ -692,57 +642,293 @@ class Reply(Body, frozen=True, tag="reply"):
 
 
 class Failure(Body, frozen=True, tag="failure"):
-    """The end of a turn that gave no reply. It cites the messages that went unanswered."""
+    """A turn ends without a reply. This cites the messages that went unanswered."""
 
     cause: FailureCause
     detail: str = ""
 
 
+class Opinion(Body, frozen=True, tag="opinion"):
+    """Another model's answer to the same message, in a cross-check. It cites its request, and then the first reply."""
+
+    text: str
+    model: str
+
+
+# Memory
+# ======
+
+Verdict: TypeAlias = Literal["commit", "wait", "reject"]
+
+# Why review rejected a change, or made it wait for the owner. The rules are in `memory/review.py`.
+ReviewReason: TypeAlias = Literal[
+    "unquoted",  # It has no source, or nobody said the words that it quotes.
+    "not_owner",  # It would change a persona file on other words than the owner's.
+    "trivial",  # It says nothing, or rests on a bare question.
+    "unsupported",  # It says more than its source does, or something else.
+    "known",  # It is already noted.
+    "passing",  # It is a mood or a lapse.
+    "edited",  # The owner has since changed the file, or taken that line out.
+    "removes",  # It takes away more than it corrects.
+    "wider",  # The file has a wider audience than the turn.
+    "place",  # It names no file that its audience may hear.
+    "policy",  # The config has every change wait for the owner.
+    "full",  # The persona file has no room for it.
+    "contract",  # The contract does not let the persona change.
+    "public",  # Groups would see the change.
+    "tool",  # A coding tool proposed it.
+]
+
+
+class MemoryCommit(Body, frozen=True, tag="memory_commit"):
+    """A new version of a note, a snapshot or a persona file. It cites its sources, and last the version before."""
+
+    path: str
+    text: str | None  # This is the whole file, or None if it is deleted.
+    delta: str  # This is what the model is told of the change, at the end of the bench.
+    undoes: int = 0  # This is the version whose change it takes back.
+
+
+class Candidate(Body, frozen=True, tag="candidate"):
+    """A change to a file that the agent proposed, with the verdict of review. It cites its evidence."""
+
+    path: str
+    old: str  # This is the passage that `text` replaces. If it is empty, `text` is added at the end.
+    text: str
+    quote: str  # These are the words that the agent gave as its evidence.
+    verdict: Verdict
+    why: ReviewReason | None = None
+
+
+class Decision(Body, frozen=True, tag="decision"):
+    """The owner accepts or rejects the cited candidate."""
+
+    accepted: bool
+
+
+class Forget(Body, frozen=True, tag="forget"):
+    """The cited entries are out of every model's reach. The owner can still read them."""
+
+
+class Erase(Body, frozen=True, tag="erase"):
+    """The cited entries have lost their bodies."""
+
+    # These name the erased messages as `Quote.post` does, so that they are ignored if a chat app sends them again.
+    posts: tuple[str, ...] = ()
+
+
+# Symbols
+# =======
+
+EvidenceType: TypeAlias = Literal[
+    "explicit_request", "user_confirmation", "user_reuse", "assistant_proposal", "user_objection", "user_correction"
+]
+
+# Why a sign counts for nothing.
+SignWeakness: TypeAlias = Literal[
+    "unquoted",  # Nobody said the words that it quotes.
+    "not_owner",  # They are not the owner's.
+    "formless",  # They are not about this form.
+    "small_model",  # The model that reported it is too small to judge.
+]
+
+
+class Meaning(Record, frozen=True):
+    """The four sides of what a shared symbol means."""
+
+    propositional: str = ""  # This is what it says.
+    affective: str = ""  # This is how it feels.
+    pragmatic: str = ""  # This is what it asks for.
+    relational: str = ""  # This is what it says of the two who share it.
+
+
+class Sign(Body, frozen=True, tag="sign"):
+    """An event in a shared symbol's life: a command of the owner's, a model's report, or a mere mention of its form.
+
+    It cites the entry that it quotes, and then what that entry answers.
+    """
+
+    form: str  # This is the emoji, word or phrase itself.
+    type: EvidenceType | Literal["retirement", "mention"]
+    at: int  # This is the time of the quoted entry.
+    day: str  # This is the owner's date at that time.
+    meaning: Meaning | None = None
+    quote: str = ""
+    positive_affect: bool = False
+    designated: bool = False  # The owner said outright that the form is a symbol.
+    weakness: SignWeakness | None = None
+
+
+class Gloss(Body, frozen=True, tag="gloss"):
+    """Lines that tell the model of shared symbols which its head lacks, or has in an older state.
+
+    It cites the signs that the lines come from.
+    """
+
+    lines: dict[str, str]  # The keys are those of `Instructions.symbols`.
+
+
+# Imports
+# =======
+
+
+class Made(Record, frozen=True):
+    """Something that an import added to the home, kept so that the import can be undone."""
+
+    sort: Literal["file", "skill", "config", "secret", "job"]
+    name: str
+    digest: str  # This tells whether it has been changed since.
+    replaced: bool = False  # The file had a version before.
+
+
+class Import(Body, frozen=True, tag="import"):
+    """An import from another agent begins. If this entry is forgotten or erased, so are its messages."""
+
+    source: str
+    made: tuple[Made, ...] = ()
+
+
+class Imported(Body, frozen=True, tag="imported"):
+    """A message from an imported history. It reaches a bench only by recall.
+
+    It cites its `Import`, and then the message before it in its conversation.
+    """
+
+    source_id: str  # This is its id where it came from.
+    at: int  # This is when it was said.
+    speaker: str
+    text: str
+    key: str  # The same message always gets the same key, so that one that is imported twice is stored once.
+    own: bool = False  # It is known to be the owner's word.
+
+
+class Distill(Body, frozen=True, tag="distill"):
+    """Notes have been proposed from the imported messages up to the seq `upto`. This cites its request, if any."""
+
+    upto: int
+
+
+# Custody
+# =======
+#
+# These entries say which key speaks for the persona, and which copy of the ledger may be written. A `site` is the id
+# of one copy, and a `node` is the name of a machine.
+
+
+class Persona(Body, frozen=True, tag="persona"):
+    """The ledger's first entry. The persona's id comes from its key."""
+
+    public_key: str
+
+
+class Lease(Body, frozen=True, tag="lease"):
+    """A resident becomes the ledger's one writer. This entry opens a new epoch."""
+
+    node: str
+    site: str
+    after_crash: bool = False  # The resident before it did not stop cleanly.
+
+
+class Seal(Body, frozen=True, tag="seal"):
+    """The persona's signature on the entry before this one, and so on the whole chain up to there."""
+
+    signature: str
+
+
+class Rotation(Body, frozen=True, tag="rotation"):
+    """The persona's next key, signed with the key before it."""
+
+    public_key: str
+    signature: str
+
+
+class Recovery(Body, frozen=True, tag="recovery"):
+    """The owner chooses to go on from what could be read. This opens a generation, and cites the lost bodies."""
+
+    lost: int  # This many entries are known to be gone.
+    # These are the entries at which the chain is broken: the seq of each, and the hash of the entry now before it.
+    breaks: tuple[tuple[int, str], ...]
+    site: str
+    signature: str
+
+
+class Freeze(Body, frozen=True, tag="freeze"):
+    """A move begins. Nothing more is written but a `Handover`, or a `Lease` that calls the move off."""
+
+    site: str
+    node: str = ""  # This node asked for the move.
+    device: int = 0  # This device may fetch the snapshot. With 0, the snapshot goes by file.
+
+
+class Handover(Body, frozen=True, tag="handover"):
+    """A move ends. From here on the copy `site` is written, and no other. This opens a generation."""
+
+    site: str
+    node: str
+    address: str  # Devices find the persona here.
+    signature: str
+
+
+class Archive(Body, frozen=True, tag="archive"):
+    """Nothing speaks as the persona from here on, unless the owner recovers it."""
+
+
+# Entries
+# =======
+
 AnyBody: TypeAlias = (
-    Persona | Lease | Recovery | Seal | Device | Visit | ModelChoice | Instructions | MemoryCommit | Message | Turn
-    | ModelRequest | Usage | Remark | ToolCall | ToolResult | Reply | Failure | Drop | Trim | Sleep | Settle | Setback
-    | Errand | Recall | Candidate | Decision | Imported | Forget | Erase | Manner | Renewal | Closing | Closed
-    | Revocation | Preference | Opinion | Chat | Pairing | Delivery
-    | Unpairing | Position | File | Sign | Gloss | Job | Grant | Order | Mark | Outcome | Bulletin | Posting
-    | Freeze | Handover | Archive | Rotation | Import | Distill
+    Visit | Manner | Renewal | Closing | Closed | Revocation
+    | Job | Grant | Order | Mark | Outcome | Bulletin
+    | Device | Unpairing | Chat | Pairing | Position | Posting | Delivery
+    | Instructions | Recall | Drop | Trim | Sleep | Settle
+    | Preference | ModelChoice | Errand | ModelRequest | Usage | Setback
+    | Message | File | Turn | Remark | ToolCall | ToolResult | Reply | Failure | Opinion
+    | MemoryCommit | Candidate | Decision | Forget | Erase
+    | Sign | Gloss
+    | Import | Imported | Distill
+    | Persona | Lease | Seal | Rotation | Recovery | Freeze | Handover | Archive
 )  # fmt: skip
 
 
 class Header(Record, frozen=True):
-    """The chained part of an entry. It holds no content, names or paths."""
+    """The part of an entry that the hash chain covers. It outlives an erase, so it holds no content, names or paths."""
 
     seq: int
-    at: Count  # milliseconds since 1970, UTC
-    kind: str
-    visit: int  # 0: outside any visit
+    at: Count
+    kind: str  # This is the tag of the body.
+    visit: int  # This is 0 outside any visit.
     bench: int
     audience: Audience
     actor: Actor
-    generation: Count
-    epoch: Count
+    generation: Count  # A `Recovery` or a `Handover` raises it.
+    epoch: Count  # Each `Lease` raises it by one.
     cites: tuple[int, ...]
-    digest: bytes
-    prev: bytes
+    digest: bytes  # This is the hash of the salt and the stored body.
+    prev: bytes  # This is the hash of the header before.
 
     @property
     def view(self) -> View:
+        """The view in which the entry was written."""
         return View(self.visit, self.audience, self.bench)
 
 
 class Entry(Header, frozen=True):
-    salt: bytes
-    body: AnyBody | None  # None: erased
+    """One entry of the ledger."""
+
+    salt: bytes  # It is erased with the body, so that the body cannot be guessed from the digest.
+    body: AnyBody | None  # This is None once the entry is erased.
 
 
 class EntryDraft(Record, frozen=True):
-    """An entry before the ledger has given it a place. A cite of -n means the entry n places before this one."""
+    """An entry that is not yet in the ledger. Rules return drafts, and the ledger's writer appends them."""
 
     body: AnyBody
     actor: Actor = "resident"
-    cites: tuple[int, ...] = ()
-    audience: Audience | None = None  # None: the visit's
-    view: View | None = None  # None: that of whoever appends it
+    cites: tuple[int, ...] = ()  # A cite of -n means the entry that comes n places before this one.
+    audience: Audience | None = None  # None means the audience of its view.
+    view: View | None = None  # None means the view of whoever appends it.
 
 
 def kind_of(body: type[Body]) -> str:
+    """Return the name of a body's kind, as a header holds it."""
     return str(body.__struct_config__.tag)

@@ -15,6 +15,7 @@ from msgspec import Struct
 from samestream.core import entries as e
 from samestream.core.identity.presence import Act
 
+# These stand for True and False, so that the table is easy to scan.
 YES: Final = True
 NO: Final = False
 
@@ -23,7 +24,7 @@ Erasure: TypeAlias = Literal[
     False,
     "whole",  # Its body goes if the owner chose it, if it holds the erased words, or if it rests on what goes.
     "turn",  # The same, and it also goes with the turn in which it was written.
-    "round",  # The same as "turn", and it goes together with the first entry that it cites.
+    "round",  # The same as "turn", and it goes together with the first entry that it cites: its round of tool calls.
     "indirect",  # The same as "whole", but the owner cannot choose it by its number.
     "lines",  # Only the affected lines leave the file. This is for `MemoryCommit` alone.
 ]
@@ -31,15 +32,15 @@ Erasure: TypeAlias = Literal[
 # How an entry joins a bench. With NO, the fold passes over it.
 Joining: TypeAlias = Literal[
     False,
-    "row",  # It is added at the end.
-    "delta",  # It is added at the end, and leaves when a new head comes.
+    "row",  # It is added at the end, as a row.
+    "delta",  # The same, but it tells of a change since the head was made, so it leaves when a new head comes.
     "replace",  # It stands in the place of the entries that it cites.
     "remove",  # It takes the entries that it cites off the bench, and does not join it.
     "queue",  # It waits for a turn. This is for `Message` alone.
     "take",  # It is added at the end, with the queued entries that it cites. This is for `Turn` alone.
     "head",  # It becomes the bench's head. This is for `Instructions` alone.
     "manner",  # It becomes the bench's manner. This is for `Manner` alone.
-    "side",  # It ends the side branch of one request, and the bench stays as it is. This is for `Errand` alone.
+    "side",  # It ends one side request, and the visit's bench stays as it is. This is for `Errand` alone.
 ]
 
 # Which visits have an entry on their bench. It is NO for a kind that joins no bench.
@@ -61,7 +62,8 @@ Search: TypeAlias = Literal[
     "note",  # It stands alone until its file's next version comes. This is for `MemoryCommit` alone.
 ]
 
-# Which entries hold text that neither the owner nor the agent wrote. `authority.is_others` tells "some" apart.
+# Which of a kind's entries hold text that neither the owner nor the agent wrote. For "some", a rule in
+# `work/authority.py` looks at the entry itself.
 Others: TypeAlias = Literal[False, "some", "all"]
 
 
@@ -81,6 +83,7 @@ class Kind(Struct, frozen=True):
 
     @property
     def is_erasable(self) -> bool:
+        """Whether a forget or an erase can take such an entry."""
         return self.content and self.erase is not NO
 
     @property
@@ -180,7 +183,9 @@ def _by_name() -> dict[str, Kind]:
 BY_NAME: Final = _by_name()
 
 # A damaged header can name a kind that does not exist. Such an entry has no body, and recovery must get past it.
-_DAMAGED: Final = Kind(NO, NO, NO, NO, NO, NO, NO, YES, "write", 0)
+_DAMAGED: Final = Kind(
+    content=NO, erase=NO, bench=NO, seen_by=NO, search=NO, read=NO, others=NO, history=YES, act="write", cites=0
+)
 
 
 def of(header: e.Header) -> Kind:

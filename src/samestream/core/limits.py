@@ -1,4 +1,4 @@
-"""The bounds on a message and on a turn."""
+"""The fixed limits on messages, files, turns and retries, and the checks that apply them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,61 +6,84 @@ from typing import Literal
 
 from samestream.core.entries import FailureCause
 
+# Messages and files
 MESSAGE_BYTES = 1_000_000
-FILES = 10  # with one message or reply
-FILES_BYTES = 20_000_000  # of all those of a message
-SENT_BYTES = 10_000_000  # of each of a reply's, which every chat app takes
-FILE_TEXT = 5_000_000  # characters
+FILES = 10  # This many files can go with one message or reply.
+FILES_BYTES = 20_000_000  # This is for all the files of one message together.
+SENT_BYTES = 10_000_000  # This is for each file of a reply. Every chat app takes a file of that size.
+FILE_TEXT = 5_000_000  # This many characters can be read from one file.
+
+# Memory, recall and imports
 PERSONA_FILE_BYTES = 64_000
 NOTE_BYTES = 1_000_000
-IMPORT_BATCH = 1000  # messages in one request and one transaction
-HITS = 200  # that one recall gives
-NEIGHBOURS = 8  # on each side of a hit
-VISITS = 100  # open at once, besides the standing one and the rooms
-QUEUE = 1000  # messages waiting for an answer
-STEPS = 24  # answers from the model in one turn
-CRASHES = 5  # in the turn of one message, before it is given up
-PULSE = 10  # seconds between signs of life on a line to another machine
-PAUSES = (0.5, 2.0)  # seconds before each retry
-LONGEST_PAUSE = 60.0
-LOW_DISK = 200_000_000  # bytes free, under which the owner is warned
+HITS = 200  # One search gives at most this many hits.
+NEIGHBOURS = 8  # It shows at most this many messages on each side of a hit.
+IMPORT_BATCH = 1000  # This many messages are imported in one request, and so in one transaction.
+MAX_IMPORTED_NAME_CHARS = 200  # This is for an imported message's id, and for its speaker.
+PLAUSIBLE_YEARS = range(1900, 3000)
 
-PASSING: frozenset[FailureCause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
-BLOCKING: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})  # such a turn is set aside
+# The resident
+VISITS = 100  # This many visits can be open at once, besides the standing one and the rooms.
+QUEUE = 1000  # This many messages can wait for an answer.
+STEPS = 24  # The model can answer this many times in one turn.
+CRASHES = 5  # A message is given up after this many crashes during its turn.
+PULSE = 10  # A line to another machine gets a sign of life after this many seconds of silence.
+LOW_DISK = 200_000_000  # The owner is warned when fewer bytes than this are free.
+
+# Failed requests
+PAUSES = (0.5, 2.0)  # There is one retry for each of these pauses, which are in seconds.
+MAX_RETRY_AFTER_SECONDS = 60.0
+RETRIED_CAUSES: frozenset[FailureCause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
+# A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
+BLOCKING: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})
 
 
-def pause_before_retry(cause: FailureCause, retries: int, asked: float | None) -> float | None:
-    """None means give up. `asked` is the provider's Retry-After."""
-    if cause not in PASSING or retries >= len(PAUSES) or (asked or 0) > LONGEST_PAUSE:
+def pause_before_retry(cause: FailureCause, retries: int, retry_after: float | None) -> float | None:
+    """Return the seconds to wait before a failed request is sent again, or None to give it up.
+
+    `retries` is how many have been made so far, and `retry_after` is the wait that the provider asked for.
+    """
+    if cause not in RETRIED_CAUSES or retries >= len(PAUSES):
         return None
-    return PAUSES[retries] if asked is None else max(asked, 0)
+    if retry_after is None:
+        return PAUSES[retries]
+    if retry_after > MAX_RETRY_AFTER_SECONDS:
+        return None
+    return max(retry_after, 0)
 
 
 def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:
-    """Why this cannot be a message."""
-    if len(text) > MESSAGE_BYTES:
+    """Return why a text cannot be a message, or None if it can."""
+    if len(text) > MESSAGE_BYTES:  # A huge text is refused without being encoded.
         return "too_large"
     try:
-        size = len(text.encode())
+        byte_count = len(text.encode())
     except UnicodeEncodeError:
         return "surrogate"
-    if size > MESSAGE_BYTES:
+    if byte_count > MESSAGE_BYTES:
         return "too_large"
     if "\0" in text:
         return "nul"
-    return None if text.strip() else "empty"
+    if not text.strip():
+        return "empty"
+    return None
 
 
 def are_too_much(sizes: Sequence[int]) -> bool:
+    """Return whether files of these sizes in bytes are too many, or too large, for one message."""
     return len(sizes) > FILES or sum(sizes) > FILES_BYTES
 
 
 def import_objection(
     id_: str, at: datetime, speaker: str, text: str
 ) -> Literal["name", "year", "too_large", "nul"] | None:
-    """Why this cannot be imported. Its text may be empty, as that of a picture is."""
-    if any(len(name) > 200 or objection(name) for name in (id_, speaker)):
-        return "name"
-    if not 1900 <= at.year < 3000:
+    """Return why a message cannot be imported, or None if it can. Its text may be empty, as a picture's is."""
+    for name in (id_, speaker):
+        if len(name) > MAX_IMPORTED_NAME_CHARS or objection(name):
+            return "name"
+    if at.year not in PLAUSIBLE_YEARS:
         return "year"
-    return flaw if (flaw := objection(text)) == "too_large" or flaw == "nul" else None
+    text_problem = objection(text)
+    if text_problem == "too_large" or text_problem == "nul":
+        return text_problem
+    return None

@@ -1,38 +1,44 @@
-"""Text from anywhere, made safe to store and to show, and JSON that can be written again."""
+"""Small helpers that make text and JSON from outside safe to store and to show."""
 
 import json
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
+Json: TypeAlias = dict[str, Any]
+
 
 def encodable(text: str) -> str:
-    """Names and arguments can hold bytes that are not UTF-8."""
+    """Return the text with "?" for whatever UTF-8 cannot encode. File names and arguments can hold such bytes."""
     return text.encode(errors="replace").decode()
 
 
 def paired(text: str) -> str:
-    """JSON writes an emoji as two escapes, which YAML reads as two halves."""
+    """Join each pair of surrogates into one character, and replace the lone ones.
+
+    JSON writes an emoji as two escapes, which a YAML parser reads as two separate halves.
+    """
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-Json: TypeAlias = dict[str, Any]
-
-
 def whole_characters(text: str) -> str:
-    """Join surrogate halves that arrived apart, and replace lone ones and NUL."""
+    """Return text that can be stored: surrogates that arrived apart are joined, and lone ones and NUL are replaced."""
     return paired(text).replace("\0", "\ufffd")
 
 
 def loads(text: str | bytes) -> Any:
-    """JSON that can be written again: NaN and the infinities become null."""
+    """Parse JSON. The words NaN and Infinity become None, since they could not be written as valid JSON again."""
     return json.loads(text, parse_constant=lambda _: None)
 
 
 def clipped(text: str, longest: int) -> str:
-    return text[:longest] + "…" * (len(text) > longest)
+    """Return the text's first `longest` characters, and an ellipsis if it had more."""
+    if len(text) <= longest:
+        return text
+    return text[:longest] + "…"
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:
+    """Return the text with a placeholder for each secret. The longest goes first, in case it contains another."""
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "[secret]")
     return text

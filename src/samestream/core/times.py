@@ -1,18 +1,21 @@
-"""Times are milliseconds since 1970, except where they are shown."""
+"""Conversions for the ledger's times, which are whole milliseconds since 1970."""
 
 from datetime import UTC, datetime, tzinfo
 
-MINUTE, DAY = 60_000, 86_400_000
+MINUTE = 60_000
+DAY = 86_400_000
 
 
 def moment(at: int) -> str:
+    """Return a time as ISO 8601 text in UTC, which is how the API gives times."""
     return dated(at, UTC).isoformat(timespec="milliseconds")
 
 
 def dated(at: int, zone: tzinfo | None) -> datetime:
-    """With no zone, in the machine's."""
+    """Return a time as a datetime in the zone, or in the machine's own zone if there is none."""
     return datetime.fromtimestamp(at / 1000, zone)
 
 
 def milliseconds(time: datetime) -> int:
+    """Return a datetime as a time of the ledger's."""
     return round(time.timestamp() * 1000)
