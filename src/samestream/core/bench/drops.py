@@ -1,146 +1,230 @@
-"""Which rows leave the bench when it is too large, when a request is refused, or when the agent lets go of them."""
+"""Which rows leave the bench: when it is too large, when a provider refuses it, or when the agent or owner drops them.
+
+Throughout, `messages` holds the seqs of the messages that the current turn answers. It is empty between turns. The
+functions return drafts of `Drop` and `Trim` entries, and the fold takes the rows off once those are appended.
+"""
 
 import math
 from bisect import bisect_left
-from collections.abc import Collection
-from itertools import accumulate
-from typing import Literal, TypeAlias
-
-from msgspec.structs import replace
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 from samestream.core import entries as e
 from samestream.core.bench.tokens import TokenRates, size_of_entry
 from samestream.core.entries import Drop, EntryDraft, FailureCause
 from samestream.core.fold import Bench, Row
 
-Which: TypeAlias = Literal["unanswered", "answered"]
-Cut: TypeAlias = float | Which  # a share of what can be spared, oldest first; or the newest turns of one sort
+# Which of the newest turns to set aside: those since the last reply, or also the turn of that reply.
+SuspectTurns: TypeAlias = Literal["unanswered", "answered"]
 
-ROUND = ("remark", "tool_call", "tool_result", "trim")
-WORTH_TRIMMING = 100  # tokens
-REFILL = 0.6  # go this far under the limit at once, so that the provider's cache is seldom broken
+# What to leave out of a request that has failed. A number is a share of the droppable tokens, oldest first.
+Cut: TypeAlias = float | SuspectTurns
+
+ROUND_KINDS = ("remark", "tool_call", "tool_result", "trim")
+TRIM_ABOVE_TOKENS = 100  # A shorter result is not worth trimming.
+
+# A bench that is too large is cut down to this share of the limit at once, since each cut loses the provider's cache.
+REFILL = 0.6
+
+
+class _SplitRows(NamedTuple):
+    """The rows of the earlier turns, and those of the current one."""
+
+    past: list[Row]
+    current: list[Row]
+
+
+def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+    """Return the rows of each turn before the current one. A leading summary or mark counts with the first turn."""
+    turns = _past_turns(bench, messages)
+    if len(turns) > 1 and turns[0][0].entry.kind != "turn":
+        return [turns[0] + turns[1], *turns[2:]]
+    return turns
+
+
+def present(bench: Bench, messages: Collection[int]) -> list[Row]:
+    """Return the rows of the current turn."""
+    # A message's place is never before its seq, so the rows before that need not be looked at.
+    first_message = min(messages, default=math.inf)
+    start = bisect_left(bench.rows, first_message, key=lambda row: row.place)
+    return _split_at_current_turn(bench.rows[start:], messages).current
+
+
+def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
+    return bool(_tool_rounds(present(bench, messages)))
+
+
+def steering(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
+    """Return the seqs of the waiting messages that may join the running turn.
+
+    They can take an eighth of the window. One that is longer could make the turn fail, so it waits for a turn of its
+    own, and so do all after it.
+    """
+    room = window // 8
+    joining = []
+    for message in waiting:
+        room -= rates.tokens(size_of_entry(message, rates.vision))
+        if room < 0:
+            break
+        joining.append(message.seq)
+    return joining
+
+
+def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
+    """Return the rows that may be dropped, in order.
+
+    These are all but the current turn's messages, its latest round of tool calls, and the files' deltas.
+    """
+    rows = [row for group in _droppable_groups(bench, messages) for row in group]
+    return sorted(rows, key=lambda row: row.place)
 
 
 def spare(bench: Bench, messages: Collection[int], rates: TokenRates) -> int:
-    """The tokens of earlier turns, and of all but the last tool round of the turn that answers `messages`."""
-    return sum(rates.of_rows(group) for group in _droppable(bench, messages))
+    """Return the tokens of all the rows that may be dropped."""
+    return sum(rates.of_rows(group) for group in _droppable_groups(bench, messages))
 
 
 def make_room(bench: Bench, messages: Collection[int], rates: TokenRates, needed: float) -> EntryDraft | None:
-    """Drop the oldest of what can be spared, to free `needed` tokens."""
+    """Drop the oldest turns and rounds that free `needed` tokens, or as many as can go. None means that none goes."""
     dropped: list[Row] = []
-    for group in _droppable(bench, messages):
+    for group in _droppable_groups(bench, messages):
         if needed <= 0:
             break
         dropped += group
         needed -= rates.of_rows(group)
     if not dropped:
         return None
-    last = max(row.place for row in dropped)
-    marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= last]
-    return drop([*dropped, *marks], "window")
-
-
-def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
-    """The turns before the one that answers `messages`. A summary or a mark counts with the turn after it."""
-    turns = _groups(_split(bench, messages)[0], e.Turn)
-    return [turns[0] + turns[1], *turns[2:]] if len(turns) > 1 and turns[0][0].entry.kind != "turn" else turns
-
-
-def trims(bench: Bench, messages: Collection[int], rates: TokenRates) -> list[EntryDraft]:
-    """Of the long tool results, all but those of the newest round, or between turns of the newest turn."""
-    rows = optional(bench, messages) if messages else [row for turn in finished(bench, ())[:-1] for row in turn]
-    long = [row for row in rows if row.entry.kind == "tool_result" and rates.of_rows([row]) > WORTH_TRIMMING]
-    return list(map(trim, long))
-
-
-def trim(result: Row) -> EntryDraft:
-    return EntryDraft(
-        e.Trim(result.place), cites=(result.entry.cites[0], result.entry.seq), audience=result.entry.audience
-    )
-
-
-def present(bench: Bench, messages: Collection[int]) -> list[Row]:
-    """The turn that answers `messages`."""
-    first = min(messages, default=math.inf)  # a message's place is never before its entry
-    tail = bench.rows[bisect_left(bench.rows, first, key=lambda row: row.place) :]
-    return _split(replace(bench, rows=tail), messages)[1]
-
-
-def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
-    """What the agent may drop: all but the turn's messages, the round that it is in, and the deltas."""
-    return sorted((row for group in _droppable(bench, messages) for row in group), key=lambda row: row.place)
+    # The marks of earlier drops go too, so that they do not pile up.
+    last_place = max(row.place for row in dropped)
+    old_marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= last_place]
+    return drop([*dropped, *old_marks], "window")
 
 
 def let_go(rows: list[Row], chosen: Collection[int], why: e.DropReason = "digested") -> EntryDraft:
-    """A call goes with its result, and a remark with all its calls."""
-    entries, gone = [row.entry for row in rows], set(chosen)
-    gone |= {entry.seq for entry in entries if entry.kind == "tool_call" and entry.cites[0] in gone}
-    results = [entry for entry in entries if entry.kind in ("tool_result", "trim")]
-    gone |= {seq for each in results if {each.seq, each.cites[0]} & gone for seq in (each.seq, each.cites[0])}
-    needed = {entry.cites[0] for entry in entries if entry.kind == "tool_call" and entry.seq not in gone}
-    gone |= {entry.seq for entry in entries if entry.kind == "remark" and entry.seq not in needed}
-    return drop([row for row in rows if row.entry.seq in gone], why)
+    """Drop the chosen seqs from among the rows, together with whatever a provider would refuse without them."""
+    entries = [row.entry for row in rows]
+    calls = [entry for entry in entries if entry.kind == "tool_call"]
+    going = set(chosen)
+
+    # A remark takes all its calls.
+    going |= {call.seq for call in calls if call.cites[0] in going}
+
+    # A call and its result go together.
+    pairs = [{entry.cites[0], entry.seq} for entry in entries if entry.kind in ("tool_result", "trim")]
+    going_pairs = [pair for pair in pairs if pair & going]
+    going.update(*going_pairs)
+
+    # A remark goes once none of its calls is left.
+    needed_remarks = {call.cites[0] for call in calls if call.seq not in going}
+    going |= {entry.seq for entry in entries if entry.kind == "remark" and entry.seq not in needed_remarks}
+
+    return drop([row for row in rows if row.entry.seq in going], why)
+
+
+def drop(rows: list[Row], why: e.DropReason) -> EntryDraft:
+    """Return the entry that drops those rows, with its mark in the place of the first."""
+    place = min(row.place for row in rows)
+    seqs = {row.entry.seq for row in rows}
+    return EntryDraft(Drop(place, why), cites=tuple(sorted(seqs)))
+
+
+def trims(bench: Bench, messages: Collection[int], rates: TokenRates) -> list[EntryDraft]:
+    """Trim the long tool results. Those of the latest round stay, or between turns those of the latest turn."""
+    if messages:
+        rows = optional(bench, messages)
+    else:
+        older_turns = finished(bench, ())[:-1]
+        rows = [row for turn in older_turns for row in turn]
+    results = [row for row in rows if row.entry.kind == "tool_result"]
+    return [trim(result) for result in results if rates.of_rows([result]) > TRIM_ABOVE_TOKENS]
+
+
+def trim(result: Row) -> EntryDraft:
+    """Return the entry that puts a short mark in the place of a tool's result."""
+    call_seq = result.entry.cites[0]
+    return EntryDraft(e.Trim(result.place), cites=(call_seq, result.entry.seq), audience=result.entry.audience)
 
 
 def cuts_to_try(bench: Bench, cause: FailureCause) -> list[Cut]:
-    """What a provider once accepted is suspected of causing a refusal only if the turn before was refused too."""
-    endings = [row.entry.body for row in bench.rows if isinstance(row.entry.body, e.Reply | e.Failure)]
-    again = bool(endings) and isinstance(endings[-1], e.Failure) and endings[-1].cause == "refused"
-    if cause == "refused":
-        return ["unanswered", "answered", 0.5, 1.0] if again else ["unanswered"]
-    return [0.5, 0.8, 1.0] if cause == "overflow" else []
+    """Return the cuts that might get a failed request through, from the mildest to the deepest.
+
+    Rows that a provider has once accepted are suspected of causing a refusal only if the turn before was refused too.
+    """
+    if cause == "overflow":
+        return [0.5, 0.8, 1.0]
+    if cause != "refused":
+        return []
+    if _was_last_turn_refused(bench):
+        return ["unanswered", "answered", 0.5, 1.0]
+    return ["unanswered"]
 
 
 def set_aside(bench: Bench, messages: Collection[int]) -> EntryDraft:
-    """Take a whole turn off the bench, so that what a provider cannot take does not block the turns after it."""
+    """Drop the whole current turn, so that what a provider cannot take does not block the turns after it."""
     return drop(present(bench, messages), "set_aside")
 
 
-def set_aside_earlier(bench: Bench, messages: Collection[int], which: Which) -> EntryDraft | None:
-    """All since the last reply, which no provider has yet accepted; or that and the turn of the last reply too."""
-    turns = _groups(_split(bench, messages)[0], e.Turn)
-    answered = [n for n, turn in enumerate(turns) if any(isinstance(row.entry.body, e.Reply) for row in turn)]
-    start = max(answered, default=-1) + (which == "unanswered")
-    rows = [row for turn in turns[max(start, 0) :] for row in turn]
-    return drop(rows, "set_aside") if any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows) else None
+def set_aside_earlier(bench: Bench, messages: Collection[int], suspects: SuspectTurns) -> EntryDraft | None:
+    """Drop the newest finished turns, as the likely cause of a refusal. None means that nothing was said in them.
+
+    The "unanswered" ones come after the last reply, so no provider has yet accepted them.
+    """
+    turns = _past_turns(bench, messages)
+    start = 0
+    for index, turn in enumerate(turns):
+        if any(isinstance(row.entry.body, e.Reply) for row in turn):
+            start = index + 1 if suspects == "unanswered" else index
+    rows = [row for turn in turns[start:] for row in turn]
+    if not any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows):
+        return None
+    return drop(rows, "set_aside")
 
 
-def steering(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
-    """Those that join the running turn. One so long that it might sink it waits for its own, with all after it."""
-    totals = accumulate(rates.tokens(size_of_entry(message, rates.vision)) for message in waiting)
-    return [message.seq for message, total in zip(waiting, totals, strict=True) if total <= window // 8]
+def _was_last_turn_refused(bench: Bench) -> bool:
+    for row in reversed(bench.rows):
+        if isinstance(row.entry.body, e.Reply):
+            return False
+        if isinstance(row.entry.body, e.Failure):
+            return row.entry.body.cause == "refused"
+    return False
 
 
-def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
-    return bool(_rounds(present(bench, messages)))
+def _droppable_groups(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+    """Return the groups of rows that may be dropped, each only as a whole, in the order in which they should go.
+
+    Summaries come last, since they hold the most for their size.
+    """
+    past, current = _split_at_current_turn(bench.rows, messages)
+    turns = _group_rows([row for row in past if row.entry.kind != "sleep"], opener=e.Turn)
+    earlier_rounds = _tool_rounds(current)[:-1]
+    summaries = [[row] for row in past if row.entry.kind == "sleep"]
+    return [*turns, *earlier_rounds, *summaries]
 
 
-def _droppable(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
-    past, turn = _split(bench, messages)
-    summaries = [[row] for row in past if row.entry.kind == "sleep"]  # last, since they hold the most for their size
-    return [*_groups([row for row in past if row.entry.kind != "sleep"], e.Turn), *_rounds(turn)[:-1], *summaries]
+def _past_turns(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+    return _group_rows(_split_at_current_turn(bench.rows, messages).past, opener=e.Turn)
 
 
-def _split(bench: Bench, messages: Collection[int]) -> tuple[list[Row], list[Row]]:
-    """Earlier turns and this one, if any. Deltas are in neither: only a new head takes them off the bench."""
-    start = min((row.place for row in bench.rows if row.entry.seq in messages), default=math.inf)
-    rows = [row for row in bench.rows if row.entry.kind != "memory_commit"]
-    return [row for row in rows if row.place < start], [row for row in rows if row.place >= start]
+def _split_at_current_turn(rows: Sequence[Row], messages: Collection[int]) -> _SplitRows:
+    """Split the rows where the current turn begins. The files' deltas are left out, as only a new head removes them."""
+    start = min((row.place for row in rows if row.entry.seq in messages), default=math.inf)
+    talk = [row for row in rows if row.entry.kind != "memory_commit"]
+    return _SplitRows(
+        past=[row for row in talk if row.place < start],
+        current=[row for row in talk if row.place >= start],
+    )
 
 
-def _rounds(rows: list[Row]) -> list[list[Row]]:
-    return _groups([row for row in rows if row.entry.kind in ROUND], e.Remark)
+def _tool_rounds(rows: list[Row]) -> list[list[Row]]:
+    """Return each remark's row together with the rows of its calls and their results."""
+    return _group_rows([row for row in rows if row.entry.kind in ROUND_KINDS], opener=e.Remark)
 
 
-def _groups(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
+def _group_rows(rows: list[Row], opener: type[e.Body]) -> list[list[Row]]:
+    """Split the rows before each one whose body is an `opener`."""
     groups: list[list[Row]] = []
     for row in rows:
         if not groups or isinstance(row.entry.body, opener):
             groups.append([])
         groups[-1].append(row)
     return groups
-
-
-def drop(rows: list[Row], why: e.DropReason) -> EntryDraft:
-    return EntryDraft(Drop(min(row.place for row in rows), why), cites=tuple(sorted({row.entry.seq for row in rows})))

@@ -6,32 +6,30 @@ from typing import assert_never
 from msgspec import Struct
 
 from samestream.core import entries as e
-from samestream.core.bench.transcript import (
-    SUMMARY,
-    TRIMMED,
-    ModelStep,
-    Transcript,
-    UserStep,
-    glossed,
-    quoted,
-    row_body,
-    shown,
-    told,
-)
+from samestream.core.bench import marks
+from samestream.core.bench.row_text import file_text, quote_text
+from samestream.core.bench.transcript import SUMMARY, ModelStep, Transcript, UserStep, glossed, row_body, told
 from samestream.core.entries import Size
 from samestream.core.fold import Row
 
-SMALLEST_WINDOW = 1000  # a count below this was not cut to fit any window
-PICTURE = 6000  # counted as this many ASCII characters
-FRAME = 16  # what wraps each message or call, counted as this many ASCII characters
+PICTURE_CHARS = 6000  # A picture is counted as this many ASCII characters.
+FRAME_CHARS = 16  # So is the markup that a provider puts around each message or call.
+
+# These are the shares by which the usual rates may be wrong. Tokenizers differ by about a tenth on ASCII, and by a
+# factor of two or three on Chinese.
+NARROW_UNCERTAINTY = 0.1
+WIDE_UNCERTAINTY = 0.7
+
+SMALLEST_WINDOW_TOKENS = 1000  # No window is smaller, so a prompt of this size was not cut to fit one.
+LEAST_PLAUSIBLE_SHARE = 0.4  # No tokenizer counts less than this share of the usual guess.
 
 
 class TokenRates(Struct, frozen=True):
-    """Tokens for each character."""
+    """How many tokens a model makes of each character. The defaults are the usual guess for an unknown model."""
 
-    narrow: float = 0.25
-    wide: float = 1.0
-    vision: bool = False  # pictures count too
+    narrow: float = 0.25  # This is for an ASCII character.
+    wide: float = 1.0  # This is for any other.
+    vision: bool = False  # The model gets pictures, so they count too.
 
     def tokens(self, size: Size) -> int:
         return round(size.narrow * self.narrow + size.wide * self.wide)
@@ -44,18 +42,24 @@ class TokenRates(Struct, frozen=True):
 
 
 def measure(texts: Iterable[str], pictures: int = 0) -> Size:
+    """Return the size of some texts, each as a message of its own, and of that many pictures."""
     parts = list(texts)
     whole = "".join(parts)
-    narrow = len(whole.encode("ascii", "ignore"))
-    return Size(narrow + FRAME * len(parts) + PICTURE * pictures, len(whole) - narrow)
+    ascii_chars = len(whole.encode("ascii", "ignore"))
+    overhead_chars = FRAME_CHARS * len(parts) + PICTURE_CHARS * pictures
+    return Size(narrow=ascii_chars + overhead_chars, wide=len(whole) - ascii_chars)
 
 
 def size_of(transcript: Transcript) -> Size:
-    texts = [transcript.system, *(tool.description + tool.schema for tool in transcript.tools)]
+    """Return the size of a whole request: its system text, its tools and its steps."""
+    texts = [transcript.system]
+    texts += [tool.description + tool.schema for tool in transcript.tools]
     for step in transcript.steps:
         texts.append(step.text)
         if type(step) is ModelStep and step.calls:
-            texts += [text for call in step.calls for text in (call.call.arguments, call.result.text)]
+            for answered in step.calls:
+                texts.append(answered.call.arguments)
+                texts.append(answered.result.text)
     return measure(texts, pictures_in(transcript))
 
 
@@ -64,17 +68,13 @@ def pictures_in(transcript: Transcript) -> int:
 
 
 def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
+    """Return about how much an entry adds to a request when it is a row of the bench."""
     body = row_body(entry)
     match body:
         case e.Turn() | None:
             return Size()
         case e.Message():
-            texts = [
-                body.clock + (told(entry) if body.source else body.text),
-                *map(quoted, body.quotes),
-                *map(shown, body.files),
-            ]
-            return measure(texts, sum(bool(each.picture) for each in body.files) if vision else 0)
+            return _size_of_message(entry, body, vision)
         case e.Reply() | e.Remark() | e.ToolResult() | e.Recall() | e.Opinion() | e.Bulletin():
             return measure([body.text])
         case e.Gloss():
@@ -82,7 +82,7 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
         case e.Sleep():
             return measure([SUMMARY.format(body.text)])
         case e.Trim():
-            return measure([TRIMMED])
+            return measure([marks.TRIMMED])
         case e.ToolCall():
             return measure([body.arguments])
         case e.MemoryCommit():
@@ -94,32 +94,57 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
 
 
 def calibrate(size: Size, reported: int) -> TokenRates:
-    """Rates that give `reported` for `size`.
+    """Return the rates that give the `reported` count of tokens for a request of that size.
 
-    The error is shared out by how unsure each guess is: tokenizers differ by about a tenth on ASCII, and by a factor
-    of two or three on Chinese.
+    One count has to correct two rates, so the error is shared out between them by how uncertain each guess is. Both
+    corrections are bounded, so that one odd report cannot make the rates absurd.
     """
     usual = TokenRates()
-    narrow, wide = size.narrow * usual.narrow, size.wide * usual.wide
-    share = (0.7 * wide) ** 2 / max((0.7 * wide) ** 2 + (0.1 * narrow) ** 2, 1)
-    wide_rate = _within(usual.wide + share * (reported - narrow - wide) / max(size.wide, 1), 0.5, 3)
-    scale = _within(reported / max(narrow + size.wide * wide_rate, 1), 0.5, 4)
-    return TokenRates(usual.narrow * scale, wide_rate * scale)
+    narrow_tokens = size.narrow * usual.narrow
+    wide_tokens = size.wide * usual.wide
+    error = reported - narrow_tokens - wide_tokens
+
+    narrow_variance = (NARROW_UNCERTAINTY * narrow_tokens) ** 2
+    wide_variance = (WIDE_UNCERTAINTY * wide_tokens) ** 2
+    wide_share = wide_variance / max(wide_variance + narrow_variance, 1)
+    wide_rate = _clamp(usual.wide + wide_share * error / max(size.wide, 1), low=0.5, high=3)
+
+    # What is left of the error scales both rates alike.
+    corrected_tokens = narrow_tokens + size.wide * wide_rate
+    scale = _clamp(reported / max(corrected_tokens, 1), low=0.5, high=4)
+    return TokenRates(narrow=usual.narrow * scale, wide=wide_rate * scale)
 
 
-def failed_to_grow(before: Size, reported_before: int, size: Size, reported: int) -> bool:
-    return TokenRates().tokens(size) > TokenRates().tokens(before) and SMALLEST_WINDOW < reported <= reported_before
+def failed_to_grow(size_before: Size, reported_before: int, size: Size, reported: int) -> bool:
+    """Return whether a request grew and its reported count did not, which suggests that the provider cut it."""
+    usual = TokenRates()
+    has_grown = usual.tokens(size) > usual.tokens(size_before)
+    return has_grown and SMALLEST_WINDOW_TOKENS < reported <= reported_before
 
 
 def far_too_few(size: Size, reported: int) -> bool:
-    return SMALLEST_WINDOW < reported < TokenRates().tokens(size) * 0.4
+    """Return whether the reported count is so far below the guess that the provider must have cut the request."""
+    least_plausible = TokenRates().tokens(size) * LEAST_PLAUSIBLE_SHARE
+    return SMALLEST_WINDOW_TOKENS < reported < least_plausible
 
 
 def cost(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:
-    """From prices for a million tokens."""
-    plain = tokens.input - tokens.cached - tokens.written
-    return (plain * fresh + tokens.cached * cached + tokens.written * written + tokens.output * output) / 1e6
+    """Return what a request cost, given the price of a million tokens of each sort."""
+    fresh_tokens = tokens.input - tokens.cached - tokens.written
+    input_cost = fresh_tokens * fresh + tokens.cached * cached + tokens.written * written
+    return (input_cost + tokens.output * output) / 1e6
 
 
-def _within(value: float, low: float, high: float) -> float:
+def _size_of_message(entry: e.Entry, message: e.Message, vision: bool) -> Size:
+    text = told(entry) if message.source else message.text
+    texts = [message.clock + text]
+    texts += map(quote_text, message.quotes)
+    texts += map(file_text, message.files)
+    if not vision:
+        return measure(texts)
+    pictures = [file for file in message.files if file.picture]
+    return measure(texts, len(pictures))
+
+
+def _clamp(value: float, *, low: float, high: float) -> float:
     return min(max(value, low), high)

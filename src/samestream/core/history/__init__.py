@@ -1,0 +1,1 @@
+"""The rules for showing the ledger to its owner."""

@@ -1,8 +1,7 @@
-"""The owner's view: an entry, or a transcript, as text to read."""
+"""An entry as the owner reads it in the log, the history and an export."""
 
 from collections.abc import Sequence
-from itertools import takewhile
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 import msgspec
 from msgspec.structs import replace
@@ -10,7 +9,8 @@ from msgspec.structs import replace
 from samestream.core import entries as e
 from samestream.core.api.bench import BenchPassage
 from samestream.core.api.history import LoggedEntry, Standing
-from samestream.core.bench.transcript import Transcript, UserStep, quoted
+from samestream.core.bench.row_text import quote_text
+from samestream.core.bench.transcript import Transcript, UserStep
 from samestream.core.identity import signatures
 from samestream.core.times import moment
 from samestream.core.trust.audiences import LOCAL, is_local
@@ -18,34 +18,79 @@ from samestream.core.work import authority
 
 
 def logged(entry: e.Entry, standing: Standing | None) -> LoggedEntry:
-    who = (entry.kind, entry.actor, entry.audience.removesuffix(LOCAL), entry.visit, entry.cites)
-    body = msgspec.to_builtins(_light(entry.body))
-    return LoggedEntry(entry.seq, moment(entry.at), *who, describe(entry), standing, body, is_local(entry.audience))
-
-
-def _light(body: e.AnyBody | None) -> e.AnyBody | None:
-    """A file is fetched by itself."""
-    if isinstance(body, e.Message) and body.files:
-        return replace(body, files=tuple(replace(each, picture=b"") for each in body.files))
-    return e.File(body.name) if isinstance(body, e.File) else body
+    """Return an entry as the API gives it."""
+    return LoggedEntry(
+        seq=entry.seq,
+        at=moment(entry.at),
+        kind=entry.kind,
+        actor=entry.actor,
+        audience=entry.audience.removesuffix(LOCAL),
+        visit=entry.visit,
+        cites=entry.cites,
+        text=describe(entry),
+        standing=standing,
+        body=msgspec.to_builtins(_without_file_contents(entry.body)),
+        local_only=is_local(entry.audience),
+    )
 
 
 def describe(entry: e.Entry) -> str:
-    match body := entry.body:
+    """Return an entry's own text, or a short account of an entry that has none. An erased entry gives nothing.
+
+    Every kind has a case here, so that the type checker names this function when a kind is added.
+    """
+    body = entry.body
+    match body:
+        # Turns, and the other kinds that have a text of their own
         case e.Message():
-            return "\n".join(
-                filter(None, [*map(quoted, body.quotes), body.text, body.source.text if body.source else ""])
-            )
+            return _describe_message(body)
+        case e.Reply() | e.Remark() | e.ToolResult() | e.Opinion() | e.Imported() | e.Manner():
+            return body.text
+        case e.Instructions() | e.Recall() | e.Sleep() | e.Errand() | e.Job() | e.Bulletin():
+            return body.text
         case e.File():
             return body.name
-        case e.Reply() | e.Remark() | e.ToolResult() | e.Instructions():
-            return body.text
-        case e.Sleep() | e.Errand() | e.Recall() | e.Imported() | e.Manner() | e.Opinion():
-            return body.text
+        case e.ToolCall():
+            return f"{body.name} {body.arguments}"
+        case e.Failure():
+            return f"{body.cause} {body.detail}".strip()
+
+        # The bench and requests
+        case e.Drop():
+            return f"{body.why}: {_describe_cites(entry)}"
+        case e.Trim():
+            return f"#{entry.cites[1]}"
+        case e.Settle() | e.Distill():
+            return f"up to #{body.upto}"
+        case e.Setback():
+            return f"{body.purpose}: {body.cause} {body.detail}".strip()
+        case e.Preference():
+            return body.role or "auto"
+        case e.ModelChoice():
+            return f"{body.role}: {body.target.model} ({body.target.api}, window {body.target.window})"
+        case e.ModelRequest():
+            return f"{body.model}, about {body.estimate} tokens ({body.reason})"
+        case e.Usage():
+            return _describe_usage(body)
+
+        # Memory, symbols and imports
         case e.MemoryCommit():
             return body.delta
-        case e.Job() | e.Bulletin():
-            return body.text
+        case e.Candidate():
+            return f"{_with_aside(body.verdict, body.why)} {body.path}: {body.text}"
+        case e.Decision():
+            answer = "accepted" if body.accepted else "rejected"
+            return f"{answer} #{entry.cites[0]}"
+        case e.Forget() | e.Erase():
+            return _describe_cites(entry)
+        case e.Sign():
+            return f"{body.form} {_with_aside(body.type, body.weakness)} {body.quote}".strip()
+        case e.Gloss():
+            return "\n".join(body.lines.values())
+        case e.Import():
+            return body.source
+
+        # Work
         case e.Order():
             return body.shown
         case e.Grant():
@@ -54,38 +99,20 @@ def describe(entry: e.Entry) -> str:
             return f"#{entry.cites[0]} {body.state}"
         case e.Outcome():
             return f"#{entry.cites[0]} {body.ending}\n{body.text}".strip()
-        case e.Gloss():
-            return "\n".join(body.lines.values())
-        case e.Sign():
-            return f"{body.form} {body.type}{f' ({body.weakness})' if body.weakness else ''} {body.quote}".strip()
-        case e.ToolCall():
-            return f"{body.name} {body.arguments}"
-        case e.Candidate():
-            return f"{body.verdict}{f' ({body.why})' if body.why else ''} {body.path}: {body.text}"
-        case e.Decision():
-            return f"{'accepted' if body.accepted else 'rejected'} #{entry.cites[0]}"
-        case e.Setback():
-            return f"{body.purpose}: {body.cause} {body.detail}".strip()
-        case e.Import():
-            return body.source
-        case e.Settle() | e.Distill():
-            return f"up to #{body.upto}"
-        case e.Forget() | e.Erase():
-            return f"{len(entry.cites)} entries, {entry.cites[0]}..{entry.cites[-1]}"
-        case e.Trim():
-            return f"#{entry.cites[1]}"
-        case e.Failure():
-            return f"{body.cause} {body.detail}".strip()
-        case e.Drop():
-            return f"{body.why}: {len(entry.cites)} entries, {entry.cites[0]}..{entry.cites[-1]}"
-        case e.ModelChoice():
-            return f"{body.role}: {body.target.model} ({body.target.api}, window {body.target.window})"
-        case e.ModelRequest():
-            return f"{body.model}, about {body.estimate} tokens ({body.reason})"
-        case e.Usage():
-            t, time = body.tokens, "" if body.ms is None else f"{body.ms} ms"
-            tokens = f"{t.input} tokens in ({t.cached} cached), {t.output} out" if t else ""
-            return ", ".join(filter(None, [body.cause or "", tokens, time]))
+
+        # Visits, devices and chat apps
+        case e.Visit():
+            return _with_aside(body.contract.scope, "revoked" if body.revoked else None)
+        case e.Closing() | e.Closed():
+            return body.why
+        case e.Device():
+            return body.name
+        case e.Chat() | e.Pairing():
+            return body.channel
+        case e.Delivery():
+            return f"#{entry.cites[0]}, part {body.part + 1}: {body.state}"
+
+        # Custody
         case e.Persona():
             return signatures.persona_id(body.public_key)
         case e.Lease():
@@ -95,30 +122,66 @@ def describe(entry: e.Entry) -> str:
         case e.Freeze():
             return body.node
         case e.Handover():
-            return f"{body.node} {body.address}".strip() + f", generation {entry.generation}"
+            destination = f"{body.node} {body.address}".strip()
+            return f"{destination}, generation {entry.generation}"
         case e.Rotation():
             return body.public_key
-        case e.Archive():
+
+        # The kinds whose names say all that the owner needs
+        case e.Turn() | e.Seal() | e.Archive() | e.Renewal() | e.Revocation():
             return ""
-        case e.Device():
-            return body.name
-        case e.Visit():
-            return body.contract.scope + " (revoked)" * body.revoked
-        case e.Closing() | e.Closed():
-            return body.why
-        case e.Chat() | e.Pairing():
-            return body.channel
-        case e.Delivery():
-            return f"#{entry.cites[0]}, part {body.part + 1}: {body.state}"
-        case e.Preference():
-            return body.role or "auto"
-        case e.Turn() | e.Seal() | e.Renewal() | e.Revocation() | e.Unpairing() | e.Position() | e.Posting() | None:
+        case e.Unpairing() | e.Position() | e.Posting() | None:
             return ""
         case _:
             assert_never(body)
 
 
+def _without_file_contents(body: e.AnyBody | None) -> e.AnyBody | None:
+    """Leave out pictures and the contents of files, which are large and which a client fetches one by one."""
+    if isinstance(body, e.Message) and body.files:
+        return replace(body, files=tuple(replace(file, picture=b"") for file in body.files))
+    if isinstance(body, e.File):
+        return e.File(body.name)
+    return body
+
+
+def _describe_message(message: e.Message) -> str:
+    parts = [quote_text(quote) for quote in message.quotes]
+    parts.append(message.text)
+    if message.source:
+        parts.append(message.source.text)
+    return "\n".join(filter(None, parts))
+
+
+def _describe_usage(usage: e.Usage) -> str:
+    parts: list[str] = []
+    if usage.cause:
+        parts.append(usage.cause)
+    if usage.tokens:
+        parts.append(f"{usage.tokens.input} tokens in ({usage.tokens.cached} cached), {usage.tokens.output} out")
+    if usage.ms is not None:
+        parts.append(f"{usage.ms} ms")
+    return ", ".join(parts)
+
+
+def _describe_cites(entry: e.Entry) -> str:
+    return f"{len(entry.cites)} entries, {entry.cites[0]}..{entry.cites[-1]}"
+
+
+def _with_aside(text: str, aside: str | None) -> str:
+    return f"{text} ({aside})" if aside else text
+
+
+class PassageChanges(NamedTuple):
+    """How the passages of a request differ from those of the request before."""
+
+    shared_prefix: int  # This many passages at the start are the same.
+    added: list[int]  # These are the positions of the new passages.
+    removed: list[BenchPassage]
+
+
 def passages(transcript: Transcript) -> list[BenchPassage]:
+    """Return all that a transcript tells a model, in order. A passage that comes from an entry has its seq."""
     shown = [BenchPassage("system", transcript.system)]
     shown += [BenchPassage("tool", f"{tool.name}: {tool.description}") for tool in transcript.tools]
     for step in transcript.parts:
@@ -127,14 +190,22 @@ def passages(transcript: Transcript) -> list[BenchPassage]:
             continue
         if step.text:
             shown.append(BenchPassage("assistant", step.text, step.seq))
-        for call in step.calls:
-            shown.append(BenchPassage("call", f"{call.call.name} {call.call.arguments}", call.seq))
-            shown.append(BenchPassage("result", call.result.text, call.answered))
+        for answered in step.calls:
+            shown.append(BenchPassage("call", f"{answered.call.name} {answered.call.arguments}", answered.seq))
+            shown.append(BenchPassage("result", answered.result.text, answered.answered))
     return shown
 
 
-def compared(before: Sequence[BenchPassage], now: Sequence[BenchPassage]) -> tuple[int, list[int], list[BenchPassage]]:
-    """How many at the start are the same, where the new ones are, and those that have gone."""
-    kept = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, now, strict=False)))
-    old, new = set(before), set(now)
-    return kept, [n for n, each in enumerate(now) if each not in old], [each for each in before if each not in new]
+def compared(before: Sequence[BenchPassage], now: Sequence[BenchPassage]) -> PassageChanges:
+    """Compare the passages of two requests."""
+    shared_prefix = 0
+    for old_passage, new_passage in zip(before, now, strict=False):
+        if old_passage != new_passage:
+            break
+        shared_prefix += 1
+
+    old_passages = set(before)
+    new_passages = set(now)
+    added = [position for position, passage in enumerate(now) if passage not in old_passages]
+    removed = [passage for passage in before if passage not in new_passages]
+    return PassageChanges(shared_prefix, added, removed)

@@ -1,0 +1,1 @@
+"""The rules that make the ledger a chain which can be verified."""

@@ -1,4 +1,8 @@
-"""The hash chain: how an entry is made, and how one is checked."""
+"""The hash chain: how an entry is linked to the one before it, what the persona signs, and how both are checked.
+
+Each header holds the hash of the header before it, and a salted digest of its own body. So the chain still verifies
+after a body is erased. The bytes that are hashed and signed are part of the storage format (see docs/storage.md).
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -22,29 +26,34 @@ from samestream.core.entries import (
 )
 from samestream.core.identity import signatures
 
+# What can be wrong with an entry. A "digest" that does not match and a "missing" body are found as bodies are read.
 Flaw: TypeAlias = Literal["gap", "link", "digest", "epoch", "generation", "signature", "cites", "missing"]
 
-NOTHING = Header(0, 0, "", 0, 0, "", "resident", 1, 0, (), b"", b"")  # what comes before the first entry
-_bodies: msgspec.json.Decoder[AnyBody] = msgspec.json.Decoder(AnyBody)
+# The first entry is linked to this header, which is never stored.
+NOTHING = Header(
+    seq=0,
+    at=0,
+    kind="",
+    visit=0,
+    bench=0,
+    audience="",
+    actor="resident",
+    generation=1,
+    epoch=0,
+    cites=(),
+    digest=b"",
+    prev=b"",
+)
 
-
-def hash_of(h: Header) -> bytes:
-    fields = (h.seq, h.at, h.kind, h.visit, h.bench, h.audience, h.actor, h.generation, h.epoch, h.cites)
-    return hashlib.sha256(msgspec.json.encode((*fields, h.digest.hex(), h.prev.hex()))).digest()
-
-
-def digest_of(salt: bytes, content: bytes) -> bytes:
-    return hashlib.sha256(salt + content).digest()
-
-
-def decode(content: bytes) -> AnyBody:
-    return _bodies.decode(content)
+_BODY_DECODER: msgspec.json.Decoder[AnyBody] = msgspec.json.Decoder(AnyBody)
 
 
 def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, generation: int) -> tuple[Entry, bytes]:
-    """The entry that follows `before`, and its body as stored."""
+    """Make a draft into the entry that follows `before`. Return that entry, and its body as it is stored."""
     kinds.of_body(draft.body)  # This raises for a kind that has no row, before anything is written.
-    seq, kind, content = before.seq + 1, kind_of(type(draft.body)), msgspec.json.encode(draft.body)
+    seq = before.seq + 1
+    kind = kind_of(type(draft.body))
+    content = msgspec.json.encode(draft.body)
     view = draft.view or view
     entry = Entry(
         seq=seq,
@@ -55,8 +64,10 @@ def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, ge
         audience=draft.audience or view.audience,
         actor=draft.actor,
         generation=generation,
-        epoch=before.epoch + (kind == "lease"),
-        cites=tuple(cite if cite > 0 else seq + cite for cite in draft.cites),
+        epoch=_epoch_after(before, kind),
+        cites=tuple(
+            cite if cite > 0 else seq + cite for cite in draft.cites
+        ),  # A draft can cite backwards from itself.
         digest=digest_of(salt, content),
         prev=hash_of(before),
         salt=salt,
@@ -65,44 +76,91 @@ def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, ge
     return entry, content
 
 
-def sealed(head: Header) -> bytes:
-    return signatures.statement("seal", hash_of(head).hex())
-
-
-def opening(head: Header, generation: int, body: Recovery | Handover) -> bytes:
-    """What is signed to open a generation."""
-    return signatures.statement("generation", hash_of(head).hex(), generation, replace(body, signature=""))
-
-
-def rotated(old: str, new: str) -> bytes:
-    return signatures.statement("rotation", old, new)
-
-
-def keys(first: str, rotations: Iterable[Rotation]) -> list[str]:
-    """The persona's public keys in order. Its id comes from the first, and the last one signs."""
-    found = [first]
-    for each in rotations:
-        found += [each.public_key] * signatures.holds(found[-1], each.signature, rotated(found[-1], each.public_key))
-    return found
-
-
 def flaw(before: Header, entry: Entry, key: str) -> Flaw | None:
-    """Why `entry` cannot follow `before`, when that is the persona's key."""
+    """Return why the entry cannot follow `before`, or None if it can. `key` is the persona's public key there."""
     if entry.seq != before.seq + 1:
         return "gap"
     if entry.prev != hash_of(before):
         return "link"
-    if entry.epoch != before.epoch + (entry.kind == "lease"):
+    if entry.epoch != _epoch_after(before, entry.kind):
         return "epoch"
     if not all(0 < cite < entry.seq for cite in entry.cites):
         return "cites"
-    if isinstance(entry.body, Recovery | Handover):
-        signed = signatures.holds(key, entry.body.signature, opening(before, entry.generation, entry.body))
-        return None if signed and entry.generation > before.generation else "signature"
+
+    body = entry.body
+    if isinstance(body, Recovery | Handover):  # Only these open a generation, and they must.
+        is_signed = signatures.holds(key, body.signature, opening(before, entry.generation, body))
+        if is_signed and entry.generation > before.generation:
+            return None
+        return "signature"
     if entry.generation != before.generation:
         return "generation"
-    if isinstance(entry.body, Seal) and not signatures.holds(key, entry.body.signature, sealed(before)):
+    if isinstance(body, Seal) and not signatures.holds(key, body.signature, sealed(before)):
         return "signature"
-    if isinstance(entry.body, Rotation) and len(keys(key, [entry.body])) == 1:
+    if isinstance(body, Rotation) and not _is_signed_with(key, body):
         return "signature"
     return None
+
+
+def hash_of(header: Header) -> bytes:
+    """Return an entry's hash, which the next entry holds as `prev`."""
+    fields = (
+        header.seq,
+        header.at,
+        header.kind,
+        header.visit,
+        header.bench,
+        header.audience,
+        header.actor,
+        header.generation,
+        header.epoch,
+        header.cites,
+        header.digest.hex(),
+        header.prev.hex(),
+    )
+    return hashlib.sha256(msgspec.json.encode(fields)).digest()
+
+
+def digest_of(salt: bytes, content: bytes) -> bytes:
+    """Return the digest of a stored body. The salt keeps an erased body from being guessed from its digest."""
+    return hashlib.sha256(salt + content).digest()
+
+
+def decode(content: bytes) -> AnyBody:
+    return _BODY_DECODER.decode(content)
+
+
+def sealed(head: Header) -> bytes:
+    """Return what the persona signs to seal the chain up to `head`."""
+    return signatures.statement("seal", hash_of(head).hex())
+
+
+def opening(head: Header, generation: int, body: Recovery | Handover) -> bytes:
+    """Return what the persona signs to open a generation after `head`."""
+    unsigned_body = replace(body, signature="")
+    return signatures.statement("generation", hash_of(head).hex(), generation, unsigned_body)
+
+
+def rotated(old_key: str, new_key: str) -> bytes:
+    """Return what the old key signs to name its successor."""
+    return signatures.statement("rotation", old_key, new_key)
+
+
+def keys(first_key: str, rotations: Iterable[Rotation]) -> list[str]:
+    """Return the persona's public keys in order. Its id comes from the first, and the last one signs.
+
+    A rotation that the key before it did not sign is passed over.
+    """
+    public_keys = [first_key]
+    for rotation in rotations:
+        if _is_signed_with(public_keys[-1], rotation):
+            public_keys.append(rotation.public_key)
+    return public_keys
+
+
+def _is_signed_with(key: str, rotation: Rotation) -> bool:
+    return signatures.holds(key, rotation.signature, rotated(key, rotation.public_key))
+
+
+def _epoch_after(before: Header, kind: str) -> int:
+    return before.epoch + 1 if kind == "lease" else before.epoch

@@ -1,4 +1,4 @@
-"""Files that come with a message or go with a reply: what each is, what is kept of it, and what must be said."""
+"""Files that come with a message or go with a reply: what each is, what is kept of it, and what a model misses."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -11,96 +11,155 @@ from samestream.core.entries import Attached, EntryDraft, File, FileProblem
 from samestream.core.fold import Bench
 from samestream.core.text import encodable
 
-AUDIO = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr", ".weba")
-TEXT = (".txt", ".md", ".csv", ".tsv", ".log", ".json", ".srt")
-LONGEST_PREVIEW = 8000  # characters, for all the files of a message; fewer in a small window
-SEEING_TURNS = 3  # for which a picture keeps the talk with a model that can see
+AUDIO_SUFFIXES = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr", ".weba")
+TEXT_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".log", ".json", ".srt")
+PDF_SIGNATURE = b"%PDF-"
+MAX_NAME_CHARS = 120
+MAX_PREVIEW_CHARS = 8000  # A message holds this much of the text of all its files together, or less in a small window.
+VISION_TURNS = 3  # After a picture, the talk stays for this many turns with a model that can see.
 
 
 class IncomingFile(NamedTuple):
+    """A file as it arrives, before it is opened."""
+
     name: str
     data: bytes = b""
-    voice: bool = False  # the sender's own speech
-    lack: FileProblem | None = None
+    voice: bool = False  # It is a recording of the sender's own speech.
+    lack: FileProblem | None = None  # This is set if it is already known to be of no use.
 
 
 class OpenedFile(NamedTuple):
+    """A file that is ready to be stored: the part for its message or reply, and the whole file if that is kept."""
+
     attached: Attached
     file: File | None = None
 
 
 def plain_name(name: str) -> str:
-    """It is shown, and may be saved under, so it is one harmless part of a path."""
-    return re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", encodable(name))[-1])[-120:].strip(". ") or "file"
+    """Return a file's name as one harmless part of a path, since it is shown and the file may be saved under it."""
+    last_part = re.split(r"[/\\]", encodable(name))[-1]
+    printable = re.sub(r"[\x00-\x1f\x7f]", "", last_part)
+    shortened = printable[-MAX_NAME_CHARS:]  # The end is kept, as it has the suffix.
+    return shortened.strip(". ") or "file"
 
 
 def as_text(data: bytes) -> str | None:
+    """Return the data as text, or None if it is not UTF-8 or holds a NUL."""
+    if b"\0" in data:
+        return None
     try:
-        return None if b"\0" in data else data.decode()
+        return data.decode()
     except UnicodeDecodeError:
         return None
 
 
-def kind_of(given: IncomingFile) -> Literal["voice", "audio", "pdf", "text", "picture"]:
-    """Whatever is nothing else may be a picture."""
-    if given.voice or given.data.startswith(b"%PDF-"):
-        return "voice" if given.voice else "pdf"
-    if given.name.lower().endswith(AUDIO):
+def kind_of(file: IncomingFile) -> Literal["voice", "audio", "pdf", "text", "picture"]:
+    """Return how a file is to be opened. One that is nothing else is tried as a picture."""
+    if file.voice:
+        return "voice"
+    if file.data.startswith(PDF_SIGNATURE):
+        return "pdf"
+    name = file.name.lower()
+    if name.endswith(AUDIO_SUFFIXES):
         return "audio"
-    return "text" if given.name.lower().endswith(TEXT) or as_text(given.data) is not None else "picture"
+    if name.endswith(TEXT_SUFFIXES) or as_text(file.data) is not None:
+        return "text"
+    return "picture"
 
 
 def kept(name: str, data: bytes, text: str, scrub: Callable[[str], str]) -> File | None:
-    """Of a file that holds a secret only the text is kept, without it, if it has any."""
+    """Return what the ledger may keep of a file, given the `text` that was read from it. It never keeps a secret.
+
+    A secret cannot be cut out of binary data. So of such a file only the scrubbed text is kept, or else nothing.
+    """
     name = scrub(name)
-    if (own := as_text(data)) is not None and not data.startswith(b"%PDF-"):
-        return File(name, scrub(own))
-    is_clean = scrub(text) == text and scrub(raw := data.replace(b"\0", b"").decode("latin-1")) == raw  # or UTF-16
-    return File(name, scrub(text), data if is_clean else b"") if is_clean or text else None
+    decoded = as_text(data)
+    if decoded is not None and not data.startswith(PDF_SIGNATURE):
+        return File(name, scrub(decoded))
+
+    scrubbed_text = scrub(text)
+    if scrubbed_text == text and not _holds_secret(data, scrub):
+        return File(name, text, data)
+    if text:
+        return File(name, scrubbed_text)
+    return None
 
 
 def content(file: File) -> bytes:
+    """Return the bytes of a stored file, as they are saved or sent."""
     return file.data or file.text.encode()
 
 
 def readable(file: File) -> str:
+    """Return a stored file's text as a model reads it, with no byte order mark and with plain line endings."""
     return file.text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def stored(
-    taken: Sequence[OpenedFile], carrier: int, first: int, window: int = 0
+    files: Sequence[OpenedFile], carrier_seq: int, first_seq: int, window: int = 0
 ) -> tuple[tuple[Attached, ...], list[EntryDraft]]:
-    """What entry `carrier` holds of them, and the entries of the files themselves, which begin at `first`."""
-    texts = [
-        readable(file) if file and attached.kind != "voice" and not attached.lack else "" for attached, file in taken
-    ]
-    room = min(window // 4, LONGEST_PREVIEW) // max(sum(map(bool, texts)), 1)
-    held: list[Attached] = []
+    """Return what a message or a reply holds of its files, and the entries of the whole files.
+
+    The message or reply will be the entry `carrier_seq`, and the files will be numbered from `first_seq`. The model's
+    `window` decides how much of their text it holds.
+    """
+    texts = [_previewed_text(opened) for opened in files]
+    text_count = len([text for text in texts if text])
+    preview_chars = min(window // 4, MAX_PREVIEW_CHARS) // max(text_count, 1)
+
+    attachments: list[Attached] = []
     drafts: list[EntryDraft] = []
-    for (attached, file), text in zip(taken, texts, strict=True):
-        held.append(replace(attached, seq=first + len(drafts) if file else 0, text=text[:room], more=len(text[room:])))
-        drafts += [EntryDraft(file, cites=(carrier,))] if file else []
-    return tuple(held), drafts
+    for opened, text in zip(files, texts, strict=True):
+        file_seq = 0
+        if opened.file:
+            file_seq = first_seq + len(drafts)
+            drafts.append(EntryDraft(opened.file, cites=(carrier_seq,)))
+        preview = text[:preview_chars]
+        attachments.append(replace(opened.attached, seq=file_seq, text=preview, more=len(text) - len(preview)))
+    return tuple(attachments), drafts
 
 
-def spoken(taken: Sequence[OpenedFile]) -> list[str]:
-    return [file.text for attached, file in taken if file and attached.kind == "voice" and file.text]
+def spoken(files: Sequence[OpenedFile]) -> list[str]:
+    """Return the words of the voice notes among the files. They become part of the message's own text."""
+    voice_notes = [opened.file for opened in files if opened.attached.kind == "voice"]
+    return [file.text for file in voice_notes if file and file.text]
 
 
 def needs_sight(bench: Bench) -> bool:
-    turns = 0
+    """Return whether a message of this visit brought a picture in the latest turns, so that the model should see."""
+    turn_count = 0
     for row in reversed(bench.rows):
-        entry, turns = row.entry, turns + (row.entry.kind == "turn")
-        if turns == SEEING_TURNS:
+        entry = row.entry
+        if entry.kind == "turn":
+            turn_count += 1
+        if turn_count == VISION_TURNS:
             break
-        files = entry.body.files if isinstance(entry.body, e.Message) and entry.visit == bench.view.visit else ()
-        if any(each.picture for each in files):
+        if not isinstance(entry.body, e.Message) or entry.visit != bench.view.visit:
+            continue
+        if any(file.picture for file in entry.body.files):
             return True
     return False
 
 
 def shortfalls(files: Sequence[Attached], target: e.Target) -> Iterator[tuple[str, Attached]]:
-    """What that model does not get of them, and why."""
-    for each in files:
-        if each.lack or (each.picture and not target.vision) or (each.more and not target.tools):
-            yield each.lack or ("unseen" if each.picture else "partly"), each
+    """Yield each file that the model does not get in full, after the reason, so that the owner can be told."""
+    for file in files:
+        is_unseen = bool(file.picture) and not target.vision
+        is_cut_short = bool(file.more) and not target.tools  # Reading the rest would take a tool.
+        if file.lack:
+            yield file.lack, file
+        elif is_unseen or is_cut_short:
+            reason = "unseen" if file.picture else "partly"
+            yield reason, file
+
+
+def _holds_secret(data: bytes, scrub: Callable[[str], str]) -> bool:
+    raw_text = data.replace(b"\0", b"").decode("latin-1")  # Without its NULs, a secret in UTF-16 is found too.
+    return scrub(raw_text) != raw_text
+
+
+def _previewed_text(opened: OpenedFile) -> str:
+    """Return the text whose beginning the message holds. A voice note has none, as its words are the message's own."""
+    if not opened.file or opened.attached.kind == "voice" or opened.attached.lack:
+        return ""
+    return readable(opened.file)

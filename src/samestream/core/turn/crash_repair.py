@@ -1,4 +1,4 @@
-"""Closing what a crash left open."""
+"""Results for the tool calls that a crash or an interruption left unanswered, since every call needs one."""
 
 from samestream.core.entries import Entry, EntryDraft, ToolCall, ToolResult
 from samestream.core.fold import Bench
@@ -7,12 +7,21 @@ UNKNOWN = ToolResult("Cut off: it may or may not have taken effect. Check before
 NOT_STARTED = ToolResult("Not started, as the turn was cut off.", "not_started")
 
 
-def open_calls(bench: Bench) -> list[Entry]:
-    answered = {row.entry.cites[0] for row in bench.rows if row.entry.kind in ("tool_result", "trim")}
-    return [row.entry for row in bench.rows if isinstance(row.entry.body, ToolCall) and row.entry.seq not in answered]
-
-
 def repair(bench: Bench) -> list[EntryDraft]:
-    """Calls run in order, each after the result before it is stored, so only the first open one can have begun."""
+    """Return a result for each unanswered call of the bench's own visit.
+
+    Calls run in order, and each begins only once the result before it is stored. So only the first can have begun.
+    """
     calls = [call for call in open_calls(bench) if call.visit == bench.view.visit]
-    return [EntryDraft(NOT_STARTED if n else UNKNOWN, "resident", (c.seq,), c.audience) for n, c in enumerate(calls)]
+    drafts = []
+    for index, call in enumerate(calls):
+        result = UNKNOWN if index == 0 else NOT_STARTED
+        drafts.append(EntryDraft(result, "resident", cites=(call.seq,), audience=call.audience))
+    return drafts
+
+
+def open_calls(bench: Bench) -> list[Entry]:
+    """Return the tool calls on the bench that have neither a result nor a trim in its place."""
+    entries = [row.entry for row in bench.rows]
+    answered = {entry.cites[0] for entry in entries if entry.kind in ("tool_result", "trim")}
+    return [entry for entry in entries if isinstance(entry.body, ToolCall) and entry.seq not in answered]

@@ -1,4 +1,4 @@
-"""What the resident takes up next, of the messages that wait and the visits that are closing."""
+"""The rule for what the resident does next, given the messages that wait and the visits that are closing."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,28 +8,55 @@ from samestream.core.trust.visits import VisitState
 
 
 class WaitingMessage(NamedTuple):
+    """A message that has been accepted and not yet answered."""
+
     seq: int
-    takes: int  # 0 in the queue, 1 once its turn began, and one more for each crash
+    takes: int  # This is 0 in the queue, 1 once its turn has begun, and one more for each crash in that turn.
     is_owners: bool
-    visit_state: VisitState | None  # None: its visit is lost
+    visit_state: VisitState | None  # This is None if its visit is lost.
 
     @property
     def visit(self) -> int:
+        """The id of its visit, or 0 if that is lost."""
         return self.visit_state.view.visit if self.visit_state else 0
 
 
 def following(
     waiting: Sequence[WaitingMessage], visit_states: Sequence[VisitState]
 ) -> VisitState | list[WaitingMessage]:
-    """A visit to close, or else the messages of one turn, if any.
+    """Return a visit to close, or else the messages of the next turn. An empty list means that there is nothing to do.
 
-    A turn that was cut off comes first, and then the owner. A visit closes once what it accepted in time is answered.
+    A turn that was cut off comes first, then the owner's messages, and then the rest in the order given.
     """
-    ready = [each for each in waiting if not each.visit_state or visits.is_ready(each.visit_state, each.seq)]
-    ready.sort(key=lambda each: (not each.takes, not each.is_owners))
-    others = [each.visit_state for each in ready if each.visit_state]
+    ready = [message for message in waiting if _is_ready(message)]
+    ready.sort(key=lambda message: (not message.takes, not message.is_owners))
     for visit_state in visit_states:
-        drained = not visit_state.is_open and all(each.visit != visit_state.view.visit for each in ready)
-        if drained and not (others and visits.can_wait(visit_state, others)):
+        if _should_close(visit_state, ready):
             return visit_state
-    return [*ready[:1], *(each for each in ready[1:] if ready[0].takes and each.takes and each.visit == ready[0].visit)]
+    return _next_turn(ready)
+
+
+def _is_ready(message: WaitingMessage) -> bool:
+    return not message.visit_state or visits.is_ready(message.visit_state, message.seq)
+
+
+def _should_close(visit_state: VisitState, ready: Sequence[WaitingMessage]) -> bool:
+    """Return whether a visit is to be closed before any of the ready messages is answered."""
+    if visit_state.is_open:
+        return False
+    if any(message.visit == visit_state.view.visit for message in ready):
+        return False  # What it accepted in time is answered first.
+    other_visits = [message.visit_state for message in ready if message.visit_state]
+    if not other_visits:
+        return True
+    return not visits.can_wait(visit_state, other_visits)
+
+
+def _next_turn(ready: Sequence[WaitingMessage]) -> list[WaitingMessage]:
+    """Return the first message. If its turn was cut off, add the others that the same turn had taken."""
+    if not ready:
+        return []
+    first = ready[0]
+    if not first.takes:
+        return [first]
+    return [message for message in ready if message.takes and message.visit == first.visit]

@@ -4,6 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
+from samestream.core.bench.row_text import file_text, quote_text
 from samestream.core.bench.transcript import (
     AnsweredCall,
     ModelStep,
@@ -12,8 +13,6 @@ from samestream.core.bench.transcript import (
     as_text,
     glossed,
     merged,
-    quoted,
-    shown,
     told,
     transcribe,
 )
@@ -377,7 +376,7 @@ def test_a_message_is_marked_with_whose_word_it_is(said, text):
     ],
 )
 def test_a_quote_is_marked_with_how_it_came(how, text):
-    assert quoted(e.Quote(how, "Bo", "a\nb")) == text
+    assert quote_text(e.Quote(how, "Bo", "a\nb")) == text
 
 
 @pytest.mark.parametrize(
@@ -400,7 +399,7 @@ def test_a_quote_is_marked_with_how_it_came(how, text):
     ],
 )
 def test_a_file_is_marked_with_what_the_model_gets_of_it(file, text):
-    assert shown(file) == text
+    assert file_text(file) == text
 
 
 def test_a_gloss_gives_each_symbol_a_line():
