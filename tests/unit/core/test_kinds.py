@@ -10,7 +10,8 @@ from samestream.core import entries as e
 from samestream.core import fold, kinds
 from samestream.core.bench.tokens import size_of_entry
 from samestream.core.bench.transcript import ROW_KINDS, RowBody, transcribe
-from samestream.core.erasure.plan import ErasableBody, ErasurePlan, words_of
+from samestream.core.erasure.fields import ErasableBody
+from samestream.core.erasure.plan import ErasurePlan, words_of
 from samestream.core.kinds import NO, TABLE
 from samestream.core.ledger import chain
 from samestream.core.recall.full_text import ReadableBody, full_text
@@ -211,7 +212,7 @@ def test_the_fold_passes_over_a_header_whose_kind_is_damaged():
 
 
 def test_the_union_of_erasable_bodies_follows_the_table():
-    assert set(get_args(ErasableBody)) == set(where(lambda kind: kind.is_erasable)), "See core/erasure/plan.py."
+    assert set(get_args(ErasableBody)) == set(where(lambda kind: kind.is_erasable)), "See core/erasure/fields.py."
 
 
 def test_the_union_of_searched_bodies_follows_the_table():

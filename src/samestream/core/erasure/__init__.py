@@ -1,0 +1,1 @@
+"""The rules for what a forget or an erase takes."""

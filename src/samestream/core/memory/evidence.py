@@ -1,48 +1,88 @@
-"""Whether words were really said, and whether a claim keeps to them. It goes by the words alone, not their sense."""
+"""Whether a quote was really said, and whether a claim keeps to it.
+
+These rules compare words and not their sense, in English and Chinese. So a fair paraphrase can fail, and a false
+statement that is made of the owner's own words can pass.
+"""
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from samestream.core import entries as e
 from samestream.core.fold import Row
 from samestream.core.recall.terms import folded, is_question, keywords, sentences, terms
 
-# Words that a note may add to the owner's without claiming anything more.
-FILLER = frozenset(terms("""
+SPOKEN_KINDS = ("message", "imported")  # The owner's own words are in entries of these kinds.
+MAX_SENTENCE_CHARS = 300  # A longer sentence is not kept as it stands.
+MAX_SHARE_WITH_NEW_SPECIFICS = 0.5
+
+# A note may add these words to the owner's without claiming anything more.
+_FILLER_WORDS = """
     user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
-    good great fine sure bye 用户 主人 说 叫 名 现在 目前 好 谢 嗯"""))  # fmt: skip
+    good great fine sure bye 用户 主人 说 叫 名 现在 目前 好 谢 嗯"""
+FILLER_TERMS = frozenset(terms(_FILLER_WORDS))
+
+# The text denies something. The Chinese part passes over words such as 不错 and 特别, which deny nothing.
 NEGATION = re.compile(
     r"\b(not|no|never|none|cannot|without|dont|stop(ped)?|quit)\b|n['\u2019]t\b"
     r"|(?<!差)不(?![错过久少仅但管同])|没(?!错)|无法|(?<![特分区个告性级类识差])别(?![的人墅])"
 )
+
+# It says that something has changed, so it may correct a note.
 CHANGE = re.compile(r"\b(now|changed|moved|switched|longer|anymore|instead|actually|new)\b|现在|改|换|搬|不再")
+
+# The speaker talks of themselves. "Give me", "help me" and "tell me" do not count.
 FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b|(?<![给帮诉])我")
-OF_OWNER = re.compile(r"^\W*(i|(the )?(user|owner))\b(?!['\u2019]s)|^\W*(我|用户)(?!的)")
+
+# Its subject is the owner, and not something of theirs.
+OWNER_AS_SUBJECT = re.compile(r"^\W*(i|(the )?(user|owner))\b(?!['\u2019]s)|^\W*(我|用户)(?!的)")
+
+# It tells of a mood or a lapse, which will pass.
 MOOD = re.compile(
     r"(\b(i|user|owner)\W|^\W*)(am|m|is|feels?|feeling) (\w+ ){0,2}"
     r"(tired(?! of)|exhausted|sad|angry|upset|stressed|grumpy|bored|furious)\b"
     r"|\boverslept\b|(很|好|太|有点|真)(累|难过|生气|郁闷|烦)|心情"
 )
-KEEP = re.compile(
+
+# It asks for something to be remembered.
+WISH_TO_KEEP = re.compile(
     r"\b(remember|note|save|jot|record) (this|that|it|these|those)\b|\b(write|note|jot) (\w+ )?down\b"
     r"|\b(a|my|your) notes?\b|记住|记下|记一下|笔记|保存"
 )
-REQUEST = re.compile(r"^\W*((can|could|would|will) you|did you know)\b|能不能|可不可以|请你|你能|你可以")
-CHATTER = re.compile(  # of the talk itself, or meaningless away from it
+
+# It has the form of a question, but asks for a favour or tells a fact.
+_POLITE_REQUEST = re.compile(r"^\W*((can|could|would|will) you|did you know)\b|能不能|可不可以|请你|你能|你可以")
+
+# It is about the talk itself, or means nothing away from it.
+_CHATTER = re.compile(
     r"\b(that|this|it|these|those|you|your)\b|\bi (think|guess|see|agree|mean|wonder|hope|suppose|understand|need to)\b"
     r"|\bquestion\b|[这那它你]|我(觉得|想想|明白|知道|同意)"
 )
-SPECIFIC = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
-SAID = ("message", "imported")  # the kinds that the owner's own words are in
+
+_NUMBER_OR_NAME = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
+_CLAUSE_BREAK = re.compile(r"[,;.，；。但而]|\b(?:but|and)\b")
+_WORD = re.compile(r"[a-z0-9]+|[^\W_]")  # Outside ASCII, each letter is taken as a word.
+
+
+class QuoteSource(NamedTuple):
+    """Where a quote was said."""
+
+    entry: e.Entry
+    sentences: str  # These are the whole sentences that it falls in, so that a quote cannot leave out a "not".
 
 
 def says(pattern: re.Pattern[str], text: str) -> bool:
+    """Return whether the pattern is in the text, whatever its letter case and accents."""
     return bool(pattern.search(folded(text)))
 
 
 def first_hand(entry: e.Entry) -> str | None:
-    """The owner's words, here or elsewhere, or what a tool brought in. Not the agent's, nor what was recalled."""
-    match body := entry.body:
+    """Return an entry's text if it counts as evidence: the owner's own words, or what a tool brought from outside.
+
+    The agent's words and recalled text do not count, or else a guess could come to support itself.
+    """
+    body = entry.body
+    match body:
         case e.Message() if entry.actor == "owner":
             return body.text
         case e.ToolResult(outside=True) | e.Imported(own=True):
@@ -50,75 +90,106 @@ def first_hand(entry: e.Entry) -> str | None:
     return None
 
 
-def source_of(quote: str, rows: Iterable[Row]) -> tuple[e.Entry, str] | None:
-    """The newest entry that holds the quote, with the whole sentences that it falls in. The owner's come first."""
-    if not (sought := _bare(quote)).strip():
+def find_quote(quote: str, rows: Iterable[Row]) -> QuoteSource | None:
+    """Find the newest first-hand entry that holds the quote's words. A message is preferred to any other kind."""
+    quote_words = _spaced_words(quote)
+    if not quote_words.strip():
         return None
-    entries = sorted((row.entry for row in rows), key=lambda entry: (entry.kind == "message", entry.seq), reverse=True)
+    entries = [row.entry for row in rows]
+    entries.sort(key=lambda entry: (entry.kind == "message", entry.seq), reverse=True)
     for entry in entries:
-        if (text := first_hand(entry)) and sought in _bare(text):
-            parts = [part for part in sentences(text) if _bare(part).strip()]
-            bare = [_bare(part)[1:] for part in parts]
-            start, at, within = f" {''.join(bare)}".find(sought), 0, []
-            for part, words in zip(parts, bare, strict=True):
-                if at < start + len(sought) - 1 and at + len(words) > start:
-                    within.append(part)
-                at += len(words)
-            return entry, " ".join(within) or quote
+        text = first_hand(entry)
+        if text and quote_words in _spaced_words(text):
+            return QuoteSource(entry, _sentences_around(quote_words, text) or quote)
     return None
 
 
 def substance(text: str) -> list[str]:
-    """What a text claims. Chinese counts by its characters, so that a change of order claims nothing new."""
-    return [term for term in keywords(text) if term not in FILLER and (term.isascii() or len(term) != 2)]
+    """Return the terms that carry what a text claims.
+
+    Chinese counts by single characters and not by pairs, so that a change of order claims nothing new.
+    """
+    claimed_terms = [term for term in keywords(text) if term not in FILLER_TERMS]
+    return [term for term in claimed_terms if term.isascii() or len(term) != 2]
 
 
-def support(claim: str, evidence: str) -> float:
-    """The share of the claim that is in the evidence. At most a half if it has a name or a number of its own."""
-    known, claimed = set(terms(evidence)), substance(claim)
-    share = sum(term in known for term in claimed) / len(claimed) if claimed else 1
-    specifics = {term for word in SPECIFIC.findall(claim) for term in terms(word)} - FILLER
-    digits = set(re.findall(r"\d+", folded(evidence)))
-    return share if specifics <= known | digits else min(share, 0.5)
+def supported_share(claim: str, evidence: str) -> float:
+    """Return the share of a claim's terms that are in the evidence. A name or a number of its own keeps that low."""
+    evidence_terms = set(terms(evidence))
+    claimed_terms = substance(claim)
+    supported_terms = [term for term in claimed_terms if term in evidence_terms]
+    share = len(supported_terms) / len(claimed_terms) if claimed_terms else 1
+
+    specifics = {term for word in _NUMBER_OR_NAME.findall(claim) for term in terms(word)} - FILLER_TERMS
+    evidence_numbers = set(re.findall(r"\d+", folded(evidence)))
+    if specifics <= evidence_terms | evidence_numbers:
+        return share
+    return min(share, MAX_SHARE_WITH_NEW_SPECIFICS)
 
 
-def agrees(claim: str, said: str) -> bool:
-    """A denial stays a denial, in the clauses that the claim is made of."""
-    claimed = set(substance(claim))
-    clauses = {each: set(substance(each)) for each in re.split(r"[,;.，；。但而]|\b(?:but|and)\b", said)}
-    most = max(len(words & claimed) for words in clauses.values())
-    used = [
-        each
-        for each, words in clauses.items()
-        if words & claimed and (words <= claimed or len(words & claimed) == most)
-    ]
-    return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in used)
+def agrees_on_denial(claim: str, said: str) -> bool:
+    """Return whether the claim denies something exactly if the clauses that it is made of do.
+
+    It is made of the clauses that it repeats in full, and of those that share the most terms with it.
+    """
+    claimed_terms = set(substance(claim))
+    terms_by_clause = {clause: set(substance(clause)) for clause in _CLAUSE_BREAK.split(said)}
+    most_shared = max(len(clause_terms & claimed_terms) for clause_terms in terms_by_clause.values())
+
+    used_clauses = []
+    for clause, clause_terms in terms_by_clause.items():
+        shared_terms = clause_terms & claimed_terms
+        if shared_terms and (shared_terms == clause_terms or len(shared_terms) == most_shared):
+            used_clauses.append(clause)
+    return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in used_clauses)
 
 
-def asserted(text: str) -> str:
-    """A text without what it merely asks. A request counts, and so does what leads up to a question."""
+def without_questions(text: str) -> str:
+    """Return a text without what it merely asks. A polite request stays, and so do the clauses ahead of a question."""
     kept = []
     for sentence in sentences(text):
-        whole = not is_question(sentence) or says(REQUEST, sentence)
-        kept.append(sentence if whole else sentence[: max(0, *map(sentence.rfind, ",;，；"))])
-    return " ".join(filter(None, kept))
+        if not is_question(sentence) or says(_POLITE_REQUEST, sentence):
+            kept.append(sentence)
+            continue
+        last_comma = max(sentence.rfind(comma) for comma in ",;，；")
+        if last_comma > 0:
+            kept.append(sentence[:last_comma])
+    return " ".join(kept)
 
 
-def is_telling(sentence: str) -> bool:
-    """A sentence that can stand as a note just as it is: the owner, stating something of their own."""
-    stated = says(FIRST_PERSON, sentence) and not is_question(sentence) and not says(CHATTER, sentence)
-    return stated and len(sentence) <= 300 and len(substance(sentence)) >= 2
+def can_stand_as_note(sentence: str) -> bool:
+    """Return whether a sentence can be a note just as it is, because the owner states something of their own in it."""
+    if not says(FIRST_PERSON, sentence) or is_question(sentence) or says(_CHATTER, sentence):
+        return False
+    return len(sentence) <= MAX_SENTENCE_CHARS and len(substance(sentence)) >= 2
 
 
-def loss(old: str, new: str) -> float:
-    """About how many words of `old` are not in `new`."""
-    kept = set(terms(new))
-    return sum(1 if term.isascii() or len(term) > 1 else 0.5 for term in substance(old) if term not in kept)
+def count_lost_words(old: str, new: str) -> float:
+    """Return about how many words of `old` are not in `new`. A Chinese character counts as half a word."""
+    kept_terms = set(terms(new))
+    lost_terms = [term for term in substance(old) if term not in kept_terms]
+    return sum(1 if term.isascii() or len(term) > 1 else 0.5 for term in lost_terms)
 
 
-def _bare(text: str) -> str:
-    """Its words and nothing else, with a space on each side of each."""
-    return f" {''.join(f'{word} ' for word in _WORD.findall(folded(text)))}"
+def _spaced_words(text: str) -> str:
+    """Return a text's words and nothing else, with a space on both sides of each, so that only whole words match."""
+    words = _WORD.findall(folded(text))
+    return " ".join(["", *words, ""])
 
 
-_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
+def _sentences_around(quote_words: str, text: str) -> str:
+    """Return the sentences of a text that a quote overlaps. `quote_words` is as `_spaced_words` gives it."""
+    worded_sentences = [sentence for sentence in sentences(text) if _spaced_words(sentence).strip()]
+    # Neighbouring sentences share one space, so each is measured without its first.
+    words_of_sentences = [_spaced_words(sentence)[1:] for sentence in worded_sentences]
+    quote_start = (" " + "".join(words_of_sentences)).find(quote_words)
+    quote_end = quote_start + len(quote_words) - 1
+
+    overlapped = []
+    start = 0
+    for sentence, words in zip(worded_sentences, words_of_sentences, strict=True):
+        end = start + len(words)
+        if start < quote_end and end > quote_start:
+            overlapped.append(sentence)
+        start = end
+    return " ".join(overlapped)

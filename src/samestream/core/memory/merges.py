@@ -1,69 +1,137 @@
-"""How a new statement stands to those that are noted: the same, a correction of one, or a loss to others."""
+"""How a new statement relates to what is noted: whether it repeats a line, corrects one, or would wipe out others."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
 from samestream.core.memory import evidence, notes
-from samestream.core.memory.evidence import loss, says, substance
+from samestream.core.memory.evidence import count_lost_words, says, substance
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.terms import terms
 
-Texts: TypeAlias = Sequence[tuple[str, str]]  # each with its path
+MAX_CORRECTED_WORDS = 3  # A correction that takes away more words is likely to take other facts of the same line.
+MIN_LIKENESS = 0.6  # A statement is the one that a model named if they have this share of their terms in common.
+MAX_COMPARED_LINES = 50  # Each removed line is looked for in only this many added ones, to bound the work.
 
-ONE_FACT = 3  # words that a correction may take away. More are likely to be other facts in the same line
-ALIKE = 0.6
+
+class NotedText(NamedTuple):
+    """Some text of a file, with the file's path."""
+
+    path: str
+    text: str
 
 
-def is_known(claim: str, path: str, texts: Texts, exactly: bool) -> bool:
-    """Whether a statement has the claim's words in a row, and is about the same person or thing."""
-    claimed = substance(claim)
-    of_owner = path == "user.md" or says(evidence.OF_OWNER, claim)
-    for where, text in texts:
-        named = says(evidence.FIRST_PERSON, claim) or not set(claimed).isdisjoint(terms(f"{path} {where}"))
-        for each in map(notes.undated, notes.statements(text)):
-            there = substance(each)
-            if not claimed or says(evidence.NEGATION, each) != says(evidence.NEGATION, claim):
+def is_known(claim: str, path: str, texts: Sequence[NotedText], exactly: bool) -> bool:
+    """Return whether a claim that is meant for the file `path` is already noted in any of the texts.
+
+    It is if a statement has the claim's words in a row, and is about the same person or thing. With `exactly`, the
+    statement must have no other words either, since a claim that drops some may be a correction.
+    """
+    claimed_terms = substance(claim)
+    if not claimed_terms:
+        return False
+    is_denial = says(evidence.NEGATION, claim)
+    is_about_owner = path == "user.md" or says(evidence.OWNER_AS_SUBJECT, claim)
+
+    for noted_path, text in texts:
+        for statement in map(notes.undated, notes.statements(text)):
+            stated_terms = substance(statement)
+            if exactly and stated_terms != claimed_terms:
                 continue
-            if of_owner:
-                mine = where == path or where in PERSONA_FILES or says(evidence.OF_OWNER, each)
-                starts = range(1 if mine else 0)
-            else:
-                starts = range(len(there) if where == path or named or claim.split()[0] in each.split()[2:] else 0)
-            if any(there[at : at + len(claimed)] == claimed for at in starts) and (there == claimed or not exactly):
+            if says(evidence.NEGATION, statement) != is_denial:
+                continue
+            noted = NotedText(noted_path, statement)
+            if is_about_owner:
+                # A word ahead of the claim's would be another subject, as in "Ottoline keeps bees".
+                begins_alike = stated_terms[: len(claimed_terms)] == claimed_terms
+                if begins_alike and _may_be_about_owner(noted, path):
+                    return True
+            elif _has_in_a_row(stated_terms, claimed_terms) and _has_same_subject(noted, claim, path):
                 return True
     return False
 
 
-def outdated(verbatim: str, named: str, texts: Texts) -> tuple[str, str] | None:
-    """The path and the statement that a fact corrects: the one that the model has `named`.
+def find_outdated(owners_words: str, named_statement: str, texts: Sequence[NotedText]) -> NotedText | None:
+    """Find the statement that a new fact corrects. It is the one most like that which the model has named.
 
-    A simple model names none. Then it is one that differs from the owner's `verbatim` words in its last word alone.
+    A simple model names none. Then the owner's words must say that something has changed, and the statement must
+    differ from them in its last term alone.
     """
-    sought, new = set(substance(notes.undated(named))), substance(verbatim) if says(evidence.CHANGE, verbatim) else []
-    options = []
+    named_terms = set(substance(notes.undated(named_statement)))
+    new_terms = substance(owners_words) if says(evidence.CHANGE, owners_words) else []
+
+    options: list[tuple[float, NotedText]] = []
     for path, text in texts:
-        for each in notes.statements(text):
-            old = substance(notes.undated(each))
-            if sought:
-                options.append((len(sought & set(old)) / len(sought | set(old)), path, each))
-            elif len(old) > 2 and len(new) == len(old) and old[:-1] == new[:-1]:
-                options.append((1, path, each))
-    likeness, path, each = max(options, default=(0, "", ""))
-    return (path, each) if likeness >= ALIKE else None
+        for statement in notes.statements(text):
+            old_terms = substance(notes.undated(statement))
+            if named_terms:
+                likeness = len(named_terms.intersection(old_terms)) / len(named_terms.union(old_terms))
+                options.append((likeness, NotedText(path, statement)))
+            elif len(old_terms) > 2 and len(new_terms) == len(old_terms) and old_terms[:-1] == new_terms[:-1]:
+                options.append((1, NotedText(path, statement)))
+    if not options:
+        return None
+    best_likeness, best = max(options)
+    return best if best_likeness >= MIN_LIKENESS else None
 
 
 def is_safe_to_replace(old: str, new: str) -> bool:
-    """A line of the owner's own, which has no date, must also have a word in common with what replaces it."""
-    plain = notes.undated(old)
-    return loss(plain, new) <= ONE_FACT and (notes.is_dated(old) or loss(plain, new) < loss(plain, ""))
+    """Return whether `new` can replace a statement without the owner being asked.
+
+    A line without a date was written by the owner's own hand, so it must also have a word in common with `new`.
+    """
+    old_words = notes.undated(old)
+    lost_count = count_lost_words(old_words, new)
+    if lost_count > MAX_CORRECTED_WORDS:
+        return False
+    return notes.is_dated(old) or lost_count < count_lost_words(old_words, "")
 
 
-def removes_more(old: str, new: str, wish: str, stock: str, unread: bool) -> bool:
-    """Whether writing `new` over `old` loses more than the owner's `wish` speaks of, or than it corrects."""
-    before, after = ([line.strip() for line in text.splitlines() if line.strip()] for text in (old, new))
-    kept, known = {*after, *stock.splitlines()}, set(before)
-    added = [line for line in after if line not in known]
-    gone = [notes.undated(line) for line in before if line not in kept]
-    lost = [line for line in gone if all(loss(line, other) for other in (wish, *added[:50]))]
-    blind = unread and known.isdisjoint(after)
-    return len(lost) > (0 if blind else len(added)) or any(loss(line, " ".join(added)) > ONE_FACT for line in lost)
+def removes_too_much(old: str, new: str, owners_words: str, default_text: str, maybe_unread: bool) -> bool:
+    """Return whether writing `new` over `old` loses more than it corrects, or than the owner's words speak of.
+
+    The lines of `default_text` are nobody's words, so they may go. `maybe_unread` says that the agent may never have
+    read `old`. If it then keeps none of it, it cannot be correcting anything.
+    """
+    old_lines = _stripped_lines(old)
+    new_lines = _stripped_lines(new)
+    old_line_set = set(old_lines)
+    unchanged_or_default = {*new_lines, *default_text.splitlines()}
+    added_lines = [line for line in new_lines if line not in old_line_set]
+    removed_lines = [notes.undated(line) for line in old_lines if line not in unchanged_or_default]
+
+    # A removed line is not lost if all its words are in what the owner said, or in one added line.
+    coverings = [owners_words, *added_lines[:MAX_COMPARED_LINES]]
+    lost_lines = [line for line in removed_lines if all(count_lost_words(line, other) > 0 for other in coverings)]
+
+    is_blind = maybe_unread and old_line_set.isdisjoint(new_lines)
+    possible_corrections = 0 if is_blind else len(added_lines)
+    if len(lost_lines) > possible_corrections:
+        return True
+    added_text = " ".join(added_lines)
+    return any(count_lost_words(line, added_text) > MAX_CORRECTED_WORDS for line in lost_lines)
+
+
+def _may_be_about_owner(noted: NotedText, claim_path: str) -> bool:
+    return noted.path == claim_path or noted.path in PERSONA_FILES or says(evidence.OWNER_AS_SUBJECT, noted.text)
+
+
+def _has_same_subject(noted: NotedText, claim: str, claim_path: str) -> bool:
+    """Return whether a statement with the claim's words is about the same thing.
+
+    "Keeps bees" means someone else in each person's note. So a claim for another file must name its own subject.
+    """
+    if noted.path == claim_path or says(evidence.FIRST_PERSON, claim):
+        return True
+    path_terms = terms(f"{claim_path} {noted.path}")
+    if not set(substance(claim)).isdisjoint(path_terms):
+        return True
+    # The claim's first word is a name if the statement spells it the same way, capital and all, in mid-sentence.
+    return claim.split()[0] in noted.text.split()[2:]
+
+
+def _has_in_a_row(all_terms: list[str], run: list[str]) -> bool:
+    return any(all_terms[start : start + len(run)] == run for start in range(len(all_terms)))
+
+
+def _stripped_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]

@@ -1,4 +1,4 @@
-"""Notes as text: their names, their dated lines, and the index that stands in the head."""
+"""The paths of notes: which files are notes, and which file a name means."""
 
 import re
 from collections import Counter
@@ -10,20 +10,27 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.terms import folded, sentences, terms
 
 SUFFIXES = (".md", ".markdown", ".txt")
-PASSING = "silt/passing.md"  # moods and lapses
-PASSING_DAYS = 7
-_DATED = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
+PASSING = "silt/passing.md"  # Moods and lapses go into this note, where they expire.
+
+# A name that a model chose is cut down to these.
+MAX_PATH_PARTS = 4
+MAX_PART_CHARS = 60
+
+# These are unsafe in a file's name on some system, or in a link of Obsidian's.
+_UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\\:*?"<>|#^\[\]]')
+
+PASSING_DAYS = 7  # A mood or a lapse is kept for this long.
+
+# The agent ends each line that it adds with "(2026-05-04)", "(changed 2026-05-04)" or "(2026-05-04, until 2026-05-11)".
+_DATE_SUFFIX = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---\s*(\n|\Z)", re.DOTALL)
 _BULLET = re.compile(r"\s*[-*+] ")
+_HEADING = re.compile(r"#+ ")
 
 
 def is_ignored(name: str) -> bool:
-    """.git, .obsidian, .trash, and what editors keep beside an open file."""
+    """Return whether a file or folder is a tool's own, such as .git, .obsidian or an editor's swap file."""
     return name.startswith((".", "~$"))
-
-
-def front_matter(text: str) -> str:
-    return found[1] if (found := _FRONT_MATTER.match(text)) else ""
 
 
 def is_note(path: str) -> bool:
@@ -35,35 +42,84 @@ def is_snapshot(path: str) -> bool:
 
 
 def matching(name: str, paths: Collection[str]) -> list[str]:
-    """The files that a name may mean: silt/, the folders, the suffix and letter case can be left out."""
+    """Return the paths that a name may mean. It can leave out the folders and the suffix, and be in any case."""
     if name in paths:
         return [name]
-    sought = _key(name)
-    whole = [path for path in paths if _key(path) == sought]
-    return whole or [path for path in paths if _key(path).endswith(f"/{sought}")]
+    key = _name_key(name)
+    whole_matches = [path for path in paths if _name_key(path) == key]
+    if whole_matches:
+        return whole_matches
+    return [path for path in paths if _name_key(path).endswith(f"/{key}")]
 
 
 def placed(name: str, fact: str, paths: Collection[str]) -> str | None:
-    """The file for a name that a model chose. A note named after the fact's subject is used, in any folder."""
-    words = [re.sub(r'[\x00-\x1f\\:*?"<>|#^\[\]]', "", part).strip(" .~")[:60].strip() for part in name.split("/")]
-    name = "/".join([word for word in words if word][-4:])
-    if (key := _key(name)) and f"{key}.md" in PERSONA_FILES:
+    """Return the path for a fact, given the note's name that a model chose. None means that the name is of no use.
+
+    One of the existing `paths` is used where the name can mean only that. If the name ends in the fact's subject, a
+    note of that name in any folder will do, so that one subject does not get two notes.
+    """
+    name = _safe_name(name)
+    key = _name_key(name)
+    if f"{key}.md" in PERSONA_FILES:
         return f"{key}.md"
     if not terms(key):
         return None
-    paths, leaf = [path for path in paths if path not in PERSONA_FILES], key.rpartition("/")[2]
-    is_subject = set(terms(leaf)) <= set(evidence.substance(fact)[:3])
-    if len(found := matching(name, paths) or (matching(leaf, paths) if is_subject else [])) == 1:
-        return found[0]
-    folder, _, leaf = f"silt/{name.removeprefix('silt/')}".rpartition("/")
-    folder = next((there for path in paths if folded(there := path.rpartition("/")[0]) == folded(folder)), folder)
-    return f"{folder}/{leaf}" + ("" if leaf.lower().endswith(SUFFIXES) else ".md")
+
+    note_paths = [path for path in paths if path not in PERSONA_FILES]
+    last_part = key.rpartition("/")[2]
+    subject_terms = evidence.substance(fact)[:3]
+    matches = matching(name, note_paths)
+    if not matches and set(terms(last_part)).issubset(subject_terms):
+        matches = matching(last_part, note_paths)
+    if len(matches) == 1:
+        return matches[0]
+    return _new_path(name, note_paths)
 
 
 def subject(sentence: str) -> str:
-    """A name for the note of a sentence, where the model gives none: its first word that says something."""
-    words = re.findall(r"[a-z]{3,}|[^\W\x00-\x7f]{2}", re.sub("我们?的?", " ", folded(sentence)))
-    return next((word for word in words if evidence.substance(word)), "notes")
+    """Return a name for a sentence's note, where the model gives none. It is the first word that says something."""
+    without_pronouns = re.sub("我们?的?", " ", folded(sentence))
+    # A word is three or more English letters, or two characters of any other script.
+    for word in re.findall(r"[a-z]{3,}|[^\W\x00-\x7f]{2}", without_pronouns):
+        if evidence.substance(word):
+            return str(word)
+    return "notes"
+
+
+def _name_key(path: str) -> str:
+    """Return the form in which names are compared: folded, with hyphens for spaces, and without "silt/" or a suffix."""
+    hyphenated = re.sub(r"[ _]", "-", folded(path.strip()))
+    return re.sub(r"^(\./)?silt/|\.(md|markdown|txt|yaml)$", "", hyphenated)
+
+
+def _safe_name(name: str) -> str:
+    """Make a model's name for a note into a relative path that cannot leave its folder or be hidden."""
+    parts = []
+    for raw_part in name.split("/"):
+        part = _UNSAFE_IN_NAME.sub("", raw_part).strip(" .~")
+        part = part[:MAX_PART_CHARS].strip()
+        if part:
+            parts.append(part)
+    return "/".join(parts[-MAX_PATH_PARTS:])
+
+
+def _new_path(name: str, note_paths: Iterable[str]) -> str:
+    """Return the path of a new note. A folder that exists keeps its spelling, so that it gets no twin in other case."""
+    folder, _, file_name = f"silt/{name.removeprefix('silt/')}".rpartition("/")
+    for path in note_paths:
+        existing_folder = path.rpartition("/")[0]
+        if folded(existing_folder) == folded(folder):
+            folder = existing_folder
+            break
+    if not file_name.lower().endswith(SUFFIXES):
+        file_name += ".md"
+    return f"{folder}/{file_name}"
+
+
+def front_matter(text: str) -> str:
+    """Return the YAML between the two lines of "---" at the top of a text, or nothing if it has none."""
+    match = _FRONT_MATTER.match(text)
+    return match[1] if match else ""
 
 
 def body_of(text: str) -> str:
@@ -71,58 +127,91 @@ def body_of(text: str) -> str:
 
 
 def statements(text: str) -> list[str]:
-    """What a correction can replace: an item of a list, or a sentence of prose."""
-    lines = [line for line in body_of(text).splitlines() if not re.match(r"#+ ", line)]
-    return [each for line in lines for each in ([line.rstrip()] if _BULLET.match(line) else sentences(line))]
+    """Split a note into the parts that a correction can replace: the items of its lists, and its other sentences."""
+    parts = []
+    for text_line in body_of(text).splitlines():
+        if _HEADING.match(text_line):
+            continue
+        if is_item(text_line):
+            parts.append(text_line.rstrip())
+        else:
+            parts += sentences(text_line)
+    return parts
 
 
-def is_item(line: str) -> bool:
-    return bool(_BULLET.match(line))
+def is_item(text_line: str) -> bool:
+    return bool(_BULLET.match(text_line))
 
 
 def undated(statement: str) -> str:
-    return _DATED.sub("", statement)
+    return _DATE_SUFFIX.sub("", statement)
 
 
 def is_dated(statement: str) -> bool:
-    return bool(_DATED.search(statement)) and "\n" not in statement
+    """Return whether a statement is one line that ends in a date, as those do that the agent adds."""
+    return bool(_DATE_SUFFIX.search(statement)) and "\n" not in statement
 
 
-def is_older(statement: str, day: date) -> bool:
-    """Whether it is dated, and no later than that day."""
-    return any(each["day"] <= str(day) for each in _DATED.finditer(statement))
+def is_dated_by(statement: str, day: date) -> bool:
+    """Return whether a statement has a date, and that is no later than the day."""
+    match = _DATE_SUFFIX.search(statement)
+    return match is not None and match["day"] <= str(day)
 
 
 def line(fact: str, day: date, old: str = "", passing: bool = False) -> str:
-    """A fact with its date, in the form of the statement that it replaces."""
-    bullet = match[0] if (match := _BULLET.match(old)) else "" if old else "- "
-    until = f", until {day + timedelta(PASSING_DAYS)}" if passing else ""
-    return f"{bullet}{' '.join(fact.split())} ({'changed ' if old else ''}{day}{until})"
+    """Return a fact as a line of a note, with its date. A `passing` one also says when it expires.
+
+    It is an item of a list, unless it replaces an `old` statement. Then it takes that one's form.
+    """
+    if old:
+        old_bullet = _BULLET.match(old)
+        bullet = old_bullet[0] if old_bullet else ""
+        dates = f"changed {day}"
+    else:
+        bullet = "- "
+        dates = str(day)
+    if passing:
+        dates += f", until {day + timedelta(days=PASSING_DAYS)}"
+    fact_on_one_line = " ".join(fact.split())
+    return f"{bullet}{fact_on_one_line} ({dates})"
 
 
 def unexpired(text: str, today: date) -> str:
-    ends = {each: end for each in text.splitlines() if (match := _DATED.search(each)) and (end := match["until"])}
-    return "\n".join(each for each in text.splitlines() if ends.get(each, "9") >= str(today))
+    """Return a note without the lines whose last day has passed."""
+    kept_lines = []
+    for text_line in text.splitlines():
+        match = _DATE_SUFFIX.search(text_line)
+        last_day = match["until"] if match else None
+        if last_day is None or last_day >= str(today):
+            kept_lines.append(text_line)
+    return "\n".join(kept_lines)
 
 
 def index(paths: Sequence[str], size: int) -> str:
-    """At most `size` characters: the notes, newest first, and where they do not all fit, the largest folders too."""
-    if len(whole := "\n".join(paths)) <= size:
-        return whole
-    folders = Counter(f"silt/{path.split('/')[1]}/" for path in paths if path.count("/") > 1)
-    largest = _fitting((f"{name} ({count})" for name, count in folders.most_common()), size // 3)
-    opening = [f"{len(paths)} notes; find the rest with `recall`.", *largest, "Newest:"]
-    return "\n".join(_fitting([*opening, *paths], size))
+    """Return a list of the notes in at most `size` characters. `paths` has the newest first.
+
+    If they do not all fit, the list gives their number and the largest folders, and then as many as there is room for.
+    """
+    whole_list = "\n".join(paths)
+    if len(whole_list) <= size:
+        return whole_list
+    top_folders = [path.split("/")[1] for path in paths if path.count("/") > 1]
+    folder_lines = (f"silt/{folder}/ ({count})" for folder, count in Counter(top_folders).most_common())
+    lines = [
+        f"{len(paths)} notes; find the rest with `recall`.",
+        *_lines_that_fit(folder_lines, size // 3),
+        "Newest:",
+        *paths,
+    ]
+    return "\n".join(_lines_that_fit(lines, size))
 
 
-def _fitting(lines: Iterable[str], size: int) -> list[str]:
-    kept = []
-    for each in lines:
-        if (size := size - len(each) - 1) < 0:
+def _lines_that_fit(lines: Iterable[str], room: int) -> list[str]:
+    """Return the first lines that fit in `room` characters, each with its line ending."""
+    kept_lines = []
+    for text_line in lines:
+        room -= len(text_line) + 1
+        if room < 0:
             break
-        kept.append(each)
-    return kept
-
-
-def _key(path: str) -> str:
-    return re.sub(r"^(\./)?silt/|\.(md|markdown|txt|yaml)$", "", re.sub(r"[ _]", "-", folded(path.strip())))
+        kept_lines.append(text_line)
+    return kept_lines

@@ -1,8 +1,12 @@
-"""Review: what becomes of a change that the agent proposes to its memory."""
+"""Review: the rules that decide whether a change which the agent proposes to its memory is made.
+
+A change comes as a fact from a sleep or a settle, or as a passage from the `write` tool. Either becomes a `Candidate`
+whose verdict is to commit it, to wait for the owner, or to reject it. `ReviewReason` explains each reason.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import tzinfo
-from typing import Literal
+from datetime import date, tzinfo
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -10,189 +14,314 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, Reply, ReviewReason, Verdict
 from samestream.core.fold import Row
 from samestream.core.memory import evidence, merges, notes, versions
-from samestream.core.memory.evidence import says, substance, support
+from samestream.core.memory.evidence import says, substance, supported_share
+from samestream.core.memory.merges import NotedText
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.times import dated
 from samestream.core.trust import audiences
 
-FAITHFUL, UNRELATED = 0.8, 0.34  # shares of a claim that are in its evidence
-LONGEST_FACT = 500
+# These are shares of a claim's terms that are in its evidence.
+FAITHFUL_SHARE = 0.8  # With this share, it keeps to its evidence.
+QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
+RELATED_SHARE = 0.34  # With less, it is about something else.
+
+LONGEST_FACT = 500  # This is in characters.
+MAX_QUOTE_CHARS = 2000
+SAVED_REPLIES = 3  # The owner can ask for something to be saved from this many of the latest replies.
 
 
 class ProposedFact(Struct, frozen=True):
-    """What a sleep or a settle proposes."""
+    """A fact that a sleep or a settle proposes. The fields are those of the model's JSON."""
 
     quote: str
-    fact: str = ""  # empty: the quote itself
-    note: str = ""
-    replaces: str = ""
-    passing: bool = False
-
-
-class ReviewContext(Struct, frozen=True):
-    rows: Sequence[Row]  # where evidence may come from
-    files: Mapping[str, Entry]  # the current versions of the file in question, of those like it, and of user.md
-    waiting: Sequence[Candidate]
-    struck: Mapping[str, int]  # lines that the owner has lately taken out of any file, and at which entry
-    policy: Literal["auto", "ask"]
-    zone: tzinfo | None
-    room: int  # the tokens that the agent may fill a persona file to, since it is in every request
-    stock: str  # what a new user.md says, which is nobody's words
-    audience: Audience  # of the model's answer
-    persona: bool  # whether the contract lets the persona change
-    public: bool  # whether any group hears the persona
+    fact: str = ""  # If this is empty, the quote itself is the fact.
+    note: str = ""  # This is the model's name for the note that it belongs in.
+    replaces: str = ""  # This is the noted statement that it corrects.
+    passing: bool = False  # It is a mood or a lapse.
 
 
 class ProposedWrite(Struct, frozen=True):
-    """What the `write` tool proposes."""
+    """A passage that the `write` tool proposes to put in the place of `old`."""
 
     path: str
     old: str
     text: str
     quote: str
-    whole: bool  # `old` is the whole file, which the agent may never have read
+    whole: bool  # `old` is the whole file, which the agent may never have read.
+
+
+class ReviewContext(Struct, frozen=True):
+    """All that review needs to know besides the change itself."""
+
+    rows: Sequence[Row]  # Evidence may come from these.
+    # These are the current versions of the file in question, of the notes like it, and of user.md, by their paths.
+    files: Mapping[str, Entry]
+    waiting: Sequence[Candidate]  # These wait for the owner.
+    struck: Mapping[str, int]  # The owner has lately taken these lines out of some file, each at that seq.
+    policy: Literal["auto", "ask"]
+    zone: tzinfo | None
+    room: int  # The agent may fill a persona file up to this many tokens, since that file is in every request.
+    stock: str  # This is what a new user.md says, which is nobody's words.
+    audience: Audience  # This is the audience of the model's answer.
+    persona: bool  # The contract lets the persona change.
+    public: bool  # Some group hears the persona.
+
+
+class _Change(NamedTuple):
+    """A candidate before it has a verdict."""
+
+    path: str
+    old: str
+    text: str
+    quote: str
+    sources: Sequence[Entry]
 
 
 def in_order(facts: Iterable[ProposedFact], rows: Sequence[Row]) -> list[ProposedFact]:
-    """As they were said, so that the later word is the last."""
-    return sorted(facts, key=lambda fact: found[0].seq if (found := evidence.source_of(fact.quote, rows)) else 0)
+    """Sort facts by when they were said, so that a correction is applied after what it corrects."""
+
+    def source_seq(fact: ProposedFact) -> int:
+        quoted = evidence.find_quote(fact.quote, rows)
+        return quoted.entry.seq if quoted else 0
+
+    return sorted(facts, key=source_seq)
 
 
-def of_fact(fact: ProposedFact, path: str | None, grounds: ReviewContext) -> EntryDraft:
-    """A line in the model's words if they keep to the quote, or else in the owner's own."""
+def of_fact(fact: ProposedFact, path: str | None, context: ReviewContext) -> EntryDraft:
+    """Review a fact for the note `path`. It has the model's words if they keep to the quote, or else the owner's."""
     claim = (fact.fact or fact.quote)[:LONGEST_FACT]
-    if not (found := evidence.source_of(fact.quote, grounds.rows)):
-        return _candidate(grounds, path or "", "", claim, fact.quote, [], "reject", "unquoted")
-    source, said = found[0], evidence.asserted(found[1])
-    past = source.body if isinstance(source.body, Imported) else None
-    day = dated((past or source).at, grounds.zone).date()
-    persona = grounds.persona and not past
+    change = _Change(path or "", old="", text=claim, quote=fact.quote, sources=[])
+    quoted = evidence.find_quote(fact.quote, context.rows)
+    if not quoted:
+        return _reject(change, "unquoted", context)
 
-    def rejected(why: ReviewReason) -> EntryDraft:
-        return _candidate(grounds, path or "", "", claim, fact.quote, [source], "reject", why)
-
-    if not path or not audiences.hears(grounds.audience, audiences.of_path(path)):
-        return rejected("place")
+    source = quoted.entry
+    said = evidence.without_questions(quoted.sentences)
+    change = change._replace(sources=[source])
+    if not path or not audiences.hears(context.audience, audiences.of_path(path)):
+        return _reject(change, "place", context)
     if not substance(claim) or not said:
-        return rejected("trivial")
-    if (near := support(claim, said)) < UNRELATED:
-        return rejected("unsupported")
-    # The rest of the message and what is already noted may supply names, but most must be in the quoted sentences.
-    known = f"{evidence.asserted(evidence.first_hand(source) or '')} {_text(grounds, path)} {_text(grounds, 'user.md')}"
-    faithful = near >= 0.5 and support(claim, f"{known} {path}") >= FAITHFUL and evidence.agrees(claim, said)
-    if not fact.fact or (not faithful and source.kind in evidence.SAID and evidence.is_telling(said)):
-        claim, faithful = f'"{said[:LONGEST_FACT]}"', True
-    if any(seq > source.seq and support(claim, line) >= FAITHFUL for line, seq in grounds.struck.items()):
-        return rejected("edited")
-    if passing := (fact.passing or says(evidence.MOOD, claim)) and not says(evidence.KEEP, said):
-        if past:
-            return rejected("passing")
-        path = audiences.housed(notes.PASSING, grounds.audience)
-    texts = _texts(grounds)
-    if merges.is_known(claim, path, texts, exactly=bool(fact.replaces) or says(evidence.CHANGE, said)):
-        return rejected("known")
-    texts = [(name, text) for name, text in texts if persona or name not in PERSONA_FILES]
-    path, old = (not passing and merges.outdated(claim if not fact.fact else "", fact.replaces, texts)) or (path, "")
-    if not old and (_overfills(path, "", claim, grounds) or (path == "user.md" and not persona)):
-        path = f"silt/more/{path}"
-    text = notes.line(claim, day, old, passing)
-    doubt: ReviewReason | None = None if faithful else "unsupported"
-    if old and not (merges.is_safe_to_replace(old, f"{claim} {said}") and old in _text(grounds, path)):
+        return _reject(change, "trivial", context)
+    if supported_share(claim, said) < RELATED_SHARE:
+        return _reject(change, "unsupported", context)
+
+    is_faithful = _is_fact_faithful(claim, said, source, path, context)
+    if not fact.fact or (not is_faithful and _can_be_noted_verbatim(said, source)):
+        claim = f'"{said[:LONGEST_FACT]}"'
+        change = change._replace(text=claim)
+        is_faithful = True
+    if _was_struck_since(claim, source, context):
+        return _reject(change, "edited", context)
+
+    is_imported = isinstance(source.body, Imported)
+    is_passing = (fact.passing or says(evidence.MOOD, claim)) and not says(evidence.WISH_TO_KEEP, said)
+    if is_passing and is_imported:
+        return _reject(change, "passing", context)  # A mood from an imported history has passed already.
+    if is_passing:
+        change = change._replace(path=audiences.housed(notes.PASSING, context.audience))
+    may_be_correction = bool(fact.replaces) or says(evidence.CHANGE, said)
+    if merges.is_known(claim, change.path, _noted_texts(context), exactly=may_be_correction):
+        return _reject(change, "known", context)
+
+    if not is_passing:
+        change = _place_fact(fact, change, context, may_change_persona=context.persona and not is_imported)
+    line = notes.line(claim, _day_said(source, context.zone), change.old, is_passing)
+    doubt: ReviewReason | None = None
+    if change.old and not _is_safe_correction(change, said, source, context):
         doubt = "removes"
-    if old and past and not notes.is_older(old, day):
+    elif not is_faithful:
+        doubt = "unsupported"
+    verdict, reason = _judged(change.path, change.sources, source.seq, doubt, context)
+    return _candidate(change._replace(text=line), verdict, reason, context)
+
+
+def of_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context: ReviewContext) -> EntryDraft:
+    """Review a passage that the agent writes during `turn`, having seen the ledger up to the seq `seen`."""
+    path = write.path
+    quoted = evidence.find_quote(write.quote, context.rows)
+    sources = _sources_of_write(path, [quoted.entry, *turn] if quoted else turn)
+    change = _Change(path, write.old, write.text, write.quote, sources)
+    owners_words = _first_hand_text(source for source in sources if source.kind == "message")
+    is_asked_for = says(evidence.WISH_TO_KEEP, owners_words)
+    added = _added_statements(write)
+
+    if write.quote and not quoted:
+        return _reject(change, "unquoted", context)
+    if quoted and quoted.entry not in sources:
+        return _reject(change, "not_owner", context)
+    if _is_edited_by_owner(path, seen, context):
+        return _reject(change, "edited", context)
+    if path in PERSONA_FILES and says(evidence.MOOD, added) and not is_asked_for:
+        return _reject(change, "passing", context)
+    if _overfills(change, context):
+        return _reject(change, "full", context)
+    noted_texts = _noted_texts(context)
+    if added and all(merges.is_known(line, path, noted_texts, exactly=bool(write.old)) for line in added.splitlines()):
+        return _reject(change, "known", context)
+
+    doubt: ReviewReason | None = None
+    if merges.removes_too_much(write.old, write.text, owners_words, context.stock, maybe_unread=write.whole):
         doubt = "removes"
-    return _candidate(
-        grounds, path, old, text, fact.quote, [source], *_judged(path, [source], source.seq, doubt, grounds)
-    )
+    elif not _is_write_faithful(added, change, quoted, context, is_asked_for=is_asked_for):
+        doubt = "unsupported"
+    verdict, reason = _judged(path, sources, seen, doubt, context)
+    return _candidate(change, verdict, reason, context)
 
 
-def of_write(writing: ProposedWrite, turn: Sequence[Entry], seen: int, grounds: ReviewContext) -> EntryDraft:
-    """A passage that the agent writes during `turn`, having seen the ledger up to `seen`."""
-    path, old, text = writing.path, writing.old, writing.text
-    found = evidence.source_of(writing.quote, grounds.rows)
-    each_once = {entry.seq: entry for entry in (*(found[:1] if found else ()), *turn)}
-    sources = [entry for entry in each_once.values() if evidence.first_hand(entry)]
-    if path in PERSONA_FILES:
-        sources = [source for source in sources if source.kind == "message"]
-    told = "\n".join(evidence.first_hand(source) or "" for source in sources)
-    wish = "\n".join(evidence.first_hand(source) or "" for source in sources if source.kind == "message")
-    asked, before, base = says(evidence.KEEP, wish), set(notes.statements(old)), grounds.files.get(path)
-    added = "\n".join(notes.undated(each) for each in notes.statements(text) if each not in before)
-    removes = merges.removes_more(old, text, wish, grounds.stock, unread=writing.whole)
-
-    def ruled(verdict: Verdict, why: ReviewReason | None) -> EntryDraft:
-        return _candidate(grounds, path, old, text, writing.quote, sources, verdict, why)
-
-    if writing.quote and not found:
-        return ruled("reject", "unquoted")
-    if found and found[0] not in sources:
-        return ruled("reject", "not_owner")
-    if base and base.actor == "owner" and base.seq > seen:
-        return ruled("reject", "edited")
-    if path in PERSONA_FILES and says(evidence.MOOD, added) and not asked:
-        return ruled("reject", "passing")
-    if _overfills(path, old, text, grounds):
-        return ruled("reject", "full")
-    if added and all(merges.is_known(each, path, _texts(grounds), exactly=bool(old)) for each in added.splitlines()):
-        return ruled("reject", "known")
-    known = f"{told} {old} {_text(grounds, 'user.md')} {path}"
-    faithful = support(added, known) >= FAITHFUL and support(added, told) >= UNRELATED
-    faithful = faithful and evidence.agrees(added, found[1] if found else told)
-    if asked and path not in PERSONA_FILES:  # as in "save that recipe", which the owner has read
-        replies = [row.entry.body.text for row in grounds.rows if isinstance(row.entry.body, Reply)]
-        faithful = faithful or any(support(added, f"{known} {reply}") >= FAITHFUL for reply in replies[-3:])
-    return ruled(*_judged(path, sources, seen, "removes" if removes else None if faithful else "unsupported", grounds))
+# The rules for every change
+# ==========================
 
 
 def _judged(
-    path: str, sources: Sequence[Entry], seen: int, doubt: ReviewReason | None, grounds: ReviewContext
+    path: str, sources: Sequence[Entry], seen: int, doubt: ReviewReason | None, context: ReviewContext
 ) -> tuple[Verdict, ReviewReason | None]:
-    """The rules that hold for every change. What the owner did to the file after `seen` wins."""
-    base = grounds.files.get(path)
+    """Return the verdict and its reason. `doubt` is any reason to wait that the change's own rules have found."""
     if not sources:
         return "reject", "unquoted"
     if path in PERSONA_FILES:
         if any(source.kind != "message" for source in sources):
             return "reject", "not_owner"
-        if not grounds.persona:
+        if not context.persona:
             return "reject", "contract"
-        if not audiences.hears("owner", grounds.audience):
+        if not audiences.hears("owner", context.audience):
             return "wait", "wider"
-        if grounds.public and PERSONA_FILES[path] == "shared":
+        if context.public and PERSONA_FILES[path] == "shared":
             return "wait", "public"
-    elif not audiences.hears(versions.audience_of(path, base), grounds.audience):
+    elif not audiences.hears(versions.audience_of(path, context.files.get(path)), context.audience):
         return "wait", "wider"
-    if base and base.actor == "owner" and base.seq > seen:
+    if _is_edited_by_owner(path, seen, context):
         return "wait", "edited"
-    if doubt or grounds.policy == "ask":
-        return "wait", doubt or "policy"
+    if doubt:
+        return "wait", doubt
+    if context.policy == "ask":
+        return "wait", "policy"
     return "commit", None
 
 
-def _overfills(path: str, old: str, text: str, grounds: ReviewContext) -> bool:
-    size = TokenRates().of_text
-    growth = size(text) - size(old)
-    return path in PERSONA_FILES and growth > 0 and size(_text(grounds, path)) + growth > grounds.room
+def _is_edited_by_owner(path: str, seen: int, context: ReviewContext) -> bool:
+    """Return whether the owner changed the file after the seq `seen`. The owner's edit always wins."""
+    version = context.files.get(path)
+    return version is not None and version.actor == "owner" and version.seq > seen
 
 
-def _texts(grounds: ReviewContext) -> list[tuple[str, str]]:
-    """What is noted or waits to be, by path."""
-    return [*((path, _text(grounds, path)) for path in grounds.files), *((c.path, c.text) for c in grounds.waiting)]
+def _overfills(change: _Change, context: ReviewContext) -> bool:
+    """Return whether the change makes a persona file grow past its limit."""
+    if change.path not in PERSONA_FILES:
+        return False
+    rates = TokenRates()
+    growth = rates.of_text(change.text) - rates.of_text(change.old)
+    return growth > 0 and rates.of_text(_file_text(change.path, context)) + growth > context.room
 
 
-def _text(grounds: ReviewContext, path: str) -> str:
-    return versions.text_of(grounds.files.get(path)) or ""
+def _noted_texts(context: ReviewContext) -> list[NotedText]:
+    """Return what is noted, and what waits to be."""
+    files = [NotedText(path, _file_text(path, context)) for path in context.files]
+    waiting = [NotedText(candidate.path, candidate.text) for candidate in context.waiting]
+    return files + waiting
 
 
-def _candidate(
-    grounds: ReviewContext,
-    path: str,
-    old: str,
-    text: str,
-    quote: str,
-    sources: Sequence[Entry],
-    verdict: Verdict,
-    why: ReviewReason | None,
-) -> EntryDraft:
-    body = Candidate(path, old, text, quote[:2000], verdict, why)
-    return EntryDraft(body, "agent", tuple(source.seq for source in sources), grounds.audience)
+def _file_text(path: str, context: ReviewContext) -> str:
+    return versions.text_of(context.files.get(path)) or ""
+
+
+def _reject(change: _Change, reason: ReviewReason, context: ReviewContext) -> EntryDraft:
+    return _candidate(change, "reject", reason, context)
+
+
+def _candidate(change: _Change, verdict: Verdict, reason: ReviewReason | None, context: ReviewContext) -> EntryDraft:
+    body = Candidate(change.path, change.old, change.text, change.quote[:MAX_QUOTE_CHARS], verdict, reason)
+    cites = tuple(source.seq for source in change.sources)
+    return EntryDraft(body, "agent", cites, context.audience)
+
+
+# The rules for a fact
+# ====================
+
+
+def _is_fact_faithful(claim: str, said: str, source: Entry, path: str, context: ReviewContext) -> bool:
+    """Return whether a claim keeps to the quoted sentences. The rest of their entry and the notes may supply names."""
+    if supported_share(claim, said) < QUOTED_SHARE:
+        return False
+    whole_source = evidence.without_questions(evidence.first_hand(source) or "")
+    background = f"{whole_source} {_file_text(path, context)} {_file_text('user.md', context)} {path}"
+    return supported_share(claim, background) >= FAITHFUL_SHARE and evidence.agrees_on_denial(claim, said)
+
+
+def _can_be_noted_verbatim(said: str, source: Entry) -> bool:
+    return source.kind in evidence.SPOKEN_KINDS and evidence.can_stand_as_note(said)
+
+
+def _was_struck_since(claim: str, source: Entry, context: ReviewContext) -> bool:
+    """Return whether the owner took a line like the claim out of a file after its source was said."""
+    later_lines = (line for line, seq in context.struck.items() if seq > source.seq)
+    return any(supported_share(claim, line) >= FAITHFUL_SHARE for line in later_lines)
+
+
+def _place_fact(fact: ProposedFact, change: _Change, context: ReviewContext, *, may_change_persona: bool) -> _Change:
+    """Aim a fact at the statement that it corrects, if any. A new one that its persona file cannot take gets a note."""
+    texts = [noted for noted in _noted_texts(context) if may_change_persona or noted.path not in PERSONA_FILES]
+    owners_words = "" if fact.fact else change.text
+    outdated = merges.find_outdated(owners_words, fact.replaces, texts)
+    if outdated:
+        return change._replace(path=outdated.path, old=outdated.text)
+    if _overfills(change, context) or (change.path == "user.md" and not may_change_persona):
+        return change._replace(path=f"silt/more/{change.path}")
+    return change
+
+
+def _is_safe_correction(change: _Change, said: str, source: Entry, context: ReviewContext) -> bool:
+    """Return whether a fact can replace its old statement without the owner being asked."""
+    if not merges.is_safe_to_replace(change.old, f"{change.text} {said}"):
+        return False
+    if change.old not in _file_text(change.path, context):
+        return False  # It is only in a candidate that waits.
+    if isinstance(source.body, Imported):  # An old message must not overrule what was noted after it.
+        return notes.is_dated_by(change.old, _day_said(source, context.zone))
+    return True
+
+
+def _day_said(source: Entry, zone: tzinfo | None) -> date:
+    said_at = source.body.at if isinstance(source.body, Imported) else source.at
+    return dated(said_at, zone).date()
+
+
+# The rules for a write
+# =====================
+
+
+def _sources_of_write(path: str, entries: Iterable[Entry]) -> list[Entry]:
+    """Return the entries that count as evidence for that file, each once. A persona file rests on messages alone."""
+    entries_by_seq = {entry.seq: entry for entry in entries}
+    sources = [entry for entry in entries_by_seq.values() if evidence.first_hand(entry)]
+    if path in PERSONA_FILES:
+        return [source for source in sources if source.kind == "message"]
+    return sources
+
+
+def _first_hand_text(sources: Iterable[Entry]) -> str:
+    return "\n".join(evidence.first_hand(source) or "" for source in sources)
+
+
+def _added_statements(write: ProposedWrite) -> str:
+    """Return the statements that a write adds, one to a line and without their dates."""
+    old_statements = set(notes.statements(write.old))
+    added = [statement for statement in notes.statements(write.text) if statement not in old_statements]
+    return "\n".join(map(notes.undated, added))
+
+
+def _is_write_faithful(
+    added: str, change: _Change, quoted: evidence.QuoteSource | None, context: ReviewContext, *, is_asked_for: bool
+) -> bool:
+    """Return whether what a write adds keeps to its sources. The old passage and user.md may supply names."""
+    said = _first_hand_text(change.sources)
+    background = f"{said} {change.old} {_file_text('user.md', context)} {change.path}"
+    is_supported = (
+        supported_share(added, background) >= FAITHFUL_SHARE and supported_share(added, said) >= RELATED_SHARE
+    )
+    if is_supported and evidence.agrees_on_denial(added, quoted.sentences if quoted else said):
+        return True
+    if not is_asked_for or change.path in PERSONA_FILES:
+        return False
+    # The owner has read the latest replies. So after a wish like "save that recipe", they count as evidence too.
+    replies = [row.entry.body.text for row in context.rows if isinstance(row.entry.body, Reply)]
+    return any(supported_share(added, f"{background} {reply}") >= FAITHFUL_SHARE for reply in replies[-SAVED_REPLIES:])

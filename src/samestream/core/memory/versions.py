@@ -1,13 +1,26 @@
-"""Versions of the Markdown files: making one, telling of it, and undoing it."""
+"""Versions of the Markdown files: making one, comparing two, applying a change and undoing it.
+
+A *version* is a `MemoryCommit` entry. A text of None stands for a file that is deleted or was never there.
+"""
 
 import re
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from samestream.core.entries import Actor, Audience, Entry, EntryDraft, MemoryCommit
 from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.text import clipped
 from samestream.core.trust import audiences
 
-LONGEST_DELTA = 600  # characters, for a note: the model can read the rest
+MAX_NOTE_DELTA_CHARS = 600  # The model is told this much of a note's change, and can read the rest.
+AUTHOR_NAMES = {"owner": "The owner", "agent": "You", "resident": "The system"}
+
+
+class _ChangedBlock(NamedTuple):
+    """Neighbouring lines that one change replaced, added or removed."""
+
+    old_lines: list[str]
+    new_lines: list[str]
 
 
 def text_of(version: Entry | None) -> str | None:
@@ -19,16 +32,25 @@ def path_of(version: Entry | None) -> str:
 
 
 def tidy(text: str) -> str:
-    """Line endings, trailing blanks and runs of empty lines say nothing, so changing them is no edit."""
-    lines = [line.rstrip() for line in text.strip().splitlines()]
-    return "\n".join(line for line, before in zip(lines, ["", *lines], strict=False) if line or before)
+    """Even out line endings, trailing blanks and runs of empty lines. They say nothing, so changing them is no edit."""
+    lines: list[str] = []
+    previous_line = ""
+    for raw_line in text.strip().splitlines():
+        line = raw_line.rstrip()
+        if line or previous_line:
+            lines.append(line)
+        previous_line = line
+    return "\n".join(lines)
 
 
 def differs(version: Entry | None, text: str | None) -> bool:
-    old = text_of(version)
-    if old is None or text is None:
-        return old != text
-    return old != text.rstrip() and tidy(old) != tidy(text)
+    """Return whether a file's text differs from its version by more than white space that says nothing."""
+    old_text = text_of(version)
+    if old_text is None or text is None:
+        return old_text != text
+    if old_text == text.rstrip():
+        return False  # This is the usual case, and it is quicker than tidying both.
+    return tidy(old_text) != tidy(text)
 
 
 def commit(
@@ -41,67 +63,110 @@ def commit(
     undoes: int = 0,
     silent: bool = False,
 ) -> EntryDraft:
-    """The entry that makes `text` the file's version. A `base` with another path makes it a move."""
+    """Return the entry that makes `text` the file's version after `base`. A base with another path makes it a move.
+
+    The model is told nothing of a `silent` change.
+    """
     if text is not None:
         text = tidy(text) if path in PERSONA_FILES else text.rstrip()
-    body = MemoryCommit(path, text, "" if silent else _delta(path, base, text, actor), undoes)
-    return EntryDraft(body, actor, (*sources, *([base.seq] if base else [])), audience or audience_of(path, base))
+    delta = "" if silent else _describe_change(path, base, text, actor)
+    cites = (*sources, base.seq) if base else tuple(sources)
+    return EntryDraft(MemoryCommit(path, text, delta, undoes), actor, cites, audience or audience_of(path, base))
 
 
 def audience_of(path: str, base: Entry | None) -> Audience:
-    if (placed := audiences.of_path(path)) != "owner":
-        return placed
-    return PERSONA_FILES.get(path) or ("shared" if base and text_of(base) and base.audience == "shared" else "owner")
+    """Return who may hear the version of a file that follows `base`."""
+    folder_audience = audiences.of_path(path)
+    if folder_audience != "owner":
+        return folder_audience
+    if path in PERSONA_FILES:
+        return PERSONA_FILES[path]
+    if base and base.audience == "shared" and text_of(base):
+        return "shared"  # A note that the owner has shared stays so, until it is emptied or deleted.
+    return "owner"
 
 
 def diff(old: str | None, new: str | None, removed: str = "- ", added: str = "+ ") -> str:
-    changes = [
-        mark + line
-        for before, after in _blocks(tidy(old or ""), tidy(new or ""))
-        for mark, lines in ((removed, before), (added, after))
-        for line in lines
-        if line
-    ]
+    """Return the lines that differ, each behind the prefix `removed` or `added`. Empty lines are left out."""
+    changes = []
+    for block in _changed_blocks(old, new):
+        changes += [removed + line for line in block.old_lines if line]
+        changes += [added + line for line in block.new_lines if line]
     return "\n".join(changes)
 
 
 def patched(whole: str | None, old: str, text: str) -> str | None:
-    """None if `old` is not there. With no `old`, `text` goes at the end."""
-    if old:  # a line of its own comes before one that begins with the same words
-        alone = re.search(rf"^{re.escape(old)}(?=[ \t]*$)", whole or "", re.MULTILINE)
-        at = alone.start() if alone else (whole or "").find(old)
-        return whole[:at] + text + whole[at + len(old) :] if whole and at >= 0 else None
-    whole = (whole or "").rstrip()
-    in_list = whole.rpartition("\n")[2].startswith("- ") and text.startswith("- ")
-    return whole + ("\n" if in_list else "\n\n") + text if whole else text
+    """Return the whole file with `text` in place of `old`, or None if `old` is not there.
+
+    If `old` is empty, the text is added at the end.
+    """
+    if not old:
+        return _append(whole or "", text)
+    if not whole:
+        return None
+    # A line that is exactly `old` is preferred to an earlier one that only contains it.
+    own_line = re.search(rf"^{re.escape(old)}(?=[ \t]*$)", whole, re.MULTILINE)
+    start = own_line.start() if own_line else whole.find(old)
+    if start < 0:
+        return None
+    return whole[:start] + text + whole[start + len(old) :]
 
 
 def reverted(before: str | None, after: str | None, now: str) -> str | None:
-    """`now` without the change from `before` to `after`. None if those lines have changed again since."""
+    """Return the text `now` with the change from `before` to `after` undone, and all later changes kept.
+
+    None means that it cannot be undone, because a line that it added is gone or is there more than once.
+    """
     lines = now.splitlines()
-    for old, new in _blocks(tidy(before or ""), tidy(after or "")):
-        wanted, bare = [line for line in new if line], [line.rstrip() for line in lines]
-        if not all(bare.count(line) == 1 for line in wanted):
+    for block in _changed_blocks(before, after):
+        added_lines = [line for line in block.new_lines if line]
+        tidy_lines = [line.rstrip() for line in lines]
+        if not all(tidy_lines.count(line) == 1 for line in added_lines):
             return None
-        places = [bare.index(line) for line in wanted]
-        lines = [line for n, line in enumerate(lines) if n not in places]
-        at = min(places, default=len(lines))
-        lines[at:at] = old
+        added_positions = [tidy_lines.index(line) for line in added_lines]
+        lines = [line for position, line in enumerate(lines) if position not in added_positions]
+        # The old lines go where the new ones were. If the change only removed lines, they go at the end.
+        start = min(added_positions, default=len(lines))
+        lines[start:start] = block.old_lines
     return "\n".join(lines)
 
 
-def _blocks(old: str, new: str) -> list[tuple[list[str], list[str]]]:
-    before, after = old.splitlines(), new.splitlines()
-    changes = SequenceMatcher(None, before, after).get_opcodes()
-    return [(before[i:j], after[k:n]) for change, i, j, k, n in changes if change != "equal"]
+def _append(whole: str, text: str) -> str:
+    """Add a text at the end of a file: to the list that ends it if both are items, and otherwise as a paragraph."""
+    whole = whole.rstrip()
+    if not whole:
+        return text
+    last_line = whole.rpartition("\n")[2]
+    continues_list = last_line.startswith("- ") and text.startswith("- ")
+    separator = "\n" if continues_list else "\n\n"
+    return whole + separator + text
 
 
-def _delta(path: str, base: Entry | None, new: str | None, actor: Actor) -> str:
-    who = {"owner": "The owner", "agent": "You", "resident": "The system"}[actor]
-    if new is None:
-        return f"[{who} deleted {path}. What it said no longer holds.]"
+def _changed_blocks(old: str | None, new: str | None) -> list[_ChangedBlock]:
+    """Return each stretch of lines in which two texts differ, once both are tidied."""
+    old_lines = tidy(old or "").splitlines()
+    new_lines = tidy(new or "").splitlines()
+    blocks = []
+    for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, old_lines, new_lines).get_opcodes():
+        if operation != "equal":
+            blocks.append(_ChangedBlock(old_lines[old_start:old_end], new_lines[new_start:new_end]))
+    return blocks
+
+
+def _describe_change(path: str, base: Entry | None, new_text: str | None, actor: Actor) -> str:
+    """Return the delta of a new version, which is what the model is told of the change."""
+    author = AUTHOR_NAMES[actor]
+    if new_text is None:
+        return f"[{author} deleted {path}. What it said no longer holds.]"
     if base and not audiences.hears(audiences.of_path(path), base.audience):
-        base = None
-    what = f"moved {path_of(base)} to" if base and path_of(base) != path else "edited"
-    told = f"[{who} {what} {path}.]\n{diff(text_of(base), new, 'Removed: ', 'Added: ')}".rstrip()
-    return told if path in PERSONA_FILES or len(told) <= LONGEST_DELTA else f"{told[:LONGEST_DELTA]}…"
+        base = None  # The file has left a narrower audience, so its old path and text must not be told.
+
+    if base and path_of(base) != path:
+        heading = f"[{author} moved {path_of(base)} to {path}.]"
+    else:
+        heading = f"[{author} edited {path}.]"
+    changes = diff(text_of(base), new_text, removed="Removed: ", added="Added: ")
+    delta = f"{heading}\n{changes}".rstrip()
+    if path in PERSONA_FILES:
+        return delta
+    return clipped(delta, MAX_NOTE_DELTA_CHARS)

@@ -1,0 +1,1 @@
+"""The rules of search: what is indexed, how text becomes terms, and how hits are ranked."""

@@ -12,8 +12,10 @@ ReadableBody: TypeAlias = e.Message | e.Reply | e.Imported | e.ToolResult | e.Ou
 
 
 class FullText(NamedTuple):
+    """The whole text of an entry."""
+
     text: str
-    outside: bool  # Reading it brings text into the stream, rather than back from memory.
+    outside: bool  # It is text from outside and not from memory. See `ToolResult.outside`.
 
 
 def full_text(entry: e.Entry) -> FullText | None:

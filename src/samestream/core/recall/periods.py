@@ -1,35 +1,43 @@
-"""Days and months that a question names, in English or Chinese."""
+"""The days, months and years that a search names, in English or Chinese.
+
+Every function here takes text that is already folded to lower case.
+"""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 
+from samestream.core.limits import PLAUSIBLE_YEARS
 from samestream.core.times import milliseconds
 
-Span: TypeAlias = tuple[int, int]  # milliseconds since 1970: from, and up to but not including
+# Each of these is a start and an end, and the end is not included.
 Days: TypeAlias = tuple[date, date]
+Span: TypeAlias = tuple[int, int]  # These are milliseconds since 1970.
 
-YEARS_BACK = 20  # that a date without a year is looked for in
+YEARS_SEARCHED = 20  # A date without a year stands for that date in each of this many latest years.
+MAX_DATES_PER_PATTERN = 4
+
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     r"(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
-_DAY, _YEAR = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b", r"(?:,? ?(?P<year>\d{4})\b)"
-DATES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)",
-        r"(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d{1,2}) ?月(?: ?(?P<day>\d{1,2}) ?[日号])?",
-        rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}?",
-        rf"\b{_MONTH}\.? {_DAY}{_YEAR}?",
-        rf"\b{_MONTH}{_YEAR}",
-        rf"\b(?:in|during|of|last|early|late) {_MONTH}",
-    )
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
+_YEAR = r"(?:,? ?(?P<year>\d{4})\b)"
+
+# These are tried in order, and each takes its dates out of the text, so the more exact ones come first.
+DATE_PATTERNS = [
+    re.compile(r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)"),  # 2026-05-04
+    re.compile(r"(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d{1,2}) ?月(?: ?(?P<day>\d{1,2}) ?[日号])?"),  # 2026年5月4日
+    re.compile(rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}?"),  # 4th of may 2026
+    re.compile(rf"\b{_MONTH}\.? {_DAY}{_YEAR}?"),  # may 4, 2026
+    re.compile(rf"\b{_MONTH}{_YEAR}"),  # may 2026
+    re.compile(rf"\b(?:in|during|of|last|early|late) {_MONTH}"),  # in may
 ]
-DAYS_BACK = {  # the first and the last day, counted back from today
+
+# Each pattern has the first and the last day that it can mean, counted back from today.
+RELATIVE_DAYS = {
     r"day before yesterday|前天": (2, 2),
     r"\byesterday\b|\blast night\b|昨天|昨晚": (1, 1),
     r"\btoday\b|\bthis morning\b|今天|今早": (0, 0),
@@ -39,37 +47,81 @@ DAYS_BACK = {  # the first and the last day, counted back from today
 
 
 def named(query: str, today: date) -> tuple[list[Days], str]:
-    """The days that a folded query names, and the rest of it."""
-    found: list[Days] = []
-    for pattern in DATES:
-        for match in list(pattern.finditer(query))[:4]:
-            if days := list(_days(match.groupdict(), today)):
-                found, query = found + days, query.replace(match[0], " ")
-    for words, (first, last) in DAYS_BACK.items():
-        query, count = re.subn(words, " ", query)
-        if count:
-            found.append((today - timedelta(first), today - timedelta(last - 1)))
-    return found, query
+    """Return the periods that a query names, and the query without the words that name them."""
+    periods: list[Days] = []
+    rest = query
+    for pattern in DATE_PATTERNS:
+        for match in list(pattern.finditer(rest))[:MAX_DATES_PER_PATTERN]:
+            meant_periods = list(_periods_of(match, today))
+            if meant_periods:
+                periods += meant_periods
+                rest = rest.replace(match[0], " ")
+
+    for words, (first_day_back, last_day_back) in RELATIVE_DAYS.items():
+        rest, match_count = re.subn(words, " ", rest)
+        if match_count:
+            start = today - timedelta(days=first_day_back)
+            end = today - timedelta(days=last_day_back - 1)
+            periods.append((start, end))
+    return periods, rest
 
 
 def bound(text: str, today: date) -> Days | None:
-    """The one day, month or year that a folded text gives. Without a year it is the latest that has begun."""
+    """Return the one day, month or year that a `since` or an `until` gives, or None if the text is anything else.
+
+    Where it gives no year, it means the latest such day or month that has begun.
+    """
     if re.fullmatch(r"(19|2\d)\d\d", text):
-        return date(int(text), 1, 1), date(int(text) + 1, 1, 1)
-    days, rest = named(re.sub(r"^(\d{4})[-/.](\d{1,2})$", r"\1年\2月", text), today)
-    return None if rest.strip() else next((each for each in days if len(days) == 1 or each[0] <= today), None)
+        year = int(text)
+        return date(year, 1, 1), date(year + 1, 1, 1)
+
+    # In a query, "2026-05" need not be a date. Here it must be, so it is put in the Chinese form, which has a pattern.
+    text = re.sub(r"^(\d{4})[-/.](\d{1,2})$", r"\1年\2月", text)
+    periods, rest = named(text, today)
+    if rest.strip():
+        return None
+    if len(periods) == 1:
+        return periods[0]
+    for start, end in periods:
+        if start <= today:
+            return start, end
+    return None
 
 
 def span(days: Days, zone: tzinfo | None) -> Span:
-    start, end = (milliseconds(datetime.combine(day, time(), zone)) for day in days)
-    return start, end
+    """Return the times at which those days begin and end in the zone."""
+    start, end = days
+    return _midnight(start, zone), _midnight(end, zone)
 
 
-def _days(parts: dict[str, str | None], today: date) -> Iterator[Days]:
-    name, day, year = parts.get("name"), parts.get("day"), parts.get("year")
-    month = MONTHS.index(name[:3]) + 1 if name else int(parts["month"] or 0)
-    for each in [int(year)] if year else range(today.year, today.year - YEARS_BACK, -1):
-        with suppress(ValueError):
-            if 1900 <= each < 3000:
-                first = date(each, month, int(day or 1))
-                yield first, first + timedelta(1) if day else (first + timedelta(31)).replace(day=1)
+def _midnight(day: date, zone: tzinfo | None) -> int:
+    return milliseconds(datetime.combine(day, time(), zone))
+
+
+def _periods_of(match: re.Match[str], today: date) -> Iterator[Days]:
+    """Yield each day or month that a match of a date pattern can mean, newest first."""
+    parts = match.groupdict()
+    day = parts.get("day")
+    month = _month_number(parts)
+    years: Iterable[int] = range(today.year, today.year - YEARS_SEARCHED, -1)
+    if parts.get("year"):
+        years = [int(parts["year"])]
+
+    for year in years:
+        if year not in PLAUSIBLE_YEARS:
+            continue
+        try:
+            start = date(year, month, int(day or 1))
+        except ValueError:
+            continue  # That year has no such date, as most have no 29 February.
+        if day:
+            yield start, start + timedelta(days=1)
+        else:
+            in_next_month = start + timedelta(days=31)
+            yield start, in_next_month.replace(day=1)
+
+
+def _month_number(parts: dict[str, str]) -> int:
+    if parts.get("name"):
+        return MONTHS.index(parts["name"][:3]) + 1
+    return int(parts["month"])

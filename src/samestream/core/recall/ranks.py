@@ -1,6 +1,9 @@
-"""Ranking, the same for every engine. An engine says which passages hold a term, and nothing about their order.
+"""How the hits of a search are ranked, in the same way for every storage engine.
 
-Passages are numbered as they were said, with a gap between conversations, so a near number is a neighbour.
+An engine only says which passages hold a term. A *passage* is one indexed entry. The lines of a conversation are
+numbered in the order in which they were said, with a gap between conversations, so a near number means a neighbour.
+
+A search weighs each term by its rarity, picks the passages that are worth scoring, and then scores them.
 """
 
 import heapq
@@ -12,137 +15,221 @@ from typing import NamedTuple
 
 from samestream.core.recall.terms import is_question, keywords, sentences, terms
 
-# What a term is worth at each distance from the passage that holds it. A reply seldom repeats its subject.
-NEAR = (1, 0.5, 0.35, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2)
-ANSWER = 0.8  # instead of NEAR[1], after a passage that asks something
-# The index's numbers follow from GAP, PAUSE, RESULTS and NOTES, so a change to them needs a migration.
-GAP = len(NEAR)
-PAUSE = 3 * 3_600_000  # milliseconds of silence that end a conversation
-RESULTS, NOTES = 2**47, 2**48  # tool results and notes are numbered from here, far apart
+# This is what a term is worth at each distance from a passage that holds it, since a reply seldom repeats its subject.
+WORTH_BY_DISTANCE = (1, 0.5, 0.35, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2)
+WORTH_IN_ANSWER = 0.8  # It is worth more in the passage straight after a question that holds it.
 
-SEEDS = 50  # the best passages by their own words; they and their neighbours are then scored in full
-MOST_TERMS = 64
-USUAL_LENGTH = 100  # distinct terms; a longer passage holds more of any query by chance
+# The passages' numbers in the index follow from these four, so a change to any of them needs a migration.
+GAP = len(WORTH_BY_DISTANCE)  # Passages this far apart are no neighbours.
+PAUSE = 3 * 3_600_000  # This many milliseconds of silence end a conversation.
+RESULTS = 2**47  # Tool results and files are numbered from here.
+NOTES = 2**48  # Notes are numbered from here.
 
+MOST_TERMS = 64  # Only this many terms of a query count.
+MIN_SEEDS = 50  # At least this many passages, the best by their own words, are scored in full.
+SEED_NEIGHBOURS = 2  # So are this many on each side of them.
 
-ASKS, ONLY_ASKS, OF_LISTENER, TIMED = 1, 2, 4, 8  # a passage's traits
-_TIMES = frozenset(terms("""
+# A score is multiplied by each of these that applies.
+NOTE_FACTOR = 1.2  # A note is settled knowledge.
+SECOND_HAND_FACTOR = 0.8  # The words of the agent or a tool are second-hand.
+BARE_QUESTION_FACTOR = 0.7  # A passage that only asks tells nothing.
+TIME_FACTOR = 1.3  # The query asks when, and the passage has a word of time.
+NAMED_SPEAKER_FACTOR = 2  # The query names the passage's speaker.
+NAMED_SPEAKER_ON_LISTENER_FACTOR = 1.6  # The same, but they speak more of the listener than of themselves.
+USUAL_LENGTH_TERMS = 100  # A passage with more distinct terms counts for less, as it holds more of any query by chance.
+
+# These are the bits of a passage's traits.
+ASKS = 1
+ONLY_ASKS = 2
+ABOUT_LISTENER = 4
+MENTIONS_TIME = 8
+
+_TIME_WORDS = """
     yesterday today tonight tomorrow ago last next recently since day week weekend month year monday tuesday wednesday
-    thursday friday saturday sunday 昨 今 周 月 年"""))  # fmt: skip
-_WHEN = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久)", re.IGNORECASE)
+    thursday friday saturday sunday 昨 今 周 月 年"""
+_TIME_TERMS = frozenset(terms(_TIME_WORDS))
+_LISTENER_TERMS = ("you", "your", "你")
+_SPEAKER_TERMS = ("i", "my", "me", "we", "our", "我")
+_WHEN_QUESTION = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久)", re.IGNORECASE)
 
 
 class IndexedPassage(NamedTuple):
-    n: int
+    """What the index knows of a passage, besides its terms."""
+
+    n: int  # This is its number in the index.
     seq: int
-    speaker: str  # empty for a note
-    length: int
+    speaker: str  # This is empty for a note.
+    length: int  # This is how many distinct terms it has.
     traits: int
 
 
 class TermMatches(NamedTuple):
-    """A term or a date, and the passages that have it, in order."""
+    """One thing that a query looks for, with the passages that have it."""
 
-    term: str  # empty for a day, and a space for its mention
+    # Besides a term, this can be "" for what was said on a day that the query names, or " " for mentions of that day.
+    term: str
     weight: float
-    found: Sequence[int]
+    found: Sequence[int]  # These are the passages' numbers, in order.
 
 
-def traits(text: str, held: Sequence[str]) -> int:
-    """The index keeps them, so a change here needs a migration. `held` are the text's terms."""
-    questions = [is_question(sentence) for sentence in sentences(text)] or [False]
-    of_listener = sum(map(held.count, ("you", "your", "你"))) > sum(
-        map(held.count, ("i", "my", "me", "we", "our", "我"))
-    )
-    return (
-        ASKS * any(questions)
-        | ONLY_ASKS * all(questions)
-        | OF_LISTENER * of_listener
-        | TIMED * (not _TIMES.isdisjoint(held))
-    )
+def traits(text: str, text_terms: Sequence[str]) -> int:
+    """Return the bits of a passage's traits. The index stores them, so a change here needs a migration."""
+    are_questions = [is_question(sentence) for sentence in sentences(text)]
+    listener_mentions = sum(map(text_terms.count, _LISTENER_TERMS))
+    speaker_mentions = sum(map(text_terms.count, _SPEAKER_TERMS))
+
+    bits = 0
+    if any(are_questions):
+        bits |= ASKS
+        if all(are_questions):
+            bits |= ONLY_ASKS
+    if listener_mentions > speaker_mentions:
+        bits |= ABOUT_LISTENER
+    if not _TIME_TERMS.isdisjoint(text_terms):
+        bits |= MENTIONS_TIME
+    return bits
 
 
 def wanted(query: str) -> list[str]:
-    """Small words count only where there is nothing else."""
-    return (keywords(query) or list(dict.fromkeys(terms(query))))[:MOST_TERMS]
+    """Return the terms to search for. Words like "the" count only if the query has no others."""
+    query_terms = keywords(query) or list(dict.fromkeys(terms(query)))
+    return query_terms[:MOST_TERMS]
 
 
 def asks_when(query: str) -> bool:
-    return bool(_WHEN.match(query))
+    return bool(_WHEN_QUESTION.match(query))
 
 
-def depth(total: int, clues: int) -> int:
-    """How many of the newest passages to take for one clue. A term that is more common than that says little."""
-    return max(total // 8, 12_000) // max(clues, 4)
+def depth(total: int, term_count: int) -> int:
+    """Return how many of the newest passages to fetch for each term, in an index of `total` passages.
+
+    This bounds the work of a search. A term that is in more passages than that says little.
+    """
+    budget = max(total // 8, 12_000)
+    return budget // max(term_count, 4)
 
 
-def clue(term: str, found: Sequence[int], limit: int, total: int) -> TermMatches:
-    count: float = len(found)
-    if count >= limit and found[0] < RESULTS:  # it was cut short, so go by how dense it is
-        count = max(count, bisect_left(found, RESULTS) * total / (total - found[0] + 1))
-    return TermMatches(term, math.log(1 + (max(total, count) - count + 0.5) / (count + 0.5)), found)
+def clue(term: str, numbers: Sequence[int], limit: int, total: int) -> TermMatches:
+    """Weigh a term by its rarity, given the newest passages that hold it, of which at most `limit` were fetched."""
+    count: float = len(numbers)
+    if count >= limit and numbers[0] < RESULTS:
+        # The list was cut short, so estimate the whole count from how dense the term is in the talk that it covers.
+        count_in_talk = bisect_left(numbers, RESULTS)
+        covered = total - numbers[0] + 1
+        count = max(count, count_in_talk * total / covered)
+    count_without = max(total, count) - count
+    weight = math.log(1 + (count_without + 0.5) / (count + 0.5))  # This is BM25's inverse document frequency.
+    return TermMatches(term, weight, numbers)
 
 
-def pool(clues: Iterable[TermMatches], k: int) -> set[int]:
-    own: dict[int, float] = {}
-    for _, weight, found in clues:
-        for n in found:
-            own[n] = own.get(n, 0) + weight
-    seeds = heapq.nlargest(max(SEEDS, 2 * k), zip(own.values(), own, strict=True))
-    return {n + step for _, n in seeds for step in range(-2, 3)}
+def pool(term_matches: Iterable[TermMatches], hit_count: int) -> set[int]:
+    """Return the numbers of the passages that are worth scoring: the best by their own words, and their neighbours."""
+    own_weights: dict[int, float] = {}
+    for _, weight, numbers in term_matches:
+        for number in numbers:
+            own_weights[number] = own_weights.get(number, 0) + weight
+
+    weighted_numbers = zip(own_weights.values(), own_weights.keys(), strict=True)
+    seeds = heapq.nlargest(max(MIN_SEEDS, 2 * hit_count), weighted_numbers)
+    offsets = range(-SEED_NEIGHBOURS, SEED_NEIGHBOURS + 1)
+    return {number + offset for _, number in seeds for offset in offsets}
 
 
 def ranked(
-    clues: Sequence[TermMatches], passages: Sequence[IndexedPassage], query: Sequence[str], when: bool
+    term_matches: Sequence[TermMatches], passages: Sequence[IndexedPassage], query: Sequence[str], when: bool
 ) -> list[tuple[float, IndexedPassage]]:
-    """Best first, and the newer of equals. A score is the share of the query's weight, times the passage's standing."""
-    speakers = {passage.speaker for passage in passages} - {"owner", "agent", "tool"}
-    names = {speaker: _names(speaker, query) for speaker in speakers}
-    spoken = {term for each in names.values() for term in each}
-    # Where a speaker's name is in the text, someone else is mostly addressing them.
-    clues = [each for each in clues if each.term not in spoken] or clues
-    asking = {passage.n for passage in passages if passage.traits & ASKS}
-    whole, scored = sum(each.weight for each in clues), []
+    """Return the passages that match, each after its score. The best comes first, and of equals the newer.
+
+    A score is the share of the query's weight that is in or near the passage, times the factors that apply to it.
+    `when` says that the query asks for a time.
+    """
+    named_speakers = _named_speakers(passages, query)
+    name_terms = {term for speaker_terms in named_speakers.values() for term in speaker_terms}
+    # A passage that holds a speaker's name is mostly someone else addressing them, so the name is not looked for.
+    term_matches = [matches for matches in term_matches if matches.term not in name_terms] or term_matches
+    query_weight = sum(matches.weight for matches in term_matches)
+    matched_terms = [matches for matches in term_matches if matches.found]
+    questions = {passage.n for passage in passages if passage.traits & ASKS}
+
+    scored = []
     for passage in passages:
-        score = sum(each.weight * _nearness(each, passage.n, passage.n - 1 in asking) for each in clues if each.found)
-        standing = _standing(passage) * (1.3 if when and passage.traits & TIMED else 1)
-        if names.get(passage.speaker):  # asked about someone, look to what they said of themselves
-            standing *= 1.6 if passage.traits & OF_LISTENER else 2
-        if score:
-            scored.append((score / whole * standing, passage))
+        follows_question = passage.n - 1 in questions
+        weight = sum(matches.weight * _worth_at(passage.n, matches, follows_question) for matches in matched_terms)
+        if not weight:
+            continue
+        factor = _own_factor(passage)
+        if when and passage.traits & MENTIONS_TIME:
+            factor *= TIME_FACTOR
+        if passage.speaker in named_speakers:
+            factor *= NAMED_SPEAKER_ON_LISTENER_FACTOR if passage.traits & ABOUT_LISTENER else NAMED_SPEAKER_FACTOR
+        scored.append((weight / query_weight * factor, passage))
     return sorted(scored, reverse=True)
 
 
 def excerpt(text: str, query: Sequence[str], longest: int) -> str:
-    """The stretch of a long text that holds the most of the query."""
+    """Return the `longest` characters of a text that hold the most of a query's terms, with an ellipsis at each cut."""
     if len(text) <= longest:
         return text
-    step, sought = max(longest // 4, 1), set(query)
-    pieces = [sought.intersection(terms(text[at : at + step + 20])) for at in range(0, len(text), step)]
-    best = max(range(len(pieces)), key=lambda n: (len(set().union(*pieces[n : n + 2])), len(pieces[n]), -n))
-    start = max(min((best - 1) * step, len(text) - longest), 0)
-    return "…" * (start > 0) + text[start : start + longest] + "…" * (start + longest < len(text))
+
+    # The text is looked at in pieces of a quarter of the excerpt, which overlap so that no word is cut in two.
+    piece_chars = max(longest // 4, 1)
+    overlap_chars = 20
+    query_terms = set(query)
+    terms_by_piece = []
+    for offset in range(0, len(text), piece_chars):
+        piece = text[offset : offset + piece_chars + overlap_chars]
+        terms_by_piece.append(query_terms.intersection(terms(piece)))
+
+    def merit(index: int) -> tuple[int, int, int]:
+        """Prefer more terms in this piece and the next together, then more in this one, and then the earlier piece."""
+        terms_with_next = set[str]().union(*terms_by_piece[index : index + 2])
+        return len(terms_with_next), len(terms_by_piece[index]), -index
+
+    # The best two pieces go in the middle, as far as the text's ends allow.
+    best_piece = max(range(len(terms_by_piece)), key=merit)
+    start = max(min((best_piece - 1) * piece_chars, len(text) - longest), 0)
+    end = start + longest
+    opening = "…" if start > 0 else ""
+    closing = "…" if end < len(text) else ""
+    return opening + text[start:end] + closing
 
 
-def _names(speaker: str, query: Sequence[str]) -> set[str]:
-    shared = set(terms(speaker)).intersection(query)
-    return shared if any(len(term) > 1 for term in shared) else set()
+def _named_speakers(passages: Sequence[IndexedPassage], query: Sequence[str]) -> dict[str, set[str]]:
+    """Return the speakers whom the query names, each with the terms that name them. One letter names nobody."""
+    speakers = {passage.speaker for passage in passages} - {"owner", "agent", "tool"}
+    named_speakers = {}
+    for speaker in speakers:
+        name_terms = set(terms(speaker)).intersection(query)
+        if any(len(term) > 1 for term in name_terms):
+            named_speakers[speaker] = name_terms
+    return named_speakers
 
 
-def _nearness(each: TermMatches, n: int, answers: bool) -> float:
-    at = bisect_left(each.found, n)
-    ahead = each.found[at] - n if at < len(each.found) else GAP
-    if not ahead or not each.term.strip():
-        return not ahead
-    behind = n - each.found[at - 1] if at else GAP
-    return ANSWER if answers and behind == 1 else NEAR[near] if (near := min(ahead, behind)) < GAP else 0
+def _worth_at(number: int, matches: TermMatches, follows_question: bool) -> float:
+    """Return the share of a term's weight that a passage gets, by how near the closest passage with that term is."""
+    numbers = matches.found
+    index = bisect_left(numbers, number)
+    distance_ahead = numbers[index] - number if index < len(numbers) else GAP
+    if distance_ahead == 0:
+        return 1
+    if not matches.term.strip():
+        return 0  # A day lends nothing to the neighbours.
+
+    distance_behind = number - numbers[index - 1] if index > 0 else GAP
+    if follows_question and distance_behind == 1:
+        return WORTH_IN_ANSWER
+    distance = min(distance_ahead, distance_behind)
+    return WORTH_BY_DISTANCE[distance] if distance < GAP else 0
 
 
-def _standing(passage: IndexedPassage) -> float:
-    """A note is settled knowledge. The agent's words are second-hand, and a bare question tells nothing."""
-    source = 1.2 if not passage.speaker else 0.8 if passage.speaker in ("agent", "tool") else 1
-    return (
-        source
-        * (0.7 if passage.traits & ONLY_ASKS else 1)
-        / math.sqrt(1 + math.log(max(passage.length / USUAL_LENGTH, 1)))
-    )
+def _own_factor(passage: IndexedPassage) -> float:
+    """Return how much a passage counts for, whatever the query."""
+    factor = 1.0
+    if not passage.speaker:
+        factor = NOTE_FACTOR
+    elif passage.speaker in ("agent", "tool"):
+        factor = SECOND_HAND_FACTOR
+    if passage.traits & ONLY_ASKS:
+        factor *= BARE_QUESTION_FACTOR
+    relative_length = max(passage.length / USUAL_LENGTH_TERMS, 1)
+    return factor / math.sqrt(1 + math.log(relative_length))

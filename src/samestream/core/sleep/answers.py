@@ -1,9 +1,7 @@
-"""What a sleep replaces, the form of the model's answer, and reading that answer."""
+"""A model's answer to a sleep, a settle or a snapshot, and how it is read from the model's text."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import accumulate
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeAlias, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
@@ -12,118 +10,32 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Drop, EvidenceType, Purpose, Reply, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
-from samestream.core.memory.review import FAITHFUL, ProposedFact
+from samestream.core.memory.review import FAITHFUL_SHARE, ProposedFact
 from samestream.core.recall.terms import is_question, sentences
-from samestream.core.symbols import reports as symbols_reports
+from samestream.core.symbols import reports
 from samestream.core.symbols.reports import SymbolReport
 
 T = TypeVar("T")
 
-SHARE = 0.8  # of the usable window; the rest is for the next turn and the sleep's own question
-KEPT_TURNS = 4
-FAILURES = 3  # in a row, after which the oldest turns are dropped instead
-NOTHING_KEPT = "(None was kept.)"
-RUT = 3  # replies in a row that open with the same three words
-MOST_FACTS, MOST_CHOICES, MOST_ITEMS = 24, 40, 12
-LISTS = ("topics", "decisions", "open_threads")
+MAX_FACTS = 24
+MAX_SNAPSHOT_ITEMS = 12  # This is for each of a snapshot's lists.
 
 
 class SleepAnswer(Struct, frozen=True):
+    """What the model made of the turns that it was shown."""
+
     summary: str
     facts: list[ProposedFact]
-    topics: Sequence[str] = ()  # these three are a snapshot's
+    # These three are a snapshot's lists.
+    topics: Sequence[str] = ()
     decisions: Sequence[str] = ()
     open_threads: Sequence[str] = ()
     symbols: Sequence[SymbolReport] = ()
 
 
-def target_of(configured: int, model: Target) -> int:
-    return min(configured, round((model.window - model.reserve) * SHARE))
+class _RawAnswer(Struct):
+    """The answer's JSON, read leniently, since models give a list for a text and a text for a list."""
 
-
-def older(turns: Sequence[list[Row]], rates: TokenRates, target: int) -> Sequence[list[Row]]:
-    """All but the latest turns, which stay: a few, no more than half, within a fifth of the target."""
-    spoken = sum(len(turn) > 1 for turn in turns)  # of one that was erased or forgotten, only its beginning is left
-    latest = turns[::-1][: min(KEPT_TURNS, spoken // 2)]
-    return turns[: len(turns) - len(fitting(latest, rates, target / 5))]
-
-
-def fitting(turns: Sequence[list[Row]], rates: TokenRates, room: float) -> Sequence[list[Row]]:
-    return turns[: sum(total <= room for total in accumulate(map(rates.of_rows, turns)))]
-
-
-def is_simple(model: Target) -> bool:
-    """A local model that cannot call tools cannot reword a fact either. It only picks among the owner's sentences."""
-    return model.local and not model.tools
-
-
-def in_a_rut(model: Target, rows: Sequence[Row]) -> bool:
-    """The smallest models copy their own last replies, and once they have, go on doing so whatever is asked."""
-    if model.api != "embedded" or model.tools:
-        return False
-    openings = [body.text.split()[:3] for row in rows if isinstance(body := row.entry.body, Reply)][-RUT:]
-    return len(openings) == RUT and openings.count(openings[0]) == RUT
-
-
-def is_private_mark(row: Row) -> bool:
-    return isinstance(row.entry.body, Drop) and row.entry.body.why == "private"
-
-
-def is_worth_asking(purpose: Purpose, model: Target, rows: Sequence[Row]) -> bool:
-    if is_simple(model):
-        return bool(choices(purpose, rows) or symbols_reports.offered(rows))
-    return any(row.entry.kind in (*evidence.SAID, "sleep") for row in rows)
-
-
-def choices(purpose: Purpose, rows: Sequence[Row]) -> list[str]:
-    """The owner's sentences that can stand as notes; for a snapshot, any that state something."""
-    said = [evidence.first_hand(row.entry) or "" for row in rows if row.entry.kind in evidence.SAID]
-    stated = dict.fromkeys(each for text in said for each in map(evidence.asserted, sentences(text)))
-    if purpose == "snapshot":
-        return [each for each in stated if len(each) <= 300 and len(evidence.substance(each)) > 1][-MOST_CHOICES:]
-    naming = symbols_reports.offered(rows)
-    return [each for each in stated if evidence.is_telling(each) and each not in naming][-MOST_CHOICES:]
-
-
-def schema(purpose: Purpose, model: Target, offered: Sequence[str], naming: Sequence[str] | None = None) -> str:
-    """Bounds keep a small model from rambling, but cloud providers refuse them. With `naming`, it asks for symbols."""
-
-    def text(longest: int) -> dict[str, Any]:
-        return {"type": "string", "maxLength": longest} if model.local else {"type": "string"}
-
-    def record(**fields: dict[str, Any]) -> dict[str, Any]:
-        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-    kind = {"type": "string", "enum": get_args(EvidenceType)}
-    if is_simple(model):
-        picks = {"type": "array", "items": {"enum": offered}, "maxItems": min(len(offered), 10)}
-        fields = {"notes": picks} if offered else {}
-        if naming:
-            fields["symbols"] = {
-                "type": "array",
-                "items": record(quote={"enum": naming}, type=kind),
-                "maxItems": len(naming),
-            }
-        fields |= {"summary": text(400)} if purpose == "sleep" else {}
-    else:
-        fact = record(quote=text(400), fact=text(400), note=text(80), replaces=text(400), passing={"type": "boolean"})
-        fields = {"summary": {"type": "string"}, "open": {"type": "string"}} if purpose == "sleep" else {}
-        items: dict[str, Any] = {"type": "array", "items": text(300)} | (
-            {"maxItems": MOST_ITEMS} if model.local else {}
-        )
-        fields |= dict.fromkeys(LISTS, items) if purpose == "snapshot" else {}
-        fields["notes"] = {"type": "array", "items": fact} | ({"maxItems": MOST_FACTS} if model.local else {})
-        if naming is not None:
-            sides = {
-                name: text(300) if each is str else {"type": "boolean"}
-                for name, each in SymbolReport.__annotations__.items()
-            }
-            bound = {"maxItems": symbols_reports.MOST_REPORTS} if model.local else {}
-            fields["symbols"] = {"type": "array", "items": record(**sides | {"type": kind}), **bound}
-    return msgspec.json.encode(record(**fields)).decode()
-
-
-class _Answer(Struct):
     summary: str | list[str] | None = None
     open: str | list[str] | None = None
     notes: list[Any] | None = None
@@ -134,48 +46,272 @@ class _Answer(Struct):
 
 
 def read(text: str, scrub: Callable[[str], str]) -> SleepAnswer | None:
-    """None if it is not the JSON that was asked for. A fence or a sentence around it does no harm, nor one bad note."""
-    text = text.rpartition("</think>")[2]
+    """Parse a model's answer, and take secrets out of it with `scrub`. None means that it is not the JSON asked for.
+
+    Reasoning, a code fence or a sentence around the JSON does no harm, and a malformed note loses only itself.
+    """
+    after_reasoning = text.rpartition("</think>")[2]
+    json_text = after_reasoning[after_reasoning.find("{") : after_reasoning.rfind("}") + 1]
     try:
-        answer = msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=_Answer)
+        raw = msgspec.json.decode(json_text, type=_RawAnswer)
     except (msgspec.DecodeError, RecursionError):
         return None
 
-    def clean(text: str) -> str:
-        return scrub(text).replace("\0", "").strip()
+    def clean(part: str) -> str:
+        return scrub(part).replace("\0", "").strip()
 
-    def each_of(listed: list[Any] | None, kind: type[T], most: int) -> list[T]:
-        found = []
-        for item in listed or []:
-            with suppress(msgspec.ValidationError):
-                given = {k: v for k, v in item.items() if v is not None} if isinstance(item, dict) else {"quote": item}
-                given = {k: clean(v) if isinstance(v, str) else v for k, v in given.items()}
-                found.append(msgspec.convert(given, kind, strict=False))
-        return list(dict.fromkeys(found))[:most]
-
-    done, left = (clean("\n".join(x) if isinstance(x, list) else x or "") for x in (answer.summary, answer.open))
-    summary, lists = f"{done}\nStill open: {left}" if done and left else done, (getattr(answer, name) for name in LISTS)
-    items = (list(filter(None, map(clean, [x] if isinstance(x, str) else x or [])))[:MOST_ITEMS] for x in lists)
-    topics, decisions, threads = items
-    reports = each_of(answer.symbols, SymbolReport, symbols_reports.MOST_REPORTS)
-    return SleepAnswer(summary, each_of(answer.notes, ProposedFact, MOST_FACTS), topics, decisions, threads, reports)
-
-
-def checked(dream: SleepAnswer, rows: Sequence[Row]) -> SleepAnswer:
-    """Of a simple model's answer, only what keeps to the owner's words: it takes its own inventions for facts."""
-    said = [each for row in rows for each in sentences(evidence.first_hand(row.entry) or "") if not is_question(each)]
-
-    def holds(sentence: str) -> bool:
-        return any(evidence.support(sentence, each) >= FAITHFUL and evidence.agrees(sentence, each) for each in said)
-
-    kept = [
-        each for each in dict.fromkeys(sentences(dream.summary)) if len(evidence.substance(each)) > 1 and holds(each)
-    ]
-    facts = [ProposedFact(fact.quote) for fact in dream.facts if evidence.is_telling(fact.quote)]
-    topics = [fact.quote for fact in dream.facts if evidence.source_of(fact.quote, rows)]
+    summary = clean(_as_text(raw.summary))
+    still_open = clean(_as_text(raw.open))
+    if summary and still_open:
+        summary += f"\nStill open: {still_open}"
     return SleepAnswer(
-        " ".join(kept) or (dream.summary and NOTHING_KEPT),
-        facts,
-        topics,
-        symbols=list(map(symbols_reports.picked, dream.symbols)),
+        summary=summary,
+        facts=_read_records(raw.notes, ProposedFact, clean)[:MAX_FACTS],
+        topics=_read_items(raw.topics, clean),
+        decisions=_read_items(raw.decisions, clean),
+        open_threads=_read_items(raw.open_threads, clean),
+        symbols=_read_records(raw.symbols, SymbolReport, clean)[: reports.MOST_REPORTS],
     )
+
+
+def _as_text(value: str | list[str] | None) -> str:
+    if isinstance(value, list):
+        return "\n".join(value)
+    return value or ""
+
+
+def _read_items(value: str | list[str] | None, clean: Callable[[str], str]) -> list[str]:
+    """Return one of a snapshot's lists, without its empty items."""
+    if value is None:
+        return []
+    items = [value] if isinstance(value, str) else value
+    return list(filter(None, map(clean, items)))[:MAX_SNAPSHOT_ITEMS]
+
+
+def _read_records(items: list[Any] | None, record_type: type[T], clean: Callable[[str], str]) -> list[T]:
+    """Convert the items of a list to records, each only once. A simple model gives a bare quote for a record."""
+    records = []
+    for item in items or []:
+        if isinstance(item, dict):
+            fields = {name: value for name, value in item.items() if value is not None}
+        else:
+            fields = {"quote": item}
+        fields = {name: clean(value) if isinstance(value, str) else value for name, value in fields.items()}
+        try:
+            records.append(msgspec.convert(fields, record_type, strict=False))
+        except msgspec.ValidationError:
+            continue  # One malformed item must not cost the summary and the other items.
+    return list(dict.fromkeys(records))
+
+
+MAX_OFFERED_SENTENCES = 40
+NOTHING_KEPT = "(None was kept.)"  # This stands for a summary of which no sentence was the owner's.
+
+
+def is_simple(model: Target) -> bool:
+    """Return whether a model is local and cannot call tools. Such a model cannot reword a fact either."""
+    return model.local and not model.tools
+
+
+def choices(purpose: Purpose, rows: Sequence[Row]) -> list[str]:
+    """Return the owner's latest sentences, for a simple model to pick from.
+
+    For a snapshot these are any that state something. Otherwise they are those that can stand as notes, but for any
+    that is offered as naming a symbol.
+    """
+    stated: list[str] = []
+    for row in rows:
+        if row.entry.kind in evidence.SPOKEN_KINDS:
+            text = evidence.first_hand(row.entry) or ""
+            stated += map(evidence.without_questions, sentences(text))
+    distinct = dict.fromkeys(stated)
+
+    if purpose == "snapshot":
+        short = [sentence for sentence in distinct if len(sentence) <= evidence.MAX_SENTENCE_CHARS]
+        offered = [sentence for sentence in short if _states_something(sentence)]
+    else:
+        symbol_sentences = reports.offered(rows)
+        note_worthy = filter(evidence.can_stand_as_note, distinct)
+        offered = [sentence for sentence in note_worthy if sentence not in symbol_sentences]
+    return offered[-MAX_OFFERED_SENTENCES:]
+
+
+def checked(answer: SleepAnswer, rows: Sequence[Row]) -> SleepAnswer:
+    """Cut a simple model's answer down to what keeps to the owner's words, since it takes its inventions for facts."""
+    said = []
+    for row in rows:
+        text = evidence.first_hand(row.entry) or ""
+        said += [sentence for sentence in sentences(text) if not is_question(sentence)]
+
+    claims = filter(_states_something, dict.fromkeys(sentences(answer.summary)))
+    summary = " ".join(claim for claim in claims if _keeps_to_any(claim, said))
+    if answer.summary and not summary:
+        summary = NOTHING_KEPT  # An empty summary would make the sleep fail.
+
+    quotes = [fact.quote for fact in answer.facts]
+    return SleepAnswer(
+        summary=summary,
+        facts=[ProposedFact(quote) for quote in quotes if evidence.can_stand_as_note(quote)],
+        topics=[quote for quote in quotes if evidence.find_quote(quote, rows)],
+        symbols=[reports.picked(report) for report in answer.symbols],
+    )
+
+
+def _states_something(sentence: str) -> bool:
+    return len(evidence.substance(sentence)) > 1
+
+
+def _keeps_to_any(claim: str, said: Sequence[str]) -> bool:
+    return any(
+        evidence.supported_share(claim, sentence) >= FAITHFUL_SHARE and evidence.agrees_on_denial(claim, sentence)
+        for sentence in said
+    )
+
+
+KEPT_TURNS = 4  # A sleep leaves at most this many of the latest turns on the bench.
+FAILURES = 3  # After this many failed sleeps in a row, the oldest turns are dropped instead.
+
+# The bench may fill this share of the usable window. The rest is for the next turn and the sleep's own question.
+TARGET_SHARE = 0.8
+
+# A model is in a rut when this many replies in a row open with this many of the same words.
+RUT_REPLIES = 3
+RUT_WORDS = 3
+
+
+def target_of(configured: int, model: Target) -> int:
+    """Return the tokens past which a bench is due to sleep: the config's target, or less in a small window."""
+    usable_window = model.window - model.reserve
+    return min(configured, round(usable_window * TARGET_SHARE))
+
+
+def older(turns: Sequence[list[Row]], rates: TokenRates, target: int) -> Sequence[list[Row]]:
+    """Return the turns that a sleep replaces.
+
+    A few of the latest stay, but no more than half of the turns, and no more than fit in a fifth of the target.
+    """
+    # Of a turn that was erased or forgotten only the `Turn` row is left, and that does not count.
+    whole_turns = [turn for turn in turns if len(turn) > 1]
+    most_kept = min(KEPT_TURNS, len(whole_turns) // 2)
+    newest_first = turns[::-1]
+    kept = fitting(newest_first[:most_kept], rates, target / 5)
+    return turns[: len(turns) - len(kept)]
+
+
+def fitting(turns: Sequence[list[Row]], rates: TokenRates, room: float) -> Sequence[list[Row]]:
+    """Return as many of the first turns as fit in `room` tokens."""
+    total = 0
+    for index, turn in enumerate(turns):
+        total += rates.of_rows(turn)
+        if total > room:
+            return turns[:index]
+    return turns[:]
+
+
+def in_a_rut(model: Target, rows: Sequence[Row]) -> bool:
+    """Return whether the model is copying its own replies. The smallest do, and then go on whatever is asked."""
+    if model.api != "embedded" or model.tools:
+        return False
+    replies = [row.entry.body for row in rows if isinstance(row.entry.body, Reply)]
+    if len(replies) < RUT_REPLIES:
+        return False
+    openings = {tuple(reply.text.split()[:RUT_WORDS]) for reply in replies[-RUT_REPLIES:]}
+    return len(openings) == 1
+
+
+def is_private_mark(row: Row) -> bool:
+    """Return whether a row stands for a private turn, which has left the bench and is settled apart."""
+    return isinstance(row.entry.body, Drop) and row.entry.body.why == "private"
+
+
+def is_worth_asking(purpose: Purpose, model: Target, rows: Sequence[Row]) -> bool:
+    """Return whether the rows hold anything that the model could make notes or a snapshot of."""
+    if is_simple(model):
+        return bool(choices(purpose, rows) or reports.offered(rows))
+    return any(row.entry.kind in evidence.SPOKEN_KINDS or row.entry.kind == "sleep" for row in rows)
+
+
+JsonSchema: TypeAlias = dict[str, Any]
+
+MAX_PICKED_SENTENCES = 10  # A simple model may pick this many of the sentences that it is offered.
+
+
+def schema(purpose: Purpose, model: Target, offered: Sequence[str], naming: Sequence[str] | None = None) -> str:
+    """Return the schema of the answer, as JSON. A model writes the fields in the order in which they stand here.
+
+    A simple model picks its notes from the `offered` sentences, and its symbols from those in `naming`. If `naming` is
+    None, no model is asked for symbols.
+    """
+    if is_simple(model):
+        fields = _fields_for_simple_model(purpose, offered, naming)
+    else:
+        # Bounds on length keep a small model from rambling, but cloud providers refuse a schema that has them.
+        fields = _fields_for_capable_model(purpose, asks_for_symbols=naming is not None, is_bounded=model.local)
+    return msgspec.json.encode(_object_schema(fields)).decode()
+
+
+def _fields_for_simple_model(
+    purpose: Purpose, offered: Sequence[str], naming: Sequence[str] | None
+) -> dict[str, JsonSchema]:
+    """Return fields whose quotes can only be the owner's own sentences."""
+    fields = {}
+    if offered:
+        fields["notes"] = _array_schema({"enum": offered}, min(len(offered), MAX_PICKED_SENTENCES), is_bounded=True)
+    if naming:
+        report = _object_schema({"quote": {"enum": naming}, "type": _evidence_type_schema()})
+        fields["symbols"] = _array_schema(report, len(naming), is_bounded=True)
+    if purpose == "sleep":
+        fields["summary"] = _string_schema(max_chars=400, is_bounded=True)
+    return fields
+
+
+def _fields_for_capable_model(purpose: Purpose, *, asks_for_symbols: bool, is_bounded: bool) -> dict[str, JsonSchema]:
+    """Return the fields for a model that writes in its own words."""
+
+    def string(max_chars: int) -> JsonSchema:
+        return _string_schema(max_chars, is_bounded=is_bounded)
+
+    fields: dict[str, JsonSchema] = {}
+    if purpose == "sleep":
+        fields["summary"] = {"type": "string"}
+        fields["open"] = {"type": "string"}
+    if purpose == "snapshot":
+        for name in ("topics", "decisions", "open_threads"):
+            fields[name] = _array_schema(string(max_chars=300), MAX_SNAPSHOT_ITEMS, is_bounded=is_bounded)
+
+    fact: dict[str, JsonSchema] = {
+        "quote": string(max_chars=400),
+        "fact": string(max_chars=400),
+        "note": string(max_chars=80),
+        "replaces": string(max_chars=400),
+        "passing": {"type": "boolean"},
+    }
+    fields["notes"] = _array_schema(_object_schema(fact), MAX_FACTS, is_bounded=is_bounded)
+
+    if asks_for_symbols:
+        report: dict[str, JsonSchema] = {}
+        for name, field_type in SymbolReport.__annotations__.items():
+            report[name] = string(max_chars=300) if field_type is str else {"type": "boolean"}
+        report["type"] = _evidence_type_schema()
+        fields["symbols"] = _array_schema(_object_schema(report), reports.MOST_REPORTS, is_bounded=is_bounded)
+    return fields
+
+
+def _object_schema(fields: dict[str, JsonSchema]) -> JsonSchema:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def _array_schema(item: JsonSchema, max_items: int, *, is_bounded: bool) -> JsonSchema:
+    if is_bounded:
+        return {"type": "array", "items": item, "maxItems": max_items}
+    return {"type": "array", "items": item}
+
+
+def _string_schema(max_chars: int, *, is_bounded: bool) -> JsonSchema:
+    if is_bounded:
+        return {"type": "string", "maxLength": max_chars}
+    return {"type": "string"}
+
+
+def _evidence_type_schema() -> JsonSchema:
+    return {"type": "string", "enum": get_args(EvidenceType)}

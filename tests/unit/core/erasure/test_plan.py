@@ -299,7 +299,7 @@ def test_the_chosen_text_itself_is_a_copy_however_short():
 
 def test_no_more_than_2000_passages_are_sought():
     plan = planned([message(1, "\n".join(f"{n:012}" for n in range(2001)))], 1)
-    assert len(plan.passages) == 2000
+    assert len(plan.words.openings) == 2000
 
 
 @pytest.mark.parametrize(
@@ -401,7 +401,7 @@ def test_a_note_loses_the_lines_that_the_message_brought_in_that_version_and_all
     plan = planned([*TOLD, *versions], 1)
     assert sorted(plan.gone) == [1, 3, 5, 6]
     assert plan.struck == {5: {"- Worded quite otherwise."}, 6: {"- Worded quite otherwise."}}
-    assert plan.emptied == set()
+    assert plan.lines.emptied_notes == set()
 
 
 @pytest.mark.parametrize(
@@ -476,7 +476,7 @@ def test_a_text_strikes_each_line_that_holds_it(text, struck):
     ],
 )
 def test_a_note_is_emptied_if_its_last_version_loses_every_line(versions, emptied):
-    assert planned([*TOLD, *versions], 1).emptied == emptied
+    assert planned([*TOLD, *versions], 1).lines.emptied_notes == emptied
 
 
 def test_struck_lines_are_followed_through_a_version_that_was_erased_before():

@@ -6,15 +6,15 @@ from pytest import param
 from samestream.core import entries as e
 from samestream.core.memory import evidence
 from samestream.core.memory.evidence import (
-    agrees,
-    asserted,
+    agrees_on_denial,
+    can_stand_as_note,
+    count_lost_words,
+    find_quote,
     first_hand,
-    is_telling,
-    loss,
     says,
-    source_of,
     substance,
-    support,
+    supported_share,
+    without_questions,
 )
 from support.entry_builders import entry, erased, imported, message, reply, rows_of, tool_result
 
@@ -61,7 +61,7 @@ def test_a_mood_is_the_owners_own_passing_state(text, mood):
     ],
 )
 def test_a_wish_to_have_something_kept_is_told_from_a_recollection(text, wish):
-    assert says(evidence.KEEP, text) is wish
+    assert says(evidence.WISH_TO_KEEP, text) is wish
 
 
 @pytest.mark.parametrize(
@@ -99,12 +99,12 @@ def test_first_hand_words_are_the_owners_or_come_from_outside(said, text):
 )
 def test_a_quote_is_found_with_the_whole_sentences_that_it_falls_in(quote, sentences):
     said = message(1, "Hello! I keep bees. ... They live in a café.\n我住在桂林。山很多。")
-    assert source_of(quote, rows_of(said)) == (said, sentences)
+    assert find_quote(quote, rows_of(said)) == (said, sentences)
 
 
 @pytest.mark.parametrize("quote", ["", "...", "bee", "eep bees", "bees keep", "I bees"])
 def test_a_quote_must_be_whole_words_in_their_order(quote):
-    assert source_of(quote, rows_of(message(1, "I keep bees."))) is None
+    assert find_quote(quote, rows_of(message(1, "I keep bees."))) is None
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_quote_must_be_whole_words_in_their_order(quote):
     ],
 )
 def test_the_source_is_the_newest_that_holds_the_quote_and_the_owner_comes_first(entries, seq):
-    source, _ = source_of("bees", rows_of(*entries))
+    source, _ = find_quote("bees", rows_of(*entries))
     assert source.seq == seq
 
 
@@ -152,7 +152,7 @@ def test_a_texts_substance_is_without_small_words_filler_and_chinese_pairs(text,
     ],
 )
 def test_support_is_the_share_of_a_claim_that_was_said(claim, said, share):
-    assert support(claim, said) == share
+    assert supported_share(claim, said) == share
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_support_is_the_share_of_a_claim_that_was_said(claim, said, share):
     ],
 )
 def test_a_claim_denies_just_when_the_clauses_that_it_is_made_of_do(claim, said, agreed):
-    assert agrees(claim, said) is agreed
+    assert agrees_on_denial(claim, said) is agreed
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_a_claim_denies_just_when_the_clauses_that_it_is_made_of_do(claim, said,
     ],
 )
 def test_a_question_states_only_what_leads_up_to_it_unless_it_is_a_request(text, stated):
-    assert asserted(text) == stated
+    assert without_questions(text) == stated
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_a_question_states_only_what_leads_up_to_it_unless_it_is_a_request(text,
     ],
 )
 def test_a_sentence_stands_as_a_note_if_the_owner_states_something_of_their_own(sentence, telling):
-    assert is_telling(sentence) is telling
+    assert can_stand_as_note(sentence) is telling
 
 
 @pytest.mark.parametrize(
@@ -223,4 +223,4 @@ def test_a_sentence_stands_as_a_note_if_the_owner_states_something_of_their_own(
     ],
 )
 def test_loss_counts_missing_words_and_a_chinese_character_as_half(old, new, words):
-    assert loss(old, new) == words
+    assert count_lost_words(old, new) == words

@@ -3,7 +3,7 @@
 import pytest
 from pytest import param
 
-from samestream.core.memory.merges import is_known, is_safe_to_replace, outdated, removes_more
+from samestream.core.memory.merges import find_outdated, is_known, is_safe_to_replace, removes_too_much
 
 NOTE = "silt/note.md"
 OTHER = "silt/other.md"
@@ -82,7 +82,7 @@ IN_LEEDS = (NOTE, "- Ottoline lives in Leeds. (2026-01-01)")
     ],
 )
 def test_a_correction_replaces_the_statement_most_like_the_one_that_it_names(named, found):
-    assert outdated("", named, TEXTS) == found
+    assert find_outdated("", named, TEXTS) == found
 
 
 @pytest.mark.parametrize(
@@ -97,11 +97,11 @@ def test_a_correction_replaces_the_statement_most_like_the_one_that_it_names(nam
     ],
 )
 def test_the_owners_own_sentence_corrects_one_that_differs_in_its_last_word(said, found):
-    assert outdated(said, "", TEXTS) == found
+    assert find_outdated(said, "", TEXTS) == found
 
 
 def test_nothing_is_corrected_where_nothing_is_noted():
-    assert outdated("", "Ottoline lives in Leeds.", []) is None
+    assert find_outdated("", "Ottoline lives in Leeds.", []) is None
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_line_is_safely_replaced_if_no_more_than_one_fact_goes(old, safe):
     ],
 )
 def test_a_write_may_lose_what_it_corrects_or_what_the_owner_speaks_of(old, new, wish, removes):
-    assert removes_more(old, new, wish, "# Owner\nNothing is known yet.", False) is removes
+    assert removes_too_much(old, new, wish, "# Owner\nNothing is known yet.", False) is removes
 
 
 @pytest.mark.parametrize(
@@ -144,4 +144,4 @@ def test_a_write_may_lose_what_it_corrects_or_what_the_owner_speaks_of(old, new,
     ids=["no line kept", "a line kept"],
 )
 def test_a_whole_file_is_taken_to_be_unread_unless_a_line_of_it_is_kept(new, removes):
-    assert removes_more("# Home\nLives in Leeds.", new, "", "# Home", True) is removes
+    assert removes_too_much("# Home\nLives in Leeds.", new, "", "# Home", True) is removes

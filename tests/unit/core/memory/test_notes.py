@@ -167,7 +167,7 @@ def test_a_passage_of_several_lines_is_no_dated_statement():
     [("A (2026-05-03)", True), ("A (changed 2026-05-04)", True), ("A (2026-05-05)", False), ("A", False)],
 )
 def test_a_statement_is_older_only_if_its_date_is_no_later(statement, older):
-    assert notes.is_older(statement, DAY) is older
+    assert notes.is_dated_by(statement, DAY) is older
 
 
 @pytest.mark.parametrize(

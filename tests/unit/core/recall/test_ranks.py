@@ -6,7 +6,15 @@ import pytest
 from pytest import approx, param
 
 from samestream.core.recall import ranks
-from samestream.core.recall.ranks import ASKS, OF_LISTENER, ONLY_ASKS, RESULTS, TIMED, IndexedPassage, TermMatches
+from samestream.core.recall.ranks import (
+    ABOUT_LISTENER,
+    ASKS,
+    MENTIONS_TIME,
+    ONLY_ASKS,
+    RESULTS,
+    IndexedPassage,
+    TermMatches,
+)
 from samestream.core.recall.terms import terms
 
 BEES = TermMatches("bee", 2.0, [100])
@@ -148,8 +156,8 @@ def test_hits_come_best_first_and_the_newer_of_equals():
         param(passage(100, traits=ASKS | ONLY_ASKS), False, 0.7, id="a bare question"),
         param(passage(100, length=100), False, 1, id="a usual length"),
         param(passage(100, length=2009), False, 0.5, id="twenty times as long"),
-        param(passage(100, traits=TIMED), True, 1.3, id="a word of time, asked when"),
-        param(passage(100, traits=TIMED), False, 1, id="a word of time, not asked when"),
+        param(passage(100, traits=MENTIONS_TIME), True, 1.3, id="a word of time, asked when"),
+        param(passage(100, traits=MENTIONS_TIME), False, 1, id="a word of time, not asked when"),
         param(passage(100), True, 1, id="no word of time, asked when"),
     ],
 )
@@ -161,7 +169,7 @@ def test_a_passage_counts_by_its_source_its_length_and_its_traits(found, when, s
     ("speaker", "query", "traits", "score"),
     [
         param("Ada Grey", "ada", 0, 2, id="of themselves"),
-        param("Ada Grey", "ada", OF_LISTENER, 1.6, id="of their listener"),
+        param("Ada Grey", "ada", ABOUT_LISTENER, 1.6, id="of their listener"),
         param("小王", "小王", 0, 2, id="a chinese name"),
         param("小王", "小狗", 0, 1, id="one character is no name"),
         param("owner", "owner", 0, 1, id="a role is no name"),

@@ -1,0 +1,1 @@
+"""The list of notes that stands in a bench's head."""

@@ -1,0 +1,1 @@
+"""The part of a long hit that is shown."""

@@ -1,0 +1,1 @@
+"""When a sleep is due, and which turns it replaces."""
