@@ -1,0 +1,1 @@
+"""This package runs jobs and orders, and keeps the grants that allow them."""

@@ -1,10 +1,12 @@
-"""Moving one job on: reminding, running it, or recording how its run ended."""
+"""This module moves one job on: it gives a reminder, starts a run, or records how a run ended."""
+
+from datetime import tzinfo
 
 from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
-from samestream.core.entries import EntryDraft, Failure, Job, Mark, Source
+from samestream.core.entries import EntryDraft, Failure, Job, Mark, Origin, Source
 from samestream.core.work import schedules
 from samestream.errors import RequestError
 from samestream.home.clock import now
@@ -18,8 +20,12 @@ from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
 from samestream.work import times
 
+MAX_QUOTED_JOB_CHARS = 200
+
 
 class JobRunner:
+    """`schedules.move` decides what is due for a job, and this carries it out."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -37,6 +43,7 @@ class JobRunner:
         self._order_manager = order_manager
 
     def control(self, job: WorkItem[Job], act: schedules.Act) -> None:
+        """Record what the owner does to a job, such as pausing it. Raise if its state does not allow that."""
         mark = schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._settings.config))
         if not mark:
             raise RequestError("request.not_active", seq=job.seq, state=Phrase(f"state.{job.mark.state}"))
@@ -50,41 +57,73 @@ class JobRunner:
         chat = self._chats.owners_chat(body.to, body.origin.chat)
         origin = replace(body.origin, principal=f"job:{job.seq}", chat=chat)
 
-        def record(mark: Mark, text: str = "") -> None:
-            bulletin = bulletin_about(text, job.entry, chat) if text else []
-            self._writer.append(job.entry.view, [EntryDraft(mark, cites=(job.seq,)), *bulletin])
-
-        def lateness() -> str:
-            is_late = mark.due and now() - mark.due > schedules.LATE
-            return tell("job.late", seq=job.seq, at=times.local(mark.due or 0, zone)) if is_late else ""
-
         match schedules.move(body, mark, now(), is_revoked(self._ledger, job, body.origin.lane)):
             case "stop":
-                record(replace(mark, state="paused"), tell("job.revoked", seq=job.seq))
+                self._record(job, replace(mark, state="paused"), tell("job.revoked", seq=job.seq), chat)
             case "lapse":
-                record(replace(mark, state="lapsed"), tell("job.lapsed", seq=job.seq, text=body.text[:200]))
+                bulletin = tell("job.lapsed", seq=job.seq, text=body.text[:MAX_QUOTED_JOB_CHARS])
+                self._record(job, replace(mark, state="lapsed"), bulletin, chat)
             case "ask":
-                record(replace(mark, asked=True))
-                arguments = {"job": job.seq}
-                await self._order_manager.raise_order(origin, job.entry.view, (job.seq,), "renew", arguments, False)
+                self._record(job, replace(mark, asked=True))
+                await self._order_manager.raise_order(
+                    origin, job.entry.view, (job.seq,), "renew", {"job": job.seq}, tainted=False
+                )
             case "remind":
                 reminder = tell(f"job.due_{body.sort}", seq=job.seq, text=body.text)
-                record(schedules.after(body, mark, now(), zone), f"{reminder} {lateness()}".strip())
+                next_mark = schedules.after(body, mark, now(), zone)
+                self._record(job, next_mark, f"{reminder} {_lateness_note(job, zone)}".strip(), chat)
             case "run":
-                running = replace(mark, state="running", message=self._ledger.tip.seq + 2)
-                after = [EntryDraft(running, cites=(job.seq,), view=job.entry.view)]
-                text = f"{body.sort.capitalize()} #{job.seq}: {body.text}"
-                key = f"job/{job.seq}/{running.message}"
-                self._triggers.begin_turn(Source("job", origin, text=lateness()), text, key, job.entry, after=after)
-            case "wait" if mark.state == "running" and (ending := self._ledger.outcome(mark.message)):
-                if not isinstance(ending.body, Failure) or ending.body.cause == "interrupted":
-                    record(schedules.after(body, mark, now(), zone, False))
-                    return
-                then = schedules.after(body, mark, now(), zone, True)
-                code = "job.failed" if then.state == "active" else "job.given_up"
-                why = tell_cause(ending.body.cause)
-                record(then, tell(code, seq=job.seq, why=why, at=times.local(then.due or 0, zone)))
-            case "wait" if body.schedule.cron and job.marked and mark.state == "active" and not mark.failures:
-                due = schedules.following(body.schedule, job.marked.at, zone)
-                if due and due != mark.due and min(due, mark.due or 0) > now():  # The time zone has changed.
-                    record(replace(mark, due=due))
+                self._begin_run(job, origin, zone)
+            case "wait" if mark.state == "running":
+                self._record_run_if_ended(job, zone, chat)
+            case "wait":
+                self._follow_time_zone(job, zone)
+
+    def _begin_run(self, job: WorkItem[Job], origin: Origin, zone: tzinfo) -> None:
+        """Store the message that begins the job's turn, and in the same commit mark the job as running."""
+        message_seq = self._ledger.tip.seq + 2  # The entry that opens its visit comes first.
+        running_mark = replace(job.mark, state="running", message=message_seq)
+        self._triggers.begin_turn(
+            Source("job", origin, text=_lateness_note(job, zone)),
+            text=f"{job.body.sort.capitalize()} #{job.seq}: {job.body.text}",
+            key=f"job/{job.seq}/{message_seq}",
+            cause=job.entry,
+            after=[EntryDraft(running_mark, cites=(job.seq,), view=job.entry.view)],
+        )
+
+    def _record_run_if_ended(self, job: WorkItem[Job], zone: tzinfo, chat: int) -> None:
+        """Plan the next run if this one has ended. A run that the owner interrupted does not count as a failure."""
+        ending = self._ledger.outcome(job.mark.message)
+        if not ending:
+            return
+        if not isinstance(ending.body, Failure) or ending.body.cause == "interrupted":
+            self._record(job, schedules.after(job.body, job.mark, now(), zone))
+            return
+        next_mark = schedules.after(job.body, job.mark, now(), zone, failed=True)
+        code = "job.failed" if next_mark.state == "active" else "job.given_up"
+        bulletin = tell(code, seq=job.seq, why=tell_cause(ending.body.cause), at=times.local(next_mark.due or 0, zone))
+        self._record(job, next_mark, bulletin, chat)
+
+    def _follow_time_zone(self, job: WorkItem[Job], zone: tzinfo) -> None:
+        """Move a cron job's next run if the time zone has changed, unless the old or the new time has passed."""
+        mark = job.mark
+        if not job.body.schedule.cron or not job.marked or mark.state != "active" or mark.failures:
+            return
+        due = schedules.following(job.body.schedule, job.marked.at, zone)
+        if due and due != mark.due and min(due, mark.due or 0) > now():
+            self._record(job, replace(mark, due=due))
+
+    def _record(self, job: WorkItem[Job], mark: Mark, bulletin: str = "", chat: int = 0) -> None:
+        """Append the job's new mark, and in the same commit any bulletin for the owner."""
+        drafts = [EntryDraft(mark, cites=(job.seq,))]
+        if bulletin:
+            drafts += bulletin_about(bulletin, job.entry, chat)
+        self._writer.append(job.entry.view, drafts)
+
+
+def _lateness_note(job: WorkItem[Job], zone: tzinfo) -> str:
+    """Return a sentence that says when a late job was due, or nothing if it is on time."""
+    due = job.mark.due
+    if due and now() - due > schedules.LATE:
+        return tell("job.late", seq=job.seq, at=times.local(due, zone))
+    return ""

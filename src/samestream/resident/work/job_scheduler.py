@@ -1,4 +1,4 @@
-"""Keeping time: waking when a job is due, or when something has happened to a job or an order."""
+"""This module keeps time for jobs and orders, and wakes when one is due or something has happened to one."""
 
 import asyncio
 from collections.abc import Callable
@@ -14,10 +14,14 @@ from samestream.resident.faults import log_fault
 from samestream.resident.work.job_runner import JobRunner
 from samestream.resident.work.order_manager import OrderManager
 
-CHECK_SECONDS = 5.0  # between looks at the wall clock, which goes on while a laptop is shut and timers do not
+# Timers stop while a laptop is shut but the wall clock goes on, so the clock is looked at this often.
+CHECK_SECONDS = 5.0
+PROGRESS_KINDS = ("reply", "failure", "closing", "revocation")  # These can end a job's run, or take its trust away.
 
 
 class JobScheduler:
+    """This decides when to look at the jobs and orders. `JobRunner` and `OrderManager` do what is due."""
+
     def __init__(
         self,
         work_items: WorkItems,
@@ -34,6 +38,10 @@ class JobScheduler:
         self._changed = asyncio.Event()
 
     async def run(self) -> None:
+        """Check the jobs and orders again and again, until cancelled.
+
+        After a failed check the wait is not cut short by what that check wrote, or it would fail again without a pause.
+        """
         while True:
             self._changed.clear()
             try:
@@ -54,15 +62,18 @@ class JobScheduler:
         self._job_runner.control(job, act)
 
     def on_entry(self, entry: Entry) -> None:
-        if entry.kind in KINDS or (entry.kind in ("reply", "failure", "closing", "revocation") and self._work_items):
+        if entry.kind in KINDS or (entry.kind in PROGRESS_KINDS and self._work_items):
             self._changed.set()
 
     async def _check(self) -> None:
+        """Do all that is due."""
         if self._work_items:
             self._reload_config()
         self._order_manager.advance_all()
-        for seq in [job.seq for job in self._work_items.open(Job)]:
-            if job := self._open_job(seq):  # It may have changed while an earlier job was waiting.
+        job_seqs = [job.seq for job in self._work_items.open(Job)]
+        for seq in job_seqs:
+            job = self._open_job(seq)  # It may have changed while an earlier job was waiting.
+            if job:
                 await self._job_runner.advance(job)
         self._daily_check.run_if_due()
 

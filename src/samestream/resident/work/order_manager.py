@@ -1,4 +1,4 @@
-"""Raising orders and answering them. Whatever is done, granted or not, is an order first."""
+"""This module raises and answers orders, and keeps the grants. Every action, granted or not, is an order first."""
 
 from typing import Any
 
@@ -28,11 +28,13 @@ from samestream.work.actions import send
 from samestream.work.actions.jobs import WAKE, ScheduleAction, grantable
 from samestream.work.mcp_servers import McpServers
 
-LONGEST = 50_000  # bytes of an order's arguments
-MOST_GRANTS = 200
+MAX_ARGUMENT_BYTES = 50_000
+MAX_GRANTS = 200
 
 
 class OrderManager:
+    """This decides what becomes of each order until it begins. `OrderRunner` takes it from there."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -53,6 +55,7 @@ class OrderManager:
         self._runner = OrderRunner(writer, settings, work_items, chats, triggers, self)
 
     def action_context(self, origin: Origin, audience: Audience) -> ActionContext:
+        """Return what an action needs in order to describe or perform itself for this origin."""
         return ActionContext(
             home=self._settings.home,
             config=self._settings.config,
@@ -69,47 +72,44 @@ class OrderManager:
     async def raise_order(
         self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
     ) -> WorkItem[Order]:
-        """It is begun if a grant allows it, and otherwise put to the owner."""
-        order, effect = await self._drafted(origin, view.audience, name, given)
+        """Record an order for the action `name`. It begins if a grant allows it, and otherwise the owner is asked."""
+        order, effect = await self._draft_order(origin, view.audience, name, given)
         self.advance_all()
-        if same := self._same(order, cites):
-            return same
+        duplicate = self._find_duplicate(order, cites)
+        if duplicate:
+            return duplicate
+
         granted = self._work_items.granted(origin.principal, now())
-        leave = authority.allowed_by(effect, origin.principal, view.audience, tainted, granted)
+        grant_seq = authority.allowed_by(effect, origin.principal, view.audience, tainted, granted)
         draft = EntryDraft(order, "agent", cites)
-        if leave is not None:
-            return self._record(view, draft, EntryDraft(Mark("approved"), cites=(-1, leave) if leave else (-1,)))
-        waiting = [each for each in self._work_items.open(Order) if each.body.origin.principal == origin.principal]
-        if len(waiting) >= authority.MOST_WAITING:
-            raise RequestError("request.many_orders", limit=authority.MOST_WAITING)
-        at_hand = work_views.was_raised_in_owners_turn(order) and not origin.chat
-        item = self._record(view, *send.posted(draft, 0 if at_hand else self._chats.owners_chat(preferred=origin.chat)))
-        if at_hand:
-            self._notices.add(
-                Phrase("notice.plain", why=work_views.order_question(item.seq, order, self._settings.config))
-            )
-        return item
+        if grant_seq is None:
+            return self._ask_owner(order, draft, view)
+        # A cite of -1 means the draft before. A `grant_seq` of 0 means that no grant was needed.
+        approval_cites = (-1, grant_seq) if grant_seq else (-1,)
+        return self._record(view, draft, EntryDraft(Mark("approved"), cites=approval_cites))
 
     async def run_for_owner(
         self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN
     ) -> WorkItem[Order]:
-        """The owner's own, which is its own approval."""
-        order, _ = await self._drafted(origin, view.audience, name, given)
-        item = self._record(view, EntryDraft(order, "owner"), EntryDraft(Mark("approved"), "owner", (-1,)))
-        return await self.wait(item.seq, None) or item
+        """Run an action that the owner gave as a command, and wait for its end. The command is its own approval."""
+        order, _ = await self._draft_order(origin, view.audience, name, given)
+        approval = EntryDraft(Mark("approved"), "owner", (-1,))
+        recorded = self._record(view, EntryDraft(order, "owner"), approval)
+        ended = await self.wait(recorded.seq, patience=None)
+        return ended or recorded
 
     async def propose_for_owner(self, origin: Origin, name: str, given: dict[str, Any]) -> WorkItem[Order]:
-        """The owner's own, of a kind that still waits for their approval."""
-        order, _ = await self._drafted(origin, MAIN.audience, name, given)
+        """Record a command of the owner's that still needs their approval, unless the same one already waits."""
+        order, _ = await self._draft_order(origin, MAIN.audience, name, given)
         self.advance_all()
-        twins = [
-            each for each in self._work_items.open(Order) if (each.state, each.body.shown) == ("waiting", order.shown)
-        ]
-        return twins[0] if twins else self._record(MAIN, EntryDraft(order, "owner"))
+        for other in self._work_items.open(Order):
+            if other.state == "waiting" and other.body.shown == order.shown:
+                return other
+        return self._record(MAIN, EntryDraft(order, "owner"))
 
     async def wait(self, seq: int, patience: float | None, takes: bool = True) -> WorkItem[Order] | None:
-        """Wait until the order has ended, or for so long. Interrupting whoever `takes` its result cancels it."""
-        return await self._runner.wait(seq, patience, takes)
+        """Wait until the order has ended, or for `patience` seconds. See `OrderRunner.wait` for `takes`."""
+        return await self._runner.wait(seq, patience, takes_result=takes)
 
     def log_of(self, seq: int) -> str:
         """Return what a running order has done so far."""
@@ -123,112 +123,169 @@ class OrderManager:
         await self._servers.close()
 
     def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
+        """Record the owner's answer to a waiting order. An approval with `seconds` grants its like for that long."""
         self.advance_all()
-        if not (order := self._work_items.get(Order, seq)):
-            raise NotFoundError("request.no_order", seq=seq)
+        order = self._require_order(seq)
         if order.state != "waiting":
             raise AlreadyAnsweredError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
         if not approved:
-            return self._end(order, "declined")
-        drafts, origin = [EntryDraft(Mark("approved"), "owner", (seq,))], order.body.origin
+            self._end(order, "declined")
+            return
+
+        drafts = [EntryDraft(Mark("approved"), "owner", (seq,))]
         if seconds:
             if not order.body.lendable:
                 raise RequestError("request.only_once", seq=seq)
-            drafts.append(
-                replace(self._grant(order.body.lendable, origin.principal, seconds, origin.lane), cites=(seq,))
-            )
+            origin = order.body.origin
+            grant = self._draft_grant(order.body.lendable, origin.principal, seconds, origin.lane)
+            drafts.append(replace(grant, cites=(seq,)))
         self._writer.append(order.entry.view, drafts)
         self.advance_all()
 
     def add_grant(self, want: Want, principal: str, seconds: int) -> int:
-        config, scrub = self._settings.config, self._settings.scrub
-        want = grantable(config, Want(want.action, {name: scrub(value) for name, value in want.where.items()}))
+        """Grant something to the owner's turns, to a webhook or to a job. Return the grant's seq."""
+        config = self._settings.config
+        conditions = {name: self._settings.scrub(value) for name, value in want.where.items()}
+        want = grantable(config, Want(want.action, conditions))
         if want.action == WAKE:
             raise RequestError("request.wake_grant")
-        holders = ["owner", *(f"hook:{name}" for name in config.webhooks)]
-        if principal not in (holders := holders + [f"job:{job.seq}" for job in self._work_items.open(Job)]):
-            raise RequestError("request.arguments", why=" | ".join(holders))
-        return self._writer.append(MAIN, [self._grant(want, principal, seconds, 0)])[0].seq
+
+        principals = ["owner"]
+        principals += [f"hook:{name}" for name in config.webhooks]
+        principals += [f"job:{job.seq}" for job in self._work_items.open(Job)]
+        if principal not in principals:
+            raise RequestError("request.arguments", why=" | ".join(principals))
+        grant = self._draft_grant(want, principal, seconds, lane=0)
+        return self._writer.append(MAIN, [grant])[0].seq
 
     def revoke_grant(self, grant: int) -> None:
         self._writer.append(MAIN, [EntryDraft(Mark("ended"), "owner", (grant,))])
 
     def cancel(self, seq: int) -> None:
-        if not (order := self._work_items.get(Order, seq)):
-            raise NotFoundError("request.no_order", seq=seq)
+        """Withdraw an order that has not begun, or interrupt one that is running."""
+        order = self._require_order(seq)
         if order.state in ("waiting", "approved"):
             self._end(order, "withdrawn")
-        elif not self._runner.cancel(seq):
+            return
+        was_running = self._runner.cancel(seq)
+        if not was_running:
             raise AlreadyAnsweredError("request.answered", seq=seq, state=Phrase(f"state.{order.state}"))
 
     def advance_all(self) -> None:
-        """End what has run out or lost its footing, and begin what is approved."""
+        """End the grants and orders that have expired or lost their trust, and begin the orders that are approved."""
         for grant in self._work_items.open(Grant):
             if grant.body.until <= now() or is_revoked(self._ledger, grant, grant.body.lane):
                 self._writer.append(MAIN, [EntryDraft(Mark("ended"), cites=(grant.seq,))])
         self._runner.cancel_erased()
         for order in self._work_items.open(Order):
-            kind, _, task = order.body.origin.principal.partition(":")
-            has_lost_trust = is_revoked(self._ledger, order, order.body.origin.lane) or (
-                kind == "task" and not self._runner.is_running(int(task))
-            )
+            has_lost_trust = self._has_lost_trust(order)
             if order.state == "running":
                 self._runner.check_begun(order, has_lost_trust)
-            elif has_lost_trust or order.body.expires <= now():
-                self._end(order, "withdrawn" if has_lost_trust else "expired")
+            elif has_lost_trust:
+                self._end(order, "withdrawn")
+            elif order.body.expires <= now():
+                self._end(order, "expired")
             elif order.state == "approved":
                 self._runner.begin(order)
 
-    async def _drafted(
-        self, origin: Origin, audience: Audience, name: str, given: dict[str, Any]
-    ) -> tuple[Order, authority.ActionEffect]:
-        self._writer.require("write")
-        if len(text := msgspec.json.encode(given)) > LONGEST:
-            raise RequestTooLargeError("request.too_large", limit=LONGEST)
-        if b"\\u0000" in text.replace(b"\\\\", b""):
-            raise RequestError("request.arguments", why="NUL")
-        action_context, given = (
-            self.action_context(origin, audience),
-            msgspec.json.decode(self._settings.scrub(text.decode())),
-        )
-        if isinstance(action := catalogue.resolved(action_context.config, name, given), ScheduleAction):
-            action = action.settled(action_context)
-            given |= {"at": action.at}
-        effect, arguments = await action.effect(action_context), msgspec.json.encode(given, order="sorted").decode()
-        shown = authority.visible(action_context.secrets.scrub(encodable(effect.shown)))
-        lendable = effect.lendable if audience == "owner" and origin.contract.scope != "instant" else None
-        return Order(name, arguments, shown, origin, now() + authority.ORDER_MS, lendable), effect
+    def _has_lost_trust(self, order: WorkItem[Order]) -> bool:
+        """Return whether the order's lane has been revoked, or the coding task that raised it has ended."""
+        origin = order.body.origin
+        if is_revoked(self._ledger, order, origin.lane):
+            return True
+        principal_kind, _, task_seq = origin.principal.partition(":")
+        return principal_kind == "task" and not self._runner.is_running(int(task_seq))
 
-    def _same(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
-        """One that already waits; or that this turn raised before a restart, whatever became of it."""
-        epoch, in_turn = self._ledger.head.epoch, len(cites) > 1
-        raised = self._work_items.since(cites[-1]) if in_turn else []
-        earlier = [each for each in raised if each.entry.epoch < epoch and cites[-1] in each.entry.cites]
-        again = (each for each in earlier if authority.is_repeat(order, each.body))
-        twins = (x for x in self._work_items.open(Order) if x.state == "waiting" and authority.is_twin(order, x.body))
-        return next(again, None) or next(twins, None)
+    def _require_order(self, seq: int) -> WorkItem[Order]:
+        order = self._work_items.get(Order, seq)
+        if not order:
+            raise NotFoundError("request.no_order", seq=seq)
+        return order
+
+    async def _draft_order(
+        self, origin: Origin, audience: Audience, name: str, raw_arguments: dict[str, Any]
+    ) -> tuple[Order, authority.ActionEffect]:
+        """Check an action's arguments, and return its order and what it would do. Nothing is recorded."""
+        self._writer.require("write")
+        raw_json = _encode_arguments(raw_arguments)
+        context = self.action_context(origin, audience)
+        arguments = msgspec.json.decode(self._settings.scrub(raw_json))
+        action = catalogue.resolved(context.config, name, arguments)
+        if isinstance(action, ScheduleAction):
+            # Fix a time such as "in an hour" here, so that it does not move while the order waits.
+            action = action.settled(context)
+            arguments["at"] = action.at
+
+        effect = await action.effect(context)
+        arguments_json = msgspec.json.encode(arguments, order="sorted").decode()
+        shown = authority.visible(context.secrets.scrub(encodable(effect.shown)))
+        may_become_grant = audience == "owner" and origin.contract.scope != "instant"
+        lendable = effect.lendable if may_become_grant else None
+        order = Order(name, arguments_json, shown, origin, expires=now() + authority.ORDER_MS, lendable=lendable)
+        return order, effect
+
+    def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
+        """Return the same order if this turn raised it before a restart, whatever became of it, or if it waits."""
+        is_in_turn = len(cites) > 1
+        if is_in_turn:
+            turn_seq = cites[-1]
+            epoch = self._ledger.head.epoch
+            for earlier in self._work_items.since(turn_seq):
+                was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
+                if was_before_restart and authority.is_repeat(order, earlier.body):
+                    return earlier
+        for other in self._work_items.open(Order):
+            if other.state == "waiting" and authority.is_twin(order, other.body):
+                return other
+        return None
+
+    def _ask_owner(self, order: Order, draft: EntryDraft, view: View) -> WorkItem[Order]:
+        """Record a waiting order. An owner who is at a terminal or a page gets a notice, and any other a chat post."""
+        origin = order.origin
+        open_orders = self._work_items.open(Order)
+        same_principal = [other for other in open_orders if other.body.origin.principal == origin.principal]
+        if len(same_principal) >= authority.MOST_WAITING:
+            raise RequestError("request.many_orders", limit=authority.MOST_WAITING)
+
+        is_owner_present = work_views.was_raised_in_owners_turn(order) and not origin.chat
+        chat = 0 if is_owner_present else self._chats.owners_chat(preferred=origin.chat)
+        recorded = self._record(view, *send.posted(draft, chat))
+        if is_owner_present:
+            question = work_views.order_question(recorded.seq, order, self._settings.config)
+            self._notices.add(Phrase("notice.plain", why=question))
+        return recorded
 
     def _record(self, view: View, *drafts: EntryDraft) -> WorkItem[Order]:
+        """Append the drafts, of which the first is an order. Return that order, which may have begun already."""
         seq = self._writer.append(view, drafts)[0].seq
         self.advance_all()
-        item = self._work_items.get(Order, seq)
-        assert item
-        return item
+        order = self._work_items.get(Order, seq)
+        assert order
+        return order
 
     def _end(self, order: WorkItem[Order], state: MarkState) -> None:
-        """The agent is told, so that it does not count on it."""
-        said = []
+        """End an order that never began. A bulletin tells the agent, so that it does not count on the action."""
+        bulletin = []
         if catalogue.declaration_of(order.body.action).reports_ending:
             text = tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}"))
-            said = bulletin_about(text, order.entry)
-        self._writer.append(
-            order.entry.view,
-            [EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,)), *said],
-        )
+            bulletin = bulletin_about(text, order.entry)
+        mark = EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,))
+        self._writer.append(order.entry.view, [mark, *bulletin])
 
-    def _grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
+    def _draft_grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
         if seconds > authority.LONGEST_GRANT:
             raise RequestError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
-        if len(self._work_items.open(Grant)) >= MOST_GRANTS:
-            raise RequestError("request.many_grants", limit=MOST_GRANTS)
-        return EntryDraft(Grant(want, principal, now() + seconds * 1000, lane), "owner")
+        if len(self._work_items.open(Grant)) >= MAX_GRANTS:
+            raise RequestError("request.many_grants", limit=MAX_GRANTS)
+        return EntryDraft(Grant(want, principal, until=now() + seconds * 1000, lane=lane), "owner")
+
+
+def _encode_arguments(arguments: dict[str, Any]) -> str:
+    """Return an action's arguments as JSON. Raise if they are too large or hold a NUL character."""
+    encoded = msgspec.json.encode(arguments)
+    if len(encoded) > MAX_ARGUMENT_BYTES:
+        raise RequestTooLargeError("request.too_large", limit=MAX_ARGUMENT_BYTES)
+    # An escaped backslash followed by "u0000" is not a NUL, so those are taken out first.
+    if b"\\u0000" in encoded.replace(b"\\\\", b""):
+        raise RequestError("request.arguments", why="NUL")
+    return encoded.decode()

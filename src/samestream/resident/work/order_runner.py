@@ -1,4 +1,4 @@
-"""Running approved orders. Each is marked as begun before anything is done, so none is ever run twice."""
+"""This module runs approved orders. Each is marked as begun before anything is done, so none ever runs twice."""
 
 import asyncio
 import time
@@ -25,11 +25,15 @@ from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
 from samestream.work.action import ActionResult, RunningOrder
 
-TASKS = 2  # coding agents at once
-WATCHED, TOLD = 20_000, 6000  # characters of what a task has done so far, and of a result in its message
+MAX_CODING_TASKS = 2  # No more than this many run at once.
+MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
+MAX_RESULT_CHARS = 6000  # A message or a bulletin carries this much of a result.
+MAX_QUOTED_ORDER_CHARS = 300
 
 
 class OrderRunner:
+    """This runs each order in a task of its own, records its outcome, and sees that the owner hears of it."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -46,8 +50,8 @@ class OrderRunner:
         self._triggers = triggers
         self._order_taker = order_taker
         self._tasks: dict[int, asyncio.Task[None]] = {}
-        self._awaited: set[int] = set()  # whose results somebody is there to take
-        self._changed = asyncio.Event()
+        self._awaited: set[int] = set()  # A caller is waiting to take the result of each of these.
+        self._changed = asyncio.Event()  # This is set, and then replaced, whenever an order may have ended.
         self._closed = False
         self._logs: dict[int, str] = {}
         writer.subscribe(self._on_entry)
@@ -60,139 +64,200 @@ class OrderRunner:
         return seq in self._tasks
 
     def begin(self, order: WorkItem[Order]) -> None:
-        running = [each for each in self._work_items.open(Order) if self.is_running(each.seq)]
-        coding = [each for each in running if catalogue.declaration_of(each.body.action).is_coding_task]
-        must_wait = catalogue.declaration_of(order.body.action).is_coding_task and len(coding) >= TASKS
-        if not self._closed and not must_wait:
-            self._writer.append(
-                order.entry.view,
-                [EntryDraft(Mark("begun"), cites=order.marked.cites if order.marked else (order.seq,))],
-            )
-            self._tasks[order.seq] = task = asyncio.create_task(self._do(order))
-            task.add_done_callback(lambda _: self._tasks.pop(order.seq))
+        """Start an approved order. If it cannot start yet it stays approved, and a later call starts it."""
+        if self._must_wait(order) or self._closed:
+            return
+        cites = order.marked.cites if order.marked else (order.seq,)  # The approval also cites any grant.
+        self._writer.append(order.entry.view, [EntryDraft(Mark("begun"), cites=cites)])
+        task = asyncio.create_task(self._run(order))
+        self._tasks[order.seq] = task
+        task.add_done_callback(lambda _: self._tasks.pop(order.seq))
 
     def check_begun(self, order: WorkItem[Order], has_lost_trust: bool) -> None:
         """Look after an order that is marked as begun. If it is not running, it was cut off."""
         if not self.is_running(order.seq):
-            self._finish(order, "unknown", ActionResult(False, tell("work.cut_off")), 0)
+            self._finish(order, "unknown", ActionResult(ok=False, text=tell("work.cut_off")), elapsed_ms=0)
         elif has_lost_trust:
             self.cancel(order.seq)
 
     def cancel_erased(self) -> None:
-        """Those whose orders have been erased or forgotten."""
-        for seq in self._tasks.keys() - {each.seq for each in self._work_items.open(Order)}:
+        """Cancel the tasks whose orders have been erased or forgotten."""
+        open_seqs = {order.seq for order in self._work_items.open(Order)}
+        for seq in self._tasks.keys() - open_seqs:
             if not self._work_items.get(Order, seq):
                 self.cancel(seq)
 
     def cancel(self, seq: int) -> bool:
-        if (task := self._tasks.get(seq)) and not task.cancelling():  # a second would cut its clearing up short
+        """Interrupt an order, and return whether it was running."""
+        task = self._tasks.get(seq)
+        if not task:
+            return False
+        if not task.cancelling():  # A second cancellation would cut its clean-up short.
             task.cancel()
-        return bool(task)
+        return True
 
-    async def wait(self, seq: int, patience: float | None, takes: bool = True) -> WorkItem[Order] | None:
-        """Until it has ended, or for so long. Whoever `takes` its result ends it too by being interrupted."""
-        self._awaited |= {seq} if takes else set()
+    async def wait(self, seq: int, seconds: float | None, takes_result: bool = True) -> WorkItem[Order] | None:
+        """Wait until the order has ended, or for so many seconds, and return it as it then stands.
+
+        With `takes_result` the caller passes the result on, so the owner is not told of it separately, and
+        interrupting the caller cancels the order.
+        """
+        if takes_result:
+            self._awaited.add(seq)
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(patience):
-                    while any(each.seq == seq for each in self._work_items.open(Order)):
+            with suppress(TimeoutError):  # The order goes on, and the caller sees that from its state.
+                async with asyncio.timeout(seconds):
+                    while any(order.seq == seq for order in self._work_items.open(Order)):
                         await self._changed.wait()
         except asyncio.CancelledError:
-            if takes:
+            if takes_result:
                 self.cancel(seq)
             raise
         finally:
-            self._awaited -= {seq} if takes else set()
+            if takes_result:
+                self._awaited.discard(seq)
         return self._work_items.get(Order, seq)
 
     async def close(self) -> None:
+        """Cancel the running orders, wait for them to record that, and begin no more."""
         self._closed = True
-        tasks = [task for seq, task in list(self._tasks.items()) if self.cancel(seq)]
+        tasks = list(self._tasks.values())
+        for seq in self._tasks:
+            self.cancel(seq)
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _do(self, order: WorkItem[Order]) -> None:
-        began = time.monotonic()
-        outside = False
+    def _must_wait(self, order: WorkItem[Order]) -> bool:
+        """Return whether this is a coding task, and as many of those are running as may."""
+        running = [other for other in self._work_items.open(Order) if self.is_running(other.seq)]
+        coding_tasks = [other for other in running if _is_coding_task(other)]
+        return _is_coding_task(order) and len(coding_tasks) >= MAX_CODING_TASKS
+
+    async def _run(self, order: WorkItem[Order]) -> None:
+        """Perform the order's action, record however it ends, and raise the order that follows from it, if any."""
+        began_at = time.monotonic()
+        is_from_outside = False
+        ending: OrderEnding
         try:
-            action_context = self._order_taker.action_context(order.body.origin, order.entry.audience)
-            action = catalogue.resolved(
-                action_context.config, order.body.action, msgspec.json.decode(order.body.arguments)
-            )
-            if (
-                authority.visible(action_context.secrets.scrub((await action.effect(action_context)).shown))
-                != order.body.shown
-            ):
-                raise SamestreamError("work.changed")
-            outside = action.declaration.outside
-            result = await action.perform(action_context, self._running(order))
-            ending: OrderEnding = "done" if result.ok else "failed"
+            context = self._order_taker.action_context(order.body.origin, order.entry.audience)
+            arguments = msgspec.json.decode(order.body.arguments)
+            action = catalogue.resolved(context.config, order.body.action, arguments)
+            effect = await action.effect(context)
+            if authority.visible(context.secrets.scrub(effect.shown)) != order.body.shown:
+                raise SamestreamError("work.changed")  # It would no longer do what was approved.
+            is_from_outside = action.declaration.outside
+            result = await action.perform(context, self._make_running_order(order))
+            ending = "done" if result.ok else "failed"
         except asyncio.CancelledError:
-            ending, result = "cancelled", ActionResult(False, tell("work.cancelled"))
+            ending = "cancelled"
+            result = ActionResult(ok=False, text=tell("work.cancelled"))
         except (SamestreamError, OSError, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
-            ending, result = "failed", ActionResult(False, str(error) or type(error).__name__)
+            ending = "failed"
+            result = ActionResult(ok=False, text=str(error) or type(error).__name__)
         except Exception as error:
             log_fault(error)
-            ending, result = "unknown", ActionResult(False, tell("fix.crashed"))
+            ending = "unknown"
+            result = ActionResult(ok=False, text=tell("fix.crashed"))
+
         self._logs.pop(order.seq, None)
-        with suppress(SamestreamError):  # if the receipt cannot be written, the next look finds it cut off
-            if self._work_items.get(Order, order.seq):
-                self._finish(order, ending, result, round((time.monotonic() - began) * 1000), outside)
-                if result.then:
-                    origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
-                    await self._order_taker.raise_order(origin, order.entry.view, (order.seq,), *result.then, True)
+        with suppress(SamestreamError):  # If the outcome cannot be written, `check_begun` finds the order cut off.
+            if not self._work_items.get(Order, order.seq):
+                return  # It was erased while it ran.
+            elapsed_ms = round((time.monotonic() - began_at) * 1000)
+            self._finish(order, ending, result, elapsed_ms, is_from_outside)
+            if result.then:
+                name, next_arguments = result.then
+                origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
+                await self._order_taker.raise_order(
+                    origin, order.entry.view, (order.seq,), name, next_arguments, tainted=True
+                )
 
-    def _running(self, order: WorkItem[Order]) -> RunningOrder:
+    def _make_running_order(self, order: WorkItem[Order]) -> RunningOrder:
+        """Return what lets an action report its progress, and ask the owner for a permission, while it runs."""
+
         def log(text: str) -> None:
-            self._logs[order.seq] = self._settings.scrub(self._logs.get(order.seq, "") + text)[-WATCHED:]
+            whole_log = self._logs.get(order.seq, "") + text
+            self._logs[order.seq] = self._settings.scrub(whole_log)[-MAX_LOG_CHARS:]
 
-        async def permit(asked: dict[str, Any]) -> bool:
+        async def permit(request: dict[str, Any]) -> bool:
+            """Raise an order for what a coding task wants to do, and return whether it was allowed."""
             origin = replace(order.body.origin, principal=f"task:{order.seq}")
             try:
-                raised = await self._order_taker.raise_order(
-                    origin, order.entry.view, (order.seq,), "permit", asked, False
+                question = await self._order_taker.raise_order(
+                    origin, order.entry.view, (order.seq,), "permit", request, tainted=False
                 )
-            except SamestreamError:
+            except SamestreamError:  # What the owner cannot be asked is refused.
                 return False
-            log(f"\n{tell('work.asks', seq=raised.seq)}\n" * (raised.state == "waiting"))
-            return bool((answered := await self.wait(raised.seq, None)) and answered.state == "done")
+            log(f"\n{tell('work.asks', seq=question.seq)}\n" if question.state == "waiting" else "")
+            answered = await self.wait(question.seq, seconds=None)
+            return answered is not None and answered.state == "done"
 
         return RunningOrder(order.seq, log, permit)
 
     def _finish(
-        self, order: WorkItem[Order], ending: OrderEnding, result: ActionResult, ms: int, outside: bool = False
+        self,
+        order: WorkItem[Order],
+        ending: OrderEnding,
+        result: ActionResult,
+        elapsed_ms: int,
+        is_from_outside: bool = False,
     ) -> None:
-        view, origin = order.entry.view, order.body.origin
+        """Record the outcome. If no caller waits for it, the same commit begins a turn or posts a bulletin.
+
+        Text from outside could hold instructions, so it goes to a turn as a source and never into a bulletin.
+        """
+        view = order.entry.view
+        origin = order.body.origin
         text = self._settings.scrub(encodable(result.text))
-        copies = [copy for _, copy in result.changed if copy]
-        places = iter(range(1, len(copies) + 1))
-        changed = tuple(replace(each, copy=next(places) if copy else 0) for each, copy in result.changed)
-        drafts = [
-            replace(each, view=bulletin_view(order.entry) if isinstance(each.body, Bulletin) else view)
-            for each in result.drafts
-        ]
-        drafts.append(
-            EntryDraft(Outcome(ending, text, ms, changed, result.commit, result.lasting), cites=(order.seq,), view=view)
-        )
-        drafts += [EntryDraft(copy, "agent", (-n,), view=view) for n, copy in enumerate(copies, 1)]
-        heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))
-        brief = text[:TOLD] + f"\n[... `samestream orders show {order.seq}`]" * (len(text) > TOLD)
+        drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
         if order.seq in self._awaited or not catalogue.declaration_of(order.body.action).reports_ending:
             self._writer.append(view, drafts)
-        elif outside and ending in ("done", "failed") and origin.depth < authority.DEEPEST:
-            asked = f"Order #{order.seq} ({order.body.shown[:300]}) has ended: {ending}. Tell the owner what matters."
-            self._triggers.begin_turn(
-                Source("result", origin, order.body.action, brief), asked, f"order/{order.seq}", order.entry, drafts
-            )
-        else:
-            chat = (
-                origin.chat
-                if origin.principal == "owner" and not origin.chat
-                else self._chats.owners_chat(preferred=origin.chat)
-            )
-            said = heading if outside and ending in ("done", "failed") else f"{heading} {brief}"
-            self._writer.append(view, drafts + bulletin_about(said, order.entry, chat))
+            return
+
+        excerpt = text[:MAX_RESULT_CHARS]
+        if len(text) > MAX_RESULT_CHARS:
+            excerpt += f"\n[... `samestream orders show {order.seq}`]"
+        has_outside_text = is_from_outside and ending in ("done", "failed")
+        if has_outside_text and origin.depth < authority.DEEPEST:
+            shown = order.body.shown[:MAX_QUOTED_ORDER_CHARS]
+            prompt = f"Order #{order.seq} ({shown}) has ended: {ending}. Tell the owner what matters."
+            source = Source("result", origin, order.body.action, excerpt)
+            self._triggers.begin_turn(source, prompt, key=f"order/{order.seq}", cause=order.entry, before=drafts)
+            return
+
+        heading = tell("work.order_ended", seq=order.seq, state=tell(f"state.{ending}"))
+        bulletin_text = heading if has_outside_text else f"{heading} {excerpt}"
+        was_asked_outside_chats = origin.principal == "owner" and not origin.chat
+        chat = 0 if was_asked_outside_chats else self._chats.owners_chat(preferred=origin.chat)
+        self._writer.append(view, drafts + bulletin_about(bulletin_text, order.entry, chat))
 
     def _on_entry(self, entry: Entry) -> None:
         if entry.kind in ("mark", "outcome", "erase"):
             self._changed.set()
             self._changed = asyncio.Event()
+
+
+def _is_coding_task(order: WorkItem[Order]) -> bool:
+    return catalogue.declaration_of(order.body.action).is_coding_task
+
+
+def _outcome_drafts(
+    order: WorkItem[Order], ending: OrderEnding, result: ActionResult, text: str, elapsed_ms: int
+) -> list[EntryDraft]:
+    """Return the action's own drafts, then the outcome, and then the copies of files that an undo would restore."""
+    view = order.entry.view
+    drafts = []
+    for draft in result.drafts:
+        draft_view = bulletin_view(order.entry) if isinstance(draft.body, Bulletin) else view
+        drafts.append(replace(draft, view=draft_view))
+
+    copies: list[EntryDraft] = []
+    changes = []
+    for change, copy in result.changed:
+        distance = 0  # A change finds its copy this many entries after the outcome, and the copy cites back as far.
+        if copy:
+            distance = len(copies) + 1
+            copies.append(EntryDraft(copy, "agent", (-distance,), view=view))
+        changes.append(replace(change, copy=distance))
+
+    outcome = Outcome(ending, text, elapsed_ms, tuple(changes), result.commit, result.lasting)
+    return [*drafts, EntryDraft(outcome, cites=(order.seq,), view=view), *copies]

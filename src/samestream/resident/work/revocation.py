@@ -1,4 +1,4 @@
-"""Whether a job, an order or a grant has lost the trust that it rests on."""
+"""This module finds whether a job, an order or a grant has lost the trust that it rests on."""
 
 from samestream.core.entries import Body
 from samestream.ledger import benches
@@ -7,6 +7,6 @@ from samestream.ledger.work import WorkItem
 
 
 def is_revoked(ledger: Ledger, item: WorkItem[Body], lane: int) -> bool:
-    """Only a revocation after the item was last marked counts."""
+    """Return whether the lane's trust has been revoked since the item was last marked, or else since it was made."""
     since = max(item.seq, item.marked.seq if item.marked else 0)
     return benches.is_revoked_since(ledger, since, lane)

@@ -1,4 +1,4 @@
-"""How jobs, webhooks and the results of orders begin a turn."""
+"""This module lets jobs, webhooks and the results of orders begin a turn."""
 
 from collections.abc import Sequence
 from datetime import UTC
@@ -14,6 +14,8 @@ from samestream.resident.turn.incoming_message import clock_text
 
 
 class Triggers:
+    """Such a turn runs in the visit where the owner asked for it if it can, and else in an unattended one."""
+
     def __init__(self, settings: Settings, visit_manager: VisitManager, inbox: Inbox) -> None:
         self._settings = settings
         self._visit_manager = visit_manager
@@ -29,13 +31,15 @@ class Triggers:
         after: Sequence[EntryDraft] = (),
     ) -> int:
         """Store the message in one commit with `before` and `after`, which must have their views. Return its seq."""
-        body = Message(text, clock_text(dated(now(), UTC), self._settings.zone), key, key, source=source)
+        clock = clock_text(dated(now(), UTC), self._settings.zone)
+        body = Message(text, clock, line=key, key=key, source=source)
         audience = cause.audience if cause and cause.audience in audiences.NARROW else None
         within = [EntryDraft(body, "resident", (cause.seq,) if cause else (), audience), *after]
-        if live_visit := self._visit_manager.resume_visit_of(source.origin):
-            made = live_visit.append(*before, *within)
+        live_visit = self._visit_manager.resume_visit_of(source.origin)
+        if live_visit:
+            appended = live_visit.append(*before, *within)
         else:
-            made = self._visit_manager.open_unattended(source.origin.contract, before, within)
+            appended = self._visit_manager.open_unattended(source.origin.contract, before, within)
         self._inbox.make_way()
         self._inbox.wake()
-        return next(entry.seq for entry in made if entry.kind == "message")
+        return next(entry.seq for entry in appended if entry.kind == "message")

@@ -1,9 +1,9 @@
-"""Jobs, orders and grants as the owner is shown them."""
+"""This module describes jobs, orders and grants as the owner is shown them."""
 
 import msgspec
 
 from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery
-from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply
+from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply, Want
 from samestream.core.times import moment
 from samestream.core.work import authority
 from samestream.home.config import Config
@@ -14,95 +14,135 @@ from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import times
 from samestream.work.actions import undo
 
-MOST_UPDATES = 50  # in one answer
+MAX_UPDATES_PER_KIND = 50
+BEYOND_ANY_SEQ = 2**62
 
 
 def was_raised_in_owners_turn(order: Order) -> bool:
-    """Whether it was raised in a turn that the owner had just begun."""
+    """Return whether the order came from a turn that the owner began, rather than from a job, a hook or a result."""
     return order.origin.principal == "owner" and not order.origin.depth
 
 
 def order_question(seq: int, order: Order, config: Config, slash: bool = False) -> str:
-    """The action comes last, so that nothing in it can pass for the rest."""
-    lend = " " + tell("work.lend", grant=authority.named(order.lendable)) if order.lendable else ""
-    facts = {"asker": tell_principal(order.origin.principal), "at": times.local(order.expires, times.zone_of(config))}
-    return f"{tell('work.question', seq=seq, run='/' if slash else 'samestream ', lend=lend, **facts)}\n\n{order.shown}"
+    """Return the text that asks the owner about an order. With `slash` it names chat commands, not the terminal's.
+
+    The action comes last, so that nothing in it can pass for part of the question.
+    """
+    grant_offer = ""
+    if order.lendable:
+        grant_offer = " " + tell("work.lend", grant=authority.named(order.lendable))
+    question = tell(
+        "work.question",
+        seq=seq,
+        run="/" if slash else "samestream ",
+        lend=grant_offer,
+        asker=tell_principal(order.origin.principal),
+        at=times.local(order.expires, times.zone_of(config)),
+    )
+    return f"{question}\n\n{order.shown}"
 
 
 def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
-    body, mark = job.body, job.mark
-    when, due = times.in_words(body.schedule, times.zone_of(config)), mark.due if mark.state == "active" else None
-    wants = body.wants if mark.until else ()  # else they were revoked
-    grants = list(map(authority.named, wants)), moment(mark.until) if wants else None
-    where = body.to or None, body.origin.contract.scope
+    """Describe a job, with the grants that it still holds."""
+    body = job.body
+    mark = job.mark
+    due = mark.due if mark.state == "active" else None
+    wants = body.wants if mark.until else ()  # Without an end time, its grants have been revoked.
     return JobInfo(
-        job.seq,
-        body.sort,
-        body.text,
-        when,
-        mark.state,
-        moment(due) if due else None,
-        *where,
-        *grants,
-        mark.failures,
+        seq=job.seq,
+        kind=body.sort,
+        text=body.text,
+        schedule=times.in_words(body.schedule, times.zone_of(config)),
+        state=mark.state,
+        next_at=moment(due) if due else None,
+        to=body.to or None,
+        scope=body.origin.contract.scope,
+        grants=[authority.named(want) for want in wants],
+        grants_end_at=moment(mark.until) if wants else None,
+        failures=mark.failures,
     )
 
 
 def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: int | None = None) -> OrderInfo:
-    body, given = order.body, msgspec.json.decode(order.body.arguments)
-    who = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
-    terms = moment(body.expires), authority.named(body.lendable) if body.lendable else None
-    allowing = next(iter(order.marked.cites[1:]), None) if order.marked else None
-    output, undoable = (order.receipt.text if order.receipt else log)[:longest], not undo.objection(order, config)
+    """Describe an order. Its output is its result, or `log` until it has one, cut to `longest` characters."""
+    body = order.body
+    asker = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
+    grant_seq = None
+    if order.marked and len(order.marked.cites) > 1:
+        grant_seq = order.marked.cites[1]  # A mark cites the order, and then the grant that allowed it.
+    output = order.receipt.text if order.receipt else log
     return OrderInfo(
-        order.seq,
-        moment(order.entry.at),
-        body.action,
-        given,
-        body.shown,
-        who,
-        order.state,
-        *terms,
-        allowing,
-        output,
-        undoable,
+        seq=order.seq,
+        at=moment(order.entry.at),
+        action=body.action,
+        arguments=msgspec.json.decode(body.arguments),
+        shown=body.shown,
+        asker=asker,
+        state=order.state,
+        expires_at=moment(body.expires),
+        lendable=authority.named(body.lendable) if body.lendable else None,
+        allowed_by=grant_seq,
+        output=output[:longest],
+        undoable=not undo.objection(order, config),
     )
 
 
 def list_grants(work_items: WorkItems, now: int) -> list[GrantInfo]:
-    found = [(each.seq, each.body.want, each.body.principal, each.body.until) for each in work_items.open(Grant)]
-    for job in [job for job in work_items.open(Job) if job.mark.state in ("active", "running")]:
-        found += [(job.seq, want, f"job:{job.seq}", job.mark.until) for want in job.body.wants]
-    return [
-        GrantInfo(seq, want.action, want.where, who, moment(until)) for seq, want, who, until in found if until > now
-    ]
+    """List the grants that last beyond `now`, followed by those that came with a job."""
+    grants = []
+
+    def add_if_current(seq: int, want: Want, principal: str, until: int) -> None:
+        if until > now:
+            grants.append(GrantInfo(seq, want.action, want.where, principal, ends_at=moment(until)))
+
+    for grant in work_items.open(Grant):
+        add_if_current(grant.seq, grant.body.want, grant.body.principal, grant.body.until)
+    for job in work_items.open(Job):
+        if job.mark.state in ("active", "running"):
+            for want in job.body.wants:
+                add_if_current(job.seq, want, f"job:{job.seq}", job.mark.until)
+    return grants
 
 
 def unseen_updates(ledger: Ledger, work_items: WorkItems, config: Config, span: UpdatesQuery) -> list[str]:
-    """What has come since an entry that no turn of the owner's has shown them."""
-
-    def text(entry: Entry) -> str:
-        match body := entry.body:
-            case Bulletin():
-                return body.text
-            case Order() if not was_raised_in_owners_turn(body) and any(
-                x.seq == entry.seq and x.state == "waiting" for x in work_items.open(Order)
-            ):
-                return order_question(entry.seq, body, config, slash=not span.before)
-            case Reply() if (
-                (asked := ledger.get(entry.cites[-1])) and isinstance(asked.body, Message) and asked.body.source
-            ):
-                is_quiet = (after := ledger.get(entry.seq + 1)) and getattr(after.body, "why", "") == "quiet"
-                return "" if is_quiet else body.text
-        return ""
-
-    since, until = span.seq, entries.c.seq < (span.before or 2**62)
+    """Return the bulletins, questions and replies in the span that no turn of the owner's has shown them."""
+    is_before_end = entries.c.seq < (span.before or BEYOND_ANY_SEQ)
+    since = span.seq
     if span.before:
-        spoken = ledger.where(entries.c.kind == "message", entries.c.actor == "owner", until, newest=1)
-        since = spoken[0].seq if spoken else 0
-    found = [
-        e
-        for kind in ("bulletin", "order", "reply")
-        for e in ledger.where(entries.c.kind == kind, entries.c.seq > since, until, newest=MOST_UPDATES)
-    ]
-    return list(filter(None, map(text, sorted(found, key=lambda entry: entry.seq))))
+        last_messages = ledger.where(entries.c.kind == "message", entries.c.actor == "owner", is_before_end, newest=1)
+        since = last_messages[0].seq if last_messages else 0
+
+    candidates: list[Entry] = []
+    for kind in ("bulletin", "order", "reply"):
+        is_of_kind = entries.c.kind == kind
+        candidates += ledger.where(is_of_kind, entries.c.seq > since, is_before_end, newest=MAX_UPDATES_PER_KIND)
+    candidates.sort(key=lambda entry: entry.seq)
+    texts = [_update_text(entry, ledger, work_items, config, slash=not span.before) for entry in candidates]
+    return [text for text in texts if text]
+
+
+def _update_text(entry: Entry, ledger: Ledger, work_items: WorkItems, config: Config, slash: bool) -> str:
+    """Return what the owner should be shown of an entry, which is nothing if their own turn has shown it."""
+    body = entry.body
+    match body:
+        case Bulletin():
+            return body.text
+        case Order() if not was_raised_in_owners_turn(body) and _is_waiting(entry.seq, work_items):
+            return order_question(entry.seq, body, config, slash)
+        case Reply() if _is_unattended_report(entry, ledger):
+            return body.text
+    return ""
+
+
+def _is_waiting(seq: int, work_items: WorkItems) -> bool:
+    return any(order.seq == seq and order.state == "waiting" for order in work_items.open(Order))
+
+
+def _is_unattended_report(reply: Entry, ledger: Ledger) -> bool:
+    """Return whether a reply answers a job, a webhook or a result, and had something to report."""
+    message = ledger.get(reply.cites[-1])
+    if not message or not isinstance(message.body, Message) or not message.body.source:
+        return False
+    next_entry = ledger.get(reply.seq + 1)
+    is_quiet = next_entry is not None and getattr(next_entry.body, "why", "") == "quiet"
+    return not is_quiet
