@@ -1,4 +1,4 @@
-"""Backups on a schedule. Each is the terminal's own command, so that it costs the resident no memory and no turn."""
+"""This module makes backups on a schedule."""
 
 import asyncio
 import os
@@ -21,11 +21,14 @@ from samestream.work import process
 from samestream.work.actions import send
 
 CHECK_SECONDS = 60
-RETRY_MS = 3_600_000  # after a failure
-LONGEST_SECONDS = 6 * 3600
+RETRY_MS = 3_600_000  # After a failure, no backup is due for this long.
+MAX_BACKUP_SECONDS = 6 * 3600
+MAX_PROBLEM_CHARS = 600  # The owner is shown this much of the end of a failed backup's output.
 
 
 class BackupSchedule:
+    """This runs `samestream backup` as another process, so that a backup costs the resident no memory or turn."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -43,7 +46,7 @@ class BackupSchedule:
         self._sync_from_disk = sync_from_disk
         self._requested = asyncio.Event()
         self._failed_at = 0
-        self.problem = ""
+        self.problem = ""  # This says why the last backup failed, if it did.
         self.busy = False
 
     def list_backups(self) -> list[BackupInfo]:
@@ -51,6 +54,7 @@ class BackupSchedule:
         return backup.listed(self._settings.home, config, self._persona_id) if config else []
 
     def start_now(self) -> None:
+        """Have `run` begin a backup at once, whether or not one is due."""
         if not self._settings.config.backup:
             raise RequestError("request.no_backups")
         self._writer.require("write")
@@ -58,6 +62,7 @@ class BackupSchedule:
         self._requested.set()
 
     async def run(self) -> None:
+        """Make a backup whenever one is due or requested, until cancelled."""
         while True:
             with suppress(SamestreamError):  # The next check tries again.
                 if self._requested.is_set() or self._is_due():
@@ -66,32 +71,40 @@ class BackupSchedule:
                 await asyncio.wait_for(self._requested.wait(), CHECK_SECONDS)
 
     def _is_due(self) -> bool:
-        """No backup is made of a ledger that has not grown."""
+        """Return whether the newest backup is old enough, and the ledger has grown since it was made."""
         config = self._settings.config.backup
         if not config or now() - self._failed_at < RETRY_MS:
             return False
-        made = self.list_backups()
-        if not made:
+        backups = self.list_backups()
+        if not backups:
             return True
-        if abs(now() / 1000 - datetime.fromisoformat(made[0].at).timestamp()) < config.hours * 3600:
+        newest = backups[0]
+        age_seconds = now() / 1000 - datetime.fromisoformat(newest.at).timestamp()
+        if abs(age_seconds) < config.hours * 3600:  # The age is negative if the clock has been put back.
             return False
         self._sync_from_disk()
-        return made[0].seq != self._ledger.head.seq
+        return newest.seq != self._ledger.head.seq
 
     async def _back_up(self) -> None:
+        """Make one backup. Of several failures in a row, only the first brings the owner a bulletin."""
         home = self._settings.home
         command = [sys.executable, "-P", "-m", "samestream", "backup"]
+        environment = os.environ | {"SAMESTREAM_HOME": str(home.path)}
         self.busy = True
         try:
-            ran = await process.run(
-                command, home.path, os.environ | {"SAMESTREAM_HOME": str(home.path)}, LONGEST_SECONDS
-            )
+            result = await process.run(command, home.path, environment, MAX_BACKUP_SECONDS)
         finally:
             self.busy = False
             self._requested.clear()
-        why = self._settings.scrub(" ".join(line for line in ran.text.splitlines() if not line.endswith("%")))
+        if result.ok:
+            self._failed_at = 0
+            self.problem = ""
+            return
+
+        lines_without_progress = [line for line in result.text.splitlines() if not line.endswith("%")]
+        output = self._settings.scrub(" ".join(lines_without_progress))
         was_failing = bool(self.problem)
-        self._failed_at = 0 if ran.ok else now()
-        self.problem = "" if ran.ok else tell("backup.failed", why=why[-600:])
-        if self.problem and not was_failing:
+        self._failed_at = now()
+        self.problem = tell("backup.failed", why=output[-MAX_PROBLEM_CHARS:])
+        if not was_failing:
             self._writer.append(MAIN, send.posted(EntryDraft(Bulletin(self.problem)), self._chats.owners_chat()))

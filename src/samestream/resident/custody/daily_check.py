@@ -1,4 +1,4 @@
-"""The daily look at the ledger and the disk, which needs no model."""
+"""This module checks the ledger and the disk once a day, without a model."""
 
 import shutil
 
@@ -17,6 +17,8 @@ from samestream.work.actions import send
 
 
 class DailyCheck:
+    """This adds to the ledger only when something has newly gone wrong, so an idle persona does not grow."""
+
     def __init__(self, home: Home, writer: LedgerWriter, ledger: Ledger, chats: Chats) -> None:
         self._home = home
         self._writer = writer
@@ -31,7 +33,7 @@ class DailyCheck:
             self._check()
 
     def _check(self) -> None:
-        """It adds to the ledger only when something has newly gone wrong."""
+        """Verify the end of the chain, tidy the search index and look at the free space. Report a new problem."""
         problem = ""
         try:
             audit.verify_tail(self._ledger)

@@ -1,4 +1,4 @@
-"""Whether this resident is the persona. Whenever that changes it ends, and the process begins anew from the ledger."""
+"""This module tracks whether this resident speaks for the persona, or has left, moved or been archived."""
 
 import asyncio
 from contextlib import suppress
@@ -33,10 +33,13 @@ from samestream.home.keys import save_pin
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 
-UPHEAVALS = ("freeze", "archive", "rotation")
+RESTARTING_KINDS = ("freeze", "archive", "rotation")  # Each changes the resident's role or its key.
+PIN_IS_FINAL = -1  # The pin names a newer generation, and this ledger's head must never replace it.
 
 
 class RoleKeeper:
+    """A resident has one role for life. When that changes it steps down, and the process starts a new resident."""
+
     def __init__(
         self, home: Home, writer: LedgerWriter, ledger: Ledger, work_items: WorkItems, key: SigningKey, node: str
     ) -> None:
@@ -47,8 +50,8 @@ class RoleKeeper:
         self._key = key
         self._node = node
         self._loop = asyncio.get_running_loop()
-        self._pinned = 0
-        self.persona_keys = ledger.keys()  # the public ones, oldest first
+        self._pinned_seq = 0
+        self.persona_keys = ledger.keys()  # These are the public keys, oldest first.
         self.role = ledger_access.role_of(ledger)
         self.has_stepped_down = False
         self.stepped_down = asyncio.Event()
@@ -61,85 +64,114 @@ class RoleKeeper:
     def step_down(self) -> None:
         """End this resident. It may be called from any thread."""
         self.has_stepped_down = True
-        with suppress(RuntimeError):  # the loop has closed
+        with suppress(RuntimeError):  # The loop has closed, so the resident has ended already.
             self._loop.call_soon_threadsafe(self.stepped_down.set)
 
     async def keep_pinning(self, seconds: float) -> None:
-        """A shared database can come back with less than it had, and no client on this machine need have seen it."""
+        """Pin the head of a shared database every so many seconds.
+
+        Such a database can come back with fewer entries than it had, and no client on this machine need have seen the
+        lost ones. The pin is what shows the loss.
+        """
         while self._ledger.database.is_shared:
             self.pin_head()
             await asyncio.sleep(seconds)
 
     def pin_head(self) -> None:
-        if self._ledger.database.is_shared and self._pinned not in (-1, (head := self._ledger.head).seq):
-            with suppress(OSError):
-                save_pin(self._home, handshake.pin_of(self.persona_keys, roles.version(head)))
-                self._pinned = head.seq
+        """Save the head of a shared database in the home, if it has moved."""
+        if not self._ledger.database.is_shared:
+            return
+        head = self._ledger.head
+        if self._pinned_seq in (PIN_IS_FINAL, head.seq):
+            return
+        with suppress(OSError):  # The older pin is still true, and the next call tries again.
+            save_pin(self._home, handshake.pin_of(self.persona_keys, roles.version(head)))
+            self._pinned_seq = head.seq
 
     def on_generation_seen(self, generation: int) -> None:
-        """One of the owner's devices has seen that one. If it is newer, the persona goes on somewhere else."""
-        if self.role == "primary" and generation > self._ledger.head.generation:
-            seen = replace(roles.version(self._ledger.head), generation=generation)
-            save_pin(self._home, handshake.pin_of(self.persona_keys, seen))
-            self._pinned = -1
-            self._writer.pause("fault", SupersededError("handshake.outdone"))
-            self.step_down()
+        """Step down if one of the owner's devices has seen a newer generation, since the persona goes on elsewhere."""
+        if self.role != "primary" or generation <= self._ledger.head.generation:
+            return
+        newer_version = replace(roles.version(self._ledger.head), generation=generation)
+        save_pin(self._home, handshake.pin_of(self.persona_keys, newer_version))
+        self._pinned_seq = PIN_IS_FINAL
+        self._writer.pause("fault", SupersededError("handshake.outdone"))
+        self.step_down()
 
     def recovery_gaps(self, generation: int) -> tuple[RecoveryGap, ...]:
-        newer = self._ledger.every(Recovery) if 0 < generation < self._ledger.head.generation else []
-        return tuple(
-            RecoveryGap(entry.generation, moment(before.at), moment(entry.at))
-            for entry in newer
-            if entry.generation > generation and not self._woke(entry) and (before := self._ledger.get(entry.seq - 1))
-        )
-
-    def _woke(self, entry: Entry) -> bool:
-        lease, archive = (self._ledger.latest(kind, before=entry.seq) for kind in (Lease, Archive))
-        whole = isinstance(entry.body, Recovery) and not entry.cites and entry.body
-        return bool(whole and roles.is_waking(lease, archive, whole, entry.generation - 1))
+        """Return the spans of time that recoveries may have lost since a device last saw `generation`."""
+        if not 0 < generation < self._ledger.head.generation:
+            return ()
+        gaps = []
+        for recovery in self._ledger.every(Recovery):
+            if recovery.generation <= generation or self._only_woke_archive(recovery):
+                continue
+            last_kept = self._ledger.get(recovery.seq - 1)
+            if last_kept:
+                gaps.append(RecoveryGap(recovery.generation, since=moment(last_kept.at), until=moment(recovery.at)))
+        return tuple(gaps)
 
     def node_addresses(self) -> tuple[str, ...]:
+        """Return the addresses of the nodes that share the database, at which a client may find the persona later."""
         if not self._ledger.database.is_shared:
             return ()
         from samestream.ledger import lease
 
-        return tuple(each.member.address for each in lease.roll(self._ledger.database) if each.member.address)
+        sightings = lease.roll(self._ledger.database)
+        return tuple(sighting.member.address for sighting in sightings if sighting.member.address)
 
     def is_moving_to(self, device: int) -> bool:
-        """Whether the move that has begun, or is done, is to that device."""
-        freeze = self._ledger.latest_body(Freeze) if self.role in ("leaving", "moved") else None
-        return bool(freeze and freeze.device == device != 0)
+        """Return whether the move that has begun, or is done, is to that device."""
+        if self.role not in ("leaving", "moved"):
+            return False
+        freeze = self._ledger.latest_body(Freeze)
+        return freeze is not None and device != 0 and freeze.device == device
 
     def hand_over(self, ticket: MoveTicket) -> HandoverSlip:
+        """Sign the persona over to the node that holds the ticket. After this the move cannot be cancelled."""
         slip = move.hand_over(self._ledger, self._key, ticket)
         if self.role == "leaving":
             self.step_down()
         return slip
 
     def cancel_move(self) -> None:
-        if (part := ledger_access.role_of(self._ledger)) != "leaving":
-            raise MoveError("move.too_late" if part == "moved" else "move.not_begun")
+        """Take the lease back, so that the next resident in this process is the primary again."""
+        current_role = ledger_access.role_of(self._ledger)
+        if current_role != "leaving":
+            raise MoveError("move.too_late" if current_role == "moved" else "move.not_begun")
         self._ledger.append([EntryDraft(Lease(self._node, self._ledger.database.site), "owner")])
         self.step_down()
 
     def standby_keys_for(self, device: int) -> StandbyKeys:
-        """If the owner has lately approved that, and for the key as it is now."""
+        """Return the persona's key and config for a standby, if the owner approved that lately and for this key."""
         self._writer.require("write")
         for order in self._work_items.ended():
-            fresh = order.seq > self._ledger.latest_seq([Rotation]) and now() - order.entry.at < authority.ORDER_MS
-            done = (order.body.action, order.state) == ("persona:standby", "done")
-            if fresh and done and msgspec.json.decode(order.body.arguments)["device"] == device:
+            is_after_rotation = order.seq > self._ledger.latest_seq([Rotation])
+            is_current = is_after_rotation and now() - order.entry.at < authority.ORDER_MS
+            is_approval = order.body.action == "persona:standby" and order.state == "done"
+            if is_current and is_approval and msgspec.json.decode(order.body.arguments)["device"] == device:
                 return StandbyKeys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
         raise UnapprovedError("request.unapproved")
 
+    def _only_woke_archive(self, recovery: Entry) -> bool:
+        """Return whether a recovery only woke an archive, and so lost nothing."""
+        lease = self._ledger.latest(Lease, before=recovery.seq)
+        archive = self._ledger.latest(Archive, before=recovery.seq)
+        if not isinstance(recovery.body, Recovery) or recovery.cites:
+            return False
+        return roles.is_waking(lease, archive, recovery.body, recovery.generation - 1)
+
     def _on_entry(self, entry: Entry) -> None:
-        if entry.kind in UPHEAVALS:
+        if entry.kind in RESTARTING_KINDS:
             self._writer.pause("archive" if entry.kind == "archive" else "freeze", NodeChangingError("node.changing"))
             self.step_down()
 
     def _pause_reason(self) -> SamestreamError:
-        if self.role != "moved" or not (to := self._ledger.latest_body(Handover)):
+        """Return the error that tells callers why nothing can be written here, and where a moved persona has gone."""
+        handover = self._ledger.latest_body(Handover) if self.role == "moved" else None
+        if not handover:
             return error_for(f"node.{self.role}")
-        error = NodeError("node.moved", node=f"{to.node} ({to.address})" if to.address else to.node)
-        error.elsewhere = (to.address,) if to.address else ()
+        destination = f"{handover.node} ({handover.address})" if handover.address else handover.node
+        error = NodeError("node.moved", node=destination)
+        error.elsewhere = (handover.address,) if handover.address else ()
         return error

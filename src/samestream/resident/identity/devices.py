@@ -1,4 +1,4 @@
-"""The devices that are paired, those that are invited, and those that no longer are."""
+"""This module keeps the devices that are paired, invited or revoked."""
 
 import base64
 import hashlib
@@ -20,111 +20,151 @@ from samestream.home.keys import load_key
 from samestream.ledger.store import Ledger
 
 CODE_SECONDS = 10 * 60
-MOST_INVITED = 16
+MAX_INVITATIONS = 16
 
 
 class Invitation(NamedTuple):
+    """A pairing code that has not been used stands for this."""
+
     terms: InviteRequest
-    by: int
-    ends: float
+    inviter: int  # This is the seq of the device that asked for the code.
+    expires_at: float
 
 
 def refusal_of(device: Device) -> SamestreamError:
-    scope = device.widest.scope if device.widest else ""
-    return ForbiddenError("request.tool") if device.tool else ForbiddenError("request.limited", scope=scope)
-
-
-def _digest(token: str) -> str:
-    """No handshake can name this as its key."""
-    return f"sha256:{hashlib.sha256(token.encode()).hexdigest()}"
+    """Return the error for a limited device or a tool that asks for more than it may have."""
+    if device.tool:
+        return ForbiddenError("request.tool")
+    return ForbiddenError("request.limited", scope=device.widest.scope if device.widest else "")
 
 
 class Devices:
+    """A device is known by its public key, and numbered by the seq of the entry that paired it."""
+
     def __init__(self, home: Home, writer: LedgerWriter, ledger: Ledger) -> None:
         self._home = home
         self._writer = writer
-        self._known = {e.body.public_key: e for e in ledger.every(Device) if isinstance(e.body, Device)}
-        self._invited: dict[str, Invitation] = {}
+        self._entries_by_key = {
+            entry.body.public_key: entry for entry in ledger.every(Device) if isinstance(entry.body, Device)
+        }
+        self._invitations: dict[str, Invitation] = {}  # The keys are the codes' secrets, oldest first.
+        # Other parts hold this very set, so it is changed in place and never replaced.
         self.revoked = {entry.cites[0] for entry in ledger.every(Unpairing)}
 
     def find(self, key: str) -> Entry | None:
-        return self._known.get(key)
+        return self._entries_by_key.get(key)
 
     def name_of(self, seq: int) -> str | None:
-        return next((e.body.name for e in self._known.values() if e.seq == seq and isinstance(e.body, Device)), None)
+        """Return the name of the device with that seq, even if it has been revoked."""
+        for entry in self._entries_by_key.values():
+            if entry.seq == seq and isinstance(entry.body, Device):
+                return entry.body.name
+        return None
 
     def invite(self, terms: InviteRequest, by: int) -> str:
-        """Gives the secret half of a code."""
+        """Return the secret half of a new pairing code. If there are too many codes, the oldest stops working."""
         secret = base64.b32encode(secrets.token_bytes(10)).decode().lower()
-        self._invited = dict(list(self._invited.items())[1 - MOST_INVITED :])
-        self._invited[secret] = Invitation(terms, by, time.time() + CODE_SECONDS)
+        if len(self._invitations) >= MAX_INVITATIONS:
+            oldest_secret = next(iter(self._invitations))
+            del self._invitations[oldest_secret]
+        self._invitations[secret] = Invitation(terms, inviter=by, expires_at=time.time() + CODE_SECONDS)
         return secret
 
     def add_invited(self, key: str, proof: str, signed: bytes) -> Entry | None:
-        """If that proves a code, which is then used up."""
-        known = self.find(key)
-        for secret, (terms, by, ends) in () if known and known.seq in self.revoked else self._invited.items():
-            good = time.time() < ends and by not in self.revoked
-            if good and hmac.compare_digest(proof, handshake.pairing_proof(secret, signed)):
-                del self._invited[secret]
-                return self.find(key) or self.add(key, terms, by)
+        """Pair a device if it proves that it knows a code, which is then used up. A revoked key is not paired again."""
+        known_device = self.find(key)
+        if known_device and known_device.seq in self.revoked:
+            return None
+        for secret, invitation in self._invitations.items():
+            is_valid = time.time() < invitation.expires_at and invitation.inviter not in self.revoked
+            if is_valid and hmac.compare_digest(proof, handshake.pairing_proof(secret, signed)):
+                del self._invitations[secret]
+                return known_device or self.add(key, invitation.terms, invitation.inviter)
         return None
 
     def add(self, key: str, terms: InviteRequest, by: int = 0) -> Entry:
+        """Pair a device. `by` is the device that invited it, or 0 if it showed that it can read the home."""
         widest = contracts.widest_for(terms.contract, terms.tool)
         draft = EntryDraft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
-        if self._writer.pause_reason and not by:  # the home's own user may read a ledger that cannot be written
-            return chain.link(chain.NOTHING, draft, MAIN, 0, b"", 1)[0]
-        self._known[key] = self._writer.append(MAIN, [draft])[0]
-        return self._known[key]
+        if self._writer.pause_reason and not by:
+            # The home's own user may read a ledger that cannot be written, so they get an entry that is not stored.
+            unstored_entry, _ = chain.link(chain.NOTHING, draft, MAIN, at=0, salt=b"", generation=1)
+            return unstored_entry
+        entry = self._writer.append(MAIN, [draft])[0]
+        self._entries_by_key[key] = entry
+        return entry
 
     def add_glance_token(self, by: int) -> str:
-        """Gives its token, of which only a digest is kept."""
-        key = _digest(token := secrets.token_urlsafe(24))
+        """Return a new token that allows only a glance. It is kept as a device whose key is the token's digest."""
+        token = secrets.token_urlsafe(24)
+        key = _key_for_token(token)
         draft = EntryDraft(Device(key, "glance", glance=True), "owner", (by,))
-        self._known[key] = self._writer.append(MAIN, [draft])[0]
+        self._entries_by_key[key] = self._writer.append(MAIN, [draft])[0]
         return token
 
     def may_glance(self, token: str) -> bool:
-        return bool((device := self.find(_digest(token))) and device.seq not in self.revoked)
+        device = self.find(_key_for_token(token))
+        return device is not None and device.seq not in self.revoked
 
     def revoke(self, seq: int, requester: int) -> set[int]:
-        """Gives it and all that it has invited, which go with it."""
-        if all(entry.seq != seq for entry in self._known.values()):
+        """Revoke a device and all that it has invited, and return their seqs."""
+        if all(entry.seq != seq for entry in self._entries_by_key.values()):
             raise NotFoundError("request.no_device", seq=seq)
         if not self._may_revoke(seq, requester):
             raise RequestError("request.own_device")
-        going = self._with_invited(seq)
-        self._writer.append(MAIN, [EntryDraft(Unpairing(), "owner", (each,)) for each in sorted(going - self.revoked)])
-        self.revoked |= going
-        return going
+        devices = self._with_invitees(seq)
+        newly_revoked = sorted(devices - self.revoked)
+        self._writer.append(MAIN, [EntryDraft(Unpairing(), "owner", (device,)) for device in newly_revoked])
+        self.revoked.update(devices)
+        return devices
 
     def list_devices(self, own: int) -> list[DeviceInfo]:
-        return [
-            DeviceInfo(
-                e.seq,
-                body.name,
-                moment(e.at),
-                "glance" if body.glance else body.widest.scope if body.widest else "continuity",
-                e.seq in self.revoked,
-                e.seq == own,
-                e.seq not in self.revoked and self._may_revoke(e.seq, own),
+        """Describe every device to the one whose seq is `own`."""
+        devices = []
+        for entry in self._entries_by_key.values():
+            device = entry.body
+            if not isinstance(device, Device):
+                continue
+            scope = device.widest.scope if device.widest else "continuity"
+            is_revoked = entry.seq in self.revoked
+            info = DeviceInfo(
+                seq=entry.seq,
+                name=device.name,
+                at=moment(entry.at),
+                widest="glance" if device.glance else scope,
+                revoked=is_revoked,
+                this=entry.seq == own,
+                revocable=not is_revoked and self._may_revoke(entry.seq, own),
             )
-            for e in self._known.values()
-            if isinstance(body := e.body, Device)
-        ]
+            devices.append(info)
+        return devices
 
     def _may_revoke(self, seq: int, requester: int) -> bool:
-        """A device may sign itself out. Without the home's own, the owner would be locked out."""
-        return seq != self._own() and (seq == requester or requester not in self._with_invited(seq))
+        """Return whether the requester may revoke that device. It may sign itself out, but not revoke its inviter."""
+        if seq == self._home_device():
+            return False  # The owner would be locked out.
+        return seq == requester or requester not in self._with_invitees(seq)
 
-    def _with_invited(self, seq: int) -> set[int]:
-        """After a move the home's own device is one that was invited, and it stays."""
-        found, own = {seq}, self._own()
-        for entry in self._known.values():
-            found |= {entry.seq} if found.intersection(entry.cites) and entry.seq != own else set()
-        return found
+    def _with_invitees(self, seq: int) -> set[int]:
+        """Return the device, those that it invited, those that they invited, and so on.
 
-    def _own(self) -> int | None:
-        entry = self.find(load_key(self._home.device_key).public) if self._home.device_key.exists() else None
+        After a move the home's own device is one that was invited. It is left out, so that it is never revoked.
+        """
+        devices = {seq}
+        home_device = self._home_device()
+        for entry in self._entries_by_key.values():  # An inviter always comes before its invitees.
+            if devices.intersection(entry.cites) and entry.seq != home_device:
+                devices.add(entry.seq)
+        return devices
+
+    def _home_device(self) -> int | None:
+        """Return the seq of the device whose key is in the home."""
+        if not self._home.device_key.exists():
+            return None
+        entry = self.find(load_key(self._home.device_key).public)
         return entry.seq if entry else None
+
+
+def _key_for_token(token: str) -> str:
+    """Return the digest of a glance token. The prefix keeps any handshake from naming it as a public key."""
+    return f"sha256:{hashlib.sha256(token.encode()).hexdigest()}"

@@ -1,4 +1,4 @@
-"""The resident's side of the handshake, and the lines that it opens."""
+"""This module holds the resident's side of the handshake, and the lines that it opens."""
 
 import asyncio
 import hmac
@@ -6,12 +6,13 @@ import secrets
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.identity import InviteRequest
-from samestream.core.entries import MAIN, Device, EntryDraft, Seal
+from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Seal
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Hello, Proof, Welcome
 from samestream.core.ledger import chain
@@ -22,11 +23,22 @@ from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
 
 CHALLENGE_SECONDS = 60
-QUIET_SECONDS = 30 * 60  # a caller that vanished has hung up by then
-MOST_OPEN = 1024  # open challenges, and open lines
+IDLE_SECONDS = 30 * 60  # A line that is unused for this long is hung up, since its caller may have vanished.
+MAX_CHALLENGES = 1024
+MAX_OPEN_LINES = 1024
+
+
+class PendingHandshake(NamedTuple):
+    """The resident has sent this welcome, and waits for the device's proof."""
+
+    deadline: float  # This is a time on the monotonic clock.
+    hello: Hello
+    welcome: Welcome
 
 
 class Lines:
+    """This opens a line for each device that proves its key. `on_change` is called when a line has hung up."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -41,8 +53,8 @@ class Lines:
         self._identity = identity
         self._on_change = on_change
         self._rotations = tuple(ledger.rotations())
-        self.pairing_code = secrets.token_urlsafe()
-        self._challenges: dict[str, tuple[float, Hello, Welcome]] = {}
+        self.pairing_code = secrets.token_urlsafe()  # A device on this machine pairs by showing that it knows this.
+        self._challenges: dict[str, PendingHandshake] = {}
         self._open: dict[str, OpenLine] = {}
 
     @property
@@ -50,61 +62,84 @@ class Lines:
         return any(line.spoke for line in self._open.values())
 
     def welcome(self, hello: Hello, address: str) -> Welcome:
+        """Answer a hello with the persona's signature, and with a challenge for the device to sign."""
         self._writer.require("identify")
-        ancestor = self._ledger.hash_at(hello.seen)
-        welcome = Welcome(self._identity.first_key, secrets.token_hex(32), ancestor, "", self._rotations)
-        if len(self._challenges) >= MOST_OPEN:
-            del self._challenges[next(iter(self._challenges))]
-        self._challenges[welcome.challenge] = time.monotonic() + CHALLENGE_SECONDS, hello, welcome
-        return replace(welcome, signature=self._identity.sign(handshake.terms("persona", hello, welcome, address)))
+        welcome = Welcome(
+            persona_key=self._identity.first_key,
+            challenge=secrets.token_hex(32),
+            ancestor=self._ledger.hash_at(hello.seen),
+            signature="",
+            rotations=self._rotations,
+        )
+        if len(self._challenges) >= MAX_CHALLENGES:
+            oldest_challenge = next(iter(self._challenges))
+            del self._challenges[oldest_challenge]
+        self._challenges[welcome.challenge] = PendingHandshake(time.monotonic() + CHALLENGE_SECONDS, hello, welcome)
+        signature = self._identity.sign(handshake.terms("persona", hello, welcome, address))
+        return replace(welcome, signature=signature)
 
     def admit(self, proof: Proof, address: str, is_far: bool) -> OpenLine:
+        """Check a device's answer to its challenge, and open a line. `is_far` means that it is on another machine."""
         with self._writer.temporary_presence("call"):
-            deadline, hello, welcome = self._challenges.pop(proof.challenge, (0, None, None))
-            if not hello or not welcome or time.monotonic() > deadline:
+            pending = self._challenges.pop(proof.challenge, None)
+            if not pending or time.monotonic() > pending.deadline:
                 raise HandshakeNeededError("handshake.stale")
-            terms = handshake.terms("device", hello, welcome, address)
-            if not signatures.holds(hello.device_key, proof.signature, terms):
+            signed_terms = handshake.terms("device", pending.hello, pending.welcome, address)
+            if not signatures.holds(pending.hello.device_key, proof.signature, signed_terms):
                 raise HandshakeError("handshake.device")
-        key, shown = hello.device_key, proof.pairing or ""
-        if not (device := self._devices.add_invited(key, shown, terms) or self._devices.find(key)):
-            if is_far or not hmac.compare_digest(shown, handshake.pairing_proof(self.pairing_code, terms)):
-                raise UnpairedError("handshake.unpaired")
-            device = self._devices.add(key, InviteRequest("mcp" if proof.tool else "local", tool=proof.tool))
+
+        device = self._find_or_pair(pending.hello.device_key, proof, signed_terms, is_far)
         if device.seq in self._devices.revoked:
             raise HandshakeError("handshake.revoked")
-        if len(self._open) >= MOST_OPEN:
-            self.hang_up(next(iter(self._open.values())))
+        if len(self._open) >= MAX_OPEN_LINES:
+            oldest_line = next(iter(self._open.values()))
+            self.hang_up(oldest_line)
+
         token = secrets.token_urlsafe()
         assert isinstance(device.body, Device)
-        self._open[token] = OpenLine(
-            handshake.session_id(welcome), token, device.seq, device.body, unpaired=self._devices.revoked
-        )
+        line_id = handshake.session_id(pending.welcome)
+        self._open[token] = OpenLine(line_id, token, device.seq, device.body, unpaired=self._devices.revoked)
         return self.find(token)
 
     def find(self, token: str) -> OpenLine:
-        if not (line := self._open.get(token)):
+        """Return the line that has this token, and start its idle time again."""
+        line = self._open.get(token)
+        if not line:
             raise HandshakeNeededError("handshake.needed")
         if line.idle_timer:
             line.idle_timer.cancel()
-        line.idle_timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.hang_up, line)
+        line.idle_timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.hang_up, line)
         return line
 
     def hang_up(self, line: OpenLine) -> None:
+        """Close a line, and seal what it added. A line that only looked adds nothing to the ledger, not even a seal."""
         self._open.pop(line.token, None)
         if line.idle_timer:
             line.idle_timer.cancel()
-        if line.spoke or line.wrote:  # a line that only looked leaves no trace: idle is free
+        if line.spoke or line.wrote:
             self.seal_ledger()
         self._on_change()
 
     def hang_up_devices(self, devices: Collection[int]) -> None:
-        for line in [line for line in self._open.values() if line.device in devices]:
-            self.hang_up(line)
+        for line in list(self._open.values()):
+            if line.device in devices:
+                self.hang_up(line)
 
     def seal_ledger(self) -> None:
-        """Sign the head. Where nothing can be written, the next seal covers these entries too."""
+        """Sign the ledger's last entry, unless that is a seal already."""
         head = self._ledger.tip
-        if head.kind != "seal":
-            with suppress(SamestreamError):
-                self._writer.append(MAIN, [EntryDraft(Seal(self._identity.sign(chain.sealed(head))))])
+        if head.kind == "seal":
+            return
+        with suppress(SamestreamError):  # If nothing can be written, the next seal covers these entries too.
+            signature = self._identity.sign(chain.sealed(head))
+            self._writer.append(MAIN, [EntryDraft(Seal(signature))])
+
+    def _find_or_pair(self, key: str, proof: Proof, signed_terms: bytes, is_far: bool) -> Entry:
+        """Return the device's entry. A new one needs an invitation or, on this machine, the resident's own code."""
+        pairing_proof = proof.pairing or ""
+        device = self._devices.add_invited(key, pairing_proof, signed_terms) or self._devices.find(key)
+        if device:
+            return device
+        if is_far or not hmac.compare_digest(pairing_proof, handshake.pairing_proof(self.pairing_code, signed_terms)):
+            raise UnpairedError("handshake.unpaired")
+        return self._devices.add(key, InviteRequest("mcp" if proof.tool else "local", tool=proof.tool))

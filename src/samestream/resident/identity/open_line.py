@@ -1,4 +1,4 @@
-"""One authenticated connection."""
+"""This module holds the state of one line, which is an authenticated connection."""
 
 import asyncio
 from collections.abc import Collection
@@ -10,17 +10,20 @@ from samestream.errors import HandshakeError
 
 @dataclass
 class OpenLine:
-    id: str
-    token: str
-    device: int
+    """A device has one of these from the end of its handshake until it hangs up."""
+
+    id: str  # Messages and receipts name the line by this.
+    token: str  # The device sends this secret with each request.
+    device: int  # This is the seq of the entry whose body is `paired`.
     paired: Device
     idle_timer: asyncio.TimerHandle | None = None
     lane: int = 0
-    chat: int = 0  # whose lane it borrows
+    chat: int = 0  # The line borrows this chat's lane, if it is not 0.
     spoke: bool = False
-    wrote: bool = False  # other than by speaking
-    unpaired: Collection[int] = ()  # the revoked devices, as they are at any time
+    wrote: bool = False  # It has added to the ledger other than by sending a message.
+    unpaired: Collection[int] = ()  # This is the live set of revoked devices, and not a copy.
 
     def require_paired(self) -> None:
+        """Raise if the device has been revoked since the line was opened."""
         if self.device in self.unpaired:
             raise HandshakeError("handshake.revoked")

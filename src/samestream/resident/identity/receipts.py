@@ -1,4 +1,4 @@
-"""The persona's signed word on who is in control of a line."""
+"""This module makes receipts, which are the persona's signed statements of who is in control of a line."""
 
 from msgspec.structs import replace
 
@@ -18,6 +18,8 @@ from samestream.resident.turn.visit_contexts import VisitContexts
 
 
 class Receipts:
+    """A client can check one of these receipts against the persona's key that it has pinned."""
+
     def __init__(
         self,
         identity: NodeIdentity,
@@ -35,12 +37,12 @@ class Receipts:
         self._model_choices = model_choices
 
     def for_line(self, line: OpenLine, reply: int = 0) -> Receipt:
-        """It names the model that made that reply, or else the one that would answer."""
+        """Return a signed receipt. It names the model that made the `reply`, or else the one that would answer."""
         state_version = roles.version(self._ledger.head)
         memory_baseline = self._ledger.latest_seq([MemoryCommit, Settle])
         choice = self._model_of(reply) or self._next_model(line)
         presence_state = self._writer.presence_state
-        scope, ends_at = self._terms(line)
+        scope, ends_at = self._scope_and_end(line)
         receipt = Receipt(
             persona_id=self._identity.persona_id,
             node=self._identity.node,
@@ -58,6 +60,7 @@ class Receipts:
     def _model_of(self, reply: int) -> ModelChoice | None:
         if not reply:
             return None
+        # No choice has been recorded since this reply, so the ledger need not be searched.
         if reply > self._ledger.latest_seq([ModelChoice]):
             return self._model_choices.last_asked
         return self._ledger.choice_at(reply)
@@ -66,10 +69,10 @@ class Receipts:
         selector = self._contexts.for_lane_or_main(line.lane).selector
         return ModelChoice(selector.choice.role, selector.target)
 
-    def _terms(self, line: OpenLine) -> tuple[str | None, str | None]:
-        """Return the scope of the line's next message, and when its visit ends."""
+    def _scope_and_end(self, line: OpenLine) -> tuple[str | None, str | None]:
+        """Return the scope of the line's next message and when its visit ends, or None for either that has none."""
         if line.paired.widest and not line.lane:
-            return None, None
+            return None, None  # A limited device has no visit until it asks for one.
         try:
             live_visit = self._lanes.open_visit(line.lane) or self._lanes.preview(line.lane)
         except SamestreamError:  # No message would be taken.
