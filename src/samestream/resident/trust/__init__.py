@@ -1,0 +1,1 @@
+"""This package opens, renews and closes visits under their contracts."""

@@ -1,4 +1,4 @@
-"""The contracts that the config allows: the default one, and the checks on any other."""
+"""This module reads the default contract from the config, and checks any other against the config."""
 
 from msgspec.structs import replace
 
@@ -9,6 +9,8 @@ from samestream.home.contract_files import demand_lawful, load_contract
 
 
 class ContractSource:
+    """This reads the settings at each call, so it always answers for the config as it is."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
@@ -23,6 +25,7 @@ class ContractSource:
             raise self._settings.trust_error
 
     def default(self) -> Contract:
+        """Return the contract of a line that has asked for none. Raise if it cannot be read or used."""
         self.require_readable()
         name = self._settings.config.trust.default
         try:

@@ -1,4 +1,7 @@
-"""Finding a line's visit. A line keeps to one *lane*: a visit, and those that follow it. Lane 0 is the standing one."""
+"""This module finds a line's visit.
+
+A line keeps to one lane, which is a visit and those that follow it. Lane 0 is that of the standing visit.
+"""
 
 from typing import NamedTuple
 
@@ -20,12 +23,16 @@ from samestream.resident.trust.visit_expiry import VisitExpiry
 
 
 class NextVisit(NamedTuple):
+    """A visit would open on these terms."""
+
     visit: Visit
     manner: str
-    last: VisitState | None  # the lane's visit before it
+    last: VisitState | None  # This is the lane's visit before it.
 
 
 class Lanes:
+    """This looks visits up, and works out which would come next. `VisitManager` is what opens them."""
+
     def __init__(
         self, writer: LedgerWriter, ledger: Ledger, contract_source: ContractSource, expiry: VisitExpiry
     ) -> None:
@@ -35,7 +42,7 @@ class Lanes:
         self._expiry = expiry
 
     def lane_of(self, visit: int, device: int | None = None) -> int:
-        """With `device`, the visit must be that one's, or for 0 no limited device's."""
+        """Return a visit's lane. With `device`, the visit must be that limited device's, or for 0 that of none."""
         if not visit:
             return 0
         state = benches.visit_state_of(self._ledger, visit)
@@ -48,8 +55,11 @@ class Lanes:
         return [live_visit for live_visit in self._writer.live_visits.values() if not is_room(live_visit.view.audience)]
 
     def open_visit(self, lane: int) -> LiveVisit | None:
-        live_visits = self._writer.live_visits.values()
-        return next((each for each in live_visits if each.lane == lane and each.state.is_open), None)
+        """Return the lane's visit that is open, if it has one."""
+        for live_visit in self._writer.live_visits.values():
+            if live_visit.lane == lane and live_visit.state.is_open:
+                return live_visit
+        return None
 
     def usable_visit(self, lane: int) -> LiveVisit | None:
         """Return the open visit, unless it has run out or the default that it follows has changed."""
@@ -61,14 +71,16 @@ class Lanes:
 
     def preview(self, lane: int) -> LiveVisit:
         """Return the visit that would take the lane's next message. If none is open, it is not on the ledger."""
-        if live_visit := self.usable_visit(lane):
+        live_visit = self.usable_visit(lane)
+        if live_visit:
             return live_visit
         terms, manner, last = self.next_visit(lane)
         view = visits.view_of(self._writer.next_seq, terms, last.view if last else None)
-        state = VisitState(view, terms, now(), "CLOSED" if last else "IDLE", terms.held, manner=manner)
+        state = VisitState(view, terms, began=now(), phase="CLOSED" if last else "IDLE", held=terms.held, manner=manner)
         return self._writer.make_live_visit(state)
 
     def last_visit(self, lane: int) -> VisitState | None:
+        """Return the state of the lane's latest visit, whether or not it has closed."""
         visit = benches.last_of(self._ledger, lane)
         live_visit = self._writer.live_visits.get(visit)
         return live_visit.state if live_visit else benches.visit_state_of(self._ledger, visit)
@@ -78,25 +90,30 @@ class Lanes:
         last = self.last_visit(lane)
         if lane and not last:
             raise NotFoundError("request.no_visit", visit=lane)
-        in_room = bool(last and is_room(last.view.audience))
-        revoked = not in_room and self._ledger.latest_seq([Revocation]) > (last.view.visit if last else 0)
+        in_room = last is not None and is_room(last.view.audience)
+        last_seq = last.view.visit if last else 0
+        revoked = not in_room and self._ledger.latest_seq([Revocation]) > last_seq
         must_ask = self._contract_source.renewal == "ask" and not in_room
-        following = visits.successor(last, revoked, must_ask) if last else None
-        if last and following and not following.by_default:
-            return NextVisit(following, last.manner, last)
+        successor = visits.successor(last, revoked, must_ask) if last else None
+        if last and successor and not successor.by_default:
+            return NextVisit(successor, last.manner, last)
+
+        # The lane follows the default, which may have changed since its last visit.
         default = self._contract_source.default()
-        if not following or following.contract != replace(default, manner=""):
-            following = Visit(default, by_default=True, revoked=following.revoked if following else revoked)
-        return NextVisit(following, default.manner, last)
+        if not successor or successor.contract != replace(default, manner=""):
+            successor = Visit(default, by_default=True, revoked=successor.revoked if successor else revoked)
+        return NextVisit(successor, default.manner, last)
 
     def describe(self, lane: int) -> TrustInfo:
+        """Describe the trust that the lane's next message would have, and the owner's visits in other lanes."""
         live_visit = self.preview(lane)
         info = visits.described(live_visit.state, self._writer.is_on_ledger(live_visit), now())
-        in_lane = [each for each in self.owners_visits() if each.lane == lane]
+        in_lane = [other for other in self.owners_visits() if other.lane == lane]
         if in_lane and not live_visit.state.is_open:  # The lane's last visit is still closing.
             info = replace(info, state=in_lane[0].state.phase)
-        others = [each for each in self.owners_visits() if each is not live_visit and each.lane != lane]
-        return replace(info, others=tuple(visits.described(each.state, True, now()) for each in others))
+        others = [other for other in self.owners_visits() if other is not live_visit and other.lane != lane]
+        other_infos = tuple(visits.described(other.state, real=True, now=now()) for other in others)
+        return replace(info, others=other_infos)
 
 
 def lane_argument(lane: int) -> str:

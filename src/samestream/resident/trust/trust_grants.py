@@ -1,4 +1,4 @@
-"""Giving a contract to the standing visit, to one line, or to a limited device."""
+"""This module gives a contract to the standing visit, to one line, or to a limited device."""
 
 from contextlib import suppress
 
@@ -17,6 +17,8 @@ from samestream.resident.trust.visit_manager import VisitManager
 
 
 class TrustGrants:
+    """This decides whether a request for a contract opens a visit, renews one, or can use the standing one."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -31,23 +33,24 @@ class TrustGrants:
         self._contract_source = contract_source
         self._preferences = preferences
 
-    def grant(self, lane: int, asked: TrustRequest, device: int) -> tuple[int, list[int]]:
-        """Return the line's lane from now on, and the held messages that this lets through."""
+    def grant(self, lane: int, request: TrustRequest, device: int) -> tuple[int, list[int]]:
+        """Grant a contract. Return the line's lane from here on, and the held messages that this lets through."""
         source = self._contract_source
-        contract = source.check(asked.contract) if asked.contract else source.default()
+        contract = source.check(request.contract) if request.contract else source.default()
         standing = None
-        by_default = not asked.contract
+        by_default = not request.contract
         with suppress(SamestreamError):  # A default that cannot be read must not keep the owner from setting another.
             standing = self._lanes.preview(0).state
-            by_default |= contract == contracts.PRESETS["continuity"] == source.default()  # No default can be wider.
-        if asked.to == "standing":
+            # The visit may as well follow the default, because no later default can be wider than this contract.
+            if contract == contracts.PRESETS["continuity"] and contract == source.default():
+                by_default = True
+        if request.to == "standing":
             return lane, self._set_standing(contract, standing, by_default)
         self._require_room()
         self._visit_manager.end_own_visit(lane, "replaced")
-        standing_suits = standing and standing.asked == contract and not standing.terms.revoked and not standing.held
-        if asked.to == "line" and standing_suits and contracts.keeps_bench(contract):
+        if request.to == "line" and _can_serve(standing, contract) and contracts.keeps_bench(contract):
             return 0, []
-        terms = NextVisit(Visit(contract, self._writer.next_seq, device=device), contract.manner, None)
+        terms = NextVisit(Visit(contract, self._writer.next_seq, device=device), contract.manner, last=None)
         return self._visit_manager.open(terms, "owner").view.visit, []
 
     def grant_to_limited(self, lane: int, device_seq: int, device: Device, contract: Contract) -> int:
@@ -56,15 +59,16 @@ class TrustGrants:
             raise refusal_of(device)
         contract = self._contract_source.check(contract)
         self._require_room(device_seq)
-        revoked = any(self._lanes.preview(each).state.terms.revoked for each in {0, lane})
+        revoked = any(self._lanes.preview(checked_lane).state.terms.revoked for checked_lane in {0, lane})
         self._visit_manager.end_own_visit(lane, "replaced")
         visit = Visit(
             contract, self._writer.next_seq, revoked=revoked, device=device_seq, limited=True, tool=device.tool
         )
-        terms = NextVisit(visit, contract.manner, None)
+        terms = NextVisit(visit, contract.manner, last=None)
         return self._visit_manager.open(terms, "tool" if device.tool else "owner").view.visit
 
     def _set_standing(self, contract: Contract, standing: VisitState | None, by_default: bool) -> list[int]:
+        """Give the standing visit this contract, and return the held messages that this lets through."""
         if contract.model:
             self._preferences.clear(0)
         takes_over = False
@@ -77,11 +81,16 @@ class TrustGrants:
         return []
 
     def _require_room(self, limited_device: int = 0) -> None:
-        """Each limited device has its own count, so that none can use up the owner's."""
-        counted = [
-            each
-            for each in self._lanes.owners_visits()
-            if each.lane and not each.state.terms.unattended and limited_device_of(each.state) == limited_device
-        ]
-        if len(counted) >= limits.VISITS:
+        """Raise if too many visits are open. Each limited device has its own count, so none can use up the owner's."""
+        count = 0
+        for live_visit in self._lanes.owners_visits():
+            belongs_to_line = live_visit.lane != 0 and not live_visit.state.terms.unattended
+            if belongs_to_line and limited_device_of(live_visit.state) == limited_device:
+                count += 1
+        if count >= limits.VISITS:
             raise TooManyRequestsError("request.many_visits", limit=limits.VISITS)
+
+
+def _can_serve(standing: VisitState | None, contract: Contract) -> bool:
+    """Return whether the standing visit has this contract, and would answer a message at once."""
+    return standing is not None and standing.asked == contract and not standing.terms.revoked and not standing.held

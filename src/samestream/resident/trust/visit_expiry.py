@@ -1,4 +1,4 @@
-"""Beginning to close the visits whose time or budget has run out."""
+"""This module begins to close the visits whose time or budget has run out."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,11 +13,13 @@ from samestream.errors import SamestreamError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 
-CHECK_SECONDS = 5.0  # between looks at the wall clock, which goes on while a laptop is shut and timers do not
+# Timers stop while a laptop is shut but the wall clock goes on, so the clock is looked at this often.
+CHECK_SECONDS = 5.0
+MIN_WAIT_MS = 50
 
 
 class VisitExpiry:
-    """`on_closing` is called when a visit has begun to close."""
+    """This keeps a timer while any visit is running. `on_closing` is called when a visit has begun to close."""
 
     def __init__(self, writer: LedgerWriter, ledger: Ledger, on_closing: Callable[[], None]) -> None:
         self._writer = writer
@@ -33,9 +35,11 @@ class VisitExpiry:
         running = [live_visit for live_visit in self._writer.live_visits.values() if live_visit.state.is_running]
         if running and not self._timer:
             first_end = min(live_visit.state.ends for live_visit in running)
-            self._check_in(min(CHECK_SECONDS, max(first_end - at, 50) / 1000))
+            wait_ms = max(first_end - at, MIN_WAIT_MS)
+            self._check_in(min(CHECK_SECONDS, wait_ms / 1000))
         for live_visit in running:
-            if reason := self._reason_to_close(live_visit, at):
+            reason = self._reason_to_close(live_visit, at)
+            if reason:
                 self._writer.append(MAIN, [EntryDraft(Closing(reason), view=live_visit.view)])
                 self._on_closing()
 
@@ -51,7 +55,8 @@ class VisitExpiry:
 
     def _reason_to_close(self, live_visit: LiveVisit, at: int) -> CloseReason | None:
         view = live_visit.view
-        if not is_room(view.audience) and self._ledger.latest_seq([Revocation]) > view.visit:  # as after a recovery
+        # A recovery can record a revocation without closing the visits that were open.
+        if not is_room(view.audience) and self._ledger.latest_seq([Revocation]) > view.visit:
             return "revoked"
         return visits.due(live_visit.state, at)
 

@@ -1,4 +1,4 @@
-"""Opening, renewing and ending visits."""
+"""This module opens, renews and ends visits."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -32,7 +32,7 @@ from samestream.resident.trust.visit_expiry import VisitExpiry
 
 
 class VisitManager:
-    """`on_closing` is called when a visit has begun to close."""
+    """This writes the entries that change visits. `on_closing` is called when a visit has begun to close."""
 
     def __init__(
         self,
@@ -53,7 +53,8 @@ class VisitManager:
     def ensure_visit(self, lane: int) -> LiveVisit:
         """Return the visit that takes the lane's next message, and open it if need be."""
         self._contract_source.require_readable()
-        if live_visit := self._lanes.usable_visit(lane):
+        live_visit = self._lanes.usable_visit(lane)
+        if live_visit:
             self._contract_source.check(live_visit.contract)  # Its model may have left the config.
             if live_visit.state.held and self._contract_source.renewal == "auto":
                 self.renew(lane)
@@ -80,26 +81,28 @@ class VisitManager:
         return None
 
     def open(self, terms: NextVisit, actor: Actor, room: bool = False) -> LiveVisit:
-        """The lane's open visit, if it has one, ends in the same commit."""
-        old = self._lanes.open_visit(terms.visit.lane)
-        drafts = [EntryDraft(Closing("replaced"), actor, view=old.view)] if old else []
+        """Open a visit. The lane's open visit, if it has one, begins to close in the same commit."""
+        old_visit = self._lanes.open_visit(terms.visit.lane)
+        drafts = [EntryDraft(Closing("replaced"), actor, view=old_visit.view)] if old_visit else []
         last_view = terms.last.view if terms.last else None
         view = visits.view_of(self._writer.next_seq + len(drafts), terms.visit, last_view, room)
-        drafts.append(EntryDraft(replace(terms.visit, contract=replace(terms.visit.contract, manner="")), actor))
+        # The manner is the owner's own text, so it has an entry of its own, which can be erased.
+        bare_contract = replace(terms.visit.contract, manner="")
+        drafts.append(EntryDraft(replace(terms.visit, contract=bare_contract), actor))
         if terms.manner:
             drafts.append(EntryDraft(Manner(terms.manner), "owner"))
         self._writer.append(view, drafts)
         live_visit = self._writer.live_visits[view.visit]
         self._expiry.check_soon()
-        if old:
-            if old.held_messages():
+        if old_visit:
+            if old_visit.held_messages():
                 self._notices.add(Phrase("trust.unsent"))
             self._on_closing()
         return live_visit
 
     def open_room(self) -> int:
         """Open a group's standing visit. Return its lane, for the channel to keep."""
-        terms = NextVisit(Visit(contracts.ROOM, self._writer.next_seq), "", None)
+        terms = NextVisit(Visit(contracts.ROOM, self._writer.next_seq), manner="", last=None)
         return self.open(terms, "owner", room=True).view.visit
 
     def open_unattended(
@@ -112,7 +115,7 @@ class VisitManager:
         return self._writer.append(visits.view_of(seq, terms, None), drafts)
 
     def renew(self, lane: int) -> list[int]:
-        """Start its time and budget again, and lend again what was revoked. Return the messages that were held."""
+        """Restart the visit's time and budget, and lend again what was revoked. Return the messages that were held."""
         live_visit = self._lanes.usable_visit(lane)
         if live_visit and not live_visit.state.terms.revoked:
             held = live_visit.held_messages()
@@ -124,7 +127,7 @@ class VisitManager:
         return []
 
     def revoke(self, lane: int | None) -> None:
-        """With no lane, revoke every visit of the owner's, and the next of any that has lapsed."""
+        """Revoke a lane's trust. With no lane, revoke all the owner's visits, and the next of any that has lapsed."""
         drafts = [
             EntryDraft(Closing("revoked"), "owner", view=live_visit.view)
             for live_visit in self._lanes.owners_visits()
@@ -132,17 +135,21 @@ class VisitManager:
         ]
         if lane is None:
             drafts.append(EntryDraft(Revocation(), "owner"))
-        elif not drafts and (last := self._lanes.last_visit(lane)):
-            drafts.append(EntryDraft(Closing("revoked"), "owner", view=last.view))
-        elif not drafts:
-            first = self._lanes.next_visit(lane)
-            self.open(NextVisit(replace(first.visit, revoked=True), first.manner, None), "owner")
+        elif not drafts:  # The lane has no visit to close, but its next one must still be revoked.
+            last = self._lanes.last_visit(lane)
+            if last:
+                drafts.append(EntryDraft(Closing("revoked"), "owner", view=last.view))
+            else:
+                first = self._lanes.next_visit(lane)
+                self.open(NextVisit(replace(first.visit, revoked=True), first.manner, last=None), "owner")
         self._writer.append(MAIN, drafts)
         self._on_closing()
 
     def revoke_devices(self, devices: Collection[int]) -> None:
         """Revoke the visits that those devices opened."""
-        for lane in {each.lane for each in self._writer.live_visits.values() if each.state.terms.device in devices}:
+        live_visits = self._writer.live_visits.values()
+        lanes = {live_visit.lane for live_visit in live_visits if live_visit.state.terms.device in devices}
+        for lane in lanes:
             self.revoke(lane)
 
     def end_own_visit(self, lane: int, reason: CloseReason) -> None:

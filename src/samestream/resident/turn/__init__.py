@@ -1,0 +1,1 @@
+"""This package takes messages in, and runs turns and other operations one at a time."""

@@ -1,4 +1,4 @@
-"""The messages that wait for their turn, and what comes next."""
+"""This module keeps the messages that wait for their turn, and finds what comes next."""
 
 from collections.abc import Collection, Mapping
 
@@ -15,7 +15,10 @@ from samestream.resident.trust.visit_expiry import VisitExpiry
 
 
 class Backlog:
-    """`unpaired` holds the revoked devices, as they are at any time."""
+    """This holds the waiting messages, so that each is read from the ledger only once.
+
+    `unpaired` is the live set of revoked devices, and not a copy.
+    """
 
     def __init__(self, writer: LedgerWriter, ledger: Ledger, expiry: VisitExpiry, unpaired: Collection[int]) -> None:
         self._writer = writer
@@ -23,7 +26,7 @@ class Backlog:
         self._expiry = expiry
         self._unpaired = unpaired
         self._messages: dict[int, Entry | None] = {}
-        self._takes: Mapping[int, int] = {}  # how often the turn of each has begun
+        self._takes: Mapping[int, int] = {}  # This counts how often the turn of each message has begun.
 
     def __contains__(self, seq: int) -> bool:
         return seq in self._messages
@@ -52,7 +55,9 @@ class Backlog:
         for seq in self._messages:
             live_visit = self.visit_of(seq)
             state = live_visit.state if live_visit else None
-            waiting.append(WaitingMessage(seq, self._takes[seq], self.actor_of(seq) == "owner", state))
+            waiting.append(
+                WaitingMessage(seq, self._takes[seq], is_owners=self.actor_of(seq) == "owner", visit_state=state)
+            )
         live_visits = self._writer.live_visits
         work = queue.following(waiting, [live_visit.state for live_visit in live_visits.values()])
         return live_visits[work.view.visit] if isinstance(work, VisitState) else work
@@ -75,6 +80,6 @@ class Backlog:
         return self._ledger.outcome(seq)
 
     def visits_awaiting_answers(self) -> set[int]:
-        """A closing phrase does not count, because the close itself answers it."""
+        """Return the visits that have a waiting message. A closing phrase does not count: the close answers it."""
         phrases = {live_visit.state.phrase for live_visit in self._writer.live_visits.values()}
         return {message.visit for seq, message in self._messages.items() if message and seq not in phrases}

@@ -1,4 +1,4 @@
-"""The live events of the latest turns, for whoever follows them."""
+"""This module keeps the live events of the latest turns, for whoever follows them."""
 
 import asyncio
 from collections import deque
@@ -12,29 +12,38 @@ from samestream.core.entries import Entry, Failure
 from samestream.errors import SamestreamError
 from samestream.i18n import tell, tell_cause
 
-FeedItem: TypeAlias = LiveUpdate | Entry | SamestreamError  # a feed ends with the turn's last entry, or with an error
+MAX_KEPT_FEEDS = 16  # The latest feeds are kept for callers that come to listen late.
+
+FeedItem: TypeAlias = LiveUpdate | Entry | SamestreamError  # A feed ends with the turn's last entry, or with an error.
 
 
 @dataclass
 class EventFeed:
+    """This holds what has happened so far in the turn that answers these messages."""
+
     messages: list[int]
     visit: int
     items: list[FeedItem] = field(default_factory=list)
 
 
 def explain_failure(failure: Failure) -> str:
-    why = tell_cause(failure.cause, failure.detail)
-    fate = "turn.set_aside" if failure.cause in limits.BLOCKING else "turn.kept"
-    return " ".join(filter(None, [why, tell(f"fix.{failure.cause}"), tell(fate)]))
+    """Return what the owner is told of a failed turn: the cause, what to do, and what became of the message."""
+    cause = tell_cause(failure.cause, failure.detail)
+    advice = tell(f"fix.{failure.cause}")
+    fate = tell("turn.set_aside" if failure.cause in limits.BLOCKING else "turn.kept")
+    return " ".join(sentence for sentence in (cause, advice, fate) if sentence)
 
 
 class EventFeeds:
+    """A turn adds to its feed and never waits for a reader. Each reader goes through the feed at its own pace."""
+
     def __init__(self) -> None:
-        self._kept: deque[EventFeed] = deque(maxlen=16)  # for callers that come to listen late
-        self._changed = asyncio.Event()  # set, and then replaced, whenever anything has happened
+        self._kept: deque[EventFeed] = deque(maxlen=MAX_KEPT_FEEDS)  # The newest comes first.
+        self._changed = asyncio.Event()  # This is set, and then replaced, whenever anything has happened.
 
     def begin(self, messages: list[int], visit: int) -> EventFeed:
-        self._kept.appendleft(feed := EventFeed(messages, visit))
+        feed = EventFeed(messages, visit)
+        self._kept.appendleft(feed)
         return feed
 
     async def wait_for_change(self) -> None:
@@ -46,25 +55,45 @@ class EventFeeds:
         self._changed = asyncio.Event()
 
     def end_with_error(self, error: SamestreamError) -> None:
-        if self._kept and not any(isinstance(item, Entry) for item in self._kept[0].items):
-            self._kept.popleft().items.append(error)
+        """End the newest feed, unless its turn has ended. It is not kept, since the turn may be taken up again."""
+        if not self._kept:
+            return
+        has_ended = any(isinstance(item, Entry) for item in self._kept[0].items)
+        if not has_ended:
+            feed = self._kept.popleft()
+            feed.items.append(error)
 
     def clear(self, visit: int | None = None) -> None:
-        self._kept = deque((feed for feed in self._kept if visit not in (None, feed.visit)), self._kept.maxlen)
+        """Drop one visit's feeds, or all, so that text which has been erased cannot be read from them."""
+        remaining = [] if visit is None else [feed for feed in self._kept if feed.visit != visit]
+        self._kept = deque(remaining, maxlen=MAX_KEPT_FEEDS)
 
-    async def follow(self, seq: int, otherwise: Callable[[], FeedItem | None]) -> AsyncIterator[list[FeedItem]]:
-        """All that happens in the turn that takes this message, in batches. `otherwise` ends one that has no feed."""
-        feed, sent = None, 0
+    async def follow(
+        self, seq: int, ending_without_feed: Callable[[], FeedItem | None]
+    ) -> AsyncIterator[list[FeedItem]]:
+        """Yield, in batches, all that happens in the turn that takes this message.
+
+        While the message has no feed, `ending_without_feed` is asked whether there is any use in waiting for one.
+        """
+        feed = None
+        sent_count = 0
         while True:
             changed = self._changed
-            feed = feed or next((feed for feed in self._kept if seq in feed.messages), None)
-            if feed and (batch := feed.items[sent:]):
-                sent += len(batch)
+            if not feed:
+                feed = self._feed_of(seq)
+            if not feed:
+                ending = ending_without_feed()
+                if ending:
+                    yield [ending]
+                    return
+            elif len(feed.items) > sent_count:
+                batch = feed.items[sent_count:]
+                sent_count += len(batch)
                 yield batch
                 if isinstance(batch[-1], Entry | SamestreamError):
                     return
-            elif not feed and (ending := otherwise()):
-                yield [ending]
-                return
-            else:
-                await changed.wait()
+                continue  # More may have come while the caller had the batch.
+            await changed.wait()
+
+    def _feed_of(self, seq: int) -> EventFeed | None:
+        return next((feed for feed in self._kept if seq in feed.messages), None)

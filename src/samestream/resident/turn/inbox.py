@@ -1,4 +1,4 @@
-"""Doing one thing at a time: a turn, the close of a visit, or an operation such as a sleep."""
+"""This module does one thing at a time: a turn, the close of a visit, or an operation such as a sleep."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -17,7 +17,7 @@ from samestream.resident.turn.turn_runner import TurnRunner
 
 
 class Inbox:
-    """`on_busy_change` is called when `busy` may have changed."""
+    """This runs one worker while there is work, and none otherwise. `on_busy_change` is told when that may change."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Inbox:
         self._expiry = expiry
         self._on_busy_change = on_busy_change
         self._worker: asyncio.Task[None] | None = None
-        self._halt: SamestreamError | None = None  # why waiting messages get no turn
+        self._halt_reason: SamestreamError | None = None  # This says why the waiting messages get no turn.
         self.busy = False
         self.closed = False
 
@@ -47,18 +47,21 @@ class Inbox:
 
     @property
     def has_urgent_operation(self) -> bool:
-        """Whether the next message will have to wait for an operation."""
+        """This is true if the next message will have to wait for an operation."""
         return self._operations.next_urgent is not None
 
     def is_working_for(self, live_visit: LiveVisit) -> bool:
+        """Return whether the running turn or operation is that visit's."""
         turn = self.running_turn
-        return bool(turn and turn.live_visit is live_visit) or self._operations.visit_at_work is live_visit
+        if turn and turn.live_visit is live_visit:
+            return True
+        return self._operations.visit_at_work is live_visit
 
     def wake(self) -> None:
         """Start on whatever waits."""
         if not self.busy and not self.closed:
             self.busy = True
-            self._halt = None
+            self._halt_reason = None
             self._on_busy_change()
             self._worker = asyncio.create_task(self._work())
 
@@ -67,6 +70,7 @@ class Inbox:
         self._operations.interrupt_if_yielding()
 
     def add(self, operation: Operation) -> Operation:
+        """Queue an operation and return it, so that the caller can wait for it."""
         if not operation.yields:
             self.make_way()
         self._operations.add(operation)
@@ -118,10 +122,11 @@ class Inbox:
         """Yield all that happens in the turn that takes this message."""
 
         def ending_without_feed() -> FeedItem | None:
+            """Return how the message's turn ended, or why it will get none, or None if it may yet get one."""
             live_visit = self._backlog.visit_of(seq)
             if live_visit and live_visit.state.held and live_visit.state.is_open:
                 return SamestreamError("trust.held", which=lane_argument(live_visit.lane))
-            return self._backlog.outcome_of(seq) or self._halt
+            return self._backlog.outcome_of(seq) or self._halt_reason
 
         return self._feeds.follow(seq, ending_without_feed)
 
@@ -129,48 +134,54 @@ class Inbox:
         """Wait for a lane's visits to close, or for all. Return False, at once, if they must wait for other work."""
         while closing := self._closings.unfinished(lane):
             turn = self.running_turn
-            at_work = self._operations.visit_at_work
-            if not self.busy or (turn and not turn.live_visit.state.is_void) or (at_work and at_work not in closing):
+            visit_at_work = self._operations.visit_at_work
+            is_behind_turn = turn is not None and not turn.live_visit.state.is_void
+            is_behind_operation = visit_at_work is not None and visit_at_work not in closing
+            if not self.busy or is_behind_turn or is_behind_operation:
                 return False
             await self._feeds.wait_for_change()
         return True
 
     async def close(self) -> None:
-        """A turn under way is left for the next start."""
+        """Stop the worker, and fail all who wait. A turn under way is left for the next start to take up."""
         self.closed = True
         self._turns.prepare_to_stop()
         self._expiry.stop()
         if self._worker:
             self._worker.cancel()
             await asyncio.wait([self._worker])
-        self._halt = ResidentError("resident.stopping")
+        self._halt_reason = ResidentError("resident.stopping")
         self._operations.fail_all(ResidentError("resident.closing"))
-        self._feeds.end_with_error(self._halt)
+        self._feeds.end_with_error(self._halt_reason)
         self._feeds.notify()
 
     async def _work(self) -> None:
+        """Do one piece of work after another, until none is left or nothing can be written."""
         try:
             while work := self._next_work():
                 await work()
                 self._feeds.notify()
         except SamestreamError as error:  # Nothing can be written. The next message tries again.
-            self._halt = ResidentError("resident.stalled", why=error)
+            self._halt_reason = ResidentError("resident.stalled", why=error)
             self._operations.fail_after_stall(error)
-            self._feeds.end_with_error(self._halt)
+            self._feeds.end_with_error(self._halt_reason)
         finally:
             self.busy = False
             self._on_busy_change()
             self._feeds.notify()
 
     def _next_work(self) -> Callable[[], Awaitable[None]] | None:
+        """Return what to do next: an urgent operation, else a close or a turn, else an operation that yields."""
         self._backlog.refresh()
-        if operation := self._operations.next_urgent:
+        operation = self._operations.next_urgent
+        if operation:
             return partial(self._operations.run, operation)
         work = self._backlog.next_work()
         if isinstance(work, LiveVisit):
             return partial(self._closings.close, work)
         if work:
             return partial(self._turns.answer, work)
-        if operation := self._operations.next_waiting:
+        operation = self._operations.next_waiting
+        if operation:
             return partial(self._operations.run, operation)
         return None

@@ -1,6 +1,6 @@
-"""A message on its way in, and the entries that it becomes."""
+"""This module holds a message on its way in, and makes the entries that it becomes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
@@ -16,21 +16,23 @@ from samestream.core.trust.audiences import is_room
 from samestream.core.trust.visits import VisitState
 from samestream.ledger.store import Ledger
 
-DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # These do not follow the locale, as "%a" would.
 
 
 def clock_text(at: datetime, zone: tzinfo | None) -> str:
     """Return the time as a model is told it with each message."""
     local = at.astimezone(zone)
-    return f"{DAYS[local.weekday()]} {local:%Y-%m-%d %H:%M %Z}"
+    return f"{WEEKDAYS[local.weekday()]} {local:%Y-%m-%d %H:%M %Z}"
 
 
 class IncomingMessage(NamedTuple):
+    """A line or a channel hands this to the resident. Secrets have not yet been taken out of it."""
+
     text: str
-    key: str
+    key: str  # A message that is sent again has the same key, and is stored only once.
     line: str
     at: datetime
-    guest: str | None = None  # in a room, a speaker who is not the owner
+    guest: str | None = None  # In a room, this names a speaker who is not the owner.
     quotes: tuple[Quote, ...] = ()
     via: Via | None = None
     chat: int = 0
@@ -39,6 +41,7 @@ class IncomingMessage(NamedTuple):
 
     @property
     def objection(self) -> str | None:
+        """This says why the message cannot be taken, if it cannot. One with files needs no text."""
         flaw = limits.objection(self.text + "".join(quote.text for quote in self.quotes))
         return None if flaw == "empty" and self.files else flaw
 
@@ -47,22 +50,38 @@ class IncomingMessage(NamedTuple):
         assert self.guest is None or is_room(visit_state.view.audience), "only a room has guests"
         scrub = settings.scrub
         seq = ledger.tip.seq + 1
-        text = "\n".join(filter(None, [self.text, *attachments.spoken(self.files)]))
-        kept = [each for each in self.quotes if not (each.post and ledger.is_erased(each.post))]  # as late as can be
-        quotes = tuple(Quote(each.how, scrub(each.speaker), scrub(each.text), each.post) for each in kept)
-        attached, files = attachments.stored(self.files, seq, seq + 1, window)
-        clock = clock_text(self.at, settings.zone)
+        parts = [self.text, *attachments.spoken(self.files)]
+        text = "\n".join(part for part in parts if part)
+        quotes = self._quotes_to_store(ledger, scrub)
+        attached, file_drafts = attachments.stored(self.files, seq, seq + 1, window)
         message = Message(
-            scrub(text), clock, self.line, self.key, scrub(self.guest or ""), quotes, self.via, attached, self.device
+            text=scrub(text),
+            clock=clock_text(self.at, settings.zone),
+            line=self.line,
+            key=self.key,
+            speaker=scrub(self.guest or ""),
+            quotes=quotes,
+            via=self.via,
+            files=attached,
+            device=self.device,
         )
         actor = self._actor_in(visit_state)
         drafts = [EntryDraft(message, actor, (self.chat,) if self.chat else ())]
-        drafts += [replace(file, actor=actor) for file in files]
-        is_only_words = all(each.kind == "voice" for each in attached)
+        drafts += [replace(draft, actor=actor) for draft in file_drafts]
+        is_only_words = all(file.kind == "voice" for file in attached)
         closing_phrases = settings.config.trust.closing_phrases
         if is_only_words and not visit_state.is_public and visits.is_farewell(text, closing_phrases):
             drafts.append(EntryDraft(Closing("phrase"), "owner", (seq,)))
         return drafts
+
+    def _quotes_to_store(self, ledger: Ledger, scrub: Callable[[str], str]) -> tuple[Quote, ...]:
+        """Leave out quotes of erased posts. This is done at the last moment, since an erase can come at any time."""
+        quotes = []
+        for quote in self.quotes:
+            if quote.post and ledger.is_erased(quote.post):
+                continue
+            quotes.append(Quote(quote.how, scrub(quote.speaker), scrub(quote.text), quote.post))
+        return tuple(quotes)
 
     def _actor_in(self, visit_state: VisitState) -> Actor:
         if visit_state.terms.tool:

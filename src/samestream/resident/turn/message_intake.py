@@ -1,4 +1,4 @@
-"""Checking a message and putting it on the ledger."""
+"""This module checks a message and puts it on the ledger."""
 
 import asyncio
 
@@ -16,6 +16,8 @@ from samestream.resident.turn.visit_contexts import VisitContexts
 
 
 class MessageIntake:
+    """Every message that a line or a channel sends comes in here."""
+
     def __init__(
         self,
         ledger: Ledger,
@@ -34,30 +36,32 @@ class MessageIntake:
         self._backlog = backlog
         self._inbox = inbox
 
-    def accept(self, lane: int, said: IncomingMessage, pause: float = 0) -> int:
-        """The message is on the disk when this returns its seq. Its turn may wait `pause` seconds for more to come."""
-        self._backlog.require_paired(said.device)  # It may have been revoked while its files were being opened.
-        if flaw := said.objection:
+    def accept(self, lane: int, message: IncomingMessage, pause: float = 0) -> int:
+        """Put a message on the disk, and return its seq. Its turn may wait `pause` seconds for more to come."""
+        self._backlog.require_paired(message.device)  # It may have been revoked while its files were being opened.
+        flaw = message.objection
+        if flaw:
             raise error_for(f"message.{flaw}")
-        seq = self._ledger.message_with(said.key)
+        seq = self._ledger.message_with(message.key)
         if seq is None:
-            seq = self._store(lane, said)
+            seq = self._store(lane, message)
         if pause:
             asyncio.get_running_loop().call_later(pause, self._inbox.wake)
         else:
             self._inbox.wake()
         return seq
 
-    def _store(self, lane: int, said: IncomingMessage) -> int:
+    def _store(self, lane: int, message: IncomingMessage) -> int:
+        """Append a new message in the lane's visit, which is opened if need be, and return its seq."""
         self._backlog.require_room()
         live_visit = self._visit_manager.ensure_visit(lane)
-        window = self._contexts.window_of(live_visit) if said.files else 0
-        drafts = said.drafts(live_visit.state, self._ledger, self._settings, window)
+        window = self._contexts.window_of(live_visit) if message.files else 0
+        drafts = message.drafts(live_visit.state, self._ledger, self._settings, window)
         if isinstance(drafts[-1].body, Closing) and live_visit.held_messages():
             self._notices.add(Phrase("trust.unsent"))
-        message = live_visit.append(*drafts)[0]
-        self._backlog.add(message)
+        entry = live_visit.append(*drafts)[0]
+        self._backlog.add(entry)
         self._inbox.make_way()
-        if live_visit.state.phrase == message.seq:
+        if live_visit.state.phrase == entry.seq:
             self._inbox.on_closing()
-        return message.seq
+        return entry.seq

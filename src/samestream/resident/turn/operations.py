@@ -1,4 +1,4 @@
-"""Work that needs the model between turns."""
+"""This module queues and runs operations, which are work that must happen between turns, such as a sleep."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -14,10 +14,12 @@ from samestream.resident.turn.work_preparation import WorkPreparation
 
 @dataclass(eq=False)
 class Operation:
+    """This is one piece of work for the queue. Two are equal only if they are the same object."""
+
     work: Callable[[Emit], Coroutine[None, None, object]]
-    live_visit: LiveVisit | None = None  # the visit that it is for
-    line: str = ""  # that asked for it
-    yields: bool = False  # to any message, or to an operation that does not
+    live_visit: LiveVisit | None = None  # This is the visit that it is for.
+    line: str = ""  # This line asked for it, and can withdraw it.
+    yields: bool = False  # If so, a message or an operation that does not yield interrupts it.
     done: asyncio.Event = field(default_factory=asyncio.Event)
     error: SamestreamError | None = None
 
@@ -29,10 +31,12 @@ class Operation:
 
 
 class OperationQueue:
+    """This holds the operations in order. The inbox decides when each of them runs."""
+
     def __init__(self, contexts: VisitContexts, preparation: WorkPreparation) -> None:
         self._contexts = contexts
         self._preparation = preparation
-        self._waiting: list[Operation] = []  # with the one that is running
+        self._waiting: list[Operation] = []  # The one that is running stays here until it ends.
         self._running: Operation | None = None
         self._task: asyncio.Task[object] | None = None
 
@@ -42,22 +46,24 @@ class OperationQueue:
 
     @property
     def next_urgent(self) -> Operation | None:
-        """The first operation that the next message must wait for."""
+        """This is the first operation that the next message must wait for."""
         return next((operation for operation in self._waiting if not operation.yields), None)
 
     @property
     def visit_at_work(self) -> LiveVisit | None:
-        """The visit that the running operation is for."""
+        """This is the visit that the running operation is for."""
         return self._running.live_visit if self._running else None
 
     def add(self, operation: Operation) -> None:
         self._waiting.append(operation)
 
     def move_to_front(self, operation: Operation) -> None:
-        self._waiting.sort(key=lambda each: each is not operation)
+        if operation in self._waiting:
+            self._waiting.remove(operation)
+            self._waiting.insert(0, operation)
 
     async def run(self, operation: Operation) -> None:
-        """Nobody may be watching, so only its results are told, as notices. Its failure stops no turn."""
+        """Run an operation. Nobody may be watching, so its live updates are dropped. Its failure stops no turn."""
         await self._preparation.prepare(discard_update)
         if operation.live_visit:
             self._contexts.of(operation.live_visit)  # This selects the visit's model under the new config.
@@ -75,7 +81,8 @@ class OperationQueue:
 
     def withdraw(self, line: str) -> None:
         """Take back the operations that a line asked for."""
-        for operation in [operation for operation in self._waiting if operation.line == line]:
+        withdrawn = [operation for operation in self._waiting if operation.line == line]
+        for operation in withdrawn:
             if operation is self._running:
                 self.interrupt()
             else:
@@ -84,17 +91,19 @@ class OperationQueue:
                 operation.done.set()
 
     def fail_all(self, error: SamestreamError) -> None:
+        """End every operation in the queue with this error."""
         while self._waiting:
             operation = self._waiting.pop()
             operation.error = error
             operation.done.set()
 
     def fail_after_stall(self, error: SamestreamError) -> None:
-        """A write has failed. Fail all that waits, and have what it left open repaired before the next work."""
+        """Fail all that waits after a failed write, and have what that left open repaired before the next work."""
         self._preparation.needs_repair = True
         self.fail_all(error)
 
     async def _run_task(self, operation: Operation) -> None:
+        """Run the operation in a task of its own, so that it can be interrupted without stopping the inbox."""
         task = asyncio.create_task(operation.work(discard_update))
         self._running = operation
         self._task = task

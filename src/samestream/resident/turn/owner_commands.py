@@ -1,4 +1,4 @@
-"""What the owner asks for between turns, such as a sleep. Each method waits for what came of it."""
+"""This module carries out what the owner asks for between turns, such as a sleep."""
 
 from collections.abc import Collection
 from functools import partial
@@ -24,6 +24,8 @@ from samestream.resident.turn.visit_contexts import VisitContexts
 
 
 class OwnerCommands:
+    """Each command queues an operation in the inbox, and waits for what comes of it."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -43,20 +45,21 @@ class OwnerCommands:
         self._inbox = inbox
 
     async def sleep(self, line: OpenLine) -> list[Phrase]:
-        """Return what the owner is told of it."""
+        """Run a sleep, and return what the owner is told of it."""
         context = self._context_for(line.lane)
-        before = self._ledger.head.seq
+        seq_before = self._ledger.head.seq
         work = partial(context.sleep_runner.sleep, "owner", ())
         await self._inbox.add(Operation(work, context.live_visit, line.id)).wait()
-        if self._ledger.latest_seq([Sleep]) > before:
+        if self._ledger.latest_seq([Sleep]) > seq_before:
             return self._notices.take()
-        failed = self._ledger.latest(Setback)
-        if failed and failed.seq > before and isinstance(failed.body, Setback):
-            self._notices.discard([failed.seq])
-            raise SamestreamError("notice.no_sleep", why=tell_cause(failed.body.cause, failed.body.detail))
+        setback = self._ledger.latest(Setback)
+        if setback and setback.seq > seq_before and isinstance(setback.body, Setback):
+            self._notices.discard([setback.seq])
+            raise SamestreamError("notice.no_sleep", why=tell_cause(setback.body.cause, setback.body.detail))
         return [*self._notices.take(), Phrase("notice.awake")]
 
     async def cross_check(self, line: OpenLine, name: str) -> Entry:
+        """Have the named model give a second opinion, and return its entry."""
         context = self._context_for(line.lane)
         work = partial(context.second_opinions.cross_check, name)
         await self._inbox.add(Operation(work, context.live_visit, line.id)).wait()
@@ -65,6 +68,7 @@ class OwnerCommands:
         return opinion
 
     async def distill(self, line: OpenLine) -> DistillResult:
+        """Distill one batch of imported history."""
         context = self._context_for(line.lane)
         results = []
 
@@ -75,21 +79,29 @@ class OwnerCommands:
         return results[0]
 
     async def drop(self, line: OpenLine, seqs: Collection[int]) -> None:
-        """It runs between turns, because a request under way rests on the bench as it is."""
+        """Take entries off the bench. It waits for any turn, whose requests rest on the bench as it is."""
 
         async def work(_: Emit) -> None:
-            live_visit = self._lanes.preview(line.lane)
-            if not self._writer.is_on_ledger(live_visit) and not live_visit.view.bench:
-                live_visit = self._writer.main
-            rows = drops.optional(live_visit.bench, ())
-            if wrong := set(seqs) - {row.entry.seq for row in rows if row.entry.kind != "turn"}:
-                raise RequestError("request.not_on_bench", seq=min(wrong))
-            live_visit.append(replace(drops.let_go(rows, seqs, "owner"), actor="owner"))
+            self._drop_now(line.lane, seqs)
 
         self._writer.require("write")
-        await self._inbox.add(Operation(work, None, line.id)).wait()
+        await self._inbox.add(Operation(work, line=line.id)).wait()
+
+    def _drop_now(self, lane: int, seqs: Collection[int]) -> None:
+        """Record the drop. Raise if any of the entries is not on the bench, or must stay there."""
+        live_visit = self._lanes.preview(lane)
+        if not self._writer.is_on_ledger(live_visit) and not live_visit.view.bench:
+            live_visit = self._writer.main  # The next visit would use the main bench, so none has to be opened.
+        rows = drops.optional(live_visit.bench, ())
+        droppable_seqs = {row.entry.seq for row in rows if row.entry.kind != "turn"}
+        refused_seqs = set(seqs) - droppable_seqs
+        if refused_seqs:
+            raise RequestError("request.not_on_bench", seq=min(refused_seqs))
+        drop = drops.let_go(rows, seqs, "owner")
+        live_visit.append(replace(drop, actor="owner"))
 
     def _context_for(self, lane: int) -> VisitContext:
+        """Return the context of the lane's visit, which is opened if need be. Raise if it must first be renewed."""
         self._writer.require("write")
         if self._lanes.preview(lane).state.held:
             raise VisitLapsedError("trust.lapsed", which=lane_argument(lane))

@@ -1,4 +1,4 @@
-"""Running one turn for waiting messages, and passing its live updates to whoever follows them."""
+"""This module runs one turn for waiting messages, and passes its live updates to whoever follows them."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -22,6 +22,8 @@ from samestream.resident.turn.work_preparation import WorkPreparation
 
 
 class TurnRunner:
+    """This sees that each turn ends with an entry, whether it is refused, is interrupted or crashes."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -49,22 +51,25 @@ class TurnRunner:
             self._task.cancel()
 
     def prepare_to_stop(self) -> None:
-        """From here on a cancelled turn is not ended, so that the next start takes it up again."""
+        """Leave any turn that is cancelled from here on without an ending, so that the next start takes it up."""
         self._is_stopping = True
 
     async def answer(self, waiting: Sequence[WaitingMessage]) -> None:
+        """Run one turn for these messages, or record why they cannot have one."""
         first = waiting[0]
-        messages = [each.seq for each in waiting]
+        messages = [message.seq for message in waiting]
         live_visit = self._writer.live_visits.get(first.visit)
         emit = self._begin_feed(live_visit, messages)
         await self._preparation.prepare(emit)
         self._preparation.needs_repair = False
         if not live_visit:
-            emit(self._writer.append(MAIN, [EntryDraft(Failure("lost"), cites=tuple(messages))])[0])
+            failure = EntryDraft(Failure("lost"), cites=tuple(messages))
+            emit(self._writer.append(MAIN, [failure])[0])
             return
         body = _body_of(first, live_visit.bench)
         context = self._contexts.of(live_visit)
-        turn = RunningTurn(context, body.line if isinstance(body, Message) else "", messages, emit)
+        line_id = body.line if isinstance(body, Message) else ""
+        turn = RunningTurn(context, line_id, messages, emit)
         if not body:
             emit(turn.fail("lost"))
         elif live_visit.state.is_void or self._backlog.is_disowned(first.seq):
@@ -81,9 +86,11 @@ class TurnRunner:
     def _begin_feed(self, live_visit: LiveVisit | None, messages: list[int]) -> Callable[[FeedItem], None]:
         """Return the function that adds to the turn's feed. Only a trusted caller gets notices."""
         feed = self._feeds.begin(messages, live_visit.view.visit if live_visit else 0)
-        is_trusted = live_visit and live_visit.state.is_trusted and self._backlog.actor_of(messages[0]) != "resident"
+        is_attended = self._backlog.actor_of(messages[0]) != "resident"
+        is_trusted = live_visit is not None and live_visit.state.is_trusted and is_attended
 
         def emit(item: FeedItem) -> None:
+            """Add an item to the feed, after any notices that are pending."""
             if not is_trusted and isinstance(item, Phrase) and not item.code.startswith("attached."):
                 return
             if is_trusted and self._notices:
@@ -94,6 +101,7 @@ class TurnRunner:
         return emit
 
     async def _run(self, turn: RunningTurn) -> Entry:
+        """Run the turn in a task that can be interrupted, and return the entry that ends it."""
         self.turn = turn
         self._task = asyncio.create_task(turn.run())
         try:
@@ -101,7 +109,9 @@ class TurnRunner:
         except asyncio.CancelledError:
             if self._is_stopping:
                 raise
-            return turn.fail("closed") if self._backlog.is_disowned(turn.messages[0]) else turn.end_interrupted()
+            if self._backlog.is_disowned(turn.messages[0]):
+                return turn.fail("closed")
+            return turn.end_interrupted()
         except SamestreamError:
             raise
         except Exception as error:
@@ -114,7 +124,7 @@ class TurnRunner:
 
 
 def _body_of(message: WaitingMessage, bench: Bench) -> Body | None:
-    """A message whose turn has begun before is among the bench's rows, and any other is still queued."""
+    """Return the message's body. It is among the bench's rows if its turn has begun before, and else queued."""
     entries = list(bench.queued)
     if message.takes:
         entries += [row.entry for row in bench.rows]

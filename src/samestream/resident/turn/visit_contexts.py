@@ -1,4 +1,4 @@
-"""Keeping one `VisitContext` for each live visit, since its parts remember things from turn to turn."""
+"""This module keeps one `VisitContext` for each live visit, since its parts remember things between turns."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from samestream.resident.trust.lanes import Lanes
 
 
 class VisitContexts:
-    """`is_at_work` says whether a turn or an operation is running for a visit."""
+    """This makes and keeps the contexts. `is_at_work` says whether a turn or an operation is running for a visit."""
 
     def __init__(
         self, services: Services, writer: LedgerWriter, lanes: Lanes, is_at_work: Callable[[LiveVisit], bool]
@@ -42,7 +42,7 @@ class VisitContexts:
         return self.of(self._lanes.preview(lane))
 
     def for_lane_or_main(self, lane: int) -> VisitContext:
-        """Do the same, but fall back on the main bench where no message would be taken."""
+        """Return the lane's context, or that of the main bench if the lane would take no message."""
         try:
             return self.for_lane(lane)
         except SamestreamError:

@@ -1,4 +1,4 @@
-"""What happens before each turn or operation: the config is taken up, and any damage from a failure is repaired."""
+"""This module gets the resident ready for each turn or operation."""
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
@@ -11,6 +11,8 @@ from samestream.resident.config_reloader import ConfigReloader
 
 
 class WorkPreparation:
+    """Whoever runs a piece of work sets `needs_repair` if it fails, and the repair comes before the next."""
+
     def __init__(
         self, writer: LedgerWriter, ledger: Ledger, settings: Settings, tree: WorkingTree, reloader: ConfigReloader
     ) -> None:
@@ -22,8 +24,10 @@ class WorkPreparation:
         self.needs_repair = False  # The last work failed, and may have left things open.
 
     async def prepare(self, emit: Emit) -> None:
+        """Take up changes to the config, and repair what the last work left open."""
         needs_repair = self.needs_repair
-        if problem := await self._reloader.reload_and_apply():
+        problem = await self._reloader.reload_and_apply()
+        if problem:
             emit(problem)
         if needs_repair:
             self.repair()
@@ -33,6 +37,7 @@ class WorkPreparation:
         self._tree.finish(self._settings.secrets)
         request = self._ledger.latest(ModelRequest)
         usage = self._ledger.latest(Usage)
+        # Each request is followed by its usage, so one that has none was cut off.
         if request and (not usage or usage.seq < request.seq):
             self._writer.append(request.view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
         if self._ledger.waiting():
