@@ -1,1 +1,1 @@
-"""The one process that writes the ledger. It wires the parts together and holds no rules."""
+"""The resident is the one process that writes the ledger. This package wires its parts together."""

@@ -1,4 +1,4 @@
-"""Taking up changes to the config and the secrets without a restart."""
+"""This module takes up changes to the config and the secrets without a restart."""
 
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
@@ -12,7 +12,10 @@ from samestream.resident.telemetry.switch import TelemetrySwitch
 
 
 class ConfigReloader:
-    """`selector` is that of the main bench, which no message resets."""
+    """This keeps the settings, the models and the telemetry in line with the files.
+
+    `selector` is that of the main bench. No message resets it, so it is reset here when its model is replaced.
+    """
 
     def __init__(
         self, settings: Settings, pool: ModelPool, selector: ModelSelector, telemetry: TelemetrySwitch
@@ -22,7 +25,7 @@ class ConfigReloader:
         self._selector = selector
         self._telemetry = telemetry
         self._config_text: str | None = None
-        self._stamps: object = None  # of the files, when they were last read
+        self._stamps: object = None  # These are the files' stamps when they were last read without a fault.
 
     def reload(self) -> Phrase | None:
         """Read the files if they have changed. If they are faulty, keep the last good ones and return the fault."""
@@ -40,6 +43,7 @@ class ConfigReloader:
                 self._config_text = text
             settings.secrets = Secrets(home, settings.config.key_names)
         except SamestreamError as error:
+            # The last good config may lend more trust than the owner means to, so then no new visit may rest on it.
             settings.trust_error = error if may_narrow(text, self._config_text or "") else None
             return Phrase("notice.kept_last", why=error)
         settings.trust_error = None

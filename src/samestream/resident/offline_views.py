@@ -1,4 +1,4 @@
-"""What can be read of a home whether or not a resident runs."""
+"""This module reads a home without going through a resident, so it works when none is running."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ from samestream.ledger.symbols import SymbolStore
 
 
 def status(home: Home) -> Status:
-    """It has a state only where a start would not change that."""
+    """Return the persona's status. It has a state only if starting a resident would not change that state."""
     if home.arriving.exists():
         raise MoveError("move.unfinished")
     if not home.has_life:
@@ -26,8 +26,11 @@ def status(home: Home) -> Status:
     with ledger_access.reading(home) as ledger:
         if not ledger.head.seq:
             return Status()
-        lease, choice, role = ledger.latest_body(Lease), ledger.latest_body(ModelChoice), ledger_access.role_of(ledger)
-        to = ledger.latest_body(Handover)
+        lease = ledger.latest_body(Lease)
+        choice = ledger.latest_body(ModelChoice)
+        role = ledger_access.role_of(ledger)
+        handover = ledger.latest_body(Handover)
+        destination = handover.node if handover else ""
         return Status(
             persona_id=signatures.persona_id(ledger.keys()[0]),
             node=lease.node if lease else None,
@@ -36,11 +39,12 @@ def status(home: Home) -> Status:
             seq=ledger.head.seq,
             model=choice.target.model if choice else None,
             waiting=tuple(ledger.waiting()),
-            problem=None if role == "primary" else tell(f"node.{role}", node=to.node if to else ""),
+            problem=None if role == "primary" else tell(f"node.{role}", node=destination),
         )
 
 
 def glance(home: Home) -> Glance:
+    """Return the glance at the symbols, which is empty if there is no persona yet."""
     if not status(home).seq:
         return lifecycle.glance([])
     with ledger_access.reading(home) as ledger:
@@ -48,13 +52,14 @@ def glance(home: Home) -> Glance:
 
 
 def verify(home: Home) -> tuple[int, int]:
-    """Gives the numbers of entries and of seals."""
+    """Check the whole chain, and return the number of entries and the number of seals."""
     if not home.persona_key.exists() and not status(home).seq:
         return 0, 0
-    return (chained := recovery.verify(home)).head.seq, chained.seals
+    verified = recovery.verify(home)
+    return verified.head.seq, verified.seals
 
 
 def history(home: Home, since: int) -> Iterator[LoggedEntry]:
-    """What can be read where no resident can start."""
-    found = recovery.readable(home, since) if home.has_life else ()
-    return (logged(entry, None if entry.body else "erased") for entry, _ in found)
+    """Return the entries after `since` that can still be read, even from a ledger on which no resident can start."""
+    readable = recovery.readable(home, since) if home.has_life else ()
+    return (logged(entry, None if entry.body else "erased") for entry, _ in readable)

@@ -1,4 +1,4 @@
-"""The resident: it builds the parts of a running persona, and gives each the others that it uses."""
+"""This module builds the parts of a running persona, and gives each part the others that it uses."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -65,6 +65,11 @@ from samestream.resident.work.triggers import Triggers
 
 
 class Resident:
+    """This holds every part of a running persona. The server and the channels reach the parts through it.
+
+    Its own methods are only those that need several parts at once.
+    """
+
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self.settings = settings
         self.home = settings.home
@@ -82,7 +87,7 @@ class Resident:
         self.identity = NodeIdentity(self.role_keeper.persona_keys[0], key, node)
 
         self._services = Services(settings, ledger, self.writer)
-        self._main = VisitContext(self._services, self.writer.main)  # for what happens in no visit
+        self._main = VisitContext(self._services, self.writer.main)  # This serves what happens in no visit.
         self.spending = self._services.spending
         self._telemetry = TelemetrySwitch()
         self._reloader = ConfigReloader(settings, self._services.pool, self._main.selector, self._telemetry)
@@ -101,6 +106,7 @@ class Resident:
             self._finish_what_was_left()
 
     def _wire_trust(self) -> None:
+        """Build the parts that open and close visits."""
         writer = self.writer
         contract_source = ContractSource(self.settings)
         self._expiry = VisitExpiry(writer, self.ledger, self._on_closing)
@@ -112,6 +118,7 @@ class Resident:
         self.trust_grants = TrustGrants(writer, self.lanes, self.visit_manager, contract_source, self.preferences)
 
     def _wire_turns(self) -> None:
+        """Build the inbox, and the parts that feed it or run from it."""
         writer = self.writer
         ledger = self.ledger
         notices = self.notices
@@ -133,6 +140,7 @@ class Resident:
         self.notice_collector = NoticeCollector(notices, self._expiry, self._operations, self.inbox)
 
     def _wire_work(self) -> None:
+        """Build the parts that run orders, jobs and backups."""
         writer = self.writer
         ledger = self.ledger
         settings = self.settings
@@ -152,6 +160,7 @@ class Resident:
         )
 
     def _wire_memory(self) -> None:
+        """Build the parts with which the owner changes, imports or erases memory."""
         writer = self.writer
         ledger = self.ledger
         settings = self.settings
@@ -167,6 +176,7 @@ class Resident:
         )
 
     def _wire_views(self) -> None:
+        """Build the parts that only report."""
         writer = self.writer
         ledger = self.ledger
         self.receipts = Receipts(self.identity, writer, ledger, self.lanes, self.contexts, self._services.model_choices)
@@ -201,7 +211,7 @@ class Resident:
         self._reloader.reload()
 
     async def reload_models(self) -> None:
-        """Also bring the models in line with the config, unless one may be in use."""
+        """Reload the config and bring the models in line with it, unless a model may be in use."""
         if not self.inbox.busy:
             await self._reloader.reload_and_apply()
 
@@ -211,23 +221,25 @@ class Resident:
         self.hand_edits.commit(is_busy=self.inbox.busy)
 
     async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
-        said = IncomingMessage(text, key, line.id, dated(clock.now(), UTC), device=line.device)
-        seq = await self.accept_message(line.lane, said, files)
+        """Store a message that came over a line, and return its seq."""
+        message = IncomingMessage(text, key, line.id, dated(clock.now(), UTC), device=line.device)
+        seq = await self.accept_message(line.lane, message, files)
         line.spoke = True
         return seq
 
     async def accept_message(
-        self, lane: int, said: IncomingMessage, files: Sequence[IncomingFile], pause: float = 0
+        self, lane: int, message: IncomingMessage, files: Sequence[IncomingFile], pause: float = 0
     ) -> int:
         """Store a message with its files, and return its seq. Its turn waits `pause` seconds for more to come."""
         self.writer.require("accept")
         self.reload_config()  # A key that was just added must not reach the ledger with this message.
         if files:
-            if seq := self.ledger.message_with(said.key):
-                return seq
+            stored_seq = self.ledger.message_with(message.key)
+            if stored_seq:  # The sender is trying again, so the files need not be opened a second time.
+                return stored_seq
             message_files = self.contexts.new(self.lanes.preview(lane)).message_files()
-            said = said._replace(files=await message_files.open_all(files))
-        seq = self.intake.accept(lane, said, pause)
+            message = message._replace(files=await message_files.open_all(files))
+        seq = self.intake.accept(lane, message, pause)
         self.settle_timer.postpone()
         return seq
 
@@ -240,6 +252,7 @@ class Resident:
         self.lines.seal_ledger()  # The line that asked may be among those cut off.
 
     def _finish_what_was_left(self) -> None:
+        """Finish what the last resident left undone, and any revocation that the owner made while none ran."""
         self._preparation.repair()
         self._main.head.refresh()
         self._services.scrubber.try_to_finish()

@@ -1,4 +1,4 @@
-"""Becoming a ledger's writer. The first time, that is the persona's birth."""
+"""This module makes a starting resident the ledger's writer. On the first start it creates the persona."""
 
 from sqlalchemy import select
 
@@ -13,10 +13,14 @@ from samestream.ledger.schema import site
 from samestream.ledger.store import Ledger
 from samestream.memory import files, mirror
 
-CLEAN_ENDINGS = ("persona", "seal", "recovery", "handover")  # kinds of last entry that show no crash
+CLEAN_LAST_KINDS = ("persona", "seal", "recovery", "handover")  # Any other kind of last entry shows a crash.
 
 
 def load_persona_key(home: Home, ledger: Ledger) -> SigningKey:
+    """Return the persona's key, after checking that the ledger continues what this home has seen.
+
+    An empty ledger first gets the persona's entry, and the home its key and its memory files.
+    """
     if not ledger.head.seq:
         files.create_missing(home)
         ledger.database.christen()
@@ -28,10 +32,11 @@ def load_persona_key(home: Home, ledger: Ledger) -> SigningKey:
 
 
 def open_epoch(home: Home, ledger: Ledger, node: str) -> None:
-    """It fences off any earlier writer. What another node left unfinished becomes this one's."""
+    """Take the lease, which fences off any earlier writer. Take over a scrub that another node left unfinished."""
     if ledger.database.is_shared:
         mirror.catch_up(home, ledger)
         with ledger.database.reading() as connection, explained(home.scrubbing):
             if connection.scalar(select(site.c.unscrubbed)):
                 write(home.scrubbing, "")
-    ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=ledger.head.kind not in CLEAN_ENDINGS))])
+    after_crash = ledger.head.kind not in CLEAN_LAST_KINDS
+    ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=after_crash))])

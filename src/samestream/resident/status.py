@@ -1,4 +1,4 @@
-"""What a running resident says of itself."""
+"""This module reports the status of a running resident."""
 
 import os
 from contextlib import suppress
@@ -17,6 +17,8 @@ from samestream.resident.turn.visit_contexts import VisitContexts
 
 
 class StatusReporter:
+    """This gathers the status from the resident's other parts."""
+
     def __init__(
         self,
         identity: NodeIdentity,
@@ -36,6 +38,7 @@ class StatusReporter:
         self._inbox = inbox
 
     def for_line(self, line: OpenLine) -> Status:
+        """Return the status as that line sees it: the model, the bench and the trust are those of its lane."""
         context = self._contexts.for_lane_or_main(line.lane)
         trust = None
         with suppress(SamestreamError):  # The rest of the status is still of use if the contract cannot be read.
@@ -43,6 +46,7 @@ class StatusReporter:
         target = context.selector.target
         head = self._ledger.head
         turn = self._inbox.running_turn
+        waiting_orders = [order for order in self._work_items.open(Order) if order.state == "waiting"]
         return Status(
             persona_id=self._identity.persona_id,
             node=self._identity.node,
@@ -58,7 +62,7 @@ class StatusReporter:
             sleeping=self._inbox.has_urgent_operation,
             answering=turn.messages[0] if turn else None,
             steerable=bool(turn and turn.line == line.id),
-            orders=len([order for order in self._work_items.open(Order) if order.state == "waiting"]),
+            orders=len(waiting_orders),
             trust=trust,
             problem=str(self._writer.pause_reason) if self._writer.pause_reason else None,
         )

@@ -1,0 +1,1 @@
+"""This package shows the owner what a model sees."""

@@ -1,4 +1,4 @@
-"""The owner's look at a bench: their line's own, another visit's, or one that would be if something were said."""
+"""This module shows the owner a bench: their line's own, another visit's, or that of a visit not yet opened."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,15 +21,20 @@ from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.turn.visit_contexts import VisitContexts
 
-NEW_ROOM = "room"
+NEW_ROOM = "room"  # This view stands for a group that has not spoken yet.
+MAX_SEQ_DIGITS = 18  # A longer number may not fit in the database's integers.
 
 
 class BenchSnapshot(NamedTuple):
+    """This is a bench as it stood once the entry `upto` had been folded."""
+
     bench: Bench
     upto: int
 
 
 class BenchViews:
+    """This answers questions about benches without opening a visit or asking a model."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -49,59 +54,71 @@ class BenchViews:
     def choices(self) -> list[BenchChoice]:
         """List the benches that the owner can look at."""
         presets = [BenchChoice(scope, contract=contract) for scope, contract in contracts.PRESETS.items()]
-        rooms = [BenchChoice(str(c.room), f"{c.channel} {c.addresses[-1]}") for c in self._chats.values() if c.room]
-        others = [
-            BenchChoice(str(each.view.visit), f"#{each.view.visit} {each.contract.scope}")
-            for each in self._lanes.owners_visits()
-            if each.lane
+        rooms = [
+            BenchChoice(str(chat.room), f"{chat.channel} {chat.addresses[-1]}")
+            for chat in self._chats.values()
+            if chat.room
         ]
-        return [*presets, BenchChoice(NEW_ROOM), *rooms, *others]
+        other_visits = [
+            BenchChoice(str(live_visit.view.visit), f"#{live_visit.view.visit} {live_visit.contract.scope}")
+            for live_visit in self._lanes.owners_visits()
+            if live_visit.lane
+        ]
+        return [*presets, BenchChoice(NEW_ROOM), *rooms, *other_visits]
 
-    def snapshot(self, line: OpenLine, asked: BenchQuery) -> BenchSnapshot:
-        if asked.at is None:
-            context = self._context_for(line, asked.view)
+    def snapshot(self, line: OpenLine, query: BenchQuery) -> BenchSnapshot:
+        """Return the bench of a past request, or the bench as the next request would find it."""
+        if query.at is None:
+            context = self._context_for(line, query.view)
             return BenchSnapshot(context.carry_over.preview_bench(), self._ledger.head.seq)
-        entry, request, _ = requests.find_request(self._ledger, asked.at)
+        entry, request, _ = requests.find_request(self._ledger, query.at)
         return BenchSnapshot(requests.bench_of(self._ledger, entry, request), request.upto)
 
-    def report(self, line: OpenLine, asked: BenchQuery) -> BenchReport:
+    def report(self, line: OpenLine, query: BenchQuery) -> BenchReport:
         """Report on a past request, or on the bench as the next would find it."""
-        if asked.at is not None:
-            return requests.replay_with_account(self._ledger, asked.at)
+        if query.at is not None:
+            return requests.replay_with_account(self._ledger, query.at)
         self._sync_from_disk()
-        context = self._context_for(line, asked.view) if asked.view else self._contexts.for_lane(line.lane)
+        context = self._context_for(line, query.view) if query.view else self._contexts.for_lane(line.lane)
         transcript = context.planner.preview(context.carry_over.preview_bench())
         tokens = context.selector.estimate_tokens(transcript)
         return requests.bench_report(transcript, context.selector.target, self._ledger.head.seq, tokens)
 
-    def sizes(self, line: OpenLine, asked: BenchQuery) -> BenchSizes:
+    def sizes(self, line: OpenLine, query: BenchQuery) -> BenchSizes:
         """Return the sizes of the latest requests on that bench, or of those around a past one."""
         ledger = self._ledger
-        context = self._context_for(line, asked.view)
+        context = self._context_for(line, query.view)
         bench = context.live_visit.view.bench
-        last = ledger.head.seq
-        if asked.at is not None:
-            entry = requests.find_request(ledger, asked.at)[0]
+        last_seq = ledger.head.seq
+        if query.at is not None:
+            entry = requests.find_request(ledger, query.at)[0]
             bench = entry.bench
-            last = min(last, entry.seq + MOST_POINTS * 2)
-        found = history.requests(ledger, bench, last + 1, MOST_POINTS)[::-1]
-        counted = history.counted(ledger, bench, found[0].seq, MOST_POINTS) if found else {}
-        points = [
-            BenchSizePoint(each.seq, moment(each.at), counted.get(each.seq) or each.body.estimate)
-            for each in found
-            if isinstance(each.body, ModelRequest) and not each.body.errand
-        ]
-        sleeps = history.sleeps(ledger, bench, points[0].seq, last) if points else []
+            last_seq = min(last_seq, entry.seq + MOST_POINTS * 2)
+        request_entries = history.requests(ledger, bench, last_seq + 1, MOST_POINTS)[::-1]
+        counted_tokens = history.counted(ledger, bench, request_entries[0].seq, MOST_POINTS) if request_entries else {}
+        points = []
+        for entry in request_entries:
+            if isinstance(entry.body, ModelRequest) and not entry.body.errand:
+                tokens = counted_tokens.get(entry.seq) or entry.body.estimate
+                points.append(BenchSizePoint(entry.seq, moment(entry.at), tokens))
+        sleeps = history.sleeps(ledger, bench, points[0].seq, last_seq) if points else []
         return BenchSizes(points, sleeps, context.selector.bench_target)
 
     def _context_for(self, line: OpenLine, view: str) -> VisitContext:
+        """Return the context for a view: a visit's number, a contract's name, `NEW_ROOM`, or "" for the line's own."""
         if not view:
             return self._contexts.for_lane_or_main(line.lane)
-        if view.isdecimal() and len(view) < 19 and (visit_state := benches.visit_state_of(self._ledger, int(view))):
-            return self._contexts.new(self._lanes.preview(visit_state.terms.lane))
-        if view != NEW_ROOM and view not in contracts.NAMES:
+        if view.isdecimal() and len(view) <= MAX_SEQ_DIGITS:
+            visit_state = benches.visit_state_of(self._ledger, int(view))
+            if visit_state:
+                return self._contexts.new(self._lanes.preview(visit_state.terms.lane))
+        is_room = view == NEW_ROOM
+        if not is_room and view not in contracts.NAMES:
             raise RequestError("request.no_view")
+
+        # Make up the visit that would open next under that contract. It never reaches the ledger.
         seq = self._writer.next_seq
-        terms = Visit(contracts.ROOM if view == NEW_ROOM else contracts.PRESETS[contracts.NAMES[view]], seq)
-        imagined = VisitState(visits.view_of(seq, terms, None, view == NEW_ROOM), terms, now())
-        return self._contexts.new(self._writer.make_live_visit(imagined))
+        contract = contracts.ROOM if is_room else contracts.PRESETS[contracts.NAMES[view]]
+        terms = Visit(contract, seq)
+        visit_state = VisitState(visits.view_of(seq, terms, None, room=is_room), terms, now())
+        return self._contexts.new(self._writer.make_live_visit(visit_state))

@@ -1,0 +1,1 @@
+"""This package keeps the conversations that come through chat apps."""

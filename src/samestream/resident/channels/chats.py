@@ -1,4 +1,4 @@
-"""The conversations in chat apps. Each is a line that outlives the resident."""
+"""This module keeps the conversations in chat apps. Each acts as a line that outlives the resident."""
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
@@ -8,17 +8,18 @@ from samestream.work.actions import send
 
 
 class Chats(dict[int, Chat]):
-    """The chats as they now stand, by the number of the first entry about each."""
+    """This maps each chat's number, which is the seq of the first entry about it, to its latest state."""
 
     def __init__(self, main: LiveVisit, ledger: Ledger, settings: Settings) -> None:
         self._main = main
         self._settings = settings
         for entry in ledger.every(Chat):
             if isinstance(entry.body, Chat):
-                self[entry.cites[0] if entry.cites else entry.seq] = entry.body
+                first_seq = entry.cites[0] if entry.cites else entry.seq
+                self[first_seq] = entry.body
 
     def record(self, seq: int, chat: Chat) -> int:
-        """Return the chat's number. `seq` is 0 for a new one."""
+        """Store a chat if it has changed, and return its number. `seq` is 0 for a new one."""
         if self.get(seq) != chat:
             entry = self._main.append(EntryDraft(chat, cites=(seq,) if seq else ()))[0]
             seq = seq or entry.seq
@@ -26,7 +27,7 @@ class Chats(dict[int, Chat]):
         return seq
 
     def reachable(self) -> dict[int, Chat]:
-        """Return those whose chat app is still in the config."""
+        """Return the chats whose app is still in the config."""
         configured = self._settings.config.channels.configured
         return {seq: chat for seq, chat in self.items() if chat.channel in configured}
 

@@ -1,4 +1,4 @@
-"""When a forget or an erase runs."""
+"""This module runs a forget or an erase ahead of the resident's other work."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,8 @@ from samestream.resident.turn.operations import Operation
 
 
 class ErasureQueue:
+    """This makes sure that nothing else runs while entries are removed. `on_erased` is called once they are."""
+
     def __init__(
         self,
         writer: LedgerWriter,
@@ -31,29 +33,33 @@ class ErasureQueue:
         self._sync_from_disk = sync_from_disk
         self._on_erased = on_erased
 
-    async def run(self, asked: ErasureRequest) -> ErasureResult:
-        """A turn or a sleep under way may have read what is to go, so it is interrupted first."""
+    async def run(self, request: ErasureRequest) -> ErasureResult:
+        """Preview the request or, if it is confirmed, carry it out.
+
+        A turn or a sleep under way may have read what is to go, so it is interrupted first.
+        """
         self._sync_from_disk()
-        if not asked.confirm or self._inbox.busy:  # A wrong or empty request must interrupt nothing.
-            preview = self._planner.describe(asked, self._planner.prepare(asked))
-            if not asked.confirm or not preview.kinds:
+        if not request.confirm or self._inbox.busy:  # A wrong or empty request must interrupt nothing.
+            preview = self._planner.describe(request, self._planner.prepare(request))
+            if not request.confirm or not preview.kinds:
                 return preview
         results = []
 
         async def work(_: Emit) -> None:
-            results.append(self._carry_out(asked))
+            results.append(self._carry_out(request))
 
         self._writer.require("write")
         await self._inbox.cut_in(Operation(work)).wait()
         return results[0]
 
-    def _carry_out(self, asked: ErasureRequest) -> ErasureResult:
+    def _carry_out(self, request: ErasureRequest) -> ErasureResult:
+        """Remove the entries. The plan is made afresh, because the interrupted work may have added to the ledger."""
         self._sync_from_disk()
-        prepared = self._planner.prepare(asked)
-        result = self._planner.describe(asked, prepared)
-        if asked.erase and prepared.plan.gone:
+        prepared = self._planner.prepare(request)
+        result = self._planner.describe(request, prepared)
+        if request.erase and prepared.plan.gone:
             self._scrubber.begin()
-        self._eraser.carry_out(asked, prepared)
+        self._eraser.carry_out(request, prepared)
         self._on_erased()
         self._scrubber.finish()
         return result

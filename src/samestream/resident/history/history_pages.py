@@ -1,4 +1,4 @@
-"""The history as a reader wants it: a page of rows, each with where it came from and how it stands."""
+"""This module serves the history a page at a time. Each row says where it came from, and how it stands on a bench."""
 
 from typing import Any
 
@@ -11,8 +11,7 @@ from samestream.core.history import entry_text
 from samestream.core.times import moment
 from samestream.core.trust.audiences import LOCAL, is_local
 from samestream.i18n import tell, tell_cause
-from samestream.ledger import benches
-from samestream.ledger import history as ledger_history
+from samestream.ledger import benches, history
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.memory import recall
@@ -22,10 +21,13 @@ from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.devices import Devices
 from samestream.resident.work import work_views
 
-MOST_CITES = 20
+MAX_ROW_CITES = 20
+QUIET_RUN_KINDS = (*OWN, "reply", "failure", "model_choice")  # These are hidden for a run that had nothing to report.
 
 
 class HistoryPages:
+    """This turns entries into the rows that the pages and the terminal show."""
+
     def __init__(
         self, ledger: Ledger, settings: Settings, work_items: WorkItems, chats: Chats, devices: Devices
     ) -> None:
@@ -35,37 +37,55 @@ class HistoryPages:
         self._chats = chats
         self._devices = devices
 
-    def page(self, asked: HistoryQuery, snapshot: BenchSnapshot) -> HistoryPage:
-        """Each row's standing is the one that it has on the snapshot's bench."""
+    def page(self, query: HistoryQuery, snapshot: BenchSnapshot) -> HistoryPage:
+        """Return the rows that the query asks for. Each has the standing that it has on the snapshot's bench."""
         ledger = self._ledger
-        around = asked.around
-        if asked.day is not None and (span := recall.between(asked.day or "?", None, self._settings.zone)):
-            around = ledger_history.first_since(ledger, span[0])
-        if around is not None:
-            place = around
-            back = asked.limit // 2
-        elif asked.after is not None:
-            place = asked.after + 1
-            back = 0
+        centre_seq = self._centre_of(query)
+        if centre_seq is not None:
+            start_seq = centre_seq
+            rows_before = query.limit // 2
+        elif query.after is not None:
+            start_seq = query.after + 1
+            rows_before = 0
         else:
-            place = ledger.head.seq + 1 if asked.before is None else asked.before
-            back = asked.limit
-        forward = asked.limit - back
-        wanted = ledger_history.listed(asked.also, () if asked.quiet else (*OWN, "reply", "failure", "model_choice"))
-        earlier, later = ledger_history.beside(ledger, place, wanted, back + 1, forward + 1)
-        found = [*earlier[max(len(earlier) - back, 0) :], *later[:forward]]
-        fates = benches.fates(ledger, snapshot.bench, found, snapshot.upto)
-        rows = [self._row(entry, fates.get(entry.seq), entry.seq == asked.also) for entry in found]
-        meant = (later[:1] or found[-1:]) if asked.day else [each for each in later[:1] if around == each.seq]
-        meant_seq = meant[0].seq if meant else None
-        return HistoryPage(rows, len(earlier) > back, len(later) > forward, meant_seq, ledger.head.seq)
+            start_seq = ledger.head.seq + 1 if query.before is None else query.before
+            rows_before = query.limit
+        rows_after = query.limit - rows_before
 
-    def _row(self, entry: e.Entry, fate: benches.Placement | None, whole: bool) -> HistoryRow:
-        facts = self._facts(entry)
-        text = facts.pop("text") if "text" in facts else entry_text.describe(entry)
-        longest = LONGEST_REPLY if entry.kind == "reply" else LONGEST
-        shown = text if whole else text[:longest]
-        standing, by, why = fate or (None, None, None)
+        # One more entry is read on each side, to learn whether there is another page.
+        is_listed = history.listed(query.also, () if query.quiet else QUIET_RUN_KINDS)
+        earlier, later = history.beside(ledger, start_seq, is_listed, rows_before + 1, rows_after + 1)
+        first_index = max(len(earlier) - rows_before, 0)
+        page_entries = earlier[first_index:] + later[:rows_after]
+        placements = benches.fates(ledger, snapshot.bench, page_entries, snapshot.upto)
+        rows = [self._row(entry, placements.get(entry.seq), whole=entry.seq == query.also) for entry in page_entries]
+
+        sought_seq = None
+        if later and (query.day or later[0].seq == centre_seq):
+            sought_seq = later[0].seq
+        elif query.day and page_entries:  # Nothing came on or after that day, so the last entry is the nearest.
+            sought_seq = page_entries[-1].seq
+        return HistoryPage(
+            rows,
+            older=len(earlier) > rows_before,
+            newer=len(later) > rows_after,
+            found=sought_seq,
+            head=ledger.head.seq,
+        )
+
+    def _centre_of(self, query: HistoryQuery) -> int | None:
+        """Return the seq that belongs in the middle of the page, if the query names an entry or a day."""
+        if query.day is None:
+            return query.around
+        span = recall.between(query.day or "?", None, self._settings.zone)  # An empty day is refused as a bad one is.
+        return history.first_since(self._ledger, span[0]) if span else query.around
+
+    def _row(self, entry: e.Entry, placement: benches.Placement | None, whole: bool) -> HistoryRow:
+        """Return an entry's row. Its text is cut short unless it is wanted `whole`."""
+        fields = self._fields_for_kind(entry)
+        text = fields.pop("text") if "text" in fields else entry_text.describe(entry)
+        max_chars = LONGEST_REPLY if entry.kind == "reply" else LONGEST
+        shown = text if whole else text[:max_chars]
         return HistoryRow(
             seq=entry.seq,
             at=moment(entry.at),
@@ -74,31 +94,32 @@ class HistoryPages:
             audience=entry.audience.removesuffix(LOCAL),
             local_only=is_local(entry.audience),
             visit=entry.visit,
-            cites=entry.cites[:MOST_CITES],
+            cites=entry.cites[:MAX_ROW_CITES],
             text=shown,
             more=len(text) - len(shown),
-            standing=standing,
-            by=by,
-            why=why,
-            **facts,
+            standing=placement.standing if placement else None,
+            by=placement.by if placement else None,
+            why=placement.why if placement else None,
+            **fields,
         )
 
-    def _facts(self, entry: e.Entry) -> dict[str, Any]:
-        match body := entry.body:
+    def _fields_for_kind(self, entry: e.Entry) -> dict[str, Any]:
+        """Return the fields of a row that depend on the entry's kind. A `text` here replaces the usual description."""
+        body = entry.body
+        match body:
             case e.Message(source=e.Source() as source):
                 return {"text": body.text, "source": source.kind, "name": source.name or None, "brought": source.text}
-            case e.Order() if order := self._work_items.get(e.Order, entry.seq):
-                waiting = work_views.order_info(order, self._settings.config) if order.state == "waiting" else None
-                return {"name": body.action, "state": order.state, "order": waiting}
             case e.Message():
-                chat = self._chats.get(entry.cites[0]) if entry.cites else None
-                origin = chat.channel if chat else self._devices.name_of(body.device)
-                name, files = body.speaker or None, _files(body.files)
-                return {"text": body.text, "name": name, "origin": origin, "quotes": body.quotes, "files": files}
+                return self._message_fields(entry, body)
+            case e.Order():
+                return self._order_fields(entry.seq, body)
             case e.Reply():
-                return {"files": _files(body.files), "name": None if body.stop == "end" else tell(f"stop.{body.stop}")}
+                early_stop = None if body.stop == "end" else tell(f"stop.{body.stop}")
+                return {"files": _describe_files(body.files), "name": early_stop}
             case e.Failure() | e.Setback():
-                return {"text": f"{tell_cause(body.cause, body.detail)} {tell(f'fix.{body.cause}')}".strip()}
+                cause = tell_cause(body.cause, body.detail)
+                advice = tell(f"fix.{body.cause}")
+                return {"text": f"{cause} {advice}".strip()}
             case e.ToolCall():
                 return {"text": body.arguments, "name": body.name}
             case e.MemoryCommit():
@@ -111,13 +132,38 @@ class HistoryPages:
                 return {"name": body.target.model}
             case e.Handover():
                 return {"name": f"{body.node} ({body.address})" if body.address else body.node}
-            case e.Recovery() if not (body.breaks or entry.cites) and (before := self._ledger.get(entry.seq - 1)):
-                return {"origin": moment(before.at)}  # all is whole up to then
-            case e.Sleep() | e.Drop():
-                count = ledger_history.said_among(self._ledger, replaced(entry))
-                return {"count": count, "name": body.why} | ({"text": ""} if isinstance(body, e.Drop) else {})
+            case e.Recovery() if not body.breaks and not entry.cites:
+                last_kept = self._ledger.get(entry.seq - 1)  # The history is whole up to this entry.
+                return {"origin": moment(last_kept.at)} if last_kept else {}
+            case e.Sleep():
+                return {"count": history.said_among(self._ledger, replaced(entry)), "name": body.why}
+            case e.Drop():
+                return {"count": history.said_among(self._ledger, replaced(entry)), "name": body.why, "text": ""}
         return {}
 
+    def _message_fields(self, entry: e.Entry, message: e.Message) -> dict[str, Any]:
+        chat = self._chats.get(entry.cites[0]) if entry.cites else None
+        return {
+            "text": message.text,
+            "name": message.speaker or None,
+            "origin": chat.channel if chat else self._devices.name_of(message.device),
+            "quotes": message.quotes,
+            "files": _describe_files(message.files),
+        }
 
-def _files(files: tuple[e.Attached, ...]) -> tuple[HistoryFile, ...]:
-    return tuple(HistoryFile(f.name, f.kind, f.seq or None, f.lack and tell(f"lack.{f.lack}")) for f in files)
+    def _order_fields(self, seq: int, body: e.Order) -> dict[str, Any]:
+        """Return an order's fields. One that waits is described in full, so that the owner can answer it there."""
+        order = self._work_items.get(e.Order, seq)
+        if not order:
+            return {}
+        info = work_views.order_info(order, self._settings.config) if order.state == "waiting" else None
+        return {"name": body.action, "state": order.state, "order": info}
+
+
+def _describe_files(files: tuple[e.Attached, ...]) -> tuple[HistoryFile, ...]:
+    return tuple(map(_describe_file, files))
+
+
+def _describe_file(file: e.Attached) -> HistoryFile:
+    problem = tell(f"lack.{file.lack}") if file.lack else None
+    return HistoryFile(file.name, file.kind, file.seq or None, problem)

@@ -1,0 +1,1 @@
+"""This package stores what an importer sends."""

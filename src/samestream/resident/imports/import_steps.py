@@ -1,4 +1,4 @@
-"""Taking in one step of an import, and telling of those that there have been."""
+"""This module stores one step of an import, and lists the imports that there have been."""
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
@@ -13,10 +13,14 @@ from samestream.errors import NoSuchImportError, RequestError, SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.memory import imports as memory_imports
-from samestream.work.actions import jobs as actions_jobs
+from samestream.work.actions.jobs import carried_over
+
+MAX_QUOTED_JOB_CHARS = 60
 
 
 class ImportSteps:
+    """An importer sends a long history in several steps. The first opens the import, and the others name its seq."""
+
     def __init__(
         self, writer: LedgerWriter, ledger: Ledger, settings: Settings, work_items: WorkItems, order_taker: OrderTaker
     ) -> None:
@@ -27,55 +31,58 @@ class ImportSteps:
         self._order_taker = order_taker
 
     def list_imports(self) -> list[ImportRecord]:
+        """List the imports, each with those of its jobs that the owner has not touched since."""
+        # An imported job is paused by the very next entry, so any later mark shows that it has been touched.
         untouched_jobs = [job for job in self._work_items.open(Job) if job.marked and job.marked.seq == job.seq + 1]
-        return [
-            ImportRecord(
-                entry.seq,
-                moment(entry.at),
-                entry.body.source,
-                entry.body.made,
-                tuple(job.seq for job in untouched_jobs if entry.seq in job.entry.cites),
-            )
-            for entry in self._ledger.every(Import)
-            if isinstance(entry.body, Import)
-        ]
+        records = []
+        for entry in self._ledger.every(Import):
+            if isinstance(entry.body, Import):
+                job_seqs = tuple(job.seq for job in untouched_jobs if entry.seq in job.entry.cites)
+                records.append(ImportRecord(entry.seq, moment(entry.at), entry.body.source, entry.body.made, job_seqs))
+        return records
 
-    def add_step(self, asked: ImportRequest) -> ImportResult:
+    def add_step(self, request: ImportRequest) -> ImportResult:
         """Store all of the step or none of it. An import goes on the ledger only once it has something new."""
         self._writer.require("write")
         scrub = self._settings.scrub
-        if asked.seq:
-            entry = self._ledger.get(asked.seq)
+        if request.seq:
+            entry = self._ledger.get(request.seq)
             if not entry or not isinstance(entry.body, Import):
-                raise NoSuchImportError("import.no_such", seq=asked.seq)
-        seq = asked.seq or self._writer.next_seq
-        jobs, left_out = ({}, []) if asked.seq else self._new_jobs(asked)
+                raise NoSuchImportError("import.no_such", seq=request.seq)
+        seq = request.seq or self._writer.next_seq
+        jobs: dict[str, Job] = {}
+        left_out: list[str] = []
+        if not request.seq:  # Only the first step brings jobs.
+            jobs, left_out = self._new_jobs(request)
         drafts = []
         for job in jobs.values():
             drafts += [EntryDraft(job, "owner", (seq,)), EntryDraft(Mark("paused"), "owner", (-1,))]
-        messages = memory_imports.new(self._ledger, asked, self._settings.zone, scrub, seq)
+        messages = memory_imports.new(self._ledger, request, self._settings.zone, scrub, seq)
         drafts += messages
-        if not asked.seq:
-            made = [Made(each.sort, scrub(each.name), each.digest, each.replaced) for each in asked.made]
+        if not request.seq:
+            made = [Made(item.sort, scrub(item.name), item.digest, item.replaced) for item in request.made]
             if not drafts and not made:
-                return ImportResult(0, 0, 0, tuple(left_out))
+                return ImportResult(seq=0, added=0, jobs=0, left=tuple(left_out))
             made += [Made("job", digest, digest) for digest in jobs]
-            drafts.insert(0, EntryDraft(Import(asked.source, tuple(made)), "owner"))
+            drafts.insert(0, EntryDraft(Import(request.source, tuple(made)), "owner"))
         self._writer.append(MAIN, drafts)
-        return ImportResult(seq, len(messages), len(jobs), tuple(left_out))
+        return ImportResult(seq, added=len(messages), jobs=len(jobs), left=tuple(left_out))
 
-    def _new_jobs(self, asked: ImportRequest) -> tuple[dict[str, Job], list[str]]:
+    def _new_jobs(self, request: ImportRequest) -> tuple[dict[str, Job], list[str]]:
         """Return the new jobs by digest, and why others cannot be set. One that the owner has cancelled is not new."""
         action_context = self._order_taker.action_context(Origin("owner", contracts.PRESETS["continuity"]), "owner")
-        known = changes.latest(self.list_imports()) if asked.jobs else {}
+        already_imported = changes.latest(self.list_imports()) if request.jobs else {}
         jobs: dict[str, Job] = {}
         left_out = []
-        for task in [task for task in asked.jobs if ("job", changes.digest(task)) not in known]:
+        for task in request.jobs:
+            digest = changes.digest(task)
+            if ("job", digest) in already_imported:
+                continue
             text = self._settings.scrub(task.text)
             try:
                 if len(jobs) + len(self._work_items.open(Job)) >= schedules.MOST:
                     raise RequestError("request.many_jobs", limit=schedules.MOST)
-                jobs[changes.digest(task)] = actions_jobs.carried_over(action_context, text, task.schedule)
+                jobs[digest] = carried_over(action_context, text, task.schedule)
             except SamestreamError as error:
-                left_out.append(f"{text[:60]}: {error}")
+                left_out.append(f"{text[:MAX_QUOTED_JOB_CHARS]}: {error}")
         return jobs, left_out

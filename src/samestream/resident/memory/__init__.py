@@ -1,0 +1,1 @@
+"""This package commits the owner's hand edits to memory."""

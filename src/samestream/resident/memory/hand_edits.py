@@ -1,4 +1,4 @@
-"""Committing the owner's hand edits outside a turn."""
+"""This module commits the owner's hand edits to the memory files outside a turn."""
 
 from contextlib import suppress
 
@@ -10,15 +10,16 @@ from samestream.i18n import Phrase
 
 
 class HandEdits:
-    """`head` is that of the main bench."""
+    """This lets a look at memory show what the owner has just edited. `head` is that of the main bench."""
 
     def __init__(self, writer: LedgerWriter, memory_files: MemoryFiles, head: Head) -> None:
         self._writer = writer
         self._memory_files = memory_files
         self._head = head
-        self.problems: list[Phrase] = []  # with the files, when they were last read
+        self.problems: list[Phrase] = []  # These were wrong with the files when they were last read.
 
     def commit(self, is_busy: bool) -> None:
+        """Commit the edits. Unless the resident is busy, also bring the head up to date with them."""
         if not self._writer.allows("write"):
             return
         with suppress(SamestreamError):  # A full disk must not stop the owner from looking.

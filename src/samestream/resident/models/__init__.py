@@ -1,0 +1,1 @@
+"""This package keeps the owner's choice of model."""

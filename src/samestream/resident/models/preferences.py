@@ -1,4 +1,4 @@
-"""The owner's choice of model."""
+"""This module records which model the owner prefers on each lane."""
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_choices import ModelChoices
@@ -10,13 +10,15 @@ from samestream.models.pool import ModelPool
 
 
 class ModelPreferences:
+    """A preference is kept on the ledger, so that it outlasts both the visit and the resident."""
+
     def __init__(self, main: LiveVisit, pool: ModelPool, model_choices: ModelChoices) -> None:
         self._main = main
         self._pool = pool
         self._model_choices = model_choices
 
     def list_models(self, live_visit: LiveVisit, selector: ModelSelector) -> list[ModelInfo]:
-        """The model that would answer the visit's next message is listed with the reason."""
+        """List the models. The one that would answer the visit's next message comes with the reason why."""
         reasons = dict(selector.candidates("chat", live_visit.view.audience)[:1])
         return [
             ModelInfo(role, model.target.model, model.target.local, model.target.window, reasons.get(role))
@@ -24,15 +26,17 @@ class ModelPreferences:
         ]
 
     def find_role(self, name: str) -> str:
-        """Find a model by its name in the config, or by its own name."""
-        names = {role: (role.lower(), model.target.model.lower()) for role, model in self._pool.items()}
-        found = [name] if name in names else [role for role in names if name.lower() in names[role]]
-        if len(found) != 1:
-            raise RequestError("request.no_model", names=", ".join(names))
-        return found[0]
+        """Return the role of the one model that has this name in the config, or as its own name."""
+        names_by_role = {role: (role.lower(), model.target.model.lower()) for role, model in self._pool.items()}
+        if name in names_by_role:
+            return name
+        roles = [role for role, names in names_by_role.items() if name.lower() in names]
+        if len(roles) != 1:
+            raise RequestError("request.no_model", names=", ".join(names_by_role))
+        return roles[0]
 
     def prefer(self, live_visit: LiveVisit, name: str) -> None:
-        """The model is tried at once, even if it has just failed. No name leaves the choice to the router."""
+        """Prefer a model on the visit's lane, even one that has just failed. With no name, the router chooses."""
         role = self.find_role(name) if name else None
         if role and live_visit.contract.local_only and not self._pool[role].target.local:
             raise RequestError("request.not_local", name=role)

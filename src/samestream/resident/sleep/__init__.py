@@ -1,0 +1,1 @@
+"""This package starts a settle when the conversation pauses."""

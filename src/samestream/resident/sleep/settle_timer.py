@@ -1,4 +1,4 @@
-"""Starting a settle when the talk pauses."""
+"""This module starts a settle when the conversation pauses."""
 
 import asyncio
 
@@ -11,6 +11,8 @@ QUIET_SECONDS = 30 * 60
 
 
 class SettleTimer:
+    """The timer runs out once no message has come for `QUIET_SECONDS`."""
+
     def __init__(self, writer: LedgerWriter, contexts: VisitContexts, inbox: Inbox) -> None:
         self._writer = writer
         self._contexts = contexts
@@ -23,6 +25,7 @@ class SettleTimer:
         self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle_now)
 
     def settle_now(self) -> None:
+        """Queue a settle for each visit that is due one. While work is under way, any visit may yet become due."""
         for live_visit in list(self._writer.live_visits.values()):
             settler = self._contexts.of(live_visit).settler
             if settler.is_due or self._inbox.busy:

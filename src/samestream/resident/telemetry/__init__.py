@@ -1,0 +1,1 @@
+"""This package sends traces to an OpenTelemetry collector, if the config asks for that."""

@@ -1,4 +1,4 @@
-"""Sending OpenTelemetry traces of what is appended. Only a config with [telemetry] has this imported."""
+"""This module sends OpenTelemetry traces of new entries. It is imported only if the config has [telemetry]."""
 
 import logging
 
@@ -15,36 +15,43 @@ from samestream.core.entries import Entry
 from samestream.core.telemetry import spans
 from samestream.home.addresses import is_loopback_url
 
-PATIENCE = 2  # seconds for each batch, and so the most that a dead collector delays a stop
+BATCH_WAIT_SECONDS = 2  # This is also the most by which a dead collector can delay a stop.
+NANOSECONDS_PER_MS = 1_000_000
 
-logging.getLogger("opentelemetry.util.re").disabled = True  # it quotes headers that it cannot parse
+# This logger quotes the headers that it cannot parse, and those may hold a token.
+logging.getLogger("opentelemetry.util.re").disabled = True
 
 
 class SpanExporter:
+    """This sends spans to one collector, in batches and from a background thread."""
+
     def __init__(self, base_url: str, token: str | None, node: str) -> None:
         url = base_url.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
         headers = {"Authorization": f"Bearer {token}"} if token else None
         resource = Resource.create({SERVICE_NAME: "samestream", SERVICE_INSTANCE_ID: node})
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-        (session := requests.Session()).trust_env = not is_loopback_url(url)  # no proxy for loopback
-        exporter = OTLPSpanExporter(url, headers=headers, timeout=PATIENCE, session=session)
+        session = requests.Session()
+        session.trust_env = not is_loopback_url(url)  # A collector on this machine is reached without a proxy.
+        exporter = OTLPSpanExporter(url, headers=headers, timeout=BATCH_WAIT_SECONDS, session=session)
         self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer("samestream")
         self._open: dict[int, Span] = {}
 
     def on_entry(self, entry: Entry) -> None:
-        at = entry.at * 1_000_000
+        """Start or end the span that the entry stands for, if it stands for one."""
+        at_ns = entry.at * NANOSECONDS_PER_MS
         match spans.of(entry, TOOLS_BY_NAME):
-            case spans.SpanStart(key, name, facts, in_turn) if key not in self._open:
+            case spans.SpanStart(key, name, attributes, in_turn) if key not in self._open:
                 parent = self._open.get(spans.TURN) if in_turn else None
                 context = set_span_in_context(parent) if parent else Context()
-                self._open[key] = self._tracer.start_span(name, context, attributes=facts, start_time=at)
-            case spans.SpanEnd(key, facts, error) if span := self._open.pop(key, None):
-                span.set_attributes(facts)
+                self._open[key] = self._tracer.start_span(name, context, attributes=attributes, start_time=at_ns)
+            case spans.SpanEnd(key, attributes, error) if key in self._open:
+                span = self._open.pop(key)
+                span.set_attributes(attributes)
                 if error:
                     span.set_attribute("error.type", error)
                     span.set_status(StatusCode.ERROR)
-                span.end(at)
+                span.end(at_ns)
 
     def close(self) -> None:
         self._provider.shutdown()
