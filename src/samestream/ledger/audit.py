@@ -1,4 +1,4 @@
-"""Reading a whole ledger: to verify it, to copy it, or to save what is sound in a damaged one."""
+"""This module reads a whole ledger in order to verify it, to copy it, or to save what is sound in a damaged one."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
@@ -10,127 +10,179 @@ from samestream.core.ledger import chain
 from samestream.errors import LedgerDamagedError
 from samestream.i18n import Phrase
 from samestream.ledger import recall_terms
-from samestream.ledger.projections import TABLES, project
-from samestream.ledger.rows import add_headers, store
+from samestream.ledger.projections import PROJECTION_TABLES, project
+from samestream.ledger.rows import insert_headers, store
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import PAGE, Ledger
 
-Stored = tuple[Entry, bytes | None]
+Stored = tuple[Entry, bytes | None]  # The bytes are the body as it is stored, or None if the body is gone.
 
-TAIL = 200  # entries whose links are checked at each start
-LONGEST_HOLE = 5000  # unreadable entries in a row, after which the rest is given up
+TAIL_ENTRIES = 200  # The links of this many entries are checked at each start.
+MAX_UNREADABLE_IN_A_ROW = 5000  # After this many, the rest of a damaged ledger is given up.
 PAGE_BYTES = 4_000_000
+ROWS_PER_FETCH = 5000
 
 
 class ChainChecker:
-    """A break or a missing body is a flaw until a signed recovery owns up to it. With no `key`, the first entry's."""
+    """A checker follows the hash chain entry by entry and collects its flaws.
+
+    A broken link or a missing body is a flaw until a later entry accounts for it. A signed recovery can account for
+    either, and an erase for a missing body. Without a `key`, the checker trusts the key in the ledger's first entry.
+    """
 
     def __init__(self, head: Header = chain.NOTHING, key: str = "") -> None:
-        self.head, self.first, self.key, self.seals = head, key, key, 0
+        self.head = head  # This is the last entry checked.
+        self.first = key  # This is the public key that the check began with.
+        self.key = key  # This is the public key in force, after any rotations.
+        self.seals = 0
+        # A break is identified by the seq of the entry after it and the hash of the entry before it.
         self.breaks: dict[tuple[int, str], chain.Flaw] = {}
         self.bodiless: set[int] = set()
 
     def add(self, entry: Entry) -> None:
-        if not self.key and isinstance(entry.body, Persona):
-            self.first = self.key = entry.body.public_key
-        if flaw := chain.flaw(self.head, entry, self.key):
+        """Check the next entry against the one before it."""
+        body = entry.body
+        if not self.key and isinstance(body, Persona):
+            self.first = body.public_key
+            self.key = body.public_key
+
+        flaw = chain.flaw(self.head, entry, self.key)
+        if flaw:
             self.breaks[entry.seq, chain.hash_of(self.head).hex()] = flaw
-        elif isinstance(entry.body, Recovery):
-            self.breaks = {where: why for where, why in self.breaks.items() if where not in entry.body.breaks}
+        elif isinstance(body, Recovery):
+            self.breaks = {place: reason for place, reason in self.breaks.items() if place not in body.breaks}
             self.bodiless -= set(entry.cites)
-        elif isinstance(entry.body, Erase):
+        elif isinstance(body, Erase):
             self.bodiless -= set(entry.cites)
-        if isinstance(entry.body, Rotation):
-            self.key = chain.keys(self.key, [entry.body])[-1]
-        if entry.body is None:
+
+        if isinstance(body, Rotation):
+            self.key = chain.keys(self.key, [body])[-1]
+        if body is None:
             self.bodiless.add(entry.seq)
-        self.head, self.seals = entry, self.seals + (entry.kind == "seal")
+        if entry.kind == "seal":
+            self.seals += 1
+        self.head = entry
 
     @property
     def flaw(self) -> Phrase | None:
-        flaws = [(seq, why) for (seq, _), why in self.breaks.items()] + [(seq, "missing") for seq in self.bodiless]
-        return Phrase(f"flaw.{min(flaws)[1]}", seq=min(flaws)[0]) if flaws else None
+        """Describe the earliest flaw that nothing has accounted for, if there is one."""
+        broken_links = [(seq, reason) for (seq, _), reason in self.breaks.items()]
+        missing_bodies = [(seq, "missing") for seq in self.bodiless]
+        if not broken_links and not missing_bodies:
+            return None
+        seq, reason = min(broken_links + missing_bodies)
+        return Phrase(f"flaw.{reason}", seq=seq)
 
 
-def checked(ledger: Ledger, chained: ChainChecker) -> Iterator[Stored]:
-    """All after the chain's head. Only at the end is it known to be sound."""
-    for entry, content, sound in ledger.scan(chained.head.seq):
-        if not sound:
+def verify(ledger: Ledger) -> ChainChecker:
+    """Check the database's files, the chain, the signatures and the projections.
+
+    The projections are checked by building them again in a scratch database and comparing the two.
+    """
+    checker = ChainChecker()
+    with ledger.database.snapshot(), SQLite(None, writable=True) as scratch, scratch.writing() as rebuilt:
+        ledger.database.check()
+        for page in paged(checked(ledger, checker)):
+            entries = [entry for entry, _ in page]
+            insert_headers(rebuilt, entries)
+            project(rebuilt, entries)
+        _compare_projections(ledger, rebuilt)
+    return checker
+
+
+def verify_tail(ledger: Ledger, since: int | None = None, progress: Callable[[int], None] = lambda _: None) -> Header:
+    """Check the chain after the entry `since`, or else its last few links, and return the head that was reached."""
+    with ledger.database.snapshot():
+        if since is None:
+            since = ledger.head.seq - TAIL_ENTRIES + 1
+        start = ledger.after(max(since - 1, 0), limit=1)[0]
+        key_in_force = ledger.keys(before=start.seq + 1)[-1]
+        checker = ChainChecker(start, key_in_force)
+        for entry, _ in checked(ledger, checker):
+            progress(entry.seq)
+    return checker.head
+
+
+def checked(ledger: Ledger, checker: ChainChecker) -> Iterator[Stored]:
+    """Yield every entry after the checker's head, and raise if the ledger is damaged.
+
+    A later entry may account for a flaw, so the entries are known to be sound only once the last has been read.
+    """
+    for entry, content, is_sound in ledger.scan(checker.head.seq):
+        if not is_sound:
             raise ledger.database.damaged(Phrase("flaw.digest", seq=entry.seq))
-        chained.add(entry)
+        checker.add(entry)
         yield entry, content
-    if flaw := chained.flaw:
+    flaw = checker.flaw
+    if flaw:
         raise ledger.database.damaged(flaw)
 
 
 def paged(entries: Iterable[Stored]) -> Iterator[list[Stored]]:
-    page, size = [], 0
-    for each in entries:
-        page.append(each)
-        if (size := size + len(each[1] or b"")) > PAGE_BYTES or len(page) == PAGE:
+    """Group entries into pages that are bounded both in number and in bytes, since a body may be a whole file."""
+    page: list[Stored] = []
+    page_bytes = 0
+    for entry, content in entries:
+        page.append((entry, content))
+        page_bytes += len(content or b"")
+        if page_bytes > PAGE_BYTES or len(page) == PAGE:
             yield page
-            page, size = [], 0
-    yield from [page] * bool(page)
-
-
-def verify(ledger: Ledger) -> ChainChecker:
-    """Check the file, the chain, the signatures and the projections."""
-    chained = ChainChecker()
-    with ledger.database.snapshot(), SQLite(None, writable=True) as scratch, scratch.writing() as rebuilt:
-        ledger.database.check()
-        for page in paged(checked(ledger, chained)):
-            add_headers(rebuilt, [entry for entry, _ in page])
-            project(rebuilt, [entry for entry, _ in page])
-        _compare(ledger, rebuilt)
-    return chained
-
-
-def _compare(ledger: Ledger, rebuilt: Connection) -> None:
-    with ledger.database.reading() as stored:
-        for table in TABLES:
-            query = select(table).order_by(*table.primary_key).execution_options(yield_per=5000)
-            with stored.execute(query) as rows:
-                for have, want in zip_longest(rows, rebuilt.execute(query)):
-                    if have != want:
-                        flaw = Phrase("flaw.projection", table=table.name, seq=(have or want).seq)
-                        raise ledger.database.damaged(flaw)
-        listed = [recall_terms.of(each).contents(each) for each in (stored, rebuilt)]
-        if any(have != want for have, want in zip_longest(*listed)):
-            raise ledger.database.damaged(Phrase("flaw.index"))
-
-
-def verify_tail(ledger: Ledger, since: int | None = None, progress: Callable[[int], None] = lambda _: None) -> Header:
-    """The chain after that entry, or its last few links. Gives the head."""
-    with ledger.database.snapshot():
-        first = ledger.after(max((ledger.head.seq - TAIL + 1 if since is None else since) - 1, 0), 1)[0]
-        for entry, _ in checked(ledger, chained := ChainChecker(first, ledger.keys(first.seq + 1)[-1])):
-            progress(entry.seq)
-    return chained.head
+            page = []
+            page_bytes = 0
+    if page:
+        yield page
 
 
 def pour(entries: Iterable[Stored], into: Ledger, progress: Callable[[int], None] = lambda _: None) -> None:
-    """After what it has. Its projections are built on the way."""
+    """Copy entries to the end of another ledger, one transaction a page, and build its projections on the way."""
     for page in paged(entries):
         with into.database.writing() as connection:
             store(connection, page)
-        into.head = page[-1][0]
-        progress(into.head.seq)
+        last_entry, _ = page[-1]
+        into.head = last_entry
+        progress(last_entry.seq)
 
 
 def readable(ledger: Ledger, after: int = 0) -> Iterator[Stored]:
-    """Entry by entry, stepping over those that cannot be read. A body that was changed is left out."""
+    """Yield the entries of a damaged ledger one at a time, and step over those that cannot be read.
+
+    An entry whose body was changed comes without its body.
+    """
     misses = 0
-    while misses < LONGEST_HOLE:
+    while misses < MAX_UNREADABLE_IN_A_ROW:
         try:
-            found = list(ledger.scan(after, limit=1))
+            scanned = list(ledger.scan(after, limit=1))
         except LedgerDamagedError:
-            after, misses = after + 1, misses + 1
+            # Damage is expected here, and the entries beyond it may be whole.
+            after += 1
+            misses += 1
             continue
-        if not found:
+        if not scanned:
             return
-        entry, content, _ = found[0]
-        if entry.seq <= after:  # a damaged page can hand back anything
-            after, misses = after + 1, misses + 1
+        entry, content, _ = scanned[0]
+        if entry.seq <= after:
+            # A damaged database page can return any row, even one that the query excludes.
+            after += 1
+            misses += 1
             continue
-        after, misses = entry.seq, 0
+        after = entry.seq
+        misses = 0
         yield entry, content
+
+
+def _compare_projections(ledger: Ledger, rebuilt: Connection) -> None:
+    """Raise if a projection table or the index of terms differs from its rebuilt copy."""
+    with ledger.database.reading() as stored:
+        for table in PROJECTION_TABLES:
+            query = select(table).order_by(*table.primary_key).execution_options(yield_per=ROWS_PER_FETCH)
+            with stored.execute(query) as stored_rows:
+                for stored_row, rebuilt_row in zip_longest(stored_rows, rebuilt.execute(query)):
+                    if stored_row != rebuilt_row:
+                        flaw = Phrase("flaw.projection", table=table.name, seq=(stored_row or rebuilt_row).seq)
+                        raise ledger.database.damaged(flaw)
+
+        stored_sums = recall_terms.of(stored).checksums(stored)
+        rebuilt_sums = recall_terms.of(rebuilt).checksums(rebuilt)
+        for stored_sum, rebuilt_sum in zip_longest(stored_sums, rebuilt_sums):
+            if stored_sum != rebuilt_sum:
+                raise ledger.database.damaged(Phrase("flaw.index"))

@@ -1,4 +1,7 @@
-"""Reading benches and visits from the ledger."""
+"""This module reads benches from the ledger, and says which entries a bench's model sees and why not the others.
+
+In a query, `column + 0` keeps the database from using that column's index, which would scan a range of the ledger.
+"""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -28,142 +31,237 @@ from samestream.core.trust.audiences import Reach, reaches
 from samestream.core.trust.visits import VisitState
 from samestream.ledger import recall_index, schema
 from samestream.ledger.projections import BENCH_KINDS
-from samestream.ledger.store import PAGE, Ledger
+from samestream.ledger.schema import UNBOUNDED, entries
+from samestream.ledger.store import Ledger, seq_pages
 
-GONE: dict[str, Standing] = {"drop": "dropped", "trim": "trimmed", "sleep": "asleep", "instructions": "superseded"}
-GONE["forget"] = "forgotten"
-
-_e, _b, _v = schema.entries.c, schema.bench.c, schema.visits.c
-
-
-def bench_at(ledger: Ledger, view: View, at: int | None = None) -> Bench:
-    """As it stood after that entry, or stands now. Only the entries that the fold needs for it are read."""
-    upto = ledger.head.seq if at is None else at
-    live_visits = union_all(
-        *(select(_b.seq).where(_b.bench == view.bench, on) for on in (_b.until.is_(None), _b.until > upto))
-    )
-    found = ledger.where(_e.seq.in_(live_visits), _e.seq + 0 <= upto)  # + 0: no range scan
-    return fold([*found, *(ledger.staged if at is None else ())], view)
+STANDING_AFTER_REMOVAL_BY: dict[str, Standing] = {
+    "drop": "dropped",
+    "trim": "trimmed",
+    "sleep": "asleep",
+    "instructions": "superseded",
+    "forget": "forgotten",
+}
 
 
 class Placement(NamedTuple):
+    """A placement says whether a bench's model sees an entry, and for what reason."""
+
     standing: Standing
-    by: int | None = None  # the entry that took it off the bench
+    by: int | None = None  # This is the entry that took it off the bench.
     why: str | None = None
 
 
+def bench_at(ledger: Ledger, view: View, at: int | None = None) -> Bench:
+    """Return the bench as it stood after the entry `at`, or as it stands with the staged entries.
+
+    Only the entries that the fold needs are read, so the cost does not grow with the ledger.
+    """
+    upto = ledger.head.seq if at is None else at
+    rows = schema.bench.c
+    of_this_bench = select(rows.seq).where(rows.bench == view.bench)
+    still_there = of_this_bench.where(rows.until.is_(None))
+    removed_later = of_this_bench.where(rows.until > upto)
+    needed = ledger.where(entries.c.seq.in_(union_all(still_there, removed_later)), entries.c.seq + 0 <= upto)
+    if at is None:
+        needed += ledger.staged
+    return fold(needed, view)
+
+
 def standings(ledger: Ledger, bench: Bench, listed: Sequence[Entry]) -> dict[int, Standing]:
-    return {seq: fate.standing for seq, fate in fates(ledger, bench, listed).items()}
+    """Return, by seq, whether the bench's model sees each listed entry, without the reasons."""
+    return {seq: placement.standing for seq, placement in fates(ledger, bench, listed).items()}
 
 
-def fates(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = 2**62) -> dict[int, Placement]:
-    """What the model that has this bench, folded up to that entry, has of each."""
+def fates(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = UNBOUNDED) -> dict[int, Placement]:
+    """Return, by seq, the placement of each listed entry on a bench that was folded up to the entry `upto`.
+
+    An entry to which no placement applies is left out. Each step below overrides the steps before it.
+    """
     seqs = [entry.seq for entry in listed if entry.seq <= upto]
-    with ledger.database.reading() as connection:
-        query = select(_b.seq, _b.until).where(_b.seq.in_(seqs), _b.bench == bench.view.bench, _b.until + 0 <= upto)
-        ended = dict(connection.execute(query).all())
-    by = {entry.seq: entry for entry in ledger.some(ended.values())}
-    found = {e.seq: Placement("withheld", None, withholding(bench.view, e)) for e in listed if e.kind in BENCH_KINDS}
-    for seq, until in ended.items():
-        why = entry.body.why if (entry := by.get(until)) and isinstance(entry.body, Drop | Sleep) else None
-        if entry and (why == "private" or found.get(seq, Placement("withheld")).why != "audience"):
-            found[seq] = Placement("withheld" if why == "private" else GONE.get(entry.kind, "withheld"), until, why)
-    head = [bench.instructions, bench.manner, *bench.files]
-    found |= {entry.seq: Placement("seen", None, "head") for entry in head if entry}
-    found |= {row.entry.seq: Placement("seen") for row in bench.rows}
-    found |= {e.seq: _of_version(bench, e, found[e.seq]) for e in listed if isinstance(e.body, MemoryCommit)}
-    found |= {entry.seq: Placement("queued") for entry in bench.queued}
-    found |= dict.fromkeys(ledger.forgotten(seqs) if upto >= ledger.head.seq else (), Placement("forgotten"))
-    found |= {entry.seq: Placement("erased") for entry in listed if entry.body is None}
-    return {seq: found[seq] for seq in seqs if seq in found}
+    placements = _placements_off_bench(ledger, bench, listed, seqs, upto)
 
+    for head_entry in (bench.instructions, bench.manner, *bench.files):
+        if head_entry:
+            placements[head_entry.seq] = Placement("seen", why="head")
+    for row in bench.rows:
+        placements[row.entry.seq] = Placement("seen")
+    placements |= {
+        entry.seq: _placement_of_version(bench, entry, placements[entry.seq])
+        for entry in listed
+        if isinstance(entry.body, MemoryCommit)
+    }
+    for entry in bench.queued:
+        placements[entry.seq] = Placement("queued")
 
-def _of_version(bench: Bench, version: Entry, fate: Placement) -> Placement:
-    """A head may hold a copy of a file, or only its name."""
-    head, path = bench.instructions.body if bench.instructions else None, versions.path_of(version)
-    if notes.is_snapshot(path):
-        return Placement("withheld", None, "snapshot")
-    if not isinstance(head, Instructions) or fate.standing not in ("superseded", "withheld") or fate.why == "audience":
-        return fate
-    if path in head.files and head.files[path] == versions.text_of(version):
-        return Placement("seen", None, "head")
-    if path in PERSONA_FILES:
-        return (
-            Placement("superseded", fate.by, "older")
-            if fate.by or path in head.files
-            else Placement("withheld", None, "contract")
-        )
-    return Placement(fate.standing, fate.by, "note" if head.index else "contract" if bench.view.bench else None)
+    # The table of forgotten entries describes the present, so it does not apply to a bench of the past.
+    if upto >= ledger.head.seq:
+        for seq in ledger.forgotten(seqs):
+            placements[seq] = Placement("forgotten")
+    for entry in listed:
+        if entry.body is None:
+            placements[entry.seq] = Placement("erased")
+    return {seq: placements[seq] for seq in seqs if seq in placements}
 
 
 def summaries(ledger: Ledger) -> list[Entry]:
-    """Those that are on any bench."""
-    seated = select(_b.seq).where(_b.seq == _e.seq, _b.until.is_(None)).exists()
-    return ledger.where(_e.kind == "sleep", seated)
+    """Return the sleep summaries that are still on any bench."""
+    rows = schema.bench.c
+    is_on_a_bench = select(rows.seq).where(rows.seq == entries.c.seq, rows.until.is_(None)).exists()
+    return ledger.where(entries.c.kind == "sleep", is_on_a_bench)
 
 
 def heads_over(ledger: Ledger, seqs: Sequence[int]) -> set[int]:
-    """Of the benches that hold any of those entries and that a later visit can take up, such as a room's."""
-    head, found = schema.bench.alias(), set[int]()
-    query = select(head.c.seq).where(head.c.kind == "instructions", head.c.until.is_(None), head.c.bench == _b.bench)
-    query = query.where(_b.until.is_(None), _v.seq == _b.bench, _v.scope == "continuity")
+    """Return the current instructions of each bench that holds one of these entries.
+
+    Only benches that a later visit can take up count, such as a room's.
+    """
+    holding = schema.bench.c
+    head = schema.bench.alias().c
+    query = select(head.seq).where(
+        head.kind == "instructions",
+        head.until.is_(None),
+        head.bench == holding.bench,
+        holding.until.is_(None),
+        schema.visits.c.seq == holding.bench,
+        schema.visits.c.scope == "continuity",
+    )
+    head_seqs: set[int] = set()
     with ledger.database.reading() as connection:
-        for at in range(0, len(seqs), PAGE):
-            found.update(connection.scalars(query.where(_b.seq.in_(seqs[at : at + PAGE]))))
-    return found
+        for page in seq_pages(seqs):
+            head_seqs.update(connection.scalars(query.where(holding.seq.in_(page))))
+    return head_seqs
 
 
 def settled(ledger: Ledger, view: View) -> int:
-    """The place up to which notes have been proposed from a bench."""
-    last = ledger.where(_e.kind == "settle", _e.seq > view.bench, _e.bench == view.bench, newest=1)
-    return last[0].body.upto if last and isinstance(last[0].body, Settle) else 0
+    """Return the seq up to which notes have been proposed from a bench, or 0 if none have."""
+    settles = ledger.where(
+        entries.c.kind == "settle", entries.c.seq > view.bench, entries.c.bench == view.bench, newest=1
+    )
+    if settles and isinstance(settles[0].body, Settle):
+        return settles[0].body.upto
+    return 0
 
 
 def in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
-    if not (entry := ledger.get(seq)) or ledger.forgotten([seq]):
+    """Return the entry if it exists, is not forgotten, and may be looked up with this reach."""
+    entry = ledger.get(seq)
+    if not entry or ledger.forgotten([seq]):
         return None
     with ledger.database.reading() as connection:
-        return entry if reaches(reach, entry, recall_index.scope_of(connection, entry) == "continuity") else None
+        outlasts_its_visit = recall_index.scope_of(connection, entry) == "continuity"
+        return entry if reaches(reach, entry, outlasts_its_visit) else None
 
 
 def visit_state_of(ledger: Ledger, visit: int) -> VisitState | None:
-    if not (first := ledger.get(visit)) or not isinstance(first.body, Visit):
+    """Fold a visit's state from the few entries that bear on it, or return None if that seq opens no visit."""
+    opening = ledger.get(visit)
+    if not opening or not isinstance(opening.body, Visit):
         return None
-    own = _e.seq > visit, _e.visit == visit
-    found = ledger.where(_e.kind.in_(("manner", "renewal", "closing", "closed")), *own)
-    if not any(entry.kind == "closed" for entry in found):
-        turn = select(func.min(_e.seq)).where(_e.kind == "turn", *own).correlate(None).scalar_subquery()
-        found += ledger.where(_e.seq == turn)
-        found += ledger.where(_e.kind == "usage", *own) if first.body.contract.token_budget else []
-    return reduce(visits.after, sorted(found, key=lambda entry: entry.seq), visits.opened(first))
+
+    # The condition on seq lets the database start reading at the visit's first entry.
+    in_visit = (entries.c.seq > visit, entries.c.visit == visit)
+    changes = ledger.where(entries.c.kind.in_(("manner", "renewal", "closing", "closed")), *in_visit)
+    is_closed = any(entry.kind == "closed" for entry in changes)
+    if not is_closed:
+        first_turn = select(func.min(entries.c.seq)).where(entries.c.kind == "turn", *in_visit)
+        changes += ledger.where(entries.c.seq == first_turn.correlate(None).scalar_subquery())
+        if opening.body.contract.token_budget:
+            changes += ledger.where(entries.c.kind == "usage", *in_visit)
+
+    changes.sort(key=lambda entry: entry.seq)
+    return reduce(visits.after, changes, visits.opened(opening))
 
 
 def unclosed(ledger: Ledger) -> list[int]:
+    """Return the visits that have not been closed, oldest first."""
+    query = select(schema.visits.c.seq).where(schema.visits.c.open.is_(True))
     with ledger.database.reading() as connection:
-        return sorted(connection.scalars(select(_v.seq).where(_v.open.is_(True))))
+        return sorted(connection.scalars(query))
 
 
 def last_of(ledger: Ledger, lane: int) -> int:
+    """Return the newest visit of a lane, or 0 if it has none."""
+    query = select(func.max(schema.visits.c.seq)).where(schema.visits.c.lane == lane)
     with ledger.database.reading() as connection:
-        return connection.scalar(select(func.max(_v.seq)).where(_v.lane == lane)) or 0
+        return connection.scalar(query) or 0
 
 
 def has_rooms(ledger: Ledger) -> bool:
+    """Tell whether any visit has ever had a room as its audience."""
+    query = select(schema.visits.c.seq).where(schema.visits.c.audience.startswith("room:")).limit(1)
     with ledger.database.reading() as connection:
-        return connection.scalar(select(_v.seq).where(_v.audience.startswith("room:")).limit(1)) is not None
+        return connection.scalar(query) is not None
 
 
 def is_revoked_since(ledger: Ledger, seq: int, lane: int) -> bool:
-    """Everywhere, or in that lane."""
+    """Tell whether, after the entry `seq`, the owner has revoked either everything or a visit of this lane."""
     if ledger.latest_seq([Revocation]) > seq:
         return True
     if ledger.latest_seq([Closing]) < seq:
         return False
-    own = select(_v.lane).where(_v.seq == _e.visit).scalar_subquery() == lane
-    closings = ledger.where(_e.kind == "closing", _e.seq > seq, _e.actor == "owner", own)
-    return any(each.body == Closing("revoked") for each in closings)
+    lane_of_entry = select(schema.visits.c.lane).where(schema.visits.c.seq == entries.c.visit).scalar_subquery()
+    closings = ledger.where(
+        entries.c.kind == "closing", entries.c.seq > seq, entries.c.actor == "owner", lane_of_entry == lane
+    )
+    return any(closing.body == Closing("revoked") for closing in closings)
 
 
 def words_of(ledger: Ledger, visit: int) -> list[Entry]:
-    """All of a visit that can be erased."""
-    return [entry for entry in ledger.where(_e.seq > visit, _e.visit == visit) if entry.kind in CONTENT and entry.body]
+    """Return the entries of a visit that still hold content, which is all of it that can be erased."""
+    visit_entries = ledger.where(entries.c.seq > visit, entries.c.visit == visit)
+    return [entry for entry in visit_entries if entry.kind in CONTENT and entry.body]
+
+
+def _placements_off_bench(
+    ledger: Ledger, bench: Bench, listed: Sequence[Entry], seqs: Sequence[int], upto: int
+) -> dict[int, Placement]:
+    """Place each entry as if the model did not see it: either it was withheld, or a later entry removed it."""
+    rows = schema.bench.c
+    query = select(rows.seq, rows.until).where(
+        rows.seq.in_(seqs), rows.bench == bench.view.bench, rows.until + 0 <= upto
+    )
+    with ledger.database.reading() as connection:
+        remover_seqs = dict(connection.execute(query).all())
+    removers = {entry.seq: entry for entry in ledger.some(remover_seqs.values())}
+
+    placements = {
+        entry.seq: Placement("withheld", why=withholding(bench.view, entry))
+        for entry in listed
+        if entry.kind in BENCH_KINDS
+    }
+    for seq, remover_seq in remover_seqs.items():
+        remover = removers.get(remover_seq)
+        if not remover:
+            continue
+        reason = remover.body.why if isinstance(remover.body, Drop | Sleep) else None
+        is_for_other_audience = seq in placements and placements[seq].why == "audience"
+        if reason == "private":
+            placements[seq] = Placement("withheld", remover_seq, reason)
+        elif not is_for_other_audience:
+            standing = STANDING_AFTER_REMOVAL_BY.get(remover.kind, "withheld")
+            placements[seq] = Placement(standing, remover_seq, reason)
+    return placements
+
+
+def _placement_of_version(bench: Bench, version: Entry, placement: Placement) -> Placement:
+    """Correct the placement of a file's version, because the head may hold a copy of the file or list its name."""
+    head = bench.instructions.body if bench.instructions else None
+    path = versions.path_of(version)
+    if notes.is_snapshot(path):
+        return Placement("withheld", why="snapshot")
+    if not isinstance(head, Instructions):
+        return placement
+    if placement.standing not in ("superseded", "withheld") or placement.why == "audience":
+        return placement
+
+    if path in head.files and head.files[path] == versions.text_of(version):
+        return Placement("seen", why="head")
+    if path in PERSONA_FILES:
+        if placement.by or path in head.files:
+            return Placement("superseded", placement.by, "older")
+        return Placement("withheld", why="contract")
+    if head.index:
+        return Placement(placement.standing, placement.by, "note")
+    if bench.view.bench:
+        return Placement(placement.standing, placement.by, "contract")
+    return Placement(placement.standing, placement.by)

@@ -1,4 +1,4 @@
-"""One connection to an engine: what SQLite and PostgreSQL have in common."""
+"""This module holds what the SQLite and PostgreSQL engines share: transactions, migration and typed errors."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -13,32 +13,35 @@ from sqlalchemy.exc import DBAPIError
 from samestream.errors import LedgerDamagedError, LedgerError, error_for
 from samestream.ledger.schema import REVISION, metadata, nodes, site
 
-Place: TypeAlias = Path | str  # an SQLite file, or PostgreSQL's URL
-MIGRATIONS = Path(__file__).with_name("migrations")
+Place: TypeAlias = Path | str  # A place is the path of an SQLite file or the URL of a PostgreSQL database.
+
+MIGRATIONS_FOLDER = Path(__file__).with_name("migrations")
+SITE_ID_BYTES = 8
 
 
 class Database:
-    name: str  # to show, so with no password
-    is_shared = False  # by several nodes
+    """A database is one connection to an engine. Opening it for writing migrates it to the newest format."""
+
+    name: str  # It is shown to the owner, so it holds no password.
+    is_shared = False  # Several nodes may use a shared database.
     driver_error: type[Exception]
-    snapshot_sql: str
-    on_cut: Callable[[], None] = staticmethod(
-        lambda: None
-    )  # hears, in any thread, that the connection is gone for good
+    snapshot_sql: str  # This statement begins a transaction whose reads all see one state.
+    # This is called, from any thread, when the connection is gone for good.
+    on_cut: Callable[[], None] = staticmethod(lambda: None)
 
     def __init__(self, engine: Engine, writable: bool) -> None:
-        with self._explained():
+        with self._translated_errors():
             self._connection = engine.connect()
         try:
-            self._prepare(writable=False)
-            revision = self._revision()
-            self.is_blank = revision is None
-            if not writable and revision not in (None, REVISION):
-                raise LedgerError("ledger.older")
+            self._configure(writable=False)
+            revision = self._read_revision()
+            self.is_blank = revision is None  # The database had no tables when it was opened.
             if writable:
-                self._prepare(writable=True)
-            if writable and revision != REVISION:
-                self._migrate()
+                self._configure(writable=True)
+                if revision != REVISION:
+                    self._migrate()
+            elif revision not in (None, REVISION):
+                raise LedgerError("ledger.older")
         except BaseException:
             self.close()
             raise
@@ -55,53 +58,62 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._explained(), nullcontext() if self._connection.in_transaction() else self._connection.begin():
-            yield self._connection
+        """Lend the connection, within the transaction that is open if there is one."""
+        with self._translated_errors():
+            transaction = nullcontext() if self._connection.in_transaction() else self._connection.begin()
+            with transaction:
+                yield self._connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """All the reads within it see one state, whatever is appended meanwhile."""
+        """Make all the reads in the block see one state, whatever is appended meanwhile."""
         with self.reading() as connection:
             connection.exec_driver_sql(self.snapshot_sql)
             yield connection
 
     def writing(self) -> AbstractContextManager[Connection]:
+        """Open a transaction that commits as a whole, or raise if this process may no longer write."""
         raise NotImplementedError
 
     def scrub(self) -> None:
-        """Get rid of the bytes of what has been deleted."""
+        """Remove the bytes of deleted rows from the engine's files."""
         raise NotImplementedError
 
     def check(self) -> None:
-        """The engine's own look at its files, if it has one."""
+        """Run the engine's own check of its files, if it has one."""
 
     @property
     def site(self) -> str:
-        """Which copy of the ledger this is. No backup or move carries it, and an unfinished copy has none."""
+        """Return the id of this copy of the ledger. No backup or move carries it, and an unfinished copy has none."""
         with self.reading() as connection:
             return str(connection.scalar(select(site.c.id)) or "")
 
     def christen(self) -> str:
+        """Give this copy of the ledger a new random id, and return it."""
         with self.writing() as connection:
-            connection.execute(update(site).values(id=(name := os.urandom(8).hex())))
-        return name
+            site_id = os.urandom(SITE_ID_BYTES).hex()
+            connection.execute(update(site).values(id=site_id))
+        return site_id
 
     def empty(self, connection: Connection) -> None:
+        """Delete the ledger and this copy's id, but keep the lease and the list of nodes."""
         connection.execute(update(site).values(id="", doubt=None, unscrubbed=False))
         for table in set(metadata.tables.values()) - {site, nodes}:
             connection.execute(delete(table))
 
     def damaged(self, why: object) -> LedgerError:
+        """Return the error that reports this database as damaged."""
         return LedgerDamagedError("ledger.damaged", path=self.name, why=why)
 
-    def _prepare(self, writable: bool) -> None:
-        """Settings. Those for writing come once the format is known to be ours."""
+    def _configure(self, writable: bool) -> None:
+        """Apply the engine's settings. Those for writing are applied only once the format is known to be ours."""
 
-    def _trouble(self, cause: BaseException) -> str | None:
-        """The code for an error of the driver's that is not damage."""
+    def _classify_error(self, cause: BaseException) -> str | None:
+        """Return the code for an error of the driver, or None if the error means damage."""
         raise NotImplementedError
 
-    def _revision(self) -> str | None:
+    def _read_revision(self) -> str | None:
+        """Return the version of the stored format, or None for a blank database. Refuse a newer format."""
         with self.reading() as connection:
             if not inspect(connection).has_table("alembic_version"):
                 return None
@@ -112,24 +124,27 @@ class Database:
             raise LedgerError("ledger.newer")
         return revision
 
-    def _migrating(self) -> AbstractContextManager[Connection]:
+    def _migration_transaction(self) -> AbstractContextManager[Connection]:
         return self.writing()
 
     def _migrate(self) -> None:
-        from alembic import command, config  # slow to import, and seldom needed
+        from alembic import command, config  # Alembic is slow to import and seldom needed.
 
-        with self._migrating() as connection:
+        with self._migration_transaction() as connection:
             settings = config.Config(attributes={"connection": connection})
-            settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            # Alembic's options treat a percent sign as the start of a placeholder.
+            settings.set_main_option("script_location", str(MIGRATIONS_FOLDER).replace("%", "%%"))
             command.upgrade(settings, REVISION)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
+        """Turn the driver's errors, and failures to decode a row, into the ledger's own errors."""
         try:
             yield
         except (DBAPIError, self.driver_error) as error:
             cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
-            why = str(cause).partition("\n")[0]  # further lines can quote a row
-            raise error_for(self._trouble(cause) or "ledger.damaged", path=self.name, why=why) from error
+            first_line = str(cause).partition("\n")[0]  # Further lines can quote a row's content.
+            code = self._classify_error(cause) or "ledger.damaged"
+            raise error_for(code, path=self.name, why=first_line) from error
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise self.damaged(error) from error

@@ -1,4 +1,8 @@
-"""Finding one's way in the history. Each read walks an index from a given place, so none grows with the ledger."""
+"""This module holds the queries behind the history and trace pages.
+
+Each one walks an index from a given entry, so none gets slower as the ledger grows. An expression such as `seq + 0`
+or `kind || ''` keeps the database from choosing that column's index.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -8,75 +12,117 @@ from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 
 from samestream.core import kinds
 from samestream.core.entries import Drop, Entry, Usage
-from samestream.ledger import schema
-from samestream.ledger.schema import entries
-from samestream.ledger.store import PAGE, Ledger
+from samestream.ledger.schema import bodies, entries, inbox, visits
+from samestream.ledger.store import Ledger, seq_pages
 
-UNLISTED = kinds.names_where(lambda kind: not kind.history)
-QUIET = msgspec.json.encode(Drop(0, "quiet"))  # as it is stored, right after the ending of such a run
-
-_e = entries.c
+UNLISTED_KINDS = kinds.names_where(lambda kind: not kind.history)
+# A run that had nothing to report is followed at once by a drop with exactly these stored bytes.
+QUIET_DROP_CONTENT = msgspec.json.encode(Drop(0, "quiet"))
 
 
 def listed(also: int, of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
-    """Those that a reader wants, and that one. Of a run that had nothing to report, those kinds are left out."""
-    return or_(and_(_e.kind.not_in(UNLISTED), ~_routine(of_quiet_runs)), _e.seq + 0 == also)
+    """Return the condition for the entries that the history lists, and for the entry `also` in any case.
+
+    The kinds in `of_quiet_runs` are left out where they belong to a run that had nothing to report.
+    """
+    is_of_interest = and_(entries.c.kind.not_in(UNLISTED_KINDS), ~_is_routine(of_quiet_runs))
+    return or_(is_of_interest, entries.c.seq + 0 == also)
 
 
 def beside(
-    ledger: Ledger, seq: int, wanted: ColumnElement[bool], back: int, on: int
+    ledger: Ledger, seq: int, wanted: ColumnElement[bool], count_before: int, count_from: int
 ) -> tuple[list[Entry], list[Entry]]:
-    """So many before that place, and so many from it on, in order."""
-    return ledger.where(_e.seq < seq, wanted, newest=back)[::-1], ledger.where(_e.seq >= seq, wanted, oldest=on)
+    """Return the wanted entries just before `seq` and those from `seq` on, each list oldest first."""
+    earlier = ledger.where(entries.c.seq < seq, wanted, newest=count_before)
+    earlier.reverse()
+    later = ledger.where(entries.c.seq >= seq, wanted, oldest=count_from)
+    return earlier, later
 
 
 def first_since(ledger: Ledger, at: int) -> int:
-    def time_of(seq: int) -> int:
-        return found[0].at if (found := ledger.after(seq - 1, 1)) else at
+    """Return the seq of the first entry at or after a time, by binary search, since times have no index."""
 
-    return bisect_left(range(1, ledger.head.seq + 1), at, key=time_of) + 1
+    def time_of(seq: int) -> int:
+        next_entries = ledger.after(seq - 1, limit=1)
+        return next_entries[0].at if next_entries else at
+
+    all_seqs = range(1, ledger.head.seq + 1)
+    return bisect_left(all_seqs, at, key=time_of) + 1
 
 
 def following(ledger: Ledger, seq: int, kind: str) -> Entry | None:
-    return next(iter(ledger.where(_e.kind == kind, _e.seq > seq, oldest=1)), None)
+    """Return the first entry of a kind after `seq`."""
+    matches = ledger.where(entries.c.kind == kind, entries.c.seq > seq, oldest=1)
+    return matches[0] if matches else None
 
 
 def requests(ledger: Ledger, bench: int, before: int, count: int) -> list[Entry]:
-    """Newest first."""
-    return ledger.where(_e.kind == "model_request", _e.seq > bench, _e.seq < before, _e.bench == bench, newest=count)
+    """Return a bench's last model requests before an entry, newest first."""
+    return ledger.where(
+        entries.c.kind == "model_request",
+        entries.c.seq > bench,
+        entries.c.seq < before,
+        entries.c.bench == bench,
+        newest=count,
+    )
 
 
 def counted(ledger: Ledger, bench: int, first: int, count: int) -> dict[int, int]:
-    """The tokens that the provider reported, for that many requests from one on."""
-    found = ledger.where(_e.kind == "usage", _e.seq > first, _e.bench == bench, oldest=count)
-    return {e.cites[0]: e.body.tokens.input for e in found if isinstance(e.body, Usage) and e.body.tokens}
+    """Return the input tokens that the provider reported, by request, for `count` requests from `first` on."""
+    usages = ledger.where(entries.c.kind == "usage", entries.c.seq > first, entries.c.bench == bench, oldest=count)
+    tokens_by_request = {}
+    for usage in usages:
+        if isinstance(usage.body, Usage) and usage.body.tokens:
+            tokens_by_request[usage.cites[0]] = usage.body.tokens.input
+    return tokens_by_request
 
 
 def sleeps(ledger: Ledger, bench: int, first: int, last: int) -> list[int]:
-    return [each.seq for each in ledger.where(_e.kind == "sleep", _e.seq.between(first, last), _e.bench == bench)]
+    """Return the seqs of a bench's sleeps from `first` to `last` inclusive."""
+    matches = ledger.where(entries.c.kind == "sleep", entries.c.seq.between(first, last), entries.c.bench == bench)
+    return [entry.seq for entry in matches]
 
 
 def said_among(ledger: Ledger, seqs: Sequence[int]) -> int:
-    count = select(func.count()).where(_e.kind.concat("").in_(("message", "reply")))  # concat: not by the kinds' index
+    """Count the messages and replies among these entries."""
+    query = select(func.count()).where(entries.c.kind.concat("").in_(("message", "reply")))
+    total = 0
     with ledger.database.reading() as connection:
-        pages = [seqs[at : at + PAGE] for at in range(0, len(seqs), PAGE)]
-        return sum(connection.scalar(count.where(_e.seq.in_(page))) or 0 for page in pages)
+        for page in seq_pages(seqs):
+            total += connection.scalar(query.where(entries.c.seq.in_(page))) or 0
+    return total
 
 
-def _routine(of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
-    """What unattended runs leave behind. It is left out here, or a frequent job would fill whole pages with it.
+def _is_routine(of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
+    """Return the condition for the bookkeeping entries that unattended runs leave behind.
 
-    Such a visit is a lane of its own, and begins with the resident's message.
+    The query itself must leave them out, or a frequent job would fill whole pages. An unattended run is a visit that
+    is a lane of its own and that begins with a message from the resident.
     """
-    other, visits, inbox, bodies = schema.entries.alias().c, schema.visits.c, schema.inbox.c, schema.bodies.alias().c
-    unattended = exists().where(
-        visits.seq == _e.visit, visits.lane == visits.seq, other.seq == _e.visit + 1, other.actor == "resident",
-        other.kind == "message",
-    )  # fmt: skip
-    hush = and_(_e.kind == "drop", exists().where(bodies.seq == _e.seq, bodies.content == QUIET))
-    framing = or_(and_(_e.kind.in_(("visit", "closed")), unattended), hush)
+    neighbour = entries.alias().c
+    body = bodies.alias().c
+
+    in_unattended_run = exists().where(
+        visits.c.seq == entries.c.visit,
+        visits.c.lane == visits.c.seq,
+        neighbour.seq == entries.c.visit + 1,
+        neighbour.actor == "resident",
+        neighbour.kind == "message",
+    )
+    opens_or_closes_run = and_(entries.c.kind.in_(("visit", "closed")), in_unattended_run)
+    has_quiet_body = exists().where(body.seq == entries.c.seq, body.content == QUIET_DROP_CONTENT)
+    is_quiet_drop = and_(entries.c.kind == "drop", has_quiet_body)
+    is_bookkeeping = or_(opens_or_closes_run, is_quiet_drop)
     if not of_quiet_runs:
-        return framing
-    quiet = exists().where(inbox.seq == _e.visit + 1, bodies.seq == inbox.outcome + 1, bodies.content == QUIET)
-    granted = and_(_e.kind == "order", exists().where(other.seq == _e.seq + 1, other.kind == "mark"))
-    return or_(framing, and_(or_(_e.kind.in_(of_quiet_runs), granted), quiet))
+        return is_bookkeeping
+
+    in_quiet_run = exists().where(
+        inbox.c.seq == entries.c.visit + 1,
+        body.seq == inbox.c.outcome + 1,
+        body.content == QUIET_DROP_CONTENT,
+    )
+    # An order that a grant covers is marked at once, without waiting for the owner.
+    is_marked_at_once = exists().where(neighbour.seq == entries.c.seq + 1, neighbour.kind == "mark")
+    is_granted_order = and_(entries.c.kind == "order", is_marked_at_once)
+    is_hidden_when_quiet = or_(entries.c.kind.in_(of_quiet_runs), is_granted_order)
+    return or_(is_bookkeeping, and_(is_hidden_when_quiet, in_quiet_run))

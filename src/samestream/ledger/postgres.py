@@ -1,4 +1,7 @@
-"""The engine for several nodes. A connection that is lost is never made again: what it was doing is then unknown."""
+"""This module holds the PostgreSQL engine, which lets several nodes share one ledger.
+
+A lost connection is never made again, because nobody knows whether its last transaction was committed.
+"""
 
 import logging
 import os
@@ -18,44 +21,61 @@ from samestream.errors import LedgerBusyError, LedgerError
 from samestream.ledger.database import Database
 from samestream.ledger.schema import site
 
-CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)  # one that goes on while the machine sleeps
-NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
-CONNECTING = 5  # seconds
+# Where the system has one, this clock goes on while the machine sleeps, as the lease does.
+DEADLINE_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+CONNECT_TIMEOUT_SECONDS = 5
+OLDER_READER_CHECKS = 20
+OLDER_READER_WAIT_SECONDS = 0.05
+
+NOW_MS_SQL = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 # Every query is written for an index, and a new ledger has no statistics to say so. A merge or a hash join would
-# read `bodies` from its start to find a few rows at its end.
-SETTINGS = (
+# read `bodies` from its start to find a few rows at its end. The last statement makes each commit wait for the disk.
+SETTINGS_SQL = (
     "SET enable_seqscan = off; SET enable_mergejoin = off; SET enable_hashjoin = off; "
     "SET jit = off; SET lock_timeout = '5s'; SET client_encoding = 'UTF8'; "
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 )
-# The lock keeps the holder from changing until the commit, and lets the lease be renewed meanwhile.
-FENCE = f"SELECT 1 FROM site WHERE holder = %s AND until > {NOW} FOR KEY SHARE"
-WORDED = "bodies, terms, passages, files, imports, inbox"
-OLDER_READERS = """
+# This lock keeps the holder from changing until the commit, and still lets the lease be renewed meanwhile.
+LOCK_LEASE_SQL = f"SELECT 1 FROM site WHERE holder = %s AND until > {NOW_MS_SQL} FOR KEY SHARE"
+# This counts the other connections whose snapshots are from before the last erase.
+COUNT_OLDER_READERS_SQL = """
     SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
     AND age(backend_xmin) >= (SELECT age(xmin) FROM entries WHERE kind = 'erase' ORDER BY seq DESC LIMIT 1)"""
-TROUBLE = {"53100": "ledger.full", "55P03": "ledger.busy", "42501": "ledger.no_right", "3F000": "ledger.no_right"}
+TABLES_WITH_CONTENT = "bodies, terms, passages, files, imports, inbox"
 
-logging.getLogger("psycopg").setLevel(logging.ERROR)  # it warns of a batch that a cut has broken off, and also raises
+ERROR_CODE_BY_SQLSTATE = {
+    "53100": "ledger.full",  # The disk is full.
+    "55P03": "ledger.busy",  # A lock was not granted in time.
+    "42501": "ledger.no_right",  # The user lacks a privilege.
+    "3F000": "ledger.no_right",  # The user has no schema to create tables in.
+}
+INVALID_TRANSACTION_STATE_CLASS = "25"  # A server that has become read-only answers with one of these, for example.
 
-
-class _Text(StrDumperUnknown):
-    def dump(self, obj: str) -> Any:
-        return super().dump(obj.replace("\0", "\ufffd"))  # which no text column can hold
+# The driver warns about a batch that a cut has broken off, but it also raises, which is enough.
+logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 
 class Postgres(Database):
-    """With `patience`, it is cut off after that many seconds, unless it is allowed more."""
+    """This engine keeps the ledger in PostgreSQL, and writes only while this node holds the lease.
 
-    is_shared, driver_error = True, psycopg.Error
+    With `patience`, the connection is cut after that many seconds, unless `allow` gives it more.
+    """
+
+    is_shared = True
+    driver_error = psycopg.Error
     snapshot_sql = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
     def __init__(self, url: str, password: str | None, *, writable: bool, patience: float | None = None) -> None:
-        self.url, self.password, self.name, self._patience = url, password, _shown(url), patience
-        self.holder = ""  # the lease's, once that is taken
-        self._timer: threading.Timer | None = None
-        self._deadline, self._socket, self._lock = float("inf"), None, threading.Lock()
+        self.url = url
+        self.password = password
+        self.name = _url_without_credentials(url)
+        self.lease_token = ""  # The lease sets this once it is taken.
+        self._first_allowance_seconds = patience
+        self._deadline = float("inf")
+        self._cut_timer: threading.Timer | None = None
+        self._socket: socket.socket | None = None  # With this duplicate, any thread can cut the connection.
+        self._lock = threading.Lock()  # It guards the deadline, the timer and the socket.
         engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -67,24 +87,32 @@ class Postgres(Database):
         super().__init__(engine, writable)
 
     def close(self) -> None:
+        """Close the connection, whether or not it still works."""
         with self._lock:
-            if self._timer:
-                self._timer.cancel()
+            if self._cut_timer:
+                self._cut_timer.cancel()
             if self._socket:
                 self._socket.close()
+        # A connection that was lost fails to close politely, and has nothing left to save.
         with suppress(DBAPIError, psycopg.Error):
             super().close()
 
     def allow(self, seconds: float) -> None:
-        """From now. A call that hangs on a dead network then fails too, whichever thread made it."""
+        """Cut the connection this many seconds from now, unless this is called again before then.
+
+        The cut also ends a call that hangs on a dead network, whichever thread made it.
+        """
         with self._lock:
-            if self._timer:
-                self._timer.cancel()
-            self._deadline, self._timer = time.clock_gettime(CLOCK) + seconds, threading.Timer(seconds, self.cut)
-            self._timer.daemon = True
-            self._timer.start()
+            if self._cut_timer:
+                self._cut_timer.cancel()
+            self._deadline = time.clock_gettime(DEADLINE_CLOCK) + seconds
+            self._cut_timer = threading.Timer(seconds, self.cut)
+            self._cut_timer.daemon = True
+            self._cut_timer.start()
 
     def cut(self) -> None:
+        """End the connection for good, and call `on_cut`. Any thread may call this."""
+        # A socket that cannot be shut down is closed or disconnected already.
         with self._lock, suppress(OSError):
             self._deadline = 0
             if self._socket:
@@ -94,74 +122,92 @@ class Postgres(Database):
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self._transaction() as connection:
-            self._demand_lease(connection)
+            self._require_lease(connection)
             yield connection
 
     def scrub(self) -> None:
-        """They stay in dead rows until the tables are rewritten, which keeps those that any reader can still see."""
+        """Rewrite the tables that hold content, because deleted bytes stay in their dead rows until then."""
         with self.reading() as connection:
-            for _ in range(20):
-                if not connection.exec_driver_sql(OLDER_READERS).scalar():
-                    break
-                time.sleep(0.05)
-            else:
-                raise LedgerBusyError("ledger.busy", path=self.name)
-            connection.exec_driver_sql(f"VACUUM FULL {WORDED}")
+            self._wait_for_older_readers(connection)
+            connection.exec_driver_sql(f"VACUUM FULL {TABLES_WITH_CONTENT}")
         with self.writing() as connection:
             connection.execute(update(site).values(unscrubbed=False))
 
     def empty(self, connection: Connection) -> None:
-        connection.exec_driver_sql(f"TRUNCATE {WORDED}, entries")
+        connection.exec_driver_sql(f"TRUNCATE {TABLES_WITH_CONTENT}, entries")
         super().empty(connection)
 
-    def _demand_lease(self, connection: Connection) -> None:
-        in_time, cursor = time.clock_gettime(CLOCK) < self._deadline, connection.connection.cursor()
-        cursor.execute(FENCE, [self.holder])
-        if not (cursor.fetchone() and in_time):
+    def _wait_for_older_readers(self, connection: Connection) -> None:
+        """Wait briefly for readers from before the erase, since a rewrite keeps the rows that they can still see."""
+        for _ in range(OLDER_READER_CHECKS):
+            if not connection.exec_driver_sql(COUNT_OLDER_READERS_SQL).scalar():
+                return
+            time.sleep(OLDER_READER_WAIT_SECONDS)
+        raise LedgerBusyError("ledger.busy", path=self.name)
+
+    def _require_lease(self, connection: Connection) -> None:
+        """Raise unless both this node's clock and the database say that the lease still holds."""
+        is_in_time = time.clock_gettime(DEADLINE_CLOCK) < self._deadline
+        cursor = connection.connection.cursor()
+        cursor.execute(LOCK_LEASE_SQL, [self.lease_token])
+        if not (cursor.fetchone() and is_in_time):
             raise psycopg.OperationalError("this node's lease has ended")
 
     def _connect(self) -> psycopg.Connection:
+        """Make the one connection, and refuse when SQLAlchemy asks for a second."""
         if self._socket:
             raise psycopg.OperationalError("the connection was lost")
-        given: dict[str, Any] = {"password": self.password, "connect_timeout": CONNECTING}
-        settings: dict[str, Any] = given | psycopg.conninfo.conninfo_to_dict(self.url)
-        made = psycopg.connect(autocommit=True, fallback_application_name="samestream", **settings)
-        self._socket = socket.socket(fileno=os.dup(made.fileno()))  # type: ignore[assignment]
-        if self._patience:
-            self.allow(self._patience)
-        made.adapters.register_dumper(str, _Text)
-        made.execute(SETTINGS)
-        if made.info.parameter_status("server_encoding") != "UTF8":
-            made.close()
+        defaults: dict[str, Any] = {"password": self.password, "connect_timeout": CONNECT_TIMEOUT_SECONDS}
+        options: dict[str, Any] = defaults | psycopg.conninfo.conninfo_to_dict(self.url)
+        connection = psycopg.connect(autocommit=True, fallback_application_name="samestream", **options)
+        self._socket = socket.socket(fileno=os.dup(connection.fileno()))
+        if self._first_allowance_seconds:
+            self.allow(self._first_allowance_seconds)
+
+        connection.adapters.register_dumper(str, _TextDumper)
+        connection.execute(SETTINGS_SQL)
+        if connection.info.parameter_status("server_encoding") != "UTF8":
+            connection.close()
             raise LedgerError("ledger.encoding", path=self.name)
-        return made
+        return connection
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
-        with self._explained(), self._connection.begin():
+        with self._translated_errors(), self._connection.begin():
+            # The driver is in autocommit mode, so it sends no BEGIN by itself.
             self._connection.connection.cursor().execute("BEGIN")
             yield self._connection
 
     @contextmanager
-    def _migrating(self) -> Iterator[Connection]:
+    def _migration_transaction(self) -> Iterator[Connection]:
+        """Let one node migrate at a time. The lease cannot do that, since its table may not exist yet."""
         with self._transaction() as connection:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('samestream'))")
             yield connection
 
-    def _trouble(self, cause: BaseException) -> str | None:
-        state = getattr(cause, "sqlstate", None) or ""
-        if state in TROUBLE:
-            return TROUBLE[state]
-        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) or state.startswith("25"):
+    def _classify_error(self, cause: BaseException) -> str | None:
+        """Return the error's code, and cut the connection if the error shows that it can no longer be trusted."""
+        sqlstate = getattr(cause, "sqlstate", None) or ""
+        if sqlstate in ERROR_CODE_BY_SQLSTATE:
+            return ERROR_CODE_BY_SQLSTATE[sqlstate]
+        is_connection_error = isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError)
+        if is_connection_error or sqlstate.startswith(INVALID_TRANSACTION_STATE_CLASS):
             self.cut()
             return "ledger.away"
         return None
 
 
-def _shown(url: str) -> str:
+class _TextDumper(StrDumperUnknown):
+    """This dumper replaces the NUL character, which no text column of PostgreSQL can hold."""
+
+    def dump(self, obj: str) -> Any:
+        return super().dump(obj.replace("\0", "\ufffd"))
+
+
+def _url_without_credentials(url: str) -> str:
     try:
         parts = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.Error:
-        raise LedgerError("ledger.url") from None  # the cause may quote the password
+        raise LedgerError("ledger.url") from None  # The cause may quote the password.
     port = f":{parts['port']}" if "port" in parts else ""
     return f"postgresql://{parts.get('host', '')}{port}/{parts.get('dbname', '')}"

@@ -1,4 +1,8 @@
-"""Keeping the tables that are derived from the entries in step with them."""
+"""This module keeps the projections in step with the entries. `schema` explains each of their tables.
+
+A projection is written in the same transaction as its entry, and follows from the entries alone, so that an audit
+can build it again and compare.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -21,8 +25,7 @@ from samestream.core.entries import (
 )
 from samestream.core.fold import benches_of, is_personal, is_quiet, replaced
 from samestream.core.trust.visits import opened
-from samestream.ledger import outbox, prepared_statements, recall_index, schema
-from samestream.ledger import spend as ledger_spend
+from samestream.ledger import outbox, prepared_statements, recall_index, schema, spend
 from samestream.ledger.schema import (
     Seq,
     agenda,
@@ -34,136 +37,183 @@ from samestream.ledger.schema import (
     inbox,
     passages,
     pending,
-    spend,
     visits,
 )
-from samestream.ledger.schema import entries as headers
 
-TABLES = (
+PROJECTION_TABLES = (
     inbox,
     bench,
     files,
     pending,
     imports,
     passages,
-    spend,
+    schema.spend,
     forgotten,
     erased_posts,
     visits,
     schema.outbox,
     agenda,
 )
-OPEN = ("approved", "begun", "active", "running", "paused", "lapsed")  # marks after which there is more to come
-APART = "apart"  # The `bench` table has this in place of the kind, for a drop that counts for one visit alone.
-PERSONAL = kinds.names_where(lambda kind: kind.seen_by == "visit") | {APART}  # Their rows end with their visit.
+KEY_HASH_BYTES = 12
+# After a mark with one of these states, more is to come of the job or the order.
+OPEN_MARK_STATES = ("approved", "begun", "active", "running", "paused", "lapsed")
+# The `bench` table has this in place of the kind, for a drop that counts for one visit alone.
+PERSONAL_DROP = "apart"
+# The `bench` rows of these kinds end when their visit closes.
+PERSONAL_KINDS = kinds.names_where(lambda kind: kind.seen_by == "visit") | {PERSONAL_DROP}
 HEAD_KINDS = kinds.names_where(lambda kind: kind.bench in ("head", "delta"))
 BENCH_KINDS = kinds.names_where(lambda kind: kind.bench not in (kinds.NO, "side", "remove"))
 
-_cited, _by = bindparam("cited", type_=Seq), bindparam("by", type_=Seq)
-_queue, _live_visit = insert(inbox), insert(bench)
-_take = update(inbox).where(inbox.c.seq == _cited, inbox.c.takes == 0).values(takes=1)
-_close = update(inbox).where(inbox.c.seq == _cited).values(outcome=_by)
-_seated = bench.c.bench == bindparam("on"), bench.c.until.is_(None)
-_unseat = update(bench).where(bench.c.seq == _cited, *_seated).values(until=_by)
-_named = files.c.path == bindparam("named")
-_version, _outdate, _file = select(files.c.seq).where(_named), delete(files).where(_named), insert(files)
+# These statements run often, so they are built once. In an update, no parameter may share a column's name.
+_CITED = bindparam("cited", type_=Seq)
+_CITING = bindparam("citing", type_=Seq)
 
+_QUEUE_MESSAGE = insert(inbox)
+_TAKE_MESSAGE = update(inbox).where(inbox.c.seq == _CITED, inbox.c.takes == 0).values(takes=1)
+_ANSWER_MESSAGE = update(inbox).where(inbox.c.seq == _CITED).values(outcome=_CITING)
 
-def short(key: str) -> bytes:
-    return hashlib.sha256(key.encode()).digest()[:12]
+_IS_ON_BENCH = (bench.c.bench == bindparam("bench_id"), bench.c.until.is_(None))
+_PUT_ON_BENCH = insert(bench)
+_TAKE_OFF_BENCH = update(bench).where(bench.c.seq == _CITED, *_IS_ON_BENCH).values(until=_CITING)
+
+_HAS_PATH = files.c.path == bindparam("file_path")
+_SELECT_VERSION = select(files.c.seq).where(_HAS_PATH)
+_DELETE_VERSION = delete(files).where(_HAS_PATH)
+_INSERT_VERSION = insert(files)
 
 
 def project(connection: Connection, entries: Sequence[Entry]) -> None:
-    for visit_state in [opened(entry) for entry in entries if isinstance(entry.body, Visit)]:
-        row = (
-            visit_state.view.visit,
-            visit_state.terms.lane,
-            visit_state.view.audience,
-            visit_state.contract.scope,
-            True,
-        )
-        connection.execute(insert(visits).values(row))
-    recall_index.add(connection, entries)
-    if keys := [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]:
-        connection.execute(insert(imports), keys)
+    """Update every projection for entries whose headers have just been inserted."""
+    # Visits come first, because the recall index looks up the scope of each entry's visit.
     for entry in entries:
-        _project(connection, entry)
+        if isinstance(entry.body, Visit):
+            _open_visit(connection, entry)
+    recall_index.add(connection, entries)
+
+    import_rows = [{"seq": entry.seq, "key": entry.body.key} for entry in entries if isinstance(entry.body, Imported)]
+    if import_rows:
+        connection.execute(insert(imports), import_rows)
+
+    for entry in entries:
+        _project_by_kind(connection, entry)
         _project_bench(connection, entry)
 
 
-def _project(connection: Connection, entry: Entry) -> None:
+def hash_key(key: str) -> bytes:
+    """Return the short hash under which a sender's id for a message, or a chat app's id for a post, is stored."""
+    return hashlib.sha256(key.encode()).digest()[:KEY_HASH_BYTES]
+
+
+def _project_by_kind(connection: Connection, entry: Entry) -> None:
     """Update the tables that follow particular kinds. A kind with no case here has no such table."""
-    match entry.kind:  # a reply also cites its request, which has no row in the inbox
+    match entry.kind:
         case "message":
-            key = short(entry.body.key) if isinstance(entry.body, Message) else None
-            chat = entry.cites[0] if entry.cites and entry.actor != "resident" else None
-            prepared_statements.run(connection, _queue, {"seq": entry.seq, "key": key, "takes": 0, "chat": chat})
+            _queue_message(connection, entry)
         case "turn":
-            prepared_statements.run(connection, _take, *[{"cited": seq} for seq in entry.cites])
+            rows = [{"cited": seq} for seq in entry.cites]
+            prepared_statements.run(connection, _TAKE_MESSAGE, *rows)
         case "lease" if isinstance(entry.body, Lease) and entry.body.after_crash:
-            cut_off = inbox.c.outcome.is_(None), inbox.c.takes > 0
-            connection.execute(update(inbox).where(*cut_off).values(takes=inbox.c.takes + 1))
+            interrupted = update(inbox).where(inbox.c.outcome.is_(None), inbox.c.takes > 0)
+            connection.execute(interrupted.values(takes=inbox.c.takes + 1))
         case "reply" | "failure":
-            prepared_statements.run(connection, _close, *[{"cited": seq, "by": entry.seq} for seq in entry.cites])
+            # A reply also cites its model request, which matches no row of the inbox.
+            rows = [{"cited": seq, "citing": entry.seq} for seq in entry.cites]
+            prepared_statements.run(connection, _ANSWER_MESSAGE, *rows)
             outbox.add(connection, entry)
         case "delivery" | "posting" if entry.body:
             outbox.add(connection, entry)
         case "job" | "grant" | "order" if entry.body:
-            sort = "task" if isinstance(entry.body, Order) and entry.body.action == "code" else entry.kind
-            connection.execute(insert(agenda), {"seq": entry.seq, "kind": sort, "open": True})
+            is_task = isinstance(entry.body, Order) and entry.body.action == "code"
+            item_kind = "task" if is_task else entry.kind
+            connection.execute(insert(agenda), {"seq": entry.seq, "kind": item_kind, "open": True})
         case "mark" if isinstance(entry.body, Mark):
-            marked = update(agenda).where(agenda.c.seq == entry.cites[0])
-            connection.execute(marked.values(mark=entry.seq, open=entry.body.state in OPEN))
+            update_item = update(agenda).where(agenda.c.seq == entry.cites[0])
+            connection.execute(update_item.values(mark=entry.seq, open=entry.body.state in OPEN_MARK_STATES))
         case "outcome":
-            connection.execute(
-                update(agenda).where(agenda.c.seq == entry.cites[0]).values(outcome=entry.seq, open=False)
-            )
+            update_item = update(agenda).where(agenda.c.seq == entry.cites[0])
+            connection.execute(update_item.values(outcome=entry.seq, open=False))
         case "closed":
-            connection.execute(update(visits).where(visits.c.seq == entry.visit).values(open=False))
-            own = select(headers.c.visit).where(headers.c.seq == bench.c.seq).scalar_subquery() == entry.visit
-            ended = update(bench).where(*_seated, bench.c.kind.in_(PERSONAL), own)
-            connection.execute(ended.values(until=entry.seq), {"on": entry.bench})
-        case "memory_commit" if isinstance(version := entry.body, MemoryCommit):
-            if before := connection.scalar(_version, {"named": version.path}):
-                recall_index.remove_note(connection, before)
-                connection.execute(_outdate, {"named": version.path})
-            connection.execute(_file, {"seq": entry.seq, "path": version.path, "present": version.text is not None})
+            _close_visit(connection, entry)
+        case "memory_commit" if isinstance(entry.body, MemoryCommit):
+            _replace_version(connection, entry.seq, entry.body)
         case "candidate" if isinstance(entry.body, Candidate) and entry.body.verdict == "wait":
             connection.execute(insert(pending), {"seq": entry.seq})
-        case "model_request" | "usage":
-            ledger_spend.add(connection, entry)
-        case "forget" | "erase":
-            _take_away(connection, entry)
         case "decision":
             connection.execute(delete(pending).where(pending.c.seq == entry.cites[0]))
+        case "model_request" | "usage":
+            spend.add(connection, entry)
+        case "forget":
+            _forget(connection, entry.cites)
+        case "erase":
+            _erase(connection, entry)
 
 
 def _project_bench(connection: Connection, entry: Entry) -> None:
-    """`bench` says from when until when the fold needs each entry, so no start-up or replay reads the others."""
-    joining = kinds.of(entry).bench
-    if joining == "replace" and not is_personal(entry):
-        connection.execute(_unseat, [{"cited": seq, "by": entry.seq, "on": entry.bench} for seq in replaced(entry)])
-    elif joining == "head":
-        outdated = *_seated, bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites)
-        connection.execute(update(bench).where(*outdated).values(until=entry.seq), {"on": entry.bench})
-    elif joining == "remove":
-        removed = bench.c.seq.in_(entry.cites), bench.c.until.is_(None)
-        connection.execute(update(bench).where(*removed).values(until=entry.seq))
+    """Record from when until when the fold needs each entry, so that no start-up or replay reads the others."""
+    effect = kinds.of(entry).bench
+    if effect == "replace" and not is_personal(entry):
+        rows = [{"cited": seq, "citing": entry.seq, "bench_id": entry.bench} for seq in replaced(entry)]
+        connection.execute(_TAKE_OFF_BENCH, rows)
+    elif effect == "head":
+        outdated = update(bench).where(*_IS_ON_BENCH, bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites))
+        connection.execute(outdated.values(until=entry.seq), {"bench_id": entry.bench})
+    elif effect == "remove":
+        removed = update(bench).where(bench.c.seq.in_(entry.cites), bench.c.until.is_(None))
+        connection.execute(removed.values(until=entry.seq))
+
     if entry.kind in BENCH_KINDS and not is_quiet(entry):
-        kind = APART if isinstance(entry.body, Drop) and is_personal(entry) else entry.kind
-        for each in benches_of(entry):
-            prepared_statements.run(connection, _live_visit, {"seq": entry.seq, "bench": each, "kind": kind})
+        is_personal_drop = isinstance(entry.body, Drop) and is_personal(entry)
+        row_kind = PERSONAL_DROP if is_personal_drop else entry.kind
+        for bench_id in benches_of(entry):
+            prepared_statements.run(connection, _PUT_ON_BENCH, {"seq": entry.seq, "bench": bench_id, "kind": row_kind})
 
 
-def _take_away(connection: Connection, entry: Entry) -> None:
-    """After an erase the tables are as if those entries had never had bodies."""
-    cited, erased = entry.cites, entry.kind == "erase"
-    recall_index.hide(connection, cited, erased)
-    for table in (pending, agenda, files, imports) if erased else (pending, agenda, forgotten):
-        connection.execute(delete(table).where(table.c.seq.in_(cited)))
-    if erased:
-        connection.execute(update(inbox).where(inbox.c.seq.in_(cited)).values(key=None))
-    else:
-        connection.execute(insert(forgotten), [{"seq": seq} for seq in cited])
+def _queue_message(connection: Connection, entry: Entry) -> None:
+    key = hash_key(entry.body.key) if isinstance(entry.body, Message) else None
+    # A message from a chat app cites its chat. One from the resident cites its cause instead.
+    chat = entry.cites[0] if entry.cites and entry.actor != "resident" else None
+    prepared_statements.run(connection, _QUEUE_MESSAGE, {"seq": entry.seq, "key": key, "takes": 0, "chat": chat})
+
+
+def _open_visit(connection: Connection, entry: Entry) -> None:
+    state = opened(entry)
+    new_row = insert(visits).values(
+        seq=state.view.visit, lane=state.terms.lane, audience=state.view.audience, scope=state.contract.scope, open=True
+    )
+    connection.execute(new_row)
+
+
+def _close_visit(connection: Connection, entry: Entry) -> None:
+    """Mark the visit as closed, and take off its bench the entries that only this visit saw."""
+    connection.execute(update(visits).where(visits.c.seq == entry.visit).values(open=False))
+    visit_of_row = select(schema.entries.c.visit).where(schema.entries.c.seq == bench.c.seq).scalar_subquery()
+    personal = update(bench).where(*_IS_ON_BENCH, bench.c.kind.in_(PERSONAL_KINDS), visit_of_row == entry.visit)
+    connection.execute(personal.values(until=entry.seq), {"bench_id": entry.bench})
+
+
+def _replace_version(connection: Connection, seq: int, version: MemoryCommit) -> None:
+    """Make this the file's current version, and take the version before it out of recall."""
+    previous_seq = connection.scalar(_SELECT_VERSION, {"file_path": version.path})
+    if previous_seq:
+        recall_index.remove_note(connection, previous_seq)
+        connection.execute(_DELETE_VERSION, {"file_path": version.path})
+    connection.execute(_INSERT_VERSION, {"seq": seq, "path": version.path, "present": version.text is not None})
+
+
+def _forget(connection: Connection, seqs: Sequence[int]) -> None:
+    recall_index.hide(connection, seqs, erased=False)
+    # An entry may be forgotten twice, so its row in `forgotten` is deleted before it is inserted.
+    for table in (pending, agenda, forgotten):
+        connection.execute(delete(table).where(table.c.seq.in_(seqs)))
+    connection.execute(insert(forgotten), [{"seq": seq} for seq in seqs])
+
+
+def _erase(connection: Connection, entry: Entry) -> None:
+    """Leave the tables as if the cited entries had never had bodies, which is how a rebuild will find them."""
+    recall_index.hide(connection, entry.cites, erased=True)
+    for table in (pending, agenda, files, imports):
+        connection.execute(delete(table).where(table.c.seq.in_(entry.cites)))
+    connection.execute(update(inbox).where(inbox.c.seq.in_(entry.cites)).values(key=None))
     if isinstance(entry.body, Erase) and entry.body.posts:
-        connection.execute(insert(erased_posts), [{"seq": entry.seq, "post": short(each)} for each in entry.body.posts])
+        rows = [{"seq": entry.seq, "post": hash_key(post)} for post in entry.body.posts]
+        connection.execute(insert(erased_posts), rows)

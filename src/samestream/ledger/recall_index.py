@@ -1,11 +1,14 @@
-"""The search index. It is given terms and gives back numbers: it neither splits text nor ranks.
+"""This module keeps and searches the index behind recall. It takes terms and returns passage numbers; it never ranks.
 
-A note's old version loses its row in `passages`, which hides its terms.
+Each searchable entry has a row in `passages`, and `recall_terms` lists its terms under that row's number. Talk is
+numbered consecutively within a conversation, with a gap between two conversations, so that nearby numbers are
+neighbours. Tool results are numbered from RESULTS and notes from NOTES. A note's old version loses its row, which
+hides its terms from every search.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import (
@@ -33,50 +36,97 @@ from samestream.core.recall.ranks import NOTES, RESULTS, IndexedPassage
 from samestream.core.recall.terms import terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
-from samestream.ledger import prepared_statements
-from samestream.ledger import recall_terms as engines
-from samestream.ledger.schema import entries as headers
+from samestream.ledger import prepared_statements, recall_terms, schema
 from samestream.ledger.schema import passages, visits
 
-SEALED, FORGOTTEN, GONE = 1, 2, 3  # hidden from other visits; from all models; from everyone, keeping only its number
-ERASED = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": GONE}
+# These are the values of `passages.hidden`. Each hides a passage from more readers than the one before.
+VISIBLE = 0
+SEALED = 1  # The passage is hidden from other visits.
+FORGOTTEN = 2  # The passage is hidden from all models, and the owner can still find it.
+ERASED = 3  # The passage is hidden from everyone, and keeps only its number.
 
-_p = passages.c
-_add_passage = insert(passages)
-_remove = delete(passages).where(_p.n == bindparam("number"))
-_last = select(_p.n, _p.seq, headers.c.at, headers.c.kind == "imported", _p.visit, _p.audience)
-_last = _last.join(headers, headers.c.seq == _p.seq).where(_p.n < RESULTS).order_by(_p.n.desc()).limit(1)
+ERASED_COLUMNS = {"at": 0, "speaker": "", "length": 0, "traits": 0, "hidden": ERASED}
+
+_INSERT_PASSAGE = insert(passages)
+_DELETE_PASSAGE = delete(passages).where(passages.c.n == bindparam("number"))
+_SELECT_LAST_TALK = (
+    select(
+        passages.c.n,
+        passages.c.seq,
+        schema.entries.c.at,
+        schema.entries.c.kind == "imported",
+        passages.c.visit,
+        passages.c.audience,
+    )
+    .join(schema.entries, schema.entries.c.seq == passages.c.seq)
+    .where(passages.c.n < RESULTS)
+    .order_by(passages.c.n.desc())
+    .limit(1)
+)
+
+
+class _TalkPassage(NamedTuple):
+    """This is what must be known of one passage of talk in order to number the next."""
+
+    number: int
+    seq: int
+    at: int
+    is_imported: bool
+    visit: int
+    audience: str
 
 
 def add(connection: Connection, entries: Iterable[Entry]) -> None:
-    """Numbers follow from headers alone, so a ledger with erased bodies gives the same ones again."""
-    if not (found := [(entry, said) for entry in entries if (said := spoken(entry)) or entry.kind in TALK]):
+    """Index the entries that recall can find.
+
+    Talk is numbered even if it has no text. The numbers then follow from the headers alone, so a ledger with erased
+    bodies gives the same numbers when its index is built again.
+    """
+    searchable = []
+    for entry in entries:
+        text = spoken(entry)
+        if text or entry.kind in TALK:
+            searchable.append((entry, text))
+    if not searchable:
         return
-    n, seq, at, *place = prepared_statements.run(connection, _last).fetchone() or (0, 0, 0)
-    rows, held = [], {}
-    for entry, said in found:
-        if (scope := scope_of(connection, entry)) == "instant":
+
+    last_row = prepared_statements.run(connection, _SELECT_LAST_TALK).fetchone()
+    last_talk = _TalkPassage._make(last_row) if last_row else None
+    rows = []
+    terms_by_number = {}
+    for entry, text in searchable:
+        scope = scope_of(connection, entry)
+        if scope == "instant":
             continue
         if entry.kind in TALK:
-            here = [entry.kind == "imported", entry.visit, entry.audience]
-            follows = place == here and (seq in entry.cites if here[0] else abs(entry.at - at) < ranks.PAUSE)
-            n, seq, at, place = n + (1 if follows else ranks.GAP), entry.seq, entry.at, here
-        number = n if entry.kind in TALK else _apart(kinds.of(entry).search, entry.seq)
-        row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED
-        if said:
-            every = _terms_of(said)
-            row |= {"at": said.at, "speaker": said.speaker.replace("\0", ""), "length": len(set(every))}
-            row |= {"traits": ranks.traits(said.text, every), "hidden": SEALED if scope == "session" else 0}
-            held[number] = list(dict.fromkeys(every))
+            last_talk = _next_talk_passage(last_talk, entry)
+            number = last_talk.number
+        else:
+            number = _standalone_number(kinds.of(entry).search, entry.seq)
+
+        row = {"n": number, "seq": entry.seq, "visit": entry.visit, "audience": entry.audience} | ERASED_COLUMNS
+        if text:
+            all_terms = _terms_of(text)
+            distinct_terms = list(dict.fromkeys(all_terms))
+            terms_by_number[number] = distinct_terms
+            row["at"] = text.at
+            row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
+            row["length"] = len(distinct_terms)
+            row["traits"] = ranks.traits(text.text, all_terms)
+            row["hidden"] = SEALED if scope == "session" else VISIBLE
         rows.append(row)
+
     if rows:
-        prepared_statements.run(connection, _add_passage, *rows)
-    if held:
-        engines.of(connection).add(connection, held)
+        prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
+    if terms_by_number:
+        recall_terms.of(connection).add(connection, terms_by_number)
 
 
 def scope_of(connection: Connection, entry: Entry) -> Scope:
-    """Of the visit whose transcript it belongs to. One that is unknown, as after damage, counts as a session."""
+    """Return the scope of the visit whose transcript holds the entry.
+
+    A visit that is unknown, as it may be after damage, counts as a session, so that other visits cannot find it.
+    """
     if not entry.bench or entry.kind == "memory_commit":
         return "continuity"
     scope: Scope | None = connection.scalar(select(visits.c.scope).where(visits.c.seq == entry.visit))
@@ -84,90 +134,141 @@ def scope_of(connection: Connection, entry: Entry) -> Scope:
 
 
 def remove_note(connection: Connection, seq: int) -> None:
-    connection.execute(_remove, {"number": _apart("note", seq)})
+    """Take a note's outdated version out of every search."""
+    connection.execute(_DELETE_PASSAGE, {"number": _standalone_number("note", seq)})
 
 
-def hide(connection: Connection, seqs: Sequence[int], erased: bool) -> None:
-    chosen = _p.seq.in_(seqs)
+def hide(connection: Connection, seqs: Sequence[int], *, erased: bool) -> None:
+    """Hide the passages of entries that were forgotten or erased. Erased talk keeps its row, to keep its number."""
+    is_chosen = passages.c.seq.in_(seqs)
     if erased:
-        connection.execute(delete(passages).where(chosen, _p.n >= RESULTS))
-    connection.execute(
-        update(passages).where(chosen, _p.hidden < GONE).values(ERASED if erased else {"hidden": FORGOTTEN})
-    )
+        connection.execute(delete(passages).where(is_chosen, passages.c.n >= RESULTS))
+    new_values = ERASED_COLUMNS if erased else {"hidden": FORGOTTEN}
+    connection.execute(update(passages).where(is_chosen, passages.c.hidden < ERASED).values(new_values))
 
 
-def unlist(connection: Connection, entries: Sequence[Entry]) -> bool:
-    """Take out the terms of entries that still have their bodies, if any have terms. The bytes stay until a merge."""
-    entries = [entry for entry in entries if spoken(entry) and scope_of(connection, entry) != "instant"]
-    talk = dict(connection.execute(select(_p.seq, _p.n).where(_p.seq.in_([each.seq for each in entries]))).all())
-    held = {
-        talk.get(entry.seq) or _apart(kinds.of(entry).search, entry.seq): list(dict.fromkeys(_terms_of(said)))
-        for entry in entries
-        if (said := spoken(entry))
-    }
-    if held:
-        engines.of(connection).remove(connection, held)
-    return bool(held)
+def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
+    """Remove the terms of these entries, and tell whether they had any.
+
+    The entries must still have their bodies, from which the terms are worked out. The terms' bytes stay in the index
+    until it is merged.
+    """
+    indexed = [entry for entry in entries if spoken(entry) and scope_of(connection, entry) != "instant"]
+    query = select(passages.c.seq, passages.c.n).where(passages.c.seq.in_([entry.seq for entry in indexed]))
+    number_by_seq = dict(connection.execute(query).all())
+
+    terms_by_number = {}
+    for entry in indexed:
+        text = spoken(entry)
+        if text:
+            # A note's old version has no row, but its terms are still listed under its number.
+            number = number_by_seq.get(entry.seq) or _standalone_number(kinds.of(entry).search, entry.seq)
+            terms_by_number[number] = list(dict.fromkeys(_terms_of(text)))
+    if not terms_by_number:
+        return False
+    recall_terms.of(connection).remove(connection, terms_by_number)
+    return True
 
 
 def size(connection: Connection, notes: bool = False) -> int:
-    """About how many passages of history there are, or how many notes."""
-    return connection.scalar(select(func.count()).where(_p.n >= NOTES) if notes else _last) or 0
+    """Return the number of notes, or else the last number of talk, which is a cheap estimate of its passages."""
+    query = select(func.count()).where(passages.c.n >= NOTES) if notes else _SELECT_LAST_TALK
+    return connection.scalar(query) or 0
 
 
 def holding(connection: Connection, reach: Reach, wanted: Sequence[str], limit: int) -> list[int]:
-    """The numbers of the newest passages that hold all these terms, in order. Notes count as the newest of all."""
-    engine = engines.of(connection)
-    return _numbers(connection.scalar(_holding(engine, reach, len(wanted)), engine.sought(wanted) | {"limit": limit}))
+    """Return, in order, the numbers of the newest passages that hold all the terms. Notes count as the newest."""
+    term_index = recall_terms.of(connection)
+    query = _search_query(term_index, reach, len(wanted))
+    parameters = term_index.search_parameters(wanted) | {"limit": limit}
+    # The numbers come as one text with commas, which costs a tenth of what as many rows would.
+    joined_numbers = connection.scalar(query, parameters) or ""
+    return sorted(msgspec.json.decode(f"[{joined_numbers}]", type=list[int]))
 
 
 def during(connection: Connection, reach: Reach, spans: Sequence[Span], limit: int) -> list[int]:
-    within = or_(*(_p.at.between(start, end - 1) for start, end in spans))
-    query = select(_p.n).where(within, *_filters(reach)).order_by(_p.at.desc(), _p.n.desc()).limit(limit)
-    return sorted(connection.scalars(query))
+    """Return, in order, the numbers of the newest passages from any of these spans of time."""
+    is_in_a_span = or_(*(passages.c.at.between(start, end - 1) for start, end in spans))
+    query = select(passages.c.n).where(is_in_a_span, *_reach_conditions(reach))
+    newest = query.order_by(passages.c.at.desc(), passages.c.n.desc()).limit(limit)
+    return sorted(connection.scalars(newest))
 
 
 def described(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[IndexedPassage]:
-    return [IndexedPassage._make(row) for row in connection.execute(_described(reach), {"numbers": sorted(numbers)})]
+    """Return what ranking needs to know of these passages, leaving out those beyond the reach."""
+    rows = connection.execute(_description_query(reach), {"numbers": sorted(numbers)})
+    return [IndexedPassage._make(row) for row in rows]
 
 
 def heard(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
-    """As `hears` has it."""
+    """Return the condition that the listener may hear a row's audience. It must agree with `audiences.hears`."""
     if audiences.is_room(listener):
         return audience.in_([listener, "shared"])
-    return and_(true(), *(audience != each for each in audiences.NARROW if not audiences.hears(listener, each)))
+    exclusions = [audience != narrow for narrow in audiences.NARROW if not audiences.hears(listener, narrow)]
+    return and_(true(), *exclusions)
 
 
-def _apart(search: kinds.Search, seq: int) -> int:
-    return (NOTES if search == "note" else RESULTS) + seq * ranks.GAP
+def _next_talk_passage(previous: _TalkPassage | None, entry: Entry) -> _TalkPassage:
+    if previous is None:
+        number = ranks.GAP
+    elif _continues_conversation(previous, entry):
+        number = previous.number + 1
+    else:
+        number = previous.number + ranks.GAP
+    return _TalkPassage(number, entry.seq, entry.at, entry.kind == "imported", entry.visit, entry.audience)
 
 
-def _terms_of(said: SearchableText) -> list[str]:
-    return terms(f"{said.title} {said.text}")
+def _continues_conversation(previous: _TalkPassage, entry: Entry) -> bool:
+    is_imported = entry.kind == "imported"
+    if previous.is_imported != is_imported or previous.visit != entry.visit or previous.audience != entry.audience:
+        return False
+    if is_imported:
+        # The header has only the time of the import, so it is the citation that links a conversation.
+        return previous.seq in entry.cites
+    return abs(entry.at - previous.at) < ranks.PAUSE
 
 
-def _numbers(joined: str | None) -> list[int]:
-    return sorted(msgspec.json.decode(f"[{joined or ''}]", type=list[int]))
+def _standalone_number(search: kinds.Search, seq: int) -> int:
+    """Return the number of a note or a tool result, which is far enough from all others to have no neighbours."""
+    first_number = NOTES if search == "note" else RESULTS
+    return first_number + seq * ranks.GAP
 
 
-@lru_cache(16)
-def _holding(engine: engines.TermIndex, reach: Reach, count: int) -> Select[Any]:
-    """They come as one text, which costs a tenth of as many rows."""
-    return engine.holding(count, 0 if reach.history or reach.visit else NOTES, *_filters(reach))
+def _terms_of(text: SearchableText) -> list[str]:
+    return terms(f"{text.title} {text.text}")
 
 
-@lru_cache(16)
-def _described(reach: Reach) -> Select[Any]:
-    chosen = _p.n.in_(bindparam("numbers", expanding=True))
-    return select(_p.n, _p.seq, _p.speaker, _p.length, _p.traits).where(chosen, *_filters(reach)).order_by(_p.n)
+@lru_cache(maxsize=16)
+def _search_query(term_index: recall_terms.TermIndex, reach: Reach, term_count: int) -> Select[Any]:
+    lowest_number = 0 if reach.history or reach.visit else NOTES
+    return term_index.search_query(term_count, lowest_number, *_reach_conditions(reach))
 
 
-def _filters(reach: Reach) -> Iterator[ColumnElement[bool]]:
-    """As `reaches` has it."""
-    yield heard(reach.audience, _p.audience)
-    others = _p.hidden <= (FORGOTTEN if reach.owners else 0)
-    allowed = [others & (_p.n >= NOTES)] * reach.notes + [others & (_p.n < NOTES)] * reach.history
-    own = (_p.visit == reach.visit) & (_p.n < NOTES) & (_p.hidden <= SEALED)
-    yield or_(false(), *([others] if len(allowed) == 2 else allowed), *[own] * bool(reach.visit))
+@lru_cache(maxsize=16)
+def _description_query(reach: Reach) -> Select[Any]:
+    is_chosen = passages.c.n.in_(bindparam("numbers", expanding=True))
+    query = select(passages.c.n, passages.c.seq, passages.c.speaker, passages.c.length, passages.c.traits)
+    return query.where(is_chosen, *_reach_conditions(reach)).order_by(passages.c.n)
+
+
+def _reach_conditions(reach: Reach) -> Iterator[ColumnElement[bool]]:
+    """Yield the conditions that a passage is within the reach. They must agree with `audiences.reaches`."""
+    yield heard(reach.audience, passages.c.audience)
+
+    is_shown = passages.c.hidden <= (FORGOTTEN if reach.owners else VISIBLE)
+    is_note = passages.c.n >= NOTES
+    is_history = passages.c.n < NOTES
+    alternatives = []
+    if reach.notes and reach.history:
+        alternatives.append(is_shown)
+    elif reach.notes:
+        alternatives.append(is_shown & is_note)
+    elif reach.history:
+        alternatives.append(is_shown & is_history)
+    if reach.visit:
+        alternatives.append((passages.c.visit == reach.visit) & is_history & (passages.c.hidden <= SEALED))
+    yield or_(false(), *alternatives)
+
     if reach.within:
-        yield _p.at.between(reach.within[0], reach.within[1] - 1)
+        start, end = reach.within
+        yield passages.c.at.between(start, end - 1)

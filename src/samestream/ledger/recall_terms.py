@@ -1,105 +1,146 @@
-"""Which passages hold which terms: FTS5 in SQLite, and a plain table in PostgreSQL."""
+"""This module records which passages hold which terms: with FTS5 in SQLite, and in a plain table in PostgreSQL."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, Select, bindparam, column, func, insert, select, table
 
 from samestream.ledger import prepared_statements
 from samestream.ledger.schema import passages
 
-PRIME = 2_147_483_647
+TermsByNumber: TypeAlias = Mapping[int, Sequence[str]]  # It maps a passage's number to its distinct terms.
 
-_fts = table("terms", column("rowid"), column("text"), column("terms"))
-_listed = table("terms_listed", column("term"), column("doc"))
-_plain = table("terms", column("term"), column("n", BigInteger))
-_add = insert(_fts)
+CHECKSUM_MODULUS = 2_147_483_647  # Passage numbers are reduced by this prime, so that their sum cannot overflow.
+ROWS_PER_FETCH = 5000
+
+# FTS5 has a hidden column with the table's own name, which takes both searches and commands.
+_FTS_TERMS = table("terms", column("rowid"), column("text"), column("terms"))
+_FTS_OCCURRENCES = table("terms_listed", column("term"), column("doc"))
+_INSERT_FTS_ROW = insert(_FTS_TERMS)
+
+_PLAIN_TERMS = table("terms", column("term"), column("n", BigInteger))
+# This turns two arrays, of joined terms and of passage numbers, into one row for each term of each passage.
+_TERM_ROWS_SQL = (
+    """SELECT string_to_table(held, ' ') COLLATE "C", n FROM unnest(%s::text[], %s::bigint[]) AS given(held, n)"""
+)
 
 
 class TermIndex(Hashable, Protocol):
-    def add(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None: ...
+    """A term index finds passages by their terms. Each engine has its own kind."""
 
-    def remove(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None: ...
+    def add(self, connection: Connection, terms_by_number: TermsByNumber) -> None: ...
 
-    def merge(self, connection: Connection, wholly: bool) -> None:
-        """Wholly, it leaves no removed term behind. Otherwise it is a bounded share of that work."""
-
-    def holding(self, count: int, least: int, *filters: ColumnElement[bool]) -> Select[Any]:
-        """The numbers from `least` on that have that many terms, the newest up to `limit`, as one text."""
-
-    def sought(self, wanted: Sequence[str]) -> dict[str, str]:
-        """The values for that query."""
-
-    def contents(self, connection: Connection) -> Iterator[Any]:
-        """Each term with a check sum of where it occurs, to compare two indexes."""
-
-
-class _FullText:
-    def add(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None:
-        prepared_statements.run(connection, _add, *({"rowid": n, "text": " ".join(terms)} for n, terms in held.items()))
-
-    def remove(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None:
-        connection.execute(_add, [{"terms": "delete", "rowid": n, "text": " ".join(x)} for n, x in held.items()])
+    def remove(self, connection: Connection, terms_by_number: TermsByNumber) -> None:
+        """Remove passages. Their terms must be exactly those that were added."""
 
     def merge(self, connection: Connection, wholly: bool) -> None:
-        order = "(terms) VALUES ('optimize')" if wholly else "(terms, rank) VALUES ('merge', 500)"
-        connection.exec_driver_sql(f"INSERT INTO terms{order}")
+        """Compact the index. Done wholly, this leaves no removed term behind; otherwise it does a bounded share."""
 
-    def holding(self, count: int, least: int, *filters: ColumnElement[bool]) -> Select[Any]:
-        n = _fts.c.rowid
-        found = select(n).join(passages, passages.c.n == n + 0)  # + 0: the index leads the join
-        found = found.where(_fts.c.terms.match(bindparam("term")), *filters, *[n >= least] * bool(least))
-        return select(func.group_concat(found.order_by(n.desc()).limit(bindparam("limit")).subquery().c.rowid))
+    def search_query(self, term_count: int, lowest_number: int, *conditions: ColumnElement[bool]) -> Select[Any]:
+        """Build the query for the newest passages that hold all of `term_count` terms.
 
-    def sought(self, wanted: Sequence[str]) -> dict[str, str]:
-        return {"term": " ".join(f'"{term}"' for term in wanted)}
+        It takes `search_parameters` and a `limit`, and returns the numbers as one text with commas.
+        """
 
-    def contents(self, connection: Connection) -> Iterator[Any]:
-        sums = select(_listed.c.term, func.count(), func.sum(_listed.c.doc % PRIME)).group_by(_listed.c.term)
-        return iter(connection.execute(sums))
+    def search_parameters(self, terms: Sequence[str]) -> dict[str, str]:
+        """Return the parameters with which the search query looks for these terms."""
 
-
-class _Table:
-    """Unlike PostgreSQL's own text search, it can give a term's newest passages without reading the rest."""
-
-    def add(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None:
-        connection.connection.cursor().execute(f"INSERT INTO terms {_PAIRS}", _columns(held))
-
-    def remove(self, connection: Connection, held: Mapping[int, Sequence[str]]) -> None:
-        connection.connection.cursor().execute(f"DELETE FROM terms WHERE (term, n) IN ({_PAIRS})", _columns(held))
-
-    def merge(self, connection: Connection, wholly: bool) -> None:
-        pass
-
-    def holding(self, count: int, least: int, *filters: ColumnElement[bool]) -> Select[Any]:
-        first, *others = [_plain.alias() for _ in range(count)]
-        allowed = select(passages.c.n).where(passages.c.n == first.c.n, *filters).scalar_subquery().is_not(None)
-        found = select(first.c.n).where(first.c.term == bindparam("term0"), first.c.n >= least, allowed)
-        for at, other in enumerate(others, 1):
-            found = found.join(other, (other.c.n == first.c.n) & (other.c.term == bindparam(f"term{at}")))
-        newest = found.order_by(first.c.n.desc()).limit(bindparam("limit")).subquery()
-        return select(func.array_to_string(func.array_agg(newest.c.n), ","))
-
-    def sought(self, wanted: Sequence[str]) -> dict[str, str]:
-        return {f"term{at}": term for at, term in enumerate(wanted)}
-
-    def contents(self, connection: Connection) -> Iterator[Any]:
-        sums = select(_plain.c.term, func.count(), func.sum(_plain.c.n % PRIME)).group_by(_plain.c.term)
-        return iter(connection.execute(sums.order_by(_plain.c.term).execution_options(yield_per=5000)))
-
-
-_PAIRS = """SELECT string_to_table(held, ' ') COLLATE "C", n FROM unnest(%s::text[], %s::bigint[]) AS given(held, n)"""
-
-
-def _columns(held: Mapping[int, Sequence[str]]) -> list[list[Any]]:
-    return [[" ".join(terms) for terms in held.values()], list(held)]
-
-
-@lru_cache
-def _of(dialect: str) -> TermIndex:
-    return _FullText() if dialect == "sqlite" else _Table()
+    def checksums(self, connection: Connection) -> Iterator[Any]:
+        """Return each term with a count and a checksum of its passages, so that two indexes can be compared."""
 
 
 def of(connection: Connection) -> TermIndex:
-    return _of(connection.dialect.name)
+    """Return the term index for the connection's engine."""
+    return _index_for_dialect(connection.dialect.name)
+
+
+@lru_cache
+def _index_for_dialect(dialect: str) -> TermIndex:
+    """Keep one index for each dialect, because the cache of search queries has the index in its keys."""
+    return _SQLiteTermIndex() if dialect == "sqlite" else _PostgresTermIndex()
+
+
+class _SQLiteTermIndex:
+    """This index is an FTS5 table that stores no text, and whose row ids are the passage numbers."""
+
+    def add(self, connection: Connection, terms_by_number: TermsByNumber) -> None:
+        rows = [{"rowid": number, "text": " ".join(terms)} for number, terms in terms_by_number.items()]
+        prepared_statements.run(connection, _INSERT_FTS_ROW, *rows)
+
+    def remove(self, connection: Connection, terms_by_number: TermsByNumber) -> None:
+        """Insert FTS5's `delete` command for each passage."""
+        commands = [
+            {"terms": "delete", "rowid": number, "text": " ".join(terms)} for number, terms in terms_by_number.items()
+        ]
+        connection.execute(_INSERT_FTS_ROW, commands)
+
+    def merge(self, connection: Connection, wholly: bool) -> None:
+        """Insert FTS5's command to merge everything, or about 500 pages."""
+        if wholly:
+            connection.exec_driver_sql("INSERT INTO terms(terms) VALUES ('optimize')")
+        else:
+            connection.exec_driver_sql("INSERT INTO terms(terms, rank) VALUES ('merge', 500)")
+
+    def search_query(self, term_count: int, lowest_number: int, *conditions: ColumnElement[bool]) -> Select[Any]:
+        """Match all the terms with one FTS5 expression."""
+        number = _FTS_TERMS.c.rowid
+        # Adding 0 makes SQLite start from the matching terms, and not from the passages.
+        matches = select(number).join(passages, passages.c.n == number + 0)
+        matches = matches.where(_FTS_TERMS.c.terms.match(bindparam("term")), *conditions)
+        if lowest_number:
+            matches = matches.where(number >= lowest_number)
+        newest = matches.order_by(number.desc()).limit(bindparam("limit")).subquery()
+        return select(func.group_concat(newest.c.rowid))
+
+    def search_parameters(self, terms: Sequence[str]) -> dict[str, str]:
+        return {"term": " ".join(f'"{term}"' for term in terms)}
+
+    def checksums(self, connection: Connection) -> Iterator[Any]:
+        term = _FTS_OCCURRENCES.c.term
+        query = select(term, func.count(), func.sum(_FTS_OCCURRENCES.c.doc % CHECKSUM_MODULUS)).group_by(term)
+        return iter(connection.execute(query))
+
+
+class _PostgresTermIndex:
+    """This index is a table with one row for each term of each passage.
+
+    Unlike PostgreSQL's own text search, it can find a term's newest passages without reading the rest.
+    """
+
+    def add(self, connection: Connection, terms_by_number: TermsByNumber) -> None:
+        cursor = connection.connection.cursor()
+        cursor.execute(f"INSERT INTO terms {_TERM_ROWS_SQL}", _as_arrays(terms_by_number))
+
+    def remove(self, connection: Connection, terms_by_number: TermsByNumber) -> None:
+        cursor = connection.connection.cursor()
+        cursor.execute(f"DELETE FROM terms WHERE (term, n) IN ({_TERM_ROWS_SQL})", _as_arrays(terms_by_number))
+
+    def merge(self, connection: Connection, wholly: bool) -> None:
+        """Do nothing, since a plain table has no segments to merge. A scrub removes its dead rows."""
+
+    def search_query(self, term_count: int, lowest_number: int, *conditions: ColumnElement[bool]) -> Select[Any]:
+        """Walk the first term's passages from the newest, and join the table again for each further term."""
+        first, *others = [_PLAIN_TERMS.alias() for _ in range(term_count)]
+        allowed_passage = select(passages.c.n).where(passages.c.n == first.c.n, *conditions).scalar_subquery()
+        matches = select(first.c.n).where(
+            first.c.term == bindparam("term0"), first.c.n >= lowest_number, allowed_passage.is_not(None)
+        )
+        for position, other in enumerate(others, start=1):
+            matches = matches.join(other, (other.c.n == first.c.n) & (other.c.term == bindparam(f"term{position}")))
+        newest = matches.order_by(first.c.n.desc()).limit(bindparam("limit")).subquery()
+        return select(func.array_to_string(func.array_agg(newest.c.n), ","))
+
+    def search_parameters(self, terms: Sequence[str]) -> dict[str, str]:
+        return {f"term{position}": term for position, term in enumerate(terms)}
+
+    def checksums(self, connection: Connection) -> Iterator[Any]:
+        term = _PLAIN_TERMS.c.term
+        query = select(term, func.count(), func.sum(_PLAIN_TERMS.c.n % CHECKSUM_MODULUS)).group_by(term)
+        return iter(connection.execute(query.order_by(term).execution_options(yield_per=ROWS_PER_FETCH)))
+
+
+def _as_arrays(terms_by_number: TermsByNumber) -> list[list[Any]]:
+    joined_terms = [" ".join(terms) for terms in terms_by_number.values()]
+    numbers = list(terms_by_number)
+    return [joined_terms, numbers]

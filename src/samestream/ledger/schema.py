@@ -1,165 +1,199 @@
-"""The tables, as the newest migration leaves them. Only types that SQLite and PostgreSQL share are used."""
+"""This module declares and explains the tables, as the newest migration leaves them.
+
+`entries` and `bodies` are the ledger itself. `site` and `nodes` belong to one copy of it. All the other tables are
+projections: they are written with their entry, and can be built again from the ledger.
+
+A column named `seq` holds an entry's position in the ledger. Visits, benches, lanes and chats are identified by the
+seq of the entry that began them. Times are in milliseconds since 1970, UTC. Only types that SQLite and PostgreSQL share
+are used; the `terms` table differs between the two, so `recall_terms` declares it.
+"""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0001"  # This is the newest migration.
+UNBOUNDED = 2**62  # This is greater than any seq or count, and still fits an integer column.
 
-Seq = BigInteger().with_variant(Integer, "sqlite")  # so that SQLite uses it as the row id
+Seq = BigInteger().with_variant(Integer, "sqlite")  # SQLite makes a primary key the row id only if it is an INTEGER.
 metadata = MetaData()
 
+# This table holds each entry's header, which has no content and is never changed. The columns are the fields of
+# `Header`, in the same order.
 entries = Table(
     "entries",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
     Column("at", BigInteger, nullable=False),
     Column("kind", Text, nullable=False),
-    Column("visit", BigInteger, nullable=False),
-    Column("bench", BigInteger, nullable=False),
-    Column("audience", Text, nullable=False),
-    Column("actor", Text, nullable=False),
-    Column("generation", BigInteger, nullable=False),
-    Column("epoch", BigInteger, nullable=False),
-    Column("cites", Text, nullable=False),
-    Column("digest", LargeBinary, nullable=False),
-    Column("prev", LargeBinary, nullable=False),
+    Column("visit", BigInteger, nullable=False),  # It is 0 outside any visit.
+    Column("bench", BigInteger, nullable=False),  # It is 0 for the main bench.
+    Column("audience", Text, nullable=False),  # It says who may hear of the entry.
+    Column("actor", Text, nullable=False),  # It says who caused the entry.
+    Column("generation", BigInteger, nullable=False),  # It rises with each recovery.
+    Column("epoch", BigInteger, nullable=False),  # It rises when a writer takes over, which shuts out the one before.
+    Column("cites", Text, nullable=False),  # This is a JSON array of the seqs that the entry refers to.
+    Column("digest", LargeBinary, nullable=False),  # This is the hash of the body's salt and content.
+    Column("prev", LargeBinary, nullable=False),  # This is the hash of the header before, which makes the chain.
     Index("entries_kind", "kind", "seq"),
 )
 
+# This table holds each entry's content. An erase deletes the row, and the chain of headers stays whole.
 bodies = Table(
     "bodies",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("salt", LargeBinary, nullable=False),
+    Column("salt", LargeBinary, nullable=False),  # Without it, nobody can test a guess against an erased body's digest.
     Column("content", LargeBinary, nullable=False),
 )
 
-site = Table(  # one row, which is this copy's own. All but `id` is for nodes that share it: see lease.py
+# This table has one row, which describes this copy of the ledger. All but `id` is for nodes that share a database.
+site = Table(
     "site",
     metadata,
-    Column("id", Text, nullable=False),
-    Column("holder", Text, unique=True),
-    Column("node", Text),
-    Column("since", BigInteger),
-    Column("until", BigInteger),
-    Column("doubt", Text),
-    Column("unscrubbed", Boolean, nullable=False),  # an erase has yet to reach the last byte
+    Column("id", Text, nullable=False),  # It is random, and empty while the copy is unfinished.
+    Column("holder", Text, unique=True),  # This is the lease's token. As a key, it can be locked against change alone.
+    Column("node", Text),  # This node took the lease last.
+    Column("since", BigInteger),  # The lease was last renewed at this time, by the database's clock.
+    Column("until", BigInteger),  # The lease runs out at this time.
+    Column("doubt", Text),  # This is "GENERATION SEQ" of an entry that a node has seen and the database has lost.
+    Column("unscrubbed", Boolean, nullable=False),  # Erased bytes may still be in the database's files.
 )
 
+# This table lists the nodes that share the database, as each has announced itself.
 nodes = Table(
     "nodes",
     metadata,
     Column("id", Text, primary_key=True),
-    *(Column(name, Text, nullable=False) for name in ("name", "address", "problem")),
-    Column("seen", BigInteger, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("address", Text, nullable=False),
+    Column("problem", Text, nullable=False),  # This is the code of the error that keeps it from taking over, or empty.
+    Column("seen", BigInteger, nullable=False),  # The node last announced itself at this time.
 )
 
-# Projections: written with their entry, and rebuildable from `entries` and `bodies`.
-
+# This table has a row for each message, and says whether it has been answered.
 inbox = Table(
     "inbox",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("key", LargeBinary),
-    Column("takes", Integer, nullable=False),  # 0 in the queue, 1 once its turn began, and one more for each crash
-    Column("outcome", BigInteger),
-    Column("chat", BigInteger),
+    Column("key", LargeBinary),  # This hash of the sender's id finds a message that is sent twice. An erase clears it.
+    Column("takes", Integer, nullable=False),  # It is 0 in the queue, 1 once its turn began, and 1 more for each crash.
+    Column("outcome", BigInteger),  # This is the reply or the failure. It is null while the message waits.
+    Column("chat", BigInteger),  # The message came from this chat, if it came from a chat app.
     Index("inbox_key", "key"),
     Index("inbox_outcome", "outcome"),
 )
 
-outbox = Table(  # see outbox.py
+# This table has a row for each entry that a chat has yet to receive in full.
+outbox = Table(
     "outbox",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    *(Column(name, BigInteger, nullable=False) for name in ("chat", "message", "part", "doubts")),
+    Column("chat", BigInteger, nullable=False),
+    Column("message", BigInteger, nullable=False),  # This is the message that the entry answers in that chat, or 0.
+    Column("part", BigInteger, nullable=False),  # A long text is sent in parts, and this one is next.
+    Column("doubts", BigInteger, nullable=False),  # This many sends of that part may have arrived.
 )
 
+# This table says which entries the fold needs for each bench, and until when. Rows stay, for replaying the past.
 bench = Table(
     "bench",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
     Column("bench", BigInteger, primary_key=True, autoincrement=False),
-    Column("kind", Text, nullable=False),
-    Column("until", BigInteger),
+    Column("kind", Text, nullable=False),  # This is the entry's kind, or "apart" for a drop that only one visit sees.
+    Column("until", BigInteger),  # This entry took it off the bench. It is null while it is still there.
     Index("bench_until", "bench", "until"),
     sqlite_with_rowid=False,
 )
 
+# This table has a row for each visit.
 visits = Table(
     "visits",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("lane", BigInteger, nullable=False),
+    Column("lane", BigInteger, nullable=False),  # Visits that follow one another in one conversation share a lane.
     Column("audience", Text, nullable=False),
-    Column("scope", Text, nullable=False),  # of the contract in force
+    Column("scope", Text, nullable=False),  # This is the scope of the contract in force, which limits recall.
     Column("open", Boolean, nullable=False),
     Index("visits_lane", "lane", "seq"),
     Index("visits_open", "open"),
 )
 
-files = Table(  # the current version of each file
+# This table points to the current version of each note and persona file.
+files = Table(
     "files",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
     Column("path", Text, nullable=False),
-    Column("present", Boolean, nullable=False),
+    Column("present", Boolean, nullable=False),  # It is false if that version deleted the file.
     Index("files_path", "path", unique=True),
 )
 
-agenda = Table(  # see agenda.py
+# This table has a row for each job, grant and order. `work` reads it.
+agenda = Table(
     "agenda",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("kind", Text, nullable=False),
-    Column("open", Boolean, nullable=False),
-    Column("mark", BigInteger),
-    Column("outcome", BigInteger),
+    Column("kind", Text, nullable=False),  # This is the entry's kind, or "task" for an order to run code.
+    Column("open", Boolean, nullable=False),  # More is to come of an open item.
+    Column("mark", BigInteger),  # This is the latest entry that changed the item's state.
+    Column("outcome", BigInteger),  # This entry says how an order ended.
     Index("agenda_open", "open"),
     Index("agenda_kind", "kind", "seq"),
 )
 
-pending = Table("pending", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))  # candidates that wait
+# This table lists the candidates for notes that wait for the owner's decision.
+pending = Table("pending", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))
 
-passages = Table(  # what recall can find. Their terms are in an index of the engine's own kind
+# This table lists what recall can find, with what ranking needs, so that a search reads no bodies.
+passages = Table(
     "passages",
     metadata,
-    Column("n", Seq, primary_key=True, autoincrement=False),
+    Column("n", Seq, primary_key=True, autoincrement=False),  # `recall_index` explains how passages are numbered.
     Column("seq", BigInteger, nullable=False),
-    Column("at", BigInteger, nullable=False),
+    Column("at", BigInteger, nullable=False),  # It was said at this time, which for an import is before its entry.
     Column("visit", BigInteger, nullable=False),
     Column("audience", Text, nullable=False),
     Column("speaker", Text, nullable=False),
-    Column("length", Integer, nullable=False),
-    Column("traits", Integer, nullable=False),
-    Column("hidden", Integer, nullable=False),  # from whom: see index.py
+    Column("length", Integer, nullable=False),  # The passage has this many distinct terms.
+    Column("traits", Integer, nullable=False),  # These bit flags for ranking say, for example, that it asks a question.
+    Column("hidden", Integer, nullable=False),  # It says from whom, with the values in `recall_index`.
     Index("passages_at", "at"),
 )
 
+# This table lists the entries that no model may see again, although the owner can still read them.
 forgotten = Table("forgotten", metadata, Column("seq", Seq, primary_key=True, autoincrement=False))
 
-erased_posts = Table(  # of chat apps
+# This table lists the posts in chat apps whose content was erased, so that it is not taken in again from the app.
+erased_posts = Table(
     "erased_posts",
     metadata,
-    Column("post", LargeBinary, primary_key=True),
-    Column("seq", Seq, primary_key=True, autoincrement=False),
+    Column("post", LargeBinary, primary_key=True),  # This is a hash of the post's id.
+    Column("seq", Seq, primary_key=True, autoincrement=False),  # This is the erase.
 )
 
+# This table has a row for each imported message, so that importing the same archive again adds nothing twice.
 imports = Table(
     "imports",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("key", Text, nullable=False),
+    Column("key", Text, nullable=False),  # It identifies the message in its source.
     Index("imports_key", "key"),
 )
 
-spend = Table(  # money is in millionths
+# This table sums model requests by time, model and purpose. Money is in millionths of the currency's unit.
+spend = Table(
     "spend",
     metadata,
-    Column("slot", BigInteger, primary_key=True),
+    Column("slot", BigInteger, primary_key=True),  # It counts quarter hours since 1970.
     Column("model", Text, primary_key=True),
     Column("purpose", Text, primary_key=True),
-    *(Column(name, BigInteger, nullable=False) for name in ("requests", "input", "cached", "output", "cost", "held")),
-    Column("seq", BigInteger, nullable=False),  # the last request, and what was set aside for it
-    Column("reserved", BigInteger, nullable=False),
+    Column("requests", BigInteger, nullable=False),
+    Column("input", BigInteger, nullable=False),  # This and the next two count tokens.
+    Column("cached", BigInteger, nullable=False),
+    Column("output", BigInteger, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("held", BigInteger, nullable=False),  # This much is set aside for requests whose cost is not known.
+    Column("seq", BigInteger, nullable=False),  # This is the row's last request, by which its usage finds the row.
+    Column("reserved", BigInteger, nullable=False),  # This much was set aside for that request.
     Index("spend_seq", "seq"),
 )

@@ -1,4 +1,7 @@
-"""Requests, tokens and money, summed by time, model and purpose."""
+"""This module keeps and reads the `spend` table, which sums requests, tokens and money by time, model and purpose.
+
+A request sets aside the most that it can cost. Its usage replaces that amount with the real cost, if that is known.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,42 +14,106 @@ from samestream.core.models.spend import MILLIONTHS, SLOT, Spent, is_accounted
 from samestream.ledger import prepared_statements
 from samestream.ledger.schema import spend
 
-_s, _ = spend.c, bindparam
-_open = (
+MAX_REPORTED_AMOUNT = 2**40  # A provider may report any number, and the sums must not overflow.
+
+_ADD_REQUEST = (
     update(spend)
-    .where(_s.slot == _("when"), _s.model == _("who"), _s.purpose == _("why"))
-    .values(requests=_s.requests + 1, held=_s.held + _("most"), seq=_("request"), reserved=_("most"))
+    .where(
+        spend.c.slot == bindparam("request_slot"),
+        spend.c.model == bindparam("request_model"),
+        spend.c.purpose == bindparam("request_purpose"),
+    )
+    .values(
+        requests=spend.c.requests + 1,
+        held=spend.c.held + bindparam("reservation"),
+        seq=bindparam("request"),
+        reserved=bindparam("reservation"),
+    )
 )
-_close = (
+_ADD_USAGE = (
     update(spend)
-    .where(_s.seq == _("request"))
-    .values({name: _s[name] + _(f"more_{name}") for name in ("input", "cached", "output", "cost")})
-    .values(held=_s.held - _s.reserved * _("known"))
+    .where(spend.c.seq == bindparam("request"))
+    .values(
+        input=spend.c.input + bindparam("added_input"),
+        cached=spend.c.cached + bindparam("added_cached"),
+        output=spend.c.output + bindparam("added_output"),
+        cost=spend.c.cost + bindparam("added_cost"),
+        held=spend.c.held - spend.c.reserved * bindparam("released_share"),
+    )
 )
-_since = select(func.sum(_s.requests), func.sum(_s.cost + _s.held)).where(_s.slot >= _("slot"))
+_SUM_SINCE = select(func.sum(spend.c.requests), func.sum(spend.c.cost + spend.c.held)).where(
+    spend.c.slot >= bindparam("slot")
+)
 
 
 def add(connection: Connection, entry: Entry) -> None:
-    """Requests are made one at a time, so a usage is always that of its row's last request."""
-    match body := entry.body:
-        case ModelRequest():
-            slot, most = entry.at // SLOT, math.ceil(body.reserved * MILLIONTHS)
-            given = {"when": slot, "who": body.model, "why": body.purpose, "most": most, "request": entry.seq}
-            if not prepared_statements.run(connection, _open, given).rowcount:
-                row = (slot, body.model, body.purpose, 1, 0, 0, 0, 0, most, entry.seq, most)
-                connection.execute(insert(spend).values(row))
-        case Usage():
-            used, known = body.tokens or Tokens(), is_accounted(body)
-            more = {"input": used.input, "cached": used.cached, "output": used.output}
-            more["cost"] = round((body.cost or 0) * MILLIONTHS) if known else 0
-            sums = {f"more_{name}": min(max(value, 0), 2**40) for name, value in more.items()}
-            prepared_statements.run(connection, _close, sums | {"request": entry.cites[0], "known": int(known)})
+    """Add a model request, or the usage that follows it, to the sums."""
+    if isinstance(entry.body, ModelRequest):
+        _add_request(connection, entry, entry.body)
+    elif isinstance(entry.body, Usage):
+        _add_usage(connection, entry.cites[0], entry.body)
 
 
 def since(connection: Connection, at: int) -> Spent:
-    requests, money = connection.execute(_since, {"slot": at // SLOT}).one()
-    return Spent(int(requests or 0), int(money or 0) / MILLIONTHS)
+    """Return the requests and the money from the slot of this time on. Money that is set aside counts as spent."""
+    requests, millionths = connection.execute(_SUM_SINCE, {"slot": at // SLOT}).one()
+    return Spent(int(requests or 0), int(millionths or 0) / MILLIONTHS)
 
 
 def rows(connection: Connection, at: int) -> Sequence[Row[Any]]:
-    return connection.execute(select(spend).where(_s.slot >= at // SLOT).order_by(_s.slot)).all()
+    """Return the table's rows from the slot of this time on, oldest first."""
+    query = select(spend).where(spend.c.slot >= at // SLOT).order_by(spend.c.slot)
+    return connection.execute(query).all()
+
+
+def _add_request(connection: Connection, entry: Entry, request: ModelRequest) -> None:
+    """Count the request and set money aside for it, in a new row if it is the first of its kind in its slot."""
+    slot = entry.at // SLOT
+    reservation = math.ceil(request.reserved * MILLIONTHS)
+    parameters = {
+        "request_slot": slot,
+        "request_model": request.model,
+        "request_purpose": request.purpose,
+        "reservation": reservation,
+        "request": entry.seq,
+    }
+    if prepared_statements.run(connection, _ADD_REQUEST, parameters).rowcount:
+        return
+    new_row = insert(spend).values(
+        slot=slot,
+        model=request.model,
+        purpose=request.purpose,
+        requests=1,
+        input=0,
+        cached=0,
+        output=0,
+        cost=0,
+        held=reservation,
+        seq=entry.seq,
+        reserved=reservation,
+    )
+    connection.execute(new_row)
+
+
+def _add_usage(connection: Connection, request_seq: int, usage: Usage) -> None:
+    """Add what a request used. Requests are made one at a time, so it is always the last request of its row."""
+    tokens = usage.tokens or Tokens()
+    if is_accounted(usage):
+        cost = round((usage.cost or 0) * MILLIONTHS)
+        released_share = 1
+    else:
+        cost = 0
+        released_share = 0
+    parameters = {
+        "added_input": _clamp(tokens.input),
+        "added_cached": _clamp(tokens.cached),
+        "added_output": _clamp(tokens.output),
+        "added_cost": _clamp(cost),
+        "request": request_seq,
+        "released_share": released_share,
+    }
+    prepared_statements.run(connection, _ADD_USAGE, parameters)
+
+
+def _clamp(amount: int) -> int:
+    return min(max(amount, 0), MAX_REPORTED_AMOUNT)

@@ -1,8 +1,8 @@
-"""The default engine: a file in the home."""
+"""This module holds the default engine, which keeps the ledger in an SQLite file in the home."""
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, StaticPool, create_engine
 from samestream.errors import LedgerBusyError, LedgerTakenOverError
 from samestream.ledger.database import Database
 
-TROUBLE = {
+ERROR_CODE_BY_RESULT = {
     sqlite3.SQLITE_FULL: "ledger.full",
     sqlite3.SQLITE_IOERR: "ledger.full",
     sqlite3.SQLITE_BUSY: "ledger.busy",
@@ -18,16 +18,23 @@ TROUBLE = {
     sqlite3.SQLITE_CANTOPEN: "ledger.denied",
     sqlite3.SQLITE_PERM: "ledger.denied",
 }
+PRIMARY_RESULT_MASK = 0xFF  # The low byte of an extended result code is the primary code.
+# With these, readers do not block the writer, a commit is on the disk, and deleted content is overwritten.
+WRITER_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON")
 
 
 class SQLite(Database):
-    """`path` None is a scratch database that vanishes on closing."""
+    """This engine keeps the ledger in one file. Without a path, it is a scratch database that vanishes on closing."""
 
-    driver_error, snapshot_sql = sqlite3.Error, "BEGIN"
+    driver_error = sqlite3.Error
+    snapshot_sql = "BEGIN"
 
     def __init__(self, path: Path | None, *, writable: bool, damaged: bool = False) -> None:
-        self._path, self.name, self._damaged = path, str(path), damaged
-        uri = f"{path.as_uri()}?mode={'rwc' if writable else 'ro'}" if path else ""
+        self.name = str(path)
+        self._path = path
+        self._is_damaged = damaged
+        mode = "rwc" if writable else "ro"
+        uri = f"{path.as_uri()}?mode={mode}" if path else ""
         engine = create_engine(
             "sqlite://",
             creator=lambda: sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False),
@@ -38,20 +45,21 @@ class SQLite(Database):
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        if self._file_identity() != self._identity:  # SQLite would go on writing to a file that no longer has a name
+        """Refuse if the file was removed or replaced, since SQLite would go on writing to the nameless old one."""
+        if self._current_inode() != self._opened_inode:
             raise LedgerTakenOverError("ledger.replaced", path=self.name)
-        with self._explained(), self._connection.begin():
+        with self._translated_errors(), self._connection.begin():
             self._connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield self._connection
 
     def scrub(self) -> None:
-        """They can stay in the unused parts of pages, and in the journal."""
-        with self._explained(), self._connection.begin():
+        """Rewrite the file and empty its journal, because deleted bytes can stay there and in unused parts of pages."""
+        with self._translated_errors(), self._connection.begin():
             try:
                 self._connection.exec_driver_sql("VACUUM")
             finally:
-                busy = self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-        if busy:
+                is_busy = self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if is_busy:
             raise LedgerBusyError("ledger.busy", path=self.name)
 
     def empty(self, connection: Connection) -> None:
@@ -59,32 +67,44 @@ class SQLite(Database):
         super().empty(connection)
 
     def check(self) -> None:
+        """Run SQLite's integrity check, and report the first fault that it finds."""
         with self.reading() as connection:
-            if (verdict := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()) != "ok":
+            verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
+            if verdict != "ok":
                 raise self.damaged(verdict)
 
-    def _prepare(self, writable: bool) -> None:
-        self._identity = self._file_identity()
-        settings = ["journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"] * writable
-        settings += ["writable_schema=ON"] * self._damaged  # or nothing is read from a file that was cut short
+    def _configure(self, writable: bool) -> None:
+        """Note which file is open, and set the pragmas."""
+        self._opened_inode = self._current_inode()
+        pragmas: list[str] = []
+        if writable:
+            pragmas.extend(WRITER_PRAGMAS)
+        if self._is_damaged:
+            pragmas.append("writable_schema=ON")  # Without it, SQLite reads nothing from a file that was cut short.
         with self.reading() as connection:
-            for setting in settings:
-                connection.exec_driver_sql(f"PRAGMA {setting}")
+            for pragma in pragmas:
+                connection.exec_driver_sql(f"PRAGMA {pragma}")
 
-    def _trouble(self, cause: BaseException) -> str | None:
-        return TROUBLE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
+    def _classify_error(self, cause: BaseException) -> str | None:
+        extended_result = getattr(cause, "sqlite_errorcode", 0)
+        return ERROR_CODE_BY_RESULT.get(extended_result & PRIMARY_RESULT_MASK)
 
-    def _file_identity(self) -> int | None:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return self._path.stat().st_ino if self._path else None
-        return None
+    def _current_inode(self) -> int | None:
+        """Return the inode of the file that is at the path, or None if there is no file."""
+        if not self._path:
+            return None
+        try:
+            return self._path.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return None
 
 
 def files_of(database: Path) -> list[Path]:
-    """Itself, and then its journals."""
+    """Return the database's own file, followed by the two files of its journal."""
     return [database.with_name(database.name + suffix) for suffix in ("", "-wal", "-shm")]
 
 
 def remove(database: Path) -> None:
+    """Delete the database's file and its journal."""
     for file in files_of(database):
         file.unlink(missing_ok=True)

@@ -1,11 +1,14 @@
-"""The ledger: appending to it, and the few ways to read it. No read here grows with its length."""
+"""This module holds `Ledger`, which appends entries and reads them back.
+
+Apart from `scan`, the reads use an index, so that they do not get slower as the ledger grows.
+"""
 
 import os
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, select, update
 
 from samestream.core.custody import roles
 from samestream.core.entries import (
@@ -27,45 +30,36 @@ from samestream.core.ledger import chain
 from samestream.errors import LedgerError, LedgerTakenOverError
 from samestream.home import clock
 from samestream.i18n import Phrase
-from samestream.ledger import prepared_statements, recall_index, recall_terms
+from samestream.ledger import prepared_statements, queries, recall_index, recall_terms
 from samestream.ledger.database import Database
-from samestream.ledger.projections import short
-from samestream.ledger.rows import from_row, store
-from samestream.ledger.schema import bodies, entries, erased_posts, files, forgotten, imports, inbox, pending, site
+from samestream.ledger.projections import hash_key
+from samestream.ledger.rows import DecodedEntry, decode_row, store
+from samestream.ledger.schema import UNBOUNDED, bodies, entries, files, forgotten, imports, pending, site
 
-B = TypeVar("B", bound=Body)
+BodyT = TypeVar("BodyT", bound=Body)
 
-PAGE, SCANNED = 500, 100  # entries at a time; fewer where files come with their bytes
-
-_whole = select(entries, bodies.c.salt, bodies.c.content).outerjoin(bodies, bodies.c.seq == entries.c.seq)
-_newest = _whole.order_by(entries.c.seq.desc()).limit(1)
-_tip = select(entries.c.seq, entries.c.epoch).order_by(entries.c.seq.desc()).limit(1)
-_by_seq = _whole.where(entries.c.seq == bindparam("seq"))
-_by_seqs = _whole.where(entries.c.seq.in_(bindparam("seqs", expanding=True))).order_by(entries.c.seq)
-_by_path = _whole.join(files, files.c.seq == entries.c.seq).where(files.c.path == bindparam("path"))
-_of_kind = entries.c.kind == bindparam("kind")
-_by_kind = _newest.where(_of_kind, entries.c.seq < bindparam("before", 2**62)).limit(bindparam("count"))
-_last_seq = select(func.max(entries.c.seq)).where(_of_kind)
-_after = _whole.where(entries.c.seq > bindparam("seq")).order_by(entries.c.seq).limit(bindparam("count"))
-_waiting = select(inbox.c.seq, inbox.c.takes).where(inbox.c.outcome.is_(None))
-_outcome = select(inbox.c.outcome).where(inbox.c.seq == bindparam("seq"))
-_by_key = select(inbox.c.seq).where(inbox.c.key == bindparam("key"))
-_by_post = select(erased_posts.c.seq).where(erased_posts.c.post == bindparam("post"))
+PAGE = 500  # One query reads or names at most this many entries.
+SCAN_PAGE_ENTRIES = 100  # A scan reads fewer at a time, because its files come with their bytes.
+SALT_BYTES = 16
 
 
 class Ledger:
+    """A ledger is the chain of entries in one database.
+
+    A `damaged` ledger is opened without reading its head, and is good for `scan` alone.
+    """
+
     def __init__(self, database: Database, *, damaged: bool = False) -> None:
-        """A `damaged` ledger is opened without a look at its head, and is good for `scan` alone."""
         self.database = database
-        self.head: Header = chain.NOTHING
+        self.head: Header = chain.NOTHING  # This is the last entry known to be on the disk.
+        self._staged: list[tuple[Entry, bytes]] = []
+        self._latest_seq_by_kind: dict[str, int] = {}
         try:
             if not (database.is_blank or damaged):
                 self.catch_up()
         except LedgerError:
             self.database.close()
             raise
-        self._staged: list[tuple[Entry, bytes]] = []
-        self._latest: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -74,195 +68,278 @@ class Ledger:
         self.database.close()
 
     def catch_up(self) -> None:
-        """For a reader, with what the writer has added."""
-        self.head = next(iter(self._read(_newest)), chain.NOTHING)
+        """Read the head again, so that a reader learns what the writer has added."""
+        self.head = self._read_one(queries.NEWEST_ENTRY) or chain.NOTHING
 
     @property
     def tip(self) -> Header:
-        """The head, or the last staged entry after it."""
-        return self._staged[-1][0] if self._staged else self.head
+        """Return the entry that the next one will follow: the last staged entry, or else the head."""
+        if not self._staged:
+            return self.head
+        entry, _ = self._staged[-1]
+        return entry
 
     @property
     def staged(self) -> list[Entry]:
         return [entry for entry, _ in self._staged]
 
     def stage(self, drafts: Sequence[EntryDraft], view: View) -> list[Entry]:
-        """Entries that reach the disk with the next append, to spare a sync. Nothing outside may rest on them yet."""
-        linked = self._link(drafts, view, None)
+        """Add entries that reach the disk only with the next append, which saves a sync.
+
+        A crash can lose them, so nothing outside this process may depend on them yet.
+        """
+        linked = self._link(drafts, view, generation=None)
         self._staged += linked
         return [entry for entry, _ in linked]
 
     def append(self, drafts: Sequence[EntryDraft], view: View = MAIN, generation: int | None = None) -> list[Entry]:
-        """All or none, and on the disk when this returns. It is refused if another writer has come since."""
+        """Write the staged entries and these, all or none. They are on the disk when this returns."""
         return self.adopt(self._link(drafts, view, generation))
 
     def adopt(self, linked: Sequence[tuple[Entry, bytes]]) -> list[Entry]:
-        """The same for entries that are already linked."""
+        """Append entries that are already linked into the chain. Refuse if another writer has appended meanwhile."""
+        new_entries = [entry for entry, _ in linked]
+        batch = [*self._staged, *linked]
         with self.database.writing() as connection:
-            if tuple(prepared_statements.run(connection, _tip).fetchone() or (0, 0)) != (
-                self.head.seq,
-                self.head.epoch,
-            ):
-                raise LedgerTakenOverError("ledger.fenced")
-            if erased := [seq for entry, _ in linked if entry.kind == "erase" for seq in entry.cites]:
-                self._erase(connection, erased)
-            store(connection, [*self._staged, *linked])
-        self._latest |= {entry.kind: entry.seq for entry, _ in (*self._staged, *linked)}
-        self.head, self._staged = linked[-1][0], []
-        return [entry for entry, _ in linked]
+            self._require_unchanged_head(connection)
+            erased_seqs: list[int] = []
+            for entry in new_entries:
+                if entry.kind == "erase":
+                    erased_seqs.extend(entry.cites)
+            if erased_seqs:
+                self._erase_bodies(connection, erased_seqs)
+            store(connection, batch)
+
+        for entry, _ in batch:
+            self._latest_seq_by_kind[entry.kind] = entry.seq
+        self.head = new_entries[-1]
+        self._staged = []
+        return new_entries
 
     def get(self, seq: int) -> Entry | None:
-        return next(iter(self._read(_by_seq, seq=seq)), None)
-
-    def file(self, seq: int) -> File | None:
-        """The only read that has its bytes."""
-        found = [entry.body for entry, _, _ in self.scan(seq - 1, 1) if entry.seq == seq]
-        return found[0] if found and isinstance(found[0], File) else None
+        return self._read_one(queries.ENTRY_BY_SEQ, seq=seq)
 
     def some(self, seqs: Iterable[int]) -> list[Entry]:
-        wanted = sorted(set(seqs))
-        return [e for at in range(0, len(wanted), PAGE) for e in self._read(_by_seqs, seqs=wanted[at : at + PAGE])]
+        """Return the entries that have these seqs, once each and in order."""
+        matches = []
+        for page in seq_pages(sorted(set(seqs))):
+            matches += self._read(queries.ENTRIES_BY_SEQS, seqs=page)
+        return matches
+
+    def file(self, seq: int) -> File | None:
+        """Return a file with its bytes, which the other reads leave out."""
+        # The scan is read to its end, so that it leaves no transaction open.
+        matches = [entry.body for entry, _, _ in self.scan(seq - 1, limit=1) if entry.seq == seq]
+        if matches and isinstance(matches[0], File):
+            return matches[0]
+        return None
 
     def hash_at(self, seq: int) -> str:
-        """Empty if there is no such entry."""
+        """Return an entry's hash in hexadecimal, or an empty string if there is no such entry."""
         entry = self.get(seq)
         return chain.hash_of(entry).hex() if entry else ""
 
-    def latest(self, kind: type[Body], before: int = 2**62) -> Entry | None:
-        return next(iter(self._read(_by_kind, kind=kind_of(kind), count=1, before=before)), None)
+    def after(self, seq: int, limit: int = PAGE) -> list[Entry]:
+        return self._read(queries.ENTRIES_AFTER, seq=seq, count=limit)
 
-    def latest_seq(self, kinds: Sequence[type[Body]]) -> int:
-        """For the writer, which keeps them in step, since every turn asks."""
-        names = list(map(kind_of, kinds))
-        for name in [name for name in names if name not in self._latest]:
-            with self.database.reading() as connection:
-                self._latest[name] = connection.scalar(_last_seq, {"kind": name}) or 0
-        return max(self._latest[name] for name in names)
+    def every(self, kind: type[Body]) -> list[Entry]:
+        """Return all entries of a kind, in order. Use this only for kinds of which a ledger has few."""
+        return self._read(queries.ENTRIES.where(entries.c.kind == kind_of(kind)).order_by(entries.c.seq))
 
-    def latest_body(self, kind: type[B]) -> B | None:
+    def last(self, count: int, kinds: Sequence[str]) -> list[Entry]:
+        """Return the newest `count` entries that are of any of these kinds, oldest first."""
+        candidates = []
+        for kind in kinds:
+            candidates += self._read(queries.NEWEST_ENTRIES_OF_KIND, kind=kind, count=count)
+        candidates.sort(key=lambda entry: entry.seq)
+        return candidates[-count:]
+
+    def latest(self, kind: type[Body], before: int = UNBOUNDED) -> Entry | None:
+        return self._read_one(queries.NEWEST_ENTRIES_OF_KIND, kind=kind_of(kind), count=1, before=before)
+
+    def latest_body(self, kind: type[BodyT]) -> BodyT | None:
         entry = self.latest(kind)
         return entry.body if entry and isinstance(entry.body, kind) else None
 
-    def custody(self) -> Entry | None:
-        """The entry that says which copy of the ledger may be written."""
-        return next(iter(self.last(1, roles.KINDS)), None) if self.head.seq else None
+    def latest_seq(self, kinds: Sequence[type[Body]]) -> int:
+        """Return the seq of the newest entry of any of these kinds, or 0.
 
-    def rotations(self, before: int = 2**62) -> list[Rotation]:
-        return [e.body for e in self.every(Rotation) if isinstance(e.body, Rotation) and e.seq < before]
-
-    def keys(self, before: int = 2**62) -> list[str]:
-        """The persona's public keys in order, up to that entry."""
-        if not (first := self.get(1)) or not isinstance(first.body, Persona):
-            raise self.database.damaged(Phrase("flaw.missing", seq=1))
-        return chain.keys(first.body.public_key, self.rotations(before))
-
-    def choice_at(self, seq: int) -> ModelChoice | None:
-        choice = self.latest(ModelChoice, before=seq)
-        return choice.body if choice and isinstance(choice.body, ModelChoice) else None
-
-    def target_of(self, request: Entry) -> Target | None:
-        return choice.target if (choice := self.choice_at(request.seq)) else None
-
-    def every(self, kind: type[Body]) -> list[Entry]:
-        """For kinds of which a life has few."""
-        return self._read(_whole.where(entries.c.kind == kind_of(kind)).order_by(entries.c.seq))
-
-    def after(self, seq: int, limit: int = PAGE) -> list[Entry]:
-        return self._read(_after, seq=seq, count=limit)
-
-    def last(self, count: int, kinds: Sequence[str]) -> list[Entry]:
-        found = [entry for kind in kinds for entry in self._read(_by_kind, kind=kind, count=count)]
-        return sorted(found, key=lambda entry: entry.seq)[-count:]
+        Every turn asks, so the answer is cached. Only appending updates the cache, so this is for the writer alone.
+        """
+        names = [kind_of(kind) for kind in kinds]
+        for name in names:
+            if name not in self._latest_seq_by_kind:
+                with self.database.reading() as connection:
+                    self._latest_seq_by_kind[name] = connection.scalar(queries.LAST_SEQ_OF_KIND, {"kind": name}) or 0
+        return max(self._latest_seq_by_kind[name] for name in names)
 
     def where(
         self, *conditions: ColumnElement[bool], newest: int | None = None, oldest: int | None = None
     ) -> list[Entry]:
-        """For the queries of other modules. In order, all or the `oldest` few; or the `newest` few, newest first."""
-        query = _whole.where(*conditions)
-        if newest or oldest:
-            return self._read(query.order_by(entries.c.seq.desc() if newest else entries.c.seq).limit(newest or oldest))
+        """Return the entries that meet the conditions, oldest first.
+
+        With `oldest`, return only that many. With `newest`, return that many from the other end, newest first.
+        """
+        query = queries.ENTRIES.where(*conditions)
+        if newest:
+            return self._read(query.order_by(entries.c.seq.desc()).limit(newest))
+        if oldest:
+            return self._read(query.order_by(entries.c.seq).limit(oldest))
+        # Sorting here leaves the database free to choose the index that suits the conditions.
         return sorted(self._read(query), key=lambda entry: entry.seq)
 
+    def scan(self, after: int = 0, limit: int = UNBOUNDED) -> Generator[DecodedEntry]:
+        """Yield entries with their bodies as stored, sound or not. This is for verifying and copying only."""
+        remaining = limit
+        while remaining:
+            remaining_before_page = remaining
+            parameters = {"seq": after, "count": min(remaining, SCAN_PAGE_ENTRIES)}
+            with self.database.reading() as connection:
+                for row in connection.execute(queries.ENTRIES_AFTER, parameters):
+                    yield decode_row(row)
+                    after = max(row.seq, after + 1)  # The scan moves on even if a damaged row has an earlier seq.
+                    remaining -= 1
+            if remaining == remaining_before_page:
+                return
+
+    def custody(self) -> Entry | None:
+        """Return the entry that says which copy of the ledger may be written."""
+        if not self.head.seq:
+            return None
+        newest = self.last(1, roles.KINDS)
+        return newest[0] if newest else None
+
+    def rotations(self, before: int = UNBOUNDED) -> list[Rotation]:
+        """Return the changes of the persona's key before an entry, in order."""
+        return [entry.body for entry in self.every(Rotation) if isinstance(entry.body, Rotation) and entry.seq < before]
+
+    def keys(self, before: int = UNBOUNDED) -> list[str]:
+        """Return the public keys that the persona has had before an entry, in order."""
+        first = self.get(1)
+        if not first or not isinstance(first.body, Persona):
+            raise self.database.damaged(Phrase("flaw.missing", seq=1))
+        return chain.keys(first.body.public_key, self.rotations(before))
+
+    def choice_at(self, seq: int) -> ModelChoice | None:
+        """Return the choice of model that was in force at an entry."""
+        entry = self.latest(ModelChoice, before=seq)
+        return entry.body if entry and isinstance(entry.body, ModelChoice) else None
+
+    def target_of(self, request: Entry) -> Target | None:
+        """Return the target of the choice of model that was in force at a request."""
+        choice = self.choice_at(request.seq)
+        return choice.target if choice else None
+
     def version(self, path: str) -> Entry | None:
-        """The current one. That of a deleted file has no text."""
-        return next(iter(self._read(_by_path, path=path)), None)
+        """Return a file's current version. That of a deleted file has no text."""
+        return self._read_one(queries.VERSION_BY_PATH, path=path)
 
     def files(self, *, deleted: bool = False, heard_by: Audience | None = None) -> dict[str, int]:
-        """Each path with the seq of its current version, newest first."""
+        """Return each file's path with the seq of its current version, newest first."""
         query = select(files.c.path, files.c.seq).order_by(files.c.seq.desc())
         if heard_by:
-            query = query.join(entries, entries.c.seq == files.c.seq).where(
-                recall_index.heard(heard_by, entries.c.audience)
-            )
+            query = query.join(entries, entries.c.seq == files.c.seq)
+            query = query.where(recall_index.heard(heard_by, entries.c.audience))
+        if not deleted:
+            query = query.where(files.c.present)
         with self.database.reading() as connection:
-            return dict(connection.execute(query if deleted else query.where(files.c.present)).all())
+            return dict(connection.execute(query).all())
 
     def pending(self) -> list[Entry]:
-        """The candidates that wait for the owner."""
-        return self._read(_whole.where(entries.c.seq.in_(select(pending.c.seq))).order_by(entries.c.seq))
+        """Return the candidates for notes that wait for the owner's decision."""
+        return self._read(queries.ENTRIES.where(entries.c.seq.in_(select(pending.c.seq))).order_by(entries.c.seq))
 
     def forgotten(self, seqs: Collection[int]) -> set[int]:
+        """Return those of the seqs whose entries are forgotten."""
         with self.database.reading() as connection:
             return set(connection.scalars(select(forgotten.c.seq).where(forgotten.c.seq.in_(seqs))))
 
     def is_erased(self, post: str) -> bool:
-        with self.database.reading() as connection:
-            return bool(prepared_statements.run(connection, _by_post, {"post": short(post)}).fetchall())
+        """Tell whether the content of a chat app's post has been erased."""
+        return bool(self._fetch_rows(queries.ERASES_OF_POST, post=hash_key(post)))
 
     def imported(self, keys: Collection[str]) -> set[str]:
+        """Return those of the keys whose messages have been imported already."""
         with self.database.reading() as connection:
             return set(connection.scalars(select(imports.c.key).where(imports.c.key.in_(keys))))
 
     def waiting(self) -> dict[int, int]:
-        """The unanswered messages in order, each with its `takes`. A full disk can leave a turn staged."""
-        with self.database.reading() as connection:
-            rows = prepared_statements.run(connection, _waiting).fetchall()
-        taken = {seq for entry in self.staged if entry.kind == "turn" for seq in entry.cites}
-        return dict(sorted((seq, takes or int(seq in taken)) for seq, takes in rows))
+        """Return the unanswered messages in order, each with its `takes` as the `inbox` table counts them."""
+        rows = self._fetch_rows(queries.UNANSWERED_MESSAGES)
+        takes_by_seq: dict[int, int] = dict(sorted(rows))
+        # A full disk can leave a turn staged, and the table does not know yet that it took its messages.
+        for entry, _ in self._staged:
+            if entry.kind == "turn":
+                for seq in entry.cites:
+                    if takes_by_seq.get(seq) == 0:
+                        takes_by_seq[seq] = 1
+        return takes_by_seq
 
     def message_with(self, key: str) -> int | None:
-        with self.database.reading() as connection:
-            found = prepared_statements.run(connection, _by_key, {"key": short(key)}).fetchall()
-        return found[0][0] if found else None
+        """Return the seq of the message that its sender identified with this key."""
+        rows = self._fetch_rows(queries.MESSAGE_BY_KEY, key=hash_key(key))
+        return rows[0][0] if rows else None
 
     def outcome(self, message: int) -> Entry | None:
-        with self.database.reading() as connection:
-            found = prepared_statements.run(connection, _outcome, {"seq": message}).fetchall()
-        return self.get(found[0][0]) if found and found[0][0] else None
-
-    def scan(self, after: int = 0, limit: int = 2**62) -> Generator[tuple[Entry, bytes | None, bool]]:
-        """Entries with their bodies as stored, and whether those are sound. For verifying and copying only."""
-        while limit:
-            left, limit = limit, 0
-            with self.database.reading() as connection:
-                for row in connection.execute(_after, {"seq": after, "count": min(left, SCANNED)}):
-                    yield from_row(row)
-                    after, left = max(row.seq, after + 1), left - 1
-                    limit = left
-
-    def _erase(self, connection: Connection, seqs: Sequence[int]) -> None:
-        listed = False
-        for at in range(0, len(seqs), PAGE):
-            listed |= recall_index.unlist(connection, self.some(seqs[at : at + PAGE]))
-            connection.execute(delete(bodies).where(bodies.c.seq.in_(seqs[at : at + PAGE])))
-        if listed:
-            recall_terms.of(connection).merge(connection, wholly=True)
-        if self.database.is_shared:
-            connection.execute(update(site).values(unscrubbed=True))
+        """Return the reply or the failure that answered a message."""
+        rows = self._fetch_rows(queries.OUTCOME_OF_MESSAGE, seq=message)
+        outcome_seq = rows[0][0] if rows else None
+        return self.get(outcome_seq) if outcome_seq else None
 
     def _link(self, drafts: Sequence[EntryDraft], view: View, generation: int | None) -> list[tuple[Entry, bytes]]:
-        linked, before, at = [], self.tip, clock.now()
+        """Chain the drafts after the tip, and return each entry with its encoded body."""
+        linked = []
+        previous = self.tip
+        now = clock.now()
         for draft in drafts:
-            linked.append(chain.link(before, draft, view, at, os.urandom(16), generation or before.generation))
-            before = linked[-1][0]
+            salt = os.urandom(SALT_BYTES)
+            entry, content = chain.link(previous, draft, view, now, salt, generation or previous.generation)
+            linked.append((entry, content))
+            previous = entry
         return linked
 
-    def _read(self, query: Select[Any], **values: object) -> list[Entry]:
-        with self.database.reading() as connection:
-            return [self._light(*from_row(row)) for row in connection.execute(query, values)]
+    def _require_unchanged_head(self, connection: Connection) -> None:
+        row = prepared_statements.run(connection, queries.HEAD_SEQ_AND_EPOCH).fetchone()
+        stored_seq, stored_epoch = row or (0, 0)
+        if stored_seq != self.head.seq or stored_epoch != self.head.epoch:
+            raise LedgerTakenOverError("ledger.fenced")
 
-    def _light(self, entry: Entry, _: bytes | None, sound: bool) -> Entry:
-        """Without a file's bytes, so that a page of entries stays small."""
-        if not sound:
-            raise self.database.damaged(Phrase("flaw.digest", seq=entry.seq))
-        return replace(entry, body=replace(entry.body, data=b"")) if isinstance(entry.body, File) else entry
+    def _erase_bodies(self, connection: Connection, seqs: Sequence[int]) -> None:
+        """Delete bodies and their search terms. The terms go first, because they are worked out from the bodies."""
+        had_terms = False
+        for page in seq_pages(seqs):
+            if recall_index.remove_terms(connection, self.some(page)):
+                had_terms = True
+            connection.execute(delete(bodies).where(bodies.c.seq.in_(page)))
+        if had_terms:
+            recall_terms.of(connection).merge(connection, wholly=True)
+        if self.database.is_shared:
+            # If this node stops before it has scrubbed, the node that takes over must do it.
+            connection.execute(update(site).values(unscrubbed=True))
+
+    def _fetch_rows(self, query: Select[Any], **parameters: object) -> Sequence[Any]:
+        with self.database.reading() as connection:
+            return prepared_statements.run(connection, query, parameters).fetchall()
+
+    def _read_one(self, query: Select[Any], **parameters: object) -> Entry | None:
+        matches = self._read(query, **parameters)
+        return matches[0] if matches else None
+
+    def _read(self, query: Select[Any], **parameters: object) -> list[Entry]:
+        """Return the entries that a query selects, without the bytes of files, so that a page stays small."""
+        matches = []
+        with self.database.reading() as connection:
+            for row in connection.execute(query, parameters):
+                entry, _, is_sound = decode_row(row)
+                if not is_sound:
+                    raise self.database.damaged(Phrase("flaw.digest", seq=entry.seq))
+                if isinstance(entry.body, File):
+                    entry = replace(entry, body=replace(entry.body, data=b""))
+                matches.append(entry)
+        return matches
+
+
+def seq_pages(seqs: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Split seqs into pages, because an engine limits the number of parameters in one statement."""
+    for start in range(0, len(seqs), PAGE):
+        yield seqs[start : start + PAGE]

@@ -1,6 +1,5 @@
-"""The jobs, orders and grants, each with its latest mark. The open ones are kept at hand."""
+"""This module reads jobs, orders and grants from the ledger, each with its latest mark and its outcome."""
 
-from collections.abc import Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, select
@@ -9,18 +8,18 @@ from samestream.core.entries import Body, Entry, Grant, Job, Mark, Order, Outcom
 from samestream.ledger.schema import agenda
 from samestream.ledger.store import Ledger
 
-B = TypeVar("B", bound=Body, covariant=True)
+BodyT = TypeVar("BodyT", bound=Body, covariant=True)
 
-KINDS = ("job", "grant", "order", "mark", "outcome", "erase", "forget")  # that can change it
-SHOWN = 50
-
-_a = agenda.c
+KINDS = ("job", "grant", "order", "mark", "outcome", "erase", "forget")  # Entries of these kinds can change an item.
+MAX_LISTED_ORDERS = 50
 
 
-class WorkItem(NamedTuple, Generic[B]):
+class WorkItem(NamedTuple, Generic[BodyT]):
+    """A work item is a job, an order or a grant, with the entries that say what has become of it."""
+
     entry: Entry
-    body: B
-    marked: Entry | None
+    body: BodyT  # This is the entry's body, with its exact type.
+    marked: Entry | None  # This is the item's latest mark.
     outcome: Entry | None
 
     @property
@@ -29,69 +28,106 @@ class WorkItem(NamedTuple, Generic[B]):
 
     @property
     def mark(self) -> Mark:
-        return self.marked.body if self.marked and isinstance(self.marked.body, Mark) else Mark("active")
+        """Return the latest mark. An item without one is active."""
+        if self.marked and isinstance(self.marked.body, Mark):
+            return self.marked.body
+        return Mark("active")
 
     @property
     def receipt(self) -> Outcome | None:
+        """Return how an order ended, if it has. The ending is unknown if the outcome was erased."""
         if not self.outcome:
             return None
-        return self.outcome.body if isinstance(self.outcome.body, Outcome) else Outcome("unknown")
+        if isinstance(self.outcome.body, Outcome):
+            return self.outcome.body
+        return Outcome("unknown")
 
     @property
     def state(self) -> str:
-        """Of an order."""
-        if self.receipt and self.mark.state != "undone":
-            return self.receipt.ending
-        return {"active": "waiting", "begun": "running"}.get(self.mark.state, self.mark.state)
+        """Return an order's state as the owner is shown it."""
+        receipt = self.receipt
+        mark_state = self.mark.state
+        if receipt and mark_state != "undone":
+            return receipt.ending
+        if mark_state == "active":
+            return "waiting"
+        if mark_state == "begun":
+            return "running"
+        return mark_state
 
 
 class WorkItems:
+    """This class reads work items. It caches the open ones, so `hear` must be told of each new entry."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._open: list[WorkItem[Body]] | None = None
+        self._open_items: list[WorkItem[Body]] | None = None
 
     def __bool__(self) -> bool:
-        return any(self.open(Body))
+        """Tell whether any item is open."""
+        return bool(self.open(Body))
 
-    def open(self, kind: type[B]) -> list[WorkItem[B]]:
-        """Oldest first."""
-        if self._open is None:
-            self._open = self._items(Body, _a.open.is_(True))[::-1]
-        return list(_of(self._open, kind))
-
-    def get(self, kind: type[B], seq: int) -> WorkItem[B] | None:
-        return next(iter(self._items(kind, _a.seq == seq)), None)
-
-    def ended(self) -> list[WorkItem[Order]]:
-        """The latest orders, newest first."""
-        return self._items(Order, _a.open.is_(False), _a.kind.in_(("order", "task")), most=SHOWN)
-
-    def tasks(self) -> list[WorkItem[Order]]:
-        return self._items(Order, _a.kind == "task", most=SHOWN)
-
-    def since(self, seq: int) -> list[WorkItem[Order]]:
-        return self._items(Order, _a.seq > seq)
-
-    def granted(self, principal: str, now: int) -> dict[int, tuple[Want, ...]]:
-        own = {g.seq: (g.body.want,) for g in self.open(Grant) if g.body.principal == principal and now < g.body.until}
-        jobs = [job for job in self.open(Job) if principal == f"job:{job.seq}" and now < job.mark.until]
-        return own | {job.seq: job.body.wants for job in jobs if job.mark.state in ("active", "running")}
-
-    def hear(self, entry: Entry) -> None:
-        if entry.kind in KINDS:
-            self._open = None
-
-    def _items(self, kind: type[B], *conditions: ColumnElement[bool], most: int | None = None) -> list[WorkItem[B]]:
-        query = select(_a.seq, _a.mark, _a.outcome).where(*conditions).order_by(_a.seq.desc()).limit(most)
-        with self._ledger.database.reading() as connection:
-            rows = connection.execute(query).all()
-        found = {entry.seq: entry for entry in self._ledger.some(seq for row in rows for seq in row if seq)}
+    def open(self, kind: type[BodyT]) -> list[WorkItem[BodyT]]:
+        """Return the open items of a kind, oldest first."""
+        if self._open_items is None:
+            self._open_items = self._read(Body, agenda.c.open.is_(True))[::-1]
+        # Each item is built again so that the type checker knows the type of its body.
         return [
-            WorkItem(entry, entry.body, found.get(mark), found.get(outcome))
-            for seq, mark, outcome in rows
-            if isinstance((entry := found[seq]).body, kind)
+            WorkItem(item.entry, item.body, item.marked, item.outcome)
+            for item in self._open_items
+            if isinstance(item.body, kind)
         ]
 
+    def get(self, kind: type[BodyT], seq: int) -> WorkItem[BodyT] | None:
+        items = self._read(kind, agenda.c.seq == seq)
+        return items[0] if items else None
 
-def _of(items: list[WorkItem[Body]], kind: type[B]) -> Iterator[WorkItem[B]]:
-    return (WorkItem(each.entry, each.body, each.marked, each.outcome) for each in items if isinstance(each.body, kind))
+    def ended(self) -> list[WorkItem[Order]]:
+        """Return the latest orders that have ended, tasks included, newest first."""
+        return self._read(
+            Order, agenda.c.open.is_(False), agenda.c.kind.in_(("order", "task")), limit=MAX_LISTED_ORDERS
+        )
+
+    def tasks(self) -> list[WorkItem[Order]]:
+        """Return the latest tasks, open or ended, newest first."""
+        return self._read(Order, agenda.c.kind == "task", limit=MAX_LISTED_ORDERS)
+
+    def since(self, seq: int) -> list[WorkItem[Order]]:
+        """Return all orders after an entry, newest first."""
+        return self._read(Order, agenda.c.seq > seq)
+
+    def granted(self, principal: str, now: int) -> dict[int, tuple[Want, ...]]:
+        """Return what a principal may do without asking, by the seq of the grant or the job that allows it."""
+        wants_by_seq: dict[int, tuple[Want, ...]] = {}
+        for grant in self.open(Grant):
+            if grant.body.principal == principal and now < grant.body.until:
+                wants_by_seq[grant.seq] = (grant.body.want,)
+        for job in self.open(Job):
+            if principal == f"job:{job.seq}" and now < job.mark.until and job.mark.state in ("active", "running"):
+                wants_by_seq[job.seq] = job.body.wants
+        return wants_by_seq
+
+    def hear(self, entry: Entry) -> None:
+        """Drop the cache if a new entry may have changed an item."""
+        if entry.kind in KINDS:
+            self._open_items = None
+
+    def _read(
+        self, kind: type[BodyT], *conditions: ColumnElement[bool], limit: int | None = None
+    ) -> list[WorkItem[BodyT]]:
+        """Return the items of a kind whose rows meet the conditions, newest first."""
+        query = select(agenda.c.seq, agenda.c.mark, agenda.c.outcome).where(*conditions)
+        with self._ledger.database.reading() as connection:
+            rows = connection.execute(query.order_by(agenda.c.seq.desc()).limit(limit)).all()
+
+        needed_seqs: list[int] = []
+        for row in rows:
+            needed_seqs.extend(seq for seq in row if seq)
+        entry_by_seq = {entry.seq: entry for entry in self._ledger.some(needed_seqs)}
+
+        items: list[WorkItem[BodyT]] = []
+        for seq, mark_seq, outcome_seq in rows:
+            entry = entry_by_seq[seq]
+            if isinstance(entry.body, kind):
+                items.append(WorkItem(entry, entry.body, entry_by_seq.get(mark_seq), entry_by_seq.get(outcome_seq)))
+        return items

@@ -1,4 +1,7 @@
-"""Entries, their bodies, and the projections."""
+"""This first migration creates all the tables, which `schema` explains.
+
+It has been released, so what it does must never change. A change to the tables needs a new migration.
+"""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Text
@@ -6,7 +9,8 @@ from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Text
 revision = "0001"
 down_revision = None
 
-BYTEWISE = Text().with_variant(Text(collation="C"), "postgresql")  # in the order that SQLite has
+# PostgreSQL sorts such text byte by byte, as SQLite does, so that an audit can compare the two.
+BYTEWISE = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def _seq(name: str = "seq") -> Column[int]:
@@ -14,6 +18,22 @@ def _seq(name: str = "seq") -> Column[int]:
 
 
 def upgrade() -> None:
+    """Create the tables in a blank database."""
+    _create_ledger()
+    _create_message_queues()
+    _create_benches_and_visits()
+    _create_files_and_work()
+    _create_recall_and_spend()
+    _create_site_and_nodes()
+    if op.get_bind().dialect.name == "sqlite":
+        _create_sqlite_terms()
+    else:
+        _create_postgresql_terms()
+        _disable_postgresql_samples()
+
+
+def _create_ledger() -> None:
+    """Create the tables of headers and bodies."""
     op.create_table(
         "entries",
         _seq(),
@@ -33,6 +53,10 @@ def upgrade() -> None:
     op.create_table(
         "bodies", _seq(), Column("salt", LargeBinary, nullable=False), Column("content", LargeBinary, nullable=False)
     )
+
+
+def _create_message_queues() -> None:
+    """Create the inbox and the outbox."""
     op.create_table(
         "inbox",
         _seq(),
@@ -46,6 +70,10 @@ def upgrade() -> None:
     )
     op.create_index("inbox_key", "inbox", ["key"])
     op.create_index("inbox_outcome", "inbox", ["outcome"])
+
+
+def _create_benches_and_visits() -> None:
+    """Create the tables from which benches and visits are folded."""
     op.create_table(
         "bench",
         _seq(),
@@ -65,6 +93,10 @@ def upgrade() -> None:
     )
     op.create_index("visits_lane", "visits", ["lane", "seq"])
     op.create_index("visits_open", "visits", ["open"])
+
+
+def _create_files_and_work() -> None:
+    """Create the tables of files and work items, and the small lists of entries."""
     op.create_table("files", _seq(), Column("path", Text, nullable=False), Column("present", Boolean, nullable=False))
     op.create_index("files_path", "files", ["path"], unique=True)
     op.create_table(
@@ -82,6 +114,10 @@ def upgrade() -> None:
     op.create_table("erased_posts", Column("post", LargeBinary, primary_key=True), _seq())
     op.create_table("imports", _seq(), Column("key", Text, nullable=False))
     op.create_index("imports_key", "imports", ["key"])
+
+
+def _create_recall_and_spend() -> None:
+    """Create the table of searchable passages and the sums of spend."""
     op.create_table(
         "passages",
         _seq("n"),
@@ -104,6 +140,10 @@ def upgrade() -> None:
         *(Column(name, BigInteger, nullable=False) for name in sums),
     )
     op.create_index("spend_seq", "spend", ["seq"])
+
+
+def _create_site_and_nodes() -> None:
+    """Create the tables that belong to this copy of the ledger alone."""
     op.create_table(
         "site",
         Column("id", Text, nullable=False),
@@ -121,15 +161,19 @@ def upgrade() -> None:
         *(Column(name, Text, nullable=False) for name in ("name", "address", "problem")),
         Column("seen", BigInteger, nullable=False),
     )
-    (_for_sqlite if op.get_bind().dialect.name == "sqlite" else _for_postgresql)()
 
 
-def _for_postgresql() -> None:
+def _create_postgresql_terms() -> None:
     op.create_table("terms", Column("term", BYTEWISE, primary_key=True), _seq("n"))
-    for worded in ("bodies.content", "terms.term", "files.path", "passages.speaker", "imports.key"):
-        op.execute("ALTER TABLE {} ALTER {} SET STATISTICS 0".format(*worded.split(".")))  # samples outlive an erase
 
 
-def _for_sqlite() -> None:
+def _disable_postgresql_samples() -> None:
+    """Keep no statistics of columns with content, because the sampled values would outlive an erase."""
+    for name in ("bodies.content", "terms.term", "files.path", "passages.speaker", "imports.key"):
+        table, column = name.split(".")
+        op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
+
+
+def _create_sqlite_terms() -> None:
     op.execute("CREATE VIRTUAL TABLE terms USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)")
     op.execute("CREATE VIRTUAL TABLE terms_listed USING fts5vocab(terms, instance)")
