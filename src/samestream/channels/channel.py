@@ -1,67 +1,98 @@
-"""One service while it is configured: listening to it through outages, and keeping its place in the history."""
+"""This module listens to one chat app through outages, and keeps its position in the app's history."""
 
 import asyncio
 import time
 from collections import deque
 from collections.abc import Sequence
 
-from samestream.channels.adapter import SKEW, Adapter, ChannelError, MissedHistory
+from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter, ChannelError, MissedHistory
+from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.chat_responder import ChatResponder
 from samestream.channels.directory import ChatDirectory
 from samestream.channels.receiver import MessageReceiver
-from samestream.core.channels.admission import ChatMessage, post
+from samestream.core.channels import admission
+from samestream.core.channels.admission import ChatMessage
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.faults import log_fault
-from samestream.resident.resident import Resident
 
-CATCH_UP = 7 * 86_400  # seconds of history that are looked through after downtime
-STEADY = 60  # seconds after which a connection has proved itself
-REMEMBERED = 500
+# After downtime, the history is read no further back than this.
+MAX_CATCH_UP_SECONDS = 7 * 86_400
+# A connection that has lasted this long was sound, so the pauses between tries begin again at the shortest.
+STEADY_SECONDS = 60
+MAX_REMEMBERED_MESSAGES = 500
 
 
 class Channel:
-    def __init__(self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory):
-        self._name, self._adapter, self._resident, self._directory = name, adapter, resident, directory
+    """Stands for one chat app while it is configured. It listens from when it is made until it is closed."""
+
+    def __init__(
+        self,
+        name: str,
+        adapter: Adapter,
+        directory: ChatDirectory,
+        receiver: MessageReceiver,
+        responder: ChatResponder,
+        tasks: BackgroundTasks,
+    ) -> None:
+        self._name = name
+        self._adapter = adapter
+        self._directory = directory
+        self._receiver = receiver
+        self.responder = responder
+        self._tasks = tasks
+        # This says why the channel is not listening. It is None while all is well.
         self.problem: Phrase | None = Phrase("channel.connecting")
-        self.responder = ChatResponder(resident, directory, adapter)
-        self._receiver = MessageReceiver(name, adapter, resident, directory, self.responder)
-        self._taken: deque[object] = deque(maxlen=REMEMBERED)
-        self.responder.spawn(self._listen())
+        # A service sends a message again if its batch broke off, or if it was acknowledged late.
+        self._already_received: deque[object] = deque(maxlen=MAX_REMEMBERED_MESSAGES)
+        tasks.start(self._listen())
 
     async def close(self) -> None:
-        await self.responder.close()
+        await self._tasks.close()
         await self._adapter.close()
 
     async def _listen(self) -> None:
+        """Listen for ever. After a failure, note the problem and connect again, with growing pauses."""
         failures = 0
         while True:
-            began = time.monotonic()
+            started_at = time.monotonic()
             try:
-                await self._adapter.listen(self._hear, self._missed())
+                await self._adapter.listen(self._on_messages, self._missed_history())
             except ChannelError as error:
-                self.problem, trouble = error.words, error
-            except SamestreamError as error:  # nothing was acknowledged, so it all comes again
-                self.problem, trouble = Phrase("notice.plain", why=error), ChannelError("wait")
+                self.problem = error.words
+                failure = error
+            except SamestreamError as error:
+                # Nothing was acknowledged, so the service sends it all again.
+                self.problem = Phrase("notice.plain", why=error)
+                failure = ChannelError("wait")
             except Exception as error:
                 log_fault(error)
-                self.problem, trouble = Phrase("fix.crashed"), ChannelError("wait")
-            failures = 0 if time.monotonic() - began > STEADY else failures + 1
-            await asyncio.sleep(trouble.pause(failures))
+                self.problem = Phrase("fix.crashed")
+                failure = ChannelError("wait")
+            if time.monotonic() - started_at > STEADY_SECONDS:
+                failures = 0
+            else:
+                failures += 1
+            await asyncio.sleep(failure.pause_seconds(failures))
 
-    def _missed(self) -> MissedHistory:
-        """At the first start nothing has been."""
-        directory, name, position = self._directory, self._name, self._adapter.position
-        if name not in directory.reached:
-            directory.advance(name, position(time.time() - SKEW))
-        after = max(directory.reached.get(name, 0), position(time.time() - CATCH_UP))
-        return MissedHistory(after, directory.owner(name), directory.groups(name))
+    def _missed_history(self) -> MissedHistory:
+        """Return the part of the app's history that has not been dealt with."""
+        directory = self._directory
+        if self._name not in directory.positions:
+            # At the first start nothing has been missed, so begin at the present.
+            directory.advance_position(self._name, self._adapter.position(time.time() - CLOCK_SKEW_SECONDS))
+        earliest = self._adapter.position(time.time() - MAX_CATCH_UP_SECONDS)
+        after = max(directory.positions.get(self._name, 0), earliest)
+        return MissedHistory(after, directory.owner(self._name), directory.admitted_groups(self._name))
 
-    async def _hear(self, batch: Sequence[ChatMessage]) -> None:
-        for heard in batch:
-            mark = post(self._name, heard), heard.sender, heard.joined
-            if heard.edited or mark not in self._taken:  # it is when a batch broke off, or was acknowledged late
-                if await self._receiver.take(heard):
-                    self._directory.advance(self._name, heard.position)
-                self._taken.append(mark)
+    async def _on_messages(self, messages: Sequence[ChatMessage]) -> None:
+        """Pass each new message to the receiver. A call also shows that the connection works."""
+        for message in messages:
+            identity = (admission.post(self._name, message), message.sender, message.joined)
+            if not message.edited and identity in self._already_received:
+                continue
+            had_effect = await self._receiver.receive(message)
+            if had_effect:
+                self._directory.advance_position(self._name, message.position)
+            self._already_received.append(identity)
         self.problem = None

@@ -1,88 +1,141 @@
-"""What a chat sees of the work on its message: typing, the reply, notices and the output of commands."""
+"""This module shows a chat the work on its messages: typing, replies, notices and the output of commands."""
 
 import asyncio
-from collections.abc import Coroutine
 from contextlib import suppress
+from typing import TypeAlias
 
+from samestream.agent.turn.notices import PendingNotices
 from samestream.channels import commands
 from samestream.channels.adapter import Adapter, ChannelError, ChatPlace
+from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.delivery import ReplySender
-from samestream.channels.directory import ChatDirectory
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
+from samestream.home.folder import Home
 from samestream.i18n import Phrase
-from samestream.resident.faults import log_fault
-from samestream.resident.resident import Resident
+from samestream.resident.channels.chats import Chats
+from samestream.resident.turn.inbox import Inbox
 
-TYPING = 4.0  # seconds for which a service shows it
-UNTOLD = ("notice.retrying", "embedded.loading")
+Notice: TypeAlias = Phrase | SamestreamError
+
+# A service shows typing for only about this long.
+TYPING_SECONDS = 4.0
+MAX_NOTICE_TRIES = 5
+# These notices report progress, and would be stale by the end of the turn.
+PROGRESS_CODES = ("notice.retrying", "embedded.loading")
+# A group is sent only these notices, because others may quote private notes.
+OWN_GROUP_CODES = ("attached.unread",)
+ROOM_CODES = ("attached.unread", "attached.unsent")
 
 
 class ChatResponder:
-    def __init__(self, resident: Resident, directory: ChatDirectory, adapter: Adapter):
-        self._resident, self._directory, self._adapter = resident, directory, adapter
-        self.reply_sender = ReplySender(resident, directory, adapter)
-        self._tasks: dict[object, asyncio.Task[None]] = {}
+    """Starts all that is sent to the chats of one app. It sends in the background, so that listening goes on."""
 
-    def deliver(self, chat: int) -> asyncio.Task[None]:
-        running = self._tasks.get(chat)
-        return running if running and not running.done() else self.spawn(self.reply_sender.deliver(chat), chat)
+    def __init__(
+        self,
+        adapter: Adapter,
+        reply_sender: ReplySender,
+        tasks: BackgroundTasks,
+        chats: Chats,
+        inbox: Inbox,
+        notices: PendingNotices,
+        home: Home,
+    ) -> None:
+        self._adapter = adapter
+        self._reply_sender = reply_sender
+        # A delivery's key among the tasks is its chat's seq, and that of typing is its place.
+        self._tasks = tasks
+        self._chats = chats
+        self._inbox = inbox
+        self._notices = notices
+        self._home = home
 
-    def tell(self, place: ChatPlace, text: str) -> None:
-        self.spawn(self.reply_sender.tell(place, text))
+    def start_delivery(self, chat_seq: int) -> asyncio.Task[None]:
+        """Return the task that sends what the chat is owed. A chat has one at most, which keeps replies in order."""
+        running = self._tasks.get(chat_seq)
+        if running and not running.done():
+            return running
+        return self._tasks.start(self._reply_sender.deliver(chat_seq), key=chat_seq)
 
-    async def command(self, chat: int, here: ChatPlace, command: list[str]) -> None:
-        async def work() -> None:
-            self.tell(here, await commands.run(self._resident.home, chat, command))
+    def send_notice(self, place: ChatPlace, text: str) -> None:
+        """Send a text that is not on the ledger, such as a warning or the output of a command."""
+        self._tasks.start(self._send_text(place, text))
 
-        if command[0] == "stop":
-            self._resident.inbox.interrupt(None)
-        elif command[0] in commands.STEERING:
-            await work()
+    def follow_turn(self, message_seq: int, chat_seq: int, place: ChatPlace, *, in_room: bool) -> None:
+        """Show typing during the turn that takes the message, and send the turn's notices after its reply."""
+        self._tasks.start(self._follow_turn(message_seq, chat_seq, place, in_room=in_room))
+
+    async def run_command(self, chat_seq: int, place: ChatPlace, command: list[str]) -> None:
+        """Run one of the owner's commands and send its output. Only a blocking command is waited for."""
+
+        async def run_and_report() -> None:
+            output = await commands.run(self._home, chat_seq, command)
+            self.send_notice(place, output)
+
+        name = command[0]
+        if name == "stop":
+            self._inbox.interrupt(line=None)
+        elif name in commands.BLOCKING_COMMANDS:
+            await run_and_report()
         else:
-            self.spawn(work())
+            self._tasks.start(run_and_report())
 
-    async def attend(self, message: int, chat: int, here: ChatPlace, in_room: bool) -> None:
-        """Show typing during the turn, and after its reply what the owner should be told."""
-        there, told = here._replace(reply_to=""), []
-        typing = self.spawn(self._type(here), there) if there not in self._tasks else None
+    async def _follow_turn(self, message_seq: int, chat_seq: int, place: ChatPlace, *, in_room: bool) -> None:
+        """Wait for the turn while showing typing, then for the delivery of its reply, and then send its notices."""
+        thread_place = place._replace(reply_to="")
+        typing_task = None
+        if self._tasks.get(thread_place) is None:
+            typing_task = self._tasks.start(self._show_typing(place), key=thread_place)
+        notices: list[Notice] = []
         try:
-            async for batch in self._resident.inbox.follow(message):
-                told += [
-                    item for item in batch if isinstance(item, Phrase | SamestreamError) and item.code not in UNTOLD
-                ]
+            async for batch in self._inbox.follow(message_seq):
+                for item in batch:
+                    if isinstance(item, Phrase | SamestreamError) and item.code not in PROGRESS_CODES:
+                        notices.append(item)
         finally:
-            if typing:
-                typing.cancel()
-        if isinstance(ending := batch[-1], Entry):
-            if ending.cites[-1] != message:  # the turn's last message tells for all
+            if typing_task:
+                typing_task.cancel()
+
+        ending = batch[-1]
+        if isinstance(ending, Entry):
+            if ending.cites[-1] != message_seq:
+                # The turn took several messages. The task that follows the last of them sends the notices.
                 return
-            await asyncio.wait([self.deliver(chat)])
-        heard_by_all = ("attached.unread", "attached.unsent") if in_room else ("attached.unread",)
-        kept = [each for each in told if self._directory.chats[chat].group and each.code not in heard_by_all]
-        await self.reply_sender.tell(there, "\n".join(str(each) for each in told if each not in kept))
-        for words in () if in_room else kept:  # they may quote private notes
-            self._resident.notices.add(Phrase("notice.plain", why=words))
+            await asyncio.wait([self.start_delivery(chat_seq)])
+        await self._send_turn_notices(notices, chat_seq, thread_place, in_room=in_room)
 
-    def spawn(self, work: Coroutine[None, None, None], name: object = None) -> asyncio.Task[None]:
-        def ended(task: asyncio.Task[None]) -> None:
-            if self._tasks.get(key) is task:
-                del self._tasks[key]
-            if not task.cancelled() and (error := task.exception()) and not isinstance(error, SamestreamError):
-                log_fault(error)
+    async def _send_turn_notices(
+        self, notices: list[Notice], chat_seq: int, place: ChatPlace, *, in_room: bool
+    ) -> None:
+        """Send the notices that the chat may see. The rest wait for another line, or are dropped if it is a room."""
+        group_codes = ROOM_CODES if in_room else OWN_GROUP_CODES
+        shown = []
+        withheld = []
+        for notice in notices:
+            if self._chats[chat_seq].group and notice.code not in group_codes:
+                withheld.append(notice)
+            else:
+                shown.append(notice)
+        await self._send_text(place, "\n".join(str(notice) for notice in shown))
+        if not in_room:
+            for notice in withheld:
+                self._notices.add(Phrase("notice.plain", why=notice))
 
-        task = asyncio.create_task(work)
-        self._tasks[key := name or task] = task
-        task.add_done_callback(ended)
-        return task
+    async def _send_text(self, place: ChatPlace, text: str) -> None:
+        """Send a text that is not on the ledger. It is tried again only if the service asks for a pause."""
+        for part in self._adapter.parts(text, markdown=False):
+            for _ in range(MAX_NOTICE_TRIES):
+                try:
+                    await self._adapter.send(place, part, key="")
+                    break
+                except ChannelError as error:
+                    if error.kind != "wait":
+                        return
+                    await asyncio.sleep(error.wait)
 
-    async def close(self) -> None:
-        for task in (tasks := list(self._tasks.values())):
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def _type(self, here: ChatPlace) -> None:
+    async def _show_typing(self, place: ChatPlace) -> None:
+        # Typing is only a courtesy, and the turn goes on without it.
         with suppress(ChannelError):
             while True:
-                await self._adapter.typing(here)
-                await asyncio.sleep(TYPING)
+                await self._adapter.typing(place)
+                await asyncio.sleep(TYPING_SECONDS)

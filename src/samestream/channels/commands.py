@@ -1,57 +1,75 @@
-"""The owner's commands in a chat app. They are the terminal's own, run on that chat's line."""
+"""This module runs the owner's slash commands from a chat app.
+
+They are the terminal's own commands. Each runs in a child process, on the line of that chat.
+"""
 
 import asyncio
 import os
 import shlex
 import sys
-from asyncio.subprocess import DEVNULL, PIPE, STDOUT
+from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
 
 from samestream.core.text import clipped
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
-OFFERED = (
+OFFERED_COMMANDS = (
     "status", "trust", "model", "crosscheck", "sleep", "recall", "memory", "symbols", "jobs", "orders", "grants",
     "receipts", "tasks", "undo", "usage", "forget", "erase",
 )  # fmt: skip
-STEERING = ("trust", "model")  # the next message waits for these
-PATIENCE = 30  # seconds
-LONGEST = 12_000  # characters of output
+# These change how the next message is treated, so that message waits for them, and they have a time limit.
+BLOCKING_COMMANDS = ("trust", "model")
+BLOCKING_TIMEOUT_SECONDS = 30
+MAX_OUTPUT_CHARS = 12_000
 
 
 def parsed(text: str) -> list[str]:
-    text = text[1:].replace("\u2014", "--").replace("\u201c", '"').replace("\u201d", '"')  # as phones correct them
+    """Split a slash command into its name, in lower case, and its arguments."""
+    line = text[1:]
+    # Phones turn two hyphens into a dash, and straight quotes into curly ones.
+    line = line.replace("\u2014", "--").replace("\u201c", '"').replace("\u201d", '"')
     try:
-        name, *arguments = shlex.split(text)
-    except ValueError:  # an open quote
-        name, *arguments = text.split()
+        name, *arguments = shlex.split(line)
+    except ValueError:
+        # A quote was left open, so treat quotes as ordinary characters.
+        name, *arguments = line.split()
     return [name.lower(), *arguments]
 
 
-async def run(home: Home, chat: int, command: list[str]) -> str:
-    if command[0] not in OFFERED:
-        listed = [f"/{name} {tell(f'command.{name}')}" for name in OFFERED]
-        unknown = [] if command[0] in ("help", "start") else [tell("channel.not_sent")]
-        return "\n".join([*unknown, tell("channel.commands"), *listed, f"/stop {tell('channel.stop')}"])
-    env = os.environ | {"SAMESTREAM_HOME": str(home.path), "SAMESTREAM_CHAT": str(chat), "NO_COLOR": "1"}
-    child = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        "-m",
-        "samestream",
-        *command,
-        stdin=DEVNULL,
-        stdout=PIPE,
-        stderr=STDOUT,
-        env=env,
-        cwd=home.path,
-    )
+async def run(home: Home, chat_seq: int, command: list[str]) -> str:
+    """Run a command for a chat, and return the text to send back."""
+    name = command[0]
+    if name not in OFFERED_COMMANDS:
+        return _help_text(name)
+    timeout = BLOCKING_TIMEOUT_SECONDS if name in BLOCKING_COMMANDS else None
+    child = await _start_child(home, chat_seq, command)
     try:
-        done = await asyncio.wait_for(child.communicate(), PATIENCE if command[0] in STEERING else None)
-        output = done[0].decode(errors="replace").strip()
+        printed, _ = await asyncio.wait_for(child.communicate(), timeout)
+        output = printed.decode(errors="replace").strip()
     except TimeoutError:
         output = tell("channel.slow")
     finally:
         if child.returncode is None:
             child.kill()
-    return clipped(output, LONGEST) or tell("channel.done")
+    return clipped(output, MAX_OUTPUT_CHARS) or tell("channel.done")
+
+
+def _help_text(typed_name: str) -> str:
+    """List the commands. Unless help was asked for, first say that the text did not go to the persona."""
+    lines = []
+    if typed_name not in ("help", "start"):
+        lines.append(tell("channel.not_sent"))
+    lines.append(tell("channel.commands"))
+    for name in OFFERED_COMMANDS:
+        lines.append(f"/{name} {tell(f'command.{name}')}")
+    lines.append(f"/stop {tell('channel.stop')}")
+    return "\n".join(lines)
+
+
+async def _start_child(home: Home, chat_seq: int, command: list[str]) -> Process:
+    """Start `samestream` with the command. `-P` keeps files in the home from being imported as modules."""
+    environment = os.environ | {"SAMESTREAM_HOME": str(home.path), "SAMESTREAM_CHAT": str(chat_seq), "NO_COLOR": "1"}
+    arguments = [sys.executable, "-P", "-m", "samestream", *command]
+    return await asyncio.create_subprocess_exec(
+        *arguments, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, env=environment, cwd=home.path
+    )

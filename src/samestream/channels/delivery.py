@@ -1,16 +1,25 @@
-"""Sending a chat's replies in order. Each send is on the ledger before it is made, so one in doubt is known."""
+"""This module sends a chat what the outbox owes it, in order and part by part.
+
+Each send is recorded on the ledger before it is made. After a crash it is therefore known which part may or may not
+have arrived.
+"""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from typing import Any
 
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.settings import Settings
+from samestream.agent.turn.notices import PendingNotices
 from samestream.channels.adapter import Adapter, Button, ChannelError, ChatPlace
 from samestream.channels.directory import ChatDirectory
 from samestream.core.entries import (
     Attached,
     Bulletin,
+    Chat,
     Delivery,
     DeliveryState,
     Entry,
@@ -26,128 +35,208 @@ from samestream.core.trust.audiences import is_private, is_room
 from samestream.i18n import Phrase, tell
 from samestream.ledger import outbox
 from samestream.ledger.outbox import PendingDelivery
-from samestream.resident.resident import Resident
+from samestream.ledger.store import Ledger
 from samestream.resident.turn.event_feeds import explain_failure
 from samestream.resident.work import work_views
 
-SENDS, KEYED_SENDS = 2, 5  # of one part, that may each have arrived
+# A part is given up after this many sends that may each have arrived.
+MAX_DOUBTFUL_SENDS = 2
+MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED = 5
+# The key of a send begins with this much of the entry's digest.
+KEY_DIGEST_CHARS = 16
+MAX_CACHED_TEXTS = 4
 
 
 class ReplySender:
-    def __init__(self, resident: Resident, directory: ChatDirectory, adapter: Adapter) -> None:
-        self._resident, self._ledger, self._directory, self._adapter = resident, resident.ledger, directory, adapter
-        self._split = lru_cache(4)(adapter.parts)
+    """Delivers the replies, failures, bulletins and orders that are owed to the chats of one app."""
 
-    async def deliver(self, chat: int) -> None:
-        """All that the chat is owed."""
+    def __init__(
+        self,
+        adapter: Adapter,
+        directory: ChatDirectory,
+        instant_replies: dict[int, Entry],
+        ledger: Ledger,
+        main: LiveVisit,
+        notices: PendingNotices,
+        settings: Settings,
+        reload_config: Callable[[], None],
+    ) -> None:
+        self._adapter = adapter
+        self._directory = directory
+        self._instant_replies = instant_replies
+        self._ledger = ledger
+        self._main = main
+        self._notices = notices
+        self._settings = settings
+        self._reload_config = reload_config
+        # A reply is looked up anew for each of its parts, and should be split only once.
+        self._split = lru_cache(MAX_CACHED_TEXTS)(adapter.parts)
+
+    async def deliver(self, chat_seq: int) -> None:
+        """Send all that the chat is owed, and wait out any outage on the way."""
         failures = 0
-        while owed := self._next(chat):
+        while pending := self._oldest_pending(chat_seq):
             try:
-                await self._send(owed)
+                await self._deliver_part(pending)
                 failures = 0
-            except ChannelError as trouble:
-                await self._bear(trouble, failures)
+            except ChannelError as error:
+                await self._wait_for_service(error, failures)
                 failures += 1
+        # The text may be erased later, so it must not stay in memory.
         self._split.cache_clear()
 
-    async def tell(self, place: ChatPlace, text: str) -> None:
-        """For a notice or a command's output, which is not on the ledger and is not repeated."""
-        for part in self._adapter.parts(text, markdown=False):
-            for _ in range(5):
-                try:
-                    await self._adapter.send(place, part, "")
-                    break
-                except ChannelError as trouble:
-                    if trouble.kind != "wait":
-                        return
-                    await asyncio.sleep(trouble.wait)
-
-    def _next(self, chat: int) -> PendingDelivery | None:
+    def _oldest_pending(self, chat_seq: int) -> PendingDelivery | None:
         with self._ledger.database.reading() as connection:
-            return outbox.oldest(connection, chat)
+            return outbox.oldest(connection, chat_seq)
 
-    async def _send(self, owed: PendingDelivery) -> None:
-        exposed = await self._is_exposed(owed)
-        ending, asked, chat = self._ending(owed), self._ledger.get(owed.message), self._directory.chats[owed.chat]
-        via = (asked.body.via if asked and isinstance(asked.body, Message) else None) or Via("")
-        if not ending or owed.part >= len(parts := self._parts(ending)):
-            return self._mark(owed, "withheld", True)
-        if exposed:
-            return self._mark(owed, "withheld", True, Phrase("channel.exposed"))
-        part, is_last = parts[owed.part], owed.part == len(parts) - 1
-        if owed.doubts >= (KEYED_SENDS if self._adapter.keyed else SENDS):
-            return self._mark(owed, "unknown", is_last, Phrase("channel.unsure"))
-        self._mark(owed, "repeated" if owed.doubts else "begun")
+    async def _deliver_part(self, pending: PendingDelivery) -> None:
+        """Send the next part of an entry, or record why it is not sent. Raise if it should be tried again."""
+        is_exposed = await self._would_expose(pending)
+        # The entry is read after that wait, because it may have been erased meanwhile.
+        entry = self._entry_to_send(pending)
+        place = self._place_for(pending)
+        parts = self._parts_of(entry) if entry else []
+        if not entry or pending.part >= len(parts):
+            self._record(pending, "withheld", is_last=True)
+            return
+        if is_exposed:
+            self._record(pending, "withheld", is_last=True, problem=Phrase("channel.exposed"))
+            return
+
+        is_last = pending.part == len(parts) - 1
+        max_sends = MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED if self._adapter.drops_duplicates else MAX_DOUBTFUL_SENDS
+        if pending.doubts >= max_sends:
+            self._record(pending, "unknown", is_last=is_last, problem=Phrase("channel.unsure"))
+            return
+        await self._send_part(pending, entry, parts[pending.part], place, is_last=is_last)
+
+    async def _send_part(
+        self, pending: PendingDelivery, entry: Entry, part: Any, place: ChatPlace, *, is_last: bool
+    ) -> None:
+        """Record the send, make it, and record how it went."""
+        chat = self._directory.chats[pending.chat]
+        self._record(pending, "repeated" if pending.doubts else "begun")
+        key = f"{entry.digest.hex()[:KEY_DIGEST_CHARS]}-{pending.part}"
+        buttons = _buttons_for(entry) if is_last else []
         try:
-            place = ChatPlace(chat.addresses[-1], via.thread, via.id if chat.group and not owed.part else "")
-            await self._hand_over(place, part, f"{ending.digest.hex()[:16]}-{owed.part}", _buttons(ending) * is_last)
-        except ChannelError as trouble:
-            if trouble.is_lasting or (trouble.kind == "moved" and trouble.detail in chat.addresses):
-                ends = is_last or not isinstance(part, Attached)
-                return self._mark(owed, "refused", ends, Phrase("channel.refused", detail=trouble.detail))
-            if trouble.kind != "doubt":
-                self._mark(owed, "unsent")
-            if trouble.kind == "moved":
-                return self._directory.move(owed.chat, self._directory.chats[owed.chat], trouble.detail)
+            await self._hand_over(place, part, key, buttons)
+        except ChannelError as error:
+            if _is_final(error, chat):
+                # A refused file leaves the other files to be sent. Refused text ends the whole reply.
+                ends_reply = is_last or not isinstance(part, Attached)
+                problem = Phrase("channel.refused", detail=error.detail)
+                self._record(pending, "refused", is_last=ends_reply, problem=problem)
+                return
+            if error.kind != "doubt":
+                self._record(pending, "unsent")
+            if error.kind == "moved":
+                self._directory.move_chat(pending.chat, self._directory.chats[pending.chat], error.detail)
+                return
             raise
-        self._mark(owed, "sent", is_last)
-
-    def _ending(self, owed: PendingDelivery) -> Entry | None:
-        ending = self._directory.fleeting.get(owed.seq) or self._ledger.get(owed.seq)
-        return None if self._ledger.forgotten([owed.seq]) else ending
-
-    async def _is_exposed(self, owed: PendingDelivery) -> bool:
-        """Whether a reply that is for the owner would go to a group that may not hear it."""
-        chats, ending = self._directory.chats, self._ending(owed)
-        if not ending or ending.kind == "bulletin" or not chats[owed.chat].group or is_room(ending.audience):
-            return False
-        secluded = await self._adapter.is_secluded(chats[owed.chat].addresses[-1])
-        self._resident.reload_config()
-        own = secluded and self._directory.is_declared(chats[owed.chat]) and not chats[owed.chat].intruded
-        return not own or is_private(ending.audience)
-
-    def _mark(self, owed: PendingDelivery, state: DeliveryState, last: bool = False, why: Phrase | None = None) -> None:
-        self._resident.writer.main.append(EntryDraft(Delivery(owed.part, state, last), cites=(owed.seq,)))
-        if last:
-            self._directory.fleeting.pop(owed.seq, None)
-        if why:
-            channel = self._directory.chats[owed.chat].channel
-            self._resident.notices.add(Phrase("channel.undelivered", seq=owed.seq, channel=channel, why=why))
+        self._record(pending, "sent", is_last=is_last)
 
     async def _hand_over(self, place: ChatPlace, part: Any, key: str, buttons: list[Button]) -> None:
+        """Give one part to the adapter. A file that has been erased since the reply was written is skipped."""
         if not isinstance(part, Attached):
             await self._adapter.send(place, part, key, buttons)
-        elif file := self._ledger.file(part.seq):
+            return
+        file = self._ledger.file(part.seq)
+        if file:
             await self._adapter.send_file(place, file.name, attachments.content(file), key)
 
-    def _parts(self, ending: Entry) -> list[Any]:
-        match body := ending.body:
-            case Reply():
-                cut_short = f"\n\n({tell(f'stop.{body.stop}')})" if body.stop != "end" else ""
-                text = self._split(body.text + cut_short, True) or self._split(body.text, False)
-                return [*text, *(file for file in body.files if file.seq)]
-            case Bulletin():
-                return self._split(body.text, False)
-            case Order():
-                return self._split(
-                    work_views.order_question(ending.seq, body, self._resident.config, slash=True), False
-                )
-            case Failure():
-                return self._split(tell("channel.failed") if is_room(ending.audience) else explain_failure(body), False)
-        return []
+    def _entry_to_send(self, pending: PendingDelivery) -> Entry | None:
+        """Return the entry that is owed, or None if it has been erased or forgotten."""
+        entry = self._instant_replies.get(pending.seq) or self._ledger.get(pending.seq)
+        if self._ledger.forgotten([pending.seq]):
+            return None
+        return entry
 
-    async def _bear(self, trouble: ChannelError, failures: int) -> None:
-        """Until the service answers again, so that an outage neither grows the ledger nor uses up a repeat."""
-        for more in count():
-            await asyncio.sleep(trouble.pause(failures + more))
+    def _place_for(self, pending: PendingDelivery) -> ChatPlace:
+        """Return the thread of the message that is answered. In a group, the first part also points to that message."""
+        question = self._ledger.get(pending.message)
+        chat = self._directory.chats[pending.chat]
+        via = Via("")
+        if question and isinstance(question.body, Message) and question.body.via:
+            via = question.body.via
+        is_reply = chat.group and pending.part == 0
+        return ChatPlace(chat.addresses[-1], via.thread, reply_to=via.id if is_reply else "")
+
+    async def _would_expose(self, pending: PendingDelivery) -> bool:
+        """Return whether an entry that is meant for the owner would go to a group that may not hear it."""
+        entry = self._entry_to_send(pending)
+        if not entry or entry.kind == "bulletin":
+            return False
+        chat = self._directory.chats[pending.chat]
+        if not chat.group or is_room(entry.audience):
+            return False
+        is_secluded = await self._adapter.is_secluded(chat.addresses[-1])
+        # The config and the chat may both have changed while the service was asked.
+        self._reload_config()
+        chat = self._directory.chats[pending.chat]
+        is_own_group = is_secluded and self._directory.is_declared_own(chat) and not chat.intruded
+        return not is_own_group or is_private(entry.audience)
+
+    def _parts_of(self, entry: Entry) -> list[Any]:
+        """Return the parts of the entry's text as the adapter splits it, followed by a reply's files."""
+        body = entry.body
+        match body:
+            case Reply():
+                return self._parts_of_reply(body)
+            case Bulletin():
+                text = body.text
+            case Order():
+                text = work_views.order_question(entry.seq, body, self._settings.config, slash=True)
+            case Failure():
+                text = tell("channel.failed") if is_room(entry.audience) else explain_failure(body)
+            case _:
+                return []
+        return self._split(text, markdown=False)
+
+    def _parts_of_reply(self, reply: Reply) -> list[Any]:
+        """Return the rendered text, with a remark if it was cut short, and then the files that were stored."""
+        text = reply.text
+        if reply.stop != "end":
+            text += f"\n\n({tell(f'stop.{reply.stop}')})"
+        # Some Markdown renders as nothing, and is then sent as it was written.
+        text_parts = self._split(text, markdown=True) or self._split(reply.text, markdown=False)
+        stored_files = [file for file in reply.files if file.seq]
+        return [*text_parts, *stored_files]
+
+    def _record(
+        self, pending: PendingDelivery, state: DeliveryState, *, is_last: bool = False, problem: Phrase | None = None
+    ) -> None:
+        """Append a `delivery` entry, which also updates the outbox, and tell the owner of any problem."""
+        self._main.append(EntryDraft(Delivery(pending.part, state, is_last), cites=(pending.seq,)))
+        if is_last:
+            self._instant_replies.pop(pending.seq, None)
+        if problem:
+            channel = self._directory.chats[pending.chat].channel
+            self._notices.add(Phrase("channel.undelivered", seq=pending.seq, channel=channel, why=problem))
+
+    async def _wait_for_service(self, error: ChannelError, earlier_failures: int) -> None:
+        """Wait until the service answers again, so that an outage neither grows the ledger nor uses up a repeat."""
+        for failures in count(earlier_failures):
+            await asyncio.sleep(error.pause_seconds(failures))
+            if error.kind == "wait":
+                return
+            # A failed check means that the outage goes on, so the loop waits longer.
             with suppress(ChannelError):
-                if trouble.kind == "wait" or await self._adapter.check():
+                if await self._adapter.check():
                     return
 
 
-def _buttons(entry: Entry) -> list[Button]:
+def _is_final(error: ChannelError, chat: Chat) -> bool:
+    """Return whether sending again is useless. A move to an address that the chat has had would go round for ever."""
+    return error.is_lasting or (error.kind == "moved" and error.detail in chat.addresses)
+
+
+def _buttons_for(entry: Entry) -> list[Button]:
+    """Return the buttons with which the owner answers an order. Other entries have none."""
     if not isinstance(entry.body, Order):
         return []
-    once = Button(tell("work.once"), f"/orders approve {entry.seq}")
-    lending = [Button(tell("work.hour"), f"{once.command} --for 1h")] if entry.body.lendable else []
-    return [once, *lending, Button(tell("work.no"), f"/orders deny {entry.seq}")]
+    approve_command = f"/orders approve {entry.seq}"
+    buttons = [Button(tell("work.once"), approve_command)]
+    if entry.body.lendable:
+        buttons.append(Button(tell("work.hour"), f"{approve_command} --for 1h"))
+    buttons.append(Button(tell("work.no"), f"/orders deny {entry.seq}"))
+    return buttons

@@ -1,73 +1,123 @@
-"""Whose account is the owner's on each service, and the chats that the persona has been spoken to in."""
+"""This module knows the owner's account in each chat app, and the chats that the persona has been spoken to in."""
 
 import hmac
 import re
 import secrets
 import time
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from samestream.core.entries import Chat, Entry, EntryDraft, Pairing, Position
+from samestream.agent.live_visit import LiveVisit
+from samestream.agent.settings import Settings
+from samestream.core.entries import Chat, EntryDraft, Pairing, Position
 from samestream.home.chat_apps import ChannelConfig
+from samestream.ledger.store import Ledger
+from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.devices import CODE_SECONDS
-from samestream.resident.resident import Resident
 
-LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+# The alphabet leaves out the characters that are easily mistaken for one another.
+CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+CODE_CHARS = 12
+CODE_GROUP_CHARS = 4
+# Only this much of a message is searched for a code.
+MAX_TYPED_CODE_CHARS = 100
+
+
+class PendingCode(NamedTuple):
+    """Holds a pairing code that has been given out and not yet used."""
+
+    code: str
+    expires_at: float
+
+
+class NumberedChat(NamedTuple):
+    """Holds a chat with its number, which is 0 if the chat is not yet on the ledger."""
+
+    seq: int
+    chat: Chat
 
 
 class ChatDirectory:
-    def __init__(self, resident: Resident) -> None:
-        self._resident, self.chats = resident, resident.chats
-        paired = [entry.body for entry in resident.ledger.every(Pairing)]
-        self._owners = {each.channel: each.user for each in paired if isinstance(each, Pairing)}
-        self.fleeting: dict[int, Entry] = {}  # unsent replies of `instant` visits, which a close may erase first
-        self.reached = (resident.ledger.latest_body(Position) or Position({})).reached
-        self._codes: dict[str, tuple[str, float]] = {}
+    """Answers from the config and the ledger who the owner is, which chats are known, and how far each app was read.
 
-    def config(self, channel: str) -> ChannelConfig:
-        """One that has just left the config has no owner."""
-        return self._resident.config.channels.configured.get(channel) or ChannelConfig(owner=0)
+    A `channel` here is the name of a chat app, and an `address` is the service's id for a chat.
+    """
+
+    def __init__(self, chats: Chats, ledger: Ledger, main: LiveVisit, settings: Settings) -> None:
+        self.chats = chats
+        self._main = main
+        self._settings = settings
+        self._paired_owners: dict[str, str] = {}
+        for entry in ledger.every(Pairing):
+            if isinstance(entry.body, Pairing):
+                self._paired_owners[entry.body.channel] = entry.body.user
+        # The history of each channel has been dealt with up to this position.
+        self.positions = (ledger.latest_body(Position) or Position({})).reached
+        self._pending_codes: dict[str, PendingCode] = {}
 
     def owner(self, channel: str) -> str | None:
-        named = self.config(channel).owner
-        return self._owners.get(channel) if named is None else str(named)
+        """Return the id of the owner's account. One that the config names goes before one that was paired."""
+        configured_owner = self._config_of(channel).owner
+        if configured_owner is None:
+            return self._paired_owners.get(channel)
+        return str(configured_owner)
 
     def new_code(self, channel: str) -> str:
-        code = "".join(secrets.choice(LETTERS) for _ in range(12))
-        self._codes[channel] = code, time.time() + CODE_SECONDS
-        return "-".join(code[at : at + 4] for at in range(0, 12, 4))
+        """Make a pairing code in place of any earlier one, and return it with hyphens for easy reading."""
+        code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_CHARS))
+        self._pending_codes[channel] = PendingCode(code, time.time() + CODE_SECONDS)
+        groups = [code[start : start + CODE_GROUP_CHARS] for start in range(0, CODE_CHARS, CODE_GROUP_CHARS)]
+        return "-".join(groups)
 
-    def pair(self, channel: str, user: str, text: str) -> bool:
-        """Whether the text is the code, which is then used up. Telegram's links put /start before it."""
-        code, ends = self._codes.get(channel, ("", 0))
-        given = re.sub(r"^/\w+|[\s-]", "", text[:100]).upper()
-        if time.time() >= ends or not hmac.compare_digest(given.encode(), code.encode()):
+    def try_pairing(self, channel: str, user: str, text: str) -> bool:
+        """If the text is the pairing code, make that user the owner and use the code up. Return whether it was."""
+        pending = self._pending_codes.get(channel)
+        if pending is None or time.time() >= pending.expires_at:
             return False
-        self._resident.writer.main.append(EntryDraft(Pairing(channel, user), "owner"))
-        self._owners[channel] = user
-        del self._codes[channel]
+        # Telegram's links put /start before the code.
+        typed_code = re.sub(r"^/\w+|[\s-]", "", text[:MAX_TYPED_CODE_CHARS]).upper()
+        if not hmac.compare_digest(typed_code.encode(), pending.code.encode()):
+            return False
+        self._main.append(EntryDraft(Pairing(channel, user), "owner"))
+        self._paired_owners[channel] = user
+        del self._pending_codes[channel]
         return True
 
-    def find(self, channel: str, address: str) -> tuple[int, Chat]:
-        """Its number is 0 if it is not yet on the ledger."""
-        known = (
-            (seq, chat) for seq, chat in self.chats.items() if chat.channel == channel and address in chat.addresses
-        )
-        return next(known, (0, Chat(channel, (address,))))
+    def find_chat(self, channel: str, address: str) -> NumberedChat:
+        """Return the chat that has or once had that address, or else a new one that is not yet recorded."""
+        for seq, chat in self.chats.items():
+            if chat.channel == channel and address in chat.addresses:
+                return NumberedChat(seq, chat)
+        return NumberedChat(0, Chat(channel, (address,)))
 
-    def is_declared(self, chat: Chat) -> bool:
-        """Whether the config now calls it the owner's own."""
-        return not {*map(str, self.config(chat.channel).own_groups)}.isdisjoint(chat.addresses)
-
-    def groups(self, channel: str) -> list[str]:
-        config = self.config(channel)
-        return [*dict.fromkeys(map(str, (*config.groups, *config.own_groups)))]
-
-    def advance(self, channel: str, position: int) -> None:
-        if position > self.reached.get(channel, 0):
-            self._resident.writer.main.append(EntryDraft(Position(reached := self.reached | {channel: position})))
-            self.reached = reached
-
-    def move(self, seq: int, chat: Chat, address: str) -> None:
+    def move_chat(self, seq: int, chat: Chat, address: str) -> None:
+        """Record that the service has given the chat a new address."""
         if address not in chat.addresses:
             self.chats.record(seq, replace(chat, addresses=(*chat.addresses, address)))
+
+    def admitted_groups(self, channel: str) -> list[str]:
+        """Return the addresses of the groups that the config lets the persona take part in, each once."""
+        config = self._config_of(channel)
+        addresses = [str(group) for group in config.groups + config.own_groups]
+        return list(dict.fromkeys(addresses))
+
+    def is_admitted(self, chat: Chat) -> bool:
+        """Return whether the config lists the chat as a group, under any of its addresses."""
+        return any(address in chat.addresses for address in self.admitted_groups(chat.channel))
+
+    def is_declared_own(self, chat: Chat) -> bool:
+        """Return whether the config lists the chat among the groups that the owner has to themselves."""
+        return any(str(group) in chat.addresses for group in self._config_of(chat.channel).own_groups)
+
+    def advance_position(self, channel: str, position: int) -> None:
+        """Record that the channel's history has been dealt with up to there. The position never moves back."""
+        if position <= self.positions.get(channel, 0):
+            return
+        positions = self.positions | {channel: position}
+        self._main.append(EntryDraft(Position(positions)))
+        self.positions = positions
+
+    def _config_of(self, channel: str) -> ChannelConfig:
+        """Return the app's config. An app that has just left the config gets an owner id that no account has."""
+        return self._settings.config.channels.configured.get(channel) or ChannelConfig(owner=0)

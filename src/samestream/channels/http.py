@@ -1,4 +1,4 @@
-"""What the adapters that speak plain HTTP share."""
+"""This module holds what the adapters that use `httpx2`, rather than a service's own library, have in common."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,30 +7,38 @@ import httpx2
 
 from samestream.channels.adapter import ChannelError
 
+# After one of these, the request has certainly not been sent.
+UNSENT_ERRORS = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL, ValueError)
+
 
 @contextmanager
-def explained(where: str) -> Iterator[None]:
-    """An address can hold a token, so no error's own text is passed on."""
+def as_channel_errors(service: str) -> Iterator[None]:
+    """Raise the block's HTTP failures as `ChannelError`.
+
+    An error's own text is never passed on, because it may quote an address that holds a token.
+    """
     try:
         yield
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL, ValueError) as error:
-        raise ChannelError("network", f"{where}: {type(error).__name__}") from None
+    except UNSENT_ERRORS as error:
+        raise ChannelError("network", f"{service}: {type(error).__name__}") from None
     except httpx2.HTTPError as error:
-        raise ChannelError("doubt", f"{where}: {type(error).__name__}") from None
+        raise ChannelError("doubt", f"{service}: {type(error).__name__}") from None
 
 
-async def read(response: httpx2.Response, most: int) -> bytes:
-    """It stops once it has more than `most` bytes."""
-    data = bytearray()
-    async for chunk in response.aiter_bytes():
-        data += chunk
-        if len(data) > most:
-            break
-    return bytes(data)
-
-
-async def download(client: httpx2.AsyncClient, url: str, most: int) -> bytes:
+async def download(client: httpx2.AsyncClient, url: str, max_bytes: int) -> bytes:
+    """Fetch a file, and stop once there are more than `max_bytes` of it."""
     async with client.stream("GET", url) as response:
-        if response.status_code != 200:
-            raise ChannelError("refused" if response.status_code < 500 else "doubt", f"HTTP {response.status_code}")
-        return await read(response, most)
+        status = response.status_code
+        if status != 200:
+            raise ChannelError("refused" if status < 500 else "doubt", f"HTTP {status}")
+        return await read_body(response, max_bytes)
+
+
+async def read_body(response: httpx2.Response, max_bytes: int) -> bytes:
+    """Read a streamed body, and stop once there are more than `max_bytes` of it."""
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > max_bytes:
+            break
+    return bytes(body)

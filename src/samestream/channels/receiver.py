@@ -1,199 +1,159 @@
-"""Dealing with one thing that was said in a chat app."""
+"""This module deals with one message from a chat app: it is answered, run as a command, overheard or ignored."""
 
-import asyncio
-from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from samestream.agent.turn.notices import PendingNotices
 from samestream.channels import commands
-from samestream.channels.adapter import SKEW, Adapter, ChannelError, ChatPlace
+from samestream.channels.adapter import Adapter, ChatPlace
+from samestream.channels.chat_intake import ChatIntake
 from samestream.channels.chat_responder import ChatResponder
 from samestream.channels.directory import ChatDirectory
-from samestream.core import limits
+from samestream.channels.guest_limits import GuestTurnLimiter
 from samestream.core.channels import admission
-from samestream.core.channels.admission import ChatMessage, RemoteFile
-from samestream.core.entries import Quote, Via
-from samestream.core.media.attachments import IncomingFile
+from samestream.core.channels.admission import ChatMessage
+from samestream.core.entries import Chat
 from samestream.errors import LedgerError, QueueFullError, ResidentError, SamestreamError
 from samestream.i18n import Phrase, tell
-from samestream.resident.resident import Resident
-from samestream.resident.turn.incoming_message import IncomingMessage
+from samestream.resident.trust.visit_manager import VisitManager
 
-BURST = 0.7  # seconds for which a turn waits, so that a few short messages get one answer
-FETCHING = 120  # seconds for one file
-REMEMBERED = 500
+# This stands in place of a sender for a warning that concerns a whole chat.
+WHOLE_CHAT = ""
 
 
 class MessageReceiver:
-    def __init__(
-        self, name: str, adapter: Adapter, resident: Resident, directory: ChatDirectory, responder: ChatResponder
-    ):
-        self._name, self._adapter, self._resident = name, adapter, resident
-        self._directory, self._responder = directory, responder
-        self._began_at = directory.reached.get(name, 0)  # a command from before that has been run
-        self._overheard: dict[str, deque[Quote]] = defaultdict(lambda: deque(maxlen=admission.OVERHEARD))  # by line
-        self._turns: dict[tuple[int, str], deque[float]] = defaultdict(
-            lambda: deque(maxlen=admission.ROOM_TURNS[-1][1])
-        )
-        self._fetched_for: Counter[tuple[int, date]] = Counter()  # bytes of guests' files
-        self._warned: set[tuple[str, str]] = set()
-        self._versions: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)  # the latest messages, with their digests
+    """Gathers the facts that `admission.fate` needs about a message, and carries out what it decides."""
 
-    async def take(self, heard: ChatMessage) -> bool:
-        """Gives whether that had an effect, so that it must not be heard again."""
-        self._resident.reload_config()
-        directory, owner = self._directory, self._directory.owner(self._name)
-        seq, chat = directory.find(self._name, heard.chat)
-        admitted = not {*directory.groups(self._name)}.isdisjoint(chat.addresses)
-        if admitted and heard.moved_to:
-            directory.move(seq, replace(chat, group=True), heard.moved_to)
+    def __init__(
+        self,
+        name: str,
+        adapter: Adapter,
+        directory: ChatDirectory,
+        intake: ChatIntake,
+        responder: ChatResponder,
+        notices: PendingNotices,
+        visit_manager: VisitManager,
+        reload_config: Callable[[], None],
+    ) -> None:
+        self._name = name
+        self._adapter = adapter
+        self._directory = directory
+        self._intake = intake
+        self._responder = responder
+        self._notices = notices
+        self._visit_manager = visit_manager
+        self._reload_config = reload_config
+        self._guest_limiter = GuestTurnLimiter()
+        # A command at or before this position was run before the channel started.
+        self._start_position = directory.positions.get(name, 0)
+        # Each of these is the address of a chat and the sender who was warned there.
+        self._warned: set[tuple[str, str]] = set()
+
+    async def receive(self, message: ChatMessage) -> bool:
+        """Deal with the message. Return whether that had an effect, so that it must not be received again."""
+        self._reload_config()
+        directory = self._directory
+        owner = directory.owner(self._name)
+        chat_seq, chat = directory.find_chat(self._name, message.chat)
+        is_admitted = directory.is_admitted(chat)
+        if is_admitted and message.moved_to:
+            directory.move_chat(chat_seq, replace(chat, group=True), message.moved_to)
             return True
-        own = bool(owner) and await self._is_own(heard, owner)
-        seq, chat = directory.find(self._name, heard.chat)
-        here = ChatPlace(heard.chat, heard.thread)
-        if heard.direct and not heard.bot and directory.pair(self._name, heard.sender, heard.text):
-            self._responder.tell(here, tell("channel.paired"))
+
+        is_own_group = False
+        if owner:
+            is_own_group = await self._check_own_group(message, owner)
+        # That check may have recorded the chat, or changed it.
+        chat_seq, chat = directory.find_chat(self._name, message.chat)
+        place = _place_of(message)
+        may_pair = message.direct and not message.bot
+        if may_pair and directory.try_pairing(self._name, message.sender, message.text):
+            self._responder.send_notice(place, tell("channel.paired"))
             return True
-        match fate := admission.fate(heard, owner, admitted, own):
+
+        fate = admission.fate(message, owner, is_admitted, is_own_group)
+        match fate:
             case "unadmitted":
-                self._warn(here, "", tell("channel.unadmitted", channel=self._name, chat=heard.chat))
+                self._warn_once(place, WHOLE_CHAT, tell("channel.unadmitted", channel=self._name, chat=message.chat))
             case "not_here":
-                self._responder.tell(here, tell("channel.not_here"))
+                self._responder.send_notice(place, tell("channel.not_here"))
             case "overhear":
-                self._overhear(heard)
-            case "command" if not 0 < heard.position <= self._began_at:
-                directory.advance(self._name, heard.position)
-                await self._responder.command(directory.chats.record(seq, chat), here, commands.parsed(heard.text))
+                self._intake.overhear(message)
+            case "command":
+                await self._run_command(message, chat_seq, chat)
             case "answer":
-                in_room = not (heard.direct or own)
+                in_room = not (message.direct or is_own_group)
                 if in_room and not chat.room:
-                    chat = replace(chat, room=self._resident.visit_manager.open_room())
-                seq = directory.chats.record(seq, replace(chat, group=not heard.direct))
-                await self._answer(heard, seq, in_room, heard.sender != owner)
+                    chat = replace(chat, room=self._visit_manager.open_room())
+                chat_seq = directory.chats.record(chat_seq, replace(chat, group=not message.direct))
+                await self._answer(message, chat_seq, in_room=in_room, is_guest=message.sender != owner)
         return fate not in ("ignore", "overhear")
 
-    async def _is_own(self, heard: ChatMessage, owner: str | None) -> bool:
-        """Whether the owner has declared the group theirs, and nobody else has been seen in it since."""
-        directory = self._directory
-        declared = directory.is_declared(chat := directory.find(self._name, heard.chat)[1])
-        own = declared and not chat.intruded and heard.sender == owner and await self._adapter.is_secluded(heard.chat)
-        seq, chat = directory.find(self._name, heard.chat)
-        if (intruded := declared and not own) != chat.intruded:
-            directory.chats.record(seq, replace(chat, group=True, intruded=intruded))
-            if intruded:
-                self._resident.notices.add(Phrase("channel.intruded", channel=self._name, chat=heard.chat))
-        return own
+    async def _check_own_group(self, message: ChatMessage, owner: str) -> bool:
+        """Return whether the owner has declared the group theirs, and nobody else has been seen in it since.
 
-    async def _answer(self, heard: ChatMessage, seq: int, in_room: bool, guest: bool) -> None:
-        chat, here = self._directory.chats[seq], ChatPlace(heard.chat, heard.thread)
-        key, line = self._key(heard), self._line(heard)
+        An intrusion is recorded, and stays so until the group is spoken in while it is not declared.
+        """
+        directory = self._directory
+        chat = directory.find_chat(self._name, message.chat).chat
+        is_declared = directory.is_declared_own(chat)
+        is_own = False
+        if is_declared and not chat.intruded and message.sender == owner:
+            is_own = await self._adapter.is_secluded(message.chat)
+
+        # The chat may have changed while the service was asked.
+        chat_seq, chat = directory.find_chat(self._name, message.chat)
+        is_intruded = is_declared and not is_own
+        if is_intruded != chat.intruded:
+            directory.chats.record(chat_seq, replace(chat, group=True, intruded=is_intruded))
+            if is_intruded:
+                self._notices.add(Phrase("channel.intruded", channel=self._name, chat=message.chat))
+        return is_own
+
+    async def _run_command(self, message: ChatMessage, chat_seq: int, chat: Chat) -> None:
+        """Run the owner's command, unless it comes from the part of the history that was dealt with before."""
+        if 0 < message.position <= self._start_position:
+            return
+        # The position moves first, so that a crash does not make the command run twice.
+        self._directory.advance_position(self._name, message.position)
+        chat_seq = self._directory.chats.record(chat_seq, chat)
+        await self._responder.run_command(chat_seq, _place_of(message), commands.parsed(message.text))
+
+    async def _answer(self, message: ChatMessage, chat_seq: int, *, in_room: bool, is_guest: bool) -> None:
+        """Store the message, which starts a turn, and have the responder follow that turn."""
+        chat = self._directory.chats[chat_seq]
+        place = _place_of(message)
+        key = self._intake.key_if_new(message)
         if not key:
             return
-        if guest and not self._has_room(seq, heard):
-            self._overhear(heard)
-            return self._warn(here, heard.sender, tell("channel.too_many"))
-        quotes = (*admission.latest(self._overheard[line]), *self._quotes(heard))
-        at = datetime.fromtimestamp(heard.at, UTC)
-        said = IncomingMessage(
-            heard.text, key, line, at, heard.speaker if guest else None, quotes, Via(heard.id, heard.thread), seq
-        )
+        if is_guest:
+            if not self._guest_limiter.try_take_turn(chat_seq, message.sender, message.at):
+                self._intake.overhear(message)
+                self._warn_once(place, message.sender, tell("channel.too_many"))
+                return
+            self._warned.discard((message.chat, message.sender))
+
+        incoming = self._intake.prepare(message, key, chat_seq, is_guest=is_guest)
+        lane = chat.room if in_room else chat.lane
         try:
-            message = await self._store(chat.room if in_room else chat.lane, said, heard.files)
+            message_seq = await self._intake.store(lane, message, incoming)
         except (LedgerError, ResidentError, QueueFullError):
-            raise  # the message is not acknowledged, so it comes again
+            # These may pass. The message is not acknowledged, so the service sends it again.
+            raise
         except SamestreamError as error:
-            why = tell("channel.failed") if chat.group else f"{error} {tell('channel.not_taken')}"
-            return self._responder.tell(here, why)
-        del self._overheard[line]
-        self._versions.append((admission.post(self._name, heard), admission.version(heard)))
-        self._responder.spawn(self._responder.attend(message, seq, here._replace(reply_to=heard.id), in_room))
+            # The reason is for the owner alone, so a group is not told it.
+            notice = tell("channel.failed") if chat.group else f"{error} {tell('channel.not_taken')}"
+            self._responder.send_notice(place, notice)
+            return
+        self._responder.follow_turn(message_seq, chat_seq, place._replace(reply_to=message.id), in_room=in_room)
 
-    def _quotes(self, heard: ChatMessage) -> list[Quote]:
-        """The start of a thread may be the very thing that has since been erased."""
-        marks = self._resident.ledger.last(1, ["erase", "forget"]) if heard.implied else []
-        unsafe = bool(marks) and marks[0].at / 1000 + SKEW > heard.implied
-        return [quote for quote in heard.quotes if not (unsafe and quote.how == "replied")]
+    def _warn_once(self, place: ChatPlace, sender: str, text: str) -> None:
+        """Send a warning only the first time, so that a flood of messages is not answered with another."""
+        if (place.chat, sender) not in self._warned:
+            self._warned.add((place.chat, sender))
+            self._responder.send_notice(place, text)
 
-    async def _store(self, lane: int, said: IncomingMessage, offered: Sequence[RemoteFile]) -> int:
-        """All that comes after it waits meanwhile, so a guest's files have little time."""
-        day, is_guest = (said.chat, said.at.date()), said.guest is not None
-        room = (
-            min(limits.FILES_BYTES, admission.GUEST_BYTES - self._fetched_for[day]) if is_guest else limits.FILES_BYTES
-        )
-        try:
-            async with asyncio.timeout(admission.GUEST_SECONDS if is_guest else None):
-                files = await self._fetched(offered, room)
-                self._fetched_for[day] += is_guest * sum(len(each.data) for each in files)
-                return await self._resident.accept_message(lane, said, files, BURST)
-        except TimeoutError:
-            return await self._resident.accept_message(
-                lane, said, [IncomingFile(each.name, lack="slow") for each in offered], BURST
-            )
 
-    async def _fetched(self, offered: Sequence[RemoteFile], room: int) -> list[IncomingFile]:
-        found = []
-        for number, file in enumerate(offered):
-            data, lack = b"", admission.objection(file, number, room)
-            if not lack and (got := await self._fetch(file, room)) is not None:
-                data, lack = (got, None) if len(got) <= room else (b"", "too_large")
-            elif not lack:
-                lack = "not_fetched"
-            found.append(IncomingFile(file.name, data, file.voice, lack))
-            room -= len(data)
-        return found
-
-    async def _fetch(self, file: RemoteFile, most: int) -> bytes | None:
-        """It gives up in the end, or one file would hold up all that comes after it."""
-        for failures in range(3):
-            try:
-                async with asyncio.timeout(FETCHING):
-                    return await self._adapter.fetch(file, most)
-            except TimeoutError:
-                break
-            except ChannelError as trouble:
-                if trouble.kind not in ("network", "doubt", "wait"):
-                    break
-                await asyncio.sleep(min(trouble.pause(failures), FETCHING))
-        return None
-
-    def _key(self, heard: ChatMessage) -> str | None:
-        """None if it is stored already, or was and is erased. Services also report edits that change nothing."""
-        post, digest = admission.post(self._name, heard), admission.version(heard)
-        if self._resident.ledger.is_erased(post):
-            return None
-        key, stored = f"{post}/{digest}", self._resident.ledger.message_with
-        if heard.edited:
-            last = next((each for which, each in reversed(self._versions) if which == post), None)
-            if last == digest or (not last and stored(key)):
-                return None
-            key += f"/{heard.at}"
-        return None if stored(key) else key
-
-    def _has_room(self, seq: int, heard: ChatMessage) -> bool:
-        own, everyones = self._turns[seq, heard.sender], self._turns[seq, ""]
-        if allowed := admission.within_rate(own, heard.at, admission.GUEST_TURNS) and admission.within_rate(
-            everyones, heard.at, admission.ROOM_TURNS
-        ):
-            own.append(heard.at)
-            everyones.append(heard.at)
-            self._warned.discard((heard.chat, heard.sender))
-        return allowed
-
-    def _overhear(self, heard: ChatMessage) -> None:
-        """It reaches the ledger only with a message that is addressed to the persona."""
-        if heard.text:
-            quote = Quote(
-                "overheard", heard.speaker, heard.text[: admission.LONGEST_QUOTE], admission.post(self._name, heard)
-            )
-            self._overheard[self._line(heard)].append(quote)
-
-    def _line(self, heard: ChatMessage) -> str:
-        return f"{self._name}/{heard.chat}/{heard.thread}"
-
-    def _warn(self, place: ChatPlace, whom: str, text: str) -> None:
-        """Once, so that no flood is answered with another."""
-        if (place.chat, whom) not in self._warned:
-            self._warned.add((place.chat, whom))
-            self._responder.tell(place, text)
+def _place_of(message: ChatMessage) -> ChatPlace:
+    return ChatPlace(message.chat, message.thread)

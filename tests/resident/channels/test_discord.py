@@ -194,7 +194,7 @@ def test_a_close_is_told_and_a_fatal_one_is_not_soon_tried_again(discord, code, 
     discord.closes_with = code
     found = trouble(discord, listening)
     assert found.kind == kind
-    assert (found.pause(0) > 600) == (code != 4000)
+    assert (found.pause_seconds(0) > 600) == (code != 4000)
     assert discord.identified == 1
 
 
@@ -211,9 +211,9 @@ def test_new_sessions_are_spaced_out_and_stop_at_half_of_the_days_allowance(disc
 
     monkeypatch.setattr(asyncio, "sleep", sleep)
     discord.closes_with = 4000
-    discord.identified = sockets.FREE
+    discord.identified = sockets.QUICK_SESSIONS_PER_DAY
     assert trouble(discord, twice).kind == "conflict"
-    assert discord.identified == sockets.FREE + 1
+    assert discord.identified == sockets.QUICK_SESSIONS_PER_DAY + 1
     discord.identified = 500
     assert trouble(discord, listening).wait > 600
     assert discord.identified == 500
@@ -242,10 +242,10 @@ def test_history_is_not_heard_if_the_line_dropped_while_it_was_read(discord):
     async def work(made):
         async def history(missed):
             discord.drop()
-            await asyncio.wait([made._gateway._pump])
+            await asyncio.wait([made._gateway._reader])
             return [discord.say("It would move the position past what the line missed.")]
 
-        made._lookup.history = history
+        made._history.read = history
         await listening(made)
 
     assert trouble(discord, work).kind == "network"
@@ -382,7 +382,7 @@ def test_a_failed_send_says_whether_it_may_have_arrived(discord, fault, kind, wa
 def test_a_call_given_up_under_a_global_limit_does_not_hold_up_the_rest(discord):
     async def work(made):
         waiting = asyncio.create_task(made.send(ChatPlace(GROUP), "One.", ""))
-        while made._rest.token is None or made._rest._global_over.is_set():
+        while made._api.token is None or made._api._global_over.is_set():
             await asyncio.sleep(0.01)
         waiting.cancel()
         await made.send(ChatPlace(GROUP), "Two.", "")

@@ -434,7 +434,7 @@ def test_a_block_of_code_stays_code(alone):
     def blocks(lines):
         code = "\n".join(f'print("第{n}行")' for n in range(lines))
         parts = alone.parts(f"{'前' * 7000}\n\n```py\n{code}\n```\n\n后", True)
-        rows = [row for part in parts for row in json.loads(markup.content(part))["zh_cn"]["content"]]
+        rows = [row for part in parts for row in json.loads(markup.post_content(part))["zh_cn"]["content"]]
         found = [row[0]["text"] for row in rows if row[0]["tag"] == "code_block"]
         assert "\n".join(found) == code
         return len(found)

@@ -411,7 +411,7 @@ def test_dense_styles_and_escapes_stay_within_the_limits(driver, slack):
 
 
 def test_the_eyes_go_when_the_work_ends(driver, slack, monkeypatch):
-    monkeypatch.setattr(module, "LINGER", 0.2)
+    monkeypatch.setattr(module, "REACTION_LINGER_SECONDS", 0.2)
     ts = slack.say("Hi")["ts"]
 
     async def work():

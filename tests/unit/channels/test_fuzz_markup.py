@@ -13,7 +13,7 @@ from samestream.channels.discord import messages as discord_reading
 from samestream.channels.feishu import markup as feishu_markup
 from samestream.channels.slack import markup as slack_markup
 from samestream.channels.slack import messages as slack_reading
-from samestream.channels.telegram import bot as telegram_reading
+from samestream.channels.telegram import messages as telegram_reading
 from samestream.cli.terminal import markdown
 from samestream.core.channels import discord_markdown, styled_text
 from support.fuzzing import bounded, prose, tried
@@ -29,8 +29,11 @@ def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
             assert styled_text.units(part.text) <= longest
             assert len(part.spans) <= 3
         assert all(styled_text.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
-        assert all(json.loads(feishu_markup.content(each)) for each in feishu_markup.split(whole))
-        assert all(json.loads(slack_markup.rich(each)["blocks"]) for each in slack_markup.parts(text, markdown=True))
+        assert all(json.loads(feishu_markup.post_content(each)) for each in feishu_markup.split_to_fit(whole))
+        assert all(
+            json.loads(slack_markup.styled_message(each)["blocks"])
+            for each in slack_markup.split_reply(text, markdown=True)
+        )
         done, rest = markdown.split_finished(text)
         assert text in (rest, f"{done}\n{rest}")
         assert "\0" not in markdown.render_markdown(text)
@@ -44,5 +47,5 @@ def test_a_chat_apps_own_markup_and_commands(text, offset, length):
     with bounded():
         heard = asyncio.run(slack.message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
         discord = discord_reading._own_words(discord_reading._text({"content": text}, {"&1": text}))
-        assert msgspec.json.encode([heard, discord, telegram_reading._own_words(quoted)])
+        assert msgspec.json.encode([heard, discord, telegram_reading.split_own_words(quoted)])
         assert commands.parsed(f"/Jobs {text}")[0] == "jobs"

@@ -1,4 +1,4 @@
-"""The library's HTTP client, which keeps the rate limits, with every failure as a `ChannelError`."""
+"""This module calls Discord's HTTP API, and raises every failure as a `ChannelError`."""
 
 import asyncio
 import logging
@@ -12,82 +12,121 @@ import aiohttp
 import discord
 from discord.http import HTTPClient, Route
 
-from samestream.channels.adapter import ChannelError, ReplyRefusedError, unless_refused
+from samestream.channels.adapter import ChannelError, ReplyRefusedError, suppress_refusal
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 from samestream.home.chat_apps import ChannelConfig
 
-ORIGIN = "https://discord.com"
-PATIENCE, UPLOAD = 45, 300  # seconds for a call, with the library's own repeats; for one with a file
-UNREACHED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+DEFAULT_URL = "https://discord.com"
+# These limits include the library's own repeats of a request.
+REQUEST_TIMEOUT_SECONDS = 45
+UPLOAD_TIMEOUT_SECONDS = 300
+# The library sits out a rate limit up to this long, and raises for a longer one.
+MAX_RATE_LIMIT_WAIT_SECONDS = 30
+DEFAULT_RETRY_AFTER_SECONDS = 60
+MAX_DETAIL_CHARS = 200
+# After one of these, the request has certainly not been sent.
+UNSENT_ERRORS = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+# Discord refuses a reply with this code if the bot may not read the history that holds the answered message.
+NO_HISTORY_CODE = 160002
+PATHS_WITHOUT_ANSWER = ("/typing", "/callback")
 
+# Keep the library's own lines out of the resident's log.
 logging.getLogger("discord").propagate = False
 
-NO_HISTORY = 160002  # a reply needs leave to read what it answers
 
+class DiscordApi(HTTPClient):
+    """Extends the library's HTTP client, which keeps to the rate limits. It logs in at the first request.
 
-class RestClient(HTTPClient):
+    In a path, `{id}` stands for the `resource_id`.
+    """
+
     def __init__(self, config: ChannelConfig, token: str) -> None:
         if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
             raise ChannelError("token", config.token_env)
-        self._origin, self._secret = (config.base_url or ORIGIN).rstrip("/"), token
-        super().__init__(discord.utils.MISSING, proxy=_proxy(self._origin), max_ratelimit_timeout=30)
+        self._url = (config.base_url or DEFAULT_URL).rstrip("/")
+        self._secret = token
+        super().__init__(
+            loop=discord.utils.MISSING, proxy=_find_proxy(self._url), max_ratelimit_timeout=MAX_RATE_LIMIT_WAIT_SECONDS
+        )
 
-    async def post(self, path: str, id_: str = "", **more: Any) -> Any:
-        return await self.request(Route("POST", path, id=id_, channel_id=id_), **more)
+    async def get(self, path: str, resource_id: str = "", **query: str | int) -> Any:
+        return await self.request(_route("GET", path, resource_id), params=query)
 
-    async def acknowledge(self, press: Json) -> None:
+    async def get_if_visible(self, path: str, resource_id: str, **query: str | int) -> Any:
+        """Return the resource, or None if it is gone or the bot may not see it."""
+        with suppress_refusal():
+            return await self.get(path, resource_id, **query)
+        return None
+
+    async def post(self, path: str, resource_id: str = "", **options: Any) -> Any:
+        return await self.request(_route("POST", path, resource_id), **options)
+
+    async def acknowledge_press(self, press: Json) -> None:
+        """Tell Discord that the press of a button has arrived, and leave the message as it is."""
         path = "/interactions/{webhook_id}/{webhook_token}/callback"
         route = Route("POST", path, webhook_id=press["id"], webhook_token=press["token"])
+        # The command runs all the same. At worst Discord shows an error under the button.
         with suppress(ChannelError):
             await self.request(route, json={"type": discord.InteractionResponseType.deferred_message_update.value})
 
-    async def get(self, path: str, id_: str = "", **params: str | int) -> Any:
-        return await self.request(Route("GET", path, id=id_, channel_id=id_), params=params)
-
-    async def peek(self, path: str, id_: str, **params: str | int) -> Any:
-        """None if it is gone, or the bot may not see it."""
-        with unless_refused():
-            return await self.get(path, id_, **params)
-        return None
-
-    async def request(self, route: Route, **more: Any) -> Any:
+    async def request(self, route: Route, **options: Any) -> Any:
+        """Make a request to the configured address. The library's own methods come through here too."""
         if not self.token:
             await self.static_login(self._secret)
-        route.url = self._origin + route.url.removeprefix(ORIGIN)
+        route.url = self._url + route.url.removeprefix(DEFAULT_URL)
+        timeout = UPLOAD_TIMEOUT_SECONDS if options.get("files") else REQUEST_TIMEOUT_SECONDS
         try:
-            async with asyncio.timeout(UPLOAD if more.get("files") else PATIENCE):
-                answer = await self._request(route, **more)
+            async with asyncio.timeout(timeout):
+                answer = await self._cancellable_request(route, **options)
         except discord.RateLimited as error:
-            raise ChannelError("wait", "HTTP 429", error.retry_after) from None
+            raise ChannelError("wait", "HTTP 429", wait=error.retry_after) from None
         except discord.HTTPException as error:
-            raise self._refusal(error) from None
+            raise self._error_for(error) from None
         except (aiohttp.ClientError, OSError, ValueError, KeyError) as error:
-            detail = f"{self._origin}: {type(error).__name__}"
-            raise ChannelError("network" if isinstance(error, UNREACHED) else "doubt", detail) from None
-        if isinstance(answer, str) and not route.path.endswith(("/typing", "/callback")):
-            raise ChannelError("doubt", f"{self._origin}: not JSON")
+            detail = f"{self._url}: {type(error).__name__}"
+            raise ChannelError("network" if isinstance(error, UNSENT_ERRORS) else "doubt", detail) from None
+        if isinstance(answer, str) and not route.path.endswith(PATHS_WITHOUT_ANSWER):
+            raise ChannelError("doubt", f"{self._url}: not JSON")
         return answer
 
-    async def _request(self, route: Route, **more: Any) -> Any:
+    async def _cancellable_request(self, route: Route, **options: Any) -> Any:
         try:
-            return await super().request(route, **more)
-        except asyncio.CancelledError:  # in the wait for a global limit, that would shut out all calls for good
+            return await super().request(route, **options)
+        except asyncio.CancelledError:
+            # If it is cancelled while it waits for a global rate limit, the library blocks all requests for good.
             self._global_over.set()
             raise
 
-    def _refusal(self, error: discord.HTTPException) -> ChannelError:
-        text = " ".join(error.text.replace(self._secret, "[secret]").split())[:200]
-        detail = f"{error.code}: {text}" if error.code else f"HTTP {error.status}"
-        error_class = ReplyRefusedError if error.code == NO_HISTORY else ChannelError
+    def _error_for(self, error: discord.HTTPException) -> ChannelError:
+        """Return the error that a failed request stands for."""
+        text = error.text.replace(self._secret, "[secret]")
+        one_line = " ".join(text.split())[:MAX_DETAIL_CHARS]
+        detail = f"{error.code}: {one_line}" if error.code else f"HTTP {error.status}"
+        error_class = ReplyRefusedError if error.code == NO_HISTORY_CODE else ChannelError
         if error.status == 429:
-            after = error.response.headers.get("Retry-After", "")
-            return error_class("wait", detail, int(after) if after.isdecimal() else 60)
-        return error_class("token" if error.status == 401 else "refused" if error.status < 500 else "doubt", detail)
+            retry_after = error.response.headers.get("Retry-After", "")
+            wait = int(retry_after) if retry_after.isdecimal() else DEFAULT_RETRY_AFTER_SECONDS
+            return error_class("wait", detail, wait=wait)
+        if error.status == 401:
+            return error_class("token", detail)
+        if error.status < 500:
+            return error_class("refused", detail)
+        return error_class("doubt", detail)
 
 
-def _proxy(origin: str) -> str | None:
-    """The library does not look at the environment, and knows only HTTP proxies."""
-    parts, proxies = urlsplit(origin), getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all", "")
-    return proxy if proxy.startswith("http") and not (is_loopback_url(origin) or proxy_bypass(parts.netloc)) else None
+def _route(method: str, path: str, resource_id: str) -> Route:
+    """Return the library's route. It keeps a rate limit for each `channel_id`, so the id is given as that too."""
+    return Route(method, path, id=resource_id, channel_id=resource_id)
+
+
+def _find_proxy(url: str) -> str | None:
+    """Return the environment's proxy for the address. The library does not look there, and knows only HTTP proxies."""
+    url_parts = urlsplit(url)
+    proxies = getproxies()
+    proxy = proxies.get(url_parts.scheme) or proxies.get("all", "")
+    if not proxy.startswith("http"):
+        return None
+    if is_loopback_url(url) or proxy_bypass(url_parts.netloc):
+        return None
+    return proxy

@@ -1,99 +1,215 @@
-"""A message as the shared rules want it."""
+"""This module turns Discord's messages and presses into chat messages."""
 
 import re
 import time
 from datetime import datetime
 
+from samestream.channels.adapter import ChatPlace
+from samestream.channels.discord.lookup import ChannelLookup
+from samestream.channels.own_words import OwnWords, quotes_for_edit
 from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.text import Json, whole_characters
 
-SAID = (0, 19)  # a message and a reply. Other types are Discord's own notices, under a user's name
-DIRECT, THREADS, VOICE = 1, (10, 11, 12), 1 << 13
-STICKERS = {1: "png", 2: "png", 4: "gif"}  # the other format is no picture
-_QUOTED = re.compile(r"(?ms)```.*?```|^ *>>> (.*)|((?:^ *> [^\n]*\n?)+)")
+DEFAULT_MEDIA_URL = "https://media.discordapp.net"
+# These are a plain message and a reply. The other types are Discord's own notices, under a user's name.
+SPOKEN_MESSAGE_TYPES = (0, 19)
+DIRECT_CHANNEL_TYPE = 1
+THREAD_CHANNEL_TYPES = (10, 11, 12)
+VOICE_MESSAGE_FLAG = 1 << 13
+# A sticker of the remaining format is not a picture.
+STICKER_EXTENSIONS = {1: "png", 2: "png", 4: "gif"}
+# A block of code matches with no group, since > marks nothing in it. Group 1 is all that follows >>>, and group 2
+# is a run of lines that begin with >.
+_CODE_OR_QUOTATION = re.compile(r"(?ms)```.*?```|^ *>>> (.*)|((?:^ *> [^\n]*\n?)+)")
+# Group 1 is the id of a user, or & and the id of a role. Group 2 is the :name: of a custom emoji.
+_MENTION_OR_EMOJI = re.compile(r"<@!?(&?[0-9]+)>|<a?(:\w+:)[0-9]+>")
 
 
-def read(message: Json, edited: bool, channel: Json, roles: list[Json], me: Json, media: str) -> ChatMessage:
-    author, answered = message["author"], message.get("referenced_message") or {}
-    own_roles = [role["id"] for role in roles if (role.get("tags") or {}).get("bot_id") == me["id"]]
-    names = {f"&{role['id']}": role["name"] for role in roles}
-    names |= dict.fromkeys([me["id"], *(f"&{each}" for each in own_roles)], me["username"])
-    own, quotes = _own_words(_text(message, names))
-    forwarded = [each["message"] for each in message.get("message_snapshots", [])]
-    for text in filter(None, (_shown(each, names) for each in forwarded)):
-        quotes.append(Quote("forwarded", speaker("someone", "hidden"), text))
-    if text := _shown(answered, names):
-        quotes.insert(0, Quote("replied", speaker(_name(answered["author"]), answered["author"]["id"]), text))
-    named = [each["id"] for each in (*message.get("mentions", []), answered.get("author")) if each]
-    in_thread, spoken = channel["type"] in THREADS, bool(message.get("flags", 0) & VOICE)
-    files = _files(message, media, spoken) + [file for each in forwarded for file in _files(each, media, False)]
-    if answered and channel["type"] != DIRECT and answered["author"]["id"] != me["id"]:
-        files += [file for file in _files(answered, media, False) if file.ref]
-    return ChatMessage(
-        channel["parent_id"] if in_thread else channel["id"],
-        channel["type"] == DIRECT,
-        message["id"],
-        datetime.fromisoformat(message["edited_timestamp" if edited else "timestamp"]).timestamp(),
-        author["id"],
-        _name(author),
-        re.sub(rf"^@{re.escape(whole_characters(me['username']))}\s+(?=/)", "", own),
-        (*[Quote("edited")] * edited, *quotes) if own or not edited else (),
-        thread=channel["id"] if in_thread else "",
-        addressed=me["id"] in named or not {*own_roles}.isdisjoint(message.get("mention_roles", [])),
-        bot=bool(author.get("bot") or author.get("system") or message.get("webhook_id")),
-        files=() if edited else tuple(files),
-        position=int(message["id"]),
-        raw=whole_characters(message.get("content") or ""),
-    )
+class EventParser:
+    """Parses messages, and looks up the channel and the roles that each names."""
+
+    def __init__(self, lookup: ChannelLookup, base_url: str | None) -> None:
+        self._lookup = lookup
+        self._media_url = (base_url or DEFAULT_MEDIA_URL).rstrip("/")
+
+    async def parse_message(self, message: Json, bot: Json, *, is_edit: bool) -> ChatMessage | None:
+        """Return the message, or None if it is a notice, is the bot's own, or is in a channel that is out of sight."""
+        if message.get("type") not in SPOKEN_MESSAGE_TYPES or message["author"]["id"] == bot["id"]:
+            return None
+        channel = await self._lookup.find_channel(message["channel_id"])
+        if not channel:
+            return None
+        roles = []
+        if channel.get("guild_id"):
+            roles = await self._lookup.find_roles(channel["guild_id"], message.get("mention_roles", []))
+        return self._build_message(message, channel, roles, bot, is_edit=is_edit)
+
+    def _build_message(
+        self, message: Json, channel: Json, roles: list[Json], bot: Json, *, is_edit: bool
+    ) -> ChatMessage:
+        """Put the chat message together from what has been looked up."""
+        # Discord gives a bot a role of its own, and people often mention that in place of the bot.
+        bot_role_ids = [role["id"] for role in roles if (role.get("tags") or {}).get("bot_id") == bot["id"]]
+        names = {f"&{role['id']}": role["name"] for role in roles}
+        names[bot["id"]] = bot["username"]
+        for role_id in bot_role_ids:
+            names[f"&{role_id}"] = bot["username"]
+
+        is_direct = channel["type"] == DIRECT_CHANNEL_TYPE
+        text, quotations = _own_words(_text(message, names))
+        quotes = _replied_quotes(message, names) + quotations + _forwarded_quotes(message, names)
+        files = self._all_files(message, bot, is_direct=is_direct)
+        if is_edit:
+            quotes = quotes_for_edit(text, quotes)
+            files = []
+
+        author = message["author"]
+        place = _place_of(channel)
+        timestamp = message["edited_timestamp" if is_edit else "timestamp"]
+        mention_before_command = rf"^@{re.escape(whole_characters(bot['username']))}\s+(?=/)"
+        return ChatMessage(
+            chat=place.chat,
+            direct=is_direct,
+            id=message["id"],
+            at=datetime.fromisoformat(timestamp).timestamp(),
+            sender=author["id"],
+            name=_name_of(author),
+            text=re.sub(mention_before_command, "", text),
+            quotes=tuple(quotes),
+            thread=place.thread,
+            addressed=_addresses_bot(message, bot["id"], bot_role_ids),
+            bot=bool(author.get("bot") or author.get("system") or message.get("webhook_id")),
+            files=tuple(files),
+            position=int(message["id"]),
+            raw=whole_characters(message.get("content") or ""),
+        )
+
+    def _all_files(self, message: Json, bot: Json, *, is_direct: bool) -> list[RemoteFile]:
+        """Return the message's own files, those that it forwards, and in a group those that it answers."""
+        is_voice = bool(message.get("flags", 0) & VOICE_MESSAGE_FLAG)
+        files = self._files_of(message, is_voice=is_voice)
+        for forwarded in _forwarded_messages(message):
+            files += self._files_of(forwarded, is_voice=False)
+        answered = _answered_message(message)
+        if answered and not is_direct and answered["author"]["id"] != bot["id"]:
+            files += [file for file in self._files_of(answered, is_voice=False) if file.ref]
+        return files
+
+    def _files_of(self, message: Json, *, is_voice: bool) -> list[RemoteFile]:
+        """Return one message's attachments, stickers and poll. What cannot be downloaded has no `ref`."""
+        files = []
+        for attachment in message.get("attachments", []):
+            name = whole_characters(attachment["filename"])
+            files.append(RemoteFile(name, attachment["url"], size=attachment["size"], voice=is_voice))
+        for sticker in message.get("sticker_items", []):
+            extension = STICKER_EXTENSIONS.get(sticker["format_type"])
+            if extension:
+                url = f"{self._media_url}/stickers/{sticker['id']}.{extension}"
+                files.append(RemoteFile(f"sticker.{extension}", url))
+            else:
+                files.append(RemoteFile("sticker", ref=""))
+        if message.get("poll"):
+            files.append(RemoteFile("poll", ref=""))
+        return files
 
 
-def pressed(press: Json) -> ChatMessage | None:
-    channel, who, command = press["channel"], press.get("member", press)["user"], press["data"]["custom_id"]
+def parse_press(press: Json) -> ChatMessage | None:
+    """Return the press of a button as its command, said by whoever pressed it."""
+    channel = press["channel"]
+    # In a server the user is within `member`, and in a direct chat at the top.
+    user = press.get("member", press)["user"]
+    command = press["data"]["custom_id"]
     if not command.startswith("/"):
         return None
-    chat, thread = (channel["parent_id"], channel["id"]) if channel["type"] in THREADS else (channel["id"], "")
+    place = _place_of(channel)
     return ChatMessage(
-        chat, channel["type"] == DIRECT, press["id"], time.time(), who["id"], _name(who), command, thread=thread
+        chat=place.chat,
+        direct=channel["type"] == DIRECT_CHANNEL_TYPE,
+        id=press["id"],
+        at=time.time(),
+        sender=user["id"],
+        name=_name_of(user),
+        text=command,
+        thread=place.thread,
     )
 
 
-def _own_words(text: str) -> tuple[str, list[Quote]]:
+def _place_of(channel: Json) -> ChatPlace:
+    """Return the chat and thread. Discord makes a thread a channel, but here it belongs to its parent's chat."""
+    if channel["type"] in THREAD_CHANNEL_TYPES:
+        return ChatPlace(channel["parent_id"], thread=channel["id"])
+    return ChatPlace(channel["id"])
+
+
+def _addresses_bot(message: Json, bot_id: str, bot_role_ids: list[str]) -> bool:
+    """Return whether the message mentions the bot or its role, or answers the bot."""
+    users = [*message.get("mentions", []), _answered_message(message).get("author")]
+    if bot_id in [user["id"] for user in users if user]:
+        return True
+    return any(role_id in bot_role_ids for role_id in message.get("mention_roles", []))
+
+
+def _answered_message(message: Json) -> Json:
+    return message.get("referenced_message") or {}
+
+
+def _forwarded_messages(message: Json) -> list[Json]:
+    return [snapshot["message"] for snapshot in message.get("message_snapshots", [])]
+
+
+def _replied_quotes(message: Json, names: dict[str, str]) -> list[Quote]:
+    answered = _answered_message(message)
+    text = _text_with_embeds(answered, names)
+    if not text:
+        return []
+    author = answered["author"]
+    return [Quote("replied", speaker(_name_of(author), author["id"]), text)]
+
+
+def _forwarded_quotes(message: Json, names: dict[str, str]) -> list[Quote]:
+    """Return what the message forwards. Discord does not say who wrote it."""
+    texts = [_text_with_embeds(forwarded, names) for forwarded in _forwarded_messages(message)]
+    return [Quote("forwarded", speaker("someone", "hidden"), text) for text in texts if text]
+
+
+def _own_words(text: str) -> OwnWords:
+    """Take the quotations out of a text."""
     quotes = []
 
-    def lift(found: re.Match[str]) -> str:
-        if not found.lastindex:
-            return found[0]
-        quotes.append(Quote("quoted", "", (found[1] or re.sub(r"(?m)^ *> ", "", found[2] or "")).strip()))
+    def take_out(match: re.Match[str]) -> str:
+        """Keep a block of code in the text, and move a quotation to `quotes`."""
+        is_code = not match.lastindex
+        if is_code:
+            return match[0]
+        quoted = match[1] or re.sub(r"(?m)^ *> ", "", match[2] or "")
+        quotes.append(Quote("quoted", "", quoted.strip()))
         return ""
 
-    return _QUOTED.sub(lift, text).strip(), quotes
+    own_text = _CODE_OR_QUOTATION.sub(take_out, text).strip()
+    return OwnWords(own_text, quotes)
 
 
 def _text(message: Json, names: dict[str, str]) -> str:
-    """A name is anyone's to choose, so it is kept to one line, where it can neither begin nor end a quotation."""
-    names = {each["id"]: _name(each) for each in message.get("mentions", [])} | names
+    """Return the message's text, with names in place of the ids in mentions and emoji."""
+    names = {user["id"]: _name_of(user) for user in message.get("mentions", [])} | names
 
-    def readable(found: re.Match[str]) -> str:
-        return "@" + re.sub(r"[`\n]", "", names[found[1]]) if found[1] in names else found[2] or found[0]
+    def spell_out(match: re.Match[str]) -> str:
+        """Return the name for a mention or an emoji. A mention of an unknown id stays as it is."""
+        if match[1] in names:
+            # Anyone can choose any name, so it must not be able to begin or end a quotation or a block of code.
+            return "@" + re.sub(r"[`\n]", "", names[match[1]])
+        return match[2] or match[0]
 
-    return whole_characters(re.sub(r"<@!?(&?[0-9]+)>|<a?(:\w+:)[0-9]+>", readable, message.get("content") or ""))
-
-
-def _shown(message: Json, names: dict[str, str]) -> str:
-    cards = [each.get(part) for each in message.get("embeds", []) for part in ("title", "description")]
-    return whole_characters("\n".join(filter(None, [_text(message, names), *cards])))
-
-
-def _files(message: Json, media: str, spoken: bool) -> list[RemoteFile]:
-    attached = message.get("attachments", [])
-    files = [RemoteFile(whole_characters(each["filename"]), each["url"], each["size"], spoken) for each in attached]
-    for each in message.get("sticker_items", []):
-        kind = STICKERS.get(each["format_type"])
-        ref = f"{media}/stickers/{each['id']}.{kind}" if kind else ""
-        files.append(RemoteFile(f"sticker.{kind}" if kind else "sticker", ref))
-    return files + [RemoteFile("poll", "")] * bool(message.get("poll"))
+    return whole_characters(_MENTION_OR_EMOJI.sub(spell_out, message.get("content") or ""))
 
 
-def _name(user: Json) -> str:
+def _text_with_embeds(message: Json, names: dict[str, str]) -> str:
+    lines = [_text(message, names)]
+    for embed in message.get("embeds", []):
+        lines += [embed.get("title"), embed.get("description")]
+    return whole_characters("\n".join(line for line in lines if line))
+
+
+def _name_of(user: Json) -> str:
     return whole_characters(user.get("global_name") or user["username"])

@@ -1,11 +1,15 @@
-"""One connection at a time. The library's own loop reconnects silently and for ever, so it is not used."""
+"""This module keeps one connection at a time to Discord's gateway, and queues what arrives on it.
+
+The library's own loop is not used, because it reconnects silently and for ever.
+"""
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 import discord
@@ -13,116 +17,180 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from yarl import URL
 
 from samestream.channels.adapter import ChannelError
-from samestream.channels.discord.api import PATIENCE, RestClient
+from samestream.channels.discord.api import REQUEST_TIMEOUT_SECONDS, DiscordApi
 from samestream.core.text import Json
 
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
-CONTENT = "Message Content Intent"
-FREE, SOON, SELDOM = 20, 5, 300  # after so many sessions in a day, the seconds between two go from this to that
-FATAL = 900  # seconds before another try after a close that repeating will not cure
+CONTENT_INTENT_NAME = "Message Content Intent"
+# The first sessions of a day may follow one another after the short gap, and later ones only after the long gap.
+QUICK_SESSIONS_PER_DAY = 20
+SHORT_SESSION_GAP_SECONDS = 5
+LONG_SESSION_GAP_SECONDS = 300
+# This is the pause after a failure that trying again will not cure.
+LONG_PAUSE_SECONDS = 900
+CLOSE_TIMEOUT_SECONDS = 2
+# Discord's own close codes begin with one for an unknown error. Those from the bad token's on are taken as lasting.
+UNKNOWN_ERROR_CODE = 4000
+BAD_TOKEN_CODE = 4004
+DISALLOWED_INTENT_CODE = 4014
+
+
+class MessageEvent(NamedTuple):
+    """Holds a message that was created or updated. Not every update is an edit."""
+
+    message: Json
+    is_update: bool
 
 
 class Gateway:
-    def __init__(self, rest: RestClient) -> None:
-        self._rest, self._client = rest, discord.Client(intents=INTENTS, max_messages=None)
-        self._client.http = rest
-        self.events: deque[tuple[Json, bool]] = deque()  # messages not yet heard, with whether each is an update
+    """Queues the messages and presses that arrive. They stay queued across connections, until they are discarded."""
+
+    def __init__(self, api: DiscordApi) -> None:
+        self._api = api
+        self._client = discord.Client(intents=INTENTS, max_messages=None)
+        self._client.http = api
+        self.events: deque[MessageEvent] = deque()
         self.presses: deque[Json] = deque()
-        self._acknowledging: set[asyncio.Task[None]] = set()
-        self._session: DiscordWebSocket | None = None
-        self._stirred, self._ready, self._identified = asyncio.Event(), False, -float("inf")
-        self._client._connection.parsers = {  # in place of those that keep a cache of every server
-            "READY": self._begin,
-            "RESUMED": self._begin,
-            "MESSAGE_CREATE": lambda message: self.events.append((message, False)),
-            "MESSAGE_UPDATE": lambda message: self.events.append((message, True)),
-            "INTERACTION_CREATE": self._press,
+        self._acknowledgements: set[asyncio.Task[None]] = set()
+        # This is the last socket, if its session can be resumed.
+        self._resumable: DiscordWebSocket | None = None
+        self._frame_arrived = asyncio.Event()
+        self._is_ready = False
+        self._last_session_at = -math.inf
+        # These replace the library's own parsers, which keep a cache of every server.
+        self._client._connection.parsers = {
+            "READY": self._on_ready,
+            "RESUMED": self._on_ready,
+            "MESSAGE_CREATE": lambda message: self.events.append(MessageEvent(message, is_update=False)),
+            "MESSAGE_UPDATE": lambda message: self.events.append(MessageEvent(message, is_update=True)),
+            "INTERACTION_CREATE": self._on_interaction,
         }
 
     @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
-        """From the start of the block, every new message comes to `events`."""
-        socket = await self._open()
-        self._pump = asyncio.create_task(self._poll(socket))
-        self._pump.add_done_callback(lambda _: self._stirred.set())
+    async def connect(self) -> AsyncIterator[None]:
+        """Hold a connection for the length of the block. From its start, every new message is added to `events`."""
+        socket = await self._open_socket()
+        self._reader = asyncio.create_task(self._read_frames(socket))
+        self._reader.add_done_callback(lambda _: self._frame_arrived.set())
         try:
-            with _explained():
-                async with asyncio.timeout(PATIENCE):
-                    while not self._ready:
-                        await self.stirred()
+            with _as_channel_errors():
+                async with asyncio.timeout(REQUEST_TIMEOUT_SECONDS):
+                    while not self._is_ready:
+                        await self.wait_for_frame()
             yield
         finally:
-            self._session = socket if self._ready and socket.session_id else None
-            for task in (tasks := [self._pump, *self._acknowledging]):
+            self._resumable = socket if self._is_ready and socket.session_id else None
+            tasks = [self._reader, *self._acknowledgements]
+            for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            # A peer that has gone never answers the close, and the socket is not used again.
             with suppress(TimeoutError):
-                await asyncio.wait_for(socket.close(), 2)
+                await asyncio.wait_for(socket.close(), CLOSE_TIMEOUT_SECONDS)
 
-    def confirm(self) -> None:
-        """Raises what ended the connection, if it has ended."""
-        if self._pump.done():
-            self._pump.result()
+    def raise_if_ended(self) -> None:
+        """Raise what ended the connection, if it has ended."""
+        if self._reader.done():
+            self._reader.result()
 
-    async def stirred(self) -> None:
-        """Until the next frame, be it only the answer to a heartbeat."""
-        self.confirm()
-        self._stirred.clear()
-        await self._stirred.wait()
+    async def wait_for_frame(self) -> None:
+        """Wait for the next frame, even if that is only the answer to a heartbeat, or for the connection's end."""
+        self.raise_if_ended()
+        self._frame_arrived.clear()
+        await self._frame_arrived.wait()
 
-    async def _open(self) -> DiscordWebSocket:
-        """A session is resumed once. If that comes to nothing, the next is a new one."""
-        old, self._session, self._ready = self._session, None, False
+    def discard_oldest(self, event_count: int, press_count: int) -> None:
+        """Take the events and presses that have been dealt with off the queues."""
+        for _ in range(event_count):
+            self.events.popleft()
+        for _ in range(press_count):
+            self.presses.popleft()
+
+    async def _open_socket(self) -> DiscordWebSocket:
+        """Resume the last session, or begin a new one. If a resumption comes to nothing, the next session is new."""
+        previous = self._resumable
+        self._resumable = None
+        self._is_ready = False
         self._client.loop = asyncio.get_running_loop()
-        if old:
-            how: Any = {"gateway": old.gateway, "session": old.session_id, "sequence": old.sequence, "resume": True}
+        options: dict[str, Any]
+        if previous:
+            options = {
+                "gateway": previous.gateway,
+                "session": previous.session_id,
+                "sequence": previous.sequence,
+                "resume": True,
+            }
         else:
-            how = {"gateway": await self._allowed(), "initial": True}
-        with _explained():
-            return await asyncio.wait_for(DiscordWebSocket.from_client(self._client, **how), PATIENCE)
+            options = {"gateway": await self._wait_for_new_session(), "initial": True}
+        with _as_channel_errors():
+            opening = DiscordWebSocket.from_client(self._client, **options)
+            return await asyncio.wait_for(opening, REQUEST_TIMEOUT_SECONDS)
 
-    async def _allowed(self) -> URL:
-        """Discord resets the token at 1,000 new sessions in a day. Its own count also sees a loop of restarts."""
-        found = await self._rest.get("/gateway/bot")
-        limit = found["session_start_limit"]
-        if (used := limit["total"] - limit["remaining"]) >= limit["total"] / 2:
-            raise ChannelError("wait", f"IDENTIFY {used}/{limit['total']}", min(limit["reset_after"] / 1000, FATAL))
-        await asyncio.sleep(max(self._identified + (SOON if used < FREE else SELDOM) - time.monotonic(), 0))
-        self._identified = time.monotonic()
-        return URL(found["url"])
+    async def _wait_for_new_session(self) -> URL:
+        """Wait until a new session may begin, and return the gateway's address.
 
-    async def _poll(self, socket: DiscordWebSocket) -> None:
-        async def noting(timeout: float | None = None) -> aiohttp.WSMessage:
-            """The library answers a close before it looks at the code, which is lost if the peer has gone by then."""
-            frame = await receive(timeout)
-            if frame.type is aiohttp.WSMsgType.CLOSE and frame.data > 4000:
-                socket._close_code = frame.data
-            return frame
+        Discord resets the token at 1,000 new sessions in a day, so they stop at half of that. Discord's own count
+        is used, because it also sees a resident that keeps restarting.
+        """
+        gateway = await self._api.get("/gateway/bot")
+        limit = gateway["session_start_limit"]
+        used = limit["total"] - limit["remaining"]
+        if used >= limit["total"] / 2:
+            wait = min(limit["reset_after"] / 1000, LONG_PAUSE_SECONDS)
+            raise ChannelError("wait", f"IDENTIFY {used}/{limit['total']}", wait=wait)
+        gap = SHORT_SESSION_GAP_SECONDS if used < QUICK_SESSIONS_PER_DAY else LONG_SESSION_GAP_SECONDS
+        await asyncio.sleep(max(self._last_session_at + gap - time.monotonic(), 0))
+        self._last_session_at = time.monotonic()
+        return URL(gateway["url"])
 
-        receive, socket.socket.receive = socket.socket.receive, noting  # type: ignore[method-assign]
-        with _explained():
+    async def _read_frames(self, socket: DiscordWebSocket) -> None:
+        _preserve_close_code(socket)
+        with _as_channel_errors():
             while True:
                 await socket.poll_event()
-                self._stirred.set()
+                self._frame_arrived.set()
 
-    def _begin(self, _: Json) -> None:
-        self._ready = True
+    def _on_ready(self, _: Json) -> None:
+        self._is_ready = True
 
-    def _press(self, interaction: Json) -> None:
-        if interaction["type"] == discord.InteractionType.component.value:
-            self.presses.append(interaction)
-            self._acknowledging.add(task := asyncio.create_task(self._rest.acknowledge(interaction)))
-            task.add_done_callback(self._acknowledging.discard)
+    def _on_interaction(self, interaction: Json) -> None:
+        """Queue the press of a button, and acknowledge it at once."""
+        if interaction["type"] != discord.InteractionType.component.value:
+            return
+        self.presses.append(interaction)
+        task = asyncio.create_task(self._api.acknowledge_press(interaction))
+        self._acknowledgements.add(task)
+        task.add_done_callback(self._acknowledgements.discard)
+
+
+def _preserve_close_code(socket: DiscordWebSocket) -> None:
+    """Make the socket note a close code as it arrives.
+
+    The library answers a close before it looks at the code, and the code is lost if the peer has gone by then.
+    """
+    receive = socket.socket.receive
+
+    async def receive_and_note_code(timeout: float | None = None) -> aiohttp.WSMessage:
+        """Return the next frame, and store its code where the library looks for it."""
+        frame = await receive(timeout)
+        if frame.type is aiohttp.WSMsgType.CLOSE and frame.data > UNKNOWN_ERROR_CODE:
+            socket._close_code = frame.data
+        return frame
+
+    socket.socket.receive = receive_and_note_code  # type: ignore[method-assign]
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_channel_errors() -> Iterator[None]:
+    """Raise the gateway's failures in the block as `ChannelError`."""
     try:
         yield
     except discord.ConnectionClosed as error:
-        detail = CONTENT if error.code == 4014 else f"gateway: {error.code}"
-        if error.code >= 4004:
-            raise ChannelError("token" if error.code == 4004 else "setting", detail, FATAL) from None
+        detail = CONTENT_INTENT_NAME if error.code == DISALLOWED_INTENT_CODE else f"gateway: {error.code}"
+        if error.code == BAD_TOKEN_CODE:
+            raise ChannelError("token", detail, wait=LONG_PAUSE_SECONDS) from None
+        if error.code > BAD_TOKEN_CODE:
+            raise ChannelError("setting", detail, wait=LONG_PAUSE_SECONDS) from None
         raise ChannelError("network", detail) from None
     except (ReconnectWebSocket, aiohttp.ClientError, OSError, ValueError) as error:
         raise ChannelError("network", f"gateway: {type(error).__name__}") from None

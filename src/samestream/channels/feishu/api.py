@@ -1,94 +1,143 @@
-"""The open platform's HTTP API: the tenant token, and what its error codes mean."""
+"""This module calls Feishu's HTTP API with a tenant token, and raises every failure as a `ChannelError`."""
 
 import time
-from contextlib import suppress
 from typing import Any
 
 import httpx2
 
 from samestream.channels import http
-from samestream.channels.adapter import ChannelError, FormattingRefusedError, Kind, ReplyRefusedError
+from samestream.channels.adapter import ChannelError, ErrorKind, FormattingRefusedError, ReplyRefusedError
 from samestream.core.text import Json, loads, whole_characters
 from samestream.home.http import client_for
 
-LARGEST = 20_000_000  # bytes of an answer
-KINDS: dict[int, Kind] = {
+DEFAULT_URL = "https://open.feishu.cn"
+REQUEST_TIMEOUT_SECONDS = 60
+# A token is renewed this long before it expires.
+TOKEN_MARGIN_SECONDS = 60
+MAX_ANSWER_BYTES = 20_000_000
+MAX_DETAIL_CHARS = 300
+
+KIND_BY_CODE: dict[int, ErrorKind] = {
     **dict.fromkeys((99991661, 99991663, 99991664, 99991665, 99991668, 99991671), "token"),
     **dict.fromkeys((11205, 230006, 230027, 99991401, 99991403, 99991662, 99991672), "setting"),
-    **dict.fromkeys((99991400, 230020), "wait"),  # the app's rate, and one chat's
-    230049: "doubt",  # it is still being sent
+    99991400: "wait",  # The app has reached its rate limit.
+    230020: "wait",  # One chat has reached its rate limit.
+    230049: "doubt",  # The message is still being sent.
 }
-ERROR_CLASSES: dict[int, type[ChannelError]] = {
-    230001: FormattingRefusedError,  # such as for a link that it does not like
-    **dict.fromkeys((230011, 230019, 230050, 230054, 230071, 230072, 230111, 231003), ReplyRefusedError),
-}
+# Feishu gives this code for a link that it does not like, among other things.
+FORMATTING_REFUSED_CODE = 230001
+REPLY_REFUSED_CODES = (230011, 230019, 230050, 230054, 230071, 230072, 230111, 231003)
+# A refusal to give a token means wrong credentials. If a renewal is in doubt, the request that needed the token
+# has still certainly not been made.
+KIND_AFTER_RENEWAL: dict[ErrorKind, ErrorKind] = {"refused": "token", "doubt": "network"}
 
 
 class FeishuApi:
-    def __init__(self, url: str, app_id: str, secret: str) -> None:
-        self.url, self.app_id, self.secret = url, app_id, secret
+    """Makes requests as one app. It fetches a tenant token when it needs one."""
+
+    def __init__(self, base_url: str | None, app_id: str, secret: str) -> None:
+        self.url = (base_url or DEFAULT_URL).rstrip("/")
+        self.app_id = app_id
+        self.secret = secret
         self._client: httpx2.AsyncClient | None = None
-        self._token, self._expires = "", 0.0
+        self._token = ""
+        self._renew_at = 0.0
 
-    async def call(self, method: str, path: str, **given: Any) -> Json:
-        return parsed(await self._authorised(method, path, None, given))
+    async def call(self, method: str, path: str, **options: Any) -> Json:
+        """Make a request and return the whole answer. The options are those of `httpx2`."""
+        return parse_object(await self._request_with_token(method, path, **options))
 
-    async def download(self, path: str, most: int) -> bytes:
-        return await self._authorised("GET", path, most, {})
+    async def download(self, path: str, max_bytes: int) -> bytes:
+        """Fetch a file, and stop once there are more than `max_bytes` of it."""
+        return await self._request_with_token("GET", path, max_file_bytes=max_bytes)
+
+    def redact(self, detail: str) -> str:
+        """Return an error's text without the secret or the token, and short enough to show."""
+        for secret in (self.secret, self._token):
+            if secret:
+                detail = detail.replace(secret, "[secret]")
+        return whole_characters(detail[:MAX_DETAIL_CHARS])
 
     async def close(self) -> None:
         if self._client:
             await self._client.aclose()
 
-    async def _authorised(self, method: str, path: str, most: int | None, given: Json) -> bytes:
+    async def _request_with_token(self, method: str, path: str, **options: Any) -> bytes:
+        """Make a request. If Feishu rejects a token that was kept from before, try again with a new one."""
         while True:
-            if fresh := time.time() >= self._expires:
-                await self._renew()
+            needs_new_token = time.time() >= self._renew_at
+            if needs_new_token:
+                await self._renew_token()
             headers = {"Authorization": f"Bearer {self._token}"}
             try:
-                return await self._exchange(method, path, most, headers=headers, **given)
-            except ChannelError as trouble:
-                if trouble.kind != "token" or fresh:
+                return await self._request(method, path, headers=headers, **options)
+            except ChannelError as error:
+                if error.kind != "token" or needs_new_token:
                     raise
-                self._expires = 0
+                self._renew_at = 0
 
-    async def _renew(self) -> None:
-        """If this is in doubt, the request that needed it was still not made."""
-        given = {"app_id": self.app_id, "app_secret": self.secret}
-        meant: dict[Kind, Kind] = {"refused": "token", "doubt": "network"}
+    async def _renew_token(self) -> None:
+        """Exchange the app's id and secret for a tenant token."""
+        credentials = {"app_id": self.app_id, "app_secret": self.secret}
         try:
-            answer = parsed(await self._exchange("POST", "auth/v3/tenant_access_token/internal", None, json=given))
-        except ChannelError as trouble:
-            raise ChannelError(meant.get(trouble.kind, trouble.kind), trouble.detail, trouble.wait) from None
+            body = await self._request("POST", "auth/v3/tenant_access_token/internal", json=credentials)
+        except ChannelError as error:
+            kind = KIND_AFTER_RENEWAL.get(error.kind, error.kind)
+            raise ChannelError(kind, error.detail, wait=error.wait) from None
+        answer = parse_object(body)
         self._token = answer.get("tenant_access_token", "")
-        self._expires = time.time() + answer.get("expire", 0) - 60
+        self._renew_at = time.time() + answer.get("expire", 0) - TOKEN_MARGIN_SECONDS
 
-    async def _exchange(self, method: str, path: str, most: int | None, **given: Any) -> bytes:
-        """`most` is for a file. Any other answer has a code, and may fail under HTTP 200."""
-        with http.explained(self.url):
-            self._client = self._client or client_for(self.url, 60)
-            async with self._client.stream(method, f"{self.url}/open-apis/{path}", **given) as response:
-                most = most if response.status_code == 200 else None
-                data = await http.read(response, LARGEST if most is None else most)
-        if most is not None or (answer := parsed(data)).get("code") == 0:
-            return data
-        raise self._trouble(response, answer)
+    async def _request(self, method: str, path: str, max_file_bytes: int | None = None, **options: Any) -> bytes:
+        """Make one request and return its body. With `max_file_bytes`, a successful answer is a file.
 
-    def _trouble(self, response: httpx2.Response, answer: Json) -> ChannelError:
-        status, code = response.status_code, answer.get("code", 0)
-        kind = KINDS.get(code) or ("wait" if status == 429 else "refused" if code and status < 500 else "doubt")
-        reset = response.headers.get("x-ogw-ratelimit-reset", "")
-        wait = max(float(reset) if reset.isdecimal() else 0, 1) if kind == "wait" else 0
-        error_class = ERROR_CLASSES.get(code, ChannelError)
-        return error_class(kind, self.hidden(f"{code}: {answer.get('msg')}" if code else f"HTTP {status}"), wait)
+        Any other answer is JSON with a code, which can report a failure even under HTTP 200.
+        """
+        with http.as_channel_errors(self.url):
+            if self._client is None:
+                self._client = client_for(self.url, REQUEST_TIMEOUT_SECONDS)
+            async with self._client.stream(method, f"{self.url}/open-apis/{path}", **options) as response:
+                if max_file_bytes is not None and response.status_code == 200:
+                    return await http.read_body(response, max_file_bytes)
+                body = await http.read_body(response, MAX_ANSWER_BYTES)
+        answer = parse_object(body)
+        if answer.get("code") != 0:
+            raise self._error_for(response, answer)
+        return body
 
-    def hidden(self, detail: str) -> str:
-        for secret in filter(None, (self.secret, self._token)):
-            detail = detail.replace(secret, "[secret]")
-        return whole_characters(detail[:300])
+    def _error_for(self, response: httpx2.Response, answer: Json) -> ChannelError:
+        """Return the error that a failed request stands for."""
+        status = response.status_code
+        code = answer.get("code", 0)
+        kind = _error_kind(status, code)
+        detail = self.redact(f"{code}: {answer.get('msg')}" if code else f"HTTP {status}")
+        wait = _rate_limit_seconds(response) if kind == "wait" else 0
+        if code == FORMATTING_REFUSED_CODE:
+            return FormattingRefusedError(kind, detail, wait=wait)
+        if code in REPLY_REFUSED_CODES:
+            return ReplyRefusedError(kind, detail, wait=wait)
+        return ChannelError(kind, detail, wait=wait)
 
 
-def parsed(data: str | bytes) -> Json:
-    with suppress(ValueError, TypeError, RecursionError):
+def parse_object(data: str | bytes) -> Json:
+    """Return the JSON object in the data, or an empty one if there is none."""
+    try:
         return dict(loads(data))
-    return {}
+    except (ValueError, TypeError, RecursionError):
+        return {}
+
+
+def _error_kind(status: int, code: int) -> ErrorKind:
+    if code in KIND_BY_CODE:
+        return KIND_BY_CODE[code]
+    if status == 429:
+        return "wait"
+    if code and status < 500:
+        return "refused"
+    return "doubt"
+
+
+def _rate_limit_seconds(response: httpx2.Response) -> float:
+    """Return how long Feishu asks to wait, and one second at least."""
+    reset = response.headers.get("x-ogw-ratelimit-reset", "")
+    return max(float(reset), 1) if reset.isdecimal() else 1

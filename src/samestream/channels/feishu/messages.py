@@ -1,149 +1,177 @@
-"""Events as things that were heard. An event has neither its sender's name nor the text that it answers or forwards."""
+"""This module turns Feishu's events into chat messages."""
 
 import re
 import time
 from contextlib import suppress
-from urllib.parse import quote
+from typing import Literal
 
 from msgspec.structs import replace
 
-from samestream.channels.adapter import ChannelError, unless_refused
-from samestream.channels.feishu.api import FeishuApi, parsed
+from samestream.channels.adapter import ChannelError, suppress_refusal
+from samestream.channels.feishu.api import FeishuApi
+from samestream.channels.feishu.message_content import Content, parse_content, spell_out_mentions
 from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
 from samestream.core.entries import Quote
 from samestream.core.text import Json, whole_characters
 
-FILES = {"image": "image.jpg", "img": "image.jpg", "audio": "voice.ogg", "file": "file"}
-
 
 class EventParser:
+    """Parses events. An event lacks its sender's name and the text that it answers or forwards, so those are fetched.
+
+    An `item` here is a message as the HTTP API gives it, which has other fields than a message in an event.
+    """
+
     def __init__(self, api: FeishuApi, bot: Json) -> None:
-        self._api, self._bot = api, bot.get("open_id")
-        self._names: dict[str, str] = {api.app_id: bot.get("app_name", "")}
+        self._api = api
+        self._bot_id = bot.get("open_id")
+        # In an item, the bot's own messages bear the id of the app.
+        self._names_by_id: dict[str, str] = {api.app_id: bot.get("app_name", "")}
 
-    async def read(self, whole: Json) -> list[ChatMessage]:
-        header, event = whole.get("header", {}), whole.get("event", {})
-        match header.get("event_type"):
-            case "im.message.receive_v1":
-                return [await self._message(event["message"], event["sender"])]
-            case "im.chat.member.user.added_v1":
-                at, ids = header["create_time"], [each["user_id"]["open_id"] for each in event["users"]]
-                return [ChatMessage(event["chat_id"], False, at, int(at) / 1000, id_, joined=True) for id_ in ids]
-        return await self._pressed(header["event_id"], event) if is_press(whole) else []
+    async def parse_event(self, envelope: Json) -> list[ChatMessage]:
+        """Return what an event reports: a message, people who joined, a press, or nothing of interest."""
+        header = envelope.get("header", {})
+        event = envelope.get("event", {})
+        event_type = header.get("event_type")
+        if event_type == "im.message.receive_v1":
+            return [await self._parse_message(event["message"], event["sender"])]
+        if event_type == "im.chat.member.user.added_v1":
+            return _parse_joins(event, header["create_time"])
+        if is_press(envelope):
+            return await self._parse_press(event, header["event_id"])
+        return []
 
-    async def _pressed(self, id_: str, event: Json) -> list[ChatMessage]:
-        """The callback does not say what kind of chat it is."""
-        value, chat = event["action"].get("value"), event["context"].get("open_chat_id")
-        if not (chat and isinstance(value, dict) and (command := str(value.get("command"))).startswith("/")):
+    async def _parse_press(self, event: Json, event_id: str) -> list[ChatMessage]:
+        """Return the press of a button as its command, said by whoever pressed it."""
+        value = event["action"].get("value")
+        chat = event["context"].get("open_chat_id")
+        if not chat or not isinstance(value, dict):
             return []
-        direct = False
-        with unless_refused():
-            direct = (await self._api.call("GET", f"im/v1/chats/{chat}"))["data"].get("chat_mode") == "p2p"
-        return [ChatMessage(chat, direct, id_, time.time(), event["operator"]["open_id"], text=command)]
+        command = str(value.get("command"))
+        if not command.startswith("/"):
+            return []
+        # The event does not say what kind of chat it is. If Feishu will not tell either, it counts as a group.
+        is_direct = False
+        with suppress_refusal():
+            answer = await self._api.call("GET", f"im/v1/chats/{chat}")
+            is_direct = answer["data"].get("chat_mode") == "p2p"
+        sender = event["operator"]["open_id"]
+        return [ChatMessage(chat=chat, direct=is_direct, id=event_id, at=time.time(), sender=sender, text=command)]
 
-    async def _message(self, message: Json, sender: Json) -> ChatMessage:
-        """A thread is known by its first message, since only a reply to a message can go into it."""
-        id_, kind, chat = message["message_id"], message["message_type"], message["chat_id"]
-        who, direct = sender["sender_id"].get("open_id") or "", message["chat_type"] == "p2p"
-        thread = (message.get("root_id") or id_) if message.get("thread_id") else ""
+    async def _parse_message(self, message: Json, sender: Json) -> ChatMessage:
+        """Return the message, with what it answers and what it forwards."""
+        message_id = message["message_id"]
+        sender_id = sender["sender_id"].get("open_id") or ""
+        is_direct = message["chat_type"] == "p2p"
+        thread = _thread_of(message)
         mentions = message.get("mentions") or []
-        mine = [each["key"] for each in mentions if each["id"].get("open_id") == self._bot]
-        text, files = _content(id_, kind, message["content"])
-        for key in mine:
+        bot_keys = [mention["key"] for mention in mentions if mention["id"].get("open_id") == self._bot_id]
+        text, files = parse_content(message_id, message["message_type"], message["content"])
+        for key in bot_keys:
+            # Drop a mention of the bot that stands before a command.
             text = re.sub(rf"^\s*{re.escape(key)}\s*(?=/)", "", text)
-        answered = await self._items(message.get("parent_id"))
-        to_bot = bool(answered) and answered[0].get("sender", {}).get("id") in (self._api.app_id, self._bot)
-        quotes = [Quote("replied", *said) for each in answered if (said := self._said(each))[1]]
-        if answered and not (thread or to_bot):  # a file cannot mention the bot, so people reply to it and ask
-            files += [replace(file, voice=False) for file in _stored(answered[0])[1] if file.ref]
-        if kind == "merge_forward" and (inner := [e for e in await self._items(id_) if e.get("upper_message_id")]):
-            quotes += [Quote("forwarded", *said) for each in inner if (said := self._said(each))[1]]
-            files[:1] = [
-                RemoteFile(file.name, "") for each in inner for file in _stored(each)[1]
-            ]  # they are not served
+
+        answered_items = await self._fetch_items(message.get("parent_id"))
+        answered = answered_items[0] if answered_items else None
+        answers_bot = answered is not None and self._is_from_bot(answered)
+        quotes = self._quote_items("replied", answered_items)
+        if answered is not None and not thread and not answers_bot:
+            # A file cannot mention the bot, so people answer the file and ask about it there.
+            files += [replace(file, voice=False) for file in _content_of(answered).files if file.ref]
+
+        if message["message_type"] == "merge_forward":
+            merged_items = [item for item in await self._fetch_items(message_id) if item.get("upper_message_id")]
+            if merged_items:
+                quotes += self._quote_items("forwarded", merged_items)
+                # The first file only stood for the forward as a whole.
+                files = _forwarded_files(merged_items) + files[1:]
+
+        thread_started_at: float = 0
+        if thread and answered is not None:
+            thread_started_at = int(answered.get("create_time") or 1) / 1000
         return ChatMessage(
-            chat,
-            direct,
-            id_,
-            int(message["create_time"]) / 1000,
-            who,
-            "" if direct else await self._name(chat, who),
-            _named(text, mentions),
-            tuple(quotes),
-            thread,
-            implied=int(answered[0].get("create_time") or 1) / 1000 if thread and answered else 0,
-            addressed=bool(mine) or to_bot,
+            chat=message["chat_id"],
+            direct=is_direct,
+            id=message_id,
+            at=int(message["create_time"]) / 1000,
+            sender=sender_id,
+            name="" if is_direct else await self._find_name(message["chat_id"], sender_id),
+            text=spell_out_mentions(text, mentions),
+            quotes=tuple(quotes),
+            thread=thread,
+            implied=thread_started_at,
+            addressed=bool(bot_keys) or answers_bot,
             bot=sender.get("sender_type") != "user",
             files=tuple(files),
             raw=whole_characters(message["content"]),
         )
 
-    async def _items(self, id_: str | None) -> list[Json]:
-        """That message, followed by any that were merged into it."""
-        items: list[Json] = []
-        with unless_refused():
-            items = (await self._api.call("GET", f"im/v1/messages/{id_}"))["data"]["items"] if id_ else []
-        return [each for each in items if not each.get("deleted")]
+    async def _fetch_items(self, message_id: str | None) -> list[Json]:
+        """Return that message, followed by any that were merged into it. Leave out what is deleted or out of sight."""
+        if not message_id:
+            return []
+        with suppress_refusal():
+            answer = await self._api.call("GET", f"im/v1/messages/{message_id}")
+            return [item for item in answer["data"]["items"] if not item.get("deleted")]
+        return []
 
-    async def _name(self, chat: str, who: str) -> str:
-        if who not in self._names:
-            self._names[who] = ""
+    async def _find_name(self, chat: str, user_id: str) -> str:
+        """Return the user's name, or an empty one. The chat's members are fetched only once for each unknown user."""
+        if user_id not in self._names_by_id:
+            self._names_by_id[user_id] = ""
+            # The message is worth hearing without the name, since people are told apart by their ids.
             with suppress(ChannelError):
-                members = (await self._api.call("GET", f"im/v1/chats/{chat}/members?page_size=100"))["data"]
-                self._names |= {e["member_id"]: whole_characters(e.get("name", "")) for e in members.get("items", [])}
-        return self._names[who]
+                answer = await self._api.call("GET", f"im/v1/chats/{chat}/members?page_size=100")
+                for member in answer["data"].get("items", []):
+                    self._names_by_id[member["member_id"]] = whole_characters(member.get("name", ""))
+        return self._names_by_id[user_id]
 
-    def _said(self, item: Json) -> tuple[str, str]:
-        who = item.get("sender", {}).get("id") or "hidden"
-        return speaker(self._names.get(who, ""), who), _named(_stored(item)[0], item.get("mentions") or [])
+    def _is_from_bot(self, item: Json) -> bool:
+        return item.get("sender", {}).get("id") in (self._api.app_id, self._bot_id)
 
-
-def is_press(whole: Json) -> bool:
-    return bool(whole.get("header", {}).get("event_type") == "card.action.trigger")
-
-
-def _stored(item: Json) -> tuple[str, list[RemoteFile]]:
-    kind = item["msg_type"]
-    return ("", []) if kind == "merge_forward" else _content(item["message_id"], kind, item["body"]["content"])
-
-
-def _content(id_: str, kind: str, content: str) -> tuple[str, list[RemoteFile]]:
-    body = parsed(content)
-    if kind == "text":
-        return body.get("text", ""), []
-    if kind != "post":
-        return "", [_file(id_, kind, body)]
-    post = body if "content" in body else next((each for each in body.values() if isinstance(each, dict)), {})
-    rows = post.get("content") or []
-    files = [_file(id_, e["tag"], e) for row in rows for e in row if "image_key" in e or "file_key" in e]
-    files += [_file(id_, "folder" if each.get("is_folder") else "file", each) for each in body.get("files") or []]
-    return "\n".join([post.get("title") or "", *("".join(map(_element, row)) for row in rows)]), files
+    def _quote_items(self, how: Literal["replied", "forwarded"], items: list[Json]) -> list[Quote]:
+        """Return a quote for each item that has text."""
+        quotes = []
+        for item in items:
+            author_id = item.get("sender", {}).get("id") or "hidden"
+            author = speaker(self._names_by_id.get(author_id, ""), author_id)
+            text = spell_out_mentions(_content_of(item).text, item.get("mentions") or [])
+            if text:
+                quotes.append(Quote(how, author, text))
+        return quotes
 
 
-def _element(element: Json) -> str:
-    text: str = element.get("text") or ""
-    match element.get("tag"):
-        case "a" if element.get("href", text) != text:
-            return f"[{text}]({element['href']})"
-        case "at":
-            key: str = element.get("user_id", "")
-            return key if key.startswith("@_") else f"@{element.get('user_name') or key}"
-        case "code_block":
-            return f"```{(element.get('language') or '').lower()}\n{text.rstrip()}\n```"
-        case "emotion":
-            return f"[{element.get('emoji_type')}]"
-    return text
+def is_press(envelope: Json) -> bool:
+    return bool(envelope.get("header", {}).get("event_type") == "card.action.trigger")
 
 
-def _file(id_: str, kind: str, body: Json) -> RemoteFile:
-    name, sort = whole_characters(body.get("file_name") or FILES.get(kind, kind)), "file"
-    if kind in ("image", "img"):
-        sort = "image"
-    if kind not in FILES or not (key := body.get(f"{sort}_key")):
-        return RemoteFile(name, "")
-    return RemoteFile(name, f"{id_}/resources/{quote(key, safe='')}?type={sort}", voice=kind == "audio")
+def _parse_joins(event: Json, create_time: str) -> list[ChatMessage]:
+    """Return a message for each person who joined. A join is no message at Feishu, so its time serves as the id."""
+    at = int(create_time) / 1000
+    user_ids = [user["user_id"]["open_id"] for user in event["users"]]
+    return [
+        ChatMessage(chat=event["chat_id"], direct=False, id=create_time, at=at, sender=user_id, joined=True)
+        for user_id in user_ids
+    ]
 
 
-def _named(text: str, mentions: list[Json]) -> str:
-    names = {"@_all": "@all"} | {each["key"]: f"@{each.get('name', '')}" for each in mentions}
-    return whole_characters(re.sub(r"@_(user_[0-9]+|all)", lambda key: names.get(key[0], key[0]), text)).strip()
+def _thread_of(message: Json) -> str:
+    """Return the id of the thread's first message. That names the thread, since only a reply can go into one."""
+    if not message.get("thread_id"):
+        return ""
+    first_id: str = message.get("root_id") or message["message_id"]
+    return first_id
+
+
+def _content_of(item: Json) -> Content:
+    """Return what an item says. A merged forward says nothing itself, because its messages are items of their own."""
+    if item["msg_type"] == "merge_forward":
+        return Content("", [])
+    return parse_content(item["message_id"], item["msg_type"], item["body"]["content"])
+
+
+def _forwarded_files(items: list[Json]) -> list[RemoteFile]:
+    """Return the files in a merged forward by their names alone, because Feishu does not serve them."""
+    files = []
+    for item in items:
+        files += [RemoteFile(file.name, ref="") for file in _content_of(item).files]
+    return files

@@ -1,4 +1,4 @@
-"""Slack's Web API and its file hosts, with every failure as a `ChannelError`."""
+"""This module calls Slack's Web API and its file hosts, and raises every failure as a `ChannelError`."""
 
 import asyncio
 import json
@@ -7,20 +7,29 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from samestream.channels.adapter import ChannelError, FormattingRefusedError, Kind, unless_refused
+from samestream.channels.adapter import ChannelError, ErrorKind, FormattingRefusedError, suppress_refusal
 from samestream.core.text import Json
 from samestream.home.addresses import is_loopback_url
 
+DEFAULT_URL = "https://slack.com"
+# A download bears the bot's token, so it goes only to these hosts and to a configured `base_url`.
 FILE_HOSTS = ("https://files.slack.com", "https://files-origin.slack.com")
-NEEDED = {"chat:write", "im:history", "im:write"}  # without these it is deaf or dumb
-ERRORS: dict[Kind, tuple[str, ...]] = {
+# Without these scopes the bot can neither hear nor answer the owner.
+REQUIRED_SCOPES = {"chat:write", "im:history", "im:write"}
+TIMEOUT = aiohttp.ClientTimeout(total=300, connect=15, sock_read=30)
+MAX_PAGE_SIZE = 200
+# A download follows redirects for at most this many requests.
+MAX_DOWNLOAD_REQUESTS = 3
+CHUNK_BYTES = 65_536
+
+ERRORS_BY_KIND: dict[ErrorKind, tuple[str, ...]] = {
     "token": (
         "invalid_auth", "not_authed", "not_allowed_token_type", "token_revoked", "token_expired", "account_inactive"
     ),
@@ -28,147 +37,201 @@ ERRORS: dict[Kind, tuple[str, ...]] = {
     "wait": ("ratelimited", "rate_limited"),
     "doubt": ("internal_error", "fatal_error", "service_unavailable", "request_timeout"),
 }  # fmt: skip
-UNSENT = (
+# After one of these, the request has certainly not been sent.
+UNSENT_ERRORS = (
     aiohttp.ClientConnectorError,
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
     aiohttp.InvalidURL,
 )
-SILENT = logging.Logger("slack", logging.CRITICAL + 1)
+# The library raises these when an answer is not Slack's JSON.
+MALFORMED_ANSWER_ERRORS = (ValueError, LookupError, AttributeError, TypeError)
+# Only text of this form, such as the name of an error or of scopes, is passed on from an answer.
+_PLAIN_NAME = re.compile(r"[\w:,.]{1,99}")
+SILENT_LOGGER = logging.Logger("slack", logging.CRITICAL + 1)
 
 
-class WebApi:
+class Answer(NamedTuple):
+    """Holds the successful answer to a call."""
+
+    body: Json
+    headers: Mapping[str, str]
+
+
+class SlackApi:
+    """Makes requests as one bot. The app's token serves only to open sockets."""
+
     def __init__(self, base_url: str | None, bot_token: str, app_token: str) -> None:
-        self.url, self._bot_token, self.app_token = (base_url or "https://slack.com").rstrip("/"), bot_token, app_token
-        self._file_hosts = {URL(each).origin() for each in (*FILE_HOSTS, base_url) if each}
+        self.url = (base_url or DEFAULT_URL).rstrip("/")
+        self._bot_token = bot_token
+        self.app_token = app_token
+        self._file_hosts = {URL(host).origin() for host in (*FILE_HOSTS, base_url) if host}
         self._session: aiohttp.ClientSession | None = None
 
     @cached_property
     def client(self) -> AsyncWebClient:
-        """The library's own retries may post a message twice."""
+        """Return the library's client. Its own retries are off, because they may post a message twice."""
         client = AsyncWebClient(
-            self._bot_token, f"{self.url}/api/", session=self._http(), logger=SILENT, retry_handlers=[]
+            self._bot_token, f"{self.url}/api/", session=self._http_session(), logger=SILENT_LOGGER, retry_handlers=[]
         )
-        client.proxy = None if is_loopback_url(self.url) else client.proxy
+        if is_loopback_url(self.url):
+            client.proxy = None
         return client
 
-    async def call(self, method: str, **given: object) -> Json:
-        return (await self._exchange(method, given))[0]
+    async def call(self, method: str, **parameters: object) -> Json:
+        answer = await self._request(method, parameters, self._bot_token)
+        return answer.body
 
-    async def identity(self) -> Json:
-        me, headers = await self._exchange("auth.test", {})
-        if "x-oauth-scopes" in headers and (lacking := NEEDED - {*re.split(r",\s*", headers["x-oauth-scopes"])}):
-            raise ChannelError("setting", f"missing_scope {','.join(sorted(lacking))}")
-        return me
+    async def fetch_identity(self) -> Json:
+        """Return who the bot is, and make sure that it has the required scopes if Slack lists them."""
+        answer = await self._request("auth.test", {}, self._bot_token)
+        if "x-oauth-scopes" in answer.headers:
+            granted = set(re.split(r",\s*", answer.headers["x-oauth-scopes"]))
+            missing = sorted(REQUIRED_SCOPES - granted)
+            if missing:
+                raise ChannelError("setting", f"missing_scope {','.join(missing)}")
+        return answer.body
 
-    async def socket_address(self) -> str:
-        return str((await self._exchange("apps.connections.open", {}, self.app_token))[0].get("url"))
+    async def fetch_socket_url(self) -> str:
+        answer = await self._request("apps.connections.open", {}, self.app_token)
+        return str(answer.body.get("url"))
 
-    async def direct_chat(self, user: str) -> str | None:
-        with unless_refused():
-            return str((await self.call("conversations.open", users=user))["channel"]["id"])
+    async def open_direct_chat(self, user: str) -> str | None:
+        """Return the id of the bot's direct chat with the user, or None if Slack will not open one."""
+        with suppress_refusal():
+            answer = await self.call("conversations.open", users=user)
+            return str(answer["channel"]["id"])
         return None
 
-    async def pages(self, method: str, field: str, most: int, **given: object) -> list[Any]:
-        """A pause is sat out here, since to begin again would meet the same limit."""
-        found: list[Any] = []
-        while len(found) < most:
-            try:
-                page = await self.call(method, limit=min(most, 200), **given)
-            except ChannelError as trouble:
-                if trouble.kind != "wait":
-                    raise
-                await asyncio.sleep(trouble.wait)
-                continue
-            found += page.get(field) or []
-            given["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
-            if not given["cursor"]:
-                break
-        return found[:most]
+    async def fetch_pages(self, method: str, field: str, max_items: int, **parameters: object) -> list[Any]:
+        """Return the items in that field of a method's pages.
 
-    async def download(self, file: str, most: int) -> bytes:
-        """A token that may not read the file gets a page to sign in on, or is sent to one."""
-        about, data = (await self.call("files.info", file=file)).get("file") or {}, bytearray()
+        A rate limit is sat out here, because to begin again at the first page would meet the same limit.
+        """
+        items: list[Any] = []
+        while len(items) < max_items:
+            try:
+                page = await self.call(method, limit=min(max_items, MAX_PAGE_SIZE), **parameters)
+            except ChannelError as error:
+                if error.kind != "wait":
+                    raise
+                await asyncio.sleep(error.wait)
+                continue
+            items += page.get(field) or []
+            cursor = (page.get("response_metadata") or {}).get("next_cursor")
+            if not cursor:
+                break
+            parameters["cursor"] = cursor
+        return items[:max_items]
+
+    async def download(self, file_id: str, max_bytes: int) -> bytes:
+        """Fetch a file, and stop once there are more than `max_bytes` of it.
+
+        A token that may not read the file gets no error. It gets a page to sign in on, or is redirected to one.
+        """
+        answer = await self.call("files.info", file=file_id)
+        file = answer.get("file") or {}
         headers = {"Authorization": f"Bearer {self._bot_token}"}
-        with self._explained():
-            url = URL(about.get("url_private_download") or about.get("url_private") or "")
-            if not self._holds_files(url):
+        with self._as_channel_errors():
+            url = URL(file.get("url_private_download") or file.get("url_private") or "")
+            if not self._is_on_file_host(url):
                 raise ChannelError("refused", "external_file")
-            for _ in range(3):
-                async with self._http().get(
-                    url, headers=headers, proxy=self.client.proxy, allow_redirects=False
-                ) as got:
-                    if got.status >= 400:
-                        raise _trouble(got.status, got.headers, {}, "refused")
-                    if got.status == 200 and (got.content_type != "text/html" or about.get("mimetype") == "text/html"):
-                        while len(data) <= most and (chunk := await got.content.read(65_536)):
-                            data += chunk
-                        return bytes(data)
-                    url = url.join(URL(got.headers.get("Location", "")))
-                    if got.status == 200 or not self._holds_files(url):
+            for _ in range(MAX_DOWNLOAD_REQUESTS):
+                request = self._http_session().get(url, headers=headers, proxy=self.client.proxy, allow_redirects=False)
+                async with request as response:
+                    if response.status >= 400:
+                        raise _error_for(response.status, response.headers, body={}, unnamed_kind="refused")
+                    is_sign_in_page = response.content_type == "text/html" and file.get("mimetype") != "text/html"
+                    if response.status == 200 and not is_sign_in_page:
+                        return await _read_body(response, max_bytes)
+                    url = url.join(URL(response.headers.get("Location", "")))
+                    if response.status == 200 or not self._is_on_file_host(url):
                         break
         raise ChannelError("setting", "files:read")
 
-    async def upload(self, name: str, data: bytes, **where: object) -> None:
-        """Nothing shows in the chat before the last step, so only that one can be in doubt."""
+    async def upload(self, name: str, data: bytes, chat: str, thread: str | None) -> None:
+        """Upload a file and share it in the chat. Nothing shows there before the last step, so only it is in doubt."""
         try:
             slot = await self.call("files.getUploadURLExternal", filename=name, length=len(data))
-            with self._explained():
-                async with self._http().post(slot["upload_url"], data=data, proxy=self.client.proxy) as got:
-                    if got.status != 200:
-                        raise _trouble(got.status, got.headers, {}, "refused")
-        except ChannelError as trouble:
-            raise (ChannelError("network", trouble.detail) if trouble.kind == "doubt" else trouble) from None
+            with self._as_channel_errors():
+                request = self._http_session().post(slot["upload_url"], data=data, proxy=self.client.proxy)
+                async with request as response:
+                    if response.status != 200:
+                        raise _error_for(response.status, response.headers, body={}, unnamed_kind="refused")
+        except ChannelError as error:
+            if error.kind == "doubt":
+                raise ChannelError("network", error.detail) from None
+            raise
         files = json.dumps([{"id": slot.get("file_id"), "title": name}])
-        await self.call("files.completeUploadExternal", files=files, **where)
+        await self.call("files.completeUploadExternal", files=files, channel_id=chat, thread_ts=thread)
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
 
-    def _http(self) -> aiohttp.ClientSession:
-        timeout = aiohttp.ClientTimeout(300, connect=15, sock_read=30)
-        self._session = self._session or aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar())
+    def _http_session(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(timeout=TIMEOUT, cookie_jar=aiohttp.DummyCookieJar())
         return self._session
 
-    def _holds_files(self, url: URL) -> bool:
+    def _is_on_file_host(self, url: URL) -> bool:
         return url.absolute and url.origin() in self._file_hosts
 
-    async def _exchange(self, method: str, given: Json, token: str | None = None) -> tuple[Json, Mapping[str, str]]:
-        with self._explained():
-            response = await self.client.api_call(method, data=given, params={"token": token or self._bot_token})
-            return {**response.data}, response.headers  # type: ignore[dict-item]
+    async def _request(self, method: str, parameters: Json, token: str) -> Answer:
+        with self._as_channel_errors():
+            response = await self.client.api_call(method, data=parameters, params={"token": token})
+            return Answer({**response.data}, response.headers)  # type: ignore[dict-item]
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        """An error's own text may hold a token, so it is not passed on."""
+    def _as_channel_errors(self) -> Iterator[None]:
+        """Raise the block's failures as `ChannelError`. An error's own text may hold a token, so it is left out."""
         try:
             yield
         except SlackApiError as error:
-            response = error.response  # aiohttp's own, if the body is broken JSON
-            status, body = getattr(response, "status_code", None) or response.status, getattr(response, "data", None)
-            raise _trouble(status, response.headers, body if isinstance(body, dict) else {}, "network") from None
-        except UNSENT as error:
+            # If the body is broken JSON, this is aiohttp's response, which has other attributes than the library's.
+            response = error.response
+            status = getattr(response, "status_code", None) or response.status
+            data = getattr(response, "data", None)
+            body = data if isinstance(data, dict) else {}
+            raise _error_for(status, response.headers, body, unnamed_kind="network") from None
+        except UNSENT_ERRORS as error:
             raise ChannelError("network", f"{self.url}: {type(error).__name__}") from None
-        except (aiohttp.ClientError, OSError, ValueError, LookupError, AttributeError, TypeError) as error:
-            raise ChannelError(
-                "doubt", f"{self.url}: {type(error).__name__}"
-            ) from None  # the last four: not Slack's JSON
+        except (aiohttp.ClientError, OSError, *MALFORMED_ANSWER_ERRORS) as error:
+            raise ChannelError("doubt", f"{self.url}: {type(error).__name__}") from None
 
 
-def _trouble(status: int, headers: Mapping[str, str], body: Json, turned_away: Kind) -> ChannelError:
-    error, pause = body.get("error"), headers.get("Retry-After", "")
-    named = [str(each) for each in (error, body.get("needed")) if each and re.fullmatch(r"[\w:,.]{1,99}", str(each))]
-    detail = " ".join(named) or f"HTTP {status}"
-    kind = next((kind for kind, errors in ERRORS.items() if error in errors), None)
-    if status == 429 or kind == "wait":
-        return ChannelError("wait", detail, max(int(pause), 1) if pause.isdecimal() else 1)
-    if error and status < 500:
-        kind = kind or "refused"
+async def _read_body(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
+    body = bytearray()
+    while len(body) <= max_bytes and (chunk := await response.content.read(CHUNK_BYTES)):
+        body += chunk
+    return bytes(body)
+
+
+def _error_for(status: int, headers: Mapping[str, str], body: Json, unnamed_kind: ErrorKind) -> ChannelError:
+    """Return the error that a failed request stands for. `unnamed_kind` is for a 4xx whose body names no error."""
+    error_name = body.get("error")
+    names = [str(name) for name in (error_name, body.get("needed")) if name]
+    detail = " ".join(name for name in names if _PLAIN_NAME.fullmatch(name)) or f"HTTP {status}"
+    known_kind = _known_kind(error_name)
+    if status == 429 or known_kind == "wait":
+        retry_after = headers.get("Retry-After", "")
+        wait = max(int(retry_after), 1) if retry_after.isdecimal() else 1
+        return ChannelError("wait", detail, wait=wait)
+
+    kind: ErrorKind
+    if error_name and status < 500:
+        kind = known_kind or "refused"
     elif 400 <= status < 500:
-        kind = turned_away
+        kind = unnamed_kind
     else:
         kind = "doubt"
     if kind == "refused" and "blocks" in detail:
         return FormattingRefusedError(kind, detail)
     return ChannelError(kind, detail)
+
+
+def _known_kind(error_name: object) -> ErrorKind | None:
+    for kind, error_names in ERRORS_BY_KIND.items():
+        if error_name in error_names:
+            return kind
+    return None

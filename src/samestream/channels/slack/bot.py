@@ -1,4 +1,4 @@
-"""Slack, by Socket Mode, so no public address is needed."""
+"""This module holds the adapter for Slack."""
 
 import asyncio
 import re
@@ -11,113 +11,158 @@ from samestream.channels.adapter import (
     ChannelError,
     ChatPlace,
     FormattingRefusedError,
-    Hear,
+    MessageHandler,
     MissedHistory,
-    unless_refused,
+    suppress_refusal,
 )
 from samestream.channels.slack import history, markup
-from samestream.channels.slack.api import WebApi
+from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.messages import EventParser
 from samestream.channels.slack.sockets import SocketPool
-from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.home.chat_apps import ChannelConfig
 
-LINGER = 6.0  # seconds for which the mark of work stays on a message
+# These begin the bot's token and the app's token.
+TOKEN_PREFIXES = ("xoxb-", "xapp-")
+# The reaction that stands for typing is removed when `typing` has not been called for this long.
+REACTION_LINGER_SECONDS = 6.0
+REACTION_TIMEOUT_SECONDS = 2
+# These are the bot and the owner.
+MAX_SECLUDED_MEMBERS = 2
 
 
 class Slack:
-    keyed = False
+    """Follows `Adapter` for Slack."""
+
+    drops_duplicates = False
 
     def __init__(self, config: ChannelConfig, bot_token: str, app_token: str) -> None:
-        for name, kind, token in zip(config.secret_names, ("xoxb-", "xapp-"), (bot_token, app_token), strict=True):
-            if not re.fullmatch(rf"{kind}[\w-]+", token, re.ASCII):
-                raise ChannelError("token", f"{name}: {kind}…")
-        self._web = WebApi(config.base_url, bot_token, app_token)
-        self._spoken_in: set[str] = set()
-        self._marked: set[ChatPlace] = set()
-        self._marks: dict[ChatPlace, asyncio.Task[None]] = {}
+        tokens = (bot_token, app_token)
+        for variable, prefix, token in zip(config.secret_names, TOKEN_PREFIXES, tokens, strict=True):
+            if not re.fullmatch(rf"{prefix}[\w-]+", token, re.ASCII):
+                raise ChannelError("token", f"{variable}: {prefix}…")
+        self._api = SlackApi(config.base_url, bot_token, app_token)
+        self._chats_sent_to: set[str] = set()
+        # `typing` has been called for these places since their reaction's task last looked.
+        self._still_typing: set[ChatPlace] = set()
+        self._reaction_tasks: dict[ChatPlace, asyncio.Task[None]] = {}
 
     async def check(self) -> str:
-        me = await self._web.identity()
-        await self._web.socket_address()
-        return f"@{me.get('user')}"
+        """Return the bot's name. Asking for a socket's address proves the app's token too."""
+        identity = await self._api.fetch_identity()
+        await self._api.fetch_socket_url()
+        return f"@{identity.get('user')}"
 
     def position(self, at: float) -> int:
-        return round(at * 1_000_000)
+        return round(at * history.MICROSECONDS_PER_SECOND)
 
-    async def listen(self, hear: Hear, missed: MissedHistory) -> NoReturn:
-        """History is read whenever a socket has opened. What came meanwhile is sorted into it, so none is overtaken."""
-        reader, after = EventParser(self._web, (await self._web.identity()).get("user_id", "")), missed.after
-        chats = {*filter(None, (*missed.groups, missed.owner and await self._web.direct_chat(missed.owner)))}
-        async with SocketPool(self._web) as sockets:
+    async def listen(self, hear: MessageHandler, missed: MissedHistory) -> NoReturn:
+        """Pass on what the sockets bring, and read the history whenever a new socket has said hello.
+
+        What came while the history was read is sorted into it, or a later message could be heard before an earlier.
+        """
+        identity = await self._api.fetch_identity()
+        parser = EventParser(self._api, identity.get("user_id", ""))
+        chats = await self._chats_to_catch_up(missed)
+        after = missed.after
+        async with SocketPool(self._api) as sockets:
             while True:
-                frames = latest = await sockets.next()
-                batch = []
-                while any(frame.get("type") == "hello" for _, frame in latest):
-                    for chat in sorted(chats | self._spoken_in):  # one may have been paired or admitted since
-                        for message in await history.since(self._web, chat, after):
-                            batch += await reader.message(message, chat)
-                    frames = frames + (latest := sockets.waiting())
-                for _, frame in frames:
-                    batch += await reader.envelope(frame)
-                await hear(sorted(batch, key=lambda heard: heard.at))
-                after = max([after, *(heard.position for heard in batch)])
-                for line, frame in frames:
-                    await line.acknowledge(frame)
+                newest_frames = await sockets.wait_for_frames()
+                frames = list(newest_frames)
+                messages: list[ChatMessage] = []
+                while any(frame.body.get("type") == "hello" for frame in newest_frames):
+                    # A chat that was sent to may have been paired or admitted since listening began.
+                    messages += await self._read_history(parser, chats | self._chats_sent_to, after)
+                    newest_frames = sockets.take_frames()
+                    frames += newest_frames
+                for frame in frames:
+                    messages += await parser.parse_event(frame.body)
+                await hear(sorted(messages, key=lambda message: message.at))
+                for message in messages:
+                    after = max(after, message.position)
+                for frame in frames:
+                    await frame.socket.acknowledge(frame.body)
 
-    async def fetch(self, file: RemoteFile, most: int) -> bytes:
-        return await self._web.download(file.ref, most)
+    async def fetch(self, file: RemoteFile, max_bytes: int) -> bytes:
+        return await self._api.download(file.ref, max_bytes)
 
     async def is_secluded(self, chat: str) -> bool:
-        with unless_refused():
-            about = (await self._web.call("conversations.info", channel=chat)).get("channel") or {}
-            if not (about.get("is_private") and about.get("is_member")) or about.get("is_shared"):
+        """Return whether the channel is private, is not shared with another workspace, and has no third member."""
+        with suppress_refusal():
+            answer = await self._api.call("conversations.info", channel=chat)
+            channel = answer.get("channel") or {}
+            if not channel.get("is_private") or not channel.get("is_member") or channel.get("is_shared"):
                 return False
-            return 0 < len(await self._web.pages("conversations.members", "members", 3, channel=chat)) <= 2
+            members = await self._api.fetch_pages(
+                "conversations.members", field="members", max_items=MAX_SECLUDED_MEMBERS + 1, channel=chat
+            )
+            return 0 < len(members) <= MAX_SECLUDED_MEMBERS
         return False
 
     def parts(self, text: str, markdown: bool) -> list[StyledText]:
-        return markup.parts(text, markdown)
+        return markup.split_reply(text, markdown)
 
     async def send(self, place: ChatPlace, part: StyledText, key: str, buttons: Sequence[Button] = ()) -> None:
-        where = {"channel": place.chat, "thread_ts": place.thread or None}
+        """Send the part, and send it without styles if Slack refuses those."""
+        destination = {"channel": place.chat, "thread_ts": place.thread or None}
         try:
-            await self._web.call("chat.postMessage", **where, **markup.rich(part, buttons))
+            await self._api.call("chat.postMessage", **destination, **markup.styled_message(part, buttons))
         except FormattingRefusedError:
-            simpler = markup.rich(StyledText(part.text, []), buttons) if buttons else markup.plain(part)
-            await self._web.call("chat.postMessage", **where, **simpler)
-        self._spoken_in.add(place.chat)
+            # Buttons can only be sent in blocks.
+            unstyled = StyledText(part.text, [])
+            fallback = markup.styled_message(unstyled, buttons) if buttons else markup.plain_message(part)
+            await self._api.call("chat.postMessage", **destination, **fallback)
+        self._chats_sent_to.add(place.chat)
 
     async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None:
-        await self._web.upload(name, data, channel_id=place.chat, thread_ts=place.thread or None)
+        await self._api.upload(name, data, place.chat, place.thread or None)
 
     async def typing(self, place: ChatPlace) -> None:
-        """A bot cannot be seen to type, so the message wears a pair of eyes for as long as this is called."""
-        self._marked.add(place)
-        if place not in self._marks:
-            self._marks[place] = asyncio.create_task(self._mark(place))
+        """Keep a reaction on the message for as long as this is called, because a bot cannot be seen to type."""
+        self._still_typing.add(place)
+        if place not in self._reaction_tasks:
+            self._reaction_tasks[place] = asyncio.create_task(self._keep_reaction(place))
 
     async def close(self) -> None:
-        for task in (marks := list(self._marks.values())):
+        """Remove the reactions, and then close the connection."""
+        tasks = list(self._reaction_tasks.values())
+        for task in tasks:
             task.cancel()
-        await asyncio.gather(*marks, return_exceptions=True)
-        await self._web.close()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._api.close()
 
-    async def _mark(self, place: ChatPlace) -> None:
-        async def react(how: str) -> None:
-            with suppress(ChannelError, TimeoutError):
-                async with asyncio.timeout(2):
-                    await self._web.call(f"reactions.{how}", channel=place.chat, timestamp=place.reply_to, name="eyes")
+    async def _chats_to_catch_up(self, missed: MissedHistory) -> set[str]:
+        """Return the admitted groups and the owner's direct chat."""
+        chats = {group for group in missed.groups if group}
+        if missed.owner:
+            direct_chat = await self._api.open_direct_chat(missed.owner)
+            if direct_chat:
+                chats.add(direct_chat)
+        return chats
 
+    async def _read_history(self, parser: EventParser, chats: set[str], after: int) -> list[ChatMessage]:
+        messages = []
+        for chat in sorted(chats):
+            for message in await history.messages_after(self._api, chat, after):
+                messages += await parser.message(message, chat)
+        return messages
+
+    async def _keep_reaction(self, place: ChatPlace) -> None:
         try:
-            await react("add")
-            while place in self._marked:
-                self._marked.remove(place)
-                await asyncio.sleep(LINGER)
+            await self._react("reactions.add", place)
+            while place in self._still_typing:
+                self._still_typing.remove(place)
+                await asyncio.sleep(REACTION_LINGER_SECONDS)
         finally:
-            await react("remove")
-            del self._marks[place]
+            await self._react("reactions.remove", place)
+            del self._reaction_tasks[place]
+
+    async def _react(self, method: str, place: ChatPlace) -> None:
+        # The reaction is only a courtesy, and must hold up neither a turn nor a shutdown.
+        with suppress(ChannelError, TimeoutError):
+            async with asyncio.timeout(REACTION_TIMEOUT_SECONDS):
+                await self._api.call(method, channel=place.chat, timestamp=place.reply_to, name="eyes")
 
 
 adapter = Slack

@@ -1,32 +1,49 @@
-"""What was said while no socket was open, which Slack does not keep for the bot."""
+"""This module reads what was said while no socket was open, which Slack does not keep for the bot."""
 
-from contextlib import suppress
-
-from samestream.channels.adapter import unless_refused
-from samestream.channels.slack.api import WebApi
+from samestream.channels.adapter import suppress_refusal
+from samestream.channels.slack.api import SlackApi
 from samestream.core.text import Json
 
-MOST = 1000  # messages that are looked through in a chat, and in each of their threads
+# At most this many messages are looked through in a chat, and in each of their threads.
+MOST = 1000
+# A position in Slack is a time in microseconds.
+MICROSECONDS_PER_SECOND = 1_000_000
 
 
-def position(ts: str) -> int:
-    with suppress(ValueError):
-        seconds, _, fraction = ts.partition(".")
+def position_of(ts: str) -> int:
+    """Return the position for a `ts`, which is both a message's time and its id, or 0 if it is malformed."""
+    seconds, _, fraction = ts.partition(".")
+    try:
         return int(seconds + fraction.ljust(6, "0"))
-    return 0
+    except ValueError:
+        return 0
 
 
-async def since(web: WebApi, chat: str, after: int) -> list[Json]:
-    """A reply is found only through its thread's first message, so older messages are read too."""
-    found = await _read(web, "conversations.history", channel=chat)
-    for first in [each for each in found if position(each.get("latest_reply", "")) > after]:
-        oldest = f"{after // 1_000_000}.{after % 1_000_000:06}"
-        found += await _read(web, "conversations.replies", channel=chat, ts=first["ts"], oldest=oldest)
-    return list({each["ts"]: each for each in found if position(each.get("ts", "")) > after}.values())
+async def messages_after(api: SlackApi, chat: str, after: int) -> list[Json]:
+    """Return the messages of a chat and its threads that come after the position, each once.
+
+    A reply is found only through the first message of its thread, so older messages are read too.
+    """
+    messages = await _read_messages(api, "conversations.history", channel=chat)
+    thread_starts = [message for message in messages if position_of(message.get("latest_reply", "")) > after]
+    for start in thread_starts:
+        messages += await _read_messages(
+            api, "conversations.replies", channel=chat, ts=start["ts"], oldest=_ts_of(after)
+        )
+    new_by_ts = {message["ts"]: message for message in messages if position_of(message.get("ts", "")) > after}
+    return list(new_by_ts.values())
 
 
-async def _read(web: WebApi, method: str, **given: object) -> list[Json]:
-    """A passing failure is raised, or later messages of other chats would move the position past these."""
-    with unless_refused():
-        return await web.pages(method, "messages", MOST, **given)
+def _ts_of(position: int) -> str:
+    seconds, microseconds = divmod(position, MICROSECONDS_PER_SECOND)
+    return f"{seconds}.{microseconds:06}"
+
+
+async def _read_messages(api: SlackApi, method: str, **parameters: object) -> list[Json]:
+    """Return the messages, or none if Slack refuses for good.
+
+    A failure that may pass is raised. Otherwise later messages of other chats would move the position past these.
+    """
+    with suppress_refusal():
+        return await api.fetch_pages(method, field="messages", max_items=MOST, **parameters)
     return []

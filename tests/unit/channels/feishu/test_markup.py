@@ -20,11 +20,11 @@ def code(words, **facts):
 
 
 def rows_of(part):
-    return json.loads(markup.content(part))["zh_cn"]["content"]
+    return json.loads(markup.post_content(part))["zh_cn"]["content"]
 
 
 def test_a_post_is_compact_json_whose_text_is_not_escaped():
-    assert markup.content(StyledText("你好", [])) == '{"zh_cn":{"content":[[{"tag":"text","text":"你好"}]]}}'
+    assert markup.post_content(StyledText("你好", [])) == '{"zh_cn":{"content":[[{"tag":"text","text":"你好"}]]}}'
 
 
 @pytest.mark.parametrize(
@@ -61,19 +61,19 @@ def test_a_card_has_plain_text_and_a_column_for_each_button_and_cannot_be_forwar
         {"tag": "div", "text": {"tag": "plain_text", "content": "**Run** it?"}},
         {"tag": "column_set", "flex_mode": "flow", "columns": columns},
     ]
-    card = json.loads(markup.card("**Run** it?", [Button("批准", "/orders approve 4")]))
+    card = json.loads(markup.card_content("**Run** it?", [Button("批准", "/orders approve 4")]))
     assert card == {"schema": "2.0", "config": {"enable_forward": False}, "body": {"elements": elements}}
 
 
 @pytest.mark.parametrize(("character", "count"), [("a", 1), ("水", 2), ('"', 2)])
 def test_a_piece_has_at_most_25000_bytes_as_json_within_json(character, count):
     lines = [character * 500] * 20
-    pieces = markup.split(StyledText("\n".join(lines), []))
+    pieces = markup.split_to_fit(StyledText("\n".join(lines), []))
     assert len(pieces) == count
-    assert max(len(json.dumps(markup.content(piece), ensure_ascii=False).encode()) for piece in pieces) <= 25_000
+    assert max(len(json.dumps(markup.post_content(piece), ensure_ascii=False).encode()) for piece in pieces) <= 25_000
     assert [line for piece in pieces for line in piece.text.split("\n")] == lines
 
 
 def test_a_piece_has_at_most_200_spans():
     whole = StyledText("a " * 201, [Span("bold", at, at + 1) for at in range(0, 402, 2)])
-    assert [len(piece.spans) for piece in markup.split(whole)] == [200, 1]
+    assert [len(piece.spans) for piece in markup.split_to_fit(whole)] == [200, 1]

@@ -34,20 +34,20 @@ def block(kind, *elements):
     ],
 )
 def test_a_bare_address_becomes_a_link_unless_it_is_in_code_or_in_a_link(given, markdown, part):
-    assert markup.parts(given, markdown) == [part]
+    assert markup.split_reply(given, markdown) == [part]
 
 
 def test_a_part_has_at_most_3000_characters():
-    assert len(markup.parts("a" * 1499 + "\n" + "b" * 1500, False)) == 1
-    assert len(markup.parts("a" * 1500 + "\n" + "b" * 1500, False)) == 2
+    assert len(markup.split_reply("a" * 1499 + "\n" + "b" * 1500, False)) == 1
+    assert len(markup.split_reply("a" * 1500 + "\n" + "b" * 1500, False)) == 2
 
 
 def test_a_part_has_at_most_fifty_spans():
-    assert [len(part.spans) for part in markup.parts(f"{URL} " * 51, False)] == [50, 1]
+    assert [len(part.spans) for part in markup.split_reply(f"{URL} " * 51, False)] == [50, 1]
 
 
 def test_plain_text_can_mention_nobody_and_has_no_preview():
-    assert markup.plain(StyledText('<!here> & "a"', [])) == INERT | {"text": '&lt;!here&gt; &amp; "a"'}
+    assert markup.plain_message(StyledText('<!here> & "a"', [])) == INERT | {"text": '&lt;!here&gt; &amp; "a"'}
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,13 @@ def test_plain_text_can_mention_nobody_and_has_no_preview():
     ],
 )
 def test_code_and_quotations_get_blocks_of_their_own_and_styles_are_flags(markdown, expected):
-    assert json.loads(markup.rich(rendered(markdown))["blocks"]) == [{"type": "rich_text", "elements": expected}]
+    assert json.loads(markup.styled_message(rendered(markdown))["blocks"]) == [
+        {"type": "rich_text", "elements": expected}
+    ]
 
 
 def test_rich_text_comes_with_an_inert_text_for_notifications():
-    sent = markup.rich(rendered("**<!here>**"))
+    sent = markup.styled_message(rendered("**<!here>**"))
     del sent["blocks"]
     assert sent == INERT | {"text": "&lt;!here&gt;"}
 
@@ -82,11 +84,11 @@ def test_rich_text_comes_with_an_inert_text_for_notifications():
 )
 def test_the_text_for_notifications_is_cut_at_4000_units_but_not_within_a_character(ending, kept):
     start = "a" * 3998
-    assert markup.rich(StyledText(start + ending, []))["text"] == start + kept
+    assert markup.styled_message(StyledText(start + ending, []))["text"] == start + kept
 
 
 def test_buttons_follow_the_text_and_carry_their_commands():
-    _, actions = json.loads(markup.rich(rendered("Run it?"), [Button("批准", "/orders approve 4")])["blocks"])
+    _, actions = json.loads(markup.styled_message(rendered("Run it?"), [Button("批准", "/orders approve 4")])["blocks"])
     label = {"type": "plain_text", "text": "批准"}
     button = {"type": "button", "text": label, "action_id": "/orders approve 4", "value": "/orders approve 4"}
     assert actions == {"type": "actions", "elements": [button]}

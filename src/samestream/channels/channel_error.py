@@ -1,0 +1,1 @@
+"""This module holds the errors that an adapter raises, whichever service it speaks to."""

@@ -1,0 +1,31 @@
+"""This module builds the parts of one channel, and gives each the parts of the resident that it uses."""
+
+from samestream.channels.adapter import Adapter
+from samestream.channels.background_tasks import BackgroundTasks
+from samestream.channels.channel import Channel
+from samestream.channels.chat_intake import ChatIntake
+from samestream.channels.chat_responder import ChatResponder
+from samestream.channels.delivery import ReplySender
+from samestream.channels.directory import ChatDirectory
+from samestream.channels.receiver import MessageReceiver
+from samestream.core.entries import Entry
+from samestream.resident.resident import Resident
+
+
+def start_channel(
+    resident: Resident, directory: ChatDirectory, instant_replies: dict[int, Entry], name: str, adapter: Adapter
+) -> Channel:
+    """Return a new channel, which is already listening."""
+    ledger = resident.ledger
+    notices = resident.notices
+    reload_config = resident.reload_config
+    tasks = BackgroundTasks()
+    sender = ReplySender(
+        adapter, directory, instant_replies, ledger, resident.writer.main, notices, resident.settings, reload_config
+    )
+    responder = ChatResponder(adapter, sender, tasks, resident.chats, resident.inbox, notices, resident.home)
+    intake = ChatIntake(name, adapter, ledger, resident.accept_message)
+    receiver = MessageReceiver(
+        name, adapter, directory, intake, responder, notices, resident.visit_manager, reload_config
+    )
+    return Channel(name, adapter, directory, receiver, responder, tasks)

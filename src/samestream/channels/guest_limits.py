@@ -1,0 +1,30 @@
+"""This module counts the turns that guests start in rooms, and says when they have had too many."""
+
+from collections import defaultdict, deque
+
+from samestream.core.channels import admission
+
+# No limit looks at more turns than the room's largest allowance.
+MAX_COUNTED_TURNS = admission.ROOM_TURNS[-1][1]
+# This stands in place of a sender for the count of a whole room.
+ALL_GUESTS = ""
+
+
+class GuestTurnLimiter:
+    """Limits each guest, and all the guests of a room together. The counts are kept only in memory."""
+
+    def __init__(self) -> None:
+        # These are the times of the latest turns, by chat and sender.
+        self._turn_times: dict[tuple[int, str], deque[float]] = defaultdict(lambda: deque(maxlen=MAX_COUNTED_TURNS))
+
+    def try_take_turn(self, chat_seq: int, sender: str, at: float) -> bool:
+        """Count a turn at that time if the limits allow it, and return whether they do."""
+        guest_turns = self._turn_times[chat_seq, sender]
+        room_turns = self._turn_times[chat_seq, ALL_GUESTS]
+        if not admission.within_rate(guest_turns, at, admission.GUEST_TURNS):
+            return False
+        if not admission.within_rate(room_turns, at, admission.ROOM_TURNS):
+            return False
+        guest_turns.append(at)
+        room_turns.append(at)
+        return True
