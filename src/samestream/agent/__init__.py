@@ -1,1 +1,1 @@
-"""The turn loop, its tools and its prompts."""
+"""The agent: the turn loop, sleep, tools and prompts. Start reading at `turn/loop.py`."""

@@ -18,20 +18,25 @@ from samestream.ledger.work import WorkItems
 
 
 class LedgerWriter:
+    """Every append goes through this object, so that what is held in memory never lags behind the ledger."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         # Entries that belong to no visit are appended through `main`.
         self.main = self.make_live_visit(VisitState(MAIN, Visit(contracts.PRESETS["continuity"]), 0))
-        self.live_visits: dict[int, LiveVisit] = {}  # all that are not yet closed, by their numbers
+        self.live_visits: dict[int, LiveVisit] = {}  # These are the visits that are not yet closed, by number.
         for visit in benches.unclosed(ledger):
-            if visit_state := benches.visit_state_of(ledger, visit):
+            visit_state = benches.visit_state_of(ledger, visit)
+            if visit_state:
                 self.live_visits[visit_state.view.visit] = self.make_live_visit(visit_state)
+        # This counts the entries that the benches have seen. Each request checks it against the ledger.
         self.folded_upto = ledger.head.seq
         self.symbol_store = SymbolStore(ledger)
         self.work_items = WorkItems(ledger)
         self.notices = PendingNotices(ledger, self.symbol_store)
         self.presence_state: presence.PresenceState = "ONLINE_IDLE"
-        self.pause_reason: SamestreamError | None = None  # why nothing can be written
+        # Whoever tries to write while the resident is paused gets this error.
+        self.pause_reason: SamestreamError | None = None
         self._listeners: list[Callable[[Entry], None]] = [
             self.symbol_store.hear,
             self.work_items.hear,
@@ -48,7 +53,10 @@ class LedgerWriter:
         self._listeners.append(listener)
 
     def make_live_visit(self, visit_state: VisitState) -> LiveVisit:
-        """The result is not kept up to date unless it is in `live_visits`, so this also serves for previews."""
+        """Build a visit that appends through this writer.
+
+        It is kept up to date only while it is in `live_visits`, so this also serves for previews.
+        """
         return LiveVisit(self, self._ledger, visit_state)
 
     def is_on_ledger(self, live_visit: LiveVisit) -> bool:
@@ -56,19 +64,23 @@ class LedgerWriter:
         return self.live_visits.get(live_visit.view.visit) is live_visit
 
     def append(self, view: View, drafts: Sequence[EntryDraft]) -> list[Entry]:
+        """Write the entries to the disk and publish them. A lasting failure of the ledger pauses the resident."""
         for draft in drafts:
             self.require(kinds.of_body(draft.body).act)
         try:
             entries = self._ledger.append(drafts, view) if drafts else []
         except LedgerError as error:
             if error.is_lasting:
-                is_away = isinstance(error, LedgerAwayError)
-                self.pause("fault", error if is_away else ResidentError("resident.paused", why=error))
+                if isinstance(error, LedgerAwayError):
+                    self.pause("fault", error)
+                else:
+                    self.pause("fault", ResidentError("resident.paused", why=error))
             raise
         self._publish(entries)
         return entries
 
     def stage(self, view: View, draft: EntryDraft) -> Entry:
+        """Publish an entry at once, and leave writing it to the next append."""
         self.require("write")
         staged = self._ledger.stage([draft], view)
         self._publish(staged)
@@ -85,7 +97,9 @@ class LedgerWriter:
     def require(self, act: presence.Act) -> None:
         """Raise unless the presence state allows the act."""
         if not self.allows(act):
-            raise (self.pause_reason or ResidentError("resident.paused", why="")).with_traceback(None)
+            error = self.pause_reason or ResidentError("resident.paused", why="")
+            # The same error is raised many times, and its traceback would otherwise keep growing.
+            raise error.with_traceback(None)
 
     def change_presence(self, change: presence.Change) -> None:
         self.presence_state = presence.after(self.presence_state, change)
@@ -98,14 +112,15 @@ class LedgerWriter:
     @contextmanager
     def temporary_presence(self, change: presence.Change) -> Iterator[None]:
         """Change the presence state for the length of the block."""
-        back: presence.Change = "engage" if self.presence_state == "COOPERATIVE_ACTIVE" else "rest"
+        change_back: presence.Change = "engage" if self.presence_state == "COOPERATIVE_ACTIVE" else "rest"
         self.change_presence(change)
         try:
             yield
         finally:
-            self.change_presence(back)
+            self.change_presence(change_back)
 
     def _publish(self, entries: list[Entry]) -> None:
+        """Show the entries to each visit and listener, then let go of the visits that they close."""
         for entry in entries:
             if entry.kind == "visit":
                 self.live_visits[entry.seq] = self.make_live_visit(visits.opened(entry))

@@ -1,4 +1,4 @@
-"""What a caller can watch while a turn runs. None of it goes on the ledger."""
+"""The updates that a caller can watch while a turn runs. None of them goes on the ledger."""
 
 from collections.abc import Callable
 from typing import TypeAlias

@@ -12,7 +12,7 @@ from samestream.ledger.store import Ledger
 
 
 class Appender(Protocol):
-    """What a visit needs of the `LedgerWriter`."""
+    """This is the part of `LedgerWriter` that a visit needs. Importing the class itself would make a cycle."""
 
     def append(self, view: View, drafts: Sequence[EntryDraft]) -> list[Entry]: ...
 
@@ -22,7 +22,7 @@ class Appender(Protocol):
 
 
 class LiveVisit:
-    """It knows how the visit stands and what its bench holds, and it appends in the visit's name."""
+    """A live visit holds its current state and bench, and appends entries in its own name."""
 
     def __init__(self, writer: Appender, ledger: Ledger, state: VisitState) -> None:
         self._writer = writer
@@ -42,14 +42,17 @@ class LiveVisit:
 
     @property
     def bench(self) -> Bench:
-        """It is folded on first use, and then extended entry by entry."""
+        """The visit's bench, which is folded on first use and then extended entry by entry."""
         if self._bench is None:
             self._bench = benches.bench_at(self._ledger, self.view)
         return self._bench
 
     def held_messages(self) -> list[int]:
         """Return the messages that wait for the owner to renew this visit."""
-        return [message.seq for message in self.bench.queued if message.visit == self.view.visit and self.state.held]
+        queued = self.bench.queued
+        if not self.state.held:
+            return []
+        return [message.seq for message in queued if message.visit == self.view.visit]
 
     def append(self, *drafts: EntryDraft) -> list[Entry]:
         return self._writer.append(self.view, drafts)
@@ -63,7 +66,9 @@ class LiveVisit:
         return self._writer.commit(self.view, drafts)
 
     def on_entry(self, entry: Entry) -> None:
+        """Bring the bench and the state up to date with a new entry."""
         if self._bench:
             self._bench = extend(self._bench, entry)
-        if entry.visit == self.view.visit != 0:
+        # The number 0 stands for no visit, which has no state to change.
+        if self.view.visit != 0 and entry.visit == self.view.visit:
             self.state = visits.after(self.state, entry)

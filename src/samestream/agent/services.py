@@ -14,6 +14,8 @@ from samestream.models.pool import ModelPool
 
 
 class Services:
+    """The resident builds one of these when it starts, and keeps it until it stops."""
+
     order_taker: OrderTaker  # The resident sets it later, because it needs the inbox, which needs these services.
 
     def __init__(self, settings: Settings, ledger: Ledger, writer: LedgerWriter) -> None:

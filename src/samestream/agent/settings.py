@@ -11,12 +11,16 @@ from samestream.home.secrets import Secrets
 
 @dataclass
 class Settings:
-    """A reload replaces `config` and `secrets`. Whatever lives longer than one call must hold this, and not them."""
+    """This holds the current config and secrets.
+
+    A reload replaces `config` and `secrets`, so whatever outlives one call must keep this object and not them.
+    """
 
     home: Home
     config: Config
     secrets: Secrets
-    # The config cannot be read, and the edit may have narrowed [trust]. The last good config may then be too wide.
+    # This is set while the config cannot be read and the edit may have narrowed [trust].
+    # The last good config may then allow too much.
     trust_error: SamestreamError | None = None
 
     @property

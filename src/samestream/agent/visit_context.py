@@ -34,7 +34,10 @@ from samestream.core.entries import Entry
 
 
 class VisitContext:
-    """Code that does one job takes the parts that it needs from here, and never the whole context."""
+    """This holds the parts that work for one visit.
+
+    Code that does one job takes the parts that it needs from here, and never the whole context.
+    """
 
     def __init__(self, services: Services, live_visit: LiveVisit) -> None:
         self._services = services
@@ -67,6 +70,7 @@ class VisitContext:
         self.sleep_runner = SleepRunner(live_visit, selector, self.head, self.requester, sleep_requester, self.settler)
 
     def turn_end(self, messages: list[int], on_unsent: OnUnsent) -> TurnEnd:
+        """Build the part that ends the turn that answers `messages`."""
         ledger = self._services.ledger
         settings = self.settings
         reply_files = ReplyFiles(self.live_visit, ledger, settings, self.reach)
@@ -74,6 +78,7 @@ class VisitContext:
         return TurnEnd(self.live_visit, ledger, settings, self.selector, self.carry_over, commit, messages)
 
     def tool_invocation(self, call: Entry, messages: Sequence[int], calls_in_round: int) -> ToolInvocation:
+        """Gather what a tool may use while it runs this call."""
         return ToolInvocation(
             call=call,
             messages=messages,
@@ -94,6 +99,7 @@ class VisitContext:
         )
 
     def visit_end(self) -> VisitEnd:
+        """Build the part that closes the visit."""
         services = self._services
         ledger = services.ledger
         settings = services.settings
@@ -110,6 +116,7 @@ class VisitContext:
         return DistillQueue(self.live_visit, self._services.ledger, self.selector)
 
     def distiller(self) -> Distiller:
+        """Build the part that makes notes of imported messages."""
         services = self._services
         return Distiller(
             self.live_visit,

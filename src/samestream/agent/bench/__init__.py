@@ -1,0 +1,1 @@
+"""The upkeep of a bench: its head, and its size in tokens."""

@@ -1,4 +1,4 @@
-"""Keeping the head of a bench current: the instructions, the tools, the persona files and the index of notes."""
+"""The head of a bench: the instructions, the tools, the persona files and the index of notes."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -22,20 +22,29 @@ from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.work import catalogue
 
-MOST_DELTAS = 20  # of the owner's. More, as when a folder is copied in, make a new head instead
-LONGEST_INDEX = 1500  # characters; fewer in a small window
+# More hand edits than this, as when a folder is copied in, are folded into a new head.
+MAX_OWNER_DELTAS = 20
+MAX_INDEX_CHARS = 1500  # A small window or a bounded contract allows fewer.
 
 
 @lru_cache(32)
 def instructions(
     models: tuple[str, ...] = (), bounds: str = "", with_symbols: bool = True, actions: str = ""
 ) -> Instructions:
-    """`bounds` names the prompt that tells a narrower visit where it is."""
-    text = " ".join(map(prompts.fill, filter(None, ["instructions", bounds])))
-    return Instructions(text, prompts.fill("tools"), registry.specs(ToolOffer(models, with_symbols, actions)))
+    """Build the instructions and the tools. `bounds` names the prompt that tells a narrower visit where it is."""
+    text = prompts.fill("instructions")
+    if bounds:
+        text += f" {prompts.fill(bounds)}"
+    offer = ToolOffer(models, with_symbols, actions)
+    return Instructions(text, prompts.fill("tools"), registry.specs(offer))
 
 
 class Head:
+    """This keeps one visit's head current.
+
+    A new head costs the provider's cache, so a changed file normally joins the bench as a delta instead.
+    """
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -62,10 +71,11 @@ class Head:
         return problems
 
     def rewrite(self) -> None:
-        """Append a new head, with the deltas folded into it. It costs the provider's cache."""
+        """Append a new head, with the deltas folded into it."""
         self._live_visit.append(self.draft())
 
     def draft(self) -> EntryDraft:
+        """Build the head as it should be now. It cites what it copies, so that an erase finds it."""
         symbol_lines = self._symbols.lines_for_head()
         cites = [version.seq for version in self._persona_files().values()]
         cites += self._symbols.sources_of(symbol_lines)
@@ -73,18 +83,23 @@ class Head:
         return EntryDraft(body, cites=tuple(sorted(cites)))
 
     def is_stale(self) -> bool:
+        """Return whether the bench needs a new head before the next request."""
         bench = self._live_visit.bench
         if not bench.instructions or not isinstance(bench.instructions.body, Instructions):
             return True
-        given = bench.instructions.body
-        if replace(given, index="", symbols={}) != self._fixed_part():
+        current = bench.instructions.body
+        if replace(current, index="", symbols={}) != self._fixed_part():
             return True
-        if not bench.view.bench:
-            owners_deltas = [delta for delta in fold.versions(bench)[len(bench.files) :] if delta.actor == "owner"]
-            return len(owners_deltas) > MOST_DELTAS
-        if not given.index or self._ledger.latest_seq([MemoryCommit]) <= bench.instructions.seq:
+
+        if not bench.view.bench:  # The main bench learns of changed files through deltas.
+            deltas = fold.versions(bench)[len(bench.files) :]
+            owners_deltas = [delta for delta in deltas if delta.actor == "owner"]
+            return len(owners_deltas) > MAX_OWNER_DELTAS
+
+        # Any other head is stale once its index lists a note that it no longer should.
+        if not current.index or self._ledger.latest_seq([MemoryCommit]) <= bench.instructions.seq:
             return False
-        return not set(given.index.splitlines()) <= set(self._index().splitlines())
+        return not set(current.index.splitlines()) <= set(self._index().splitlines())
 
     def _fixed_part(self) -> Instructions:
         """Return the head without its index and its symbols."""
@@ -96,24 +111,33 @@ class Head:
         if not view.bench:
             return instructions(self._selector.roles, "", is_roomy, actions)
         if audiences.is_room(view.audience):
-            given = instructions((), "in_room", False)
+            base = instructions(bounds="in_room", with_symbols=False)
         else:
             bounds = "in_visit" if contracts.sees_past(contract) else "without_past"
-            given = instructions(self._selector.roles, bounds, self._symbols.may_change() and is_roomy, actions)
-        texts = {name: text for name, version in self._persona_files().items() if (text := versions.text_of(version))}
-        return replace(given, files=texts)
+            with_symbols = self._symbols.may_change() and is_roomy
+            base = instructions(self._selector.roles, bounds, with_symbols, actions)
+
+        texts = {}
+        for name, version in self._persona_files().items():
+            text = versions.text_of(version)
+            if text:
+                texts[name] = text
+        return replace(base, files=texts)
 
     def _persona_files(self) -> dict[str, Entry]:
+        """Return the current versions of the persona files that this visit may hear."""
         recalls_past = self._live_visit.contract.permissions.recall_past_projects
         listener = self._live_visit.view.audience if recalls_past else "shared"
         current = self._memory_files.persona_versions()
         return {name: version for name, version in current.items() if audiences.hears(listener, version.audience)}
 
     def _index(self) -> str:
+        """Return the list of notes that this visit may hear, cut to fit its window and its contract."""
         view = self._live_visit.view
         contract = self._live_visit.contract
         if not contracts.sees_past(contract):
             return ""
-        listed = [path for path in self._ledger.files(heard_by=view.audience) if notes.is_note(path)]
-        share = contract.max_tokens // 4 if view.bench else LONGEST_INDEX
-        return notes.index(listed, min(LONGEST_INDEX, self._selector.target.window // 10, share))
+        paths = [path for path in self._ledger.files(heard_by=view.audience) if notes.is_note(path)]
+        contract_share = contract.max_tokens // 4 if view.bench else MAX_INDEX_CHARS
+        window_share = self._selector.target.window // 10
+        return notes.index(paths, min(MAX_INDEX_CHARS, window_share, contract_share))

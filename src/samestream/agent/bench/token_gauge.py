@@ -1,4 +1,6 @@
-"""How many tokens a bench comes to, going by what the model last reported."""
+"""Estimates of a bench's size in tokens, calibrated by what each model last reported."""
+
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -7,22 +9,40 @@ from samestream.core.bench.transcript import ModelStep, Transcript
 from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, Usage, View
 from samestream.ledger.store import Ledger
 
+USAGES_READ_AT_START = 10
+
+
+class Measurement(NamedTuple):
+    """This pairs a request with the count of input tokens that its provider reported."""
+
+    request: ModelRequest
+    input_tokens: int
+    target: Target
+    view: View
+
 
 class TokenGauge:
+    """This learns each model's rate of tokens to characters from its last request, so no tokenizer is needed."""
+
     def __init__(self, ledger: Ledger) -> None:
-        self._last: dict[str, tuple[ModelRequest, int, Target, View]] = {}  # by maker
-        for entry in ledger.last(10, ["usage"]):
-            if isinstance(entry.body, Usage) and (request := ledger.get(entry.cites[0])):
-                self.learn(request, ledger.target_of(request), entry.body)
+        self._last_by_maker: dict[str, Measurement] = {}
+        for entry in ledger.last(USAGES_READ_AT_START, ["usage"]):
+            if isinstance(entry.body, Usage):
+                request = ledger.get(entry.cites[0])
+                if request:
+                    self.learn(request, ledger.target_of(request), entry.body)
 
     def learn(self, request: Entry, target: Target | None, usage: Usage) -> None:
+        """Remember the count that a request reported, unless the provider had truncated the request."""
         reported = usage.tokens.input if usage.tokens and not usage.truncated else 0
         if isinstance(request.body, ModelRequest) and target and reported:
-            self._last[target.maker] = request.body, reported, target, request.view
+            self._last_by_maker[target.maker] = Measurement(request.body, reported, target, request.view)
 
     def rates(self, target: Target) -> tokens.TokenRates:
-        last = self._last.get(target.maker)
-        return replace(tokens.calibrate(last[0].size, last[1]) if last else tokens.TokenRates(), vision=target.vision)
+        """Return the model's calibrated rates, or the default ones if it has reported nothing yet."""
+        last = self._last_by_maker.get(target.maker)
+        rates = tokens.calibrate(last.request.size, last.input_tokens) if last else tokens.TokenRates()
+        return replace(rates, vision=target.vision)
 
     def estimate(self, transcript: Transcript, target: Target) -> int:
         return self.rates(target).tokens(tokens.size_of(transcript))
@@ -30,15 +50,30 @@ class TokenGauge:
     def seems_truncated(
         self, view: View, transcript: Transcript, target: Target, size: Size, used: Tokens | None
     ) -> bool:
-        """Ollama's /v1 drops the oldest messages without a word. Only the count that it reports gives it away.
+        """Return whether a local server seems to have cut the request short.
 
-        Old reasoning may rightly leave the count, so a bench with any is not judged by its growth.
+        Ollama's /v1 silently drops the oldest messages. Only the count that it reports gives it away.
         """
-        if not used or target.api != "openai" or not target.local or (target.vision and tokens.pictures_in(transcript)):
+        if not used or target.api != "openai" or not target.local:
             return False
-        last = self._last.get(target.maker)
-        same = last and last[2:] == (target, view) and not (last[0].errand or last[0].drop)
-        extended = last and same and last[0].upto >= transcript.rewritten
-        if last and extended and tokens.failed_to_grow(last[0].size, last[1], size, used.input):
+        if target.vision and tokens.pictures_in(transcript):
+            return False
+
+        last = self._last_by_maker.get(target.maker)
+        if (
+            last
+            and _extends(last, view, transcript, target)
+            and tokens.failed_to_grow(last.request.size, last.input_tokens, size, used.input)
+        ):
+            # Old reasoning may rightly leave the count, so a bench with any is not judged by its growth.
             return not any(isinstance(step, ModelStep) and step.calls and step.native for step in transcript.steps)
         return tokens.far_too_few(size, used.input)
+
+
+def _extends(last: Measurement, view: View, transcript: Transcript, target: Target) -> bool:
+    """Return whether the transcript only adds to the measured request, so that its count must be higher."""
+    if last.target != target or last.view != view:
+        return False
+    if last.request.errand or last.request.drop:
+        return False
+    return last.request.upto >= transcript.rewritten

@@ -1,0 +1,1 @@
+"""Forgetting and erasing: planning what goes, taking it away, and scrubbing the database's files."""

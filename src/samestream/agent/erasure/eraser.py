@@ -21,11 +21,11 @@ from samestream.ledger.store import Ledger
 from samestream.memory import erasure, files
 from samestream.memory.working_tree import WorkingTree
 
-MOST_CITES = 5000  # in one entry
+MAX_CITES_PER_ENTRY = 5000
 
 
 class Eraser:
-    """`head` is that of the main bench."""
+    """This carries out a forget or an erase that has been planned. `head` is that of the main bench."""
 
     def __init__(
         self,
@@ -43,43 +43,54 @@ class Eraser:
         self._notices = notices
         self._head = head
 
-    def carry_out(self, asked: ErasureRequest, prepared: PreparedErasure) -> None:
+    def carry_out(self, request: ErasureRequest, prepared: PreparedErasure) -> None:
+        """Change the files, then commit the marks that take the planned entries away."""
         gone = set(prepared.plan.gone)
-        drafts = [*self._rewrite_files(asked, prepared), *_shortened_summaries(prepared)]
-        messages = self._ledger.some(seq for seq in gone if asked.erase and prepared.plan.gone[seq] == "message")
-        if asked.erase:
-            self._wipe_traces(asked, prepared, messages)
+        drafts = [*self._rewrite_files(request, prepared), *_shortened_summaries(prepared)]
+        messages = self._ledger.some(seq for seq in gone if request.erase and prepared.plan.gone[seq] == "message")
+        if request.erase:
+            self._wipe_traces(request, prepared, messages)
+
+        # A head quotes files and symbols, so it goes too. A bench without one gets a new one, even after a crash.
         gone |= benches.heads_over(self._ledger, sorted(gone))
         for live_visit in (self._writer.main, *self._writer.live_visits.values()):
             bench = live_visit.bench
             if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
-                gone.add(bench.instructions.seq)  # A bench without a head gets a new one, even after a crash.
-        mark = Erase(admission.posts(messages)) if asked.erase else Forget()
-        made = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone))])
+                gone.add(bench.instructions.seq)
+
+        mark = Erase(admission.posts(messages)) if request.erase else Forget()
+        entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone))])
         self._notices.discard(gone)
-        new_versions = [entry for entry in made if entry.kind == "memory_commit"]
+
+        new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
         with suppress(SamestreamError):  # The next start or request makes up for it.
             if new_versions:
                 self._tree.mark(new_versions[-1])
             self._head.refresh()
 
-    def _rewrite_files(self, asked: ErasureRequest, prepared: PreparedErasure) -> list[EntryDraft]:
+    def _rewrite_files(self, request: ErasureRequest, prepared: PreparedErasure) -> list[EntryDraft]:
         """Change the files on the disk, and return their new versions."""
         drafts = []
         for path, text in prepared.texts.items():
             if path not in self._tree.unread:
                 files.write(self._settings.home, path, text)
-            if text is not None or not asked.erase:
-                base = self._ledger.version(path)
-                drafts.append(versions.commit(path, base, text and self._settings.scrub(text), "owner", silent=True))
+            if text is None and request.erase:
+                continue  # A version that records the deletion would keep the file's name.
+            base = self._ledger.version(path)
+            stored_text = self._settings.scrub(text) if text else text
+            drafts.append(versions.commit(path, base, stored_text, "owner", silent=True))
         return drafts
 
-    def _wipe_traces(self, asked: ErasureRequest, prepared: PreparedErasure, messages: Sequence[Entry]) -> None:
+    def _wipe_traces(self, request: ErasureRequest, prepared: PreparedErasure, messages: Sequence[Entry]) -> None:
         """Take the words out of the input history and the logs."""
-        note_name = plain(asked.note or "")
+        note_name = plain(request.note or "")
 
         def holds_words(text: str) -> bool:
-            return prepared.plan.holds(text) or bool(note_name and text.startswith("/") and note_name in plain(text))
+            """Match the erased words, and any typed command that names the erased note."""
+            if prepared.plan.holds(text):
+                return True
+            is_command = text.startswith("/")
+            return bool(note_name) and is_command and note_name in plain(text)
 
         deleted = [path for path, text in prepared.texts.items() if text is None]
         erasure.wipe(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
@@ -87,13 +98,16 @@ class Eraser:
 
 def erasure_marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:
     """Return entries that cite all of `seqs`. Where it takes several, only the first has the body's fields."""
-    return [
-        EntryDraft(type(body)() if start else body, actor, tuple(seqs[start : start + MOST_CITES]), "shared")
-        for start in range(0, len(seqs), MOST_CITES)
-    ]
+    drafts = []
+    for start in range(0, len(seqs), MAX_CITES_PER_ENTRY):
+        mark = body if start == 0 else type(body)()
+        cites = tuple(seqs[start : start + MAX_CITES_PER_ENTRY])
+        drafts.append(EntryDraft(mark, actor, cites, "shared"))
+    return drafts
 
 
 def _shortened_summaries(prepared: PreparedErasure) -> list[EntryDraft]:
+    """Return a new summary for each one that goes but has something left."""
     drafts = []
     for entry, rest in prepared.summaries:
         if rest and isinstance(entry.body, Sleep):

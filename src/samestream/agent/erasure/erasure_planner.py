@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import find_symbol
@@ -26,38 +27,58 @@ from samestream.memory import erasure, files, provenance, recall
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.wire import as_object
 
-PREVIEWED = 10  # messages and replies
+MAX_PREVIEWED_ENTRIES = 10
+# A shorter text would match far too much. Outside ASCII, as in Chinese, two characters can be a word.
+MIN_ASCII_TEXT_CHARS = 3
+MIN_OTHER_TEXT_CHARS = 2
 
 
 @dataclass
 class PreparedErasure:
+    """This is all that a forget or an erase would change."""
+
     plan: ErasurePlan
-    texts: dict[str, str | None]  # the files that change, as they will be
-    summaries: list[tuple[Entry, str]]  # those on the bench that go, with what is left of each
+    texts: dict[str, str | None]  # These are the files that change, as they will be. None deletes one.
+    summaries: list[tuple[Entry, str]]  # These are the summaries that go, each with what is left of it.
+
+
+class _Selection(NamedTuple):
+    """This says which entries the owner has chosen. The plan adds those that follow from them."""
+
+    is_chosen: Callable[[Entry], bool]
+    after: int = 0  # No entry up to this seq is chosen.
 
 
 class ErasurePlanner:
+    """This turns the owner's request into a plan, which can be shown before it is carried out."""
+
     def __init__(self, ledger: Ledger, settings: Settings, tree: WorkingTree, symbol_store: SymbolStore) -> None:
         self._ledger = ledger
         self._settings = settings
         self._tree = tree
         self._symbol_store = symbol_store
 
-    def prepare(self, asked: ErasureRequest) -> PreparedErasure:
-        """This reads the ledger from the first entry that may be chosen, so for a text or a range all of it."""
+    def prepare(self, request: ErasureRequest) -> PreparedErasure:
+        """Make the plan. This reads the ledger from the first entry that may be chosen, which can be all of it."""
         ledger = self._ledger
-        is_chosen, after = self._chooser(asked)
-        text = plain(self._settings.scrub(asked.text or ""))
-        plan = ErasurePlan(is_chosen, ledger.get, text, forms.key(asked.symbol or ""))
+        selection = self._select(request)
+        text = plain(self._settings.scrub(request.text or ""))
+        plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key(request.symbol or ""))
+        after = selection.after
         while page := ledger.after(after):
             for entry in page:
                 plan.add(entry)
             after = page[-1].seq
         plan.close()
+
         texts = self._texts_after(plan)
-        if ended := {path for path, text in texts.items() if text is None}:
-            # No older version may pass for the current one.
-            plan.gone |= {each.seq: each.kind for each in ledger.every(MemoryCommit) if versions.path_of(each) in ended}
+        deleted_paths = {path for path, new_text in texts.items() if new_text is None}
+        if deleted_paths:
+            # All versions of a deleted file go, or an older one would pass for the current one.
+            for version in ledger.every(MemoryCommit):
+                if versions.path_of(version) in deleted_paths:
+                    plan.gone[version.seq] = version.kind
+
         summaries = [
             (entry, plan.rest_of(entry.body.text))
             for entry in benches.summaries(ledger)
@@ -65,92 +86,138 @@ class ErasurePlanner:
         ]
         return PreparedErasure(plan, texts, summaries)
 
-    def describe(self, asked: ErasureRequest, prepared: PreparedErasure) -> ErasureResult:
+    def describe(self, request: ErasureRequest, prepared: PreparedErasure) -> ErasureResult:
+        """Report what goes, how the files and summaries change, and what the owner must look at themselves."""
         gone = prepared.plan.gone
-        first = self._ledger.some(sorted(seq for seq, kind in gone.items() if kind in TALK)[:PREVIEWED])
-        diffs = {
-            path: versions.diff(versions.text_of(self._ledger.version(path)), text and self._settings.scrub(text))
-            for path, text in prepared.texts.items()
-        }
+        talk_seqs = sorted(seq for seq, kind in gone.items() if kind in TALK)
+        previewed = self._ledger.some(talk_seqs[:MAX_PREVIEWED_ENTRIES])
+
+        file_diffs = {}
+        for path, text in prepared.texts.items():
+            old_text = versions.text_of(self._ledger.version(path))
+            new_text = self._settings.scrub(text) if text else text
+            diff = versions.diff(old_text, new_text)
+            if diff:
+                file_diffs[path] = diff
+
         return ErasureResult(
-            done=asked.confirm,
+            done=request.confirm,
             kinds=dict(Counter(gone.values())),
-            preview=[entry_text.logged(entry, None) for entry in first],
-            files={path: diff for path, diff in diffs.items() if diff},
+            preview=[entry_text.logged(entry, None) for entry in previewed],
+            files=file_diffs,
             summary="\n".join(versions.diff(entry_text.describe(entry), rest) for entry, rest in prepared.summaries),
             left=self._files_left(prepared),
         )
 
     def _texts_after(self, plan: ErasurePlan) -> dict[str, str | None]:
+        """Return what is left of each file whose current version goes. An emptied note is deleted."""
         texts: dict[str, str | None] = {}
-        for version in self._ledger.some(seq for seq in self._ledger.files(deleted=True).values() if seq in plan.gone):
+        current_seqs = self._ledger.files(deleted=True).values()
+        for version in self._ledger.some(seq for seq in current_seqs if seq in plan.gone):
             path = versions.path_of(version)
             struck = plan.struck.get(version.seq, set())
             whole = versions.text_of(version) if path in self._tree.unread else files.read(self._settings.home, path)
             lines = (whole or "").splitlines()
             kept = "\n".join(line for line in lines if self._settings.scrub(line).strip() not in struck)
-            texts[path] = kept if kept.strip() or (lines and path in PERSONA_FILES) else None
+            file_stays = kept.strip() or (lines and path in PERSONA_FILES)
+            texts[path] = kept if file_stays else None
         return texts
 
     def _files_left(self, prepared: PreparedErasure) -> list[str]:
         """List the files that stay as they are, though their text or their name may hold the words."""
-        home = self._settings.home
         plan = prepared.plan
-        bodies = [
-            each.body for each in self._ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call")
-        ]
-        writes = [body for body in bodies if isinstance(body, ToolCall) and body.name == WriteTool.facts.name]
-        paths = [str(as_object(call.arguments).get("path")) for call in writes]
-        written = [path for path in paths if "workspace/" in path and os.path.lexists(home.path / path)]
-        kept = [
-            path for path in self._ledger.files() if notes.is_note(path) and prepared.texts.get(path, "") is not None
-        ]
-        named = [path for path in kept if plan.text and plan.text in plain(path.removeprefix("silt/"))]
-        return sorted({*written, *named, *self._tree.unread, *erasure.holding(home, plan.holds)})
+        paths = {
+            *self._workspace_files_written(plan),
+            *self._notes_named_by_text(prepared),
+            *self._tree.unread,
+            *erasure.holding(self._settings.home, plan.holds),
+        }
+        return sorted(paths)
 
-    def _chooser(self, asked: ErasureRequest) -> tuple[Callable[[Entry], bool], int]:
-        """Return the test for an entry, and a seq up to which none passes it."""
-        ledger = self._ledger
-        ways = [asked.seqs or None, asked.text, asked.note, asked.symbol, asked.since or asked.until or None]
+    def _workspace_files_written(self, plan: ErasurePlan) -> list[str]:
+        """Return the files in workspace/ that still exist and were written by a call that goes."""
+        paths = []
+        for entry in self._ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call"):
+            if isinstance(entry.body, ToolCall) and entry.body.name == WriteTool.facts.name:
+                path = str(as_object(entry.body.arguments).get("path"))
+                if "workspace/" in path and os.path.lexists(self._settings.home.path / path):
+                    paths.append(path)
+        return paths
+
+    def _notes_named_by_text(self, prepared: PreparedErasure) -> list[str]:
+        """Return the notes that stay and have the erased text in their names."""
+        text = prepared.plan.text
+        paths = []
+        for path in self._ledger.files():
+            stays = notes.is_note(path) and prepared.texts.get(path, "") is not None
+            if stays and text and text in plain(path.removeprefix("silt/")):
+                paths.append(path)
+        return paths
+
+    def _select(self, request: ErasureRequest) -> _Selection:
+        """Check that the request chooses in exactly one way, and return what it chooses."""
+        period = request.since or request.until or None
+        ways = [request.seqs or None, request.text, request.note, request.symbol, period]
         if len([way for way in ways if way is not None]) != 1:
             raise VagueSelectionError("request.choose")
-        if asked.symbol is not None:
-            return self._symbol_chooser(asked.symbol)
-        if asked.text is not None:
-            if len(plain(asked.text)) < (3 if plain(asked.text).isascii() else 2):
-                raise VagueSelectionError("request.short_text")
-            return lambda _: False, 0
-        if span := recall.between(asked.since, asked.until, self._settings.zone):
-            return lambda entry: entry.kind in TALK and span[0] <= _said_at(entry) < span[1], 0
-        seqs = set(asked.seqs)
-        if asked.note is not None:
-            past = list(provenance.lineage(ledger, provenance.named(ledger, asked.note, deleted=True)))
-            paths = {versions.path_of(version) for version in past}
-            seqs = {version.seq for version in past}
-            return lambda e: e.seq in seqs or (isinstance(e.body, Candidate) and e.body.path in paths), 0
-        choosable = {entry.seq for entry in ledger.some(seqs) if kinds.of(entry).can_be_chosen}
+
+        if request.symbol is not None:
+            return self._select_symbol(request.symbol)
+        if request.text is not None:
+            _require_specific(plain(request.text))
+            return _Selection(lambda _: False)  # The plan itself finds the entries that hold the text.
+        span = recall.between(request.since, request.until, self._settings.zone)
+        if span:
+            start, end = span
+            return _Selection(lambda entry: entry.kind in TALK and start <= _said_at(entry) < end)
+        if request.note is not None:
+            return self._select_note(request.note)
+        return self._select_entries(set(request.seqs))
+
+    def _select_note(self, name: str) -> _Selection:
+        """Choose every version of a note, and every candidate for it, under any name that it has had."""
+        current = provenance.named(self._ledger, name, deleted=True)
+        lineage = list(provenance.lineage(self._ledger, current))
+        paths = {versions.path_of(version) for version in lineage}
+        seqs = {version.seq for version in lineage}
+
+        def is_chosen(entry: Entry) -> bool:
+            return entry.seq in seqs or (isinstance(entry.body, Candidate) and entry.body.path in paths)
+
+        return _Selection(is_chosen)
+
+    def _select_entries(self, seqs: set[int]) -> _Selection:
+        """Choose entries by number. Each must be of a kind that the owner can choose."""
+        choosable = {entry.seq for entry in self._ledger.some(seqs) if kinds.of(entry).can_be_chosen}
         for seq in sorted(seqs):
             if seq not in choosable:
                 raise RequestError("request.no_content", seq=seq)
-        return lambda entry: entry.seq in seqs, self._end_of_turn_before(min(seqs))
+        return _Selection(lambda entry: entry.seq in seqs, after=self._end_of_turn_before(min(seqs)))
 
-    def _symbol_chooser(self, form: str) -> tuple[Callable[[Entry], bool], int]:
+    def _select_symbol(self, form: str) -> _Selection:
         """Choose the symbol's signs, and the agent's reports of it. The messages that they quote stay."""
         key = forms.key(find_symbol(self._symbol_store, form).form)
 
         def is_chosen(entry: Entry) -> bool:
+            """Match a sign of the symbol, or a call of the `symbol` tool that names it."""
             body = entry.body
             if isinstance(body, ToolCall) and body.name == SymbolTool.facts.name:
                 return forms.key(str(as_object(body.arguments).get("form"))) == key
             return isinstance(body, Sign) and forms.key(body.form) == key
 
         first_sign = next(filter(is_chosen, self._symbol_store.signs))
-        return is_chosen, self._end_of_turn_before(first_sign.seq)
+        return _Selection(is_chosen, after=self._end_of_turn_before(first_sign.seq))
 
     def _end_of_turn_before(self, seq: int) -> int:
-        """A plan must see a turn from its start, because a round of tool calls goes whole."""
+        """Return the last reply before `seq`. A plan must see a turn from its start, as a round of calls goes whole."""
         reply = self._ledger.latest(Reply, before=seq)
         return reply.seq if reply else 0
+
+
+def _require_specific(text: str) -> None:
+    min_chars = MIN_ASCII_TEXT_CHARS if text.isascii() else MIN_OTHER_TEXT_CHARS
+    if len(text) < min_chars:
+        raise VagueSelectionError("request.short_text")
 
 
 def _said_at(entry: Entry) -> int:

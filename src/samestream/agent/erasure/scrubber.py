@@ -1,4 +1,4 @@
-"""Taking an erase through to the last byte of the database's files."""
+"""Scrubbing: removing the last bytes of erased entries from the database's files."""
 
 import asyncio
 from contextlib import suppress
@@ -12,6 +12,8 @@ RETRY_SECONDS = 60
 
 
 class Scrubber:
+    """This finishes an erase in the database, and keeps trying across failures and restarts until it has."""
+
     def __init__(self, home: Home, database: Database) -> None:
         self._home = home
         self._database = database

@@ -1,0 +1,1 @@
+"""Distilling: making notes of the history that was imported from other assistants."""

@@ -20,12 +20,17 @@ from samestream.errors import NarrowTrustError, SamestreamError
 from samestream.ledger.schema import entries
 from samestream.ledger.store import PAGE, Ledger
 
-MOST_TOKENS = 6000  # of the owner's words in one request, since an answer has room for only so many notes
-ANSWER_TOKENS = 500  # a guess
+# One request holds at most this much of the owner's words, since an answer has room for only so many notes.
+MAX_BATCH_TOKENS = 6000
+GUESSED_ANSWER_TOKENS = 500
+SEPARATOR_TOKENS = 2  # A blank line parts the quoted messages.
 
 
 class DistillQueue:
-    """`estimate_cost` and `skip_batch` change the selector's model, so they need one that no turn is using."""
+    """This reads imported messages from where the last distill stopped.
+
+    `estimate_cost` and `skip_batch` change the selector's model, so they need one that no turn is using.
+    """
 
     def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector) -> None:
         self._live_visit = live_visit
@@ -33,36 +38,41 @@ class DistillQueue:
         self._selector = selector
 
     def require_trust(self) -> None:
+        """Raise unless this visit is on the main bench and its contract keeps that bench."""
         if not contracts.keeps_bench(self._live_visit.contract) or self._live_visit.view.bench:
             raise NarrowTrustError("import.narrow")
 
     async def next_batch(self) -> list[Row]:
-        """Return as many as fit a request to the selected model."""
+        """Return the next messages, as many as fit one request to the selected model."""
         async with aclosing(self._batches(questions.room_for_rows(self._selector))) as batches:
             return await anext(batches, [])
 
     async def estimate_cost(self) -> DistillEstimate:
+        """Estimate the requests, tokens and money that distilling all the rest would take."""
         self._select_model()
         room = questions.room_for_rows(self._selector)
         target = self._selector.target
         head = replace(transcribe(self._live_visit.bench, replace(target, tools=False)), steps=[])
         question_room = questions.room_for_question(target)
-        fixed = self._selector.estimate_tokens(head) + min(questions.PROMPT_TOKENS, question_room)
+        tokens_per_request = self._selector.estimate_tokens(head) + min(questions.PROMPT_TOKENS, question_room)
         message_count = 0
         request_count = 0
         input_tokens = 0
         async for rows in self._batches(room):
             size = sum(self._tokens_of(row) for row in rows)
-            touched_notes = min(size, question_room)
+            related_note_tokens = min(size, question_room)
             message_count += len(rows)
             request_count += 1
-            input_tokens += fixed + size + touched_notes
-        used = Tokens(input_tokens, output=request_count * min(ANSWER_TOKENS, target.reserve))
+            input_tokens += tokens_per_request + size + related_note_tokens
+        used = Tokens(input_tokens, output=request_count * min(GUESSED_ANSWER_TOKENS, target.reserve))
         cost = self._selector.model.cost(used)
         return DistillEstimate(target.model, message_count, request_count, used.input, used.output, cost)
 
     async def skip_batch(self) -> DistillResult:
-        """Only the owner can tell a refusal of these words from a refusal of every request, so only they may skip."""
+        """Pass over the next batch without making notes of it.
+
+        Only the owner can tell a refusal of these words from a refusal of every request, so only they may skip.
+        """
         self._select_model()
         rows = await self.next_batch()
         if rows:
@@ -77,16 +87,21 @@ class DistillQueue:
         self._selector.use(candidates[0])
 
     async def _batches(self, room: int) -> AsyncGenerator[list[Row]]:
+        """Yield the owner's own imported messages, oldest first, in batches of at most `room` tokens."""
         batch: list[Row] = []
         size = 0
-        done = self._ledger.latest_body(Distill)
-        after = done.upto if done else 0
+        last_distill = self._ledger.latest_body(Distill)
+        after = last_distill.upto if last_distill else 0
         while page := self._ledger.where(entries.c.kind == "imported", entries.c.seq > after, oldest=PAGE):
             after = page[-1].seq
             forgotten = self._ledger.forgotten([entry.seq for entry in page])
-            for row in [Row(e.seq, e) for e in page if evidence.first_hand(e) and e.seq not in forgotten]:
+            for entry in page:
+                if not evidence.first_hand(entry) or entry.seq in forgotten:
+                    continue
+                row = Row(entry.seq, entry)
                 row_size = self._tokens_of(row)
-                if batch and (size + row_size > min(room, MOST_TOKENS) or len(batch) == questions.LOOKED_UP):
+                is_full = size + row_size > min(room, MAX_BATCH_TOKENS) or len(batch) == questions.LOOKED_UP
+                if batch and is_full:
                     yield batch
                     batch = []
                     size = 0
@@ -97,4 +112,4 @@ class DistillQueue:
             yield batch
 
     def _tokens_of(self, row: Row) -> int:
-        return self._selector.rates.of_text(quoted_text(row)) + 2
+        return self._selector.rates.of_text(quoted_text(row)) + SEPARATOR_TOKENS

@@ -17,10 +17,13 @@ from samestream.i18n import tell_cause
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 
-CAUSES_IN_CONTENT = ("refused", "garbled", "empty", "overflow", "too_long")  # These may lie in the messages themselves.
+# A failure with one of these causes may be due to the messages themselves, so skipping them can help.
+CAUSES_IN_CONTENT = ("refused", "garbled", "empty", "overflow", "too_long")
 
 
 class Distiller:
+    """This asks a model what is worth noting in imported messages, one batch at a time."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -40,6 +43,7 @@ class Distiller:
         self._sleep_requester = sleep_requester
 
     async def distill_batch(self, emit: Emit) -> DistillResult:
+        """Distill the next batch with the first model that can, or raise an error that says why none could."""
         self._queue.require_trust()
         audience = self._live_visit.view.audience
         result = await self._sleep_requester.attempt("distill", audience, partial(self._distill, emit), emit)
@@ -49,21 +53,23 @@ class Distiller:
         return result
 
     async def _distill(self, emit: Emit) -> DistillResult:
+        """Distill the next batch with the selected model, and record how far distilling has come."""
         rows = await self._queue.next_batch()
         if not rows:
             return DistillResult(0)
-        before = self._ledger.tip.seq
+        seq_before = self._ledger.tip.seq
         cites: tuple[int, ...] = ()
         if self._sleep_requester.is_worth_asking("distill", rows):
-            subject = SleepSubject("distill", rows, rows, before + 1, apart=True)
+            subject = SleepSubject("distill", rows=rows, new=rows, first=seq_before + 1, apart=True)
             result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
             self._head.refresh()
             self._proposals.propose_facts(result.audience, result.answer.facts, rows)
             cites = (result.request,)
         self._live_visit.commit(EntryDraft(Distill(rows[-1].place), cites=cites))
-        made = self._ledger.where(entries.c.seq > before, entries.c.kind.in_(("candidate", "memory_commit")))
-        self._notices.discard([entry.seq for entry in made])
-        verdicts = [entry.body.verdict for entry in made if isinstance(entry.body, Candidate)]
+        new_entries = self._ledger.where(entries.c.seq > seq_before, entries.c.kind.in_(("candidate", "memory_commit")))
+        # The result counts these, so they need no notice each.
+        self._notices.discard([entry.seq for entry in new_entries])
+        verdicts = [entry.body.verdict for entry in new_entries if isinstance(entry.body, Candidate)]
         if "commit" in verdicts:  # Otherwise each request would carry the deltas of all those before it.
             self._head.rewrite()
         return DistillResult(len(rows), verdicts.count("commit"), verdicts.count("wait"))

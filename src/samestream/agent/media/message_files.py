@@ -1,4 +1,4 @@
-"""The files of a message, opened before it is stored, so that it never waits in the stream half read."""
+"""The files of a message. They are opened before the message is stored, so that it is never queued half read."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,8 @@ from samestream.models.wire import ModelError
 
 
 class MessageFiles:
+    """This reads the text and pictures out of incoming files. What goes wrong is recorded as the file's `lack`."""
+
     def __init__(self, live_visit: LiveVisit, settings: Settings, selector: ModelSelector, spending: Spending) -> None:
         self._live_visit = live_visit
         self._settings = settings
@@ -23,30 +25,38 @@ class MessageFiles:
         self._spending = spending
 
     async def open_all(self, files: Sequence[IncomingFile]) -> list[OpenedFile]:
-        return [await self._open(given._replace(name=attachments.plain_name(given.name))) for given in files]
+        """Open the files one after another."""
+        opened = []
+        for incoming in files:
+            renamed = incoming._replace(name=attachments.plain_name(incoming.name))
+            opened.append(await self._open(renamed))
+        return opened
 
-    async def _open(self, given: IncomingFile) -> OpenedFile:
-        name = self._settings.scrub(given.name)
-        if given.lack or not given.data:
-            return OpenedFile(Attached(name, lack=given.lack or "empty"))
-        kind = attachments.kind_of(given)
+    async def _open(self, incoming: IncomingFile) -> OpenedFile:
+        """Read one file in the way that suits its kind."""
+        name = self._settings.scrub(incoming.name)
+        if incoming.lack or not incoming.data:
+            return OpenedFile(Attached(name, lack=incoming.lack or "empty"))
+        kind = attachments.kind_of(incoming)
         match kind:
             case "text":
-                text = attachments.as_text(given.data) or ""
-                found = FileContents(text, lack=None if text else "encoding")
+                text = attachments.as_text(incoming.data) or ""
+                contents = FileContents(text, lack=None if text else "encoding")
             case "voice" | "audio":
-                found = await self._transcribe(given)
+                contents = await self._transcribe(incoming)
             case _:
-                found = await file_reader.opened(given.data, kind)
-        if len(found.text) > limits.FILE_TEXT:
+                contents = await file_reader.opened(incoming.data, kind)
+        if len(contents.text) > limits.FILE_TEXT:
             return OpenedFile(Attached(name, kind, lack="too_large"))
-        file = attachments.kept(name, given.data, found.text, self._settings.scrub)
+        file = attachments.kept(name, incoming.data, contents.text, self._settings.scrub)
         if not file:
             return OpenedFile(Attached(name, kind, lack="secret"))
-        attached = Attached(name, "other" if found.lack == "unknown" else kind, picture=found.picture, lack=found.lack)
+        stored_kind = "other" if contents.lack == "unknown" else kind
+        attached = Attached(name, stored_kind, picture=contents.picture, lack=contents.lack)
         return OpenedFile(attached, file)
 
-    async def _transcribe(self, given: IncomingFile) -> FileContents:
+    async def _transcribe(self, incoming: IncomingFile) -> FileContents:
+        """Turn speech into text. A cloud service hears it only if the audience and the spending caps allow."""
         voice = self._settings.config.voice
         if not voice:
             return FileContents(lack="no_voice")
@@ -58,4 +68,4 @@ class MessageFiles:
             except ModelError:
                 return FileContents(lack="cap")
         key = self._settings.secrets.get(voice.api_key_env) if voice.api_key_env else None
-        return await file_reader.heard(given.name, given.data, voice, self._settings.home, key)
+        return await file_reader.heard(incoming.name, incoming.data, voice, self._settings.home, key)

@@ -17,6 +17,8 @@ from samestream.ledger.store import Ledger
 
 
 class ReplyFiles:
+    """This opens the files that a reply links to. What goes wrong is recorded as the file's `lack`."""
+
     def __init__(self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, reach: VisitReach) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
@@ -24,34 +26,41 @@ class ReplyFiles:
         self._reach = reach
 
     def open_linked(self, text: str, audience: Audience) -> list[OpenedFile]:
+        """Open each linked file once. A coding tool's visit gets none."""
         if "workspace/" not in text or self._live_visit.state.terms.tool:
             return []
         paths = dict.fromkeys(_linked_paths(text))
         return [self._open(path, audience, position) for position, path in enumerate(paths)]
 
-    def _open(self, given: str, audience: Audience, position: int) -> OpenedFile:
-        name = self._settings.scrub(attachments.plain_name(given))
+    def _open(self, link: str, audience: Audience, position: int) -> OpenedFile:
+        """Read one file, unless the reply has too many or `audience` may not have this one."""
+        name = self._settings.scrub(attachments.plain_name(link))
         if position >= limits.FILES:
             return OpenedFile(Attached(name, lack="too_many"))
         try:
-            path, place = file_access.resolve(self._settings.home, self._ledger, self._reach.for_lookup(), given, [])
+            reach = self._reach.for_lookup()
+            path, place = file_access.resolve(self._settings.home, self._ledger, reach, link, touched=[])
             if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
                 return OpenedFile(Attached(name, lack="out_of_reach"))
             with path.open("rb") as file:
                 data = file.read(limits.SENT_BYTES + 1)
         except (ToolRefusal, OSError):
             return OpenedFile(Attached(name, lack="out_of_reach"))
-        if not 0 < len(data) <= limits.SENT_BYTES:
-            return OpenedFile(Attached(name, lack="too_large" if data else "empty"))
+        if not data:
+            return OpenedFile(Attached(name, lack="empty"))
+        if len(data) > limits.SENT_BYTES:
+            return OpenedFile(Attached(name, lack="too_large"))
         kept = attachments.kept(name, data, "", self._settings.scrub)
         return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)
 
 
 def _linked_paths(text: str) -> Iterator[str]:
-    from markdown_it import MarkdownIt
+    """Yield the files in workspace/ that the Markdown's links and images point to."""
+    from markdown_it import MarkdownIt  # It is slow to import, and few replies link to files.
 
-    for token in [child for block in MarkdownIt("js-default").parse(text) for child in block.children or ()]:
-        address = unquote(str(token.attrs.get("href") or token.attrs.get("src") or ""))
-        path = address.removeprefix("./")
-        if path.startswith("workspace/") and not path.endswith("/"):
-            yield path
+    for block in MarkdownIt("js-default").parse(text):
+        for token in block.children or ():
+            address = unquote(str(token.attrs.get("href") or token.attrs.get("src") or ""))
+            path = address.removeprefix("./")
+            if path.startswith("workspace/") and not path.endswith("/"):
+                yield path

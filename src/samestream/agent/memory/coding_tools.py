@@ -15,28 +15,33 @@ from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
-MOST_WAITING = 100  # of tools' candidates
+MAX_WAITING_CANDIDATES = 100  # Coding tools may have this many proposals waiting for the owner.
 
 
 class CodingToolMemory:
+    """This is memory as a coding tool's visit sees it."""
+
     def __init__(self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, reach: VisitReach) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._settings = settings
         self._reach = reach
 
-    def search(self, asked: RecallRequest) -> list[Hit]:
-        """Each answer keeps within the contract's `max_tokens`."""
+    def search(self, request: RecallRequest) -> list[Hit]:
+        """Return the best hits that together keep within the contract's `max_tokens`."""
         tokens_left = self._live_visit.contract.max_tokens
         hits = []
-        for hit in recall.search(self._ledger, asked, self._reach.for_lookup(), self._settings.zone):
-            tokens_left -= sum(TokenRates().of_text(each.text) for each in (*hit.before, hit, *hit.after))
+        for hit in recall.search(self._ledger, request, self._reach.for_lookup(), self._settings.zone):
+            tokens_left -= sum(TokenRates().of_text(part.text) for part in (*hit.before, hit, *hit.after))
             if tokens_left >= 0:
                 hits.append(hit)
         return hits
 
     def propose(self, offer: FactProposal) -> int:
-        """A tool's word is no evidence, so it always waits for the owner. Offering it twice stores it once."""
+        """Store a fact as a candidate, and return its seq. The same fact, offered twice, is stored once.
+
+        A tool's word is no evidence, so the candidate always waits for the owner.
+        """
         fact = " ".join(self._settings.scrub(offer.fact).replace("\0", "").split())
         path = notes.placed(self._settings.scrub(offer.note), fact, [])
         if not self._live_visit.contract.permissions.emit_snapshots:
@@ -44,11 +49,17 @@ class CodingToolMemory:
         is_ordinary_note = path and notes.is_note(path) and audiences.of_path(path) == "owner"
         if not path or not is_ordinary_note or not 0 < len(fact) <= review.LONGEST_FACT:
             raise RequestError("request.proposal", limit=review.LONGEST_FACT)
-        waiting = {e.seq: e.body for e in self._ledger.pending() if isinstance(e.body, Candidate) and e.actor == "tool"}
+
+        waiting = {}
+        for entry in self._ledger.pending():
+            if isinstance(entry.body, Candidate) and entry.actor == "tool":
+                waiting[entry.seq] = entry.body
         for seq, candidate in waiting.items():
             if candidate.path == path and candidate.quote == fact:
                 return seq
-        if len(waiting) >= MOST_WAITING:
-            raise RequestError("request.many_candidates", limit=MOST_WAITING)
+        if len(waiting) >= MAX_WAITING_CANDIDATES:
+            raise RequestError("request.many_candidates", limit=MAX_WAITING_CANDIDATES)
+
         line = notes.line(fact, dated(now(), self._settings.zone).date())
-        return self._live_visit.commit(EntryDraft(Candidate(path, "", line, fact, "wait", "tool"), "tool"))[0].seq
+        proposal = Candidate(path, old="", text=line, quote=fact, verdict="wait", why="tool")
+        return self._live_visit.commit(EntryDraft(proposal, "tool"))[0].seq

@@ -15,21 +15,26 @@ from samestream.memory import files, recall
 from samestream.memory.working_tree import WorkingTree
 
 EXPIRING_NOTES = {audiences.housed(notes.PASSING, audience) for audience in ("owner", *audiences.NARROW)}
-UNDOABLE = 500  # the newest commits, among which a bare undo looks for the agent's
+# This many of the newest commits are searched for a change to undo, and for lines that the owner has struck.
+UNDOABLE = 500
 
 
 class FileChange(NamedTuple):
+    """This describes a new version of a file, before it is committed."""
+
     path: str
     text: str | None  # None deletes the file.
     actor: Actor
-    sources: tuple[int, ...] = ()  # the entries that it rests on
-    cause: EntryDraft | None = None  # It is appended in the same commit.
+    sources: tuple[int, ...] = ()  # The change rests on these entries.
+    cause: EntryDraft | None = None  # This is appended just before the version, in the same commit.
     audience: Audience | None = None
-    undoes: int = 0
-    silent: bool = False
+    undoes: int = 0  # This is the seq of the version that the change takes back.
+    silent: bool = False  # The change puts no delta on a bench.
 
 
 class MemoryFiles:
+    """This keeps the memory files on the disk and their versions on the ledger in step."""
+
     def __init__(self, main: LiveVisit, ledger: Ledger, settings: Settings, tree: WorkingTree) -> None:
         self._main = main
         self._ledger = ledger
@@ -48,7 +53,7 @@ class MemoryFiles:
         return problems
 
     def remove_expired_lines(self) -> None:
-        """Moods and lapses leave their note when their time is up."""
+        """Remove the moods and lapses whose time is up from their notes."""
         for path in EXPIRING_NOTES & self._tree.present:
             text = versions.text_of(self._ledger.version(path)) or ""
             today = recall.today(self._settings.zone)
@@ -61,7 +66,10 @@ class MemoryFiles:
         return files.read(self._settings.home, path)
 
     def text_with(self, candidate: Candidate) -> str:
-        """Patch the file itself and not its version, which lacks the file's secrets and its own spacing."""
+        """Return the file's text with the candidate applied.
+
+        This patches the file itself and not its version, which lacks the file's secrets and its own spacing.
+        """
         path = candidate.path
         whole = self.read(path)
         text = versions.patched(whole, candidate.old, candidate.text)
@@ -80,9 +88,9 @@ class MemoryFiles:
         base = self._ledger.version(path)
         if files.is_linked(self._settings.home, path):
             raise FileError("file.not_text", path=self._settings.home.path / path)
-        text = change.text and self._settings.scrub(change.text)
+        text = self._settings.scrub(change.text) if change.text else change.text
         draft = versions.commit(
-            path, base, text, change.actor, change.sources, change.audience, change.undoes, change.silent
+            path, base, text, change.actor, change.sources, change.audience, undoes=change.undoes, silent=change.silent
         )
         drafts = [change.cause, draft] if change.cause else [draft]
         version = live_visit.commit(*drafts)[-1]

@@ -15,8 +15,13 @@ from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
 from samestream.memory.working_tree import base_of
 
+MAX_NAME_PART_BYTES = 200
+MAX_SEQ_CHARS = 18  # A longer number might not fit the database's integers.
+
 
 class NoteCommands:
+    """This carries out the owner's decisions, undos, edits and shares."""
+
     def __init__(self, main: LiveVisit, ledger: Ledger, settings: Settings, memory_files: MemoryFiles) -> None:
         self._main = main
         self._ledger = ledger
@@ -25,7 +30,7 @@ class NoteCommands:
 
     def decide(self, seq: int, accept: bool) -> Entry | None:
         """Accept or reject a waiting candidate. Return the new version, if there is one."""
-        entry = next((each for each in self._ledger.pending() if each.seq == seq), None)
+        entry = next((pending for pending in self._ledger.pending() if pending.seq == seq), None)
         if not entry or not isinstance(entry.body, Candidate):
             raise NotFoundError("request.no_candidate", seq=seq)
         decision = EntryDraft(Decision(accept), "owner", (seq,))
@@ -33,36 +38,39 @@ class NoteCommands:
             self._main.commit(decision)
             return None
         text = self._memory_files.text_with(entry.body)
+        # The version cites the candidate's evidence, the candidate, and (as -1) the decision just before it.
         change = FileChange(entry.body.path, text, "agent", (*entry.cites, seq, -1), cause=decision)
         return self._memory_files.commit(change)
 
     def undo(self, name: str) -> Entry:
         """Take back the change with that number, the last one to that file, or with no name the agent's last."""
-        wrong = self._change_named(name)
-        path = versions.path_of(wrong)
-        if not wrong or not path or not wrong.cites:
+        change = self._change_named(name)
+        path = versions.path_of(change)
+        if not change or not path or not change.cites:
             raise NotFoundError("request.no_change")
-        base = base_of(self._ledger, wrong)
+        base = base_of(self._ledger, change)
         on_disk = self._memory_files.read(path)
         if base and not base.body:
             raise RequestError("request.erased")
         if base and versions.path_of(base) != path:
             raise RequestError("request.moved", path=path, old=versions.path_of(base))
+
         text = versions.text_of(base)
-        if versions.differs(wrong, on_disk):
-            after = versions.text_of(wrong)
-            text = None if on_disk is None or after is None else versions.reverted(text, after, on_disk)
+        if versions.differs(change, on_disk):  # The file has changed again since, so only this change is taken out.
+            text_after = versions.text_of(change)
+            text = None if on_disk is None or text_after is None else versions.reverted(text, text_after, on_disk)
             if text is None:
                 raise ConflictError("request.changed_since", path=path)
-        audience = None
-        if base and wrong.audience == "shared" and base.audience != "shared" and path not in PERSONA_FILES:
-            audience = base.audience  # The change shared the note, so undoing it takes that back too.
-        return self._memory_files.commit(FileChange(path, text, "owner", audience=audience, undoes=wrong.seq))
 
-    def edit(self, asked: NoteEditRequest) -> Entry:
+        audience = None
+        if base and change.audience == "shared" and base.audience != "shared" and path not in PERSONA_FILES:
+            audience = base.audience  # The change shared the note, so undoing it takes that back too.
+        return self._memory_files.commit(FileChange(path, text, "owner", audience=audience, undoes=change.seq))
+
+    def edit(self, request: NoteEditRequest) -> Entry:
         """Make an edit that the owner sends from a page or another machine."""
-        path = asked.path
-        text = asked.text
+        path = request.path
+        text = request.text
         if path not in PERSONA_FILES and not self._can_be_note(path):
             raise RequestError("request.no_place")
         if text is not None and "\0" in text:
@@ -72,8 +80,9 @@ class NoteCommands:
         version = self._ledger.version(path)
         on_disk = self._memory_files.read(path)
         current_seq = version.seq if version and versions.text_of(version) is not None else 0
-        if current_seq != asked.base or (on_disk and not asked.base):
+        if current_seq != request.base or (on_disk and not request.base):
             raise ConflictError("request.conflict", path=path)
+        # The editor was shown the text without its secrets, so saving that would destroy them.
         if on_disk and text is not None and self._settings.scrub(on_disk) != on_disk:
             raise RequestError("request.holds_key", path=path)
         if not version and text is None:
@@ -93,21 +102,25 @@ class NoteCommands:
         return self._memory_files.commit(FileChange(path, self._memory_files.read(path), "owner", audience="shared"))
 
     def _change_named(self, name: str) -> Entry | None:
+        """Find a change by its number or its file. A note whose name is a number wins over the number."""
         ledger = self._ledger
         number = name.removeprefix("#")
-        if number.isdecimal() and len(name) < 19 and not notes.matching(name, ledger.files()):
+        if number.isdecimal() and len(name) <= MAX_SEQ_CHARS and not notes.matching(name, ledger.files()):
             return ledger.get(int(number))
         if name:
-            return _last_not_undone(provenance.lineage(ledger, provenance.named(ledger, name, deleted=True)), None)
-        changes = [v for v in ledger.last(UNDOABLE, ["memory_commit"]) if not notes.is_snapshot(versions.path_of(v))]
-        return _last_not_undone(reversed(changes), "agent")
+            current = provenance.named(ledger, name, deleted=True)
+            return _last_not_undone(provenance.lineage(ledger, current), actor=None)
+        recent = ledger.last(UNDOABLE, ["memory_commit"])
+        changes = [version for version in recent if not notes.is_snapshot(versions.path_of(version))]
+        return _last_not_undone(reversed(changes), actor="agent")
 
     def _can_be_note(self, path: str) -> bool:
+        """Return whether a note can be saved at that path, and the path gives no secret away."""
         parts = path.split("/")
         return (
             path.replace("\u3000", " ").isprintable()
             and len(parts) <= files.DEEPEST
-            and all(0 < len(part.encode()) <= 200 for part in parts)
+            and all(0 < len(part.encode()) <= MAX_NAME_PART_BYTES for part in parts)
             and not any(folder.is_file() for folder in (self._settings.home.path / path).parents)
             and notes.is_note(path)
             and self._settings.scrub(path) == path
@@ -115,6 +128,7 @@ class NoteCommands:
 
 
 def _last_not_undone(newest_first: Iterable[Entry], actor: Actor | None) -> Entry | None:
+    """Return the newest change that is no undo and has not been undone. With `actor`, it must be theirs."""
     undone = set()
     for version in newest_first:
         if isinstance(version.body, MemoryCommit) and version.body.undoes:

@@ -19,10 +19,12 @@ from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
 from samestream.memory.working_tree import diff_of
 
-COMPARED_NOTES = 5  # for each candidate
+COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
 
 
 class NoteProposals:
+    """This gathers what the pure review in `core` needs, and acts on its verdicts."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -47,15 +49,22 @@ class NoteProposals:
         about: str,
         struck: dict[str, int] | None = None,
     ) -> review.ReviewContext:
-        """`audience` is that of the model's answer. Nothing narrower has a part in the verdict."""
+        """Gather what the review needs to judge a change to `path` whose text is `about`.
+
+        `audience` is that of the model's answer. Nothing narrower has a part in the verdict.
+        """
         ledger = self._ledger
         hears = partial(audiences.hears, audience)
-        names = [name for name in (path, f"silt/more/{path}", "user.md") if name and hears(audiences.of_path(name))]
-        found = [*map(ledger.version, names), *recall.notes_like(ledger, about, audience, COMPARED_NOTES)]
+        paths = [name for name in (path, f"silt/more/{path}", "user.md") if name and hears(audiences.of_path(name))]
+        compared = [ledger.version(name) for name in paths]
+        compared += recall.notes_like(ledger, about, audience, COMPARED_NOTES)
+        waiting = [
+            entry.body for entry in ledger.pending() if isinstance(entry.body, Candidate) and hears(entry.audience)
+        ]
         return review.ReviewContext(
             rows=rows,
-            files={versions.path_of(version): version for version in found if version},
-            waiting=[e.body for e in ledger.pending() if isinstance(e.body, Candidate) and hears(e.audience)],
+            files={versions.path_of(version): version for version in compared if version},
+            waiting=waiting,
             struck=struck or {},
             policy=self._settings.config.memory.review,
             zone=self._settings.zone,
@@ -67,18 +76,13 @@ class NoteProposals:
         )
 
     def propose_facts(self, audience: Audience, facts: Sequence[review.ProposedFact], rows: Sequence[Row]) -> None:
+        """Review and record each fact that a model found in `rows`. One that cannot be written stops no other."""
         if not self._live_visit.contract.permissions.emit_snapshots:
             return
         struck = self._lines_struck_since(rows[0].place) if facts and rows else {}
         for fact in review.in_order(facts, rows):
             about = fact.fact or fact.quote
-            paths = [
-                path
-                for path in self._ledger.files()
-                if audiences.of_path(path) == audience and not notes.is_snapshot(path)
-            ]
-            path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
-            path = path and audiences.housed(path, audience)
+            path = self._choose_note(fact, about, audience)
             context = self.review_context(audience, rows, path, f"{about} {fact.replaces}", struck)
             try:
                 self.record(review.of_fact(fact, path, context))
@@ -96,11 +100,21 @@ class NoteProposals:
         change = FileChange(candidate.path, text, "agent", (*reviewed.cites, -1), cause=reviewed)
         self._memory_files.commit(change, self._live_visit)
 
+    def _choose_note(self, fact: review.ProposedFact, about: str, audience: Audience) -> str | None:
+        """Return the note for a fact: the one that the model named, or else one named for the quote's subject."""
+        paths = [
+            path for path in self._ledger.files() if audiences.of_path(path) == audience and not notes.is_snapshot(path)
+        ]
+        path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
+        return audiences.housed(path, audience) if path else path
+
     def _lines_struck_since(self, seq: int) -> dict[str, int]:
         """Return the lines that the owner has taken out since that entry, each with the commit that did it."""
         struck: dict[str, int] = {}
         for version in self._ledger.last(UNDOABLE, ["memory_commit"]):
             if version.actor == "owner" and version.seq > seq and version.cites:
                 diff = diff_of(self._ledger, version)
-                struck |= {line: version.seq for line in diff.splitlines() if line.startswith("- ")}
+                for line in diff.splitlines():
+                    if line.startswith("- "):
+                        struck[line] = version.seq
         return struck

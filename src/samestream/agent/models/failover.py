@@ -1,4 +1,4 @@
-"""Going down the router's list until a model has done the work."""
+"""Failover: trying the router's candidates in order until one has done the work."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -17,26 +17,36 @@ T = TypeVar("T")
 async def with_any_model(
     selector: ModelSelector, candidates: Sequence[RoutedModel], work: Callable[[], Awaitable[T]], emit: Emit
 ) -> T:
-    """If all fail, the first one's error is raised, as that is the one to mend, unless another might yet fit."""
+    """Select each candidate in turn and run `work`, until it succeeds.
+
+    If all fail, the first model's error is raised, because that is the one for the owner to mend. An error that only
+    says a window was too small comes last, since a larger model might yet have answered.
+    """
     errors: list[ModelError] = []
     reason: RouteReason | None = None
-    for choice, following in zip(candidates, [*candidates[1:], None], strict=False):
+    for choice, next_choice in zip(candidates, [*candidates[1:], None], strict=False):
         selector.use(RoutedModel(choice.role, reason or choice.reason))
-        selector.has_fallback = following is not None
+        selector.has_fallback = next_choice is not None
         try:
             await selector.model.prepare(emit)
-            done = await work()
+            result = await work()
         except ModelError as error:
             errors.append(error)
-            if error.cause not in router.OUTAGES and error.cause not in router.UNFIT:
-                raise errors[0] if error.cause in ("refused", "overflow") else error from None
+            another_may_succeed = error.cause in router.OUTAGES or error.cause in router.UNFIT
+            if not another_may_succeed:
+                if error.cause in ("refused", "overflow"):
+                    raise errors[0] from None
+                raise error from None
             selector.mark(choice.role, failed=error.cause in router.OUTAGES - router.SLIPS)
             reason = router.UNFIT.get(error.cause, "failover")
-            if following:
-                why = Phrase(f"cause.{error.cause}")
-                emit(Phrase("notice.failover", failed=choice.role, why=why, next=following.role))
+            if next_choice:
+                cause = Phrase(f"cause.{error.cause}")
+                emit(Phrase("notice.failover", failed=choice.role, why=cause, next=next_choice.role))
         else:
             selector.mark(choice.role, failed=False)
-            return done
+            return result
+
+    if not errors:
+        raise ModelError("no_local")
     errors.sort(key=lambda error: router.UNFIT.get(error.cause) == "window")
-    raise errors[0] if errors else ModelError("no_local")
+    raise errors[0]

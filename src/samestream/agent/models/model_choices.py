@@ -5,8 +5,11 @@ from samestream.ledger.store import Ledger
 
 
 class ModelChoices:
+    """This remembers the model that was last asked, and the one that the owner prefers on each lane."""
+
     def __init__(self, ledger: Ledger) -> None:
         self.last_asked: ModelChoice | None = ledger.latest_body(ModelChoice)
-        self.preferred: dict[int, str | None] = {  # the owner's choice, by lane
-            entry.body.lane: entry.body.role for entry in ledger.every(Preference) if isinstance(entry.body, Preference)
-        }
+        self.preferred: dict[int, str | None] = {}
+        for entry in ledger.every(Preference):
+            if isinstance(entry.body, Preference):
+                self.preferred[entry.body.lane] = entry.body.role

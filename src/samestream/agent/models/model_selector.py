@@ -13,11 +13,14 @@ from samestream.core.sleep import answers
 from samestream.core.trust import audiences
 from samestream.models.pool import ModelPool
 
-ROOMY = 8000  # tokens
+ROOMY_WINDOW_TOKENS = 8000
 
 
 class ModelSelector:
-    """`model` changes on failover, so ask for it, its target and its rates each time instead of keeping them."""
+    """This holds the model that a visit is using.
+
+    The model changes on failover, so ask for it, its target and its rates each time instead of keeping them.
+    """
 
     def __init__(
         self,
@@ -32,7 +35,8 @@ class ModelSelector:
         self._pool = pool
         self._token_gauge = token_gauge
         self._model_choices = model_choices
-        self.agents_choice: str | None = None  # the model that the agent wants for the rest of its turn
+        # The agent can name a model for the rest of its turn, with the `switch_model` tool.
+        self.agents_choice: str | None = None
         self.has_fallback = False  # Another model stands by, so long retries are not worth waiting for.
         self.reset()
 
@@ -93,7 +97,7 @@ class ModelSelector:
     @property
     def is_roomy(self) -> bool:
         """Whether the usual model's window has room for more than the basic tools."""
-        return self._usual_target.window >= ROOMY
+        return self._usual_target.window >= ROOMY_WINDOW_TOKENS
 
     @property
     def is_cramped(self) -> bool:
@@ -108,17 +112,19 @@ class ModelSelector:
 
     def room_for_rows(self) -> int:
         """Return the tokens of the model's window that neither the head nor the answer takes."""
-        talk = self.rates.of_rows(row for row in self._live_visit.bench.rows if row.entry.kind != "memory_commit")
-        return self.target.window - self.target.reserve - self.bench_tokens() + talk
+        talk_rows = (row for row in self._live_visit.bench.rows if row.entry.kind != "memory_commit")
+        talk_tokens = self.rates.of_rows(talk_rows)
+        head_tokens = self.bench_tokens() - talk_tokens
+        return self.target.window - self.target.reserve - head_tokens
 
     def _next_choice(self) -> RoutedModel:
-        """If no model may hear the next message, this is the first in the config."""
+        """Return the model for the next message, or the first in the config if none may hear that message."""
         candidates = self.candidates("chat", self._live_visit.view.audience)
         return candidates[0] if candidates else RoutedModel(next(iter(self._pool)), "only")
 
     @property
     def _scope(self) -> Scope:
-        """It is the scope that was asked for, so that a revocation does not move the talk to another model."""
+        """The scope that was asked for at the start, so that a revocation does not move the talk to another model."""
         return self._live_visit.state.terms.contract.scope
 
     @property

@@ -16,12 +16,18 @@ from samestream.core.trust import carry_over, contracts
 from samestream.ledger.store import Ledger
 from samestream.models.wire import ModelError
 
+# If the head is more than this share of the smallest possible request, an overflow is blamed on the head.
+HEAD_BLAME_SHARE = 0.8
+
 
 class RequestPlan(NamedTuple):
+    """A plan is what one request will show the model."""
+
     bench: Bench
     transcript: Transcript
     size: Size
     drop: EntryDraft | None  # It is stored only if the model answers, so a failed request costs the bench nothing.
+    # This is the seq of a side request's question. A request of a turn has 0.
     errand: int = 0
     purpose: Purpose = "chat"
 
@@ -31,13 +37,16 @@ class RequestPlan(NamedTuple):
 
 
 class RequestPlanner:
+    """This decides what a request leaves out, so that the rest fits the selected model's window."""
+
     def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: Head) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._selector = selector
         self._head = head
         self._cache: TranscriptCache | None = None
-        self.cramped_drop: EntryDraft | None = None  # what was last left out for a model with a smaller window
+        # This is what was last left out for a stand-in model with a smaller window.
+        self.cramped_drop: EntryDraft | None = None
 
     def plan(self, messages: Sequence[int], cut: drops.Cut) -> RequestPlan:
         """Plan a request of the turn that answers `messages`. `cut` asks for more to go than seems needed."""
@@ -47,25 +56,29 @@ class RequestPlanner:
         limit = self._limit
         whole = self._plan_with(None)
         used = rates.tokens(whole.size)
-        if used <= limit:
-            if isinstance(cut, str):
-                return self._plan_with(drops.set_aside_earlier(bench, messages, cut))
-            if not cut:
-                return whole
-        elif has_deltas(bench):
-            self._head.rewrite()
+        fits = used <= limit
+
+        if fits and isinstance(cut, str):
+            return self._plan_with(drops.set_aside_earlier(bench, messages, cut))
+        if fits and not cut:
+            return whole
+        if not fits and has_deltas(bench):
+            self._head.rewrite()  # Folding the deltas into the head saves room and loses nothing.
             return self.plan(messages, cut)
-        spare = drops.spare(bench, messages, rates)
-        if used - spare > limit:
-            least = self._plan_with(drops.make_room(bench, messages, rates, spare)).transcript
-            raise ModelError(self.overflow_cause(least), f"{used - spare} > {limit} tokens")
-        if used > limit and not cut:
+
+        droppable = drops.spare(bench, messages, rates)
+        if used - droppable > limit:
+            smallest = self._plan_with(drops.make_room(bench, messages, rates, droppable)).transcript
+            raise ModelError(self.overflow_cause(smallest), f"{used - droppable} > {limit} tokens")
+        if not fits and not cut:
             return self._cut_to_fit(messages, used)
-        needed_to_fit = used - limit * drops.REFILL if used > limit else 0
-        needed_for_cut = 0 if isinstance(cut, str) else spare * cut
+
+        needed_to_fit = 0 if fits else used - limit * drops.REFILL
+        needed_for_cut = 0 if isinstance(cut, str) else droppable * cut
         return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
 
     def plan_side_request(self, errand: Entry, purpose: Purpose) -> RequestPlan:
+        """Plan a request that puts the question in `errand` after the bench, or after a part of it."""
         self._evict_recalled()
         bench = with_errand(self._live_visit.bench, errand)
         transcript = transcribe(bench, self._selector.target)
@@ -82,7 +95,9 @@ class RequestPlanner:
     def overflow_cause(self, least: Transcript) -> FailureCause:
         """Say what is to blame when even the least that could be sent does not fit."""
         head_alone = self._selector.estimate_tokens(replace(least, steps=[]))
-        return "head_too_long" if head_alone > self._selector.estimate_tokens(least) * 0.8 else "too_long"
+        if head_alone > self._selector.estimate_tokens(least) * HEAD_BLAME_SHARE:
+            return "head_too_long"
+        return "too_long"
 
     @property
     def _limit(self) -> int:
@@ -97,7 +112,7 @@ class RequestPlanner:
             self._live_visit.append(*carry_over.evictions(self._live_visit.bench, rates, contract.max_tokens))
 
     def _cut_to_fit(self, messages: Sequence[int], used: int) -> RequestPlan:
-        """A cramped model goes on with the same cut while that fits, so that its cache is kept."""
+        """Drop enough old rows to fit. A cramped model keeps its last cut while that fits, to keep its cache."""
         bench = self._live_visit.bench
         rates = self._selector.rates
         limit = self._limit
@@ -108,6 +123,7 @@ class RequestPlanner:
         return self._plan_with(drops.make_room(bench, messages, rates, used - limit * drops.REFILL))
 
     def _plan_with(self, drop: EntryDraft | None) -> RequestPlan:
+        """Plan the request as if the drop had been appended."""
         bench = self._live_visit.bench
         if drop:
             bench = supposing(bench, drop, self._ledger.tip.seq)

@@ -15,6 +15,8 @@ from samestream.models.wire import ModelError
 
 
 class RequestRecorder:
+    """This puts each request on the ledger before it is sent, with enough to rebuild it later."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -62,12 +64,14 @@ class RequestRecorder:
         return entry
 
     def _assert_promises(self) -> None:
+        """Check that the request is the fold of the ledger, and that its prefix has not changed without a reason."""
         bench = self._live_visit.bench
         assert self._writer.folded_upto == self._ledger.tip.seq, "a request must be the fold of the whole ledger"
         assert continues(bench, self._last_bench), "the prefix may change only where an entry says why"
         self._last_bench = bench
 
     def _require_permission(self, plan: RequestPlan) -> None:
+        """Raise unless the visit may still send this bench to the selected model."""
         visit_state = self._live_visit.state
         if visit_state.is_void:
             raise ModelError("closed")

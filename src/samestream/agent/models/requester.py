@@ -1,4 +1,4 @@
-"""Getting one answer: plan the request, record it, send it, and retry within bounds."""
+"""The requester, which gets one answer: it plans the request, records it, sends it, and retries within bounds."""
 
 import asyncio
 import time
@@ -24,11 +24,12 @@ from samestream.i18n import Phrase
 from samestream.models.model import render
 from samestream.models.wire import Answer, ModelError
 
-Relief: TypeAlias = Callable[[bool], Awaitable[bool]]  # tries to shrink the bench, told whether the provider overflowed
+# This tries to shrink the bench and returns whether it did. Its argument says whether the provider overflowed.
+ShrinkBench: TypeAlias = Callable[[bool], Awaitable[bool]]
 
 
 class ModelRequester:
-    """It lives as long as its visit."""
+    """This sends one visit's requests to the selected model. It lives as long as the visit."""
 
     def __init__(
         self,
@@ -45,8 +46,10 @@ class ModelRequester:
         self._planner = planner
         self._recorder = recorder
         self._token_gauge = token_gauge
-        self.answer = Answer()  # the one being read, for whoever interrupts it
-        self.last_request_tokens = 0  # of the last request of a turn, with its answer
+        # This is the answer that is being read. An interruption keeps its text.
+        self.answer = Answer()
+        # This is the size of a turn's last request together with its answer. It tells when a sleep may be due.
+        self.last_request_tokens = 0
 
     def take_answer(self) -> Answer:
         """Return the answer that was being read, and begin an empty one."""
@@ -54,24 +57,29 @@ class ModelRequester:
         self.answer = Answer()
         return answer
 
-    async def ask(self, messages: Sequence[int], emit: Emit, relieve: Relief) -> EntryDraft:
-        """Fill `answer`. Return the request's usage, for the caller to append together with what was said."""
+    async def ask(self, messages: Sequence[int], emit: Emit, shrink_bench: ShrinkBench) -> EntryDraft:
+        """Read the model's answer into `answer`. Return the usage, for the caller to append with what was said.
+
+        After a failure the remedies are tried in this order: shrink the bench, rewrite the head, cut more from the
+        request, wait and retry. The error is raised when none is left.
+        """
         retries = 0
         rewrote_head = False
         cut: drops.Cut = 0
-        tried: list[EntryDraft | None] = []
+        tried_drops: list[EntryDraft | None] = []
 
-        async def relieved(overflowed: bool) -> bool:
-            return not self._selector.is_cramped and await relieve(overflowed)
+        async def try_to_shrink(overflowed: bool) -> bool:
+            # The bench must not shrink for good just because a smaller model is standing in.
+            return not self._selector.is_cramped and await shrink_bench(overflowed)
 
         while True:
             self.answer = Answer(lambda text: emit(DeltaEvent(text)))
             try:
                 await self._selector.model.prepare(emit)
                 plan = self._planner.plan(messages, cut)
-                if plan.drop and not tried and await relieved(False):
+                if plan.drop and not tried_drops and await try_to_shrink(overflowed=False):
                     plan = self._planner.plan(messages, cut)
-                tried.append(plan.drop)
+                tried_drops.append(plan.drop)
                 usage = await self._send(plan, self.answer, emit)
                 size = self._selector.bench_tokens() if plan.drop else self._selector.rates.tokens(plan.size)
                 self.last_request_tokens = size + self._selector.rates.of_text(self.answer.text)
@@ -82,18 +90,24 @@ class ModelRequester:
                 self.answer = Answer()
                 bench = self._live_visit.bench
                 cuts = drops.cuts_to_try(bench, error.cause)
-                if error.cause == "overflow" and not cut and await relieved(True):
+
+                if error.cause == "overflow" and not cut and await try_to_shrink(overflowed=True):
                     continue
+
                 if not rewrote_head and (error.cause == "stale_thinking" or (cuts and has_deltas(bench))):
                     self._head.rewrite()  # It loses nothing, so it comes before any cut.
                     rewrote_head = True
-                elif deeper := self._untried_cut(messages, cuts, tried):
-                    cut = deeper
-                elif error.cause == "overflow":
+                    continue
+
+                deeper_cut = self._untried_cut(messages, cuts, tried_drops)
+                if deeper_cut:
+                    cut = deeper_cut
+                    continue
+
+                if error.cause == "overflow":
                     raise ModelError(self._planner.overflow_cause(plan.transcript), error.detail) from error
-                else:
-                    await self._pause_before_retry(error, retries, emit)
-                    retries += 1
+                await self._pause_before_retry(error, retries, emit)
+                retries += 1
 
     async def ask_aside(self, errand: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, EntryDraft]:
         """Make a side request, of which nothing joins the bench. Return the answer and the usage."""
@@ -109,18 +123,26 @@ class ModelRequester:
     def _untried_cut(
         self, messages: Sequence[int], cuts: Iterable[drops.Cut], tried: list[EntryDraft | None]
     ) -> drops.Cut | None:
-        return next((cut for cut in cuts if self._planner.plan(messages, cut).drop not in tried), None)
+        """Return the first cut that gives a request which has not been sent yet."""
+        for cut in cuts:
+            if self._planner.plan(messages, cut).drop not in tried:
+                return cut
+        return None
 
     async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> EntryDraft:
+        """Record and send one request. Return its usage, or append that usage and raise if the request fails."""
         model = self._selector.model
         body = render(plan.transcript, model.target)
         request = self._recorder.record(plan, body)
         began = time.monotonic()
 
         def usage(cause: FailureCause | None = None) -> Usage:
+            """Return what the request has used so far. `cause` says why it failed, if it did."""
             used = answer.tokens
-            begun = bool(cause and not answer.stop and (answer.pieces or answer.calls or answer.reasoning or used))
-            return Usage(round((time.monotonic() - began) * 1000), used, model.cost(used), cause, begun=begun)
+            has_output = bool(answer.pieces or answer.calls or answer.reasoning or used)
+            was_cut_off = bool(cause) and not answer.stop and has_output
+            elapsed_ms = round((time.monotonic() - began) * 1000)
+            return Usage(elapsed_ms, used, model.cost(used), cause, begun=was_cut_off)
 
         try:
             await model.ask(body, answer)
@@ -130,6 +152,8 @@ class ModelRequester:
             cause = error.cause if isinstance(error, ModelError) else "interrupted"
             self._live_visit.append(EntryDraft(usage(cause), cites=(request.seq,)))
             raise
+
+        # The drop is stored, unless it was only for a smaller stand-in and the usual model can still use those rows.
         if plan.drop and not self._selector.is_cramped:
             self._live_visit.stage(plan.drop)
         elif plan.drop and plan.drop != self._planner.cramped_drop:
@@ -147,7 +171,10 @@ class ModelRequester:
     async def _pause_before_retry(self, error: ModelError, retries: int, emit: Emit) -> None:
         """Wait before a retry, or raise the error if there is to be none."""
         pause = limits.pause_before_retry(error.cause, retries, error.retry_after)
-        if pause is None or (self._selector.has_fallback and (retries or pause > limits.PAUSES[0])):
+        if pause is None:
+            raise error
+        # While another model stands by, only one short wait is worth making.
+        if self._selector.has_fallback and (retries or pause > limits.PAUSES[0]):
             raise error
         emit(Phrase("notice.retrying", why=Phrase(f"cause.{error.cause}"), seconds=pause))
         await asyncio.sleep(pause)

@@ -1,4 +1,4 @@
-"""A request as a pure function of the ledger: made once to be sent, and again to be shown."""
+"""Rebuilding a past request from the ledger, to show exactly what the model saw."""
 
 import hmac
 
@@ -16,10 +16,14 @@ from samestream.ledger import history as ledger_history
 from samestream.ledger.store import Ledger
 from samestream.models.model import render
 
+ACCOUNT_LOOKBACK_REQUESTS = 20
+DIGEST_BYTES = 16
+
 
 def digest(bench: Bench, body: bytes) -> str:
-    """Keyed with the entries' salts, so that it gives nothing away once one of them is erased."""
-    return hmac.digest(b"".join([entry.salt for entry in sources(bench)]), body, "sha256")[:16].hex()
+    """Hash a request, keyed with its entries' salts, so that the hash gives nothing away once one is erased."""
+    key = b"".join([entry.salt for entry in sources(bench)])
+    return hmac.digest(key, body, "sha256")[:DIGEST_BYTES].hex()
 
 
 def bench_report(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> BenchReport:
@@ -28,41 +32,63 @@ def bench_report(transcript: Transcript, target: Target, seq: int, tokens: int, 
 
 
 def find_request(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
-    """The request that entry `seq` records, or that it came of."""
+    """Return the request that entry `seq` records or that it resulted from: its entry, its body and its target."""
     entry = ledger.get(seq)
     if entry and entry.kind in ("usage", "remark", "reply", "sleep", "settle", "opinion"):
         entry = ledger.get(entry.cites[0])
-    if not entry or not isinstance(made := entry.body, ModelRequest) or not (target := ledger.target_of(entry)):
-        raise NotFoundError("request.not_a_request", seq=seq)
-    return entry, made, target
+    if entry and isinstance(entry.body, ModelRequest):
+        target = ledger.target_of(entry)
+        if target:
+            return entry, entry.body, target
+    raise NotFoundError("request.not_a_request", seq=seq)
 
 
 def replay_with_account(ledger: Ledger, seq: int) -> BenchReport:
-    entry, made, _ = find_request(ledger, seq)
-    context, ending = replay(ledger, entry.seq), ledger_history.following(ledger, entry.seq, "usage")
-    usage = ending.body if ending and entry.seq in ending.cites and isinstance(ending.body, Usage) else Usage()
-    earlier = ledger_history.requests(ledger, entry.bench, entry.seq, 20)
-    previous = next((e.seq for e in earlier if isinstance(e.body, ModelRequest) and not e.body.errand), None)
-    before = replay(ledger, previous) if previous else None
-    changes = entry_text.compared(before.passages if before else [], context.passages)
+    """Rebuild a request, and add what it cost and how it differs from the one before."""
+    entry, request, _ = find_request(ledger, seq)
+    report = replay(ledger, entry.seq)
+    usage = _usage_of(ledger, entry)
+    previous_seq = _previous_turn_request(ledger, entry)
+    previous = replay(ledger, previous_seq) if previous_seq else None
+    changes = entry_text.compared(previous.passages if previous else [], report.passages)
     account = RequestAccount(
-        entry.seq, made.purpose, made.reason, usage.tokens, usage.cost, usage.ms, previous, *changes
+        entry.seq, request.purpose, request.reason, usage.tokens, usage.cost, usage.ms, previous_seq, *changes
     )
-    return replace(context, account=replace(account, exact=context.exact and (not before or before.exact)))
+    is_exact = report.exact and (not previous or previous.exact)
+    return replace(report, account=replace(account, exact=is_exact))
 
 
-def bench_of(ledger: Ledger, entry: Entry, made: ModelRequest) -> Bench:
-    bench = benches.bench_at(ledger, entry.view, made.upto)
-    if made.errand and (errand := ledger.get(made.errand)):
+def bench_of(ledger: Ledger, entry: Entry, request: ModelRequest) -> Bench:
+    """Return the bench that a request was made from, with its side question and its drop applied."""
+    bench = benches.bench_at(ledger, entry.view, request.upto)
+    errand = ledger.get(request.errand) if request.errand else None
+    if errand:
         bench = with_errand(bench, errand)
-    if made.drop:
-        bench = supposing(bench, EntryDraft(made.drop, cites=entry.cites), made.upto)
+    if request.drop:
+        bench = supposing(bench, EntryDraft(request.drop, cites=entry.cites), request.upto)
     return bench
 
 
 def replay(ledger: Ledger, seq: int) -> BenchReport:
-    entry, made, target = find_request(ledger, seq)
-    bench = bench_of(ledger, entry, made)
+    """Rebuild a request. It is exact unless the renderer has changed since, or one of its entries was erased."""
+    entry, request, target = find_request(ledger, seq)
+    bench = bench_of(ledger, entry, request)
     transcript = transcribe(bench, target)
-    exact = made.renderer == RENDERER and digest(bench, render(transcript, target)) == made.digest
-    return bench_report(transcript, target, made.upto, made.estimate, exact)
+    is_exact = request.renderer == RENDERER and digest(bench, render(transcript, target)) == request.digest
+    return bench_report(transcript, target, request.upto, request.estimate, is_exact)
+
+
+def _usage_of(ledger: Ledger, request: Entry) -> Usage:
+    """Return the request's usage, or an empty one if it never ended."""
+    entry = ledger_history.following(ledger, request.seq, "usage")
+    if entry and request.seq in entry.cites and isinstance(entry.body, Usage):
+        return entry.body
+    return Usage()
+
+
+def _previous_turn_request(ledger: Ledger, request: Entry) -> int | None:
+    """Return the seq of the last request before this one on its bench, leaving out side requests."""
+    for entry in ledger_history.requests(ledger, request.bench, request.seq, ACCOUNT_LOOKBACK_REQUESTS):
+        if isinstance(entry.body, ModelRequest) and not entry.body.errand:
+            return entry.seq
+    return None

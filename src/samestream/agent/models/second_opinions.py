@@ -23,6 +23,8 @@ from samestream.models.wire import ModelError
 
 
 class SecondOpinions:
+    """This puts a side request to a model other than the one that is answering."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -40,22 +42,26 @@ class SecondOpinions:
         self._carry_over = carry_over
 
     async def consult(self, call: Entry, question: str, name: str) -> str:
-        """The other model sees the head and the question, and none of the talk."""
-        first = self._selector.choice
+        """Return another model's answer to the question. That model sees the head, but none of the talk."""
+        turn_choice = self._selector.choice
 
-        def errand() -> EntryDraft:
+        def build_question() -> EntryDraft:
+            # The shown part of the bench starts after its end, so the model gets none of the talk.
             body = Errand("consult", prompts.fill("consult", question=question), self._ledger.tip.seq + 1, 0)
             return EntryDraft(body, "agent", (call.seq,))
 
         try:
-            text, usage = await self._ask_another("consult", first.role, name, errand, discard_update)
+            text, usage = await self._ask_another("consult", turn_choice.role, name, build_question, discard_update)
             self._live_visit.append(usage)
             return f"{self._selector.choice.role} answers:\n{text}"
         finally:
-            self._selector.use(first)
+            self._selector.use(turn_choice)
 
     async def cross_check(self, name: str, emit: Emit) -> Entry:
-        """The other model gets what the first had for its last reply, as far as it fits, but not that reply."""
+        """Have another model answer the last turn again, and append its opinion.
+
+        It sees what the first model saw, as far as that fits, but not the first model's reply.
+        """
         self._carry_over.prepare_bench()
         turns = drops.finished(self._live_visit.bench, ())
         last_turn = turns[-1] if turns else []
@@ -65,37 +71,42 @@ class SecondOpinions:
         reply = endings[-1]
         made_by = self._ledger.choice_at(reply.entry.seq)
 
-        def errand() -> EntryDraft:
+        def build_question() -> EntryDraft:
+            """Ask about as many of the latest turns as fit the selected model, up to just before the reply."""
             rates = self._selector.rates
-            shown = answers.fitting(turns[::-1], rates, self._selector.room_for_rows() - questions.PROMPT_TOKENS)
-            if not shown:
+            room = self._selector.room_for_rows() - questions.PROMPT_TOKENS
+            newest_first = answers.fitting(turns[::-1], rates, room)
+            if not newest_first:
                 raise ModelError("too_long")
-            return EntryDraft(Errand("crosscheck", prompts.fill("crosscheck"), shown[-1][0].place, reply.place - 1))
+            oldest_row = newest_first[-1][0]
+            return EntryDraft(Errand("crosscheck", prompts.fill("crosscheck"), oldest_row.place, reply.place - 1))
 
+        first_role = made_by.role if made_by else ""
         try:
-            text, usage = await self._ask_another("crosscheck", made_by.role if made_by else "", name, errand, emit)
+            text, usage = await self._ask_another("crosscheck", first_role, name, build_question, emit)
         except ModelError as error:
-            why = tell_cause(error.cause, self._settings.scrub(error.detail))
-            raise SamestreamError("notice.no_crosscheck", why=why) from error
+            cause = tell_cause(error.cause, self._settings.scrub(error.detail))
+            raise SamestreamError("notice.no_crosscheck", why=cause) from error
         opinion = EntryDraft(Opinion(text, self._selector.target.model), "agent", (*usage.cites, reply.entry.seq))
         return self._live_visit.append(usage, opinion)[-1]
 
     async def _ask_another(
-        self, purpose: Purpose, first: str, name: str, errand: Callable[[], EntryDraft], emit: Emit
+        self, purpose: Purpose, first_role: str, name: str, build_question: Callable[[], EntryDraft], emit: Emit
     ) -> tuple[str, EntryDraft]:
-        """Ask the model `name`, or with no name any but `first`."""
+        """Ask the model `name`, or any but `first_role` if `name` is empty. Return the text and the usage."""
         audience = fold.audience_of(self._live_visit.bench)
         roles = [candidate.role for candidate in self._selector.candidates(purpose, audience)]
-        others = [role for role in roles if role != first and name in ("", role)]
-        if name == first:
+        others = [role for role in roles if role != first_role and name in ("", role)]
+        if name == first_role:
             raise RequestError("request.same_model", name=name)
         if not others:
             raise RequestError("request.no_other")
 
         async def work() -> tuple[str, EntryDraft]:
-            draft = errand()
-            asked = self._live_visit.stage(EntryDraft(draft.body, draft.actor, draft.cites, audience))
-            answer, usage = await self._requester.ask_aside(asked, purpose, emit)
+            """Put the question to the selected model. It is built anew for each, as their windows differ."""
+            draft = build_question()
+            question = self._live_visit.stage(EntryDraft(draft.body, draft.actor, draft.cites, audience))
+            answer, usage = await self._requester.ask_aside(question, purpose, emit)
             return self._settings.scrub(answer.text), usage
 
         candidates = [RoutedModel(role, "agent" if purpose == "consult" else "owner") for role in others]

@@ -13,10 +13,12 @@ from samestream.ledger.store import Ledger
 from samestream.memory.recall import today
 from samestream.models.wire import ModelError
 
-SUMS = ("requests", "input", "cached", "output", "cost", "held")
+SUMMED_COLUMNS = ("requests", "input", "cached", "output", "cost", "held")
 
 
 class Spending:
+    """This reports what requests have cost, and enforces the owner's caps."""
+
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
         self._ledger = ledger
         self._settings = settings
@@ -26,7 +28,9 @@ class Spending:
         caps = self._settings.config.spend
         if caps == spend.SpendCaps():
             return
-        if cap := spend.objection(caps, *self._spent_today_and_this_month(), reserved):
+        day, month = self._spent_today_and_this_month()
+        cap = spend.objection(caps, day, month, reserved)
+        if cap:
             raise ModelError("cap", cap)
 
     def overview(self) -> SpendOverview:
@@ -40,19 +44,21 @@ class Spending:
         with self._ledger.database.reading() as connection:
             for row in ledger_spend.rows(connection, self._start_of(first_day)):
                 day = dated(row.slot * spend.SLOT, self._settings.zone).date()
-                sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMS})
+                sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMMED_COLUMNS})
         return [
             UsageRow(
-                *key,
-                requests=each["requests"],
-                input_tokens=each["input"],
-                cached_tokens=each["cached"],
-                output_tokens=each["output"],
-                cache_hit_rate=round(each["cached"] / max(each["input"], 1), 4),
-                cost=each["cost"] / spend.MILLIONTHS,
-                held=each["held"] / spend.MILLIONTHS,
+                day,
+                model,
+                purpose,
+                requests=totals["requests"],
+                input_tokens=totals["input"],
+                cached_tokens=totals["cached"],
+                output_tokens=totals["output"],
+                cache_hit_rate=round(totals["cached"] / max(totals["input"], 1), 4),
+                cost=totals["cost"] / spend.MILLIONTHS,
+                held=totals["held"] / spend.MILLIONTHS,
             )
-            for key, each in sorted(sums.items())
+            for (day, model, purpose), totals in sorted(sums.items())
         ]
 
     def _spent_today_and_this_month(self) -> tuple[spend.Spent, spend.Spent]:

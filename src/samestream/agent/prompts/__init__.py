@@ -11,4 +11,5 @@ def _template(name: str) -> Template:
 
 
 def fill(name: str, /, **values: object) -> str:
+    """Return the prompt in `name`.md, with the values put in for its variables."""
     return _template(name).substitute(values).strip()

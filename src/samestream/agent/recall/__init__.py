@@ -1,0 +1,1 @@
+"""Recall for a model: searching notes and history within a visit's reach."""

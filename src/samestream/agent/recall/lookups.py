@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
 from samestream.agent import prompts
 from samestream.agent.live_visit import LiveVisit
@@ -21,15 +22,35 @@ from samestream.i18n import local_time
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
-UNASKED_HITS = 3
-UNASKED_LENGTH = 300
-RELEVANT = 0.5  # of the best hit's score
-TELLING = 0.8  # of the best hit's score, which one that is narrower than the visit needs: it makes the turn private
-WEAK = 0.25  # the score that a hit needs where the owner speaks of themselves
-STRONG = 0.6  # the score that it needs elsewhere
+# These limit a search that the model asks for.
+MIN_HIT_CHARS = 40
+MAX_HIT_CHARS = 600
+HITS_TO_MAKE_ROOM_FOR = 3
+
+# These limit what is recalled for a model without tools.
+UNASKED_HITS_SEARCHED = 12
+UNASKED_HITS_SHOWN = 3
+UNASKED_HIT_CHARS = 300
+ROWS_CHECKED_FOR_REPEATS = 8
+MIN_SCORE_ABOUT_OWNER = 0.25  # A hit needs this score where the owner speaks of themselves.
+MIN_SCORE_ELSEWHERE = 0.6
+MIN_SHARE_OF_BEST_SCORE = 0.5
+
+# A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
+MIN_SHARE_FOR_NARROWER_HIT = 0.8
+UNLIMITED_TOKENS = 2**31
+
+
+class _Finding(NamedTuple):
+    """This is a hit, together with those of its words that bear on the query."""
+
+    hit: Hit
+    gist: str
 
 
 class Lookups:
+    """This searches in one visit's name, and words the hits for its model."""
+
     def __init__(
         self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, selector: ModelSelector, reach: VisitReach
     ) -> None:
@@ -41,20 +62,26 @@ class Lookups:
 
     def search(self, request: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
         """Return at most about `room` characters, best first, and the entries that they come from."""
-        longest = max(min(room // (3 * (1 + 2 * request.around)), 600), 40)
+        lines_per_hit = 1 + 2 * request.around
+        hit_chars = min(room // (HITS_TO_MAKE_ROOM_FOR * lines_per_hit), MAX_HIT_CHARS)
+        hit_chars = max(hit_chars, MIN_HIT_CHARS)
+        # The question itself would otherwise be the best hit.
         skip = {*messages, *(message.seq for message in self._live_visit.bench.queued)}
         zone = self._settings.zone
+
         blocks: list[str] = []
-        shown: list[int] = []
-        for hit in self._find(request, self._reach.for_lookup(), skip, longest):
-            with_neighbours = (*hit.before, hit, *hit.after)
-            block = "\n".join(_line(each, zone) for each in with_neighbours)
+        source_seqs: list[int] = []
+        for hit in self._find(request, self._reach.for_lookup(), skip, hit_chars):
+            passage = _with_neighbours(hit)
+            block = "\n".join(_format_hit(part, zone) for part in passage)
             room -= len(block)
             if room < 0 and blocks:
                 break
             blocks.append(block)
-            shown += map(self._entry_of, with_neighbours)
-        return self._settings.scrub("\n\n".join(blocks)) or "Nothing was found. Other words may find it.", shown
+            source_seqs.extend(self._entry_of(part) for part in passage)
+
+        text = self._settings.scrub("\n\n".join(blocks))
+        return text or "Nothing was found. Other words may find it.", source_seqs
 
     def recall_unasked(self, messages: Sequence[int]) -> EntryDraft | None:
         """Recall only the few sentences that bear on these messages, since a small model believes all it is shown."""
@@ -68,21 +95,24 @@ class Lookups:
         skip = {row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")}
         skip |= {message.seq for message in bench.queued}
         target = self._selector.target
-        hits = self._find(RecallRequest(query, 12), self._reach.for_lookup(target.local), skip, recall.LONGEST_HIT)
-        chosen = _most_relevant(hits, query)
-        text = prompts.fill("recalled", hits="\n".join(_told(*found, self._settings.zone) for found in chosen))
-        if not chosen or _shows(bench, text):
+        request = RecallRequest(query, UNASKED_HITS_SEARCHED)
+        hits = self._find(request, self._reach.for_lookup(local=target.local), skip, recall.LONGEST_HIT)
+
+        findings = _most_relevant(hits, query)
+        lines = [_format_finding(finding, self._settings.zone) for finding in findings]
+        text = prompts.fill("recalled", hits="\n".join(lines))
+        if not findings or _was_just_recalled(bench, text):
             return None
         if TokenRates().of_text(text) > min(target.window // 8, self.token_allowance()):
             return None
-        cites = {self._entry_of(hit) for hit, _ in chosen}
+        cites = {self._entry_of(finding.hit) for finding in findings}
         return EntryDraft(Recall(self._settings.scrub(text)), "resident", tuple(sorted(cites)), self.audience_of(cites))
 
     def token_allowance(self) -> int:
         """Return the tokens that one step may bring back, and so the characters too, even in Chinese."""
         contract = self._live_visit.contract
         if not contracts.is_bounded(contract):
-            return 2**31
+            return UNLIMITED_TOKENS
         rates = carry_over.cautious(self._selector.rates)
         free = contract.max_tokens - carry_over.index_tokens(self._live_visit.bench, rates)
         return round(free * carry_over.REFILL / rates.wide)
@@ -92,57 +122,102 @@ class Lookups:
         heard_by = [entry.audience for entry in self._ledger.some(copied)]
         return audiences.narrowest(self._live_visit.view.audience, heard_by)
 
-    def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], longest: int) -> list[Hit]:
+    def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], hit_chars: int) -> list[Hit]:
+        """Search. If only weak hits would make the turn private, search again without their audience."""
         zone = self._settings.zone
-        hits = recall.search(self._ledger, request, reach, zone, skip, longest)
-        best = [self._entry_of(hit) for hit in hits if hit.score >= hits[0].score * TELLING]
-        audience = self.audience_of(best)
-        shown = [self._entry_of(each) for hit in hits for each in (*hit.before, hit, *hit.after)]
-        if audience == self.audience_of(shown):
+        hits = recall.search(self._ledger, request, reach, zone, skip, hit_chars)
+        best_seqs = [self._entry_of(hit) for hit in hits if hit.score >= hits[0].score * MIN_SHARE_FOR_NARROWER_HIT]
+        audience = self.audience_of(best_seqs)
+        all_seqs = [self._entry_of(part) for hit in hits for part in _with_neighbours(hit)]
+        if audience == self.audience_of(all_seqs):
             return hits
-        return recall.search(self._ledger, request, reach._replace(audience=audience), zone, skip, longest)
+        return recall.search(self._ledger, request, reach._replace(audience=audience), zone, skip, hit_chars)
 
     def _entry_of(self, hit: Hit) -> int:
+        """Return the seq of the entry that holds the hit's text. For a note that is its current version."""
         version = self._ledger.version(hit.path) if hit.path else None
-        return version.seq if version else hit.seq or 0
+        if version:
+            return version.seq
+        return hit.seq or 0
 
 
-def _most_relevant(hits: Sequence[Hit], query: str) -> list[tuple[Hit, str]]:
-    """Return a few hits, oldest first, each with the words of it that matter."""
-    least = WEAK if evidence.says(evidence.FIRST_PERSON, query) else STRONG
-    lines: dict[frozenset[str], tuple[Hit, str]] = {}
+def _with_neighbours(hit: Hit) -> tuple[Hit, ...]:
+    return (*hit.before, hit, *hit.after)
+
+
+def _most_relevant(hits: Sequence[Hit], query: str) -> list[_Finding]:
+    """Return the few best hits, oldest first, leaving out the agent's own words and any that repeat another."""
+    is_about_owner = evidence.says(evidence.FIRST_PERSON, query)
+    min_score = MIN_SCORE_ABOUT_OWNER if is_about_owner else MIN_SCORE_ELSEWHERE
+    by_substance: dict[frozenset[str], _Finding] = {}
     for hit in hits:
-        if hit.speaker != "agent" and hit.score >= least and (said := _gist(hit, query)):
-            is_correction = evidence.says(evidence.CHANGE, said)  # It seldom repeats all the words that it corrects.
-            if is_correction or hit.score >= hits[0].score * RELEVANT:
-                lines.setdefault(frozenset(evidence.substance(notes.undated(said))), (hit, said))
-    return sorted(list(lines.values())[:UNASKED_HITS], key=lambda found: (found[0].at, found[0].seq or 0))
+        if hit.speaker == "agent" or hit.score < min_score:
+            continue
+        gist = _gist(hit, query)
+        if not gist:
+            continue
+        # A correction scores low, because it seldom repeats all the words that it corrects.
+        is_correction = evidence.says(evidence.CHANGE, gist)
+        if is_correction or hit.score >= hits[0].score * MIN_SHARE_OF_BEST_SCORE:
+            substance = frozenset(evidence.substance(notes.undated(gist)))
+            by_substance.setdefault(substance, _Finding(hit, gist))
+
+    best = list(by_substance.values())[:UNASKED_HITS_SHOWN]
+    return sorted(best, key=lambda finding: (finding.hit.at, finding.hit.seq or 0))
 
 
 def _gist(hit: Hit, query: str) -> str:
-    """The statements of a hit that share the most with the query, and any that may correct them."""
-    sought, parts = set(evidence.substance(query)), notes.statements(hit.text) if hit.path else sentences(hit.text)
-    named = bool(hit.path and sought.intersection(terms(hit.path.removeprefix("silt/"))))
-    shared = {part: len(sought.intersection(terms(part))) + named for part in parts if not is_question(part)}
-    most = max(shared.values(), default=0)
-    kept = [part for part, count in shared.items() if count and (count == most or evidence.says(evidence.CHANGE, part))]
-    gist = " ".join(part.removeprefix("- ") for part in kept)
-    return ranks.excerpt(gist, list(sought), UNASKED_LENGTH)
+    """Return the statements of a hit that share the most terms with the query, and any that may correct them."""
+    query_terms = set(evidence.substance(query))
+    statements = notes.statements(hit.text) if hit.path else sentences(hit.text)
+    # Where a note's name matches the query, every statement in it does.
+    name_bonus = 0
+    if hit.path and query_terms.intersection(terms(hit.path.removeprefix("silt/"))):
+        name_bonus = 1
+
+    scores = {}
+    for statement in statements:
+        if not is_question(statement):
+            scores[statement] = len(query_terms.intersection(terms(statement))) + name_bonus
+    best_score = max(scores.values(), default=0)
+
+    kept = []
+    for statement, score in scores.items():
+        if score and (score == best_score or evidence.says(evidence.CHANGE, statement)):
+            kept.append(statement.removeprefix("- "))
+    return ranks.excerpt(" ".join(kept), list(query_terms), UNASKED_HIT_CHARS)
 
 
-def _shows(bench: Bench, text: str) -> bool:
-    return any(isinstance(row.entry.body, Recall) and row.entry.body.text == text for row in bench.rows[-8:])
+def _was_just_recalled(bench: Bench, text: str) -> bool:
+    recent_rows = bench.rows[-ROWS_CHECKED_FOR_REPEATS:]
+    return any(isinstance(row.entry.body, Recall) and row.entry.body.text == text for row in recent_rows)
 
 
-def _told(hit: Hit, said: str, zone: tzinfo | None) -> str:
+def _format_finding(finding: _Finding, zone: tzinfo | None) -> str:
+    """Word a finding as a plain sentence, for a model without tools."""
+    hit = finding.hit
     if hit.path:
-        return f"- You noted about the user: {said}"
-    who = "The user" if hit.speaker == "owner" else "A file" if hit.speaker == "tool" else hit.speaker
-    return f'- {who} said: "{said}" ({datetime.fromisoformat(hit.at).astimezone(zone):%Y-%m-%d})'
+        return f"- You noted about the user: {finding.gist}"
+
+    speaker: str | None = hit.speaker
+    if hit.speaker == "owner":
+        speaker = "The user"
+    elif hit.speaker == "tool":
+        speaker = "A file"
+    day = datetime.fromisoformat(hit.at).astimezone(zone)
+    return f'- {speaker} said: "{finding.gist}" ({day:%Y-%m-%d})'
 
 
-def _line(hit: Hit, zone: tzinfo | None) -> str:
+def _format_hit(hit: Hit, zone: tzinfo | None) -> str:
+    """Word a hit for the result of the `recall` tool."""
     when = local_time(hit.at, zone)
-    who = f"{hit.speaker} (imported)" if hit.source_id else "you" if hit.speaker == "agent" else hit.speaker
-    text = hit.text.replace("\n", "\n  ")  # so that no text can pass for the head of another hit
-    return f"{hit.path} ({when}): {text}" if hit.path else f"#{hit.seq} {when} {who}: {text}"
+    text = hit.text.replace("\n", "\n  ")  # With the indent, no text can pass for the start of another hit.
+    if hit.path:
+        return f"{hit.path} ({when}): {text}"
+
+    speaker: str | None = hit.speaker
+    if hit.source_id:
+        speaker = f"{hit.speaker} (imported)"
+    elif hit.speaker == "agent":
+        speaker = "you"
+    return f"#{hit.seq} {when} {speaker}: {text}"

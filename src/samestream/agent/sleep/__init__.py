@@ -1,0 +1,1 @@
+"""Sleep and settling: asking a model for summaries and notes, and recording its answers."""

@@ -17,29 +17,47 @@ from samestream.core.trust import carry_over, contracts
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
-PROMPT_TOKENS = 300
-SYMBOL_TOKENS = 180
-LOOKED_UP = 60  # the newest messages, for each of which the notes that it touches are shown
-LONGEST_NOTE = 1200  # characters of one
-LONGEST_QUOTED = 2000  # characters of one message that is quoted in a question
+PROMPT_TOKENS = 300  # This is about the size of a question's fixed wording.
+SYMBOL_TOKENS = 180  # Asking about symbols adds about this much.
+LOOKED_UP = 60  # Related notes are looked up for this many of the newest messages.
+NOTES_PER_MESSAGE = 2
+MAX_NOTE_CHARS = 1200
+MAX_NOTES_TOKENS = 3000
+MAX_QUOTED_MESSAGE_CHARS = 2000
+OPENING_WORDS_CHARS = 60  # This much of a message is quoted to show where the unsettled talk begins.
+MIN_WINDOW_FOR_SYMBOLS = 4000
 
 
 class SleepSubject(NamedTuple):
+    """This says which rows a question is about, and how the model gets to see them."""
+
     purpose: Purpose
-    rows: Sequence[Row]  # those that the model is shown
-    new: Sequence[Row]  # those of them that are not yet settled
-    first: int = 0  # the place that it starts from, if it does not share the stream's prefix
-    words: int = 0  # that a summary may have
-    apart: bool = False  # The rows are not on the bench, and are quoted in the question.
+    rows: Sequence[Row]  # The model is shown these.
+    new: Sequence[Row]  # These are the shown rows that are not yet settled.
+    first: int = 0  # The request starts at this place. With 0 it shares the whole bench's prefix.
+    words: int = 0  # A summary may have this many words.
+    apart: bool = False  # The rows are not on the bench, so the question quotes them.
 
 
 class Question(NamedTuple):
+    """A question comes with the JSON schema of its answer, and cites the notes and messages that it quotes."""
+
     text: str
-    schema: str  # of its answer
-    cites: tuple[int, ...]  # the notes and messages that it quotes
+    schema: str
+    cites: tuple[int, ...]
+
+
+class _NoteMatch(NamedTuple):
+    """A note that resembles a message has a rank among that message's matches. The best has 0."""
+
+    rank: int
+    note: Entry
+    message_text: str
 
 
 class SleepQuestions:
+    """This words a question to suit the selected model and the visit's contract."""
+
     def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, symbols: VisitSymbols) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
@@ -47,6 +65,7 @@ class SleepQuestions:
         self._symbols = symbols
 
     def compose(self, subject: SleepSubject, audience: Audience) -> Question:
+        """Build the question. It quotes no note that `audience` may not hear."""
         target = self._selector.target
         asks_symbols = subject.purpose != "distill" and self._symbols.may_change(audience) and _asks_symbols(target)
         forms = reports.offered(subject.new) if asks_symbols else None
@@ -56,66 +75,80 @@ class SleepQuestions:
             question = self._for_large_model(subject, forms, audience)
         if not subject.apart:
             return question
-        said = "\n\n".join(map(quoted_text, subject.rows))
-        text = prompts.fill("elsewhere" if subject.purpose == "distill" else "apart", said=said, question=question.text)
-        return Question(text, question.schema, (*question.cites, *(row.entry.seq for row in subject.rows)))
+        quotes = "\n\n".join(quoted_text(row) for row in subject.rows)
+        prompt = "elsewhere" if subject.purpose == "distill" else "apart"
+        text = prompts.fill(prompt, said=quotes, question=question.text)
+        quoted_seqs = [row.entry.seq for row in subject.rows]
+        return Question(text, question.schema, (*question.cites, *quoted_seqs))
 
     def _for_small_model(self, subject: SleepSubject, forms: Sequence[str] | None) -> Question:
+        """Build a question whose schema lets a small model only choose among what was said."""
         may_note = self._live_visit.contract.permissions.emit_snapshots
-        offered = answers.choices(subject.purpose, subject.new) if may_note else []
-        asked = ""
-        if offered:
-            asked += f"\n{prompts.fill('simple_notes')}"
+        choices = answers.choices(subject.purpose, subject.new) if may_note else []
+        extra_tasks = ""
+        if choices:
+            extra_tasks += f"\n{prompts.fill('simple_notes')}"
         if forms:
-            asked += f"\n{prompts.fill('simple_symbols')}"
-        text = prompts.fill(f"simple_{subject.purpose}", notes=asked)
-        return Question(text, answers.schema(subject.purpose, self._selector.target, offered, forms), ())
+            extra_tasks += f"\n{prompts.fill('simple_symbols')}"
+        text = prompts.fill(f"simple_{subject.purpose}", notes=extra_tasks)
+        schema = answers.schema(subject.purpose, self._selector.target, choices, forms)
+        return Question(text, schema, cites=())
 
     def _for_large_model(self, subject: SleepSubject, forms: Sequence[str] | None, audience: Audience) -> Question:
+        """Build a question that shows what is already noted, so that the model can correct it and not repeat it."""
         contract = self._live_visit.contract
         may_note = contract.permissions.emit_snapshots
-        said = [row.entry.body.text for row in subject.new if isinstance(row.entry.body, Message | Imported)]
-        known = self._notes_touched_by(said, audience) if may_note and contracts.sees_past(contract) else {}
-        asked = '"notes": [].'
-        if may_note:
-            is_partly_settled = said and len(subject.new) < len(subject.rows)
-            since = f' from "{" ".join(said[0].split())[:60]}" on,' if is_partly_settled else ""
-            noted = "\nAlready noted:" + "".join(known.values()) if known else ""
-            asked = prompts.fill("notes", since=since, known=noted)
-        if forms is not None:
-            asked = f"{prompts.fill('symbols')}\n{asked}"
-        text = prompts.fill(subject.purpose, words=subject.words, notes=asked)
-        return Question(text, answers.schema(subject.purpose, self._selector.target, (), forms), tuple(sorted(known)))
+        new_texts = [row.entry.body.text for row in subject.new if isinstance(row.entry.body, Message | Imported)]
+        related_notes: dict[int, str] = {}
+        if may_note and contracts.sees_past(contract):
+            related_notes = self._related_notes(new_texts, audience)
 
-    def _notes_touched_by(self, said: Sequence[str], audience: Audience) -> dict[int, str]:
-        """Each message's best note comes before any message's second best."""
-        found: list[tuple[int, Entry, str]] = []
-        for text in dict.fromkeys(reversed(said[-LOOKED_UP:])):
-            if evidence.substance(text[: recall.LONGEST_QUERY]):
-                alike = recall.notes_like(self._ledger, text, audience, 2)
-                found += [(rank, note, text) for rank, note in enumerate(alike)]
+        extra_tasks = _ask_for_notes(subject, new_texts, related_notes) if may_note else '"notes": [].'
+        if forms is not None:
+            extra_tasks = f"{prompts.fill('symbols')}\n{extra_tasks}"
+        text = prompts.fill(subject.purpose, words=subject.words, notes=extra_tasks)
+        schema = answers.schema(subject.purpose, self._selector.target, (), forms)
+        return Question(text, schema, cites=tuple(sorted(related_notes)))
+
+    def _related_notes(self, texts: Sequence[str], audience: Audience) -> dict[int, str]:
+        """Return excerpts of the notes that bear on these messages, by each note's seq, as many as fit."""
+        matches = self._match_notes(texts, audience)
         contract = self._live_visit.contract
         rates = carry_over.cautious(self._selector.rates)
         room = _room_for_notes(self._selector.target)
         if contracts.is_bounded(contract):
             room = min(room, carry_over.left(self._live_visit.bench, rates, contract.max_tokens))
-        shown: dict[int, str] = {}
-        for _, note, text in sorted(found, key=lambda each: each[0]):
-            if note.seq in shown:
+
+        blocks: dict[int, str] = {}
+        for match in matches:
+            if match.note.seq in blocks:
                 continue
-            path = versions.path_of(note)
-            query = ranks.wanted(text[: recall.LONGEST_QUERY])
-            passage = ranks.excerpt(versions.text_of(note) or "", query, max(min(LONGEST_NOTE, room), 1))
+            path = versions.path_of(match.note)
+            query = ranks.wanted(match.message_text[: recall.LONGEST_QUERY])
+            max_chars = max(min(MAX_NOTE_CHARS, room), 1)
+            passage = ranks.excerpt(versions.text_of(match.note) or "", query, max_chars)
             block = f"\n<{path}>\n{passage}\n</{path}>"
             size = rates.of_text(block)
             if size <= room:
-                shown[note.seq] = block
+                blocks[match.note.seq] = block
                 room -= size
-        return shown
+        return blocks
+
+    def _match_notes(self, texts: Sequence[str], audience: Audience) -> list[_NoteMatch]:
+        """Find notes like the newest messages. Each message's best note comes before any message's second best."""
+        matches = []
+        newest_first = dict.fromkeys(reversed(texts[-LOOKED_UP:]))
+        for text in newest_first:
+            if evidence.substance(text[: recall.LONGEST_QUERY]):
+                similar_notes = recall.notes_like(self._ledger, text, audience, NOTES_PER_MESSAGE)
+                matches += [_NoteMatch(rank, note, text) for rank, note in enumerate(similar_notes)]
+        return sorted(matches, key=lambda match: match.rank)
 
 
 def quoted_text(row: Row) -> str:
-    return row.entry.body.text[:LONGEST_QUOTED] if isinstance(row.entry.body, Message | Imported) else ""
+    """Return as much of a message as a question quotes. Any other row gives nothing."""
+    body = row.entry.body
+    return body.text[:MAX_QUOTED_MESSAGE_CHARS] if isinstance(body, Message | Imported) else ""
 
 
 def room_for_question(target: Target) -> int:
@@ -131,9 +164,21 @@ def room_for_rows(selector: ModelSelector) -> int:
     return selector.room_for_rows() - room_for_question(selector.target)
 
 
+def _ask_for_notes(subject: SleepSubject, new_texts: Sequence[str], related_notes: dict[int, str]) -> str:
+    """Return the part of a question that asks for notes, from the first unsettled message on."""
+    since = ""
+    if new_texts and len(subject.new) < len(subject.rows):
+        opening_words = " ".join(new_texts[0].split())[:OPENING_WORDS_CHARS]
+        since = f' from "{opening_words}" on,'
+    already_noted = ""
+    if related_notes:
+        already_noted = "\nAlready noted:" + "".join(related_notes.values())
+    return prompts.fill("notes", since=since, known=already_noted)
+
+
 def _room_for_notes(target: Target) -> int:
-    return min(target.window // 16, 3000)
+    return min(target.window // 16, MAX_NOTES_TOKENS)
 
 
 def _asks_symbols(target: Target) -> bool:
-    return target.window >= 4000
+    return target.window >= MIN_WINDOW_FOR_SYMBOLS

@@ -21,6 +21,8 @@ from samestream.ledger.store import Ledger
 
 
 class Settler:
+    """This asks a model what is worth noting in the unsettled rows, and records how far the bench is settled."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -45,8 +47,8 @@ class Settler:
             return False
         if not self._sees_whole_bench:
             return False
-        new = self.unsettled_among(live_visit.bench.rows)
-        return any(row.entry.kind == "message" or answers.is_private_mark(row) for row in new)
+        unsettled = self.unsettled_among(live_visit.bench.rows)
+        return any(row.entry.kind == "message" or answers.is_private_mark(row) for row in unsettled)
 
     async def settle(self, emit: Emit) -> None:
         if self.is_due:
@@ -58,26 +60,31 @@ class Settler:
 
     async def record(self, result: SleepResult | None, rows: list[Row], emit: Emit) -> None:
         """Make the notes that a model found in these rows, and mark the rows as settled."""
-        new = self.unsettled_among(rows)
-        for audience, messages in self._private_messages(new).items():
+        unsettled = self.unsettled_among(rows)
+        # Private turns have left the bench, so each audience gets a request of its own to a model that may hear it.
+        for audience, messages in self._private_messages(unsettled).items():
             work = partial(self._settle_private, audience, messages, emit)
             await self._sleep_requester.attempt("settle", audience, work, emit)
+
         if result:
-            self._sleep_notes.record(result, new)
-        if self._sees_whole_bench and (result or any(map(answers.is_private_mark, new))):
+            self._sleep_notes.record(result, unsettled)
+
+        if self._sees_whole_bench and (result or any(answers.is_private_mark(row) for row in unsettled)):
             upto = max(rows[-1].place, self._settled_upto)
-            self._live_visit.commit(EntryDraft(Settle(upto), cites=(result.request,) if result else ()))
+            cites = (result.request,) if result else ()
+            self._live_visit.commit(EntryDraft(Settle(upto), cites=cites))
 
     def unsettled_among(self, rows: Sequence[Row]) -> list[Row]:
         settled = self._settled_upto
         return [row for row in rows if row.place > settled]
 
     async def _review(self, purpose: Purpose, emit: Emit) -> SleepAnswer | None:
+        """Ask any model that may hear the bench, record what it found, and return its answer."""
         audience = self._live_visit.view.audience
-        found = await self._sleep_requester.attempt(purpose, audience, partial(self._ask, purpose, emit), emit)
-        if isinstance(found, Setback):
+        outcome = await self._sleep_requester.attempt(purpose, audience, partial(self._ask, purpose, emit), emit)
+        if isinstance(outcome, Setback):
             return None
-        result, rows = found
+        result, rows = outcome
         if not rows:
             return None
         await self.record(result, rows, emit)
@@ -89,9 +96,10 @@ class Settler:
         rows = [row for turn in shown for row in turn]
         is_small_snapshot = purpose != "settle" and answers.is_simple(self._selector.target)
         new = rows if is_small_snapshot else self.unsettled_among(rows)
-        if not self._sleep_requester.is_worth_asking(purpose, new if purpose == "settle" else rows):
+        rows_at_issue = new if purpose == "settle" else rows
+        if not self._sleep_requester.is_worth_asking(purpose, rows_at_issue):
             return None, rows
-        subject = SleepSubject(purpose, rows, new, 0 if is_whole else rows[0].place)
+        subject = SleepSubject(purpose, rows, new, first=0 if is_whole else rows[0].place)
         return await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit), rows
 
     def _turns_to_show(self, purpose: Purpose) -> tuple[Sequence[list[Row]], bool]:
@@ -102,28 +110,39 @@ class Settler:
         if all_fit and (purpose == "snapshot" or self._sleep_requester.is_cache_warm()):
             return turns, True
         if purpose == "snapshot":
-            return turns_that_fit(turns[::-1])[::-1], False
+            newest_first = turns_that_fit(turns[::-1])
+            return newest_first[::-1], False
+
         settled = self._settled_upto
-        unsettled = [[row for row in turn if row.place > settled] for turn in turns]
-        return turns_that_fit([turn for turn in unsettled if turn]), False
+        unsettled_turns = []
+        for turn in turns:
+            unsettled_rows = [row for row in turn if row.place > settled]
+            if unsettled_rows:
+                unsettled_turns.append(unsettled_rows)
+        return turns_that_fit(unsettled_turns), False
 
     def _private_messages(self, rows: Sequence[Row]) -> dict[Audience, list[Row]]:
         """Return the messages of the private turns that left marks among these rows, by their turns' audiences."""
-        found: dict[Audience, list[Row]] = {}
+        by_audience: dict[Audience, list[Row]] = {}
         if not self._live_visit.contract.permissions.emit_snapshots:
-            return found
+            return by_audience
         for mark in filter(answers.is_private_mark, rows):
             turn = self._ledger.some(set(mark.entry.cites) - self._ledger.forgotten(mark.entry.cites))
             audience = audiences.narrowest(self._live_visit.view.audience, [entry.audience for entry in turn])
-            if audiences.hears(self._reach.granted().audience, audience):  # It may have been another visit's.
-                found.setdefault(audience, []).extend(Row(e.seq, e) for e in turn if isinstance(e.body, Message))
-        return found
+            # The turn may have been that of another visit, which could hear more than this one.
+            if audiences.hears(self._reach.granted().audience, audience):
+                messages = [Row(entry.seq, entry) for entry in turn if isinstance(entry.body, Message)]
+                by_audience.setdefault(audience, []).extend(messages)
+        return by_audience
 
     async def _settle_private(self, audience: Audience, messages: list[Row], emit: Emit) -> None:
-        shown = [row for [row] in self._sleep_requester.turns_that_fit([[row] for row in messages])]
+        """Make notes of private messages, which the question quotes because they are not on the bench."""
+        one_row_turns = [[row] for row in messages]
+        shown = [turn[0] for turn in self._sleep_requester.turns_that_fit(one_row_turns)]
         if self._sleep_requester.is_worth_asking("settle", shown):
-            subject = SleepSubject("settle", shown, shown, self._ledger.tip.seq + 1, apart=True)
-            self._sleep_notes.record(await self._sleep_requester.ask(subject, audience, emit), shown)
+            subject = SleepSubject("settle", rows=shown, new=shown, first=self._ledger.tip.seq + 1, apart=True)
+            result = await self._sleep_requester.ask(subject, audience, emit)
+            self._sleep_notes.record(result, shown)
 
     @property
     def _settled_upto(self) -> int:
@@ -131,5 +150,5 @@ class Settler:
 
     @property
     def _sees_whole_bench(self) -> bool:
-        """A line's own visit sees only the end of the main bench, so it cannot say how far that is settled."""
+        """Whether this visit can say how far its bench is settled. A line's visit sees only the main bench's end."""
         return bool(self._live_visit.view.bench) or not self._live_visit.lane

@@ -10,12 +10,15 @@ from samestream.core.fold import Row
 
 
 class SleepNotes:
+    """This turns a model's answer into changes to notes and symbols."""
+
     def __init__(self, head: Head, proposals: NoteProposals, symbols: VisitSymbols) -> None:
         self._head = head
         self._proposals = proposals
         self._symbols = symbols
 
     def record(self, result: SleepResult, rows: Sequence[Row]) -> None:
+        """Put the facts through the review, and record the symbol reports. `rows` are their evidence."""
         self._head.refresh()  # What the owner wrote while the model was thinking comes first.
         self._proposals.propose_facts(result.audience, result.answer.facts, rows)
         if self._symbols.may_change(result.audience):

@@ -22,17 +22,21 @@ from samestream.models.wire import ModelError
 
 T = TypeVar("T")
 
-CACHE_SECONDS = 5 * 60  # for which a provider keeps a prefix
+CACHE_SECONDS = 5 * 60  # A provider keeps a prefix for about this long.
 
 
 class SleepResult(NamedTuple):
+    """This is a model's parsed answer, with what is needed to record it."""
+
     answer: SleepAnswer
-    request: int
+    request: int  # This is the seq of the request that it answers.
     audience: Audience
-    from_small_model: bool  # Its model is too small to classify.
+    from_small_model: bool  # A small model cannot be trusted to classify what it found.
 
 
 class SleepRequester:
+    """This puts a question about rows to a model, and gets an answer in JSON."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -50,12 +54,16 @@ class SleepRequester:
         self._carry_over = carry_over
         self._requester = requester
         self._questions = questions
-        self._refuse_schemas: set[str] = set()  # models whose provider has refused a schema
+        # These are the makers that have refused a request with a schema.
+        self._makers_refusing_schemas: set[str] = set()
 
     async def attempt(
         self, purpose: Purpose, audience: Audience, work: Callable[[], Awaitable[T]], emit: Emit
     ) -> T | Setback:
-        """Do the work with the first model that can, and keep the turn's own model. A failure goes on the ledger."""
+        """Do the work with the first model that can, then select the turn's own model again.
+
+        A failure is not raised. It goes on the ledger as a setback, which is returned.
+        """
         selector = self._selector
         choice = selector.choice
         has_fallback = selector.has_fallback
@@ -75,18 +83,23 @@ class SleepRequester:
             selector.has_fallback = has_fallback
 
     async def ask(self, subject: SleepSubject, audience: Audience, emit: Emit) -> SleepResult:
-        """A cloud provider puts a schema ahead of the prompt, which loses a warm cache. Then the first try has none."""
+        """Ask the selected model, at most twice, and return its parsed answer.
+
+        A cloud provider puts a schema ahead of the prompt, which would lose a warm cache, so then the first try has
+        none. If its answer cannot be read, the second try has the schema. If a try with the schema is refused, the
+        second goes without.
+        """
         target = self._selector.target
         audience = audiences.narrowest(audience, {row.entry.audience for row in subject.rows})
-        takes_schema = target.dialect != "deepseek" and target.maker not in self._refuse_schemas
+        takes_schema = target.dialect != "deepseek" and target.maker not in self._makers_refusing_schemas
         with_schema = takes_schema and (target.local or bool(subject.first) or not self.is_cache_warm())
         for is_last_try in (False, True):
             question = self._questions.compose(subject, audience)
             schema = question.schema if with_schema else ""
             errand = Errand(subject.purpose, question.text, subject.first, subject.rows[-1].place, schema)
             try:
-                asked = self._live_visit.stage(EntryDraft(errand, cites=question.cites, audience=audience))
-                answer, usage = await self._requester.ask_aside(asked, subject.purpose, emit)
+                question_entry = self._live_visit.stage(EntryDraft(errand, cites=question.cites, audience=audience))
+                answer, usage = await self._requester.ask_aside(question_entry, subject.purpose, emit)
             except ModelError as error:
                 if is_last_try or not with_schema or error.cause != "refused":
                     raise
@@ -94,13 +107,14 @@ class SleepRequester:
                 continue
             self._live_visit.append(usage)
             if is_last_try and not with_schema:
-                self._refuse_schemas.add(target.maker)
-            if parsed := answers.read(answer.text, self._settings.scrub):
+                self._makers_refusing_schemas.add(target.maker)
+            parsed = answers.read(answer.text, self._settings.scrub)
+            if parsed:
                 is_small = answers.is_simple(target)
                 checked = answers.checked(parsed, subject.rows) if is_small else parsed
-                return SleepResult(checked, usage.cites[0], audience, is_small)
+                return SleepResult(checked, request=usage.cites[0], audience=audience, from_small_model=is_small)
             if with_schema or not takes_schema:
-                break
+                break  # A second try would be the same as the first.
             with_schema = True
         raise ModelError("garbled", f"not the JSON that was asked for (stop: {answer.stop})")
 
@@ -112,7 +126,8 @@ class SleepRequester:
         rates = self._selector.rates
         room: float = room_for_rows(self._selector)
         if halved:
-            room = min(room, sum(map(rates.of_rows, turns)) / 2)
+            all_tokens = sum(rates.of_rows(turn) for turn in turns)
+            room = min(room, all_tokens / 2)
         return answers.fitting(turns, rates, room)
 
     def is_cache_warm(self) -> bool:
@@ -121,6 +136,7 @@ class SleepRequester:
         last = self._ledger.latest(ModelRequest)
         if not last or last.bench != self._live_visit.view.bench or self._ledger.target_of(last) != target:
             return False
+        # An embedded model keeps its cache for as long as the resident runs.
         is_in_memory = target.api == "embedded" and last.epoch == self._ledger.head.epoch
         is_recent = time.time() - last.at / 1000 < CACHE_SECONDS
         return last.seq > self._live_visit.bench.rewritten and (is_in_memory or is_recent)

@@ -19,17 +19,31 @@ from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.models.wire import ModelError
 
-ENOUGH = 0.75  # of the target: if trimming gets the bench down to this, there is no sleep
+# If trimming gets the bench down to this share of its target, there is no sleep.
+TRIMMED_ENOUGH_SHARE = 0.75
+MIN_SUMMARY_WORDS = 15
+MAX_SUMMARY_WORDS = 600
+# However small the target, a summary below this size is not too long for it.
+SHORT_SUMMARY_TOKENS = 200
 
 
 class Summarized(NamedTuple):
+    """This is a model's summary, with the rows that it replaces and the rows that the model was shown."""
+
     result: SleepResult
     replaced: list[Row]
     shown: list[Row]
 
 
+class BenchPoint(NamedTuple):
+    """This is a point in a bench's life. Points compare by the last rewrite first, and then by size."""
+
+    rewritten: int
+    tokens: int
+
+
 class SleepRunner:
-    """It lives as long as its visit."""
+    """This decides when a visit sleeps, and carries the sleep out. It lives as long as the visit."""
 
     def __init__(
         self,
@@ -48,10 +62,12 @@ class SleepRunner:
         self._settler = settler
         self._is_requested = False
         self._failures = 0
-        self._not_before = 0, 0  # After a failure, the next try waits for a later rewrite or a larger bench.
+        # After a failure, the next try waits for a later rewrite or a larger bench.
+        self._next_try = BenchPoint(rewritten=0, tokens=0)
 
     @property
     def may_be_due(self) -> bool:
+        """Whether `sleep_if_due` is worth calling. This is cheap, because it does not measure the bench."""
         if self._is_requested or self._is_in_a_rut:
             return True
         return self._requester.last_request_tokens > self._selector.bench_target
@@ -61,7 +77,7 @@ class SleepRunner:
         self._is_requested = True
 
     async def sleep_if_due(self, emit: Emit) -> None:
-        """Call this between turns."""
+        """Sleep between turns, if the agent asked for it, the model is in a rut, or the bench is too large."""
         is_requested = self._is_requested
         self._is_requested = False
         target = self._selector.bench_target
@@ -70,39 +86,29 @@ class SleepRunner:
         if is_requested or self._is_in_a_rut:
             await self.sleep("agent" if is_requested else "rut", (), emit)
             return
-        size = self._selector.bench_tokens()
-        rates = self._selector.rates
-        if self.trim((), needed=size - target * ENOUGH):
-            return
-        older = sum(map(rates.of_rows, answers.older(drops.finished(self._live_visit.bench, ()), rates, target)))
-        if older < max(target / 4, size / 8):  # The head is what is large, and a sleep would not help.
-            return
-        if (self._live_visit.bench.rewritten, size) < self._not_before:
-            return
-        if await self.sleep("target", (), emit):
-            return
-        self._not_before = self._live_visit.bench.rewritten, size + target // 8
-        no_turn_fits_a_request = not self._failures
-        if self._failures >= answers.FAILURES or no_turn_fits_a_request:
-            drop = drops.make_room(self._live_visit.bench, (), rates, min(size - target / 2, older))
-            if drop:
-                self._live_visit.append(drop)
+        await self._shrink_to(target, emit)
 
     def trim(self, messages: Collection[int], needed: float = 0) -> bool:
-        """Trim old tool results, unless that frees too little to spare a sleep, which would find the cache broken."""
+        """Trim old tool results if that frees at least `needed` tokens. Return whether any were trimmed.
+
+        A trim that is too small to spare a sleep would only break the cache that the sleep could have used.
+        """
         bench = self._live_visit.bench
         rates = self._selector.rates
         trims = drops.trims(bench, messages, rates)
-        results = {trim.cites[1] for trim in trims}
-        freed = rates.of_rows(row for row in bench.rows if row.entry.seq in results)
-        return freed >= needed and bool(self._live_visit.append(*trims))
+        result_seqs = {trim.cites[1] for trim in trims}
+        freed = rates.of_rows(row for row in bench.rows if row.entry.seq in result_seqs)
+        if freed < needed:
+            return False
+        return bool(self._live_visit.append(*trims))
 
     async def make_room(self, messages: Collection[int], overflowed: bool, emit: Emit) -> bool:
         """Trim and sleep in the middle of a turn. Return whether the bench has changed."""
         trimmed = self.trim(messages)
         if self._failures >= answers.FAILURES and not overflowed:
             return trimmed
-        return await self.sleep("overflow" if overflowed else "target", messages, emit) or trimmed
+        slept = await self.sleep("overflow" if overflowed else "target", messages, emit)
+        return slept or trimmed
 
     async def sleep(self, reason: SleepReason, messages: Collection[int], emit: Emit) -> bool:
         """Replace the older finished turns by a summary. Return whether it did."""
@@ -123,27 +129,58 @@ class SleepRunner:
         self._requester.last_request_tokens = 0
         return True
 
+    async def _shrink_to(self, target: int, emit: Emit) -> None:
+        """Bring the bench below its target: by trimming, by a sleep, or as a last resort by dropping old turns."""
+        size = self._selector.bench_tokens()
+        rates = self._selector.rates
+        if self.trim((), needed=size - target * TRIMMED_ENOUGH_SHARE):
+            return
+
+        older_turns = answers.older(drops.finished(self._live_visit.bench, ()), rates, target)
+        older_tokens = sum(rates.of_rows(turn) for turn in older_turns)
+        if older_tokens < max(target / 4, size / 8):  # The head is what is large, and a sleep would not help.
+            return
+        if BenchPoint(self._live_visit.bench.rewritten, size) < self._next_try:
+            return
+        if await self.sleep("target", (), emit):
+            return
+
+        self._next_try = BenchPoint(self._live_visit.bench.rewritten, size + target // 8)
+        no_turn_fits_a_request = not self._failures
+        if self._failures >= answers.FAILURES or no_turn_fits_a_request:
+            drop = drops.make_room(self._live_visit.bench, (), rates, min(size - target / 2, older_tokens))
+            if drop:
+                self._live_visit.append(drop)
+
     async def _summarize(self, reason: SleepReason, messages: Collection[int], emit: Emit) -> Summarized | None:
+        """Ask the selected model for a summary of the older turns. Return None if there is no talk to replace."""
         turns = drops.finished(self._live_visit.bench, messages)
         rates = self._selector.rates
         target = self._selector.bench_target
         shown_turns = self._sleep_requester.turns_that_fit(turns, halved=reason == "overflow")
-        going = turns if reason == "rut" else answers.older(turns, rates, target)
-        replaced = [row for turn in going[: len(shown_turns)] for row in turn]
+        # A model in a rut copies its latest replies, so those must go too.
+        turns_to_replace = turns if reason == "rut" else answers.older(turns, rates, target)
+        replaced = [row for turn in turns_to_replace[: len(shown_turns)] for row in turn]
         shown = [row for turn in shown_turns for row in turn]
         if not any(row.entry.kind in ("message", "reply", "tool_call") for row in replaced):
             return None
-        words = max(min(rates.of_rows(replaced) // 4, target // 12, 600), 15)
-        subject = SleepSubject("sleep", shown, self._settler.unsettled_among(shown), 0, words)
+
+        replaced_tokens = rates.of_rows(replaced)
+        words = min(replaced_tokens // 4, target // 12, MAX_SUMMARY_WORDS)
+        words = max(words, MIN_SUMMARY_WORDS)
+        subject = SleepSubject("sleep", rows=shown, new=self._settler.unsettled_among(shown), words=words)
         result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
+
         summary = result.answer.summary
         if not summary:
             raise ModelError("empty")
-        if rates.of_text(SUMMARY.format(summary)) >= min(rates.of_rows(replaced), max(target // 2, 200)):
+        too_long_tokens = min(replaced_tokens, max(target // 2, SHORT_SUMMARY_TOKENS))
+        if rates.of_text(SUMMARY.format(summary)) >= too_long_tokens:
             raise ModelError("no_gain")
         return Summarized(result, replaced, shown)
 
     @property
     def _is_in_a_rut(self) -> bool:
+        """Whether the model keeps repeating itself, and a sleep may get it out of that."""
         is_stuck = answers.in_a_rut(self._selector.target, self._live_visit.bench.rows)
         return is_stuck and self._failures < answers.FAILURES and not self._selector.is_cramped

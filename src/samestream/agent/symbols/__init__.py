@@ -1,0 +1,1 @@
+"""Shared symbols: their use in a visit, and the owner's commands."""

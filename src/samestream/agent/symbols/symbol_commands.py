@@ -13,6 +13,7 @@ from samestream.ledger.symbols import SymbolStore
 
 
 def find_symbol(symbol_store: SymbolStore, form: str) -> SymbolState:
+    """Return the symbol with that form, or raise `NotFoundError`."""
     symbol = symbol_store.known.get(forms.key(form))
     if not symbol:
         raise NotFoundError("request.no_symbol", form=form[: forms.LONGEST])
@@ -20,29 +21,36 @@ def find_symbol(symbol_store: SymbolStore, form: str) -> SymbolState:
 
 
 class SymbolCommands:
+    """This adds, revises, confirms, contests or retires a symbol at the owner's word."""
+
     def __init__(self, main: LiveVisit, settings: Settings, symbol_store: SymbolStore) -> None:
         self._main = main
         self._settings = settings
         self._symbol_store = symbol_store
 
-    def run(self, asked: SymbolCommand) -> SymbolState:
-        """Return the symbol as it stands afterwards."""
-        form = " ".join(asked.form.split())
-        sides = [self._settings.scrub(side) for side in astuple(asked.meaning)]
-        gives_meaning = asked.act in ("add", "revise")
+    def run(self, command: SymbolCommand) -> SymbolState:
+        """Check and record the command. Return the symbol as it stands afterwards."""
+        form = " ".join(command.form.split())
+        sides = [self._settings.scrub(side) for side in astuple(command.meaning)]
+        gives_meaning = command.act in ("add", "revise")
         meaning = reports.meaning_of(sides) if gives_meaning else None
-        if asked.act != "add":
+
+        if command.act == "add":
+            holds_secret = self._settings.scrub(form) != form
+            if not forms.is_form(form) or holds_secret:
+                raise RequestError("request.bad_form", limit=forms.LONGEST)
+        else:
             symbol = find_symbol(self._symbol_store, form)
             form = symbol.form
-            if asked.act == "confirm" and not str(symbol.meaning):
+            if command.act == "confirm" and not str(symbol.meaning):
                 raise RequestError("request.no_meaning")
-            if symbol.status == "retired" and asked.act in ("contest", "retire"):
+            if symbol.status == "retired" and command.act in ("contest", "retire"):
                 raise ConflictError("request.retired", form=form)
-        elif not forms.is_form(form) or self._settings.scrub(form) != form:
-            raise RequestError("request.bad_form", limit=forms.LONGEST)
+
         if gives_meaning and not meaning:
             raise RequestError("request.no_meaning")
-        if max(map(len, sides)) > LONGEST:
+        if any(len(side) > LONGEST for side in sides):
             raise RequestError("request.long_meaning", limit=LONGEST)
-        self._main.append(reports.commanded(asked.act, form, meaning, now(), self._settings.zone))
+
+        self._main.append(reports.commanded(command.act, form, meaning, now(), self._settings.zone))
         return find_symbol(self._symbol_store, form)

@@ -14,6 +14,8 @@ from samestream.ledger.symbols import SymbolStore
 
 
 class VisitSymbols:
+    """This gives one visit as much of the shared symbols as its contract allows."""
+
     def __init__(
         self, live_visit: LiveVisit, settings: Settings, symbol_store: SymbolStore, selector: ModelSelector
     ) -> None:
@@ -23,7 +25,7 @@ class VisitSymbols:
         self._selector = selector
 
     def may_change(self, audience: Audience = "owner") -> bool:
-        """Symbols are for all the owner's benches, so nothing narrower may go into one."""
+        """Return whether a symbol may change. All the owner's benches share them, so nothing narrower may go in."""
         return (
             self._live_visit.contract.permissions.change_persona
             and self._may_know()
@@ -38,7 +40,7 @@ class VisitSymbols:
         return glossary.sources(self._symbol_store.known, keys)
 
     def lines_for_head(self) -> dict[str, str]:
-        """Only the main bench lists symbols. Others hear of one when its form appears."""
+        """Return the head's lines on symbols. Only the main bench has any; others get one when its form appears."""
         if self._live_visit.view.bench:
             return {}
         return glossary.listed(self._symbol_store.known, now(), self._selector.target.window)
@@ -47,21 +49,24 @@ class VisitSymbols:
         """Explain the symbols in messages that a turn has just taken, and record that they were mentioned."""
         if not self._symbol_store.known or not self._may_know():
             return
-        texts = {each.seq: each.body.text for each in messages if isinstance(each.body, Message)}
+        texts = {message.seq: message.body.text for message in messages if isinstance(message.body, Message)}
         self._explain("\n".join(texts.values()))
         if self.may_change():
             for message in messages:
                 self._record_mentions(message, texts[message.seq])
 
     def record_report(self, report: reports.SymbolReport, from_small_model: bool = False) -> Sign | None:
-        """Return what was recorded, if anything was."""
+        """Check a model's report against the talk on the bench. Return the sign that was recorded, if any was."""
         store = self._symbol_store
-        said = reports.talk(self._live_visit.bench.rows)
-        context = reports.ReportContext(said, store.known, store.cleared, now(), self._settings.zone, from_small_model)
-        made = self._live_visit.append(*reports.checked(report, context))
-        return made[-1].body if made and isinstance(made[-1].body, Sign) else None
+        talk = reports.talk(self._live_visit.bench.rows)
+        context = reports.ReportContext(talk, store.known, store.cleared, now(), self._settings.zone, from_small_model)
+        entries = self._live_visit.append(*reports.checked(report, context))
+        if entries and isinstance(entries[-1].body, Sign):
+            return entries[-1].body
+        return None
 
     def _explain(self, text: str) -> None:
+        """Add a gloss of the symbols that the bench does not yet explain, if the contract has room for it."""
         contract = self._live_visit.contract
         can_report = self._selector.target.tools and self.may_change()
         known = self._symbol_store.known
@@ -72,6 +77,7 @@ class VisitSymbols:
             self._live_visit.stage(gloss)
 
     def _record_mentions(self, message: Entry, text: str) -> None:
+        """Record a use of each symbol in the text, unless one was noted lately or the symbol has gone stale."""
         for key in glossary.appearing(self._symbol_store.known, text):
             symbol = self._symbol_store.known[key]
             if symbol.status in IN_USE and glossary.NOTED < message.at - symbol.used <= glossary.STALE:

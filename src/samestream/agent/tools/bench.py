@@ -16,6 +16,12 @@ from samestream.core.history import entry_text
 
 Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 
+RECALL_HITS = 10
+LISTED_ROW_CHARS = 50  # A line of `context_ls` is about this long.
+MIN_LISTED_ROWS = 5
+MAX_ECHOED_IDS = 10
+MAX_ECHOED_ID_CHARS = 20
+
 
 class RecallTool(Tool):
     """Search your notes and the whole history by words, not synonyms. Later hits may only lie near a match."""
@@ -31,7 +37,7 @@ class RecallTool(Tool):
         return self.query[:LONGEST_SUBJECT]
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        request = RecallRequest(self.query, 10, self.since, self.until, self.around)
+        request = RecallRequest(self.query, RECALL_HITS, self.since, self.until, self.around)
         text, sources = invocation.lookups.search(request, invocation.messages, invocation.room)
         return invocation.result(text, sources)
 
@@ -45,9 +51,11 @@ class ContextLsTool(Tool):
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """List the largest rows that fit the result, in the order of the bench."""
         rates = invocation.selector.rates
         rows = [row for row in drops.optional(invocation.bench, invocation.messages) if rates.of_rows([row])]
-        largest = sorted(rows, key=lambda row: -rates.of_rows([row]))[: max(invocation.room // 50, 5)]
+        max_rows = max(invocation.room // LISTED_ROW_CHARS, MIN_LISTED_ROWS)
+        largest = sorted(rows, key=lambda row: -rates.of_rows([row]))[:max_rows]
         bench_target = invocation.selector.bench_target
         heading = f"{len(rows)} entries, {rates.of_rows(rows)} tokens. Past {bench_target} you sleep."
         if len(largest) < len(rows):
@@ -68,14 +76,18 @@ class ContextDropTool(Tool):
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        """The conclusion stays in view as part of this call."""
+        """Drop the entries, or none if any id is wrong. The conclusion stays in view as part of this call."""
         rows = drops.optional(invocation.bench, invocation.messages)
-        allowed = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
-        given = [str(each).removeprefix("#") for each in self.ids]
-        wrong = [each[:20] for each in given if each not in allowed] if given else ["an empty list"]
-        if wrong:
-            raise ToolRefusal(f"Nothing was dropped, as this is not in context_ls: {', '.join(wrong[:10])}.")
-        drop = drops.let_go(rows, [allowed[each] for each in given])
+        seqs_by_id = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
+        ids = [str(entry_id).removeprefix("#") for entry_id in self.ids]
+        wrong_ids = [entry_id[:MAX_ECHOED_ID_CHARS] for entry_id in ids if entry_id not in seqs_by_id]
+        if not ids:
+            wrong_ids = ["an empty list"]
+        if wrong_ids:
+            listed = ", ".join(wrong_ids[:MAX_ECHOED_IDS])
+            raise ToolRefusal(f"Nothing was dropped, as this is not in context_ls: {listed}.")
+
+        drop = drops.let_go(rows, [seqs_by_id[entry_id] for entry_id in ids])
         freed = invocation.selector.rates.of_rows(row for row in rows if row.entry.seq in drop.cites)
         return [EntryDraft(drop.body, "agent", drop.cites), *invocation.result(f"Dropped about {freed} tokens.")]
 
@@ -97,15 +109,19 @@ class SleepTool(Tool):
 
 
 def _line_for(row: Row, rates: TokenRates, now: int) -> str:
+    """Describe a row for `context_ls`: its id, kind, age, tokens and first few words."""
     entry = row.entry
     opening = " ".join(entry_text.describe(entry)[:80].split())[:28]
     return f"{entry.seq} {entry.kind} {_age(now - entry.at)} {rates.of_rows([row])}t {opening}"
 
 
 def _age(milliseconds: int) -> str:
+    """Write an age in the largest unit of which it has at least two."""
     minutes = max(milliseconds, 0) // 60_000
-    if minutes < 120:
+    hours = minutes // 60
+    days = hours // 24
+    if hours < 2:
         return f"{minutes}m"
-    if minutes < 2880:
-        return f"{minutes // 60}h"
-    return f"{minutes // 1440}d"
+    if days < 2:
+        return f"{hours}h"
+    return f"{days}d"

@@ -23,14 +23,14 @@ async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
             raise ToolRefusal("A webhook's turn cannot use that.")
         return await _parse(call, invocation.offered_tools).run(invocation)
     except UnicodeDecodeError:
-        why = "That file is not UTF-8 text."
+        reason = "That file is not UTF-8 text."
     except OSError as error:
-        why = f"{error.strerror}."
+        reason = f"{error.strerror}."
     except ToolRefusal as error:
-        why = str(error)
+        reason = str(error)
     except (FileError, RequestError) as error:
-        why = str(error).replace(f"{invocation.settings.home.path}/", "")
-    return invocation.failure(why)
+        reason = str(error).replace(f"{invocation.settings.home.path}/", "")
+    return invocation.failure(reason)
 
 
 def subject_of(call: ToolCall) -> str:
@@ -38,15 +38,16 @@ def subject_of(call: ToolCall) -> str:
     try:
         return _parse(call, TOOLS_BY_NAME).subject()
     except ToolRefusal:
-        return ""
+        return ""  # Running the call will report what is wrong with it.
 
 
 def _parse(call: ToolCall, offered: Collection[str]) -> Tool:
+    """Return the tool with the call's arguments. Models are sloppy, so nulls are dropped and types are coerced."""
     if call.name not in offered:
         raise ToolRefusal(f"There is no such tool. There are: {', '.join(offered)}.")
     try:
-        given = msgspec.json.decode(call.arguments, type=dict[str, object])
-        arguments = {name: value for name, value in given.items() if value is not None}
+        raw_arguments = msgspec.json.decode(call.arguments, type=dict[str, object])
+        arguments = {name: value for name, value in raw_arguments.items() if value is not None}
         return msgspec.convert(arguments, TOOLS_BY_NAME[call.name], strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ToolRefusal(f"The arguments are not valid: {error}") from error

@@ -19,34 +19,63 @@ PLACES = ", ".join([*PERSONA_FILES, *(f"{name}/" for name in FOLDERS)])
 
 
 def may_read(ledger: Ledger, reach: Reach, name: str) -> bool:
-    """It does not look at the disk, so a refusal says nothing of what is there."""
+    """Return whether a visit with that reach may read the file or folder.
+
+    This does not look at the disk, so a refusal says nothing of what is there.
+    """
     if name in PERSONA_FILES:
-        return audiences.hears(reach.audience if reach.notes else "shared", PERSONA_FILES[name])
-    top = name.partition("/")[0]
-    if top not in FOLDERS or not reach.notes or (top != "workspace" and any(map(notes.is_ignored, name.split("/")))):
+        listener = reach.audience if reach.notes else "shared"
+        return audiences.hears(listener, PERSONA_FILES[name])
+
+    parts = name.split("/")
+    folder = parts[0]
+    if folder not in FOLDERS or not reach.notes:
         return False
+    if folder != "workspace" and any(notes.is_ignored(part) for part in parts):
+        return False
+    # Only a note's version says whether the owner has shared it with groups.
     version = ledger.version(name) if audiences.is_room(reach.audience) else None
     return audiences.hears(reach.audience, versions.audience_of(name, version))
 
 
-def resolve(home: Home, ledger: Ledger, reach: Reach, given: str, touched: list[Audience]) -> tuple[Path, str]:
-    """Where the path really leads, with links and `..` followed, and its name there, if the visit may reach it."""
+def resolve(home: Home, ledger: Ledger, reach: Reach, path_text: str, touched: list[Audience]) -> tuple[Path, str]:
+    """Return where a model's path really leads, and that place's name in the home. Refuse one that is out of reach.
+
+    The place's audience is added to `touched`, because even an error about a file tells something of it.
+    """
     try:
-        path = files.locate(home, given.lower() if given.lower() in PERSONA_FILES else given)
-        real, silt = Path(os.path.realpath(path)), Path(os.path.realpath(home.silt))
-        if any(map(os.path.islink, (real, *real.parents))):  # at a loop of links, realpath leaves the rest unresolved
-            raise ValueError(given)
+        path = files.locate(home, _normalize_persona_name(path_text))
+        real_path = Path(os.path.realpath(path))
+        real_silt = Path(os.path.realpath(home.silt))
+        # At a loop of links, realpath leaves the rest of the path unresolved.
+        if any(os.path.islink(part) for part in (real_path, *real_path.parents)):
+            raise ValueError(path_text)
     except (ValueError, SamestreamError) as error:
         raise ToolRefusal("That path cannot be used.") from error
-    inside = real.is_relative_to(home.path)
-    if real.is_relative_to(silt) and not (inside and home.path.is_relative_to(silt)):  # silt/ may be a link
-        parts = ("silt", *real.relative_to(silt).parts)
-    else:
-        parts = real.relative_to(home.path).parts if inside else ("..",)
-    name = "/".join(parts).lower() if "/".join(parts).lower() in PERSONA_FILES else "/".join(parts)
+
+    parts = _parts_in_home(real_path, home.path, real_silt)
+    name = _normalize_persona_name("/".join(parts))
     if parts and not may_read(ledger, reach, name):
         raise ToolRefusal(f"That is out of reach. As far as this visit's contract allows, you can use: {PLACES}")
     touched.append(audiences.of_path(name))
-    if real.exists() and not real.is_dir() and (not real.is_file() or real.stat().st_nlink > 1):
+
+    # A hard link could give a second name to a file that is out of reach.
+    if real_path.exists() and not real_path.is_dir() and (not real_path.is_file() or real_path.stat().st_nlink > 1):
         raise ToolRefusal("That is not a plain file.")
-    return real, name
+    return real_path, name
+
+
+def _normalize_persona_name(name: str) -> str:
+    """Return a persona file's name in lower case, and any other name as it is."""
+    return name.lower() if name.lower() in PERSONA_FILES else name
+
+
+def _parts_in_home(real_path: Path, home_path: Path, real_silt: Path) -> tuple[str, ...]:
+    """Return the parts of a path's name below the home. A path outside the home gives `..`."""
+    is_in_home = real_path.is_relative_to(home_path)
+    # silt/ may be a link to a folder elsewhere. If that folder holds the home, the home's files are still not notes.
+    if real_path.is_relative_to(real_silt) and not (is_in_home and home_path.is_relative_to(real_silt)):
+        return ("silt", *real_path.relative_to(real_silt).parts)
+    if is_in_home:
+        return real_path.relative_to(home_path).parts
+    return ("..",)

@@ -31,8 +31,9 @@ from samestream.ledger.store import Ledger
 from samestream.memory import files
 from samestream.models.wire import as_object
 
-LARGEST_FILE = 5_000_000
-RECENT_CALLS = 500
+MAX_FILE_BYTES = 5_000_000
+RECENT_CALLS = 500  # This many tool calls are searched for the agent's own write of a file.
+# The model is told this of a write that the review did not simply accept.
 DOUBTS: dict[ReviewReason | None, str] = {
     "unquoted": "`quote` is not in the owner's messages, or a file's text, in your view",
     "not_owner": "only the owner's own words can change that file",
@@ -50,9 +51,11 @@ DOUBTS: dict[ReviewReason | None, str] = {
 
 
 class ReadText(NamedTuple):
+    """This is a text that `read` has found, and where it came from."""
+
     text: str
-    source: Entry | None = None  # the entry that it copies
-    outside: bool = False  # it does not come from memory
+    source: Entry | None = None  # The text is a copy of this entry.
+    outside: bool = False  # The text comes neither from the owner nor from memory.
 
 
 class ReadTool(Tool):
@@ -67,19 +70,21 @@ class ReadTool(Tool):
         return self.path
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """Return one page of the entry, file or folder."""
         reach = invocation.reach.for_lookup()
         if re.fullmatch(r"#[0-9]{1,15}", self.path):
-            found = _read_entry(invocation.ledger, reach, int(self.path[1:]))
+            content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
         else:
-            found = _read_path(invocation.settings.home, invocation.ledger, reach, self.path, invocation.touched)
-        text = invocation.settings.scrub(found.text)
+            content = _read_path(invocation.settings.home, invocation.ledger, reach, self.path, invocation.touched)
+        text = invocation.settings.scrub(content.text)
         end = self.offset + invocation.room
         page = text[self.offset : end]
         if end < len(text):
             page = f"{page}\n[{len(text) - end} more characters: read on with offset {end}]"
         if not page.strip():
             return invocation.result("[nothing there]")
-        return invocation.result(page, [found.source.seq] if found.source else [], found.outside)
+        copies = [content.source.seq] if content.source else []
+        return invocation.result(page, copies, outside=content.outside)
 
 
 class WriteTool(Tool):
@@ -96,6 +101,7 @@ class WriteTool(Tool):
         return self.path
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """Write a file in workspace/ at once. Any other file is memory, so the change goes through the review."""
         visit_state = invocation.live_visit.state
         if not visit_state.contract.permissions.emit_snapshots or visit_state.is_public:
             raise ToolRefusal("Nothing can be written in this visit.")
@@ -106,12 +112,13 @@ class WriteTool(Tool):
         if path.is_dir() or "\0" in self.text:
             raise ToolRefusal("Only text files can be written.")
         if self.old:
-            count = _text(path).count(self.old)
+            count = _read_text(path).count(self.old)
             if count != 1:
                 raise ToolRefusal(f"`old` occurs {count} times in that file; it must occur once.")
         if not name.startswith("workspace/"):
             return invocation.result(self._propose(invocation, name))
-        disk.save(path, _text(path).replace(self.old, self.text) if self.old else self.text)
+        new_text = _read_text(path).replace(self.old, self.text) if self.old else self.text
+        disk.save(path, new_text)
         return invocation.result("Written.")
 
     def _propose(self, invocation: ToolInvocation, name: str) -> str:
@@ -126,8 +133,11 @@ class WriteTool(Tool):
         old = self.old or scrub(invocation.memory_files.read(name) or "")
         if versions.tidy(old) == versions.tidy(self.text):
             return "That changes nothing."
+
         turn = [row.entry for row in rows if row.entry.seq >= min(invocation.messages)]
-        request = next(entry.cites[0] for entry in turn if entry.seq == invocation.call.cites[0])
+        # The call cites the model's remark, and the remark cites the request.
+        remark_seq = invocation.call.cites[0]
+        request = next(entry.cites[0] for entry in turn if entry.seq == remark_seq)
         text = scrub(self.text)
         proposed = review.ProposedWrite(name, old, text, scrub(self.quote), whole=not self.old)
         context = invocation.proposals.review_context(invocation.audience, rows, name, text)
@@ -137,10 +147,13 @@ class WriteTool(Tool):
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":
             raise ToolRefusal(f"Not written: {DOUBTS[candidate.why]}.")
-        return f"It waits for the owner's review, as {DOUBTS[candidate.why]}." if candidate.why else "Written."
+        if candidate.why:
+            return f"It waits for the owner's review, as {DOUBTS[candidate.why]}."
+        return "Written."
 
 
 def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
+    """Read all of an entry. One that is out of reach is refused just as one that does not exist."""
     entry = benches.in_reach(ledger, reach, seq)
     whole = full_text(entry) if entry else None
     if whole is None:
@@ -148,19 +161,21 @@ def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
     return ReadText(whole.text, entry, whole.outside)
 
 
-def _read_path(home: Home, ledger: Ledger, reach: Reach, given: str, touched: list[Audience]) -> ReadText:
-    path, name = file_access.resolve(home, ledger, reach, given, touched)
+def _read_path(home: Home, ledger: Ledger, reach: Reach, path_text: str, touched: list[Audience]) -> ReadText:
+    """Read a file, or list those names in a folder that the visit may read."""
+    path, name = file_access.resolve(home, ledger, reach, path_text, touched)
     if not name:
         return ReadText(PLACES)
     if not path.is_dir():
         outside = name.startswith("workspace/") and not _agent_wrote(ledger, path.name)
-        return ReadText(_text(path), ledger.version(name), outside)
+        return ReadText(_read_text(path), ledger.version(name), outside)
     shown = [child for child in path.iterdir() if file_access.may_read(ledger, reach, f"{name}/{child.name}")]
     names = sorted(f"{child.name}/" if child.is_dir() else child.name for child in shown)
     return ReadText(encodable("\n".join(names)))
 
 
 def _require_writable(name: str, audience: Audience) -> None:
+    """Refuse a place that is not written this way, or that more people can read than may hear this turn."""
     if name.startswith("skills/"):
         raise ToolRefusal("Propose a skill with the action install_skill.")
     if name.startswith("snapshots/"):
@@ -171,15 +186,16 @@ def _require_writable(name: str, audience: Audience) -> None:
 
 
 def _agent_wrote(ledger: Ledger, name: str) -> bool:
-    """Whether the agent has lately written a file of that name. Reading its own words back makes them no evidence."""
+    """Return whether the agent lately wrote a file of that name. Its own words, read back, are no evidence."""
     calls = [entry.body for entry in ledger.last(RECENT_CALLS, ["tool_call"])]
     writes = [call for call in calls if isinstance(call, ToolCall) and call.name == WriteTool.facts.name]
     return any(str(as_object(call.arguments).get("path")).rpartition("/")[2] == name for call in writes)
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > LARGEST_FILE:
-        raise ToolRefusal(f"That file is over {LARGEST_FILE:,} bytes.")
-    if "\0" in (text := path.read_text(encoding="utf-8-sig")):
+def _read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ToolRefusal(f"That file is over {MAX_FILE_BYTES:,} bytes.")
+    text = path.read_text(encoding="utf-8-sig")
+    if "\0" in text:
         raise ToolRefusal("That file is not text.")
     return text

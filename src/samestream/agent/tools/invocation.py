@@ -20,15 +20,18 @@ from samestream.core.fold import Bench
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
 
-LONGEST_PAGE = 20_000  # characters
+MAX_RESULT_CHARS = 20_000
 
 
 @dataclass(kw_only=True)
 class ToolInvocation:
+    """This holds one call of a tool, and the parts of the visit that a tool may use."""
+
     call: Entry
-    messages: Sequence[int]  # those that the turn answers
-    calls_in_round: int  # They share the room for results.
-    touched: list[Audience] = field(default_factory=list)  # of the files that the call has come to, even in vain
+    messages: Sequence[int]  # The turn answers these.
+    calls_in_round: int  # The calls of one round share the room for results.
+    # These are the audiences of the files that the call has reached, even if it then failed.
+    touched: list[Audience] = field(default_factory=list)
 
     live_visit: LiveVisit
     ledger: Ledger
@@ -41,7 +44,8 @@ class ToolInvocation:
     lookups: Lookups
     proposals: NoteProposals
     symbols: VisitSymbols
-    consult: Callable[[Entry, str, str], Awaitable[str]]  # takes the call, a question and a model's name
+    # This takes the call, a question and a model's name, and returns the other model's answer.
+    consult: Callable[[Entry, str, str], Awaitable[str]]
     request_sleep: Callable[[], None]
 
     @property
@@ -70,16 +74,17 @@ class ToolInvocation:
     def room(self) -> int:
         """The characters that a result may have. They fit even at two tokens each."""
         for_round = min(self.selector.target.window // 6, self.lookups.token_allowance())
-        return min(for_round // self.calls_in_round + 1, LONGEST_PAGE)
+        return min(for_round // self.calls_in_round + 1, MAX_RESULT_CHARS)
 
     def result(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
-        """A result cites the entries that it `copies` from, so that it goes when they are erased.
+        """Build the entry of a successful result.
 
-        `outside` marks text that does not come from the owner or from memory.
+        It cites the entries that it `copies` from, so that it goes when they are erased. `outside` marks text that
+        comes neither from the owner nor from memory.
         """
         copied = sorted(set(copies))
         audience = audiences.narrowest(self.audience, [self.lookups.audience_of(copied)])
         return [EntryDraft(ToolResult(text, "done", outside), "resident", (self.call.seq, *copied), audience)]
 
-    def failure(self, why: str) -> list[EntryDraft]:
-        return [EntryDraft(ToolResult(why, "failed"), "resident", (self.call.seq,), self.audience)]
+    def failure(self, reason: str) -> list[EntryDraft]:
+        return [EntryDraft(ToolResult(reason, "failed"), "resident", (self.call.seq,), self.audience)]

@@ -25,6 +25,7 @@ class ConsultTool(Tool):
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """Return the other model's answer, cut to fit the result."""
         try:
             answer = await invocation.consult(invocation.call, invocation.settings.scrub(self.question), self.model)
         except ModelError as error:
@@ -48,7 +49,8 @@ class SwitchModelTool(Tool):
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        allowed = [each.role for each in invocation.selector.candidates("chat", invocation.audience)]
+        """Name the model for the turn's next steps, if it may see this talk."""
+        allowed = [candidate.role for candidate in invocation.selector.candidates("chat", invocation.audience)]
         if self.model not in allowed:
             raise ToolRefusal(f"The models that may see this talk are: {', '.join(allowed)}.")
         invocation.selector.agents_choice = self.model

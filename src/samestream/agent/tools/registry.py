@@ -34,6 +34,7 @@ def specs(offer: ToolOffer) -> tuple[ToolSpec, ...]:
 
 
 def _spec(tool: type[Tool], offer: ToolOffer) -> ToolSpec:
+    """Turn a tool's class into its name, its description and the JSON schema of its arguments."""
     schema = msgspec.json.schema(tool)["$defs"][tool.__name__]
     del schema["title"]
     for name, text in tool.argument_descriptions(offer).items():

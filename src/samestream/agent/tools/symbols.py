@@ -15,7 +15,8 @@ from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.reports import SymbolReport
 from samestream.home.clock import now
 
-EVENTS = 8  # the latest, of a lookup
+MAX_HISTORY_EVENTS = 8  # A lookup shows this many of a symbol's latest events.
+# The model is told this of a report that does not count.
 WEAKNESSES = {
     "unquoted": "nobody said those words in your view",
     "not_owner": "those words are not the owner's",
@@ -44,6 +45,7 @@ class SymbolTool(Tool):
         return self.form[:LONGEST_SUBJECT]
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """Record any report, and say what the symbol means. A bare lookup also gets its history."""
         is_report = self.quote or self.propositional or self.type != "assistant_proposal"
         outcome = self._report(invocation.symbols, invocation.settings, invocation.audience) if is_report else ""
         key = forms.key(self.form)
@@ -61,10 +63,11 @@ class SymbolTool(Tool):
             raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
         if not forms.is_form(" ".join(self.form.split())):
             raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
-        given = {
-            name: settings.scrub(value) if isinstance(value, str) else value for name, value in asdict(self).items()
-        }
-        sign = symbols.record_report(convert(given, SymbolReport))
+        fields = asdict(self)
+        for name, value in fields.items():
+            if isinstance(value, str):
+                fields[name] = settings.scrub(value)
+        sign = symbols.record_report(convert(fields, SymbolReport))
         if not sign:
             return "Nothing new was recorded."
         if sign.weakness:
@@ -75,6 +78,10 @@ class SymbolTool(Tool):
 
 
 def _history_of(symbol: SymbolState) -> str:
-    events = [each for each in symbol.events if not each.weakness and each.type != "forgotten"][-EVENTS:]
-    lines = [f"#{e.cites[0]} {symbol.dates[e.seq]} {e.actor} {e.type}: {e.interpretation or e.quote}" for e in events]
+    """Describe a symbol, where it came from, and the latest events that counted."""
+    events = [event for event in symbol.events if not event.weakness and event.type != "forgotten"]
+    lines = []
+    for event in events[-MAX_HISTORY_EVENTS:]:
+        detail = event.interpretation or event.quote
+        lines.append(f"#{event.cites[0]} {symbol.dates[event.seq]} {event.actor} {event.type}: {detail}")
     return "\n".join([glossary.line(symbol, now()), glossary.origin(symbol), *lines])

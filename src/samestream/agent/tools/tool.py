@@ -13,26 +13,28 @@ Offered: TypeAlias = Literal["always", "with_symbols", "with_actions", "with_sev
 
 
 class ToolRefusal(Exception):
-    """Its text is what the model is told instead of a result."""
+    """A tool raises this to refuse a call. Its text is what the model is told instead of a result."""
 
 
 class ToolFacts(NamedTuple):
-    """None has a default, so that each tool must decide each."""
+    """Every tool states these facts. None has a default, so that no tool gets an unsafe one by accident."""
 
-    name: str  # by which a model calls it
+    name: str  # A model calls the tool by this name.
     offered: Offered
     webhook_may_use: bool  # A webhook's text comes from outside, so its turn must not change memory or the bench.
     recalls_the_past: bool  # Its results count against a contract's `max_tokens`.
 
 
 class ToolOffer(NamedTuple):
-    """What a visit has, which decides the tools that it is offered."""
+    """This says what a visit has, which decides the tools that it is offered."""
 
     models: tuple[str, ...]
     with_symbols: bool
-    actions: str  # the actions that it may ask for, in words; empty if there are none
+    # This describes the actions that the visit may ask for. It is empty if there are none.
+    actions: str
 
     def meets(self, condition: Offered) -> bool:
+        """Return whether a tool with this condition is offered."""
         match condition:
             case "always":
                 return True

@@ -14,7 +14,8 @@ from samestream.work import catalogue
 from samestream.work.action import ActionContext
 from samestream.work.actions import jobs
 
-PATIENCE = 30  # seconds for which a turn waits for an action
+ACTION_WAIT_SECONDS = 30  # A turn waits this long for an action. A later result comes as a message.
+MAX_JOB_LINE_CHARS = 400
 
 
 class ActTool(Tool):
@@ -72,13 +73,18 @@ class ScheduleTool(Tool):
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
+        """End a job, set one, or list them, according to the arguments that were given."""
         if self.end:
             return await _order(invocation, "unschedule", {"job": self.end})
         if self.text:
-            return await _order(invocation, "schedule", {name: each for name, each in asdict(self).items() if each})
-        known = jobs.known(_action_context(invocation))
-        lines = [jobs.in_words(job.seq, job.body, job.mark, invocation.settings.config)[:400] for job in known]
-        return invocation.result("\n".join(lines)[: invocation.room] or "There are none.", [job.seq for job in known])
+            arguments = {name: value for name, value in asdict(self).items() if value}
+            return await _order(invocation, "schedule", arguments)
+
+        known_jobs = jobs.known(_action_context(invocation))
+        config = invocation.settings.config
+        lines = [jobs.in_words(job.seq, job.body, job.mark, config)[:MAX_JOB_LINE_CHARS] for job in known_jobs]
+        listing = "\n".join(lines)[: invocation.room]
+        return invocation.result(listing or "There are none.", [job.seq for job in known_jobs])
 
 
 def _action_context(invocation: ToolInvocation) -> ActionContext:
@@ -87,18 +93,20 @@ def _action_context(invocation: ToolInvocation) -> ActionContext:
     return invocation.order_taker.action_context(invocation.origin, invocation.audience)
 
 
-async def _order(invocation: ToolInvocation, name: str, given: dict[str, Any]) -> list[EntryDraft]:
+async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any]) -> list[EntryDraft]:
     """Raise an order for that action, and wait a little for its result."""
     origin = _action_context(invocation).origin
     view = replace(invocation.live_visit.view, audience=invocation.audience)
     cites = (invocation.call.seq, min(invocation.messages))
     tainted = unattended_turns.is_tainted(invocation.bench, invocation.ledger, invocation.messages)
-    order = await invocation.order_taker.raise_order(origin, view, cites, name, given, tainted)
+    order = await invocation.order_taker.raise_order(origin, view, cites, name, arguments, tainted)
     if order.state == "waiting":
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
         return invocation.result(text, [order.seq])
+
     declaration = catalogue.declaration_of(name)
-    order = await invocation.order_taker.wait(order.seq, 0 if declaration.is_coding_task else PATIENCE) or order
+    wait_seconds = 0 if declaration.is_coding_task else ACTION_WAIT_SECONDS
+    order = await invocation.order_taker.wait(order.seq, wait_seconds) or order
     receipt = order.receipt
     if not receipt or not order.outcome:
         text = f"Order #{order.seq} is {order.state}. Its result will come as a message."
@@ -108,4 +116,4 @@ async def _order(invocation: ToolInvocation, name: str, given: dict[str, Any]) -
     text = f"Order #{order.seq}: {receipt.ending}.\n{receipt.text}"
     if len(text) > invocation.room:
         text = f"{text[: invocation.room]}\n[More: read the path #{order.outcome.seq}]"
-    return invocation.result(text, [order.outcome.seq], declaration.outside)
+    return invocation.result(text, [order.outcome.seq], outside=declaration.outside)

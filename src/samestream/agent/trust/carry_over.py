@@ -1,4 +1,4 @@
-"""What a visit's first turn finds of the past."""
+"""Carry-over: what a visit's first turn is shown of the past."""
 
 from samestream.agent import prompts
 from samestream.agent.bench.head import Head
@@ -11,10 +11,12 @@ from samestream.core.trust import carry_over, contracts, snapshots
 from samestream.core.trust.audiences import is_room
 from samestream.ledger.store import Ledger
 
-LOOKED_AT = 10  # of the newest snapshots, for one that has any words
+SNAPSHOTS_EXAMINED = 10  # This many of the newest snapshots are searched for one that has any words.
 
 
 class CarryOver:
+    """This prepares the bench of a visit that has not yet spoken, within the contract's `max_tokens`."""
+
     def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: Head) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
@@ -27,7 +29,10 @@ class CarryOver:
         self.carry_in()
 
     def carry_in(self) -> None:
-        """Call this before anything is asked in the visit's name. Doing it again changes nothing."""
+        """Put what the visit carries over on its bench.
+
+        Call this before anything is asked in the visit's name. Calling it again changes nothing.
+        """
         if self._opens_afresh():
             if has_deltas(self._live_visit.bench):
                 self._head.rewrite()
@@ -38,26 +43,29 @@ class CarryOver:
         bench = self._live_visit.bench
         manner = self._live_visit.state.manner
         upto = self._ledger.tip.seq
-        afresh = self._opens_afresh()
-        if self._head.is_stale() or (afresh and has_deltas(bench)):
+        opens_afresh = self._opens_afresh()
+        if self._head.is_stale() or (opens_afresh and has_deltas(bench)):
             bench = supposing(bench, self._head.draft(), upto)
         drafts = [EntryDraft(Manner(manner))] if manner and not bench.manner else []
-        if afresh:
+        if opens_afresh:
             drafts += self._carried(bench)
         for draft in drafts:
             bench = supposing(bench, draft, upto)
         return bench
 
     def _opens_afresh(self) -> bool:
-        """After a mere lapse nothing changes, unless the visit only borrows the main bench."""
+        """Return whether the visit's bench is still to be opened.
+
+        A visit that takes over from a lapsed one goes on as before, unless it only borrows the main bench.
+        """
         state = self._live_visit.state
-        goes_on = state.spoke or (state.terms.takes_over and (state.view.bench or not state.terms.lane))
-        if not state.view.visit or goes_on or is_room(state.view.audience):
+        continues_lapsed_visit = state.terms.takes_over and (state.view.bench or not state.terms.lane)
+        if not state.view.visit or state.spoke or continues_lapsed_visit or is_room(state.view.audience):
             return False
         return contracts.sees_past(state.contract)
 
     def _carried(self, bench: Bench) -> list[EntryDraft]:
-        """Carry in a snapshot, and on the main bench the latest turns, within `max_tokens`."""
+        """Return the entries that carry in a snapshot, and on the main bench the latest turns."""
         if any(row.entry.visit == bench.view.visit for row in bench.rows):
             return []
         state = self._live_visit.state
@@ -70,15 +78,17 @@ class CarryOver:
             if rates.of_text(text) <= room / 2:
                 carried.append(EntryDraft(Recall(text), cites=(snapshot.seq,)))
                 room -= rates.of_text(text)
-        return [*carry_over.opening(bench, rates, room, bool(carried), not state.terms.lane), *carried]
+        opening = carry_over.opening(bench, rates, room, summed_up=bool(carried), standing=not state.terms.lane)
+        return [*opening, *carried]
 
     def _latest_snapshot(self, bench: Bench) -> Entry | None:
-        """On the main bench, only the snapshot of the visit that replied last counts."""
+        """Return the newest snapshot that has any words. On the main bench it must be of the last visit to reply."""
         view = self._live_visit.view
         replies = [row.entry for row in bench.rows if row.entry.kind == "reply" and row.entry.actor == "agent"]
         last_visit = replies[-1].visit if replies else 0
-        ending = "" if view.bench else f"-visit-{last_visit}.yaml"
+        suffix = "" if view.bench else f"-visit-{last_visit}.yaml"
         files = self._ledger.files(heard_by=view.audience)
-        newest = [seq for path, seq in files.items() if notes.is_snapshot(path) and path.endswith(ending)][:LOOKED_AT]
-        worded = [each for each in self._ledger.some(newest) if snapshots.gist(versions.text_of(each) or "")]
-        return worded[-1] if worded else None
+        newest_first = [seq for path, seq in files.items() if notes.is_snapshot(path) and path.endswith(suffix)]
+        candidates = self._ledger.some(newest_first[:SNAPSHOTS_EXAMINED])
+        with_words = [version for version in candidates if snapshots.gist(versions.text_of(version) or "")]
+        return with_words[-1] if with_words else None

@@ -19,6 +19,8 @@ SOURCES = (ROW_KINDS & CONTENT) - UNCITED
 
 
 class SnapshotWriter:
+    """This saves a short account of a visit in snapshots/, for the next visit to start from."""
+
     def __init__(
         self, live_visit: LiveVisit, ledger: Ledger, settings: Settings, settler: Settler, memory_files: MemoryFiles
     ) -> None:
@@ -29,19 +31,22 @@ class SnapshotWriter:
         self._memory_files = memory_files
 
     async def write(self, ask_model: bool, emit: Emit) -> Entry:
-        """Without `ask_model`, the file says only where to look."""
+        """Commit the snapshot and return its version. Without `ask_model`, it only says where to look."""
         state = self._live_visit.state
         path = snapshots.path_of(state, dated(state.began, self._settings.zone).date())
-        if version := self._ledger.version(path):  # It was written before a crash.
-            return version
-        before = self._ledger.tip.seq
+        existing = self._ledger.version(path)
+        if existing:  # It was written before a crash.
+            return existing
+
+        seq_before = self._ledger.tip.seq
         answer = await self._settler.sum_up(emit) if ask_model else None
-        errands = [
-            entry for entry in self._ledger.after(before) if entry.kind == "errand"
-        ]  # They cite the notes shown.
+        # The questions are sources too, because they cite the notes that the model was shown.
+        questions = [entry for entry in self._ledger.after(seq_before) if entry.kind == "errand"]
         shown = [row.entry for row in self._live_visit.bench.rows if row.entry.kind in SOURCES]
-        own = [entry.seq for entry in shown if entry.visit == state.view.visit and entry.kind in ("message", "sleep")]
-        text = snapshots.text_of(state, now(), answer, own)
-        sources = (state.view.visit, *sorted(entry.seq for entry in (*shown, *errands)))
+        of_this_visit = [entry for entry in shown if entry.visit == state.view.visit]
+        own_seqs = [entry.seq for entry in of_this_visit if entry.kind in ("message", "sleep")]
+
+        text = snapshots.text_of(state, now(), answer, own_seqs)
+        sources = (state.view.visit, *sorted(entry.seq for entry in (*shown, *questions)))
         change = FileChange(path, text, "agent" if answer else "resident", sources, silent=True)
         return self._memory_files.commit(change, self._live_visit)

@@ -1,4 +1,4 @@
-"""Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and one calm line."""
+"""Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and its farewell."""
 
 from samestream.agent.erasure.eraser import erasure_marks
 from samestream.agent.erasure.scrubber import Scrubber
@@ -19,6 +19,8 @@ from samestream.memory import erasure
 
 
 class VisitEnd:
+    """This closes one visit, and keeps or erases its words as the contract says."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -36,44 +38,58 @@ class VisitEnd:
         self._snapshot_writer = snapshot_writer
 
     async def close(self, hurried: bool, emit: Emit) -> None:
-        """No model is asked for the snapshot if the close is hurried, trust was taken back or the budget is spent."""
+        """Write the snapshot if the visit gets one, and record that the visit is closed.
+
+        No model is asked for the snapshot if the close is hurried, trust was taken back or the budget is spent.
+        """
         state = self._live_visit.state
         snapshot = None
         had_talk = state.spoke and not state.held and not state.terms.unattended
         if had_talk and state.contract.permissions.emit_snapshots:
+            ask_model = not (hurried or state.is_void or state.is_spent)
             try:
-                snapshot = await self._snapshot_writer.write(not (hurried or state.is_void or state.is_spent), emit)
+                snapshot = await self._snapshot_writer.write(ask_model, emit)
             except FileError as error:
                 self._notices.add(Phrase("notice.no_snapshot", why=error))
         if self._live_visit.state.phase != "CLOSED":
             self.record_closed(snapshot)
 
     def record_closed(self, snapshot: Entry | None) -> None:
-        """If a phrase closed the visit, the calm line is also the reply to that."""
+        """Append the close, after any erasure. If a phrase closed the visit, the farewell is the reply to it."""
         state = self._live_visit.state
         erasures = self._erasures() if state.contract.scope == "instant" else []
         closed = Closed(state.why or "time", state.terms.contract.scope, state.spoke, state.terms.unattended)
         drafts = [*erasures, EntryDraft(closed, cites=(snapshot.seq,) if snapshot else ())]
         if state.phrase in self._ledger.waiting():
-            reply = Reply(str(farewell_of(closed, versions.path_of(snapshot))))
-            drafts += [EntryDraft(Turn(), cites=(state.phrase,)), EntryDraft(reply, cites=(-2, state.phrase))]
-        made = self._live_visit.append(*drafts)
+            farewell = Reply(str(farewell_of(closed, versions.path_of(snapshot))))
+            drafts.append(EntryDraft(Turn(), cites=(state.phrase,)))
+            drafts.append(EntryDraft(farewell, cites=(-2, state.phrase)))  # The -2 counts back to the close.
+
+        entries = self._live_visit.append(*drafts)
         self._notices.discard({seq for draft in erasures for seq in draft.cites})
-        if made[-1].kind == "reply":
-            self._notices.discard([made[-3].seq])
+        if entries[-1].kind == "reply":
+            closed_entry = entries[-3]
+            self._notices.discard([closed_entry.seq])  # The reply has already said it.
+
         try:
             self._scrubber.finish()
         except SamestreamError as error:
             self._notices.add(Phrase("notice.plain", why=error))
 
     def _erasures(self) -> list[EntryDraft]:
-        """The words leave the input history and the logs first."""
-        found = benches.words_of(self._ledger, self._live_visit.view.visit)
-        if not found:
+        """Wipe the visit's words from the input history and the logs, and return the entries that erase them."""
+        entries = benches.words_of(self._ledger, self._live_visit.view.visit)
+        if not entries:
             return []
-        typed = [entry.body.text for entry in found if isinstance(entry.body, Message)]
-        passages = [text for text in map(plain, typed) if len(text.encode()) >= PASSAGE]
+        texts = [entry.body.text for entry in entries if isinstance(entry.body, Message)]
+        # A short text would also match lines that have nothing to do with this visit.
+        passages = [text for text in map(plain, texts) if len(text.encode()) >= PASSAGE]
+
+        def holds_passage(text: str) -> bool:
+            plain_text = plain(text)
+            return any(passage in plain_text for passage in passages)
+
         self._scrubber.begin()
-        typed += [f"/say {text}" for text in typed]
-        erasure.wipe(self._home, lambda text: any(map(plain(text).__contains__, passages)), typed, [])
-        return erasure_marks(Erase(admission.posts(found)), "resident", [entry.seq for entry in found])
+        typed_lines = texts + [f"/say {text}" for text in texts]
+        erasure.wipe(self._home, holds_passage, typed_lines, [])
+        return erasure_marks(Erase(admission.posts(entries)), "resident", [entry.seq for entry in entries])

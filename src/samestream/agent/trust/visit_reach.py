@@ -9,6 +9,8 @@ from samestream.models.pool import ModelPool
 
 
 class VisitReach:
+    """This works out a visit's reach from its contract, the config and the models that there are."""
+
     def __init__(self, live_visit: LiveVisit, settings: Settings, pool: ModelPool) -> None:
         self._live_visit = live_visit
         self._settings = settings

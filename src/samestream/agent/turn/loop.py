@@ -1,4 +1,8 @@
-"""One turn: fold, ask, append, run tools, append, until the model stops."""
+"""The turn loop: ask the model, run the tools that it calls, and repeat until it replies.
+
+The loop keeps no history of its own. Each step appends entries to the ledger, and the next request is made from the
+bench, which is the fold of those entries (see `core/fold.py`).
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -18,39 +22,46 @@ from samestream.models.wire import Answer, ModelError
 
 
 class RunningTurn:
+    """This is one turn in progress. It answers `messages`, the seqs of messages that came in on one line."""
+
     def __init__(self, context: VisitContext, line: str, messages: list[int], emit: Emit) -> None:
+        self.live_visit = context.live_visit
+        self.line = line
+        # This list grows when more messages arrive during the turn. `TurnEnd` shares it, so change it in place.
+        self.messages = messages
+
         self._context = context
         self._selector = context.selector
         self._requester = context.requester
         self._sleep_runner = context.sleep_runner
         self._settings = context.settings
         self._emit = emit
-        self.live_visit = context.live_visit
-        self.line = line
-        self.messages = messages  # It grows when the line says more during the turn.
-        self._end = context.turn_end(messages, partial(self._warn_of_files, code="attached.unsent"))
+        self._end = context.turn_end(messages, on_unsent=partial(self._warn_of_files, code="attached.unsent"))
+
         self._has_slept = False
-        self._taken: list[Message] = []
-        self._warned: set[str] = set()
+        self._messages_on_bench: list[Message] = []
+        self._warnings_given: set[str] = set()
+        # An early interruption must not find a part of the last turn's answer.
         self._requester.answer = Answer()
 
     async def run(self) -> Entry:
-        """Return the entry that ends the turn."""
+        """Run the turn, and return the entry that ends it: a reply or a failure."""
         for step in range(limits.STEPS):
-            is_first = step == 0
-            self._update_bench(is_first)
-            bench = self.live_visit.bench
-            candidates = self._selector.candidates("chat", audience_of(bench), attachments.needs_sight(bench))
+            is_first_step = step == 0
+            self._update_bench(is_first_step)
+
             try:
-                usage = await with_any_model(self._selector, candidates, partial(self._ask, is_first), self._emit)
+                usage = await self._ask_any_model(is_first_step)
             except ModelError as error:
-                wait = f" (Retry-After: {error.retry_after:.0f} s)" if error.retry_after else ""
-                return self.fail(error.cause, self._settings.scrub(error.detail) + wait)
+                return self.fail(error.cause, self._describe(error))
+
             answer = self._requester.take_answer()
             if not answer.wants_tools:
                 return self._end.reply(answer, usage)
+
             for call in self._record_calls(answer, usage):
-                await self._run_tool(call, len(answer.calls))
+                await self._run_tool(call, calls_in_round=len(answer.calls))
+
         return self.fail("step_limit", str(limits.STEPS))
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:
@@ -58,46 +69,72 @@ class RunningTurn:
         return self._end.fail(cause, detail)
 
     def end_interrupted(self) -> Entry:
-        """End a turn whose `run` was cancelled."""
+        """End a turn whose `run` was cancelled, and keep what the model had said so far."""
         return self._end.interrupt(self._requester.answer.text)
 
-    def _update_bench(self, is_first: bool) -> None:
-        """Add hand edits and newly queued messages to the bench."""
+    def _update_bench(self, is_first_step: bool) -> None:
+        """Add hand edits, what the visit carries over, and newly queued messages to the bench."""
         for problem in self._context.head.refresh():
             self._warn(problem)
         self._context.carry_over.carry_in()
-        new = drops.steering(self._queued_on_line(), self._selector.rates, self._selector.target.window)
-        taken = (*self.messages, *new) if is_first else tuple(new)
-        if not taken:
+        self._take_messages(is_first_step)
+
+    def _take_messages(self, is_first_step: bool) -> None:
+        """Move messages from the queue to the bench, by citing them in a `Turn` entry.
+
+        The first step takes the messages that began the turn. Every step also takes those that have arrived since, as
+        far as they fit, so that the speaker can steer a turn while it runs.
+        """
+        new_seqs = drops.steering(self._queued_on_line(), self._selector.rates, self._selector.target.window)
+        seqs_to_take = (*self.messages, *new_seqs) if is_first_step else tuple(new_seqs)
+        if not seqs_to_take:
             return
-        self.live_visit.stage(EntryDraft(Turn(), cites=taken))
-        self.messages += new
-        rows = drops.present(self.live_visit.bench, self.messages)
-        present = [row.entry for row in rows if row.entry.kind == "message"]
-        self._taken = [entry.body for entry in present if isinstance(entry.body, Message)]
-        self._context.symbols.on_messages(present)
+        self.live_visit.stage(EntryDraft(Turn(), cites=seqs_to_take))
+        self.messages.extend(new_seqs)
+
+        turn_rows = drops.present(self.live_visit.bench, self.messages)
+        message_entries = [row.entry for row in turn_rows if row.entry.kind == "message"]
+        self._messages_on_bench = [entry.body for entry in message_entries if isinstance(entry.body, Message)]
+        self._context.symbols.on_messages(message_entries)
 
     def _queued_on_line(self) -> list[Entry]:
-        """Return what this line has said in this visit that the turn has not yet taken."""
+        """Return the messages that this line has sent in this visit and that the turn has not yet taken."""
         state = self.live_visit.state
-        return [
-            entry
-            for entry in self.live_visit.bench.queued
-            if entry.visit == state.view.visit and entry.seq != state.phrase and entry.seq not in self.messages
-            if isinstance(entry.body, Message) and entry.body.line == self.line
-        ]
+        queued = []
+        for entry in self.live_visit.bench.queued:
+            if entry.visit != state.view.visit or entry.seq in self.messages:
+                continue
+            if entry.seq == state.phrase:
+                continue  # The phrase that closes a visit is answered by the resident, not by a model.
+            if isinstance(entry.body, Message) and entry.body.line == self.line:
+                queued.append(entry)
+        return queued
 
-    async def _ask(self, is_first: bool) -> EntryDraft:
-        for message in self._taken:
+    async def _ask_any_model(self, is_first_step: bool) -> EntryDraft:
+        """Ask the models that may see this bench, best first, until one answers. Return that request's usage."""
+        bench = self.live_visit.bench
+        candidates = self._selector.candidates("chat", audience_of(bench), sight=attachments.needs_sight(bench))
+        return await with_any_model(self._selector, candidates, partial(self._ask, is_first_step), self._emit)
+
+    async def _ask(self, is_first_step: bool) -> EntryDraft:
+        """Ask the selected model. This runs again after a failover, as models differ in what they can read and do."""
+        for message in self._messages_on_bench:
             self._warn_of_files(message.files, "attached.unread")
-        if is_first and not self._selector.target.tools:
+
+        if is_first_step and not self._selector.target.tools:
+            # A model without tools cannot call `recall`, so the resident searches for it.
             recalled = self._context.lookups.recall_unasked(self.messages)
             if recalled:
                 self.live_visit.stage(recalled)
+
         return await self._requester.ask(self.messages, self._emit, self._shrink_bench)
 
     async def _shrink_bench(self, overflowed: bool) -> bool:
-        """Trimming may be tried at every step, but a turn has one sleep."""
+        """Make room on a bench that does not fit the model's window, and return whether the bench has changed.
+
+        `overflowed` means that the provider has already refused the request as too long. Trimming old tool results
+        needs no model and may happen at every step. A sleep costs a request, so a turn gets only one.
+        """
         if not overflowed and self._sleep_runner.trim(self.messages):
             return True
         if self._has_slept:
@@ -106,27 +143,47 @@ class RunningTurn:
         return await self._sleep_runner.make_room(self.messages, overflowed, self._emit)
 
     def _record_calls(self, answer: Answer, usage: EntryDraft) -> list[Entry]:
+        """Append the usage, the model's remark and its tool calls in one commit. Return the calls' entries.
+
+        The calls are stored before any of them runs, so that after a crash the ledger shows what may have been done.
+        """
         target = self._selector.target
         audience = audience_of(self.live_visit.bench)
         remark = Remark(self._settings.scrub(answer.text), target.maker, answer.native(target))
-        calls = [
-            EntryDraft(call, "agent", (-back,), audience)
-            for back, call in enumerate(answer.tool_calls(target, self._settings.scrub), 1)
-        ]
-        return self.live_visit.append(usage, EntryDraft(remark, "agent", usage.cites, audience), *calls)[2:]
+        remark_draft = EntryDraft(remark, "agent", cites=usage.cites, audience=audience)
+
+        call_drafts = []
+        for distance, call in enumerate(answer.tool_calls(target, self._settings.scrub), start=1):
+            # Each call cites the remark. That has no seq yet, so a negative cite counts back to it.
+            call_drafts.append(EntryDraft(call, "agent", cites=(-distance,), audience=audience))
+
+        _usage, _remark, *calls = self.live_visit.append(usage, remark_draft, *call_drafts)
+        return calls
 
     async def _run_tool(self, call: Entry, calls_in_round: int) -> None:
+        """Announce one tool call, run it, and append its result."""
         assert isinstance(call.body, ToolCall)
         self._emit(ToolEvent(call.body.name, subject_of(call.body)))
-        drafts = await run_call(self._context.tool_invocation(call, self.messages, calls_in_round))
+        invocation = self._context.tool_invocation(call, self.messages, calls_in_round)
+        drafts = await run_call(invocation)
         self.live_visit.append(*drafts)
 
+    def _describe(self, error: ModelError) -> str:
+        """Return the provider's account of a failure, without secrets, for the owner to read."""
+        detail = self._settings.scrub(error.detail)
+        if error.retry_after:
+            detail += f" (Retry-After: {error.retry_after:.0f} s)"
+        return detail
+
     def _warn_of_files(self, files: Sequence[Attached], code: str) -> None:
+        """Warn of each file that could not be read or sent in full."""
         for lack, file in attachments.shortfalls(files, self._selector.target):
-            self._warn(Phrase(code, name=file.name, why=Phrase(f"lack.{lack}", count=len(file.text))))
+            reason = Phrase(f"lack.{lack}", count=len(file.text))
+            self._warn(Phrase(code, name=file.name, why=reason))
 
     def _warn(self, problem: Phrase) -> None:
-        """Tell of each problem once in a turn."""
-        if str(problem) not in self._warned:
-            self._warned.add(str(problem))
+        """Report a problem once in a turn, though every step may find it again."""
+        text = str(problem)
+        if text not in self._warnings_given:
+            self._warnings_given.add(text)
             self._emit(problem)

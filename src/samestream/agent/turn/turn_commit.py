@@ -1,4 +1,4 @@
-"""The commit that ends a turn: the reply or the failure, what leaves the bench with it, and where it is owed."""
+"""The commit that ends a turn: the reply or the failure, what leaves the bench with it, and where it is sent."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
@@ -15,10 +15,13 @@ from samestream.core.media import attachments
 from samestream.core.trust import carry_over
 from samestream.ledger.store import Ledger
 
-OnUnsent: TypeAlias = Callable[[Sequence[Attached]], None]  # hears of files that a reply names and cannot carry
+# This is called with the files that a reply links to but cannot carry.
+OnUnsent: TypeAlias = Callable[[Sequence[Attached]], None]
 
 
 class TurnCommit:
+    """This appends a turn's ending and all that belongs with it at once, so that a crash cannot part them."""
+
     def __init__(
         self,
         live_visit: LiveVisit,
@@ -48,16 +51,25 @@ class TurnCommit:
         quiet_drop = unattended_turns.drop_if_nothing_to_report(self._live_visit, source, body)
         drop = quiet_drop
         if not drop and audience != bench.view.audience:
+            # The turn has seen something narrower than the bench may keep, so it leaves the bench as it ends.
             drop = carry_over.leaving(bench, messages)
         after = [drop] if drop else []
-        if isinstance(body, Reply) and (opened := self._reply_files.open_linked(body.text, audience)):
-            seq = self._ledger.tip.seq + len(before) + 1
-            attached, files = attachments.stored(opened, seq, seq + len(after) + 1)
-            body = replace(body, files=attached)
-            after += [replace(file, actor=actor, audience=audience) for file in files]
-            self._on_unsent([each for each in attached if each.lack])
+
+        if isinstance(body, Reply):
+            linked_files = self._reply_files.open_linked(body.text, audience)
+            if linked_files:
+                # The reply and its files refer to each other, so their seqs are worked out before the append.
+                reply_seq = self._ledger.tip.seq + len(before) + 1
+                first_file_seq = reply_seq + len(after) + 1
+                attached, file_drafts = attachments.stored(linked_files, reply_seq, first_file_seq)
+                body = replace(body, files=attached)
+                after += [replace(draft, actor=actor, audience=audience) for draft in file_drafts]
+                self._on_unsent([file for file in attached if file.lack])
+
         if not quiet_drop:
             after += unattended_turns.postings(source, len(after) + 1, messages)
-        made = self._live_visit.append(*before, EntryDraft(body, actor, cites, audience), *after)
-        self._notices.discard([entry.seq for entry in made[: len(before)]])  # The failure itself tells of those.
-        return made[len(before)]
+
+        entries = self._live_visit.append(*before, EntryDraft(body, actor, cites, audience), *after)
+        # The failure itself reports what was set aside before it.
+        self._notices.discard([entry.seq for entry in entries[: len(before)]])
+        return entries[len(before)]

@@ -15,7 +15,7 @@ from samestream.models.wire import Answer
 
 
 class TurnEnd:
-    """It ends the turn that answers `messages`. Each method returns the entry that does so."""
+    """This ends the turn that answers `messages`. Each method returns the entry that ends it."""
 
     def __init__(
         self,
@@ -36,39 +36,46 @@ class TurnEnd:
         self._messages = messages
 
     def reply(self, answer: Answer, usage: EntryDraft) -> Entry:
+        """End the turn with the model's answer."""
         native = answer.native(self._selector.target) if self._must_keep_reasoning(answer) else None
         reply = Reply(self._settings.scrub(answer.text), answer.stop or "end", native)
         return self._end(reply, "agent", (*usage.cites, *self._messages), usage)
 
-    def interrupt(self, said: str) -> Entry:
-        """What was said so far is kept, unless trust was taken back."""
+    def interrupt(self, partial_text: str) -> Entry:
+        """End the turn with what was said so far, unless that is nothing or trust was taken back."""
         if self._live_visit.state.is_void:
             return self.fail("closed")
-        text = self._settings.scrub(said)
+        text = self._settings.scrub(partial_text)
         if not text:
             return self.fail("interrupted")
         request = self._ledger.last(1, ["model_request"])[0]
         return self._end(Reply(text, "interrupted"), "agent", (request.seq, *self._messages))
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:
+        """End the turn with a failure, and leave the bench fit for the next turn."""
         live_visit = self._live_visit
-        untaken = tuple(message.seq for message in live_visit.bench.queued if message.seq in self._messages)
-        if untaken:  # The turn never began.
+        still_queued = tuple(message.seq for message in live_visit.bench.queued if message.seq in self._messages)
+        if still_queued:  # The turn never began, but its messages must still leave the queue.
             if not live_visit.state.is_void:
                 self._carry_over.carry_in()
-            live_visit.stage(EntryDraft(Turn(), cites=untaken))
+            live_visit.stage(EntryDraft(Turn(), cites=still_queued))
+
+        # Providers refuse a history in which a tool call has no result.
         for draft in repair(live_visit.bench):
             live_visit.stage(draft)
+
+        # Messages that would make every later turn fail in the same way are set aside.
         bench = live_visit.bench
         would_block = cause in limits.BLOCKING and not live_visit.state.terms.unattended
         before = []
         if would_block and drops.present(bench, self._messages) and audience_of(bench) == bench.view.audience:
             before.append(drops.set_aside(bench, self._messages))
+
         failure = Failure(cause, detail if live_visit.state.is_trusted else "")
         return self._end(failure, "resident", tuple(self._messages), *before)
 
     def _must_keep_reasoning(self, answer: Answer) -> bool:
-        """Some providers demand a reply's reasoning back in later requests."""
+        """Return whether the provider demands this reply's reasoning back in later requests."""
         if not answer.reasoning or answer.calls:
             return False
         when = self._selector.model.endpoint.wire.reply_reasoning
@@ -77,5 +84,6 @@ class TurnEnd:
         return when == "always"
 
     def _end(self, body: Reply | Failure, actor: Actor, cites: tuple[int, ...], *before: EntryDraft) -> Entry:
+        # The agent's choice of a model lasts only for its turn.
         self._selector.agents_choice = None
         return self._commit.append(self._messages, body, actor, cites, before)

@@ -8,10 +8,15 @@ from samestream.work.action import ActionContext
 
 
 class OrderTaker(Protocol):
-    def action_context(self, origin: Origin, audience: Audience) -> ActionContext: ...
+    """Tools reach the resident's orders through this, because `agent` may not import `resident`."""
+
+    def action_context(self, origin: Origin, audience: Audience) -> ActionContext:
+        """Return what an action may use when it runs with that authority."""
 
     async def raise_order(
         self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
-    ) -> WorkItem[Order]: ...
+    ) -> WorkItem[Order]:
+        """Order the action `name` with the arguments `given`. `tainted` says that the turn has seen others' text."""
 
-    async def wait(self, seq: int, patience: float | None) -> WorkItem[Order] | None: ...
+    async def wait(self, seq: int, patience: float | None) -> WorkItem[Order] | None:
+        """Wait at most `patience` seconds for an order to end, and return it as it then stands."""

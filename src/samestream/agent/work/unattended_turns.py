@@ -14,46 +14,64 @@ from samestream.core.work import authority
 from samestream.ledger.store import Ledger
 from samestream.work.actions.send import posted
 
-OWN = TRAFFIC | {"turn", "message", "trim"}  # the kinds of entry that belong to one turn alone
+OWN = TRAFFIC | {"turn", "message", "trim"}  # An entry of these kinds belongs to one turn alone.
 
 
 def source_of(bench: Bench, messages: Collection[int]) -> Source | None:
     """Return the job, webhook or result that began the turn, or None if somebody spoke."""
-    bodies = (row.entry.body for row in drops.present(bench, messages))
-    return next((body.source for body in bodies if isinstance(body, Message)), None)
+    for row in drops.present(bench, messages):
+        if isinstance(row.entry.body, Message):
+            return row.entry.body.source
+    return None
 
 
 def origin_of(live_visit: LiveVisit, ledger: Ledger, messages: Collection[int]) -> Origin:
-    if source := source_of(live_visit.bench, messages):
+    """Return whose authority the turn has: that of its source, one step deeper, or else the owner's."""
+    source = source_of(live_visit.bench, messages)
+    if source:
         return replace(source.origin, depth=source.origin.depth + 1)
-    said = ledger.get(max(messages))
-    chat = said.cites[0] if said and said.cites else 0
+    last_message = ledger.get(max(messages))
+    chat = last_message.cites[0] if last_message and last_message.cites else 0
     return Origin("owner", live_visit.contract, live_visit.lane, chat)
 
 
 def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
-    """Whether others' text is on the bench, be it only as a copy or a conclusion, or has been during this turn.
+    """Return whether others' text is on the bench, or has been during this turn.
 
-    A model that obeys such text would drop it if told to.
+    Copies of such text and conclusions from it count too, because a model that obeys the text would also drop it if
+    told to. So the search follows the cites of every entry that stands for others.
     """
 
     def stands_for_cited(entry: Entry) -> bool:
-        why = entry.body.why if isinstance(entry.body, Drop) else ""
-        made_room = (entry.kind == "sleep" or why in ("window", "set_aside")) and entry.seq > min(messages)
-        return entry.kind in ("tool_result", "recall", "trim") or why == "digested" or made_room
+        """Match a copy, a conclusion, or whatever made room during this turn."""
+        if entry.kind in ("tool_result", "recall", "trim"):
+            return True
+        drop_reason = entry.body.why if isinstance(entry.body, Drop) else ""
+        if drop_reason == "digested":
+            return True
+        made_room = entry.kind == "sleep" or drop_reason in ("window", "set_aside")
+        return made_room and entry.seq > min(messages)
 
-    found = [row.entry for row in bench.rows]
+    entries = [row.entry for row in bench.rows]
     seen: set[int] = set()
-    while found and not any(map(authority.is_others, found)):
-        seen |= {entry.seq for entry in found}
-        found = ledger.some({seq for entry in filter(stands_for_cited, found) for seq in entry.cites} - seen)
-    return bool(found)
+    while entries:
+        if any(authority.is_others(entry) for entry in entries):
+            return True
+        seen.update(entry.seq for entry in entries)
+        cited: set[int] = set()
+        for entry in filter(stands_for_cited, entries):
+            cited.update(entry.cites)
+        entries = ledger.some(cited - seen)
+    return False
 
 
 def drop_if_nothing_to_report(
     live_visit: LiveVisit, source: Source | None, ending: Reply | Failure
 ) -> EntryDraft | None:
-    """Return the drop that takes such a run off the bench, together with the ending just before it."""
+    """Return the drop that takes an unattended run off the bench, if the run has nothing to report.
+
+    The drop must be appended just after the ending, which it takes along.
+    """
     if not source or not live_visit.state.terms.unattended:
         return None
     if isinstance(ending, Reply) and ending.text.strip(" \n.*`。") != NOTHING:
@@ -61,7 +79,8 @@ def drop_if_nothing_to_report(
     if isinstance(ending, Failure) and source.kind != "job":  # A job's failure is reported apart from its run.
         return None
     entries = [row.entry for row in live_visit.bench.rows if row.entry.visit == live_visit.view.visit]
-    return EntryDraft(Drop(0, "quiet"), cites=(*(entry.seq for entry in entries if entry.kind in OWN), -1))
+    run_seqs = [entry.seq for entry in entries if entry.kind in OWN]
+    return EntryDraft(Drop(0, "quiet"), cites=(*run_seqs, -1))
 
 
 def postings(source: Source | None, back: int, messages: Collection[int]) -> list[EntryDraft]:
