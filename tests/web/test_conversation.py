@@ -165,3 +165,15 @@ def test_a_long_reply_is_whole_a_fold_stays_put_and_a_reload_asks_no_model(tab, 
     tab.shows("no entry #999999")
     life.say("Three.")
     assert len(model.requests) == 4
+
+
+def test_a_draft_too_large_to_store_outlives_a_visit_to_another_page(tab, life):
+    tab.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError'); }; }")
+    tab.locator(".composer textarea").fill("Too much.")
+    tab.locator("[type=file]").set_input_files([{"name": "a.txt", "mimeType": "", "buffer": b"a"}])
+    tab.visit("usage")
+    expect(tab.locator(".composer")).to_have_count(0)
+    tab.visit("stream")
+    expect(tab.locator(".composer textarea")).to_have_value("Too much.")
+    tab.button("Send").click()
+    wait_for(lambda: life.texts("message") == ["Too much."])

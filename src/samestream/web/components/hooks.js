@@ -3,6 +3,9 @@ import { useEffect, useRef, useState } from "./html.js";
 
 const SECOND_MS = 1000;
 
+/** The drafts that `sessionStorage` has no room for, by their keys. Here they outlive a visit to another page. */
+const oversizeDrafts = new Map();
+
 /**
  * Runs what the owner asks for, one thing at a time. It returns `{ handlerFor, busy, error }`.
  *
@@ -41,10 +44,13 @@ export function useOperation() {
  * `setDraft(value, { store: false })` sets a value that does not.
  */
 export function useDraft(storageKey) {
-  const [draft, setShownDraft] = useState(() => JSON.parse(sessionStorage.getItem(storageKey) ?? "null"));
+  const [draft, setShownDraft] = useState(
+    () => oversizeDrafts.get(storageKey) ?? JSON.parse(sessionStorage.getItem(storageKey) ?? "null"),
+  );
 
   function setDraft(value, { store = true } = {}) {
     setShownDraft(value);
+    oversizeDrafts.delete(storageKey);
     if (!value || !store) {
       sessionStorage.removeItem(storageKey);
       return;
@@ -52,7 +58,8 @@ export function useDraft(storageKey) {
     try {
       sessionStorage.setItem(storageKey, JSON.stringify(value));
     } catch {
-      // The draft is too large to store. It is still on the page, but an older one must not come back after a reload.
+      oversizeDrafts.set(storageKey, value);
+      // An older draft must not come back after a reload.
       sessionStorage.removeItem(storageKey);
     }
   }
