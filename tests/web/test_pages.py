@@ -275,3 +275,28 @@ def test_the_check_of_accessibility_can_fail(tab):
     assert tab.faults() == []
     tab.evaluate("document.querySelector('main').append(document.createElement('button'))")
     assert "button-name" in dict(tab.faults())
+
+
+def test_the_other_pages_are_fetched_after_the_first_and_open_without_the_resident(tab, life):
+    with tab.expect_response("**/custody/moves.js") as last_module:
+        tab.reload()
+    last_module.value.finished()
+    fetched = "performance.getEntriesByType('resource').map(entry => new URL(entry.name).pathname)"
+    paths = tab.evaluate(fetched)
+    assert paths.index("/stream/composer.js") < paths.index("/pages/nodes.js")
+    tab.evaluate("import('./pages/nodes.js').then(() => null)")
+    tab.may_be_refused()
+    life.kill()
+    tab.visit("nodes")
+    expect(tab.locator(".composer")).to_have_count(0)
+    expect(tab.locator(".sheet")).to_be_visible()
+
+
+def test_a_page_that_could_not_be_fetched_offers_a_reload(tab):
+    tab.may_be_refused()
+    tab.route("**/pages/stream.js", lambda route: route.abort())
+    tab.reload()
+    tab.shows("could not be loaded")
+    tab.unroute("**/pages/stream.js")
+    tab.button("Reload").click()
+    expect(tab.locator(".composer")).to_be_visible()

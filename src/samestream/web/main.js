@@ -5,29 +5,24 @@ import { Icon } from "./components/icons.js";
 import { pageUrl } from "./components/links.js";
 import { Notices } from "./components/notices.js";
 import { stayConnected, useConnection } from "./connection/connection.js";
-import { ConnectionErrorBanner, GapsBanner, ReadOnlyBanner } from "./frame/banners.js";
+import { ConnectionErrorBanner, GapsBanner, MissingPageBanner, ReadOnlyBanner } from "./frame/banners.js";
 import { applyTheme, TopBar } from "./frame/top_bar.js";
 import { language } from "./i18n/language.js";
 import { loadPhrases, tell } from "./i18n/phrases.js";
-import { BenchPage } from "./pages/bench.js";
-import { MemoryPage } from "./pages/memory.js";
-import { NodesPage } from "./pages/nodes.js";
-import { StreamPage } from "./pages/stream.js";
-import { SymbolsPage } from "./pages/symbols.js";
-import { TrustPage } from "./pages/trust.js";
-import { UsagePage } from "./pages/usage.js";
-import { WorkPage } from "./pages/work.js";
 
-/** The pages, in the order of the navigation. Each needs an icon of the same name, and the phrase `nav.NAME`. */
+/**
+ * The pages, in the order of the navigation. Each function fetches a page's modules and returns its component.
+ * A page needs an icon of the same name, and the phrase `nav.NAME`.
+ */
 const PAGES = {
-  stream: StreamPage,
-  bench: BenchPage,
-  work: WorkPage,
-  memory: MemoryPage,
-  symbols: SymbolsPage,
-  trust: TrustPage,
-  usage: UsagePage,
-  nodes: NodesPage,
+  stream: async () => (await import("./pages/stream.js")).StreamPage,
+  bench: async () => (await import("./pages/bench.js")).BenchPage,
+  work: async () => (await import("./pages/work.js")).WorkPage,
+  memory: async () => (await import("./pages/memory.js")).MemoryPage,
+  symbols: async () => (await import("./pages/symbols.js")).SymbolsPage,
+  trust: async () => (await import("./pages/trust.js")).TrustPage,
+  usage: async () => (await import("./pages/usage.js")).UsagePage,
+  nodes: async () => (await import("./pages/nodes.js")).NodesPage,
 };
 const DEFAULT_PAGE = "stream";
 
@@ -40,6 +35,7 @@ function App() {
   const { page, query } = useRoute();
   const { receipt, status, candidates, connectionError, gaps } = useConnection();
   const [, onLanguageChange] = useState(language);
+  const Page = usePage(page, Boolean(receipt));
   const mainRef = useRef();
 
   useEffect(() => {
@@ -69,7 +65,7 @@ function App() {
       ${connectionError && html`<${ConnectionErrorBanner} error=${connectionError} fillsPage=${!showsPage} />`}
       ${!connectionError && status?.problem && html`<${ReadOnlyBanner} problem=${status.problem} />`}
       ${showsPage && gaps.length > 0 && html`<${GapsBanner} gaps=${gaps} />`}
-      ${showsPage && html`<${PAGES[page]} query=${query} />`}
+      ${showsPage && Page && html`<${Page} query=${query} />`}
       <${Notices} />
     </main>
   </div>`;
@@ -83,6 +79,35 @@ function Navigation({ currentPage, waitingByPage }) {
       <${CountBadge} count=${waitingByPage[page]} />
     </a>`;
   return html`<nav aria-label=${tell("nav.pages")}>${Object.keys(PAGES).map(drawLink)}</nav>`;
+}
+
+/**
+ * Returns a page's component, or undefined while it is being fetched. Once the first page is drawn, the others are
+ * fetched too, so that they can still be opened if the resident goes away.
+ */
+function usePage(name, hasConnected) {
+  const [components, setComponents] = useState({});
+  const isDrawn = hasConnected && name in components;
+
+  async function addPage(page) {
+    const component = await fetchPage(page);
+    setComponents((earlier) => ({ ...earlier, [page]: component }));
+  }
+
+  useEffect(() => {
+    const wantedPages = isDrawn ? Object.keys(PAGES) : [name];
+    wantedPages.filter((page) => !(page in components)).forEach(addPage);
+  }, [name, isDrawn]);
+
+  return components[name];
+}
+
+/** A browser may not ask again for a module that it has failed to fetch, so such a page offers a reload instead. */
+function fetchPage(name) {
+  return PAGES[name]().catch((error) => {
+    console.warn(error);
+    return MissingPageBanner;
+  });
 }
 
 /** Returns the `{ page, query }` in the address bar, and renders again whenever that changes. */
@@ -120,6 +145,7 @@ function takeLinkCode() {
 
 const linkCode = takeLinkCode();
 applyTheme();
+fetchPage(readRoute().page); // The first page's modules arrive while the phrases do.
 await loadPhrases();
 render(html`<${App} />`, document.body);
 stayConnected(linkCode);

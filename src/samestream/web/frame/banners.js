@@ -21,6 +21,14 @@ export function ConnectionErrorBanner({ error, fillsPage }) {
   </div>`;
 }
 
+/** Stands in for a page whose modules could not be fetched. */
+export function MissingPageBanner() {
+  return html`<div class="trouble alone" role="alert">
+    <p>${tell("page.missing")}</p>
+    <p><button onClick=${() => location.reload()}>${tell("page.reload")}</button></p>
+  </div>`;
+}
+
 /** Says why this node does not write. */
 export function ReadOnlyBanner({ problem }) {
   // `problem` may be in the language from before the reader switched, so it is shown only until it is fetched anew.
