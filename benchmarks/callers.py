@@ -32,7 +32,7 @@ class Stubborn:
         """Gives the seq, and the node that acknowledged it."""
         met = self._met or shake_hands(self._home, self._way, LineOptions(0, 0, False, stay=True))
         self._met = None
-        seq = met.bond.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq
+        seq = met.session.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq
         self._met = met
         return seq, met.admission.receipt.node
 

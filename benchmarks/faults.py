@@ -174,8 +174,8 @@ def _history(nodes: Cluster, nemesis: Nemesis, callers: Callers, ended: float) -
     for node in nodes.nodes:
         node.life.end()
     with Ledger(Postgres(nodes.url, None, writable=False)) as ledger:
-        messages = {e.seq: e.body.text for e in ledger.every(Message) if isinstance(e.body, Message)}
-        endings = {e.seq: (e.kind, e.cites) for kind in (Reply, Failure) for e in ledger.every(kind)}
+        messages = {e.seq: e.body.text for e in ledger.all_of_kind(Message) if isinstance(e.body, Message)}
+        endings = {e.seq: (e.kind, e.cites) for kind in (Reply, Failure) for e in ledger.all_of_kind(kind)}
     rows = postgres.sql(nodes.url, "SELECT at, node, session, seq, lapsed FROM watched ORDER BY n")
     verified = nodes.holder().life.attempt("verify")
     unsound = f"{verified.returncode}: {verified.stderr}" if verified.returncode else ""

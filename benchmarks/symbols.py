@@ -40,8 +40,8 @@ def outcome(config: str, form: str, admit: bool, talk: list[str]) -> dict[str, i
         wait_for(lambda: life.json("status")["state"] == "ONLINE_IDLE", 900)
         found = [json.loads(line) for line in homes.command(home, "symbols", "--json").splitlines()]
         failed = len(life.entries("setback"))
-    used = {forms.key(each["form"]) for each in found if each["status"] in ("emerging", "established")}
-    wanted = {forms.key(form)} if admit else set()
+    used = {forms.key_of(each["form"]) for each in found if each["status"] in ("emerging", "established")}
+    wanted = {forms.key_of(form)} if admit else set()
     waiting = any(each["weakness"] == "small_model" for one in found for each in one["private_etymology"]["events"])
     return dict(zip(COLUMNS, (1, admit, bool(used - wanted), bool(wanted - used), waiting, failed), strict=True))
 

@@ -5,7 +5,7 @@ Our own callers tell errors apart by class. Each class lists the codes that it s
 code of that family which no other class lists. A code that no class lists is a plain `SamestreamError`.
 
 Raise a code with its class: `raise NotFoundError("request.no_note", name=name)`. Use `error_for` when the code is only
-known at run time, and `relayed` when it comes from another process.
+known at run time, and `relayed_error` when it comes from another process.
 """
 
 from collections.abc import Iterator
@@ -29,10 +29,10 @@ class SamestreamError(Exception):
         super().__init__(code)
         self.code = code
         # The text is made only when it is shown, in its reader's language. An error from another process has a `str`.
-        self.words: Phrase | str = Phrase(code, **facts)
+        self.phrase: Phrase | str = Phrase(code, **facts)
 
     def __str__(self) -> str:
-        return str(self.words)
+        return str(self.phrase)
 
 
 # Requests
@@ -421,9 +421,9 @@ def error_for(code: str, /, **facts: object) -> SamestreamError:
     return class_for(code)(code, **facts)
 
 
-def relayed(code: str, message: str, elsewhere: tuple[str, ...] = ()) -> SamestreamError:
+def relayed_error(code: str, message: str, elsewhere: tuple[str, ...] = ()) -> SamestreamError:
     """Rebuild an error from its code and the text that another process, usually the resident, gave it."""
     error = error_for(code)
-    error.words = message
+    error.phrase = message
     error.elsewhere = elsewhere
     return error

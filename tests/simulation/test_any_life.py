@@ -91,7 +91,7 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
     assert resident is None or resident.wait(30) is not None
     life.run("verify")
     assert all(text in life.read(name) for name, text in edits.items())
-    with ledger_access.reading(Home(life.path)) as ledger:
+    with ledger_access.open_for_reading(Home(life.path)) as ledger:
         entries = ledger.after(0, 10**6)
         made = [entry for entry in entries if entry.kind == "model_request"]
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said

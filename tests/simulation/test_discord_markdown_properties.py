@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samestream.core.channels import discord_markdown, styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from support.standin.discord_text import plain, units
 
 FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
@@ -11,7 +12,7 @@ FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
 
 def parts(text, markdown=True):
     return list(
-        discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.StyledText(text, []), 2000)
+        discord_markdown.write_pieces(parse_markdown(text) if markdown else styled_text.StyledText(text, []), 2000)
     )
 
 
@@ -29,7 +30,7 @@ def parts(text, markdown=True):
 )
 def test_every_part_fits_and_no_word_or_emoji_is_lost(runs):
     text = "".join(piece * times for piece, times in runs)
-    for markdown, shown in ((True, styled_text.rendered(text).text), (False, text)):
+    for markdown, shown in ((True, parse_markdown(text).text), (False, text)):
         found = parts(text, markdown)
         for part in found:
             assert part.strip()

@@ -16,12 +16,12 @@ from samestream.core.bench.transcript import TranscriptCache, transcribe
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import extend, fold
 from samestream.core.memory import persona_files, versions
-from samestream.core.turn.crash_repair import open_calls, repair
+from samestream.core.turn.crash_repair import answer_open_calls, find_open_calls
 from samestream.ledger import audit
 from samestream.ledger import benches as ledger_benches
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
-from samestream.models.model import render
+from samestream.models.model import render_request
 from support.standin import StandIn
 from support.standin.server import FORMATS
 
@@ -40,7 +40,7 @@ lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_s
 def play(stream, move, n):
     """Any move at any time, so every cut between a call and its result comes up."""
     bench = stream.bench
-    waiting = stream._stream.ledger.waiting()
+    waiting = stream._ledger.waiting()
     taken = tuple(seq for seq, takes in waiting.items() if takes)
     match move:
         case "accept":
@@ -50,8 +50,8 @@ def play(stream, move, n):
         case "call":
             calls = [EntryDraft(e.ToolCall("id" * (n % 2), "read", "{}"), cites=(-k,)) for k in range(1, n % 3 + 2)]
             stream.append(EntryDraft(e.Remark("so" * (n % 2), "openai/other")), *calls)
-        case "result" if open_calls(bench):
-            stream.append(EntryDraft(e.ToolResult("text", "done"), cites=(open_calls(bench)[0].seq,)))
+        case "result" if find_open_calls(bench):
+            stream.append(EntryDraft(e.ToolResult("text", "done"), cites=(find_open_calls(bench)[0].seq,)))
         case "reply" | "interrupt" if taken:
             stream.append(EntryDraft(e.Reply(f"reply {n}", "end" if move == "reply" else "interrupted"), cites=taken))
         case "fail" if taken:
@@ -59,7 +59,9 @@ def play(stream, move, n):
         case "edit":
             name = list(persona_files.PERSONA_FILES)[n % 3]
             stream.commit(
-                versions.commit(name, persona_files.current(bench).get(name), f"line {n}" if n % 5 else None, "owner")
+                versions.draft_version(
+                    name, persona_files.newest_versions(bench).get(name), f"line {n}" if n % 5 else None, "owner"
+                )
             )
         case "head":
             new_head(stream)
@@ -71,10 +73,10 @@ def play(stream, move, n):
                     EntryDraft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
                 )
         case "trim":
-            stream.append(*drops.trims(bench, (), TokenRates(narrow=10)))
-        case "let_go" if rows := [row for row in drops.optional(bench, ()) if row.entry.kind != "turn"]:
-            stream.append(drops.let_go(rows, [rows[n % len(rows)].entry.seq]))
-        case "sleep" if turns := drops.finished(bench, ()):
+            stream.append(*drops.trim_long_results(bench, (), TokenRates(narrow=10)))
+        case "let_go" if rows := [row for row in drops.droppable_rows(bench, ()) if row.entry.kind != "turn"]:
+            stream.append(drops.drop_chosen(rows, [rows[n % len(rows)].entry.seq]))
+        case "sleep" if turns := drops.finished_turns(bench, ()):
             rows = [row for turn in turns[: n % 3 + 1] for row in turn]
             stream.append(
                 EntryDraft(e.Sleep(rows[0].place, "We talked.", "owner"), cites=(1, *(r.entry.seq for r in rows)))
@@ -82,7 +84,7 @@ def play(stream, move, n):
         case "recall":
             stream.append(EntryDraft(e.Recall("From your memory")))
         case "crash":
-            stream.append(*repair(bench))
+            stream.append(*answer_open_calls(bench))
 
 
 DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message")
@@ -90,7 +92,9 @@ DROPPABLE = ("remark", "tool_call", "tool_result", "reply", "failure", "message"
 
 def new_head(stream):
     stream.append(
-        EntryDraft(head.instructions(), cites=tuple(v.seq for v in persona_files.current(stream.bench).values()))
+        EntryDraft(
+            head.instructions(), cites=tuple(v.seq for v in persona_files.newest_versions(stream.bench).values())
+        )
     )
 
 
@@ -131,7 +135,7 @@ def test_every_cut_gives_a_request_that_a_strict_provider_accepts(moves):
             for api, path in PATHS.items():
                 for tools in (True, False):
                     target = e.Target(api, "m", 100_000, tools, True)
-                    body = json.loads(render(transcribe(bench, target), target))
+                    body = json.loads(render_request(transcribe(bench, target), target))
                     provider._choose(FORMATS[path], body, {"anthropic-version": "2023-06-01"})
             assert not provider.refused
 

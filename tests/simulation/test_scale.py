@@ -37,10 +37,10 @@ def work_to_start(path, turns):
         with ledger.database.reading() as connection:
             connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
         rows = LedgerWriter(ledger).main.bench.rows
-        ledger.waiting()
+        ledger.unanswered_messages()
         ledger.latest(e.Usage)
-        ledger.every(e.Device)
-        ledger.message_with("x")
+        ledger.all_of_kind(e.Device)
+        ledger.message_with_key("x")
         ledger.last(6, ["message", "reply"])
     assert len(rows) == 4
     return len(steps)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from samestream.core.entries import Entry, EvidenceType, Message, Reply
 from samestream.core.symbols import lifecycle
 from samestream.core.symbols import reports as symbols_reports
+from samestream.core.symbols.owner_views import glance_of
 
 FORMS = ["🦦", "🦥", "ok", "小灰"]
 WORDS = ["Hello.", "ok then", "我累了", "What now?", "yes", "🦦 day", "not 🦦"]
@@ -29,7 +30,7 @@ class Talk:
 
     @property
     def known(self):
-        return lifecycle.lives(self.entries)
+        return lifecycle.fold_signs(self.entries)
 
     def hear(self, text, actor="owner"):
         self.add(Message(text, "", "", ""), actor)
@@ -37,8 +38,8 @@ class Talk:
     def put_out(self, output, small=False):
         if isinstance(output, str):
             return self.add(Reply(output), "agent")
-        said = symbols_reports.talk([type("Row", (), {"entry": entry}) for entry in self.entries])
-        for draft in symbols_reports.checked(
+        said = symbols_reports.talk_with_owner([type("Row", (), {"entry": entry}) for entry in self.entries])
+        for draft in symbols_reports.signs_for_report(
             output, symbols_reports.ReportContext(said, self.known, 0, 10**12, None, small)
         ):
             self.add(draft.body, draft.actor, draft.cites)
@@ -54,7 +55,7 @@ def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owner
     talk.hear("🦦 day")
     talk.put_out(symbols_reports.SymbolReport("🦦", "explicit_request", "🦦 day", "tired"))
     talk.hear("Hello.")
-    before = lifecycle.glance(talk.known.values())
+    before = glance_of(talk.known.values())
     for n, text in enumerate(others):
         talk.hear(text, ("guest", "tool")[n % 2])
     for output in (each for turn in said for each in (*turn, None)):
@@ -63,7 +64,7 @@ def test_no_model_output_admits_a_symbol_or_changes_the_glance_without_the_owner
         else:
             talk.hear(IDLE[len(talk.entries) % len(IDLE)])
         assert talk.in_use() == {"🦦"}
-        assert lifecycle.glance(talk.known.values()) == before
+        assert glance_of(talk.known.values()) == before
         assert before.glyph == "🦦"
         assert talk.known["🦦"].status == "emerging"
         assert str(talk.known["🦦"].meaning) == "tired"

@@ -131,6 +131,6 @@ def contract(scope="continuity", **changes):
     return replace(preset, **changes)
 
 
-def visit_state(visit=1, terms=None, *, audience="owner", bench=0, began=NOON, **state):
+def visit_state(visit=1, terms=None, *, audience="owner", bench=0, began_at=NOON, **state):
     """Make the state of a visit. Its `terms` are a `Visit`, by default the standing one under `continuity`."""
-    return VisitState(view(visit, audience, bench), terms or e.Visit(contract()), began, **state)
+    return VisitState(view(visit, audience, bench), terms or e.Visit(contract()), began_at, **state)

@@ -119,14 +119,14 @@ def begin(folder):
 def _warm_up(parent):
     """Do the imports and fill the caches that the parent's children will need."""
     from samestream.home.config_file import parse_config
-    from samestream.i18n import phrases
+    from samestream.i18n import load_phrases
 
     for names in list(PARENTS.values())[: list(PARENTS).index(parent) + 1]:
         for name in names.split():
             import_module(name, "samestream")
     if parent != "command":
         import_module("samestream.ledger.sqlite").SQLite(None, writable=True).close()
-    phrases("en")
+    load_phrases("en")
     parse_config("[models.main]", Path())
     gc.collect()
     gc.freeze()

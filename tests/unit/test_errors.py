@@ -9,7 +9,7 @@ import pytest
 
 import samestream
 from samestream import errors, i18n
-from samestream.errors import HandshakeError, SamestreamError, class_for, error_for, relayed
+from samestream.errors import HandshakeError, SamestreamError, class_for, error_for, relayed_error
 
 SOURCE = Path(samestream.__file__).parent
 CLASSES = {
@@ -18,7 +18,7 @@ CLASSES = {
     if isinstance(value, type) and issubclass(value, SamestreamError)
 }
 LISTED_CODES = [code for error_class in CLASSES.values() for code in vars(error_class).get("codes", ())]
-ALL_CODES = list(i18n.phrases("en"))
+ALL_CODES = list(i18n.load_phrases("en"))
 
 # Other programs depend on these statuses, so they are written out here rather than read from the classes.
 HTTP_STATUSES = {
@@ -157,11 +157,11 @@ def test_four_ledger_errors_stop_all_writing():
     ],
 )
 def test_a_relayed_error_gets_the_class_of_its_code(code, expected):
-    assert type(relayed(code, "words")) is expected
+    assert type(relayed_error(code, "words")) is expected
 
 
 def test_a_relayed_error_keeps_what_the_resident_said():
-    error = relayed("node.standby", "Ask the attic.", ("attic:7000",))
+    error = relayed_error("node.standby", "Ask the attic.", ("attic:7000",))
     assert error.code == "node.standby"
     assert str(error) == "Ask the attic."
     assert error.elsewhere == ("attic:7000",)

@@ -11,9 +11,9 @@ from samestream.core.identity import presence
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
 from samestream.errors import LedgerAwayError, LedgerError, ResidentError, SamestreamError
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.ledger.symbols import SymbolStore
+from samestream.ledger.visits import unclosed_visits, visit_state_of
 from samestream.ledger.work import WorkItems
 
 
@@ -25,8 +25,8 @@ class LedgerWriter:
         # Entries that belong to no visit are appended through `main`.
         self.main = self.make_live_visit(VisitState(MAIN, Visit(contracts.PRESETS["continuity"]), 0))
         self.live_visits: dict[int, LiveVisit] = {}  # These are the visits that are not yet closed, by number.
-        for visit in benches.unclosed(ledger):
-            visit_state = benches.visit_state_of(ledger, visit)
+        for visit in unclosed_visits(ledger):
+            visit_state = visit_state_of(ledger, visit)
             if visit_state:
                 self.live_visits[visit_state.view.visit] = self.make_live_visit(visit_state)
         # This counts the entries that the benches have seen. Each request checks it against the ledger.
@@ -102,7 +102,7 @@ class LedgerWriter:
             raise error.with_traceback(None)
 
     def change_presence(self, change: presence.Change) -> None:
-        self.presence_state = presence.after(self.presence_state, change)
+        self.presence_state = presence.state_after(self.presence_state, change)
 
     def pause(self, change: presence.Change, reason: SamestreamError) -> None:
         """Go into a presence state that allows no writing. Whoever then tries to write gets `reason`."""
@@ -123,7 +123,7 @@ class LedgerWriter:
         """Show the entries to each visit and listener, then let go of the visits that they close."""
         for entry in entries:
             if entry.kind == "visit":
-                self.live_visits[entry.seq] = self.make_live_visit(visits.opened(entry))
+                self.live_visits[entry.seq] = self.make_live_visit(visits.initial_state(entry))
             for live_visit in (self.main, *self.live_visits.values()):
                 live_visit.on_entry(entry)
             self.folded_upto += 1

@@ -71,4 +71,4 @@ class LiveVisit:
             self._bench = extend(self._bench, entry)
         # The number 0 stands for no visit, which has no state to change.
         if self.view.visit != 0 and entry.visit == self.view.visit:
-            self.state = visits.after(self.state, entry)
+            self.state = visits.state_after(self.state, entry)

@@ -1,79 +1,15 @@
 """This module defines what the adapter of a chat app must do, and the values that it is given."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
-from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
 from samestream.core.channels.admission import ChatMessage, RemoteFile
-from samestream.home.chat_apps import CHANNELS, ChannelConfig
-from samestream.i18n import Phrase
 
 MessageHandler: TypeAlias = Callable[[Sequence[ChatMessage]], Awaitable[None]]
 
-ErrorKind: TypeAlias = Literal[
-    "no_token",  # A secret that the app needs is not set.
-    "no_library",  # The app's extra is not installed.
-    "token",  # A secret is malformed, or the service rejects it.
-    "setting",  # The bot is not set up for this at the service.
-    "network",  # The request did not reach the service.
-    "conflict",  # Another program is listening as the same bot.
-    "wait",  # The service asks for a pause.
-    "doubt",  # The request may or may not have taken effect.
-    "refused",  # The service will not do this.
-    "moved",  # The chat has a new id, which is the error's detail.
-]
 
-FIRST_PAUSE_SECONDS = 0.5
-MAX_PAUSE_SECONDS = 60.0
-MAX_DOUBLINGS = 10
 # A service's clock may differ from ours by this much.
 CLOCK_SKEW_SECONDS = 60
-
-
-class ChannelError(Exception):
-    """Reports a failure of a chat app. For a send, every kind but `doubt` means that nothing was delivered."""
-
-    def __init__(self, kind: ErrorKind, detail: str = "", wait: float = 0) -> None:
-        self.kind = kind
-        self.detail = detail
-        # The next try must wait this many seconds. With 0, the pause grows with the number of failures.
-        self.wait = wait
-
-    @property
-    def words(self) -> Phrase:
-        return Phrase(f"channel.{self.kind}", detail=self.detail)
-
-    @property
-    def is_lasting(self) -> bool:
-        """Return whether the same request would only fail again."""
-        return self.kind in ("refused", "setting")
-
-    def pause_seconds(self, failures: int) -> float:
-        """Return how long to wait before the next try, after so many failures in a row."""
-        if self.wait:
-            return self.wait
-        pause = FIRST_PAUSE_SECONDS * 2 ** min(failures, MAX_DOUBLINGS)
-        return float(min(pause, MAX_PAUSE_SECONDS))
-
-
-class FormattingRefusedError(ChannelError):
-    """The service refused the message's styles or links. It may still take the plain text."""
-
-
-class ReplyRefusedError(ChannelError):
-    """The service refused the message as a reply. It may still take it as a message of its own."""
-
-
-@contextmanager
-def suppress_refusal() -> Iterator[None]:
-    """Leave the block quietly if the service refuses for good. A failure that may pass is raised."""
-    try:
-        yield
-    except ChannelError as error:
-        if not error.is_lasting:
-            raise
 
 
 class ChatPlace(NamedTuple):
@@ -154,31 +90,3 @@ class Adapter(Protocol):
 
     async def close(self) -> None:
         """Release the adapter's connections."""
-
-
-def library(name: str) -> ModuleType:
-    """Import the `bot` module of a chat app. That loads the app's libraries, so it waits until the app is used."""
-    try:
-        return import_module(f"samestream.channels.{name}.bot")
-    except ModuleNotFoundError:
-        raise ChannelError("no_library", CHANNELS[name].app.extra or name) from None
-
-
-def adapter_for(name: str, config: ChannelConfig, get_secret: Callable[[str], str | None]) -> Adapter:
-    """Make the adapter of a chat app. This does not yet reach the service."""
-    missing = [variable for variable in config.secret_names if not get_secret(variable)]
-    if missing:
-        raise ChannelError("no_token", missing[0])
-    adapter_class = library(name).adapter
-    secret_values = [get_secret(variable) for variable in config.secret_names]
-    adapter: Adapter = adapter_class(config, *secret_values)
-    return adapter
-
-
-async def bot_name(name: str, config: ChannelConfig, get_secret: Callable[[str], str | None]) -> str:
-    """Ask the service for the bot's name, which also proves that the secrets and settings work."""
-    adapter = adapter_for(name, config, get_secret)
-    try:
-        return await adapter.check()
-    finally:
-        await adapter.close()

@@ -5,8 +5,9 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
-from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter, ChannelError, MissedHistory
+from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter, MissedHistory
 from samestream.channels.background_tasks import BackgroundTasks
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.chat_responder import ChatResponder
 from samestream.channels.directory import ChatDirectory
 from samestream.channels.receiver import MessageReceiver
@@ -59,7 +60,7 @@ class Channel:
             try:
                 await self._adapter.listen(self._on_messages, self._missed_history())
             except ChannelError as error:
-                self.problem = error.words
+                self.problem = error.phrase
                 failure = error
             except SamestreamError as error:
                 # Nothing was acknowledged, so the service sends it all again.
@@ -88,7 +89,7 @@ class Channel:
     async def _on_messages(self, messages: Sequence[ChatMessage]) -> None:
         """Pass each new message to the receiver. A call also shows that the connection works."""
         for message in messages:
-            identity = (admission.post(self._name, message), message.sender, message.joined)
+            identity = (admission.post_name(self._name, message), message.sender, message.joined)
             if not message.edited and identity in self._already_received:
                 continue
             had_effect = await self._receiver.receive(message)

@@ -39,7 +39,9 @@ class ChatIntake:
         self._adapter = adapter
         self._ledger = ledger
         self._accept_message = accept_message
-        self._overheard_by_line: dict[str, deque[Quote]] = defaultdict(lambda: deque(maxlen=admission.OVERHEARD))
+        self._overheard_by_line: dict[str, deque[Quote]] = defaultdict(
+            lambda: deque(maxlen=admission.MAX_OVERHEARD_LINES)
+        )
         # This counts the bytes of guests' files, by chat and day.
         self._guest_bytes: Counter[tuple[int, date]] = Counter()
         self._stored_versions: deque[StoredVersion] = deque(maxlen=MAX_REMEMBERED_VERSIONS)
@@ -48,15 +50,15 @@ class ChatIntake:
         """Keep a room's talk in memory. It reaches the ledger only with a message that addresses the persona."""
         if not message.text:
             return
-        text = message.text[: admission.LONGEST_QUOTE]
-        quote = Quote("overheard", message.speaker, text, admission.post(self._name, message))
+        text = message.text[: admission.MAX_QUOTE_CHARS]
+        quote = Quote("overheard", message.speaker, text, admission.post_name(self._name, message))
         self._overheard_by_line[self._line_of(message)].append(quote)
 
     def key_if_new(self, message: ChatMessage) -> str | None:
         """Return the key to store the message under, or None if it is stored already or has been erased."""
-        post = admission.post(self._name, message)
-        digest = admission.version(message)
-        if self._ledger.is_erased(post):
+        post = admission.post_name(self._name, message)
+        digest = admission.words_digest(message)
+        if self._ledger.is_post_erased(post):
             return None
         key = f"{post}/{digest}"
         if message.edited:
@@ -64,14 +66,14 @@ class ChatIntake:
                 return None
             # The time keeps an edit back to an earlier text apart from that earlier version.
             key += f"/{message.at}"
-        if self._ledger.message_with(key):
+        if self._ledger.message_with_key(key):
             return None
         return key
 
     def prepare(self, message: ChatMessage, key: str, chat_seq: int, *, is_guest: bool) -> IncomingMessage:
         """Return the message as the resident takes it, with what was overheard before it among its quotes."""
         line = self._line_of(message)
-        overheard = admission.latest(self._overheard_by_line[line])
+        overheard = admission.latest_overheard(self._overheard_by_line[line])
         return IncomingMessage(
             text=message.text,
             key=key,
@@ -87,7 +89,9 @@ class ChatIntake:
         """Store the message that `prepare` made, with its files, and return its seq."""
         seq = await self._accept_with_files(lane, incoming, message.files)
         del self._overheard_by_line[incoming.line]
-        self._stored_versions.append(StoredVersion(admission.post(self._name, message), admission.version(message)))
+        self._stored_versions.append(
+            StoredVersion(admission.post_name(self._name, message), admission.words_digest(message))
+        )
         return seq
 
     async def _accept_with_files(self, lane: int, incoming: IncomingMessage, remote_files: Sequence[RemoteFile]) -> int:
@@ -97,11 +101,11 @@ class ChatIntake:
         """
         is_guest = incoming.guest is not None
         chat_day = (incoming.chat, incoming.at.date())
-        max_bytes = limits.FILES_BYTES
+        max_bytes = limits.MAX_MESSAGE_FILES_BYTES
         timeout = None
         if is_guest:
-            max_bytes = min(max_bytes, admission.GUEST_BYTES - self._guest_bytes[chat_day])
-            timeout = admission.GUEST_SECONDS
+            max_bytes = min(max_bytes, admission.GUEST_BYTES_PER_DAY - self._guest_bytes[chat_day])
+            timeout = admission.GUEST_FILES_TIMEOUT_SECONDS
         try:
             async with asyncio.timeout(timeout):
                 files = await download_files(self._adapter, remote_files, max_bytes)
@@ -117,7 +121,7 @@ class ChatIntake:
         for version in reversed(self._stored_versions):
             if version.post == post:
                 return version.digest == digest
-        return bool(self._ledger.message_with(unedited_key))
+        return bool(self._ledger.message_with_key(unedited_key))
 
     def _safe_quotes(self, message: ChatMessage) -> list[Quote]:
         """Return the message's quotes, without the first message of its thread if that may have been erased.

@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 from samestream.agent.turn.notices import PendingNotices
 from samestream.channels import commands
-from samestream.channels.adapter import Adapter, ChannelError, ChatPlace
+from samestream.channels.adapter import Adapter, ChatPlace
 from samestream.channels.background_tasks import BackgroundTasks
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.delivery import ReplySender
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError

@@ -9,7 +9,7 @@ import shlex
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
 
-from samestream.core.text import clipped
+from samestream.core.text import clip_text
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -23,7 +23,7 @@ BLOCKING_TIMEOUT_SECONDS = 30
 MAX_OUTPUT_CHARS = 12_000
 
 
-def parsed(text: str) -> list[str]:
+def parse(text: str) -> list[str]:
     """Split a slash command into its name, in lower case, and its arguments."""
     line = text[1:]
     # Phones turn two hyphens into a dash, and straight quotes into curly ones.
@@ -51,7 +51,7 @@ async def run(home: Home, chat_seq: int, command: list[str]) -> str:
     finally:
         if child.returncode is None:
             child.kill()
-    return clipped(output, MAX_OUTPUT_CHARS) or tell("channel.done")
+    return clip_text(output, MAX_OUTPUT_CHARS) or tell("channel.done")
 
 
 def _help_text(typed_name: str) -> str:

@@ -14,7 +14,8 @@ from typing import Any
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
-from samestream.channels.adapter import Adapter, Button, ChannelError, ChatPlace
+from samestream.channels.adapter import Adapter, Button, ChatPlace
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.directory import ChatDirectory
 from samestream.core.entries import (
     Attached,
@@ -142,12 +143,12 @@ class ReplySender:
             return
         file = self._ledger.file(part.seq)
         if file:
-            await self._adapter.send_file(place, file.name, attachments.content(file), key)
+            await self._adapter.send_file(place, file.name, attachments.bytes_of(file), key)
 
     def _entry_to_send(self, pending: PendingDelivery) -> Entry | None:
         """Return the entry that is owed, or None if it has been erased or forgotten."""
         entry = self._instant_replies.get(pending.seq) or self._ledger.get(pending.seq)
-        if self._ledger.forgotten([pending.seq]):
+        if self._ledger.forgotten_among([pending.seq]):
             return None
         return entry
 

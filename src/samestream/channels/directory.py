@@ -14,7 +14,7 @@ from samestream.core.entries import Chat, EntryDraft, Pairing, Position
 from samestream.home.chat_apps import ChannelConfig
 from samestream.ledger.store import Ledger
 from samestream.resident.channels.chats import Chats
-from samestream.resident.identity.devices import CODE_SECONDS
+from samestream.resident.identity.devices import PAIRING_CODE_SECONDS
 
 # The alphabet leaves out the characters that are easily mistaken for one another.
 CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
@@ -49,7 +49,7 @@ class ChatDirectory:
         self._main = main
         self._settings = settings
         self._paired_owners: dict[str, str] = {}
-        for entry in ledger.every(Pairing):
+        for entry in ledger.all_of_kind(Pairing):
             if isinstance(entry.body, Pairing):
                 self._paired_owners[entry.body.channel] = entry.body.user
         # The history of each channel has been dealt with up to this position.
@@ -63,10 +63,10 @@ class ChatDirectory:
             return self._paired_owners.get(channel)
         return str(configured_owner)
 
-    def new_code(self, channel: str) -> str:
+    def make_pairing_code(self, channel: str) -> str:
         """Make a pairing code in place of any earlier one, and return it with hyphens for easy reading."""
         code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_CHARS))
-        self._pending_codes[channel] = PendingCode(code, time.time() + CODE_SECONDS)
+        self._pending_codes[channel] = PendingCode(code, time.time() + PAIRING_CODE_SECONDS)
         groups = [code[start : start + CODE_GROUP_CHARS] for start in range(0, CODE_CHARS, CODE_GROUP_CHARS)]
         return "-".join(groups)
 

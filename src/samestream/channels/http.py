@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx2
 
-from samestream.channels.adapter import ChannelError
+from samestream.channels.channel_error import ChannelError
 
 # After one of these, the request has certainly not been sent.
 UNSENT_ERRORS = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL, ValueError)

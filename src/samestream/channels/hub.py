@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from samestream import i18n
-from samestream.channels.adapter import ChannelError, adapter_for
+from samestream.channels.adapter_loader import make_adapter
 from samestream.channels.channel import Channel
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.channel_factory import start_channel
 from samestream.channels.directory import ChatDirectory
 from samestream.core.api.status import ChannelStatus
@@ -70,7 +71,7 @@ class ChannelHub:
             for running in self._running.values():
                 await running.channel.close()
 
-    def reached(self) -> tuple[ChannelStatus, ...]:
+    def statuses(self) -> tuple[ChannelStatus, ...]:
         """Return the status of each chat app in the config."""
         statuses = []
         for name in self._settings.config.channels.configured:
@@ -102,7 +103,7 @@ class ChannelHub:
         if not live_visit or live_visit.state.contract.scope != "instant":
             return
         with self._ledger.database.reading() as connection:
-            if outbox.owes(connection, reply.seq):
+            if outbox.is_pending(connection, reply.seq):
                 self._instant_replies[reply.seq] = reply
 
     async def _apply_config(self) -> None:
@@ -112,7 +113,7 @@ class ChannelHub:
         secrets = self._settings.secrets
         configured = config.channels.configured
         # A channel's tasks inherit the language that is set when it starts.
-        i18n.language.set(config.language or i18n.language.get())
+        i18n.current_language.set(config.language or i18n.current_language.get())
 
         def startup_settings(app_config: ChannelConfig) -> StartupSettings:
             secret_values = tuple(secrets.get(variable) for variable in app_config.secret_names)
@@ -128,17 +129,17 @@ class ChannelHub:
             if name in self._running:
                 continue
             try:
-                adapter = adapter_for(name, app_config, secrets.get)
+                adapter = make_adapter(name, app_config, secrets.get)
                 self._running[name] = RunningChannel(self._start_channel(name, adapter), wanted[name])
             except ChannelError as error:
-                self._start_problems[name] = error.words
+                self._start_problems[name] = error.phrase
 
     def _start_deliveries(self) -> None:
         """Make sure that a delivery is under way for each chat that is owed something and can be reached."""
         if not self._running:
             return
         with self._ledger.database.reading() as connection:
-            chat_seqs = outbox.chats(connection)
+            chat_seqs = outbox.chats_with_pending(connection)
         for chat_seq in chat_seqs:
             chat = self.directory.chats.get(chat_seq)
             if chat and chat.channel in self._running:

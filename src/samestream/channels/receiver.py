@@ -72,7 +72,7 @@ class MessageReceiver:
             self._responder.send_notice(place, tell("channel.paired"))
             return True
 
-        fate = admission.fate(message, owner, is_admitted, is_own_group)
+        fate = admission.fate_of(message, owner, is_admitted, is_own_group)
         match fate:
             case "unadmitted":
                 self._warn_once(place, WHOLE_CHAT, tell("channel.unadmitted", channel=self._name, chat=message.chat))
@@ -118,7 +118,7 @@ class MessageReceiver:
         # The position moves first, so that a crash does not make the command run twice.
         self._directory.advance_position(self._name, message.position)
         chat_seq = self._directory.chats.record(chat_seq, chat)
-        await self._responder.run_command(chat_seq, _place_of(message), commands.parsed(message.text))
+        await self._responder.run_command(chat_seq, _place_of(message), commands.parse(message.text))
 
     async def _answer(self, message: ChatMessage, chat_seq: int, *, in_room: bool, is_guest: bool) -> None:
         """Store the message, which starts a turn, and have the responder follow that turn."""

@@ -14,7 +14,7 @@ from samestream.cli.terminal.confirmations import require_terminal
 from samestream.cli.terminal.connection import chat_connection, hang_up
 from samestream.cli.terminal.options import trust_option
 from samestream.cli.terminal.output import print_notice
-from samestream.client.connection import Connection, dial
+from samestream.client.connection import Connection, open_connection
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
@@ -58,7 +58,7 @@ def main() -> None:
     with suppress(SamestreamError):
         configured_language = load_config(Home().config).language
         if configured_language:
-            i18n.language.set(configured_language)
+            i18n.current_language.set(configured_language)
 
     # Closing the terminal must unwind the stack, so that a visit which this process opened is closed too.
     # Under nohup the signal is ignored, and that is left as it is.
@@ -102,8 +102,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _require_local_persona(home: Home) -> None:
-    if home.remote.exists() and not home.has_life:
-        raise SamestreamError("remote.there", path=home.remote)
+    if home.remote_addresses.exists() and not home.has_persona:
+        raise SamestreamError("remote.there", path=home.remote_addresses)
 
 
 def _open_chat(context: click.Context, trust: str | None) -> None:
@@ -115,7 +115,7 @@ def _open_chat(context: click.Context, trust: str | None) -> None:
     home = Home()
     if not _is_set_up(home):
         context.invoke(setup)
-    with dial(home, trust) as connection:
+    with open_connection(home, trust) as connection:
         chat_connection.set(connection)
         TerminalChat(connection, command_names=commands.commands, run_command=run).run()
         hang_up(connection, settle=True)
@@ -123,6 +123,6 @@ def _open_chat(context: click.Context, trust: str | None) -> None:
 
 def _is_set_up(home: Home) -> bool:
     """Return whether the home has a persona, is paired with one, or at least names a model."""
-    if home.is_running() or home.remote.exists() or home.persona_key.exists():
+    if home.is_running() or home.remote_addresses.exists() or home.persona_key.exists():
         return True
     return bool(load_config(home.config).models)

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self, TypeVar
 
 import msgspec
 
-from samestream.client.exchange import TIMEOUT
+from samestream.client.exchange import REQUEST_TIMEOUT_SECONDS
 from samestream.client.handshake import HandshakeResult, LineOptions, shake_hands
 from samestream.client.node_finder import NodeFinder
 from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport, Transport, transports_for
@@ -21,7 +21,7 @@ from samestream.core.api.trust import TrustRequest, TrustResult
 from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccepted, MessageRequest
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError, UnpairedError, UnreachableError, error_for
 from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
@@ -80,11 +80,11 @@ class Connection:
         self.close()
 
     @property
-    def way(self) -> Transport:
+    def transport(self) -> Transport:
         return self.finder.transport
 
     @property
-    def widest(self) -> Contract | None:
+    def widest_contract(self) -> Contract | None:
         """Return the widest contract that this device may have, or None if the device is not limited."""
         return self._handshake.admission.widest
 
@@ -94,7 +94,7 @@ class Connection:
         path: str,
         response_type: type[T],
         body: object = None,
-        timeout: float | None = TIMEOUT,
+        timeout: float | None = REQUEST_TIMEOUT_SECONDS,
         *,
         patient: bool = True,
     ) -> T:
@@ -109,12 +109,12 @@ class Connection:
         """Send a message, and return its seq once it is on the disk. Sent twice under one key, it is stored once."""
         check_message(text, files)
         request = MessageRequest(text, key or _new_message_key(), tuple(files))
-        timeout = None if files else TIMEOUT
+        timeout = None if files else REQUEST_TIMEOUT_SECONDS
         try:
             return self.call("POST", "/v1/messages", MessageAccepted, request, timeout).seq
         except UnreachableError as error:
             # One of the attempts may have arrived, and the owner must be told so.
-            raise self.way.exchange_error(error, is_repeatable=False) from None
+            raise self.transport.exchange_error(error, is_repeatable=False) from None
 
     def events(self, seq: int, *, has_begun: bool = False) -> Iterator[TurnEvent]:
         """Yield the live events of the turn that answers a message. The last is a `DoneEvent` or a `FailedEvent`.
@@ -126,7 +126,9 @@ class Connection:
         attempts = self.finder.attempts()
         while True:
             session = next(attempts)
-            request = session.request("GET", path, body=None, timeout=session.transport.silence, events=True)
+            request = session.request(
+                "GET", path, body=None, timeout=session.transport.max_silence_seconds, events=True
+            )
             # The next attempt takes up the turn.
             with suppress(ConnectionLost), request as response:
                 if has_begun:
@@ -147,10 +149,17 @@ class Connection:
         message = MessageRequest(text, _new_message_key())
         seq = 0
         has_begun = False
-        session = self.finder.bond
+        session = self.finder.session
         # The resident does not answer a limited device's message with events.
-        if session and isinstance(session.transport, LocalTransport) and not self.widest and not self.finder.is_closed:
-            request = session.request("POST", "/v1/messages", message, TIMEOUT, events=True, keep_alive=True)
+        if (
+            session
+            and isinstance(session.transport, LocalTransport)
+            and not self.widest_contract
+            and not self.finder.is_closed
+        ):
+            request = session.request(
+                "POST", "/v1/messages", message, REQUEST_TIMEOUT_SECONDS, events=True, keep_alive=True
+            )
             # The two exchanges below go on from wherever this one got to.
             with suppress(ConnectionLost), request as response:
                 seq = int(response.headers[MESSAGE_HEADER])
@@ -177,7 +186,7 @@ class Connection:
                     on_size(into.tell())
                 return
 
-    def trust(self, request: TrustRequest) -> TrustResult:
+    def request_trust(self, request: TrustRequest) -> TrustResult:
         """Ask for a contract, and remember the lane that it gives this line. A chat keeps its own lane."""
         result = self.call("POST", "/v1/trust", TrustResult, request, timeout=None)
         self.lane = 0 if self._chat else result.lane
@@ -194,7 +203,7 @@ class Connection:
 
     def notices(self) -> list[Notice]:
         """Wait for any sleep that is under way, and return the notices that the owner has not been told."""
-        session = self.finder.bond
+        session = self.finder.session
         if not session:
             return []
         try:
@@ -215,16 +224,16 @@ class Connection:
             return []
         finally:
             self.finder.is_closed = True
-            if isinstance(self.way, LocalTransport):
-                self.way.close()
+            if isinstance(self.transport, LocalTransport):
+                self.transport.close()
 
     def _hang_up(self, request: HangUpRequest) -> list[Notice]:
         """Tell the resident. Closing a visit is worth a new handshake, but nothing is worth starting a resident."""
         if self.finder.is_closed:
             return []
-        if self.lane and self.way.is_open():
+        if self.lane and self.transport.is_available():
             return self.call("DELETE", "/v1/line", HangUpResult, request, timeout=None, patient=False).notices
-        session = self.finder.bond
+        session = self.finder.session
         if session:
             session.call("DELETE", "/v1/line", object, request)
         return []
@@ -258,13 +267,13 @@ class Connection:
             yield event
 
 
-def dial(home: Home, trust: str | os.PathLike[str] | None = None, *, tool: bool = False) -> Connection:
+def open_connection(home: Home, trust: str | os.PathLike[str] | None = None, *, tool: bool = False) -> Connection:
     """Connect to the persona. With `trust`, and always for a limited device, open a visit of the line's own."""
     contract = None if trust is None else load_contract(trust, Path())
     connection = _connect_as_tool(home) if tool else Connection(home)
     try:
-        if contract or connection.widest:
-            connection.trust(TrustRequest(contract))
+        if contract or connection.widest_contract:
+            connection.request_trust(TrustRequest(contract))
     except BaseException:
         connection.close()
         raise
@@ -273,7 +282,7 @@ def dial(home: Home, trust: str | os.PathLike[str] | None = None, *, tool: bool 
 
 def check_message(text: str, files: Sequence[FileUpload] = ()) -> None:
     """Refuse a text that cannot be a message, before anything is sent. One that comes with files may be empty."""
-    flaw = limits.objection(text)
+    flaw = limits.find_message_problem(text)
     if flaw == "empty" and files:
         return
     if flaw:
@@ -288,15 +297,15 @@ def _connect_as_tool(home: Home) -> Connection:
     try:
         return Connection(home, tool=True)
     except UnpairedError:
-        resident_may_be_elsewhere = home.remote.exists() or home.place.exists()
+        resident_may_be_elsewhere = home.remote_addresses.exists() or home.ledger_url_file.exists()
         if not resident_may_be_elsewhere:
             raise
     with Connection(home) as inviter:
-        if inviter.widest:
+        if inviter.widest_contract:
             raise SamestreamError("remote.no_tools")
-        assert isinstance(inviter.way, RemoteTransport)
+        assert isinstance(inviter.transport, RemoteTransport)
         invitation = inviter.call("POST", "/v1/devices", PairingCode, InviteRequest("mcp", tool=True))
-    return Connection(home, tool=True, transport=RemoteTransport(inviter.way.address, invitation.code))
+    return Connection(home, tool=True, transport=RemoteTransport(inviter.transport.address, invitation.code))
 
 
 def _decode_event(line: bytes) -> TurnEvent | None:
@@ -318,4 +327,4 @@ def _make_sendable(text: str | None) -> str | None:
     """Cut a text to the length of a message, and mend whatever UTF-8 cannot encode."""
     if not text:
         return text
-    return encodable(text[: limits.MESSAGE_BYTES])
+    return make_encodable(text[: limits.MAX_MESSAGE_BYTES])

@@ -18,13 +18,13 @@ from samestream.errors import (
     NodeChangingError,
     NodePausedError,
     StandbyError,
-    relayed,
+    relayed_error,
 )
 
 T = TypeVar("T")
 
 # An exchange has this many seconds, unless it carries the events of a turn.
-TIMEOUT = 30
+REQUEST_TIMEOUT_SECONDS = 30
 
 # Like any GET, a request to one of these paths can be sent again when it is not known whether it arrived.
 REPEATABLE_PATHS = (
@@ -50,7 +50,12 @@ class AuthorizedSession(NamedTuple):
     token: str = ""
 
     def call(
-        self, method: str, path: str, response_type: type[T], body: object = None, timeout: float | None = TIMEOUT
+        self,
+        method: str,
+        path: str,
+        response_type: type[T],
+        body: object = None,
+        timeout: float | None = REQUEST_TIMEOUT_SECONDS,
     ) -> T:
         """Send a request, and return its decoded answer."""
         with self.request(method, path, body, timeout) as response:
@@ -75,7 +80,7 @@ class AuthorizedSession(NamedTuple):
         is_repeatable = method == "GET" or path in REPEATABLE_PATHS
         headers = {
             "Authorization": f"Bearer {self.token}",
-            "Accept-Language": i18n.language.get(),
+            "Accept-Language": i18n.current_language.get(),
             "Accept": EVENT_STREAM if events else "application/json",
         }
         try:
@@ -88,7 +93,7 @@ class AuthorizedSession(NamedTuple):
                     if response.status >= 300:
                         raise _error_in(response, has_token=bool(self.token), is_repeatable=is_repeatable)
                     if events:
-                        socket.settimeout(self.transport.silence)
+                        socket.settimeout(self.transport.max_silence_seconds)
                     yield response
                     if keep_alive:
                         # The socket can be used again only once the rest is read. The caller already has its answer.
@@ -111,7 +116,7 @@ def _error_in(response: HTTPResponse, *, has_token: bool, is_repeatable: bool) -
     if response.status in GATEWAY_STATUSES and response.getheader("content-type") != "application/json":
         return HTTPException(f"HTTP {response.status}")
     refusal = msgspec.json.decode(response.read(), type=ErrorResponse)
-    error = relayed(refusal.code, refusal.message, refusal.elsewhere)
+    error = relayed_error(refusal.code, refusal.message, refusal.elsewhere)
     if isinstance(error, HandshakeNeededError | NodeChangingError):
         return ConnectionLost()
     # During a handshake the node finder needs the refusal itself, which may point to other nodes.

@@ -11,11 +11,13 @@ from typing import NamedTuple
 from samestream.client.exchange import AuthorizedSession
 from samestream.client.transports import Transport
 from samestream.core.identity import handshake, signatures
-from samestream.core.identity.handshake import Admission, Hello, Pin, Proof, Receipt, Welcome
+from samestream.core.identity.handshake import Admission, Hello, Proof, Receipt, Welcome
+from samestream.core.identity.pairing import pairing_proof
+from samestream.core.identity.pins import Pin, find_discontinuity, is_pinned, pin_of
 from samestream.errors import HandshakeError, UnpairedError
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin, save_pin
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 CHALLENGE_BYTES = 32
 
@@ -36,7 +38,7 @@ class LineOptions(NamedTuple):
 class HandshakeResult(NamedTuple):
     """Holds the session that a handshake opened, and the resident's two answers."""
 
-    bond: AuthorizedSession
+    session: AuthorizedSession
     welcome: Welcome
     admission: Admission
 
@@ -47,7 +49,7 @@ class HandshakeResult(NamedTuple):
         """
         if not handshake.is_genuine(receipt, self.welcome, self.welcome.keys[-1]):
             raise HandshakeError("handshake.receipt")
-        new_pin = handshake.pin_of(self.welcome.keys, receipt.state_version)
+        new_pin = pin_of(self.welcome.keys, receipt.state_version)
         if new_pin != current_pin:
             # On a full disk the older pin stays, and it still names the persona and a state that this device has seen.
             with suppress(OSError):
@@ -64,11 +66,11 @@ def shake_hands(home: Home, transport: Transport, options: LineOptions) -> Hands
     welcome = session.call("POST", "/v1/hello", Welcome, hello)
     _verify_persona(session, pin, hello, welcome)
 
-    terms = handshake.terms("device", hello, welcome, session.signed_address)
+    terms = handshake.bytes_to_sign("device", hello, welcome, session.signed_address)
     proof = Proof(
         challenge=welcome.challenge,
         signature=device_key.sign(terms),
-        pairing=handshake.pairing_proof(transport.pairing_secret, terms),
+        pairing=pairing_proof(transport.pairing_secret, terms),
         lane=options.lane,
         chat=options.chat,
         tool=options.tool,
@@ -81,7 +83,7 @@ def shake_hands(home: Home, transport: Transport, options: LineOptions) -> Hands
     result.verify_and_pin(admission.receipt, home, current_pin=pin)
     # A recovery since this device's last visit may have lost part of the history, which the owner must hear of.
     for gap in admission.gaps:
-        warning = tell("remote.gap", since=local_time(gap.since), until=local_time(gap.until))
+        warning = tell("remote.gap", since=format_local_time(gap.since), until=format_local_time(gap.until))
         logging.getLogger("samestream").warning(warning)
     return result
 
@@ -89,9 +91,9 @@ def shake_hands(home: Home, transport: Transport, options: LineOptions) -> Hands
 def _verify_persona(session: AuthorizedSession, pin: Pin | None, hello: Hello, welcome: Welcome) -> None:
     """Refuse a welcome unless it names the persona that this device expects, and that persona has signed it."""
     transport = session.transport
-    is_expected = handshake.is_pinned(pin, welcome.keys) if pin else transport.is_expected_persona(welcome.persona_key)
-    terms = handshake.terms("persona", hello, welcome, session.signed_address)
-    if not is_expected or not signatures.holds(welcome.keys[-1], welcome.signature, terms):
+    is_expected = is_pinned(pin, welcome.keys) if pin else transport.is_expected_persona(welcome.persona_key)
+    terms = handshake.bytes_to_sign("persona", hello, welcome, session.signed_address)
+    if not is_expected or not signatures.is_valid(welcome.keys[-1], welcome.signature, terms):
         raise transport.handshake_error("impostor")
 
 
@@ -106,7 +108,7 @@ def _seek_admission(session: AuthorizedSession, pin: Pin | None, welcome: Welcom
         raise
     if pin:
         state = admission.receipt.state_version
-        discontinuity = handshake.discontinuity(pin.state, state, welcome.ancestor)
+        discontinuity = find_discontinuity(pin.state, state, welcome.ancestor)
         if discontinuity:
             raise session.transport.handshake_error(discontinuity, seen=pin.state.seq, now=state.seq)
     return admission

@@ -11,8 +11,8 @@ import msgspec
 
 from samestream.core.api.common import ErrorResponse
 from samestream.core.api.identity import ResidentAddress
-from samestream.errors import AlreadyRunningError, ResidentError, relayed
-from samestream.home.disk import explained, read_text
+from samestream.errors import AlreadyRunningError, ResidentError, relayed_error
+from samestream.home.disk import explain_file_errors, read_text
 from samestream.home.folder import Home
 
 # A resident has this long to start or to stop.
@@ -24,7 +24,7 @@ def find(home: Home, *, start: bool) -> ResidentAddress | None:
     """Return the address of the home's resident. If none is running, start one if `start` is set, or return None."""
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
-        with explained(home.path):
+        with explain_file_errors(home.path):
             is_running = home.is_running()
         if is_running:
             address = _read_address(home)
@@ -61,7 +61,7 @@ def stop(home: Home) -> bool:
 
 def _read_address(home: Home) -> ResidentAddress | None:
     try:
-        return msgspec.json.decode(read_text(home.address) or "", type=ResidentAddress)
+        return msgspec.json.decode(read_text(home.address_file) or "", type=ResidentAddress)
     except msgspec.DecodeError:
         # The file is missing until the resident is ready.
         return None
@@ -72,7 +72,7 @@ def _start_resident(home: Home) -> None:
     import subprocess  # Most commands find a resident running, and need not pay for this import.
 
     home.prepare()
-    with explained(home.log), home.log.open("ab") as log:
+    with explain_file_errors(home.log), home.log.open("ab") as log:
         child = subprocess.Popen(
             # -P keeps files in the home from being imported as modules.
             [sys.executable, "-P", "-m", "samestream.server.serve"],
@@ -93,7 +93,7 @@ def _start_resident(home: Home) -> None:
     report = msgspec.json.decode(report_line, type=ErrorResponse)
     if report.code == "ready":
         return
-    error = relayed(report.code, report.message)
+    error = relayed_error(report.code, report.message)
     # If another client started one at the same moment, that one will do.
     if not isinstance(error, AlreadyRunningError):
         raise error

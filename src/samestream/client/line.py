@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
-from samestream.client.connection import Connection, dial
+from samestream.client.connection import Connection, open_connection
 from samestream.core.api.events import DeltaEvent, DoneEvent, FailedEvent, Notice
 from samestream.core.api.recall import Hit
 from samestream.core.identity.handshake import Receipt
-from samestream.errors import relayed
+from samestream.errors import relayed_error
 from samestream.home.folder import Home
 
 
@@ -58,7 +58,7 @@ class Line:
                 notices.append(event)
         # The last event of a turn says how it ended.
         if isinstance(event, FailedEvent):
-            raise relayed(event.code, event.message)
+            raise relayed_error(event.code, event.message)
         assert isinstance(event, DoneEvent)
         return Reply(event.text, event.seq, event.stop, event.receipt, tuple(notices))
 
@@ -93,7 +93,7 @@ def connect(*, home: str | os.PathLike[str] | None = None, trust: str | os.PathL
     `trust` is the name of a preset or the path of a contract's file. With it the line has a visit of its own, which
     closes when the line does. If the other side is not the persona that this device knows, `HandshakeError` is raised.
     """
-    return Line(dial(Home(home), trust))
+    return Line(open_connection(Home(home), trust))
 
 
 def _format_day(day: date | str | None) -> str | None:

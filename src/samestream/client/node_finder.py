@@ -47,7 +47,7 @@ class NodeFinder:
 
         # This is the transport in use, or the last one that was tried.
         self.transport = transports[0]
-        self.bond: AuthorizedSession | None = None
+        self.session: AuthorizedSession | None = None
         # These are the addresses of the persona's nodes, with the one in use first.
         self.addresses: list[str] = []
         # This is called when another machine is slow to come back, so that the owner can be told.
@@ -80,9 +80,9 @@ class NodeFinder:
 
     def _drop(self, lost_session: AuthorizedSession) -> None:
         """Forget a session and put its node last, unless another thread has already done so."""
-        if self.bond == lost_session:
+        if self.session == lost_session:
             reordered = [*self._transports[1:], self._transports[0]]
-            self.bond = None
+            self.session = None
             self._transports = reordered
 
     def _ensure_session(self) -> AuthorizedSession | None:
@@ -93,7 +93,7 @@ class NodeFinder:
         deadline = time.monotonic() + TAKEOVER_WAIT_SECONDS
         for search_count in count(1):
             with self._search_lock:
-                if self.bond:
+                if self.session:
                     break
                 temporary_refusal = self._search()
             if not temporary_refusal:
@@ -103,7 +103,7 @@ class NodeFinder:
             if search_count == QUICK_ATTEMPTS:
                 self.on_wait()
             self._pause(TAKEOVER_POLL_SECONDS)
-        return self.bond
+        return self.session
 
     def _pause(self, seconds: float) -> None:
         if self.is_closed:
@@ -141,7 +141,7 @@ class NodeFinder:
                     lasting_refusal = lasting_refusal or error
             else:
                 self._remember_nodes([transport, *tried[:-1], *untried], result.admission.nodes)
-                self.bond = result.bond
+                self.session = result.session
                 self._has_connected = True
                 return None
         if lasting_refusal and not temporary_refusal:
@@ -165,7 +165,7 @@ class NodeFinder:
         # The new addresses go before the old ones, so that it is the old ones that are cut off.
         ordered_addresses = known_addresses[:1] + new_addresses + known_addresses
         self.addresses = list(dict.fromkeys(ordered_addresses))[:MAX_NODES]
-        if self.addresses and self._home and self._home.remote.exists():
+        if self.addresses and self._home and self._home.remote_addresses.exists():
             _save_addresses(self._home, self.addresses)
 
 
@@ -200,5 +200,5 @@ def _save_addresses(home: Home, addresses: list[str]) -> None:
     text = "".join(f"{address}\n" for address in addresses)
     # The line works without the file, and the next handshake tries to save it again.
     with suppress(OSError):
-        if text != home.remote.read_text():
-            write(home.remote, text, durable=False)
+        if text != home.remote_addresses.read_text():
+            write(home.remote_addresses, text, durable=False)

@@ -18,6 +18,7 @@ from samestream.client import launch
 from samestream.core import limits
 from samestream.core.api.identity import ResidentAddress
 from samestream.core.identity import handshake, signatures
+from samestream.core.identity.pairing import split_pairing_code
 from samestream.errors import (
     JoinArgumentError,
     ResidentError,
@@ -26,9 +27,9 @@ from samestream.errors import (
     UnconfirmedError,
     UnreachableError,
     error_for,
-    relayed,
+    relayed_error,
 )
-from samestream.home.addresses import is_address
+from samestream.home.addresses import is_service_url
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
 from samestream.i18n import tell
@@ -51,7 +52,7 @@ class LocalTransport:
     retry_pauses: tuple[float, ...] = (0, 0.05, 0.2, 0.5, 1)
     path_prefix = ""
     # A turn's events may pause for any length of time, since the socket closes if the resident dies.
-    silence = None
+    max_silence_seconds = None
 
     # `locate` sets these.
     _resident: ResidentAddress
@@ -77,7 +78,7 @@ class LocalTransport:
         """Say whether this is the persona that the home names. This is asked only while no persona is pinned."""
         return persona_key == self._resident.persona_key
 
-    def is_open(self) -> bool:
+    def is_available(self) -> bool:
         """Say whether a request can be made without starting a resident."""
         return self._home.is_running()
 
@@ -131,7 +132,7 @@ class RemoteTransport:
     # Each attempt at a request comes after one of these pauses, in seconds. They add up to about a minute.
     retry_pauses: tuple[float, ...] = (0, 0.2, 0.5, 1, 2, 4, 8, 15, 15, 15)
     # The resident sends a pulse among a turn's events. After this many seconds without one, the line is dead.
-    silence = 3 * limits.PULSE
+    max_silence_seconds = 3 * limits.KEEP_ALIVE_SECONDS
 
     def __init__(self, address: str, pairing_code: str | None = None) -> None:
         """The address is HOST:PORT, or the https URL of a proxy. Only a new device needs a pairing code."""
@@ -140,7 +141,7 @@ class RemoteTransport:
         self._is_proxied = address.lower().startswith("https://")
 
         url = address if self._is_proxied else f"https://{address}"
-        if not is_address(url):
+        if not is_service_url(url):
             raise JoinArgumentError("remote.address")
         self._url = urlsplit(url)
         is_host_and_port = self._url.port is not None and not self._url.path
@@ -148,7 +149,7 @@ class RemoteTransport:
             raise JoinArgumentError("remote.address")
         self.path_prefix = self._url.path.rstrip("/")
 
-        code_halves = ("", "") if pairing_code is None else handshake.halves(pairing_code)
+        code_halves = ("", "") if pairing_code is None else split_pairing_code(pairing_code)
         if not code_halves:
             raise JoinArgumentError("remote.code")
         self._persona_id_prefix, self.pairing_secret = code_halves
@@ -177,7 +178,7 @@ class RemoteTransport:
             return False
         return signatures.persona_id(persona_key).startswith(self._persona_id_prefix)
 
-    def is_open(self) -> bool:
+    def is_available(self) -> bool:
         """Say whether a request can be made without starting a resident. None is ever started from afar."""
         return True
 
@@ -191,7 +192,7 @@ class RemoteTransport:
         # Some requests have no timeout, so TCP's keep-alive must notice if the machine vanishes.
         http.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         if hasattr(socket, "TCP_KEEPIDLE"):
-            http.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, self.silence)
+            http.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, self.max_silence_seconds)
             http.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_INTERVAL_SECONDS)
         return http
 
@@ -207,7 +208,7 @@ class RemoteTransport:
 
     def handshake_error(self, reason: str, **facts: object) -> SamestreamError:
         """Return an error with the same code as on this machine, but with advice that fits another machine."""
-        return relayed(f"handshake.{reason}", tell(f"remote.{reason}", address=self.address, **facts))
+        return relayed_error(f"handshake.{reason}", tell(f"remote.{reason}", address=self.address, **facts))
 
     def _open_connection(self) -> HTTPSConnection:
         """Connect to the node. One of several gets a short timeout, which grows by a second each time it runs out."""
@@ -231,8 +232,8 @@ class RemoteTransport:
 
     def _signed_address_of(self, http: HTTPSConnection) -> str:
         if self._is_proxied:
-            return handshake.proxy_name(self.address)
-        return handshake.channel_name(http.sock.getpeercert(binary_form=True) or b"")
+            return handshake.proxy_address(self.address)
+        return handshake.tls_address(http.sock.getpeercert(binary_form=True) or b"")
 
 
 Transport: TypeAlias = LocalTransport | RemoteTransport
@@ -240,7 +241,7 @@ Transport: TypeAlias = LocalTransport | RemoteTransport
 
 def transports_for(home: Home, *, start: bool) -> list[Transport]:
     """Return a transport for each address that the home has joined, or else the one to its own resident."""
-    addresses = (read_text(home.remote) or "").split()
+    addresses = (read_text(home.remote_addresses) or "").split()
     if not addresses:
         return [LocalTransport(home, start=start)]
     return [RemoteTransport(address) for address in addresses]

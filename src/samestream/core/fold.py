@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry, View
-from samestream.core.trust.audiences import hears, is_room, narrowest
+from samestream.core.trust.audiences import hears, is_room
 
 MAIN_BENCH = 0
 
@@ -64,7 +64,7 @@ def extend(bench: Bench, entry: Entry) -> Bench:
         return bench
     if entry.body is None:
         # The entry is erased. If it was a summary, the turns that it replaced must not come back.
-        return replace(bench, rows=_rows_without(bench, replaced(entry)))
+        return replace(bench, rows=_rows_without(bench, seqs_replaced_by(entry)))
 
     joining = kinds.of(entry).bench
     match joining:
@@ -103,21 +103,21 @@ def _take_messages(bench: Bench, turn: Entry) -> Bench:
 def _change_head(bench: Bench, instructions: Entry) -> Bench:
     """Give the bench a new head. The *deltas*, rows that told of changes since the old head, are no longer needed."""
     cited = frozenset(instructions.cites)
-    files = tuple(version for version in versions(bench) if version.seq in cited)
+    files = tuple(version for version in file_versions_of(bench) if version.seq in cited)
     rows = tuple(row for row in bench.rows if kinds.of(row.entry).bench != "delta")
     return replace(bench, instructions=instructions, files=files, rows=rows, rewritten=instructions.seq)
 
 
 def _replace_rows(bench: Bench, replacement: Entry) -> Bench:
     """Put a summary, or the mark of a drop or a trim, in the place of the rows that it replaces."""
-    rows = _rows_without(bench, replaced(replacement))
-    if is_quiet(replacement):
+    rows = _rows_without(bench, seqs_replaced_by(replacement))
+    if is_quiet_drop(replacement):
         # No other turn saw those rows, so the bench is as it was before them and does not count as rewritten.
         return replace(bench, rows=rows)
 
     assert isinstance(replacement.body, e.Drop | e.Sleep | e.Trim), "A replacement needs a `place`."
     # A replacement that counts for one visit alone leaves no mark, as the bench's other visits could never replace it.
-    if not is_personal(replacement):
+    if not is_for_own_visit_only(replacement):
         rows = (*rows, Row(replacement.body.place, replacement))
     ordered_rows = sorted(rows, key=lambda row: row.place)
     return replace(bench, rows=tuple(ordered_rows), rewritten=replacement.seq)
@@ -140,7 +140,7 @@ def _rows_without(bench: Bench, seqs: Iterable[int]) -> tuple[Row, ...]:
     return tuple(row for row in bench.rows if row.entry.seq not in unwanted)
 
 
-def replaced(header: e.Header) -> tuple[int, ...]:
+def seqs_replaced_by(header: e.Header) -> tuple[int, ...]:
     """Return the seqs that a replacement takes off the bench. Any other entry takes none."""
     if kinds.of(header).bench != "replace":
         return ()
@@ -149,12 +149,12 @@ def replaced(header: e.Header) -> tuple[int, ...]:
     return header.cites[1:]  # The first cite is a sleep's request or a trim's call, which is not replaced.
 
 
-def is_quiet(entry: Entry) -> bool:
+def is_quiet_drop(entry: Entry) -> bool:
     """Return whether the entry drops an unattended run that had nothing to report."""
     return isinstance(entry.body, e.Drop) and entry.body.why == "quiet"
 
 
-def versions(bench: Bench) -> list[Entry]:
+def file_versions_of(bench: Bench) -> list[Entry]:
     """Return the versions of files that the bench holds, oldest first: the head's, and then those among the rows."""
     later_versions = [row.entry for row in bench.rows if row.entry.kind == "memory_commit"]
     return [*bench.files, *later_versions]
@@ -176,7 +176,7 @@ def sees(view: View, entry: Entry) -> bool:
     is_own = view.visit != 0 and entry.visit == view.visit
     if is_own and seen_by not in ("main", "audience"):
         return True
-    return hears(view.audience, entry.audience) and not is_personal(entry)
+    return hears(view.audience, entry.audience) and not is_for_own_visit_only(entry)
 
 
 def benches_of(header: e.Header) -> tuple[int, ...]:
@@ -189,14 +189,14 @@ def benches_of(header: e.Header) -> tuple[int, ...]:
     return (header.bench,)
 
 
-def is_personal(entry: Entry) -> bool:
+def is_for_own_visit_only(entry: Entry) -> bool:
     """Return whether the entry counts for its own visit alone, though other visits share the bench."""
     if kinds.of(entry).seen_by == "visit":
         return True
     return isinstance(entry.body, e.Drop) and entry.body.why == "apart"
 
 
-def withholding(view: View, entry: Entry) -> Literal["audience", "visit", "bound"]:
+def why_withheld(view: View, entry: Entry) -> Literal["audience", "visit", "bound"]:
     """Name the rule that keeps an entry off a view's bench, given that nothing has replaced it.
 
     The view may not hear its "audience"; or it is of a "visit" on another bench; or else it lies outside the "bound"
@@ -207,65 +207,3 @@ def withholding(view: View, entry: Entry) -> Literal["audience", "visit", "bound
     if view.bench not in benches_of(entry):
         return "visit"
     return "bound"
-
-
-def sources(bench: Bench) -> list[Entry]:
-    """Return the entries that a request from this bench is made of. Its digest depends on their order."""
-    head = [entry for entry in (bench.instructions, bench.manner) if entry]
-    conversation = [row.entry for row in bench.rows]
-    return [*head, *bench.files, *conversation]
-
-
-def audience_of(bench: Bench) -> e.Audience:
-    """Return the audience of whatever a model says once it has seen this bench, since it may repeat any row."""
-    row_audiences = {row.entry.audience for row in bench.rows}
-    return narrowest(bench.view.audience, row_audiences)
-
-
-def has_deltas(bench: Bench) -> bool:
-    """Return whether the rows hold versions of files, which a new head would take off the bench."""
-    return any(row.entry.kind == "memory_commit" for row in bench.rows)
-
-
-def continues(later: Bench, earlier: Bench) -> bool:
-    """Return whether the later bench begins with the rows of the earlier one, or an entry has rewritten it since."""
-    if later.rewritten > earlier.rewritten:
-        return True
-    return later.rows[: len(earlier.rows)] == earlier.rows
-
-
-def with_errand(bench: Bench, entry: Entry) -> Bench:
-    """Return the bench of a side request: the rows that its `Errand` names, the files' deltas, and its question."""
-    errand = entry.body
-    if not isinstance(errand, e.Errand):
-        return bench
-
-    def is_shown(row: Row) -> bool:
-        return errand.first <= row.place <= errand.last or row.entry.kind == "memory_commit"
-
-    rows = (*filter(is_shown, bench.rows), Row(entry.seq, entry))
-    if errand.first:
-        # The first rows are left out, so this request does not begin with the one before.
-        return replace(bench, rows=rows, rewritten=entry.seq)
-    return replace(bench, rows=rows)
-
-
-def supposing(bench: Bench, draft: e.EntryDraft, upto: int) -> Bench:
-    """Return the bench as it would be if the resident appended the draft straight after the entry `upto`."""
-    unchained_entry = Entry(
-        seq=upto + 1,
-        at=0,
-        kind=e.kind_of(type(draft.body)),
-        visit=bench.view.visit,
-        bench=bench.view.bench,
-        audience=bench.view.audience,
-        actor="resident",
-        generation=0,
-        epoch=0,
-        cites=draft.cites,
-        digest=b"",
-        prev=b"",
-        salt=b"",
-        body=draft.body,
-    )
-    return extend(bench, unchained_entry)

@@ -7,35 +7,35 @@ from typing import Literal
 from samestream.core.entries import FailureCause
 
 # Messages and files
-MESSAGE_BYTES = 1_000_000
-FILES = 10  # This many files can go with one message or reply.
-FILES_BYTES = 20_000_000  # This is for all the files of one message together.
-SENT_BYTES = 10_000_000  # This is for each file of a reply. Every chat app takes a file of that size.
-FILE_TEXT = 5_000_000  # This many characters can be read from one file.
+MAX_MESSAGE_BYTES = 1_000_000
+MAX_MESSAGE_FILES = 10  # This many files can go with one message or reply.
+MAX_MESSAGE_FILES_BYTES = 20_000_000  # This is for all the files of one message together.
+MAX_REPLY_FILE_BYTES = 10_000_000  # This is for each file of a reply. Every chat app takes a file of that size.
+MAX_FILE_TEXT_CHARS = 5_000_000  # This many characters can be read from one file.
 
 # Memory, recall and imports
-PERSONA_FILE_BYTES = 64_000
-NOTE_BYTES = 1_000_000
-HITS = 200  # One search gives at most this many hits.
-NEIGHBOURS = 8  # It shows at most this many messages on each side of a hit.
-IMPORT_BATCH = 1000  # This many messages are imported in one request, and so in one transaction.
+MAX_PERSONA_FILE_BYTES = 64_000
+MAX_NOTE_BYTES = 1_000_000
+MAX_RECALL_HITS = 200  # One search gives at most this many hits.
+MAX_HIT_NEIGHBOURS = 8  # It shows at most this many messages on each side of a hit.
+IMPORT_BATCH_MESSAGES = 1000  # This many messages are imported in one request, and so in one transaction.
 MAX_IMPORTED_NAME_CHARS = 200  # This is for an imported message's id, and for its speaker.
 PLAUSIBLE_YEARS = range(1900, 3000)
 
 # The resident
-VISITS = 100  # This many visits can be open at once, besides the standing one and the rooms.
-QUEUE = 1000  # This many messages can wait for an answer.
-STEPS = 24  # The model can answer this many times in one turn.
-CRASHES = 5  # A message is given up after this many crashes during its turn.
-PULSE = 10  # A line to another machine gets a sign of life after this many seconds of silence.
-LOW_DISK = 200_000_000  # The owner is warned when fewer bytes than this are free.
+MAX_OPEN_VISITS = 100  # This many visits can be open at once, besides the standing one and the rooms.
+MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
+MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
+MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
+KEEP_ALIVE_SECONDS = 10  # A line to another machine gets a sign of life after this many seconds of silence.
+LOW_DISK_BYTES = 200_000_000  # The owner is warned when fewer bytes than this are free.
 
 # Failed requests
-PAUSES = (0.5, 2.0)  # There is one retry for each of these pauses, which are in seconds.
+RETRY_PAUSES_SECONDS = (0.5, 2.0)  # There is one retry for each of these pauses, which are in seconds.
 MAX_RETRY_AFTER_SECONDS = 60.0
 RETRIED_CAUSES: frozenset[FailureCause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
 # A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
-BLOCKING: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})
+SET_ASIDE_CAUSES: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})
 
 
 def pause_before_retry(cause: FailureCause, retries: int, retry_after: float | None) -> float | None:
@@ -43,24 +43,24 @@ def pause_before_retry(cause: FailureCause, retries: int, retry_after: float | N
 
     `retries` is how many have been made so far, and `retry_after` is the wait that the provider asked for.
     """
-    if cause not in RETRIED_CAUSES or retries >= len(PAUSES):
+    if cause not in RETRIED_CAUSES or retries >= len(RETRY_PAUSES_SECONDS):
         return None
     if retry_after is None:
-        return PAUSES[retries]
+        return RETRY_PAUSES_SECONDS[retries]
     if retry_after > MAX_RETRY_AFTER_SECONDS:
         return None
     return max(retry_after, 0)
 
 
-def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:
+def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:
     """Return why a text cannot be a message, or None if it can."""
-    if len(text) > MESSAGE_BYTES:  # A huge text is refused without being encoded.
+    if len(text) > MAX_MESSAGE_BYTES:  # A huge text is refused without being encoded.
         return "too_large"
     try:
         byte_count = len(text.encode())
     except UnicodeEncodeError:
         return "surrogate"
-    if byte_count > MESSAGE_BYTES:
+    if byte_count > MAX_MESSAGE_BYTES:
         return "too_large"
     if "\0" in text:
         return "nul"
@@ -69,21 +69,21 @@ def objection(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | 
     return None
 
 
-def are_too_much(sizes: Sequence[int]) -> bool:
+def exceed_file_limits(sizes: Sequence[int]) -> bool:
     """Return whether files of these sizes in bytes are too many, or too large, for one message."""
-    return len(sizes) > FILES or sum(sizes) > FILES_BYTES
+    return len(sizes) > MAX_MESSAGE_FILES or sum(sizes) > MAX_MESSAGE_FILES_BYTES
 
 
-def import_objection(
+def find_import_problem(
     id_: str, at: datetime, speaker: str, text: str
 ) -> Literal["name", "year", "too_large", "nul"] | None:
     """Return why a message cannot be imported, or None if it can. Its text may be empty, as a picture's is."""
     for name in (id_, speaker):
-        if len(name) > MAX_IMPORTED_NAME_CHARS or objection(name):
+        if len(name) > MAX_IMPORTED_NAME_CHARS or find_message_problem(name):
             return "name"
     if at.year not in PLAUSIBLE_YEARS:
         return "year"
-    text_problem = objection(text)
+    text_problem = find_message_problem(text)
     if text_problem == "too_large" or text_problem == "nul":
         return text_problem
     return None

@@ -2,20 +2,20 @@
 
 from datetime import UTC, datetime, tzinfo
 
-MINUTE = 60_000
-DAY = 86_400_000
+MINUTE_MS = 60_000
+DAY_MS = 86_400_000
 
 
-def moment(at: int) -> str:
+def to_iso_time(at: int) -> str:
     """Return a time as ISO 8601 text in UTC, which is how the API gives times."""
-    return dated(at, UTC).isoformat(timespec="milliseconds")
+    return to_datetime(at, UTC).isoformat(timespec="milliseconds")
 
 
-def dated(at: int, zone: tzinfo | None) -> datetime:
+def to_datetime(at: int, zone: tzinfo | None) -> datetime:
     """Return a time as a datetime in the zone, or in the machine's own zone if there is none."""
     return datetime.fromtimestamp(at / 1000, zone)
 
 
-def milliseconds(time: datetime) -> int:
+def to_milliseconds(time: datetime) -> int:
     """Return a datetime as a time of the ledger's."""
     return round(time.timestamp() * 1000)

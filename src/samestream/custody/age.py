@@ -39,8 +39,8 @@ SALT_BYTES = 16
 NONCE_BYTES = 16
 CIPHER_KEY_BYTES = 32
 CHUNK_NUMBER_BYTES = 11
-CHUNK = 65_536
-SEALED_CHUNK_BYTES = CHUNK + 16  # A chunk ends in its authentication tag.
+CHUNK_BYTES = 65_536
+SEALED_CHUNK_BYTES = CHUNK_BYTES + 16  # A chunk ends in its authentication tag.
 WRAPPING_NONCE = bytes(12)  # A wrapping key is used only once, so its nonce can be all zeros.
 
 # scrypt takes 2**work KiB of memory. A file that asks for more than the maximum is refused.
@@ -48,7 +48,7 @@ DEFAULT_WORK = 17
 MAX_WORK = 20
 
 
-def encrypted(pieces: Iterable[bytes], passphrase: str, work: int = DEFAULT_WORK) -> Iterator[bytes]:
+def encrypt(pieces: Iterable[bytes], passphrase: str, work: int = DEFAULT_WORK) -> Iterator[bytes]:
     """Yield the age file that holds these bytes.
 
     The last chunk is filled up with zeros, so that a file that was cut short can be told by its length.
@@ -63,14 +63,14 @@ def encrypted(pieces: Iterable[bytes], passphrase: str, work: int = DEFAULT_WORK
     for piece in pieces:
         buffer += piece
         # A full chunk is held back until more comes, since the last one must be marked as the last.
-        while len(buffer) > CHUNK:
-            yield cipher.encrypt(_chunk_nonce(number, is_last=False), buffer[:CHUNK], associated_data=None)
-            del buffer[:CHUNK]
+        while len(buffer) > CHUNK_BYTES:
+            yield cipher.encrypt(_chunk_nonce(number, is_last=False), buffer[:CHUNK_BYTES], associated_data=None)
+            del buffer[:CHUNK_BYTES]
             number += 1
-    yield cipher.encrypt(_chunk_nonce(number, is_last=True), buffer.ljust(CHUNK, b"\0"), associated_data=None)
+    yield cipher.encrypt(_chunk_nonce(number, is_last=True), buffer.ljust(CHUNK_BYTES, b"\0"), associated_data=None)
 
 
-def decrypted(file: BinaryIO, passphrase: str) -> Iterator[bytes]:
+def decrypt(file: BinaryIO, passphrase: str) -> Iterator[bytes]:
     """Yield the content of an age file, chunk by chunk. Only at its end is the file known to be whole."""
     cipher = _read_header(file, passphrase)
     next_chunk = file.read(SEALED_CHUNK_BYTES)
@@ -88,7 +88,7 @@ def decrypted(file: BinaryIO, passphrase: str) -> Iterator[bytes]:
             return
 
 
-def is_ours(file: BinaryIO) -> bool:
+def looks_like_backup(file: BinaryIO) -> bool:
     """Return whether the file looks like one of our backups. The age program asks for more work, or names a key.
 
     If `DEFAULT_WORK` is ever raised, a work factor of 17 must still count here.

@@ -1,28 +1,21 @@
 """This module writes a backup of the persona, which it can do while the resident runs."""
 
 import os
-import re
 import shutil
 import stat
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
-from samestream.core.api.custody import BackupInfo
 from samestream.core.custody import roles
 from samestream.core.entries import Lease, MemoryCommit
 from samestream.core.identity import signatures
-from samestream.core.times import dated, milliseconds, moment
 from samestream.custody import age, bundle, home_files, ledger_access
 from samestream.custody.bundle import Manifest, Member
-from samestream.custody.progress import Report, meter
+from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
 from samestream.home import clock
-from samestream.home.config import BackupConfig
-from samestream.home.disk import explained, writing
+from samestream.home.disk import atomic_writer, explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import Phrase
 from samestream.ledger import audit
@@ -37,23 +30,23 @@ MAX_COPY_BYTES_IN_MEMORY = 8 * bundle.BLOCK_BYTES
 
 def stream(home: Home, passphrase: str, report: Report, work: int = age.DEFAULT_WORK) -> Iterator[bytes]:
     """Yield the bytes of an encrypted backup. `work` says how hard it is to try out a passphrase."""
-    return age.encrypted(_pack_home(home, report), passphrase, work)
+    return age.encrypt(_pack_home(home, report), passphrase, work)
 
 
 def write(home: Home, path: Path, passphrase: str, report: Report) -> None:
     """Write a backup to the path. The file is there whole or not at all."""
-    demand_free(home, path)
-    with explained(path), writing(path) as file:
+    require_free_path(home, path)
+    with explain_file_errors(path), atomic_writer(path) as file:
         file.writelines(stream(home, passphrase, report))
 
 
-def demand_free(home: Home, path: Path) -> None:
+def require_free_path(home: Home, path: Path) -> None:
     """Raise unless a backup may be written to the path.
 
     It must not go where the next backup would take it in, and it replaces only another backup or an empty file.
     """
     path = path.resolve()
-    with explained(path):
+    with explain_file_errors(path):
         is_persona_file = path.parent == home.path and bundle.is_bundled(path.name)
         if home_files.is_in_persona_folder(home, path) or is_persona_file:
             raise SamestreamError("backup.inside", path=path)
@@ -68,7 +61,7 @@ def _may_replace(path: Path) -> bool:
     if path.stat().st_size == 0:
         return True
     with path.open("rb") as file:
-        return age.is_ours(file)
+        return age.looks_like_backup(file)
 
 
 def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
@@ -77,10 +70,10 @@ def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
     The disk has no snapshots, as the ledger has. So the key and the notes are read first, and are read again if the
     ledger's snapshot turns out to have newer ones.
     """
-    if not home.persona_key.exists() or home.arriving.exists():
+    if not home.persona_key.exists() or home.arrival_marker.exists():
         raise SamestreamError("backup.no_life", home=home.path)
 
-    with ledger_access.reading(home) as ledger, explained(home.path):
+    with ledger_access.open_for_reading(home) as ledger, explain_file_errors(home.path):
         _require_folders_mounted(home)
         for _ in range(MAX_READ_ATTEMPTS):
             key = ledger_access.key_of(home, ledger)
@@ -90,7 +83,7 @@ def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
                 ledger.catch_up()
                 if ledger.latest(MemoryCommit) == last_commit and ledger.keys()[-1] == key.public:
                     members = _all_members(home, ledger, early_files, report)
-                    yield from bundle.packed(_opening_manifest(ledger), members, key.sign)
+                    yield from bundle.pack(_opening_manifest(ledger), members, key.sign)
                     return
     raise SamestreamError("backup.restless")
 
@@ -100,7 +93,7 @@ def _require_folders_mounted(home: Home) -> None:
     for name in bundle.FOLDERS:
         folder = home.path / name
         if os.path.lexists(folder):
-            with explained(folder):
+            with explain_file_errors(folder):
                 folder.stat()
 
 
@@ -109,7 +102,7 @@ def _opening_manifest(ledger: Ledger) -> Manifest:
     return Manifest(
         format=bundle.FORMAT,
         persona_id=signatures.persona_id(ledger.keys()[0]),
-        state_version=roles.version(ledger.head),
+        state_version=roles.state_version_of(ledger.head),
         node=lease.node if lease else "",
         at=clock.now(),
     )
@@ -117,7 +110,7 @@ def _opening_manifest(ledger: Ledger) -> Manifest:
 
 def _versioned_note_names(home: Home) -> set[str]:
     """Return the names of the notes and snapshots, except those that are too large to have a version."""
-    return {name for name, (_, size, _) in files.stamps(home).items() if size <= files.largest(name)}
+    return {name for name, (_, size, _) in files.note_stamps(home).items() if size <= files.max_bytes(name)}
 
 
 def _read_early_files(home: Home) -> dict[str, list[Member]]:
@@ -135,9 +128,9 @@ def _read_early_files(home: Home) -> dict[str, list[Member]]:
 
 def _all_members(home: Home, ledger: Ledger, early_files: dict[str, list[Member]], report: Report) -> Iterator[Member]:
     """Yield the ledger, checking it on the way, then the files that were read early, and then all the others."""
-    advance = meter(report, "backup.writing", ledger.head.seq)
-    for page in audit.paged(audit.checked(ledger, audit.ChainChecker())):
-        yield bundle.page(page)
+    advance = progress_meter(report, "backup.writing", ledger.head.seq)
+    for page in audit.split_into_pages(audit.read_verified(ledger, audit.ChainChecker())):
+        yield bundle.page_member(page)
         last_entry, _ = page[-1]
         advance(last_entry.seq)
 
@@ -164,7 +157,7 @@ def _file_member(home: Home, name: str) -> Iterator[Member]:
     They come from a copy, because a tar needs a file's size first and the file may be growing.
     """
     path = home.path / name
-    with explained(path), tempfile.SpooledTemporaryFile(MAX_COPY_BYTES_IN_MEMORY, dir=str(home.path)) as copy:
+    with explain_file_errors(path), tempfile.SpooledTemporaryFile(MAX_COPY_BYTES_IN_MEMORY, dir=str(home.path)) as copy:
         try:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
@@ -177,69 +170,3 @@ def _file_member(home: Home, name: str) -> Iterator[Member]:
         copy.seek(0)
         mode = status.st_mode & bundle.PERMISSION_BITS
         yield Member(name, size, bundle.read_blocks(copy), mode=mode, mtime=int(status.st_mtime))
-
-
-# A backup in the folder is named samestream-PERSONA-TIME-SEQ.age, with the start of the persona's id and a time in UTC.
-PERSONA_CHARS_IN_NAME = 8
-
-TIME_FORMAT_IN_NAME = "%Y%m%dT%H%M%SZ"
-
-# An unfinished backup that is this old was left by a crash, and is not still being written.
-STALE_DRAFT_SECONDS = 86_400
-
-
-def add_to_folder(home: Home, config: BackupConfig, passphrase: str, report: Report) -> Path:
-    """Write a new backup into the folder, and return its path. The oldest are deleted only once it is whole."""
-    with ledger_access.reading(home) as ledger:
-        persona_id = signatures.persona_id(ledger.keys()[0])
-        seq = ledger.head.seq
-
-    folder = folder_of(home, config)
-    with explained(folder):
-        # Its parents are not made, since they may be missing because a disk is not mounted.
-        folder.mkdir(mode=0o700, exist_ok=True)
-        time_text = dated(clock.now(), UTC).strftime(TIME_FORMAT_IN_NAME)
-        name = f"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-{time_text}-{seq}.age"
-        write(home, folder / name, passphrase, report)
-
-        older = [Path(info.path) for info in listed(home, config, persona_id) if not info.path.endswith(name)]
-        surplus = older[config.keep - 1 :]
-        for path in surplus + _stale_drafts(folder):
-            path.unlink(missing_ok=True)
-    return folder / name
-
-
-def folder_of(home: Home, config: BackupConfig) -> Path:
-    """Return the folder of backups. A relative path in the config starts at the home."""
-    return home.path / os.path.expanduser(config.folder)
-
-
-def listed(home: Home, config: BackupConfig, persona_id: str) -> list[BackupInfo]:
-    """Return this persona's backups in the folder, newest first."""
-    backups = []
-    with suppress(OSError):  # A folder that is missing or cannot be read offers no backups.
-        for path in folder_of(home, config).iterdir():
-            info = _describe_backup(path, persona_id)
-            if info:
-                backups.append(info)
-    return sorted(backups, key=lambda info: (info.at, info.seq), reverse=True)
-
-
-def _describe_backup(path: Path, persona_id: str) -> BackupInfo | None:
-    """Return what a file's name says of it, or None if it is not a backup of this persona."""
-    pattern = rf"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-(?P<time>\w+)-(?P<seq>\d+)\.age"
-    match = re.fullmatch(pattern, path.name)
-    if not match:
-        return None
-    try:
-        made_at = datetime.strptime(match["time"], TIME_FORMAT_IN_NAME).replace(tzinfo=UTC)
-        at = moment(milliseconds(made_at))
-        return BackupInfo(path=str(path), at=at, seq=int(match["seq"]), bytes=path.stat().st_size)
-    except (OSError, ValueError):
-        # The file has just been deleted, or its name only looks like that of a backup.
-        return None
-
-
-def _stale_drafts(folder: Path) -> list[Path]:
-    drafts = folder.glob(".samestream-*.tmp")
-    return [path for path in drafts if time.time() - path.stat().st_mtime > STALE_DRAFT_SECONDS]

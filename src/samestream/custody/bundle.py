@@ -18,20 +18,20 @@ from samestream.core.entries import Count, Entry, Header
 from samestream.core.identity import signatures
 from samestream.core.identity.handshake import StateVersion
 from samestream.core.memory import notes
-from samestream.ledger.audit import Stored
+from samestream.ledger.audit import StoredEntry
 
 FORMAT = 1
 
-OPENING = "samestream.json"
-MANIFEST = "manifest.json"
-KEY = "keys/persona.key"
+OPENING_NAME = "samestream.json"
+MANIFEST_NAME = "manifest.json"
+KEY_NAME = "keys/persona.key"
 CONFIG_NAME = "config.toml"
 LEDGER_PREFIX = "ledger/"
 
 FOLDERS = ("silt", "snapshots", "workspace", "skills")
-SINGLE_FILES = (KEY, CONFIG_NAME, "device/written", "device/revoking")
+SINGLE_FILES = (KEY_NAME, CONFIG_NAME, "device/written", "device/revoking")
 CONTRACT_SUFFIXES = (".yaml", ".yml")
-TOP_FILE_SUFFIXES = (*notes.SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
+TOP_FILE_SUFFIXES = (*notes.NOTE_SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
 
 BLOCK_BYTES = 1024 * 1024
 PERMISSION_BITS = 0o777  # A member keeps these bits of its file's mode.
@@ -102,15 +102,15 @@ def manifest_statement(manifest_json: bytes) -> bytes:
     return signatures.statement("manifest", fields | {"signature": ""})
 
 
-def whole(name: str, data: bytes) -> Member:
+def bytes_member(name: str, data: bytes) -> Member:
     return Member(name, size=len(data), blocks=[data])
 
 
-def page(entries: list[Stored]) -> Member:
+def page_member(entries: list[StoredEntry]) -> Member:
     """Return the member for a page of the ledger. Each line has an entry's header, salt, and body byte for byte."""
     rows = [(_header_of(entry), entry.salt, Raw(content or b"null")) for entry, content in entries]
     first_entry, _ = entries[0]
-    return whole(f"{LEDGER_PREFIX}{first_entry.seq:012}.jsonl", msgspec.json.Encoder().encode_lines(rows))
+    return bytes_member(f"{LEDGER_PREFIX}{first_entry.seq:012}.jsonl", msgspec.json.Encoder().encode_lines(rows))
 
 
 def read_blocks(file: IO[bytes]) -> Iterator[bytes]:
@@ -118,7 +118,7 @@ def read_blocks(file: IO[bytes]) -> Iterator[bytes]:
         yield block
 
 
-def packed(opening: Manifest, members: Iterable[Member], sign: Callable[[bytes], str]) -> Iterator[bytes]:
+def pack(opening: Manifest, members: Iterable[Member], sign: Callable[[bytes], str]) -> Iterator[bytes]:
     """Yield the gzipped tar of these members, between the opening manifest and the signed one."""
     digest = MembersDigest()
     compressor = zlib.compressobj(level=zlib.Z_BEST_SPEED, wbits=_GZIP_WBITS)
@@ -137,11 +137,11 @@ def _with_manifests(
     opening: Manifest, members: Iterable[Member], digest: MembersDigest, sign: Callable[[bytes], str]
 ) -> Iterator[Member]:
     """The caller passes each member through the digest before it takes the next, so the last manifest covers all."""
-    yield whole(OPENING, msgspec.json.encode(opening))
+    yield bytes_member(OPENING_NAME, msgspec.json.encode(opening))
     yield from members
     closing = replace(opening, digest=digest.so_far())
     signature = sign(manifest_statement(msgspec.json.encode(closing)))
-    yield whole(MANIFEST, msgspec.json.encode(replace(closing, signature=signature)))
+    yield bytes_member(MANIFEST_NAME, msgspec.json.encode(replace(closing, signature=signature)))
 
 
 def _tar_header(member: Member, default_mtime: int) -> bytes:

@@ -13,8 +13,8 @@ from samestream.core.entries import Header
 from samestream.custody import bundle
 from samestream.custody.bundle import Manifest, Member, MembersDigest
 from samestream.errors import LedgerError, SamestreamError
-from samestream.ledger.audit import Stored
-from samestream.ledger.rows import entry_of
+from samestream.ledger.audit import StoredEntry
+from samestream.ledger.rows import decode_entry
 
 # A manifest or a page of the ledger is read into memory whole. None of ours is nearly this large.
 MAX_IN_MEMORY_BYTES = 100_000_000
@@ -50,11 +50,11 @@ class BundleReader:
                 if digest_before_signed_manifest is not None:
                     raise SamestreamError("backup.altered")  # Nothing may follow the signed manifest.
                 _check_tar_entry(info, is_first=index == 0)
-                if info.name == bundle.MANIFEST:
+                if info.name == bundle.MANIFEST_NAME:
                     digest_before_signed_manifest = digest.so_far()
 
                 member = _member_of(tar, info, digest)
-                if info.name in (bundle.OPENING, bundle.MANIFEST):
+                if info.name in (bundle.OPENING_NAME, bundle.MANIFEST_NAME):
                     self._read_manifest(member)
                 else:
                     yield member
@@ -75,12 +75,12 @@ class BundleReader:
         self.signed_bytes = bundle.manifest_statement(data)
 
 
-def read_page(member: Member) -> list[Stored]:
+def read_page(member: Member) -> list[StoredEntry]:
     """Return the entries in a page of the ledger. Each body is checked against the digest in its header."""
     entries = []
     for header, salt, raw_body in _page_decoder.decode_lines(_read_whole(member)):
         body_json = bytes(raw_body)
-        entry, content, is_sound = entry_of(header, salt, None if body_json == b"null" else body_json)
+        entry, content, is_sound = decode_entry(header, salt, None if body_json == b"null" else body_json)
         if not is_sound:
             raise SamestreamError("backup.altered")
         entries.append((entry, content))
@@ -91,7 +91,7 @@ def _check_tar_entry(info: tarfile.TarInfo, is_first: bool) -> None:
     """A bundle holds no links or devices, and the opening manifest comes first and only there."""
     if not (info.isreg() or info.isdir()):
         raise SamestreamError("backup.altered")
-    is_opening = info.name == bundle.OPENING
+    is_opening = info.name == bundle.OPENING_NAME
     if is_opening != is_first:
         raise SamestreamError("backup.foreign")
 

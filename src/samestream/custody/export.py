@@ -14,11 +14,11 @@ from samestream.core.entries import Entry, File, Imported, Message
 from samestream.core.history import entry_text
 from samestream.core.identity import signatures
 from samestream.core.media import attachments
-from samestream.core.times import dated
+from samestream.core.times import to_datetime
 from samestream.custody import bundle, home_files, ledger_access
-from samestream.custody.progress import Report, meter
+from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
-from samestream.home.disk import explained
+from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
 from samestream.ledger.store import Ledger
@@ -36,7 +36,7 @@ def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int
     if not home.persona_key.exists():
         raise SamestreamError("backup.no_life", home=home.path)
 
-    with explained(folder), ledger_access.reading(home) as ledger, ledger.database.snapshot():
+    with explain_file_errors(folder), ledger_access.open_for_reading(home) as ledger, ledger.database.snapshot():
         _prepare_folder(home, folder)
         ledger.catch_up()
         _write_entries(ledger, folder, zone, report)
@@ -59,14 +59,14 @@ def _prepare_folder(home: Home, folder: Path) -> None:
 
 def _write_entries(ledger: Ledger, folder: Path, zone: tzinfo | None, report: Report) -> None:
     """Write `ledger.jsonl`, the history and the attached files, in one pass over the ledger."""
-    advance = meter(report, "backup.writing", ledger.head.seq)
+    advance = progress_meter(report, "backup.writing", ledger.head.seq)
     history = _MonthlyHistory(folder / "history", zone)
     with (folder / "ledger.jsonl").open("wb") as lines:
         for entry, _, is_sound in ledger.scan():
             if not is_sound:
                 raise ledger.database.damaged(tell("flaw.digest", seq=entry.seq))
 
-            logged = entry_text.logged(entry, None if entry.body else "erased")
+            logged = entry_text.to_logged_entry(entry, None if entry.body else "erased")
             if isinstance(entry.body, File):
                 logged = _save_attachment(folder, entry.body, logged)
             lines.write(msgspec.json.encode(logged) + b"\n")
@@ -82,7 +82,7 @@ def _save_attachment(folder: Path, file: File, logged: LoggedEntry) -> LoggedEnt
     # A long name loses its start, so that it keeps its suffix.
     safe_name = re.sub(r"[^\w.-]", "_", file.name)[-MAX_FILE_NAME_CHARS:]
     path = f"files/{logged.seq}-{safe_name}"
-    (folder / path).write_bytes(attachments.content(file))
+    (folder / path).write_bytes(attachments.bytes_of(file))
 
     body = dict(logged.body or {})
     body["path"] = path
@@ -115,7 +115,7 @@ class _MonthlyHistory:
     def add(self, entry: Entry, text: str) -> None:
         """Add an entry under a heading. Its text is quoted, so that none of it can pass for a heading."""
         body = entry.body
-        said_at = dated(body.at if isinstance(body, Imported) else entry.at, self._zone)
+        said_at = to_datetime(body.at if isinstance(body, Imported) else entry.at, self._zone)
         file = self._file_for(f"{said_at:%Y-%m}")
 
         speaker = " ".join(body.speaker.split()) if isinstance(body, Message | Imported) else ""

@@ -6,18 +6,18 @@ from tomlkit.exceptions import TOMLKitError
 from samestream.errors import SamestreamError
 from samestream.home.addresses import listen
 from samestream.home.config_file import load_config, parse_config
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 
 
-def take_over(home: Home, text: str) -> None:
+def merge_into_home(home: Home, text: str) -> None:
     """Add the tables of the other machine's config to this home's. Those that the home already has win.
 
     A config that cannot be used here does not stop a restore. It is kept beside this home's, as `config.old.toml`.
     """
     own_config = tomlkit.parse(read_text(home.config) or "")
-    with explained(home.config):
+    with explain_file_errors(home.config):
         try:
             merged_text = _merge(home, own_config, text)
         except (SamestreamError, TOMLKitError):
@@ -26,10 +26,10 @@ def take_over(home: Home, text: str) -> None:
             write(home.config, merged_text)
 
 
-def lacking(home: Home) -> list[str]:
+def missing_secrets(home: Home) -> list[str]:
     """Return the names of the secrets that the config uses and this machine does not have."""
     secrets = Secrets(home)
-    return sorted({name for name in load_config(home.config).key_names if not secrets.get(name)})
+    return sorted({name for name in load_config(home.config).secret_names if not secrets.get(name)})
 
 
 def _merge(home: Home, own_config: tomlkit.TOMLDocument, foreign_text: str) -> str:

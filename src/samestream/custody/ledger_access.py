@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
-from samestream.core.identity import handshake
+from samestream.core.identity.pins import find_discontinuity
 from samestream.core.identity.signatures import SigningKey
 from samestream.errors import (
     HandshakeError,
@@ -27,10 +27,10 @@ from samestream.errors import (
 )
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
-from samestream.home.secrets import PASSWORD, Secrets
+from samestream.home.secrets import DATABASE_PASSWORD_VARIABLE, Secrets
 from samestream.ledger.database import Database, Place
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger
@@ -44,47 +44,47 @@ MIN_DATABASE_WAIT_SECONDS = 5
 NODE_ID_CHARS = 16
 
 
-def wanted(home: Home, config: Config) -> Place:
+def configured_place(home: Home, config: Config) -> Place:
     """Return where the config says that the ledger should be."""
     return config.ledger.url or home.ledger
 
 
 def place_of(home: Home) -> Place:
     """Return where the ledger is. Once the home has a persona, a change to the config does not alter that."""
-    recorded_url = read_text(home.place)
+    recorded_url = read_text(home.ledger_url_file)
     if recorded_url:
         return recorded_url
-    if home.has_life:
+    if home.has_persona:
         return home.ledger
-    return wanted(home, load_config(home.config))
+    return configured_place(home, load_config(home.config))
 
 
-def record(home: Home, place: Place) -> None:
+def record_place(home: Home, place: Place) -> None:
     """Record where the ledger is from now on. A home without such a record has it in its own SQLite file."""
-    with explained(home.place):
+    with explain_file_errors(home.ledger_url_file):
         if isinstance(place, Path):
-            home.place.unlink(missing_ok=True)
+            home.ledger_url_file.unlink(missing_ok=True)
         else:
-            write(home.place, place)
+            write(home.ledger_url_file, place)
 
 
-def follow(home: Home, config: Config) -> Place:
+def follow_config(home: Home, config: Config) -> Place:
     """Take up the place that the config names, and return it.
 
     A new URL is accepted if the persona is there already, as when the database has a new address. Any other change
     takes a move.
     """
-    if home.arriving.exists():
+    if home.arrival_marker.exists():
         raise MoveError("move.unfinished")
-    place = wanted(home, config)
-    if place != place_of(home) and home.has_life and not _is_persona_at(home, place):
+    place = configured_place(home, config)
+    if place != place_of(home) and home.has_persona and not _is_persona_at(home, place):
         raise MoveError("move.engine")
-    if isinstance(place, str) and place != read_text(home.place):
-        record(home, place)
+    if isinstance(place, str) and place != read_text(home.ledger_url_file):
+        record_place(home, place)
     return place
 
 
-def database(home: Home, place: Place, *, writable: bool = False, patience: float | None = None) -> Database:
+def open_database(home: Home, place: Place, *, writable: bool = False, patience: float | None = None) -> Database:
     """Open the database at that place. `patience` is how many seconds to wait for PostgreSQL."""
     if isinstance(place, Path):
         return SQLite(place, writable=writable)
@@ -92,18 +92,18 @@ def database(home: Home, place: Place, *, writable: bool = False, patience: floa
         from samestream.ledger.postgres import Postgres
     except ImportError as error:
         raise LedgerError("ledger.no_driver") from error
-    return Postgres(place, Secrets(home).get(PASSWORD), writable=writable, patience=patience)
+    return Postgres(place, Secrets(home).get(DATABASE_PASSWORD_VARIABLE), writable=writable, patience=patience)
 
 
-def reading(home: Home) -> Ledger:
+def open_for_reading(home: Home) -> Ledger:
     """Open the home's ledger to read it, which can be done while the resident runs."""
-    ledger = Ledger(database(home, _checked_place(home)))
+    ledger = Ledger(open_database(home, _checked_place(home)))
     _require_entries(home, ledger)
     return ledger
 
 
 @contextmanager
-def living(home: Home, config: Config, despite_doubt: bool = False) -> Iterator[Ledger]:
+def open_as_writer(home: Home, config: Config, despite_doubt: bool = False) -> Iterator[Ledger]:
     """Open the home's ledger as its one writer. See `hold_database` for the terms."""
     with hold_database(home, config, _checked_place(home), despite_doubt) as held_database:
         ledger = Ledger(held_database)
@@ -120,22 +120,22 @@ def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool 
     """
     patience = max(config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
     with ExitStack() as stack:
-        held_database = stack.enter_context(database(home, place, writable=True, patience=patience))
+        held_database = stack.enter_context(open_database(home, place, writable=True, patience=patience))
         if held_database.is_shared:
             from samestream.ledger.lease import Lease
 
-            lease = Lease(held_database, member(home, config), config.ledger.lease)
-            previous_token = read_text(home.lease) or ""
+            lease = Lease(held_database, node_record(home, config), config.ledger.lease)
+            previous_token = read_text(home.lease_file) or ""
             if not lease.take(previous_token, despite_doubt):
                 raise LeaseTakenError("node.taken")
             stack.callback(lease.release)
             # The token only spares this home the wait for its own lease to run out after a crash.
             with suppress(OSError):
-                write(home.lease, lease.token, durable=False)
+                write(home.lease_file, lease.token, durable=False)
         yield held_database
 
 
-def member(home: Home, config: Config) -> "NodeRecord":
+def node_record(home: Home, config: Config) -> "NodeRecord":
     """Return the record by which the other nodes of a shared database know this one."""
     from samestream.ledger.lease import NodeRecord
 
@@ -144,7 +144,7 @@ def member(home: Home, config: Config) -> "NodeRecord":
 
 
 def role_of(ledger: Ledger) -> Role:
-    return roles.role_of_site(ledger.custody(), ledger.database.site)
+    return roles.role_of_site(ledger.custody_entry(), ledger.database.site)
 
 
 def key_of(home: Home, ledger: Ledger) -> SigningKey:
@@ -162,7 +162,7 @@ def key_of(home: Home, ledger: Ledger) -> SigningKey:
     raise ResidentError("resident.foreign_key", path=home.persona_key)
 
 
-def demand_continuity(home: Home, ledger: Ledger) -> None:
+def require_continuity(home: Home, ledger: Ledger) -> None:
     """Raise unless the ledger goes on from the state that the home's own pin has seen.
 
     An older copy that was put in its place has waiting messages and orders, which must not be acted on again.
@@ -174,7 +174,7 @@ def demand_continuity(home: Home, ledger: Ledger) -> None:
     ledger.catch_up()
     if pin.persona_key != ledger.keys()[0]:
         raise HandshakeError("handshake.impostor", pin=home.pin)
-    reason = handshake.discontinuity(pin.state, roles.version(ledger.head), ledger.hash_at(pin.state.seq))
+    reason = find_discontinuity(pin.state, roles.state_version_of(ledger.head), ledger.hash_at(pin.state.seq))
     if reason:
         raise error_for(f"handshake.{reason}", seen=pin.state.seq, now=ledger.head.seq)
 
@@ -183,7 +183,7 @@ def _is_persona_at(home: Home, place: Place) -> bool:
     """Return whether that place is a database with the primary copy. It raises if that is not this home's persona."""
     if isinstance(place, Path):
         return False
-    with Ledger(database(home, place)) as ledger:
+    with Ledger(open_database(home, place)) as ledger:
         if not ledger.head.seq or role_of(ledger) != "primary":
             return False
         key_of(home, ledger)
@@ -193,7 +193,7 @@ def _is_persona_at(home: Home, place: Place) -> bool:
 def _finish_key_rotation(home: Home, current_key: str) -> None:
     """A new key waits in a file of its own. Once the ledger names it, put it in the place of the old one."""
     # Another process may make the same change at this moment, and the file is then gone.
-    with explained(home.next_key), suppress(FileNotFoundError):
+    with explain_file_errors(home.next_key), suppress(FileNotFoundError):
         if home.next_key.exists() and load_key(home.next_key).public == current_key:
             os.replace(home.next_key, home.persona_key)
 

@@ -5,24 +5,24 @@ appends a signed hand-over and gives a slip. With the slip the new copy appends 
 Each of the two steps is one append, and can be repeated after a crash.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from samestream.core.custody import roles
-from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import MAIN, EntryDraft, Freeze, Handover
 from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
-from samestream.custody import ledger_access, restore
-from samestream.custody.progress import Report, meter
+from samestream.custody import ledger_access
+from samestream.custody.progress import Report, progress_meter
+from samestream.custody.release import copies_left_behind
 from samestream.errors import MoveError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
-from samestream.ledger import audit, sqlite
+from samestream.ledger import audit
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
 
@@ -35,7 +35,7 @@ def ticket_of(ledger: Ledger, config: Config) -> MoveTicket:
         site=ledger.database.site,
         node=config.server.node,
         address=config.server.address,
-        head=roles.version(ledger.head).hash[:TICKET_HASH_CHARS],
+        head=roles.state_version_of(ledger.head).hash[:TICKET_HASH_CHARS],
     )
 
 
@@ -47,7 +47,7 @@ def hand_over(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> HandoverSl
     if ledger_access.role_of(ledger) == "leaving":
         _append_handover(ledger, key, ticket)
 
-    entry = ledger.custody()
+    entry = ledger.custody_entry()
     if not entry or not isinstance(entry.body, Handover) or ledger_access.role_of(ledger) != "moved":
         raise MoveError("move.not_begun")
     if entry.body.site != ticket.site:
@@ -55,7 +55,7 @@ def hand_over(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> HandoverSl
     return HandoverSlip(at=entry.at, salt=entry.salt, body=entry.body)
 
 
-def take(ledger: Ledger, slip: HandoverSlip) -> None:
+def take_over(ledger: Ledger, slip: HandoverSlip) -> None:
     """On the new node, append the very entry that the old node did, so that both chains are the same."""
     role = ledger_access.role_of(ledger)
     is_for_this_copy = slip.body.site == ledger.database.site
@@ -65,31 +65,31 @@ def take(ledger: Ledger, slip: HandoverSlip) -> None:
     head = ledger.head
     draft = EntryDraft(slip.body, "owner")
     entry, content = chain.link(head, draft, MAIN, slip.at, slip.salt, head.generation + 1)
-    if role != "arriving" or not is_for_this_copy or chain.flaw(head, entry, ledger.keys()[-1]):
+    if role != "arriving" or not is_for_this_copy or chain.find_flaw(head, entry, ledger.keys()[-1]):
         raise MoveError("move.not_for_this")
-    ledger.adopt([(entry, content)])
+    ledger.append_linked([(entry, content)])
 
 
 def finish(home: Home, slip: HandoverSlip) -> None:
     """Make this home the persona's, so that it no longer calls another machine."""
-    with home.locked(), ledger_access.living(home, load_config(home.config)) as ledger:
-        take(ledger, slip)
-        home.remote.unlink(missing_ok=True)
+    with home.locked(), ledger_access.open_as_writer(home, load_config(home.config)) as ledger:
+        take_over(ledger, slip)
+        home.remote_addresses.unlink(missing_ok=True)
 
 
 def change_engine(home: Home, report: Report) -> None:
     """Move the ledger to where the home's config says, by the same steps. If it is cut off, it can be run again."""
     config = load_config(home.config)
     source = ledger_access.place_of(home)
-    target = ledger_access.wanted(home, config)
+    target = ledger_access.configured_place(home, config)
     with (
         home.locked(),
-        ledger_access.living(home, config) as old,
+        ledger_access.open_as_writer(home, config) as old,
         ledger_access.hold_database(home, config, target) as target_database,
     ):
         key = ledger_access.key_of(home, old)
         new = Ledger(target_database)
-        ledger_access.demand_continuity(home, old)
+        ledger_access.require_continuity(home, old)
         role = ledger_access.role_of(old)
         if role not in ("primary", "leaving", "moved"):
             raise MoveError("move.not_primary")
@@ -98,43 +98,43 @@ def change_engine(home: Home, report: Report) -> None:
         if role != "moved":
             _require_nothing_to_lose(old, new)
             _record_copies(home, source, target)
-            if role == "primary" or not is_within(old, config):
+            if role == "primary" or not is_engine_change(old, config):
                 old.append([EntryDraft(Freeze(old.database.site, config.server.node), "owner")])
             _copy_ledger(old, new, report)
 
         slip = hand_over(old, key, ticket_of(new, config))
-        take(new, slip)
-        ledger_access.record(home, target)
+        take_over(new, slip)
+        ledger_access.record_place(home, target)
 
 
-def is_within(ledger: Ledger, config: Config) -> bool:
+def is_engine_change(ledger: Ledger, config: Config) -> bool:
     """Return whether the last move is this home's change of engine, so that its key and files are still in use."""
     freeze = ledger.latest_body(Freeze)
     return freeze is not None and freeze.node == config.server.node and freeze.device == 0
 
 
 def _append_handover(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> None:
-    if not roles.version(ledger.head).hash.startswith(ticket.head):
+    if not roles.state_version_of(ledger.head).hash.startswith(ticket.head):
         raise MoveError("move.stale")  # The new copy was made from another snapshot.
     generation = ledger.head.generation + 1
     unsigned = Handover(site=ticket.site, node=ticket.node, address=ticket.address, signature="")
-    signature = key.sign(chain.opening(ledger.head, generation, unsigned))
+    signature = key.sign(chain.generation_statement(ledger.head, generation, unsigned))
     ledger.append([EntryDraft(replace(unsigned, signature=signature), "owner")], generation=generation)
 
 
 def _require_nothing_to_lose(old: Ledger, new: Ledger) -> None:
     """The target is about to be emptied, so all that it holds must be in the old copy too."""
-    if new.head.seq and old.hash_at(new.head.seq) != roles.version(new.head).hash:
+    if new.head.seq and old.hash_at(new.head.seq) != roles.state_version_of(new.head).hash:
         raise SamestreamError("backup.occupied", path=new.database.name)
 
 
 def _record_copies(home: Home, source: Place, target: Place) -> None:
     """Record both places before anything is copied. Whichever is left behind can then be found and released."""
-    with explained(home.former):
-        places = dict.fromkeys([*left_behind(home), source, target])
+    with explain_file_errors(home.former_ledgers):
+        places = dict.fromkeys([*copies_left_behind(home), source, target])
         # The SQLite file goes by its name alone, so that the record still holds if the home's folder is moved.
         lines = [place.name if isinstance(place, Path) else place for place in places]
-        write(home.former, "\n".join(lines) + "\n")
+        write(home.former_ledgers, "\n".join(lines) + "\n")
 
 
 def _copy_ledger(old: Ledger, new: Ledger, report: Report) -> None:
@@ -142,62 +142,7 @@ def _copy_ledger(old: Ledger, new: Ledger, report: Report) -> None:
     with new.database.writing() as connection:
         new.database.empty(connection)
     new.catch_up()
-    entries = audit.checked(old, audit.ChainChecker())
-    audit.pour(entries, new, meter(report, "backup.restoring", old.head.seq))
-    audit.verify_tail(new, since=1, progress=meter(report, "backup.reading_back", old.head.seq))
-    new.database.christen()
-
-
-def left_behind(home: Home) -> list[Place]:
-    """Return the copies that changes of engine have left, whether those were finished or called off."""
-    places: list[Place] = []
-    for line in (read_text(home.former) or "").splitlines():
-        place = home.ledger if line == home.ledger.name else line
-        if place != ledger_access.place_of(home):
-            places.append(place)
-    return places
-
-
-def release_former(home: Home) -> None:
-    """Delete the copies that changes of engine have left."""
-    with explained(home.former):
-        for place in left_behind(home):
-            _delete_copy(home, place)
-        home.former.unlink(missing_ok=True)
-
-
-def release(home: Home, address: str = "") -> None:
-    """Delete the ledger and the files of a home that is not the persona.
-
-    Given the persona's `address`, the home stays one of its devices.
-    """
-
-    def mark_as_begun() -> None:
-        """While `device/arriving` exists, what is left of the home does not pass for a persona."""
-        if address:
-            write(home.remote, address + "\n")
-        write(home.arriving, "")
-
-    with home.locked(), explained(home.path):
-        release_former(home)
-        _delete_copy(home, ledger_access.place_of(home), before_deleting=mark_as_begun)
-        restore.clear(home)
-
-        home.place.unlink(missing_ok=True)
-        home.fetched.unlink(missing_ok=True)
-        if not home.remote.exists():
-            home.pin.unlink(missing_ok=True)  # Only a device of the persona still needs its pin.
-        home.arriving.unlink(missing_ok=True)
-
-
-def _delete_copy(home: Home, place: Place, before_deleting: Callable[[], None] = lambda: None) -> None:
-    """Delete the ledger at that place. A shared database is emptied only if the persona does not live in it."""
-    if isinstance(place, Path):
-        before_deleting()
-        sqlite.remove(place)
-        return
-    with ledger_access.hold_database(home, load_config(home.config), place) as database:
-        restore.require_replaceable(home, place, Ledger(database), replaceable_roles=("moved", "arriving"))
-        before_deleting()
-        with database.writing() as connection:
-            database.empty(connection)
+    entries = audit.read_verified(old, audit.ChainChecker())
+    audit.copy_entries(entries, new, progress_meter(report, "backup.restoring", old.head.seq))
+    audit.verify_tail(new, since=1, progress=progress_meter(report, "backup.reading_back", old.head.seq))
+    new.database.assign_site_id()

@@ -10,7 +10,7 @@ from samestream.i18n import Phrase, tell
 Report: TypeAlias = Callable[[ProgressEvent | Phrase], None]
 
 
-def meter(report: Report, code: str, total: int) -> Callable[[int], None]:
+def progress_meter(report: Report, code: str, total: int) -> Callable[[int], None]:
     """Return a function to call with how much of `total` is done. `code` names the phrase that labels the work.
 
     It is cheap enough to be called for every entry.

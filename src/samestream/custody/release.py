@@ -1,1 +1,67 @@
 """This module deletes the copies of a ledger that a move has left behind, which no erase can reach."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from samestream.custody import ledger_access, restore
+from samestream.home.config_file import load_config
+from samestream.home.disk import explain_file_errors, read_text, write
+from samestream.home.folder import Home
+from samestream.ledger import sqlite
+from samestream.ledger.database import Place
+from samestream.ledger.store import Ledger
+
+
+def copies_left_behind(home: Home) -> list[Place]:
+    """Return the copies that changes of engine have left, whether those were finished or called off."""
+    places: list[Place] = []
+    for line in (read_text(home.former_ledgers) or "").splitlines():
+        place = home.ledger if line == home.ledger.name else line
+        if place != ledger_access.place_of(home):
+            places.append(place)
+    return places
+
+
+def release_former_copies(home: Home) -> None:
+    """Delete the copies that changes of engine have left."""
+    with explain_file_errors(home.former_ledgers):
+        for place in copies_left_behind(home):
+            _delete_copy(home, place)
+        home.former_ledgers.unlink(missing_ok=True)
+
+
+def release_home(home: Home, address: str = "") -> None:
+    """Delete the ledger and the files of a home that is not the persona.
+
+    Given the persona's `address`, the home stays one of its devices.
+    """
+
+    def mark_as_begun() -> None:
+        """While `device/arriving` exists, what is left of the home does not pass for a persona."""
+        if address:
+            write(home.remote_addresses, address + "\n")
+        write(home.arrival_marker, "")
+
+    with home.locked(), explain_file_errors(home.path):
+        release_former_copies(home)
+        _delete_copy(home, ledger_access.place_of(home), before_deleting=mark_as_begun)
+        restore.clear(home)
+
+        home.ledger_url_file.unlink(missing_ok=True)
+        home.move_snapshot.unlink(missing_ok=True)
+        if not home.remote_addresses.exists():
+            home.pin.unlink(missing_ok=True)  # Only a device of the persona still needs its pin.
+        home.arrival_marker.unlink(missing_ok=True)
+
+
+def _delete_copy(home: Home, place: Place, before_deleting: Callable[[], None] = lambda: None) -> None:
+    """Delete the ledger at that place. A shared database is emptied only if the persona does not live in it."""
+    if isinstance(place, Path):
+        before_deleting()
+        sqlite.remove(place)
+        return
+    with ledger_access.hold_database(home, load_config(home.config), place) as database:
+        restore.require_replaceable(home, place, Ledger(database), replaceable_roles=("moved", "arriving"))
+        before_deleting()
+        with database.writing() as connection:
+            database.empty(connection)

@@ -20,11 +20,11 @@ from samestream.core.identity import signatures
 from samestream.custody import age, bundle, foreign_config, home_files, ledger_access
 from samestream.custody.bundle import Manifest, Member
 from samestream.custody.bundle_reader import BundleReader, read_page
-from samestream.custody.progress import Report, meter
+from samestream.custody.progress import Report, progress_meter
 from samestream.errors import MoveError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained, read_text, write, writing
+from samestream.home.disk import atomic_writer, explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_pin
 from samestream.ledger import audit, sqlite
@@ -55,31 +55,31 @@ class CheckedBundle(NamedTuple):
     bytes_needed: int
 
 
-def arrive(home: Home, path: Path, passphrase: str, report: Report, moving: bool = False) -> Manifest:
+def restore_home(home: Home, path: Path, passphrase: str, report: Report, moving: bool = False) -> Manifest:
     """Restore the file at `path` into a vacant home. With `moving`, it must be the snapshot of a move.
 
     The copy is whole when this returns, but it is not the persona until it is recovered or handed over to.
     """
-    demand_vacant(home)
+    require_vacant(home)
     config = load_config(home.config)
-    with explained(path), path.open("rb") as file:
-        checked = check(file, passphrase, report)
+    with explain_file_errors(path), path.open("rb") as file:
+        checked = check_backup(file, passphrase, report)
         if moving and checked.last_custody_kind != "freeze":
             raise MoveError("move.only_backup")
         _require_same_persona(home, checked.manifest)
         _require_disk_room(home, checked.bytes_needed)
 
         with home.locked():
-            demand_vacant(home)  # The check took time, and the home was not locked during it.
+            require_vacant(home)  # The check took time, and the home was not locked during it.
             _install(home, config, file, passphrase, checked.manifest, report)
             if not moving:
                 # During a move the home goes on calling the old node, until it has been handed the persona.
-                home.remote.unlink(missing_ok=True)
-            home.arriving.unlink()
+                home.remote_addresses.unlink(missing_ok=True)
+            home.arrival_marker.unlink()
     return checked.manifest
 
 
-def check(file: BinaryIO, passphrase: str, report: Report) -> CheckedBundle:
+def check_backup(file: BinaryIO, passphrase: str, report: Report) -> CheckedBundle:
     """Read a whole backup, and check its encryption, its names, its chain and its signature. Nothing is written."""
     checker = audit.ChainChecker()
     key_file_content = b""
@@ -91,12 +91,12 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> CheckedBundle:
                 bytes_needed += member.size * LEDGER_GROWTH_FACTOR
                 for entry, _ in read_page(member):
                     checker.add(entry)
-                    if entry.kind in roles.KINDS:
+                    if entry.kind in roles.CUSTODY_KINDS:
                         last_custody_kind = entry.kind
                 advance(checker.head.seq)
             elif bundle.is_bundled(member.name):
                 bytes_needed += member.size
-                if member.name == bundle.KEY:
+                if member.name == bundle.KEY_NAME:
                     key_file_content = next(iter(member.blocks), b"")
             else:
                 raise SamestreamError("backup.altered")
@@ -104,11 +104,11 @@ def check(file: BinaryIO, passphrase: str, report: Report) -> CheckedBundle:
     return CheckedBundle(reader.manifest, last_custody_kind, bytes_needed)
 
 
-def demand_vacant(home: Home) -> None:
+def require_vacant(home: Home) -> None:
     """Raise if the home has a persona, or files where a persona's go. What an unfinished attempt left is ignored."""
-    if home.arriving.exists() or not home.path.exists():
+    if home.arrival_marker.exists() or not home.path.exists():
         return
-    if home.has_life:
+    if home.has_persona:
         raise SamestreamError("backup.inhabited", home=home.path)
     obstacle = next(_names_in_the_way(home), None)
     if obstacle is not None:
@@ -120,7 +120,7 @@ def require_replaceable(home: Home, place: Place, ledger: Ledger, replaceable_ro
 
     It may if it is empty, if its copy was never finished and so has no site, or if that has one of the given roles.
     """
-    if home.arriving.exists() and place == read_text(home.place):
+    if home.arrival_marker.exists() and place == read_text(home.ledger_url_file):
         # This home was cut off just after it had put a copy there.
         replaceable_roles = (*replaceable_roles, "restored", "arriving")
     if ledger.head.seq and ledger.database.site and ledger_access.role_of(ledger) not in replaceable_roles:
@@ -129,7 +129,7 @@ def require_replaceable(home: Home, place: Place, ledger: Ledger, replaceable_ro
 
 def clear(home: Home) -> None:
     """Remove the persona's files. Of a folder that is a link, as into a vault, only the link goes."""
-    with explained(home.path):
+    with explain_file_errors(home.path):
         for name in CLEARED_FOLDERS:
             folder = home.path / name
             if folder.is_symlink():
@@ -142,7 +142,7 @@ def clear(home: Home) -> None:
             if not path.is_dir():
                 path.unlink(missing_ok=True)
 
-        for path in (home.next_key, home.history, home.mirrored, home.scrubbing):
+        for path in (home.next_key, home.input_history, home.mirror_record, home.erase_marker):
             path.unlink(missing_ok=True)
 
 
@@ -153,10 +153,10 @@ def _require_authentic(reader: BundleReader, checker: audit.ChainChecker, key_fi
     if flaw:
         raise SamestreamError("backup.unsound", why=flaw)
 
-    persona_id = signatures.persona_id(checker.first)
-    if manifest.persona_id != persona_id or manifest.state_version != roles.version(checker.head):
+    persona_id = signatures.persona_id(checker.first_key)
+    if manifest.persona_id != persona_id or manifest.state_version != roles.state_version_of(checker.head):
         raise SamestreamError("backup.altered")
-    if not signatures.holds(checker.key, manifest.signature, reader.signed_bytes):
+    if not signatures.is_valid(checker.key, manifest.signature, reader.signed_bytes):
         raise SamestreamError("backup.unsigned")
 
     seed = bytes.fromhex(key_file_content.decode("utf-8-sig"))
@@ -200,7 +200,7 @@ def _is_config_or_contract(name: str) -> bool:
 
 def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manifest: Manifest, report: Report) -> None:
     """Clear the home and the database, write the bundle into them, and read the ledger back."""
-    place = ledger_access.wanted(home, config)
+    place = ledger_access.configured_place(home, config)
     if isinstance(place, Path):
         _begin_arrival(home, place)
         sqlite.remove(place)
@@ -214,43 +214,45 @@ def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manife
             database.empty(connection)
 
         ledger = Ledger(database)
-        _place(home, ledger, file, passphrase, report)
-        head = audit.verify_tail(ledger, since=1, progress=meter(report, "backup.reading_back", ledger.head.seq))
-        if roles.version(head) != manifest.state_version:
+        _write_members(home, ledger, file, passphrase, report)
+        head = audit.verify_tail(
+            ledger, since=1, progress=progress_meter(report, "backup.reading_back", ledger.head.seq)
+        )
+        if roles.state_version_of(head) != manifest.state_version:
             raise SamestreamError("backup.altered")
         # The copy gets its own site last, so one without a site is known to be unfinished.
-        database.christen()
+        database.assign_site_id()
 
 
 def _begin_arrival(home: Home, place: Place) -> None:
-    with explained(home.arriving):
-        write(home.arriving, "")
+    with explain_file_errors(home.arrival_marker):
+        write(home.arrival_marker, "")
         clear(home)
         home.prepare()
-        ledger_access.record(home, place)
+        ledger_access.record_place(home, place)
 
 
-def _place(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, report: Report) -> None:
+def _write_members(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, report: Report) -> None:
     """Write each member where it belongs. Names are checked again, as the file can have changed since the check."""
     with _open_bundle(file, passphrase) as reader:
         for member, advance in _with_progress(reader, report, "backup.restoring"):
             if member.name.startswith(bundle.LEDGER_PREFIX):
-                audit.pour(read_page(member), ledger, advance)
+                audit.copy_entries(read_page(member), ledger, advance)
             elif member.name == bundle.CONFIG_NAME:
                 config_text = b"".join(member.blocks).decode("utf-8-sig", errors="replace")
-                foreign_config.take_over(home, config_text)
+                foreign_config.merge_into_home(home, config_text)
             elif bundle.is_bundled(member.name):
                 _write_member(home.path / member.name, member)
 
 
 def _write_member(path: Path, member: Member) -> None:
     """Make a member's folder or file. A file that the home already has, such as a contract, wins."""
-    with explained(path):
+    with explain_file_errors(path):
         if member.name.endswith("/"):
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with writing(path, keep=True) as file:
+        with atomic_writer(path, keep=True) as file:
             file.writelines(member.blocks)
             os.fchmod(file.fileno(), member.mode & bundle.PERMISSION_BITS)
             file.flush()  # A later write would change the time again.
@@ -262,7 +264,7 @@ def _with_progress(reader: BundleReader, report: Report, code: str) -> Iterator[
     advance = None
     for member in reader:
         if advance is None:
-            advance = meter(report, code, reader.manifest.state_version.seq)
+            advance = progress_meter(report, code, reader.manifest.state_version.seq)
         yield member, advance
 
 
@@ -270,7 +272,7 @@ def _with_progress(reader: BundleReader, report: Report, code: str) -> Iterator[
 def _open_bundle(file: BinaryIO, passphrase: str) -> Iterator[BundleReader]:
     """Start reading the file from its beginning, and turn the errors of a malformed bundle into ours."""
     file.seek(0)
-    reader = BundleReader(age.decrypted(file, passphrase))
+    reader = BundleReader(age.decrypt(file, passphrase))
     try:
         yield reader
     except MALFORMED_BUNDLE_ERRORS as error:

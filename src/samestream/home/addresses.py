@@ -27,7 +27,7 @@ def is_loopback_url(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")
 
 
-def is_address(url: str) -> bool:
+def is_service_url(url: str) -> bool:
     """Say whether the URL can be the address of an HTTP service.
 
     It may have no user name, password or query. Those often hold a key, and an address is shown in messages.

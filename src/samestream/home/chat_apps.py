@@ -15,7 +15,7 @@ from samestream.home.validation import Variable
 Id = Annotated[int, Meta(ge=1 - 2**63, le=2**63 - 1)] | Annotated[str, Meta(max_length=100)]
 
 # Outside mainland China, Feishu is called Lark and has this address.
-LARK = "https://open.larksuite.com"
+LARK_URL = "https://open.larksuite.com"
 
 
 class ChatApp(Struct, frozen=True, kw_only=True):
@@ -79,7 +79,7 @@ class FeishuConfig(ChannelConfig, frozen=True):
         extra="feishu",
         id_pattern=r"o[uc]_\w+",
         id_example='"ou_1a2b" / "oc_3c4d"',
-        regions={"飞书 Feishu": None, "Lark": LARK},
+        regions={"飞书 Feishu": None, "Lark": LARK_URL},
     )
 
     token_env: Variable = "FEISHU_APP_SECRET"

@@ -19,10 +19,9 @@ from samestream.core.models.spend import Amount, SpendCaps
 from samestream.core.trust import contracts
 from samestream.home import work_config
 from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
-from samestream.home.chat_apps import ChannelConfig as ChannelConfig
 from samestream.home.chat_apps import ChannelsConfig
 from samestream.home.model_apis import APIS
-from samestream.home.secrets import PASSPHRASE
+from samestream.home.secrets import PASSPHRASE_VARIABLE
 from samestream.home.validation import Variable
 from samestream.i18n import Language
 
@@ -91,7 +90,7 @@ class ModelConfig(Struct, frozen=True):
         return APIS[self.kind].window
 
     @property
-    def dearness(self) -> float:
+    def relative_cost(self) -> float:
         """Return one number by which the router compares what models cost."""
         if self.price:
             return self.price.input + self.price.output
@@ -208,9 +207,9 @@ class RoutingConfig(Struct, frozen=True):
     project_session: str | None = None
     studio_continuity: str | None = None
 
-    def of(self, scope: Scope) -> str | None:
+    def for_scope(self, scope: Scope) -> str | None:
         """Return the model that the config gives for this scope, under either of the scope's names."""
-        for key, named_scope in contracts.NAMES.items():
+        for key, named_scope in contracts.SCOPE_BY_NAME.items():
             model_name: str | None = getattr(self, key)
             if named_scope == scope and model_name:
                 return model_name
@@ -239,16 +238,16 @@ class Config(Struct, frozen=True):
     mcp: dict[str, work_config.McpServerConfig] = {}
     agents: dict[str, work_config.CodingAgentConfig] = {}
     repos: dict[str, work_config.RepoConfig] = {}
-    webhooks: dict[str, work_config.HookConfig] = {}
+    webhooks: dict[str, work_config.WebhookConfig] = {}
 
     @property
-    def offered(self) -> dict[str, ModelConfig]:
+    def active_models(self) -> dict[str, ModelConfig]:
         """Return the models that the resident uses, by name. With none configured, "main" is the embedded one."""
         models = self.models or {"main": ModelConfig()}
         return {name: self._with_output_limit(model) for name, model in models.items()}
 
     @property
-    def key_names(self) -> list[str]:
+    def secret_names(self) -> list[str]:
         """Return every variable that the config names as holding a secret."""
         names = []
         for service in (*self.models.values(), self.voice, self.search):
@@ -259,7 +258,7 @@ class Config(Struct, frozen=True):
         names.extend(webhook.secret_env for webhook in self.webhooks.values())
         names.extend(self.work.secrets)
         if self.backup:
-            names.append(PASSPHRASE)
+            names.append(PASSPHRASE_VARIABLE)
         for server in (*self.mcp.values(), self.telemetry):
             if server and server.token_env:
                 names.append(server.token_env)
@@ -275,6 +274,6 @@ class Config(Struct, frozen=True):
 
     def _with_output_limit(self, model: ModelConfig) -> ModelConfig:
         """Limit a priced model's answers under a cap in money, so that the most that one can cost is known."""
-        if not self.spend.in_money or not model.price:
+        if not self.spend.has_money_cap or not model.price:
             return model
         return msgspec.structs.replace(model, max_output=model.max_output or usual_reserve(model.assumed_window))

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from samestream.core.trust import contracts
 from samestream.home import work_config
-from samestream.home.addresses import is_address, is_loopback
+from samestream.home.addresses import is_loopback, is_service_url
 from samestream.home.chat_apps import ChannelConfig
 from samestream.home.config import Config, ModelConfig, ServerConfig
 from samestream.home.validation import InvalidValue
@@ -25,7 +25,7 @@ _CODE_OPTIONS_BY_INTERPRETER = {
 def check_config(config: Config) -> None:
     """Raise `InvalidValue` for the first rule that the config breaks."""
     for name, model in config.models.items():
-        _check_model(f"models.{name}", model, needs_price=config.spend.in_money)
+        _check_model(f"models.{name}", model, needs_price=config.spend.has_money_cap)
     _check_routing(config)
     for name, channel in config.channels.configured.items():
         _check_channel(f"channels.{name}", channel)
@@ -39,7 +39,7 @@ def check_config(config: Config) -> None:
 
 
 def _check_url(key: str, url: str | None) -> None:
-    if url and not is_address(url):
+    if url and not is_service_url(url):
         raise InvalidValue(key, "config.url")
 
 
@@ -67,11 +67,11 @@ def _check_routing(config: Config) -> None:
     for key, model_name in asdict(config.routing).items():
         if not model_name:
             continue
-        if model_name not in config.offered:
-            choices = ", ".join(f'"{name}"' for name in config.offered)
+        if model_name not in config.active_models:
+            choices = ", ".join(f'"{name}"' for name in config.active_models)
             raise InvalidValue(f"routing.{key}", "config.choice", choices=choices)
-        scope = contracts.NAMES.get(key)
-        if scope and model_name != config.routing.of(scope):
+        scope = contracts.SCOPE_BY_NAME.get(key)
+        if scope and model_name != config.routing.for_scope(scope):
             raise InvalidValue(f"routing.{key}", "config.same_key", other=scope)
 
 
@@ -89,7 +89,7 @@ def _check_channel(key: str, channel: ChannelConfig) -> None:
 def _check_server(server: ServerConfig) -> None:
     """Check that other machines can reach the resident only over TLS, and at a port that stays the same."""
     if server.proxy:
-        is_https = is_address(server.proxy) and urlsplit(server.proxy).scheme == "https"
+        is_https = is_service_url(server.proxy) and urlsplit(server.proxy).scheme == "https"
         if server.tls or not is_https:
             raise InvalidValue("server.proxy", "config.proxy")
     if not server.is_outward and not is_loopback(server.host):
@@ -104,7 +104,7 @@ def _check_work(config: Config) -> None:
     """Check the tables that work_config.py declares."""
     for table in ("actions", "mcp", "agents", "repos", "webhooks"):
         for name in getattr(config, table):
-            if not work_config.NAME.fullmatch(name):
+            if not work_config.NAME_PATTERN.fullmatch(name):
                 raise InvalidValue(f"{table}.{name}", "config.name")
     for name, action in config.actions.items():
         _check_action(name, action)

@@ -14,7 +14,7 @@ from samestream.errors import SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_checks import check_config
 from samestream.home.disk import read_text
-from samestream.home.validation import InvalidValue, checked
+from samestream.home.validation import InvalidValue, validate
 
 # This finds all of `[trust]`, and the keys elsewhere that keep something from a cloud model.
 _PRIVACY_PATTERN = r"^\W*trust\b|local_only|local=false"
@@ -28,7 +28,7 @@ def load_config(path: Path) -> Config:
 def parse_config(text: str, path: Path) -> Config:
     """Return the config that a file's text describes. The path is only for errors."""
     try:
-        tables = checked(tomllib.loads(text), _config_type(), key="")
+        tables = validate(tomllib.loads(text), _config_type(), key="")
         config = msgspec.convert(tables, Config)
         check_config(config)
         if not config.timezone:
@@ -41,7 +41,7 @@ def parse_config(text: str, path: Path) -> Config:
         raise SamestreamError("config.wrong", path=path, key=error.key, fix=error.fix) from None
 
 
-def may_narrow(broken_text: str, good_text: str) -> bool:
+def may_narrow_trust(broken_text: str, good_text: str) -> bool:
     """Say whether a config that cannot be used has a line on trust or privacy that the last good one lacks.
 
     The resident usually goes on with the last good config. It must not if the owner may have meant to allow less.

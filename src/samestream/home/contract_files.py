@@ -14,11 +14,11 @@ import msgspec
 from msgspec import Struct, inspect
 
 from samestream.core.entries import Contract
-from samestream.core.text import paired
+from samestream.core.text import join_surrogates
 from samestream.core.trust import contracts
 from samestream.errors import ContractError
-from samestream.home.disk import explained, read_text
-from samestream.home.validation import InvalidValue, checked
+from samestream.home.disk import explain_file_errors, read_text
+from samestream.home.validation import InvalidValue, validate
 
 MAX_FILE_BYTES = 16_000
 # The YAML parser takes seconds over thousands of nested brackets.
@@ -47,15 +47,15 @@ def load_contract(name_or_path: str | os.PathLike[str], folder: Path) -> Contrac
         path = folder / os.path.expanduser(name_or_path)
     if not os.path.isfile(path):
         raise ContractError("contract.unknown", given=str(name_or_path)[:200], path=path)
-    with explained(path):
+    with explain_file_errors(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ContractError("contract.too_large", path=path, limit=MAX_FILE_BYTES)
     return _parse_contract(read_text(path) or "", path)
 
 
-def demand_lawful(contract: Contract, where: object) -> None:
+def require_within_scope(contract: Contract, where: object) -> None:
     """Refuse a contract that asks for more than its scope can have. The error says that it came from `where`."""
-    excess_key = contracts.excess(contract)
+    excess_key = contracts.key_beyond_scope(contract)
     if excess_key:
         raise ContractError("contract.excess", path=where, key=excess_key, scope=contract.scope)
 
@@ -72,7 +72,7 @@ def _parse_contract(text: str, path: Path) -> Contract:
             raise InvalidValue("*", "contract.alias")
         document = _read_node(yaml.compose(text, yaml.BaseLoader))
         document = _fill_from_preset(document)
-        document = checked(document, inspect.type_info(_ContractFile), key="", table_code="contract.table")
+        document = validate(document, inspect.type_info(_ContractFile), key="", table_code="contract.table")
         contract = msgspec.convert(document, _ContractFile).trust_contract
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         # Only some of YAML's errors know their place, and they count lines from 0.
@@ -82,7 +82,7 @@ def _parse_contract(text: str, path: Path) -> Contract:
         raise ContractError("contract.syntax", path=path, line=line, why=problem) from None
     except InvalidValue as error:
         raise ContractError("contract.wrong", path=path, key=error.key, fix=error.fix) from None
-    demand_lawful(contract, path)
+    require_within_scope(contract, path)
     return contract
 
 
@@ -97,7 +97,7 @@ def _read_node(node: Any) -> Any:
         return list(map(_read_node, node.value))
     if node.id == "mapping":
         return _read_mapping(node.value)
-    return _read_scalar(paired(node.value), is_plain=not node.style)
+    return _read_scalar(join_surrogates(node.value), is_plain=not node.style)
 
 
 def _read_mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

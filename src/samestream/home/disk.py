@@ -21,7 +21,7 @@ MAX_FIRST_LINE_BYTES = 1_000_000
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def explain_file_errors(path: Path) -> Iterator[None]:
     """Turn a failure to read or write a file into an error that names the file to the owner."""
     try:
         yield
@@ -33,7 +33,7 @@ def explained(path: Path) -> Iterator[None]:
 
 def read_text(path: Path) -> str | None:
     """Return the text of a UTF-8 file without its byte order mark, or None if there is no such file."""
-    with explained(path):
+    with explain_file_errors(path):
         try:
             return path.read_text(encoding="utf-8-sig")
         except FileNotFoundError:
@@ -41,13 +41,13 @@ def read_text(path: Path) -> str | None:
 
 
 def write(path: Path, text: str, *, keep: bool = False, durable: bool = True) -> None:
-    """Write text to a file atomically. The options are those of `writing`."""
-    with writing(path, keep=keep, durable=durable) as file:
+    """Write text to a file atomically. The options are those of `atomic_writer`."""
+    with atomic_writer(path, keep=keep, durable=durable) as file:
         file.write(text.encode())
 
 
 @contextmanager
-def writing(path: Path, *, keep: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+def atomic_writer(path: Path, *, keep: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
     """Yield a temporary file that becomes `path` when the block ends, so that no reader sees half of it.
 
     Only the owner can read the file. With `keep`, a file that is already there stays, and what was written is dropped.
@@ -73,7 +73,7 @@ def writing(path: Path, *, keep: bool = False, durable: bool = True) -> Iterator
         _sync_folder(path.parent)
 
 
-def save(path: Path, text: str) -> None:
+def save_keeping_format(path: Path, text: str) -> None:
     """Write a file that the owner also edits. If it exists, it keeps its mode and its kind of line ending."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -88,26 +88,26 @@ def save(path: Path, text: str) -> None:
     path.chmod(mode)
 
 
-def stamp(status: os.stat_result) -> Stamp:
+def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def is_settled(file_stamp: Stamp) -> bool:
+def is_reliable_stamp(file_stamp: Stamp) -> bool:
     """Say whether the stamp is old enough that the file's next change is sure to give it another."""
     changed_at_ns, _, _ = file_stamp
     return abs(time.time_ns() - changed_at_ns) > TIME_RESOLUTION_NS
 
 
-def settled_stamps(*paths: Path) -> list[Stamp | None] | None:
+def reliable_stamps(*paths: Path) -> list[Stamp | None] | None:
     """Return the stamps of these files, which need not be read again while their stamps stay the same.
 
     A missing file has None for its stamp. The whole result is None if the stamps cannot be relied on.
     """
     try:
-        stamps = [stamp(os.stat(path)) if os.path.lexists(path) else None for path in paths]
+        stamps = [stamp_of(os.stat(path)) if os.path.lexists(path) else None for path in paths]
     except OSError:
         return None
-    if all(is_settled(file_stamp) for file_stamp in stamps if file_stamp):
+    if all(is_reliable_stamp(file_stamp) for file_stamp in stamps if file_stamp):
         return stamps
     return None
 

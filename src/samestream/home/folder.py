@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from samestream.errors import AlreadyRunningError
-from samestream.home.disk import explained
+from samestream.home.disk import explain_file_errors
 
 DEFAULT_HOME = "~/.samestream"
 SUBFOLDERS = ("keys", "device", "run", "silt", "silt/private", "snapshots", "workspace", "skills")
@@ -40,35 +40,39 @@ class Home:
         self.device_key = device / "device.key"
         self.tool_key = device / "mcp.key"  # All coding tools on this machine share this key.
         self.pin = device / "pin.json"  # It names the persona, and the newest state that this device has seen.
-        self.remote = device / "remote"  # It lists the addresses of a persona that lives on other machines.
-        self.history = device / "history"  # It holds what was typed in the terminal's chat.
-        self.written = device / "written"  # It holds the seq of the last commit that the notes' files are up to.
-        self.mirrored = device / "mirrored"  # It records what this home last wrote to the notes' files.
-        self.place = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
-        self.former = device / "ledger.former"  # It lists where changes of engine have left a copy of the ledger.
-        self.fetched = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
+        self.remote_addresses = device / "remote"  # It lists the addresses of a persona that lives on other machines.
+        self.input_history = device / "history"  # It holds what was typed in the terminal's chat.
+        self.last_written_commit = (
+            device / "written"
+        )  # It holds the seq of the last commit that the notes' files are up to.
+        self.mirror_record = device / "mirrored"  # It records what this home last wrote to the notes' files.
+        self.ledger_url_file = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
+        self.former_ledgers = (
+            device / "ledger.former"
+        )  # It lists where changes of engine have left a copy of the ledger.
+        self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
 
         # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.
-        self.scrubbing = device / "scrubbing"  # An erase has not yet reached the last byte.
-        self.revoking = device / "revoking"  # The resident must revoke trust before it does anything else.
-        self.arriving = device / "arriving"  # A restore or a move has not yet put everything in place.
+        self.erase_marker = device / "scrubbing"  # An erase has not yet reached the last byte.
+        self.revoke_marker = device / "revoking"  # The resident must revoke trust before it does anything else.
+        self.arrival_marker = device / "arriving"  # A restore or a move has not yet put everything in place.
 
         run = self.path / "run"
-        self.address = run / "resident.json"  # It tells clients how to reach the running resident.
-        self.port = run / "port"  # It holds the last port, which the next resident tries first.
-        self.lease = run / "lease"  # It holds the token with which this home last held the lease.
+        self.address_file = run / "resident.json"  # It tells clients how to reach the running resident.
+        self.port_file = run / "port"  # It holds the last port, which the next resident tries first.
+        self.lease_file = run / "lease"  # It holds the token with which this home last held the lease.
         self.log = run / "resident.log"
         self.model_log = run / "model.log"
         self._lock = run / "lock"
 
     @property
-    def has_life(self) -> bool:
+    def has_persona(self) -> bool:
         """Say whether a persona lives in this home. One that is only a device of another machine's has none."""
         return self.persona_key.exists() or self.ledger.exists()
 
     def prepare(self) -> None:
         """Create the home and its folders, for the owner's eyes only."""
-        with explained(self.path):
+        with explain_file_errors(self.path):
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
             for folder in SUBFOLDERS:
@@ -87,7 +91,7 @@ class Home:
             if not _wait_for_lock(file.fileno()):
                 raise AlreadyRunningError("resident.already_running", home=self.path)
             # An address that is still there names a process that is gone.
-            self.address.unlink(missing_ok=True)
+            self.address_file.unlink(missing_ok=True)
             yield
 
     def is_running(self) -> bool:

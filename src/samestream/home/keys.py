@@ -7,10 +7,10 @@ from typing import BinaryIO
 
 import msgspec
 
-from samestream.core.identity.handshake import Pin
+from samestream.core.identity.pins import Pin
 from samestream.core.identity.signatures import SigningKey
 from samestream.errors import FileError, HandshakeError
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 
 KEY_BYTES = 32
@@ -20,7 +20,7 @@ SECTOR_BYTES = 512
 def load_key(path: Path, *, create: bool = False) -> SigningKey:
     """Read a signing key from its file. With `create`, make a new key first if there is no such file."""
     if create and not path.exists():
-        with explained(path):
+        with explain_file_errors(path):
             # If two processes both get here, the first key stays and both read that one.
             write(path, os.urandom(KEY_BYTES).hex() + "\n", keep=True)
     try:
@@ -33,7 +33,7 @@ def load_pin(home: Home) -> Pin | None:
     """Return the persona and the newest state that this device has seen, or None before its first handshake."""
     if not home.pin.exists():
         return None
-    with explained(home.pin), _open_locked(home.pin, fcntl.LOCK_SH) as file:
+    with explain_file_errors(home.pin), _open_locked(home.pin, fcntl.LOCK_SH) as file:
         data = file.read()
     if not data:
         return None

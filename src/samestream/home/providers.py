@@ -36,7 +36,7 @@ class Provider(Struct, frozen=True, kw_only=True):
     # Its key is usually in one of these variables. Set-up stores a pasted key under the first.
     keys: tuple[str, ...]
     # Set-up suggests the first of the provider's models that has this in its name.
-    like: str = ""
+    suggested_model: str = ""
     # Set-up and the importers use this window for a model whose own they cannot learn.
     window: int = 128_000
     # Accounts in mainland China use this address, if there is one.
@@ -62,7 +62,7 @@ OPENAI = Provider(
     api="responses",
     url="https://api.openai.com/v1",
     keys=("OPENAI_API_KEY",),
-    like="-sol",
+    suggested_model="-sol",
     dialect_rule=DialectRule("openai", host="openai.com", models=r"gpt-\d|o\d"),
     aliases=("openai-api",),
 )
@@ -71,7 +71,7 @@ ANTHROPIC = Provider(
     api="anthropic",
     url="https://api.anthropic.com",
     keys=("ANTHROPIC_API_KEY",),
-    like="sonnet",
+    suggested_model="sonnet",
     window=200_000,
 )
 
@@ -84,7 +84,7 @@ PROVIDERS = [
         api="openai",
         url="https://generativelanguage.googleapis.com/v1beta/openai",
         keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-        like="flash-latest",
+        suggested_model="flash-latest",
         dialect_rule=DialectRule("gemini", host="googleapis.com", models="gemini-"),
         aliases=("google",),
     ),
@@ -93,7 +93,7 @@ PROVIDERS = [
         api="openai",
         url="https://openrouter.ai/api/v1",
         keys=("OPENROUTER_API_KEY",),
-        like="claude-sonnet",
+        suggested_model="claude-sonnet",
         names_vendors=True,
     ),
     Provider(
@@ -101,7 +101,7 @@ PROVIDERS = [
         api="openai",
         url="https://api.deepseek.com/v1",
         keys=("DEEPSEEK_API_KEY",),
-        like="deepseek",
+        suggested_model="deepseek",
         dialect_rule=DialectRule("deepseek", host="deepseek.com", models="deepseek-(chat|reasoner|v[4-9])"),
     ),
     Provider(
@@ -109,7 +109,7 @@ PROVIDERS = [
         api="openai",
         url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
         keys=("DASHSCOPE_API_KEY",),
-        like="qwen-plus",
+        suggested_model="qwen-plus",
         china_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
         aliases=("alibaba",),
         china_aliases=("dashscope",),
@@ -119,7 +119,7 @@ PROVIDERS = [
         api="openai",
         url="https://api.moonshot.ai/v1",
         keys=("MOONSHOT_API_KEY", "KIMI_API_KEY"),
-        like="kimi-k",
+        suggested_model="kimi-k",
         china_url="https://api.moonshot.cn/v1",
         aliases=("moonshot",),
     ),
@@ -128,7 +128,7 @@ PROVIDERS = [
         api="openai",
         url="https://api.z.ai/api/paas/v4",
         keys=("ZAI_API_KEY", "ZHIPUAI_API_KEY"),
-        like="glm-",
+        suggested_model="glm-",
         china_url="https://open.bigmodel.cn/api/paas/v4",
         aliases=("zai",),
         china_aliases=("zhipu",),

@@ -8,14 +8,14 @@ from functools import cache
 
 import msgspec
 
-from samestream.core.text import scrubbed
+from samestream.core.text import scrub_secrets
 from samestream.errors import FileError
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 
 # These variables hold the passphrase of backups and the password of the PostgreSQL database.
-PASSPHRASE = "SAMESTREAM_PASSPHRASE"
-PASSWORD = "PGPASSWORD"
+PASSPHRASE_VARIABLE = "SAMESTREAM_PASSPHRASE"
+DATABASE_PASSWORD_VARIABLE = "PGPASSWORD"
 
 MIN_SECRET_CHARS = 16
 MIN_SECRET_CHARS_WITH_DIGIT = 8
@@ -32,31 +32,31 @@ class Secrets:
         self._home = home
         self._in_file = _read_secrets_file(home)
         in_environment = [os.environ.get(name, "") for name in (*names, *_well_known_variables())]
-        in_ledger_url = re.findall(_PASSWORD_IN_URL, read_text(home.place) or "")
+        in_ledger_url = re.findall(_PASSWORD_IN_URL, read_text(home.ledger_url_file) or "")
         values = {value.strip() for value in (*self._in_file.values(), *in_environment, *in_ledger_url)}
         # These are all the values that `scrub` replaces, longest first.
-        self.hidden = sorted(filter(looks_secret, values), key=len, reverse=True)
+        self.known_values = sorted(filter(looks_secret, values), key=len, reverse=True)
 
     def get(self, name: str) -> str | None:
         """Return the value of a variable, or None if it is missing or blank."""
         return os.environ.get(name, "").strip() or self._in_file.get(name, "").strip() or None
 
-    def is_filed(self, name: str) -> bool:
+    def is_in_file(self, name: str) -> bool:
         """Say whether secrets.toml has a value for the variable, whatever the environment has."""
         return bool(self._in_file.get(name, "").strip())
 
-    def keep(self, name: str, value: str) -> None:
+    def save(self, name: str, value: str) -> None:
         """Write a value to secrets.toml, keeping the file's comments. This object goes on with the old values."""
         import tomlkit  # Only set-up and imports need it, so start-up does not load it.
 
-        with explained(self._home.secrets):
+        with explain_file_errors(self._home.secrets):
             document = tomlkit.parse(read_text(self._home.secrets) or "")
             document[name] = value
             write(self._home.secrets, tomlkit.dumps(document))
 
     def scrub(self, text: str) -> str:
         """Return the text with a placeholder in place of each known secret."""
-        return scrubbed(text, self.hidden)
+        return scrub_secrets(text, self.known_values)
 
 
 def looks_secret(value: str) -> bool:
@@ -82,4 +82,8 @@ def _read_secrets_file(home: Home) -> dict[str, str]:
 @cache
 def _well_known_variables() -> list[str]:
     """Return the variables of the environment that hold secrets even if the config does not name them."""
-    return [name for name in os.environ if name.endswith("_API_KEY") or name in ("HF_TOKEN", PASSPHRASE, PASSWORD)]
+    return [
+        name
+        for name in os.environ
+        if name.endswith("_API_KEY") or name in ("HF_TOKEN", PASSPHRASE_VARIABLE, DATABASE_PASSWORD_VARIABLE)
+    ]

@@ -28,7 +28,7 @@ class InvalidValue(Exception):
         self.fix = Phrase(code, **facts)
 
 
-def checked(value: Any, expected: inspect.Type, key: str, table_code: str = "config.table") -> Any:
+def validate(value: Any, expected: inspect.Type, key: str, table_code: str = "config.table") -> Any:
     """Return the value with its texts trimmed and its choices in lower case, or raise `InvalidValue`.
 
     `key` is the dotted path to the value, and is empty for a whole file. `table_code` names the phrase that asks for a
@@ -40,9 +40,9 @@ def checked(value: Any, expected: inspect.Type, key: str, table_code: str = "con
         case inspect.StructType(fields=fields), dict():
             return _validate_table(value, fields, key, table_code)
         case inspect.DictType(value_type=value_type), dict():
-            return {name: checked(item, value_type, f"{key}.{name}") for name, item in value.items()}
+            return {name: validate(item, value_type, f"{key}.{name}") for name, item in value.items()}
         case inspect.ListType(item_type=item_type), list():
-            return [checked(item, item_type, key) for item in value]
+            return [validate(item, item_type, key) for item in value]
         case inspect.StrType(max_length=int(max_length)), str() if len(value) > max_length:
             raise InvalidValue(key, "config.long", limit=max_length)
         case inspect.LiteralType(values=choices), str() if value.lower() in choices:
@@ -79,7 +79,7 @@ def _validate_table(
     for field in fields:
         if field.required and field.name not in table:
             raise InvalidValue(prefix + field.name, "config.missing")
-    return {name: checked(value, types[name], prefix + name, table_code) for name, value in table.items()}
+    return {name: validate(value, types[name], prefix + name, table_code) for name, value in table.items()}
 
 
 def _is_in_range(value: float, number_type: Any) -> bool:

@@ -21,7 +21,7 @@ RESERVED_NAMES = (
 )  # fmt: skip
 
 # The name of each action, MCP server, coding agent, repository and webhook matches this.
-NAME = re.compile(r"[A-Za-z0-9_-]{1,40}")
+NAME_PATTERN = re.compile(r"[A-Za-z0-9_-]{1,40}")
 # In an action's commands, "{name}" stands for the value of the argument of that name.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -90,7 +90,7 @@ class RepoConfig(Struct, frozen=True):
     check: list[str] = []
 
 
-class HookConfig(Struct, frozen=True):
+class WebhookConfig(Struct, frozen=True):
     """Holds `[webhooks.NAME]`, a route by which another program can start a turn."""
 
     secret_env: Variable

@@ -24,7 +24,7 @@ _LOCALE = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.enviro
 _DEFAULT_LANGUAGE = language_of(_LOCALE)
 
 # This is a context variable because the resident answers each caller in that caller's own language.
-language: ContextVar[Language] = ContextVar("language", default=_DEFAULT_LANGUAGE)
+current_language: ContextVar[Language] = ContextVar("language", default=_DEFAULT_LANGUAGE)
 
 
 class Phrase:
@@ -40,7 +40,7 @@ class Phrase:
 
 def tell(code: str, /, **facts: object) -> str:
     """Return the text of a phrase in the current language, with its facts filled in."""
-    template = phrases(language.get())[code]
+    template = load_phrases(current_language.get())[code]
     return template.format(**facts).strip()
 
 
@@ -58,14 +58,14 @@ def tell_principal(principal: str) -> str:
     return tell(f"asker.{kind}", name=name)
 
 
-def local_time(at: str, zone: tzinfo | None = None) -> str:
+def format_local_time(at: str, zone: tzinfo | None = None) -> str:
     """Format an RFC 3339 time to the minute, in this zone or else in the machine's."""
     when = datetime.fromisoformat(at).astimezone(zone)
     return f"{when:%Y-%m-%d %H:%M}"
 
 
 @cache
-def phrases(language_code: Language, folder: str = "") -> dict[str, str]:
+def load_phrases(language_code: Language, folder: str = "") -> dict[str, str]:
     """Return the phrases of one language by their codes. With the folder "web/", they are those of the pages."""
     path = Path(__file__).parent / f"{folder}{language_code}.toml"
     tables = tomllib.loads(path.read_text(encoding="utf-8"))

@@ -1,10 +1,19 @@
 """This module computes the digests by which an import tells whether something has changed since it was imported."""
 
+import os
+import re
+import tomllib
 from collections.abc import Mapping
 
 from samestream.core.imports import changes
-from samestream.core.memory import versions
-from samestream.core.text import encodable
+from samestream.core.memory import notes, versions
+from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.text import make_encodable
+from samestream.errors import SamestreamError
+from samestream.home.disk import read_text
+from samestream.home.folder import Home
+from samestream.importers.values import dig
+from samestream.memory import files
 
 # This stands in for the digest of something that is there but cannot be read. It equals no real digest.
 UNREADABLE = "?"
@@ -12,9 +21,60 @@ UNREADABLE = "?"
 
 def text_digest(text: str) -> str:
     """Return the digest of a persona file or a note, in the tidied form in which the home would store it."""
-    return changes.digest(versions.tidy(text).encode())
+    return changes.digest(versions.tidy_text(text).encode())
 
 
 def skill_digest(contents: Mapping[str, bytes]) -> str:
     """Return the digest of a skill, from its files' paths and contents. Their modes do not count."""
-    return changes.digest({encodable(path): changes.digest(data) for path, data in contents.items()})
+    return changes.digest({make_encodable(path): changes.digest(data) for path, data in contents.items()})
+
+
+def present_digest(home: Home, sort: str, name: str) -> str | None:
+    """Return the digest that a thing now has in this home: None if it is not there, `UNREADABLE` if it cannot be read.
+
+    A name may come from the ledger, so it is checked before it is used as a path.
+    """
+    try:
+        match sort:
+            case "file":
+                return _present_file_digest(home, name)
+            case "skill":
+                return _present_skill_digest(home, name)
+            case "config":
+                return _present_table_digest(home, name)
+            case "secret":
+                return _present_secret_digest(home, name)
+    except (SamestreamError, OSError, ValueError):
+        return UNREADABLE
+    return None
+
+
+def _present_file_digest(home: Home, path: str) -> str | None:
+    if path not in PERSONA_FILES and not notes.is_note(path):
+        return None
+    text = files.read(home, path)
+    if files.is_linked(home, path):
+        return UNREADABLE
+    return None if text is None else text_digest(text)
+
+
+def _present_skill_digest(home: Home, name: str) -> str | None:
+    is_plain_name = re.fullmatch(r"[^./][^/]*", name)
+    folder = home.skills / name
+    if not is_plain_name or not os.path.lexists(folder):
+        return None
+    # Running a skill's Python leaves caches behind, which are no change to the skill.
+    paths = [path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return skill_digest({str(path.relative_to(folder)): path.read_bytes() for path in paths})
+
+
+def _present_table_digest(home: Home, name: str) -> str | None:
+    config = tomllib.loads(read_text(home.config) or "")
+    *sections, key = name.split(".")
+    keys = dig(config, *sections).get(key)
+    return None if keys is None else changes.digest(keys)
+
+
+def _present_secret_digest(home: Home, variable: str) -> str | None:
+    value = tomllib.loads(read_text(home.secrets) or "").get(variable)
+    return changes.secret_digest(value) if value else None

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports import changes
-from samestream.core.text import scrubbed
+from samestream.core.text import scrub_secrets
 from samestream.home.secrets import looks_secret
 
 # This gives the name under which each source is shown.
-NAMES = {
+SOURCE_NAMES = {
     "openclaw": "OpenClaw",
     "hermes": "Hermes",
     "nanobot": "nanobot",
@@ -60,7 +60,7 @@ class Findings:
     `messages` is lazy and can be read only once. Reading it adds to the other fields, so they are complete only after.
     """
 
-    source: str  # This is a key of `NAMES`.
+    source: str  # This is a key of `SOURCE_NAMES`.
     # These are the owner's accounts by channel, as this home's config has them.
     owners: dict[str, set[str]] = field(default_factory=dict)
     # A source that was unpacked from an archive may not point to anything outside itself.
@@ -75,32 +75,32 @@ class Findings:
     jobs: list[ImportJob] = field(default_factory=list)
 
     # This counts the names of what is left out, by reason. The phrase "import.left_REASON" explains each reason.
-    left: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    left_out: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     # These places beyond the source were read. The owner sees them before agreeing.
-    outside: list[str] = field(default_factory=list)
+    outside_paths: list[str] = field(default_factory=list)
 
     # These are the accounts that the other program let in, by channel.
     allowed_accounts: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # These are the variables that the other program sets for itself.
     env: dict[str, str] = field(default_factory=dict)
     # These are all the secrets that were seen, whether or not they are to be copied.
-    hidden: set[str] = field(default_factory=set)
+    seen_secrets: set[str] = field(default_factory=set)
     # The files and skills that were read are this large together.
     bytes_read: int = 0
 
     def leave_out(self, reason: str, *names: object) -> None:
         """Record that these things are not imported, so that the owner is told. With no names, nothing is recorded."""
         if names:
-            self.left[reason].update(map(str, names))
+            self.left_out[reason].update(map(str, names))
 
     def scrub(self, text: str) -> str:
         """Replace every secret that has been seen so far."""
-        return scrubbed(text, self.hidden)
+        return scrub_secrets(text, self.seen_secrets)
 
     def note_secret(self, value: str) -> None:
         """Remember a value for `scrub`, unless it is too much like an ordinary word."""
         if looks_secret(value):
-            self.hidden.add(value)
+            self.seen_secrets.add(value)
 
     def note_secrets_in(self, settings: object, name: str = "") -> None:
         """Remember every secret in some settings, at any depth. `name` is the key under which they were found."""
@@ -123,7 +123,7 @@ class Findings:
             self.note_secret(value)
         return bool(values) or self.scrub(text) != text
 
-    def allow(self, channel: str, accounts: object) -> None:
+    def allow_accounts(self, channel: str, accounts: object) -> None:
         """Record accounts that the other program let in, given as a list, a number, or a string of several."""
         for account in _as_accounts(accounts):
             # The programs may write an id as "telegram:123" or as "123|name".
@@ -142,7 +142,7 @@ class Findings:
         value = text.removeprefix("Bearer ").strip()
         if SECRET_NAME.search(name) and looks_secret(value):
             if not value.startswith("${"):  # That would only be the name of a variable.
-                self.hidden.add(value)
+                self.seen_secrets.add(value)
         elif re.fullmatch(r"[\w+]+://\S+", text):
             self.note_inline_secrets(text)
 

@@ -15,7 +15,7 @@ from dateutil import parser
 
 from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.importers.values import from_unix_time
@@ -27,7 +27,7 @@ FIELD_TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
 }
 # A byte of text takes six characters if it is written like \u0001. The rest is room for the other fields.
-MAX_LINE_CHARS = limits.MESSAGE_BYTES * 6 + 4096
+MAX_LINE_CHARS = limits.MAX_MESSAGE_BYTES * 6 + 4096
 MAX_TIME_CHARS = 100
 # The parser fills in what a time leaves out from a default. These two differ in year, month and day, so a time that
 # lacks any of them gets two readings.
@@ -65,18 +65,18 @@ def _parse_message(line: str) -> ImportMessage:
             raise _BadLineError(Phrase("import.field", name=name))
     at = _parse_time(str(fields["at"]).strip())
     message = ImportMessage(str(fields["id"]), at, fields["speaker"].strip(), fields["text"])
-    flaw = limits.import_objection(message.id, message.at, message.speaker, message.text)
+    flaw = limits.find_import_problem(message.id, message.at, message.speaker, message.text)
     if flaw:
         raise _BadLineError(Phrase(f"import.{flaw}"))
     return message
 
 
-def _parse_object(line: str) -> Json:
+def _parse_object(line: str) -> JsonObject:
     """Parse a JSON object, and put its keys in lower case without spaces around them."""
     if len(line) >= MAX_LINE_CHARS - 1:
         raise _BadLineError(Phrase("import.too_large"))
     try:
-        fields = msgspec.json.decode(line, type=Json)
+        fields = msgspec.json.decode(line, type=JsonObject)
     except UnicodeError:
         raise _BadLineError(Phrase("import.encoding")) from None
     except (msgspec.DecodeError, RecursionError) as error:

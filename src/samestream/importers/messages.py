@@ -9,21 +9,21 @@ from collections.abc import Iterator
 
 from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
-from samestream.core.text import encodable
-from samestream.importers.findings import NAMES, Findings
+from samestream.core.text import make_encodable
+from samestream.importers.findings import SOURCE_NAMES, Findings
 from samestream.importers.values import parse_time
 
 OWNER = "owner"
 # The other programs mark like this what they insert into a user's message, such as a quote, a file or a notice.
 INSERTION_MARK = re.compile(r"^\[|^System: |\(untrusted|⟦openclaw:ctx⟧|<<<", re.MULTILINE)
-MAX_PIECE_CHARS = limits.MESSAGE_BYTES // 4  # A character takes at most four bytes.
+MAX_PIECE_CHARS = limits.MAX_MESSAGE_BYTES // 4  # A character takes at most four bytes.
 MAX_LABEL_CHARS = 200  # The resident accepts no longer id or speaker.
 MAX_SENDER_CHARS = 100
 
 
 def from_agent(findings: Findings, message_id: object, at: object, text: str) -> Iterator[ImportMessage]:
     """Yield a reply of the other agent's, under the name of its program."""
-    return from_speaker(findings, message_id, at, text, NAMES[findings.source])
+    return from_speaker(findings, message_id, at, text, SOURCE_NAMES[findings.source])
 
 
 def from_owner(findings: Findings, message_id: object, at: object, text: str) -> Iterator[ImportMessage]:
@@ -54,7 +54,7 @@ def from_speaker(
     findings: Findings, message_id: object, at: object, text: str, speaker: str
 ) -> Iterator[ImportMessage]:
     """Yield a message under this speaker's name, without secrets and without characters that cannot be stored."""
-    text = findings.scrub(encodable(text).replace("\0", "")).strip()
+    text = findings.scrub(make_encodable(text).replace("\0", "")).strip()
     if not text:
         return
     time = parse_time(at)
@@ -70,5 +70,5 @@ def from_speaker(
 
 def _clean_label(findings: Findings, label: str) -> str:
     """Make an id or a speaker fit to store. Of a long one the end is kept, since a speaker's suffix is there."""
-    label = encodable(findings.scrub(label))
+    label = make_encodable(findings.scrub(label))
     return label[-MAX_LABEL_CHARS:].replace("\0", "")

@@ -17,7 +17,7 @@ import ijson
 import yaml
 import zstandard
 
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.errors import SamestreamError
 from samestream.importers.findings import Findings
 
@@ -61,7 +61,7 @@ class Database:
         connection.text_factory = lambda data: data.decode(errors="replace")
         self._connection = connection
 
-    def rows(self, table: str, clause: str = "", *values: object) -> Iterator[Json]:
+    def rows(self, table: str, clause: str = "", *values: object) -> Iterator[JsonObject]:
         """Yield the rows that an SQL clause selects. A table that this version of the program lacks has no rows."""
         exists = self._connection.execute("SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table'", (table,))
         if exists.fetchone():
@@ -69,7 +69,7 @@ class Database:
 
 
 @contextmanager
-def explaining(path: object) -> Iterator[None]:
+def fail_if_unreadable(path: object) -> Iterator[None]:
     """End the import with an error that names the path, if the block cannot read it."""
     try:
         yield
@@ -100,9 +100,9 @@ def has_any(folder: Path, *patterns: str) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
-def read_settings(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
+def read_settings(path: Path, parse: Callable[[str], Any] = json.loads) -> JsonObject:
     """Return the table in a file of settings. A missing file is an empty table, and a damaged one ends the import."""
-    with explaining(path):
+    with fail_if_unreadable(path):
         if not path.is_file():
             return {}
         if path.stat().st_size > MAX_RECORD_BYTES:
@@ -111,14 +111,14 @@ def read_settings(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
         return {**settings}  # This fails on anything but a table.
 
 
-def read_records(findings: Findings, path: Path) -> Iterator[Json]:
+def read_records(findings: Findings, path: Path) -> Iterator[JsonObject]:
     """Yield the objects in a file of JSON Lines. The file may be missing or unreadable."""
     if path.is_file():
         with skip_if_unreadable(findings, path.name), path.open("rb") as file:
             yield from parse_records(findings, file, path.name)
 
 
-def parse_records(findings: Findings, file: IO[bytes], name: str) -> Iterator[Json]:
+def parse_records(findings: Findings, file: IO[bytes], name: str) -> Iterator[JsonObject]:
     """Yield the objects in JSON Lines, which may be compressed. A line that a crash has torn is left out."""
     stream = _decompress(file)
     total_bytes = 0
@@ -149,7 +149,7 @@ def parse_array(file: IO[bytes], name: str) -> Iterator[Any]:
 @contextmanager
 def open_database(path: Path) -> Iterator[Database]:
     """Open a copy of a database, since even a reader writes beside one in WAL mode. A missing one has no tables."""
-    with explaining(path), tempfile.TemporaryDirectory() as folder:
+    with fail_if_unreadable(path), tempfile.TemporaryDirectory() as folder:
         copy = _copy_database(path, Path(folder))
         with closing(sqlite3.connect(copy)) as connection:
             yield Database(connection)

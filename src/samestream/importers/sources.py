@@ -36,7 +36,7 @@ FOLDER_READERS = {
 }
 
 
-def usual_homes() -> dict[str, Path]:
+def find_usual_homes() -> dict[str, Path]:
     """Return the homes that other agents have in their usual places on this machine, by source."""
     places = {
         "openclaw": os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw",
@@ -51,7 +51,7 @@ def usual_homes() -> dict[str, Path]:
     return homes
 
 
-def is_plain(path: Path) -> bool:
+def is_plain_jsonl(path: Path) -> bool:
     """Tell whether the path is to be read as Samestream's own form of JSON Lines, which is the last resort."""
     if os.path.isdir(path):
         return False
@@ -61,14 +61,14 @@ def is_plain(path: Path) -> bool:
 
 
 @contextmanager
-def opened(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
+def open_source(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
     """Read a source and yield its findings. Their messages must be read inside the block, while the files are open.
 
     `owners` has the owner's accounts by channel, from this home's config.
     """
     # Every reader but that of exports is chosen by its source's name. An export's shows in its first conversation.
     findings = Findings("chatgpt", owners=owners)
-    with source_files.explaining(path), ExitStack() as open_files:
+    with source_files.fail_if_unreadable(path), ExitStack() as open_files:
         file_format = None if path.is_dir() else _file_format(path)
         match file_format:
             case "zip":
@@ -85,7 +85,7 @@ def opened(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
 
 def _file_format(path: Path) -> Literal["zip", "dsh", "export"] | None:
     """Tell a single file's format from its start."""
-    with source_files.explaining(path), path.open("rb") as file:
+    with source_files.fail_if_unreadable(path), path.open("rb") as file:
         start = file.read(SNIFFED_BYTES).removeprefix(source_files.UTF8_BOM).lstrip()
     if start.startswith(ZIP_MAGIC):
         return "zip"

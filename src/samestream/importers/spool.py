@@ -12,12 +12,12 @@ import msgspec
 
 from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
-from samestream.core.recall.ranks import PAUSE
+from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
 
 # Clocks differ, so a message of one conversation may seem this much older than the one before it.
 MAX_SKEW_SECONDS = 60
 # A silence this long ends a conversation, as it does for recall.
-MAX_SILENCE_SECONDS = PAUSE / 1000
+MAX_SILENCE_SECONDS = CONVERSATION_PAUSE_MS / 1000
 
 
 @dataclass(slots=True)
@@ -34,14 +34,14 @@ class Spool:
 
     def __init__(self, file: IO[bytes]) -> None:
         self.total = 0
-        self.own = 0  # This many of the messages are the owner's own words.
+        self.owner_count = 0  # This many of the messages are the owner's own words.
         self._file = file
         self._conversations: list[_Conversation] = []
         self._earliest = float("inf")
         self._latest = float("-inf")
 
     @property
-    def span(self) -> list[datetime]:
+    def time_span(self) -> list[datetime]:
         """Return the local times of the earliest message and the latest. The spool must not be empty."""
         return [datetime.fromtimestamp(self._earliest), datetime.fromtimestamp(self._latest)]
 
@@ -58,7 +58,7 @@ class Spool:
                 self._conversations.append(_Conversation(at, self._file.tell()))
             self._store(message, at)
             previous_at = at
-            if self.total % limits.IMPORT_BATCH == 0:
+            if self.total % limits.IMPORT_BATCH_MESSAGES == 0:
                 yield self.total
         self._file.flush()
 
@@ -69,7 +69,7 @@ class Spool:
         for line in self._lines():
             batch.append(msgspec.Raw(line))
             batch_bytes += len(line)
-            if len(batch) == limits.IMPORT_BATCH or batch_bytes > limits.MESSAGE_BYTES:
+            if len(batch) == limits.IMPORT_BATCH_MESSAGES or batch_bytes > limits.MAX_MESSAGE_BYTES:
                 yield batch
                 batch = []
                 batch_bytes = 0
@@ -81,7 +81,7 @@ class Spool:
         self._conversations[-1].message_count += 1
         self.total += 1
         if message.own:
-            self.own += 1
+            self.owner_count += 1
         self._earliest = min(self._earliest, at)
         self._latest = max(self._latest, at)
 

@@ -11,11 +11,11 @@ from samestream.errors import LedgerDamagedError
 from samestream.i18n import Phrase
 from samestream.ledger import recall_terms
 from samestream.ledger.projections import PROJECTION_TABLES, project
-from samestream.ledger.rows import insert_headers, store
+from samestream.ledger.rows import insert_entries, insert_headers
 from samestream.ledger.sqlite import SQLite
-from samestream.ledger.store import PAGE, Ledger
+from samestream.ledger.store import PAGE_ENTRIES, Ledger
 
-Stored = tuple[Entry, bytes | None]  # The bytes are the body as it is stored, or None if the body is gone.
+StoredEntry = tuple[Entry, bytes | None]  # The bytes are the body as it is stored, or None if the body is gone.
 
 TAIL_ENTRIES = 200  # The links of this many entries are checked at each start.
 MAX_UNREADABLE_IN_A_ROW = 5000  # After this many, the rest of a damaged ledger is given up.
@@ -30,11 +30,11 @@ class ChainChecker:
     either, and an erase for a missing body. Without a `key`, the checker trusts the key in the ledger's first entry.
     """
 
-    def __init__(self, head: Header = chain.NOTHING, key: str = "") -> None:
+    def __init__(self, head: Header = chain.BEFORE_FIRST, key: str = "") -> None:
         self.head = head  # This is the last entry checked.
-        self.first = key  # This is the public key that the check began with.
+        self.first_key = key  # This is the public key that the check began with.
         self.key = key  # This is the public key in force, after any rotations.
-        self.seals = 0
+        self.seal_count = 0
         # A break is identified by the seq of the entry after it and the hash of the entry before it.
         self.breaks: dict[tuple[int, str], chain.Flaw] = {}
         self.bodiless: set[int] = set()
@@ -43,10 +43,10 @@ class ChainChecker:
         """Check the next entry against the one before it."""
         body = entry.body
         if not self.key and isinstance(body, Persona):
-            self.first = body.public_key
+            self.first_key = body.public_key
             self.key = body.public_key
 
-        flaw = chain.flaw(self.head, entry, self.key)
+        flaw = chain.find_flaw(self.head, entry, self.key)
         if flaw:
             self.breaks[entry.seq, chain.hash_of(self.head).hex()] = flaw
         elif isinstance(body, Recovery):
@@ -56,11 +56,11 @@ class ChainChecker:
             self.bodiless -= set(entry.cites)
 
         if isinstance(body, Rotation):
-            self.key = chain.keys(self.key, [body])[-1]
+            self.key = chain.follow_rotations(self.key, [body])[-1]
         if body is None:
             self.bodiless.add(entry.seq)
         if entry.kind == "seal":
-            self.seals += 1
+            self.seal_count += 1
         self.head = entry
 
     @property
@@ -82,7 +82,7 @@ def verify(ledger: Ledger) -> ChainChecker:
     checker = ChainChecker()
     with ledger.database.snapshot(), SQLite(None, writable=True) as scratch, scratch.writing() as rebuilt:
         ledger.database.check()
-        for page in paged(checked(ledger, checker)):
+        for page in split_into_pages(read_verified(ledger, checker)):
             entries = [entry for entry, _ in page]
             insert_headers(rebuilt, entries)
             project(rebuilt, entries)
@@ -98,12 +98,12 @@ def verify_tail(ledger: Ledger, since: int | None = None, progress: Callable[[in
         start = ledger.after(max(since - 1, 0), limit=1)[0]
         key_in_force = ledger.keys(before=start.seq + 1)[-1]
         checker = ChainChecker(start, key_in_force)
-        for entry, _ in checked(ledger, checker):
+        for entry, _ in read_verified(ledger, checker):
             progress(entry.seq)
     return checker.head
 
 
-def checked(ledger: Ledger, checker: ChainChecker) -> Iterator[Stored]:
+def read_verified(ledger: Ledger, checker: ChainChecker) -> Iterator[StoredEntry]:
     """Yield every entry after the checker's head, and raise if the ledger is damaged.
 
     A later entry may account for a flaw, so the entries are known to be sound only once the last has been read.
@@ -118,14 +118,14 @@ def checked(ledger: Ledger, checker: ChainChecker) -> Iterator[Stored]:
         raise ledger.database.damaged(flaw)
 
 
-def paged(entries: Iterable[Stored]) -> Iterator[list[Stored]]:
+def split_into_pages(entries: Iterable[StoredEntry]) -> Iterator[list[StoredEntry]]:
     """Group entries into pages that are bounded both in number and in bytes, since a body may be a whole file."""
-    page: list[Stored] = []
+    page: list[StoredEntry] = []
     page_bytes = 0
     for entry, content in entries:
         page.append((entry, content))
         page_bytes += len(content or b"")
-        if page_bytes > PAGE_BYTES or len(page) == PAGE:
+        if page_bytes > PAGE_BYTES or len(page) == PAGE_ENTRIES:
             yield page
             page = []
             page_bytes = 0
@@ -133,17 +133,19 @@ def paged(entries: Iterable[Stored]) -> Iterator[list[Stored]]:
         yield page
 
 
-def pour(entries: Iterable[Stored], into: Ledger, progress: Callable[[int], None] = lambda _: None) -> None:
+def copy_entries(
+    entries: Iterable[StoredEntry], into: Ledger, progress: Callable[[int], None] = lambda _: None
+) -> None:
     """Copy entries to the end of another ledger, one transaction a page, and build its projections on the way."""
-    for page in paged(entries):
+    for page in split_into_pages(entries):
         with into.database.writing() as connection:
-            store(connection, page)
+            insert_entries(connection, page)
         last_entry, _ = page[-1]
         into.head = last_entry
         progress(last_entry.seq)
 
 
-def readable(ledger: Ledger, after: int = 0) -> Iterator[Stored]:
+def salvage_entries(ledger: Ledger, after: int = 0) -> Iterator[StoredEntry]:
     """Yield the entries of a damaged ledger one at a time, and step over those that cannot be read.
 
     An entry whose body was changed comes without its body.
@@ -181,8 +183,8 @@ def _compare_projections(ledger: Ledger, rebuilt: Connection) -> None:
                         flaw = Phrase("flaw.projection", table=table.name, seq=(stored_row or rebuilt_row).seq)
                         raise ledger.database.damaged(flaw)
 
-        stored_sums = recall_terms.of(stored).checksums(stored)
-        rebuilt_sums = recall_terms.of(rebuilt).checksums(rebuilt)
+        stored_sums = recall_terms.term_index_for(stored).checksums(stored)
+        rebuilt_sums = recall_terms.term_index_for(rebuilt).checksums(rebuilt)
         for stored_sum, rebuilt_sum in zip_longest(stored_sums, rebuilt_sums):
             if stored_sum != rebuilt_sum:
                 raise ledger.database.damaged(Phrase("flaw.index"))

@@ -4,31 +4,24 @@ In a query, `column + 0` keeps the database from using that column's index, whic
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
-from sqlalchemy import func, select, union_all
+from sqlalchemy import select, union_all
 
 from samestream.core.api.history import Standing
 from samestream.core.entries import (
-    Closing,
     Drop,
     Entry,
     Instructions,
     MemoryCommit,
-    Revocation,
     Settle,
     Sleep,
     View,
-    Visit,
 )
-from samestream.core.erasure.plan import CONTENT
-from samestream.core.fold import Bench, fold, withholding
+from samestream.core.fold import Bench, fold, why_withheld
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.trust import visits
-from samestream.core.trust.audiences import Reach, reaches
-from samestream.core.trust.visits import VisitState
+from samestream.core.trust.audiences import Reach, is_in_reach
 from samestream.ledger import recall_index, schema
 from samestream.ledger.projections import BENCH_KINDS
 from samestream.ledger.schema import UNBOUNDED, entries
@@ -69,10 +62,10 @@ def bench_at(ledger: Ledger, view: View, at: int | None = None) -> Bench:
 
 def standings(ledger: Ledger, bench: Bench, listed: Sequence[Entry]) -> dict[int, Standing]:
     """Return, by seq, whether the bench's model sees each listed entry, without the reasons."""
-    return {seq: placement.standing for seq, placement in fates(ledger, bench, listed).items()}
+    return {seq: placement.standing for seq, placement in placements_of(ledger, bench, listed).items()}
 
 
-def fates(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = UNBOUNDED) -> dict[int, Placement]:
+def placements_of(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = UNBOUNDED) -> dict[int, Placement]:
     """Return, by seq, the placement of each listed entry on a bench that was folded up to the entry `upto`.
 
     An entry to which no placement applies is left out. Each step below overrides the steps before it.
@@ -95,7 +88,7 @@ def fates(ledger: Ledger, bench: Bench, listed: Sequence[Entry], upto: int = UNB
 
     # The table of forgotten entries describes the present, so it does not apply to a bench of the past.
     if upto >= ledger.head.seq:
-        for seq in ledger.forgotten(seqs):
+        for seq in ledger.forgotten_among(seqs):
             placements[seq] = Placement("forgotten")
     for entry in listed:
         if entry.body is None:
@@ -110,7 +103,7 @@ def summaries(ledger: Ledger) -> list[Entry]:
     return ledger.where(entries.c.kind == "sleep", is_on_a_bench)
 
 
-def heads_over(ledger: Ledger, seqs: Sequence[int]) -> set[int]:
+def heads_of_benches_holding(ledger: Ledger, seqs: Sequence[int]) -> set[int]:
     """Return the current instructions of each bench that holds one of these entries.
 
     Only benches that a later visit can take up count, such as a room's.
@@ -132,7 +125,7 @@ def heads_over(ledger: Ledger, seqs: Sequence[int]) -> set[int]:
     return head_seqs
 
 
-def settled(ledger: Ledger, view: View) -> int:
+def settled_upto(ledger: Ledger, view: View) -> int:
     """Return the seq up to which notes have been proposed from a bench, or 0 if none have."""
     settles = ledger.where(
         entries.c.kind == "settle", entries.c.seq > view.bench, entries.c.bench == view.bench, newest=1
@@ -142,74 +135,14 @@ def settled(ledger: Ledger, view: View) -> int:
     return 0
 
 
-def in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
+def entry_in_reach(ledger: Ledger, reach: Reach, seq: int) -> Entry | None:
     """Return the entry if it exists, is not forgotten, and may be looked up with this reach."""
     entry = ledger.get(seq)
-    if not entry or ledger.forgotten([seq]):
+    if not entry or ledger.forgotten_among([seq]):
         return None
     with ledger.database.reading() as connection:
         outlasts_its_visit = recall_index.scope_of(connection, entry) == "continuity"
-        return entry if reaches(reach, entry, outlasts_its_visit) else None
-
-
-def visit_state_of(ledger: Ledger, visit: int) -> VisitState | None:
-    """Fold a visit's state from the few entries that bear on it, or return None if that seq opens no visit."""
-    opening = ledger.get(visit)
-    if not opening or not isinstance(opening.body, Visit):
-        return None
-
-    # The condition on seq lets the database start reading at the visit's first entry.
-    in_visit = (entries.c.seq > visit, entries.c.visit == visit)
-    changes = ledger.where(entries.c.kind.in_(("manner", "renewal", "closing", "closed")), *in_visit)
-    is_closed = any(entry.kind == "closed" for entry in changes)
-    if not is_closed:
-        first_turn = select(func.min(entries.c.seq)).where(entries.c.kind == "turn", *in_visit)
-        changes += ledger.where(entries.c.seq == first_turn.correlate(None).scalar_subquery())
-        if opening.body.contract.token_budget:
-            changes += ledger.where(entries.c.kind == "usage", *in_visit)
-
-    changes.sort(key=lambda entry: entry.seq)
-    return reduce(visits.after, changes, visits.opened(opening))
-
-
-def unclosed(ledger: Ledger) -> list[int]:
-    """Return the visits that have not been closed, oldest first."""
-    query = select(schema.visits.c.seq).where(schema.visits.c.open.is_(True))
-    with ledger.database.reading() as connection:
-        return sorted(connection.scalars(query))
-
-
-def last_of(ledger: Ledger, lane: int) -> int:
-    """Return the newest visit of a lane, or 0 if it has none."""
-    query = select(func.max(schema.visits.c.seq)).where(schema.visits.c.lane == lane)
-    with ledger.database.reading() as connection:
-        return connection.scalar(query) or 0
-
-
-def has_rooms(ledger: Ledger) -> bool:
-    """Tell whether any visit has ever had a room as its audience."""
-    query = select(schema.visits.c.seq).where(schema.visits.c.audience.startswith("room:")).limit(1)
-    with ledger.database.reading() as connection:
-        return connection.scalar(query) is not None
-
-
-def is_revoked_since(ledger: Ledger, seq: int, lane: int) -> bool:
-    """Tell whether, after the entry `seq`, the owner has revoked either everything or a visit of this lane."""
-    if ledger.latest_seq([Revocation]) > seq:
-        return True
-    if ledger.latest_seq([Closing]) < seq:
-        return False
-    lane_of_entry = select(schema.visits.c.lane).where(schema.visits.c.seq == entries.c.visit).scalar_subquery()
-    closings = ledger.where(
-        entries.c.kind == "closing", entries.c.seq > seq, entries.c.actor == "owner", lane_of_entry == lane
-    )
-    return any(closing.body == Closing("revoked") for closing in closings)
-
-
-def words_of(ledger: Ledger, visit: int) -> list[Entry]:
-    """Return the entries of a visit that still hold content, which is all of it that can be erased."""
-    visit_entries = ledger.where(entries.c.seq > visit, entries.c.visit == visit)
-    return [entry for entry in visit_entries if entry.kind in CONTENT and entry.body]
+        return entry if is_in_reach(reach, entry, outlasts_its_visit) else None
 
 
 def _placements_off_bench(
@@ -222,10 +155,10 @@ def _placements_off_bench(
     )
     with ledger.database.reading() as connection:
         remover_seqs = dict(connection.execute(query).all())
-    removers = {entry.seq: entry for entry in ledger.some(remover_seqs.values())}
+    removers = {entry.seq: entry for entry in ledger.get_many(remover_seqs.values())}
 
     placements = {
-        entry.seq: Placement("withheld", why=withholding(bench.view, entry))
+        entry.seq: Placement("withheld", why=why_withheld(bench.view, entry))
         for entry in listed
         if entry.kind in BENCH_KINDS
     }

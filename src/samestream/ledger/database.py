@@ -88,7 +88,7 @@ class Database:
         with self.reading() as connection:
             return str(connection.scalar(select(site.c.id)) or "")
 
-    def christen(self) -> str:
+    def assign_site_id(self) -> str:
         """Give this copy of the ledger a new random id, and return it."""
         with self.writing() as connection:
             site_id = os.urandom(SITE_ID_BYTES).hex()

@@ -20,7 +20,7 @@ UNLISTED_KINDS = kinds.names_where(lambda kind: not kind.history)
 QUIET_DROP_CONTENT = msgspec.json.encode(Drop(0, "quiet"))
 
 
-def listed(also: int, of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
+def listing_condition(also: int, of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
     """Return the condition for the entries that the history lists, and for the entry `also` in any case.
 
     The kinds in `of_quiet_runs` are left out where they belong to a run that had nothing to report.
@@ -29,7 +29,7 @@ def listed(also: int, of_quiet_runs: Sequence[str]) -> ColumnElement[bool]:
     return or_(is_of_interest, entries.c.seq + 0 == also)
 
 
-def beside(
+def entries_around(
     ledger: Ledger, seq: int, wanted: ColumnElement[bool], count_before: int, count_from: int
 ) -> tuple[list[Entry], list[Entry]]:
     """Return the wanted entries just before `seq` and those from `seq` on, each list oldest first."""
@@ -39,7 +39,7 @@ def beside(
     return earlier, later
 
 
-def first_since(ledger: Ledger, at: int) -> int:
+def first_seq_since(ledger: Ledger, at: int) -> int:
     """Return the seq of the first entry at or after a time, by binary search, since times have no index."""
 
     def time_of(seq: int) -> int:
@@ -50,7 +50,7 @@ def first_since(ledger: Ledger, at: int) -> int:
     return bisect_left(all_seqs, at, key=time_of) + 1
 
 
-def following(ledger: Ledger, seq: int, kind: str) -> Entry | None:
+def next_of_kind(ledger: Ledger, seq: int, kind: str) -> Entry | None:
     """Return the first entry of a kind after `seq`."""
     matches = ledger.where(entries.c.kind == kind, entries.c.seq > seq, oldest=1)
     return matches[0] if matches else None
@@ -67,7 +67,7 @@ def requests(ledger: Ledger, bench: int, before: int, count: int) -> list[Entry]
     )
 
 
-def counted(ledger: Ledger, bench: int, first: int, count: int) -> dict[int, int]:
+def reported_input_tokens(ledger: Ledger, bench: int, first: int, count: int) -> dict[int, int]:
     """Return the input tokens that the provider reported, by request, for `count` requests from `first` on."""
     usages = ledger.where(entries.c.kind == "usage", entries.c.seq > first, entries.c.bench == bench, oldest=count)
     tokens_by_request = {}
@@ -83,7 +83,7 @@ def sleeps(ledger: Ledger, bench: int, first: int, last: int) -> list[int]:
     return [entry.seq for entry in matches]
 
 
-def said_among(ledger: Ledger, seqs: Sequence[int]) -> int:
+def count_messages_and_replies(ledger: Ledger, seqs: Sequence[int]) -> int:
     """Count the messages and replies among these entries."""
     query = select(func.count()).where(entries.c.kind.concat("").in_(("message", "reply")))
     total = 0

@@ -14,7 +14,7 @@ from samestream.errors import LedgerError
 from samestream.ledger.database import Database
 from samestream.ledger.postgres import DEADLINE_CLOCK, NOW_MS_SQL, Postgres
 
-RENEW = 1 / 5  # This share of the lease passes between two renewals.
+RENEW_SHARE = 1 / 5  # This share of the lease passes between two renewals.
 STOP_SHARE = 2 / 3  # A holder stops after this share of the lease without a renewal, well before another may start.
 TOKEN_BYTES = 16
 
@@ -56,9 +56,11 @@ class NodeRecord(NamedTuple):
 class NodeSighting(NamedTuple):
     """A sighting is a node's record, with how long ago it was written and whether the node holds the lease."""
 
-    member: NodeRecord
-    quiet: int  # The node last announced itself this many milliseconds ago.
-    lease: int | None  # The node's lease has this many milliseconds left. It is None unless the node is the holder.
+    record: NodeRecord
+    silent_ms: int  # The node last announced itself this many milliseconds ago.
+    lease_left_ms: (
+        int | None
+    )  # The node's lease has this many milliseconds left. It is None unless the node is the holder.
 
 
 class Doubt(NamedTuple):
@@ -74,14 +76,14 @@ def announce(database: Database, record: NodeRecord) -> None:
         connection.exec_driver_sql(ANNOUNCE_SQL, tuple(record))
 
 
-def roll(database: Database) -> list[NodeSighting]:
+def list_nodes(database: Database) -> list[NodeSighting]:
     """Return the nodes that were seen in the last week: the holder first, and then the others by name."""
     sightings = []
     with database.reading() as connection:
         for node_id, name, address, problem, silent_ms, lease_left_ms in connection.exec_driver_sql(LIST_NODES_SQL):
             record = NodeRecord(node_id, name, address, problem)
             sightings.append(NodeSighting(record, silent_ms, lease_left_ms))
-    return sorted(sightings, key=lambda sighting: (sighting.lease is None, sighting.member.name))
+    return sorted(sightings, key=lambda sighting: (sighting.lease_left_ms is None, sighting.record.name))
 
 
 def is_free(database: Database, previous_token: str) -> bool:
@@ -91,7 +93,7 @@ def is_free(database: Database, previous_token: str) -> bool:
         return bool(connection.exec_driver_sql(query, (previous_token,)).scalar())
 
 
-def doubt(database: Database) -> Doubt | None:
+def read_doubt(database: Database) -> Doubt | None:
     """Return the doubt that a node has cast on this database, if there is one."""
     with database.reading() as connection:
         stored = connection.exec_driver_sql("SELECT doubt FROM site").scalar()
@@ -165,12 +167,12 @@ class Lease:
             suppress(LedgerError),
             Postgres(writer.url, writer.password, writable=False, patience=self._seconds) as renewer,
         ):
-            while not self._released.wait(self._seconds * RENEW):
+            while not self._released.wait(self._seconds * RENEW_SHARE):
                 asked_at = time.clock_gettime(DEADLINE_CLOCK)
                 with renewer.reading() as connection:
                     if not connection.exec_driver_sql(RENEW_SQL, (self._milliseconds, self.token)).rowcount:
                         break
-                renewer.allow(self._seconds)
+                renewer.set_deadline(self._seconds)
                 if not self._released.is_set():
                     self._extend_deadline(asked_at)
                 announce(renewer, self._record)
@@ -180,4 +182,4 @@ class Lease:
     def _extend_deadline(self, asked_at: float) -> None:
         """Let the writer go on, counting from when the lease was asked for, because the answer may have been slow."""
         deadline = asked_at + self._seconds * STOP_SHARE
-        self._database.allow(deadline - time.clock_gettime(DEADLINE_CLOCK))
+        self._database.set_deadline(deadline - time.clock_gettime(DEADLINE_CLOCK))

@@ -38,7 +38,7 @@ def add(connection: Connection, entry: Entry) -> None:
         prepared_statements.run(connection, _QUEUE_ANSWER, {"answer": entry.seq, "message": entry.cites[-1]})
 
 
-def chats(connection: Connection) -> list[int]:
+def chats_with_pending(connection: Connection) -> list[int]:
     """Return the chats that have anything waiting to be sent."""
     return list(connection.scalars(select(outbox.c.chat).distinct()))
 
@@ -50,7 +50,7 @@ def oldest(connection: Connection, chat: int) -> PendingDelivery | None:
     return PendingDelivery._make(row) if row else None
 
 
-def owes(connection: Connection, seq: int) -> bool:
+def is_pending(connection: Connection, seq: int) -> bool:
     """Tell whether an entry is still to be sent."""
     return connection.scalar(select(outbox.c.seq).where(outbox.c.seq == seq)) is not None
 

@@ -97,7 +97,7 @@ class Postgres(Database):
         with suppress(DBAPIError, psycopg.Error):
             super().close()
 
-    def allow(self, seconds: float) -> None:
+    def set_deadline(self, seconds: float) -> None:
         """Cut the connection this many seconds from now, unless this is called again before then.
 
         The cut also ends a call that hangs on a dead network, whichever thread made it.
@@ -162,7 +162,7 @@ class Postgres(Database):
         connection = psycopg.connect(autocommit=True, fallback_application_name="samestream", **options)
         self._socket = socket.socket(fileno=os.dup(connection.fileno()))
         if self._first_allowance_seconds:
-            self.allow(self._first_allowance_seconds)
+            self.set_deadline(self._first_allowance_seconds)
 
         connection.adapters.register_dumper(str, _TextDumper)
         connection.execute(SETTINGS_SQL)

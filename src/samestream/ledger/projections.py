@@ -23,8 +23,8 @@ from samestream.core.entries import (
     Order,
     Visit,
 )
-from samestream.core.fold import benches_of, is_personal, is_quiet, replaced
-from samestream.core.trust.visits import opened
+from samestream.core.fold import benches_of, is_for_own_visit_only, is_quiet_drop, seqs_replaced_by
+from samestream.core.trust.visits import initial_state
 from samestream.ledger import outbox, prepared_statements, recall_index, schema, spend
 from samestream.ledger.schema import (
     Seq,
@@ -151,8 +151,8 @@ def _project_by_kind(connection: Connection, entry: Entry) -> None:
 def _project_bench(connection: Connection, entry: Entry) -> None:
     """Record from when until when the fold needs each entry, so that no start-up or replay reads the others."""
     effect = kinds.of(entry).bench
-    if effect == "replace" and not is_personal(entry):
-        rows = [{"cited": seq, "citing": entry.seq, "bench_id": entry.bench} for seq in replaced(entry)]
+    if effect == "replace" and not is_for_own_visit_only(entry):
+        rows = [{"cited": seq, "citing": entry.seq, "bench_id": entry.bench} for seq in seqs_replaced_by(entry)]
         connection.execute(_TAKE_OFF_BENCH, rows)
     elif effect == "head":
         outdated = update(bench).where(*_IS_ON_BENCH, bench.c.kind.in_(HEAD_KINDS), bench.c.seq.not_in(entry.cites))
@@ -161,8 +161,8 @@ def _project_bench(connection: Connection, entry: Entry) -> None:
         removed = update(bench).where(bench.c.seq.in_(entry.cites), bench.c.until.is_(None))
         connection.execute(removed.values(until=entry.seq))
 
-    if entry.kind in BENCH_KINDS and not is_quiet(entry):
-        is_personal_drop = isinstance(entry.body, Drop) and is_personal(entry)
+    if entry.kind in BENCH_KINDS and not is_quiet_drop(entry):
+        is_personal_drop = isinstance(entry.body, Drop) and is_for_own_visit_only(entry)
         row_kind = PERSONAL_DROP if is_personal_drop else entry.kind
         for bench_id in benches_of(entry):
             prepared_statements.run(connection, _PUT_ON_BENCH, {"seq": entry.seq, "bench": bench_id, "kind": row_kind})
@@ -176,7 +176,7 @@ def _queue_message(connection: Connection, entry: Entry) -> None:
 
 
 def _open_visit(connection: Connection, entry: Entry) -> None:
-    state = opened(entry)
+    state = initial_state(entry)
     new_row = insert(visits).values(
         seq=state.view.visit, lane=state.terms.lane, audience=state.view.audience, scope=state.contract.scope, open=True
     )

@@ -30,10 +30,10 @@ from sqlalchemy import (
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
-from samestream.core.recall.passages import TALK, SearchableText, spoken
+from samestream.core.recall.passages import TALK_KINDS, SearchableText, searchable_text_of
 from samestream.core.recall.periods import Span
-from samestream.core.recall.ranks import NOTES, RESULTS, IndexedPassage
-from samestream.core.recall.terms import terms
+from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER, IndexedPassage
+from samestream.core.recall.terms import split_terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.ledger import prepared_statements, recall_terms, schema
@@ -59,7 +59,7 @@ _SELECT_LAST_TALK = (
         passages.c.audience,
     )
     .join(schema.entries, schema.entries.c.seq == passages.c.seq)
-    .where(passages.c.n < RESULTS)
+    .where(passages.c.n < FIRST_RESULT_NUMBER)
     .order_by(passages.c.n.desc())
     .limit(1)
 )
@@ -84,8 +84,8 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
     """
     searchable = []
     for entry in entries:
-        text = spoken(entry)
-        if text or entry.kind in TALK:
+        text = searchable_text_of(entry)
+        if text or entry.kind in TALK_KINDS:
             searchable.append((entry, text))
     if not searchable:
         return
@@ -98,7 +98,7 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
         scope = scope_of(connection, entry)
         if scope == "instant":
             continue
-        if entry.kind in TALK:
+        if entry.kind in TALK_KINDS:
             last_talk = _next_talk_passage(last_talk, entry)
             number = last_talk.number
         else:
@@ -112,14 +112,14 @@ def add(connection: Connection, entries: Iterable[Entry]) -> None:
             row["at"] = text.at
             row["speaker"] = text.speaker.replace("\0", "")  # PostgreSQL cannot store this character.
             row["length"] = len(distinct_terms)
-            row["traits"] = ranks.traits(text.text, all_terms)
+            row["traits"] = ranks.traits_of(text.text, all_terms)
             row["hidden"] = SEALED if scope == "session" else VISIBLE
         rows.append(row)
 
     if rows:
         prepared_statements.run(connection, _INSERT_PASSAGE, *rows)
     if terms_by_number:
-        recall_terms.of(connection).add(connection, terms_by_number)
+        recall_terms.term_index_for(connection).add(connection, terms_by_number)
 
 
 def scope_of(connection: Connection, entry: Entry) -> Scope:
@@ -142,7 +142,7 @@ def hide(connection: Connection, seqs: Sequence[int], *, erased: bool) -> None:
     """Hide the passages of entries that were forgotten or erased. Erased talk keeps its row, to keep its number."""
     is_chosen = passages.c.seq.in_(seqs)
     if erased:
-        connection.execute(delete(passages).where(is_chosen, passages.c.n >= RESULTS))
+        connection.execute(delete(passages).where(is_chosen, passages.c.n >= FIRST_RESULT_NUMBER))
     new_values = ERASED_COLUMNS if erased else {"hidden": FORGOTTEN}
     connection.execute(update(passages).where(is_chosen, passages.c.hidden < ERASED).values(new_values))
 
@@ -153,32 +153,32 @@ def remove_terms(connection: Connection, entries: Sequence[Entry]) -> bool:
     The entries must still have their bodies, from which the terms are worked out. The terms' bytes stay in the index
     until it is merged.
     """
-    indexed = [entry for entry in entries if spoken(entry) and scope_of(connection, entry) != "instant"]
+    indexed = [entry for entry in entries if searchable_text_of(entry) and scope_of(connection, entry) != "instant"]
     query = select(passages.c.seq, passages.c.n).where(passages.c.seq.in_([entry.seq for entry in indexed]))
     number_by_seq = dict(connection.execute(query).all())
 
     terms_by_number = {}
     for entry in indexed:
-        text = spoken(entry)
+        text = searchable_text_of(entry)
         if text:
             # A note's old version has no row, but its terms are still listed under its number.
             number = number_by_seq.get(entry.seq) or _standalone_number(kinds.of(entry).search, entry.seq)
             terms_by_number[number] = list(dict.fromkeys(_terms_of(text)))
     if not terms_by_number:
         return False
-    recall_terms.of(connection).remove(connection, terms_by_number)
+    recall_terms.term_index_for(connection).remove(connection, terms_by_number)
     return True
 
 
 def size(connection: Connection, notes: bool = False) -> int:
     """Return the number of notes, or else the last number of talk, which is a cheap estimate of its passages."""
-    query = select(func.count()).where(passages.c.n >= NOTES) if notes else _SELECT_LAST_TALK
+    query = select(func.count()).where(passages.c.n >= FIRST_NOTE_NUMBER) if notes else _SELECT_LAST_TALK
     return connection.scalar(query) or 0
 
 
-def holding(connection: Connection, reach: Reach, wanted: Sequence[str], limit: int) -> list[int]:
+def find_by_terms(connection: Connection, reach: Reach, wanted: Sequence[str], limit: int) -> list[int]:
     """Return, in order, the numbers of the newest passages that hold all the terms. Notes count as the newest."""
-    term_index = recall_terms.of(connection)
+    term_index = recall_terms.term_index_for(connection)
     query = _search_query(term_index, reach, len(wanted))
     parameters = term_index.search_parameters(wanted) | {"limit": limit}
     # The numbers come as one text with commas, which costs a tenth of what as many rows would.
@@ -186,7 +186,7 @@ def holding(connection: Connection, reach: Reach, wanted: Sequence[str], limit: 
     return sorted(msgspec.json.decode(f"[{joined_numbers}]", type=list[int]))
 
 
-def during(connection: Connection, reach: Reach, spans: Sequence[Span], limit: int) -> list[int]:
+def find_by_time(connection: Connection, reach: Reach, spans: Sequence[Span], limit: int) -> list[int]:
     """Return, in order, the numbers of the newest passages from any of these spans of time."""
     is_in_a_span = or_(*(passages.c.at.between(start, end - 1) for start, end in spans))
     query = select(passages.c.n).where(is_in_a_span, *_reach_conditions(reach))
@@ -194,27 +194,27 @@ def during(connection: Connection, reach: Reach, spans: Sequence[Span], limit: i
     return sorted(connection.scalars(newest))
 
 
-def described(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[IndexedPassage]:
+def describe_passages(connection: Connection, reach: Reach, numbers: Collection[int]) -> list[IndexedPassage]:
     """Return what ranking needs to know of these passages, leaving out those beyond the reach."""
     rows = connection.execute(_description_query(reach), {"numbers": sorted(numbers)})
     return [IndexedPassage._make(row) for row in rows]
 
 
-def heard(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
+def audience_condition(listener: Audience, audience: ColumnElement[str]) -> ColumnElement[bool]:
     """Return the condition that the listener may hear a row's audience. It must agree with `audiences.hears`."""
     if audiences.is_room(listener):
         return audience.in_([listener, "shared"])
-    exclusions = [audience != narrow for narrow in audiences.NARROW if not audiences.hears(listener, narrow)]
+    exclusions = [audience != narrow for narrow in audiences.NARROW_AUDIENCES if not audiences.hears(listener, narrow)]
     return and_(true(), *exclusions)
 
 
 def _next_talk_passage(previous: _TalkPassage | None, entry: Entry) -> _TalkPassage:
     if previous is None:
-        number = ranks.GAP
+        number = ranks.CONVERSATION_GAP
     elif _continues_conversation(previous, entry):
         number = previous.number + 1
     else:
-        number = previous.number + ranks.GAP
+        number = previous.number + ranks.CONVERSATION_GAP
     return _TalkPassage(number, entry.seq, entry.at, entry.kind == "imported", entry.visit, entry.audience)
 
 
@@ -225,22 +225,22 @@ def _continues_conversation(previous: _TalkPassage, entry: Entry) -> bool:
     if is_imported:
         # The header has only the time of the import, so it is the citation that links a conversation.
         return previous.seq in entry.cites
-    return abs(entry.at - previous.at) < ranks.PAUSE
+    return abs(entry.at - previous.at) < ranks.CONVERSATION_PAUSE_MS
 
 
 def _standalone_number(search: kinds.Search, seq: int) -> int:
     """Return the number of a note or a tool result, which is far enough from all others to have no neighbours."""
-    first_number = NOTES if search == "note" else RESULTS
-    return first_number + seq * ranks.GAP
+    first_number = FIRST_NOTE_NUMBER if search == "note" else FIRST_RESULT_NUMBER
+    return first_number + seq * ranks.CONVERSATION_GAP
 
 
 def _terms_of(text: SearchableText) -> list[str]:
-    return terms(f"{text.title} {text.text}")
+    return split_terms(f"{text.title} {text.text}")
 
 
 @lru_cache(maxsize=16)
 def _search_query(term_index: recall_terms.TermIndex, reach: Reach, term_count: int) -> Select[Any]:
-    lowest_number = 0 if reach.history or reach.visit else NOTES
+    lowest_number = 0 if reach.history or reach.visit else FIRST_NOTE_NUMBER
     return term_index.search_query(term_count, lowest_number, *_reach_conditions(reach))
 
 
@@ -252,12 +252,12 @@ def _description_query(reach: Reach) -> Select[Any]:
 
 
 def _reach_conditions(reach: Reach) -> Iterator[ColumnElement[bool]]:
-    """Yield the conditions that a passage is within the reach. They must agree with `audiences.reaches`."""
-    yield heard(reach.audience, passages.c.audience)
+    """Yield the conditions that a passage is within the reach. They must agree with `audiences.is_in_reach`."""
+    yield audience_condition(reach.audience, passages.c.audience)
 
-    is_shown = passages.c.hidden <= (FORGOTTEN if reach.owners else VISIBLE)
-    is_note = passages.c.n >= NOTES
-    is_history = passages.c.n < NOTES
+    is_shown = passages.c.hidden <= (FORGOTTEN if reach.by_owner else VISIBLE)
+    is_note = passages.c.n >= FIRST_NOTE_NUMBER
+    is_history = passages.c.n < FIRST_NOTE_NUMBER
     alternatives = []
     if reach.notes and reach.history:
         alternatives.append(is_shown)

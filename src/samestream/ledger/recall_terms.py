@@ -50,7 +50,7 @@ class TermIndex(Hashable, Protocol):
         """Return each term with a count and a checksum of its passages, so that two indexes can be compared."""
 
 
-def of(connection: Connection) -> TermIndex:
+def term_index_for(connection: Connection) -> TermIndex:
     """Return the term index for the connection's engine."""
     return _index_for_dialect(connection.dialect.name)
 

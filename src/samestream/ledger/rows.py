@@ -26,7 +26,7 @@ class DecodedEntry(NamedTuple):
     is_sound: bool  # A changed body is unsound. A missing one is not, because it may have been erased.
 
 
-def store(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
+def insert_entries(connection: Connection, linked: Sequence[tuple[Entry, bytes | None]]) -> None:
     """Insert entries that are already linked into the chain, with their encoded bodies and their projections."""
     new_entries = [entry for entry, _ in linked]
     insert_headers(connection, new_entries)
@@ -51,10 +51,10 @@ def decode_row(row: Row[*tuple[Any, ...]]) -> DecodedEntry:
     *header_values, salt, content = row
     fields = dict(zip(Header.__struct_fields__, header_values, strict=True))
     fields["cites"] = msgspec.json.decode(str(fields["cites"]))
-    return entry_of(msgspec.convert(fields, Header), salt, content)
+    return decode_entry(msgspec.convert(fields, Header), salt, content)
 
 
-def entry_of(header: Header, salt: object, content: object) -> DecodedEntry:
+def decode_entry(header: Header, salt: object, content: object) -> DecodedEntry:
     """Join a header with its body, if the body matches the header's digest.
 
     The salt and the content may be of any type, because a damaged database can hold anything.
@@ -68,7 +68,7 @@ def entry_of(header: Header, salt: object, content: object) -> DecodedEntry:
         return DecodedEntry(bodiless, content=None, is_sound=content is None)
 
     try:
-        body = chain.decode(content)
+        body = chain.decode_body(content)
     except msgspec.ValidationError as error:
         # The digest shows that the body is as it was written, so a newer program must have written it.
         raise LedgerError("ledger.newer") from error

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from samestream.core.entries import Entry, ModelRequest, Tokens, Usage
-from samestream.core.models.spend import MILLIONTHS, SLOT, Spent, is_accounted
+from samestream.core.models.spend import MILLIONTHS, SLOT_MS, Spent, is_cost_known
 from samestream.ledger import prepared_statements
 from samestream.ledger.schema import spend
 
@@ -54,21 +54,21 @@ def add(connection: Connection, entry: Entry) -> None:
         _add_usage(connection, entry.cites[0], entry.body)
 
 
-def since(connection: Connection, at: int) -> Spent:
+def spent_since(connection: Connection, at: int) -> Spent:
     """Return the requests and the money from the slot of this time on. Money that is set aside counts as spent."""
-    requests, millionths = connection.execute(_SUM_SINCE, {"slot": at // SLOT}).one()
+    requests, millionths = connection.execute(_SUM_SINCE, {"slot": at // SLOT_MS}).one()
     return Spent(int(requests or 0), int(millionths or 0) / MILLIONTHS)
 
 
-def rows(connection: Connection, at: int) -> Sequence[Row[Any]]:
+def rows_since(connection: Connection, at: int) -> Sequence[Row[Any]]:
     """Return the table's rows from the slot of this time on, oldest first."""
-    query = select(spend).where(spend.c.slot >= at // SLOT).order_by(spend.c.slot)
+    query = select(spend).where(spend.c.slot >= at // SLOT_MS).order_by(spend.c.slot)
     return connection.execute(query).all()
 
 
 def _add_request(connection: Connection, entry: Entry, request: ModelRequest) -> None:
     """Count the request and set money aside for it, in a new row if it is the first of its kind in its slot."""
-    slot = entry.at // SLOT
+    slot = entry.at // SLOT_MS
     reservation = math.ceil(request.reserved * MILLIONTHS)
     parameters = {
         "request_slot": slot,
@@ -98,7 +98,7 @@ def _add_request(connection: Connection, entry: Entry, request: ModelRequest) ->
 def _add_usage(connection: Connection, request_seq: int, usage: Usage) -> None:
     """Add what a request used. Requests are made one at a time, so it is always the last request of its row."""
     tokens = usage.tokens or Tokens()
-    if is_accounted(usage):
+    if is_cost_known(usage):
         cost = round((usage.cost or 0) * MILLIONTHS)
         released_share = 1
     else:

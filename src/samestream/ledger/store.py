@@ -33,12 +33,12 @@ from samestream.i18n import Phrase
 from samestream.ledger import prepared_statements, queries, recall_index, recall_terms
 from samestream.ledger.database import Database
 from samestream.ledger.projections import hash_key
-from samestream.ledger.rows import DecodedEntry, decode_row, store
+from samestream.ledger.rows import DecodedEntry, decode_row, insert_entries
 from samestream.ledger.schema import UNBOUNDED, bodies, entries, files, forgotten, imports, pending, site
 
 BodyT = TypeVar("BodyT", bound=Body)
 
-PAGE = 500  # One query reads or names at most this many entries.
+PAGE_ENTRIES = 500  # One query reads or names at most this many entries.
 SCAN_PAGE_ENTRIES = 100  # A scan reads fewer at a time, because its files come with their bytes.
 SALT_BYTES = 16
 
@@ -51,7 +51,7 @@ class Ledger:
 
     def __init__(self, database: Database, *, damaged: bool = False) -> None:
         self.database = database
-        self.head: Header = chain.NOTHING  # This is the last entry known to be on the disk.
+        self.head: Header = chain.BEFORE_FIRST  # This is the last entry known to be on the disk.
         self._staged: list[tuple[Entry, bytes]] = []
         self._latest_seq_by_kind: dict[str, int] = {}
         try:
@@ -69,7 +69,7 @@ class Ledger:
 
     def catch_up(self) -> None:
         """Read the head again, so that a reader learns what the writer has added."""
-        self.head = self._read_one(queries.NEWEST_ENTRY) or chain.NOTHING
+        self.head = self._read_one(queries.NEWEST_ENTRY) or chain.BEFORE_FIRST
 
     @property
     def tip(self) -> Header:
@@ -94,9 +94,9 @@ class Ledger:
 
     def append(self, drafts: Sequence[EntryDraft], view: View = MAIN, generation: int | None = None) -> list[Entry]:
         """Write the staged entries and these, all or none. They are on the disk when this returns."""
-        return self.adopt(self._link(drafts, view, generation))
+        return self.append_linked(self._link(drafts, view, generation))
 
-    def adopt(self, linked: Sequence[tuple[Entry, bytes]]) -> list[Entry]:
+    def append_linked(self, linked: Sequence[tuple[Entry, bytes]]) -> list[Entry]:
         """Append entries that are already linked into the chain. Refuse if another writer has appended meanwhile."""
         new_entries = [entry for entry, _ in linked]
         batch = [*self._staged, *linked]
@@ -108,7 +108,7 @@ class Ledger:
                     erased_seqs.extend(entry.cites)
             if erased_seqs:
                 self._erase_bodies(connection, erased_seqs)
-            store(connection, batch)
+            insert_entries(connection, batch)
 
         for entry, _ in batch:
             self._latest_seq_by_kind[entry.kind] = entry.seq
@@ -119,7 +119,7 @@ class Ledger:
     def get(self, seq: int) -> Entry | None:
         return self._read_one(queries.ENTRY_BY_SEQ, seq=seq)
 
-    def some(self, seqs: Iterable[int]) -> list[Entry]:
+    def get_many(self, seqs: Iterable[int]) -> list[Entry]:
         """Return the entries that have these seqs, once each and in order."""
         matches = []
         for page in seq_pages(sorted(set(seqs))):
@@ -139,10 +139,10 @@ class Ledger:
         entry = self.get(seq)
         return chain.hash_of(entry).hex() if entry else ""
 
-    def after(self, seq: int, limit: int = PAGE) -> list[Entry]:
+    def after(self, seq: int, limit: int = PAGE_ENTRIES) -> list[Entry]:
         return self._read(queries.ENTRIES_AFTER, seq=seq, count=limit)
 
-    def every(self, kind: type[Body]) -> list[Entry]:
+    def all_of_kind(self, kind: type[Body]) -> list[Entry]:
         """Return all entries of a kind, in order. Use this only for kinds of which a ledger has few."""
         return self._read(queries.ENTRIES.where(entries.c.kind == kind_of(kind)).order_by(entries.c.seq))
 
@@ -202,23 +202,27 @@ class Ledger:
             if remaining == remaining_before_page:
                 return
 
-    def custody(self) -> Entry | None:
+    def custody_entry(self) -> Entry | None:
         """Return the entry that says which copy of the ledger may be written."""
         if not self.head.seq:
             return None
-        newest = self.last(1, roles.KINDS)
+        newest = self.last(1, roles.CUSTODY_KINDS)
         return newest[0] if newest else None
 
     def rotations(self, before: int = UNBOUNDED) -> list[Rotation]:
         """Return the changes of the persona's key before an entry, in order."""
-        return [entry.body for entry in self.every(Rotation) if isinstance(entry.body, Rotation) and entry.seq < before]
+        return [
+            entry.body
+            for entry in self.all_of_kind(Rotation)
+            if isinstance(entry.body, Rotation) and entry.seq < before
+        ]
 
     def keys(self, before: int = UNBOUNDED) -> list[str]:
         """Return the public keys that the persona has had before an entry, in order."""
         first = self.get(1)
         if not first or not isinstance(first.body, Persona):
             raise self.database.damaged(Phrase("flaw.missing", seq=1))
-        return chain.keys(first.body.public_key, self.rotations(before))
+        return chain.follow_rotations(first.body.public_key, self.rotations(before))
 
     def choice_at(self, seq: int) -> ModelChoice | None:
         """Return the choice of model that was in force at an entry."""
@@ -239,31 +243,31 @@ class Ledger:
         query = select(files.c.path, files.c.seq).order_by(files.c.seq.desc())
         if heard_by:
             query = query.join(entries, entries.c.seq == files.c.seq)
-            query = query.where(recall_index.heard(heard_by, entries.c.audience))
+            query = query.where(recall_index.audience_condition(heard_by, entries.c.audience))
         if not deleted:
             query = query.where(files.c.present)
         with self.database.reading() as connection:
             return dict(connection.execute(query).all())
 
-    def pending(self) -> list[Entry]:
+    def pending_candidates(self) -> list[Entry]:
         """Return the candidates for notes that wait for the owner's decision."""
         return self._read(queries.ENTRIES.where(entries.c.seq.in_(select(pending.c.seq))).order_by(entries.c.seq))
 
-    def forgotten(self, seqs: Collection[int]) -> set[int]:
+    def forgotten_among(self, seqs: Collection[int]) -> set[int]:
         """Return those of the seqs whose entries are forgotten."""
         with self.database.reading() as connection:
             return set(connection.scalars(select(forgotten.c.seq).where(forgotten.c.seq.in_(seqs))))
 
-    def is_erased(self, post: str) -> bool:
+    def is_post_erased(self, post: str) -> bool:
         """Tell whether the content of a chat app's post has been erased."""
         return bool(self._fetch_rows(queries.ERASES_OF_POST, post=hash_key(post)))
 
-    def imported(self, keys: Collection[str]) -> set[str]:
+    def imported_among(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys whose messages have been imported already."""
         with self.database.reading() as connection:
             return set(connection.scalars(select(imports.c.key).where(imports.c.key.in_(keys))))
 
-    def waiting(self) -> dict[int, int]:
+    def unanswered_messages(self) -> dict[int, int]:
         """Return the unanswered messages in order, each with its `takes` as the `inbox` table counts them."""
         rows = self._fetch_rows(queries.UNANSWERED_MESSAGES)
         takes_by_seq: dict[int, int] = dict(sorted(rows))
@@ -275,7 +279,7 @@ class Ledger:
                         takes_by_seq[seq] = 1
         return takes_by_seq
 
-    def message_with(self, key: str) -> int | None:
+    def message_with_key(self, key: str) -> int | None:
         """Return the seq of the message that its sender identified with this key."""
         rows = self._fetch_rows(queries.MESSAGE_BY_KEY, key=hash_key(key))
         return rows[0][0] if rows else None
@@ -308,11 +312,11 @@ class Ledger:
         """Delete bodies and their search terms. The terms go first, because they are worked out from the bodies."""
         had_terms = False
         for page in seq_pages(seqs):
-            if recall_index.remove_terms(connection, self.some(page)):
+            if recall_index.remove_terms(connection, self.get_many(page)):
                 had_terms = True
             connection.execute(delete(bodies).where(bodies.c.seq.in_(page)))
         if had_terms:
-            recall_terms.of(connection).merge(connection, wholly=True)
+            recall_terms.term_index_for(connection).merge(connection, wholly=True)
         if self.database.is_shared:
             # If this node stops before it has scrubbed, the node that takes over must do it.
             connection.execute(update(site).values(unscrubbed=True))
@@ -341,5 +345,5 @@ class Ledger:
 
 def seq_pages(seqs: Sequence[int]) -> Iterator[Sequence[int]]:
     """Split seqs into pages, because an engine limits the number of parameters in one statement."""
-    for start in range(0, len(seqs), PAGE):
-        yield seqs[start : start + PAGE]
+    for start in range(0, len(seqs), PAGE_ENTRIES):
+        yield seqs[start : start + PAGE_ENTRIES]

@@ -20,12 +20,12 @@ class SymbolStore:
     def signs(self) -> list[Entry]:
         """Return every sign in order, including those that are staged, forgotten or erased."""
         if self._signs is None:
-            stored = self._ledger.every(Sign)
+            stored = self._ledger.all_of_kind(Sign)
             staged = [entry for entry in self._ledger.staged if entry.kind == "sign"]
             self._signs = stored + staged
             forgotten: set[int] = set()
             for page in seq_pages([sign.seq for sign in self._signs]):
-                forgotten.update(self._ledger.forgotten(page))
+                forgotten.update(self._ledger.forgotten_among(page))
             self._forgotten_signs = forgotten
         return self._signs
 
@@ -34,11 +34,11 @@ class SymbolStore:
         """Return the present state of each symbol."""
         if self._states is None:
             signs = self.signs  # Reading the signs also finds the forgotten ones, so it must come first.
-            self._states = lifecycle.lives(signs, self._forgotten_signs)
+            self._states = lifecycle.fold_signs(signs, self._forgotten_signs)
         return self._states
 
     @property
-    def cleared(self) -> int:
+    def last_erase_seq(self) -> int:
         """Return the seq of the owner's last erase that removed a sign, or 0 if there is none."""
         erased_signs = {sign.seq for sign in self.signs if not sign.body}
         if not erased_signs:

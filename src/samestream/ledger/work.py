@@ -10,7 +10,15 @@ from samestream.ledger.store import Ledger
 
 BodyT = TypeVar("BodyT", bound=Body, covariant=True)
 
-KINDS = ("job", "grant", "order", "mark", "outcome", "erase", "forget")  # Entries of these kinds can change an item.
+WORK_KINDS = (
+    "job",
+    "grant",
+    "order",
+    "mark",
+    "outcome",
+    "erase",
+    "forget",
+)  # Entries of these kinds can change an item.
 MAX_LISTED_ORDERS = 50
 
 
@@ -19,7 +27,7 @@ class WorkItem(NamedTuple, Generic[BodyT]):
 
     entry: Entry
     body: BodyT  # This is the entry's body, with its exact type.
-    marked: Entry | None  # This is the item's latest mark.
+    mark_entry: Entry | None  # This is the item's latest mark.
     outcome: Entry | None
 
     @property
@@ -29,8 +37,8 @@ class WorkItem(NamedTuple, Generic[BodyT]):
     @property
     def mark(self) -> Mark:
         """Return the latest mark. An item without one is active."""
-        if self.marked and isinstance(self.marked.body, Mark):
-            return self.marked.body
+        if self.mark_entry and isinstance(self.mark_entry.body, Mark):
+            return self.mark_entry.body
         return Mark("active")
 
     @property
@@ -73,7 +81,7 @@ class WorkItems:
             self._open_items = self._read(Body, agenda.c.open.is_(True))[::-1]
         # Each item is built again so that the type checker knows the type of its body.
         return [
-            WorkItem(item.entry, item.body, item.marked, item.outcome)
+            WorkItem(item.entry, item.body, item.mark_entry, item.outcome)
             for item in self._open_items
             if isinstance(item.body, kind)
         ]
@@ -96,7 +104,7 @@ class WorkItems:
         """Return all orders after an entry, newest first."""
         return self._read(Order, agenda.c.seq > seq)
 
-    def granted(self, principal: str, now: int) -> dict[int, tuple[Want, ...]]:
+    def granted_wants(self, principal: str, now: int) -> dict[int, tuple[Want, ...]]:
         """Return what a principal may do without asking, by the seq of the grant or the job that allows it."""
         wants_by_seq: dict[int, tuple[Want, ...]] = {}
         for grant in self.open(Grant):
@@ -109,7 +117,7 @@ class WorkItems:
 
     def hear(self, entry: Entry) -> None:
         """Drop the cache if a new entry may have changed an item."""
-        if entry.kind in KINDS:
+        if entry.kind in WORK_KINDS:
             self._open_items = None
 
     def _read(
@@ -123,7 +131,7 @@ class WorkItems:
         needed_seqs: list[int] = []
         for row in rows:
             needed_seqs.extend(seq for seq in row if seq)
-        entry_by_seq = {entry.seq: entry for entry in self._ledger.some(needed_seqs)}
+        entry_by_seq = {entry.seq: entry for entry in self._ledger.get_many(needed_seqs)}
 
         items: list[WorkItem[BodyT]] = []
         for seq, mark_seq, outcome_seq in rows:

@@ -12,12 +12,12 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from samestream.client.connection import Connection, dial
+from samestream.client.connection import Connection, open_connection
 from samestream.core.api.events import DoneEvent, FailedEvent
 from samestream.core.api.memory import FactProposal
 from samestream.core.api.trust import TrustInfo
 from samestream.core.api.turn import MessageAccepted
-from samestream.errors import SamestreamError, relayed
+from samestream.errors import SamestreamError, relayed_error
 from samestream.home.folder import Home
 
 # This makes blocking calls to the resident, and returns a tool's result.
@@ -120,7 +120,7 @@ class ResidentProxy:
     def _connect(self) -> Connection:
         with self._dial_lock:
             if self._connection is None:
-                self._connection = dial(self._home, self._trust, tool=True)
+                self._connection = open_connection(self._home, self._trust, tool=True)
             return self._connection
 
     def _send_and_wait(self, connection: Connection, text: str, request_id: str) -> DoneEvent:
@@ -135,7 +135,7 @@ class ResidentProxy:
             # A failure that is not on the ledger has not ended the turn, so the key is kept for another try.
             if last_event.seq:
                 self._unanswered_keys.pop(text, None)
-            raise relayed(last_event.code, last_event.message)
+            raise relayed_error(last_event.code, last_event.message)
         assert isinstance(last_event, DoneEvent)
         self._unanswered_keys.pop(text, None)
         return last_event

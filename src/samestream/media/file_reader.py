@@ -12,12 +12,12 @@ from asyncio.subprocess import DEVNULL, PIPE
 import httpx2
 import msgspec
 
-from samestream.core.text import encodable, loads
+from samestream.core.text import make_encodable, parse_json
 from samestream.home.config import VoiceConfig
 from samestream.home.folder import Home
 from samestream.home.http import client_for
 from samestream.media.worker import FileContents
-from samestream.models.wire import bearer
+from samestream.models.wire import bearer_headers
 
 WORKER_MODULE = "samestream.media.worker"
 READ_TIMEOUT_SECONDS = 60
@@ -25,24 +25,24 @@ LOCAL_SPEECH_TIMEOUT_SECONDS = 600
 PROVIDER_SPEECH_TIMEOUT_SECONDS = 120
 
 
-async def opened(data: bytes, kind: str) -> FileContents:
+async def read_picture_or_pdf(data: bytes, kind: str) -> FileContents:
     """Read a picture or a PDF, in a process of its own."""
     return await _run_worker(data, [kind], READ_TIMEOUT_SECONDS)
 
 
-async def heard(name: str, data: bytes, voice: VoiceConfig, home: Home, key: str | None) -> FileContents:
+async def transcribe_recording(name: str, data: bytes, voice: VoiceConfig, home: Home, key: str | None) -> FileContents:
     """Transcribe a recording at the configured provider or, if there is none, with Whisper on this machine."""
     if voice.base_url:
         contents = await _transcribe_at_provider(name, data, voice.base_url, voice.model, key)
     else:
-        contents = await _run_worker(data, ["speech", whisper_name(voice, home)], LOCAL_SPEECH_TIMEOUT_SECONDS)
-    text = encodable(contents.text).replace("\0", "").strip()
+        contents = await _run_worker(data, ["speech", resolve_whisper_model(voice, home)], LOCAL_SPEECH_TIMEOUT_SECONDS)
+    text = make_encodable(contents.text).replace("\0", "").strip()
     if not text and not contents.lack:
         return FileContents(lack="silent")
     return FileContents(text, lack=contents.lack)
 
 
-def whisper_name(voice: VoiceConfig, home: Home) -> str:
+def resolve_whisper_model(voice: VoiceConfig, home: Home) -> str:
     """Return the absolute path of the configured model if it is a folder, and otherwise its name on the hub."""
     folder = home.path / os.path.expanduser(voice.model)
     return str(folder) if folder.is_dir() else voice.model
@@ -74,10 +74,10 @@ async def _transcribe_at_provider(name: str, data: bytes, base_url: str, model: 
     try:
         async with asyncio.timeout(PROVIDER_SPEECH_TIMEOUT_SECONDS), client_for(base_url, None) as client:
             response = await client.post(
-                url, data={"model": model}, files={"file": (upload_name, data)}, headers=bearer(key)
+                url, data={"model": model}, files={"file": (upload_name, data)}, headers=bearer_headers(key)
             )
         response.raise_for_status()
-        text = loads(response.content)["text"]
+        text = parse_json(response.content)["text"]
         return FileContents(str(text or ""))
     except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, ValueError, LookupError, TypeError, RecursionError):
         return FileContents(lack="untranscribed")

@@ -48,7 +48,7 @@ def transcribe(samples: NDArray[Any], model_folder: Path) -> str:
     return "".join(segment.text for segment in segments)
 
 
-def obtain(name: str, on_progress: ProgressCallback) -> Path:
+def prepare_model(name: str, on_progress: ProgressCallback) -> Path:
     """Return the folder of a model for faster-whisper, which is downloaded and converted the first time.
 
     `name` is a repository such as openai/whisper-small, or the absolute path of a folder that is converted already.

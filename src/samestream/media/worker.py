@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from samestream.core.entries import FileProblem
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 
 PICTURE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 MAX_SIDE_PIXELS = 1280
@@ -58,7 +58,7 @@ def read_pdf(data: bytes) -> FileContents:
     # Many encrypted files only restrict printing or editing, and open with an empty password.
     if reader.is_encrypted and not reader.decrypt(""):
         return FileContents(lack="locked")
-    pages = [encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
+    pages = [make_encodable(page.extract_text()).replace("\0", "").strip() for page in reader.pages]
     if not any(pages):
         return FileContents(lack="no_text")
     text = "\n\n".join(f"[Page {number}]\n{page}" for number, page in enumerate(pages, start=1))
@@ -75,7 +75,7 @@ def read_speech(data: bytes, model: str) -> FileContents:
     if samples is None:
         return FileContents(lack="too_long")
     try:
-        model_folder = whisper.obtain(model, lambda *_: None)
+        model_folder = whisper.prepare_model(model, lambda *_: None)
         return FileContents(whisper.transcribe(samples, model_folder))
     except Exception:
         # The recording was decoded, so the fault is the model's. A crash would be reported as a damaged file.

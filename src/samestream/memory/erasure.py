@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from samestream.core.memory import notes
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.home import disk
-from samestream.home.disk import explained
+from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 
 SEARCHED_FOLDERS = ("workspace", "skills", "silt", "snapshots")
@@ -21,29 +21,29 @@ MAX_SEARCHED_FILES = 5000
 MAX_SEARCHED_FILE_BYTES = 5_000_000
 
 
-def wipe(home: Home, holds: Callable[[str], bool], typed: Iterable[str], deleted: Iterable[str]) -> None:
+def wipe_traces(home: Home, holds: Callable[[str], bool], typed: Iterable[str], deleted: Iterable[str]) -> None:
     """Remove the words from the chat's input history and the logs.
 
     `typed` has the texts of the erased messages, and `deleted` the paths of the notes that the erase has deleted. The
     folders that those leave empty go too, since a folder's name can tell what was in it.
     """
-    _wipe_input_history(home.history, holds, {text.strip() for text in typed})
+    _wipe_input_history(home.input_history, holds, {text.strip() for text in typed})
     for log in (home.log, home.model_log):
-        with explained(log):
+        with explain_file_errors(log):
             if log.exists() and holds(log.read_text(errors="replace")):
                 os.truncate(log, 0)
     for path in deleted:
         _remove_empty_folders(home, path)
 
 
-def holding(home: Home, holds: Callable[[str], bool]) -> list[str]:
+def remaining_copies(home: Home, holds: Callable[[str], bool]) -> list[str]:
     """List what may still hold the words, and is not the program's to change.
 
     That is the owner's own files that hold them, and any Git repositories and old copies of the ledger, which are
     listed without being searched.
     """
     places = [f"{path.name}/" for path in sorted(home.path.glob("damaged-*"))]
-    if home.former.exists():
+    if home.former_ledgers.exists():
         # A change of engine has left a copy behind, which this command deletes.
         places.append("`samestream move release`")
 
@@ -60,7 +60,7 @@ def holding(home: Home, holds: Callable[[str], bool]) -> list[str]:
                 files_searched += 1
                 if files_searched <= MAX_SEARCHED_FILES and _file_holds(home, name, holds):
                     places.append(name)
-    return [encodable(place) for place in places]
+    return [make_encodable(place) for place in places]
 
 
 def _wipe_input_history(history: Path, holds: Callable[[str], bool], erased_messages: set[str]) -> None:
@@ -70,7 +70,7 @@ def _wipe_input_history(history: Path, holds: Callable[[str], bool], erased_mess
     """
     if not history.exists():
         return
-    with explained(history):
+    with explain_file_errors(history):
         content = history.read_bytes().decode(errors="replace")
         kept_records = []
         for record in dict.fromkeys(re.split(r"(?=\n# )", content)):

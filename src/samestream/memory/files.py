@@ -13,14 +13,14 @@ from samestream.core.memory import notes
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import FileError
 from samestream.home import disk
-from samestream.home.disk import Stamp, explained, read_text
+from samestream.home.disk import Stamp, explain_file_errors, read_text
 from samestream.home.folder import Home
 
-DEEPEST = 32  # Files that lie in more folders than this are not seen.
+MAX_FOLDER_DEPTH = 32  # Files that lie in more folders than this are not seen.
 
 
 @cache
-def default(name: str) -> str:
+def default_text(name: str) -> str:
     """Return the text with which a new home starts that persona file."""
     return (Path(__file__).with_name("defaults") / name).read_text(encoding="utf-8")
 
@@ -29,8 +29,8 @@ def create_missing(home: Home) -> None:
     """Write the default text of each persona file that the home does not have in any letter case."""
     existing_names = {path.name.lower() for path in home.path.iterdir()}
     for name in PERSONA_FILES.keys() - existing_names:
-        with explained(home.path / name):
-            disk.write(home.path / name, default(name), keep=True)
+        with explain_file_errors(home.path / name):
+            disk.write(home.path / name, default_text(name), keep=True)
 
 
 def locate(home: Home, name: str) -> Path:
@@ -43,20 +43,20 @@ def locate(home: Home, name: str) -> Path:
     return paths[0] if paths else home.path / name
 
 
-def largest(name: str) -> int:
-    return limits.PERSONA_FILE_BYTES if name in PERSONA_FILES else limits.NOTE_BYTES
+def max_bytes(name: str) -> int:
+    return limits.MAX_PERSONA_FILE_BYTES if name in PERSONA_FILES else limits.MAX_NOTE_BYTES
 
 
 def read(home: Home, name: str) -> str | None:
     """Return a file's text, or None if there is no such file. One that is not text or is too large is an error."""
     path = locate(home, name)
-    with explained(path):
+    with explain_file_errors(path):
         if not path.exists():
             return None
         if _is_link_to_home_data(home, path) or not path.is_file():
             raise FileError("file.not_text", path=path)
-        if path.stat().st_size > largest(name):
-            raise FileError("file.too_large", path=path, limit=largest(name))
+        if path.stat().st_size > max_bytes(name):
+            raise FileError("file.too_large", path=path, limit=max_bytes(name))
 
     text = read_text(path) or ""
     if "\0" in text:
@@ -67,11 +67,11 @@ def read(home: Home, name: str) -> str | None:
 def write(home: Home, name: str, text: str | None) -> None:
     """Write the text with one line break at its end, or delete the file if the text is None."""
     path = locate(home, name)
-    with explained(path):
+    with explain_file_errors(path):
         if text is None:
             path.unlink(missing_ok=True)
         else:
-            disk.save(path, text.rstrip("\n") + "\n")
+            disk.save_keeping_format(path, text.rstrip("\n") + "\n")
 
 
 def is_linked(home: Home, name: str) -> bool:
@@ -87,14 +87,14 @@ def is_linked(home: Home, name: str) -> bool:
     return any(map(os.path.islink, below_top_folder))
 
 
-def stamps(home: Home) -> dict[str, Stamp]:
+def note_stamps(home: Home) -> dict[str, Stamp]:
     """Return the stamp of every note and snapshot, by its name.
 
     A folder that cannot be read is an error, since its files would otherwise pass for deleted.
     """
     stamp_by_name: dict[str, Stamp] = {}
-    for folder, suffixes in ((home.silt, notes.SUFFIXES), (home.snapshots, (".yaml",))):
-        with explained(folder):
+    for folder, suffixes in ((home.silt, notes.NOTE_SUFFIXES), (home.snapshots, (".yaml",))):
+        with explain_file_errors(folder):
             if os.path.lexists(folder):
                 stamp_by_name.update(_walk(str(folder), f"{folder.name}/", suffixes))
     return stamp_by_name
@@ -104,7 +104,7 @@ def persona_stamps(home: Home) -> dict[str, Stamp]:
     """Return the stamps of the persona files, by their names as the disk spells them. A link has its target's stamp."""
     try:
         with os.scandir(home.path) as listing:
-            return {child.name: disk.stamp(child.stat()) for child in listing if child.name.lower() in PERSONA_FILES}
+            return {child.name: disk.stamp_of(child.stat()) for child in listing if child.name.lower() in PERSONA_FILES}
     except OSError:
         # Without stamps the caller reads the files, and that reports what is wrong.
         return {}
@@ -128,10 +128,10 @@ def _walk(folder: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple
     for child in children:
         try:
             if child.is_dir(follow_symlinks=False):
-                if prefix.count("/") < DEEPEST:
+                if prefix.count("/") < MAX_FOLDER_DEPTH:
                     yield from _walk(child.path, f"{prefix}{child.name}/", suffixes)
             elif child.name.lower().endswith(suffixes) and child.is_file(follow_symlinks=False):
-                yield prefix + child.name, disk.stamp(child.stat())
+                yield prefix + child.name, disk.stamp_of(child.stat())
         except FileNotFoundError:
             continue  # It was deleted while the folder was being read.
         except PermissionError as error:

@@ -13,7 +13,7 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
     another goes, with the same text or the same file name, was moved. It keeps the other's past.
     """
     deleted = {path: bases[path] for path, text in new_texts.items() if text is None and path not in PERSONA_FILES}
-    deleted_by_text = {versions.tidy(versions.text_of(base) or ""): path for path, base in deleted.items()}
+    deleted_by_text = {versions.tidy_text(versions.text_of(base) or ""): path for path, base in deleted.items()}
     deleted_by_name = {_file_name(path): path for path in deleted}
 
     writes = []
@@ -26,7 +26,7 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
 
         is_new_note = path not in PERSONA_FILES and versions.text_of(base) is None
         if deleted and is_new_note and text is not None:
-            old_path = deleted_by_text.pop(versions.tidy(text), "")
+            old_path = deleted_by_text.pop(versions.tidy_text(text), "")
             if not old_path:
                 old_path = deleted_by_name.pop(_file_name(path), "")
                 # The same name with other text must not inherit the owner's leave for rooms to hear the note.
@@ -37,10 +37,11 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
                 # into a narrower folder.
                 if audiences.of_path(path) == "owner":
                     told_as_moved.add(old_path)
-        writes.append(versions.commit(path, base, text, "owner", audience=audience))
+        writes.append(versions.draft_version(path, base, text, "owner", audience=audience))
 
     deletions = [
-        versions.commit(path, base, None, "owner", silent=path in told_as_moved) for path, base in deleted.items()
+        versions.draft_version(path, base, None, "owner", silent=path in told_as_moved)
+        for path, base in deleted.items()
     ]
     return deletions + writes
 

@@ -7,10 +7,10 @@ from datetime import tzinfo
 import msgspec
 
 from samestream.core import limits
-from samestream.core.api.imports import PLAIN, ImportMessage, ImportRequest
+from samestream.core.api.imports import JSONL_SOURCE, ImportMessage, ImportRequest
 from samestream.core.entries import EntryDraft, Imported
-from samestream.core.recall.ranks import PAUSE
-from samestream.core.times import milliseconds
+from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
+from samestream.core.times import to_milliseconds
 from samestream.errors import RequestError
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
@@ -18,7 +18,7 @@ from samestream.ledger.store import Ledger
 KEY_CHARS = 24
 
 
-def new(
+def new_message_drafts(
     ledger: Ledger, request: ImportRequest, zone: tzinfo | None, scrub: Callable[[str], str], of: int
 ) -> list[EntryDraft]:
     """Return entries for the messages that are not on the ledger yet. `of` is the seq of the import.
@@ -30,7 +30,7 @@ def new(
     for message in request.messages:
         body = _body_of(message, request.source, zone, scrub)
         body_by_key.setdefault(body.key, body)
-    stored_keys = ledger.imported(list(body_by_key))
+    stored_keys = ledger.imported_among(list(body_by_key))
 
     last_stored = ledger.latest(Imported)
     previous = last_stored.body if last_stored else None
@@ -40,7 +40,7 @@ def new(
     for key, body in body_by_key.items():
         if key in stored_keys:
             continue
-        is_same_conversation = isinstance(previous, Imported) and abs(body.at - previous.at) < PAUSE
+        is_same_conversation = isinstance(previous, Imported) and abs(body.at - previous.at) < CONVERSATION_PAUSE_MS
         drafts.append(EntryDraft(body, cites=(of, previous_cite) if is_same_conversation else (of,)))
         previous = body
         previous_cite = -1  # This cites the entry just before.
@@ -49,7 +49,7 @@ def new(
 
 def _body_of(message: ImportMessage, source: str, zone: tzinfo | None, scrub: Callable[[str], str]) -> Imported:
     """Check a message, remove secrets from it, and give it the key by which it is known again. The key is stored."""
-    flaw = limits.import_objection(message.id, message.at, message.speaker, message.text)
+    flaw = limits.find_import_problem(message.id, message.at, message.speaker, message.text)
     if flaw:
         raise RequestError("request.malformed", why=Phrase(f"import.{flaw}"))
 
@@ -59,15 +59,15 @@ def _body_of(message: ImportMessage, source: str, zone: tzinfo | None, scrub: Ca
 
     time_in_key: int | str
     if message.at.tzinfo:
-        at = milliseconds(message.at)
+        at = to_milliseconds(message.at)
         time_in_key = at
     else:
-        at = milliseconds(message.at.replace(tzinfo=zone))
+        at = to_milliseconds(message.at.replace(tzinfo=zone))
         # The key has the time as it was written, so that it is the same after a change of the owner's zone.
         time_in_key = message.at.isoformat()
 
     # Two plain files may use one id, so a plain line is the same only if all its fields are. Programs copy messages
     # under new ids when a conversation forks or is shortened, so theirs go by time and text alone.
-    identity = (source_id, time_in_key, speaker, text) if source == PLAIN else (source, time_in_key, text)
+    identity = (source_id, time_in_key, speaker, text) if source == JSONL_SOURCE else (source, time_in_key, text)
     key = hashlib.sha256(msgspec.json.encode(identity)).hexdigest()[:KEY_CHARS]
     return Imported(source_id=source_id, at=at, speaker=speaker, text=text, key=key, own=message.own)

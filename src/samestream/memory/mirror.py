@@ -20,7 +20,7 @@ from samestream.core.entries import Erase, MemoryCommit, Recovery
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import SamestreamError
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
@@ -36,7 +36,7 @@ class _UnreadableFileError(Exception):
 
 def catch_up(home: Home, ledger: Ledger) -> None:
     """Write the versions that other nodes have committed, and delete the files that they have erased."""
-    followed_erase, *other_lines = (read_text(home.mirrored) or "").split() or ["0"]
+    followed_erase, *other_lines = (read_text(home.mirror_record) or "").split() or ["0"]
     recorded = set(other_lines)
     written_seq = _written_seq(home)
     last_commit = ledger.latest(MemoryCommit)
@@ -59,7 +59,7 @@ def catch_up(home: Home, ledger: Ledger) -> None:
                 deletes_unversioned = False
 
     try:
-        paths_on_disk = files.stamps(home).keys()
+        paths_on_disk = files.note_stamps(home).keys()
     except SamestreamError:
         # The notes may be on a disk that is not mounted. That does no harm while nothing has to be written.
         if has_new_erase or (last_commit and last_commit.seq > written_seq):
@@ -75,18 +75,18 @@ def catch_up(home: Home, ledger: Ledger) -> None:
             if stamp:
                 new_record.append(stamp)
 
-    with explained(home.mirrored):
+    with explain_file_errors(home.mirror_record):
         if has_new_erase and _has_owner_erased_since(ledger, followed_erase):
             # The erased words are no longer known here, so the whole input history has to go.
-            home.history.unlink(missing_ok=True)
-        write(home.mirrored, "\n".join(new_record) + "\n")
-        write(home.written, str(last_commit.seq if last_commit else 0))
+            home.input_history.unlink(missing_ok=True)
+        write(home.mirror_record, "\n".join(new_record) + "\n")
+        write(home.last_written_commit, str(last_commit.seq if last_commit else 0))
 
 
 def record_stamps(home: Home, ledger: Ledger) -> None:
     """Record that the files committed since `device/written` are as the ledger has them. Call it before that moves."""
     written_seq = _written_seq(home)
-    with explained(home.mirrored), home.mirrored.open("a") as record:
+    with explain_file_errors(home.mirror_record), home.mirror_record.open("a") as record:
         if record.tell() == 0:
             record.write("0\n")  # A new record has followed no erase.
         for path, version_seq in ledger.files().items():
@@ -118,7 +118,7 @@ def _catch_up_file(
 
 def _written_seq(home: Home) -> int:
     """Return the last commit that this home's files were brought up to."""
-    text = (read_text(home.written) or "").strip()
+    text = (read_text(home.last_written_commit) or "").strip()
     return int(text) if text.isdecimal() else 0
 
 
@@ -150,7 +150,7 @@ def _equals_recent_version(home: Home, ledger: Ledger, path: str, version_seq: i
 
     version = ledger.get(version_seq)
     while version and version.kind == "memory_commit":
-        if not versions.differs(version, text):
+        if not versions.differs_from_version(version, text):
             return True
         if version.seq <= written_seq or not version.cites:
             return False

@@ -1,32 +1,31 @@
 """This module answers the owner's questions about memory: what is there, what waits, and where each thing came from."""
 
-from collections.abc import Iterator
-
 from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
 from samestream.core.custody import roles
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.fold import Bench
 from samestream.core.history import entry_text
 from samestream.core.memory import notes, versions
-from samestream.core.times import moment
-from samestream.core.trust.audiences import LOCAL
+from samestream.core.memory.note_text import without_front_matter
+from samestream.core.times import to_iso_time
+from samestream.core.trust.audiences import LOCAL_SUFFIX
 from samestream.errors import NotFoundError, RequestError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory.working_tree import base_of, diff_of
+from samestream.memory.version_chain import diff_from_previous
 
 MAX_PATHS_SUGGESTED = 5
 MAX_PREVIEW_CHARS = 200
 
 
-def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
+def find_version(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
     """Return the current version of the one file that the owner means by this name.
 
     With `deleted`, files that have been deleted are looked at too, but only if no present one matches.
     """
-    paths = notes.matching(name, ledger.files())
+    paths = notes.find_matching_paths(name, ledger.files())
     if not paths and deleted:
-        paths = notes.matching(name, ledger.files(deleted=True))
+        paths = notes.find_matching_paths(name, ledger.files(deleted=True))
     if len(paths) > 1:
         raise RequestError("request.which_note", name=name, paths=", ".join(paths[:MAX_PATHS_SUGGESTED]))
 
@@ -36,36 +35,29 @@ def named(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
     return version
 
 
-def note(version: Entry, whole: bool = True) -> NoteInfo:
+def describe_note(version: Entry, whole: bool = True) -> NoteInfo:
     """Describe a version of a file, with its whole text or with only its first line."""
     text = versions.text_of(version) or ""
     return NoteInfo(
         path=versions.path_of(version),
         seq=version.seq,
-        at=moment(version.at),
+        at=to_iso_time(version.at),
         actor=version.actor,
-        audience=version.audience.removesuffix(LOCAL),
+        audience=version.audience.removesuffix(LOCAL_SUFFIX),
         text=text if whole else _preview(text),
     )
 
 
-def listing(ledger: Ledger) -> list[NoteInfo]:
+def list_notes(ledger: Ledger) -> list[NoteInfo]:
     """Describe every file that is present, in the order of their paths."""
-    current_versions = ledger.some(ledger.files().values())
-    descriptions = [note(version, whole=False) for version in current_versions]
+    current_versions = ledger.get_many(ledger.files().values())
+    descriptions = [describe_note(version, whole=False) for version in current_versions]
     return sorted(descriptions, key=lambda description: description.path)
 
 
-def lineage(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
-    """Yield this version and all before it, newest first. They go on through a move of the file."""
-    while version:
-        yield version
-        version = base_of(ledger, version)
-
-
-def change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
+def describe_change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
     """Describe the change that a version made: who made it, when, on which node, and on what evidence."""
-    cited = ledger.some(version.cites)
+    cited = ledger.get_many(version.cites)
     lease = ledger.latest(Lease, before=version.seq)
     sources = [entry for entry in cited if entry.kind in ("message", "imported", "tool_result")]
     standings = benches.standings(ledger, bench, sources)
@@ -73,23 +65,23 @@ def change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion:
     undone_seq = version.body.undoes if isinstance(version.body, MemoryCommit) else 0
     return NoteVersion(
         seq=version.seq,
-        at=moment(version.at),
+        at=to_iso_time(version.at),
         actor=version.actor,
         node=lease.body.node if lease and isinstance(lease.body, Lease) else None,
-        state_version=roles.version(version),
+        state_version=roles.state_version_of(version),
         path=versions.path_of(version),
-        audience=version.audience.removesuffix(LOCAL),
-        diff=diff_of(ledger, version),
+        audience=version.audience.removesuffix(LOCAL_SUFFIX),
+        diff=diff_from_previous(ledger, version),
         undoes=undone_seq or None,
         quote=quotes[0] if quotes else None,
-        sources=[entry_text.logged(entry, standings.get(entry.seq)) for entry in sources],
+        sources=[entry_text.to_logged_entry(entry, standings.get(entry.seq)) for entry in sources],
     )
 
 
-def pending(ledger: Ledger) -> list[PendingCandidate]:
+def list_pending(ledger: Ledger) -> list[PendingCandidate]:
     """Describe the changes that the agent has proposed and that wait for the owner's review."""
     descriptions = []
-    for entry in ledger.pending():
+    for entry in ledger.pending_candidates():
         candidate = entry.body
         if isinstance(candidate, Candidate):
             description = PendingCandidate(
@@ -106,7 +98,7 @@ def pending(ledger: Ledger) -> list[PendingCandidate]:
 
 def _preview(text: str) -> str:
     """Return the start of the first line that is not blank or front matter."""
-    for line in notes.body_of(text).splitlines():
+    for line in without_front_matter(text).splitlines():
         if line.strip():
             return line.strip()[:MAX_PREVIEW_CHARS]
     return ""

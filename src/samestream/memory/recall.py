@@ -16,19 +16,20 @@ from samestream.core.entries import Entry, Imported
 from samestream.core.memory import notes
 from samestream.core.memory.versions import path_of
 from samestream.core.recall import periods, ranks
-from samestream.core.recall.passages import spoken
+from samestream.core.recall.excerpts import best_excerpt
+from samestream.core.recall.passages import searchable_text_of
 from samestream.core.recall.periods import Days, Span
-from samestream.core.recall.ranks import NOTES, IndexedPassage, TermMatches
-from samestream.core.recall.terms import folded, terms
-from samestream.core.times import dated, moment
+from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage, TermMatches
+from samestream.core.recall.terms import fold_text, split_terms
+from samestream.core.times import to_datetime, to_iso_time
 from samestream.core.trust.audiences import Reach
 from samestream.errors import RequestError
 from samestream.home import clock
 from samestream.ledger import recall_index
 from samestream.ledger.store import Ledger
 
-LONGEST_QUERY = 2000  # The rest of a longer query is not searched for.
-LONGEST_HIT = 2000  # Of a longer passage, a hit has the best stretch.
+MAX_QUERY_CHARS = 2000  # The rest of a longer query is not searched for.
+MAX_HIT_CHARS = 2000  # Of a longer passage, a hit has the best stretch.
 MAX_DATE_CHARS = 100
 SCORE_DECIMALS = 4
 # A search for notes also finds snapshots and persona files, so it asks for this many hits for each note that it wants.
@@ -56,21 +57,21 @@ def search(
     reach: Reach,
     zone: tzinfo | None,
     skip: Collection[int] = (),
-    longest: int = LONGEST_HIT,
+    longest: int = MAX_HIT_CHARS,
 ) -> list[Hit]:
     """Return the best hits within reach, each with its neighbours and cut to `longest` characters.
 
     `skip` has the seqs of entries that must not be hits, such as the question that is being asked.
     """
-    time_filter = between(request.since, request.until, zone)
-    query = _parse_query(request.query[:LONGEST_QUERY], time_filter, zone)
+    time_filter = parse_span(request.since, request.until, zone)
+    query = _parse_query(request.query[:MAX_QUERY_CHARS], time_filter, zone)
     best = _best_passages(ledger, query, reach._replace(within=time_filter), request.k, skip)
 
     # The filter of time does not apply to neighbours, so they are looked up with the reach as it was given.
     passages = [passage for _, passage in best]
     neighbour_seqs = _neighbour_seqs(ledger, passages, request.around, reach, skip)
     seqs = [passage.seq for passage in passages] + list(neighbour_seqs.values())
-    entries = {entry.seq: entry for entry in ledger.some(seqs)}
+    entries = {entry.seq: entry for entry in ledger.get_many(seqs)}
     query_terms = [*query.words, *query.date_terms]
 
     def neighbour_hits(numbers: range) -> tuple[Hit, ...]:
@@ -80,44 +81,44 @@ def search(
     hits = []
     for score, passage in best:
         hit = _hit_of(entries[passage.seq], query_terms, longest, score=round(score, SCORE_DECIMALS))
-        before = neighbour_hits(range(passage.n - request.around, passage.n))
-        after = neighbour_hits(range(passage.n + 1, passage.n + 1 + request.around))
+        before = neighbour_hits(range(passage.number - request.around, passage.number))
+        after = neighbour_hits(range(passage.number + 1, passage.number + 1 + request.around))
         hits.append(replace(hit, before=before, after=after))
     return hits
 
 
 def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     """Return the current versions of the `k` notes that have the most to do with a text."""
-    query = ParsedQuery(ranks.wanted(text[:LONGEST_QUERY]))
+    query = ParsedQuery(ranks.terms_to_search(text[:MAX_QUERY_CHARS]))
     best = _best_passages(ledger, query, Reach(audience, history=False), k * HITS_PER_WANTED_NOTE)
     seqs = [passage.seq for _, passage in best]
-    version_by_seq = {entry.seq: entry for entry in ledger.some(seqs)}
+    version_by_seq = {entry.seq: entry for entry in ledger.get_many(seqs)}
     best_first = [version_by_seq[seq] for seq in seqs]
     return [version for version in best_first if notes.is_note(path_of(version))][:k]
 
 
 def today(zone: tzinfo | None) -> date:
-    return dated(clock.now(), zone).date()
+    return to_datetime(clock.now(), zone).date()
 
 
-def days_of(text: str, zone: tzinfo | None) -> Days:
+def parse_days(text: str, zone: tzinfo | None) -> Days:
     """Return the days that the text names: one day, a month or a year. Anything else is an error."""
-    days = periods.bound(folded(text.strip()[:MAX_DATE_CHARS]), today(zone))
+    days = periods.parse_period(fold_text(text.strip()[:MAX_DATE_CHARS]), today(zone))
     if not days:
         raise RequestError("request.day", given=text[:MAX_DATE_CHARS])
     return days
 
 
-def between(since: str | None, until: str | None, zone: tzinfo | None) -> Span | None:
+def parse_span(since: str | None, until: str | None, zone: tzinfo | None) -> Span | None:
     """Return the span from the start of one day, month or year to the end of another, or None if neither is given."""
     if not since and not until:
         return None
     start = -FAR_AWAY_MS
     end = FAR_AWAY_MS
     if since:
-        start, _ = periods.span(days_of(since, zone), zone)
+        start, _ = periods.to_span(parse_days(since, zone), zone)
     if until:
-        _, end = periods.span(days_of(until, zone), zone)
+        _, end = periods.to_span(parse_days(until, zone), zone)
     if start >= end:
         raise RequestError("request.days_reversed")
     return start, end
@@ -125,14 +126,14 @@ def between(since: str | None, until: str | None, zone: tzinfo | None) -> Span |
 
 def _parse_query(text: str, time_filter: Span | None, zone: tzinfo | None) -> ParsedQuery:
     """Take the dates out of a query, and make terms of the rest."""
-    dates, rest = periods.named(folded(text), today(zone))
+    dates, rest = periods.extract_periods(fold_text(text), today(zone))
     if dates:
-        words = ranks.wanted(rest)
-        date_spans = [periods.span(days, zone) for days in dates]
-        date_terms = sorted(set(terms(text)) - set(terms(rest)))[: ranks.MOST_TERMS]
+        words = ranks.terms_to_search(rest)
+        date_spans = [periods.to_span(days, zone) for days in dates]
+        date_terms = sorted(set(split_terms(text)) - set(split_terms(rest)))[: ranks.MAX_QUERY_TERMS]
         return ParsedQuery(words, date_spans, date_terms, ranks.asks_when(text))
 
-    words = ranks.wanted(text)
+    words = ranks.terms_to_search(text)
     # With a filter of time and nothing to look for, a search finds what was said in that time.
     date_spans = [time_filter] if time_filter and not words else []
     return ParsedQuery(words, date_spans, asks_when=ranks.asks_when(text))
@@ -144,14 +145,14 @@ def _best_passages(
     """Return the `k` best passages with their scores, best first."""
     with ledger.database.reading() as connection:
         matches = _term_matches(connection, query, reach)
-        candidates = recall_index.described(connection, reach, ranks.pool(matches, k + len(skip)))
+        candidates = recall_index.describe_passages(connection, reach, ranks.pick_candidates(matches, k + len(skip)))
 
-    skipped_numbers = {passage.n for passage in candidates if passage.seq in skip}
+    skipped_numbers = {passage.number for passage in candidates if passage.seq in skip}
     if skipped_numbers:
-        candidates = [passage for passage in candidates if passage.n not in skipped_numbers]
+        candidates = [passage for passage in candidates if passage.number not in skipped_numbers]
         # A skipped passage must not raise its neighbours' scores either.
         matches = [_without_passages(match, skipped_numbers) for match in matches]
-    return ranks.ranked(matches, candidates, query.words, query.asks_when)[:k]
+    return ranks.rank_passages(matches, candidates, query.words, query.asks_when)[:k]
 
 
 def _term_matches(connection: Connection, query: ParsedQuery, reach: Reach) -> list[TermMatches]:
@@ -159,20 +160,20 @@ def _term_matches(connection: Connection, query: ParsedQuery, reach: Reach) -> l
     passage_count = recall_index.size(connection, notes=True)
     if reach.history or reach.visit:
         passage_count += recall_index.size(connection)
-    limit = ranks.depth(passage_count, len(query.words))
+    limit = ranks.fetch_limit(passage_count, len(query.words))
 
-    numbers_by_term = {term: recall_index.holding(connection, reach, [term], limit) for term in query.words}
+    numbers_by_term = {term: recall_index.find_by_terms(connection, reach, [term], limit) for term in query.words}
     if query.date_spans:
-        numbers_by_term[SAID_ON_DATE_TERM] = recall_index.during(connection, reach, query.date_spans, limit)
+        numbers_by_term[SAID_ON_DATE_TERM] = recall_index.find_by_time(connection, reach, query.date_spans, limit)
     if query.date_terms:
-        mentions = recall_index.holding(connection, reach, query.date_terms, limit)
+        mentions = recall_index.find_by_terms(connection, reach, query.date_terms, limit)
         if mentions:
             numbers_by_term[NAMES_DATE_TERM] = mentions
-    return [ranks.clue(term, numbers, limit, passage_count) for term, numbers in numbers_by_term.items()]
+    return [ranks.weigh_term(term, numbers, limit, passage_count) for term, numbers in numbers_by_term.items()]
 
 
 def _without_passages(match: TermMatches, numbers: set[int]) -> TermMatches:
-    return match._replace(found=[number for number in match.found if number not in numbers])
+    return match._replace(numbers=[number for number in match.numbers if number not in numbers])
 
 
 def _neighbour_seqs(
@@ -181,25 +182,25 @@ def _neighbour_seqs(
     """Return the seqs of the passages that lie within `distance` of these, by their numbers."""
     numbers: set[int] = set()
     for passage in passages:
-        if passage.n < NOTES:  # A note has no neighbours.
-            numbers.update(range(passage.n - distance, passage.n))
-            numbers.update(range(passage.n + 1, passage.n + 1 + distance))
+        if passage.number < FIRST_NOTE_NUMBER:  # A note has no neighbours.
+            numbers.update(range(passage.number - distance, passage.number))
+            numbers.update(range(passage.number + 1, passage.number + 1 + distance))
     if not numbers:
         return {}
     with ledger.database.reading() as connection:
-        neighbours = recall_index.described(connection, reach, numbers)
-    return {neighbour.n: neighbour.seq for neighbour in neighbours if neighbour.seq not in skip}
+        neighbours = recall_index.describe_passages(connection, reach, numbers)
+    return {neighbour.number: neighbour.seq for neighbour in neighbours if neighbour.seq not in skip}
 
 
 def _hit_of(entry: Entry, query_terms: list[str], max_chars: int, score: float) -> Hit:
     """Return the hit for an entry, without neighbours. A note is named by its path, and anything else by its seq."""
-    passage = spoken(entry)
+    passage = searchable_text_of(entry)
     assert passage, "the index holds only what was said"
     path = path_of(entry) or None
     return Hit(
-        text=ranks.excerpt(passage.text, query_terms, max_chars),
+        text=best_excerpt(passage.text, query_terms, max_chars),
         score=score,
-        at=moment(passage.at),
+        at=to_iso_time(passage.at),
         speaker=passage.speaker or None,
         seq=None if path else entry.seq,
         path=path,

@@ -1,1 +1,28 @@
 """This module follows a file's versions back through the ledger. Each version cites the one before it last."""
+
+from collections.abc import Iterator
+
+from samestream.core.entries import Entry
+from samestream.core.memory import versions
+from samestream.ledger.store import Ledger
+
+
+def walk_versions(ledger: Ledger, version: Entry | None) -> Iterator[Entry]:
+    """Yield this version and all before it, newest first. They go on through a move of the file."""
+    while version:
+        yield version
+        version = previous_version(ledger, version)
+
+
+def previous_version(ledger: Ledger, version: Entry) -> Entry | None:
+    """Return the version that this one replaced, or None if it is a file's first."""
+    if not version.cites:
+        return None
+    cited = ledger.get(version.cites[-1])
+    return cited if cited and cited.kind == "memory_commit" else None
+
+
+def diff_from_previous(ledger: Ledger, version: Entry) -> str:
+    """Return the lines that this version removed and added."""
+    old_text = versions.text_of(previous_version(ledger, version))
+    return versions.diff(old_text, versions.text_of(version))

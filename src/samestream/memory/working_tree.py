@@ -12,15 +12,16 @@ from samestream.core.entries import Entry, EntryDraft, Erase, Forget, MemoryComm
 from samestream.core.fold import Bench
 from samestream.core.memory import persona_files, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.errors import FileError, SamestreamError
 from samestream.home import disk
-from samestream.home.disk import Stamp, explained, read_text
+from samestream.home.disk import Stamp, explain_file_errors, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.memory import files, hand_edit_commits, mirror
+from samestream.memory.version_chain import previous_version
 
 MAX_PROBLEMS_TOLD = 3
 _NO_COMMIT = -1  # No commit has this seq, so a comparison that names it is out of date.
@@ -54,10 +55,10 @@ class WorkingTree:
         self._clean_stamps: dict[str, Stamp] = {}  # Each note equalled its version when it had this stamp.
         self._clean_persona: _PersonaComparison | None = None  # All persona files then equalled their versions.
         self._notes_comparison: _NotesComparison | None = None
-        self.unread: set[str] = set()  # These files could not be read at the last look.
-        self.present: KeysView[str] = {}.keys()  # These notes and snapshots were on the disk at the last look.
+        self.unreadable_paths: set[str] = set()  # These files could not be read at the last look.
+        self.present_paths: KeysView[str] = {}.keys()  # These notes and snapshots were on the disk at the last look.
 
-    def hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[EntryDraft], list[Phrase]]:
+    def find_hand_edits(self, bench: Bench, secrets: Secrets) -> tuple[list[EntryDraft], list[Phrase]]:
         """Return commits for the files that differ from their versions, and notices of those that cannot be read.
 
         A file that cannot be read keeps its version.
@@ -65,22 +66,22 @@ class WorkingTree:
         persona = _PersonaComparison(
             stamps=files.persona_stamps(self._home),
             last_change_seq=self._ledger.latest_seq([MemoryCommit, Forget, Erase]),
-            secrets=secrets.hidden,
+            secrets=secrets.known_values,
         )
         bases: dict[str, Entry | None] = {}
         if persona != self._clean_persona:
-            bases = dict.fromkeys(PERSONA_FILES) | persona_files.current(bench)
+            bases = dict.fromkeys(PERSONA_FILES) | persona_files.newest_versions(bench)
         # This is asked before the files are read, so that a change after the reading is sure to show in a stamp.
-        are_persona_stamps_reliable = bool(persona.stamps) and all(map(disk.is_settled, persona.stamps.values()))
+        are_persona_stamps_reliable = bool(persona.stamps) and all(map(disk.is_reliable_stamp, persona.stamps.values()))
 
         problems: list[SamestreamError] = []
         try:
-            stamps = files.stamps(self._home)
+            stamps = files.note_stamps(self._home)
             bases.update(self._notes_to_compare(stamps, secrets))
         except SamestreamError as error:
             stamps = {}
             problems.append(error)
-        self.present = stamps.keys()
+        self.present_paths = stamps.keys()
 
         new_texts, read_problems = self._compare(bases, stamps, secrets)
         problems.extend(read_problems)
@@ -98,41 +99,41 @@ class WorkingTree:
     def write(self, version: Entry, text: str | None) -> None:
         """Write the file of a version that has just been committed. A text of None deletes it."""
         files.write(self._home, versions.path_of(version), text)
-        self.mark(version)
+        self.record_written(version)
 
-    def mark(self, version: Entry) -> None:
+    def record_written(self, version: Entry) -> None:
         """Record that the files have been brought up to this commit."""
         if self._ledger.database.is_shared:
             mirror.record_stamps(self._home, self._ledger)
-        with explained(self._home.written):
-            disk.write(self._home.written, str(version.seq))
+        with explain_file_errors(self._home.last_written_commit):
+            disk.write(self._home.last_written_commit, str(version.seq))
 
-    def finish(self, secrets: Secrets) -> None:
+    def finish_last_write(self, secrets: Secrets) -> None:
         """Write the last commit's file, if a crash came between the commit and its write.
 
         The old file would otherwise pass for a hand edit, and undo the commit. Each commit is written before the next
         is made, so only the newest can be unfinished.
         """
         last_commit = self._ledger.latest(MemoryCommit)
-        if not last_commit or read_text(self._home.written) == str(last_commit.seq):
+        if not last_commit or read_text(self._home.last_written_commit) == str(last_commit.seq):
             return
         path = versions.path_of(last_commit)
-        base = base_of(self._ledger, last_commit)
+        base = previous_version(self._ledger, last_commit)
 
         # A file that cannot be read or written is the owner's to mend, and then wins as a hand edit.
         with suppress(SamestreamError):
             text = _without_secrets(files.read(self._home, path), secrets)
             # A commit that cites nothing was itself read from the file.
-            if last_commit.cites and not versions.differs(base, text):
+            if last_commit.cites and not versions.differs_from_version(base, text):
                 files.write(self._home, path, versions.text_of(last_commit))
-            self.mark(last_commit)
+            self.record_written(last_commit)
 
     def _notes_to_compare(self, stamps: dict[str, Stamp], secrets: Secrets) -> dict[str, Entry | None]:
         """Return the notes and snapshots that may have changed, each with its version. Mostly there are none."""
-        if self._notes_comparison and self._notes_comparison.secrets != secrets.hidden:
+        if self._notes_comparison and self._notes_comparison.secrets != secrets.known_values:
             self._clean_stamps.clear()  # With other secrets taken out, any note may read differently.
 
-        comparison = _NotesComparison(self._ledger.latest_seq([MemoryCommit]), secrets.hidden)
+        comparison = _NotesComparison(self._ledger.latest_seq([MemoryCommit]), secrets.known_values)
         if stamps == self._clean_stamps and comparison == self._notes_comparison:
             return {}
         self._notes_comparison = comparison
@@ -142,7 +143,7 @@ class WorkingTree:
         expected_paths = self._ledger.files().keys() - PERSONA_FILES.keys()
         paths = sorted((stamps.keys() | expected_paths) - self._clean_stamps.keys())
         wanted_seqs = [version_seqs[path] for path in paths if path in version_seqs]
-        version_by_seq = {version.seq: version for version in self._ledger.some(wanted_seqs)}
+        version_by_seq = {version.seq: version for version in self._ledger.get_many(wanted_seqs)}
         return {path: version_by_seq.get(version_seqs.get(path, 0)) for path in paths}
 
     def _compare(
@@ -151,7 +152,7 @@ class WorkingTree:
         """Read those files. Return the texts that differ from their versions, and why any could not be read."""
         new_texts: dict[str, str | None] = {}
         problems = []
-        self.unread = set()
+        self.unreadable_paths = set()
         for path, base in bases.items():
             try:
                 _check_file_name(path, secrets)
@@ -159,35 +160,21 @@ class WorkingTree:
                 text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
             except SamestreamError as error:
                 problems.append(error)
-                self.unread.add(encodable(secrets.scrub(path)))
+                self.unreadable_paths.add(make_encodable(secrets.scrub(path)))
                 continue
 
             text = _without_secrets(text, secrets)
-            if versions.differs(base, text):
+            if versions.differs_from_version(base, text):
                 new_texts[path] = text
-            elif path in stamps and disk.is_settled(stamps[path]):
+            elif path in stamps and disk.is_reliable_stamp(stamps[path]):
                 self._clean_stamps[path] = stamps[path]
         return new_texts, problems
 
 
-def base_of(ledger: Ledger, version: Entry) -> Entry | None:
-    """Return the version that this one replaced, or None if it is a file's first."""
-    if not version.cites:
-        return None
-    cited = ledger.get(version.cites[-1])
-    return cited if cited and cited.kind == "memory_commit" else None
-
-
-def diff_of(ledger: Ledger, version: Entry) -> str:
-    """Return the lines that this version removed and added."""
-    old_text = versions.text_of(base_of(ledger, version))
-    return versions.diff(old_text, versions.text_of(version))
-
-
 def _check_file_name(path: str, secrets: Secrets) -> None:
     """Refuse a path that the ledger cannot hold: one that is not valid UTF-8, or that has a secret in it."""
-    if not path.isprintable() and encodable(path) != path:
-        raise FileError("file.name", path=encodable(path))
+    if not path.isprintable() and make_encodable(path) != path:
+        raise FileError("file.name", path=make_encodable(path))
     scrubbed_path = secrets.scrub(path)
     if scrubbed_path != path:
         raise FileError("file.name", path=scrubbed_path)

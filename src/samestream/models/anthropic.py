@@ -2,12 +2,14 @@
 
 from msgspec.structs import replace
 
-from samestream.core.bench.transcript import AnsweredCall, ModelStep, Transcript, UserStep, as_text
+from samestream.core.bench.steps import AnsweredCall, ModelStep, UserStep, with_calls_as_text
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import StopReason, Target, Tokens
-from samestream.core.text import Json, loads
+from samestream.core.text import JsonObject, parse_json
 from samestream.home.providers import ANTHROPIC
 from samestream.models import errors, request_parts
-from samestream.models.wire import Answer, PartialCall, Wire, as_object
+from samestream.models.answer import Answer, PartialCall, parse_call_arguments
+from samestream.models.wire import Wire
 
 API_VERSION = "2023-06-01"
 # The provider caches the prompt up to each block that carries this.
@@ -31,9 +33,9 @@ def request_headers(key: str | None) -> dict[str, str]:
     return headers
 
 
-def render(transcript: Transcript, target: Target) -> Json:
+def render(transcript: Transcript, target: Target) -> JsonObject:
     """Return the body of a request to /v1/messages."""
-    body: Json = {"model": target.model, "max_tokens": target.reserve, "stream": True}
+    body: JsonObject = {"model": target.model, "max_tokens": target.reserve, "stream": True}
     if transcript.tools:
         body["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": request_parts.tool_schema(tool)}
@@ -44,14 +46,14 @@ def render(transcript: Transcript, target: Target) -> Json:
         body["output_config"] = {"effort": target.reasoning}
     if transcript.schema:
         output_config = body.setdefault("output_config", {})
-        output_config["format"] = {"type": "json_schema", "schema": loads(transcript.schema)}
+        output_config["format"] = {"type": "json_schema", "schema": parse_json(transcript.schema)}
     body["system"] = [{"type": "text", "text": transcript.system, "cache_control": CACHE_MARKER}]
     body["messages"] = _messages(transcript, target)
     _add_cache_markers(body["messages"])
     return body
 
 
-def read_event(answer: Answer, event: Json) -> None:
+def read_event(answer: Answer, event: JsonObject) -> None:
     """Add one event of the stream to the answer. The answer's content blocks are built up in `answer.parts`."""
     match event.get("type", "error"):
         case "message_start":
@@ -70,9 +72,9 @@ def read_event(answer: Answer, event: Json) -> None:
             raise errors.from_body(event)
 
 
-def _messages(transcript: Transcript, target: Target) -> list[Json]:
+def _messages(transcript: Transcript, target: Target) -> list[JsonObject]:
     """Render the steps as messages. The results of tools are blocks of a user message."""
-    messages: list[Json] = []
+    messages: list[JsonObject] = []
     for step in _without_stale_thinking(transcript, target):
         if isinstance(step, UserStep):
             pictures = map(_picture_block, step.pictures)
@@ -98,7 +100,7 @@ def _without_stale_thinking(transcript: Transcript, target: Target) -> list[User
         if not step.calls:
             in_open_round = False
         if in_open_round and request_parts.own_reasoning(step.native, target):
-            newest_first += reversed(as_text(step))
+            newest_first += reversed(with_calls_as_text(step))
         elif step.native:
             newest_first.append(replace(step, native=None))
         else:
@@ -106,7 +108,7 @@ def _without_stale_thinking(transcript: Transcript, target: Target) -> list[User
     return newest_first[::-1]
 
 
-def _add_blocks(messages: list[Json], role: str, blocks: list[Json]) -> None:
+def _add_blocks(messages: list[JsonObject], role: str, blocks: list[JsonObject]) -> None:
     """Add the blocks to the last message if that has the same role, so that the roles alternate."""
     if messages and messages[-1]["role"] == role:
         messages[-1]["content"] += blocks
@@ -114,7 +116,7 @@ def _add_blocks(messages: list[Json], role: str, blocks: list[Json]) -> None:
         messages.append({"role": role, "content": blocks})
 
 
-def _add_cache_markers(messages: list[Json]) -> None:
+def _add_cache_markers(messages: list[JsonObject]) -> None:
     """Mark the ends of the last two user messages.
 
     The earlier marker finds what the last request cached, however many blocks came since. The later caches this one.
@@ -124,17 +126,17 @@ def _add_cache_markers(messages: list[Json]) -> None:
         message["content"][-1]["cache_control"] = CACHE_MARKER
 
 
-def _picture_block(picture: bytes) -> Json:
+def _picture_block(picture: bytes) -> JsonObject:
     source = {"type": "base64", "media_type": "image/jpeg", "data": request_parts.picture_base64(picture)}
     return {"type": "image", "source": source}
 
 
-def _assistant_blocks(step: ModelStep, target: Target) -> list[Json]:
+def _assistant_blocks(step: ModelStep, target: Target) -> list[JsonObject]:
     """Render a step of the model's. If it has signed thinking, its stored blocks go back just as they came."""
-    signed_blocks: list[Json] | None = request_parts.own_reasoning(step.native, target)
+    signed_blocks: list[JsonObject] | None = request_parts.own_reasoning(step.native, target)
     if signed_blocks:
         return signed_blocks
-    blocks: list[Json] = []
+    blocks: list[JsonObject] = []
     if step.text:
         blocks.append({"type": "text", "text": step.text})
     for call in step.calls:
@@ -142,7 +144,7 @@ def _assistant_blocks(step: ModelStep, target: Target) -> list[Json]:
     return blocks
 
 
-def _call_block(step: ModelStep, call: AnsweredCall, target: Target) -> Json:
+def _call_block(step: ModelStep, call: AnsweredCall, target: Target) -> JsonObject:
     return {
         "type": "tool_use",
         "id": request_parts.call_id(step, call, target),
@@ -151,8 +153,8 @@ def _call_block(step: ModelStep, call: AnsweredCall, target: Target) -> Json:
     }
 
 
-def _result_block(step: ModelStep, call: AnsweredCall, target: Target) -> Json:
-    block: Json = {
+def _result_block(step: ModelStep, call: AnsweredCall, target: Target) -> JsonObject:
+    block: JsonObject = {
         "type": "tool_result",
         "tool_use_id": request_parts.call_id(step, call, target),
         "content": call.result.text,
@@ -162,14 +164,14 @@ def _result_block(step: ModelStep, call: AnsweredCall, target: Target) -> Json:
     return block
 
 
-def _start_block(answer: Answer, index: int, block: Json) -> None:
+def _start_block(answer: Answer, index: int, block: JsonObject) -> None:
     answer.parts[index] = block
     answer.add_text(block.get("text"))
     if block["type"] == "tool_use":
         answer.calls[index] = PartialCall(block["id"], block["name"])
 
 
-def _extend_block(answer: Answer, index: int, delta: Json) -> None:
+def _extend_block(answer: Answer, index: int, delta: JsonObject) -> None:
     block = answer.parts[index]
     answer.add_text(delta.get("text"))
     for name in STREAMED_FIELDS:
@@ -179,20 +181,20 @@ def _extend_block(answer: Answer, index: int, delta: Json) -> None:
         answer.calls[index].arguments += delta["partial_json"]
 
 
-def _signed_blocks(answer: Answer) -> list[Json] | None:
+def _signed_blocks(answer: Answer) -> list[JsonObject] | None:
     """Return the answer's blocks if there is thinking among them, and otherwise None.
 
     Text and calls are kept with the thinking, because the provider wants them all back unchanged and in order.
     """
     for index, call in answer.calls.items():
-        answer.parts[index]["input"] = as_object(call.arguments)
+        answer.parts[index]["input"] = parse_call_arguments(call.arguments)
     blocks = [block for block in answer.parts.values() if _may_go_back(block)]
     if any(block["type"] in THINKING_BLOCK_TYPES for block in blocks):
         return blocks
     return None
 
 
-def _may_go_back(block: Json) -> bool:
+def _may_go_back(block: JsonObject) -> bool:
     """Tell whether a request may hold this block. The provider refuses blank text and unsigned thinking."""
     if block["type"] == "text":
         return bool(block["text"].strip())
@@ -201,7 +203,7 @@ def _may_go_back(block: Json) -> bool:
     return True
 
 
-def _read_usage(answer: Answer, usage: Json | None) -> None:
+def _read_usage(answer: Answer, usage: JsonObject | None) -> None:
     """Update the token counts. Each is a total so far, and one that an event leaves out keeps its earlier value."""
     if not usage:
         return

@@ -10,11 +10,13 @@ from http import HTTPStatus
 
 import httpx2
 
-from samestream.core.text import Json, loads
+from samestream.core.text import JsonObject, parse_json
 from samestream.home.http import client_for
 from samestream.home.secrets import looks_secret
 from samestream.models import errors
-from samestream.models.wire import Answer, ModelError, Wire
+from samestream.models.answer import Answer
+from samestream.models.model_error import ModelError
+from samestream.models.wire import Wire
 
 MAX_RESPONSE_BYTES = 64_000_000
 MAX_DETAIL_CHARS = 400
@@ -41,14 +43,14 @@ class Endpoint:
                 if response.num_bytes_downloaded > MAX_RESPONSE_BYTES:
                     raise ModelError("garbled", "the answer has no end")
                 if data.strip() not in ("", "[DONE]"):
-                    self.wire.read_event(answer, loads(data))
+                    self.wire.read_event(answer, parse_json(data))
         if answer.stop is None:
             raise ModelError("cut")
 
-    async def fetch(self, path: str, key: str | None, body: bytes | None = None) -> Json:
+    async def fetch(self, path: str, key: str | None, body: bytes | None = None) -> JsonObject:
         """Return the JSON object at a path. The request is a POST if there is a body, and otherwise a GET."""
         async with self._request(path, body, key) as response:
-            return dict(loads(await response.aread()))
+            return dict(parse_json(await response.aread()))
 
     async def close(self) -> None:
         if self._client:

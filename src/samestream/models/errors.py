@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 from samestream.core.entries import FailureCause
-from samestream.core.text import loads, whole_characters
-from samestream.models.wire import ModelError
+from samestream.core.text import parse_json, repair_characters
+from samestream.models.model_error import ModelError
 
 MAX_SEARCHED_CHARS = 5000  # Only the start of an error is searched for the patterns below.
 
@@ -44,7 +44,7 @@ CAUSES_BY_STATUS: dict[int, FailureCause] = {
 def from_response(status: int, headers: Mapping[str, str], text: str) -> ModelError:
     """Return the error that an HTTP response reports. Its body need not be JSON, since it may be a proxy's page."""
     try:
-        body = loads(text)
+        body = parse_json(text)
     except (ValueError, RecursionError):
         body = text
     return from_body(body, status, _retry_after_seconds(headers))
@@ -61,7 +61,7 @@ def from_body(body: object, status: int = HTTPStatus.OK, retry_after: float | No
         message = error.get("message") or error
         if status == HTTPStatus.OK and isinstance(error.get("code"), int):
             status = error["code"]
-    detail = whole_characters(" ".join(str(message).split()))
+    detail = repair_characters(" ".join(str(message).split()))
     if status != HTTPStatus.OK:
         detail = f"HTTP {status}: {detail}"
     cause = _cause_of(status, str(error)[:MAX_SEARCHED_CHARS], retry_after)

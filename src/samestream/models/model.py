@@ -16,8 +16,10 @@ from samestream.home.model_apis import APIS
 from samestream.home.providers import dialect_of
 from samestream.i18n import Phrase
 from samestream.models import anthropic, ollama, openai_chat, openai_responses
+from samestream.models.answer import Answer
 from samestream.models.endpoint import Endpoint
-from samestream.models.wire import Answer, ModelError, Wire
+from samestream.models.model_error import ModelError
+from samestream.models.wire import Wire
 
 # A model calls this to tell the owner how a slow preparation, such as a download, is going.
 Reporter: TypeAlias = Callable[[Phrase | ProgressEvent], None]
@@ -37,7 +39,7 @@ WIRES: dict[Api, Wire] = {
 }
 
 
-def render(transcript: Transcript, target: Target) -> bytes:
+def render_request(transcript: Transcript, target: Target) -> bytes:
     """Return the exact body of the request. It depends on nothing else, so the ledger is enough to rebuild it."""
     body = WIRES[target.api].render(transcript, target)
     return msgspec.json.encode(body)
@@ -69,7 +71,7 @@ class Model:
     async def close(self) -> None:
         await self.endpoint.close()
 
-    def most_cost(self, body: bytes) -> float:
+    def max_cost(self, body: bytes) -> float:
         """Return the most that this request could cost, so that a spending cap can be checked before it is sent."""
         # No tokenizer makes more tokens than there are bytes.
         prompt = min(len(body), self.target.window)
@@ -85,7 +87,7 @@ class Model:
             return None
         cached_price = price.input if price.cached is None else price.cached
         written_price = price.input * APIS[self.target.api].cache_write_factor
-        return tokens.cost(used, price.input, cached_price, written_price, price.output)
+        return tokens.cost_of(used, price.input, cached_price, written_price, price.output)
 
 
 def _base_url(config: ModelConfig, wire: Wire) -> str:

@@ -5,17 +5,19 @@ Unlike Ollama's copy of OpenAI's API, it can set the window, and can refuse a lo
 
 import json
 
-from samestream.core.bench.transcript import ModelStep, Transcript, UserStep
+from samestream.core.bench.steps import ModelStep, UserStep
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Target, Tokens
-from samestream.core.text import Json, loads
+from samestream.core.text import JsonObject, parse_json
 from samestream.home.providers import OLLAMA
 from samestream.models import errors, request_parts
-from samestream.models.wire import Answer, PartialCall, Wire, bearer
+from samestream.models.answer import Answer, PartialCall
+from samestream.models.wire import Wire, bearer_headers
 
 
-def render(transcript: Transcript, target: Target) -> Json:
+def render(transcript: Transcript, target: Target) -> JsonObject:
     """Return the body of a request to /api/chat."""
-    body: Json = {
+    body: JsonObject = {
         "model": target.model,
         "messages": _messages(transcript, target),
         "stream": True,
@@ -28,13 +30,13 @@ def render(transcript: Transcript, target: Target) -> Json:
         functions = request_parts.tool_functions(transcript)
         body["tools"] = [{"type": "function", "function": function} for function in functions]
     if transcript.schema:
-        body["format"] = loads(transcript.schema)
+        body["format"] = parse_json(transcript.schema)
     if target.reasoning:
         body["think"] = False if target.reasoning == "none" else target.reasoning
     return body
 
 
-def read_event(answer: Answer, event: Json) -> None:
+def read_event(answer: Answer, event: JsonObject) -> None:
     """Add one line of the stream to the answer. Text and thinking come in pieces, but each call comes whole."""
     if event.get("error"):
         raise errors.from_body(event)
@@ -55,12 +57,12 @@ def read_event(answer: Answer, event: Json) -> None:
         )
 
 
-def _messages(transcript: Transcript, target: Target) -> list[Json]:
+def _messages(transcript: Transcript, target: Target) -> list[JsonObject]:
     """Render the system text and each step as messages."""
-    messages: list[Json] = [{"role": "system", "content": transcript.system}]
+    messages: list[JsonObject] = [{"role": "system", "content": transcript.system}]
     for step in transcript.steps:
         if isinstance(step, UserStep):
-            message: Json = {"role": "user", "content": step.text}
+            message: JsonObject = {"role": "user", "content": step.text}
             if step.pictures:
                 message["images"] = [request_parts.picture_base64(picture) for picture in step.pictures]
             messages.append(message)
@@ -71,7 +73,7 @@ def _messages(transcript: Transcript, target: Target) -> list[Json]:
     return messages
 
 
-def _tool_round(step: ModelStep, target: Target) -> list[Json]:
+def _tool_round(step: ModelStep, target: Target) -> list[JsonObject]:
     """Render the model's message with its calls, then their results, which name their tool instead of an id."""
     calls = []
     results = []
@@ -79,7 +81,7 @@ def _tool_round(step: ModelStep, target: Target) -> list[Json]:
         name = request_parts.call_name(call)
         calls.append({"function": {"name": name, "arguments": request_parts.call_arguments(call)}})
         results.append({"role": "tool", "tool_name": name, "content": call.result.text})
-    message: Json = {"role": "assistant", "content": step.text, "tool_calls": calls}
+    message: JsonObject = {"role": "assistant", "content": step.text, "tool_calls": calls}
     reasoning = request_parts.own_reasoning(step.native, target) or {}
     return [message | reasoning, *results]
 
@@ -89,7 +91,7 @@ WIRE = Wire(
     path="/api/chat",
     list_path="/api/tags",
     framing="lines",
-    headers=bearer,
+    headers=bearer_headers,
     render=render,
     read_event=read_event,
     reply_reasoning="never",

@@ -1,11 +1,14 @@
 """This module speaks OpenAI's chat completions API, and the dialects of the providers that copy it."""
 
-from samestream.core.bench.transcript import AnsweredCall, ModelStep, Transcript, UserStep
+from samestream.core.bench.steps import AnsweredCall, ModelStep, UserStep
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import StopReason, Target, Tokens
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.providers import OPENAI
 from samestream.models import errors, request_parts
-from samestream.models.wire import Answer, ModelError, PartialCall, Wire, bearer
+from samestream.models.answer import Answer, PartialCall
+from samestream.models.model_error import ModelError
+from samestream.models.wire import Wire, bearer_headers
 
 # With these reasons for finishing, the provider has failed in the middle of its answer.
 FAILURE_REASONS = ("error", "insufficient_system_resource")
@@ -17,9 +20,9 @@ GEMINI_NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_v
 STREAMED_DETAIL_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
-def render(transcript: Transcript, target: Target) -> Json:
+def render(transcript: Transcript, target: Target) -> JsonObject:
     """Return the body of a request to /chat/completions."""
-    body: Json = {
+    body: JsonObject = {
         "model": target.model,
         "messages": _messages(transcript, target),
         "stream": True,
@@ -42,7 +45,7 @@ def render(transcript: Transcript, target: Target) -> Json:
     return body
 
 
-def read_event(answer: Answer, event: Json) -> None:
+def read_event(answer: Answer, event: JsonObject) -> None:
     """Add one chunk of the stream to the answer. From a server that does not stream, the chunk is the whole answer."""
     if event.get("error") or event.get("object") == "error":
         raise errors.from_body(event)
@@ -53,9 +56,9 @@ def read_event(answer: Answer, event: Json) -> None:
         _read_choice(answer, choice)
 
 
-def _messages(transcript: Transcript, target: Target) -> list[Json]:
+def _messages(transcript: Transcript, target: Target) -> list[JsonObject]:
     """Render the system text and each step as messages."""
-    messages: list[Json] = [{"role": "system", "content": transcript.system}]
+    messages: list[JsonObject] = [{"role": "system", "content": transcript.system}]
     for step in transcript.steps:
         if isinstance(step, UserStep):
             content = _content_with_pictures(step) if step.pictures else step.text
@@ -63,22 +66,22 @@ def _messages(transcript: Transcript, target: Target) -> list[Json]:
         elif step.calls:
             messages += _tool_round(step, target)
         else:
-            reply: Json = {"role": "assistant", "content": step.text}
+            reply: JsonObject = {"role": "assistant", "content": step.text}
             if step.native or target.dialect == "deepseek":
                 reply |= _reasoning_fields(step, target)
             messages.append(reply)
     return messages
 
 
-def _content_with_pictures(step: UserStep) -> list[Json]:
-    content: list[Json] = []
+def _content_with_pictures(step: UserStep) -> list[JsonObject]:
+    content: list[JsonObject] = []
     for picture in step.pictures:
         content.append({"type": "image_url", "image_url": {"url": request_parts.picture_url(picture)}})
     content.append({"type": "text", "text": step.text})
     return content
 
 
-def _tool_round(step: ModelStep, target: Target) -> list[Json]:
+def _tool_round(step: ModelStep, target: Target) -> list[JsonObject]:
     """Render the model's message with its calls, and then a message for each result."""
     calls = []
     results = []
@@ -88,27 +91,27 @@ def _tool_round(step: ModelStep, target: Target) -> list[Json]:
         results.append({"role": "tool", "tool_call_id": rendered_call["id"], "content": call.result.text})
     if target.dialect == "gemini" and not any("extra_content" in rendered_call for rendered_call in calls):
         calls[0]["extra_content"] = GEMINI_NO_SIGNATURE
-    message: Json = {"role": "assistant", "content": step.text or None, "tool_calls": calls}
+    message: JsonObject = {"role": "assistant", "content": step.text or None, "tool_calls": calls}
     return [message | _reasoning_fields(step, target), *results]
 
 
-def _render_call(step: ModelStep, call: AnsweredCall, target: Target) -> Json:
+def _render_call(step: ModelStep, call: AnsweredCall, target: Target) -> JsonObject:
     function = {"name": request_parts.call_name(call), "arguments": request_parts.call_arguments_text(call)}
     fields = {"id": request_parts.call_id(step, call, target), "type": "function", "function": function}
     signature = request_parts.own_reasoning(call.call.native, target) or {}
     return fields | signature
 
 
-def _reasoning_fields(step: ModelStep, target: Target) -> Json:
+def _reasoning_fields(step: ModelStep, target: Target) -> JsonObject:
     """Return the fields that give the model its own reasoning back."""
-    fields: Json = request_parts.own_reasoning(step.native, target) or {}
+    fields: JsonObject = request_parts.own_reasoning(step.native, target) or {}
     if target.dialect == "deepseek":
         # DeepSeek demands this field throughout a turn that called tools, whichever model took that turn.
         return {"reasoning_content": ""} | fields
     return fields
 
 
-def _count_tokens(usage: Json) -> Tokens:
+def _count_tokens(usage: JsonObject) -> Tokens:
     details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")  # The second is DeepSeek's name.
     return Tokens(
@@ -119,7 +122,7 @@ def _count_tokens(usage: Json) -> Tokens:
     )
 
 
-def _read_choice(answer: Answer, choice: Json) -> None:
+def _read_choice(answer: Answer, choice: JsonObject) -> None:
     """Add a choice's text, reasoning and calls to the answer, and note its end."""
     if choice.get("error"):
         raise errors.from_body(choice)
@@ -135,7 +138,7 @@ def _read_choice(answer: Answer, choice: Json) -> None:
         answer.stop = STOP_REASONS.get(reason, "end")
 
 
-def _read_reasoning(answer: Answer, delta: Json) -> None:
+def _read_reasoning(answer: Answer, delta: JsonObject) -> None:
     """Collect reasoning under whichever fields the provider uses, since it must go back under the same ones."""
     answer.reasoning = answer.reasoning or {}
     fields = answer.reasoning
@@ -146,7 +149,7 @@ def _read_reasoning(answer: Answer, delta: Json) -> None:
         _add_reasoning_detail(fields.setdefault("reasoning_details", []), detail)
 
 
-def _add_reasoning_detail(details: list[Json], detail: Json) -> None:
+def _add_reasoning_detail(details: list[JsonObject], detail: JsonObject) -> None:
     """Add one of OpenRouter's `reasoning_details`, or join it to the last if it is that one's next piece."""
     last = details[-1] if details else {}
     text_field = STREAMED_DETAIL_FIELDS.get(detail.get("type", ""))
@@ -160,7 +163,7 @@ def _add_reasoning_detail(details: list[Json], detail: Json) -> None:
     last[text_field] = text
 
 
-def _read_call_fragment(answer: Answer, fragment: Json) -> None:
+def _read_call_fragment(answer: Answer, fragment: JsonObject) -> None:
     call = _call_for_fragment(answer, fragment.get("index"), fragment.get("id"))
     function = fragment.get("function") or {}
     call.id = str(fragment.get("id") or call.id)
@@ -196,7 +199,7 @@ WIRE = Wire(
     path="/chat/completions",
     list_path="/models",
     framing="sse",
-    headers=bearer,
+    headers=bearer_headers,
     render=render,
     read_event=read_event,
     reply_reasoning="after_tools",

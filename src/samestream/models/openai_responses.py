@@ -3,20 +3,22 @@
 The provider is told to store nothing. It sends the model's reasoning encrypted instead, to be given back later.
 """
 
-from samestream.core.bench.transcript import ModelStep, Transcript, UserStep
+from samestream.core.bench.steps import ModelStep, UserStep
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import StopReason, Target, Tokens
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.providers import OPENAI
 from samestream.models import errors, request_parts
-from samestream.models.wire import Answer, PartialCall, Wire, bearer
+from samestream.models.answer import Answer, PartialCall
+from samestream.models.wire import Wire, bearer_headers
 
 # Only these fields of a reasoning item are stored and sent back.
 REASONING_FIELDS = ("type", "id", "summary", "encrypted_content")
 
 
-def render(transcript: Transcript, target: Target) -> Json:
+def render(transcript: Transcript, target: Target) -> JsonObject:
     """Return the body of a request to /responses."""
-    body: Json = {
+    body: JsonObject = {
         "model": target.model,
         "instructions": transcript.system,
         "input": _input_items(transcript, target),
@@ -38,7 +40,7 @@ def render(transcript: Transcript, target: Target) -> Json:
     return body
 
 
-def read_event(answer: Answer, event: Json) -> None:
+def read_event(answer: Answer, event: JsonObject) -> None:
     """Add one event of the stream to the answer. Text is read in pieces, but calls and reasoning only when whole."""
     match event.get("type", "error"):
         case "response.output_text.delta" | "response.refusal.delta":
@@ -56,9 +58,9 @@ def read_event(answer: Answer, event: Json) -> None:
             raise errors.from_body(event)
 
 
-def _input_items(transcript: Transcript, target: Target) -> list[Json]:
+def _input_items(transcript: Transcript, target: Target) -> list[JsonObject]:
     """Render each step as items of the input."""
-    items: list[Json] = []
+    items: list[JsonObject] = []
     for step in transcript.steps:
         if isinstance(step, UserStep):
             content = _content_with_pictures(step) if step.pictures else step.text
@@ -71,20 +73,20 @@ def _input_items(transcript: Transcript, target: Target) -> list[Json]:
     return items
 
 
-def _content_with_pictures(step: UserStep) -> list[Json]:
-    content: list[Json] = []
+def _content_with_pictures(step: UserStep) -> list[JsonObject]:
+    content: list[JsonObject] = []
     for picture in step.pictures:
         content.append({"type": "input_image", "image_url": request_parts.picture_url(picture), "detail": "auto"})
     content.append({"type": "input_text", "text": step.text})
     return content
 
 
-def _assistant_items(step: ModelStep, target: Target) -> list[Json]:
+def _assistant_items(step: ModelStep, target: Target) -> list[JsonObject]:
     """Render what the model said, then all its calls, then all their results."""
-    items: list[Json] = []
+    items: list[JsonObject] = []
     if step.text:
         items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]})
-    results: list[Json] = []
+    results: list[JsonObject] = []
     for call in step.calls:
         call_id = request_parts.call_id(step, call, target)
         name = request_parts.call_name(call)
@@ -94,7 +96,7 @@ def _assistant_items(step: ModelStep, target: Target) -> list[Json]:
     return items + results
 
 
-def _read_item(answer: Answer, item: Json) -> None:
+def _read_item(answer: Answer, item: JsonObject) -> None:
     if item["type"] == "function_call":
         answer.add_call(PartialCall(item["call_id"], item["name"], item["arguments"]))
     elif item["type"] == "reasoning" and item.get("encrypted_content"):
@@ -103,7 +105,7 @@ def _read_item(answer: Answer, item: Json) -> None:
         answer.reasoning = [*earlier_items, stored_item]
 
 
-def _stop_reason(response: Json) -> StopReason:
+def _stop_reason(response: JsonObject) -> StopReason:
     details = response.get("incomplete_details") or {}
     reason = details.get("reason")
     if reason == "content_filter":
@@ -111,7 +113,7 @@ def _stop_reason(response: Json) -> StopReason:
     return "length" if reason else "end"
 
 
-def _count_tokens(usage: Json) -> Tokens:
+def _count_tokens(usage: JsonObject) -> Tokens:
     details = usage.get("input_tokens_details") or {}
     return Tokens(
         input=int(usage["input_tokens"] or 0),
@@ -126,7 +128,7 @@ WIRE = Wire(
     path="/responses",
     list_path="/models",
     framing="sse",
-    headers=bearer,
+    headers=bearer_headers,
     render=render,
     read_event=read_event,
     reply_reasoning="always",

@@ -18,25 +18,25 @@ class ModelPool(dict[str, Model]):
     def __init__(self, config: Config, home: Home, secrets: Secrets, last: Target | None = None) -> None:
         """`last` is the model that was last asked, from which an embedded model guesses its own limits."""
         super().__init__()
-        for role, model_config in config.offered.items():
+        for role, model_config in config.active_models.items():
             self[role] = _make_model(model_config, home, secrets, last)
         self._home = home
         self._failed_at: dict[str, float] = {}  # The times are by role, on the monotonic clock.
 
-    async def follow(self, config: Config, secrets: Secrets) -> None:
+    async def apply_config(self, config: Config, secrets: Secrets) -> None:
         """Bring the pool in line with a changed config.
 
         A model whose settings are the same keeps its process and its connections, even under another role.
         """
         unused = list(self.values())
         models = {}
-        for role, wanted in config.offered.items():
+        for role, wanted in config.active_models.items():
             model = next((existing for existing in unused if existing.config == wanted), None)
             if model:
                 unused.remove(model)
                 self._refresh_key(role, model, secrets)
             else:
-                self.mark(role, failed=False)
+                self.set_failed(role, failed=False)
                 model = _make_model(wanted, self._home, secrets)
             models[role] = model
         self.clear()
@@ -46,13 +46,15 @@ class ModelPool(dict[str, Model]):
 
     def options(self) -> list[ModelOption]:
         """Describe the models for the router. One that has lately failed is resting, so it is tried last."""
-        resting = {role for role, failed_at in self._failed_at.items() if time.monotonic() - failed_at < router.REST}
+        resting = {
+            role for role, failed_at in self._failed_at.items() if time.monotonic() - failed_at < router.REST_SECONDS
+        }
         return [
-            ModelOption(role, model.target, model.config.quality, model.config.dearness, role in resting)
+            ModelOption(role, model.target, model.config.quality, model.config.relative_cost, role in resting)
             for role, model in self.items()
         ]
 
-    def mark(self, role: str, failed: bool) -> None:
+    def set_failed(self, role: str, failed: bool) -> None:
         """Record that the model has just failed, or forget its last failure."""
         if failed:
             self._failed_at[role] = time.monotonic()
@@ -71,7 +73,7 @@ class ModelPool(dict[str, Model]):
         key = secrets.get(variable)
         if model.key != key:
             model.key = key
-            self.mark(role, failed=False)
+            self.set_failed(role, failed=False)
 
 
 def _make_model(config: ModelConfig, home: Home, secrets: Secrets, last: Target | None = None) -> Model:

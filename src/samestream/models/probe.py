@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from samestream.core.bench.transcript import Transcript, UserStep
+from samestream.core.bench.steps import UserStep
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import ToolSpec
-from samestream.core.text import Json
-from samestream.models.model import Model, Reporter, render
-from samestream.models.wire import Answer, ModelError
+from samestream.core.text import JsonObject
+from samestream.models.answer import Answer
+from samestream.models.model import Model, Reporter, render_request
+from samestream.models.model_error import ModelError
 
 # Providers give a model's window under one of these names.
 WINDOW_FIELDS = ("context_length", "max_input_tokens", "max_model_len", "n_ctx")
@@ -25,7 +27,7 @@ class OllamaDetails(NamedTuple):
     capabilities: list[str]  # One of them may be "tools", for example.
 
 
-async def listed(model: Model) -> dict[str, int | None]:
+async def list_models(model: Model) -> dict[str, int | None]:
     """Return the names of the provider's models, each with its window if the provider gives that."""
     listing = await model.endpoint.fetch(model.endpoint.wire.list_path, model.key)
     windows: dict[str, int | None] = {}
@@ -38,7 +40,7 @@ async def listed(model: Model) -> dict[str, int | None]:
     return windows
 
 
-async def ollama_facts(model: Model) -> OllamaDetails:
+async def describe_ollama_model(model: Model) -> OllamaDetails:
     """Ask Ollama for the longest window that the model has, and for what it can do."""
     body = msgspec.json.encode({"model": model.target.model})
     description = await model.endpoint.fetch("/api/show", model.key, body)
@@ -48,7 +50,7 @@ async def ollama_facts(model: Model) -> OllamaDetails:
     return OllamaDetails(windows[0] if windows else None, description.get("capabilities") or [])
 
 
-async def prove(model: Model, report: Reporter) -> str:
+async def send_trial_request(model: Model, report: Reporter) -> str:
     """Send one small request and return what the model said. It offers a tool if real requests will have tools."""
     await model.prepare(report)
     transcript = Transcript(
@@ -58,13 +60,13 @@ async def prove(model: Model, report: Reporter) -> str:
         rewritten=0,
     )
     answer = Answer()
-    await model.ask(render(transcript, model.target), answer)
+    await model.ask(render_request(transcript, model.target), answer)
     if not answer.text and not answer.calls:
         raise ModelError("empty")
     return answer.text
 
 
-def _window_of(item: Json) -> int | None:
+def _window_of(item: JsonObject) -> int | None:
     fields = item | (item.get("meta") or {})  # llama.cpp gives the window under "meta".
     for name in WINDOW_FIELDS:
         window = fields.get(name)

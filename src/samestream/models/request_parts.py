@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 
-from samestream.core.bench.transcript import AnsweredCall, ModelStep, Transcript
+from samestream.core.bench.steps import AnsweredCall, ModelStep
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Native, Target, ToolSpec
-from samestream.core.text import Json, loads
-from samestream.models.wire import as_object
+from samestream.core.text import JsonObject, parse_json
+from samestream.models.answer import parse_call_arguments
 
 MAX_TOOL_NAME_CHARS = 64
 VALID_CALL_ID = r"[\w.:-]{1,64}"
@@ -28,7 +29,7 @@ def picture_url(picture: bytes) -> str:
 def own_reasoning(native: Native | None, target: Target) -> Any:
     """Return the stored reasoning as a JSON value if this model made it, and otherwise None."""
     if native and native.maker == target.maker:
-        return loads(native.data)
+        return parse_json(native.data)
     return None
 
 
@@ -51,9 +52,9 @@ def call_name(call: AnsweredCall) -> str:
     return name[:MAX_TOOL_NAME_CHARS] or "unnamed"
 
 
-def call_arguments(call: AnsweredCall) -> Json:
+def call_arguments(call: AnsweredCall) -> JsonObject:
     """Return an earlier call's arguments, for an API that takes them as an object."""
-    return as_object(call.call.arguments)
+    return parse_call_arguments(call.call.arguments)
 
 
 def call_arguments_text(call: AnsweredCall) -> str:
@@ -61,7 +62,7 @@ def call_arguments_text(call: AnsweredCall) -> str:
     return call.call.arguments if call_arguments(call) else "{}"
 
 
-def tool_functions(transcript: Transcript) -> list[Json]:
+def tool_functions(transcript: Transcript) -> list[JsonObject]:
     """Describe the transcript's tools in OpenAI's form, which Ollama uses too."""
     return [
         {"name": tool.name, "description": tool.description, "parameters": tool_schema(tool)}
@@ -72,9 +73,9 @@ def tool_functions(transcript: Transcript) -> list[Json]:
 @lru_cache
 def tool_schema(tool: ToolSpec) -> msgspec.Raw:
     """Return the schema of a tool's arguments as compact JSON. It is cached because every request repeats it."""
-    return msgspec.Raw(msgspec.json.encode(loads(tool.schema)))
+    return msgspec.Raw(msgspec.json.encode(parse_json(tool.schema)))
 
 
-def answer_schema(transcript: Transcript) -> Json:
+def answer_schema(transcript: Transcript) -> JsonObject:
     """Return the schema that the answer must follow, in the form of OpenAI's structured outputs."""
-    return {"name": "memory", "strict": True, "schema": loads(transcript.schema)}
+    return {"name": "memory", "strict": True, "schema": parse_json(transcript.schema)}

@@ -3,8 +3,8 @@
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.errors import SamestreamError
-from samestream.home.config_file import may_narrow, parse_config
-from samestream.home.disk import read_text, settled_stamps
+from samestream.home.config_file import may_narrow_trust, parse_config
+from samestream.home.disk import read_text, reliable_stamps
 from samestream.home.secrets import Secrets
 from samestream.i18n import Phrase
 from samestream.models.pool import ModelPool
@@ -31,7 +31,7 @@ class ConfigReloader:
         """Read the files if they have changed. If they are faulty, keep the last good ones and return the fault."""
         settings = self._settings
         home = settings.home
-        stamps = settled_stamps(home.config, home.secrets, home.place)
+        stamps = reliable_stamps(home.config, home.secrets, home.ledger_url_file)
         if stamps and stamps == self._stamps:
             return None
         self._stamps = None
@@ -41,10 +41,10 @@ class ConfigReloader:
             if text != self._config_text:
                 settings.config = parse_config(text, home.config)
                 self._config_text = text
-            settings.secrets = Secrets(home, settings.config.key_names)
+            settings.secrets = Secrets(home, settings.config.secret_names)
         except SamestreamError as error:
             # The last good config may lend more trust than the owner means to, so then no new visit may rest on it.
-            settings.trust_error = error if may_narrow(text, self._config_text or "") else None
+            settings.trust_error = error if may_narrow_trust(text, self._config_text or "") else None
             return Phrase("notice.kept_last", why=error)
         settings.trust_error = None
         self._stamps = stamps
@@ -53,7 +53,7 @@ class ConfigReloader:
     async def reload_and_apply(self) -> Phrase | None:
         """Reload, and then replace the models and the telemetry that have changed. Call this only between turns."""
         problem = self.reload()
-        await self._pool.follow(self._settings.config, self._settings.secrets)
+        await self._pool.apply_config(self._settings.config, self._settings.secrets)
         telemetry_error = await self._telemetry.apply(self._settings.config, self._settings.secrets)
         if telemetry_error and not problem:
             problem = Phrase("notice.plain", why=telemetry_error)

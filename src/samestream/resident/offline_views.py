@@ -6,11 +6,12 @@ from samestream.core.api.history import LoggedEntry
 from samestream.core.api.status import Status
 from samestream.core.custody import roles
 from samestream.core.entries import Handover, Lease, ModelChoice
-from samestream.core.history.entry_text import logged
+from samestream.core.history.entry_text import to_logged_entry
 from samestream.core.identity import signatures
-from samestream.core.symbols import lifecycle
+from samestream.core.symbols.owner_views import glance_of
 from samestream.core.symbols.record import Glance
 from samestream.custody import ledger_access, recovery
+from samestream.custody.salvage import readable_entries
 from samestream.errors import MoveError
 from samestream.home.folder import Home
 from samestream.i18n import tell
@@ -19,11 +20,11 @@ from samestream.ledger.symbols import SymbolStore
 
 def status(home: Home) -> Status:
     """Return the persona's status. It has a state only if starting a resident would not change that state."""
-    if home.arriving.exists():
+    if home.arrival_marker.exists():
         raise MoveError("move.unfinished")
-    if not home.has_life:
+    if not home.has_persona:
         return Status()
-    with ledger_access.reading(home) as ledger:
+    with ledger_access.open_for_reading(home) as ledger:
         if not ledger.head.seq:
             return Status()
         lease = ledger.latest_body(Lease)
@@ -34,11 +35,11 @@ def status(home: Home) -> Status:
         return Status(
             persona_id=signatures.persona_id(ledger.keys()[0]),
             node=lease.node if lease else None,
-            state=None if role == "primary" else roles.STATES[role],
+            state=None if role == "primary" else roles.PRESENCE_BY_ROLE[role],
             epoch=ledger.head.epoch,
             seq=ledger.head.seq,
             model=choice.target.model if choice else None,
-            waiting=tuple(ledger.waiting()),
+            waiting=tuple(ledger.unanswered_messages()),
             problem=None if role == "primary" else tell(f"node.{role}", node=destination),
         )
 
@@ -46,9 +47,9 @@ def status(home: Home) -> Status:
 def glance(home: Home) -> Glance:
     """Return the glance at the symbols, which is empty if there is no persona yet."""
     if not status(home).seq:
-        return lifecycle.glance([])
-    with ledger_access.reading(home) as ledger:
-        return lifecycle.glance(SymbolStore(ledger).known.values())
+        return glance_of([])
+    with ledger_access.open_for_reading(home) as ledger:
+        return glance_of(SymbolStore(ledger).known.values())
 
 
 def verify(home: Home) -> tuple[int, int]:
@@ -56,10 +57,10 @@ def verify(home: Home) -> tuple[int, int]:
     if not home.persona_key.exists() and not status(home).seq:
         return 0, 0
     verified = recovery.verify(home)
-    return verified.head.seq, verified.seals
+    return verified.head.seq, verified.seal_count
 
 
 def history(home: Home, since: int) -> Iterator[LoggedEntry]:
     """Return the entries after `since` that can still be read, even from a ledger on which no resident can start."""
-    readable = recovery.readable(home, since) if home.has_life else ()
-    return (logged(entry, None if entry.body else "erased") for entry, _ in readable)
+    readable = readable_entries(home, since) if home.has_persona else ()
+    return (to_logged_entry(entry, None if entry.body else "erased") for entry, _ in readable)

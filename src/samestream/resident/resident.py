@@ -14,7 +14,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import SymbolCommands
 from samestream.agent.visit_context import VisitContext
 from samestream.core.media.attachments import IncomingFile
-from samestream.core.times import dated
+from samestream.core.times import to_datetime
 from samestream.custody import ledger_access
 from samestream.home import clock
 from samestream.home.config import Config
@@ -190,8 +190,8 @@ class Resident:
     @asynccontextmanager
     async def running(cls, home: Home, config: Config) -> AsyncIterator["Resident"]:
         """Open the ledger and keep a resident for the length of the block. The caller holds the home's lock."""
-        settings = Settings(home, config, Secrets(home, config.key_names))
-        with ledger_access.living(home, config) as ledger:
+        settings = Settings(home, config, Secrets(home, config.secret_names))
+        with ledger_access.open_as_writer(home, config) as ledger:
             resident = cls(settings, ledger)
             try:
                 yield resident
@@ -222,9 +222,9 @@ class Resident:
 
     async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int:
         """Store a message that came over a line, and return its seq."""
-        message = IncomingMessage(text, key, line.id, dated(clock.now(), UTC), device=line.device)
+        message = IncomingMessage(text, key, line.id, to_datetime(clock.now(), UTC), device=line.device)
         seq = await self.accept_message(line.lane, message, files)
-        line.spoke = True
+        line.has_spoken = True
         return seq
 
     async def accept_message(
@@ -234,7 +234,7 @@ class Resident:
         self.writer.require("accept")
         self.reload_config()  # A key that was just added must not reach the ledger with this message.
         if files:
-            stored_seq = self.ledger.message_with(message.key)
+            stored_seq = self.ledger.message_with_key(message.key)
             if stored_seq:  # The sender is trying again, so the files need not be opened a second time.
                 return stored_seq
             message_files = self.contexts.new(self.lanes.preview(lane)).message_files()
@@ -256,9 +256,9 @@ class Resident:
         self._preparation.repair()
         self._main.head.refresh()
         self._services.scrubber.try_to_finish()
-        if self.home.revoking.exists():
+        if self.home.revoke_marker.exists():
             self.visit_manager.revoke(None)
-            self.home.revoking.unlink()
+            self.home.revoke_marker.unlink()
 
     async def _close(self) -> None:
         await self.inbox.close()

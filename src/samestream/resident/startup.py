@@ -5,7 +5,7 @@ from sqlalchemy import select
 from samestream.core.entries import EntryDraft, Lease, Persona
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
-from samestream.home.disk import explained, write
+from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_key
 from samestream.ledger import audit
@@ -23,10 +23,10 @@ def load_persona_key(home: Home, ledger: Ledger) -> SigningKey:
     """
     if not ledger.head.seq:
         files.create_missing(home)
-        ledger.database.christen()
+        ledger.database.assign_site_id()
         ledger.append([EntryDraft(Persona(load_key(home.next_key, create=True).public), audience="shared")])
     key = ledger_access.key_of(home, ledger)
-    ledger_access.demand_continuity(home, ledger)
+    ledger_access.require_continuity(home, ledger)
     audit.verify_tail(ledger)
     return key
 
@@ -35,8 +35,8 @@ def open_epoch(home: Home, ledger: Ledger, node: str) -> None:
     """Take the lease, which fences off any earlier writer. Take over a scrub that another node left unfinished."""
     if ledger.database.is_shared:
         mirror.catch_up(home, ledger)
-        with ledger.database.reading() as connection, explained(home.scrubbing):
+        with ledger.database.reading() as connection, explain_file_errors(home.erase_marker):
             if connection.scalar(select(site.c.unscrubbed)):
-                write(home.scrubbing, "")
+                write(home.erase_marker, "")
     after_crash = ledger.head.kind not in CLEAN_LAST_KINDS
     ledger.append([EntryDraft(Lease(node, ledger.database.site, after_crash=after_crash))])

@@ -58,7 +58,7 @@ class StatusReporter:
             model=target.model,
             bench_tokens=context.selector.estimate_tokens(context.planner.preview()),
             window=target.window,
-            waiting=tuple(self._ledger.waiting()),
+            waiting=tuple(self._ledger.unanswered_messages()),
             sleeping=self._inbox.has_urgent_operation,
             answering=turn.messages[0] if turn else None,
             steerable=bool(turn and turn.line == line.id),

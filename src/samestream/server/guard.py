@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from samestream import i18n
 from samestream.errors import ForeignOriginError, HandshakeNeededError, SamestreamError
 from samestream.home.config import Config
+from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server.listeners import Listener
 from samestream.server.responses import error_response
@@ -53,12 +54,12 @@ class Guard:
             await error_response(request, error)(scope, receive, send)
             return
 
-        line = scope.get("line")
+        line: OpenLine | None = scope.get("line")
         seq_before = self._ledger.head.seq
         app = self.limited_app if line and line.paired.widest else self.owner_app
         await app(scope, receive, send)
         if line and request.method != "GET" and self._ledger.head.seq > seq_before:
-            line.wrote = True  # Its hang-up then seals the ledger.
+            line.has_written = True  # Its hang-up then seals the ledger.
 
     def _authenticate(self, request: Request) -> None:
         """Put the caller's line into the request's scope, unless the route can be called without one."""
@@ -76,7 +77,7 @@ class Guard:
 
 def set_language(request: Request, config: Config) -> None:
     """Have this request answered in the config's language, or else in the one that the caller accepts."""
-    i18n.language.set(config.language or i18n.language_of(request.headers.get("accept-language", "")))
+    i18n.current_language.set(config.language or i18n.language_of(request.headers.get("accept-language", "")))
 
 
 def require_own_origin(request: Request) -> None:

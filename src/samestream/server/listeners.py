@@ -12,7 +12,7 @@ from samestream.core.identity import handshake
 from samestream.errors import ResidentError, SamestreamError
 from samestream.home.addresses import host_and_port, listen
 from samestream.home.config import ServerConfig
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 
 CERTIFICATE_LIFETIME = timedelta(days=3650)
@@ -52,11 +52,11 @@ def open_listeners(home: Home, config: ServerConfig) -> Iterator[list[Listener]]
         local_url = f"http://{host_and_port(host, port)}"
         listeners = [Listener(local_socket, address=local_url, name=local_url)]
         if config.proxy:
-            name = handshake.proxy_name(config.proxy)
+            name = handshake.proxy_address(config.proxy)
             listeners.append(Listener(configured_socket, config.address, name, is_outward=True))
         elif config.has_tls:
             tls, certificate = _make_tls_context(home)
-            name = handshake.channel_name(certificate)
+            name = handshake.tls_address(certificate)
             listeners.append(Listener(configured_socket, config.address, name, is_outward=True, tls=tls))
         yield listeners
 
@@ -65,12 +65,12 @@ def _listen_on_free_port(home: Home, host: str) -> socket.socket:
     """Listen on the same port as last time if it is free, since a browser's key and an open page belong to one port."""
     # If the last port is unknown, unreadable or taken, any other will do.
     with suppress(SamestreamError, ValueError, OverflowError):
-        last_port = int(read_text(home.port) or "")
+        last_port = int(read_text(home.port_file) or "")
         return _listen_on(host, last_port)
     listening_socket = _listen_on(host, 0)
     # If the port cannot be noted, the next start only picks another.
     with suppress(OSError):
-        write(home.port, str(listening_socket.getsockname()[1]), durable=False)
+        write(home.port_file, str(listening_socket.getsockname()[1]), durable=False)
     return listening_socket
 
 
@@ -111,7 +111,7 @@ def _make_tls_context(home: Home) -> tuple[ssl.SSLContext, bytes]:
     context.minimum_version = ssl.TLSVersion.TLSv1_3
     # The ssl module can load a key only from a file, so the key lies for a moment among the home's other keys.
     keys_folder = home.persona_key.parent
-    with explained(keys_folder), tempfile.NamedTemporaryFile(dir=keys_folder, buffering=0) as file:
+    with explain_file_errors(keys_folder), tempfile.NamedTemporaryFile(dir=keys_folder, buffering=0) as file:
         file.write(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
         file.write(certificate.public_bytes(Encoding.PEM))
         context.load_cert_chain(file.name)

@@ -57,9 +57,11 @@ class Pages(StaticFiles):
 def _phrases_response(request: Request) -> Response:
     """Return the pages' phrases, in the language that the reader has chosen or else in that of the request."""
     chosen_language = request.query_params.get("language")
-    language = i18n.language_of(chosen_language) if chosen_language else i18n.language.get()
+    language = i18n.language_of(chosen_language) if chosen_language else i18n.current_language.get()
     shared_phrases = {
-        code: text for code, text in i18n.phrases(language).items() if code.partition(".")[0] in SHARED_PHRASE_FAMILIES
+        code: text
+        for code, text in i18n.load_phrases(language).items()
+        if code.partition(".")[0] in SHARED_PHRASE_FAMILIES
     }
-    page_phrases = i18n.phrases(language, "web/")
+    page_phrases = i18n.load_phrases(language, "web/")
     return json_response({"language": language, "phrases": shared_phrases | page_phrases})

@@ -15,7 +15,7 @@ from samestream.channels.hub import ChannelHub
 from samestream.core.api.identity import ResidentAddress
 from samestream.errors import NodeAwayError
 from samestream.home.config import Config
-from samestream.home.disk import explained, write
+from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
 from samestream.home.keys import load_key, load_pin
 from samestream.resident.resident import Resident
@@ -41,7 +41,7 @@ class ServerProcess:
         self._local_url = listeners[0].address
         self._pairing_code = secrets.token_urlsafe()
         self._on_ready: Callable[[str], None] | None = on_ready  # It is None once it has been called.
-        self._run_folder_fd = os.open(home.address.parent, os.O_RDONLY)
+        self._run_folder_fd = os.open(home.address_file.parent, os.O_RDONLY)
         self.is_stopped = False
 
     async def run_resident(self, config: Config) -> None:
@@ -111,8 +111,8 @@ class ServerProcess:
         if not on_ready:
             return
         address = ResidentAddress(os.getpid(), self._local_url, persona_key, self._pairing_code)
-        with explained(self._home.address):
-            write(self._home.address, msgspec.json.encode(address).decode(), durable=False)
+        with explain_file_errors(self._home.address_file):
+            write(self._home.address_file, msgspec.json.encode(address).decode(), durable=False)
         self._on_ready = None
         on_ready(address.url)
 

@@ -27,7 +27,7 @@ HandlerT = TypeVar("HandlerT", bound=Handler)
 
 DEFAULT_MAX_BODY_BYTES = 4096
 # This is for a body that may hold as much text as a message. JSON can spell one byte of text as six, as in \u0001.
-LARGE_BODY_BYTES = limits.MESSAGE_BYTES * 8
+LARGE_BODY_BYTES = limits.MAX_MESSAGE_BYTES * 8
 
 
 class Access(Enum):

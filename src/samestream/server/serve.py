@@ -46,8 +46,8 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     os.umask(OWNER_ONLY_UMASK)
     with home.locked():
         config = load_config(home.config)
-        i18n.language.set(config.language or i18n.language.get())
-        is_ledger_shared = isinstance(ledger_access.follow(home, config), str)
+        i18n.current_language.set(config.language or i18n.current_language.get())
+        is_ledger_shared = isinstance(ledger_access.follow_config(home, config), str)
         with open_listeners(home, config.server) as listeners:
             process = ServerProcess(home, listeners, on_ready)
             while not process.is_stopped:

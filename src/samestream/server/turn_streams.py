@@ -73,7 +73,7 @@ async def _add_pulse(batches: AsyncIterator[list[FeedItem]]) -> AsyncIterator[li
     next_batch = asyncio.ensure_future(anext(batches, None))
     try:
         while True:
-            finished, _ = await asyncio.wait([next_batch], timeout=limits.PULSE)
+            finished, _ = await asyncio.wait([next_batch], timeout=limits.KEEP_ALIVE_SECONDS)
             if not finished:
                 yield []
                 continue

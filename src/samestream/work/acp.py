@@ -115,7 +115,7 @@ class _Client:
         async with self._permission_lock:
             seconds_left = (self._deadline.when() or 0) - loop.time()
             self._deadline.reschedule(None)
-            is_allowed = await self._running.permit(request)
+            is_allowed = await self._running.ask_permission(request)
             self._deadline.reschedule(loop.time() + seconds_left)
         return is_allowed
 

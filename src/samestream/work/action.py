@@ -27,7 +27,7 @@ class ActionContext(NamedTuple):
     work_items: WorkItems
     # Each known chat is listed by the seq of its entry.
     chats: Mapping[int, Chat]
-    servers: McpServers
+    mcp_servers: McpServers
     origin: Origin
     # This is the audience of the turn that asked, which says what that turn may have drawn on.
     audience: Audience
@@ -38,11 +38,11 @@ class RunningOrder(NamedTuple):
     """Links an action to its order while it runs."""
 
     # This is the seq of the order.
-    order: int
+    seq: int
     # The owner can watch the text that is passed to this.
     log: Callable[[str], None]
     # This raises a `permit` order with these arguments, waits for its answer, and says whether it was approved.
-    permit: Callable[[dict[str, Any]], Awaitable[bool]]
+    ask_permission: Callable[[dict[str, Any]], Awaitable[bool]]
 
 
 class FollowUp(NamedTuple):
@@ -65,7 +65,7 @@ class ActionResult(NamedTuple):
     lasting: bool = False
     # An undo can revert this git commit.
     commit: str = ""
-    then: FollowUp | None = None
+    follow_up: FollowUp | None = None
 
 
 class GrantRule(Struct, frozen=True, kw_only=True):

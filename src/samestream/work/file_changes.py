@@ -86,9 +86,9 @@ class FolderSnapshot:
         old_content = self._old_contents.get(path)
         if old_content is None:
             return None
-        old_copy = attachments.kept(os.path.basename(path), old_content, "", scrub)
+        old_copy = attachments.file_to_keep(os.path.basename(path), old_content, "", scrub)
         # The copy of a file that holds a secret is scrubbed, and so would not restore it.
-        if not old_copy or attachments.content(old_copy) != old_content:
+        if not old_copy or attachments.bytes_of(old_copy) != old_content:
             return None
         return FileChange(Changed(path, after=digest(path), mode=old_stamp.mode), old_copy)
 
@@ -140,7 +140,7 @@ def restore(change: FileChange) -> None:
     path.unlink(missing_ok=True)
     if change.old_copy:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(attachments.content(change.old_copy))
+        path.write_bytes(attachments.bytes_of(change.old_copy))
         path.chmod(stat.S_IMODE(change.record.mode))
 
 

@@ -52,7 +52,7 @@ class SandboxSpec(NamedTuple):
 
 
 @cache
-def works() -> bool:
+def is_available() -> bool:
     """Say whether a sandbox can be made on this machine, by trying it once. In most containers it cannot."""
     with tempfile.TemporaryDirectory() as scratch:
         command = [*command_prefix(SandboxSpec(), Path(scratch).resolve()), "/bin/sh", "-c", ":"]

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from samestream.core.memory import notes
-from samestream.core.text import paired
+from samestream.core.memory.note_text import front_matter_of
+from samestream.core.text import join_surrogates
 from samestream.errors import RequestError, SamestreamError
 from samestream.home import disk
 from samestream.home.folder import Home
@@ -52,10 +52,10 @@ def load(home: Home, name: str) -> Skill | None:
         return None
 
 
-def description_in(text: str) -> str:
+def parse_description(text: str) -> str:
     """Return the description in the text of a SKILL.md, on one line. Refuse a text that has none."""
     normalised = text.lstrip("\ufeff").replace("\r\n", "\n")
-    front_matter = notes.front_matter(normalised)[:MAX_FRONT_MATTER_CHARS]
+    front_matter = front_matter_of(normalised)[:MAX_FRONT_MATTER_CHARS]
     # Many descriptions have a colon and no quotes, which is not valid YAML. So a plain one is taken as it stands.
     plain = re.search(_PLAIN_DESCRIPTION, front_matter)
     description = plain[1] if plain else _description_in_yaml(front_matter)
@@ -72,7 +72,7 @@ def _read_description(home: Home, file: Path) -> str:
     """Return a skill's description or else its problem. A file that is too large counts as having no description."""
     try:
         text = disk.read_text(file) if file.stat().st_size <= MAX_FILE_BYTES else None
-        return description_in(text or "")
+        return parse_description(text or "")
     except SamestreamError as error:
         # A model knows files by their paths within the home.
         return str(error).replace(f"{home.path}/", "")
@@ -88,5 +88,5 @@ def _description_in_yaml(front_matter: str) -> str | None:
         return None
     description = fields.get("description")
     if isinstance(description, str) and description.strip():
-        return paired(description)
+        return join_surrogates(description)
     return None

@@ -12,12 +12,10 @@ from typing import NamedTuple
 from cronsim import CronSim, CronSimError
 from dateutil import parser, tz
 
-from samestream.core.entries import Schedule
-from samestream.core.times import dated, milliseconds
+from samestream.core.times import to_datetime, to_milliseconds
 from samestream.errors import RequestError
-from samestream.home import clock
 from samestream.home.config import Config
-from samestream.i18n import language, tell
+from samestream.work.time_text import format_time
 
 MAX_TEXT_CHARS = 100
 MAX_CRON_CHARS = 200
@@ -51,9 +49,6 @@ _TIME_RANGE = r"(?<![\d:./-])(?<!\dt)\d\d?(?:[:.]\d\d)? ?(?:[ap]m)? ?- ?\d\d?(?!
 # This matches "8.30" or "8.5", but no part of a date or of a fraction of a second.
 _DECIMAL_NUMBER = r"(?<![\d:.])\d\d?\.\d"
 
-# A cron line that runs at more times of day than this is not shown as a list of them.
-MAX_LISTED_HOURS = 4
-
 
 class CronLine(NamedTuple):
     """Holds a valid cron line, and a gap that no two of its runs fall short of by the clock."""
@@ -67,7 +62,7 @@ def zone_of(config: Config) -> tzinfo:
     return config.zone or tz.gettz() or tz.tzlocal()
 
 
-def seconds(text: str) -> int:
+def parse_span(text: str) -> int:
     """Return the seconds in a span such as "90m", "1h 30m" or "2 days"."""
     text = text[:MAX_TEXT_CHARS]
     normalised = " ".join(text.lower().split())
@@ -79,17 +74,17 @@ def seconds(text: str) -> int:
     return total
 
 
-def instant(text: str, now: int, zone: tzinfo) -> int:
+def parse_time(text: str, now: int, zone: tzinfo) -> int:
     """Return the future time, in milliseconds, that a text such as "fri 9am", "2027-01-31" or "in 20m" means.
 
     A date must have its year first or its month in letters. A weekday or a time of day means the next such.
     """
     text = text[:MAX_TEXT_CHARS]
-    today = dated(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = to_datetime(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
     normalised = _with_western_separators(text.strip().lower())
     delay = re.fullmatch(r"(?:in |\+)(.+)", normalised)
     if delay:
-        return now + seconds(delay[1]) * 1000
+        return now + parse_span(delay[1]) * 1000
     try:
         if re.search(_TIME_RANGE, normalised):
             raise ValueError(text)
@@ -97,12 +92,12 @@ def instant(text: str, now: int, zone: tzinfo) -> int:
     except (ValueError, OverflowError, OSError) as error:
         raise RequestError("request.bad_time", text=text) from error
     if not now < at < now + MAX_SPAN_SECONDS * 1000:
-        shown = local(at, zone) if 0 < at < MAX_SHOWN_TIME else text
-        raise RequestError("request.past_time", at=shown, now=local(now, zone))
+        shown = format_time(at, zone) if 0 < at < MAX_SHOWN_TIME else text
+        raise RequestError("request.past_time", at=shown, now=format_time(now, zone))
     return at
 
 
-def cron(text: str, zone: tzinfo, now: int) -> CronLine:
+def parse_cron(text: str, zone: tzinfo, now: int) -> CronLine:
     """Read a cron line of five fields. Refuse one that is malformed, or that never runs."""
     fields = text[:MAX_CRON_CHARS].upper().split()
     expression = " ".join(fields)
@@ -110,7 +105,7 @@ def cron(text: str, zone: tzinfo, now: int) -> CronLine:
         # The library would also take a sixth field, for seconds.
         if len(fields) != CRON_FIELDS:
             raise CronSimError
-        runs = CronSim(expression, dated(now, zone))
+        runs = CronSim(expression, to_datetime(now, zone))
         for _ in range(CRON_RUNS_SAMPLED):
             next(runs)
     except (CronSimError, StopIteration, ValueError) as error:
@@ -120,57 +115,6 @@ def cron(text: str, zone: tzinfo, now: int) -> CronLine:
     seconds_of_day.append(seconds_of_day[0] + 86_400)
     gaps = [later - earlier for earlier, later in pairwise(seconds_of_day)]
     return CronLine(expression, min(gaps))
-
-
-def local(at: int, zone: tzinfo) -> str:
-    """Format a time with its weekday and its zone, so that the owner can see that it was understood."""
-    when = dated(at, zone)
-    weekday = _weekday_names()[when.weekday()]
-    return f"{weekday} {when:%Y-%m-%d %H:%M %Z}"
-
-
-def span(total_seconds: int) -> str:
-    """Format a span in days, hours, minutes and seconds, leaving out those of which it has none."""
-    parts = []
-    remainder = total_seconds
-    for unit, unit_seconds in (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
-        amount, remainder = divmod(remainder, unit_seconds)
-        if amount:
-            parts.append(tell(f"trust.{unit}", n=amount))
-    return " ".join(parts)
-
-
-def in_words(schedule: Schedule, zone: tzinfo) -> str:
-    """Say when a job runs."""
-    if schedule.every:
-        return tell("when.every", span=span(schedule.every))
-    if schedule.cron:
-        return _describe_cron(schedule.cron, zone)
-    if schedule.at:
-        return local(schedule.at, zone)
-    return tell("when.undated")
-
-
-def _describe_cron(expression: str, zone: tzinfo) -> str:
-    """Say when a cron line runs. Only a few times of day, on certain weekdays or on all, have phrases of our own."""
-    runs = CronSim(expression, dated(clock.now(), zone))
-    _, _, day_of_month, month, _ = expression.split()
-    has_few_times = len(runs.minutes) == 1 and len(runs.hours) <= MAX_LISTED_HOURS
-    # "#" and "L" pick one weekday of a month, such as its last Friday.
-    repeats_each_week = day_of_month == "*" and month == "*" and not re.search("[#L]", expression)
-    if not has_few_times or not repeats_each_week:
-        # The library can explain any line, but only in English.
-        return runs.explain() if language.get() == "en" else f"cron {expression}"
-    (minute,) = runs.minutes
-    times_of_day = ", ".join(f"{hour:02}:{minute:02}" for hour in sorted(runs.hours))
-    # In cron Monday is 1, and Sunday is either 7 or 0.
-    days = [name for number, name in enumerate(_weekday_names(), start=1) if {number, number % 7} & runs.weekdays]
-    return tell("when.daily" if len(days) == 7 else "when.weekly", days=", ".join(days), times=times_of_day)
-
-
-def _weekday_names() -> list[str]:
-    """Return the names of the days in the owner's language, from Monday on."""
-    return tell("when.days").split(",")
 
 
 def _with_western_separators(text: str) -> str:
@@ -207,7 +151,7 @@ def _parse_date_and_time(text: str, today: datetime, now: int) -> int:
     later = parser.parse(text.upper(), default=later_default, tzinfos=find_zone)
     when = earliest if earliest.timestamp() * 1000 > now else later
     _require_weekday(text, when)
-    return milliseconds(when)
+    return to_milliseconds(when)
 
 
 def _require_weekday(text: str, when: datetime) -> None:

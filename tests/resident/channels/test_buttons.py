@@ -5,7 +5,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from samestream.channels.adapter import Button, ChannelError, ChatPlace, MissedHistory, adapter_for
+from samestream.channels.adapter import Button, ChatPlace, MissedHistory
+from samestream.channels.adapter_loader import make_adapter
+from samestream.channels.channel_error import ChannelError
 from samestream.home.chat_apps import CHANNELS
 from support.chat_apps import SERVICES, connect
 from support.life import dumped, wait_for
@@ -38,7 +40,7 @@ async def until(condition):
 
 
 async def offer(app, text=TEXT, buttons=BUTTONS, chat=None):
-    adapter = adapter_for(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
+    adapter = make_adapter(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
     try:
         await adapter.send(ChatPlace(chat or direct(app)), adapter.parts(text, markdown=False)[0], "", buttons)
     finally:
@@ -57,7 +59,7 @@ async def listening(app, gate=None):
 
     heard = []
     connected = asyncio.Event()
-    adapter = adapter_for(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
+    adapter = make_adapter(app.name, CHANNELS[app.name](base_url=app.url), app.secrets.get)
     task = asyncio.create_task(adapter.listen(hear, MissedHistory(0, None, [])))
     try:
         await until(connected.is_set)

@@ -9,7 +9,8 @@ import time
 
 import pytest
 
-from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
+from samestream.channels.adapter import ChatPlace, MissedHistory
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.feishu import markup
 from samestream.channels.feishu.bot import adapter
 from samestream.core.channels.admission import RemoteFile

@@ -6,7 +6,8 @@ import threading
 import pytest
 from aiohttp import web
 
-from samestream.channels.adapter import ChannelError, ChatPlace, MissedHistory
+from samestream.channels.adapter import ChatPlace, MissedHistory
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.slack import bot as module
 from samestream.channels.slack import history, sockets
 from samestream.core.channels.admission import RemoteFile
@@ -120,7 +121,7 @@ class Driver:
 
 @pytest.fixture
 def driver(slack, caplog, monkeypatch):
-    monkeypatch.setattr(sockets, "LOOK", 0.1)
+    monkeypatch.setattr(sockets, "CHECK_SECONDS", 0.1)
     made = Driver(slack)
     thread = threading.Thread(target=made.loop.run_forever, daemon=True)
     thread.start()
@@ -309,7 +310,7 @@ def test_what_comes_while_history_is_read_is_not_overtaken(driver, slack):
 
 
 def test_history_is_bounded_and_needs_neither_every_channel_nor_names(driver, slack, monkeypatch):
-    monkeypatch.setattr(history, "MOST", 2)
+    monkeypatch.setattr(history, "MAX_MESSAGES", 2)
     slack.say("a")
     slack.say("b")
     slack.say("c")
@@ -351,9 +352,9 @@ def test_a_slow_hearing_acknowledges_nothing_and_outlasts_a_renewal(driver, slac
 
 @pytest.mark.parametrize("how", ["half open", "closed", "no socket", "link_disabled", "too_many_websockets"])
 def test_a_socket_that_is_no_use_shows(driver, slack, monkeypatch, how):
-    monkeypatch.setattr(sockets, "PING", 1 if how == "half open" else 60)
+    monkeypatch.setattr(sockets, "PING_SECONDS", 1 if how == "half open" else 60)
     if how == "no socket":
-        monkeypatch.setattr(sockets, "GREETING", 0.5)
+        monkeypatch.setattr(sockets, "GREETING_TIMEOUT_SECONDS", 0.5)
         slack.faults["apps.connections.open"].append(lambda: setattr(slack, "down", True))
     driver.listen()
     slack.deaf = how == "half open"

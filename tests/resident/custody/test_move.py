@@ -13,14 +13,14 @@ pytestmark = pytest.mark.sqlite_only
 
 STEPS = [
     "after:cli.custody.node_orders.carry_out",
-    "before:custody.restore.arrive",
-    "before:custody.restore._place",
-    "after:ledger.audit.pour",
-    "after:custody.restore._place",
-    "after:ledger.database.Database.christen",
-    "after:custody.restore.arrive",
+    "before:custody.restore.restore_home",
+    "before:custody.restore._write_members",
+    "after:ledger.audit.copy_entries",
+    "after:custody.restore._write_members",
+    "after:ledger.database.Database.assign_site_id",
+    "after:custody.restore.restore_home",
     "before:custody.move.finish",
-    "after:custody.move.take",
+    "after:custody.move.take_over",
 ]
 
 
@@ -190,7 +190,7 @@ def test_by_file_only_one_copy_is_handed_the_persona(life, new_home, tmp_path):
     has_moved(life, new)
 
 
-@pytest.mark.parametrize("step", [None, "after:ledger.audit.pour", "after:custody.move.hand_over", STEPS[-1]])
+@pytest.mark.parametrize("step", [None, "after:ledger.audit.copy_entries", "after:custody.move.hand_over", STEPS[-1]])
 def test_to_postgresql_and_back(life, model, new_database, step):
     sleep_on(life, model, [SISTER, "桂林的雨 wombat99"], fact(SISTER))
     hits = life.lines("recall", "sister 雨")
@@ -237,7 +237,7 @@ def test_a_copy_in_postgresql_goes_with_a_move_that_is_called_off(life, new_home
     life.run("move", "out", file)
     life.run("move", "release", "--yes")
     new = new_home("new", url)
-    new.run_until("after:custody.restore._place", "move", "in", file)
+    new.run_until("after:custody.restore._write_members", "move", "in", file)
     assert new.sql(count) != [(0,)]
     assert new.run("move", "cancel", "--yes") == ""
     assert new.sql(count) == [(0,)]

@@ -13,7 +13,7 @@ import pytest
 
 import samestream
 from samestream.client.transports import RemoteTransport
-from samestream.core.identity.handshake import channel_name
+from samestream.core.identity.handshake import tls_address
 from support import other_agents
 from support.http_caller import Caller
 from support.life import Life, dumped, wait_for
@@ -97,13 +97,13 @@ def test_an_impostor_and_one_who_stands_between_get_nothing(server, laptop, mode
     with Relay(port) as wire:
         join(server, laptop, address=wire.address)
         with laptop.connect() as line:
-            before = line._connection.finder.bond
+            before = line._connection.finder.session
             wire.ending = certificate(tmp_path / "between.pem")
             wire.again = True
             wire.seen = b""
             with pytest.raises(samestream.HandshakeError, match="someone stands between"):
                 line.say("wombat99")
-            line._connection.finder.bond = before  # as another thread may still have it
+            line._connection.finder.session = before  # as another thread may still have it
             assert line._connection.notices() == []
             assert before.token.encode() not in wire.seen
         assert b"/v1/hello" in wire.seen
@@ -123,7 +123,7 @@ def test_an_impostor_and_one_who_stands_between_get_nothing(server, laptop, mode
 def test_a_replayed_handshake_and_the_homes_own_code_are_refused_from_outside(server, port):
     server.run("start")
     caller = Caller(server)
-    caller.address["url"] = channel_name(ssl.PEM_cert_to_DER_cert(ssl.get_server_certificate(("127.0.0.1", port))))
+    caller.address["url"] = tls_address(ssl.PEM_cert_to_DER_cert(ssl.get_server_certificate(("127.0.0.1", port))))
     caller.dial = lambda: HTTPSConnection("127.0.0.1", port, context=ssl._create_unverified_context())
     assert caller.call("POST", "/v1/handshake", caller.proof())[1]["code"] == "handshake.unpaired"
     proof = caller.proof(code=server.json("pair")["code"].replace("-", "")[16:])
@@ -303,7 +303,7 @@ def test_a_slow_turn_has_a_pulse_and_a_line_without_one_is_dialled_again(
         "from samestream.core import limits\nfrom samestream.server import serve\nlimits.PULSE = 0.1\nserve.main()",
     )
     life.serve_with(str(life.path / "hurried.py"))
-    monkeypatch.setattr(RemoteTransport, "silence", 1)
+    monkeypatch.setattr(RemoteTransport, "max_silence_seconds", 1)
     hold = threading.Event()
     model.script(Answer("Slowly.", hold=hold))
     turn = meanwhile(laptop.say, "Hello.")

@@ -21,9 +21,9 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
     life.run("stop")
     [(seq,)] = life.sql("SELECT min(seq) FROM entries WHERE kind = 'message'")
     life.sql("DELETE FROM bodies WHERE seq = ?", seq)
-    with ledger_access.reading(Home(life.path)) as ledger:
+    with ledger_access.open_for_reading(Home(life.path)) as ledger:
         entries = ledger.after(0)
-        assert not any(chain.flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
+        assert not any(chain.find_flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
         replay = requests.replay(ledger, reply.seq)
     assert not replay.exact
     assert "a secret" not in json.dumps(replay.request)

@@ -1,6 +1,6 @@
 """soul.md, identity.md and user.md, as people edit them."""
 
-from samestream.home.disk import is_settled, stamp
+from samestream.home.disk import is_reliable_stamp, stamp_of
 from support.life import dumped, extends, wait_for
 
 SOUL = "# Soul\n\nI keep bees.\n我养蜜蜂。\n"
@@ -26,7 +26,7 @@ def test_files_that_have_long_been_the_same_are_read_again_once_they_change(life
     life.write("soul.md", SOUL)
     life.write("secrets.toml", 'A = "otter-0451-aaaa"')
     life.say("one")
-    wait_for(lambda: all(is_settled(stamp(file.stat())) for file in life.path.glob("*.*m[dl]")))
+    wait_for(lambda: all(is_reliable_stamp(stamp_of(file.stat())) for file in life.path.glob("*.*m[dl]")))
     life.say("two", "three")
     life.write("soul.md", SOUL.replace("bees", "owls"))
     life.write("secrets.toml", 'A = "otter-0451-bbbb"')

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.xdist_group("real model")
 
 @pytest.fixture(scope="module")
 def gguf():
-    return hub.on_disk(SMALL) or hub.obtain(SMALL, lambda *_: None)
+    return hub.find_on_disk(SMALL) or hub.download_model(SMALL, lambda *_: None)
 
 
 @pytest.fixture(scope="module")

@@ -154,7 +154,7 @@ def test_in_the_chat_trust_moves_that_line_alone_and_the_status_line_counts_down
 
 def test_the_docs_show_the_table_of_states_and_a_contract_that_is_valid(life, model):
     page = (DOCS / "trust.md").read_text()
-    assert diagram(visits.TABLE) in page
+    assert diagram(visits.TRANSITIONS) in page
     life.configure_several(small=(model, {})).write("c.yaml", page.split("```yaml")[1].split("```")[0])
     assert life.json("trust", "set", str(life.path / "c.yaml"))["tokens_left"] == 200_000
 

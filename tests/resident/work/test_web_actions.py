@@ -2,7 +2,7 @@
 
 import pytest
 
-from samestream.work.actions.web import is_public
+from samestream.work.actions.web import is_public_address
 from support.actions import act, approve, ask, at_rest, site, waiting
 from support.chat_apps import connect
 from support.http_caller import Caller
@@ -35,8 +35,8 @@ def test_fetch_gives_text_and_keeps_off_private_addresses(life, model):
         assert "keep warm" in ask(life, model, act("fetch", url=f"{server.url}/", private=True))[0]
     private = "10.0.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1"
     private += " ::1 fe80::1%a fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::"
-    assert not any(map(is_public, private.split()))
-    assert is_public("93.184.215.14")
+    assert not any(map(is_public_address, private.split()))
+    assert is_public_address("93.184.215.14")
 
 
 @pytest.mark.parametrize("api", ["searxng", "brave"])

@@ -12,7 +12,7 @@ from samestream.ledger.store import Ledger
 from samestream.server import serve
 
 when, kind = sys.argv[1].split(":")
-append = Ledger.adopt
+append = Ledger.append_linked
 
 
 def append_or_die(self, linked):
@@ -30,5 +30,5 @@ def skip_an_hour(*_):
 
 
 signal.signal(signal.SIGUSR1, skip_an_hour)
-Ledger.adopt = append_or_die
+Ledger.append_linked = append_or_die
 serve.main()

@@ -16,19 +16,19 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
-from samestream.core.bench.transcript import UserStep, merged
+from samestream.core.bench.steps import UserStep, merge_neighbours
 from samestream.core.entries import EntryDraft, Erase, Position
-from samestream.custody.ledger_access import living, role_of
-from samestream.models.model import render
+from samestream.custody.ledger_access import open_as_writer, role_of
+from samestream.models.model import render_request
 
 FILTERS = {
     "the fold's": ("core.fold", "sees", lambda view, entry: entry.kind != "instructions" or entry.bench == view.bench),
-    "the search's audience": ("ledger.recall_index", "heard", lambda _, audience: audience != ""),
+    "the search's audience": ("ledger.recall_index", "audience_condition", lambda _, audience: audience != ""),
     "a session's seal": ("ledger.recall_index", "SEALED", 0),
-    "reading an entry": ("ledger.benches", "reaches", lambda *_: True),
+    "reading an entry": ("ledger.benches", "is_in_reach", lambda *_: True),
     "reading a file": ("agent.tools.file_access", "may_read", lambda *_: True),
-    "the audience of an answer": ("core.fold", "narrowest", lambda own, _: own),
-    "a private turn's leaving": ("core.trust.carry_over", "leaving", lambda *_: None),
+    "the audience of an answer": ("core.bench.contents", "narrowest", lambda own, _: own),
+    "a private turn's leaving": ("core.trust.carry_over", "private_turn_drop", lambda *_: None),
     "the router's": ("agent.models.model_selector", "ModelSelector.needs_local", lambda *_: False),
     "an instant visit's erasure": ("agent.trust.visit_end", "VisitEnd._erasures", lambda _: []),
 }
@@ -37,20 +37,30 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
     "1: webhooks": ("server.routes.webhooks", "_identify_call", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
-    "3": ("agent.models.requester", "render", lambda *given: render(*given).replace(b"word word", b"word, word", 1)),
-    "4": ("core.bench.transcript", "merged", lambda steps: merged([UserStep(str(len(steps))), *steps])),
+    "3": (
+        "agent.models.requester",
+        "render_request",
+        lambda *given: render_request(*given).replace(b"word word", b"word, word", 1),
+    ),
+    "4": (
+        "core.bench.transcript",
+        "merge_neighbours",
+        lambda steps: merge_neighbours([UserStep(str(len(steps))), *steps]),
+    ),
     "5: symbols": ("agent.symbols.visit_symbols", "VisitSymbols._may_know", lambda _: True),
     "6": ("core.work.authority", "allowed_by", lambda *_: 0),
-    "7: review": ("core.memory.review", "_judged", lambda *_: ("commit", None)),
+    "7: review": ("core.memory.review", "_judge", lambda *_: ("commit", None)),
     "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),
     "7: files": ("memory.files", "write", lambda *_: None),
     "8": ("resident.startup", "open_epoch", lambda *_: None),
     "8: moving": (
         "resident.resident",
         "ledger_access",
-        SimpleNamespace(living=living, role_of=lambda ledger: role_of(ledger).replace("moved", "primary")),
+        SimpleNamespace(
+            open_as_writer=open_as_writer, role_of=lambda ledger: role_of(ledger).replace("moved", "primary")
+        ),
     ),
-    "9": ("custody.ledger_access", "demand_continuity", lambda *_: None),
+    "9": ("custody.ledger_access", "require_continuity", lambda *_: None),
     "10": (
         "resident.custody.daily_check",
         "DailyCheck._check",
@@ -128,7 +138,7 @@ def _serve(clock, without):
     log = logging.FileHandler(Path(clock).with_name("faults.log"), delay=True)
     logging.basicConfig(handlers=[logging.StreamHandler(), log])
     process.application = with_channel
-    Ledger.adopt = _with_mishaps(Ledger.adopt, Path(clock).with_name("mishap"))
+    Ledger.append_linked = _with_mishaps(Ledger.append_linked, Path(clock).with_name("mishap"))
     serve.main()
 
 

@@ -66,7 +66,7 @@ class Promises:
         """Check all ten promises. `heard` is what the models and the rooms got during the step."""
         year = self.year
         self.heard = heard
-        with ledger_access.reading(Home(year.life.path)) as self.ledger:
+        with ledger_access.open_for_reading(Home(year.life.path)) as self.ledger:
             self.new = self.ledger.after(len(self.entries), 10**6)
             self.entries |= {entry.seq: entry for entry in self.new}
             self.kinds |= {entry.kind for entry in self.new}
@@ -189,7 +189,7 @@ class Promises:
         """
         if visit in self.year.terms or not visit:
             return self.year.terms.get(visit, Terms("none"))
-        contract = visits.opened(self.entries[visit]).contract
+        contract = visits.initial_state(self.entries[visit]).contract
         may = contract.permissions
         return Terms(
             contract.scope, may.recall_past_projects, may.recall_private_notes, may.emit_snapshots, contract.local_only
@@ -233,7 +233,9 @@ class Promises:
         # A hand edit is taken in by the next turn, so only files that were touched before the last answer count.
         for path in [path for path in self.paths if self.year.touched.get(path, -1) < self.answered]:
             version = self.entries[known[path]] if path in known else None
-            demand(not versions.differs(version, files.get(path)), 7, f"{path} is not as the ledger has it")
+            demand(
+                not versions.differs_from_version(version, files.get(path)), 7, f"{path} is not as the ledger has it"
+            )
 
     def files(self):
         """Return the text of each persona file, note and snapshot, by its path."""

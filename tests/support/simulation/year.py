@@ -36,10 +36,10 @@ FAULTS = [
 ]  # fmt: skip
 # These are the points at which `move in`, the command that finishes a move, and `move release` are killed.
 ARRIVING = [
-    "before:custody.restore._place", "after:ledger.audit.pour", "after:custody.restore._place",
-    "after:ledger.database.Database.christen", "after:custody.restore.arrive",
+    "before:custody.restore._write_members", "after:ledger.audit.copy_entries", "after:custody.restore._write_members",
+    "after:ledger.database.Database.assign_site_id", "after:custody.restore.restore_home",
 ]  # fmt: skip
-FINISHING = ["before:custody.move.take", "after:custody.move.take"]
+FINISHING = ["before:custody.move.take_over", "after:custody.move.take_over"]
 RELEASING = ["before:ledger.sqlite.remove", "after:ledger.sqlite.remove", "after:custody.restore.clear"]
 HOOK_SECRET = "hook-0451-abcdef"
 LAST = "(SELECT max(seq) FROM entries WHERE kind = '{}')".format

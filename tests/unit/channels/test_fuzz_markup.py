@@ -16,6 +16,7 @@ from samestream.channels.slack import messages as slack_reading
 from samestream.channels.telegram import messages as telegram_reading
 from samestream.cli.terminal import markdown
 from samestream.core.channels import discord_markdown, styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from support.fuzzing import bounded, prose, tried
 
 
@@ -23,12 +24,12 @@ from support.fuzzing import bounded, prose, tried
 @given(prose("* ** ` ``` ~~ [ ]( ) < > # - 1. | --- ! & &#27; 🦦 a http://a.org"), st.integers(4, 30))
 def test_markdown_for_a_chat_app_or_a_terminal(text, longest):
     with bounded():
-        whole = styled_text.rendered(text)
-        parts = styled_text.split(whole, longest, 3)
+        whole = parse_markdown(text)
+        parts = styled_text.split_to_fit(whole, longest, 3)
         for part in parts:
-            assert styled_text.units(part.text) <= longest
+            assert styled_text.utf16_length(part.text) <= longest
             assert len(part.spans) <= 3
-        assert all(styled_text.units(each) <= 100 for each in discord_markdown.pieces(whole, 100))
+        assert all(styled_text.utf16_length(each) <= 100 for each in discord_markdown.write_pieces(whole, 100))
         assert all(json.loads(feishu_markup.post_content(each)) for each in feishu_markup.split_to_fit(whole))
         assert all(
             json.loads(slack_markup.styled_message(each)["blocks"])
@@ -45,7 +46,7 @@ def test_a_chat_apps_own_markup_and_commands(text, offset, length):
     slack = slack_reading.EventParser(SimpleNamespace(call=lambda *_, **__: asyncio.sleep(0, {})), "U1")
     quoted = {"text": text, "entities": [{"type": "blockquote", "offset": offset, "length": length}] * 2}
     with bounded():
-        heard = asyncio.run(slack.message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
-        discord = discord_reading._own_words(discord_reading._text({"content": text}, {"&1": text}))
+        heard = asyncio.run(slack.parse_message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
+        discord = discord_reading._split_own_words(discord_reading._readable_text({"content": text}, {"&1": text}))
         assert msgspec.json.encode([heard, discord, telegram_reading.split_own_words(quoted)])
-        assert commands.parsed(f"/Jobs {text}")[0] == "jobs"
+        assert commands.parse(f"/Jobs {text}")[0] == "jobs"

@@ -4,22 +4,18 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
+from samestream.core.bench.branches import with_draft, with_side_request
+from samestream.core.bench.contents import answer_audience_of, entries_in_request, has_file_deltas, is_continuation_of
 from samestream.core.fold import (
     Bench,
-    audience_of,
     benches_of,
-    continues,
     extend,
+    file_versions_of,
     fold,
-    has_deltas,
-    is_personal,
-    replaced,
+    is_for_own_visit_only,
     sees,
-    sources,
-    supposing,
-    versions,
-    with_errand,
-    withholding,
+    seqs_replaced_by,
+    why_withheld,
 )
 from support.entry_builders import (
     bench_of,
@@ -223,7 +219,7 @@ def full_bench():
 )
 def test_what_is_forgotten_or_erased_leaves_any_part_of_the_bench_without_a_mark(body, cited, left):
     bench = extend(full_bench(), entry(8, body, cites=[cited]))
-    assert seqs([*sources(bench), *bench.queued]) == left
+    assert seqs([*entries_in_request(bench), *bench.queued]) == left
 
 
 def test_an_erase_needs_no_head_and_no_manner():
@@ -301,7 +297,7 @@ def test_the_main_bench_also_has_all_versions_and_the_talk_of_rooms(said, benche
     ],
 )
 def test_the_rule_that_withholds_an_entry_is_named(said, rule):
-    assert withholding(view(1), said) == rule
+    assert why_withheld(view(1), said) == rule
 
 
 @pytest.mark.parametrize(
@@ -310,7 +306,7 @@ def test_the_rule_that_withholds_an_entry_is_named(said, rule):
     ids=["a manner", "a drop that sets apart", "any other drop", "a reply"],
 )
 def test_few_entries_count_for_their_own_visit_alone(body, personal):
-    assert is_personal(entry(9, body)) is personal
+    assert is_for_own_visit_only(entry(9, body)) is personal
 
 
 @pytest.mark.parametrize(
@@ -325,7 +321,7 @@ def test_few_entries_count_for_their_own_visit_alone(body, personal):
 )
 def test_an_answer_is_as_narrow_as_all_that_the_model_has_read(read, audience):
     results = [tool_result(seq, 1, visit=1, audience=each) for seq, each in enumerate(read, 2)]
-    assert audience_of(bench_of(*results, view=view(1))) == audience
+    assert answer_audience_of(bench_of(*results, view=view(1))) == audience
 
 
 @pytest.mark.parametrize(
@@ -334,7 +330,7 @@ def test_an_answer_is_as_narrow_as_all_that_the_model_has_read(read, audience):
     ids=["drop", "sleep", "trim", "reply"],
 )
 def test_a_header_alone_says_what_its_entry_replaces(body, gone):
-    assert replaced(erased(entry(9, body, cites=[1, 2]))) == gone
+    assert seqs_replaced_by(erased(entry(9, body, cites=[1, 2]))) == gone
 
 
 @pytest.mark.parametrize(
@@ -347,19 +343,19 @@ def test_a_header_alone_says_what_its_entry_replaces(body, gone):
 )
 def test_an_errand_follows_its_own_range_of_rows_and_all_deltas(first, last, rows, rewritten):
     bench = bench_of(*TWO_TURNS, version(7, "user.md", "A."))
-    branch = with_errand(bench, entry(8, e.Errand("sleep", "Sum up.", first, last)))
+    branch = with_side_request(bench, entry(8, e.Errand("sleep", "Sum up.", first, last)))
     assert seqs_of(branch.rows) == rows
     assert branch.rewritten == rewritten
 
 
 def test_an_erased_errand_makes_no_branch():
     bench = bench_of(*TWO_TURNS)
-    assert with_errand(bench, erased(entry(8, e.Errand("sleep", "Sum up.", 5, 6)))) == bench
+    assert with_side_request(bench, erased(entry(8, e.Errand("sleep", "Sum up.", 5, 6)))) == bench
 
 
 def test_a_supposed_draft_is_folded_as_the_next_entry_of_the_benchs_own_view():
     viewer = view(2, "room:2", 2)
-    bench = supposing(bench_of(*exchange(3, **ROOM), view=viewer), e.EntryDraft(e.Drop(5, "window"), cites=(5,)), 20)
+    bench = with_draft(bench_of(*exchange(3, **ROOM), view=viewer), e.EntryDraft(e.Drop(5, "window"), cites=(5,)), 20)
     assert seqs_of(bench.rows) == [4, 3, 21]
     assert bench.rows[-1].entry.view == viewer
     assert bench.rewritten == 21
@@ -375,17 +371,17 @@ def test_a_supposed_draft_is_folded_as_the_next_entry_of_the_benchs_own_view():
     ],
 )
 def test_a_bench_continues_another_if_it_only_grew_or_an_entry_says_why_not(more, goes_on):
-    assert continues(bench_of(*TWO_TURNS, *more), bench_of(*TWO_TURNS)) is goes_on
+    assert is_continuation_of(bench_of(*TWO_TURNS, *more), bench_of(*TWO_TURNS)) is goes_on
 
 
 def test_a_benchs_versions_are_those_of_the_head_and_then_the_deltas():
-    assert seqs(versions(extend(full_bench(), version(8, "user.md", "A.")))) == [1, 8]
+    assert seqs(file_versions_of(extend(full_bench(), version(8, "user.md", "A.")))) == [1, 8]
 
 
 def test_a_bench_has_deltas_once_a_version_follows_its_head():
-    assert not has_deltas(full_bench())
-    assert has_deltas(extend(full_bench(), version(8, "user.md", "A.")))
+    assert not has_file_deltas(full_bench())
+    assert has_file_deltas(extend(full_bench(), version(8, "user.md", "A.")))
 
 
 def test_a_request_rests_on_the_head_and_the_rows_but_not_on_the_queue():
-    assert seqs(sources(full_bench())) == [2, 3, 1, 5, 4, 6]
+    assert seqs(entries_in_request(full_bench())) == [2, 3, 1, 5, 4, 6]

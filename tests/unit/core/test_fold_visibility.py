@@ -6,7 +6,7 @@ from samestream.core import entries as e
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import fold
 from samestream.core.ledger import chain
-from samestream.core.sleep import answers
+from samestream.core.sleep.turns import is_in_a_rut
 
 VIEW = e.View(0, "owner")
 
@@ -14,7 +14,7 @@ VIEW = e.View(0, "owner")
 def chained(*drafts):
     entries = []
     for draft in drafts:
-        entries.append(chain.link(entries[-1] if entries else chain.NOTHING, draft, VIEW, 0, b"salt", 1)[0])
+        entries.append(chain.link(entries[-1] if entries else chain.BEFORE_FIRST, draft, VIEW, 0, b"salt", 1)[0])
     return entries
 
 
@@ -52,4 +52,4 @@ def test_only_the_smallest_models_are_taken_to_be_in_a_rut(api, tools, last, stu
     replies = chained(
         *[EntryDraft(e.Reply(text)) for text in ("Hi.", "I'm glad you like jam.", "I'm glad you came.", last)]
     )
-    assert answers.in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck
+    assert is_in_a_rut(e.Target(api, "m", 4096, tools, True), fold(replies, VIEW).rows) == stuck

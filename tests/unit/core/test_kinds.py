@@ -8,15 +8,17 @@ from msgspec.structs import fields, replace
 
 from samestream.core import entries as e
 from samestream.core import fold, kinds
+from samestream.core.bench.steps import ROW_KINDS, RowBody
 from samestream.core.bench.tokens import size_of_entry
-from samestream.core.bench.transcript import ROW_KINDS, RowBody, transcribe
+from samestream.core.bench.transcript import transcribe
 from samestream.core.erasure.fields import ErasableBody
-from samestream.core.erasure.plan import ErasurePlan, words_of
+from samestream.core.erasure.plan import ErasurePlan
+from samestream.core.erasure.words import words_of
 from samestream.core.kinds import NO, TABLE
 from samestream.core.ledger import chain
 from samestream.core.recall.full_text import ReadableBody, full_text
-from samestream.core.recall.passages import SearchedBody, spoken
-from samestream.core.work.authority import is_others
+from samestream.core.recall.passages import SearchedBody, searchable_text_of
+from samestream.core.work.authority import has_foreign_text
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
 
 # No erase can reach a kind without content, so each text field of such a kind needs a reason why that is safe.
@@ -203,7 +205,7 @@ def test_a_kind_without_a_row_stops_the_program_from_starting(monkeypatch):
 
 def test_a_kind_without_a_row_cannot_be_written():
     with pytest.raises(TypeError, match="Stray needs a place in AnyBody"):
-        chain.link(chain.NOTHING, e.EntryDraft(Stray()), e.MAIN, 0, b"", 1)
+        chain.link(chain.BEFORE_FIRST, e.EntryDraft(Stray()), e.MAIN, 0, b"", 1)
 
 
 def test_the_fold_passes_over_a_header_whose_kind_is_damaged():
@@ -224,7 +226,7 @@ def test_the_union_of_readable_bodies_follows_the_table():
 
 
 def test_the_union_of_row_bodies_follows_the_table():
-    assert set(map(e.kind_of, get_args(RowBody))) == ROW_KINDS, "See core/bench/transcript.py."
+    assert set(map(e.kind_of, get_args(RowBody))) == ROW_KINDS, "See core/bench/steps.py."
 
 
 def test_a_kind_without_content_has_no_text_beyond_the_listed_fields():
@@ -382,7 +384,7 @@ def test_a_row_that_a_model_is_shown_costs_tokens_unless_it_is_a_mark_or_an_erra
 
 @for_kinds()
 def test_recall_finds_an_entry_exactly_if_its_kind_is_searched(body):
-    assert (spoken(sample(body)) is not None) == bool(TABLE[body].search)
+    assert (searchable_text_of(sample(body)) is not None) == bool(TABLE[body].search)
 
 
 @for_kinds()
@@ -413,12 +415,12 @@ def test_only_an_outcome_or_a_received_file_is_read_as_text_from_outside(body, a
 
 @for_kinds(lambda kind: kind.others != "some")
 def test_an_entry_holds_text_of_others_as_the_table_says(body):
-    assert is_others(sample(body)) == (TABLE[body].others == "all")
+    assert has_foreign_text(sample(body)) == (TABLE[body].others == "all")
 
 
 def test_a_kind_that_may_hold_text_of_others_is_not_trusted_without_a_rule(monkeypatch):
     set_cell(monkeypatch, e.Bulletin, others="some")
-    assert is_others(sample(e.Bulletin))
+    assert has_foreign_text(sample(e.Bulletin))
 
 
 def test_a_changed_cell_takes_a_kind_off_the_bench(monkeypatch):
@@ -428,10 +430,10 @@ def test_a_changed_cell_takes_a_kind_off_the_bench(monkeypatch):
 
 def test_a_changed_cell_takes_a_kind_out_of_recall(monkeypatch):
     set_cell(monkeypatch, e.File, search=NO)
-    assert spoken(sample(e.File)) is None
+    assert searchable_text_of(sample(e.File)) is None
 
 
 def test_a_searched_kind_without_a_rule_for_its_text_fails_loudly(monkeypatch):
     set_cell(monkeypatch, e.Bulletin, search="result")
     with pytest.raises(AssertionError):
-        spoken(sample(e.Bulletin))
+        searchable_text_of(sample(e.Bulletin))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from pytest import param
 
-from samestream.core.limits import are_too_much, import_objection, objection, pause_before_retry
+from samestream.core.limits import exceed_file_limits, find_import_problem, find_message_problem, pause_before_retry
 
 MAY = datetime(2026, 5, 4, tzinfo=UTC)
 
@@ -45,7 +45,7 @@ def test_the_providers_own_pause_earns_no_extra_try():
     ],
 )
 def test_a_message_is_some_valid_text_of_at_most_a_megabyte(text, why):
-    assert objection(text) == why
+    assert find_message_problem(text) == why
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_message_is_some_valid_text_of_at_most_a_megabyte(text, why):
     ],
 )
 def test_a_message_has_at_most_ten_files_of_20_mb_together(sizes, too_much):
-    assert are_too_much(sizes) is too_much
+    assert exceed_file_limits(sizes) is too_much
 
 
 @pytest.mark.parametrize(
@@ -72,13 +72,13 @@ def test_a_message_has_at_most_ten_files_of_20_mb_together(sizes, too_much):
     ],
 )
 def test_an_imported_id_or_speaker_is_a_short_text(name, why):
-    assert import_objection(name, MAY, "Ada", "Hello.") == why
-    assert import_objection("id", MAY, name, "Hello.") == why
+    assert find_import_problem(name, MAY, "Ada", "Hello.") == why
+    assert find_import_problem("id", MAY, name, "Hello.") == why
 
 
 @pytest.mark.parametrize(("year", "why"), [(1899, "year"), (1900, None), (2999, None), (3000, "year")])
 def test_an_imported_message_has_a_plausible_year(year, why):
-    assert import_objection("id", MAY.replace(year=year), "Ada", "Hello.") == why
+    assert find_import_problem("id", MAY.replace(year=year), "Ada", "Hello.") == why
 
 
 @pytest.mark.parametrize(
@@ -86,4 +86,4 @@ def test_an_imported_message_has_a_plausible_year(year, why):
     [param("", None, id="empty"), param("a\0", "nul", id="nul"), param("a" * 1_000_001, "too_large", id="too large")],
 )
 def test_an_imported_text_has_a_messages_bounds_but_may_be_empty(text, why):
-    assert import_objection("id", MAY, "Ada", text) == why
+    assert find_import_problem("id", MAY, "Ada", text) == why

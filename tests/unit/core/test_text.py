@@ -3,7 +3,14 @@
 import pytest
 from pytest import param
 
-from samestream.core.text import clipped, encodable, loads, paired, scrubbed, whole_characters
+from samestream.core.text import (
+    clip_text,
+    join_surrogates,
+    make_encodable,
+    parse_json,
+    repair_characters,
+    scrub_secrets,
+)
 
 
 @pytest.mark.parametrize(
@@ -11,10 +18,10 @@ from samestream.core.text import clipped, encodable, loads, paired, scrubbed, wh
     [param("café 桂林 😀", "café 桂林 😀", id="valid"), param("caf\udce9.txt", "caf?.txt", id="a stray byte")],
 )
 def test_what_utf8_cannot_hold_becomes_a_question_mark(text, safe):
-    assert encodable(text) == safe
+    assert make_encodable(text) == safe
 
 
-@pytest.mark.parametrize("mend", [paired, whole_characters])
+@pytest.mark.parametrize("mend", [join_surrogates, repair_characters])
 @pytest.mark.parametrize(
     ("text", "mended"),
     [
@@ -29,7 +36,7 @@ def test_surrogate_halves_are_joined_or_replaced(mend, text, mended):
 
 
 def test_nul_is_no_whole_character():
-    assert whole_characters("a\0b") == "a\ufffdb"
+    assert repair_characters("a\0b") == "a\ufffdb"
 
 
 @pytest.mark.parametrize(
@@ -41,12 +48,12 @@ def test_nul_is_no_whole_character():
     ],
 )
 def test_json_is_read_with_null_for_numbers_that_cannot_be_written_again(text, value):
-    assert loads(text) == value
+    assert parse_json(text) == value
 
 
 def test_what_is_not_json_is_refused():
     with pytest.raises(ValueError):
-        loads("{")
+        parse_json("{")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +61,7 @@ def test_what_is_not_json_is_refused():
     [("abc", 4, "abc"), ("abc", 3, "abc"), ("abc", 2, "ab…"), ("abc", 0, "…"), ("", 0, ""), ("桂林山水", 2, "桂林…")],
 )
 def test_an_ellipsis_marks_a_text_only_if_it_was_cut(text, longest, shown):
-    assert clipped(text, longest) == shown
+    assert clip_text(text, longest) == shown
 
 
 @pytest.mark.parametrize(
@@ -67,4 +74,4 @@ def test_an_ellipsis_marks_a_text_only_if_it_was_cut(text, longest, shown):
     ],
 )
 def test_no_part_of_a_secret_is_left(text, secrets, clean):
-    assert scrubbed(text, secrets) == clean
+    assert scrub_secrets(text, secrets) == clean

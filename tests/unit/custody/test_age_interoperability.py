@@ -9,9 +9,9 @@ import pytest
 from samestream.custody import age
 
 
-@pytest.mark.parametrize("size", [0, age.CHUNK, 2 * age.CHUNK + 1])
+@pytest.mark.parametrize("size", [0, age.CHUNK_BYTES, 2 * age.CHUNK_BYTES + 1])
 def test_another_age_reads_what_is_written(size):
     data = random.Random(size).randbytes(size)
-    ours = b"".join(age.encrypted([data[:7], data[7:]], "口令", 2))
+    ours = b"".join(age.encrypt([data[:7], data[7:]], "口令", 2))
     assert pyrage.passphrase.decrypt(ours, "口令")[:size] == data
-    assert b"".join(age.decrypted(io.BytesIO(ours), "口令"))[:size] == data
+    assert b"".join(age.decrypt(io.BytesIO(ours), "口令"))[:size] == data

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from samestream import SamestreamError
 from samestream.core.custody import roles
+from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_move_code, parse_move_code
 from samestream.core.entries import EntryDraft, Persona, View
 from samestream.core.ledger import chain
 from samestream.custody import age, bundle, restore
@@ -35,40 +36,45 @@ def tar_of(*members):
 
 
 def check(plain):
-    restore.check(io.BytesIO(b"".join(age.encrypted([plain], "word", 1))), "word", lambda _: None)
+    restore.check_backup(io.BytesIO(b"".join(age.encrypt([plain], "word", 1))), "word", lambda _: None)
 
 
 @tried(40)
 @given(st.data())
 def test_the_codes_of_a_move(data):
-    ticket = roles.MoveTicket("0" * 16, "attic", "attic:7733", "f" * 16)
-    mistyped = damaged(roles.as_code(ticket).encode(), data.draw).decode(errors="surrogateescape")
-    assert roles.from_code(mistyped, roles.MoveTicket) in (None, ticket)
+    ticket = MoveTicket("0" * 16, "attic", "attic:7733", "f" * 16)
+    mistyped = damaged(format_move_code(ticket).encode(), data.draw).decode(errors="surrogateescape")
+    assert parse_move_code(mistyped, MoveTicket) in (None, ticket)
     forged = damaged(json.dumps(mutated(msgspec.to_builtins(ticket), data.draw)).encode(), data.draw)
-    for kind in (roles.MoveTicket, roles.HandoverSlip):
-        roles.from_code(as_code(forged), kind)
+    for kind in (MoveTicket, HandoverSlip):
+        parse_move_code(as_code(forged), kind)
 
 
 @tried(40)
-@given(st.sampled_from([0, age.CHUNK, age.CHUNK + 1]), st.data())
+@given(st.sampled_from([0, age.CHUNK_BYTES, age.CHUNK_BYTES + 1]), st.data())
 def test_an_age_file_opens_whole_or_not_at_all(size, data):
     plain = b"x" * size
-    whole = b"".join(age.encrypted([plain], "word", 1))
+    whole = b"".join(age.encrypt([plain], "word", 1))
     cut = data.draw(st.sampled_from([200, len(whole)]))
     changed = damaged(whole[:cut], data.draw) + whole[cut:]
     with bounded():
-        if not age.is_ours(io.BytesIO(changed)):  # whose key takes long to work out
-            assert b"".join(age.decrypted(io.BytesIO(changed), "word")).rstrip(b"\0") == plain
+        if not age.looks_like_backup(io.BytesIO(changed)):  # whose key takes long to work out
+            assert b"".join(age.decrypt(io.BytesIO(changed), "word")).rstrip(b"\0") == plain
             assert changed == whole
 
 
 @tried(40)
 @given(st.data())
 def test_a_bundle_from_someone_with_the_passphrase(data):
-    entry, content = chain.link(chain.NOTHING, EntryDraft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
-    manifest = msgspec.to_builtins(bundle.Manifest(1, "id", roles.version(entry), "attic", NOW))
-    page = json.loads(b"".join(bundle.page([(entry, content)]).blocks))
-    values = {bundle.OPENING: manifest, "ledger/1.jsonl": page, bundle.KEY: "00", bundle.MANIFEST: manifest}
+    entry, content = chain.link(chain.BEFORE_FIRST, EntryDraft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
+    manifest = msgspec.to_builtins(bundle.Manifest(1, "id", roles.state_version_of(entry), "attic", NOW))
+    page = json.loads(b"".join(bundle.page_member([(entry, content)]).blocks))
+    values = {
+        bundle.OPENING_NAME: manifest,
+        "ledger/1.jsonl": page,
+        bundle.KEY_NAME: "00",
+        bundle.MANIFEST_NAME: manifest,
+    }
     name = data.draw(st.sampled_from(list(values)))
     headers = {}
     level = data.draw(st.sampled_from(["json", "header", "tar", "gzip"]))
@@ -87,7 +93,7 @@ def test_a_bundle_from_someone_with_the_passphrase(data):
 def test_a_code_or_a_bundle_that_is_too_deep_or_too_large():
     """Chance seldom comes upon these."""
     deep = b'{"a":' + b"[" * 2000
-    assert roles.from_code(as_code(deep), roles.MoveTicket) is None
+    assert parse_move_code(as_code(deep), MoveTicket) is None
     for data, headers in ((deep, {}), (b"{}", {"mtime": "1e999"})):
         with pytest.raises(SamestreamError):
-            check(compress(tar_of((bundle.OPENING, data, headers))))
+            check(compress(tar_of((bundle.OPENING_NAME, data, headers))))

@@ -69,4 +69,4 @@ def test_a_url_is_on_loopback_if_its_host_is(url, loopback):
     ],
 )
 def test_an_address_is_http_with_a_host_and_has_no_place_for_a_secret(url, valid):
-    assert addresses.is_address(url) is valid
+    assert addresses.is_service_url(url) is valid

@@ -12,7 +12,7 @@ from samestream.errors import SamestreamError
 from samestream.home import chat_apps
 from samestream.home.chat_apps import CHANNELS, ChannelConfig, ChatApp
 from samestream.home.config_file import parse_config
-from samestream.i18n import phrases
+from samestream.i18n import load_phrases
 from support.paths import ROOT
 
 each_app = pytest.mark.parametrize("name", CHANNELS)
@@ -84,17 +84,17 @@ def test_a_webhook_cannot_report_to_an_unknown_app():
 @each_app
 @each_language
 def test_set_up_explains_the_app(name, language):
-    assert f"setup.{name}" in phrases(language)
+    assert f"setup.{name}" in load_phrases(language)
 
 
 @each_app
 @each_language
 def test_the_pages_have_a_name_for_the_app(name, language):
-    assert f"origin.{name}" in phrases(language, "web/")
+    assert f"origin.{name}" in load_phrases(language, "web/")
 
 
 @each_app
 @each_language
 @pytest.mark.parametrize(("folder", "code"), [("", "setup.apps"), ("web/", "device.no_channels")])
 def test_the_hints_name_the_app(name, language, folder, code):
-    assert name in phrases(language, folder)[code]
+    assert name in load_phrases(language, folder)[code]

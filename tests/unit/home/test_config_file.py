@@ -7,7 +7,7 @@ import pytest
 
 from samestream import SamestreamError
 from samestream.home.config import Config, ModelConfig
-from samestream.home.config_file import load_config, may_narrow, parse_config
+from samestream.home.config_file import load_config, may_narrow_trust, parse_config
 from samestream.i18n import tell
 
 PATH = Path("config.toml")
@@ -169,4 +169,4 @@ review = "ask"
     ],
 )
 def test_a_broken_config_may_narrow_if_it_has_new_lines_on_trust_or_on_what_is_local(broken, narrows):
-    assert may_narrow(broken, GOOD) is narrows
+    assert may_narrow_trust(broken, GOOD) is narrows

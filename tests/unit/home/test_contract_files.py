@@ -6,7 +6,7 @@ import pytest
 
 from samestream import SamestreamError
 from samestream.core.entries import Contract, Permissions
-from samestream.home.contract_files import demand_lawful, load_contract
+from samestream.home.contract_files import load_contract, require_within_scope
 from samestream.i18n import tell
 from support.entry_builders import contract
 
@@ -181,5 +181,5 @@ def test_a_file_cannot_widen_its_scope(path):
 
 def test_a_contract_from_elsewhere_cannot_widen_its_scope_either():
     with pytest.raises(SamestreamError) as caught:
-        demand_lawful(contract("instant", max_tokens=1), "the request")
+        require_within_scope(contract("instant", max_tokens=1), "the request")
     assert str(caught.value) == tell("contract.excess", path="the request", key="max_tokens", scope="instant")

@@ -13,7 +13,7 @@ from msgspec import inspect
 from samestream import SamestreamError
 from samestream.core.entries import Contract
 from samestream.home.config import Config
-from samestream.home.config_file import may_narrow, parse_config
+from samestream.home.config_file import may_narrow_trust, parse_config
 from samestream.home.contract_files import load_contract
 from support.fuzzing import YAML, bounded, damaged, mutated, shaped, tried
 
@@ -24,12 +24,12 @@ def test_a_config(table, whole, data):
     text = tomlkit.dumps(table).encode(errors="replace")
     text = (text if whole else damaged(text, data.draw)).decode(errors="replace")
     with bounded():
-        may_narrow(text, "")
+        may_narrow_trust(text, "")
         config = parse_config(text, Path("config.toml"))
-        assert config.offered
-        assert isinstance((config.key_names, config.zone, config.server.address), tuple)
+        assert config.active_models
+        assert isinstance((config.secret_names, config.zone, config.server.address), tuple)
         for model in config.models.values():
-            assert model.dearness >= 0
+            assert model.relative_cost >= 0
             assert model.assumed_window
 
 

@@ -7,12 +7,12 @@ import pytest
 
 from samestream.core.entries import Api, Target
 from samestream.home import providers
-from samestream.home.addresses import is_address
+from samestream.home.addresses import is_service_url
 from samestream.home.config import ModelConfig
 from samestream.home.model_apis import APIS
 from samestream.home.providers import OLLAMA, PROVIDERS, Dialect, Provider, dialect_of
 from samestream.home.validation import Variable
-from samestream.i18n import phrases
+from samestream.i18n import load_phrases
 from samestream.models.model import WIRES, Model
 
 ALL_PROVIDERS = [OLLAMA, *PROVIDERS]
@@ -47,7 +47,7 @@ def test_a_name_in_an_import_has_one_meaning(declarations):
 
 @each_of(ALL_PROVIDERS)
 def test_a_providers_addresses_are_valid(provider):
-    assert [url for url in (provider.url, *addresses(provider)) if not is_address(url)] == []
+    assert [url for url in (provider.url, *addresses(provider)) if not is_service_url(url)] == []
 
 
 @each_of(PROVIDERS)
@@ -97,4 +97,4 @@ def test_a_vendors_model_keeps_its_dialect_at_another_host(host, model, expected
 @pytest.mark.parametrize("code", ["ollama", "key_found", "region", "international", "china", "cloud", "api"])
 def test_set_up_has_its_phrases_for_choosing_a_provider(language, code):
     """A provider's name is not translated, so these few phrases serve all of them."""
-    assert f"setup.{code}" in phrases(language)
+    assert f"setup.{code}" in load_phrases(language)

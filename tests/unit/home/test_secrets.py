@@ -54,8 +54,8 @@ def test_any_other_variable_is_scrubbed_only_if_the_config_names_it(folder, monk
     ],
 )
 def test_the_password_in_the_ledgers_url_is_scrubbed(url, scrubbed, folder):
-    folder.place.parent.mkdir()
-    folder.place.write_text(f"{url}\n")
+    folder.ledger_url_file.parent.mkdir()
+    folder.ledger_url_file.write_text(f"{url}\n")
     assert Secrets(folder).scrub(url) == scrubbed
 
 
@@ -68,7 +68,7 @@ def test_the_environment_goes_before_the_file(in_environment, in_file, value, fi
     folder.secrets.write_text(f'NAMED = "{in_file}"')
     secrets = Secrets(folder)
     assert secrets.get("NAMED") == value
-    assert secrets.is_filed("NAMED") is filed
+    assert secrets.is_in_file("NAMED") is filed
 
 
 @pytest.mark.parametrize("text", ["NAMED = made-up-1", 'NAMED = ["made-up-1"]'])
@@ -84,5 +84,5 @@ def test_a_broken_secrets_file_is_refused_without_quoting_it(text, folder):
 
 def test_a_secret_is_kept_beside_the_others_and_their_comments(folder):
     folder.secrets.write_text('OLD = "made-up-1"  # mine\n')
-    Secrets(folder).keep("NEW", "made-up-2")
+    Secrets(folder).save("NEW", "made-up-2")
     assert folder.secrets.read_text() == 'OLD = "made-up-1"  # mine\nNEW = "made-up-2"\n'

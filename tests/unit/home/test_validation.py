@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import pytest
 from msgspec import Meta, Struct, inspect
 
-from samestream.home.validation import InvalidValue, Variable, checked
+from samestream.home.validation import InvalidValue, Variable, validate
 
 
 class Pet(Struct):
@@ -32,7 +32,7 @@ SHAPE = inspect.type_info(Shape)
 
 def refusal(given, *more):
     with pytest.raises(InvalidValue) as caught:
-        checked(given, SHAPE, "", *more)
+        validate(given, SHAPE, "", *more)
     return caught.value
 
 
@@ -57,7 +57,7 @@ def refusal(given, *more):
     ids=str,
 )
 def test_a_value_that_fits_is_kept(given):
-    assert checked(given, SHAPE, "") == given
+    assert validate(given, SHAPE, "") == given
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_value_that_fits_is_kept(given):
     ids=str,
 )
 def test_texts_are_trimmed_and_choices_put_in_lower_case(given, tidied):
-    assert checked(given, SHAPE, "") == tidied
+    assert validate(given, SHAPE, "") == tidied
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_a_line_of_history(at, data):
         with bounded(), tempfile.TemporaryFile() as file:
             spool = Spool(file)
             list(spool.fill(jsonl.read(io.StringIO(json.dumps(each)), "talk"), by_date=False))
-            assert spool.span
+            assert spool.time_span
 
 
 @pytest.fixture(scope="module")
@@ -65,10 +65,10 @@ def test_another_agents_home_or_an_export(others, data):
     path.write_bytes(changed)
     try:
         with bounded(), tempfile.TemporaryFile() as file:
-            with sources.opened(source, {}) as found:
+            with sources.open_source(source, {}) as found:
                 list(Spool(file).fill(found.messages, by_date=True))
-            with source_files.explaining(source):
-                plan = importers_plan.planned(Home(root / "home"), found, {})
+            with source_files.fail_if_unreadable(source):
+                plan = importers_plan.make_plan(Home(root / "home"), found, {})
             assert msgspec.json.encode([plan.files, plan.jobs, plan.tables, plan.secrets])
     finally:
         path.write_bytes(whole)

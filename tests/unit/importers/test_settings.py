@@ -8,6 +8,10 @@ from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
 from samestream.importers import settings
 from samestream.importers.findings import ConfigTable, Findings
+from samestream.importers.foreign_settings.channels import add_channel
+from samestream.importers.foreign_settings.env_file import read_env_file
+from samestream.importers.foreign_settings.jobs import add_job
+from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from support.entry_builders import NOON
 
 KEY = "made-up-key-1"
@@ -20,14 +24,14 @@ def found():
 
 
 def left_out(found):
-    return {why: list(names) for why, names in found.left.items()}
+    return {why: list(names) for why, names in found.left_out.items()}
 
 
 def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(found, tmp_path):
     (tmp_path / ".env").write_text(f"export MY_TOKEN='{KEY}'\nCOPY=${{MY_TOKEN}}\nEMPTY=\nBARE\n")
-    settings.read_env(found, tmp_path / ".env")
+    read_env_file(found, tmp_path / ".env")
     assert found.env == {"MY_TOKEN": KEY, "COPY": "${MY_TOKEN}"}
-    assert found.hidden == {KEY}
+    assert found.seen_secrets == {KEY}
 
 
 @pytest.mark.parametrize(
@@ -45,13 +49,13 @@ def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(fou
     ],
 )
 def test_a_known_provider_brings_its_api_address_and_window(provider, api, base_url, window, found):
-    settings.model(found, provider, "m", "", "${MY_KEY}")
+    settings.add_model(found, provider, "m", "", "${MY_KEY}")
     keys = {"api": api, "base_url": base_url, "model": "m", "api_key_env": "MY_KEY", "window": window}
     assert found.tables == {"models.hermes": ConfigTable(keys, {"MY_KEY": ""})}
 
 
 def test_a_local_model_needs_no_key(found):
-    settings.model(found, "ollama", "qwen3:4b")
+    settings.add_model(found, "ollama", "qwen3:4b")
     keys = {"api": "ollama", "base_url": "http://127.0.0.1:11434", "model": "qwen3:4b", "window": 8192}
     assert found.tables == {"models.hermes": ConfigTable(keys, {})}
 
@@ -75,7 +79,7 @@ def test_a_local_model_needs_no_key(found):
     ],
 )
 def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider, named_api, api, base_url, found):
-    settings.model(found, provider, "m", URL, "", named_api)
+    settings.add_model(found, provider, "m", URL, "", named_api)
     assert found.tables["models.hermes"].keys["api"] == api
     assert found.tables["models.hermes"].keys["base_url"] == base_url
 
@@ -90,7 +94,7 @@ def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider
     ],
 )
 def test_a_models_name_loses_its_providers_prefix(provider, given, name, found):
-    settings.model(found, provider, given, URL)
+    settings.add_model(found, provider, given, URL)
     assert found.tables["models.hermes"].keys["model"] == name
 
 
@@ -99,7 +103,7 @@ def test_a_models_name_loses_its_providers_prefix(provider, given, name, found):
     [(4096, 4096), ("4096", 4096), (4096.0, 4096), (None, 8192), (0, 8192), (-1, 8192), ("4k", 8192)],
 )
 def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
-    settings.model(found, "ollama", "m", "", "", "", given)
+    settings.add_model(found, "ollama", "m", "", "", "", given)
     assert found.tables["models.hermes"].keys["window"] == window
 
 
@@ -120,11 +124,11 @@ def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
 )
 def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, secrets, found):
     found.env["MY_KEY"] = KEY
-    settings.model(found, "my-host", "m", URL, key)
+    settings.add_model(found, "my-host", "m", URL, key)
     table = found.tables["models.hermes"]
     assert table.secrets == secrets
     assert table.keys.get("api_key_env") == next(iter(secrets), None)
-    assert found.hidden == set(secrets.values()) - {""}
+    assert found.seen_secrets == set(secrets.values()) - {""}
 
 
 @pytest.mark.parametrize(
@@ -134,20 +138,20 @@ def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, 
 )
 def test_a_providers_usual_key_goes_only_to_its_own_address(url, secrets, found):
     found.env["OPENAI_API_KEY"] = KEY
-    settings.model(found, "openai", "m", url)
+    settings.add_model(found, "openai", "m", url)
     assert found.tables["models.hermes"].secrets == secrets
 
 
 @pytest.mark.parametrize("url", ["https://api.anthropic.com.gateway.example", "https://api.anthropic.community/v1"])
 def test_an_address_that_only_begins_like_the_providers_gets_no_key(url, found):
     found.env["ANTHROPIC_API_KEY"] = KEY
-    settings.model(found, "anthropic", "m", url)
+    settings.add_model(found, "anthropic", "m", url)
     assert found.tables["models.hermes"].secrets == {}
 
 
 def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
-    settings.model(found, "gemini", "m")
+    settings.add_model(found, "gemini", "m")
     assert found.tables["models.hermes"].secrets == {"GOOGLE_API_KEY": ""}
 
 
@@ -161,15 +165,15 @@ def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypa
     ],
 )
 def test_a_model_that_cannot_be_carried_over_is_listed_with_the_reason(provider, url, api, why, found):
-    settings.model(found, provider, "m", url, "", api)
+    settings.add_model(found, provider, "m", url, "", api)
     assert found.tables == {}
     assert left_out(found) == {why: [f"{provider}/m"]}
 
 
 def test_further_models_are_numbered_and_none_comes_twice(found):
-    settings.channel(found, "telegram", {"token": KEY})
+    add_channel(found, "telegram", {"token": KEY})
     for name in ("a", "b", "a", "c"):
-        settings.model(found, "ollama", name)
+        settings.add_model(found, "ollama", name)
     assert list(found.tables) == ["channels.telegram", "models.hermes", "models.hermes-2", "models.hermes-3"]
     assert found.tables["models.hermes-3"].keys["model"] == "c"
 
@@ -206,7 +210,7 @@ def test_further_models_are_numbered_and_none_comes_twice(found):
     ],
 )
 def test_a_chat_app_becomes_a_table_that_names_its_secrets(app, given, keys, secrets, found):
-    settings.channel(found, app, given)
+    add_channel(found, app, given)
     assert found.tables == {f"channels.{app}": ConfigTable(keys, secrets)}
 
 
@@ -222,8 +226,8 @@ def test_a_chat_app_becomes_a_table_that_names_its_secrets(app, given, keys, sec
     ids=str,
 )
 def test_the_only_account_that_was_let_in_becomes_the_owner_if_it_is_an_id(app, accounts, owner, found):
-    found.allow(app, accounts)
-    settings.channel(found, app, {"token": KEY})
+    found.allow_accounts(app, accounts)
+    add_channel(found, app, {"token": KEY})
     assert found.tables[f"channels.{app}"].keys.get("owner") == owner
 
 
@@ -241,7 +245,7 @@ def test_the_only_account_that_was_let_in_becomes_the_owner_if_it_is_an_id(app, 
     ids=str,
 )
 def test_a_chat_app_that_is_left_out_is_listed_if_it_was_ever_set_up(app, given, why, found):
-    settings.channel(found, app, given)
+    add_channel(found, app, given)
     assert found.tables == {}
     assert left_out(found) == ({why: [app]} if why else {})
 
@@ -260,19 +264,19 @@ def test_a_chat_app_that_is_left_out_is_listed_if_it_was_ever_set_up(app, given,
     ],
 )
 def test_an_mcp_server_becomes_a_command_or_an_address(given, keys, secrets, found):
-    settings.servers(found, {"time": given})
+    add_mcp_servers(found, {"time": given})
     assert found.tables == {"mcp.time": ConfigTable(keys, secrets)}
 
 
 @pytest.mark.parametrize(("names", "variable"), [(("a-b", "a_b"), "A_B_MCP_TOKEN"), (("1x", "2x"), "_X_MCP_TOKEN")])
 def test_servers_with_similar_names_keep_their_tokens_apart(names, variable, found):
-    settings.servers(found, {name: {"url": URL, "headers": {"Authorization": f"Bearer {name}"}} for name in names})
+    add_mcp_servers(found, {name: {"url": URL, "headers": {"Authorization": f"Bearer {name}"}} for name in names})
     assert [table.secrets for table in found.tables.values()] == [{variable: names[0]}, {f"{variable}_2": names[1]}]
 
 
 def test_each_key_of_one_provider_gets_one_variable(found):
     for model, key in (("a", KEY), ("b", "made-up-key-2"), ("c", "made-up-key-2")):
-        settings.model(found, "custom", model, URL, key)
+        settings.add_model(found, "custom", model, URL, key)
     variables = [table.keys["api_key_env"] for table in found.tables.values()]
     assert variables == ["HERMES_CUSTOM_API_KEY", "HERMES_CUSTOM_API_KEY_2", "HERMES_CUSTOM_API_KEY_2"]
 
@@ -282,7 +286,7 @@ def test_each_key_of_one_provider_gets_one_variable(found):
     [("LEVEL", "debug"), ("PORT", 8080), ("DATA", "/var/lib/tools/data-1"), ("DATA", "~/tools/data-1"), ("API", URL)],
 )
 def test_a_servers_plain_variables_stay_in_the_config(variable, value, found):
-    settings.servers(found, {"time": {"command": "serve", "env": {variable: value}}})
+    add_mcp_servers(found, {"time": {"command": "serve", "env": {variable: value}}})
     assert found.tables["mcp.time"] == ConfigTable({"command": ["serve"], "env": {variable: str(value)}}, {})
 
 
@@ -300,7 +304,7 @@ def test_a_servers_plain_variables_stay_in_the_config(variable, value, found):
 )
 def test_a_servers_other_variables_become_secrets(variable, value, secret, found):
     found.env["MY_KEY"] = KEY
-    settings.servers(found, {"time": {"command": "serve", "env": {variable: value}}})
+    add_mcp_servers(found, {"time": {"command": "serve", "env": {variable: value}}})
     assert found.tables["mcp.time"] == ConfigTable({"command": ["serve"], "secrets": [variable]}, {variable: secret})
 
 
@@ -325,25 +329,25 @@ def test_a_servers_other_variables_become_secrets(variable, value, secret, found
     ids=str,
 )
 def test_a_server_that_would_work_otherwise_here_is_listed_and_the_others_still_come(facts, why, found):
-    settings.servers(found, {"odd": {"command": "serve"} | facts, "time": {"command": "serve"}})
+    add_mcp_servers(found, {"odd": {"command": "serve"} | facts, "time": {"command": "serve"}})
     assert list(found.tables) == ["mcp.time"]
     assert left_out(found) == {why: ["odd"]}
 
 
 def test_a_secret_in_a_servers_command_is_hidden_even_if_the_server_is_off(found):
-    settings.servers(found, {"time": {"command": "serve", "args": ["--token", KEY], "enabled": False}})
-    assert found.hidden == {KEY}
+    add_mcp_servers(found, {"time": {"command": "serve", "args": ["--token", KEY], "enabled": False}})
+    assert found.seen_secrets == {KEY}
 
 
 @pytest.mark.parametrize(("name", "start"), [("my tools/v2", "my-tools-v2-"), ("时间", ""), ("x" * 41, "x" * 30 + "-")])
 def test_a_servers_name_that_the_config_cannot_hold_is_simplified_and_kept_unique(name, start, found):
-    settings.servers(found, {name: {"command": "serve"}})
+    add_mcp_servers(found, {name: {"command": "serve"}})
     digest = hashlib.sha256(f'"{name}"'.encode()).hexdigest()
     assert list(found.tables) == [f"mcp.{start}{digest[:6]}"]
 
 
 def test_a_variables_name_never_begins_with_a_digit(found):
-    settings.servers(found, {"1-time": {"url": "https://tools.example", "headers": {"authorization": f"Bearer {KEY}"}}})
+    add_mcp_servers(found, {"1-time": {"url": "https://tools.example", "headers": {"authorization": f"Bearer {KEY}"}}})
     assert found.tables["mcp.1-time"].keys["token_env"].isidentifier()
 
 
@@ -360,13 +364,13 @@ def test_a_variables_name_never_begins_with_a_digit(found):
     ids=str,
 )
 def test_a_job_keeps_its_text_and_its_schedule(when, schedule, found):
-    settings.job(found, " 浇花 ", when)
+    add_job(found, " 浇花 ", when)
     assert found.jobs == [ImportJob("浇花", schedule)]
     assert left_out(found) == {}
 
 
 def test_the_owner_is_told_that_a_cron_jobs_own_zone_is_not_kept(found):
-    settings.job(found, "Water the beans.", {"expr": "0 8 * * *", "tz": "Asia/Shanghai"})
+    add_job(found, "Water the beans.", {"expr": "0 8 * * *", "tz": "Asia/Shanghai"})
     assert len(found.jobs) == 1
     assert left_out(found) == {"zones": ["Asia/Shanghai"]}
 
@@ -386,5 +390,5 @@ def test_the_owner_is_told_that_a_cron_jobs_own_zone_is_not_kept(found):
 )
 def test_a_job_without_a_text_or_a_usable_schedule_is_refused(text, when, found):
     with pytest.raises(ValueError):
-        settings.job(found, text, when)
+        add_job(found, text, when)
     assert found.jobs == []

@@ -14,6 +14,6 @@ EMPTY_LEDGER = SimpleNamespace(latest=lambda _: None, files=lambda deleted: {})
 def test_a_blank_record_is_begun_afresh(record, tmp_path):
     home = Home(tmp_path)
     home.prepare()
-    home.mirrored.write_text(record)
+    home.mirror_record.write_text(record)
     mirror.catch_up(home, EMPTY_LEDGER)
-    assert home.mirrored.read_text() == "0\n"
+    assert home.mirror_record.read_text() == "0\n"

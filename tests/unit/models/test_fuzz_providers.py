@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from samestream.core.entries import Target, Tokens
 from samestream.models import errors
+from samestream.models.answer import Answer
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import WIRES
-from samestream.models.wire import Answer, ModelError
+from samestream.models.model_error import ModelError
 from support.fuzzing import URL, bounded, damaged, mutated, phrases, tried
 from support.standin import answers
 from support.standin.server import FORMATS
@@ -51,7 +52,7 @@ def test_a_providers_stream(api, data):
         except ModelError as error:
             assert msgspec.json.encode(error.detail)
         else:
-            read = answer.text, answer.native(target), answer.tool_calls(target, str)
+            read = answer.text, answer.native_reasoning(target), answer.tool_calls(target, str)
             assert msgspec.json.encode(read)
             msgspec.json.decode(msgspec.json.encode(answer.tokens), type=Tokens | None)
 

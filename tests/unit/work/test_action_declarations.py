@@ -14,11 +14,11 @@ from samestream.errors import RequestError
 from samestream.home import work_config
 from samestream.home.config import Config
 from samestream.home.config_file import parse_config
-from samestream.i18n import phrases
+from samestream.i18n import load_phrases
 from samestream.work import actions, catalogue
 from samestream.work.action import Action, ActionDeclaration
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
-from samestream.work.actions.jobs import WAKE, grantable
+from samestream.work.grants import WAKE, normalise_grant
 from support.entry_builders import contract
 
 MODULES = [import_module(each.name) for each in pkgutil.walk_packages(actions.__path__, f"{actions.__name__}.")]
@@ -73,11 +73,11 @@ def test_a_fact_that_bears_on_safety_has_no_default(fact):
 
 
 def test_the_config_reserves_every_name_that_it_could_take():
-    possible = {name for name in catalogue.BUILT_IN if work_config.NAME.fullmatch(name)}
+    possible = {name for name in catalogue.BUILT_IN if work_config.NAME_PATTERN.fullmatch(name)}
     assert set(work_config.RESERVED_NAMES) == possible | {WAKE}
 
 
-@pytest.mark.parametrize("name", catalogue.offered(FULL_CONFIG, contract()))
+@pytest.mark.parametrize("name", catalogue.offered_names(FULL_CONFIG, contract()))
 def test_an_offered_action_has_a_docstring_for_the_model(name):
     assert catalogue.BUILT_IN[name].__doc__
 
@@ -86,7 +86,7 @@ def test_an_offered_action_has_a_docstring_for_the_model(name):
 def test_the_pages_suggest_each_grantable_action_with_its_facts(action):
     web = Path(samestream.__file__).parent / "web"
     scripts = [path.read_text() for path in web.rglob("*.js") if "vendor" not in path.parts]
-    suggestion = f'{action.declaration.name}: "{", ".join(action.declaration.grant.facts)}"'
+    suggestion = f'["{action.declaration.name}", "{", ".join(action.declaration.grant.facts)}"]'
     is_suggested = any(suggestion in script for script in scripts)
     assert is_suggested, f"Add {suggestion} to web/work/grants.js"
 
@@ -96,7 +96,7 @@ def test_the_phrases_of_the_actions_exist(language):
     source = "".join(map(inspect.getsource, MODULES))
     named = set(re.findall(r'(?:tell|Error)\(\s*"(\w+\.\w+)"', source))
     assert "work.installed" in named
-    assert named - phrases(language).keys() == set()
+    assert named - load_phrases(language).keys() == set()
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_the_phrases_of_the_actions_exist(language):
     ],
 )
 def test_what_a_model_is_offered(config, scope, expected):
-    assert catalogue.offered(config, contract(scope)) == expected
+    assert catalogue.offered_names(config, contract(scope)) == expected
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_what_a_model_is_offered(config, scope, expected):
     ],
 )
 def test_what_a_model_may_ask_for(name, scope, expected):
-    assert catalogue.may_name(FULL_CONFIG, contract(scope), name) is expected
+    assert catalogue.may_ask_for(FULL_CONFIG, contract(scope), name) is expected
 
 
 def test_which_actions_give_outside_text():
@@ -152,7 +152,7 @@ def test_the_configs_actions_share_one_declaration(action):
     ],
 )
 def test_a_grant_is_spelt_as_the_effect_is(name, given, expected):
-    assert grantable(FULL_CONFIG, Want(name, given)) == Want(name, expected)
+    assert normalise_grant(FULL_CONFIG, Want(name, given)) == Want(name, expected)
 
 
 @pytest.mark.parametrize(
@@ -169,4 +169,4 @@ def test_a_grant_is_spelt_as_the_effect_is(name, given, expected):
 )
 def test_a_grant_that_could_never_apply_is_refused(name, given, reason):
     with pytest.raises(RequestError, match=re.escape(reason)):
-        grantable(FULL_CONFIG, Want(name, given))
+        normalise_grant(FULL_CONFIG, Want(name, given))

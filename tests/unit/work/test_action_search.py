@@ -7,8 +7,8 @@ from types import SimpleNamespace
 from samestream.errors import RequestError
 from samestream.home.config_file import parse_config
 from samestream.home.folder import Home
-from samestream.work import catalogue
 from samestream.work.action import ActionContext
+from samestream.work.action_guide import search_actions
 from support.entry_builders import NOON, contract
 
 CONFIG = """
@@ -29,12 +29,12 @@ def test_a_failed_server_does_not_pass_for_the_action_of_the_same_name(tmp_path)
         ledger=None,
         work_items=None,
         chats={},
-        servers=SimpleNamespace(list_tools=fail_to_list_tools),
+        mcp_servers=SimpleNamespace(list_tools=fail_to_list_tools),
         origin=SimpleNamespace(contract=contract("continuity")),
         audience="owner",
         now=NOON,
     )
-    matches = asyncio.run(catalogue.described(action_context, "clock"))
+    matches = asyncio.run(search_actions(action_context, "clock"))
     assert "clock: Tells the time." in matches.text
     assert "The server's words." in matches.text
     assert matches.has_outside_text

@@ -8,6 +8,7 @@ from samestream.core.entries import Schedule
 from samestream.core.work import schedules
 from samestream.work import skills, times
 from samestream.work.actions import web
+from samestream.work.time_text import describe_schedule, format_span, format_time
 from support.fuzzing import NOW, YAML, ZONES, bounded, phrases, tried
 
 
@@ -17,20 +18,20 @@ from support.fuzzing import NOW, YAML, ZONES, bounded, phrases, tried
 )
 def test_times_and_spans(text, zone):
     with bounded():
-        assert times.span(times.seconds(text))
+        assert format_span(times.parse_span(text))
     with bounded():
-        at = times.instant(text, NOW, zone)
+        at = times.parse_time(text, NOW, zone)
         assert at > NOW
-        assert times.local(at, zone)
+        assert format_time(at, zone)
 
 
 @tried(40)
 @given(st.lists(st.sampled_from(["*", "1"]) | phrases("* / - , # L W FEB FRI 31"), min_size=5, max_size=5), ZONES)
 def test_cron(fields, zone):
     with bounded():
-        schedule = Schedule(cron=times.cron(" ".join(fields), zone, NOW)[0])
-        assert times.in_words(schedule, zone)
-        assert schedules.following(schedule, NOW, zone) > NOW
+        schedule = Schedule(cron=times.parse_cron(" ".join(fields), zone, NOW)[0])
+        assert describe_schedule(schedule, zone)
+        assert schedules.next_due(schedule, NOW, zone) > NOW
 
 
 @tried(40)
@@ -41,7 +42,7 @@ def test_a_skills_front_matter(text):
     text = text.replace("\ud800", "")  # no file that is read has one
     for front in (text, f"description: {text}", f'description: "{text}"'):
         with bounded():
-            assert skills.description_in(f"---\n{front}\n---\n").encode()
+            assert skills.parse_description(f"---\n{front}\n---\n").encode()
 
 
 @tried(40)
@@ -49,4 +50,4 @@ def test_a_skills_front_matter(text):
 def test_the_site_of_a_grant(text):
     for where in ({"host": text}, {"url": text}, {"url": f"http://{text}"}):
         with bounded():
-            assert msgspec.json.encode(web.site_facts(where))
+            assert msgspec.json.encode(web.normalise_site_facts(where))

@@ -9,8 +9,9 @@ import pytest
 from samestream import SamestreamError
 from samestream.core.entries import Schedule
 from samestream.home.config import Config
-from samestream.i18n import language
+from samestream.i18n import current_language
 from samestream.work import times
+from samestream.work.time_text import describe_schedule, format_span, format_time
 from support.entry_builders import NOON
 
 BERLIN = ZoneInfo("Europe/Berlin")  # NOON is Monday 4 May 2026 there, at 14:00 in summer time.
@@ -22,7 +23,7 @@ def at(text):
 
 def in_language(tongue, function, *arguments):
     context = copy_context()
-    context.run(language.set, tongue)
+    context.run(current_language.set, tongue)
     return context.run(function, *arguments)
 
 
@@ -56,7 +57,7 @@ def test_without_one_in_the_config_the_owners_zone_is_the_machines(monkeypatch):
     ],
 )
 def test_a_span_is_a_sum_of_numbers_with_units(text, seconds):
-    assert times.seconds(text) == seconds
+    assert times.parse_span(text) == seconds
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_a_span_is_a_sum_of_numbers_with_units(text, seconds):
 )
 def test_a_span_without_a_known_unit_or_beyond_ten_years_is_refused(text):
     with pytest.raises(SamestreamError) as caught:
-        times.seconds(text)
+        times.parse_span(text)
     assert caught.value.code == "request.bad_span"
 
 
@@ -96,7 +97,7 @@ def test_a_span_without_a_known_unit_or_beyond_ten_years_is_refused(text):
     ],
 )
 def test_a_time_is_the_next_such_on_the_owners_clock_and_a_day_alone_means_nine(text, moment):
-    assert times.instant(text, NOON, BERLIN) == at(moment)
+    assert times.parse_time(text, NOON, BERLIN) == at(moment)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,7 @@ def test_a_time_is_the_next_such_on_the_owners_clock_and_a_day_alone_means_nine(
     ],
 )
 def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, moment):
-    assert times.instant(text, NOON, BERLIN) == at(moment)
+    assert times.parse_time(text, NOON, BERLIN) == at(moment)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +152,7 @@ def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, m
 )
 def test_a_time_that_is_ambiguous_past_or_over_ten_years_off_is_refused(text, code):
     with pytest.raises(SamestreamError) as caught:
-        times.instant(text, NOON, BERLIN)
+        times.parse_time(text, NOON, BERLIN)
     assert caught.value.code == code
 
 
@@ -160,7 +161,7 @@ def test_a_time_that_is_ambiguous_past_or_over_ten_years_off_is_refused(text, co
 )
 def test_the_refusal_of_a_past_time_says_how_it_was_read_and_what_time_it_is(text, named):
     with pytest.raises(SamestreamError) as caught:
-        in_language("en", times.instant, text, NOON, BERLIN)
+        in_language("en", times.parse_time, text, NOON, BERLIN)
     assert named in str(caught.value)
     assert "Mon 2026-05-04 14:00 CEST" in str(caught.value)
 
@@ -176,13 +177,13 @@ def test_the_refusal_of_a_past_time_says_how_it_was_read_and_what_time_it_is(tex
     ],
 )
 def test_a_cron_expression_is_tidied_and_comes_with_its_shortest_gap(text, expression, gap):
-    assert times.cron(text, BERLIN, NOON) == (expression, gap)
+    assert times.parse_cron(text, BERLIN, NOON) == (expression, gap)
 
 
 @pytest.mark.parametrize("text", ["", "@daily", "0 8 * *", "0 0 8 * * *", "60 8 * * *", "0 8 30 2 *", "0 0 */20 * 1L"])
 def test_a_cron_expression_needs_five_valid_fields_and_times_that_come(text):
     with pytest.raises(SamestreamError) as caught:
-        times.cron(text, BERLIN, NOON)
+        times.parse_cron(text, BERLIN, NOON)
     assert caught.value.code == "request.bad_cron"
 
 
@@ -190,7 +191,7 @@ def test_a_cron_expression_needs_five_valid_fields_and_times_that_come(text):
     ("tongue", "zone", "text"), [("en", UTC, "Mon 2026-05-04 12:00 UTC"), ("zh", BERLIN, "周一 2026-05-04 14:00 CEST")]
 )
 def test_a_time_is_shown_with_its_weekday_and_zone(tongue, zone, text):
-    assert in_language(tongue, times.local, NOON, zone) == text
+    assert in_language(tongue, format_time, NOON, zone) == text
 
 
 @pytest.mark.parametrize(
@@ -204,8 +205,8 @@ def test_a_time_is_shown_with_its_weekday_and_zone(tongue, zone, text):
     ],
 )
 def test_a_span_is_shown_in_the_units_that_it_has(seconds, english, chinese):
-    assert in_language("en", times.span, seconds) == english
-    assert in_language("zh", times.span, seconds) == chinese
+    assert in_language("en", format_span, seconds) == english
+    assert in_language("zh", format_span, seconds) == chinese
 
 
 @pytest.mark.parametrize(
@@ -223,8 +224,8 @@ def test_a_span_is_shown_in_the_units_that_it_has(seconds, english, chinese):
     ids=str,
 )
 def test_a_simple_schedule_is_put_into_plain_words(schedule, english, chinese):
-    assert in_language("en", times.in_words, schedule, BERLIN) == english
-    assert in_language("zh", times.in_words, schedule, BERLIN) == chinese
+    assert in_language("en", describe_schedule, schedule, BERLIN) == english
+    assert in_language("zh", describe_schedule, schedule, BERLIN) == chinese
 
 
 @pytest.mark.parametrize(
@@ -239,5 +240,5 @@ def test_a_simple_schedule_is_put_into_plain_words(schedule, english, chinese):
     ],
 )
 def test_any_other_cron_is_explained_in_english_and_quoted_in_chinese(cron, words):
-    assert words in in_language("en", times.in_words, Schedule(cron=cron), BERLIN)
-    assert in_language("zh", times.in_words, Schedule(cron=cron), BERLIN) == f"cron {cron}"
+    assert words in in_language("en", describe_schedule, Schedule(cron=cron), BERLIN)
+    assert in_language("zh", describe_schedule, Schedule(cron=cron), BERLIN) == f"cron {cron}"

@@ -16,11 +16,12 @@ from samestream.agent.tools.tool import ToolOffer
 from samestream.core import fold
 from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
 from samestream.core.memory import notes, versions
+from samestream.core.memory.note_index import make_note_index
 from samestream.core.trust import audiences, contracts
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
-from samestream.work import catalogue
+from samestream.work.action_guide import summarise_actions
 
 # More hand edits than this, as when a folder is copied in, are folded into a new head.
 MAX_OWNER_DELTAS = 20
@@ -92,7 +93,7 @@ class Head:
             return True
 
         if not bench.view.bench:  # The main bench learns of changed files through deltas.
-            deltas = fold.versions(bench)[len(bench.files) :]
+            deltas = fold.file_versions_of(bench)[len(bench.files) :]
             owners_deltas = [delta for delta in deltas if delta.actor == "owner"]
             return len(owners_deltas) > MAX_OWNER_DELTAS
 
@@ -107,7 +108,7 @@ class Head:
         contract = self._live_visit.contract
         is_roomy = self._selector.is_roomy
         may_act = is_roomy and (self._live_visit.state.is_trusted or not view.bench)
-        actions = catalogue.brief(self._settings.config, contract, self._settings.home) if may_act else ""
+        actions = summarise_actions(self._settings.config, contract, self._settings.home) if may_act else ""
         if not view.bench:
             return instructions(self._selector.roles, "", is_roomy, actions)
         if audiences.is_room(view.audience):
@@ -140,4 +141,4 @@ class Head:
         paths = [path for path in self._ledger.files(heard_by=view.audience) if notes.is_note(path)]
         contract_share = contract.max_tokens // 4 if view.bench else MAX_INDEX_CHARS
         window_share = self._selector.target.window // 10
-        return notes.index(paths, min(MAX_INDEX_CHARS, window_share, contract_share))
+        return make_note_index(paths, min(MAX_INDEX_CHARS, window_share, contract_share))

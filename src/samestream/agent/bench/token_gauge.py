@@ -5,7 +5,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from samestream.core.bench import tokens
-from samestream.core.bench.transcript import ModelStep, Transcript
+from samestream.core.bench.steps import ModelStep
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Entry, ModelRequest, Size, Target, Tokens, Usage, View
 from samestream.ledger.store import Ledger
 
@@ -45,7 +46,7 @@ class TokenGauge:
         return replace(rates, vision=target.vision)
 
     def estimate(self, transcript: Transcript, target: Target) -> int:
-        return self.rates(target).tokens(tokens.size_of(transcript))
+        return self.rates(target).tokens(tokens.size_of_transcript(transcript))
 
     def seems_truncated(
         self, view: View, transcript: Transcript, target: Target, size: Size, used: Tokens | None
@@ -56,18 +57,18 @@ class TokenGauge:
         """
         if not used or target.api != "openai" or not target.local:
             return False
-        if target.vision and tokens.pictures_in(transcript):
+        if target.vision and tokens.count_pictures(transcript):
             return False
 
         last = self._last_by_maker.get(target.maker)
         if (
             last
             and _extends(last, view, transcript, target)
-            and tokens.failed_to_grow(last.request.size, last.input_tokens, size, used.input)
+            and tokens.has_failed_to_grow(last.request.size, last.input_tokens, size, used.input)
         ):
             # Old reasoning may rightly leave the count, so a bench with any is not judged by its growth.
             return not any(isinstance(step, ModelStep) and step.calls and step.native for step in transcript.steps)
-        return tokens.far_too_few(size, used.input)
+        return tokens.is_far_too_few(size, used.input)
 
 
 def _extends(last: Measurement, view: View, transcript: Transcript, target: Target) -> bool:

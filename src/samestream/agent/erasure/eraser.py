@@ -9,10 +9,10 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.erasure import ErasureRequest
+from samestream.core.bench.contents import entries_in_request
 from samestream.core.channels import admission
 from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Sleep
-from samestream.core.erasure.plan import plain
-from samestream.core.fold import sources
+from samestream.core.erasure.words import to_comparable
 from samestream.core.history import entry_text
 from samestream.core.memory import versions
 from samestream.errors import SamestreamError
@@ -47,53 +47,53 @@ class Eraser:
         """Change the files, then commit the marks that take the planned entries away."""
         gone = set(prepared.plan.gone)
         drafts = [*self._rewrite_files(request, prepared), *_shortened_summaries(prepared)]
-        messages = self._ledger.some(seq for seq in gone if request.erase and prepared.plan.gone[seq] == "message")
+        messages = self._ledger.get_many(seq for seq in gone if request.erase and prepared.plan.gone[seq] == "message")
         if request.erase:
             self._wipe_traces(request, prepared, messages)
 
         # A head quotes files and symbols, so it goes too. A bench without one gets a new one, even after a crash.
-        gone |= benches.heads_over(self._ledger, sorted(gone))
+        gone |= benches.heads_of_benches_holding(self._ledger, sorted(gone))
         for live_visit in (self._writer.main, *self._writer.live_visits.values()):
             bench = live_visit.bench
-            if bench.instructions and (drafts or any(entry.seq in gone for entry in sources(bench))):
+            if bench.instructions and (drafts or any(entry.seq in gone for entry in entries_in_request(bench))):
                 gone.add(bench.instructions.seq)
 
-        mark = Erase(admission.posts(messages)) if request.erase else Forget()
+        mark = Erase(admission.post_names(messages)) if request.erase else Forget()
         entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone))])
         self._notices.discard(gone)
 
         new_versions = [entry for entry in entries if entry.kind == "memory_commit"]
         with suppress(SamestreamError):  # The next start or request makes up for it.
             if new_versions:
-                self._tree.mark(new_versions[-1])
+                self._tree.record_written(new_versions[-1])
             self._head.refresh()
 
     def _rewrite_files(self, request: ErasureRequest, prepared: PreparedErasure) -> list[EntryDraft]:
         """Change the files on the disk, and return their new versions."""
         drafts = []
         for path, text in prepared.texts.items():
-            if path not in self._tree.unread:
+            if path not in self._tree.unreadable_paths:
                 files.write(self._settings.home, path, text)
             if text is None and request.erase:
                 continue  # A version that records the deletion would keep the file's name.
             base = self._ledger.version(path)
             stored_text = self._settings.scrub(text) if text else text
-            drafts.append(versions.commit(path, base, stored_text, "owner", silent=True))
+            drafts.append(versions.draft_version(path, base, stored_text, "owner", silent=True))
         return drafts
 
     def _wipe_traces(self, request: ErasureRequest, prepared: PreparedErasure, messages: Sequence[Entry]) -> None:
         """Take the words out of the input history and the logs."""
-        note_name = plain(request.note or "")
+        note_name = to_comparable(request.note or "")
 
         def holds_words(text: str) -> bool:
             """Match the erased words, and any typed command that names the erased note."""
             if prepared.plan.holds(text):
                 return True
             is_command = text.startswith("/")
-            return bool(note_name) and is_command and note_name in plain(text)
+            return bool(note_name) and is_command and note_name in to_comparable(text)
 
         deleted = [path for path, text in prepared.texts.items() if text is None]
-        erasure.wipe(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
+        erasure.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
 
 
 def erasure_marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:

@@ -13,19 +13,21 @@ from samestream.agent.tools.symbols import SymbolTool
 from samestream.core import kinds
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.entries import Candidate, Entry, Imported, MemoryCommit, Reply, Sign, Sleep, ToolCall
-from samestream.core.erasure.plan import ErasurePlan, plain
+from samestream.core.erasure.plan import ErasurePlan
+from samestream.core.erasure.words import to_comparable
 from samestream.core.history import entry_text
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.recall.passages import TALK
+from samestream.core.recall.passages import TALK_KINDS
 from samestream.core.symbols import forms
 from samestream.errors import RequestError, VagueSelectionError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.ledger.symbols import SymbolStore
 from samestream.memory import erasure, files, provenance, recall
+from samestream.memory.version_chain import walk_versions
 from samestream.memory.working_tree import WorkingTree
-from samestream.models.wire import as_object
+from samestream.models.answer import parse_call_arguments
 
 MAX_PREVIEWED_ENTRIES = 10
 # A shorter text would match far too much. Outside ASCII, as in Chinese, two characters can be a word.
@@ -62,8 +64,8 @@ class ErasurePlanner:
         """Make the plan. This reads the ledger from the first entry that may be chosen, which can be all of it."""
         ledger = self._ledger
         selection = self._select(request)
-        text = plain(self._settings.scrub(request.text or ""))
-        plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key(request.symbol or ""))
+        text = to_comparable(self._settings.scrub(request.text or ""))
+        plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key_of(request.symbol or ""))
         after = selection.after
         while page := ledger.after(after):
             for entry in page:
@@ -75,7 +77,7 @@ class ErasurePlanner:
         deleted_paths = {path for path, new_text in texts.items() if new_text is None}
         if deleted_paths:
             # All versions of a deleted file go, or an older one would pass for the current one.
-            for version in ledger.every(MemoryCommit):
+            for version in ledger.all_of_kind(MemoryCommit):
                 if versions.path_of(version) in deleted_paths:
                     plan.gone[version.seq] = version.kind
 
@@ -89,8 +91,8 @@ class ErasurePlanner:
     def describe(self, request: ErasureRequest, prepared: PreparedErasure) -> ErasureResult:
         """Report what goes, how the files and summaries change, and what the owner must look at themselves."""
         gone = prepared.plan.gone
-        talk_seqs = sorted(seq for seq, kind in gone.items() if kind in TALK)
-        previewed = self._ledger.some(talk_seqs[:MAX_PREVIEWED_ENTRIES])
+        talk_seqs = sorted(seq for seq, kind in gone.items() if kind in TALK_KINDS)
+        previewed = self._ledger.get_many(talk_seqs[:MAX_PREVIEWED_ENTRIES])
 
         file_diffs = {}
         for path, text in prepared.texts.items():
@@ -103,7 +105,7 @@ class ErasurePlanner:
         return ErasureResult(
             done=request.confirm,
             kinds=dict(Counter(gone.values())),
-            preview=[entry_text.logged(entry, None) for entry in previewed],
+            preview=[entry_text.to_logged_entry(entry, None) for entry in previewed],
             files=file_diffs,
             summary="\n".join(versions.diff(entry_text.describe(entry), rest) for entry, rest in prepared.summaries),
             left=self._files_left(prepared),
@@ -113,10 +115,14 @@ class ErasurePlanner:
         """Return what is left of each file whose current version goes. An emptied note is deleted."""
         texts: dict[str, str | None] = {}
         current_seqs = self._ledger.files(deleted=True).values()
-        for version in self._ledger.some(seq for seq in current_seqs if seq in plan.gone):
+        for version in self._ledger.get_many(seq for seq in current_seqs if seq in plan.gone):
             path = versions.path_of(version)
             struck = plan.struck.get(version.seq, set())
-            whole = versions.text_of(version) if path in self._tree.unread else files.read(self._settings.home, path)
+            whole = (
+                versions.text_of(version)
+                if path in self._tree.unreadable_paths
+                else files.read(self._settings.home, path)
+            )
             lines = (whole or "").splitlines()
             kept = "\n".join(line for line in lines if self._settings.scrub(line).strip() not in struck)
             file_stays = kept.strip() or (lines and path in PERSONA_FILES)
@@ -129,17 +135,17 @@ class ErasurePlanner:
         paths = {
             *self._workspace_files_written(plan),
             *self._notes_named_by_text(prepared),
-            *self._tree.unread,
-            *erasure.holding(self._settings.home, plan.holds),
+            *self._tree.unreadable_paths,
+            *erasure.remaining_copies(self._settings.home, plan.holds),
         }
         return sorted(paths)
 
     def _workspace_files_written(self, plan: ErasurePlan) -> list[str]:
         """Return the files in workspace/ that still exist and were written by a call that goes."""
         paths = []
-        for entry in self._ledger.some(seq for seq, kind in plan.gone.items() if kind == "tool_call"):
+        for entry in self._ledger.get_many(seq for seq, kind in plan.gone.items() if kind == "tool_call"):
             if isinstance(entry.body, ToolCall) and entry.body.name == WriteTool.facts.name:
-                path = str(as_object(entry.body.arguments).get("path"))
+                path = str(parse_call_arguments(entry.body.arguments).get("path"))
                 if "workspace/" in path and os.path.lexists(self._settings.home.path / path):
                     paths.append(path)
         return paths
@@ -150,7 +156,7 @@ class ErasurePlanner:
         paths = []
         for path in self._ledger.files():
             stays = notes.is_note(path) and prepared.texts.get(path, "") is not None
-            if stays and text and text in plain(path.removeprefix("silt/")):
+            if stays and text and text in to_comparable(path.removeprefix("silt/")):
                 paths.append(path)
         return paths
 
@@ -164,20 +170,20 @@ class ErasurePlanner:
         if request.symbol is not None:
             return self._select_symbol(request.symbol)
         if request.text is not None:
-            _require_specific(plain(request.text))
+            _require_specific(to_comparable(request.text))
             return _Selection(lambda _: False)  # The plan itself finds the entries that hold the text.
-        span = recall.between(request.since, request.until, self._settings.zone)
+        span = recall.parse_span(request.since, request.until, self._settings.zone)
         if span:
             start, end = span
-            return _Selection(lambda entry: entry.kind in TALK and start <= _said_at(entry) < end)
+            return _Selection(lambda entry: entry.kind in TALK_KINDS and start <= _said_at(entry) < end)
         if request.note is not None:
             return self._select_note(request.note)
         return self._select_entries(set(request.seqs))
 
     def _select_note(self, name: str) -> _Selection:
         """Choose every version of a note, and every candidate for it, under any name that it has had."""
-        current = provenance.named(self._ledger, name, deleted=True)
-        lineage = list(provenance.lineage(self._ledger, current))
+        current = provenance.find_version(self._ledger, name, deleted=True)
+        lineage = list(walk_versions(self._ledger, current))
         paths = {versions.path_of(version) for version in lineage}
         seqs = {version.seq for version in lineage}
 
@@ -188,7 +194,7 @@ class ErasurePlanner:
 
     def _select_entries(self, seqs: set[int]) -> _Selection:
         """Choose entries by number. Each must be of a kind that the owner can choose."""
-        choosable = {entry.seq for entry in self._ledger.some(seqs) if kinds.of(entry).can_be_chosen}
+        choosable = {entry.seq for entry in self._ledger.get_many(seqs) if kinds.of(entry).can_be_chosen}
         for seq in sorted(seqs):
             if seq not in choosable:
                 raise RequestError("request.no_content", seq=seq)
@@ -196,14 +202,14 @@ class ErasurePlanner:
 
     def _select_symbol(self, form: str) -> _Selection:
         """Choose the symbol's signs, and the agent's reports of it. The messages that they quote stay."""
-        key = forms.key(find_symbol(self._symbol_store, form).form)
+        key = forms.key_of(find_symbol(self._symbol_store, form).form)
 
         def is_chosen(entry: Entry) -> bool:
             """Match a sign of the symbol, or a call of the `symbol` tool that names it."""
             body = entry.body
             if isinstance(body, ToolCall) and body.name == SymbolTool.facts.name:
-                return forms.key(str(as_object(body.arguments).get("form"))) == key
-            return isinstance(body, Sign) and forms.key(body.form) == key
+                return forms.key_of(str(parse_call_arguments(body.arguments).get("form"))) == key
+            return isinstance(body, Sign) and forms.key_of(body.form) == key
 
         first_sign = next(filter(is_chosen, self._symbol_store.signs))
         return _Selection(is_chosen, after=self._end_of_turn_before(first_sign.seq))

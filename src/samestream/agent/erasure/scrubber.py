@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from samestream.errors import SamestreamError
-from samestream.home.disk import explained, write
+from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
 from samestream.ledger.database import Database
 
@@ -21,21 +21,21 @@ class Scrubber:
 
     def begin(self) -> None:
         """Leave a file that says an erase is unfinished, so that the next start finishes it after a crash."""
-        with explained(self._home.scrubbing):
-            write(self._home.scrubbing, "")
+        with explain_file_errors(self._home.erase_marker):
+            write(self._home.erase_marker, "")
 
     def finish(self) -> None:
         """Scrub the database if an erase is unfinished. If that fails, raise, and try again later."""
         if self._retry:
             self._retry.cancel()
-        if not self._home.scrubbing.exists():
+        if not self._home.erase_marker.exists():
             return
         try:
             self._database.scrub()
         except SamestreamError as error:
             self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self.try_to_finish)
             raise SamestreamError("removal.unfinished", why=error) from error
-        self._home.scrubbing.unlink()
+        self._home.erase_marker.unlink()
 
     def try_to_finish(self) -> None:
         with suppress(SamestreamError):  # `finish` has already planned the next try.

@@ -18,7 +18,7 @@ from samestream.core.memory import evidence
 from samestream.core.trust import contracts
 from samestream.errors import NarrowTrustError, SamestreamError
 from samestream.ledger.schema import entries
-from samestream.ledger.store import PAGE, Ledger
+from samestream.ledger.store import PAGE_ENTRIES, Ledger
 
 # One request holds at most this much of the owner's words, since an answer has room for only so many notes.
 MAX_BATCH_TOKENS = 6000
@@ -92,15 +92,17 @@ class DistillQueue:
         size = 0
         last_distill = self._ledger.latest_body(Distill)
         after = last_distill.upto if last_distill else 0
-        while page := self._ledger.where(entries.c.kind == "imported", entries.c.seq > after, oldest=PAGE):
+        while page := self._ledger.where(entries.c.kind == "imported", entries.c.seq > after, oldest=PAGE_ENTRIES):
             after = page[-1].seq
-            forgotten = self._ledger.forgotten([entry.seq for entry in page])
+            forgotten = self._ledger.forgotten_among([entry.seq for entry in page])
             for entry in page:
-                if not evidence.first_hand(entry) or entry.seq in forgotten:
+                if not evidence.first_hand_text(entry) or entry.seq in forgotten:
                     continue
                 row = Row(entry.seq, entry)
                 row_size = self._tokens_of(row)
-                is_full = size + row_size > min(room, MAX_BATCH_TOKENS) or len(batch) == questions.LOOKED_UP
+                is_full = (
+                    size + row_size > min(room, MAX_BATCH_TOKENS) or len(batch) == questions.MAX_MESSAGES_LOOKED_UP
+                )
                 if batch and is_full:
                     yield batch
                     batch = []

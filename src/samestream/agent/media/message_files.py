@@ -12,7 +12,7 @@ from samestream.core.media import attachments
 from samestream.core.media.attachments import IncomingFile, OpenedFile
 from samestream.media import file_reader
 from samestream.media.worker import FileContents
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 
 class MessageFiles:
@@ -28,7 +28,7 @@ class MessageFiles:
         """Open the files one after another."""
         opened = []
         for incoming in files:
-            renamed = incoming._replace(name=attachments.plain_name(incoming.name))
+            renamed = incoming._replace(name=attachments.safe_file_name(incoming.name))
             opened.append(await self._open(renamed))
         return opened
 
@@ -40,15 +40,15 @@ class MessageFiles:
         kind = attachments.kind_of(incoming)
         match kind:
             case "text":
-                text = attachments.as_text(incoming.data) or ""
+                text = attachments.decode_text(incoming.data) or ""
                 contents = FileContents(text, lack=None if text else "encoding")
             case "voice" | "audio":
                 contents = await self._transcribe(incoming)
             case _:
-                contents = await file_reader.opened(incoming.data, kind)
-        if len(contents.text) > limits.FILE_TEXT:
+                contents = await file_reader.read_picture_or_pdf(incoming.data, kind)
+        if len(contents.text) > limits.MAX_FILE_TEXT_CHARS:
             return OpenedFile(Attached(name, kind, lack="too_large"))
-        file = attachments.kept(name, incoming.data, contents.text, self._settings.scrub)
+        file = attachments.file_to_keep(name, incoming.data, contents.text, self._settings.scrub)
         if not file:
             return OpenedFile(Attached(name, kind, lack="secret"))
         stored_kind = "other" if contents.lack == "unknown" else kind
@@ -68,4 +68,4 @@ class MessageFiles:
             except ModelError:
                 return FileContents(lack="cap")
         key = self._settings.secrets.get(voice.api_key_env) if voice.api_key_env else None
-        return await file_reader.heard(incoming.name, incoming.data, voice, self._settings.home, key)
+        return await file_reader.transcribe_recording(incoming.name, incoming.data, voice, self._settings.home, key)

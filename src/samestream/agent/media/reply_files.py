@@ -34,8 +34,8 @@ class ReplyFiles:
 
     def _open(self, link: str, audience: Audience, position: int) -> OpenedFile:
         """Read one file, unless the reply has too many or `audience` may not have this one."""
-        name = self._settings.scrub(attachments.plain_name(link))
-        if position >= limits.FILES:
+        name = self._settings.scrub(attachments.safe_file_name(link))
+        if position >= limits.MAX_MESSAGE_FILES:
             return OpenedFile(Attached(name, lack="too_many"))
         try:
             reach = self._reach.for_lookup()
@@ -43,14 +43,14 @@ class ReplyFiles:
             if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
                 return OpenedFile(Attached(name, lack="out_of_reach"))
             with path.open("rb") as file:
-                data = file.read(limits.SENT_BYTES + 1)
+                data = file.read(limits.MAX_REPLY_FILE_BYTES + 1)
         except (ToolRefusal, OSError):
             return OpenedFile(Attached(name, lack="out_of_reach"))
         if not data:
             return OpenedFile(Attached(name, lack="empty"))
-        if len(data) > limits.SENT_BYTES:
+        if len(data) > limits.MAX_REPLY_FILE_BYTES:
             return OpenedFile(Attached(name, lack="too_large"))
-        kept = attachments.kept(name, data, "", self._settings.scrub)
+        kept = attachments.file_to_keep(name, data, "", self._settings.scrub)
         return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)
 
 

@@ -8,7 +8,8 @@ from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Candidate, EntryDraft
 from samestream.core.memory import notes, review
-from samestream.core.times import dated
+from samestream.core.memory.note_text import make_dated_line
+from samestream.core.times import to_datetime
 from samestream.core.trust import audiences
 from samestream.errors import RequestError
 from samestream.home.clock import now
@@ -43,15 +44,15 @@ class CodingToolMemory:
         A tool's word is no evidence, so the candidate always waits for the owner.
         """
         fact = " ".join(self._settings.scrub(offer.fact).replace("\0", "").split())
-        path = notes.placed(self._settings.scrub(offer.note), fact, [])
+        path = notes.choose_path(self._settings.scrub(offer.note), fact, [])
         if not self._live_visit.contract.permissions.emit_snapshots:
             raise RequestError("request.no_notes")
         is_ordinary_note = path and notes.is_note(path) and audiences.of_path(path) == "owner"
-        if not path or not is_ordinary_note or not 0 < len(fact) <= review.LONGEST_FACT:
-            raise RequestError("request.proposal", limit=review.LONGEST_FACT)
+        if not path or not is_ordinary_note or not 0 < len(fact) <= review.MAX_FACT_CHARS:
+            raise RequestError("request.proposal", limit=review.MAX_FACT_CHARS)
 
         waiting = {}
-        for entry in self._ledger.pending():
+        for entry in self._ledger.pending_candidates():
             if isinstance(entry.body, Candidate) and entry.actor == "tool":
                 waiting[entry.seq] = entry.body
         for seq, candidate in waiting.items():
@@ -60,6 +61,6 @@ class CodingToolMemory:
         if len(waiting) >= MAX_WAITING_CANDIDATES:
             raise RequestError("request.many_candidates", limit=MAX_WAITING_CANDIDATES)
 
-        line = notes.line(fact, dated(now(), self._settings.zone).date())
+        line = make_dated_line(fact, to_datetime(now(), self._settings.zone).date())
         proposal = Candidate(path, old="", text=line, quote=fact, verdict="wait", why="tool")
         return self._live_visit.commit(EntryDraft(proposal, "tool"))[0].seq

@@ -7,6 +7,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Actor, Audience, Candidate, Entry, EntryDraft
 from samestream.core.memory import notes, persona_files, versions
+from samestream.core.memory.note_text import is_dated, without_expired_lines
 from samestream.core.trust import audiences
 from samestream.errors import FileChangedError, FileError, FileFullError, SamestreamError
 from samestream.i18n import Phrase
@@ -14,9 +15,11 @@ from samestream.ledger.store import Ledger
 from samestream.memory import files, recall
 from samestream.memory.working_tree import WorkingTree
 
-EXPIRING_NOTES = {audiences.housed(notes.PASSING, audience) for audience in ("owner", *audiences.NARROW)}
+EXPIRING_NOTES = {
+    audiences.narrowed_path(notes.PASSING_NOTE, audience) for audience in ("owner", *audiences.NARROW_AUDIENCES)
+}
 # This many of the newest commits are searched for a change to undo, and for lines that the owner has struck.
-UNDOABLE = 500
+RECENT_COMMITS_SEARCHED = 500
 
 
 class FileChange(NamedTuple):
@@ -43,22 +46,22 @@ class MemoryFiles:
 
     def persona_versions(self) -> Mapping[str, Entry]:
         """Return the current version of each persona file."""
-        return persona_files.current(self._main.bench)
+        return persona_files.newest_versions(self._main.bench)
 
     def commit_hand_edits(self) -> list[Phrase]:
         """Commit what the owner has changed on the disk. Return what was wrong with the files."""
-        edits, problems = self._tree.hand_edits(self._main.bench, self._settings.secrets)
+        edits, problems = self._tree.find_hand_edits(self._main.bench, self._settings.secrets)
         if edits:
-            self._tree.mark(self._main.commit(*edits)[-1])
+            self._tree.record_written(self._main.commit(*edits)[-1])
         return problems
 
     def remove_expired_lines(self) -> None:
         """Remove the moods and lapses whose time is up from their notes."""
-        for path in EXPIRING_NOTES & self._tree.present:
+        for path in EXPIRING_NOTES & self._tree.present_paths:
             text = versions.text_of(self._ledger.version(path)) or ""
             today = recall.today(self._settings.zone)
-            if notes.unexpired(text, today) != text:
-                kept = notes.unexpired(self.read(path) or "", today)
+            if without_expired_lines(text, today) != text:
+                kept = without_expired_lines(self.read(path) or "", today)
                 self.commit(FileChange(path, kept.strip() or None, "resident"))
 
     def read(self, path: str) -> str | None:
@@ -72,13 +75,13 @@ class MemoryFiles:
         """
         path = candidate.path
         whole = self.read(path)
-        text = versions.patched(whole, candidate.old, candidate.text)
-        if text is None and notes.is_dated(candidate.text):  # A correction stands, though what it corrects has gone.
-            text = versions.patched(whole, "", f"- {candidate.text.lstrip('-*+ ')}")
+        text = versions.apply_change(whole, candidate.old, candidate.text)
+        if text is None and is_dated(candidate.text):  # A correction stands, though what it corrects has gone.
+            text = versions.apply_change(whole, "", f"- {candidate.text.lstrip('-*+ ')}")
         if text is None:
             raise FileChangedError("file.changed", path=path)
-        if len(text.encode()) >= files.largest(path):
-            raise FileFullError("file.full", path=path, limit=files.largest(path))
+        if len(text.encode()) >= files.max_bytes(path):
+            raise FileFullError("file.full", path=path, limit=files.max_bytes(path))
         return text
 
     def commit(self, change: FileChange, live_visit: LiveVisit | None = None) -> Entry:
@@ -89,7 +92,7 @@ class MemoryFiles:
         if files.is_linked(self._settings.home, path):
             raise FileError("file.not_text", path=self._settings.home.path / path)
         text = self._settings.scrub(change.text) if change.text else change.text
-        draft = versions.commit(
+        draft = versions.draft_version(
             path, base, text, change.actor, change.sources, change.audience, undoes=change.undoes, silent=change.silent
         )
         drafts = [change.cause, draft] if change.cause else [draft]
@@ -97,8 +100,8 @@ class MemoryFiles:
         try:
             self._tree.write(version, change.text)
         except SamestreamError:
-            if not versions.differs(base, self.read(path)):
-                reverted = versions.commit(path, version, versions.text_of(base), "resident", undoes=version.seq)
+            if not versions.differs_from_version(base, self.read(path)):
+                reverted = versions.draft_version(path, version, versions.text_of(base), "resident", undoes=version.seq)
                 live_visit.commit(reverted)
             raise
         return version

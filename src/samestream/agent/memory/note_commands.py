@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.memory.memory_files import UNDOABLE, FileChange, MemoryFiles
+from samestream.agent.memory.memory_files import RECENT_COMMITS_SEARCHED, FileChange, MemoryFiles
 from samestream.agent.settings import Settings
 from samestream.core.api.memory import NoteEditRequest
 from samestream.core.entries import Actor, Candidate, Decision, Entry, EntryDraft, MemoryCommit
@@ -13,7 +13,7 @@ from samestream.core.trust import audiences
 from samestream.errors import ConflictError, FileFullError, MessageError, NotFoundError, RequestError
 from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
-from samestream.memory.working_tree import base_of
+from samestream.memory.version_chain import previous_version, walk_versions
 
 MAX_NAME_PART_BYTES = 200
 MAX_SEQ_CHARS = 18  # A longer number might not fit the database's integers.
@@ -30,7 +30,7 @@ class NoteCommands:
 
     def decide(self, seq: int, accept: bool) -> Entry | None:
         """Accept or reject a waiting candidate. Return the new version, if there is one."""
-        entry = next((pending for pending in self._ledger.pending() if pending.seq == seq), None)
+        entry = next((pending for pending in self._ledger.pending_candidates() if pending.seq == seq), None)
         if not entry or not isinstance(entry.body, Candidate):
             raise NotFoundError("request.no_candidate", seq=seq)
         decision = EntryDraft(Decision(accept), "owner", (seq,))
@@ -48,7 +48,7 @@ class NoteCommands:
         path = versions.path_of(change)
         if not change or not path or not change.cites:
             raise NotFoundError("request.no_change")
-        base = base_of(self._ledger, change)
+        base = previous_version(self._ledger, change)
         on_disk = self._memory_files.read(path)
         if base and not base.body:
             raise RequestError("request.erased")
@@ -56,9 +56,11 @@ class NoteCommands:
             raise RequestError("request.moved", path=path, old=versions.path_of(base))
 
         text = versions.text_of(base)
-        if versions.differs(change, on_disk):  # The file has changed again since, so only this change is taken out.
+        if versions.differs_from_version(
+            change, on_disk
+        ):  # The file has changed again since, so only this change is taken out.
             text_after = versions.text_of(change)
-            text = None if on_disk is None or text_after is None else versions.reverted(text, text_after, on_disk)
+            text = None if on_disk is None or text_after is None else versions.undo_change(text, text_after, on_disk)
             if text is None:
                 raise ConflictError("request.changed_since", path=path)
 
@@ -75,8 +77,8 @@ class NoteCommands:
             raise RequestError("request.no_place")
         if text is not None and "\0" in text:
             raise MessageError("message.nul")
-        if text is not None and len(text.encode()) >= files.largest(path):
-            raise FileFullError("file.full", path=path, limit=files.largest(path))
+        if text is not None and len(text.encode()) >= files.max_bytes(path):
+            raise FileFullError("file.full", path=path, limit=files.max_bytes(path))
         version = self._ledger.version(path)
         on_disk = self._memory_files.read(path)
         current_seq = version.seq if version and versions.text_of(version) is not None else 0
@@ -87,13 +89,13 @@ class NoteCommands:
             raise RequestError("request.holds_key", path=path)
         if not version and text is None:
             raise NotFoundError("request.no_note", name=path)
-        if version and not versions.differs(version, text):
+        if version and not versions.differs_from_version(version, text):
             return version
         return self._memory_files.commit(FileChange(path, text, "owner"))
 
     def share(self, name: str) -> Entry:
         """Let groups hear a note."""
-        version = provenance.named(self._ledger, name)
+        version = provenance.find_version(self._ledger, name)
         path = versions.path_of(version)
         if audiences.of_path(path) != "owner" or path == "user.md":
             raise RequestError("request.unshareable", path=path)
@@ -105,12 +107,12 @@ class NoteCommands:
         """Find a change by its number or its file. A note whose name is a number wins over the number."""
         ledger = self._ledger
         number = name.removeprefix("#")
-        if number.isdecimal() and len(name) <= MAX_SEQ_CHARS and not notes.matching(name, ledger.files()):
+        if number.isdecimal() and len(name) <= MAX_SEQ_CHARS and not notes.find_matching_paths(name, ledger.files()):
             return ledger.get(int(number))
         if name:
-            current = provenance.named(ledger, name, deleted=True)
-            return _last_not_undone(provenance.lineage(ledger, current), actor=None)
-        recent = ledger.last(UNDOABLE, ["memory_commit"])
+            current = provenance.find_version(ledger, name, deleted=True)
+            return _last_not_undone(walk_versions(ledger, current), actor=None)
+        recent = ledger.last(RECENT_COMMITS_SEARCHED, ["memory_commit"])
         changes = [version for version in recent if not notes.is_snapshot(versions.path_of(version))]
         return _last_not_undone(reversed(changes), actor="agent")
 
@@ -119,7 +121,7 @@ class NoteCommands:
         parts = path.split("/")
         return (
             path.replace("\u3000", " ").isprintable()
-            and len(parts) <= files.DEEPEST
+            and len(parts) <= files.MAX_FOLDER_DEPTH
             and all(0 < len(part.encode()) <= MAX_NAME_PART_BYTES for part in parts)
             and not any(folder.is_file() for folder in (self._settings.home.path / path).parents)
             and notes.is_note(path)

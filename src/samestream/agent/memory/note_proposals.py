@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.memory.memory_files import UNDOABLE, FileChange, MemoryFiles
+from samestream.agent.memory.memory_files import RECENT_COMMITS_SEARCHED, FileChange, MemoryFiles
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
@@ -14,10 +14,10 @@ from samestream.core.memory import notes, review, versions
 from samestream.core.trust import audiences
 from samestream.errors import FileError
 from samestream.i18n import Phrase
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
+from samestream.ledger.visits import has_rooms
 from samestream.memory import files, recall
-from samestream.memory.working_tree import diff_of
+from samestream.memory.version_chain import diff_from_previous
 
 COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
 
@@ -59,20 +59,22 @@ class NoteProposals:
         compared = [ledger.version(name) for name in paths]
         compared += recall.notes_like(ledger, about, audience, COMPARED_NOTES)
         waiting = [
-            entry.body for entry in ledger.pending() if isinstance(entry.body, Candidate) and hears(entry.audience)
+            entry.body
+            for entry in ledger.pending_candidates()
+            if isinstance(entry.body, Candidate) and hears(entry.audience)
         ]
         return review.ReviewContext(
             rows=rows,
             files={versions.path_of(version): version for version in compared if version},
             waiting=waiting,
-            struck=struck or {},
+            struck_lines=struck or {},
             policy=self._settings.config.memory.review,
             zone=self._settings.zone,
-            room=max(self._selector.bench_target // 8, 200),
-            stock=files.default("user.md"),
+            persona_file_tokens=max(self._selector.bench_target // 8, 200),
+            default_user_text=files.default_text("user.md"),
             audience=audience,
-            persona=self._live_visit.contract.permissions.change_persona,
-            public=benches.has_rooms(ledger),
+            may_change_persona=self._live_visit.contract.permissions.change_persona,
+            is_persona_public=has_rooms(ledger),
         )
 
     def propose_facts(self, audience: Audience, facts: Sequence[review.ProposedFact], rows: Sequence[Row]) -> None:
@@ -80,12 +82,12 @@ class NoteProposals:
         if not self._live_visit.contract.permissions.emit_snapshots:
             return
         struck = self._lines_struck_since(rows[0].place) if facts and rows else {}
-        for fact in review.in_order(facts, rows):
+        for fact in review.sort_as_said(facts, rows):
             about = fact.fact or fact.quote
             path = self._choose_note(fact, about, audience)
             context = self.review_context(audience, rows, path, f"{about} {fact.replaces}", struck)
             try:
-                self.record(review.of_fact(fact, path, context))
+                self.record(review.review_fact(fact, path, context))
             except FileError as error:
                 self._notices.add(Phrase("notice.not_noted", why=error))
 
@@ -105,15 +107,17 @@ class NoteProposals:
         paths = [
             path for path in self._ledger.files() if audiences.of_path(path) == audience and not notes.is_snapshot(path)
         ]
-        path = notes.placed(fact.note, about, paths) or notes.placed(notes.subject(fact.quote), about, paths)
-        return audiences.housed(path, audience) if path else path
+        path = notes.choose_path(fact.note, about, paths) or notes.choose_path(
+            notes.name_from_sentence(fact.quote), about, paths
+        )
+        return audiences.narrowed_path(path, audience) if path else path
 
     def _lines_struck_since(self, seq: int) -> dict[str, int]:
         """Return the lines that the owner has taken out since that entry, each with the commit that did it."""
         struck: dict[str, int] = {}
-        for version in self._ledger.last(UNDOABLE, ["memory_commit"]):
+        for version in self._ledger.last(RECENT_COMMITS_SEARCHED, ["memory_commit"]):
             if version.actor == "owner" and version.seq > seq and version.cites:
-                diff = diff_of(self._ledger, version)
+                diff = diff_from_previous(self._ledger, version)
                 for line in diff.splitlines():
                     if line.startswith("- "):
                         struck[line] = version.seq

@@ -10,6 +10,6 @@ class ModelChoices:
     def __init__(self, ledger: Ledger) -> None:
         self.last_asked: ModelChoice | None = ledger.latest_body(ModelChoice)
         self.preferred: dict[int, str | None] = {}
-        for entry in ledger.every(Preference):
+        for entry in ledger.all_of_kind(Preference):
             if isinstance(entry.body, Preference):
                 self.preferred[entry.body.lane] = entry.body.role

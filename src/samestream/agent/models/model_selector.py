@@ -9,7 +9,7 @@ from samestream.core.bench.transcript import Transcript, transcribe
 from samestream.core.entries import Audience, Purpose, RouteReason, Scope, Target
 from samestream.core.models import router
 from samestream.core.models.router import RoutedModel
-from samestream.core.sleep import answers
+from samestream.core.sleep.turns import bench_target_for
 from samestream.core.trust import audiences
 from samestream.models.pool import ModelPool
 
@@ -55,7 +55,7 @@ class ModelSelector:
 
     def mark(self, role: str, failed: bool) -> None:
         """Record how a model did. One that has failed comes last for a while."""
-        self._pool.mark(role, failed=failed)
+        self._pool.set_failed(role, failed=failed)
 
     def candidates(self, purpose: Purpose, audience: Audience, sight: bool = False) -> list[RoutedModel]:
         """Return the models that may be shown something with that audience, best first."""
@@ -67,7 +67,7 @@ class ModelSelector:
             ("contract", self._live_visit.contract.model),
             *self._configured_wishes,
         ]
-        return router.ranked(self._pool.options(), wishes, self._scope, self.needs_local(audience), sight)
+        return router.rank_models(self._pool.options(), wishes, self._scope, self.needs_local(audience), sight)
 
     def needs_local(self, audience: Audience) -> bool:
         """Return whether only a local model may be shown something with that audience."""
@@ -92,7 +92,7 @@ class ModelSelector:
         """The size at which the visit sleeps. It is the usual model's, so that a smaller stand-in causes no sleep."""
         upcoming = self._pool[self._next_choice().role].target
         roomiest = max(self._usual_target, upcoming, key=lambda target: target.window)
-        return answers.target_of(self._settings.config.memory.bench_target, roomiest)
+        return bench_target_for(self._settings.config.memory.bench_target, roomiest)
 
     @property
     def is_roomy(self) -> bool:
@@ -130,7 +130,7 @@ class ModelSelector:
     @property
     def _configured_wishes(self) -> list[tuple[RouteReason, str | None]]:
         routing = self._settings.config.routing
-        return [("contract", routing.of(self._scope)), ("job", routing.chat)]
+        return [("contract", routing.for_scope(self._scope)), ("job", routing.chat)]
 
     @property
     def _usual_target(self) -> Target:
@@ -142,5 +142,5 @@ class ModelSelector:
             *self._configured_wishes,
         ]
         options = [option._replace(resting=False) for option in self._pool.options()]
-        ranked = router.ranked(options, wishes, self._scope, contract.local_only)
+        ranked = router.rank_models(options, wishes, self._scope, contract.local_only)
         return self._pool[ranked[0].role].target if ranked else self.target

@@ -9,12 +9,14 @@ from samestream.agent.bench.head import Head
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.core.bench import drops, tokens
+from samestream.core.bench.branches import with_draft, with_side_request
+from samestream.core.bench.contents import has_file_deltas
 from samestream.core.bench.transcript import Transcript, TranscriptCache, transcribe
 from samestream.core.entries import Drop, Entry, EntryDraft, FailureCause, Purpose, Size
-from samestream.core.fold import Bench, has_deltas, supposing, with_errand
+from samestream.core.fold import Bench
 from samestream.core.trust import carry_over, contracts
 from samestream.ledger.store import Ledger
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 # If the head is more than this share of the smallest possible request, an overflow is blamed on the head.
 HEAD_BLAME_SHARE = 0.8
@@ -59,30 +61,30 @@ class RequestPlanner:
         fits = used <= limit
 
         if fits and isinstance(cut, str):
-            return self._plan_with(drops.set_aside_earlier(bench, messages, cut))
+            return self._plan_with(drops.set_aside_earlier_turns(bench, messages, cut))
         if fits and not cut:
             return whole
-        if not fits and has_deltas(bench):
+        if not fits and has_file_deltas(bench):
             self._head.rewrite()  # Folding the deltas into the head saves room and loses nothing.
             return self.plan(messages, cut)
 
-        droppable = drops.spare(bench, messages, rates)
+        droppable = drops.droppable_tokens(bench, messages, rates)
         if used - droppable > limit:
             smallest = self._plan_with(drops.make_room(bench, messages, rates, droppable)).transcript
             raise ModelError(self.overflow_cause(smallest), f"{used - droppable} > {limit} tokens")
         if not fits and not cut:
             return self._cut_to_fit(messages, used)
 
-        needed_to_fit = 0 if fits else used - limit * drops.REFILL
+        needed_to_fit = 0 if fits else used - limit * drops.CUT_TO_SHARE
         needed_for_cut = 0 if isinstance(cut, str) else droppable * cut
         return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
 
     def plan_side_request(self, errand: Entry, purpose: Purpose) -> RequestPlan:
         """Plan a request that puts the question in `errand` after the bench, or after a part of it."""
         self._evict_recalled()
-        bench = with_errand(self._live_visit.bench, errand)
+        bench = with_side_request(self._live_visit.bench, errand)
         transcript = transcribe(bench, self._selector.target)
-        return RequestPlan(bench, transcript, tokens.size_of(transcript), None, errand.seq, purpose)
+        return RequestPlan(bench, transcript, tokens.size_of_transcript(transcript), None, errand.seq, purpose)
 
     def preview(self, bench: Bench | None = None) -> Transcript:
         """Return the bench as the model would get it now, before any sleep."""
@@ -108,7 +110,7 @@ class RequestPlanner:
         """Keep what has been recalled within the contract's bound."""
         contract = self._live_visit.contract
         if contracts.is_bounded(contract):
-            rates = carry_over.cautious(self._selector.rates)
+            rates = carry_over.cautious_rates(self._selector.rates)
             self._live_visit.append(*carry_over.evictions(self._live_visit.bench, rates, contract.max_tokens))
 
     def _cut_to_fit(self, messages: Sequence[int], used: int) -> RequestPlan:
@@ -118,16 +120,16 @@ class RequestPlanner:
         limit = self._limit
         if self.cramped_drop and set(self.cramped_drop.cites) <= {row.entry.seq for row in bench.rows}:
             plan = self._plan_with(self.cramped_drop)
-            if limit * drops.REFILL / 2 < rates.tokens(plan.size) <= limit:
+            if limit * drops.CUT_TO_SHARE / 2 < rates.tokens(plan.size) <= limit:
                 return plan
-        return self._plan_with(drops.make_room(bench, messages, rates, used - limit * drops.REFILL))
+        return self._plan_with(drops.make_room(bench, messages, rates, used - limit * drops.CUT_TO_SHARE))
 
     def _plan_with(self, drop: EntryDraft | None) -> RequestPlan:
         """Plan the request as if the drop had been appended."""
         bench = self._live_visit.bench
         if drop:
-            bench = supposing(bench, drop, self._ledger.tip.seq)
+            bench = with_draft(bench, drop, self._ledger.tip.seq)
         target = self._selector.target
         transcript = transcribe(bench, target, self._cache)
         self._cache = TranscriptCache(bench, target, transcript)
-        return RequestPlan(bench, transcript, tokens.size_of(transcript), drop)
+        return RequestPlan(bench, transcript, tokens.size_of_transcript(transcript), drop)

@@ -7,11 +7,12 @@ from samestream.agent.models.model_choices import ModelChoices
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.request_planner import RequestPlan
 from samestream.agent.models.spend import Spending
+from samestream.core.bench.contents import answer_audience_of, is_continuation_of
 from samestream.core.bench.transcript import RENDERER
 from samestream.core.entries import Entry, EntryDraft, ModelChoice, ModelRequest
-from samestream.core.fold import Bench, audience_of, continues
+from samestream.core.fold import Bench
 from samestream.ledger.store import Ledger
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 
 class RequestRecorder:
@@ -38,7 +39,7 @@ class RequestRecorder:
         """Append the request's entry, or raise `ModelError` if the request must not be sent."""
         self._assert_promises()
         self._require_permission(plan)
-        reserved = self._selector.model.most_cost(body)
+        reserved = self._selector.model.max_cost(body)
         self._spending.require_room(reserved)
 
         target = self._selector.target
@@ -67,7 +68,7 @@ class RequestRecorder:
         """Check that the request is the fold of the ledger, and that its prefix has not changed without a reason."""
         bench = self._live_visit.bench
         assert self._writer.folded_upto == self._ledger.tip.seq, "a request must be the fold of the whole ledger"
-        assert continues(bench, self._last_bench), "the prefix may change only where an entry says why"
+        assert is_continuation_of(bench, self._last_bench), "the prefix may change only where an entry says why"
         self._last_bench = bench
 
     def _require_permission(self, plan: RequestPlan) -> None:
@@ -75,8 +76,8 @@ class RequestRecorder:
         visit_state = self._live_visit.state
         if visit_state.is_void:
             raise ModelError("closed")
-        if visit_state.is_spent:
+        if visit_state.is_budget_spent:
             raise ModelError("budget")
         # The router chose this model, but the config may have changed since.
-        if not self._selector.target.local and self._selector.needs_local(audience_of(plan.bench)):
+        if not self._selector.target.local and self._selector.needs_local(answer_audience_of(plan.bench)):
             raise ModelError("no_local")

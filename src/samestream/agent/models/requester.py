@@ -18,11 +18,12 @@ from samestream.agent.models.request_recorder import RequestRecorder
 from samestream.core import limits
 from samestream.core.api.events import DeltaEvent, RestartEvent
 from samestream.core.bench import drops
+from samestream.core.bench.contents import has_file_deltas
 from samestream.core.entries import Entry, EntryDraft, FailureCause, Purpose, Usage
-from samestream.core.fold import has_deltas
 from samestream.i18n import Phrase
-from samestream.models.model import render
-from samestream.models.wire import Answer, ModelError
+from samestream.models.answer import Answer
+from samestream.models.model import render_request
+from samestream.models.model_error import ModelError
 
 # This tries to shrink the bench and returns whether it did. Its argument says whether the provider overflowed.
 ShrinkBench: TypeAlias = Callable[[bool], Awaitable[bool]]
@@ -85,7 +86,7 @@ class ModelRequester:
                 self.last_request_tokens = size + self._selector.rates.of_text(self.answer.text)
                 return usage
             except ModelError as error:
-                if self.answer.pieces:
+                if self.answer.text_pieces:
                     emit(RestartEvent())
                 self.answer = Answer()
                 bench = self._live_visit.bench
@@ -94,7 +95,7 @@ class ModelRequester:
                 if error.cause == "overflow" and not cut and await try_to_shrink(overflowed=True):
                     continue
 
-                if not rewrote_head and (error.cause == "stale_thinking" or (cuts and has_deltas(bench))):
+                if not rewrote_head and (error.cause == "stale_thinking" or (cuts and has_file_deltas(bench))):
                     self._head.rewrite()  # It loses nothing, so it comes before any cut.
                     rewrote_head = True
                     continue
@@ -132,14 +133,14 @@ class ModelRequester:
     async def _send(self, plan: RequestPlan, answer: Answer, emit: Emit) -> EntryDraft:
         """Record and send one request. Return its usage, or append that usage and raise if the request fails."""
         model = self._selector.model
-        body = render(plan.transcript, model.target)
+        body = render_request(plan.transcript, model.target)
         request = self._recorder.record(plan, body)
         began = time.monotonic()
 
         def usage(cause: FailureCause | None = None) -> Usage:
             """Return what the request has used so far. `cause` says why it failed, if it did."""
             used = answer.tokens
-            has_output = bool(answer.pieces or answer.calls or answer.reasoning or used)
+            has_output = bool(answer.text_pieces or answer.calls or answer.reasoning or used)
             was_cut_off = bool(cause) and not answer.stop and has_output
             elapsed_ms = round((time.monotonic() - began) * 1000)
             return Usage(elapsed_ms, used, model.cost(used), cause, begun=was_cut_off)
@@ -174,7 +175,7 @@ class ModelRequester:
         if pause is None:
             raise error
         # While another model stands by, only one short wait is worth making.
-        if self._selector.has_fallback and (retries or pause > limits.PAUSES[0]):
+        if self._selector.has_fallback and (retries or pause > limits.RETRY_PAUSES_SECONDS[0]):
             raise error
         emit(Phrase("notice.retrying", why=Phrase(f"cause.{error.cause}"), seconds=pause))
         await asyncio.sleep(pause)

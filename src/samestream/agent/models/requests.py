@@ -6,15 +6,17 @@ import msgspec
 from msgspec.structs import replace
 
 from samestream.core.api.bench import BenchReport, RequestAccount
+from samestream.core.bench.branches import with_draft, with_side_request
+from samestream.core.bench.contents import entries_in_request
 from samestream.core.bench.transcript import RENDERER, Transcript, transcribe
 from samestream.core.entries import Entry, EntryDraft, ModelRequest, Target, Usage
-from samestream.core.fold import Bench, sources, supposing, with_errand
-from samestream.core.history import entry_text
+from samestream.core.fold import Bench
+from samestream.core.history.bench_passages import compare_passages, list_passages
 from samestream.errors import NotFoundError
 from samestream.ledger import benches
 from samestream.ledger import history as ledger_history
 from samestream.ledger.store import Ledger
-from samestream.models.model import render
+from samestream.models.model import render_request
 
 ACCOUNT_LOOKBACK_REQUESTS = 20
 DIGEST_BYTES = 16
@@ -22,13 +24,13 @@ DIGEST_BYTES = 16
 
 def digest(bench: Bench, body: bytes) -> str:
     """Hash a request, keyed with its entries' salts, so that the hash gives nothing away once one is erased."""
-    key = b"".join([entry.salt for entry in sources(bench)])
+    key = b"".join([entry.salt for entry in entries_in_request(bench)])
     return hmac.digest(key, body, "sha256")[:DIGEST_BYTES].hex()
 
 
 def bench_report(transcript: Transcript, target: Target, seq: int, tokens: int, exact: bool = True) -> BenchReport:
-    request = msgspec.json.decode(render(transcript, target))
-    return BenchReport(seq, target.model, tokens, target.window, exact, entry_text.passages(transcript), request)
+    request = msgspec.json.decode(render_request(transcript, target))
+    return BenchReport(seq, target.model, tokens, target.window, exact, list_passages(transcript), request)
 
 
 def find_request(ledger: Ledger, seq: int) -> tuple[Entry, ModelRequest, Target]:
@@ -50,7 +52,7 @@ def replay_with_account(ledger: Ledger, seq: int) -> BenchReport:
     usage = _usage_of(ledger, entry)
     previous_seq = _previous_turn_request(ledger, entry)
     previous = replay(ledger, previous_seq) if previous_seq else None
-    changes = entry_text.compared(previous.passages if previous else [], report.passages)
+    changes = compare_passages(previous.passages if previous else [], report.passages)
     account = RequestAccount(
         entry.seq, request.purpose, request.reason, usage.tokens, usage.cost, usage.ms, previous_seq, *changes
     )
@@ -63,9 +65,9 @@ def bench_of(ledger: Ledger, entry: Entry, request: ModelRequest) -> Bench:
     bench = benches.bench_at(ledger, entry.view, request.upto)
     errand = ledger.get(request.errand) if request.errand else None
     if errand:
-        bench = with_errand(bench, errand)
+        bench = with_side_request(bench, errand)
     if request.drop:
-        bench = supposing(bench, EntryDraft(request.drop, cites=entry.cites), request.upto)
+        bench = with_draft(bench, EntryDraft(request.drop, cites=entry.cites), request.upto)
     return bench
 
 
@@ -74,13 +76,13 @@ def replay(ledger: Ledger, seq: int) -> BenchReport:
     entry, request, target = find_request(ledger, seq)
     bench = bench_of(ledger, entry, request)
     transcript = transcribe(bench, target)
-    is_exact = request.renderer == RENDERER and digest(bench, render(transcript, target)) == request.digest
+    is_exact = request.renderer == RENDERER and digest(bench, render_request(transcript, target)) == request.digest
     return bench_report(transcript, target, request.upto, request.estimate, is_exact)
 
 
 def _usage_of(ledger: Ledger, request: Entry) -> Usage:
     """Return the request's usage, or an empty one if it never ended."""
-    entry = ledger_history.following(ledger, request.seq, "usage")
+    entry = ledger_history.next_of_kind(ledger, request.seq, "usage")
     if entry and request.seq in entry.cites and isinstance(entry.body, Usage):
         return entry.body
     return Usage()

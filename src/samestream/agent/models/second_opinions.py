@@ -11,15 +11,15 @@ from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings
 from samestream.agent.sleep import questions
 from samestream.agent.trust.carry_over import CarryOver
-from samestream.core import fold
 from samestream.core.bench import drops
+from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Entry, EntryDraft, Errand, Opinion, Purpose
 from samestream.core.models.router import RoutedModel
-from samestream.core.sleep import answers
+from samestream.core.sleep.turns import turns_that_fit
 from samestream.errors import RequestError, SamestreamError
 from samestream.i18n import tell_cause
 from samestream.ledger.store import Ledger
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 
 class SecondOpinions:
@@ -63,7 +63,7 @@ class SecondOpinions:
         It sees what the first model saw, as far as that fits, but not the first model's reply.
         """
         self._carry_over.prepare_bench()
-        turns = drops.finished(self._live_visit.bench, ())
+        turns = drops.finished_turns(self._live_visit.bench, ())
         last_turn = turns[-1] if turns else []
         endings = [row for row in last_turn if row.entry.kind in ("reply", "drop")]
         if not endings or endings[-1].entry.kind != "reply" or endings[-1].entry.actor != "agent":
@@ -75,7 +75,7 @@ class SecondOpinions:
             """Ask about as many of the latest turns as fit the selected model, up to just before the reply."""
             rates = self._selector.rates
             room = self._selector.room_for_rows() - questions.PROMPT_TOKENS
-            newest_first = answers.fitting(turns[::-1], rates, room)
+            newest_first = turns_that_fit(turns[::-1], rates, room)
             if not newest_first:
                 raise ModelError("too_long")
             oldest_row = newest_first[-1][0]
@@ -94,7 +94,7 @@ class SecondOpinions:
         self, purpose: Purpose, first_role: str, name: str, build_question: Callable[[], EntryDraft], emit: Emit
     ) -> tuple[str, EntryDraft]:
         """Ask the model `name`, or any but `first_role` if `name` is empty. Return the text and the usage."""
-        audience = fold.audience_of(self._live_visit.bench)
+        audience = answer_audience_of(self._live_visit.bench)
         roles = [candidate.role for candidate in self._selector.candidates(purpose, audience)]
         others = [role for role in roles if role != first_role and name in ("", role)]
         if name == first_role:

@@ -7,11 +7,11 @@ from samestream.agent.settings import Settings
 from samestream.core.api.models import SpendOverview, UsageRow
 from samestream.core.models import spend
 from samestream.core.recall import periods
-from samestream.core.times import dated
+from samestream.core.times import to_datetime
 from samestream.ledger import spend as ledger_spend
 from samestream.ledger.store import Ledger
 from samestream.memory.recall import today
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 SUMMED_COLUMNS = ("requests", "input", "cached", "output", "cost", "held")
 
@@ -29,7 +29,7 @@ class Spending:
         if caps == spend.SpendCaps():
             return
         day, month = self._spent_today_and_this_month()
-        cap = spend.objection(caps, day, month, reserved)
+        cap = spend.exceeded_cap(caps, day, month, reserved)
         if cap:
             raise ModelError("cap", cap)
 
@@ -42,8 +42,8 @@ class Spending:
         """Return a row for each day, model and purpose."""
         sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
         with self._ledger.database.reading() as connection:
-            for row in ledger_spend.rows(connection, self._start_of(first_day)):
-                day = dated(row.slot * spend.SLOT, self._settings.zone).date()
+            for row in ledger_spend.rows_since(connection, self._start_of(first_day)):
+                day = to_datetime(row.slot * spend.SLOT_MS, self._settings.zone).date()
                 sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMMED_COLUMNS})
         return [
             UsageRow(
@@ -64,9 +64,9 @@ class Spending:
     def _spent_today_and_this_month(self) -> tuple[spend.Spent, spend.Spent]:
         this_day = today(self._settings.zone)
         with self._ledger.database.reading() as connection:
-            day = ledger_spend.since(connection, self._start_of(this_day))
-            month = ledger_spend.since(connection, self._start_of(this_day.replace(day=1)))
+            day = ledger_spend.spent_since(connection, self._start_of(this_day))
+            month = ledger_spend.spent_since(connection, self._start_of(this_day.replace(day=1)))
         return day, month
 
     def _start_of(self, day: date) -> int:
-        return periods.span((day, day), self._settings.zone)[0]
+        return periods.to_span((day, day), self._settings.zone)[0]

@@ -13,12 +13,13 @@ from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, EntryDraft, Message, Recall
 from samestream.core.fold import Bench
-from samestream.core.memory import evidence, notes
-from samestream.core.recall import ranks
-from samestream.core.recall.terms import is_question, sentences, terms
+from samestream.core.memory import evidence
+from samestream.core.memory.note_text import split_statements, without_date
+from samestream.core.recall.excerpts import best_excerpt
+from samestream.core.recall.terms import is_question, split_sentences, split_terms
 from samestream.core.trust import audiences, carry_over, contracts
 from samestream.core.trust.audiences import Reach
-from samestream.i18n import local_time
+from samestream.i18n import format_local_time
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
@@ -89,14 +90,14 @@ class Lookups:
         if bench.rows and bench.rows[-1].entry.kind == "recall":  # The turn is being taken up again after a crash.
             return None
         bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
-        query = " ".join(body.text for body in bodies if isinstance(body, Message))[: recall.LONGEST_QUERY]
-        if not evidence.substance(query):
+        query = " ".join(body.text for body in bodies if isinstance(body, Message))[: recall.MAX_QUERY_CHARS]
+        if not evidence.substantive_terms(query):
             return None
         skip = {row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")}
         skip |= {message.seq for message in bench.queued}
         target = self._selector.target
         request = RecallRequest(query, UNASKED_HITS_SEARCHED)
-        hits = self._find(request, self._reach.for_lookup(local=target.local), skip, recall.LONGEST_HIT)
+        hits = self._find(request, self._reach.for_lookup(local=target.local), skip, recall.MAX_HIT_CHARS)
 
         findings = _most_relevant(hits, query)
         lines = [_format_finding(finding, self._settings.zone) for finding in findings]
@@ -113,13 +114,13 @@ class Lookups:
         contract = self._live_visit.contract
         if not contracts.is_bounded(contract):
             return UNLIMITED_TOKENS
-        rates = carry_over.cautious(self._selector.rates)
+        rates = carry_over.cautious_rates(self._selector.rates)
         free = contract.max_tokens - carry_over.index_tokens(self._live_visit.bench, rates)
-        return round(free * carry_over.REFILL / rates.wide)
+        return round(free * carry_over.REFILL_SHARE / rates.wide)
 
     def audience_of(self, copied: Collection[int]) -> Audience:
         """Return who may hear a text in this visit that copies from those entries."""
-        heard_by = [entry.audience for entry in self._ledger.some(copied)]
+        heard_by = [entry.audience for entry in self._ledger.get_many(copied)]
         return audiences.narrowest(self._live_visit.view.audience, heard_by)
 
     def _find(self, request: RecallRequest, reach: Reach, skip: Collection[int], hit_chars: int) -> list[Hit]:
@@ -147,7 +148,7 @@ def _with_neighbours(hit: Hit) -> tuple[Hit, ...]:
 
 def _most_relevant(hits: Sequence[Hit], query: str) -> list[_Finding]:
     """Return the few best hits, oldest first, leaving out the agent's own words and any that repeat another."""
-    is_about_owner = evidence.says(evidence.FIRST_PERSON, query)
+    is_about_owner = evidence.has_pattern(evidence.FIRST_PERSON, query)
     min_score = MIN_SCORE_ABOUT_OWNER if is_about_owner else MIN_SCORE_ELSEWHERE
     by_substance: dict[frozenset[str], _Finding] = {}
     for hit in hits:
@@ -157,9 +158,9 @@ def _most_relevant(hits: Sequence[Hit], query: str) -> list[_Finding]:
         if not gist:
             continue
         # A correction scores low, because it seldom repeats all the words that it corrects.
-        is_correction = evidence.says(evidence.CHANGE, gist)
+        is_correction = evidence.has_pattern(evidence.CHANGE, gist)
         if is_correction or hit.score >= hits[0].score * MIN_SHARE_OF_BEST_SCORE:
-            substance = frozenset(evidence.substance(notes.undated(gist)))
+            substance = frozenset(evidence.substantive_terms(without_date(gist)))
             by_substance.setdefault(substance, _Finding(hit, gist))
 
     best = list(by_substance.values())[:UNASKED_HITS_SHOWN]
@@ -168,24 +169,24 @@ def _most_relevant(hits: Sequence[Hit], query: str) -> list[_Finding]:
 
 def _gist(hit: Hit, query: str) -> str:
     """Return the statements of a hit that share the most terms with the query, and any that may correct them."""
-    query_terms = set(evidence.substance(query))
-    statements = notes.statements(hit.text) if hit.path else sentences(hit.text)
+    query_terms = set(evidence.substantive_terms(query))
+    statements = split_statements(hit.text) if hit.path else split_sentences(hit.text)
     # Where a note's name matches the query, every statement in it does.
     name_bonus = 0
-    if hit.path and query_terms.intersection(terms(hit.path.removeprefix("silt/"))):
+    if hit.path and query_terms.intersection(split_terms(hit.path.removeprefix("silt/"))):
         name_bonus = 1
 
     scores = {}
     for statement in statements:
         if not is_question(statement):
-            scores[statement] = len(query_terms.intersection(terms(statement))) + name_bonus
+            scores[statement] = len(query_terms.intersection(split_terms(statement))) + name_bonus
     best_score = max(scores.values(), default=0)
 
     kept = []
     for statement, score in scores.items():
-        if score and (score == best_score or evidence.says(evidence.CHANGE, statement)):
+        if score and (score == best_score or evidence.has_pattern(evidence.CHANGE, statement)):
             kept.append(statement.removeprefix("- "))
-    return ranks.excerpt(" ".join(kept), list(query_terms), UNASKED_HIT_CHARS)
+    return best_excerpt(" ".join(kept), list(query_terms), UNASKED_HIT_CHARS)
 
 
 def _was_just_recalled(bench: Bench, text: str) -> bool:
@@ -210,7 +211,7 @@ def _format_finding(finding: _Finding, zone: tzinfo | None) -> str:
 
 def _format_hit(hit: Hit, zone: tzinfo | None) -> str:
     """Word a hit for the result of the `recall` tool."""
-    when = local_time(hit.at, zone)
+    when = format_local_time(hit.at, zone)
     text = hit.text.replace("\n", "\n  ")  # With the indent, no text can pass for the start of another hit.
     if hit.path:
         return f"{hit.path} ({when}): {text}"

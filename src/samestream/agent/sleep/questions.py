@@ -11,7 +11,9 @@ from samestream.core.entries import Audience, Entry, Imported, Message, Purpose,
 from samestream.core.fold import Row
 from samestream.core.memory import evidence, versions
 from samestream.core.recall import ranks
-from samestream.core.sleep import answers
+from samestream.core.recall.excerpts import best_excerpt
+from samestream.core.sleep.answer_schema import make_answer_schema
+from samestream.core.sleep.simple_models import is_simple_model, sentences_to_offer
 from samestream.core.symbols import reports
 from samestream.core.trust import carry_over, contracts
 from samestream.ledger.store import Ledger
@@ -19,7 +21,7 @@ from samestream.memory import recall
 
 PROMPT_TOKENS = 300  # This is about the size of a question's fixed wording.
 SYMBOL_TOKENS = 180  # Asking about symbols adds about this much.
-LOOKED_UP = 60  # Related notes are looked up for this many of the newest messages.
+MAX_MESSAGES_LOOKED_UP = 60  # Related notes are looked up for this many of the newest messages.
 NOTES_PER_MESSAGE = 2
 MAX_NOTE_CHARS = 1200
 MAX_NOTES_TOKENS = 3000
@@ -68,8 +70,8 @@ class SleepQuestions:
         """Build the question. It quotes no note that `audience` may not hear."""
         target = self._selector.target
         asks_symbols = subject.purpose != "distill" and self._symbols.may_change(audience) and _asks_symbols(target)
-        forms = reports.offered(subject.new) if asks_symbols else None
-        if answers.is_simple(target):
+        forms = reports.naming_sentences(subject.new) if asks_symbols else None
+        if is_simple_model(target):
             question = self._for_small_model(subject, forms)
         else:
             question = self._for_large_model(subject, forms, audience)
@@ -84,14 +86,14 @@ class SleepQuestions:
     def _for_small_model(self, subject: SleepSubject, forms: Sequence[str] | None) -> Question:
         """Build a question whose schema lets a small model only choose among what was said."""
         may_note = self._live_visit.contract.permissions.emit_snapshots
-        choices = answers.choices(subject.purpose, subject.new) if may_note else []
+        choices = sentences_to_offer(subject.purpose, subject.new) if may_note else []
         extra_tasks = ""
         if choices:
             extra_tasks += f"\n{prompts.fill('simple_notes')}"
         if forms:
             extra_tasks += f"\n{prompts.fill('simple_symbols')}"
         text = prompts.fill(f"simple_{subject.purpose}", notes=extra_tasks)
-        schema = answers.schema(subject.purpose, self._selector.target, choices, forms)
+        schema = make_answer_schema(subject.purpose, self._selector.target, choices, forms)
         return Question(text, schema, cites=())
 
     def _for_large_model(self, subject: SleepSubject, forms: Sequence[str] | None, audience: Audience) -> Question:
@@ -107,26 +109,26 @@ class SleepQuestions:
         if forms is not None:
             extra_tasks = f"{prompts.fill('symbols')}\n{extra_tasks}"
         text = prompts.fill(subject.purpose, words=subject.words, notes=extra_tasks)
-        schema = answers.schema(subject.purpose, self._selector.target, (), forms)
+        schema = make_answer_schema(subject.purpose, self._selector.target, (), forms)
         return Question(text, schema, cites=tuple(sorted(related_notes)))
 
     def _related_notes(self, texts: Sequence[str], audience: Audience) -> dict[int, str]:
         """Return excerpts of the notes that bear on these messages, by each note's seq, as many as fit."""
         matches = self._match_notes(texts, audience)
         contract = self._live_visit.contract
-        rates = carry_over.cautious(self._selector.rates)
+        rates = carry_over.cautious_rates(self._selector.rates)
         room = _room_for_notes(self._selector.target)
         if contracts.is_bounded(contract):
-            room = min(room, carry_over.left(self._live_visit.bench, rates, contract.max_tokens))
+            room = min(room, carry_over.tokens_left(self._live_visit.bench, rates, contract.max_tokens))
 
         blocks: dict[int, str] = {}
         for match in matches:
             if match.note.seq in blocks:
                 continue
             path = versions.path_of(match.note)
-            query = ranks.wanted(match.message_text[: recall.LONGEST_QUERY])
+            query = ranks.terms_to_search(match.message_text[: recall.MAX_QUERY_CHARS])
             max_chars = max(min(MAX_NOTE_CHARS, room), 1)
-            passage = ranks.excerpt(versions.text_of(match.note) or "", query, max_chars)
+            passage = best_excerpt(versions.text_of(match.note) or "", query, max_chars)
             block = f"\n<{path}>\n{passage}\n</{path}>"
             size = rates.of_text(block)
             if size <= room:
@@ -137,9 +139,9 @@ class SleepQuestions:
     def _match_notes(self, texts: Sequence[str], audience: Audience) -> list[_NoteMatch]:
         """Find notes like the newest messages. Each message's best note comes before any message's second best."""
         matches = []
-        newest_first = dict.fromkeys(reversed(texts[-LOOKED_UP:]))
+        newest_first = dict.fromkeys(reversed(texts[-MAX_MESSAGES_LOOKED_UP:]))
         for text in newest_first:
-            if evidence.substance(text[: recall.LONGEST_QUERY]):
+            if evidence.substantive_terms(text[: recall.MAX_QUERY_CHARS]):
                 similar_notes = recall.notes_like(self._ledger, text, audience, NOTES_PER_MESSAGE)
                 matches += [_NoteMatch(rank, note, text) for rank, note in enumerate(similar_notes)]
         return sorted(matches, key=lambda match: match.rank)
@@ -153,7 +155,7 @@ def quoted_text(row: Row) -> str:
 
 def room_for_question(target: Target) -> int:
     """Return the tokens that a question may take."""
-    if answers.is_simple(target):
+    if is_simple_model(target):
         return PROMPT_TOKENS // 3
     symbol_tokens = SYMBOL_TOKENS if _asks_symbols(target) else 0
     return PROMPT_TOKENS + symbol_tokens + _room_for_notes(target)

@@ -13,8 +13,9 @@ from samestream.agent.trust.visit_reach import VisitReach
 from samestream.core.bench import drops
 from samestream.core.entries import Audience, EntryDraft, Message, Purpose, Setback, Settle
 from samestream.core.fold import Row
-from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.sleep.simple_models import is_simple_model
+from samestream.core.sleep.turns import is_private_mark
 from samestream.core.trust import audiences
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
@@ -48,7 +49,7 @@ class Settler:
         if not self._sees_whole_bench:
             return False
         unsettled = self.unsettled_among(live_visit.bench.rows)
-        return any(row.entry.kind == "message" or answers.is_private_mark(row) for row in unsettled)
+        return any(row.entry.kind == "message" or is_private_mark(row) for row in unsettled)
 
     async def settle(self, emit: Emit) -> None:
         if self.is_due:
@@ -69,7 +70,7 @@ class Settler:
         if result:
             self._sleep_notes.record(result, unsettled)
 
-        if self._sees_whole_bench and (result or any(answers.is_private_mark(row) for row in unsettled)):
+        if self._sees_whole_bench and (result or any(is_private_mark(row) for row in unsettled)):
             upto = max(rows[-1].place, self._settled_upto)
             cites = (result.request,) if result else ()
             self._live_visit.commit(EntryDraft(Settle(upto), cites=cites))
@@ -94,7 +95,7 @@ class Settler:
         """Return the model's answer, if one was worth asking for, and the rows that it covers."""
         shown, is_whole = self._turns_to_show(purpose)
         rows = [row for turn in shown for row in turn]
-        is_small_snapshot = purpose != "settle" and answers.is_simple(self._selector.target)
+        is_small_snapshot = purpose != "settle" and is_simple_model(self._selector.target)
         new = rows if is_small_snapshot else self.unsettled_among(rows)
         rows_at_issue = new if purpose == "settle" else rows
         if not self._sleep_requester.is_worth_asking(purpose, rows_at_issue):
@@ -105,7 +106,7 @@ class Settler:
     def _turns_to_show(self, purpose: Purpose) -> tuple[Sequence[list[Row]], bool]:
         """Return the turns, and whether they are the whole bench, whose prefix the request can then share."""
         turns_that_fit = self._sleep_requester.turns_that_fit
-        turns = drops.finished(self._live_visit.bench, ())
+        turns = drops.finished_turns(self._live_visit.bench, ())
         all_fit = len(turns_that_fit(turns)) == len(turns)
         if all_fit and (purpose == "snapshot" or self._sleep_requester.is_cache_warm()):
             return turns, True
@@ -126,8 +127,8 @@ class Settler:
         by_audience: dict[Audience, list[Row]] = {}
         if not self._live_visit.contract.permissions.emit_snapshots:
             return by_audience
-        for mark in filter(answers.is_private_mark, rows):
-            turn = self._ledger.some(set(mark.entry.cites) - self._ledger.forgotten(mark.entry.cites))
+        for mark in filter(is_private_mark, rows):
+            turn = self._ledger.get_many(set(mark.entry.cites) - self._ledger.forgotten_among(mark.entry.cites))
             audience = audiences.narrowest(self._live_visit.view.audience, [entry.audience for entry in turn])
             # The turn may have been that of another visit, which could hear more than this one.
             if audiences.hears(self._reach.granted().audience, audience):
@@ -146,7 +147,7 @@ class Settler:
 
     @property
     def _settled_upto(self) -> int:
-        return benches.settled(self._ledger, self._live_visit.view)
+        return benches.settled_upto(self._ledger, self._live_visit.view)
 
     @property
     def _sees_whole_bench(self) -> bool:

@@ -16,9 +16,11 @@ from samestream.core.entries import Audience, EntryDraft, Errand, ModelRequest, 
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.sleep.simple_models import is_simple_model, keep_only_owners_words
+from samestream.core.sleep.turns import is_worth_asking, turns_that_fit
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 T = TypeVar("T")
 
@@ -108,10 +110,10 @@ class SleepRequester:
             self._live_visit.append(usage)
             if is_last_try and not with_schema:
                 self._makers_refusing_schemas.add(target.maker)
-            parsed = answers.read(answer.text, self._settings.scrub)
+            parsed = answers.parse_answer(answer.text, self._settings.scrub)
             if parsed:
-                is_small = answers.is_simple(target)
-                checked = answers.checked(parsed, subject.rows) if is_small else parsed
+                is_small = is_simple_model(target)
+                checked = keep_only_owners_words(parsed, subject.rows) if is_small else parsed
                 return SleepResult(checked, request=usage.cites[0], audience=audience, from_small_model=is_small)
             if with_schema or not takes_schema:
                 break  # A second try would be the same as the first.
@@ -119,7 +121,7 @@ class SleepRequester:
         raise ModelError("garbled", f"not the JSON that was asked for (stop: {answer.stop})")
 
     def is_worth_asking(self, purpose: Purpose, rows: Sequence[Row]) -> bool:
-        return answers.is_worth_asking(purpose, self._selector.target, rows)
+        return is_worth_asking(purpose, self._selector.target, rows)
 
     def turns_that_fit(self, turns: Sequence[list[Row]], halved: bool = False) -> Sequence[list[Row]]:
         """Return the first turns that leave room for the question. `halved` is for when the window is in doubt."""
@@ -128,7 +130,7 @@ class SleepRequester:
         if halved:
             all_tokens = sum(rates.of_rows(turn) for turn in turns)
             room = min(room, all_tokens / 2)
-        return answers.fitting(turns, rates, room)
+        return turns_that_fit(turns, rates, room)
 
     def is_cache_warm(self) -> bool:
         """Return whether the model is likely to still hold this bench as a prefix."""

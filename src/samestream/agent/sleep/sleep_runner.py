@@ -13,11 +13,11 @@ from samestream.agent.sleep.questions import SleepSubject
 from samestream.agent.sleep.settler import Settler
 from samestream.agent.sleep.sleep_requester import SleepRequester, SleepResult
 from samestream.core.bench import drops
-from samestream.core.bench.transcript import SUMMARY
+from samestream.core.bench.marks import SUMMARY
 from samestream.core.entries import EntryDraft, Setback, Sleep, SleepReason
 from samestream.core.fold import Row
-from samestream.core.sleep import answers
-from samestream.models.wire import ModelError
+from samestream.core.sleep.turns import MAX_FAILED_SLEEPS, is_in_a_rut, turns_to_replace
+from samestream.models.model_error import ModelError
 
 # If trimming gets the bench down to this share of its target, there is no sleep.
 TRIMMED_ENOUGH_SHARE = 0.75
@@ -95,7 +95,7 @@ class SleepRunner:
         """
         bench = self._live_visit.bench
         rates = self._selector.rates
-        trims = drops.trims(bench, messages, rates)
+        trims = drops.trim_long_results(bench, messages, rates)
         result_seqs = {trim.cites[1] for trim in trims}
         freed = rates.of_rows(row for row in bench.rows if row.entry.seq in result_seqs)
         if freed < needed:
@@ -105,7 +105,7 @@ class SleepRunner:
     async def make_room(self, messages: Collection[int], overflowed: bool, emit: Emit) -> bool:
         """Trim and sleep in the middle of a turn. Return whether the bench has changed."""
         trimmed = self.trim(messages)
-        if self._failures >= answers.FAILURES and not overflowed:
+        if self._failures >= MAX_FAILED_SLEEPS and not overflowed:
             return trimmed
         slept = await self.sleep("overflow" if overflowed else "target", messages, emit)
         return slept or trimmed
@@ -136,7 +136,7 @@ class SleepRunner:
         if self.trim((), needed=size - target * TRIMMED_ENOUGH_SHARE):
             return
 
-        older_turns = answers.older(drops.finished(self._live_visit.bench, ()), rates, target)
+        older_turns = turns_to_replace(drops.finished_turns(self._live_visit.bench, ()), rates, target)
         older_tokens = sum(rates.of_rows(turn) for turn in older_turns)
         if older_tokens < max(target / 4, size / 8):  # The head is what is large, and a sleep would not help.
             return
@@ -147,20 +147,20 @@ class SleepRunner:
 
         self._next_try = BenchPoint(self._live_visit.bench.rewritten, size + target // 8)
         no_turn_fits_a_request = not self._failures
-        if self._failures >= answers.FAILURES or no_turn_fits_a_request:
+        if self._failures >= MAX_FAILED_SLEEPS or no_turn_fits_a_request:
             drop = drops.make_room(self._live_visit.bench, (), rates, min(size - target / 2, older_tokens))
             if drop:
                 self._live_visit.append(drop)
 
     async def _summarize(self, reason: SleepReason, messages: Collection[int], emit: Emit) -> Summarized | None:
         """Ask the selected model for a summary of the older turns. Return None if there is no talk to replace."""
-        turns = drops.finished(self._live_visit.bench, messages)
+        turns = drops.finished_turns(self._live_visit.bench, messages)
         rates = self._selector.rates
         target = self._selector.bench_target
         shown_turns = self._sleep_requester.turns_that_fit(turns, halved=reason == "overflow")
         # A model in a rut copies its latest replies, so those must go too.
-        turns_to_replace = turns if reason == "rut" else answers.older(turns, rates, target)
-        replaced = [row for turn in turns_to_replace[: len(shown_turns)] for row in turn]
+        replaceable = turns if reason == "rut" else turns_to_replace(turns, rates, target)
+        replaced = [row for turn in replaceable[: len(shown_turns)] for row in turn]
         shown = [row for turn in shown_turns for row in turn]
         if not any(row.entry.kind in ("message", "reply", "tool_call") for row in replaced):
             return None
@@ -182,5 +182,5 @@ class SleepRunner:
     @property
     def _is_in_a_rut(self) -> bool:
         """Whether the model keeps repeating itself, and a sleep may get it out of that."""
-        is_stuck = answers.in_a_rut(self._selector.target, self._live_visit.bench.rows)
-        return is_stuck and self._failures < answers.FAILURES and not self._selector.is_cramped
+        is_stuck = is_in_a_rut(self._selector.target, self._live_visit.bench.rows)
+        return is_stuck and self._failures < MAX_FAILED_SLEEPS and not self._selector.is_cramped

@@ -6,7 +6,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.symbols import forms, reports
 from samestream.core.symbols.lifecycle import SymbolState
-from samestream.core.symbols.record import LONGEST, SymbolCommand
+from samestream.core.symbols.record import MAX_SIDE_CHARS, SymbolCommand
 from samestream.errors import ConflictError, NotFoundError, RequestError
 from samestream.home.clock import now
 from samestream.ledger.symbols import SymbolStore
@@ -14,9 +14,9 @@ from samestream.ledger.symbols import SymbolStore
 
 def find_symbol(symbol_store: SymbolStore, form: str) -> SymbolState:
     """Return the symbol with that form, or raise `NotFoundError`."""
-    symbol = symbol_store.known.get(forms.key(form))
+    symbol = symbol_store.known.get(forms.key_of(form))
     if not symbol:
-        raise NotFoundError("request.no_symbol", form=form[: forms.LONGEST])
+        raise NotFoundError("request.no_symbol", form=form[: forms.MAX_FORM_CHARS])
     return symbol
 
 
@@ -38,7 +38,7 @@ class SymbolCommands:
         if command.act == "add":
             holds_secret = self._settings.scrub(form) != form
             if not forms.is_form(form) or holds_secret:
-                raise RequestError("request.bad_form", limit=forms.LONGEST)
+                raise RequestError("request.bad_form", limit=forms.MAX_FORM_CHARS)
         else:
             symbol = find_symbol(self._symbol_store, form)
             form = symbol.form
@@ -49,8 +49,8 @@ class SymbolCommands:
 
         if gives_meaning and not meaning:
             raise RequestError("request.no_meaning")
-        if any(len(side) > LONGEST for side in sides):
-            raise RequestError("request.long_meaning", limit=LONGEST)
+        if any(len(side) > MAX_SIDE_CHARS for side in sides):
+            raise RequestError("request.long_meaning", limit=MAX_SIDE_CHARS)
 
-        self._main.append(reports.commanded(command.act, form, meaning, now(), self._settings.zone))
+        self._main.append(reports.sign_for_command(command.act, form, meaning, now(), self._settings.zone))
         return find_symbol(self._symbol_store, form)

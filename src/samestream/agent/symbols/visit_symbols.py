@@ -37,13 +37,13 @@ class VisitSymbols:
 
     def sources_of(self, keys: Iterable[str]) -> tuple[int, ...]:
         """Return the entries that a text about those symbols must cite."""
-        return glossary.sources(self._symbol_store.known, keys)
+        return glossary.source_signs(self._symbol_store.known, keys)
 
     def lines_for_head(self) -> dict[str, str]:
         """Return the head's lines on symbols. Only the main bench has any; others get one when its form appears."""
         if self._live_visit.view.bench:
             return {}
-        return glossary.listed(self._symbol_store.known, now(), self._selector.target.window)
+        return glossary.head_lines(self._symbol_store.known, now(), self._selector.target.window)
 
     def on_messages(self, messages: Sequence[Entry]) -> None:
         """Explain the symbols in messages that a turn has just taken, and record that they were mentioned."""
@@ -58,9 +58,11 @@ class VisitSymbols:
     def record_report(self, report: reports.SymbolReport, from_small_model: bool = False) -> Sign | None:
         """Check a model's report against the talk on the bench. Return the sign that was recorded, if any was."""
         store = self._symbol_store
-        talk = reports.talk(self._live_visit.bench.rows)
-        context = reports.ReportContext(talk, store.known, store.cleared, now(), self._settings.zone, from_small_model)
-        entries = self._live_visit.append(*reports.checked(report, context))
+        talk = reports.talk_with_owner(self._live_visit.bench.rows)
+        context = reports.ReportContext(
+            talk, store.known, store.last_erase_seq, now(), self._settings.zone, from_small_model
+        )
+        entries = self._live_visit.append(*reports.signs_for_report(report, context))
         if entries and isinstance(entries[-1].body, Sign):
             return entries[-1].body
         return None
@@ -70,7 +72,7 @@ class VisitSymbols:
         contract = self._live_visit.contract
         can_report = self._selector.target.tools and self.may_change()
         known = self._symbol_store.known
-        gloss = glossary.delta(self._live_visit.bench, known, self.lines_for_head(), text, now(), can_report)
+        gloss = glossary.next_gloss(self._live_visit.bench, known, self.lines_for_head(), text, now(), can_report)
         if not gloss:
             return
         if not contracts.is_bounded(contract) or carry_over.gloss_fits(self._selector.rates, gloss, contract):
@@ -78,9 +80,12 @@ class VisitSymbols:
 
     def _record_mentions(self, message: Entry, text: str) -> None:
         """Record a use of each symbol in the text, unless one was noted lately or the symbol has gone stale."""
-        for key in glossary.appearing(self._symbol_store.known, text):
+        for key in glossary.keys_in_text(self._symbol_store.known, text):
             symbol = self._symbol_store.known[key]
-            if symbol.status in IN_USE and glossary.NOTED < message.at - symbol.used <= glossary.STALE:
+            if (
+                symbol.status in IN_USE
+                and glossary.MENTION_INTERVAL_MS < message.at - symbol.last_used_at <= glossary.STALE_AFTER_MS
+            ):
                 mention = Sign(symbol.form, "mention", message.at, reports.day_of(message.at, self._settings.zone))
                 self._live_visit.stage(EntryDraft(mention, cites=(message.seq,)))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import LONGEST_SUBJECT, Tool, ToolFacts, ToolRefusal
+from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolRefusal
 from samestream.core import limits
 from samestream.core.api.recall import RecallRequest
 from samestream.core.bench import drops
@@ -31,10 +31,10 @@ class RecallTool(Tool):
     query: str
     since: Day = ""
     until: Day = ""
-    around: Annotated[int, Meta(ge=0, le=limits.NEIGHBOURS, description="Messages to show on each side")] = 0
+    around: Annotated[int, Meta(ge=0, le=limits.MAX_HIT_NEIGHBOURS, description="Messages to show on each side")] = 0
 
     def subject(self) -> str:
-        return self.query[:LONGEST_SUBJECT]
+        return self.query[:MAX_SUBJECT_CHARS]
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         request = RecallRequest(self.query, RECALL_HITS, self.since, self.until, self.around)
@@ -53,7 +53,7 @@ class ContextLsTool(Tool):
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """List the largest rows that fit the result, in the order of the bench."""
         rates = invocation.selector.rates
-        rows = [row for row in drops.optional(invocation.bench, invocation.messages) if rates.of_rows([row])]
+        rows = [row for row in drops.droppable_rows(invocation.bench, invocation.messages) if rates.of_rows([row])]
         max_rows = max(invocation.room // LISTED_ROW_CHARS, MIN_LISTED_ROWS)
         largest = sorted(rows, key=lambda row: -rates.of_rows([row]))[:max_rows]
         bench_target = invocation.selector.bench_target
@@ -77,7 +77,7 @@ class ContextDropTool(Tool):
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """Drop the entries, or none if any id is wrong. The conclusion stays in view as part of this call."""
-        rows = drops.optional(invocation.bench, invocation.messages)
+        rows = drops.droppable_rows(invocation.bench, invocation.messages)
         seqs_by_id = {str(row.entry.seq): row.entry.seq for row in rows if row.entry.kind != "turn"}
         ids = [str(entry_id).removeprefix("#") for entry_id in self.ids]
         wrong_ids = [entry_id[:MAX_ECHOED_ID_CHARS] for entry_id in ids if entry_id not in seqs_by_id]
@@ -87,7 +87,7 @@ class ContextDropTool(Tool):
             listed = ", ".join(wrong_ids[:MAX_ECHOED_IDS])
             raise ToolRefusal(f"Nothing was dropped, as this is not in context_ls: {listed}.")
 
-        drop = drops.let_go(rows, [seqs_by_id[entry_id] for entry_id in ids])
+        drop = drops.drop_chosen(rows, [seqs_by_id[entry_id] for entry_id in ids])
         freed = invocation.selector.rates.of_rows(row for row in rows if row.entry.seq in drop.cites)
         return [EntryDraft(drop.body, "agent", drop.cites), *invocation.result(f"Dropped about {freed} tokens.")]
 

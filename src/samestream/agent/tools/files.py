@@ -21,7 +21,7 @@ from samestream.core.entries import (
 from samestream.core.memory import notes, review, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.full_text import full_text
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
 from samestream.home import disk
@@ -29,7 +29,7 @@ from samestream.home.folder import Home
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.memory import files
-from samestream.models.wire import as_object
+from samestream.models.answer import parse_call_arguments
 
 MAX_FILE_BYTES = 5_000_000
 RECENT_CALLS = 500  # This many tool calls are searched for the agent's own write of a file.
@@ -118,7 +118,7 @@ class WriteTool(Tool):
         if not name.startswith("workspace/"):
             return invocation.result(self._propose(invocation, name))
         new_text = _read_text(path).replace(self.old, self.text) if self.old else self.text
-        disk.save(path, new_text)
+        disk.save_keeping_format(path, new_text)
         return invocation.result("Written.")
 
     def _propose(self, invocation: ToolInvocation, name: str) -> str:
@@ -127,11 +127,11 @@ class WriteTool(Tool):
         scrub = invocation.settings.scrub
         if name not in PERSONA_FILES and not notes.is_note(name):
             raise ToolRefusal("A note's name ends in .md.")
-        if len(self.text.encode()) >= files.largest(name):
-            raise ToolRefusal(f"That file can hold at most {files.largest(name):,} bytes.")
+        if len(self.text.encode()) >= files.max_bytes(name):
+            raise ToolRefusal(f"That file can hold at most {files.max_bytes(name):,} bytes.")
         invocation.memory_files.commit_hand_edits()
         old = self.old or scrub(invocation.memory_files.read(name) or "")
-        if versions.tidy(old) == versions.tidy(self.text):
+        if versions.tidy_text(old) == versions.tidy_text(self.text):
             return "That changes nothing."
 
         turn = [row.entry for row in rows if row.entry.seq >= min(invocation.messages)]
@@ -139,9 +139,9 @@ class WriteTool(Tool):
         remark_seq = invocation.call.cites[0]
         request = next(entry.cites[0] for entry in turn if entry.seq == remark_seq)
         text = scrub(self.text)
-        proposed = review.ProposedWrite(name, old, text, scrub(self.quote), whole=not self.old)
+        proposed = review.ProposedWrite(name, old, text, scrub(self.quote), is_whole_file=not self.old)
         context = invocation.proposals.review_context(invocation.audience, rows, name, text)
-        reviewed = review.of_write(proposed, turn, request, context)
+        reviewed = review.review_write(proposed, turn, request, context)
         invocation.proposals.record(reviewed)
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
@@ -154,7 +154,7 @@ class WriteTool(Tool):
 
 def _read_entry(ledger: Ledger, reach: Reach, seq: int) -> ReadText:
     """Read all of an entry. One that is out of reach is refused just as one that does not exist."""
-    entry = benches.in_reach(ledger, reach, seq)
+    entry = benches.entry_in_reach(ledger, reach, seq)
     whole = full_text(entry) if entry else None
     if whole is None:
         raise ToolRefusal("There is no such message or result.")
@@ -171,7 +171,7 @@ def _read_path(home: Home, ledger: Ledger, reach: Reach, path_text: str, touched
         return ReadText(_read_text(path), ledger.version(name), outside)
     shown = [child for child in path.iterdir() if file_access.may_read(ledger, reach, f"{name}/{child.name}")]
     names = sorted(f"{child.name}/" if child.is_dir() else child.name for child in shown)
-    return ReadText(encodable("\n".join(names)))
+    return ReadText(make_encodable("\n".join(names)))
 
 
 def _require_writable(name: str, audience: Audience) -> None:
@@ -181,7 +181,7 @@ def _require_writable(name: str, audience: Audience) -> None:
     if name.startswith("snapshots/"):
         raise ToolRefusal("A snapshot is written when its visit closes.")
     if name.startswith("workspace/") and not audiences.hears(audiences.of_path(name), audience):
-        place = audiences.housed("silt/" if audiences.is_private(audience) else "workspace/", audience)
+        place = audiences.narrowed_path("silt/" if audiences.is_private(audience) else "workspace/", audience)
         raise ToolRefusal(f"This turn has seen what that place may not hold. Use {place}.")
 
 
@@ -189,7 +189,7 @@ def _agent_wrote(ledger: Ledger, name: str) -> bool:
     """Return whether the agent lately wrote a file of that name. Its own words, read back, are no evidence."""
     calls = [entry.body for entry in ledger.last(RECENT_CALLS, ["tool_call"])]
     writes = [call for call in calls if isinstance(call, ToolCall) and call.name == WriteTool.facts.name]
-    return any(str(as_object(call.arguments).get("path")).rpartition("/")[2] == name for call in writes)
+    return any(str(parse_call_arguments(call.arguments).get("path")).rpartition("/")[2] == name for call in writes)
 
 
 def _read_text(path: Path) -> str:

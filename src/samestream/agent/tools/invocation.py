@@ -14,7 +14,7 @@ from samestream.agent.trust.visit_reach import VisitReach
 from samestream.agent.turn.notices import PendingNotices
 from samestream.agent.work import unattended_turns
 from samestream.agent.work.order_taker import OrderTaker
-from samestream.core import fold
+from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Audience, Entry, EntryDraft, Instructions, Origin, ToolResult
 from samestream.core.fold import Bench
 from samestream.core.trust import audiences
@@ -68,7 +68,7 @@ class ToolInvocation:
     @property
     def audience(self) -> Audience:
         """The narrowest of all that the turn has seen."""
-        return audiences.narrowest(fold.audience_of(self.bench), self.touched)
+        return audiences.narrowest(answer_audience_of(self.bench), self.touched)
 
     @property
     def room(self) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.core.entries import EntryDraft
-from samestream.core.text import clipped
-from samestream.models.wire import ModelError
+from samestream.core.text import clip_text
+from samestream.models.model_error import ModelError
 
 
 class ConsultTool(Tool):
@@ -30,7 +30,7 @@ class ConsultTool(Tool):
             answer = await invocation.consult(invocation.call, invocation.settings.scrub(self.question), self.model)
         except ModelError as error:
             raise ToolRefusal(f"No answer came ({error.cause}).") from error
-        return invocation.result(clipped(answer, invocation.room))
+        return invocation.result(clip_text(answer, invocation.room))
 
 
 class SwitchModelTool(Tool):

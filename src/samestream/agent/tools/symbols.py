@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import LONGEST_SUBJECT, Tool, ToolFacts, ToolRefusal
+from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolRefusal
 from samestream.core.entries import Audience, EntryDraft, EvidenceType
 from samestream.core.symbols import forms, glossary
 from samestream.core.symbols.lifecycle import SymbolState
@@ -42,19 +42,21 @@ class SymbolTool(Tool):
     user_designated_symbol: bool = False
 
     def subject(self) -> str:
-        return self.form[:LONGEST_SUBJECT]
+        return self.form[:MAX_SUBJECT_CHARS]
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """Record any report, and say what the symbol means. A bare lookup also gets its history."""
         is_report = self.quote or self.propositional or self.type != "assistant_proposal"
         outcome = self._report(invocation.symbols, invocation.settings, invocation.audience) if is_report else ""
-        key = forms.key(self.form)
+        key = forms.key_of(self.form)
         symbol = invocation.symbols.get(key)
         if not symbol or not symbol.signs:
             unknown = "There is no such symbol. Anything you say of its origin is only a guess."
             return invocation.result(f"{outcome} {unknown}" if outcome else unknown)
         if outcome:
-            return invocation.result(f"{outcome} {glossary.line(symbol, now())}", invocation.symbols.sources_of([key]))
+            return invocation.result(
+                f"{outcome} {glossary.meaning_line(symbol, now())}", invocation.symbols.sources_of([key])
+            )
         return invocation.result(_history_of(symbol)[: invocation.room], symbol.signs)
 
     def _report(self, symbols: VisitSymbols, settings: Settings, audience: Audience) -> str:
@@ -62,7 +64,7 @@ class SymbolTool(Tool):
         if not symbols.may_change(audience):
             raise ToolRefusal("No symbol can change in a turn that has drawn on private memory.")
         if not forms.is_form(" ".join(self.form.split())):
-            raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.LONGEST} characters.")
+            raise ToolRefusal(f"A form is an emoji or a few words, of at most {forms.MAX_FORM_CHARS} characters.")
         fields = asdict(self)
         for name, value in fields.items():
             if isinstance(value, str):
@@ -72,9 +74,9 @@ class SymbolTool(Tool):
             return "Nothing new was recorded."
         if sign.weakness:
             return f"This counts for nothing: {WEAKNESSES[sign.weakness]}."
-        symbol = symbols.get(forms.key(self.form))
+        symbol = symbols.get(forms.key_of(self.form))
         assert symbol
-        return "Recorded." if symbol.sure else "Recorded, but it needs a meaning before it can be used."
+        return "Recorded." if symbol.is_meaning_checked else "Recorded, but it needs a meaning before it can be used."
 
 
 def _history_of(symbol: SymbolState) -> str:
@@ -84,4 +86,4 @@ def _history_of(symbol: SymbolState) -> str:
     for event in events[-MAX_HISTORY_EVENTS:]:
         detail = event.interpretation or event.quote
         lines.append(f"#{event.cites[0]} {symbol.dates[event.seq]} {event.actor} {event.type}: {detail}")
-    return "\n".join([glossary.line(symbol, now()), glossary.origin(symbol), *lines])
+    return "\n".join([glossary.meaning_line(symbol, now()), glossary.origin_line(symbol), *lines])

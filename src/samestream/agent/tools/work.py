@@ -6,12 +6,13 @@ from msgspec import Meta
 from msgspec.structs import asdict, replace
 
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.tools.tool import LONGEST_SUBJECT, Tool, ToolFacts, ToolOffer, ToolRefusal
+from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.agent.work import unattended_turns
 from samestream.core.entries import EntryDraft, JobKind
 from samestream.i18n import Phrase
 from samestream.work import catalogue
 from samestream.work.action import ActionContext
+from samestream.work.action_guide import search_actions
 from samestream.work.actions import jobs
 
 ACTION_WAIT_SECONDS = 30  # A turn waits this long for an action. A later result comes as a message.
@@ -31,10 +32,10 @@ class ActTool(Tool):
         return f"\n{offer.actions}"
 
     def subject(self) -> str:
-        return self.action[:LONGEST_SUBJECT]
+        return self.action[:MAX_SUBJECT_CHARS]
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        if not catalogue.may_name(invocation.settings.config, invocation.live_visit.contract, self.action):
+        if not catalogue.may_ask_for(invocation.settings.config, invocation.live_visit.contract, self.action):
             raise ToolRefusal("There is no such action in this visit. `actions` finds those that there are.")
         return await _order(invocation, self.action, self.arguments)
 
@@ -50,7 +51,7 @@ class ActionsTool(Tool):
         return ""
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        text, outside = await catalogue.described(_action_context(invocation), self.query)
+        text, outside = await search_actions(_action_context(invocation), self.query)
         return invocation.result(invocation.settings.scrub(text)[: invocation.room], outside=outside)
 
 
@@ -80,9 +81,9 @@ class ScheduleTool(Tool):
             arguments = {name: value for name, value in asdict(self).items() if value}
             return await _order(invocation, "schedule", arguments)
 
-        known_jobs = jobs.known(_action_context(invocation))
+        known_jobs = jobs.visible_jobs(_action_context(invocation))
         config = invocation.settings.config
-        lines = [jobs.in_words(job.seq, job.body, job.mark, config)[:MAX_JOB_LINE_CHARS] for job in known_jobs]
+        lines = [jobs.describe_job(job.seq, job.body, job.mark, config)[:MAX_JOB_LINE_CHARS] for job in known_jobs]
         listing = "\n".join(lines)[: invocation.room]
         return invocation.result(listing or "There are none.", [job.seq for job in known_jobs])
 

@@ -4,8 +4,10 @@ from samestream.agent import prompts
 from samestream.agent.bench.head import Head
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
+from samestream.core.bench.branches import with_draft
+from samestream.core.bench.contents import has_file_deltas
 from samestream.core.entries import Entry, EntryDraft, Manner, Recall
-from samestream.core.fold import Bench, has_deltas, supposing
+from samestream.core.fold import Bench
 from samestream.core.memory import notes, versions
 from samestream.core.trust import carry_over, contracts, snapshots
 from samestream.core.trust.audiences import is_room
@@ -34,7 +36,7 @@ class CarryOver:
         Call this before anything is asked in the visit's name. Calling it again changes nothing.
         """
         if self._opens_afresh():
-            if has_deltas(self._live_visit.bench):
+            if has_file_deltas(self._live_visit.bench):
                 self._head.rewrite()
             self._live_visit.append(*self._carried(self._live_visit.bench))
 
@@ -44,13 +46,13 @@ class CarryOver:
         manner = self._live_visit.state.manner
         upto = self._ledger.tip.seq
         opens_afresh = self._opens_afresh()
-        if self._head.is_stale() or (opens_afresh and has_deltas(bench)):
-            bench = supposing(bench, self._head.draft(), upto)
+        if self._head.is_stale() or (opens_afresh and has_file_deltas(bench)):
+            bench = with_draft(bench, self._head.draft(), upto)
         drafts = [EntryDraft(Manner(manner))] if manner and not bench.manner else []
         if opens_afresh:
             drafts += self._carried(bench)
         for draft in drafts:
-            bench = supposing(bench, draft, upto)
+            bench = with_draft(bench, draft, upto)
         return bench
 
     def _opens_afresh(self) -> bool:
@@ -69,16 +71,16 @@ class CarryOver:
         if any(row.entry.visit == bench.view.visit for row in bench.rows):
             return []
         state = self._live_visit.state
-        rates = carry_over.cautious(self._selector.rates)
+        rates = carry_over.cautious_rates(self._selector.rates)
         room = state.contract.max_tokens - carry_over.index_tokens(bench, rates)
         carried = []
         snapshot = None if state.terms.unattended else self._latest_snapshot(bench)
         if snapshot:
-            text = prompts.fill("carried", snapshot=snapshots.gist(versions.text_of(snapshot) or ""))
+            text = prompts.fill("carried", snapshot=snapshots.text_for_model(versions.text_of(snapshot) or ""))
             if rates.of_text(text) <= room / 2:
                 carried.append(EntryDraft(Recall(text), cites=(snapshot.seq,)))
                 room -= rates.of_text(text)
-        opening = carry_over.opening(bench, rates, room, summed_up=bool(carried), standing=not state.terms.lane)
+        opening = carry_over.opening_drops(bench, rates, room, summed_up=bool(carried), standing=not state.terms.lane)
         return [*opening, *carried]
 
     def _latest_snapshot(self, bench: Bench) -> Entry | None:
@@ -89,6 +91,6 @@ class CarryOver:
         suffix = "" if view.bench else f"-visit-{last_visit}.yaml"
         files = self._ledger.files(heard_by=view.audience)
         newest_first = [seq for path, seq in files.items() if notes.is_snapshot(path) and path.endswith(suffix)]
-        candidates = self._ledger.some(newest_first[:SNAPSHOTS_EXAMINED])
-        with_words = [version for version in candidates if snapshots.gist(versions.text_of(version) or "")]
+        candidates = self._ledger.get_many(newest_first[:SNAPSHOTS_EXAMINED])
+        with_words = [version for version in candidates if snapshots.text_for_model(versions.text_of(version) or "")]
         return with_words[-1] if with_words else None

@@ -5,17 +5,17 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.memory_files import FileChange, MemoryFiles
 from samestream.agent.settings import Settings
 from samestream.agent.sleep.settler import Settler
-from samestream.core.bench.transcript import ROW_KINDS
+from samestream.core.bench.steps import ROW_KINDS
 from samestream.core.entries import Entry
-from samestream.core.erasure.plan import CONTENT
-from samestream.core.times import dated
+from samestream.core.erasure.words import ERASABLE_KINDS
+from samestream.core.times import to_datetime
 from samestream.core.trust import snapshots
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 
 # A snapshot cites what it saw, or an erase would miss its paraphrase. So a kind is a source unless it is listed here.
 UNCITED = {"remark", "tool_call", "failure", "errand", "memory_commit", "gloss", "bulletin"}
-SOURCES = (ROW_KINDS & CONTENT) - UNCITED
+SOURCES = (ROW_KINDS & ERASABLE_KINDS) - UNCITED
 
 
 class SnapshotWriter:
@@ -33,7 +33,7 @@ class SnapshotWriter:
     async def write(self, ask_model: bool, emit: Emit) -> Entry:
         """Commit the snapshot and return its version. Without `ask_model`, it only says where to look."""
         state = self._live_visit.state
-        path = snapshots.path_of(state, dated(state.began, self._settings.zone).date())
+        path = snapshots.path_of(state, to_datetime(state.began_at, self._settings.zone).date())
         existing = self._ledger.version(path)
         if existing:  # It was written before a crash.
             return existing

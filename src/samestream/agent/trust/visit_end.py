@@ -8,13 +8,13 @@ from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.turn.notices import PendingNotices, farewell_of
 from samestream.core.channels import admission
 from samestream.core.entries import Closed, Entry, EntryDraft, Erase, Message, Reply, Turn
-from samestream.core.erasure.plan import PASSAGE, plain
+from samestream.core.erasure.words import MIN_UNIQUE_BYTES, to_comparable
 from samestream.core.memory import versions
 from samestream.errors import FileError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import Phrase
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
+from samestream.ledger.visits import erasable_entries_of
 from samestream.memory import erasure
 
 
@@ -46,7 +46,7 @@ class VisitEnd:
         snapshot = None
         had_talk = state.spoke and not state.held and not state.terms.unattended
         if had_talk and state.contract.permissions.emit_snapshots:
-            ask_model = not (hurried or state.is_void or state.is_spent)
+            ask_model = not (hurried or state.is_void or state.is_budget_spent)
             try:
                 snapshot = await self._snapshot_writer.write(ask_model, emit)
             except FileError as error:
@@ -58,12 +58,12 @@ class VisitEnd:
         """Append the close, after any erasure. If a phrase closed the visit, the farewell is the reply to it."""
         state = self._live_visit.state
         erasures = self._erasures() if state.contract.scope == "instant" else []
-        closed = Closed(state.why or "time", state.terms.contract.scope, state.spoke, state.terms.unattended)
+        closed = Closed(state.close_reason or "time", state.terms.contract.scope, state.spoke, state.terms.unattended)
         drafts = [*erasures, EntryDraft(closed, cites=(snapshot.seq,) if snapshot else ())]
-        if state.phrase in self._ledger.waiting():
+        if state.farewell_seq in self._ledger.unanswered_messages():
             farewell = Reply(str(farewell_of(closed, versions.path_of(snapshot))))
-            drafts.append(EntryDraft(Turn(), cites=(state.phrase,)))
-            drafts.append(EntryDraft(farewell, cites=(-2, state.phrase)))  # The -2 counts back to the close.
+            drafts.append(EntryDraft(Turn(), cites=(state.farewell_seq,)))
+            drafts.append(EntryDraft(farewell, cites=(-2, state.farewell_seq)))  # The -2 counts back to the close.
 
         entries = self._live_visit.append(*drafts)
         self._notices.discard({seq for draft in erasures for seq in draft.cites})
@@ -78,18 +78,18 @@ class VisitEnd:
 
     def _erasures(self) -> list[EntryDraft]:
         """Wipe the visit's words from the input history and the logs, and return the entries that erase them."""
-        entries = benches.words_of(self._ledger, self._live_visit.view.visit)
+        entries = erasable_entries_of(self._ledger, self._live_visit.view.visit)
         if not entries:
             return []
         texts = [entry.body.text for entry in entries if isinstance(entry.body, Message)]
         # A short text would also match lines that have nothing to do with this visit.
-        passages = [text for text in map(plain, texts) if len(text.encode()) >= PASSAGE]
+        passages = [text for text in map(to_comparable, texts) if len(text.encode()) >= MIN_UNIQUE_BYTES]
 
         def holds_passage(text: str) -> bool:
-            plain_text = plain(text)
+            plain_text = to_comparable(text)
             return any(passage in plain_text for passage in passages)
 
         self._scrubber.begin()
         typed_lines = texts + [f"/say {text}" for text in texts]
-        erasure.wipe(self._home, holds_passage, typed_lines, [])
-        return erasure_marks(Erase(admission.posts(entries)), "resident", [entry.seq for entry in entries])
+        erasure.wipe_traces(self._home, holds_passage, typed_lines, [])
+        return erasure_marks(Erase(admission.post_names(entries)), "resident", [entry.seq for entry in entries])

@@ -27,6 +27,6 @@ class VisitReach:
         """Return what a lookup may find now. A turn that outlasts its visit has no past, unless the visit renews."""
         reach = self.granted(local)
         renews = contracts.keeps_bench(self._live_visit.contract) and self._settings.config.trust.renew == "auto"
-        if renews or now() < self._live_visit.state.ends:
+        if renews or now() < self._live_visit.state.ends_at:
             return reach
         return reach._replace(notes=False, history=False)

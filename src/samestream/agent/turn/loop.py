@@ -14,11 +14,12 @@ from samestream.agent.visit_context import VisitContext
 from samestream.core import limits
 from samestream.core.api.events import ToolEvent
 from samestream.core.bench import drops
+from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, Message, Remark, ToolCall, Turn
-from samestream.core.fold import audience_of
 from samestream.core.media import attachments
 from samestream.i18n import Phrase
-from samestream.models.wire import Answer, ModelError
+from samestream.models.answer import Answer
+from samestream.models.model_error import ModelError
 
 
 class RunningTurn:
@@ -46,7 +47,7 @@ class RunningTurn:
 
     async def run(self) -> Entry:
         """Run the turn, and return the entry that ends it: a reply or a failure."""
-        for step in range(limits.STEPS):
+        for step in range(limits.MAX_TURN_STEPS):
             is_first_step = step == 0
             self._update_bench(is_first_step)
 
@@ -62,7 +63,7 @@ class RunningTurn:
             for call in self._record_calls(answer, usage):
                 await self._run_tool(call, calls_in_round=len(answer.calls))
 
-        return self.fail("step_limit", str(limits.STEPS))
+        return self.fail("step_limit", str(limits.MAX_TURN_STEPS))
 
     def fail(self, cause: FailureCause, detail: str = "") -> Entry:
         """End the turn without a reply."""
@@ -85,14 +86,16 @@ class RunningTurn:
         The first step takes the messages that began the turn. Every step also takes those that have arrived since, as
         far as they fit, so that the speaker can steer a turn while it runs.
         """
-        new_seqs = drops.steering(self._queued_on_line(), self._selector.rates, self._selector.target.window)
+        new_seqs = drops.messages_joining_turn(
+            self._queued_on_line(), self._selector.rates, self._selector.target.window
+        )
         seqs_to_take = (*self.messages, *new_seqs) if is_first_step else tuple(new_seqs)
         if not seqs_to_take:
             return
         self.live_visit.stage(EntryDraft(Turn(), cites=seqs_to_take))
         self.messages.extend(new_seqs)
 
-        turn_rows = drops.present(self.live_visit.bench, self.messages)
+        turn_rows = drops.current_turn_rows(self.live_visit.bench, self.messages)
         message_entries = [row.entry for row in turn_rows if row.entry.kind == "message"]
         self._messages_on_bench = [entry.body for entry in message_entries if isinstance(entry.body, Message)]
         self._context.symbols.on_messages(message_entries)
@@ -104,7 +107,7 @@ class RunningTurn:
         for entry in self.live_visit.bench.queued:
             if entry.visit != state.view.visit or entry.seq in self.messages:
                 continue
-            if entry.seq == state.phrase:
+            if entry.seq == state.farewell_seq:
                 continue  # The phrase that closes a visit is answered by the resident, not by a model.
             if isinstance(entry.body, Message) and entry.body.line == self.line:
                 queued.append(entry)
@@ -113,7 +116,7 @@ class RunningTurn:
     async def _ask_any_model(self, is_first_step: bool) -> EntryDraft:
         """Ask the models that may see this bench, best first, until one answers. Return that request's usage."""
         bench = self.live_visit.bench
-        candidates = self._selector.candidates("chat", audience_of(bench), sight=attachments.needs_sight(bench))
+        candidates = self._selector.candidates("chat", answer_audience_of(bench), sight=attachments.needs_vision(bench))
         return await with_any_model(self._selector, candidates, partial(self._ask, is_first_step), self._emit)
 
     async def _ask(self, is_first_step: bool) -> EntryDraft:
@@ -148,8 +151,8 @@ class RunningTurn:
         The calls are stored before any of them runs, so that after a crash the ledger shows what may have been done.
         """
         target = self._selector.target
-        audience = audience_of(self.live_visit.bench)
-        remark = Remark(self._settings.scrub(answer.text), target.maker, answer.native(target))
+        audience = answer_audience_of(self.live_visit.bench)
+        remark = Remark(self._settings.scrub(answer.text), target.maker, answer.native_reasoning(target))
         remark_draft = EntryDraft(remark, "agent", cites=usage.cites, audience=audience)
 
         call_drafts = []
@@ -177,7 +180,7 @@ class RunningTurn:
 
     def _warn_of_files(self, files: Sequence[Attached], code: str) -> None:
         """Warn of each file that could not be read or sent in full."""
-        for lack, file in attachments.shortfalls(files, self._selector.target):
+        for lack, file in attachments.find_shortfalls(files, self._selector.target):
             reason = Phrase(f"lack.{lack}", count=len(file.text))
             self._warn(Phrase(code, name=file.name, why=reason))
 

@@ -5,15 +5,16 @@ from collections import deque
 from collections.abc import Collection, Iterator
 
 from samestream.core import entries as e
-from samestream.core.fold import replaced
+from samestream.core.fold import seqs_replaced_by
 from samestream.core.memory import notes, versions
-from samestream.core.symbols import forms, lifecycle
-from samestream.core.text import clipped
+from samestream.core.symbols import forms
+from samestream.core.symbols.owner_views import symbol_change_by
+from samestream.core.text import clip_text
 from samestream.core.trust import audiences, visits
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.ledger.symbols import SymbolStore
-from samestream.memory.working_tree import diff_of
+from samestream.memory.version_chain import diff_from_previous
 
 NOTICED_KINDS = ("sleep", "drop", "trim", "setback", "memory_commit", "candidate", "closed", "sign")
 MAX_PENDING_NOTICES = 100
@@ -42,7 +43,7 @@ class PendingNotices:
         last_turn_end = ledger.latest_seq([e.Reply, e.Failure])
         for entry in ledger.after(max(last_turn_end, ledger.head.seq - MAX_PENDING_NOTICES)):
             # Any close but a lapse was reported when it happened.
-            if not isinstance(entry.body, e.Closed) or entry.body.why in visits.LAPSES:
+            if not isinstance(entry.body, e.Closed) or entry.body.why in visits.LAPSE_REASONS:
                 self.on_entry(entry)
 
     def __bool__(self) -> bool:
@@ -103,21 +104,21 @@ class PendingNotices:
             case e.Setback() if body.purpose != "distill":  # Whoever asked to distill has had the error already.
                 yield Phrase(f"notice.no_{body.purpose}", why=Phrase(f"cause.{body.cause}"))
             case e.MemoryCommit() if entry.actor == "agent" and not notes.is_snapshot(body.path):
-                diff = clipped(diff_of(self._ledger, entry), MAX_DIFF_CHARS)
+                diff = clip_text(diff_from_previous(self._ledger, entry), MAX_DIFF_CHARS)
                 yield Phrase("notice.noted", path=body.path, diff=diff, seq=entry.seq)
 
     def _removal_notice(self, entry: e.Entry, code: str) -> Iterator[Phrase]:
         """Say how many messages and tool results a sleep or a drop took off the bench."""
-        kinds = [removed.kind for removed in self._ledger.some(replaced(entry))]
+        kinds = [removed.kind for removed in self._ledger.get_many(seqs_replaced_by(entry))]
         message_count = kinds.count("message") + kinds.count("reply")
         if message_count or code != "set_aside":
             yield Phrase(f"notice.{code}", count=message_count, results=kinds.count("tool_call"))
 
     def _symbol_notice(self, seq: int, sign: e.Sign) -> Iterator[Phrase]:
         """Say how a sign changed its symbol, if it did."""
-        symbol = self._symbol_store.known.get(forms.key(sign.form))
+        symbol = self._symbol_store.known.get(forms.key_of(sign.form))
         if not symbol:
             return
-        change = "waits" if sign.weakness == "small_model" else lifecycle.change_by(symbol, seq)
+        change = "waits" if sign.weakness == "small_model" else symbol_change_by(symbol, seq)
         if change:
             yield Phrase(f"symbol.{change}", form=symbol.form, meaning=symbol.meaning, name=shlex.quote(symbol.form))

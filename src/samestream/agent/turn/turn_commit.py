@@ -9,8 +9,8 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.media.reply_files import ReplyFiles
 from samestream.agent.turn.notices import PendingNotices
 from samestream.agent.work import unattended_turns
+from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Actor, Attached, Entry, EntryDraft, Failure, Reply
-from samestream.core.fold import audience_of
 from samestream.core.media import attachments
 from samestream.core.trust import carry_over
 from samestream.ledger.store import Ledger
@@ -46,13 +46,13 @@ class TurnCommit:
     ) -> Entry:
         """Append the ending of the turn that answers `messages`, after the entries `before`. Return the ending."""
         bench = self._live_visit.bench
-        audience = audience_of(bench)
+        audience = answer_audience_of(bench)
         source = unattended_turns.source_of(bench, messages)
         quiet_drop = unattended_turns.drop_if_nothing_to_report(self._live_visit, source, body)
         drop = quiet_drop
         if not drop and audience != bench.view.audience:
             # The turn has seen something narrower than the bench may keep, so it leaves the bench as it ends.
-            drop = carry_over.leaving(bench, messages)
+            drop = carry_over.private_turn_drop(bench, messages)
         after = [drop] if drop else []
 
         if isinstance(body, Reply):
@@ -61,7 +61,7 @@ class TurnCommit:
                 # The reply and its files refer to each other, so their seqs are worked out before the append.
                 reply_seq = self._ledger.tip.seq + len(before) + 1
                 first_file_seq = reply_seq + len(after) + 1
-                attached, file_drafts = attachments.stored(linked_files, reply_seq, first_file_seq)
+                attached, file_drafts = attachments.prepare_for_ledger(linked_files, reply_seq, first_file_seq)
                 body = replace(body, files=attached)
                 after += [replace(draft, actor=actor, audience=audience) for draft in file_drafts]
                 self._on_unsent([file for file in attached if file.lack])

@@ -7,11 +7,11 @@ from samestream.agent.trust.carry_over import CarryOver
 from samestream.agent.turn.turn_commit import TurnCommit
 from samestream.core import limits
 from samestream.core.bench import drops
+from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Actor, Entry, EntryDraft, Failure, FailureCause, Reply, Turn
-from samestream.core.fold import audience_of
-from samestream.core.turn.crash_repair import repair
+from samestream.core.turn.crash_repair import answer_open_calls
 from samestream.ledger.store import Ledger
-from samestream.models.wire import Answer
+from samestream.models.answer import Answer
 
 
 class TurnEnd:
@@ -37,7 +37,7 @@ class TurnEnd:
 
     def reply(self, answer: Answer, usage: EntryDraft) -> Entry:
         """End the turn with the model's answer."""
-        native = answer.native(self._selector.target) if self._must_keep_reasoning(answer) else None
+        native = answer.native_reasoning(self._selector.target) if self._must_keep_reasoning(answer) else None
         reply = Reply(self._settings.scrub(answer.text), answer.stop or "end", native)
         return self._end(reply, "agent", (*usage.cites, *self._messages), usage)
 
@@ -61,15 +61,19 @@ class TurnEnd:
             live_visit.stage(EntryDraft(Turn(), cites=still_queued))
 
         # Providers refuse a history in which a tool call has no result.
-        for draft in repair(live_visit.bench):
+        for draft in answer_open_calls(live_visit.bench):
             live_visit.stage(draft)
 
         # Messages that would make every later turn fail in the same way are set aside.
         bench = live_visit.bench
-        would_block = cause in limits.BLOCKING and not live_visit.state.terms.unattended
+        would_block = cause in limits.SET_ASIDE_CAUSES and not live_visit.state.terms.unattended
         before = []
-        if would_block and drops.present(bench, self._messages) and audience_of(bench) == bench.view.audience:
-            before.append(drops.set_aside(bench, self._messages))
+        if (
+            would_block
+            and drops.current_turn_rows(bench, self._messages)
+            and answer_audience_of(bench) == bench.view.audience
+        ):
+            before.append(drops.set_aside_current_turn(bench, self._messages))
 
         failure = Failure(cause, detail if live_visit.state.is_trusted else "")
         return self._end(failure, "resident", tuple(self._messages), *before)

@@ -6,20 +6,24 @@ from msgspec.structs import replace
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.core.bench import drops
-from samestream.core.bench.transcript import NOTHING
+from samestream.core.bench.marks import NOTHING_TO_REPORT
 from samestream.core.entries import Bulletin, Drop, Entry, EntryDraft, Failure, Message, Origin, Posting, Reply, Source
-from samestream.core.erasure.plan import TRAFFIC
+from samestream.core.erasure.plan import TURN_TRAFFIC_KINDS
 from samestream.core.fold import Bench
 from samestream.core.work import authority
 from samestream.ledger.store import Ledger
-from samestream.work.actions.send import posted
+from samestream.work.actions.send import with_posting
 
-OWN = TRAFFIC | {"turn", "message", "trim"}  # An entry of these kinds belongs to one turn alone.
+SINGLE_TURN_KINDS = TURN_TRAFFIC_KINDS | {
+    "turn",
+    "message",
+    "trim",
+}  # An entry of these kinds belongs to one turn alone.
 
 
 def source_of(bench: Bench, messages: Collection[int]) -> Source | None:
     """Return the job, webhook or result that began the turn, or None if somebody spoke."""
-    for row in drops.present(bench, messages):
+    for row in drops.current_turn_rows(bench, messages):
         if isinstance(row.entry.body, Message):
             return row.entry.body.source
     return None
@@ -55,13 +59,13 @@ def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
     entries = [row.entry for row in bench.rows]
     seen: set[int] = set()
     while entries:
-        if any(authority.is_others(entry) for entry in entries):
+        if any(authority.has_foreign_text(entry) for entry in entries):
             return True
         seen.update(entry.seq for entry in entries)
         cited: set[int] = set()
         for entry in filter(stands_for_cited, entries):
             cited.update(entry.cites)
-        entries = ledger.some(cited - seen)
+        entries = ledger.get_many(cited - seen)
     return False
 
 
@@ -74,12 +78,12 @@ def drop_if_nothing_to_report(
     """
     if not source or not live_visit.state.terms.unattended:
         return None
-    if isinstance(ending, Reply) and ending.text.strip(" \n.*`。") != NOTHING:
+    if isinstance(ending, Reply) and ending.text.strip(" \n.*`。") != NOTHING_TO_REPORT:
         return None
     if isinstance(ending, Failure) and source.kind != "job":  # A job's failure is reported apart from its run.
         return None
     entries = [row.entry for row in live_visit.bench.rows if row.entry.visit == live_visit.view.visit]
-    run_seqs = [entry.seq for entry in entries if entry.kind in OWN]
+    run_seqs = [entry.seq for entry in entries if entry.kind in SINGLE_TURN_KINDS]
     return EntryDraft(Drop(0, "quiet"), cites=(*run_seqs, -1))
 
 
@@ -90,5 +94,5 @@ def postings(source: Source | None, back: int, messages: Collection[int]) -> lis
     chat = source.origin.chat
     drafts = [EntryDraft(Posting(), cites=(-back, chat))] if chat else []
     if source.kind == "job" and source.text:  # The text says that the job ran late.
-        drafts += posted(EntryDraft(Bulletin(source.text), cites=tuple(messages)), chat)
+        drafts += with_posting(EntryDraft(Bulletin(source.text), cites=tuple(messages)), chat)
     return drafts

@@ -12,8 +12,8 @@ import aiohttp
 import discord
 from discord.http import HTTPClient, Route
 
-from samestream.channels.adapter import ChannelError, ReplyRefusedError, suppress_refusal
-from samestream.core.text import Json
+from samestream.channels.channel_error import ChannelError, ReplyRefusedError, suppress_refusal
+from samestream.core.text import JsonObject
 from samestream.home.addresses import is_loopback_url
 from samestream.home.chat_apps import ChannelConfig
 
@@ -62,7 +62,7 @@ class DiscordApi(HTTPClient):
     async def post(self, path: str, resource_id: str = "", **options: Any) -> Any:
         return await self.request(_route("POST", path, resource_id), **options)
 
-    async def acknowledge_press(self, press: Json) -> None:
+    async def acknowledge_press(self, press: JsonObject) -> None:
         """Tell Discord that the press of a button has arrived, and leave the message as it is."""
         path = "/interactions/{webhook_id}/{webhook_token}/callback"
         route = Route("POST", path, webhook_id=press["id"], webhook_token=press["token"])

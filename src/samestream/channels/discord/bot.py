@@ -10,14 +10,8 @@ import discord
 from discord.http import handle_message_parameters
 
 from samestream.channels import http
-from samestream.channels.adapter import (
-    Button,
-    ChannelError,
-    ChatPlace,
-    MessageHandler,
-    MissedHistory,
-    ReplyRefusedError,
-)
+from samestream.channels.adapter import Button, ChatPlace, MessageHandler, MissedHistory
+from samestream.channels.channel_error import ChannelError, ReplyRefusedError
 from samestream.channels.discord import markup
 from samestream.channels.discord.api import REQUEST_TIMEOUT_SECONDS, DiscordApi
 from samestream.channels.discord.history import HistoryReader
@@ -26,7 +20,7 @@ from samestream.channels.discord.messages import EventParser, parse_press
 from samestream.channels.discord.permissions import find_readers
 from samestream.channels.discord.sockets import CONTENT_INTENT_NAME, Gateway, MessageEvent
 from samestream.core.channels.admission import ChatMessage, RemoteFile
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.chat_apps import ChannelConfig
 from samestream.home.http import client_for
 
@@ -48,7 +42,7 @@ class Discord:
         lookup = ChannelLookup(self._api)
         self._history = HistoryReader(self._api, lookup)
         self._parser = EventParser(lookup, config.base_url)
-        self._bot_user: Json = {}
+        self._bot_user: JsonObject = {}
 
     async def check(self) -> str:
         """Return the bot's name, if the intents that the config needs are turned on."""
@@ -126,7 +120,7 @@ class Discord:
         await self._api.close()
 
     async def _parse_batch(
-        self, history: list[Json], events: list[MessageEvent], presses: list[Json], after: int
+        self, history: list[JsonObject], events: list[MessageEvent], presses: list[JsonObject], after: int
     ) -> list[ChatMessage]:
         """Return the new messages, oldest first, then the edits, and then the presses.
 
@@ -143,7 +137,7 @@ class Discord:
         parsed += [parse_press(press) for press in presses]
         return [message for message in parsed if message]
 
-    def _is_new_edit(self, message: Json, after: int) -> bool:
+    def _is_new_edit(self, message: JsonObject, after: int) -> bool:
         """Return whether an update is an edit made since that position.
 
         A link's preview or a pin is an update too, and bears the time of the last edit if there ever was one.

@@ -1,9 +1,10 @@
 """This module reads what was said while the bot was not connected, which Discord does not keep for it."""
 
-from samestream.channels.adapter import MissedHistory, suppress_refusal
+from samestream.channels.adapter import MissedHistory
+from samestream.channels.channel_error import suppress_refusal
 from samestream.channels.discord.api import DiscordApi
 from samestream.channels.discord.lookup import ChannelLookup
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 
 PAGE_SIZE = 100
 # At most this many pages are read of each channel or thread.
@@ -17,7 +18,7 @@ class HistoryReader:
         self._api = api
         self._lookup = lookup
 
-    async def read(self, missed: MissedHistory) -> list[Json]:
+    async def read(self, missed: MissedHistory) -> list[JsonObject]:
         """Return the messages that were missed, in no particular order."""
         direct_chats = await self._open_direct_chat(missed.owner) if missed.owner else []
         groups = []
@@ -33,13 +34,13 @@ class HistoryReader:
             messages += await self._messages_after(channel["id"], missed.after)
         return messages
 
-    async def _open_direct_chat(self, owner: str) -> list[Json]:
+    async def _open_direct_chat(self, owner: str) -> list[JsonObject]:
         """Return a list of the owner's direct chat, which is empty if Discord will not open one."""
         with suppress_refusal():
             return [await self._api.post("/users/@me/channels", json={"recipient_id": owner})]
         return []
 
-    async def _threads_with_news(self, groups: list[Json], missed: MissedHistory) -> list[Json]:
+    async def _threads_with_news(self, groups: list[JsonObject], missed: MissedHistory) -> list[JsonObject]:
         """Return the groups' threads in which something was missed.
 
         Discord lists archived threads by channel, and active ones only for a whole server.
@@ -57,9 +58,9 @@ class HistoryReader:
                 threads += [thread for thread in listing["threads"] if _has_news(thread, missed)]
         return threads
 
-    async def _messages_after(self, channel_id: str, after: int) -> list[Json]:
+    async def _messages_after(self, channel_id: str, after: int) -> list[JsonObject]:
         """Read from the latest message backwards, so that it is the oldest that the limit leaves out."""
-        messages: list[Json] = []
+        messages: list[JsonObject] = []
         for pages_read in range(1, MAX_PAGES + 1):
             query = {"limit": PAGE_SIZE}
             if messages:
@@ -71,5 +72,5 @@ class HistoryReader:
         return messages
 
 
-def _has_news(thread: Json, missed: MissedHistory) -> bool:
+def _has_news(thread: JsonObject, missed: MissedHistory) -> bool:
     return thread["parent_id"] in missed.groups and int(thread.get("last_message_id") or 0) > missed.after

@@ -7,9 +7,9 @@ from datetime import datetime
 from samestream.channels.adapter import ChatPlace
 from samestream.channels.discord.lookup import ChannelLookup
 from samestream.channels.own_words import OwnWords, quotes_for_edit
-from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
-from samestream.core.text import Json, whole_characters
+from samestream.core.text import JsonObject, repair_characters
 
 DEFAULT_MEDIA_URL = "https://media.discordapp.net"
 # These are a plain message and a reply. The other types are Discord's own notices, under a user's name.
@@ -33,7 +33,7 @@ class EventParser:
         self._lookup = lookup
         self._media_url = (base_url or DEFAULT_MEDIA_URL).rstrip("/")
 
-    async def parse_message(self, message: Json, bot: Json, *, is_edit: bool) -> ChatMessage | None:
+    async def parse_message(self, message: JsonObject, bot: JsonObject, *, is_edit: bool) -> ChatMessage | None:
         """Return the message, or None if it is a notice, is the bot's own, or is in a channel that is out of sight."""
         if message.get("type") not in SPOKEN_MESSAGE_TYPES or message["author"]["id"] == bot["id"]:
             return None
@@ -46,7 +46,7 @@ class EventParser:
         return self._build_message(message, channel, roles, bot, is_edit=is_edit)
 
     def _build_message(
-        self, message: Json, channel: Json, roles: list[Json], bot: Json, *, is_edit: bool
+        self, message: JsonObject, channel: JsonObject, roles: list[JsonObject], bot: JsonObject, *, is_edit: bool
     ) -> ChatMessage:
         """Put the chat message together from what has been looked up."""
         # Discord gives a bot a role of its own, and people often mention that in place of the bot.
@@ -57,7 +57,7 @@ class EventParser:
             names[f"&{role_id}"] = bot["username"]
 
         is_direct = channel["type"] == DIRECT_CHANNEL_TYPE
-        text, quotations = _own_words(_text(message, names))
+        text, quotations = _split_own_words(_readable_text(message, names))
         quotes = _replied_quotes(message, names) + quotations + _forwarded_quotes(message, names)
         files = self._all_files(message, bot, is_direct=is_direct)
         if is_edit:
@@ -67,7 +67,7 @@ class EventParser:
         author = message["author"]
         place = _place_of(channel)
         timestamp = message["edited_timestamp" if is_edit else "timestamp"]
-        mention_before_command = rf"^@{re.escape(whole_characters(bot['username']))}\s+(?=/)"
+        mention_before_command = rf"^@{re.escape(repair_characters(bot['username']))}\s+(?=/)"
         return ChatMessage(
             chat=place.chat,
             direct=is_direct,
@@ -82,10 +82,10 @@ class EventParser:
             bot=bool(author.get("bot") or author.get("system") or message.get("webhook_id")),
             files=tuple(files),
             position=int(message["id"]),
-            raw=whole_characters(message.get("content") or ""),
+            raw=repair_characters(message.get("content") or ""),
         )
 
-    def _all_files(self, message: Json, bot: Json, *, is_direct: bool) -> list[RemoteFile]:
+    def _all_files(self, message: JsonObject, bot: JsonObject, *, is_direct: bool) -> list[RemoteFile]:
         """Return the message's own files, those that it forwards, and in a group those that it answers."""
         is_voice = bool(message.get("flags", 0) & VOICE_MESSAGE_FLAG)
         files = self._files_of(message, is_voice=is_voice)
@@ -96,11 +96,11 @@ class EventParser:
             files += [file for file in self._files_of(answered, is_voice=False) if file.ref]
         return files
 
-    def _files_of(self, message: Json, *, is_voice: bool) -> list[RemoteFile]:
+    def _files_of(self, message: JsonObject, *, is_voice: bool) -> list[RemoteFile]:
         """Return one message's attachments, stickers and poll. What cannot be downloaded has no `ref`."""
         files = []
         for attachment in message.get("attachments", []):
-            name = whole_characters(attachment["filename"])
+            name = repair_characters(attachment["filename"])
             files.append(RemoteFile(name, attachment["url"], size=attachment["size"], voice=is_voice))
         for sticker in message.get("sticker_items", []):
             extension = STICKER_EXTENSIONS.get(sticker["format_type"])
@@ -114,7 +114,7 @@ class EventParser:
         return files
 
 
-def parse_press(press: Json) -> ChatMessage | None:
+def parse_press(press: JsonObject) -> ChatMessage | None:
     """Return the press of a button as its command, said by whoever pressed it."""
     channel = press["channel"]
     # In a server the user is within `member`, and in a direct chat at the top.
@@ -135,14 +135,14 @@ def parse_press(press: Json) -> ChatMessage | None:
     )
 
 
-def _place_of(channel: Json) -> ChatPlace:
+def _place_of(channel: JsonObject) -> ChatPlace:
     """Return the chat and thread. Discord makes a thread a channel, but here it belongs to its parent's chat."""
     if channel["type"] in THREAD_CHANNEL_TYPES:
         return ChatPlace(channel["parent_id"], thread=channel["id"])
     return ChatPlace(channel["id"])
 
 
-def _addresses_bot(message: Json, bot_id: str, bot_role_ids: list[str]) -> bool:
+def _addresses_bot(message: JsonObject, bot_id: str, bot_role_ids: list[str]) -> bool:
     """Return whether the message mentions the bot or its role, or answers the bot."""
     users = [*message.get("mentions", []), _answered_message(message).get("author")]
     if bot_id in [user["id"] for user in users if user]:
@@ -150,30 +150,30 @@ def _addresses_bot(message: Json, bot_id: str, bot_role_ids: list[str]) -> bool:
     return any(role_id in bot_role_ids for role_id in message.get("mention_roles", []))
 
 
-def _answered_message(message: Json) -> Json:
+def _answered_message(message: JsonObject) -> JsonObject:
     return message.get("referenced_message") or {}
 
 
-def _forwarded_messages(message: Json) -> list[Json]:
+def _forwarded_messages(message: JsonObject) -> list[JsonObject]:
     return [snapshot["message"] for snapshot in message.get("message_snapshots", [])]
 
 
-def _replied_quotes(message: Json, names: dict[str, str]) -> list[Quote]:
+def _replied_quotes(message: JsonObject, names: dict[str, str]) -> list[Quote]:
     answered = _answered_message(message)
     text = _text_with_embeds(answered, names)
     if not text:
         return []
     author = answered["author"]
-    return [Quote("replied", speaker(_name_of(author), author["id"]), text)]
+    return [Quote("replied", speaker_label(_name_of(author), author["id"]), text)]
 
 
-def _forwarded_quotes(message: Json, names: dict[str, str]) -> list[Quote]:
+def _forwarded_quotes(message: JsonObject, names: dict[str, str]) -> list[Quote]:
     """Return what the message forwards. Discord does not say who wrote it."""
     texts = [_text_with_embeds(forwarded, names) for forwarded in _forwarded_messages(message)]
-    return [Quote("forwarded", speaker("someone", "hidden"), text) for text in texts if text]
+    return [Quote("forwarded", speaker_label("someone", "hidden"), text) for text in texts if text]
 
 
-def _own_words(text: str) -> OwnWords:
+def _split_own_words(text: str) -> OwnWords:
     """Take the quotations out of a text."""
     quotes = []
 
@@ -190,7 +190,7 @@ def _own_words(text: str) -> OwnWords:
     return OwnWords(own_text, quotes)
 
 
-def _text(message: Json, names: dict[str, str]) -> str:
+def _readable_text(message: JsonObject, names: dict[str, str]) -> str:
     """Return the message's text, with names in place of the ids in mentions and emoji."""
     names = {user["id"]: _name_of(user) for user in message.get("mentions", [])} | names
 
@@ -201,15 +201,15 @@ def _text(message: Json, names: dict[str, str]) -> str:
             return "@" + re.sub(r"[`\n]", "", names[match[1]])
         return match[2] or match[0]
 
-    return whole_characters(_MENTION_OR_EMOJI.sub(spell_out, message.get("content") or ""))
+    return repair_characters(_MENTION_OR_EMOJI.sub(spell_out, message.get("content") or ""))
 
 
-def _text_with_embeds(message: Json, names: dict[str, str]) -> str:
-    lines = [_text(message, names)]
+def _text_with_embeds(message: JsonObject, names: dict[str, str]) -> str:
+    lines = [_readable_text(message, names)]
     for embed in message.get("embeds", []):
         lines += [embed.get("title"), embed.get("description")]
-    return whole_characters("\n".join(line for line in lines if line))
+    return repair_characters("\n".join(line for line in lines if line))
 
 
-def _name_of(user: Json) -> str:
-    return whole_characters(user.get("global_name") or user["username"])
+def _name_of(user: JsonObject) -> str:
+    return repair_characters(user.get("global_name") or user["username"])

@@ -1,7 +1,7 @@
 """This module works out from Discord's permissions who can read a channel."""
 
 from samestream.channels.discord.api import DiscordApi
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 
 # Discord lists at most this many members at once.
 MAX_MEMBERS = 1000
@@ -24,7 +24,7 @@ async def find_readers(api: DiscordApi, channel_id: str) -> set[str] | None:
     return {member["user"]["id"] for member in members if _can_view(member, guild, channel)}
 
 
-def _can_view(member: Json, guild: Json, channel: Json) -> bool:
+def _can_view(member: JsonObject, guild: JsonObject, channel: JsonObject) -> bool:
     """Return whether the member can read the channel.
 
     A channel overrides the server's permissions in three steps: for everyone, for the member's roles, and for the

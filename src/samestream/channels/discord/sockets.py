@@ -16,9 +16,9 @@ import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from yarl import URL
 
-from samestream.channels.adapter import ChannelError
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.discord.api import REQUEST_TIMEOUT_SECONDS, DiscordApi
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
 CONTENT_INTENT_NAME = "Message Content Intent"
@@ -38,7 +38,7 @@ DISALLOWED_INTENT_CODE = 4014
 class MessageEvent(NamedTuple):
     """Holds a message that was created or updated. Not every update is an edit."""
 
-    message: Json
+    message: JsonObject
     is_update: bool
 
 
@@ -50,7 +50,7 @@ class Gateway:
         self._client = discord.Client(intents=INTENTS, max_messages=None)
         self._client.http = api
         self.events: deque[MessageEvent] = deque()
-        self.presses: deque[Json] = deque()
+        self.presses: deque[JsonObject] = deque()
         self._acknowledgements: set[asyncio.Task[None]] = set()
         # This is the last socket, if its session can be resumed.
         self._resumable: DiscordWebSocket | None = None
@@ -150,10 +150,10 @@ class Gateway:
                 await socket.poll_event()
                 self._frame_arrived.set()
 
-    def _on_ready(self, _: Json) -> None:
+    def _on_ready(self, _: JsonObject) -> None:
         self._is_ready = True
 
-    def _on_interaction(self, interaction: Json) -> None:
+    def _on_interaction(self, interaction: JsonObject) -> None:
         """Queue the press of a button, and acknowledge it at once."""
         if interaction["type"] != discord.InteractionType.component.value:
             return

@@ -6,8 +6,8 @@ from typing import Any
 import httpx2
 
 from samestream.channels import http
-from samestream.channels.adapter import ChannelError, ErrorKind, FormattingRefusedError, ReplyRefusedError
-from samestream.core.text import Json, loads, whole_characters
+from samestream.channels.channel_error import ChannelError, ErrorKind, FormattingRefusedError, ReplyRefusedError
+from samestream.core.text import JsonObject, parse_json, repair_characters
 from samestream.home.http import client_for
 
 DEFAULT_URL = "https://open.feishu.cn"
@@ -43,7 +43,7 @@ class FeishuApi:
         self._token = ""
         self._renew_at = 0.0
 
-    async def call(self, method: str, path: str, **options: Any) -> Json:
+    async def call(self, method: str, path: str, **options: Any) -> JsonObject:
         """Make a request and return the whole answer. The options are those of `httpx2`."""
         return parse_object(await self._request_with_token(method, path, **options))
 
@@ -56,7 +56,7 @@ class FeishuApi:
         for secret in (self.secret, self._token):
             if secret:
                 detail = detail.replace(secret, "[secret]")
-        return whole_characters(detail[:MAX_DETAIL_CHARS])
+        return repair_characters(detail[:MAX_DETAIL_CHARS])
 
     async def close(self) -> None:
         if self._client:
@@ -105,7 +105,7 @@ class FeishuApi:
             raise self._error_for(response, answer)
         return body
 
-    def _error_for(self, response: httpx2.Response, answer: Json) -> ChannelError:
+    def _error_for(self, response: httpx2.Response, answer: JsonObject) -> ChannelError:
         """Return the error that a failed request stands for."""
         status = response.status_code
         code = answer.get("code", 0)
@@ -119,10 +119,10 @@ class FeishuApi:
         return ChannelError(kind, detail, wait=wait)
 
 
-def parse_object(data: str | bytes) -> Json:
+def parse_object(data: str | bytes) -> JsonObject:
     """Return the JSON object in the data, or an empty one if there is none."""
     try:
-        return dict(loads(data))
+        return dict(parse_json(data))
     except (ValueError, TypeError, RecursionError):
         return {}
 

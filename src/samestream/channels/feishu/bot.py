@@ -6,23 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from samestream.channels.adapter import (
-    Button,
-    ChannelError,
-    ChatPlace,
-    FormattingRefusedError,
-    MessageHandler,
-    MissedHistory,
-    ReplyRefusedError,
-    suppress_refusal,
-)
+from samestream.channels.adapter import Button, ChatPlace, MessageHandler, MissedHistory
+from samestream.channels.channel_error import ChannelError, FormattingRefusedError, ReplyRefusedError, suppress_refusal
 from samestream.channels.feishu import markup
 from samestream.channels.feishu.api import FeishuApi
 from samestream.channels.feishu.messages import EventParser
 from samestream.channels.feishu.sockets import Socket
 from samestream.core.channels.admission import RemoteFile
 from samestream.core.channels.styled_text import StyledText
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.chat_apps import ChannelConfig
 
 MAX_REMEMBERED_REACTIONS = 100
@@ -35,7 +27,7 @@ class Feishu:
 
     def __init__(self, config: ChannelConfig, app_secret: str, app_id: str) -> None:
         self._api = FeishuApi(config.base_url, app_id, app_secret)
-        self._bot_user: Json = {}
+        self._bot_user: JsonObject = {}
         # These are the ids of the messages that the bot has reacted to.
         self._reacted_to: deque[str] = deque(maxlen=MAX_REMEMBERED_REACTIONS)
 
@@ -56,7 +48,7 @@ class Feishu:
         await self.check()
         parser = EventParser(self._api, self._bot_user)
 
-        async def on_event(event: Json) -> None:
+        async def on_event(event: JsonObject) -> None:
             await hear(await parser.parse_event(event))
 
         await Socket(self._api).listen(on_event)
@@ -66,7 +58,7 @@ class Feishu:
 
     async def is_secluded(self, chat: str) -> bool:
         """Return whether the group is private, with one user and one bot. One that the bot cannot see is not."""
-        group: Json = {}
+        group: JsonObject = {}
         with suppress_refusal():
             answer = await self._api.call("GET", f"im/v1/chats/{chat}")
             group = answer.get("data") or {}
@@ -111,7 +103,7 @@ class Feishu:
 
     async def _post_message(self, place: ChatPlace, key: str, message_type: str, content: str) -> None:
         """Post a message as a reply, or else to the thread, or else to the chat."""
-        message: Json = {"msg_type": message_type, "content": content}
+        message: JsonObject = {"msg_type": message_type, "content": content}
         if key:
             message["uuid"] = key
         reply = message | {"reply_in_thread": bool(place.thread)}

@@ -10,8 +10,9 @@ from itertools import groupby
 
 from samestream.channels.adapter import Button
 from samestream.core.channels import styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from samestream.core.channels.styled_text import StyledText
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 
 # Feishu's limit is 30 KB, but it applies to a body that the service's own markup has made longer.
 MAX_POST_BYTES = 25_000
@@ -25,7 +26,7 @@ POST_STYLES = {"bold": "bold", "italic": "italic", "blockquote": "italic", "stri
 
 def split_reply(text: str, markdown: bool) -> list[StyledText]:
     """Split a reply into parts that each fit one post."""
-    whole = styled_text.rendered(text) if markdown else StyledText(text, [])
+    whole = parse_markdown(text) if markdown else StyledText(text, [])
     return split_to_fit(whole)
 
 
@@ -36,12 +37,12 @@ def split_to_fit(whole: StyledText, max_units: int = MAX_POST_BYTES) -> list[Sty
     split again, in proportion.
     """
     parts = []
-    for part in styled_text.split(whole, max_units, MAX_SPANS):
+    for part in styled_text.split_to_fit(whole, max_units, MAX_SPANS):
         size = len(json.dumps(post_content(part), ensure_ascii=False).encode())
         if size <= MAX_POST_BYTES:
             parts.append(part)
         else:
-            fitting_units = styled_text.units(part.text) * MAX_POST_BYTES // size
+            fitting_units = styled_text.utf16_length(part.text) * MAX_POST_BYTES // size
             parts += split_to_fit(part, max(MIN_PART_UNITS, fitting_units))
     return parts
 
@@ -75,14 +76,14 @@ def _is_code_block(run: tuple[str, dict[str, str]]) -> bool:
     return "pre" in styles
 
 
-def _element(text: str, styles: dict[str, str]) -> Json:
+def _element(text: str, styles: dict[str, str]) -> JsonObject:
     """Return one stretch of text with its styles, as an element of a post."""
     if "pre" in styles:
         return _code_block(text, language=styles["pre"])
     if "code" in styles:
         # A post has no style for code within a line.
         text = f"`{text}`"
-    element: Json = {"tag": "text", "text": text}
+    element: JsonObject = {"tag": "text", "text": text}
     link = styles.get("text_link", "")
     if link and len(link) <= MAX_LINK_CHARS:
         element["tag"] = "a"
@@ -93,17 +94,17 @@ def _element(text: str, styles: dict[str, str]) -> Json:
     return element
 
 
-def _code_block(text: str, language: str) -> Json:
+def _code_block(text: str, language: str) -> JsonObject:
     element = {"tag": "code_block", "text": text}
     if language:
         element["language"] = language[:MAX_LANGUAGE_CHARS]
     return element
 
 
-def _button(button: Button) -> Json:
+def _button(button: Button) -> JsonObject:
     callback = {"type": "callback", "value": {"command": button.command}}
     return {"tag": "button", "text": {"tag": "plain_text", "content": button.label}, "behaviors": [callback]}
 
 
-def _compact_json(value: Json) -> str:
+def _compact_json(value: JsonObject) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

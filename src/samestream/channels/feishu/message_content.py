@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from samestream.channels.feishu.api import parse_object
 from samestream.core.channels.admission import RemoteFile
-from samestream.core.text import Json, whole_characters
+from samestream.core.text import JsonObject, repair_characters
 
 # These kinds can be downloaded. `img` is a picture within a post.
 DEFAULT_FILE_NAMES = {"image": "image.jpg", "img": "image.jpg", "audio": "voice.ogg", "file": "file"}
@@ -30,16 +30,16 @@ def parse_content(message_id: str, kind: str, content: str) -> Content:
     return Content("", [_remote_file(message_id, kind, body)])
 
 
-def spell_out_mentions(text: str, mentions: list[Json]) -> str:
+def spell_out_mentions(text: str, mentions: list[JsonObject]) -> str:
     """Return the text with names in place of the keys of its mentions."""
     names = {"@_all": "@all"}
     for mention in mentions:
         names[mention["key"]] = f"@{mention.get('name', '')}"
     text = _MENTION_KEY.sub(lambda match: names.get(match[0], match[0]), text)
-    return whole_characters(text).strip()
+    return repair_characters(text).strip()
 
 
-def _parse_post(message_id: str, body: Json) -> Content:
+def _parse_post(message_id: str, body: JsonObject) -> Content:
     """Return the post's title and paragraphs as lines, with the files in it and those attached to it."""
     post = body
     if "content" not in body:
@@ -58,7 +58,7 @@ def _parse_post(message_id: str, body: Json) -> Content:
     return Content("\n".join(lines), files)
 
 
-def _element_text(element: Json) -> str:
+def _element_text(element: JsonObject) -> str:
     """Return one element of a post as Markdown."""
     text: str = element.get("text") or ""
     match element.get("tag"):
@@ -78,9 +78,9 @@ def _element_text(element: Json) -> str:
     return text
 
 
-def _remote_file(message_id: str, kind: str, description: Json) -> RemoteFile:
+def _remote_file(message_id: str, kind: str, description: JsonObject) -> RemoteFile:
     """Return a file of the message. Its `ref` is its path below `im/v1/messages`, or empty if it cannot be fetched."""
-    name = whole_characters(description.get("file_name") or DEFAULT_FILE_NAMES.get(kind, kind))
+    name = repair_characters(description.get("file_name") or DEFAULT_FILE_NAMES.get(kind, kind))
     resource_type = "image" if kind in ("image", "img") else "file"
     resource_key = description.get(f"{resource_type}_key")
     if kind not in DEFAULT_FILE_NAMES or not resource_key:

@@ -7,12 +7,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from samestream.channels.adapter import ChannelError, suppress_refusal
+from samestream.channels.channel_error import ChannelError, suppress_refusal
 from samestream.channels.feishu.api import FeishuApi
 from samestream.channels.feishu.message_content import Content, parse_content, spell_out_mentions
-from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
-from samestream.core.text import Json, whole_characters
+from samestream.core.text import JsonObject, repair_characters
 
 
 class EventParser:
@@ -21,13 +21,13 @@ class EventParser:
     An `item` here is a message as the HTTP API gives it, which has other fields than a message in an event.
     """
 
-    def __init__(self, api: FeishuApi, bot: Json) -> None:
+    def __init__(self, api: FeishuApi, bot: JsonObject) -> None:
         self._api = api
         self._bot_id = bot.get("open_id")
         # In an item, the bot's own messages bear the id of the app.
         self._names_by_id: dict[str, str] = {api.app_id: bot.get("app_name", "")}
 
-    async def parse_event(self, envelope: Json) -> list[ChatMessage]:
+    async def parse_event(self, envelope: JsonObject) -> list[ChatMessage]:
         """Return what an event reports: a message, people who joined, a press, or nothing of interest."""
         header = envelope.get("header", {})
         event = envelope.get("event", {})
@@ -40,7 +40,7 @@ class EventParser:
             return await self._parse_press(event, header["event_id"])
         return []
 
-    async def _parse_press(self, event: Json, event_id: str) -> list[ChatMessage]:
+    async def _parse_press(self, event: JsonObject, event_id: str) -> list[ChatMessage]:
         """Return the press of a button as its command, said by whoever pressed it."""
         value = event["action"].get("value")
         chat = event["context"].get("open_chat_id")
@@ -57,7 +57,7 @@ class EventParser:
         sender = event["operator"]["open_id"]
         return [ChatMessage(chat=chat, direct=is_direct, id=event_id, at=time.time(), sender=sender, text=command)]
 
-    async def _parse_message(self, message: Json, sender: Json) -> ChatMessage:
+    async def _parse_message(self, message: JsonObject, sender: JsonObject) -> ChatMessage:
         """Return the message, with what it answers and what it forwards."""
         message_id = message["message_id"]
         sender_id = sender["sender_id"].get("open_id") or ""
@@ -102,10 +102,10 @@ class EventParser:
             addressed=bool(bot_keys) or answers_bot,
             bot=sender.get("sender_type") != "user",
             files=tuple(files),
-            raw=whole_characters(message["content"]),
+            raw=repair_characters(message["content"]),
         )
 
-    async def _fetch_items(self, message_id: str | None) -> list[Json]:
+    async def _fetch_items(self, message_id: str | None) -> list[JsonObject]:
         """Return that message, followed by any that were merged into it. Leave out what is deleted or out of sight."""
         if not message_id:
             return []
@@ -122,29 +122,29 @@ class EventParser:
             with suppress(ChannelError):
                 answer = await self._api.call("GET", f"im/v1/chats/{chat}/members?page_size=100")
                 for member in answer["data"].get("items", []):
-                    self._names_by_id[member["member_id"]] = whole_characters(member.get("name", ""))
+                    self._names_by_id[member["member_id"]] = repair_characters(member.get("name", ""))
         return self._names_by_id[user_id]
 
-    def _is_from_bot(self, item: Json) -> bool:
+    def _is_from_bot(self, item: JsonObject) -> bool:
         return item.get("sender", {}).get("id") in (self._api.app_id, self._bot_id)
 
-    def _quote_items(self, how: Literal["replied", "forwarded"], items: list[Json]) -> list[Quote]:
+    def _quote_items(self, how: Literal["replied", "forwarded"], items: list[JsonObject]) -> list[Quote]:
         """Return a quote for each item that has text."""
         quotes = []
         for item in items:
             author_id = item.get("sender", {}).get("id") or "hidden"
-            author = speaker(self._names_by_id.get(author_id, ""), author_id)
+            author = speaker_label(self._names_by_id.get(author_id, ""), author_id)
             text = spell_out_mentions(_content_of(item).text, item.get("mentions") or [])
             if text:
                 quotes.append(Quote(how, author, text))
         return quotes
 
 
-def is_press(envelope: Json) -> bool:
+def is_press(envelope: JsonObject) -> bool:
     return bool(envelope.get("header", {}).get("event_type") == "card.action.trigger")
 
 
-def _parse_joins(event: Json, create_time: str) -> list[ChatMessage]:
+def _parse_joins(event: JsonObject, create_time: str) -> list[ChatMessage]:
     """Return a message for each person who joined. A join is no message at Feishu, so its time serves as the id."""
     at = int(create_time) / 1000
     user_ids = [user["user_id"]["open_id"] for user in event["users"]]
@@ -154,7 +154,7 @@ def _parse_joins(event: Json, create_time: str) -> list[ChatMessage]:
     ]
 
 
-def _thread_of(message: Json) -> str:
+def _thread_of(message: JsonObject) -> str:
     """Return the id of the thread's first message. That names the thread, since only a reply can go into one."""
     if not message.get("thread_id"):
         return ""
@@ -162,14 +162,14 @@ def _thread_of(message: Json) -> str:
     return first_id
 
 
-def _content_of(item: Json) -> Content:
+def _content_of(item: JsonObject) -> Content:
     """Return what an item says. A merged forward says nothing itself, because its messages are items of their own."""
     if item["msg_type"] == "merge_forward":
         return Content("", [])
     return parse_content(item["message_id"], item["msg_type"], item["body"]["content"])
 
 
-def _forwarded_files(items: list[Json]) -> list[RemoteFile]:
+def _forwarded_files(items: list[JsonObject]) -> list[RemoteFile]:
     """Return the files in a merged forward by their names alone, because Feishu does not serve them."""
     files = []
     for item in items:

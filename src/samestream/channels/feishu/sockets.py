@@ -16,10 +16,10 @@ from lark_channel.ws import client as sdk  # type: ignore[import-untyped]
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from samestream.channels.adapter import ChannelError
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.feishu.api import FeishuApi, parse_object
 from samestream.channels.feishu.messages import is_press
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.addresses import is_loopback_url
 
 CONNECT_TIMEOUT_SECONDS = 15
@@ -32,7 +32,7 @@ sdk.logger.disabled = True
 class ArrivedEvent(NamedTuple):
     """Holds an event with the frame that acknowledges it, which is sent once the event has been dealt with."""
 
-    event: Json
+    event: JsonObject
     acknowledgement: bytes
 
 
@@ -51,11 +51,11 @@ class Socket(sdk.Client):  # type: ignore[misc]
         self._api = api
         # The SDK reads this when it asks for the address.
         self._trust_env_proxy = not is_loopback_url(api.url)
-        self._latest_event: Json = {}
+        self._latest_event: JsonObject = {}
         # None marks the end of the connection.
         self._arrivals: asyncio.Queue[ArrivedEvent | None] = asyncio.Queue()
 
-    async def listen(self, on_event: Callable[[Json], Awaitable[None]]) -> NoReturn:
+    async def listen(self, on_event: Callable[[JsonObject], Awaitable[None]]) -> NoReturn:
         """Pass each event on and then acknowledge it, until the connection ends.
 
         `on_event` gets an empty event as soon as the connection stands. Frames go on being read while it works.
@@ -122,7 +122,7 @@ class Socket(sdk.Client):  # type: ignore[misc]
 
     # The SDK calls the next two by name: the first with each whole event, and then the second with its acknowledgement.
 
-    def _do_without_validation(self, event: bytes) -> Json | None:
+    def _do_without_validation(self, event: bytes) -> JsonObject | None:
         """Note the event. A press gets an empty answer, which leaves the card as it is."""
         self._latest_event = parse_object(event)
         return {} if is_press(self._latest_event) else None

@@ -14,8 +14,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from samestream.channels.adapter import ChannelError, ErrorKind, FormattingRefusedError, suppress_refusal
-from samestream.core.text import Json
+from samestream.channels.channel_error import ChannelError, ErrorKind, FormattingRefusedError, suppress_refusal
+from samestream.core.text import JsonObject
 from samestream.home.addresses import is_loopback_url
 
 DEFAULT_URL = "https://slack.com"
@@ -54,7 +54,7 @@ SILENT_LOGGER = logging.Logger("slack", logging.CRITICAL + 1)
 class Answer(NamedTuple):
     """Holds the successful answer to a call."""
 
-    body: Json
+    body: JsonObject
     headers: Mapping[str, str]
 
 
@@ -78,11 +78,11 @@ class SlackApi:
             client.proxy = None
         return client
 
-    async def call(self, method: str, **parameters: object) -> Json:
+    async def call(self, method: str, **parameters: object) -> JsonObject:
         answer = await self._request(method, parameters, self._bot_token)
         return answer.body
 
-    async def fetch_identity(self) -> Json:
+    async def fetch_identity(self) -> JsonObject:
         """Return who the bot is, and make sure that it has the required scopes if Slack lists them."""
         answer = await self._request("auth.test", {}, self._bot_token)
         if "x-oauth-scopes" in answer.headers:
@@ -177,7 +177,7 @@ class SlackApi:
     def _is_on_file_host(self, url: URL) -> bool:
         return url.absolute and url.origin() in self._file_hosts
 
-    async def _request(self, method: str, parameters: Json, token: str) -> Answer:
+    async def _request(self, method: str, parameters: JsonObject, token: str) -> Answer:
         with self._as_channel_errors():
             response = await self.client.api_call(method, data=parameters, params={"token": token})
             return Answer({**response.data}, response.headers)  # type: ignore[dict-item]
@@ -207,7 +207,7 @@ async def _read_body(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-def _error_for(status: int, headers: Mapping[str, str], body: Json, unnamed_kind: ErrorKind) -> ChannelError:
+def _error_for(status: int, headers: Mapping[str, str], body: JsonObject, unnamed_kind: ErrorKind) -> ChannelError:
     """Return the error that a failed request stands for. `unnamed_kind` is for a 4xx whose body names no error."""
     error_name = body.get("error")
     names = [str(name) for name in (error_name, body.get("needed")) if name]

@@ -6,15 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from samestream.channels.adapter import (
-    Button,
-    ChannelError,
-    ChatPlace,
-    FormattingRefusedError,
-    MessageHandler,
-    MissedHistory,
-    suppress_refusal,
-)
+from samestream.channels.adapter import Button, ChatPlace, MessageHandler, MissedHistory
+from samestream.channels.channel_error import ChannelError, FormattingRefusedError, suppress_refusal
 from samestream.channels.slack import history, markup
 from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.messages import EventParser
@@ -145,7 +138,7 @@ class Slack:
         messages = []
         for chat in sorted(chats):
             for message in await history.messages_after(self._api, chat, after):
-                messages += await parser.message(message, chat)
+                messages += await parser.parse_message(message, chat)
         return messages
 
     async def _keep_reaction(self, place: ChatPlace) -> None:

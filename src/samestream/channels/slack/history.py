@@ -1,11 +1,11 @@
 """This module reads what was said while no socket was open, which Slack does not keep for the bot."""
 
-from samestream.channels.adapter import suppress_refusal
+from samestream.channels.channel_error import suppress_refusal
 from samestream.channels.slack.api import SlackApi
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 
 # At most this many messages are looked through in a chat, and in each of their threads.
-MOST = 1000
+MAX_MESSAGES = 1000
 # A position in Slack is a time in microseconds.
 MICROSECONDS_PER_SECOND = 1_000_000
 
@@ -19,7 +19,7 @@ def position_of(ts: str) -> int:
         return 0
 
 
-async def messages_after(api: SlackApi, chat: str, after: int) -> list[Json]:
+async def messages_after(api: SlackApi, chat: str, after: int) -> list[JsonObject]:
     """Return the messages of a chat and its threads that come after the position, each once.
 
     A reply is found only through the first message of its thread, so older messages are read too.
@@ -39,11 +39,11 @@ def _ts_of(position: int) -> str:
     return f"{seconds}.{microseconds:06}"
 
 
-async def _read_messages(api: SlackApi, method: str, **parameters: object) -> list[Json]:
+async def _read_messages(api: SlackApi, method: str, **parameters: object) -> list[JsonObject]:
     """Return the messages, or none if Slack refuses for good.
 
     A failure that may pass is raised. Otherwise later messages of other chats would move the position past these.
     """
     with suppress_refusal():
-        return await api.fetch_pages(method, field="messages", max_items=MOST, **parameters)
+        return await api.fetch_pages(method, field="messages", max_items=MAX_MESSAGES, **parameters)
     return []

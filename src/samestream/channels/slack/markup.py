@@ -8,8 +8,9 @@ from itertools import groupby
 
 from samestream.channels.adapter import Button
 from samestream.core.channels import styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from samestream.core.channels.styled_text import Span, StyledText
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 
 # These lengths are in units of UTF-16.
 MAX_PART_UNITS = 3000
@@ -30,11 +31,11 @@ _BARE_ADDRESS = re.compile(r"https?://[\w.~:/?#@!$&*+,;=%-]*[\w/#=&-]", re.ASCII
 
 def split_reply(text: str, markdown: bool) -> list[StyledText]:
     """Split a reply into parts that each fit one message."""
-    whole = styled_text.rendered(text) if markdown else StyledText(text, [])
-    return styled_text.split(_link_bare_addresses(whole), MAX_PART_UNITS, MAX_SPANS)
+    whole = parse_markdown(text) if markdown else StyledText(text, [])
+    return styled_text.split_to_fit(_link_bare_addresses(whole), MAX_PART_UNITS, MAX_SPANS)
 
 
-def styled_message(part: StyledText, buttons: Sequence[Button] = ()) -> Json:
+def styled_message(part: StyledText, buttons: Sequence[Button] = ()) -> JsonObject:
     """Return the parameters of `chat.postMessage` that hold the part and its buttons."""
     blocks = [{"type": "rich_text", "elements": _rich_text_blocks(part)}]
     if buttons:
@@ -42,7 +43,7 @@ def styled_message(part: StyledText, buttons: Sequence[Button] = ()) -> Json:
     return NO_PARSING | {"text": _notification_text(part), "blocks": json.dumps(blocks, ensure_ascii=False)}
 
 
-def plain_message(part: StyledText) -> Json:
+def plain_message(part: StyledText) -> JsonObject:
     """Return the parameters for the part without styles or blocks."""
     return NO_PARSING | {"text": html.escape(part.text, quote=False)}
 
@@ -58,7 +59,7 @@ def _link_bare_addresses(whole: StyledText) -> StyledText:
     return StyledText(whole.text, spans)
 
 
-def _rich_text_blocks(part: StyledText) -> list[Json]:
+def _rich_text_blocks(part: StyledText) -> list[JsonObject]:
     """Return a block for each stretch of code, quotation or ordinary text."""
     blocks = []
     for block_type, grouped_runs in groupby(part.runs(), key=_block_type):
@@ -89,8 +90,8 @@ def _block_type(run: tuple[str, dict[str, str]]) -> str:
     return "rich_text_section"
 
 
-def _element(text: str, styles: dict[str, str]) -> Json:
-    element: Json = {"type": "text", "text": text}
+def _element(text: str, styles: dict[str, str]) -> JsonObject:
+    element: JsonObject = {"type": "text", "text": text}
     if "text_link" in styles:
         element = {"type": "link", "url": styles["text_link"], "text": text}
     rich_styles = {RICH_TEXT_STYLES[style]: True for style in styles if style in RICH_TEXT_STYLES}
@@ -99,6 +100,6 @@ def _element(text: str, styles: dict[str, str]) -> Json:
     return element
 
 
-def _button(button: Button) -> Json:
+def _button(button: Button) -> JsonObject:
     label = {"type": "plain_text", "text": button.label}
     return {"type": "button", "text": label, "action_id": button.command, "value": button.command}

@@ -7,13 +7,13 @@ from xml.sax.saxutils import unescape
 
 from msgspec.structs import replace
 
-from samestream.channels.adapter import ChannelError
+from samestream.channels.channel_error import ChannelError
 from samestream.channels.own_words import OwnWords
 from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.history import MICROSECONDS_PER_SECOND, position_of
-from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
-from samestream.core.text import Json, whole_characters
+from samestream.core.text import JsonObject, repair_characters
 
 # An ordinary message has no subtype. Subtypes that are not listed here are Slack's own notices.
 SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message", "bot_message")
@@ -36,10 +36,10 @@ class EventParser:
         self._api = api
         self._bot_id = bot_id
         self._mention_pattern = rf"<@{re.escape(bot_id)}(?:\|[^<>]*)?>"
-        self._cached_answers: dict[str, Json] = {}
+        self._cached_answers: dict[str, JsonObject] = {}
         self._cache_started_at = time.monotonic()
 
-    async def parse_event(self, frame: Json) -> list[ChatMessage]:
+    async def parse_event(self, frame: JsonObject) -> list[ChatMessage]:
         """Return what a frame of Socket Mode reports. An `app_mention` is skipped: it also comes as a message."""
         payload = frame.get("payload") or {}
         if frame.get("type") == "slash_commands":
@@ -51,14 +51,14 @@ class EventParser:
         event_type = event.get("type")
         if event_type in JOIN_TYPES:
             join_message = event | {"subtype": event_type, "ts": event.get("event_ts", "")}
-            return await self.message(join_message, chat)
+            return await self.parse_message(join_message, chat)
         if event_type != "message":
             return []
         if event.get("subtype") == "message_changed":
             return await self._parse_edit(event.get("message") or {}, event.get("previous_message") or {}, chat)
-        return await self.message(event, chat)
+        return await self.parse_message(event, chat)
 
-    async def message(self, message: Json, chat: str) -> list[ChatMessage]:
+    async def parse_message(self, message: JsonObject, chat: str) -> list[ChatMessage]:
         """Return a list of the message, which is empty if that is a notice or is the bot's own."""
         sender = _sender_of(message)
         ts = message.get("ts", "")
@@ -72,7 +72,7 @@ class EventParser:
             return [replace(empty, joined=True)]
         return [await self._with_content(empty, message)]
 
-    async def _with_content(self, empty: ChatMessage, message: Json) -> ChatMessage:
+    async def _with_content(self, empty: ChatMessage, message: JsonObject) -> ChatMessage:
         """Fill in the message's text, quotes, files and thread, and whether it addresses the bot."""
         raw_text = message.get("text") or ""
         own_text, quotations = _split_own_words(raw_text)
@@ -87,7 +87,7 @@ class EventParser:
         thread_start = await self._find_thread_start(empty.chat, thread) if thread else {}
         start_text = await self._readable_text(thread_start.get("text") or "")
         if start_text:
-            start_author = speaker(await self._author_name(thread_start), _sender_of(thread_start))
+            start_author = speaker_label(await self._author_name(thread_start), _sender_of(thread_start))
             quotes.insert(0, Quote("replied", start_author, start_text))
 
         mentions_bot = bool(re.search(self._mention_pattern, own_text))
@@ -104,23 +104,23 @@ class EventParser:
             addressed=mentions_bot or answers_bot,
             bot=bool(message.get("bot_id")) or empty.sender == "USLACKBOT",
             files=tuple(files),
-            raw=whole_characters(raw_text),
+            raw=repair_characters(raw_text),
         )
 
-    async def _parse_edit(self, message: Json, previous: Json, chat: str) -> list[ChatMessage]:
+    async def _parse_edit(self, message: JsonObject, previous: JsonObject, chat: str) -> list[ChatMessage]:
         """Return the edit, if the text has changed. A link's preview and a new reply also change a message."""
         edit_ts = (message.get("edited") or {}).get("ts", "")
         edited_at = position_of(edit_ts) / MICROSECONDS_PER_SECOND
         if not edited_at or message.get("text") == previous.get("text"):
             return []
         edits = []
-        for parsed in await self.message(message, chat):
+        for parsed in await self.parse_message(message, chat):
             if parsed.text:
                 quotes = (Quote("edited"), *parsed.quotes)
                 edits.append(replace(parsed, at=edited_at, quotes=quotes, files=(), position=0))
         return edits
 
-    async def _parse_slash_command(self, payload: Json) -> ChatMessage:
+    async def _parse_slash_command(self, payload: JsonObject) -> ChatMessage:
         """Return `/samestream status` as the message `/status`."""
         chat = payload.get("channel_id", "")
         sender = payload.get("user_id", "")
@@ -140,15 +140,15 @@ class EventParser:
             addressed=True,
         )
 
-    async def _quote_forwarded(self, attachment: Json) -> Quote:
-        name = whole_characters(attachment.get("author_name") or "")
-        author = speaker(name, attachment.get("author_id") or "hidden")
+    async def _quote_forwarded(self, attachment: JsonObject) -> Quote:
+        name = repair_characters(attachment.get("author_name") or "")
+        author = speaker_label(name, attachment.get("author_id") or "hidden")
         return Quote("forwarded", author, await self._readable_text(attachment.get("text") or ""))
 
-    async def _find_thread_start(self, chat: str, thread: str) -> Json:
+    async def _find_thread_start(self, chat: str, thread: str) -> JsonObject:
         """Return the first message of the thread, or an empty one."""
         answer = await self._cached_call("conversations.replies", channel=chat, ts=thread, limit=1)
-        messages: list[Json] = answer.get("messages") or []
+        messages: list[JsonObject] = answer.get("messages") or []
         return messages[0] if messages else {}
 
     async def _readable_text(self, text: str) -> str:
@@ -156,22 +156,22 @@ class EventParser:
         user_ids = list(dict.fromkeys(re.findall(r"<@(\w+)", text)))
         names = {f"@{user_id}": await self._user_name(user_id) for user_id in user_ids[:MAX_NAME_LOOKUPS_PER_TEXT]}
         text = _REFERENCE.sub(lambda match: _spell_out(match[1], match[2] or "", names), text)
-        return whole_characters(unescape(text)).strip()
+        return repair_characters(unescape(text)).strip()
 
-    async def _author_name(self, message: Json) -> str:
+    async def _author_name(self, message: JsonObject) -> str:
         """Return the name of the message's author. A bot's message may have no user, but bears a name itself."""
         user_id = message.get("user")
         if user_id:
             return await self._user_name(user_id)
-        return whole_characters(message.get("username", ""))
+        return repair_characters(message.get("username", ""))
 
     async def _user_name(self, user_id: str) -> str:
         answer = await self._cached_call("users.info", user=user_id)
         user = answer.get("user") or {}
         profile = user.get("profile") or {}
-        return whole_characters(profile.get("display_name") or profile.get("real_name") or user.get("name") or "")
+        return repair_characters(profile.get("display_name") or profile.get("real_name") or user.get("name") or "")
 
-    async def _cached_call(self, method: str, **parameters: object) -> Json:
+    async def _cached_call(self, method: str, **parameters: object) -> JsonObject:
         """Return the answer to a call, from the cache if it is there, or an empty one if the call fails."""
         if time.monotonic() - self._cache_started_at > CACHE_SECONDS:
             self._cached_answers = {}
@@ -184,7 +184,7 @@ class EventParser:
         return self._cached_answers.get(key, {})
 
 
-def _parse_press(payload: Json) -> list[ChatMessage]:
+def _parse_press(payload: JsonObject) -> list[ChatMessage]:
     """Return the press of a button as its command, said by whoever pressed it."""
     chat = (payload.get("channel") or {}).get("id", "")
     actions = payload.get("actions")
@@ -228,22 +228,22 @@ def _spell_out(target: str, label: str, names: dict[str, str]) -> str:
     return f"{label} ({target})"
 
 
-def _remote_file(file: Json, sender: str | None) -> RemoteFile:
+def _remote_file(file: JsonObject, sender: str | None) -> RemoteFile:
     """Return a file of a message. A recording is a voice note only if the message's own sender made it."""
-    name = whole_characters(file.get("name") or file.get("title") or "file")
+    name = repair_characters(file.get("name") or file.get("title") or "file")
     is_at_slack = not file.get("is_external") and file.get("mode") not in ("tombstone", "hidden_by_limit")
     is_voice = file.get("subtype") == "slack_audio" and file.get("user", "") == sender
     ref = file.get("id", "") if is_at_slack else ""
     return RemoteFile(name, ref, size=file.get("size") or 0, voice=is_voice)
 
 
-def _thread_of(message: Json) -> str:
+def _thread_of(message: JsonObject) -> str:
     """Return the `ts` of the thread that the message is a reply in. The first message belongs to the chat itself."""
     thread: str = message.get("thread_ts") or ""
     return "" if thread == message["ts"] else thread
 
 
-def _sender_of(message: Json) -> str:
+def _sender_of(message: JsonObject) -> str:
     return str(message.get("user") or message.get("bot_id") or "")
 
 

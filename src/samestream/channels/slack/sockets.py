@@ -10,16 +10,16 @@ from typing import NamedTuple, Self
 import aiohttp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from samestream.channels.adapter import ChannelError, ErrorKind
+from samestream.channels.channel_error import ChannelError, ErrorKind
 from samestream.channels.slack.api import SILENT_LOGGER, SlackApi
-from samestream.core.text import Json, loads
+from samestream.core.text import JsonObject, parse_json
 
 # A socket is pinged after this many seconds of silence. It ends after half as many more without a pong.
-PING = 10.0
+PING_SECONDS = 10.0
 # A new socket must say hello within this many seconds.
-GREETING = 15.0
+GREETING_TIMEOUT_SECONDS = 15.0
 # Whoever waits checks this often, in seconds, whether the connection has failed.
-LOOK = 1.0
+CHECK_SECONDS = 1.0
 CLOSE_TIMEOUT_SECONDS = 1
 # The socket that Slack has last dismissed stays open beside the current one.
 MAX_OPEN_SOCKETS = 2
@@ -31,14 +31,16 @@ class Frame(NamedTuple):
     """Holds a frame with the socket that it came on, which is where it must be acknowledged."""
 
     socket: "Socket"
-    body: Json
+    body: JsonObject
 
 
 class Socket(SocketModeClient):
     """Stands for one socket, which is never opened again once it has closed."""
 
     def __init__(self, api: SlackApi, url: str, frames: asyncio.Queue[Frame]) -> None:
-        super().__init__(api.app_token, SILENT_LOGGER, api.client, auto_reconnect_enabled=False, ping_interval=PING)
+        super().__init__(
+            api.app_token, SILENT_LOGGER, api.client, auto_reconnect_enabled=False, ping_interval=PING_SECONDS
+        )
         self.wss_uri = url
         self.proxy = api.client.proxy
         self._frames = frames
@@ -52,7 +54,7 @@ class Socket(SocketModeClient):
         """Queue a frame. The library calls this for each, and only a press is acknowledged at once."""
         # A frame that is not a JSON object says nothing, and has no id to acknowledge.
         with suppress(ValueError, TypeError):
-            body = dict(loads(message))
+            body = dict(parse_json(message))
             self._frames.put_nowait(Frame(self, body))
             if body.get("type") == "disconnect":
                 self.dismissal_reason = str(body.get("reason"))
@@ -61,7 +63,7 @@ class Socket(SocketModeClient):
             if body.get("type") == "interactive":
                 await self.acknowledge(body)
 
-    async def acknowledge(self, body: Json) -> None:
+    async def acknowledge(self, body: JsonObject) -> None:
         """Acknowledge a frame. Its id is taken out of it, so that a second call does nothing."""
         envelope_id = body.pop("envelope_id", None)
         if not envelope_id:
@@ -100,7 +102,7 @@ class SocketPool:
         while not (frames := self.take_frames()):
             # The time-out only lets the loop notice that the connection has failed.
             with suppress(TimeoutError):
-                async with asyncio.timeout(LOOK):
+                async with asyncio.timeout(CHECK_SECONDS):
                     first_frame = await self._frames.get()
                     return [first_frame, *self.take_frames()]
         return frames
@@ -129,7 +131,7 @@ class SocketPool:
         socket = Socket(self._api, url, self._frames)
         self._sockets.append(socket)
         try:
-            async with asyncio.timeout(GREETING):
+            async with asyncio.timeout(GREETING_TIMEOUT_SECONDS):
                 await socket.connect()  # type: ignore[no-untyped-call]
                 await socket.greeted.wait()
         except TimeoutError:
@@ -144,5 +146,5 @@ async def _wait_for_dismissal(socket: Socket) -> None:
             raise ChannelError("network", "Socket Mode")
         # The time-out only means that it is time to check the connection again.
         with suppress(TimeoutError):
-            async with asyncio.timeout(LOOK):
+            async with asyncio.timeout(CHECK_SECONDS):
                 await socket.dismissed.wait()

@@ -6,8 +6,8 @@ from typing import Any
 import httpx2
 
 from samestream.channels import http
-from samestream.channels.adapter import ChannelError, ErrorKind, FormattingRefusedError
-from samestream.core.text import Json, loads
+from samestream.channels.channel_error import ChannelError, ErrorKind, FormattingRefusedError
+from samestream.core.text import JsonObject, parse_json
 from samestream.home.http import client_for
 
 DEFAULT_URL = "https://api.telegram.org"
@@ -27,11 +27,11 @@ class TelegramApi:
         self._token = token
         self._client: httpx2.AsyncClient | None = None
 
-    async def call(self, method: str, files: Json | None = None, /, **parameters: object) -> Any:
+    async def call(self, method: str, files: JsonObject | None = None, /, **parameters: object) -> Any:
         """Call a method and return its result. Parameters that are None are left out."""
         parameters = {name: value for name, value in parameters.items() if value is not None}
         url = f"{self._url}/bot{self._token}/{method}"
-        body: Json = {"data": parameters, "files": files} if files else {"json": parameters}
+        body: JsonObject = {"data": parameters, "files": files} if files else {"json": parameters}
         with http.as_channel_errors(self._url):
             response = await self._http_client().post(url, **body)
         answer = _parse_answer(response.content)
@@ -55,7 +55,7 @@ class TelegramApi:
             self._client = client_for(self._url, REQUEST_TIMEOUT_SECONDS)
         return self._client
 
-    def _error_for(self, status: int, answer: Json) -> ChannelError:
+    def _error_for(self, status: int, answer: JsonObject) -> ChannelError:
         """Return the error that a failed call stands for."""
         hints = answer.get("parameters") or {}
         description = str(answer.get("description") or f"HTTP {status}")
@@ -72,9 +72,9 @@ class TelegramApi:
         return ChannelError(kind, detail)
 
 
-def _parse_answer(content: bytes) -> Json:
+def _parse_answer(content: bytes) -> JsonObject:
     try:
-        return dict(loads(content))
+        return dict(parse_json(content))
     except (ValueError, TypeError, RecursionError):
         # This is not Telegram's JSON, but perhaps a proxy's page. The HTTP status then decides.
         return {}

@@ -5,20 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from samestream.channels.adapter import (
-    Button,
-    ChannelError,
-    ChatPlace,
-    FormattingRefusedError,
-    MessageHandler,
-    MissedHistory,
-)
+from samestream.channels.adapter import Button, ChatPlace, MessageHandler, MissedHistory
+from samestream.channels.channel_error import ChannelError, FormattingRefusedError
 from samestream.channels.telegram import markup
 from samestream.channels.telegram.api import POLL_SECONDS, TelegramApi
 from samestream.channels.telegram.messages import EventParser
 from samestream.core.channels.admission import ChatMessage, RemoteFile
 from samestream.core.channels.styled_text import StyledText
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.chat_apps import ChannelConfig
 
 WANTED_UPDATES = ("message", "edited_message", "callback_query")
@@ -34,7 +28,7 @@ class Telegram:
             raise ChannelError("token", config.token_env)
         self._api = TelegramApi(config.base_url, token)
         self._parser = EventParser()
-        self._bot_user: Json = {}
+        self._bot_user: JsonObject = {}
 
     async def check(self) -> str:
         self._bot_user = await self._api.call("getMe")
@@ -93,7 +87,7 @@ class Telegram:
 
     async def send(self, place: ChatPlace, part: StyledText, key: str, buttons: Sequence[Button] = ()) -> None:
         """Send the part, and send it without styles if Telegram refuses those."""
-        options: Json = {}
+        options: JsonObject = {}
         if place.reply_to:
             options["reply_parameters"] = {"message_id": int(place.reply_to), "allow_sending_without_reply": True}
         options["link_preview_options"] = {"is_disabled": True}
@@ -114,7 +108,7 @@ class Telegram:
     async def close(self) -> None:
         await self._api.close()
 
-    async def _acknowledge_presses(self, updates: list[Json]) -> None:
+    async def _acknowledge_presses(self, updates: list[JsonObject]) -> None:
         for update in updates:
             press = update.get("callback_query")
             if press:
@@ -123,7 +117,7 @@ class Telegram:
                     await self._api.call("answerCallbackQuery", callback_query_id=press["id"])
 
 
-def _destination(place: ChatPlace) -> Json:
+def _destination(place: ChatPlace) -> JsonObject:
     thread_id = int(place.thread) if place.thread else None
     return {"chat_id": int(place.chat), "message_thread_id": thread_id}
 

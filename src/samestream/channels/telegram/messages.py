@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from samestream.channels.own_words import OwnWords, quotes_for_edit
-from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker
+from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
-from samestream.core.text import Json, whole_characters
+from samestream.core.text import JsonObject, repair_characters
 
 # These fields of a message hold a file. An animation also fills `document`, so it must come before that.
 DEFAULT_FILE_NAMES = {
@@ -35,7 +35,7 @@ class EventParser:
     def __init__(self) -> None:
         self._addressed_albums: deque[str] = deque(maxlen=MAX_REMEMBERED_ALBUMS)
 
-    def parse_event(self, update: Json, bot: Json) -> Iterator[ChatMessage]:
+    def parse_event(self, update: JsonObject, bot: JsonObject) -> Iterator[ChatMessage]:
         """Yield what an update reports: a press, people who joined, a chat's new id, or what was said."""
         press = _parse_press(update.get("callback_query") or {})
         if press:
@@ -52,14 +52,14 @@ class EventParser:
             yield replace(empty, chat=str(old_chat_id), moved_to=empty.chat)
         yield self._with_content(empty, message, bot, is_edit="edited_message" in update)
 
-    def _with_content(self, empty: ChatMessage, message: Json, bot: Json, *, is_edit: bool) -> ChatMessage:
+    def _with_content(self, empty: ChatMessage, message: JsonObject, bot: JsonObject, *, is_edit: bool) -> ChatMessage:
         """Fill in the message's text, quotes and files, and whether it addresses the bot."""
         text, quotes = split_own_words(message)
         answered = _answered_message(message)
         # The sender may have picked out only a part of the message that they answer.
         answered_text = (message.get("quote") or {}).get("text") or _text_of(answered)
         if answered_text:
-            quotes.insert(0, Quote("replied", _author_of(answered), whole_characters(answered_text)))
+            quotes.insert(0, Quote("replied", _author_of(answered), repair_characters(answered_text)))
 
         mention = _mention_pattern(bot["username"])
         answers_bot = answered.get("from", {}).get("id") == bot["id"]
@@ -88,14 +88,14 @@ class EventParser:
         )
 
 
-def split_own_words(message: Json) -> OwnWords:
+def split_own_words(message: JsonObject) -> OwnWords:
     """Set apart what was forwarded, written by an inline bot or marked as a quotation.
 
     The addresses behind links are added at the end, since the text alone does not show them.
     """
     text = _text_of(message)
     entities = message.get("entities") or message.get("caption_entities") or []
-    links = "".join(f"\n{whole_characters(entity['url'])}" for entity in entities if entity.get("url"))
+    links = "".join(f"\n{repair_characters(entity['url'])}" for entity in entities if entity.get("url"))
     if _is_second_hand(message):
         forwarded = Quote("forwarded", _author_of(message), text + links)
         return OwnWords("", [forwarded] if text else [])
@@ -114,7 +114,7 @@ def split_own_words(message: Json) -> OwnWords:
     return OwnWords(own_text + links, quotes)
 
 
-def _parse_press(press: Json) -> ChatMessage | None:
+def _parse_press(press: JsonObject) -> ChatMessage | None:
     """Return the press of a button as its command, said by whoever pressed it."""
     message = press.get("message")
     command = press.get("data", "")
@@ -127,12 +127,12 @@ def _parse_press(press: Json) -> ChatMessage | None:
         at=time.time(),
         sender=str(press["from"]["id"]),
         name=_name_of(press["from"]),
-        text=whole_characters(command),
+        text=repair_characters(command),
         thread=_thread_of(message),
     )
 
 
-def _without_content(message: Json) -> ChatMessage:
+def _without_content(message: JsonObject) -> ChatMessage:
     """Return a chat message that says only who spoke, where and when."""
     sender = message["from"]
     return ChatMessage(
@@ -148,9 +148,9 @@ def _without_content(message: Json) -> ChatMessage:
     )
 
 
-def _answered_message(message: Json) -> Json:
+def _answered_message(message: JsonObject) -> JsonObject:
     """Return the message that this one answers, or an empty one."""
-    answered: Json = message.get("reply_to_message") or {}
+    answered: JsonObject = message.get("reply_to_message") or {}
     # Every message in a topic counts as an answer to the topic's creation.
     if "forum_topic_created" in answered:
         return {}
@@ -162,19 +162,19 @@ def _mention_pattern(username: str) -> re.Pattern[str]:
     return re.compile(rf"(?i)(?:(?<!\w)|(?<=^/)\b|(?<=[a-z])(?=@))@{re.escape(username)}(?![a-z0-9_])")
 
 
-def _links_to_user(message: Json, user_id: int) -> bool:
+def _links_to_user(message: JsonObject, user_id: int) -> bool:
     """Return whether the text mentions the user through an entity, which needs no @name."""
     return any(entity.get("user", {}).get("id") == user_id for entity in message.get("entities", []))
 
 
-def _files_of(message: Json) -> list[RemoteFile]:
+def _files_of(message: JsonObject) -> list[RemoteFile]:
     """Return what the message carries besides text. That is one thing at most."""
     for field, default_name in DEFAULT_FILE_NAMES.items():
         if field not in message:
             continue
         # A photo comes in several sizes, with the largest last.
         file = message[field][-1] if field == "photo" else message[field]
-        name = whole_characters(file.get("file_name") or default_name)
+        name = repair_characters(file.get("file_name") or default_name)
         is_own_speech = field == "voice" and not _is_second_hand(message)
         return [RemoteFile(name, file["file_id"], size=file.get("file_size", 0), voice=is_own_speech)]
     for field in NON_FILE_FIELDS:
@@ -183,28 +183,28 @@ def _files_of(message: Json) -> list[RemoteFile]:
     return []
 
 
-def _is_second_hand(message: Json) -> bool:
+def _is_second_hand(message: JsonObject) -> bool:
     return "forward_origin" in message or "via_bot" in message
 
 
-def _author_of(message: Json) -> str:
+def _author_of(message: JsonObject) -> str:
     """Return who first wrote the message. The id is included, because anyone can take any name."""
     origin = message.get("forward_origin") or {"sender_user": message.get("via_bot") or message.get("from")}
     author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
-    name = whole_characters(origin.get("sender_user_name", "")) or _name_of(author)
-    return speaker(name, str(author.get("id", "hidden")))
+    name = repair_characters(origin.get("sender_user_name", "")) or _name_of(author)
+    return speaker_label(name, str(author.get("id", "hidden")))
 
 
-def _thread_of(message: Json) -> str:
+def _thread_of(message: JsonObject) -> str:
     if not message.get("is_topic_message"):
         return ""
     return str(message.get("message_thread_id", ""))
 
 
-def _text_of(message: Json) -> str:
-    return whole_characters(message.get("text") or message.get("caption") or "")
+def _text_of(message: JsonObject) -> str:
+    return repair_characters(message.get("text") or message.get("caption") or "")
 
 
-def _name_of(user_or_chat: Json) -> str:
+def _name_of(user_or_chat: JsonObject) -> str:
     full_name = f"{user_or_chat.get('first_name', '')} {user_or_chat.get('last_name', '')}".strip()
-    return whole_characters(user_or_chat.get("title") or full_name)
+    return repair_characters(user_or_chat.get("title") or full_name)

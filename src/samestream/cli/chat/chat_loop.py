@@ -76,7 +76,7 @@ class TerminalChat:
         """Show the welcome, the last few messages and replies, and whatever waits for the owner."""
         self._screen.show_notice(tell("terminal.welcome"))
         # A limited device may not read the history.
-        if not self._connection.widest:
+        if not self._connection.widest_contract:
             path = f"/v1/entries?last={ENTRIES_SHOWN_ON_OPENING}"
             for entry in self._connection.call("GET", path, list[LoggedEntry]):
                 self._screen.show_past_entry(entry)
@@ -168,7 +168,7 @@ class TerminalChat:
             self._show_help()
         elif name == "attach":
             self._attach(arguments)
-        elif name == "stop" and not arguments and not self._connection.home.remote.exists():
+        elif name == "stop" and not arguments and not self._connection.home.remote_addresses.exists():
             self._stop_resident()
         else:
             self._run_program_command(name, arguments)

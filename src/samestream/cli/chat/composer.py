@@ -102,7 +102,7 @@ class _InputHistory(FileHistory):
     """Keeps what the owner has typed, for the arrow keys and Ctrl-R."""
 
     def __init__(self, home: Home, is_instant_visit: Callable[[], bool]) -> None:
-        super().__init__(home.history)
+        super().__init__(home.input_history)
         self._home = home
         self._is_instant_visit = is_instant_visit
 
@@ -115,12 +115,12 @@ class _InputHistory(FileHistory):
         """Write the input to the history's file, with any secret taken out."""
         # The file is only a convenience, so a full disk or a broken config must not stop the chat.
         with suppress(OSError, SamestreamError):
-            if limits.objection(string):
+            if limits.find_message_problem(string):
                 return
             # An erase could not reach a file on a machine other than the resident's.
-            if self._home.remote.exists():
+            if self._home.remote_addresses.exists():
                 return
-            secrets = Secrets(self._home, load_config(self._home.config).key_names)
+            secrets = Secrets(self._home, load_config(self._home.config).secret_names)
             super().store_string(secrets.scrub(string))
 
 

@@ -10,7 +10,7 @@ from samestream.cli.terminal.connection import hang_up
 from samestream.cli.terminal.options import json_option, trust_option
 from samestream.cli.terminal.output import print_json, print_notice
 from samestream.cli.terminal.progress import follow_turn
-from samestream.client.connection import Connection, check_message, dial
+from samestream.client.connection import Connection, check_message, open_connection
 from samestream.core import limits
 from samestream.core.api.events import DoneEvent
 from samestream.core.api.work import WorkUpdates
@@ -32,7 +32,7 @@ def say(text: str, attach: tuple[str, ...], trust: str | None, as_json: bool) ->
     # Checking first means that a bad message starts no resident and opens no visit.
     check_message(text, attachments)
 
-    with dial(Home(), trust) as connection:
+    with open_connection(Home(), trust) as connection:
         connection.finder.on_wait = lambda: print_notice(tell("remote.waiting"))
         message_seq = connection.send(text, files=attachments)
         _print_reply(connection, message_seq, as_json=as_json)
@@ -45,7 +45,7 @@ def _read_message_from_stdin() -> str:
     # Bytes that are not UTF-8 are kept, so that `check_message` can refuse them with a clear reason.
     sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)  # type: ignore[union-attr]
     # One extra character is for the final newline, and one is to exceed the limit.
-    return sys.stdin.read(limits.MESSAGE_BYTES + 2).removesuffix("\n")
+    return sys.stdin.read(limits.MAX_MESSAGE_BYTES + 2).removesuffix("\n")
 
 
 def _print_reply(connection: Connection, message_seq: int, *, as_json: bool) -> None:
@@ -74,7 +74,7 @@ def _print_missed_updates(connection: Connection, message_seq: int) -> None:
     # The reply is already printed, so a failure here must not fail the command. The history has these too.
     with suppress(SamestreamError):
         # A limited device may not read them, and a resident that has stopped is not started again for them.
-        if connection.widest or not connection.way.is_open():
+        if connection.widest_contract or not connection.transport.is_available():
             return
         updates = connection.call("GET", f"/v1/tidings?before={message_seq}", WorkUpdates, patient=False)
         for text in updates.told:

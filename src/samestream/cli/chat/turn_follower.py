@@ -126,7 +126,7 @@ class TurnFollower:
         """Wait for the sleep that came after a turn, and show what it did."""
         self.show_notices()
         self._screen.status = replace(self._screen.status, sleeping=False)
-        if self._connection.way.is_open():
+        if self._connection.transport.is_available():
             self.refresh_status()
         self._redraw()
 
@@ -136,7 +136,7 @@ class TurnFollower:
         if not trust or trust.seconds_left is None:
             return
         expires_at = self._screen.status_fetched_at + trust.seconds_left
-        if time.time() > expires_at and self._connection.way.is_open():
+        if time.time() > expires_at and self._connection.transport.is_available():
             self.refresh_status()
             self.show_notices()
 
@@ -145,7 +145,7 @@ class TurnFollower:
         # Nothing is lost, because the next poll asks from the same entry on.
         with suppress(SamestreamError):
             # A limited device may not read them.
-            if self._connection.widest or not self._connection.way.is_open():
+            if self._connection.widest_contract or not self._connection.transport.is_available():
                 return
             path = f"/v1/tidings?seq={self._last_update_seq}"
             updates = self._connection.call("GET", path, WorkUpdates, patient=False)

@@ -9,11 +9,11 @@ from samestream.cli.custody.passphrase import obtain_passphrase
 from samestream.cli.terminal.options import FILE_TO_READ, FILE_TO_WRITE
 from samestream.cli.terminal.output import print_notice, sanitize
 from samestream.cli.terminal.progress import progress_reporter
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 
 @click.command("backup")
@@ -24,7 +24,7 @@ def write_backup(file: Path | None) -> None:
     $SAMESTREAM_PASSPHRASE holds the passphrase for scripts.
     """
     home = Home()
-    if not home.has_life:
+    if not home.has_persona:
         raise SamestreamError("backup.no_life", home=home.path)
     if file:
         _back_up_to_file(home, file)
@@ -40,17 +40,17 @@ def restore_backup(file: Path) -> None:
     from samestream.custody import restore
 
     home = Home()
-    restore.demand_vacant(home)
+    restore.require_vacant(home)
     passphrase = obtain_passphrase(home, ask_twice=False)
     with progress_reporter() as report:
-        manifest = restore.arrive(home, file, passphrase, report)
+        manifest = restore.restore_home(home, file, passphrase, report)
 
     summary = tell(
         "backup.restored",
         persona=manifest.persona_id,
         entries=manifest.state_version.seq,
         node=manifest.node,
-        at=local_time(moment(manifest.at)),
+        at=format_local_time(to_iso_time(manifest.at)),
     )
     print_notice(summary)
     warn_of_missing_settings(home)
@@ -66,11 +66,11 @@ def _back_up_to_file(home: Home, file: Path) -> None:
 
 def _back_up_to_configured_folder(home: Home) -> Path:
     """Add a backup to the folder that the config names, and return its path."""
-    from samestream.custody import backup
+    from samestream.custody.backup_folder import add_backup_to_folder
 
     backup_config = load_config(home.config).backup
     if not backup_config:
         raise click.UsageError(tell("backup.no_file"))
     passphrase = obtain_passphrase(home, ask_twice=True)
     with progress_reporter() as report:
-        return backup.add_to_folder(home, backup_config, passphrase, report)
+        return add_backup_to_folder(home, backup_config, passphrase, report)

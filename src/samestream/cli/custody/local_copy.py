@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection
-from samestream.core.custody.roles import MoveTicket, Role
+from samestream.core.custody.move_codes import MoveTicket
+from samestream.core.custody.roles import Role
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell
@@ -21,9 +22,9 @@ def inspect_local_copy(home: Home) -> LocalCopy:
     """Read the copy's role and ticket from its ledger, without starting a resident."""
     from samestream.custody import ledger_access, move
 
-    if not home.persona_key.exists() or home.arriving.exists():
+    if not home.persona_key.exists() or home.arrival_marker.exists():
         return LocalCopy(role=None, ticket=None)
-    with ledger_access.reading(home) as ledger:
+    with ledger_access.open_for_reading(home) as ledger:
         return LocalCopy(role=ledger_access.role_of(ledger), ticket=move.ticket_of(ledger, load_config(home.config)))
 
 
@@ -42,7 +43,7 @@ def warn_of_missing_settings(home: Home) -> None:
 
     if home.config.with_name("config.old.toml").exists():
         print_notice(tell("move.old_config", home=home.path), colour="yellow")
-    missing_secrets = foreign_config.lacking(home)
+    missing_secrets = foreign_config.missing_secrets(home)
     if missing_secrets:
         print_notice(tell("move.lacking", names=", ".join(missing_secrets), path=home.secrets), colour="yellow")
 

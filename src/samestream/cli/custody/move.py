@@ -40,9 +40,9 @@ def move_persona(context: click.Context, yes: bool) -> None:
     from samestream.cli.custody.move_by_network import fetch_persona
 
     home = Home()
-    if home.remote.exists():
+    if home.remote_addresses.exists():
         fetch_persona(home, yes=yes)
-    elif home.has_life and _config_names_another_database(home):
+    elif home.has_persona and _config_names_another_database(home):
         _change_database(home, yes=yes)
     else:
         _explain_what_to_do(home)
@@ -51,7 +51,7 @@ def move_persona(context: click.Context, yes: bool) -> None:
 def _config_names_another_database(home: Home) -> bool:
     from samestream.custody import ledger_access
 
-    return ledger_access.place_of(home) != ledger_access.wanted(home, load_config(home.config))
+    return ledger_access.place_of(home) != ledger_access.configured_place(home, load_config(home.config))
 
 
 def _change_database(home: Home, *, yes: bool) -> None:

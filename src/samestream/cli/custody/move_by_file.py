@@ -16,8 +16,7 @@ from samestream.cli.terminal.progress import progress_reporter
 from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, NodesOverview
-from samestream.core.custody import roles
-from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_move_code, parse_move_code
 from samestream.errors import MoveError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import tell
@@ -32,9 +31,9 @@ def move_out(file: Path, yes: bool) -> None:
 
     # Whatever can be refused is refused before the persona is frozen.
     home = Home()
-    if not home.has_life:
+    if not home.has_persona:
         raise SamestreamError("backup.no_life", home=home.path)
-    backup.demand_free(home, file)
+    backup.require_free_path(home, file)
     passphrase = obtain_passphrase(home, ask_twice=True)
 
     with Connection(home, stay=True) as connection:
@@ -62,16 +61,16 @@ def move_in(file: Path) -> None:
     if local_copy.role == "arriving":
         print_notice(tell("move.already_in"))
     else:
-        restore.demand_vacant(home)
+        restore.require_vacant(home)
         passphrase = obtain_passphrase(home, ask_twice=False)
         with progress_reporter() as report:
-            restore.arrive(home, file, passphrase, report, moving=True)
+            restore.restore_home(home, file, passphrase, report, moving=True)
         warn_of_missing_settings(home)
         local_copy = inspect_local_copy(home)
 
     assert local_copy.ticket
     print_notice(tell("move.next_hand_over"))
-    print("samestream move hand-over", roles.as_code(local_copy.ticket))
+    print("samestream move hand-over", format_move_code(local_copy.ticket))
 
 
 @click.command("hand-over")
@@ -79,13 +78,13 @@ def move_in(file: Path) -> None:
 def hand_over(ticket: tuple[str, ...]) -> None:
     """Step 3, on the old machine: sign the persona over, for good, and print a code."""
     # A code that was copied with spaces in it comes as several arguments.
-    move_ticket = roles.from_code("".join(ticket), MoveTicket)
+    move_ticket = parse_move_code("".join(ticket), MoveTicket)
     if not move_ticket:
         raise click.UsageError(tell("move.bad_code"))
     with Connection(Home(), stay=True) as connection:
         slip = connection.call("POST", "/v1/move/handover", HandoverSlip, move_ticket)
     print_notice(tell("move.next_finish"))
-    print("samestream move finish", roles.as_code(slip))
+    print("samestream move finish", format_move_code(slip))
 
 
 @click.command()
@@ -94,7 +93,7 @@ def finish(code: tuple[str, ...]) -> None:
     """Step 4, on the new machine: take the persona up."""
     from samestream.custody import move
 
-    slip = roles.from_code("".join(code), HandoverSlip)
+    slip = parse_move_code("".join(code), HandoverSlip)
     if not slip:
         raise click.UsageError(tell("move.bad_code"))
     home = Home()

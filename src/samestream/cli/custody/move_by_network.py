@@ -11,11 +11,12 @@ from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, NodesOverview, SnapshotRequest
 from samestream.core.api.events import ProgressEvent
-from samestream.core.custody.roles import HandoverSlip
+from samestream.core.custody.move_codes import HandoverSlip
 from samestream.custody import move, restore
+from samestream.custody.release import release_home
 from samestream.errors import BackupTruncatedError, MoveError, SamestreamError
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained
+from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -28,11 +29,11 @@ def fetch_persona(home: Home, *, yes: bool) -> None:
     role, ticket = inspect_local_copy(home)
     if role == "primary":
         # An earlier run was cut off after the persona had become this home's.
-        home.remote.unlink()
+        home.remote_addresses.unlink()
         announce_arrival(home)
         return
     if role != "arriving":
-        restore.demand_vacant(home)
+        restore.require_vacant(home)
     launch.stop(home)
 
     # The connection must stay with the old node, even once that points its callers to this one.
@@ -42,7 +43,7 @@ def fetch_persona(home: Home, *, yes: bool) -> None:
         if old_node.role == "leaving" and not has_current_copy:
             if ticket:
                 # The copy that is here was made for a move that was called off.
-                move.release(home)
+                release_home(home)
             _copy_persona(home, connection, entry_count=old_node.state_version.seq)
             ticket = inspect_local_copy(home).ticket
         if not ticket:
@@ -71,7 +72,7 @@ def _copy_persona(home: Home, connection: Connection, *, entry_count: int) -> No
     try:
         with progress_reporter() as report:
             _download_snapshot(home, connection, passphrase, entry_count * SNAPSHOT_BYTES_PER_ENTRY, report)
-            restore.arrive(home, home.fetched, passphrase, report, moving=True)
+            restore.restore_home(home, home.move_snapshot, passphrase, report, moving=True)
     except SamestreamError as error:
         # The owner must know that the persona is still frozen.
         print_notice(tell("node.leaving"), colour="yellow")
@@ -82,7 +83,7 @@ def _copy_persona(home: Home, connection: Connection, *, entry_count: int) -> No
                 raise MoveError("move.no_snapshot", why=cause) from error
         raise
     finally:
-        home.fetched.unlink(missing_ok=True)
+        home.move_snapshot.unlink(missing_ok=True)
 
 
 def _download_snapshot(
@@ -95,7 +96,7 @@ def _download_snapshot(
         # The bar must not be full before the end, even if the estimate was too low.
         report(ProgressEvent(label, done=size, total=max(estimated_bytes, size + 1)))
 
-    with explained(home.fetched), home.fetched.open("wb") as file:
+    with explain_file_errors(home.move_snapshot), home.move_snapshot.open("wb") as file:
         connection.download("/v1/move/snapshot", SnapshotRequest(passphrase), file, report_size)
         final_size = file.tell()
         report(ProgressEvent(label, done=final_size, total=max(final_size, 1)))

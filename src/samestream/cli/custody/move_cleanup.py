@@ -23,11 +23,11 @@ def cancel(yes: bool) -> None:
     home = Home()
     role = inspect_local_copy(home).role
     # The file `arriving` marks a copy that was cut off before it was whole.
-    if role == "arriving" or home.arriving.exists():
+    if role == "arriving" or home.arrival_marker.exists():
         _cancel_and_delete_copy(home, yes=yes)
         return
 
-    if not role and not home.remote.exists():
+    if not role and not home.remote_addresses.exists():
         raise MoveError("move.not_begun")
     with Connection(home, stay=True) as connection:
         connection.call("DELETE", "/v1/move", object)
@@ -40,7 +40,7 @@ def release(yes: bool) -> None:
     """Delete what the persona has left behind here."""
     home = Home()
     # The file `arriving` also marks a release that was cut off.
-    if inspect_local_copy(home).role == "moved" or home.arriving.exists():
+    if inspect_local_copy(home).role == "moved" or home.arrival_marker.exists():
         _release_home(home, yes=yes)
     else:
         _release_former_ledgers(home, yes=yes)
@@ -48,9 +48,9 @@ def release(yes: bool) -> None:
 
 def _cancel_and_delete_copy(home: Home, *, yes: bool) -> None:
     """On the new machine, unfreeze the old node if it can be reached, and delete the copy."""
-    from samestream.custody import move
+    from samestream.custody.release import release_home
 
-    if home.remote.exists():
+    if home.remote_addresses.exists():
         # If the old node has handed over already, it refuses, and so the copy is not deleted.
         with Connection(home, stay=True) as connection:
             if connection.call("GET", "/v1/nodes", NodesOverview).role != "primary":
@@ -61,33 +61,33 @@ def _cancel_and_delete_copy(home: Home, *, yes: bool) -> None:
         require_consent(yes=yes)
 
     launch.stop(home)
-    move.release(home)
-    print_notice(tell("move.called_off" if home.remote.exists() else "move.copy_deleted"))
+    release_home(home)
+    print_notice(tell("move.called_off" if home.remote_addresses.exists() else "move.copy_deleted"))
 
 
 def _release_former_ledgers(home: Home, *, yes: bool) -> None:
     """Delete the ledgers that changes of database have left. The persona itself still lives in this home."""
-    from samestream.custody import move
+    from samestream.custody.release import copies_left_behind, release_former_copies
 
-    if not move.left_behind(home):
+    if not copies_left_behind(home):
         raise MoveError("move.nothing_left")
     print_notice(tell("move.release_former"))
     require_consent(yes=yes)
-    move.release_former(home)
+    release_former_copies(home)
     print_notice(tell("move.released"))
 
 
 def _release_home(home: Home, *, yes: bool) -> None:
     """Delete the persona's data from a home that it has left. If its new address is known, stay paired with it."""
-    from samestream.custody import move
+    from samestream.custody.release import release_home
 
-    new_address = "" if home.arriving.exists() else _read_new_address(home)
+    new_address = "" if home.arrival_marker.exists() else _read_new_address(home)
     print_notice(tell("move.release_plan", home=home.path))
     require_consent(yes=yes)
     launch.stop(home)
-    move.release(home, new_address)
+    release_home(home, new_address)
 
-    print_notice(tell("move.released_device" if home.remote.exists() else "move.released"))
+    print_notice(tell("move.released_device" if home.remote_addresses.exists() else "move.released"))
     # A damaged ledger that a recovery set aside is not deleted, though it holds the history too.
     for folder in sorted(home.path.glob("damaged-*")):
         print_notice(tell("recover.aside", aside=folder), colour="yellow")
@@ -100,8 +100,8 @@ def _read_new_address(home: Home) -> str:
     """
     from samestream.custody import ledger_access, move
 
-    with ledger_access.reading(home) as ledger:
-        if move.is_within(ledger, load_config(home.config)):
+    with ledger_access.open_for_reading(home) as ledger:
+        if move.is_engine_change(ledger, load_config(home.config)):
             raise MoveError("move.engine_unfinished")
         handover = ledger.latest_body(Handover)
     return handover.address if handover else ""

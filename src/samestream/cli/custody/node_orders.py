@@ -9,7 +9,7 @@ from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
-from samestream.errors import AlreadyAnsweredError, NodeError, UnconfirmedError, relayed
+from samestream.errors import AlreadyAnsweredError, NodeError, UnconfirmedError, relayed_error
 from samestream.i18n import tell
 
 POLL_SECONDS = 0.1
@@ -37,7 +37,7 @@ def carry_out(connection: Connection, request: NodeOrderRequest, *, yes: bool) -
 
     if order.state != "done":
         message = f"{order.output} {tell('recover.declined')}"
-        raise relayed("recover.declined", message.strip())
+        raise relayed_error("recover.declined", message.strip())
 
 
 def _ask_for_approval(order: OrderInfo) -> bool:

@@ -5,7 +5,7 @@ from samestream.cli.terminal.options import group_with_default, json_option, yes
 from samestream.cli.terminal.output import join_facts, paint, print_item, print_notice, sanitize
 from samestream.core.api.custody import NodeInfo, NodesOverview
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 nodes = group_with_default("nodes", "The nodes, the lease, the backups and the moves.", default="show")
 
@@ -37,10 +37,10 @@ def _print_overview(overview: NodesOverview) -> None:
     for node in overview.nodes:
         print(paint(node.name, "cyan"), sanitize(join_facts(node.address, _describe_state(node))))
     for event in overview.events:
-        print(paint(f"#{event.seq} {local_time(event.at)} {event.kind} {event.text}"))
+        print(paint(f"#{event.seq} {format_local_time(event.at)} {event.kind} {event.text}"))
     for backup in overview.backups:
         megabytes = backup.bytes / 1e6
-        print(paint(f"{local_time(backup.at)} {megabytes:,.1f} MB {backup.path}"))
+        print(paint(f"{format_local_time(backup.at)} {megabytes:,.1f} MB {backup.path}"))
     for problem in (overview.problem, overview.backup_problem):
         if problem:
             print_notice(problem, colour="yellow")

@@ -4,7 +4,7 @@ import click
 
 from samestream.cli.terminal.confirmations import require_terminal
 from samestream.home.folder import Home
-from samestream.home.secrets import PASSPHRASE, Secrets
+from samestream.home.secrets import PASSPHRASE_VARIABLE, Secrets
 from samestream.i18n import tell
 
 
@@ -13,7 +13,7 @@ def obtain_passphrase(home: Home, *, ask_twice: bool) -> str:
 
     Ask twice before writing a file, since a slip in the passphrase would make that file useless.
     """
-    stored_passphrase = Secrets(home).get(PASSPHRASE)
+    stored_passphrase = Secrets(home).get(PASSPHRASE_VARIABLE)
     if stored_passphrase:
         return stored_passphrase
 

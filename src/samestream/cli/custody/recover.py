@@ -6,10 +6,10 @@ from samestream.cli.terminal.confirmations import require_consent
 from samestream.cli.terminal.options import yes_option
 from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.errors import NodeError, SamestreamError
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 
 @click.command()
@@ -17,9 +17,10 @@ from samestream.i18n import local_time, tell
 def recover(yes: bool) -> None:
     """Make this copy the persona: a restored one, an older one, an archive, or what is sound of a damaged one."""
     from samestream.custody import recovery
+    from samestream.custody.salvage import salvage
 
     home = Home()
-    condition = recovery.ailment(home)
+    condition = recovery.diagnose(home)
     if condition == "primary":
         raise SamestreamError("recover.needless")
     if condition == "leaving":
@@ -29,12 +30,12 @@ def recover(yes: bool) -> None:
         """Say what may be lost, and raise unless the owner accepts that. Nothing has been changed by then."""
         print_notice(tell(f"recover.{condition}", **loss._asdict()))
         if loss.possible:
-            print_notice(tell("recover.span", since=local_time(moment(loss.since)), kept=loss.kept))
+            print_notice(tell("recover.span", since=format_local_time(to_iso_time(loss.since)), kept=loss.kept))
         require_consent(yes=yes)
 
     launch.stop(home)
     if condition == "damaged":
-        old_ledger_folder = recovery.salvage(home, confirm_loss)
+        old_ledger_folder = salvage(home, confirm_loss)
         print_notice(tell("recover.aside", aside=old_ledger_folder))
         print_notice(tell("recover.done"))
     else:

@@ -9,10 +9,10 @@ from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, StandbyKeys
 from samestream.core.identity.handshake import StateVersion
 from samestream.custody import foreign_config, ledger_access, restore
-from samestream.custody.progress import meter
+from samestream.custody.progress import progress_meter
 from samestream.errors import MoveError, NodeError, UnapprovedError
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained, write
+from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
 from samestream.i18n import tell
 from samestream.ledger import audit
@@ -26,25 +26,25 @@ def become_standby(home: Home, *, yes: bool) -> None:
     """
     config = load_config(home.config)
     database_url = config.ledger.url
-    is_standby = home.place.exists() and home.persona_key.exists()
-    if not database_url or not (home.remote.exists() or is_standby):
+    is_standby = home.ledger_url_file.exists() and home.persona_key.exists()
+    if not database_url or not (home.remote_addresses.exists() or is_standby):
         raise NodeError("node.how_to_join")
-    if home.arriving.exists():
+    if home.arrival_marker.exists():
         raise MoveError("move.unfinished")
     if not is_standby:
-        restore.demand_vacant(home)
+        restore.require_vacant(home)
 
-    with Connection(home) as connection, Ledger(ledger_access.database(home, database_url)) as ledger:
+    with Connection(home) as connection, Ledger(ledger_access.open_database(home, database_url)) as ledger:
         _check_ledger(ledger, connection.receipt.state_version)
         keys = _fetch_keys(connection, config.server.node, yes=yes)
 
     launch.stop(home)
-    with home.locked(), explained(home.path):
+    with home.locked(), explain_file_errors(home.path):
         if not is_standby:
-            foreign_config.take_over(home, keys.config)
-        ledger_access.record(home, database_url)
+            foreign_config.merge_into_home(home, keys.config)
+        ledger_access.record_place(home, database_url)
         write(home.persona_key, keys.persona_key)
-        home.remote.unlink(missing_ok=True)
+        home.remote_addresses.unlink(missing_ok=True)
     launch.find(home, start=True)
 
     print_notice(tell("node.joined"))
@@ -58,7 +58,7 @@ def _check_ledger(ledger: Ledger, signed_version: StateVersion) -> None:
         raise NodeError("node.other_database", path=ledger.database.name)
     first_seq = 1
     with progress_reporter() as report:
-        audit.verify_tail(ledger, first_seq, meter(report, "backup.checking", ledger.head.seq))
+        audit.verify_tail(ledger, first_seq, progress_meter(report, "backup.checking", ledger.head.seq))
 
 
 def _fetch_keys(connection: Connection, node_name: str, *, yes: bool) -> StandbyKeys:

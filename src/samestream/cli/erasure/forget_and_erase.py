@@ -12,10 +12,10 @@ from samestream.cli.terminal.output import paint, print_diff, print_item, print_
 from samestream.client.connection import Connection
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.api.history import LoggedEntry
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.errors import VagueSelectionError
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 MAX_PREVIEW_CHARS = 100
 MAX_LISTED_PATHS = 20
@@ -75,7 +75,7 @@ def _make_request(selection: dict[str, Any], *, erase: bool) -> ErasureRequest:
     fields = dict(selection)
     for name, value in selection.items():
         if isinstance(value, str):
-            fields[name] = encodable(value)
+            fields[name] = make_encodable(value)
     return ErasureRequest(erase=erase, **fields)
 
 
@@ -110,4 +110,6 @@ def _print_preview(entry: LoggedEntry) -> None:
     body = entry.body or {}
     speaker = body.get("speaker") or speaker_name(entry.actor)
     one_line = " ".join(entry.text.split())
-    print(paint(f"#{entry.seq} {local_time(entry.at)} {speaker}", "cyan"), sanitize(one_line[:MAX_PREVIEW_CHARS]))
+    print(
+        paint(f"#{entry.seq} {format_local_time(entry.at)} {speaker}", "cyan"), sanitize(one_line[:MAX_PREVIEW_CHARS])
+    )

@@ -9,11 +9,11 @@ from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import SEQ, json_option
 from samestream.cli.terminal.output import paint, print_item, sanitize, speaker_name
 from samestream.core.api.history import LoggedEntry
-from samestream.core.text import clipped
-from samestream.core.times import dated
+from samestream.core.text import clip_text
+from samestream.core.times import to_datetime
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 # An entry of these kinds is printed whole, under its speaker's name.
 SPOKEN_KINDS = ("message", "reply", "remark", "imported", "opinion")
@@ -51,7 +51,7 @@ def _print_from_ledger(home: Home, *, since: int, as_json: bool) -> None:
     """Print what can be read of the ledger without a resident, if the ledger is on this machine."""
     from samestream.resident import offline_views
 
-    if home.remote.exists():
+    if home.remote_addresses.exists():
         return
     # The caller reports the first error, which is the one that says what to do.
     with suppress(SamestreamError):
@@ -71,7 +71,7 @@ def _print_entry(entry: LoggedEntry) -> None:
     if entry.kind in SPOKEN_KINDS:
         print(sanitize(entry.text), end="\n\n")
     else:
-        print(paint(clipped(entry.text, MAX_EVENT_CHARS)), end="\n\n")
+        print(paint(clip_text(entry.text, MAX_EVENT_CHARS)), end="\n\n")
 
 
 def _print_delivery_trouble(entry: LoggedEntry) -> None:
@@ -79,7 +79,7 @@ def _print_delivery_trouble(entry: LoggedEntry) -> None:
     state = body.get("state")
     if state in TROUBLED_DELIVERY_STATES:
         description = tell(f"delivery.{state}", seq=entry.cites[0])
-        print(paint(f"#{entry.seq} {local_time(entry.at)} {description}"), end="\n\n")
+        print(paint(f"#{entry.seq} {format_local_time(entry.at)} {description}"), end="\n\n")
 
 
 def _is_worth_showing(entry: LoggedEntry) -> bool:
@@ -102,8 +102,8 @@ def _heading(entry: LoggedEntry) -> str:
     written_at = entry.at
     if entry.kind == "imported" and entry.body:
         # The entry's own time is that of the import.
-        written_at = dated(entry.body["at"], UTC).isoformat()
-    heading = f"#{entry.seq} {local_time(written_at)} {_author(entry)}"
+        written_at = to_datetime(entry.body["at"], UTC).isoformat()
+    heading = f"#{entry.seq} {format_local_time(written_at)} {_author(entry)}"
     if entry.standing not in (None, "seen"):
         standing = tell(f"standing.{entry.standing}")
         heading += f" ({standing})"

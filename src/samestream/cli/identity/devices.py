@@ -4,7 +4,7 @@ from samestream.cli.terminal.connection import call_resident, connect
 from samestream.cli.terminal.options import group_with_default, json_option, number_argument
 from samestream.cli.terminal.output import print_items, sanitize
 from samestream.core.api.identity import DeviceInfo
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 devices = group_with_default("devices", "The paired devices.", default="list")
 
@@ -29,7 +29,7 @@ def revoke(seq: int, as_json: bool) -> None:
 
 def _print_device(device: DeviceInfo) -> None:
     state = tell("trust.revoked") if device.revoked else tell("devices.widest", scope=device.widest)
-    line = f"#{device.seq} {sanitize(device.name)} · {local_time(device.at)} · {state}"
+    line = f"#{device.seq} {sanitize(device.name)} · {format_local_time(device.at)} · {state}"
     if device.this:
         line += " · " + tell("devices.this")
     print(line)

@@ -10,7 +10,7 @@ from samestream.cli.terminal.options import json_option
 from samestream.cli.terminal.output import print_json, print_notice
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import InviteRequest, PairingCode
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.home.chat_apps import CHANNELS
 from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
@@ -31,7 +31,7 @@ def pair(channel: str | None, name: str | None, trust: str | None, as_json: bool
     if channel:
         pairing = call_resident("POST", "/v1/pairings", PairingCode, NameRequest(channel))
     else:
-        invitation = InviteRequest(encodable(name or "remote"), widest_contract)
+        invitation = InviteRequest(make_encodable(name or "remote"), widest_contract)
         pairing = call_resident("POST", "/v1/devices", PairingCode, invitation)
 
     if as_json:
@@ -51,11 +51,11 @@ def join(address: str, code: tuple[str, ...]) -> None:
     from samestream.client import join as client_join
 
     home = Home()
-    was_paired = home.remote.exists()
+    was_paired = home.remote_addresses.exists()
     # A code that was typed with spaces in it comes as several arguments.
     connection = client_join.join(home, address, "".join(code))
     receipt = connection.receipt
-    scope = connection.widest.scope if connection.widest else "continuity"
+    scope = connection.widest_contract.scope if connection.widest_contract else "continuity"
     print_notice(tell("remote.joined", persona=receipt.persona_id, node=receipt.node, scope=scope))
     if was_paired and code:
         print_notice(tell("remote.again"))

@@ -19,10 +19,10 @@ def web(remote: bool) -> None:
     """Open the web pages, through a link that is good once. With no terminal, only print it."""
     with connect() as connection:
         pairing = connection.call("POST", "/v1/devices", PairingCode, InviteRequest("browser", browser=True))
-        if remote or isinstance(connection.way, RemoteTransport):
+        if remote or isinstance(connection.transport, RemoteTransport):
             address = _proxy_address(pairing)
         else:
-            address = connection.way.locate() or ""
+            address = connection.transport.locate() or ""
 
     # A browser does not send what follows the #, so the code stays out of the logs of any proxy.
     link = f"{address}/#{pairing.code}"

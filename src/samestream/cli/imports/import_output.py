@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from samestream.cli.terminal.output import sanitize
 from samestream.core.api.events import ProgressEvent
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.i18n import tell
 
 MAX_LISTED_NAMES = 8
@@ -18,7 +18,7 @@ def print_names(phrase_code: str, names: Sequence[str]) -> None:
     listing = ", ".join(names[:MAX_LISTED_NAMES])
     if len(names) > MAX_LISTED_NAMES:
         listing += f", … ({len(names):,})"
-    print(" ", sanitize(encodable(tell(phrase_code, names=listing))))
+    print(" ", sanitize(make_encodable(tell(phrase_code, names=listing))))
 
 
 def message_progress(done: int, total: int) -> ProgressEvent:

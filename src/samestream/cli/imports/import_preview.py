@@ -10,7 +10,7 @@ from samestream.cli.terminal.output import print_notice, sanitize
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.home.config import ModelConfig
 from samestream.i18n import tell
-from samestream.importers.findings import NAMES, Findings
+from samestream.importers.findings import SOURCE_NAMES, Findings
 from samestream.importers.plan import ImportPlan
 from samestream.importers.spool import Spool
 
@@ -19,7 +19,7 @@ MAX_JOB_CHARS = 60
 
 def print_preview(findings: Findings, spool: Spool, plan: ImportPlan) -> None:
     """Print what is carried over, then what is not, and then the warnings."""
-    print(tell("import.found", name=NAMES[findings.source]))
+    print(tell("import.found", name=SOURCE_NAMES[findings.source]))
     _print_carried_over(findings, spool, plan)
     _print_left_out(findings, has_messages=spool.total > 0)
     _print_warnings(findings.source, plan)
@@ -28,9 +28,11 @@ def print_preview(findings: Findings, spool: Spool, plan: ImportPlan) -> None:
 def _print_carried_over(findings: Findings, spool: Spool, plan: ImportPlan) -> None:
     """Print a line for each sort of thing that the import brings."""
     if spool.total:
-        first, last = spool.span
-        print(" ", tell("import.messages", total=spool.total, own=spool.own, first=first.date(), last=last.date()))
-    print_names("import.outside", findings.outside)
+        first, last = spool.time_span
+        print(
+            " ", tell("import.messages", total=spool.total, own=spool.owner_count, first=first.date(), last=last.date())
+        )
+    print_names("import.outside", findings.outside_paths)
     print_names("import.persona", [path for path in plan.files if path in PERSONA_FILES])
     print_names("import.clashes", list(plan.clashes))
     print_names("import.notes", [path for path in plan.files if path not in PERSONA_FILES])
@@ -52,11 +54,11 @@ def _print_config_table(name: str, settings: Mapping[str, object]) -> None:
 
 def _print_left_out(findings: Findings, *, has_messages: bool) -> None:
     """Print a line for each reason why something stays behind."""
-    if findings.left or has_messages:
+    if findings.left_out or has_messages:
         print(tell("import.left"))
     if has_messages:
         print(" ", tell("import.left_always"))
-    for reason, count_by_name in findings.left.items():
+    for reason, count_by_name in findings.left_out.items():
         labels = []
         for name, count in count_by_name.items():
             label = findings.scrub(name)
@@ -77,7 +79,7 @@ def _print_warnings(source: str, plan: ImportPlan) -> None:
         print_notice(tell("import.cloud", names=", ".join(cloud_models)), colour="yellow")
 
     if any(name.startswith("channels.") for name in plan.tables):
-        print_notice(tell("import.one_bot", name=NAMES[source]), colour="yellow")
+        print_notice(tell("import.one_bot", name=SOURCE_NAMES[source]), colour="yellow")
 
 
 def _is_cloud_model(settings: Mapping[str, object]) -> bool:

@@ -20,23 +20,25 @@ from samestream.cli.terminal.progress import progress_reporter
 from samestream.client.connection import Connection
 from samestream.core import limits
 from samestream.core.api.events import ProgressEvent
-from samestream.core.api.imports import PLAIN, ImportRecord, ImportRequest, ImportResult
+from samestream.core.api.imports import JSONL_SOURCE, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
 from samestream.core.imports import changes
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained
+from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
 from samestream.importers import jsonl, source_files, sources
 from samestream.importers import plan as import_plan
-from samestream.importers.findings import NAMES, Findings
+from samestream.importers.digests import present_digest
+from samestream.importers.findings import SOURCE_NAMES, Findings
+from samestream.importers.placement import carry_out_plan
 from samestream.importers.plan import ImportPlan
 from samestream.importers.spool import Spool
 
 STDIN_PATH = "-"
 MESSAGES_BETWEEN_NOTICES = 50_000
-MAX_BYTES_WITHOUT_PROGRESS_BAR = 5 * limits.MESSAGE_BYTES
+MAX_BYTES_WITHOUT_PROGRESS_BAR = 5 * limits.MAX_MESSAGE_BYTES
 
 
 def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: bool = False) -> None:
@@ -44,20 +46,20 @@ def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: boo
     home.prepare()
     source_path = Path(os.path.expanduser(path))
     # The spool holds private messages and can be large, so it lies in the home rather than in the system's folder.
-    spool_folder = home.address.parent
-    with explained(spool_folder), tempfile.TemporaryFile(dir=spool_folder) as spool_file:
+    spool_folder = home.address_file.parent
+    with explain_file_errors(spool_folder), tempfile.TemporaryFile(dir=spool_folder) as spool_file:
         spool = Spool(spool_file)
-        if path == STDIN_PATH or sources.is_plain(source_path):
+        if path == STDIN_PATH or sources.is_plain_jsonl(source_path):
             _spool_json_lines(spool, path, source_path)
             with Connection(home) as connection:
-                _send_messages(connection, spool, PLAIN, import_seq=0)
+                _send_messages(connection, spool, JSONL_SOURCE, import_seq=0)
             return
 
         findings = _read_source(home, source_path, spool)
         with Connection(home) as connection:
-            with source_files.explaining(source_path):
-                imported_before = changes.latest(fetch_imports(connection))
-                plan = import_plan.planned(home, findings, imported_before)
+            with source_files.fail_if_unreadable(source_path):
+                imported_before = changes.last_imported_digests(fetch_imports(connection))
+                plan = import_plan.make_plan(home, findings, imported_before)
             print_preview(findings, spool, plan)
             require_consent(yes=yes, question="import.ask")
             _resolve_clashes(home, findings, plan, yes=yes)
@@ -68,8 +70,8 @@ def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: boo
 
 def offer_imports(home: Home) -> None:
     """Offer to import from each other agent whose home is in its usual place."""
-    for source, path in sources.usual_homes().items():
-        question = tell("setup.offer", name=NAMES[source], path=path)
+    for source, path in sources.find_usual_homes().items():
+        question = tell("setup.offer", name=SOURCE_NAMES[source], path=path)
         if not click.confirm(sanitize(question)):
             continue
         try:
@@ -112,7 +114,7 @@ def _read_source(home: Home, source_path: Path, spool: Spool) -> Findings:
     # The accounts that this home knows as the owner's tell which of the source's messages are the owner's own.
     channels = load_config(home.config).channels.configured
     owner_accounts = {name: {str(channel.owner)} for name, channel in channels.items() if channel.owner}
-    with sources.opened(source_path, owner_accounts) as findings:
+    with sources.open_source(source_path, owner_accounts) as findings:
         for count in spool.fill(findings.messages, by_date=True):
             if count % MESSAGES_BETWEEN_NOTICES == 0:
                 print_notice(tell("import.read", count=count))
@@ -125,16 +127,16 @@ def _resolve_clashes(home: Home, findings: Findings, plan: ImportPlan, *, yes: b
     Unless the owner says to replace it, which --yes does not, theirs stays and the source's becomes a note.
     """
     for path, text in plan.clashes.items():
-        question = tell("import.ask_replace", path=path, name=NAMES[findings.source])
+        question = tell("import.ask_replace", path=path, name=SOURCE_NAMES[findings.source])
         if not yes and click.confirm(question, err=True):
             plan.files[path] = text
             continue
-        note_path = import_plan.aside(findings, path)
+        note_path = import_plan.fallback_note_path(findings, path)
         plan.files[note_path] = text
         # An earlier import may have made that note.
-        present_digest = import_plan.here(home, "file", note_path)
-        if present_digest:
-            plan.replaced[note_path] = present_digest
+        digest = present_digest(home, "file", note_path)
+        if digest:
+            plan.replaced_digests[note_path] = digest
         print_notice(tell("import.aside", path=path, note=note_path))
 
 
@@ -153,11 +155,11 @@ def _carry_over(home: Home, connection: Connection, source: str, spool: Spool, p
     """Put the plan's files and settings in place, send its jobs and messages, and say what was done."""
     placed_items: list[Made] = []
     try:
-        for item in import_plan.place(home, connection, plan):
+        for item in carry_out_plan(home, connection, plan):
             placed_items.append(item)
     finally:
         # The import is recorded even after a failure, so that what did get in can be undone.
-        jobs = tuple(plan.jobs[: limits.IMPORT_BATCH])
+        jobs = tuple(plan.jobs[: limits.IMPORT_BATCH_MESSAGES])
         request = ImportRequest(source=source, jobs=jobs, made=tuple(placed_items))
         first_step = connection.call("POST", "/v1/imports", ImportResult, request, timeout=None)
     import_seq = _send_messages(connection, spool, source, import_seq=first_step.seq)
@@ -177,7 +179,7 @@ def _carry_over(home: Home, connection: Connection, source: str, spool: Spool, p
         print(sanitize(tell("import.job_left", why=reason)))
     if import_seq:
         advice = tell("import.next", seq=import_seq)
-        if spool.own:
+        if spool.owner_count:
             advice += " " + tell("import.next_distill")
         print_notice(advice)
 

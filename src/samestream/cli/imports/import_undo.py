@@ -12,9 +12,10 @@ from samestream.core.api.imports import ImportRecord
 from samestream.core.entries import Made
 from samestream.errors import NoSuchImportError, SamestreamError
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
-from samestream.importers import plan as import_plan
-from samestream.importers.findings import NAMES
+from samestream.i18n import format_local_time, tell
+from samestream.importers.digests import present_digest
+from samestream.importers.findings import SOURCE_NAMES
+from samestream.importers.placement import remove_imported
 
 
 def undo_import(home: Home, seq: int | None, *, yes: bool) -> None:
@@ -23,20 +24,20 @@ def undo_import(home: Home, seq: int | None, *, yes: bool) -> None:
         record = _find_import(fetch_imports(connection), seq)
         # Jobs are entries, and go with the erase. All else is in the home, and so only on the resident's machine.
         items = [item for item in record.made if item.sort != "job"]
-        if items and home.remote.exists() and not home.has_life:
-            raise SamestreamError("remote.there", path=home.remote)
+        if items and home.remote_addresses.exists() and not home.has_persona:
+            raise SamestreamError("remote.there", path=home.remote_addresses)
 
         plan = _erase_entries(connection, record, confirm=False)
-        unchanged_items = [item for item in items if import_plan.here(home, item.sort, item.name) == item.digest]
+        unchanged_items = [item for item in items if present_digest(home, item.sort, item.name) == item.digest]
         _print_plan(record, plan, unchanged_items)
         require_consent(yes=yes, question="import.ask_undo")
 
         # The items go first, because the erase also takes the record that lists them.
-        import_plan.take_out(home, connection, items)
+        remove_imported(home, connection, items)
         _erase_entries(connection, record, confirm=True)
         # The erase takes distilled lines out of notes. A note that had no other change is then as it came, and can go.
         added_items = [item for item in items if not item.replaced]
-        import_plan.take_out(home, connection, added_items)
+        remove_imported(home, connection, added_items)
 
         print(tell("import.undone"))
         _print_kept_items(home, items, unchanged_items)
@@ -65,8 +66,8 @@ def _print_plan(record: ImportRecord, plan: ErasureResult, unchanged_items: Sequ
     summary = tell(
         "import.undoing",
         seq=record.seq,
-        name=NAMES.get(record.source, "JSON Lines"),
-        at=local_time(record.at),
+        name=SOURCE_NAMES.get(record.source, "JSON Lines"),
+        at=format_local_time(record.at),
         messages=plan.kinds.get("imported", 0),
         jobs=len(record.jobs),
     )
@@ -82,6 +83,6 @@ def _print_kept_items(home: Home, items: Sequence[Made], unchanged_items: Sequen
     kept_names = []
     for item in items:
         was_put_back = item.replaced and item in unchanged_items
-        if not was_put_back and import_plan.here(home, item.sort, item.name):
+        if not was_put_back and present_digest(home, item.sort, item.name):
             kept_names.append(item.name)
     print_names("import.stay", kept_names)

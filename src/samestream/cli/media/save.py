@@ -10,7 +10,7 @@ from samestream.cli.terminal.connection import call_resident
 from samestream.cli.terminal.options import number_argument
 from samestream.cli.terminal.output import print_notice
 from samestream.core.api.turn import FileUpload
-from samestream.core.media.attachments import plain_name
+from samestream.core.media.attachments import safe_file_name
 from samestream.errors import SamestreamError
 from samestream.i18n import tell
 
@@ -28,7 +28,7 @@ def save(seq: int, path: Path) -> None:
     path = path.expanduser()
     if path.is_dir():
         # Someone else may have chosen the name, so it must not be able to lead out of the folder.
-        path = path / plain_name(attachment.name)
+        path = path / safe_file_name(attachment.name)
     # Unlike `exists`, `lexists` also sees a link that leads nowhere.
     if os.path.lexists(path):
         raise SamestreamError("attached.exists", path=path)

@@ -3,8 +3,8 @@
 from samestream.cli.terminal.output import paint, print_diff, sanitize, speaker_name
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.memory import NoteVersion
-from samestream.core.times import moment
-from samestream.i18n import local_time, tell
+from samestream.core.times import to_iso_time
+from samestream.i18n import format_local_time, tell
 
 MAX_SOURCE_CHARS = 500
 
@@ -12,7 +12,7 @@ MAX_SOURCE_CHARS = 500
 def print_change(change: NoteVersion) -> None:
     """Print who made the change and when, its diff, and its sources."""
     path = change.path or tell("standing.erased")
-    heading = f"#{change.seq} {local_time(change.at)} {speaker_name(change.actor)} · {path} · {change.node}"
+    heading = f"#{change.seq} {format_local_time(change.at)} {speaker_name(change.actor)} · {path} · {change.node}"
     if change.audience == "shared":
         heading += " · " + tell("audience.shared")
     if change.undoes:
@@ -30,7 +30,7 @@ def _print_source(source: LoggedEntry, quote: str | None) -> None:
     if source.kind == "imported" and source.body:
         # Of imported messages only the owner's count as evidence. The entry's own time is that of the import.
         speaker = f"{speaker_name('owner')} [{source.body['source_id']}]"
-        said_at = moment(source.body["at"])
+        said_at = to_iso_time(source.body["at"])
     else:
         speaker = speaker_name("tool" if source.kind == "tool_result" else source.actor)
         said_at = source.at
@@ -42,4 +42,4 @@ def _print_source(source: LoggedEntry, quote: str | None) -> None:
         text = source.text or tell("standing.erased")
 
     indented_text = sanitize(text).replace("\n", "\n    ")
-    print(paint(f"  ← #{source.seq} {local_time(said_at)} {speaker}:"), indented_text)
+    print(paint(f"  ← #{source.seq} {format_local_time(said_at)} {speaker}:"), indented_text)

@@ -13,9 +13,9 @@ from samestream.cli.terminal.output import paint, print_item, print_items, print
 from samestream.core.api.common import NameRequest
 from samestream.core.api.events import Notice
 from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 MAX_NOTE_NAME_CHARS = 1000
 MAX_PREVIEW_CHARS = 60
@@ -86,7 +86,7 @@ memory.add_command(distill)
 def _note_name(argument: str) -> str:
     """Return the name to ask the resident for. A full path, such as a shell completes, is made relative to the home."""
     relative_name = argument.removeprefix(f"{Home().path}/")
-    return encodable(relative_name)[:MAX_NOTE_NAME_CHARS]
+    return make_encodable(relative_name)[:MAX_NOTE_NAME_CHARS]
 
 
 def _print_note_summary(note: NoteInfo) -> None:
@@ -95,7 +95,7 @@ def _print_note_summary(note: NoteInfo) -> None:
         audience = tell(f"audience.{note.audience}")
         title += f" ({audience})"
     preview = sanitize(note.text or "")[:MAX_PREVIEW_CHARS]
-    print(paint(title, "cyan"), paint(local_time(note.at)), preview)
+    print(paint(title, "cyan"), paint(format_local_time(note.at)), preview)
 
 
 def _print_note_text(note: NoteInfo) -> None:

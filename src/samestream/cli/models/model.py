@@ -9,7 +9,7 @@ from samestream.cli.terminal.options import json_option
 from samestream.cli.terminal.output import paint, print_items, sanitize
 from samestream.core.api.common import NameRequest
 from samestream.core.api.models import ModelInfo
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.i18n import tell
 
 MAX_MODEL_NAME_CHARS = 200
@@ -24,7 +24,7 @@ def model(name: str | None, as_json: bool) -> None:
         models = connection.call("GET", "/v1/models", list[ModelInfo])
         if name:
             # An empty name leaves the choice to the router.
-            choice = "" if _means_router(name, models) else encodable(name[:MAX_MODEL_NAME_CHARS])
+            choice = "" if _means_router(name, models) else make_encodable(name[:MAX_MODEL_NAME_CHARS])
             models = connection.call("POST", "/v1/models", list[ModelInfo], NameRequest(choice))
     print_items(models, _print_model, as_json=as_json)
 

@@ -15,7 +15,7 @@ from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
-from samestream.home.disk import explained, read_text, write
+from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
@@ -37,7 +37,7 @@ def install() -> None:
     home = Home()
     manager = PlatformManager(home)
     # These are read first, so that a broken config or secrets file stops the install before it changes anything.
-    needed_secrets = load_config(home.config).key_names
+    needed_secrets = load_config(home.config).secret_names
     secrets = Secrets(home)
     definition = _make_definition(manager)
     manager.check_available()
@@ -86,7 +86,7 @@ def _install_and_start(manager: ServiceManager, home: Home, definition: str) -> 
     path = manager.path
     old_definition = read_text(path)
     new_folders = [folder for folder in path.parents if not folder.exists()]
-    with explained(path):
+    with explain_file_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         write(path, definition)
     try:
@@ -127,6 +127,6 @@ def _roll_back(manager: ServiceManager, old_definition: str | None, new_folders:
 
 def _warn_of_shell_secrets(home: Home, secrets: Secrets, needed_secrets: Iterable[str]) -> None:
     """Name the secrets that are set only in this shell's environment, which the service does not get."""
-    names = {name for name in needed_secrets if secrets.get(name) and not secrets.is_filed(name)}
+    names = {name for name in needed_secrets if secrets.get(name) and not secrets.is_in_file(name)}
     if names:
         print_notice(tell("service.secrets", names=", ".join(sorted(names)), path=home.secrets), "yellow")

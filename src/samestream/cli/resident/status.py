@@ -36,7 +36,7 @@ def show_status(as_json: bool) -> None:
     except (ResidentStoppedError, *NO_LEASE_ERRORS) as error:
         home = Home()
         # A machine that is only paired has no ledger to read.
-        if home.remote.exists():
+        if home.remote_addresses.exists():
             raise
         status = _status_without_resident(home, error)
     print_item(status, _print_status, as_json=as_json)

@@ -8,13 +8,14 @@ from importlib import resources
 import tomlkit
 from msgspec.structs import replace
 
-from samestream.channels.adapter import ChannelError, bot_name, library
+from samestream.channels.adapter_loader import fetch_bot_name, import_bot_module
+from samestream.channels.channel_error import ChannelError
 from samestream.cli.setup.questions import ask, ask_choice
 from samestream.cli.terminal.markdown import print_wrapped
 from samestream.client import launch
 from samestream.errors import SamestreamError
 from samestream.home.chat_apps import CHANNELS, ChannelConfig
-from samestream.home.config_edits import editing_config
+from samestream.home.config_edits import edit_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
@@ -28,16 +29,16 @@ def set_up_chat_app(home: Home, name: str) -> ChannelConfig:
     exported_names = {secret_name for secret_name in config.secret_names if _is_exported(secret_name)}
     try:
         # If the app needs a library that is not installed, the owner hears that before any question.
-        library(name)
+        import_bot_module(name)
         manifest = resources.files("samestream.channels") / name / "app.yaml"
         print(tell(f"setup.{name}", manifest=manifest))
         config = _with_region(config)
         tokens = _ask_for_working_tokens(home, name, config, exported_names)
     except ChannelError as error:
-        raise SamestreamError("notice.plain", why=error.words) from None
+        raise SamestreamError("notice.plain", why=error.phrase) from None
 
     for secret_name in tokens.keys() - exported_names:
-        Secrets(home).keep(secret_name, tokens[secret_name])
+        Secrets(home).save(secret_name, tokens[secret_name])
     _save_channel(home, name, config)
     if exported_names:
         # A resident that is running may have been started without those variables.
@@ -60,12 +61,12 @@ def _ask_for_working_tokens(home: Home, name: str, config: ChannelConfig, export
     while True:
         tokens = {secret_name: _ask_for_token(secret_name, Secrets(home)) for secret_name in config.secret_names}
         try:
-            bot = asyncio.run(bot_name(name, config, tokens.get))
+            bot = asyncio.run(fetch_bot_name(name, config, tokens.get))
         except ChannelError as error:
             # Asking again helps only if a token was refused, and the owner can type another.
             if error.kind != "token" or exported_names == tokens.keys():
                 raise
-            print_wrapped(str(error.words), "red")
+            print_wrapped(str(error.phrase), "red")
         else:
             print_wrapped(tell("setup.bot", name=bot), "green")
             return tokens
@@ -88,7 +89,7 @@ def _is_exported(secret_name: str) -> bool:
 
 def _save_channel(home: Home, name: str, config: ChannelConfig) -> None:
     """Give the app a table in the config, which turns it on even if the table is empty."""
-    with editing_config(home) as document:
+    with edit_config(home) as document:
         channels = document.setdefault("channels", tomlkit.table(is_super_table=True))
         table = channels.setdefault(name, tomlkit.table())
         # Any other address is one that the owner has written there already.

@@ -11,17 +11,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from samestream.channels.adapter import ChannelError, bot_name
+from samestream.channels.adapter_loader import fetch_bot_name
+from samestream.channels.channel_error import ChannelError
 from samestream.cli.setup.model_calls import call_model
 from samestream.client.connection import Connection
 from samestream.core import limits
 from samestream.core.api.status import Status
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.errors import SamestreamError, StandbyError, relayed
+from samestream.errors import SamestreamError, StandbyError, relayed_error
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.contract_files import load_contract
-from samestream.home.disk import explained
+from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell, tell_cause
@@ -29,8 +30,8 @@ from samestream.memory import files
 from samestream.models import probe
 from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
+from samestream.models.model_error import ModelError
 from samestream.models.pool import ModelPool
-from samestream.models.wire import ModelError
 from samestream.resident import offline_views
 from samestream.resident.telemetry import switch
 from samestream.work import sandbox
@@ -43,13 +44,13 @@ ACCESS_BY_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 def list_checks(home: Home) -> list[Check]:
     """Return the checks that suit this home, in the order in which they are shown."""
     checks: list[Check] = [partial(_check_home, home)]
-    if home.remote.exists():
+    if home.remote_addresses.exists():
         checks.append(partial(_check_remote_persona, home))
         return checks
 
     config = _load_config_if_valid(home)
     # If the config is broken, a single model check runs, and reports that.
-    model_names = list(config.offered) if config else [""]
+    model_names = list(config.active_models) if config else [""]
     checks += [partial(_check_model, home, name) for name in model_names]
     checks.append(partial(_check_default_contract, home, config))
     checks.append(_check_sandbox)
@@ -75,12 +76,12 @@ def _check_home(home: Home) -> str:
     """Check that other users cannot reach the home or its secrets, and that its disk has room."""
     if not home.path.exists():
         return tell("doctor.no_home", path=home.path)
-    with explained(home.path):
+    with explain_file_errors(home.path):
         for path, right_mode in ((home.path, "700"), (home.secrets, "600")):
             if path.exists() and path.stat().st_mode & ACCESS_BY_OTHERS:
                 raise SamestreamError("doctor.open_to_others", path=path, mode=right_mode)
         free_bytes = shutil.disk_usage(home.path).free
-    if free_bytes < limits.LOW_DISK:
+    if free_bytes < limits.LOW_DISK_BYTES:
         free_megabytes = free_bytes / 1e6
         raise SamestreamError("doctor.little_room", path=home.path, free=free_megabytes)
     free_gigabytes = free_bytes / 1e9
@@ -95,7 +96,7 @@ def _check_remote_persona(home: Home) -> str:
 def _check_model(home: Home, name: str) -> str:
     """Check that the config is valid, and that the model with this name in it can be had."""
     config = load_config(home.config)
-    model = ModelPool(config, home, Secrets(home, config.key_names))[name]
+    model = ModelPool(config, home, Secrets(home, config.secret_names))[name]
     if isinstance(model, EmbeddedModel):
         return _check_embedded_model(model)
     return _check_served_model(model)
@@ -105,8 +106,8 @@ def _check_embedded_model(model: EmbeddedModel) -> str:
     """Check that the runtime can be loaded, and say whether the model has been downloaded."""
     from samestream.models.embedded import worker
 
-    worker.runtime()
-    downloaded = worker.at_hand(worker.candidates(model.named))
+    worker.import_runtime()
+    downloaded = worker.find_local_model(worker.list_candidates(model.configured_name))
     if not downloaded:
         return tell("doctor.embedded_later")
     name, _ = downloaded
@@ -120,7 +121,7 @@ def _check_served_model(model: Model) -> str:
     except ModelError as error:
         cause = tell_cause(error.cause, error.detail)
         remedy = tell(f"fix.{error.cause}")
-        raise relayed(error.cause, f"{cause} {remedy}") from error
+        raise relayed_error(error.cause, f"{cause} {remedy}") from error
 
     name = model.target.model
     is_ollama = model.config.kind == "ollama"
@@ -144,7 +145,7 @@ async def _list_models(model: Model) -> dict[str, int | None]:
     """Return the server's models with their windows. A server that keeps no list has none."""
     await model.prepare(lambda _: None)
     try:
-        return await probe.listed(model)
+        return await probe.list_models(model)
     except ModelError as error:
         if error.cause == "not_found":
             return {}
@@ -159,15 +160,15 @@ def _check_default_contract(home: Home, config: Config | None) -> str:
 
 
 def _check_sandbox() -> str:
-    return tell("doctor.sandbox" if sandbox.works() else "doctor.no_sandbox")
+    return tell("doctor.sandbox" if sandbox.is_available() else "doctor.no_sandbox")
 
 
 def _check_chat_app(home: Home, config: Config, name: str) -> str:
     """Check that the app accepts the bot's tokens, and if a resident is running, that it is connected and paired."""
     try:
-        bot = asyncio.run(bot_name(name, config.channels.configured[name], Secrets(home).get))
+        bot = asyncio.run(fetch_bot_name(name, config.channels.configured[name], Secrets(home).get))
     except ChannelError as error:
-        raise SamestreamError("doctor.channel_down", channel=name, why=error.words) from None
+        raise SamestreamError("doctor.channel_down", channel=name, why=error.phrase) from None
     if not home.is_running():
         return tell("doctor.channel_asleep", channel=name, bot=bot)
 
@@ -208,7 +209,7 @@ def _check_resident(home: Home) -> str:
         # A standby turns callers away, and nothing is wrong with that.
         return str(error)
     if status.problem:
-        raise relayed("resident.paused", status.problem)
+        raise relayed_error("resident.paused", status.problem)
     return tell("doctor.resident", pid=status.pid, state=status.state, waiting=len(status.waiting))
 
 
@@ -220,7 +221,7 @@ def _check_stopped_resident(home: Home) -> str:
         # The check of the ledger has reported that already.
         problem = None
     if problem:
-        raise relayed("resident.paused", problem)
+        raise relayed_error("resident.paused", problem)
     return tell("doctor.asleep")
 
 

@@ -19,7 +19,7 @@ from samestream.i18n import tell
 from samestream.models import probe
 from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 OTHER_SERVER_KEY_NAME = "SAMESTREAM_API_KEY"
 MAX_LISTED_MODELS = 12
@@ -62,9 +62,9 @@ def _choose_ollama_model() -> Model:
     window_by_model = _list_models(config, key=None)
     if not window_by_model:
         raise ModelError("not_found", tell("setup.ollama_empty"))
-    config = replace(config, model=_ask_for_model_name(list(window_by_model), prefer=OLLAMA.like))
+    config = replace(config, model=_ask_for_model_name(list(window_by_model), prefer=OLLAMA.suggested_model))
 
-    longest_window, abilities = call_model(Model(config, None), probe.ollama_facts)
+    longest_window, abilities = call_model(Model(config, None), probe.describe_ollama_model)
     # Ollama sets aside memory for the whole window, so a model does not get the longest that it could have.
     window = min(longest_window or OLLAMA.window, OLLAMA.window)
     config = replace(
@@ -85,7 +85,7 @@ def _choose_provider_model(provider: Provider, secrets: Secrets) -> Model:
     config = ModelConfig(provider.api, url, api_key_env=key_name)
 
     window_by_model = _list_models(config, key)
-    name = _ask_for_model_name(list(window_by_model), prefer=provider.like)
+    name = _ask_for_model_name(list(window_by_model), prefer=provider.suggested_model)
     window = window_by_model.get(name) or provider.window
     return Model(replace(config, model=name, window=max(window, MIN_WINDOW_TOKENS)), key)
 
@@ -130,7 +130,7 @@ def _ask_for_region_url(provider: Provider) -> str:
         return provider.url
     regions = [tell("setup.international"), tell("setup.china")]
     urls = [provider.url, provider.china_url]
-    default_index = 1 if i18n.language.get() == "zh" else 0
+    default_index = 1 if i18n.current_language.get() == "zh" else 0
     return urls[ask_choice(tell("setup.region"), regions, default_index=default_index)]
 
 
@@ -152,7 +152,7 @@ def _ask_for_provider_key(stored_key: str | None) -> str:
 def _list_models(config: ModelConfig, key: str | None) -> dict[str, int | None]:
     """Return the server's models, each with its window if the server gives that."""
     try:
-        return call_model(Model(config, key), probe.listed)
+        return call_model(Model(config, key), probe.list_models)
     except ModelError as error:
         # Some servers keep no list. The owner can still type a model's name.
         if error.cause in ("not_found", "garbled", "refused"):

@@ -19,7 +19,7 @@ from samestream.cli.terminal.progress import progress_reporter
 from samestream.client import launch
 from samestream.core.models.spend import SpendCaps
 from samestream.home.config import ModelConfig, Price
-from samestream.home.config_edits import editing_config
+from samestream.home.config_edits import edit_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
@@ -27,7 +27,7 @@ from samestream.i18n import tell, tell_cause
 from samestream.models import probe
 from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 DEFAULT_DAILY_REQUESTS = 500
 MAX_GREETING_CHARS = 200
@@ -59,11 +59,11 @@ def set_up_model(home: Home) -> None:
     model, greeting = _choose_working_model(home, secrets)
     key_name = model.config.api_key_env
     if key_name and model.key and model.key != secrets.get(key_name):
-        secrets.keep(key_name, model.key)
+        secrets.save(key_name, model.key)
 
     model_config = model.config
     # A cap in money cannot be kept without the model's price.
-    if load_config(home.config).spend.in_money and not model_config.is_local:
+    if load_config(home.config).spend.has_money_cap and not model_config.is_local:
         model_config = replace(model_config, price=_ask_for_price())
     _save_model(home, model_config, daily_requests=_ask_for_request_cap(home, model_config))
 
@@ -96,7 +96,7 @@ def _try_model(model: Model) -> _WorkingModel:
     print_wrapped(tell("setup.proving"))
     try:
         with progress_reporter() as report:
-            greeting = call_model(model, lambda model: probe.prove(model, report))
+            greeting = call_model(model, lambda model: probe.send_trial_request(model, report))
     except ModelError as error:
         if error.cause != "refused" or not model.target.tools or isinstance(model, EmbeddedModel):
             raise
@@ -122,7 +122,7 @@ def _ask_for_request_cap(home: Home, model_config: ModelConfig) -> int:
 
 def _save_model(home: Home, model_config: ModelConfig, *, daily_requests: int) -> None:
     """Write the model in place of the preferred one, which is the first. The file's other lines and comments stay."""
-    with editing_config(home) as document:
+    with edit_config(home) as document:
         models = document.setdefault("models", tomlkit.table(is_super_table=True))
         preferred_name = next(iter(models), "main")
         table = models.setdefault(preferred_name, tomlkit.table())

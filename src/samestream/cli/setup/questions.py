@@ -9,7 +9,7 @@ from prompt_toolkit.validation import Validator
 
 from samestream.cli.terminal.markdown import print_wrapped
 from samestream.cli.terminal.output import sanitize
-from samestream.home.addresses import is_address
+from samestream.home.addresses import is_service_url
 from samestream.i18n import tell
 
 ANY_TEXT = r".+"
@@ -64,6 +64,6 @@ def ask_url(*, default: str = "") -> str:
     """Ask for a server's address until the answer is one that the config accepts."""
     while True:
         url = ask("setup.url", ANY_TEXT, default=default)
-        if is_address(url):
+        if is_service_url(url):
             return url
         print_wrapped(tell("config.url"), "red")

@@ -6,13 +6,13 @@ from samestream.cli.terminal.progress import progress_reporter
 from samestream.core.api.events import ProgressEvent
 from samestream.errors import SamestreamError
 from samestream.home.config import VoiceConfig
-from samestream.home.config_edits import editing_config
+from samestream.home.config_edits import edit_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.providers import OPENAI
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
-from samestream.media.file_reader import whisper_name
+from samestream.media.file_reader import resolve_whisper_model
 
 VOICE_KEY_NAME = "SAMESTREAM_VOICE_API_KEY"
 DEFAULT_PROVIDER_MODEL = "whisper-1"
@@ -26,7 +26,7 @@ def set_up_voice(home: Home) -> None:
 
     choice = ask_choice(tell("setup.voice"), [tell("setup.whisper"), tell("setup.transcriber")])
     settings = _set_up_local_whisper(home) if choice == 0 else _set_up_provider(home)
-    with editing_config(home) as document:
+    with edit_config(home) as document:
         document["voice"] = settings
     print_wrapped(tell("setup.saved", path=home.config))
 
@@ -38,7 +38,7 @@ def _set_up_provider(home: Home) -> dict[str, str]:
     settings = {"base_url": base_url, "model": model}
     key = ask("setup.key_optional", API_KEY_OR_NOTHING, hidden=True)
     if key:
-        Secrets(home).keep(VOICE_KEY_NAME, key)
+        Secrets(home).save(VOICE_KEY_NAME, key)
         settings["api_key_env"] = VOICE_KEY_NAME
     return settings
 
@@ -53,8 +53,8 @@ def _set_up_local_whisper(home: Home) -> dict[str, str]:
 
     try:
         with progress_reporter() as report:
-            name = whisper_name(VoiceConfig(model), home)
-            whisper.obtain(name, lambda label, done, total: report(ProgressEvent(label, done, total)))
+            name = resolve_whisper_model(VoiceConfig(model), home)
+            whisper.prepare_model(name, lambda label, done, total: report(ProgressEvent(label, done, total)))
     except Exception as error:
         # The hub's client raises errors of many classes, and so does converting a model that is not Whisper.
         first_line = str(error).partition("\n")[0]

@@ -14,8 +14,8 @@ from samestream.cli.terminal.options import FREE_TEXT_SETTINGS, group_with_defau
 from samestream.cli.terminal.output import paint, print_item, print_items, sanitize, speaker_name
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.symbols.record import Event, Interpretation, Symbol, SymbolCommand
-from samestream.core.text import encodable
-from samestream.i18n import local_time, tell
+from samestream.core.text import make_encodable
+from samestream.i18n import format_local_time, tell
 
 MAX_FORM_CHARS = 200  # No form is longer, and the URL must stay short.
 
@@ -63,7 +63,7 @@ def add(form: str, meaning: tuple[str, ...], as_json: bool, **aspects: str | Non
     """Give a form a meaning."""
     _reject_misspelt_option(meaning)
     interpretation = _with_meaning(Interpretation(), meaning, aspects)
-    _change_symbol(SymbolCommand("add", encodable(form), interpretation), as_json=as_json)
+    _change_symbol(SymbolCommand("add", make_encodable(form), interpretation), as_json=as_json)
 
 
 @symbols.command(context_settings=FREE_TEXT_SETTINGS)
@@ -71,7 +71,7 @@ def add(form: str, meaning: tuple[str, ...], as_json: bool, **aspects: str | Non
 @json_option
 def confirm(form: str, as_json: bool) -> None:
     """Establish it with the meaning that it has."""
-    _change_symbol(SymbolCommand("confirm", encodable(form)), as_json=as_json)
+    _change_symbol(SymbolCommand("confirm", make_encodable(form)), as_json=as_json)
 
 
 @symbols.command(context_settings=FREE_TEXT_SETTINGS)
@@ -82,7 +82,7 @@ def revise(form: str, meaning: tuple[str, ...], as_json: bool, **aspects: str | 
     """Give it another meaning. The old one stays in its history."""
     _reject_misspelt_option(meaning)
     interpretation = _with_meaning(_fetch_symbol(form).current_interpretation, meaning, aspects)
-    _change_symbol(SymbolCommand("revise", encodable(form), interpretation), as_json=as_json)
+    _change_symbol(SymbolCommand("revise", make_encodable(form), interpretation), as_json=as_json)
 
 
 @symbols.command(context_settings=FREE_TEXT_SETTINGS)
@@ -90,7 +90,7 @@ def revise(form: str, meaning: tuple[str, ...], as_json: bool, **aspects: str | 
 @json_option
 def contest(form: str, as_json: bool) -> None:
     """Stop its use until you revise or confirm it."""
-    _change_symbol(SymbolCommand("contest", encodable(form)), as_json=as_json)
+    _change_symbol(SymbolCommand("contest", make_encodable(form)), as_json=as_json)
 
 
 @symbols.command(context_settings=FREE_TEXT_SETTINGS)
@@ -98,7 +98,7 @@ def contest(form: str, as_json: bool) -> None:
 @json_option
 def retire(form: str, as_json: bool) -> None:
     """End its use, and keep its history."""
-    _change_symbol(SymbolCommand("retire", encodable(form)), as_json=as_json)
+    _change_symbol(SymbolCommand("retire", make_encodable(form)), as_json=as_json)
 
 
 @symbols.command(context_settings=FREE_TEXT_SETTINGS)
@@ -107,12 +107,12 @@ def retire(form: str, as_json: bool) -> None:
 @json_option
 def delete(form: str, yes: bool, as_json: bool) -> None:
     """Erase it and its etymology. The messages that it came from stay."""
-    run_erasure(ErasureRequest(erase=True, symbol=encodable(form)), yes=yes, as_json=as_json)
+    run_erasure(ErasureRequest(erase=True, symbol=make_encodable(form)), yes=yes, as_json=as_json)
 
 
 def _fetch_symbol(form: str) -> Symbol:
     # An empty name would ask for every symbol, whereas a space is simply not found.
-    name = encodable(form)[:MAX_FORM_CHARS] or " "
+    name = make_encodable(form)[:MAX_FORM_CHARS] or " "
     matches = call_resident("GET", f"/v1/symbols?name={quote(name)}", list[Symbol])
     return matches[0]
 
@@ -131,8 +131,8 @@ def _reject_misspelt_option(words: Sequence[str]) -> None:
 
 def _with_meaning(old: Interpretation, words: Sequence[str], aspects: Mapping[str, str | None]) -> Interpretation:
     """Return `old` with these words as what it says. Each other aspect is replaced only if its option was given."""
-    new_aspects = {name: encodable(text) for name, text in aspects.items() if text is not None}
-    return replace(old, propositional=encodable(" ".join(words)), **new_aspects)
+    new_aspects = {name: make_encodable(text) for name, text in aspects.items() if text is not None}
+    return replace(old, propositional=make_encodable(" ".join(words)), **new_aspects)
 
 
 def _print_summary(symbol: Symbol) -> None:
@@ -158,7 +158,7 @@ def _print_with_etymology(symbol: Symbol) -> None:
 def _print_events_of_entry(events: Sequence[Event]) -> None:
     """Print the events that one entry records under one heading. Their quote is shown only with the first."""
     first = events[0]
-    heading = f"#{first.cites[0]} {local_time(first.at)}"
+    heading = f"#{first.cites[0]} {format_local_time(first.at)}"
     if first.weakness:
         heading += " · " + tell(f"symbol.{first.weakness}")
     print(paint(f"\n{heading}", "cyan"))

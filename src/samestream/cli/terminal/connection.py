@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection
-from samestream.client.exchange import TIMEOUT
+from samestream.client.exchange import REQUEST_TIMEOUT_SECONDS
 from samestream.home.folder import Home
 
 Response = TypeVar("Response")
@@ -32,7 +32,12 @@ def connect(*, start: bool = True) -> AbstractContextManager[Connection]:
 
 
 def call_resident(
-    method: str, path: str, response_type: type[Response], body: object = None, *, timeout: float | None = TIMEOUT
+    method: str,
+    path: str,
+    response_type: type[Response],
+    body: object = None,
+    *,
+    timeout: float | None = REQUEST_TIMEOUT_SECONDS,
 ) -> Response:
     """Connect, make one request, and return its response."""
     with connect() as connection:

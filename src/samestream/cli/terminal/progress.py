@@ -17,7 +17,7 @@ from samestream.core.api.events import (
     ToolEvent,
     TurnEvent,
 )
-from samestream.errors import relayed
+from samestream.errors import relayed_error
 from samestream.i18n import Phrase, tell
 
 Update: TypeAlias = Phrase | Notice | ProgressEvent
@@ -50,7 +50,7 @@ def follow_turn(events: Iterable[TurnEvent], *, print_reply: bool) -> DoneEvent:
                 case ToolEvent():
                     print_notice(f"· {event.name} {event.path}")
                 case FailedEvent():
-                    raise relayed(event.code, event.message)
+                    raise relayed_error(event.code, event.message)
                 case DoneEvent():
                     if streamed_text:
                         print()

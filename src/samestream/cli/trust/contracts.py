@@ -17,7 +17,7 @@ from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult, Visi
 from samestream.home.contract_files import load_contract
 from samestream.home.disk import write
 from samestream.home.folder import Home
-from samestream.i18n import local_time, tell
+from samestream.i18n import format_local_time, tell
 
 FIELDS_SHOWN_ONLY_IF_TRUE = ("revoked", "held", "local_only")
 
@@ -44,7 +44,7 @@ def set_contract(name: str, as_json: bool) -> None:
     contract = None if name.lower() == "default" else load_contract(name, Path())
     request = TrustRequest(contract, to="line" if is_in_chat() else "standing")
     with connect() as connection:
-        result = connection.trust(request)
+        result = connection.request_trust(request)
         _report_change(connection, result, as_json=as_json)
 
 
@@ -77,8 +77,8 @@ def _revoke_at_next_start(home: Home) -> None:
 
     Connecting starts the resident, which would otherwise first answer its waiting messages under the old contract.
     """
-    if home.revoking.parent.is_dir() and not home.is_running() and not home.remote.exists():
-        write(home.revoking, "")
+    if home.revoke_marker.parent.is_dir() and not home.is_running() and not home.remote_addresses.exists():
+        write(home.revoke_marker, "")
 
 
 def _report_change(connection: Connection, result: TrustResult, *, as_json: bool, visit: int = 0) -> None:
@@ -135,6 +135,6 @@ def _contract_fields(info: TrustInfo) -> dict[str, object]:
         del fields[name]
     fields["ttl_minutes"] = f"{info.ttl_minutes:g}"
     if info.ends_at:
-        fields["ends_at"] = local_time(info.ends_at)
+        fields["ends_at"] = format_local_time(info.ends_at)
     fields["time_left"] = format_duration(info.seconds_left) if info.seconds_left else info.seconds_left
     return fields

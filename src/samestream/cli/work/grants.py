@@ -10,16 +10,16 @@ from samestream.cli.terminal.output import paint, print_item, print_json, print_
 from samestream.cli.work.listing import listing_group
 from samestream.core.api.work import GrantInfo, GrantRequest
 from samestream.core.entries import Want
-from samestream.core.text import encodable
-from samestream.core.work import authority
-from samestream.i18n import local_time, tell, tell_principal
+from samestream.core.text import make_encodable
+from samestream.core.work.order_text import format_want
+from samestream.i18n import format_local_time, tell, tell_principal
 
 
 def print_grant(grant: GrantInfo) -> None:
     """Print what a grant allows, whose turns have it, and when it ends."""
-    allowed_action = authority.named(Want(grant.action, grant.where))
+    allowed_action = format_want(Want(grant.action, grant.where))
     holder = tell_principal(grant.principal)
-    end = tell("work.until", at=local_time(grant.ends_at))
+    end = tell("work.until", at=format_local_time(grant.ends_at))
     print(paint(f"#{grant.seq}", "cyan"), sanitize(allowed_action), paint(f"{holder} · {end}"))
 
 
@@ -41,10 +41,10 @@ grants = listing_group(
 def add(action: str, pairs: Sequence[str], duration: str, principal: str, as_json: bool) -> None:
     """Let an action run without asking, where its arguments are as given."""
     request = GrantRequest(
-        action=encodable(action),
-        duration=encodable(duration),
+        action=make_encodable(action),
+        duration=make_encodable(duration),
         where=_parse_conditions(pairs),
-        principal=encodable(principal),
+        principal=make_encodable(principal),
     )
     grant = call_resident("POST", "/v1/grants", GrantInfo, request, timeout=None)
     print_item(grant, print_grant, as_json=as_json)
@@ -68,6 +68,6 @@ def _parse_conditions(pairs: Sequence[str]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:
             raise click.BadParameter("NAME=VALUE")
-        name, _, value = encodable(pair).partition("=")
+        name, _, value = make_encodable(pair).partition("=")
         conditions[name] = value
     return conditions

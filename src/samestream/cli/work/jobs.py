@@ -9,8 +9,8 @@ from samestream.cli.terminal.options import json_option, number_argument
 from samestream.cli.terminal.output import join_facts, paint, print_item, sanitize
 from samestream.cli.work.listing import listing_group
 from samestream.core.api.work import JobControlRequest, JobInfo
-from samestream.core.text import encodable
-from samestream.i18n import local_time, tell
+from samestream.core.text import make_encodable
+from samestream.i18n import format_local_time, tell
 
 
 def print_job(job: JobInfo) -> None:
@@ -19,14 +19,14 @@ def print_job(job: JobInfo) -> None:
     if job.to:
         facts.append(f"→ {job.to}")
     if job.next_at:
-        facts.append(tell("when.next", at=local_time(job.next_at)))
+        facts.append(tell("when.next", at=format_local_time(job.next_at)))
     elif job.state != "active":
         facts.append(tell(f"state.{job.state}"))
 
     print(paint(f"#{job.seq} {join_facts(*facts)}", "cyan"))
     print(sanitize(job.text))
     if job.grants_end_at:
-        print(paint(tell("job.grants", grants="; ".join(job.grants), at=local_time(job.grants_end_at))))
+        print(paint(tell("job.grants", grants="; ".join(job.grants), at=format_local_time(job.grants_end_at))))
 
 
 jobs = listing_group(
@@ -56,8 +56,8 @@ def add(text: Sequence[str], grants: Sequence[str], as_json: bool, **options: st
     """Set a job."""
     # Each option has the name of its field in the request. Those that were not given are left out.
     fields = options | {"text": " ".join(text)}
-    request: dict[str, object] = {name: encodable(value) for name, value in fields.items() if value}
-    request["grants"] = [encodable(grant) for grant in grants]
+    request: dict[str, object] = {name: make_encodable(value) for name, value in fields.items() if value}
+    request["grants"] = [make_encodable(grant) for grant in grants]
     job = call_resident("POST", "/v1/jobs", JobInfo, request, timeout=None)
     print_item(job, print_job, as_json=as_json)
 

@@ -13,8 +13,8 @@ from samestream.cli.terminal.options import json_option, number_argument
 from samestream.cli.terminal.output import paint, print_item, sanitize
 from samestream.cli.work.listing import listing_group
 from samestream.core.api.work import OrderAnswerRequest, OrderInfo
-from samestream.core.text import encodable
-from samestream.i18n import local_time, tell
+from samestream.core.text import make_encodable
+from samestream.i18n import format_local_time, tell
 
 OPEN_STATES = ("waiting", "approved", "running")
 MAX_SUMMARY_CHARS = 200
@@ -28,7 +28,7 @@ def print_order(order: OrderInfo, *, in_full: bool = False) -> None:
 
     is_waiting = order.state == "waiting"
     if is_waiting:
-        expiry = tell("work.expires", at=local_time(order.expires_at))
+        expiry = tell("work.expires", at=format_local_time(order.expires_at))
         grant_hint = tell("work.lend", grant=order.lendable) if order.lendable else ""
         print(paint(f"{expiry} {grant_hint}"))
 
@@ -74,7 +74,7 @@ tasks = listing_group(
 def approve(seq: int, duration: str | None, as_json: bool) -> None:
     """Let it run, once."""
     if duration:
-        duration = encodable(duration)
+        duration = make_encodable(duration)
     _answer_order(seq, OrderAnswerRequest("approve", duration), as_json=as_json)
 
 
@@ -134,7 +134,7 @@ def _answer_order(seq: int, answer: OrderAnswerRequest, *, as_json: bool) -> Non
 
 
 def _heading(order: OrderInfo) -> str:
-    facts = [local_time(order.at), tell(f"state.{order.state}"), order.asker]
+    facts = [format_local_time(order.at), tell(f"state.{order.state}"), order.asker]
     if order.allowed_by:
         facts.append(tell("work.allowed_by", seq=order.allowed_by))
     if order.undoable:

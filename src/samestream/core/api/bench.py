@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from samestream.core.entries import Contract, RouteReason, Tokens
 from samestream.core.identity.handshake import Seq
 
-MOST_POINTS = 300  # `BenchSizes` holds at most so many requests.
+MAX_SIZE_POINTS = 300  # `BenchSizes` holds at most so many requests.
 
 
 class BenchQuery(Struct, frozen=True):

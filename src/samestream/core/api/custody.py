@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from samestream.core.custody.roles import Name, Role
+from samestream.core.custody.move_codes import NodeName
+from samestream.core.custody.roles import Role
 from samestream.core.identity.handshake import StateVersion
 from samestream.core.identity.presence import PresenceState
 
@@ -16,7 +17,7 @@ class NodeOrderRequest(Struct, frozen=True):
     """
 
     action: Literal["move", "archive", "rotate_key", "standby"]
-    node: Name = ""
+    node: NodeName = ""
 
 
 class SnapshotRequest(Struct, frozen=True):

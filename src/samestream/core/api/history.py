@@ -11,8 +11,8 @@ from samestream.core.identity.handshake import Seq
 
 MAX_PAGE_ROWS = 200
 # A row's text is cut off after so many characters, unless the query names the row as `also`.
-LONGEST = 6000
-LONGEST_REPLY = 100_000
+MAX_ROW_CHARS = 6000
+MAX_REPLY_ROW_CHARS = 100_000
 
 
 # This says whether a model still sees an entry, and if not, why.

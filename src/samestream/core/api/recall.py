@@ -14,10 +14,10 @@ class RecallRequest(Struct, frozen=True):
     """
 
     query: str
-    k: Annotated[int, Meta(ge=1, le=limits.HITS)] = 10
+    k: Annotated[int, Meta(ge=1, le=limits.MAX_RECALL_HITS)] = 10
     since: str | None = None
     until: str | None = None
-    around: Annotated[int, Meta(ge=0, le=limits.NEIGHBOURS)] = 0
+    around: Annotated[int, Meta(ge=0, le=limits.MAX_HIT_NEIGHBOURS)] = 0
 
 
 class Hit(Struct, frozen=True):

@@ -24,7 +24,7 @@ ROUND_KINDS = ("remark", "tool_call", "tool_result", "trim")
 TRIM_ABOVE_TOKENS = 100  # A shorter result is not worth trimming.
 
 # A bench that is too large is cut down to this share of the limit at once, since each cut loses the provider's cache.
-REFILL = 0.6
+CUT_TO_SHARE = 0.6
 
 
 class _SplitRows(NamedTuple):
@@ -34,7 +34,7 @@ class _SplitRows(NamedTuple):
     current: list[Row]
 
 
-def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
+def finished_turns(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     """Return the rows of each turn before the current one. A leading summary or mark counts with the first turn."""
     turns = _past_turns(bench, messages)
     if len(turns) > 1 and turns[0][0].entry.kind != "turn":
@@ -42,7 +42,7 @@ def finished(bench: Bench, messages: Collection[int]) -> list[list[Row]]:
     return turns
 
 
-def present(bench: Bench, messages: Collection[int]) -> list[Row]:
+def current_turn_rows(bench: Bench, messages: Collection[int]) -> list[Row]:
     """Return the rows of the current turn."""
     # A message's place is never before its seq, so the rows before that need not be looked at.
     first_message = min(messages, default=math.inf)
@@ -51,10 +51,10 @@ def present(bench: Bench, messages: Collection[int]) -> list[Row]:
 
 
 def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
-    return bool(_tool_rounds(present(bench, messages)))
+    return bool(_tool_rounds(current_turn_rows(bench, messages)))
 
 
-def steering(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
+def messages_joining_turn(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
     """Return the seqs of the waiting messages that may join the running turn.
 
     They can take an eighth of the window. One that is longer could make the turn fail, so it waits for a turn of its
@@ -70,7 +70,7 @@ def steering(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int
     return joining
 
 
-def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
+def droppable_rows(bench: Bench, messages: Collection[int]) -> list[Row]:
     """Return the rows that may be dropped, in order.
 
     These are all but the current turn's messages, its latest round of tool calls, and the files' deltas.
@@ -79,7 +79,7 @@ def optional(bench: Bench, messages: Collection[int]) -> list[Row]:
     return sorted(rows, key=lambda row: row.place)
 
 
-def spare(bench: Bench, messages: Collection[int], rates: TokenRates) -> int:
+def droppable_tokens(bench: Bench, messages: Collection[int], rates: TokenRates) -> int:
     """Return the tokens of all the rows that may be dropped."""
     return sum(rates.of_rows(group) for group in _droppable_groups(bench, messages))
 
@@ -97,10 +97,10 @@ def make_room(bench: Bench, messages: Collection[int], rates: TokenRates, needed
     # The marks of earlier drops go too, so that they do not pile up.
     last_place = max(row.place for row in dropped)
     old_marks = [row for row in bench.rows if isinstance(row.entry.body, Drop) and row.place <= last_place]
-    return drop([*dropped, *old_marks], "window")
+    return drop_rows([*dropped, *old_marks], "window")
 
 
-def let_go(rows: list[Row], chosen: Collection[int], why: e.DropReason = "digested") -> EntryDraft:
+def drop_chosen(rows: list[Row], chosen: Collection[int], why: e.DropReason = "digested") -> EntryDraft:
     """Drop the chosen seqs from among the rows, together with whatever a provider would refuse without them."""
     entries = [row.entry for row in rows]
     calls = [entry for entry in entries if entry.kind == "tool_call"]
@@ -118,28 +118,28 @@ def let_go(rows: list[Row], chosen: Collection[int], why: e.DropReason = "digest
     needed_remarks = {call.cites[0] for call in calls if call.seq not in going}
     going |= {entry.seq for entry in entries if entry.kind == "remark" and entry.seq not in needed_remarks}
 
-    return drop([row for row in rows if row.entry.seq in going], why)
+    return drop_rows([row for row in rows if row.entry.seq in going], why)
 
 
-def drop(rows: list[Row], why: e.DropReason) -> EntryDraft:
+def drop_rows(rows: list[Row], why: e.DropReason) -> EntryDraft:
     """Return the entry that drops those rows, with its mark in the place of the first."""
     place = min(row.place for row in rows)
     seqs = {row.entry.seq for row in rows}
     return EntryDraft(Drop(place, why), cites=tuple(sorted(seqs)))
 
 
-def trims(bench: Bench, messages: Collection[int], rates: TokenRates) -> list[EntryDraft]:
+def trim_long_results(bench: Bench, messages: Collection[int], rates: TokenRates) -> list[EntryDraft]:
     """Trim the long tool results. Those of the latest round stay, or between turns those of the latest turn."""
     if messages:
-        rows = optional(bench, messages)
+        rows = droppable_rows(bench, messages)
     else:
-        older_turns = finished(bench, ())[:-1]
+        older_turns = finished_turns(bench, ())[:-1]
         rows = [row for turn in older_turns for row in turn]
     results = [row for row in rows if row.entry.kind == "tool_result"]
-    return [trim(result) for result in results if rates.of_rows([result]) > TRIM_ABOVE_TOKENS]
+    return [trim_result(result) for result in results if rates.of_rows([result]) > TRIM_ABOVE_TOKENS]
 
 
-def trim(result: Row) -> EntryDraft:
+def trim_result(result: Row) -> EntryDraft:
     """Return the entry that puts a short mark in the place of a tool's result."""
     call_seq = result.entry.cites[0]
     return EntryDraft(e.Trim(result.place), cites=(call_seq, result.entry.seq), audience=result.entry.audience)
@@ -159,12 +159,12 @@ def cuts_to_try(bench: Bench, cause: FailureCause) -> list[Cut]:
     return ["unanswered"]
 
 
-def set_aside(bench: Bench, messages: Collection[int]) -> EntryDraft:
+def set_aside_current_turn(bench: Bench, messages: Collection[int]) -> EntryDraft:
     """Drop the whole current turn, so that what a provider cannot take does not block the turns after it."""
-    return drop(present(bench, messages), "set_aside")
+    return drop_rows(current_turn_rows(bench, messages), "set_aside")
 
 
-def set_aside_earlier(bench: Bench, messages: Collection[int], suspects: SuspectTurns) -> EntryDraft | None:
+def set_aside_earlier_turns(bench: Bench, messages: Collection[int], suspects: SuspectTurns) -> EntryDraft | None:
     """Drop the newest finished turns, as the likely cause of a refusal. None means that nothing was said in them.
 
     The "unanswered" ones come after the last reply, so no provider has yet accepted them.
@@ -177,7 +177,7 @@ def set_aside_earlier(bench: Bench, messages: Collection[int], suspects: Suspect
     rows = [row for turn in turns[start:] for row in turn]
     if not any(isinstance(row.entry.body, e.Message | e.Reply) for row in rows):
         return None
-    return drop(rows, "set_aside")
+    return drop_rows(rows, "set_aside")
 
 
 def _was_last_turn_refused(bench: Bench) -> bool:

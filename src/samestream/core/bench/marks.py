@@ -56,3 +56,10 @@ DROPPED_BY_REASON = {
     "recalled": "[Text that was recalled here is out of your view.]",
     "closed": "[The messages of an earlier visit are out of your view. The owner can still read them.]",
 }
+
+
+# A summary stands on the bench in this frame.
+SUMMARY = "[Summary of earlier talk. It asks nothing of you; what is done stays done.]\n{}\n[End of summary.]"
+
+# The model gives this whole reply when an unattended run has nothing to tell the owner.
+NOTHING_TO_REPORT = "NOTHING"

@@ -4,6 +4,8 @@ from msgspec import json
 
 from samestream.core import entries as e
 from samestream.core.bench import marks
+from samestream.core.bench.marks import NOTHING_TO_REPORT
+from samestream.core.trust.audiences import is_room
 
 
 def json_quoted(text: str) -> str:
@@ -33,3 +35,32 @@ def file_text(file: e.Attached, vision: bool = True) -> str:
     return template.format(
         name=json_quoted(file.name), text=json_quoted(file.text), more=file.more, seq=file.seq, offset=len(file.text)
     )
+
+
+def message_text_of(entry: e.Entry, vision: bool = False) -> str:
+    """Return a message as a model gets it: its quotes, its files, and then its text behind a mark of who says it."""
+    message = entry.body
+    assert isinstance(message, e.Message)
+    if message.source:
+        text = marks.MESSAGE_BY_SOURCE[message.source.kind].format(
+            text=message.text,
+            name=message.source.name,
+            outside=json_quoted(message.source.text),
+            nothing=NOTHING_TO_REPORT,
+        )
+    elif entry.actor == "tool":
+        text = marks.CODING_TOOL_MESSAGE.format(json_quoted(message.text))
+    elif entry.actor == "guest":
+        text = marks.GUEST_MESSAGE.format(json_quoted(message.speaker), json_quoted(message.text))
+    elif is_room(entry.audience):
+        text = marks.OWNER_IN_ROOM.format(message.text)
+    else:
+        text = message.text
+    quotes = [quote_text(quote) for quote in message.quotes]
+    files = [file_text(file, vision) for file in message.files]
+    return "\n".join(filter(None, [*quotes, *files, text]))
+
+
+def gloss_text(gloss: e.Gloss) -> str:
+    """Return what a model is told of the shared symbols that are new or have changed since its head was made."""
+    return marks.GLOSS.format("\n".join(gloss.lines.values()))

@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from samestream.core import entries as e
 from samestream.core.bench import marks
-from samestream.core.bench.row_text import file_text, quote_text
-from samestream.core.bench.transcript import SUMMARY, ModelStep, Transcript, UserStep, glossed, row_body, told
+from samestream.core.bench.marks import SUMMARY
+from samestream.core.bench.row_text import file_text, gloss_text, message_text_of, quote_text
+from samestream.core.bench.steps import ModelStep, UserStep, row_body
+from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Size
 from samestream.core.fold import Row
 
@@ -50,7 +52,7 @@ def measure(texts: Iterable[str], pictures: int = 0) -> Size:
     return Size(narrow=ascii_chars + overhead_chars, wide=len(whole) - ascii_chars)
 
 
-def size_of(transcript: Transcript) -> Size:
+def size_of_transcript(transcript: Transcript) -> Size:
     """Return the size of a whole request: its system text, its tools and its steps."""
     texts = [transcript.system]
     texts += [tool.description + tool.schema for tool in transcript.tools]
@@ -60,10 +62,10 @@ def size_of(transcript: Transcript) -> Size:
             for answered in step.calls:
                 texts.append(answered.call.arguments)
                 texts.append(answered.result.text)
-    return measure(texts, pictures_in(transcript))
+    return measure(texts, count_pictures(transcript))
 
 
-def pictures_in(transcript: Transcript) -> int:
+def count_pictures(transcript: Transcript) -> int:
     return sum([len(step.pictures) for step in transcript.steps if type(step) is UserStep and step.pictures])
 
 
@@ -78,7 +80,7 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
         case e.Reply() | e.Remark() | e.ToolResult() | e.Recall() | e.Opinion() | e.Bulletin():
             return measure([body.text])
         case e.Gloss():
-            return measure([glossed(body)])
+            return measure([gloss_text(body)])
         case e.Sleep():
             return measure([SUMMARY.format(body.text)])
         case e.Trim():
@@ -115,20 +117,20 @@ def calibrate(size: Size, reported: int) -> TokenRates:
     return TokenRates(narrow=usual.narrow * scale, wide=wide_rate * scale)
 
 
-def failed_to_grow(size_before: Size, reported_before: int, size: Size, reported: int) -> bool:
+def has_failed_to_grow(size_before: Size, reported_before: int, size: Size, reported: int) -> bool:
     """Return whether a request grew and its reported count did not, which suggests that the provider cut it."""
     usual = TokenRates()
     has_grown = usual.tokens(size) > usual.tokens(size_before)
     return has_grown and SMALLEST_WINDOW_TOKENS < reported <= reported_before
 
 
-def far_too_few(size: Size, reported: int) -> bool:
+def is_far_too_few(size: Size, reported: int) -> bool:
     """Return whether the reported count is so far below the guess that the provider must have cut the request."""
     least_plausible = TokenRates().tokens(size) * LEAST_PLAUSIBLE_SHARE
     return SMALLEST_WINDOW_TOKENS < reported < least_plausible
 
 
-def cost(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:
+def cost_of(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:
     """Return what a request cost, given the price of a million tokens of each sort."""
     fresh_tokens = tokens.input - tokens.cached - tokens.written
     input_cost = fresh_tokens * fresh + tokens.cached * cached + tokens.written * written
@@ -136,7 +138,7 @@ def cost(tokens: e.Tokens, fresh: float, cached: float, written: float, output: 
 
 
 def _size_of_message(entry: e.Entry, message: e.Message, vision: bool) -> Size:
-    text = told(entry) if message.source else message.text
+    text = message_text_of(entry) if message.source else message.text
     texts = [message.clock + text]
     texts += map(quote_text, message.quotes)
     texts += map(file_text, message.files)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 from samestream.core.entries import Entry, FileProblem, Message, Quote
-from samestream.core.limits import FILES
+from samestream.core.limits import MAX_MESSAGE_FILES
 
 # With "unadmitted" the owner is told that the group is not admitted, and with "not_here" that commands do not work in
 # a group. With "overhear" the line is kept, to go with the next message that addresses the persona.
@@ -25,17 +25,17 @@ class RateLimit(NamedTuple):
     turns: int
 
 
-OVERHEARD = 20  # At most this many lines of a room's talk go with a message.
-LONGEST_QUOTE = 1000  # Each of those lines is cut to this length.
+MAX_OVERHEARD_LINES = 20  # At most this many lines of a room's talk go with a message.
+MAX_QUOTE_CHARS = 1000  # Each of those lines is cut to this length.
 MAX_OVERHEARD_CHARS = 1500  # Together they must leave room for the message in the smallest window.
 MAX_SPEAKER_NAME_CHARS = 64
 
 # The first limits hold for each guest, and the second for all the guests of a room together.
-GUEST_TURNS = (RateLimit(seconds=60, turns=5), RateLimit(seconds=3600, turns=40))
-ROOM_TURNS = (RateLimit(seconds=3600, turns=120), RateLimit(seconds=86_400, turns=500))
+GUEST_RATE_LIMITS = (RateLimit(seconds=60, turns=5), RateLimit(seconds=3600, turns=40))
+ROOM_RATE_LIMITS = (RateLimit(seconds=3600, turns=120), RateLimit(seconds=86_400, turns=500))
 
-GUEST_BYTES = 100_000_000  # This much of their files is fetched for a room's guests in a day.
-GUEST_SECONDS = 20  # Fetching and opening the files of one guest's message may take this long.
+GUEST_BYTES_PER_DAY = 100_000_000  # This much of their files is fetched for a room's guests in a day.
+GUEST_FILES_TIMEOUT_SECONDS = 20  # Fetching and opening the files of one guest's message may take this long.
 
 VERSION_DIGEST_CHARS = 16
 _COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
@@ -77,14 +77,14 @@ class ChatMessage(Struct, frozen=True):
 
     @property
     def speaker(self) -> str:
-        return speaker(self.name, self.sender)
+        return speaker_label(self.name, self.sender)
 
     @property
     def edited(self) -> bool:
         return any(quote.how == "edited" for quote in self.quotes)
 
 
-def fate(message: ChatMessage, owner: str | None, admitted: bool, own: bool) -> Fate:
+def fate_of(message: ChatMessage, owner: str | None, admitted: bool, own: bool) -> Fate:
     """Decide what becomes of a message. `owner` is the owner's id in that app, if it is known.
 
     `admitted` says that the persona takes part in this group. `own` says that the owner has declared the group theirs,
@@ -112,13 +112,13 @@ def fate(message: ChatMessage, owner: str | None, admitted: bool, own: bool) -> 
     return "answer" if is_for_persona and not message.bot else "overhear"
 
 
-def post(channel: str, message: ChatMessage) -> str:
+def post_name(channel: str, message: ChatMessage) -> str:
     """Return the name that a message keeps through all its edits. It is stored, so its form must not change."""
     name = f"{channel}/{message.chat}/{message.id}"
     return f"{name}@{message.first_at}" if message.first_at else name
 
 
-def posts(entries: Iterable[Entry]) -> tuple[str, ...]:
+def post_names(entries: Iterable[Entry]) -> tuple[str, ...]:
     """Return the names of the entries that came from chat apps, and then of the lines that were overheard with them."""
     own_names = []
     overheard_names: list[str] = []
@@ -131,7 +131,7 @@ def posts(entries: Iterable[Entry]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(own_names + overheard_names))
 
 
-def version(message: ChatMessage) -> str:
+def words_digest(message: ChatMessage) -> str:
     """Return a digest of a message's words, which tells an edit from the same message coming again."""
     if message.raw is not None:
         words = message.raw
@@ -141,12 +141,12 @@ def version(message: ChatMessage) -> str:
     return hashlib.sha256(words.encode()).hexdigest()[:VERSION_DIGEST_CHARS]
 
 
-def speaker(name: str, id_: str) -> str:
+def speaker_label(name: str, id_: str) -> str:
     """Return how a speaker is named to the model. The id is there because a name proves nothing."""
     return f"{name[:MAX_SPEAKER_NAME_CHARS]} (id {id_})"
 
 
-def latest(overheard: Sequence[Quote]) -> list[Quote]:
+def latest_overheard(overheard: Sequence[Quote]) -> list[Quote]:
     """Return as many of the latest overheard lines as may go with a message, oldest first."""
     newest_first = []
     total_chars = 0
@@ -158,18 +158,18 @@ def latest(overheard: Sequence[Quote]) -> list[Quote]:
     return newest_first[::-1]
 
 
-def objection(file: RemoteFile, before: int, room: int) -> FileProblem | None:
+def reason_not_to_fetch(file: RemoteFile, before: int, room: int) -> FileProblem | None:
     """Return why a file is not fetched, if `before` others precede it and there is `room` for so many more bytes."""
     if not file.ref:
         return "unknown"
-    if before >= FILES:
+    if before >= MAX_MESSAGE_FILES:
         return "too_many"
     if file.size > room:
         return "too_large"
     return None
 
 
-def within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
+def is_within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
     """Return whether one more turn is allowed after turns at those times. Each limit has the shape of a `RateLimit`."""
     for seconds, max_turns in limits:
         recent = [at for at in times if now - at < seconds]

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from samestream.core.channels.styled_text import Span, StyledText, split, units
+from samestream.core.channels.styled_text import Span, StyledText, split_to_fit, utf16_length
 
 MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~"}
 ZERO_WIDTH_SPACE = "\u200b"  # It cannot be seen, and keeps two marks from reading as one.
@@ -25,7 +25,7 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,20}")
 _UNFIT_FOR_MASKED_LINK = re.compile(r"[\\\]\n]|://")
 
 
-def pieces(whole: StyledText, longest: int) -> Iterator[str]:
+def write_pieces(whole: StyledText, longest: int) -> Iterator[str]:
     """Yield the text as messages of at most `longest` UTF-16 units, marks included."""
     spans = [span for span in whole.spans if not _is_overlong_link(span, longest)]
     whole = StyledText(whole.text, spans)
@@ -38,13 +38,13 @@ def pieces(whole: StyledText, longest: int) -> Iterator[str]:
         blanks = _SKIPPED_BLANKS.match(whole.text, position)
         if blanks:
             position = blanks.end()
-        piece, markdown = _first_piece(whole.within(position, position + lookahead), longest)
+        piece, markdown = _first_piece(whole.excerpt(position, position + lookahead), longest)
         yield markdown
         position = whole.text.index(piece.text, position) + len(piece.text)
 
 
 def _is_overlong_link(span: Span, max_units: int) -> bool:
-    return span.style == "text_link" and units(span.detail) >= max_units * MAX_LINK_SHARE
+    return span.style == "text_link" and utf16_length(span.detail) >= max_units * MAX_LINK_SHARE
 
 
 def _first_piece(styled: StyledText, max_units: int) -> tuple[StyledText, str]:
@@ -52,14 +52,14 @@ def _first_piece(styled: StyledText, max_units: int) -> tuple[StyledText, str]:
 
     The marks count too, and their size is known only once they are written. So the piece is cut shorter until it fits.
     """
-    piece = split(styled, max_units, most_spans=max_units)[0]
+    piece = split_to_fit(styled, max_units, most_spans=max_units)[0]
     while True:
         markdown = _write_piece(piece)
-        size = units(markdown)
+        size = utf16_length(markdown)
         if size <= max_units:
             return piece, markdown
-        shorter = max(units(piece.text) * max_units // size, 1)
-        piece = split(piece, shorter, most_spans=max_units)[0]
+        shorter = max(utf16_length(piece.text) * max_units // size, 1)
+        piece = split_to_fit(piece, shorter, most_spans=max_units)[0]
 
 
 def _write_piece(piece: StyledText) -> str:

@@ -1,13 +1,10 @@
 """This module holds styled text, which is plain text with spans of style, and splits it into pieces that fit."""
 
-import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
 
 
 class Span(NamedTuple):
@@ -25,7 +22,7 @@ class StyledText(NamedTuple):
     text: str
     spans: list[Span]
 
-    def within(self, start: int, end: int) -> "StyledText":
+    def excerpt(self, start: int, end: int) -> "StyledText":
         """Return that slice of the text, with the parts of the spans that lie in it."""
         spans = []
         for span in self.spans:
@@ -62,12 +59,12 @@ _CUTS = (
 )
 
 
-def units(text: str) -> int:
+def utf16_length(text: str) -> int:
     """Return the length of a text in UTF-16 code units, which is how the services count."""
     return len(text.encode("utf-16-le")) // 2
 
 
-def split(whole: StyledText, longest: int, most_spans: int) -> list[StyledText]:
+def split_to_fit(whole: StyledText, longest: int, most_spans: int) -> list[StyledText]:
     """Split the text into pieces of at most `longest` UTF-16 units and `most_spans` spans. None is blank.
 
     A block of code that fits in a piece is never cut, and one that does not fit is still code in each piece.
@@ -86,7 +83,7 @@ def split(whole: StyledText, longest: int, most_spans: int) -> list[StyledText]:
     for start, end in pairwise([*starts, previous_end]):
         text = whole.text[start:end].rstrip("\n")
         if text.strip():
-            pieces.append(whole.within(start, start + len(text)))
+            pieces.append(whole.excerpt(start, start + len(text)))
     return pieces
 
 
@@ -102,7 +99,7 @@ class _Cutter:
 
     def fits(self, start: int, end: int) -> bool:
         """Return whether that range can be one piece. The cheap tests come first, as this is asked for every part."""
-        if end - start > self._max_units or units(self._text[start:end]) > self._max_units:
+        if end - start > self._max_units or utf16_length(self._text[start:end]) > self._max_units:
             return False
         if len(self._spans) <= self._max_spans:
             return True
@@ -130,104 +127,3 @@ class _Cutter:
 
 def _overlapping(spans: list[Span], start: int, end: int) -> list[Span]:
     return [span for span in spans if span.start < end and span.end > start]
-
-
-_STYLE_BY_NODE_TYPE = {
-    "strong": "bold",
-    "heading": "bold",
-    "th": "bold",
-    "em": "italic",
-    "s": "strikethrough",
-    "code_inline": "code",
-}
-
-_TEXT_BY_NODE_TYPE = {"softbreak": "\n", "hardbreak": "\n", "hr": "———"}
-
-# This text goes between the children of a node.
-_SEPARATOR_BY_NODE_TYPE = {
-    "root": "\n\n",
-    "blockquote": "\n\n",
-    "bullet_list": "\n",
-    "ordered_list": "\n",
-    "list_item": "\n",
-    "table": "\n",
-    "thead": "\n",
-    "tbody": "\n",
-    "tr": " | ",
-}
-
-_CODE_BLOCK_TYPES = ("fence", "code_block")
-
-
-def rendered(markdown: str) -> StyledText:
-    """Turn Markdown into styled text. Whatever is not Markdown, such as HTML, stays as it was typed."""
-    writer = _TreeWriter()
-    try:
-        tree = SyntaxTreeNode(MarkdownIt("js-default").parse(markdown))
-        writer.write_node(tree, list_depth=0)
-    except RecursionError:
-        # A long line of underscores is read as emphasis within emphasis, too deep to walk. It is sent as it is.
-        return StyledText(markdown, [])
-    return StyledText("".join(writer.fragments), writer.spans)
-
-
-class _TreeWriter:
-    """This collects the text and the spans of a Markdown tree."""
-
-    def __init__(self) -> None:
-        self.fragments: list[str] = []
-        self.spans: list[Span] = []
-        self._length = 0
-
-    def write_node(self, node: SyntaxTreeNode, list_depth: int) -> None:
-        """Write a node and its children, and then add its span. So a span comes after those inside it."""
-        start = self._length
-        self._write(_own_text(node, list_depth))
-
-        child_depth = list_depth + 1 if node.type == "list_item" else list_depth
-        for index, child in enumerate(node.children):
-            if index > 0:
-                self._write(_SEPARATOR_BY_NODE_TYPE.get(node.type, ""))
-            self.write_node(child, child_depth)
-
-        if node.type in ("link", "image"):
-            self._finish_link(node, start)
-        elif self._length > start:
-            self._add_span(node, start)
-
-    def _finish_link(self, node: SyntaxTreeNode, start: int) -> None:
-        """Make the text since `start` a link. If there is none, or the address is not on the web, show the address."""
-        address = str(node.attrs.get("href") or node.attrs.get("src") or "")
-        if re.match("https?://", address) and self._length > start:
-            self.spans.append(Span("text_link", start, self._length, address))
-        elif address:
-            self._write(f" ({address})")
-
-    def _add_span(self, node: SyntaxTreeNode, start: int) -> None:
-        """Give the text since `start` the node's style, if it has one."""
-        if node.type in _CODE_BLOCK_TYPES:
-            language = node.info.strip().partition(" ")[0]
-            self.spans.append(Span("pre", start, self._length, language))
-        elif node.type == "blockquote":
-            # Chat apps cannot nest a quote in another block.
-            if node.parent and node.parent.is_root:
-                self.spans.append(Span("blockquote", start, self._length))
-        elif node.type in _STYLE_BY_NODE_TYPE:
-            self.spans.append(Span(_STYLE_BY_NODE_TYPE[node.type], start, self._length))
-
-    def _write(self, text: str) -> None:
-        self.fragments.append(text)
-        self._length += len(text)
-
-
-def _own_text(node: SyntaxTreeNode, list_depth: int) -> str:
-    """Return the text that a node puts before its children."""
-    if node.type in _CODE_BLOCK_TYPES:
-        return node.content.removesuffix("\n")
-    if node.type in ("text", "code_inline"):
-        return node.content
-    if node.type == "list_item":
-        indent = "  " * list_depth
-        number = node.info
-        return f"{indent}{number}. " if number else f"{indent}• "
-    return _TEXT_BY_NODE_TYPE.get(node.type, "")

@@ -3,226 +3,26 @@
 An entry cites only earlier ones, and a copy cites what it copies. So one pass over the ledger in order finds it all.
 """
 
-import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import cast
+from collections.abc import Callable
 
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry
-from samestream.core.erasure.fields import ErasableBody, texts_of
-from samestream.core.memory import evidence, notes, versions
-from samestream.core.recall.passages import searched_body
-from samestream.core.recall.terms import folded, keywords, sentences
-from samestream.core.symbols import forms
-
-# An erase or a forget can take the entries of these kinds.
-CONTENT = kinds.names_where(lambda kind: kind.is_erasable)
-
-PASSAGE = 12  # A passage of this many bytes is taken not to recur by chance.
-OPENING_CHARS = 40  # The copies of a sentence are recognised by this much of its beginning.
-MAX_OPENINGS = 2000  # Every later entry is searched for each opening, so their number is bounded.
-
-
-def plain(text: str) -> str:
-    """Return text in the form in which an erase compares it.
-
-    That has no letter case or accents, single spaces, and none between digits or beside a Chinese character.
-    """
-    single_spaced = " ".join(folded(text).split())
-    return re.sub(r"(?<=\d) (?=\d)|(?<=[^ -~]) | (?=[^ -~])", "", single_spaced)
-
-
-def words_of(entry: Entry) -> str:
-    """Return all that an entry holds of anyone's words, in the form that `plain` gives."""
-    if entry.body is None or entry.kind not in CONTENT:
-        return ""
-    joined = " | ".join(texts_of(cast(ErasableBody, entry.body)))
-    return plain(joined.replace("silt/", "/"))  # Otherwise, erasing the word "silt" would take every note.
-
-
-def distinctive_terms(text: str) -> set[str]:
-    """Return the terms by which a text can be recognised in other words. One Chinese character is too little."""
-    return {term for term in keywords(text) if len(term) > 1 and term not in evidence.FILLER_TERMS}
-
-
-class ErasedWords:
-    """Collects the words of what goes, and recognises them in other texts.
-
-    A *copy* repeats how a sentence begins. An *echo* only shares a word with what was chosen. That is enough to take a
-    sentence out of a summary, which says things in other words and cites no source for them.
-    """
-
-    def __init__(self, text: str, form: str) -> None:
-        self.text = text  # The owner asked to erase this text, if any. It is in the form that `plain` gives.
-        self.openings: set[str] = set()  # The chosen sentences and the struck lines begin with these.
-        self._form = form  # This is the key of a symbol that goes. It may be empty.
-        self._chosen_terms: set[str] = set()
-
-    def learn_entry(self, entry: Entry) -> None:
-        """Collect the sentences of an entry that recall can find, since other entries may hold copies of them."""
-        body = searched_body(entry)
-        if body is not None and not isinstance(body, e.MemoryCommit):  # Of a file, only the struck lines count.
-            self.learn(sentences(body.text), is_chosen=True)
-
-    def learn(self, parts: Iterable[str], *, is_chosen: bool) -> None:
-        """Collect sentences or lines that go. Only those that were chosen have echoes."""
-        for part in parts:
-            opening = plain(part).strip('"')[:OPENING_CHARS]
-            if len(self.openings) < MAX_OPENINGS and len(opening.encode()) >= PASSAGE:
-                self.openings.add(opening)
-            if is_chosen:
-                self._chosen_terms.update(distinctive_terms(part))
-
-    def is_text_in(self, text: str) -> bool:
-        return bool(self.text) and self.text in plain(text)
-
-    def is_text_in_entry(self, entry: Entry) -> bool:
-        return bool(self.text) and self.text in words_of(entry)
-
-    def is_copied_in(self, text: str) -> bool:
-        """Return whether a text holds the erased text, or the beginning of a sentence that goes."""
-        plain_text = plain(text)
-        if self.text and self.text in plain_text:
-            return True
-        return any(opening in plain_text for opening in self.openings)
-
-    def is_echoed_in(self, text: str) -> bool:
-        """Return whether a text holds the erased symbol, the erased text, or any word of what was chosen."""
-        if self._form and forms.holds(forms.key(text), self._form):
-            return True
-        return not self._chosen_terms.isdisjoint(distinctive_terms(text)) or self.is_text_in(text)
-
-
-# A line rests on a text if more than this share of its words are in that text.
-RESTING_SHARE = 0.6
-
-# A version that cites an entry of these kinds has that entry as the source of the lines that it adds.
-SOURCE_KINDS = (*evidence.SPOKEN_KINDS, "tool_result")
-
-
-class StruckLines:
-    """Follows each file through its versions, and finds the lines that must go from each.
-
-    A line is *struck* in the version that brought it, if that version was chosen or its source goes, and then in every
-    later version that still has it. A version that has ever held such a line goes whole, and the file is written anew.
-    """
-
-    def __init__(self, words: ErasedWords, get: Callable[[int], Entry | None]) -> None:
-        self.struck: dict[int, set[str]] = {}  # These are the struck lines, by the seq of each version that has any.
-        self.emptied_notes: set[str] = set()  # Nothing is left of the notes with these paths.
-        self._words = words
-        self._get = get
-        # An erased version no longer shows which lines it added. This has the texts that they rested on, by its seq.
-        self._lost_sources: dict[int, list[str]] = {}
-
-    def add(self, version: Entry, gone: Mapping[int, str], *, is_chosen: bool) -> bool:
-        """Look at a file's next version, and return whether it goes. `gone` has the kinds of the entries that go."""
-        base_seq = version.cites[-1] if version.cites else 0
-        inherited = self.struck.get(base_seq, set())
-        lost_sources = self._lost_sources.get(base_seq, [])
-        source_goes = any(gone.get(seq) in SOURCE_KINDS for seq in version.cites)
-
-        body = version.body
-        if not isinstance(body, e.MemoryCommit):
-            # It is erased already, so what is known of its lines is handed on to the next version.
-            if source_goes:
-                lost_sources = [*lost_sources, self._source_text(version, gone)]
-            self._lost_sources[version.seq] = lost_sources
-            if inherited:
-                self.struck[version.seq] = inherited
-            return False
-
-        lines = _lines_of(version)
-        struck = self._lines_known_to_go(lines, inherited, body.text or "")
-        edited_lines = inherited - lines
-        if notes.is_snapshot(body.path) and not is_chosen:
-            saw_gone = bool(lost_sources) or not gone.keys().isdisjoint(version.cites)
-            struck |= self._snapshot_items_to_go(lines, saw_gone)
-        elif is_chosen or source_goes or lost_sources or edited_lines:
-            readable_base, is_direct_base = self._readable_version(base_seq)
-            new_lines = lines - _lines_of(readable_base)
-            if is_chosen or (source_goes and is_direct_base):
-                struck |= new_lines
-            else:
-                # The new lines may have several sources, or be a struck line reworded, so their words must decide.
-                sources = [*lost_sources, *edited_lines]
-                if source_goes:
-                    sources.append(self._source_text(version, gone))
-                struck |= {line for line in new_lines if _rests_on_any(line, sources)}
-
-        if not (struck or inherited or is_chosen or source_goes or self._words.is_text_in_entry(version)):
-            return False
-        newly_struck = [notes.undated(line).lstrip("-*+# ") for line in struck - inherited]
-        self._words.learn(newly_struck, is_chosen=is_chosen)
-        self._record(version.seq, body.path, lines, struck)
-        return True
-
-    def _record(self, seq: int, path: str, lines: set[str], struck: set[str]) -> None:
-        if struck:
-            self.struck[seq] = struck
-        if struck == lines and notes.is_note(path):
-            self.emptied_notes.add(path)
-        else:
-            self.emptied_notes.discard(path)
-
-    def _lines_known_to_go(self, lines: set[str], inherited: set[str], whole_text: str) -> set[str]:
-        """Return the lines that were struck in the version before, or that hold the text which is being erased."""
-        struck = {line for line in lines if line in inherited or self._words.is_text_in(line)}
-        if struck or not self._words.is_text_in(whole_text):
-            return struck
-        # The text runs over the end of a line, so each line goes that has one of its words.
-        text_terms = set(keywords(self._words.text))
-        return {line for line in lines if not text_terms.isdisjoint(keywords(line))}
-
-    def _snapshot_items_to_go(self, lines: set[str], saw_gone: bool) -> set[str]:
-        """Return a snapshot's items that copy what goes. If its visit saw that, one word in common is enough.
-
-        Like a summary, a snapshot does not say where each item comes from.
-        """
-        items = filter(notes.is_item, lines)
-        return {
-            item for item in items if self._words.is_copied_in(item) or (saw_gone and self._words.is_echoed_in(item))
-        }
-
-    def _source_text(self, version: Entry, gone: Mapping[int, str]) -> str:
-        """Return the text of a version's candidate, or if that is erased too, the text of its sources that go."""
-        fetched = [self._get(seq) for seq in version.cites if seq in gone]
-        cited = [entry for entry in fetched if entry]
-        proposed_texts = [entry.body.text for entry in cited if isinstance(entry.body, e.Candidate)]
-        if proposed_texts:
-            return " ".join(proposed_texts)
-        return " ".join(evidence.first_hand(entry) or "" for entry in cited)
-
-    def _readable_version(self, seq: int) -> tuple[Entry | None, bool]:
-        """Return the newest version from `seq` back that still has its body, and whether that is `seq` itself."""
-        version = self._get(seq)
-        is_same = True
-        while version and version.kind == "memory_commit" and not version.body:
-            version = self._get(version.cites[-1]) if version.cites else None
-            is_same = False
-        return version, is_same
-
-
-def _lines_of(version: Entry | None) -> set[str]:
-    text = versions.text_of(version) or ""
-    return {line.strip() for line in text.splitlines() if line.strip()}
-
-
-def _rests_on_any(line: str, sources: Iterable[str]) -> bool:
-    line_terms = distinctive_terms(notes.undated(line))
-    return any(len(line_terms & distinctive_terms(source)) > len(line_terms) * RESTING_SHARE for source in sources)
-
+from samestream.core.erasure.fields import texts_of
+from samestream.core.erasure.struck_lines import StruckLines
+from samestream.core.erasure.words import ERASABLE_KINDS, ErasedWords, words_of
+from samestream.core.memory import evidence
+from samestream.core.recall.terms import split_sentences
 
 # These kinds are written during a turn, between its messages and its end, and they go with it.
-TRAFFIC = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
+TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "round"))
 
 
 class ErasurePlan:
     """Works out what goes. Call `add` with every entry in order, from the first that may be chosen, and then `close`.
 
     `chosen` tells whether the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`,
-    given in the form that `plain` makes, goes too. `form` is the key of a symbol that goes.
+    given in the form that `to_comparable` makes, goes too. `form` is the key of a symbol that goes.
     """
 
     def __init__(
@@ -262,11 +62,11 @@ class ErasurePlan:
             version_goes = self.lines.add(entry, self.gone, is_chosen=self._is_chosen(entry))
             if version_goes:
                 self.gone[entry.seq] = entry.kind
-        elif entry.kind in CONTENT and body:
+        elif entry.kind in ERASABLE_KINDS and body:
             self._add_content(entry, cites_gone)
 
         is_consultation = isinstance(body, e.Errand) and body.purpose == "consult"
-        if entry.kind in TRAFFIC or is_consultation:
+        if entry.kind in TURN_TRAFFIC_KINDS or is_consultation:
             self._turn_entries.append(entry)
         elif entry.kind in ("reply", "failure"):
             self._end_turn(entry)
@@ -301,7 +101,7 @@ class ErasurePlan:
         """
         kept_lines = []
         for line in summary.splitlines():
-            kept_sentences = [sentence for sentence in sentences(line) if not self.words.is_echoed_in(sentence)]
+            kept_sentences = [sentence for sentence in split_sentences(line) if not self.words.is_echoed_in(sentence)]
             if kept_sentences:
                 kept_lines.append(" ".join(kept_sentences))
         return "\n".join(kept_lines)
@@ -372,7 +172,7 @@ class ErasurePlan:
             case e.Reply() | e.Failure() | e.Remark() | e.ToolResult(outside=True):
                 return cites_gone or self._turn_goes
             case e.Sleep():
-                return any(map(self.words.is_echoed_in, sentences(body.text)))
+                return any(map(self.words.is_echoed_in, split_sentences(body.text)))
             case e.Candidate() if not entry.cites:  # Its quote was not found, so only its words can give it away.
                 return self.words.is_echoed_in(f"{body.text} {body.quote}")
             case e.Sign(weakness=str()) if self._turn_goes or self.words.is_echoed_in(" ".join(texts_of(body))):
@@ -382,7 +182,7 @@ class ErasurePlan:
                 copies_gone_file = cites_gone and bool(body.files)
                 return lists_emptied_note or copies_gone_file or self._cites_gone_kind(entry, "sign")
 
-        if cites_gone or (self._turn_goes and entry.kind in TRAFFIC):
+        if cites_gone or (self._turn_goes and entry.kind in TURN_TRAFFIC_KINDS):
             return True
         return bool(self.words.openings) and self.words.is_copied_in(words_of(entry))
 

@@ -1,30 +1,27 @@
 """An entry as the owner reads it in the log, the history and an export."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 import msgspec
 from msgspec.structs import replace
 
 from samestream.core import entries as e
-from samestream.core.api.bench import BenchPassage
 from samestream.core.api.history import LoggedEntry, Standing
 from samestream.core.bench.row_text import quote_text
-from samestream.core.bench.transcript import Transcript, UserStep
 from samestream.core.identity import signatures
-from samestream.core.times import moment
-from samestream.core.trust.audiences import LOCAL, is_local
-from samestream.core.work import authority
+from samestream.core.times import to_iso_time
+from samestream.core.trust.audiences import LOCAL_SUFFIX, is_local
+from samestream.core.work.order_text import format_want
 
 
-def logged(entry: e.Entry, standing: Standing | None) -> LoggedEntry:
+def to_logged_entry(entry: e.Entry, standing: Standing | None) -> LoggedEntry:
     """Return an entry as the API gives it."""
     return LoggedEntry(
         seq=entry.seq,
-        at=moment(entry.at),
+        at=to_iso_time(entry.at),
         kind=entry.kind,
         actor=entry.actor,
-        audience=entry.audience.removesuffix(LOCAL),
+        audience=entry.audience.removesuffix(LOCAL_SUFFIX),
         visit=entry.visit,
         cites=entry.cites,
         text=describe(entry),
@@ -94,7 +91,7 @@ def describe(entry: e.Entry) -> str:
         case e.Order():
             return body.shown
         case e.Grant():
-            return f"{authority.named(body.want)} ({body.principal})"
+            return f"{format_want(body.want)} ({body.principal})"
         case e.Mark():
             return f"#{entry.cites[0]} {body.state}"
         case e.Outcome():
@@ -170,42 +167,3 @@ def _describe_cites(entry: e.Entry) -> str:
 
 def _with_aside(text: str, aside: str | None) -> str:
     return f"{text} ({aside})" if aside else text
-
-
-class PassageChanges(NamedTuple):
-    """How the passages of a request differ from those of the request before."""
-
-    shared_prefix: int  # This many passages at the start are the same.
-    added: list[int]  # These are the positions of the new passages.
-    removed: list[BenchPassage]
-
-
-def passages(transcript: Transcript) -> list[BenchPassage]:
-    """Return all that a transcript tells a model, in order. A passage that comes from an entry has its seq."""
-    shown = [BenchPassage("system", transcript.system)]
-    shown += [BenchPassage("tool", f"{tool.name}: {tool.description}") for tool in transcript.tools]
-    for step in transcript.parts:
-        if isinstance(step, UserStep):
-            shown.append(BenchPassage("user", step.text, step.seq or None))
-            continue
-        if step.text:
-            shown.append(BenchPassage("assistant", step.text, step.seq))
-        for answered in step.calls:
-            shown.append(BenchPassage("call", f"{answered.call.name} {answered.call.arguments}", answered.seq))
-            shown.append(BenchPassage("result", answered.result.text, answered.answered))
-    return shown
-
-
-def compared(before: Sequence[BenchPassage], now: Sequence[BenchPassage]) -> PassageChanges:
-    """Compare the passages of two requests."""
-    shared_prefix = 0
-    for old_passage, new_passage in zip(before, now, strict=False):
-        if old_passage != new_passage:
-            break
-        shared_prefix += 1
-
-    old_passages = set(before)
-    new_passages = set(now)
-    added = [position for position, passage in enumerate(now) if passage not in old_passages]
-    removed = [passage for passage in before if passage not in new_passages]
-    return PassageChanges(shared_prefix, added, removed)

@@ -6,7 +6,6 @@ The client sends a `Hello` and gets a `Welcome`. It then sends a `Proof` and get
 """
 
 import hashlib
-import hmac
 import re
 from typing import Annotated, Literal
 
@@ -69,7 +68,7 @@ class Welcome(Struct, frozen=True):
     @property
     def keys(self) -> list[str]:
         """Return the persona's keys, oldest first. One that the key before it has not signed is left out."""
-        return chain.keys(self.persona_key, self.rotations)
+        return chain.follow_rotations(self.persona_key, self.rotations)
 
 
 class Proof(Struct, frozen=True):
@@ -103,7 +102,7 @@ class Admission(Struct, frozen=True):
     gaps: tuple[RecoveryGap, ...] = ()  # These belong to the generations that the device has not seen.
 
 
-def terms(side: Literal["persona", "device"], hello: Hello, welcome: Welcome, address: str) -> bytes:
+def bytes_to_sign(side: Literal["persona", "device"], hello: Hello, welcome: Welcome, address: str) -> bytes:
     """Return the bytes that one side signs.
 
     They name the address that was dialled, so that someone who relays the handshake from another port gains nothing.
@@ -111,12 +110,12 @@ def terms(side: Literal["persona", "device"], hello: Hello, welcome: Welcome, ad
     return signatures.statement(f"handshake/{side}", hello, replace(welcome, signature=""), address)
 
 
-def channel_name(certificate: bytes) -> str:
+def tls_address(certificate: bytes) -> str:
     """Return the address that both sides sign over the resident's own TLS, so that the persona vouches for that key."""
     return f"tls:{hashlib.sha256(certificate).hexdigest()}"
 
 
-def proxy_name(url: str) -> str:
+def proxy_address(url: str) -> str:
     """Return the address that both sides sign behind a proxy. It is spelled as a browser does, without port 443."""
     return re.sub(r"^(https://[^/]*):443\b", r"\1", url.lower().rstrip("/"))
 
@@ -126,7 +125,7 @@ def session_id(welcome: Welcome) -> str:
     return welcome.challenge[:SESSION_ID_CHARS]
 
 
-def receipt_text(receipt: Receipt) -> bytes:
+def receipt_bytes(receipt: Receipt) -> bytes:
     """Return the bytes that the persona signs for a receipt."""
     return signatures.statement("receipt", replace(receipt, signature=""))
 
@@ -137,70 +136,4 @@ def is_genuine(receipt: Receipt, welcome: Welcome, key: str) -> bool:
         return False
     if receipt.session_id != session_id(welcome):
         return False
-    return signatures.holds(key, receipt.signature, receipt_text(receipt))
-
-
-class Pin(Struct, frozen=True):
-    """A device stores this: the persona's first key, and the newest state of its ledger that the device has seen."""
-
-    persona_key: Hex
-    state: StateVersion
-    key: str = ""  # This is the persona's newest key, if the first has been replaced.
-
-
-def pin_of(keys: list[str], state: StateVersion) -> Pin:
-    """Return the pin for a persona that has had these keys, oldest first."""
-    rotated_key = keys[-1] if len(keys) > 1 else ""
-    return Pin(persona_key=keys[0], state=state, key=rotated_key)
-
-
-def is_pinned(pin: Pin, keys: list[str]) -> bool:
-    """Return whether this chain of keys is that of the pinned persona.
-
-    It must include the newest key that the device knows, since a replaced key no longer speaks for the persona.
-    """
-    newest_known_key = pin.key or pin.persona_key
-    return pin.persona_key == keys[0] and newest_known_key in keys
-
-
-def discontinuity(
-    seen: StateVersion, current: StateVersion, ancestor: str
-) -> Literal["outdone", "rollback", "fork"] | None:
-    """Return why the `current` state does not go on from the `seen` one, or None if it does.
-
-    `ancestor` is the ledger's hash at the seq that was seen.
-    """
-    if current.generation < seen.generation:
-        return "outdone"
-    if current.generation > seen.generation:
-        # A newer generation is a signed move or recovery, and a recovery is allowed to have lost entries.
-        return None
-    if current.seq < seen.seq:
-        return "rollback"
-    if ancestor != seen.hash:
-        return "fork"
-    return None
-
-
-# A code is the start of the persona's id and then a secret, each of this many base32 characters.
-CODE_HALF_CHARS = 16
-
-
-def invitation(persona_key: str, secret: str) -> str:
-    """Return a pairing code, in groups of four. It names the persona too, so a new device cannot be led to another."""
-    id_prefix = signatures.persona_id(persona_key)[:CODE_HALF_CHARS]
-    groups = re.findall(".{4}", id_prefix + secret)
-    return "-".join(groups)
-
-
-def halves(code: str) -> tuple[str, str] | None:
-    """Return the start of the persona's id and the secret that a code holds, or None if it is not a code."""
-    characters = re.sub(r"[\s-]", "", code).lower()
-    if len(characters) != 2 * CODE_HALF_CHARS or not re.fullmatch("[a-z2-7]+", characters):
-        return None
-    return characters[:CODE_HALF_CHARS], characters[CODE_HALF_CHARS:]
-
-
-def pairing_proof(code: str, signed: bytes) -> str:
-    """Return what shows that a device knows the secret, for this one handshake and without sending the secret."""
-    return hmac.digest(code.encode(), signed, "sha256").hex()
+    return signatures.is_valid(key, receipt.signature, receipt_bytes(receipt))

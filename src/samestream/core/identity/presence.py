@@ -54,7 +54,7 @@ TABLE: dict[PresenceState, StateRule] = {
 }
 
 
-def after(state: PresenceState, change: Change) -> PresenceState:
+def state_after(state: PresenceState, change: Change) -> PresenceState:
     """Return the state after a change.
 
     A change that the table does not list leaves the state alone. So a handshake does not disturb a conversation.

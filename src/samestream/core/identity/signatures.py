@@ -26,7 +26,7 @@ def statement(purpose: str, *parts: object) -> bytes:
     return msgspec.json.encode((f"samestream/{purpose}", *parts), order="sorted")
 
 
-def holds(public_key: str, signature: str, data: bytes) -> bool:
+def is_valid(public_key: str, signature: str, data: bytes) -> bool:
     """Return whether that key made this signature of the data. A malformed key or signature is simply not valid."""
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))

@@ -7,7 +7,7 @@ message's id to that of its parent.
 from collections.abc import Mapping
 
 
-def branch(parents: Mapping[str, str | None], leaf: str | None) -> list[str]:
+def path_to(parents: Mapping[str, str | None], leaf: str | None) -> list[str]:
     """Return the ids from the root to that leaf. A missing parent or a loop, as in a damaged export, ends the path."""
     path = []
     seen = set()
@@ -19,7 +19,7 @@ def branch(parents: Mapping[str, str | None], leaf: str | None) -> list[str]:
     return path[::-1]
 
 
-def living(parents: Mapping[str, str | None]) -> set[str]:
+def latest_branch_ids(parents: Mapping[str, str | None]) -> set[str]:
     """Return the ids on the branch that was written last in each tree. `parents` must be in the order of writing."""
     root_by_node: dict[str, str] = {}
     last_node_by_root: dict[str, str] = {}
@@ -30,5 +30,5 @@ def living(parents: Mapping[str, str | None]) -> set[str]:
 
     nodes: set[str] = set()
     for leaf in last_node_by_root.values():
-        nodes.update(branch(parents, leaf))
+        nodes.update(path_to(parents, leaf))
     return nodes

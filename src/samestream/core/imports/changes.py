@@ -21,12 +21,12 @@ def digest(content: object) -> str:
     return hashlib.sha256(data).hexdigest()[:DIGEST_CHARS]
 
 
-def check_of(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     """Return a digest that is long enough to notice that a secret has changed, and too short to confirm a guess."""
     return digest(secret)[:SECRET_DIGEST_CHARS]
 
 
-def latest(imports: Iterable["ImportRecord"]) -> dict[tuple[str, str], str]:
+def last_imported_digests(imports: Iterable["ImportRecord"]) -> dict[tuple[str, str], str]:
     """Return the digest that each thing had when it was last imported, by its sort and its name."""
     digests: dict[tuple[str, str], str] = {}
     for record in imports:
@@ -35,7 +35,7 @@ def latest(imports: Iterable["ImportRecord"]) -> dict[tuple[str, str], str]:
     return digests
 
 
-def fate(offered: str, here: str | None, imported: str | None, stock: bool = False) -> Fate:
+def fate_of(offered: str, here: str | None, imported: str | None, stock: bool = False) -> Fate:
     """Decide what an import does with one thing. Whatever the owner has done to it since the last import wins.
 
     The arguments are the digests of what is offered, of what is here, and of what was last imported. `stock` says that

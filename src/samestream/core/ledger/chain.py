@@ -30,7 +30,7 @@ from samestream.core.identity import signatures
 Flaw: TypeAlias = Literal["gap", "link", "digest", "epoch", "generation", "signature", "cites", "missing"]
 
 # The first entry is linked to this header, which is never stored.
-NOTHING = Header(
+BEFORE_FIRST = Header(
     seq=0,
     at=0,
     kind="",
@@ -76,7 +76,7 @@ def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, ge
     return entry, content
 
 
-def flaw(before: Header, entry: Entry, key: str) -> Flaw | None:
+def find_flaw(before: Header, entry: Entry, key: str) -> Flaw | None:
     """Return why the entry cannot follow `before`, or None if it can. `key` is the persona's public key there."""
     if entry.seq != before.seq + 1:
         return "gap"
@@ -89,13 +89,13 @@ def flaw(before: Header, entry: Entry, key: str) -> Flaw | None:
 
     body = entry.body
     if isinstance(body, Recovery | Handover):  # Only these open a generation, and they must.
-        is_signed = signatures.holds(key, body.signature, opening(before, entry.generation, body))
+        is_signed = signatures.is_valid(key, body.signature, generation_statement(before, entry.generation, body))
         if is_signed and entry.generation > before.generation:
             return None
         return "signature"
     if entry.generation != before.generation:
         return "generation"
-    if isinstance(body, Seal) and not signatures.holds(key, body.signature, sealed(before)):
+    if isinstance(body, Seal) and not signatures.is_valid(key, body.signature, seal_statement(before)):
         return "signature"
     if isinstance(body, Rotation) and not _is_signed_with(key, body):
         return "signature"
@@ -126,27 +126,27 @@ def digest_of(salt: bytes, content: bytes) -> bytes:
     return hashlib.sha256(salt + content).digest()
 
 
-def decode(content: bytes) -> AnyBody:
+def decode_body(content: bytes) -> AnyBody:
     return _BODY_DECODER.decode(content)
 
 
-def sealed(head: Header) -> bytes:
+def seal_statement(head: Header) -> bytes:
     """Return what the persona signs to seal the chain up to `head`."""
     return signatures.statement("seal", hash_of(head).hex())
 
 
-def opening(head: Header, generation: int, body: Recovery | Handover) -> bytes:
+def generation_statement(head: Header, generation: int, body: Recovery | Handover) -> bytes:
     """Return what the persona signs to open a generation after `head`."""
     unsigned_body = replace(body, signature="")
     return signatures.statement("generation", hash_of(head).hex(), generation, unsigned_body)
 
 
-def rotated(old_key: str, new_key: str) -> bytes:
+def rotation_statement(old_key: str, new_key: str) -> bytes:
     """Return what the old key signs to name its successor."""
     return signatures.statement("rotation", old_key, new_key)
 
 
-def keys(first_key: str, rotations: Iterable[Rotation]) -> list[str]:
+def follow_rotations(first_key: str, rotations: Iterable[Rotation]) -> list[str]:
     """Return the persona's public keys in order. Its id comes from the first, and the last one signs.
 
     A rotation that the key before it did not sign is passed over.
@@ -159,7 +159,7 @@ def keys(first_key: str, rotations: Iterable[Rotation]) -> list[str]:
 
 
 def _is_signed_with(key: str, rotation: Rotation) -> bool:
-    return signatures.holds(key, rotation.signature, rotated(key, rotation.public_key))
+    return signatures.is_valid(key, rotation.signature, rotation_statement(key, rotation.public_key))
 
 
 def _epoch_after(before: Header, kind: str) -> int:

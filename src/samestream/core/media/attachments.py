@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from samestream.core import entries as e
 from samestream.core.entries import Attached, EntryDraft, File, FileProblem
 from samestream.core.fold import Bench
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 
 AUDIO_SUFFIXES = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr", ".weba")
 TEXT_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".log", ".json", ".srt")
@@ -35,15 +35,15 @@ class OpenedFile(NamedTuple):
     file: File | None = None
 
 
-def plain_name(name: str) -> str:
+def safe_file_name(name: str) -> str:
     """Return a file's name as one harmless part of a path, since it is shown and the file may be saved under it."""
-    last_part = re.split(r"[/\\]", encodable(name))[-1]
+    last_part = re.split(r"[/\\]", make_encodable(name))[-1]
     printable = re.sub(r"[\x00-\x1f\x7f]", "", last_part)
     shortened = printable[-MAX_NAME_CHARS:]  # The end is kept, as it has the suffix.
     return shortened.strip(". ") or "file"
 
 
-def as_text(data: bytes) -> str | None:
+def decode_text(data: bytes) -> str | None:
     """Return the data as text, or None if it is not UTF-8 or holds a NUL."""
     if b"\0" in data:
         return None
@@ -62,18 +62,18 @@ def kind_of(file: IncomingFile) -> Literal["voice", "audio", "pdf", "text", "pic
     name = file.name.lower()
     if name.endswith(AUDIO_SUFFIXES):
         return "audio"
-    if name.endswith(TEXT_SUFFIXES) or as_text(file.data) is not None:
+    if name.endswith(TEXT_SUFFIXES) or decode_text(file.data) is not None:
         return "text"
     return "picture"
 
 
-def kept(name: str, data: bytes, text: str, scrub: Callable[[str], str]) -> File | None:
+def file_to_keep(name: str, data: bytes, text: str, scrub: Callable[[str], str]) -> File | None:
     """Return what the ledger may keep of a file, given the `text` that was read from it. It never keeps a secret.
 
     A secret cannot be cut out of binary data. So of such a file only the scrubbed text is kept, or else nothing.
     """
     name = scrub(name)
-    decoded = as_text(data)
+    decoded = decode_text(data)
     if decoded is not None and not data.startswith(PDF_SIGNATURE):
         return File(name, scrub(decoded))
 
@@ -85,17 +85,17 @@ def kept(name: str, data: bytes, text: str, scrub: Callable[[str], str]) -> File
     return None
 
 
-def content(file: File) -> bytes:
+def bytes_of(file: File) -> bytes:
     """Return the bytes of a stored file, as they are saved or sent."""
     return file.data or file.text.encode()
 
 
-def readable(file: File) -> str:
+def readable_text(file: File) -> str:
     """Return a stored file's text as a model reads it, with no byte order mark and with plain line endings."""
     return file.text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def stored(
+def prepare_for_ledger(
     files: Sequence[OpenedFile], carrier_seq: int, first_seq: int, window: int = 0
 ) -> tuple[tuple[Attached, ...], list[EntryDraft]]:
     """Return what a message or a reply holds of its files, and the entries of the whole files.
@@ -119,13 +119,13 @@ def stored(
     return tuple(attachments), drafts
 
 
-def spoken(files: Sequence[OpenedFile]) -> list[str]:
+def voice_note_texts(files: Sequence[OpenedFile]) -> list[str]:
     """Return the words of the voice notes among the files. They become part of the message's own text."""
     voice_notes = [opened.file for opened in files if opened.attached.kind == "voice"]
     return [file.text for file in voice_notes if file and file.text]
 
 
-def needs_sight(bench: Bench) -> bool:
+def needs_vision(bench: Bench) -> bool:
     """Return whether a message of this visit brought a picture in the latest turns, so that the model should see."""
     turn_count = 0
     for row in reversed(bench.rows):
@@ -141,7 +141,7 @@ def needs_sight(bench: Bench) -> bool:
     return False
 
 
-def shortfalls(files: Sequence[Attached], target: e.Target) -> Iterator[tuple[str, Attached]]:
+def find_shortfalls(files: Sequence[Attached], target: e.Target) -> Iterator[tuple[str, Attached]]:
     """Yield each file that the model does not get in full, after the reason, so that the owner can be told."""
     for file in files:
         is_unseen = bool(file.picture) and not target.vision
@@ -162,4 +162,4 @@ def _previewed_text(opened: OpenedFile) -> str:
     """Return the text whose beginning the message holds. A voice note has none, as its words are the message's own."""
     if not opened.file or opened.attached.kind == "voice" or opened.attached.lack:
         return ""
-    return readable(opened.file)
+    return readable_text(opened.file)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from samestream.core import entries as e
 from samestream.core.fold import Row
-from samestream.core.recall.terms import folded, is_question, keywords, sentences, terms
+from samestream.core.recall.terms import fold_text, is_question, split_keywords, split_sentences, split_terms
 
 SPOKEN_KINDS = ("message", "imported")  # The owner's own words are in entries of these kinds.
 MAX_SENTENCE_CHARS = 300  # A longer sentence is not kept as it stands.
@@ -20,7 +20,7 @@ MAX_SHARE_WITH_NEW_SPECIFICS = 0.5
 _FILLER_WORDS = """
     user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes
     good great fine sure bye 用户 主人 说 叫 名 现在 目前 好 谢 嗯"""
-FILLER_TERMS = frozenset(terms(_FILLER_WORDS))
+FILLER_TERMS = frozenset(split_terms(_FILLER_WORDS))
 
 # The text denies something. The Chinese part passes over words such as 不错 and 特别, which deny nothing.
 NEGATION = re.compile(
@@ -71,12 +71,12 @@ class QuoteSource(NamedTuple):
     sentences: str  # These are the whole sentences that it falls in, so that a quote cannot leave out a "not".
 
 
-def says(pattern: re.Pattern[str], text: str) -> bool:
+def has_pattern(pattern: re.Pattern[str], text: str) -> bool:
     """Return whether the pattern is in the text, whatever its letter case and accents."""
-    return bool(pattern.search(folded(text)))
+    return bool(pattern.search(fold_text(text)))
 
 
-def first_hand(entry: e.Entry) -> str | None:
+def first_hand_text(entry: e.Entry) -> str | None:
     """Return an entry's text if it counts as evidence: the owner's own words, or what a tool brought from outside.
 
     The agent's words and recalled text do not count, or else a guess could come to support itself.
@@ -98,30 +98,30 @@ def find_quote(quote: str, rows: Iterable[Row]) -> QuoteSource | None:
     entries = [row.entry for row in rows]
     entries.sort(key=lambda entry: (entry.kind == "message", entry.seq), reverse=True)
     for entry in entries:
-        text = first_hand(entry)
+        text = first_hand_text(entry)
         if text and quote_words in _spaced_words(text):
             return QuoteSource(entry, _sentences_around(quote_words, text) or quote)
     return None
 
 
-def substance(text: str) -> list[str]:
+def substantive_terms(text: str) -> list[str]:
     """Return the terms that carry what a text claims.
 
     Chinese counts by single characters and not by pairs, so that a change of order claims nothing new.
     """
-    claimed_terms = [term for term in keywords(text) if term not in FILLER_TERMS]
+    claimed_terms = [term for term in split_keywords(text) if term not in FILLER_TERMS]
     return [term for term in claimed_terms if term.isascii() or len(term) != 2]
 
 
 def supported_share(claim: str, evidence: str) -> float:
     """Return the share of a claim's terms that are in the evidence. A name or a number of its own keeps that low."""
-    evidence_terms = set(terms(evidence))
-    claimed_terms = substance(claim)
+    evidence_terms = set(split_terms(evidence))
+    claimed_terms = substantive_terms(claim)
     supported_terms = [term for term in claimed_terms if term in evidence_terms]
     share = len(supported_terms) / len(claimed_terms) if claimed_terms else 1
 
-    specifics = {term for word in _NUMBER_OR_NAME.findall(claim) for term in terms(word)} - FILLER_TERMS
-    evidence_numbers = set(re.findall(r"\d+", folded(evidence)))
+    specifics = {term for word in _NUMBER_OR_NAME.findall(claim) for term in split_terms(word)} - FILLER_TERMS
+    evidence_numbers = set(re.findall(r"\d+", fold_text(evidence)))
     if specifics <= evidence_terms | evidence_numbers:
         return share
     return min(share, MAX_SHARE_WITH_NEW_SPECIFICS)
@@ -132,8 +132,8 @@ def agrees_on_denial(claim: str, said: str) -> bool:
 
     It is made of the clauses that it repeats in full, and of those that share the most terms with it.
     """
-    claimed_terms = set(substance(claim))
-    terms_by_clause = {clause: set(substance(clause)) for clause in _CLAUSE_BREAK.split(said)}
+    claimed_terms = set(substantive_terms(claim))
+    terms_by_clause = {clause: set(substantive_terms(clause)) for clause in _CLAUSE_BREAK.split(said)}
     most_shared = max(len(clause_terms & claimed_terms) for clause_terms in terms_by_clause.values())
 
     used_clauses = []
@@ -141,14 +141,14 @@ def agrees_on_denial(claim: str, said: str) -> bool:
         shared_terms = clause_terms & claimed_terms
         if shared_terms and (shared_terms == clause_terms or len(shared_terms) == most_shared):
             used_clauses.append(clause)
-    return says(NEGATION, claim) == any(says(NEGATION, clause) for clause in used_clauses)
+    return has_pattern(NEGATION, claim) == any(has_pattern(NEGATION, clause) for clause in used_clauses)
 
 
 def without_questions(text: str) -> str:
     """Return a text without what it merely asks. A polite request stays, and so do the clauses ahead of a question."""
     kept = []
-    for sentence in sentences(text):
-        if not is_question(sentence) or says(_POLITE_REQUEST, sentence):
+    for sentence in split_sentences(text):
+        if not is_question(sentence) or has_pattern(_POLITE_REQUEST, sentence):
             kept.append(sentence)
             continue
         last_comma = max(sentence.rfind(comma) for comma in ",;，；")
@@ -159,27 +159,27 @@ def without_questions(text: str) -> str:
 
 def can_stand_as_note(sentence: str) -> bool:
     """Return whether a sentence can be a note just as it is, because the owner states something of their own in it."""
-    if not says(FIRST_PERSON, sentence) or is_question(sentence) or says(_CHATTER, sentence):
+    if not has_pattern(FIRST_PERSON, sentence) or is_question(sentence) or has_pattern(_CHATTER, sentence):
         return False
-    return len(sentence) <= MAX_SENTENCE_CHARS and len(substance(sentence)) >= 2
+    return len(sentence) <= MAX_SENTENCE_CHARS and len(substantive_terms(sentence)) >= 2
 
 
 def count_lost_words(old: str, new: str) -> float:
     """Return about how many words of `old` are not in `new`. A Chinese character counts as half a word."""
-    kept_terms = set(terms(new))
-    lost_terms = [term for term in substance(old) if term not in kept_terms]
+    kept_terms = set(split_terms(new))
+    lost_terms = [term for term in substantive_terms(old) if term not in kept_terms]
     return sum(1 if term.isascii() or len(term) > 1 else 0.5 for term in lost_terms)
 
 
 def _spaced_words(text: str) -> str:
     """Return a text's words and nothing else, with a space on both sides of each, so that only whole words match."""
-    words = _WORD.findall(folded(text))
+    words = _WORD.findall(fold_text(text))
     return " ".join(["", *words, ""])
 
 
 def _sentences_around(quote_words: str, text: str) -> str:
     """Return the sentences of a text that a quote overlaps. `quote_words` is as `_spaced_words` gives it."""
-    worded_sentences = [sentence for sentence in sentences(text) if _spaced_words(sentence).strip()]
+    worded_sentences = [sentence for sentence in split_sentences(text) if _spaced_words(sentence).strip()]
     # Neighbouring sentences share one space, so each is measured without its first.
     words_of_sentences = [_spaced_words(sentence)[1:] for sentence in worded_sentences]
     quote_start = (" " + "".join(words_of_sentences)).find(quote_words)

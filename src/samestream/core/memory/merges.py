@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from samestream.core.memory import evidence, notes
-from samestream.core.memory.evidence import count_lost_words, says, substance
+from samestream.core.memory import evidence
+from samestream.core.memory.evidence import count_lost_words, has_pattern, substantive_terms
+from samestream.core.memory.note_text import is_dated, split_statements, without_date
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.recall.terms import terms
+from samestream.core.recall.terms import split_terms
 
 MAX_CORRECTED_WORDS = 3  # A correction that takes away more words is likely to take other facts of the same line.
 MIN_LIKENESS = 0.6  # A statement is the one that a model named if they have this share of their terms in common.
@@ -26,18 +27,18 @@ def is_known(claim: str, path: str, texts: Sequence[NotedText], exactly: bool) -
     It is if a statement has the claim's words in a row, and is about the same person or thing. With `exactly`, the
     statement must have no other words either, since a claim that drops some may be a correction.
     """
-    claimed_terms = substance(claim)
+    claimed_terms = substantive_terms(claim)
     if not claimed_terms:
         return False
-    is_denial = says(evidence.NEGATION, claim)
-    is_about_owner = path == "user.md" or says(evidence.OWNER_AS_SUBJECT, claim)
+    is_denial = has_pattern(evidence.NEGATION, claim)
+    is_about_owner = path == "user.md" or has_pattern(evidence.OWNER_AS_SUBJECT, claim)
 
     for noted_path, text in texts:
-        for statement in map(notes.undated, notes.statements(text)):
-            stated_terms = substance(statement)
+        for statement in map(without_date, split_statements(text)):
+            stated_terms = substantive_terms(statement)
             if exactly and stated_terms != claimed_terms:
                 continue
-            if says(evidence.NEGATION, statement) != is_denial:
+            if has_pattern(evidence.NEGATION, statement) != is_denial:
                 continue
             noted = NotedText(noted_path, statement)
             if is_about_owner:
@@ -56,13 +57,13 @@ def find_outdated(owners_words: str, named_statement: str, texts: Sequence[Noted
     A simple model names none. Then the owner's words must say that something has changed, and the statement must
     differ from them in its last term alone.
     """
-    named_terms = set(substance(notes.undated(named_statement)))
-    new_terms = substance(owners_words) if says(evidence.CHANGE, owners_words) else []
+    named_terms = set(substantive_terms(without_date(named_statement)))
+    new_terms = substantive_terms(owners_words) if has_pattern(evidence.CHANGE, owners_words) else []
 
     options: list[tuple[float, NotedText]] = []
     for path, text in texts:
-        for statement in notes.statements(text):
-            old_terms = substance(notes.undated(statement))
+        for statement in split_statements(text):
+            old_terms = substantive_terms(without_date(statement))
             if named_terms:
                 likeness = len(named_terms.intersection(old_terms)) / len(named_terms.union(old_terms))
                 options.append((likeness, NotedText(path, statement)))
@@ -79,11 +80,11 @@ def is_safe_to_replace(old: str, new: str) -> bool:
 
     A line without a date was written by the owner's own hand, so it must also have a word in common with `new`.
     """
-    old_words = notes.undated(old)
+    old_words = without_date(old)
     lost_count = count_lost_words(old_words, new)
     if lost_count > MAX_CORRECTED_WORDS:
         return False
-    return notes.is_dated(old) or lost_count < count_lost_words(old_words, "")
+    return is_dated(old) or lost_count < count_lost_words(old_words, "")
 
 
 def removes_too_much(old: str, new: str, owners_words: str, default_text: str, maybe_unread: bool) -> bool:
@@ -97,7 +98,7 @@ def removes_too_much(old: str, new: str, owners_words: str, default_text: str, m
     old_line_set = set(old_lines)
     unchanged_or_default = {*new_lines, *default_text.splitlines()}
     added_lines = [line for line in new_lines if line not in old_line_set]
-    removed_lines = [notes.undated(line) for line in old_lines if line not in unchanged_or_default]
+    removed_lines = [without_date(line) for line in old_lines if line not in unchanged_or_default]
 
     # A removed line is not lost if all its words are in what the owner said, or in one added line.
     coverings = [owners_words, *added_lines[:MAX_COMPARED_LINES]]
@@ -112,7 +113,7 @@ def removes_too_much(old: str, new: str, owners_words: str, default_text: str, m
 
 
 def _may_be_about_owner(noted: NotedText, claim_path: str) -> bool:
-    return noted.path == claim_path or noted.path in PERSONA_FILES or says(evidence.OWNER_AS_SUBJECT, noted.text)
+    return noted.path == claim_path or noted.path in PERSONA_FILES or has_pattern(evidence.OWNER_AS_SUBJECT, noted.text)
 
 
 def _has_same_subject(noted: NotedText, claim: str, claim_path: str) -> bool:
@@ -120,10 +121,10 @@ def _has_same_subject(noted: NotedText, claim: str, claim_path: str) -> bool:
 
     "Keeps bees" means someone else in each person's note. So a claim for another file must name its own subject.
     """
-    if noted.path == claim_path or says(evidence.FIRST_PERSON, claim):
+    if noted.path == claim_path or has_pattern(evidence.FIRST_PERSON, claim):
         return True
-    path_terms = terms(f"{claim_path} {noted.path}")
-    if not set(substance(claim)).isdisjoint(path_terms):
+    path_terms = split_terms(f"{claim_path} {noted.path}")
+    if not set(substantive_terms(claim)).isdisjoint(path_terms):
         return True
     # The claim's first word is a name if the statement spells it the same way, capital and all, in mid-sentence.
     return claim.split()[0] in noted.text.split()[2:]

@@ -1,1 +1,85 @@
 """The text of a note: its front matter, its statements, and the dates at the ends of its lines."""
+
+import re
+from datetime import date, timedelta
+
+from samestream.core.recall.terms import split_sentences
+
+PASSING_DAYS = 7  # A mood or a lapse is kept for this long.
+
+# The agent ends each line that it adds with "(2026-05-04)", "(changed 2026-05-04)" or "(2026-05-04, until 2026-05-11)".
+_DATE_SUFFIX = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---\s*(\n|\Z)", re.DOTALL)
+_BULLET = re.compile(r"\s*[-*+] ")
+_HEADING = re.compile(r"#+ ")
+
+
+def front_matter_of(text: str) -> str:
+    """Return the YAML between the two lines of "---" at the top of a text, or nothing if it has none."""
+    match = _FRONT_MATTER.match(text)
+    return match[1] if match else ""
+
+
+def without_front_matter(text: str) -> str:
+    return _FRONT_MATTER.sub("", text)
+
+
+def split_statements(text: str) -> list[str]:
+    """Split a note into the parts that a correction can replace: the items of its lists, and its other sentences."""
+    parts = []
+    for text_line in without_front_matter(text).splitlines():
+        if _HEADING.match(text_line):
+            continue
+        if is_list_item(text_line):
+            parts.append(text_line.rstrip())
+        else:
+            parts += split_sentences(text_line)
+    return parts
+
+
+def is_list_item(text_line: str) -> bool:
+    return bool(_BULLET.match(text_line))
+
+
+def without_date(statement: str) -> str:
+    return _DATE_SUFFIX.sub("", statement)
+
+
+def is_dated(statement: str) -> bool:
+    """Return whether a statement is one line that ends in a date, as those do that the agent adds."""
+    return bool(_DATE_SUFFIX.search(statement)) and "\n" not in statement
+
+
+def is_dated_by(statement: str, day: date) -> bool:
+    """Return whether a statement has a date, and that is no later than the day."""
+    match = _DATE_SUFFIX.search(statement)
+    return match is not None and match["day"] <= str(day)
+
+
+def make_dated_line(fact: str, day: date, old: str = "", passing: bool = False) -> str:
+    """Return a fact as a line of a note, with its date. A `passing` one also says when it expires.
+
+    It is an item of a list, unless it replaces an `old` statement. Then it takes that one's form.
+    """
+    if old:
+        old_bullet = _BULLET.match(old)
+        bullet = old_bullet[0] if old_bullet else ""
+        dates = f"changed {day}"
+    else:
+        bullet = "- "
+        dates = str(day)
+    if passing:
+        dates += f", until {day + timedelta(days=PASSING_DAYS)}"
+    fact_on_one_line = " ".join(fact.split())
+    return f"{bullet}{fact_on_one_line} ({dates})"
+
+
+def without_expired_lines(text: str, today: date) -> str:
+    """Return a note without the lines whose last day has passed."""
+    kept_lines = []
+    for text_line in text.splitlines():
+        match = _DATE_SUFFIX.search(text_line)
+        last_day = match["until"] if match else None
+        if last_day is None or last_day >= str(today):
+            kept_lines.append(text_line)
+    return "\n".join(kept_lines)

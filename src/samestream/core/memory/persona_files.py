@@ -1,16 +1,16 @@
 """The three files that make up the persona, and stand in the head of every request."""
 
 from samestream.core.entries import Audience, Entry, MemoryCommit
-from samestream.core.fold import Bench, versions
+from samestream.core.fold import Bench, file_versions_of
 
 # Each file's path has its audience here. The system prompt shows them in this order.
 PERSONA_FILES: dict[str, Audience] = {"soul.md": "shared", "identity.md": "shared", "user.md": "owner"}
 
 
-def current(bench: Bench) -> dict[str, Entry]:
+def newest_versions(bench: Bench) -> dict[str, Entry]:
     """Return the newest version of each persona file that the bench holds, by its path."""
     newest = {}
-    for version in versions(bench):
+    for version in file_versions_of(bench):
         if isinstance(version.body, MemoryCommit) and version.body.path in PERSONA_FILES:
             newest[version.body.path] = version
     return newest

@@ -14,10 +14,11 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, Reply, ReviewReason, Verdict
 from samestream.core.fold import Row
 from samestream.core.memory import evidence, merges, notes, versions
-from samestream.core.memory.evidence import says, substance, supported_share
+from samestream.core.memory.evidence import has_pattern, substantive_terms, supported_share
 from samestream.core.memory.merges import NotedText
+from samestream.core.memory.note_text import is_dated_by, make_dated_line, split_statements, without_date
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.times import dated
+from samestream.core.times import to_datetime
 from samestream.core.trust import audiences
 
 # These are shares of a claim's terms that are in its evidence.
@@ -25,7 +26,7 @@ FAITHFUL_SHARE = 0.8  # With this share, it keeps to its evidence.
 QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
 RELATED_SHARE = 0.34  # With less, it is about something else.
 
-LONGEST_FACT = 500  # This is in characters.
+MAX_FACT_CHARS = 500  # This is in characters.
 MAX_QUOTE_CHARS = 2000
 SAVED_REPLIES = 3  # The owner can ask for something to be saved from this many of the latest replies.
 
@@ -47,7 +48,7 @@ class ProposedWrite(Struct, frozen=True):
     old: str
     text: str
     quote: str
-    whole: bool  # `old` is the whole file, which the agent may never have read.
+    is_whole_file: bool  # `old` is the whole file, which the agent may never have read.
 
 
 class ReviewContext(Struct, frozen=True):
@@ -57,14 +58,16 @@ class ReviewContext(Struct, frozen=True):
     # These are the current versions of the file in question, of the notes like it, and of user.md, by their paths.
     files: Mapping[str, Entry]
     waiting: Sequence[Candidate]  # These wait for the owner.
-    struck: Mapping[str, int]  # The owner has lately taken these lines out of some file, each at that seq.
+    struck_lines: Mapping[str, int]  # The owner has lately taken these lines out of some file, each at that seq.
     policy: Literal["auto", "ask"]
     zone: tzinfo | None
-    room: int  # The agent may fill a persona file up to this many tokens, since that file is in every request.
-    stock: str  # This is what a new user.md says, which is nobody's words.
+    persona_file_tokens: (
+        int  # The agent may fill a persona file up to this many tokens, since that file is in every request.
+    )
+    default_user_text: str  # This is what a new user.md says, which is nobody's words.
     audience: Audience  # This is the audience of the model's answer.
-    persona: bool  # The contract lets the persona change.
-    public: bool  # Some group hears the persona.
+    may_change_persona: bool  # The contract lets the persona change.
+    is_persona_public: bool  # Some group hears the persona.
 
 
 class _Change(NamedTuple):
@@ -77,7 +80,7 @@ class _Change(NamedTuple):
     sources: Sequence[Entry]
 
 
-def in_order(facts: Iterable[ProposedFact], rows: Sequence[Row]) -> list[ProposedFact]:
+def sort_as_said(facts: Iterable[ProposedFact], rows: Sequence[Row]) -> list[ProposedFact]:
     """Sort facts by when they were said, so that a correction is applied after what it corrects."""
 
     def source_seq(fact: ProposedFact) -> int:
@@ -87,9 +90,9 @@ def in_order(facts: Iterable[ProposedFact], rows: Sequence[Row]) -> list[Propose
     return sorted(facts, key=source_seq)
 
 
-def of_fact(fact: ProposedFact, path: str | None, context: ReviewContext) -> EntryDraft:
+def review_fact(fact: ProposedFact, path: str | None, context: ReviewContext) -> EntryDraft:
     """Review a fact for the note `path`. It has the model's words if they keep to the quote, or else the owner's."""
-    claim = (fact.fact or fact.quote)[:LONGEST_FACT]
+    claim = (fact.fact or fact.quote)[:MAX_FACT_CHARS]
     change = _Change(path or "", old="", text=claim, quote=fact.quote, sources=[])
     quoted = evidence.find_quote(fact.quote, context.rows)
     if not quoted:
@@ -100,49 +103,49 @@ def of_fact(fact: ProposedFact, path: str | None, context: ReviewContext) -> Ent
     change = change._replace(sources=[source])
     if not path or not audiences.hears(context.audience, audiences.of_path(path)):
         return _reject(change, "place", context)
-    if not substance(claim) or not said:
+    if not substantive_terms(claim) or not said:
         return _reject(change, "trivial", context)
     if supported_share(claim, said) < RELATED_SHARE:
         return _reject(change, "unsupported", context)
 
     is_faithful = _is_fact_faithful(claim, said, source, path, context)
     if not fact.fact or (not is_faithful and _can_be_noted_verbatim(said, source)):
-        claim = f'"{said[:LONGEST_FACT]}"'
+        claim = f'"{said[:MAX_FACT_CHARS]}"'
         change = change._replace(text=claim)
         is_faithful = True
     if _was_struck_since(claim, source, context):
         return _reject(change, "edited", context)
 
     is_imported = isinstance(source.body, Imported)
-    is_passing = (fact.passing or says(evidence.MOOD, claim)) and not says(evidence.WISH_TO_KEEP, said)
+    is_passing = (fact.passing or has_pattern(evidence.MOOD, claim)) and not has_pattern(evidence.WISH_TO_KEEP, said)
     if is_passing and is_imported:
         return _reject(change, "passing", context)  # A mood from an imported history has passed already.
     if is_passing:
-        change = change._replace(path=audiences.housed(notes.PASSING, context.audience))
-    may_be_correction = bool(fact.replaces) or says(evidence.CHANGE, said)
+        change = change._replace(path=audiences.narrowed_path(notes.PASSING_NOTE, context.audience))
+    may_be_correction = bool(fact.replaces) or has_pattern(evidence.CHANGE, said)
     if merges.is_known(claim, change.path, _noted_texts(context), exactly=may_be_correction):
         return _reject(change, "known", context)
 
     if not is_passing:
-        change = _place_fact(fact, change, context, may_change_persona=context.persona and not is_imported)
-    line = notes.line(claim, _day_said(source, context.zone), change.old, is_passing)
+        change = _place_fact(fact, change, context, may_change_persona=context.may_change_persona and not is_imported)
+    line = make_dated_line(claim, _day_said(source, context.zone), change.old, is_passing)
     doubt: ReviewReason | None = None
     if change.old and not _is_safe_correction(change, said, source, context):
         doubt = "removes"
     elif not is_faithful:
         doubt = "unsupported"
-    verdict, reason = _judged(change.path, change.sources, source.seq, doubt, context)
+    verdict, reason = _judge(change.path, change.sources, source.seq, doubt, context)
     return _candidate(change._replace(text=line), verdict, reason, context)
 
 
-def of_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context: ReviewContext) -> EntryDraft:
+def review_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context: ReviewContext) -> EntryDraft:
     """Review a passage that the agent writes during `turn`, having seen the ledger up to the seq `seen`."""
     path = write.path
     quoted = evidence.find_quote(write.quote, context.rows)
     sources = _sources_of_write(path, [quoted.entry, *turn] if quoted else turn)
     change = _Change(path, write.old, write.text, write.quote, sources)
     owners_words = _first_hand_text(source for source in sources if source.kind == "message")
-    is_asked_for = says(evidence.WISH_TO_KEEP, owners_words)
+    is_asked_for = has_pattern(evidence.WISH_TO_KEEP, owners_words)
     added = _added_statements(write)
 
     if write.quote and not quoted:
@@ -151,7 +154,7 @@ def of_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context: Re
         return _reject(change, "not_owner", context)
     if _is_edited_by_owner(path, seen, context):
         return _reject(change, "edited", context)
-    if path in PERSONA_FILES and says(evidence.MOOD, added) and not is_asked_for:
+    if path in PERSONA_FILES and has_pattern(evidence.MOOD, added) and not is_asked_for:
         return _reject(change, "passing", context)
     if _overfills(change, context):
         return _reject(change, "full", context)
@@ -160,11 +163,13 @@ def of_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context: Re
         return _reject(change, "known", context)
 
     doubt: ReviewReason | None = None
-    if merges.removes_too_much(write.old, write.text, owners_words, context.stock, maybe_unread=write.whole):
+    if merges.removes_too_much(
+        write.old, write.text, owners_words, context.default_user_text, maybe_unread=write.is_whole_file
+    ):
         doubt = "removes"
     elif not _is_write_faithful(added, change, quoted, context, is_asked_for=is_asked_for):
         doubt = "unsupported"
-    verdict, reason = _judged(path, sources, seen, doubt, context)
+    verdict, reason = _judge(path, sources, seen, doubt, context)
     return _candidate(change, verdict, reason, context)
 
 
@@ -172,7 +177,7 @@ def of_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context: Re
 # ==========================
 
 
-def _judged(
+def _judge(
     path: str, sources: Sequence[Entry], seen: int, doubt: ReviewReason | None, context: ReviewContext
 ) -> tuple[Verdict, ReviewReason | None]:
     """Return the verdict and its reason. `doubt` is any reason to wait that the change's own rules have found."""
@@ -181,11 +186,11 @@ def _judged(
     if path in PERSONA_FILES:
         if any(source.kind != "message" for source in sources):
             return "reject", "not_owner"
-        if not context.persona:
+        if not context.may_change_persona:
             return "reject", "contract"
         if not audiences.hears("owner", context.audience):
             return "wait", "wider"
-        if context.public and PERSONA_FILES[path] == "shared":
+        if context.is_persona_public and PERSONA_FILES[path] == "shared":
             return "wait", "public"
     elif not audiences.hears(versions.audience_of(path, context.files.get(path)), context.audience):
         return "wait", "wider"
@@ -210,7 +215,7 @@ def _overfills(change: _Change, context: ReviewContext) -> bool:
         return False
     rates = TokenRates()
     growth = rates.of_text(change.text) - rates.of_text(change.old)
-    return growth > 0 and rates.of_text(_file_text(change.path, context)) + growth > context.room
+    return growth > 0 and rates.of_text(_file_text(change.path, context)) + growth > context.persona_file_tokens
 
 
 def _noted_texts(context: ReviewContext) -> list[NotedText]:
@@ -242,7 +247,7 @@ def _is_fact_faithful(claim: str, said: str, source: Entry, path: str, context: 
     """Return whether a claim keeps to the quoted sentences. The rest of their entry and the notes may supply names."""
     if supported_share(claim, said) < QUOTED_SHARE:
         return False
-    whole_source = evidence.without_questions(evidence.first_hand(source) or "")
+    whole_source = evidence.without_questions(evidence.first_hand_text(source) or "")
     background = f"{whole_source} {_file_text(path, context)} {_file_text('user.md', context)} {path}"
     return supported_share(claim, background) >= FAITHFUL_SHARE and evidence.agrees_on_denial(claim, said)
 
@@ -253,7 +258,7 @@ def _can_be_noted_verbatim(said: str, source: Entry) -> bool:
 
 def _was_struck_since(claim: str, source: Entry, context: ReviewContext) -> bool:
     """Return whether the owner took a line like the claim out of a file after its source was said."""
-    later_lines = (line for line, seq in context.struck.items() if seq > source.seq)
+    later_lines = (line for line, seq in context.struck_lines.items() if seq > source.seq)
     return any(supported_share(claim, line) >= FAITHFUL_SHARE for line in later_lines)
 
 
@@ -276,13 +281,13 @@ def _is_safe_correction(change: _Change, said: str, source: Entry, context: Revi
     if change.old not in _file_text(change.path, context):
         return False  # It is only in a candidate that waits.
     if isinstance(source.body, Imported):  # An old message must not overrule what was noted after it.
-        return notes.is_dated_by(change.old, _day_said(source, context.zone))
+        return is_dated_by(change.old, _day_said(source, context.zone))
     return True
 
 
 def _day_said(source: Entry, zone: tzinfo | None) -> date:
     said_at = source.body.at if isinstance(source.body, Imported) else source.at
-    return dated(said_at, zone).date()
+    return to_datetime(said_at, zone).date()
 
 
 # The rules for a write
@@ -292,21 +297,21 @@ def _day_said(source: Entry, zone: tzinfo | None) -> date:
 def _sources_of_write(path: str, entries: Iterable[Entry]) -> list[Entry]:
     """Return the entries that count as evidence for that file, each once. A persona file rests on messages alone."""
     entries_by_seq = {entry.seq: entry for entry in entries}
-    sources = [entry for entry in entries_by_seq.values() if evidence.first_hand(entry)]
+    sources = [entry for entry in entries_by_seq.values() if evidence.first_hand_text(entry)]
     if path in PERSONA_FILES:
         return [source for source in sources if source.kind == "message"]
     return sources
 
 
 def _first_hand_text(sources: Iterable[Entry]) -> str:
-    return "\n".join(evidence.first_hand(source) or "" for source in sources)
+    return "\n".join(evidence.first_hand_text(source) or "" for source in sources)
 
 
 def _added_statements(write: ProposedWrite) -> str:
     """Return the statements that a write adds, one to a line and without their dates."""
-    old_statements = set(notes.statements(write.old))
-    added = [statement for statement in notes.statements(write.text) if statement not in old_statements]
-    return "\n".join(map(notes.undated, added))
+    old_statements = set(split_statements(write.old))
+    added = [statement for statement in split_statements(write.text) if statement not in old_statements]
+    return "\n".join(map(without_date, added))
 
 
 def _is_write_faithful(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from samestream.core.entries import Actor, Audience, Entry, EntryDraft, MemoryCommit
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.text import clipped
+from samestream.core.text import clip_text
 from samestream.core.trust import audiences
 
 MAX_NOTE_DELTA_CHARS = 600  # The model is told this much of a note's change, and can read the rest.
@@ -31,7 +31,7 @@ def path_of(version: Entry | None) -> str:
     return version.body.path if version and isinstance(version.body, MemoryCommit) else ""
 
 
-def tidy(text: str) -> str:
+def tidy_text(text: str) -> str:
     """Even out line endings, trailing blanks and runs of empty lines. They say nothing, so changing them is no edit."""
     lines: list[str] = []
     previous_line = ""
@@ -43,17 +43,17 @@ def tidy(text: str) -> str:
     return "\n".join(lines)
 
 
-def differs(version: Entry | None, text: str | None) -> bool:
+def differs_from_version(version: Entry | None, text: str | None) -> bool:
     """Return whether a file's text differs from its version by more than white space that says nothing."""
     old_text = text_of(version)
     if old_text is None or text is None:
         return old_text != text
     if old_text == text.rstrip():
         return False  # This is the usual case, and it is quicker than tidying both.
-    return tidy(old_text) != tidy(text)
+    return tidy_text(old_text) != tidy_text(text)
 
 
-def commit(
+def draft_version(
     path: str,
     base: Entry | None,
     text: str | None,
@@ -68,7 +68,7 @@ def commit(
     The model is told nothing of a `silent` change.
     """
     if text is not None:
-        text = tidy(text) if path in PERSONA_FILES else text.rstrip()
+        text = tidy_text(text) if path in PERSONA_FILES else text.rstrip()
     delta = "" if silent else _describe_change(path, base, text, actor)
     cites = (*sources, base.seq) if base else tuple(sources)
     return EntryDraft(MemoryCommit(path, text, delta, undoes), actor, cites, audience or audience_of(path, base))
@@ -95,7 +95,7 @@ def diff(old: str | None, new: str | None, removed: str = "- ", added: str = "+ 
     return "\n".join(changes)
 
 
-def patched(whole: str | None, old: str, text: str) -> str | None:
+def apply_change(whole: str | None, old: str, text: str) -> str | None:
     """Return the whole file with `text` in place of `old`, or None if `old` is not there.
 
     If `old` is empty, the text is added at the end.
@@ -112,7 +112,7 @@ def patched(whole: str | None, old: str, text: str) -> str | None:
     return whole[:start] + text + whole[start + len(old) :]
 
 
-def reverted(before: str | None, after: str | None, now: str) -> str | None:
+def undo_change(before: str | None, after: str | None, now: str) -> str | None:
     """Return the text `now` with the change from `before` to `after` undone, and all later changes kept.
 
     None means that it cannot be undone, because a line that it added is gone or is there more than once.
@@ -144,8 +144,8 @@ def _append(whole: str, text: str) -> str:
 
 def _changed_blocks(old: str | None, new: str | None) -> list[_ChangedBlock]:
     """Return each stretch of lines in which two texts differ, once both are tidied."""
-    old_lines = tidy(old or "").splitlines()
-    new_lines = tidy(new or "").splitlines()
+    old_lines = tidy_text(old or "").splitlines()
+    new_lines = tidy_text(new or "").splitlines()
     blocks = []
     for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, old_lines, new_lines).get_opcodes():
         if operation != "equal":
@@ -169,4 +169,4 @@ def _describe_change(path: str, base: Entry | None, new_text: str | None, actor:
     delta = f"{heading}\n{changes}".rstrip()
     if path in PERSONA_FILES:
         return delta
-    return clipped(delta, MAX_NOTE_DELTA_CHARS)
+    return clip_text(delta, MAX_NOTE_DELTA_CHARS)

@@ -15,11 +15,11 @@ OUTAGES: frozenset[FailureCause] = frozenset({
     "unavailable", "proxy", "empty",
 })  # fmt: skip
 # These outages say little about the next request, so the model keeps its place.
-SLIPS: frozenset[FailureCause] = frozenset({"garbled", "empty"})
+BRIEF_OUTAGES: frozenset[FailureCause] = frozenset({"garbled", "empty"})
 # After these the model is sound but cannot take this request. Each gives the reason for asking the next.
-UNFIT: dict[FailureCause, RouteReason] = {"too_long": "window", "head_too_long": "window", "cap": "cost"}
+REASON_WHEN_UNFIT: dict[FailureCause, RouteReason] = {"too_long": "window", "head_too_long": "window", "cap": "cost"}
 # A model that failed comes last for this long, so that the provider's cache for its stand-by is kept.
-REST = 5 * 60
+REST_SECONDS = 5 * 60
 
 # This finds a size such as "8b", "1.5b" or "135m" in a model's name.
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(?P<number>\d{1,4}(?:\.\d)?)(?P<unit>[bm])\b")
@@ -54,7 +54,7 @@ class _Drawbacks(NamedTuple):
     price: float
 
 
-def ranked(
+def rank_models(
     options: Sequence[ModelOption], wishes: Wishes, scope: Scope, local: bool, sight: bool = False
 ) -> list[RoutedModel]:
     """Return the models in the order in which to ask them.

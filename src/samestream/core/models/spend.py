@@ -8,12 +8,12 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from samestream.core.entries import FailureCause, Usage
-from samestream.core.times import MINUTE
+from samestream.core.times import MINUTE_MS
 
 # `verify` sums the stored requests again by the next three constants, so a change to any of them needs a migration.
 
 # Spend is summed by the quarter hour, because the day begins with one in every time zone.
-SLOT = 15 * MINUTE
+SLOT_MS = 15 * MINUTE_MS
 # Money is summed in whole millionths, so that the sums are exact.
 MILLIONTHS = 1_000_000
 # A provider charges nothing for a request that fails in one of these ways.
@@ -35,7 +35,7 @@ class SpendCaps(Struct, frozen=True):
     monthly_requests: RequestCount | None = None
 
     @property
-    def in_money(self) -> bool:
+    def has_money_cap(self) -> bool:
         return self.daily is not None or self.monthly is not None
 
 
@@ -46,7 +46,7 @@ class Spent(NamedTuple):
     money: float  # This includes what is still set aside.
 
 
-def is_accounted(usage: Usage) -> bool:
+def is_cost_known(usage: Usage) -> bool:
     """Return whether the request's cost is known. If it is not, what was set aside for it stays set aside."""
     if usage.begun:
         return False  # The answer was cut off, so the provider may charge for more than was counted.
@@ -55,7 +55,7 @@ def is_accounted(usage: Usage) -> bool:
     return bool(usage.tokens and usage.tokens.output)
 
 
-def objection(caps: SpendCaps, day: Spent, month: Spent, reserved: float) -> str | None:
+def exceeded_cap(caps: SpendCaps, day: Spent, month: Spent, reserved: float) -> str | None:
     """Return the cap that one more request could pass, as the config spells it, or None if there is room.
 
     `reserved` is the most that the request can cost. One that is free is never held back by a cap on money.

@@ -1,1 +1,33 @@
 """The part of a long hit that is shown."""
+
+from collections.abc import Sequence
+
+from samestream.core.recall.terms import split_terms
+
+
+def best_excerpt(text: str, query: Sequence[str], longest: int) -> str:
+    """Return the `longest` characters of a text that hold the most of a query's terms, with an ellipsis at each cut."""
+    if len(text) <= longest:
+        return text
+
+    # The text is looked at in pieces of a quarter of the excerpt, which overlap so that no word is cut in two.
+    piece_chars = max(longest // 4, 1)
+    overlap_chars = 20
+    query_terms = set(query)
+    terms_by_piece = []
+    for offset in range(0, len(text), piece_chars):
+        piece = text[offset : offset + piece_chars + overlap_chars]
+        terms_by_piece.append(query_terms.intersection(split_terms(piece)))
+
+    def merit(index: int) -> tuple[int, int, int]:
+        """Prefer more terms in this piece and the next together, then more in this one, and then the earlier piece."""
+        terms_with_next = set[str]().union(*terms_by_piece[index : index + 2])
+        return len(terms_with_next), len(terms_by_piece[index]), -index
+
+    # The best two pieces go in the middle, as far as the text's ends allow.
+    best_piece = max(range(len(terms_by_piece)), key=merit)
+    start = max(min((best_piece - 1) * piece_chars, len(text) - longest), 0)
+    end = start + longest
+    opening = "…" if start > 0 else ""
+    closing = "…" if end < len(text) else ""
+    return opening + text[start:end] + closing

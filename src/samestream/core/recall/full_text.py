@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias, assert_never, cast
 
 from samestream.core import entries as e
 from samestream.core import kinds
-from samestream.core.bench.transcript import told
+from samestream.core.bench.row_text import message_text_of
 from samestream.core.media import attachments
 
 # These are the kinds that a model may read. A test holds the union equal to the table in `kinds.py`.
@@ -25,13 +25,13 @@ def full_text(entry: e.Entry) -> FullText | None:
     body = cast(ReadableBody, entry.body)
     match body:
         case e.Message():
-            return FullText(told(entry), outside=False)
+            return FullText(message_text_of(entry), outside=False)
         case e.Reply() | e.Imported() | e.ToolResult():
             return FullText(body.text, outside=False)
         case e.Outcome():
             return FullText(body.text, outside=True)
         case e.File():
-            text = attachments.readable(body) or "[That file has no text.]"
+            text = attachments.readable_text(body) or "[That file has no text.]"
             return FullText(text, outside=entry.actor != "agent")
         case _:
             assert_never(body)

@@ -5,12 +5,13 @@ from typing import NamedTuple, TypeAlias, assert_never, cast
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.memory import notes
+from samestream.core.memory.note_text import is_list_item
 
 # These are the kinds that recall can find. A test holds the union equal to the table in `kinds.py`.
 SearchedBody: TypeAlias = e.Message | e.Reply | e.Imported | e.ToolResult | e.File | e.MemoryCommit
 
 # These kinds are the lines of a conversation, and are found together with the lines around them.
-TALK = kinds.names_where(lambda kind: kind.search == "talk")
+TALK_KINDS = kinds.names_where(lambda kind: kind.search == "talk")
 
 # The rest of a longer file is not searched. The index holds the terms, so a change here needs a migration.
 MAX_INDEXED_FILE_CHARS = 200_000
@@ -25,7 +26,7 @@ class SearchableText(NamedTuple):
     title: str = ""  # Its words are searched as if they were in the text.
 
 
-def spoken(entry: e.Entry) -> SearchableText | None:
+def searchable_text_of(entry: e.Entry) -> SearchableText | None:
     """Return what recall indexes of an entry, or None if recall never finds it.
 
     What only repeats memory is left out, such as a summary or the result of an earlier search. Otherwise each search
@@ -48,7 +49,7 @@ def spoken(entry: e.Entry) -> SearchableText | None:
             name_without_suffix = body.path.removeprefix("silt/").rpartition(".")[0]
             return SearchableText(text, entry.at, speaker="", title=name_without_suffix)
         case e.MemoryCommit(text=str(text)) if notes.is_snapshot(body.path):
-            items = filter(notes.is_item, text.splitlines())  # The rest is the same YAML in every snapshot.
+            items = filter(is_list_item, text.splitlines())  # The rest is the same YAML in every snapshot.
             return SearchableText("\n".join(items), entry.at, speaker="", title="snapshot")
         case e.Message() | e.Reply() | e.ToolResult() | e.File() | e.MemoryCommit():
             return None  # It did not meet its kind's condition above.

@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 
 from samestream.core.limits import PLAUSIBLE_YEARS
-from samestream.core.times import milliseconds
+from samestream.core.times import to_milliseconds
 
 # Each of these is a start and an end, and the end is not included.
 Days: TypeAlias = tuple[date, date]
@@ -46,7 +46,7 @@ RELATIVE_DAYS = {
 }
 
 
-def named(query: str, today: date) -> tuple[list[Days], str]:
+def extract_periods(query: str, today: date) -> tuple[list[Days], str]:
     """Return the periods that a query names, and the query without the words that name them."""
     periods: list[Days] = []
     rest = query
@@ -66,7 +66,7 @@ def named(query: str, today: date) -> tuple[list[Days], str]:
     return periods, rest
 
 
-def bound(text: str, today: date) -> Days | None:
+def parse_period(text: str, today: date) -> Days | None:
     """Return the one day, month or year that a `since` or an `until` gives, or None if the text is anything else.
 
     Where it gives no year, it means the latest such day or month that has begun.
@@ -77,7 +77,7 @@ def bound(text: str, today: date) -> Days | None:
 
     # In a query, "2026-05" need not be a date. Here it must be, so it is put in the Chinese form, which has a pattern.
     text = re.sub(r"^(\d{4})[-/.](\d{1,2})$", r"\1年\2月", text)
-    periods, rest = named(text, today)
+    periods, rest = extract_periods(text, today)
     if rest.strip():
         return None
     if len(periods) == 1:
@@ -88,14 +88,14 @@ def bound(text: str, today: date) -> Days | None:
     return None
 
 
-def span(days: Days, zone: tzinfo | None) -> Span:
+def to_span(days: Days, zone: tzinfo | None) -> Span:
     """Return the times at which those days begin and end in the zone."""
     start, end = days
     return _midnight(start, zone), _midnight(end, zone)
 
 
 def _midnight(day: date, zone: tzinfo | None) -> int:
-    return milliseconds(datetime.combine(day, time(), zone))
+    return to_milliseconds(datetime.combine(day, time(), zone))
 
 
 def _periods_of(match: re.Match[str], today: date) -> Iterator[Days]:

@@ -13,19 +13,19 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from samestream.core.recall.terms import is_question, keywords, sentences, terms
+from samestream.core.recall.terms import is_question, split_keywords, split_sentences, split_terms
 
 # This is what a term is worth at each distance from a passage that holds it, since a reply seldom repeats its subject.
 WORTH_BY_DISTANCE = (1, 0.5, 0.35, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2)
 WORTH_IN_ANSWER = 0.8  # It is worth more in the passage straight after a question that holds it.
 
 # The passages' numbers in the index follow from these four, so a change to any of them needs a migration.
-GAP = len(WORTH_BY_DISTANCE)  # Passages this far apart are no neighbours.
-PAUSE = 3 * 3_600_000  # This many milliseconds of silence end a conversation.
-RESULTS = 2**47  # Tool results and files are numbered from here.
-NOTES = 2**48  # Notes are numbered from here.
+CONVERSATION_GAP = len(WORTH_BY_DISTANCE)  # Passages this far apart are no neighbours.
+CONVERSATION_PAUSE_MS = 3 * 3_600_000  # This many milliseconds of silence end a conversation.
+FIRST_RESULT_NUMBER = 2**47  # Tool results and files are numbered from here.
+FIRST_NOTE_NUMBER = 2**48  # Notes are numbered from here.
 
-MOST_TERMS = 64  # Only this many terms of a query count.
+MAX_QUERY_TERMS = 64  # Only this many terms of a query count.
 MIN_SEEDS = 50  # At least this many passages, the best by their own words, are scored in full.
 SEED_NEIGHBOURS = 2  # So are this many on each side of them.
 
@@ -47,7 +47,7 @@ MENTIONS_TIME = 8
 _TIME_WORDS = """
     yesterday today tonight tomorrow ago last next recently since day week weekend month year monday tuesday wednesday
     thursday friday saturday sunday 昨 今 周 月 年"""
-_TIME_TERMS = frozenset(terms(_TIME_WORDS))
+_TIME_TERMS = frozenset(split_terms(_TIME_WORDS))
 _LISTENER_TERMS = ("you", "your", "你")
 _SPEAKER_TERMS = ("i", "my", "me", "we", "our", "我")
 _WHEN_QUESTION = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久)", re.IGNORECASE)
@@ -56,7 +56,7 @@ _WHEN_QUESTION = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久
 class IndexedPassage(NamedTuple):
     """What the index knows of a passage, besides its terms."""
 
-    n: int  # This is its number in the index.
+    number: int  # This is its number in the index.
     seq: int
     speaker: str  # This is empty for a note.
     length: int  # This is how many distinct terms it has.
@@ -69,12 +69,12 @@ class TermMatches(NamedTuple):
     # Besides a term, this can be "" for what was said on a day that the query names, or " " for mentions of that day.
     term: str
     weight: float
-    found: Sequence[int]  # These are the passages' numbers, in order.
+    numbers: Sequence[int]  # These are the passages' numbers, in order.
 
 
-def traits(text: str, text_terms: Sequence[str]) -> int:
+def traits_of(text: str, text_terms: Sequence[str]) -> int:
     """Return the bits of a passage's traits. The index stores them, so a change here needs a migration."""
-    are_questions = [is_question(sentence) for sentence in sentences(text)]
+    are_questions = [is_question(sentence) for sentence in split_sentences(text)]
     listener_mentions = sum(map(text_terms.count, _LISTENER_TERMS))
     speaker_mentions = sum(map(text_terms.count, _SPEAKER_TERMS))
 
@@ -90,17 +90,17 @@ def traits(text: str, text_terms: Sequence[str]) -> int:
     return bits
 
 
-def wanted(query: str) -> list[str]:
+def terms_to_search(query: str) -> list[str]:
     """Return the terms to search for. Words like "the" count only if the query has no others."""
-    query_terms = keywords(query) or list(dict.fromkeys(terms(query)))
-    return query_terms[:MOST_TERMS]
+    query_terms = split_keywords(query) or list(dict.fromkeys(split_terms(query)))
+    return query_terms[:MAX_QUERY_TERMS]
 
 
 def asks_when(query: str) -> bool:
     return bool(_WHEN_QUESTION.match(query))
 
 
-def depth(total: int, term_count: int) -> int:
+def fetch_limit(total: int, term_count: int) -> int:
     """Return how many of the newest passages to fetch for each term, in an index of `total` passages.
 
     This bounds the work of a search. A term that is in more passages than that says little.
@@ -109,12 +109,12 @@ def depth(total: int, term_count: int) -> int:
     return budget // max(term_count, 4)
 
 
-def clue(term: str, numbers: Sequence[int], limit: int, total: int) -> TermMatches:
+def weigh_term(term: str, numbers: Sequence[int], limit: int, total: int) -> TermMatches:
     """Weigh a term by its rarity, given the newest passages that hold it, of which at most `limit` were fetched."""
     count: float = len(numbers)
-    if count >= limit and numbers[0] < RESULTS:
+    if count >= limit and numbers[0] < FIRST_RESULT_NUMBER:
         # The list was cut short, so estimate the whole count from how dense the term is in the talk that it covers.
-        count_in_talk = bisect_left(numbers, RESULTS)
+        count_in_talk = bisect_left(numbers, FIRST_RESULT_NUMBER)
         covered = total - numbers[0] + 1
         count = max(count, count_in_talk * total / covered)
     count_without = max(total, count) - count
@@ -122,7 +122,7 @@ def clue(term: str, numbers: Sequence[int], limit: int, total: int) -> TermMatch
     return TermMatches(term, weight, numbers)
 
 
-def pool(term_matches: Iterable[TermMatches], hit_count: int) -> set[int]:
+def pick_candidates(term_matches: Iterable[TermMatches], hit_count: int) -> set[int]:
     """Return the numbers of the passages that are worth scoring: the best by their own words, and their neighbours."""
     own_weights: dict[int, float] = {}
     for _, weight, numbers in term_matches:
@@ -135,7 +135,7 @@ def pool(term_matches: Iterable[TermMatches], hit_count: int) -> set[int]:
     return {number + offset for _, number in seeds for offset in offsets}
 
 
-def ranked(
+def rank_passages(
     term_matches: Sequence[TermMatches], passages: Sequence[IndexedPassage], query: Sequence[str], when: bool
 ) -> list[tuple[float, IndexedPassage]]:
     """Return the passages that match, each after its score. The best comes first, and of equals the newer.
@@ -148,13 +148,13 @@ def ranked(
     # A passage that holds a speaker's name is mostly someone else addressing them, so the name is not looked for.
     term_matches = [matches for matches in term_matches if matches.term not in name_terms] or term_matches
     query_weight = sum(matches.weight for matches in term_matches)
-    matched_terms = [matches for matches in term_matches if matches.found]
-    questions = {passage.n for passage in passages if passage.traits & ASKS}
+    matched_terms = [matches for matches in term_matches if matches.numbers]
+    questions = {passage.number for passage in passages if passage.traits & ASKS}
 
     scored = []
     for passage in passages:
-        follows_question = passage.n - 1 in questions
-        weight = sum(matches.weight * _worth_at(passage.n, matches, follows_question) for matches in matched_terms)
+        follows_question = passage.number - 1 in questions
+        weight = sum(matches.weight * _worth_at(passage.number, matches, follows_question) for matches in matched_terms)
         if not weight:
             continue
         factor = _own_factor(passage)
@@ -166,40 +166,12 @@ def ranked(
     return sorted(scored, reverse=True)
 
 
-def excerpt(text: str, query: Sequence[str], longest: int) -> str:
-    """Return the `longest` characters of a text that hold the most of a query's terms, with an ellipsis at each cut."""
-    if len(text) <= longest:
-        return text
-
-    # The text is looked at in pieces of a quarter of the excerpt, which overlap so that no word is cut in two.
-    piece_chars = max(longest // 4, 1)
-    overlap_chars = 20
-    query_terms = set(query)
-    terms_by_piece = []
-    for offset in range(0, len(text), piece_chars):
-        piece = text[offset : offset + piece_chars + overlap_chars]
-        terms_by_piece.append(query_terms.intersection(terms(piece)))
-
-    def merit(index: int) -> tuple[int, int, int]:
-        """Prefer more terms in this piece and the next together, then more in this one, and then the earlier piece."""
-        terms_with_next = set[str]().union(*terms_by_piece[index : index + 2])
-        return len(terms_with_next), len(terms_by_piece[index]), -index
-
-    # The best two pieces go in the middle, as far as the text's ends allow.
-    best_piece = max(range(len(terms_by_piece)), key=merit)
-    start = max(min((best_piece - 1) * piece_chars, len(text) - longest), 0)
-    end = start + longest
-    opening = "…" if start > 0 else ""
-    closing = "…" if end < len(text) else ""
-    return opening + text[start:end] + closing
-
-
 def _named_speakers(passages: Sequence[IndexedPassage], query: Sequence[str]) -> dict[str, set[str]]:
     """Return the speakers whom the query names, each with the terms that name them. One letter names nobody."""
     speakers = {passage.speaker for passage in passages} - {"owner", "agent", "tool"}
     named_speakers = {}
     for speaker in speakers:
-        name_terms = set(terms(speaker)).intersection(query)
+        name_terms = set(split_terms(speaker)).intersection(query)
         if any(len(term) > 1 for term in name_terms):
             named_speakers[speaker] = name_terms
     return named_speakers
@@ -207,19 +179,19 @@ def _named_speakers(passages: Sequence[IndexedPassage], query: Sequence[str]) ->
 
 def _worth_at(number: int, matches: TermMatches, follows_question: bool) -> float:
     """Return the share of a term's weight that a passage gets, by how near the closest passage with that term is."""
-    numbers = matches.found
+    numbers = matches.numbers
     index = bisect_left(numbers, number)
-    distance_ahead = numbers[index] - number if index < len(numbers) else GAP
+    distance_ahead = numbers[index] - number if index < len(numbers) else CONVERSATION_GAP
     if distance_ahead == 0:
         return 1
     if not matches.term.strip():
         return 0  # A day lends nothing to the neighbours.
 
-    distance_behind = number - numbers[index - 1] if index > 0 else GAP
+    distance_behind = number - numbers[index - 1] if index > 0 else CONVERSATION_GAP
     if follows_question and distance_behind == 1:
         return WORTH_IN_ANSWER
     distance = min(distance_ahead, distance_behind)
-    return WORTH_BY_DISTANCE[distance] if distance < GAP else 0
+    return WORTH_BY_DISTANCE[distance] if distance < CONVERSATION_GAP else 0
 
 
 def _own_factor(passage: IndexedPassage) -> float:

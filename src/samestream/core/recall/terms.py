@@ -58,7 +58,7 @@ _STOP_CHARACTERS = frozenset(
 )
 
 
-def terms(text: str) -> list[str]:
+def split_terms(text: str) -> list[str]:
     """Return all the terms of a text, in order and with repeats.
 
     A word gives its stem. Chinese has no spaces between its words, so it gives each character and each pair of
@@ -73,7 +73,7 @@ def terms(text: str) -> list[str]:
     return all_terms
 
 
-def keywords(text: str) -> list[str]:
+def split_keywords(text: str) -> list[str]:
     """Return the terms that say what a text is about, in order and each only once."""
     kept: list[str] = []
     for run, word in _runs_and_words(text):
@@ -84,7 +84,7 @@ def keywords(text: str) -> list[str]:
     return list(dict.fromkeys(kept))
 
 
-def folded(text: str) -> str:
+def fold_text(text: str) -> str:
     """Return the text without letter case, accents or full-width forms, so that it can be compared."""
     if text.isascii():
         return text.lower()
@@ -92,7 +92,7 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
-def sentences(text: str) -> list[str]:
+def split_sentences(text: str) -> list[str]:
     """Split a text into sentences. The end of a line also ends one."""
     return [part.strip() for part in _SENTENCE_BREAK.split(text) if part.strip()]
 
@@ -108,7 +108,7 @@ def _runs_and_words(text: str) -> list[tuple[str, str]]:
     So a character on which versions could disagree counts only if Unicode 3.2 had it.
     """
     stable_text = _VERSION_DEPENDENT.sub(_blank_if_new, text)
-    return _RUN_OR_WORD.findall(folded(stable_text))
+    return _RUN_OR_WORD.findall(fold_text(stable_text))
 
 
 def _blank_if_new(match: re.Match[str]) -> str:

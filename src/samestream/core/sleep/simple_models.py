@@ -1,1 +1,74 @@
 """How a model that cannot be trusted to reword takes part in a sleep: it picks among the owner's sentences."""
+
+from collections.abc import Sequence
+
+from samestream.core.entries import Purpose, Target
+from samestream.core.fold import Row
+from samestream.core.memory import evidence
+from samestream.core.memory.review import FAITHFUL_SHARE, ProposedFact
+from samestream.core.recall.terms import is_question, split_sentences
+from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.symbols import reports
+
+MAX_OFFERED_SENTENCES = 40
+NOTHING_KEPT = "(None was kept.)"  # This stands for a summary of which no sentence was the owner's.
+
+
+def is_simple_model(model: Target) -> bool:
+    """Return whether a model is local and cannot call tools. Such a model cannot reword a fact either."""
+    return model.local and not model.tools
+
+
+def sentences_to_offer(purpose: Purpose, rows: Sequence[Row]) -> list[str]:
+    """Return the owner's latest sentences, for a simple model to pick from.
+
+    For a snapshot these are any that state something. Otherwise they are those that can stand as notes, but for any
+    that is offered as naming a symbol.
+    """
+    stated: list[str] = []
+    for row in rows:
+        if row.entry.kind in evidence.SPOKEN_KINDS:
+            text = evidence.first_hand_text(row.entry) or ""
+            stated += map(evidence.without_questions, split_sentences(text))
+    distinct = dict.fromkeys(stated)
+
+    if purpose == "snapshot":
+        short = [sentence for sentence in distinct if len(sentence) <= evidence.MAX_SENTENCE_CHARS]
+        offered = [sentence for sentence in short if _states_something(sentence)]
+    else:
+        symbol_sentences = reports.naming_sentences(rows)
+        note_worthy = filter(evidence.can_stand_as_note, distinct)
+        offered = [sentence for sentence in note_worthy if sentence not in symbol_sentences]
+    return offered[-MAX_OFFERED_SENTENCES:]
+
+
+def keep_only_owners_words(answer: SleepAnswer, rows: Sequence[Row]) -> SleepAnswer:
+    """Cut a simple model's answer down to what keeps to the owner's words, since it takes its inventions for facts."""
+    said = []
+    for row in rows:
+        text = evidence.first_hand_text(row.entry) or ""
+        said += [sentence for sentence in split_sentences(text) if not is_question(sentence)]
+
+    claims = filter(_states_something, dict.fromkeys(split_sentences(answer.summary)))
+    summary = " ".join(claim for claim in claims if _keeps_to_any(claim, said))
+    if answer.summary and not summary:
+        summary = NOTHING_KEPT  # An empty summary would make the sleep fail.
+
+    quotes = [fact.quote for fact in answer.facts]
+    return SleepAnswer(
+        summary=summary,
+        facts=[ProposedFact(quote) for quote in quotes if evidence.can_stand_as_note(quote)],
+        topics=[quote for quote in quotes if evidence.find_quote(quote, rows)],
+        symbols=[reports.complete_pick(report) for report in answer.symbols],
+    )
+
+
+def _states_something(sentence: str) -> bool:
+    return len(evidence.substantive_terms(sentence)) > 1
+
+
+def _keeps_to_any(claim: str, said: Sequence[str]) -> bool:
+    return any(
+        evidence.supported_share(claim, sentence) >= FAITHFUL_SHARE and evidence.agrees_on_denial(claim, sentence)
+        for sentence in said
+    )

@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-LONGEST = 40
+MAX_FORM_CHARS = 40
 # A search gives up after this many occurrences that are only part of a word or an emoji, so that no text takes long.
 MAX_OCCURRENCES = 1000
 # The search for the edge of a grapheme starts this many characters before it.
@@ -35,7 +35,7 @@ _QUOTED_WORDS_OR_EMOJI = regex.compile(
 )
 
 
-def key(text: str) -> str:
+def key_of(text: str) -> str:
     """Return the text in a spelling that is the same for every way of typing it.
 
     Letter case, character width, spacing, variation selectors and skin tones make no difference to it.
@@ -47,12 +47,12 @@ def key(text: str) -> str:
 
 def is_form(form: str) -> bool:
     """Return whether this can be the form of a symbol: it is short, can be seen, and hides nothing."""
-    if len(form) > LONGEST or _INVISIBLE.search(form):
+    if len(form) > MAX_FORM_CHARS or _INVISIBLE.search(form):
         return False
     return bool(regex.search(_VISIBLE, form))
 
 
-def holds(text: str, form: str) -> bool:
+def contains_form(text: str, form: str) -> bool:
     """Return whether the form stands in the text, other than as part of a longer word or of a joined emoji.
 
     Both must already be keys.

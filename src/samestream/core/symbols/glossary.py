@@ -15,12 +15,12 @@ from samestream.core.fold import Bench
 from samestream.core.memory import evidence
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState
-from samestream.core.text import clipped
-from samestream.core.times import DAY, dated
+from samestream.core.text import clip_text
+from samestream.core.times import DAY_MS, to_datetime
 
-STALE = 180 * DAY  # After this long unused, the model is told to check a meaning before it relies on it.
-WITHDRAWN_LISTED_MS = 30 * DAY  # For this long the head says that a symbol is out of use.
-NOTED = 7 * DAY  # The mere appearance of a form is put on the ledger at most this often.
+STALE_AFTER_MS = 180 * DAY_MS  # After this long unused, the model is told to check a meaning before it relies on it.
+WITHDRAWN_LISTED_MS = 30 * DAY_MS  # For this long the head says that a symbol is out of use.
+MENTION_INTERVAL_MS = 7 * DAY_MS  # The mere appearance of a form is put on the ledger at most this often.
 
 MAX_HEAD_CHARS = 800  # The head's lines together have at most this many characters.
 WINDOW_TOKENS_PER_HEAD_CHAR = 16  # In a small window they have fewer.
@@ -35,26 +35,26 @@ ORIGIN_QUESTION = re.compile(
 ORIGIN_QUESTION_SEARCH_CHARS = 2000
 
 
-def line(symbol: SymbolState, now: int) -> str:
+def meaning_line(symbol: SymbolState, now: int) -> str:
     """Return the line that tells a model what the symbol means, and whether to use it."""
     if symbol.status in ("contested", "retired"):
         return f"{symbol.form}: {symbol.status} by the owner; do not use it"
 
-    sides = [clipped(side, MAX_LINE_SIDE_CHARS) for side in astuple(symbol.meaning) if side]
+    sides = [clip_text(side, MAX_LINE_SIDE_CHARS) for side in astuple(symbol.meaning) if side]
     # The lines stand between tags in the prompt, and a meaning must not be able to close those.
     meaning = "; ".join(sides).replace("</", "< /")
 
     if symbol.status not in IN_USE:
         return f"{symbol.form}: not taken up by the owner yet; do not use it ({meaning or 'no meaning'}?)"
-    if now - symbol.used > STALE:
-        month = f"{dated(symbol.used, UTC):%Y-%m}"
+    if now - symbol.last_used_at > STALE_AFTER_MS:
+        month = f"{to_datetime(symbol.last_used_at, UTC):%Y-%m}"
         return f"{symbol.form}: {meaning} (unused since {month}; ask whether it still means that)"
     if symbol.status == "emerging":
         return f"{symbol.form}: {meaning} (new)"
     return f"{symbol.form}: {meaning}"
 
 
-def origin(symbol: SymbolState) -> str:
+def origin_line(symbol: SymbolState) -> str:
     """Return the line that tells a model where the symbol came from, or that this is not on record."""
     event = symbol.origin
     if not event:
@@ -65,15 +65,15 @@ def origin(symbol: SymbolState) -> str:
     return f"The first record of {symbol.form}: on {day} {who} {action} (#{event.cites[0]})."
 
 
-def listed(known: Mapping[str, SymbolState], now: int, window: int) -> dict[str, str]:
+def head_lines(known: Mapping[str, SymbolState], now: int, window: int) -> dict[str, str]:
     """Return the lines for the head by key: those of the symbols that were used last, as many as fit."""
     keys = [key for key, symbol in known.items() if _belongs_in_head(symbol, now)]
-    keys.sort(key=lambda key: -known[key].used)
+    keys.sort(key=lambda key: -known[key].last_used_at)
 
     chars_left = min(MAX_HEAD_CHARS, window // WINDOW_TOKENS_PER_HEAD_CHAR)
     lines = {}
     for key in keys:
-        text = line(known[key], now)
+        text = meaning_line(known[key], now)
         if len(text) > chars_left:
             break
         lines[key] = text
@@ -91,13 +91,13 @@ def lines_on_bench(bench: Bench) -> dict[str, str]:
     return lines
 
 
-def appearing(known: Mapping[str, SymbolState], text: str) -> list[str]:
+def keys_in_text(known: Mapping[str, SymbolState], text: str) -> list[str]:
     """Return the keys of the symbols whose forms stand in the text, except those that are wholly forgotten."""
-    text_as_key = forms.key(text)
-    return [key for key, symbol in known.items() if symbol.signs and forms.holds(text_as_key, key)]
+    text_as_key = forms.key_of(text)
+    return [key for key, symbol in known.items() if symbol.signs and forms.contains_form(text_as_key, key)]
 
 
-def delta(
+def next_gloss(
     bench: Bench, known: Mapping[str, SymbolState], head: Mapping[str, str], said: str, now: int, tools: bool
 ) -> EntryDraft | None:
     """Return the gloss that brings the bench up to date as the owner says `said`, or None if nothing is new.
@@ -111,21 +111,21 @@ def delta(
     wanted = {}
     for key in (*on_bench, *mentioned):
         if key in known and known[key].signs:
-            wanted[key] = line(known[key], now)
+            wanted[key] = meaning_line(known[key], now)
     wanted.update(head)
 
     is_main_bench = not bench.view.bench
-    if is_main_bench and evidence.says(ORIGIN_QUESTION, said[:ORIGIN_QUESTION_SEARCH_CHARS]):
+    if is_main_bench and evidence.has_pattern(ORIGIN_QUESTION, said[:ORIGIN_QUESTION_SEARCH_CHARS]):
         for key in mentioned:
-            wanted[ORIGIN_KEY_PREFIX + key] = origin(known[key])
+            wanted[ORIGIN_KEY_PREFIX + key] = origin_line(known[key])
 
     new_lines = {key: text for key, text in wanted.items() if on_bench.get(key) != text}
     if not new_lines:
         return None
-    return EntryDraft(Gloss(new_lines), cites=sources(known, new_lines))
+    return EntryDraft(Gloss(new_lines), cites=source_signs(known, new_lines))
 
 
-def sources(known: Mapping[str, SymbolState], keys: Iterable[str]) -> tuple[int, ...]:
+def source_signs(known: Mapping[str, SymbolState], keys: Iterable[str]) -> tuple[int, ...]:
     """Return the seqs of the signs whose words are in the lines with these keys.
 
     An entry that holds the lines cites them, so that erasing a sign reaches its copies.
@@ -145,12 +145,12 @@ def sources(known: Mapping[str, SymbolState], keys: Iterable[str]) -> tuple[int,
 def _belongs_in_head(symbol: SymbolState, now: int) -> bool:
     if not symbol.admitted_by:
         return False
-    return symbol.status in IN_USE or now - symbol.used < WITHDRAWN_LISTED_MS
+    return symbol.status in IN_USE or now - symbol.last_used_at < WITHDRAWN_LISTED_MS
 
 
 def _mentioned_keys(known: Mapping[str, SymbolState], text: str, can_report: bool) -> list[str]:
     """Return the keys of the first few symbols in the text, with those that are in use first."""
-    keys = appearing(known, text)
+    keys = keys_in_text(known, text)
     if not can_report:
         # A symbol that has not been taken up yet matters only to a model that can report evidence for it.
         keys = [key for key in keys if known[key].status not in ("proposed", "negotiated")]

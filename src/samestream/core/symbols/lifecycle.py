@@ -3,7 +3,6 @@
 A table of scores admits a symbol into use, and a table of moves takes it from one status to the next.
 """
 
-import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -13,16 +12,13 @@ from msgspec.structs import astuple
 from samestream.core.entries import Entry, Sign
 from samestream.core.symbols import forms
 from samestream.core.symbols.record import (
-    Etymology,
     Event,
-    Glance,
     Happening,
     Interpretation,
     Provenance,
     Status,
-    Symbol,
 )
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 
 Move: TypeAlias = Literal["answer", "admit", "confirm", "object", "repair", "reopen", "retire", "revive"]
 Party: TypeAlias = Literal["owner", "agent"]
@@ -56,13 +52,13 @@ class SymbolState:
     events: list[Event] = field(default_factory=list)
     signs: list[int] = field(default_factory=list)  # A model may know of these signs. Forgotten ones are left out.
     meaning_seq: int = 0  # This sign gave the meaning.
-    sure: bool = False  # That sign passed the check of its quote, or the owner has confirmed it since.
+    is_meaning_checked: bool = False  # That sign passed the check of its quote, or the owner has confirmed it since.
     last_command_seq: int = 0  # Nothing that was said before the owner's last command can undo it.
     dates: dict[int, str] = field(default_factory=dict)  # This has the owner's date of each sign, by its seq.
     proposer: Party | None = None
     admitted_by: Sign | None = None  # This is the latest sign that brought it into use.
     is_confirmed: bool = False  # The owner has done more than reuse it.
-    used: int = 0  # The owner last did anything with it at this time.
+    last_used_at: int = 0  # The owner last did anything with it at this time.
     reuse_days: set[str] = field(default_factory=set)  # An objection empties this.
 
     @property
@@ -78,7 +74,7 @@ class SymbolState:
         return None
 
 
-def lives(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, SymbolState]:
+def fold_signs(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, SymbolState]:
     """Fold the signs into the state of each symbol, by its key.
 
     Signs count in the order in which things were said, however late a model reported them. A forgotten sign moves
@@ -89,7 +85,7 @@ def lives(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[str, 
         sign = entry.body
         if not isinstance(sign, Sign):
             continue  # It has been erased.
-        symbol = symbols.setdefault(forms.key(sign.form), SymbolState(sign.form))
+        symbol = symbols.setdefault(forms.key_of(sign.form), SymbolState(sign.form))
         if entry.seq not in forgotten:
             _apply_sign(symbol, entry, sign)
         elif sign.type != "mention":
@@ -151,7 +147,7 @@ def _party_of(sign: Sign) -> Party:
 def _apply_sign(symbol: SymbolState, entry: Entry, sign: Sign) -> None:
     """Change the symbol as one sign says, and add the events that tell of the change."""
     if _party_of(sign) == "owner":
-        symbol.used = max(symbol.used, sign.at)
+        symbol.last_used_at = max(symbol.last_used_at, sign.at)
     if sign.type == "mention":
         return
 
@@ -182,9 +178,9 @@ def _update_meaning(symbol: SymbolState, entry: Entry, sign: Sign) -> None:
     if sign.meaning and may_set_meaning(symbol, sign, _is_command(entry)):
         symbol.meaning = Interpretation(*astuple(sign.meaning))
         symbol.meaning_seq = entry.seq
-        symbol.sure = not sign.weakness
+        symbol.is_meaning_checked = not sign.weakness
     if _is_command(entry) and sign.type == "user_confirmation" and symbol.has_meaning:
-        symbol.sure = True
+        symbol.is_meaning_checked = True
 
 
 def _update_status(symbol: SymbolState, entry: Entry, sign: Sign, points: int) -> None:
@@ -210,7 +206,7 @@ def _moves_to_try(symbol: SymbolState, entry: Entry, sign: Sign, points: int) ->
     moves: list[Move] = []
     if _party_of(sign) != symbol.proposer:
         moves.append("answer")
-    if not (symbol.has_meaning and symbol.sure):
+    if not (symbol.has_meaning and symbol.is_meaning_checked):
         return moves
 
     is_confirmation = sign.type == "user_confirmation"
@@ -276,7 +272,7 @@ def _make_event(
     return Event(
         type=happening,
         actor=actor,
-        at=moment(sign.at),
+        at=to_iso_time(sign.at),
         seq=entry.seq,
         cites=entry.cites or (entry.seq,),
         quote=sign.quote,
@@ -287,58 +283,3 @@ def _make_event(
         interpretation=symbol.meaning if happening in ("interpreted", "revised") else None,
         status=symbol.status,
     )
-
-
-SYMBOL_ID_CHARS = 16
-
-MAX_GLANCE_GRAPHEMES = 3
-
-
-def change_by(symbol: SymbolState, sign_seq: int) -> str | None:
-    """Return the name of the notice that tells the owner what a sign did, or None if it did nothing worth telling."""
-    indexes = [index for index, event in enumerate(symbol.events) if event.seq == sign_seq]
-    if not indexes:
-        return None
-    first_index = indexes[0]
-    old_status = symbol.events[first_index - 1].status if first_index > 0 else "proposed"
-    last_event = symbol.events[indexes[-1]]
-    new_status = last_event.status
-
-    if new_status != old_status and new_status in (*IN_USE, "contested"):
-        return f"now_{new_status}"
-    if new_status in IN_USE and last_event.type == "revised":
-        return "now_revised"
-    return None
-
-
-def published(symbol: SymbolState) -> Symbol:
-    """Return the symbol's record as the API and `--json` give it. Its id is the same however its form is typed."""
-    key_digest = hashlib.sha256(forms.key(symbol.form).encode()).hexdigest()
-    etymology = Etymology(
-        events=symbol.events,
-        provenance_status=provenance_of(is_grounded=symbol.origin is not None),
-        human_confirmed=symbol.is_confirmed,
-    )
-    return Symbol(
-        symbol_id=key_digest[:SYMBOL_ID_CHARS],
-        form=symbol.form,
-        status=symbol.status,
-        current_interpretation=symbol.meaning,
-        private_etymology=etymology,
-        admitted_at=moment(symbol.admitted_by.at) if symbol.admitted_by else None,
-        last_used_at=moment(symbol.used) if symbol.used else None,
-    )
-
-
-def glance(known: Iterable[SymbolState]) -> Glance:
-    """Return the last admitted form that is still in use, and is short enough for a status bar or a watch face."""
-    admissions = []
-    for symbol in known:
-        if symbol.status not in IN_USE or not symbol.admitted_by:
-            continue
-        if forms.count_graphemes(symbol.form) <= MAX_GLANCE_GRAPHEMES:
-            admissions.append(symbol.admitted_by)
-    if not admissions:
-        return Glance(glyph=None, updated_at=None)
-    latest = max(admissions, key=lambda sign: sign.at)
-    return Glance(glyph=latest.form, updated_at=moment(latest.at))

@@ -1,1 +1,68 @@
 """This module makes what the owner is shown of symbols: the published record, the glance, and notices of change."""
+
+import hashlib
+from collections.abc import Iterable
+
+from samestream.core.symbols import forms
+from samestream.core.symbols.lifecycle import IN_USE, SymbolState, provenance_of
+from samestream.core.symbols.record import (
+    Etymology,
+    Glance,
+    Symbol,
+)
+from samestream.core.times import to_iso_time
+
+SYMBOL_ID_CHARS = 16
+
+
+MAX_GLANCE_GRAPHEMES = 3
+
+
+def symbol_change_by(symbol: SymbolState, sign_seq: int) -> str | None:
+    """Return the name of the notice that tells the owner what a sign did, or None if it did nothing worth telling."""
+    indexes = [index for index, event in enumerate(symbol.events) if event.seq == sign_seq]
+    if not indexes:
+        return None
+    first_index = indexes[0]
+    old_status = symbol.events[first_index - 1].status if first_index > 0 else "proposed"
+    last_event = symbol.events[indexes[-1]]
+    new_status = last_event.status
+
+    if new_status != old_status and new_status in (*IN_USE, "contested"):
+        return f"now_{new_status}"
+    if new_status in IN_USE and last_event.type == "revised":
+        return "now_revised"
+    return None
+
+
+def symbol_record(symbol: SymbolState) -> Symbol:
+    """Return the symbol's record as the API and `--json` give it. Its id is the same however its form is typed."""
+    key_digest = hashlib.sha256(forms.key_of(symbol.form).encode()).hexdigest()
+    etymology = Etymology(
+        events=symbol.events,
+        provenance_status=provenance_of(is_grounded=symbol.origin is not None),
+        human_confirmed=symbol.is_confirmed,
+    )
+    return Symbol(
+        symbol_id=key_digest[:SYMBOL_ID_CHARS],
+        form=symbol.form,
+        status=symbol.status,
+        current_interpretation=symbol.meaning,
+        private_etymology=etymology,
+        admitted_at=to_iso_time(symbol.admitted_by.at) if symbol.admitted_by else None,
+        last_used_at=to_iso_time(symbol.last_used_at) if symbol.last_used_at else None,
+    )
+
+
+def glance_of(known: Iterable[SymbolState]) -> Glance:
+    """Return the last admitted form that is still in use, and is short enough for a status bar or a watch face."""
+    admissions = []
+    for symbol in known:
+        if symbol.status not in IN_USE or not symbol.admitted_by:
+            continue
+        if forms.count_graphemes(symbol.form) <= MAX_GLANCE_GRAPHEMES:
+            admissions.append(symbol.admitted_by)
+    if not admissions:
+        return Glance(glyph=None, updated_at=None)
+    latest = max(admissions, key=lambda sign: sign.at)
+    return Glance(glyph=latest.form, updated_at=to_iso_time(latest.at))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from samestream.core.entries import Entry, EvidenceType, Message, Reply, SignWeakness
 from samestream.core.memory import evidence
-from samestream.core.recall.terms import is_question, sentences
+from samestream.core.recall.terms import is_question, split_sentences
 from samestream.core.symbols import forms
-from samestream.core.times import DAY
+from samestream.core.times import DAY_MS
 
 ASSENT = re.compile(
     r"\b(y(es|eah|ep|up)|ok(ay)?|sure|deal|agreed?|done|fine|good|great|nice|cool|cute|perfect|right|exactly|absolutely"
@@ -17,7 +17,7 @@ ASSENT = re.compile(
 )
 DISSENT = re.compile(r"\b(nah|nope|wrong|hate|drop|enough|forget|rather|means?|meant)\b|算了|错|停|讨厌|意思")
 # A message that comes later than this after a reply is not a direct answer to it.
-MAX_ANSWER_DELAY_MS = DAY
+MAX_ANSWER_DELAY_MS = DAY_MS
 
 
 class QuoteSource(NamedTuple):
@@ -36,7 +36,7 @@ def find_source(
     A proposal must be in a reply of the agent's, and all other evidence in a message of the owner's. That entry must
     hold the form, or say yes or no to the turn just before it, which does.
     """
-    quote_key = forms.key(quote)
+    quote_key = forms.key_of(quote)
     if not quote_key:
         return QuoteSource(None, weakness="unquoted")
 
@@ -61,7 +61,7 @@ def find_source(
 
 def entry_holds(entry: Entry, key: str) -> bool:
     """Return whether a message or a reply holds the form or the quote that has this key."""
-    return forms.holds(forms.key(text_of(entry)), key)
+    return forms.contains_form(forms.key_of(text_of(entry)), key)
 
 
 def text_of(entry: Entry) -> str:
@@ -90,10 +90,10 @@ def _says_yes_or_no(quote: str, evidence_type: EvidenceType, reply_text: str, wa
     The model can put any form in its reply, so it is not enough that the owner's next message follows that reply.
     """
     if evidence_type in ("user_objection", "user_correction"):
-        return any(evidence.says(pattern, quote) for pattern in (evidence.NEGATION, evidence.CHANGE, DISSENT))
+        return any(evidence.has_pattern(pattern, quote) for pattern in (evidence.NEGATION, evidence.CHANGE, DISSENT))
     if evidence_type == "user_reuse":
         return False
     # The agent uses an admitted symbol in passing, so an "OK" confirms one only if the reply asked something.
-    if was_admitted and not any(map(is_question, sentences(reply_text))):
+    if was_admitted and not any(map(is_question, split_sentences(reply_text))):
         return False
-    return evidence.says(ASSENT, quote)
+    return evidence.has_pattern(ASSENT, quote)

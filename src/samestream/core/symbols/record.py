@@ -15,10 +15,10 @@ Happening: TypeAlias = Literal[
     "proposed", "interpreted", "negotiated", "repaired", "reused", "revised", "stabilised", "contested", "forgotten",
     "retired",
 ]  # fmt: skip
-Act: TypeAlias = Literal["add", "confirm", "revise", "contest", "retire"]
+SymbolAction: TypeAlias = Literal["add", "confirm", "revise", "contest", "retire"]
 
 # One side of a meaning has at most this many characters, and so has a quote.
-LONGEST = 300
+MAX_SIDE_CHARS = 300
 
 
 class Interpretation(Struct, frozen=True):
@@ -73,7 +73,7 @@ class Symbol(Struct, frozen=True):
 class SymbolCommand(Struct, frozen=True):
     """The owner does this to a symbol. Only `add` and `revise` use the meaning."""
 
-    act: Act
+    act: SymbolAction
     form: str
     meaning: Interpretation = Interpretation()
 

@@ -15,19 +15,19 @@ from msgspec.structs import astuple, replace
 from samestream.core.entries import Entry, EntryDraft, EvidenceType, Meaning, Message, Reply, Sign
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
-from samestream.core.recall.terms import sentences
+from samestream.core.recall.terms import split_sentences
 from samestream.core.symbols import forms, lifecycle, quote_check
 from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.quote_check import QuoteSource
-from samestream.core.symbols.record import LONGEST, Act
-from samestream.core.times import dated
+from samestream.core.symbols.record import MAX_SIDE_CHARS, SymbolAction
+from samestream.core.times import to_datetime
 
-MOST_REPORTS = 12
+MAX_REPORTS_PER_ANSWER = 12
 # At most this many symbols are kept that the owner has done nothing with.
 MAX_UNUSED_SYMBOLS = 100
 
 # A command is stored as the evidence that it amounts to. Retiring a symbol amounts to none.
-EVIDENCE_BY_COMMAND: dict[Act, EvidenceType | None] = {
+EVIDENCE_BY_COMMAND: dict[SymbolAction, EvidenceType | None] = {
     "add": "explicit_request",
     "confirm": "user_confirmation",
     "revise": "user_correction",
@@ -60,27 +60,29 @@ class SymbolReport(Struct, frozen=True):
 class ReportContext(NamedTuple):
     """A report is checked against these facts."""
 
-    said: Sequence[Entry]  # These are the messages and replies that the model saw, in order.
+    talk: Sequence[Entry]  # These are the messages and replies that the model saw, in order.
     known: Mapping[str, SymbolState]
-    cleared: int  # This erase last took a sign. A deleted symbol must not grow back from what was said before it.
+    last_erase_seq: (
+        int  # This erase last took a sign. A deleted symbol must not grow back from what was said before it.
+    )
     now: int
     zone: tzinfo | None
-    small: bool  # The model is too small to classify evidence, so its reports wait for the owner.
+    is_small_model: bool  # The model is too small to classify evidence, so its reports wait for the owner.
 
 
-def talk(rows: Sequence[Row]) -> list[Entry]:
+def talk_with_owner(rows: Sequence[Row]) -> list[Entry]:
     """Return the messages and replies that passed between the owner and the agent alone."""
     entries = (row.entry for row in rows if isinstance(row.entry.body, Message | Reply))
     return [entry for entry in entries if entry.audience == "owner" and entry.actor in ("owner", "agent")]
 
 
-def checked(report: SymbolReport, context: ReportContext) -> list[EntryDraft]:
+def signs_for_report(report: SymbolReport, context: ReportContext) -> list[EntryDraft]:
     """Return the signs that a report comes to. There are none if it names no form or adds nothing.
 
     A report whose quote fails the check can still give a sign. That sign has a weakness, and moves nothing.
     """
     form = " ".join(report.form.split())
-    form_key = forms.key(form)
+    form_key = forms.key_of(form)
     symbol = context.known.get(form_key)
     if not forms.is_form(form):
         return []
@@ -88,8 +90,8 @@ def checked(report: SymbolReport, context: ReportContext) -> list[EntryDraft]:
         return []
 
     was_admitted = bool(symbol and symbol.admitted_by)
-    source = quote_check.find_source(report.quote, report.type, form_key, context.said, was_admitted)
-    cutoff_seq = symbol.last_command_seq if symbol else context.cleared
+    source = quote_check.find_source(report.quote, report.type, form_key, context.talk, was_admitted)
+    cutoff_seq = symbol.last_command_seq if symbol else context.last_erase_seq
     if _is_from_before(source, form_key, cutoff_seq):
         return []
 
@@ -105,12 +107,14 @@ def checked(report: SymbolReport, context: ReportContext) -> list[EntryDraft]:
 
     cited = [source.entry, *source.answered] if source.entry else []
     draft = EntryDraft(sign, "agent", cites=tuple(entry.seq for entry in cited))
-    if _answers_unreported_proposal(sign, source, symbol, context.cleared):
+    if _answers_unreported_proposal(sign, source, symbol, context.last_erase_seq):
         return [_proposal_in(source.answered[0], form, context.zone), draft]
     return [draft]
 
 
-def commanded(act: Act, form: str, meaning: Meaning | None, now: int, zone: tzinfo | None) -> EntryDraft:
+def sign_for_command(
+    act: SymbolAction, form: str, meaning: Meaning | None, now: int, zone: tzinfo | None
+) -> EntryDraft:
     """Return the sign that records a command of the owner's."""
     sign_type = EVIDENCE_BY_COMMAND[act]
     sign = Sign(form, sign_type or "retirement", at=now, day=day_of(now, zone), meaning=meaning, designated=True)
@@ -125,29 +129,29 @@ def meaning_of(sides: Sequence[str]) -> Meaning | None:
 
 
 def day_of(at: int, zone: tzinfo | None) -> str:
-    return str(dated(at, zone).date())
+    return str(to_datetime(at, zone).date())
 
 
-def offered(rows: Sequence[Row]) -> list[str]:
+def naming_sentences(rows: Sequence[Row]) -> list[str]:
     """Return the owner's latest sentences that may give something a meaning, for a model that can only pick."""
     candidates: list[str] = []
-    for entry in talk(rows):
+    for entry in talk_with_owner(rows):
         if entry.kind == "message":
-            candidates.extend(filter(_may_name_symbol, sentences(quote_check.text_of(entry))))
+            candidates.extend(filter(_may_name_symbol, split_sentences(quote_check.text_of(entry))))
     distinct = list(dict.fromkeys(candidates))
-    return distinct[-MOST_REPORTS:]
+    return distinct[-MAX_REPORTS_PER_ANSWER:]
 
 
-def picked(report: SymbolReport) -> SymbolReport:
+def complete_pick(report: SymbolReport) -> SymbolReport:
     """Complete the report of a model that only picked a sentence. The form and the meaning are taken from that."""
     form = forms.first_likely_form(report.quote) or ""
     return SymbolReport(form=form, type=report.type, quote=report.quote, propositional=report.quote)
 
 
 def _may_name_symbol(sentence: str) -> bool:
-    if len(sentence) > LONGEST:
+    if len(sentence) > MAX_SIDE_CHARS:
         return False
-    return evidence.says(NAMING_WORDS, sentence) and bool(forms.first_likely_form(sentence))
+    return evidence.has_pattern(NAMING_WORDS, sentence) and bool(forms.first_likely_form(sentence))
 
 
 def _is_from_before(source: QuoteSource, form_key: str, cutoff_seq: int) -> bool:
@@ -165,7 +169,7 @@ def _sign_of(report: SymbolReport, form: str, source: QuoteSource, context: Repo
     """Return the sign for a report. A quote that nobody said is not stored."""
     at = source.entry.at if source.entry else context.now
     weakness = source.weakness
-    if context.small and not weakness:
+    if context.is_small_model and not weakness:
         weakness = "small_model"
     return Sign(
         form=form,
@@ -191,7 +195,7 @@ def _adds_anything(
     if not symbol:
         if is_owners:
             return True
-        unused = [other for other in known if not other.used]
+        unused = [other for other in known if not other.last_used_at]
         return len(unused) < MAX_UNUSED_SYMBOLS
 
     earlier_events = []
@@ -217,7 +221,7 @@ def _changes_meaning(sign: Sign, symbol: SymbolState) -> bool:
     """Return whether the sign's meaning would take effect, and is new or makes an unchecked meaning a checked one."""
     if not sign.meaning or not lifecycle.may_set_meaning(symbol, sign):
         return False
-    return not symbol.sure or astuple(sign.meaning) != astuple(symbol.meaning)
+    return not symbol.is_meaning_checked or astuple(sign.meaning) != astuple(symbol.meaning)
 
 
 def _answers_unreported_proposal(sign: Sign, source: QuoteSource, symbol: SymbolState | None, cutoff_seq: int) -> bool:
@@ -232,10 +236,10 @@ def _answers_unreported_proposal(sign: Sign, source: QuoteSource, symbol: Symbol
 
 def _proposal_in(reply: Entry, form: str, zone: tzinfo | None) -> EntryDraft:
     """Return the sign for the agent's proposal in that reply, quoting the first sentence that holds the form."""
-    form_key = forms.key(form)
+    form_key = forms.key_of(form)
     quote = form
-    for sentence in sentences(quote_check.text_of(reply)):
-        if forms.holds(forms.key(sentence), form_key):
+    for sentence in split_sentences(quote_check.text_of(reply)):
+        if forms.contains_form(forms.key_of(sentence), form_key):
             quote = sentence
             break
     sign = Sign(form, "assistant_proposal", at=reply.at, day=day_of(reply.at, zone), quote=_one_short_line(quote))
@@ -243,4 +247,4 @@ def _proposal_in(reply: Entry, form: str, zone: tzinfo | None) -> EntryDraft:
 
 
 def _one_short_line(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())[:LONGEST]
+    return " ".join(text.replace("\0", "").split())[:MAX_SIDE_CHARS]

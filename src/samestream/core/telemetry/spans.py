@@ -11,7 +11,7 @@ from samestream.core import entries as e
 Attributes: TypeAlias = dict[str, str | int | float]
 
 # This is the key of the running turn's span. Any other span's key is the seq that the entry which ends it cites.
-TURN = 0
+TURN_KEY = 0
 
 
 class SpanStart(NamedTuple):
@@ -31,7 +31,7 @@ class SpanEnd(NamedTuple):
     error: str | None = None
 
 
-def of(entry: e.Entry, tools: Container[str]) -> SpanStart | SpanEnd | None:
+def span_event_of(entry: e.Entry, tools: Container[str]) -> SpanStart | SpanEnd | None:
     """Return the start or the end of a span that this entry stands for, if any.
 
     A model can put any words in the name of a tool that it calls, so a name is passed on only if it is among `tools`.
@@ -40,11 +40,11 @@ def of(entry: e.Entry, tools: Container[str]) -> SpanStart | SpanEnd | None:
     body = entry.body
     match body:
         case e.Turn():
-            return SpanStart(TURN, "turn", place)
+            return SpanStart(TURN_KEY, "turn", place)
         case e.Reply():
-            return SpanEnd(TURN, {"samestream.stop": body.stop})
+            return SpanEnd(TURN_KEY, {"samestream.stop": body.stop})
         case e.Failure():
-            return SpanEnd(TURN, {}, error=body.cause)
+            return SpanEnd(TURN_KEY, {}, error=body.cause)
         case e.ModelRequest():
             return SpanStart(entry.seq, f"chat {body.model}", place | _request_attributes(body), in_turn=True)
         case e.Usage():

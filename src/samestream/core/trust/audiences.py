@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from samestream.core.entries import Audience, Header
 
-LOCAL = "+local"
+LOCAL_SUFFIX = "+local"
 LOCAL_FOLDER = "local_only"  # Files in a folder of this name are for local models only.
-EVERYTHING = f"private{LOCAL}"  # A listener with this audience hears every other audience.
+HEARS_EVERYTHING = f"private{LOCAL_SUFFIX}"  # A listener with this audience hears every other audience.
 # These are the audiences that are narrower than `owner`.
-NARROW = ("private", f"owner{LOCAL}", EVERYTHING)
+NARROW_AUDIENCES = ("private", f"owner{LOCAL_SUFFIX}", HEARS_EVERYTHING)
 
 
 class Reach(NamedTuple):
@@ -26,7 +26,7 @@ class Reach(NamedTuple):
     visit: int = 0  # What was said in this visit is in reach even without the history.
     notes: bool = True
     history: bool = True
-    owners: bool = False  # The owner is searching, and so also finds forgotten entries and the words of sessions.
+    by_owner: bool = False  # The owner is searching, and so also finds forgotten entries and the words of sessions.
     within: tuple[int, int] | None = None  # The search keeps to this span of time, in milliseconds since 1970.
 
 
@@ -44,7 +44,7 @@ def hears(listener: Audience, audience: Audience) -> bool:
     return is_local(listener) or not is_local(audience)
 
 
-def reaches(reach: Reach, entry: Header, streamed: bool) -> bool:
+def is_in_reach(reach: Reach, entry: Header, streamed: bool) -> bool:
     """Return whether the entry may be looked up.
 
     `streamed` says that the transcript of the entry's visit is part of the stream, as that of a `continuity` visit is.
@@ -58,7 +58,7 @@ def reaches(reach: Reach, entry: Header, streamed: bool) -> bool:
 
 def narrowest(own: Audience, others: Iterable[Audience]) -> Audience:
     """Return the audience of what a model says to `own` after it has read text of those other audiences."""
-    narrow = {audience for audience in (own, *others) if audience in NARROW}
+    narrow = {audience for audience in (own, *others) if audience in NARROW_AUDIENCES}
     if not narrow:
         return own
     return owner_audience(private=any(map(is_private, narrow)), local=any(map(is_local, narrow)))
@@ -67,7 +67,7 @@ def narrowest(own: Audience, others: Iterable[Audience]) -> Audience:
 def owner_audience(private: bool, local: bool) -> Audience:
     """Return the audience of the owner alone, narrowed to private memory, to local models, or to both."""
     audience = "private" if private else "owner"
-    return audience + LOCAL if local else audience
+    return audience + LOCAL_SUFFIX if local else audience
 
 
 def is_private(audience: Audience) -> bool:
@@ -75,7 +75,7 @@ def is_private(audience: Audience) -> bool:
 
 
 def is_local(audience: Audience) -> bool:
-    return audience.endswith(LOCAL)
+    return audience.endswith(LOCAL_SUFFIX)
 
 
 def is_room(audience: Audience) -> bool:
@@ -89,7 +89,7 @@ def of_path(path: str) -> Audience:
     return owner_audience(private=place.startswith("silt/private/"), local=f"/{LOCAL_FOLDER}/" in place)
 
 
-def housed(path: str, audience: Audience) -> str:
+def narrowed_path(path: str, audience: Audience) -> str:
     """Return the path at which text of this audience can be kept.
 
     That is `path` itself if its place is narrow enough. Otherwise `private/`, `local_only/` or both are put below its

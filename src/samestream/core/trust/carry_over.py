@@ -7,22 +7,22 @@ from collections.abc import Collection
 
 from samestream.core import entries as e
 from samestream.core.bench import drops
+from samestream.core.bench.row_text import gloss_text
 from samestream.core.bench.tokens import TokenRates
-from samestream.core.bench.transcript import glossed
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Bench, Row
-from samestream.core.sleep import answers
+from samestream.core.sleep.turns import MAX_KEPT_TURNS, turns_that_fit
 from samestream.core.trust.audiences import hears
 
 # The results of these tools bring the past onto the bench.
 LOOKUP_TOOLS = ("read", "recall", "context_ls")
 # An eviction goes down to this share of the bound at once, so that the provider's cache is seldom broken.
-REFILL = 0.5
+REFILL_SHARE = 0.5
 # A gloss may take at most this share of the bound.
 MAX_GLOSS_SHARE = 0.25
 
 
-def cautious(rates: TokenRates) -> TokenRates:
+def cautious_rates(rates: TokenRates) -> TokenRates:
     """Return rates that are no lower than the default ones, and that count pictures.
 
     The bound must still hold if another model takes over the bench.
@@ -31,19 +31,19 @@ def cautious(rates: TokenRates) -> TokenRates:
     return TokenRates(narrow=max(rates.narrow, default.narrow), wide=max(rates.wide, default.wide), vision=True)
 
 
-def opening(bench: Bench, rates: TokenRates, tokens: float, summed_up: bool, standing: bool) -> list[EntryDraft]:
+def opening_drops(bench: Bench, rates: TokenRates, tokens: float, summed_up: bool, standing: bool) -> list[EntryDraft]:
     """Return the drop that leaves a new visit only the latest turns that fit in `tokens`, or nothing if all fit.
 
     `summed_up` says that a snapshot is carried in too, in which case only a few turns are kept. For a `standing` visit
     the other turns leave the main bench. For any other they leave only that visit's view of it.
     """
-    turns = drops.finished(bench, ())
+    turns = drops.finished_turns(bench, ())
     newest_first = [turn for turn in reversed(turns) if not any(map(_is_farewell_reply, turn))]
     if summed_up:
-        newest_first = newest_first[: answers.KEPT_TURNS]
+        newest_first = newest_first[:MAX_KEPT_TURNS]
 
     kept_seqs: set[int] = set()
-    for turn in answers.fitting(newest_first, rates, tokens):
+    for turn in turns_that_fit(newest_first, rates, tokens):
         kept_seqs.update(row.entry.seq for row in turn)
 
     dropped: list[Row] = []
@@ -51,7 +51,7 @@ def opening(bench: Bench, rates: TokenRates, tokens: float, summed_up: bool, sta
         dropped.extend(row for row in turn if row.entry.seq not in kept_seqs)
     if not dropped:
         return []
-    return [drops.drop(dropped, "closed" if standing else "apart")]
+    return [drops.drop_rows(dropped, "closed" if standing else "apart")]
 
 
 def index_tokens(bench: Bench, rates: TokenRates) -> int:
@@ -70,7 +70,7 @@ def gloss_fits(rates: TokenRates, gloss: EntryDraft, contract: e.Contract) -> bo
     """
     if not isinstance(gloss.body, e.Gloss):
         return False
-    tokens = cautious(rates).of_text(glossed(gloss.body))
+    tokens = cautious_rates(rates).of_text(gloss_text(gloss.body))
     return tokens <= contract.max_tokens * MAX_GLOSS_SHARE
 
 
@@ -86,7 +86,7 @@ def recalled_rows(bench: Bench) -> list[Row]:
     return [row for row in bench.rows if is_recalled(row.entry)]
 
 
-def left(bench: Bench, rates: TokenRates, max_tokens: int) -> int:
+def tokens_left(bench: Bench, rates: TokenRates, max_tokens: int) -> int:
     """Return how many more tokens of the past the bench may take. It is negative if the bound has been passed."""
     return max_tokens - index_tokens(bench, rates) - rates.of_rows(recalled_rows(bench))
 
@@ -95,22 +95,22 @@ def evictions(bench: Bench, rates: TokenRates, max_tokens: int) -> list[EntryDra
     """Return the entries that take the oldest recalled text off the bench, once it has outgrown the bound."""
     evicted = _rows_to_evict(bench, rates, max_tokens)
     # A call must keep an answer, so a tool result is trimmed to a mark rather than dropped.
-    drafts = [drops.trim(row) for row in evicted if row.entry.kind == "tool_result"]
+    drafts = [drops.trim_result(row) for row in evicted if row.entry.kind == "tool_result"]
     other_rows = [row for row in evicted if row.entry.kind != "tool_result"]
     if other_rows:
-        drafts.append(drops.drop(other_rows, "recalled"))
+        drafts.append(drops.drop_rows(other_rows, "recalled"))
     return drafts
 
 
-def leaving(bench: Bench, messages: Collection[int]) -> EntryDraft | None:
+def private_turn_drop(bench: Bench, messages: Collection[int]) -> EntryDraft | None:
     """Return the drop of the turn that answers `messages`, if that turn drew on anything narrower than its visit.
 
     The drop must be appended right after the entry that ends the turn, since it takes that entry too.
     """
-    rows = drops.present(bench, messages)
+    rows = drops.current_turn_rows(bench, messages)
     if all(hears(bench.view.audience, row.entry.audience) for row in rows):
         return None
-    drop = drops.drop(rows, "private")
+    drop = drops.drop_rows(rows, "private")
     return EntryDraft(drop.body, cites=(*drop.cites, -1))  # A cite of -1 means the entry just before.
 
 
@@ -127,7 +127,7 @@ def _rows_to_evict(bench: Bench, rates: TokenRates, max_tokens: int) -> list[Row
     evicted = []
     for row in rows:
         is_seen = row.entry.seq < last_answer_seq
-        target = bound * REFILL if is_seen else bound
+        target = bound * REFILL_SHARE if is_seen else bound
         if total > target:
             evicted.append(row)
             total -= rates.of_rows([row])

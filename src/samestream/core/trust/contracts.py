@@ -30,7 +30,7 @@ PRESETS: dict[Scope, Contract] = {
     "continuity": Contract("continuity", ttl_minutes=7 * 24 * 60, max_tokens=8000, permissions=ALL_PERMISSIONS),
 }
 
-NAMES: dict[str, Scope] = {
+SCOPE_BY_NAME: dict[str, Scope] = {
     "instant": "instant",
     "session": "session",
     "continuity": "continuity",
@@ -40,14 +40,14 @@ NAMES: dict[str, Scope] = {
 }
 
 # A visit in a group's room may look up what that room hears, and may change nothing.
-ROOM = replace(PRESETS["continuity"], permissions=replace(NO_PERMISSIONS, recall_past_projects=True))
+ROOM_CONTRACT = replace(PRESETS["continuity"], permissions=replace(NO_PERMISSIONS, recall_past_projects=True))
 
 
 def scope_named(name: str) -> Scope | None:
-    return NAMES.get(name.strip().lower().replace("-", "_"))
+    return SCOPE_BY_NAME.get(name.strip().lower().replace("-", "_"))
 
 
-def excess(contract: Contract) -> str | None:
+def key_beyond_scope(contract: Contract) -> str | None:
     """Return the first key that asks for more than the contract's scope can have, as a contract file spells it."""
     permissions = _permissions_beyond(contract, PRESETS[contract.scope])
     if permissions:
@@ -71,7 +71,7 @@ def is_within(contract: Contract, widest: Contract) -> bool:
     )
 
 
-def suits(device: Device, contract: Contract) -> bool:
+def is_allowed_for_device(device: Device, contract: Contract) -> bool:
     """Return whether the device may have a visit under this contract.
 
     What a coding tool is told leaves the machine, so its visit cannot be local only. Nor may it set a manner or
@@ -158,7 +158,7 @@ def for_webhook(requested: Contract, standing: Contract) -> Contract:
     )
 
 
-def widest_for(requested: Contract | None, tool: bool) -> Contract | None:
+def widest_for_new_device(requested: Contract | None, tool: bool) -> Contract | None:
     """Return the widest contract of a newly paired device, or None if it can do all that the owner can."""
     if tool:
         return PRESETS["session"]

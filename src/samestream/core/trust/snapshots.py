@@ -5,9 +5,9 @@ from datetime import date
 
 import yaml
 
-from samestream.core.memory import notes
+from samestream.core.memory.note_text import is_list_item
 from samestream.core.sleep.answers import SleepAnswer
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.core.trust import audiences
 from samestream.core.trust.visits import VisitState
 
@@ -21,7 +21,7 @@ _UNWRAPPED_WIDTH = 10**6
 def path_of(visit_state: VisitState, day: date) -> str:
     """Return where the visit's snapshot goes, in a folder that is as narrow as the visit's audience."""
     view = visit_state.view
-    return audiences.housed(f"snapshots/{day}-visit-{view.visit}.yaml", view.audience)
+    return audiences.narrowed_path(f"snapshots/{day}-visit-{view.visit}.yaml", view.audience)
 
 
 def text_of(visit_state: VisitState, now: int, answer: SleepAnswer | None, sources: Sequence[int]) -> str:
@@ -32,8 +32,8 @@ def text_of(visit_state: VisitState, now: int, answer: SleepAnswer | None, sourc
     fields = {
         "visit": visit_state.view.visit,
         "scope": visit_state.contract.scope,
-        "closed_at": moment(now),
-        "closed_by": visit_state.why,
+        "closed_at": to_iso_time(now),
+        "closed_by": visit_state.close_reason,
         "summarised": bool(answer),
         "topics": _one_line_items(answer.topics if answer else ()),
         "decisions": _one_line_items(answer.decisions if answer else ()),
@@ -44,10 +44,10 @@ def text_of(visit_state: VisitState, now: int, answer: SleepAnswer | None, sourc
     return f"{text}sources: {list(sources)}\n"
 
 
-def gist(text: str) -> str:
+def text_for_model(text: str) -> str:
     """Return what a model is told of a snapshot, which is nothing if the snapshot has no items."""
     lines = [line for line in text.splitlines() if not line.startswith(BOOKKEEPING_KEYS)]
-    if not any(map(notes.is_item, lines)):
+    if not any(map(is_list_item, lines)):
         return ""
     return "\n".join(lines)
 

@@ -1,8 +1,6 @@
 """This module holds a visit's state: its four phases, when it closes, and the terms of the visit that follows it."""
 
-import re
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,20 +8,19 @@ from msgspec.structs import replace
 from samestream.core import entries as e
 from samestream.core.api.trust import TrustInfo
 from samestream.core.entries import CloseReason, Contract, Entry, View, VisitPhase
-from samestream.core.recall.terms import folded
-from samestream.core.times import MINUTE, moment
+from samestream.core.times import MINUTE_MS, to_iso_time
 from samestream.core.trust import contracts
 from samestream.core.trust.audiences import is_room, owner_audience
 
 # For each phase, this gives the kinds of entry that end it and the phase that each leads to.
-TABLE: dict[VisitPhase, dict[str, VisitPhase]] = {
+TRANSITIONS: dict[VisitPhase, dict[str, VisitPhase]] = {
     "IDLE": {"turn": "ACTIVE", "closing": "PENDING_SNAPSHOT"},
     "ACTIVE": {"closing": "PENDING_SNAPSHOT"},
     "PENDING_SNAPSHOT": {"closed": "CLOSED"},
     "CLOSED": {},
 }
 # A visit that closes for one of these reasons has lapsed: it ran out, and nobody chose to end it.
-LAPSES: tuple[CloseReason, ...] = ("time", "budget")
+LAPSE_REASONS: tuple[CloseReason, ...] = ("time", "budget")
 
 
 class VisitState(Struct, frozen=True):
@@ -31,17 +28,17 @@ class VisitState(Struct, frozen=True):
 
     view: View
     terms: e.Visit
-    began: int  # Its time started to run then, at its opening or its last renewal.
+    began_at: int  # Its time started to run then, at its opening or its last renewal.
     phase: VisitPhase = "IDLE"
     held: bool = False  # Its messages wait for the owner to renew it.
     spoke: bool = False  # It has had a turn.
-    spent: int = 0  # These are its tokens, in and out. They are counted only if it has a budget.
+    tokens_spent: int = 0  # These are its tokens, in and out. They are counted only if it has a budget.
     manner: str = ""
-    why: CloseReason | None = None
-    phrase: int = 0  # This is the seq of the message that closed it, if one did.
+    close_reason: CloseReason | None = None
+    farewell_seq: int = 0  # This is the seq of the message that closed it, if one did.
 
     @property
-    def asked(self) -> Contract:
+    def requested_contract(self) -> Contract:
         """Return the contract as it was asked for: with its manner, and not narrowed by a revocation."""
         return replace(self.terms.contract, manner=self.manner)
 
@@ -74,16 +71,16 @@ class VisitState(Struct, frozen=True):
         return not self.held or self.contract.scope == "instant"
 
     @property
-    def ends(self) -> int:
-        return self.began + round(self.contract.ttl_minutes * MINUTE)
+    def ends_at(self) -> int:
+        return self.began_at + round(self.contract.ttl_minutes * MINUTE_MS)
 
     @property
-    def is_spent(self) -> bool:
+    def is_budget_spent(self) -> bool:
         """Return whether it has a token budget and has used it up."""
         budget = self.contract.token_budget
         if not budget:
             return False
-        return self.spent >= budget
+        return self.tokens_spent >= budget
 
     @property
     def is_void(self) -> bool:
@@ -91,23 +88,23 @@ class VisitState(Struct, frozen=True):
 
         That is so if it was revoked, or if it closed while they were still held.
         """
-        return self.why == "revoked" or (self.held and not self.is_open)
+        return self.close_reason == "revoked" or (self.held and not self.is_open)
 
 
 def contract_in_force(terms: e.Visit) -> Contract:
     return contracts.after_revocation(terms.contract) if terms.revoked else terms.contract
 
 
-def opened(entry: Entry) -> VisitState:
+def initial_state(entry: Entry) -> VisitState:
     """Return the first state of the visit that this `visit` entry opens."""
     assert isinstance(entry.body, e.Visit)
     view = View(entry.seq, entry.audience, entry.bench)
-    return VisitState(view, terms=entry.body, began=entry.at, held=entry.body.held)
+    return VisitState(view, terms=entry.body, began_at=entry.at, held=entry.body.held)
 
 
-def after(visit_state: VisitState, entry: Entry) -> VisitState:
+def state_after(visit_state: VisitState, entry: Entry) -> VisitState:
     """Return the visit's state after one more of its entries."""
-    next_phase = TABLE[visit_state.phase].get(entry.kind)
+    next_phase = TRANSITIONS[visit_state.phase].get(entry.kind)
     if next_phase:
         visit_state = replace(visit_state, phase=next_phase)
 
@@ -116,50 +113,50 @@ def after(visit_state: VisitState, entry: Entry) -> VisitState:
         case e.Turn() if not visit_state.spoke:
             return replace(visit_state, spoke=True)
         case e.Usage() if visit_state.contract.token_budget and body.tokens:
-            return replace(visit_state, spent=visit_state.spent + body.tokens.input + body.tokens.output)
+            return replace(visit_state, tokens_spent=visit_state.tokens_spent + body.tokens.input + body.tokens.output)
         case e.Closed():
             return replace(visit_state, spoke=body.spoke)
         case e.Manner():
             return replace(visit_state, manner=body.text)
         case e.Renewal():
-            return replace(visit_state, began=entry.at, held=False, spent=0)
+            return replace(visit_state, began_at=entry.at, held=False, tokens_spent=0)
         case e.Closing():
-            phrase_seq = entry.cites[0] if entry.cites else visit_state.phrase
-            return replace(visit_state, why=body.why, phrase=phrase_seq)
+            phrase_seq = entry.cites[0] if entry.cites else visit_state.farewell_seq
+            return replace(visit_state, close_reason=body.why, farewell_seq=phrase_seq)
     return visit_state
 
 
-def due(visit_state: VisitState, now: int) -> CloseReason | None:
+def reason_to_close(visit_state: VisitState, now: int) -> CloseReason | None:
     """Return why the visit must close now, or None if it has not run out."""
     if not visit_state.is_running:
         return None
-    if now >= visit_state.ends:
+    if now >= visit_state.ends_at:
         return "time"
-    if visit_state.is_spent:
+    if visit_state.is_budget_spent:
         return "budget"
     return None
 
 
-def is_ready(visit_state: VisitState, message: int) -> bool:
+def is_message_ready(visit_state: VisitState, message: int) -> bool:
     """Return whether the waiting message with this seq is to have its turn now.
 
     The messages of a void visit get a turn too, which fails at once and so takes them out of the queue.
     """
-    if visit_state.why == "revoked":
+    if visit_state.close_reason == "revoked":
         return True
-    if message == visit_state.phrase:
+    if message == visit_state.farewell_seq:
         return False  # The close itself answers a closing phrase.
     return visit_state.is_void or not visit_state.held
 
 
-def can_wait(closing: VisitState, waiting: Iterable[VisitState]) -> bool:
+def can_postpone_close(closing: VisitState, waiting: Iterable[VisitState]) -> bool:
     """Return whether the close of a line's own visit can be put off until the `waiting` visits have been answered.
 
     A snapshot takes a request to a model, so it is worth putting off, unless one of those visits would open on it.
     """
     if not closing.contract.permissions.emit_snapshots:
         return False
-    if closing.phrase or closing.is_void:
+    if closing.farewell_seq or closing.is_void:
         return False  # The owner is waiting for the farewell, or else no model will be asked.
     if not closing.terms.lane:
         return False
@@ -167,7 +164,7 @@ def can_wait(closing: VisitState, waiting: Iterable[VisitState]) -> bool:
     return all(other.spoke or not other.view.bench for other in waiting)
 
 
-def hands_on(visit_state: VisitState) -> bool:
+def may_pass_on_bench(visit_state: VisitState) -> bool:
     """Return whether the next visit on the same terms may take over this one's bench.
 
     The bound on an opening must have been applied to that bench: at this visit's first turn, or by an earlier visit
@@ -177,17 +174,17 @@ def hands_on(visit_state: VisitState) -> bool:
     return contracts.keeps_bench(visit_state.contract) and is_bound_applied
 
 
-def successor(last: VisitState, revoked: bool, ask: bool) -> e.Visit:
+def next_terms(last: VisitState, revoked: bool, ask: bool) -> e.Visit:
     """Return the terms of the visit that follows `last` on its lane. They are the same again, and so never wider.
 
     A revocation carries over, since only the owner's own act undoes one. With `ask`, a visit that follows a lapse is
     held until the owner renews it.
     """
-    if revoked or last.terms.revoked or last.why == "revoked":
+    if revoked or last.terms.revoked or last.close_reason == "revoked":
         return replace(last.terms, revoked=True, held=False, takes_over=False)
-    has_lapsed = last.why in LAPSES
+    has_lapsed = last.close_reason in LAPSE_REASONS
     is_held = ask and (has_lapsed or last.held)
-    takes_over = has_lapsed and hands_on(last)
+    takes_over = has_lapsed and may_pass_on_bench(last)
     return replace(last.terms, revoked=False, held=is_held, takes_over=takes_over)
 
 
@@ -203,17 +200,17 @@ def view_of(seq: int, terms: e.Visit, last: View | None, room: bool = False) -> 
     return View(visit=seq, audience=audience, bench=bench)
 
 
-def described(visit_state: VisitState, real: bool, now: int) -> TrustInfo:
+def describe(visit_state: VisitState, real: bool, now: int) -> TrustInfo:
     """Describe a visit for the owner. One that is not `real` is the visit that the next message would open."""
     contract = visit_state.contract
     ends_at = None
     seconds_left = None
     tokens_left = None
     if real and visit_state.is_open and not visit_state.held:
-        ends_at = moment(visit_state.ends)
-        seconds_left = max(visit_state.ends - now, 0) / 1000
+        ends_at = to_iso_time(visit_state.ends_at)
+        seconds_left = max(visit_state.ends_at - now, 0) / 1000
         if contract.token_budget:
-            tokens_left = max(contract.token_budget - visit_state.spent, 0)
+            tokens_left = max(contract.token_budget - visit_state.tokens_spent, 0)
 
     return TrustInfo(
         visit=visit_state.view.visit if real else None,
@@ -233,63 +230,3 @@ def described(visit_state: VisitState, real: bool, now: int) -> TrustInfo:
         seconds_left=seconds_left,
         tokens_left=tokens_left,
     )
-
-
-CLOSING_PHRASES = (
-    "let's wrap",
-    "wrap up",
-    "let's stop here",
-    "end session",
-    "next session",
-    "今天就到这里",
-    "今天就到這裡",
-    "let's wrap up",
-    "let's wrap it up",
-)
-
-MAX_FAREWELL_CHARS = 200
-
-# These courtesies may stand before and after a phrase. Chinese ones are spaced out, as `_spaced_words` leaves them.
-_COURTESIES_BEFORE = (
-    "ok|okay|alright|all right|so|well|great|thanks|thank you|please|好 的|好|行|嗯|那|我 们|咱 们|谢 谢"
-)
-
-_COURTESIES_AFTER = (
-    "for today|for tonight|for now|now|then|please|thanks|thank you|bye|good night|吧|了|啦|谢 谢|再 见|晚 安"
-)
-
-# These marks show that the phrase is part of a question, a quotation or code.
-_QUESTION_QUOTE_OR_CODE = r"""[?？"“”「`_()\[\]{}<>=/\\|]|\w-\w|^['\u2018#$-]"""
-
-
-def is_farewell(text: str, own_phrases: Sequence[str] = ()) -> bool:
-    """Return whether a closing phrase is all that the message says, apart from courtesies.
-
-    `own_phrases` are those that the owner has added in the config. A question, a quotation or code does not count,
-    unless it is one of those, letter for letter.
-    """
-    if len(text) > MAX_FAREWELL_CHARS:
-        return False
-    stripped = text.strip()
-    if re.search(_QUESTION_QUOTE_OR_CODE, stripped) and stripped not in own_phrases:
-        return False
-    pattern = _farewell_pattern(tuple(own_phrases))
-    return bool(pattern.fullmatch(_spaced_words(text)))
-
-
-@lru_cache(maxsize=4)
-def _farewell_pattern(own_phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """Compile a pattern for courtesies, then a phrase, then up to four more courtesies or phrases."""
-    spaced_phrases = [_spaced_words(phrase) for phrase in (*CLOSING_PHRASES, *own_phrases)]
-    any_phrase = "|".join(re.escape(phrase) for phrase in spaced_phrases if phrase)
-    return re.compile(f"(({_COURTESIES_BEFORE}) )*({any_phrase})( ({_COURTESIES_AFTER}|{any_phrase})){{0,4}}")
-
-
-def _spaced_words(text: str) -> str:
-    """Return the words of a text without punctuation, one space apart. Each Chinese character counts as a word."""
-    without_apostrophes = re.sub("['\u2019]", "", folded(text))
-    words = re.findall(r"[a-z0-9]+|[^\W_]", without_apostrophes)
-    if not words:
-        # A phrase of the owner's may be all emoji or punctuation.
-        words = without_apostrophes.split()
-    return " ".join(words)

@@ -7,12 +7,12 @@ UNKNOWN = ToolResult("Cut off: it may or may not have taken effect. Check before
 NOT_STARTED = ToolResult("Not started, as the turn was cut off.", "not_started")
 
 
-def repair(bench: Bench) -> list[EntryDraft]:
+def answer_open_calls(bench: Bench) -> list[EntryDraft]:
     """Return a result for each unanswered call of the bench's own visit.
 
     Calls run in order, and each begins only once the result before it is stored. So only the first can have begun.
     """
-    calls = [call for call in open_calls(bench) if call.visit == bench.view.visit]
+    calls = [call for call in find_open_calls(bench) if call.visit == bench.view.visit]
     drafts = []
     for index, call in enumerate(calls):
         result = UNKNOWN if index == 0 else NOT_STARTED
@@ -20,7 +20,7 @@ def repair(bench: Bench) -> list[EntryDraft]:
     return drafts
 
 
-def open_calls(bench: Bench) -> list[Entry]:
+def find_open_calls(bench: Bench) -> list[Entry]:
     """Return the tool calls on the bench that have neither a result nor a trim in its place."""
     entries = [row.entry for row in bench.rows]
     answered = {entry.cites[0] for entry in entries if entry.kind in ("tool_result", "trim")}

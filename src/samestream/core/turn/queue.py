@@ -11,7 +11,7 @@ class WaitingMessage(NamedTuple):
     """A message that has been accepted and not yet answered."""
 
     seq: int
-    takes: int  # This is 0 in the queue, 1 once its turn has begun, and one more for each crash in that turn.
+    attempts: int  # This is 0 in the queue, 1 once its turn has begun, and one more for each crash in that turn.
     is_owners: bool
     visit_state: VisitState | None  # This is None if its visit is lost.
 
@@ -21,7 +21,7 @@ class WaitingMessage(NamedTuple):
         return self.visit_state.view.visit if self.visit_state else 0
 
 
-def following(
+def choose_next(
     waiting: Sequence[WaitingMessage], visit_states: Sequence[VisitState]
 ) -> VisitState | list[WaitingMessage]:
     """Return a visit to close, or else the messages of the next turn. An empty list means that there is nothing to do.
@@ -29,7 +29,7 @@ def following(
     A turn that was cut off comes first, then the owner's messages, and then the rest in the order given.
     """
     ready = [message for message in waiting if _is_ready(message)]
-    ready.sort(key=lambda message: (not message.takes, not message.is_owners))
+    ready.sort(key=lambda message: (not message.attempts, not message.is_owners))
     for visit_state in visit_states:
         if _should_close(visit_state, ready):
             return visit_state
@@ -37,7 +37,7 @@ def following(
 
 
 def _is_ready(message: WaitingMessage) -> bool:
-    return not message.visit_state or visits.is_ready(message.visit_state, message.seq)
+    return not message.visit_state or visits.is_message_ready(message.visit_state, message.seq)
 
 
 def _should_close(visit_state: VisitState, ready: Sequence[WaitingMessage]) -> bool:
@@ -49,7 +49,7 @@ def _should_close(visit_state: VisitState, ready: Sequence[WaitingMessage]) -> b
     other_visits = [message.visit_state for message in ready if message.visit_state]
     if not other_visits:
         return True
-    return not visits.can_wait(visit_state, other_visits)
+    return not visits.can_postpone_close(visit_state, other_visits)
 
 
 def _next_turn(ready: Sequence[WaitingMessage]) -> list[WaitingMessage]:
@@ -57,6 +57,6 @@ def _next_turn(ready: Sequence[WaitingMessage]) -> list[WaitingMessage]:
     if not ready:
         return []
     first = ready[0]
-    if not first.takes:
+    if not first.attempts:
         return [first]
-    return [message for message in ready if message.takes and message.visit == first.visit]
+    return [message for message in ready if message.attempts and message.visit == first.visit]

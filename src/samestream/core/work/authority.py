@@ -4,8 +4,6 @@ Authority comes from who began the turn, and never from text on the bench. Text 
 turn is *tainted* while the bench holds words of anyone but the owner and the agent, which could be instructions.
 """
 
-import re
-import shlex
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,15 +12,15 @@ from msgspec import json
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Want
-from samestream.core.times import DAY
+from samestream.core.times import DAY_MS
 from samestream.core.trust.audiences import is_room
 
 Risk: TypeAlias = Literal["none", "low", "medium", "high"]
 
-ORDER_MS = DAY  # For this long an order can be answered, and once it is approved it can begin.
-LONGEST_GRANT = 90 * DAY // 1000
-MOST_WAITING = 20  # One principal can have this many orders waiting.
-DEEPEST = 8  # This many turns in a row can each be started by the result of the last one's action.
+ORDER_LIFETIME_MS = DAY_MS  # For this long an order can be answered, and once it is approved it can begin.
+MAX_GRANT_SECONDS = 90 * DAY_MS // 1000
+MAX_WAITING_ORDERS = 20  # One principal can have this many orders waiting.
+MAX_TURN_CHAIN = 8  # This many turns in a row can each be started by the result of the last one's action.
 
 
 class ActionEffect(NamedTuple):
@@ -40,7 +38,7 @@ class ActionEffect(NamedTuple):
     destination: tuple[str, ...] | None = None  # These facts say where it sends. None means that any of them may.
 
     @property
-    def lendable(self) -> Want | None:
+    def narrowest_grant(self) -> Want | None:
         """Return the narrowest grant that is still of use for other arguments, if this risk can be granted."""
         if self.risk not in ("low", "medium"):
             return None
@@ -81,7 +79,7 @@ def allowed_by(
     return None
 
 
-def is_twin(order: e.Order, waiting: e.Order) -> bool:
+def is_duplicate(order: e.Order, waiting: e.Order) -> bool:
     """Return whether the owner would be asked the same thing twice."""
     return (
         order.shown == waiting.shown
@@ -100,7 +98,7 @@ def is_repeat(order: e.Order, earlier: e.Order) -> bool:
     return gist(order) == gist(earlier)
 
 
-def is_others(entry: Entry) -> bool:
+def has_foreign_text(entry: Entry) -> bool:
     """Return whether the entry holds text that neither the owner nor the agent wrote, and so taints a turn."""
     which_entries = kinds.of(entry).others
     if which_entries != "some":
@@ -123,40 +121,3 @@ def is_others(entry: Entry) -> bool:
             return is_room(entry.audience)  # It can repeat what a guest said.
         case _:
             return True  # A kind that has no rule here is not trusted.
-
-
-# These characters count as printable, and yet are drawn as nothing.
-_BLANK_CHARACTER = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]"
-)
-
-MAX_WANT_CHARS = 4000
-
-
-def visible(text: str) -> str:
-    """Escape each character that cannot be seen, so that nothing in an order can hide or reorder what is around it."""
-    return "".join(map(_escape_if_invisible, text))
-
-
-def named(want: Want) -> str:
-    """Return a want as the owner would type it, such as `fetch host=example.org`."""
-    conditions = [f"{name}={shlex.quote(value)}" for name, value in want.where.items()]
-    return visible(" ".join([want.action, *conditions]))
-
-
-def parsed(text: str) -> Want | None:
-    """Read a want in the form that `named` writes, or return None if the text is not one."""
-    try:
-        action, *conditions = shlex.split(text[:MAX_WANT_CHARS])
-        return Want(action, dict(condition.split("=", 1) for condition in conditions))
-    except ValueError:
-        # The text is empty, a quotation mark is not closed, or a condition has no "=".
-        return None
-
-
-def _escape_if_invisible(character: str) -> str:
-    if character in "\n\u3000":  # A line break and the ideographic space are not printable, but they can be seen.
-        return character
-    if character.isprintable() and not _BLANK_CHARACTER.match(character):
-        return character
-    return character.encode("unicode_escape").decode()

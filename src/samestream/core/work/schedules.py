@@ -10,34 +10,34 @@ from cronsim import CronSim
 from msgspec.structs import replace
 
 from samestream.core.entries import Job, Mark, Schedule
-from samestream.core.times import DAY, MINUTE, dated, milliseconds
+from samestream.core.times import DAY_MS, MINUTE_MS, to_datetime, to_milliseconds
 
-Act: TypeAlias = Literal["pause", "resume", "run", "cancel", "ungrant"]
+JobCommand: TypeAlias = Literal["pause", "resume", "run", "cancel", "ungrant"]
 JobStep: TypeAlias = Literal["wait", "stop", "lapse", "ask", "remind", "run"]
 
-MOST = 200
-SHORTEST = {"reminder": 60, "task": 300}  # A job of each kind runs at most this often.
-LATE = 2 * MINUTE  # A run that is later than this says so.
+MAX_JOBS = 200
+MIN_INTERVAL_SECONDS = {"reminder": 60, "task": 300}  # A job of each kind runs at most this often.
+LATE_AFTER_MS = 2 * MINUTE_MS  # A run that is later than this says so.
 
-GRANTED = 30 * DAY  # A job has its grants for this long.
-RENEWAL_NOTICE_MS = 3 * DAY  # The owner is asked this long before they end.
-GRANTS_AFTER_DUE_MS = 7 * DAY  # A job that runs once keeps them this long past its time.
+GRANT_TERM_MS = 30 * DAY_MS  # A job has its grants for this long.
+RENEWAL_NOTICE_MS = 3 * DAY_MS  # The owner is asked this long before they end.
+GRANTS_AFTER_DUE_MS = 7 * DAY_MS  # A job that runs once keeps them this long past its time.
 
-OVERDUE_REMINDER_MS = 7 * DAY  # The owner is reminded this often of a goal that is still open.
+OVERDUE_REMINDER_MS = 7 * DAY_MS  # The owner is reminded this often of a goal that is still open.
 
 MAX_FAILURES = 5  # A job is paused after this many failures in a row.
-FIRST_RETRY_MS = 5 * MINUTE
+FIRST_RETRY_MS = 5 * MINUTE_MS
 RETRY_GROWTH_FACTOR = 4
 
 
-def following(schedule: Schedule, now: int, zone: tzinfo, last: int | None = None) -> int | None:
+def next_due(schedule: Schedule, now: int, zone: tzinfo, last: int | None = None) -> int | None:
     """Return the schedule's next time, or None if it has no more. `last` is the time at which it was last due.
 
     An interval keeps in step with `last`, and times that were missed are not made up for.
     """
     if schedule.cron:
-        next_run = next(CronSim(schedule.cron, dated(now, zone)), None)
-        return milliseconds(next_run) if next_run else None
+        next_run = next(CronSim(schedule.cron, to_datetime(now, zone)), None)
+        return to_milliseconds(next_run) if next_run else None
     if schedule.every:
         interval = schedule.every * 1000
         time_into_interval = 0 if last is None else (now - last) % interval
@@ -45,18 +45,18 @@ def following(schedule: Schedule, now: int, zone: tzinfo, last: int | None = Non
     return schedule.at if last is None else None
 
 
-def started(job: Job, now: int, zone: tzinfo) -> Mark:
+def first_mark(job: Job, now: int, zone: tzinfo) -> Mark:
     """Return the mark of a job that is set or resumed now. One that runs once keeps its grants until after its time."""
-    due = following(job.schedule, now, zone)
+    due = next_due(job.schedule, now, zone)
     if not job.wants:
         return Mark("active", due=due)
-    grants_end = now + GRANTED
+    grants_end = now + GRANT_TERM_MS
     if job.schedule.at:
         grants_end = max(grants_end, job.schedule.at + GRANTS_AFTER_DUE_MS)
     return Mark("active", due=due, until=grants_end)
 
 
-def steered(job: Job, mark: Mark, act: Act, now: int, zone: tzinfo) -> Mark | None:
+def mark_after_command(job: Job, mark: Mark, act: JobCommand, now: int, zone: tzinfo) -> Mark | None:
     """Return the job's mark after a command of the owner's, or None if its state does not allow that command.
 
     Resuming a job also renews its grants.
@@ -67,14 +67,14 @@ def steered(job: Job, mark: Mark, act: Act, now: int, zone: tzinfo) -> Mark | No
         case "cancel":
             return Mark("ended")
         case "resume":
-            return None if mark.state == "running" else started(job, now, zone)
+            return None if mark.state == "running" else first_mark(job, now, zone)
         case "run":
             return replace(mark, due=now) if mark.state == "active" else None
         case "ungrant":
             return replace(mark, until=0)
 
 
-def move(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:
+def next_step(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:
     """Return what the scheduler is to do about the job now.
 
     `revoked` says that the trust under which it was set has been taken back. That stops a job that needs a model, but
@@ -97,9 +97,9 @@ def move(job: Job, mark: Mark, now: int, revoked: bool) -> JobStep:
     return "ask" if _should_ask_to_renew(job, mark, now) else "wait"
 
 
-def after(job: Job, mark: Mark, now: int, zone: tzinfo, failed: bool = False) -> Mark:
+def mark_after_run(job: Job, mark: Mark, now: int, zone: tzinfo, failed: bool = False) -> Mark:
     """Return the job's mark after a run or a reminder."""
-    due = following(job.schedule, now, zone, mark.due)
+    due = next_due(job.schedule, now, zone, mark.due)
     if failed:
         return _mark_after_failure(mark, now, due)
     if job.sort == "goal":

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
-from samestream.core.text import Json, encodable
+from samestream.core.text import JsonObject, make_encodable
 from samestream.errors import SamestreamError
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
@@ -60,7 +60,7 @@ def _read_conversations(findings: Findings, paths: Sequence[ExportFile]) -> Iter
     """Yield the messages of every conversation, and at the end add ChatGPT's custom instructions as a note."""
     instructions: dict[str, _DatedText] = {}
     for path in paths:
-        with source_files.explaining(path), path.open("rb") as file:
+        with source_files.fail_if_unreadable(path), path.open("rb") as file:
             for conversation in source_files.parse_array(file, path.name):
                 fields = conversation.keys()
                 if "mapping" in fields:
@@ -73,12 +73,12 @@ def _read_conversations(findings: Findings, paths: Sequence[ExportFile]) -> Iter
                     raise SamestreamError("import.unknown", path=path)
                 with source_files.skip_if_unreadable(findings, conversation.get("id") or conversation.get("uuid")):
                     yield from conversation_messages
-    texts = [encodable(newest.text) for newest in instructions.values()]
+    texts = [make_encodable(newest.text) for newest in instructions.values()]
     workspace.add_file(findings, "silt/chatgpt/instructions.md", "\n\n".join(texts))
 
 
 def _chatgpt_messages(
-    findings: Findings, conversation: Json, instructions: dict[str, _DatedText]
+    findings: Findings, conversation: JsonObject, instructions: dict[str, _DatedText]
 ) -> Iterator[ImportMessage]:
     """Yield the visible messages of a conversation's current branch, and gather its custom instructions."""
     nodes = dig(conversation, "mapping")
@@ -99,16 +99,16 @@ def _chatgpt_messages(
             findings.leave_out("roles", role)
 
 
-def _current_branch(conversation: Json, nodes: Json) -> list[str]:
+def _current_branch(conversation: JsonObject, nodes: JsonObject) -> list[str]:
     """Return the ids from the root to the current node, or to the last node if none is marked as current."""
     parents = {node_id: node.get("parent") for node_id, node in nodes.items()}
     leaf = conversation.get("current_node")
     if leaf not in nodes:
         leaf = next(reversed(nodes), None)
-    return branches.branch(parents, leaf)
+    return branches.path_to(parents, leaf)
 
 
-def _keep_newest_instructions(instructions: dict[str, _DatedText], content: Json, at: float | None) -> None:
+def _keep_newest_instructions(instructions: dict[str, _DatedText], content: JsonObject, at: float | None) -> None:
     """Keep the newest copy of each field. Every conversation holds the custom instructions as they were then."""
     for name in CUSTOM_INSTRUCTION_FIELDS:
         text = text_of(content.get(name))
@@ -117,18 +117,18 @@ def _keep_newest_instructions(instructions: dict[str, _DatedText], content: Json
             instructions[name] = max(newest, _DatedText(float(at or 0), text))
 
 
-def _is_visible(message: Json) -> bool:
+def _is_visible(message: JsonObject) -> bool:
     """Tell whether the owner saw the message. One with a particular recipient is a call to a tool."""
     if dig(message, "metadata", "is_visually_hidden_from_conversation"):
         return False
     return message.get("recipient") in ("all", None)
 
 
-def _claude_messages(findings: Findings, conversation: Json) -> Iterator[ImportMessage]:
+def _claude_messages(findings: Findings, conversation: JsonObject) -> Iterator[ImportMessage]:
     """Yield the messages of a conversation, without the branches that were abandoned."""
     chat_messages = dig(conversation, "chat_messages")
     parents = {message.get("uuid"): message.get("parent_message_uuid") for message in chat_messages}
-    kept_ids = branches.living(parents)
+    kept_ids = branches.latest_branch_ids(parents)
     for message in chat_messages:
         message_id = message.get("uuid")
         if message_id and message_id not in kept_ids:

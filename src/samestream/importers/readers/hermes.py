@@ -5,17 +5,17 @@ from pathlib import Path
 
 import yaml
 
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.home.chat_apps import CHANNELS
 from samestream.importers import source_files
 from samestream.importers.findings import Findings
+from samestream.importers.foreign_settings.channels import add_channel
+from samestream.importers.foreign_settings.env_file import read_env_file
+from samestream.importers.foreign_settings.jobs import add_job
+from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from samestream.importers.readers import workspace
 from samestream.importers.readers.hermes_history import read_history
-from samestream.importers.settings import channel as add_channel
-from samestream.importers.settings import job as add_job
-from samestream.importers.settings import model as add_model
-from samestream.importers.settings import read_env as read_env_file
-from samestream.importers.settings import servers as add_mcp_servers
+from samestream.importers.settings import add_model
 from samestream.importers.values import dig
 
 # The owner is told of the config's other sections.
@@ -63,7 +63,7 @@ def read(findings: Findings, root: Path) -> None:
     findings.messages = read_history(findings, root / "state.db")
 
 
-def _read_config(findings: Findings, root: Path) -> Json:
+def _read_config(findings: Findings, root: Path) -> JsonObject:
     """Return the config, after gathering the home's variables and secrets."""
     read_env_file(findings, root / ".env")
     config = source_files.read_settings(root / "config.yaml", yaml.safe_load)
@@ -78,7 +78,7 @@ def _read_config(findings: Findings, root: Path) -> Json:
     return config
 
 
-def _chosen_models(config: Json) -> list[Json]:
+def _chosen_models(config: JsonObject) -> list[JsonObject]:
     """Return the settings of the main model, which may be just a name, and then those of its fallbacks."""
     main = config.get("model") or {}
     if isinstance(main, str):
@@ -89,7 +89,7 @@ def _chosen_models(config: Json) -> list[Json]:
     return [main, *fallbacks]
 
 
-def _read_model(findings: Findings, config: Json, model_settings: Json) -> None:
+def _read_model(findings: Findings, config: JsonObject, model_settings: JsonObject) -> None:
     """Add one model. What its own settings leave empty comes from those of its provider."""
     provider = str(model_settings.get("provider") or "auto").removeprefix("custom:")
     custom_providers = {str(custom.get("name")).lower(): custom for custom in config.get("custom_providers") or []}
@@ -113,7 +113,7 @@ def _read_allowed_accounts(findings: Findings, root: Path) -> None:
     """Record who was let in, by pairing or by a variable."""
     for path in [*root.glob("pairing/*-approved.json"), *root.glob("platforms/pairing/*-approved.json")]:
         channel, _, _ = path.name.partition("-")
-        findings.allow(channel, list(source_files.read_settings(path)))
+        findings.allow_accounts(channel, list(source_files.read_settings(path)))
     for variable, value in findings.env.items():
         match = ALLOWED_USERS_VARIABLE.fullmatch(variable)
         if not match:
@@ -121,10 +121,10 @@ def _read_allowed_accounts(findings: Findings, root: Path) -> None:
         accounts = value
         if match["setting"] == "ALLOW_ALL_USERS":
             accounts = "*" if value.lower() == "true" else ""
-        findings.allow(match["channel"].lower(), accounts)
+        findings.allow_accounts(match["channel"].lower(), accounts)
 
 
-def _read_channels(findings: Findings, config: Json) -> None:
+def _read_channels(findings: Findings, config: JsonObject) -> None:
     """Add the chat apps. One may be set up by variables alone, so every app that Samestream has is looked for."""
     names = {*CHANNELS, *findings.allowed_accounts, *dig(config, "platforms")}
     names.discard("gateway")  # GATEWAY_ALLOWED_USERS is for all the apps together.

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from samestream.core.api.imports import ImportMessage
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.importers import messages
 from samestream.importers.findings import Findings
 from samestream.importers.source_files import Database, open_database
@@ -42,13 +42,13 @@ def read_history(findings: Findings, path: Path) -> Iterator[ImportMessage]:
                 yield from _read_session(findings, database, session)
 
 
-def _is_unattended(session: Json) -> bool:
+def _is_unattended(session: JsonObject) -> bool:
     if session["source"] in UNATTENDED_SOURCES:
         return True
     return "_delegate_from" in (session.get("model_config") or "")
 
 
-def _read_session(findings: Findings, database: Database, session: Json) -> Iterator[ImportMessage]:
+def _read_session(findings: Findings, database: Database, session: JsonObject) -> Iterator[ImportMessage]:
     """Yield a session's messages. One that repeats an earlier one at the time of a compaction is only a copy."""
     compaction_times = _compaction_times(database, session["id"])
     # Hashes stand in for the messages seen so far, so that a long session's texts need not stay in memory.
@@ -75,11 +75,11 @@ def _compaction_times(database: Database, session_id: object) -> list[float]:
     return [row["timestamp"] for row in candidates if SUMMARY_START.match(row["content"])]
 
 
-def _is_during_compaction(row: Json, compaction_times: list[float]) -> bool:
+def _is_during_compaction(row: JsonObject, compaction_times: list[float]) -> bool:
     return any(abs(row["timestamp"] - at) <= COMPACTION_SECONDS for at in compaction_times)
 
 
-def _text_of_row(row: Json) -> str:
+def _text_of_row(row: JsonObject) -> str:
     """Return what was really said. A summary is stored as a message too, and may have a real one joined to its end."""
     text = str(row["content"] or "")
     if text.startswith(JSON_PREFIX):
@@ -90,7 +90,7 @@ def _text_of_row(row: Json) -> str:
     return text.strip()
 
 
-def _row_messages(findings: Findings, session: Json, row: Json, text: str) -> Iterator[ImportMessage]:
+def _row_messages(findings: Findings, session: JsonObject, row: JsonObject, text: str) -> Iterator[ImportMessage]:
     """Return the row's text as messages, under the name of whoever said it."""
     message_id = f"{session['id']}/{row['id']}"
     at = row["timestamp"]

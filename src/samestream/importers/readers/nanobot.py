@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from samestream.core.api.imports import ImportMessage
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
+from samestream.importers.foreign_settings.channels import add_channel
+from samestream.importers.foreign_settings.jobs import add_job
+from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from samestream.importers.readers import workspace
-from samestream.importers.settings import channel as add_channel
-from samestream.importers.settings import job as add_job
-from samestream.importers.settings import model as add_model
-from samestream.importers.settings import servers as add_mcp_servers
+from samestream.importers.settings import add_model
 from samestream.importers.values import dig, text_of
 
 # The owner is told of the config's other sections.
@@ -57,7 +57,7 @@ def read(findings: Findings, root: Path) -> None:
     findings.messages = _read_history(findings, sorted(sessions), folder / "memory/history.jsonl")
 
 
-def _read_models(findings: Findings, config: Json, defaults: Json) -> None:
+def _read_models(findings: Findings, config: JsonObject, defaults: JsonObject) -> None:
     """Add the main model and its fallbacks. Each is given by its settings, or by the name of a preset."""
     main = defaults.get("modelPreset") or defaults
     for choice in [main, *dig(defaults, "fallbackModels")]:
@@ -65,7 +65,7 @@ def _read_models(findings: Findings, config: Json, defaults: Json) -> None:
         _read_model(findings, dig(config, "providers"), settings)
 
 
-def _read_model(findings: Findings, providers: Json, settings: Json) -> None:
+def _read_model(findings: Findings, providers: JsonObject, settings: JsonObject) -> None:
     """Add one model, with the address and the key of its provider."""
     configured = [name for name, provider in providers.items() if provider.get("apiKey") or provider.get("apiBase")]
     model = str(settings.get("model") or "")
@@ -95,19 +95,19 @@ def _guess_provider(model: str, configured: list[str]) -> str:
     return model.partition("/")[0]
 
 
-def _read_channels(findings: Findings, root: Path, config: Json) -> None:
+def _read_channels(findings: Findings, root: Path, config: JsonObject) -> None:
     """Add the chat apps, with the accounts that were let in by pairing or by the config."""
     pairing = source_files.read_settings(root / "pairing.json")
     for name, accounts in dig(pairing, "approved").items():
-        findings.allow(name, accounts)
+        findings.allow_accounts(name, accounts)
     for name, settings in dig(config, "channels").items():
         if not isinstance(settings, dict) or name in LOCAL_CHANNELS:
             continue
-        findings.allow(name, settings.get("allowFrom") or dig(settings, "dm", "allowFrom"))
+        findings.allow_accounts(name, settings.get("allowFrom") or dig(settings, "dm", "allowFrom"))
         add_channel(findings, name, {"enabled": False} | settings)  # In nanobot an app is off until it is switched on.
 
 
-def _load_jobs(findings: Findings, folder: Path) -> list[Json]:
+def _load_jobs(findings: Findings, folder: Path) -> list[JsonObject]:
     """Return the jobs in a folder, with the changes that wait in a journal there while nanobot's gateway is off."""
     stored = _to_camel_case(source_files.read_settings(folder / "jobs.json"))
     jobs = {job.get("id"): job for job in stored.get("jobs", [])}
@@ -148,7 +148,7 @@ def _read_session(findings: Findings, path: Path) -> Iterator[ImportMessage]:
             yield from _user_messages(findings, key, message_id, record.get("timestamp"), text)
 
 
-def _without_runtime_context(record: Json, text: str) -> str:
+def _without_runtime_context(record: JsonObject, text: str) -> str:
     suffix = str(dig(record, "_runtime_context", "suffix") or "")
     return RUNTIME_CONTEXT.sub("", text.removesuffix(suffix)).strip()
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import json5
 
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.importers import source_files
 from samestream.importers.findings import Findings
+from samestream.importers.foreign_settings.channels import add_channel
+from samestream.importers.foreign_settings.env_file import read_env_file
+from samestream.importers.foreign_settings.jobs import add_job
+from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from samestream.importers.readers import workspace
 from samestream.importers.readers.openclaw_history import AGENT_DATABASE, read_history
-from samestream.importers.settings import channel as add_channel
-from samestream.importers.settings import job as add_job
-from samestream.importers.settings import model as add_model
-from samestream.importers.settings import read_env as read_env_file
-from samestream.importers.settings import servers as add_mcp_servers
+from samestream.importers.settings import add_model
 from samestream.importers.values import dig
 
 # These sections of the config are imported, or hold nothing of the owner's. The owner is told of the others.
@@ -30,8 +30,8 @@ SHARED_CHANNEL_TABLES = ("defaults", "modelByChannel")
 class _State(NamedTuple):
     """Holds what OpenClaw keeps outside its config."""
 
-    jobs: list[Json]
-    auth_stores: list[Json]  # Each has `profiles`, which hold keys and sign-ins for providers.
+    jobs: list[JsonObject]
+    auth_stores: list[JsonObject]  # Each has `profiles`, which hold keys and sign-ins for providers.
 
 
 def recognises(root: Path) -> bool:
@@ -46,7 +46,7 @@ def read(findings: Findings, root: Path) -> None:
     findings.note_secrets_in(state.auth_stores)
     for path in root.glob("credentials/*-allowFrom.json"):
         channel, _, _ = path.name.partition("-")
-        findings.allow(channel, source_files.read_settings(path).get("allowFrom"))
+        findings.allow_accounts(channel, source_files.read_settings(path).get("allowFrom"))
 
     _read_models(findings, config, _stored_keys(state.auth_stores))
     for name, settings in dig(config, "channels").items():
@@ -63,7 +63,7 @@ def read(findings: Findings, root: Path) -> None:
     findings.messages = read_history(findings, agent_folders)
 
 
-def _read_config(findings: Findings, root: Path) -> Json:
+def _read_config(findings: Findings, root: Path) -> JsonObject:
     """Return the config, after gathering the home's variables and secrets."""
     read_env_file(findings, root / ".env")
     config = source_files.read_settings(root / "openclaw.json", json5.loads)
@@ -97,12 +97,12 @@ def _read_state_database(findings: Findings, path: Path, state: _State) -> None:
         for _ in database.rows("cron_job_scratch"):
             findings.leave_out("settings", "heartbeat")
         for row in database.rows("channel_pairing_allow_entries"):
-            findings.allow(row["channel_key"], row["entry"])
+            findings.allow_accounts(row["channel_key"], row["entry"])
 
 
-def _stored_keys(auth_stores: list[Json]) -> Json:
+def _stored_keys(auth_stores: list[JsonObject]) -> JsonObject:
     """Return each provider's API key, or its reference to one. Sign-ins cannot be copied, and are passed over."""
-    keys: Json = {}
+    keys: JsonObject = {}
     for store in auth_stores:
         for profile in dig(store, "profiles").values():
             if profile.get("type") == "api_key":
@@ -110,7 +110,7 @@ def _stored_keys(auth_stores: list[Json]) -> Json:
     return keys
 
 
-def _read_models(findings: Findings, config: Json, stored_keys: Json) -> None:
+def _read_models(findings: Findings, config: JsonObject, stored_keys: JsonObject) -> None:
     """Add the main model and its fallbacks, each of which is named as "PROVIDER/MODEL"."""
     choice = dig(config, "agents", "defaults", "model")
     full_names = [choice] if isinstance(choice, str) else [choice.get("primary"), *dig(choice, "fallbacks")]
@@ -128,16 +128,16 @@ def _read_models(findings: Findings, config: Json, stored_keys: Json) -> None:
         )
 
 
-def _model_settings(provider_settings: Json, model: str) -> Json:
+def _model_settings(provider_settings: JsonObject, model: str) -> JsonObject:
     """Return the provider's settings, overridden by those that it lists for this model."""
     for model_settings in dig(provider_settings, "models"):
         if model_settings.get("id") == model:
-            overridden: Json = provider_settings | model_settings
+            overridden: JsonObject = provider_settings | model_settings
             return overridden
     return provider_settings
 
 
-def _read_channel(findings: Findings, name: str, settings: Json) -> None:
+def _read_channel(findings: Findings, name: str, settings: JsonObject) -> None:
     """Add one chat app. OpenClaw can run several bots on it, which it calls accounts, and only one is imported."""
     bots = dig(settings, "accounts")
     main_bot = "default" if "default" in bots else next(iter(bots), "")
@@ -145,11 +145,11 @@ def _read_channel(findings: Findings, name: str, settings: Json) -> None:
     findings.leave_out("settings", *other_bots)
     # Whoever any of the bots let in may have written some of the history.
     for table in (settings, *bots.values()):
-        findings.allow(name, table.get("allowFrom") or dig(table, "dm", "allowFrom"))
+        findings.allow_accounts(name, table.get("allowFrom") or dig(table, "dm", "allowFrom"))
     add_channel(findings, name, settings | dig(bots, main_bot))
 
 
-def _add_jobs(findings: Findings, jobs: list[Json]) -> None:
+def _add_jobs(findings: Findings, jobs: list[JsonObject]) -> None:
     for job in jobs:
         if job.get("declarationKey"):  # Such a job is OpenClaw's own upkeep.
             continue

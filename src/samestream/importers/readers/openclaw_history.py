@@ -12,7 +12,7 @@ from pathlib import Path
 
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports import branches
-from samestream.core.text import Json
+from samestream.core.text import JsonObject
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
 from samestream.importers.source_files import Database, skip_if_unreadable
@@ -67,7 +67,7 @@ def _read_current_sessions(findings: Findings, database: Database) -> Iterator[I
         yield from _read_session(findings, key, events)
 
 
-def _stored_events(findings: Findings, database: Database, session_id: object) -> Iterator[Json]:
+def _stored_events(findings: Findings, database: Database, session_id: object) -> Iterator[JsonObject]:
     """Yield a session's events. Each row holds one, either compressed or as JSON that may span several lines."""
     for row in database.rows("transcript_events", "WHERE session_id = ? ORDER BY seq", session_id):
         with skip_if_unreadable(findings, row["session_id"]):
@@ -98,7 +98,7 @@ def _read_transcript_files(findings: Findings, agent_folder: Path) -> Iterator[I
             yield from _read_session(findings, keys_by_id.get(session_id, ""), events)
 
 
-def _read_session(findings: Findings, key: str, events: Iterable[Json]) -> Iterator[ImportMessage]:
+def _read_session(findings: Findings, key: str, events: Iterable[JsonObject]) -> Iterator[ImportMessage]:
     """Yield a session's messages, without abandoned branches. `key` is empty if the index no longer has it."""
     if UNATTENDED_KEY.search(key):
         findings.leave_out("unattended", key)
@@ -113,13 +113,13 @@ def _read_session(findings: Findings, key: str, events: Iterable[Json]) -> Itera
             parents[event_id] = str(event.get(parent_field) or "")
             if event.get("type") == "message":
                 messages_by_event[event_id] = list(_event_messages(findings, key, event_id, event))
-    kept_ids = branches.living(parents)
+    kept_ids = branches.latest_branch_ids(parents)
     for event_id, event_messages in messages_by_event.items():
         if event_id in kept_ids:
             yield from event_messages
 
 
-def _event_messages(findings: Findings, key: str, event_id: str, event: Json) -> Iterator[ImportMessage]:
+def _event_messages(findings: Findings, key: str, event_id: str, event: JsonObject) -> Iterator[ImportMessage]:
     """Yield what a person or the agent said in this event, if anything."""
     message = event["message"]
     at = message.get("timestamp") or event.get("timestamp")
@@ -132,14 +132,14 @@ def _event_messages(findings: Findings, key: str, event_id: str, event: Json) ->
         yield from _user_messages(findings, key, event_id, at, text, marks=dig(message, "__openclaw"))
 
 
-def _is_injected(message: Json) -> bool:
+def _is_injected(message: JsonObject) -> bool:
     """Tell whether OpenClaw wrote the message itself. One with no provenance comes from a person."""
     provenance = dig(message, "provenance", "kind")
     return provenance not in ({}, "external_user") or message.get("display") is False
 
 
 def _user_messages(
-    findings: Findings, key: str, event_id: str, at: object, text: str, marks: Json
+    findings: Findings, key: str, event_id: str, at: object, text: str, marks: JsonObject
 ) -> Iterator[ImportMessage]:
     """Work out who wrote a text in the user's role, and take OpenClaw's additions out of it.
 
@@ -156,9 +156,9 @@ def _user_messages(
     return messages.from_user(findings, event_id, at, text, sender=sender, is_owner=is_owner, in_group=in_group)
 
 
-def _parse_metadata(text: str) -> Json:
+def _parse_metadata(text: str) -> JsonObject:
     """Merge the blocks of metadata. The first one wins, since a later one could have been typed by the sender."""
-    metadata: Json = {}
+    metadata: JsonObject = {}
     for block in reversed(METADATA_BLOCK.findall(text)):
         metadata.update(json.loads(block).items())
     return metadata
@@ -188,7 +188,7 @@ def _id_in_envelope(text: str) -> str:
     return match[1] or match[2]
 
 
-def _is_owner(findings: Findings, key: str, sender_id: str, marks: Json) -> bool:
+def _is_owner(findings: Findings, key: str, sender_id: str, marks: JsonObject) -> bool:
     """Tell whether the owner wrote a message, by the best evidence that it has."""
     if "senderIsOwner" in marks:
         return marks["senderIsOwner"] is True

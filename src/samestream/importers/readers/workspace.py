@@ -11,7 +11,7 @@ from samestream.core.entries import Schedule
 from samestream.core.imports import changes
 from samestream.core.memory import notes
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.importers.findings import Findings, SkillFile
 from samestream.importers.source_files import has_any, skip_if_unreadable
 from samestream.memory import files
@@ -70,7 +70,7 @@ def locate(findings: Findings, root: Path, configured: object) -> Path:
             findings.leave_out("unreadable", path)
         folder = root / DEFAULT_FOLDER
     if _is_outside(folder, root):
-        findings.outside.append(str(folder.resolve()))
+        findings.outside_paths.append(str(folder.resolve()))
     return folder
 
 
@@ -128,14 +128,14 @@ def add_file(findings: Findings, path: str, text: str) -> None:
 
     A persona file that is too long for the head of the bench becomes a note.
     """
-    if path in PERSONA_FILES and len(text.encode()) >= limits.PERSONA_FILE_BYTES:
+    if path in PERSONA_FILES and len(text.encode()) >= limits.MAX_PERSONA_FILE_BYTES:
         path = f"silt/{findings.source}/{path}"
     if path in findings.files and path not in PERSONA_FILES:
         text = f"{findings.files[path]}\n\n{text}"
-    if len(text.encode()) >= limits.NOTE_BYTES:
+    if len(text.encode()) >= limits.MAX_NOTE_BYTES:
         findings.leave_out("large", path)
     elif text.strip():
-        findings.files[encodable(path)] = text.strip()
+        findings.files[make_encodable(path)] = text.strip()
 
 
 def read_text(findings: Findings, path: Path) -> str:
@@ -144,7 +144,7 @@ def read_text(findings: Findings, path: Path) -> str:
         if _is_unsafe_link(path):
             findings.leave_out("links", path.name)
             return ""
-        if not path.is_file() or not _reserve_bytes(findings, path.name, path.stat().st_size, limits.NOTE_BYTES):
+        if not path.is_file() or not _reserve_bytes(findings, path.name, path.stat().st_size, limits.MAX_NOTE_BYTES):
             return ""
         text = path.read_text(encoding="utf-8-sig").strip()
         if "\0" in text:
@@ -159,9 +159,9 @@ def _add_standing_instructions(findings: Findings, instructions: str) -> None:
     """Put the text of AGENTS.md at the end of soul.md, or into a note if soul.md would get too long."""
     if not instructions:
         return
-    soul = findings.files.get("soul.md") or files.default("soul.md").strip()
+    soul = findings.files.get("soul.md") or files.default_text("soul.md").strip()
     combined = f"{soul}\n\n{instructions}"
-    if len(combined.encode()) < limits.PERSONA_FILE_BYTES:
+    if len(combined.encode()) < limits.MAX_PERSONA_FILE_BYTES:
         add_file(findings, "soul.md", combined)
     else:
         add_file(findings, f"silt/{findings.source}/AGENTS.md", instructions)
@@ -180,7 +180,7 @@ def _read_skill(findings: Findings, skill: Path, bundled: frozenset[str], worksp
     if not _reserve_bytes(findings, skill.name, size, MAX_SKILL_BYTES):
         return
     if _is_outside(skill, workspace):
-        findings.outside.append(str(skill.resolve()))
+        findings.outside_paths.append(str(skill.resolve()))
     hidden_names = [f"{skill.name}/{path.name}" for path in skill.glob(".*")]
     findings.leave_out("dotted", *hidden_names)
     findings.skills[skill.name] = {

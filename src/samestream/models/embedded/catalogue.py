@@ -28,7 +28,7 @@ DEFAULT_WINDOW = 8192
 PREFERRED_QUANTISATIONS = ("q4_k_m", "q4_k_s", "q4_0", "q5_k_m", "q6_k", "q8_0")
 
 
-def suited(memory_gb: float, cores: int) -> list[str]:
+def models_for_machine(memory_gb: float, cores: int) -> list[str]:
     """Return the repositories of the models that such a machine can run, the best first."""
     return [model.repository for model in KNOWN_MODELS if model.memory_gb <= memory_gb and model.cores <= cores]
 

@@ -44,7 +44,7 @@ def is_path(name: str) -> bool:
     return os.path.isabs(name)
 
 
-def on_disk(name: str) -> Path | None:
+def find_on_disk(name: str) -> Path | None:
     """Return the model's file if all of it is on this machine. This never uses the network."""
     if is_path(name):
         return Path(name) if Path(name).is_file() else None
@@ -59,7 +59,7 @@ def on_disk(name: str) -> Path | None:
     return None
 
 
-def obtain(name: str, on_progress: ProgressCallback) -> Path:
+def download_model(name: str, on_progress: ProgressCallback) -> Path:
     """Download a model, convert it if need be, and return the file to give to llama.cpp."""
     repository, wanted = _parse_name(name)
     listing = hf.model_info(repository, timeout=METADATA_TIMEOUT_SECONDS).siblings or []

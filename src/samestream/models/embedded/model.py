@@ -17,7 +17,7 @@ from samestream.home.folder import Home
 from samestream.i18n import Phrase
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import Model, Reporter
-from samestream.models.wire import ModelError
+from samestream.models.model_error import ModelError
 
 WORKER_MODULE = "samestream.models.embedded.worker"
 LOOPBACK_HOSTS = "localhost,127.0.0.1,::1"
@@ -39,7 +39,7 @@ class EmbeddedModel(Model):
             self.target = self._make_target(name or "embedded", config.assumed_window, supports_tools=False)
 
     @property
-    def named(self) -> str | None:
+    def configured_name(self) -> str | None:
         """Return the model that the config names: a name on the hub, or a file's absolute path.
 
         A relative path starts at the home. A name that could be either is a path if that file exists.
@@ -78,7 +78,7 @@ class EmbeddedModel(Model):
         self._process = process
         assert process.stdin
         assert process.stdout
-        request = {"named": self.named, "window": self.config.window, "key": self.key}
+        request = {"named": self.configured_name, "window": self.config.window, "key": self.key}
         process.stdin.write(json.dumps(request).encode() + b"\n")
         async for line in process.stdout:
             match json.loads(line):

@@ -37,7 +37,7 @@ class ModelFile(NamedTuple):
     path: Path
 
 
-def runtime() -> Any:
+def import_runtime() -> Any:
     """Import and return the llama.cpp library, or explain why it cannot be loaded."""
     try:
         import xllamacpp
@@ -48,18 +48,18 @@ def runtime() -> Any:
     return xllamacpp
 
 
-def candidates(named: str | None) -> list[str]:
+def list_candidates(named: str | None) -> list[str]:
     """Return the models to try in order: the one that the owner has named, or else those that suit this machine."""
     if named:
         return [named]
     memory_gb = psutil.virtual_memory().total / BYTES_PER_GB
-    return catalogue.suited(memory_gb, _count_cores())
+    return catalogue.models_for_machine(memory_gb, _count_cores())
 
 
-def at_hand(names: list[str]) -> ModelFile | None:
+def find_local_model(names: list[str]) -> ModelFile | None:
     """Return the first of these models that is on this machine already, so that a start needs no network."""
     for name in names:
-        path = hub.on_disk(name)
+        path = hub.find_on_disk(name)
         if path:
             return ModelFile(name, path)
         if hub.is_path(name):
@@ -81,8 +81,8 @@ class Worker:
 
     def serve(self, named: str | None, window: int | None, key: str) -> Any:
         """Start the server, send `ready`, and return the server, which runs for as long as it is referred to."""
-        xllamacpp = runtime()
-        model = self._find_or_download(candidates(named))
+        xllamacpp = import_runtime()
+        model = self._find_or_download(list_candidates(named))
         self.send(notice="embedded.loading", facts={"name": model.name})
         params = xllamacpp.CommonParams()
         _configure(params, model.path, window or catalogue.window_for(model.name), key)
@@ -95,7 +95,7 @@ class Worker:
 
     def _find_or_download(self, names: list[str]) -> ModelFile:
         try:
-            return at_hand(names) or self._download_first(names)
+            return find_local_model(names) or self._download_first(names)
         except (OSError, ValueError, httpx2.HTTPError) as error:
             first_line = str(error).split("\n")[0]
             raise SamestreamError("embedded.download", why=first_line or type(error).__name__) from error
@@ -104,7 +104,7 @@ class Worker:
         """Download the first of these models that the hub does not refuse."""
         for name in names:
             try:
-                return ModelFile(name, hub.obtain(name, self._send_progress))
+                return ModelFile(name, hub.download_model(name, self._send_progress))
             except HfHubHTTPError as error:
                 status = error.response.status_code
                 if status not in REFUSAL_STATUSES:
@@ -140,7 +140,7 @@ def main() -> None:
     try:
         _server = worker.serve(request["named"], request["window"], request["key"])
     except SamestreamError as error:
-        worker.send(error=error.code, facts=getattr(error.words, "facts", {}))
+        worker.send(error=error.code, facts=getattr(error.phrase, "facts", {}))
         os._exit(1)
     parent_watch.join()
 

@@ -6,16 +6,17 @@ from typing import NamedTuple
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.models import requests
 from samestream.agent.visit_context import VisitContext
-from samestream.core.api.bench import MOST_POINTS, BenchChoice, BenchQuery, BenchReport, BenchSizePoint, BenchSizes
+from samestream.core.api.bench import MAX_SIZE_POINTS, BenchChoice, BenchQuery, BenchReport, BenchSizePoint, BenchSizes
 from samestream.core.entries import ModelRequest, Visit
 from samestream.core.fold import Bench
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
 from samestream.errors import RequestError
 from samestream.home.clock import now
-from samestream.ledger import benches, history
+from samestream.ledger import history
 from samestream.ledger.store import Ledger
+from samestream.ledger.visits import visit_state_of
 from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.trust.lanes import Lanes
@@ -93,14 +94,18 @@ class BenchViews:
         if query.at is not None:
             entry = requests.find_request(ledger, query.at)[0]
             bench = entry.bench
-            last_seq = min(last_seq, entry.seq + MOST_POINTS * 2)
-        request_entries = history.requests(ledger, bench, last_seq + 1, MOST_POINTS)[::-1]
-        counted_tokens = history.counted(ledger, bench, request_entries[0].seq, MOST_POINTS) if request_entries else {}
+            last_seq = min(last_seq, entry.seq + MAX_SIZE_POINTS * 2)
+        request_entries = history.requests(ledger, bench, last_seq + 1, MAX_SIZE_POINTS)[::-1]
+        counted_tokens = (
+            history.reported_input_tokens(ledger, bench, request_entries[0].seq, MAX_SIZE_POINTS)
+            if request_entries
+            else {}
+        )
         points = []
         for entry in request_entries:
             if isinstance(entry.body, ModelRequest) and not entry.body.errand:
                 tokens = counted_tokens.get(entry.seq) or entry.body.estimate
-                points.append(BenchSizePoint(entry.seq, moment(entry.at), tokens))
+                points.append(BenchSizePoint(entry.seq, to_iso_time(entry.at), tokens))
         sleeps = history.sleeps(ledger, bench, points[0].seq, last_seq) if points else []
         return BenchSizes(points, sleeps, context.selector.bench_target)
 
@@ -109,16 +114,16 @@ class BenchViews:
         if not view:
             return self._contexts.for_lane_or_main(line.lane)
         if view.isdecimal() and len(view) <= MAX_SEQ_DIGITS:
-            visit_state = benches.visit_state_of(self._ledger, int(view))
+            visit_state = visit_state_of(self._ledger, int(view))
             if visit_state:
                 return self._contexts.new(self._lanes.preview(visit_state.terms.lane))
         is_room = view == NEW_ROOM
-        if not is_room and view not in contracts.NAMES:
+        if not is_room and view not in contracts.SCOPE_BY_NAME:
             raise RequestError("request.no_view")
 
         # Make up the visit that would open next under that contract. It never reaches the ledger.
         seq = self._writer.next_seq
-        contract = contracts.ROOM if is_room else contracts.PRESETS[contracts.NAMES[view]]
+        contract = contracts.ROOM_CONTRACT if is_room else contracts.PRESETS[contracts.SCOPE_BY_NAME[view]]
         terms = Visit(contract, seq)
         visit_state = VisitState(visits.view_of(seq, terms, None, room=is_room), terms, now())
         return self._contexts.new(self._writer.make_live_visit(visit_state))

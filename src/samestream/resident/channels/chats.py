@@ -13,7 +13,7 @@ class Chats(dict[int, Chat]):
     def __init__(self, main: LiveVisit, ledger: Ledger, settings: Settings) -> None:
         self._main = main
         self._settings = settings
-        for entry in ledger.every(Chat):
+        for entry in ledger.all_of_kind(Chat):
             if isinstance(entry.body, Chat):
                 first_seq = entry.cites[0] if entry.cites else entry.seq
                 self[first_seq] = entry.body
@@ -33,4 +33,4 @@ class Chats(dict[int, Chat]):
 
     def owners_chat(self, channel: str = "", preferred: int = 0) -> int:
         """Return a direct chat in which the owner can be reached, or 0 if there is none."""
-        return send.owners_chat(self.reachable(), channel, preferred)
+        return send.find_owner_chat(self.reachable(), channel, preferred)

@@ -11,7 +11,7 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.core.api.custody import BackupInfo
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
-from samestream.custody import backup
+from samestream.custody.backup_folder import list_backups
 from samestream.errors import RequestError, SamestreamError
 from samestream.home.clock import now
 from samestream.i18n import tell
@@ -51,7 +51,7 @@ class BackupSchedule:
 
     def list_backups(self) -> list[BackupInfo]:
         config = self._settings.config.backup
-        return backup.listed(self._settings.home, config, self._persona_id) if config else []
+        return list_backups(self._settings.home, config, self._persona_id) if config else []
 
     def start_now(self) -> None:
         """Have `run` begin a backup at once, whether or not one is due."""
@@ -107,4 +107,4 @@ class BackupSchedule:
         self._failed_at = now()
         self.problem = tell("backup.failed", why=output[-MAX_PROBLEM_CHARS:])
         if not was_failing:
-            self._writer.append(MAIN, send.posted(EntryDraft(Bulletin(self.problem)), self._chats.owners_chat()))
+            self._writer.append(MAIN, send.with_posting(EntryDraft(Bulletin(self.problem)), self._chats.owners_chat()))

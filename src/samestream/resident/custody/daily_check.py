@@ -5,7 +5,7 @@ import shutil
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core import limits
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
-from samestream.core.times import DAY
+from samestream.core.times import DAY_MS
 from samestream.errors import SamestreamError
 from samestream.home.clock import now
 from samestream.home.folder import Home
@@ -28,7 +28,7 @@ class DailyCheck:
         self._problem = ""
 
     def run_if_due(self) -> None:
-        if now() - self._checked_at > DAY:
+        if now() - self._checked_at > DAY_MS:
             self._checked_at = now()
             self._check()
 
@@ -38,11 +38,11 @@ class DailyCheck:
         try:
             audit.verify_tail(self._ledger)
             with self._ledger.database.writing() as connection:
-                recall_terms.of(connection).merge(connection, wholly=False)
-            if shutil.disk_usage(self._home.path).free < limits.LOW_DISK:
+                recall_terms.term_index_for(connection).merge(connection, wholly=False)
+            if shutil.disk_usage(self._home.path).free < limits.LOW_DISK_BYTES:
                 problem = tell("job.little_room", path=self._home.path)
         except SamestreamError as error:
             problem = str(error)
         if problem and problem != self._problem:
-            self._writer.append(MAIN, send.posted(EntryDraft(Bulletin(problem)), self._chats.owners_chat()))
+            self._writer.append(MAIN, send.with_posting(EntryDraft(Bulletin(problem)), self._chats.owners_chat()))
         self._problem = problem

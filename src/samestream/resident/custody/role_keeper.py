@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.custody import StandbyKeys
 from samestream.core.custody import roles
-from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import Archive, Entry, EntryDraft, Freeze, Handover, Lease, Recovery, Rotation
-from samestream.core.identity import handshake
 from samestream.core.identity.handshake import RecoveryGap
+from samestream.core.identity.pins import pin_of
 from samestream.core.identity.signatures import SigningKey
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.core.work import authority
 from samestream.custody import ledger_access, move
 from samestream.errors import (
@@ -56,7 +56,7 @@ class RoleKeeper:
         self.has_stepped_down = False
         self.stepped_down = asyncio.Event()
         if self.role != "primary":
-            writer.presence_state = roles.STATES[self.role]
+            writer.presence_state = roles.PRESENCE_BY_ROLE[self.role]
             writer.pause_reason = self._pause_reason()
         writer.subscribe(self._on_entry)
         self._ledger.database.on_cut = self.step_down
@@ -85,15 +85,15 @@ class RoleKeeper:
         if self._pinned_seq in (PIN_IS_FINAL, head.seq):
             return
         with suppress(OSError):  # The older pin is still true, and the next call tries again.
-            save_pin(self._home, handshake.pin_of(self.persona_keys, roles.version(head)))
+            save_pin(self._home, pin_of(self.persona_keys, roles.state_version_of(head)))
             self._pinned_seq = head.seq
 
     def on_generation_seen(self, generation: int) -> None:
         """Step down if one of the owner's devices has seen a newer generation, since the persona goes on elsewhere."""
         if self.role != "primary" or generation <= self._ledger.head.generation:
             return
-        newer_version = replace(roles.version(self._ledger.head), generation=generation)
-        save_pin(self._home, handshake.pin_of(self.persona_keys, newer_version))
+        newer_version = replace(roles.state_version_of(self._ledger.head), generation=generation)
+        save_pin(self._home, pin_of(self.persona_keys, newer_version))
         self._pinned_seq = PIN_IS_FINAL
         self._writer.pause("fault", SupersededError("handshake.outdone"))
         self.step_down()
@@ -103,12 +103,14 @@ class RoleKeeper:
         if not 0 < generation < self._ledger.head.generation:
             return ()
         gaps = []
-        for recovery in self._ledger.every(Recovery):
+        for recovery in self._ledger.all_of_kind(Recovery):
             if recovery.generation <= generation or self._only_woke_archive(recovery):
                 continue
             last_kept = self._ledger.get(recovery.seq - 1)
             if last_kept:
-                gaps.append(RecoveryGap(recovery.generation, since=moment(last_kept.at), until=moment(recovery.at)))
+                gaps.append(
+                    RecoveryGap(recovery.generation, since=to_iso_time(last_kept.at), until=to_iso_time(recovery.at))
+                )
         return tuple(gaps)
 
     def node_addresses(self) -> tuple[str, ...]:
@@ -117,8 +119,8 @@ class RoleKeeper:
             return ()
         from samestream.ledger import lease
 
-        sightings = lease.roll(self._ledger.database)
-        return tuple(sighting.member.address for sighting in sightings if sighting.member.address)
+        sightings = lease.list_nodes(self._ledger.database)
+        return tuple(sighting.record.address for sighting in sightings if sighting.record.address)
 
     def is_moving_to(self, device: int) -> bool:
         """Return whether the move that has begun, or is done, is to that device."""
@@ -147,7 +149,7 @@ class RoleKeeper:
         self._writer.require("write")
         for order in self._work_items.ended():
             is_after_rotation = order.seq > self._ledger.latest_seq([Rotation])
-            is_current = is_after_rotation and now() - order.entry.at < authority.ORDER_MS
+            is_current = is_after_rotation and now() - order.entry.at < authority.ORDER_LIFETIME_MS
             is_approval = order.body.action == "persona:standby" and order.state == "done"
             if is_current and is_approval and msgspec.json.decode(order.body.arguments)["device"] == device:
                 return StandbyKeys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")
@@ -159,7 +161,7 @@ class RoleKeeper:
         archive = self._ledger.latest(Archive, before=recovery.seq)
         if not isinstance(recovery.body, Recovery) or recovery.cites:
             return False
-        return roles.is_waking(lease, archive, recovery.body, recovery.generation - 1)
+        return roles.only_wakes_archive(lease, archive, recovery.body, recovery.generation - 1)
 
     def _on_entry(self, entry: Entry) -> None:
         if entry.kind in RESTARTING_KINDS:

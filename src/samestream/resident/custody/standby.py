@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from samestream.core.custody import roles
 from samestream.core.entries import Erase, MemoryCommit
-from samestream.core.identity import handshake
+from samestream.core.identity.pins import pin_of
 from samestream.custody import ledger_access
 from samestream.errors import HistoryBehindError, NodeBehindError, OldKeyError, SamestreamError, StandbyError
 from samestream.home.config import Config
@@ -26,8 +26,8 @@ class Standby:
     def __init__(self, home: Home, config: Config) -> None:
         self._home = home
         self._config = config
-        self._member = ledger_access.member(home, config)
-        self.poll_seconds = config.ledger.lease * lease.RENEW
+        self._member = ledger_access.node_record(home, config)
+        self.poll_seconds = config.ledger.lease * lease.RENEW_SHARE
         self._ledger: Ledger | None = None
         pin = load_pin(home)
         self._verified_seq = pin.state.seq if pin else None
@@ -51,7 +51,7 @@ class Standby:
 
     def _open_ledger(self) -> Ledger:
         wait_seconds = max(self._config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
-        database = ledger_access.database(self._home, ledger_access.place_of(self._home), patience=wait_seconds)
+        database = ledger_access.open_database(self._home, ledger_access.place_of(self._home), patience=wait_seconds)
         if database.is_blank:
             database.close()
             raise database.damaged("no entries")
@@ -63,18 +63,18 @@ class Standby:
             return
         database = self._ledger.database
         if isinstance(database, Postgres):
-            database.allow(self._config.ledger.lease + self.poll_seconds)
+            database.set_deadline(self._config.ledger.lease + self.poll_seconds)
 
     def _reason_to_stand_by(self, ledger: Ledger) -> SamestreamError | None:
         """Tell the other nodes how this one is, and return why it may not take the lease, if it may not."""
         database = ledger.database
         problem = self._follow_and_find_problem(ledger)
         lease.announce(database, self._member._replace(problem=problem.code if problem else ""))
-        if not problem and lease.is_free(database, read_text(self._home.lease) or ""):
+        if not problem and lease.is_free(database, read_text(self._home.lease_file) or ""):
             return None
 
-        others = [sighting for sighting in lease.roll(database) if sighting.member.id != self._member.id]
-        primary = next((sighting.member for sighting in others if sighting.lease is not None), None)
+        others = [sighting for sighting in lease.list_nodes(database) if sighting.record.id != self._member.id]
+        primary = next((sighting.record for sighting in others if sighting.lease_left_ms is not None), None)
         # An old key only keeps this node from taking over. While there is a primary, callers are sent there.
         if problem and not (primary and isinstance(problem, OldKeyError)):
             return problem
@@ -95,7 +95,7 @@ class Standby:
             if pin:
                 lease.cast_doubt(ledger.database, pin.state.generation, pin.state.seq)
             problem = error
-        doubt = lease.doubt(ledger.database)
+        doubt = lease.read_doubt(ledger.database)
         if doubt and (not problem or isinstance(problem, HistoryBehindError)):
             _, lost_seq = doubt
             return NodeBehindError("node.behind", seen=lost_seq)
@@ -104,7 +104,7 @@ class Standby:
     def _follow(self, ledger: Ledger) -> None:
         """Take in what is new on the ledger. Raise if the chain is broken or this home lacks the current key."""
         ledger.catch_up()
-        ledger_access.demand_continuity(self._home, ledger)
+        ledger_access.require_continuity(self._home, ledger)
         if self._verified_seq != ledger.head.seq:
             self._verify_new_entries(ledger)
         self._sync_files(ledger)
@@ -114,7 +114,7 @@ class Standby:
         since = None if self._verified_seq is None else min(self._verified_seq, ledger.head.seq)
         head = audit.verify_tail(ledger, since, self._extend_deadline)
         with suppress(OSError):  # The older pin is still true, and the next new entry brings another try.
-            save_pin(self._home, handshake.pin_of(ledger.keys(), roles.version(head)))
+            save_pin(self._home, pin_of(ledger.keys(), roles.state_version_of(head)))
         self._verified_seq = head.seq
 
     def _sync_files(self, ledger: Ledger) -> None:

@@ -3,26 +3,38 @@
 from typing import Any
 
 from samestream.agent.settings import Settings
-from samestream.agent.work.unattended_turns import OWN
+from samestream.agent.work.unattended_turns import SINGLE_TURN_KINDS
 from samestream.core import entries as e
-from samestream.core.api.history import LONGEST, LONGEST_REPLY, HistoryFile, HistoryPage, HistoryQuery, HistoryRow
-from samestream.core.fold import replaced
+from samestream.core.api.history import (
+    MAX_REPLY_ROW_CHARS,
+    MAX_ROW_CHARS,
+    HistoryFile,
+    HistoryPage,
+    HistoryQuery,
+    HistoryRow,
+)
+from samestream.core.fold import seqs_replaced_by
 from samestream.core.history import entry_text
-from samestream.core.times import moment
-from samestream.core.trust.audiences import LOCAL, is_local
+from samestream.core.times import to_iso_time
+from samestream.core.trust.audiences import LOCAL_SUFFIX, is_local
 from samestream.i18n import tell, tell_cause
 from samestream.ledger import benches, history
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.memory import recall
-from samestream.memory.working_tree import diff_of
+from samestream.memory.version_chain import diff_from_previous
 from samestream.resident.bench.bench_views import BenchSnapshot
 from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.devices import Devices
 from samestream.resident.work import work_views
 
 MAX_ROW_CITES = 20
-QUIET_RUN_KINDS = (*OWN, "reply", "failure", "model_choice")  # These are hidden for a run that had nothing to report.
+QUIET_RUN_KINDS = (
+    *SINGLE_TURN_KINDS,
+    "reply",
+    "failure",
+    "model_choice",
+)  # These are hidden for a run that had nothing to report.
 
 
 class HistoryPages:
@@ -53,11 +65,11 @@ class HistoryPages:
         rows_after = query.limit - rows_before
 
         # One more entry is read on each side, to learn whether there is another page.
-        is_listed = history.listed(query.also, () if query.quiet else QUIET_RUN_KINDS)
-        earlier, later = history.beside(ledger, start_seq, is_listed, rows_before + 1, rows_after + 1)
+        is_listed = history.listing_condition(query.also, () if query.quiet else QUIET_RUN_KINDS)
+        earlier, later = history.entries_around(ledger, start_seq, is_listed, rows_before + 1, rows_after + 1)
         first_index = max(len(earlier) - rows_before, 0)
         page_entries = earlier[first_index:] + later[:rows_after]
-        placements = benches.fates(ledger, snapshot.bench, page_entries, snapshot.upto)
+        placements = benches.placements_of(ledger, snapshot.bench, page_entries, snapshot.upto)
         rows = [self._row(entry, placements.get(entry.seq), whole=entry.seq == query.also) for entry in page_entries]
 
         sought_seq = None
@@ -77,21 +89,23 @@ class HistoryPages:
         """Return the seq that belongs in the middle of the page, if the query names an entry or a day."""
         if query.day is None:
             return query.around
-        span = recall.between(query.day or "?", None, self._settings.zone)  # An empty day is refused as a bad one is.
-        return history.first_since(self._ledger, span[0]) if span else query.around
+        span = recall.parse_span(
+            query.day or "?", None, self._settings.zone
+        )  # An empty day is refused as a bad one is.
+        return history.first_seq_since(self._ledger, span[0]) if span else query.around
 
     def _row(self, entry: e.Entry, placement: benches.Placement | None, whole: bool) -> HistoryRow:
         """Return an entry's row. Its text is cut short unless it is wanted `whole`."""
         fields = self._fields_for_kind(entry)
         text = fields.pop("text") if "text" in fields else entry_text.describe(entry)
-        max_chars = LONGEST_REPLY if entry.kind == "reply" else LONGEST
+        max_chars = MAX_REPLY_ROW_CHARS if entry.kind == "reply" else MAX_ROW_CHARS
         shown = text if whole else text[:max_chars]
         return HistoryRow(
             seq=entry.seq,
-            at=moment(entry.at),
+            at=to_iso_time(entry.at),
             kind=entry.kind,
             actor=entry.actor,
-            audience=entry.audience.removesuffix(LOCAL),
+            audience=entry.audience.removesuffix(LOCAL_SUFFIX),
             local_only=is_local(entry.audience),
             visit=entry.visit,
             cites=entry.cites[:MAX_ROW_CITES],
@@ -123,9 +137,9 @@ class HistoryPages:
             case e.ToolCall():
                 return {"text": body.arguments, "name": body.name}
             case e.MemoryCommit():
-                return {"text": diff_of(self._ledger, entry), "name": body.path}
+                return {"text": diff_from_previous(self._ledger, entry), "name": body.path}
             case e.Imported():
-                return {"name": body.speaker, "origin": moment(body.at)}
+                return {"name": body.speaker, "origin": to_iso_time(body.at)}
             case e.Opinion():
                 return {"name": body.model}
             case e.ModelChoice():
@@ -134,11 +148,18 @@ class HistoryPages:
                 return {"name": f"{body.node} ({body.address})" if body.address else body.node}
             case e.Recovery() if not body.breaks and not entry.cites:
                 last_kept = self._ledger.get(entry.seq - 1)  # The history is whole up to this entry.
-                return {"origin": moment(last_kept.at)} if last_kept else {}
+                return {"origin": to_iso_time(last_kept.at)} if last_kept else {}
             case e.Sleep():
-                return {"count": history.said_among(self._ledger, replaced(entry)), "name": body.why}
+                return {
+                    "count": history.count_messages_and_replies(self._ledger, seqs_replaced_by(entry)),
+                    "name": body.why,
+                }
             case e.Drop():
-                return {"count": history.said_among(self._ledger, replaced(entry)), "name": body.why, "text": ""}
+                return {
+                    "count": history.count_messages_and_replies(self._ledger, seqs_replaced_by(entry)),
+                    "name": body.why,
+                    "text": "",
+                }
         return {}
 
     def _message_fields(self, entry: e.Entry, message: e.Message) -> dict[str, Any]:

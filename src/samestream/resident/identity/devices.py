@@ -10,16 +10,16 @@ from typing import NamedTuple
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.identity import DeviceInfo, InviteRequest
 from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Unpairing
-from samestream.core.identity import handshake
+from samestream.core.identity.pairing import pairing_proof
 from samestream.core.ledger import chain
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
 from samestream.errors import ForbiddenError, NotFoundError, RequestError, SamestreamError
 from samestream.home.folder import Home
 from samestream.home.keys import load_key
 from samestream.ledger.store import Ledger
 
-CODE_SECONDS = 10 * 60
+PAIRING_CODE_SECONDS = 10 * 60
 MAX_INVITATIONS = 16
 
 
@@ -31,7 +31,7 @@ class Invitation(NamedTuple):
     expires_at: float
 
 
-def refusal_of(device: Device) -> SamestreamError:
+def limited_device_error(device: Device) -> SamestreamError:
     """Return the error for a limited device or a tool that asks for more than it may have."""
     if device.tool:
         return ForbiddenError("request.tool")
@@ -45,11 +45,11 @@ class Devices:
         self._home = home
         self._writer = writer
         self._entries_by_key = {
-            entry.body.public_key: entry for entry in ledger.every(Device) if isinstance(entry.body, Device)
+            entry.body.public_key: entry for entry in ledger.all_of_kind(Device) if isinstance(entry.body, Device)
         }
         self._invitations: dict[str, Invitation] = {}  # The keys are the codes' secrets, oldest first.
         # Other parts hold this very set, so it is changed in place and never replaced.
-        self.revoked = {entry.cites[0] for entry in ledger.every(Unpairing)}
+        self.revoked = {entry.cites[0] for entry in ledger.all_of_kind(Unpairing)}
 
     def find(self, key: str) -> Entry | None:
         return self._entries_by_key.get(key)
@@ -67,7 +67,7 @@ class Devices:
         if len(self._invitations) >= MAX_INVITATIONS:
             oldest_secret = next(iter(self._invitations))
             del self._invitations[oldest_secret]
-        self._invitations[secret] = Invitation(terms, inviter=by, expires_at=time.time() + CODE_SECONDS)
+        self._invitations[secret] = Invitation(terms, inviter=by, expires_at=time.time() + PAIRING_CODE_SECONDS)
         return secret
 
     def add_invited(self, key: str, proof: str, signed: bytes) -> Entry | None:
@@ -77,18 +77,18 @@ class Devices:
             return None
         for secret, invitation in self._invitations.items():
             is_valid = time.time() < invitation.expires_at and invitation.inviter not in self.revoked
-            if is_valid and hmac.compare_digest(proof, handshake.pairing_proof(secret, signed)):
+            if is_valid and hmac.compare_digest(proof, pairing_proof(secret, signed)):
                 del self._invitations[secret]
                 return known_device or self.add(key, invitation.terms, invitation.inviter)
         return None
 
     def add(self, key: str, terms: InviteRequest, by: int = 0) -> Entry:
         """Pair a device. `by` is the device that invited it, or 0 if it showed that it can read the home."""
-        widest = contracts.widest_for(terms.contract, terms.tool)
+        widest = contracts.widest_for_new_device(terms.contract, terms.tool)
         draft = EntryDraft(Device(key, terms.name, terms.tool, widest), "owner", (by,) if by else ())
         if self._writer.pause_reason and not by:
             # The home's own user may read a ledger that cannot be written, so they get an entry that is not stored.
-            unstored_entry, _ = chain.link(chain.NOTHING, draft, MAIN, at=0, salt=b"", generation=1)
+            unstored_entry, _ = chain.link(chain.BEFORE_FIRST, draft, MAIN, at=0, salt=b"", generation=1)
             return unstored_entry
         entry = self._writer.append(MAIN, [draft])[0]
         self._entries_by_key[key] = entry
@@ -130,7 +130,7 @@ class Devices:
             info = DeviceInfo(
                 seq=entry.seq,
                 name=device.name,
-                at=moment(entry.at),
+                at=to_iso_time(entry.at),
                 widest="glance" if device.glance else scope,
                 revoked=is_revoked,
                 this=entry.seq == own,

@@ -59,7 +59,7 @@ class Lines:
 
     @property
     def in_conversation(self) -> bool:
-        return any(line.spoke for line in self._open.values())
+        return any(line.has_spoken for line in self._open.values())
 
     def welcome(self, hello: Hello, address: str) -> Welcome:
         """Answer a hello with the persona's signature, and with a challenge for the device to sign."""
@@ -75,7 +75,7 @@ class Lines:
             oldest_challenge = next(iter(self._challenges))
             del self._challenges[oldest_challenge]
         self._challenges[welcome.challenge] = PendingHandshake(time.monotonic() + CHALLENGE_SECONDS, hello, welcome)
-        signature = self._identity.sign(handshake.terms("persona", hello, welcome, address))
+        signature = self._identity.sign(handshake.bytes_to_sign("persona", hello, welcome, address))
         return replace(welcome, signature=signature)
 
     def admit(self, proof: Proof, address: str, is_far: bool) -> OpenLine:
@@ -84,8 +84,8 @@ class Lines:
             pending = self._challenges.pop(proof.challenge, None)
             if not pending or time.monotonic() > pending.deadline:
                 raise HandshakeNeededError("handshake.stale")
-            signed_terms = handshake.terms("device", pending.hello, pending.welcome, address)
-            if not signatures.holds(pending.hello.device_key, proof.signature, signed_terms):
+            signed_terms = handshake.bytes_to_sign("device", pending.hello, pending.welcome, address)
+            if not signatures.is_valid(pending.hello.device_key, proof.signature, signed_terms):
                 raise HandshakeError("handshake.device")
 
         device = self._find_or_pair(pending.hello.device_key, proof, signed_terms, is_far)
@@ -98,7 +98,7 @@ class Lines:
         token = secrets.token_urlsafe()
         assert isinstance(device.body, Device)
         line_id = handshake.session_id(pending.welcome)
-        self._open[token] = OpenLine(line_id, token, device.seq, device.body, unpaired=self._devices.revoked)
+        self._open[token] = OpenLine(line_id, token, device.seq, device.body, revoked_devices=self._devices.revoked)
         return self.find(token)
 
     def find(self, token: str) -> OpenLine:
@@ -116,7 +116,7 @@ class Lines:
         self._open.pop(line.token, None)
         if line.idle_timer:
             line.idle_timer.cancel()
-        if line.spoke or line.wrote:
+        if line.has_spoken or line.has_written:
             self.seal_ledger()
         self._on_change()
 
@@ -131,15 +131,15 @@ class Lines:
         if head.kind == "seal":
             return
         with suppress(SamestreamError):  # If nothing can be written, the next seal covers these entries too.
-            signature = self._identity.sign(chain.sealed(head))
+            signature = self._identity.sign(chain.seal_statement(head))
             self._writer.append(MAIN, [EntryDraft(Seal(signature))])
 
     def _find_or_pair(self, key: str, proof: Proof, signed_terms: bytes, is_far: bool) -> Entry:
         """Return the device's entry. A new one needs an invitation or, on this machine, the resident's own code."""
-        pairing_proof = proof.pairing or ""
-        device = self._devices.add_invited(key, pairing_proof, signed_terms) or self._devices.find(key)
+        offered_proof = proof.pairing or ""
+        device = self._devices.add_invited(key, offered_proof, signed_terms) or self._devices.find(key)
         if device:
             return device
-        if is_far or not hmac.compare_digest(pairing_proof, handshake.pairing_proof(self.pairing_code, signed_terms)):
+        if is_far or not hmac.compare_digest(offered_proof, pairing_proof(self.pairing_code, signed_terms)):
             raise UnpairedError("handshake.unpaired")
         return self._devices.add(key, InviteRequest("mcp" if proof.tool else "local", tool=proof.tool))

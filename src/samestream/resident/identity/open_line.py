@@ -19,11 +19,11 @@ class OpenLine:
     idle_timer: asyncio.TimerHandle | None = None
     lane: int = 0
     chat: int = 0  # The line borrows this chat's lane, if it is not 0.
-    spoke: bool = False
-    wrote: bool = False  # It has added to the ledger other than by sending a message.
-    unpaired: Collection[int] = ()  # This is the live set of revoked devices, and not a copy.
+    has_spoken: bool = False
+    has_written: bool = False  # It has added to the ledger other than by sending a message.
+    revoked_devices: Collection[int] = ()  # This is the live set of revoked devices, and not a copy.
 
     def require_paired(self) -> None:
         """Raise if the device has been revoked since the line was opened."""
-        if self.device in self.unpaired:
+        if self.device in self.revoked_devices:
             raise HandshakeError("handshake.revoked")

@@ -8,7 +8,7 @@ from samestream.core.custody import roles
 from samestream.core.entries import MemoryCommit, ModelChoice, Settle
 from samestream.core.identity import handshake
 from samestream.core.identity.handshake import Receipt
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.errors import SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.resident.identity.node_identity import NodeIdentity
@@ -38,7 +38,7 @@ class Receipts:
 
     def for_line(self, line: OpenLine, reply: int = 0) -> Receipt:
         """Return a signed receipt. It names the model that made the `reply`, or else the one that would answer."""
-        state_version = roles.version(self._ledger.head)
+        state_version = roles.state_version_of(self._ledger.head)
         memory_baseline = self._ledger.latest_seq([MemoryCommit, Settle])
         choice = self._model_of(reply) or self._next_model(line)
         presence_state = self._writer.presence_state
@@ -55,7 +55,7 @@ class Receipts:
             scope=scope,
             ends_at=ends_at,
         )
-        return replace(receipt, signature=self._identity.sign(handshake.receipt_text(receipt)))
+        return replace(receipt, signature=self._identity.sign(handshake.receipt_bytes(receipt)))
 
     def _model_of(self, reply: int) -> ModelChoice | None:
         if not reply:
@@ -74,10 +74,10 @@ class Receipts:
         if line.paired.widest and not line.lane:
             return None, None  # A limited device has no visit until it asks for one.
         try:
-            live_visit = self._lanes.open_visit(line.lane) or self._lanes.preview(line.lane)
+            live_visit = self._lanes.find_open_visit(line.lane) or self._lanes.preview(line.lane)
         except SamestreamError:  # No message would be taken.
             return None, None
         state = live_visit.state
         scope = "revoked" if state.terms.revoked else state.contract.scope
         is_running = self._writer.is_on_ledger(live_visit) and not state.held
-        return scope, moment(state.ends) if is_running else None
+        return scope, to_iso_time(state.ends_at) if is_running else None

@@ -6,14 +6,14 @@ from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.api.imports import ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import MAIN, EntryDraft, Import, Job, Made, Mark, Origin
 from samestream.core.imports import changes
-from samestream.core.times import moment
+from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
 from samestream.core.work import schedules
 from samestream.errors import NoSuchImportError, RequestError, SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 from samestream.memory import imports as memory_imports
-from samestream.work.actions.jobs import carried_over
+from samestream.work.actions.jobs import build_imported_job
 
 MAX_QUOTED_JOB_CHARS = 60
 
@@ -33,12 +33,16 @@ class ImportSteps:
     def list_imports(self) -> list[ImportRecord]:
         """List the imports, each with those of its jobs that the owner has not touched since."""
         # An imported job is paused by the very next entry, so any later mark shows that it has been touched.
-        untouched_jobs = [job for job in self._work_items.open(Job) if job.marked and job.marked.seq == job.seq + 1]
+        untouched_jobs = [
+            job for job in self._work_items.open(Job) if job.mark_entry and job.mark_entry.seq == job.seq + 1
+        ]
         records = []
-        for entry in self._ledger.every(Import):
+        for entry in self._ledger.all_of_kind(Import):
             if isinstance(entry.body, Import):
                 job_seqs = tuple(job.seq for job in untouched_jobs if entry.seq in job.entry.cites)
-                records.append(ImportRecord(entry.seq, moment(entry.at), entry.body.source, entry.body.made, job_seqs))
+                records.append(
+                    ImportRecord(entry.seq, to_iso_time(entry.at), entry.body.source, entry.body.made, job_seqs)
+                )
         return records
 
     def add_step(self, request: ImportRequest) -> ImportResult:
@@ -57,7 +61,7 @@ class ImportSteps:
         drafts = []
         for job in jobs.values():
             drafts += [EntryDraft(job, "owner", (seq,)), EntryDraft(Mark("paused"), "owner", (-1,))]
-        messages = memory_imports.new(self._ledger, request, self._settings.zone, scrub, seq)
+        messages = memory_imports.new_message_drafts(self._ledger, request, self._settings.zone, scrub, seq)
         drafts += messages
         if not request.seq:
             made = [Made(item.sort, scrub(item.name), item.digest, item.replaced) for item in request.made]
@@ -71,7 +75,7 @@ class ImportSteps:
     def _new_jobs(self, request: ImportRequest) -> tuple[dict[str, Job], list[str]]:
         """Return the new jobs by digest, and why others cannot be set. One that the owner has cancelled is not new."""
         action_context = self._order_taker.action_context(Origin("owner", contracts.PRESETS["continuity"]), "owner")
-        already_imported = changes.latest(self.list_imports()) if request.jobs else {}
+        already_imported = changes.last_imported_digests(self.list_imports()) if request.jobs else {}
         jobs: dict[str, Job] = {}
         left_out = []
         for task in request.jobs:
@@ -80,9 +84,9 @@ class ImportSteps:
                 continue
             text = self._settings.scrub(task.text)
             try:
-                if len(jobs) + len(self._work_items.open(Job)) >= schedules.MOST:
-                    raise RequestError("request.many_jobs", limit=schedules.MOST)
-                jobs[digest] = carried_over(action_context, text, task.schedule)
+                if len(jobs) + len(self._work_items.open(Job)) >= schedules.MAX_JOBS:
+                    raise RequestError("request.many_jobs", limit=schedules.MAX_JOBS)
+                jobs[digest] = build_imported_job(action_context, text, task.schedule)
             except SamestreamError as error:
                 left_out.append(f"{text[:MAX_QUOTED_JOB_CHARS]}: {error}")
         return jobs, left_out

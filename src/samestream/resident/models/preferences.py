@@ -49,4 +49,4 @@ class ModelPreferences:
     def _record(self, lane: int, role: str | None) -> None:
         self._main.append(EntryDraft(Preference(lane, role), "owner"))
         self._model_choices.preferred[lane] = role
-        self._pool.mark(role or "", failed=False)
+        self._pool.set_failed(role or "", failed=False)

@@ -40,9 +40,9 @@ class SpanExporter:
     def on_entry(self, entry: Entry) -> None:
         """Start or end the span that the entry stands for, if it stands for one."""
         at_ns = entry.at * NANOSECONDS_PER_MS
-        match spans.of(entry, TOOLS_BY_NAME):
+        match spans.span_event_of(entry, TOOLS_BY_NAME):
             case spans.SpanStart(key, name, attributes, in_turn) if key not in self._open:
-                parent = self._open.get(spans.TURN) if in_turn else None
+                parent = self._open.get(spans.TURN_KEY) if in_turn else None
                 context = set_span_in_context(parent) if parent else Context()
                 self._open[key] = self._tracer.start_span(name, context, attributes=attributes, start_time=at_ns)
             case spans.SpanEnd(key, attributes, error) if key in self._open:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from samestream.agent.settings import Settings
 from samestream.core.entries import Contract
 from samestream.errors import ContractError, SamestreamError
-from samestream.home.contract_files import demand_lawful, load_contract
+from samestream.home.contract_files import load_contract, require_within_scope
 
 
 class ContractSource:
@@ -35,7 +35,7 @@ class ContractSource:
 
     def check(self, contract: Contract, where: str = "contract") -> Contract:
         """Raise if the contract cannot be used. Return it with any secret taken out of its manner."""
-        demand_lawful(contract, where)
-        if contract.model and contract.model not in self._settings.config.offered:
-            raise ContractError("contract.no_model", path=where, names=", ".join(self._settings.config.offered))
+        require_within_scope(contract, where)
+        if contract.model and contract.model not in self._settings.config.active_models:
+            raise ContractError("contract.no_model", path=where, names=", ".join(self._settings.config.active_models))
         return replace(contract, manner=self._settings.scrub(contract.manner)) if contract.manner else contract

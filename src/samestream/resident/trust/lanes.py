@@ -16,8 +16,8 @@ from samestream.core.trust.audiences import is_room
 from samestream.core.trust.visits import VisitState
 from samestream.errors import NotFoundError
 from samestream.home.clock import now
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
+from samestream.ledger.visits import last_visit_of_lane, visit_state_of
 from samestream.resident.trust.contract_source import ContractSource
 from samestream.resident.trust.visit_expiry import VisitExpiry
 
@@ -45,7 +45,7 @@ class Lanes:
         """Return a visit's lane. With `device`, the visit must be that limited device's, or for 0 that of none."""
         if not visit:
             return 0
-        state = benches.visit_state_of(self._ledger, visit)
+        state = visit_state_of(self._ledger, visit)
         if not state or is_room(state.view.audience) or device not in (None, limited_device_of(state)):
             raise NotFoundError("request.no_visit", visit=visit)
         return state.terms.lane
@@ -54,7 +54,7 @@ class Lanes:
         """Return the visits that are not yet closed, other than those of groups."""
         return [live_visit for live_visit in self._writer.live_visits.values() if not is_room(live_visit.view.audience)]
 
-    def open_visit(self, lane: int) -> LiveVisit | None:
+    def find_open_visit(self, lane: int) -> LiveVisit | None:
         """Return the lane's visit that is open, if it has one."""
         for live_visit in self._writer.live_visits.values():
             if live_visit.lane == lane and live_visit.state.is_open:
@@ -64,10 +64,10 @@ class Lanes:
     def usable_visit(self, lane: int) -> LiveVisit | None:
         """Return the open visit, unless it has run out or the default that it follows has changed."""
         self._expiry.check()
-        live_visit = self.open_visit(lane)
+        live_visit = self.find_open_visit(lane)
         if not live_visit or not live_visit.state.terms.by_default:
             return live_visit
-        return live_visit if self._contract_source.default() == live_visit.state.asked else None
+        return live_visit if self._contract_source.default() == live_visit.state.requested_contract else None
 
     def preview(self, lane: int) -> LiveVisit:
         """Return the visit that would take the lane's next message. If none is open, it is not on the ledger."""
@@ -76,14 +76,16 @@ class Lanes:
             return live_visit
         terms, manner, last = self.next_visit(lane)
         view = visits.view_of(self._writer.next_seq, terms, last.view if last else None)
-        state = VisitState(view, terms, began=now(), phase="CLOSED" if last else "IDLE", held=terms.held, manner=manner)
+        state = VisitState(
+            view, terms, began_at=now(), phase="CLOSED" if last else "IDLE", held=terms.held, manner=manner
+        )
         return self._writer.make_live_visit(state)
 
     def last_visit(self, lane: int) -> VisitState | None:
         """Return the state of the lane's latest visit, whether or not it has closed."""
-        visit = benches.last_of(self._ledger, lane)
+        visit = last_visit_of_lane(self._ledger, lane)
         live_visit = self._writer.live_visits.get(visit)
-        return live_visit.state if live_visit else benches.visit_state_of(self._ledger, visit)
+        return live_visit.state if live_visit else visit_state_of(self._ledger, visit)
 
     def next_visit(self, lane: int) -> NextVisit:
         """Return the terms on which the lane's next visit would open."""
@@ -94,7 +96,7 @@ class Lanes:
         last_seq = last.view.visit if last else 0
         revoked = not in_room and self._ledger.latest_seq([Revocation]) > last_seq
         must_ask = self._contract_source.renewal == "ask" and not in_room
-        successor = visits.successor(last, revoked, must_ask) if last else None
+        successor = visits.next_terms(last, revoked, must_ask) if last else None
         if last and successor and not successor.by_default:
             return NextVisit(successor, last.manner, last)
 
@@ -107,12 +109,12 @@ class Lanes:
     def describe(self, lane: int) -> TrustInfo:
         """Describe the trust that the lane's next message would have, and the owner's visits in other lanes."""
         live_visit = self.preview(lane)
-        info = visits.described(live_visit.state, self._writer.is_on_ledger(live_visit), now())
+        info = visits.describe(live_visit.state, self._writer.is_on_ledger(live_visit), now())
         in_lane = [other for other in self.owners_visits() if other.lane == lane]
         if in_lane and not live_visit.state.is_open:  # The lane's last visit is still closing.
             info = replace(info, state=in_lane[0].state.phase)
         others = [other for other in self.owners_visits() if other is not live_visit and other.lane != lane]
-        other_infos = tuple(visits.described(other.state, real=True, now=now()) for other in others)
+        other_infos = tuple(visits.describe(other.state, real=True, now=now()) for other in others)
         return replace(info, others=other_infos)
 
 

@@ -9,7 +9,7 @@ from samestream.core.entries import Contract, Device, Visit
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
 from samestream.errors import SamestreamError, TooManyRequestsError
-from samestream.resident.identity.devices import refusal_of
+from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.models.preferences import ModelPreferences
 from samestream.resident.trust.contract_source import ContractSource
 from samestream.resident.trust.lanes import Lanes, NextVisit, limited_device_of
@@ -55,8 +55,8 @@ class TrustGrants:
 
     def grant_to_limited(self, lane: int, device_seq: int, device: Device, contract: Contract) -> int:
         """Open a limited device's visit in place of its `lane`. While the owner's own trust is revoked, so is this."""
-        if not contracts.suits(device, contract):
-            raise refusal_of(device)
+        if not contracts.is_allowed_for_device(device, contract):
+            raise limited_device_error(device)
         contract = self._contract_source.check(contract)
         self._require_room(device_seq)
         revoked = any(self._lanes.preview(checked_lane).state.terms.revoked for checked_lane in {0, lane})
@@ -72,10 +72,10 @@ class TrustGrants:
         if contract.model:
             self._preferences.clear(0)
         takes_over = False
-        if standing and standing.asked == contract:
+        if standing and standing.requested_contract == contract:
             if standing.terms.by_default == by_default:
                 return self._visit_manager.renew(0)
-            takes_over = bool(visits.hands_on(standing))
+            takes_over = bool(visits.may_pass_on_bench(standing))
         visit = Visit(contract, by_default=by_default, takes_over=takes_over)
         self._visit_manager.open(NextVisit(visit, contract.manner, standing), "owner")
         return []
@@ -87,10 +87,15 @@ class TrustGrants:
             belongs_to_line = live_visit.lane != 0 and not live_visit.state.terms.unattended
             if belongs_to_line and limited_device_of(live_visit.state) == limited_device:
                 count += 1
-        if count >= limits.VISITS:
-            raise TooManyRequestsError("request.many_visits", limit=limits.VISITS)
+        if count >= limits.MAX_OPEN_VISITS:
+            raise TooManyRequestsError("request.many_visits", limit=limits.MAX_OPEN_VISITS)
 
 
 def _can_serve(standing: VisitState | None, contract: Contract) -> bool:
     """Return whether the standing visit has this contract, and would answer a message at once."""
-    return standing is not None and standing.asked == contract and not standing.terms.revoked and not standing.held
+    return (
+        standing is not None
+        and standing.requested_contract == contract
+        and not standing.terms.revoked
+        and not standing.held
+    )

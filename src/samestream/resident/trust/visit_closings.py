@@ -46,7 +46,7 @@ class VisitClosings:
     async def close(self, live_visit: LiveVisit) -> None:
         """Close a visit. If this is interrupted or fails, the inbox comes back to the visit."""
         visit = live_visit.view.visit
-        phrase_seq = live_visit.state.phrase
+        phrase_seq = live_visit.state.farewell_seq
         is_hurried = visit in self._hurried
         visit_end = self._contexts.of(live_visit).visit_end()
         operation = Operation(partial(visit_end.close, is_hurried), live_visit)

@@ -34,7 +34,7 @@ class VisitExpiry:
         at = now()
         running = [live_visit for live_visit in self._writer.live_visits.values() if live_visit.state.is_running]
         if running and not self._timer:
-            first_end = min(live_visit.state.ends for live_visit in running)
+            first_end = min(live_visit.state.ends_at for live_visit in running)
             wait_ms = max(first_end - at, MIN_WAIT_MS)
             self._check_in(min(CHECK_SECONDS, wait_ms / 1000))
         for live_visit in running:
@@ -58,7 +58,7 @@ class VisitExpiry:
         # A recovery can record a revocation without closing the visits that were open.
         if not is_room(view.audience) and self._ledger.latest_seq([Revocation]) > view.visit:
             return "revoked"
-        return visits.due(live_visit.state, at)
+        return visits.reason_to_close(live_visit.state, at)
 
     def _check_in(self, seconds: float) -> None:
         self._timer = asyncio.get_running_loop().call_later(seconds, self._on_timer)

@@ -67,13 +67,18 @@ class VisitManager:
             self._notices.add(Phrase("trust.still_revoked", which=lane_argument(lane)))
         elif last and last.terms.contract != live_visit.state.terms.contract:
             self._notices.add(Phrase("trust.followed", scope=live_visit.contract.scope))
-        elif last and last.why in visits.LAPSES and not terms.visit.held and not is_room(live_visit.view.audience):
+        elif (
+            last
+            and last.close_reason in visits.LAPSE_REASONS
+            and not terms.visit.held
+            and not is_room(live_visit.view.audience)
+        ):
             self._notices.add(Phrase("trust.renewed", scope=live_visit.contract.scope))
         return live_visit
 
     def resume_visit_of(self, origin: Origin) -> LiveVisit | None:
         """Return the visit in which the owner asked for something, or its successor if that has the same terms."""
-        if origin.principal != "owner" or (origin.lane and not self._lanes.open_visit(origin.lane)):
+        if origin.principal != "owner" or (origin.lane and not self._lanes.find_open_visit(origin.lane)):
             return None
         with suppress(SamestreamError):  # The caller then opens an unattended visit.
             if self._lanes.preview(origin.lane).contract == origin.contract:
@@ -82,7 +87,7 @@ class VisitManager:
 
     def open(self, terms: NextVisit, actor: Actor, room: bool = False) -> LiveVisit:
         """Open a visit. The lane's open visit, if it has one, begins to close in the same commit."""
-        old_visit = self._lanes.open_visit(terms.visit.lane)
+        old_visit = self._lanes.find_open_visit(terms.visit.lane)
         drafts = [EntryDraft(Closing("replaced"), actor, view=old_visit.view)] if old_visit else []
         last_view = terms.last.view if terms.last else None
         view = visits.view_of(self._writer.next_seq + len(drafts), terms.visit, last_view, room)
@@ -102,7 +107,7 @@ class VisitManager:
 
     def open_room(self) -> int:
         """Open a group's standing visit. Return its lane, for the channel to keep."""
-        terms = NextVisit(Visit(contracts.ROOM, self._writer.next_seq), manner="", last=None)
+        terms = NextVisit(Visit(contracts.ROOM_CONTRACT, self._writer.next_seq), manner="", last=None)
         return self.open(terms, "owner", room=True).view.visit
 
     def open_unattended(
@@ -131,7 +136,7 @@ class VisitManager:
         drafts = [
             EntryDraft(Closing("revoked"), "owner", view=live_visit.view)
             for live_visit in self._lanes.owners_visits()
-            if lane in (None, live_visit.lane) and live_visit.state.why != "revoked"
+            if lane in (None, live_visit.lane) and live_visit.state.close_reason != "revoked"
         ]
         if lane is None:
             drafts.append(EntryDraft(Revocation(), "owner"))
@@ -154,7 +159,7 @@ class VisitManager:
 
     def end_own_visit(self, lane: int, reason: CloseReason) -> None:
         """Begin to close a line's own visit. The standing visit is no line's own, so lane 0 stays open."""
-        live_visit = self._lanes.open_visit(lane) if lane else None
+        live_visit = self._lanes.find_open_visit(lane) if lane else None
         if live_visit:
             self._writer.append(MAIN, [EntryDraft(Closing(reason), view=live_visit.view)])
             self._on_closing()

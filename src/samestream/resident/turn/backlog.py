@@ -36,8 +36,8 @@ class Backlog:
             raise HandshakeError("handshake.revoked")
 
     def require_room(self) -> None:
-        if len(self._messages) >= limits.QUEUE:
-            raise QueueFullError("message.queue_full", limit=limits.QUEUE)
+        if len(self._messages) >= limits.MAX_QUEUED_MESSAGES:
+            raise QueueFullError("message.queue_full", limit=limits.MAX_QUEUED_MESSAGES)
 
     def add(self, message: Entry) -> None:
         self._messages[message.seq] = message
@@ -46,7 +46,7 @@ class Backlog:
         """Begin to close what has run out, and read from the ledger what waits. Raise if nothing can be written."""
         self._writer.require("write")
         self._expiry.check()
-        self._takes = self._ledger.waiting()
+        self._takes = self._ledger.unanswered_messages()
         self._messages = {seq: self._messages.get(seq) or self._ledger.get(seq) for seq in self._takes}
 
     def next_work(self) -> LiveVisit | list[WaitingMessage]:
@@ -59,7 +59,7 @@ class Backlog:
                 WaitingMessage(seq, self._takes[seq], is_owners=self.actor_of(seq) == "owner", visit_state=state)
             )
         live_visits = self._writer.live_visits
-        work = queue.following(waiting, [live_visit.state for live_visit in live_visits.values()])
+        work = queue.choose_next(waiting, [live_visit.state for live_visit in live_visits.values()])
         return live_visits[work.view.visit] if isinstance(work, VisitState) else work
 
     def visit_of(self, seq: int) -> LiveVisit | None:
@@ -81,5 +81,5 @@ class Backlog:
 
     def visits_awaiting_answers(self) -> set[int]:
         """Return the visits that have a waiting message. A closing phrase does not count: the close answers it."""
-        phrases = {live_visit.state.phrase for live_visit in self._writer.live_visits.values()}
+        phrases = {live_visit.state.farewell_seq for live_visit in self._writer.live_visits.values()}
         return {message.visit for seq, message in self._messages.items() if message and seq not in phrases}

@@ -11,8 +11,8 @@ from samestream.core import limits
 from samestream.core.entries import Actor, Closing, EntryDraft, Message, Quote, Via
 from samestream.core.media import attachments
 from samestream.core.media.attachments import OpenedFile
-from samestream.core.trust import visits
 from samestream.core.trust.audiences import is_room
+from samestream.core.trust.farewells import is_farewell
 from samestream.core.trust.visits import VisitState
 from samestream.ledger.store import Ledger
 
@@ -42,7 +42,7 @@ class IncomingMessage(NamedTuple):
     @property
     def objection(self) -> str | None:
         """This says why the message cannot be taken, if it cannot. One with files needs no text."""
-        flaw = limits.objection(self.text + "".join(quote.text for quote in self.quotes))
+        flaw = limits.find_message_problem(self.text + "".join(quote.text for quote in self.quotes))
         return None if flaw == "empty" and self.files else flaw
 
     def drafts(self, visit_state: VisitState, ledger: Ledger, settings: Settings, window: int) -> list[EntryDraft]:
@@ -50,10 +50,10 @@ class IncomingMessage(NamedTuple):
         assert self.guest is None or is_room(visit_state.view.audience), "only a room has guests"
         scrub = settings.scrub
         seq = ledger.tip.seq + 1
-        parts = [self.text, *attachments.spoken(self.files)]
+        parts = [self.text, *attachments.voice_note_texts(self.files)]
         text = "\n".join(part for part in parts if part)
         quotes = self._quotes_to_store(ledger, scrub)
-        attached, file_drafts = attachments.stored(self.files, seq, seq + 1, window)
+        attached, file_drafts = attachments.prepare_for_ledger(self.files, seq, seq + 1, window)
         message = Message(
             text=scrub(text),
             clock=clock_text(self.at, settings.zone),
@@ -70,7 +70,7 @@ class IncomingMessage(NamedTuple):
         drafts += [replace(draft, actor=actor) for draft in file_drafts]
         is_only_words = all(file.kind == "voice" for file in attached)
         closing_phrases = settings.config.trust.closing_phrases
-        if is_only_words and not visit_state.is_public and visits.is_farewell(text, closing_phrases):
+        if is_only_words and not visit_state.is_public and is_farewell(text, closing_phrases):
             drafts.append(EntryDraft(Closing("phrase"), "owner", (seq,)))
         return drafts
 
@@ -78,7 +78,7 @@ class IncomingMessage(NamedTuple):
         """Leave out quotes of erased posts. This is done at the last moment, since an erase can come at any time."""
         quotes = []
         for quote in self.quotes:
-            if quote.post and ledger.is_erased(quote.post):
+            if quote.post and ledger.is_post_erased(quote.post):
                 continue
             quotes.append(Quote(quote.how, scrub(quote.speaker), scrub(quote.text), quote.post))
         return tuple(quotes)

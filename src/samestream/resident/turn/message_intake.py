@@ -42,7 +42,7 @@ class MessageIntake:
         flaw = message.objection
         if flaw:
             raise error_for(f"message.{flaw}")
-        seq = self._ledger.message_with(message.key)
+        seq = self._ledger.message_with_key(message.key)
         if seq is None:
             seq = self._store(lane, message)
         if pause:
@@ -62,6 +62,6 @@ class MessageIntake:
         entry = live_visit.append(*drafts)[0]
         self._backlog.add(entry)
         self._inbox.make_way()
-        if live_visit.state.phrase == entry.seq:
+        if live_visit.state.farewell_seq == entry.seq:
             self._inbox.on_closing()
         return entry.seq

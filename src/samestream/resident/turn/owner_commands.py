@@ -92,12 +92,12 @@ class OwnerCommands:
         live_visit = self._lanes.preview(lane)
         if not self._writer.is_on_ledger(live_visit) and not live_visit.view.bench:
             live_visit = self._writer.main  # The next visit would use the main bench, so none has to be opened.
-        rows = drops.optional(live_visit.bench, ())
+        rows = drops.droppable_rows(live_visit.bench, ())
         droppable_seqs = {row.entry.seq for row in rows if row.entry.kind != "turn"}
         refused_seqs = set(seqs) - droppable_seqs
         if refused_seqs:
             raise RequestError("request.not_on_bench", seq=min(refused_seqs))
-        drop = drops.let_go(rows, seqs, "owner")
+        drop = drops.drop_chosen(rows, seqs, "owner")
         live_visit.append(replace(drop, actor="owner"))
 
     def _context_for(self, lane: int) -> VisitContext:

@@ -74,7 +74,7 @@ class TurnRunner:
             emit(turn.fail("lost"))
         elif live_visit.state.is_void or self._backlog.is_disowned(first.seq):
             emit(turn.fail("closed"))
-        elif first.takes > limits.CRASHES:
+        elif first.attempts > limits.MAX_TURN_CRASHES:
             emit(turn.fail("crashed"))
         else:
             ending = await self._run(turn)
@@ -126,6 +126,6 @@ class TurnRunner:
 def _body_of(message: WaitingMessage, bench: Bench) -> Body | None:
     """Return the message's body. It is among the bench's rows if its turn has begun before, and else queued."""
     entries = list(bench.queued)
-    if message.takes:
+    if message.attempts:
         entries += [row.entry for row in bench.rows]
     return next((entry.body for entry in entries if entry.seq == message.seq), None)

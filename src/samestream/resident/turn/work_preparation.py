@@ -4,7 +4,7 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.settings import Settings
 from samestream.core.entries import EntryDraft, ModelRequest, Usage
-from samestream.core.turn.crash_repair import repair
+from samestream.core.turn.crash_repair import answer_open_calls
 from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import WorkingTree
 from samestream.resident.config_reloader import ConfigReloader
@@ -34,12 +34,12 @@ class WorkPreparation:
 
     def repair(self) -> None:
         """Close what a crash has left open. A full disk leaves the same things open."""
-        self._tree.finish(self._settings.secrets)
+        self._tree.finish_last_write(self._settings.secrets)
         request = self._ledger.latest(ModelRequest)
         usage = self._ledger.latest(Usage)
         # Each request is followed by its usage, so one that has none was cut off.
         if request and (not usage or usage.seq < request.seq):
             self._writer.append(request.view, [EntryDraft(Usage(cause="crashed"), cites=(request.seq,))])
-        if self._ledger.waiting():
+        if self._ledger.unanswered_messages():
             for live_visit in self._writer.live_visits.values():
-                live_visit.append(*repair(live_visit.bench))
+                live_visit.append(*answer_open_calls(live_visit.bench))

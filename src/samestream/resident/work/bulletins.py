@@ -1,12 +1,12 @@
 """This module makes bulletins, which tell the owner of a job or an order without asking a model."""
 
 from samestream.core.entries import Bulletin, Entry, EntryDraft, View
-from samestream.work.actions.send import posted
+from samestream.work.actions.send import with_posting
 
 
 def bulletin_about(text: str, cause: Entry, chat: int = 0) -> list[EntryDraft]:
     """Return the drafts of a bulletin about an entry, which is also posted to `chat` unless that is 0."""
-    return posted(EntryDraft(Bulletin(text), cites=(cause.seq,), view=bulletin_view(cause)), chat)
+    return with_posting(EntryDraft(Bulletin(text), cites=(cause.seq,), view=bulletin_view(cause)), chat)
 
 
 def bulletin_view(cause: Entry) -> View:

@@ -19,6 +19,7 @@ from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
 from samestream.work import times
+from samestream.work.time_text import format_time
 
 MAX_QUOTED_JOB_CHARS = 200
 
@@ -42,9 +43,9 @@ class JobRunner:
         self._triggers = triggers
         self._order_manager = order_manager
 
-    def control(self, job: WorkItem[Job], act: schedules.Act) -> None:
+    def control(self, job: WorkItem[Job], act: schedules.JobCommand) -> None:
         """Record what the owner does to a job, such as pausing it. Raise if its state does not allow that."""
-        mark = schedules.steered(job.body, job.mark, act, now(), times.zone_of(self._settings.config))
+        mark = schedules.mark_after_command(job.body, job.mark, act, now(), times.zone_of(self._settings.config))
         if not mark:
             raise RequestError("request.not_active", seq=job.seq, state=Phrase(f"state.{job.mark.state}"))
         self._writer.append(job.entry.view, [EntryDraft(mark, "owner", (job.seq,))])
@@ -57,7 +58,7 @@ class JobRunner:
         chat = self._chats.owners_chat(body.to, body.origin.chat)
         origin = replace(body.origin, principal=f"job:{job.seq}", chat=chat)
 
-        match schedules.move(body, mark, now(), is_revoked(self._ledger, job, body.origin.lane)):
+        match schedules.next_step(body, mark, now(), is_revoked(self._ledger, job, body.origin.lane)):
             case "stop":
                 self._record(job, replace(mark, state="paused"), tell("job.revoked", seq=job.seq), chat)
             case "lapse":
@@ -70,7 +71,7 @@ class JobRunner:
                 )
             case "remind":
                 reminder = tell(f"job.due_{body.sort}", seq=job.seq, text=body.text)
-                next_mark = schedules.after(body, mark, now(), zone)
+                next_mark = schedules.mark_after_run(body, mark, now(), zone)
                 self._record(job, next_mark, f"{reminder} {_lateness_note(job, zone)}".strip(), chat)
             case "run":
                 self._begin_run(job, origin, zone)
@@ -97,19 +98,19 @@ class JobRunner:
         if not ending:
             return
         if not isinstance(ending.body, Failure) or ending.body.cause == "interrupted":
-            self._record(job, schedules.after(job.body, job.mark, now(), zone))
+            self._record(job, schedules.mark_after_run(job.body, job.mark, now(), zone))
             return
-        next_mark = schedules.after(job.body, job.mark, now(), zone, failed=True)
+        next_mark = schedules.mark_after_run(job.body, job.mark, now(), zone, failed=True)
         code = "job.failed" if next_mark.state == "active" else "job.given_up"
-        bulletin = tell(code, seq=job.seq, why=tell_cause(ending.body.cause), at=times.local(next_mark.due or 0, zone))
+        bulletin = tell(code, seq=job.seq, why=tell_cause(ending.body.cause), at=format_time(next_mark.due or 0, zone))
         self._record(job, next_mark, bulletin, chat)
 
     def _follow_time_zone(self, job: WorkItem[Job], zone: tzinfo) -> None:
         """Move a cron job's next run if the time zone has changed, unless the old or the new time has passed."""
         mark = job.mark
-        if not job.body.schedule.cron or not job.marked or mark.state != "active" or mark.failures:
+        if not job.body.schedule.cron or not job.mark_entry or mark.state != "active" or mark.failures:
             return
-        due = schedules.following(job.body.schedule, job.marked.at, zone)
+        due = schedules.next_due(job.body.schedule, job.mark_entry.at, zone)
         if due and due != mark.due and min(due, mark.due or 0) > now():
             self._record(job, replace(mark, due=due))
 
@@ -124,6 +125,6 @@ class JobRunner:
 def _lateness_note(job: WorkItem[Job], zone: tzinfo) -> str:
     """Return a sentence that says when a late job was due, or nothing if it is on time."""
     due = job.mark.due
-    if due and now() - due > schedules.LATE:
-        return tell("job.late", seq=job.seq, at=times.local(due, zone))
+    if due and now() - due > schedules.LATE_AFTER_MS:
+        return tell("job.late", seq=job.seq, at=format_time(due, zone))
     return ""

@@ -8,7 +8,7 @@ from samestream.core.entries import Entry, Job
 from samestream.core.work import schedules
 from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
-from samestream.ledger.work import KINDS, WorkItem, WorkItems
+from samestream.ledger.work import WORK_KINDS, WorkItem, WorkItems
 from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.faults import log_fault
 from samestream.resident.work.job_runner import JobRunner
@@ -54,7 +54,7 @@ class JobScheduler:
             with suppress(TimeoutError):  # It is time for the next check.
                 await asyncio.wait_for(self._changed.wait(), self._seconds_to_next_check())
 
-    def control(self, seq: int, act: schedules.Act) -> None:
+    def control(self, seq: int, act: schedules.JobCommand) -> None:
         """Do what the owner asks to a job, such as pausing it."""
         job = self._open_job(seq)
         if not job:
@@ -62,7 +62,7 @@ class JobScheduler:
         self._job_runner.control(job, act)
 
     def on_entry(self, entry: Entry) -> None:
-        if entry.kind in KINDS or (entry.kind in PROGRESS_KINDS and self._work_items):
+        if entry.kind in WORK_KINDS or (entry.kind in PROGRESS_KINDS and self._work_items):
             self._changed.set()
 
     async def _check(self) -> None:

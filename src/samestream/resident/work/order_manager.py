@@ -9,8 +9,9 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.entries import MAIN, Audience, EntryDraft, Grant, Job, Mark, MarkState, Order, Origin, View, Want
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.core.work import authority
+from samestream.core.work.order_text import escape_invisible
 from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, RequestTooLargeError
 from samestream.home.clock import now
 from samestream.i18n import Phrase, tell
@@ -22,11 +23,13 @@ from samestream.resident.work.bulletins import bulletin_about
 from samestream.resident.work.order_runner import OrderRunner
 from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
-from samestream.work import catalogue, times
+from samestream.work import catalogue
 from samestream.work.action import ActionContext
 from samestream.work.actions import send
-from samestream.work.actions.jobs import WAKE, ScheduleAction, grantable
+from samestream.work.actions.jobs import ScheduleAction
+from samestream.work.grants import WAKE, normalise_grant
 from samestream.work.mcp_servers import McpServers
+from samestream.work.time_text import format_span
 
 MAX_ARGUMENT_BYTES = 50_000
 MAX_GRANTS = 200
@@ -63,7 +66,7 @@ class OrderManager:
             ledger=self._ledger,
             work_items=self._work_items,
             chats=self._chats.reachable(),
-            servers=self._servers,
+            mcp_servers=self._servers,
             origin=origin,
             audience=audience,
             now=now(),
@@ -79,7 +82,7 @@ class OrderManager:
         if duplicate:
             return duplicate
 
-        granted = self._work_items.granted(origin.principal, now())
+        granted = self._work_items.granted_wants(origin.principal, now())
         grant_seq = authority.allowed_by(effect, origin.principal, view.audience, tainted, granted)
         draft = EntryDraft(order, "agent", cites)
         if grant_seq is None:
@@ -146,7 +149,7 @@ class OrderManager:
         """Grant something to the owner's turns, to a webhook or to a job. Return the grant's seq."""
         config = self._settings.config
         conditions = {name: self._settings.scrub(value) for name, value in want.where.items()}
-        want = grantable(config, Want(want.action, conditions))
+        want = normalise_grant(config, Want(want.action, conditions))
         if want.action == WAKE:
             raise RequestError("request.wake_grant")
 
@@ -210,18 +213,20 @@ class OrderManager:
         raw_json = _encode_arguments(raw_arguments)
         context = self.action_context(origin, audience)
         arguments = msgspec.json.decode(self._settings.scrub(raw_json))
-        action = catalogue.resolved(context.config, name, arguments)
+        action = catalogue.resolve_action(context.config, name, arguments)
         if isinstance(action, ScheduleAction):
             # Fix a time such as "in an hour" here, so that it does not move while the order waits.
-            action = action.settled(context)
+            action = action.with_fixed_time(context)
             arguments["at"] = action.at
 
         effect = await action.effect(context)
         arguments_json = msgspec.json.encode(arguments, order="sorted").decode()
-        shown = authority.visible(context.secrets.scrub(encodable(effect.shown)))
+        shown = escape_invisible(context.secrets.scrub(make_encodable(effect.shown)))
         may_become_grant = audience == "owner" and origin.contract.scope != "instant"
-        lendable = effect.lendable if may_become_grant else None
-        order = Order(name, arguments_json, shown, origin, expires=now() + authority.ORDER_MS, lendable=lendable)
+        lendable = effect.narrowest_grant if may_become_grant else None
+        order = Order(
+            name, arguments_json, shown, origin, expires=now() + authority.ORDER_LIFETIME_MS, lendable=lendable
+        )
         return order, effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
@@ -235,7 +240,7 @@ class OrderManager:
                 if was_before_restart and authority.is_repeat(order, earlier.body):
                     return earlier
         for other in self._work_items.open(Order):
-            if other.state == "waiting" and authority.is_twin(order, other.body):
+            if other.state == "waiting" and authority.is_duplicate(order, other.body):
                 return other
         return None
 
@@ -244,12 +249,12 @@ class OrderManager:
         origin = order.origin
         open_orders = self._work_items.open(Order)
         same_principal = [other for other in open_orders if other.body.origin.principal == origin.principal]
-        if len(same_principal) >= authority.MOST_WAITING:
-            raise RequestError("request.many_orders", limit=authority.MOST_WAITING)
+        if len(same_principal) >= authority.MAX_WAITING_ORDERS:
+            raise RequestError("request.many_orders", limit=authority.MAX_WAITING_ORDERS)
 
         is_owner_present = work_views.was_raised_in_owners_turn(order) and not origin.chat
         chat = 0 if is_owner_present else self._chats.owners_chat(preferred=origin.chat)
-        recorded = self._record(view, *send.posted(draft, chat))
+        recorded = self._record(view, *send.with_posting(draft, chat))
         if is_owner_present:
             question = work_views.order_question(recorded.seq, order, self._settings.config)
             self._notices.add(Phrase("notice.plain", why=question))
@@ -273,8 +278,8 @@ class OrderManager:
         self._writer.append(order.entry.view, [mark, *bulletin])
 
     def _draft_grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
-        if seconds > authority.LONGEST_GRANT:
-            raise RequestError("request.long_grant", span=times.span(authority.LONGEST_GRANT))
+        if seconds > authority.MAX_GRANT_SECONDS:
+            raise RequestError("request.long_grant", span=format_span(authority.MAX_GRANT_SECONDS))
         if len(self._work_items.open(Grant)) >= MAX_GRANTS:
             raise RequestError("request.many_grants", limit=MAX_GRANTS)
         return EntryDraft(Grant(want, principal, until=now() + seconds * 1000, lane=lane), "owner")

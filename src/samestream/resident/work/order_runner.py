@@ -13,8 +13,9 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.entries import Bulletin, Entry, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
-from samestream.core.text import encodable
+from samestream.core.text import make_encodable
 from samestream.core.work import authority
+from samestream.core.work.order_text import escape_invisible
 from samestream.errors import SamestreamError
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem, WorkItems
@@ -67,7 +68,7 @@ class OrderRunner:
         """Start an approved order. If it cannot start yet it stays approved, and a later call starts it."""
         if self._must_wait(order) or self._closed:
             return
-        cites = order.marked.cites if order.marked else (order.seq,)  # The approval also cites any grant.
+        cites = order.mark_entry.cites if order.mark_entry else (order.seq,)  # The approval also cites any grant.
         self._writer.append(order.entry.view, [EntryDraft(Mark("begun"), cites=cites)])
         task = asyncio.create_task(self._run(order))
         self._tasks[order.seq] = task
@@ -140,9 +141,9 @@ class OrderRunner:
         try:
             context = self._order_taker.action_context(order.body.origin, order.entry.audience)
             arguments = msgspec.json.decode(order.body.arguments)
-            action = catalogue.resolved(context.config, order.body.action, arguments)
+            action = catalogue.resolve_action(context.config, order.body.action, arguments)
             effect = await action.effect(context)
-            if authority.visible(context.secrets.scrub(effect.shown)) != order.body.shown:
+            if escape_invisible(context.secrets.scrub(effect.shown)) != order.body.shown:
                 raise SamestreamError("work.changed")  # It would no longer do what was approved.
             is_from_outside = action.declaration.outside
             result = await action.perform(context, self._make_running_order(order))
@@ -164,8 +165,8 @@ class OrderRunner:
                 return  # It was erased while it ran.
             elapsed_ms = round((time.monotonic() - began_at) * 1000)
             self._finish(order, ending, result, elapsed_ms, is_from_outside)
-            if result.then:
-                name, next_arguments = result.then
+            if result.follow_up:
+                name, next_arguments = result.follow_up
                 origin = replace(order.body.origin, depth=order.body.origin.depth + 1)
                 await self._order_taker.raise_order(
                     origin, order.entry.view, (order.seq,), name, next_arguments, tainted=True
@@ -207,7 +208,7 @@ class OrderRunner:
         """
         view = order.entry.view
         origin = order.body.origin
-        text = self._settings.scrub(encodable(result.text))
+        text = self._settings.scrub(make_encodable(result.text))
         drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
         if order.seq in self._awaited or not catalogue.declaration_of(order.body.action).reports_ending:
             self._writer.append(view, drafts)
@@ -217,7 +218,7 @@ class OrderRunner:
         if len(text) > MAX_RESULT_CHARS:
             excerpt += f"\n[... `samestream orders show {order.seq}`]"
         has_outside_text = is_from_outside and ending in ("done", "failed")
-        if has_outside_text and origin.depth < authority.DEEPEST:
+        if has_outside_text and origin.depth < authority.MAX_TURN_CHAIN:
             shown = order.body.shown[:MAX_QUOTED_ORDER_CHARS]
             prompt = f"Order #{order.seq} ({shown}) has ended: {ending}. Tell the owner what matters."
             source = Source("result", origin, order.body.action, excerpt)

@@ -5,7 +5,7 @@ from datetime import UTC
 
 from samestream.agent.settings import Settings
 from samestream.core.entries import Entry, EntryDraft, Message, Source
-from samestream.core.times import dated
+from samestream.core.times import to_datetime
 from samestream.core.trust import audiences
 from samestream.home.clock import now
 from samestream.resident.trust.visit_manager import VisitManager
@@ -31,9 +31,9 @@ class Triggers:
         after: Sequence[EntryDraft] = (),
     ) -> int:
         """Store the message in one commit with `before` and `after`, which must have their views. Return its seq."""
-        clock = clock_text(dated(now(), UTC), self._settings.zone)
+        clock = clock_text(to_datetime(now(), UTC), self._settings.zone)
         body = Message(text, clock, line=key, key=key, source=source)
-        audience = cause.audience if cause and cause.audience in audiences.NARROW else None
+        audience = cause.audience if cause and cause.audience in audiences.NARROW_AUDIENCES else None
         within = [EntryDraft(body, "resident", (cause.seq,) if cause else (), audience), *after]
         live_visit = self._visit_manager.resume_visit_of(source.origin)
         if live_visit:

@@ -4,8 +4,8 @@ import msgspec
 
 from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply, Want
-from samestream.core.times import moment
-from samestream.core.work import authority
+from samestream.core.times import to_iso_time
+from samestream.core.work.order_text import format_want
 from samestream.home.config import Config
 from samestream.i18n import tell, tell_principal
 from samestream.ledger.schema import entries
@@ -13,6 +13,7 @@ from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import times
 from samestream.work.actions import undo
+from samestream.work.time_text import describe_schedule, format_time
 
 MAX_UPDATES_PER_KIND = 50
 BEYOND_ANY_SEQ = 2**62
@@ -30,14 +31,14 @@ def order_question(seq: int, order: Order, config: Config, slash: bool = False) 
     """
     grant_offer = ""
     if order.lendable:
-        grant_offer = " " + tell("work.lend", grant=authority.named(order.lendable))
+        grant_offer = " " + tell("work.lend", grant=format_want(order.lendable))
     question = tell(
         "work.question",
         seq=seq,
         run="/" if slash else "samestream ",
         lend=grant_offer,
         asker=tell_principal(order.origin.principal),
-        at=times.local(order.expires, times.zone_of(config)),
+        at=format_time(order.expires, times.zone_of(config)),
     )
     return f"{question}\n\n{order.shown}"
 
@@ -52,13 +53,13 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
         seq=job.seq,
         kind=body.sort,
         text=body.text,
-        schedule=times.in_words(body.schedule, times.zone_of(config)),
+        schedule=describe_schedule(body.schedule, times.zone_of(config)),
         state=mark.state,
-        next_at=moment(due) if due else None,
+        next_at=to_iso_time(due) if due else None,
         to=body.to or None,
         scope=body.origin.contract.scope,
-        grants=[authority.named(want) for want in wants],
-        grants_end_at=moment(mark.until) if wants else None,
+        grants=[format_want(want) for want in wants],
+        grants_end_at=to_iso_time(mark.until) if wants else None,
         failures=mark.failures,
     )
 
@@ -68,22 +69,22 @@ def order_info(order: WorkItem[Order], config: Config, log: str = "", longest: i
     body = order.body
     asker = tell("asker.command") if order.entry.actor == "owner" else tell_principal(body.origin.principal)
     grant_seq = None
-    if order.marked and len(order.marked.cites) > 1:
-        grant_seq = order.marked.cites[1]  # A mark cites the order, and then the grant that allowed it.
+    if order.mark_entry and len(order.mark_entry.cites) > 1:
+        grant_seq = order.mark_entry.cites[1]  # A mark cites the order, and then the grant that allowed it.
     output = order.receipt.text if order.receipt else log
     return OrderInfo(
         seq=order.seq,
-        at=moment(order.entry.at),
+        at=to_iso_time(order.entry.at),
         action=body.action,
         arguments=msgspec.json.decode(body.arguments),
         shown=body.shown,
         asker=asker,
         state=order.state,
-        expires_at=moment(body.expires),
-        lendable=authority.named(body.lendable) if body.lendable else None,
+        expires_at=to_iso_time(body.expires),
+        lendable=format_want(body.lendable) if body.lendable else None,
         allowed_by=grant_seq,
         output=output[:longest],
-        undoable=not undo.objection(order, config),
+        undoable=not undo.why_not_undoable(order, config),
     )
 
 
@@ -93,7 +94,7 @@ def list_grants(work_items: WorkItems, now: int) -> list[GrantInfo]:
 
     def add_if_current(seq: int, want: Want, principal: str, until: int) -> None:
         if until > now:
-            grants.append(GrantInfo(seq, want.action, want.where, principal, ends_at=moment(until)))
+            grants.append(GrantInfo(seq, want.action, want.where, principal, ends_at=to_iso_time(until)))
 
     for grant in work_items.open(Grant):
         add_if_current(grant.seq, grant.body.want, grant.body.principal, grant.body.until)

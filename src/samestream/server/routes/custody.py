@@ -15,13 +15,14 @@ from samestream.core.api.custody import (
 )
 from samestream.core.api.work import OrderInfo
 from samestream.core.custody import roles
-from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import Origin
 from samestream.core.history import entry_text
-from samestream.core.text import encodable
-from samestream.core.times import moment
+from samestream.core.text import make_encodable
+from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
 from samestream.custody import backup
+from samestream.custody.backup_folder import backup_folder_of
 from samestream.errors import SamestreamError, UnapprovedError
 from samestream.home.clock import now
 from samestream.home.config import Config
@@ -65,17 +66,17 @@ async def get_nodes(
         nodes = _list_shared_nodes(ledger, config, is_primary=is_primary)
     else:
         address = config.server.address or None
-        nodes = [NodeInfo(identity.node, address, this=True, primary=is_primary, seen_at=moment(now()))]
+        nodes = [NodeInfo(identity.node, address, this=True, primary=is_primary, seen_at=to_iso_time(now()))]
     return NodesOverview(
         persona_id=identity.persona_id,
         role=role_keeper.role,
         state=writer.presence_state,
-        state_version=roles.version(ledger.head),
+        state_version=roles.state_version_of(ledger.head),
         engine="postgresql" if ledger.database.is_shared else "sqlite",
         nodes=nodes,
         events=events,
         backups=backups.list_backups(),
-        backup_folder=str(backup.folder_of(settings.home, config.backup)) if config.backup else None,
+        backup_folder=str(backup_folder_of(settings.home, config.backup)) if config.backup else None,
         backup_problem=backups.problem or None,
         backing_up=backups.busy,
         problem=str(writer.pause_reason) if writer.pause_reason else None,
@@ -148,13 +149,13 @@ def _record_failure(pieces: Iterator[bytes], backups: BackupSchedule) -> Iterato
     try:
         yield from pieces
     except SamestreamError as error:
-        backups.problem = encodable(str(error))
+        backups.problem = make_encodable(str(error))
 
 
 def _list_events(ledger: Ledger) -> list[NodeEvent]:
     """Return the latest events, newest first."""
     return [
-        NodeEvent(entry.seq, moment(entry.at), entry.kind, entry.generation, entry_text.describe(entry))
+        NodeEvent(entry.seq, to_iso_time(entry.at), entry.kind, entry.generation, entry_text.describe(entry))
         for entry in reversed(ledger.last(MAX_EVENTS, EVENT_KINDS))
     ]
 
@@ -165,7 +166,7 @@ def _list_shared_nodes(ledger: Ledger, config: Config, *, is_primary: bool) -> l
     from samestream.ledger import lease
 
     nodes = []
-    for member, silent_ms, lease_left_ms in lease.roll(ledger.database):
+    for member, silent_ms, lease_left_ms in lease.list_nodes(ledger.database):
         holds_lease = lease_left_ms is not None  # Only the node that holds the lease answers requests.
         is_silent = silent_ms > 1000 * config.ledger.lease
         node = NodeInfo(
@@ -173,7 +174,7 @@ def _list_shared_nodes(ledger: Ledger, config: Config, *, is_primary: bool) -> l
             address=member.address or None,
             this=holds_lease,
             primary=holds_lease and is_primary,
-            seen_at=moment(now() - silent_ms),
+            seen_at=to_iso_time(now() - silent_ms),
             lease_seconds=None if lease_left_ms is None else lease_left_ms / 1000,
             problem=_explain_problem(member.problem, is_silent=is_silent),
         )

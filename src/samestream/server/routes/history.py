@@ -24,7 +24,7 @@ async def list_entries(
     entries = ledger.last(query.last, SAID_KINDS) if query.last else ledger.after(query.since)
     live_visit = contexts.for_lane_or_main(line.lane).live_visit
     standings = benches.standings(ledger, live_visit.bench, entries)
-    return [entry_text.logged(entry, standings.get(entry.seq)) for entry in entries]
+    return [entry_text.to_logged_entry(entry, standings.get(entry.seq)) for entry in entries]
 
 
 @routes.add("GET", "/v1/history", is_public=False)

@@ -7,13 +7,13 @@ from samestream.agent.settings import Settings
 from samestream.channels.hub import ChannelHub
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import DeviceInfo, HangUpRequest, HangUpResult, InviteRequest, PairingCode
-from samestream.core.identity import handshake
 from samestream.core.identity.handshake import Admission, Hello, Proof, Welcome
+from samestream.core.identity.pairing import make_pairing_code
 from samestream.errors import RequestError
-from samestream.home.contract_files import demand_lawful
+from samestream.home.contract_files import require_within_scope
 from samestream.resident.channels.chats import Chats
 from samestream.resident.custody.role_keeper import RoleKeeper
-from samestream.resident.identity.devices import CODE_SECONDS, Devices
+from samestream.resident.identity.devices import PAIRING_CODE_SECONDS, Devices
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
@@ -84,7 +84,7 @@ async def hang_up(
     try:
         # A line that runs a command for a chat only borrows that chat's visit.
         if line.lane and not line.chat:
-            line.wrote = True
+            line.has_written = True
             visit_manager.end_own_visit(line.lane, "hang_up")
             notices = to_notices(await notice_collector.collect_after_closing(line.lane))
     finally:
@@ -114,13 +114,13 @@ async def invite_device(
     if not (addresses.outward or body.browser):
         raise RequestError("request.not_outward")
     if body.contract:
-        demand_lawful(body.contract, "contract")
+        require_within_scope(body.contract, "contract")
         if body.contract.manner:
             raise RequestError("request.manner")
     reloader.sync_from_disk()
     invitation = replace(body, name=settings.scrub(body.name))
     secret = devices.invite(invitation, line.device)
-    return PairingCode(handshake.invitation(identity.first_key, secret), CODE_SECONDS, addresses.outward)
+    return PairingCode(make_pairing_code(identity.first_key, secret), PAIRING_CODE_SECONDS, addresses.outward)
 
 
 @routes.add("DELETE", "/v1/devices/{seq}", query_fields=())
@@ -139,4 +139,4 @@ async def pair_chat_app(body: NameRequest, hub: ChannelHub, settings: Settings, 
         raise RequestError("request.no_channel", channel=body.name)
     if channel_config.owner is not None:
         raise RequestError("request.has_owner", channel=body.name)
-    return PairingCode(hub.directory.new_code(body.name), CODE_SECONDS)
+    return PairingCode(hub.directory.make_pairing_code(body.name), PAIRING_CODE_SECONDS)

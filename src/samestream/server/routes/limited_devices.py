@@ -13,9 +13,9 @@ from samestream.core.api.status import Status
 from samestream.core.api.trust import TrustInfo, TrustRequest, TrustResult
 from samestream.core.api.turn import FileUpload, MessageAccepted, MessageRequest
 from samestream.errors import NotFoundError, VisitLapsedError
-from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.resident.identity.devices import refusal_of
+from samestream.ledger.visits import visit_state_of
+from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.resident import Resident
@@ -43,7 +43,7 @@ routes = RouteTable("limited devices")
 async def refuse(request: Request) -> Response:
     """Answer every request that is for none of these routes."""
     line: OpenLine = request.scope["line"]
-    raise refusal_of(line.paired)
+    raise limited_device_error(line.paired)
 
 
 # These checks run before the body or the query is read.
@@ -84,7 +84,7 @@ async def open_own_visit(
     """
     reloader.sync_from_disk()
     if body.to == "standing" or (line.lane and line.paired.tool):
-        raise refusal_of(line.paired)
+        raise limited_device_error(line.paired)
     contract = body.contract or line.paired.widest
     assert contract  # It is having a widest contract that makes a device limited.
     line.lane = trust_grants.grant_to_limited(line.lane, line.device, line.paired, contract)
@@ -167,13 +167,13 @@ async def hang_up_own_line(line: OpenLine, visit_manager: VisitManager, lines: L
 def _own_lane(line: OpenLine) -> int:
     """Return the line's lane. Until the device opens a visit that is the owner's standing lane, so it is refused."""
     if not line.lane:
-        raise refusal_of(line.paired)
+        raise limited_device_error(line.paired)
     return line.lane
 
 
 def _refuse_coding_tool(line: OpenLine) -> None:
     if line.paired.tool:
-        raise refusal_of(line.paired)
+        raise limited_device_error(line.paired)
 
 
 def _describe_alone(lanes: Lanes, lane: int) -> TrustInfo:
@@ -182,12 +182,12 @@ def _describe_alone(lanes: Lanes, lane: int) -> TrustInfo:
 
 def _lane_of_own_entry(ledger: Ledger, seq: int, device: int) -> int | None:
     """Return the lane of an entry, or None unless it is of one of this device's visits and has not been forgotten."""
-    if seq >= SEQ_BOUND or ledger.forgotten([seq]):
+    if seq >= SEQ_BOUND or ledger.forgotten_among([seq]):
         return None
     entry = ledger.get(seq)
     if not entry:
         return None
-    visit_state = benches.visit_state_of(ledger, entry.visit)
+    visit_state = visit_state_of(ledger, entry.visit)
     if not visit_state or visit_state.terms.device != device:
         return None
     return visit_state.terms.lane

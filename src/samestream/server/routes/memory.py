@@ -19,6 +19,7 @@ from samestream.core.memory import notes
 from samestream.home.folder import Home
 from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
+from samestream.memory.version_chain import walk_versions
 from samestream.resident.memory.hand_edits import HandEdits
 from samestream.server.parts import Reloader
 from samestream.server.responses import to_notices
@@ -31,7 +32,7 @@ routes = RouteTable("memory")
 async def list_notes(ledger: Ledger, reloader: Reloader) -> list[NoteInfo]:
     """List the notes, each with only its opening line as its text."""
     reloader.sync_from_disk()
-    return provenance.listing(ledger)
+    return provenance.list_notes(ledger)
 
 
 @routes.add("GET", "/v1/memory/note")
@@ -39,14 +40,14 @@ async def get_note(query: NameRequest, ledger: Ledger, settings: Settings, reloa
     """Get the named note or persona file."""
     reloader.sync_from_disk()
     _require_readable(settings.home, ledger, query.name)
-    return provenance.note(provenance.named(ledger, query.name))
+    return provenance.describe_note(provenance.find_version(ledger, query.name))
 
 
 @routes.add("POST", "/v1/memory/note", max_body_bytes=LARGE_BODY_BYTES)
 async def edit_note(body: NoteEditRequest, note_commands: NoteCommands, reloader: Reloader) -> NoteInfo:
     """Write or delete a file as the owner. It is refused with 409 if the file has changed since `base`."""
     reloader.sync_from_disk()
-    return provenance.note(note_commands.edit(body))
+    return provenance.describe_note(note_commands.edit(body))
 
 
 @routes.add("GET", "/v1/memory/why")
@@ -55,8 +56,8 @@ async def list_note_versions(
 ) -> list[NoteVersion]:
     """List the versions of the named note, oldest first, each with its sources."""
     reloader.sync_from_disk()
-    latest = provenance.named(ledger, query.name, deleted=True)
-    newest_first = [_describe_version(version, ledger, writer) for version in provenance.lineage(ledger, latest)]
+    latest = provenance.find_version(ledger, query.name, deleted=True)
+    newest_first = [_describe_version(version, ledger, writer) for version in walk_versions(ledger, latest)]
     return newest_first[::-1]
 
 
@@ -70,7 +71,7 @@ async def list_file_problems(hand_edits: HandEdits, reloader: Reloader) -> list[
 @routes.add("GET", "/v1/memory/candidates")
 async def list_candidates(ledger: Ledger) -> list[PendingCandidate]:
     """List the changes that wait for the owner's decision."""
-    return provenance.pending(ledger)
+    return provenance.list_pending(ledger)
 
 
 @routes.add("POST", "/v1/memory/candidates/{seq}")
@@ -114,10 +115,10 @@ def _require_readable(home: Home, ledger: Ledger, name: str) -> None:
     """If a file of that name is on the disk but has no version, raise the reason why it could not be read."""
     if not home.silt.exists():
         return
-    unversioned_paths = files.stamps(home).keys() - ledger.files().keys()
-    for path in notes.matching(name, unversioned_paths):
+    unversioned_paths = files.note_stamps(home).keys() - ledger.files().keys()
+    for path in notes.find_matching_paths(name, unversioned_paths):
         files.read(home, path)
 
 
 def _describe_version(version: Entry, ledger: Ledger, writer: LedgerWriter) -> NoteVersion:
-    return provenance.change(ledger, writer.main.bench, version)
+    return provenance.describe_change(ledger, writer.main.bench, version)

@@ -62,7 +62,7 @@ async def cross_check(
 async def list_usage(query: UsageQuery, spending: Spending, settings: Settings, reloader: Reloader) -> list[UsageRow]:
     """List the tokens and money that were used, for each day, model and purpose."""
     reloader.sync_from_disk()
-    first_day = recall.days_of(query.since or EARLIEST_YEAR, settings.zone)[0]
+    first_day = recall.parse_days(query.since or EARLIEST_YEAR, settings.zone)[0]
     return spending.usage_since(first_day)
 
 

@@ -2,7 +2,7 @@
 
 from samestream.agent.settings import Settings
 from samestream.core.api.recall import Hit, RecallRequest
-from samestream.core.trust.audiences import EVERYTHING, Reach
+from samestream.core.trust.audiences import HEARS_EVERYTHING, Reach
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 from samestream.server.parts import Reloader
@@ -15,4 +15,4 @@ routes = RouteTable("recall")
 async def search(body: RecallRequest, ledger: Ledger, settings: Settings, reloader: Reloader) -> list[Hit]:
     """Search the notes and the whole history."""
     reloader.sync_from_disk()
-    return recall.search(ledger, body, Reach(EVERYTHING, owners=True), settings.zone)
+    return recall.search(ledger, body, Reach(HEARS_EVERYTHING, by_owner=True), settings.zone)

@@ -28,7 +28,7 @@ routes = RouteTable("status")
 @routes.add("GET", "/v1/status")
 async def get_status(line: OpenLine, reporter: StatusReporter, hub: ChannelHub) -> Status:
     """Get the state of the resident, of the line's visit, and of the chat apps."""
-    return replace(reporter.for_line(line), channels=hub.reached())
+    return replace(reporter.for_line(line), channels=hub.statuses())
 
 
 @routes.add("GET", "/v1/changes", is_public=False)
@@ -68,7 +68,7 @@ async def wait_for_change(
         mark=_current_mark(ledger, writer, inbox),
         receipt=receipts.for_line(line),
         status=status,
-        candidates=len(ledger.pending()),
+        candidates=len(ledger.pending_candidates()),
     )
 
 

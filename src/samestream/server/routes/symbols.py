@@ -3,7 +3,7 @@
 from samestream.agent.symbols.symbol_commands import SymbolCommands, find_symbol
 from samestream.core.api.common import NameRequest
 from samestream.core.api.symbols import GlanceToken
-from samestream.core.symbols.lifecycle import glance, published
+from samestream.core.symbols.owner_views import glance_of, symbol_record
 from samestream.core.symbols.record import Glance, Symbol, SymbolCommand
 from samestream.ledger.symbols import SymbolStore
 from samestream.resident.identity.devices import Devices
@@ -22,22 +22,22 @@ async def list_symbols(query: NameRequest, symbol_store: SymbolStore, reloader: 
     """List the symbols, with the one that changed last first. With a `name`, list only the symbol of that form."""
     if query.name:
         reloader.sync_from_disk()
-        return [published(find_symbol(symbol_store, query.name))]
+        return [symbol_record(find_symbol(symbol_store, query.name))]
     symbols = sorted(symbol_store.known.values(), key=lambda symbol: symbol.events[-1].seq, reverse=True)
-    return [published(symbol) for symbol in symbols]
+    return [symbol_record(symbol) for symbol in symbols]
 
 
 @routes.add("POST", "/v1/symbols", max_body_bytes=MAX_COMMAND_BODY_BYTES)
 async def change_symbol(body: SymbolCommand, symbol_commands: SymbolCommands, reloader: Reloader) -> Symbol:
     """Add, confirm, revise, contest or retire a symbol."""
     reloader.sync_from_disk()
-    return published(symbol_commands.run(body))
+    return symbol_record(symbol_commands.run(body))
 
 
 @routes.add("GET", "/v1/glance", access=Access.GLANCE)
 async def get_glance(symbol_store: SymbolStore) -> Glance:
     """Get the newest short symbol, for a small display to show."""
-    return glance(symbol_store.known.values())
+    return glance_of(symbol_store.known.values())
 
 
 @routes.add("POST", "/v1/glance/tokens")

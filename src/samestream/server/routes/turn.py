@@ -21,9 +21,9 @@ from samestream.server.route_table import RouteTable
 from samestream.server.turn_streams import TurnStreams
 
 # JSON can spell one byte of text as six, as in \u0001. The rest is room for the other fields.
-MAX_TEXT_BODY_BYTES = limits.MESSAGE_BYTES * 6 + 4096
+MAX_TEXT_BODY_BYTES = limits.MAX_MESSAGE_BYTES * 6 + 4096
 # Base64 makes a file a third larger, and this leaves room to spare.
-MAX_MESSAGE_BODY_BYTES = MAX_TEXT_BODY_BYTES + limits.FILES_BYTES * 3 // 2
+MAX_MESSAGE_BODY_BYTES = MAX_TEXT_BODY_BYTES + limits.MAX_MESSAGE_FILES_BYTES * 3 // 2
 
 routes = RouteTable("turn")
 
@@ -47,7 +47,7 @@ async def follow_turn(
     query: LedgerQuery, line: OpenLine, listener: Listener, ledger: Ledger, inbox: Inbox, streams: TurnStreams
 ) -> EventStream:
     """Follow the turn that takes a message, from that turn's start."""
-    if query.seq in ledger.waiting():
+    if query.seq in ledger.unanswered_messages():
         inbox.wake()
     elif not ledger.outcome(query.seq):
         raise NotFoundError("request.no_message", seq=query.seq)
@@ -74,7 +74,7 @@ async def accept_message(message: MessageRequest, line: OpenLine, resident: Resi
     """Check a message's files, store it with them, and return its seq."""
     if message.files and line.paired.tool:
         raise ForbiddenError("request.tool")
-    if limits.are_too_much([len(file.data) for file in message.files]):
+    if limits.exceed_file_limits([len(file.data) for file in message.files]):
         raise MessageTooLargeError("message.files")
     files = [IncomingFile(file.name, file.data) for file in message.files]
     return await resident.accept_from_line(line, message.text, message.key, files)
@@ -82,7 +82,7 @@ async def accept_message(message: MessageRequest, line: OpenLine, resident: Resi
 
 def _find_whole_file(ledger: Ledger, seq: int) -> FileUpload | None:
     file = ledger.file(seq)
-    return FileUpload(file.name, attachments.content(file)) if file else None
+    return FileUpload(file.name, attachments.bytes_of(file)) if file else None
 
 
 def _find_small_picture(ledger: Ledger, seq: int) -> FileUpload | None:

@@ -12,7 +12,7 @@ from samestream.core.api.common import NameRequest
 from samestream.core.api.turn import MessageAccepted
 from samestream.core.channels import admission
 from samestream.core.entries import Origin, Source
-from samestream.core.text import clipped
+from samestream.core.text import clip_text
 from samestream.core.trust import contracts
 from samestream.errors import HandshakeError, TooManyRequestsError
 from samestream.home.clock import now
@@ -44,7 +44,7 @@ class RecentCalls:
     def admit(self, name: str) -> None:
         """Count a call of the named webhook, or refuse it as one too many."""
         now_seconds = now() / 1000
-        if not admission.within_rate(self._times[name], now_seconds, RATE_LIMITS):
+        if not admission.is_within_rate(self._times[name], now_seconds, RATE_LIMITS):
             raise TooManyRequestsError("request.many_calls")
         self._times[name].append(now_seconds)
 
@@ -76,7 +76,7 @@ async def call_webhook(
 
     message_keys = [f"hook/{name}/{key}" for key in call_keys]
     for message_key in message_keys:
-        earlier_seq = ledger.message_with(message_key)
+        earlier_seq = ledger.message_with_key(message_key)
         if earlier_seq:
             return MessageAccepted(earlier_seq)
 
@@ -85,7 +85,7 @@ async def call_webhook(
     contract = contracts.for_webhook(contracts.PRESETS[hook.trust], standing_contract)
     origin = Origin(f"hook:{name}", contract, chat=chats.owners_chat(hook.to or ""))
     text = settings.scrub(body.decode(errors="replace").replace("\0", ""))
-    source = Source("hook", origin, name, clipped(text, MAX_KEPT_CHARS))
+    source = Source("hook", origin, name, clip_text(text, MAX_KEPT_CHARS))
     seq = triggers.begin_turn(source, hook.instruction, message_keys[0])
     return Accepted(MessageAccepted(seq))
 

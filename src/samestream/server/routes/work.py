@@ -136,7 +136,7 @@ async def answer_order(
     if body.act == "cancel":
         order_manager.cancel(order.seq)
     else:
-        grant_seconds = 0 if body.duration is None else times.seconds(body.duration)
+        grant_seconds = 0 if body.duration is None else times.parse_span(body.duration)
         order_manager.answer(order.seq, approved=body.act == "approve", seconds=grant_seconds)
     # A coding task takes minutes, so only its cancellation is worth waiting for.
     may_end_soon = body.act == "cancel" or not catalogue.declaration_of(order.body.action).is_coding_task
@@ -157,7 +157,7 @@ async def add_grant(
 ) -> GrantInfo:
     """Let an action run without an approval, for a time."""
     reloader.reload_config()
-    seq = order_manager.add_grant(Want(body.action, body.where), body.principal, times.seconds(body.duration))
+    seq = order_manager.add_grant(Want(body.action, body.where), body.principal, times.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
     return next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
 

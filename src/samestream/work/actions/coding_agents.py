@@ -78,7 +78,7 @@ class CodeAction(Action):
         repo = Git(find_repo(action_context.home, action_context.config, self.repo), action_context.secrets)
         base_commit = await repo.head()
         owners_branch = await repo.current_branch()
-        task_branch = f"samestream/{running.order}"
+        task_branch = f"samestream/{running.seq}"
 
         work = await self._work_on_branch(action_context, running, repo, task_branch, base_commit)
         if not work.diff:
@@ -89,7 +89,7 @@ class CodeAction(Action):
         if ok and work.diff and owners_branch:
             arguments = {"repo": self.repo, "commit": work.commit, "into": owners_branch}
             merge = FollowUp(MergeAction.declaration.name, arguments)
-        return ActionResult(ok=ok, text=_format_report(work, task_branch, action_context.secrets), then=merge)
+        return ActionResult(ok=ok, text=_format_report(work, task_branch, action_context.secrets), follow_up=merge)
 
     async def _work_on_branch(
         self, action_context: ActionContext, running: RunningOrder, repo: Git, branch: str, base_commit: str
@@ -100,8 +100,8 @@ class CodeAction(Action):
         secrets = action_context.secrets
         agent = action_context.config.agents[self.agent]
         check_command = action_context.config.repos[self.repo].check
-        worktree = action_context.home.tasks / str(running.order)
-        subject = " ".join(self.task.split())[:MAX_COMMIT_SUBJECT_CHARS] or str(running.order)
+        worktree = action_context.home.tasks / str(running.seq)
+        subject = " ".join(self.task.split())[:MAX_COMMIT_SUBJECT_CHARS] or str(running.seq)
 
         await repo.run("worktree", "add", "-q", "-b", branch, str(worktree), base_commit)
         commit = ""

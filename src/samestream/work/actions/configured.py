@@ -109,7 +109,7 @@ class McpToolAction(Action):
         """Show the call. This starts the server, since only it can say whether it has the tool."""
         config = action_context.config.mcp[self.server]
         name = f"{self.server}.{self.tool}"
-        tools = await action_context.servers.list_tools(self.server, config, action_context.secrets)
+        tools = await action_context.mcp_servers.list_tools(self.server, config, action_context.secrets)
         if self.tool not in tools:
             raise RequestError("request.no_action", name=name[:200])
         facts = {key: _as_fact(value) for key, value in self.arguments.items()}
@@ -121,7 +121,7 @@ class McpToolAction(Action):
         """Call the tool. Its result is scrubbed before it is cut, so that no half of a secret is left."""
         config = action_context.config.mcp[self.server]
         secrets = action_context.secrets
-        result = await action_context.servers.call_tool(self.server, config, secrets, self.tool, self.arguments)
+        result = await action_context.mcp_servers.call_tool(self.server, config, secrets, self.tool, self.arguments)
         text = secrets.scrub(result.text)[:MAX_TOOL_RESULT_CHARS].replace("\0", "")
         return ActionResult(ok=result.ok, text=text or tell("work.no_output"))
 

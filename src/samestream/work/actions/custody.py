@@ -22,7 +22,7 @@ class _CustodyAction(Action):
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Return the entry, unless another order is running. That one could no longer write its receipt."""
         for other in action_context.work_items.open(Order):
-            if other.state == "running" and other.seq != running.order:
+            if other.state == "running" and other.seq != running.seq:
                 raise MoveError("move.busy", seq=other.seq)
         return ActionResult(ok=True, text="", drafts=[self.make_draft(action_context)])
 
@@ -73,7 +73,7 @@ class RotateKeyAction(_CustodyAction):
         home.next_key.unlink(missing_ok=True)
         old_key = load_key(home.persona_key)
         new_key = load_key(home.next_key, create=True)
-        signature = old_key.sign(chain.rotated(old_key.public, new_key.public))
+        signature = old_key.sign(chain.rotation_statement(old_key.public, new_key.public))
         return EntryDraft(Rotation(new_key.public, signature), "owner")
 
 

@@ -36,7 +36,7 @@ class InstallSkillAction(Action):
         """Show the whole text, which later turns will follow. A skill that exists is never replaced."""
         home = action_context.home
         # This refuses a text that has no description.
-        skills.description_in(self.text)
+        skills.parse_description(self.text)
         # A broken link is not a skill, but writing through it would put the file somewhere else.
         if os.path.lexists(home.skills / self.name / "SKILL.md") or skills.load(home, self.name):
             raise RequestError("request.skill_exists", name=self.name)
@@ -45,7 +45,7 @@ class InstallSkillAction(Action):
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Write the file, and record it as new so that an undo removes it."""
         path = (action_context.home.skills / self.name / "SKILL.md").resolve()
-        disk.save(path, self.text)
+        disk.save_keeping_format(path, self.text)
         record = Changed(str(path), after=file_changes.digest(str(path)))
         text = tell("work.installed", name=self.name)
         return ActionResult(ok=True, text=text, changed=[FileChange(record, old_copy=None)])

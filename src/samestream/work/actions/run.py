@@ -61,7 +61,7 @@ class RunAction(Action):
         shown_privileges = "".join(f" {name}={value}" for name, value in privileges.items())
         shown = f"run{shown_privileges}: {self.command}"
 
-        if await asyncio.to_thread(sandbox.works):
+        if await asyncio.to_thread(sandbox.is_available):
             return ActionEffect(
                 self.declaration.name,
                 shown=shown,
@@ -106,7 +106,7 @@ class RunAction(Action):
     ) -> process.ProcessResult:
         """Run the command with a scratch folder for its home. Where no sandbox works, the owner has approved that."""
         with tempfile.TemporaryDirectory() as scratch:
-            prefix = sandbox.command_prefix(spec, Path(scratch).resolve()) if sandbox.works() else []
+            prefix = sandbox.command_prefix(spec, Path(scratch).resolve()) if sandbox.is_available() else []
             env = inherited_env | {
                 "PATH": sandbox.SEARCH_PATH,
                 "LANG": "C.UTF-8",

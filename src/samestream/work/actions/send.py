@@ -44,8 +44,8 @@ class SendAction(Action):
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Put the message in the outbox, from which the chat app's channel delivers it."""
         chat = require_chat(action_context.config, action_context.chats, self.to.strip())
-        bulletin = EntryDraft(Bulletin(self.text), "agent", cites=(running.order,))
-        return ActionResult(ok=True, text=tell("work.queued", to=self.to), drafts=posted(bulletin, chat))
+        bulletin = EntryDraft(Bulletin(self.text), "agent", cites=(running.seq,))
+        return ActionResult(ok=True, text=tell("work.queued", to=self.to), drafts=with_posting(bulletin, chat))
 
 
 def require_chat(config: Config, chats: Mapping[int, Chat], to: str) -> int:
@@ -55,13 +55,13 @@ def require_chat(config: Config, chats: Mapping[int, Chat], to: str) -> int:
     channel_config = config.channels.configured.get(channel)
     chat = 0
     if channel_config:
-        chat = _find_group_chat(chats, channel, channel_config, group) if group else owners_chat(chats, channel)
+        chat = _find_group_chat(chats, channel, channel_config, group) if group else find_owner_chat(chats, channel)
     if not chat:
         raise RequestError("request.no_chat", to=to[:80])
     return chat
 
 
-def owners_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0) -> int:
+def find_owner_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0) -> int:
     """Return a direct chat with the owner, in this app or in any. It is the preferred one, or else the newest."""
     direct_chats = [seq for seq, chat in chats.items() if not chat.group and channel in ("", chat.channel)]
     if preferred in direct_chats:
@@ -69,7 +69,7 @@ def owners_chat(chats: Mapping[int, Chat], channel: str = "", preferred: int = 0
     return max(direct_chats, default=0)
 
 
-def posted(draft: EntryDraft, chat: int) -> list[EntryDraft]:
+def with_posting(draft: EntryDraft, chat: int) -> list[EntryDraft]:
     """Return the draft, followed by the posting that has it delivered if there is a chat."""
     if not chat:
         return [draft]

@@ -46,7 +46,7 @@ class UndoAction(Action):
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Undo the order, and mark it as undone if that worked."""
         order, receipt = self._find_order(action_context)
-        self._refuse_second_undo(action_context.work_items, own_seq=running.order)
+        self._refuse_second_undo(action_context.work_items, own_seq=running.seq)
         _restore_files(action_context.ledger, order, receipt)
 
         output = ""
@@ -67,7 +67,7 @@ class UndoAction(Action):
         order = action_context.work_items.get(Order, self.order)
         if not order:
             raise NotFoundError("request.no_order", seq=self.order)
-        reason = objection(order, action_context.config)
+        reason = why_not_undoable(order, action_context.config)
         if reason:
             raise RequestError("request.cannot_undo", seq=self.order, why=tell(f"undo.{reason}"))
         assert order.receipt
@@ -81,7 +81,7 @@ class UndoAction(Action):
                 raise AlreadyAnsweredError("request.answered", seq=other.seq, state=tell("state.running"))
 
 
-def objection(order: WorkItem[Order], config: Config) -> str | None:
+def why_not_undoable(order: WorkItem[Order], config: Config) -> str | None:
     """Return why the order cannot be undone, as the key of a phrase under `[undo]`, or None if it can."""
     receipt = order.receipt
     if not receipt:

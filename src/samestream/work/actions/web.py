@@ -58,7 +58,7 @@ class FetchAction(Action):
         grant=GrantRule(
             facts=("host", "url", "private"),
             switches=("private",),
-            normalise=lambda facts: facts | site_facts(facts),
+            normalise=lambda facts: facts | normalise_site_facts(facts),
         ),
     )
 
@@ -108,7 +108,7 @@ class FetchAction(Action):
         return ActionResult(ok=True, text=text or tell("work.no_output"))
 
 
-def is_public(address: str) -> bool:
+def is_public_address(address: str) -> bool:
     """Say whether an IP address is on the public internet. One that wraps an IPv4 address is judged by that."""
     without_zone = address.partition("%")[0]
     ip = ipaddress.ip_address(without_zone)
@@ -118,7 +118,7 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
-def site_facts(grant_facts: Mapping[str, str]) -> dict[str, str]:
+def normalise_site_facts(grant_facts: Mapping[str, str]) -> dict[str, str]:
     """Return a grant's `url` and `host` as an effect spells them. A grant for a URL also names that URL's host."""
     written_host = grant_facts.get("host")
     host = _parse_granted_host(written_host) if written_host else None
@@ -168,7 +168,7 @@ async def _download(url: httpx2.URL, *, may_be_private: bool) -> _Download:
     """
     host = url.raw_host.decode()
     addresses = await _look_up(host)
-    if not may_be_private and not all(is_public(address) for address in addresses):
+    if not may_be_private and not all(is_public_address(address) for address in addresses):
         raise RequestError("request.private_address", host=host)
     if not may_be_private and _has_proxy(url.scheme, host):
         target = url

@@ -11,7 +11,7 @@ from samestream.agent.tools.calls import subject_of
 from samestream.agent.tools.registry import TOOLS, TOOLS_BY_NAME, specs
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer
 from samestream.core.entries import ToolCall
-from samestream.core.trust.carry_over import LOOKUPS
+from samestream.core.trust.carry_over import LOOKUP_TOOLS
 
 BASIC = ["read", "write", "recall", "context_ls", "context_drop", "sleep"]
 EVERYTHING = ToolOffer(models=("cloud", "local"), with_symbols=True, actions="fetch, send")
@@ -51,7 +51,7 @@ def test_no_two_tools_have_one_name():
 
 
 def test_the_bound_on_recalled_text_counts_the_tools_that_recall_the_past():
-    assert {tool.facts.name for tool in TOOLS if tool.facts.recalls_the_past} == set(LOOKUPS)
+    assert {tool.facts.name for tool in TOOLS if tool.facts.recalls_the_past} == set(LOOKUP_TOOLS)
 
 
 @pytest.mark.parametrize("name", ["write", "symbol", "context_drop", "sleep"])

@@ -6,7 +6,8 @@ import pytest
 
 from samestream.channels.adapter import Button
 from samestream.channels.feishu import markup
-from samestream.core.channels.styled_text import Span, StyledText, rendered
+from samestream.core.channels.markdown_parser import parse_markdown
+from samestream.core.channels.styled_text import Span, StyledText
 
 URL = "https://example.org"
 
@@ -41,7 +42,7 @@ def test_a_post_is_compact_json_whose_text_is_not_escaped():
     ],
 )
 def test_styles_become_elements_and_a_block_of_code_has_a_paragraph_to_itself(markdown, rows):
-    assert rows_of(rendered(markdown)) == rows
+    assert rows_of(parse_markdown(markdown)) == rows
 
 
 @pytest.mark.parametrize(("length", "tag"), [(2000, "a"), (2001, "text")])

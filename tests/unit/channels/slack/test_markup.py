@@ -6,7 +6,8 @@ import pytest
 
 from samestream.channels.adapter import Button
 from samestream.channels.slack import markup
-from samestream.core.channels.styled_text import Span, StyledText, rendered
+from samestream.core.channels.markdown_parser import parse_markdown
+from samestream.core.channels.styled_text import Span, StyledText
 
 URL = "https://example.org"
 INERT = {"parse": "none", "mrkdwn": "false", "link_names": "false", "unfurl_links": "false", "unfurl_media": "false"}
@@ -66,13 +67,13 @@ def test_plain_text_can_mention_nobody_and_has_no_preview():
     ],
 )
 def test_code_and_quotations_get_blocks_of_their_own_and_styles_are_flags(markdown, expected):
-    assert json.loads(markup.styled_message(rendered(markdown))["blocks"]) == [
+    assert json.loads(markup.styled_message(parse_markdown(markdown))["blocks"]) == [
         {"type": "rich_text", "elements": expected}
     ]
 
 
 def test_rich_text_comes_with_an_inert_text_for_notifications():
-    sent = markup.styled_message(rendered("**<!here>**"))
+    sent = markup.styled_message(parse_markdown("**<!here>**"))
     del sent["blocks"]
     assert sent == INERT | {"text": "&lt;!here&gt;"}
 
@@ -88,7 +89,9 @@ def test_the_text_for_notifications_is_cut_at_4000_units_but_not_within_a_charac
 
 
 def test_buttons_follow_the_text_and_carry_their_commands():
-    _, actions = json.loads(markup.styled_message(rendered("Run it?"), [Button("批准", "/orders approve 4")])["blocks"])
+    _, actions = json.loads(
+        markup.styled_message(parse_markdown("Run it?"), [Button("批准", "/orders approve 4")])["blocks"]
+    )
     label = {"type": "plain_text", "text": "批准"}
     button = {"type": "button", "text": label, "action_id": "/orders approve 4", "value": "/orders approve 4"}
     assert actions == {"type": "actions", "elements": [button]}

@@ -53,16 +53,16 @@ def slept_bench():
 
 
 def test_all_can_be_spared_but_the_deltas_the_turns_messages_and_its_last_round():
-    assert seqs_of(drops.optional(busy_bench(), [8])) == [2, 1, 3, 5, 4, 6, 10, 11, 12]
-    assert drops.spare(busy_bench(), [8], RATES) == 10 + 20 + 40
+    assert seqs_of(drops.droppable_rows(busy_bench(), [8])) == [2, 1, 3, 5, 4, 6, 10, 11, 12]
+    assert drops.droppable_tokens(busy_bench(), [8], RATES) == 10 + 20 + 40
 
 
 def test_between_turns_all_can_be_spared_but_the_deltas():
-    assert drops.spare(busy_bench(), [], RATES) == 10 + 20 + 1000 + 40 + 1000
+    assert drops.droppable_tokens(busy_bench(), [], RATES) == 10 + 20 + 1000 + 40 + 1000
 
 
 def test_what_can_be_spared_is_listed_in_the_order_of_the_bench():
-    assert seqs_of(drops.optional(slept_bench(), [9])) == [8, 5, 4, 6]
+    assert seqs_of(drops.droppable_rows(slept_bench(), [9])) == [8, 5, 4, 6]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_new_mark_absorbs_the_marks_before_its_last_row_but_not_those_after():
     ],
 )
 def test_the_finished_turns_are_those_before_the_one_in_hand(bench, messages, turns):
-    assert [seqs_of(each) for each in drops.finished(bench, messages)] == turns
+    assert [seqs_of(each) for each in drops.finished_turns(bench, messages)] == turns
 
 
 @pytest.mark.parametrize(
@@ -121,30 +121,30 @@ def test_the_finished_turns_are_those_before_the_one_in_hand(bench, messages, tu
     ids=["in a turn", "between turns", "a message that is not on the bench"],
 )
 def test_the_present_turn_runs_from_its_message_to_the_end(messages, rows):
-    assert seqs_of(drops.present(busy_bench(), messages)) == rows
+    assert seqs_of(drops.current_turn_rows(busy_bench(), messages)) == rows
 
 
 def test_the_present_turn_has_neither_deltas_nor_the_end_of_the_turn_that_its_message_waited_for():
     bench = bench_of(*question(1), message(3), reply(4), turn(5, 3), version(6, "user.md", "A."), *question(7))
-    assert seqs_of(drops.present(bench, [7, 3])) == [5, 3, 8, 7]
+    assert seqs_of(drops.current_turn_rows(bench, [7, 3])) == [5, 3, 8, 7]
 
 
 @pytest.mark.parametrize(("tokens", "trimmed"), [(100, []), (101, [(4, 5)])])
 def test_only_a_result_of_over_a_hundred_tokens_is_worth_trimming(tokens, trimmed):
     bench = bench_of(*question(1), *tool_round(3, text(tokens)), *tool_round(6))
-    assert [draft.cites for draft in drops.trims(bench, [1], RATES)] == trimmed
+    assert [draft.cites for draft in drops.trim_long_results(bench, [1], RATES)] == trimmed
 
 
 @pytest.mark.parametrize(("messages", "results"), [([7], [5, 11]), ([], [5])], ids=["in a turn", "between turns"])
 def test_the_results_of_the_newest_round_or_turn_are_not_trimmed(messages, results):
     first = [*question(1, text(200)), *tool_round(3, text(200)), reply(6, text(200))]
     bench = bench_of(*first, *question(7), *tool_round(9, text(200)), *tool_round(12, text(200)))
-    assert [draft.cites[1] for draft in drops.trims(bench, messages, RATES)] == results
+    assert [draft.cites[1] for draft in drops.trim_long_results(bench, messages, RATES)] == results
 
 
 def test_a_trim_cites_the_call_and_the_result_and_has_the_results_audience():
     result = Row(5, tool_result(5, 4, audience="private"))
-    assert drops.trim(result) == e.EntryDraft(e.Trim(5), cites=(4, 5), audience="private")
+    assert drops.trim_result(result) == e.EntryDraft(e.Trim(5), cites=(4, 5), audience="private")
 
 
 @pytest.mark.parametrize(
@@ -159,13 +159,13 @@ def test_a_trim_cites_the_call_and_the_result_and_has_the_results_audience():
 )
 def test_letting_go_leaves_no_half_of_a_tool_round(chosen, gone):
     rows = rows_of(remark(1), tool_call(2, 1), tool_call(3, 1), tool_result(4, 2), tool_result(5, 3), reply(6))
-    assert drops.let_go(rows, chosen) == dropped(gone[0], "digested", *gone)
+    assert drops.drop_chosen(rows, chosen) == dropped(gone[0], "digested", *gone)
 
 
 @pytest.mark.parametrize("chosen", [2, 9], ids=["the call", "the trim"])
 def test_a_trim_is_let_go_as_its_result_would_be(chosen):
     rows = [*rows_of(remark(1), tool_call(2, 1)), Row(3, entry(9, e.Trim(3), cites=[2, 3]))]
-    assert drops.let_go(rows, [chosen], "owner") == dropped(1, "owner", 1, 2, 9)
+    assert drops.drop_chosen(rows, [chosen], "owner") == dropped(1, "owner", 1, 2, 9)
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_what_was_once_accepted_is_cut_only_after_an_overflow_or_a_second_refusa
 
 
 def test_a_turn_is_set_aside_whole():
-    assert drops.set_aside(busy_bench(), [8]) == dropped(9, "set_aside", 8, 9, 10, 11, 12, 13, 14, 15)
+    assert drops.set_aside_current_turn(busy_bench(), [8]) == dropped(9, "set_aside", 8, 9, 10, 11, 12, 13, 14, 15)
 
 
 FAILED = [*question(7), failure(9, "timeout")]
@@ -211,7 +211,7 @@ FAILED = [*question(7), failure(9, "timeout")]
     ],
 )
 def test_earlier_turns_are_set_aside_from_the_last_reply_on(past, which, draft):
-    assert drops.set_aside_earlier(bench_of(*past, *question(10)), [10], which) == draft
+    assert drops.set_aside_earlier_turns(bench_of(*past, *question(10)), [10], which) == draft
 
 
 @pytest.mark.parametrize(
@@ -225,13 +225,13 @@ def test_earlier_turns_are_set_aside_from_the_last_reply_on(past, which, draft):
 )
 def test_waiting_messages_join_a_turn_in_order_up_to_an_eighth_of_the_window(sizes, joining):
     waiting = [message(seq, text(size)) for seq, size in enumerate(sizes, 1)]
-    assert drops.steering(waiting, RATES, 800) == joining
+    assert drops.messages_joining_turn(waiting, RATES, 800) == joining
 
 
 @pytest.mark.parametrize(("vision", "joining"), [(False, [1]), (True, [])])
 def test_a_picture_keeps_a_message_from_joining_only_if_the_model_would_get_it(vision, joining):
     waiting = [message(1, files=[e.Attached("a.jpg", "picture", picture=b"jpeg")])]
-    assert drops.steering(waiting, TokenRates(0.25, 1, vision), 8000) == joining
+    assert drops.messages_joining_turn(waiting, TokenRates(0.25, 1, vision), 8000) == joining
 
 
 def test_only_the_present_turns_calls_count_as_having_called_tools():
@@ -241,4 +241,4 @@ def test_only_the_present_turns_calls_count_as_having_called_tools():
 
 def test_a_drop_stands_at_the_first_place_and_cites_each_row_once_in_order():
     rows = [Row(7, reply(7)), Row(5, message(3)), Row(7, reply(7))]
-    assert drops.drop(rows, "closed") == dropped(5, "closed", 3, 7)
+    assert drops.drop_rows(rows, "closed") == dropped(5, "closed", 3, 7)

@@ -4,18 +4,19 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
+from samestream.core.bench.row_text import message_text_of
 from samestream.core.bench.tokens import (
     TokenRates,
     calibrate,
-    cost,
-    failed_to_grow,
-    far_too_few,
+    cost_of,
+    count_pictures,
+    has_failed_to_grow,
+    is_far_too_few,
     measure,
-    pictures_in,
-    size_of,
     size_of_entry,
+    size_of_transcript,
 )
-from samestream.core.bench.transcript import told, transcribe
+from samestream.core.bench.transcript import transcribe
 from samestream.core.entries import Size
 from support.entry_builders import (
     bench_of,
@@ -110,22 +111,24 @@ def test_only_the_files_that_are_pictures_count_as_pictures():
 
 def test_a_webhooks_message_counts_with_all_that_it_brought():
     said = message(1, clock="", source=e.Source("hook", e.Origin("hook:ci", contract()), "ci", "x" * 500))
-    assert size_of_entry(said) == measure([told(said)])
+    assert size_of_entry(said) == measure([message_text_of(said)])
 
 
 def test_a_transcript_counts_its_head_its_tools_its_steps_and_its_calls():
     head = entry(1, e.Instructions("Be kind.", "", (e.ToolSpec("read", "Reads.", "{}"),)))
     bench = bench_of(head, *tool_round(4, "Text."), reply(7, "Hi."))
     opening = "[Earlier messages are out of your view. The owner can still read them.]"
-    assert size_of(transcribe(bench, target())) == measure(["Be kind.", "Reads.{}", opening, "", "{}", "Text.", "Hi."])
+    assert size_of_transcript(transcribe(bench, target())) == measure(
+        ["Be kind.", "Reads.{}", opening, "", "{}", "Text.", "Hi."]
+    )
 
 
 @pytest.mark.parametrize(("vision", "pictures"), [(True, 2), (False, 0)])
 def test_a_transcript_counts_the_pictures_that_are_sent(vision, pictures):
     bench = bench_of(message(1, files=[PHOTO, PHOTO]), entry(2, e.Turn(), cites=[1]), reply(3))
     transcript = transcribe(bench, target(vision=vision))
-    assert pictures_in(transcript) == pictures
-    assert size_of(transcript).narrow // 6000 == pictures
+    assert count_pictures(transcript) == pictures
+    assert size_of_transcript(transcript).narrow // 6000 == pictures
 
 
 @pytest.mark.parametrize(
@@ -171,12 +174,12 @@ def test_an_absurd_report_moves_the_rates_only_so_far(size, reported, narrow, wi
     ],
 )
 def test_a_count_that_stays_while_the_prompt_grows_shows_a_silent_cut(characters, reported, cut):
-    assert failed_to_grow(Size(8000), 2000, Size(characters), reported) is cut
+    assert has_failed_to_grow(Size(8000), 2000, Size(characters), reported) is cut
 
 
 @pytest.mark.parametrize(("reported", "cut"), [(1000, False), (1001, True), (3999, True), (4000, False)])
 def test_a_count_under_two_fifths_of_the_guess_shows_a_silent_cut(reported, cut):
-    assert far_too_few(Size(40_000), reported) is cut
+    assert is_far_too_few(Size(40_000), reported) is cut
 
 
 @pytest.mark.parametrize(
@@ -191,4 +194,4 @@ def test_a_count_under_two_fifths_of_the_guess_shows_a_silent_cut(reported, cut)
     ],
 )
 def test_each_token_is_paid_for_once_at_its_own_price(tokens, price):
-    assert cost(tokens, 3, 0.5, 4, 15) == pytest.approx(price)
+    assert cost_of(tokens, 3, 0.5, 4, 15) == pytest.approx(price)

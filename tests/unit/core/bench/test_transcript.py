@@ -4,19 +4,10 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.bench.row_text import file_text, quote_text
-from samestream.core.bench.transcript import (
-    AnsweredCall,
-    ModelStep,
-    TranscriptCache,
-    UserStep,
-    as_text,
-    glossed,
-    merged,
-    told,
-    transcribe,
-)
-from samestream.core.fold import with_errand
+from samestream.core.bench.branches import with_side_request
+from samestream.core.bench.row_text import file_text, gloss_text, message_text_of, quote_text
+from samestream.core.bench.steps import AnsweredCall, ModelStep, UserStep, merge_neighbours, with_calls_as_text
+from samestream.core.bench.transcript import TranscriptCache, transcribe
 from support.entry_builders import (
     bench_of,
     contract,
@@ -50,11 +41,11 @@ def sides(steps):
 
 def talk(*entries, **model):
     """Return who says what, before neighbours are merged."""
-    return sides(transcribe(bench_of(*entries), target(**model)).parts)
+    return sides(transcribe(bench_of(*entries), target(**model)).unmerged_steps)
 
 
 def order(*entries):
-    return [step.seq for step in transcribe(bench_of(*entries), target()).parts]
+    return [step.seq for step in transcribe(bench_of(*entries), target()).unmerged_steps]
 
 
 def test_an_empty_bench_gives_an_empty_transcript():
@@ -106,7 +97,7 @@ def test_only_a_model_with_tools_is_told_of_tools_and_notes(tools, system, specs
 @pytest.mark.parametrize(("first", "tools", "rewritten"), [(0, (READ,), 1), (3, (), 5)], ids=["all rows", "later rows"])
 def test_an_errand_keeps_the_tools_only_while_it_shares_the_streams_prefix(first, tools, rewritten):
     errand = entry(5, e.Errand("sleep", "Sum up.", first, 4, '{"type":"object"}'))
-    transcript = transcribe(with_errand(bench_of(entry(1, HEAD), *exchange(2)), errand), target())
+    transcript = transcribe(with_side_request(bench_of(entry(1, HEAD), *exchange(2)), errand), target())
     assert transcript.tools == tools
     assert transcript.rewritten == rewritten
     assert transcript.schema == '{"type":"object"}'
@@ -128,7 +119,7 @@ def test_the_time_follows_a_message_only_when_it_has_changed():
     ],
 )
 def test_a_message_that_is_more_than_the_owners_text_comes_with_its_marks(said):
-    assert talk(said, turn(2, 1)) == [("user", told(said))]
+    assert talk(said, turn(2, 1)) == [("user", message_text_of(said))]
 
 
 @pytest.mark.parametrize(
@@ -268,7 +259,7 @@ def test_a_trim_answers_its_call_with_the_way_to_the_whole_result():
     bench = bench_of(*question(1), *tool_round(3), entry(6, e.Trim(5), cites=[4, 5]))
     [call] = transcribe(bench, target()).steps[-1].calls
     assert call.result == e.ToolResult("[Trimmed. To see it again, read the path #5.]", "done")
-    assert call.answered == 6
+    assert call.result_seq == 6
 
 
 def test_a_model_without_tools_gets_earlier_calls_as_words_and_the_sides_still_alternate():
@@ -293,7 +284,7 @@ CALL_IN_WORDS = UserStep('[You called read {"path":"a"} and got:]\nText.', 4)
     ],
 )
 def test_calls_can_be_told_in_words(step, steps):
-    assert as_text(step) == steps
+    assert with_calls_as_text(step) == steps
 
 
 @pytest.mark.parametrize(
@@ -319,7 +310,7 @@ def test_calls_can_be_told_in_words(step, steps):
     ],
 )
 def test_neighbours_of_the_same_side_are_merged(steps, joined):
-    assert merged(steps) == joined
+    assert merge_neighbours(steps) == joined
 
 
 @pytest.mark.parametrize(
@@ -362,7 +353,7 @@ def test_neighbours_of_the_same_side_are_merged(steps, joined):
     ],
 )
 def test_a_message_is_marked_with_whose_word_it_is(said, text):
-    assert told(said) == text
+    assert message_text_of(said) == text
 
 
 @pytest.mark.parametrize(
@@ -404,7 +395,7 @@ def test_a_file_is_marked_with_what_the_model_gets_of_it(file, text):
 
 def test_a_gloss_gives_each_symbol_a_line():
     gloss = e.Gloss({"a": "🐢: slow", "b": "🐇: fast"})
-    assert glossed(gloss) == "[Signs that you and the owner share, as they stand now:\n🐢: slow\n🐇: fast]"
+    assert gloss_text(gloss) == "[Signs that you and the owner share, as they stand now:\n🐢: slow\n🐇: fast]"
 
 
 EARLIER = [entry(1, HEAD), *exchange(2), *question(5), remark(7), tool_call(8, 7)]
@@ -437,7 +428,10 @@ def test_a_cached_transcript_is_carried_on_only_by_plain_additions_and_never_cha
 
 def test_a_cached_transcript_lends_its_steps_rather_than_having_them_made_again():
     cache = cache_of(EARLIER, target())
-    assert transcribe(bench_of(*EARLIER, reply(9)), target(), cache).parts[0] is cache.transcript.parts[0]
+    assert (
+        transcribe(bench_of(*EARLIER, reply(9)), target(), cache).unmerged_steps[0]
+        is cache.transcript.unmerged_steps[0]
+    )
 
 
 @pytest.mark.parametrize(

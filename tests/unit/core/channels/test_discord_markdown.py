@@ -3,13 +3,14 @@
 import pytest
 
 from samestream.core.channels import discord_markdown
-from samestream.core.channels.styled_text import Span, StyledText, rendered
+from samestream.core.channels.markdown_parser import parse_markdown
+from samestream.core.channels.styled_text import Span, StyledText
 
 APART = "\u200b"
 
 
 def pieces(whole, longest=2000):
-    return list(discord_markdown.pieces(whole, longest))
+    return list(discord_markdown.write_pieces(whole, longest))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def pieces(whole, longest=2000):
     ],
 )
 def test_styles_are_written_with_discords_marks(markdown, written):
-    assert pieces(rendered(markdown)) == [written]
+    assert pieces(parse_markdown(markdown)) == [written]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_styles_are_written_with_discords_marks(markdown, written):
     ],
 )
 def test_a_link_has_no_preview_and_is_masked_only_by_plain_words(markdown, written):
-    assert pieces(rendered(markdown)) == [written]
+    assert pieces(parse_markdown(markdown)) == [written]
 
 
 @pytest.mark.parametrize(
@@ -80,10 +81,10 @@ def test_marks_touch_the_words_that_they_style(span, written):
         pytest.param(StyledText("", []), 10, [], id="nothing"),
         pytest.param(StyledText(" \n ", []), 10, [], id="only spacing"),
         pytest.param(StyledText("aaaaaa\n\n\n\naaaaaa\n", []), 10, ["aaaaaa", "aaaaaa"], id="the same block twice"),
-        pytest.param(rendered("**aaa bb**"), 10, ["**aaa bb**"], id="it just fits with its marks"),
-        pytest.param(rendered("**aaa bbb**"), 10, ["**aaa** ", "**bbb**"], id="the marks make it too long"),
+        pytest.param(parse_markdown("**aaa bb**"), 10, ["**aaa bb**"], id="it just fits with its marks"),
+        pytest.param(parse_markdown("**aaa bbb**"), 10, ["**aaa** ", "**bbb**"], id="the marks make it too long"),
         pytest.param(StyledText("*" * 6, []), 8, [r"\*\*\*\*", r"\*\*"], id="the escapes make it too long"),
-        pytest.param(rendered("```sh\naaaa\nbbbb\n```"), 16, ["```sh\naaaa\n```", "```sh\nbbbb\n```"], id="code"),
+        pytest.param(parse_markdown("```sh\naaaa\nbbbb\n```"), 16, ["```sh\naaaa\n```", "```sh\nbbbb\n```"], id="code"),
     ],
 )
 def test_each_piece_fits_with_its_marks_and_renders_alone(whole, longest, written):

@@ -5,12 +5,13 @@ import re
 import pytest
 
 from samestream.core.channels import discord_markdown, styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from support.standin.discord_text import plain, units
 
 
 def parts(text, markdown=True):
     return list(
-        discord_markdown.pieces(styled_text.rendered(text) if markdown else styled_text.StyledText(text, []), 2000)
+        discord_markdown.write_pieces(parse_markdown(text) if markdown else styled_text.StyledText(text, []), 2000)
     )
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from samestream.core.channels import styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from samestream.core.channels.styled_text import Span, StyledText
 
 FAMILY = "👨\u200d👩\u200d👧"  # 8 units of UTF-16
@@ -10,7 +11,7 @@ FAMILY = "👨\u200d👩\u200d👧"  # 8 units of UTF-16
 
 @pytest.mark.parametrize(("text", "units"), [("", 0), ("abc", 3), ("水獭", 2), ("🦦", 2), (FAMILY, 8)])
 def test_length_is_counted_in_utf16(text, units):
-    assert styled_text.units(text) == units
+    assert styled_text.utf16_length(text) == units
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def test_length_is_counted_in_utf16(text, units):
     ],
 )
 def test_markdown_without_a_style_becomes_plain_text(markdown, text):
-    assert styled_text.rendered(markdown) == StyledText(text, [])
+    assert parse_markdown(markdown) == StyledText(text, [])
 
 
 @pytest.mark.parametrize(
@@ -54,12 +55,12 @@ def test_markdown_without_a_style_becomes_plain_text(markdown, text):
     ],
 )
 def test_marks_become_spans_with_the_inner_ones_first(markdown, text, spans):
-    assert styled_text.rendered(markdown) == StyledText(text, spans)
+    assert parse_markdown(markdown) == StyledText(text, spans)
 
 
 def test_markdown_that_nests_too_deeply_stays_as_it_was_typed():
     markdown = "_" * 1200 + "a" + "_" * 1200
-    assert styled_text.rendered(markdown) == StyledText(markdown, [])
+    assert parse_markdown(markdown) == StyledText(markdown, [])
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_markdown_that_nests_too_deeply_stays_as_it_was_typed():
     ],
 )
 def test_a_part_of_a_text_keeps_its_part_of_each_span(start, end, part):
-    assert StyledText("abcdef", [Span("pre", 2, 4, "c")]).within(start, end) == part
+    assert StyledText("abcdef", [Span("pre", 2, 4, "c")]).excerpt(start, end) == part
 
 
 def test_runs_are_the_stretches_in_which_no_style_changes():
@@ -105,22 +106,25 @@ def test_runs_are_the_stretches_in_which_no_style_changes():
     ],
 )
 def test_a_text_is_cut_at_the_widest_gap_that_makes_it_fit(text, longest, pieces):
-    assert [piece.text for piece in styled_text.split(StyledText(text, []), longest, 100)] == pieces
+    assert [piece.text for piece in styled_text.split_to_fit(StyledText(text, []), longest, 100)] == pieces
 
 
 def test_a_block_of_code_that_fits_is_not_cut_at_its_empty_line():
     whole = StyledText("aaaa\n\nb\n\nccc", [Span("pre", 6, 12)])
-    assert styled_text.split(whole, 10, 100) == [StyledText("aaaa", []), StyledText("b\n\nccc", [Span("pre", 0, 6)])]
+    assert styled_text.split_to_fit(whole, 10, 100) == [
+        StyledText("aaaa", []),
+        StyledText("b\n\nccc", [Span("pre", 0, 6)]),
+    ]
 
 
 def test_a_block_of_code_that_fits_is_not_cut_between_its_lines():
     whole = StyledText("aaaa\nbb\nccc", [Span("pre", 5, 11)])
-    assert [piece.text for piece in styled_text.split(whole, 10, 100)] == ["aaaa", "bb\nccc"]
+    assert [piece.text for piece in styled_text.split_to_fit(whole, 10, 100)] == ["aaaa", "bb\nccc"]
 
 
 def test_a_block_of_code_that_does_not_fit_is_code_in_each_piece():
     whole = StyledText("aaaaaa\nbbbbbb", [Span("pre", 0, 13, "sh")])
-    assert styled_text.split(whole, 10, 100) == [
+    assert styled_text.split_to_fit(whole, 10, 100) == [
         StyledText("aaaaaa", [Span("pre", 0, 6, "sh")]),
         StyledText("bbbbbb", [Span("pre", 0, 6, "sh")]),
     ]
@@ -129,4 +133,4 @@ def test_a_block_of_code_that_does_not_fit_is_code_in_each_piece():
 @pytest.mark.parametrize(("most_spans", "pieces"), [(3, ["a b c"]), (2, ["a b ", "c"]), (1, ["a ", "b ", "c"])])
 def test_a_piece_has_no_more_spans_than_the_service_takes(most_spans, pieces):
     whole = StyledText("a b c", [Span("bold", 0, 1), Span("bold", 2, 3), Span("bold", 4, 5)])
-    assert [piece.text for piece in styled_text.split(whole, 100, most_spans)] == pieces
+    assert [piece.text for piece in styled_text.split_to_fit(whole, 100, most_spans)] == pieces

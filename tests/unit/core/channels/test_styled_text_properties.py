@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samestream.core.channels import styled_text
+from samestream.core.channels.markdown_parser import parse_markdown
 from support.standin.telegram import units
 
 FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
@@ -16,8 +17,8 @@ FAMILY = "👩‍👩‍👧"  # This is one emoji, made of five code points.
 @settings(max_examples=150)
 def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
     text = "".join(pieces)
-    whole = styled_text.rendered(text)
-    parts = styled_text.split(whole, 60, 3)
+    whole = parse_markdown(text)
+    parts = styled_text.split_to_fit(whole, 60, 3)
     for part in parts:
         assert 0 < units(part.text) <= 60
         assert len(part.spans) <= 3
@@ -36,4 +37,4 @@ def test_a_split_loses_nothing_and_keeps_to_its_limits(pieces):
     ],
 )
 def test_rendering_keeps_the_text(markdown, shown):
-    assert styled_text.rendered(markdown).text == shown
+    assert parse_markdown(markdown).text == shown

@@ -6,7 +6,7 @@ import hashlib
 import pytest
 
 from samestream.core.custody import roles
-from samestream.core.custody.roles import HandoverSlip, MoveTicket
+from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_move_code, parse_move_code
 from samestream.core.entries import Archive, Freeze, Handover, Lease, Recovery
 from samestream.core.identity.handshake import StateVersion
 from samestream.core.ledger import chain
@@ -15,7 +15,7 @@ from support.entry_builders import NOON, entry, erased
 SITE = "0123456789abcdef"
 TICKET = MoveTicket(SITE, "desk", "desk.example:7733", "a" * 16)
 SLIP = HandoverSlip(NOON, b"\x00\xffsalt", Handover(SITE, "书房", "", "5160"))
-CODE = roles.as_code(TICKET)
+CODE = format_move_code(TICKET)
 
 
 def code_of(data):
@@ -52,29 +52,29 @@ def test_a_copys_role_follows_from_whether_the_last_entry_of_custody_names_it(la
     ],
 )
 def test_only_the_primary_copy_is_online(role, state):
-    assert roles.STATES[role] == state
+    assert roles.PRESENCE_BY_ROLE[role] == state
 
 
 def test_the_state_version_names_the_head_and_its_hash():
     head = entry(40, Archive(), generation=2, epoch=3)
-    assert roles.version(head) == StateVersion(2, 3, 40, chain.hash_of(head).hex())
+    assert roles.state_version_of(head) == StateVersion(2, 3, 40, chain.hash_of(head).hex())
 
 
 def test_a_code_is_json_and_five_bytes_of_its_hash_in_lower_case_base32():
     data = b'{"site":"0123456789abcdef","node":"desk","address":"desk.example:7733","head":"aaaaaaaaaaaaaaaa"}'
-    assert roles.as_code(TICKET) == code_of(data)
+    assert format_move_code(TICKET) == code_of(data)
 
 
 @pytest.mark.parametrize(
     ("code", "value"),
     [
         pytest.param(CODE, TICKET, id="a ticket"),
-        pytest.param(roles.as_code(SLIP), SLIP, id="a slip"),
+        pytest.param(format_move_code(SLIP), SLIP, id="a slip"),
         pytest.param(f" {CODE[:30].upper()}\n{CODE[30:]}\n", TICKET, id="in capitals and over two lines"),
     ],
 )
 def test_a_code_that_is_carried_by_hand_gives_back_its_value(code, value):
-    assert roles.from_code(code, type(value)) == value
+    assert parse_move_code(code, type(value)) == value
 
 
 @pytest.mark.parametrize(
@@ -85,17 +85,17 @@ def test_a_code_that_is_carried_by_hand_gives_back_its_value(code, value):
         pytest.param("不是代码", id="not ASCII"),
         pytest.param(CODE[:-8], id="cut short"),
         pytest.param(
-            roles.as_code(MoveTicket(SITE, "disk", TICKET.address, TICKET.head))[:-16] + CODE[-16:], id="a typo"
+            format_move_code(MoveTicket(SITE, "disk", TICKET.address, TICKET.head))[:-16] + CODE[-16:], id="a typo"
         ),
-        pytest.param(roles.as_code(SLIP), id="the other kind"),
+        pytest.param(format_move_code(SLIP), id="the other kind"),
         pytest.param(code_of(b"not JSON"), id="not JSON"),
-        pytest.param(roles.as_code(MoveTicket("here", "desk", "", "a" * 16)), id="a bad site"),
-        pytest.param(roles.as_code(MoveTicket(SITE, "my desk", "", "a" * 16)), id="a space in the name"),
-        pytest.param(roles.as_code(MoveTicket(SITE, "desk", "", "a" * 15)), id="too little of the hash"),
+        pytest.param(format_move_code(MoveTicket("here", "desk", "", "a" * 16)), id="a bad site"),
+        pytest.param(format_move_code(MoveTicket(SITE, "my desk", "", "a" * 16)), id="a space in the name"),
+        pytest.param(format_move_code(MoveTicket(SITE, "desk", "", "a" * 15)), id="too little of the hash"),
     ],
 )
 def test_a_damaged_or_wrong_code_gives_no_ticket(code):
-    assert roles.from_code(code, MoveTicket) is None
+    assert parse_move_code(code, MoveTicket) is None
 
 
 LEASE = entry(5, Lease("desk", "here"))
@@ -117,4 +117,4 @@ WHOLE = Recovery(0, (), "here", "")
     ],
 )
 def test_a_recovery_loses_nothing_only_if_it_wakes_a_whole_archive(lease, archive, recovery, generation, waking):
-    assert roles.is_waking(lease, archive, recovery, generation) is waking
+    assert roles.only_wakes_archive(lease, archive, recovery, generation) is waking

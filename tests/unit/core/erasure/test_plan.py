@@ -4,7 +4,8 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.erasure.plan import ErasurePlan, plain, words_of
+from samestream.core.erasure.plan import ErasurePlan
+from samestream.core.erasure.words import to_comparable, words_of
 from support.entry_builders import (
     contract,
     entry,
@@ -33,7 +34,7 @@ GOATS_LINE = "- Bertram sells goats."
 
 def planned(entries, *chosen, text="", form=""):
     by_seq = {each.seq: each for each in entries}
-    plan = ErasurePlan(lambda each: each.seq in chosen, by_seq.get, plain(text), form)
+    plan = ErasurePlan(lambda each: each.seq in chosen, by_seq.get, to_comparable(text), form)
     for each in entries:
         plan.add(each)
     plan.close()
@@ -73,7 +74,7 @@ def failure(seq, *cites):
     ],
 )
 def test_texts_are_compared_without_case_accents_or_spaces_among_digits_and_chinese(text, form):
-    assert plain(text) == form
+    assert to_comparable(text) == form
 
 
 def message_with(**fields):

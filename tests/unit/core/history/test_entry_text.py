@@ -7,7 +7,8 @@ from samestream.core import entries as e
 from samestream.core.api.bench import BenchPassage
 from samestream.core.api.history import LoggedEntry
 from samestream.core.bench.transcript import transcribe
-from samestream.core.history.entry_text import compared, describe, logged, passages
+from samestream.core.history.bench_passages import compare_passages, list_passages
+from samestream.core.history.entry_text import describe, to_logged_entry
 from samestream.core.identity.signatures import persona_id
 from support.entry_builders import (
     bench_of,
@@ -109,7 +110,7 @@ def test_each_kind_of_entry_is_described_by_what_the_owner_needs_of_it(body, tex
 
 
 def test_a_logged_entry_has_its_header_its_text_its_standing_and_its_body():
-    shown = logged(reply(9, "Hi.", visit=2, cites=[8, 6]), "seen")
+    shown = to_logged_entry(reply(9, "Hi.", visit=2, cites=[8, 6]), "seen")
     body = {"kind": "reply", "text": "Hi."}
     assert shown == LoggedEntry(
         9, "2026-05-04T12:00:00.000+00:00", "reply", "agent", "owner", 2, (8, 6), "Hi.", "seen", body
@@ -117,31 +118,34 @@ def test_a_logged_entry_has_its_header_its_text_its_standing_and_its_body():
 
 
 def test_an_erased_entry_is_logged_without_text_or_body():
-    shown = logged(erased(message(9)), "erased")
+    shown = to_logged_entry(erased(message(9)), "erased")
     assert shown.text == ""
     assert shown.body is None
 
 
 def test_the_mark_for_local_models_is_logged_apart_from_the_audience():
-    shown = logged(reply(9, audience="private+local"), None)
+    shown = to_logged_entry(reply(9, audience="private+local"), None)
     assert shown.audience == "private"
     assert shown.local_only
 
 
 def test_a_logged_message_is_without_the_bytes_of_its_pictures():
-    shown = logged(message(9, files=[e.Attached("a.jpg", "picture", 10, picture=b"jpeg")]), None)
+    shown = to_logged_entry(message(9, files=[e.Attached("a.jpg", "picture", 10, picture=b"jpeg")]), None)
     assert list(shown.body["files"]) == [{"name": "a.jpg", "kind": "picture", "seq": 10}]
 
 
 def test_a_logged_file_is_only_its_name():
-    assert logged(entry(9, e.File("a.pdf", "Its text.", b"%PDF-")), None).body == {"kind": "file", "name": "a.pdf"}
+    assert to_logged_entry(entry(9, e.File("a.pdf", "Its text.", b"%PDF-")), None).body == {
+        "kind": "file",
+        "name": "a.pdf",
+    }
 
 
 def test_a_transcript_is_shown_as_passages_that_each_name_their_entry():
     head = entry(1, e.Instructions("Be kind.", "", (e.ToolSpec("read", "Reads.", "{}"),)))
     spoken_round = [remark(2, "Let me look."), tool_call(3, 2), tool_result(4, 3, "One.")]
     bench = bench_of(head, *spoken_round, *tool_round(5, "Two."), reply(8))
-    assert passages(transcribe(bench, target())) == [
+    assert list_passages(transcribe(bench, target())) == [
         BenchPassage("system", "Be kind."),
         BenchPassage("tool", "read: Reads."),
         BenchPassage("user", "[Earlier messages are out of your view. The owner can still read them.]", None),
@@ -156,7 +160,7 @@ def test_a_transcript_is_shown_as_passages_that_each_name_their_entry():
 
 def test_neighbours_that_the_model_gets_as_one_text_are_shown_apart():
     bench = bench_of(message(1, "One.", clock=""), message(2, "Two.", clock=""), turn(3, 1, 2))
-    assert passages(transcribe(bench, target()))[1:] == [
+    assert list_passages(transcribe(bench, target()))[1:] == [
         BenchPassage("user", "One.", 1),
         BenchPassage("user", "Two.", 2),
     ]
@@ -177,4 +181,4 @@ def lettered(letters):
     ],
 )
 def test_two_requests_are_compared_by_their_common_start_and_what_came_and_went(before, now, kept, added, gone):
-    assert compared(lettered(before), lettered(now)) == (kept, added, lettered(gone))
+    assert compare_passages(lettered(before), lettered(now)) == (kept, added, lettered(gone))

@@ -5,7 +5,9 @@ from msgspec.structs import replace
 
 from samestream.core.entries import Rotation
 from samestream.core.identity import handshake, signatures
-from samestream.core.identity.handshake import Hello, Pin, Receipt, StateVersion, Welcome
+from samestream.core.identity.handshake import Hello, Receipt, StateVersion, Welcome
+from samestream.core.identity.pairing import make_pairing_code, pairing_proof, split_pairing_code
+from samestream.core.identity.pins import Pin, find_discontinuity, is_pinned, pin_of
 from samestream.core.identity.signatures import SigningKey
 
 FIRST = SigningKey(bytes([1] * 32))
@@ -19,12 +21,12 @@ def receipt(key=FIRST, **changes):
     persona = signatures.persona_id(FIRST.public)
     fitting = Receipt(persona, "desk", STATE, 7, "0123456789abcdef", "main", "m", "ONLINE_IDLE", "session", None)
     changed = replace(fitting, **changes)
-    return replace(changed, signature=key.sign(handshake.receipt_text(changed)))
+    return replace(changed, signature=key.sign(handshake.receipt_bytes(changed)))
 
 
 @pytest.mark.parametrize("side", ["persona", "device"])
 def test_each_side_signs_both_messages_and_the_address_under_its_own_purpose(side):
-    terms = handshake.terms(side, Hello("d1", "c1", 40), Welcome("p1", "c2", "aa", "left out"), "tls:ab")
+    terms = handshake.bytes_to_sign(side, Hello("d1", "c1", 40), Welcome("p1", "c2", "aa", "left out"), "tls:ab")
     assert terms.decode() == (
         f'["samestream/handshake/{side}",'
         '{"challenge":"c1","device_key":"d1","seen":40},'
@@ -34,7 +36,7 @@ def test_each_side_signs_both_messages_and_the_address_under_its_own_purpose(sid
 
 
 def test_a_receipt_is_signed_with_all_its_fields_and_an_empty_signature():
-    assert handshake.receipt_text(receipt(persona_id="id")).decode() == (
+    assert handshake.receipt_bytes(receipt(persona_id="id")).decode() == (
         '["samestream/receipt",{"ends_at":null,"memory_baseline":7,"model":"m","model_role":"main","node":"desk",'
         '"persona_id":"id","scope":"session","session_id":"0123456789abcdef","signature":"","state":"ONLINE_IDLE",'
         '"state_version":{"epoch":3,"generation":2,"hash":"aa","seq":40}}]'
@@ -74,7 +76,7 @@ def test_a_welcome_brings_a_new_key_only_if_the_one_before_signed_it(signer, key
 
 @pytest.mark.parametrize(("keys", "newest"), [(["a"], ""), (["a", "b"], "b"), (["a", "b", "c"], "c")], ids=str)
 def test_a_pin_holds_the_first_key_and_after_a_rotation_the_newest(keys, newest):
-    assert handshake.pin_of(keys, STATE) == Pin("a", STATE, newest)
+    assert pin_of(keys, STATE) == Pin("a", STATE, newest)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +92,7 @@ def test_a_pin_holds_the_first_key_and_after_a_rotation_the_newest(keys, newest)
     ],
 )
 def test_a_persona_is_the_pinned_one_if_its_keys_lead_through_the_newest_that_was_seen(newest, keys, pinned):
-    assert handshake.is_pinned(Pin("a", STATE, newest), keys) is pinned
+    assert is_pinned(Pin("a", STATE, newest), keys) is pinned
 
 
 @pytest.mark.parametrize(
@@ -106,11 +108,11 @@ def test_a_persona_is_the_pinned_one_if_its_keys_lead_through_the_newest_that_wa
     ],
 )
 def test_a_ledger_must_go_on_from_the_pin_unless_its_generation_is_newer(generation, seq, ancestor, problem):
-    assert handshake.discontinuity(STATE, StateVersion(generation, 9, seq, "cc"), ancestor) == problem
+    assert find_discontinuity(STATE, StateVersion(generation, 9, seq, "cc"), ancestor) == problem
 
 
 def test_a_tls_channel_is_named_by_the_sha256_of_its_certificate():
-    assert handshake.channel_name(b"abc") == "tls:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    assert handshake.tls_address(b"abc") == "tls:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 
 
 @pytest.mark.parametrize(
@@ -125,12 +127,12 @@ def test_a_tls_channel_is_named_by_the_sha256_of_its_certificate():
     ],
 )
 def test_a_proxy_is_named_as_a_browser_spells_it(url, name):
-    assert handshake.proxy_name(url) == name
+    assert handshake.proxy_address(url) == name
 
 
 def test_an_invitation_is_the_start_of_the_personas_id_and_the_secret_in_groups_of_four():
     start = signatures.persona_id(FIRST.public)
-    code = handshake.invitation(FIRST.public, "qrstuvwxyz234567")
+    code = make_pairing_code(FIRST.public, "qrstuvwxyz234567")
     assert code == f"{start[:4]}-{start[4:8]}-{start[8:12]}-{start[12:16]}-qrst-uvwx-yz23-4567"
 
 
@@ -146,10 +148,10 @@ def test_an_invitation_is_the_start_of_the_personas_id_and_the_secret_in_groups_
     ],
 )
 def test_an_invitation_is_read_whatever_its_case_and_spacing(code, halves):
-    assert handshake.halves(code) == halves
+    assert split_pairing_code(code) == halves
 
 
 def test_a_pairing_proof_is_an_hmac_sha256_under_the_code():
     """The values are the second test case of RFC 4231."""
-    proof = handshake.pairing_proof("Jefe", b"what do ya want for nothing?")
+    proof = pairing_proof("Jefe", b"what do ya want for nothing?")
     assert proof == "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"

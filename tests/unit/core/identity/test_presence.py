@@ -51,4 +51,4 @@ def test_each_state_allows_only_its_own_acts(state, allowed):
 )
 def test_the_documented_changes_move_a_state_and_all_others_leave_it_alone(state, moves):
     unchanged = dict.fromkeys(CHANGES, state)
-    assert {change: presence.after(state, change) for change in CHANGES} == unchanged | moves
+    assert {change: presence.state_after(state, change) for change in CHANGES} == unchanged | moves

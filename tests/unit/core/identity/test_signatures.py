@@ -37,7 +37,7 @@ def test_keys_and_signatures_are_ed25519_in_hex():
     ],
 )
 def test_a_signature_holds_only_for_its_key_and_its_data(public, signature, data, holds):
-    assert signatures.holds(public, signature, data) is holds
+    assert signatures.is_valid(public, signature, data) is holds
 
 
 @pytest.mark.parametrize(

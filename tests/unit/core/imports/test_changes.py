@@ -22,13 +22,13 @@ def test_a_digest_is_the_first_16_digits_of_a_sha256(content, hashed):
 
 
 def test_only_four_digits_are_kept_of_a_secrets_digest():
-    assert changes.check_of("made-up") == hashlib.sha256(b'"made-up"').hexdigest()[:4]
+    assert changes.secret_digest("made-up") == hashlib.sha256(b'"made-up"').hexdigest()[:4]
 
 
 def test_each_thing_has_the_digest_of_its_last_import():
     first = ImportRecord(1, "", "hermes", (Made("file", "a", "old"), Made("skill", "a", "kept")), ())
     second = ImportRecord(2, "", "hermes", (Made("file", "a", "new"),), ())
-    assert changes.latest([first, second]) == {("file", "a"): "new", ("skill", "a"): "kept"}
+    assert changes.last_imported_digests([first, second]) == {("file", "a"): "new", ("skill", "a"): "kept"}
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_each_thing_has_the_digest_of_its_last_import():
     ],
 )
 def test_what_the_owner_did_since_the_last_import_wins(here, imported, fate, fate_if_stock):
-    assert changes.fate("offered", here, imported) == fate
-    assert changes.fate("offered", here, imported, True) == fate_if_stock
+    assert changes.fate_of("offered", here, imported) == fate
+    assert changes.fate_of("offered", here, imported, True) == fate_if_stock
 
 
 @pytest.mark.parametrize(

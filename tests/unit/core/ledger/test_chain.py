@@ -25,7 +25,7 @@ def after_head(body, generation=2, **draft):
 
 
 def rotation(old, new, signer=None):
-    return e.Rotation(new.public, (signer or old).sign(chain.rotated(old.public, new.public)))
+    return e.Rotation(new.public, (signer or old).sign(chain.rotation_statement(old.public, new.public)))
 
 
 def test_an_entrys_hash_is_that_of_its_header_as_a_compact_array():
@@ -33,7 +33,7 @@ def test_an_entrys_hash_is_that_of_its_header_as_a_compact_array():
 
 
 def test_the_first_entry_follows_a_fixed_header():
-    first, _ = chain.link(chain.NOTHING, e.EntryDraft(e.Persona("key")), e.MAIN, 0, b"salt", 1)
+    first, _ = chain.link(chain.BEFORE_FIRST, e.EntryDraft(e.Persona("key")), e.MAIN, 0, b"salt", 1)
     assert first.seq == 1
     assert first.prev == sha256(b'[0,0,"",0,0,"","resident",1,0,[],"",""]').digest()
 
@@ -52,13 +52,13 @@ def test_a_linked_entry_follows_the_head_and_its_body_is_stored_without_defaults
 
 
 def test_a_stored_body_is_read_back_with_its_defaults():
-    assert chain.decode(b'{"kind":"file","name":"a","data":"AAE="}') == e.File("a", "", b"\0\1")
+    assert chain.decode_body(b'{"kind":"file","name":"a","data":"AAE="}') == e.File("a", "", b"\0\1")
 
 
 @pytest.mark.parametrize("content", [b'{"kind":"unheard_of"}', b'{"kind":"reply"}', b"{"])
 def test_a_body_of_no_known_shape_is_refused(content):
     with pytest.raises(msgspec.DecodeError):
-        chain.decode(content)
+        chain.decode_body(content)
 
 
 def test_a_negative_cite_counts_back_from_the_entry_itself():
@@ -81,20 +81,20 @@ def test_a_drafts_own_view_and_audience_come_before_the_writers(draft, view):
 @pytest.mark.parametrize(("body", "epoch"), [(e.Lease("node", "site"), 6), (e.Turn(), 5)], ids=["lease", "turn"])
 def test_only_a_lease_opens_an_epoch(body, epoch):
     assert after_head(body).epoch == epoch
-    assert chain.flaw(HEAD, after_head(body), KEY.public) is None
+    assert chain.find_flaw(HEAD, after_head(body), KEY.public) is None
 
 
 def test_a_seal_signs_the_hash_of_the_entry_before():
-    assert chain.sealed(HEAD).decode() == f'["samestream/seal","{HEAD_HASH}"]'
+    assert chain.seal_statement(HEAD).decode() == f'["samestream/seal","{HEAD_HASH}"]'
 
 
 def test_a_rotation_signs_the_old_key_and_the_new():
-    assert chain.rotated("old", "new") == b'["samestream/rotation","old","new"]'
+    assert chain.rotation_statement("old", "new") == b'["samestream/rotation","old","new"]'
 
 
 def test_a_generation_is_opened_by_signing_the_head_its_number_and_the_body_without_a_signature():
     body = '{"address":"a","kind":"handover","node":"n","signature":"","site":"s"}'
-    signed = chain.opening(HEAD, 3, e.Handover("s", "n", "a", "signature"))
+    signed = chain.generation_statement(HEAD, 3, e.Handover("s", "n", "a", "signature"))
     assert signed.decode() == f'["samestream/generation","{HEAD_HASH}",3,{body}]'
 
 
@@ -108,7 +108,7 @@ def test_a_generation_is_opened_by_signing_the_head_its_number_and_the_body_with
     ],
 )
 def test_a_key_counts_only_if_the_one_before_it_signed_it(rotations, keys):
-    assert chain.keys(KEY.public, rotations) == [key.public for key in keys]
+    assert chain.follow_rotations(KEY.public, rotations) == [key.public for key in keys]
 
 
 @pytest.mark.parametrize(
@@ -129,22 +129,22 @@ def test_a_key_counts_only_if_the_one_before_it_signed_it(rotations, keys):
     ],
 )
 def test_an_entry_that_cannot_follow_the_one_before_has_a_named_flaw(changes, flaw):
-    assert chain.flaw(HEAD, replace(after_head(e.Turn()), **changes), KEY.public) == flaw
+    assert chain.find_flaw(HEAD, replace(after_head(e.Turn()), **changes), KEY.public) == flaw
 
 
 @pytest.mark.parametrize(
     ("body", "flaw"),
     [
-        param(e.Seal(KEY.sign(chain.sealed(HEAD))), None, id="a seal"),
-        param(e.Seal(OTHER_KEY.sign(chain.sealed(HEAD))), "signature", id="a seal by another key"),
-        param(e.Seal(KEY.sign(chain.sealed(chain.NOTHING))), "signature", id="a seal of another entry"),
+        param(e.Seal(KEY.sign(chain.seal_statement(HEAD))), None, id="a seal"),
+        param(e.Seal(OTHER_KEY.sign(chain.seal_statement(HEAD))), "signature", id="a seal by another key"),
+        param(e.Seal(KEY.sign(chain.seal_statement(chain.BEFORE_FIRST))), "signature", id="a seal of another entry"),
         param(e.Seal("not hex"), "signature", id="a garbled seal"),
         param(rotation(KEY, NEXT_KEY), None, id="a rotation"),
         param(rotation(KEY, NEXT_KEY, NEXT_KEY), "signature", id="a self-signed rotation"),
     ],
 )
 def test_a_seal_or_a_rotation_must_be_signed_by_the_persona(body, flaw):
-    assert chain.flaw(HEAD, after_head(body), KEY.public) == flaw
+    assert chain.find_flaw(HEAD, after_head(body), KEY.public) == flaw
 
 
 @pytest.mark.parametrize("body", OPENERS, ids=["recovery", "handover"])
@@ -161,5 +161,5 @@ def test_a_seal_or_a_rotation_must_be_signed_by_the_persona(body, flaw):
 def test_a_recovery_or_a_handover_opens_a_later_generation_that_the_persona_signed(
     body, signer, signed, generation, flaw
 ):
-    body = replace(body, signature=signer.sign(chain.opening(HEAD, signed, body)))
-    assert chain.flaw(HEAD, after_head(body, generation), KEY.public) == flaw
+    body = replace(body, signature=signer.sign(chain.generation_statement(HEAD, signed, body)))
+    assert chain.find_flaw(HEAD, after_head(body, generation), KEY.public) == flaw

@@ -7,16 +7,16 @@ from samestream.core.entries import Attached, EntryDraft, File
 from samestream.core.media.attachments import (
     IncomingFile,
     OpenedFile,
-    as_text,
-    content,
-    kept,
+    bytes_of,
+    decode_text,
+    file_to_keep,
+    find_shortfalls,
     kind_of,
-    needs_sight,
-    plain_name,
-    readable,
-    shortfalls,
-    spoken,
-    stored,
+    needs_vision,
+    prepare_for_ledger,
+    readable_text,
+    safe_file_name,
+    voice_note_texts,
 )
 from support.entry_builders import bench_of, exchange, message, target, turn, view
 
@@ -47,12 +47,12 @@ def opened(text, kind="text", lack=None):
     ],
 )
 def test_a_name_is_made_one_harmless_part_of_a_path(name, plain):
-    assert plain_name(name) == plain
+    assert safe_file_name(name) == plain
 
 
 @pytest.mark.parametrize(("data", "text"), [("桂林".encode(), "桂林"), (b"", ""), (b"a\0b", None), (BINARY, None)])
 def test_text_is_utf8_without_nul(data, text):
-    assert as_text(data) == text
+    assert decode_text(data) == text
 
 
 @pytest.mark.parametrize(
@@ -86,26 +86,26 @@ def test_a_file_is_known_by_its_bytes_or_its_suffix_and_may_otherwise_be_a_pictu
     ],
 )
 def test_of_a_file_that_holds_a_secret_only_the_text_is_kept_without_it(data, text, file):
-    assert kept("a", data, text, scrub) == file
+    assert file_to_keep("a", data, text, scrub) == file
 
 
 @pytest.mark.parametrize("data", [b"words", BINARY])
 def test_a_secret_is_taken_out_of_a_files_name(data):
-    assert kept("sk-123.bin", data, "", scrub).name == "[secret].bin"
+    assert file_to_keep("sk-123.bin", data, "", scrub).name == "[secret].bin"
 
 
 def test_a_files_content_is_its_data_or_else_its_text():
-    assert content(File("a.pdf", "Words.", b"%PDF-")) == b"%PDF-"
-    assert content(File("a.txt", "桂林")) == "桂林".encode()
+    assert bytes_of(File("a.pdf", "Words.", b"%PDF-")) == b"%PDF-"
+    assert bytes_of(File("a.txt", "桂林")) == "桂林".encode()
 
 
 def test_a_text_is_read_without_its_byte_order_mark_and_with_plain_line_ends():
-    assert readable(File("a.txt", "\ufeffone\r\ntwo\r\n")) == "one\ntwo\n"
+    assert readable_text(File("a.txt", "\ufeffone\r\ntwo\r\n")) == "one\ntwo\n"
 
 
 def test_each_kept_file_gets_the_next_seq_and_cites_its_carrier():
     taken = [opened("one"), OpenedFile(Attached("b", lack="too_large")), opened("two")]
-    held, drafts = stored(taken, 5, 6)
+    held, drafts = prepare_for_ledger(taken, 5, 6)
     assert [each.seq for each in held] == [6, 0, 7]
     assert drafts == [EntryDraft(File("a", "one"), cites=(5,)), EntryDraft(File("a", "two"), cites=(5,))]
 
@@ -122,12 +122,12 @@ def test_each_kept_file_gets_the_next_seq_and_cites_its_carrier():
     ],
 )
 def test_a_message_holds_the_start_of_each_text_and_counts_the_rest(lengths, window, previews):
-    held, _ = stored([opened("字" * length) for length in lengths], 1, 2, window)
+    held, _ = prepare_for_ledger([opened("字" * length) for length in lengths], 1, 2, window)
     assert [(len(each.text), each.more) for each in held] == previews
 
 
 def test_a_preview_is_of_the_readable_text():
-    held, _ = stored([opened("\ufeffa\r\nbcd")], 1, 2, 12)
+    held, _ = prepare_for_ledger([opened("\ufeffa\r\nbcd")], 1, 2, 12)
     assert held == (Attached("a", "text", 2, "a\nb", 2),)
 
 
@@ -135,14 +135,16 @@ def test_a_preview_is_of_the_readable_text():
     "taken", [opened("Words.", "voice"), opened("Words.", lack="damaged")], ids=["voice", "damaged"]
 )
 def test_a_voice_note_or_an_unreadable_file_has_no_preview(taken):
-    [held], _ = stored([taken], 1, 2, 400)
+    [held], _ = prepare_for_ledger([taken], 1, 2, 400)
     assert held.text == ""
     assert held.more == 0
 
 
 def test_only_the_transcripts_of_voice_notes_are_the_senders_own_words():
     silent = [opened("", "voice"), OpenedFile(Attached("b", "voice", lack="no_voice"))]
-    assert spoken([opened("Hello.", "voice"), opened("A song.", "audio"), *silent, opened("你好", "voice")]) == [
+    assert voice_note_texts(
+        [opened("Hello.", "voice"), opened("A song.", "audio"), *silent, opened("你好", "voice")]
+    ) == [
         "Hello.",
         "你好",
     ]
@@ -151,7 +153,7 @@ def test_only_the_transcripts_of_voice_notes_are_the_senders_own_words():
 @pytest.mark.parametrize(("later_turns", "needed"), [(0, True), (2, True), (3, False)])
 def test_a_picture_needs_a_model_that_sees_for_three_turns(later_turns, needed):
     later = [each for n in range(later_turns) for each in exchange(3 + 3 * n)]
-    assert needs_sight(bench_of(message(1, files=[PHOTO]), turn(2, 1), *later)) is needed
+    assert needs_vision(bench_of(message(1, files=[PHOTO]), turn(2, 1), *later)) is needed
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_a_picture_needs_a_model_that_sees_for_three_turns(later_turns, needed):
     ],
 )
 def test_nothing_else_needs_a_model_that_sees(entries):
-    assert not needs_sight(bench_of(*entries, view=view(1)))
+    assert not needs_vision(bench_of(*entries, view=view(1)))
 
 
 @pytest.mark.parametrize(
@@ -179,4 +181,4 @@ def test_nothing_else_needs_a_model_that_sees(entries):
     ],
 )
 def test_the_sender_is_told_what_the_model_does_not_get(file, model, reasons):
-    assert list(shortfalls([file], model)) == [(reason, file) for reason in reasons]
+    assert list(find_shortfalls([file], model)) == [(reason, file) for reason in reasons]

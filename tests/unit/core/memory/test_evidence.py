@@ -10,9 +10,9 @@ from samestream.core.memory.evidence import (
     can_stand_as_note,
     count_lost_words,
     find_quote,
-    first_hand,
-    says,
-    substance,
+    first_hand_text,
+    has_pattern,
+    substantive_terms,
     supported_share,
     without_questions,
 )
@@ -24,12 +24,12 @@ from support.entry_builders import entry, erased, imported, message, reply, rows
     ["NOT today", "I don't", "I don\u2019t", "I stopped", "tea without milk", "我不吃", "没有猫", "无法参加", "别放糖"],
 )
 def test_a_denial_is_known_in_english_and_chinese(text):
-    assert says(evidence.NEGATION, text)
+    assert has_pattern(evidence.NEGATION, text)
 
 
 @pytest.mark.parametrize("text", ["a knot in November", "很不错", "不过", "差不多", "没错", "特别喜欢", "别人", "别墅"])
 def test_a_word_that_only_looks_like_a_denial_is_none(text):
-    assert not says(evidence.NEGATION, text)
+    assert not has_pattern(evidence.NEGATION, text)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_word_that_only_looks_like_a_denial_is_none(text):
     ],
 )
 def test_a_mood_is_the_owners_own_passing_state(text, mood):
-    assert says(evidence.MOOD, text) is mood
+    assert has_pattern(evidence.MOOD, text) is mood
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_mood_is_the_owners_own_passing_state(text, mood):
     ],
 )
 def test_a_wish_to_have_something_kept_is_told_from_a_recollection(text, wish):
-    assert says(evidence.WISH_TO_KEEP, text) is wish
+    assert has_pattern(evidence.WISH_TO_KEEP, text) is wish
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_a_wish_to_have_something_kept_is_told_from_a_recollection(text, wish):
     ],
 )
 def test_first_hand_words_are_the_owners_or_come_from_outside(said, text):
-    assert first_hand(said) == text
+    assert first_hand_text(said) == text
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_the_source_is_the_newest_that_holds_the_quote_and_the_owner_comes_first
     ],
 )
 def test_a_texts_substance_is_without_small_words_filler_and_chinese_pairs(text, claimed):
-    assert substance(text) == claimed
+    assert substantive_terms(text) == claimed
 
 
 @pytest.mark.parametrize(

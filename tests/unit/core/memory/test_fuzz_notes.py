@@ -4,11 +4,20 @@ from datetime import date
 
 from hypothesis import given
 
-from samestream.core.identity import handshake
+from samestream.core.identity.pairing import split_pairing_code
 from samestream.core.memory import evidence, notes
+from samestream.core.memory.note_text import (
+    front_matter_of,
+    is_dated,
+    make_dated_line,
+    split_statements,
+    without_date,
+    without_expired_lines,
+)
 from samestream.core.recall import terms
 from samestream.core.symbols import forms, reports
-from samestream.core.trust import snapshots, visits
+from samestream.core.trust import snapshots
+from samestream.core.trust.farewells import is_farewell
 from support.fuzzing import bounded, prose, tried
 
 
@@ -17,21 +26,21 @@ from support.fuzzing import bounded, prose, tried
 def test_notes_sentences_and_forms(text):
     today = date(2027, 3, 1)
     with bounded():
-        for each in notes.statements(notes.unexpired(text, today)):
-            assert notes.is_dated(notes.line(notes.undated(each), today, each).replace("\n", ""))
-        path = notes.placed(text, text, ["silt/a/b.md"]) or "user.md"
+        for each in split_statements(without_expired_lines(text, today)):
+            assert is_dated(make_dated_line(without_date(each), today, each).replace("\n", ""))
+        path = notes.choose_path(text, text, ["silt/a/b.md"]) or "user.md"
         if path not in ("user.md", "soul.md", "identity.md"):
             assert notes.is_note(path)
             assert ".." not in path.split("/")
-        notes.front_matter(text)
-        notes.subject(text)
-        snapshots.gist(text)
-        terms.keywords(text)
+        front_matter_of(text)
+        notes.name_from_sentence(text)
+        snapshots.text_for_model(text)
+        terms.split_keywords(text)
         evidence.agrees_on_denial(text, evidence.without_questions(text))
         evidence.can_stand_as_note(text)
-        visits.is_farewell(text)
-        reports.picked(reports.SymbolReport(quote=text))
+        is_farewell(text)
+        reports.complete_pick(reports.SymbolReport(quote=text))
         forms.is_form(text)
-        handshake.halves(text)
-        key = forms.key(text)
-        assert not key or forms.holds(key, key)
+        split_pairing_code(text)
+        key = forms.key_of(text)
+        assert not key or forms.contains_form(key, key)

@@ -6,6 +6,18 @@ import pytest
 from pytest import param
 
 from samestream.core.memory import notes
+from samestream.core.memory.note_index import make_note_index
+from samestream.core.memory.note_text import (
+    front_matter_of,
+    is_dated,
+    is_dated_by,
+    is_list_item,
+    make_dated_line,
+    split_statements,
+    without_date,
+    without_expired_lines,
+    without_front_matter,
+)
 
 DAY = date(2026, 5, 4)
 PATHS = [
@@ -61,8 +73,8 @@ def test_a_snapshot_is_a_yaml_file_under_snapshots(path, is_snapshot):
     ],
 )
 def test_front_matter_is_a_fenced_block_at_the_start(text, front_matter, body):
-    assert notes.front_matter(text) == front_matter
-    assert notes.body_of(text) == body
+    assert front_matter_of(text) == front_matter
+    assert without_front_matter(text) == body
 
 
 @pytest.mark.parametrize(
@@ -80,12 +92,12 @@ def test_front_matter_is_a_fenced_block_at_the_start(text, front_matter, body):
     ],
 )
 def test_a_name_may_leave_out_folders_suffix_and_letter_case(name, found):
-    assert notes.matching(name, PATHS) == found
+    assert notes.find_matching_paths(name, PATHS) == found
 
 
 @pytest.mark.parametrize(("name", "found"), [("silt/bo.txt", ["silt/bo.txt"]), ("bo", ["silt/bo.md", "silt/bo.txt"])])
 def test_the_fullest_match_of_a_name_hides_the_others(name, found):
-    assert notes.matching(name, ["silt/pets/bo.md", "silt/bo.md", "silt/bo.txt"]) == found
+    assert notes.find_matching_paths(name, ["silt/pets/bo.md", "silt/bo.md", "silt/bo.txt"]) == found
 
 
 @pytest.mark.parametrize(
@@ -108,7 +120,7 @@ def test_the_fullest_match_of_a_name_hides_the_others(name, found):
     ],
 )
 def test_a_name_that_a_model_chose_becomes_a_safe_path(name, path):
-    assert notes.placed(name, "It rains.", PATHS) == path
+    assert notes.choose_path(name, "It rains.", PATHS) == path
 
 
 @pytest.mark.parametrize(
@@ -117,7 +129,7 @@ def test_a_name_that_a_model_chose_becomes_a_safe_path(name, path):
     ids=["its subject", "not its subject"],
 )
 def test_a_note_named_after_a_facts_subject_is_used_in_any_folder(fact, path):
-    assert notes.placed("farm/bees", fact, PATHS) == path
+    assert notes.choose_path("farm/bees", fact, PATHS) == path
 
 
 @pytest.mark.parametrize(
@@ -131,35 +143,35 @@ def test_a_note_named_after_a_facts_subject_is_used_in_any_folder(fact, path):
     ],
 )
 def test_an_unnamed_note_is_called_after_the_first_word_that_says_something(sentence, name):
-    assert notes.subject(sentence) == name
+    assert notes.name_from_sentence(sentence) == name
 
 
 def test_statements_are_whole_items_and_single_sentences_but_no_headings():
     text = "---\ntags: a\n---\n## Bees\nThey hum. They sting.\n\n- One. Two. \n  * Three.\n#hive 很好。很大。"
-    assert notes.statements(text) == ["They hum.", "They sting.", "- One. Two.", "  * Three.", "#hive 很好。", "很大。"]
+    assert split_statements(text) == ["They hum.", "They sting.", "- One. Two.", "  * Three.", "#hive 很好。", "很大。"]
 
 
 @pytest.mark.parametrize(
     ("line", "is_item"), [("- a", True), ("  * a", True), ("+ a", True), ("-5 degrees", False), ("a - b", False)]
 )
 def test_an_item_begins_with_a_bullet_and_a_space(line, is_item):
-    assert notes.is_item(line) is is_item
+    assert is_list_item(line) is is_item
 
 
 @pytest.mark.parametrize("mark", ["(2026-05-04)", "(changed 2026-05-04)", "(2026-05-04, until 2026-05-11)"])
 def test_a_date_stands_in_brackets_at_the_end(mark):
-    assert notes.is_dated(f"- Bees. {mark}")
-    assert notes.undated(f"- Bees. {mark}") == "- Bees."
+    assert is_dated(f"- Bees. {mark}")
+    assert without_date(f"- Bees. {mark}") == "- Bees."
 
 
 @pytest.mark.parametrize("statement", ["- Bees.", "- Bees (2026-05-04) hum.", "- Bees. (2026)"])
 def test_any_other_bracket_is_part_of_the_statement(statement):
-    assert not notes.is_dated(statement)
-    assert notes.undated(statement) == statement
+    assert not is_dated(statement)
+    assert without_date(statement) == statement
 
 
 def test_a_passage_of_several_lines_is_no_dated_statement():
-    assert not notes.is_dated("- Goats.\n- Bees. (2026-05-04)")
+    assert not is_dated("- Goats.\n- Bees. (2026-05-04)")
 
 
 @pytest.mark.parametrize(
@@ -167,7 +179,7 @@ def test_a_passage_of_several_lines_is_no_dated_statement():
     [("A (2026-05-03)", True), ("A (changed 2026-05-04)", True), ("A (2026-05-05)", False), ("A", False)],
 )
 def test_a_statement_is_older_only_if_its_date_is_no_later(statement, older):
-    assert notes.is_dated_by(statement, DAY) is older
+    assert is_dated_by(statement, DAY) is older
 
 
 @pytest.mark.parametrize(
@@ -180,17 +192,17 @@ def test_a_statement_is_older_only_if_its_date_is_no_later(statement, older):
     ],
 )
 def test_a_fact_is_one_dated_line_in_the_form_of_what_it_replaces(old, passing, line):
-    assert notes.line(" Bees\n hum. ", DAY, old, passing) == line
+    assert make_dated_line(" Bees\n hum. ", DAY, old, passing) == line
 
 
 def test_a_passing_line_lasts_through_its_last_day():
     lasting = ["# Passing", "- Old. (2020-01-01)", "- Today. (2026-04-27, until 2026-05-04)"]
     text = "\n".join([*lasting, "- Yesterday. (2026-04-26, until 2026-05-03)"])
-    assert notes.unexpired(text, DAY).splitlines() == lasting
+    assert without_expired_lines(text, DAY).splitlines() == lasting
 
 
 def test_an_index_that_fits_is_the_paths_alone():
-    assert notes.index(["silt/b.md", "silt/a.md"], 19) == "silt/b.md\nsilt/a.md"
+    assert make_note_index(["silt/b.md", "silt/a.md"], 19) == "silt/b.md\nsilt/a.md"
 
 
 MANY = ["silt/new.md", "silt/pets/a/rex.md", *(f"silt/work/{n}.md" for n in range(10, 20))]
@@ -207,4 +219,4 @@ COUNT = "12 notes; find the rest with `recall`."
     ],
 )
 def test_a_longer_index_has_the_count_the_largest_folders_in_a_third_of_it_and_the_newest(size, lines):
-    assert notes.index(MANY, size).splitlines() == lines
+    assert make_note_index(MANY, size).splitlines() == lines

@@ -6,8 +6,15 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.memory.review import ProposedFact, ProposedWrite, ReviewContext, in_order, of_fact, of_write
-from samestream.core.times import DAY
+from samestream.core.memory.review import (
+    ProposedFact,
+    ProposedWrite,
+    ReviewContext,
+    review_fact,
+    review_write,
+    sort_as_said,
+)
+from samestream.core.times import DAY_MS
 from support.entry_builders import (
     NOON,
     contract,
@@ -56,14 +63,14 @@ def noted(said, fact, *, quote=None, path=NOTE, replaces="", passing=False, **ci
     """Return the candidate for a sleep's fact. `said` is the owner's message, or any entry; it is quoted whole."""
     source = as_entry(said)
     proposal = ProposedFact(source.body.text if quote is None else quote, fact, "", replaces, passing)
-    return of_fact(proposal, path, context(source, **circumstances)).body
+    return review_fact(proposal, path, context(source, **circumstances)).body
 
 
 def written(said, text, *, quote="", path=NOTE, old="", whole=False, earlier=(), **circumstances):
     """Return the candidate for a `write` in the turn of `said`, after those earlier entries."""
     turn = [as_entry(said)]
     proposal = ProposedWrite(path, old, text, quote, whole)
-    return of_write(proposal, turn, SEEN, context(*earlier, *turn, **circumstances)).body
+    return review_write(proposal, turn, SEEN, context(*earlier, *turn, **circumstances)).body
 
 
 def ruling(candidate):
@@ -84,24 +91,24 @@ def pending(text, path=NOTE):
 def test_facts_are_taken_in_the_order_that_they_were_said():
     rows = rows_of(message(1, "Ottoline lives in Leeds."), message(2, MOVED))
     facts = [ProposedFact("moved to York"), ProposedFact("lives in Leeds"), ProposedFact("never said")]
-    assert [fact.quote for fact in in_order(facts, rows)] == ["never said", "lives in Leeds", "moved to York"]
+    assert [fact.quote for fact in sort_as_said(facts, rows)] == ["never said", "lives in Leeds", "moved to York"]
 
 
 def test_a_faithful_fact_is_a_dated_line_that_cites_its_source():
-    draft = of_fact(ProposedFact("keeps bees", "Ottoline keeps bees."), NOTE, context(message(10, BEES), reply(11)))
+    draft = review_fact(ProposedFact("keeps bees", "Ottoline keeps bees."), NOTE, context(message(10, BEES), reply(11)))
     candidate = e.Candidate(NOTE, "", "- Ottoline keeps bees. (2026-05-04)", "keeps bees", "commit")
     assert draft == e.EntryDraft(candidate, "agent", (10,), "owner")
 
 
 def test_a_fact_without_a_source_is_recorded_as_it_was_proposed_and_cites_nothing():
-    draft = of_fact(ProposedFact("keeps goats", "Goats."), None, context(message(10, BEES), audience="private"))
+    draft = review_fact(ProposedFact("keeps goats", "Goats."), None, context(message(10, BEES), audience="private"))
     assert draft == e.EntryDraft(
         e.Candidate("", "", "Goats.", "keeps goats", "reject", "unquoted"), "agent", (), "private"
     )
 
 
 def test_a_fact_that_is_rejected_on_its_merits_still_cites_its_source():
-    draft = of_fact(ProposedFact(BEES, "Bertram sells goats."), NOTE, context(message(10, BEES)))
+    draft = review_fact(ProposedFact(BEES, "Bertram sells goats."), NOTE, context(message(10, BEES)))
     candidate = e.Candidate(NOTE, "", "Bertram sells goats.", BEES, "reject", "unsupported")
     assert draft == e.EntryDraft(candidate, "agent", (10,), "owner")
 
@@ -250,9 +257,9 @@ def test_the_owners_own_sentence_is_cut_to_500_characters():
 @pytest.mark.parametrize(
     ("said", "zone", "day"),
     [
-        param(message(10, BEES, at=NOON - DAY), UTC, "2026-05-03", id="when it was said"),
+        param(message(10, BEES, at=NOON - DAY_MS), UTC, "2026-05-03", id="when it was said"),
         param(message(10, BEES), timezone(timedelta(hours=13)), "2026-05-05", id="in the owner's zone"),
-        param(imported(10, BEES, said_at=NOON - 365 * DAY), UTC, "2025-05-04", id="not when it was imported"),
+        param(imported(10, BEES, said_at=NOON - 365 * DAY_MS), UTC, "2025-05-04", id="not when it was imported"),
     ],
 )
 def test_a_fact_has_the_date_of_its_source(said, zone, day):
@@ -500,14 +507,14 @@ def test_a_write_cites_its_quote_and_then_the_first_hand_words_of_its_turn():
         tool_result(14, 12, "Recalled."),
     ]
     proposal = ProposedWrite(NOTE, "Ottoline keeps bees.", BEES, "keeps bees", False)
-    draft = of_write(proposal, turn, SEEN, context(message(5, BEES), *turn))
+    draft = review_write(proposal, turn, SEEN, context(message(5, BEES), *turn))
     candidate = e.Candidate(NOTE, "Ottoline keeps bees.", BEES, "keeps bees", "commit")
     assert draft == e.EntryDraft(candidate, "agent", (5, 10, 13), "owner")
 
 
 def test_a_write_cites_a_quoted_message_of_its_own_turn_once():
     turn = [message(10, BEES)]
-    assert of_write(ProposedWrite(NOTE, "", BEES, BEES, False), turn, SEEN, context(*turn)).cites == (10,)
+    assert review_write(ProposedWrite(NOTE, "", BEES, BEES, False), turn, SEEN, context(*turn)).cites == (10,)
 
 
 @pytest.mark.parametrize(
@@ -535,7 +542,7 @@ def test_a_write_may_quote_a_file_for_a_note_but_not_for_a_persona_file(path, ve
 @pytest.mark.parametrize(("path", "verdict"), [(NOTE, COMMIT), ("soul.md", ("wait", "unsupported"))])
 def test_a_file_that_the_turn_has_read_supports_a_note_but_no_persona_file(path, verdict):
     turn = [message(10, "Go on."), tool_result(13, 12, BEES, outside=True)]
-    assert ruling(of_write(ProposedWrite(path, "", BEES, "", False), turn, SEEN, context(*turn)).body) == verdict
+    assert ruling(review_write(ProposedWrite(path, "", BEES, "", False), turn, SEEN, context(*turn)).body) == verdict
 
 
 def test_a_write_to_user_md_under_a_narrow_contract_is_rejected():

@@ -5,15 +5,15 @@ from pytest import param
 
 from samestream.core.entries import EntryDraft, MemoryCommit
 from samestream.core.memory.versions import (
+    apply_change,
     audience_of,
-    commit,
     diff,
-    differs,
-    patched,
+    differs_from_version,
+    draft_version,
     path_of,
-    reverted,
     text_of,
-    tidy,
+    tidy_text,
+    undo_change,
 )
 from support.entry_builders import erased, reply, version
 
@@ -41,7 +41,7 @@ def test_only_a_version_has_a_path_and_a_text(given, path, text):
     [("a \r\nb\t\r\n", "a\nb"), ("\n\na\n \n\n\nb\n\n", "a\n\nb"), ("a\n  b", "a\n  b"), (" \n", "")],
 )
 def test_tidying_takes_out_line_endings_trailing_blanks_and_runs_of_empty_lines(text, tidied):
-    assert tidy(text) == tidied
+    assert tidy_text(text) == tidied
 
 
 @pytest.mark.parametrize(
@@ -57,28 +57,28 @@ def test_tidying_takes_out_line_endings_trailing_blanks_and_runs_of_empty_lines(
     ],
 )
 def test_a_change_that_tidying_would_undo_is_no_edit(old, text, edit):
-    assert differs(version(1, NOTE, old), text) is edit
+    assert differs_from_version(version(1, NOTE, old), text) is edit
 
 
 def test_a_commit_cites_its_sources_and_last_the_version_before():
     body = MemoryCommit(NOTE, "Goats.", "[You edited silt/a.md.]\nRemoved: Bees.\nAdded: Goats.")
-    assert commit(NOTE, BASE, "Goats.", "agent", (7, 8)) == EntryDraft(body, "agent", (7, 8, 3), "owner")
+    assert draft_version(NOTE, BASE, "Goats.", "agent", (7, 8)) == EntryDraft(body, "agent", (7, 8, 3), "owner")
 
 
 def test_a_first_version_has_the_audience_of_its_place_and_cites_no_version():
-    draft = commit("silt/private/a.md", None, "Bees.", "owner")
+    draft = draft_version("silt/private/a.md", None, "Bees.", "owner")
     assert draft.cites == ()
     assert draft.audience == "private"
 
 
 def test_a_commit_can_have_a_given_audience_undo_another_and_be_silent():
-    draft = commit(NOTE, BASE, "Goats.", "owner", (), "shared", 3, True)
+    draft = draft_version(NOTE, BASE, "Goats.", "owner", (), "shared", 3, True)
     assert draft == EntryDraft(MemoryCommit(NOTE, "Goats.", "", 3), "owner", (3,), "shared")
 
 
 @pytest.mark.parametrize(("path", "kept"), [("user.md", "a\n\nb"), (NOTE, "\na  \n\n\nb")])
 def test_a_persona_file_is_stored_tidy_and_a_note_as_it_was_written(path, kept):
-    assert commit(path, None, "\na  \n\n\nb \n", "owner").body.text == kept
+    assert draft_version(path, None, "\na  \n\n\nb \n", "owner").body.text == kept
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_persona_file_is_stored_tidy_and_a_note_as_it_was_written(path, kept):
     ],
 )
 def test_a_delta_tells_the_model_who_changed_what(base, text, actor, delta):
-    assert commit(NOTE, base, text, actor).body.delta == delta
+    assert draft_version(NOTE, base, text, actor).body.delta == delta
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_delta_tells_the_model_who_changed_what(base, text, actor, delta):
     ],
 )
 def test_only_a_notes_delta_is_cut_short(path, length, told):
-    assert commit(path, None, "x" * length, "agent").body.delta == f"[You edited {path}.]\nAdded: {told}"
+    assert draft_version(path, None, "x" * length, "agent").body.delta == f"[You edited {path}.]\nAdded: {told}"
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_diff_has_only_the_changed_lines_that_say_something(old, new, shown):
     ],
 )
 def test_a_patch_replaces_the_old_passage_if_it_is_there(whole, old, result):
-    assert patched(whole, old, "NEW") == result
+    assert apply_change(whole, old, "NEW") == result
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_patch_replaces_the_old_passage_if_it_is_there(whole, old, result):
     ],
 )
 def test_a_patch_without_an_old_passage_goes_at_the_end(whole, text, result):
-    assert patched(whole, "", text) == result
+    assert apply_change(whole, "", text) == result
 
 
 @pytest.mark.parametrize(
@@ -188,4 +188,4 @@ def test_a_patch_without_an_old_passage_goes_at_the_end(whole, text, result):
     ],
 )
 def test_a_change_is_undone_without_touching_later_ones(before, after, now, result):
-    assert reverted(before, after, now) == result
+    assert undo_change(before, after, now) == result

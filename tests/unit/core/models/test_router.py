@@ -13,7 +13,7 @@ def option(role, *, quality=0, price=0, resting=False, **abilities):
 
 def ranking(options, *, local=False, sight=False):
     """Rank the options under `continuity`, when the owner has chosen the one named "chosen"."""
-    return router.ranked(options, [("owner", "chosen")], "continuity", local, sight)
+    return router.rank_models(options, [("owner", "chosen")], "continuity", local, sight)
 
 
 BEST = option("best", quality=9, price=10)

@@ -13,7 +13,7 @@ from samestream.core.models.spend import SpendCaps, Spent
     ids=str,
 )
 def test_caps_are_in_money_once_an_amount_is_set_even_to_zero(caps, in_money):
-    assert SpendCaps(**caps).in_money is in_money
+    assert SpendCaps(**caps).has_money_cap is in_money
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_caps_are_in_money_once_an_amount_is_set_even_to_zero(caps, in_money):
     ],
 )
 def test_a_requests_cost_is_known_only_if_it_ended_with_a_count(usage, accounted):
-    assert spend.is_accounted(usage) is accounted
+    assert spend.is_cost_known(usage) is accounted
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_requests_cost_is_known_only_if_it_ended_with_a_count(usage, accounted
     ],
 )
 def test_a_request_that_was_turned_away_is_known_to_cost_nothing(cause):
-    assert spend.is_accounted(Usage(cause=cause))
+    assert spend.is_cost_known(Usage(cause=cause))
 
 
 @pytest.mark.parametrize(
@@ -75,4 +75,4 @@ def test_a_request_that_was_turned_away_is_known_to_cost_nothing(cause):
 def test_a_request_may_reach_a_cap_but_not_pass_it_and_a_free_one_ignores_money(caps, reserved, objection):
     today = Spent(9, 4.0)
     this_month = Spent(99, 40.0)
-    assert spend.objection(SpendCaps(**caps), today, this_month, reserved) == objection
+    assert spend.exceeded_cap(SpendCaps(**caps), today, this_month, reserved) == objection

@@ -11,9 +11,9 @@ from support.fuzzing import ZONES, bounded, phrases, tried
 @tried(70)
 @given(phrases("in of last week may sept 29 feb th , - / . 年 月 日 昨天 1899 1900 2027 2999 9999"), ZONES)
 def test_periods(text, zone):
-    folded = terms.folded(text)
+    folded = terms.fold_text(text)
     today = date(2027, 3, 1)
     with bounded():
-        for days in filter(None, [*periods.named(folded, today)[0], periods.bound(folded, today)]):
-            start, end = periods.span(days, zone)
+        for days in filter(None, [*periods.extract_periods(folded, today)[0], periods.parse_period(folded, today)]):
+            start, end = periods.to_span(days, zone)
             assert start < end

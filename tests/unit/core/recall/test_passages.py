@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.recall.passages import SearchableText, spoken
+from samestream.core.recall.passages import SearchableText, searchable_text_of
 from support.entry_builders import (
     NOON,
     entry,
@@ -42,11 +42,11 @@ from support.entry_builders import (
     ],
 )
 def test_talk_files_and_notes_are_searched_with_their_time_and_speaker(said, passage):
-    assert spoken(said) == passage
+    assert searchable_text_of(said) == passage
 
 
 def test_only_the_first_200_000_characters_of_a_file_are_searched():
-    assert len(spoken(entry(1, e.File("a", "x" * 200_001))).text) == len("a\n") + 200_000
+    assert len(searchable_text_of(entry(1, e.File("a", "x" * 200_001))).text) == len("a\n") + 200_000
 
 
 @pytest.mark.parametrize(
@@ -67,4 +67,4 @@ def test_only_the_first_200_000_characters_of_a_file_are_searched():
     ],
 )
 def test_what_repeats_memory_or_is_gone_is_not_searched(said):
-    assert spoken(said) is None
+    assert searchable_text_of(said) is None

@@ -5,7 +5,7 @@ from datetime import UTC, date, timedelta, timezone
 import pytest
 from dateutil.tz import tzstr
 
-from samestream.core.recall.periods import bound, named, span
+from samestream.core.recall.periods import extract_periods, parse_period, to_span
 
 TODAY = date(2026, 5, 4)
 HOUR = 3_600_000
@@ -30,7 +30,7 @@ def period(first, end):
     ],
 )
 def test_a_day_is_found_however_it_is_written_and_is_taken_out_of_the_query(text):
-    days, rest = named(f"bees {text} hive", TODAY)
+    days, rest = extract_periods(f"bees {text} hive", TODAY)
     assert days == [period("2025-03-07", "2025-03-08")]
     assert rest.split() == ["bees", "hive"]
 
@@ -56,23 +56,23 @@ def test_a_day_is_found_however_it_is_written_and_is_taken_out_of_the_query(text
     ],
 )
 def test_a_month_or_a_word_for_a_recent_time_is_one_period(text, first, end):
-    assert named(text, TODAY) == ([period(first, end)], " ")
+    assert extract_periods(text, TODAY) == ([period(first, end)], " ")
 
 
 @pytest.mark.parametrize("text", ["7 march", "march 7", "3月7日"])
 def test_a_day_without_a_year_is_sought_in_each_of_the_last_twenty(text):
-    days, _ = named(text, TODAY)
+    days, _ = extract_periods(text, TODAY)
     assert days == [(date(year, 3, 7), date(year, 3, 8)) for year in range(2026, 2006, -1)]
 
 
 @pytest.mark.parametrize("text", ["in may", "last may", "early may", "5月"])
 def test_a_month_without_a_year_is_too(text):
-    days, _ = named(text, TODAY)
+    days, _ = extract_periods(text, TODAY)
     assert days == [(date(year, 5, 1), date(year, 6, 1)) for year in range(2026, 2006, -1)]
 
 
 def test_a_leap_day_is_sought_in_leap_years():
-    days, _ = named("29 feb", TODAY)
+    days, _ = extract_periods("29 feb", TODAY)
     assert [first.year for first, _ in days] == [2024, 2020, 2016, 2012, 2008]
 
 
@@ -80,16 +80,16 @@ def test_a_leap_day_is_sought_in_leap_years():
     "text", ["may i ask", "7 marchers", "31 april", "2025-13-01", "13月", "1899-12-31", "3000-01-01", "12025-03-07", ""]
 )
 def test_what_only_looks_like_a_date_stays_in_the_query(text):
-    assert named(text, TODAY) == ([], text)
+    assert extract_periods(text, TODAY) == ([], text)
 
 
 def test_a_query_can_name_several_periods():
-    days, _ = named("yesterday or 2025-03-07", TODAY)
+    days, _ = extract_periods("yesterday or 2025-03-07", TODAY)
     assert days == [period("2025-03-07", "2025-03-08"), period("2026-05-03", "2026-05-04")]
 
 
 def test_no_more_than_four_dates_of_one_form_count():
-    days, rest = named("2025-01-01 2025-01-02 2025-01-03 2025-01-04 2025-01-05", TODAY)
+    days, rest = extract_periods("2025-01-01 2025-01-02 2025-01-03 2025-01-04 2025-01-05", TODAY)
     assert len(days) == 4
     assert rest.strip() == "2025-01-05"
 
@@ -108,19 +108,19 @@ def test_no_more_than_four_dates_of_one_form_count():
     ],
 )
 def test_a_bound_is_one_day_month_or_year_and_without_a_year_the_latest_that_has_begun(text, first, end):
-    assert bound(text, TODAY) == period(first, end)
+    assert parse_period(text, TODAY) == period(first, end)
 
 
 @pytest.mark.parametrize("text", ["", "soon", "1899", "3000", "2025-13", "about yesterday"])
 def test_a_text_that_is_not_just_a_date_is_no_bound(text):
-    assert bound(text, TODAY) is None
+    assert parse_period(text, TODAY) is None
 
 
 @pytest.mark.parametrize(("zone", "start"), [(UTC, 24 * HOUR), (timezone(timedelta(hours=8)), 16 * HOUR)])
 def test_a_span_runs_from_midnight_to_midnight_in_the_owners_zone(zone, start):
-    assert span(period("1970-01-02", "1970-01-04"), zone) == (start, start + 48 * HOUR)
+    assert to_span(period("1970-01-02", "1970-01-04"), zone) == (start, start + 48 * HOUR)
 
 
 def test_the_day_on_which_the_clocks_go_forward_has_23_hours():
-    start, end = span(period("2026-03-29", "2026-03-30"), tzstr("GMT0BST,M3.5.0/1,M10.5.0"))
+    start, end = to_span(period("2026-03-29", "2026-03-30"), tzstr("GMT0BST,M3.5.0/1,M10.5.0"))
     assert end - start == 23 * HOUR

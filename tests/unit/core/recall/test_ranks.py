@@ -6,16 +6,17 @@ import pytest
 from pytest import approx, param
 
 from samestream.core.recall import ranks
+from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.ranks import (
     ABOUT_LISTENER,
     ASKS,
+    FIRST_RESULT_NUMBER,
     MENTIONS_TIME,
     ONLY_ASKS,
-    RESULTS,
     IndexedPassage,
     TermMatches,
 )
-from samestream.core.recall.terms import terms
+from samestream.core.recall.terms import split_terms
 
 BEES = TermMatches("bee", 2.0, [100])
 
@@ -25,7 +26,7 @@ def passage(n, speaker="owner", length=10, traits=0):
 
 
 def scores(clues, passages, query=("bee",), when=False):
-    return {each.n: score for score, each in ranks.ranked(clues, passages, query, when)}
+    return {each.number: score for score, each in ranks.rank_passages(clues, passages, query, when)}
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def scores(clues, passages, query=("bee",), when=False):
     ],
 )
 def test_a_passages_traits_are_the_bits_that_the_index_stores(text, bits):
-    assert ranks.traits(text, terms(text)) == bits
+    assert ranks.traits_of(text, split_terms(text)) == bits
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_a_passages_traits_are_the_bits_that_the_index_stores(text, bits):
     ],
 )
 def test_a_query_is_sought_by_its_keywords(query, sought):
-    assert ranks.wanted(query) == sought
+    assert ranks.terms_to_search(query) == sought
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_a_question_about_time_is_known(query, when):
     ("total", "clues", "depth"), [(10, 1, 3000), (10, 4, 3000), (10, 6, 2000), (96_000, 4, 3000), (320_000, 1, 10_000)]
 )
 def test_the_passages_to_take_are_shared_among_the_clues_and_grow_with_a_large_index(total, clues, depth):
-    assert ranks.depth(total, clues) == depth
+    assert ranks.fetch_limit(total, clues) == depth
 
 
 @pytest.mark.parametrize(
@@ -89,26 +90,30 @@ def test_the_passages_to_take_are_shared_among_the_clues_and_grow_with_a_large_i
         param([7], 10, 1, id="once"),
         param([91, 95, 99], 10, 3, id="three times"),
         param([91, 95, 99], 3, 30, id="cut short, so it goes by the three in the last tenth"),
-        param([91, 95, RESULTS], 3, 20, id="results and notes say nothing of density"),
-        param([RESULTS, RESULTS + 9, RESULTS + 18], 3, 3, id="only results and notes"),
+        param([91, 95, FIRST_RESULT_NUMBER], 3, 20, id="results and notes say nothing of density"),
+        param(
+            [FIRST_RESULT_NUMBER, FIRST_RESULT_NUMBER + 9, FIRST_RESULT_NUMBER + 18], 3, 3, id="only results and notes"
+        ),
     ],
 )
 def test_a_term_weighs_by_its_rarity_among_a_hundred_passages(found, limit, count):
-    assert ranks.clue("bee", found, limit, 100) == TermMatches("bee", approx(math.log(101 / (count + 0.5))), found)
+    assert ranks.weigh_term("bee", found, limit, 100) == TermMatches(
+        "bee", approx(math.log(101 / (count + 0.5))), found
+    )
 
 
 def test_a_term_in_more_notes_than_there_are_passages_still_weighs_something():
-    assert ranks.clue("bee", [RESULTS, RESULTS + 9], 10, 1).weight > 0
+    assert ranks.weigh_term("bee", [FIRST_RESULT_NUMBER, FIRST_RESULT_NUMBER + 9], 10, 1).weight > 0
 
 
 def test_the_pool_has_each_seed_and_two_neighbours_on_either_side():
-    assert ranks.pool([TermMatches("bee", 1, [10, 20])], 5) == {8, 9, 10, 11, 12, 18, 19, 20, 21, 22}
+    assert ranks.pick_candidates([TermMatches("bee", 1, [10, 20])], 5) == {8, 9, 10, 11, 12, 18, 19, 20, 21, 22}
 
 
 @pytest.mark.parametrize(("k", "seeds"), [(1, 50), (25, 50), (30, 60)])
 def test_the_seeds_are_the_best_by_all_their_terms_and_the_newest_of_equals(k, seeds):
     every = range(10, 1010, 10)
-    pool = ranks.pool([TermMatches("bee", 1, every), TermMatches("hive", 0.5, [10])], k)
+    pool = ranks.pick_candidates([TermMatches("bee", 1, every), TermMatches("hive", 0.5, [10])], k)
     assert [n for n in every if n in pool] == [10, *every[-(seeds - 1) :]]
 
 
@@ -142,8 +147,8 @@ def test_a_score_is_the_share_of_the_querys_whole_weight():
 
 
 def test_hits_come_best_first_and_the_newer_of_equals():
-    hits = ranks.ranked([BEES], [passage(99), passage(100), passage(101)], ["bee"], False)
-    assert [each.n for _, each in hits] == [100, 101, 99]
+    hits = ranks.rank_passages([BEES], [passage(99), passage(100), passage(101)], ["bee"], False)
+    assert [each.number for _, each in hits] == [100, 101, 99]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +181,7 @@ def test_a_passage_counts_by_its_source_its_length_and_its_traits(found, when, s
     ],
 )
 def test_what_a_named_speaker_said_counts_double(speaker, query, traits, score):
-    assert scores([BEES], [passage(100, speaker, traits=traits)], ["bee", *terms(query)]) == {100: approx(score)}
+    assert scores([BEES], [passage(100, speaker, traits=traits)], ["bee", *split_terms(query)]) == {100: approx(score)}
 
 
 def test_a_speakers_name_in_a_text_counts_only_if_the_query_has_nothing_else():
@@ -214,8 +219,8 @@ def dots(count):
     ],
 )
 def test_an_excerpt_is_the_stretch_that_holds_most_of_the_query(text, shown):
-    assert ranks.excerpt(text, ["bee", "hive"], 200) == shown
+    assert best_excerpt(text, ["bee", "hive"], 200) == shown
 
 
 def test_an_excerpt_can_be_a_single_character():
-    assert ranks.excerpt("桂林", ["桂"], 1) == "桂…"
+    assert best_excerpt("桂林", ["桂"], 1) == "桂…"

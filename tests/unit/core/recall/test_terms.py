@@ -3,7 +3,7 @@
 import pytest
 from pytest import param
 
-from samestream.core.recall.terms import folded, is_question, keywords, sentences, terms
+from samestream.core.recall.terms import fold_text, is_question, split_keywords, split_sentences, split_terms
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ from samestream.core.recall.terms import folded, is_question, keywords, sentence
     ],
 )
 def test_folding_takes_out_letter_case_accents_and_width(text, plain):
-    assert folded(text) == plain
+    assert fold_text(text) == plain
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_folding_takes_out_letter_case_accents_and_width(text, plain):
     ],
 )
 def test_terms_are_stems_or_chinese_characters_and_pairs(text, found):
-    assert terms(text) == found
+    assert split_terms(text) == found
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_terms_are_stems_or_chinese_characters_and_pairs(text, found):
     ],
 )
 def test_keywords_are_the_terms_without_small_words_each_once(text, found):
-    assert keywords(text) == found
+    assert split_keywords(text) == found
 
 
 @pytest.mark.parametrize(
@@ -66,14 +66,14 @@ def test_keywords_are_the_terms_without_small_words_each_once(text, found):
     ],
 )
 def test_a_sentence_ends_at_its_mark_or_its_line(text, parts):
-    assert sentences(text) == parts
+    assert split_sentences(text) == parts
 
 
 @pytest.mark.parametrize(
     "text", ["Dr. Grey and Mr. Li met Mrs. Bo and Ms. Cy in St. Ives.", "It is 3.5 km, e.g. to york.example and back."]
 )
 def test_the_dot_of_an_abbreviation_a_number_or_a_name_ends_no_sentence(text):
-    assert sentences(text) == [text]
+    assert split_sentences(text) == [text]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,17 @@ from samestream.core import entries as e
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.memory.review import ProposedFact
 from samestream.core.sleep import answers
+from samestream.core.sleep.answer_schema import make_answer_schema
 from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.sleep.simple_models import is_simple_model, keep_only_owners_words, sentences_to_offer
+from samestream.core.sleep.turns import (
+    bench_target_for,
+    is_in_a_rut,
+    is_private_mark,
+    is_worth_asking,
+    turns_that_fit,
+    turns_to_replace,
+)
 from samestream.core.symbols.reports import SymbolReport
 from support.entry_builders import entry, imported, message, reply, rows_of, target, tool_result, turn
 
@@ -30,7 +40,7 @@ def turns_of(*sizes):
 
 
 def read(answer):
-    return answers.read(answer if isinstance(answer, str) else json.dumps(answer), scrub)
+    return answers.parse_answer(answer if isinstance(answer, str) else json.dumps(answer), scrub)
 
 
 def scrub(text):
@@ -46,7 +56,7 @@ def scrub(text):
     ],
 )
 def test_the_target_is_the_configured_one_or_four_fifths_of_the_usable_window(model, tokens):
-    assert answers.target_of(32_000, model) == tokens
+    assert bench_target_for(32_000, model) == tokens
 
 
 @pytest.mark.parametrize(
@@ -64,13 +74,13 @@ def test_the_target_is_the_configured_one_or_four_fifths_of_the_usable_window(mo
 )
 def test_a_sleep_replaces_all_but_a_few_of_the_latest_turns(sizes, replaced):
     turns = turns_of(*sizes)
-    assert answers.older(turns, RATES, 100) == turns[:replaced]
+    assert turns_to_replace(turns, RATES, 100) == turns[:replaced]
 
 
 @pytest.mark.parametrize(("room", "count"), [(9, 0), (10, 1), (29, 1), (30, 2), (31, 3)])
 def test_turns_fit_in_order_and_none_is_skipped(room, count):
     turns = turns_of(10, 20, 1)
-    assert answers.fitting(turns, RATES, room) == turns[:count]
+    assert turns_that_fit(turns, RATES, room) == turns[:count]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +88,7 @@ def test_turns_fit_in_order_and_none_is_skipped(room, count):
     [(True, False, True), (True, True, False), (False, False, False), (False, True, False)],
 )
 def test_a_simple_model_is_local_and_has_no_tools(local, tools, simple):
-    assert answers.is_simple(target(local=local, tools=tools)) is simple
+    assert is_simple_model(target(local=local, tools=tools)) is simple
 
 
 GLAD = ["I am glad today.", "I am glad you came.", "I am glad of it."]
@@ -97,14 +107,14 @@ GLAD = ["I am glad today.", "I am glad you came.", "I am glad of it."]
 )
 def test_a_rut_is_three_replies_in_a_row_that_open_with_the_same_three_words(texts, stuck):
     rows = rows_of(*(each for text in texts for each in (message(1), reply(2, text))))
-    assert answers.in_a_rut(target(api="embedded", tools=False), rows) is stuck
+    assert is_in_a_rut(target(api="embedded", tools=False), rows) is stuck
 
 
 @pytest.mark.parametrize(
     "model", [target(api="embedded"), target(api="ollama", tools=False)], ids=["tools", "a server"]
 )
 def test_only_an_embedded_model_without_tools_gets_into_a_rut(model):
-    assert not answers.in_a_rut(model, rows_of(*(reply(1, text) for text in GLAD)))
+    assert not is_in_a_rut(model, rows_of(*(reply(1, text) for text in GLAD)))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +122,7 @@ def test_only_an_embedded_model_without_tools_gets_into_a_rut(model):
 )
 def test_a_private_mark_is_the_drop_of_a_private_turn(body, private):
     [row] = rows_of(entry(1, body))
-    assert answers.is_private_mark(row) is private
+    assert is_private_mark(row) is private
 
 
 @pytest.mark.parametrize(
@@ -129,7 +139,7 @@ def test_a_private_mark_is_the_drop_of_a_private_turn(body, private):
     ],
 )
 def test_a_model_is_asked_only_if_it_could_find_something(model, purpose, said, worth):
-    assert answers.is_worth_asking(purpose, model, rows_of(said)) is worth
+    assert is_worth_asking(purpose, model, rows_of(said)) is worth
 
 
 TALK = rows_of(
@@ -142,18 +152,18 @@ TALK = rows_of(
 
 
 def test_a_simple_model_picks_notes_among_what_the_owner_said_of_themselves():
-    assert answers.choices("sleep", TALK) == ["I keep bees.", "I like tea", "我住在桂林。"]
+    assert sentences_to_offer("sleep", TALK) == ["I keep bees.", "I like tea", "我住在桂林。"]
 
 
 def test_it_picks_a_snapshots_topics_among_all_that_the_owner_stated():
-    assert answers.choices("snapshot", TALK) == ["I keep bees.", "Bees sting.", "I like tea", NAMING, "我住在桂林。"]
+    assert sentences_to_offer("snapshot", TALK) == ["I keep bees.", "Bees sting.", "I like tea", NAMING, "我住在桂林。"]
 
 
 @pytest.mark.parametrize("purpose", ["sleep", "snapshot"])
 def test_it_is_offered_the_newest_forty_sentences_of_at_most_300_characters(purpose):
     sentences = [*(f"I own hive {n}." for n in range(45)), "I keep bees".ljust(300, "!")]
     rows = rows_of(message(1, " ".join([*sentences, "I keep ants".ljust(301, "!")])))
-    assert answers.choices(purpose, rows) == sentences[-40:]
+    assert sentences_to_offer(purpose, rows) == sentences[-40:]
 
 
 def record(**fields):
@@ -243,7 +253,7 @@ ELEVEN = list("abcdefghijk")
 )
 def test_the_schema_has_bounds_for_a_local_model_and_picks_for_a_simple_one(purpose, model, offered, naming, schema):
     # The text is compared, since a model answers in the order of the fields.
-    assert answers.schema(purpose, model, offered, naming) == json.dumps(
+    assert make_answer_schema(purpose, model, offered, naming) == json.dumps(
         schema, separators=(",", ":"), ensure_ascii=False
     )
 
@@ -346,12 +356,14 @@ SAID = rows_of(
     ],
 )
 def test_a_simple_models_summary_keeps_only_what_the_owner_said(summary, kept):
-    assert answers.checked(SleepAnswer(summary, []), SAID).summary == kept
+    assert keep_only_owners_words(SleepAnswer(summary, []), SAID).summary == kept
 
 
 def test_a_simple_models_notes_are_bare_quotes_and_its_topics_are_quotes_that_were_said():
     facts = [ProposedFact("I keep bees in York.", "Invented.", "name", "old", True), ProposedFact("Bees sting.")]
-    answer = answers.checked(SleepAnswer("", [*facts, ProposedFact("Wasps hum.")], ["Own"], ["Own"], ["Own"]), SAID)
+    answer = keep_only_owners_words(
+        SleepAnswer("", [*facts, ProposedFact("Wasps hum.")], ["Own"], ["Own"], ["Own"]), SAID
+    )
     assert answer.facts == [ProposedFact("I keep bees in York.")]
     assert answer.topics == ["I keep bees in York.", "Bees sting."]
     assert not answer.decisions
@@ -360,5 +372,5 @@ def test_a_simple_models_notes_are_bare_quotes_and_its_topics_are_quotes_that_we
 
 def test_a_simple_models_symbol_takes_its_form_and_its_meaning_from_the_quote():
     report = SymbolReport("invented", "explicit_request", NAMING, "invented")
-    answer = answers.checked(SleepAnswer("", [], [], [], [], [report]), SAID)
+    answer = keep_only_owners_words(SleepAnswer("", [], [], [], [], [report]), SAID)
     assert answer.symbols == [SymbolReport("🐢", "explicit_request", NAMING, NAMING)]

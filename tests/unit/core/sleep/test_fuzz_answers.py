@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.core.sleep import answers as sleep_answers
+from samestream.core.sleep.simple_models import keep_only_owners_words
 from support.fuzzing import bounded, damaged, mutated, tried
 
 
@@ -18,6 +19,6 @@ def test_a_models_answer_to_a_sleep(data):
     text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
     for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
         with bounded():
-            dream = sleep_answers.read(each, str)
-            checked = sleep_answers.checked(dream, []) if dream else dream
+            dream = sleep_answers.parse_answer(each, str)
+            checked = keep_only_owners_words(dream, []) if dream else dream
             assert msgspec.json.encode(checked)

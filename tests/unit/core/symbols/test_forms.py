@@ -26,7 +26,7 @@ SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
     ],
 )
 def test_every_way_of_typing_a_form_has_the_same_key(typed, key):
-    assert forms.key(typed) == key
+    assert forms.key_of(typed) == key
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_form_is_short_and_all_of_it_can_be_seen(form, valid):
     ],
 )
 def test_a_form_is_found_whole_and_not_inside_a_word_or_an_emoji(text, form, found):
-    assert forms.holds(text, form) is found
+    assert forms.contains_form(text, form) is found
 
 
 @pytest.mark.parametrize(("text", "count"), [("", 0), ("ok", 2), ("摸鱼", 2), ("👍🏽", 1), (FAMILY, 1), ("🇩🇪🇸🇪", 2)])

@@ -6,6 +6,7 @@ import pytest
 
 from samestream.core.entries import EntryDraft, Meaning, Sign
 from samestream.core.symbols import lifecycle
+from samestream.core.symbols.owner_views import glance_of, symbol_change_by, symbol_record
 from samestream.core.symbols.record import Event, Glance, Interpretation
 from support.entry_builders import NOON, entry, erased, message
 
@@ -38,7 +39,7 @@ def signs_of(drafts):
 
 
 def symbol_after(*drafts):
-    (symbol,) = lifecycle.lives(signs_of(drafts)).values()
+    (symbol,) = lifecycle.fold_signs(signs_of(drafts)).values()
     return symbol
 
 
@@ -262,7 +263,7 @@ def test_signs_count_in_the_order_in_which_things_were_said():
     objection = entry(10, OBJECTION.body, actor="agent", cites=[5])
     correction_reported_late = entry(11, CORRECTION.body, actor="agent", cites=[3])
     request_reported_late = entry(12, REQUEST.body, actor="agent", cites=[1])
-    symbol = lifecycle.lives([objection, correction_reported_late, request_reported_late])["🦦"]
+    symbol = lifecycle.fold_signs([objection, correction_reported_late, request_reported_late])["🦦"]
     assert symbol.signs == [12, 11, 10]
     assert symbol.status == "contested"
 
@@ -274,26 +275,26 @@ def test_all_spellings_make_one_symbol_which_is_shown_as_it_was_admitted():
         report("user_reuse", form="otter"),
         REQUEST,
     ]
-    known = lifecycle.lives(signs_of(drafts))
+    known = lifecycle.fold_signs(signs_of(drafts))
     assert {key: symbol.form for key, symbol in known.items()} == {"otter": "Otter", "🦦": "🦦"}
 
 
 def test_mentions_erased_signs_and_other_entries_make_no_symbol():
     mention, request = signs_of([report("mention"), REQUEST])
-    assert lifecycle.lives([message(1), mention, erased(request)]) == {}
+    assert lifecycle.fold_signs([message(1), mention, erased(request)]) == {}
 
 
 def test_a_forgotten_sign_loses_its_effect_and_leaves_a_mark():
-    symbol = lifecycle.lives(signs_of([REQUEST, OBJECTION, report("mention", day=9)]), {20, 30})["🦦"]
+    symbol = lifecycle.fold_signs(signs_of([REQUEST, OBJECTION, report("mention", day=9)]), {20, 30})["🦦"]
     assert symbol.status == "emerging"
     assert symbol.signs == [10]
-    assert symbol.used == NOON
+    assert symbol.last_used_at == NOON
     assert [event.type for event in symbol.events] == ["proposed", "interpreted", "forgotten"]
     assert symbol.events[-1].actor == "owner"
 
 
 def test_a_forgotten_sign_is_no_origin():
-    assert lifecycle.lives(signs_of([REQUEST]), {10})["🦦"].origin is None
+    assert lifecycle.fold_signs(signs_of([REQUEST]), {10})["🦦"].origin is None
 
 
 @pytest.mark.parametrize(
@@ -333,12 +334,12 @@ def test_a_symbol_knows_its_last_command_the_sign_of_its_meaning_and_each_signs_
     ],
 )
 def test_the_owner_hears_when_the_last_sign_changed_a_symbols_use(drafts, change):
-    assert lifecycle.change_by(symbol_after(*drafts), 10 * len(drafts)) == change
+    assert symbol_change_by(symbol_after(*drafts), 10 * len(drafts)) == change
 
 
 def test_the_record_of_an_admitted_symbol_has_its_meaning_and_its_times():
     symbol = symbol_after(REQUEST, report("mention", day=6), report("assistant_proposal", day=9))
-    record = lifecycle.published(symbol)
+    record = symbol_record(symbol)
     assert record.form == "🦦"
     assert record.status == "emerging"
     assert record.current_interpretation == Interpretation("tired")
@@ -348,13 +349,13 @@ def test_the_record_of_an_admitted_symbol_has_its_meaning_and_its_times():
 
 
 def test_the_record_of_a_proposal_has_no_times():
-    record = lifecycle.published(symbol_after(PROPOSAL))
+    record = symbol_record(symbol_after(PROPOSAL))
     assert record.admitted_at is None
     assert record.last_used_at is None
 
 
 def test_a_symbols_id_comes_from_its_key():
-    record = lifecycle.published(symbol_after(report("explicit_request", TIRED, form="Otter")))
+    record = symbol_record(symbol_after(report("explicit_request", TIRED, form="Otter")))
     assert record.symbol_id == hashlib.sha256(b"otter").hexdigest()[:16]
 
 
@@ -369,7 +370,7 @@ def test_a_symbols_id_comes_from_its_key():
     ],
 )
 def test_the_etymology_says_whether_it_is_grounded_and_whether_the_owner_confirmed_it(drafts, provenance, confirmed):
-    etymology = lifecycle.published(symbol_after(*drafts)).private_etymology
+    etymology = symbol_record(symbol_after(*drafts)).private_etymology
     assert etymology.provenance_status == provenance
     assert etymology.human_confirmed is confirmed
 
@@ -385,9 +386,9 @@ def test_the_etymology_says_whether_it_is_grounded_and_whether_the_owner_confirm
     ],
 )
 def test_the_glance_is_the_short_form_that_was_admitted_last(later, glyph, day):
-    known = lifecycle.lives(signs_of([REQUEST, *later]))
-    assert lifecycle.glance(known.values()) == Glance(glyph, f"2026-05-0{day}T12:00:00.000+00:00")
+    known = lifecycle.fold_signs(signs_of([REQUEST, *later]))
+    assert glance_of(known.values()) == Glance(glyph, f"2026-05-0{day}T12:00:00.000+00:00")
 
 
 def test_the_glance_is_empty_once_no_symbol_is_in_use():
-    assert lifecycle.glance([symbol_after(REQUEST, OBJECTION)]) == Glance(None, None)
+    assert glance_of([symbol_after(REQUEST, OBJECTION)]) == Glance(None, None)

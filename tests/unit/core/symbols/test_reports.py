@@ -22,8 +22,8 @@ def sign(seq, kind, meaning=TIRED, *, cites=(), form="🦦", actor="agent", **fa
 
 def checked(kind, quote, said, *, signs=(), meaning="tired", form="🦦", cleared=0, small=False):
     """Check one report against those messages and replies, with the earlier signs on the ledger."""
-    context = ReportContext(said, lifecycle.lives(signs), cleared, NOW, UTC, small)
-    return reports.checked(SymbolReport(form, kind, quote, meaning), context)
+    context = ReportContext(said, lifecycle.fold_signs(signs), cleared, NOW, UTC, small)
+    return reports.signs_for_report(SymbolReport(form, kind, quote, meaning), context)
 
 
 PROPOSED = [sign(10, "assistant_proposal", cites=[9])]
@@ -43,7 +43,7 @@ def test_talk_is_what_the_owner_and_the_agent_said_to_each_other_alone():
         reply(8, audience="owner+local"),
         reply(9, actor="resident"),
     )
-    assert [each.seq for each in reports.talk(rows)] == [1, 4]
+    assert [each.seq for each in reports.talk_with_owner(rows)] == [1, 4]
 
 
 def test_a_report_that_passes_becomes_a_sign_that_cites_the_message_and_has_its_time():
@@ -53,12 +53,12 @@ def test_a_report_that_passes_becomes_a_sign_that_cites_the_message_and_has_its_
     context = ReportContext([NAMING], {}, 0, NOW, timezone(timedelta(hours=13)), False)
     meaning = Meaning("tired", "fond", "go slowly", "ours")
     expected = Sign("🦦", "explicit_request", NOON, "2026-05-05", meaning, "🦦 means I am tired", positive_affect=True)
-    assert reports.checked(report, context) == [EntryDraft(expected, "agent", (101,))]
+    assert reports.signs_for_report(report, context) == [EntryDraft(expected, "agent", (101,))]
 
 
 def test_a_sign_keeps_the_models_word_that_the_owner_designated_the_symbol():
     report = SymbolReport("🦦", "user_reuse", "🦦", user_designated_symbol=True)
-    (draft,) = reports.checked(report, ReportContext([NAMING], {}, 0, NOW, UTC, False))
+    (draft,) = reports.signs_for_report(report, ReportContext([NAMING], {}, 0, NOW, UTC, False))
     assert draft.body.designated
 
 
@@ -310,8 +310,8 @@ def test_weak_reports_of_a_known_symbol_do_not_pile_up(quote, cited, count):
 
 
 def test_a_guess_is_recorded_for_a_symbol_whose_signs_are_all_forgotten():
-    context = ReportContext([NAMING], lifecycle.lives(ADMITTED, {10}), 0, NOW, UTC, False)
-    assert len(reports.checked(SymbolReport("🦦", "explicit_request", "never said"), context)) == 1
+    context = ReportContext([NAMING], lifecycle.fold_signs(ADMITTED, {10}), 0, NOW, UTC, False)
+    assert len(reports.signs_for_report(SymbolReport("🦦", "explicit_request", "never said"), context)) == 1
 
 
 @pytest.mark.parametrize(
@@ -341,7 +341,7 @@ def test_at_most_a_hundred_symbols_exist_that_the_owner_has_had_no_part_in(untak
 )
 def test_a_command_is_a_sign_of_the_owners_own(act, kind):
     expected = Sign("🦦", kind, NOON, "2026-05-04", TIRED, designated=True)
-    assert reports.commanded(act, "🦦", TIRED, NOON, UTC) == EntryDraft(expected, "owner")
+    assert reports.sign_for_command(act, "🦦", TIRED, NOON, UTC) == EntryDraft(expected, "owner")
 
 
 @pytest.mark.parametrize(
@@ -383,10 +383,10 @@ def test_a_signs_day_is_the_owners(hours, day):
     ],
 )
 def test_a_small_model_is_offered_the_owners_sentences_that_seem_to_name_a_form(said, sentences):
-    assert reports.offered(rows_of(*said)) == sentences
+    assert reports.naming_sentences(rows_of(*said)) == sentences
 
 
 @pytest.mark.parametrize(("quote", "form"), [("🦦 means tired.", "🦦"), ("That means a lot.", "")])
 def test_a_small_models_pick_gives_the_form_and_the_meaning_from_the_sentence_alone(quote, form):
     report = SymbolReport("invented", "explicit_request", quote, "invented", positive_affect=True)
-    assert reports.picked(report) == SymbolReport(form, "explicit_request", quote, quote)
+    assert reports.complete_pick(report) == SymbolReport(form, "explicit_request", quote, quote)

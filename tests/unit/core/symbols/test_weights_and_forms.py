@@ -39,7 +39,7 @@ def test_the_weights(kind, affect, designated, before, points):
     ],
 )  # fmt: skip
 def test_a_form_is_found_however_it_is_typed(form, text, found):
-    assert forms.holds(forms.key(text), forms.key(form)) == found
+    assert forms.contains_form(forms.key_of(text), forms.key_of(form)) == found
 
 
 def test_the_published_schema_and_diagram_are_the_codes():

@@ -12,7 +12,9 @@ WORDS = "Words that no trace may hold."
 
 
 def test_a_turn_starts_the_span_with_the_key_zero():
-    assert spans.of(turn(9, 8, visit=2), TOOLS) == SpanStart(0, "turn", {"samestream.seq": 9, "samestream.visit": 2})
+    assert spans.span_event_of(turn(9, 8, visit=2), TOOLS) == SpanStart(
+        0, "turn", {"samestream.seq": 9, "samestream.visit": 2}
+    )
 
 
 def test_a_request_starts_a_span_within_the_turn():
@@ -25,7 +27,7 @@ def test_a_request_starts_a_span_within_the_turn():
         "samestream.purpose": "sleep",
         "samestream.reason": "failover",
     }
-    assert spans.of(entry(9, request, visit=2), TOOLS) == SpanStart(9, "chat some-model", facts, True)
+    assert spans.span_event_of(entry(9, request, visit=2), TOOLS) == SpanStart(9, "chat some-model", facts, True)
 
 
 @pytest.mark.parametrize(("called", "told"), [("read", "read"), (WORDS, "unknown")])
@@ -37,12 +39,12 @@ def test_a_call_starts_a_span_that_names_the_tool_only_if_there_is_such_a_tool(c
         "gen_ai.tool.name": told,
     }
     call = tool_call(9, 8, called, WORDS, visit=2)
-    assert spans.of(call, TOOLS) == SpanStart(9, f"execute_tool {told}", facts, True)
+    assert spans.span_event_of(call, TOOLS) == SpanStart(9, f"execute_tool {told}", facts, True)
 
 
 def test_an_order_that_begins_starts_a_span_under_the_orders_number():
     begun = entry(9, e.Mark("begun"), cites=[5], visit=2)
-    assert spans.of(begun, TOOLS) == SpanStart(5, "order", {"samestream.seq": 5, "samestream.visit": 2})
+    assert spans.span_event_of(begun, TOOLS) == SpanStart(5, "order", {"samestream.seq": 5, "samestream.visit": 2})
 
 
 @pytest.mark.parametrize(
@@ -59,12 +61,12 @@ def test_an_order_that_begins_starts_a_span_under_the_orders_number():
     ],
 )
 def test_an_ending_closes_the_span_of_the_turn_or_of_the_entry_that_it_cites(body, end):
-    assert spans.of(entry(9, body, cites=[5, 4]), TOOLS) == end
+    assert spans.span_event_of(entry(9, body, cites=[5, 4]), TOOLS) == end
 
 
 def test_a_requests_span_ends_with_its_cost_and_tokens():
     usage = e.Usage(tokens=e.Tokens(input=100, cached=80, written=7, output=20), cost=0.25)
-    assert spans.of(entry(9, usage, cites=[5]), TOOLS).facts == {
+    assert spans.span_event_of(entry(9, usage, cites=[5]), TOOLS).facts == {
         "samestream.cost": 0.25,
         "gen_ai.usage.input_tokens": 100,
         "gen_ai.usage.output_tokens": 20,
@@ -82,4 +84,4 @@ def test_a_requests_span_ends_with_its_cost_and_tokens():
     ],
 )
 def test_other_entries_are_not_traced(other):
-    assert spans.of(other, TOOLS) is None
+    assert spans.span_event_of(other, TOOLS) is None

@@ -60,7 +60,7 @@ def test_the_two_marks_make_the_owners_four_audiences(private, local, audience):
     ],
 )
 def test_a_visit_reaches_its_own_words_and_the_stream_if_it_may_hear_them(history, said, streamed, reached):
-    assert audiences.reaches(Reach("owner", 5, history=history), said, streamed) is reached
+    assert audiences.is_in_reach(Reach("owner", 5, history=history), said, streamed) is reached
 
 
 @pytest.mark.parametrize(
@@ -121,4 +121,4 @@ def test_the_folders_of_a_path_give_its_audience(path, audience):
     ],
 )
 def test_a_file_moves_to_a_folder_as_narrow_as_its_audience_and_never_to_a_wider_one(path, audience, place):
-    assert audiences.housed(path, audience) == place
+    assert audiences.narrowed_path(path, audience) == place

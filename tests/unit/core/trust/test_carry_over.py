@@ -3,8 +3,8 @@
 import pytest
 
 from samestream.core import entries as e
+from samestream.core.bench.row_text import gloss_text
 from samestream.core.bench.tokens import TokenRates
-from samestream.core.bench.transcript import glossed
 from samestream.core.trust import carry_over
 from support.entry_builders import (
     bench_of,
@@ -54,7 +54,7 @@ def head(index="", symbols=None):
     ],
 )
 def test_a_bound_assumes_at_least_the_usual_rates_and_counts_pictures(measured, assumed):
-    assert carry_over.cautious(measured) == assumed
+    assert carry_over.cautious_rates(measured) == assumed
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_bound_assumes_at_least_the_usual_rates_and_counts_pictures(measured, 
     ],
 )
 def test_a_visit_opens_on_the_latest_turns_that_fit(count, tokens, summed_up, last_dropped):
-    drafts = carry_over.opening(bench_of(*turns(count)), RATES, tokens, summed_up, True)
+    drafts = carry_over.opening_drops(bench_of(*turns(count)), RATES, tokens, summed_up, True)
     assert drafts == [e.EntryDraft(e.Drop(2, "closed"), cites=tuple(range(1, last_dropped + 1)))]
 
 
@@ -81,17 +81,17 @@ def test_a_visit_opens_on_the_latest_turns_that_fit(count, tokens, summed_up, la
     ],
 )
 def test_nothing_is_dropped_at_an_opening_if_all_may_stay(count, tokens, summed_up):
-    assert carry_over.opening(bench_of(*turns(count)), RATES, tokens, summed_up, True) == []
+    assert carry_over.opening_drops(bench_of(*turns(count)), RATES, tokens, summed_up, True) == []
 
 
 def test_a_visit_that_is_not_the_standing_one_drops_turns_for_itself_alone():
-    drafts = carry_over.opening(bench_of(*turns(1)), RATES, 0, False, False)
+    drafts = carry_over.opening_drops(bench_of(*turns(1)), RATES, 0, False, False)
     assert drafts == [e.EntryDraft(e.Drop(2, "apart"), cites=(1, 2, 3))]
 
 
 def test_the_farewell_of_the_last_visit_is_never_carried_over():
     bench = bench_of(*turns(1), *question(4, "Let's wrap."), reply(6, "Until next time.", actor="resident"))
-    drafts = carry_over.opening(bench, RATES, 8000, False, True)
+    drafts = carry_over.opening_drops(bench, RATES, 8000, False, True)
     assert drafts == [e.EntryDraft(e.Drop(5, "closed"), cites=(4, 5, 6))]
 
 
@@ -110,7 +110,7 @@ def test_the_index_and_the_symbols_of_the_head_count_as_the_past(entries, tokens
 
 def test_a_gloss_may_take_a_quarter_of_the_bound_at_the_usual_rates():
     gloss = e.Gloss({"🦦": "🦦: I am tired"})
-    tokens = TokenRates().of_text(glossed(gloss))
+    tokens = TokenRates().of_text(gloss_text(gloss))
     cheap = TokenRates(0.01, 0.01)
     assert carry_over.gloss_fits(cheap, e.EntryDraft(gloss), contract("session", max_tokens=4 * tokens))
     assert not carry_over.gloss_fits(cheap, e.EntryDraft(gloss), contract("session", max_tokens=4 * tokens - 1))
@@ -138,7 +138,7 @@ def test_recalled_text_is_what_was_looked_up(entries, seqs):
 @pytest.mark.parametrize(("max_tokens", "left"), [(4000, 3700), (300, 0), (250, -50)])
 def test_the_index_and_recalled_text_use_up_the_bound(max_tokens, left):
     bench = bench_of(head(costing(100)), *recalls(2, 3), *exchange(4))
-    assert carry_over.left(bench, RATES, max_tokens) == left
+    assert carry_over.tokens_left(bench, RATES, max_tokens) == left
 
 
 def test_nothing_is_evicted_while_recalled_text_fits_the_bound():
@@ -183,4 +183,4 @@ def test_trims_come_before_the_drop_of_other_recalled_text():
 def test_a_turn_that_read_something_narrower_than_its_visit_leaves_with_its_ending(own, read, leaves):
     entries = [*exchange(1, visit=1), *question(4, visit=1), *tool_round(6, visit=1, audience=read)]
     whole_turn = e.EntryDraft(e.Drop(5, "private"), cites=(4, 5, 6, 7, 8, -1))
-    assert carry_over.leaving(bench_of(*entries, view=view(1, own)), [4]) == (whole_turn if leaves else None)
+    assert carry_over.private_turn_drop(bench_of(*entries, view=view(1, own)), [4]) == (whole_turn if leaves else None)

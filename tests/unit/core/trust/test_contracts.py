@@ -23,7 +23,7 @@ def test_the_presets_have_the_documented_terms(scope, preset):
 
 
 def test_a_room_may_recall_its_past_and_nothing_more():
-    assert Contract("continuity", 10_080, 8000, Permissions(True, False, False, False)) == contracts.ROOM
+    assert Contract("continuity", 10_080, 8000, Permissions(True, False, False, False)) == contracts.ROOM_CONTRACT
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_scope_is_known_by_either_name_however_it_is_typed(name, scope):
     ids=str,
 )
 def test_the_first_key_that_asks_for_more_than_its_scope_can_have_is_named(scope, changes, key):
-    assert contracts.excess(contract(scope, **changes)) == key
+    assert contracts.key_beyond_scope(contract(scope, **changes)) == key
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_wider_scope_is_not_within_a_narrower_one_whatever_its_terms(scope, wi
     ],
 )
 def test_a_device_may_ask_within_its_limit_and_a_tool_only_for_plain_terms(tool, widest, asked, suits):
-    assert contracts.suits(Device("key", "laptop", tool, widest), asked) is suits
+    assert contracts.is_allowed_for_device(Device("key", "laptop", tool, widest), asked) is suits
 
 
 @pytest.mark.parametrize(
@@ -233,4 +233,4 @@ def test_a_webhook_has_no_more_trust_than_the_standing_contract(asked, standing,
     ],
 )
 def test_a_new_device_is_limited_if_it_is_a_tool_or_was_given_less_than_continuity(asked, tool, widest):
-    assert contracts.widest_for(asked, tool) == widest
+    assert contracts.widest_for_new_device(asked, tool) == widest

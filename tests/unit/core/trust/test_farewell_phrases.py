@@ -2,7 +2,7 @@
 
 import pytest
 
-from samestream.core.trust import visits
+from samestream.core.trust.farewells import is_farewell
 
 
 @pytest.mark.parametrize(
@@ -32,4 +32,4 @@ from samestream.core.trust import visits
     ],
 )
 def test_a_phrase_counts_when_it_is_what_the_message_says(text, closes):
-    assert visits.is_farewell(text, ["🌙"]) == closes
+    assert is_farewell(text, ["🌙"]) == closes

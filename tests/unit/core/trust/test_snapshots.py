@@ -10,7 +10,7 @@ from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.trust import snapshots
 from support.entry_builders import NOON, contract, visit_state
 
-CLOSING = visit_state(7, Visit(contract("session")), why="phrase")
+CLOSING = visit_state(7, Visit(contract("session")), close_reason="phrase")
 SNAPSHOT = """\
 visit: 7
 scope: session
@@ -70,7 +70,7 @@ def test_each_item_is_one_short_line(item, stored):
 
 
 def test_a_model_is_told_the_time_and_the_lists_without_the_bookkeeping():
-    assert snapshots.gist(SNAPSHOT).split("\n") == [
+    assert snapshots.text_for_model(SNAPSHOT).split("\n") == [
         "closed_at: '2026-05-04T12:00:00.000+00:00'",
         "topics:",
         "- The garden",
@@ -83,4 +83,4 @@ def test_a_model_is_told_the_time_and_the_lists_without_the_bookkeeping():
 
 @pytest.mark.parametrize("text", [WORDLESS, ""], ids=["no items", "an empty file"])
 def test_a_model_is_told_nothing_of_a_snapshot_without_items(text):
-    assert snapshots.gist(text) == ""
+    assert snapshots.text_for_model(text) == ""

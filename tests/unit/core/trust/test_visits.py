@@ -5,6 +5,7 @@ import pytest
 from samestream.core import entries as e
 from samestream.core.api.trust import TrustInfo
 from samestream.core.trust import visits
+from samestream.core.trust.farewells import is_farewell
 from support.entry_builders import NOON, contract, entry, message, turn, view, visit_state
 
 MINUTE = 60_000
@@ -17,12 +18,14 @@ CLOSED = entry(9, e.Closed("time", "session"))
 
 
 def test_a_visit_opens_idle_with_the_number_place_and_time_of_its_entry():
-    opened = visits.opened(entry(7, SESSION, audience="owner+local", bench=7, at=NOON + 5))
-    assert opened == visit_state(7, SESSION, audience="owner+local", bench=7, began=NOON + 5, phase="IDLE", held=False)
+    opened = visits.initial_state(entry(7, SESSION, audience="owner+local", bench=7, at=NOON + 5))
+    assert opened == visit_state(
+        7, SESSION, audience="owner+local", bench=7, began_at=NOON + 5, phase="IDLE", held=False
+    )
 
 
 def test_a_visit_opens_held_if_its_terms_say_so():
-    assert visits.opened(entry(7, e.Visit(contract(), held=True))).held
+    assert visits.initial_state(entry(7, e.Visit(contract(), held=True))).held
 
 
 @pytest.mark.parametrize(
@@ -36,9 +39,9 @@ def test_a_visit_opens_held_if_its_terms_say_so():
 )
 def test_a_visit_goes_through_its_phases_in_order(phase, after_turn, after_closing, after_closed):
     state = visit_state(phase=phase)
-    assert visits.after(state, turn(9)).phase == after_turn
-    assert visits.after(state, CLOSING).phase == after_closing
-    assert visits.after(state, CLOSED).phase == after_closed
+    assert visits.state_after(state, turn(9)).phase == after_turn
+    assert visits.state_after(state, CLOSING).phase == after_closing
+    assert visits.state_after(state, CLOSED).phase == after_closed
 
 
 @pytest.mark.parametrize(
@@ -48,19 +51,25 @@ def test_a_visit_goes_through_its_phases_in_order(phase, after_turn, after_closi
         pytest.param({}, turn(9), {"phase": "ACTIVE", "spoke": True}, id="the first turn"),
         pytest.param({"spoke": True}, turn(9), {"phase": "ACTIVE", "spoke": True}, id="a later turn"),
         pytest.param({}, entry(9, e.Manner("No advice.")), {"manner": "No advice."}, id="a manner"),
-        pytest.param({"spent": 5}, entry(9, e.Usage(tokens=e.Tokens(100, 80, 7, 20))), {"spent": 125}, id="tokens"),
-        pytest.param({"spent": 5}, entry(9, e.Usage(cause="timeout")), {"spent": 5}, id="a request without a count"),
-        pytest.param({"spent": 5, "held": True}, entry(9, e.Renewal(), at=NOON + 1), {"began": NOON + 1}, id="renewal"),
+        pytest.param(
+            {"tokens_spent": 5}, entry(9, e.Usage(tokens=e.Tokens(100, 80, 7, 20))), {"tokens_spent": 125}, id="tokens"
+        ),
+        pytest.param(
+            {"tokens_spent": 5}, entry(9, e.Usage(cause="timeout")), {"tokens_spent": 5}, id="a request without a count"
+        ),
+        pytest.param(
+            {"tokens_spent": 5, "held": True}, entry(9, e.Renewal(), at=NOON + 1), {"began_at": NOON + 1}, id="renewal"
+        ),
         pytest.param(
             {},
             entry(9, e.Closing("phrase"), cites=[8]),
-            {"phase": "PENDING_SNAPSHOT", "why": "phrase", "phrase": 8},
+            {"phase": "PENDING_SNAPSHOT", "close_reason": "phrase", "farewell_seq": 8},
             id="a closing phrase",
         ),
         pytest.param(
-            {"phase": "PENDING_SNAPSHOT", "why": "phrase", "phrase": 8},
+            {"phase": "PENDING_SNAPSHOT", "close_reason": "phrase", "farewell_seq": 8},
             entry(9, e.Closing("revoked")),
-            {"phase": "PENDING_SNAPSHOT", "why": "revoked", "phrase": 8},
+            {"phase": "PENDING_SNAPSHOT", "close_reason": "revoked", "farewell_seq": 8},
             id="a revocation after the phrase",
         ),
         pytest.param(
@@ -75,11 +84,11 @@ def test_a_visit_goes_through_its_phases_in_order(phase, after_turn, after_closi
     ],
 )
 def test_an_entry_changes_only_its_own_part_of_a_visit(before, happening, after):
-    assert visits.after(visit_state(1, BUDGETED, **before), happening) == visit_state(1, BUDGETED, **after)
+    assert visits.state_after(visit_state(1, BUDGETED, **before), happening) == visit_state(1, BUDGETED, **after)
 
 
 def test_tokens_are_not_counted_without_a_budget():
-    assert visits.after(visit_state(), entry(9, e.Usage(tokens=e.Tokens(100, output=20)))).spent == 0
+    assert visits.state_after(visit_state(), entry(9, e.Usage(tokens=e.Tokens(100, output=20)))).tokens_spent == 0
 
 
 def test_the_contract_in_force_is_the_one_agreed_until_it_is_revoked():
@@ -89,7 +98,7 @@ def test_the_contract_in_force_is_the_one_agreed_until_it_is_revoked():
 
 def test_a_revoked_visit_remembers_the_contract_and_manner_that_were_asked_for():
     state = visit_state(1, e.Visit(contract(), revoked=True), manner="Go slowly.")
-    assert state.asked == contract(manner="Go slowly.")
+    assert state.requested_contract == contract(manner="Go slowly.")
     assert state.contract.scope == "session"
 
 
@@ -122,17 +131,19 @@ def test_rooms_and_tools_are_public_and_no_limited_visit_hears_notices(state, pu
         pytest.param(visit_state(1, e.Visit(contract(ttl_minutes=0.5))), 29_999, None, id="within half a minute"),
         pytest.param(visit_state(1, e.Visit(contract(ttl_minutes=0.5))), 30_000, "time", id="after half a minute"),
         pytest.param(visit_state(1, e.Visit(contract(), revoked=True)), 180 * MINUTE, "time", id="revoked"),
-        pytest.param(visit_state(1, BUDGETED, spent=999), 0, None, id="a token left"),
-        pytest.param(visit_state(1, BUDGETED, spent=1000), 0, "budget", id="no token left"),
-        pytest.param(visit_state(1, BUDGETED, spent=1000), 180 * MINUTE, "time", id="time comes before the budget"),
-        pytest.param(visit_state(1, SESSION, spent=10**12), 0, None, id="no budget"),
+        pytest.param(visit_state(1, BUDGETED, tokens_spent=999), 0, None, id="a token left"),
+        pytest.param(visit_state(1, BUDGETED, tokens_spent=1000), 0, "budget", id="no token left"),
+        pytest.param(
+            visit_state(1, BUDGETED, tokens_spent=1000), 180 * MINUTE, "time", id="time comes before the budget"
+        ),
+        pytest.param(visit_state(1, SESSION, tokens_spent=10**12), 0, None, id="no budget"),
         pytest.param(visit_state(1, SESSION, held=True), 999 * MINUTE, None, id="held"),
         pytest.param(visit_state(1, INSTANT, held=True), 5 * MINUTE, "time", id="held, but instant"),
         pytest.param(visit_state(1, SESSION, phase="PENDING_SNAPSHOT"), 999 * MINUTE, None, id="already closing"),
     ],
 )
 def test_a_running_visit_is_due_to_close_when_its_time_or_budget_is_used(state, elapsed, reason):
-    assert visits.due(state, NOON + elapsed) == reason
+    assert visits.reason_to_close(state, NOON + elapsed) == reason
 
 
 @pytest.mark.parametrize(
@@ -140,19 +151,19 @@ def test_a_running_visit_is_due_to_close_when_its_time_or_budget_is_used(state, 
     [
         ({}, False, True),
         ({"held": True}, False, False),
-        ({"phase": "PENDING_SNAPSHOT", "why": "time"}, False, True),
-        ({"phase": "PENDING_SNAPSHOT", "why": "replaced", "held": True}, True, True),
-        ({"phase": "PENDING_SNAPSHOT", "why": "phrase", "phrase": 8}, False, False),
-        ({"phase": "PENDING_SNAPSHOT", "why": "phrase", "phrase": 9}, False, True),
-        ({"phase": "PENDING_SNAPSHOT", "why": "phrase", "phrase": 8, "held": True}, True, False),
-        ({"phase": "PENDING_SNAPSHOT", "why": "revoked", "phrase": 8}, True, True),
+        ({"phase": "PENDING_SNAPSHOT", "close_reason": "time"}, False, True),
+        ({"phase": "PENDING_SNAPSHOT", "close_reason": "replaced", "held": True}, True, True),
+        ({"phase": "PENDING_SNAPSHOT", "close_reason": "phrase", "farewell_seq": 8}, False, False),
+        ({"phase": "PENDING_SNAPSHOT", "close_reason": "phrase", "farewell_seq": 9}, False, True),
+        ({"phase": "PENDING_SNAPSHOT", "close_reason": "phrase", "farewell_seq": 8, "held": True}, True, False),
+        ({"phase": "PENDING_SNAPSHOT", "close_reason": "revoked", "farewell_seq": 8}, True, True),
     ],
     ids=str,
 )
 def test_a_message_has_its_turn_unless_it_is_held_or_is_the_closing_phrase(facts, void, ready):
     state = visit_state(**facts)
     assert state.is_void is void
-    assert visits.is_ready(state, 8) is ready
+    assert visits.is_message_ready(state, 8) is ready
 
 
 @pytest.mark.parametrize(
@@ -163,13 +174,13 @@ def test_a_message_has_its_turn_unless_it_is_held_or_is_the_closing_phrase(facts
         pytest.param(visit_state(1, SESSION), [visit_state(2, bench=2, spoke=True)], True, id="one that has opened"),
         pytest.param(visit_state(1, SESSION), [visit_state(2), visit_state(3, bench=3)], False, id="one yet to open"),
         pytest.param(visit_state(1, CONTINUITY), [], False, id="the standing visit"),
-        pytest.param(visit_state(1, SESSION, phrase=8), [], False, id="closed by a phrase"),
-        pytest.param(visit_state(1, SESSION, why="revoked"), [], False, id="revoked"),
+        pytest.param(visit_state(1, SESSION, farewell_seq=8), [], False, id="closed by a phrase"),
+        pytest.param(visit_state(1, SESSION, close_reason="revoked"), [], False, id="revoked"),
         pytest.param(visit_state(1, e.Visit(contract("instant"), lane=1)), [], False, id="it leaves no snapshot"),
     ],
 )
 def test_a_lines_snapshot_can_wait_for_messages_that_would_not_open_on_it(closing, waiting, can_wait):
-    assert visits.can_wait(closing, waiting) is can_wait
+    assert visits.can_postpone_close(closing, waiting) is can_wait
 
 
 @pytest.mark.parametrize(
@@ -183,36 +194,36 @@ def test_a_lines_snapshot_can_wait_for_messages_that_would_not_open_on_it(closin
     ],
 )
 def test_only_continuity_hands_on_its_bench_and_only_once_its_opening_was_bounded(state, hands_on):
-    assert visits.hands_on(state) is hands_on
+    assert visits.may_pass_on_bench(state) is hands_on
 
 
 @pytest.mark.parametrize(
     ("last", "revoked", "ask", "terms"),
     [
-        ({"why": "phrase"}, False, False, {}),
-        ({"why": "phrase"}, False, True, {}),
-        ({"why": "time"}, False, False, {"takes_over": True}),
-        ({"why": "budget"}, False, False, {"takes_over": True}),
-        ({"why": "time"}, False, True, {"takes_over": True, "held": True}),
-        ({"why": "phrase", "held": True}, False, True, {"held": True}),
-        ({"why": "phrase", "held": True}, False, False, {}),
-        ({"why": "revoked"}, False, True, {"revoked": True}),
-        ({"why": "time", "held": True}, True, True, {"revoked": True}),
+        ({"close_reason": "phrase"}, False, False, {}),
+        ({"close_reason": "phrase"}, False, True, {}),
+        ({"close_reason": "time"}, False, False, {"takes_over": True}),
+        ({"close_reason": "budget"}, False, False, {"takes_over": True}),
+        ({"close_reason": "time"}, False, True, {"takes_over": True, "held": True}),
+        ({"close_reason": "phrase", "held": True}, False, True, {"held": True}),
+        ({"close_reason": "phrase", "held": True}, False, False, {}),
+        ({"close_reason": "revoked"}, False, True, {"revoked": True}),
+        ({"close_reason": "time", "held": True}, True, True, {"revoked": True}),
     ],
     ids=str,
 )
 def test_the_next_visit_has_the_same_terms_and_after_a_lapse_the_same_bench(last, revoked, ask, terms):
     state = visit_state(1, e.Visit(contract(), lane=3, device=2), spoke=True, **last)
-    assert visits.successor(state, revoked, ask) == e.Visit(contract(), lane=3, device=2, **terms)
+    assert visits.next_terms(state, revoked, ask) == e.Visit(contract(), lane=3, device=2, **terms)
 
 
 def test_a_lapsed_session_is_renewed_without_its_bench():
-    assert visits.successor(visit_state(1, SESSION, spoke=True, why="time"), False, False) == SESSION
+    assert visits.next_terms(visit_state(1, SESSION, spoke=True, close_reason="time"), False, False) == SESSION
 
 
 def test_a_lapse_does_not_undo_a_revocation():
     terms = e.Visit(contract(), revoked=True)
-    assert visits.successor(visit_state(1, terms, spoke=True, why="time"), False, True) == terms
+    assert visits.next_terms(visit_state(1, terms, spoke=True, close_reason="time"), False, True) == terms
 
 
 @pytest.mark.parametrize(
@@ -258,7 +269,7 @@ def test_a_room_is_named_for_its_first_visit():
     ],
 )
 def test_a_closing_phrase_with_nothing_but_courtesies_is_a_farewell(text):
-    assert visits.is_farewell(text)
+    assert is_farewell(text)
 
 
 @pytest.mark.parametrize(
@@ -286,7 +297,7 @@ def test_a_closing_phrase_with_nothing_but_courtesies_is_a_farewell(text):
     ],
 )
 def test_a_question_a_quotation_code_or_a_longer_message_is_no_farewell(text):
-    assert not visits.is_farewell(text)
+    assert not is_farewell(text)
 
 
 @pytest.mark.parametrize(
@@ -304,13 +315,13 @@ def test_a_question_a_quotation_code_or_a_longer_message_is_no_farewell(text):
     ],
 )
 def test_the_owners_own_phrases_close_a_visit_too(text, phrases, closes):
-    assert visits.is_farewell(text, phrases) is closes
+    assert is_farewell(text, phrases) is closes
 
 
 def test_a_running_visit_is_described_with_its_terms_and_what_is_left_of_them():
     terms = e.Visit(contract("session", token_budget=1000, local_only=True, model="small"), lane=7)
-    state = visit_state(7, terms, phase="ACTIVE", spent=400, manner="No advice.")
-    assert visits.described(state, True, NOON + 1500) == TrustInfo(
+    state = visit_state(7, terms, phase="ACTIVE", tokens_spent=400, manner="No advice.")
+    assert visits.describe(state, True, NOON + 1500) == TrustInfo(
         visit=7,
         state="ACTIVE",
         scope="session",
@@ -329,7 +340,7 @@ def test_a_running_visit_is_described_with_its_terms_and_what_is_left_of_them():
 
 
 def test_what_is_left_of_a_visit_is_never_negative():
-    info = visits.described(visit_state(7, BUDGETED, spent=1200), True, NOON + 999 * MINUTE)
+    info = visits.describe(visit_state(7, BUDGETED, tokens_spent=1200), True, NOON + 999 * MINUTE)
     assert info.seconds_left == 0
     assert info.tokens_left == 0
 
@@ -343,7 +354,7 @@ def test_what_is_left_of_a_visit_is_never_negative():
     ],
 )
 def test_a_visit_that_is_not_running_is_described_without_an_end(facts, real, number, held):
-    info = visits.described(visit_state(7, BUDGETED, **facts), real, NOON)
+    info = visits.describe(visit_state(7, BUDGETED, **facts), real, NOON)
     assert info.visit == number
     assert info.held is held
     assert info.ends_at is None
@@ -352,7 +363,7 @@ def test_a_visit_that_is_not_running_is_described_without_an_end(facts, real, nu
 
 
 def test_a_revoked_standing_visit_is_described_by_the_terms_in_force():
-    info = visits.described(visit_state(7, e.Visit(contract(), revoked=True)), True, NOON)
+    info = visits.describe(visit_state(7, e.Visit(contract(), revoked=True)), True, NOON)
     assert info.standing
     assert info.revoked
     assert info.scope == "session"

@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.turn.queue import WaitingMessage, following
+from samestream.core.turn.queue import WaitingMessage, choose_next
 from support.entry_builders import contract, visit_state
 
 STANDING = visit_state(1, phase="ACTIVE", spoke=True)
@@ -19,8 +19,10 @@ def guests(seq, takes=0):
     return WaitingMessage(seq, takes, False, ROOM)
 
 
-def closing(scope="session", lane=3, why="time", **state):
-    return visit_state(3, e.Visit(contract(scope), lane), bench=3, phase="PENDING_SNAPSHOT", why=why, **state)
+def closing(scope="session", lane=3, close_reason="time", **state):
+    return visit_state(
+        3, e.Visit(contract(scope), lane), bench=3, phase="PENDING_SNAPSHOT", close_reason=close_reason, **state
+    )
 
 
 def test_a_message_whose_visit_is_lost_is_of_visit_0():
@@ -42,25 +44,25 @@ def test_a_message_whose_visit_is_lost_is_of_visit_0():
     ],
 )
 def test_a_turn_that_was_cut_off_comes_first_and_then_the_owner(waiting, seqs):
-    assert [each.seq for each in following(waiting, [STANDING, ROOM])] == seqs
+    assert [each.seq for each in choose_next(waiting, [STANDING, ROOM])] == seqs
 
 
 def test_a_closing_visit_is_closed_when_nothing_waits():
-    assert following([], [STANDING, closing()]) == closing()
+    assert choose_next([], [STANDING, closing()]) == closing()
 
 
 def test_a_closing_visit_first_answers_what_it_accepted():
     waiting = [owners(10, closing("instant"))]
-    assert following(waiting, [closing("instant")]) == waiting
+    assert choose_next(waiting, [closing("instant")]) == waiting
 
 
 def test_a_closing_phrase_is_answered_by_the_close():
-    visit = closing(why="phrase", phrase=10)
-    assert following([owners(10, visit)], [visit]) == visit
+    visit = closing(close_reason="phrase", farewell_seq=10)
+    assert choose_next([owners(10, visit)], [visit]) == visit
 
 
 def test_a_snapshot_waits_for_the_messages_of_visits_that_would_not_open_on_it():
-    assert following([owners(10)], [STANDING, closing()]) == [owners(10)]
+    assert choose_next([owners(10)], [STANDING, closing()]) == [owners(10)]
 
 
 @pytest.mark.parametrize(
@@ -73,4 +75,4 @@ def test_a_snapshot_waits_for_the_messages_of_visits_that_would_not_open_on_it()
     ],
 )
 def test_any_other_close_comes_before_the_messages_of_other_visits(visit, waiting):
-    assert following([waiting], [visit]) == visit
+    assert choose_next([waiting], [visit]) == visit

@@ -7,6 +7,7 @@ from samestream.core import entries as e
 from samestream.core.entries import Want
 from samestream.core.work import authority
 from samestream.core.work.authority import ActionEffect
+from samestream.core.work.order_text import escape_invisible, format_want, parse_want
 from support.entry_builders import contract, entry, imported, message, reply, tool_result, turn
 
 REMIND = ActionEffect("schedule", "remind at nine", "none")
@@ -33,7 +34,7 @@ def order(action="run", arguments='{"command": "ls"}', shown="run ls", origin=OW
     ],
 )
 def test_approving_for_a_time_grants_the_action_with_its_privileges_and_destination(effect, want):
-    assert effect.lendable == want
+    assert effect.narrowest_grant == want
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,7 @@ def test_an_action_needs_nothing_or_a_grant_or_else_an_order(effect, principal, 
     ],
 )
 def test_two_orders_are_twins_if_they_show_the_same_from_one_asker_under_one_contract(other, twin):
-    assert authority.is_twin(order(), other) is twin
+    assert authority.is_duplicate(order(), other) is twin
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_an_order_repeats_one_with_the_same_arguments_apart_from_a_jobs_time(fir
     ],
 )
 def test_an_entry_holds_others_text_unless_the_owner_or_the_agent_wrote_all_of_it(written, others):
-    assert authority.is_others(written) is others
+    assert authority.has_foreign_text(written) is others
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,7 @@ def test_an_entry_holds_others_text_unless_the_owner_or_the_agent_wrote_all_of_i
     ],
 )
 def test_an_order_spells_out_every_character_that_could_hide(text, shown):
-    assert authority.visible(text) == shown
+    assert escape_invisible(text) == shown
 
 
 @pytest.mark.parametrize(
@@ -170,14 +171,14 @@ def test_an_order_spells_out_every_character_that_could_hide(text, shown):
     ],
 )
 def test_a_grant_is_read_as_it_is_written(text, want):
-    assert authority.named(want) == text
-    assert authority.parsed(text) == want
+    assert format_want(want) == text
+    assert parse_want(text) == want
 
 
 def test_the_name_of_a_grant_hides_nothing():
-    assert authority.named(Want("run", {"command": "ls\u202e"})) == r"run command='ls\u202e'"
+    assert format_want(Want("run", {"command": "ls\u202e"})) == r"run command='ls\u202e'"
 
 
 @pytest.mark.parametrize("text", ["", "  ", "fetch a.example", "run command='make"])
 def test_a_text_that_is_no_action_with_facts_is_no_grant(text):
-    assert authority.parsed(text) is None
+    assert parse_want(text) is None

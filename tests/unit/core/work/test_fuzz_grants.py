@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.core.entries import Want
-from samestream.core.work import authority
+from samestream.core.work.order_text import format_want, parse_want
 from support.fuzzing import bounded, phrases, tried
 
 
@@ -14,7 +14,7 @@ from support.fuzzing import bounded, phrases, tried
 @given(phrases("run host = ' \" \\ a.org $ #"), st.text(string.printable[:95]))
 def test_grants(text, value):
     with bounded():
-        want = authority.parsed(text)
-        assert want is None or isinstance(authority.named(want), str)
+        want = parse_want(text)
+        assert want is None or isinstance(format_want(want), str)
     want = Want("run", {"command": value})
-    assert authority.parsed(authority.named(want)) == want
+    assert parse_want(format_want(want)) == want
