@@ -7,7 +7,7 @@ from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import JsonObject, parse_json
 from samestream.home.providers import ANTHROPIC
-from samestream.models import errors, request_parts
+from samestream.models import error_causes, request_parts
 from samestream.models.answer import Answer, PartialCall, parse_call_arguments
 from samestream.models.wire import Wire
 
@@ -69,7 +69,7 @@ def read_event(answer: Answer, event: JsonObject) -> None:
                 answer.stop = STOP_REASONS.get(reason, "end")
                 answer.reasoning = _signed_blocks(answer)
         case "error":
-            raise errors.from_body(event)
+            raise error_causes.from_body(event)
 
 
 def _messages(transcript: Transcript, target: Target) -> list[JsonObject]:

@@ -13,7 +13,7 @@ import httpx2
 from samestream.core.text import JsonObject, parse_json
 from samestream.home.http import client_for
 from samestream.home.secrets import looks_secret
-from samestream.models import errors
+from samestream.models import error_causes
 from samestream.models.answer import Answer
 from samestream.models.model_error import ModelError
 from samestream.models.wire import Wire
@@ -87,7 +87,7 @@ class Endpoint:
                 self._keep_alive = "llama.cpp" not in response.headers.get("server", "")
                 if response.status_code != HTTPStatus.OK:
                     await response.aread()
-                    raise errors.from_response(response.status_code, response.headers, response.text)
+                    raise error_causes.from_response(response.status_code, response.headers, response.text)
                 yield response
         except ModelError as error:
             error.detail = _safe_detail(error.detail, key)

@@ -10,7 +10,7 @@ from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Target, Tokens
 from samestream.core.text import JsonObject, parse_json
 from samestream.home.providers import OLLAMA
-from samestream.models import errors, request_parts
+from samestream.models import error_causes, request_parts
 from samestream.models.answer import Answer, PartialCall
 from samestream.models.wire import Wire, bearer_headers
 
@@ -39,7 +39,7 @@ def render(transcript: Transcript, target: Target) -> JsonObject:
 def read_event(answer: Answer, event: JsonObject) -> None:
     """Add one line of the stream to the answer. Text and thinking come in pieces, but each call comes whole."""
     if event.get("error"):
-        raise errors.from_body(event)
+        raise error_causes.from_body(event)
     message = event.get("message") or {}
     answer.add_text(message.get("content"))
     if message.get("thinking"):

@@ -5,7 +5,7 @@ from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import JsonObject
 from samestream.home.providers import OPENAI
-from samestream.models import errors, request_parts
+from samestream.models import error_causes, request_parts
 from samestream.models.answer import Answer, PartialCall
 from samestream.models.model_error import ModelError
 from samestream.models.wire import Wire, bearer_headers
@@ -48,7 +48,7 @@ def render(transcript: Transcript, target: Target) -> JsonObject:
 def read_event(answer: Answer, event: JsonObject) -> None:
     """Add one chunk of the stream to the answer. From a server that does not stream, the chunk is the whole answer."""
     if event.get("error") or event.get("object") == "error":
-        raise errors.from_body(event)
+        raise error_causes.from_body(event)
     if event.get("usage"):
         answer.tokens = _count_tokens(event["usage"])
     choices = event.get("choices") or []
@@ -125,7 +125,7 @@ def _count_tokens(usage: JsonObject) -> Tokens:
 def _read_choice(answer: Answer, choice: JsonObject) -> None:
     """Add a choice's text, reasoning and calls to the answer, and note its end."""
     if choice.get("error"):
-        raise errors.from_body(choice)
+        raise error_causes.from_body(choice)
     delta = choice.get("delta") or choice.get("message") or {}
     answer.add_text(delta.get("content") or delta.get("refusal"))
     _read_reasoning(answer, delta)

@@ -8,7 +8,7 @@ from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import StopReason, Target, Tokens
 from samestream.core.text import JsonObject
 from samestream.home.providers import OPENAI
-from samestream.models import errors, request_parts
+from samestream.models import error_causes, request_parts
 from samestream.models.answer import Answer, PartialCall
 from samestream.models.wire import Wire, bearer_headers
 
@@ -53,9 +53,9 @@ def read_event(answer: Answer, event: JsonObject) -> None:
             if response.get("usage"):
                 answer.tokens = _count_tokens(response["usage"])
         case "response.failed":
-            raise errors.from_body(event["response"])
+            raise error_causes.from_body(event["response"])
         case "error":
-            raise errors.from_body(event)
+            raise error_causes.from_body(event)
 
 
 def _input_items(transcript: Transcript, target: Target) -> list[JsonObject]:

@@ -11,14 +11,14 @@ from samestream.work.action import Action, ActionDeclaration
 from samestream.work.actions import custody
 from samestream.work.actions.coding_agents import CodeAction, PermitAction
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
-from samestream.work.actions.git_merge import MergeAction
+from samestream.work.actions.fetch import FetchAction
 from samestream.work.actions.install_skill import InstallSkillAction
 from samestream.work.actions.jobs import RenewJobAction, ScheduleAction, UnscheduleAction
+from samestream.work.actions.merge import MergeAction
 from samestream.work.actions.run import RunAction
 from samestream.work.actions.search import SearchAction
 from samestream.work.actions.send import SendAction
 from samestream.work.actions.undo import UndoAction
-from samestream.work.actions.web import FetchAction
 
 # This lists every built-in action. A model is told of those that it is offered in this order.
 ACTIONS: tuple[type[Action], ...] = (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from samestream.work.actions.web import is_public_address
+from samestream.work.actions.fetch import is_public_address
 from support.actions import act, approve, ask, at_rest, site, waiting
 from support.chat_apps import connect
 from support.http_caller import Caller

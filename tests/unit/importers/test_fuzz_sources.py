@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.home.folder import Home
-from samestream.importers import jsonl, source_files, sources
 from samestream.importers import plan as importers_plan
+from samestream.importers import source_files, sources
+from samestream.importers.readers import jsonl
 from samestream.importers.spool import Spool
 from support import other_agents
 from support.fuzzing import URL, bounded, damaged, mutated, phrases, tried

@@ -6,8 +6,8 @@ import pytest
 
 from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
-from samestream.importers import settings
 from samestream.importers.findings import ConfigTable, Findings
+from samestream.importers.foreign_settings import models
 from samestream.importers.foreign_settings.channels import add_channel
 from samestream.importers.foreign_settings.env_file import read_env_file
 from samestream.importers.foreign_settings.jobs import add_job
@@ -49,13 +49,13 @@ def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(fou
     ],
 )
 def test_a_known_provider_brings_its_api_address_and_window(provider, api, base_url, window, found):
-    settings.add_model(found, provider, "m", "", "${MY_KEY}")
+    models.add_model(found, provider, "m", "", "${MY_KEY}")
     keys = {"api": api, "base_url": base_url, "model": "m", "api_key_env": "MY_KEY", "window": window}
     assert found.tables == {"models.hermes": ConfigTable(keys, {"MY_KEY": ""})}
 
 
 def test_a_local_model_needs_no_key(found):
-    settings.add_model(found, "ollama", "qwen3:4b")
+    models.add_model(found, "ollama", "qwen3:4b")
     keys = {"api": "ollama", "base_url": "http://127.0.0.1:11434", "model": "qwen3:4b", "window": 8192}
     assert found.tables == {"models.hermes": ConfigTable(keys, {})}
 
@@ -79,7 +79,7 @@ def test_a_local_model_needs_no_key(found):
     ],
 )
 def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider, named_api, api, base_url, found):
-    settings.add_model(found, provider, "m", URL, "", named_api)
+    models.add_model(found, provider, "m", URL, "", named_api)
     assert found.tables["models.hermes"].keys["api"] == api
     assert found.tables["models.hermes"].keys["base_url"] == base_url
 
@@ -94,7 +94,7 @@ def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider
     ],
 )
 def test_a_models_name_loses_its_providers_prefix(provider, given, name, found):
-    settings.add_model(found, provider, given, URL)
+    models.add_model(found, provider, given, URL)
     assert found.tables["models.hermes"].keys["model"] == name
 
 
@@ -103,7 +103,7 @@ def test_a_models_name_loses_its_providers_prefix(provider, given, name, found):
     [(4096, 4096), ("4096", 4096), (4096.0, 4096), (None, 8192), (0, 8192), (-1, 8192), ("4k", 8192)],
 )
 def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
-    settings.add_model(found, "ollama", "m", "", "", "", given)
+    models.add_model(found, "ollama", "m", "", "", "", given)
     assert found.tables["models.hermes"].keys["window"] == window
 
 
@@ -124,7 +124,7 @@ def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
 )
 def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, secrets, found):
     found.env["MY_KEY"] = KEY
-    settings.add_model(found, "my-host", "m", URL, key)
+    models.add_model(found, "my-host", "m", URL, key)
     table = found.tables["models.hermes"]
     assert table.secrets == secrets
     assert table.keys.get("api_key_env") == next(iter(secrets), None)
@@ -138,20 +138,20 @@ def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, 
 )
 def test_a_providers_usual_key_goes_only_to_its_own_address(url, secrets, found):
     found.env["OPENAI_API_KEY"] = KEY
-    settings.add_model(found, "openai", "m", url)
+    models.add_model(found, "openai", "m", url)
     assert found.tables["models.hermes"].secrets == secrets
 
 
 @pytest.mark.parametrize("url", ["https://api.anthropic.com.gateway.example", "https://api.anthropic.community/v1"])
 def test_an_address_that_only_begins_like_the_providers_gets_no_key(url, found):
     found.env["ANTHROPIC_API_KEY"] = KEY
-    settings.add_model(found, "anthropic", "m", url)
+    models.add_model(found, "anthropic", "m", url)
     assert found.tables["models.hermes"].secrets == {}
 
 
 def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
-    settings.add_model(found, "gemini", "m")
+    models.add_model(found, "gemini", "m")
     assert found.tables["models.hermes"].secrets == {"GOOGLE_API_KEY": ""}
 
 
@@ -165,7 +165,7 @@ def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypa
     ],
 )
 def test_a_model_that_cannot_be_carried_over_is_listed_with_the_reason(provider, url, api, why, found):
-    settings.add_model(found, provider, "m", url, "", api)
+    models.add_model(found, provider, "m", url, "", api)
     assert found.tables == {}
     assert left_out(found) == {why: [f"{provider}/m"]}
 
@@ -173,7 +173,7 @@ def test_a_model_that_cannot_be_carried_over_is_listed_with_the_reason(provider,
 def test_further_models_are_numbered_and_none_comes_twice(found):
     add_channel(found, "telegram", {"token": KEY})
     for name in ("a", "b", "a", "c"):
-        settings.add_model(found, "ollama", name)
+        models.add_model(found, "ollama", name)
     assert list(found.tables) == ["channels.telegram", "models.hermes", "models.hermes-2", "models.hermes-3"]
     assert found.tables["models.hermes-3"].keys["model"] == "c"
 
@@ -276,7 +276,7 @@ def test_servers_with_similar_names_keep_their_tokens_apart(names, variable, fou
 
 def test_each_key_of_one_provider_gets_one_variable(found):
     for model, key in (("a", KEY), ("b", "made-up-key-2"), ("c", "made-up-key-2")):
-        settings.add_model(found, "custom", model, URL, key)
+        models.add_model(found, "custom", model, URL, key)
     variables = [table.keys["api_key_env"] for table in found.tables.values()]
     assert variables == ["HERMES_CUSTOM_API_KEY", "HERMES_CUSTOM_API_KEY_2", "HERMES_CUSTOM_API_KEY_2"]
 

@@ -5,7 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from samestream.models.errors import from_body, from_response
+from samestream.models.error_causes import from_body, from_response
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.core.entries import Target, Tokens
-from samestream.models import errors
+from samestream.models import error_causes
 from samestream.models.answer import Answer
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import WIRES
@@ -63,4 +63,4 @@ def test_a_providers_error(retry_after, status, data):
     body = json.dumps(mutated([{"error": {"message": "No.", "code": 429}}], data.draw))
     for each in (retry_after, f"Mon, 1 Jan {retry_after} 00:00 GMT", f"Mon, 1 Jan 2027 {retry_after}"):
         with bounded():
-            assert msgspec.json.encode(errors.from_response(status, {"retry-after": each}, body).detail)
+            assert msgspec.json.encode(error_causes.from_response(status, {"retry-after": each}, body).detail)

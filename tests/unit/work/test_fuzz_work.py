@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from samestream.core.entries import Schedule
 from samestream.core.work import schedules
 from samestream.work import skills, times
-from samestream.work.actions import web
+from samestream.work.actions import fetch
 from samestream.work.time_text import describe_schedule, format_span, format_time
 from support.fuzzing import NOW, YAML, ZONES, bounded, phrases, tried
 
@@ -50,4 +50,4 @@ def test_a_skills_front_matter(text):
 def test_the_site_of_a_grant(text):
     for where in ({"host": text}, {"url": text}, {"url": f"http://{text}"}):
         with bounded():
-            assert msgspec.json.encode(web.normalise_site_facts(where))
+            assert msgspec.json.encode(fetch.normalise_site_facts(where))

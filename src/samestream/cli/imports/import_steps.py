@@ -28,12 +28,13 @@ from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
-from samestream.importers import jsonl, source_files, sources
 from samestream.importers import plan as import_plan
+from samestream.importers import source_files, sources
 from samestream.importers.digests import present_digest
 from samestream.importers.findings import SOURCE_NAMES, Findings
 from samestream.importers.placement import carry_out_plan
 from samestream.importers.plan import ImportPlan
+from samestream.importers.readers import jsonl
 from samestream.importers.spool import Spool
 
 STDIN_PATH = "-"

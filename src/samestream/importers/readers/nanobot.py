@@ -12,8 +12,8 @@ from samestream.importers.findings import Findings
 from samestream.importers.foreign_settings.channels import add_channel
 from samestream.importers.foreign_settings.jobs import add_job
 from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
+from samestream.importers.foreign_settings.models import add_model
 from samestream.importers.readers import workspace
-from samestream.importers.settings import add_model
 from samestream.importers.values import dig, text_of
 
 # The owner is told of the config's other sections.

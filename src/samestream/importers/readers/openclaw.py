@@ -16,9 +16,9 @@ from samestream.importers.foreign_settings.channels import add_channel
 from samestream.importers.foreign_settings.env_file import read_env_file
 from samestream.importers.foreign_settings.jobs import add_job
 from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
+from samestream.importers.foreign_settings.models import add_model
 from samestream.importers.readers import workspace
 from samestream.importers.readers.openclaw_history import AGENT_DATABASE, read_history
-from samestream.importers.settings import add_model
 from samestream.importers.values import dig
 
 # These sections of the config are imported, or hold nothing of the owner's. The owner is told of the others.

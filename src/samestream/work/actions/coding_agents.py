@@ -19,7 +19,7 @@ from samestream.work.action import (
     RunningOrder,
     never,
 )
-from samestream.work.actions.git_merge import MergeAction, can_code
+from samestream.work.actions.merge import MergeAction, can_code
 from samestream.work.git import Git, find_repo
 from samestream.work.process import ProcessResult
 
