@@ -175,7 +175,7 @@ def _derive_key(file_key: bytes, salt: bytes, purpose: bytes) -> bytes:
 
 
 def _to_base64(data: bytes) -> bytes:
-    """The format writes base64 without padding."""
+    """Encode without padding, as the format requires."""
     return base64.b64encode(data).rstrip(b"=")
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 from samestream.core.api.custody import BackupInfo
 from samestream.core.identity import signatures
 from samestream.core.times import to_datetime, to_iso_time, to_milliseconds
-from samestream.custody import ledger_access
-from samestream.custody.backup import write
+from samestream.custody import backup, ledger_access
 from samestream.custody.progress import Report
 from samestream.home import clock
 from samestream.home.config import BackupConfig
@@ -20,10 +19,7 @@ from samestream.home.folder import Home
 
 # A backup in the folder is named samestream-PERSONA-TIME-SEQ.age, with the start of the persona's id and a time in UTC.
 PERSONA_CHARS_IN_NAME = 8
-
-
 TIME_FORMAT_IN_NAME = "%Y%m%dT%H%M%SZ"
-
 
 # An unfinished backup that is this old was left by a crash, and is not still being written.
 STALE_DRAFT_SECONDS = 86_400
@@ -41,7 +37,7 @@ def add_backup_to_folder(home: Home, config: BackupConfig, passphrase: str, repo
         folder.mkdir(mode=0o700, exist_ok=True)
         time_text = to_datetime(clock.now(), UTC).strftime(TIME_FORMAT_IN_NAME)
         name = f"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-{time_text}-{seq}.age"
-        write(home, folder / name, passphrase, report)
+        backup.write(home, folder / name, passphrase, report)
 
         older = [Path(info.path) for info in list_backups(home, config, persona_id) if not info.path.endswith(name)]
         surplus = older[config.keep - 1 :]

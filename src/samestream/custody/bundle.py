@@ -136,7 +136,10 @@ def pack(opening: Manifest, members: Iterable[Member], sign: Callable[[bytes], s
 def _with_manifests(
     opening: Manifest, members: Iterable[Member], digest: MembersDigest, sign: Callable[[bytes], str]
 ) -> Iterator[Member]:
-    """The caller passes each member through the digest before it takes the next, so the last manifest covers all."""
+    """Yield the opening manifest, the members and the signed manifest.
+
+    The caller passes each member through the digest before it takes the next, so the last manifest covers all.
+    """
     yield bytes_member(OPENING_NAME, msgspec.json.encode(opening))
     yield from members
     closing = replace(opening, digest=digest.so_far())
@@ -154,6 +157,6 @@ def _tar_header(member: Member, default_mtime: int) -> bytes:
 
 
 def _header_of(entry: Entry) -> Header:
-    """An entry is its header with a salt and a body after it."""
+    """Return the header alone, without the salt and the body that follow it in an entry."""
     fields = astuple(entry)
     return Header(*fields[: len(Header.__struct_fields__)])

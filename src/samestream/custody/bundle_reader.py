@@ -67,7 +67,7 @@ class BundleReader:
             raise SamestreamError("backup.altered")
 
     def _read_manifest(self, member: Member) -> None:
-        """The format is read first and alone, since a newer release's manifest may not decode as ours."""
+        """Decode a manifest. Its format is read first, since a newer release's manifest may not decode as ours."""
         data = _read_whole(member)
         if msgspec.json.decode(data, type=_FormatOnly).format > bundle.FORMAT:
             raise LedgerError("ledger.newer")
@@ -88,7 +88,7 @@ def read_page(member: Member) -> list[StoredEntry]:
 
 
 def _check_tar_entry(info: tarfile.TarInfo, is_first: bool) -> None:
-    """A bundle holds no links or devices, and the opening manifest comes first and only there."""
+    """Refuse links and devices, and require that the opening manifest comes first and only there."""
     if not (info.isreg() or info.isdir()):
         raise SamestreamError("backup.altered")
     is_opening = info.name == bundle.OPENING_NAME

@@ -49,7 +49,7 @@ def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int
 
 
 def _prepare_folder(home: Home, folder: Path) -> None:
-    """Make the export's folders. It may not lie in the home, or replace anything."""
+    """Make the export's folders. Refuse a place that lies in the home or that is not empty."""
     is_inside_home = folder.resolve().is_relative_to(home.path) or home_files.is_in_persona_folder(home, folder)
     if is_inside_home or (folder.exists() and any(folder.iterdir())):
         raise SamestreamError("backup.export_folder", path=folder)
@@ -128,7 +128,7 @@ class _MonthlyHistory:
             self._file.close()
 
     def _file_for(self, month: str) -> TextIO:
-        """Imported messages have their own dates, so a month can come up again, and its file is appended to."""
+        """Return the month's file, open for appending: imported messages have their own dates, so a month can recur."""
         if month != self._month or not self._file:
             self.close()
             self._file = (self._folder / f"{month}.md").open("a", encoding="utf-8")

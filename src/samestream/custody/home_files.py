@@ -38,6 +38,6 @@ def is_in_persona_folder(home: Home, path: Path) -> bool:
 
 
 def _raise_unless_gone(error: OSError) -> None:
-    """A folder that is not there has nothing to list, but one that cannot be read must not pass for empty."""
+    """Raise for a folder that cannot be read, which must not pass for empty. A missing one has nothing to list."""
     if not isinstance(error, FileNotFoundError):
         raise FileError("file.trouble", path=error.filename, why=error.strerror)

@@ -85,7 +85,10 @@ def follow_config(home: Home, config: Config) -> Place:
 
 
 def open_database(home: Home, place: Place, *, writable: bool = False, patience: float | None = None) -> Database:
-    """Open the database at that place. `patience` is how many seconds to wait for PostgreSQL."""
+    """Open the database at that place.
+
+    With `patience`, a connection to PostgreSQL is cut after that many seconds, unless its deadline is extended.
+    """
     if isinstance(place, Path):
         return SQLite(place, writable=writable)
     try:
@@ -180,7 +183,7 @@ def require_continuity(home: Home, ledger: Ledger) -> None:
 
 
 def _is_persona_at(home: Home, place: Place) -> bool:
-    """Return whether that place is a database with the primary copy. It raises if that is not this home's persona."""
+    """Return whether that place is a database with the primary copy. Raise if the home's key does not fit it."""
     if isinstance(place, Path):
         return False
     with Ledger(open_database(home, place)) as ledger:
@@ -191,7 +194,7 @@ def _is_persona_at(home: Home, place: Place) -> bool:
 
 
 def _finish_key_rotation(home: Home, current_key: str) -> None:
-    """A new key waits in a file of its own. Once the ledger names it, put it in the place of the old one."""
+    """Put a new key in the place of the old one once the ledger names it. Until then it waits in its own file."""
     # Another process may make the same change at this moment, and the file is then gone.
     with explain_file_errors(home.next_key), suppress(FileNotFoundError):
         if home.next_key.exists() and load_key(home.next_key).public == current_key:

@@ -1,8 +1,8 @@
 """This module takes the steps that move the persona to another node, or to another database within one home.
 
-The old copy is frozen, and a snapshot of it is restored as the new one. That gives a ticket, for which the old copy
-appends a signed hand-over and gives a slip. With the slip the new copy appends the same entry, and is the persona.
-Each of the two steps is one append, and can be repeated after a crash.
+The old copy is frozen, and a snapshot of it is restored as the new one. The new copy issues a ticket, for
+which the old copy appends a signed hand-over and gives a slip. With the slip the new copy appends the same entry, and
+is the persona. Each of these last two steps is one append, and can be repeated after a crash.
 """
 
 from pathlib import Path
@@ -123,7 +123,7 @@ def _append_handover(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> Non
 
 
 def _require_nothing_to_lose(old: Ledger, new: Ledger) -> None:
-    """The target is about to be emptied, so all that it holds must be in the old copy too."""
+    """Raise unless all that the target holds is in the old copy too, because the target is about to be emptied."""
     if new.head.seq and old.hash_at(new.head.seq) != roles.state_version_of(new.head).hash:
         raise SamestreamError("backup.occupied", path=new.database.name)
 

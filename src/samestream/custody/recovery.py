@@ -1,7 +1,7 @@
 """This module carries out a recovery: the owner's decision that this copy of the ledger is the persona.
 
-The copy may be a restored one, an older one, an archive or a damaged one. A recovery opens a new generation, which
-tells every device that entries may have been lost.
+The copy may be a restored one, an older one or an archive; `salvage` deals with a damaged one. A recovery opens a new
+generation, which tells every device that entries may have been lost.
 """
 
 from collections.abc import Callable
@@ -11,26 +11,12 @@ from msgspec.structs import replace
 from sqlalchemy import update
 
 from samestream.core.custody.roles import Role, only_wakes_archive
-from samestream.core.entries import (
-    Archive,
-    EntryDraft,
-    Failure,
-    Lease,
-    Mark,
-    Order,
-    Recovery,
-    Revocation,
-    Seal,
-)
+from samestream.core.entries import Archive, EntryDraft, Failure, Lease, Mark, Order, Recovery, Revocation, Seal
 from samestream.core.identity.pins import Pin
 from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
-from samestream.errors import (
-    HistoryBehindError,
-    LedgerDamagedError,
-    MoveError,
-)
+from samestream.errors import HistoryBehindError, LedgerDamagedError, MoveError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.home.keys import load_pin

@@ -37,7 +37,7 @@ def release_home(home: Home, address: str = "") -> None:
     """
 
     def mark_as_begun() -> None:
-        """While `device/arriving` exists, what is left of the home does not pass for a persona."""
+        """Write the arrival marker, so that what is left of the home does not pass for a persona."""
         if address:
             write(home.remote_addresses, address + "\n")
         write(home.arrival_marker, "")

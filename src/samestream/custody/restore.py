@@ -1,7 +1,7 @@
 """This module puts a backup, or the snapshot of a move, into a home.
 
 The file is read twice: first to check all of it, and only then to write it. While the writing goes on,
-`device/arriving` exists, so that an attempt that was cut off is known for one and can be run again.
+`device/arriving` exists, so that an attempt that was cut off is recognised and can be run again.
 """
 
 import gzip
@@ -165,7 +165,7 @@ def _require_authentic(reader: BundleReader, checker: audit.ChainChecker, key_fi
 
 
 def _require_same_persona(home: Home, manifest: Manifest) -> None:
-    """A home that is a device of one persona must not become the home of another."""
+    """Raise if the home is a device of another persona than the one in the bundle."""
     pin = load_pin(home)
     if pin and signatures.persona_id(pin.persona_key) != manifest.persona_id:
         raise SamestreamError("backup.other_persona", home=home.path)
@@ -215,9 +215,8 @@ def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manife
 
         ledger = Ledger(database)
         _write_members(home, ledger, file, passphrase, report)
-        head = audit.verify_tail(
-            ledger, since=1, progress=progress_meter(report, "backup.reading_back", ledger.head.seq)
-        )
+        advance = progress_meter(report, "backup.reading_back", ledger.head.seq)
+        head = audit.verify_tail(ledger, since=1, progress=advance)
         if roles.state_version_of(head) != manifest.state_version:
             raise SamestreamError("backup.altered")
         # The copy gets its own site last, so one without a site is known to be unfinished.

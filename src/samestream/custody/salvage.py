@@ -6,11 +6,7 @@ from typing import Any
 
 from sqlalchemy import update
 
-from samestream.core.entries import (
-    EntryDraft,
-    Persona,
-    Recovery,
-)
+from samestream.core.entries import EntryDraft, Persona, Recovery
 from samestream.core.identity.pins import Pin
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
@@ -50,7 +46,7 @@ def salvage(home: Home, agree: Callable[[RecoveryLoss], None]) -> Path:
                     if isinstance(place, str):
                         _replace_in_postgres(home, load_config(home.config), place, draft, aside)
                         return aside
-            # An SQLite file can be renamed only once it is closed.
+            # The draft is closed first, which merges its journal into the file that is renamed.
             _replace_sqlite_file(home, draft_path, aside)
             return aside
         finally:
@@ -125,7 +121,10 @@ def _has_first_entry(home: Home) -> bool:
 
 
 def _replace_sqlite_file(home: Home, draft_path: Path, aside: Path) -> None:
-    """The old files are linked aside before any goes, so a crash here leaves a ledger that can be recovered again."""
+    """Put the draft in the place of the damaged file.
+
+    The old files are linked aside before any goes, so a crash here leaves a ledger that can be recovered again.
+    """
     database_file, *journals = sqlite.files_of(home.ledger)
     with explain_file_errors(aside):
         for file in (database_file, *journals):

@@ -9,15 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import select, union_all
 
 from samestream.core.api.history import Standing
-from samestream.core.entries import (
-    Drop,
-    Entry,
-    Instructions,
-    MemoryCommit,
-    Settle,
-    Sleep,
-    View,
-)
+from samestream.core.entries import Drop, Entry, Instructions, MemoryCommit, Settle, Sleep, View
 from samestream.core.fold import Bench, fold, why_withheld
 from samestream.core.memory import notes, versions
 from samestream.core.memory.persona_files import PERSONA_FILES

@@ -37,11 +37,9 @@ ANNOUNCE_SQL = f"""INSERT INTO nodes VALUES (%s, %s, %s, %s, {NOW_MS_SQL}) ON CO
 # A database that has gone on to a later generation was recovered on purpose, so it is not doubted.
 CAST_DOUBT_SQL = """UPDATE site SET doubt = %s, holder = NULL
     WHERE doubt IS NULL AND (SELECT generation FROM entries ORDER BY seq DESC LIMIT 1) <= %s"""
-LIST_NODES_SQL = (
-    f"SELECT nodes.id, name, address, problem, {NOW_MS_SQL} - seen, CASE WHEN nodes.id = node AND NOT {IS_FREE_SQL}\n"
-    f"    THEN until - {NOW_MS_SQL} END FROM nodes, site"
-    f" WHERE seen > {NOW_MS_SQL} - 7 * 86400000::bigint ORDER BY seen DESC LIMIT 32"
-)
+LIST_NODES_SQL = f"""SELECT nodes.id, name, address, problem, {NOW_MS_SQL} - seen,
+    CASE WHEN nodes.id = node AND NOT {IS_FREE_SQL} THEN until - {NOW_MS_SQL} END
+    FROM nodes, site WHERE seen > {NOW_MS_SQL} - 7 * 86400000::bigint ORDER BY seen DESC LIMIT 32"""
 
 
 class NodeRecord(NamedTuple):
@@ -57,10 +55,8 @@ class NodeSighting(NamedTuple):
     """A sighting is a node's record, with how long ago it was written and whether the node holds the lease."""
 
     record: NodeRecord
-    silent_ms: int  # The node last announced itself this many milliseconds ago.
-    lease_left_ms: (
-        int | None
-    )  # The node's lease has this many milliseconds left. It is None unless the node is the holder.
+    silent_ms: int  # The node last announced itself this long ago.
+    lease_left_ms: int | None  # It is None unless the node holds the lease.
 
 
 class Doubt(NamedTuple):

@@ -59,7 +59,7 @@ logging.getLogger("psycopg").setLevel(logging.ERROR)
 class Postgres(Database):
     """This engine keeps the ledger in PostgreSQL, and writes only while this node holds the lease.
 
-    With `patience`, the connection is cut after that many seconds, unless `allow` gives it more.
+    With `patience`, the connection is cut after that many seconds, unless `set_deadline` gives it more.
     """
 
     is_shared = True
@@ -71,7 +71,7 @@ class Postgres(Database):
         self.password = password
         self.name = _url_without_credentials(url)
         self.lease_token = ""  # The lease sets this once it is taken.
-        self._first_allowance_seconds = patience
+        self._first_deadline_seconds = patience
         self._deadline = float("inf")
         self._cut_timer: threading.Timer | None = None
         self._socket: socket.socket | None = None  # With this duplicate, any thread can cut the connection.
@@ -161,8 +161,8 @@ class Postgres(Database):
         options: dict[str, Any] = defaults | psycopg.conninfo.conninfo_to_dict(self.url)
         connection = psycopg.connect(autocommit=True, fallback_application_name="samestream", **options)
         self._socket = socket.socket(fileno=os.dup(connection.fileno()))
-        if self._first_allowance_seconds:
-            self.set_deadline(self._first_allowance_seconds)
+        if self._first_deadline_seconds:
+            self.set_deadline(self._first_deadline_seconds)
 
         connection.adapters.register_dumper(str, _TextDumper)
         connection.execute(SETTINGS_SQL)

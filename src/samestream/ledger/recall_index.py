@@ -2,8 +2,8 @@
 
 Each searchable entry has a row in `passages`, and `recall_terms` lists its terms under that row's number. Talk is
 numbered consecutively within a conversation, with a gap between two conversations, so that nearby numbers are
-neighbours. Tool results are numbered from RESULTS and notes from NOTES. A note's old version loses its row, which
-hides its terms from every search.
+neighbours. Tool results are numbered from `FIRST_RESULT_NUMBER`, and notes from `FIRST_NOTE_NUMBER`. A note's old
+version loses its row, which hides its terms from every search.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence

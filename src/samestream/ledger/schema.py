@@ -41,7 +41,8 @@ bodies = Table(
     "bodies",
     metadata,
     Column("seq", Seq, primary_key=True, autoincrement=False),
-    Column("salt", LargeBinary, nullable=False),  # Without it, nobody can test a guess against an erased body's digest.
+    # An erase deletes the salt too, so that nobody can test a guess at the content against the header's digest.
+    Column("salt", LargeBinary, nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
 
@@ -50,7 +51,8 @@ site = Table(
     "site",
     metadata,
     Column("id", Text, nullable=False),  # It is random, and empty while the copy is unfinished.
-    Column("holder", Text, unique=True),  # This is the lease's token. As a key, it can be locked against change alone.
+    # This is the lease's token. It is unique so that a writer's key lock blocks a change of holder, but not a renewal.
+    Column("holder", Text, unique=True),
     Column("node", Text),  # This node took the lease last.
     Column("since", BigInteger),  # The lease was last renewed at this time, by the database's clock.
     Column("until", BigInteger),  # The lease runs out at this time.

@@ -4,12 +4,7 @@ from functools import reduce
 
 from sqlalchemy import func, select
 
-from samestream.core.entries import (
-    Closing,
-    Entry,
-    Revocation,
-    Visit,
-)
+from samestream.core.entries import Closing, Entry, Revocation, Visit
 from samestream.core.erasure.words import ERASABLE_KINDS
 from samestream.core.trust import visits
 from samestream.core.trust.visits import VisitState

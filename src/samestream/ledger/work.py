@@ -10,15 +10,8 @@ from samestream.ledger.store import Ledger
 
 BodyT = TypeVar("BodyT", bound=Body, covariant=True)
 
-WORK_KINDS = (
-    "job",
-    "grant",
-    "order",
-    "mark",
-    "outcome",
-    "erase",
-    "forget",
-)  # Entries of these kinds can change an item.
+# Entries of these kinds can change an item.
+WORK_KINDS = ("job", "grant", "order", "mark", "outcome", "erase", "forget")
 MAX_LISTED_ORDERS = 50
 
 

@@ -29,7 +29,7 @@ def make_commits(new_texts: dict[str, str | None], bases: dict[str, Entry | None
             old_path = deleted_by_text.pop(versions.tidy_text(text), "")
             if not old_path:
                 old_path = deleted_by_name.pop(_file_name(path), "")
-                # The same name with other text must not inherit the owner's leave for rooms to hear the note.
+                # The same name with other text must not inherit the owner's permission to share the note with rooms.
                 audience = audiences.of_path(path)
             if old_path:
                 base = deleted[old_path]

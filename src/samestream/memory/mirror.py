@@ -26,7 +26,7 @@ from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.memory import files
 
-# A stamp has so short a checksum of the file's path that it gives the path away to nobody.
+# A stamp holds a checksum of the file's path. It is kept short, so that the path cannot be worked out from it.
 PATH_CHECKSUM_VALUES = 65_536
 
 
@@ -104,7 +104,7 @@ def _catch_up_file(
     """
     stamp = _stamp_of(home, path)
     if stamp and stamp not in recorded:
-        # A crash can come between writing a file and recording its stamp, so the text has the last word.
+        # A crash can come between writing a file and recording its stamp, so the file's text decides.
         is_hand_edit = not version_seq or not _equals_recent_version(home, ledger, path, version_seq, written_seq)
         if is_hand_edit:
             return ""
@@ -123,14 +123,17 @@ def _written_seq(home: Home) -> int:
 
 
 def _is_memory_file(path: str) -> bool:
-    """Other nodes write the ledger too, so a path from it is not trusted to stay among the notes."""
+    """Return whether the path is that of a persona file, a note or a snapshot.
+
+    Other nodes write the ledger too, so a path from it is not trusted to stay among the notes.
+    """
     if ".." in path.split("/"):
         return False
     return path in PERSONA_FILES or notes.is_note(path) or notes.is_snapshot(path)
 
 
 def _stamp_of(home: Home, path: str) -> str:
-    """Return a word that changes whenever the file is changed or moved. It is empty if there is no such file."""
+    """Return a string that changes whenever the file is changed or moved. It is empty if there is no such file."""
     try:
         status = files.locate(home, path).stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -159,6 +162,9 @@ def _equals_recent_version(home: Home, ledger: Ledger, path: str, version_seq: i
 
 
 def _has_owner_erased_since(ledger: Ledger, followed_erase: str) -> bool:
-    """The close of an `instant` visit does not count. If the record's first line is damaged, every erase is new."""
+    """Return whether the owner has erased anything since that erase.
+
+    The erase that closes an `instant` visit does not count. If the record's first line is damaged, every erase is new.
+    """
     is_new = entries.c.seq > int(followed_erase) if followed_erase.isdecimal() else true()
     return bool(ledger.where(entries.c.kind == "erase", entries.c.actor == "owner", is_new, newest=1))

@@ -1,4 +1,4 @@
-"""This module follows a file's versions back through the ledger. Each version cites the one before it last."""
+"""This module follows a file's versions back through the ledger. A version's last citation is the one before it."""
 
 from collections.abc import Iterator
 
