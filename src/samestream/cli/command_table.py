@@ -20,7 +20,7 @@ COMMAND_LOCATIONS = {
     "archive": "custody.archive:archive",
     "rotate-key": "custody.rotate_key:rotate_key",
     "pair": "identity.pairing:pair",
-    "join": "identity.pairing:join",
+    "join": "identity.pairing:join_persona",
     "devices": "identity.devices:devices",
     "save": "media.save:save",
     "log": "history.log:log",

@@ -18,7 +18,7 @@ SETTING_LINE = re.compile(r"(?m)^[ \t]*[^#\s].*\n?")
 
 
 def config_with_tables(home: Home, tables: Mapping[str, Mapping[str, object]]) -> str:
-    """Return the config's text with the tables at its end, where they part no comment or key from its own table."""
+    """Return the config's text with the tables added. They go at its end, so that no existing table is split."""
     text = read_text(home.config) or ""
     for name, keys in tables.items():
         if text:

@@ -32,12 +32,12 @@ class ImportPlan:
     jobs: list[ImportJob] = field(default_factory=list)
 
 
-def make_plan(home: Home, findings: Findings, known: Mapping[tuple[str, str], str]) -> ImportPlan:
+def make_plan(home: Home, findings: Findings, imported_before: Mapping[tuple[str, str], str]) -> ImportPlan:
     """Compare the findings with this home. What cannot come in is added to what `findings` leaves out.
 
-    `known` has the digests of what earlier imports brought, by sort and name.
+    `imported_before` has the digests of what earlier imports brought, by sort and name.
     """
-    planner = _Planner(home, findings, known)
+    planner = _Planner(home, findings, imported_before)
     planner.add_jobs()
     if home.remote_addresses.exists() and not home.has_persona:
         # The resident is on another machine, and only messages and jobs can be sent there.
@@ -61,17 +61,17 @@ def fallback_note_path(findings: Findings, path: str) -> str:
 class _Planner:
     """Builds a plan. Each method adds one thing to it, unless that is here already or would overwrite something."""
 
-    def __init__(self, home: Home, findings: Findings, known: Mapping[tuple[str, str], str]) -> None:
+    def __init__(self, home: Home, findings: Findings, imported_before: Mapping[tuple[str, str], str]) -> None:
         self.plan = ImportPlan()
         self._home = home
         self._findings = findings
-        self._known = known
+        self._imported_before = imported_before
 
     def add_jobs(self) -> None:
         """Add each job once, unless an earlier import brought it."""
         jobs = [ImportJob(self._findings.scrub(make_encodable(job.text)), job.schedule) for job in self._findings.jobs]
         for job in dict.fromkeys(jobs):
-            if ("job", changes.digest(job)) not in self._known:
+            if ("job", changes.digest(job)) not in self._imported_before:
                 self.plan.jobs.append(job)
 
     def add_file(self, path: str, text: str) -> None:
@@ -145,7 +145,7 @@ class _Planner:
 
     def _fate(self, sort: str, name: str, offered: str, *, is_default: bool = False) -> changes.Fate:
         present = present_digest(self._home, sort, name)
-        last_imported = self._known.get((sort, name))
+        last_imported = self._imported_before.get((sort, name))
         return changes.fate_of(offered, present, last_imported, is_default)
 
     def _scrub_file(self, file: SkillFile) -> SkillFile:

@@ -33,6 +33,7 @@ ARRAY_START_BYTES = 1024
 # such a half. To step over them, it also matches an escaped backslash and a whole pair, and only those fill its group.
 LONE_SURROGATE = re.compile(rb"\\(?:(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|u[dD][89a-fA-F]..)")
 SURROGATE_PAIR_BYTES = len(rb"\ud83d\ude00")
+EXTRA_READ_BYTES = 256  # A block that may end inside an escape is lengthened by this much at a time.
 DATABASE_COPY_ATTEMPTS = 4
 # The readers do not check a file's shape first. One that is damaged, or not as its program writes it, raises these.
 SOURCE_ERRORS = (
@@ -167,7 +168,7 @@ class _ArrayReader:
         """Return the next block, which is longer than `size` where it would otherwise end inside an escape."""
         block = bytearray(self._file.read(size))
         while b"\\" in block[-SURROGATE_PAIR_BYTES:] and len(block) < MAX_RECORD_BYTES:
-            more = self._file.read(256)
+            more = self._file.read(EXTRA_READ_BYTES)
             if not more:
                 break
             block += more

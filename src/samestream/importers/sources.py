@@ -66,7 +66,7 @@ def open_source(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
 
     `owners` has the owner's accounts by channel, from this home's config.
     """
-    # Every reader but that of exports is chosen by its source's name. An export's shows in its first conversation.
+    # This name is replaced once the source is recognised. Only an export without any conversation keeps it.
     findings = Findings("chatgpt", owners=owners)
     with source_files.fail_if_unreadable(path), ExitStack() as open_files:
         file_format = None if path.is_dir() else _file_format(path)

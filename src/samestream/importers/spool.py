@@ -41,11 +41,11 @@ class Spool:
         self._latest = float("-inf")
 
     @property
-    def time_span(self) -> list[datetime]:
+    def time_span(self) -> tuple[datetime, datetime]:
         """Return the local times of the earliest message and the latest. The spool must not be empty."""
-        return [datetime.fromtimestamp(self._earliest), datetime.fromtimestamp(self._latest)]
+        return datetime.fromtimestamp(self._earliest), datetime.fromtimestamp(self._latest)
 
-    def fill(self, messages: Iterable[ImportMessage], by_date: bool) -> Iterator[int]:
+    def fill(self, messages: Iterable[ImportMessage], *, by_date: bool) -> Iterator[int]:
         """Store the messages, and yield their count now and then. Nothing is stored unless the caller iterates.
 
         With `by_date`, conversations are later sent oldest first. Exports list the newest first, but what was said

@@ -55,7 +55,7 @@ class ResidentProxy:
         self._home = home
         self._trust = trust
         self._connection: Connection | None = None
-        self._dial_lock = threading.Lock()
+        self._connect_lock = threading.Lock()
         # This has the key of each text that has not been answered. A coding tool that gives up waiting issues its
         # call again, and the same key makes the resident store the message only once.
         self._unanswered_keys: dict[str, str] = {}
@@ -118,7 +118,7 @@ class ResidentProxy:
             raise ToolError(f"{error} {NO_PRETENDING}") from None
 
     def _connect(self) -> Connection:
-        with self._dial_lock:
+        with self._connect_lock:
             if self._connection is None:
                 self._connection = open_connection(self._home, self._trust, tool=True)
             return self._connection

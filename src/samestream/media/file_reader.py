@@ -35,7 +35,8 @@ async def transcribe_recording(name: str, data: bytes, voice: VoiceConfig, home:
     if voice.base_url:
         contents = await _transcribe_at_provider(name, data, voice.base_url, voice.model, key)
     else:
-        contents = await _run_worker(data, ["speech", resolve_whisper_model(voice, home)], LOCAL_SPEECH_TIMEOUT_SECONDS)
+        model = resolve_whisper_model(voice, home)
+        contents = await _run_worker(data, ["speech", model], LOCAL_SPEECH_TIMEOUT_SECONDS)
     text = make_encodable(contents.text).replace("\0", "").strip()
     if not text and not contents.lack:
         return FileContents(lack="silent")

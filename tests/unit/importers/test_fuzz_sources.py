@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.home.folder import Home
-from samestream.importers import plan as importers_plan
 from samestream.importers import source_files, sources
+from samestream.importers.plan import make_plan
 from samestream.importers.readers import jsonl
 from samestream.importers.spool import Spool
 from support import other_agents
@@ -66,10 +66,10 @@ def test_another_agents_home_or_an_export(others, data):
     path.write_bytes(changed)
     try:
         with bounded(), tempfile.TemporaryFile() as file:
-            with sources.open_source(source, {}) as found:
-                list(Spool(file).fill(found.messages, by_date=True))
+            with sources.open_source(source, {}) as findings:
+                list(Spool(file).fill(findings.messages, by_date=True))
             with source_files.fail_if_unreadable(source):
-                plan = importers_plan.make_plan(Home(root / "home"), found, {})
+                plan = make_plan(Home(root / "home"), findings, {})
             assert msgspec.json.encode([plan.files, plan.jobs, plan.tables, plan.secrets])
     finally:
         path.write_bytes(whole)

@@ -1,4 +1,4 @@
-"""Whose words a message in an OpenClaw transcript is."""
+"""Tests which messages in an OpenClaw transcript count as the owner's."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Models, chat apps, MCP servers and jobs, from the other programs' terms into ours."""
+"""Tests how models, chat apps, MCP servers and jobs are translated from other programs' settings."""
 
 import hashlib
 
@@ -19,19 +19,19 @@ URL = "https://models.example/v1"
 
 
 @pytest.fixture
-def found():
+def findings():
     return Findings("hermes")
 
 
-def left_out(found):
-    return {why: list(names) for why, names in found.left_out.items()}
+def left_out(findings):
+    return {why: list(names) for why, names in findings.left_out.items()}
 
 
-def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(found, tmp_path):
+def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(findings, tmp_path):
     (tmp_path / ".env").write_text(f"export MY_TOKEN='{KEY}'\nCOPY=${{MY_TOKEN}}\nEMPTY=\nBARE\n")
-    read_env_file(found, tmp_path / ".env")
-    assert found.env == {"MY_TOKEN": KEY, "COPY": "${MY_TOKEN}"}
-    assert found.seen_secrets == {KEY}
+    read_env_file(findings, tmp_path / ".env")
+    assert findings.env == {"MY_TOKEN": KEY, "COPY": "${MY_TOKEN}"}
+    assert findings.seen_secrets == {KEY}
 
 
 @pytest.mark.parametrize(
@@ -48,16 +48,16 @@ def test_an_env_file_is_read_without_expanding_it_and_its_secrets_are_hidden(fou
         ("zhipu", "openai", "https://open.bigmodel.cn/api/paas/v4", 128_000),
     ],
 )
-def test_a_known_provider_brings_its_api_address_and_window(provider, api, base_url, window, found):
-    models.add_model(found, provider, "m", "", "${MY_KEY}")
+def test_a_known_provider_brings_its_api_address_and_window(provider, api, base_url, window, findings):
+    models.add_model(findings, provider, "m", "", "${MY_KEY}")
     keys = {"api": api, "base_url": base_url, "model": "m", "api_key_env": "MY_KEY", "window": window}
-    assert found.tables == {"models.hermes": ConfigTable(keys, {"MY_KEY": ""})}
+    assert findings.tables == {"models.hermes": ConfigTable(keys, {"MY_KEY": ""})}
 
 
-def test_a_local_model_needs_no_key(found):
-    models.add_model(found, "ollama", "qwen3:4b")
+def test_a_local_model_needs_no_key(findings):
+    models.add_model(findings, "ollama", "qwen3:4b")
     keys = {"api": "ollama", "base_url": "http://127.0.0.1:11434", "model": "qwen3:4b", "window": 8192}
-    assert found.tables == {"models.hermes": ConfigTable(keys, {})}
+    assert findings.tables == {"models.hermes": ConfigTable(keys, {})}
 
 
 @pytest.mark.parametrize(
@@ -78,10 +78,10 @@ def test_a_local_model_needs_no_key(found):
         ("openai", "", "openai", URL),
     ],
 )
-def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider, named_api, api, base_url, found):
-    models.add_model(found, provider, "m", URL, "", named_api)
-    assert found.tables["models.hermes"].keys["api"] == api
-    assert found.tables["models.hermes"].keys["base_url"] == base_url
+def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider, named_api, api, base_url, findings):
+    models.add_model(findings, provider, "m", URL, "", named_api)
+    assert findings.tables["models.hermes"].keys["api"] == api
+    assert findings.tables["models.hermes"].keys["base_url"] == base_url
 
 
 @pytest.mark.parametrize(
@@ -93,18 +93,18 @@ def test_an_address_of_the_owners_own_is_asked_in_the_api_that_is_named(provider
         ("openrouter", "openrouter/vendor/m", "vendor/m"),
     ],
 )
-def test_a_models_name_loses_its_providers_prefix(provider, given, name, found):
-    models.add_model(found, provider, given, URL)
-    assert found.tables["models.hermes"].keys["model"] == name
+def test_a_models_name_loses_its_providers_prefix(provider, given, name, findings):
+    models.add_model(findings, provider, given, URL)
+    assert findings.tables["models.hermes"].keys["model"] == name
 
 
 @pytest.mark.parametrize(
     ("given", "window"),
     [(4096, 4096), ("4096", 4096), (4096.0, 4096), (None, 8192), (0, 8192), (-1, 8192), ("4k", 8192)],
 )
-def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
-    models.add_model(found, "ollama", "m", "", "", "", given)
-    assert found.tables["models.hermes"].keys["window"] == window
+def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, findings):
+    models.add_model(findings, "ollama", "m", "", "", "", given)
+    assert findings.tables["models.hermes"].keys["window"] == window
 
 
 @pytest.mark.parametrize(
@@ -122,13 +122,13 @@ def test_a_window_is_taken_only_if_it_is_a_whole_number(given, window, found):
     ],
     ids=str,
 )
-def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, secrets, found):
-    found.env["MY_KEY"] = KEY
-    models.add_model(found, "my-host", "m", URL, key)
-    table = found.tables["models.hermes"]
+def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, secrets, findings):
+    findings.env["MY_KEY"] = KEY
+    models.add_model(findings, "my-host", "m", URL, key)
+    table = findings.tables["models.hermes"]
     assert table.secrets == secrets
     assert table.keys.get("api_key_env") == next(iter(secrets), None)
-    assert found.seen_secrets == set(secrets.values()) - {""}
+    assert findings.seen_secrets == set(secrets.values()) - {""}
 
 
 @pytest.mark.parametrize(
@@ -136,23 +136,23 @@ def test_a_key_goes_into_a_variable_and_is_hidden_unless_it_is_a_mere_word(key, 
     [("", {"OPENAI_API_KEY": KEY}), ("https://api.openai.com/v1/", {"OPENAI_API_KEY": KEY}), (URL, {})],
     ids=str,
 )
-def test_a_providers_usual_key_goes_only_to_its_own_address(url, secrets, found):
-    found.env["OPENAI_API_KEY"] = KEY
-    models.add_model(found, "openai", "m", url)
-    assert found.tables["models.hermes"].secrets == secrets
+def test_a_providers_usual_key_goes_only_to_its_own_address(url, secrets, findings):
+    findings.env["OPENAI_API_KEY"] = KEY
+    models.add_model(findings, "openai", "m", url)
+    assert findings.tables["models.hermes"].secrets == secrets
 
 
 @pytest.mark.parametrize("url", ["https://api.anthropic.com.gateway.example", "https://api.anthropic.community/v1"])
-def test_an_address_that_only_begins_like_the_providers_gets_no_key(url, found):
-    found.env["ANTHROPIC_API_KEY"] = KEY
-    models.add_model(found, "anthropic", "m", url)
-    assert found.tables["models.hermes"].secrets == {}
+def test_an_address_that_only_begins_like_the_providers_gets_no_key(url, findings):
+    findings.env["ANTHROPIC_API_KEY"] = KEY
+    models.add_model(findings, "anthropic", "m", url)
+    assert findings.tables["models.hermes"].secrets == {}
 
 
-def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypatch):
+def test_a_key_in_the_owners_environment_is_named_and_not_copied(findings, monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
-    models.add_model(found, "gemini", "m")
-    assert found.tables["models.hermes"].secrets == {"GOOGLE_API_KEY": ""}
+    models.add_model(findings, "gemini", "m")
+    assert findings.tables["models.hermes"].secrets == {"GOOGLE_API_KEY": ""}
 
 
 @pytest.mark.parametrize(
@@ -164,18 +164,18 @@ def test_a_key_in_the_owners_environment_is_named_and_not_copied(found, monkeypa
         ("openai", "", "", "keyless"),
     ],
 )
-def test_a_model_that_cannot_be_carried_over_is_listed_with_the_reason(provider, url, api, why, found):
-    models.add_model(found, provider, "m", url, "", api)
-    assert found.tables == {}
-    assert left_out(found) == {why: [f"{provider}/m"]}
+def test_a_model_that_cannot_be_carried_over_is_listed_with_the_reason(provider, url, api, why, findings):
+    models.add_model(findings, provider, "m", url, "", api)
+    assert findings.tables == {}
+    assert left_out(findings) == {why: [f"{provider}/m"]}
 
 
-def test_further_models_are_numbered_and_none_comes_twice(found):
-    add_channel(found, "telegram", {"token": KEY})
+def test_further_models_are_numbered_and_none_comes_twice(findings):
+    add_channel(findings, "telegram", {"token": KEY})
     for name in ("a", "b", "a", "c"):
-        models.add_model(found, "ollama", name)
-    assert list(found.tables) == ["channels.telegram", "models.hermes", "models.hermes-2", "models.hermes-3"]
-    assert found.tables["models.hermes-3"].keys["model"] == "c"
+        models.add_model(findings, "ollama", name)
+    assert list(findings.tables) == ["channels.telegram", "models.hermes", "models.hermes-2", "models.hermes-3"]
+    assert findings.tables["models.hermes-3"].keys["model"] == "c"
 
 
 @pytest.mark.parametrize(
@@ -209,9 +209,9 @@ def test_further_models_are_numbered_and_none_comes_twice(found):
         ),
     ],
 )
-def test_a_chat_app_becomes_a_table_that_names_its_secrets(app, given, keys, secrets, found):
-    add_channel(found, app, given)
-    assert found.tables == {f"channels.{app}": ConfigTable(keys, secrets)}
+def test_a_chat_app_becomes_a_table_that_names_its_secrets(app, given, keys, secrets, findings):
+    add_channel(findings, app, given)
+    assert findings.tables == {f"channels.{app}": ConfigTable(keys, secrets)}
 
 
 @pytest.mark.parametrize(
@@ -225,10 +225,10 @@ def test_a_chat_app_becomes_a_table_that_names_its_secrets(app, given, keys, sec
     ],
     ids=str,
 )
-def test_the_only_account_that_was_let_in_becomes_the_owner_if_it_is_an_id(app, accounts, owner, found):
-    found.allow_accounts(app, accounts)
-    add_channel(found, app, {"token": KEY})
-    assert found.tables[f"channels.{app}"].keys.get("owner") == owner
+def test_the_only_account_that_was_let_in_becomes_the_owner_if_it_is_an_id(app, accounts, owner, findings):
+    findings.allow_accounts(app, accounts)
+    add_channel(findings, app, {"token": KEY})
+    assert findings.tables[f"channels.{app}"].keys.get("owner") == owner
 
 
 @pytest.mark.parametrize(
@@ -244,10 +244,10 @@ def test_the_only_account_that_was_let_in_becomes_the_owner_if_it_is_an_id(app, 
     ],
     ids=str,
 )
-def test_a_chat_app_that_is_left_out_is_listed_if_it_was_ever_set_up(app, given, why, found):
-    add_channel(found, app, given)
-    assert found.tables == {}
-    assert left_out(found) == ({why: [app]} if why else {})
+def test_a_chat_app_that_is_left_out_is_listed_if_it_was_ever_set_up(app, given, why, findings):
+    add_channel(findings, app, given)
+    assert findings.tables == {}
+    assert left_out(findings) == ({why: [app]} if why else {})
 
 
 @pytest.mark.parametrize(
@@ -263,21 +263,21 @@ def test_a_chat_app_that_is_left_out_is_listed_if_it_was_ever_set_up(app, given,
         ),
     ],
 )
-def test_an_mcp_server_becomes_a_command_or_an_address(given, keys, secrets, found):
-    add_mcp_servers(found, {"time": given})
-    assert found.tables == {"mcp.time": ConfigTable(keys, secrets)}
+def test_an_mcp_server_becomes_a_command_or_an_address(given, keys, secrets, findings):
+    add_mcp_servers(findings, {"time": given})
+    assert findings.tables == {"mcp.time": ConfigTable(keys, secrets)}
 
 
 @pytest.mark.parametrize(("names", "variable"), [(("a-b", "a_b"), "A_B_MCP_TOKEN"), (("1x", "2x"), "_X_MCP_TOKEN")])
-def test_servers_with_similar_names_keep_their_tokens_apart(names, variable, found):
-    add_mcp_servers(found, {name: {"url": URL, "headers": {"Authorization": f"Bearer {name}"}} for name in names})
-    assert [table.secrets for table in found.tables.values()] == [{variable: names[0]}, {f"{variable}_2": names[1]}]
+def test_servers_with_similar_names_keep_their_tokens_apart(names, variable, findings):
+    add_mcp_servers(findings, {name: {"url": URL, "headers": {"Authorization": f"Bearer {name}"}} for name in names})
+    assert [table.secrets for table in findings.tables.values()] == [{variable: names[0]}, {f"{variable}_2": names[1]}]
 
 
-def test_each_key_of_one_provider_gets_one_variable(found):
+def test_each_key_of_one_provider_gets_one_variable(findings):
     for model, key in (("a", KEY), ("b", "made-up-key-2"), ("c", "made-up-key-2")):
-        models.add_model(found, "custom", model, URL, key)
-    variables = [table.keys["api_key_env"] for table in found.tables.values()]
+        models.add_model(findings, "custom", model, URL, key)
+    variables = [table.keys["api_key_env"] for table in findings.tables.values()]
     assert variables == ["HERMES_CUSTOM_API_KEY", "HERMES_CUSTOM_API_KEY_2", "HERMES_CUSTOM_API_KEY_2"]
 
 
@@ -285,9 +285,9 @@ def test_each_key_of_one_provider_gets_one_variable(found):
     ("variable", "value"),
     [("LEVEL", "debug"), ("PORT", 8080), ("DATA", "/var/lib/tools/data-1"), ("DATA", "~/tools/data-1"), ("API", URL)],
 )
-def test_a_servers_plain_variables_stay_in_the_config(variable, value, found):
-    add_mcp_servers(found, {"time": {"command": "serve", "env": {variable: value}}})
-    assert found.tables["mcp.time"] == ConfigTable({"command": ["serve"], "env": {variable: str(value)}}, {})
+def test_a_servers_plain_variables_stay_in_the_config(variable, value, findings):
+    add_mcp_servers(findings, {"time": {"command": "serve", "env": {variable: value}}})
+    assert findings.tables["mcp.time"] == ConfigTable({"command": ["serve"], "env": {variable: str(value)}}, {})
 
 
 @pytest.mark.parametrize(
@@ -302,10 +302,10 @@ def test_a_servers_plain_variables_stay_in_the_config(variable, value, found):
         pytest.param("MY_TOKEN", "", "", id="it is empty"),
     ],
 )
-def test_a_servers_other_variables_become_secrets(variable, value, secret, found):
-    found.env["MY_KEY"] = KEY
-    add_mcp_servers(found, {"time": {"command": "serve", "env": {variable: value}}})
-    assert found.tables["mcp.time"] == ConfigTable({"command": ["serve"], "secrets": [variable]}, {variable: secret})
+def test_a_servers_other_variables_become_secrets(variable, value, secret, findings):
+    findings.env["MY_KEY"] = KEY
+    add_mcp_servers(findings, {"time": {"command": "serve", "env": {variable: value}}})
+    assert findings.tables["mcp.time"] == ConfigTable({"command": ["serve"], "secrets": [variable]}, {variable: secret})
 
 
 @pytest.mark.parametrize(
@@ -328,27 +328,29 @@ def test_a_servers_other_variables_become_secrets(variable, value, secret, found
     ],
     ids=str,
 )
-def test_a_server_that_would_work_otherwise_here_is_listed_and_the_others_still_come(facts, why, found):
-    add_mcp_servers(found, {"odd": {"command": "serve"} | facts, "time": {"command": "serve"}})
-    assert list(found.tables) == ["mcp.time"]
-    assert left_out(found) == {why: ["odd"]}
+def test_a_server_that_would_work_otherwise_here_is_listed_and_the_others_still_come(facts, why, findings):
+    add_mcp_servers(findings, {"odd": {"command": "serve"} | facts, "time": {"command": "serve"}})
+    assert list(findings.tables) == ["mcp.time"]
+    assert left_out(findings) == {why: ["odd"]}
 
 
-def test_a_secret_in_a_servers_command_is_hidden_even_if_the_server_is_off(found):
-    add_mcp_servers(found, {"time": {"command": "serve", "args": ["--token", KEY], "enabled": False}})
-    assert found.seen_secrets == {KEY}
+def test_a_secret_in_a_servers_command_is_hidden_even_if_the_server_is_off(findings):
+    add_mcp_servers(findings, {"time": {"command": "serve", "args": ["--token", KEY], "enabled": False}})
+    assert findings.seen_secrets == {KEY}
 
 
 @pytest.mark.parametrize(("name", "start"), [("my tools/v2", "my-tools-v2-"), ("时间", ""), ("x" * 41, "x" * 30 + "-")])
-def test_a_servers_name_that_the_config_cannot_hold_is_simplified_and_kept_unique(name, start, found):
-    add_mcp_servers(found, {name: {"command": "serve"}})
+def test_a_servers_name_that_the_config_cannot_hold_is_simplified_and_kept_unique(name, start, findings):
+    add_mcp_servers(findings, {name: {"command": "serve"}})
     digest = hashlib.sha256(f'"{name}"'.encode()).hexdigest()
-    assert list(found.tables) == [f"mcp.{start}{digest[:6]}"]
+    assert list(findings.tables) == [f"mcp.{start}{digest[:6]}"]
 
 
-def test_a_variables_name_never_begins_with_a_digit(found):
-    add_mcp_servers(found, {"1-time": {"url": "https://tools.example", "headers": {"authorization": f"Bearer {KEY}"}}})
-    assert found.tables["mcp.1-time"].keys["token_env"].isidentifier()
+def test_a_variables_name_never_begins_with_a_digit(findings):
+    add_mcp_servers(
+        findings, {"1-time": {"url": "https://tools.example", "headers": {"authorization": f"Bearer {KEY}"}}}
+    )
+    assert findings.tables["mcp.1-time"].keys["token_env"].isidentifier()
 
 
 @pytest.mark.parametrize(
@@ -363,16 +365,16 @@ def test_a_variables_name_never_begins_with_a_digit(found):
     ],
     ids=str,
 )
-def test_a_job_keeps_its_text_and_its_schedule(when, schedule, found):
-    add_job(found, " 浇花 ", when)
-    assert found.jobs == [ImportJob("浇花", schedule)]
-    assert left_out(found) == {}
+def test_a_job_keeps_its_text_and_its_schedule(when, schedule, findings):
+    add_job(findings, " 浇花 ", when)
+    assert findings.jobs == [ImportJob("浇花", schedule)]
+    assert left_out(findings) == {}
 
 
-def test_the_owner_is_told_that_a_cron_jobs_own_zone_is_not_kept(found):
-    add_job(found, "Water the beans.", {"expr": "0 8 * * *", "tz": "Asia/Shanghai"})
-    assert len(found.jobs) == 1
-    assert left_out(found) == {"zones": ["Asia/Shanghai"]}
+def test_the_owner_is_told_that_a_cron_jobs_own_zone_is_not_kept(findings):
+    add_job(findings, "Water the beans.", {"expr": "0 8 * * *", "tz": "Asia/Shanghai"})
+    assert len(findings.jobs) == 1
+    assert left_out(findings) == {"zones": ["Asia/Shanghai"]}
 
 
 @pytest.mark.parametrize(
@@ -388,7 +390,7 @@ def test_the_owner_is_told_that_a_cron_jobs_own_zone_is_not_kept(found):
     ],
     ids=str,
 )
-def test_a_job_without_a_text_or_a_usable_schedule_is_refused(text, when, found):
+def test_a_job_without_a_text_or_a_usable_schedule_is_refused(text, when, findings):
     with pytest.raises(ValueError):
-        add_job(found, text, when)
-    assert found.jobs == []
+        add_job(findings, text, when)
+    assert findings.jobs == []

@@ -23,6 +23,7 @@ from samestream.i18n import tell
 
 COMMANDS_NOT_IN_CHAT = ("serve", "service", "start", "mcp", "join", "restore", "move")
 ENTRIES_SHOWN_ON_OPENING = 6
+MESSAGE_KEY_BYTES = 16
 
 # The name must be a whole word, so that a path such as /etc/hosts can begin a message.
 SLASH_COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
@@ -129,7 +130,7 @@ class TerminalChat:
         if self._warn_if_terms_changed():
             return text
 
-        key = self._keys_by_text.setdefault(text, os.urandom(16).hex())
+        key = self._keys_by_text.setdefault(text, os.urandom(MESSAGE_KEY_BYTES).hex())
         try:
             seq = self._connection.send(text, key, self._attachments)
         except SamestreamError as error:

@@ -15,10 +15,10 @@ from samestream.i18n import tell
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def export_life(folder: Path) -> None:
     """Write the whole life to a new folder, as JSON Lines and Markdown. It is not encrypted."""
-    from samestream.custody import export
+    from samestream.custody.export import export
 
     home = Home()
     zone = load_config(home.config).zone
     with progress_reporter() as report:
-        entry_count = export.export(home, folder, zone, report)
+        entry_count = export(home, folder, zone, report)
     print_notice(tell("backup.exported", entries=entry_count, path=folder))

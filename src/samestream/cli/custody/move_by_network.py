@@ -22,6 +22,7 @@ from samestream.i18n import tell
 
 # A snapshot's size is not known until it ends, so the progress bar goes by this estimate.
 SNAPSHOT_BYTES_PER_ENTRY = 150
+PASSPHRASE_BYTES = 32
 
 
 def fetch_persona(home: Home, *, yes: bool) -> None:
@@ -68,7 +69,7 @@ def _freeze_old_node(home: Home, connection: Connection, *, yes: bool) -> NodesO
 
 def _copy_persona(home: Home, connection: Connection, *, entry_count: int) -> None:
     """Download a snapshot and restore it in this home. Its passphrase is random, and is used only this once."""
-    passphrase = secrets.token_hex(32)
+    passphrase = secrets.token_hex(PASSPHRASE_BYTES)
     try:
         with progress_reporter() as report:
             _download_snapshot(home, connection, passphrase, entry_count * SNAPSHOT_BYTES_PER_ENTRY, report)
@@ -89,7 +90,7 @@ def _copy_persona(home: Home, connection: Connection, *, entry_count: int) -> No
 def _download_snapshot(
     home: Home, connection: Connection, passphrase: str, estimated_bytes: int, report: Callable[[ProgressEvent], None]
 ) -> None:
-    """Write the old node's snapshot to `home.fetched`, and report the progress."""
+    """Write the old node's snapshot to `home.move_snapshot`, and report the progress."""
     label = tell("move.fetching")
 
     def report_size(size: int) -> None:

@@ -22,7 +22,7 @@ def cancel(yes: bool) -> None:
     """Call off a move that has not been handed over. On the new machine, that deletes the copy."""
     home = Home()
     role = inspect_local_copy(home).role
-    # The file `arriving` marks a copy that was cut off before it was whole.
+    # A copy that was cut off before it was whole has no role, but it has the marker.
     if role == "arriving" or home.arrival_marker.exists():
         _cancel_and_delete_copy(home, yes=yes)
         return
@@ -39,7 +39,7 @@ def cancel(yes: bool) -> None:
 def release(yes: bool) -> None:
     """Delete what the persona has left behind here."""
     home = Home()
-    # The file `arriving` also marks a release that was cut off.
+    # A release that was cut off leaves the marker too.
     if inspect_local_copy(home).role == "moved" or home.arrival_marker.exists():
         _release_home(home, yes=yes)
     else:

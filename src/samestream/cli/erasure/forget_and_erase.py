@@ -110,6 +110,5 @@ def _print_preview(entry: LoggedEntry) -> None:
     body = entry.body or {}
     speaker = body.get("speaker") or speaker_name(entry.actor)
     one_line = " ".join(entry.text.split())
-    print(
-        paint(f"#{entry.seq} {format_local_time(entry.at)} {speaker}", "cyan"), sanitize(one_line[:MAX_PREVIEW_CHARS])
-    )
+    heading = f"#{entry.seq} {format_local_time(entry.at)} {speaker}"
+    print(paint(heading, "cyan"), sanitize(one_line[:MAX_PREVIEW_CHARS]))

@@ -40,20 +40,20 @@ def pair(channel: str | None, name: str | None, trust: str | None, as_json: bool
         _print_instructions(pairing, channel)
 
 
-@click.command()
+@click.command("join")
 @click.argument("address")
 @click.argument("code", nargs=-1)
-def join(address: str, code: tuple[str, ...]) -> None:
+def join_persona(address: str, code: tuple[str, ...]) -> None:
     """Use a persona on another machine from here, with what `samestream pair` printed there.
 
     With no CODE, the persona that this device is paired with is now at ADDRESS.
     """
-    from samestream.client import join as client_join
+    from samestream.client.join import join
 
     home = Home()
     was_paired = home.remote_addresses.exists()
     # A code that was typed with spaces in it comes as several arguments.
-    connection = client_join.join(home, address, "".join(code))
+    connection = join(home, address, "".join(code))
     receipt = connection.receipt
     scope = connection.widest_contract.scope if connection.widest_contract else "continuity"
     print_notice(tell("remote.joined", persona=receipt.persona_id, node=receipt.node, scope=scope))

@@ -29,9 +29,8 @@ def _print_carried_over(findings: Findings, spool: Spool, plan: ImportPlan) -> N
     """Print a line for each sort of thing that the import brings."""
     if spool.total:
         first, last = spool.time_span
-        print(
-            " ", tell("import.messages", total=spool.total, own=spool.owner_count, first=first.date(), last=last.date())
-        )
+        line = tell("import.messages", total=spool.total, own=spool.owner_count, first=first.date(), last=last.date())
+        print(" ", line)
     print_names("import.outside", findings.outside_paths)
     print_names("import.persona", [path for path in plan.files if path in PERSONA_FILES])
     print_names("import.clashes", list(plan.clashes))

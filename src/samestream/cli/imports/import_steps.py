@@ -28,12 +28,11 @@ from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
-from samestream.importers import plan as import_plan
 from samestream.importers import source_files, sources
 from samestream.importers.digests import present_digest
 from samestream.importers.findings import SOURCE_NAMES, Findings
 from samestream.importers.placement import carry_out_plan
-from samestream.importers.plan import ImportPlan
+from samestream.importers.plan import ImportPlan, fallback_note_path, make_plan
 from samestream.importers.readers import jsonl
 from samestream.importers.spool import Spool
 
@@ -60,7 +59,7 @@ def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: boo
         with Connection(home) as connection:
             with source_files.fail_if_unreadable(source_path):
                 imported_before = changes.last_imported_digests(fetch_imports(connection))
-                plan = import_plan.make_plan(home, findings, imported_before)
+                plan = make_plan(home, findings, imported_before)
             print_preview(findings, spool, plan)
             require_consent(yes=yes, question="import.ask")
             _resolve_clashes(home, findings, plan, yes=yes)
@@ -97,7 +96,7 @@ def _spool_json_lines(spool: Spool, path: str, source_path: Path) -> None:
             size = 0 if is_stdin else source_path.stat().st_size
             for _ in spool.fill(jsonl.read(file, path), by_date=False):
                 if size > MAX_BYTES_WITHOUT_PROGRESS_BAR:
-                    # A text file refuses `tell` while it is being iterated over, so the descriptor is asked.
+                    # The descriptor is asked, because a text file's own position need not be a count of bytes.
                     position = os.lseek(file.fileno(), 0, os.SEEK_CUR)
                     report(ProgressEvent(tell("import.checking"), done=min(position, size), total=size))
     except OSError as error:
@@ -132,7 +131,7 @@ def _resolve_clashes(home: Home, findings: Findings, plan: ImportPlan, *, yes: b
         if not yes and click.confirm(question, err=True):
             plan.files[path] = text
             continue
-        note_path = import_plan.fallback_note_path(findings, path)
+        note_path = fallback_note_path(findings, path)
         plan.files[note_path] = text
         # An earlier import may have made that note.
         digest = present_digest(home, "file", note_path)

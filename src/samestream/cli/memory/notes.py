@@ -59,9 +59,6 @@ def why(name: str, as_json: bool) -> None:
     print_items(changes, print_change, as_json=as_json)
 
 
-memory.add_command(review)
-
-
 @memory.command()
 @click.argument("name", metavar="[NOTE|SEQ]", default="")
 @json_option
@@ -80,6 +77,7 @@ def share(name: str, as_json: bool) -> None:
     print_item(change, _print_shared, as_json=as_json)
 
 
+memory.add_command(review)
 memory.add_command(distill)
 
 

@@ -110,8 +110,7 @@ def _check_embedded_model(model: EmbeddedModel) -> str:
     downloaded = worker.find_local_model(worker.list_candidates(model.configured_name))
     if not downloaded:
         return tell("doctor.embedded_later")
-    name, _ = downloaded
-    return tell("doctor.embedded", model=name)
+    return tell("doctor.embedded", model=downloaded.name)
 
 
 def _check_served_model(model: Model) -> str:
@@ -185,7 +184,7 @@ def _check_chat_app(home: Home, config: Config, name: str) -> str:
 def _check_telemetry(home: Home, config: Config) -> str:
     """Check that the library and the token for traces are there. The collector is not called."""
     collector = switch.configured_collector(config, Secrets(home))
-    url = collector[0] if collector else None
+    url = collector.base_url if collector else None
     return tell("telemetry.on", url=url)
 
 

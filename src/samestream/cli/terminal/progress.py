@@ -60,7 +60,7 @@ def follow_turn(events: Iterable[TurnEvent], *, print_reply: bool) -> DoneEvent:
                     return event
                 case _:
                     assert_never(event)
-    raise AssertionError("events end with Done or Failed")
+    raise AssertionError("a turn's events end with a DoneEvent or a FailedEvent")
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def recognises(root: Path) -> bool:
 
 
 def is_samestream_home(root: Path) -> bool:
-    """Tell one of this program's own homes, which also has persona files and silt/, by its device folder."""
+    """Tell whether this is a Samestream home. One has persona files and silt/ too, but also a device folder."""
     return has_any(root, "device")
 
 
