@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from samestream.agent.bench.head import Head
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
 from samestream.core.bench import drops, tokens
 from samestream.core.bench.branches import with_draft, with_side_request
 from samestream.core.bench.contents import has_file_deltas
@@ -111,7 +112,8 @@ class RequestPlanner:
         contract = self._live_visit.contract
         if contracts.is_bounded(contract):
             rates = carry_over.cautious_rates(self._selector.rates)
-            self._live_visit.append(*carry_over.evictions(self._live_visit.bench, rates, contract.max_tokens))
+            evictions = carry_over.evictions(self._live_visit.bench, rates, contract.max_tokens, RECALLING_TOOL_NAMES)
+            self._live_visit.append(*evictions)
 
     def _cut_to_fit(self, messages: Sequence[int], used: int) -> RequestPlan:
         """Drop enough old rows to fit. A cramped model keeps its last cut while that fits, to keep its cache."""

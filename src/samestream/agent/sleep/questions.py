@@ -7,6 +7,7 @@ from samestream.agent import prompts
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.symbols.visit_symbols import VisitSymbols
+from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
 from samestream.core.entries import Audience, Entry, Imported, Message, Purpose, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence, versions
@@ -119,7 +120,8 @@ class SleepQuestions:
         rates = carry_over.cautious_rates(self._selector.rates)
         room = _room_for_notes(self._selector.target)
         if contracts.is_bounded(contract):
-            room = min(room, carry_over.tokens_left(self._live_visit.bench, rates, contract.max_tokens))
+            bench = self._live_visit.bench
+            room = min(room, carry_over.tokens_left(bench, rates, contract.max_tokens, RECALLING_TOOL_NAMES))
 
         blocks: dict[int, str] = {}
         for match in matches:

@@ -26,6 +26,8 @@ TOOLS: tuple[type[Tool], ...] = (
     SwitchModelTool,
 )
 TOOLS_BY_NAME = {tool.facts.name: tool for tool in TOOLS}
+# The results of these tools count against a contract's `max_tokens`.
+RECALLING_TOOL_NAMES = frozenset(tool.facts.name for tool in TOOLS if tool.facts.recalls_the_past)
 
 
 def specs(offer: ToolOffer) -> tuple[ToolSpec, ...]:

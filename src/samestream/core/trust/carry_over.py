@@ -1,6 +1,7 @@
 """This module decides how much of the past a visit has on its bench: what it opens with, and what must leave again.
 
 The bound is the contract's `max_tokens`. It covers the index in the head, carried turns and all recalled text.
+Where a function takes `lookup_tools`, that names the tools whose results count as recalled text.
 """
 
 from collections.abc import Collection
@@ -14,8 +15,6 @@ from samestream.core.fold import Bench, Row
 from samestream.core.sleep.turns import MAX_KEPT_TURNS, turns_that_fit
 from samestream.core.trust.audiences import hears
 
-# The results of these tools bring the past onto the bench.
-LOOKUP_TOOLS = ("read", "recall", "context_ls")
 # An eviction goes down to this share of the bound at once, so that the provider's cache is seldom broken.
 REFILL_SHARE = 0.5
 # A gloss may take at most this share of the bound.
@@ -74,9 +73,9 @@ def gloss_fits(rates: TokenRates, gloss: EntryDraft, contract: e.Contract) -> bo
     return tokens <= contract.max_tokens * MAX_GLOSS_SHARE
 
 
-def recalled_rows(bench: Bench) -> list[Row]:
+def recalled_rows(bench: Bench, lookup_tools: Collection[str]) -> list[Row]:
     """Return the rows that brought the past onto the bench, oldest first."""
-    lookup_calls = {row.entry.seq for row in bench.rows if _is_lookup_call(row)}
+    lookup_calls = {row.entry.seq for row in bench.rows if _is_call_of(row, lookup_tools)}
 
     def is_recalled(entry: e.Entry) -> bool:
         if entry.kind == "tool_result":
@@ -86,14 +85,14 @@ def recalled_rows(bench: Bench) -> list[Row]:
     return [row for row in bench.rows if is_recalled(row.entry)]
 
 
-def tokens_left(bench: Bench, rates: TokenRates, max_tokens: int) -> int:
+def tokens_left(bench: Bench, rates: TokenRates, max_tokens: int, lookup_tools: Collection[str]) -> int:
     """Return how many more tokens of the past the bench may take. It is negative if the bound has been passed."""
-    return max_tokens - index_tokens(bench, rates) - rates.of_rows(recalled_rows(bench))
+    return max_tokens - index_tokens(bench, rates) - rates.of_rows(recalled_rows(bench, lookup_tools))
 
 
-def evictions(bench: Bench, rates: TokenRates, max_tokens: int) -> list[EntryDraft]:
+def evictions(bench: Bench, rates: TokenRates, max_tokens: int, lookup_tools: Collection[str]) -> list[EntryDraft]:
     """Return the entries that take the oldest recalled text off the bench, once it has outgrown the bound."""
-    evicted = _rows_to_evict(bench, rates, max_tokens)
+    evicted = _rows_to_evict(bench, rates, max_tokens, lookup_tools)
     # A call must keep an answer, so a tool result is trimmed to a mark rather than dropped.
     drafts = [drops.trim_result(row) for row in evicted if row.entry.kind == "tool_result"]
     other_rows = [row for row in evicted if row.entry.kind != "tool_result"]
@@ -114,9 +113,9 @@ def private_turn_drop(bench: Bench, messages: Collection[int]) -> EntryDraft | N
     return EntryDraft(drop.body, cites=(*drop.cites, -1))  # A cite of -1 means the entry just before.
 
 
-def _rows_to_evict(bench: Bench, rates: TokenRates, max_tokens: int) -> list[Row]:
+def _rows_to_evict(bench: Bench, rates: TokenRates, max_tokens: int, lookup_tools: Collection[str]) -> list[Row]:
     """Choose the recalled rows that go, oldest first. One that the model has not yet seen goes only if it must."""
-    rows = recalled_rows(bench)
+    rows = recalled_rows(bench, lookup_tools)
     bound = max_tokens - index_tokens(bench, rates)
     total = rates.of_rows(rows)
     if total <= bound:
@@ -134,8 +133,8 @@ def _rows_to_evict(bench: Bench, rates: TokenRates, max_tokens: int) -> list[Row
     return evicted
 
 
-def _is_lookup_call(row: Row) -> bool:
-    return isinstance(row.entry.body, e.ToolCall) and row.entry.body.name in LOOKUP_TOOLS
+def _is_call_of(row: Row, tool_names: Collection[str]) -> bool:
+    return isinstance(row.entry.body, e.ToolCall) and row.entry.body.name in tool_names
 
 
 def _is_farewell_reply(row: Row) -> bool:

@@ -8,10 +8,9 @@ import pytest
 
 from samestream.agent import tools
 from samestream.agent.tools.calls import subject_of
-from samestream.agent.tools.registry import TOOLS, TOOLS_BY_NAME, specs
+from samestream.agent.tools.registry import RECALLING_TOOL_NAMES, TOOLS, TOOLS_BY_NAME, specs
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolOffer
 from samestream.core.entries import ToolCall
-from samestream.core.trust.carry_over import LOOKUP_TOOLS
 
 BASIC = ["read", "write", "recall", "context_ls", "context_drop", "sleep"]
 EVERYTHING = ToolOffer(models=("cloud", "local"), with_symbols=True, actions="fetch, send")
@@ -50,8 +49,14 @@ def test_no_two_tools_have_one_name():
     assert len(TOOLS_BY_NAME) == len(TOOLS)
 
 
-def test_the_bound_on_recalled_text_counts_the_tools_that_recall_the_past():
-    assert {tool.facts.name for tool in TOOLS if tool.facts.recalls_the_past} == set(LOOKUP_TOOLS)
+@pytest.mark.parametrize("name", ["read", "recall", "context_ls"])
+def test_the_bound_on_recalled_text_counts_the_tools_that_recall_the_past(name):
+    assert name in RECALLING_TOOL_NAMES
+
+
+def test_the_bound_on_recalled_text_counts_no_other_tool():
+    others = {tool.facts.name for tool in TOOLS if not tool.facts.recalls_the_past}
+    assert RECALLING_TOOL_NAMES.isdisjoint(others)
 
 
 @pytest.mark.parametrize("name", ["write", "symbol", "context_drop", "sleep"])

@@ -22,6 +22,7 @@ from support.entry_builders import (
 
 RATES = TokenRates(1, 1)  # A token for each character keeps the sums below plain.
 FRAME = 16  # The characters that are counted around each text.
+LOOKUPS = ("read", "recall", "context_ls")
 
 
 def costing(tokens):
@@ -132,17 +133,22 @@ def test_a_draft_of_another_kind_is_no_gloss_that_fits():
     ],
 )
 def test_recalled_text_is_what_was_looked_up(entries, seqs):
-    assert seqs_of(carry_over.recalled_rows(bench_of(*entries))) == seqs
+    assert seqs_of(carry_over.recalled_rows(bench_of(*entries), LOOKUPS)) == seqs
+
+
+def test_only_the_results_of_the_named_tools_are_recalled_text():
+    bench = bench_of(*tool_round(1, name="read"), *tool_round(4, name="browse_diary"))
+    assert seqs_of(carry_over.recalled_rows(bench, ["browse_diary"])) == [6]
 
 
 @pytest.mark.parametrize(("max_tokens", "left"), [(4000, 3700), (300, 0), (250, -50)])
 def test_the_index_and_recalled_text_use_up_the_bound(max_tokens, left):
     bench = bench_of(head(costing(100)), *recalls(2, 3), *exchange(4))
-    assert carry_over.tokens_left(bench, RATES, max_tokens) == left
+    assert carry_over.tokens_left(bench, RATES, max_tokens, LOOKUPS) == left
 
 
 def test_nothing_is_evicted_while_recalled_text_fits_the_bound():
-    assert carry_over.evictions(bench_of(*recalls(1, 2, 3, 4), reply(5)), RATES, 400) == []
+    assert carry_over.evictions(bench_of(*recalls(1, 2, 3, 4), reply(5)), RATES, 400, LOOKUPS) == []
 
 
 @pytest.mark.parametrize(
@@ -156,17 +162,17 @@ def test_nothing_is_evicted_while_recalled_text_fits_the_bound():
     ],
 )
 def test_the_oldest_recalled_text_leaves_in_one_batch_once_it_outgrows_the_bound(entries, evicted):
-    drafts = carry_over.evictions(bench_of(*entries), RATES, 400)
+    drafts = carry_over.evictions(bench_of(*entries), RATES, 400, LOOKUPS)
     assert drafts == [e.EntryDraft(e.Drop(2, "recalled"), cites=evicted)]
 
 
 def test_an_evicted_result_is_trimmed_so_that_its_call_keeps_an_answer():
-    drafts = carry_over.evictions(bench_of(*tool_round(1, costing(100))), RATES, 99)
+    drafts = carry_over.evictions(bench_of(*tool_round(1, costing(100))), RATES, 99, LOOKUPS)
     assert drafts == [e.EntryDraft(e.Trim(3), cites=(2, 3), audience="owner")]
 
 
 def test_trims_come_before_the_drop_of_other_recalled_text():
-    drafts = carry_over.evictions(bench_of(*recalls(1), *tool_round(2, costing(100))), RATES, 0)
+    drafts = carry_over.evictions(bench_of(*recalls(1), *tool_round(2, costing(100))), RATES, 0, LOOKUPS)
     assert [draft.body for draft in drafts] == [e.Trim(4), e.Drop(1, "recalled")]
 
 
