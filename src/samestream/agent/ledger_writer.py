@@ -29,7 +29,7 @@ class LedgerWriter:
             visit_state = visit_state_of(ledger, visit)
             if visit_state:
                 self.live_visits[visit_state.view.visit] = self.make_live_visit(visit_state)
-        # This counts the entries that the benches have seen. Each request checks it against the ledger.
+        # This is the seq of the last entry that the benches have seen. Each request checks it against the ledger.
         self.folded_upto = ledger.head.seq
         self.symbol_store = SymbolStore(ledger)
         self.work_items = WorkItems(ledger)

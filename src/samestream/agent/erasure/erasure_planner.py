@@ -118,11 +118,8 @@ class ErasurePlanner:
         for version in self._ledger.get_many(seq for seq in current_seqs if seq in plan.gone):
             path = versions.path_of(version)
             struck = plan.struck.get(version.seq, set())
-            whole = (
-                versions.text_of(version)
-                if path in self._tree.unreadable_paths
-                else files.read(self._settings.home, path)
-            )
+            is_unreadable = path in self._tree.unreadable_paths
+            whole = versions.text_of(version) if is_unreadable else files.read(self._settings.home, path)
             lines = (whole or "").splitlines()
             kept = "\n".join(line for line in lines if self._settings.scrub(line).strip() not in struck)
             file_stays = kept.strip() or (lines and path in PERSONA_FILES)

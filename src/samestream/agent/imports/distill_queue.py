@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.sleep import questions
-from samestream.agent.sleep.questions import quoted_text
 from samestream.core.api.imports import DistillEstimate, DistillResult
 from samestream.core.bench.transcript import transcribe
 from samestream.core.entries import Distill, EntryDraft, Tokens
@@ -88,6 +87,7 @@ class DistillQueue:
 
     async def _batches(self, room: int) -> AsyncGenerator[list[Row]]:
         """Yield the owner's own imported messages, oldest first, in batches of at most `room` tokens."""
+        max_tokens = min(room, MAX_BATCH_TOKENS)
         batch: list[Row] = []
         size = 0
         last_distill = self._ledger.latest_body(Distill)
@@ -100,9 +100,7 @@ class DistillQueue:
                     continue
                 row = Row(entry.seq, entry)
                 row_size = self._tokens_of(row)
-                is_full = (
-                    size + row_size > min(room, MAX_BATCH_TOKENS) or len(batch) == questions.MAX_MESSAGES_LOOKED_UP
-                )
+                is_full = size + row_size > max_tokens or len(batch) == questions.MAX_MESSAGES_LOOKED_UP
                 if batch and is_full:
                     yield batch
                     batch = []
@@ -114,4 +112,4 @@ class DistillQueue:
             yield batch
 
     def _tokens_of(self, row: Row) -> int:
-        return self._selector.rates.of_text(quoted_text(row)) + SEPARATOR_TOKENS
+        return self._selector.rates.of_text(questions.quoted_text(row)) + SEPARATOR_TOKENS

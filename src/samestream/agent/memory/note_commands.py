@@ -56,9 +56,8 @@ class NoteCommands:
             raise RequestError("request.moved", path=path, old=versions.path_of(base))
 
         text = versions.text_of(base)
-        if versions.differs_from_version(
-            change, on_disk
-        ):  # The file has changed again since, so only this change is taken out.
+        if versions.differs_from_version(change, on_disk):
+            # The file has changed again since, so only this change is taken out.
             text_after = versions.text_of(change)
             text = None if on_disk is None or text_after is None else versions.undo_change(text, text_after, on_disk)
             if text is None:

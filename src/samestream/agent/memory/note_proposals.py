@@ -20,6 +20,7 @@ from samestream.memory import files, recall
 from samestream.memory.version_chain import diff_from_previous
 
 COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
+MIN_PERSONA_FILE_TOKENS = 200  # A persona file may grow to this size, however small the bench's target is.
 
 
 class NoteProposals:
@@ -70,7 +71,7 @@ class NoteProposals:
             struck_lines=struck or {},
             policy=self._settings.config.memory.review,
             zone=self._settings.zone,
-            persona_file_tokens=max(self._selector.bench_target // 8, 200),
+            persona_file_tokens=max(self._selector.bench_target // 8, MIN_PERSONA_FILE_TOKENS),
             default_user_text=files.default_text("user.md"),
             audience=audience,
             may_change_persona=self._live_visit.contract.permissions.change_persona,
@@ -107,9 +108,9 @@ class NoteProposals:
         paths = [
             path for path in self._ledger.files() if audiences.of_path(path) == audience and not notes.is_snapshot(path)
         ]
-        path = notes.choose_path(fact.note, about, paths) or notes.choose_path(
-            notes.name_from_sentence(fact.quote), about, paths
-        )
+        path = notes.choose_path(fact.note, about, paths)
+        if not path:
+            path = notes.choose_path(notes.name_from_sentence(fact.quote), about, paths)
         return audiences.narrowed_path(path, audience) if path else path
 
     def _lines_struck_since(self, seq: int) -> dict[str, int]:

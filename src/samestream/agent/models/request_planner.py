@@ -80,12 +80,13 @@ class RequestPlanner:
         needed_for_cut = 0 if isinstance(cut, str) else droppable * cut
         return self._plan_with(drops.make_room(bench, messages, rates, max(needed_to_fit, needed_for_cut)))
 
-    def plan_side_request(self, errand: Entry, purpose: Purpose) -> RequestPlan:
-        """Plan a request that puts the question in `errand` after the bench, or after a part of it."""
+    def plan_side_request(self, question: Entry, purpose: Purpose) -> RequestPlan:
+        """Plan a request that puts the question after the bench, or after a part of it."""
         self._evict_recalled()
-        bench = with_side_request(self._live_visit.bench, errand)
+        bench = with_side_request(self._live_visit.bench, question)
         transcript = transcribe(bench, self._selector.target)
-        return RequestPlan(bench, transcript, tokens.size_of_transcript(transcript), None, errand.seq, purpose)
+        size = tokens.size_of_transcript(transcript)
+        return RequestPlan(bench, transcript, size, drop=None, errand=question.seq, purpose=purpose)
 
     def preview(self, bench: Bench | None = None) -> Transcript:
         """Return the bench as the model would get it now, before any sleep."""

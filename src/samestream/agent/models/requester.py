@@ -110,10 +110,10 @@ class ModelRequester:
                 await self._pause_before_retry(error, retries, emit)
                 retries += 1
 
-    async def ask_aside(self, errand: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, EntryDraft]:
+    async def ask_aside(self, question: Entry, purpose: Purpose, emit: Emit) -> tuple[Answer, EntryDraft]:
         """Make a side request, of which nothing joins the bench. Return the answer and the usage."""
         for retries in count():
-            plan = self._planner.plan_side_request(errand, purpose)
+            plan = self._planner.plan_side_request(question, purpose)
             answer = Answer()
             try:
                 return answer, await self._send(plan, answer, emit)

@@ -13,8 +13,7 @@ from samestream.core.entries import Entry, EntryDraft, ModelRequest, Target, Usa
 from samestream.core.fold import Bench
 from samestream.core.history.bench_passages import compare_passages, list_passages
 from samestream.errors import NotFoundError
-from samestream.ledger import benches
-from samestream.ledger import history as ledger_history
+from samestream.ledger import benches, history
 from samestream.ledger.store import Ledger
 from samestream.models.model import render_request
 
@@ -52,12 +51,21 @@ def replay_with_account(ledger: Ledger, seq: int) -> BenchReport:
     usage = _usage_of(ledger, entry)
     previous_seq = _previous_turn_request(ledger, entry)
     previous = replay(ledger, previous_seq) if previous_seq else None
-    changes = compare_passages(previous.passages if previous else [], report.passages)
+    kept, added, gone = compare_passages(previous.passages if previous else [], report.passages)
     account = RequestAccount(
-        entry.seq, request.purpose, request.reason, usage.tokens, usage.cost, usage.ms, previous_seq, *changes
+        request=entry.seq,
+        purpose=request.purpose,
+        reason=request.reason,
+        tokens=usage.tokens,
+        cost=usage.cost,
+        ms=usage.ms,
+        previous=previous_seq,
+        kept=kept,
+        added=added,
+        gone=gone,
+        exact=report.exact and (not previous or previous.exact),
     )
-    is_exact = report.exact and (not previous or previous.exact)
-    return replace(report, account=replace(account, exact=is_exact))
+    return replace(report, account=account)
 
 
 def bench_of(ledger: Ledger, entry: Entry, request: ModelRequest) -> Bench:
@@ -82,7 +90,7 @@ def replay(ledger: Ledger, seq: int) -> BenchReport:
 
 def _usage_of(ledger: Ledger, request: Entry) -> Usage:
     """Return the request's usage, or an empty one if it never ended."""
-    entry = ledger_history.next_of_kind(ledger, request.seq, "usage")
+    entry = history.next_of_kind(ledger, request.seq, "usage")
     if entry and request.seq in entry.cites and isinstance(entry.body, Usage):
         return entry.body
     return Usage()
@@ -90,7 +98,7 @@ def _usage_of(ledger: Ledger, request: Entry) -> Usage:
 
 def _previous_turn_request(ledger: Ledger, request: Entry) -> int | None:
     """Return the seq of the last request before this one on its bench, leaving out side requests."""
-    for entry in ledger_history.requests(ledger, request.bench, request.seq, ACCOUNT_LOOKBACK_REQUESTS):
+    for entry in history.requests(ledger, request.bench, request.seq, ACCOUNT_LOOKBACK_REQUESTS):
         if isinstance(entry.body, ModelRequest) and not entry.body.errand:
             return entry.seq
     return None

@@ -8,7 +8,7 @@ from samestream.core.api.models import SpendOverview, UsageRow
 from samestream.core.models import spend
 from samestream.core.recall import periods
 from samestream.core.times import to_datetime
-from samestream.ledger import spend as ledger_spend
+from samestream.ledger.spend import rows_since, spent_since
 from samestream.ledger.store import Ledger
 from samestream.memory.recall import today
 from samestream.models.model_error import ModelError
@@ -42,7 +42,7 @@ class Spending:
         """Return a row for each day, model and purpose."""
         sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
         with self._ledger.database.reading() as connection:
-            for row in ledger_spend.rows_since(connection, self._start_of(first_day)):
+            for row in rows_since(connection, self._start_of(first_day)):
                 day = to_datetime(row.slot * spend.SLOT_MS, self._settings.zone).date()
                 sums[day, row.model, row.purpose].update({name: getattr(row, name) for name in SUMMED_COLUMNS})
         return [
@@ -64,8 +64,8 @@ class Spending:
     def _spent_today_and_this_month(self) -> tuple[spend.Spent, spend.Spent]:
         this_day = today(self._settings.zone)
         with self._ledger.database.reading() as connection:
-            day = ledger_spend.spent_since(connection, self._start_of(this_day))
-            month = ledger_spend.spent_since(connection, self._start_of(this_day.replace(day=1)))
+            day = spent_since(connection, self._start_of(this_day))
+            month = spent_since(connection, self._start_of(this_day.replace(day=1)))
         return day, month
 
     def _start_of(self, day: date) -> int:

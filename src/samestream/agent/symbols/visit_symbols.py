@@ -82,10 +82,10 @@ class VisitSymbols:
         """Record a use of each symbol in the text, unless one was noted lately or the symbol has gone stale."""
         for key in glossary.keys_in_text(self._symbol_store.known, text):
             symbol = self._symbol_store.known[key]
-            if (
-                symbol.status in IN_USE
-                and glossary.MENTION_INTERVAL_MS < message.at - symbol.last_used_at <= glossary.STALE_AFTER_MS
-            ):
+            if symbol.status not in IN_USE:
+                continue
+            unused_ms = message.at - symbol.last_used_at
+            if glossary.MENTION_INTERVAL_MS < unused_ms <= glossary.STALE_AFTER_MS:
                 mention = Sign(symbol.form, "mention", message.at, reports.day_of(message.at, self._settings.zone))
                 self._live_visit.stage(EntryDraft(mention, cites=(message.seq,)))
 

@@ -10,14 +10,7 @@ from samestream.agent.tools import file_access
 from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
-from samestream.core.entries import (
-    Audience,
-    Candidate,
-    Entry,
-    EntryDraft,
-    ReviewReason,
-    ToolCall,
-)
+from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, ReviewReason, ToolCall
 from samestream.core.memory import notes, review, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.full_text import full_text
@@ -34,7 +27,7 @@ from samestream.models.answer import parse_call_arguments
 MAX_FILE_BYTES = 5_000_000
 RECENT_CALLS = 500  # This many tool calls are searched for the agent's own write of a file.
 # The model is told this of a write that the review did not simply accept.
-DOUBTS: dict[ReviewReason | None, str] = {
+REVIEW_EXPLANATIONS: dict[ReviewReason | None, str] = {
     "unquoted": "`quote` is not in the owner's messages, or a file's text, in your view",
     "not_owner": "only the owner's own words can change that file",
     "unsupported": "it does not keep to the owner's words",
@@ -146,9 +139,9 @@ class WriteTool(Tool):
         candidate = reviewed.body
         assert isinstance(candidate, Candidate)
         if candidate.verdict == "reject":
-            raise ToolRefusal(f"Not written: {DOUBTS[candidate.why]}.")
+            raise ToolRefusal(f"Not written: {REVIEW_EXPLANATIONS[candidate.why]}.")
         if candidate.why:
-            return f"It waits for the owner's review, as {DOUBTS[candidate.why]}."
+            return f"It waits for the owner's review, as {REVIEW_EXPLANATIONS[candidate.why]}."
         return "Written."
 
 

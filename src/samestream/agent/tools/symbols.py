@@ -54,9 +54,8 @@ class SymbolTool(Tool):
             unknown = "There is no such symbol. Anything you say of its origin is only a guess."
             return invocation.result(f"{outcome} {unknown}" if outcome else unknown)
         if outcome:
-            return invocation.result(
-                f"{outcome} {glossary.meaning_line(symbol, now())}", invocation.symbols.sources_of([key])
-            )
+            meaning = glossary.meaning_line(symbol, now())
+            return invocation.result(f"{outcome} {meaning}", invocation.symbols.sources_of([key]))
         return invocation.result(_history_of(symbol)[: invocation.room], symbol.signs)
 
     def _report(self, symbols: VisitSymbols, settings: Settings, audience: Audience) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.core.entries import EntryDraft
 
-MAX_SUBJECT_CHARS = 80  # characters
+MAX_SUBJECT_CHARS = 80
 
 Offered: TypeAlias = Literal["always", "with_symbols", "with_actions", "with_several_models"]
 

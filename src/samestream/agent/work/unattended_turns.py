@@ -14,11 +14,8 @@ from samestream.core.work import authority
 from samestream.ledger.store import Ledger
 from samestream.work.actions.send import with_posting
 
-SINGLE_TURN_KINDS = TURN_TRAFFIC_KINDS | {
-    "turn",
-    "message",
-    "trim",
-}  # An entry of these kinds belongs to one turn alone.
+# An entry of these kinds belongs to one turn alone.
+SINGLE_TURN_KINDS = TURN_TRAFFIC_KINDS | {"turn", "message", "trim"}
 
 
 def source_of(bench: Bench, messages: Collection[int]) -> Source | None:
@@ -43,7 +40,7 @@ def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
     """Return whether others' text is on the bench, or has been during this turn.
 
     Copies of such text and conclusions from it count too, because a model that obeys the text would also drop it if
-    told to. So the search follows the cites of every entry that stands for others.
+    told to. So the search follows the cites of every entry that stands in for other entries.
     """
 
     def stands_for_cited(entry: Entry) -> bool:
@@ -80,7 +77,8 @@ def drop_if_nothing_to_report(
         return None
     if isinstance(ending, Reply) and ending.text.strip(" \n.*`。") != NOTHING_TO_REPORT:
         return None
-    if isinstance(ending, Failure) and source.kind != "job":  # A job's failure is reported apart from its run.
+    # Of the runs that fail only a job's may go, because its failure is reported apart from the run.
+    if isinstance(ending, Failure) and source.kind != "job":
         return None
     entries = [row.entry for row in live_visit.bench.rows if row.entry.visit == live_visit.view.visit]
     run_seqs = [entry.seq for entry in entries if entry.kind in SINGLE_TURN_KINDS]
