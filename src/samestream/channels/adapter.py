@@ -7,7 +7,6 @@ from samestream.core.channels.admission import ChatMessage, RemoteFile
 
 MessageHandler: TypeAlias = Callable[[Sequence[ChatMessage]], Awaitable[None]]
 
-
 # A service's clock may differ from ours by this much.
 CLOCK_SKEW_SECONDS = 60
 

@@ -19,13 +19,10 @@ ErrorKind: TypeAlias = Literal[
     "moved",  # The chat has a new id, which is the error's detail.
 ]
 
-
+# The pause between tries doubles with each failure, from the first pause up to the longest.
 FIRST_PAUSE_SECONDS = 0.5
-
-
 MAX_PAUSE_SECONDS = 60.0
-
-
+# This keeps the power of two small, however long an outage lasts.
 MAX_DOUBLINGS = 10
 
 

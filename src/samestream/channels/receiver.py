@@ -23,7 +23,7 @@ WHOLE_CHAT = ""
 
 
 class MessageReceiver:
-    """Gathers the facts that `admission.fate` needs about a message, and carries out what it decides."""
+    """Gathers the facts that `admission.fate_of` needs about a message, and carries out what it decides."""
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class MessageReceiver:
     async def _check_own_group(self, message: ChatMessage, owner: str) -> bool:
         """Return whether the owner has declared the group theirs, and nobody else has been seen in it since.
 
-        An intrusion is recorded, and stays so until the group is spoken in while it is not declared.
+        An intrusion is recorded. It is cleared only by a message that comes while the group is not declared.
         """
         directory = self._directory
         chat = directory.find_chat(self._name, message.chat).chat

@@ -1,4 +1,4 @@
-"""Puts the routes of every subject together into the resident's ASGI application."""
+"""This module puts the routes of every subject together into the resident's ASGI application."""
 
 from starlette import routing
 from starlette.applications import Starlette

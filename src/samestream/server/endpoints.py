@@ -1,4 +1,4 @@
-"""Turns a declared route into a Starlette endpoint, which parses the request, calls the handler and responds."""
+"""This module turns a declared route into a Starlette endpoint, which parses the request and calls the handler."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from samestream.server.route_table import Handler, Route
 
 T = TypeVar("T")
 
-# How to find each type of argument that differs from request to request.
+# These find the arguments that differ from request to request, by their type.
 FROM_REQUEST: dict[type, Callable[[Request], object]] = {
     Request: lambda request: request,
     OpenLine: lambda request: request.scope["line"],
@@ -32,6 +32,7 @@ def mount(route: Route, parts: Mapping[type, object]) -> routing.Route:
     query_type = route.query_type
 
     async def endpoint(request: Request) -> Response:
+        """Run the check, parse the body and then the query, and call the handler. The first refusal counts."""
         if before:
             await before.call(request, {})
         parsed: dict[str, object] = {}
@@ -46,7 +47,7 @@ def mount(route: Route, parts: Mapping[type, object]) -> routing.Route:
 
 
 class _BoundFunction:
-    """A handler together with the parts that its signature asks for."""
+    """Holds a handler together with the parts that its signature asks for."""
 
     def __init__(self, function: Handler, parts: Mapping[type, object]) -> None:
         self._function = function

@@ -1,4 +1,4 @@
-"""The checks that every request passes before it reaches a route: where it comes from, and who sent it."""
+"""This module checks every request before it reaches a route: where it comes from, and who sent it."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -18,7 +18,7 @@ from samestream.server.route_table import Access, Route
 
 
 class Guard:
-    """The outermost ASGI application. It passes a request to the pages, the owner's routes or a limited device's.
+    """Passes each request to the pages, the owner's routes or a limited device's. It is the outermost application.
 
     A limited device has an application of its own, so that no route is open to it unless that is declared.
     """

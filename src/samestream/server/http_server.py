@@ -1,4 +1,4 @@
-"""The uvicorn server for one listener."""
+"""This module holds the uvicorn server for one listener."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,6 +1,6 @@
-"""The JSON Schemas of the API's types, in the form in which the OpenAPI document holds them."""
+"""This module makes the JSON Schemas of the API's types, in the form in which the OpenAPI document holds them."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -9,8 +9,7 @@ from samestream.core.api.custody import NodeOrderRequest, NodesOverview
 from samestream.core.api.imports import ImportRequest
 from samestream.core.api.status import Status
 from samestream.core.identity.handshake import Proof
-
-JsonObject: TypeAlias = dict[str, Any]
+from samestream.core.text import JsonObject
 
 INTERNAL_MARK = "x-internal"
 # Public routes have these fields and values too, but only for our own clients.

@@ -1,4 +1,4 @@
-"""The sockets that the resident listens on: always loopback, and one for other machines if the config says so."""
+"""This module opens the resident's sockets: one on loopback, and one for other machines if the config says so."""
 
 import socket
 import ssl
@@ -19,7 +19,7 @@ CERTIFICATE_LIFETIME = timedelta(days=3650)
 
 
 class Listener(NamedTuple):
-    """A listening socket, and how its callers know it."""
+    """Holds a listening socket, and how its callers know it."""
 
     socket: socket.socket
     address: str  # A caller dials this.
@@ -29,7 +29,7 @@ class Listener(NamedTuple):
 
     @property
     def origin(self) -> str | None:
-        """The origin of the web pages. There is none over the resident's own TLS, which a browser cannot check."""
+        """Return the pages' origin. There is none over the resident's own TLS, which a browser cannot check."""
         if self.tls:
             return None
         scheme_and_host = self.name.split("/")[:3]

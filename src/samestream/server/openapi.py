@@ -1,4 +1,4 @@
-"""Builds the OpenAPI 3.1 document from the declared routes. It is imported only when the document is asked for."""
+"""This module builds the OpenAPI 3.1 document from the declared routes. It is imported only when that is needed."""
 
 import inspect
 import re
@@ -8,7 +8,8 @@ from typing import Any, Union, get_args, get_origin
 
 from samestream.core.api.common import ErrorResponse
 from samestream.core.api.events import EVENT_STREAM, MESSAGE_HEADER, TurnEvent
-from samestream.server.json_schemas import INTERNAL_MARK, JsonObject, SchemaSet, field_schemas, has_required_field
+from samestream.core.text import JsonObject
+from samestream.server.json_schemas import INTERNAL_MARK, SchemaSet, field_schemas, has_required_field
 from samestream.server.responses import BINARY, JSON, Accepted, Download, EventStream
 from samestream.server.route_table import Access, Route
 

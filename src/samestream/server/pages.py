@@ -1,4 +1,4 @@
-"""Serves the web pages' own files. They hold nothing of the persona, so they need no handshake."""
+"""This module serves the web pages' own files. They hold nothing of the persona, so they need no handshake."""
 
 from pathlib import Path
 
@@ -32,7 +32,7 @@ SHARED_PHRASE_FAMILIES = (
 
 
 class Pages(StaticFiles):
-    """The ASGI application for the files in `samestream/web`, and for the phrases that the pages show."""
+    """Serves the files in `samestream/web`, and the phrases that the pages show."""
 
     def __init__(self) -> None:
         package_folder = Path(i18n.__file__).parents[1]

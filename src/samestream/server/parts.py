@@ -1,4 +1,4 @@
-"""The parts of the resident that a handler can ask for, by naming their type in its signature."""
+"""This module lists the parts of the resident that a handler can ask for, by naming their type in its signature."""
 
 from typing import NamedTuple, Protocol
 
@@ -18,7 +18,7 @@ class Reloader(Protocol):
 
 
 class ServerAddresses(NamedTuple):
-    """Where the resident can be dialled."""
+    """Says where the resident can be dialled."""
 
     outward: str | None  # This is for other machines, and is None if the resident listens only on loopback.
 
@@ -26,7 +26,8 @@ class ServerAddresses(NamedTuple):
 def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | None) -> dict[type, object]:
     """Return each part under the type by which a handler asks for it."""
     parts = [
-        resident,  # Only its own methods are for handlers. They ask for each of its parts by that part's type.
+        # A handler may call the resident's own methods, but does not reach through it for a part.
+        resident,
         resident.settings,
         resident.ledger,
         resident.writer,

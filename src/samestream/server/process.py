@@ -1,4 +1,4 @@
-"""The serving process, which outlives each resident and standby that runs in it."""
+"""This module holds the serving process, which outlives each resident and standby that runs in it."""
 
 import asyncio
 import gc
@@ -25,7 +25,7 @@ from samestream.server.listeners import Listener
 from samestream.server.standby_app import StandbyApp
 
 HOME_CHECK_SECONDS = 5  # A resident looks this often whether its home has been deleted.
-PINS_PER_LEASE = 5
+PINS_PER_LEASE = 5  # A resident updates its pin this many times within the length of one lease.
 # Callers are kept waiting for so long while a standby first looks at the lease: at start-up, and after a resident.
 FIRST_POLL_WAIT_SECONDS = 5
 LATER_POLL_WAIT_SECONDS = 0.5
@@ -122,6 +122,7 @@ class ServerProcess:
         loop = asyncio.get_running_loop()
 
         def on_signal(*_: object) -> None:
+            """Mark the process as stopped, and wake whatever waits on the event."""
             self.is_stopped = True
             # Between two residents the loop is closed, and `is_stopped` alone ends the process.
             with suppress(RuntimeError):

@@ -1,4 +1,4 @@
-"""The query types that routes of several subjects share."""
+"""This module holds the query types that routes of several subjects share."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What a handler can return, and how that and a refusal are written as HTTP responses."""
+"""This module defines what a handler can return, and writes that or a refusal as an HTTP response."""
 
 from collections.abc import AsyncIterator, Iterable
 from typing import Generic, TypeVar
@@ -21,7 +21,7 @@ EMPTY_COMMENT = b":\n\n"  # A reader of server-sent events skips it.
 
 
 class Accepted(Generic[T]):
-    """A JSON response with status 202: the request is on the disk, and its work is still to come."""
+    """Marks a value as a JSON response with status 202: the request is on the disk, and its work is still to come."""
 
     status = 202
 
@@ -30,13 +30,13 @@ class Accepted(Generic[T]):
 
 
 class Download(StreamingResponse):
-    """A response of bytes that are sent as they are made."""
+    """Sends bytes as they are made."""
 
     media_type = BINARY
 
 
 class EventStream(StreamingResponse):
-    """The events of one turn, as server-sent events. An empty batch is sent as a comment, for a sign of life."""
+    """Sends the events of one turn as server-sent events. An empty batch becomes a comment, for a sign of life."""
 
     media_type = EVENT_STREAM
 

@@ -1,4 +1,4 @@
-"""How a route is declared. The server and the OpenAPI document are both made from these declarations.
+"""This module defines how a route is declared. The server and the OpenAPI document are made from the declarations.
 
 A handler's signature is part of its declaration:
 
@@ -31,7 +31,7 @@ LARGE_BODY_BYTES = limits.MAX_MESSAGE_BYTES * 8
 
 
 class Access(Enum):
-    """Who may call a route."""
+    """Says who may call a route."""
 
     OWNER = "owner"  # The caller has shaken hands, from a device that has no limit.
     LIMITED = "limited"  # The caller has shaken hands, from a device that is limited to a contract.
@@ -41,7 +41,7 @@ class Access(Enum):
 
 
 class Route(Struct, frozen=True, kw_only=True):
-    """One declared route. `RouteTable.add` explains the fields."""
+    """Holds one declared route. `RouteTable.add` explains the fields."""
 
     subject: str
     method: Method
@@ -57,12 +57,12 @@ class Route(Struct, frozen=True, kw_only=True):
 
     @property
     def body_type(self) -> Any:
-        """The type of the handler's `body`, or None if the route ignores the request's body."""
+        """Return the type of the handler's `body`, or None if the route ignores the request's body."""
         return self.handler.__annotations__.get("body")
 
     @property
     def query_type(self) -> Any:
-        """The type of the handler's `query`, or None if the route has no parameters."""
+        """Return the type of the handler's `query`, or None if the route has no parameters."""
         return self.handler.__annotations__.get("query")
 
     @property
@@ -71,7 +71,7 @@ class Route(Struct, frozen=True, kw_only=True):
 
 
 class RouteTable:
-    """The routes of one subject, in the order of their declaration."""
+    """Collects the routes of one subject, in the order of their declaration."""
 
     def __init__(self, subject: str) -> None:
         self.subject = subject
@@ -100,6 +100,7 @@ class RouteTable:
         """
 
         def declare(handler: HandlerT) -> HandlerT:
+            """Record the route, and return the handler unchanged so that other handlers can call it."""
             route = Route(
                 subject=self.subject,
                 method=method,

@@ -1,4 +1,4 @@
-"""Runs the resident. A client starts this module as a program, which prints one line of JSON and then goes on."""
+"""This module runs the resident. A client starts it as a program, which prints one line of JSON and then goes on."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""What a node answers while it stands by."""
+"""This module answers requests while a node stands by."""
 
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
@@ -19,14 +19,13 @@ from samestream.server.responses import error_response
 
 
 class StandbyApp:
-    """An ASGI application that serves the web pages, and refuses every request to the API."""
+    """Serves the web pages, and refuses every request to the API."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._pages = Pages()
-        self.reason: SamestreamError | None = (
-            None  # This is why the node stands by. None means it is about to take over.
-        )
+        # This is why the node stands by. None means that it is about to take over.
+        self.reason: SamestreamError | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve a page, or refuse with as much of the reason as this caller may know."""

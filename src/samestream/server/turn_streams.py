@@ -1,4 +1,4 @@
-"""Follows a turn for a caller, and makes the API's events of what happens in it."""
+"""This module follows a turn for a caller, and turns what happens in it into the API's events."""
 
 import asyncio
 from collections.abc import AsyncIterator

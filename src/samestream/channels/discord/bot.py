@@ -68,7 +68,7 @@ class Discord:
         async with gateway.connect():
             history = await self._history.read(missed)
             while True:
-                # If the connection has dropped, this history could move the position past what it missed since.
+                # After a dropped connection, the history could move the position past messages that never arrived.
                 gateway.raise_if_ended()
                 events = list(gateway.events)
                 presses = list(gateway.presses)

@@ -29,7 +29,7 @@ LONG_SESSION_GAP_SECONDS = 300
 # This is the pause after a failure that trying again will not cure.
 LONG_PAUSE_SECONDS = 900
 CLOSE_TIMEOUT_SECONDS = 2
-# Discord's own close codes begin with one for an unknown error. Those from the bad token's on are taken as lasting.
+# Discord's own close codes begin at 4000. Trying again does not cure one of 4004 or above.
 UNKNOWN_ERROR_CODE = 4000
 BAD_TOKEN_CODE = 4004
 DISALLOWED_INTENT_CODE = 4014

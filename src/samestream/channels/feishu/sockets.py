@@ -116,7 +116,7 @@ class Socket(sdk.Client):  # type: ignore[misc]
                 await asyncio.sleep(self._ping_interval)
 
     async def _acknowledge(self, acknowledgement: bytes) -> None:
-        # Feishu sends this event again. Those queued behind it can still be dealt with, and need not wait for that.
+        # If the connection has closed, Feishu sends this event again. Those queued behind it need not wait for that.
         with suppress(ConnectionClosed):
             await self._socket.send(acknowledgement)
 

@@ -1,1 +1,1 @@
-"""The routes of the HTTP API, in one module for each subject. `server/route_table.py` explains how to declare one."""
+"""This package holds the API's routes, in a module for each subject. `server/route_table.py` says how to add one."""

@@ -1,4 +1,4 @@
-"""The routes for looking at what a model sees, and for taking entries out of its sight."""
+"""This module holds the routes for looking at what a model sees, and for taking entries out of its sight."""
 
 from samestream.core.api.bench import BenchChoice, BenchQuery, BenchReport, BenchSizes, DropRequest
 from samestream.core.api.common import Empty

@@ -1,4 +1,4 @@
-"""The routes for nodes, backups and moves."""
+"""This module holds the routes for nodes, backups and moves."""
 
 from collections.abc import Iterator
 

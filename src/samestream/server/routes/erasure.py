@@ -1,4 +1,4 @@
-"""The route for forgetting and erasing."""
+"""This module holds the route for forgetting and erasing."""
 
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.resident.erasure.erasure_queue import ErasureQueue

@@ -1,4 +1,4 @@
-"""The routes for reading the history, as raw entries or as the rows of a page."""
+"""This module holds the routes for reading the history, as raw entries or as the rows of a page."""
 
 from samestream.core.api.history import HistoryPage, HistoryQuery, LoggedEntry
 from samestream.core.history import entry_text

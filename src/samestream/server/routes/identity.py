@@ -1,4 +1,4 @@
-"""The routes for the handshake and the hang-up, and for pairing devices and chat apps."""
+"""This module holds the routes for the handshake and the hang-up, and for pairing devices and chat apps."""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,4 @@
-"""The routes for importing, and for distilling notes from what was imported."""
+"""This module holds the routes for importing, and for distilling notes from what was imported."""
 
 from samestream.agent.imports.distill_queue import DistillQueue
 from samestream.core.api.imports import DistillEstimate, DistillResult, ImportRecord, ImportRequest, ImportResult

@@ -1,4 +1,4 @@
-"""The only routes that a limited device has. They keep to its own visits, and tell it nothing of any other."""
+"""This module holds the only routes that a limited device has. They tell it nothing of any visit but its own."""
 
 from msgspec.structs import replace
 from starlette.requests import Request
@@ -86,7 +86,7 @@ async def open_own_visit(
     if body.to == "standing" or (line.lane and line.paired.tool):
         raise limited_device_error(line.paired)
     contract = body.contract or line.paired.widest
-    assert contract  # It is having a widest contract that makes a device limited.
+    assert contract  # Every limited device has a widest contract.
     line.lane = trust_grants.grant_to_limited(line.lane, line.device, line.paired, contract)
     return TrustResult(_describe_alone(lanes, line.lane), notices=[], lane=line.lane)
 
@@ -165,7 +165,7 @@ async def hang_up_own_line(line: OpenLine, visit_manager: VisitManager, lines: L
 
 
 def _own_lane(line: OpenLine) -> int:
-    """Return the line's lane. Until the device opens a visit that is the owner's standing lane, so it is refused."""
+    """Return the line's lane. A device that has opened no visit is refused, since its lane 0 is the owner's."""
     if not line.lane:
         raise limited_device_error(line.paired)
     return line.lane

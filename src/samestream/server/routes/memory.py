@@ -1,4 +1,4 @@
-"""The routes for reading and changing notes, and for deciding on the changes that wait for the owner."""
+"""This module holds the routes for reading and changing notes, and for deciding on the changes that wait."""
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.note_commands import NoteCommands

@@ -1,4 +1,4 @@
-"""The routes for choosing a model, asking a second one, and seeing what the models have cost."""
+"""This module holds the routes for choosing a model, asking a second one, and seeing what the models have cost."""
 
 from samestream.agent.models.spend import Spending
 from samestream.agent.settings import Settings

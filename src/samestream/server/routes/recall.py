@@ -1,4 +1,4 @@
-"""The route for searching the notes and the history."""
+"""This module holds the route for searching the notes and the history."""
 
 from samestream.agent.settings import Settings
 from samestream.core.api.recall import Hit, RecallRequest

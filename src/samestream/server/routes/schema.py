@@ -1,4 +1,4 @@
-"""The route that serves the OpenAPI document."""
+"""This module holds the route that serves the OpenAPI document."""
 
 import asyncio
 from collections.abc import Collection
@@ -10,7 +10,7 @@ routes = RouteTable("schema")
 
 
 class ApiSchema:
-    """The OpenAPI document. It is built once, when it is first asked for, so that start-up does not pay for it."""
+    """Builds the OpenAPI document once, when it is first asked for, so that start-up does not pay for it."""
 
     def __init__(self, declared_routes: Collection[Route]) -> None:
         self._routes = declared_routes

@@ -1,4 +1,4 @@
-"""The routes for sleep, and for the notices that tell the owner what came of one."""
+"""This module holds the routes for sleep, and for the notices that tell the owner what came of one."""
 
 from samestream.core.api.events import Notice
 from samestream.resident.identity.open_line import OpenLine

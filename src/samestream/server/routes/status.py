@@ -1,4 +1,4 @@
-"""The routes for the resident's status, and for waiting until something changes."""
+"""This module holds the routes for the resident's status, and for waiting until something changes."""
 
 import asyncio
 from contextlib import suppress

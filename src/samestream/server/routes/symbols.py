@@ -1,4 +1,4 @@
-"""The routes for shared symbols, and for the glance that shows the newest of them."""
+"""This module holds the routes for shared symbols, and for the glance that shows the newest of them."""
 
 from samestream.agent.symbols.symbol_commands import SymbolCommands, find_symbol
 from samestream.core.api.common import NameRequest

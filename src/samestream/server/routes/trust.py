@@ -1,4 +1,4 @@
-"""The routes for granting, renewing and revoking trust contracts."""
+"""This module holds the routes for granting, renewing and revoking trust contracts."""
 
 from msgspec.structs import replace
 
@@ -19,7 +19,7 @@ from samestream.server.route_table import RouteTable
 
 MAX_CONTRACT_BODY_BYTES = 8192
 STANDING_LANE = 0
-NO_LANE = -1
+NO_LANE = -1  # No lane has this number.
 
 routes = RouteTable("trust")
 

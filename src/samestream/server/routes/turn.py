@@ -1,4 +1,4 @@
-"""The routes for sending a message, following its turn, and fetching the files that come of it."""
+"""This module holds the routes for sending a message, following its turn, and fetching the files that come of it."""
 
 from starlette.requests import Request
 

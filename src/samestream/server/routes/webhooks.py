@@ -1,4 +1,4 @@
-"""The route for webhooks. A call is authenticated and deduplicated, and then enters the inbox as untrusted text."""
+"""This module holds the route for webhooks. It authenticates a call, drops a repeat, and queues untrusted text."""
 
 import hashlib
 import hmac
@@ -36,7 +36,7 @@ routes = RouteTable("webhooks")
 
 
 class RecentCalls:
-    """The times of each webhook's latest calls, which keep it within `RATE_LIMITS`."""
+    """Remembers the times of each webhook's latest calls, to keep it within `RATE_LIMITS`."""
 
     def __init__(self) -> None:
         self._times: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_CALLS_A_DAY))

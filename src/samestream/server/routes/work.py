@@ -1,4 +1,4 @@
-"""The routes for jobs, orders and grants."""
+"""This module holds the routes for jobs, orders and grants."""
 
 from typing import Any
 
