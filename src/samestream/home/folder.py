@@ -42,14 +42,10 @@ class Home:
         self.pin = device / "pin.json"  # It names the persona, and the newest state that this device has seen.
         self.remote_addresses = device / "remote"  # It lists the addresses of a persona that lives on other machines.
         self.input_history = device / "history"  # It holds what was typed in the terminal's chat.
-        self.last_written_commit = (
-            device / "written"
-        )  # It holds the seq of the last commit that the notes' files are up to.
+        self.last_written_commit = device / "written"  # It holds the seq of the last commit that the files have.
         self.mirror_record = device / "mirrored"  # It records what this home last wrote to the notes' files.
         self.ledger_url_file = device / "ledger"  # It holds PostgreSQL's URL, if the ledger is there.
-        self.former_ledgers = (
-            device / "ledger.former"
-        )  # It lists where changes of engine have left a copy of the ledger.
+        self.former_ledgers = device / "ledger.former"  # It lists the copies that changes of engine have left behind.
         self.move_snapshot = device / "snapshot.age"  # The snapshot of a move lies here until it is restored.
 
         # Each of these markers exists while some work is unfinished, so that a crash cannot lose that work.

@@ -82,7 +82,7 @@ class _Client:
         self.reply = ""
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
-        """Collect the agent's reply, and show the owner that and each tool that it starts."""
+        """Collect the agent's reply. The owner can watch it arrive, and sees each tool that the agent starts."""
         if isinstance(update, schema.AgentMessageChunk):
             text = getattr(update.content, "text", "")
             self.reply = (self.reply + text)[-MAX_REPLY_CHARS:]
@@ -94,7 +94,7 @@ class _Client:
             self._merge_tool_call(update)
 
     async def request_permission(self, session_id: str, tool_call: Any, options: list[Any], **_: Any) -> Any:
-        """Put the agent's request to the owner. The answer is never "always", so the next request is put too."""
+        """Ask the owner about the agent's request. The answer is never "always", so the agent must ask each time."""
         call = self._merge_tool_call(tool_call)
         details = call.get("raw_input") or call.get("content") or call.get("locations")
         request = {

@@ -131,10 +131,6 @@ class Action(Struct, forbid_unknown_fields=True):
 
     declaration: ClassVar[ActionDeclaration]
 
-    @property
-    def outside(self) -> bool:
-        return self.declaration.outside
-
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Describe what the action would do, without doing any of it. Raise if it cannot be done as asked.
 

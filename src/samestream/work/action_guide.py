@@ -36,6 +36,7 @@ MAX_TOOL_DESCRIPTION_CHARS = 1000
 
 # A word of the query counts 1 in a description, and this much in a name.
 NAME_WORD_SCORE = 2
+# A name that is the whole query comes before any other match.
 
 
 EXACT_NAME_SCORE = 99

@@ -169,7 +169,7 @@ async def _connect(config: McpServerConfig, secrets: Secrets) -> AsyncIterator["
 
 
 def _text_of(block: Any) -> str:
-    """Return the text of one block of a result or of the resource in it. Others give their type, such as "[image]"."""
+    """Return the text of a result's block or of the resource in it. Without text, return a type such as "[image]"."""
     content = getattr(block, "resource", block)
     return getattr(content, "text", f"[{block.type}]")
 

@@ -26,7 +26,8 @@ MAX_SHOWN_TIME = 2**46
 # A date with no time of day means this hour.
 DEFAULT_HOUR = 9
 CRON_FIELDS = 5
-CRON_RUNS_SAMPLED = 8
+# A cron line is refused unless it has this many runs ahead of it.
+MIN_CRON_RUNS = 8
 
 UNIT_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 UNIT_SPELLINGS = {
@@ -51,7 +52,7 @@ _DECIMAL_NUMBER = r"(?<![\d:.])\d\d?\.\d"
 
 
 class CronLine(NamedTuple):
-    """Holds a valid cron line, and a gap that no two of its runs fall short of by the clock."""
+    """Holds a valid cron line, and the least time between two of its runs if it ran every day."""
 
     expression: str
     shortest_gap_seconds: float
@@ -106,7 +107,7 @@ def parse_cron(text: str, zone: tzinfo, now: int) -> CronLine:
         if len(fields) != CRON_FIELDS:
             raise CronSimError
         runs = CronSim(expression, to_datetime(now, zone))
-        for _ in range(CRON_RUNS_SAMPLED):
+        for _ in range(MIN_CRON_RUNS):
             next(runs)
     except (CronSimError, StopIteration, ValueError) as error:
         raise RequestError("request.bad_cron", text=text[:MAX_TEXT_CHARS]) from error
@@ -163,7 +164,10 @@ def _require_weekday(text: str, when: datetime) -> None:
 
 
 def _later_default(default: datetime, text: str) -> datetime:
-    """Return what fills in a text that would be past if today did: next year if it names a month, or else tomorrow."""
+    """Return the date that completes a text which would lie in the past if today's date completed it.
+
+    That is next year if the text names a month, and otherwise tomorrow.
+    """
     if re.search(_MONTH_NAME, text):
         return default.replace(year=default.year + 1, day=1)
     tomorrow = datetime.fromordinal(default.toordinal() + 1)

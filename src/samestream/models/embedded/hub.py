@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
 import httpx2
-import huggingface_hub as hf
+import huggingface_hub
 from filelock import FileLock
 from huggingface_hub import constants
 from huggingface_hub.file_download import repo_folder_name
@@ -62,7 +62,7 @@ def find_on_disk(name: str) -> Path | None:
 def download_model(name: str, on_progress: ProgressCallback) -> Path:
     """Download a model, convert it if need be, and return the file to give to llama.cpp."""
     repository, wanted = _parse_name(name)
-    listing = hf.model_info(repository, timeout=METADATA_TIMEOUT_SECONDS).siblings or []
+    listing = huggingface_hub.model_info(repository, timeout=METADATA_TIMEOUT_SECONDS).siblings or []
     parts = catalogue.choose_files([file.rfilename for file in listing], wanted)
     if parts:
         paths = [download_file(repository, part, on_progress) for part in parts]
@@ -78,15 +78,15 @@ def download_file(repository: str, file: str, on_progress: ProgressCallback) -> 
     The hub's client would start an interrupted download again. So a large file is downloaded here, where it can be
     resumed, and is put where the client will find it. The hub gives a large file its SHA-256 as its ETag.
     """
-    url = hf.hf_hub_url(repository, file)
-    metadata = hf.get_hf_file_metadata(url, timeout=METADATA_TIMEOUT_SECONDS)
+    url = huggingface_hub.hf_hub_url(repository, file)
+    metadata = huggingface_hub.get_hf_file_metadata(url, timeout=METADATA_TIMEOUT_SECONDS)
     if metadata.etag and metadata.size and _looks_like_sha256(metadata.etag):
         blob = _cache_folder(repository) / "blobs" / metadata.etag
         blob.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(blob.with_suffix(".lock")):
             if not blob.exists():
                 _download_blob(url, blob, metadata.size, partial(on_progress, f"{repository}/{file}"))
-    return Path(hf.hf_hub_download(repository, file))
+    return Path(huggingface_hub.hf_hub_download(repository, file))
 
 
 def _parse_name(name: str) -> _HubName:
@@ -121,7 +121,7 @@ def _download_and_convert(repository: str, on_progress: ProgressCallback) -> Pat
 def _download_blob(url: str, blob: Path, size: int, on_progress: Callable[[int, int], None]) -> None:
     """Download a file, or the rest of it. It gets the name `blob`, which is its SHA-256, only if that matches."""
     unfinished = blob.with_suffix(".partial")
-    token = hf.get_token()
+    token = huggingface_hub.get_token()
     with unfinished.open("ab") as file:
         if file.tell() < size:
             _append_rest(url, token, file, size, on_progress)
@@ -142,7 +142,7 @@ def _append_rest(
     with httpx2.stream(
         "GET", url, headers=headers, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_SECONDS
     ) as response:
-        hf.hf_raise_for_status(response)
+        huggingface_hub.hf_raise_for_status(response)
         if response.status_code != httpx2.codes.PARTIAL_CONTENT:
             # The server has ignored the range, and sends the file from its start.
             file.truncate(0)
@@ -158,4 +158,4 @@ def _cache_folder(repository: str) -> Path:
 
 def _converted_file(repository: str) -> Path:
     file_name = repository.replace("/", "--") + "-Q8_0.gguf"
-    return hf.cached_assets_path("samestream", "gguf") / file_name
+    return huggingface_hub.cached_assets_path("samestream", "gguf") / file_name

@@ -48,10 +48,10 @@ def import_runtime() -> Any:
     return xllamacpp
 
 
-def list_candidates(named: str | None) -> list[str]:
+def list_candidates(configured_name: str | None) -> list[str]:
     """Return the models to try in order: the one that the owner has named, or else those that suit this machine."""
-    if named:
-        return [named]
+    if configured_name:
+        return [configured_name]
     memory_gb = psutil.virtual_memory().total / BYTES_PER_GB
     return catalogue.models_for_machine(memory_gb, _count_cores())
 
@@ -79,10 +79,10 @@ class Worker:
     def send(self, **message: object) -> None:
         print(json.dumps(message, default=str), file=self._parent)
 
-    def serve(self, named: str | None, window: int | None, key: str) -> Any:
+    def serve(self, configured_name: str | None, window: int | None, key: str) -> Any:
         """Start the server, send `ready`, and return the server, which runs for as long as it is referred to."""
         xllamacpp = import_runtime()
-        model = self._find_or_download(list_candidates(named))
+        model = self._find_or_download(list_candidates(configured_name))
         self.send(notice="embedded.loading", facts={"name": model.name})
         params = xllamacpp.CommonParams()
         _configure(params, model.path, window or catalogue.window_for(model.name), key)

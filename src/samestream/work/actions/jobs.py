@@ -16,14 +16,7 @@ from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
 from samestream.work import times
-from samestream.work.action import (
-    Action,
-    ActionContext,
-    ActionDeclaration,
-    ActionResult,
-    RunningOrder,
-    never,
-)
+from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions import send
 from samestream.work.grants import normalise_grant
 from samestream.work.time_text import describe_schedule, format_span, format_time
@@ -92,8 +85,9 @@ class ScheduleAction(Action):
         if self.grants and self.kind == "reminder":
             raise RequestError("request.reminder_grants")
         if self.to:
-            app, names_group, _ = self.to.partition(":")
-            if names_group:
+            # "APP:GROUP" would name a group, and a job reports only to the owner.
+            app, colon, _ = self.to.partition(":")
+            if colon:
                 raise RequestError("request.job_in_group", to=self.to[:80], app=app[:80])
             send.require_chat(action_context.config, action_context.chats, app)
         schedule = self._read_schedule(action_context.config, action_context.now)

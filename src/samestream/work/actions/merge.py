@@ -16,7 +16,10 @@ SHORT_COMMIT_CHARS = 12
 
 
 def can_code(config: Config, contract: Contract) -> bool:
-    """Say whether there is an agent and a repository for it. It runs outside the sandbox, so it can reach the past."""
+    """Say whether a visit may use `code` and `merge`, which need a coding agent and a repository in the config.
+
+    The agent runs outside the sandbox, where it could read the past, so the visit must also keep the stream's bench.
+    """
     return contracts.keeps_bench(contract) and bool(config.agents and config.repos)
 
 
