@@ -1,6 +1,7 @@
 """Small helpers that make text and JSON from outside safe to store and to show."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -26,8 +27,11 @@ def repair_characters(text: str) -> str:
 
 
 def parse_json(text: str | bytes) -> Any:
-    """Parse JSON. The words NaN and Infinity become None, since they could not be written as valid JSON again."""
-    return json.loads(text, parse_constant=lambda _: None)
+    """Parse JSON, with None for each number that could not be written as valid JSON again.
+
+    Those are the words NaN and Infinity, and a number that is too large for a float, such as 1e999.
+    """
+    return json.loads(text, parse_constant=_finite_or_none, parse_float=_finite_or_none)
 
 
 def clip_text(text: str, longest: int) -> str:
@@ -42,3 +46,8 @@ def scrub_secrets(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "[secret]")
     return text
+
+
+def _finite_or_none(literal: str) -> float | None:
+    number = float(literal)
+    return number if math.isfinite(number) else None

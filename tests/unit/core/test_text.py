@@ -44,6 +44,8 @@ def test_nul_is_no_whole_character():
     [
         ('{"a": [1, 2.5, "NaN"]}', {"a": [1, 2.5, "NaN"]}),
         ("[NaN, Infinity, -Infinity]", [None, None, None]),
+        ("[1e999, -1e999]", [None, None]),
+        ("[1e308, 1e-999]", [1e308, 0.0]),
         ('"桂林"'.encode(), "桂林"),
     ],
 )
