@@ -51,11 +51,8 @@ def extract_periods(query: str, today: date) -> tuple[list[Days], str]:
     periods: list[Days] = []
     rest = query
     for pattern in DATE_PATTERNS:
-        for match in list(pattern.finditer(rest))[:MAX_DATES_PER_PATTERN]:
-            meant_periods = list(_periods_of(match, today))
-            if meant_periods:
-                periods += meant_periods
-                rest = rest.replace(match[0], " ")
+        dates, rest = _extract_dates(pattern, rest, today)
+        periods += dates
 
     for words, (first_day_back, last_day_back) in RELATIVE_DAYS.items():
         rest, match_count = re.subn(words, " ", rest)
@@ -77,6 +74,7 @@ def parse_period(text: str, today: date) -> Days | None:
 
     # In a query, "2026-05" need not be a date. Here it must be, so it is put in the Chinese form, which has a pattern.
     text = re.sub(r"^(\d{4})[-/.](\d{1,2})$", r"\1年\2月", text)
+    text = text.removeprefix("the ")  # No pattern takes the article of "the day before yesterday".
     periods, rest = extract_periods(text, today)
     if rest.strip():
         return None
@@ -96,6 +94,21 @@ def to_span(days: Days, zone: tzinfo | None) -> Span:
 
 def _midnight(day: date, zone: tzinfo | None) -> int:
     return to_milliseconds(datetime.combine(day, time(), zone))
+
+
+def _extract_dates(pattern: re.Pattern[str], query: str, today: date) -> tuple[list[Days], str]:
+    """Return the periods that a pattern's first few matches name, and the query without those dates."""
+    periods: list[Days] = []
+    date_texts = set()
+    for match in list(pattern.finditer(query))[:MAX_DATES_PER_PATTERN]:
+        meant_periods = list(_periods_of(match, today))
+        if meant_periods:
+            periods += meant_periods
+            date_texts.add(match[0])
+
+    # Only whole matches are taken out, since one date can be part of another's text, as "1 may" is of "21 may".
+    rest = pattern.sub(lambda match: " " if match[0] in date_texts else match[0], query)
+    return periods, rest
 
 
 def _periods_of(match: re.Match[str], today: date) -> Iterator[Days]:

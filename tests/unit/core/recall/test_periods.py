@@ -88,6 +88,20 @@ def test_a_query_can_name_several_periods():
     assert days == [period("2025-03-07", "2025-03-08"), period("2026-05-03", "2026-05-04")]
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1 may 2025 or 21 may 2025", ["or"]),
+        ("2025-05-1 or 2025-05-12", ["or"]),
+        ("1月 or 11月", ["or"]),
+        ("1 april or 31 april", ["or", "31", "april"]),
+    ],
+)
+def test_taking_out_a_date_does_not_cut_into_a_longer_one(text, words):
+    _, rest = extract_periods(text, TODAY)
+    assert rest.split() == words
+
+
 def test_no_more_than_four_dates_of_one_form_count():
     days, rest = extract_periods("2025-01-01 2025-01-02 2025-01-03 2025-01-04 2025-01-05", TODAY)
     assert len(days) == 4
@@ -102,6 +116,7 @@ def test_no_more_than_four_dates_of_one_form_count():
         ("2025/2", "2025-02-01", "2025-03-01"),
         ("2030-01-01", "2030-01-01", "2030-01-02"),
         ("yesterday", "2026-05-03", "2026-05-04"),
+        ("the day before yesterday", "2026-05-02", "2026-05-03"),
         ("4 may", "2026-05-04", "2026-05-05"),
         ("5 may", "2025-05-05", "2025-05-06"),
         ("12月", "2025-12-01", "2026-01-01"),
