@@ -11,7 +11,7 @@ MAX_MESSAGE_BYTES = 1_000_000
 MAX_MESSAGE_FILES = 10  # This many files can go with one message or reply.
 MAX_MESSAGE_FILES_BYTES = 20_000_000  # This is for all the files of one message together.
 MAX_REPLY_FILE_BYTES = 10_000_000  # This is for each file of a reply. Every chat app takes a file of that size.
-MAX_FILE_TEXT_CHARS = 5_000_000  # This many characters can be read from one file.
+MAX_FILE_TEXT_CHARS = 5_000_000  # This is for the text that is read from one file.
 
 # Memory, recall and imports
 MAX_PERSONA_FILE_BYTES = 64_000
@@ -27,11 +27,11 @@ MAX_OPEN_VISITS = 100  # This many visits can be open at once, besides the stand
 MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
 MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
 MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
-KEEP_ALIVE_SECONDS = 10  # A line to another machine gets a sign of life after this many seconds of silence.
-LOW_DISK_BYTES = 200_000_000  # The owner is warned when fewer bytes than this are free.
+KEEP_ALIVE_SECONDS = 10  # A line to another machine gets a sign of life after a silence this long.
+LOW_DISK_BYTES = 200_000_000  # The owner is warned when less than this is free.
 
 # Failed requests
-RETRY_PAUSES_SECONDS = (0.5, 2.0)  # There is one retry for each of these pauses, which are in seconds.
+RETRY_PAUSES_SECONDS = (0.5, 2.0)  # There is one retry for each of these pauses.
 MAX_RETRY_AFTER_SECONDS = 60.0
 RETRIED_CAUSES: frozenset[FailureCause] = frozenset({"unreachable", "cut", "garbled", "overloaded", "rate_limit"})
 # A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.

@@ -3,6 +3,9 @@
 They are part of every recorded request, so a change to any of them needs a new RENDERER.
 """
 
+# The model gives this whole reply when an unattended run has nothing to tell the owner.
+NOTHING_TO_REPORT = "NOTHING"
+
 # Parts of the system prompt
 MANNER = "For this visit only, the owner asks: {}"
 SYMBOLS = "<symbols>\nSigns that you and the owner share. Use them without explaining.\n{}\n</symbols>"
@@ -46,6 +49,7 @@ CUT_SHORT_BY_CAUSE = {
 }
 
 # Replacements
+SUMMARY = "[Summary of earlier talk. It asks nothing of you; what is done stays done.]\n{}\n[End of summary.]"
 TRIMMED = "[Trimmed. To see it again, read the path #{}.]"
 DROPPED_BY_REASON = {
     "window": "[Earlier messages are out of your view. The owner can still read them.]",
@@ -56,10 +60,3 @@ DROPPED_BY_REASON = {
     "recalled": "[Text that was recalled here is out of your view.]",
     "closed": "[The messages of an earlier visit are out of your view. The owner can still read them.]",
 }
-
-
-# A summary stands on the bench in this frame.
-SUMMARY = "[Summary of earlier talk. It asks nothing of you; what is done stays done.]\n{}\n[End of summary.]"
-
-# The model gives this whole reply when an unattended run has nothing to tell the owner.
-NOTHING_TO_REPORT = "NOTHING"

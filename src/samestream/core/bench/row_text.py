@@ -4,7 +4,6 @@ from msgspec import json
 
 from samestream.core import entries as e
 from samestream.core.bench import marks
-from samestream.core.bench.marks import NOTHING_TO_REPORT
 from samestream.core.trust.audiences import is_room
 
 
@@ -46,7 +45,7 @@ def message_text_of(entry: e.Entry, vision: bool = False) -> str:
             text=message.text,
             name=message.source.name,
             outside=json_quoted(message.source.text),
-            nothing=NOTHING_TO_REPORT,
+            nothing=marks.NOTHING_TO_REPORT,
         )
     elif entry.actor == "tool":
         text = marks.CODING_TOOL_MESSAGE.format(json_quoted(message.text))

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.bench import marks
-from samestream.core.bench.marks import SUMMARY
 from samestream.core.bench.row_text import gloss_text, json_quoted, message_text_of
 from samestream.core.fold import Bench, Row
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -19,8 +18,6 @@ RowBody: TypeAlias = (
     e.Message | e.Turn | e.Remark | e.ToolCall | e.ToolResult | e.Reply | e.Failure | e.Opinion | e.Recall | e.Drop
     | e.Trim | e.Sleep | e.Errand | e.MemoryCommit | e.Gloss | e.Bulletin
 )  # fmt: skip
-
-
 ROW_KINDS = kinds.names_where(lambda kind: kind.bench in ("row", "delta", "replace", "queue", "take", "side"))
 
 # Rows of these kinds get no step of their own. They become the calls of their remark's step.
@@ -100,7 +97,7 @@ def make_steps(
             case e.Opinion():
                 steps.append(UserStep(marks.OPINION.format(body.model, body.text), entry.seq))
             case e.Sleep():
-                steps.append(UserStep(SUMMARY.format(body.text), entry.seq))
+                steps.append(UserStep(marks.SUMMARY.format(body.text), entry.seq))
             case e.Drop():
                 steps.append(UserStep(marks.DROPPED_BY_REASON[body.why].format(entry.cites[-1]), entry.seq))
             case e.Failure() if body.cause in marks.CUT_SHORT_BY_CAUSE:
@@ -208,7 +205,10 @@ def _add_before_message(steps: list[Step], step: UserStep) -> None:
 
 
 def _is_delta_shown(entry: e.Entry, version: e.MemoryCommit, has_tools: bool) -> bool:
-    """Return whether a model is told of a file's change. One without tools hears only of the owner's edits to notes."""
+    """Return whether a model is told of a file's change.
+
+    One without tools hears only of the owner's edits, and of changes to the persona files.
+    """
     if not version.delta:
         return False
     return has_tools or entry.actor == "owner" or version.path in PERSONA_FILES

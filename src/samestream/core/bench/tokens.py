@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from samestream.core import entries as e
 from samestream.core.bench import marks
-from samestream.core.bench.marks import SUMMARY
 from samestream.core.bench.row_text import file_text, gloss_text, message_text_of, quote_text
 from samestream.core.bench.steps import ModelStep, UserStep, row_body
 from samestream.core.bench.transcript import Transcript
@@ -82,7 +81,7 @@ def size_of_entry(entry: e.Entry, vision: bool = False) -> Size:
         case e.Gloss():
             return measure([gloss_text(body)])
         case e.Sleep():
-            return measure([SUMMARY.format(body.text)])
+            return measure([marks.SUMMARY.format(body.text)])
         case e.Trim():
             return measure([marks.TRIMMED])
         case e.ToolCall():

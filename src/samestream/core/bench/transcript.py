@@ -27,9 +27,8 @@ class Transcript(Struct, frozen=True):
     steps: list[Step]
     rewritten: int  # See `Bench.rewritten`.
     schema: str = ""  # This is a JSON schema that the provider makes the answer follow.
-    unmerged_steps: Sequence[
-        Step
-    ] = ()  # These are the steps before neighbours were merged, each with the seq of its own entry.
+    # These are the steps before neighbours were merged, each with the seq of its own entry.
+    unmerged_steps: Sequence[Step] = ()
 
 
 class TranscriptCache(Struct, frozen=True):

@@ -37,7 +37,7 @@ ROOM_RATE_LIMITS = (RateLimit(seconds=3600, turns=120), RateLimit(seconds=86_400
 GUEST_BYTES_PER_DAY = 100_000_000  # This much of their files is fetched for a room's guests in a day.
 GUEST_FILES_TIMEOUT_SECONDS = 20  # Fetching and opening the files of one guest's message may take this long.
 
-VERSION_DIGEST_CHARS = 16
+WORDS_DIGEST_CHARS = 16
 _COMMAND = re.compile(r"/[A-Za-z]+(\s|$)")
 
 
@@ -138,7 +138,7 @@ def words_digest(message: ChatMessage) -> str:
     else:
         included = [quote.text for quote in message.quotes if quote.how in ("quoted", "forwarded")]
         words = "\0".join([message.text, *included])
-    return hashlib.sha256(words.encode()).hexdigest()[:VERSION_DIGEST_CHARS]
+    return hashlib.sha256(words.encode()).hexdigest()[:WORDS_DIGEST_CHARS]
 
 
 def speaker_label(name: str, id_: str) -> str:

@@ -123,14 +123,14 @@ def _inline_code(code: str) -> str:
 
 
 def _link(label: str, address: str) -> str:
-    """Discord hides an address only behind plain words. After any other label, it is shown."""
+    """Write a link. Discord hides an address only behind plain words, so after any other label it is shown."""
     if _UNFIT_FOR_MASKED_LINK.search(label):
         return f"{label} (<{address}>)"
     return f"[{label}](<{address}>)"
 
 
 def _emphasis(body: str, mark: str) -> str:
-    """The marks must touch the words, so blanks at either end stay outside them."""
+    """Put a mark on both sides of the words. It must touch them, so blanks at either end stay outside."""
     words = body.strip()
     if not words:
         return body

@@ -15,11 +15,7 @@ _STYLE_BY_NODE_TYPE = {
     "s": "strikethrough",
     "code_inline": "code",
 }
-
-
 _TEXT_BY_NODE_TYPE = {"softbreak": "\n", "hardbreak": "\n", "hr": "———"}
-
-
 # This text goes between the children of a node.
 _SEPARATOR_BY_NODE_TYPE = {
     "root": "\n\n",
@@ -32,8 +28,6 @@ _SEPARATOR_BY_NODE_TYPE = {
     "tbody": "\n",
     "tr": " | ",
 }
-
-
 _CODE_BLOCK_TYPES = ("fence", "code_block")
 
 

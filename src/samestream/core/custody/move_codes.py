@@ -11,15 +11,10 @@ from samestream.core.ledger import chain
 
 # A node's name or address has no blanks or control characters.
 NodeName = Annotated[str, Meta(pattern=r"\A[^\x00-\x20\x7f]{0,253}\Z")]
-
+Decoded = TypeVar("Decoded")
 
 CHECKSUM_BYTES = 5
-
-
 MAX_CODE_CHARS = 4000
-
-
-Decoded = TypeVar("Decoded")
 
 
 class MoveTicket(Struct, frozen=True):

@@ -96,9 +96,9 @@ class StruckLines:
         Like a summary, a snapshot does not say where each item comes from.
         """
         items = filter(is_list_item, lines)
-        return {
-            item for item in items if self._words.is_copied_in(item) or (saw_gone and self._words.is_echoed_in(item))
-        }
+        if not saw_gone:
+            return set(filter(self._words.is_copied_in, items))
+        return {item for item in items if self._words.is_copied_in(item) or self._words.is_echoed_in(item)}
 
     def _source_text(self, version: Entry, gone: Mapping[int, str]) -> str:
         """Return the text of a version's candidate, or if that is erased too, the text of its sources that go."""

@@ -15,6 +15,7 @@ from samestream.core.symbols import forms
 
 # An erase or a forget can take the entries of these kinds.
 ERASABLE_KINDS = kinds.names_where(lambda kind: kind.is_erasable)
+
 MIN_UNIQUE_BYTES = 12  # A passage of this many bytes is taken not to recur by chance.
 OPENING_CHARS = 40  # The copies of a sentence are recognised by this much of its beginning.
 MAX_OPENINGS = 2000  # Every later entry is searched for each opening, so their number is bounded.

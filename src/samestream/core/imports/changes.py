@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 
-if TYPE_CHECKING:  # The API's types import this module, so at run time the import would be a cycle.
-    from samestream.core.api.imports import ImportRecord
+from samestream.core.api.imports import ImportRecord
 
 Fate: TypeAlias = Literal["add", "replace", "skip", "clash"]
 
@@ -26,7 +25,7 @@ def secret_digest(secret: str) -> str:
     return digest(secret)[:SECRET_DIGEST_CHARS]
 
 
-def last_imported_digests(imports: Iterable["ImportRecord"]) -> dict[tuple[str, str], str]:
+def last_imported_digests(imports: Iterable[ImportRecord]) -> dict[tuple[str, str], str]:
     """Return the digest that each thing had when it was last imported, by its sort and its name."""
     digests: dict[tuple[str, str], str] = {}
     for record in imports:

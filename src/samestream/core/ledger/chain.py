@@ -55,6 +55,8 @@ def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, ge
     kind = kind_of(type(draft.body))
     content = msgspec.json.encode(draft.body)
     view = draft.view or view
+    # A draft's negative cites count back from its own seq.
+    cites = tuple(cite if cite > 0 else seq + cite for cite in draft.cites)
     entry = Entry(
         seq=seq,
         at=at,
@@ -65,9 +67,7 @@ def link(before: Header, draft: EntryDraft, view: View, at: int, salt: bytes, ge
         actor=draft.actor,
         generation=generation,
         epoch=_epoch_after(before, kind),
-        cites=tuple(
-            cite if cite > 0 else seq + cite for cite in draft.cites
-        ),  # A draft can cite backwards from itself.
+        cites=cites,
         digest=digest_of(salt, content),
         prev=hash_of(before),
         salt=salt,

@@ -24,9 +24,9 @@ def is_ignored(name: str) -> bool:
 
 
 def is_note(path: str) -> bool:
-    return (
-        path.startswith("silt/") and path.lower().endswith(NOTE_SUFFIXES) and not any(map(is_ignored, path.split("/")))
-    )
+    if not path.startswith("silt/") or not path.lower().endswith(NOTE_SUFFIXES):
+        return False
+    return not any(map(is_ignored, path.split("/")))
 
 
 def is_snapshot(path: str) -> bool:

@@ -26,7 +26,7 @@ FAITHFUL_SHARE = 0.8  # With this share, it keeps to its evidence.
 QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
 RELATED_SHARE = 0.34  # With less, it is about something else.
 
-MAX_FACT_CHARS = 500  # This is in characters.
+MAX_FACT_CHARS = 500
 MAX_QUOTE_CHARS = 2000
 SAVED_REPLIES = 3  # The owner can ask for something to be saved from this many of the latest replies.
 
@@ -61,9 +61,7 @@ class ReviewContext(Struct, frozen=True):
     struck_lines: Mapping[str, int]  # The owner has lately taken these lines out of some file, each at that seq.
     policy: Literal["auto", "ask"]
     zone: tzinfo | None
-    persona_file_tokens: (
-        int  # The agent may fill a persona file up to this many tokens, since that file is in every request.
-    )
+    persona_file_tokens: int  # The agent may fill a persona file only this far, since it is in every request.
     default_user_text: str  # This is what a new user.md says, which is nobody's words.
     audience: Audience  # This is the audience of the model's answer.
     may_change_persona: bool  # The contract lets the persona change.

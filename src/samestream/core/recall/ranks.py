@@ -21,7 +21,7 @@ WORTH_IN_ANSWER = 0.8  # It is worth more in the passage straight after a questi
 
 # The passages' numbers in the index follow from these four, so a change to any of them needs a migration.
 CONVERSATION_GAP = len(WORTH_BY_DISTANCE)  # Passages this far apart are no neighbours.
-CONVERSATION_PAUSE_MS = 3 * 3_600_000  # This many milliseconds of silence end a conversation.
+CONVERSATION_PAUSE_MS = 3 * 3_600_000  # A silence this long ends a conversation.
 FIRST_RESULT_NUMBER = 2**47  # Tool results and files are numbered from here.
 FIRST_NOTE_NUMBER = 2**48  # Notes are numbered from here.
 
@@ -56,7 +56,7 @@ _WHEN_QUESTION = re.compile(r"\s*(when|how long)\b|.*(什么时候|哪天|多久
 class IndexedPassage(NamedTuple):
     """What the index knows of a passage, besides its terms."""
 
-    number: int  # This is its number in the index.
+    number: int
     seq: int
     speaker: str  # This is empty for a note.
     length: int  # This is how many distinct terms it has.

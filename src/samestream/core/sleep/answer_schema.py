@@ -13,7 +13,6 @@ from samestream.core.symbols.reports import SymbolReport
 
 JsonSchema: TypeAlias = dict[str, Any]
 
-
 MAX_PICKED_SENTENCES = 10  # A simple model may pick this many of the sentences that it is offered.
 
 

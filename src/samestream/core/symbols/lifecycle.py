@@ -11,13 +11,7 @@ from msgspec.structs import astuple
 
 from samestream.core.entries import Entry, Sign
 from samestream.core.symbols import forms
-from samestream.core.symbols.record import (
-    Event,
-    Happening,
-    Interpretation,
-    Provenance,
-    Status,
-)
+from samestream.core.symbols.record import Event, Happening, Interpretation, Provenance, Status
 from samestream.core.times import to_iso_time
 
 Move: TypeAlias = Literal["answer", "admit", "confirm", "object", "repair", "reopen", "retire", "revive"]
@@ -128,7 +122,10 @@ def provenance_of(is_grounded: bool) -> Provenance:
 
 
 def _order_of_saying(entry: Entry) -> tuple[int, int]:
-    """A report first cites the entry that it quotes. A command quotes nothing, and so stands at its own place."""
+    """Return a sort key that puts a sign where its words were said.
+
+    A report first cites the entry that it quotes. A command quotes nothing, and so stands at its own place.
+    """
     said_seq = entry.cites[0] if entry.cites else entry.seq
     return said_seq, entry.seq
 

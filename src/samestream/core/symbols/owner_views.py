@@ -5,16 +5,10 @@ from collections.abc import Iterable
 
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState, provenance_of
-from samestream.core.symbols.record import (
-    Etymology,
-    Glance,
-    Symbol,
-)
+from samestream.core.symbols.record import Etymology, Glance, Symbol
 from samestream.core.times import to_iso_time
 
 SYMBOL_ID_CHARS = 16
-
-
 MAX_GLANCE_GRAPHEMES = 3
 
 

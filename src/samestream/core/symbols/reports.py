@@ -34,7 +34,8 @@ EVIDENCE_BY_COMMAND: dict[SymbolAction, EvidenceType | None] = {
     "contest": "user_objection",
     "retire": None,
 }
-# A message counts once for a symbol, except that it may be read again as a key here if it counted as the value.
+# A message counts once for a symbol. But one that counted as a reuse may be reported again as an objection, and one
+# that counted as an objection may be reported again as a correction.
 REPLACEABLE_EVIDENCE = {"user_objection": "user_reuse", "user_correction": "user_objection"}
 
 NAMING_WORDS = re.compile(
@@ -62,9 +63,8 @@ class ReportContext(NamedTuple):
 
     talk: Sequence[Entry]  # These are the messages and replies that the model saw, in order.
     known: Mapping[str, SymbolState]
-    last_erase_seq: (
-        int  # This erase last took a sign. A deleted symbol must not grow back from what was said before it.
-    )
+    # This erase last took a sign. A deleted symbol must not grow back from what was said before it.
+    last_erase_seq: int
     now: int
     zone: tzinfo | None
     is_small_model: bool  # The model is too small to classify evidence, so its reports wait for the owner.

@@ -17,21 +17,15 @@ CLOSING_PHRASES = (
     "let's wrap up",
     "let's wrap it up",
 )
-
-
 MAX_FAREWELL_CHARS = 200
-
 
 # These courtesies may stand before and after a phrase. Chinese ones are spaced out, as `_spaced_words` leaves them.
 _COURTESIES_BEFORE = (
     "ok|okay|alright|all right|so|well|great|thanks|thank you|please|好 的|好|行|嗯|那|我 们|咱 们|谢 谢"
 )
-
-
 _COURTESIES_AFTER = (
     "for today|for tonight|for now|now|then|please|thanks|thank you|bye|good night|吧|了|啦|谢 谢|再 见|晚 安"
 )
-
 
 # These marks show that the phrase is part of a question, a quotation or code.
 _QUESTION_QUOTE_OR_CODE = r"""[?？"“”「`_()\[\]{}<>=/\\|]|\w-\w|^['\u2018#$-]"""

@@ -113,7 +113,8 @@ def state_after(visit_state: VisitState, entry: Entry) -> VisitState:
         case e.Turn() if not visit_state.spoke:
             return replace(visit_state, spoke=True)
         case e.Usage() if visit_state.contract.token_budget and body.tokens:
-            return replace(visit_state, tokens_spent=visit_state.tokens_spent + body.tokens.input + body.tokens.output)
+            request_tokens = body.tokens.input + body.tokens.output
+            return replace(visit_state, tokens_spent=visit_state.tokens_spent + request_tokens)
         case e.Closed():
             return replace(visit_state, spoke=body.spoke)
         case e.Manner():
@@ -121,8 +122,8 @@ def state_after(visit_state: VisitState, entry: Entry) -> VisitState:
         case e.Renewal():
             return replace(visit_state, began_at=entry.at, held=False, tokens_spent=0)
         case e.Closing():
-            phrase_seq = entry.cites[0] if entry.cites else visit_state.farewell_seq
-            return replace(visit_state, close_reason=body.why, farewell_seq=phrase_seq)
+            farewell_seq = entry.cites[0] if entry.cites else visit_state.farewell_seq
+            return replace(visit_state, close_reason=body.why, farewell_seq=farewell_seq)
     return visit_state
 
 

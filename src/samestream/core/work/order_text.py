@@ -5,13 +5,12 @@ import shlex
 
 from samestream.core.entries import Want
 
+MAX_WANT_CHARS = 4000
+
 # These characters count as printable, and yet are drawn as nothing.
 _BLANK_CHARACTER = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]"
 )
-
-
-MAX_WANT_CHARS = 4000
 
 
 def escape_invisible(text: str) -> str:

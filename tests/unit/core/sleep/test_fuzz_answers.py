@@ -6,7 +6,7 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samestream.core.sleep import answers as sleep_answers
+from samestream.core.sleep.answers import parse_answer
 from samestream.core.sleep.simple_models import keep_only_owners_words
 from support.fuzzing import bounded, damaged, mutated, tried
 
@@ -19,6 +19,6 @@ def test_a_models_answer_to_a_sleep(data):
     text = json.dumps(mutated({"summary": "So.", "topics": ["a"], "notes": [note], "symbols": [symbol]}, data.draw))
     for each in (text, damaged(text.encode(), data.draw).decode(errors="replace")):
         with bounded():
-            dream = sleep_answers.parse_answer(each, str)
-            checked = keep_only_owners_words(dream, []) if dream else dream
+            parsed = parse_answer(each, str)
+            checked = keep_only_owners_words(parsed, []) if parsed else parsed
             assert msgspec.json.encode(checked)
