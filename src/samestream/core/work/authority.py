@@ -88,14 +88,17 @@ def is_duplicate(order: e.Order, waiting: e.Order) -> bool:
     )
 
 
-def is_repeat(order: e.Order, earlier: e.Order) -> bool:
-    """Of what the same turn raised before a restart. "In an hour" is another time by then, and still the same."""
+def is_repeat(order: e.Order, earlier: e.Order, relative_arguments: Iterable[str]) -> bool:
+    """Return whether the order asks for the same as one that its turn raised before a restart.
 
-    def gist(each: e.Order) -> object:
-        given = json.decode(each.arguments)
-        return each.action, each.origin.principal, given | {"at": ""} if each.action == "schedule" else given
-
-    return gist(order) == gist(earlier)
+    The `relative_arguments` are not compared. "In an hour" is another time after the restart, but the same request.
+    """
+    if order.action != earlier.action or order.origin.principal != earlier.origin.principal:
+        return False
+    blanks = dict.fromkeys(relative_arguments, "")
+    arguments: dict[str, object] = json.decode(order.arguments)
+    earlier_arguments: dict[str, object] = json.decode(earlier.arguments)
+    return (arguments | blanks) == (earlier_arguments | blanks)
 
 
 def has_foreign_text(entry: Entry) -> bool:

@@ -92,18 +92,18 @@ class OrderManager:
         return self._record(view, draft, EntryDraft(Mark("approved"), cites=approval_cites))
 
     async def run_for_owner(
-        self, origin: Origin, name: str, given: dict[str, Any], view: View = MAIN
+        self, origin: Origin, name: str, arguments: dict[str, Any], view: View = MAIN
     ) -> WorkItem[Order]:
         """Run an action that the owner gave as a command, and wait for its end. The command is its own approval."""
-        order, _ = await self._draft_order(origin, view.audience, name, given)
+        order, _ = await self._draft_order(origin, view.audience, name, arguments)
         approval = EntryDraft(Mark("approved"), "owner", (-1,))
         recorded = self._record(view, EntryDraft(order, "owner"), approval)
         ended = await self.wait(recorded.seq, patience=None)
         return ended or recorded
 
-    async def propose_for_owner(self, origin: Origin, name: str, given: dict[str, Any]) -> WorkItem[Order]:
+    async def propose_for_owner(self, origin: Origin, name: str, arguments: dict[str, Any]) -> WorkItem[Order]:
         """Record a command of the owner's that still needs their approval, unless the same one already waits."""
-        order, _ = await self._draft_order(origin, MAIN.audience, name, given)
+        order, _ = await self._draft_order(origin, MAIN.audience, name, arguments)
         self.advance_all()
         for other in self._work_items.open(Order):
             if other.state == "waiting" and other.body.shown == order.shown:
@@ -111,7 +111,7 @@ class OrderManager:
         return self._record(MAIN, EntryDraft(order, "owner"))
 
     async def wait(self, seq: int, patience: float | None, takes: bool = True) -> WorkItem[Order] | None:
-        """Wait until the order has ended, or for `patience` seconds. See `OrderRunner.wait` for `takes`."""
+        """Wait until the order has ended, or for `patience` seconds. `takes` is `OrderRunner.wait`'s `takes_result`."""
         return await self._runner.wait(seq, patience, takes_result=takes)
 
     def log_of(self, seq: int) -> str:
@@ -126,7 +126,7 @@ class OrderManager:
         await self._servers.close()
 
     def answer(self, seq: int, approved: bool, seconds: int = 0) -> None:
-        """Record the owner's answer to a waiting order. An approval with `seconds` grants its like for that long."""
+        """Record the owner's answer to a waiting order. An approval with `seconds` also makes a grant for that long."""
         self.advance_all()
         order = self._require_order(seq)
         if order.state != "waiting":
@@ -235,9 +235,10 @@ class OrderManager:
         if is_in_turn:
             turn_seq = cites[-1]
             epoch = self._ledger.head.epoch
+            relative_arguments = catalogue.declaration_of(order.action).relative_arguments
             for earlier in self._work_items.since(turn_seq):
                 was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
-                if was_before_restart and authority.is_repeat(order, earlier.body):
+                if was_before_restart and authority.is_repeat(order, earlier.body, relative_arguments):
                     return earlier
         for other in self._work_items.open(Order):
             if other.state == "waiting" and authority.is_duplicate(order, other.body):
@@ -245,7 +246,7 @@ class OrderManager:
         return None
 
     def _ask_owner(self, order: Order, draft: EntryDraft, view: View) -> WorkItem[Order]:
-        """Record a waiting order. An owner who is at a terminal or a page gets a notice, and any other a chat post."""
+        """Record a waiting order. Ask in a notice if the owner is at a terminal or a page, and otherwise in a chat."""
         origin = order.origin
         open_orders = self._work_items.open(Order)
         same_principal = [other for other in open_orders if other.body.origin.principal == origin.principal]

@@ -8,6 +8,7 @@ from samestream.core.entries import Want
 from samestream.core.work import authority
 from samestream.core.work.authority import ActionEffect
 from samestream.core.work.order_text import escape_invisible, format_want, parse_want
+from samestream.work import catalogue
 from support.entry_builders import contract, entry, imported, message, reply, tool_result, turn
 
 REMIND = ActionEffect("schedule", "remind at nine", "none")
@@ -107,13 +108,27 @@ def test_two_orders_are_twins_if_they_show_the_same_from_one_asker_under_one_con
         pytest.param(order(), order(arguments='{"command": "pwd"}'), False, id="other arguments"),
         pytest.param(order(), order("code"), False, id="another action"),
         pytest.param(order(), order(origin=e.Origin("job:3", contract())), False, id="another asker"),
-        pytest.param(order("schedule", '{"at": "9:00"}'), order("schedule", '{"at": "9:01"}'), True, id="a job's time"),
-        pytest.param(order("schedule", '{"text": "a"}'), order("schedule", '{"text": "b"}'), False, id="a job's text"),
-        pytest.param(order("book", '{"at": "9:00"}'), order("book", '{"at": "9:01"}'), False, id="another's time"),
+        pytest.param(
+            order("book", '{"at": "9:00"}'), order("book", '{"at": "9:01"}'), False, id="a time that is fixed"
+        ),
     ],
 )
-def test_an_order_repeats_one_with_the_same_arguments_apart_from_a_jobs_time(first, second, repeat):
-    assert authority.is_repeat(first, second) is repeat
+def test_an_order_repeats_one_with_the_same_action_asker_and_arguments(first, second, repeat):
+    assert authority.is_repeat(first, second, relative_arguments=()) is repeat
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "repeat"),
+    [
+        pytest.param('{"at": "9:00"}', '{"at": "9:01"}', True, id="a job's time"),
+        pytest.param('{"at": "9:00"}', "{}", True, id="a job's time left out"),
+        pytest.param('{"text": "a"}', '{"text": "b"}', False, id="a job's text"),
+        pytest.param('{"at": "9:00", "text": "a"}', '{"at": "9:01", "text": "b"}', False, id="its time and its text"),
+    ],
+)
+def test_a_repeat_may_differ_only_in_its_relative_arguments(first, second, repeat):
+    relative_arguments = catalogue.declaration_of("schedule").relative_arguments
+    assert authority.is_repeat(order("schedule", first), order("schedule", second), relative_arguments) is repeat
 
 
 @pytest.mark.parametrize(
