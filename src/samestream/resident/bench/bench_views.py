@@ -96,15 +96,13 @@ class BenchViews:
             bench = entry.bench
             last_seq = min(last_seq, entry.seq + MAX_SIZE_POINTS * 2)
         request_entries = history.requests(ledger, bench, last_seq + 1, MAX_SIZE_POINTS)[::-1]
-        counted_tokens = (
-            history.reported_input_tokens(ledger, bench, request_entries[0].seq, MAX_SIZE_POINTS)
-            if request_entries
-            else {}
-        )
+        reported_tokens: dict[int, int] = {}
+        if request_entries:
+            reported_tokens = history.reported_input_tokens(ledger, bench, request_entries[0].seq, MAX_SIZE_POINTS)
         points = []
         for entry in request_entries:
             if isinstance(entry.body, ModelRequest) and not entry.body.errand:
-                tokens = counted_tokens.get(entry.seq) or entry.body.estimate
+                tokens = reported_tokens.get(entry.seq) or entry.body.estimate
                 points.append(BenchSizePoint(entry.seq, to_iso_time(entry.at), tokens))
         sleeps = history.sleeps(ledger, bench, points[0].seq, last_seq) if points else []
         return BenchSizes(points, sleeps, context.selector.bench_target)

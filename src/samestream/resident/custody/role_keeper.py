@@ -108,15 +108,15 @@ class RoleKeeper:
                 continue
             last_kept = self._ledger.get(recovery.seq - 1)
             if last_kept:
-                gaps.append(
-                    RecoveryGap(recovery.generation, since=to_iso_time(last_kept.at), until=to_iso_time(recovery.at))
-                )
+                gap = RecoveryGap(recovery.generation, since=to_iso_time(last_kept.at), until=to_iso_time(recovery.at))
+                gaps.append(gap)
         return tuple(gaps)
 
     def node_addresses(self) -> tuple[str, ...]:
         """Return the addresses of the nodes that share the database, at which a client may find the persona later."""
         if not self._ledger.database.is_shared:
             return ()
+        # This import needs the PostgreSQL driver, which is an optional extra.
         from samestream.ledger import lease
 
         sightings = lease.list_nodes(self._ledger.database)

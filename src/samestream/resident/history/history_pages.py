@@ -29,12 +29,8 @@ from samestream.resident.identity.devices import Devices
 from samestream.resident.work import work_views
 
 MAX_ROW_CITES = 20
-QUIET_RUN_KINDS = (
-    *SINGLE_TURN_KINDS,
-    "reply",
-    "failure",
-    "model_choice",
-)  # These are hidden for a run that had nothing to report.
+# These are hidden for a run that had nothing to report.
+QUIET_RUN_KINDS = (*SINGLE_TURN_KINDS, "reply", "failure", "model_choice")
 
 
 class HistoryPages:
@@ -89,9 +85,8 @@ class HistoryPages:
         """Return the seq that belongs in the middle of the page, if the query names an entry or a day."""
         if query.day is None:
             return query.around
-        span = recall.parse_span(
-            query.day or "?", None, self._settings.zone
-        )  # An empty day is refused as a bad one is.
+        day = query.day or "?"  # An empty day is refused as a bad one is.
+        span = recall.parse_span(day, None, self._settings.zone)
         return history.first_seq_since(self._ledger, span[0]) if span else query.around
 
     def _row(self, entry: e.Entry, placement: benches.Placement | None, whole: bool) -> HistoryRow:
@@ -150,17 +145,14 @@ class HistoryPages:
                 last_kept = self._ledger.get(entry.seq - 1)  # The history is whole up to this entry.
                 return {"origin": to_iso_time(last_kept.at)} if last_kept else {}
             case e.Sleep():
-                return {
-                    "count": history.count_messages_and_replies(self._ledger, seqs_replaced_by(entry)),
-                    "name": body.why,
-                }
+                return {"count": self._count_replaced_by(entry), "name": body.why}
             case e.Drop():
-                return {
-                    "count": history.count_messages_and_replies(self._ledger, seqs_replaced_by(entry)),
-                    "name": body.why,
-                    "text": "",
-                }
+                return {"count": self._count_replaced_by(entry), "name": body.why, "text": ""}
         return {}
+
+    def _count_replaced_by(self, entry: e.Entry) -> int:
+        """Return how many messages and replies a sleep or a drop took off the bench."""
+        return history.count_messages_and_replies(self._ledger, seqs_replaced_by(entry))
 
     def _message_fields(self, entry: e.Entry, message: e.Message) -> dict[str, Any]:
         chat = self._chats.get(entry.cites[0]) if entry.cites else None

@@ -24,7 +24,7 @@ MAX_INVITATIONS = 16
 
 
 class Invitation(NamedTuple):
-    """A pairing code that has not been used stands for this."""
+    """This is what an unused pairing code offers, who asked for it, and how long it lasts."""
 
     terms: InviteRequest
     inviter: int  # This is the seq of the device that asked for the code.

@@ -12,7 +12,7 @@ from samestream.core.work import schedules
 from samestream.errors import NoSuchImportError, RequestError, SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
-from samestream.memory import imports as memory_imports
+from samestream.memory.imports import new_message_drafts
 from samestream.work.actions.jobs import build_imported_job
 
 MAX_QUOTED_JOB_CHARS = 60
@@ -40,9 +40,8 @@ class ImportSteps:
         for entry in self._ledger.all_of_kind(Import):
             if isinstance(entry.body, Import):
                 job_seqs = tuple(job.seq for job in untouched_jobs if entry.seq in job.entry.cites)
-                records.append(
-                    ImportRecord(entry.seq, to_iso_time(entry.at), entry.body.source, entry.body.made, job_seqs)
-                )
+                record = ImportRecord(entry.seq, to_iso_time(entry.at), entry.body.source, entry.body.made, job_seqs)
+                records.append(record)
         return records
 
     def add_step(self, request: ImportRequest) -> ImportResult:
@@ -61,7 +60,7 @@ class ImportSteps:
         drafts = []
         for job in jobs.values():
             drafts += [EntryDraft(job, "owner", (seq,)), EntryDraft(Mark("paused"), "owner", (-1,))]
-        messages = memory_imports.new_message_drafts(self._ledger, request, self._settings.zone, scrub, seq)
+        messages = new_message_drafts(self._ledger, request, self._settings.zone, scrub, seq)
         drafts += messages
         if not request.seq:
             made = [Made(item.sort, scrub(item.name), item.digest, item.replaced) for item in request.made]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Collector(NamedTuple):
-    """Traces are sent here."""
+    """This says where traces are sent, and with which token."""
 
     base_url: str
     token: str | None

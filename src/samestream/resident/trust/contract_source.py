@@ -16,7 +16,7 @@ class ContractSource:
 
     @property
     def renewal(self) -> str:
-        """What happens when a visit lapses, as the config's `trust.renew` says."""
+        """This is the config's `trust.renew`, which says what happens when a visit lapses."""
         return self._settings.config.trust.renew
 
     def require_readable(self) -> None:

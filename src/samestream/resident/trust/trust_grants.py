@@ -46,7 +46,7 @@ class TrustGrants:
                 by_default = True
         if request.to == "standing":
             return lane, self._set_standing(contract, standing, by_default)
-        self._require_room()
+        self._require_free_slot()
         self._visit_manager.end_own_visit(lane, "replaced")
         if request.to == "line" and _can_serve(standing, contract) and contracts.keeps_bench(contract):
             return 0, []
@@ -58,7 +58,7 @@ class TrustGrants:
         if not contracts.is_allowed_for_device(device, contract):
             raise limited_device_error(device)
         contract = self._contract_source.check(contract)
-        self._require_room(device_seq)
+        self._require_free_slot(device_seq)
         revoked = any(self._lanes.preview(checked_lane).state.terms.revoked for checked_lane in {0, lane})
         self._visit_manager.end_own_visit(lane, "replaced")
         visit = Visit(
@@ -80,7 +80,7 @@ class TrustGrants:
         self._visit_manager.open(NextVisit(visit, contract.manner, standing), "owner")
         return []
 
-    def _require_room(self, limited_device: int = 0) -> None:
+    def _require_free_slot(self, limited_device: int = 0) -> None:
         """Raise if too many visits are open. Each limited device has its own count, so none can use up the owner's."""
         count = 0
         for live_visit in self._lanes.owners_visits():

@@ -62,17 +62,14 @@ class VisitManager:
         terms = self._lanes.next_visit(lane)
         self._contract_source.check(terms.visit.contract)
         live_visit = self.open(terms, "resident")
+
         last = terms.last
+        follows_lapse = last is not None and last.close_reason in visits.LAPSE_REASONS
         if terms.visit.revoked:
             self._notices.add(Phrase("trust.still_revoked", which=lane_argument(lane)))
         elif last and last.terms.contract != live_visit.state.terms.contract:
             self._notices.add(Phrase("trust.followed", scope=live_visit.contract.scope))
-        elif (
-            last
-            and last.close_reason in visits.LAPSE_REASONS
-            and not terms.visit.held
-            and not is_room(live_visit.view.audience)
-        ):
+        elif follows_lapse and not terms.visit.held and not is_room(live_visit.view.audience):
             self._notices.add(Phrase("trust.renewed", scope=live_visit.contract.scope))
         return live_visit
 

@@ -26,7 +26,7 @@ class Backlog:
         self._expiry = expiry
         self._unpaired = unpaired
         self._messages: dict[int, Entry | None] = {}
-        self._takes: Mapping[int, int] = {}  # This counts how often the turn of each message has begun.
+        self._attempts: Mapping[int, int] = {}  # This counts how often the turn of each message has begun.
 
     def __contains__(self, seq: int) -> bool:
         return seq in self._messages
@@ -35,7 +35,7 @@ class Backlog:
         if device in self._unpaired:
             raise HandshakeError("handshake.revoked")
 
-    def require_room(self) -> None:
+    def require_free_slot(self) -> None:
         if len(self._messages) >= limits.MAX_QUEUED_MESSAGES:
             raise QueueFullError("message.queue_full", limit=limits.MAX_QUEUED_MESSAGES)
 
@@ -46,8 +46,8 @@ class Backlog:
         """Begin to close what has run out, and read from the ledger what waits. Raise if nothing can be written."""
         self._writer.require("write")
         self._expiry.check()
-        self._takes = self._ledger.unanswered_messages()
-        self._messages = {seq: self._messages.get(seq) or self._ledger.get(seq) for seq in self._takes}
+        self._attempts = self._ledger.unanswered_messages()
+        self._messages = {seq: self._messages.get(seq) or self._ledger.get(seq) for seq in self._attempts}
 
     def next_work(self) -> LiveVisit | list[WaitingMessage]:
         """Return a visit to close, or else the messages of one turn, if any. Call `refresh` first."""
@@ -55,9 +55,8 @@ class Backlog:
         for seq in self._messages:
             live_visit = self.visit_of(seq)
             state = live_visit.state if live_visit else None
-            waiting.append(
-                WaitingMessage(seq, self._takes[seq], is_owners=self.actor_of(seq) == "owner", visit_state=state)
-            )
+            is_owners = self.actor_of(seq) == "owner"
+            waiting.append(WaitingMessage(seq, self._attempts[seq], is_owners=is_owners, visit_state=state))
         live_visits = self._writer.live_visits
         work = queue.choose_next(waiting, [live_visit.state for live_visit in live_visits.values()])
         return live_visits[work.view.visit] if isinstance(work, VisitState) else work

@@ -107,7 +107,7 @@ class Inbox:
             self._turns.cancel()
 
     def on_closing(self) -> None:
-        """A visit has begun to close. Stop the work that it no longer allows, and see that it ends."""
+        """Stop the work that a closing visit no longer allows, and see that the visit ends."""
         turn = self.running_turn
         if turn and turn.live_visit.state.is_void:
             self._turns.cancel()

@@ -53,7 +53,7 @@ class MessageIntake:
 
     def _store(self, lane: int, message: IncomingMessage) -> int:
         """Append a new message in the lane's visit, which is opened if need be, and return its seq."""
-        self._backlog.require_room()
+        self._backlog.require_free_slot()
         live_visit = self._visit_manager.ensure_visit(lane)
         window = self._contexts.window_of(live_visit) if message.files else 0
         drafts = message.drafts(live_visit.state, self._ledger, self._settings, window)

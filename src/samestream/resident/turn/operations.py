@@ -109,7 +109,7 @@ class OperationQueue:
         self._task = task
         try:
             await asyncio.wait([task])
-        finally:  # The resident may be stopping.
+        finally:  # If the resident is stopping, the task is still running and must be ended too.
             self._running = None
             self._task = None
             task.cancel()

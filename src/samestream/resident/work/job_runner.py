@@ -25,7 +25,7 @@ MAX_QUOTED_JOB_CHARS = 200
 
 
 class JobRunner:
-    """`schedules.move` decides what is due for a job, and this carries it out."""
+    """`schedules.next_step` decides what is due for a job, and this carries it out."""
 
     def __init__(
         self,

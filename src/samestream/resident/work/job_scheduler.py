@@ -72,7 +72,7 @@ class JobScheduler:
         self._order_manager.advance_all()
         job_seqs = [job.seq for job in self._work_items.open(Job)]
         for seq in job_seqs:
-            job = self._open_job(seq)  # It may have changed while an earlier job was waiting.
+            job = self._open_job(seq)  # It may have changed while an earlier job was being advanced.
             if job:
                 await self._job_runner.advance(job)
         self._daily_check.run_if_due()

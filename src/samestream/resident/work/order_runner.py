@@ -128,7 +128,7 @@ class OrderRunner:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _must_wait(self, order: WorkItem[Order]) -> bool:
-        """Return whether this is a coding task, and as many of those are running as may."""
+        """Return whether this is a coding task, and `MAX_CODING_TASKS` of those are running already."""
         running = [other for other in self._work_items.open(Order) if self.is_running(other.seq)]
         coding_tasks = [other for other in running if _is_coding_task(other)]
         return _is_coding_task(order) and len(coding_tasks) >= MAX_CODING_TASKS
