@@ -1,7 +1,7 @@
 """This module declares the chat apps. Each has a class for its table in config.toml, listed in `ChannelsConfig`.
 
-Set-up, the config's checks, webhooks and the importers all read these declarations. An app's adapter is the module of
-the same name in `channels`, which is imported only when that app is used.
+Set-up, the config's checks, webhooks and the importers all read these declarations. An app's adapter is in the package
+of the same name in `channels`, which is imported only when that app is used.
 """
 
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, TypeAlias, get_args
