@@ -40,7 +40,7 @@ lives = st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 2**20)), min_s
 def play(stream, move, n):
     """Any move at any time, so every cut between a call and its result comes up."""
     bench = stream.bench
-    waiting = stream._ledger.waiting()
+    waiting = stream._ledger.unanswered_messages()
     taken = tuple(seq for seq, takes in waiting.items() if takes)
     match move:
         case "accept":

@@ -194,6 +194,8 @@ def test_a_database_that_comes_back_with_less_pauses_every_node(url, first, seco
 def test_after_a_new_key_a_standby_must_be_given_it_again(first, second):
     first.run("rotate-key", "--yes")
     assert "needs the new key" in wait_for(lambda: first.json("nodes")["nodes"][1]["problem"])
+    # The primary starts anew after a rotation. Until the standby has seen it back, it can point to no one.
+    wait_for(lambda: "with first" in second.json("status")["problem"])
     second.run("nodes", "join", "--yes")
     first.run("stop")
     assert second.say("Hello.").receipt.node == "second"
