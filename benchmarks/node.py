@@ -23,7 +23,7 @@ def main(clock: str, *flags: str) -> None:
     time.time_ns = lambda: nanoseconds() + ahead * 10**9
     signal.signal(signal.SIGUSR1, set_clock)
     if "unfenced" in flags:  # no look at the lease in an append, and no stop for want of a renewal
-        for name in ("_demand_lease", "allow"):
+        for name in ("_require_lease", "set_deadline"):
             assert hasattr(Postgres, name)
             setattr(Postgres, name, lambda *_: None)
     os.dup2(os.open(Home().log, os.O_WRONLY | os.O_APPEND | os.O_CREAT), 2)

@@ -33,7 +33,11 @@ FILTERS = {
     "an instant visit's erasure": ("agent.trust.visit_end", "VisitEnd._erasures", lambda _: []),
 }
 SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
-    "1": ("resident.turn.backlog", "Backlog.is_disowned", lambda self, seq: self._ledger.waiting().get(seq, 0) > 1),
+    "1": (
+        "resident.turn.backlog",
+        "Backlog.is_disowned",
+        lambda self, seq: self._ledger.unanswered_messages().get(seq, 0) > 1,
+    ),
     "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
     "1: webhooks": ("server.routes.webhooks", "_identify_call", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
