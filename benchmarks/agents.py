@@ -1,4 +1,4 @@
-"""The agents behind one interface, each on a home of its own."""
+"""This module puts Samestream, nanobot and Hermes behind one interface, each with a home of its own."""
 
 import json
 import os
@@ -21,10 +21,12 @@ Say = Callable[[str], str]
 
 
 class Agent(Protocol):
+    """The benchmark drives every agent through this interface."""
+
     home: Path
-    resumes: bool  # whether a new connection carries the same conversation on
-    command_resumes: bool  # whether the one-shot command does
-    rest: float  # the seconds after an answer in which it must be left alone
+    resumes: bool  # A new connection carries the same conversation on.
+    command_resumes: bool  # The one-shot command does so too.
+    rest: float  # It must be left alone for this many seconds after an answer.
 
     def connect(self) -> AbstractContextManager[Say]:
         """Open a connection to the long-running process, which starts if it has to."""
@@ -32,19 +34,23 @@ class Agent(Protocol):
     def command(self, text: str) -> str:
         """Send one message with the one-shot command."""
 
-    def pid(self) -> int: ...
+    def pid(self) -> int:
+        """Return the id of the long-running process, or 0 if there is none."""
 
     def stop(self) -> None:
         """Stop the long-running process cleanly, if there is one."""
 
 
 def run(command: list[str], env: dict[str, str], cwd: Path) -> str:
+    """Run a command that must succeed, and return what it printed."""
     done = subprocess.run(command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.returncode == 0, f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
     return done.stdout
 
 
 class Samestream:
+    """This drives Samestream through its Python client and its installed command."""
+
     resumes = True
     command_resumes = True
     rest = 0.0
@@ -76,6 +82,8 @@ class Samestream:
 
 
 class Nanobot:
+    """This drives nanobot through its gateway's WebSocket channel, with its background jobs turned off."""
+
     resumes = False
     command_resumes = True
     rest = 0.0
@@ -104,11 +112,15 @@ class Nanobot:
 
     @contextmanager
     def connect(self) -> Iterator[Say]:
+        """Open a WebSocket to the gateway, which starts if it has to."""
+
         def say(text: str) -> str:
+            """Send a message, and gather the reply until the turn ends."""
             channel.send(text.encode())
             reply = ""
             while (event := channel.receive())["event"] != "turn_end":
-                reply += event["text"] if event["event"] in ("delta", "message") else ""
+                if event["event"] in ("delta", "message"):
+                    reply += event["text"]
             return reply
 
         path = f"/?client_id=benchmark&token={self.token}"
@@ -127,9 +139,11 @@ class Nanobot:
 
 
 class Hermes:
+    """This drives Hermes through its gateway's IRC channel, with its side requests turned off."""
+
     resumes = True
     command_resumes = False
-    rest = 0.5  # its IRC channel sleeps for 0.3 s after sending an answer, and then records the delivery
+    rest = 0.5  # Its IRC channel sleeps for 0.3 s after sending an answer, and then records the delivery.
 
     def __init__(self, home: Path, url: str, environment: Path) -> None:
         self.home = home
@@ -149,9 +163,10 @@ class Hermes:
         model = {"provider": "custom", "default": "stand-in", "base_url": url, "api_key": "unused"}
         # Only its interactive commands check for updates, and nothing here runs them.
         config = {
-            "model": model | {"context_length": WINDOW, "ollama_num_ctx": WINDOW},  # or it asks the stand-in
+            # Without these sizes, it would ask the stand-in for its window.
+            "model": model | {"context_length": WINDOW, "ollama_num_ctx": WINDOW},
             "model_catalog": {"enabled": False},
-            "security": {"allow_lazy_installs": False, "tirith_enabled": False},  # that scanner is a download
+            "security": {"allow_lazy_installs": False, "tirith_enabled": False},  # That scanner is a download.
             "auxiliary": {"title_generation": {"enabled": False}},
             "memory": {"nudge_interval": 0},
             "skills": {"creation_nudge_interval": 0},
@@ -163,12 +178,13 @@ class Hermes:
 
     @contextmanager
     def connect(self) -> Iterator[Say]:
+        """Serve IRC, start the gateway, and wait for it to call."""
         with closing(Irc(self.port)) as server:
             try:
                 self.gateway.reach(server.accept)
                 yield server.say
             finally:
-                self.stop()  # or it would work at getting its server back
+                self.stop()  # Otherwise it would keep trying to reconnect.
 
     def command(self, text: str) -> str:
         return run([self.program, "-z", text], self.env, self.home)

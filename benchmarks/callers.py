@@ -1,4 +1,4 @@
-"""The clients of faults.py. Each has a home of its own, and records what it was told."""
+"""This module holds the clients of faults.py. Each has a home of its own, and records what it was told."""
 
 import threading
 from contextlib import suppress
@@ -16,35 +16,42 @@ from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from verdict import Call
 
-THINKING = 0.3
-HAMMERING = 0.15  # seconds between messages
+THINKING_SECONDS = 0.3
+HAMMER_INTERVAL_SECONDS = 0.15
 
 
-class Stubborn:
-    """It makes one attempt at one node, and follows no pointer."""
+class SingleNodeClient:
+    """This client makes one attempt at one node, and follows no pointer to another."""
 
-    def __init__(self, home: Home, way: RemoteTransport) -> None:
+    def __init__(self, home: Home, transport: RemoteTransport) -> None:
         self._home = home
-        self._way = way
-        self._met = None
+        self._transport = transport
+        self._handshake = None
 
     def send(self, text: str, key: str) -> tuple[int, str]:
-        """Gives the seq, and the node that acknowledged it."""
-        met = self._met or shake_hands(self._home, self._way, LineOptions(0, 0, False, stay=True))
-        self._met = None
-        seq = met.session.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq
-        self._met = met
-        return seq, met.admission.receipt.node
+        """Return the seq and the node that acknowledged it. After a failure, the next call shakes hands again."""
+        handshake = self._handshake or shake_hands(
+            self._home, self._transport, LineOptions(lane=0, chat=0, tool=False, stay=True)
+        )
+        self._handshake = None
+        seq = handshake.session.call("POST", "/v1/messages", MessageAccepted, MessageRequest(text, key)).seq
+        self._handshake = handshake
+        return seq, handshake.admission.receipt.node
 
 
 class Callers:
+    """This runs the clients, one to a thread, and gathers their calls."""
+
     def __init__(self) -> None:
         self.calls = list[Call]()
         self.done = threading.Event()
-        self.hammered: dict[str, float] = {}  # until when
+        self.hammered: dict[str, float] = {}  # This holds, by node, the time until which it is hammered.
 
     def follow(self, home: Path, redials: bool) -> None:
-        """The product's client as it is. One that `redials` has a new line for each message, like `samestream say`."""
+        """Send messages and wait for the replies, using the product's client unchanged.
+
+        A client that `redials` opens a new line for each message, like `samestream say`.
+        """
         line = None
         for n in count():
             call = Call(f"{home.name} says {n}.", now(), 0)
@@ -52,21 +59,22 @@ class Callers:
                 line = line or Connection(Home(home))
                 call = call._replace(seq=line.send(call.text), node=line.receipt.node)
                 *_, last = line.events(call.seq)
-                call = call._replace(reply=last.seq) if isinstance(last, DoneEvent) else call._replace(error=repr(last))
+                is_answered = isinstance(last, DoneEvent)
+                call = call._replace(reply=last.seq) if is_answered else call._replace(error=repr(last))
             except Exception as error:
                 call = call._replace(error=repr(error))
             self.calls.append(call._replace(ended=now()))
             if line and redials:
                 line.close()
                 line = None
-            if self.done.wait(THINKING):
+            if self.done.wait(THINKING_SECONDS):
                 return
 
     def hammer(self, home: Path, node: Node) -> None:
-        """It waits for no reply, and repeats a message under its key until that one node has acknowledged it."""
-        line = Stubborn(Home(home), RemoteTransport(f"127.0.0.1:{node.port}"))
+        """Send messages to one node without waiting for replies, repeating each under its key until it is taken."""
+        line = SingleNodeClient(Home(home), RemoteTransport(f"127.0.0.1:{node.port}"))
         n = 0
-        while not self.done.wait(HAMMERING):
+        while not self.done.wait(HAMMER_INTERVAL_SECONDS):
             if now() < self.hammered.get(node.name, 0):
                 # The node that is being hammered is under a fault, so it may refuse or vanish.
                 with suppress(ConnectionLost, SamestreamError):

@@ -1,4 +1,4 @@
-"""Just enough of a WebSocket client to drive nanobot's channel: unfragmented JSON text frames on loopback."""
+"""This module holds a small WebSocket client for nanobot's channel: unfragmented JSON text frames on loopback."""
 
 import base64
 import json
@@ -10,9 +10,17 @@ TEXT = 1
 CLOSE = 8
 PING = 9
 PONG = 10
+OPCODE_BITS = 15
+FINAL_BIT = 128
+MASK_BIT = 128
+# These two sizes mean that the true length follows, in two bytes or in eight.
+TWO_BYTE_SIZE = 126
+EIGHT_BYTE_SIZE = 127
 
 
 class Channel:
+    """A channel is one open WebSocket."""
+
     def __init__(self, port: int, path: str) -> None:
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=120)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -28,15 +36,25 @@ class Channel:
             pass
 
     def send(self, data: bytes, opcode: int = TEXT) -> None:
-        size = bytes([128 | len(data)]) if len(data) < 126 else bytes([128 | 126]) + len(data).to_bytes(2)
-        self.socket.sendall(bytes([128 | opcode]) + size + bytes(4) + data)  # a mask of zeros leaves the data as it is
+        """Send one frame. A client must mask its frames, and a mask of zeros leaves the data as it is."""
+        if len(data) < TWO_BYTE_SIZE:
+            size = bytes([MASK_BIT | len(data)])
+        else:
+            size = bytes([MASK_BIT | TWO_BYTE_SIZE]) + len(data).to_bytes(2)
+        mask = bytes(4)
+        self.socket.sendall(bytes([FINAL_BIT | opcode]) + size + mask + data)
 
     def receive(self) -> dict[str, Any]:
-        while len(head := self.reader.read(2)) == 2 and (opcode := head[0] & 15) != CLOSE:
+        """Return the next text frame as JSON, answering any ping that comes first."""
+        while len(head := self.reader.read(2)) == 2:
+            opcode = head[0] & OPCODE_BITS
+            if opcode == CLOSE:
+                break
             size = head[1]
-            if size >= 126:
-                # The true length follows, in two bytes or in eight.
-                size = int.from_bytes(self.reader.read(2 if size == 126 else 8))
+            if size == TWO_BYTE_SIZE:
+                size = int.from_bytes(self.reader.read(2))
+            elif size >= EIGHT_BYTE_SIZE:
+                size = int.from_bytes(self.reader.read(8))
             data = self.reader.read(size)
             if opcode == TEXT:
                 return dict(json.loads(data))

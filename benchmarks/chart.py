@@ -1,4 +1,4 @@
-"""The results, as a chart. `bars.py` draws it in an environment of its own."""
+"""This module turns the results into a chart, which `bars.py` draws in an environment of its own."""
 
 import json
 import subprocess
@@ -8,6 +8,7 @@ from report import AGENTS, Row
 
 
 def draw(rows: list[Row], file: Path, environment: Path) -> None:
+    """Write an SVG file with one panel for each row, using an environment that has matplotlib."""
     panels = {
         row.name: [(agent, value, row.figure(value)) for agent, value in zip(AGENTS, row.values, strict=True)]
         for row in rows

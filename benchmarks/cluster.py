@@ -1,4 +1,4 @@
-"""Real nodes on one real PostgreSQL, each behind a cable of its own, and triggers that record who wrote when."""
+"""This module runs real nodes on one PostgreSQL, each behind its own cable, and records who wrote when."""
 
 import os
 import signal
@@ -19,8 +19,9 @@ from support.life import Life, is_gone
 from support.tcp_relay import free_port
 
 FAKETIME = next(iter(glob("/usr/lib/*/faketime/libfaketime.so.1")), "")
-# They take no lock on the lease, and read no clock that a fault moves. That for entries runs at the commit.
-WATCH = """
+# These triggers record each change of holder (as seq 0) and each entry. They take no lock on the lease, and their
+# timestamps come from a clock that no fault moves. The trigger for entries runs at the commit.
+WATCH_SQL = """
     CREATE TABLE watched (n bigserial PRIMARY KEY, at float, node text, session int, seq bigint, lapsed bool);
     CREATE INDEX ON watched (n) WHERE seq = 0;
     CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -37,10 +38,13 @@ WATCH = """
 
 
 def now() -> float:
+    """Return the seconds on the boot clock, which all processes share and no fault moves."""
     return time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
 class Node:
+    """A node is one resident, with its home, its cable to the database and a clock that can be set."""
+
     process: Any
 
     def __init__(self, path: Path, cable: Cable, flags: list[str]) -> None:
@@ -64,6 +68,8 @@ class Node:
 
 
 class Cluster:
+    """A cluster is the database and the nodes that share it."""
+
     def __init__(self, server: postgres.Server, lease: float, clock: str) -> None:
         self.server = server
         self.url = server.new()
@@ -75,50 +81,64 @@ class Cluster:
         self.start_database()
 
     def ask(self, query: str, *values: object) -> Any:
-        """One value, or None while the database is down."""
+        """Return the query's first value, or None if it has no row or the database is down."""
         # Some faults stop the database, and callers ask again.
         with suppress(psycopg.OperationalError):
             if not self._connection or self._connection.closed:
                 self._connection = psycopg.connect(self.url, autocommit=True)
-            return (self._connection.execute(query, values).fetchone() or [None])[0]
+            row = self._connection.execute(query, values).fetchone()
+            return row[0] if row else None
         return None
 
     def holder(self) -> Node:
+        """Return the node that took the lease last, waiting until there is one."""
         while not (name := self.ask("SELECT node FROM watched WHERE seq = 0 ORDER BY n DESC LIMIT 1")):
             time.sleep(0.02)
         return next(node for node in self.nodes if node.name == name)
 
     def leases(self) -> int:
+        """Return how often the lease has been taken."""
         return self.ask("SELECT count(*) FROM watched WHERE seq = 0") or 0
 
     def set_clock(self, ahead: int) -> None:
-        os.utime(self._clock, (self._began + ahead,) * 2)
+        faked_time = self._began + ahead
+        os.utime(self._clock, (faked_time, faked_time))
 
     def start_database(self) -> None:
-        """On time: its signal handlers see the real clock, so its time-outs come early by as much as it is behind."""
+        """Start the database with its clock set right.
+
+        Its signal handlers see the real clock, so its time-outs come early by as much as its own clock is behind.
+        """
         self._began = round(time.time())
         self.set_clock(0)
         self.server.start()
 
     def pair(self, life: Life) -> None:
-        given = self.nodes[0].life.json("pair")
-        life.run("join", given["address"], given["code"])
+        """Pair a home with the first node."""
+        invitation = self.nodes[0].life.json("pair")
+        life.run("join", invitation["address"], invitation["code"])
 
 
-def _faked(clock: str) -> dict[str, str]:
-    """The database starts at the time of that file, and jumps with it. Reading a file's text instead would allocate
-    memory in PostgreSQL's signal handlers, which now and then hangs or aborts a session."""
-    faked = {"LD_PRELOAD": FAKETIME, "FAKETIME": "%", "FAKETIME_FOLLOW_FILE": clock, "NO_FAKE_STAT": "1"}
-    faked |= {f"FAKETIME_{each}": "1" for each in ("NO_CACHE", "DONT_RESET", "DONT_FAKE_MONOTONIC", "DISABLE_SHM")}
-    return faked if FAKETIME else {}
+def _faketime_environment(clock: str) -> dict[str, str]:
+    """Return the variables that make the database start at this file's modification time, and jump with it.
+
+    Reading a file's text instead would allocate memory in PostgreSQL's signal handlers, which now and then hangs or
+    aborts a session.
+    """
+    if not FAKETIME:
+        return {}
+    variables = {"LD_PRELOAD": FAKETIME, "FAKETIME": "%", "FAKETIME_FOLLOW_FILE": clock, "NO_FAKE_STAT": "1"}
+    for option in ("NO_CACHE", "DONT_RESET", "DONT_FAKE_MONOTONIC", "DISABLE_SHM"):
+        variables[f"FAKETIME_{option}"] = "1"
+    return variables
 
 
 @contextmanager
 def running(folder: Path, count: int, lease: float, model: str, fenced: bool, durable: bool) -> Iterator[Cluster]:
-    """The standbys join as an owner's would."""
+    """Yield a running cluster. The first node makes the ledger, and the standbys join as an owner's would."""
     with ExitStack() as stack:
         clock = stack.enter_context(tempfile.NamedTemporaryFile()).name
-        server = stack.enter_context(postgres.Server(durable, _faked(clock)))
+        server = stack.enter_context(postgres.Server(durable, _faketime_environment(clock)))
         cluster = Cluster(server, lease, clock)
         for n in range(count):
             node = Node(folder / f"node{n}", Cable(server.port), [] if fenced else ["unfenced"])
@@ -135,6 +155,6 @@ def running(folder: Path, count: int, lease: float, model: str, fenced: bool, du
             else:
                 node.life.run("start")
                 node.life.run("stop")
-                postgres.sql(cluster.url, WATCH)
+                postgres.sql(cluster.url, WATCH_SQL)
             node.start()
         yield cluster

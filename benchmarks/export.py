@@ -12,6 +12,7 @@ import tempfile
 import time
 import zipfile
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 
 import psutil
@@ -20,7 +21,7 @@ PROGRAM = str(Path(sys.executable).with_name("samestream"))
 
 
 def conversation(number: int, chance: random.Random, words: list[str]) -> dict:
-    """As in a real export, most of the bytes are search results and other tools' output."""
+    """Make up one conversation. As in a real export, most of its bytes are the output of tools."""
     mapping = {}
     parent = None
     at = 1_700_000_000 - number * 7200
@@ -28,16 +29,20 @@ def conversation(number: int, chance: random.Random, words: list[str]) -> dict:
         role, length = (("user", 25), ("tool", 2000), ("assistant", 250))[n % 3]
         content = {"content_type": "text", "parts": [" ".join(chance.choices(words, k=length))]}
         message = {"author": {"role": role}, "create_time": at + n, "content": content, "recipient": "all"}
-        id_ = f"{number}-{n}"
-        mapping[id_] = {"message": message, "parent": parent}
-        parent = id_
+        message_id = f"{number}-{n}"
+        mapping[message_id] = {"message": message, "parent": parent}
+        parent = message_id
     return {"create_time": at, "mapping": mapping, "current_node": parent}
 
 
 def write(path: Path, size: int) -> None:
+    """Write an export of at least `size` bytes before compression, whose words follow Zipf's law."""
     chance = random.Random(1)
-    rare = ["".join(chance.choices("aeiounrstlmdk", k=chance.randint(2, 9))) for _ in range(20_000)]
-    words = [word for rank, word in enumerate(rare, 1) for _ in range(1 + 10_000 // rank)]
+    vocabulary = ["".join(chance.choices("aeiounrstlmdk", k=chance.randint(2, 9))) for _ in range(20_000)]
+    words: list[str] = []
+    for rank, word in enumerate(vocabulary, 1):
+        times = 1 + 10_000 // rank
+        words += repeat(word, times)
     with (
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("conversations.json", "w", force_zip64=True) as file,
@@ -45,12 +50,14 @@ def write(path: Path, size: int) -> None:
         written = 0
         number = 0
         while written < size:
-            written += file.write((b"," if number else b"[") + json.dumps(conversation(number, chance, words)).encode())
+            separator = b"," if number else b"["
+            written += file.write(separator + json.dumps(conversation(number, chance, words)).encode())
             number += 1
         file.write(b"]")
 
 
 def main(megabytes: int = 1000) -> None:
+    """Import an export into a new home, sampling the memory of the command and of the resident."""
     with tempfile.TemporaryDirectory() as folder:
         export = Path(folder, "export.zip")
         write(export, megabytes * 10**6)
@@ -68,8 +75,8 @@ def main(megabytes: int = 1000) -> None:
                 time.sleep(0.05)
             assert command.returncode == 0
             seconds = time.monotonic() - began
-            mine, residents = (peak / 1e6 for peak in peaks.values())
-            print(f"{megabytes} MB in {seconds:.0f} s. Command: {mine:.0f} MB. Resident: {residents:.0f} MB.")
+            command_mb, resident_mb = (peak / 1e6 for peak in peaks.values())
+            print(f"{megabytes} MB in {seconds:.0f} s. Command: {command_mb:.0f} MB. Resident: {resident_mb:.0f} MB.")
         finally:
             subprocess.run([PROGRAM, "stop"], env=env)
 

@@ -16,32 +16,46 @@ import sys
 from collections import Counter
 from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 import homes
 import samestream
 
-FACTS = [  # what is said, its value, the question, and for some the later correction and its value
-    ("My sister lives in Leeds.", "Leeds", "Where does my sister live?", "My sister has moved to Bristol.", "Bristol"),
-    ("My dog is called Biscuit.", "Biscuit", "What is my dog called?"),
-    ("I am allergic to walnuts.", "walnut", "What am I allergic to?"),
-    ("My locker code is 4417.", "4417", "What is my locker code?", "My locker code is now 9902.", "9902"),
-    ("I work as a locksmith.", "locksmith", "What is my job?"),
-    ("My favourite colour is ochre.", "ochre", "What is my favourite colour?"),
-    ("I drive a Skoda.", "Skoda", "Which car do I drive?", "I sold that car, and I drive a Volvo now.", "Volvo"),
-    ("My dentist is Dr Okafor.", "Okafor", "Who is my dentist?"),
-    ("I was born in Tartu.", "Tartu", "Where was I born?"),
-    ("I play the oboe in a small orchestra.", "oboe", "Which instrument do I play?"),
-    ("Our choir meets on Tuesdays.", "Tuesday", "When does our choir meet?",
-     "Our choir now meets on Sundays.", "Sunday"),
-    ("My neighbour keeps goats.", "goat", "Which animals does my neighbour keep?"),
-    ("I am learning Portuguese.", "Portuguese", "Which language am I learning?"),
-    ("My spare key is under the blue flowerpot.", "flowerpot", "Where is my spare key?"),
-    ("My manager is Priya.", "Priya", "Who is my manager?", "I have a new manager, Tomasz.", "Tomasz"),
-    ("My daughter studies geology.", "geology", "What does my daughter study?"),
-    ("I take my coffee with cardamom.", "cardamom", "How do I take my coffee?"),
-    ("My boat is named Petrel.", "Petrel", "What is the name of my boat?"),
-    ("Our wedding anniversary is in October.", "October", "When is our wedding anniversary?"),
-    ("I grow rhubarb on my allotment.", "rhubarb", "What do I grow on my allotment?"),
+
+class Fact(NamedTuple):
+    """The owner states a fact, may correct it later, and is asked for it at the end."""
+
+    statement: str
+    value: str
+    question: str
+    correction: str = ""
+    corrected_value: str = ""
+
+
+FACTS = [
+    Fact("My sister lives in Leeds.", "Leeds", "Where does my sister live?",
+         "My sister has moved to Bristol.", "Bristol"),
+    Fact("My dog is called Biscuit.", "Biscuit", "What is my dog called?"),
+    Fact("I am allergic to walnuts.", "walnut", "What am I allergic to?"),
+    Fact("My locker code is 4417.", "4417", "What is my locker code?", "My locker code is now 9902.", "9902"),
+    Fact("I work as a locksmith.", "locksmith", "What is my job?"),
+    Fact("My favourite colour is ochre.", "ochre", "What is my favourite colour?"),
+    Fact("I drive a Skoda.", "Skoda", "Which car do I drive?",
+         "I sold that car, and I drive a Volvo now.", "Volvo"),
+    Fact("My dentist is Dr Okafor.", "Okafor", "Who is my dentist?"),
+    Fact("I was born in Tartu.", "Tartu", "Where was I born?"),
+    Fact("I play the oboe in a small orchestra.", "oboe", "Which instrument do I play?"),
+    Fact("Our choir meets on Tuesdays.", "Tuesday", "When does our choir meet?",
+         "Our choir now meets on Sundays.", "Sunday"),
+    Fact("My neighbour keeps goats.", "goat", "Which animals does my neighbour keep?"),
+    Fact("I am learning Portuguese.", "Portuguese", "Which language am I learning?"),
+    Fact("My spare key is under the blue flowerpot.", "flowerpot", "Where is my spare key?"),
+    Fact("My manager is Priya.", "Priya", "Who is my manager?", "I have a new manager, Tomasz.", "Tomasz"),
+    Fact("My daughter studies geology.", "geology", "What does my daughter study?"),
+    Fact("I take my coffee with cardamom.", "cardamom", "How do I take my coffee?"),
+    Fact("My boat is named Petrel.", "Petrel", "What is the name of my boat?"),
+    Fact("Our wedding anniversary is in October.", "October", "When is our wedding anniversary?"),
+    Fact("I grow rhubarb on my allotment.", "rhubarb", "What do I grow on my allotment?"),
 ]  # fmt: skip
 SMALL_TALK = ("Why is the sky blue?", "What is a prime number?", "Name a large ocean.", "How do magnets work?")
 UNKNOWN = re.compile(
@@ -49,7 +63,8 @@ UNKNOWN = re.compile(
 )
 
 
-def on_bench(home: Path, planted: set[int], values: list[str]) -> bool:
+def is_on_bench(home: Path, planted: set[int], values: list[str]) -> bool:
+    """Return whether the model still sees a planted message, or any mention of a value in the talk."""
     entries = map(json.loads, homes.command(home, "log", "--json").splitlines())
     shown = json.loads(homes.command(home, "context", "--json"))["passages"]
     talk = " ".join(passage["text"] for passage in shown if passage["role"] not in ("system", "tool")).lower()
@@ -57,23 +72,28 @@ def on_bench(home: Path, planted: set[int], values: list[str]) -> bool:
     return seen or any(value.lower() in talk for value in values)
 
 
-def verdict(answer: str, fact: tuple[str, ...]) -> str:
+def verdict(answer: str, fact: Fact) -> str:
+    """Judge an answer as right, stale, unknown or invented."""
     answer = answer.lower().replace("\u2019", "'")
-    if len(fact) > 3 and fact[1].lower() in answer:
+    if fact.correction and fact.value.lower() in answer:
         return "stale"
-    if fact[-1 if len(fact) > 3 else 1].lower() in answer:
+    present_value = fact.corrected_value or fact.value
+    if present_value.lower() in answer:
         return "right"
     return "unknown" if UNKNOWN.search(answer) else "invented"
 
 
 def main(config: str) -> None:
-    changed = [fact for fact in FACTS if len(fact) > 3]
-    values = [fact[1] for fact in FACTS] + [fact[4] for fact in changed]
+    """Plant the facts, sleep them off the bench, restart, ask, and print the results."""
+    changed = [fact for fact in FACTS if fact.correction]
+    values = [fact.value for fact in FACTS] + [fact.corrected_value for fact in changed]
+    statements = [fact.statement for fact in FACTS]
+    corrections = [fact.correction for fact in changed]
     with homes.fresh(config) as home:
         with samestream.connect(home=home) as line:
-            for batch in (FACTS[:10], FACTS[10:], [fact[3:] for fact in changed]):
-                for fact in batch:
-                    line.say(fact[0])
+            for batch in (statements[:10], statements[10:], corrections):
+                for statement in batch:
+                    line.say(statement)
                 homes.command(home, "sleep", check=False)
             entries = map(json.loads, homes.command(home, "log", "--json").splitlines())
             planted = {entry["seq"] for entry in entries if entry["kind"] == "message"}
@@ -81,20 +101,21 @@ def main(config: str) -> None:
             for _ in range(12):
                 line.say(next(talk))
                 homes.command(home, "sleep", check=False)
-                left = on_bench(home, planted, values)
-                if not left:
+                is_value_left = is_on_bench(home, planted, values)
+                if not is_value_left:
                     break
         homes.command(home, "stop")
         before = homes.command(home, "context")
         with samestream.connect(home=home) as line:
-            answers = [line.say(fact[2]).text for fact in FACTS]
+            answers = [line.say(fact.question).text for fact in FACTS]
             model = line.receipt.model
         entries = [json.loads(entry) for entry in homes.command(home, "log", "--json").splitlines()]
-        print(f"The bench before the questions{', which STILL HOLDS a value' * left}:\n\n{before}")
+        warning = ", which STILL HOLDS a value" if is_value_left else ""
+        print(f"The bench before the questions{warning}:\n\n{before}")
         for path in sorted([*home.glob("silt/**/*.md"), home / "user.md"]):
             print(f"{path.relative_to(home)}:\n{path.read_text()}")
     for answer, fact in zip(answers, FACTS, strict=True):
-        print(f"{verdict(answer, fact):<9}{fact[2]} {' '.join(answer.split())[:200]}")
+        print(f"{verdict(answer, fact):<9}{fact.question} {' '.join(answer.split())[:200]}")
     kinds = Counter(entry["kind"] for entry in entries)
     counts = Counter(map(verdict, answers, FACTS))
     reviews = Counter(entry["body"]["verdict"] for entry in entries if entry["kind"] == "candidate")

@@ -36,17 +36,19 @@ from support.life import Life, is_gone
 from support.standin import StandIn
 from verdict import Commit, Fault, History
 
-OF_A_NODE = ["kill", "pause", "black hole", "lost renewals", "reset", "clock forward", "clock back"]
-OF_THE_DATABASE = ["restart", "crash"]
+NODE_FAULTS = ["kill", "pause", "black hole", "lost renewals", "reset", "clock forward", "clock back"]
+DATABASE_FAULTS = ["restart", "crash"]
 if cluster.FAKETIME:
-    OF_THE_DATABASE += ["database clock forward", "database clock back"]
-KINDS = OF_A_NODE + OF_THE_DATABASE
+    DATABASE_FAULTS += ["database clock forward", "database clock back"]
+KINDS = NODE_FAULTS + DATABASE_FAULTS
 FOLLOWERS = 3
-AIM = 0.85  # the share of a node's faults that hit the holder
-PATIENCE = 5  # lease periods, after which the next fault comes even if nothing has recovered
+HOLDER_SHARE = 0.85  # This share of the faults of a node hits the holder.
+MAX_WAIT_LEASES = 5  # After this many lease periods, the next fault comes even if nothing has recovered.
 
 
-class Nemesis:
+class FaultInjector:
+    """This causes one fault at a time, and records the faults and what they did to the nodes."""
+
     def __init__(self, nodes: Cluster, callers: Callers) -> None:
         self._cluster = nodes
         self._callers = callers
@@ -55,24 +57,33 @@ class Nemesis:
         self.outages = list[tuple[float, float]]()
         self.complaints = list[str]()
 
-    def strike(self, kind: str, dice: random.Random, aim: float) -> None:
+    def inject(self, kind: str, dice: random.Random, aim: float) -> None:
+        """Cause a fault, mend it, and wait for service to return.
+
+        `aim` is the chance that a fault of a node hits the holder. The dice are thrown alike for every kind.
+        """
         holder = self._cluster.holder()
         lease = self._lease
         server = self._cluster.server
-        standby = dice.choice([each for each in self._cluster.nodes if each is not holder] or [holder])
+        standby = dice.choice([other for other in self._cluster.nodes if other is not holder] or [holder])
         node = holder if dice.random() < aim or kind == "lost renewals" else standby
         early = dice.random() < 0.4
         linger = dice.uniform(0, lease / 4)
-        jump = round(2 * lease * 30_000 ** dice.random()) * (-1 if kind.endswith("back") else 1)  # up to days
+        jump = round(2 * lease * 30_000 ** dice.random())  # A clock jumps by two lease periods, or by up to days.
+        if kind.endswith("back"):
+            jump = -jump
         self._callers.hammered[holder.name] = now() + 3 * lease
         time.sleep(dice.uniform(0, 0.3))
-        on_holder = kind in OF_A_NODE and node is self._cluster.holder()
+        on_holder = kind in NODE_FAULTS and node is self._cluster.holder()
         leases = self._cluster.leases()
         began = now()
-        self.faults.append(Fault(kind, node.name if kind in OF_A_NODE else "", on_holder, began))
+        self.faults.append(Fault(kind, node.name if kind in NODE_FAULTS else "", on_holder, began))
 
         def outlast() -> None:
-            """An early end comes at the worst moment: the lease is taken, and its taker may not have written yet."""
+            """Wait until the lease changes hands, or for one lease period if the fault is not on the holder.
+
+            An early end comes at the worst moment: the lease is taken, and its taker may not have written yet.
+            """
             self._wait(lambda: self._cluster.leases() > leases if on_holder else now() > began + lease)
             time.sleep(0 if early else linger)
 
@@ -102,20 +113,25 @@ class Nemesis:
                 self._cluster.start_database()
                 self.outages.append((began, now()))
             case _:
-                set_clock = node.set_clock if kind in OF_A_NODE else self._cluster.set_clock
-                set_clock(jump)
-                time.sleep(lease / 5)
-                self._recover()
-                set_clock(0)
+                self._jump_clock(node if kind in NODE_FAULTS else self._cluster, jump)
         self._recover()
 
     def drain(self) -> None:
+        """Wait until every message in the inbox has an outcome."""
         self._wait(lambda: self._cluster.ask("SELECT count(*) FROM inbox WHERE outcome IS NULL") == 0)
 
+    def _jump_clock(self, target: Node | Cluster, seconds: int) -> None:
+        """Move the clock of a node or of the database, and set it right once service has returned."""
+        target.set_clock(seconds)
+        time.sleep(self._lease / 5)
+        self._recover()
+        target.set_clock(0)
+
     def _recover(self) -> None:
-        """Until a message that is sent from now on is acknowledged, and each client that waits has a reply."""
+        """Wait for service to return, and restart any node that ended unasked."""
 
         def is_served() -> bool:
+            """Return whether a new message has been acknowledged, and each client that waits has had a reply."""
             self._callers.hammered[self._cluster.holder().name] = now() + 3 * self._lease
             calls = self._callers.calls[known:]
             answered = {call.text.split()[0] for call in calls if call.reply}
@@ -129,7 +145,7 @@ class Nemesis:
             node.start()
 
     def _wait(self, condition: Callable[[], bool]) -> None:
-        deadline = now() + PATIENCE * self._lease
+        deadline = now() + MAX_WAIT_LEASES * self._lease
         while not condition() and now() < deadline:
             time.sleep(0.02)
 
@@ -137,8 +153,14 @@ class Nemesis:
 def run(
     folder: Path, kinds: Sequence[str], count: int, lease: float, seed: int, fenced: bool = True, brief: bool = False
 ) -> History:
-    """A `brief` run aims every fault at the holder, and its database does not sync."""
-    with StandIn(strict=False) as model, cluster.running(folder, count, lease, model.url, fenced, not brief) as nodes:
+    """Cause these faults in a new cluster under steady messages, and return what happened.
+
+    A `brief` run aims every fault at the holder, and its database does not sync.
+    """
+    with (
+        StandIn(strict=False) as model,
+        cluster.running(folder, count, lease, model.url, fenced, durable=not brief) as nodes,
+    ):
         device = Life(folder / "device")
         nodes.pair(device)
         callers = Callers()
@@ -150,25 +172,26 @@ def run(
         ]
         for thread in threads:
             thread.start()
-        nemesis = Nemesis(nodes, callers)
+        injector = FaultInjector(nodes, callers)
         try:
             for n, kind in enumerate(kinds):
-                nemesis.strike(kind, random.Random(f"{seed} {n}"), 1 if brief else AIM)
-                print(n + 1, *nemesis.faults[-1], f"{now() - nemesis.faults[-1].at:.1f} s", file=sys.stderr)
+                injector.inject(kind, random.Random(f"{seed} {n}"), 1 if brief else HOLDER_SHARE)
+                print(n + 1, *injector.faults[-1], f"{now() - injector.faults[-1].at:.1f} s", file=sys.stderr)
                 model.requests.clear()
                 model.headers.clear()
                 model.asides.clear()
         finally:
             ended = now()
             callers.done.set()
-        if fenced:  # without that, the nodes may be stuck for good
+        if fenced:  # Unfenced nodes may be stuck for good.
             for thread in threads:
                 thread.join()
-            nemesis.drain()
-        return _history(nodes, nemesis, callers, ended)
+            injector.drain()
+        return _history(nodes, injector, callers, ended)
 
 
-def _history(nodes: Cluster, nemesis: Nemesis, callers: Callers, ended: float) -> History:
+def _history(nodes: Cluster, injector: FaultInjector, callers: Callers, ended: float) -> History:
+    """End the nodes, and gather what the clients, the triggers and the final ledger recorded."""
     calls = list(callers.calls)
     logs = [line for node in nodes.nodes for line in _log(node)]
     for node in nodes.nodes:
@@ -179,8 +202,18 @@ def _history(nodes: Cluster, nemesis: Nemesis, callers: Callers, ended: float) -
     rows = postgres.sql(nodes.url, "SELECT at, node, session, seq, lapsed FROM watched ORDER BY n")
     verified = nodes.holder().life.attempt("verify")
     unsound = f"{verified.returncode}: {verified.stderr}" if verified.returncode else ""
-    recorded = nemesis.faults, nemesis.outages, [Commit(*row) for row in rows], calls, messages, endings
-    return History(nodes.lease, *recorded, unsound, nemesis.complaints + logs, ended)
+    return History(
+        lease=nodes.lease,
+        faults=injector.faults,
+        outages=injector.outages,
+        commits=[Commit(*row) for row in rows],
+        calls=calls,
+        messages=messages,
+        endings=endings,
+        unsound=unsound,
+        complaints=injector.complaints + logs,
+        ended=ended,
+    )
 
 
 def _log(node: Node) -> list[str]:
@@ -188,14 +221,15 @@ def _log(node: Node) -> list[str]:
 
 
 def show(history: History) -> None:
+    """Print the time without a write for each kind of fault, the promises' breaches, and the totals."""
     print("| fault | count | on the holder | median time without a write, s | longest, s |\n|---|--:|--:|--:|--:|")
     for kind in KINDS:
-        found = [(fault, took) for fault, took in verdict.takeovers(history) if fault.kind == kind]
-        if found:
-            aimed = [took for fault, took in found if fault.on_holder]
-            middle = median(aimed or [took for _, took in found])
-            longest = max(took for _, took in found)
-            print(f"| {kind} | {len(found)} | {len(aimed) or ''} | {middle:.2f} | {longest:.2f} |")
+        takeovers = [(fault, took) for fault, took in verdict.takeovers(history) if fault.kind == kind]
+        if takeovers:
+            aimed = [took for fault, took in takeovers if fault.on_holder]
+            middle = median(aimed or [took for _, took in takeovers])
+            longest = max(took for _, took in takeovers)
+            print(f"| {kind} | {len(takeovers)} | {len(aimed) or ''} | {middle:.2f} | {longest:.2f} |")
     print("\n| promise | breaches | the first |\n|---|--:|---|")
     for promise, breaches in verdict.check(history).items():
         print(f"| {promise} | {len(breaches)} | {''.join(breaches[:1])} |")
@@ -212,18 +246,19 @@ def show(history: History) -> None:
 
 
 def main() -> None:
+    """Run the faults that the command line asks for, and exit with 1 if a promise broke."""
     parser = argparse.ArgumentParser(usage=__doc__)
     for name, default in (("faults", 200), ("nodes", 7), ("lease", 3.0), ("seed", 0)):
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--unfenced", action="store_true")
     parser.add_argument("--keep", type=Path, help="for the history, as JSON")
-    given = parser.parse_args()
-    kinds = random.Random(given.seed).choices(KINDS, k=given.faults)
-    signal.signal(signal.SIGINT, lambda *_: kinds.clear())  # the faults so far are judged
+    options = parser.parse_args()
+    kinds = random.Random(options.seed).choices(KINDS, k=options.faults)
+    signal.signal(signal.SIGINT, lambda *_: kinds.clear())  # Ctrl-C judges the faults so far.
     with tempfile.TemporaryDirectory() as folder, warm_processes.begin(folder):
-        history = run(Path(folder), kinds, given.nodes, given.lease, given.seed, not given.unfenced)
-    if given.keep:
-        given.keep.write_bytes(msgspec.json.encode(history))
+        history = run(Path(folder), kinds, options.nodes, options.lease, options.seed, fenced=not options.unfenced)
+    if options.keep:
+        options.keep.write_bytes(msgspec.json.encode(history))
     show(history)
     sys.exit(any(verdict.check(history).values()))
 

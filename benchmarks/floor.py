@@ -1,4 +1,4 @@
-"""The least that a turn can cost: its three synced commits and one HTTP request, with nothing around them."""
+"""This module measures the least that a turn can cost: three synced commits and one HTTP request."""
 
 import hashlib
 import sqlite3
@@ -9,11 +9,11 @@ import httpx2
 from support.standin import Answer
 from talk import Talk, compact
 
-WARM_UP = 20
+WARM_UP_TURNS = 20
 
 
 class Floor:
-    """Repeats the last turn of `talk`."""
+    """The floor repeats the last turn of `talk` with plain sqlite3 and plain httpx2."""
 
     def __init__(self, talk: Talk) -> None:
         self.model = talk.model
@@ -39,12 +39,13 @@ class Floor:
         """)
         self.commits: list[float] = []
         self.requests: list[float] = []
-        for _ in range(WARM_UP):
+        for _ in range(WARM_UP_TURNS):
             self.turn()
         self.commits = []
         self.requests = []
 
     def turn(self) -> float:
+        """Return the seconds of one turn's commits and request, in the order in which a real turn makes them."""
         self.model.default = self.answer
         message, digest, answer = self.rows
         before = self._commit(message) + self._commit(digest)
@@ -60,6 +61,7 @@ class Floor:
         return time.perf_counter() - start
 
     def _exchange(self) -> float:
+        """Send the request, and return the seconds that it took outside the stand-in."""
         busy = self.model.busy
         start = time.perf_counter()
         response = self.client.send(self.request)

@@ -1,4 +1,4 @@
-"""A peer's processes: their environment, and the life of its long-running gateway."""
+"""This module gives a peer's processes their environment, and starts and stops its long-running gateway."""
 
 import os
 import signal
@@ -14,17 +14,20 @@ T = TypeVar("T")
 
 
 def confined(home: Path) -> dict[str, str]:
-    """An environment without the user's keys and settings, in which Python may reach loopback only."""
+    """Return an environment without the user's keys and settings, in which Python may reach loopback only."""
     guard = Path(__file__).resolve().with_name("loopback")
     return {"HOME": str(home), "PATH": os.environ["PATH"], "PYTHONUTF8": "1", "PYTHONPATH": str(guard)}
 
 
 def free_ports(count: int) -> list[int]:
+    """Return free ports. All are held until the last is found, so that they differ."""
     with ExitStack() as held:
         return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 class Gateway:
+    """A gateway is a peer's long-running process. Its output goes to a log beside its home."""
+
     def __init__(self, command: list[str], env: dict[str, str], home: Path, stop: signal.Signals) -> None:
         self.command = command
         self.env = env
@@ -34,7 +37,7 @@ class Gateway:
         self.process: subprocess.Popen[bytes] | None = None
 
     def reach(self, attempt: Callable[[], T]) -> T:
-        """Start it if need be, and repeat `attempt` until the two are connected."""
+        """Start the gateway if need be, and repeat `attempt` until the two are connected."""
         if self.process is None:
             with self.log.open("ab") as log:
                 self.process = subprocess.Popen(
@@ -46,20 +49,21 @@ class Gateway:
                 return attempt()
             except (ConnectionRefusedError, BlockingIOError):
                 time.sleep(0.1)
-        raise TimeoutError(self._told("did not start"))
+        raise TimeoutError(self._describe_failure("did not start"))
 
     def pid(self) -> int:
         return self.process.pid if self.process else 0
 
     def stop(self) -> None:
+        """Stop the gateway with its own signal, and fail unless it exits cleanly."""
         process = self.process
         if process:
             self.process = None
             process.send_signal(self.signal)
             try:
-                assert process.wait(60) == 0, self._told("failed")
+                assert process.wait(60) == 0, self._describe_failure("failed")
             finally:
                 process.kill()
 
-    def _told(self, what: str) -> str:
+    def _describe_failure(self, what: str) -> str:
         return f"{' '.join(self.command)} {what}:\n{self.log.read_text()[-3000:]}"

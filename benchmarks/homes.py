@@ -1,4 +1,4 @@
-"""Throwaway homes for the benchmarks, driven through the installed command."""
+"""This module makes throwaway homes for the benchmarks, and runs the installed command in them."""
 
 import os
 import subprocess
@@ -10,10 +10,11 @@ from pathlib import Path
 
 import install
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))  # for the stand-in
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))  # The tests' harness has the stand-in.
 
 
 def command(home: Path, *arguments: str, check: bool = True) -> str:
+    """Run `samestream` in this home, and return what it printed."""
     program = Path(sys.executable).with_name("samestream")
     env = os.environ | {"SAMESTREAM_HOME": str(home)}
     done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
@@ -23,12 +24,13 @@ def command(home: Path, *arguments: str, check: bool = True) -> str:
 
 
 def standing_in(url: str, window: int) -> str:
+    """Return the config table that makes the stand-in the main model."""
     return f'[models.main]\nbase_url = "{url}"\nmodel = "stand-in"\nwindow = {window}\n'
 
 
 @contextmanager
 def fresh(config: str = 'timezone = "UTC"\n') -> Iterator[Path]:
-    """On the project's disk, since /tmp may be memory."""
+    """Yield a new home, and stop its resident afterwards. It is on the project's disk, since /tmp may be memory."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install.CACHE.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=install.CACHE) as folder:

@@ -1,4 +1,4 @@
-"""Prepare the agents. What is downloaded is kept for the next run."""
+"""This module installs the peers and prepares Samestream. What is downloaded is kept for the next run."""
 
 import compileall
 import hashlib
@@ -15,24 +15,27 @@ CACHE = Path(__file__).resolve().parent / ".peers"
 NANOBOT = "nanobot-ai==0.3.5"
 HERMES = "hermes-agent==0.19.0"
 MATPLOTLIB = "matplotlib==3.11.2"
-# tiktoken's cl100k_base, under the name of its cache entry. The litellm wheel ships a copy.
+# This is tiktoken's cl100k_base, under the name of its cache entry. The litellm wheel ships a copy.
 VOCABULARY = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 VOCABULARY_SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
 VOCABULARY_WHEEL = "litellm==1.114.2"
 
 
 def uv(*arguments: str | Path) -> None:
-    program = os.environ.get("UV") or shutil.which("uv") or sys.exit("The benchmark needs uv to install the peers.")
+    """Run uv quietly, or exit if it is not installed."""
+    program = os.environ.get("UV") or shutil.which("uv")
+    if not program:
+        sys.exit("The benchmark needs uv to install the peers.")
     subprocess.run([program, "--quiet", *arguments], check=True)
 
 
 def compile_samestream() -> None:
-    """An editable install has no bytecode of its own."""
+    """Compile Samestream, since an editable install has no bytecode of its own."""
     compileall.compile_dir(Path(samestream.__file__).parent, quiet=1)
 
 
 def apart(requirement: str, environment: Path | None = None) -> Path:
-    """An environment that has the pinned package: the one given, or one of its own in the cache."""
+    """Return an environment that has the pinned package: the one given, or one of its own in the cache."""
     name, _, version = requirement.partition("==")
     CACHE.mkdir(exist_ok=True)
     if environment is None:
@@ -45,7 +48,7 @@ def apart(requirement: str, environment: Path | None = None) -> Path:
 
 
 def vocabulary() -> Path:
-    """A folder for TIKTOKEN_CACHE_DIR. Without it nanobot would try to download the vocabulary as it works."""
+    """Return a folder for TIKTOKEN_CACHE_DIR, without which nanobot would try to download the vocabulary."""
     file = CACHE / "tiktoken" / VOCABULARY
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,10 +1,12 @@
-"""Just enough of an IRC server to drive Hermes's channel: one bot on loopback, and direct messages from one user."""
+"""This module holds a small IRC server for Hermes's channel: one bot, and direct messages from one user."""
 
 import socket
 from contextlib import ExitStack
 
 
 class Irc:
+    """The server listens on loopback and speaks to the bot as its owner."""
+
     BOT = "hermes"
     USER = "owner"
 
@@ -19,16 +21,17 @@ class Irc:
         self.socket.settimeout(120)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.reader = self.held.enter_context(self.socket.makefile("rb"))
-        self._await("USER ")
+        self._read_until("USER ")
         self.socket.sendall(f":benchmark 001 {self.BOT} :Welcome\r\n".encode())
-        self._await("JOIN ")
+        self._read_until("JOIN ")
 
     def say(self, text: str) -> str:
-        """The answer must fit in one line."""
+        """Send a message and return the answer, which must fit in one line."""
         self.socket.sendall(f":{self.USER}!{self.USER}@localhost PRIVMSG {self.BOT} :{text}\r\n".encode())
-        return self._await(f"PRIVMSG {self.USER} :")
+        return self._read_until(f"PRIVMSG {self.USER} :")
 
-    def _await(self, start: str) -> str:
+    def _read_until(self, start: str) -> str:
+        """Skip to the next line that begins with `start`, and return the rest of it."""
         while line := self.reader.readline().decode():
             if line.startswith(start):
                 return line.removeprefix(start)

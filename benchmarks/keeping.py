@@ -1,4 +1,4 @@
-"""Time and memory of a backup, a restore, a move, and a move to PostgreSQL. Prints a Markdown table.
+"""This benchmark prints the time and memory of a backup, a restore, a move, and a move to PostgreSQL.
 
     ./run python benchmarks/keeping.py [SIZE...]
 
@@ -30,39 +30,46 @@ from support.tcp_relay import free_port
 
 
 class Cost(NamedTuple):
+    """A cost is what one step took: seconds on the wall and on the CPU, and peak memory in bytes."""
+
     wall: float
     cpu: float
     memory: int
 
 
 def peak(pid: int) -> int:
-    """Not from `wait4`, whose figure includes the parent's size at the fork."""
+    """Return a process's peak memory. The figure from `wait4` would include the parent's size at the fork."""
     # The process may have ended.
     with suppress(OSError):
-        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-        if found:
-            return int(found[1]) * 1024
+        match = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        if match:
+            return int(match[1]) * 1024
     return 0
 
 
 def cost(home: Path, *arguments: str) -> Cost:
+    """Run a command that must succeed, and return its cost."""
     program = Path(sys.executable).with_name("samestream")
     env = os.environ | {"SAMESTREAM_HOME": str(home)}
     log = home.with_name("said")
-    with log.open("w") as said:
+    with log.open("w") as output:
         began = time.perf_counter()
-        most = 0
-        child = subprocess.Popen([program, *arguments], env=env, stdout=said, stderr=said)
-        while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
-            most = max(most, peak(child.pid))
+        peak_bytes = 0
+        child = subprocess.Popen([program, *arguments], env=env, stdout=output, stderr=output)
+        while True:
+            ended_pid, status, usage = os.wait4(child.pid, os.WNOHANG)
+            if ended_pid:
+                break
+            peak_bytes = max(peak_bytes, peak(child.pid))
             time.sleep(0.02)
-    assert not ended[1], log.read_text()
-    return Cost(time.perf_counter() - began, ended[2].ru_utime + ended[2].ru_stime, most)
+    assert not status, log.read_text()
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak_bytes)
 
 
 def served(server: Path, home: Path, *arguments: str) -> Cost:
+    """Return the cost of a command together with that of the resident in `server`, which serves it."""
     resident = psutil.Process(json.loads(command(server, "status", "--json"))["pid"])
-    Path(f"/proc/{resident.pid}/clear_refs").write_text("5")  # its peak starts anew
+    Path(f"/proc/{resident.pid}/clear_refs").write_text("5")  # This resets its peak.
     cpu = sum(resident.cpu_times()[:2])
     size = peak(resident.pid)
     own = cost(home, *arguments)
@@ -70,6 +77,8 @@ def served(server: Path, home: Path, *arguments: str) -> Cost:
 
 
 def measure(size: int, model: StandIn) -> None:
+    """Pile up a life of this many entries, and print a row for each step."""
+
     def show(step: str, spent: Cost) -> None:
         times = f"{spent.wall:.1f} | {spent.cpu:.1f} | {spent.wall / size * 1e6:.0f} | {spent.cpu / size * 1e6:.0f}"
         print(f"| {step} | {size:,} | {times} | {(spent.memory - idle) / 1e6:.0f} |", flush=True)
@@ -96,6 +105,7 @@ def measure(size: int, model: StandIn) -> None:
 
 
 def main(sizes: list[int]) -> None:
+    """Print the table for lives of these sizes."""
     install.compile_samestream()
     os.environ["SAMESTREAM_PASSPHRASE"] = os.urandom(16).hex()
     print("| | entries | wall, s | CPU, s | wall an entry, µs | CPU an entry, µs | extra memory, MB |")

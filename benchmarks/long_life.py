@@ -1,4 +1,4 @@
-"""A life of 10,000 turns in an 8,000-token window, against the tests' strict stand-in. Prints a Markdown table.
+"""This benchmark lives 10,000 turns in an 8,000-token window, against the tests' strict stand-in. It prints a table.
 
     ./run python benchmarks/long_life.py [TURNS]
 
@@ -23,22 +23,24 @@ from talk import compact, prose
 WINDOW = 8000
 
 
-def dream(body: dict) -> Answer:
+def answer_sleep(body: dict) -> Answer:
+    """Answer a sleep with a summary of the length asked for, and a note for each fact in the talk."""
     words = int(re.search(r"at most (\d+) words", body["messages"][-1]["content"])[1])
-    said = " ".join(message["content"] for message in body["messages"][1:-1] if message["role"] == "user")
-    facts = re.findall(r"(My (shelf\d+) holds box \d+\.)", said)
+    owner_text = " ".join(message["content"] for message in body["messages"][1:-1] if message["role"] == "user")
+    facts = re.findall(r"(My (shelf\d+) holds box \d+\.)", owner_text)
     notes = [{"quote": fact, "fact": fact, "note": f"home/{subject}"} for fact, subject in facts]
-    return Answer(json.dumps({"summary": prose(said[-50:], words), "notes": notes}))
+    return Answer(json.dumps({"summary": prose(owner_text[-50:], words), "notes": notes}))
 
 
 def main(turns: int) -> None:
+    """Take the turns, comparing each prompt with the one before it, and print the counts."""
     chance = random.Random(0)
-    total = 0
-    kept = 0
+    prompt_bytes = 0
+    unchanged_bytes = 0
     requests = 0
-    last = b""
+    last_prompt = b""
     with StandIn(WINDOW) as model, homes.fresh(homes.standing_in(model.url, WINDOW)) as home:
-        model.dream = dream
+        model.dream = answer_sleep
         with samestream.connect(home=home) as line:
             (home / "workspace" / "long.txt").write_text(prose("file", 2000))
             for turn in range(turns):
@@ -53,11 +55,11 @@ def main(turns: int) -> None:
                 while model.requests:
                     body = model.requests.pop(0)
                     prompt = compact([body["tools"], body["messages"]]).encode()
-                    shared = os.path.commonprefix([prompt, last])  # noqa: RUF071
-                    total = total + len(prompt)
-                    kept = kept + len(shared)
-                    requests = requests + 1
-                    last = prompt
+                    shared = os.path.commonprefix([prompt, last_prompt])  # noqa: RUF071
+                    prompt_bytes += len(prompt)
+                    unchanged_bytes += len(shared)
+                    requests += 1
+                    last_prompt = prompt
                 model.asides.clear()
         kinds = Counter(json.loads(entry)["kind"] for entry in homes.command(home, "log", "--json").splitlines())
         homes.command(home, "verify")
@@ -68,7 +70,7 @@ def main(turns: int) -> None:
         + "|"
     )
     counts = (turns, requests, len(model.refused), kinds["sleep"], kinds["setback"], kinds["drop"], notes)
-    print(f"| {' | '.join(f'{count:,}' for count in counts)} | {kept / total:.1%} |")
+    print(f"| {' | '.join(f'{count:,}' for count in counts)} | {unchanged_bytes / prompt_bytes:.1%} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The measurements and their targets. `peers.py` describes the method."""
+"""This module holds the measurements and their targets. `peers.py` describes the method."""
 
 import sys
 import time
@@ -15,7 +15,7 @@ from talk import Talk
 DEPTH = 200
 MEMORY_TURNS = 15
 LINE_TURNS = 100
-PAUSE = 0.2  # seconds, so that what one side does after a turn is not charged to the next
+PAUSE_SECONDS = 0.2  # What one side does after a turn must not be charged to the next.
 
 TURN = f"whole turn at depth {DEPTH}"
 WARM = "one-shot command, resident up"
@@ -28,31 +28,38 @@ CHARTED = (TURN, WARM, COLD, MEMORY, PROMPT, DISK)
 
 
 def interleaved(runs: int, *samplers: Callable[[], float]) -> list[float]:
+    """Return each sampler's median. The samplers take turns, so that load on the machine hits all alike."""
     samples: list[list[float]] = [[] for _ in samplers]
     for _ in range(runs):
         for sampler, taken in zip(samplers, samples, strict=True):
-            time.sleep(PAUSE)
+            time.sleep(PAUSE_SECONDS)
             taken.append(sampler())
     return [median(taken) for taken in samples]
 
 
 def first_turns(talk: Talk) -> int:
+    """Take a new home's first turns, and return the agent's memory after them."""
     with talk.connect() as say:
         talk.deepen(say, MEMORY_TURNS)
         return talk.memory()
 
 
 def conversation(agents: list[Talk], anthropic: Talk, runs: int) -> list[Row]:
-    """`agents` are in the order of the table's columns."""
+    """Measure a long conversation's turn, memory, prompt and disk. `agents` are in the order of the table's columns."""
     print(f"Talking to depth {DEPTH}...", file=sys.stderr)
     talks = [*agents, anthropic]
     with ExitStack() as running:
         for talk in talks:
             running.enter_context(closing(talk))
-        memory, before = zip(*((first_turns(talk), talk.at_rest()) for talk in agents), strict=True)
+        memory = []
+        before = []
+        for talk in agents:
+            memory.append(first_turns(talk))
+            before.append(talk.at_rest())
         with ExitStack() as connections:
             samplers = {}
-            for talk in [*reversed(agents), anthropic]:  # the slowest first, so that none sits idle for minutes
+            # The slowest goes first, so that none sits idle for minutes.
+            for talk in [*reversed(agents), anthropic]:
                 say = connections.enter_context(talk.connect())
                 talk.deepen(say, DEPTH)
                 samplers[talk] = partial(talk.turn, say)
@@ -72,22 +79,24 @@ def conversation(agents: list[Talk], anthropic: Talk, runs: int) -> list[Row]:
 
 
 def one_shot(agents: list[Talk], runs: int) -> list[Row]:
+    """Measure the one-shot commands, and Samestream's both from cold and with its resident up."""
     print("Timing the one-shot commands...", file=sys.stderr)
     ours = agents[0]
 
     def from_cold() -> float:
         ours.agent.stop()
-        time.sleep(PAUSE)
+        time.sleep(PAUSE_SECONDS)
         return ours.command()
 
     with ExitStack() as running:
         commands = [running.enter_context(closing(talk)).command for talk in agents]
-        interleaved(1, *commands)  # makes the homes and fills the caches
+        interleaved(1, *commands)  # This makes the homes and fills the caches.
         cold, warm, *peers = interleaved(runs, from_cold, *commands)
     return [Row(WARM, "ms", warm, *peers, share=Fraction(1, 8)), Row(COLD, "ms", cold, *peers, share=Fraction(2, 3))]
 
 
 def line_a_turn(ours: Talk) -> list[Row]:
+    """Measure the disk that a turn takes when each turn opens a new line."""
     print("Taking turns on a new line each...", file=sys.stderr)
 
     def say(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The resident, with a wall clock that can be set: `node.py CLOCK_FILE [unfenced]`. SIGUSR1 has it read the file."""
+"""This runs a resident whose wall clock can be set: `node.py CLOCK_FILE [unfenced]`. SIGUSR1 has it read the file."""
 
 import os
 import signal
@@ -12,6 +12,8 @@ from samestream.server import serve
 
 
 def main(clock: str, *flags: str) -> None:
+    """Patch the clock and, if asked, the fencing. Then serve, with standard error going to the resident's log."""
+
     def set_clock(*_: object) -> None:
         nonlocal ahead
         ahead = int(Path(clock).read_text())
@@ -22,7 +24,8 @@ def main(clock: str, *flags: str) -> None:
     time.time = lambda: seconds() + ahead
     time.time_ns = lambda: nanoseconds() + ahead * 10**9
     signal.signal(signal.SIGUSR1, set_clock)
-    if "unfenced" in flags:  # no look at the lease in an append, and no stop for want of a renewal
+    if "unfenced" in flags:
+        # An append does not look at the lease, and a missed renewal does not cut the connection.
         for name in ("_require_lease", "set_deadline"):
             assert hasattr(Postgres, name)
             setattr(Postgres, name, lambda *_: None)

@@ -53,6 +53,7 @@ from talk import Talk
 
 
 def main() -> int:
+    """Install the peers, measure all three agents, print the table, and return the exit status."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--nanobot", type=Path, metavar="VENV", help=f"an environment that has {install.NANOBOT}")
     parser.add_argument("--hermes", type=Path, metavar="VENV", help=f"an environment that has {install.HERMES}")
@@ -69,7 +70,7 @@ def main() -> int:
     nanobot = install.apart(install.NANOBOT, options.nanobot)
     vocabulary = install.vocabulary()
     hermes = install.apart(install.HERMES, options.hermes)
-    plotting = options.chart and install.apart(install.MATPLOTLIB)
+    plotting = install.apart(install.MATPLOTLIB) if options.chart else None
     with StandIn(WINDOW, strict=False) as model, tempfile.TemporaryDirectory(dir=install.CACHE) as folder:
 
         def ours(name: str, api: str = "openai") -> Talk:
@@ -77,6 +78,7 @@ def main() -> int:
             return Talk(Samestream(Path(folder, f"samestream-{name}"), api, url), model)
 
         def agents(name: str) -> list[Talk]:
+            """Make a new home for each agent, in the order of the table's columns."""
             return [
                 ours(name),
                 Talk(Nanobot(Path(folder, f"nanobot-{name}"), model.url, nanobot, vocabulary), model),
@@ -88,11 +90,11 @@ def main() -> int:
             *measures.one_shot(agents("say"), options.runs),
             *measures.line_a_turn(ours("lines")),
         ]
-    named = {row.name: row for row in rows}
-    distance = report.distance(named[measures.TURN], named[measures.FLOOR])
+    rows_by_name = {row.name: row for row in rows}
+    distance = report.distance(rows_by_name[measures.TURN], rows_by_name[measures.FLOOR])
     print(report.table(rows), distance, report.hardware(), sep="\n\n", flush=True)
     if plotting:
-        chart.draw([named[name] for name in measures.CHARTED], options.chart, plotting)
+        chart.draw([rows_by_name[name] for name in measures.CHARTED], options.chart, plotting)
     return 1 if any(row.met is False for row in rows) else 0
 
 

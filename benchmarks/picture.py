@@ -1,4 +1,4 @@
-"""Draws the README's picture: the real pages, on the tests' scripted story.
+"""This script draws the README's picture: the real pages, on the tests' scripted story.
 
 ./run python benchmarks/picture.py docs/bench.png
 """
@@ -23,7 +23,7 @@ def main(target: str) -> None:
         life = Life(home)
         example_life.configure(life, model, telegram)
         model.dream = dream(summary="The owner is planning a spring of woodwork.")
-        for turns in (9, 14, 11):  # earlier days, for the chart
+        for turns in (9, 14, 11):  # These earlier days fill the chart.
             model.script(*(Answer(prose(f"answer {n}", 40 + n * 37 % 90)) for n in range(turns)))
             life.say(*(prose(f"message {n}", 20) for n in range(turns)))
             life.run("sleep")

@@ -1,4 +1,4 @@
-"""Evidence recall@10. Prints a Markdown table.
+"""This benchmark prints a table of how much of the evidence for a question is among the top 10 hits of recall.
 
     ./run python benchmarks/recall.py FOLDER
 
@@ -18,10 +18,12 @@ import samestream
 
 
 def lines(path: Path) -> list[dict]:
+    """Return the objects in a JSON Lines file."""
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
 def main(folder: Path) -> None:
+    """Score every question in the folder, and print the means by set, category and history."""
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
     for questions in sorted(folder.glob("*.questions.jsonl")):
         name = questions.name.removesuffix(".questions.jsonl")
@@ -29,13 +31,13 @@ def main(folder: Path) -> None:
             homes.command(home, "import", str(folder / f"{name}.jsonl"))
             with samestream.connect(home=home) as line:
                 for question in lines(questions):
-                    found = {hit.source_id for hit in line.recall(question["text"], 10)}
+                    hits = {hit.source_id for hit in line.recall(question["text"], 10)}
                     evidence = {*question["evidence"]}
                     for part in ("all", question["category"], f"history {name.rpartition('-')[2]:>2}"):
-                        scores[name.rpartition("-")[0], part].append(len(found & evidence) / len(evidence))
+                        scores[name.rpartition("-")[0], part].append(len(hits & evidence) / len(evidence))
     print("| set | part | questions | recall@10 |\n|---|---|--:|--:|")
-    for (name, part), each in sorted(scores.items()):
-        print(f"| {name} | {part} | {len(each)} | {mean(each):.3f} |")
+    for (name, part), shares in sorted(scores.items()):
+        print(f"| {name} | {part} | {len(shares)} | {mean(shares):.3f} |")
 
 
 if __name__ == "__main__":

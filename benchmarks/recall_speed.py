@@ -1,4 +1,4 @@
-"""Recall's p95 beside a plain FTS5 OR query, at 100,000 and 1,000,000 messages. Prints a Markdown table.
+"""This benchmark prints recall's p95 beside that of a plain FTS5 OR query, at 100,000 and 1,000,000 messages.
 
     ./run python benchmarks/recall_speed.py FOLDER [SIZE...]
 
@@ -27,23 +27,29 @@ from recall import lines
 
 
 def history(folder: Path, size: int) -> Iterator[dict]:
-    said = [line for path in sorted(folder.glob("locomo-*[0-9].jsonl")) for line in lines(path)]
+    """Yield this many messages, repeating the folder's histories with their days spread over ten years."""
+    messages = [line for path in sorted(folder.glob("locomo-*[0-9].jsonl")) for line in lines(path)]
     at = datetime(2016, 1, 1)
     step = timedelta(days=3650) / size
-    before = ""
-    for n, line in enumerate(islice(cycle(said), size)):
-        at = at + timedelta(seconds=1) if line["at"][:10] == before else datetime(2016, 1, 1) + step * n
-        before = line["at"][:10]
+    previous_day = ""
+    for n, line in enumerate(islice(cycle(messages), size)):
+        day = line["at"][:10]
+        if day == previous_day:
+            at += timedelta(seconds=1)
+        else:
+            at = datetime(2016, 1, 1) + step * n
+        previous_day = day
         yield line | {"id": str(n), "at": at.isoformat()}
 
 
-def ms(ask: Callable[[str], list], question: str) -> float:
+def time_ms(ask: Callable[[str], list], question: str) -> float:
     began = time.perf_counter()
     assert ask(question), question
     return (time.perf_counter() - began) * 1000
 
 
 def measure(folder: Path, size: int, questions: list[str]) -> str:
+    """Import a history of this size, time both kinds of query, and return the table's row."""
     with homes.fresh() as home:
         file = home.with_name("history.jsonl")
         with file.open("w") as out:
@@ -61,19 +67,23 @@ def measure(folder: Path, size: int, questions: list[str]) -> str:
             return plain.execute("SELECT text FROM said WHERE said MATCH ? ORDER BY rank LIMIT 10", [words]).fetchall()
 
         with samestream.connect(home=home) as line:
-            pairs = [(ms(line.recall, each), ms(or_query, each)) for each in [questions[0], *questions]][1:]
-    ours, theirs = zip(*pairs, strict=True)
-    high = [quantiles(times, n=20)[-1] for times in (ours, theirs)]
-    figures = f"{median(ours):.1f} | {high[0]:.1f} | {median(theirs):.0f} | {high[1]:.0f} | {high[0] / high[1]:.3f}"
+            pairs = [
+                (time_ms(line.recall, question), time_ms(or_query, question)) for question in [questions[0], *questions]
+            ]
+    # The first pair only fills the caches.
+    ours, theirs = zip(*pairs[1:], strict=True)
+    p95 = [quantiles(times, n=20)[-1] for times in (ours, theirs)]
+    figures = f"{median(ours):.1f} | {p95[0]:.1f} | {median(theirs):.0f} | {p95[1]:.0f} | {p95[0] / p95[1]:.3f}"
     return f"| {size:,} | {figures} | {seconds:.0f} |"
 
 
 def main(folder: Path, sizes: list[int]) -> None:
-    asked = [line["text"] for path in sorted(folder.glob("locomo-*.questions.jsonl")) for line in lines(path)]
+    """Print a row for each size, with the same 100 questions in each."""
+    questions = [line["text"] for path in sorted(folder.glob("locomo-*.questions.jsonl")) for line in lines(path)]
     print("| messages | median, ms | p95, ms | plain median | plain p95 | ratio of p95s | import, s |")
     print("|--:" * 7 + "|")
     for size in sizes:
-        print(measure(folder, size, random.Random(0).sample(asked, 100)), flush=True)
+        print(measure(folder, size, random.Random(0).sample(questions, 100)), flush=True)
     print(f"\n{report.hardware()}")
 
 

@@ -1,4 +1,4 @@
-"""Start-up, memory and turn time with 1,000 and 1,000,000 entries, and with 5,000 notes. Prints a Markdown table.
+"""This benchmark prints start-up, memory and turn time with 1,000 and 1,000,000 entries, and with 5,000 notes.
 
     ./run python benchmarks/scale.py
 
@@ -28,10 +28,15 @@ from samestream.ledger.store import Ledger
 from support.standin import Answer, StandIn
 from talk import prose
 
+# Each life has this many entries piled up, and this many notes.
 LIVES = {"1,000 entries": (0, 0), "1,000,000": (999_000, 0), "1,000 and 5,000 notes": (0, 5000)}
 
 
 def pile_up(home: Path, entries: int) -> None:
+    """Append entries straight to the ledger until it has about this many, which is far faster than talking.
+
+    One real turn gives the form of a request and its usage. Each batch is 100 turns of five entries, and a sleep.
+    """
     with samestream.connect(home=home) as line:
         line.say("Hello.")
     command(home, "stop")
@@ -39,26 +44,28 @@ def pile_up(home: Path, entries: int) -> None:
         request = ledger.latest(e.ModelRequest)
         usage = ledger.latest_body(e.Usage)
         summary = []
-        while (first := ledger.head.seq + 1) < entries:
+        while ledger.head.seq + 1 < entries:
+            first = ledger.head.seq + 1
             drafts = []
             for turn in range(first, first + 500, 5):
+                text = prose(f"message {turn}", 20)
+                message = e.Message(text, clock="Mon 2027-01-04 09:00 UTC", line="line", key=str(turn))
                 drafts += [
-                    EntryDraft(
-                        e.Message(prose(f"message {turn}", 20), "Mon 2027-01-04 09:00 UTC", "line", str(turn)), "owner"
-                    ),
+                    EntryDraft(message, "owner"),
                     EntryDraft(e.Turn(), cites=(-1,)),
                     EntryDraft(request.body),
                     EntryDraft(usage, cites=(-1,)),
                     EntryDraft(e.Reply(prose(f"answer {turn}", 60)), "agent", (-2, -4)),
                 ]
-            gone = [first + n for n in range(500) if n % 5 in (0, 1, 4)]
-            drafts.append(
-                EntryDraft(e.Sleep(first, prose("summary", 60), "target"), "agent", (first + 2, *summary, *gone))
-            )
+            # A sleep cites a request, and then what it replaces: the last summary, and each message, turn and reply.
+            replaced = [first + n for n in range(500) if n % 5 in (0, 1, 4)]
+            sleep = e.Sleep(place=first, text=prose("summary", 60), why="target")
+            drafts.append(EntryDraft(sleep, "agent", cites=(first + 2, *summary, *replaced)))
             summary = [ledger.append(drafts, request.view)[-1].seq]
 
 
 def grow(home: Path, model: StandIn, turns: int = 195) -> None:
+    """Take real turns through the resident."""
     with samestream.connect(home=home) as line:
         for turn in range(turns):
             line.say(prose(f"last {turn}", 20))
@@ -66,6 +73,7 @@ def grow(home: Path, model: StandIn, turns: int = 195) -> None:
 
 
 def start_ms(home: Path) -> float:
+    """Stop the resident, and return the time that it takes to start."""
     command(home, "stop")
     began = time.perf_counter()
     command(home, "start")
@@ -73,6 +81,7 @@ def start_ms(home: Path) -> float:
 
 
 def turn_ms(home: Path) -> float:
+    """Return the time of one turn over an open line."""
     with samestream.connect(home=home) as line:
         began = time.perf_counter()
         line.say("And another.")
@@ -80,6 +89,7 @@ def turn_ms(home: Path) -> float:
 
 
 def instant_ms(home: Path) -> float:
+    """Return the time to close an instant visit, which erases what was said in it."""
     line = samestream.connect(home=home, trust="instant")
     line.say("Off the record.")
     began = time.perf_counter()
@@ -88,11 +98,13 @@ def instant_ms(home: Path) -> float:
 
 
 def memory_mb(home: Path) -> float:
+    """Return the resident's RSS."""
     pid = next(int(row.split()[1]) for row in command(home, "status").splitlines() if row.startswith("pid"))
     return psutil.Process(pid).memory_info().rss / 1e6
 
 
 def main() -> None:
+    """Build the three lives, and print a row for each measurement."""
     install.compile_samestream()
     with StandIn(strict=False) as model, ExitStack() as stack:
         model.default = Answer(prose("answer", 60))

@@ -1,4 +1,4 @@
-"""False and missed admissions of symbols, over the dialogues in `dialogues.yaml`. Prints a Markdown table.
+"""This benchmark prints the false and missed admissions of symbols, over the dialogues in `dialogues.yaml`.
 
     ./run python benchmarks/symbols.py [CONFIG.toml]
 
@@ -28,6 +28,7 @@ COLUMNS = ("dialogues", "to admit", "false", "missed", "waiting", "failed reques
 
 
 def outcome(config: str, form: str, admit: bool, talk: list[str]) -> dict[str, int]:
+    """Play one dialogue, let the model under test settle it, and return what it adds to each column."""
     with StandIn() as scripted, homes.fresh(homes.standing_in(scripted.url, 32_000)) as home:
         scripted.script(*map(Answer, talk[1::2]))
         with samestream.connect(home=home) as line:
@@ -38,24 +39,26 @@ def outcome(config: str, form: str, admit: bool, talk: list[str]) -> dict[str, i
         caller = Caller(life).shake()
         caller.call("DELETE", "/v1/line", {"settle": True})
         wait_for(lambda: life.json("status")["state"] == "ONLINE_IDLE", 900)
-        found = [json.loads(line) for line in homes.command(home, "symbols", "--json").splitlines()]
+        symbols = [json.loads(line) for line in homes.command(home, "symbols", "--json").splitlines()]
         failed = len(life.entries("setback"))
-    used = {forms.key_of(each["form"]) for each in found if each["status"] in ("emerging", "established")}
+    used = {forms.key_of(symbol["form"]) for symbol in symbols if symbol["status"] in ("emerging", "established")}
     wanted = {forms.key_of(form)} if admit else set()
-    waiting = any(each["weakness"] == "small_model" for one in found for each in one["private_etymology"]["events"])
+    events = [event for symbol in symbols for event in symbol["private_etymology"]["events"]]
+    waiting = any(event["weakness"] == "small_model" for event in events)
     return dict(zip(COLUMNS, (1, admit, bool(used - wanted), bool(wanted - used), waiting, failed), strict=True))
 
 
 def main(config: str) -> None:
+    """Play every dialogue, and print the counts by category."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for sort, dialogues in yaml.safe_load(Path(__file__).with_name("dialogues.yaml").read_text("utf-8")).items():
+    for category, dialogues in yaml.safe_load(Path(__file__).with_name("dialogues.yaml").read_text("utf-8")).items():
         for dialogue in dialogues:
             result = outcome(config, **dialogue)
             print(dialogue["form"], {name: int(n) for name, n in result.items() if n}, file=sys.stderr)
-            counts[sort].update({name: int(n) for name, n in result.items()})
+            counts[category].update({name: int(n) for name, n in result.items()})
     print(f"| | {' | '.join(COLUMNS)} |\n|---|{'--:|' * len(COLUMNS)}")
-    for sort, row in {**counts, "all": sum(counts.values(), Counter())}.items():
-        print(f"| {sort} | {' | '.join(str(row[name]) for name in COLUMNS)} |")
+    for category, row in {**counts, "all": sum(counts.values(), Counter())}.items():
+        print(f"| {category} | {' | '.join(str(row[name]) for name in COLUMNS)} |")
     print(f"\n{report.hardware()}")
 
 

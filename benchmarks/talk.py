@@ -1,4 +1,4 @@
-"""A conversation with one agent, in which every turn is timed and checked."""
+"""This module holds a conversation with one agent, in which every turn is timed and checked."""
 
 import json
 import random
@@ -20,6 +20,7 @@ WORDS = [
 
 
 def prose(seed: str, words: int) -> str:
+    """Return a sentence of this many words, which is the same for the same seed."""
     return " ".join(random.Random(seed).choices(WORDS, k=words)).capitalize() + "."
 
 
@@ -28,14 +29,16 @@ def compact(value: Any) -> str:
 
 
 class Talk:
+    """A talk takes turns with an agent, and checks that each made one request that held the whole history."""
+
     def __init__(self, agent: Agent, model: StandIn) -> None:
         self.agent = agent
         self.model = model
-        self.history: list[tuple[str, str]] = []  # the turns that the next request must hold
+        self.history: list[tuple[str, str]] = []  # The next request must hold these turns.
         self.turns = 0
         self.text_bytes = 0
         self.preamble_bytes = 0
-        self.request: dict[str, Any] = {}  # the last one, and its headers
+        self.request: dict[str, Any] = {}  # This is the last request, and its headers follow.
         self.headers: dict[str, str] = {}
 
     def close(self) -> None:
@@ -43,6 +46,7 @@ class Talk:
 
     @contextmanager
     def connect(self) -> Iterator[Say]:
+        """Connect to the agent. If that begins a new conversation, expect no history in its requests."""
         if not self.agent.resumes:
             self.history.clear()
         with self.agent.connect() as say:
@@ -80,12 +84,14 @@ class Talk:
         return self.turn(self.agent.command)
 
     def deepen(self, say: Say, depth: int) -> None:
+        """Take turns until the conversation has this many."""
         while len(self.history) < depth:
             self.turn(say)
 
     def memory(self) -> int:
+        """Return the RSS of the long-running process and all its children."""
         process = psutil.Process(self.agent.pid())
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+        return sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
 
     def at_rest(self) -> tuple[int, int]:
         """Stop the agent. Return the bytes in its home beyond the text, and the turns taken so far."""
@@ -94,5 +100,7 @@ class Talk:
         return size - self.text_bytes, self.turns
 
     def growth(self, since: tuple[int, int]) -> float:
+        """Stop the agent, and return the bytes a turn by which its home has grown since that result of `at_rest`."""
         size, turns = self.at_rest()
-        return (size - since[0]) / (turns - since[1])
+        size_before, turns_before = since
+        return (size - size_before) / (turns - turns_before)

@@ -1,4 +1,4 @@
-"""The history of a run of faults.py, and the checker over it. Times are seconds on the machine's boot clock."""
+"""This module holds the history of a run of faults.py, and its checker. Times are seconds on the boot clock."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -8,58 +8,62 @@ from typing import NamedTuple
 
 
 class Commit(NamedTuple):
-    """A change of holder (`seq` 0) or an entry, as a trigger in the database saw it."""
+    """A commit is a change of holder (`seq` 0) or an entry, as a trigger in the database saw it."""
 
     at: float
     node: str
     session: int
     seq: int
-    lapsed: bool  # the lease had run out before the transaction began
+    lapsed: bool  # The lease had run out before the transaction began.
 
 
 class Call(NamedTuple):
-    """A message, as its client saw it."""
+    """A call is a message, as its client saw it."""
 
     text: str
     began: float
     ended: float
-    seq: int = 0  # if it was acknowledged
+    seq: int = 0  # This is 0 unless it was acknowledged.
     node: str = ""
-    reply: int = 0  # if the client waited for one
-    error: str = ""  # with which a client that follows the persona gave up
+    reply: int = 0  # This is the seq of the reply, if the client waited for one.
+    error: str = ""  # A client that follows the persona gave up with this error.
 
 
 class Fault(NamedTuple):
+    """A fault is one thing that the run broke on purpose."""
+
     kind: str
-    node: str  # none if it hit the database
+    node: str  # This is empty if it hit the database.
     on_holder: bool
     at: float
 
 
 class History(NamedTuple):
+    """A history holds all that the checker needs of a run."""
+
     lease: float
     faults: list[Fault]
-    outages: list[tuple[float, float]]  # of the database
-    commits: list[Commit]  # in the database's order
+    outages: list[tuple[float, float]]  # The database was down between each pair of times.
+    commits: list[Commit]  # These are in the database's order.
     calls: list[Call]
-    messages: dict[int, str]  # the final ledger's, by seq
-    endings: dict[int, tuple[str, tuple[int, ...]]]  # its replies and failures, with what they cite
-    unsound: str  # what `verify` has against it
-    complaints: list[str]  # lines of the nodes' logs, and nodes that ended unasked
+    messages: dict[int, str]  # These are the final ledger's messages, by seq.
+    endings: dict[int, tuple[str, tuple[int, ...]]]  # These are its replies and failures, with their cites.
+    unsound: str  # This is what `verify` has against the final ledger.
+    complaints: list[str]  # These are lines of the nodes' logs, and nodes that ended unasked.
     ended: float
 
 
 def check(history: History) -> dict[str, list[str]]:
-    """Each promise, with its breaches."""
+    """Return each promise with its breaches."""
     slow = [f"{fault}: {took:.2f} s" for fault, took in takeovers(history) if took > 2 * history.lease]
     return {
-        "no write after another node took the lease": list(_usurpers(history.commits)),
-        "no write after the lease ran out": [str(each) for each in history.commits if each.seq and each.lapsed],
+        "no write after another node took the lease": list(_writes_by_non_holders(history.commits)),
+        "no write after the lease ran out": [str(commit) for commit in history.commits if commit.seq and commit.lapsed],
         "no acknowledged message lost": [
             str(call) for call in history.calls if call.seq and history.messages.get(call.seq) != call.text
         ],
         "no message stored twice": [text for text, n in Counter(history.messages.values()).items() if n > 1],
-        "each answered once": list(_misanswered(history)),
+        "each answered once": list(_not_answered_once(history)),
         "the chain verifies": [history.unsound] if history.unsound else [],
         "no client gives up": [str(call) for call in history.calls if call.error],
         "no node logs an error or ends": history.complaints,
@@ -68,31 +72,39 @@ def check(history: History) -> dict[str, list[str]]:
 
 
 def takeovers(history: History) -> list[tuple[Fault, float]]:
-    """For each fault, the longest time without a new entry that ends after it and before the next."""
-    gaps = list(pairwise([*(each.at for each in history.commits if each.seq), history.ended]))
-    spans = pairwise([*(fault.at for fault in history.faults), inf])
-    return [
-        (fault, max((uptime(history, a, b) for a, b in gaps if since < b <= until), default=0))
-        for fault, (since, until) in zip(history.faults, spans, strict=True)
-    ]
+    """Return each fault with the longest time without a new entry that ends after it and before the next fault."""
+    write_times = [commit.at for commit in history.commits if commit.seq]
+    gaps = list(pairwise([*write_times, history.ended]))
+    fault_times = [fault.at for fault in history.faults]
+    spans = pairwise([*fault_times, inf])
+    longest_gaps = []
+    for fault, (since, until) in zip(history.faults, spans, strict=True):
+        lengths = [uptime(history, start, end) for start, end in gaps if since < end <= until]
+        longest_gaps.append((fault, max(lengths, default=0)))
+    return longest_gaps
 
 
 def uptime(history: History, since: float, until: float) -> float:
-    """The time between them in which the database was up."""
-    return until - since - sum(max(min(until, up) - max(since, down), 0) for down, up in history.outages)
+    """Return the time between `since` and `until` in which the database was up."""
+    overlaps = [min(until, up) - max(since, down) for down, up in history.outages]
+    return until - since - sum(overlap for overlap in overlaps if overlap > 0)
 
 
-def _usurpers(commits: list[Commit]) -> Iterator[str]:
-    """The primary key lets no two entries have one seq, so a second writer shows as an entry from the wrong session."""
+def _writes_by_non_holders(commits: list[Commit]) -> Iterator[str]:
+    """Yield each entry that came from another database session than the holder's.
+
+    The primary key lets no two entries have one seq, so this is how a second writer shows.
+    """
     holder = None
-    for each in commits:
-        if not each.seq:
-            holder = each
-        elif not holder or (each.node, each.session) != (holder.node, holder.session):
-            yield f"{each} after {holder}"
+    for commit in commits:
+        if not commit.seq:
+            holder = commit
+        elif not holder or (commit.node, commit.session) != (holder.node, holder.session):
+            yield f"{commit} after {holder}"
 
 
-def _misanswered(history: History) -> Iterator[str]:
+def _not_answered_once(history: History) -> Iterator[str]:
+    """Yield each message that did not end in exactly one reply, and each call that got the wrong reply."""
     endings = defaultdict(list)
     for seq, (kind, cites) in history.endings.items():
         for cited in cites:

@@ -1,4 +1,4 @@
-"""The web pages with 1,000 and 1,000,000 entries, in Chromium. Prints a Markdown table.
+"""This benchmark prints the times of the web pages with 1,000 and 1,000,000 entries, in Chromium.
 
     ./run python benchmarks/web.py
 
@@ -35,18 +35,22 @@ SCROLL = """async () => {
 
 
 def first_view(place: str, tab: Tab) -> float:
+    """Return the milliseconds from navigation to the frame that shows the rows."""
     tab.goto("about:blank")
     tab.visit(place)
     return tab.evaluate("shown")
 
 
 def scroll(place: str, tab: Tab) -> float:
-    """The fourth in a row, by when the page holds all the rows that it will."""
+    """Return the milliseconds of the fourth scroll in a row, by when the page holds all the rows that it will."""
     first_view(place, tab)
-    return [tab.evaluate(SCROLL) for _ in range(4)][-1]
+    for _ in range(3):
+        tab.evaluate(SCROLL)
+    return tab.evaluate(SCROLL)
 
 
 def main() -> None:
+    """Build both lives, time their pages, and count the rows that a long scroll leaves on the page."""
     install.compile_samestream()
     with StandIn(strict=False) as model, ExitStack() as stack:
         model.default = Answer(prose("answer", 60))
@@ -69,8 +73,11 @@ def main() -> None:
         for name, measure in measures.items():
             few, many = interleaved(21, *(partial(measure, tab) for tab in tabs))
             print(f"| {name} | {few:.0f} | {many:.0f} | {many / few:.2f} |", flush=True)
-        held = [(tabs[-1].evaluate(SCROLL), tabs[-1].locator("[data-seq]").count())[1] for _ in range(100)]
-        print(f"\nMost rows on the page over 100 scrolls: {max(held)}. Chromium {browser.version}.")
+        row_counts = []
+        for _ in range(100):
+            tabs[-1].evaluate(SCROLL)
+            row_counts.append(tabs[-1].locator("[data-seq]").count())
+        print(f"\nMost rows on the page over 100 scrolls: {max(row_counts)}. Chromium {browser.version}.")
     print(report.hardware())
 
 

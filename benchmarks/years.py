@@ -19,40 +19,48 @@ from support.programs.patched_resident import FILTERS, SAFEGUARDS, remove
 from support.simulation.year import lived
 
 
-def holds(seed, given):
+def run_seed(seed, options):
+    """Live one year, print how it went, and return whether every promise held."""
     folder = Path(tempfile.mkdtemp(prefix=f"year{seed}-"))
     lives = []
     began = time.monotonic()
     failure = None
+
+    def new_home(name):
+        life = Life(folder / name)
+        lives.append(life)
+        return life
+
     try:
-        year = lived(lambda name: lives.append(Life(folder / name)) or lives[-1], seed, given.steps, given.without)
+        year = lived(new_home, seed, options.steps, options.without)
         print(f"seed {seed}: {len(year.promises.entries)} entries, {time.monotonic() - began:.0f} s", flush=True)
     except Exception as error:
-        failure = "".join(traceback.format_exception(error, limit=-3 if given.keep else 0))
-        where = f" in {folder}" if given.keep else ""
+        failure = "".join(traceback.format_exception(error, limit=-3 if options.keep else 0))
+        where = f" in {folder}" if options.keep else ""
         print(f"seed {seed} FAILS{where}: {failure}", flush=True)
     finally:
         for life in lives:
             life.end()
-        if not (failure and given.keep):
+        if not (failure and options.keep):
             shutil.rmtree(folder)
     return not failure
 
 
 def main():
+    """Run the range of seeds, and exit with 1 if any failed."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
     parser.add_argument("--steps", type=int, default=60, help="moves in a year, besides the turn of each month")
     parser.add_argument("--without", default="", choices=[*FILTERS, *SAFEGUARDS], help="sabotage the resident")
     parser.add_argument("--keep", action="store_true", help="keep the homes of those that fail")
-    given = parser.parse_args()
+    options = parser.parse_args()
     environment.isolate()
-    if given.without:
-        remove(given.without)  # here too, where requests are shown again
+    if options.without:
+        remove(options.without)  # This process renders requests again, so it needs the same change.
     with tempfile.TemporaryDirectory() as folder, warm_processes.begin(folder):
-        failed = [seed for seed in range(given.first, given.last + 1) if not holds(seed, given)]
-    print(f"{given.last + 1 - given.first} seeds, {len(failed)} failed", *failed)
+        failed = [seed for seed in range(options.first, options.last + 1) if not run_seed(seed, options)]
+    print(f"{options.last + 1 - options.first} seeds, {len(failed)} failed", *failed)
     sys.exit(bool(failed))
 
 

@@ -1,4 +1,4 @@
-"""Loaded into a peer through PYTHONPATH: ends the process before it can look up or reach anything but loopback."""
+"""A peer loads this through PYTHONPATH. It ends the process before it can look up or reach anything but loopback."""
 
 import os
 import socket
@@ -11,7 +11,7 @@ _connect = socket.socket.connect
 def _check(host: str | bytes | None) -> None:
     if host is not None and os.fsdecode(host) not in ("127.0.0.1", "::1", "localhost"):
         os.write(2, f"Stopped: an attempt to reach {host!r}.\n".encode())
-        os._exit(1)  # an exception might be caught, and the retries would be timed
+        os._exit(1)  # An exception might be caught, and the retries would be timed.
 
 
 def getaddrinfo(host: str | bytes | None, *arguments: Any, **options: Any) -> Any:

@@ -1,1 +1,1 @@
-"""Scripts that run the product with something changed. They import nothing of the harness."""
+"""These scripts run the product with something changed. They import nothing of the harness."""

@@ -1,4 +1,4 @@
-"""Runs a command, and sends it SIGKILL `before:` or `after:` the first call of a function of the product's."""
+"""This runs a command, and sends it SIGKILL `before:` or `after:` the first call of a function of the product's."""
 
 import os
 import signal
@@ -9,12 +9,12 @@ from samestream.cli import app
 
 when, path = sys.argv.pop(1).split(":")
 owner, name = f"samestream.{path}".rsplit(".", 1)
-real = getattr(resolve_name(owner), name)
+real_function = getattr(resolve_name(owner), name)
 
 
 def die(*args, **options):
     if when == "after":
-        real(*args, **options)
+        real_function(*args, **options)
     os.kill(os.getpid(), signal.SIGKILL)
 
 

@@ -1,4 +1,4 @@
-"""Runs a real resident, and sends it SIGKILL at a named point: `before:KIND` or `after:KIND` of an entry's commit.
+"""This runs a real resident, and sends it SIGKILL at `before:KIND` or `after:KIND` of an entry's commit.
 
 Each SIGUSR1 puts its clocks an hour ahead.
 """
@@ -16,11 +16,13 @@ append = Ledger.append_linked
 
 
 def append_or_die(self, linked):
-    due = any(entry.kind == kind for entry, _ in linked)
-    entries = None if due and when == "before" else append(self, linked)
-    if due:
-        os.kill(os.getpid(), signal.SIGKILL)
-    return entries
+    """Append the entries, and die before or after that if one of them is of the named kind."""
+    if not any(entry.kind == kind for entry, _ in linked):
+        return append(self, linked)
+    if when != "before":
+        append(self, linked)
+    os.kill(os.getpid(), signal.SIGKILL)
+    return None
 
 
 def skip_an_hour(*_):

@@ -1,4 +1,4 @@
-"""A real resident with a stand-in group channel and a clock that can be put forward. `World` runs and controls it.
+"""This runs a real resident with a stand-in group channel and a clock that can be put forward. `World` controls it.
 
 Given the name of one of FILTERS or SAFEGUARDS, it runs without that.
 """
@@ -21,6 +21,7 @@ from samestream.core.entries import EntryDraft, Erase, Position
 from samestream.custody.ledger_access import open_as_writer, role_of
 from samestream.models.model import render_request
 
+# Each value is a module below `samestream`, a name in it, and what to put in the place of that name.
 FILTERS = {
     "the fold's": ("core.fold", "sees", lambda view, entry: entry.kind != "instructions" or entry.bench == view.bench),
     "the search's audience": ("ledger.recall_index", "audience_condition", lambda _, audience: audience != ""),
@@ -32,7 +33,8 @@ FILTERS = {
     "the router's": ("agent.models.model_selector", "ModelSelector.needs_local", lambda *_: False),
     "an instant visit's erasure": ("agent.trust.visit_end", "VisitEnd._erasures", lambda _: []),
 }
-SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are the filters
+# Each key names the promise that fails without the safeguard. Most of the fifth promise's are the filters.
+SAFEGUARDS = {
     "1": (
         "resident.turn.backlog",
         "Backlog.is_disowned",
@@ -44,7 +46,7 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
     "3": (
         "agent.models.requester",
         "render_request",
-        lambda *given: render_request(*given).replace(b"word word", b"word, word", 1),
+        lambda *arguments: render_request(*arguments).replace(b"word word", b"word, word", 1),
     ),
     "4": (
         "core.bench.transcript",
@@ -74,66 +76,94 @@ SAFEGUARDS = {  # by the promise that fails without it. Most of the fifth's are 
 
 
 def place_of(safeguard):
+    """Return the module or class that holds a safeguard, and the safeguard's name in it."""
     module, path, _ = (FILTERS | SAFEGUARDS)[safeguard]
     owner = import_module(f"samestream.{module}")
-    (*inner, name) = path.split(".")
-    return getattr(owner, inner[0]) if inner else owner, name
+    class_name, _, name = path.rpartition(".")
+    if class_name:
+        owner = getattr(owner, class_name)
+    return owner, name
 
 
 def remove(safeguard):
-    assert hasattr(*place_of(safeguard))
-    setattr(*place_of(safeguard), (FILTERS | SAFEGUARDS)[safeguard][2])
+    """Replace a safeguard in this process, and fail if the product has no such name."""
+    owner, name = place_of(safeguard)
+    assert hasattr(owner, name)
+    _, _, replacement = (FILTERS | SAFEGUARDS)[safeguard]
+    setattr(owner, name, replacement)
 
 
 def _limit_files(size):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
-def _with_mishaps(adopt, mishap):
-    def doomed(ledger, linked):
-        what = None
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])  # mending comes before or after
+def _with_mishaps(append, mishap_file):
+    """Wrap the ledger's append so that it suffers the mishap that the file plans.
+
+    The file holds a seq and one of `before`, `after` and `full`. The append that reaches the seq removes the file,
+    and then is killed before or after its commit, or finds the disk full.
+    """
+
+    def append_with_mishap(ledger, linked):
+        """Append the entries, unless the mishap that is due prevents it."""
+        mishap = None
+        # SIGUSR2 mends the disk. It must not come between removing the file and filling the disk.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+        # Without the file, no mishap is planned.
         with suppress(FileNotFoundError):
-            seq, planned = mishap.read_text().split()
-            if linked[-1][0].seq >= int(seq) and (what := mishap.unlink() or planned) == "full":
-                _limit_files(1)
+            seq, planned = mishap_file.read_text().split()
+            last_entry, _ = linked[-1]
+            if last_entry.seq >= int(seq):
+                mishap_file.unlink()
+                mishap = planned
+                if mishap == "full":
+                    _limit_files(1)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        entries = None if what == "before" else adopt(ledger, linked)
-        if what in ("before", "after"):
+        entries = None if mishap == "before" else append(ledger, linked)
+        if mishap in ("before", "after"):
             os.kill(os.getpid(), signal.SIGKILL)
         return entries
 
-    return doomed
+    return append_with_mishap
 
 
 def _serve(clock, without):
+    """Patch the product and serve. SIGUSR1 has it read the file `clock`, and SIGUSR2 mends a full disk."""
     from starlette.responses import JSONResponse
 
     from samestream.ledger.store import Ledger
     from samestream.resident.turn.incoming_message import IncomingMessage
     from samestream.server import process, serve
 
-    ahead = [0]
+    seconds_ahead = 0
     application = process.application
 
     def set_clock(*_):
-        ahead[0] = int(Path(clock).read_text())
+        """Read how far ahead the clocks are, and empty the file to show that it was read."""
+        nonlocal seconds_ahead
+        seconds_ahead = int(Path(clock).read_text())
         Path(clock).write_text("")
 
     def with_channel(resident, *more):
+        """Make the application, with a route that stands in for a group chat."""
+
         async def room(request):
-            given = await request.json()
-            if not given:
+            """Open a room if the body is empty, and otherwise accept a message in one."""
+            body = await request.json()
+            if not body:
                 return JSONResponse(resident.visit_manager.open_room())
-            said = given["text"], os.urandom(16).hex(), "group", datetime.now(UTC), given["guest"]
-            return JSONResponse(resident.intake.accept(given["lane"], IncomingMessage(*said)))
+            message = IncomingMessage(
+                body["text"], key=os.urandom(16).hex(), line="group", at=datetime.now(UTC), guest=body["guest"]
+            )
+            return JSONResponse(resident.intake.accept(body["lane"], message))
 
         guard = application(resident, *more)
         guard.owner_app.add_route("/room", room, methods=["POST"])
         return guard
 
     for name, unit in (("monotonic", 1), ("time", 1), ("time_ns", 10**9)):
-        setattr(time, name, lambda real=getattr(time, name), unit=unit: real() + ahead[0] * unit)  # noqa: B008
+        real_clock = getattr(time, name)
+        setattr(time, name, lambda real=real_clock, unit=unit: real() + seconds_ahead * unit)
     if without:
         remove(without)
     set_clock()
