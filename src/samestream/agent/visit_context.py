@@ -15,12 +15,12 @@ from samestream.agent.models.request_planner import RequestPlanner
 from samestream.agent.models.request_recorder import RequestRecorder
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.models.second_opinions import SecondOpinions
-from samestream.agent.recall.lookups import Lookups
+from samestream.agent.recall.model_lookups import Lookups
 from samestream.agent.services import Services
+from samestream.agent.sleep.answer_recorder import AnswerRecorder
+from samestream.agent.sleep.json_requester import JsonRequester
 from samestream.agent.sleep.questions import SleepQuestions
 from samestream.agent.sleep.settler import Settler
-from samestream.agent.sleep.sleep_notes import SleepNotes
-from samestream.agent.sleep.sleep_requester import SleepRequester
 from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.invocation import ToolInvocation
@@ -64,10 +64,10 @@ class VisitContext:
         self.requester = ModelRequester(live_visit, selector, self.head, self.planner, recorder, services.token_gauge)
         self.second_opinions = SecondOpinions(live_visit, ledger, settings, selector, self.requester, self.carry_over)
 
-        sleep_requester = self._new_sleep_requester()
-        sleep_notes = SleepNotes(self.head, self.proposals, self.symbols)
-        self.settler = Settler(live_visit, ledger, selector, self.reach, sleep_requester, sleep_notes)
-        self.sleep_runner = SleepRunner(live_visit, selector, self.head, self.requester, sleep_requester, self.settler)
+        json_requester = self._new_json_requester()
+        answer_recorder = AnswerRecorder(self.head, self.proposals, self.symbols)
+        self.settler = Settler(live_visit, ledger, selector, self.reach, json_requester, answer_recorder)
+        self.sleep_runner = SleepRunner(live_visit, selector, self.head, self.requester, json_requester, self.settler)
 
     def turn_end(self, messages: list[int], on_unsent: OnUnsent) -> TurnEnd:
         """Build the part that ends the turn that answers `messages`."""
@@ -125,12 +125,12 @@ class VisitContext:
             self.head,
             self.proposals,
             self.distill_queue(),
-            self._new_sleep_requester(),
+            self._new_json_requester(),
         )
 
-    def _new_sleep_requester(self) -> SleepRequester:
+    def _new_json_requester(self) -> JsonRequester:
         ledger = self._services.ledger
         questions = SleepQuestions(self.live_visit, ledger, self.selector, self.symbols)
-        return SleepRequester(
+        return JsonRequester(
             self.live_visit, ledger, self.settings, self.selector, self.carry_over, self.requester, questions
         )

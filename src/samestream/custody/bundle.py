@@ -17,7 +17,7 @@ from msgspec.structs import astuple, replace
 from samestream.core.entries import Count, Entry, Header
 from samestream.core.identity import signatures
 from samestream.core.identity.handshake import StateVersion
-from samestream.core.memory import notes
+from samestream.core.memory import note_paths
 from samestream.ledger.audit import StoredEntry
 
 FORMAT = 1
@@ -31,7 +31,7 @@ LEDGER_PREFIX = "ledger/"
 FOLDERS = ("silt", "snapshots", "workspace", "skills")
 SINGLE_FILES = (KEY_NAME, CONFIG_NAME, "device/written", "device/revoking")
 CONTRACT_SUFFIXES = (".yaml", ".yml")
-TOP_FILE_SUFFIXES = (*notes.NOTE_SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
+TOP_FILE_SUFFIXES = (*note_paths.NOTE_SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
 
 BLOCK_BYTES = 1024 * 1024
 PERMISSION_BITS = 0o777  # A member keeps these bits of its file's mode.

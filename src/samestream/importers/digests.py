@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 
 from samestream.core.imports import changes
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError
@@ -50,7 +50,7 @@ def present_digest(home: Home, sort: str, name: str) -> str | None:
 
 
 def _present_file_digest(home: Home, path: str) -> str | None:
-    if path not in PERSONA_FILES and not notes.is_note(path):
+    if path not in PERSONA_FILES and not note_paths.is_note(path):
         return None
     text = files.read(home, path)
     if files.is_linked(home, path):

@@ -11,7 +11,7 @@ from sqlalchemy import select, union_all
 from samestream.core.api.history import Standing
 from samestream.core.entries import Drop, Entry, Instructions, MemoryCommit, Settle, Sleep, View
 from samestream.core.fold import Bench, fold, why_withheld
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust.audiences import Reach, is_in_reach
 from samestream.ledger import recall_index, schema
@@ -172,7 +172,7 @@ def _placement_of_version(bench: Bench, version: Entry, placement: Placement) ->
     """Correct the placement of a file's version, because the head may hold a copy of the file or list its name."""
     head = bench.instructions.body if bench.instructions else None
     path = versions.path_of(version)
-    if notes.is_snapshot(path):
+    if note_paths.is_snapshot(path):
         return Placement("withheld", why="snapshot")
     if not isinstance(head, Instructions):
         return placement

@@ -30,9 +30,9 @@ from sqlalchemy import (
 from samestream.core import kinds
 from samestream.core.entries import Audience, Entry, Scope
 from samestream.core.recall import ranks
-from samestream.core.recall.passages import TALK_KINDS, SearchableText, searchable_text_of
-from samestream.core.recall.periods import Span
+from samestream.core.recall.query_dates import Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, FIRST_RESULT_NUMBER, IndexedPassage
+from samestream.core.recall.searchable_entries import TALK_KINDS, SearchableText, searchable_text_of
 from samestream.core.recall.terms import split_terms
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach

@@ -5,7 +5,7 @@ from functools import reduce
 from sqlalchemy import func, select
 
 from samestream.core.entries import Closing, Entry, Revocation, Visit
-from samestream.core.erasure.words import ERASABLE_KINDS
+from samestream.core.erasure.text_matches import ERASABLE_KINDS
 from samestream.core.trust import visits
 from samestream.core.trust.visits import VisitState
 from samestream.ledger import schema

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from samestream.core import limits
-from samestream.core.memory import notes
+from samestream.core.memory import note_paths
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import FileError
 from samestream.home import disk
@@ -93,7 +93,7 @@ def note_stamps(home: Home) -> dict[str, Stamp]:
     A folder that cannot be read is an error, since its files would otherwise pass for deleted.
     """
     stamp_by_name: dict[str, Stamp] = {}
-    for folder, suffixes in ((home.silt, notes.NOTE_SUFFIXES), (home.snapshots, (".yaml",))):
+    for folder, suffixes in ((home.silt, note_paths.NOTE_SUFFIXES), (home.snapshots, (".yaml",))):
         with explain_file_errors(folder):
             if os.path.lexists(folder):
                 stamp_by_name.update(_walk(str(folder), f"{folder.name}/", suffixes))
@@ -124,7 +124,7 @@ def _walk(folder: str, prefix: str, suffixes: tuple[str, ...]) -> Iterator[tuple
     This runs before every request, so it keeps to strings and `scandir`, which are much faster than `Path`.
     """
     with os.scandir(folder) as listing:
-        children = [child for child in listing if not notes.is_ignored(child.name)]
+        children = [child for child in listing if not note_paths.is_ignored(child.name)]
     for child in children:
         try:
             if child.is_dir(follow_symlinks=False):

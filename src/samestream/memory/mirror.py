@@ -17,7 +17,7 @@ from contextlib import suppress
 from sqlalchemy import true
 
 from samestream.core.entries import Erase, MemoryCommit, Recovery
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import SamestreamError
 from samestream.home.disk import explain_file_errors, read_text, write
@@ -129,7 +129,7 @@ def _is_memory_file(path: str) -> bool:
     """
     if ".." in path.split("/"):
         return False
-    return path in PERSONA_FILES or notes.is_note(path) or notes.is_snapshot(path)
+    return path in PERSONA_FILES or note_paths.is_note(path) or note_paths.is_snapshot(path)
 
 
 def _stamp_of(home: Home, path: str) -> str:

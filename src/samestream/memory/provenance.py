@@ -5,8 +5,8 @@ from samestream.core.custody import roles
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.fold import Bench
 from samestream.core.history import entry_text
-from samestream.core.memory import notes, versions
-from samestream.core.memory.note_text import without_front_matter
+from samestream.core.memory import note_paths, versions
+from samestream.core.memory.note_format import without_front_matter
 from samestream.core.times import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX
 from samestream.errors import NotFoundError, RequestError
@@ -23,9 +23,9 @@ def find_version(ledger: Ledger, name: str, *, deleted: bool = False) -> Entry:
 
     With `deleted`, files that have been deleted are looked at too, but only if no present one matches.
     """
-    paths = notes.find_matching_paths(name, ledger.files())
+    paths = note_paths.find_matching_paths(name, ledger.files())
     if not paths and deleted:
-        paths = notes.find_matching_paths(name, ledger.files(deleted=True))
+        paths = note_paths.find_matching_paths(name, ledger.files(deleted=True))
     if len(paths) > 1:
         raise RequestError("request.which_note", name=name, paths=", ".join(paths[:MAX_PATHS_SUGGESTED]))
 

@@ -13,13 +13,13 @@ from sqlalchemy import Connection
 
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.entries import Entry, Imported
-from samestream.core.memory import notes
+from samestream.core.memory import note_paths
 from samestream.core.memory.versions import path_of
-from samestream.core.recall import periods, ranks
+from samestream.core.recall import query_dates, ranks
 from samestream.core.recall.excerpts import best_excerpt
-from samestream.core.recall.passages import searchable_text_of
-from samestream.core.recall.periods import Days, Span
+from samestream.core.recall.query_dates import Days, Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage, TermMatches
+from samestream.core.recall.searchable_entries import searchable_text_of
 from samestream.core.recall.terms import fold_text, split_terms
 from samestream.core.times import to_datetime, to_iso_time
 from samestream.core.trust.audiences import Reach
@@ -94,7 +94,7 @@ def notes_like(ledger: Ledger, text: str, audience: str, k: int) -> list[Entry]:
     seqs = [passage.seq for _, passage in best]
     version_by_seq = {entry.seq: entry for entry in ledger.get_many(seqs)}
     best_first = [version_by_seq[seq] for seq in seqs]
-    return [version for version in best_first if notes.is_note(path_of(version))][:k]
+    return [version for version in best_first if note_paths.is_note(path_of(version))][:k]
 
 
 def today(zone: tzinfo | None) -> date:
@@ -103,7 +103,7 @@ def today(zone: tzinfo | None) -> date:
 
 def parse_days(text: str, zone: tzinfo | None) -> Days:
     """Return the days that the text names: one day, a month or a year. Anything else is an error."""
-    days = periods.parse_period(fold_text(text.strip()[:MAX_DATE_CHARS]), today(zone))
+    days = query_dates.parse_period(fold_text(text.strip()[:MAX_DATE_CHARS]), today(zone))
     if not days:
         raise RequestError("request.day", given=text[:MAX_DATE_CHARS])
     return days
@@ -116,9 +116,9 @@ def parse_span(since: str | None, until: str | None, zone: tzinfo | None) -> Spa
     start = -FAR_AWAY_MS
     end = FAR_AWAY_MS
     if since:
-        start, _ = periods.to_span(parse_days(since, zone), zone)
+        start, _ = query_dates.to_span(parse_days(since, zone), zone)
     if until:
-        _, end = periods.to_span(parse_days(until, zone), zone)
+        _, end = query_dates.to_span(parse_days(until, zone), zone)
     if start >= end:
         raise RequestError("request.days_reversed")
     return start, end
@@ -126,10 +126,10 @@ def parse_span(since: str | None, until: str | None, zone: tzinfo | None) -> Spa
 
 def _parse_query(text: str, time_filter: Span | None, zone: tzinfo | None) -> ParsedQuery:
     """Take the dates out of a query, and make terms of the rest."""
-    dates, rest = periods.extract_periods(fold_text(text), today(zone))
+    dates, rest = query_dates.extract_periods(fold_text(text), today(zone))
     if dates:
         words = ranks.terms_to_search(rest)
-        date_spans = [periods.to_span(days, zone) for days in dates]
+        date_spans = [query_dates.to_span(days, zone) for days in dates]
         date_terms = sorted(set(split_terms(text)) - set(split_terms(rest)))[: ranks.MAX_QUERY_TERMS]
         return ParsedQuery(words, date_spans, date_terms, ranks.asks_when(text))
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from samestream.core.memory.note_text import front_matter_of
+from samestream.core.memory.note_format import front_matter_of
 from samestream.core.text import join_surrogates
 from samestream.errors import RequestError, SamestreamError
 from samestream.home import disk

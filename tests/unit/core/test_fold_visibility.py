@@ -6,7 +6,7 @@ from samestream.core import entries as e
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import fold
 from samestream.core.ledger import chain
-from samestream.core.sleep.turns import is_in_a_rut
+from samestream.core.sleep.triggers import is_in_a_rut
 
 VIEW = e.View(0, "owner")
 

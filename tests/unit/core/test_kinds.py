@@ -11,13 +11,13 @@ from samestream.core import fold, kinds
 from samestream.core.bench.steps import ROW_KINDS, RowBody
 from samestream.core.bench.tokens import size_of_entry
 from samestream.core.bench.transcript import transcribe
-from samestream.core.erasure.fields import ErasableBody
 from samestream.core.erasure.plan import ErasurePlan
-from samestream.core.erasure.words import words_of
+from samestream.core.erasure.searched_fields import ErasableBody
+from samestream.core.erasure.text_matches import words_of
 from samestream.core.kinds import NO, TABLE
 from samestream.core.ledger import chain
-from samestream.core.recall.full_text import ReadableBody, full_text
-from samestream.core.recall.passages import SearchedBody, searchable_text_of
+from samestream.core.recall.entry_by_number import ReadableBody, full_text
+from samestream.core.recall.searchable_entries import SearchedBody, searchable_text_of
 from samestream.core.work.authority import has_foreign_text
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
 
@@ -214,15 +214,17 @@ def test_the_fold_passes_over_a_header_whose_kind_is_damaged():
 
 
 def test_the_union_of_erasable_bodies_follows_the_table():
-    assert set(get_args(ErasableBody)) == set(where(lambda kind: kind.is_erasable)), "See core/erasure/fields.py."
+    assert set(get_args(ErasableBody)) == set(where(lambda kind: kind.is_erasable)), (
+        "See core/erasure/searched_fields.py."
+    )
 
 
 def test_the_union_of_searched_bodies_follows_the_table():
-    assert set(get_args(SearchedBody)) == set(where(lambda kind: kind.search)), "See core/recall/passages.py."
+    assert set(get_args(SearchedBody)) == set(where(lambda kind: kind.search)), "See core/recall/searchable_entries.py."
 
 
 def test_the_union_of_readable_bodies_follows_the_table():
-    assert set(get_args(ReadableBody)) == set(where(lambda kind: kind.read)), "See core/recall/full_text.py."
+    assert set(get_args(ReadableBody)) == set(where(lambda kind: kind.read)), "See core/recall/entry_by_number.py."
 
 
 def test_the_union_of_row_bodies_follows_the_table():

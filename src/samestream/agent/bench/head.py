@@ -15,7 +15,7 @@ from samestream.agent.tools import registry
 from samestream.agent.tools.tool import ToolOffer
 from samestream.core import fold
 from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.note_index import make_note_index
 from samestream.core.trust import audiences, contracts
 from samestream.errors import SamestreamError
@@ -138,7 +138,7 @@ class Head:
         contract = self._live_visit.contract
         if not contracts.sees_past(contract):
             return ""
-        paths = [path for path in self._ledger.files(heard_by=view.audience) if notes.is_note(path)]
+        paths = [path for path in self._ledger.files(heard_by=view.audience) if note_paths.is_note(path)]
         contract_share = contract.max_tokens // 4 if view.bench else MAX_INDEX_CHARS
         window_share = self._selector.target.window // 10
         return make_note_index(paths, min(MAX_INDEX_CHARS, window_share, contract_share))

@@ -12,13 +12,13 @@ from samestream.core.api.erasure import ErasureRequest
 from samestream.core.bench.contents import entries_in_request
 from samestream.core.channels import admission
 from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Sleep
-from samestream.core.erasure.words import to_comparable
+from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
 from samestream.core.memory import versions
 from samestream.errors import SamestreamError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
-from samestream.memory import erasure, files
+from samestream.memory import erase_leftovers, files
 from samestream.memory.working_tree import WorkingTree
 
 MAX_CITES_PER_ENTRY = 5000
@@ -93,7 +93,7 @@ class Eraser:
             return bool(note_name) and is_command and note_name in to_comparable(text)
 
         deleted = [path for path, text in prepared.texts.items() if text is None]
-        erasure.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
+        erase_leftovers.wipe_traces(self._settings.home, holds_words, map(entry_text.describe, messages), deleted)
 
 
 def erasure_marks(body: Erase | Forget, actor: Actor, seqs: Sequence[int]) -> list[EntryDraft]:

@@ -14,17 +14,17 @@ from samestream.core import kinds
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.entries import Candidate, Entry, Imported, MemoryCommit, Reply, Sign, Sleep, ToolCall
 from samestream.core.erasure.plan import ErasurePlan
-from samestream.core.erasure.words import to_comparable
+from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.recall.passages import TALK_KINDS
+from samestream.core.recall.searchable_entries import TALK_KINDS
 from samestream.core.symbols import forms
 from samestream.errors import RequestError, VagueSelectionError
 from samestream.ledger import benches
 from samestream.ledger.store import Ledger
 from samestream.ledger.symbols import SymbolStore
-from samestream.memory import erasure, files, provenance, recall
+from samestream.memory import erase_leftovers, files, provenance, recall
 from samestream.memory.version_chain import walk_versions
 from samestream.memory.working_tree import WorkingTree
 from samestream.models.answer import parse_call_arguments
@@ -133,7 +133,7 @@ class ErasurePlanner:
             *self._workspace_files_written(plan),
             *self._notes_named_by_text(prepared),
             *self._tree.unreadable_paths,
-            *erasure.remaining_copies(self._settings.home, plan.holds),
+            *erase_leftovers.remaining_copies(self._settings.home, plan.holds),
         }
         return sorted(paths)
 
@@ -152,7 +152,7 @@ class ErasurePlanner:
         text = prepared.plan.text
         paths = []
         for path in self._ledger.files():
-            stays = notes.is_note(path) and prepared.texts.get(path, "") is not None
+            stays = note_paths.is_note(path) and prepared.texts.get(path, "") is not None
             if stays and text and text in to_comparable(path.removeprefix("silt/")):
                 paths.append(path)
         return paths

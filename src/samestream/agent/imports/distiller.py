@@ -7,8 +7,8 @@ from samestream.agent.imports.distill_queue import DistillQueue
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.note_proposals import NoteProposals
+from samestream.agent.sleep.json_requester import JsonRequester
 from samestream.agent.sleep.questions import SleepSubject
-from samestream.agent.sleep.sleep_requester import SleepRequester
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.imports import DistillResult
 from samestream.core.entries import Candidate, Distill, EntryDraft, Setback
@@ -32,7 +32,7 @@ class Distiller:
         head: Head,
         proposals: NoteProposals,
         queue: DistillQueue,
-        sleep_requester: SleepRequester,
+        json_requester: JsonRequester,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
@@ -40,13 +40,13 @@ class Distiller:
         self._head = head
         self._proposals = proposals
         self._queue = queue
-        self._sleep_requester = sleep_requester
+        self._json_requester = json_requester
 
     async def distill_batch(self, emit: Emit) -> DistillResult:
         """Distill the next batch with the first model that can, or raise an error that says why none could."""
         self._queue.require_trust()
         audience = self._live_visit.view.audience
-        result = await self._sleep_requester.attempt("distill", audience, partial(self._distill, emit), emit)
+        result = await self._json_requester.attempt("distill", audience, partial(self._distill, emit), emit)
         if isinstance(result, Setback):
             code = "import.distill_refused" if result.cause in CAUSES_IN_CONTENT else "import.distill_failed"
             raise error_for(code, why=tell_cause(result.cause, result.detail))
@@ -59,9 +59,9 @@ class Distiller:
             return DistillResult(0)
         seq_before = self._ledger.tip.seq
         cites: tuple[int, ...] = ()
-        if self._sleep_requester.is_worth_asking("distill", rows):
+        if self._json_requester.is_worth_asking("distill", rows):
             subject = SleepSubject("distill", rows=rows, new=rows, first=seq_before + 1, apart=True)
-            result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
+            result = await self._json_requester.ask(subject, self._live_visit.view.audience, emit)
             self._head.refresh()
             self._proposals.propose_facts(result.audience, result.answer.facts, rows)
             cites = (result.request,)

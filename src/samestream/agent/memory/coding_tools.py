@@ -7,8 +7,8 @@ from samestream.core.api.memory import FactProposal
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Candidate, EntryDraft
-from samestream.core.memory import notes, review
-from samestream.core.memory.note_text import make_dated_line
+from samestream.core.memory import note_paths, review
+from samestream.core.memory.note_format import make_dated_line
 from samestream.core.times import to_datetime
 from samestream.core.trust import audiences
 from samestream.errors import RequestError
@@ -44,10 +44,10 @@ class CodingToolMemory:
         A tool's word is no evidence, so the candidate always waits for the owner.
         """
         fact = " ".join(self._settings.scrub(offer.fact).replace("\0", "").split())
-        path = notes.choose_path(self._settings.scrub(offer.note), fact, [])
+        path = note_paths.choose_path(self._settings.scrub(offer.note), fact, [])
         if not self._live_visit.contract.permissions.emit_snapshots:
             raise RequestError("request.no_notes")
-        is_ordinary_note = path and notes.is_note(path) and audiences.of_path(path) == "owner"
+        is_ordinary_note = path and note_paths.is_note(path) and audiences.of_path(path) == "owner"
         if not path or not is_ordinary_note or not 0 < len(fact) <= review.MAX_FACT_CHARS:
             raise RequestError("request.proposal", limit=review.MAX_FACT_CHARS)
 

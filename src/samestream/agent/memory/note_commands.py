@@ -7,7 +7,7 @@ from samestream.agent.memory.memory_files import RECENT_COMMITS_SEARCHED, FileCh
 from samestream.agent.settings import Settings
 from samestream.core.api.memory import NoteEditRequest
 from samestream.core.entries import Actor, Candidate, Decision, Entry, EntryDraft, MemoryCommit
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 from samestream.errors import ConflictError, FileFullError, MessageError, NotFoundError, RequestError
@@ -106,13 +106,17 @@ class NoteCommands:
         """Find a change by its number or its file. A note whose name is a number wins over the number."""
         ledger = self._ledger
         number = name.removeprefix("#")
-        if number.isdecimal() and len(name) <= MAX_SEQ_CHARS and not notes.find_matching_paths(name, ledger.files()):
+        if (
+            number.isdecimal()
+            and len(name) <= MAX_SEQ_CHARS
+            and not note_paths.find_matching_paths(name, ledger.files())
+        ):
             return ledger.get(int(number))
         if name:
             current = provenance.find_version(ledger, name, deleted=True)
             return _last_not_undone(walk_versions(ledger, current), actor=None)
         recent = ledger.last(RECENT_COMMITS_SEARCHED, ["memory_commit"])
-        changes = [version for version in recent if not notes.is_snapshot(versions.path_of(version))]
+        changes = [version for version in recent if not note_paths.is_snapshot(versions.path_of(version))]
         return _last_not_undone(reversed(changes), actor="agent")
 
     def _can_be_note(self, path: str) -> bool:
@@ -123,7 +127,7 @@ class NoteCommands:
             and len(parts) <= files.MAX_FOLDER_DEPTH
             and all(0 < len(part.encode()) <= MAX_NAME_PART_BYTES for part in parts)
             and not any(folder.is_file() for folder in (self._settings.home.path / path).parents)
-            and notes.is_note(path)
+            and note_paths.is_note(path)
             and self._settings.scrub(path) == path
         )
 

@@ -10,7 +10,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.entries import Audience, Candidate, EntryDraft
 from samestream.core.fold import Row
-from samestream.core.memory import notes, review, versions
+from samestream.core.memory import note_paths, review, versions
 from samestream.core.trust import audiences
 from samestream.errors import FileError
 from samestream.i18n import Phrase
@@ -106,11 +106,13 @@ class NoteProposals:
     def _choose_note(self, fact: review.ProposedFact, about: str, audience: Audience) -> str | None:
         """Return the note for a fact: the one that the model named, or else one named for the quote's subject."""
         paths = [
-            path for path in self._ledger.files() if audiences.of_path(path) == audience and not notes.is_snapshot(path)
+            path
+            for path in self._ledger.files()
+            if audiences.of_path(path) == audience and not note_paths.is_snapshot(path)
         ]
-        path = notes.choose_path(fact.note, about, paths)
+        path = note_paths.choose_path(fact.note, about, paths)
         if not path:
-            path = notes.choose_path(notes.name_from_sentence(fact.quote), about, paths)
+            path = note_paths.choose_path(note_paths.name_from_sentence(fact.quote), about, paths)
         return audiences.narrowed_path(path, audience) if path else path
 
     def _lines_struck_since(self, seq: int) -> dict[str, int]:

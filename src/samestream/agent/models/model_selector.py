@@ -9,7 +9,7 @@ from samestream.core.bench.transcript import Transcript, transcribe
 from samestream.core.entries import Audience, Purpose, RouteReason, Scope, Target
 from samestream.core.models import router
 from samestream.core.models.router import RoutedModel
-from samestream.core.sleep.turns import bench_target_for
+from samestream.core.sleep.triggers import bench_target_for
 from samestream.core.trust import audiences
 from samestream.models.pool import ModelPool
 

@@ -10,8 +10,8 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
 from samestream.core.bench import drops, tokens
-from samestream.core.bench.branches import with_draft, with_side_request
 from samestream.core.bench.contents import has_file_deltas
+from samestream.core.bench.side_benches import with_draft, with_side_request
 from samestream.core.bench.transcript import Transcript, TranscriptCache, transcribe
 from samestream.core.entries import Drop, Entry, EntryDraft, FailureCause, Purpose, Size
 from samestream.core.fold import Bench

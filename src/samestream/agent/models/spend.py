@@ -6,7 +6,7 @@ from datetime import date
 from samestream.agent.settings import Settings
 from samestream.core.api.models import SpendOverview, UsageRow
 from samestream.core.models import spend
-from samestream.core.recall import periods
+from samestream.core.recall import query_dates
 from samestream.core.times import to_datetime
 from samestream.ledger.spend import rows_since, spent_since
 from samestream.ledger.store import Ledger
@@ -69,4 +69,4 @@ class Spending:
         return day, month
 
     def _start_of(self, day: date) -> int:
-        return periods.to_span((day, day), self._settings.zone)[0]
+        return query_dates.to_span((day, day), self._settings.zone)[0]

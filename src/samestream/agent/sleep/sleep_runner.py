@@ -9,14 +9,14 @@ from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
+from samestream.agent.sleep.json_requester import JsonRequester, SleepResult
 from samestream.agent.sleep.questions import SleepSubject
 from samestream.agent.sleep.settler import Settler
-from samestream.agent.sleep.sleep_requester import SleepRequester, SleepResult
 from samestream.core.bench import drops
 from samestream.core.bench.marks import SUMMARY
 from samestream.core.entries import EntryDraft, Setback, Sleep, SleepReason
 from samestream.core.fold import Row
-from samestream.core.sleep.turns import MAX_FAILED_SLEEPS, is_in_a_rut, turns_to_replace
+from samestream.core.sleep.triggers import MAX_FAILED_SLEEPS, is_in_a_rut, turns_to_replace
 from samestream.models.model_error import ModelError
 
 # If trimming gets the bench down to this share of its target, there is no sleep.
@@ -51,14 +51,14 @@ class SleepRunner:
         selector: ModelSelector,
         head: Head,
         requester: ModelRequester,
-        sleep_requester: SleepRequester,
+        json_requester: JsonRequester,
         settler: Settler,
     ) -> None:
         self._live_visit = live_visit
         self._selector = selector
         self._head = head
         self._requester = requester
-        self._sleep_requester = sleep_requester
+        self._json_requester = json_requester
         self._settler = settler
         self._is_requested = False
         self._failures = 0
@@ -113,7 +113,7 @@ class SleepRunner:
     async def sleep(self, reason: SleepReason, messages: Collection[int], emit: Emit) -> bool:
         """Replace the older finished turns by a summary. Return whether it did."""
         work = partial(self._summarize, reason, messages, emit)
-        summarized = await self._sleep_requester.attempt("sleep", self._live_visit.view.audience, work, emit)
+        summarized = await self._json_requester.attempt("sleep", self._live_visit.view.audience, work, emit)
         if isinstance(summarized, Setback):
             self._failures += 1
             return False
@@ -157,7 +157,7 @@ class SleepRunner:
         turns = drops.finished_turns(self._live_visit.bench, messages)
         rates = self._selector.rates
         target = self._selector.bench_target
-        shown_turns = self._sleep_requester.turns_that_fit(turns, halved=reason == "overflow")
+        shown_turns = self._json_requester.turns_that_fit(turns, halved=reason == "overflow")
         # A model in a rut copies its latest replies, so those must go too.
         replaceable = turns if reason == "rut" else turns_to_replace(turns, rates, target)
         replaced = [row for turn in replaceable[: len(shown_turns)] for row in turn]
@@ -169,7 +169,7 @@ class SleepRunner:
         words = min(replaced_tokens // 4, target // 12, MAX_SUMMARY_WORDS)
         words = max(words, MIN_SUMMARY_WORDS)
         subject = SleepSubject("sleep", rows=shown, new=self._settler.unsettled_among(shown), words=words)
-        result = await self._sleep_requester.ask(subject, self._live_visit.view.audience, emit)
+        result = await self._json_requester.ask(subject, self._live_visit.view.audience, emit)
 
         summary = result.answer.summary
         if not summary:

@@ -6,7 +6,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.core.entries import Audience, Entry, EntryDraft, Message, Sign
-from samestream.core.symbols import glossary, reports
+from samestream.core.symbols import prompt_lines, reports
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState
 from samestream.core.trust import carry_over, contracts
 from samestream.home.clock import now
@@ -37,13 +37,13 @@ class VisitSymbols:
 
     def sources_of(self, keys: Iterable[str]) -> tuple[int, ...]:
         """Return the entries that a text about those symbols must cite."""
-        return glossary.source_signs(self._symbol_store.known, keys)
+        return prompt_lines.source_signs(self._symbol_store.known, keys)
 
     def lines_for_head(self) -> dict[str, str]:
         """Return the head's lines on symbols. Only the main bench has any; others get one when its form appears."""
         if self._live_visit.view.bench:
             return {}
-        return glossary.head_lines(self._symbol_store.known, now(), self._selector.target.window)
+        return prompt_lines.head_lines(self._symbol_store.known, now(), self._selector.target.window)
 
     def on_messages(self, messages: Sequence[Entry]) -> None:
         """Explain the symbols in messages that a turn has just taken, and record that they were mentioned."""
@@ -72,7 +72,7 @@ class VisitSymbols:
         contract = self._live_visit.contract
         can_report = self._selector.target.tools and self.may_change()
         known = self._symbol_store.known
-        gloss = glossary.next_gloss(self._live_visit.bench, known, self.lines_for_head(), text, now(), can_report)
+        gloss = prompt_lines.next_gloss(self._live_visit.bench, known, self.lines_for_head(), text, now(), can_report)
         if not gloss:
             return
         if not contracts.is_bounded(contract) or carry_over.gloss_fits(self._selector.rates, gloss, contract):
@@ -80,12 +80,12 @@ class VisitSymbols:
 
     def _record_mentions(self, message: Entry, text: str) -> None:
         """Record a use of each symbol in the text, unless one was noted lately or the symbol has gone stale."""
-        for key in glossary.keys_in_text(self._symbol_store.known, text):
+        for key in prompt_lines.keys_in_text(self._symbol_store.known, text):
             symbol = self._symbol_store.known[key]
             if symbol.status not in IN_USE:
                 continue
             unused_ms = message.at - symbol.last_used_at
-            if glossary.MENTION_INTERVAL_MS < unused_ms <= glossary.STALE_AFTER_MS:
+            if prompt_lines.MENTION_INTERVAL_MS < unused_ms <= prompt_lines.STALE_AFTER_MS:
                 mention = Sign(symbol.form, "mention", message.at, reports.day_of(message.at, self._settings.zone))
                 self._live_visit.stage(EntryDraft(mention, cites=(message.seq,)))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from samestream.agent.tools.tool import ToolRefusal
 from samestream.core.entries import Audience
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
@@ -31,7 +31,7 @@ def may_read(ledger: Ledger, reach: Reach, name: str) -> bool:
     folder = parts[0]
     if folder not in FOLDERS or not reach.notes:
         return False
-    if folder != "workspace" and any(notes.is_ignored(part) for part in parts):
+    if folder != "workspace" and any(note_paths.is_ignored(part) for part in parts):
         return False
     # Only a note's version says whether the owner has shared it with groups.
     version = ledger.version(name) if audiences.is_room(reach.audience) else None

@@ -11,9 +11,9 @@ from samestream.agent.tools.file_access import PLACES
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import Tool, ToolFacts, ToolRefusal
 from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, ReviewReason, ToolCall
-from samestream.core.memory import notes, review, versions
+from samestream.core.memory import note_paths, review, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.recall.full_text import full_text
+from samestream.core.recall.entry_by_number import full_text
 from samestream.core.text import make_encodable
 from samestream.core.trust import audiences
 from samestream.core.trust.audiences import Reach
@@ -118,7 +118,7 @@ class WriteTool(Tool):
         """Put a change to memory through the review, and say what came of it."""
         rows = invocation.bench.rows
         scrub = invocation.settings.scrub
-        if name not in PERSONA_FILES and not notes.is_note(name):
+        if name not in PERSONA_FILES and not note_paths.is_note(name):
             raise ToolRefusal("A note's name ends in .md.")
         if len(self.text.encode()) >= files.max_bytes(name):
             raise ToolRefusal(f"That file can hold at most {files.max_bytes(name):,} bytes.")

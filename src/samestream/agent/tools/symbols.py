@@ -10,7 +10,7 @@ from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolRefusal
 from samestream.core.entries import Audience, EntryDraft, EvidenceType
-from samestream.core.symbols import forms, glossary
+from samestream.core.symbols import forms, prompt_lines
 from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.reports import SymbolReport
 from samestream.home.clock import now
@@ -54,7 +54,7 @@ class SymbolTool(Tool):
             unknown = "There is no such symbol. Anything you say of its origin is only a guess."
             return invocation.result(f"{outcome} {unknown}" if outcome else unknown)
         if outcome:
-            meaning = glossary.meaning_line(symbol, now())
+            meaning = prompt_lines.meaning_line(symbol, now())
             return invocation.result(f"{outcome} {meaning}", invocation.symbols.sources_of([key]))
         return invocation.result(_history_of(symbol)[: invocation.room], symbol.signs)
 
@@ -85,4 +85,4 @@ def _history_of(symbol: SymbolState) -> str:
     for event in events[-MAX_HISTORY_EVENTS:]:
         detail = event.interpretation or event.quote
         lines.append(f"#{event.cites[0]} {symbol.dates[event.seq]} {event.actor} {event.type}: {detail}")
-    return "\n".join([glossary.meaning_line(symbol, now()), glossary.origin_line(symbol), *lines])
+    return "\n".join([prompt_lines.meaning_line(symbol, now()), prompt_lines.origin_line(symbol), *lines])

@@ -4,11 +4,11 @@ from samestream.agent import prompts
 from samestream.agent.bench.head import Head
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
-from samestream.core.bench.branches import with_draft
 from samestream.core.bench.contents import has_file_deltas
+from samestream.core.bench.side_benches import with_draft
 from samestream.core.entries import Entry, EntryDraft, Manner, Recall
 from samestream.core.fold import Bench
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.trust import carry_over, contracts, snapshots
 from samestream.core.trust.audiences import is_room
 from samestream.ledger.store import Ledger
@@ -90,7 +90,7 @@ class CarryOver:
         last_visit = replies[-1].visit if replies else 0
         suffix = "" if view.bench else f"-visit-{last_visit}.yaml"
         files = self._ledger.files(heard_by=view.audience)
-        newest_first = [seq for path, seq in files.items() if notes.is_snapshot(path) and path.endswith(suffix)]
+        newest_first = [seq for path, seq in files.items() if note_paths.is_snapshot(path) and path.endswith(suffix)]
         candidates = self._ledger.get_many(newest_first[:SNAPSHOTS_EXAMINED])
         with_words = [version for version in candidates if snapshots.text_for_model(versions.text_of(version) or "")]
         return with_words[-1] if with_words else None

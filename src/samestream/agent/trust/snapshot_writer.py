@@ -7,7 +7,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.sleep.settler import Settler
 from samestream.core.bench.steps import ROW_KINDS
 from samestream.core.entries import Entry
-from samestream.core.erasure.words import ERASABLE_KINDS
+from samestream.core.erasure.text_matches import ERASABLE_KINDS
 from samestream.core.times import to_datetime
 from samestream.core.trust import snapshots
 from samestream.home.clock import now

@@ -1,21 +1,21 @@
 """Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and its farewell."""
 
+from samestream.agent.erasure.database_scrubber import Scrubber
 from samestream.agent.erasure.eraser import erasure_marks
-from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.turn.notices import PendingNotices, farewell_of
 from samestream.core.channels import admission
 from samestream.core.entries import Closed, Entry, EntryDraft, Erase, Message, Reply, Turn
-from samestream.core.erasure.words import MIN_UNIQUE_BYTES, to_comparable
+from samestream.core.erasure.text_matches import MIN_UNIQUE_BYTES, to_comparable
 from samestream.core.memory import versions
 from samestream.errors import FileError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import erasable_entries_of
-from samestream.memory import erasure
+from samestream.memory import erase_leftovers
 
 
 class VisitEnd:
@@ -91,5 +91,5 @@ class VisitEnd:
 
         self._scrubber.begin()
         typed_lines = texts + [f"/say {text}" for text in texts]
-        erasure.wipe_traces(self._home, holds_passage, typed_lines, [])
+        erase_leftovers.wipe_traces(self._home, holds_passage, typed_lines, [])
         return erasure_marks(Erase(admission.post_names(entries)), "resident", [entry.seq for entry in entries])

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from samestream.core import entries as e
 from samestream.core.fold import seqs_replaced_by
-from samestream.core.memory import notes, versions
+from samestream.core.memory import note_paths, versions
 from samestream.core.symbols import forms
 from samestream.core.symbols.owner_views import symbol_change_by
 from samestream.core.text import clip_text
@@ -103,7 +103,7 @@ class PendingNotices:
                 yield from self._symbol_notice(entry.seq, body)
             case e.Setback() if body.purpose != "distill":  # Whoever asked to distill has had the error already.
                 yield Phrase(f"notice.no_{body.purpose}", why=Phrase(f"cause.{body.cause}"))
-            case e.MemoryCommit() if entry.actor == "agent" and not notes.is_snapshot(body.path):
+            case e.MemoryCommit() if entry.actor == "agent" and not note_paths.is_snapshot(body.path):
                 diff = clip_text(diff_from_previous(self._ledger, entry), MAX_DIFF_CHARS)
                 yield Phrase("notice.noted", path=body.path, diff=diff, seq=entry.seq)
 

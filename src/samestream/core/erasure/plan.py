@@ -8,9 +8,9 @@ from collections.abc import Callable
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry
-from samestream.core.erasure.fields import texts_of
-from samestream.core.erasure.struck_lines import StruckLines
-from samestream.core.erasure.words import ERASABLE_KINDS, ErasedWords, words_of
+from samestream.core.erasure.note_lines import StruckLines
+from samestream.core.erasure.searched_fields import texts_of
+from samestream.core.erasure.text_matches import ERASABLE_KINDS, ErasedWords, words_of
 from samestream.core.memory import evidence
 from samestream.core.recall.terms import split_sentences
 

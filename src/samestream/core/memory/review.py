@@ -13,10 +13,10 @@ from msgspec import Struct
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, Reply, ReviewReason, Verdict
 from samestream.core.fold import Row
-from samestream.core.memory import evidence, merges, notes, versions
+from samestream.core.memory import corrections, evidence, note_paths, versions
+from samestream.core.memory.corrections import NotedText
 from samestream.core.memory.evidence import has_pattern, substantive_terms, supported_share
-from samestream.core.memory.merges import NotedText
-from samestream.core.memory.note_text import is_dated_by, make_dated_line, split_statements, without_date
+from samestream.core.memory.note_format import is_dated_by, make_dated_line, split_statements, without_date
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.times import to_datetime
 from samestream.core.trust import audiences
@@ -119,9 +119,9 @@ def review_fact(fact: ProposedFact, path: str | None, context: ReviewContext) ->
     if is_passing and is_imported:
         return _reject(change, "passing", context)  # A mood from an imported history has passed already.
     if is_passing:
-        change = change._replace(path=audiences.narrowed_path(notes.PASSING_NOTE, context.audience))
+        change = change._replace(path=audiences.narrowed_path(note_paths.PASSING_NOTE, context.audience))
     may_be_correction = bool(fact.replaces) or has_pattern(evidence.CHANGE, said)
-    if merges.is_known(claim, change.path, _noted_texts(context), exactly=may_be_correction):
+    if corrections.is_known(claim, change.path, _noted_texts(context), exactly=may_be_correction):
         return _reject(change, "known", context)
 
     if not is_passing:
@@ -157,11 +157,13 @@ def review_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context
     if _overfills(change, context):
         return _reject(change, "full", context)
     noted_texts = _noted_texts(context)
-    if added and all(merges.is_known(line, path, noted_texts, exactly=bool(write.old)) for line in added.splitlines()):
+    if added and all(
+        corrections.is_known(line, path, noted_texts, exactly=bool(write.old)) for line in added.splitlines()
+    ):
         return _reject(change, "known", context)
 
     doubt: ReviewReason | None = None
-    if merges.removes_too_much(
+    if corrections.removes_too_much(
         write.old, write.text, owners_words, context.default_user_text, maybe_unread=write.is_whole_file
     ):
         doubt = "removes"
@@ -264,7 +266,7 @@ def _place_fact(fact: ProposedFact, change: _Change, context: ReviewContext, *, 
     """Aim a fact at the statement that it corrects, if any. A new one that its persona file cannot take gets a note."""
     texts = [noted for noted in _noted_texts(context) if may_change_persona or noted.path not in PERSONA_FILES]
     owners_words = "" if fact.fact else change.text
-    outdated = merges.find_outdated(owners_words, fact.replaces, texts)
+    outdated = corrections.find_outdated(owners_words, fact.replaces, texts)
     if outdated:
         return change._replace(path=outdated.path, old=outdated.text)
     if _overfills(change, context) or (change.path == "user.md" and not may_change_persona):
@@ -274,7 +276,7 @@ def _place_fact(fact: ProposedFact, change: _Change, context: ReviewContext, *, 
 
 def _is_safe_correction(change: _Change, said: str, source: Entry, context: ReviewContext) -> bool:
     """Return whether a fact can replace its old statement without the owner being asked."""
-    if not merges.is_safe_to_replace(change.old, f"{change.text} {said}"):
+    if not corrections.is_safe_to_replace(change.old, f"{change.text} {said}"):
         return False
     if change.old not in _file_text(change.path, context):
         return False  # It is only in a candidate that waits.

@@ -16,9 +16,9 @@ from samestream.core.entries import Entry, EntryDraft, EvidenceType, Meaning, Me
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
 from samestream.core.recall.terms import split_sentences
-from samestream.core.symbols import forms, lifecycle, quote_check
+from samestream.core.symbols import evidence_check, forms, lifecycle
+from samestream.core.symbols.evidence_check import QuoteSource
 from samestream.core.symbols.lifecycle import SymbolState
-from samestream.core.symbols.quote_check import QuoteSource
 from samestream.core.symbols.record import MAX_SIDE_CHARS, SymbolAction
 from samestream.core.times import to_datetime
 
@@ -90,7 +90,7 @@ def signs_for_report(report: SymbolReport, context: ReportContext) -> list[Entry
         return []
 
     was_admitted = bool(symbol and symbol.admitted_by)
-    source = quote_check.find_source(report.quote, report.type, form_key, context.talk, was_admitted)
+    source = evidence_check.find_source(report.quote, report.type, form_key, context.talk, was_admitted)
     cutoff_seq = symbol.last_command_seq if symbol else context.last_erase_seq
     if _is_from_before(source, form_key, cutoff_seq):
         return []
@@ -137,7 +137,7 @@ def naming_sentences(rows: Sequence[Row]) -> list[str]:
     candidates: list[str] = []
     for entry in talk_with_owner(rows):
         if entry.kind == "message":
-            candidates.extend(filter(_may_name_symbol, split_sentences(quote_check.text_of(entry))))
+            candidates.extend(filter(_may_name_symbol, split_sentences(evidence_check.text_of(entry))))
     distinct = list(dict.fromkeys(candidates))
     return distinct[-MAX_REPORTS_PER_ANSWER:]
 
@@ -159,7 +159,7 @@ def _is_from_before(source: QuoteSource, form_key: str, cutoff_seq: int) -> bool
     if not source.entry:
         return False
     grounds = [source.entry]
-    if source.answered and not quote_check.entry_holds(source.entry, form_key):
+    if source.answered and not evidence_check.entry_holds(source.entry, form_key):
         # An answer that lacks the form is evidence only together with what it answers.
         grounds.extend(source.answered)
     return any(entry.seq < cutoff_seq for entry in grounds)
@@ -238,7 +238,7 @@ def _proposal_in(reply: Entry, form: str, zone: tzinfo | None) -> EntryDraft:
     """Return the sign for the agent's proposal in that reply, quoting the first sentence that holds the form."""
     form_key = forms.key_of(form)
     quote = form
-    for sentence in split_sentences(quote_check.text_of(reply)):
+    for sentence in split_sentences(evidence_check.text_of(reply)):
         if forms.contains_form(forms.key_of(sentence), form_key):
             quote = sentence
             break

@@ -12,7 +12,7 @@ from samestream.core.bench.row_text import gloss_text
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Bench, Row
-from samestream.core.sleep.turns import MAX_KEPT_TURNS, turns_that_fit
+from samestream.core.sleep.triggers import MAX_KEPT_TURNS, turns_that_fit
 from samestream.core.trust.audiences import hears
 
 # An eviction goes down to this share of the bound at once, so that the provider's cache is seldom broken.

@@ -5,7 +5,7 @@ from datetime import date
 
 import yaml
 
-from samestream.core.memory.note_text import is_list_item
+from samestream.core.memory.note_format import is_list_item
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.times import to_iso_time
 from samestream.core.trust import audiences

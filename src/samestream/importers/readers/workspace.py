@@ -9,7 +9,7 @@ from samestream.core import limits
 from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
 from samestream.core.imports import changes
-from samestream.core.memory import notes
+from samestream.core.memory import note_paths
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import make_encodable
 from samestream.importers.findings import Findings, SkillFile
@@ -100,9 +100,9 @@ def read_notes(findings: Findings, folder: Path, destination: str) -> None:
         return
     for path in _walk_files(findings, folder):
         note_path = f"{destination}/{path.relative_to(folder)}"
-        if notes.is_note(note_path):
+        if note_paths.is_note(note_path):
             add_file(findings, note_path, read_text(findings, path))
-        elif not notes.is_ignored(path.name) and path.name != "history.jsonl":  # nanobot's reader takes that one.
+        elif not note_paths.is_ignored(path.name) and path.name != "history.jsonl":  # nanobot's reader takes that one.
             findings.leave_out("not_notes", path.name)
 
 
@@ -115,7 +115,7 @@ def read_skills(findings: Findings, folder: Path, bundled: frozenset[str] = froz
     skills = [path for path in candidates if (path / "SKILL.md").is_file() or (path / "skill.md").is_file()]
     skill_folders = set(skills)
     for skill in skills:
-        is_hidden = any(notes.is_ignored(part) for part in skill.relative_to(folder).parts)
+        is_hidden = any(note_paths.is_ignored(part) for part in skill.relative_to(folder).parts)
         is_part_of_another = any(parent in skill_folders for parent in skill.parents)
         if is_hidden or is_part_of_another:
             continue
@@ -169,7 +169,7 @@ def _add_standing_instructions(findings: Findings, instructions: str) -> None:
 
 def _read_skill(findings: Findings, skill: Path, bundled: frozenset[str], workspace: Path) -> None:
     """Add one skill without its hidden files, since those, such as .env, may hold keys."""
-    paths = [path for path in _walk_files(findings, skill) if not notes.is_ignored(path.name)]
+    paths = [path for path in _walk_files(findings, skill) if not note_paths.is_ignored(path.name)]
     if skill.name in bundled:
         findings.leave_out("bundled", skill.name)
         return
@@ -213,7 +213,7 @@ def _walk_files(findings: Findings, folder: Path) -> Iterator[Path]:
     for parent, subfolders, file_names in os.walk(folder):
         # os.walk goes only into the folders that stay in this list.
         subfolders[:] = sorted(
-            name for name in subfolders if not notes.is_ignored(name) and name not in GENERATED_FOLDERS
+            name for name in subfolders if not note_paths.is_ignored(name) and name not in GENERATED_FOLDERS
         )
         for name in sorted(file_names + subfolders):
             path = Path(parent, name)

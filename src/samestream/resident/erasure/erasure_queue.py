@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from samestream.agent.erasure.database_scrubber import Scrubber
 from samestream.agent.erasure.eraser import Eraser
 from samestream.agent.erasure.erasure_planner import ErasurePlanner
-from samestream.agent.erasure.scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.core.api.erasure import ErasureRequest, ErasureResult

@@ -15,7 +15,7 @@ from samestream.core.api.memory import (
     PendingCandidate,
 )
 from samestream.core.entries import Entry
-from samestream.core.memory import notes
+from samestream.core.memory import note_paths
 from samestream.home.folder import Home
 from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
@@ -116,7 +116,7 @@ def _require_readable(home: Home, ledger: Ledger, name: str) -> None:
     if not home.silt.exists():
         return
     unversioned_paths = files.note_stamps(home).keys() - ledger.files().keys()
-    for path in notes.find_matching_paths(name, unversioned_paths):
+    for path in note_paths.find_matching_paths(name, unversioned_paths):
         files.read(home, path)
 
 

@@ -5,7 +5,7 @@ from pytest import param
 
 from samestream.core import entries as e
 from samestream.core.erasure.plan import ErasurePlan
-from samestream.core.erasure.words import to_comparable, words_of
+from samestream.core.erasure.text_matches import to_comparable, words_of
 from support.entry_builders import (
     contract,
     entry,

@@ -5,8 +5,8 @@ from datetime import date
 from hypothesis import given
 
 from samestream.core.identity.pairing import split_pairing_code
-from samestream.core.memory import evidence, notes
-from samestream.core.memory.note_text import (
+from samestream.core.memory import evidence, note_paths
+from samestream.core.memory.note_format import (
     front_matter_of,
     is_dated,
     make_dated_line,
@@ -28,12 +28,12 @@ def test_notes_sentences_and_forms(text):
     with bounded():
         for each in split_statements(without_expired_lines(text, today)):
             assert is_dated(make_dated_line(without_date(each), today, each).replace("\n", ""))
-        path = notes.choose_path(text, text, ["silt/a/b.md"]) or "user.md"
+        path = note_paths.choose_path(text, text, ["silt/a/b.md"]) or "user.md"
         if path not in ("user.md", "soul.md", "identity.md"):
-            assert notes.is_note(path)
+            assert note_paths.is_note(path)
             assert ".." not in path.split("/")
         front_matter_of(text)
-        notes.name_from_sentence(text)
+        note_paths.name_from_sentence(text)
         snapshots.text_for_model(text)
         terms.split_keywords(text)
         evidence.agrees_on_denial(text, evidence.without_questions(text))

@@ -5,9 +5,8 @@ from datetime import date
 import pytest
 from pytest import param
 
-from samestream.core.memory import notes
-from samestream.core.memory.note_index import make_note_index
-from samestream.core.memory.note_text import (
+from samestream.core.memory import note_paths
+from samestream.core.memory.note_format import (
     front_matter_of,
     is_dated,
     is_dated_by,
@@ -18,6 +17,7 @@ from samestream.core.memory.note_text import (
     without_expired_lines,
     without_front_matter,
 )
+from samestream.core.memory.note_index import make_note_index
 
 DAY = date(2026, 5, 4)
 PATHS = [
@@ -34,7 +34,7 @@ PATHS = [
     ("name", "ignored"), [(".git", True), ("~$bees.md", True), ("bees.md", False), ("~bees", False)]
 )
 def test_hidden_names_and_editors_lock_files_are_ignored(name, ignored):
-    assert notes.is_ignored(name) is ignored
+    assert note_paths.is_ignored(name) is ignored
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_hidden_names_and_editors_lock_files_are_ignored(name, ignored):
     ],
 )
 def test_a_note_is_a_visible_text_file_under_silt(path, is_note):
-    assert notes.is_note(path) is is_note
+    assert note_paths.is_note(path) is is_note
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_note_is_a_visible_text_file_under_silt(path, is_note):
     [("snapshots/a.yaml", True), ("snapshots/private/a.YAML", True), ("snapshots/a.md", False), ("silt/a.yaml", False)],
 )
 def test_a_snapshot_is_a_yaml_file_under_snapshots(path, is_snapshot):
-    assert notes.is_snapshot(path) is is_snapshot
+    assert note_paths.is_snapshot(path) is is_snapshot
 
 
 @pytest.mark.parametrize(
@@ -92,12 +92,12 @@ def test_front_matter_is_a_fenced_block_at_the_start(text, front_matter, body):
     ],
 )
 def test_a_name_may_leave_out_folders_suffix_and_letter_case(name, found):
-    assert notes.find_matching_paths(name, PATHS) == found
+    assert note_paths.find_matching_paths(name, PATHS) == found
 
 
 @pytest.mark.parametrize(("name", "found"), [("silt/bo.txt", ["silt/bo.txt"]), ("bo", ["silt/bo.md", "silt/bo.txt"])])
 def test_the_fullest_match_of_a_name_hides_the_others(name, found):
-    assert notes.find_matching_paths(name, ["silt/pets/bo.md", "silt/bo.md", "silt/bo.txt"]) == found
+    assert note_paths.find_matching_paths(name, ["silt/pets/bo.md", "silt/bo.md", "silt/bo.txt"]) == found
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_the_fullest_match_of_a_name_hides_the_others(name, found):
     ],
 )
 def test_a_name_that_a_model_chose_becomes_a_safe_path(name, path):
-    assert notes.choose_path(name, "It rains.", PATHS) == path
+    assert note_paths.choose_path(name, "It rains.", PATHS) == path
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_a_name_that_a_model_chose_becomes_a_safe_path(name, path):
     ids=["its subject", "not its subject"],
 )
 def test_a_note_named_after_a_facts_subject_is_used_in_any_folder(fact, path):
-    assert notes.choose_path("farm/bees", fact, PATHS) == path
+    assert note_paths.choose_path("farm/bees", fact, PATHS) == path
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_note_named_after_a_facts_subject_is_used_in_any_folder(fact, path):
     ],
 )
 def test_an_unnamed_note_is_called_after_the_first_word_that_says_something(sentence, name):
-    assert notes.name_from_sentence(sentence) == name
+    assert note_paths.name_from_sentence(sentence) == name
 
 
 def test_statements_are_whole_items_and_single_sentences_but_no_headings():

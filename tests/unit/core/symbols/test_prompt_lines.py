@@ -3,7 +3,7 @@
 import pytest
 
 from samestream.core.entries import EntryDraft, Gloss, Instructions, Meaning, Sign
-from samestream.core.symbols import glossary, lifecycle
+from samestream.core.symbols import lifecycle, prompt_lines
 from support.entry_builders import NOON, bench_of, entry, reply, view
 
 DAY = 86_400_000
@@ -50,7 +50,7 @@ ORIGIN = 'The first record of 🦦: on 2026-05-04 the owner said "🦦 means tir
     ],
 )
 def test_a_symbols_line_says_whether_it_may_be_used(signs, line):
-    assert glossary.meaning_line(known_after(*signs)["🦦"], NOON) == line
+    assert prompt_lines.meaning_line(known_after(*signs)["🦦"], NOON) == line
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,9 @@ def test_a_symbols_line_says_whether_it_may_be_used(signs, line):
     ],
 )
 def test_a_line_has_a_short_and_harmless_form_of_each_side(meaning, told):
-    assert glossary.meaning_line(known_after(sign(10, "explicit_request", meaning))["🦦"], NOON) == f"🦦: {told} (new)"
+    assert (
+        prompt_lines.meaning_line(known_after(sign(10, "explicit_request", meaning))["🦦"], NOON) == f"🦦: {told} (new)"
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_a_line_has_a_short_and_harmless_form_of_each_side(meaning, told):
     [(180 * DAY, NEW), (180 * DAY + 1, "🦦: tired (unused since 2026-05; ask whether it still means that)")],
 )
 def test_after_180_days_unused_the_agent_is_told_to_check_the_meaning(unused, line):
-    assert glossary.meaning_line(known_after(REQUEST)["🦦"], NOON + unused) == line
+    assert prompt_lines.meaning_line(known_after(REQUEST)["🦦"], NOON + unused) == line
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,7 @@ def test_after_180_days_unused_the_agent_is_told_to_check_the_meaning(unused, li
     ],
 )
 def test_an_origin_cites_the_first_record_or_is_called_a_guess(first, told):
-    assert glossary.origin_line(known_after(first)["🦦"]) == told
+    assert prompt_lines.origin_line(known_after(first)["🦦"]) == told
 
 
 @pytest.mark.parametrize(
@@ -111,19 +113,19 @@ def test_an_origin_cites_the_first_record_or_is_called_a_guess(first, told):
     ],
 )
 def test_the_head_lists_symbols_in_use_and_those_withdrawn_within_30_days(signs, unused, keys):
-    assert list(glossary.head_lines(known_after(*signs), NOON + unused, 100_000)) == keys
+    assert list(prompt_lines.head_lines(known_after(*signs), NOON + unused, 100_000)) == keys
 
 
 def test_the_head_has_each_symbols_line_under_its_key():
     known = known_after(sign(10, "explicit_request", form="Otter"))
-    assert glossary.head_lines(known, NOON, 100_000) == {"otter": "Otter: tired (new)"}
+    assert prompt_lines.head_lines(known, NOON, 100_000) == {"otter": "Otter: tired (new)"}
 
 
 @pytest.mark.parametrize(("window", "keys"), [(1_000_000, "98765432"), (3200, "98"), (3199, "9"), (1599, "")])
 def test_the_head_takes_the_latest_lines_within_800_characters_or_a_sixteenth_of_the_window(window, keys):
     meaning = Meaning("x" * 91)  # With a form and " (new)", each line has 100 characters.
     signs = [sign(10 * n, "explicit_request", meaning, form=str(n), at=NOON + n) for n in range(1, 10)]
-    assert "".join(glossary.head_lines(known_after(*signs), NOON, window)) == keys
+    assert "".join(prompt_lines.head_lines(known_after(*signs), NOON, window)) == keys
 
 
 @pytest.mark.parametrize(
@@ -138,12 +140,12 @@ def test_the_head_takes_the_latest_lines_within_800_characters_or_a_sixteenth_of
     ],
 )
 def test_a_model_has_been_told_the_heads_lines_and_the_glosses_since(entries, lines):
-    assert glossary.lines_on_bench(bench_of(*entries)) == lines
+    assert prompt_lines.lines_on_bench(bench_of(*entries)) == lines
 
 
 def test_reading_what_was_told_leaves_the_head_as_it_is():
     instructions = head({"a": "a: one"})
-    glossary.lines_on_bench(bench_of(instructions, entry(51, Gloss({"a": "a: two"}))))
+    prompt_lines.lines_on_bench(bench_of(instructions, entry(51, Gloss({"a": "a: two"}))))
     assert instructions.body.symbols == {"a": "a: one"}
 
 
@@ -153,7 +155,7 @@ def test_reading_what_was_told_leaves_the_head_as_it_is():
 )
 def test_a_symbol_appears_in_a_text_that_holds_its_form_unless_it_is_forgotten(text, keys):
     signs = [REQUEST, sign(20, "explicit_request", form="Otter"), sign(30, "explicit_request", form="摸鱼")]
-    assert glossary.keys_in_text(lifecycle.fold_signs(signs, {10}), text) == keys
+    assert prompt_lines.keys_in_text(lifecycle.fold_signs(signs, {10}), text) == keys
 
 
 @pytest.mark.parametrize(
@@ -166,7 +168,7 @@ def test_a_symbol_appears_in_a_text_that_holds_its_form_unless_it_is_forgotten(t
     ],
 )
 def test_a_turn_is_told_the_lines_that_have_changed_or_come_up(signs, on_bench, wanted_head, said, lines):
-    draft = glossary.next_gloss(bench_of(head(on_bench)), known_after(*signs), wanted_head, said, NOON, True)
+    draft = prompt_lines.next_gloss(bench_of(head(on_bench)), known_after(*signs), wanted_head, said, NOON, True)
     assert draft.body == Gloss(lines)
 
 
@@ -180,7 +182,7 @@ def test_a_turn_is_told_the_lines_that_have_changed_or_come_up(signs, on_bench, 
     ],
 )
 def test_a_turn_is_told_nothing_when_there_is_no_news(known, on_bench, said):
-    assert glossary.next_gloss(bench_of(head(on_bench)), known, {}, said, NOON, True) is None
+    assert prompt_lines.next_gloss(bench_of(head(on_bench)), known, {}, said, NOON, True) is None
 
 
 @pytest.mark.parametrize(
@@ -193,14 +195,14 @@ def test_a_turn_is_told_nothing_when_there_is_no_news(known, on_bench, said):
     ],
 )
 def test_a_model_without_tools_is_not_told_of_a_symbol_that_is_still_undecided(signs, told):
-    draft = glossary.next_gloss(bench_of(), known_after(*signs), {}, "So 🦦 today.", NOON, False)
+    draft = prompt_lines.next_gloss(bench_of(), known_after(*signs), {}, "So 🦦 today.", NOON, False)
     assert (draft is not None) is told
 
 
 def test_at_most_six_symbols_come_up_in_a_turn_and_those_in_use_come_first():
     proposals = [sign(10 * n, "assistant_proposal", form=str(n)) for n in range(1, 7)]
     known = known_after(*proposals, sign(70, "explicit_request", form="7"))
-    draft = glossary.next_gloss(bench_of(), known, {}, "1 2 3 4 5 6 7", NOON, True)
+    draft = prompt_lines.next_gloss(bench_of(), known, {}, "1 2 3 4 5 6 7", NOON, True)
     assert list(draft.body.lines) == ["7", "1", "2", "3", "4", "5"]
 
 
@@ -208,17 +210,17 @@ def test_at_most_six_symbols_come_up_in_a_turn_and_those_in_use_come_first():
     "said", ["Where did 🦦 come from?", "WHY 🦦?", "Remind me about 🦦.", "🦦是怎么来的？", "为什么是🦦"]
 )
 def test_a_question_about_where_a_symbol_came_from_brings_its_first_record(said):
-    draft = glossary.next_gloss(bench_of(), known_after(REQUEST), {}, said, NOON, True)
+    draft = prompt_lines.next_gloss(bench_of(), known_after(REQUEST), {}, said, NOON, True)
     assert draft == EntryDraft(Gloss({"🦦": NEW, "\n🦦": ORIGIN}), cites=(10,))
 
 
 def test_only_the_main_bench_is_told_an_origin():
-    draft = glossary.next_gloss(bench_of(view=view(5, bench=5)), known_after(REQUEST), {}, "Why 🦦?", NOON, True)
+    draft = prompt_lines.next_gloss(bench_of(view=view(5, bench=5)), known_after(REQUEST), {}, "Why 🦦?", NOON, True)
     assert draft.body == Gloss({"🦦": NEW})
 
 
 def test_a_question_word_far_into_a_long_message_brings_no_origin():
-    draft = glossary.next_gloss(bench_of(), known_after(REQUEST), {}, "🦦 " + "." * 2000 + " why", NOON, True)
+    draft = prompt_lines.next_gloss(bench_of(), known_after(REQUEST), {}, "🦦 " + "." * 2000 + " why", NOON, True)
     assert draft.body == Gloss({"🦦": NEW})
 
 
@@ -234,4 +236,4 @@ def test_a_line_cites_its_first_sign_its_origin_and_the_sign_of_its_meaning(keys
         sign(40, "user_correction", Meaning("hungry")),
         sign(50, "explicit_request", None, form="🐝", weakness="unquoted"),
     )
-    assert glossary.source_signs(known, keys) == seqs
+    assert prompt_lines.source_signs(known, keys) == seqs

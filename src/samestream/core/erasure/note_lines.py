@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 
 from samestream.core import entries as e
 from samestream.core.entries import Entry
-from samestream.core.erasure.words import ErasedWords, distinctive_terms
-from samestream.core.memory import evidence, notes, versions
-from samestream.core.memory.note_text import is_list_item, without_date
+from samestream.core.erasure.text_matches import ErasedWords, distinctive_terms
+from samestream.core.memory import evidence, note_paths, versions
+from samestream.core.memory.note_format import is_list_item, without_date
 from samestream.core.recall.terms import split_keywords
 
 # A line rests on a text if more than this share of its words are in that text.
@@ -51,7 +51,7 @@ class StruckLines:
         lines = _lines_of(version)
         struck = self._lines_known_to_go(lines, inherited, body.text or "")
         edited_lines = inherited - lines
-        if notes.is_snapshot(body.path) and not is_chosen:
+        if note_paths.is_snapshot(body.path) and not is_chosen:
             saw_gone = bool(lost_sources) or not gone.keys().isdisjoint(version.cites)
             struck |= self._snapshot_items_to_go(lines, saw_gone)
         elif is_chosen or source_goes or lost_sources or edited_lines:
@@ -76,7 +76,7 @@ class StruckLines:
     def _record(self, seq: int, path: str, lines: set[str], struck: set[str]) -> None:
         if struck:
             self.struck[seq] = struck
-        if struck == lines and notes.is_note(path):
+        if struck == lines and note_paths.is_note(path):
             self.emptied_notes.add(path)
         else:
             self.emptied_notes.discard(path)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from samestream.agent.bench.head import Head
 from samestream.agent.memory.note_proposals import NoteProposals
-from samestream.agent.sleep.sleep_requester import SleepResult
+from samestream.agent.sleep.json_requester import SleepResult
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.core.fold import Row
 
 
-class SleepNotes:
+class AnswerRecorder:
     """This turns a model's answer into changes to notes and symbols."""
 
     def __init__(self, head: Head, proposals: NoteProposals, symbols: VisitSymbols) -> None:

@@ -17,7 +17,7 @@ from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.sleep.simple_models import is_simple_model, keep_only_owners_words
-from samestream.core.sleep.turns import is_worth_asking, turns_that_fit
+from samestream.core.sleep.triggers import is_worth_asking, turns_that_fit
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
 from samestream.models.model_error import ModelError
@@ -36,7 +36,7 @@ class SleepResult(NamedTuple):
     from_small_model: bool  # A small model cannot be trusted to classify what it found.
 
 
-class SleepRequester:
+class JsonRequester:
     """This puts a question about rows to a model, and gets an answer in JSON."""
 
     def __init__(

@@ -3,7 +3,7 @@
 import pytest
 from pytest import param
 
-from samestream.core.memory.merges import find_outdated, is_known, is_safe_to_replace, removes_too_much
+from samestream.core.memory.corrections import find_outdated, is_known, is_safe_to_replace, removes_too_much
 
 NOTE = "silt/note.md"
 OTHER = "silt/other.md"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from samestream.core.memory import evidence
 from samestream.core.memory.evidence import count_lost_words, has_pattern, substantive_terms
-from samestream.core.memory.note_text import is_dated, split_statements, without_date
+from samestream.core.memory.note_format import is_dated, split_statements, without_date
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.terms import split_terms
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from samestream.core.memory import notes
+from samestream.core.memory import note_paths
 from samestream.core.text import make_encodable
 from samestream.home import disk
 from samestream.home.disk import explain_file_errors
@@ -55,7 +55,7 @@ def remaining_copies(home: Home, holds: Callable[[str], bool]) -> list[str]:
                 subfolders.remove(".git")
             for file_name in file_names:
                 name = os.path.relpath(os.path.join(folder, file_name), home.path)
-                if notes.is_note(name) or notes.is_snapshot(name):
+                if note_paths.is_note(name) or note_paths.is_snapshot(name):
                     continue  # The erase itself rewrites these.
                 files_searched += 1
                 if files_searched <= MAX_SEARCHED_FILES and _file_holds(home, name, holds):

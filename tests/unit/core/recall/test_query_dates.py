@@ -5,7 +5,7 @@ from datetime import UTC, date, timedelta, timezone
 import pytest
 from dateutil.tz import tzstr
 
-from samestream.core.recall.periods import extract_periods, parse_period, to_span
+from samestream.core.recall.query_dates import extract_periods, parse_period, to_span
 
 TODAY = date(2026, 5, 4)
 HOUR = 3_600_000

@@ -14,7 +14,7 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, EntryDraft, Message, Recall
 from samestream.core.fold import Bench
 from samestream.core.memory import evidence
-from samestream.core.memory.note_text import split_statements, without_date
+from samestream.core.memory.note_format import split_statements, without_date
 from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.terms import is_question, split_sentences, split_terms
 from samestream.core.trust import audiences, carry_over, contracts

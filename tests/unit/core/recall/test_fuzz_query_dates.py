@@ -4,7 +4,7 @@ from datetime import date
 
 from hypothesis import given
 
-from samestream.core.recall import periods, terms
+from samestream.core.recall import query_dates, terms
 from support.fuzzing import ZONES, bounded, phrases, tried
 
 
@@ -14,6 +14,8 @@ def test_periods(text, zone):
     folded = terms.fold_text(text)
     today = date(2027, 3, 1)
     with bounded():
-        for days in filter(None, [*periods.extract_periods(folded, today)[0], periods.parse_period(folded, today)]):
-            start, end = periods.to_span(days, zone)
+        for days in filter(
+            None, [*query_dates.extract_periods(folded, today)[0], query_dates.parse_period(folded, today)]
+        ):
+            start, end = query_dates.to_span(days, zone)
             assert start < end

@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.recall.passages import SearchableText, searchable_text_of
+from samestream.core.recall.searchable_entries import SearchableText, searchable_text_of
 from support.entry_builders import (
     NOON,
     entry,

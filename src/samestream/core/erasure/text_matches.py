@@ -7,9 +7,9 @@ from typing import cast
 from samestream.core import entries as e
 from samestream.core import kinds
 from samestream.core.entries import Entry
-from samestream.core.erasure.fields import ErasableBody, texts_of
+from samestream.core.erasure.searched_fields import ErasableBody, texts_of
 from samestream.core.memory import evidence
-from samestream.core.recall.passages import searched_body
+from samestream.core.recall.searchable_entries import searched_body
 from samestream.core.recall.terms import fold_text, split_keywords, split_sentences
 from samestream.core.symbols import forms
 

@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.recall.full_text import FullText, full_text
+from samestream.core.recall.entry_by_number import FullText, full_text
 from support.entry_builders import entry, erased, imported, message, remark, reply, tool_result
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple, TypeAlias, assert_never, cast
 
 from samestream.core import entries as e
 from samestream.core import kinds
-from samestream.core.memory import notes
-from samestream.core.memory.note_text import is_list_item
+from samestream.core.memory import note_paths
+from samestream.core.memory.note_format import is_list_item
 
 # These are the kinds that recall can find. A test holds the union equal to the table in `kinds.py`.
 SearchedBody: TypeAlias = e.Message | e.Reply | e.Imported | e.ToolResult | e.File | e.MemoryCommit
@@ -45,10 +45,10 @@ def searchable_text_of(entry: e.Entry) -> SearchableText | None:
             return SearchableText(text, entry.at, speaker="tool")
         case e.Imported():
             return SearchableText(body.text, body.at, speaker=body.speaker)
-        case e.MemoryCommit(text=str(text)) if notes.is_note(body.path):
+        case e.MemoryCommit(text=str(text)) if note_paths.is_note(body.path):
             name_without_suffix = body.path.removeprefix("silt/").rpartition(".")[0]
             return SearchableText(text, entry.at, speaker="", title=name_without_suffix)
-        case e.MemoryCommit(text=str(text)) if notes.is_snapshot(body.path):
+        case e.MemoryCommit(text=str(text)) if note_paths.is_snapshot(body.path):
             items = filter(is_list_item, text.splitlines())  # The rest is the same YAML in every snapshot.
             return SearchableText("\n".join(items), entry.at, speaker="", title="snapshot")
         case e.Message() | e.Reply() | e.ToolResult() | e.File() | e.MemoryCommit():
