@@ -13,6 +13,7 @@ from samestream.core import entries as e
 from samestream.core.bench import drops
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.bench.transcript import TranscriptCache, transcribe
+from samestream.core.bench.trims import trim_long_results
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import extend, fold
 from samestream.core.memory import persona_files, versions
@@ -73,7 +74,7 @@ def play(stream, move, n):
                     EntryDraft(e.Drop(min(row.place for row in rows), "window"), cites=tuple(r.entry.seq for r in rows))
                 )
         case "trim":
-            stream.append(*drops.trim_long_results(bench, (), TokenRates(narrow=10)))
+            stream.append(*trim_long_results(bench, (), TokenRates(narrow=10)))
         case "let_go" if rows := [row for row in drops.droppable_rows(bench, ()) if row.entry.kind != "turn"]:
             stream.append(drops.drop_chosen(rows, [rows[n % len(rows)].entry.seq]))
         case "sleep" if turns := drops.finished_turns(bench, ()):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from samestream.core.entries import Entry, EvidenceType, Message, Reply
 from samestream.core.symbols import lifecycle
 from samestream.core.symbols import reports as symbols_reports
-from samestream.core.symbols.owner_views import glance_of
+from samestream.core.symbols.glance import glance_of
 
 FORMS = ["🦦", "🦥", "ok", "小灰"]
 WORDS = ["Hello.", "ok then", "我累了", "What now?", "yes", "🦦 day", "not 🦦"]

@@ -13,11 +13,7 @@ MAX_MESSAGE_FILES_BYTES = 20_000_000  # This is for all the files of one message
 MAX_REPLY_FILE_BYTES = 10_000_000  # This is for each file of a reply. Every chat app takes a file of that size.
 MAX_FILE_TEXT_CHARS = 5_000_000  # This is for the text that is read from one file.
 
-# Memory, recall and imports
-MAX_PERSONA_FILE_BYTES = 64_000
-MAX_NOTE_BYTES = 1_000_000
-MAX_RECALL_HITS = 200  # One search gives at most this many hits.
-MAX_HIT_NEIGHBOURS = 8  # It shows at most this many messages on each side of a hit.
+# Imports
 IMPORT_BATCH_MESSAGES = 1000  # This many messages are imported in one request, and so in one transaction.
 MAX_IMPORTED_NAME_CHARS = 200  # This is for an imported message's id, and for its speaker.
 PLAUSIBLE_YEARS = range(1900, 3000)

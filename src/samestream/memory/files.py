@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from samestream.core import limits
 from samestream.core.memory import note_paths
-from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.memory.note_format import MAX_NOTE_BYTES
+from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
 from samestream.errors import FileError
 from samestream.home import disk
 from samestream.home.disk import Stamp, explain_file_errors, read_text
@@ -44,7 +44,7 @@ def locate(home: Home, name: str) -> Path:
 
 
 def max_bytes(name: str) -> int:
-    return limits.MAX_PERSONA_FILE_BYTES if name in PERSONA_FILES else limits.MAX_NOTE_BYTES
+    return MAX_PERSONA_FILE_BYTES if name in PERSONA_FILES else MAX_NOTE_BYTES
 
 
 def read(home: Home, name: str) -> str | None:

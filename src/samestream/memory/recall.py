@@ -16,9 +16,10 @@ from samestream.core.entries import Entry, Imported
 from samestream.core.memory import note_paths
 from samestream.core.memory.versions import path_of
 from samestream.core.recall import query_dates, ranks
-from samestream.core.recall.excerpts import best_excerpt
+from samestream.core.recall.excerpts import MAX_HIT_CHARS, best_excerpt
 from samestream.core.recall.query_dates import Days, Span
 from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage, TermMatches
+from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_QUERY_TERMS
 from samestream.core.recall.searchable_entries import searchable_text_of
 from samestream.core.recall.terms import fold_text, split_terms
 from samestream.core.times import to_datetime, to_iso_time
@@ -28,8 +29,6 @@ from samestream.home import clock
 from samestream.ledger import recall_index
 from samestream.ledger.store import Ledger
 
-MAX_QUERY_CHARS = 2000  # The rest of a longer query is not searched for.
-MAX_HIT_CHARS = 2000  # Of a longer passage, a hit has the best stretch.
 MAX_DATE_CHARS = 100
 SCORE_DECIMALS = 4
 # A search for notes also finds snapshots and persona files, so it asks for this many hits for each note that it wants.
@@ -130,7 +129,7 @@ def _parse_query(text: str, time_filter: Span | None, zone: tzinfo | None) -> Pa
     if dates:
         words = ranks.terms_to_search(rest)
         date_spans = [query_dates.to_span(days, zone) for days in dates]
-        date_terms = sorted(set(split_terms(text)) - set(split_terms(rest)))[: ranks.MAX_QUERY_TERMS]
+        date_terms = sorted(set(split_terms(text)) - set(split_terms(rest)))[:MAX_QUERY_TERMS]
         return ParsedQuery(words, date_spans, date_terms, ranks.asks_when(text))
 
     words = ranks.terms_to_search(text)

@@ -8,7 +8,7 @@ from samestream.core.custody import roles
 from samestream.core.entries import Handover, Lease, ModelChoice
 from samestream.core.history.entry_text import to_logged_entry
 from samestream.core.identity import signatures
-from samestream.core.symbols.owner_views import glance_of
+from samestream.core.symbols.glance import glance_of
 from samestream.core.symbols.record import Glance
 from samestream.custody import ledger_access, recovery
 from samestream.custody.salvage import readable_entries

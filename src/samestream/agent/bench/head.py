@@ -16,7 +16,7 @@ from samestream.agent.tools.tool import ToolOffer
 from samestream.core import fold
 from samestream.core.entries import Entry, EntryDraft, Instructions, MemoryCommit
 from samestream.core.memory import note_paths, versions
-from samestream.core.memory.note_index import make_note_index
+from samestream.core.memory.note_index import index_chars, make_note_index
 from samestream.core.trust import audiences, contracts
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
@@ -25,7 +25,6 @@ from samestream.work.action_guide import summarise_actions
 
 # More hand edits than this, as when a folder is copied in, are folded into a new head.
 MAX_OWNER_DELTAS = 20
-MAX_INDEX_CHARS = 1500  # A small window or a bounded contract allows fewer.
 
 
 @lru_cache(32)
@@ -139,6 +138,5 @@ class Head:
         if not contracts.sees_past(contract):
             return ""
         paths = [path for path in self._ledger.files(heard_by=view.audience) if note_paths.is_note(path)]
-        contract_share = contract.max_tokens // 4 if view.bench else MAX_INDEX_CHARS
-        window_share = self._selector.target.window // 10
-        return make_note_index(paths, min(MAX_INDEX_CHARS, window_share, contract_share))
+        contract_tokens = contract.max_tokens if view.bench else None
+        return make_note_index(paths, index_chars(self._selector.target.window, contract_tokens))

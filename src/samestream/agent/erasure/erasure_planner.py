@@ -14,7 +14,7 @@ from samestream.core import kinds
 from samestream.core.api.erasure import ErasureRequest, ErasureResult
 from samestream.core.entries import Candidate, Entry, Imported, MemoryCommit, Reply, Sign, Sleep, ToolCall
 from samestream.core.erasure.plan import ErasurePlan
-from samestream.core.erasure.text_matches import to_comparable
+from samestream.core.erasure.text_matches import is_too_short_to_erase, to_comparable
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
@@ -30,9 +30,6 @@ from samestream.memory.working_tree import WorkingTree
 from samestream.models.answer import parse_call_arguments
 
 MAX_PREVIEWED_ENTRIES = 10
-# A shorter text would match far too much. Outside ASCII, as in Chinese, two characters can be a word.
-MIN_ASCII_TEXT_CHARS = 3
-MIN_OTHER_TEXT_CHARS = 2
 
 
 @dataclass
@@ -167,7 +164,8 @@ class ErasurePlanner:
         if request.symbol is not None:
             return self._select_symbol(request.symbol)
         if request.text is not None:
-            _require_specific(to_comparable(request.text))
+            if is_too_short_to_erase(request.text):
+                raise VagueSelectionError("request.short_text")
             return _Selection(lambda _: False)  # The plan itself finds the entries that hold the text.
         span = recall.parse_span(request.since, request.until, self._settings.zone)
         if span:
@@ -215,12 +213,6 @@ class ErasurePlanner:
         """Return the last reply before `seq`. A plan must see a turn from its start, as a round of calls goes whole."""
         reply = self._ledger.latest(Reply, before=seq)
         return reply.seq if reply else 0
-
-
-def _require_specific(text: str) -> None:
-    min_chars = MIN_ASCII_TEXT_CHARS if text.isascii() else MIN_OTHER_TEXT_CHARS
-    if len(text) < min_chars:
-        raise VagueSelectionError("request.short_text")
 
 
 def _said_at(entry: Entry) -> int:

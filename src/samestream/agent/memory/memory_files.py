@@ -6,8 +6,9 @@ from typing import NamedTuple
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Actor, Audience, Candidate, Entry, EntryDraft
-from samestream.core.memory import note_paths, persona_files, versions
-from samestream.core.memory.note_format import is_dated, without_expired_lines
+from samestream.core.memory import persona_files, versions
+from samestream.core.memory.note_format import is_dated
+from samestream.core.memory.passing_notes import PASSING_NOTE, without_expired_lines
 from samestream.core.trust import audiences
 from samestream.errors import FileChangedError, FileError, FileFullError, SamestreamError
 from samestream.i18n import Phrase
@@ -16,7 +17,7 @@ from samestream.memory import files, recall
 from samestream.memory.working_tree import WorkingTree
 
 EXPIRING_NOTES = {
-    audiences.narrowed_path(note_paths.PASSING_NOTE, audience) for audience in ("owner", *audiences.NARROW_AUDIENCES)
+    audiences.narrowed_path(PASSING_NOTE, audience) for audience in ("owner", *audiences.NARROW_AUDIENCES)
 }
 # This many of the newest commits are searched for a change to undo, and for lines that the owner has struck.
 RECENT_COMMITS_SEARCHED = 500

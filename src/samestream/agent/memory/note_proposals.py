@@ -11,6 +11,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.core.entries import Audience, Candidate, EntryDraft
 from samestream.core.fold import Row
 from samestream.core.memory import note_paths, review, versions
+from samestream.core.memory.persona_files import max_persona_file_tokens
 from samestream.core.trust import audiences
 from samestream.errors import FileError
 from samestream.i18n import Phrase
@@ -20,7 +21,6 @@ from samestream.memory import files, recall
 from samestream.memory.version_chain import diff_from_previous
 
 COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
-MIN_PERSONA_FILE_TOKENS = 200  # A persona file may grow to this size, however small the bench's target is.
 
 
 class NoteProposals:
@@ -71,7 +71,7 @@ class NoteProposals:
             struck_lines=struck or {},
             policy=self._settings.config.memory.review,
             zone=self._settings.zone,
-            persona_file_tokens=max(self._selector.bench_target // 8, MIN_PERSONA_FILE_TOKENS),
+            persona_file_tokens=max_persona_file_tokens(self._selector.bench_target),
             default_user_text=files.default_text("user.md"),
             audience=audience,
             may_change_persona=self._live_visit.contract.permissions.change_persona,

@@ -15,7 +15,7 @@ from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Entry, EntryDraft, Errand, Opinion, Purpose
 from samestream.core.models.router import RoutedModel
-from samestream.core.sleep.triggers import turns_that_fit
+from samestream.core.sleep.kept_turns import turns_that_fit
 from samestream.errors import RequestError, SamestreamError
 from samestream.i18n import tell_cause
 from samestream.ledger.store import Ledger

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
-from typing import NamedTuple
 
 from samestream.agent import prompts
 from samestream.agent.live_visit import LiveVisit
@@ -12,11 +11,10 @@ from samestream.agent.trust.visit_reach import VisitReach
 from samestream.core.api.recall import Hit, RecallRequest
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, EntryDraft, Message, Recall
-from samestream.core.fold import Bench
 from samestream.core.memory import evidence
-from samestream.core.memory.note_format import split_statements, without_date
-from samestream.core.recall.excerpts import best_excerpt
-from samestream.core.recall.terms import is_question, split_sentences, split_terms
+from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
+from samestream.core.recall.excerpts import MAX_HIT_CHARS
+from samestream.core.recall.search_limits import MAX_QUERY_CHARS
 from samestream.core.trust import audiences, carry_over, contracts
 from samestream.core.trust.audiences import Reach
 from samestream.i18n import format_local_time
@@ -24,29 +22,14 @@ from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
 # These limit a search that the model asks for.
-MIN_HIT_CHARS = 40
-MAX_HIT_CHARS = 600
+MIN_TOOL_HIT_CHARS = 40
+MAX_TOOL_HIT_CHARS = 600
 HITS_TO_MAKE_ROOM_FOR = 3
 
-# These limit what is recalled for a model without tools.
-UNASKED_HITS_SEARCHED = 12
-UNASKED_HITS_SHOWN = 3
-UNASKED_HIT_CHARS = 300
-ROWS_CHECKED_FOR_REPEATS = 8
-MIN_SCORE_ABOUT_OWNER = 0.25  # A hit needs this score where the owner speaks of themselves.
-MIN_SCORE_ELSEWHERE = 0.6
-MIN_SHARE_OF_BEST_SCORE = 0.5
 
 # A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
 MIN_SHARE_FOR_NARROWER_HIT = 0.8
 UNLIMITED_TOKENS = 2**31
-
-
-class _Finding(NamedTuple):
-    """This is a hit, together with those of its words that bear on the query."""
-
-    hit: Hit
-    gist: str
 
 
 class Lookups:
@@ -64,8 +47,8 @@ class Lookups:
     def search(self, request: RecallRequest, messages: Collection[int], room: int) -> tuple[str, list[int]]:
         """Return at most about `room` characters, best first, and the entries that they come from."""
         lines_per_hit = 1 + 2 * request.around
-        hit_chars = min(room // (HITS_TO_MAKE_ROOM_FOR * lines_per_hit), MAX_HIT_CHARS)
-        hit_chars = max(hit_chars, MIN_HIT_CHARS)
+        hit_chars = min(room // (HITS_TO_MAKE_ROOM_FOR * lines_per_hit), MAX_TOOL_HIT_CHARS)
+        hit_chars = max(hit_chars, MIN_TOOL_HIT_CHARS)
         # The question itself would otherwise be the best hit.
         skip = {*messages, *(message.seq for message in self._live_visit.bench.queued)}
         zone = self._settings.zone
@@ -90,19 +73,19 @@ class Lookups:
         if bench.rows and bench.rows[-1].entry.kind == "recall":  # The turn is being taken up again after a crash.
             return None
         bodies = [row.entry.body for row in bench.rows if row.entry.seq in messages]
-        query = " ".join(body.text for body in bodies if isinstance(body, Message))[: recall.MAX_QUERY_CHARS]
+        query = " ".join(body.text for body in bodies if isinstance(body, Message))[:MAX_QUERY_CHARS]
         if not evidence.substantive_terms(query):
             return None
         skip = {row.entry.seq for row in bench.rows if row.entry.kind in ("message", "reply")}
         skip |= {message.seq for message in bench.queued}
         target = self._selector.target
         request = RecallRequest(query, UNASKED_HITS_SEARCHED)
-        hits = self._find(request, self._reach.for_lookup(local=target.local), skip, recall.MAX_HIT_CHARS)
+        hits = self._find(request, self._reach.for_lookup(local=target.local), skip, MAX_HIT_CHARS)
 
-        findings = _most_relevant(hits, query)
+        findings = most_relevant(hits, query)
         lines = [_format_finding(finding, self._settings.zone) for finding in findings]
         text = prompts.fill("recalled", hits="\n".join(lines))
-        if not findings or _was_just_recalled(bench, text):
+        if not findings or was_just_recalled(bench, text):
             return None
         if TokenRates().of_text(text) > min(target.window // 8, self.token_allowance()):
             return None
@@ -146,55 +129,7 @@ def _with_neighbours(hit: Hit) -> tuple[Hit, ...]:
     return (*hit.before, hit, *hit.after)
 
 
-def _most_relevant(hits: Sequence[Hit], query: str) -> list[_Finding]:
-    """Return the few best hits, oldest first, leaving out the agent's own words and any that repeat another."""
-    is_about_owner = evidence.has_pattern(evidence.FIRST_PERSON, query)
-    min_score = MIN_SCORE_ABOUT_OWNER if is_about_owner else MIN_SCORE_ELSEWHERE
-    by_substance: dict[frozenset[str], _Finding] = {}
-    for hit in hits:
-        if hit.speaker == "agent" or hit.score < min_score:
-            continue
-        gist = _gist(hit, query)
-        if not gist:
-            continue
-        # A correction scores low, because it seldom repeats all the words that it corrects.
-        is_correction = evidence.has_pattern(evidence.CHANGE, gist)
-        if is_correction or hit.score >= hits[0].score * MIN_SHARE_OF_BEST_SCORE:
-            substance = frozenset(evidence.substantive_terms(without_date(gist)))
-            by_substance.setdefault(substance, _Finding(hit, gist))
-
-    best = list(by_substance.values())[:UNASKED_HITS_SHOWN]
-    return sorted(best, key=lambda finding: (finding.hit.at, finding.hit.seq or 0))
-
-
-def _gist(hit: Hit, query: str) -> str:
-    """Return the statements of a hit that share the most terms with the query, and any that may correct them."""
-    query_terms = set(evidence.substantive_terms(query))
-    statements = split_statements(hit.text) if hit.path else split_sentences(hit.text)
-    # Where a note's name matches the query, every statement in it does.
-    name_bonus = 0
-    if hit.path and query_terms.intersection(split_terms(hit.path.removeprefix("silt/"))):
-        name_bonus = 1
-
-    scores = {}
-    for statement in statements:
-        if not is_question(statement):
-            scores[statement] = len(query_terms.intersection(split_terms(statement))) + name_bonus
-    best_score = max(scores.values(), default=0)
-
-    kept = []
-    for statement, score in scores.items():
-        if score and (score == best_score or evidence.has_pattern(evidence.CHANGE, statement)):
-            kept.append(statement.removeprefix("- "))
-    return best_excerpt(" ".join(kept), list(query_terms), UNASKED_HIT_CHARS)
-
-
-def _was_just_recalled(bench: Bench, text: str) -> bool:
-    recent_rows = bench.rows[-ROWS_CHECKED_FOR_REPEATS:]
-    return any(isinstance(row.entry.body, Recall) and row.entry.body.text == text for row in recent_rows)
-
-
-def _format_finding(finding: _Finding, zone: tzinfo | None) -> str:
+def _format_finding(finding: Finding, zone: tzinfo | None) -> str:
     """Word a finding as a plain sentence, for a model without tools."""
     hit = finding.hit
     if hit.path:

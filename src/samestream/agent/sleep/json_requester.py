@@ -16,8 +16,9 @@ from samestream.core.entries import Audience, EntryDraft, Errand, ModelRequest, 
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
+from samestream.core.sleep.kept_turns import turns_that_fit
 from samestream.core.sleep.simple_models import is_simple_model, keep_only_owners_words
-from samestream.core.sleep.triggers import is_worth_asking, turns_that_fit
+from samestream.core.sleep.triggers import is_worth_asking
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
 from samestream.models.model_error import ModelError

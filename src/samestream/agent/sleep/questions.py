@@ -13,6 +13,7 @@ from samestream.core.fold import Row
 from samestream.core.memory import evidence, versions
 from samestream.core.recall import ranks
 from samestream.core.recall.excerpts import best_excerpt
+from samestream.core.recall.search_limits import MAX_QUERY_CHARS
 from samestream.core.sleep.answer_schema import make_answer_schema
 from samestream.core.sleep.simple_models import is_simple_model, sentences_to_offer
 from samestream.core.symbols import reports
@@ -128,7 +129,7 @@ class SleepQuestions:
             if match.note.seq in blocks:
                 continue
             path = versions.path_of(match.note)
-            query = ranks.terms_to_search(match.message_text[: recall.MAX_QUERY_CHARS])
+            query = ranks.terms_to_search(match.message_text[:MAX_QUERY_CHARS])
             max_chars = max(min(MAX_NOTE_CHARS, room), 1)
             passage = best_excerpt(versions.text_of(match.note) or "", query, max_chars)
             block = f"\n<{path}>\n{passage}\n</{path}>"
@@ -143,7 +144,7 @@ class SleepQuestions:
         matches = []
         newest_first = dict.fromkeys(reversed(texts[-MAX_MESSAGES_LOOKED_UP:]))
         for text in newest_first:
-            if evidence.substantive_terms(text[: recall.MAX_QUERY_CHARS]):
+            if evidence.substantive_terms(text[:MAX_QUERY_CHARS]):
                 similar_notes = recall.notes_like(self._ledger, text, audience, NOTES_PER_MESSAGE)
                 matches += [_NoteMatch(rank, note, text) for rank, note in enumerate(similar_notes)]
         return sorted(matches, key=lambda match: match.rank)

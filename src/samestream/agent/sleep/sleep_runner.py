@@ -1,4 +1,4 @@
-"""Sleep: when it is due, what the model is shown, and replacing the older turns by its summary."""
+"""The steps of a sleep: trimming, asking for a summary, and putting it in the place of the older turns."""
 
 from collections.abc import Collection
 from functools import partial
@@ -14,17 +14,14 @@ from samestream.agent.sleep.questions import SleepSubject
 from samestream.agent.sleep.settler import Settler
 from samestream.core.bench import drops
 from samestream.core.bench.marks import SUMMARY
+from samestream.core.bench.trims import trim_long_results
 from samestream.core.entries import EntryDraft, Setback, Sleep, SleepReason
 from samestream.core.fold import Row
-from samestream.core.sleep.triggers import MAX_FAILED_SLEEPS, is_in_a_rut, turns_to_replace
+from samestream.core.sleep.failed_sleeps import has_failed_too_often, size_for_next_try
+from samestream.core.sleep.kept_turns import turns_to_replace
+from samestream.core.sleep.summary_length import is_summary_too_long, summary_words
+from samestream.core.sleep.triggers import is_in_a_rut, tokens_to_spare_a_sleep, would_sleep_help
 from samestream.models.model_error import ModelError
-
-# If trimming gets the bench down to this share of its target, there is no sleep.
-TRIMMED_ENOUGH_SHARE = 0.75
-MIN_SUMMARY_WORDS = 15
-MAX_SUMMARY_WORDS = 600
-# However small the target, a summary below this size is not too long for it.
-SHORT_SUMMARY_TOKENS = 200
 
 
 class Summarized(NamedTuple):
@@ -43,7 +40,7 @@ class BenchPoint(NamedTuple):
 
 
 class SleepRunner:
-    """This decides when a visit sleeps, and carries the sleep out. It lives as long as the visit."""
+    """This carries out a visit's sleeps when they are due. It lives as long as the visit."""
 
     def __init__(
         self,
@@ -95,7 +92,7 @@ class SleepRunner:
         """
         bench = self._live_visit.bench
         rates = self._selector.rates
-        trims = drops.trim_long_results(bench, messages, rates)
+        trims = trim_long_results(bench, messages, rates)
         result_seqs = {trim.cites[1] for trim in trims}
         freed = rates.of_rows(row for row in bench.rows if row.entry.seq in result_seqs)
         if freed < needed:
@@ -105,7 +102,7 @@ class SleepRunner:
     async def make_room(self, messages: Collection[int], overflowed: bool, emit: Emit) -> bool:
         """Trim and sleep in the middle of a turn. Return whether the bench has changed."""
         trimmed = self.trim(messages)
-        if self._failures >= MAX_FAILED_SLEEPS and not overflowed:
+        if has_failed_too_often(self._failures) and not overflowed:
             return trimmed
         slept = await self.sleep("overflow" if overflowed else "target", messages, emit)
         return slept or trimmed
@@ -133,21 +130,21 @@ class SleepRunner:
         """Bring the bench below its target: by trimming, by a sleep, or as a last resort by dropping old turns."""
         size = self._selector.bench_tokens()
         rates = self._selector.rates
-        if self.trim((), needed=size - target * TRIMMED_ENOUGH_SHARE):
+        if self.trim((), needed=tokens_to_spare_a_sleep(size, target)):
             return
 
         older_turns = turns_to_replace(drops.finished_turns(self._live_visit.bench, ()), rates, target)
         older_tokens = sum(rates.of_rows(turn) for turn in older_turns)
-        if older_tokens < max(target / 4, size / 8):  # The head is what is large, and a sleep would not help.
+        if not would_sleep_help(older_tokens, size, target):
             return
         if BenchPoint(self._live_visit.bench.rewritten, size) < self._next_try:
             return
         if await self.sleep("target", (), emit):
             return
 
-        self._next_try = BenchPoint(self._live_visit.bench.rewritten, size + target // 8)
+        self._next_try = BenchPoint(self._live_visit.bench.rewritten, size_for_next_try(size, target))
         no_turn_fits_a_request = not self._failures
-        if self._failures >= MAX_FAILED_SLEEPS or no_turn_fits_a_request:
+        if has_failed_too_often(self._failures) or no_turn_fits_a_request:
             drop = drops.make_room(self._live_visit.bench, (), rates, min(size - target / 2, older_tokens))
             if drop:
                 self._live_visit.append(drop)
@@ -166,16 +163,14 @@ class SleepRunner:
             return None
 
         replaced_tokens = rates.of_rows(replaced)
-        words = min(replaced_tokens // 4, target // 12, MAX_SUMMARY_WORDS)
-        words = max(words, MIN_SUMMARY_WORDS)
+        words = summary_words(replaced_tokens, target)
         subject = SleepSubject("sleep", rows=shown, new=self._settler.unsettled_among(shown), words=words)
         result = await self._json_requester.ask(subject, self._live_visit.view.audience, emit)
 
         summary = result.answer.summary
         if not summary:
             raise ModelError("empty")
-        too_long_tokens = min(replaced_tokens, max(target // 2, SHORT_SUMMARY_TOKENS))
-        if rates.of_text(SUMMARY.format(summary)) >= too_long_tokens:
+        if is_summary_too_long(rates.of_text(SUMMARY.format(summary)), replaced_tokens, target):
             raise ModelError("no_gain")
         return Summarized(result, replaced, shown)
 
@@ -183,4 +178,4 @@ class SleepRunner:
     def _is_in_a_rut(self) -> bool:
         """Whether the model keeps repeating itself, and a sleep may get it out of that."""
         is_stuck = is_in_a_rut(self._selector.target, self._live_visit.bench.rows)
-        return is_stuck and self._failures < MAX_FAILED_SLEEPS and not self._selector.is_cramped
+        return is_stuck and not has_failed_too_often(self._failures) and not self._selector.is_cramped

@@ -7,7 +7,7 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.core.entries import Audience, Entry, EntryDraft, Message, Sign
 from samestream.core.symbols import prompt_lines, reports
-from samestream.core.symbols.lifecycle import IN_USE, SymbolState
+from samestream.core.symbols.lifecycle import IN_USE, STALE_AFTER_MS, SymbolState
 from samestream.core.trust import carry_over, contracts
 from samestream.home.clock import now
 from samestream.ledger.symbols import SymbolStore
@@ -85,7 +85,7 @@ class VisitSymbols:
             if symbol.status not in IN_USE:
                 continue
             unused_ms = message.at - symbol.last_used_at
-            if prompt_lines.MENTION_INTERVAL_MS < unused_ms <= prompt_lines.STALE_AFTER_MS:
+            if prompt_lines.MENTION_INTERVAL_MS < unused_ms <= STALE_AFTER_MS:
                 mention = Sign(symbol.form, "mention", message.at, reports.day_of(message.at, self._settings.zone))
                 self._live_visit.stage(EntryDraft(mention, cites=(message.seq,)))
 

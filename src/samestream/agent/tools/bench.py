@@ -6,13 +6,13 @@ from msgspec import Meta
 
 from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolRefusal
-from samestream.core import limits
 from samestream.core.api.recall import RecallRequest
 from samestream.core.bench import drops
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Row
 from samestream.core.history import entry_text
+from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS
 
 Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 
@@ -31,7 +31,7 @@ class RecallTool(Tool):
     query: str
     since: Day = ""
     until: Day = ""
-    around: Annotated[int, Meta(ge=0, le=limits.MAX_HIT_NEIGHBOURS, description="Messages to show on each side")] = 0
+    around: Annotated[int, Meta(ge=0, le=MAX_HIT_NEIGHBOURS, description="Messages to show on each side")] = 0
 
     def subject(self) -> str:
         return self.query[:MAX_SUBJECT_CHARS]

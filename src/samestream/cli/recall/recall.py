@@ -8,18 +8,18 @@ import click
 from samestream.cli.terminal.connection import connect
 from samestream.cli.terminal.options import FREE_TEXT_SETTINGS, json_option
 from samestream.cli.terminal.output import paint, print_items, sanitize, speaker_name
-from samestream.core import limits
 from samestream.core.api.recall import Hit
+from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, MAX_RECALL_HITS
 from samestream.i18n import format_local_time
 
 
 @click.command(context_settings=FREE_TEXT_SETTINGS)
 @click.argument("query", nargs=-1, required=True)
-@click.option("-k", type=click.IntRange(1, limits.MAX_RECALL_HITS), default=10, metavar="N", help="How many hits.")
+@click.option("-k", type=click.IntRange(1, MAX_RECALL_HITS), default=10, metavar="N", help="How many hits.")
 @click.option("--since", metavar="DAY", help="Only from this day, month or year on.")
 @click.option("--until", metavar="DAY", help="Only up to the end of this one.")
 @click.option(
-    "--around", type=click.IntRange(0, limits.MAX_HIT_NEIGHBOURS), default=0, metavar="N", help="Messages on each side."
+    "--around", type=click.IntRange(0, MAX_HIT_NEIGHBOURS), default=0, metavar="N", help="Messages on each side."
 )
 @json_option
 def recall(query: tuple[str, ...], k: int, since: str | None, until: str | None, around: int, as_json: bool) -> None:

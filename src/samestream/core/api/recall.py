@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from samestream.core import limits
+from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, MAX_RECALL_HITS
 
 
 class RecallRequest(Struct, frozen=True):
@@ -14,10 +14,10 @@ class RecallRequest(Struct, frozen=True):
     """
 
     query: str
-    k: Annotated[int, Meta(ge=1, le=limits.MAX_RECALL_HITS)] = 10
+    k: Annotated[int, Meta(ge=1, le=MAX_RECALL_HITS)] = 10
     since: str | None = None
     until: str | None = None
-    around: Annotated[int, Meta(ge=0, le=limits.MAX_HIT_NEIGHBOURS)] = 0
+    around: Annotated[int, Meta(ge=0, le=MAX_HIT_NEIGHBOURS)] = 0
 
 
 class Hit(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Which rows leave the bench: when it is too large, when a provider refuses it, or when the agent or owner drops them.
 
 Throughout, `messages` holds the seqs of the messages that the current turn answers. It is empty between turns. The
-functions return drafts of `Drop` and `Trim` entries, and the fold takes the rows off once those are appended.
+functions return drafts of `Drop` entries, and the fold takes the rows off once those are appended.
 """
 
 import math
@@ -21,7 +21,6 @@ SuspectTurns: TypeAlias = Literal["unanswered", "answered"]
 Cut: TypeAlias = float | SuspectTurns
 
 ROUND_KINDS = ("remark", "tool_call", "tool_result", "trim")
-TRIM_ABOVE_TOKENS = 100  # A shorter result is not worth trimming.
 
 # A bench that is too large is cut down to this share of the limit at once, since each cut loses the provider's cache.
 CUT_TO_SHARE = 0.6
@@ -126,23 +125,6 @@ def drop_rows(rows: list[Row], why: e.DropReason) -> EntryDraft:
     place = min(row.place for row in rows)
     seqs = {row.entry.seq for row in rows}
     return EntryDraft(Drop(place, why), cites=tuple(sorted(seqs)))
-
-
-def trim_long_results(bench: Bench, messages: Collection[int], rates: TokenRates) -> list[EntryDraft]:
-    """Trim the long tool results. Those of the latest round stay, or between turns those of the latest turn."""
-    if messages:
-        rows = droppable_rows(bench, messages)
-    else:
-        older_turns = finished_turns(bench, ())[:-1]
-        rows = [row for turn in older_turns for row in turn]
-    results = [row for row in rows if row.entry.kind == "tool_result"]
-    return [trim_result(result) for result in results if rates.of_rows([result]) > TRIM_ABOVE_TOKENS]
-
-
-def trim_result(result: Row) -> EntryDraft:
-    """Return the entry that puts a short mark in the place of a tool's result."""
-    call_seq = result.entry.cites[0]
-    return EntryDraft(e.Trim(result.place), cites=(call_seq, result.entry.seq), audience=result.entry.audience)
 
 
 def cuts_to_try(bench: Bench, cause: FailureCause) -> list[Cut]:

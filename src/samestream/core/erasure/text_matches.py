@@ -1,4 +1,4 @@
-"""The words that an erase takes, and how their copies are recognised in other entries."""
+"""How an erase matches text: the least that the owner must give, and how its copies are recognised."""
 
 import re
 from collections.abc import Iterable
@@ -12,6 +12,11 @@ from samestream.core.memory import evidence
 from samestream.core.recall.searchable_entries import searched_body
 from samestream.core.recall.terms import fold_text, split_keywords, split_sentences
 from samestream.core.symbols import forms
+
+# A shorter text would match far too much. Outside ASCII, as in Chinese, two characters can be a word.
+MIN_ASCII_TEXT_CHARS = 3
+MIN_OTHER_TEXT_CHARS = 2
+
 
 # An erase or a forget can take the entries of these kinds.
 ERASABLE_KINDS = kinds.names_where(lambda kind: kind.is_erasable)
@@ -89,3 +94,10 @@ class ErasedWords:
         if self._form and forms.contains_form(forms.key_of(text), self._form):
             return True
         return not self._chosen_terms.isdisjoint(distinctive_terms(text)) or self.is_text_in(text)
+
+
+def is_too_short_to_erase(text: str) -> bool:
+    """Return whether a text is too short for the owner to choose entries by."""
+    comparable = to_comparable(text)
+    min_chars = MIN_ASCII_TEXT_CHARS if comparable.isascii() else MIN_OTHER_TEXT_CHARS
+    return len(comparable) < min_chars

@@ -37,12 +37,6 @@ FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b|(?<![给帮诉])我")
 # Its subject is the owner, and not something of theirs.
 OWNER_AS_SUBJECT = re.compile(r"^\W*(i|(the )?(user|owner))\b(?!['\u2019]s)|^\W*(我|用户)(?!的)")
 
-# It tells of a mood or a lapse, which will pass.
-MOOD = re.compile(
-    r"(\b(i|user|owner)\W|^\W*)(am|m|is|feels?|feeling) (\w+ ){0,2}"
-    r"(tired(?! of)|exhausted|sad|angry|upset|stressed|grumpy|bored|furious)\b"
-    r"|\boverslept\b|(很|好|太|有点|真)(累|难过|生气|郁闷|烦)|心情"
-)
 
 # It asks for something to be remembered.
 WISH_TO_KEEP = re.compile(

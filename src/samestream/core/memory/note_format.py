@@ -1,11 +1,12 @@
 """The text of a note: its front matter, its statements, and the dates at the ends of its lines."""
 
 import re
-from datetime import date, timedelta
+from datetime import date
 
 from samestream.core.recall.terms import split_sentences
 
-PASSING_DAYS = 7  # A mood or a lapse is kept for this long.
+MAX_NOTE_BYTES = 1_000_000
+
 
 # The agent ends each line that it adds with "(2026-05-04)", "(changed 2026-05-04)" or "(2026-05-04, until 2026-05-11)".
 _DATE_SUFFIX = re.compile(r" \((?:changed )?(?P<day>\d{4}-\d\d-\d\d)(?:, until (?P<until>\d{4}-\d\d-\d\d))?\)$")
@@ -56,8 +57,8 @@ def is_dated_by(statement: str, day: date) -> bool:
     return match is not None and match["day"] <= str(day)
 
 
-def make_dated_line(fact: str, day: date, old: str = "", passing: bool = False) -> str:
-    """Return a fact as a line of a note, with its date. A `passing` one also says when it expires.
+def make_dated_line(fact: str, day: date, old: str = "", until: date | None = None) -> str:
+    """Return a fact as a line of a note, with its date. One that expires also has its last day, `until`.
 
     It is an item of a list, unless it replaces an `old` statement. Then it takes that one's form.
     """
@@ -68,18 +69,13 @@ def make_dated_line(fact: str, day: date, old: str = "", passing: bool = False) 
     else:
         bullet = "- "
         dates = str(day)
-    if passing:
-        dates += f", until {day + timedelta(days=PASSING_DAYS)}"
+    if until:
+        dates += f", until {until}"
     fact_on_one_line = " ".join(fact.split())
     return f"{bullet}{fact_on_one_line} ({dates})"
 
 
-def without_expired_lines(text: str, today: date) -> str:
-    """Return a note without the lines whose last day has passed."""
-    kept_lines = []
-    for text_line in text.splitlines():
-        match = _DATE_SUFFIX.search(text_line)
-        last_day = match["until"] if match else None
-        if last_day is None or last_day >= str(today):
-            kept_lines.append(text_line)
-    return "\n".join(kept_lines)
+def last_day_of(statement: str) -> str | None:
+    """Return the last day of a statement that expires, as it is written, or None if it is kept for good."""
+    match = _DATE_SUFFIX.search(statement)
+    return match["until"] if match else None

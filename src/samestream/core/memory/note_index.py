@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+MAX_INDEX_CHARS = 1500  # A small window or a bounded contract allows fewer.
+
 
 def make_note_index(paths: Sequence[str], size: int) -> str:
     """Return a list of the notes in at most `size` characters. `paths` has the newest first.
@@ -32,3 +34,11 @@ def _lines_that_fit(lines: Iterable[str], room: int) -> list[str]:
             break
         kept_lines.append(text_line)
     return kept_lines
+
+
+def index_chars(window: int, contract_tokens: int | None) -> int:
+    """Return how long the list may be. `contract_tokens` is the contract's bound, or None on the main bench."""
+    chars = min(MAX_INDEX_CHARS, window // 10)
+    if contract_tokens is None:
+        return chars
+    return min(chars, contract_tokens // 4)

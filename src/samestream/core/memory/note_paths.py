@@ -8,7 +8,6 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.recall.terms import fold_text, split_terms
 
 NOTE_SUFFIXES = (".md", ".markdown", ".txt")
-PASSING_NOTE = "silt/passing.md"  # Moods and lapses go into this note, where they expire.
 
 # A name that a model chose is cut down to these.
 MAX_PATH_PARTS = 4

@@ -3,6 +3,10 @@
 from samestream.core.entries import Audience, Entry, MemoryCommit
 from samestream.core.fold import Bench, file_versions_of
 
+MIN_PERSONA_FILE_TOKENS = 200  # A persona file may grow to this size, however small the bench's target is.
+MAX_PERSONA_FILE_BYTES = 64_000
+
+
 # Each file's path has its audience here. The system prompt shows them in this order.
 PERSONA_FILES: dict[str, Audience] = {"soul.md": "shared", "identity.md": "shared", "user.md": "owner"}
 
@@ -14,3 +18,8 @@ def newest_versions(bench: Bench) -> dict[str, Entry]:
         if isinstance(version.body, MemoryCommit) and version.body.path in PERSONA_FILES:
             newest[version.body.path] = version
     return newest
+
+
+def max_persona_file_tokens(bench_target: int) -> int:
+    """Return the size to which the agent may make a persona file grow."""
+    return max(bench_target // 8, MIN_PERSONA_FILE_TOKENS)

@@ -13,10 +13,11 @@ from msgspec import Struct
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, Reply, ReviewReason, Verdict
 from samestream.core.fold import Row
-from samestream.core.memory import corrections, evidence, note_paths, versions
+from samestream.core.memory import corrections, evidence, versions
 from samestream.core.memory.corrections import NotedText
 from samestream.core.memory.evidence import has_pattern, substantive_terms, supported_share
 from samestream.core.memory.note_format import is_dated_by, make_dated_line, split_statements, without_date
+from samestream.core.memory.passing_notes import MOOD, PASSING_NOTE, last_day_to_keep
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.times import to_datetime
 from samestream.core.trust import audiences
@@ -115,18 +116,20 @@ def review_fact(fact: ProposedFact, path: str | None, context: ReviewContext) ->
         return _reject(change, "edited", context)
 
     is_imported = isinstance(source.body, Imported)
-    is_passing = (fact.passing or has_pattern(evidence.MOOD, claim)) and not has_pattern(evidence.WISH_TO_KEEP, said)
+    is_passing = (fact.passing or has_pattern(MOOD, claim)) and not has_pattern(evidence.WISH_TO_KEEP, said)
     if is_passing and is_imported:
         return _reject(change, "passing", context)  # A mood from an imported history has passed already.
     if is_passing:
-        change = change._replace(path=audiences.narrowed_path(note_paths.PASSING_NOTE, context.audience))
+        change = change._replace(path=audiences.narrowed_path(PASSING_NOTE, context.audience))
     may_be_correction = bool(fact.replaces) or has_pattern(evidence.CHANGE, said)
     if corrections.is_known(claim, change.path, _noted_texts(context), exactly=may_be_correction):
         return _reject(change, "known", context)
 
     if not is_passing:
         change = _place_fact(fact, change, context, may_change_persona=context.may_change_persona and not is_imported)
-    line = make_dated_line(claim, _day_said(source, context.zone), change.old, is_passing)
+    day = _day_said(source, context.zone)
+    until = last_day_to_keep(day) if is_passing else None
+    line = make_dated_line(claim, day, change.old, until)
     doubt: ReviewReason | None = None
     if change.old and not _is_safe_correction(change, said, source, context):
         doubt = "removes"
@@ -152,7 +155,7 @@ def review_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context
         return _reject(change, "not_owner", context)
     if _is_edited_by_owner(path, seen, context):
         return _reject(change, "edited", context)
-    if path in PERSONA_FILES and has_pattern(evidence.MOOD, added) and not is_asked_for:
+    if path in PERSONA_FILES and has_pattern(MOOD, added) and not is_asked_for:
         return _reject(change, "passing", context)
     if _overfills(change, context):
         return _reject(change, "full", context)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from samestream.core.recall.terms import split_terms
 
+MAX_HIT_CHARS = 2000  # Of a longer passage, a hit has the best stretch.
+
 
 def best_excerpt(text: str, query: Sequence[str], longest: int) -> str:
     """Return the `longest` characters of a text that hold the most of a query's terms, with an ellipsis at each cut."""

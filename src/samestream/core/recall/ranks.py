@@ -13,6 +13,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from samestream.core.recall.search_limits import MAX_QUERY_TERMS
 from samestream.core.recall.terms import is_question, split_keywords, split_sentences, split_terms
 
 # This is what a term is worth at each distance from a passage that holds it, since a reply seldom repeats its subject.
@@ -25,7 +26,6 @@ CONVERSATION_PAUSE_MS = 3 * 3_600_000  # A silence this long ends a conversation
 FIRST_RESULT_NUMBER = 2**47  # Tool results and files are numbered from here.
 FIRST_NOTE_NUMBER = 2**48  # Notes are numbered from here.
 
-MAX_QUERY_TERMS = 64  # Only this many terms of a query count.
 MIN_SEEDS = 50  # At least this many passages, the best by their own words, are scored in full.
 SEED_NEIGHBOURS = 2  # So are this many on each side of them.
 

@@ -1,16 +1,16 @@
-"""When a sleep is due, and which turns it replaces."""
+"""When a sleep is due, and whether a sleep or a settle is worth its request."""
 
 from collections.abc import Sequence
 
-from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Drop, Purpose, Reply, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
 from samestream.core.sleep.simple_models import is_simple_model, sentences_to_offer
 from samestream.core.symbols import reports
 
-MAX_KEPT_TURNS = 4  # A sleep leaves at most this many of the latest turns on the bench.
-MAX_FAILED_SLEEPS = 3  # After this many failed sleeps in a row, the oldest turns are dropped instead.
+# If trimming gets the bench down to this share of its target, there is no sleep.
+TRIMMED_ENOUGH_SHARE = 0.75
+
 
 # The bench may fill this share of the usable window. The rest is for the next turn and the sleep's own question.
 TARGET_SHARE = 0.8
@@ -24,29 +24,6 @@ def bench_target_for(configured: int, model: Target) -> int:
     """Return the tokens past which a bench is due to sleep: the config's target, or less in a small window."""
     usable_window = model.window - model.reserve
     return min(configured, round(usable_window * TARGET_SHARE))
-
-
-def turns_to_replace(turns: Sequence[list[Row]], rates: TokenRates, target: int) -> Sequence[list[Row]]:
-    """Return the turns that a sleep replaces.
-
-    A few of the latest stay, but no more than half of the turns, and no more than fit in a fifth of the target.
-    """
-    # Of a turn that was erased or forgotten only the `Turn` row is left, and that does not count.
-    whole_turns = [turn for turn in turns if len(turn) > 1]
-    most_kept = min(MAX_KEPT_TURNS, len(whole_turns) // 2)
-    newest_first = turns[::-1]
-    kept = turns_that_fit(newest_first[:most_kept], rates, target / 5)
-    return turns[: len(turns) - len(kept)]
-
-
-def turns_that_fit(turns: Sequence[list[Row]], rates: TokenRates, room: float) -> Sequence[list[Row]]:
-    """Return as many of the first turns as fit in `room` tokens."""
-    total = 0
-    for index, turn in enumerate(turns):
-        total += rates.of_rows(turn)
-        if total > room:
-            return turns[:index]
-    return turns[:]
 
 
 def is_in_a_rut(model: Target, rows: Sequence[Row]) -> bool:
@@ -70,3 +47,13 @@ def is_worth_asking(purpose: Purpose, model: Target, rows: Sequence[Row]) -> boo
     if is_simple_model(model):
         return bool(sentences_to_offer(purpose, rows) or reports.naming_sentences(rows))
     return any(row.entry.kind in evidence.SPOKEN_KINDS or row.entry.kind == "sleep" for row in rows)
+
+
+def would_sleep_help(replaced_tokens: int, size: int, target: int) -> bool:
+    """Return whether a sleep would replace enough of the bench. It would not, where the head is what is large."""
+    return replaced_tokens >= max(target / 4, size / 8)
+
+
+def tokens_to_spare_a_sleep(size: int, target: int) -> float:
+    """Return the tokens that trimming must free on a bench of that size, for there to be no sleep."""
+    return size - target * TRIMMED_ENOUGH_SHARE

@@ -1,6 +1,6 @@
 """This module folds `sign` entries into the state of each shared symbol.
 
-A table of scores admits a symbol into use, and a table of moves takes it from one status to the next.
+A table of moves takes a symbol from one status to the next. One that is long unused goes stale.
 """
 
 from collections.abc import Collection, Iterable
@@ -12,17 +12,17 @@ from msgspec.structs import astuple
 from samestream.core.entries import Entry, Sign
 from samestream.core.symbols import forms
 from samestream.core.symbols.record import Event, Happening, Interpretation, Provenance, Status
-from samestream.core.times import to_iso_time
+from samestream.core.symbols.scores import ADMISSION_SCORE, score
+from samestream.core.times import DAY_MS, to_iso_time
+
+STALE_AFTER_MS = 180 * DAY_MS  # After this long unused, the model is told to check a meaning before it relies on it.
+
 
 Move: TypeAlias = Literal["answer", "admit", "confirm", "object", "repair", "reopen", "retire", "revive"]
 Party: TypeAlias = Literal["owner", "agent"]
 
-# Stored signs are folded anew through these numbers and this table, so they are part of the storage format.
-BASE_SCORES = {"explicit_request": 90, "user_confirmation": 80, "user_reuse": 65}  # Other evidence scores nothing.
-POSITIVE_AFFECT_BONUS = 10
-DESIGNATED_BONUS = 15
-REUSED_BEFORE_BONUS = 15
-ADMISSION_SCORE = 80
+
+# Stored signs are folded anew through this number and this table, so they are part of the storage format.
 REUSE_DAYS_TO_ESTABLISH = 2
 TRANSITIONS: dict[Status, dict[Move, Status]] = {
     "proposed": {"answer": "negotiated", "admit": "emerging", "object": "contested", "retire": "retired"},
@@ -85,20 +85,6 @@ def fold_signs(signs: Iterable[Entry], forgotten: Collection[int] = ()) -> dict[
         elif sign.type != "mention":
             symbol.events.append(_make_event(symbol, entry, sign, "forgotten", actor="owner", points=0))
     return {key: symbol for key, symbol in symbols.items() if symbol.events}
-
-
-def score(sign: Sign, reuse_days: Collection[str]) -> int:
-    """Return what the sign counts towards admitting its symbol, given the days on which that has been reused."""
-    if sign.weakness or sign.type not in BASE_SCORES:
-        return 0
-    points = BASE_SCORES[sign.type]
-    if sign.positive_affect:
-        points += POSITIVE_AFFECT_BONUS
-    if sign.designated:
-        points += DESIGNATED_BONUS
-    if any(day < sign.day for day in reuse_days):
-        points += REUSED_BEFORE_BONUS
-    return points
 
 
 def may_set_meaning(symbol: SymbolState, sign: Sign, is_command: bool = False) -> bool:
@@ -280,3 +266,8 @@ def _make_event(
         interpretation=symbol.meaning if happening in ("interpreted", "revised") else None,
         status=symbol.status,
     )
+
+
+def is_stale(symbol: SymbolState, now: int) -> bool:
+    """Return whether the symbol has gone unused for so long that its meaning should be checked."""
+    return now - symbol.last_used_at > STALE_AFTER_MS

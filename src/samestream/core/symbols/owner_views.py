@@ -1,15 +1,13 @@
-"""This module makes what the owner is shown of symbols: the published record, the glance, and notices of change."""
+"""This module makes what the owner is shown of symbols: the published record, and notices of change."""
 
 import hashlib
-from collections.abc import Iterable
 
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState, provenance_of
-from samestream.core.symbols.record import Etymology, Glance, Symbol
+from samestream.core.symbols.record import Etymology, Symbol
 from samestream.core.times import to_iso_time
 
 SYMBOL_ID_CHARS = 16
-MAX_GLANCE_GRAPHEMES = 3
 
 
 def symbol_change_by(symbol: SymbolState, sign_seq: int) -> str | None:
@@ -46,17 +44,3 @@ def symbol_record(symbol: SymbolState) -> Symbol:
         admitted_at=to_iso_time(symbol.admitted_by.at) if symbol.admitted_by else None,
         last_used_at=to_iso_time(symbol.last_used_at) if symbol.last_used_at else None,
     )
-
-
-def glance_of(known: Iterable[SymbolState]) -> Glance:
-    """Return the last admitted form that is still in use, and is short enough for a status bar or a watch face."""
-    admissions = []
-    for symbol in known:
-        if symbol.status not in IN_USE or not symbol.admitted_by:
-            continue
-        if forms.count_graphemes(symbol.form) <= MAX_GLANCE_GRAPHEMES:
-            admissions.append(symbol.admitted_by)
-    if not admissions:
-        return Glance(glyph=None, updated_at=None)
-    latest = max(admissions, key=lambda sign: sign.at)
-    return Glance(glyph=latest.form, updated_at=to_iso_time(latest.at))

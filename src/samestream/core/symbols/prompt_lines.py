@@ -14,11 +14,10 @@ from samestream.core.entries import EntryDraft, Gloss, Instructions
 from samestream.core.fold import Bench
 from samestream.core.memory import evidence
 from samestream.core.symbols import forms
-from samestream.core.symbols.lifecycle import IN_USE, SymbolState
+from samestream.core.symbols.lifecycle import IN_USE, SymbolState, is_stale
 from samestream.core.text import clip_text
 from samestream.core.times import DAY_MS, to_datetime
 
-STALE_AFTER_MS = 180 * DAY_MS  # After this long unused, the model is told to check a meaning before it relies on it.
 WITHDRAWN_LISTED_MS = 30 * DAY_MS  # For this long the head says that a symbol is out of use.
 MENTION_INTERVAL_MS = 7 * DAY_MS  # The mere appearance of a form is put on the ledger at most this often.
 
@@ -46,7 +45,7 @@ def meaning_line(symbol: SymbolState, now: int) -> str:
 
     if symbol.status not in IN_USE:
         return f"{symbol.form}: not taken up by the owner yet; do not use it ({meaning or 'no meaning'}?)"
-    if now - symbol.last_used_at > STALE_AFTER_MS:
+    if is_stale(symbol, now):
         month = f"{to_datetime(symbol.last_used_at, UTC):%Y-%m}"
         return f"{symbol.form}: {meaning} (unused since {month}; ask whether it still means that)"
     if symbol.status == "emerging":

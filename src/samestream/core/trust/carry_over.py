@@ -10,9 +10,10 @@ from samestream.core import entries as e
 from samestream.core.bench import drops
 from samestream.core.bench.row_text import gloss_text
 from samestream.core.bench.tokens import TokenRates
+from samestream.core.bench.trims import trim_result
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Bench, Row
-from samestream.core.sleep.triggers import MAX_KEPT_TURNS, turns_that_fit
+from samestream.core.sleep.kept_turns import MAX_KEPT_TURNS, turns_that_fit
 from samestream.core.trust.audiences import hears
 
 # An eviction goes down to this share of the bound at once, so that the provider's cache is seldom broken.
@@ -94,7 +95,7 @@ def evictions(bench: Bench, rates: TokenRates, max_tokens: int, lookup_tools: Co
     """Return the entries that take the oldest recalled text off the bench, once it has outgrown the bound."""
     evicted = _rows_to_evict(bench, rates, max_tokens, lookup_tools)
     # A call must keep an answer, so a tool result is trimmed to a mark rather than dropped.
-    drafts = [drops.trim_result(row) for row in evicted if row.entry.kind == "tool_result"]
+    drafts = [trim_result(row) for row in evicted if row.entry.kind == "tool_result"]
     other_rows = [row for row in evicted if row.entry.kind != "tool_result"]
     if other_rows:
         drafts.append(drops.drop_rows(other_rows, "recalled"))

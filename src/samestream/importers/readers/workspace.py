@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from samestream.core import limits
 from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
 from samestream.core.imports import changes
 from samestream.core.memory import note_paths
-from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.memory.note_format import MAX_NOTE_BYTES
+from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
 from samestream.core.text import make_encodable
 from samestream.importers.findings import Findings, SkillFile
 from samestream.importers.source_files import has_any, skip_if_unreadable
@@ -128,11 +128,11 @@ def add_file(findings: Findings, path: str, text: str) -> None:
 
     A persona file that is too long for the head of the bench becomes a note.
     """
-    if path in PERSONA_FILES and len(text.encode()) >= limits.MAX_PERSONA_FILE_BYTES:
+    if path in PERSONA_FILES and len(text.encode()) >= MAX_PERSONA_FILE_BYTES:
         path = f"silt/{findings.source}/{path}"
     if path in findings.files and path not in PERSONA_FILES:
         text = f"{findings.files[path]}\n\n{text}"
-    if len(text.encode()) >= limits.MAX_NOTE_BYTES:
+    if len(text.encode()) >= MAX_NOTE_BYTES:
         findings.leave_out("large", path)
     elif text.strip():
         findings.files[make_encodable(path)] = text.strip()
@@ -144,7 +144,7 @@ def read_text(findings: Findings, path: Path) -> str:
         if _is_unsafe_link(path):
             findings.leave_out("links", path.name)
             return ""
-        if not path.is_file() or not _reserve_bytes(findings, path.name, path.stat().st_size, limits.MAX_NOTE_BYTES):
+        if not path.is_file() or not _reserve_bytes(findings, path.name, path.stat().st_size, MAX_NOTE_BYTES):
             return ""
         text = path.read_text(encoding="utf-8-sig").strip()
         if "\0" in text:
@@ -161,7 +161,7 @@ def _add_standing_instructions(findings: Findings, instructions: str) -> None:
         return
     soul = findings.files.get("soul.md") or files.default_text("soul.md").strip()
     combined = f"{soul}\n\n{instructions}"
-    if len(combined.encode()) < limits.MAX_PERSONA_FILE_BYTES:
+    if len(combined.encode()) < MAX_PERSONA_FILE_BYTES:
         add_file(findings, "soul.md", combined)
     else:
         add_file(findings, f"silt/{findings.source}/AGENTS.md", instructions)

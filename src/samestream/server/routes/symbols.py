@@ -3,7 +3,8 @@
 from samestream.agent.symbols.symbol_commands import SymbolCommands, find_symbol
 from samestream.core.api.common import NameRequest
 from samestream.core.api.symbols import GlanceToken
-from samestream.core.symbols.owner_views import glance_of, symbol_record
+from samestream.core.symbols.glance import glance_of
+from samestream.core.symbols.owner_views import symbol_record
 from samestream.core.symbols.record import Glance, Symbol, SymbolCommand
 from samestream.ledger.symbols import SymbolStore
 from samestream.resident.identity.devices import Devices

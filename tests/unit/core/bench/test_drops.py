@@ -6,6 +6,7 @@ from pytest import param
 from samestream.core import entries as e
 from samestream.core.bench import drops
 from samestream.core.bench.tokens import TokenRates
+from samestream.core.bench.trims import trim_long_results, trim_result
 from samestream.core.fold import Row
 from support.entry_builders import (
     bench_of,
@@ -132,19 +133,19 @@ def test_the_present_turn_has_neither_deltas_nor_the_end_of_the_turn_that_its_me
 @pytest.mark.parametrize(("tokens", "trimmed"), [(100, []), (101, [(4, 5)])])
 def test_only_a_result_of_over_a_hundred_tokens_is_worth_trimming(tokens, trimmed):
     bench = bench_of(*question(1), *tool_round(3, text(tokens)), *tool_round(6))
-    assert [draft.cites for draft in drops.trim_long_results(bench, [1], RATES)] == trimmed
+    assert [draft.cites for draft in trim_long_results(bench, [1], RATES)] == trimmed
 
 
 @pytest.mark.parametrize(("messages", "results"), [([7], [5, 11]), ([], [5])], ids=["in a turn", "between turns"])
 def test_the_results_of_the_newest_round_or_turn_are_not_trimmed(messages, results):
     first = [*question(1, text(200)), *tool_round(3, text(200)), reply(6, text(200))]
     bench = bench_of(*first, *question(7), *tool_round(9, text(200)), *tool_round(12, text(200)))
-    assert [draft.cites[1] for draft in drops.trim_long_results(bench, messages, RATES)] == results
+    assert [draft.cites[1] for draft in trim_long_results(bench, messages, RATES)] == results
 
 
 def test_a_trim_cites_the_call_and_the_result_and_has_the_results_audience():
     result = Row(5, tool_result(5, 4, audience="private"))
-    assert drops.trim_result(result) == e.EntryDraft(e.Trim(5), cites=(4, 5), audience="private")
+    assert trim_result(result) == e.EntryDraft(e.Trim(5), cites=(4, 5), audience="private")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from samestream.core.memory.evidence import (
     supported_share,
     without_questions,
 )
+from samestream.core.memory.passing_notes import MOOD
 from support.entry_builders import entry, erased, imported, message, reply, rows_of, tool_result
 
 
@@ -46,7 +47,7 @@ def test_a_word_that_only_looks_like_a_denial_is_none(text):
     ],
 )
 def test_a_mood_is_the_owners_own_passing_state(text, mood):
-    assert has_pattern(evidence.MOOD, text) is mood
+    assert has_pattern(MOOD, text) is mood
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from samestream.core.memory.note_format import (
     make_dated_line,
     split_statements,
     without_date,
-    without_expired_lines,
 )
+from samestream.core.memory.passing_notes import without_expired_lines
 from samestream.core.recall import terms
 from samestream.core.symbols import forms, reports
 from samestream.core.trust import snapshots

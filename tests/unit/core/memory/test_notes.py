@@ -14,10 +14,10 @@ from samestream.core.memory.note_format import (
     make_dated_line,
     split_statements,
     without_date,
-    without_expired_lines,
     without_front_matter,
 )
 from samestream.core.memory.note_index import make_note_index
+from samestream.core.memory.passing_notes import last_day_to_keep, without_expired_lines
 
 DAY = date(2026, 5, 4)
 PATHS = [
@@ -192,7 +192,8 @@ def test_a_statement_is_older_only_if_its_date_is_no_later(statement, older):
     ],
 )
 def test_a_fact_is_one_dated_line_in_the_form_of_what_it_replaces(old, passing, line):
-    assert make_dated_line(" Bees\n hum. ", DAY, old, passing) == line
+    until = last_day_to_keep(DAY) if passing else None
+    assert make_dated_line(" Bees\n hum. ", DAY, old, until) == line
 
 
 def test_a_passing_line_lasts_through_its_last_day():

@@ -8,6 +8,7 @@ import pytest
 from samestream.core.entries import Sign
 from samestream.core.symbols import forms, lifecycle
 from samestream.core.symbols.record import Symbol
+from samestream.core.symbols.scores import score
 from support.paths import DOCS
 from support.state_diagrams import diagram
 
@@ -27,7 +28,7 @@ SCHEMA = json.loads((DOCS / "symbol.schema.json").read_text())
     ],
 )
 def test_the_weights(kind, affect, designated, before, points):
-    assert lifecycle.score(Sign("🦦", kind, 0, "2027-01-02", None, "", affect, designated), before) == points
+    assert score(Sign("🦦", kind, 0, "2027-01-02", None, "", affect, designated), before) == points
 
 
 @pytest.mark.parametrize(
