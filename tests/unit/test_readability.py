@@ -29,7 +29,7 @@ def faults_in(text, tree):
                 yield node.lineno, "arithmetic on a boolean"
             case ast.With() if any(map(is_suppress, node.items)) and not has_comment(lines, node):
                 yield node.lineno, "suppressed without a reason"
-            case ast.ExceptHandler(body=[ast.Pass()]) if not has_comment(lines, node):
+            case ast.ExceptHandler() if discards_exception(node) and not has_comment_inside(lines, node):
                 yield node.lineno, "suppressed without a reason"
 
 
@@ -49,6 +49,21 @@ def has_comment(lines, node):
     return any("# " in line for line in lines[max(node.lineno - 2, 0) : node.body[0].lineno])
 
 
+def has_comment_inside(lines, node):
+    return any("# " in line for line in lines[node.lineno - 1 : node.end_lineno])
+
+
+def discards_exception(handler):
+    """Tell whether a handler neither raises, nor uses its exception, nor logs."""
+    for node in ast.walk(handler):
+        match node:
+            case ast.Raise() | ast.Call(func=ast.Attribute(value=ast.Name(id="log" | "logger" | "logging"))):
+                return False
+            case ast.Name(id=handler.name):
+                return False
+    return True
+
+
 @pytest.fixture(scope="module")
 def modules():
     texts = {module_name(path): path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py")}
@@ -63,11 +78,19 @@ def modules():
         ("a = 's' * (count > 1)", "arithmetic on a boolean"),
         ("with suppress(OSError):\n    f()", "suppressed without a reason"),
         ("try:\n    f()\nexcept OSError:\n    pass", "suppressed without a reason"),
+        ("try:\n    f()\nexcept OSError:\n    a = None", "suppressed without a reason"),
+        ("try:\n    f()\nexcept OSError as error:\n    g()", "suppressed without a reason"),
     ],
 )
 def test_each_broken_habit_is_found(code, fault):
     text = f'"""A module."""\n{code}'
     assert [name for _, name in faults_in(text, ast.parse(text))] == [fault]
+
+
+@pytest.mark.parametrize("body", ["raise", "g(error)", "log.exception('It failed.')", "pass  # The file is optional."])
+def test_a_handler_may_raise_use_log_or_explain_its_exception(body):
+    text = f'"""A module."""\ntry:\n    f()\nexcept OSError as error:\n    {body}'
+    assert list(faults_in(text, ast.parse(text))) == []
 
 
 def test_the_source_keeps_the_habits(modules):

@@ -113,6 +113,7 @@ class ChatIntake:
                     self._guest_bytes[chat_day] += sum(len(file.data) for file in files)
                 return await self._accept_message(lane, incoming, files, BURST_SECONDS)
         except TimeoutError:
+            # The message is stored without its files, and each file's `lack` says why.
             files = [IncomingFile(remote_file.name, lack="slow") for remote_file in remote_files]
             return await self._accept_message(lane, incoming, files, BURST_SECONDS)
 

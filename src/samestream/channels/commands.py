@@ -47,6 +47,7 @@ async def run(home: Home, chat_seq: int, command: list[str]) -> str:
         printed, _ = await asyncio.wait_for(child.communicate(), timeout)
         output = printed.decode(errors="replace").strip()
     except TimeoutError:
+        # The chat is told, and the command is stopped below.
         output = tell("channel.slow")
     finally:
         if child.returncode is None:

@@ -45,6 +45,7 @@ async def _fetch_with_retries(adapter: Adapter, remote_file: RemoteFile, max_byt
             async with asyncio.timeout(DOWNLOAD_TIMEOUT_SECONDS):
                 return await adapter.fetch(remote_file, max_bytes)
         except TimeoutError:
+            # Another try would hold up later messages as long again, so the file is given up.
             return None
         except ChannelError as error:
             if error.kind not in ("network", "doubt", "wait"):

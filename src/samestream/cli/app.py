@@ -94,6 +94,7 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return error.exit_code
     except click.Abort:
+        # The user has broken off the command, and needs no message about that.
         return 1
     except OSError as error:
         phrase_code = "file.trouble" if error.filename else "file.unnamed"

@@ -55,6 +55,7 @@ def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "sur
     try:
         byte_count = len(text.encode())
     except UnicodeEncodeError:
+        # Only half of a surrogate pair cannot be encoded as UTF-8.
         return "surrogate"
     if byte_count > MAX_MESSAGE_BYTES:
         return "too_large"

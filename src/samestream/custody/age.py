@@ -140,6 +140,7 @@ def _open_chunk(cipher: ChaCha20Poly1305, chunk: bytes, number: int, is_last: bo
     try:
         return cipher.decrypt(_chunk_nonce(number, is_last), chunk, associated_data=None)
     except InvalidTag:
+        # The caller decides whether this means that the file is damaged or cut short.
         return None
 
 

@@ -21,6 +21,7 @@ def merge_into_home(home: Home, text: str) -> None:
         try:
             merged_text = _merge(home, own_config, text)
         except (SamestreamError, TOMLKitError):
+            # Nothing is lost, since the owner can copy what they need from this file.
             write(home.config.with_name("config.old.toml"), text)
         else:
             write(home.config, merged_text)
@@ -54,4 +55,5 @@ def _can_listen(host: str, port: int) -> bool:
         with listen(host, port):
             return True
     except OSError:
+        # Whatever the reason, the address cannot be used on this machine.
         return False

@@ -65,8 +65,10 @@ def diagnose(home: Home) -> Role | Literal["damaged", "behind"]:
                 return "behind"
             return ledger_access.role_of(ledger)
     except HistoryBehindError:
+        # This error is the diagnosis that the caller asked for.
         return "behind"
     except LedgerDamagedError:
+        # This error is the diagnosis that the caller asked for.
         return "damaged"
 
 

@@ -71,6 +71,7 @@ def _open_damaged(home: Home) -> Database | None:
             return SQLite(place, writable=False, damaged=True)
         return ledger_access.open_database(home, place)
     except LedgerDamagedError:
+        # Damage is expected here, and None says that nothing can be salvaged.
         return None
     except LedgerError:
         if isinstance(place, Path) and not place.exists():

@@ -19,6 +19,7 @@ def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
+        # The host is a name rather than an address.
         return host.lower() == "localhost"
 
 
@@ -36,6 +37,7 @@ def is_service_url(url: str) -> bool:
         parts = urlsplit(url)
         port = parts.port
     except ValueError:
+        # A URL or a port that cannot be parsed is no service's address.
         return False
     if parts.username or parts.password or parts.query:
         return False

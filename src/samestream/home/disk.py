@@ -37,6 +37,7 @@ def read_text(path: Path) -> str | None:
         try:
             return path.read_text(encoding="utf-8-sig")
         except FileNotFoundError:
+            # Many of the home's files are optional, so the caller decides what a missing one means.
             return None
 
 
@@ -106,6 +107,7 @@ def reliable_stamps(*paths: Path) -> list[Stamp | None] | None:
     try:
         stamps = [stamp_of(os.stat(path)) if os.path.lexists(path) else None for path in paths]
     except OSError:
+        # Without stamps the caller reads the files, and meets any lasting error there.
         return None
     if all(is_reliable_stamp(file_stamp) for file_stamp in stamps if file_stamp):
         return stamps

@@ -111,5 +111,6 @@ def _try_lock(descriptor: int, mode: int) -> bool:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
+        # Another holder has the lock, which is what the caller wants to know.
         return False
     return True

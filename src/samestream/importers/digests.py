@@ -45,6 +45,7 @@ def present_digest(home: Home, sort: str, name: str) -> str | None:
             case "secret":
                 return _present_secret_digest(home, name)
     except (SamestreamError, OSError, ValueError):
+        # This value matches no real digest, so the thing is never taken for one that is unchanged.
         return UNREADABLE
     return None
 

@@ -87,6 +87,7 @@ def skip_if_unreadable(findings: Findings, name: object) -> Iterator[None]:
     try:
         yield
     except SOURCE_ERRORS:
+        # The owner sees the part among those that were left out.
         findings.leave_out("unreadable", name)
 
 

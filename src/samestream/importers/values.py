@@ -40,5 +40,6 @@ def parse_time(value: object) -> datetime | None:
     try:
         time = datetime.fromisoformat(value) if isinstance(value, str) else from_unix_time(float(str(value)))
     except (ValueError, OverflowError, OSError):
+        # Other programs' files may hold anything here, and the caller decides what no time means.
         return None
     return time if time.year in PLAUSIBLE_YEARS else None

@@ -96,6 +96,7 @@ class SQLite(Database):
         try:
             return self._path.stat().st_ino
         except (FileNotFoundError, NotADirectoryError):
+            # The file may have been moved or deleted, which is what the caller checks for.
             return None
 
 

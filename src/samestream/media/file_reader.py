@@ -58,6 +58,7 @@ async def _run_worker(data: bytes, arguments: list[str], timeout: float) -> File
         output, _ = await asyncio.wait_for(worker.communicate(data), timeout)
         return msgspec.msgpack.decode(output, type=FileContents)
     except TimeoutError:
+        # The file's `lack` says that it took too long, and the worker is killed below.
         return FileContents(lack="slow")
     except msgspec.DecodeError:  # The file has crashed the worker before it wrote a result.
         return FileContents(lack="damaged")
@@ -81,4 +82,5 @@ async def _transcribe_at_provider(name: str, data: bytes, base_url: str, model: 
         text = parse_json(response.content)["text"]
         return FileContents(str(text or ""))
     except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, ValueError, LookupError, TypeError, RecursionError):
+        # The message must arrive even without a transcript, and the file's `lack` says that it has none.
         return FileContents(lack="untranscribed")

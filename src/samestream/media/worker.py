@@ -37,8 +37,10 @@ def read_picture(data: bytes) -> FileContents:
     try:
         image = Image.open(io.BytesIO(data), formats=PICTURE_FORMATS)
     except UnidentifiedImageError:
+        # The file is in none of the picture formats, and its `lack` says so.
         return FileContents(lack="unknown")
     except Image.DecompressionBombError:
+        # Unpacking it would take too much memory, and its `lack` says so.
         return FileContents(lack="too_large")
     image.thumbnail((MAX_SIDE_PIXELS, MAX_SIDE_PIXELS))
     upright = ImageOps.exif_transpose(image).convert("RGBA")

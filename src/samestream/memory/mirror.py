@@ -137,6 +137,7 @@ def _stamp_of(home: Home, path: str) -> str:
     try:
         status = files.locate(home, path).stat()
     except (FileNotFoundError, NotADirectoryError):
+        # The owner may delete a file, and the empty stamp shows that as a change.
         return ""
     except (OSError, SamestreamError) as error:
         raise _UnreadableFileError from error

@@ -88,5 +88,6 @@ def parse_call_arguments(arguments: str) -> JsonObject:
         value = parse_json(arguments)
         json.dumps(value, ensure_ascii=False).encode()  # This fails on half of a surrogate pair, which cannot be sent.
     except (ValueError, RecursionError):
+        # The call is still answered, so the model learns of its mistake and can call again.
         return {}
     return value if isinstance(value, dict) else {}

@@ -46,6 +46,7 @@ def from_response(status: int, headers: Mapping[str, str], text: str) -> ModelEr
     try:
         body = parse_json(text)
     except (ValueError, RecursionError):
+        # The body is not JSON, so its text is reported as it is.
         body = text
     return from_body(body, status, _retry_after_seconds(headers))
 
@@ -111,4 +112,5 @@ def _retry_after_seconds(headers: Mapping[str, str]) -> float | None:
     try:
         return parsedate_to_datetime(value).timestamp() - time.time()
     except (ValueError, OverflowError):
+        # The header is only a hint, so a malformed one counts as none.
         return None

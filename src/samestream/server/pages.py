@@ -46,6 +46,7 @@ class Pages(StaticFiles):
             else:
                 response = await super().get_response(path, scope)
         except (HTTPException, ValueError):
+            # A path that is missing, malformed or refused gets the same answer, which reveals nothing.
             response = Response(status_code=404)
         if path.endswith(".js"):
             # The system's own table of media types may give scripts another type, which a browser would refuse to run.

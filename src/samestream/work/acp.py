@@ -52,6 +52,7 @@ async def run_agent(
                 response = await connection.prompt(session_id=session.session_id, prompt=[prompt])
             failure = "" if response.stop_reason == "end_turn" else tell("work.agent_stopped", why=response.stop_reason)
         except TimeoutError:
+            # The result reports the time-out, along with what the agent has said so far.
             failure = tell("work.timeout", seconds=agent.timeout)
         except (acp.RequestError, OSError, ValueError) as error:
             # An agent that has crashed usually says why on stderr, which may not all have been read yet.

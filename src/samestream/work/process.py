@@ -42,6 +42,7 @@ async def run(command: Sequence[str], folder: Path, env: Mapping[str, str], seco
                 status = await _read_until_exit(child, output)
             failure = _describe_failure(status)
         except TimeoutError:
+            # The result reports the time-out, and leaving the block stops the program.
             failure = tell("work.timeout", seconds=seconds)
     return ProcessResult(ok=not failure, text=f"{output.text()}\n{failure}".strip())
 

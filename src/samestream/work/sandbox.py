@@ -59,6 +59,7 @@ def is_available() -> bool:
         try:
             return subprocess.run(command, capture_output=True, timeout=PROBE_TIMEOUT_SECONDS).returncode == 0
         except (OSError, subprocess.TimeoutExpired):
+            # A sandbox that cannot be started, or that hangs, is not available.
             return False
 
 

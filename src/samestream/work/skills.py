@@ -85,6 +85,7 @@ def _description_in_yaml(front_matter: str) -> str | None:
     try:
         fields = {name.lower(): value for name, value in yaml.load(front_matter, yaml.BaseLoader).items()}
     except (yaml.YAMLError, RecursionError, AttributeError, ValueError, OverflowError):
+        # The caller refuses a skill that has no description, and says so.
         return None
     description = fields.get("description")
     if isinstance(description, str) and description.strip():

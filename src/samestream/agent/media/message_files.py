@@ -66,6 +66,7 @@ class MessageFiles:
             try:
                 self._spending.require_room(0)
             except ModelError:
+                # A spending cap has been reached, and the file's `lack` says so.
                 return FileContents(lack="cap")
         key = self._settings.secrets.get(voice.api_key_env) if voice.api_key_env else None
         return await file_reader.transcribe_recording(incoming.name, incoming.data, voice, self._settings.home, key)

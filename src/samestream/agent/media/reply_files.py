@@ -45,6 +45,7 @@ class ReplyFiles:
             with path.open("rb") as file:
                 data = file.read(limits.MAX_REPLY_FILE_BYTES + 1)
         except (ToolRefusal, OSError):
+            # A missing file gets the same answer as a forbidden one, so a link reveals nothing.
             return OpenedFile(Attached(name, lack="out_of_reach"))
         if not data:
             return OpenedFile(Attached(name, lack="empty"))

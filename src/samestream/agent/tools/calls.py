@@ -23,6 +23,7 @@ async def run_call(invocation: ToolInvocation) -> list[EntryDraft]:
             raise ToolRefusal("A webhook's turn cannot use that.")
         return await _parse(call, invocation.offered_tools).run(invocation)
     except UnicodeDecodeError:
+        # The call's result tells the model, which can then try another file.
         reason = "That file is not UTF-8 text."
     except OSError as error:
         reason = f"{error.strerror}."

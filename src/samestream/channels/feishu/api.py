@@ -124,6 +124,7 @@ def parse_object(data: str | bytes) -> JsonObject:
     try:
         return dict(parse_json(data))
     except (ValueError, TypeError, RecursionError):
+        # Callers look each field up with a default, so this counts as data in which all are missing.
         return {}
 
 

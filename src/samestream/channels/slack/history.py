@@ -16,6 +16,7 @@ def position_of(ts: str) -> int:
     try:
         return int(seconds + fraction.ljust(6, "0"))
     except ValueError:
+        # Callers pass over a message whose position is 0.
         return 0
 
 

@@ -97,6 +97,7 @@ class Telegram:
         try:
             await self._api.call("sendMessage", **markup.styled_message(part), **options)
         except FormattingRefusedError:
+            # Telegram has delivered nothing, so the plain text does not arrive as a duplicate.
             await self._api.call("sendMessage", **markup.plain_message(part), **options)
 
     async def send_file(self, place: ChatPlace, name: str, data: bytes, key: str) -> None:

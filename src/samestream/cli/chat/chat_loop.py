@@ -97,8 +97,10 @@ class TerminalChat:
             try:
                 return self._composer.prompt(draft)
             except EOFError:
+                # Ctrl-D is how the owner leaves.
                 return None
             except KeyboardInterrupt:
+                # Ctrl-C clears the draft, and leaves only if it is pressed again.
                 if is_warned:
                     return None
                 self._screen.show_notice(tell("terminal.leave"))
@@ -229,6 +231,7 @@ def _split_words(text: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError:
+        # An open quote is nearly always an apostrophe, which belongs to its word.
         return text.split()
 
 

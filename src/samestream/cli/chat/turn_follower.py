@@ -87,6 +87,7 @@ class TurnFollower:
             try:
                 message_seq = self._queue.get(timeout=IDLE_POLL_SECONDS)
             except Empty:
+                # No message is waiting, so this is the time to poll.
                 self._show_expired_visit()
                 self._show_work_updates()
                 continue

@@ -66,5 +66,6 @@ def _fetch_keys(connection: Connection, node_name: str, *, yes: bool) -> Standby
     try:
         return connection.call("POST", "/v1/nodes/key", StandbyKeys)
     except UnapprovedError:
+        # No order has been approved yet, and the second request raises any refusal that remains.
         node_orders.carry_out(connection, NodeOrderRequest("standby", node_name), yes=yes)
         return connection.call("POST", "/v1/nodes/key", StandbyKeys)

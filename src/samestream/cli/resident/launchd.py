@@ -75,6 +75,7 @@ class Launchd(ServiceManager):
                 run_program("launchctl", "bootstrap", self._domain, str(self.path))
                 return
             except SamestreamError:
+                # If the failure lasts, the final attempt below raises it.
                 time.sleep(LOAD_RETRY_SECONDS)
         run_program("launchctl", "bootstrap", self._domain, str(self.path))
 
@@ -83,4 +84,5 @@ class Launchd(ServiceManager):
         try:
             return run_program("launchctl", "print", self._job)
         except SamestreamError:
+            # launchctl fails for a job that is not loaded, which is a normal state.
             return ""

@@ -96,6 +96,7 @@ def _is_lingering() -> bool:
     try:
         return "Linger=yes" in run_program("loginctl", "show-user", str(os.getuid()), "--property=Linger")
     except SamestreamError:
+        # loginctl may be missing or refuse to answer, and lingering is then not known to be on.
         return False
 
 

@@ -69,6 +69,7 @@ def _load_config_if_valid(home: Home) -> Config | None:
     try:
         return load_config(home.config)
     except SamestreamError:
+        # The check of the config reports this error.
         return None
 
 

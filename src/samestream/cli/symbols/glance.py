@@ -42,6 +42,7 @@ def _fetch_glance() -> Glance:
         with connect(start=False) as connection:
             return connection.call("GET", "/v1/glance", Glance)
     except ResidentStoppedError:
+        # A stopped resident is normal, and the ledger can answer without it.
         from samestream.resident import offline_views
 
         return offline_views.glance(Home())

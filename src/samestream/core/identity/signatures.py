@@ -32,6 +32,7 @@ def is_valid(public_key: str, signature: str, data: bytes) -> bool:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
         key.verify(bytes.fromhex(signature), data)
     except (InvalidSignature, ValueError):
+        # The key and the signature come from others, so a bad one is an answer and not a fault.
         return False
     return True
 

@@ -50,6 +50,7 @@ def decode_text(data: bytes) -> str | None:
     try:
         return data.decode()
     except UnicodeDecodeError:
+        # Such data is binary, which is what None tells the caller.
         return None
 
 

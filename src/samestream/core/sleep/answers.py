@@ -50,6 +50,7 @@ def parse_answer(text: str, scrub: Callable[[str], str]) -> SleepAnswer | None:
     try:
         raw = msgspec.json.decode(json_text, type=_RawAnswer)
     except (msgspec.DecodeError, RecursionError):
+        # Models do answer with broken JSON, and the caller treats None as a failed attempt.
         return None
 
     def clean(part: str) -> str:

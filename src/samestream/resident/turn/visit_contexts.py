@@ -46,6 +46,7 @@ class VisitContexts:
         try:
             return self.for_lane(lane)
         except SamestreamError:
+            # The caller only reports on the lane, and a message to it would still get this refusal.
             return self.new(self._writer.main)
 
     def window_of(self, live_visit: LiveVisit) -> int:

@@ -149,6 +149,7 @@ class OrderRunner:
             result = await action.perform(context, self._make_running_order(order))
             ending = "done" if result.ok else "failed"
         except asyncio.CancelledError:
+            # The task ends just below, once it has recorded the order as cancelled.
             ending = "cancelled"
             result = ActionResult(ok=False, text=tell("work.cancelled"))
         except (SamestreamError, OSError, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
