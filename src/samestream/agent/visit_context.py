@@ -36,7 +36,8 @@ from samestream.core.entries import Entry
 class VisitContext:
     """This holds the parts that work for one visit.
 
-    Code that does one job takes the parts that it needs from here, and never the whole context.
+    The turn loop takes the whole context, because it directs nearly all of these parts. The resident fetches a context
+    to pick parts from it. The parts themselves take only what they use.
     """
 
     def __init__(self, services: Services, live_visit: LiveVisit) -> None:

@@ -30,6 +30,7 @@ from samestream.resident.custody.daily_check import DailyCheck
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.erasure.erasure_queue import ErasureQueue
 from samestream.resident.history.history_pages import HistoryPages
+from samestream.resident.identity.device_revoker import DeviceRevoker
 from samestream.resident.identity.devices import Devices
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.node_identity import NodeIdentity
@@ -97,6 +98,7 @@ class Resident:
 
         self._wire_trust()
         self._wire_turns()
+        self.device_revoker = DeviceRevoker(self.devices, self.lines, self.inbox, self.visit_manager)
         self._wire_work()
         self._wire_memory()
         self._wire_views()
@@ -242,14 +244,6 @@ class Resident:
         seq = self.intake.accept(lane, message, pause)
         self.settle_timer.postpone()
         return seq
-
-    def unpair(self, line: OpenLine, device: int) -> None:
-        """Revoke a device and those that it invited, and end all that they have under way."""
-        revoked = self.devices.revoke(device, line.device)
-        self.lines.hang_up_devices(revoked)
-        self.inbox.stop_disowned_turn()
-        self.visit_manager.revoke_devices(revoked)
-        self.lines.seal_ledger()  # The line that asked may be among those cut off.
 
     def _finish_what_was_left(self) -> None:
         """Finish what the last resident left undone, and any revocation that the owner made while none ran."""

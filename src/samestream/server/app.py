@@ -68,7 +68,16 @@ def application(resident: Resident, hub: ChannelHub, outward_address: str | None
     limited_routes = [mount(route, parts) for route in ROUTES if route.access is Access.LIMITED]
     limited_routes.append(routing.Route("/{rest:path}", limited_devices.refuse, methods=["GET", "POST", "DELETE"]))
     return Guard(
-        resident, ROUTES, owner=_serve_routes(owner_routes), limited=_serve_routes(limited_routes), pages=Pages()
+        ROUTES,
+        owner=_serve_routes(owner_routes),
+        limited=_serve_routes(limited_routes),
+        pages=Pages(),
+        settings=resident.settings,
+        ledger=resident.ledger,
+        writer=resident.writer,
+        lines=resident.lines,
+        devices=resident.devices,
+        role_keeper=resident.role_keeper,
     )
 
 

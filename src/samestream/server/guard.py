@@ -8,10 +8,15 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from samestream import i18n
+from samestream.agent.ledger_writer import LedgerWriter
+from samestream.agent.settings import Settings
 from samestream.errors import ForeignOriginError, HandshakeNeededError, SamestreamError
 from samestream.home.config import Config
+from samestream.ledger.store import Ledger
+from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.identity.devices import Devices
+from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.resident import Resident
 from samestream.server.listeners import Listener
 from samestream.server.responses import error_response
 from samestream.server.route_table import Access, Route
@@ -24,17 +29,28 @@ class Guard:
     """
 
     def __init__(
-        self, resident: Resident, routes: Collection[Route], *, owner: Starlette, limited: Starlette, pages: ASGIApp
+        self,
+        routes: Collection[Route],
+        *,
+        owner: Starlette,
+        limited: Starlette,
+        pages: ASGIApp,
+        settings: Settings,
+        ledger: Ledger,
+        writer: LedgerWriter,
+        lines: Lines,
+        devices: Devices,
+        role_keeper: RoleKeeper,
     ) -> None:
         self.owner_app = owner
         self.limited_app = limited
         self._pages = pages
-        self._settings = resident.settings
-        self._ledger = resident.ledger
-        self._writer = resident.writer
-        self._lines = resident.lines
-        self._devices = resident.devices
-        self._role_keeper = resident.role_keeper
+        self._settings = settings
+        self._ledger = ledger
+        self._writer = writer
+        self._lines = lines
+        self._devices = devices
+        self._role_keeper = role_keeper
         self._tokenless_routes = _pattern_of(
             route for route in routes if route.access in (Access.ANYONE, Access.WEBHOOK)
         )

@@ -1,8 +1,11 @@
 """This module lists the parts of the resident that a handler can ask for, by naming their type in its signature."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from samestream.channels.hub import ChannelHub
+from samestream.core.media.attachments import IncomingFile
+from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.resident import Resident
 from samestream.server.turn_streams import TurnStreams
 
@@ -17,6 +20,12 @@ class Reloader(Protocol):
     def sync_from_disk(self) -> None: ...
 
 
+class MessageAcceptor(Protocol):
+    """This stores a message that came over a line, and returns its seq."""
+
+    async def accept_from_line(self, line: OpenLine, text: str, key: str, files: Sequence[IncomingFile]) -> int: ...
+
+
 class ServerAddresses(NamedTuple):
     """Says where the resident can be dialled."""
 
@@ -26,8 +35,6 @@ class ServerAddresses(NamedTuple):
 def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | None) -> dict[type, object]:
     """Return each part under the type by which a handler asks for it."""
     parts = [
-        # A handler may call the resident's own methods, but does not reach through it for a part.
-        resident,
         resident.settings,
         resident.ledger,
         resident.writer,
@@ -37,6 +44,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.identity,
         resident.lines,
         resident.devices,
+        resident.device_revoker,
         resident.receipts,
         resident.chats,
         hub,
@@ -73,6 +81,9 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         resident.backups,
     ]
     parts_by_type: dict[type, object] = {type(part): part for part in parts}
+    # The resident itself is no part. A handler sees only those of its methods that a protocol names.
     reloader: Reloader = resident
     parts_by_type[Reloader] = reloader
+    acceptor: MessageAcceptor = resident
+    parts_by_type[MessageAcceptor] = acceptor
     return parts_by_type

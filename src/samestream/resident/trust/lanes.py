@@ -14,7 +14,7 @@ from samestream.core.entries import Revocation, Visit
 from samestream.core.trust import visits
 from samestream.core.trust.audiences import is_room
 from samestream.core.trust.visits import VisitState
-from samestream.errors import NotFoundError
+from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import last_visit_of_lane, visit_state_of
@@ -80,6 +80,14 @@ class Lanes:
             view, terms, began_at=now(), phase="CLOSED" if last else "IDLE", held=terms.held, manner=manner
         )
         return self._writer.make_live_visit(state)
+
+    def preview_or_main(self, lane: int) -> LiveVisit:
+        """Return the visit that would take the lane's next message, or the main bench's if it would take none."""
+        try:
+            return self.preview(lane)
+        except SamestreamError:
+            # The caller only reports on the lane, and a message to it would still get this refusal.
+            return self._writer.main
 
     def last_visit(self, lane: int) -> VisitState | None:
         """Return the state of the lane's latest visit, whether or not it has closed."""

@@ -7,7 +7,7 @@ from samestream.ledger.store import Ledger
 from samestream.resident.bench.bench_views import BenchViews
 from samestream.resident.history.history_pages import HistoryPages
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.turn.visit_contexts import VisitContexts
+from samestream.resident.trust.lanes import Lanes
 from samestream.server.queries import LedgerQuery
 from samestream.server.route_table import RouteTable
 
@@ -17,12 +17,10 @@ routes = RouteTable("history")
 
 
 @routes.add("GET", "/v1/entries", query_fields=("since", "last"))
-async def list_entries(
-    query: LedgerQuery, line: OpenLine, ledger: Ledger, contexts: VisitContexts
-) -> list[LoggedEntry]:
+async def list_entries(query: LedgerQuery, line: OpenLine, ledger: Ledger, lanes: Lanes) -> list[LoggedEntry]:
     """List up to 500 entries of the ledger, oldest first, each with its standing on the line's bench."""
     entries = ledger.last(query.last, SAID_KINDS) if query.last else ledger.after(query.since)
-    live_visit = contexts.for_lane_or_main(line.lane).live_visit
+    live_visit = lanes.preview_or_main(line.lane)
     standings = benches.standings(ledger, live_visit.bench, entries)
     return [entry_text.to_logged_entry(entry, standings.get(entry.seq)) for entry in entries]
 

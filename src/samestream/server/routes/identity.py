@@ -13,12 +13,12 @@ from samestream.errors import RequestError
 from samestream.home.contract_files import require_within_scope
 from samestream.resident.channels.chats import Chats
 from samestream.resident.custody.role_keeper import RoleKeeper
+from samestream.resident.identity.device_revoker import DeviceRevoker
 from samestream.resident.identity.devices import PAIRING_CODE_SECONDS, Devices
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.identity.receipts import Receipts
-from samestream.resident.resident import Resident
 from samestream.resident.sleep.settle_timer import SettleTimer
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.trust.visit_manager import VisitManager
@@ -124,9 +124,11 @@ async def invite_device(
 
 
 @routes.add("DELETE", "/v1/devices/{seq}", query_fields=())
-async def revoke_device(query: LedgerQuery, line: OpenLine, resident: Resident, devices: Devices) -> list[DeviceInfo]:
+async def revoke_device(
+    query: LedgerQuery, line: OpenLine, revoker: DeviceRevoker, devices: Devices
+) -> list[DeviceInfo]:
     """Revoke a device and all that it invited, and list the devices."""
-    resident.unpair(line, query.seq)
+    revoker.revoke(query.seq, asking_device=line.device)
     return devices.list_devices(line.device)
 
 

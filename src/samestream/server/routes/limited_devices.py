@@ -18,7 +18,6 @@ from samestream.ledger.visits import visit_state_of
 from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.resident import Resident
 from samestream.resident.status import StatusReporter
 from samestream.resident.trust.lanes import Lanes, lane_argument
 from samestream.resident.trust.trust_grants import TrustGrants
@@ -26,7 +25,7 @@ from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.visit_contexts import VisitContexts
 from samestream.server.listeners import Listener
-from samestream.server.parts import Reloader
+from samestream.server.parts import MessageAcceptor, Reloader
 from samestream.server.queries import LedgerQuery
 from samestream.server.responses import Accepted, EventStream
 from samestream.server.route_table import LARGE_BODY_BYTES, Access, RouteTable
@@ -99,10 +98,12 @@ async def open_own_visit(
     max_body_bytes=turn.MAX_MESSAGE_BODY_BYTES,
     max_tool_body_bytes=turn.MAX_TEXT_BODY_BYTES,
 )
-async def send_own_message(body: MessageRequest, line: OpenLine, resident: Resident) -> Accepted[MessageAccepted]:
+async def send_own_message(
+    body: MessageRequest, line: OpenLine, acceptor: MessageAcceptor
+) -> Accepted[MessageAccepted]:
     """Send a message in the device's own visit. The response is never a stream, and a coding tool may send no files."""
     # The key may be that of someone else's message, and a stream would then show that message's turn.
-    return Accepted(MessageAccepted(await turn.accept_message(body, line, resident)))
+    return Accepted(MessageAccepted(await turn.accept_message(body, line, acceptor)))
 
 
 @routes.add("GET", "/v1/messages/{seq:int}/events", access=Access.LIMITED, before=_require_own_message, query_fields=())

@@ -12,9 +12,9 @@ from samestream.core.media.attachments import IncomingFile
 from samestream.errors import ForbiddenError, MessageTooLargeError, NotFoundError
 from samestream.ledger.store import Ledger
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.resident import Resident
 from samestream.resident.turn.inbox import Inbox
 from samestream.server.listeners import Listener
+from samestream.server.parts import MessageAcceptor
 from samestream.server.queries import LedgerQuery
 from samestream.server.responses import Accepted, EventStream
 from samestream.server.route_table import RouteTable
@@ -30,13 +30,18 @@ routes = RouteTable("turn")
 
 @routes.add("POST", "/v1/messages", max_body_bytes=MAX_MESSAGE_BODY_BYTES, max_tool_body_bytes=MAX_TEXT_BODY_BYTES)
 async def send_message(
-    body: MessageRequest, request: Request, line: OpenLine, listener: Listener, resident: Resident, streams: TurnStreams
+    body: MessageRequest,
+    request: Request,
+    line: OpenLine,
+    listener: Listener,
+    acceptor: MessageAcceptor,
+    streams: TurnStreams,
 ) -> Accepted[MessageAccepted] | EventStream:
     """Send a message. It is on the disk before the response begins.
 
     A caller that sends `Accept: text/event-stream` gets the events of the turn in this same exchange.
     """
-    seq = await accept_message(body, line, resident)
+    seq = await accept_message(body, line, acceptor)
     if EVENT_STREAM in request.headers.get("accept", "").lower():
         return streams.open(seq, line, listener)
     return Accepted(MessageAccepted(seq))
@@ -70,14 +75,14 @@ async def get_file(query: LedgerQuery, ledger: Ledger) -> FileUpload:
     return file
 
 
-async def accept_message(message: MessageRequest, line: OpenLine, resident: Resident) -> int:
+async def accept_message(message: MessageRequest, line: OpenLine, acceptor: MessageAcceptor) -> int:
     """Check a message's files, store it with them, and return its seq."""
     if message.files and line.paired.tool:
         raise ForbiddenError("request.tool")
     if limits.exceed_file_limits([len(file.data) for file in message.files]):
         raise MessageTooLargeError("message.files")
     files = [IncomingFile(file.name, file.data) for file in message.files]
-    return await resident.accept_from_line(line, message.text, message.key, files)
+    return await acceptor.accept_from_line(line, message.text, message.key, files)
 
 
 def _find_whole_file(ledger: Ledger, seq: int) -> FileUpload | None:
