@@ -269,6 +269,12 @@ class ResidentStoppedError(ResidentError):
     codes = ("resident.stopped",)
 
 
+class ResidentStoppingError(ResidentError):
+    """The resident is stopping, and leaves the messages that wait to the next one."""
+
+    codes = ("resident.stopping",)
+
+
 class InterruptionError(SamestreamError):
     """The operation was interrupted before it ended."""
 
@@ -364,6 +370,12 @@ class VisitLapsedError(SamestreamError):
 
     codes = ("trust.lapsed",)
     http_status = 409
+
+
+class VisitHeldError(SamestreamError):
+    """The message is stored, and waits until the owner renews its visit's contract."""
+
+    codes = ("trust.held",)
 
 
 class MoveError(SamestreamError):

@@ -22,7 +22,14 @@ from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccept
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
 from samestream.core.text import make_encodable
-from samestream.errors import SamestreamError, UnpairedError, UnreachableError, error_for
+from samestream.errors import (
+    ResidentStoppingError,
+    SamestreamError,
+    UnpairedError,
+    UnreachableError,
+    class_for,
+    error_for,
+)
 from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
 
@@ -258,7 +265,7 @@ class Connection:
             event = _decode_event(line)
             if event is None:
                 continue
-            if isinstance(event, FailedEvent) and event.code == "resident.stopping" and has_standby:
+            if isinstance(event, FailedEvent) and class_for(event.code) is ResidentStoppingError and has_standby:
                 # The standby will take over and answer the message.
                 return
             if isinstance(event, DoneEvent):

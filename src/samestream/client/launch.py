@@ -9,8 +9,7 @@ from contextlib import suppress
 
 import msgspec
 
-from samestream.core.api.common import ErrorResponse
-from samestream.core.api.identity import ResidentAddress
+from samestream.core.api.identity import ResidentAddress, StartReport
 from samestream.errors import AlreadyRunningError, ResidentError, relayed_error
 from samestream.home.disk import explain_file_errors, read_text
 from samestream.home.folder import Home
@@ -90,8 +89,8 @@ def _start_resident(home: Home) -> None:
         report_line = child.stdout.readline()
     if not report_line:
         raise ResidentError("resident.silent", log=home.log)
-    report = msgspec.json.decode(report_line, type=ErrorResponse)
-    if report.code == "ready":
+    report = msgspec.json.decode(report_line, type=StartReport)
+    if report.code == StartReport.READY_CODE:
         return
     error = relayed_error(report.code, report.message)
     # If another client started one at the same moment, that one will do.

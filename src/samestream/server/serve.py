@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from samestream import i18n
-from samestream.core.api.common import ErrorResponse
+from samestream.core.api.identity import StartReport
 from samestream.custody import ledger_access
 from samestream.errors import (
     HistoryBehindError,
@@ -94,7 +94,7 @@ def _run_one_resident(process: ServerProcess, home: Home, config: Config, *, is_
 
 def _report_ready(url: str) -> None:
     try:
-        _report("ready", url)
+        _report(StartReport.READY_CODE, url)
     except BrokenPipeError:
         # Whoever started the program has gone, which is no reason to stop.
         os.dup2(STDERR, STDOUT)
@@ -102,7 +102,7 @@ def _report_ready(url: str) -> None:
 
 def _report(code: str, message: str) -> None:
     """Print the one line that the starter waits for. Anything that is printed later goes to the log."""
-    os.write(STDOUT, msgspec.json.encode(ErrorResponse(code, message)) + b"\n")
+    os.write(STDOUT, msgspec.json.encode(StartReport(code, message)) + b"\n")
     os.dup2(STDERR, STDOUT)
 
 

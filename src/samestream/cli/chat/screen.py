@@ -22,6 +22,7 @@ from samestream.core.api.events import (
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.status import Status
 from samestream.core.identity.handshake import Receipt
+from samestream.errors import InterruptionError, class_for
 from samestream.i18n import tell
 
 PROMPT = "› "
@@ -99,7 +100,7 @@ class Screen:
                 self._show_turn_end(event)
             case FailedEvent():
                 self._end_step()
-                colour = None if event.code == "cause.interrupted" else "red"
+                colour = None if class_for(event.code) is InterruptionError else "red"
                 self.show_notice(event.message, colour)
             case _:
                 assert_never(event)

@@ -14,7 +14,7 @@ from samestream.client.connection import Connection
 from samestream.core.api.events import DoneEvent, FailedEvent
 from samestream.core.api.status import Status
 from samestream.core.api.work import WorkUpdates
-from samestream.errors import SamestreamError
+from samestream.errors import SamestreamError, VisitHeldError, class_for
 
 IDLE_POLL_SECONDS = 1
 
@@ -111,7 +111,7 @@ class TurnFollower:
     def _finish_turn(self, message_seq: int, last_event: DoneEvent | FailedEvent) -> None:
         """Record which messages need not be followed any more, and refresh the status if the resident still runs."""
         has_ended_on_ledger = bool(last_event.seq)
-        if isinstance(last_event, FailedEvent) and last_event.code == "trust.held":
+        if isinstance(last_event, FailedEvent) and class_for(last_event.code) is VisitHeldError:
             self._covered_by_last_turn = ()
             self._held.append(message_seq)
         elif has_ended_on_ledger:

@@ -1,12 +1,24 @@
 """The API's types for finding the resident, pairing devices and hanging up."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
 from samestream.core.api.events import Notice
 from samestream.core.entries import Contract, Scope
 from samestream.core.identity.handshake import Hex
+
+
+class StartReport(Struct, frozen=True):
+    """This is the one line that a starting resident prints for the program that started it.
+
+    It holds `READY_CODE` and the resident's URL, or else the code and the text of the error that stopped it.
+    """
+
+    READY_CODE: ClassVar[str] = "ready"
+
+    code: str
+    message: str
 
 
 class ResidentAddress(Struct, frozen=True):

@@ -6,7 +6,7 @@ from functools import partial
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.turn.loop import RunningTurn
-from samestream.errors import ResidentError, SamestreamError
+from samestream.errors import ResidentError, ResidentStoppingError, SamestreamError, VisitHeldError
 from samestream.resident.trust.lanes import lane_argument
 from samestream.resident.trust.visit_closings import VisitClosings
 from samestream.resident.trust.visit_expiry import VisitExpiry
@@ -125,7 +125,7 @@ class Inbox:
             """Return how the message's turn ended, or why it will get none, or None if it may yet get one."""
             live_visit = self._backlog.visit_of(seq)
             if live_visit and live_visit.state.held and live_visit.state.is_open:
-                return SamestreamError("trust.held", which=lane_argument(live_visit.lane))
+                return VisitHeldError("trust.held", which=lane_argument(live_visit.lane))
             return self._backlog.outcome_of(seq) or self._halt_reason
 
         return self._feeds.follow(seq, ending_without_feed)
@@ -150,7 +150,7 @@ class Inbox:
         if self._worker:
             self._worker.cancel()
             await asyncio.wait([self._worker])
-        self._halt_reason = ResidentError("resident.stopping")
+        self._halt_reason = ResidentStoppingError("resident.stopping")
         self._operations.fail_all(ResidentError("resident.closing"))
         self._feeds.end_with_error(self._halt_reason)
         self._feeds.notify()
