@@ -28,6 +28,6 @@ class Settings:
         """The owner's time zone, or None for the machine's."""
         return self.config.zone
 
-    def scrub(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """Remove every known secret from the text."""
-        return self.secrets.scrub(text)
+        return self.secrets.redact(text)

@@ -41,7 +41,7 @@ def clip_text(text: str, longest: int) -> str:
     return text[:longest] + "…"
 
 
-def scrub_secrets(text: str, secrets: Iterable[str]) -> str:
+def redact_secrets(text: str, secrets: Iterable[str]) -> str:
     """Return the text with a placeholder for each secret. The longest goes first, in case it contains another."""
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "[secret]")

@@ -84,10 +84,12 @@ def follow_config(home: Home, config: Config) -> Place:
     return place
 
 
-def open_database(home: Home, place: Place, *, writable: bool = False, patience: float | None = None) -> Database:
+def open_database(
+    home: Home, place: Place, *, writable: bool = False, deadline_seconds: float | None = None
+) -> Database:
     """Open the database at that place.
 
-    With `patience`, a connection to PostgreSQL is cut after that many seconds, unless its deadline is extended.
+    With `deadline_seconds`, a connection to PostgreSQL is cut after that time, unless its deadline is extended.
     """
     if isinstance(place, Path):
         return SQLite(place, writable=writable)
@@ -95,7 +97,9 @@ def open_database(home: Home, place: Place, *, writable: bool = False, patience:
         from samestream.ledger.postgres import Postgres
     except ImportError as error:
         raise LedgerError("ledger.no_driver") from error
-    return Postgres(place, Secrets(home).get(DATABASE_PASSWORD_VARIABLE), writable=writable, patience=patience)
+    return Postgres(
+        place, Secrets(home).get(DATABASE_PASSWORD_VARIABLE), writable=writable, deadline_seconds=deadline_seconds
+    )
 
 
 def open_for_reading(home: Home) -> Ledger:
@@ -121,9 +125,11 @@ def hold_database(home: Home, config: Config, place: Place, despite_doubt: bool 
     On SQLite that lock is the lease. On PostgreSQL this takes the lease too, and gives it up at the end. Once a node
     has found that the database has lost entries, the lease can be had only `despite_doubt`, which is for a recovery.
     """
-    patience = max(config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
+    deadline_seconds = max(config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
     with ExitStack() as stack:
-        held_database = stack.enter_context(open_database(home, place, writable=True, patience=patience))
+        held_database = stack.enter_context(
+            open_database(home, place, writable=True, deadline_seconds=deadline_seconds)
+        )
         if held_database.is_shared:
             from samestream.ledger.lease import Lease
 

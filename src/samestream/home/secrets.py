@@ -8,7 +8,7 @@ from functools import cache
 
 import msgspec
 
-from samestream.core.text import scrub_secrets
+from samestream.core.text import redact_secrets
 from samestream.errors import FileError
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
@@ -28,13 +28,13 @@ class Secrets:
     """Holds the values of secrets.toml. A variable in the environment overrides the one of that name in the file."""
 
     def __init__(self, home: Home, names: Iterable[str] = ()) -> None:
-        """Read the file. `names` are the variables that the config points to, whose values are scrubbed too."""
+        """Read the file. `names` are the variables that the config points to, whose values are redacted too."""
         self._home = home
         self._in_file = _read_secrets_file(home)
         in_environment = [os.environ.get(name, "") for name in (*names, *_well_known_variables())]
         in_ledger_url = re.findall(_PASSWORD_IN_URL, read_text(home.ledger_url_file) or "")
         values = {value.strip() for value in (*self._in_file.values(), *in_environment, *in_ledger_url)}
-        # These are all the values that `scrub` replaces, longest first.
+        # These are all the values that `redact` replaces, longest first.
         self.known_values = sorted(filter(looks_secret, values), key=len, reverse=True)
 
     def get(self, name: str) -> str | None:
@@ -54,13 +54,13 @@ class Secrets:
             document[name] = value
             write(self._home.secrets, tomlkit.dumps(document))
 
-    def scrub(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """Return the text with a placeholder in place of each known secret."""
-        return scrub_secrets(text, self.known_values)
+        return redact_secrets(text, self.known_values)
 
 
 def looks_secret(value: str) -> bool:
-    """Say whether a value is long enough to be scrubbed as a secret.
+    """Say whether a value is long enough to be redacted as a secret.
 
     People give local servers a word such as "anything" for a key. That word must not vanish from their messages.
     """

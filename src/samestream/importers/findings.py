@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports import changes
-from samestream.core.text import scrub_secrets
+from samestream.core.text import redact_secrets
 from samestream.home.secrets import looks_secret
 
 # This gives the name under which each source is shown.
@@ -93,12 +93,12 @@ class Findings:
         if names:
             self.left_out[reason].update(map(str, names))
 
-    def scrub(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """Replace every secret that has been seen so far."""
-        return scrub_secrets(text, self.seen_secrets)
+        return redact_secrets(text, self.seen_secrets)
 
     def note_secret(self, value: str) -> None:
-        """Remember a value for `scrub`, unless it is too much like an ordinary word."""
+        """Remember a value for `redact`, unless it is too much like an ordinary word."""
         if looks_secret(value):
             self.seen_secrets.add(value)
 
@@ -121,7 +121,7 @@ class Findings:
             values.update(filter(None, groups))
         for value in values:
             self.note_secret(value)
-        return bool(values) or self.scrub(text) != text
+        return bool(values) or self.redact(text) != text
 
     def allow_accounts(self, channel: str, accounts: object) -> None:
         """Record accounts that the other program let in, given as a list, a number, or a string of several."""

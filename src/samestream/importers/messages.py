@@ -54,7 +54,7 @@ def from_speaker(
     findings: Findings, message_id: object, at: object, text: str, speaker: str
 ) -> Iterator[ImportMessage]:
     """Yield a message under this speaker's name, without secrets and without characters that cannot be stored."""
-    text = findings.scrub(make_encodable(text).replace("\0", "")).strip()
+    text = findings.redact(make_encodable(text).replace("\0", "")).strip()
     if not text:
         return
     time = parse_time(at)
@@ -70,5 +70,5 @@ def from_speaker(
 
 def _clean_label(findings: Findings, label: str) -> str:
     """Make an id or a speaker fit to store. Of a long one the end is kept, since a speaker's suffix is there."""
-    label = make_encodable(findings.scrub(label))
+    label = make_encodable(findings.redact(label))
     return label[-MAX_LABEL_CHARS:].replace("\0", "")

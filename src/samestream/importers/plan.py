@@ -44,7 +44,7 @@ def make_plan(home: Home, findings: Findings, imported_before: Mapping[tuple[str
         findings.leave_out("remote", *findings.files, *findings.skills, *findings.tables)
         return planner.plan
     for path, text in findings.files.items():
-        planner.add_file(findings.scrub(path), findings.scrub(text))
+        planner.add_file(findings.redact(path), findings.redact(text))
     for name, skill in findings.skills.items():
         planner.add_skill(name, skill)
     secrets = Secrets(home)
@@ -69,7 +69,7 @@ class _Planner:
 
     def add_jobs(self) -> None:
         """Add each job once, unless an earlier import brought it."""
-        jobs = [ImportJob(self._findings.scrub(make_encodable(job.text)), job.schedule) for job in self._findings.jobs]
+        jobs = [ImportJob(self._findings.redact(make_encodable(job.text)), job.schedule) for job in self._findings.jobs]
         for job in dict.fromkeys(jobs):
             if ("job", changes.digest(job)) not in self._imported_before:
                 self.plan.jobs.append(job)
@@ -95,11 +95,11 @@ class _Planner:
 
     def add_skill(self, name: str, skill: SkillFiles) -> None:
         """Add a skill, without the secrets in its files. One that is here is never replaced."""
-        scrubbed_skill = {path: self._scrub_file(file) for path, file in skill.items()}
-        offered = skill_digest({path: file.data for path, file in scrubbed_skill.items()})
+        redacted_skill = {path: self._redact_file(file) for path, file in skill.items()}
+        offered = skill_digest({path: file.data for path, file in redacted_skill.items()})
         fate = self._fate("skill", name, offered)
         if fate == "add":
-            self.plan.skills[name] = scrubbed_skill
+            self.plan.skills[name] = redacted_skill
         elif fate != "skip":
             self._findings.leave_out("there", f"skills/{name}")
 
@@ -148,7 +148,7 @@ class _Planner:
         last_imported = self._imported_before.get((sort, name))
         return changes.fate_of(offered, present, last_imported, is_default)
 
-    def _scrub_file(self, file: SkillFile) -> SkillFile:
+    def _redact_file(self, file: SkillFile) -> SkillFile:
         """Take the secrets out of a file. Bytes that are not UTF-8 pass through unchanged."""
-        text = self._findings.scrub(file.data.decode(errors="surrogateescape"))
+        text = self._findings.redact(file.data.decode(errors="surrogateescape"))
         return SkillFile(text.encode(errors="surrogateescape"), file.mode)

@@ -161,7 +161,7 @@ class Lease:
         # An error means that the lease cannot be renewed, which the cut below reports.
         with (
             suppress(LedgerError),
-            Postgres(writer.url, writer.password, writable=False, patience=self._seconds) as renewer,
+            Postgres(writer.url, writer.password, writable=False, deadline_seconds=self._seconds) as renewer,
         ):
             while not self._released.wait(self._seconds * RENEW_SHARE):
                 asked_at = time.clock_gettime(DEADLINE_CLOCK)

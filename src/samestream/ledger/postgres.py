@@ -59,19 +59,21 @@ logging.getLogger("psycopg").setLevel(logging.ERROR)
 class Postgres(Database):
     """This engine keeps the ledger in PostgreSQL, and writes only while this node holds the lease.
 
-    With `patience`, the connection is cut after that many seconds, unless `set_deadline` gives it more.
+    With `deadline_seconds`, the connection is cut after that many seconds, unless `set_deadline` gives it more.
     """
 
     is_shared = True
     driver_error = psycopg.Error
     snapshot_sql = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
-    def __init__(self, url: str, password: str | None, *, writable: bool, patience: float | None = None) -> None:
+    def __init__(
+        self, url: str, password: str | None, *, writable: bool, deadline_seconds: float | None = None
+    ) -> None:
         self.url = url
         self.password = password
         self.name = _url_without_credentials(url)
         self.lease_token = ""  # The lease sets this once it is taken.
-        self._first_deadline_seconds = patience
+        self._first_deadline_seconds = deadline_seconds
         self._deadline = float("inf")
         self._cut_timer: threading.Timer | None = None
         self._socket: socket.socket | None = None  # With this duplicate, any thread can cut the connection.

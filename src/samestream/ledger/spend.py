@@ -38,9 +38,9 @@ _ADD_USAGE = (
         cached=spend.c.cached + bindparam("added_cached"),
         output=spend.c.output + bindparam("added_output"),
         cost=spend.c.cost + bindparam("added_cost"),
-        held=spend.c.held - spend.c.reserved * bindparam("released_share"),
     )
 )
+_ADD_USAGE_AND_RELEASE_RESERVATION = _ADD_USAGE.values(held=spend.c.held - spend.c.reserved)
 _SUM_SINCE = select(func.sum(spend.c.requests), func.sum(spend.c.cost + spend.c.held)).where(
     spend.c.slot >= bindparam("slot")
 )
@@ -100,19 +100,19 @@ def _add_usage(connection: Connection, request_seq: int, usage: Usage) -> None:
     tokens = usage.tokens or Tokens()
     if is_cost_known(usage):
         cost = round((usage.cost or 0) * MILLIONTHS)
-        released_share = 1
+        statement = _ADD_USAGE_AND_RELEASE_RESERVATION
     else:
+        # The money that was set aside stays held, in place of the unknown cost.
         cost = 0
-        released_share = 0
+        statement = _ADD_USAGE
     parameters = {
         "added_input": _clamp(tokens.input),
         "added_cached": _clamp(tokens.cached),
         "added_output": _clamp(tokens.output),
         "added_cost": _clamp(cost),
         "request": request_seq,
-        "released_share": released_share,
     }
-    prepared_statements.run(connection, _ADD_USAGE, parameters)
+    prepared_statements.run(connection, statement, parameters)
 
 
 def _clamp(amount: int) -> int:

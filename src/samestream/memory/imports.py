@@ -19,7 +19,7 @@ KEY_CHARS = 24
 
 
 def new_message_drafts(
-    ledger: Ledger, request: ImportRequest, zone: tzinfo | None, scrub: Callable[[str], str], of: int
+    ledger: Ledger, request: ImportRequest, zone: tzinfo | None, redact: Callable[[str], str], of: int
 ) -> list[EntryDraft]:
     """Return entries for the messages that are not on the ledger yet. `of` is the seq of the import.
 
@@ -28,7 +28,7 @@ def new_message_drafts(
     """
     body_by_key: dict[str, Imported] = {}
     for message in request.messages:
-        body = _body_of(message, request.source, zone, scrub)
+        body = _body_of(message, request.source, zone, redact)
         body_by_key.setdefault(body.key, body)
     stored_keys = ledger.imported_among(list(body_by_key))
 
@@ -47,15 +47,15 @@ def new_message_drafts(
     return drafts
 
 
-def _body_of(message: ImportMessage, source: str, zone: tzinfo | None, scrub: Callable[[str], str]) -> Imported:
+def _body_of(message: ImportMessage, source: str, zone: tzinfo | None, redact: Callable[[str], str]) -> Imported:
     """Check a message, remove secrets from it, and give it the key by which it is known again. The key is stored."""
     flaw = limits.find_import_problem(message.id, message.at, message.speaker, message.text)
     if flaw:
         raise RequestError("request.malformed", why=Phrase(f"import.{flaw}"))
 
-    source_id = scrub(message.id)
-    speaker = scrub(message.speaker)
-    text = scrub(message.text)
+    source_id = redact(message.id)
+    speaker = redact(message.speaker)
+    text = redact(message.text)
 
     time_in_key: int | str
     if message.at.tzinfo:

@@ -160,7 +160,7 @@ class WorkingTree:
                 text = files.read(self._home, path) if path in stamps or path in PERSONA_FILES else None
             except SamestreamError as error:
                 problems.append(error)
-                self.unreadable_paths.add(make_encodable(secrets.scrub(path)))
+                self.unreadable_paths.add(make_encodable(secrets.redact(path)))
                 continue
 
             text = _without_secrets(text, secrets)
@@ -175,10 +175,10 @@ def _check_file_name(path: str, secrets: Secrets) -> None:
     """Refuse a path that the ledger cannot hold: one that is not valid UTF-8, or that has a secret in it."""
     if not path.isprintable() and make_encodable(path) != path:
         raise FileError("file.name", path=make_encodable(path))
-    scrubbed_path = secrets.scrub(path)
-    if scrubbed_path != path:
-        raise FileError("file.name", path=scrubbed_path)
+    redacted_path = secrets.redact(path)
+    if redacted_path != path:
+        raise FileError("file.name", path=redacted_path)
 
 
 def _without_secrets(text: str | None, secrets: Secrets) -> str | None:
-    return secrets.scrub(text) if text else text
+    return secrets.redact(text) if text else text

@@ -61,14 +61,14 @@ class Answer:
         """Return the reasoning in the form in which the ledger stores it, or None if there was none."""
         return self._to_native(target, self.reasoning)
 
-    def tool_calls(self, target: Target, scrub: Callable[[str], str]) -> list[ToolCall]:
-        """Return the calls in the form in which the ledger stores them. `scrub` takes secrets out of arguments."""
+    def tool_calls(self, target: Target, redact: Callable[[str], str]) -> list[ToolCall]:
+        """Return the calls in the form in which the ledger stores them. `redact` takes secrets out of arguments."""
         calls = []
         for call in self.calls.values():
             # A faulty provider may have sent any JSON value in the place of a string.
             call_id = repair_characters(str(call.id))
             name = repair_characters(str(call.name))
-            arguments = scrub(repair_characters(str(call.arguments)))
+            arguments = redact(repair_characters(str(call.arguments)))
             calls.append(ToolCall(call_id, name, arguments or "{}", self._to_native(target, call.native)))
         return calls
 

@@ -57,8 +57,8 @@ class FolderSnapshot:
         self._stamps_before = self._read_stamps()
         self._old_contents = _read_smallest_files(self._stamps_before)
 
-    def find_changes(self, scrub: Callable[[str], str]) -> FolderChanges:
-        """Compare the folders with the snapshot. `scrub` removes secrets from a text, as none may reach the ledger."""
+    def find_changes(self, redact: Callable[[str], str]) -> FolderChanges:
+        """Compare the folders with the snapshot. `redact` removes secrets from a text, as none may reach the ledger."""
         before = self._stamps_before
         after = self._read_stamps()
         paths = sorted(path for path in before | after if before.get(path) != after.get(path))
@@ -67,7 +67,7 @@ class FolderSnapshot:
             return lasting
         changes = []
         for path in paths:
-            change = self._record_change(path, scrub)
+            change = self._record_change(path, redact)
             if change is None:
                 return lasting
             changes.append(change)
@@ -76,9 +76,9 @@ class FolderSnapshot:
             return lasting
         return FolderChanges(changes, is_lasting=False)
 
-    def _record_change(self, path: str, scrub: Callable[[str], str]) -> FileChange | None:
+    def _record_change(self, path: str, redact: Callable[[str], str]) -> FileChange | None:
         """Return what an undo needs for one file, or None if its path or old content cannot be stored exactly."""
-        if not path.isprintable() or scrub(path) != path:
+        if not path.isprintable() or redact(path) != path:
             return None
         old_stamp = self._stamps_before.get(path)
         if old_stamp is None:
@@ -86,8 +86,8 @@ class FolderSnapshot:
         old_content = self._old_contents.get(path)
         if old_content is None:
             return None
-        old_copy = attachments.file_to_keep(os.path.basename(path), old_content, "", scrub)
-        # The copy of a file that holds a secret is scrubbed, and so would not restore it.
+        old_copy = attachments.file_to_keep(os.path.basename(path), old_content, "", redact)
+        # The copy of a file that holds a secret is redacted, and so would not restore it.
         if not old_copy or attachments.bytes_of(old_copy) != old_content:
             return None
         return FileChange(Changed(path, after=digest(path), mode=old_stamp.mode), old_copy)

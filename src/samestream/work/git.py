@@ -40,7 +40,7 @@ class Git:
         env = process.make_environment(self._secrets) | EXTRA_ENVIRONMENT
         result = await process.run(command, self.folder, env, TIMEOUT_SECONDS)
         if not result.ok:
-            reason = self._secrets.scrub(result.text)[-MAX_ERROR_CHARS:]
+            reason = self._secrets.redact(result.text)[-MAX_ERROR_CHARS:]
             raise RequestError("request.git", command=subcommand, why=reason)
         return result.text
 

@@ -78,7 +78,7 @@ class McpServers:
             if self._sessions.get(name) is session:
                 del self._sessions[name]
             session.task.cancel()
-            reason = secrets.scrub(_describe_error(error, config))[:MAX_ERROR_CHARS]
+            reason = secrets.redact(_describe_error(error, config))[:MAX_ERROR_CHARS]
             raise RequestError("request.server", name=name, why=reason) from None
 
     def _find_or_start(self, name: str, config: McpServerConfig, secrets: Secrets) -> "_Session":

@@ -107,7 +107,7 @@ class _Output:
         """Return what was kept, with a mark where the middle is missing."""
         kept = self._start + self._end
         if self.size > len(kept):
-            # The words at the cut are dropped too, because half of a secret would not be recognised and scrubbed.
+            # The words at the cut are dropped too, because half of a secret would not be recognised and redacted.
             last_space = max(self._start.rfind(b" "), self._start.rfind(b"\n"), 0)
             after_first_word = b"".join(self._end.split(maxsplit=1)[1:])
             kept = self._start[:last_space] + b"\n[...]\n" + after_first_word

@@ -8,8 +8,8 @@ from samestream.core.text import (
     join_surrogates,
     make_encodable,
     parse_json,
+    redact_secrets,
     repair_characters,
-    scrub_secrets,
 )
 
 
@@ -76,4 +76,4 @@ def test_an_ellipsis_marks_a_text_only_if_it_was_cut(text, longest, shown):
     ],
 )
 def test_no_part_of_a_secret_is_left(text, secrets, clean):
-    assert scrub_secrets(text, secrets) == clean
+    assert redact_secrets(text, secrets) == clean

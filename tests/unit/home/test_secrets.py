@@ -22,7 +22,7 @@ def test_a_secret_has_sixteen_characters_or_eight_with_a_digit(value, secret):
 
 
 @pytest.mark.parametrize(
-    ("text", "scrubbed"),
+    ("text", "redacted"),
     [
         ("Use made-up-1, or made-up-1.", "Use [secret], or [secret]."),
         ("密钥是made-up-1吗", "密钥是[secret]吗"),
@@ -30,33 +30,33 @@ def test_a_secret_has_sixteen_characters_or_eight_with_a_digit(value, secret):
         ("Say anything.", "Say anything."),
     ],
 )
-def test_filed_secrets_are_replaced_longest_first_and_plain_words_stay(text, scrubbed, folder):
+def test_filed_secrets_are_replaced_longest_first_and_plain_words_stay(text, redacted, folder):
     folder.secrets.write_text('SHORT = " made-up-1 "\nLONG = "made-up-1-and-more"\nLOCAL = "anything"')
-    assert Secrets(folder).scrub(text) == scrubbed
+    assert Secrets(folder).redact(text) == redacted
 
 
-def test_the_passphrase_of_backups_is_scrubbed_though_no_config_names_it(folder):
-    assert Secrets(folder).scrub(f"It is {PASSPHRASE}.") == "It is [secret]."
+def test_the_passphrase_of_backups_is_redacted_though_no_config_names_it(folder):
+    assert Secrets(folder).redact(f"It is {PASSPHRASE}.") == "It is [secret]."
 
 
-def test_any_other_variable_is_scrubbed_only_if_the_config_names_it(folder, monkeypatch):
+def test_any_other_variable_is_redacted_only_if_the_config_names_it(folder, monkeypatch):
     monkeypatch.setenv("NAMED", "made-up-1")
     monkeypatch.setenv("OTHER", "made-up-2")
-    assert Secrets(folder, ["NAMED", "UNSET"]).scrub("made-up-1 made-up-2") == "[secret] made-up-2"
+    assert Secrets(folder, ["NAMED", "UNSET"]).redact("made-up-1 made-up-2") == "[secret] made-up-2"
 
 
 @pytest.mark.parametrize(
-    ("url", "scrubbed"),
+    ("url", "redacted"),
     [
         ("postgresql://ada:made-up-1@db.example/life", "postgresql://ada:[secret]@db.example/life"),
         ("postgresql://db.example/life?password=made-up-1&a=b", "postgresql://db.example/life?password=[secret]&a=b"),
         ("postgresql://db.example:5432/life", "postgresql://db.example:5432/life"),
     ],
 )
-def test_the_password_in_the_ledgers_url_is_scrubbed(url, scrubbed, folder):
+def test_the_password_in_the_ledgers_url_is_redacted(url, redacted, folder):
     folder.ledger_url_file.parent.mkdir()
     folder.ledger_url_file.write_text(f"{url}\n")
-    assert Secrets(folder).scrub(url) == scrubbed
+    assert Secrets(folder).redact(url) == redacted
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ class Eraser:
             if text is None and request.erase:
                 continue  # A version that records the deletion would keep the file's name.
             base = self._ledger.version(path)
-            stored_text = self._settings.scrub(text) if text else text
+            stored_text = self._settings.redact(text) if text else text
             drafts.append(versions.draft_version(path, base, stored_text, "owner", silent=True))
         return drafts
 

@@ -61,7 +61,7 @@ class ErasurePlanner:
         """Make the plan. This reads the ledger from the first entry that may be chosen, which can be all of it."""
         ledger = self._ledger
         selection = self._select(request)
-        text = to_comparable(self._settings.scrub(request.text or ""))
+        text = to_comparable(self._settings.redact(request.text or ""))
         plan = ErasurePlan(selection.is_chosen, ledger.get, text, forms.key_of(request.symbol or ""))
         after = selection.after
         while page := ledger.after(after):
@@ -94,7 +94,7 @@ class ErasurePlanner:
         file_diffs = {}
         for path, text in prepared.texts.items():
             old_text = versions.text_of(self._ledger.version(path))
-            new_text = self._settings.scrub(text) if text else text
+            new_text = self._settings.redact(text) if text else text
             diff = versions.diff(old_text, new_text)
             if diff:
                 file_diffs[path] = diff
@@ -118,7 +118,7 @@ class ErasurePlanner:
             is_unreadable = path in self._tree.unreadable_paths
             whole = versions.text_of(version) if is_unreadable else files.read(self._settings.home, path)
             lines = (whole or "").splitlines()
-            kept = "\n".join(line for line in lines if self._settings.scrub(line).strip() not in struck)
+            kept = "\n".join(line for line in lines if self._settings.redact(line).strip() not in struck)
             file_stays = kept.strip() or (lines and path in PERSONA_FILES)
             texts[path] = kept if file_stays else None
         return texts

@@ -34,7 +34,7 @@ class MessageFiles:
 
     async def _open(self, incoming: IncomingFile) -> OpenedFile:
         """Read one file in the way that suits its kind."""
-        name = self._settings.scrub(incoming.name)
+        name = self._settings.redact(incoming.name)
         if incoming.lack or not incoming.data:
             return OpenedFile(Attached(name, lack=incoming.lack or "empty"))
         kind = attachments.kind_of(incoming)
@@ -48,7 +48,7 @@ class MessageFiles:
                 contents = await file_reader.read_picture_or_pdf(incoming.data, kind)
         if len(contents.text) > limits.MAX_FILE_TEXT_CHARS:
             return OpenedFile(Attached(name, kind, lack="too_large"))
-        file = attachments.file_to_keep(name, incoming.data, contents.text, self._settings.scrub)
+        file = attachments.file_to_keep(name, incoming.data, contents.text, self._settings.redact)
         if not file:
             return OpenedFile(Attached(name, kind, lack="secret"))
         stored_kind = "other" if contents.lack == "unknown" else kind

@@ -34,7 +34,7 @@ class ReplyFiles:
 
     def _open(self, link: str, audience: Audience, position: int) -> OpenedFile:
         """Read one file, unless the reply has too many or `audience` may not have this one."""
-        name = self._settings.scrub(attachments.safe_file_name(link))
+        name = self._settings.redact(attachments.safe_file_name(link))
         if position >= limits.MAX_MESSAGE_FILES:
             return OpenedFile(Attached(name, lack="too_many"))
         try:
@@ -51,7 +51,7 @@ class ReplyFiles:
             return OpenedFile(Attached(name, lack="empty"))
         if len(data) > limits.MAX_REPLY_FILE_BYTES:
             return OpenedFile(Attached(name, lack="too_large"))
-        kept = attachments.file_to_keep(name, data, "", self._settings.scrub)
+        kept = attachments.file_to_keep(name, data, "", self._settings.redact)
         return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)
 
 

@@ -92,7 +92,7 @@ class MemoryFiles:
         base = self._ledger.version(path)
         if files.is_linked(self._settings.home, path):
             raise FileError("file.not_text", path=self._settings.home.path / path)
-        text = self._settings.scrub(change.text) if change.text else change.text
+        text = self._settings.redact(change.text) if change.text else change.text
         draft = versions.draft_version(
             path, base, text, change.actor, change.sources, change.audience, undoes=change.undoes, silent=change.silent
         )

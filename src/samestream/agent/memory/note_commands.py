@@ -84,7 +84,7 @@ class NoteCommands:
         if current_seq != request.base or (on_disk and not request.base):
             raise ConflictError("request.conflict", path=path)
         # The editor was shown the text without its secrets, so saving that would destroy them.
-        if on_disk and text is not None and self._settings.scrub(on_disk) != on_disk:
+        if on_disk and text is not None and self._settings.redact(on_disk) != on_disk:
             raise RequestError("request.holds_key", path=path)
         if not version and text is None:
             raise NotFoundError("request.no_note", name=path)
@@ -128,7 +128,7 @@ class NoteCommands:
             and all(0 < len(part.encode()) <= MAX_NAME_PART_BYTES for part in parts)
             and not any(folder.is_file() for folder in (self._settings.home.path / path).parents)
             and note_paths.is_note(path)
-            and self._settings.scrub(path) == path
+            and self._settings.redact(path) == path
         )
 
 

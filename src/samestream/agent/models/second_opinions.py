@@ -85,7 +85,7 @@ class SecondOpinions:
         try:
             text, usage = await self._ask_another("crosscheck", first_role, name, build_question, emit)
         except ModelError as error:
-            cause = tell_cause(error.cause, self._settings.scrub(error.detail))
+            cause = tell_cause(error.cause, self._settings.redact(error.detail))
             raise SamestreamError("notice.no_crosscheck", why=cause) from error
         opinion = EntryDraft(Opinion(text, self._selector.target.model), "agent", (*usage.cites, reply.entry.seq))
         return self._live_visit.append(usage, opinion)[-1]
@@ -107,7 +107,7 @@ class SecondOpinions:
             draft = build_question()
             question = self._live_visit.stage(EntryDraft(draft.body, draft.actor, draft.cites, audience))
             answer, usage = await self._requester.ask_aside(question, purpose, emit)
-            return self._settings.scrub(answer.text), usage
+            return self._settings.redact(answer.text), usage
 
         candidates = [RoutedModel(role, "agent" if purpose == "consult" else "owner") for role in others]
         return await with_any_model(self._selector, candidates, work, emit)

@@ -64,7 +64,7 @@ class Lookups:
             blocks.append(block)
             source_seqs.extend(self._entry_of(part) for part in passage)
 
-        text = self._settings.scrub("\n\n".join(blocks))
+        text = self._settings.redact("\n\n".join(blocks))
         return text or "Nothing was found. Other words may find it.", source_seqs
 
     def recall_unasked(self, messages: Sequence[int]) -> EntryDraft | None:
@@ -90,7 +90,9 @@ class Lookups:
         if TokenRates().of_text(text) > min(target.window // 8, self.token_allowance()):
             return None
         cites = {self._entry_of(finding.hit) for finding in findings}
-        return EntryDraft(Recall(self._settings.scrub(text)), "resident", tuple(sorted(cites)), self.audience_of(cites))
+        return EntryDraft(
+            Recall(self._settings.redact(text)), "resident", tuple(sorted(cites)), self.audience_of(cites)
+        )
 
     def token_allowance(self) -> int:
         """Return the tokens that one step may bring back, and so the characters too, even in Chinese."""

@@ -78,7 +78,7 @@ class JsonRequester:
         try:
             return await with_any_model(selector, selector.candidates(purpose, audience), prepared_work, emit)
         except ModelError as error:
-            setback = Setback(purpose, error.cause, self._settings.scrub(error.detail))
+            setback = Setback(purpose, error.cause, self._settings.redact(error.detail))
             self._live_visit.append(EntryDraft(setback, audience=audience))
             return setback
         finally:
@@ -111,7 +111,7 @@ class JsonRequester:
             self._live_visit.append(usage)
             if is_last_try and not with_schema:
                 self._makers_refusing_schemas.add(target.maker)
-            parsed = answers.parse_answer(answer.text, self._settings.scrub)
+            parsed = answers.parse_answer(answer.text, self._settings.redact)
             if parsed:
                 is_small = is_simple_model(target)
                 checked = keep_only_owners_words(parsed, subject.rows) if is_small else parsed

@@ -31,12 +31,12 @@ class SymbolCommands:
     def run(self, command: SymbolCommand) -> SymbolState:
         """Check and record the command. Return the symbol as it stands afterwards."""
         form = " ".join(command.form.split())
-        sides = [self._settings.scrub(side) for side in astuple(command.meaning)]
+        sides = [self._settings.redact(side) for side in astuple(command.meaning)]
         gives_meaning = command.act in ("add", "revise")
         meaning = reports.meaning_of(sides) if gives_meaning else None
 
         if command.act == "add":
-            holds_secret = self._settings.scrub(form) != form
+            holds_secret = self._settings.redact(form) != form
             if not forms.is_form(form) or holds_secret:
                 raise RequestError("request.bad_form", limit=forms.MAX_FORM_CHARS)
         else:

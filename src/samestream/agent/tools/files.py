@@ -69,7 +69,7 @@ class ReadTool(Tool):
             content = _read_entry(invocation.ledger, reach, int(self.path[1:]))
         else:
             content = _read_path(invocation.settings.home, invocation.ledger, reach, self.path, invocation.touched)
-        text = invocation.settings.scrub(content.text)
+        text = invocation.settings.redact(content.text)
         end = self.offset + invocation.room
         page = text[self.offset : end]
         if end < len(text):
@@ -117,13 +117,13 @@ class WriteTool(Tool):
     def _propose(self, invocation: ToolInvocation, name: str) -> str:
         """Put a change to memory through the review, and say what came of it."""
         rows = invocation.bench.rows
-        scrub = invocation.settings.scrub
+        redact = invocation.settings.redact
         if name not in PERSONA_FILES and not note_paths.is_note(name):
             raise ToolRefusal("A note's name ends in .md.")
         if len(self.text.encode()) >= files.max_bytes(name):
             raise ToolRefusal(f"That file can hold at most {files.max_bytes(name):,} bytes.")
         invocation.memory_files.commit_hand_edits()
-        old = self.old or scrub(invocation.memory_files.read(name) or "")
+        old = self.old or redact(invocation.memory_files.read(name) or "")
         if versions.tidy_text(old) == versions.tidy_text(self.text):
             return "That changes nothing."
 
@@ -131,8 +131,8 @@ class WriteTool(Tool):
         # The call cites the model's remark, and the remark cites the request.
         remark_seq = invocation.call.cites[0]
         request = next(entry.cites[0] for entry in turn if entry.seq == remark_seq)
-        text = scrub(self.text)
-        proposed = review.ProposedWrite(name, old, text, scrub(self.quote), is_whole_file=not self.old)
+        text = redact(self.text)
+        proposed = review.ProposedWrite(name, old, text, redact(self.quote), is_whole_file=not self.old)
         context = invocation.proposals.review_context(invocation.audience, rows, name, text)
         reviewed = review.review_write(proposed, turn, request, context)
         invocation.proposals.record(reviewed)

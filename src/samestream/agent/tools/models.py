@@ -27,7 +27,7 @@ class ConsultTool(Tool):
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         """Return the other model's answer, cut to fit the result."""
         try:
-            answer = await invocation.consult(invocation.call, invocation.settings.scrub(self.question), self.model)
+            answer = await invocation.consult(invocation.call, invocation.settings.redact(self.question), self.model)
         except ModelError as error:
             raise ToolRefusal(f"No answer came ({error.cause}).") from error
         return invocation.result(clip_text(answer, invocation.room))

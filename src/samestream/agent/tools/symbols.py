@@ -67,7 +67,7 @@ class SymbolTool(Tool):
         fields = asdict(self)
         for name, value in fields.items():
             if isinstance(value, str):
-                fields[name] = settings.scrub(value)
+                fields[name] = settings.redact(value)
         sign = symbols.record_report(convert(fields, SymbolReport))
         if not sign:
             return "Nothing new was recorded."

@@ -52,7 +52,7 @@ class ActionsTool(Tool):
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
         text, outside = await search_actions(_action_context(invocation), self.query)
-        return invocation.result(invocation.settings.scrub(text)[: invocation.room], outside=outside)
+        return invocation.result(invocation.settings.redact(text)[: invocation.room], outside=outside)
 
 
 class ScheduleTool(Tool):

@@ -15,7 +15,7 @@ from samestream.ledger.store import Ledger
 
 # A snapshot cites what it saw, or an erase would miss its paraphrase. So a kind is a source unless it is listed here.
 UNCITED_KINDS = {"remark", "tool_call", "failure", "errand", "memory_commit", "gloss", "bulletin"}
-SOURCE_KINDS = (ROW_KINDS & ERASABLE_KINDS) - UNCITED_KINDS
+CITED_KINDS = (ROW_KINDS & ERASABLE_KINDS) - UNCITED_KINDS
 
 
 class SnapshotWriter:
@@ -42,7 +42,7 @@ class SnapshotWriter:
         answer = await self._settler.sum_up(emit) if ask_model else None
         # The questions are sources too, because they cite the notes that the model was shown.
         questions = [entry for entry in self._ledger.after(seq_before) if entry.kind == "errand"]
-        shown = [row.entry for row in self._live_visit.bench.rows if row.entry.kind in SOURCE_KINDS]
+        shown = [row.entry for row in self._live_visit.bench.rows if row.entry.kind in CITED_KINDS]
         of_this_visit = [entry for entry in shown if entry.visit == state.view.visit]
         own_seqs = [entry.seq for entry in of_this_visit if entry.kind in ("message", "sleep")]
 

@@ -152,11 +152,11 @@ class RunningTurn:
         """
         target = self._selector.target
         audience = answer_audience_of(self.live_visit.bench)
-        remark = Remark(self._settings.scrub(answer.text), target.maker, answer.native_reasoning(target))
+        remark = Remark(self._settings.redact(answer.text), target.maker, answer.native_reasoning(target))
         remark_draft = EntryDraft(remark, "agent", cites=usage.cites, audience=audience)
 
         call_drafts = []
-        for distance, call in enumerate(answer.tool_calls(target, self._settings.scrub), start=1):
+        for distance, call in enumerate(answer.tool_calls(target, self._settings.redact), start=1):
             # Each call cites the remark. That has no seq yet, so a negative cite counts back to it.
             call_drafts.append(EntryDraft(call, "agent", cites=(-distance,), audience=audience))
 
@@ -173,7 +173,7 @@ class RunningTurn:
 
     def _describe(self, error: ModelError) -> str:
         """Return the provider's account of a failure, without secrets, for the owner to read."""
-        detail = self._settings.scrub(error.detail)
+        detail = self._settings.redact(error.detail)
         if error.retry_after:
             detail += f" (Retry-After: {error.retry_after:.0f} s)"
         return detail

@@ -38,14 +38,14 @@ class TurnEnd:
     def reply(self, answer: Answer, usage: EntryDraft) -> Entry:
         """End the turn with the model's answer."""
         native = answer.native_reasoning(self._selector.target) if self._must_keep_reasoning(answer) else None
-        reply = Reply(self._settings.scrub(answer.text), answer.stop or "end", native)
+        reply = Reply(self._settings.redact(answer.text), answer.stop or "end", native)
         return self._end(reply, "agent", (*usage.cites, *self._messages), usage)
 
     def interrupt(self, partial_text: str) -> Entry:
         """End the turn with what was said so far, unless that is nothing or trust was taken back."""
         if self._live_visit.state.is_void:
             return self.fail("closed")
-        text = self._settings.scrub(partial_text)
+        text = self._settings.redact(partial_text)
         if not text:
             return self.fail("interrupted")
         request = self._ledger.last(1, ["model_request"])[0]

@@ -14,9 +14,15 @@ class OrderTaker(Protocol):
         """Return what an action may use when it runs with that authority."""
 
     async def raise_order(
-        self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
+        self,
+        origin: Origin,
+        view: View,
+        cites: tuple[int, ...],
+        name: str,
+        raw_arguments: dict[str, Any],
+        tainted: bool,
     ) -> WorkItem[Order]:
-        """Order the action `name` with the arguments `given`. `tainted` says that the turn has seen others' text."""
+        """Order the action `name` with these arguments. `tainted` says that the turn has seen others' text."""
 
-    async def wait(self, seq: int, patience: float | None) -> WorkItem[Order] | None:
-        """Wait at most `patience` seconds for an order to end, and return it as it then stands."""
+    async def wait(self, seq: int, timeout_seconds: float | None) -> WorkItem[Order] | None:
+        """Wait at most `timeout_seconds` for an order to end, and return it as it then stands."""

@@ -121,7 +121,7 @@ class _InputHistory(FileHistory):
             if self._home.remote_addresses.exists():
                 return
             secrets = Secrets(self._home, load_config(self._home.config).secret_names)
-            super().store_string(secrets.scrub(string))
+            super().store_string(secrets.redact(string))
 
 
 def _make_key_bindings(interrupt: Callable[[], bool]) -> KeyBindings:

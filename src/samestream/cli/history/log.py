@@ -16,7 +16,7 @@ from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell
 
 # An entry of these kinds is printed whole, under its speaker's name.
-SPOKEN_KINDS = ("message", "reply", "remark", "imported", "opinion")
+PRINTED_WHOLE_KINDS = ("message", "reply", "remark", "imported", "opinion")
 # An entry of these kinds is printed dimmed and shortened, under the name of its kind.
 EVENT_KINDS = (
     "tool_call", "tool_result", "failure", "drop", "model_choice", "recovery", "sleep", "setback", "recall",
@@ -68,7 +68,7 @@ def _print_entry(entry: LoggedEntry) -> None:
         return
 
     print(paint(_heading(entry), "cyan"))
-    if entry.kind in SPOKEN_KINDS:
+    if entry.kind in PRINTED_WHOLE_KINDS:
         print(sanitize(entry.text), end="\n\n")
     else:
         print(paint(clip_text(entry.text, MAX_EVENT_CHARS)), end="\n\n")
@@ -94,7 +94,7 @@ def _is_worth_showing(entry: LoggedEntry) -> bool:
         body = entry.body or {}
         is_note = str(body.get("path")).startswith("silt/")
         return is_note or bool(entry.cites)
-    return entry.kind in SPOKEN_KINDS or entry.kind in EVENT_KINDS
+    return entry.kind in PRINTED_WHOLE_KINDS or entry.kind in EVENT_KINDS
 
 
 def _heading(entry: LoggedEntry) -> str:
@@ -119,6 +119,6 @@ def _author(entry: LoggedEntry) -> str:
     if name:
         role = tell("route.opinion" if entry.kind == "opinion" else "terminal.guest")
         return f"{name} ({role})"
-    if entry.kind in SPOKEN_KINDS:
+    if entry.kind in PRINTED_WHOLE_KINDS:
         return speaker_name(entry.actor)
     return entry.kind

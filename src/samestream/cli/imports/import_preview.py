@@ -60,7 +60,7 @@ def _print_left_out(findings: Findings, *, has_messages: bool) -> None:
     for reason, count_by_name in findings.left_out.items():
         labels = []
         for name, count in count_by_name.items():
-            label = findings.scrub(name)
+            label = findings.redact(name)
             if count > 1:
                 label += f" ({count})"
             labels.append(label)

@@ -13,7 +13,7 @@ from samestream.core.recall.terms import split_keywords
 RESTING_SHARE = 0.6
 
 # A version that cites an entry of these kinds has that entry as the source of the lines that it adds.
-SOURCE_KINDS = (*evidence.SPOKEN_KINDS, "tool_result")
+LINE_SOURCE_KINDS = (*evidence.SPOKEN_KINDS, "tool_result")
 
 
 class StruckLines:
@@ -36,7 +36,7 @@ class StruckLines:
         base_seq = version.cites[-1] if version.cites else 0
         inherited = self.struck.get(base_seq, set())
         lost_sources = self._lost_sources.get(base_seq, [])
-        source_goes = any(gone.get(seq) in SOURCE_KINDS for seq in version.cites)
+        source_goes = any(gone.get(seq) in LINE_SOURCE_KINDS for seq in version.cites)
 
         body = version.body
         if not isinstance(body, e.MemoryCommit):

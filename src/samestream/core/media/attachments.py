@@ -68,21 +68,21 @@ def kind_of(file: IncomingFile) -> Literal["voice", "audio", "pdf", "text", "pic
     return "picture"
 
 
-def file_to_keep(name: str, data: bytes, text: str, scrub: Callable[[str], str]) -> File | None:
+def file_to_keep(name: str, data: bytes, text: str, redact: Callable[[str], str]) -> File | None:
     """Return what the ledger may keep of a file, given the `text` that was read from it. It never keeps a secret.
 
-    A secret cannot be cut out of binary data. So of such a file only the scrubbed text is kept, or else nothing.
+    A secret cannot be cut out of binary data. So of such a file only the redacted text is kept, or else nothing.
     """
-    name = scrub(name)
+    name = redact(name)
     decoded = decode_text(data)
     if decoded is not None and not data.startswith(PDF_SIGNATURE):
-        return File(name, scrub(decoded))
+        return File(name, redact(decoded))
 
-    scrubbed_text = scrub(text)
-    if scrubbed_text == text and not _holds_secret(data, scrub):
+    redacted_text = redact(text)
+    if redacted_text == text and not _holds_secret(data, redact):
         return File(name, text, data)
     if text:
-        return File(name, scrubbed_text)
+        return File(name, redacted_text)
     return None
 
 
@@ -154,9 +154,9 @@ def find_shortfalls(files: Sequence[Attached], target: e.Target) -> Iterator[tup
             yield reason, file
 
 
-def _holds_secret(data: bytes, scrub: Callable[[str], str]) -> bool:
+def _holds_secret(data: bytes, redact: Callable[[str], str]) -> bool:
     raw_text = data.replace(b"\0", b"").decode("latin-1")  # Without its NULs, a secret in UTF-16 is found too.
-    return scrub(raw_text) != raw_text
+    return redact(raw_text) != raw_text
 
 
 def _previewed_text(opened: OpenedFile) -> str:

@@ -40,8 +40,8 @@ class _RawAnswer(Struct):
     open_threads: str | list[str] | None = None
 
 
-def parse_answer(text: str, scrub: Callable[[str], str]) -> SleepAnswer | None:
-    """Parse a model's answer, and take secrets out of it with `scrub`. None means that it is not the JSON asked for.
+def parse_answer(text: str, redact: Callable[[str], str]) -> SleepAnswer | None:
+    """Parse a model's answer, and take secrets out of it with `redact`. None means that it is not the JSON asked for.
 
     Reasoning, a code fence or a sentence around the JSON does no harm, and a malformed note loses only itself.
     """
@@ -54,7 +54,7 @@ def parse_answer(text: str, scrub: Callable[[str], str]) -> SleepAnswer | None:
         return None
 
     def clean(part: str) -> str:
-        return scrub(part).replace("\0", "").strip()
+        return redact(part).replace("\0", "").strip()
 
     summary = clean(_as_text(raw.summary))
     still_open = clean(_as_text(raw.open))

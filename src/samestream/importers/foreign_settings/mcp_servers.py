@@ -44,7 +44,7 @@ def _add_server(findings: Findings, name: str, settings: JsonObject) -> None:
     bearer = re.fullmatch(r"Bearer (.+)", headers.get("authorization", ""))
     if bearer:
         del headers["authorization"]  # This is the only header that the config can express.
-    # The secrets of a server that is left out must be scrubbed from the history too, so they are noted first.
+    # The secrets of a server that is left out must be redacted from the history too, so they are noted first.
     command_and_url = " ".join([*command, url])
     has_inline_secret = findings.note_inline_secrets(command_and_url)
 

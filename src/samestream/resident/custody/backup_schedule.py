@@ -102,7 +102,7 @@ class BackupSchedule:
             return
 
         lines_without_progress = [line for line in result.text.splitlines() if not line.endswith("%")]
-        output = self._settings.scrub(" ".join(lines_without_progress))
+        output = self._settings.redact(" ".join(lines_without_progress))
         was_failing = bool(self.problem)
         self._failed_at = now()
         self.problem = tell("backup.failed", why=output[-MAX_PROBLEM_CHARS:])

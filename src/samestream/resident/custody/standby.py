@@ -51,7 +51,9 @@ class Standby:
 
     def _open_ledger(self) -> Ledger:
         wait_seconds = max(self._config.ledger.lease, MIN_DATABASE_WAIT_SECONDS)
-        database = ledger_access.open_database(self._home, ledger_access.place_of(self._home), patience=wait_seconds)
+        database = ledger_access.open_database(
+            self._home, ledger_access.place_of(self._home), deadline_seconds=wait_seconds
+        )
         if database.is_blank:
             database.close()
             raise database.damaged("no entries")

@@ -47,7 +47,7 @@ class ImportSteps:
     def add_step(self, request: ImportRequest) -> ImportResult:
         """Store all of the step or none of it. An import goes on the ledger only once it has something new."""
         self._writer.require("write")
-        scrub = self._settings.scrub
+        redact = self._settings.redact
         if request.seq:
             entry = self._ledger.get(request.seq)
             if not entry or not isinstance(entry.body, Import):
@@ -60,10 +60,10 @@ class ImportSteps:
         drafts = []
         for job in jobs.values():
             drafts += [EntryDraft(job, "owner", (seq,)), EntryDraft(Mark("paused"), "owner", (-1,))]
-        messages = new_message_drafts(self._ledger, request, self._settings.zone, scrub, seq)
+        messages = new_message_drafts(self._ledger, request, self._settings.zone, redact, seq)
         drafts += messages
         if not request.seq:
-            made = [Made(item.sort, scrub(item.name), item.digest, item.replaced) for item in request.made]
+            made = [Made(item.sort, redact(item.name), item.digest, item.replaced) for item in request.made]
             if not drafts and not made:
                 return ImportResult(seq=0, added=0, jobs=0, left=tuple(left_out))
             made += [Made("job", digest, digest) for digest in jobs]
@@ -81,7 +81,7 @@ class ImportSteps:
             digest = changes.digest(task)
             if ("job", digest) in already_imported:
                 continue
-            text = self._settings.scrub(task.text)
+            text = self._settings.redact(task.text)
             try:
                 if len(jobs) + len(self._work_items.open(Job)) >= schedules.MAX_JOBS:
                     raise RequestError("request.many_jobs", limit=schedules.MAX_JOBS)

@@ -38,4 +38,4 @@ class ContractSource:
         require_within_scope(contract, where)
         if contract.model and contract.model not in self._settings.config.active_models:
             raise ContractError("contract.no_model", path=where, names=", ".join(self._settings.config.active_models))
-        return replace(contract, manner=self._settings.scrub(contract.manner)) if contract.manner else contract
+        return replace(contract, manner=self._settings.redact(contract.manner)) if contract.manner else contract

@@ -48,18 +48,18 @@ class IncomingMessage(NamedTuple):
     def drafts(self, visit_state: VisitState, ledger: Ledger, settings: Settings, window: int) -> list[EntryDraft]:
         """Return the message, its files, and if it is a closing phrase, the closing. `window` is the model's."""
         assert self.guest is None or is_room(visit_state.view.audience), "only a room has guests"
-        scrub = settings.scrub
+        redact = settings.redact
         seq = ledger.tip.seq + 1
         parts = [self.text, *attachments.voice_note_texts(self.files)]
         text = "\n".join(part for part in parts if part)
-        quotes = self._quotes_to_store(ledger, scrub)
+        quotes = self._quotes_to_store(ledger, redact)
         attached, file_drafts = attachments.prepare_for_ledger(self.files, seq, seq + 1, window)
         message = Message(
-            text=scrub(text),
+            text=redact(text),
             clock=clock_text(self.at, settings.zone),
             line=self.line,
             key=self.key,
-            speaker=scrub(self.guest or ""),
+            speaker=redact(self.guest or ""),
             quotes=quotes,
             via=self.via,
             files=attached,
@@ -74,13 +74,13 @@ class IncomingMessage(NamedTuple):
             drafts.append(EntryDraft(Closing("phrase"), "owner", (seq,)))
         return drafts
 
-    def _quotes_to_store(self, ledger: Ledger, scrub: Callable[[str], str]) -> tuple[Quote, ...]:
+    def _quotes_to_store(self, ledger: Ledger, redact: Callable[[str], str]) -> tuple[Quote, ...]:
         """Leave out quotes of erased posts. This is done at the last moment, since an erase can come at any time."""
         quotes = []
         for quote in self.quotes:
             if quote.post and ledger.is_post_erased(quote.post):
                 continue
-            quotes.append(Quote(quote.how, scrub(quote.speaker), scrub(quote.text), quote.post))
+            quotes.append(Quote(quote.how, redact(quote.speaker), redact(quote.text), quote.post))
         return tuple(quotes)
 
     def _actor_in(self, visit_state: VisitState) -> Actor:

@@ -73,10 +73,16 @@ class OrderManager:
         )
 
     async def raise_order(
-        self, origin: Origin, view: View, cites: tuple[int, ...], name: str, given: dict[str, Any], tainted: bool
+        self,
+        origin: Origin,
+        view: View,
+        cites: tuple[int, ...],
+        name: str,
+        raw_arguments: dict[str, Any],
+        tainted: bool,
     ) -> WorkItem[Order]:
         """Record an order for the action `name`. It begins if a grant allows it, and otherwise the owner is asked."""
-        order, effect = await self._draft_order(origin, view.audience, name, given)
+        order, effect = await self._draft_order(origin, view.audience, name, raw_arguments)
         self.advance_all()
         duplicate = self._find_duplicate(order, cites)
         if duplicate:
@@ -98,7 +104,7 @@ class OrderManager:
         order, _ = await self._draft_order(origin, view.audience, name, arguments)
         approval = EntryDraft(Mark("approved"), "owner", (-1,))
         recorded = self._record(view, EntryDraft(order, "owner"), approval)
-        ended = await self.wait(recorded.seq, patience=None)
+        ended = await self.wait(recorded.seq, timeout_seconds=None)
         return ended or recorded
 
     async def propose_for_owner(self, origin: Origin, name: str, arguments: dict[str, Any]) -> WorkItem[Order]:
@@ -110,9 +116,9 @@ class OrderManager:
                 return other
         return self._record(MAIN, EntryDraft(order, "owner"))
 
-    async def wait(self, seq: int, patience: float | None, takes: bool = True) -> WorkItem[Order] | None:
-        """Wait until the order has ended, or for `patience` seconds. `takes` is `OrderRunner.wait`'s `takes_result`."""
-        return await self._runner.wait(seq, patience, takes_result=takes)
+    async def wait(self, seq: int, timeout_seconds: float | None, takes_result: bool = True) -> WorkItem[Order] | None:
+        """Wait until the order has ended, or for `timeout_seconds`. `OrderRunner.wait` explains `takes_result`."""
+        return await self._runner.wait(seq, timeout_seconds, takes_result=takes_result)
 
     def log_of(self, seq: int) -> str:
         """Return what a running order has done so far."""
@@ -148,7 +154,7 @@ class OrderManager:
     def add_grant(self, want: Want, principal: str, seconds: int) -> int:
         """Grant something to the owner's turns, to a webhook or to a job. Return the grant's seq."""
         config = self._settings.config
-        conditions = {name: self._settings.scrub(value) for name, value in want.where.items()}
+        conditions = {name: self._settings.redact(value) for name, value in want.where.items()}
         want = normalise_grant(config, Want(want.action, conditions))
         if want.action == WAKE:
             raise RequestError("request.wake_grant")
@@ -212,7 +218,7 @@ class OrderManager:
         self._writer.require("write")
         raw_json = _encode_arguments(raw_arguments)
         context = self.action_context(origin, audience)
-        arguments = msgspec.json.decode(self._settings.scrub(raw_json))
+        arguments = msgspec.json.decode(self._settings.redact(raw_json))
         action = catalogue.resolve_action(context.config, name, arguments)
         if isinstance(action, ScheduleAction):
             # Fix a time such as "in an hour" here, so that it does not move while the order waits.
@@ -221,7 +227,7 @@ class OrderManager:
 
         effect = await action.effect(context)
         arguments_json = msgspec.json.encode(arguments, order="sorted").decode()
-        shown = escape_invisible(context.secrets.scrub(make_encodable(effect.shown)))
+        shown = escape_invisible(context.secrets.redact(make_encodable(effect.shown)))
         may_become_grant = audience == "owner" and origin.contract.scope != "instant"
         lendable = effect.narrowest_grant if may_become_grant else None
         order = Order(

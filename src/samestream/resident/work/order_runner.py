@@ -143,7 +143,7 @@ class OrderRunner:
             arguments = msgspec.json.decode(order.body.arguments)
             action = catalogue.resolve_action(context.config, order.body.action, arguments)
             effect = await action.effect(context)
-            if escape_invisible(context.secrets.scrub(effect.shown)) != order.body.shown:
+            if escape_invisible(context.secrets.redact(effect.shown)) != order.body.shown:
                 raise SamestreamError("work.changed")  # It would no longer do what was approved.
             is_from_outside = action.declaration.outside
             result = await action.perform(context, self._make_running_order(order))
@@ -178,7 +178,7 @@ class OrderRunner:
 
         def log(text: str) -> None:
             whole_log = self._logs.get(order.seq, "") + text
-            self._logs[order.seq] = self._settings.scrub(whole_log)[-MAX_LOG_CHARS:]
+            self._logs[order.seq] = self._settings.redact(whole_log)[-MAX_LOG_CHARS:]
 
         async def permit(request: dict[str, Any]) -> bool:
             """Raise an order for what a coding task wants to do, and return whether it was allowed."""
@@ -209,7 +209,7 @@ class OrderRunner:
         """
         view = order.entry.view
         origin = order.body.origin
-        text = self._settings.scrub(make_encodable(result.text))
+        text = self._settings.redact(make_encodable(result.text))
         drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
         if order.seq in self._awaited or not catalogue.declaration_of(order.body.action).reports_ending:
             self._writer.append(view, drafts)

@@ -118,7 +118,7 @@ async def invite_device(
         if body.contract.manner:
             raise RequestError("request.manner")
     reloader.sync_from_disk()
-    invitation = replace(body, name=settings.scrub(body.name))
+    invitation = replace(body, name=settings.redact(body.name))
     secret = devices.invite(invitation, line.device)
     return PairingCode(make_pairing_code(identity.first_key, secret), PAIRING_CODE_SECONDS, addresses.outward)
 

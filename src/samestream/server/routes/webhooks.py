@@ -84,7 +84,7 @@ async def call_webhook(
     standing_contract = lanes.preview(0).state.contract
     contract = contracts.for_webhook(contracts.PRESETS[hook.trust], standing_contract)
     origin = Origin(f"hook:{name}", contract, chat=chats.owners_chat(hook.to or ""))
-    text = settings.scrub(body.decode(errors="replace").replace("\0", ""))
+    text = settings.redact(body.decode(errors="replace").replace("\0", ""))
     source = Source("hook", origin, name, clip_text(text, MAX_KEPT_CHARS))
     seq = triggers.begin_turn(source, hook.instruction, message_keys[0])
     return Accepted(MessageAccepted(seq))

@@ -141,7 +141,7 @@ async def answer_order(
     # A coding task takes minutes, so only its cancellation is worth waiting for.
     may_end_soon = body.act == "cancel" or not catalogue.declaration_of(order.body.action).is_coding_task
     wait_seconds = ANSWER_WAIT_SECONDS if may_end_soon else 0
-    updated_order = await order_manager.wait(order.seq, wait_seconds, takes=False)
+    updated_order = await order_manager.wait(order.seq, wait_seconds, takes_result=False)
     return _describe_order(updated_order or order, order_manager, settings.config)
 
 

@@ -150,9 +150,9 @@ class PermitAction(Action):
 
 def _format_report(work: _AgentWork, branch: str, secrets: Secrets) -> str:
     """Return the text of the receipt: the verdict, the check's output, the branch, the agent's reply and the diff."""
-    # These are scrubbed before they are cut, so that no half of a secret is left.
-    check_output = secrets.scrub(work.check.text if work.check else "")[-SHOWN_CHECK_CHARS:]
-    reply = secrets.scrub(work.reply.text)[-SHOWN_REPLY_CHARS:]
+    # These are redacted before they are cut, so that no half of a secret is left.
+    check_output = secrets.redact(work.check.text if work.check else "")[-SHOWN_CHECK_CHARS:]
+    reply = secrets.redact(work.reply.text)[-SHOWN_REPLY_CHARS:]
     location = tell("work.on_branch", branch=branch, commit=work.commit) if work.diff else ""
     parts = [_format_verdict(work), indent(check_output, "  "), location, indent(reply, "> "), work.diff]
     return "\n\n".join(part for part in parts if part)

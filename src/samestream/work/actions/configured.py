@@ -118,11 +118,11 @@ class McpToolAction(Action):
         return ActionEffect(name, shown=shown, risk=config.risk, facts=facts)
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
-        """Call the tool. Its result is scrubbed before it is cut, so that no half of a secret is left."""
+        """Call the tool. Its result is redacted before it is cut, so that no half of a secret is left."""
         config = action_context.config.mcp[self.server]
         secrets = action_context.secrets
         result = await action_context.mcp_servers.call_tool(self.server, config, secrets, self.tool, self.arguments)
-        text = secrets.scrub(result.text)[:MAX_TOOL_RESULT_CHARS].replace("\0", "")
+        text = secrets.redact(result.text)[:MAX_TOOL_RESULT_CHARS].replace("\0", "")
         return ActionResult(ok=result.ok, text=text or tell("work.no_output"))
 
 

@@ -103,8 +103,8 @@ class FetchAction(Action):
             text = await asyncio.to_thread(_extract_page_text, body)
         else:
             text = await asyncio.to_thread(_decode_text, body, response)
-        # The text is scrubbed before it is cut, so that no half of a secret is left.
-        text = action_context.secrets.scrub(text)[:MAX_TEXT_CHARS].replace("\0", "")
+        # The text is redacted before it is cut, so that no half of a secret is left.
+        text = action_context.secrets.redact(text)[:MAX_TEXT_CHARS].replace("\0", "")
         return ActionResult(ok=True, text=text or tell("work.no_output"))
 
 

@@ -88,7 +88,7 @@ class RunAction(Action):
             )
             snapshot = await asyncio.to_thread(FolderSnapshot, _writable_folders(spec), spec.hidden)
             result = await self._run_in_sandbox(action_context, spec, inherited_env)
-            changes = await asyncio.to_thread(snapshot.find_changes, action_context.secrets.scrub)
+            changes = await asyncio.to_thread(snapshot.find_changes, action_context.secrets.redact)
         text = result.text or tell("work.no_output")
         return ActionResult(ok=result.ok, text=text, changed=changes.files, lasting=changes.is_lasting)
 

@@ -24,7 +24,7 @@ PHOTO = Attached("a.jpg", "picture", picture=b"jpeg")
 BINARY = b"\xff\xd8\xff"
 
 
-def scrub(text):
+def redact(text):
     return text.replace("sk-123", "[secret]")
 
 
@@ -86,12 +86,12 @@ def test_a_file_is_known_by_its_bytes_or_its_suffix_and_may_otherwise_be_a_pictu
     ],
 )
 def test_of_a_file_that_holds_a_secret_only_the_text_is_kept_without_it(data, text, file):
-    assert file_to_keep("a", data, text, scrub) == file
+    assert file_to_keep("a", data, text, redact) == file
 
 
 @pytest.mark.parametrize("data", [b"words", BINARY])
 def test_a_secret_is_taken_out_of_a_files_name(data):
-    assert file_to_keep("sk-123.bin", data, "", scrub).name == "[secret].bin"
+    assert file_to_keep("sk-123.bin", data, "", redact).name == "[secret].bin"
 
 
 def test_a_files_content_is_its_data_or_else_its_text():

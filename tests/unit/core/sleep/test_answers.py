@@ -34,10 +34,10 @@ def turns_of(*sizes):
 
 
 def read(answer):
-    return answers.parse_answer(answer if isinstance(answer, str) else json.dumps(answer), scrub)
+    return answers.parse_answer(answer if isinstance(answer, str) else json.dumps(answer), redact)
 
 
-def scrub(text):
+def redact(text):
     return text.replace("sk-123", "[secret]")
 
 
