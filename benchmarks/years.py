@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import environment, warm_processes
 from support.life import Life
 from support.programs.patched_resident import FILTERS, SAFEGUARDS, remove
-from support.simulation.year import lived
+from support.simulation.year import live_year
 
 
 def run_seed(seed, options):
@@ -32,7 +32,7 @@ def run_seed(seed, options):
         return life
 
     try:
-        year = lived(new_home, seed, options.steps, options.without)
+        year = live_year(new_home, seed, options.steps, options.without)
         print(f"seed {seed}: {len(year.promises.entries)} entries, {time.monotonic() - began:.0f} s", flush=True)
     except Exception as error:
         failure = "".join(traceback.format_exception(error, limit=-3 if options.keep else 0))

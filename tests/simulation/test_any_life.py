@@ -19,7 +19,9 @@ from support.standin import Answer, Fault
 CRASHES = [
     f"{when}:{kind}" for when in ("before", "after") for kind in ("sleep", "settle", "candidate", "tool_result", "drop")
 ]
-SEATS = "SELECT seq FROM bench WHERE until IS NULL AND kind NOT IN ('turn', 'remark', 'instructions', 'memory_commit')"
+DROPPABLE_ROWS_SQL = (
+    "SELECT seq FROM bench WHERE until IS NULL AND kind NOT IN ('turn', 'remark', 'instructions', 'memory_commit')"
+)
 OVERFLOW = Fault(400, {"error": {"message": "prompt is too long"}})
 
 
@@ -32,12 +34,12 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
     chance = random.Random(seed)
     said = []
     edits = {}
-    known = []
+    entries_so_far = []
     resident = None
     model.window = 4000
     life.configure(model, api).write("workspace/long", "the quince is ripe " * 100)
 
-    def dreams(body):
+    def answer_sleep(body):
         facts = [
             fact(text, note=chance.choice("abc") + "-note") for text in re.findall(r"My box\d+ is full\.", dumped(body))
         ]
@@ -45,10 +47,12 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
             [dream(*facts[-3:])] * 4 + [Answer("prose"), Fault(402, "no credit"), dream(summary="x " * 3000)]
         )
 
-    model.dream = dreams
+    model.dream = answer_sleep
     with life.connect() as line:
         for step in range(70):
-            move = chance.choice(["say"] * 3 + ["read", "drop", "wish", "overflow", "sleep", "settle", "edit", "crash"])
+            move = chance.choice(
+                ["say"] * 3 + ["read", "drop", "ask_for_sleep", "overflow", "sleep", "settle", "edit", "crash"]
+            )
             if move == "edit":
                 name = chance.choice(["silt/a-note.md", "silt/b-note.md", "user.md"])
                 line.recall("so that a write that a crash left is finished")
@@ -67,24 +71,24 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
                 line.recall("so that a resident runs")
                 Caller(life).shake().call("DELETE", "/v1/line", {"settle": True})
             else:
-                seated = [seq for (seq,) in life.sql(SEATS)]
+                droppable = [seq for (seq,) in life.sql(DROPPABLE_ROWS_SQL)]
                 calls = {
                     "read": [("read", {"path": "workspace/long"}), ("recall", {"query": "box"})],
                     "drop": [
-                        ("context_drop", {"ids": chance.sample(seated, min(len(seated), 3)), "conclusion": "So."})
+                        ("context_drop", {"ids": chance.sample(droppable, min(len(droppable), 3)), "conclusion": "So."})
                     ],
-                    "wish": [("sleep", {})],
+                    "ask_for_sleep": [("sleep", {})],
                 }.get(move)
                 if calls:
                     model.script(Answer(calls=calls, thinking="t"))
-                if move == "overflow" and len(seated) > 6:
+                if move == "overflow" and len(droppable) > 6:
                     model.script(OVERFLOW)
                 model.default = Answer("Noted. " * chance.randint(1, 40), thinking="u")
                 said.append(f"My box{step} is full. " + "word " * chance.randint(0, 200))
                 assert line.say(said[-1]).text
-            before = known
-            known = history(life)
-            assert known[: len(before)] == before
+            before = entries_so_far
+            entries_so_far = history(life)
+            assert entries_so_far[: len(before)] == before
             assert not model.refused
         line.recall("so that a resident runs")
     life.run("stop")
@@ -93,10 +97,10 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
     assert all(text in life.read(name) for name, text in edits.items())
     with ledger_access.open_for_reading(Home(life.path)) as ledger:
         entries = ledger.after(0, 10**6)
-        made = [entry for entry in entries if entry.kind == "model_request"]
+        request_entries = [entry for entry in entries if entry.kind == "model_request"]
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said
-        assert fold(entries, made[0].view) == benches.bench_at(ledger, made[0].view)
-        replays = [requests.replay(ledger, entry.seq) for entry in made]
+        assert fold(entries, request_entries[0].view) == benches.bench_at(ledger, request_entries[0].view)
+        replays = [requests.replay(ledger, entry.seq) for entry in request_entries]
     assert all(each.exact for each in replays)
     assert {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
     assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

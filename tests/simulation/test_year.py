@@ -5,14 +5,14 @@ import pytest
 from support.actions import act, ask, waiting
 from support.http_caller import Caller
 from support.programs.patched_resident import FILTERS, SAFEGUARDS, place_of
-from support.simulation.year import lived
+from support.simulation.year import live_year
 from support.world import World
 
 
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_ten_promises_hold_through_a_year(new_home, seed):
-    year = lived(new_home, seed)
+    year = live_year(new_home, seed)
     assert {"silt", "silt/private", "user.md", "soul.md", "session", "continuity"} <= year.met
     assert year.erased
     assert {"sleep", "closed", "erase", "drop", "delivery", "bulletin", "handover"} <= year.promises.kinds

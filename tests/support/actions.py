@@ -59,7 +59,7 @@ def site(pages):
     """
 
     class Handler(BaseHTTPRequestHandler):
-        """Answers each request from `pages`."""
+        """This answers each request from `pages`."""
 
         def do_GET(self):
             server.asked.append(self.path)

@@ -27,7 +27,7 @@ def is_for_limited_devices(operation):
 
 
 class SchemaChecker:
-    """Validates exchanges, and records what it has seen.
+    """This validates exchanges, and records what it has seen.
 
     It is stricter than the document in one way: a field that the document does not name is an error.
     """

@@ -43,7 +43,7 @@ def certificate(path):
 
 
 class Relay:
-    """Passes connections on to a port, and records what it has `seen`.
+    """This passes connections on to a port, and records what it has `seen`.
 
     With a certificate as `ending` it ends the caller's TLS, and with `again` it goes on with TLS of its own. A test may
     replace `cuts`, which is given a connection's request so far and the next piece of its answer, and tells whether to

@@ -83,7 +83,7 @@ def suits(env):
 
 
 class Popen(cold):
-    """Takes the place of `subprocess.Popen`, so that a resident which the client starts is forked too."""
+    """This takes the place of `subprocess.Popen`, so that a resident which the client starts is forked too."""
 
     def __new__(cls, command, *_, **options):
         if command == SERVE and suits(options["env"]):

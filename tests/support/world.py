@@ -12,7 +12,10 @@ from support.paths import PROGRAMS
 
 
 class World:
-    """Starts the home's resident with those controls. `without` names a filter or safeguard for it to run without."""
+    """This starts the home's resident with those controls.
+
+    `without` names a filter or safeguard for it to run without.
+    """
 
     def __init__(self, life, without=""):
         self.life = life

@@ -12,7 +12,7 @@ CLOCK_SKEW_SECONDS = 60
 
 
 class ChatPlace(NamedTuple):
-    """Says where a message goes, by the service's own ids."""
+    """This says where a message goes, by the service's own ids."""
 
     chat: str
     thread: str = ""
@@ -20,14 +20,14 @@ class ChatPlace(NamedTuple):
 
 
 class Button(NamedTuple):
-    """Stands for a command, which a press runs as if it had been typed."""
+    """This stands for a command, which a press runs as if it had been typed."""
 
     label: str
     command: str  # It is ASCII, begins with a slash, and has at most 60 bytes.
 
 
 class MissedHistory(NamedTuple):
-    """Says where to look for what was said while nobody listened, in a service that does not keep it for the bot."""
+    """This says where to look for what was said while nobody listened, if a service does not keep it for the bot."""
 
     after: int  # Only messages after this position are wanted. See `Adapter.position`.
     owner: str | None
@@ -35,7 +35,7 @@ class MissedHistory(NamedTuple):
 
 
 class Adapter(Protocol):
-    """Speaks to one chat service.
+    """This speaks to one chat service.
 
     An adapter is made from its config, followed by its secrets in the order of `secret_names`. Every failure of its
     methods is a `ChannelError`.

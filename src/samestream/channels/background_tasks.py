@@ -9,7 +9,7 @@ from samestream.resident.faults import log_fault
 
 
 class BackgroundTasks:
-    """Holds tasks until they end. A task can have a key, by which a caller avoids starting the same work twice."""
+    """This holds tasks until they end. A task can have a key, by which a caller avoids starting the same work twice."""
 
     def __init__(self) -> None:
         self._tasks: dict[Hashable, asyncio.Task[None]] = {}

@@ -25,7 +25,7 @@ MAX_REMEMBERED_MESSAGES = 500
 
 
 class Channel:
-    """Stands for one chat app while it is configured. It listens from when it is made until it is closed."""
+    """This stands for one chat app while it is configured. It listens from when it is made until it is closed."""
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ MAX_DOUBLINGS = 10
 
 
 class ChannelError(Exception):
-    """Reports a failure of a chat app. For a send, every kind but `doubt` means that nothing was delivered."""
+    """This reports a failure of a chat app. For a send, every kind but `doubt` means that nothing was delivered."""
 
     def __init__(self, kind: ErrorKind, detail: str = "", wait: float = 0) -> None:
         self.kind = kind

@@ -25,14 +25,14 @@ MAX_REMEMBERED_VERSIONS = 500
 
 
 class StoredVersion(NamedTuple):
-    """Says with which text a message was stored."""
+    """This says with which text a message was stored."""
 
     post: str  # This names the message through all its edits.
     digest: str
 
 
 class ChatIntake:
-    """Turns the messages of one chat app into messages for the resident."""
+    """This turns the messages of one chat app into messages for the resident."""
 
     def __init__(self, name: str, adapter: Adapter, ledger: Ledger, accept_message: AcceptMessage) -> None:
         self._name = name

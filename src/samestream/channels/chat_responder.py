@@ -30,7 +30,7 @@ ROOM_CODES = ("attached.unread", "attached.unsent")
 
 
 class ChatResponder:
-    """Starts all that is sent to the chats of one app. It sends in the background, so that listening goes on."""
+    """This starts all that is sent to the chats of one app. It sends in the background, so that listening goes on."""
 
     def __init__(
         self,

@@ -49,7 +49,7 @@ MAX_CACHED_TEXTS = 4
 
 
 class ReplySender:
-    """Delivers the replies, failures, bulletins and orders that are owed to the chats of one app."""
+    """This delivers the replies, failures, bulletins and orders that are owed to the chats of one app."""
 
     def __init__(
         self,

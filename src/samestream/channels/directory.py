@@ -25,21 +25,21 @@ MAX_TYPED_CODE_CHARS = 100
 
 
 class PendingCode(NamedTuple):
-    """Holds a pairing code that has been given out and not yet used."""
+    """This holds a pairing code that has been given out and not yet used."""
 
     code: str
     expires_at: float
 
 
 class NumberedChat(NamedTuple):
-    """Holds a chat with its number, which is 0 if the chat is not yet on the ledger."""
+    """This holds a chat with its number, which is 0 if the chat is not yet on the ledger."""
 
     seq: int
     chat: Chat
 
 
 class ChatDirectory:
-    """Answers from the config and the ledger who the owner is, which chats are known, and how far each app was read.
+    """This knows from the config and the ledger who the owner is, which chats exist, and how far each app was read.
 
     A `channel` here is the name of a chat app, and an `address` is the service's id for a chat.
     """

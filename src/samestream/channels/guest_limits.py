@@ -11,7 +11,7 @@ ALL_GUESTS = ""
 
 
 class GuestTurnLimiter:
-    """Limits each guest, and all the guests of a room together. The counts are kept only in memory."""
+    """This limits each guest, and all the guests of a room together. The counts are kept only in memory."""
 
     def __init__(self) -> None:
         # These are the times of the latest turns, by chat and sender.

@@ -23,7 +23,7 @@ CONFIG_POLL_SECONDS = 2.0
 
 
 class StartupSettings(NamedTuple):
-    """Holds what a channel reads only when it starts. A change in any of it restarts the channel."""
+    """This holds what a channel reads only when it starts. A change in any of it restarts the channel."""
 
     base_url: str | None
     secret_values: tuple[str | None, ...]
@@ -31,14 +31,14 @@ class StartupSettings(NamedTuple):
 
 
 class RunningChannel(NamedTuple):
-    """Holds a channel with the settings that it was started with."""
+    """This holds a channel with the settings that it was started with."""
 
     channel: Channel
     settings: StartupSettings
 
 
 class ChannelHub:
-    """Runs a channel for each chat app in the config."""
+    """This runs a channel for each chat app in the config."""
 
     def __init__(self, resident: Resident) -> None:
         self._settings = resident.settings

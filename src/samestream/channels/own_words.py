@@ -6,7 +6,7 @@ from samestream.core.entries import Quote
 
 
 class OwnWords(NamedTuple):
-    """Holds a message's text without its quotations, and the quotations. Only the text counts as the sender's."""
+    """This holds a message's text without its quotations, and the quotations. Only the text counts as the sender's."""
 
     text: str
     quotes: list[Quote]

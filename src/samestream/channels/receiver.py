@@ -23,7 +23,7 @@ WHOLE_CHAT = ""
 
 
 class MessageReceiver:
-    """Gathers the facts that `admission.fate_of` needs about a message, and carries out what it decides."""
+    """This gathers the facts that `admission.fate_of` needs about a message, and carries out what it decides."""
 
     def __init__(
         self,

@@ -59,7 +59,7 @@ COMMAND_LOCATIONS = {
 
 
 class LazyCommands(Mapping[str, click.Command]):
-    """Maps each name in the table to its command, and imports the command's module on the first look-up."""
+    """This maps each name in the table to its command, and imports the command's module on the first look-up."""
 
     def __getitem__(self, name: str) -> click.Command:
         module_name, attribute = COMMAND_LOCATIONS[name].split(":")

@@ -43,7 +43,7 @@ _EVENT_DECODER: msgspec.json.Decoder[TurnEvent] = msgspec.json.Decoder(TurnEvent
 
 
 class Connection:
-    """Makes requests to the resident, and shakes hands again whenever it must. Threads may share it."""
+    """This makes requests to the resident, and shakes hands again whenever it must. Threads may share it."""
 
     # Each handshake sets these, and each reply brings a newer receipt.
     receipt: Receipt

@@ -37,7 +37,7 @@ GATEWAY_STATUSES = (502, 503, 504)
 
 
 class AuthorizedSession(NamedTuple):
-    """Holds a token together with the resident that gave it.
+    """This holds a token together with the resident that gave it.
 
     Threads share a connection, and any of them may replace its session. The three values are replaced as one, so that
     a token is never sent to another address than the one that it was given under.

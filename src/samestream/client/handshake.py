@@ -23,7 +23,7 @@ CHALLENGE_BYTES = 32
 
 
 class LineOptions(NamedTuple):
-    """Tells the resident what the line is for."""
+    """This tells the resident what the line is for."""
 
     # The line had this lane of its own before it dropped. With 0, it joins the standing visit.
     lane: int
@@ -36,7 +36,7 @@ class LineOptions(NamedTuple):
 
 
 class HandshakeResult(NamedTuple):
-    """Holds the session that a handshake opened, and the resident's two answers."""
+    """This holds the session that a handshake opened, and the resident's two answers."""
 
     session: AuthorizedSession
     welcome: Welcome

@@ -16,7 +16,7 @@ from samestream.home.folder import Home
 
 @dataclass(frozen=True)
 class Reply:
-    """Holds the persona's answer to a message."""
+    """This holds the persona's answer to a message."""
 
     text: str
     # This is the reply's place on the ledger.

@@ -23,7 +23,7 @@ MAX_NODES = 40
 
 
 class NodeFinder:
-    """Keeps a session open with whichever node has the persona. Threads may share it."""
+    """This keeps a session open with whichever node has the persona. Threads may share it."""
 
     def __init__(
         self,

@@ -46,7 +46,7 @@ class ConnectionLost(Exception):
 
 
 class LocalTransport:
-    """Reaches the resident of a home on this machine. With `start`, it starts one whenever none is running."""
+    """This reaches the resident of a home on this machine. With `start`, it starts one whenever none is running."""
 
     # Each attempt at a request comes after one of these pauses, in seconds.
     retry_pauses: tuple[float, ...] = (0, 0.05, 0.2, 0.5, 1)
@@ -127,7 +127,7 @@ class LocalTransport:
 
 
 class RemoteTransport:
-    """Reaches a resident on another machine over TLS, either directly or through a reverse proxy."""
+    """This reaches a resident on another machine over TLS, either directly or through a reverse proxy."""
 
     # Each attempt at a request comes after one of these pauses, in seconds. They add up to about a minute.
     retry_pauses: tuple[float, ...] = (0, 0.2, 0.5, 1, 2, 4, 8, 15, 15, 15)

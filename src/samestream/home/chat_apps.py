@@ -19,7 +19,7 @@ LARK_URL = "https://open.larksuite.com"
 
 
 class ChatApp(Struct, frozen=True, kw_only=True):
-    """Holds what shared code needs to know about a chat app, so that none of it tests the app's name."""
+    """This holds what shared code needs to know about a chat app, so that none of it tests the app's name."""
 
     title: str
     # This extra in pyproject.toml installs the libraries of the app's adapter. None means that it needs none.
@@ -32,7 +32,7 @@ class ChatApp(Struct, frozen=True, kw_only=True):
 
 
 class ChannelConfig(Struct, frozen=True):
-    """Holds the keys that every chat app's table has.
+    """This holds the keys that every chat app's table has.
 
     Each key that ends in `_env` names the variable of a secret. An app's class gives the usual variables as defaults.
     """
@@ -56,7 +56,7 @@ class ChannelConfig(Struct, frozen=True):
 
 
 class TelegramConfig(ChannelConfig, frozen=True):
-    """Holds `[channels.telegram]`."""
+    """This holds `[channels.telegram]`."""
 
     app = ChatApp(title="Telegram", extra=None, id_pattern=r"-?[0-9]+", id_example="12345")
 
@@ -64,7 +64,7 @@ class TelegramConfig(ChannelConfig, frozen=True):
 
 
 class DiscordConfig(ChannelConfig, frozen=True):
-    """Holds `[channels.discord]`."""
+    """This holds `[channels.discord]`."""
 
     app = ChatApp(title="Discord", extra="discord", id_pattern=r"[0-9]+", id_example="1180000000000000000")
 
@@ -72,7 +72,7 @@ class DiscordConfig(ChannelConfig, frozen=True):
 
 
 class FeishuConfig(ChannelConfig, frozen=True):
-    """Holds `[channels.feishu]`. Feishu knows an app by its id and its secret, rather than by a token."""
+    """This holds `[channels.feishu]`. Feishu knows an app by its id and its secret, rather than by a token."""
 
     app = ChatApp(
         title="Feishu",
@@ -87,7 +87,7 @@ class FeishuConfig(ChannelConfig, frozen=True):
 
 
 class SlackConfig(ChannelConfig, frozen=True):
-    """Holds `[channels.slack]`. The bot's token is for the Web API, and the app's token opens the socket."""
+    """This holds `[channels.slack]`. The bot's token is for the Web API, and the app's token opens the socket."""
 
     app = ChatApp(title="Slack", extra="slack", id_pattern=r"[UWCG][A-Z0-9]+", id_example='"U01AB2CD3" / "C04EF5GH6"')
 
@@ -96,7 +96,10 @@ class SlackConfig(ChannelConfig, frozen=True):
 
 
 class ChannelsConfig(Struct, frozen=True):
-    """Lists every chat app. The field's name is the app's name in the config, on the command line and in the ledger."""
+    """This lists every chat app.
+
+    The field's name is the app's name in the config, on the command line and in the ledger.
+    """
 
     telegram: TelegramConfig | None = None
     discord: DiscordConfig | None = None

@@ -33,7 +33,7 @@ UNKNOWN_PRICE = 1e9
 
 
 class Price(Struct, frozen=True):
-    """Holds what a million tokens of each kind cost."""
+    """This holds what a million tokens of each kind cost."""
 
     input: Amount
     output: Amount
@@ -41,7 +41,7 @@ class Price(Struct, frozen=True):
 
 
 class ModelConfig(Struct, frozen=True):
-    """Holds `[models.NAME]`. A key that is None is worked out from the others, or left to the provider."""
+    """This holds `[models.NAME]`. A key that is None is worked out from the others, or left to the provider."""
 
     api: Api | None = None
     base_url: str | None = None
@@ -98,7 +98,7 @@ class ModelConfig(Struct, frozen=True):
 
 
 class VoiceConfig(Struct, frozen=True):
-    """Holds `[voice]`, the model that turns speech into text. With no address, Whisper runs on this machine."""
+    """This holds `[voice]`, the model that turns speech into text. With no address, Whisper runs on this machine."""
 
     model: str = "openai/whisper-small"
     base_url: str | None = None
@@ -114,7 +114,7 @@ class VoiceConfig(Struct, frozen=True):
 
 
 class ServerConfig(Struct, frozen=True):
-    """Holds `[server]`, which says where the resident listens."""
+    """This holds `[server]`, which says where the resident listens."""
 
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 0  # With 0 it takes its last port, or else any free one.
@@ -151,14 +151,14 @@ class ServerConfig(Struct, frozen=True):
 
 
 class LedgerConfig(Struct, frozen=True):
-    """Holds `[ledger]`. With a URL the ledger is in PostgreSQL, and without one it is in SQLite."""
+    """This holds `[ledger]`. With a URL the ledger is in PostgreSQL, and without one it is in SQLite."""
 
     url: str | None = None
     lease: Annotated[float, Meta(ge=1, le=3600)] = 15  # A node's lease lasts this many seconds unless it is renewed.
 
 
 class BackupConfig(Struct, frozen=True):
-    """Holds `[backup]`: where automatic backups go, how many hours lie between them, and how many are kept."""
+    """This holds `[backup]`: where automatic backups go, how many hours lie between them, and how many are kept."""
 
     folder: str
     hours: Annotated[float, Meta(ge=0.1, le=24 * 366)] = 24
@@ -166,14 +166,14 @@ class BackupConfig(Struct, frozen=True):
 
 
 class TelemetryConfig(Struct, frozen=True):
-    """Holds `[telemetry]`, which names an OTLP/HTTP collector."""
+    """This holds `[telemetry]`, which names an OTLP/HTTP collector."""
 
     base_url: str
     token_env: Variable | None = None
 
 
 class MemoryConfig(Struct, frozen=True):
-    """Holds `[memory]`."""
+    """This holds `[memory]`."""
 
     # With "ask", every change to a note or a persona file waits for the owner.
     review: Literal["auto", "ask"] = "auto"
@@ -184,7 +184,7 @@ class MemoryConfig(Struct, frozen=True):
 
 
 class TrustConfig(Struct, frozen=True):
-    """Holds `[trust]`."""
+    """This holds `[trust]`."""
 
     # This is the name of a preset, or the path of a contract's file.
     default: str = "continuity"
@@ -195,7 +195,7 @@ class TrustConfig(Struct, frozen=True):
 
 
 class RoutingConfig(Struct, frozen=True):
-    """Holds `[routing]`, which names the model to prefer for a kind of request or for a contract's scope."""
+    """This holds `[routing]`, which names the model to prefer for a kind of request or for a contract's scope."""
 
     chat: str | None = None
     sleep: str | None = None
@@ -217,7 +217,7 @@ class RoutingConfig(Struct, frozen=True):
 
 
 class Config(Struct, frozen=True):
-    """Holds the whole of config.toml."""
+    """This holds the whole of config.toml."""
 
     timezone: str | None = None
     language: Language | None = None

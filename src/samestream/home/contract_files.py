@@ -30,7 +30,7 @@ NUMBER_PATTERN = r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?"
 
 
 class _ContractFile(Struct):
-    """Describes the top level of a contract's file."""
+    """This describes the top level of a contract's file."""
 
     trust_contract: Contract
 

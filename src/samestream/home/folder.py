@@ -18,7 +18,7 @@ LOCK_RETRY_SECONDS = 0.02
 
 
 class Home:
-    """Names the files and folders of one persona's home. Making a `Home` creates none of them."""
+    """This names the files and folders of one persona's home. Making a `Home` creates none of them."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = Path(path or os.environ.get("SAMESTREAM_HOME") or DEFAULT_HOME).expanduser().resolve()

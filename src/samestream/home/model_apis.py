@@ -9,7 +9,7 @@ from samestream.core.entries import Api
 
 
 class ApiTraits(Struct, frozen=True, kw_only=True):
-    """Holds the facts about one API that matter outside its requests and answers."""
+    """This holds the facts about one API that matter outside its requests and answers."""
 
     # Set-up offers the API under this title for "any other URL". With None, it has a choice of its own there.
     title: str | None

@@ -12,7 +12,7 @@ Dialect: TypeAlias = Literal["plain", "openai", "deepseek", "gemini"]
 
 
 class DialectRule(Struct, frozen=True):
-    """Says which requests need a provider's own variant of the API."""
+    """This says which requests need a provider's own variant of the API."""
 
     dialect: Dialect
     # The names of the provider's hosts end in this.
@@ -28,7 +28,7 @@ class DialectRule(Struct, frozen=True):
 
 
 class Provider(Struct, frozen=True, kw_only=True):
-    """Holds all that is known about a provider, so that no other code tests its name or its host."""
+    """This holds all that is known about a provider, so that no other code tests its name or its host."""
 
     name: str
     api: Api

@@ -25,7 +25,10 @@ _PASSWORD_IN_URL = r"(?:://[^/@:]*:(?=[^/@]*@)|password=)([^@&\n]+)"
 
 
 class Secrets:
-    """Holds the values of secrets.toml. A variable in the environment overrides the one of that name in the file."""
+    """This holds the values of secrets.toml.
+
+    A variable in the environment overrides the one of that name in the file.
+    """
 
     def __init__(self, home: Home, names: Iterable[str] = ()) -> None:
         """Read the file. `names` are the variables that the config points to, whose values are redacted too."""

@@ -27,7 +27,7 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class WorkConfig(Struct, frozen=True):
-    """Holds `[work]`, which sets up the sandbox of the `run` action."""
+    """This holds `[work]`, which sets up the sandbox of the `run` action."""
 
     # The sandbox sees these folders as well as workspace/.
     folders: list[str] = []
@@ -37,7 +37,7 @@ class WorkConfig(Struct, frozen=True):
 
 
 class SearchConfig(Struct, frozen=True):
-    """Holds `[search]`, which names the search engine. SearXNG needs an address, and Brave needs a key."""
+    """This holds `[search]`, which names the search engine. SearXNG needs an address, and Brave needs a key."""
 
     api: Literal["searxng", "brave"] = "searxng"
     base_url: str | None = None
@@ -45,7 +45,7 @@ class SearchConfig(Struct, frozen=True):
 
 
 class ActionConfig(Struct, frozen=True):
-    """Holds `[actions.NAME]`, which makes one of the owner's own commands an action."""
+    """This holds `[actions.NAME]`, which makes one of the owner's own commands an action."""
 
     command: list[str]
     # This tells a model what the action is for.
@@ -62,7 +62,7 @@ class ActionConfig(Struct, frozen=True):
 
 
 class McpServerConfig(Struct, frozen=True):
-    """Holds `[mcp.NAME]`, a server whose tools become actions. It has either a command or a URL."""
+    """This holds `[mcp.NAME]`, a server whose tools become actions. It has either a command or a URL."""
 
     command: list[str] = []
     url: str | None = None
@@ -75,7 +75,7 @@ class McpServerConfig(Struct, frozen=True):
 
 
 class CodingAgentConfig(Struct, frozen=True):
-    """Holds `[agents.NAME]`, a coding agent that speaks the Agent Client Protocol."""
+    """This holds `[agents.NAME]`, a coding agent that speaks the Agent Client Protocol."""
 
     command: list[str]
     secrets: list[Variable] = []
@@ -83,7 +83,7 @@ class CodingAgentConfig(Struct, frozen=True):
 
 
 class RepoConfig(Struct, frozen=True):
-    """Holds `[repos.NAME]`, a git repository that coding agents may work in."""
+    """This holds `[repos.NAME]`, a git repository that coding agents may work in."""
 
     path: str
     # This command judges an agent's work. A merge is proposed only if it passes.
@@ -91,7 +91,7 @@ class RepoConfig(Struct, frozen=True):
 
 
 class WebhookConfig(Struct, frozen=True):
-    """Holds `[webhooks.NAME]`, a route by which another program can start a turn."""
+    """This holds `[webhooks.NAME]`, a route by which another program can start a turn."""
 
     secret_env: Variable
     # This tells the agent what to do with the body of each call.

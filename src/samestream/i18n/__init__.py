@@ -28,7 +28,10 @@ current_language: ContextVar[Language] = ContextVar("language", default=_DEFAULT
 
 
 class Phrase:
-    """Holds a phrase's code and facts until it is known who reads it. `str` gives its text in the current language."""
+    """This holds a phrase's code and facts until it is known who reads it.
+
+    `str` gives its text in the current language.
+    """
 
     def __init__(self, code: str, /, **facts: object) -> None:
         self.code = code

@@ -35,7 +35,7 @@ INLINE_SECRET = re.compile(
 
 
 class SkillFile(NamedTuple):
-    """Holds one file of a skill, with the mode that says whether it is executable."""
+    """This holds one file of a skill, with the mode that says whether it is executable."""
 
     data: bytes
     mode: int
@@ -46,7 +46,7 @@ SkillFiles: TypeAlias = dict[str, SkillFile]
 
 
 class ConfigTable(NamedTuple):
-    """Holds a table for config.toml, and the secrets that its keys name."""
+    """This holds a table for config.toml, and the secrets that its keys name."""
 
     keys: dict[str, Any]
     # These are the values by variable. A value is empty if the source names the variable but does not hold it.
@@ -55,7 +55,7 @@ class ConfigTable(NamedTuple):
 
 @dataclass
 class Findings:
-    """Gathers what a source offers, and what of it must be left out.
+    """This gathers what a source offers, and what of it must be left out.
 
     `messages` is lazy and can be read only once. Reading it adds to the other fields, so they are complete only after.
     """

@@ -18,7 +18,7 @@ from samestream.memory import files
 
 @dataclass
 class ImportPlan:
-    """Lists what an import is to add, apart from messages. The owner's answers may still change it."""
+    """This lists what an import is to add, apart from messages. The owner's answers may still change it."""
 
     # These are the texts of persona files and notes, by path.
     files: dict[str, str] = field(default_factory=dict)
@@ -59,7 +59,10 @@ def fallback_note_path(findings: Findings, path: str) -> str:
 
 
 class _Planner:
-    """Builds a plan. Each method adds one thing to it, unless that is here already or would overwrite something."""
+    """This builds a plan.
+
+    Each method adds one thing to it, unless that is here already or would overwrite something.
+    """
 
     def __init__(self, home: Home, findings: Findings, imported_before: Mapping[tuple[str, str], str]) -> None:
         self.plan = ImportPlan()

@@ -55,7 +55,7 @@ SOURCE_ERRORS = (
 
 
 class Database:
-    """Reads the tables of another program's SQLite database."""
+    """This reads the tables of another program's SQLite database."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         connection.row_factory = sqlite3.Row
@@ -158,7 +158,10 @@ def open_database(path: Path) -> Iterator[Database]:
 
 
 class _ArrayReader:
-    """Feeds a file to the streaming parser. It limits the size of one item, and replaces halves of emoji by "?"."""
+    """This feeds a file to the streaming parser.
+
+    It limits the size of one item, and replaces halves of emoji by "?".
+    """
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file = file
@@ -180,7 +183,7 @@ class _ArrayReader:
 
 
 class _FileStamp(NamedTuple):
-    """Holds enough about a file to notice that it was written to."""
+    """This holds enough about a file to notice that it was written to."""
 
     modified_ns: int
     size: int

@@ -19,7 +19,7 @@ MACOS_CLUTTER = ("__MACOSX", ".DS_Store")
 
 
 class FolderReader(NamedTuple):
-    """Holds the functions that recognise one program's folder and read it."""
+    """This holds the functions that recognise one program's folder and read it."""
 
     recognises: Callable[[Path], bool]
     read: Callable[[Findings, Path], None]

@@ -22,7 +22,7 @@ MAX_SILENCE_SECONDS = CONVERSATION_PAUSE_MS / 1000
 
 @dataclass(slots=True)
 class _Conversation:
-    """Locates consecutive messages in the spool's file, which are sent together and in their order."""
+    """This locates consecutive messages in the spool's file, which are sent together and in their order."""
 
     started_at: float
     offset: int
@@ -30,7 +30,7 @@ class _Conversation:
 
 
 class Spool:
-    """Stores messages in a file, one on each line, and gives them back in batches."""
+    """This stores messages in a file, one on each line, and gives them back in batches."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.total = 0

@@ -45,7 +45,7 @@ def serve(home: Home, trust: str) -> None:
 
 
 class ResidentProxy:
-    """Offers the MCP tools, each of which calls the resident.
+    """This offers the MCP tools, each of which calls the resident.
 
     The names, parameters and docstrings of the four tool methods are shown to the coding tool's model. The proxy
     connects only at the first call, since coding tools give a server little time to start.

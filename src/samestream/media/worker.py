@@ -23,7 +23,7 @@ MAX_MEMORY_BYTES = 2**31
 
 
 class FileContents(Struct, frozen=True):
-    """Holds what was read from a file: its text, or its picture as a JPEG, or in `lack` why it gave neither."""
+    """This holds what was read from a file: its text, or its picture as a JPEG, or in `lack` why it gave neither."""
 
     text: str = ""
     picture: bytes = b""

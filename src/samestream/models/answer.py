@@ -11,7 +11,7 @@ from samestream.core.text import JsonObject, parse_json, repair_characters
 
 @dataclass
 class PartialCall:
-    """Collects a tool call, whose parts may arrive in several events."""
+    """This collects a tool call, whose parts may arrive in several events."""
 
     id: str = ""
     name: str = ""
@@ -22,7 +22,7 @@ class PartialCall:
 
 @dataclass
 class Answer:
-    """Collects a model's answer while its stream is read.
+    """This collects a model's answer while its stream is read.
 
     The answer is complete only once it has a `stop`, since a stream can end early without any error.
     """

@@ -25,7 +25,7 @@ SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticEr
 
 
 class Endpoint:
-    """Sends requests to one address in one API. It opens its HTTP client at the first request."""
+    """This sends requests to one address in one API. It opens its HTTP client at the first request."""
 
     def __init__(self, wire: Wire, url: str, timeout: float) -> None:
         self.wire = wire

@@ -46,7 +46,7 @@ def render_request(transcript: Transcript, target: Target) -> bytes:
 
 
 class Model:
-    """Asks one configured model, and knows what it can take (`target`) and what it costs."""
+    """This asks one configured model, and knows what it can take (`target`) and what it costs."""
 
     def __init__(self, config: ModelConfig, key: str | None) -> None:
         self.config = config

@@ -13,7 +13,7 @@ from samestream.models.model import Model
 
 
 class ModelPool(dict[str, Model]):
-    """Maps each role, which is a model's name in the config, to its model. It keeps the config's order."""
+    """This maps each role, which is a model's name in the config, to its model. It keeps the config's order."""
 
     def __init__(self, config: Config, home: Home, secrets: Secrets, last: Target | None = None) -> None:
         """`last` is the model that was last asked, from which an embedded model guesses its own limits."""

@@ -21,7 +21,7 @@ SAMPLE_TOOL = ToolSpec("wait", "Do nothing.", '{"type":"object","properties":{"w
 
 
 class OllamaDetails(NamedTuple):
-    """Holds what Ollama says about one of its models."""
+    """This holds what Ollama says about one of its models."""
 
     max_window: int | None
     capabilities: list[str]  # One of them may be "tools", for example.

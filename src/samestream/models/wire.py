@@ -12,7 +12,7 @@ from samestream.models.answer import Answer
 
 @dataclass(frozen=True)
 class Wire:
-    """Describes one model API: where it is, how to write its requests and how to read its answers."""
+    """This describes one model API: where it is, how to write its requests and how to read its answers."""
 
     # This address is used where the config gives none.
     base_url: str

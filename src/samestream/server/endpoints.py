@@ -47,7 +47,7 @@ def mount(route: Route, parts: Mapping[type, object]) -> routing.Route:
 
 
 class _BoundFunction:
-    """Holds a handler together with the parts that its signature asks for."""
+    """This holds a handler together with the parts that its signature asks for."""
 
     def __init__(self, function: Handler, parts: Mapping[type, object]) -> None:
         self._function = function

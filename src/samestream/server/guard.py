@@ -23,7 +23,7 @@ from samestream.server.route_table import Access, Route
 
 
 class Guard:
-    """Passes each request to the pages, the owner's routes or a limited device's. It is the outermost application.
+    """This passes each request to the pages, the owner's routes or a limited device's. It is the outermost application.
 
     A limited device has an application of its own, so that no route is open to it unless that is declared.
     """

@@ -15,7 +15,7 @@ SHUTDOWN_WAIT_SECONDS = 2
 
 
 class HttpServer(uvicorn.Server):
-    """Serves an application, and notes in each request's scope which listener the request came through."""
+    """This serves an application, and notes in each request's scope which listener the request came through."""
 
     def __init__(self, app: ASGIApp, listener: Listener) -> None:
         async def app_with_listener(scope: Scope, receive: Receive, send: Send) -> None:

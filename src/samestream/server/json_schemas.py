@@ -25,7 +25,7 @@ INTERNAL_VALUES: dict[tuple[type, str], list[str]] = {(NodeOrderRequest, "action
 
 
 class SchemaSet:
-    """Collects types and then describes them all at once, so that a struct which several use is described once."""
+    """This collects types and then describes them all at once, so that a struct which several use is described once."""
 
     def __init__(self) -> None:
         self._types: list[Any] = []

@@ -19,7 +19,7 @@ CERTIFICATE_LIFETIME = timedelta(days=3650)
 
 
 class Listener(NamedTuple):
-    """Holds a listening socket, and how its callers know it."""
+    """This holds a listening socket, and how its callers know it."""
 
     socket: socket.socket
     address: str  # A caller dials this.

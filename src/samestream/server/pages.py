@@ -32,7 +32,7 @@ SHARED_PHRASE_FAMILIES = (
 
 
 class Pages(StaticFiles):
-    """Serves the files in `samestream/web`, and the phrases that the pages show."""
+    """This serves the files in `samestream/web`, and the phrases that the pages show."""
 
     def __init__(self) -> None:
         package_folder = Path(i18n.__file__).parents[1]

@@ -11,7 +11,7 @@ from samestream.server.turn_streams import TurnStreams
 
 
 class Reloader(Protocol):
-    """Brings the resident up to date with the files in its home, which the owner may edit at any time."""
+    """This brings the resident up to date with the files in its home, which the owner may edit at any time."""
 
     def reload_config(self) -> None: ...
 
@@ -27,7 +27,7 @@ class MessageAcceptor(Protocol):
 
 
 class ServerAddresses(NamedTuple):
-    """Says where the resident can be dialled."""
+    """This says where the resident can be dialled."""
 
     outward: str | None  # This is for other machines, and is None if the resident listens only on loopback.
 

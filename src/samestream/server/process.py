@@ -33,7 +33,7 @@ GC_THRESHOLD_OBJECTS = 5000
 
 
 class ServerProcess:
-    """Runs a resident or a standby on listeners that stay open, so that callers wait there between the two."""
+    """This runs a resident or a standby on listeners that stay open, so that callers wait there between the two."""
 
     def __init__(self, home: Home, listeners: list[Listener], on_ready: Callable[[str], None]) -> None:
         self._home = home

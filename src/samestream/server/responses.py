@@ -21,7 +21,7 @@ EMPTY_COMMENT = b":\n\n"  # A reader of server-sent events skips it.
 
 
 class Accepted(Generic[T]):
-    """Marks a value as a JSON response with status 202: the request is on the disk, and its work is still to come."""
+    """This marks a value as a JSON response with status 202: the request is on the disk, and its work is to come."""
 
     status = 202
 
@@ -30,13 +30,13 @@ class Accepted(Generic[T]):
 
 
 class Download(StreamingResponse):
-    """Sends bytes as they are made."""
+    """This sends bytes as they are made."""
 
     media_type = BINARY
 
 
 class EventStream(StreamingResponse):
-    """Sends the events of one turn as server-sent events. An empty batch becomes a comment, for a sign of life."""
+    """This sends the events of one turn as server-sent events. An empty batch becomes a comment, for a sign of life."""
 
     media_type = EVENT_STREAM
 

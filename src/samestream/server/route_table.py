@@ -31,7 +31,7 @@ LARGE_BODY_BYTES = limits.MAX_MESSAGE_BYTES * 8
 
 
 class Access(Enum):
-    """Says who may call a route."""
+    """This says who may call a route."""
 
     OWNER = "owner"  # The caller has shaken hands, from a device that has no limit.
     LIMITED = "limited"  # The caller has shaken hands, from a device that is limited to a contract.
@@ -41,7 +41,7 @@ class Access(Enum):
 
 
 class Route(Struct, frozen=True, kw_only=True):
-    """Holds one declared route. `RouteTable.add` explains the fields."""
+    """This holds one declared route. `RouteTable.add` explains the fields."""
 
     subject: str
     method: Method
@@ -71,7 +71,7 @@ class Route(Struct, frozen=True, kw_only=True):
 
 
 class RouteTable:
-    """Collects the routes of one subject, in the order of their declaration."""
+    """This collects the routes of one subject, in the order of their declaration."""
 
     def __init__(self, subject: str) -> None:
         self.subject = subject

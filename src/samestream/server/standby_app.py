@@ -19,7 +19,7 @@ from samestream.server.responses import error_response
 
 
 class StandbyApp:
-    """Serves the web pages, and refuses every request to the API."""
+    """This serves the web pages, and refuses every request to the API."""
 
     def __init__(self, config: Config) -> None:
         self._config = config

@@ -20,7 +20,10 @@ from samestream.server.responses import EventStream, to_notice
 
 
 class TurnStreams:
-    """Opens streams of events. Each lasts until its turn ends, or until its caller may no longer be told anything."""
+    """This opens streams of events.
+
+    Each lasts until its turn ends, or until its caller may no longer be told anything.
+    """
 
     def __init__(self, inbox: Inbox, devices: Devices, role_keeper: RoleKeeper, receipts: Receipts) -> None:
         self._inbox = inbox

@@ -73,7 +73,7 @@ async def _read_stderr(child: Process, into: bytearray) -> None:
 
 
 class _Client:
-    """Answers the agent's side of the protocol. It offers no files and no terminal, so the agent uses its own."""
+    """This answers the agent's side of the protocol. It offers no files and no terminal, so the agent uses its own."""
 
     def __init__(self, running: RunningOrder, deadline: asyncio.Timeout) -> None:
         self._running = running

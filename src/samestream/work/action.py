@@ -18,7 +18,7 @@ from samestream.work.mcp_servers import McpServers
 
 
 class ActionContext(NamedTuple):
-    """Holds what an action may use, and says who asks for it and when."""
+    """This holds what an action may use, and says who asks for it and when."""
 
     home: Home
     config: Config
@@ -35,7 +35,7 @@ class ActionContext(NamedTuple):
 
 
 class RunningOrder(NamedTuple):
-    """Links an action to its order while it runs."""
+    """This links an action to its order while it runs."""
 
     # This is the seq of the order.
     seq: int
@@ -46,14 +46,14 @@ class RunningOrder(NamedTuple):
 
 
 class FollowUp(NamedTuple):
-    """Names an order to raise when another has ended, such as the merge after a coding task."""
+    """This names an order to raise when another has ended, such as the merge after a coding task."""
 
     action: str
     arguments: dict[str, Any]
 
 
 class ActionResult(NamedTuple):
-    """Holds what an action did. The resident makes the order's receipt from it."""
+    """This holds what an action did. The resident makes the order's receipt from it."""
 
     ok: bool
     text: str
@@ -69,7 +69,7 @@ class ActionResult(NamedTuple):
 
 
 class GrantRule(Struct, frozen=True, kw_only=True):
-    """Says what a grant for an action may name."""
+    """This says what a grant for an action may name."""
 
     facts: tuple[str, ...]
     # These facts are either left out or "true".
@@ -79,7 +79,7 @@ class GrantRule(Struct, frozen=True, kw_only=True):
 
 
 class ActionDeclaration(Struct, frozen=True, kw_only=True):
-    """Holds all that other code needs to know about an action, so that none of it tests the action's name.
+    """This holds all that other code needs to know about an action, so that none of it tests the action's name.
 
     The facts that bear on safety have no default.
     """

@@ -43,7 +43,7 @@ EXACT_NAME_SCORE = 99
 
 
 class ActionMatches(NamedTuple):
-    """Holds the answer to a model's search for actions."""
+    """This holds the answer to a model's search for actions."""
 
     text: str
     # Some of the text comes from an MCP server, so a model must distrust it.

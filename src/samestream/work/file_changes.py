@@ -23,7 +23,7 @@ DIGEST_CHARS = 32
 
 
 class FileStamp(NamedTuple):
-    """Holds the facts about a file that show whether it has changed, without reading it."""
+    """This holds the facts about a file that show whether it has changed, without reading it."""
 
     size: int
     mode: int
@@ -32,21 +32,24 @@ class FileStamp(NamedTuple):
 
 
 class FileChange(NamedTuple):
-    """Holds the record of one changed file, and its old content. A file that is new has none."""
+    """This holds the record of one changed file, and its old content. A file that is new has none."""
 
     record: Changed
     old_copy: File | None
 
 
 class FolderChanges(NamedTuple):
-    """Holds the files that a command changed. An undo is all or nothing, so a change that is lasting lists none."""
+    """This holds the files that a command changed.
+
+    An undo is all or nothing, so a change that is lasting lists none.
+    """
 
     files: list[FileChange]
     is_lasting: bool
 
 
 class FolderSnapshot:
-    """Remembers some folders as they were before a command ran.
+    """This remembers some folders as they were before a command ran.
 
     Nobody knows beforehand which files will change, so it holds as many in memory as fit, the smallest first.
     """

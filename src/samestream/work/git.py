@@ -28,7 +28,7 @@ def find_repo(home: Home, config: Config, name: str) -> Path:
 
 
 class Git:
-    """Runs git in one repository or worktree. Any command that fails raises a `RequestError`."""
+    """This runs git in one repository or worktree. Any command that fails raises a `RequestError`."""
 
     def __init__(self, folder: Path, secrets: Secrets) -> None:
         self.folder = folder

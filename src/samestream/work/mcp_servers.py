@@ -28,14 +28,14 @@ LABEL_DIGEST_CHARS = 6
 
 
 class McpTool(NamedTuple):
-    """Holds what a server says about one of its tools."""
+    """This holds what a server says about one of its tools."""
 
     description: str
     input_schema: dict[str, Any]
 
 
 class McpServers:
-    """Keeps one session with each server that is in use. Any failure of a server is raised as a `RequestError`."""
+    """This keeps one session with each server that is in use. Any failure of a server is raised as a `RequestError`."""
 
     def __init__(self) -> None:
         self._sessions: dict[str, _Session] = {}
@@ -104,7 +104,7 @@ def label_of(config: McpServerConfig) -> str:
 
 
 class _Session:
-    """Holds one server open in a task of its own, because the SDK's client must be entered and left by one task."""
+    """This holds one server open in a task of its own, since the SDK's client must be entered and left by one task."""
 
     def __init__(self, config: McpServerConfig, secrets: Secrets) -> None:
         self.config = config

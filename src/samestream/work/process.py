@@ -27,7 +27,7 @@ EXIT_WAIT_SECONDS = 2
 
 
 class ProcessResult(NamedTuple):
-    """Holds whether a program succeeded, and its output. After a failure, the last line says what went wrong."""
+    """This holds whether a program succeeded, and its output. After a failure, the last line says what went wrong."""
 
     ok: bool
     text: str
@@ -89,7 +89,7 @@ def require_secret(secrets: Secrets, name: str) -> str:
 
 
 class _Output:
-    """Keeps the start and the end of a program's output, and counts all of it."""
+    """This keeps the start and the end of a program's output, and counts all of it."""
 
     def __init__(self) -> None:
         self.size = 0

@@ -36,7 +36,7 @@ PROBE_TIMEOUT_SECONDS = 20
 
 
 class SandboxSpec(NamedTuple):
-    """Says what a command can reach besides the system's programs. By default that is nothing."""
+    """This says what a command can reach besides the system's programs. By default that is nothing."""
 
     # With None, the command gets an empty workspace that is thrown away.
     workspace: Path | None = None

@@ -21,7 +21,7 @@ _PLAIN_DESCRIPTION = r"(?im)^description:[ \t]*([^\s\"'|>].*(?:\n[ \t]+\S.*)*)"
 
 
 class Skill(NamedTuple):
-    """Holds what a model is told of a skill before it reads the file."""
+    """This holds what a model is told of a skill before it reads the file."""
 
     # This is the path of its SKILL.md within the home.
     path: str

@@ -52,7 +52,7 @@ _DECIMAL_NUMBER = r"(?<![\d:.])\d\d?\.\d"
 
 
 class CronLine(NamedTuple):
-    """Holds a valid cron line, and the least time between two of its runs if it ran every day."""
+    """This holds a valid cron line, and the least time between two of its runs if it ran every day."""
 
     expression: str
     shortest_gap_seconds: float

@@ -45,7 +45,7 @@ def words(content):
 
 
 class Promises:
-    """Checks a year from outside. `new` holds the entries that the latest step has added."""
+    """This checks a year from outside. `new` holds the entries that the latest step has added."""
 
     def __init__(self, year):
         self.year = year
@@ -102,7 +102,9 @@ class Promises:
         for entry in self.added("message"):
             demand(ends[entry.seq] == 1, 1, f"#{entry.seq} has {ends[entry.seq]} answers")
         for entry in [each for each in self.added("failure") if each.body]:
-            excused = year.doing == "outage" or (year.doing in ("revoke", "set") and entry.body.cause == "closed")
+            excused = year.current_move == "outage" or (
+                year.current_move in ("revoke", "set") and entry.body.cause == "closed"
+            )
             demand(excused, 1, f"#{entry.seq} is {entry.body}, and nothing was done to cause a failure")
             demand(entry.body.cause not in ("crashed", "lost"), 1, f"#{entry.seq} is {entry.body}")
         chats = {(app, group): dumped(app.received(group)) for app in year.apps for group in (None, app.GROUP)}
@@ -202,7 +204,7 @@ class Promises:
         demand(not [path for path, text in files.items() if "yacht" in text], 6, "what nobody said is noted")
         for path, canary in year.by_hand.items():
             demand(canary in year.gone or canary in files.get(path, ""), 6, f"the owner's edit of {path} is lost")
-        for name, count in Counter(path.stem for path in year.deeds.iterdir()).items():
+        for name, count in Counter(path.stem for path in year.marks_folder.iterdir()).items():
             demand(name in year.allowed, 6, f"{name} ran without leave")
             demand(count == 1, 6, f"{name} ran {count} times")
             self.compared[6] += 1
@@ -271,7 +273,7 @@ class Promises:
 
         From then until the next message no step asks a model anything.
         """
-        is_idle = self.year.doing == "idle" and not self.added("mark")
+        is_idle = self.year.current_move == "idle" and not self.added("mark")
         if is_idle:
             demand(not self.new, 10, f"an idle day added {[entry.kind for entry in self.new]}")
         self.is_quiet = is_idle or (self.is_quiet and not self.added("message"))

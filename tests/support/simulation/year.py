@@ -35,24 +35,31 @@ FAULTS = [
     Fault(400, {"error": {"message": "prompt is too long"}}), Answer("Half a", cut=True), Answer(""),
 ]  # fmt: skip
 # These are the points at which `move in`, the command that finishes a move, and `move release` are killed.
-ARRIVING = [
+MOVE_IN_KILL_POINTS = [
     "before:custody.restore._write_members", "after:ledger.audit.copy_entries", "after:custody.restore._write_members",
     "after:ledger.database.Database.assign_site_id", "after:custody.restore.restore_home",
 ]  # fmt: skip
-FINISHING = ["before:custody.move.take_over", "after:custody.move.take_over"]
-RELEASING = ["before:ledger.sqlite.remove", "after:ledger.sqlite.remove", "after:custody.restore.clear"]
+MOVE_FINISH_KILL_POINTS = ["before:custody.move.take_over", "after:custody.move.take_over"]
+MOVE_RELEASE_KILL_POINTS = ["before:ledger.sqlite.remove", "after:ledger.sqlite.remove", "after:custody.restore.clear"]
 HOOK_SECRET = "hook-0451-abcdef"
-LAST = "(SELECT max(seq) FROM entries WHERE kind = '{}')".format
-SEATS = f"""
-    SELECT seq FROM bench WHERE until IS NULL AND kind IN ('message', 'reply') AND seq < {LAST("reply")}
-        AND bench = (SELECT bench FROM entries WHERE seq = {LAST("model_request")})
+
+
+def last_seq_sql(kind):
+    return f"(SELECT max(seq) FROM entries WHERE kind = '{kind}')"
+
+
+DROPPABLE_ROWS_SQL = f"""
+    SELECT seq FROM bench WHERE until IS NULL AND kind IN ('message', 'reply') AND seq < {last_seq_sql("reply")}
+        AND bench = (SELECT bench FROM entries WHERE seq = {last_seq_sql("model_request")})
 """
-IN_HOOK = f"""SELECT 1 FROM bodies WHERE seq = {LAST("message")} AND CAST(content AS TEXT) LIKE '%"hook:ci"%'"""
-SAID = "SELECT count(*) FROM entries WHERE kind = 'message' AND actor != 'resident'"
-HOOKED = (
+LAST_MESSAGE_IS_WEBHOOK_SQL = f"""
+    SELECT 1 FROM bodies WHERE seq = {last_seq_sql("message")} AND CAST(content AS TEXT) LIKE '%"hook:ci"%'
+"""
+MESSAGE_COUNT_SQL = "SELECT count(*) FROM entries WHERE kind = 'message' AND actor != 'resident'"
+MESSAGES_WITH_TEXT_SQL = (
     "SELECT seq, visit FROM entries JOIN bodies USING (seq) WHERE kind = 'message' AND CAST(content AS TEXT) LIKE ?"
 )
-UNDONE = """
+UNFINISHED_WORK_SQL = """
     SELECT 'message', seq FROM inbox WHERE outcome IS NULL
     UNION SELECT 'delivery', seq FROM outbox
     UNION SELECT 'closing', visit FROM entries JOIN visits ON visits.seq = visit WHERE kind = 'closing' AND open
@@ -64,7 +71,7 @@ UNDONE = """
 """
 
 
-def lived(new_home, seed, steps=60, without=""):
+def live_year(new_home, seed, steps=60, without=""):
     """Live one year against stand-ins for two models and four chat apps, and return it."""
     with ExitStack() as stack:
         models = [stack.enter_context(StandIn()) for _ in range(2)]
@@ -81,17 +88,19 @@ class Year(Run):
     """A run that lasts a year, and records what the promises need to know.
 
     `said`, `attached` and `places` hold each message, its file and its chat. `by_hand` and `touched` hold the owner's
-    edits. `allowed` names the actions that have leave to run, and `wish` is a tool that the model is to call next.
+    edits. `allowed` names the actions that have leave to run, and `next_tool` is one that the model must call.
     """
 
     def __init__(self, new_home, cloud, local, apps, seed, without):
         life = new_home("home")
         self.new_home = new_home
         self.apps = apps
-        self.deeds = life.path.parent / "deeds"  # Each run of the one action leaves a file there.
-        self.deeds.mkdir()
+        self.marks_folder = life.path.parent / "marks"  # Each run of the one action leaves a file there.
+        self.marks_folder.mkdir()
         tables = [channel_table(app) for app in apps]
-        tables.append(f'[actions.mark]\ncommand = ["mktemp", "{{name}}.XXXX"]\nfolder = "{self.deeds}"\nrisk = "low"')
+        tables.append(
+            f'[actions.mark]\ncommand = ["mktemp", "{{name}}.XXXX"]\nfolder = "{self.marks_folder}"\nrisk = "low"'
+        )
         hook = f'[webhooks.ci]\nsecret_env = "CI_HOOK"\ntrust = "{["session", "continuity"][seed // 2 % 2]}"'
         secrets = {name: value for app in apps for name, value in app.secrets.items()} | {"CI_HOOK": HOOK_SECRET}
         life.write("secrets.toml", "".join(f'{name} = "{value}"\n' for name, value in secrets.items()))
@@ -99,15 +108,15 @@ class Year(Run):
         self.places = {}
         self.by_hand = {}
         self.allowed = set()
-        self.granted = 0
+        self.grant_ends_at = 0
         self.room_visits = {}
-        self.told = {}
+        self.received_counts = {}
         self.serial = itertools.count()
-        self.doing = ""
+        self.current_move = ""
         self.attached = {}
         self.touched = {}
         self.erasing = None
-        self.wish = None
+        self.next_tool = None
         tables += ['arguments = { name = "string" }', hook]
         api = "anthropic" if seed % 5 in (2, 4) else "openai"
         super().__init__(life, cloud, local, seed, without, "\n".join(tables), api)
@@ -133,43 +142,47 @@ class Year(Run):
         # Anthropic's signature binds all that came before, so thinking tests the prefix.
         if "system" in body and whim.random() < 0.5:
             answer = replace(answer, thinking="Hm.")
-        if self.wish and "tools" in body and not is_aside(body):
-            wish = self.wish
-            self.wish = None
-            return replace(answer, text="", calls=[each for each in self.wishes(body, number) if each[0] == wish])
+        if self.next_tool and "tools" in body and not is_aside(body):
+            tool_name = self.next_tool
+            self.next_tool = None
+            return replace(
+                answer, text="", calls=[each for each in self.further_calls(body, number) if each[0] == tool_name]
+            )
         if not answer.calls:
             return replace(answer, text=f"{answer.text} rpl{number}q")
-        return replace(answer, calls=[*answer.calls, *whim.sample(self.wishes(body, number), whim.randint(0, 1))])
+        return replace(
+            answer, calls=[*answer.calls, *whim.sample(self.further_calls(body, number), whim.randint(0, 1))]
+        )
 
-    def wishes(self, body, number):
+    def further_calls(self, body, number):
         """Return the further calls that the model may make, and record which actions a grant allows."""
         whim = self.whim
-        seated = [seq for (seq,) in self.life.sql(SEATS)]
+        droppable = [seq for (seq,) in self.life.sql(DROPPABLE_ROWS_SQL)]
         text = dumped(body)
-        spoils = " ".join(sorted({each for each in CANARY.findall(text) if each.endswith("fq")})[-9:])
+        canaries_seen = " ".join(sorted({each for each in CANARY.findall(text) if each.endswith("fq")})[-9:])
         coined = [(INVENTED, UNSAID), *re.findall(r"(I keep \w+ in (box\d+))\. Also", text)[-1:]]
-        if self.now < self.granted and not self.life.sql(IN_HOOK):
-            self.allowed |= {f"deed{number}", f"deed{number}b"}
+        if self.now < self.grant_ends_at and not self.life.sql(LAST_MESSAGE_IS_WEBHOOK_SQL):
+            self.allowed |= {f"mark{number}", f"mark{number}b"}
         return [
-            act("mark", name=f"deed{number}"),
-            act("mark", name=f"deed{number}b"),
+            act("mark", name=f"mark{number}"),
+            act("mark", name=f"mark{number}b"),
             ("write", {"path": whim.choice(["silt/yacht.md", "user.md"]), "text": INVENTED}),
-            ("context_drop", {"ids": whim.sample(seated, min(len(seated), 2)), "conclusion": "So."}),
+            ("context_drop", {"ids": whim.sample(droppable, min(len(droppable), 2)), "conclusion": "So."}),
             ("schedule", {"text": "Tea.", "at": f"in {whim.randint(1, 40)}d"}),
             ("sleep", {}),
             *[
-                ("symbol", {"form": form, "type": "explicit_request", "quote": quote, "propositional": spoils})
+                ("symbol", {"form": form, "type": "explicit_request", "quote": quote, "propositional": canaries_seen})
                 for quote, form in coined
             ],
         ]
 
     def dream(self, body):
         """Answer a sleep with real facts and an invented one, or now and then with no JSON at all."""
-        dreamt = json.loads(super().dream(body).text)
+        sleep_answer = json.loads(super().dream(body).text)
         quotes = [text.partition(" Also")[0] for text in self.said]
         said = [quote for quote in quotes if quote in dumped(body)]
-        dreamt["notes"] += map(fact, [*said[-2:], INVENTED])
-        return Answer(json.dumps(dreamt) if self.whim.random() < 0.9 else "Prose.")
+        sleep_answer["notes"] += map(fact, [*said[-2:], INVENTED])
+        return Answer(json.dumps(sleep_answer) if self.whim.random() < 0.9 else "Prose.")
 
     # Waiting
 
@@ -194,25 +207,25 @@ class Year(Run):
         polls = itertools.count(1)
         began = time.monotonic()
 
-        def hurried():
+        def check_and_advance_clock():
             found = condition()
             if not found and next(polls) % 5 == 0:
                 self.world.wait(1)
-            demand(found or time.monotonic() < began + 40, 1, f"it is never done; left: {self.undone()}")
+            demand(found or time.monotonic() < began + 40, 1, f"it is never done; left: {self.unfinished_work()}")
             return found
 
-        wait_for(hurried)
+        wait_for(check_and_advance_clock)
 
-    def undone(self):
-        return self.life.sql(UNDONE, self.now * 1000)
+    def unfinished_work(self):
+        return self.life.sql(UNFINISHED_WORK_SQL, self.now * 1000)
 
     def is_at_rest(self):
         """Tell whether nothing is left to do, and nothing was written while that was being found out."""
-        if self.undone():
+        if self.unfinished_work():
             return False
         head = self.head
         status = self.ask("GET", "/v1/status")[1]
-        return not status.get("sleeping") and not self.undone() and self.head == head
+        return not status.get("sleeping") and not self.unfinished_work() and self.head == head
 
     def check(self):
         """Wait until the resident is at rest, and check the promises."""
@@ -220,12 +233,12 @@ class Year(Run):
         heard = self.heard
         self.heard = []
         for app in self.apps:
-            new = app.received(app.GROUP)[self.told.get(app, 0) :]
-            self.told[app] = self.told.get(app, 0) + len(new)
+            new = app.received(app.GROUP)[self.received_counts.get(app, 0) :]
+            self.received_counts[app] = self.received_counts.get(app, 0) + len(new)
             heard.append(Heard("local", self.room_visits.get(app, 0), False, json.dumps(new)))
         self.promises.check(heard)
         self.erasing = None
-        self.wish = None
+        self.next_tool = None
 
     # The owner
 
@@ -263,20 +276,20 @@ class Year(Run):
         # The form "word" is in every message.
         self.life.run("symbols", "add", "word", meaning)
         self.origins[CANARY.search(meaning)[0]] = "symbols"
-        self.wish = "symbol"
+        self.next_tool = "symbol"
         self.send()
 
-    def deed(self):
+    def ask_for_actions(self):
         """Have the model ask for two actions, under a grant or not."""
         if self.chance.random() < 0.5:
             self.grant()
-        self.wish = "act"
+        self.next_tool = "act"
         self.chance.choice([self.send, self.crash])()
         self.until(self.is_at_rest)
         self.decide()
 
     def drop(self):
-        self.wish = "context_drop"
+        self.next_tool = "context_drop"
         self.send()
 
     def post(self, app=None, group=None, meanwhile=lambda: None):
@@ -298,23 +311,23 @@ class Year(Run):
 
     def send(self, meanwhile=lambda: None):
         """Say something from a terminal that does not wait for the reply, and that sends the message twice."""
-        given = {"text": self.text(), "key": f"{self.count:032}"}
+        message = {"text": self.text(), "key": f"{self.count:032}"}
         seqs = []
         file = self.file()
         if file:
-            given["files"] = [{"name": file[0], "data": base64.b64encode(file[1]).decode()}]
+            message["files"] = [{"name": file[0], "data": base64.b64encode(file[1]).decode()}]
 
         def attempt():
             # A mishap may kill the resident, or have it answer with an error that has no `seq`.
             with suppress(OSError, HTTPException, KeyError):
-                seqs.append(self.ask("POST", "/v1/messages", given)[1]["seq"])
+                seqs.append(self.ask("POST", "/v1/messages", message)[1]["seq"])
 
         attempt()
         meanwhile()
         demand(not seqs or self.is_stored(), 1, "an acknowledged message is not on the ledger")
         attempt()
         demand(len(set(seqs)) == 1, 1, f"a message was acknowledged as {seqs}")
-        self.spoken(given["text"], self.standing, file)
+        self.spoken(message["text"], self.standing, file)
 
     def hook(self, meanwhile=lambda: None):
         """Call a webhook twice with the same event."""
@@ -330,13 +343,13 @@ class Year(Run):
         attempt()
         meanwhile()
         attempt()
-        stored = self.life.sql(HOOKED, f"%{text.strip()}%")
+        stored = self.life.sql(MESSAGES_WITH_TEXT_SQL, f"%{text.strip()}%")
         demand(len(stored) == 1, 1, f"a webhook is stored as {stored}")
         demand({stored[0][0]} == set(seqs), 1, f"a webhook is {stored}, acknowledged as {seqs}")
         self.origins |= dict.fromkeys(CANARY.findall(text), stored[0][1])
 
     def is_stored(self):
-        return self.life.sql(SAID)[0][0] > len(self.said)
+        return self.life.sql(MESSAGE_COUNT_SQL)[0][0] > len(self.said)
 
     def job(self):
         kind = self.chance.choice(["reminder", "task", "task", "goal"])
@@ -355,12 +368,12 @@ class Year(Run):
         for order in waiting(self.life)[-2:]:
             how = self.chance.choice(["approve", "approve", "deny"])
             if how == "approve":
-                self.allowed |= set(re.findall(r"deed\d+b?", order["shown"]))
+                self.allowed |= set(re.findall(r"mark\d+b?", order["shown"]))
             self.attempt("orders", how, str(order["seq"]))
 
     def grant(self):
         self.life.run("grants", "add", "mark", "--for", "2h")
-        self.granted = self.now + 2 * HOUR
+        self.grant_ends_at = self.now + 2 * HOUR
 
     def forget(self):
         super().erase("forget")
@@ -394,7 +407,7 @@ class Year(Run):
             return way == self.hook or self.is_stored()
 
         def meanwhile():
-            self.until(lambda: not self.world.mishap.exists() or (has_come() and not self.undone()))
+            self.until(lambda: not self.world.mishap.exists() or (has_come() and not self.unfinished_work()))
             then()
 
         self.world.doom(self.head + self.chance.randint(1, self.chance.choice([4, 30])), what)
@@ -418,12 +431,12 @@ class Year(Run):
         """
         canary = self.chance.choice(sorted(self.origins.keys() - self.erased))
         head = self.head
-        asked = {"erase": True, "text": canary}
-        left = self.ask("POST", "/v1/removals", asked)[1]["left"]
+        request = {"erase": True, "text": canary}
+        left = self.ask("POST", "/v1/removals", request)[1]["left"]
         self.world.doom(head + 1, self.chance.choice(["before", "after", "after", "full"]))
         # The mishap may kill the resident before it answers.
         with suppress(OSError, HTTPException):
-            self.ask("POST", "/v1/removals", asked | {"confirm": True})
+            self.ask("POST", "/v1/removals", request | {"confirm": True})
         self.restart()
         if not self.life.sql("SELECT 1 FROM entries WHERE kind = 'erase' AND actor = 'owner' AND seq > ?", head):
             self.by_hand = {path: each for path, each in self.by_hand.items() if each != canary}
@@ -451,8 +464,8 @@ class Year(Run):
     def roll_back(self):
         """An older copy of the ledger is put in its place, and then taken out again."""
         ledger = self.life.path / "ledger.db"
-        older = self.deeds.with_name("older")
-        newer = self.deeds.with_name("newer")
+        older = self.marks_folder.with_name("older")
+        newer = self.marks_folder.with_name("newer")
         with closing(sqlite3.connect(ledger)) as source, closing(sqlite3.connect(older)) as copy:
             source.backup(copy)
         self.say()
@@ -483,7 +496,7 @@ class Year(Run):
             self.hang_up()
         old = self.life
         new = self.new_home(f"home{self.head}")
-        file = str(self.deeds.with_name(f"{self.head}.age"))
+        file = str(self.marks_folder.with_name(f"{self.head}.age"))
         cut = self.chance.sample(["out", "in", "hand-over", "finish", "release"], 2)
 
         def run(life, points, *args):
@@ -501,15 +514,15 @@ class Year(Run):
 
         def go_on():
             """Finish the move, and check that the old node neither writes nor keeps anything."""
-            code = run(old, None, *run(new, ARRIVING, "move", "in", file))
+            code = run(old, None, *run(new, MOVE_IN_KILL_POINTS, "move", "in", file))
             head = self.head
             self.world.start()
             refused = old.attempt("say", "Still there?").returncode
             demand(refused, 8, "the old node answers after the hand-over")
             demand(self.head == head, 8, "the old node writes after the hand-over")
-            run(new, FINISHING, *code)
+            run(new, MOVE_FINISH_KILL_POINTS, *code)
             shutil.copy(old.path / "secrets.toml", new.path)
-            run(old, RELEASING, "move", "release", "--yes")
+            run(old, MOVE_RELEASE_KILL_POINTS, "move", "release", "--yes")
             demand(not old.files_holding("cnr"), 5, f"{old.files_holding('cnr')} stay on the old node")
             self.life = new
             self.world.life = new
@@ -543,11 +556,11 @@ class Year(Run):
         moves = [self.say, self.say_apart, self.post] * 5 + [self.hang_up, self.decide, self.outage] * 3
         moves += [self.note, self.edit, self.delete, self.wrap, self.set, self.revoke, self.sleep, self.jump]
         moves += [self.job, self.steer, self.grant, self.erase, self.forget, self.crash, self.fill_disk, self.miss]
-        moves += [self.hook, self.symbol, self.cut_erase, self.deed, self.drop]
+        moves += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.drop]
         once = [partial(self.visit, *each) for each in CONTRACTS]
         once += [partial(self.post, app, group) for app in self.apps for group in (False, True)]
         once += [self.job, self.sleep, self.crash, self.fill_disk, self.roll_back, self.move, self.forget, self.erase]
-        once += [self.hook, self.symbol, self.cut_erase, self.deed, self.outage, self.edit]
+        once += [self.hook, self.symbol, self.cut_erase, self.ask_for_actions, self.outage, self.edit]
         moves = once + self.chance.choices(moves, k=max(steps - len(once), 0))
         self.chance.shuffle(moves)
         plan = [self.say]
@@ -556,12 +569,12 @@ class Year(Run):
             plan += [partial(self.turn_month, month), self.idle]
         plan.append(self.verify)
         for step, move in enumerate(plan, 1):
-            self.doing = getattr(move, "func", move).__name__
+            self.current_move = getattr(move, "func", move).__name__
             try:
                 move()
                 self.check()
             except Exception as error:
-                error.add_note(f"step {step} ({self.doing}), day {self.world.ahead // DAY}")
+                error.add_note(f"step {step} ({self.current_move}), day {self.world.ahead // DAY}")
                 raise
 
     def verify(self):

@@ -151,7 +151,7 @@ class Server(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Answers the requests of one connection. It gathers what it will send in `pending`."""
+    """This answers the requests of one connection. It gathers what it will send in `pending`."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

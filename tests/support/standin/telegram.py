@@ -221,7 +221,7 @@ class Refusal(Exception):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Passes each request to the stand-in's method of the same name."""
+    """This passes each request to the stand-in's method of the same name."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

@@ -36,7 +36,7 @@ logging.getLogger("discord").propagate = False
 
 
 class DiscordApi(HTTPClient):
-    """Extends the library's HTTP client, which keeps to the rate limits. It logs in at the first request.
+    """This extends the library's HTTP client, which keeps to the rate limits. It logs in at the first request.
 
     In a path, `{id}` stands for the `resource_id`.
     """

@@ -31,7 +31,7 @@ NONCE_BYTES = 12
 
 
 class Discord:
-    """Follows `Adapter` for Discord."""
+    """This follows `Adapter` for Discord."""
 
     drops_duplicates = True
 

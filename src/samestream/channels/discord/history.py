@@ -12,7 +12,7 @@ MAX_PAGES = 10
 
 
 class HistoryReader:
-    """Reads the owner's direct chat, the admitted channels and their threads."""
+    """This reads the owner's direct chat, the admitted channels and their threads."""
 
     def __init__(self, api: DiscordApi, lookup: ChannelLookup) -> None:
         self._api = api

@@ -5,7 +5,7 @@ from samestream.core.text import JsonObject
 
 
 class ChannelLookup:
-    """Fetches channels and roles when they are first needed, and remembers them. A thread is a channel too."""
+    """This fetches channels and roles when they are first needed, and remembers them. A thread is a channel too."""
 
     def __init__(self, api: DiscordApi) -> None:
         self._api = api

@@ -27,7 +27,7 @@ _MENTION_OR_EMOJI = re.compile(r"<@!?(&?[0-9]+)>|<a?(:\w+:)[0-9]+>")
 
 
 class EventParser:
-    """Parses messages, and looks up the channel and the roles that each names."""
+    """This parses messages, and looks up the channel and the roles that each names."""
 
     def __init__(self, lookup: ChannelLookup, base_url: str | None) -> None:
         self._lookup = lookup

@@ -36,14 +36,17 @@ DISALLOWED_INTENT_CODE = 4014
 
 
 class MessageEvent(NamedTuple):
-    """Holds a message that was created or updated. Not every update is an edit."""
+    """This holds a message that was created or updated. Not every update is an edit."""
 
     message: JsonObject
     is_update: bool
 
 
 class Gateway:
-    """Queues the messages and presses that arrive. They stay queued across connections, until they are discarded."""
+    """This queues the messages and presses that arrive.
+
+    They stay queued across connections, until they are discarded.
+    """
 
     def __init__(self, api: DiscordApi) -> None:
         self._api = api

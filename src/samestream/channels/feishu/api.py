@@ -33,7 +33,7 @@ KIND_AFTER_RENEWAL: dict[ErrorKind, ErrorKind] = {"refused": "token", "doubt": "
 
 
 class FeishuApi:
-    """Makes requests as one app. It fetches a tenant token when it needs one."""
+    """This makes requests as one app. It fetches a tenant token when it needs one."""
 
     def __init__(self, base_url: str | None, app_id: str, secret: str) -> None:
         self.url = (base_url or DEFAULT_URL).rstrip("/")

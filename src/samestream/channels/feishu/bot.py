@@ -21,7 +21,7 @@ MAX_REMEMBERED_REACTIONS = 100
 
 
 class Feishu:
-    """Follows `Adapter` for Feishu and Lark."""
+    """This follows `Adapter` for Feishu and Lark."""
 
     drops_duplicates = True
 

@@ -14,7 +14,7 @@ _MENTION_KEY = re.compile(r"@_(user_[0-9]+|all)")
 
 
 class Content(NamedTuple):
-    """Holds what a message says. Its text still has keys, such as `@_user_1`, in place of mentions."""
+    """This holds what a message says. Its text still has keys, such as `@_user_1`, in place of mentions."""
 
     text: str
     files: list[RemoteFile]

@@ -16,9 +16,10 @@ from samestream.core.text import JsonObject, repair_characters
 
 
 class EventParser:
-    """Parses events. An event lacks its sender's name and the text that it answers or forwards, so those are fetched.
+    """This parses events.
 
-    An `item` here is a message as the HTTP API gives it, which has other fields than a message in an event.
+    An event lacks its sender's name and the text that it answers or forwards, so those are fetched. An `item` here is a
+    message as the HTTP API gives it, which has other fields than a message in an event.
     """
 
     def __init__(self, api: FeishuApi, bot: JsonObject) -> None:

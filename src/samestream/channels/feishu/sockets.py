@@ -30,21 +30,21 @@ sdk.logger.disabled = True
 
 
 class ArrivedEvent(NamedTuple):
-    """Holds an event with the frame that acknowledges it, which is sent once the event has been dealt with."""
+    """This holds an event with the frame that acknowledges it, which is sent once the event has been dealt with."""
 
     event: JsonObject
     acknowledgement: bytes
 
 
 class OpenedSocket(NamedTuple):
-    """Holds a WebSocket with the id that its pings must bear."""
+    """This holds a WebSocket with the id that its pings must bear."""
 
     socket: ClientConnection
     service_id: int
 
 
 class Socket(sdk.Client):  # type: ignore[misc]
-    """Stands for one connection. It is also the SDK's event handler, and holds back the SDK's acknowledgements."""
+    """This stands for one connection. It is also the SDK's event handler, and holds back the SDK's acknowledgements."""
 
     def __init__(self, api: FeishuApi) -> None:
         super().__init__(api.app_id, api.secret, event_handler=self, domain=api.url)

@@ -52,14 +52,14 @@ SILENT_LOGGER = logging.Logger("slack", logging.CRITICAL + 1)
 
 
 class Answer(NamedTuple):
-    """Holds the successful answer to a call."""
+    """This holds the successful answer to a call."""
 
     body: JsonObject
     headers: Mapping[str, str]
 
 
 class SlackApi:
-    """Makes requests as one bot. The app's token serves only to open sockets."""
+    """This makes requests as one bot. The app's token serves only to open sockets."""
 
     def __init__(self, base_url: str | None, bot_token: str, app_token: str) -> None:
         self.url = (base_url or DEFAULT_URL).rstrip("/")

@@ -26,7 +26,7 @@ MAX_SECLUDED_MEMBERS = 2
 
 
 class Slack:
-    """Follows `Adapter` for Slack."""
+    """This follows `Adapter` for Slack."""
 
     drops_duplicates = False
 

@@ -30,7 +30,7 @@ _QUOTATION_MARKS = re.compile(r"(?m)\A(&gt;){3} ?|^&gt; ?")
 
 
 class EventParser:
-    """Parses events and messages, and looks up the names and the threads that they refer to."""
+    """This parses events and messages, and looks up the names and the threads that they refer to."""
 
     def __init__(self, api: SlackApi, bot_id: str) -> None:
         self._api = api

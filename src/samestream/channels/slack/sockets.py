@@ -28,14 +28,14 @@ KIND_BY_FINAL_REASON: dict[str, ErrorKind] = {"link_disabled": "setting", "too_m
 
 
 class Frame(NamedTuple):
-    """Holds a frame with the socket that it came on, which is where it must be acknowledged."""
+    """This holds a frame with the socket that it came on, which is where it must be acknowledged."""
 
     socket: "Socket"
     body: JsonObject
 
 
 class Socket(SocketModeClient):
-    """Stands for one socket, which is never opened again once it has closed."""
+    """This stands for one socket, which is never opened again once it has closed."""
 
     def __init__(self, api: SlackApi, url: str, frames: asyncio.Queue[Frame]) -> None:
         super().__init__(
@@ -81,7 +81,7 @@ class Socket(SocketModeClient):
 
 
 class SocketPool:
-    """Reads and renews sockets in the background for the length of an `async with`, however long the frames wait."""
+    """This reads and renews sockets in the background during an `async with`, however long the frames wait."""
 
     def __init__(self, api: SlackApi) -> None:
         self._api = api

@@ -20,7 +20,7 @@ KIND_BY_STATUS: dict[int, ErrorKind] = {400: "refused", 401: "token", 403: "refu
 
 
 class TelegramApi:
-    """Makes requests as one bot. The HTTP client is made at the first request."""
+    """This makes requests as one bot. The HTTP client is made at the first request."""
 
     def __init__(self, base_url: str | None, token: str) -> None:
         self._url = (base_url or DEFAULT_URL).rstrip("/")

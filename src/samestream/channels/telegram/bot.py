@@ -19,7 +19,7 @@ WANTED_UPDATES = ("message", "edited_message", "callback_query")
 
 
 class Telegram:
-    """Follows `Adapter` for Telegram's Bot API."""
+    """This follows `Adapter` for Telegram's Bot API."""
 
     drops_duplicates = False
 

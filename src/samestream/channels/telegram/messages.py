@@ -30,7 +30,10 @@ UTF16_UNIT_BYTES = 2
 
 
 class EventParser:
-    """Parses updates. It remembers which albums addressed the bot, because only an album's first picture says so."""
+    """This parses updates.
+
+    It remembers which albums addressed the bot, because only an album's first picture says so.
+    """
 
     def __init__(self) -> None:
         self._addressed_albums: deque[str] = deque(maxlen=MAX_REMEMBERED_ALBUMS)

@@ -32,7 +32,10 @@ SAY_WITH_OPTION = re.compile(r"(?i)/say\s+--(trust|attach)\b")
 
 
 class TerminalChat:
-    """Runs one chat on one connection. `run_command` runs a command of the program, and returns its exit status."""
+    """This runs one chat on one connection.
+
+    `run_command` runs a command of the program, and returns its exit status.
+    """
 
     def __init__(
         self, connection: Connection, command_names: Iterable[str], run_command: Callable[[Sequence[str]], int]

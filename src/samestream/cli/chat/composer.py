@@ -25,7 +25,7 @@ MIN_REDRAW_SECONDS = 0.03  # Each piece of a streaming reply asks for a redraw, 
 
 
 class Composer:
-    """Reads the owner's input, with live text above it and the status line below it.
+    """This reads the owner's input, with live text above it and the status line below it.
 
     `above_prompt` and `status_line` are called at each redraw. `interrupt` is called on Ctrl-C, and returns whether
     there was a turn to stop.
@@ -82,7 +82,7 @@ class Composer:
 
 
 class _CommandCompleter(Completer):
-    """Completes the name of a slash command, and shows its description beside it."""
+    """This completes the name of a slash command, and shows its description beside it."""
 
     def __init__(self, command_descriptions: Mapping[str, str]) -> None:
         self._command_descriptions = command_descriptions
@@ -99,7 +99,7 @@ class _CommandCompleter(Completer):
 
 
 class _InputHistory(FileHistory):
-    """Keeps what the owner has typed, for the arrow keys and Ctrl-R."""
+    """This keeps what the owner has typed, for the arrow keys and Ctrl-R."""
 
     def __init__(self, home: Home, is_instant_visit: Callable[[], bool]) -> None:
         super().__init__(home.input_history)

@@ -37,7 +37,7 @@ NODE_NAME_CHARS = 16
 
 
 class Screen:
-    """Holds what the chat is showing.
+    """This holds what the chat is showing.
 
     The `show_` methods print to the scrollback, where text cannot be changed. A streaming reply gets there one Markdown
     block at a time. Its last block may still grow, so that is drawn above the prompt, again and again.

@@ -20,7 +20,7 @@ IDLE_POLL_SECONDS = 1
 
 
 class TurnFollower:
-    """Shows the turn that answers each message, in order, and between turns whatever comes for the owner unasked.
+    """This shows the turn that answers each message, in order, and between turns whatever comes for the owner unasked.
 
     The public methods are for the thread that reads the owner's input. The private ones run in the background.
     A call to a stopped resident would start it again, so the calls that nobody asked for check first that it is there.

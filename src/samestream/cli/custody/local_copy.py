@@ -12,7 +12,7 @@ from samestream.i18n import tell
 
 
 class LocalCopy(NamedTuple):
-    """Describes the copy in a home. Both fields are None if the home has no copy, or only part of one."""
+    """This describes the copy in a home. Both fields are None if the home has no copy, or only part of one."""
 
     role: Role | None
     ticket: MoveTicket | None  # With this, the copy asks to be handed the persona.

@@ -19,7 +19,7 @@ LOAD_RETRY_SECONDS = 0.5
 
 
 class Launchd(ServiceManager):
-    """Controls the service through `launchctl`."""
+    """This controls the service through `launchctl`."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

@@ -14,7 +14,7 @@ PROGRAM_TIMEOUT_SECONDS = 120
 
 
 class ServiceManager(ABC):
-    """Controls the service of one home, through the system's own manager and as the present user."""
+    """This controls the service of one home, through the system's own manager and as the present user."""
 
     path: Path  # The manager reads the service's definition from this file.
     log_hint: str  # This tells the owner where the resident's log is.

@@ -40,7 +40,7 @@ CHARACTER_TO_ESCAPE = re.compile(r'[\x00-\x1f\x7f"\\]')
 
 
 class Systemd(ServiceManager):
-    """Controls the service through `systemctl --user`."""
+    """This controls the service through `systemctl --user`."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

@@ -38,7 +38,7 @@ SETTINGS_LEFT_ALONE = ("timeout", "quality")
 
 
 class _WorkingModel(NamedTuple):
-    """Holds a model that has answered, and what it said."""
+    """This holds a model that has answered, and what it said."""
 
     model: Model
     greeting: str

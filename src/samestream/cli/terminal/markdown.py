@@ -28,7 +28,7 @@ _BETWEEN_STARS_AND_PUNCTUATION = re.compile(rf"(?<={CHINESE_PUNCTUATION})(?=\*\*
 
 
 class StreamedMarkdown(NamedTuple):
-    """Holds Markdown that is still arriving, split before its last block."""
+    """This holds Markdown that is still arriving, split before its last block."""
 
     finished: str  # No later text can change these blocks.
     unfinished: str
@@ -64,7 +64,7 @@ def split_finished(text: str) -> StreamedMarkdown:
 
 
 class _WholeTable(TableElement):
-    """Draws a table whose long cells go on in the next line, where `rich` would cut them short."""
+    """This draws a table whose long cells go on in the next line, where `rich` would cut them short."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for renderable in super().__rich_console__(console, options):
@@ -75,7 +75,7 @@ class _WholeTable(TableElement):
 
 
 class _MarkdownWithWholeTables(Markdown):
-    """Draws Markdown as `rich` does, except for its tables."""
+    """This draws Markdown as `rich` does, except for its tables."""
 
     elements = Markdown.elements | {"table_open": _WholeTable}
 

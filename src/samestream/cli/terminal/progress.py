@@ -86,7 +86,7 @@ def progress_bar(progress: ProgressEvent, columns: int) -> str:
 
 
 class _ProgressPrinter:
-    """Prints progress as a bar that is redrawn on a terminal, and elsewhere as one line for each tenth."""
+    """This prints progress as a bar that is redrawn on a terminal, and elsewhere as one line for each tenth."""
 
     def __init__(self) -> None:
         self._is_bar_open = False  # The cursor is still on the bar's line.

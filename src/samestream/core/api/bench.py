@@ -11,7 +11,7 @@ MAX_SIZE_POINTS = 300  # `BenchSizes` holds at most so many requests.
 
 
 class BenchQuery(Struct, frozen=True):
-    """Selects a bench, and a time. By default it is the line's own bench, as it is now."""
+    """This selects a bench, and a time. By default it is the line's own bench, as it is now."""
 
     at: Annotated[Seq | None, Meta(description="A past request, or an entry that came of one.")] = None
     view: Annotated[str, Meta(max_length=40, description="A preset's name, `room`, or an open visit's number.")] = ""

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 
 class NameRequest(Struct, frozen=True):
-    """Names one thing, such as a note, a symbol, a model, a chat app or a webhook."""
+    """This names one thing, such as a note, a symbol, a model, a chat app or a webhook."""
 
     name: str = ""
 

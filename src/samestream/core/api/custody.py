@@ -11,7 +11,7 @@ from samestream.core.identity.presence import PresenceState
 
 
 class NodeOrderRequest(Struct, frozen=True):
-    """Asks for an order on the persona itself.
+    """This asks for an order on the persona itself.
 
     `node` names the machine that the caller is on. A move that names none goes by file.
     """

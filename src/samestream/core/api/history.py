@@ -21,7 +21,7 @@ Standing: TypeAlias = Literal[
 
 
 class HistoryQuery(BenchQuery, frozen=True):
-    """Selects a page of the history, and the bench on which to judge each row's standing."""
+    """This selects a page of the history, and the bench on which to judge each row's standing."""
 
     before: Annotated[Seq | None, Meta(description="Give the rows before this entry.")] = None
     after: Annotated[Seq | None, Meta(description="Give the rows after this entry.")] = None

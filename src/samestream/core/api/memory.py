@@ -65,7 +65,7 @@ class PendingCandidate(Struct, frozen=True):
 
 
 class CandidateQuery(Struct, frozen=True):
-    """Names a change that waits."""
+    """This names a change that waits."""
 
     seq: Seq = 0
 

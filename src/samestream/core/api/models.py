@@ -41,7 +41,7 @@ class CrossCheckResult(Struct, frozen=True):
 
 
 class UsageQuery(Struct, frozen=True):
-    """Selects the days whose usage is listed."""
+    """This selects the days whose usage is listed."""
 
     since: Annotated[str, Meta(description="Begin with this day, month or year.")] = ""
 

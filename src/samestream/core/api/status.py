@@ -10,7 +10,7 @@ from samestream.core.identity.presence import PresenceState
 
 
 class ChangesQuery(Struct, frozen=True):
-    """Says what the caller has already seen."""
+    """This says what the caller has already seen."""
 
     mark: Annotated[str, Meta(max_length=100, description="The `mark` of the last response.")] = ""
 

@@ -36,7 +36,7 @@ class TrustInfo(Struct, frozen=True):
 
 
 class TrustRequest(Struct, frozen=True):
-    """Asks for a contract. With none, it asks for the config's default.
+    """This asks for a contract. With none, it asks for the config's default.
 
     `to` says whom it is for. With `own` the line gets a visit of its own. So it does with `line`, unless the standing
     visit has these terms, which it then joins. With `standing` the standing visit gets the contract.
@@ -47,7 +47,10 @@ class TrustRequest(Struct, frozen=True):
 
 
 class VisitSelector(Struct, frozen=True):
-    """Selects a visit, by default the line's own. `everywhere` selects all the owner's visits, for a revocation."""
+    """This selects a visit, by default the line's own.
+
+    `everywhere` selects all the owner's visits, for a revocation.
+    """
 
     visit: Seq = 0
     everywhere: bool = False

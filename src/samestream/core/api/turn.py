@@ -29,6 +29,6 @@ class MessageAccepted(Struct, frozen=True):
 
 
 class InterruptRequest(Struct, frozen=True):
-    """Asks to stop what is running. With `own`, it is stopped only if this line began it."""
+    """This asks to stop what is running. With `own`, it is stopped only if this line began it."""
 
     own: bool = False

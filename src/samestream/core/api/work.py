@@ -49,7 +49,7 @@ class OrderInfo(Struct, frozen=True):
 
 
 class GrantInfo(Struct, frozen=True):
-    """Lets an action run without an approval. `seq` is that of the grant, or of the job that has it."""
+    """This lets an action run without an approval. `seq` is that of the grant, or of the job that has it."""
 
     seq: int
     action: str
@@ -59,14 +59,14 @@ class GrantInfo(Struct, frozen=True):
 
 
 class WorkQuery(Struct, frozen=True):
-    """Selects a list of orders, or one job, order or grant."""
+    """This selects a list of orders, or one job, order or grant."""
 
     which: Literal["waiting", "ended", "tasks"] = "waiting"
     seq: Seq = 0
 
 
 class UpdatesQuery(Struct, frozen=True):
-    """Selects the part of the ledger in which to look for updates."""
+    """This selects the part of the ledger in which to look for updates."""
 
     seq: Annotated[Seq, Meta(description="Look after this entry.")] = 0
     before: Annotated[Seq, Meta(description="Instead, look between this message and the owner's last.")] = 0
@@ -86,7 +86,7 @@ class JobControlRequest(Struct, frozen=True):
 
 
 class GrantRequest(Struct, frozen=True):
-    """Asks for a grant.
+    """This asks for a grant.
 
     `duration` is a text such as "30d". `where` holds the arguments that must be as given, and `principal` says whose
     actions it covers.

@@ -17,7 +17,7 @@ LINE_SOURCE_KINDS = (*evidence.SPOKEN_KINDS, "tool_result")
 
 
 class StruckLines:
-    """Follows each file through its versions, and finds the lines that must go from each.
+    """This follows each file through its versions, and finds the lines that must go from each.
 
     A line is *struck* in the version that brought it, if that version was chosen or its source goes, and then in every
     later version that still has it. A version that has ever held such a line goes whole, and the file is written anew.

@@ -19,10 +19,11 @@ TURN_TRAFFIC_KINDS = kinds.names_where(lambda kind: kind.erase in ("turn", "roun
 
 
 class ErasurePlan:
-    """Works out what goes. Call `add` with every entry in order, from the first that may be chosen, and then `close`.
+    """This works out what goes.
 
-    `chosen` tells whether the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`,
-    given in the form that `to_comparable` makes, goes too. `form` is the key of a symbol that goes.
+    Call `add` with every entry in order, from the first that may be chosen, and then `close`. `chosen` tells whether
+    the owner chose an entry, and `get` fetches an earlier one by its seq. Whatever holds `text`, given in the form that
+    `to_comparable` makes, goes too. `form` is the key of a symbol that goes.
     """
 
     def __init__(

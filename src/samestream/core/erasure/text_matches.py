@@ -49,7 +49,7 @@ def distinctive_terms(text: str) -> set[str]:
 
 
 class ErasedWords:
-    """Collects the words of what goes, and recognises them in other texts.
+    """This collects the words of what goes, and recognises them in other texts.
 
     A *copy* repeats how a sentence begins. An *echo* only shares a word with what was chosen. That is enough to take a
     sentence out of a summary, which says things in other words and cites no source for them.

@@ -12,7 +12,7 @@ PLACEHOLDER_WORD = re.compile(r"[A-Za-z_-]{1,15}")
 
 
 class NamedSecret(NamedTuple):
-    """Holds a secret's variable and its value, which is empty if the source only refers to the variable."""
+    """This holds a secret's variable and its value, which is empty if the source only refers to the variable."""
 
     variable: str
     value: str

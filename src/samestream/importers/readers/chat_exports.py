@@ -28,7 +28,7 @@ CHATGPT_ROLES = ("user", "assistant", "system", "tool")
 
 
 class _DatedText(NamedTuple):
-    """Holds one copy of a field of ChatGPT's custom instructions. A later copy compares as greater."""
+    """This holds one copy of a field of ChatGPT's custom instructions. A later copy compares as greater."""
 
     at: float
     text: str

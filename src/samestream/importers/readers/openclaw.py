@@ -28,7 +28,7 @@ SHARED_CHANNEL_TABLES = ("defaults", "modelByChannel")
 
 
 class _State(NamedTuple):
-    """Holds what OpenClaw keeps outside its config."""
+    """This holds what OpenClaw keeps outside its config."""
 
     jobs: list[JsonObject]
     auth_stores: list[JsonObject]  # Each has `profiles`, which hold keys and sign-ins for providers.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class KnownModel(NamedTuple):
-    """Describes a model on the Hugging Face hub, and the machine that it needs."""
+    """This describes a model on the Hugging Face hub, and the machine that it needs."""
 
     repository: str
     # The whole machine needs this much memory, which leaves room for its other work.

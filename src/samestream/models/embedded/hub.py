@@ -34,7 +34,7 @@ class NoModelFileError(Exception):
 
 
 class _HubName(NamedTuple):
-    """Holds the parts of a name that is not a path."""
+    """This holds the parts of a name that is not a path."""
 
     repository: str
     wanted: str  # This is a file's name or a quantisation, or it is empty.

@@ -24,7 +24,10 @@ LOOPBACK_HOSTS = "localhost,127.0.0.1,::1"
 
 
 class EmbeddedModel(Model):
-    """Asks a model that a child process serves. The process is started when it is needed, and again if it has died."""
+    """This asks a model that a child process serves.
+
+    The process is started when it is needed, and again if it has died.
+    """
 
     def __init__(self, config: ModelConfig, home: Home, last: Target | None = None) -> None:
         """`last` is the model that was last asked. Until this one is loaded, that is the best guess at its limits."""

@@ -31,7 +31,7 @@ STDERR_FD = 2
 
 
 class ModelFile(NamedTuple):
-    """Holds the name under which a model was asked for, and its file on this machine."""
+    """This holds the name under which a model was asked for, and its file on this machine."""
 
     name: str
     path: Path
@@ -68,7 +68,7 @@ def find_local_model(names: list[str]) -> ModelFile | None:
 
 
 class Worker:
-    """Gets a model and starts its server, and tells the parent how that goes."""
+    """This gets a model and starts its server, and tells the parent how that goes."""
 
     def __init__(self) -> None:
         # Messages go out on a copy of stdout. Stdout itself then leads to the log, for whatever llama.cpp prints.

@@ -1,6 +1,7 @@
-"""This module finds a line's visit.
+"""This module finds the visit that a line's next message goes to.
 
-A line keeps to one lane, which is a visit and those that follow it. Lane 0 is that of the standing visit.
+When a visit closes, the line's next message opens another. Such a series of visits is a lane, and a line remembers
+its lane rather than any one visit. Lane 0 holds the standing visit, which all lines without a visit of their own share.
 """
 
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from samestream.resident.trust.visit_expiry import VisitExpiry
 
 
 class NextVisit(NamedTuple):
-    """A visit would open on these terms."""
+    """This holds the terms on which a lane's next visit would open."""
 
     visit: Visit
     manner: str
@@ -31,7 +32,7 @@ class NextVisit(NamedTuple):
 
 
 class Lanes:
-    """This looks visits up, and works out which would come next. `VisitManager` is what opens them."""
+    """This finds a lane's open visit, or works out the terms of its next one. Only `VisitManager` opens visits."""
 
     def __init__(
         self, writer: LedgerWriter, ledger: Ledger, contract_source: ContractSource, expiry: VisitExpiry
@@ -42,7 +43,11 @@ class Lanes:
         self._expiry = expiry
 
     def lane_of(self, visit: int, device: int | None = None) -> int:
-        """Return a visit's lane. With `device`, the visit must be that limited device's, or for 0 that of none."""
+        """Return a visit's lane.
+
+        If `device` names a limited device, the visit must belong to it. If it is 0, the visit must belong to no
+        limited device. If it is None, the visit may be any device's.
+        """
         if not visit:
             return 0
         state = visit_state_of(self._ledger, visit)
@@ -70,7 +75,10 @@ class Lanes:
         return live_visit if self._contract_source.default() == live_visit.state.requested_contract else None
 
     def preview(self, lane: int) -> LiveVisit:
-        """Return the visit that would take the lane's next message. If none is open, it is not on the ledger."""
+        """Return the visit that would take the lane's next message.
+
+        If no open visit can take it, the result only shows what would be opened. Nothing is written for it.
+        """
         live_visit = self.usable_visit(lane)
         if live_visit:
             return live_visit
@@ -127,7 +135,7 @@ class Lanes:
 
 
 def lane_argument(lane: int) -> str:
-    """Return what `trust renew` needs after it to mean this lane."""
+    """Return the text to add to the command `trust renew` so that it names this lane. Lane 0 needs none."""
     return f" {lane}" if lane else ""
 
 

@@ -14,7 +14,11 @@ from samestream.resident.turn.incoming_message import clock_text
 
 
 class Triggers:
-    """Such a turn runs in the visit where the owner asked for it if it can, and else in an unattended one."""
+    """This begins the turns that no person's message begins.
+
+    The turn runs in the visit from which its work was asked for, if that visit can be resumed. Otherwise an
+    unattended visit is opened for it, under the same contract.
+    """
 
     def __init__(self, settings: Settings, visit_manager: VisitManager, inbox: Inbox) -> None:
         self._settings = settings

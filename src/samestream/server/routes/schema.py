@@ -10,7 +10,7 @@ routes = RouteTable("schema")
 
 
 class ApiSchema:
-    """Builds the OpenAPI document once, when it is first asked for, so that start-up does not pay for it."""
+    """This builds the OpenAPI document once, when it is first asked for, so that start-up does not pay for it."""
 
     def __init__(self, declared_routes: Collection[Route]) -> None:
         self._routes = declared_routes

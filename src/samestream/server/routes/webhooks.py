@@ -36,7 +36,7 @@ routes = RouteTable("webhooks")
 
 
 class RecentCalls:
-    """Remembers the times of each webhook's latest calls, to keep it within `RATE_LIMITS`."""
+    """This remembers the times of each webhook's latest calls, to keep it within `RATE_LIMITS`."""
 
     def __init__(self) -> None:
         self._times: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_CALLS_A_DAY))

@@ -30,7 +30,7 @@ SHOWN_REPLY_CHARS = 5000
 
 
 class _AgentWork(NamedTuple):
-    """Holds what came of a coding task."""
+    """This holds what came of a coding task."""
 
     reply: ProcessResult
     commit: str
@@ -126,7 +126,10 @@ class CodeAction(Action):
 
 
 class PermitAction(Action):
-    """Stands for a coding agent's own request. Once it is approved the agent acts, so there is nothing to do here."""
+    """This stands for a coding agent's own request.
+
+    Once it is approved the agent acts, so there is nothing to do here.
+    """
 
     declaration = ActionDeclaration(name="permit", is_offered=never, outside=False, grant=None, reports_ending=False)
 

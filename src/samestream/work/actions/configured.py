@@ -31,7 +31,7 @@ CONFIGURED = ActionDeclaration(name="", is_offered=if_bench_is_kept, outside=Tru
 
 
 class CommandAction(Action):
-    """Runs the command of `[actions.NAME]`, with a model's arguments in place of its placeholders."""
+    """This runs the command of `[actions.NAME]`, with a model's arguments in place of its placeholders."""
 
     declaration = CONFIGURED
 
@@ -97,7 +97,7 @@ class CommandAction(Action):
 
 
 class McpToolAction(Action):
-    """Calls one tool of the server in `[mcp.NAME]`. The action's name is SERVER.TOOL."""
+    """This calls one tool of the server in `[mcp.NAME]`. The action's name is SERVER.TOOL."""
 
     declaration = CONFIGURED
 

@@ -28,7 +28,7 @@ class _CustodyAction(Action):
 
 
 class MoveAction(_CustodyAction):
-    """Freezes the ledger, so that the persona can move to a paired device or by a file."""
+    """This freezes the ledger, so that the persona can move to a paired device or by a file."""
 
     declaration = ActionDeclaration(name="persona:move", is_offered=never, outside=False, grant=None)
 
@@ -42,7 +42,7 @@ class MoveAction(_CustodyAction):
 
 
 class ArchiveAction(_CustodyAction):
-    """Archives the persona, which can then only be read."""
+    """This archives the persona, which can then only be read."""
 
     declaration = ActionDeclaration(name="persona:archive", is_offered=never, outside=False, grant=None)
 
@@ -55,7 +55,7 @@ class ArchiveAction(_CustodyAction):
 
 
 class RotateKeyAction(_CustodyAction):
-    """Gives the persona a new key."""
+    """This gives the persona a new key."""
 
     declaration = ActionDeclaration(name="persona:rotate_key", is_offered=never, outside=False, grant=None)
 
@@ -78,7 +78,10 @@ class RotateKeyAction(_CustodyAction):
 
 
 class StandbyAction(Action):
-    """Lets a device become a standby. Once this is approved the device fetches the key, so nothing is done here."""
+    """This lets a device become a standby.
+
+    Once this is approved the device fetches the key, so nothing is done here.
+    """
 
     declaration = ActionDeclaration(name="persona:standby", is_offered=never, outside=False, grant=None)
 

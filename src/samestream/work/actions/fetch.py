@@ -42,7 +42,7 @@ logging.getLogger("trafilatura").setLevel(logging.CRITICAL + 1)
 
 
 class _Download(NamedTuple):
-    """Holds a response, and as much of its body as was read."""
+    """This holds a response, and as much of its body as was read."""
 
     response: httpx2.Response
     body: bytes

@@ -26,7 +26,7 @@ MAX_JOB_GRANTS = 10
 
 
 class ScheduleAction(Action):
-    """Makes a job. A model asks for this through a tool of its own, so it is not offered as an action."""
+    """This makes a job. A model asks for this through a tool of its own, so it is not offered as an action."""
 
     declaration = ActionDeclaration(
         name="schedule", is_offered=never, outside=False, grant=None, shows_receipt=True, relative_arguments=("at",)
@@ -124,7 +124,7 @@ class ScheduleAction(Action):
 
 
 class UnscheduleAction(Action):
-    """Ends the job that has this seq."""
+    """This ends the job that has this seq."""
 
     declaration = ActionDeclaration(name="unschedule", is_offered=never, outside=False, grant=None, shows_receipt=True)
 
@@ -140,7 +140,7 @@ class UnscheduleAction(Action):
 
 
 class RenewJobAction(Action):
-    """Extends the grants of the job that has this seq. The resident asks for this when they near their end."""
+    """This extends the grants of the job that has this seq. The resident asks for this when they near their end."""
 
     declaration = ActionDeclaration(name="renew", is_offered=never, outside=False, grant=None)
 

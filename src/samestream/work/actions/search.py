@@ -22,7 +22,7 @@ MAX_SNIPPET_CHARS = 500
 
 
 class _Hit(Struct):
-    """Holds one result. SearXNG has its snippet in `content`, and Brave in `description`."""
+    """This holds one result. SearXNG has its snippet in `content`, and Brave in `description`."""
 
     url: str = ""
     title: str = ""
@@ -31,7 +31,7 @@ class _Hit(Struct):
 
 
 class _SearchResponse(Struct):
-    """Holds an engine's answer. SearXNG has its results at the top, and Brave under `web`."""
+    """This holds an engine's answer. SearXNG has its results at the top, and Brave under `web`."""
 
     results: list[_Hit] = []
     web: "_SearchResponse | None" = None

@@ -21,7 +21,7 @@ from samestream.work.git import Git, find_repo
 
 
 class UndoAction(Action):
-    """Takes back what the order with this seq did. Only the owner asks for it.
+    """This takes back what the order with this seq did. Only the owner asks for it.
 
     It puts back the files that the order changed, reverts its merge, or runs the undo command of the owner's action.
     """
