@@ -11,7 +11,7 @@ from msgspec import inspect as types
 import samestream
 from samestream.cli.app import commands
 from samestream.core.entries import AnyBody, Contract, Header
-from samestream.custody.bundle import FORMAT
+from samestream.custody.backup_format import FORMAT
 from samestream.home.config import Config
 from samestream.ledger.schema import REVISION
 from samestream.server.app import ROUTES

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from samestream.agent.bench.head import Head
-from samestream.agent.imports.distill_queue import DistillQueue
+from samestream.agent.imports.distill_batches import DistillQueue
 from samestream.agent.imports.distiller import Distiller
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.media.message_files import MessageFiles
@@ -24,10 +24,10 @@ from samestream.agent.sleep.settler import Settler
 from samestream.agent.sleep.sleep_runner import SleepRunner
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.tools.invocation import ToolInvocation
-from samestream.agent.trust.carry_over import CarryOver
 from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.trust.visit_end import VisitEnd
 from samestream.agent.trust.visit_reach import VisitReach
+from samestream.agent.trust.visit_start import CarryOver
 from samestream.agent.turn.turn_commit import OnUnsent, TurnCommit
 from samestream.agent.turn.turn_end import TurnEnd
 from samestream.core.entries import Entry

@@ -6,7 +6,7 @@ from types import ModuleType
 
 from samestream.channels.adapter import Adapter
 from samestream.channels.channel_error import ChannelError
-from samestream.home.chat_apps import CHANNELS, ChannelConfig
+from samestream.home.channel_config import CHANNELS, ChannelConfig
 
 
 def import_bot_module(name: str) -> ModuleType:

@@ -2,12 +2,12 @@
 
 from samestream.channels.adapter import Adapter
 from samestream.channels.background_tasks import BackgroundTasks
-from samestream.channels.channel import Channel
-from samestream.channels.chat_intake import ChatIntake
-from samestream.channels.chat_responder import ChatResponder
+from samestream.channels.chat_directory import ChatDirectory
 from samestream.channels.delivery import ReplySender
-from samestream.channels.directory import ChatDirectory
-from samestream.channels.receiver import MessageReceiver
+from samestream.channels.listener import Channel
+from samestream.channels.message_receiver import MessageReceiver
+from samestream.channels.message_storage import ChatIntake
+from samestream.channels.typing_and_notices import ChatResponder
 from samestream.core.entries import Entry
 from samestream.resident.resident import Resident
 

@@ -16,7 +16,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.channels.adapter import Adapter, Button, ChatPlace
 from samestream.channels.channel_error import ChannelError
-from samestream.channels.directory import ChatDirectory
+from samestream.channels.chat_directory import ChatDirectory
 from samestream.core.entries import (
     Attached,
     Bulletin,

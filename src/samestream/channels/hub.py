@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from samestream import i18n
 from samestream.channels.adapter_loader import make_adapter
-from samestream.channels.channel import Channel
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.channel_factory import start_channel
-from samestream.channels.directory import ChatDirectory
+from samestream.channels.chat_directory import ChatDirectory
+from samestream.channels.listener import Channel
 from samestream.core.api.status import ChannelStatus
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
-from samestream.home.chat_apps import ChannelConfig
+from samestream.home.channel_config import ChannelConfig
 from samestream.i18n import Phrase
 from samestream.ledger import outbox
 from samestream.resident.resident import Resident

@@ -12,11 +12,11 @@ from samestream.client.exchange import AuthorizedSession
 from samestream.client.transports import Transport
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Admission, Hello, Proof, Receipt, Welcome
-from samestream.core.identity.pairing import pairing_proof
+from samestream.core.identity.pairing_codes import pairing_proof
 from samestream.core.identity.pins import Pin, find_discontinuity, is_pinned, pin_of
 from samestream.errors import HandshakeError, UnpairedError
 from samestream.home.folder import Home
-from samestream.home.keys import load_key, load_pin, save_pin
+from samestream.home.signing_keys import load_key, load_pin, save_pin
 from samestream.i18n import format_local_time, tell
 
 CHALLENGE_BYTES = 32

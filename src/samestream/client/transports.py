@@ -18,7 +18,7 @@ from samestream.client import launch
 from samestream.core import limits
 from samestream.core.api.identity import ResidentAddress
 from samestream.core.identity import handshake, signatures
-from samestream.core.identity.pairing import split_pairing_code
+from samestream.core.identity.pairing_codes import split_pairing_code
 from samestream.errors import (
     JoinArgumentError,
     ResidentError,

@@ -10,7 +10,7 @@ from pathlib import Path
 from samestream.core.api.custody import BackupInfo
 from samestream.core.identity import signatures
 from samestream.core.times import to_datetime, to_iso_time, to_milliseconds
-from samestream.custody import backup, ledger_access
+from samestream.custody import backup_writer, ledger_access
 from samestream.custody.progress import Report
 from samestream.home import clock
 from samestream.home.config import BackupConfig
@@ -37,7 +37,7 @@ def add_backup_to_folder(home: Home, config: BackupConfig, passphrase: str, repo
         folder.mkdir(mode=0o700, exist_ok=True)
         time_text = to_datetime(clock.now(), UTC).strftime(TIME_FORMAT_IN_NAME)
         name = f"samestream-{persona_id[:PERSONA_CHARS_IN_NAME]}-{time_text}-{seq}.age"
-        backup.write(home, folder / name, passphrase, report)
+        backup_writer.write(home, folder / name, passphrase, report)
 
         older = [Path(info.path) for info in list_backups(home, config, persona_id) if not info.path.endswith(name)]
         surplus = older[config.keep - 1 :]

@@ -15,7 +15,7 @@ from samestream.core.history import entry_text
 from samestream.core.identity import signatures
 from samestream.core.media import attachments
 from samestream.core.times import to_datetime
-from samestream.custody import bundle, home_files, ledger_access
+from samestream.custody import backup_contents, backup_format, ledger_access
 from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
 from samestream.home.disk import explain_file_errors
@@ -50,7 +50,7 @@ def export(home: Home, folder: Path, zone: tzinfo | None, report: Report) -> int
 
 def _prepare_folder(home: Home, folder: Path) -> None:
     """Make the export's folders. Refuse a place that lies in the home or that is not empty."""
-    is_inside_home = folder.resolve().is_relative_to(home.path) or home_files.is_in_persona_folder(home, folder)
+    is_inside_home = folder.resolve().is_relative_to(home.path) or backup_contents.is_in_persona_folder(home, folder)
     if is_inside_home or (folder.exists() and any(folder.iterdir())):
         raise SamestreamError("backup.export_folder", path=folder)
     for path in (folder, folder / "history", folder / "files"):
@@ -91,12 +91,12 @@ def _save_attachment(folder: Path, file: File, logged: LoggedEntry) -> LoggedEnt
 
 def _copy_home_files(home: Home, destination: Path) -> None:
     """Copy the files that a backup would take, except the key, the config and the device's own records."""
-    for name in home_files.list_names(home):
+    for name in backup_contents.list_names(home):
         source = home.path / name
         target = destination / name
         if name.endswith("/"):
             target.mkdir(parents=True, exist_ok=True)
-        elif name not in bundle.SINGLE_FILES and source.is_file():
+        elif name not in backup_format.SINGLE_FILES and source.is_file():
             target.parent.mkdir(parents=True, exist_ok=True)
             # A persona file may be a link to its text. A link within a folder stays a link, as it could lead to a key.
             is_at_top = "/" not in name

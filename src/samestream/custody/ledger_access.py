@@ -29,8 +29,8 @@ from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
-from samestream.home.keys import load_key, load_pin
 from samestream.home.secrets import DATABASE_PASSWORD_VARIABLE, Secrets
+from samestream.home.signing_keys import load_key, load_pin
 from samestream.ledger.database import Database, Place
 from samestream.ledger.sqlite import SQLite
 from samestream.ledger.store import Ledger

@@ -15,8 +15,8 @@ from samestream.core.entries import MAIN, EntryDraft, Freeze, Handover
 from samestream.core.identity.signatures import SigningKey
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
+from samestream.custody.move_release import copies_left_behind
 from samestream.custody.progress import Report, progress_meter
-from samestream.custody.release import copies_left_behind
 from samestream.errors import MoveError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_file import load_config

@@ -19,7 +19,7 @@ from samestream.custody import ledger_access
 from samestream.errors import HistoryBehindError, LedgerDamagedError, MoveError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
-from samestream.home.keys import load_pin
+from samestream.home.signing_keys import load_pin
 from samestream.ledger import audit, schema
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems

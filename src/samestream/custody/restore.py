@@ -17,16 +17,16 @@ from typing import BinaryIO, NamedTuple
 from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
 from samestream.core.identity import signatures
-from samestream.custody import age, bundle, foreign_config, home_files, ledger_access
-from samestream.custody.bundle import Manifest, Member
-from samestream.custody.bundle_reader import BundleReader, read_page
+from samestream.custody import age_encryption, backup_contents, backup_format, config_merge, ledger_access
+from samestream.custody.backup_format import Manifest, Member
+from samestream.custody.backup_reader import BundleReader, read_page
 from samestream.custody.progress import Report, progress_meter
 from samestream.errors import MoveError, SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import atomic_writer, explain_file_errors, read_text, write
 from samestream.home.folder import Home
-from samestream.home.keys import load_pin
+from samestream.home.signing_keys import load_pin
 from samestream.ledger import audit, sqlite
 from samestream.ledger.database import Place
 from samestream.ledger.store import Ledger
@@ -34,7 +34,7 @@ from samestream.ledger.store import Ledger
 # With its index, the ledger takes this many times as much room on the disk as its pages do in a bundle.
 LEDGER_GROWTH_FACTOR = 4
 # These folders belong to the persona, though `tasks/` is in no backup.
-CLEARED_FOLDERS = (*bundle.FOLDERS, "tasks")
+CLEARED_FOLDERS = (*backup_format.FOLDERS, "tasks")
 # Reading a malformed bundle raises one of these.
 MALFORMED_BUNDLE_ERRORS = (
     tarfile.TarError,
@@ -87,16 +87,16 @@ def check_backup(file: BinaryIO, passphrase: str, report: Report) -> CheckedBund
     bytes_needed = 0
     with _open_bundle(file, passphrase) as reader:
         for member, advance in _with_progress(reader, report, "backup.checking"):
-            if member.name.startswith(bundle.LEDGER_PREFIX):
+            if member.name.startswith(backup_format.LEDGER_PREFIX):
                 bytes_needed += member.size * LEDGER_GROWTH_FACTOR
                 for entry, _ in read_page(member):
                     checker.add(entry)
                     if entry.kind in roles.CUSTODY_KINDS:
                         last_custody_kind = entry.kind
                 advance(checker.head.seq)
-            elif bundle.is_bundled(member.name):
+            elif backup_format.is_bundled(member.name):
                 bytes_needed += member.size
-                if member.name == bundle.KEY_NAME:
+                if member.name == backup_format.KEY_NAME:
                     key_file_content = next(iter(member.blocks), b"")
             else:
                 raise SamestreamError("backup.altered")
@@ -137,7 +137,7 @@ def clear(home: Home) -> None:
             elif folder.exists():
                 shutil.rmtree(folder)
 
-        paths = [home.path / name for name in home_files.list_names(home) if not _is_config_or_contract(name)]
+        paths = [home.path / name for name in backup_contents.list_names(home) if not _is_config_or_contract(name)]
         for path in paths:
             if not path.is_dir():
                 path.unlink(missing_ok=True)
@@ -183,9 +183,9 @@ def _names_in_the_way(home: Home) -> Iterator[str]:
     for name in CLEARED_FOLDERS:
         if (home.path / name).is_symlink():
             yield name
-    for name in home_files.list_names(home):
+    for name in backup_contents.list_names(home):
         is_empty_folder = name.endswith("/")
-        if not (name in bundle.SINGLE_FILES or is_empty_folder or _is_config_or_contract(name)):
+        if not (name in backup_format.SINGLE_FILES or is_empty_folder or _is_config_or_contract(name)):
             yield name
     for path in home.tasks.glob("*"):
         yield f"tasks/{path.name}"
@@ -193,9 +193,9 @@ def _names_in_the_way(home: Home) -> Iterator[str]:
 
 def _is_config_or_contract(name: str) -> bool:
     """Return whether this is the config or a contract file. A home with no persona has those too, and keeps them."""
-    if name == bundle.CONFIG_NAME:
+    if name == backup_format.CONFIG_NAME:
         return True
-    return "/" not in name and name.lower().endswith(bundle.CONTRACT_SUFFIXES)
+    return "/" not in name and name.lower().endswith(backup_format.CONTRACT_SUFFIXES)
 
 
 def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manifest: Manifest, report: Report) -> None:
@@ -235,12 +235,12 @@ def _write_members(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, 
     """Write each member where it belongs. Names are checked again, as the file can have changed since the check."""
     with _open_bundle(file, passphrase) as reader:
         for member, advance in _with_progress(reader, report, "backup.restoring"):
-            if member.name.startswith(bundle.LEDGER_PREFIX):
+            if member.name.startswith(backup_format.LEDGER_PREFIX):
                 audit.copy_entries(read_page(member), ledger, advance)
-            elif member.name == bundle.CONFIG_NAME:
+            elif member.name == backup_format.CONFIG_NAME:
                 config_text = b"".join(member.blocks).decode("utf-8-sig", errors="replace")
-                foreign_config.merge_into_home(home, config_text)
-            elif bundle.is_bundled(member.name):
+                config_merge.merge_into_home(home, config_text)
+            elif backup_format.is_bundled(member.name):
                 _write_member(home.path / member.name, member)
 
 
@@ -253,7 +253,7 @@ def _write_member(path: Path, member: Member) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with atomic_writer(path, keep=True) as file:
             file.writelines(member.blocks)
-            os.fchmod(file.fileno(), member.mode & bundle.PERMISSION_BITS)
+            os.fchmod(file.fileno(), member.mode & backup_format.PERMISSION_BITS)
             file.flush()  # A later write would change the time again.
             os.utime(file.fileno(), (member.mtime, member.mtime))
 
@@ -271,7 +271,7 @@ def _with_progress(reader: BundleReader, report: Report, code: str) -> Iterator[
 def _open_bundle(file: BinaryIO, passphrase: str) -> Iterator[BundleReader]:
     """Start reading the file from its beginning, and turn the errors of a malformed bundle into ours."""
     file.seek(0)
-    reader = BundleReader(age.decrypt(file, passphrase))
+    reader = BundleReader(age_encryption.decrypt(file, passphrase))
     try:
         yield reader
     except MALFORMED_BUNDLE_ERRORS as error:

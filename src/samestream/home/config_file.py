@@ -14,7 +14,7 @@ from samestream.errors import SamestreamError
 from samestream.home.config import Config
 from samestream.home.config_checks import check_config
 from samestream.home.disk import read_text
-from samestream.home.validation import InvalidValue, validate
+from samestream.home.key_and_type_checks import InvalidValue, validate
 
 # This finds all of `[trust]`, and the keys elsewhere that keep something from a cloud model.
 _PRIVACY_PATTERN = r"^\W*trust\b|local_only|local=false"

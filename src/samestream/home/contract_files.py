@@ -18,7 +18,7 @@ from samestream.core.text import join_surrogates
 from samestream.core.trust import contracts
 from samestream.errors import ContractError
 from samestream.home.disk import explain_file_errors, read_text
-from samestream.home.validation import InvalidValue, validate
+from samestream.home.key_and_type_checks import InvalidValue, validate
 
 MAX_FILE_BYTES = 16_000
 # The YAML parser takes seconds over thousands of nested brackets.

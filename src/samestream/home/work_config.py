@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from samestream.home.chat_apps import ChannelName
-from samestream.home.validation import Variable
+from samestream.home.channel_config import ChannelName
+from samestream.home.key_and_type_checks import Variable
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Risk = Literal["low", "medium", "high"]

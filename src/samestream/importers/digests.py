@@ -5,14 +5,14 @@ import re
 import tomllib
 from collections.abc import Mapping
 
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
-from samestream.importers.values import dig
+from samestream.importers.parsed_values import dig
 from samestream.memory import files
 
 # This stands in for the digest of something that is there but cannot be read. It equals no real digest.
@@ -21,12 +21,12 @@ UNREADABLE = "?"
 
 def text_digest(text: str) -> str:
     """Return the digest of a persona file or a note, in the tidied form in which the home would store it."""
-    return changes.digest(versions.tidy_text(text).encode())
+    return second_import.digest(versions.tidy_text(text).encode())
 
 
 def skill_digest(contents: Mapping[str, bytes]) -> str:
     """Return the digest of a skill, from its files' paths and contents. Their modes do not count."""
-    return changes.digest({make_encodable(path): changes.digest(data) for path, data in contents.items()})
+    return second_import.digest({make_encodable(path): second_import.digest(data) for path, data in contents.items()})
 
 
 def present_digest(home: Home, sort: str, name: str) -> str | None:
@@ -73,9 +73,9 @@ def _present_table_digest(home: Home, name: str) -> str | None:
     config = tomllib.loads(read_text(home.config) or "")
     *sections, key = name.split(".")
     keys = dig(config, *sections).get(key)
-    return None if keys is None else changes.digest(keys)
+    return None if keys is None else second_import.digest(keys)
 
 
 def _present_secret_digest(home: Home, variable: str) -> str | None:
     value = tomllib.loads(read_text(home.secrets) or "").get(variable)
-    return changes.secret_digest(value) if value else None
+    return second_import.secret_digest(value) if value else None

@@ -11,7 +11,7 @@ from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
 from samestream.core.text import make_encodable
 from samestream.importers.findings import SOURCE_NAMES, Findings
-from samestream.importers.values import parse_time
+from samestream.importers.parsed_values import parse_time
 
 OWNER = "owner"
 # The other programs mark like this what they insert into a user's message, such as a quote, a file or a notice.

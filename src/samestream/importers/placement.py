@@ -14,7 +14,7 @@ from samestream.client.connection import Connection
 from samestream.core.api.common import NameRequest
 from samestream.core.api.memory import NoteEditRequest, NoteInfo, NoteVersion
 from samestream.core.entries import Made
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 from samestream.errors import ConflictError, SamestreamError
 from samestream.home import disk
 from samestream.home.config_file import parse_config
@@ -32,7 +32,7 @@ def carry_out_plan(home: Home, connection: Connection, plan: ImportPlan) -> Iter
     """Carry out the plan. Each thing is yielded once it is in, so that an import which fails halfway can be undone."""
     for variable, value in plan.secrets.items():
         Secrets(home).save(variable, value)
-        yield Made("secret", variable, changes.secret_digest(value))
+        yield Made("secret", variable, second_import.secret_digest(value))
     for path, text in plan.files.items():
         yield _place_file(home, connection, path, text, expected_digest=plan.replaced_digests.get(path))
     for name, skill in plan.skills.items():
@@ -42,7 +42,7 @@ def carry_out_plan(home: Home, connection: Connection, plan: ImportPlan) -> Iter
         with explain_file_errors(home.config):
             disk.save_keeping_format(home.config, config_with_tables(home, plan.tables))
         for name, keys in plan.tables.items():
-            yield Made("config", name, changes.digest(keys))
+            yield Made("config", name, second_import.digest(keys))
 
 
 def remove_imported(home: Home, connection: Connection, made: Sequence[Made]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from samestream.core.api.imports import ImportJob
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError
@@ -74,7 +74,7 @@ class _Planner:
         """Add each job once, unless an earlier import brought it."""
         jobs = [ImportJob(self._findings.redact(make_encodable(job.text)), job.schedule) for job in self._findings.jobs]
         for job in dict.fromkeys(jobs):
-            if ("job", changes.digest(job)) not in self._imported_before:
+            if ("job", second_import.digest(job)) not in self._imported_before:
                 self.plan.jobs.append(job)
 
     def add_file(self, path: str, text: str) -> None:
@@ -108,7 +108,7 @@ class _Planner:
 
     def add_table(self, name: str, table: ConfigTable, secrets: Secrets) -> None:
         """Add a table of the config, with those of its secrets that this home lacks. None is ever replaced."""
-        offered = changes.digest(table.keys)
+        offered = second_import.digest(table.keys)
         fate = self._fate("config", name, offered)
         taken = [variable for variable, value in table.secrets.items() if self._is_taken(variable, value, secrets)]
         if fate in ("clash", "replace"):
@@ -146,10 +146,10 @@ class _Planner:
         value_here = secrets.get(variable) or self.plan.secrets.get(variable, value)
         return value_here != value
 
-    def _fate(self, sort: str, name: str, offered: str, *, is_default: bool = False) -> changes.Fate:
+    def _fate(self, sort: str, name: str, offered: str, *, is_default: bool = False) -> second_import.Fate:
         present = present_digest(self._home, sort, name)
         last_imported = self._imported_before.get((sort, name))
-        return changes.fate_of(offered, present, last_imported, is_default)
+        return second_import.fate_of(offered, present, last_imported, is_default)
 
     def _redact_file(self, file: SkillFile) -> SkillFile:
         """Take the secrets out of a file. Bytes that are not UTF-8 pass through unchanged."""

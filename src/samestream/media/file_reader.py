@@ -15,7 +15,7 @@ import msgspec
 from samestream.core.text import make_encodable, parse_json
 from samestream.home.config import VoiceConfig
 from samestream.home.folder import Home
-from samestream.home.http import client_for
+from samestream.home.http_client import client_for
 from samestream.media.worker import FileContents
 from samestream.models.wire import bearer_headers
 

@@ -11,7 +11,7 @@ from http import HTTPStatus
 import httpx2
 
 from samestream.core.text import JsonObject, parse_json
-from samestream.home.http import client_for
+from samestream.home.http_client import client_for
 from samestream.home.secrets import looks_secret
 from samestream.models import error_causes
 from samestream.models.answer import Answer

@@ -7,7 +7,7 @@ from samestream.core.identity.signatures import SigningKey
 from samestream.custody import ledger_access
 from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
-from samestream.home.keys import load_key
+from samestream.home.signing_keys import load_key
 from samestream.ledger import audit
 from samestream.ledger.schema import site
 from samestream.ledger.store import Ledger

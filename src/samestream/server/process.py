@@ -17,7 +17,7 @@ from samestream.errors import NodeAwayError
 from samestream.home.config import Config
 from samestream.home.disk import explain_file_errors, write
 from samestream.home.folder import Home
-from samestream.home.keys import load_key, load_pin
+from samestream.home.signing_keys import load_key, load_pin
 from samestream.resident.resident import Resident
 from samestream.server.app import application
 from samestream.server.http_server import HttpServer

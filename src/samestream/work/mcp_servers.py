@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from samestream.errors import RequestError
-from samestream.home.http import client_for
+from samestream.home.http_client import client_for
 from samestream.home.secrets import Secrets
 from samestream.home.work_config import McpServerConfig
 from samestream.work import process

@@ -8,7 +8,7 @@ import pytest
 from samestream.channels.adapter import Button, ChatPlace, MissedHistory
 from samestream.channels.adapter_loader import make_adapter
 from samestream.channels.channel_error import ChannelError
-from samestream.home.chat_apps import CHANNELS
+from samestream.home.channel_config import CHANNELS
 from support.chat_apps import SERVICES, connect
 from support.life import dumped, wait_for
 from support.standin.slack import Slack

@@ -9,9 +9,9 @@ from samestream.channels.adapter import ChatPlace, MissedHistory
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.discord import sockets
 from samestream.channels.discord.bot import adapter
-from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.answer_rules import RemoteFile
 from samestream.core.entries import Quote
-from samestream.home.chat_apps import DiscordConfig
+from samestream.home.channel_config import DiscordConfig
 from support.life import dumped, wait_for
 from support.standin import Answer
 from support.standin.discord import BOT, CONTENT, GUILD, LARGEST, MEMBERS, ROLE, TOKEN, VIEW, Discord, Refusal

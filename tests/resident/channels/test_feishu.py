@@ -13,9 +13,9 @@ from samestream.channels.adapter import ChatPlace, MissedHistory
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.feishu import markup
 from samestream.channels.feishu.bot import adapter
-from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.answer_rules import RemoteFile
 from samestream.core.entries import Quote
-from samestream.home.chat_apps import FeishuConfig
+from samestream.home.channel_config import FeishuConfig
 from support.chat_apps import FAMILY
 from support.life import dumped, wait_for
 from support.standin import Answer

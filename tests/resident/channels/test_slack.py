@@ -10,9 +10,9 @@ from samestream.channels.adapter import ChatPlace, MissedHistory
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.slack import bot as module
 from samestream.channels.slack import history, sockets
-from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.answer_rules import RemoteFile
 from samestream.core.entries import Quote
-from samestream.home.chat_apps import SlackConfig
+from samestream.home.channel_config import SlackConfig
 from support.chat_apps import FAMILY
 from support.life import dumped, wait_for
 from support.standin import Answer

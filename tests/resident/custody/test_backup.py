@@ -12,7 +12,7 @@ import pytest
 
 import samestream
 from samestream.core.identity.signatures import SigningKey
-from samestream.custody import age, bundle
+from samestream.custody import age_encryption, backup_format
 from support.actions import DAY, act, ask
 from support.http_caller import statement
 from support.life import KEY, tree, wait_for
@@ -26,13 +26,17 @@ PASSPHRASE = os.environ["SAMESTREAM_PASSPHRASE"]
 
 def repacked(file, change, signer=None):
     """As someone who has the passphrase could. With a `signer` the manifest is made anew."""
-    plain = b"".join(age.decrypt(io.BytesIO(file), PASSPHRASE))
+    plain = b"".join(age_encryption.decrypt(io.BytesIO(file), PASSPHRASE))
     with tarfile.open(fileobj=io.BytesIO(plain)) as tar:
         members = change({each.name: tar.extractfile(each).read() for each in tar if each.isreg()})
     if signer:
-        opening = bundle.msgspec.json.decode(members.pop(bundle.OPENING_NAME), type=bundle.Manifest)
-        del members[bundle.MANIFEST_NAME]
-        pieces = bundle.pack(opening, [bundle.bytes_member(*each) for each in members.items()], signer.sign)
+        opening = backup_format.msgspec.json.decode(
+            members.pop(backup_format.OPENING_NAME), type=backup_format.Manifest
+        )
+        del members[backup_format.MANIFEST_NAME]
+        pieces = backup_format.pack(
+            opening, [backup_format.bytes_member(*each) for each in members.items()], signer.sign
+        )
     else:
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w:gz") as tar:
@@ -42,7 +46,7 @@ def repacked(file, change, signer=None):
                 info.mode = 0o600
                 tar.addfile(info, io.BytesIO(data))
         pieces = [packed.getvalue()]
-    return b"".join(age.encrypt(pieces, PASSPHRASE, 2))
+    return b"".join(age_encryption.encrypt(pieces, PASSPHRASE, 2))
 
 
 @pytest.mark.both_engines
@@ -133,15 +137,15 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
         *((flipped(at), "altered") for at in (header - 5, header + 3, 70_000, len(good) - 1)),
         (good + b"x", "altered"),
         (b"PK\x03\x04" * 100, "not a Samestream backup"),
-        (b"".join(age.encrypt([b"A letter."], PASSPHRASE, 2)), "not a Samestream backup"),
-        (b"".join(age.encrypt([b""], "another passphrase", 2)), "passphrase is wrong"),
+        (b"".join(age_encryption.encrypt([b"A letter."], PASSPHRASE, 2)), "not a Samestream backup"),
+        (b"".join(age_encryption.encrypt([b""], "another passphrase", 2)), "passphrase is wrong"),
         (edited("soul.md", b"e", b"E"), "altered"),
         (edited(page, b"Ottoline", b"Ottilie!", own), "altered"),
         (repacked(good, without_a_line, own), "are missing"),
         (edited("soul.md", b"e", b"E", SigningKey(bytes(32))), "not signed"),
-        (repacked(good, lambda members: members | {bundle.KEY_NAME: b"00" * 32}, own), "not signed"),
+        (repacked(good, lambda members: members | {backup_format.KEY_NAME: b"00" * 32}, own), "not signed"),
         (repacked(good, lambda members: members | {"workspace/../../out": b"x"}, own), "altered"),
-        (edited(bundle.OPENING_NAME, b'"format":1', b'"format":2'), "newer Samestream"),
+        (edited(backup_format.OPENING_NAME, b'"format":1', b'"format":2'), "newer Samestream"),
     ]
     copy = new_home("copy")
     copy.write("config.toml", "# mine")
@@ -160,7 +164,7 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
     assert "silt is in the way" in copy.fails("restore", str(path))
     (copy.path / "silt").rename(tmp_path / "unmounted")
     os.mkfifo(tmp_path / "pipe")
-    (tmp_path / "letter.age").write_bytes(b"".join(age.encrypt([b"A letter."], PASSPHRASE, 2)))
+    (tmp_path / "letter.age").write_bytes(b"".join(age_encryption.encrypt([b"A letter."], PASSPHRASE, 2)))
     for taken in (copy.path / "config.toml", tmp_path / "pipe", tmp_path / "letter.age"):
         assert "is no backup" in life.fails("backup", str(taken))
     (life.path / "skills").rmdir()
@@ -263,9 +267,9 @@ def test_the_signature_covers_fields_of_the_manifest_that_this_release_does_not_
     good = repacked(path.read_bytes(), lambda same: same, own)
 
     def with_a_field(members, signed):
-        manifest = json.loads(members[bundle.MANIFEST_NAME]) | {"label": "春"}
+        manifest = json.loads(members[backup_format.MANIFEST_NAME]) | {"label": "春"}
         manifest |= {"signature": own.sign(statement("manifest", manifest | {"signature": ""}))} if signed else {}
-        return members | {bundle.MANIFEST_NAME: json.dumps(manifest).encode()}
+        return members | {backup_format.MANIFEST_NAME: json.dumps(manifest).encode()}
 
     path.write_bytes(repacked(good, lambda members: with_a_field(members, signed=False)))
     assert "not signed" in copy.fails("restore", str(path))

@@ -8,7 +8,7 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samestream.channels import commands
+from samestream.channels import slash_commands
 from samestream.channels.discord import messages as discord_reading
 from samestream.channels.feishu import markup as feishu_markup
 from samestream.channels.slack import markup as slack_markup
@@ -49,4 +49,4 @@ def test_a_chat_apps_own_markup_and_commands(text, offset, length):
         heard = asyncio.run(slack.parse_message({"user": "U2", "ts": "1.000001", "text": text}, "C1"))
         discord = discord_reading._split_own_words(discord_reading._readable_text({"content": text}, {"&1": text}))
         assert msgspec.json.encode([heard, discord, telegram_reading.split_own_words(quoted)])
-        assert commands.parse(f"/Jobs {text}")[0] == "jobs"
+        assert slash_commands.parse(f"/Jobs {text}")[0] == "jobs"

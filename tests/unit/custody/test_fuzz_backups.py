@@ -16,7 +16,7 @@ from samestream.core.custody import roles
 from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_move_code, parse_move_code
 from samestream.core.entries import EntryDraft, Persona, View
 from samestream.core.ledger import chain
-from samestream.custody import age, bundle, restore
+from samestream.custody import age_encryption, backup_format, restore
 from support.fuzzing import NOW, ODD, bounded, damaged, mutated, tried
 
 
@@ -36,7 +36,7 @@ def tar_of(*members):
 
 
 def check(plain):
-    restore.check_backup(io.BytesIO(b"".join(age.encrypt([plain], "word", 1))), "word", lambda _: None)
+    restore.check_backup(io.BytesIO(b"".join(age_encryption.encrypt([plain], "word", 1))), "word", lambda _: None)
 
 
 @tried(40)
@@ -51,15 +51,15 @@ def test_the_codes_of_a_move(data):
 
 
 @tried(40)
-@given(st.sampled_from([0, age.CHUNK_BYTES, age.CHUNK_BYTES + 1]), st.data())
+@given(st.sampled_from([0, age_encryption.CHUNK_BYTES, age_encryption.CHUNK_BYTES + 1]), st.data())
 def test_an_age_file_opens_whole_or_not_at_all(size, data):
     plain = b"x" * size
-    whole = b"".join(age.encrypt([plain], "word", 1))
+    whole = b"".join(age_encryption.encrypt([plain], "word", 1))
     cut = data.draw(st.sampled_from([200, len(whole)]))
     changed = damaged(whole[:cut], data.draw) + whole[cut:]
     with bounded():
-        if not age.looks_like_backup(io.BytesIO(changed)):  # whose key takes long to work out
-            assert b"".join(age.decrypt(io.BytesIO(changed), "word")).rstrip(b"\0") == plain
+        if not age_encryption.looks_like_backup(io.BytesIO(changed)):  # whose key takes long to work out
+            assert b"".join(age_encryption.decrypt(io.BytesIO(changed), "word")).rstrip(b"\0") == plain
             assert changed == whole
 
 
@@ -67,13 +67,13 @@ def test_an_age_file_opens_whole_or_not_at_all(size, data):
 @given(st.data())
 def test_a_bundle_from_someone_with_the_passphrase(data):
     entry, content = chain.link(chain.BEFORE_FIRST, EntryDraft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
-    manifest = msgspec.to_builtins(bundle.Manifest(1, "id", roles.state_version_of(entry), "attic", NOW))
-    page = json.loads(b"".join(bundle.page_member([(entry, content)]).blocks))
+    manifest = msgspec.to_builtins(backup_format.Manifest(1, "id", roles.state_version_of(entry), "attic", NOW))
+    page = json.loads(b"".join(backup_format.page_member([(entry, content)]).blocks))
     values = {
-        bundle.OPENING_NAME: manifest,
+        backup_format.OPENING_NAME: manifest,
         "ledger/1.jsonl": page,
-        bundle.KEY_NAME: "00",
-        bundle.MANIFEST_NAME: manifest,
+        backup_format.KEY_NAME: "00",
+        backup_format.MANIFEST_NAME: manifest,
     }
     name = data.draw(st.sampled_from(list(values)))
     headers = {}
@@ -96,4 +96,4 @@ def test_a_code_or_a_bundle_that_is_too_deep_or_too_large():
     assert parse_move_code(as_code(deep), MoveTicket) is None
     for data, headers in ((deep, {}), (b"{}", {"mtime": "1e999"})):
         with pytest.raises(SamestreamError):
-            check(compress(tar_of((bundle.OPENING_NAME, data, headers))))
+            check(compress(tar_of((backup_format.OPENING_NAME, data, headers))))

@@ -1,7 +1,7 @@
 """Writing a backup's files into a home."""
 
 from samestream.custody import restore
-from samestream.custody.bundle import Member
+from samestream.custody.backup_format import Member
 
 MEMBER = Member("work.yaml", size=6, blocks=[b"theirs"], mtime=1_000_000)
 

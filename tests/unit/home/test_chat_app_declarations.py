@@ -9,8 +9,8 @@ import pytest
 
 from samestream import channels
 from samestream.errors import SamestreamError
-from samestream.home import chat_apps
-from samestream.home.chat_apps import CHANNELS, ChannelConfig, ChatApp
+from samestream.home import channel_config
+from samestream.home.channel_config import CHANNELS, ChannelConfig, ChatApp
 from samestream.home.config_file import parse_config
 from samestream.i18n import load_phrases
 from support.paths import ROOT
@@ -24,7 +24,9 @@ def parse(text):
 
 
 def test_every_declared_app_is_listed():
-    classes = {each for _, each in inspect.getmembers(chat_apps, inspect.isclass) if issubclass(each, ChannelConfig)}
+    classes = {
+        each for _, each in inspect.getmembers(channel_config, inspect.isclass) if issubclass(each, ChannelConfig)
+    }
     assert classes - {ChannelConfig} == set(CHANNELS.values())
 
 

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.home.folder import Home
-from samestream.importers import source_files, sources
+from samestream.importers import source_detection, source_files
+from samestream.importers.message_spool import Spool
 from samestream.importers.plan import make_plan
 from samestream.importers.readers import jsonl
-from samestream.importers.spool import Spool
 from support import other_agents
 from support.fuzzing import URL, bounded, damaged, mutated, phrases, tried
 
@@ -66,7 +66,7 @@ def test_another_agents_home_or_an_export(others, data):
     path.write_bytes(changed)
     try:
         with bounded(), tempfile.TemporaryFile() as file:
-            with sources.open_source(source, {}) as findings:
+            with source_detection.open_source(source, {}) as findings:
                 list(Spool(file).fill(findings.messages, by_date=True))
             with source_files.fail_if_unreadable(source):
                 plan = make_plan(Home(root / "home"), findings, {})

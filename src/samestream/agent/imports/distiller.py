@@ -3,7 +3,7 @@
 from functools import partial
 
 from samestream.agent.bench.head import Head
-from samestream.agent.imports.distill_queue import DistillQueue
+from samestream.agent.imports.distill_batches import DistillQueue
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.note_proposals import NoteProposals

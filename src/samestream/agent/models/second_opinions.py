@@ -10,7 +10,7 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings
 from samestream.agent.sleep import questions
-from samestream.agent.trust.carry_over import CarryOver
+from samestream.agent.trust.visit_start import CarryOver
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Entry, EntryDraft, Errand, Opinion, Purpose

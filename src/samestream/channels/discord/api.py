@@ -15,7 +15,7 @@ from discord.http import HTTPClient, Route
 from samestream.channels.channel_error import ChannelError, ReplyRefusedError, suppress_refusal
 from samestream.core.text import JsonObject
 from samestream.home.addresses import is_loopback_url
-from samestream.home.chat_apps import ChannelConfig
+from samestream.home.channel_config import ChannelConfig
 
 DEFAULT_URL = "https://discord.com"
 # These limits include the library's own repeats of a request.

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from samestream.channels.adapter import ChatPlace
 from samestream.channels.discord.lookup import ChannelLookup
-from samestream.channels.own_words import OwnWords, quotes_for_edit
-from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker_label
+from samestream.channels.quoted_text import OwnWords, quotes_for_edit
+from samestream.core.channels.answer_rules import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
 from samestream.core.text import JsonObject, repair_characters
 

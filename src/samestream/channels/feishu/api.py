@@ -8,7 +8,7 @@ import httpx2
 from samestream.channels import http
 from samestream.channels.channel_error import ChannelError, ErrorKind, FormattingRefusedError, ReplyRefusedError
 from samestream.core.text import JsonObject, parse_json, repair_characters
-from samestream.home.http import client_for
+from samestream.home.http_client import client_for
 
 DEFAULT_URL = "https://open.feishu.cn"
 REQUEST_TIMEOUT_SECONDS = 60

@@ -12,10 +12,10 @@ from samestream.channels.feishu import markup
 from samestream.channels.feishu.api import FeishuApi
 from samestream.channels.feishu.messages import EventParser
 from samestream.channels.feishu.sockets import Socket
-from samestream.core.channels.admission import RemoteFile
+from samestream.core.channels.answer_rules import RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.core.text import JsonObject
-from samestream.home.chat_apps import ChannelConfig
+from samestream.home.channel_config import ChannelConfig
 
 MAX_REMEMBERED_REACTIONS = 100
 

@@ -12,9 +12,9 @@ from samestream.channels.slack import history, markup
 from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.messages import EventParser
 from samestream.channels.slack.sockets import SocketPool
-from samestream.core.channels.admission import ChatMessage, RemoteFile
+from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
 from samestream.core.channels.styled_text import StyledText
-from samestream.home.chat_apps import ChannelConfig
+from samestream.home.channel_config import ChannelConfig
 
 # These begin the bot's token and the app's token.
 TOKEN_PREFIXES = ("xoxb-", "xapp-")

@@ -8,10 +8,10 @@ from xml.sax.saxutils import unescape
 from msgspec.structs import replace
 
 from samestream.channels.channel_error import ChannelError
-from samestream.channels.own_words import OwnWords
+from samestream.channels.quoted_text import OwnWords
 from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.history import MICROSECONDS_PER_SECOND, position_of
-from samestream.core.channels.admission import ChatMessage, RemoteFile, speaker_label
+from samestream.core.channels.answer_rules import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
 from samestream.core.text import JsonObject, repair_characters
 

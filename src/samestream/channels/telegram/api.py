@@ -8,7 +8,7 @@ import httpx2
 from samestream.channels import http
 from samestream.channels.channel_error import ChannelError, ErrorKind, FormattingRefusedError
 from samestream.core.text import JsonObject, parse_json
-from samestream.home.http import client_for
+from samestream.home.http_client import client_for
 
 DEFAULT_URL = "https://api.telegram.org"
 # Telegram holds a request for updates open for this long if it has none.

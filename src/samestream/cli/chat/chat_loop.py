@@ -9,7 +9,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 
-from samestream.cli.chat.composer import Composer
+from samestream.cli.chat.input_box import Composer
 from samestream.cli.chat.screen import Screen
 from samestream.cli.chat.turn_follower import TurnFollower
 from samestream.cli.media.attachments import read_attachments

@@ -39,11 +39,11 @@ def announce_arrival(home: Home) -> None:
 
 def warn_of_missing_settings(home: Home) -> None:
     """Warn if the other machine's config could not be used here, and name the secrets that this machine lacks."""
-    from samestream.custody import foreign_config
+    from samestream.custody import config_merge
 
     if home.config.with_name("config.old.toml").exists():
         print_notice(tell("move.old_config", home=home.path), colour="yellow")
-    missing_secrets = foreign_config.missing_secrets(home)
+    missing_secrets = config_merge.missing_secrets(home)
     if missing_secrets:
         print_notice(tell("move.lacking", names=", ".join(missing_secrets), path=home.secrets), colour="yellow")
 

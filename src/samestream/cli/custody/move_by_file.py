@@ -27,13 +27,13 @@ from samestream.i18n import tell
 @yes_option
 def move_out(file: Path, yes: bool) -> None:
     """By file, step 1, on the old machine: freeze the persona and write it to FILE."""
-    from samestream.custody import backup
+    from samestream.custody import backup_writer
 
     # Whatever can be refused is refused before the persona is frozen.
     home = Home()
     if not home.has_persona:
         raise SamestreamError("backup.no_life", home=home.path)
-    backup.require_free_path(home, file)
+    backup_writer.require_free_path(home, file)
     passphrase = obtain_passphrase(home, ask_twice=True)
 
     with Connection(home, stay=True) as connection:
@@ -42,7 +42,7 @@ def move_out(file: Path, yes: bool) -> None:
             node_orders.carry_out(connection, NodeOrderRequest("move"), yes=yes)
     try:
         with progress_reporter() as report:
-            backup.write(home, file, passphrase, report)
+            backup_writer.write(home, file, passphrase, report)
     except SamestreamError:
         # The owner must know that the persona is still frozen.
         print_notice(tell("node.leaving"), colour="yellow")

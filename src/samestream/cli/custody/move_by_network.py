@@ -13,7 +13,7 @@ from samestream.core.api.custody import NodeOrderRequest, NodesOverview, Snapsho
 from samestream.core.api.events import ProgressEvent
 from samestream.core.custody.move_codes import HandoverSlip
 from samestream.custody import move, restore
-from samestream.custody.release import release_home
+from samestream.custody.move_release import release_home
 from samestream.errors import BackupTruncatedError, MoveError, SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors

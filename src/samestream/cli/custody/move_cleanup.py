@@ -48,7 +48,7 @@ def release(yes: bool) -> None:
 
 def _cancel_and_delete_copy(home: Home, *, yes: bool) -> None:
     """On the new machine, unfreeze the old node if it can be reached, and delete the copy."""
-    from samestream.custody.release import release_home
+    from samestream.custody.move_release import release_home
 
     if home.remote_addresses.exists():
         # If the old node has handed over already, it refuses, and so the copy is not deleted.
@@ -67,7 +67,7 @@ def _cancel_and_delete_copy(home: Home, *, yes: bool) -> None:
 
 def _release_former_ledgers(home: Home, *, yes: bool) -> None:
     """Delete the ledgers that changes of database have left. The persona itself still lives in this home."""
-    from samestream.custody.release import copies_left_behind, release_former_copies
+    from samestream.custody.move_release import copies_left_behind, release_former_copies
 
     if not copies_left_behind(home):
         raise MoveError("move.nothing_left")
@@ -79,7 +79,7 @@ def _release_former_ledgers(home: Home, *, yes: bool) -> None:
 
 def _release_home(home: Home, *, yes: bool) -> None:
     """Delete the persona's data from a home that it has left. If its new address is known, stay paired with it."""
-    from samestream.custody.release import release_home
+    from samestream.custody.move_release import release_home
 
     new_address = "" if home.arrival_marker.exists() else _read_new_address(home)
     print_notice(tell("move.release_plan", home=home.path))

@@ -22,7 +22,7 @@ def show(as_json: bool) -> None:
 @yes_option
 def join(yes: bool) -> None:
     """Make this paired machine a standby for the database that its config names. It is given the persona's key."""
-    from samestream.cli.custody.standby import become_standby
+    from samestream.cli.custody.nodes_join import become_standby
 
     become_standby(Home(), yes=yes)
 

@@ -17,7 +17,7 @@ from samestream.i18n import format_local_time, tell
 def recover(yes: bool) -> None:
     """Make this copy the persona: a restored one, an older one, an archive, or what is sound of a damaged one."""
     from samestream.custody import recovery
-    from samestream.custody.salvage import salvage
+    from samestream.custody.damaged_ledger import salvage
 
     home = Home()
     condition = recovery.diagnose(home)

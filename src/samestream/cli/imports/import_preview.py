@@ -11,8 +11,8 @@ from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.home.config import ModelConfig
 from samestream.i18n import tell
 from samestream.importers.findings import SOURCE_NAMES, Findings
+from samestream.importers.message_spool import Spool
 from samestream.importers.plan import ImportPlan
-from samestream.importers.spool import Spool
 
 MAX_JOB_CHARS = 60
 

@@ -22,19 +22,19 @@ from samestream.core import limits
 from samestream.core.api.events import ProgressEvent
 from samestream.core.api.imports import JSONL_SOURCE, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors
 from samestream.home.folder import Home
 from samestream.i18n import tell
-from samestream.importers import source_files, sources
+from samestream.importers import source_detection, source_files
 from samestream.importers.digests import present_digest
 from samestream.importers.findings import SOURCE_NAMES, Findings
+from samestream.importers.message_spool import Spool
 from samestream.importers.placement import carry_out_plan
 from samestream.importers.plan import ImportPlan, fallback_note_path, make_plan
 from samestream.importers.readers import jsonl
-from samestream.importers.spool import Spool
 
 STDIN_PATH = "-"
 MESSAGES_BETWEEN_NOTICES = 50_000
@@ -49,7 +49,7 @@ def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: boo
     spool_folder = home.address_file.parent
     with explain_file_errors(spool_folder), tempfile.TemporaryFile(dir=spool_folder) as spool_file:
         spool = Spool(spool_file)
-        if path == STDIN_PATH or sources.is_plain_jsonl(source_path):
+        if path == STDIN_PATH or source_detection.is_plain_jsonl(source_path):
             _spool_json_lines(spool, path, source_path)
             with Connection(home) as connection:
                 _send_messages(connection, spool, JSONL_SOURCE, import_seq=0)
@@ -58,7 +58,7 @@ def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: boo
         findings = _read_source(home, source_path, spool)
         with Connection(home) as connection:
             with source_files.fail_if_unreadable(source_path):
-                imported_before = changes.last_imported_digests(fetch_imports(connection))
+                imported_before = second_import.last_imported_digests(fetch_imports(connection))
                 plan = make_plan(home, findings, imported_before)
             print_preview(findings, spool, plan)
             require_consent(yes=yes, question="import.ask")
@@ -70,7 +70,7 @@ def import_source(home: Home, path: str, *, yes: bool = False, copy_secrets: boo
 
 def offer_imports(home: Home) -> None:
     """Offer to import from each other agent whose home is in its usual place."""
-    for source, path in sources.find_usual_homes().items():
+    for source, path in source_detection.find_usual_homes().items():
         question = tell("setup.offer", name=SOURCE_NAMES[source], path=path)
         if not click.confirm(sanitize(question)):
             continue
@@ -114,7 +114,7 @@ def _read_source(home: Home, source_path: Path, spool: Spool) -> Findings:
     # The accounts that this home knows as the owner's tell which of the source's messages are the owner's own.
     channels = load_config(home.config).channels.configured
     owner_accounts = {name: {str(channel.owner)} for name, channel in channels.items() if channel.owner}
-    with sources.open_source(source_path, owner_accounts) as findings:
+    with source_detection.open_source(source_path, owner_accounts) as findings:
         for count in spool.fill(findings.messages, by_date=True):
             if count % MESSAGES_BETWEEN_NOTICES == 0:
                 print_notice(tell("import.read", count=count))

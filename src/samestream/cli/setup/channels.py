@@ -14,7 +14,7 @@ from samestream.cli.setup.questions import ask, ask_choice
 from samestream.cli.terminal.markdown import print_wrapped
 from samestream.client import launch
 from samestream.errors import SamestreamError
-from samestream.home.chat_apps import CHANNELS, ChannelConfig
+from samestream.home.channel_config import CHANNELS, ChannelConfig
 from samestream.home.config_edits import edit_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home

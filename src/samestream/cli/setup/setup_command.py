@@ -2,9 +2,9 @@
 
 import click
 
-from samestream.cli.identity.pairing import pair
+from samestream.cli.identity.pair_and_join import pair
 from samestream.cli.terminal.confirmations import require_terminal
-from samestream.home.chat_apps import CHANNELS
+from samestream.home.channel_config import CHANNELS
 from samestream.home.folder import Home
 
 

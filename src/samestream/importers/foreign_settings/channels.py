@@ -5,7 +5,7 @@ import re
 from msgspec.structs import asdict
 
 from samestream.core.text import JsonObject
-from samestream.home.chat_apps import CHANNELS, LARK_URL
+from samestream.home.channel_config import CHANNELS, LARK_URL
 from samestream.importers.findings import ConfigTable, Findings
 from samestream.importers.foreign_settings.secrets import NamedSecret, resolve_secret
 

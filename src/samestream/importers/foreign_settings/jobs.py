@@ -5,7 +5,7 @@ from samestream.core.entries import Schedule
 from samestream.core.text import JsonObject
 from samestream.core.times import to_milliseconds
 from samestream.importers.findings import Findings
-from samestream.importers.values import parse_time
+from samestream.importers.parsed_values import parse_time
 
 MAX_INTERVAL_SECONDS = 10**10
 

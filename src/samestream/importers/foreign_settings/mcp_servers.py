@@ -2,14 +2,14 @@
 
 import re
 
-from samestream.core.imports.changes import digest
+from samestream.core.imports.second_import import digest
 from samestream.core.text import JsonObject
 from samestream.home.addresses import is_service_url
 from samestream.home.secrets import looks_secret
 from samestream.importers.findings import SECRET_NAME, ConfigTable, Findings
 from samestream.importers.foreign_settings.secrets import resolve_secret
+from samestream.importers.parsed_values import dig
 from samestream.importers.source_files import skip_if_unreadable
-from samestream.importers.values import dig
 
 VALID_NAME = r"[A-Za-z0-9_-]{1,40}"
 

@@ -1,1 +1,1 @@
-"""This package has a reader for each program that can be imported from. `sources.py` chooses among them."""
+"""This package has a reader for each program that can be imported from. `source_detection.py` chooses among them."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from samestream.core.api.imports import ImportMessage
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
-from samestream.importers.readers import workspace
-from samestream.importers.values import dig, text_of
+from samestream.importers.parsed_values import dig, text_of
+from samestream.importers.readers import notes_and_skills
 
 LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(\.zstd?)?")
 LOG_START = re.compile(rb'\{"type":"session".*"createdAt"')
@@ -33,7 +33,7 @@ def recognises_file(start: bytes) -> bool:
 def read(findings: Findings, root: Path) -> None:
     """Read a folder or a single file. A store is only listed, since its schema changes from version to version."""
     if root.is_dir():
-        workspace.read(findings, root)
+        notes_and_skills.read(findings, root)
         paths = _find_logs(root) + _find_stores(root)
     else:
         paths = [root]

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from samestream.core.text import JsonObject
-from samestream.home.chat_apps import CHANNELS
+from samestream.home.channel_config import CHANNELS
 from samestream.importers import source_files
 from samestream.importers.findings import Findings
 from samestream.importers.foreign_settings.channels import add_channel
@@ -14,9 +14,9 @@ from samestream.importers.foreign_settings.env_file import read_env_file
 from samestream.importers.foreign_settings.jobs import add_job
 from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from samestream.importers.foreign_settings.models import add_model
-from samestream.importers.readers import workspace
+from samestream.importers.parsed_values import dig
+from samestream.importers.readers import notes_and_skills
 from samestream.importers.readers.hermes_history import read_history
-from samestream.importers.values import dig
 
 # The owner is told of the config's other sections.
 IMPORTED_SECTIONS = {
@@ -55,7 +55,7 @@ def read(findings: Findings, root: Path) -> None:
     _read_channels(findings, config)
     add_mcp_servers(findings, dig(config, "mcp_servers"))
     _read_jobs(findings, root, time_zone=config.get("timezone"))
-    workspace.add_file(findings, "soul.md", workspace.read_text(findings, root / "SOUL.md"))
+    notes_and_skills.add_file(findings, "soul.md", notes_and_skills.read_text(findings, root / "SOUL.md"))
     _read_memories(findings, root)
     _read_skills(findings, root)
     profiles = [f"profiles/{profile.name}" for profile in root.glob("profiles/*/")]
@@ -149,14 +149,14 @@ def _read_jobs(findings: Findings, root: Path, time_zone: object) -> None:
 def _read_memories(findings: Findings, root: Path) -> None:
     """Turn each file of memories into a Markdown list."""
     for name, destination in MEMORY_FILES.items():
-        text = workspace.read_text(findings, root / "memories" / name)
+        text = notes_and_skills.read_text(findings, root / "memories" / name)
         memories = [memory.strip() for memory in MEMORY_SEPARATOR.split(text)]
         items = ["- " + memory.replace("\n", "\n  ") for memory in memories if memory]
-        workspace.add_file(findings, destination, "\n".join(items))
+        notes_and_skills.add_file(findings, destination, "\n".join(items))
 
 
 def _read_skills(findings: Findings, root: Path) -> None:
     """Add the owner's skills. A manifest names those that came with Hermes, each before a colon."""
-    manifest = workspace.read_text(findings, root / "skills/.bundled_manifest")
+    manifest = notes_and_skills.read_text(findings, root / "skills/.bundled_manifest")
     bundled = frozenset(line.partition(":")[0] for line in manifest.splitlines())
-    workspace.read_skills(findings, root / "skills", bundled)
+    notes_and_skills.read_skills(findings, root / "skills", bundled)

@@ -13,8 +13,8 @@ from samestream.core.api.imports import ImportMessage
 from samestream.core.text import JsonObject
 from samestream.importers import messages
 from samestream.importers.findings import Findings
+from samestream.importers.parsed_values import text_of
 from samestream.importers.source_files import Database, open_database
-from samestream.importers.values import text_of
 
 # A session from one of these sources took place on the owner's own machine.
 LOCAL_SOURCES = ("cli", "tui", "desktop", "acp")

@@ -18,7 +18,7 @@ from samestream.core.api.imports import ImportMessage
 from samestream.core.text import JsonObject
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
-from samestream.importers.values import from_unix_time
+from samestream.importers.parsed_values import from_unix_time
 
 FIELD_TYPES: dict[str, tuple[type, ...]] = {
     "id": (str, int),

@@ -13,8 +13,8 @@ from samestream.importers.foreign_settings.channels import add_channel
 from samestream.importers.foreign_settings.jobs import add_job
 from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from samestream.importers.foreign_settings.models import add_model
-from samestream.importers.readers import workspace
-from samestream.importers.values import dig, text_of
+from samestream.importers.parsed_values import dig, text_of
+from samestream.importers.readers import notes_and_skills
 
 # The owner is told of the config's other sections.
 IMPORTED_SECTIONS = {"agents", "channels", "providers", "modelPresets"}
@@ -46,8 +46,8 @@ def read(findings: Findings, root: Path) -> None:
     _read_channels(findings, root, config)
     add_mcp_servers(findings, dig(config, "tools", "mcpServers"))
 
-    folder = workspace.locate(findings, root, defaults.get("workspace"))
-    workspace.read(findings, folder)
+    folder = notes_and_skills.locate(findings, root, defaults.get("workspace"))
+    notes_and_skills.read(findings, folder)
     # Jobs and sessions may be in the home or in the workspace.
     for job in _load_jobs(findings, root / "cron") + _load_jobs(findings, folder / "cron"):
         with source_files.skip_if_unreadable(findings, job.get("name")):

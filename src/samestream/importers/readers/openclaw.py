@@ -17,9 +17,9 @@ from samestream.importers.foreign_settings.env_file import read_env_file
 from samestream.importers.foreign_settings.jobs import add_job
 from samestream.importers.foreign_settings.mcp_servers import add_mcp_servers
 from samestream.importers.foreign_settings.models import add_model
-from samestream.importers.readers import workspace
+from samestream.importers.parsed_values import dig
+from samestream.importers.readers import notes_and_skills
 from samestream.importers.readers.openclaw_history import AGENT_DATABASE, read_history
-from samestream.importers.values import dig
 
 # These sections of the config are imported, or hold nothing of the owner's. The owner is told of the others.
 HANDLED_SECTIONS = {"agents", "auth", "channels", "env", "mcp", "meta", "models", "wizard"}
@@ -55,9 +55,9 @@ def read(findings: Findings, root: Path) -> None:
     add_mcp_servers(findings, dig(config, "mcp", "servers"))
     _add_jobs(findings, state.jobs)
 
-    folder = workspace.locate(findings, root, dig(config, "agents", "defaults", "workspace"))
-    workspace.read(findings, folder)
-    workspace.read_skills(findings, root / "skills")
+    folder = notes_and_skills.locate(findings, root, dig(config, "agents", "defaults", "workspace"))
+    notes_and_skills.read(findings, folder)
+    notes_and_skills.read_skills(findings, root / "skills")
     other_workspaces = [path.name for path in root.glob("workspace-*/")]
     findings.leave_out("agents", *other_workspaces)
     findings.messages = read_history(findings, agent_folders)

@@ -11,12 +11,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from samestream.core.api.imports import ImportMessage
-from samestream.core.imports import branches
+from samestream.core.imports import parent_links
 from samestream.core.text import JsonObject
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
+from samestream.importers.parsed_values import dig, text_of
 from samestream.importers.source_files import Database, skip_if_unreadable
-from samestream.importers.values import dig, text_of
 
 AGENT_DATABASE = "agent/openclaw-agent.sqlite"
 # This matches a transcript that is current, was reset or is compressed. A "trajectory" is not a transcript.
@@ -113,7 +113,7 @@ def _read_session(findings: Findings, key: str, events: Iterable[JsonObject]) ->
             parents[event_id] = str(event.get(parent_field) or "")
             if event.get("type") == "message":
                 messages_by_event[event_id] = list(_event_messages(findings, key, event_id, event))
-    kept_ids = branches.latest_branch_ids(parents)
+    kept_ids = parent_links.latest_branch_ids(parents)
     for event_id, event_messages in messages_by_event.items():
         if event_id in kept_ids:
             yield from event_messages

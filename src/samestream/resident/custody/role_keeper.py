@@ -29,7 +29,7 @@ from samestream.errors import (
 from samestream.home.clock import now
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
-from samestream.home.keys import save_pin
+from samestream.home.signing_keys import save_pin
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
 

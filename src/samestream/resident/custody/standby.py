@@ -10,7 +10,7 @@ from samestream.errors import HistoryBehindError, NodeBehindError, OldKeyError, 
 from samestream.home.config import Config
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
-from samestream.home.keys import load_pin, save_pin
+from samestream.home.signing_keys import load_pin, save_pin
 from samestream.ledger import audit, lease
 from samestream.ledger.postgres import Postgres
 from samestream.ledger.store import Ledger

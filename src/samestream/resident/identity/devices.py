@@ -10,13 +10,13 @@ from typing import NamedTuple
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.identity import DeviceInfo, InviteRequest
 from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Unpairing
-from samestream.core.identity.pairing import pairing_proof
+from samestream.core.identity.pairing_codes import pairing_proof
 from samestream.core.ledger import chain
 from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
 from samestream.errors import ForbiddenError, NotFoundError, RequestError, SamestreamError
 from samestream.home.folder import Home
-from samestream.home.keys import load_key
+from samestream.home.signing_keys import load_key
 from samestream.ledger.store import Ledger
 
 PAIRING_CODE_SECONDS = 10 * 60

@@ -15,7 +15,7 @@ from samestream.core.api.identity import InviteRequest
 from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Seal
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Hello, Proof, Welcome
-from samestream.core.identity.pairing import pairing_proof
+from samestream.core.identity.pairing_codes import pairing_proof
 from samestream.core.ledger import chain
 from samestream.errors import HandshakeError, HandshakeNeededError, SamestreamError, UnpairedError
 from samestream.ledger.store import Ledger

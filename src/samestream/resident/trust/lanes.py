@@ -19,8 +19,8 @@ from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import last_visit_of_lane, visit_state_of
-from samestream.resident.trust.contract_source import ContractSource
-from samestream.resident.trust.visit_expiry import VisitExpiry
+from samestream.resident.trust.default_contract import ContractSource
+from samestream.resident.trust.expiry_timer import VisitExpiry
 
 
 class NextVisit(NamedTuple):

@@ -26,9 +26,9 @@ from samestream.core.trust import contracts, visits
 from samestream.core.trust.audiences import is_room
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
-from samestream.resident.trust.contract_source import ContractSource
+from samestream.resident.trust.default_contract import ContractSource
+from samestream.resident.trust.expiry_timer import VisitExpiry
 from samestream.resident.trust.lanes import Lanes, NextVisit, lane_argument
-from samestream.resident.trust.visit_expiry import VisitExpiry
 
 
 class VisitManager:

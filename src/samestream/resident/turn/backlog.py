@@ -11,7 +11,7 @@ from samestream.core.turn import queue
 from samestream.core.turn.queue import WaitingMessage
 from samestream.errors import HandshakeError, QueueFullError
 from samestream.ledger.store import Ledger
-from samestream.resident.trust.visit_expiry import VisitExpiry
+from samestream.resident.trust.expiry_timer import VisitExpiry
 
 
 class Backlog:

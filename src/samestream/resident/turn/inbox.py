@@ -7,9 +7,9 @@ from functools import partial
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.turn.loop import RunningTurn
 from samestream.errors import ResidentError, ResidentStoppingError, SamestreamError, VisitHeldError
+from samestream.resident.trust.close_queue import VisitClosings
+from samestream.resident.trust.expiry_timer import VisitExpiry
 from samestream.resident.trust.lanes import lane_argument
-from samestream.resident.trust.visit_closings import VisitClosings
-from samestream.resident.trust.visit_expiry import VisitExpiry
 from samestream.resident.turn.backlog import Backlog
 from samestream.resident.turn.event_feeds import EventFeeds, FeedItem
 from samestream.resident.turn.operations import Operation, OperationQueue

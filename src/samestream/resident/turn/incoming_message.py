@@ -12,7 +12,7 @@ from samestream.core.entries import Actor, Closing, EntryDraft, Message, Quote, 
 from samestream.core.media import attachments
 from samestream.core.media.attachments import OpenedFile
 from samestream.core.trust.audiences import is_room
-from samestream.core.trust.farewells import is_farewell
+from samestream.core.trust.closing_phrases import is_farewell
 from samestream.core.trust.visits import VisitState
 from samestream.ledger.store import Ledger
 

@@ -2,7 +2,7 @@
 
 from samestream.agent.turn.notices import PendingNotices
 from samestream.i18n import Phrase
-from samestream.resident.trust.visit_expiry import VisitExpiry
+from samestream.resident.trust.expiry_timer import VisitExpiry
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.operations import OperationQueue
 

@@ -21,7 +21,7 @@ from samestream.core.history import entry_text
 from samestream.core.text import make_encodable
 from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
-from samestream.custody import backup
+from samestream.custody import backup_writer
 from samestream.custody.backup_folder import backup_folder_of
 from samestream.errors import SamestreamError, UnapprovedError
 from samestream.home.clock import now
@@ -126,7 +126,7 @@ async def download_snapshot(
     """Download the whole persona as an encrypted backup, once the owner has approved a move to this device."""
     if role_keeper.role != "leaving" or not role_keeper.is_moving_to(line.device):
         raise UnapprovedError("request.unapproved")
-    pieces = backup.stream(settings.home, body.passphrase, lambda _: None, SNAPSHOT_WORK_FACTOR)
+    pieces = backup_writer.stream(settings.home, body.passphrase, lambda _: None, SNAPSHOT_WORK_FACTOR)
     return Download(_record_failure(pieces, backups))
 
 

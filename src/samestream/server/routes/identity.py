@@ -8,7 +8,7 @@ from samestream.channels.hub import ChannelHub
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import DeviceInfo, HangUpRequest, HangUpResult, InviteRequest, PairingCode
 from samestream.core.identity.handshake import Admission, Hello, Proof, Welcome
-from samestream.core.identity.pairing import make_pairing_code
+from samestream.core.identity.pairing_codes import make_pairing_code
 from samestream.errors import RequestError
 from samestream.home.contract_files import require_within_scope
 from samestream.resident.channels.chats import Chats

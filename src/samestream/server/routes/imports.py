@@ -1,9 +1,9 @@
 """This module holds the routes for importing, and for distilling notes from what was imported."""
 
-from samestream.agent.imports.distill_queue import DistillQueue
+from samestream.agent.imports.distill_batches import DistillQueue
 from samestream.core.api.imports import DistillEstimate, DistillResult, ImportRecord, ImportRequest, ImportResult
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.imports.import_steps import ImportSteps
+from samestream.resident.imports.import_recorder import ImportSteps
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.turn.owner_commands import OwnerCommands
 from samestream.resident.turn.visit_contexts import VisitContexts

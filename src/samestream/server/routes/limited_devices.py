@@ -19,8 +19,8 @@ from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.status import StatusReporter
+from samestream.resident.trust.contract_setter import TrustGrants
 from samestream.resident.trust.lanes import Lanes, lane_argument
-from samestream.resident.trust.trust_grants import TrustGrants
 from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.visit_contexts import VisitContexts

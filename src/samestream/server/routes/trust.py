@@ -8,8 +8,8 @@ from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.open_line import OpenLine
+from samestream.resident.trust.contract_setter import TrustGrants
 from samestream.resident.trust.lanes import Lanes
-from samestream.resident.trust.trust_grants import TrustGrants
 from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.notice_collector import NoticeCollector

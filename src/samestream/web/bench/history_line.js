@@ -4,7 +4,7 @@ import { pageUrl } from "../components/links.js";
 import { headlineOf, isSpeech, isToolUse, nameOf, originOf, speakerOf, StandingBadge } from "../history/rows.js";
 import { formatTime } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
-import { OrderLine } from "../work/orders.js";
+import { OrderLine } from "../work/order_states.js";
 import { EXCERPT_CHARACTERS } from "./passage.js";
 
 /** A row. If it has words of its own, their start is shown and it can be ticked. `isFound` marks the one linked to. */

@@ -1,6 +1,6 @@
 // The Nodes page's section on scheduled backups.
 import { DateTime, ErrorMessage, Section, withInlineCode } from "../components/elements.js";
-import { useOperation } from "../components/hooks.js";
+import { useOperation } from "../components/operation.js";
 import { html } from "../components/html.js";
 import { CodeBlock } from "../components/markdown.js";
 import { call } from "../connection/api.js";

@@ -1,6 +1,6 @@
 // Reading and editing one file of the memory: a note, a persona file or a snapshot.
 import { DateTime, ErrorMessage, Section } from "../components/elements.js";
-import { useDraft, useOperation } from "../components/hooks.js";
+import { useDraft, useOperation } from "../components/operation.js";
 import { html, useEffect, useRef, useState } from "../components/html.js";
 import { goToPage } from "../components/links.js";
 import { CodeBlock, Markdown } from "../components/markdown.js";

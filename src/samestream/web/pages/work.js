@@ -2,7 +2,7 @@
 import { CountBadge, DateTime, EmptyState, ErrorMessage } from "../components/elements.js";
 import { html, useEffect } from "../components/html.js";
 import { NavLink, pageUrl } from "../components/links.js";
-import { previewOf, VerbatimText } from "../components/verbatim_text.js";
+import { previewOf, VerbatimText } from "../components/invisible_characters.js";
 import { useGet } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";
@@ -11,7 +11,7 @@ import { Jobs } from "../work/jobs.js";
 import { useOpenOrders } from "../work/open_orders.js";
 import { OrderCard } from "../work/order_card.js";
 import { OrderOutput } from "../work/order_output.js";
-import { isCodingTask, StateBadge, useRaisingTaskSeq } from "../work/orders.js";
+import { isCodingTask, StateBadge, useRaisingTaskSeq } from "../work/order_states.js";
 
 const TABS = { orders: OpenOrders, jobs: Jobs, tasks: CodingTasks, grants: Grants, receipts: Receipts };
 const POLL_MS = 1000;

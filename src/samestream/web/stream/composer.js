@@ -1,7 +1,7 @@
 // The box in which the owner writes. A draft outlives a reload and a lost connection, and is stored once even if it
 // is sent twice.
 import { ErrorMessage, IconButton } from "../components/elements.js";
-import { useDraft, useOperation } from "../components/hooks.js";
+import { useDraft, useOperation } from "../components/operation.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../components/html.js";
 import { notify } from "../components/notices.js";
 import { call } from "../connection/api.js";

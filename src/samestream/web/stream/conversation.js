@@ -4,7 +4,7 @@ import { html } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { pageUrl } from "../components/links.js";
 import { Markdown } from "../components/markdown.js";
-import { previewOf } from "../components/verbatim_text.js";
+import { previewOf } from "../components/invisible_characters.js";
 import { Attachments } from "../history/attachments.js";
 import {
   DayHeading,
@@ -21,7 +21,7 @@ import {
 } from "../history/rows.js";
 import { tell } from "../i18n/phrases.js";
 import { OrderCard } from "../work/order_card.js";
-import { OrderLine } from "../work/orders.js";
+import { OrderLine } from "../work/order_states.js";
 import { LiveTurn } from "./live_turn.js";
 
 /** These kinds are left out, because the bar says what holds now and the Bench page lists them. */

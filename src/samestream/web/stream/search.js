@@ -1,7 +1,7 @@
 // The bar above the stream, which finds a place in it by words or by day.
 import { Dialog } from "../components/dialogs.js";
 import { DateTime, ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/hooks.js";
+import { useOperation } from "../components/operation.js";
 import { html, useEffect, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { goToPage, pageUrl } from "../components/links.js";

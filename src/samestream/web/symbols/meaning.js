@@ -1,7 +1,7 @@
 // The meaning of a shared symbol: its four sides, and the dialog in which the owner writes them.
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/hooks.js";
+import { useOperation } from "../components/operation.js";
 import { html } from "../components/html.js";
 import { goToPage } from "../components/links.js";
 import { call } from "../connection/api.js";

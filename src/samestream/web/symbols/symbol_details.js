@@ -1,6 +1,6 @@
 // One shared symbol: its meaning, what the owner can do to it, and the messages that it came from.
 import { DateTime, ErrorMessage, Fact, Section } from "../components/elements.js";
-import { useOperation } from "../components/hooks.js";
+import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
 import { EntryLinks, goToPage, pageUrl } from "../components/links.js";
 import { call } from "../connection/api.js";

@@ -1,6 +1,6 @@
 // The contracts that are in force: the owner's own, and those of other visits.
 import { ErrorMessage, Section } from "../components/elements.js";
-import { useOperation, useSecondsUntil } from "../components/hooks.js";
+import { useOperation, useSecondsUntil } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { pageUrl } from "../components/links.js";

@@ -1,9 +1,9 @@
 // The Grants tab: what may be done without asking, by whom, and until when.
 import { Dialog, restoreFocus } from "../components/dialogs.js";
 import { EmptyState, ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/hooks.js";
+import { useOperation } from "../components/operation.js";
 import { html, useId, useState } from "../components/html.js";
-import { previewOf, VerbatimText } from "../components/verbatim_text.js";
+import { previewOf, VerbatimText } from "../components/invisible_characters.js";
 import { call, useGet } from "../connection/api.js";
 import { formatDateTime } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";

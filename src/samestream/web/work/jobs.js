@@ -1,15 +1,15 @@
 // The Jobs tab: reminders, scheduled tasks and goals.
 import { ConfirmDialog } from "../components/dialogs.js";
 import { DateTime, EmptyState, ErrorMessage, Fact, Section } from "../components/elements.js";
-import { useOperation } from "../components/hooks.js";
+import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
 import { notify } from "../components/notices.js";
-import { previewOf, VerbatimText } from "../components/verbatim_text.js";
+import { previewOf, VerbatimText } from "../components/invisible_characters.js";
 import { call, useGet } from "../connection/api.js";
 import { formatDateTime } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";
 import { NewJobDialog } from "./new_job_dialog.js";
-import { StateBadge } from "./orders.js";
+import { StateBadge } from "./order_states.js";
 
 /** A job in one of these states does not run until it is resumed. */
 const STOPPED_STATES = ["paused", "lapsed"];

@@ -3,7 +3,7 @@ import { html, useState } from "../components/html.js";
 import { useGet } from "../connection/api.js";
 import { OrderCard } from "./order_card.js";
 import { OrderOutput } from "./order_output.js";
-import { isCodingTask, isOpen } from "./orders.js";
+import { isCodingTask, isOpen } from "./order_states.js";
 
 /**
  * Returns `{ orders, cards }` for the orders that `isWanted` accepts. `orders` are those that are still open, and is

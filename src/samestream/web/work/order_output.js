@@ -1,8 +1,8 @@
 // What an order has put out: a command's text, or a coding task's progress, check and diff.
 import { html, useLayoutEffect, useRef } from "../components/html.js";
-import { VerbatimText } from "../components/verbatim_text.js";
+import { VerbatimText } from "../components/invisible_characters.js";
 import { tell } from "../i18n/phrases.js";
-import { isCodingTask, isOpen } from "./orders.js";
+import { isCodingTask, isOpen } from "./order_states.js";
 
 /** Within this distance of the bottom, the reader counts as being at the end. */
 const END_MARGIN_PX = 20;

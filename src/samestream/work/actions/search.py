@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
-from samestream.home.http import client_for
+from samestream.home.http_client import client_for
 from samestream.home.secrets import Secrets
 from samestream.home.work_config import SearchConfig
 from samestream.i18n import tell

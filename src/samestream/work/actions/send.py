@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from samestream.core.entries import Bulletin, Chat, EntryDraft, Posting
 from samestream.core.work.authority import ActionEffect
 from samestream.errors import RequestError
-from samestream.home.chat_apps import ChannelConfig
+from samestream.home.channel_config import ChannelConfig
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, GrantRule, RunningOrder

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from samestream.core.entries import Rotation
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.handshake import Hello, Receipt, StateVersion, Welcome
-from samestream.core.identity.pairing import make_pairing_code, pairing_proof, split_pairing_code
+from samestream.core.identity.pairing_codes import make_pairing_code, pairing_proof, split_pairing_code
 from samestream.core.identity.pins import Pin, find_discontinuity, is_pinned, pin_of
 from samestream.core.identity.signatures import SigningKey
 

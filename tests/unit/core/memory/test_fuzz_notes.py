@@ -4,7 +4,7 @@ from datetime import date
 
 from hypothesis import given
 
-from samestream.core.identity.pairing import split_pairing_code
+from samestream.core.identity.pairing_codes import split_pairing_code
 from samestream.core.memory import evidence, note_paths
 from samestream.core.memory.note_format import (
     front_matter_of,
@@ -17,7 +17,7 @@ from samestream.core.memory.passing_notes import without_expired_lines
 from samestream.core.recall import terms
 from samestream.core.symbols import forms, reports
 from samestream.core.trust import snapshots
-from samestream.core.trust.farewells import is_farewell
+from samestream.core.trust.closing_phrases import is_farewell
 from support.fuzzing import bounded, prose, tried
 
 

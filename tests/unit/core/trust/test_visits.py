@@ -5,7 +5,7 @@ import pytest
 from samestream.core import entries as e
 from samestream.core.api.trust import TrustInfo
 from samestream.core.trust import visits
-from samestream.core.trust.farewells import is_farewell
+from samestream.core.trust.closing_phrases import is_farewell
 from support.entry_builders import NOON, contract, entry, message, turn, view, visit_state
 
 MINUTE = 60_000

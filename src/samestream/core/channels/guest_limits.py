@@ -2,10 +2,10 @@
 
 from collections import defaultdict, deque
 
-from samestream.core.channels import admission
+from samestream.core.channels import answer_rules
 
 # No limit looks at more turns than the room's largest allowance.
-MAX_COUNTED_TURNS = admission.ROOM_RATE_LIMITS[-1][1]
+MAX_COUNTED_TURNS = answer_rules.ROOM_RATE_LIMITS[-1][1]
 # This stands in place of a sender for the count of a whole room.
 ALL_GUESTS = ""
 
@@ -21,9 +21,9 @@ class GuestTurnLimiter:
         """Count a turn at that time if the limits allow it, and return whether they do."""
         guest_turns = self._turn_times[chat_seq, sender]
         room_turns = self._turn_times[chat_seq, ALL_GUESTS]
-        if not admission.is_within_rate(guest_turns, at, admission.GUEST_RATE_LIMITS):
+        if not answer_rules.is_within_rate(guest_turns, at, answer_rules.GUEST_RATE_LIMITS):
             return False
-        if not admission.is_within_rate(room_turns, at, admission.ROOM_RATE_LIMITS):
+        if not answer_rules.is_within_rate(room_turns, at, answer_rules.ROOM_RATE_LIMITS):
             return False
         guest_turns.append(at)
         room_turns.append(at)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from samestream.custody import bundle
+from samestream.custody import backup_format
 from samestream.errors import FileError
 from samestream.home.folder import Home
 
@@ -15,10 +15,10 @@ def list_names(home: Home) -> Iterator[str]:
     The names in `bundle.SINGLE_FILES` come whether or not those files exist. An empty folder is named too, with a slash
     at its end, because some programs need theirs. Git is one.
     """
-    top_names = {*bundle.SINGLE_FILES, *os.listdir(home.path)}
-    yield from filter(bundle.is_bundled, sorted(top_names))
+    top_names = {*backup_format.SINGLE_FILES, *os.listdir(home.path)}
+    yield from filter(backup_format.is_bundled, sorted(top_names))
 
-    for top in bundle.FOLDERS:
+    for top in backup_format.FOLDERS:
         for folder, subfolders, file_names in os.walk(home.path / top, onerror=_raise_unless_gone):
             folder_name = os.path.relpath(folder, home.path)
             linked_folders = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
@@ -34,7 +34,7 @@ def list_names(home: Home) -> Iterator[str]:
 def is_in_persona_folder(home: Home, path: Path) -> bool:
     """Return whether the path lies in one of the folders that a backup takes, wherever a link has put that folder."""
     real_path = path.resolve()
-    return any(real_path.is_relative_to((home.path / top).resolve()) for top in bundle.FOLDERS)
+    return any(real_path.is_relative_to((home.path / top).resolve()) for top in backup_format.FOLDERS)
 
 
 def _raise_unless_gone(error: OSError) -> None:

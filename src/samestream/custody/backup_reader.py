@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from samestream.core.entries import Header
-from samestream.custody import bundle
-from samestream.custody.bundle import Manifest, Member, MembersDigest
+from samestream.custody import backup_format
+from samestream.custody.backup_format import Manifest, Member, MembersDigest
 from samestream.errors import LedgerError, SamestreamError
 from samestream.ledger.audit import StoredEntry
 from samestream.ledger.rows import decode_entry
@@ -50,18 +50,18 @@ class BundleReader:
                 if digest_before_signed_manifest is not None:
                     raise SamestreamError("backup.altered")  # Nothing may follow the signed manifest.
                 _check_tar_entry(info, is_first=index == 0)
-                if info.name == bundle.MANIFEST_NAME:
+                if info.name == backup_format.MANIFEST_NAME:
                     digest_before_signed_manifest = digest.so_far()
 
                 member = _member_of(tar, info, digest)
-                if info.name in (bundle.OPENING_NAME, bundle.MANIFEST_NAME):
+                if info.name in (backup_format.OPENING_NAME, backup_format.MANIFEST_NAME):
                     self._read_manifest(member)
                 else:
                     yield member
                     for _ in member.blocks:
                         pass  # What the caller has not read must still pass through the digest.
 
-        while self._file.read(bundle.BLOCK_BYTES):
+        while self._file.read(backup_format.BLOCK_BYTES):
             pass  # Only the last chunk of the encryption says that the file is whole.
         if digest_before_signed_manifest is None or self.manifest.digest != digest_before_signed_manifest:
             raise SamestreamError("backup.altered")
@@ -69,10 +69,10 @@ class BundleReader:
     def _read_manifest(self, member: Member) -> None:
         """Decode a manifest. Its format is read first, since a newer release's manifest may not decode as ours."""
         data = _read_whole(member)
-        if msgspec.json.decode(data, type=_FormatOnly).format > bundle.FORMAT:
+        if msgspec.json.decode(data, type=_FormatOnly).format > backup_format.FORMAT:
             raise LedgerError("ledger.newer")
         self.manifest = msgspec.json.decode(data, type=Manifest)
-        self.signed_bytes = bundle.manifest_statement(data)
+        self.signed_bytes = backup_format.manifest_statement(data)
 
 
 def read_page(member: Member) -> list[StoredEntry]:
@@ -91,7 +91,7 @@ def _check_tar_entry(info: tarfile.TarInfo, is_first: bool) -> None:
     """Refuse links and devices, and require that the opening manifest comes first and only there."""
     if not (info.isreg() or info.isdir()):
         raise SamestreamError("backup.altered")
-    is_opening = info.name == bundle.OPENING_NAME
+    is_opening = info.name == backup_format.OPENING_NAME
     if is_opening != is_first:
         raise SamestreamError("backup.foreign")
 
@@ -101,7 +101,7 @@ def _member_of(tar: tarfile.TarFile, info: tarfile.TarInfo, digest: MembersDiges
     file = tar.extractfile(info) or io.BytesIO()
     # The tar module takes the slash off a folder's name.
     name = f"{info.name}/" if info.isdir() else info.name
-    member = Member(name, info.size, bundle.read_blocks(file), mode=info.mode, mtime=int(info.mtime))
+    member = Member(name, info.size, backup_format.read_blocks(file), mode=info.mode, mtime=int(info.mtime))
     return member._replace(blocks=digest.pass_through(member))
 
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from samestream.agent.turn.notices import PendingNotices
-from samestream.channels import commands
+from samestream.channels import slash_commands
 from samestream.channels.adapter import Adapter, ChatPlace
-from samestream.channels.chat_intake import ChatIntake
-from samestream.channels.chat_responder import ChatResponder
-from samestream.channels.directory import ChatDirectory
-from samestream.channels.guest_limits import GuestTurnLimiter
-from samestream.core.channels import admission
-from samestream.core.channels.admission import ChatMessage
+from samestream.channels.chat_directory import ChatDirectory
+from samestream.channels.message_storage import ChatIntake
+from samestream.channels.typing_and_notices import ChatResponder
+from samestream.core.channels import answer_rules
+from samestream.core.channels.answer_rules import ChatMessage
+from samestream.core.channels.guest_limits import GuestTurnLimiter
 from samestream.core.entries import Chat
 from samestream.errors import LedgerError, QueueFullError, ResidentError, SamestreamError
 from samestream.i18n import Phrase, tell
@@ -23,7 +23,7 @@ WHOLE_CHAT = ""
 
 
 class MessageReceiver:
-    """This gathers the facts that `admission.fate_of` needs about a message, and carries out what it decides."""
+    """This gathers the facts that `answer_rules.fate_of` needs about a message, and carries out what it decides."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class MessageReceiver:
             self._responder.send_notice(place, tell("channel.paired"))
             return True
 
-        fate = admission.fate_of(message, owner, is_admitted, is_own_group)
+        fate = answer_rules.fate_of(message, owner, is_admitted, is_own_group)
         match fate:
             case "unadmitted":
                 self._warn_once(place, WHOLE_CHAT, tell("channel.unadmitted", channel=self._name, chat=message.chat))
@@ -118,7 +118,7 @@ class MessageReceiver:
         # The position moves first, so that a crash does not make the command run twice.
         self._directory.advance_position(self._name, message.position)
         chat_seq = self._directory.chats.record(chat_seq, chat)
-        await self._responder.run_command(chat_seq, _place_of(message), commands.parse(message.text))
+        await self._responder.run_command(chat_seq, _place_of(message), slash_commands.parse(message.text))
 
     async def _answer(self, message: ChatMessage, chat_seq: int, *, in_room: bool, is_guest: bool) -> None:
         """Store the message, which starts a turn, and have the responder follow that turn."""

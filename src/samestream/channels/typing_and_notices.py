@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from samestream.agent.turn.notices import PendingNotices
-from samestream.channels import commands
+from samestream.channels import slash_commands
 from samestream.channels.adapter import Adapter, ChatPlace
 from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.channel_error import ChannelError
@@ -70,13 +70,13 @@ class ChatResponder:
         """Run one of the owner's commands and send its output. Only a blocking command is waited for."""
 
         async def run_and_report() -> None:
-            output = await commands.run(self._home, chat_seq, command)
+            output = await slash_commands.run(self._home, chat_seq, command)
             self.send_notice(place, output)
 
         name = command[0]
         if name == "stop":
             self._inbox.interrupt(line=None)
-        elif name in commands.BLOCKING_COMMANDS:
+        elif name in slash_commands.BLOCKING_COMMANDS:
             await run_and_report()
         else:
             self._tasks.start(run_and_report())

@@ -11,7 +11,7 @@ from samestream.cli.terminal.output import print_json, print_notice
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import InviteRequest, PairingCode
 from samestream.core.text import make_encodable
-from samestream.home.chat_apps import CHANNELS
+from samestream.home.channel_config import CHANNELS
 from samestream.home.contract_files import load_contract
 from samestream.home.folder import Home
 from samestream.i18n import tell

@@ -10,8 +10,8 @@ from pathlib import Path
 from samestream.core.custody import roles
 from samestream.core.entries import Lease, MemoryCommit
 from samestream.core.identity import signatures
-from samestream.custody import age, bundle, home_files, ledger_access
-from samestream.custody.bundle import Manifest, Member
+from samestream.custody import age_encryption, backup_contents, backup_format, ledger_access
+from samestream.custody.backup_format import Manifest, Member
 from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
 from samestream.home import clock
@@ -25,12 +25,12 @@ from samestream.memory import files
 # A backup gives up if the resident changes a note or the key during each of this many readings.
 MAX_READ_ATTEMPTS = 20
 # The copy of a larger file goes to the disk.
-MAX_COPY_BYTES_IN_MEMORY = 8 * bundle.BLOCK_BYTES
+MAX_COPY_BYTES_IN_MEMORY = 8 * backup_format.BLOCK_BYTES
 
 
-def stream(home: Home, passphrase: str, report: Report, work: int = age.DEFAULT_WORK) -> Iterator[bytes]:
+def stream(home: Home, passphrase: str, report: Report, work: int = age_encryption.DEFAULT_WORK) -> Iterator[bytes]:
     """Yield the bytes of an encrypted backup. `work` says how hard it is to try out a passphrase."""
-    return age.encrypt(_pack_home(home, report), passphrase, work)
+    return age_encryption.encrypt(_pack_home(home, report), passphrase, work)
 
 
 def write(home: Home, path: Path, passphrase: str, report: Report) -> None:
@@ -47,8 +47,8 @@ def require_free_path(home: Home, path: Path) -> None:
     """
     path = path.resolve()
     with explain_file_errors(path):
-        is_persona_file = path.parent == home.path and bundle.is_bundled(path.name)
-        if home_files.is_in_persona_folder(home, path) or is_persona_file:
+        is_persona_file = path.parent == home.path and backup_format.is_bundled(path.name)
+        if backup_contents.is_in_persona_folder(home, path) or is_persona_file:
             raise SamestreamError("backup.inside", path=path)
         path.parent.stat()  # This raises if the folder is not there.
         if not _may_replace(path):
@@ -61,7 +61,7 @@ def _may_replace(path: Path) -> bool:
     if path.stat().st_size == 0:
         return True
     with path.open("rb") as file:
-        return age.looks_like_backup(file)
+        return age_encryption.looks_like_backup(file)
 
 
 def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
@@ -83,14 +83,14 @@ def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
                 ledger.catch_up()
                 if ledger.latest(MemoryCommit) == last_commit and ledger.keys()[-1] == key.public:
                     members = _all_members(home, ledger, early_files, report)
-                    yield from bundle.pack(_opening_manifest(ledger), members, key.sign)
+                    yield from backup_format.pack(_opening_manifest(ledger), members, key.sign)
                     return
     raise SamestreamError("backup.restless")
 
 
 def _require_folders_mounted(home: Home) -> None:
     """Raise if a folder is a link to a disk that is not mounted, since that must not pass for an empty folder."""
-    for name in bundle.FOLDERS:
+    for name in backup_format.FOLDERS:
         folder = home.path / name
         if os.path.lexists(folder):
             with explain_file_errors(folder):
@@ -100,7 +100,7 @@ def _require_folders_mounted(home: Home) -> None:
 def _opening_manifest(ledger: Ledger) -> Manifest:
     lease = ledger.latest_body(Lease)
     return Manifest(
-        format=bundle.FORMAT,
+        format=backup_format.FORMAT,
         persona_id=signatures.persona_id(ledger.keys()[0]),
         state_version=roles.state_version_of(ledger.head),
         node=lease.node if lease else "",
@@ -118,10 +118,10 @@ def _read_early_files(home: Home) -> dict[str, list[Member]]:
 
     Each name has one member, or none if there is no such file.
     """
-    top_names = [name for name in os.listdir(home.path) if bundle.is_bundled(name)]
+    top_names = [name for name in os.listdir(home.path) if backup_format.is_bundled(name)]
     note_names = sorted(_versioned_note_names(home))
     members_by_name = {}
-    for name in (*bundle.SINGLE_FILES, *top_names, *note_names):
+    for name in (*backup_format.SINGLE_FILES, *top_names, *note_names):
         members_by_name[name] = [member._replace(blocks=list(member.blocks)) for member in _file_member(home, name)]
     return members_by_name
 
@@ -130,7 +130,7 @@ def _all_members(home: Home, ledger: Ledger, early_files: dict[str, list[Member]
     """Yield the ledger, checking it on the way, then the files that were read early, and then all the others."""
     advance = progress_meter(report, "backup.writing", ledger.head.seq)
     for page in audit.split_into_pages(audit.read_verified(ledger, audit.ChainChecker())):
-        yield bundle.page_member(page)
+        yield backup_format.page_member(page)
         last_entry, _ = page[-1]
         advance(last_entry.seq)
 
@@ -140,7 +140,7 @@ def _all_members(home: Home, ledger: Ledger, early_files: dict[str, list[Member]
     # A note that has appeared since is left out, because it may come of a commit that the snapshot lacks.
     note_names = _versioned_note_names(home)
     links = []
-    for name in home_files.list_names(home):
+    for name in backup_contents.list_names(home):
         if "/" in name and (home.path / name).is_symlink():
             links.append(name)
         elif name.endswith("/"):
@@ -168,5 +168,5 @@ def _file_member(home: Home, name: str) -> Iterator[Member]:
             return  # It never existed, or has been deleted since it was listed.
         size = copy.tell()
         copy.seek(0)
-        mode = status.st_mode & bundle.PERMISSION_BITS
-        yield Member(name, size, bundle.read_blocks(copy), mode=mode, mtime=int(status.st_mtime))
+        mode = status.st_mode & backup_format.PERMISSION_BITS
+        yield Member(name, size, backup_format.read_blocks(copy), mode=mode, mtime=int(status.st_mtime))

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from samestream.errors import SamestreamError
 from samestream.importers import archives, source_files
 from samestream.importers.findings import Findings
-from samestream.importers.readers import chat_exports, dsh, hermes, kin, nanobot, openclaw, workspace
+from samestream.importers.readers import chatgpt_and_claude, dsh, hermes, kin, nanobot, notes_and_skills, openclaw
 
 SNIFFED_BYTES = 1 << 20  # A file's format is told from this much of its start.
 ZIP_MAGIC = b"PK"
@@ -32,7 +32,7 @@ FOLDER_READERS = {
     "nanobot": FolderReader(nanobot.recognises, nanobot.read),
     "kin": FolderReader(kin.recognises, kin.read),
     "dsh": FolderReader(dsh.recognises, dsh.read),
-    "workspace": FolderReader(workspace.recognises, workspace.read),
+    "workspace": FolderReader(notes_and_skills.recognises, notes_and_skills.read),
 }
 
 
@@ -74,7 +74,7 @@ def open_source(path: Path, owners: dict[str, set[str]]) -> Iterator[Findings]:
             case "zip":
                 _read_archive(findings, path, open_files)
             case "export":
-                chat_exports.read(findings, [path])
+                chatgpt_and_claude.read(findings, [path])
             case "dsh":
                 findings.source = "dsh"
                 dsh.read(findings, path)
@@ -94,7 +94,7 @@ def _file_format(path: Path) -> Literal["zip", "dsh", "export"] | None:
     if start.startswith(b"[") and re.search(rb'"(mapping|chat_messages)"\s*:', start):
         return "export"
     # An export that is empty or damaged still has its name. JSON Lines under that name would begin with a brace.
-    if chat_exports.is_conversations_file(path) and not start.startswith(b"{"):
+    if chatgpt_and_claude.is_conversations_file(path) and not start.startswith(b"{"):
         return "export"
     return None
 
@@ -103,9 +103,9 @@ def _read_archive(findings: Findings, path: Path, open_files: ExitStack) -> None
     """Read an export inside its archive, since it may be huge. Anything else is unpacked to a temporary folder."""
     archive = open_files.enter_context(archives.open_zip(path))
     members = archives.top_members(archive)
-    conversation_files = [member for member in members if chat_exports.is_conversations_file(member)]
+    conversation_files = [member for member in members if chatgpt_and_claude.is_conversations_file(member)]
     if conversation_files:
-        chat_exports.read(findings, conversation_files, members)
+        chatgpt_and_claude.read(findings, conversation_files, members)
         return
     folder = Path(open_files.enter_context(tempfile.TemporaryDirectory()))
     findings.is_unpacked = True
@@ -116,9 +116,9 @@ def _read_archive(findings: Findings, path: Path, open_files: ExitStack) -> None
 def _read_folder(findings: Findings, folder: Path, shown_path: Path) -> None:
     """Read the folder, or the one source inside it. Errors name `shown_path`, which is what the owner gave."""
     children = sorted(folder.iterdir())
-    conversation_files = [child for child in children if chat_exports.is_conversations_file(child)]
+    conversation_files = [child for child in children if chatgpt_and_claude.is_conversations_file(child)]
     if conversation_files:
-        chat_exports.read(findings, conversation_files, children)
+        chatgpt_and_claude.read(findings, conversation_files, children)
         return
     for source, reader in FOLDER_READERS.items():
         if folder.name == f".{source}" or reader.recognises(folder):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Chat, EntryDraft, Pairing, Position
-from samestream.home.chat_apps import ChannelConfig
+from samestream.home.channel_config import ChannelConfig
 from samestream.ledger.store import Ledger
 from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.devices import PAIRING_CODE_SECONDS

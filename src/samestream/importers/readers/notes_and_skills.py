@@ -7,7 +7,7 @@ from pathlib import Path
 
 from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 from samestream.core.memory import note_paths
 from samestream.core.memory.note_format import MAX_NOTE_BYTES
 from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
@@ -149,7 +149,7 @@ def read_text(findings: Findings, path: Path) -> str:
         text = path.read_text(encoding="utf-8-sig").strip()
         if "\0" in text:
             raise ValueError(path)
-        if changes.digest(text.encode()) not in TEMPLATE_DIGESTS:
+        if second_import.digest(text.encode()) not in TEMPLATE_DIGESTS:
             return text
         findings.leave_out("stock", path.name)
     return ""

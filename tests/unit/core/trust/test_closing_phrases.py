@@ -2,7 +2,7 @@
 
 import pytest
 
-from samestream.core.trust.farewells import is_farewell
+from samestream.core.trust.closing_phrases import is_farewell
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from samestream.core.api.imports import ImportRecord
 from samestream.core.entries import Made
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 
 
 @pytest.mark.parametrize(
@@ -18,17 +18,17 @@ from samestream.core.imports import changes
     ],
 )
 def test_a_digest_is_the_first_16_digits_of_a_sha256(content, hashed):
-    assert changes.digest(content) == hashlib.sha256(hashed).hexdigest()[:16]
+    assert second_import.digest(content) == hashlib.sha256(hashed).hexdigest()[:16]
 
 
 def test_only_four_digits_are_kept_of_a_secrets_digest():
-    assert changes.secret_digest("made-up") == hashlib.sha256(b'"made-up"').hexdigest()[:4]
+    assert second_import.secret_digest("made-up") == hashlib.sha256(b'"made-up"').hexdigest()[:4]
 
 
 def test_each_thing_has_the_digest_of_its_last_import():
     first = ImportRecord(1, "", "hermes", (Made("file", "a", "old"), Made("skill", "a", "kept")), ())
     second = ImportRecord(2, "", "hermes", (Made("file", "a", "new"),), ())
-    assert changes.last_imported_digests([first, second]) == {("file", "a"): "new", ("skill", "a"): "kept"}
+    assert second_import.last_imported_digests([first, second]) == {("file", "a"): "new", ("skill", "a"): "kept"}
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_each_thing_has_the_digest_of_its_last_import():
     ],
 )
 def test_what_the_owner_did_since_the_last_import_wins(here, imported, fate, fate_if_stock):
-    assert changes.fate_of("offered", here, imported) == fate
-    assert changes.fate_of("offered", here, imported, True) == fate_if_stock
+    assert second_import.fate_of("offered", here, imported) == fate
+    assert second_import.fate_of("offered", here, imported, True) == fate_if_stock
 
 
 @pytest.mark.parametrize(
@@ -62,4 +62,4 @@ def test_what_the_owner_did_since_the_last_import_wins(here, imported, fate, fat
     ids=str,
 )
 def test_the_owner_is_the_only_account_that_was_let_in_on_that_app(sender, allowed, owner):
-    assert changes.is_owner("telegram", sender, allowed) is owner
+    assert second_import.is_owner("telegram", sender, allowed) is owner

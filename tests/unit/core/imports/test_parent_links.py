@@ -2,7 +2,7 @@
 
 import pytest
 
-from samestream.core.imports import branches
+from samestream.core.imports import parent_links
 
 FORKED = {"a": None, "b": "a", "c": "b", "d": "a"}
 
@@ -20,7 +20,7 @@ FORKED = {"a": None, "b": "a", "c": "b", "d": "a"}
     ],
 )
 def test_a_branch_runs_from_the_root_to_its_leaf(parents, leaf, path):
-    assert branches.path_to(parents, leaf) == path
+    assert parent_links.path_to(parents, leaf) == path
 
 
 @pytest.mark.parametrize(
@@ -35,4 +35,4 @@ def test_a_branch_runs_from_the_root_to_its_leaf(parents, leaf, path):
     ],
 )
 def test_the_branch_that_was_written_last_lives_in_each_tree(parents, living):
-    assert branches.latest_branch_ids(parents) == living
+    assert parent_links.latest_branch_ids(parents) == living

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, TypeAlias, get_a
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, fields
 
-from samestream.home.validation import Variable
+from samestream.home.key_and_type_checks import Variable
 
 # An account or a group is named by its id in the app, which is a number or a text.
 Id = Annotated[int, Meta(ge=1 - 2**63, le=2**63 - 1)] | Annotated[str, Meta(max_length=100)]

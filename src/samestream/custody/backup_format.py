@@ -1,7 +1,7 @@
 """This module defines and writes the bundle, which is what a backup or a move holds inside its encryption.
 
 A bundle is a gzipped tar. Its members are an opening manifest, the ledger in pages, the home's files, and last a signed
-manifest with a digest of all the others. `bundle_reader.py` reads one.
+manifest with a digest of all the others. `backup_reader.py` reads one.
 """
 
 import hashlib

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter
 from samestream.channels.downloads import download_files
 from samestream.core import limits
-from samestream.core.channels import admission
-from samestream.core.channels.admission import ChatMessage, RemoteFile
+from samestream.core.channels import answer_rules
+from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
 from samestream.core.entries import Quote, Via
 from samestream.core.media.attachments import IncomingFile
 from samestream.ledger.store import Ledger
@@ -40,7 +40,7 @@ class ChatIntake:
         self._ledger = ledger
         self._accept_message = accept_message
         self._overheard_by_line: dict[str, deque[Quote]] = defaultdict(
-            lambda: deque(maxlen=admission.MAX_OVERHEARD_LINES)
+            lambda: deque(maxlen=answer_rules.MAX_OVERHEARD_LINES)
         )
         # This counts the bytes of guests' files, by chat and day.
         self._guest_bytes: Counter[tuple[int, date]] = Counter()
@@ -50,14 +50,14 @@ class ChatIntake:
         """Keep a room's talk in memory. It reaches the ledger only with a message that addresses the persona."""
         if not message.text:
             return
-        text = message.text[: admission.MAX_QUOTE_CHARS]
-        quote = Quote("overheard", message.speaker, text, admission.post_name(self._name, message))
+        text = message.text[: answer_rules.MAX_QUOTE_CHARS]
+        quote = Quote("overheard", message.speaker, text, answer_rules.post_name(self._name, message))
         self._overheard_by_line[self._line_of(message)].append(quote)
 
     def key_if_new(self, message: ChatMessage) -> str | None:
         """Return the key to store the message under, or None if it is stored already or has been erased."""
-        post = admission.post_name(self._name, message)
-        digest = admission.words_digest(message)
+        post = answer_rules.post_name(self._name, message)
+        digest = answer_rules.words_digest(message)
         if self._ledger.is_post_erased(post):
             return None
         key = f"{post}/{digest}"
@@ -73,7 +73,7 @@ class ChatIntake:
     def prepare(self, message: ChatMessage, key: str, chat_seq: int, *, is_guest: bool) -> IncomingMessage:
         """Return the message as the resident takes it, with what was overheard before it among its quotes."""
         line = self._line_of(message)
-        overheard = admission.latest_overheard(self._overheard_by_line[line])
+        overheard = answer_rules.latest_overheard(self._overheard_by_line[line])
         return IncomingMessage(
             text=message.text,
             key=key,
@@ -90,7 +90,7 @@ class ChatIntake:
         seq = await self._accept_with_files(lane, incoming, message.files)
         del self._overheard_by_line[incoming.line]
         self._stored_versions.append(
-            StoredVersion(admission.post_name(self._name, message), admission.words_digest(message))
+            StoredVersion(answer_rules.post_name(self._name, message), answer_rules.words_digest(message))
         )
         return seq
 
@@ -104,8 +104,8 @@ class ChatIntake:
         max_bytes = limits.MAX_MESSAGE_FILES_BYTES
         timeout = None
         if is_guest:
-            max_bytes = min(max_bytes, admission.GUEST_BYTES_PER_DAY - self._guest_bytes[chat_day])
-            timeout = admission.GUEST_FILES_TIMEOUT_SECONDS
+            max_bytes = min(max_bytes, answer_rules.GUEST_BYTES_PER_DAY - self._guest_bytes[chat_day])
+            timeout = answer_rules.GUEST_FILES_TIMEOUT_SECONDS
         try:
             async with asyncio.timeout(timeout):
                 files = await download_files(self._adapter, remote_files, max_bytes)

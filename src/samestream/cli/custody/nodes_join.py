@@ -8,7 +8,7 @@ from samestream.client import launch
 from samestream.client.connection import Connection
 from samestream.core.api.custody import NodeOrderRequest, StandbyKeys
 from samestream.core.identity.handshake import StateVersion
-from samestream.custody import foreign_config, ledger_access, restore
+from samestream.custody import config_merge, ledger_access, restore
 from samestream.custody.progress import progress_meter
 from samestream.errors import MoveError, NodeError, UnapprovedError
 from samestream.home.config_file import load_config
@@ -41,7 +41,7 @@ def become_standby(home: Home, *, yes: bool) -> None:
     launch.stop(home)
     with home.locked(), explain_file_errors(home.path):
         if not is_standby:
-            foreign_config.merge_into_home(home, keys.config)
+            config_merge.merge_into_home(home, keys.config)
         ledger_access.record_place(home, database_url)
         write(home.persona_key, keys.persona_key)
         home.remote_addresses.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.disk import atomic_writer, explain_file_errors
 from samestream.home.folder import Home
-from samestream.home.keys import load_key, load_pin
+from samestream.home.signing_keys import load_key, load_pin
 from samestream.ledger import audit, schema, sqlite
 from samestream.ledger.database import Database
 from samestream.ledger.rows import insert_entries

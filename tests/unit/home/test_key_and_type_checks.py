@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import pytest
 from msgspec import Meta, Struct, inspect
 
-from samestream.home.validation import InvalidValue, Variable, validate
+from samestream.home.key_and_type_checks import InvalidValue, Variable, validate
 
 
 class Pet(Struct):

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportMessage
-from samestream.core.imports import branches
+from samestream.core.imports import parent_links
 from samestream.core.text import JsonObject, make_encodable
 from samestream.errors import SamestreamError
 from samestream.importers import messages, source_files
 from samestream.importers.findings import Findings
-from samestream.importers.readers import workspace
-from samestream.importers.values import dig, text_of
+from samestream.importers.parsed_values import dig, text_of
+from samestream.importers.readers import notes_and_skills
 
 ExportFile: TypeAlias = Path | zipfile.Path
 
@@ -53,7 +53,7 @@ def _read_claude_memories(findings: Findings, path: ExportFile) -> None:
         for memories in source_files.parse_array(file, path.name):
             contents = [memories.get("conversations_memory"), *dig(memories, "project_memories").values()]
             texts = filter(None, map(text_of, contents))
-            workspace.add_file(findings, "silt/claude/memory.md", "\n\n".join(texts))
+            notes_and_skills.add_file(findings, "silt/claude/memory.md", "\n\n".join(texts))
 
 
 def _read_conversations(findings: Findings, paths: Sequence[ExportFile]) -> Iterator[ImportMessage]:
@@ -74,7 +74,7 @@ def _read_conversations(findings: Findings, paths: Sequence[ExportFile]) -> Iter
                 with source_files.skip_if_unreadable(findings, conversation.get("id") or conversation.get("uuid")):
                     yield from conversation_messages
     texts = [make_encodable(newest.text) for newest in instructions.values()]
-    workspace.add_file(findings, "silt/chatgpt/instructions.md", "\n\n".join(texts))
+    notes_and_skills.add_file(findings, "silt/chatgpt/instructions.md", "\n\n".join(texts))
 
 
 def _chatgpt_messages(
@@ -105,7 +105,7 @@ def _current_branch(conversation: JsonObject, nodes: JsonObject) -> list[str]:
     leaf = conversation.get("current_node")
     if leaf not in nodes:
         leaf = next(reversed(nodes), None)
-    return branches.path_to(parents, leaf)
+    return parent_links.path_to(parents, leaf)
 
 
 def _keep_newest_instructions(instructions: dict[str, _DatedText], content: JsonObject, at: float | None) -> None:
@@ -128,7 +128,7 @@ def _claude_messages(findings: Findings, conversation: JsonObject) -> Iterator[I
     """Yield the messages of a conversation, without the branches that were abandoned."""
     chat_messages = dig(conversation, "chat_messages")
     parents = {message.get("uuid"): message.get("parent_message_uuid") for message in chat_messages}
-    kept_ids = branches.latest_branch_ids(parents)
+    kept_ids = parent_links.latest_branch_ids(parents)
     for message in chat_messages:
         message_id = message.get("uuid")
         if message_id and message_id not in kept_ids:

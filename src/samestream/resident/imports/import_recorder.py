@@ -5,7 +5,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.api.imports import ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import MAIN, EntryDraft, Import, Job, Made, Mark, Origin
-from samestream.core.imports import changes
+from samestream.core.imports import second_import
 from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
 from samestream.core.work import schedules
@@ -74,11 +74,11 @@ class ImportSteps:
     def _new_jobs(self, request: ImportRequest) -> tuple[dict[str, Job], list[str]]:
         """Return the new jobs by digest, and why others cannot be set. One that the owner has cancelled is not new."""
         action_context = self._order_taker.action_context(Origin("owner", contracts.PRESETS["continuity"]), "owner")
-        already_imported = changes.last_imported_digests(self.list_imports()) if request.jobs else {}
+        already_imported = second_import.last_imported_digests(self.list_imports()) if request.jobs else {}
         jobs: dict[str, Job] = {}
         left_out = []
         for task in request.jobs:
-            digest = changes.digest(task)
+            digest = second_import.digest(task)
             if ("job", digest) in already_imported:
                 continue
             text = self._settings.redact(task.text)

@@ -11,7 +11,7 @@ from samestream.core.trust.visits import VisitState
 from samestream.errors import SamestreamError, TooManyRequestsError
 from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.models.preferences import ModelPreferences
-from samestream.resident.trust.contract_source import ContractSource
+from samestream.resident.trust.default_contract import ContractSource
 from samestream.resident.trust.lanes import Lanes, NextVisit, limited_device_of
 from samestream.resident.trust.visit_manager import VisitManager
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter, MissedHistory
 from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.channel_error import ChannelError
-from samestream.channels.chat_responder import ChatResponder
-from samestream.channels.directory import ChatDirectory
-from samestream.channels.receiver import MessageReceiver
-from samestream.core.channels import admission
-from samestream.core.channels.admission import ChatMessage
+from samestream.channels.chat_directory import ChatDirectory
+from samestream.channels.message_receiver import MessageReceiver
+from samestream.channels.typing_and_notices import ChatResponder
+from samestream.core.channels import answer_rules
+from samestream.core.channels.answer_rules import ChatMessage
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.faults import log_fault
@@ -89,7 +89,7 @@ class Channel:
     async def _on_messages(self, messages: Sequence[ChatMessage]) -> None:
         """Pass each new message to the receiver. A call also shows that the connection works."""
         for message in messages:
-            identity = (admission.post_name(self._name, message), message.sender, message.joined)
+            identity = (answer_rules.post_name(self._name, message), message.sender, message.joined)
             if not message.edited and identity in self._already_received:
                 continue
             had_effect = await self._receiver.receive(message)

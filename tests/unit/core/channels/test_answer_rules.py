@@ -4,8 +4,8 @@ import hashlib
 
 import pytest
 
-from samestream.core.channels import admission
-from samestream.core.channels.admission import ChatMessage, RemoteFile
+from samestream.core.channels import answer_rules
+from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
 from samestream.core.entries import Message, Quote, Via
 from support.entry_builders import entry, erased, reply
 
@@ -42,11 +42,11 @@ def stored(key, *quotes):
     ],
 )
 def test_in_a_direct_chat_only_the_owner_is_heard(sender, text, facts, fate):
-    assert admission.fate_of(heard(sender, text, direct=True, **facts), "ada", False, False) == fate
+    assert answer_rules.fate_of(heard(sender, text, direct=True, **facts), "ada", False, False) == fate
 
 
 def test_nobody_is_heard_before_an_owner_is_paired():
-    assert admission.fate_of(heard(direct=True), None, False, False) == "ignore"
+    assert answer_rules.fate_of(heard(direct=True), None, False, False) == "ignore"
 
 
 @pytest.mark.parametrize(
@@ -65,26 +65,26 @@ def test_nobody_is_heard_before_an_owner_is_paired():
 )
 def test_a_group_is_answered_once_it_is_admitted_and_takes_no_command(sender, text, facts, unadmitted, room, own_group):
     said = heard(sender, text, **facts)
-    assert admission.fate_of(said, "ada", False, False) == unadmitted
-    assert admission.fate_of(said, "ada", True, False) == room
-    assert admission.fate_of(said, "ada", True, True) == own_group
+    assert answer_rules.fate_of(said, "ada", False, False) == unadmitted
+    assert answer_rules.fate_of(said, "ada", True, False) == room
+    assert answer_rules.fate_of(said, "ada", True, True) == own_group
 
 
 def test_guests_talk_among_themselves_is_overheard():
-    assert admission.fate_of(heard("bo"), "ada", True, False) == "overhear"
+    assert answer_rules.fate_of(heard("bo"), "ada", True, False) == "overhear"
 
 
 @pytest.mark.parametrize(
     ("name", "speaker"), [("Bo", "Bo (id 9)"), ("小波", "小波 (id 9)"), ("x" * 65, "x" * 64 + " (id 9)")]
 )
 def test_a_speaker_is_shown_by_a_short_name_and_the_id(name, speaker):
-    assert admission.speaker_label(name, "9") == speaker
+    assert answer_rules.speaker_label(name, "9") == speaker
     assert heard("9", name=name).speaker == speaker
 
 
 @pytest.mark.parametrize(("first_at", "post"), [(0, "telegram/42/7"), (1234, "telegram/42/7@1234")])
 def test_a_post_is_named_by_its_app_chat_and_id(first_at, post):
-    assert admission.post_name("telegram", heard(first_at=first_at)) == post
+    assert answer_rules.post_name("telegram", heard(first_at=first_at)) == post
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_post_is_named_by_its_app_chat_and_id(first_at, post):
     ],
 )
 def test_the_posts_of_entries_are_those_that_a_chat_app_could_send_again(entries, posts):
-    assert admission.post_names(entries) == posts
+    assert answer_rules.post_names(entries) == posts
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_the_posts_of_entries_are_those_that_a_chat_app_could_send_again(entries
     ],
 )
 def test_a_messages_version_is_a_hash_of_what_its_sender_can_edit(facts, hashed):
-    assert admission.words_digest(heard(text="你好", **facts)) == hashlib.sha256(hashed.encode()).hexdigest()[:16]
+    assert answer_rules.words_digest(heard(text="你好", **facts)) == hashlib.sha256(hashed.encode()).hexdigest()[:16]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_a_messages_version_is_a_hash_of_what_its_sender_can_edit(facts, hashed)
 )
 def test_the_latest_overheard_lines_go_with_a_message_within_1500_characters(sizes, kept):
     lines = {size: Quote("overheard", "Bo", "x" * (size - len("Bo"))) for size in sizes}
-    assert admission.latest_overheard(list(lines.values())) == [lines[size] for size in kept]
+    assert answer_rules.latest_overheard(list(lines.values())) == [lines[size] for size in kept]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_the_latest_overheard_lines_go_with_a_message_within_1500_characters(siz
     ],
 )
 def test_a_file_is_fetched_if_it_is_one_of_the_first_ten_and_there_is_room(ref, size, files_before, problem):
-    assert admission.reason_not_to_fetch(RemoteFile("a.pdf", ref, size), files_before, 100) == problem
+    assert answer_rules.reason_not_to_fetch(RemoteFile("a.pdf", ref, size), files_before, 100) == problem
 
 
 @pytest.mark.parametrize(
@@ -164,11 +164,11 @@ def test_a_file_is_fetched_if_it_is_one_of_the_first_ten_and_there_is_room(ref, 
     ],
 )
 def test_a_guest_gets_five_turns_a_minute_and_forty_an_hour(ages, within):
-    assert admission.is_within_rate([10_000 - age for age in ages], 10_000, admission.GUEST_RATE_LIMITS) is within
+    assert answer_rules.is_within_rate([10_000 - age for age in ages], 10_000, answer_rules.GUEST_RATE_LIMITS) is within
 
 
 @pytest.mark.parametrize(
     ("turns", "age", "within"), [(119, 3599, True), (120, 3599, False), (499, 86_399, True), (500, 86_399, False)]
 )
 def test_a_rooms_guests_together_get_120_turns_an_hour_and_500_a_day(turns, age, within):
-    assert admission.is_within_rate([100_000 - age] * turns, 100_000, admission.ROOM_RATE_LIMITS) is within
+    assert answer_rules.is_within_rate([100_000 - age] * turns, 100_000, answer_rules.ROOM_RATE_LIMITS) is within

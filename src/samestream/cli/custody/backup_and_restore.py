@@ -57,11 +57,11 @@ def restore_backup(file: Path) -> None:
 
 
 def _back_up_to_file(home: Home, file: Path) -> None:
-    from samestream.custody import backup
+    from samestream.custody import backup_writer
 
     passphrase = obtain_passphrase(home, ask_twice=True)
     with progress_reporter() as report:
-        backup.write(home, file, passphrase, report)
+        backup_writer.write(home, file, passphrase, report)
 
 
 def _back_up_to_configured_folder(home: Home) -> Path:
