@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile
 
 MessageHandler: TypeAlias = Callable[[Sequence[ChatMessage]], Awaitable[None]]
 

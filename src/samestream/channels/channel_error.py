@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, TypeAlias
 
+from samestream.core.channels.retry_pauses import growing_pause_seconds
 from samestream.i18n import Phrase
 
 ErrorKind: TypeAlias = Literal[
@@ -18,12 +19,6 @@ ErrorKind: TypeAlias = Literal[
     "refused",  # The service will not do this.
     "moved",  # The chat has a new id, which is the error's detail.
 ]
-
-# The pause between tries doubles with each failure, from the first pause up to the longest.
-FIRST_PAUSE_SECONDS = 0.5
-MAX_PAUSE_SECONDS = 60.0
-# This keeps the power of two small, however long an outage lasts.
-MAX_DOUBLINGS = 10
 
 
 class ChannelError(Exception):
@@ -48,8 +43,7 @@ class ChannelError(Exception):
         """Return how long to wait before the next try, after so many failures in a row."""
         if self.wait:
             return self.wait
-        pause = FIRST_PAUSE_SECONDS * 2 ** min(failures, MAX_DOUBLINGS)
-        return float(min(pause, MAX_PAUSE_SECONDS))
+        return growing_pause_seconds(failures)
 
 
 class FormattingRefusedError(ChannelError):

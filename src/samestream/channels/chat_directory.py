@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.settings import Settings
 from samestream.core.entries import Chat, EntryDraft, Pairing, Position
+from samestream.core.identity.pairing_codes import PAIRING_CODE_SECONDS
 from samestream.home.channel_config import ChannelConfig
 from samestream.ledger.store import Ledger
 from samestream.resident.channels.chats import Chats
-from samestream.resident.identity.devices import PAIRING_CODE_SECONDS
 
 # The alphabet leaves out the characters that are easily mistaken for one another.
 CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"

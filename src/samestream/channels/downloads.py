@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from samestream.channels.adapter import Adapter
 from samestream.channels.channel_error import ChannelError
-from samestream.core.channels import answer_rules
-from samestream.core.channels.answer_rules import RemoteFile
+from samestream.core.channels.chat_message import RemoteFile, reason_not_to_fetch
 from samestream.core.media.attachments import IncomingFile
 
 DOWNLOAD_TIMEOUT_SECONDS = 120
@@ -27,7 +26,7 @@ async def download_files(adapter: Adapter, remote_files: Sequence[RemoteFile], m
 async def _download_file(adapter: Adapter, remote_file: RemoteFile, index: int, max_bytes: int) -> IncomingFile:
     """Download one file, unless what the service says of it already rules it out."""
     empty_file = IncomingFile(remote_file.name, voice=remote_file.voice)
-    objection = answer_rules.reason_not_to_fetch(remote_file, index, max_bytes)
+    objection = reason_not_to_fetch(remote_file, index, max_bytes)
     if objection:
         return empty_file._replace(lack=objection)
     data = await _fetch_with_retries(adapter, remote_file, max_bytes)

@@ -5,22 +5,19 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
-from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter, MissedHistory
+from samestream.channels.adapter import Adapter
 from samestream.channels.background_tasks import BackgroundTasks
+from samestream.channels.catch_up import missed_history
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.chat_directory import ChatDirectory
 from samestream.channels.message_receiver import MessageReceiver
 from samestream.channels.typing_and_notices import ChatResponder
-from samestream.core.channels import answer_rules
-from samestream.core.channels.answer_rules import ChatMessage
+from samestream.core.channels.chat_message import ChatMessage, post_name
+from samestream.core.channels.retry_pauses import STEADY_SECONDS
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.faults import log_fault
 
-# After downtime, the history is read no further back than this.
-MAX_CATCH_UP_SECONDS = 7 * 86_400
-# A connection that has lasted this long was sound, so the pauses between tries begin again at the shortest.
-STEADY_SECONDS = 60
 MAX_REMEMBERED_MESSAGES = 500
 
 
@@ -58,7 +55,9 @@ class Channel:
         while True:
             started_at = time.monotonic()
             try:
-                await self._adapter.listen(self._on_messages, self._missed_history())
+                await self._adapter.listen(
+                    self._on_messages, missed_history(self._name, self._adapter, self._directory)
+                )
             except ChannelError as error:
                 self.problem = error.phrase
                 failure = error
@@ -76,20 +75,10 @@ class Channel:
                 failures += 1
             await asyncio.sleep(failure.pause_seconds(failures))
 
-    def _missed_history(self) -> MissedHistory:
-        """Return the part of the app's history that has not been dealt with."""
-        directory = self._directory
-        if self._name not in directory.positions:
-            # At the first start nothing has been missed, so begin at the present.
-            directory.advance_position(self._name, self._adapter.position(time.time() - CLOCK_SKEW_SECONDS))
-        earliest = self._adapter.position(time.time() - MAX_CATCH_UP_SECONDS)
-        after = max(directory.positions.get(self._name, 0), earliest)
-        return MissedHistory(after, directory.owner(self._name), directory.admitted_groups(self._name))
-
     async def _on_messages(self, messages: Sequence[ChatMessage]) -> None:
         """Pass each new message to the receiver. A call also shows that the connection works."""
         for message in messages:
-            identity = (answer_rules.post_name(self._name, message), message.sender, message.joined)
+            identity = (post_name(self._name, message), message.sender, message.joined)
             if not message.edited and identity in self._already_received:
                 continue
             had_effect = await self._receiver.receive(message)

@@ -11,7 +11,7 @@ from samestream.channels.chat_directory import ChatDirectory
 from samestream.channels.message_storage import ChatIntake
 from samestream.channels.typing_and_notices import ChatResponder
 from samestream.core.channels import answer_rules
-from samestream.core.channels.answer_rules import ChatMessage
+from samestream.core.channels.chat_message import ChatMessage
 from samestream.core.channels.guest_limits import GuestTurnLimiter
 from samestream.core.entries import Chat
 from samestream.errors import LedgerError, QueueFullError, ResidentError, SamestreamError

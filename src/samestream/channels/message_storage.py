@@ -9,8 +9,10 @@ from typing import NamedTuple, TypeAlias
 from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter
 from samestream.channels.downloads import download_files
 from samestream.core import limits
-from samestream.core.channels import answer_rules
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
+from samestream.core.channels.answer_rules import BURST_SECONDS
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile, post_name, words_digest
+from samestream.core.channels.guest_limits import GUEST_BYTES_PER_DAY, GUEST_FILES_TIMEOUT_SECONDS
+from samestream.core.channels.overheard_talk import MAX_OVERHEARD_LINES, MAX_QUOTE_CHARS, latest_overheard
 from samestream.core.entries import Quote, Via
 from samestream.core.media.attachments import IncomingFile
 from samestream.ledger.store import Ledger
@@ -19,8 +21,6 @@ from samestream.resident.turn.incoming_message import IncomingMessage
 # This is `Resident.accept_message`. It takes a lane, a message, its files and a pause, and returns the message's seq.
 AcceptMessage: TypeAlias = Callable[[int, IncomingMessage, Sequence[IncomingFile], float], Awaitable[int]]
 
-# A turn waits this long before it begins, so that a few short messages get one answer.
-BURST_SECONDS = 0.7
 MAX_REMEMBERED_VERSIONS = 500
 
 
@@ -39,9 +39,7 @@ class ChatIntake:
         self._adapter = adapter
         self._ledger = ledger
         self._accept_message = accept_message
-        self._overheard_by_line: dict[str, deque[Quote]] = defaultdict(
-            lambda: deque(maxlen=answer_rules.MAX_OVERHEARD_LINES)
-        )
+        self._overheard_by_line: dict[str, deque[Quote]] = defaultdict(lambda: deque(maxlen=MAX_OVERHEARD_LINES))
         # This counts the bytes of guests' files, by chat and day.
         self._guest_bytes: Counter[tuple[int, date]] = Counter()
         self._stored_versions: deque[StoredVersion] = deque(maxlen=MAX_REMEMBERED_VERSIONS)
@@ -50,14 +48,14 @@ class ChatIntake:
         """Keep a room's talk in memory. It reaches the ledger only with a message that addresses the persona."""
         if not message.text:
             return
-        text = message.text[: answer_rules.MAX_QUOTE_CHARS]
-        quote = Quote("overheard", message.speaker, text, answer_rules.post_name(self._name, message))
+        text = message.text[:MAX_QUOTE_CHARS]
+        quote = Quote("overheard", message.speaker, text, post_name(self._name, message))
         self._overheard_by_line[self._line_of(message)].append(quote)
 
     def key_if_new(self, message: ChatMessage) -> str | None:
         """Return the key to store the message under, or None if it is stored already or has been erased."""
-        post = answer_rules.post_name(self._name, message)
-        digest = answer_rules.words_digest(message)
+        post = post_name(self._name, message)
+        digest = words_digest(message)
         if self._ledger.is_post_erased(post):
             return None
         key = f"{post}/{digest}"
@@ -73,7 +71,7 @@ class ChatIntake:
     def prepare(self, message: ChatMessage, key: str, chat_seq: int, *, is_guest: bool) -> IncomingMessage:
         """Return the message as the resident takes it, with what was overheard before it among its quotes."""
         line = self._line_of(message)
-        overheard = answer_rules.latest_overheard(self._overheard_by_line[line])
+        overheard = latest_overheard(self._overheard_by_line[line])
         return IncomingMessage(
             text=message.text,
             key=key,
@@ -89,9 +87,7 @@ class ChatIntake:
         """Store the message that `prepare` made, with its files, and return its seq."""
         seq = await self._accept_with_files(lane, incoming, message.files)
         del self._overheard_by_line[incoming.line]
-        self._stored_versions.append(
-            StoredVersion(answer_rules.post_name(self._name, message), answer_rules.words_digest(message))
-        )
+        self._stored_versions.append(StoredVersion(post_name(self._name, message), words_digest(message)))
         return seq
 
     async def _accept_with_files(self, lane: int, incoming: IncomingMessage, remote_files: Sequence[RemoteFile]) -> int:
@@ -104,8 +100,8 @@ class ChatIntake:
         max_bytes = limits.MAX_MESSAGE_FILES_BYTES
         timeout = None
         if is_guest:
-            max_bytes = min(max_bytes, answer_rules.GUEST_BYTES_PER_DAY - self._guest_bytes[chat_day])
-            timeout = answer_rules.GUEST_FILES_TIMEOUT_SECONDS
+            max_bytes = min(max_bytes, GUEST_BYTES_PER_DAY - self._guest_bytes[chat_day])
+            timeout = GUEST_FILES_TIMEOUT_SECONDS
         try:
             async with asyncio.timeout(timeout):
                 files = await download_files(self._adapter, remote_files, max_bytes)

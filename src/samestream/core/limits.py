@@ -1,7 +1,6 @@
 """The fixed limits on messages, files, turns and retries, and the checks that apply them."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Literal
 
 from samestream.core.entries import FailureCause
@@ -13,13 +12,7 @@ MAX_MESSAGE_FILES_BYTES = 20_000_000  # This is for all the files of one message
 MAX_REPLY_FILE_BYTES = 10_000_000  # This is for each file of a reply. Every chat app takes a file of that size.
 MAX_FILE_TEXT_CHARS = 5_000_000  # This is for the text that is read from one file.
 
-# Imports
-IMPORT_BATCH_MESSAGES = 1000  # This many messages are imported in one request, and so in one transaction.
-MAX_IMPORTED_NAME_CHARS = 200  # This is for an imported message's id, and for its speaker.
-PLAUSIBLE_YEARS = range(1900, 3000)
-
 # The resident
-MAX_OPEN_VISITS = 100  # This many visits can be open at once, besides the standing one and the rooms.
 MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
 MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
 MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
@@ -69,18 +62,3 @@ def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "sur
 def exceed_file_limits(sizes: Sequence[int]) -> bool:
     """Return whether files of these sizes in bytes are too many, or too large, for one message."""
     return len(sizes) > MAX_MESSAGE_FILES or sum(sizes) > MAX_MESSAGE_FILES_BYTES
-
-
-def find_import_problem(
-    id_: str, at: datetime, speaker: str, text: str
-) -> Literal["name", "year", "too_large", "nul"] | None:
-    """Return why a message cannot be imported, or None if it can. Its text may be empty, as a picture's is."""
-    for name in (id_, speaker):
-        if len(name) > MAX_IMPORTED_NAME_CHARS or find_message_problem(name):
-            return "name"
-    if at.year not in PLAUSIBLE_YEARS:
-        return "year"
-    text_problem = find_message_problem(text)
-    if text_problem == "too_large" or text_problem == "nul":
-        return text_problem
-    return None

@@ -4,21 +4,28 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from samestream.custody import backup_format
+from samestream.core.memory import note_paths
 from samestream.errors import FileError
 from samestream.home.folder import Home
+
+KEY_NAME = "keys/persona.key"
+CONFIG_NAME = "config.toml"
+FOLDERS = ("silt", "snapshots", "workspace", "skills")
+SINGLE_FILES = (KEY_NAME, CONFIG_NAME, "device/written", "device/revoking")
+CONTRACT_SUFFIXES = (".yaml", ".yml")
+TOP_FILE_SUFFIXES = (*note_paths.NOTE_SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
 
 
 def list_names(home: Home) -> Iterator[str]:
     """Yield the names of the files that belong in a backup, and of the links among them.
 
-    The names in `bundle.SINGLE_FILES` come whether or not those files exist. An empty folder is named too, with a slash
+    The names in `SINGLE_FILES` come whether or not those files exist. An empty folder is named too, with a slash
     at its end, because some programs need theirs. Git is one.
     """
-    top_names = {*backup_format.SINGLE_FILES, *os.listdir(home.path)}
-    yield from filter(backup_format.is_bundled, sorted(top_names))
+    top_names = {*SINGLE_FILES, *os.listdir(home.path)}
+    yield from filter(is_bundled, sorted(top_names))
 
-    for top in backup_format.FOLDERS:
+    for top in FOLDERS:
         for folder, subfolders, file_names in os.walk(home.path / top, onerror=_raise_unless_gone):
             folder_name = os.path.relpath(folder, home.path)
             linked_folders = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
@@ -34,10 +41,25 @@ def list_names(home: Home) -> Iterator[str]:
 def is_in_persona_folder(home: Home, path: Path) -> bool:
     """Return whether the path lies in one of the folders that a backup takes, wherever a link has put that folder."""
     real_path = path.resolve()
-    return any(real_path.is_relative_to((home.path / top).resolve()) for top in backup_format.FOLDERS)
+    return any(real_path.is_relative_to((home.path / top).resolve()) for top in FOLDERS)
 
 
 def _raise_unless_gone(error: OSError) -> None:
     """Raise for a folder that cannot be read, which must not pass for empty. A missing one has nothing to list."""
     if not isinstance(error, FileNotFoundError):
         raise FileError("file.trouble", path=error.filename, why=error.strerror)
+
+
+def is_bundled(name: str) -> bool:
+    """Return whether the home's file with this name goes into a bundle. No such name leads out of the home.
+
+    Old backups are checked by this rule, so it may only grow, and `backup_format.FORMAT` must then be raised.
+    """
+    parts = name.removesuffix("/").split("/")
+    if "\0" in name or any(part in ("", ".", "..") for part in parts):
+        return False
+    if name in SINGLE_FILES:
+        return True
+    if "/" in name:
+        return parts[0] in FOLDERS
+    return name.lower().endswith(TOP_FILE_SUFFIXES)

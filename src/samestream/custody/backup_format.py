@@ -17,21 +17,14 @@ from msgspec.structs import astuple, replace
 from samestream.core.entries import Count, Entry, Header
 from samestream.core.identity import signatures
 from samestream.core.identity.handshake import StateVersion
-from samestream.core.memory import note_paths
 from samestream.ledger.audit import StoredEntry
 
 FORMAT = 1
 
 OPENING_NAME = "samestream.json"
 MANIFEST_NAME = "manifest.json"
-KEY_NAME = "keys/persona.key"
-CONFIG_NAME = "config.toml"
 LEDGER_PREFIX = "ledger/"
 
-FOLDERS = ("silt", "snapshots", "workspace", "skills")
-SINGLE_FILES = (KEY_NAME, CONFIG_NAME, "device/written", "device/revoking")
-CONTRACT_SUFFIXES = (".yaml", ".yml")
-TOP_FILE_SUFFIXES = (*note_paths.NOTE_SUFFIXES, *CONTRACT_SUFFIXES)  # These are the persona files and the contracts.
 
 BLOCK_BYTES = 1024 * 1024
 PERMISSION_BITS = 0o777  # A member keeps these bits of its file's mode.
@@ -76,21 +69,6 @@ class MembersDigest:
 
     def so_far(self) -> str:
         return self._hash.hexdigest()
-
-
-def is_bundled(name: str) -> bool:
-    """Return whether the home's file with this name goes into a bundle. No such name leads out of the home.
-
-    Old backups are checked by this rule, so it may only grow, and `FORMAT` must be raised when it does.
-    """
-    parts = name.removesuffix("/").split("/")
-    if "\0" in name or any(part in ("", ".", "..") for part in parts):
-        return False
-    if name in SINGLE_FILES:
-        return True
-    if "/" in name:
-        return parts[0] in FOLDERS
-    return name.lower().endswith(TOP_FILE_SUFFIXES)
 
 
 def manifest_statement(manifest_json: bytes) -> bytes:

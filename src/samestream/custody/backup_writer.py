@@ -11,6 +11,7 @@ from samestream.core.custody import roles
 from samestream.core.entries import Lease, MemoryCommit
 from samestream.core.identity import signatures
 from samestream.custody import age_encryption, backup_contents, backup_format, ledger_access
+from samestream.custody.backup_contents import FOLDERS, SINGLE_FILES, is_bundled
 from samestream.custody.backup_format import Manifest, Member
 from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
@@ -47,7 +48,7 @@ def require_free_path(home: Home, path: Path) -> None:
     """
     path = path.resolve()
     with explain_file_errors(path):
-        is_persona_file = path.parent == home.path and backup_format.is_bundled(path.name)
+        is_persona_file = path.parent == home.path and is_bundled(path.name)
         if backup_contents.is_in_persona_folder(home, path) or is_persona_file:
             raise SamestreamError("backup.inside", path=path)
         path.parent.stat()  # This raises if the folder is not there.
@@ -90,7 +91,7 @@ def _pack_home(home: Home, report: Report) -> Iterator[bytes]:
 
 def _require_folders_mounted(home: Home) -> None:
     """Raise if a folder is a link to a disk that is not mounted, since that must not pass for an empty folder."""
-    for name in backup_format.FOLDERS:
+    for name in FOLDERS:
         folder = home.path / name
         if os.path.lexists(folder):
             with explain_file_errors(folder):
@@ -118,10 +119,10 @@ def _read_early_files(home: Home) -> dict[str, list[Member]]:
 
     Each name has one member, or none if there is no such file.
     """
-    top_names = [name for name in os.listdir(home.path) if backup_format.is_bundled(name)]
+    top_names = [name for name in os.listdir(home.path) if is_bundled(name)]
     note_names = sorted(_versioned_note_names(home))
     members_by_name = {}
-    for name in (*backup_format.SINGLE_FILES, *top_names, *note_names):
+    for name in (*SINGLE_FILES, *top_names, *note_names):
         members_by_name[name] = [member._replace(blocks=list(member.blocks)) for member in _file_member(home, name)]
     return members_by_name
 

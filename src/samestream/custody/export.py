@@ -15,7 +15,8 @@ from samestream.core.history import entry_text
 from samestream.core.identity import signatures
 from samestream.core.media import attachments
 from samestream.core.times import to_datetime
-from samestream.custody import backup_contents, backup_format, ledger_access
+from samestream.custody import backup_contents, ledger_access
+from samestream.custody.backup_contents import SINGLE_FILES
 from samestream.custody.progress import Report, progress_meter
 from samestream.errors import SamestreamError
 from samestream.home.disk import explain_file_errors
@@ -96,7 +97,7 @@ def _copy_home_files(home: Home, destination: Path) -> None:
         target = destination / name
         if name.endswith("/"):
             target.mkdir(parents=True, exist_ok=True)
-        elif name not in backup_format.SINGLE_FILES and source.is_file():
+        elif name not in SINGLE_FILES and source.is_file():
             target.parent.mkdir(parents=True, exist_ok=True)
             # A persona file may be a link to its text. A link within a folder stays a link, as it could lead to a key.
             is_at_top = "/" not in name

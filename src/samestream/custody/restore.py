@@ -18,6 +18,14 @@ from samestream.core.custody import roles
 from samestream.core.custody.roles import Role
 from samestream.core.identity import signatures
 from samestream.custody import age_encryption, backup_contents, backup_format, config_merge, ledger_access
+from samestream.custody.backup_contents import (
+    CONFIG_NAME,
+    CONTRACT_SUFFIXES,
+    FOLDERS,
+    KEY_NAME,
+    SINGLE_FILES,
+    is_bundled,
+)
 from samestream.custody.backup_format import Manifest, Member
 from samestream.custody.backup_reader import BundleReader, read_page
 from samestream.custody.progress import Report, progress_meter
@@ -34,7 +42,7 @@ from samestream.ledger.store import Ledger
 # With its index, the ledger takes this many times as much room on the disk as its pages do in a bundle.
 LEDGER_GROWTH_FACTOR = 4
 # These folders belong to the persona, though `tasks/` is in no backup.
-CLEARED_FOLDERS = (*backup_format.FOLDERS, "tasks")
+CLEARED_FOLDERS = (*FOLDERS, "tasks")
 # Reading a malformed bundle raises one of these.
 MALFORMED_BUNDLE_ERRORS = (
     tarfile.TarError,
@@ -94,9 +102,9 @@ def check_backup(file: BinaryIO, passphrase: str, report: Report) -> CheckedBund
                     if entry.kind in roles.CUSTODY_KINDS:
                         last_custody_kind = entry.kind
                 advance(checker.head.seq)
-            elif backup_format.is_bundled(member.name):
+            elif is_bundled(member.name):
                 bytes_needed += member.size
-                if member.name == backup_format.KEY_NAME:
+                if member.name == KEY_NAME:
                     key_file_content = next(iter(member.blocks), b"")
             else:
                 raise SamestreamError("backup.altered")
@@ -185,7 +193,7 @@ def _names_in_the_way(home: Home) -> Iterator[str]:
             yield name
     for name in backup_contents.list_names(home):
         is_empty_folder = name.endswith("/")
-        if not (name in backup_format.SINGLE_FILES or is_empty_folder or _is_config_or_contract(name)):
+        if not (name in SINGLE_FILES or is_empty_folder or _is_config_or_contract(name)):
             yield name
     for path in home.tasks.glob("*"):
         yield f"tasks/{path.name}"
@@ -193,9 +201,9 @@ def _names_in_the_way(home: Home) -> Iterator[str]:
 
 def _is_config_or_contract(name: str) -> bool:
     """Return whether this is the config or a contract file. A home with no persona has those too, and keeps them."""
-    if name == backup_format.CONFIG_NAME:
+    if name == CONFIG_NAME:
         return True
-    return "/" not in name and name.lower().endswith(backup_format.CONTRACT_SUFFIXES)
+    return "/" not in name and name.lower().endswith(CONTRACT_SUFFIXES)
 
 
 def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manifest: Manifest, report: Report) -> None:
@@ -237,10 +245,10 @@ def _write_members(home: Home, ledger: Ledger, file: BinaryIO, passphrase: str, 
         for member, advance in _with_progress(reader, report, "backup.restoring"):
             if member.name.startswith(backup_format.LEDGER_PREFIX):
                 audit.copy_entries(read_page(member), ledger, advance)
-            elif member.name == backup_format.CONFIG_NAME:
+            elif member.name == CONFIG_NAME:
                 config_text = b"".join(member.blocks).decode("utf-8-sig", errors="replace")
                 config_merge.merge_into_home(home, config_text)
-            elif backup_format.is_bundled(member.name):
+            elif is_bundled(member.name):
                 _write_member(home.path / member.name, member)
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from samestream.core.imports.size_limits import MAX_ARCHIVE_FILES, MAX_EXPANDED_BYTES
 from samestream.errors import SamestreamError
 from samestream.importers.findings import Findings
-from samestream.importers.source_files import MAX_EXPANDED_BYTES, too_large_error
+from samestream.importers.source_files import too_large_error
 
-MAX_MEMBERS = 500_000
 MAX_SHOWN_NAME_CHARS = 200
 # This matches a name that is absolute, begins with a drive's letter, or has ".." as one of its parts.
 ESCAPING_NAME = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|(^|[/\\])\.\.([/\\]|$)")
@@ -57,7 +57,7 @@ def _check_members(path: Path, members: list[zipfile.ZipInfo]) -> None:
         if ESCAPING_NAME.search(member.filename):
             raise SamestreamError("import.escapes", path=path, name=member.filename[:MAX_SHOWN_NAME_CHARS])
     # The declared sizes can be relied on, because zipfile never gives more of a member than it declares.
-    if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_EXPANDED_BYTES:
+    if len(members) > MAX_ARCHIVE_FILES or sum(member.file_size for member in members) > MAX_EXPANDED_BYTES:
         raise too_large_error(path)
     for member in members:
         # Only deflate is expanded a little at a time. Another method could fill the memory before it is cut off.

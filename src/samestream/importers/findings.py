@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportJob, ImportMessage
-from samestream.core.imports import second_import
+from samestream.core.imports.speakers import is_owner
 from samestream.core.text import redact_secrets
 from samestream.home.secrets import looks_secret
 
@@ -136,7 +136,7 @@ class Findings:
 
     def is_owner(self, channel: str, sender: str) -> bool:
         """Tell whether the sender of a direct message is the owner. This home's config outranks the source's."""
-        return second_import.is_owner(channel, sender, {**self.allowed_accounts, **self.owners})
+        return is_owner(channel, sender, {**self.allowed_accounts, **self.owners})
 
     def _note_secret_setting(self, name: str, text: str) -> None:
         value = text.removeprefix("Bearer ").strip()

@@ -12,6 +12,7 @@ import msgspec
 
 from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
+from samestream.core.imports.size_limits import IMPORT_BATCH_MESSAGES
 from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
 
 # Clocks differ, so a message of one conversation may seem this much older than the one before it.
@@ -58,7 +59,7 @@ class Spool:
                 self._conversations.append(_Conversation(at, self._file.tell()))
             self._store(message, at)
             previous_at = at
-            if self.total % limits.IMPORT_BATCH_MESSAGES == 0:
+            if self.total % IMPORT_BATCH_MESSAGES == 0:
                 yield self.total
         self._file.flush()
 
@@ -69,7 +70,7 @@ class Spool:
         for line in self._lines():
             batch.append(msgspec.Raw(line))
             batch_bytes += len(line)
-            if len(batch) == limits.IMPORT_BATCH_MESSAGES or batch_bytes > limits.MAX_MESSAGE_BYTES:
+            if len(batch) == IMPORT_BATCH_MESSAGES or batch_bytes > limits.MAX_MESSAGE_BYTES:
                 yield batch
                 batch = []
                 batch_bytes = 0

@@ -1,24 +1,19 @@
-"""This module makes the messages of an import, and names their speakers.
+"""This module makes the messages of an import.
 
-Only a message whose speaker is exactly "owner" counts as the owner's word, and so as evidence for a note. Each function
-yields no message for a text that is empty or has no date, and several for a text that is too long for one.
+Each function yields no message for a text that is empty or has no date, and several for a text that is too long for
+one.
 """
 
-import re
 from collections.abc import Iterator
 
-from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
+from samestream.core.imports.size_limits import MAX_PIECE_CHARS
+from samestream.core.imports.speakers import OWNER, speaker_of
 from samestream.core.text import make_encodable
 from samestream.importers.findings import SOURCE_NAMES, Findings
 from samestream.importers.parsed_values import parse_time
 
-OWNER = "owner"
-# The other programs mark like this what they insert into a user's message, such as a quote, a file or a notice.
-INSERTION_MARK = re.compile(r"^\[|^System: |\(untrusted|⟦openclaw:ctx⟧|<<<", re.MULTILINE)
-MAX_PIECE_CHARS = limits.MAX_MESSAGE_BYTES // 4  # A character takes at most four bytes.
 MAX_LABEL_CHARS = 200  # The resident accepts no longer id or speaker.
-MAX_SENDER_CHARS = 100
 
 
 def from_agent(findings: Findings, message_id: object, at: object, text: str) -> Iterator[ImportMessage]:
@@ -34,19 +29,8 @@ def from_owner(findings: Findings, message_id: object, at: object, text: str) ->
 def from_user(
     findings: Findings, message_id: object, at: object, text: str, *, sender: object, is_owner: bool, in_group: bool
 ) -> Iterator[ImportMessage]:
-    """Yield what an agent with chat apps stored in the user's role, which anyone may have written.
-
-    Another sender's name always gets a suffix, so that nobody becomes the owner by calling themselves "owner".
-    """
-    name = " ".join(str(sender or "someone").split())[:MAX_SENDER_CHARS]
-    if in_group:
-        speaker = f"{name} (group)"
-    elif not is_owner:
-        speaker = f"{name} (guest)"
-    elif INSERTION_MARK.search(text):
-        speaker = "owner (with others' text)"
-    else:
-        speaker = OWNER
+    """Yield what an agent with chat apps stored in the user's role, which anyone may have written."""
+    speaker = speaker_of(text, sender=sender, from_owner=is_owner, in_group=in_group)
     return from_speaker(findings, message_id, at, text, speaker)
 
 

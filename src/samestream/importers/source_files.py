@@ -17,14 +17,11 @@ import ijson
 import yaml
 import zstandard
 
+from samestream.core.imports.size_limits import MAX_EXPANDED_BYTES, MAX_RECORD_BYTES
 from samestream.core.text import JsonObject
 from samestream.errors import SamestreamError
 from samestream.importers.findings import Findings
 
-# An archive or a compressed file may expand to this much.
-MAX_EXPANDED_BYTES = 16 * 10**9
-# This limits what is in memory at once: one conversation of an export, one line, or one file of settings.
-MAX_RECORD_BYTES = 100 * 10**6
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 UTF8_BOM = b"\xef\xbb\xbf"
 # A JSON array must begin within this many bytes of its file's start.

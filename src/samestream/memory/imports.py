@@ -6,9 +6,9 @@ from datetime import tzinfo
 
 import msgspec
 
-from samestream.core import limits
 from samestream.core.api.imports import JSONL_SOURCE, ImportMessage, ImportRequest
 from samestream.core.entries import EntryDraft, Imported
+from samestream.core.imports.size_limits import find_import_problem
 from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
 from samestream.core.times import to_milliseconds
 from samestream.errors import RequestError
@@ -49,7 +49,7 @@ def new_message_drafts(
 
 def _body_of(message: ImportMessage, source: str, zone: tzinfo | None, redact: Callable[[str], str]) -> Imported:
     """Check a message, remove secrets from it, and give it the key by which it is known again. The key is stored."""
-    flaw = limits.find_import_problem(message.id, message.at, message.speaker, message.text)
+    flaw = find_import_problem(message.id, message.at, message.speaker, message.text)
     if flaw:
         raise RequestError("request.malformed", why=Phrase(f"import.{flaw}"))
 

@@ -9,7 +9,7 @@ from samestream.channels.adapter import ChatPlace, MissedHistory
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.discord import sockets
 from samestream.channels.discord.bot import adapter
-from samestream.core.channels.answer_rules import RemoteFile
+from samestream.core.channels.chat_message import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.channel_config import DiscordConfig
 from support.life import dumped, wait_for

@@ -13,7 +13,7 @@ from samestream.channels.adapter import ChatPlace, MissedHistory
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.feishu import markup
 from samestream.channels.feishu.bot import adapter
-from samestream.core.channels.answer_rules import RemoteFile
+from samestream.core.channels.chat_message import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.channel_config import FeishuConfig
 from support.chat_apps import FAMILY

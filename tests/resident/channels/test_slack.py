@@ -10,7 +10,7 @@ from samestream.channels.adapter import ChatPlace, MissedHistory
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.slack import bot as module
 from samestream.channels.slack import history, sockets
-from samestream.core.channels.answer_rules import RemoteFile
+from samestream.core.channels.chat_message import RemoteFile
 from samestream.core.entries import Quote
 from samestream.home.channel_config import SlackConfig
 from support.chat_apps import FAMILY

@@ -13,6 +13,7 @@ import pytest
 import samestream
 from samestream.core.identity.signatures import SigningKey
 from samestream.custody import age_encryption, backup_format
+from samestream.custody.backup_contents import KEY_NAME
 from support.actions import DAY, act, ask
 from support.http_caller import statement
 from support.life import KEY, tree, wait_for
@@ -143,7 +144,7 @@ def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(life, new_ho
         (edited(page, b"Ottoline", b"Ottilie!", own), "altered"),
         (repacked(good, without_a_line, own), "are missing"),
         (edited("soul.md", b"e", b"E", SigningKey(bytes(32))), "not signed"),
-        (repacked(good, lambda members: members | {backup_format.KEY_NAME: b"00" * 32}, own), "not signed"),
+        (repacked(good, lambda members: members | {KEY_NAME: b"00" * 32}, own), "not signed"),
         (repacked(good, lambda members: members | {"workspace/../../out": b"x"}, own), "altered"),
         (edited(backup_format.OPENING_NAME, b'"format":1', b'"format":2'), "newer Samestream"),
     ]

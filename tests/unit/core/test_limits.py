@@ -1,13 +1,9 @@
-"""The bounds on a message, on an import and on retries."""
-
-from datetime import UTC, datetime
+"""The bounds on a message and on retries."""
 
 import pytest
 from pytest import param
 
-from samestream.core.limits import exceed_file_limits, find_import_problem, find_message_problem, pause_before_retry
-
-MAY = datetime(2026, 5, 4, tzinfo=UTC)
+from samestream.core.limits import exceed_file_limits, find_message_problem, pause_before_retry
 
 
 @pytest.mark.parametrize("cause", ["unreachable", "cut", "garbled", "overloaded", "rate_limit"])
@@ -60,30 +56,3 @@ def test_a_message_is_some_valid_text_of_at_most_a_megabyte(text, why):
 )
 def test_a_message_has_at_most_ten_files_of_20_mb_together(sizes, too_much):
     assert exceed_file_limits(sizes) is too_much
-
-
-@pytest.mark.parametrize(
-    ("name", "why"),
-    [
-        param("n" * 200, None, id="200 characters"),
-        param("n" * 201, "name", id="201 characters"),
-        param(" ", "name", id="blank"),
-        param("a\0", "name", id="nul"),
-    ],
-)
-def test_an_imported_id_or_speaker_is_a_short_text(name, why):
-    assert find_import_problem(name, MAY, "Ada", "Hello.") == why
-    assert find_import_problem("id", MAY, name, "Hello.") == why
-
-
-@pytest.mark.parametrize(("year", "why"), [(1899, "year"), (1900, None), (2999, None), (3000, "year")])
-def test_an_imported_message_has_a_plausible_year(year, why):
-    assert find_import_problem("id", MAY.replace(year=year), "Ada", "Hello.") == why
-
-
-@pytest.mark.parametrize(
-    ("text", "why"),
-    [param("", None, id="empty"), param("a\0", "nul", id="nul"), param("a" * 1_000_001, "too_large", id="too large")],
-)
-def test_an_imported_text_has_a_messages_bounds_but_may_be_empty(text, why):
-    assert find_import_problem("id", MAY, "Ada", text) == why

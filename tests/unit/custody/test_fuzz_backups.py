@@ -17,6 +17,7 @@ from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_
 from samestream.core.entries import EntryDraft, Persona, View
 from samestream.core.ledger import chain
 from samestream.custody import age_encryption, backup_format, restore
+from samestream.custody.backup_contents import KEY_NAME
 from support.fuzzing import NOW, ODD, bounded, damaged, mutated, tried
 
 
@@ -72,7 +73,7 @@ def test_a_bundle_from_someone_with_the_passphrase(data):
     values = {
         backup_format.OPENING_NAME: manifest,
         "ledger/1.jsonl": page,
-        backup_format.KEY_NAME: "00",
+        KEY_NAME: "00",
         backup_format.MANIFEST_NAME: manifest,
     }
     name = data.draw(st.sampled_from(list(values)))

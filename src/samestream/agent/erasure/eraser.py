@@ -10,7 +10,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.api.erasure import ErasureRequest
 from samestream.core.bench.contents import entries_in_request
-from samestream.core.channels import answer_rules
+from samestream.core.channels.chat_message import post_names
 from samestream.core.entries import MAIN, Actor, Entry, EntryDraft, Erase, Forget, Sleep
 from samestream.core.erasure.text_matches import to_comparable
 from samestream.core.history import entry_text
@@ -58,7 +58,7 @@ class Eraser:
             if bench.instructions and (drafts or any(entry.seq in gone for entry in entries_in_request(bench))):
                 gone.add(bench.instructions.seq)
 
-        mark = Erase(answer_rules.post_names(messages)) if request.erase else Forget()
+        mark = Erase(post_names(messages)) if request.erase else Forget()
         entries = self._writer.commit(MAIN, [*drafts, *erasure_marks(mark, "owner", sorted(gone))])
         self._notices.discard(gone)
 

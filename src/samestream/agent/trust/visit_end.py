@@ -6,7 +6,7 @@ from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.turn.notices import PendingNotices, farewell_of
-from samestream.core.channels import answer_rules
+from samestream.core.channels.chat_message import post_names
 from samestream.core.entries import Closed, Entry, EntryDraft, Erase, Message, Reply, Turn
 from samestream.core.erasure.text_matches import MIN_UNIQUE_BYTES, to_comparable
 from samestream.core.memory import versions
@@ -92,4 +92,4 @@ class VisitEnd:
         self._scrubber.begin()
         typed_lines = texts + [f"/say {text}" for text in texts]
         erase_leftovers.wipe_traces(self._home, holds_passage, typed_lines, [])
-        return erasure_marks(Erase(answer_rules.post_names(entries)), "resident", [entry.seq for entry in entries])
+        return erasure_marks(Erase(post_names(entries)), "resident", [entry.seq for entry in entries])

@@ -19,7 +19,7 @@ from samestream.channels.discord.lookup import ChannelLookup
 from samestream.channels.discord.messages import EventParser, parse_press
 from samestream.channels.discord.permissions import find_readers
 from samestream.channels.discord.sockets import CONTENT_INTENT_NAME, Gateway, MessageEvent
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile
 from samestream.core.text import JsonObject
 from samestream.home.channel_config import ChannelConfig
 from samestream.home.http_client import client_for

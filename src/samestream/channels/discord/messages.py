@@ -7,7 +7,7 @@ from datetime import datetime
 from samestream.channels.adapter import ChatPlace
 from samestream.channels.discord.lookup import ChannelLookup
 from samestream.channels.quoted_text import OwnWords, quotes_for_edit
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile, speaker_label
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
 from samestream.core.text import JsonObject, repair_characters
 

@@ -12,7 +12,7 @@ from samestream.channels.feishu import markup
 from samestream.channels.feishu.api import FeishuApi
 from samestream.channels.feishu.messages import EventParser
 from samestream.channels.feishu.sockets import Socket
-from samestream.core.channels.answer_rules import RemoteFile
+from samestream.core.channels.chat_message import RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.core.text import JsonObject
 from samestream.home.channel_config import ChannelConfig

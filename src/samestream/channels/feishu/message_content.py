@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from samestream.channels.feishu.api import parse_object
-from samestream.core.channels.answer_rules import RemoteFile
+from samestream.core.channels.chat_message import RemoteFile
 from samestream.core.text import JsonObject, repair_characters
 
 # These kinds can be downloaded. `img` is a picture within a post.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from samestream.channels.channel_error import ChannelError, suppress_refusal
 from samestream.channels.feishu.api import FeishuApi
 from samestream.channels.feishu.message_content import Content, parse_content, spell_out_mentions
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile, speaker_label
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
 from samestream.core.text import JsonObject, repair_characters
 

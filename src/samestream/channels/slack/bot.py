@@ -12,7 +12,7 @@ from samestream.channels.slack import history, markup
 from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.messages import EventParser
 from samestream.channels.slack.sockets import SocketPool
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.home.channel_config import ChannelConfig
 

@@ -11,7 +11,7 @@ from samestream.channels.channel_error import ChannelError
 from samestream.channels.quoted_text import OwnWords
 from samestream.channels.slack.api import SlackApi
 from samestream.channels.slack.history import MICROSECONDS_PER_SECOND, position_of
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile, speaker_label
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
 from samestream.core.text import JsonObject, repair_characters
 

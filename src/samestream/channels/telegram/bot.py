@@ -10,7 +10,7 @@ from samestream.channels.channel_error import ChannelError, FormattingRefusedErr
 from samestream.channels.telegram import markup
 from samestream.channels.telegram.api import POLL_SECONDS, TelegramApi
 from samestream.channels.telegram.messages import EventParser
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile
 from samestream.core.channels.styled_text import StyledText
 from samestream.core.text import JsonObject
 from samestream.home.channel_config import ChannelConfig

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from samestream.channels.quoted_text import OwnWords, quotes_for_edit
-from samestream.core.channels.answer_rules import ChatMessage, RemoteFile, speaker_label
+from samestream.core.channels.chat_message import ChatMessage, RemoteFile, speaker_label
 from samestream.core.entries import Quote
 from samestream.core.text import JsonObject, repair_characters
 

@@ -23,6 +23,7 @@ from samestream.core.api.events import ProgressEvent
 from samestream.core.api.imports import JSONL_SOURCE, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
 from samestream.core.imports import second_import
+from samestream.core.imports.size_limits import IMPORT_BATCH_MESSAGES
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors
@@ -159,7 +160,7 @@ def _carry_over(home: Home, connection: Connection, source: str, spool: Spool, p
             placed_items.append(item)
     finally:
         # The import is recorded even after a failure, so that what did get in can be undone.
-        jobs = tuple(plan.jobs[: limits.IMPORT_BATCH_MESSAGES])
+        jobs = tuple(plan.jobs[:IMPORT_BATCH_MESSAGES])
         request = ImportRequest(source=source, jobs=jobs, made=tuple(placed_items))
         first_step = connection.call("POST", "/v1/imports", ImportResult, request, timeout=None)
     import_seq = _send_messages(connection, spool, source, import_seq=first_step.seq)

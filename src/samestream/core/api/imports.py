@@ -5,9 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from samestream.core import limits
 from samestream.core.entries import Made, Schedule
 from samestream.core.identity.handshake import Seq
+from samestream.core.imports.size_limits import IMPORT_BATCH_MESSAGES
 
 JSONL_SOURCE = "jsonl"  # This is the source of messages that come from no known program.
 
@@ -36,10 +36,10 @@ class ImportJob(Struct, frozen=True):
 class ImportRequest(Struct, frozen=True):
     """One step of an import. The steps after the first name the import by its `seq`, and bring only messages."""
 
-    messages: Annotated[tuple[ImportMessage, ...], Meta(max_length=limits.IMPORT_BATCH_MESSAGES)] = ()
+    messages: Annotated[tuple[ImportMessage, ...], Meta(max_length=IMPORT_BATCH_MESSAGES)] = ()
     seq: Seq = 0
     source: Annotated[str, Meta(pattern=r"\A[a-z0-9]{1,20}\Z")] = JSONL_SOURCE
-    jobs: Annotated[tuple[ImportJob, ...], Meta(max_length=limits.IMPORT_BATCH_MESSAGES)] = ()
+    jobs: Annotated[tuple[ImportJob, ...], Meta(max_length=IMPORT_BATCH_MESSAGES)] = ()
     made: tuple[Made, ...] = ()
 
 

@@ -1,13 +1,36 @@
-"""This module counts the turns that guests start in rooms, and says when they have had too many."""
+"""This module limits the guests of a room: how many turns they may start, and how much of their files is fetched."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from samestream.core.channels import answer_rules
+
+class RateLimit(NamedTuple):
+    """Within any span of this many seconds there may be at most this many turns."""
+
+    seconds: int
+    turns: int
+
+
+# The first limits hold for each guest, and the second for all the guests of a room together.
+GUEST_RATE_LIMITS = (RateLimit(seconds=60, turns=5), RateLimit(seconds=3600, turns=40))
+ROOM_RATE_LIMITS = (RateLimit(seconds=3600, turns=120), RateLimit(seconds=86_400, turns=500))
+GUEST_BYTES_PER_DAY = 100_000_000  # This much of their files is fetched for a room's guests in a day.
+GUEST_FILES_TIMEOUT_SECONDS = 20  # Fetching and opening the files of one guest's message may take this long.
 
 # No limit looks at more turns than the room's largest allowance.
-MAX_COUNTED_TURNS = answer_rules.ROOM_RATE_LIMITS[-1][1]
+MAX_COUNTED_TURNS = ROOM_RATE_LIMITS[-1][1]
 # This stands in place of a sender for the count of a whole room.
 ALL_GUESTS = ""
+
+
+def is_within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
+    """Return whether one more turn is allowed after turns at those times. Each limit has the shape of a `RateLimit`."""
+    for seconds, max_turns in limits:
+        recent = [at for at in times if now - at < seconds]
+        if len(recent) >= max_turns:
+            return False
+    return True
 
 
 class GuestTurnLimiter:
@@ -21,9 +44,9 @@ class GuestTurnLimiter:
         """Count a turn at that time if the limits allow it, and return whether they do."""
         guest_turns = self._turn_times[chat_seq, sender]
         room_turns = self._turn_times[chat_seq, ALL_GUESTS]
-        if not answer_rules.is_within_rate(guest_turns, at, answer_rules.GUEST_RATE_LIMITS):
+        if not is_within_rate(guest_turns, at, GUEST_RATE_LIMITS):
             return False
-        if not answer_rules.is_within_rate(room_turns, at, answer_rules.ROOM_RATE_LIMITS):
+        if not is_within_rate(room_turns, at, ROOM_RATE_LIMITS):
             return False
         guest_turns.append(at)
         room_turns.append(at)

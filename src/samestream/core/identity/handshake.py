@@ -21,6 +21,9 @@ Seq = Annotated[int, Meta(ge=0, lt=2**62)]
 
 SESSION_ID_CHARS = 16
 
+CHALLENGE_SECONDS = 60  # A device has this long to answer the challenge.
+MAX_CHALLENGES = 1024  # This many handshakes can be under way at once.
+
 
 class StateVersion(Struct, frozen=True):
     """This names one entry of a ledger, and through its hash all that came before it."""

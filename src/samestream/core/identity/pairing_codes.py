@@ -8,6 +8,9 @@ from samestream.core.identity import signatures
 # A code is the start of the persona's id and then a secret, each of this many base32 characters.
 CODE_HALF_CHARS = 16
 
+PAIRING_CODE_SECONDS = 10 * 60  # This holds for the codes of devices, of browsers and of chat apps.
+MAX_INVITATIONS = 16  # This many codes for devices can wait to be used.
+
 
 def make_pairing_code(persona_key: str, secret: str) -> str:
     """Return a pairing code, in groups of four. It names the persona too, so a new device cannot be led to another."""

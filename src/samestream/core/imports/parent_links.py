@@ -1,8 +1,4 @@
-"""This module picks one path through a conversation that branches.
-
-A conversation branches where a message was edited or an answer was asked for again. It is given as a map from each
-message's id to that of its parent.
-"""
+"""This module follows the links from each message to its parent. Each reader decides which branch it imports."""
 
 from collections.abc import Mapping
 

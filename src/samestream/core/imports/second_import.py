@@ -1,7 +1,7 @@
 """This module decides what an import may change. It compares digests, so that the owner's own changes are kept."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -46,10 +46,3 @@ def fate_of(offered: str, here: str | None, imported: str | None, stock: bool = 
         # If it was imported before and is gone, the owner has deleted it.
         return "skip" if imported else "add"
     return "replace" if stock or here == imported else "clash"
-
-
-def is_owner(channel: str, sender: str, allowed: Mapping[str, Collection[str]]) -> bool:
-    """Return whether the sender in a direct chat is the one account that the other program let in on that channel."""
-    if not sender:
-        return False
-    return set(allowed.get(channel, ())) == {sender}

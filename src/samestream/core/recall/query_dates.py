@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 
-from samestream.core.limits import PLAUSIBLE_YEARS
+from samestream.core.imports.size_limits import PLAUSIBLE_YEARS
 from samestream.core.times import to_milliseconds
 
 # Each of these is a start and an end, and the end is not included.

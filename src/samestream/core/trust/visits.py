@@ -22,6 +22,8 @@ TRANSITIONS: dict[VisitPhase, dict[str, VisitPhase]] = {
 # A visit that closes for one of these reasons has lapsed: it ran out, and nobody chose to end it.
 LAPSE_REASONS: tuple[CloseReason, ...] = ("time", "budget")
 
+MAX_OPEN_VISITS = 100  # This many visits can be open at once, besides the standing one and the rooms.
+
 
 class VisitState(Struct, frozen=True):
     """This is how a visit stands after the entries so far."""

@@ -15,6 +15,7 @@ from dateutil import parser
 
 from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
+from samestream.core.imports.size_limits import find_import_problem
 from samestream.core.text import JsonObject
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
@@ -65,7 +66,7 @@ def _parse_message(line: str) -> ImportMessage:
             raise _BadLineError(Phrase("import.field", name=name))
     at = _parse_time(str(fields["at"]).strip())
     message = ImportMessage(str(fields["id"]), at, fields["speaker"].strip(), fields["text"])
-    flaw = limits.find_import_problem(message.id, message.at, message.speaker, message.text)
+    flaw = find_import_problem(message.id, message.at, message.speaker, message.text)
     if flaw:
         raise _BadLineError(Phrase(f"import.{flaw}"))
     return message

@@ -8,6 +8,7 @@ from pathlib import Path
 from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
 from samestream.core.imports import second_import
+from samestream.core.imports.size_limits import MAX_SKILL_BYTES, MAX_TOTAL_BYTES
 from samestream.core.memory import note_paths
 from samestream.core.memory.note_format import MAX_NOTE_BYTES
 from samestream.core.memory.persona_files import MAX_PERSONA_FILE_BYTES, PERSONA_FILES
@@ -16,8 +17,6 @@ from samestream.importers.findings import Findings, SkillFile
 from samestream.importers.source_files import has_any, skip_if_unreadable
 from samestream.memory import files
 
-MAX_SKILL_BYTES = 20 * 10**6
-MAX_TOTAL_BYTES = 500 * 10**6  # This is for all the files and skills of a source together.
 DEFAULT_FOLDER = "workspace"
 GENERATED_FOLDERS = ("node_modules", "__pycache__")
 # These are the digests of the templates that the programs begin with. Such a file says nothing about the owner.

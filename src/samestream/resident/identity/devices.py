@@ -10,7 +10,7 @@ from typing import NamedTuple
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.identity import DeviceInfo, InviteRequest
 from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Unpairing
-from samestream.core.identity.pairing_codes import pairing_proof
+from samestream.core.identity.pairing_codes import MAX_INVITATIONS, PAIRING_CODE_SECONDS, pairing_proof
 from samestream.core.ledger import chain
 from samestream.core.times import to_iso_time
 from samestream.core.trust import contracts
@@ -18,9 +18,6 @@ from samestream.errors import ForbiddenError, NotFoundError, RequestError, Sames
 from samestream.home.folder import Home
 from samestream.home.signing_keys import load_key
 from samestream.ledger.store import Ledger
-
-PAIRING_CODE_SECONDS = 10 * 60
-MAX_INVITATIONS = 16
 
 
 class Invitation(NamedTuple):

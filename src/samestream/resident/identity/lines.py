@@ -14,7 +14,7 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.identity import InviteRequest
 from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Seal
 from samestream.core.identity import handshake, signatures
-from samestream.core.identity.handshake import Hello, Proof, Welcome
+from samestream.core.identity.handshake import CHALLENGE_SECONDS, MAX_CHALLENGES, Hello, Proof, Welcome
 from samestream.core.identity.pairing_codes import pairing_proof
 from samestream.core.ledger import chain
 from samestream.errors import HandshakeError, HandshakeNeededError, SamestreamError, UnpairedError
@@ -23,9 +23,7 @@ from samestream.resident.identity.devices import Devices
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
 
-CHALLENGE_SECONDS = 60
 IDLE_SECONDS = 30 * 60  # A line that is unused for this long is hung up, since its caller may have vanished.
-MAX_CHALLENGES = 1024
 MAX_OPEN_LINES = 1024
 
 

@@ -3,11 +3,10 @@
 from contextlib import suppress
 
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.core import limits
 from samestream.core.api.trust import TrustRequest
 from samestream.core.entries import Contract, Device, Visit
 from samestream.core.trust import contracts, visits
-from samestream.core.trust.visits import VisitState
+from samestream.core.trust.visits import MAX_OPEN_VISITS, VisitState
 from samestream.errors import SamestreamError, TooManyRequestsError
 from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.models.preferences import ModelPreferences
@@ -87,8 +86,8 @@ class TrustGrants:
             belongs_to_line = live_visit.lane != 0 and not live_visit.state.terms.unattended
             if belongs_to_line and limited_device_of(live_visit.state) == limited_device:
                 count += 1
-        if count >= limits.MAX_OPEN_VISITS:
-            raise TooManyRequestsError("request.many_visits", limit=limits.MAX_OPEN_VISITS)
+        if count >= MAX_OPEN_VISITS:
+            raise TooManyRequestsError("request.many_visits", limit=MAX_OPEN_VISITS)
 
 
 def _can_serve(standing: VisitState | None, contract: Contract) -> bool:

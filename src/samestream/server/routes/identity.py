@@ -8,13 +8,13 @@ from samestream.channels.hub import ChannelHub
 from samestream.core.api.common import NameRequest
 from samestream.core.api.identity import DeviceInfo, HangUpRequest, HangUpResult, InviteRequest, PairingCode
 from samestream.core.identity.handshake import Admission, Hello, Proof, Welcome
-from samestream.core.identity.pairing_codes import make_pairing_code
+from samestream.core.identity.pairing_codes import PAIRING_CODE_SECONDS, make_pairing_code
 from samestream.errors import RequestError
 from samestream.home.contract_files import require_within_scope
 from samestream.resident.channels.chats import Chats
 from samestream.resident.custody.role_keeper import RoleKeeper
 from samestream.resident.identity.device_revoker import DeviceRevoker
-from samestream.resident.identity.devices import PAIRING_CODE_SECONDS, Devices
+from samestream.resident.identity.devices import Devices
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from samestream.agent.settings import Settings
 from samestream.core.api.common import NameRequest
 from samestream.core.api.turn import MessageAccepted
-from samestream.core.channels import answer_rules
+from samestream.core.channels.guest_limits import is_within_rate
 from samestream.core.entries import Origin, Source
 from samestream.core.text import clip_text
 from samestream.core.trust import contracts
@@ -44,7 +44,7 @@ class RecentCalls:
     def admit(self, name: str) -> None:
         """Count a call of the named webhook, or refuse it as one too many."""
         now_seconds = now() / 1000
-        if not answer_rules.is_within_rate(self._times[name], now_seconds, RATE_LIMITS):
+        if not is_within_rate(self._times[name], now_seconds, RATE_LIMITS):
             raise TooManyRequestsError("request.many_calls")
         self._times[name].append(now_seconds)
 

@@ -1,8 +1,8 @@
 // Modal dialogs, and where the keyboard's focus goes when they close.
 import { tell } from "../i18n/phrases.js";
 import { ErrorMessage, IconButton } from "./elements.js";
-import { useOperation } from "./operation.js";
 import { html, useEffect, useId, useRef } from "./html.js";
+import { useOperation } from "./operation.js";
 
 /** Focuses an element. If none is given or it has left the page, the history or else the page itself is focused. */
 export function restoreFocus(element) {

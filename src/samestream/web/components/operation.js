@@ -1,10 +1,5 @@
-// Hooks that many pages use.
-import { useEffect, useRef, useState } from "./html.js";
-
-const SECOND_MS = 1000;
-
-/** The drafts that `sessionStorage` has no room for, by their keys. Here they outlive a visit to another page. */
-const oversizeDrafts = new Map();
+// The hook that runs what a button or a form does, and keeps its error.
+import { useRef, useState } from "./html.js";
 
 /**
  * Runs what the owner asks for, one thing at a time. It returns `{ handlerFor, busy, error }`.
@@ -37,42 +32,4 @@ export function useOperation() {
   }
 
   return { handlerFor, busy: outcome.busy, error: outcome.error };
-}
-
-/**
- * Works like `useState(null)`, but the value outlives a reload of this tab.
- * `setDraft(value, { store: false })` sets a value that does not.
- */
-export function useDraft(storageKey) {
-  const [draft, setShownDraft] = useState(
-    () => oversizeDrafts.get(storageKey) ?? JSON.parse(sessionStorage.getItem(storageKey) ?? "null"),
-  );
-
-  function setDraft(value, { store = true } = {}) {
-    setShownDraft(value);
-    oversizeDrafts.delete(storageKey);
-    if (!value || !store) {
-      sessionStorage.removeItem(storageKey);
-      return;
-    }
-    try {
-      sessionStorage.setItem(storageKey, JSON.stringify(value));
-    } catch {
-      oversizeDrafts.set(storageKey, value);
-      // An older draft must not come back after a reload.
-      sessionStorage.removeItem(storageKey);
-    }
-  }
-
-  return [draft, setDraft];
-}
-
-/** Returns the seconds that are left until an ISO time, and renders again each second. For no time it returns NaN. */
-export function useSecondsUntil(time) {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), SECOND_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return (Date.parse(time) - now) / SECOND_MS;
 }

@@ -1,8 +1,8 @@
 // The Nodes page's section on scheduled backups.
 import { DateTime, ErrorMessage, Section, withInlineCode } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html } from "../components/html.js";
 import { CodeBlock } from "../components/markdown.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { formatBytes } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";

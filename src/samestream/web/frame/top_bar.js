@@ -1,6 +1,6 @@
 // The bar at the top of every page: the verified receipt, and the switches for language and theme.
+import { useSecondsUntil } from "../components/countdown.js";
 import { IconButton } from "../components/elements.js";
-import { useSecondsUntil } from "../components/operation.js";
 import { html } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { pageUrl } from "../components/links.js";

@@ -1,9 +1,9 @@
 // Dropping, forgetting and erasing. The last two cannot be taken back, so they show their plan first.
 import { Dialog } from "../components/dialogs.js";
 import { Diff, ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useEffect, useState } from "../components/html.js";
 import { notify } from "../components/notices.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { formatNumber } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";

@@ -1,8 +1,8 @@
 // The Work page, with its tabs for orders, jobs, coding tasks, grants and receipts.
 import { CountBadge, DateTime, EmptyState, ErrorMessage } from "../components/elements.js";
 import { html, useEffect } from "../components/html.js";
-import { NavLink, pageUrl } from "../components/links.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
+import { NavLink, pageUrl } from "../components/links.js";
 import { useGet } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";

@@ -1,9 +1,10 @@
 // The box in which the owner writes. A draft outlives a reload and a lost connection, and is stored once even if it
 // is sent twice.
+import { useDraft } from "../components/drafts.js";
 import { ErrorMessage, IconButton } from "../components/elements.js";
-import { useDraft, useOperation } from "../components/operation.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../components/html.js";
 import { notify } from "../components/notices.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { isConnectionLost } from "../connection/http.js";

@@ -1,10 +1,10 @@
 // The bar above the stream, which finds a place in it by words or by day.
 import { Dialog } from "../components/dialogs.js";
 import { DateTime, ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useEffect, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { goToPage, pageUrl } from "../components/links.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell, tellName } from "../i18n/phrases.js";

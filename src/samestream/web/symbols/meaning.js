@@ -1,9 +1,9 @@
 // The meaning of a shared symbol: its four sides, and the dialog in which the owner writes them.
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html } from "../components/html.js";
 import { goToPage } from "../components/links.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 

@@ -1,8 +1,8 @@
 // The configured chat apps, and the codes that pair the owner's account on one.
 import { ErrorMessage, Section, withInlineCode } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
 import { CodeBlock } from "../components/markdown.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";

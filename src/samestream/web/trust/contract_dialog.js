@@ -1,8 +1,8 @@
 // The dialog in which the owner sets the standing contract.
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
+import { useOperation } from "../components/operation.js";
 import { tell } from "../i18n/phrases.js";
 import { changeTrust, useContractPresets } from "./api.js";
 

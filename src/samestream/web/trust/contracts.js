@@ -1,9 +1,10 @@
 // The contracts that are in force: the owner's own, and those of other visits.
+import { useSecondsUntil } from "../components/countdown.js";
 import { ErrorMessage, Section } from "../components/elements.js";
-import { useOperation, useSecondsUntil } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { pageUrl } from "../components/links.js";
+import { useOperation } from "../components/operation.js";
 import { useGet } from "../connection/api.js";
 import { joinFacts } from "../i18n/formats.js";
 import { tell, tellDuration } from "../i18n/phrases.js";

@@ -1,9 +1,9 @@
 // The paired devices, and the dialogs that revoke one or invite another.
 import { Dialog } from "../components/dialogs.js";
 import { DateTime, ErrorMessage, Section } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
 import { CodeBlock } from "../components/markdown.js";
+import { useOperation } from "../components/operation.js";
 import { call, useGet } from "../connection/api.js";
 import { tell, tellName } from "../i18n/phrases.js";
 import { useContractPresets } from "./api.js";

@@ -1,13 +1,14 @@
 // The Grants tab: what may be done without asking, by whom, and until when.
 import { Dialog, restoreFocus } from "../components/dialogs.js";
 import { EmptyState, ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useId, useState } from "../components/html.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
+import { useOperation } from "../components/operation.js";
 import { call, useGet } from "../connection/api.js";
 import { formatDateTime } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";
-import { DurationField, isRepeatedClick, nonEmptyLines } from "./forms.js";
+import { isRepeatedClick, nonEmptyLines } from "./forms.js";
+import { DurationField } from "./grant_duration.js";
 
 /** The form suggests the built-in actions, and names the arguments by which a grant can narrow each. */
 const ARGUMENTS_BY_ACTION = new Map([

@@ -1,10 +1,10 @@
 // The Jobs tab: reminders, scheduled tasks and goals.
 import { ConfirmDialog } from "../components/dialogs.js";
 import { DateTime, EmptyState, ErrorMessage, Fact, Section } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
-import { notify } from "../components/notices.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
+import { notify } from "../components/notices.js";
+import { useOperation } from "../components/operation.js";
 import { call, useGet } from "../connection/api.js";
 import { formatDateTime } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";

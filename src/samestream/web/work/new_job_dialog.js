@@ -1,8 +1,8 @@
 // The dialog that adds a job.
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useState } from "../components/html.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";

@@ -1,14 +1,15 @@
 // The card for one order, from the question to the receipt.
 import { ConfirmDialog, Dialog } from "../components/dialogs.js";
 import { DateTime, ErrorMessage, Fact } from "../components/elements.js";
-import { useOperation } from "../components/operation.js";
 import { html, useRef, useState } from "../components/html.js";
+import { hasInvisibleCharacters, previewOf, VerbatimText } from "../components/invisible_characters.js";
 import { pageUrl } from "../components/links.js";
 import { notify } from "../components/notices.js";
-import { hasInvisibleCharacters, previewOf, VerbatimText } from "../components/invisible_characters.js";
+import { useOperation } from "../components/operation.js";
 import { call } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
-import { DurationField, isRepeatedClick } from "./forms.js";
+import { isRepeatedClick } from "./forms.js";
+import { DurationField } from "./grant_duration.js";
 import { isOpen, StateBadge, useRaisingTaskSeq } from "./order_states.js";
 
 /**

@@ -47,19 +47,3 @@ def test_each_thing_has_the_digest_of_its_last_import():
 def test_what_the_owner_did_since_the_last_import_wins(here, imported, fate, fate_if_stock):
     assert second_import.fate_of("offered", here, imported) == fate
     assert second_import.fate_of("offered", here, imported, True) == fate_if_stock
-
-
-@pytest.mark.parametrize(
-    ("sender", "allowed", "owner"),
-    [
-        ("7", {"telegram": ["7"]}, True),
-        ("7", {"telegram": ["7", "7"], "slack": ["8"]}, True),
-        ("7", {"telegram": ["7", "8"]}, False),
-        ("7", {"telegram": ["8"]}, False),
-        ("7", {"slack": ["7"]}, False),
-        ("", {"telegram": [""]}, False),
-    ],
-    ids=str,
-)
-def test_the_owner_is_the_only_account_that_was_let_in_on_that_app(sender, allowed, owner):
-    assert second_import.is_owner("telegram", sender, allowed) is owner
