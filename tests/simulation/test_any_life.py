@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from samestream.agent.models import requests
+from samestream.agent.models import past_requests
 from samestream.core.fold import fold
 from samestream.custody import ledger_access
 from samestream.home.folder import Home
@@ -100,7 +100,7 @@ def test_history_is_unchanged_and_the_bench_is_valid(life, model, seed, api):
         request_entries = [entry for entry in entries if entry.kind == "model_request"]
         assert [entry.body.text for entry in entries if entry.kind == "message"] == said
         assert fold(entries, request_entries[0].view) == benches.bench_at(ledger, request_entries[0].view)
-        replays = [requests.replay(ledger, entry.seq) for entry in request_entries]
+        replays = [past_requests.replay(ledger, entry.seq) for entry in request_entries]
     assert all(each.exact for each in replays)
     assert {"sleep", "drop", "settle"} <= {entry.kind for entry in entries}
     assert {json.dumps(body) for body in model.requests} <= {json.dumps(each.request) for each in replays}

@@ -17,7 +17,7 @@ from samestream.core.bench.trims import trim_long_results
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import extend, fold
 from samestream.core.memory import persona_files, versions
-from samestream.core.turn.crash_repair import answer_open_calls, find_open_calls
+from samestream.core.turn.cut_off_calls import answer_open_calls, find_open_calls
 from samestream.ledger import audit
 from samestream.ledger import benches as ledger_benches
 from samestream.ledger.sqlite import SQLite

@@ -4,8 +4,8 @@ from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.erasure.database_scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import MemoryFiles
-from samestream.agent.models.model_choices import ModelChoices
-from samestream.agent.models.spend import Spending
+from samestream.agent.models.model_selector import ModelChoices
+from samestream.agent.models.spend_totals import Spending
 from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.ledger.store import Ledger

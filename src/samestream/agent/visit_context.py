@@ -11,10 +11,10 @@ from samestream.agent.media.reply_files import ReplyFiles
 from samestream.agent.memory.coding_tools import CodingToolMemory
 from samestream.agent.memory.note_proposals import NoteProposals
 from samestream.agent.models.model_selector import ModelSelector
-from samestream.agent.models.request_planner import RequestPlanner
 from samestream.agent.models.request_recorder import RequestRecorder
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.models.second_opinions import SecondOpinions
+from samestream.agent.models.window_fit import RequestPlanner
 from samestream.agent.recall.model_lookups import Lookups
 from samestream.agent.services import Services
 from samestream.agent.sleep.answer_recorder import AnswerRecorder

@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeAlias
 
 from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter
 from samestream.channels.downloads import download_files
-from samestream.core import limits
 from samestream.core.channels.answer_rules import BURST_SECONDS
 from samestream.core.channels.chat_message import ChatMessage, RemoteFile, post_name, words_digest
 from samestream.core.channels.guest_limits import GUEST_BYTES_PER_DAY, GUEST_FILES_TIMEOUT_SECONDS
 from samestream.core.channels.overheard_talk import MAX_OVERHEARD_LINES, MAX_QUOTE_CHARS, latest_overheard
 from samestream.core.entries import Quote, Via
 from samestream.core.media.attachments import IncomingFile
+from samestream.core.media.file_limits import MAX_MESSAGE_FILES_BYTES
 from samestream.ledger.store import Ledger
 from samestream.resident.turn.incoming_message import IncomingMessage
 
@@ -97,7 +97,7 @@ class ChatIntake:
         """
         is_guest = incoming.guest is not None
         chat_day = (incoming.chat, incoming.at.date())
-        max_bytes = limits.MAX_MESSAGE_FILES_BYTES
+        max_bytes = MAX_MESSAGE_FILES_BYTES
         timeout = None
         if is_guest:
             max_bytes = min(max_bytes, GUEST_BYTES_PER_DAY - self._guest_bytes[chat_day])

@@ -13,7 +13,6 @@ from samestream.client.exchange import REQUEST_TIMEOUT_SECONDS
 from samestream.client.handshake import HandshakeResult, LineOptions, shake_hands
 from samestream.client.node_finder import NodeFinder
 from samestream.client.transports import ConnectionLost, LocalTransport, RemoteTransport, Transport, transports_for
-from samestream.core import limits
 from samestream.core.api.events import MESSAGE_HEADER, DoneEvent, FailedEvent, Notice, RestartEvent, TurnEvent
 from samestream.core.api.identity import HangUpRequest, HangUpResult, InviteRequest, PairingCode
 from samestream.core.api.recall import Hit, RecallRequest
@@ -22,6 +21,7 @@ from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccept
 from samestream.core.entries import Contract
 from samestream.core.identity.handshake import Receipt
 from samestream.core.text import make_encodable
+from samestream.core.turn import limits
 from samestream.errors import (
     ResidentStoppingError,
     SamestreamError,

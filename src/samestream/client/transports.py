@@ -15,7 +15,7 @@ from typing import TypeAlias
 from urllib.parse import urlsplit
 
 from samestream.client import launch
-from samestream.core import limits
+from samestream.core.api.events import KEEP_ALIVE_SECONDS
 from samestream.core.api.identity import ResidentAddress
 from samestream.core.identity import handshake, signatures
 from samestream.core.identity.pairing_codes import split_pairing_code
@@ -132,7 +132,7 @@ class RemoteTransport:
     # Each attempt at a request comes after one of these pauses, in seconds. They add up to about a minute.
     retry_pauses: tuple[float, ...] = (0, 0.2, 0.5, 1, 2, 4, 8, 15, 15, 15)
     # The resident sends a pulse among a turn's events. After this many seconds without one, the line is dead.
-    max_silence_seconds = 3 * limits.KEEP_ALIVE_SECONDS
+    max_silence_seconds = 3 * KEEP_ALIVE_SECONDS
 
     def __init__(self, address: str, pairing_code: str | None = None) -> None:
         """The address is HOST:PORT, or the https URL of a proxy. Only a new device needs a pairing code."""

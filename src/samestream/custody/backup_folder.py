@@ -9,7 +9,7 @@ from pathlib import Path
 
 from samestream.core.api.custody import BackupInfo
 from samestream.core.identity import signatures
-from samestream.core.times import to_datetime, to_iso_time, to_milliseconds
+from samestream.core.timestamps import to_datetime, to_iso_time, to_milliseconds
 from samestream.custody import backup_writer, ledger_access
 from samestream.custody.progress import Report
 from samestream.home import clock

@@ -14,7 +14,7 @@ from samestream.core.entries import Entry, File, Imported, Message
 from samestream.core.history import entry_text
 from samestream.core.identity import signatures
 from samestream.core.media import attachments
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.custody import backup_contents, ledger_access
 from samestream.custody.backup_contents import SINGLE_FILES
 from samestream.custody.progress import Report, progress_meter

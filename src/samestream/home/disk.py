@@ -18,6 +18,7 @@ Stamp: TypeAlias = tuple[int, int, int]
 TIME_RESOLUTION_NS = 2 * 10**9
 
 MAX_FIRST_LINE_BYTES = 1_000_000
+LOW_DISK_BYTES = 200_000_000  # The owner is warned when less than this is free.
 
 
 @contextmanager

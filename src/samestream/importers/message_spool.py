@@ -10,10 +10,10 @@ from typing import IO
 
 import msgspec
 
-from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports.size_limits import IMPORT_BATCH_MESSAGES
 from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
+from samestream.core.turn import limits
 
 # Clocks differ, so a message of one conversation may seem this much older than the one before it.
 MAX_SKEW_SECONDS = 60

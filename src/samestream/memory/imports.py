@@ -10,7 +10,7 @@ from samestream.core.api.imports import JSONL_SOURCE, ImportMessage, ImportReque
 from samestream.core.entries import EntryDraft, Imported
 from samestream.core.imports.size_limits import find_import_problem
 from samestream.core.recall.ranks import CONVERSATION_PAUSE_MS
-from samestream.core.times import to_milliseconds
+from samestream.core.timestamps import to_milliseconds
 from samestream.errors import RequestError
 from samestream.i18n import Phrase
 from samestream.ledger.store import Ledger

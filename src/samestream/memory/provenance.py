@@ -7,7 +7,7 @@ from samestream.core.fold import Bench
 from samestream.core.history import entry_text
 from samestream.core.memory import note_paths, versions
 from samestream.core.memory.note_format import without_front_matter
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX
 from samestream.errors import NotFoundError, RequestError
 from samestream.ledger import benches

@@ -22,7 +22,7 @@ from samestream.core.recall.ranks import FIRST_NOTE_NUMBER, IndexedPassage, Term
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_QUERY_TERMS
 from samestream.core.recall.searchable_entries import searchable_text_of
 from samestream.core.recall.terms import fold_text, split_terms
-from samestream.core.times import to_datetime, to_iso_time
+from samestream.core.timestamps import to_datetime, to_iso_time
 from samestream.core.trust.audiences import Reach
 from samestream.errors import RequestError
 from samestream.home import clock

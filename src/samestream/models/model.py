@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from typing import TypeAlias
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -13,21 +12,17 @@ from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
 from samestream.home.config import ModelConfig
 from samestream.home.model_apis import APIS
-from samestream.home.providers import dialect_of
 from samestream.i18n import Phrase
 from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.answer import Answer
 from samestream.models.endpoint import Endpoint
+from samestream.models.guessed_abilities import target_for
 from samestream.models.model_error import ModelError
 from samestream.models.wire import Wire
 
 # A model calls this to tell the owner how a slow preparation, such as a download, is going.
 Reporter: TypeAlias = Callable[[Phrase | ProgressEvent], None]
 
-# A model whose name has one of these in it is assumed to see pictures, unless the config says otherwise.
-VISION_MODELS = r"claude|gemini|gpt-(4o|4\.|[5-9])|vision|llava|pixtral|vlm?\b"
-# Over chat completions, these models of OpenAI's refuse tools unless their reasoning effort is "none".
-NO_TOOLS_WITH_REASONING = r"gpt-(5\.[6-9]|[6-9])"
 
 # This names the module that writes each API's requests and reads its answers. A test checks it against `Api`.
 WIRES: dict[Api, Wire] = {
@@ -54,7 +49,7 @@ class Model:
         wire = WIRES[config.kind]
         url = _base_url(config, wire)
         self.endpoint = Endpoint(wire, url, config.timeout)
-        self.target = _target_for(config, url)
+        self.target = target_for(config, url)
 
     async def prepare(self, report: Reporter) -> None:
         """Make the model ready to be asked, or raise `ModelError`. After this, `target` is final."""
@@ -97,30 +92,3 @@ def _base_url(config: ModelConfig, wire: Wire) -> str:
     if APIS[config.kind].drops_v1:
         return url.removesuffix("/v1")
     return url
-
-
-def _target_for(config: ModelConfig, url: str) -> Target:
-    """Describe the model for rendering. What the config leaves open is guessed from its name and host."""
-    name = config.model or ""
-    host = urlsplit(url).hostname or ""
-    dialect = dialect_of(host, name.lower())
-
-    reasoning = config.reasoning
-    if config.kind == "openai" and dialect == "openai" and re.match(NO_TOOLS_WITH_REASONING, name):
-        reasoning = reasoning or "none"
-
-    vision = config.vision
-    if vision is None:
-        vision = bool(re.search(VISION_MODELS, name.lower()))
-
-    return Target(
-        api=config.kind,
-        model=name,
-        window=config.assumed_window,
-        tools=config.tools is not False,
-        local=config.is_local,
-        max_output=config.max_output,
-        dialect=dialect,
-        reasoning=reasoning,
-        vision=vision,
-    )

@@ -3,7 +3,7 @@
 import time
 
 from samestream.core.entries import Target
-from samestream.core.models import router
+from samestream.core.models.failover import REST_SECONDS
 from samestream.core.models.router import ModelOption
 from samestream.home.config import Config, ModelConfig
 from samestream.home.folder import Home
@@ -46,9 +46,7 @@ class ModelPool(dict[str, Model]):
 
     def options(self) -> list[ModelOption]:
         """Describe the models for the router. One that has lately failed is resting, so it is tried last."""
-        resting = {
-            role for role, failed_at in self._failed_at.items() if time.monotonic() - failed_at < router.REST_SECONDS
-        }
+        resting = {role for role, failed_at in self._failed_at.items() if time.monotonic() - failed_at < REST_SECONDS}
         return [
             ModelOption(role, model.target, model.config.quality, model.config.relative_cost, role in resting)
             for role, model in self.items()

@@ -14,7 +14,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.symbols.symbol_commands import SymbolCommands
 from samestream.agent.visit_context import VisitContext
 from samestream.core.media.attachments import IncomingFile
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.custody import ledger_access
 from samestream.home import clock
 from samestream.home.config import Config
@@ -60,7 +60,7 @@ from samestream.resident.turn.turn_runner import TurnRunner
 from samestream.resident.turn.visit_contexts import VisitContexts
 from samestream.resident.turn.work_preparation import WorkPreparation
 from samestream.resident.work.job_runner import JobRunner
-from samestream.resident.work.job_scheduler import JobScheduler
+from samestream.resident.work.job_timer import JobTimer
 from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.triggers import Triggers
 
@@ -153,10 +153,8 @@ class Resident:
         self._services.order_taker = self.order_manager
         job_runner = JobRunner(writer, ledger, settings, self.chats, self.triggers, self.order_manager)
         daily_check = DailyCheck(self.home, writer, ledger, self.chats)
-        self.job_scheduler = JobScheduler(
-            self.work_items, job_runner, self.order_manager, daily_check, self.reload_config
-        )
-        writer.subscribe(self.job_scheduler.on_entry)
+        self.job_timer = JobTimer(self.work_items, job_runner, self.order_manager, daily_check, self.reload_config)
+        writer.subscribe(self.job_timer.on_entry)
         self.backups = BackupSchedule(
             writer, ledger, settings, self.chats, self.identity.persona_id, self.sync_from_disk
         )

@@ -74,7 +74,7 @@ def collect_parts(resident: Resident, hub: ChannelHub, outward_address: str | No
         # Work
         resident.work_items,
         resident.order_manager,
-        resident.job_scheduler,
+        resident.job_timer,
         resident.triggers,
         # Custody
         resident.role_keeper,

@@ -150,7 +150,7 @@ def _start_background_tasks(resident: Resident, hub: ChannelHub, config: Config)
     if role_keeper.role == "primary":
         resident.inbox.wake()
         tasks.append(asyncio.create_task(hub.run()))
-        tasks.append(asyncio.create_task(resident.job_scheduler.run()))
+        tasks.append(asyncio.create_task(resident.job_timer.run()))
         tasks.append(asyncio.create_task(resident.backups.run()))
     return tasks
 

@@ -3,7 +3,7 @@
 A handler's signature is part of its declaration:
 
     @routes.add("POST", "/v1/jobs/{seq}")
-    async def control_job(body: JobControlRequest, query: WorkQuery, scheduler: JobScheduler) -> JobInfo:
+    async def control_job(body: JobControlRequest, query: WorkQuery, scheduler: JobTimer) -> JobInfo:
 
 - `body` is the request's JSON, parsed as its annotation. A body that is annotated as `bytes` is not parsed.
 - `query` holds the parameters of both the query string and the path. It is parsed after the body.
@@ -19,7 +19,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from samestream.core import limits
+from samestream.core.turn import limits
 
 Method: TypeAlias = Literal["GET", "POST", "DELETE"]
 Handler: TypeAlias = Callable[..., Awaitable[object]]

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from samestream.core import limits
-from samestream.core.api.events import DoneEvent, FailedEvent, ReplyFile, TurnEvent
+from samestream.core.api.events import KEEP_ALIVE_SECONDS, DoneEvent, FailedEvent, ReplyFile, TurnEvent
 from samestream.core.entries import Entry, Failure, Reply
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
@@ -76,7 +75,7 @@ async def _add_pulse(batches: AsyncIterator[list[FeedItem]]) -> AsyncIterator[li
     next_batch = asyncio.ensure_future(anext(batches, None))
     try:
         while True:
-            finished, _ = await asyncio.wait([next_batch], timeout=limits.KEEP_ALIVE_SECONDS)
+            finished, _ = await asyncio.wait([next_batch], timeout=KEEP_ALIVE_SECONDS)
             if not finished:
                 yield []
                 continue

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from samestream.core.entries import Audience, Chat, Contract, EntryDraft, Origin
 from samestream.core.trust import contracts
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.home.config import Config
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
-from samestream.work.file_changes import FileChange
 from samestream.work.mcp_servers import McpServers
+from samestream.work.undoable_files import FileChange
 
 
 class ActionContext(NamedTuple):

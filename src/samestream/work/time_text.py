@@ -6,7 +6,7 @@ from datetime import tzinfo
 from cronsim import CronSim
 
 from samestream.core.entries import Schedule
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.home import clock
 from samestream.i18n import current_language, tell
 

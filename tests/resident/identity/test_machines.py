@@ -300,7 +300,7 @@ def test_a_slow_turn_has_a_pulse_and_a_line_without_one_is_dialled_again(
 ):
     life.write(
         "hurried.py",
-        "from samestream.core import limits\nfrom samestream.server import serve\nlimits.PULSE = 0.1\nserve.main()",
+        "from samestream.server import serve, turn_streams\nturn_streams.KEEP_ALIVE_SECONDS = 0.1\nserve.main()",
     )
     life.serve_with(str(life.path / "hurried.py"))
     monkeypatch.setattr(RemoteTransport, "max_silence_seconds", 1)

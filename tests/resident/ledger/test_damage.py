@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from samestream.agent.models import requests
+from samestream.agent.models import past_requests
 from samestream.core.ledger import chain
 from samestream.custody import ledger_access
 from samestream.home.folder import Home
@@ -24,7 +24,7 @@ def test_an_erased_body_leaves_the_chain_whole_and_the_replay_inexact(life):
     with ledger_access.open_for_reading(Home(life.path)) as ledger:
         entries = ledger.after(0)
         assert not any(chain.find_flaw(*pair, entries[0].body.public_key) for pair in pairwise(entries))
-        replay = requests.replay(ledger, reply.seq)
+        replay = past_requests.replay(ledger, reply.seq)
     assert not replay.exact
     assert "a secret" not in json.dumps(replay.request)
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from samestream.agent.models import requests
+from samestream.agent.models import past_requests
 from samestream.core.ledger import chain
 from samestream.core.memory import versions
 from samestream.core.trust import visits
@@ -142,7 +142,7 @@ class Promises:
 
     def the_model_knows_no_more_than_the_owner_can_see(self):
         """Whatever a model got is shown again to the letter, unless an erase has come since."""
-        self.shown = [(entry, requests.replay(self.ledger, entry.seq)) for entry in self.added("model_request")]
+        self.shown = [(entry, past_requests.replay(self.ledger, entry.seq)) for entry in self.added("model_request")]
         erased = max((entry.seq for entry in self.added("erase")), default=0)
         blurred = [entry for entry, shown in self.shown if not shown.exact]
         demand(all(entry.seq < erased for entry in blurred), 3, f"{[e.seq for e in blurred]} cannot be shown again")

@@ -18,7 +18,7 @@ from samestream.core.kinds import NO, TABLE
 from samestream.core.ledger import chain
 from samestream.core.recall.entry_by_number import ReadableBody, full_text
 from samestream.core.recall.searchable_entries import SearchedBody, searchable_text_of
-from samestream.core.work.authority import has_foreign_text
+from samestream.core.work.untrusted_text import has_foreign_text
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
 
 # No erase can reach a kind without content, so each text field of such a kind needs a reason why that is safe.

@@ -18,7 +18,7 @@ from samestream.i18n import load_phrases
 from samestream.work import actions, catalogue
 from samestream.work.action import Action, ActionDeclaration
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
-from samestream.work.grants import WAKE, normalise_grant
+from samestream.work.grant_syntax import WAKE, normalise_grant
 from support.entry_builders import contract
 
 MODULES = [import_module(each.name) for each in pkgutil.walk_packages(actions.__path__, f"{actions.__name__}.")]

@@ -5,8 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from samestream.core.entries import Schedule
-from samestream.core.work import schedules
-from samestream.work import skills, times
+from samestream.core.work import job_rules
+from samestream.work import skills, time_parser
 from samestream.work.actions import fetch
 from samestream.work.time_text import describe_schedule, format_span, format_time
 from support.fuzzing import NOW, YAML, ZONES, bounded, phrases, tried
@@ -18,9 +18,9 @@ from support.fuzzing import NOW, YAML, ZONES, bounded, phrases, tried
 )
 def test_times_and_spans(text, zone):
     with bounded():
-        assert format_span(times.parse_span(text))
+        assert format_span(time_parser.parse_span(text))
     with bounded():
-        at = times.parse_time(text, NOW, zone)
+        at = time_parser.parse_time(text, NOW, zone)
         assert at > NOW
         assert format_time(at, zone)
 
@@ -29,9 +29,9 @@ def test_times_and_spans(text, zone):
 @given(st.lists(st.sampled_from(["*", "1"]) | phrases("* / - , # L W FEB FRI 31"), min_size=5, max_size=5), ZONES)
 def test_cron(fields, zone):
     with bounded():
-        schedule = Schedule(cron=times.parse_cron(" ".join(fields), zone, NOW)[0])
+        schedule = Schedule(cron=time_parser.parse_cron(" ".join(fields), zone, NOW)[0])
         assert describe_schedule(schedule, zone)
-        assert schedules.next_due(schedule, NOW, zone) > NOW
+        assert job_rules.next_due(schedule, NOW, zone) > NOW
 
 
 @tried(40)

@@ -7,8 +7,8 @@ import pytest
 
 from samestream import SamestreamError
 from samestream.core.entries import Schedule
-from samestream.core.work import schedules
-from samestream.work import times
+from samestream.core.work import job_rules
+from samestream.work import time_parser
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -21,7 +21,7 @@ def ms(text):
 def test_a_daily_job_runs_once_a_day_at_its_local_time_across_both_clock_changes(cron, time):
     runs = [ms("2026-12-31 12:00")]
     for _ in range(365):
-        runs.append(schedules.next_due(Schedule(cron=cron), runs[-1], BERLIN, runs[-1]))
+        runs.append(job_rules.next_due(Schedule(cron=cron), runs[-1], BERLIN, runs[-1]))
     local = [datetime.fromtimestamp(at / 1000, BERLIN) for at in runs[1:]]
     assert len({at.date() for at in local}) == 365
     assert local[-1].year == 2027
@@ -46,7 +46,7 @@ def test_a_daily_job_runs_once_a_day_at_its_local_time_across_both_clock_changes
 )  # fmt: skip
 def test_a_time_is_read_as_it_was_meant_or_refused(given, meant):
     try:
-        assert times.parse_time(given, ms("2027-01-04 12:00"), BERLIN) == ms(meant)
+        assert time_parser.parse_time(given, ms("2027-01-04 12:00"), BERLIN) == ms(meant)
     except SamestreamError as error:
         assert meant in str(error)
         assert not meant[0].isdigit()

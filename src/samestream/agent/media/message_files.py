@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
-from samestream.agent.models.spend import Spending
+from samestream.agent.models.spend_totals import Spending
 from samestream.agent.settings import Settings
-from samestream.core import limits
 from samestream.core.entries import Attached
 from samestream.core.media import attachments
 from samestream.core.media.attachments import IncomingFile, OpenedFile
-from samestream.media import file_reader
-from samestream.media.worker import FileContents
+from samestream.core.media.file_limits import MAX_FILE_TEXT_CHARS
+from samestream.media import transcription
+from samestream.media.file_contents import FileContents
+from samestream.media.reader_process import read_picture_or_pdf
 from samestream.models.model_error import ModelError
 
 
@@ -45,8 +46,8 @@ class MessageFiles:
             case "voice" | "audio":
                 contents = await self._transcribe(incoming)
             case _:
-                contents = await file_reader.read_picture_or_pdf(incoming.data, kind)
-        if len(contents.text) > limits.MAX_FILE_TEXT_CHARS:
+                contents = await read_picture_or_pdf(incoming.data, kind)
+        if len(contents.text) > MAX_FILE_TEXT_CHARS:
             return OpenedFile(Attached(name, kind, lack="too_large"))
         file = attachments.file_to_keep(name, incoming.data, contents.text, self._settings.redact)
         if not file:
@@ -69,4 +70,4 @@ class MessageFiles:
                 # A spending cap has been reached, and the file's `lack` says so.
                 return FileContents(lack="cap")
         key = self._settings.secrets.get(voice.api_key_env) if voice.api_key_env else None
-        return await file_reader.transcribe_recording(incoming.name, incoming.data, voice, self._settings.home, key)
+        return await transcription.transcribe_recording(incoming.name, incoming.data, voice, self._settings.home, key)

@@ -8,10 +8,10 @@ from samestream.agent.settings import Settings
 from samestream.agent.tools import file_access
 from samestream.agent.tools.tool import ToolRefusal
 from samestream.agent.trust.visit_reach import VisitReach
-from samestream.core import limits
 from samestream.core.entries import Attached, Audience
 from samestream.core.media import attachments
 from samestream.core.media.attachments import OpenedFile
+from samestream.core.media.file_limits import MAX_MESSAGE_FILES, MAX_REPLY_FILE_BYTES
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger
 
@@ -35,7 +35,7 @@ class ReplyFiles:
     def _open(self, link: str, audience: Audience, position: int) -> OpenedFile:
         """Read one file, unless the reply has too many or `audience` may not have this one."""
         name = self._settings.redact(attachments.safe_file_name(link))
-        if position >= limits.MAX_MESSAGE_FILES:
+        if position >= MAX_MESSAGE_FILES:
             return OpenedFile(Attached(name, lack="too_many"))
         try:
             reach = self._reach.for_lookup()
@@ -43,13 +43,13 @@ class ReplyFiles:
             if not place.startswith("workspace/") or not audiences.hears(audience, audiences.of_path(place)):
                 return OpenedFile(Attached(name, lack="out_of_reach"))
             with path.open("rb") as file:
-                data = file.read(limits.MAX_REPLY_FILE_BYTES + 1)
+                data = file.read(MAX_REPLY_FILE_BYTES + 1)
         except (ToolRefusal, OSError):
             # A missing file gets the same answer as a forbidden one, so a link reveals nothing.
             return OpenedFile(Attached(name, lack="out_of_reach"))
         if not data:
             return OpenedFile(Attached(name, lack="empty"))
-        if len(data) > limits.MAX_REPLY_FILE_BYTES:
+        if len(data) > MAX_REPLY_FILE_BYTES:
             return OpenedFile(Attached(name, lack="too_large"))
         kept = attachments.file_to_keep(name, data, "", self._settings.redact)
         return OpenedFile(Attached(name, lack=None if kept else "secret"), kept)

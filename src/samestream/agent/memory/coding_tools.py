@@ -9,7 +9,7 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Candidate, EntryDraft
 from samestream.core.memory import note_paths, review
 from samestream.core.memory.note_format import make_dated_line
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 from samestream.errors import RequestError
 from samestream.home.clock import now

@@ -2,18 +2,30 @@
 
 from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.models.model_choices import ModelChoices
 from samestream.agent.settings import Settings
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.bench.transcript import Transcript, transcribe
-from samestream.core.entries import Audience, Purpose, RouteReason, Scope, Target
+from samestream.core.entries import Audience, ModelChoice, Preference, Purpose, Scope, Target
 from samestream.core.models import router
+from samestream.core.models.failover import rank_models
 from samestream.core.models.router import RoutedModel
 from samestream.core.sleep.triggers import bench_target_for
 from samestream.core.trust import audiences
+from samestream.ledger.store import Ledger
 from samestream.models.pool import ModelPool
 
 ROOMY_WINDOW_TOKENS = 8000
+
+
+class ModelChoices:
+    """This remembers the model that was last asked, and the one that the owner prefers on each lane."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.last_asked: ModelChoice | None = ledger.latest_body(ModelChoice)
+        self.preferred: dict[int, str | None] = {}
+        for entry in ledger.all_of_kind(Preference):
+            if isinstance(entry.body, Preference):
+                self.preferred[entry.body.lane] = entry.body.role
 
 
 class ModelSelector:
@@ -59,15 +71,17 @@ class ModelSelector:
 
     def candidates(self, purpose: Purpose, audience: Audience, sight: bool = False) -> list[RoutedModel]:
         """Return the models that may be shown something with that audience, best first."""
-        is_sleep_work = purpose in ("sleep", "settle", "snapshot", "distill")
-        wishes: list[tuple[RouteReason, str | None]] = [
-            ("job", self._settings.config.routing.sleep if is_sleep_work else None),
-            ("agent", self.agents_choice),
-            ("owner", self._model_choices.preferred.get(self._live_visit.lane)),
-            ("contract", self._live_visit.contract.model),
-            *self._configured_wishes,
-        ]
-        return router.rank_models(self._pool.options(), wishes, self._scope, self.needs_local(audience), sight)
+        routing = self._settings.config.routing
+        wishes = router.order_wishes(
+            purpose,
+            for_sleep=routing.sleep,
+            agents=self.agents_choice,
+            owners=self._model_choices.preferred.get(self._live_visit.lane),
+            contracts=self._live_visit.contract.model,
+            for_scope=routing.for_scope(self._scope),
+            for_chat=routing.chat,
+        )
+        return rank_models(self._pool.options(), wishes, self._scope, self.needs_local(audience), sight)
 
     def needs_local(self, audience: Audience) -> bool:
         """Return whether only a local model may be shown something with that audience."""
@@ -128,19 +142,17 @@ class ModelSelector:
         return self._live_visit.state.terms.contract.scope
 
     @property
-    def _configured_wishes(self) -> list[tuple[RouteReason, str | None]]:
-        routing = self._settings.config.routing
-        return [("contract", routing.for_scope(self._scope)), ("job", routing.chat)]
-
-    @property
     def _usual_target(self) -> Target:
         """The target of the model that answers when nothing has failed and nobody has asked for another."""
         contract = self._live_visit.contract
         borrows_main_bench = self._live_visit.lane and not self._live_visit.view.bench
-        wishes: list[tuple[RouteReason, str | None]] = [
-            ("contract", None if borrows_main_bench else contract.model),
-            *self._configured_wishes,
-        ]
+        routing = self._settings.config.routing
+        wishes = router.order_wishes(
+            "chat",
+            contracts=None if borrows_main_bench else contract.model,
+            for_scope=routing.for_scope(self._scope),
+            for_chat=routing.chat,
+        )
         options = [option._replace(resting=False) for option in self._pool.options()]
-        ranked = router.rank_models(options, wishes, self._scope, contract.local_only)
+        ranked = rank_models(options, wishes, self._scope, contract.local_only)
         return self._pool[ranked[0].role].target if ranked else self.target

@@ -2,11 +2,10 @@
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.models import requests
-from samestream.agent.models.model_choices import ModelChoices
-from samestream.agent.models.model_selector import ModelSelector
-from samestream.agent.models.request_planner import RequestPlan
-from samestream.agent.models.spend import Spending
+from samestream.agent.models import past_requests
+from samestream.agent.models.model_selector import ModelChoices, ModelSelector
+from samestream.agent.models.spend_totals import Spending
+from samestream.agent.models.window_fit import RequestPlan
 from samestream.core.bench.contents import answer_audience_of, is_continuation_of
 from samestream.core.bench.transcript import RENDERER
 from samestream.core.entries import Entry, EntryDraft, ModelChoice, ModelRequest
@@ -47,7 +46,7 @@ class RequestRecorder:
             model=target.model,
             renderer=RENDERER,
             upto=self._writer.folded_upto,
-            digest=requests.digest(plan.bench, body),
+            digest=past_requests.digest(plan.bench, body),
             size=plan.size,
             estimate=self._selector.rates.tokens(plan.size),
             drop=plan.drop_body,

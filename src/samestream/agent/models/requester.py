@@ -13,13 +13,13 @@ from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
-from samestream.agent.models.request_planner import RequestPlan, RequestPlanner
 from samestream.agent.models.request_recorder import RequestRecorder
-from samestream.core import limits
+from samestream.agent.models.window_fit import RequestPlan, RequestPlanner
 from samestream.core.api.events import DeltaEvent, RestartEvent
 from samestream.core.bench import drops
 from samestream.core.bench.contents import has_file_deltas
 from samestream.core.entries import Entry, EntryDraft, FailureCause, Purpose, Usage
+from samestream.core.models.retries import is_worth_waiting_with_fallback, pause_before_retry
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
 from samestream.models.model import render_request
@@ -171,11 +171,10 @@ class ModelRequester:
 
     async def _pause_before_retry(self, error: ModelError, retries: int, emit: Emit) -> None:
         """Wait before a retry, or raise the error if there is to be none."""
-        pause = limits.pause_before_retry(error.cause, retries, error.retry_after)
+        pause = pause_before_retry(error.cause, retries, error.retry_after)
         if pause is None:
             raise error
-        # While another model stands by, only one short wait is worth making.
-        if self._selector.has_fallback and (retries or pause > limits.RETRY_PAUSES_SECONDS[0]):
+        if self._selector.has_fallback and not is_worth_waiting_with_fallback(retries, pause):
             raise error
         emit(Phrase("notice.retrying", why=Phrase(f"cause.{error.cause}"), seconds=pause))
         await asyncio.sleep(pause)

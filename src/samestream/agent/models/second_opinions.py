@@ -5,7 +5,7 @@ from collections.abc import Callable
 from samestream.agent import prompts
 from samestream.agent.live_updates import Emit, discard_update
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.models.failover import with_any_model
+from samestream.agent.models.candidate_loop import with_any_model
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings

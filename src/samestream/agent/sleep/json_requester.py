@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.models.failover import with_any_model
+from samestream.agent.models.candidate_loop import with_any_model
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings

@@ -8,7 +8,7 @@ from samestream.agent.sleep.settler import Settler
 from samestream.core.bench.steps import ROW_KINDS
 from samestream.core.entries import Entry
 from samestream.core.erasure.text_matches import ERASABLE_KINDS
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.core.trust import snapshots
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from functools import partial
 
 from samestream.agent.live_updates import Emit
-from samestream.agent.models.failover import with_any_model
+from samestream.agent.models.candidate_loop import with_any_model
 from samestream.agent.tools.calls import run_call, subject_of
 from samestream.agent.visit_context import VisitContext
-from samestream.core import limits
 from samestream.core.api.events import ToolEvent
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, Message, Remark, ToolCall, Turn
 from samestream.core.media import attachments
+from samestream.core.media.vision_turns import needs_vision
+from samestream.core.turn import limits
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
 from samestream.models.model_error import ModelError
@@ -116,7 +117,7 @@ class RunningTurn:
     async def _ask_any_model(self, is_first_step: bool) -> EntryDraft:
         """Ask the models that may see this bench, best first, until one answers. Return that request's usage."""
         bench = self.live_visit.bench
-        candidates = self._selector.candidates("chat", answer_audience_of(bench), sight=attachments.needs_vision(bench))
+        candidates = self._selector.candidates("chat", answer_audience_of(bench), sight=needs_vision(bench))
         return await with_any_model(self._selector, candidates, partial(self._ask, is_first_step), self._emit)
 
     async def _ask(self, is_first_step: bool) -> EntryDraft:

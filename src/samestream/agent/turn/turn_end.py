@@ -5,11 +5,11 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
 from samestream.agent.trust.visit_start import CarryOver
 from samestream.agent.turn.turn_commit import TurnCommit
-from samestream.core import limits
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Actor, Entry, EntryDraft, Failure, FailureCause, Reply, Turn
-from samestream.core.turn.crash_repair import answer_open_calls
+from samestream.core.turn import limits
+from samestream.core.turn.cut_off_calls import answer_open_calls
 from samestream.ledger.store import Ledger
 from samestream.models.answer import Answer
 

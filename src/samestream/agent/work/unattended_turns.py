@@ -10,7 +10,7 @@ from samestream.core.bench.marks import NOTHING_TO_REPORT
 from samestream.core.entries import Bulletin, Drop, Entry, EntryDraft, Failure, Message, Origin, Posting, Reply, Source
 from samestream.core.erasure.plan import TURN_TRAFFIC_KINDS
 from samestream.core.fold import Bench
-from samestream.core.work import authority
+from samestream.core.work.untrusted_text import has_foreign_text
 from samestream.ledger.store import Ledger
 from samestream.work.actions.send import with_posting
 
@@ -56,7 +56,7 @@ def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
     entries = [row.entry for row in bench.rows]
     seen: set[int] = set()
     while entries:
-        if any(authority.has_foreign_text(entry) for entry in entries):
+        if any(has_foreign_text(entry) for entry in entries):
             return True
         seen.update(entry.seq for entry in entries)
         cited: set[int] = set()

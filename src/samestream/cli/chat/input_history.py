@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from prompt_toolkit.history import FileHistory
 
-from samestream.core import limits
+from samestream.core.turn import limits
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home

@@ -11,9 +11,9 @@ from samestream.cli.terminal.options import json_option, trust_option
 from samestream.cli.terminal.output import print_json, print_notice
 from samestream.cli.terminal.progress import follow_turn
 from samestream.client.connection import Connection, check_message, open_connection
-from samestream.core import limits
 from samestream.core.api.events import DoneEvent
 from samestream.core.api.work import WorkUpdates
+from samestream.core.turn import limits
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import tell

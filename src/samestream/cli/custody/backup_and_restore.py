@@ -9,7 +9,7 @@ from samestream.cli.custody.passphrase import obtain_passphrase
 from samestream.cli.terminal.options import FILE_TO_READ, FILE_TO_WRITE
 from samestream.cli.terminal.output import print_notice, sanitize
 from samestream.cli.terminal.progress import progress_reporter
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home

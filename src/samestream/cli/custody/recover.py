@@ -6,7 +6,7 @@ from samestream.cli.terminal.confirmations import require_consent
 from samestream.cli.terminal.options import yes_option
 from samestream.cli.terminal.output import print_notice
 from samestream.client import launch
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.errors import NodeError, SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell

@@ -10,7 +10,7 @@ from samestream.cli.terminal.options import SEQ, json_option
 from samestream.cli.terminal.output import paint, print_item, sanitize, speaker_name
 from samestream.core.api.history import LoggedEntry
 from samestream.core.text import clip_text
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.i18n import format_local_time, tell

@@ -18,12 +18,12 @@ from samestream.cli.terminal.confirmations import require_consent
 from samestream.cli.terminal.output import print_notice, sanitize
 from samestream.cli.terminal.progress import progress_reporter
 from samestream.client.connection import Connection
-from samestream.core import limits
 from samestream.core.api.events import ProgressEvent
 from samestream.core.api.imports import JSONL_SOURCE, ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import Made
 from samestream.core.imports import second_import
 from samestream.core.imports.size_limits import IMPORT_BATCH_MESSAGES
+from samestream.core.turn import limits
 from samestream.errors import SamestreamError
 from samestream.home.config_file import load_config
 from samestream.home.disk import explain_file_errors

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from samestream.core import limits
 from samestream.core.api.turn import FileUpload
 from samestream.core.media.attachments import safe_file_name
+from samestream.core.media.file_limits import MAX_MESSAGE_FILES_BYTES, exceed_file_limits
 from samestream.errors import MessageError, MessageTooLargeError
 
 
@@ -18,7 +18,7 @@ def read_attachments(paths: Sequence[str], already_attached: Sequence[FileUpload
     for path in paths:
         attachments.append(_read_attachment(os.path.expanduser(path)))
         sizes = [len(attachment.data) for attachment in attachments]
-        if limits.exceed_file_limits(sizes):
+        if exceed_file_limits(sizes):
             raise MessageTooLargeError("message.files")
     return attachments
 
@@ -27,6 +27,6 @@ def _read_attachment(path: str) -> FileUpload:
     try:
         with open(path, "rb") as file:
             # One byte over the limit is enough to refuse it, however large the file is.
-            return FileUpload(safe_file_name(path), file.read(limits.MAX_MESSAGE_FILES_BYTES + 1))
+            return FileUpload(safe_file_name(path), file.read(MAX_MESSAGE_FILES_BYTES + 1))
     except OSError as error:
         raise MessageError("message.unreadable", path=path, why=error.strerror) from error

@@ -3,7 +3,7 @@
 from samestream.cli.terminal.output import paint, print_diff, sanitize, speaker_name
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.memory import NoteVersion
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.i18n import format_local_time, tell
 
 MAX_SOURCE_CHARS = 500

@@ -15,14 +15,13 @@ from samestream.channels.adapter_loader import fetch_bot_name
 from samestream.channels.channel_error import ChannelError
 from samestream.cli.setup.model_calls import call_model
 from samestream.client.connection import Connection
-from samestream.core import limits
 from samestream.core.api.status import Status
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.errors import SamestreamError, StandbyError, relayed_error
 from samestream.home.config import Config
 from samestream.home.config_file import load_config
 from samestream.home.contract_files import load_contract
-from samestream.home.disk import explain_file_errors
+from samestream.home.disk import LOW_DISK_BYTES, explain_file_errors
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell, tell_cause
@@ -82,7 +81,7 @@ def _check_home(home: Home) -> str:
             if path.exists() and path.stat().st_mode & ACCESS_BY_OTHERS:
                 raise SamestreamError("doctor.open_to_others", path=path, mode=right_mode)
         free_bytes = shutil.disk_usage(home.path).free
-    if free_bytes < limits.LOW_DISK_BYTES:
+    if free_bytes < LOW_DISK_BYTES:
         free_megabytes = free_bytes / 1e6
         raise SamestreamError("doctor.little_room", path=home.path, free=free_megabytes)
     free_gigabytes = free_bytes / 1e9

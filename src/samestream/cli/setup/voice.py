@@ -12,7 +12,7 @@ from samestream.home.folder import Home
 from samestream.home.providers import OPENAI
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
-from samestream.media.file_reader import resolve_whisper_model
+from samestream.media.transcription import resolve_whisper_model
 
 VOICE_KEY_NAME = "SAMESTREAM_VOICE_API_KEY"
 DEFAULT_PROVIDER_MODEL = "whisper-1"

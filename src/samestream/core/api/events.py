@@ -8,6 +8,7 @@ from samestream.core.identity.handshake import Receipt
 
 EVENT_STREAM = "text/event-stream"
 MESSAGE_HEADER = "Samestream-Message"  # On a stream of events, it holds the seq of the message whose turn it is.
+KEEP_ALIVE_SECONDS = 10  # A line to another machine gets a sign of life after a silence this long.
 
 
 class ReplyFile(Struct, frozen=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from samestream.core.entries import Entry, FileProblem, Message, Quote
-from samestream.core.limits import MAX_MESSAGE_FILES
+from samestream.core.media.file_limits import MAX_MESSAGE_FILES
 
 MAX_SPEAKER_NAME_CHARS = 64
 WORDS_DIGEST_CHARS = 16

@@ -9,7 +9,7 @@ from samestream.core import entries as e
 from samestream.core.api.history import LoggedEntry, Standing
 from samestream.core.bench.row_text import quote_text
 from samestream.core.identity import signatures
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX, is_local
 from samestream.core.work.order_text import format_want
 

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
-from samestream.core import limits
-from samestream.core.limits import find_message_problem
+from samestream.core.turn import limits
+from samestream.core.turn.limits import find_message_problem
 
 MAX_PIECE_CHARS = limits.MAX_MESSAGE_BYTES // 4  # A character takes at most four bytes.
 MAX_ARCHIVE_FILES = 500_000

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from samestream.core import entries as e
 from samestream.core.entries import Attached, EntryDraft, File, FileProblem
-from samestream.core.fold import Bench
 from samestream.core.text import make_encodable
 
 AUDIO_SUFFIXES = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac", ".aac", ".amr", ".weba")
@@ -16,7 +15,6 @@ TEXT_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".log", ".json", ".srt")
 PDF_SIGNATURE = b"%PDF-"
 MAX_NAME_CHARS = 120
 MAX_PREVIEW_CHARS = 8000  # A message holds this much of the text of all its files together, or less in a small window.
-VISION_TURNS = 3  # After a picture, the talk stays for this many turns with a model that can see.
 
 
 class IncomingFile(NamedTuple):
@@ -124,22 +122,6 @@ def voice_note_texts(files: Sequence[OpenedFile]) -> list[str]:
     """Return the words of the voice notes among the files. They become part of the message's own text."""
     voice_notes = [opened.file for opened in files if opened.attached.kind == "voice"]
     return [file.text for file in voice_notes if file and file.text]
-
-
-def needs_vision(bench: Bench) -> bool:
-    """Return whether a message of this visit brought a picture in the latest turns, so that the model should see."""
-    turn_count = 0
-    for row in reversed(bench.rows):
-        entry = row.entry
-        if entry.kind == "turn":
-            turn_count += 1
-        if turn_count == VISION_TURNS:
-            break
-        if not isinstance(entry.body, e.Message) or entry.visit != bench.view.visit:
-            continue
-        if any(file.picture for file in entry.body.files):
-            return True
-    return False
 
 
 def find_shortfalls(files: Sequence[Attached], target: e.Target) -> Iterator[tuple[str, Attached]]:

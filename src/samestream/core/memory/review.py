@@ -19,7 +19,7 @@ from samestream.core.memory.evidence import has_pattern, substantive_terms, supp
 from samestream.core.memory.note_format import is_dated_by, make_dated_line, split_statements, without_date
 from samestream.core.memory.passing_notes import MOOD, PASSING_NOTE, last_day_to_keep
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 
 # These are shares of a claim's terms that are in its evidence.

@@ -1,1 +1,1 @@
-"""This package holds the rules for using models: which one is asked, and how much may be spent."""
+"""This package holds the rules for using models: which one is asked, what follows a failure, and what may be spent."""

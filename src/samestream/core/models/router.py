@@ -1,25 +1,17 @@
-"""This module decides which model is asked, and which is asked next if that one fails."""
+"""This module decides which model is asked first. `failover` decides which come after it."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from samestream.core.entries import FailureCause, RouteReason, Scope, Target
+from samestream.core.entries import Purpose, RouteReason, Scope, Target
 
 # Each wish is a reason and the role of the model that it names, if any. The first that can be met counts.
 Wishes: TypeAlias = Sequence[tuple[RouteReason, str | None]]
 
-# After one of these failures the next model is asked.
-OUTAGES: frozenset[FailureCause] = frozenset({
-    "unreachable", "timeout", "cut", "garbled", "overloaded", "rate_limit", "quota", "auth", "no_key", "not_found",
-    "unavailable", "proxy", "empty",
-})  # fmt: skip
-# These outages say little about the next request, so the model keeps its place.
-BRIEF_OUTAGES: frozenset[FailureCause] = frozenset({"garbled", "empty"})
-# After these the model is sound but cannot take this request. Each gives the reason for asking the next.
-REASON_WHEN_UNFIT: dict[FailureCause, RouteReason] = {"too_long": "window", "head_too_long": "window", "cap": "cost"}
-# A model that failed comes last for this long, so that the provider's cache for its stand-by is kept.
-REST_SECONDS = 5 * 60
+
+# Requests with these purposes go to the model that `[routing] sleep` names.
+SLEEP_PURPOSES: tuple[Purpose, ...] = ("sleep", "settle", "snapshot", "distill")
 
 # This finds a size such as "8b", "1.5b" or "135m" in a model's name.
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(?P<number>\d{1,4}(?:\.\d)?)(?P<unit>[bm])\b")
@@ -42,44 +34,25 @@ class RoutedModel(NamedTuple):
     reason: RouteReason
 
 
-class _Drawbacks(NamedTuple):
-    """This is a sort key that puts the best model first. Each field outweighs those after it."""
-
-    is_resting: bool
-    lacks_vision: bool
-    is_not_preferred: bool
-    lacks_tools: bool
-    negated_quality: float
-    has_smaller_window: bool
-    price: float
-
-
-def rank_models(
-    options: Sequence[ModelOption], wishes: Wishes, scope: Scope, local: bool, sight: bool = False
-) -> list[RoutedModel]:
-    """Return the models in the order in which to ask them.
-
-    With `local`, no cloud model is in the list at all, so it may be empty. With `sight`, the request has pictures.
-    """
-    choice = preferred_model(options, wishes, scope)
-    allowed = [option for option in options if option.target.local or not local]
-    if len(options) == 1:
-        return [choice] if allowed else []
-
-    preferred = next(option for option in options if option.role == choice.role)
-    allowed.sort(key=lambda option: _drawbacks(option, preferred, needs_vision=sight))
-
-    models = []
-    for option in allowed:
-        if option.role == preferred.role:
-            models.append(choice)
-        elif sight and option.target.vision and not preferred.target.vision:
-            models.append(RoutedModel(option.role, "vision"))
-        elif local and not preferred.target.local:
-            models.append(RoutedModel(option.role, "privacy"))
-        else:
-            models.append(RoutedModel(option.role, "failover"))
-    return models
+def order_wishes(
+    purpose: Purpose,
+    *,
+    for_sleep: str | None = None,
+    agents: str | None = None,
+    owners: str | None = None,
+    contracts: str | None,
+    for_scope: str | None,
+    for_chat: str | None,
+) -> Wishes:
+    """Put the roles that the config, the agent, the owner and the contract name in the order of their weight."""
+    return [
+        ("job", for_sleep if purpose in SLEEP_PURPOSES else None),
+        ("agent", agents),
+        ("owner", owners),
+        ("contract", contracts),
+        ("contract", for_scope),
+        ("job", for_chat),
+    ]
 
 
 def preferred_model(options: Sequence[ModelOption], wishes: Wishes, scope: Scope) -> RoutedModel:
@@ -105,18 +78,6 @@ def preferred_model(options: Sequence[ModelOption], wishes: Wishes, scope: Scope
     if largest_first:
         return RoutedModel(largest_first[0].role, "larger_local")
     return RoutedModel(best_first[0].role, "best")
-
-
-def _drawbacks(option: ModelOption, preferred: ModelOption, needs_vision: bool) -> _Drawbacks:
-    return _Drawbacks(
-        is_resting=option.resting,
-        lacks_vision=needs_vision and not option.target.vision,
-        is_not_preferred=option.role != preferred.role,
-        lacks_tools=preferred.target.tools and not option.target.tools,
-        negated_quality=-option.quality,
-        has_smaller_window=option.target.window < preferred.target.window,
-        price=option.price,
-    )
 
 
 def _size(option: ModelOption) -> tuple[float, float, int]:

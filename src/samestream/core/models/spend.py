@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from samestream.core.entries import FailureCause, Usage
-from samestream.core.times import MINUTE_MS
+from samestream.core.timestamps import MINUTE_MS
 
 # `verify` sums the stored requests again by the next three constants, so a change to any of them needs a migration.
 

@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 
 from samestream.core.imports.size_limits import PLAUSIBLE_YEARS
-from samestream.core.times import to_milliseconds
+from samestream.core.timestamps import to_milliseconds
 
 # Each of these is a start and an end, and the end is not included.
 Days: TypeAlias = tuple[date, date]

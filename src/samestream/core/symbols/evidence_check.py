@@ -8,7 +8,7 @@ from samestream.core.entries import Entry, EvidenceType, Message, Reply, SignWea
 from samestream.core.memory import evidence
 from samestream.core.recall.terms import is_question, split_sentences
 from samestream.core.symbols import forms
-from samestream.core.times import DAY_MS
+from samestream.core.timestamps import DAY_MS
 
 ASSENT = re.compile(
     r"\b(y(es|eah|ep|up)|ok(ay)?|sure|deal|agreed?|done|fine|good|great|nice|cool|cute|perfect|right|exactly|absolutely"

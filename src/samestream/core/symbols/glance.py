@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState
 from samestream.core.symbols.record import Glance
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 
 MAX_GLANCE_GRAPHEMES = 3
 

@@ -5,7 +5,7 @@ import hashlib
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState, provenance_of
 from samestream.core.symbols.record import Etymology, Symbol
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 
 SYMBOL_ID_CHARS = 16
 

@@ -16,7 +16,7 @@ from samestream.core.memory import evidence
 from samestream.core.symbols import forms
 from samestream.core.symbols.lifecycle import IN_USE, SymbolState, is_stale
 from samestream.core.text import clip_text
-from samestream.core.times import DAY_MS, to_datetime
+from samestream.core.timestamps import DAY_MS, to_datetime
 
 WITHDRAWN_LISTED_MS = 30 * DAY_MS  # For this long the head says that a symbol is out of use.
 MENTION_INTERVAL_MS = 7 * DAY_MS  # The mere appearance of a form is put on the ledger at most this often.

@@ -20,7 +20,7 @@ from samestream.core.symbols import evidence_check, forms, lifecycle
 from samestream.core.symbols.evidence_check import QuoteSource
 from samestream.core.symbols.lifecycle import SymbolState
 from samestream.core.symbols.record import MAX_SIDE_CHARS, SymbolAction
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 
 MAX_REPORTS_PER_ANSWER = 12
 # At most this many symbols are kept that the owner has done nothing with.

@@ -7,7 +7,7 @@ import yaml
 
 from samestream.core.memory.note_format import is_list_item
 from samestream.core.sleep.answers import SleepAnswer
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust import audiences
 from samestream.core.trust.visits import VisitState
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from samestream.core import entries as e
 from samestream.core.api.trust import TrustInfo
 from samestream.core.entries import CloseReason, Contract, Entry, View, VisitPhase
-from samestream.core.times import MINUTE_MS, to_iso_time
+from samestream.core.timestamps import MINUTE_MS, to_iso_time
 from samestream.core.trust import contracts
 from samestream.core.trust.audiences import is_room, owner_audience
 

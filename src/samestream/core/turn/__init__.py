@@ -1,1 +1,1 @@
-"""The rules for which turn comes next, and for a turn that a crash cut off."""
+"""The rules for a turn: its limits, which one comes next, and what becomes of calls that were cut off."""

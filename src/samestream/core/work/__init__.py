@@ -1,1 +1,1 @@
-"""This package holds the rules of work: what an action may do without asking, and when a job runs."""
+"""This package holds the rules of work: grants, orders, jobs and webhooks."""

@@ -3,7 +3,7 @@
 from samestream.core.api.imports import ImportJob
 from samestream.core.entries import Schedule
 from samestream.core.text import JsonObject
-from samestream.core.times import to_milliseconds
+from samestream.core.timestamps import to_milliseconds
 from samestream.importers.findings import Findings
 from samestream.importers.parsed_values import parse_time
 

@@ -13,10 +13,10 @@ from typing import TextIO
 import msgspec
 from dateutil import parser
 
-from samestream.core import limits
 from samestream.core.api.imports import ImportMessage
 from samestream.core.imports.size_limits import find_import_problem
 from samestream.core.text import JsonObject
+from samestream.core.turn import limits
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.importers.parsed_values import from_unix_time

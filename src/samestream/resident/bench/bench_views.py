@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.agent.models import requests
+from samestream.agent.models import past_requests
 from samestream.agent.visit_context import VisitContext
 from samestream.core.api.bench import MAX_SIZE_POINTS, BenchChoice, BenchQuery, BenchReport, BenchSizePoint, BenchSizes
 from samestream.core.entries import ModelRequest, Visit
 from samestream.core.fold import Bench
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust import contracts, visits
 from samestream.core.trust.visits import VisitState
 from samestream.errors import RequestError
@@ -72,18 +72,18 @@ class BenchViews:
         if query.at is None:
             context = self._context_for(line, query.view)
             return BenchSnapshot(context.carry_over.preview_bench(), self._ledger.head.seq)
-        entry, request, _ = requests.find_request(self._ledger, query.at)
-        return BenchSnapshot(requests.bench_of(self._ledger, entry, request), request.upto)
+        entry, request, _ = past_requests.find_request(self._ledger, query.at)
+        return BenchSnapshot(past_requests.bench_of(self._ledger, entry, request), request.upto)
 
     def report(self, line: OpenLine, query: BenchQuery) -> BenchReport:
         """Report on a past request, or on the bench as the next would find it."""
         if query.at is not None:
-            return requests.replay_with_account(self._ledger, query.at)
+            return past_requests.replay_with_account(self._ledger, query.at)
         self._sync_from_disk()
         context = self._context_for(line, query.view) if query.view else self._contexts.for_lane(line.lane)
         transcript = context.planner.preview(context.carry_over.preview_bench())
         tokens = context.selector.estimate_tokens(transcript)
-        return requests.bench_report(transcript, context.selector.target, self._ledger.head.seq, tokens)
+        return past_requests.bench_report(transcript, context.selector.target, self._ledger.head.seq, tokens)
 
     def sizes(self, line: OpenLine, query: BenchQuery) -> BenchSizes:
         """Return the sizes of the latest requests on that bench, or of those around a past one."""
@@ -92,7 +92,7 @@ class BenchViews:
         bench = context.live_visit.view.bench
         last_seq = ledger.head.seq
         if query.at is not None:
-            entry = requests.find_request(ledger, query.at)[0]
+            entry = past_requests.find_request(ledger, query.at)[0]
             bench = entry.bench
             last_seq = min(last_seq, entry.seq + MAX_SIZE_POINTS * 2)
         request_entries = history.requests(ledger, bench, last_seq + 1, MAX_SIZE_POINTS)[::-1]

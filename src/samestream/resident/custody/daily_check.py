@@ -3,11 +3,11 @@
 import shutil
 
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.core import limits
 from samestream.core.entries import MAIN, Bulletin, EntryDraft
-from samestream.core.times import DAY_MS
+from samestream.core.timestamps import DAY_MS
 from samestream.errors import SamestreamError
 from samestream.home.clock import now
+from samestream.home.disk import LOW_DISK_BYTES
 from samestream.home.folder import Home
 from samestream.i18n import tell
 from samestream.ledger import audit, recall_terms
@@ -39,7 +39,7 @@ class DailyCheck:
             audit.verify_tail(self._ledger)
             with self._ledger.database.writing() as connection:
                 recall_terms.term_index_for(connection).merge(connection, wholly=False)
-            if shutil.disk_usage(self._home.path).free < limits.LOW_DISK_BYTES:
+            if shutil.disk_usage(self._home.path).free < LOW_DISK_BYTES:
                 problem = tell("job.little_room", path=self._home.path)
         except SamestreamError as error:
             problem = str(error)

@@ -14,8 +14,8 @@ from samestream.core.entries import Archive, Entry, EntryDraft, Freeze, Handover
 from samestream.core.identity.handshake import RecoveryGap
 from samestream.core.identity.pins import pin_of
 from samestream.core.identity.signatures import SigningKey
-from samestream.core.times import to_iso_time
-from samestream.core.work import authority
+from samestream.core.timestamps import to_iso_time
+from samestream.core.work.order_rules import ORDER_LIFETIME_MS
 from samestream.custody import ledger_access, move
 from samestream.errors import (
     MoveError,
@@ -149,7 +149,7 @@ class RoleKeeper:
         self._writer.require("write")
         for order in self._work_items.ended():
             is_after_rotation = order.seq > self._ledger.latest_seq([Rotation])
-            is_current = is_after_rotation and now() - order.entry.at < authority.ORDER_LIFETIME_MS
+            is_current = is_after_rotation and now() - order.entry.at < ORDER_LIFETIME_MS
             is_approval = order.body.action == "persona:standby" and order.state == "done"
             if is_current and is_approval and msgspec.json.decode(order.body.arguments)["device"] == device:
                 return StandbyKeys(read_text(self._home.persona_key) or "", read_text(self._home.config) or "")

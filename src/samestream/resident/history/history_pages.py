@@ -15,7 +15,7 @@ from samestream.core.api.history import (
 )
 from samestream.core.fold import seqs_replaced_by
 from samestream.core.history import entry_text
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust.audiences import LOCAL_SUFFIX, is_local
 from samestream.i18n import tell, tell_cause
 from samestream.ledger import benches, history

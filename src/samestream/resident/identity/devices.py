@@ -12,7 +12,7 @@ from samestream.core.api.identity import DeviceInfo, InviteRequest
 from samestream.core.entries import MAIN, Device, Entry, EntryDraft, Unpairing
 from samestream.core.identity.pairing_codes import MAX_INVITATIONS, PAIRING_CODE_SECONDS, pairing_proof
 from samestream.core.ledger import chain
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust import contracts
 from samestream.errors import ForbiddenError, NotFoundError, RequestError, SamestreamError
 from samestream.home.folder import Home

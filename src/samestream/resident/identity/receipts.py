@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
-from samestream.agent.models.model_choices import ModelChoices
+from samestream.agent.models.model_selector import ModelChoices
 from samestream.core.custody import roles
 from samestream.core.entries import MemoryCommit, ModelChoice, Settle
 from samestream.core.identity import handshake
 from samestream.core.identity.handshake import Receipt
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.errors import SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.resident.identity.node_identity import NodeIdentity

@@ -6,9 +6,9 @@ from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.api.imports import ImportRecord, ImportRequest, ImportResult
 from samestream.core.entries import MAIN, EntryDraft, Import, Job, Made, Mark, Origin
 from samestream.core.imports import second_import
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust import contracts
-from samestream.core.work import schedules
+from samestream.core.work import job_rules
 from samestream.errors import NoSuchImportError, RequestError, SamestreamError
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItems
@@ -83,8 +83,8 @@ class ImportSteps:
                 continue
             text = self._settings.redact(task.text)
             try:
-                if len(jobs) + len(self._work_items.open(Job)) >= schedules.MAX_JOBS:
-                    raise RequestError("request.many_jobs", limit=schedules.MAX_JOBS)
+                if len(jobs) + len(self._work_items.open(Job)) >= job_rules.MAX_JOBS:
+                    raise RequestError("request.many_jobs", limit=job_rules.MAX_JOBS)
                 jobs[digest] = build_imported_job(action_context, text, task.schedule)
             except SamestreamError as error:
                 left_out.append(f"{text[:MAX_QUOTED_JOB_CHARS]}: {error}")

@@ -1,8 +1,7 @@
 """This module records which model the owner prefers on each lane."""
 
 from samestream.agent.live_visit import LiveVisit
-from samestream.agent.models.model_choices import ModelChoices
-from samestream.agent.models.model_selector import ModelSelector
+from samestream.agent.models.model_selector import ModelChoices, ModelSelector
 from samestream.core.api.models import ModelInfo
 from samestream.core.entries import EntryDraft, Preference
 from samestream.errors import RequestError

@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
-from samestream.core import limits
 from samestream.core.entries import Entry, Message
 from samestream.core.trust.visits import VisitState
-from samestream.core.turn import queue
-from samestream.core.turn.queue import WaitingMessage
+from samestream.core.turn import limits, turn_order
+from samestream.core.turn.turn_order import WaitingMessage
 from samestream.errors import HandshakeError, QueueFullError
 from samestream.ledger.store import Ledger
 from samestream.resident.trust.expiry_timer import VisitExpiry
@@ -58,7 +57,7 @@ class Backlog:
             is_owners = self.actor_of(seq) == "owner"
             waiting.append(WaitingMessage(seq, self._attempts[seq], is_owners=is_owners, visit_state=state))
         live_visits = self._writer.live_visits
-        work = queue.choose_next(waiting, [live_visit.state for live_visit in live_visits.values()])
+        work = turn_order.choose_next(waiting, [live_visit.state for live_visit in live_visits.values()])
         return live_visits[work.view.visit] if isinstance(work, VisitState) else work
 
     def visit_of(self, seq: int) -> LiveVisit | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from samestream.agent.live_updates import LiveUpdate
-from samestream.core import limits
 from samestream.core.entries import Entry, Failure
+from samestream.core.turn import limits
 from samestream.errors import SamestreamError
 from samestream.i18n import tell, tell_cause
 

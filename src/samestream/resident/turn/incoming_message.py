@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from samestream.agent.settings import Settings
-from samestream.core import limits
 from samestream.core.entries import Actor, Closing, EntryDraft, Message, Quote, Via
 from samestream.core.media import attachments
 from samestream.core.media.attachments import OpenedFile
 from samestream.core.trust.audiences import is_room
 from samestream.core.trust.closing_phrases import is_farewell
 from samestream.core.trust.visits import VisitState
+from samestream.core.turn import limits
 from samestream.ledger.store import Ledger
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # These do not follow the locale, as "%a" would.

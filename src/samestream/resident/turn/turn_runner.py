@@ -7,10 +7,10 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.turn.loop import RunningTurn
 from samestream.agent.turn.notices import PendingNotices
-from samestream.core import limits
 from samestream.core.entries import MAIN, Body, Entry, EntryDraft, Failure, Message
 from samestream.core.fold import Bench
-from samestream.core.turn.queue import WaitingMessage
+from samestream.core.turn import limits
+from samestream.core.turn.turn_order import WaitingMessage
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.faults import log_fault

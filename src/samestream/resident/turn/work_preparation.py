@@ -4,7 +4,7 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_updates import Emit
 from samestream.agent.settings import Settings
 from samestream.core.entries import EntryDraft, ModelRequest, Usage
-from samestream.core.turn.crash_repair import answer_open_calls
+from samestream.core.turn.cut_off_calls import answer_open_calls
 from samestream.ledger.store import Ledger
 from samestream.memory.working_tree import WorkingTree
 from samestream.resident.config_reloader import ConfigReloader

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
 from samestream.core.entries import EntryDraft, Failure, Job, Mark, Origin, Source
-from samestream.core.work import schedules
+from samestream.core.work import job_rules
 from samestream.errors import RequestError
 from samestream.home.clock import now
 from samestream.i18n import Phrase, tell, tell_cause
@@ -18,14 +18,14 @@ from samestream.resident.work.bulletins import bulletin_about
 from samestream.resident.work.order_manager import OrderManager
 from samestream.resident.work.revocation import is_revoked
 from samestream.resident.work.triggers import Triggers
-from samestream.work import times
+from samestream.work import time_parser
 from samestream.work.time_text import format_time
 
 MAX_QUOTED_JOB_CHARS = 200
 
 
 class JobRunner:
-    """`schedules.next_step` decides what is due for a job, and this carries it out."""
+    """`job_rules.next_step` decides what is due for a job, and this carries it out."""
 
     def __init__(
         self,
@@ -43,9 +43,9 @@ class JobRunner:
         self._triggers = triggers
         self._order_manager = order_manager
 
-    def control(self, job: WorkItem[Job], act: schedules.JobCommand) -> None:
+    def control(self, job: WorkItem[Job], act: job_rules.JobCommand) -> None:
         """Record what the owner does to a job, such as pausing it. Raise if its state does not allow that."""
-        mark = schedules.mark_after_command(job.body, job.mark, act, now(), times.zone_of(self._settings.config))
+        mark = job_rules.mark_after_command(job.body, job.mark, act, now(), time_parser.zone_of(self._settings.config))
         if not mark:
             raise RequestError("request.not_active", seq=job.seq, state=Phrase(f"state.{job.mark.state}"))
         self._writer.append(job.entry.view, [EntryDraft(mark, "owner", (job.seq,))])
@@ -54,11 +54,11 @@ class JobRunner:
         """Do whatever is due for the job, if anything is."""
         body = job.body
         mark = job.mark
-        zone = times.zone_of(self._settings.config)
+        zone = time_parser.zone_of(self._settings.config)
         chat = self._chats.owners_chat(body.to, body.origin.chat)
         origin = replace(body.origin, principal=f"job:{job.seq}", chat=chat)
 
-        match schedules.next_step(body, mark, now(), is_revoked(self._ledger, job, body.origin.lane)):
+        match job_rules.next_step(body, mark, now(), is_revoked(self._ledger, job, body.origin.lane)):
             case "stop":
                 self._record(job, replace(mark, state="paused"), tell("job.revoked", seq=job.seq), chat)
             case "lapse":
@@ -71,7 +71,7 @@ class JobRunner:
                 )
             case "remind":
                 reminder = tell(f"job.due_{body.sort}", seq=job.seq, text=body.text)
-                next_mark = schedules.mark_after_run(body, mark, now(), zone)
+                next_mark = job_rules.mark_after_run(body, mark, now(), zone)
                 self._record(job, next_mark, f"{reminder} {_lateness_note(job, zone)}".strip(), chat)
             case "run":
                 self._begin_run(job, origin, zone)
@@ -98,9 +98,9 @@ class JobRunner:
         if not ending:
             return
         if not isinstance(ending.body, Failure) or ending.body.cause == "interrupted":
-            self._record(job, schedules.mark_after_run(job.body, job.mark, now(), zone))
+            self._record(job, job_rules.mark_after_run(job.body, job.mark, now(), zone))
             return
-        next_mark = schedules.mark_after_run(job.body, job.mark, now(), zone, failed=True)
+        next_mark = job_rules.mark_after_run(job.body, job.mark, now(), zone, failed=True)
         code = "job.failed" if next_mark.state == "active" else "job.given_up"
         bulletin = tell(code, seq=job.seq, why=tell_cause(ending.body.cause), at=format_time(next_mark.due or 0, zone))
         self._record(job, next_mark, bulletin, chat)
@@ -110,7 +110,7 @@ class JobRunner:
         mark = job.mark
         if not job.body.schedule.cron or not job.mark_entry or mark.state != "active" or mark.failures:
             return
-        due = schedules.next_due(job.body.schedule, job.mark_entry.at, zone)
+        due = job_rules.next_due(job.body.schedule, job.mark_entry.at, zone)
         if due and due != mark.due and min(due, mark.due or 0) > now():
             self._record(job, replace(mark, due=due))
 
@@ -125,6 +125,6 @@ class JobRunner:
 def _lateness_note(job: WorkItem[Job], zone: tzinfo) -> str:
     """Return a sentence that says when a late job was due, or nothing if it is on time."""
     due = job.mark.due
-    if due and now() - due > schedules.LATE_AFTER_MS:
+    if due and now() - due > job_rules.LATE_AFTER_MS:
         return tell("job.late", seq=job.seq, at=format_time(due, zone))
     return ""

@@ -10,7 +10,15 @@ from samestream.agent.settings import Settings
 from samestream.agent.turn.notices import PendingNotices
 from samestream.core.entries import MAIN, Audience, EntryDraft, Grant, Job, Mark, MarkState, Order, Origin, View, Want
 from samestream.core.text import make_encodable
-from samestream.core.work import authority
+from samestream.core.work import grant_rules
+from samestream.core.work.grant_rules import MAX_GRANTS
+from samestream.core.work.order_rules import (
+    MAX_ARGUMENT_BYTES,
+    MAX_WAITING_ORDERS,
+    ORDER_LIFETIME_MS,
+    is_duplicate,
+    is_repeat,
+)
 from samestream.core.work.order_text import escape_invisible
 from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError, RequestTooLargeError
 from samestream.home.clock import now
@@ -27,12 +35,9 @@ from samestream.work import catalogue
 from samestream.work.action import ActionContext
 from samestream.work.actions import send
 from samestream.work.actions.jobs import ScheduleAction
-from samestream.work.grants import WAKE, normalise_grant
+from samestream.work.grant_syntax import WAKE, normalise_grant
 from samestream.work.mcp_servers import McpServers
 from samestream.work.time_text import format_span
-
-MAX_ARGUMENT_BYTES = 50_000
-MAX_GRANTS = 200
 
 
 class OrderManager:
@@ -89,7 +94,7 @@ class OrderManager:
             return duplicate
 
         granted = self._work_items.granted_wants(origin.principal, now())
-        grant_seq = authority.allowed_by(effect, origin.principal, view.audience, tainted, granted)
+        grant_seq = grant_rules.allowed_by(effect, origin.principal, view.audience, tainted, granted)
         draft = EntryDraft(order, "agent", cites)
         if grant_seq is None:
             return self._ask_owner(order, draft, view)
@@ -213,7 +218,7 @@ class OrderManager:
 
     async def _draft_order(
         self, origin: Origin, audience: Audience, name: str, raw_arguments: dict[str, Any]
-    ) -> tuple[Order, authority.ActionEffect]:
+    ) -> tuple[Order, grant_rules.ActionEffect]:
         """Check an action's arguments, and return its order and what it would do. Nothing is recorded."""
         self._writer.require("write")
         raw_json = _encode_arguments(raw_arguments)
@@ -230,9 +235,7 @@ class OrderManager:
         shown = escape_invisible(context.secrets.redact(make_encodable(effect.shown)))
         may_become_grant = audience == "owner" and origin.contract.scope != "instant"
         lendable = effect.narrowest_grant if may_become_grant else None
-        order = Order(
-            name, arguments_json, shown, origin, expires=now() + authority.ORDER_LIFETIME_MS, lendable=lendable
-        )
+        order = Order(name, arguments_json, shown, origin, expires=now() + ORDER_LIFETIME_MS, lendable=lendable)
         return order, effect
 
     def _find_duplicate(self, order: Order, cites: tuple[int, ...]) -> WorkItem[Order] | None:
@@ -244,10 +247,10 @@ class OrderManager:
             relative_arguments = catalogue.declaration_of(order.action).relative_arguments
             for earlier in self._work_items.since(turn_seq):
                 was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
-                if was_before_restart and authority.is_repeat(order, earlier.body, relative_arguments):
+                if was_before_restart and is_repeat(order, earlier.body, relative_arguments):
                     return earlier
         for other in self._work_items.open(Order):
-            if other.state == "waiting" and authority.is_duplicate(order, other.body):
+            if other.state == "waiting" and is_duplicate(order, other.body):
                 return other
         return None
 
@@ -256,8 +259,8 @@ class OrderManager:
         origin = order.origin
         open_orders = self._work_items.open(Order)
         same_principal = [other for other in open_orders if other.body.origin.principal == origin.principal]
-        if len(same_principal) >= authority.MAX_WAITING_ORDERS:
-            raise RequestError("request.many_orders", limit=authority.MAX_WAITING_ORDERS)
+        if len(same_principal) >= MAX_WAITING_ORDERS:
+            raise RequestError("request.many_orders", limit=MAX_WAITING_ORDERS)
 
         is_owner_present = work_views.was_raised_in_owners_turn(order) and not origin.chat
         chat = 0 if is_owner_present else self._chats.owners_chat(preferred=origin.chat)
@@ -285,8 +288,8 @@ class OrderManager:
         self._writer.append(order.entry.view, [mark, *bulletin])
 
     def _draft_grant(self, want: Want, principal: str, seconds: int, lane: int) -> EntryDraft:
-        if seconds > authority.MAX_GRANT_SECONDS:
-            raise RequestError("request.long_grant", span=format_span(authority.MAX_GRANT_SECONDS))
+        if seconds > grant_rules.MAX_GRANT_SECONDS:
+            raise RequestError("request.long_grant", span=format_span(grant_rules.MAX_GRANT_SECONDS))
         if len(self._work_items.open(Grant)) >= MAX_GRANTS:
             raise RequestError("request.many_grants", limit=MAX_GRANTS)
         return EntryDraft(Grant(want, principal, until=now() + seconds * 1000, lane=lane), "owner")

@@ -14,7 +14,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.entries import Bulletin, Entry, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
 from samestream.core.text import make_encodable
-from samestream.core.work import authority
+from samestream.core.work.order_rules import MAX_CODING_TASKS, MAX_TURN_CHAIN
 from samestream.core.work.order_text import escape_invisible
 from samestream.errors import SamestreamError
 from samestream.i18n import tell
@@ -26,7 +26,6 @@ from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
 from samestream.work.action import ActionResult, RunningOrder
 
-MAX_CODING_TASKS = 2  # No more than this many run at once.
 MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
 MAX_RESULT_CHARS = 6000  # A message or a bulletin carries this much of a result.
 MAX_QUOTED_ORDER_CHARS = 300
@@ -219,7 +218,7 @@ class OrderRunner:
         if len(text) > MAX_RESULT_CHARS:
             excerpt += f"\n[... `samestream orders show {order.seq}`]"
         has_outside_text = is_from_outside and ending in ("done", "failed")
-        if has_outside_text and origin.depth < authority.MAX_TURN_CHAIN:
+        if has_outside_text and origin.depth < MAX_TURN_CHAIN:
             shown = order.body.shown[:MAX_QUOTED_ORDER_CHARS]
             prompt = f"Order #{order.seq} ({shown}) has ended: {ending}. Tell the owner what matters."
             source = Source("result", origin, order.body.action, excerpt)

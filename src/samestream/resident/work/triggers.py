@@ -5,7 +5,7 @@ from datetime import UTC
 
 from samestream.agent.settings import Settings
 from samestream.core.entries import Entry, EntryDraft, Message, Source
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 from samestream.home.clock import now
 from samestream.resident.trust.visit_manager import VisitManager

@@ -4,14 +4,14 @@ import msgspec
 
 from samestream.core.api.work import GrantInfo, JobInfo, OrderInfo, UpdatesQuery
 from samestream.core.entries import Bulletin, Entry, Grant, Job, Message, Order, Reply, Want
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.work.order_text import format_want
 from samestream.home.config import Config
 from samestream.i18n import tell, tell_principal
 from samestream.ledger.schema import entries
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
-from samestream.work import times
+from samestream.work import time_parser
 from samestream.work.actions import undo
 from samestream.work.time_text import describe_schedule, format_time
 
@@ -38,7 +38,7 @@ def order_question(seq: int, order: Order, config: Config, slash: bool = False) 
         run="/" if slash else "samestream ",
         lend=grant_offer,
         asker=tell_principal(order.origin.principal),
-        at=format_time(order.expires, times.zone_of(config)),
+        at=format_time(order.expires, time_parser.zone_of(config)),
     )
     return f"{question}\n\n{order.shown}"
 
@@ -53,7 +53,7 @@ def job_info(job: WorkItem[Job], config: Config) -> JobInfo:
         seq=job.seq,
         kind=body.sort,
         text=body.text,
-        schedule=describe_schedule(body.schedule, times.zone_of(config)),
+        schedule=describe_schedule(body.schedule, time_parser.zone_of(config)),
         state=mark.state,
         next_at=to_iso_time(due) if due else None,
         to=body.to or None,

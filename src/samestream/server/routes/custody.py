@@ -19,7 +19,7 @@ from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import Origin
 from samestream.core.history import entry_text
 from samestream.core.text import make_encodable
-from samestream.core.times import to_iso_time
+from samestream.core.timestamps import to_iso_time
 from samestream.core.trust import contracts
 from samestream.custody import backup_writer
 from samestream.custody.backup_folder import backup_folder_of

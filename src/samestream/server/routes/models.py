@@ -1,6 +1,6 @@
 """This module holds the routes for choosing a model, asking a second one, and seeing what the models have cost."""
 
-from samestream.agent.models.spend import Spending
+from samestream.agent.models.spend_totals import Spending
 from samestream.agent.settings import Settings
 from samestream.core.api.common import NameRequest
 from samestream.core.api.models import CrossCheckResult, ModelInfo, SpendOverview, UsageQuery, UsageRow

@@ -2,13 +2,14 @@
 
 from starlette.requests import Request
 
-from samestream.core import limits
 from samestream.core.api.common import Empty
 from samestream.core.api.events import EVENT_STREAM
 from samestream.core.api.turn import FileUpload, InterruptRequest, MessageAccepted, MessageRequest
 from samestream.core.entries import Message
 from samestream.core.media import attachments
 from samestream.core.media.attachments import IncomingFile
+from samestream.core.media.file_limits import MAX_MESSAGE_FILES_BYTES, exceed_file_limits
+from samestream.core.turn import limits
 from samestream.errors import ForbiddenError, MessageTooLargeError, NotFoundError
 from samestream.ledger.store import Ledger
 from samestream.resident.identity.open_line import OpenLine
@@ -23,7 +24,7 @@ from samestream.server.turn_streams import TurnStreams
 # JSON can spell one byte of text as six, as in \u0001. The rest is room for the other fields.
 MAX_TEXT_BODY_BYTES = limits.MAX_MESSAGE_BYTES * 6 + 4096
 # Base64 makes a file a third larger, and this leaves room to spare.
-MAX_MESSAGE_BODY_BYTES = MAX_TEXT_BODY_BYTES + limits.MAX_MESSAGE_FILES_BYTES * 3 // 2
+MAX_MESSAGE_BODY_BYTES = MAX_TEXT_BODY_BYTES + MAX_MESSAGE_FILES_BYTES * 3 // 2
 
 routes = RouteTable("turn")
 
@@ -79,7 +80,7 @@ async def accept_message(message: MessageRequest, line: OpenLine, acceptor: Mess
     """Check a message's files, store it with them, and return its seq."""
     if message.files and line.paired.tool:
         raise ForbiddenError("request.tool")
-    if limits.exceed_file_limits([len(file.data) for file in message.files]):
+    if exceed_file_limits([len(file.data) for file in message.files]):
         raise MessageTooLargeError("message.files")
     files = [IncomingFile(file.name, file.data) for file in message.files]
     return await acceptor.accept_from_line(line, message.text, message.key, files)

@@ -14,6 +14,13 @@ from samestream.core.channels.guest_limits import is_within_rate
 from samestream.core.entries import Origin, Source
 from samestream.core.text import clip_text
 from samestream.core.trust import contracts
+from samestream.core.work.webhook_rules import (
+    MAX_BODY_BYTES,
+    MAX_CALLS_A_DAY,
+    MAX_KEPT_CHARS,
+    RATE_LIMITS,
+    repeat_keys,
+)
 from samestream.errors import HandshakeError, TooManyRequestsError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
@@ -23,14 +30,6 @@ from samestream.resident.work.triggers import Triggers
 from samestream.server.parts import Reloader
 from samestream.server.responses import Accepted
 from samestream.server.route_table import Access, RouteTable
-
-MAX_BODY_BYTES = 1_000_000
-MAX_KEPT_CHARS = 8000
-MAX_CALLS_A_DAY = 500
-# Each pair is a span in seconds, and the most calls that one webhook may make within it.
-RATE_LIMITS = ((60, 10), (3600, 60), (86_400, MAX_CALLS_A_DAY))
-# For at least this long, the same body with no idempotency key counts as the same call.
-REPEAT_WINDOW_MS = 600_000
 
 routes = RouteTable("webhooks")
 
@@ -104,6 +103,4 @@ def _identify_call(headers: Headers, body: bytes, secret: str | None) -> list[st
     idempotency_key = headers.get("idempotency-key")
     if idempotency_key:
         return [hashlib.sha256(idempotency_key.encode()).hexdigest()]
-    # The earlier call may have come just before this window began, so the window before it counts too.
-    window = now() // REPEAT_WINDOW_MS
-    return [f"{body_key}/{window}", f"{body_key}/{window - 1}"]
+    return repeat_keys(body_key, now())

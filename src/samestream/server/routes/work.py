@@ -25,11 +25,11 @@ from samestream.ledger.work import WorkItem, WorkItems
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.work import work_views
-from samestream.resident.work.job_scheduler import JobScheduler
+from samestream.resident.work.job_timer import JobTimer
 from samestream.resident.work.order_manager import OrderManager
 from samestream.server.parts import Reloader
 from samestream.server.route_table import RouteTable
-from samestream.work import catalogue, times
+from samestream.work import catalogue, time_parser
 from samestream.work.actions.jobs import ScheduleAction
 
 MAX_JOB_BODY_BYTES = 64_000
@@ -75,7 +75,7 @@ async def add_job(
 async def control_job(
     body: JobControlRequest,
     query: WorkQuery,
-    scheduler: JobScheduler,
+    scheduler: JobTimer,
     work_items: WorkItems,
     settings: Settings,
     reloader: Reloader,
@@ -136,7 +136,7 @@ async def answer_order(
     if body.act == "cancel":
         order_manager.cancel(order.seq)
     else:
-        grant_seconds = 0 if body.duration is None else times.parse_span(body.duration)
+        grant_seconds = 0 if body.duration is None else time_parser.parse_span(body.duration)
         order_manager.answer(order.seq, approved=body.act == "approve", seconds=grant_seconds)
     # A coding task takes minutes, so only its cancellation is worth waiting for.
     may_end_soon = body.act == "cancel" or not catalogue.declaration_of(order.body.action).is_coding_task
@@ -157,14 +157,14 @@ async def add_grant(
 ) -> GrantInfo:
     """Let an action run without an approval, for a time."""
     reloader.reload_config()
-    seq = order_manager.add_grant(Want(body.action, body.where), body.principal, times.parse_span(body.duration))
+    seq = order_manager.add_grant(Want(body.action, body.where), body.principal, time_parser.parse_span(body.duration))
     # The grants are listed as at time 0, because a very short one may already have ended.
     return next(grant for grant in work_views.list_grants(work_items, 0) if grant.seq == seq)
 
 
 @routes.add("DELETE", "/v1/grants/{seq}", query_fields=())
 async def revoke_grant(
-    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, scheduler: JobScheduler, reloader: Reloader
+    query: WorkQuery, work_items: WorkItems, order_manager: OrderManager, scheduler: JobTimer, reloader: Reloader
 ) -> list[GrantInfo]:
     """Revoke a grant, or all the grants of a job, and list those that are left."""
     reloader.reload_config()

@@ -4,7 +4,7 @@ import shlex
 from textwrap import indent
 from typing import NamedTuple
 
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home.work_config import PLACEHOLDER, ActionConfig
 from samestream.i18n import tell

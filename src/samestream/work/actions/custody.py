@@ -2,7 +2,7 @@
 
 from samestream.core.entries import Archive, EntryDraft, Freeze, Order, Rotation
 from samestream.core.ledger import chain
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import MoveError, RequestError
 from samestream.home.signing_keys import load_key
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never

@@ -6,11 +6,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from samestream.core.entries import Changed
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home import disk
 from samestream.i18n import tell
-from samestream.work import file_changes, skills
+from samestream.work import skills, undoable_files
 from samestream.work.action import (
     Action,
     ActionContext,
@@ -19,7 +19,7 @@ from samestream.work.action import (
     RunningOrder,
     if_bench_is_kept,
 )
-from samestream.work.file_changes import FileChange
+from samestream.work.undoable_files import FileChange
 
 
 class InstallSkillAction(Action):
@@ -46,6 +46,6 @@ class InstallSkillAction(Action):
         """Write the file, and record it as new so that an undo removes it."""
         path = (action_context.home.skills / self.name / "SKILL.md").resolve()
         disk.save_keeping_format(path, self.text)
-        record = Changed(str(path), after=file_changes.digest(str(path)))
+        record = Changed(str(path), after=undoable_files.digest(str(path)))
         text = tell("work.installed", name=self.name)
         return ActionResult(ok=True, text=text, changed=[FileChange(record, old_copy=None)])

@@ -6,23 +6,21 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from samestream.core.entries import EntryDraft, Job, JobKind, Mark, Origin, Schedule
-from samestream.core.times import DAY_MS, to_datetime
+from samestream.core.timestamps import DAY_MS, to_datetime
 from samestream.core.trust import audiences, contracts
-from samestream.core.work import schedules
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work import job_rules
+from samestream.core.work.grant_rules import ActionEffect
+from samestream.core.work.job_rules import MAX_JOB_GRANTS, MAX_JOB_TEXT_CHARS
 from samestream.core.work.order_text import format_want, parse_want
 from samestream.errors import NotFoundError, RequestError, SamestreamError
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.work import WorkItem
-from samestream.work import times
+from samestream.work import time_parser
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions import send
-from samestream.work.grants import normalise_grant
+from samestream.work.grant_syntax import normalise_grant
 from samestream.work.time_text import describe_schedule, format_span, format_time
-
-MAX_JOB_TEXT_CHARS = 4000
-MAX_JOB_GRANTS = 10
 
 
 class ScheduleAction(Action):
@@ -46,7 +44,7 @@ class ScheduleAction(Action):
         """Return the action with `at` as a fixed time, so that "in 1h" counts from the request and not the approval."""
         if not self.at:
             return self
-        at = times.parse_time(self.at, action_context.now, times.zone_of(action_context.config))
+        at = time_parser.parse_time(self.at, action_context.now, time_parser.zone_of(action_context.config))
         return replace(self, at=f"@{at}")
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
@@ -54,7 +52,7 @@ class ScheduleAction(Action):
         job = self.build_job(action_context)
         when = self.cron or self.every
         if job.schedule.at:
-            when = f"{to_datetime(job.schedule.at, times.zone_of(action_context.config)):%Y-%m-%d %H:%M %Z}"
+            when = f"{to_datetime(job.schedule.at, time_parser.zone_of(action_context.config)):%Y-%m-%d %H:%M %Z}"
         heading = f"schedule {job.sort}"
         if when:
             heading += f" ({when})"
@@ -68,7 +66,7 @@ class ScheduleAction(Action):
         job = self.build_job(action_context)
         # The job will be the next entry on the ledger.
         seq = action_context.ledger.tip.seq + 1
-        mark = schedules.first_mark(job, action_context.now, times.zone_of(action_context.config))
+        mark = job_rules.first_mark(job, action_context.now, time_parser.zone_of(action_context.config))
         drafts = [EntryDraft(job, "owner", cites=(running.seq,)), EntryDraft(mark, cites=(-1,))]
         return ActionResult(ok=True, text=describe_job(seq, job, mark, action_context.config), drafts=drafts)
 
@@ -78,8 +76,8 @@ class ScheduleAction(Action):
         # A job outlives its visit, so the contract must allow something to be left behind.
         if contract.scope == "instant" or not contract.permissions.emit_snapshots:
             raise RequestError("request.no_jobs")
-        if len(action_context.work_items.open(Job)) >= schedules.MAX_JOBS:
-            raise RequestError("request.many_jobs", limit=schedules.MAX_JOBS)
+        if len(action_context.work_items.open(Job)) >= job_rules.MAX_JOBS:
+            raise RequestError("request.many_jobs", limit=job_rules.MAX_JOBS)
         if not self.text.strip() or not self._has_fitting_schedule():
             raise RequestError("request.one_schedule")
         if self.grants and self.kind == "reminder":
@@ -106,11 +104,11 @@ class ScheduleAction(Action):
     def _read_schedule(self, config: Config, now: int) -> Schedule:
         """Return the schedule that the arguments give, unless it repeats too often for this kind of job."""
         if self.every:
-            interval_seconds = times.parse_span(self.every)
+            interval_seconds = time_parser.parse_span(self.every)
             self._check_gap(interval_seconds)
             return Schedule(every=interval_seconds)
         if self.cron:
-            cron_line = times.parse_cron(self.cron, times.zone_of(config), now)
+            cron_line = time_parser.parse_cron(self.cron, time_parser.zone_of(config), now)
             self._check_gap(cron_line.shortest_gap_seconds)
             return Schedule(cron=cron_line.expression)
         if self.at:
@@ -118,7 +116,7 @@ class ScheduleAction(Action):
         return Schedule()
 
     def _check_gap(self, gap_seconds: float) -> None:
-        min_gap_seconds = schedules.MIN_INTERVAL_SECONDS[self.kind]
+        min_gap_seconds = job_rules.MIN_INTERVAL_SECONDS[self.kind]
         if gap_seconds and gap_seconds < min_gap_seconds:
             raise RequestError("request.too_often", span=format_span(min_gap_seconds))
 
@@ -148,14 +146,14 @@ class RenewJobAction(Action):
 
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         job = _require_job(action_context, self.job).body
-        shown = f"renew #{self.job} ({schedules.GRANT_TERM_MS // DAY_MS}d): {job.text}{_format_grants(job)}"
+        shown = f"renew #{self.job} ({job_rules.GRANT_TERM_MS // DAY_MS}d): {job.text}{_format_grants(job)}"
         return ActionEffect(self.declaration.name, shown=shown, risk="high")
 
     async def perform(self, action_context: ActionContext, running: RunningOrder) -> ActionResult:
         """Give the grants a new end. A job that has lapsed runs again, but one that is paused stays so."""
         job = _require_job(action_context, self.job)
         state = "active" if job.mark.state == "lapsed" else job.mark.state
-        mark = replace(job.mark, state=state, until=action_context.now + schedules.GRANT_TERM_MS, asked=False)
+        mark = replace(job.mark, state=state, until=action_context.now + job_rules.GRANT_TERM_MS, asked=False)
         text = describe_job(job.seq, job.body, mark, action_context.config)
         return ActionResult(ok=True, text=text, drafts=[EntryDraft(mark, "owner", cites=(job.seq,))])
 
@@ -165,7 +163,7 @@ def build_imported_job(action_context: ActionContext, text: str, schedule: Sched
     if len(text) > MAX_JOB_TEXT_CHARS or "\0" in text:
         raise SamestreamError("import.job_text", limit=MAX_JOB_TEXT_CHARS)
     now = action_context.now
-    if schedule.at and not now < schedule.at < now + times.MAX_SPAN_SECONDS * 1000:
+    if schedule.at and not now < schedule.at < now + time_parser.MAX_SPAN_SECONDS * 1000:
         raise SamestreamError("import.job_time")
     action = ScheduleAction(
         text=text,
@@ -189,7 +187,7 @@ def visible_jobs(action_context: ActionContext) -> list[WorkItem[Job]]:
 
 def describe_job(seq: int, job: Job, mark: Mark, config: Config) -> str:
     """Describe a job on one line: its schedule, its state or its next run, its grants and its text."""
-    zone = times.zone_of(config)
+    zone = time_parser.zone_of(config)
     kind = tell(f"job.{job.sort}")
     parts = [f"{kind} #{seq}", describe_schedule(job.schedule, zone)]
     if mark.state not in ("active", "running"):

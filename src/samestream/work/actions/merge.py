@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from samestream.core.entries import Contract
 from samestream.core.trust import contracts
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from samestream.core.trust import contracts
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell
@@ -21,8 +21,8 @@ from samestream.work.action import (
     RunningOrder,
     always,
 )
-from samestream.work.file_changes import FolderSnapshot
 from samestream.work.sandbox import SandboxSpec
+from samestream.work.undoable_files import FolderSnapshot
 
 
 def _normalise_grant(facts: dict[str, str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ import httpx2
 import msgspec
 from msgspec import Struct
 
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home.http_client import client_for
 from samestream.home.secrets import Secrets

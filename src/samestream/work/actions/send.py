@@ -6,7 +6,7 @@ A chat is known by the seq of its entry, and 0 stands for no chat.
 from collections.abc import Mapping
 
 from samestream.core.entries import Bulletin, Chat, EntryDraft, Posting
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError
 from samestream.home.channel_config import ChannelConfig
 from samestream.home.config import Config

@@ -7,17 +7,17 @@ from pathlib import Path
 import msgspec
 
 from samestream.core.entries import EntryDraft, Mark, Order, Outcome
-from samestream.core.work.authority import ActionEffect
+from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import AlreadyAnsweredError, NotFoundError, RequestError
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.ledger.store import Ledger
 from samestream.ledger.work import WorkItem, WorkItems
-from samestream.work import file_changes
+from samestream.work import undoable_files
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions.configured import CommandAction
-from samestream.work.file_changes import FileChange
 from samestream.work.git import Git, find_repo
+from samestream.work.undoable_files import FileChange
 
 
 class UndoAction(Action):
@@ -33,7 +33,7 @@ class UndoAction(Action):
     async def effect(self, action_context: ActionContext) -> ActionEffect:
         """Show the command, the commit or the files. Refuse if any of the files has changed since."""
         order, receipt = self._find_order(action_context)
-        file_changes.require_unchanged(receipt.changed)
+        undoable_files.require_unchanged(receipt.changed)
         command_config = action_context.config.actions.get(order.body.action)
         if command_config:
             subject = shlex.join(_command_action_of(order).fill_in(command_config, command_config.undo))
@@ -113,7 +113,7 @@ def _restore_files(ledger: Ledger, order: WorkItem[Order], receipt: Outcome) -> 
         changes.append(FileChange(record, old_copy))
     # New files are deleted first, because one of them may stand where an old file's folder must go.
     for change in sorted(changes, key=lambda change: change.old_copy is not None):
-        file_changes.restore(change)
+        undoable_files.restore(change)
     if _declaration_of(order).makes_folder:
         # An empty folder would still be listed. One that the owner has since put files in stays.
         with suppress(OSError):

@@ -14,7 +14,7 @@ from samestream.core.memory.review import (
     review_write,
     sort_as_said,
 )
-from samestream.core.times import DAY_MS
+from samestream.core.timestamps import DAY_MS
 from support.entry_builders import (
     NOON,
     contract,

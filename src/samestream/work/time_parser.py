@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cronsim import CronSim, CronSimError
 from dateutil import parser, tz
 
-from samestream.core.times import to_datetime, to_milliseconds
+from samestream.core.timestamps import to_datetime, to_milliseconds
 from samestream.errors import RequestError
 from samestream.home.config import Config
 from samestream.work.time_text import format_time

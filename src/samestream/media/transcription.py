@@ -1,33 +1,24 @@
-"""This module is the resident's side of reading a picture, a PDF or a recording.
+"""This module transcribes a recording, at a provider or on this machine.
 
-A file that cannot be read raises nothing. The `lack` of the result says what went wrong, so that the rest of the
+A recording that cannot be read raises nothing. The `lack` of the result says what went wrong, so that the rest of the
 message can still be answered.
 """
 
 import asyncio
 import os
-import sys
-from asyncio.subprocess import DEVNULL, PIPE
 
 import httpx2
-import msgspec
 
 from samestream.core.text import make_encodable, parse_json
 from samestream.home.config import VoiceConfig
 from samestream.home.folder import Home
 from samestream.home.http_client import client_for
-from samestream.media.worker import FileContents
+from samestream.media.file_contents import FileContents
+from samestream.media.reader_process import run_worker
 from samestream.models.wire import bearer_headers
 
-WORKER_MODULE = "samestream.media.worker"
-READ_TIMEOUT_SECONDS = 60
 LOCAL_SPEECH_TIMEOUT_SECONDS = 600
 PROVIDER_SPEECH_TIMEOUT_SECONDS = 120
-
-
-async def read_picture_or_pdf(data: bytes, kind: str) -> FileContents:
-    """Read a picture or a PDF, in a process of its own."""
-    return await _run_worker(data, [kind], READ_TIMEOUT_SECONDS)
 
 
 async def transcribe_recording(name: str, data: bytes, voice: VoiceConfig, home: Home, key: str | None) -> FileContents:
@@ -36,7 +27,7 @@ async def transcribe_recording(name: str, data: bytes, voice: VoiceConfig, home:
         contents = await _transcribe_at_provider(name, data, voice.base_url, voice.model, key)
     else:
         model = resolve_whisper_model(voice, home)
-        contents = await _run_worker(data, ["speech", model], LOCAL_SPEECH_TIMEOUT_SECONDS)
+        contents = await run_worker(data, ["speech", model], LOCAL_SPEECH_TIMEOUT_SECONDS)
     text = make_encodable(contents.text).replace("\0", "").strip()
     if not text and not contents.lack:
         return FileContents(lack="silent")
@@ -47,24 +38,6 @@ def resolve_whisper_model(voice: VoiceConfig, home: Home) -> str:
     """Return the absolute path of the configured model if it is a folder, and otherwise its name on the hub."""
     folder = home.path / os.path.expanduser(voice.model)
     return str(folder) if folder.is_dir() else voice.model
-
-
-async def _run_worker(data: bytes, arguments: list[str], timeout: float) -> FileContents:
-    """Give the file to a new worker process, which is killed if it takes too long or the caller is cancelled."""
-    command = [sys.executable, "-P", "-m", WORKER_MODULE, *arguments]
-    env = os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"}
-    worker = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env)
-    try:
-        output, _ = await asyncio.wait_for(worker.communicate(data), timeout)
-        return msgspec.msgpack.decode(output, type=FileContents)
-    except TimeoutError:
-        # The file's `lack` says that it took too long, and the worker is killed below.
-        return FileContents(lack="slow")
-    except msgspec.DecodeError:  # The file has crashed the worker before it wrote a result.
-        return FileContents(lack="damaged")
-    finally:
-        if worker.returncode is None:
-            worker.kill()
 
 
 async def _transcribe_at_provider(name: str, data: bytes, base_url: str, model: str, key: str | None) -> FileContents:

@@ -10,12 +10,14 @@ from cronsim import CronSim
 from msgspec.structs import replace
 
 from samestream.core.entries import Job, Mark, Schedule
-from samestream.core.times import DAY_MS, MINUTE_MS, to_datetime, to_milliseconds
+from samestream.core.timestamps import DAY_MS, MINUTE_MS, to_datetime, to_milliseconds
 
 JobCommand: TypeAlias = Literal["pause", "resume", "run", "cancel", "ungrant"]
 JobStep: TypeAlias = Literal["wait", "stop", "lapse", "ask", "remind", "run"]
 
 MAX_JOBS = 200
+MAX_JOB_TEXT_CHARS = 4000
+MAX_JOB_GRANTS = 10
 MIN_INTERVAL_SECONDS = {"reminder": 60, "task": 300}  # A job of each kind runs at most this often.
 LATE_AFTER_MS = 2 * MINUTE_MS  # A run that is later than this says so.
 

@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.turn.queue import WaitingMessage, choose_next
+from samestream.core.turn.turn_order import WaitingMessage, choose_next
 from support.entry_builders import contract, visit_state
 
 STANDING = visit_state(1, phase="ACTIVE", spoke=True)

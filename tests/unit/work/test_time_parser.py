@@ -10,7 +10,7 @@ from samestream import SamestreamError
 from samestream.core.entries import Schedule
 from samestream.home.config import Config
 from samestream.i18n import current_language
-from samestream.work import times
+from samestream.work import time_parser
 from samestream.work.time_text import describe_schedule, format_span, format_time
 from support.entry_builders import NOON
 
@@ -28,12 +28,12 @@ def in_language(tongue, function, *arguments):
 
 
 def test_the_owners_zone_is_the_one_in_the_config():
-    assert times.zone_of(Config(timezone="Europe/Berlin")) == BERLIN
+    assert time_parser.zone_of(Config(timezone="Europe/Berlin")) == BERLIN
 
 
 def test_without_one_in_the_config_the_owners_zone_is_the_machines(monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Shanghai")
-    assert datetime.fromtimestamp(NOON / 1000, times.zone_of(Config())).hour == 20
+    assert datetime.fromtimestamp(NOON / 1000, time_parser.zone_of(Config())).hour == 20
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_without_one_in_the_config_the_owners_zone_is_the_machines(monkeypatch):
     ],
 )
 def test_a_span_is_a_sum_of_numbers_with_units(text, seconds):
-    assert times.parse_span(text) == seconds
+    assert time_parser.parse_span(text) == seconds
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_span_is_a_sum_of_numbers_with_units(text, seconds):
 )
 def test_a_span_without_a_known_unit_or_beyond_ten_years_is_refused(text):
     with pytest.raises(SamestreamError) as caught:
-        times.parse_span(text)
+        time_parser.parse_span(text)
     assert caught.value.code == "request.bad_span"
 
 
@@ -97,7 +97,7 @@ def test_a_span_without_a_known_unit_or_beyond_ten_years_is_refused(text):
     ],
 )
 def test_a_time_is_the_next_such_on_the_owners_clock_and_a_day_alone_means_nine(text, moment):
-    assert times.parse_time(text, NOON, BERLIN) == at(moment)
+    assert time_parser.parse_time(text, NOON, BERLIN) == at(moment)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_time_is_the_next_such_on_the_owners_clock_and_a_day_alone_means_nine(
     ],
 )
 def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, moment):
-    assert times.parse_time(text, NOON, BERLIN) == at(moment)
+    assert time_parser.parse_time(text, NOON, BERLIN) == at(moment)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_time_may_have_an_offset_or_an_abbreviation_of_the_owners_zone(text, m
 )
 def test_a_time_that_is_ambiguous_past_or_over_ten_years_off_is_refused(text, code):
     with pytest.raises(SamestreamError) as caught:
-        times.parse_time(text, NOON, BERLIN)
+        time_parser.parse_time(text, NOON, BERLIN)
     assert caught.value.code == code
 
 
@@ -161,7 +161,7 @@ def test_a_time_that_is_ambiguous_past_or_over_ten_years_off_is_refused(text, co
 )
 def test_the_refusal_of_a_past_time_says_how_it_was_read_and_what_time_it_is(text, named):
     with pytest.raises(SamestreamError) as caught:
-        in_language("en", times.parse_time, text, NOON, BERLIN)
+        in_language("en", time_parser.parse_time, text, NOON, BERLIN)
     assert named in str(caught.value)
     assert "Mon 2026-05-04 14:00 CEST" in str(caught.value)
 
@@ -177,13 +177,13 @@ def test_the_refusal_of_a_past_time_says_how_it_was_read_and_what_time_it_is(tex
     ],
 )
 def test_a_cron_expression_is_tidied_and_comes_with_its_shortest_gap(text, expression, gap):
-    assert times.parse_cron(text, BERLIN, NOON) == (expression, gap)
+    assert time_parser.parse_cron(text, BERLIN, NOON) == (expression, gap)
 
 
 @pytest.mark.parametrize("text", ["", "@daily", "0 8 * *", "0 0 8 * * *", "60 8 * * *", "0 8 30 2 *", "0 0 */20 * 1L"])
 def test_a_cron_expression_needs_five_valid_fields_and_times_that_come(text):
     with pytest.raises(SamestreamError) as caught:
-        times.parse_cron(text, BERLIN, NOON)
+        time_parser.parse_cron(text, BERLIN, NOON)
     assert caught.value.code == "request.bad_cron"
 
 

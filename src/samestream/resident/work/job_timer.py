@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from samestream.core.entries import Entry, Job
-from samestream.core.work import schedules
+from samestream.core.work import job_rules
 from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
 from samestream.ledger.work import WORK_KINDS, WorkItem, WorkItems
@@ -19,7 +19,7 @@ CHECK_SECONDS = 5.0
 PROGRESS_KINDS = ("reply", "failure", "closing", "revocation")  # These can end a job's run, or take its trust away.
 
 
-class JobScheduler:
+class JobTimer:
     """This decides when to look at the jobs and orders. `JobRunner` and `OrderManager` do what is due."""
 
     def __init__(
@@ -54,7 +54,7 @@ class JobScheduler:
             with suppress(TimeoutError):  # It is time for the next check.
                 await asyncio.wait_for(self._changed.wait(), self._seconds_to_next_check())
 
-    def control(self, seq: int, act: schedules.JobCommand) -> None:
+    def control(self, seq: int, act: job_rules.JobCommand) -> None:
         """Do what the owner asks to a job, such as pausing it."""
         job = self._open_job(seq)
         if not job:

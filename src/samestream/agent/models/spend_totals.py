@@ -7,7 +7,7 @@ from samestream.agent.settings import Settings
 from samestream.core.api.models import SpendOverview, UsageRow
 from samestream.core.models import spend
 from samestream.core.recall import query_dates
-from samestream.core.times import to_datetime
+from samestream.core.timestamps import to_datetime
 from samestream.ledger.spend import rows_since, spent_since
 from samestream.ledger.store import Ledger
 from samestream.memory.recall import today

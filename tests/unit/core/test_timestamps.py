@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from samestream.core.times import DAY_MS, MINUTE_MS, to_datetime, to_iso_time, to_milliseconds
+from samestream.core.timestamps import DAY_MS, MINUTE_MS, to_datetime, to_iso_time, to_milliseconds
 
 BEIJING = timezone(timedelta(hours=8))
 

@@ -4,7 +4,7 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.turn.crash_repair import answer_open_calls, find_open_calls
+from samestream.core.turn.cut_off_calls import answer_open_calls, find_open_calls
 from support.entry_builders import bench_of, entry, remark, stored, tool_call, tool_result, view
 
 THREE_CALLS = [remark(1), tool_call(2, 1), tool_call(3, 1), tool_call(4, 1)]

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from samestream.core.entries import Job, Mark, Origin, Schedule, Want
-from samestream.core.work import schedules
+from samestream.core.work import job_rules
 from support.entry_builders import NOON, contract
 
 MINUTE = 60_000
@@ -42,7 +42,7 @@ def at(text):
     ],
 )
 def test_a_job_is_next_due_at_the_first_time_that_its_schedule_gives(schedule, last, due):
-    assert schedules.next_due(schedule, NOON, UTC, last) == due
+    assert job_rules.next_due(schedule, NOON, UTC, last) == due
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_job_is_next_due_at_the_first_time_that_its_schedule_gives(schedule, l
     ],
 )
 def test_cron_follows_the_owners_clock_into_summer_time(zone, now, due):
-    assert schedules.next_due(Schedule(cron="0 8 * * *"), at(now), ZoneInfo(zone)) == at(due)
+    assert job_rules.next_due(Schedule(cron="0 8 * * *"), at(now), ZoneInfo(zone)) == at(due)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_cron_follows_the_owners_clock_into_summer_time(zone, now, due):
     ],
 )
 def test_a_new_job_has_its_grants_for_30_days_or_until_a_week_after_its_one_run(schedule, granted, mark):
-    assert schedules.first_mark(job("task", schedule, granted=granted), NOON, UTC) == mark
+    assert job_rules.first_mark(job("task", schedule, granted=granted), NOON, UTC) == mark
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_new_job_has_its_grants_for_30_days_or_until_a_week_after_its_one_run(
 )
 def test_the_owner_steers_a_job_as_far_as_its_state_allows(state, act, expected):
     mark = Mark(state, due=5, until=9, asked=True, failures=2)
-    assert schedules.mark_after_command(job(granted=True), mark, act, NOON, UTC) == expected
+    assert job_rules.mark_after_command(job(granted=True), mark, act, NOON, UTC) == expected
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_the_owner_steers_a_job_as_far_as_its_state_allows(state, act, expected)
     ],
 )
 def test_a_job_that_is_due_reminds_runs_or_lapses(what, mark, move):
-    assert schedules.next_step(what, mark, NOON, False) == move
+    assert job_rules.next_step(what, mark, NOON, False) == move
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_job_that_is_due_reminds_runs_or_lapses(what, mark, move):
     ],
 )
 def test_the_owner_is_asked_once_in_the_three_days_before_a_repeating_jobs_grants_end(what, left, asked, move):
-    assert schedules.next_step(what, Mark("active", NOON + HOUR, NOON + left, asked), NOON, False) == move
+    assert job_rules.next_step(what, Mark("active", NOON + HOUR, NOON + left, asked), NOON, False) == move
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_the_owner_is_asked_once_in_the_three_days_before_a_repeating_jobs_grant
     ],
 )
 def test_a_revocation_stops_the_jobs_that_would_use_a_model(what, mark, move):
-    assert schedules.next_step(what, mark, NOON, True) == move
+    assert job_rules.next_step(what, mark, NOON, True) == move
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_revocation_stops_the_jobs_that_would_use_a_model(what, mark, move):
 )
 def test_a_run_that_succeeds_clears_the_failures_and_sets_the_next_time(what, expected):
     mark = Mark("running", NOON, 9, failures=2, message=40)
-    assert schedules.mark_after_run(what, mark, NOON + MINUTE, UTC) == expected
+    assert job_rules.mark_after_run(what, mark, NOON + MINUTE, UTC) == expected
 
 
 @pytest.mark.parametrize(
@@ -174,4 +174,4 @@ def test_a_run_that_succeeds_clears_the_failures_and_sets_the_next_time(what, ex
 def test_each_failure_makes_a_job_wait_four_times_longer_and_the_fifth_pauses_it(schedule, failures, state, minutes):
     mark = Mark("running", NOON, 9, failures=failures, message=40)
     expected = Mark(state, NOON + minutes * MINUTE, 9, failures=failures + 1)
-    assert schedules.mark_after_run(job("task", schedule), mark, NOON, UTC, True) == expected
+    assert job_rules.mark_after_run(job("task", schedule), mark, NOON, UTC, True) == expected

@@ -1,4 +1,4 @@
-"""Failover: trying the router's candidates in order until one has done the work."""
+"""This module tries the ranked models in order, until one has done the work."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -6,7 +6,7 @@ from typing import TypeVar
 from samestream.agent.live_updates import Emit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.core.entries import RouteReason
-from samestream.core.models import router
+from samestream.core.models.failover import BRIEF_OUTAGES, OUTAGES, REASON_WHEN_UNFIT
 from samestream.core.models.router import RoutedModel
 from samestream.i18n import Phrase
 from samestream.models.model_error import ModelError
@@ -32,13 +32,13 @@ async def with_any_model(
             result = await work()
         except ModelError as error:
             errors.append(error)
-            another_may_succeed = error.cause in router.OUTAGES or error.cause in router.REASON_WHEN_UNFIT
+            another_may_succeed = error.cause in OUTAGES or error.cause in REASON_WHEN_UNFIT
             if not another_may_succeed:
                 if error.cause in ("refused", "overflow"):
                     raise errors[0] from None
                 raise error from None
-            selector.mark(choice.role, failed=error.cause in router.OUTAGES - router.BRIEF_OUTAGES)
-            reason = router.REASON_WHEN_UNFIT.get(error.cause, "failover")
+            selector.mark(choice.role, failed=error.cause in OUTAGES - BRIEF_OUTAGES)
+            reason = REASON_WHEN_UNFIT.get(error.cause, "failover")
             if next_choice:
                 cause = Phrase(f"cause.{error.cause}")
                 emit(Phrase("notice.failover", failed=choice.role, why=cause, next=next_choice.role))
@@ -48,5 +48,5 @@ async def with_any_model(
 
     if not errors:
         raise ModelError("no_local")
-    errors.sort(key=lambda error: router.REASON_WHEN_UNFIT.get(error.cause) == "window")
+    errors.sort(key=lambda error: REASON_WHEN_UNFIT.get(error.cause) == "window")
     raise errors[0]

@@ -1,0 +1,32 @@
+"""This module holds the limits on a message, on the queue of messages and on a turn."""
+
+from typing import Literal
+
+from samestream.core.entries import FailureCause
+
+MAX_MESSAGE_BYTES = 1_000_000
+
+MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
+MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
+MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
+
+# A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
+SET_ASIDE_CAUSES: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})
+
+
+def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "surrogate"] | None:
+    """Return why a text cannot be a message, or None if it can."""
+    if len(text) > MAX_MESSAGE_BYTES:  # A huge text is refused without being encoded.
+        return "too_large"
+    try:
+        byte_count = len(text.encode())
+    except UnicodeEncodeError:
+        # Only half of a surrogate pair cannot be encoded as UTF-8.
+        return "surrogate"
+    if byte_count > MAX_MESSAGE_BYTES:
+        return "too_large"
+    if "\0" in text:
+        return "nul"
+    if not text.strip():
+        return "empty"
+    return None

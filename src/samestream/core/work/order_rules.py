@@ -1,0 +1,36 @@
+"""This module holds the limits on orders, and decides whether an order repeats another."""
+
+from collections.abc import Iterable
+
+from msgspec import json
+
+from samestream.core import entries as e
+from samestream.core.timestamps import DAY_MS
+
+ORDER_LIFETIME_MS = DAY_MS  # For this long an order can be answered, and once it is approved it can begin.
+MAX_WAITING_ORDERS = 20  # One principal can have this many orders waiting.
+MAX_ARGUMENT_BYTES = 50_000
+MAX_TURN_CHAIN = 8  # This many turns in a row can each be started by the result of the last one's action.
+MAX_CODING_TASKS = 2  # No more than this many orders for coding agents run at once.
+
+
+def is_duplicate(order: e.Order, waiting: e.Order) -> bool:
+    """Return whether the owner would be asked the same thing twice."""
+    return (
+        order.shown == waiting.shown
+        and order.origin.principal == waiting.origin.principal
+        and order.origin.contract == waiting.origin.contract
+    )
+
+
+def is_repeat(order: e.Order, earlier: e.Order, relative_arguments: Iterable[str]) -> bool:
+    """Return whether the order asks for the same as one that its turn raised before a restart.
+
+    The `relative_arguments` are not compared. "In an hour" is another time after the restart, but the same request.
+    """
+    if order.action != earlier.action or order.origin.principal != earlier.origin.principal:
+        return False
+    blanks = dict.fromkeys(relative_arguments, "")
+    arguments: dict[str, object] = json.decode(order.arguments)
+    earlier_arguments: dict[str, object] = json.decode(earlier.arguments)
+    return (arguments | blanks) == (earlier_arguments | blanks)
