@@ -63,7 +63,7 @@ Search: TypeAlias = Literal[
 ]
 
 # Which of a kind's entries hold text that neither the owner nor the agent wrote. For "some", a rule in
-# `work/authority.py` looks at the entry itself.
+# `work/untrusted_text.py` looks at the entry itself.
 Others: TypeAlias = Literal[False, "some", "all"]
 
 
