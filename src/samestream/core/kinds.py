@@ -62,9 +62,17 @@ Search: TypeAlias = Literal[
     "note",  # It stands alone until its file's next version comes. This is for `MemoryCommit` alone.
 ]
 
-# Which of a kind's entries hold text that neither the owner nor the agent wrote. For "some", a rule in
-# `work/untrusted_text.py` looks at the entry itself.
-Others: TypeAlias = Literal[False, "some", "all"]
+# How an entry brings in text that neither the owner nor the agent wrote, which taints a turn. With NO, it never does,
+# whatever it cites. The rules are in `work/untrusted_text.py`.
+Others: TypeAlias = Literal[
+    False,
+    "all",  # Every such entry holds text of others.
+    "some",  # A rule looks at the entry itself.
+    "copy",  # It repeats, sums up or hides the entries that it cites, so it taints a turn if they would.
+    "both",  # Both "some" and "copy" apply.
+    "turn",  # The same as "copy", but only during the turn in which it was written.
+    "drop",  # Its reason decides between "copy", "turn" and NO. This is for `Drop` alone.
+]
 
 
 class Kind(Struct, frozen=True):
@@ -77,6 +85,7 @@ class Kind(Struct, frozen=True):
     search: Search
     read: bool  # A model may read it in full by its number.
     others: Others
+    past: bool  # It brings the past onto the bench, within `max_tokens`. A result does so if its tool says it does.
     history: bool  # The pages' history gives it a row.
     act: Act  # The presence state must allow this before it can be appended.
     cites: int  # It cites at least this many entries. One with fewer is taken for damage.
@@ -94,79 +103,79 @@ class Kind(Struct, frozen=True):
 
 # fmt: off
 TABLE: dict[type[e.AnyBody], Kind] = {
-    # Turns              content erase       bench      seen_by      search    read others  history act       cites
-    e.Message:      Kind(YES,    "whole",    "queue",   "overheard", "talk",   YES, "some", YES,    "accept", 0),
-    e.File:         Kind(YES,    "whole",    NO,        NO,          "result", YES, "all",  NO,     "write",  1),
-    e.Turn:         Kind(NO,     NO,         "take",    "overheard", NO,       NO,  NO,     NO,     "write",  1),
-    e.Remark:       Kind(YES,    "turn",     "row",     "bench",     NO,       NO,  NO,     YES,    "write",  0),
-    e.ToolCall:     Kind(YES,    "round",    "row",     "bench",     NO,       NO,  NO,     YES,    "write",  1),
-    e.ToolResult:   Kind(YES,    "round",    "row",     "bench",     "result", YES, "some", YES,    "write",  1),
-    e.Reply:        Kind(YES,    "whole",    "row",     "overheard", "talk",   YES, "some", YES,    "write",  1),
-    e.Failure:      Kind(YES,    "whole",    "row",     "overheard", NO,       NO,  NO,     YES,    "write",  1),
-    e.Opinion:      Kind(YES,    "whole",    "row",     "bench",     NO,       NO,  "all",  YES,    "write",  2),
+    # Turns              content erase       bench      seen_by      search    read others  past history act       cites
+    e.Message:      Kind(YES,    "whole",    "queue",   "overheard", "talk",   YES, "some", NO,  YES,    "accept", 0),
+    e.File:         Kind(YES,    "whole",    NO,        NO,          "result", YES, "all",  NO,  NO,     "write",  1),
+    e.Turn:         Kind(NO,     NO,         "take",    "overheard", NO,       NO,  NO,     NO,  NO,     "write",  1),
+    e.Remark:       Kind(YES,    "turn",     "row",     "bench",     NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.ToolCall:     Kind(YES,    "round",    "row",     "bench",     NO,       NO,  NO,     NO,  YES,    "write",  1),
+    e.ToolResult:   Kind(YES,    "round",    "row",     "bench",     "result", YES, "both", YES, YES,    "write",  1),
+    e.Reply:        Kind(YES,    "whole",    "row",     "overheard", "talk",   YES, "some", NO,  YES,    "write",  1),
+    e.Failure:      Kind(YES,    "whole",    "row",     "overheard", NO,       NO,  NO,     NO,  YES,    "write",  1),
+    e.Opinion:      Kind(YES,    "whole",    "row",     "bench",     NO,       NO,  "all",  NO,  YES,    "write",  2),
 
-    # The bench          content erase       bench      seen_by      search    read others  history act       cites
-    e.Instructions: Kind(YES,    "indirect", "head",    "bench",     NO,       NO,  NO,     NO,     "write",  0),
-    e.Recall:       Kind(YES,    "turn",     "row",     "bench",     NO,       NO,  NO,     YES,    "write",  0),
-    e.Drop:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  NO,     YES,    "write",  1),
-    e.Trim:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  NO,     NO,     "write",  2),
-    e.Sleep:        Kind(YES,    "whole",    "replace", "bench",     NO,       NO,  NO,     YES,    "write",  2),
-    e.Settle:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "commit", 0),
-    e.Setback:      Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
+    # The bench          content erase       bench      seen_by      search    read others  past history act       cites
+    e.Instructions: Kind(YES,    "indirect", "head",    "bench",     NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Recall:       Kind(YES,    "turn",     "row",     "bench",     NO,       NO,  "copy", YES, YES,    "write",  0),
+    e.Drop:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  "drop", NO,  YES,    "write",  1),
+    e.Trim:         Kind(NO,     NO,         "replace", "bench",     NO,       NO,  "copy", NO,  NO,     "write",  2),
+    e.Sleep:        Kind(YES,    "whole",    "replace", "bench",     NO,       NO,  "turn", NO,  YES,    "write",  2),
+    e.Settle:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 0),
+    e.Setback:      Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
 
-    # Requests           content erase       bench      seen_by      search    read others  history act       cites
-    e.Preference:   Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.ModelChoice:  Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Errand:       Kind(YES,    "whole",    "side",    "bench",     NO,       NO,  NO,     NO,     "write",  0),
-    e.ModelRequest: Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "ask",    0),
-    e.Usage:        Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  1),
+    # Requests           content erase       bench      seen_by      search    read others  past history act       cites
+    e.Preference:   Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.ModelChoice:  Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Errand:       Kind(YES,    "whole",    "side",    "bench",     NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.ModelRequest: Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "ask",    0),
+    e.Usage:        Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
 
-    # Memory             content erase       bench      seen_by      search    read others  history act       cites
-    e.MemoryCommit: Kind(YES,    "lines",    "delta",   "main",      "note",   NO,  NO,     YES,    "commit", 0),
-    e.Candidate:    Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,     "commit", 0),
-    e.Decision:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "commit", 1),
-    e.Sign:         Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Gloss:        Kind(YES,    "turn",     "delta",   "bench",     NO,       NO,  NO,     YES,    "write",  0),
-    e.Import:       Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Imported:     Kind(YES,    "whole",    NO,        NO,          "talk",   YES, "all",  YES,    "write",  0),
-    e.Distill:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Forget:       Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     YES,    "write",  1),
-    e.Erase:        Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     YES,    "write",  1),
+    # Memory             content erase       bench      seen_by      search    read others  past history act       cites
+    e.MemoryCommit: Kind(YES,    "lines",    "delta",   "main",      "note",   NO,  NO,     NO,  YES,    "commit", 0),
+    e.Candidate:    Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 0),
+    e.Decision:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "commit", 1),
+    e.Sign:         Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Gloss:        Kind(YES,    "turn",     "delta",   "bench",     NO,       NO,  NO,     YES, YES,    "write",  0),
+    e.Import:       Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Imported:     Kind(YES,    "whole",    NO,        NO,          "talk",   YES, "all",  NO,  YES,    "write",  0),
+    e.Distill:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Forget:       Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     NO,  YES,    "write",  1),
+    e.Erase:        Kind(NO,     NO,         "remove",  "all",       NO,       NO,  NO,     NO,  YES,    "write",  1),
 
-    # Visits             content erase       bench      seen_by      search    read others  history act       cites
-    e.Visit:        Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Manner:       Kind(YES,    "whole",    "manner",  "visit",     NO,       NO,  NO,     YES,    "write",  0),
-    e.Renewal:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Closing:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Closed:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Revocation:   Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
+    # Visits             content erase       bench      seen_by      search    read others  past history act       cites
+    e.Visit:        Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Manner:       Kind(YES,    "whole",    "manner",  "visit",     NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Renewal:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Closing:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Closed:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Revocation:   Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
 
-    # Work               content erase       bench      seen_by      search    read others  history act       cites
-    e.Job:          Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Grant:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Order:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Mark:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  1),
-    e.Outcome:      Kind(YES,    "whole",    NO,        NO,          NO,       YES, NO,     NO,     "write",  1),
-    e.Bulletin:     Kind(YES,    "whole",    "row",     "audience",  NO,       NO,  NO,     YES,    "write",  0),
+    # Work               content erase       bench      seen_by      search    read others  past history act       cites
+    e.Job:          Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Grant:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Order:        Kind(YES,    "whole",    NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Mark:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
+    e.Outcome:      Kind(YES,    "whole",    NO,        NO,          NO,       YES, NO,     NO,  NO,     "write",  1),
+    e.Bulletin:     Kind(YES,    "whole",    "row",     "audience",  NO,       NO,  NO,     NO,  YES,    "write",  0),
 
-    # Devices, chat apps content erase       bench      seen_by      search    read others  history act       cites
-    e.Device:       Kind(YES,    NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Unpairing:    Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  1),
-    e.Chat:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Pairing:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Position:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Posting:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  2),
-    e.Delivery:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  1),
+    # Devices, chat apps content erase       bench      seen_by      search    read others  past history act       cites
+    e.Device:       Kind(YES,    NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Unpairing:    Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
+    e.Chat:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Pairing:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Position:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Posting:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  2),
+    e.Delivery:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  1),
 
-    # Custody            content erase       bench      seen_by      search    read others  history act       cites
-    e.Persona:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Lease:        Kind(YES,    NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Seal:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Rotation:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Recovery:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Freeze:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,     "write",  0),
-    e.Handover:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
-    e.Archive:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     YES,    "write",  0),
+    # Custody            content erase       bench      seen_by      search    read others  past history act       cites
+    e.Persona:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Lease:        Kind(YES,    NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Seal:         Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Rotation:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Recovery:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Freeze:       Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  NO,     "write",  0),
+    e.Handover:     Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
+    e.Archive:      Kind(NO,     NO,         NO,        NO,          NO,       NO,  NO,     NO,  YES,    "write",  0),
 }
 # fmt: on
 
@@ -184,8 +193,9 @@ BY_NAME: Final = _by_name()
 
 # A damaged header can name a kind that does not exist. Such an entry has no body, and recovery must get past it.
 _DAMAGED: Final = Kind(
-    content=NO, erase=NO, bench=NO, seen_by=NO, search=NO, read=NO, others=NO, history=YES, act="write", cites=0
-)
+    content=NO, erase=NO, bench=NO, seen_by=NO, search=NO, read=NO, others=NO, past=NO, history=YES, act="write",
+    cites=0,
+)  # fmt: skip
 
 
 def of(header: e.Header) -> Kind:

@@ -14,7 +14,8 @@ from samestream.home.key_and_type_checks import Variable
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Risk = Literal["low", "medium", "high"]
 
-# The owner's own actions cannot take these names. This layer cannot import `work`, so a test keeps the two in step.
+# The owner's own actions cannot take these names, which are those of the first release. The list is fixed for good,
+# because a new name could break a config that works. A later built-in action yields to a configured one of its name.
 RESERVED_NAMES = (
     "run", "search", "fetch", "send", "code", "merge", "permit", "install_skill", "undo", "schedule", "unschedule",
     "renew", "wake",

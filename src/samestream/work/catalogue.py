@@ -42,20 +42,28 @@ ACTIONS: tuple[type[Action], ...] = (
 BUILT_IN = {action.declaration.name: action for action in ACTIONS}
 
 
-def declaration_of(name: str) -> ActionDeclaration:
+def built_in_actions(config: Config) -> dict[str, type[Action]]:
+    """Return the built-in actions by name, without any that yields to a configured action of the same name."""
+    return {name: action for name, action in BUILT_IN.items() if not _is_configured(config, name)}
+
+
+def declaration_of(config: Config, name: str) -> ActionDeclaration:
     """Return the facts of the action that an order names. A name that is not built in comes from the config."""
-    return BUILT_IN[name].declaration if name in BUILT_IN else CONFIGURED
+    if name not in BUILT_IN or _is_configured(config, name):
+        return CONFIGURED
+    return BUILT_IN[name].declaration
 
 
 def offered_names(config: Config, contract: Contract) -> list[str]:
     """Return the names of the built-in actions that a model may ask for."""
-    return [name for name, action in BUILT_IN.items() if action.declaration.is_offered(config, contract)]
+    actions = built_in_actions(config)
+    return [name for name, action in actions.items() if action.declaration.is_offered(config, contract)]
 
 
 def may_ask_for(config: Config, contract: Contract, name: str) -> bool:
     """Say whether a model may ask for this action, be it built in or the config's."""
-    is_known = name in BUILT_IN or name in config.actions or _is_mcp_tool(config, name)
-    return is_known and declaration_of(name).is_offered(config, contract)
+    is_known = name in BUILT_IN or _is_configured(config, name)
+    return is_known and declaration_of(config, name).is_offered(config, contract)
 
 
 def resolve_action(config: Config, name: str, arguments: dict[str, Any]) -> Action:
@@ -73,6 +81,10 @@ def resolve_action(config: Config, name: str, arguments: dict[str, Any]) -> Acti
         return msgspec.convert(present_arguments, BUILT_IN[name], strict=False)
     except msgspec.ValidationError as error:
         raise RequestError("request.arguments", why=error) from error
+
+
+def _is_configured(config: Config, name: str) -> bool:
+    return name in config.actions or _is_mcp_tool(config, name)
 
 
 def _is_mcp_tool(config: Config, name: str) -> bool:

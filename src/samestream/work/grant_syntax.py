@@ -14,7 +14,7 @@ def normalise_grant(config: Config, want: Want | None) -> Want:
 
     None stands for a grant whose text could not be read, and is refused too.
     """
-    built_in_rules = _built_in_grant_rules()
+    built_in_rules = _built_in_grant_rules(config)
     rule = None
     if want:
         rule = built_in_rules.get(want.action) or _configured_grant_rule(config, want)
@@ -32,13 +32,13 @@ def normalise_grant(config: Config, want: Want | None) -> Want:
     return Want(want.action, rule.normalise(facts))
 
 
-def _built_in_grant_rules() -> dict[str, GrantRule]:
+def _built_in_grant_rules(config: Config) -> dict[str, GrantRule]:
     """Return the rules by name, in the order in which a refusal lists them."""
     from samestream.work import catalogue  # It imports the actions on jobs, which need this module.
 
     # A refusal names `run` and `search` first, and the others in the catalogue's order.
     rules: dict[str, GrantRule | None] = {"run": None, "search": None}
-    for name, action in catalogue.BUILT_IN.items():
+    for name, action in catalogue.built_in_actions(config).items():
         rules[name] = action.declaration.grant
     rules[WAKE] = GrantRule(facts=())
     return {name: rule for name, rule in rules.items() if rule}

@@ -3,6 +3,7 @@
 import json
 import sys
 
+from samestream.agent.tools.registry import TOOLS
 from support.actions import act, approve, ask, processes
 from support.life import KEY, dumped, wait_for
 
@@ -62,7 +63,7 @@ def test_200_tools_and_skills_do_not_grow_the_fixed_prompt(home, model, other):
         assert approve(home)["output"] == "79"
     first = model.requests[0]
     assert len(dumped([first["messages"][0], first["tools"]]).encode()) < 10_000
-    assert len(first["tools"]) == 12
+    assert len(first["tools"]) == len(TOOLS)
 
 
 def test_a_proposed_skill_is_installed_by_an_order(life, model):

@@ -13,6 +13,7 @@ from samestream.core.fold import (
     file_versions_of,
     fold,
     is_for_own_visit_only,
+    is_quiet_drop,
     sees,
     seqs_replaced_by,
     why_withheld,
@@ -385,3 +386,16 @@ def test_a_bench_has_deltas_once_a_version_follows_its_head():
 
 def test_a_request_rests_on_the_head_and_the_rows_but_not_on_the_queue():
     assert seqs(entries_in_request(full_bench())) == [2, 3, 1, 5, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        param(entry(9, e.Drop(0, "quiet")), True, id="a run with nothing to report"),
+        param(entry(9, e.Drop(0, "window")), False, id="any other drop"),
+        param(erased(entry(9, e.Drop(0, "quiet"))), False, id="a drop without its body"),
+        param(entry(9, e.Trim(0)), False, id="another replacement"),
+    ],
+)
+def test_a_drop_is_quiet_only_for_that_reason(written, expected):
+    assert is_quiet_drop(written) is expected

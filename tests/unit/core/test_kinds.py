@@ -1,5 +1,6 @@
 """The table of entry kinds is complete, its rows are safe, and the code does what the cells say."""
 
+import re
 from typing import get_args
 
 import pytest
@@ -18,8 +19,10 @@ from samestream.core.kinds import NO, TABLE
 from samestream.core.ledger import chain
 from samestream.core.recall.entry_by_number import ReadableBody, full_text
 from samestream.core.recall.searchable_entries import SearchedBody, searchable_text_of
-from samestream.core.work.untrusted_text import has_foreign_text
+from samestream.core.trust.carry_over import recalled_rows
+from samestream.core.work.untrusted_text import has_foreign_text, stands_for_cited
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
+from support.paths import ROOT
 
 # No erase can reach a kind without content, so each text field of such a kind needs a reason why that is safe.
 TEXT_WITHOUT_CONTENT = {
@@ -57,7 +60,15 @@ NEVER_ERASED = {
     e.Device: "It holds a device's name, and the key by which that device is let in.",
 }
 
-ORIGIN = "It is a principal and a contract. The contract's copy of a visit's manner is a known gap."
+# The pages' history shows these kinds with no button to forget or erase them. The commands take them by number.
+NOT_ERASED_IN_THE_PAGES = {"setback", "import", "manner", "order"}
+
+# Together these lists, in `web/history/`, name the kinds that have those buttons.
+LISTS_IN_THE_PAGES = {
+    "SPEECH_KINDS": "rows.js",
+    "TOOL_USE_KINDS": "rows.js",
+    "OTHER_ERASABLE_KINDS": "entry_dialog.js",
+}
 
 # An erase by text does not look into these fields, though they go when their body does. Each covers those below it.
 NOT_LOOKED_INTO = {
@@ -68,7 +79,8 @@ NOT_LOOKED_INTO = {
     "Message.quotes.post": "It is a chat app's id.",
     "Message.files.picture": "It is a picture.",
     "Message.source.name": "It names a webhook or an action.",
-    "Message.source.origin": ORIGIN,
+    "Message.source.origin.principal": "It is an id.",
+    "Message.source.origin.contract.model": "It names a model from the config.",
     "File.data": "Its words are in `text`.",
     "Reply.files": "They are names from the links in the reply's text.",
     "Reply.native.maker": "It names a model.",
@@ -85,13 +97,15 @@ NOT_LOOKED_INTO = {
     "Import.made.digest": "It is a digest.",
     "Imported.key": "It is an id.",
     "Job.schedule": "It is a time.",
-    "Job.origin": ORIGIN,
+    "Job.origin.principal": "It is an id.",
+    "Job.origin.contract.model": "It names a model from the config.",
     "Job.to": "It names a chat app.",
     "Job.wants.action": "It names an action.",
     "Grant.want.action": "It names an action.",
     "Grant.principal": "It is an id.",
     "Order.action": "It names an action.",
-    "Order.origin": ORIGIN,
+    "Order.origin.principal": "It is an id.",
+    "Order.origin.contract.model": "It names a model from the config.",
     "Order.lendable": "It repeats the action and some of its arguments.",
     "Outcome.changed.after": "It is a digest.",
     "Outcome.commit": "It is a commit's id.",
@@ -106,6 +120,7 @@ FOR_ONE_KIND = [
     ("bench", "head", e.Instructions),
     ("bench", "manner", e.Manner),
     ("bench", "side", e.Errand),
+    ("others", "drop", e.Drop),
 ]
 
 
@@ -180,6 +195,15 @@ def busy_bench():
     return bench_of(*exchange(1), message(4))
 
 
+def erasable_in_the_pages():
+    names = set()
+    for constant, file in LISTS_IN_THE_PAGES.items():
+        script = (ROOT / "src/samestream/web/history" / file).read_text()
+        [items] = re.findall(rf"const {constant} = \[([^]]*)\]", script)
+        names.update(re.findall(r"\w+", items))
+    return names
+
+
 def set_cell(monkeypatch, body, **cell):
     monkeypatch.setitem(kinds.BY_NAME, e.kind_of(body), replace(TABLE[body], **cell))
 
@@ -244,9 +268,22 @@ def test_a_kind_without_content_is_never_erased():
     assert where(lambda kind: not kind.content and kind.erase) == []
 
 
-@pytest.mark.parametrize("column", ["search", "read", "others"])
-def test_what_a_model_can_find_or_read_or_be_misled_by_can_be_erased(column):
+@pytest.mark.parametrize("column", ["search", "read", "past"])
+def test_what_a_model_can_find_or_read_or_is_reminded_of_can_be_erased(column):
     assert where(lambda kind: getattr(kind, column) and not kind.is_erasable) == []
+
+
+def test_what_can_hold_text_of_others_can_be_erased():
+    assert where(lambda kind: kind.others in ("all", "some", "both") and not kind.is_erasable) == []
+
+
+def test_the_pages_offer_to_erase_each_kind_that_they_show_but_the_listed_ones():
+    shown_and_chosen = kinds.names_where(lambda kind: kind.history and kind.can_be_chosen)
+    assert erasable_in_the_pages() == shown_and_chosen - NOT_ERASED_IN_THE_PAGES, "See web/history/entry_dialog.js."
+
+
+def test_each_kind_that_is_listed_as_not_erased_in_the_pages_could_be():
+    assert NOT_ERASED_IN_THE_PAGES - kinds.names_where(lambda kind: kind.history and kind.can_be_chosen) == set()
 
 
 def test_a_kind_says_who_sees_it_exactly_if_it_joins_a_bench():
@@ -415,9 +452,30 @@ def test_only_an_outcome_or_a_received_file_is_read_as_text_from_outside(body, a
     assert full_text(sample(body, actor=actor)).outside == outside
 
 
-@for_kinds(lambda kind: kind.others != "some")
+@for_kinds(lambda kind: kind.others not in ("some", "both"))
 def test_an_entry_holds_text_of_others_as_the_table_says(body):
     assert has_foreign_text(sample(body)) == (TABLE[body].others == "all")
+
+
+@for_kinds()
+def test_taint_passes_through_the_cites_of_an_entry_of_this_turn_as_the_table_says(body):
+    expected = TABLE[body].others in ("copy", "both", "turn", "drop")
+    assert stands_for_cited(sample(body), first_message_seq=5) == expected
+
+
+@for_kinds(lambda kind: kind.bench == "replace")
+def test_a_replacement_cannot_hide_text_of_others_from_its_own_turn(body):
+    assert stands_for_cited(sample(body), first_message_seq=5)
+
+
+@for_kinds(lambda kind: kind.bench in ("row", "delta"))
+def test_a_row_counts_against_a_contracts_bound_as_the_table_says(body):
+    bench = bench_of(sample(e.ToolCall, 9), sample(body, cites=[9]))
+    assert seqs_of(recalled_rows(bench, ["<ToolCall.name>"])) == ([10] if TABLE[body].past else [])
+
+
+def test_only_a_row_can_bring_the_past_onto_a_bench():
+    assert where(lambda kind: kind.past and kind.bench not in ("row", "delta")) == []
 
 
 def test_a_kind_that_may_hold_text_of_others_is_not_trusted_without_a_rule(monkeypatch):

@@ -16,9 +16,9 @@ from samestream.home.config import Config
 from samestream.home.config_file import parse_config
 from samestream.i18n import load_phrases
 from samestream.work import actions, catalogue
-from samestream.work.action import Action, ActionDeclaration
+from samestream.work.action import Action, ActionDeclaration, GrantRule, always
 from samestream.work.actions.configured import CONFIGURED, CommandAction, McpToolAction
-from samestream.work.grant_syntax import WAKE, normalise_grant
+from samestream.work.grant_syntax import normalise_grant
 from support.entry_builders import contract
 
 MODULES = [import_module(each.name) for each in pkgutil.walk_packages(actions.__path__, f"{actions.__name__}.")]
@@ -72,9 +72,53 @@ def test_a_fact_that_bears_on_safety_has_no_default(fact):
         ActionDeclaration(**facts)
 
 
-def test_the_config_reserves_every_name_that_it_could_take():
-    possible = {name for name in catalogue.BUILT_IN if work_config.NAME_PATTERN.fullmatch(name)}
-    assert set(work_config.RESERVED_NAMES) == possible | {WAKE}
+def test_the_config_reserves_the_names_of_the_first_release_and_no_others():
+    first_names = "run search fetch send code merge permit install_skill undo schedule unschedule renew wake"
+    assert set(work_config.RESERVED_NAMES) == set(first_names.split())
+
+
+class LaterAction(Action):
+    """Stand for a built-in action that is added after the first release."""
+
+    declaration = ActionDeclaration(name="later", is_offered=always, outside=False, grant=GrantRule(facts=("disk",)))
+
+
+@pytest.fixture(params=["greet", "deploy", "clock.now"])
+def shared_name(request, monkeypatch):
+    """Add a built-in action under a name that `FULL_CONFIG` already uses, and return the name."""
+    monkeypatch.setitem(catalogue.BUILT_IN, request.param, LaterAction)
+    return request.param
+
+
+def test_a_later_built_in_yields_its_declaration(shared_name):
+    assert catalogue.declaration_of(Config(), shared_name) is LaterAction.declaration
+    assert catalogue.declaration_of(FULL_CONFIG, shared_name) is CONFIGURED
+
+
+def test_a_later_built_in_that_yields_is_not_offered(shared_name):
+    assert shared_name in catalogue.offered_names(Config(), contract())
+    assert shared_name not in catalogue.offered_names(FULL_CONFIG, contract())
+
+
+def test_a_later_built_in_opens_no_way_to_the_configured_action(shared_name):
+    assert catalogue.may_ask_for(Config(), contract("instant"), shared_name)
+    assert not catalogue.may_ask_for(FULL_CONFIG, contract("instant"), shared_name)
+
+
+def test_a_later_built_in_that_yields_does_not_run(shared_name):
+    assert isinstance(catalogue.resolve_action(Config(), shared_name, {}), LaterAction)
+    assert isinstance(catalogue.resolve_action(FULL_CONFIG, shared_name, {}), CommandAction | McpToolAction)
+
+
+def test_a_later_built_in_yields_its_facts_for_grants(monkeypatch):
+    monkeypatch.setitem(catalogue.BUILT_IN, "greet", LaterAction)
+    assert normalise_grant(FULL_CONFIG, Want("greet", {"who": "Ada"})) == Want("greet", {"who": "Ada"})
+
+
+def test_a_later_built_in_does_not_let_a_high_risk_be_granted(monkeypatch):
+    monkeypatch.setitem(catalogue.BUILT_IN, "deploy", LaterAction)
+    with pytest.raises(RequestError, match="deploy"):
+        normalise_grant(FULL_CONFIG, Want("deploy", {}))
 
 
 @pytest.mark.parametrize("name", catalogue.offered_names(FULL_CONFIG, contract()))
@@ -131,7 +175,8 @@ def test_what_a_model_may_ask_for(name, scope, expected):
 
 
 def test_which_actions_give_outside_text():
-    outside = [name for name in [*catalogue.BUILT_IN, "greet"] if catalogue.declaration_of(name).outside]
+    names = [*catalogue.BUILT_IN, "greet"]
+    outside = [name for name in names if catalogue.declaration_of(FULL_CONFIG, name).outside]
     assert outside == ["run", "fetch", "search", "code", "greet"]
 
 

@@ -105,7 +105,7 @@ async def _order(invocation: ToolInvocation, name: str, arguments: dict[str, Any
         text = f"Not done yet: order #{order.seq} has been put to the owner. Its result will come as a message."
         return invocation.result(text, [order.seq])
 
-    declaration = catalogue.declaration_of(name)
+    declaration = catalogue.declaration_of(invocation.settings.config, name)
     wait_seconds = 0 if declaration.is_coding_task else ACTION_WAIT_SECONDS
     order = await invocation.order_taker.wait(order.seq, wait_seconds) or order
     receipt = order.receipt

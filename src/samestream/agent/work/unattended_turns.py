@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from samestream.agent.live_visit import LiveVisit
 from samestream.core.bench import drops
 from samestream.core.bench.marks import NOTHING_TO_REPORT
-from samestream.core.entries import Bulletin, Drop, Entry, EntryDraft, Failure, Message, Origin, Posting, Reply, Source
+from samestream.core.entries import Bulletin, Drop, EntryDraft, Failure, Message, Origin, Posting, Reply, Source
 from samestream.core.erasure.plan import TURN_TRAFFIC_KINDS
 from samestream.core.fold import Bench
-from samestream.core.work.untrusted_text import has_foreign_text
+from samestream.core.work.untrusted_text import has_foreign_text, stands_for_cited
 from samestream.ledger.store import Ledger
 from samestream.work.actions.send import with_posting
 
@@ -39,20 +39,9 @@ def origin_of(live_visit: LiveVisit, ledger: Ledger, messages: Collection[int]) 
 def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
     """Return whether others' text is on the bench, or has been during this turn.
 
-    Copies of such text and conclusions from it count too, because a model that obeys the text would also drop it if
-    told to. So the search follows the cites of every entry that stands in for other entries.
+    The search follows the cites of every entry that stands in for other entries.
     """
-
-    def stands_for_cited(entry: Entry) -> bool:
-        """Match a copy, a conclusion, or whatever made room during this turn."""
-        if entry.kind in ("tool_result", "recall", "trim"):
-            return True
-        drop_reason = entry.body.why if isinstance(entry.body, Drop) else ""
-        if drop_reason == "digested":
-            return True
-        made_room = entry.kind == "sleep" or drop_reason in ("window", "set_aside")
-        return made_room and entry.seq > min(messages)
-
+    first_message_seq = min(messages)
     entries = [row.entry for row in bench.rows]
     seen: set[int] = set()
     while entries:
@@ -60,8 +49,9 @@ def is_tainted(bench: Bench, ledger: Ledger, messages: Collection[int]) -> bool:
             return True
         seen.update(entry.seq for entry in entries)
         cited: set[int] = set()
-        for entry in filter(stands_for_cited, entries):
-            cited.update(entry.cites)
+        for entry in entries:
+            if stands_for_cited(entry, first_message_seq):
+                cited.update(entry.cites)
         entries = ledger.get_many(cited - seen)
     return False
 

@@ -52,13 +52,13 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
         case e.Gloss():
             yield from body.lines.values()
         case e.Job():
-            yield body.text
+            yield from (body.text, body.origin.contract.manner)
             for want in body.wants:
                 yield from want.where.values()
         case e.Grant():
             yield from body.want.where.values()
         case e.Order():
-            yield from (_unescape(body.arguments), body.shown)
+            yield from (_unescape(body.arguments), body.shown, body.origin.contract.manner)
         case e.Outcome():
             yield body.text
             yield from (file.path for file in body.changed)
@@ -70,7 +70,8 @@ def texts_of(body: ErasableBody) -> Iterator[str]:
 
 def _texts_of_message(message: e.Message) -> Iterator[str]:
     yield from (message.text, message.speaker)
-    yield message.source.text if message.source else ""
+    if message.source:
+        yield from (message.source.text, message.source.origin.contract.manner)
     for quote in message.quotes:
         yield from (quote.speaker, quote.text)
     for file in message.files:

@@ -7,6 +7,7 @@ Where a function takes `lookup_tools`, that names the tools whose results count 
 from collections.abc import Collection
 
 from samestream.core import entries as e
+from samestream.core import kinds
 from samestream.core.bench import drops
 from samestream.core.bench.row_text import gloss_text
 from samestream.core.bench.tokens import TokenRates
@@ -20,6 +21,8 @@ from samestream.core.trust.audiences import hears
 REFILL_SHARE = 0.5
 # A gloss may take at most this share of the bound.
 MAX_GLOSS_SHARE = 0.25
+# The rows of these kinds can bring the past onto a bench.
+RECALLED_KINDS = kinds.names_where(lambda kind: kind.past)
 
 
 def cautious_rates(rates: TokenRates) -> TokenRates:
@@ -79,9 +82,9 @@ def recalled_rows(bench: Bench, lookup_tools: Collection[str]) -> list[Row]:
     lookup_calls = {row.entry.seq for row in bench.rows if _is_call_of(row, lookup_tools)}
 
     def is_recalled(entry: e.Entry) -> bool:
-        if entry.kind == "tool_result":
-            return entry.cites[0] in lookup_calls
-        return entry.kind in ("recall", "gloss")
+        if entry.kind not in RECALLED_KINDS:
+            return False
+        return entry.kind != "tool_result" or entry.cites[0] in lookup_calls
 
     return [row for row in bench.rows if is_recalled(row.entry)]
 

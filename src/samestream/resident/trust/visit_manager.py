@@ -112,7 +112,8 @@ class VisitManager:
     ) -> list[Entry]:
         """In one commit, open a visit that closes once it has answered the message among the entries `within` it."""
         seq = self._writer.next_seq + len(before)
-        terms = Visit(contract, seq, unattended=True)
+        # A job's contract can hold a manner. No erase reaches a `Visit`, so the owner's words must stay out of it.
+        terms = Visit(replace(contract, manner=""), seq, unattended=True)
         drafts = [*before, EntryDraft(terms), *within, EntryDraft(Closing("hang_up"))]
         return self._writer.append(visits.view_of(seq, terms, None), drafts)
 

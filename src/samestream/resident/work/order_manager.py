@@ -244,7 +244,7 @@ class OrderManager:
         if is_in_turn:
             turn_seq = cites[-1]
             epoch = self._ledger.head.epoch
-            relative_arguments = catalogue.declaration_of(order.action).relative_arguments
+            relative_arguments = catalogue.declaration_of(self._settings.config, order.action).relative_arguments
             for earlier in self._work_items.since(turn_seq):
                 was_before_restart = earlier.entry.epoch < epoch and turn_seq in earlier.entry.cites
                 if was_before_restart and is_repeat(order, earlier.body, relative_arguments):
@@ -281,7 +281,7 @@ class OrderManager:
     def _end(self, order: WorkItem[Order], state: MarkState) -> None:
         """End an order that never began. A bulletin tells the agent, so that it does not count on the action."""
         bulletin = []
-        if catalogue.declaration_of(order.body.action).reports_ending:
+        if catalogue.declaration_of(self._settings.config, order.body.action).reports_ending:
             text = tell("work.order_ended", seq=order.seq, state=tell(f"state.{state}"))
             bulletin = bulletin_about(text, order.entry)
         mark = EntryDraft(Mark(state), "owner" if state == "declined" else "resident", (order.seq,))

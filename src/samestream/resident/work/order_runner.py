@@ -24,7 +24,7 @@ from samestream.resident.faults import log_fault
 from samestream.resident.work.bulletins import bulletin_about, bulletin_view
 from samestream.resident.work.triggers import Triggers
 from samestream.work import catalogue
-from samestream.work.action import ActionResult, RunningOrder
+from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder
 
 MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
 MAX_RESULT_CHARS = 6000  # A message or a bulletin carries this much of a result.
@@ -129,8 +129,8 @@ class OrderRunner:
     def _must_wait(self, order: WorkItem[Order]) -> bool:
         """Return whether this is a coding task, and `MAX_CODING_TASKS` of those are running already."""
         running = [other for other in self._work_items.open(Order) if self.is_running(other.seq)]
-        coding_tasks = [other for other in running if _is_coding_task(other)]
-        return _is_coding_task(order) and len(coding_tasks) >= MAX_CODING_TASKS
+        coding_tasks = [other for other in running if self._declaration_of(other).is_coding_task]
+        return self._declaration_of(order).is_coding_task and len(coding_tasks) >= MAX_CODING_TASKS
 
     async def _run(self, order: WorkItem[Order]) -> None:
         """Perform the order's action, record however it ends, and raise the order that follows from it, if any."""
@@ -210,7 +210,7 @@ class OrderRunner:
         origin = order.body.origin
         text = self._settings.redact(make_encodable(result.text))
         drafts = _outcome_drafts(order, ending, result, text, elapsed_ms)
-        if order.seq in self._awaited or not catalogue.declaration_of(order.body.action).reports_ending:
+        if order.seq in self._awaited or not self._declaration_of(order).reports_ending:
             self._writer.append(view, drafts)
             return
 
@@ -236,9 +236,8 @@ class OrderRunner:
             self._changed.set()
             self._changed = asyncio.Event()
 
-
-def _is_coding_task(order: WorkItem[Order]) -> bool:
-    return catalogue.declaration_of(order.body.action).is_coding_task
+    def _declaration_of(self, order: WorkItem[Order]) -> ActionDeclaration:
+        return catalogue.declaration_of(self._settings.config, order.body.action)
 
 
 def _outcome_drafts(

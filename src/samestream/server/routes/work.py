@@ -139,7 +139,8 @@ async def answer_order(
         grant_seconds = 0 if body.duration is None else time_parser.parse_span(body.duration)
         order_manager.answer(order.seq, approved=body.act == "approve", seconds=grant_seconds)
     # A coding task takes minutes, so only its cancellation is worth waiting for.
-    may_end_soon = body.act == "cancel" or not catalogue.declaration_of(order.body.action).is_coding_task
+    is_coding_task = catalogue.declaration_of(settings.config, order.body.action).is_coding_task
+    may_end_soon = body.act == "cancel" or not is_coding_task
     wait_seconds = ANSWER_WAIT_SECONDS if may_end_soon else 0
     updated_order = await order_manager.wait(order.seq, wait_seconds, takes_result=False)
     return _describe_order(updated_order or order, order_manager, settings.config)

@@ -47,7 +47,7 @@ class UndoAction(Action):
         """Undo the order, and mark it as undone if that worked."""
         order, receipt = self._find_order(action_context)
         self._refuse_second_undo(action_context.work_items, own_seq=running.seq)
-        _restore_files(action_context.ledger, order, receipt)
+        _restore_files(action_context.ledger, action_context.config, order, receipt)
 
         output = ""
         command_config = action_context.config.actions.get(order.body.action)
@@ -94,12 +94,12 @@ def why_not_undoable(order: WorkItem[Order], config: Config) -> str | None:
     if receipt.lasting:
         return "lasting"
     # An order that was cancelled or cut off has no record of its changes, so it may have made some.
-    if _declaration_of(order).watches_files and receipt.ending in ("done", "failed"):
+    if _declaration_of(order, config).watches_files and receipt.ending in ("done", "failed"):
         return "no_changes"
     return "none"
 
 
-def _restore_files(ledger: Ledger, order: WorkItem[Order], receipt: Outcome) -> None:
+def _restore_files(ledger: Ledger, config: Config, order: WorkItem[Order], receipt: Outcome) -> None:
     """Put back every file that the order changed, or none if the old content of any has been erased."""
     assert order.outcome
     changes = []
@@ -114,7 +114,7 @@ def _restore_files(ledger: Ledger, order: WorkItem[Order], receipt: Outcome) -> 
     # New files are deleted first, because one of them may stand where an old file's folder must go.
     for change in sorted(changes, key=lambda change: change.old_copy is not None):
         undoable_files.restore(change)
-    if _declaration_of(order).makes_folder:
+    if _declaration_of(order, config).makes_folder:
         # An empty folder would still be listed. One that the owner has since put files in stays.
         with suppress(OSError):
             Path(receipt.changed[0].path).parent.rmdir()
@@ -134,7 +134,7 @@ def _command_action_of(order: WorkItem[Order]) -> CommandAction:
     return CommandAction(order.body.action, msgspec.json.decode(order.body.arguments))
 
 
-def _declaration_of(order: WorkItem[Order]) -> ActionDeclaration:
+def _declaration_of(order: WorkItem[Order], config: Config) -> ActionDeclaration:
     from samestream.work import catalogue  # It imports this module, to list `undo`.
 
-    return catalogue.declaration_of(order.body.action)
+    return catalogue.declaration_of(config, order.body.action)

@@ -82,6 +82,7 @@ def message_with(**fields):
 
 
 WORD = "Heron"
+WITH_MANNER = e.Origin("owner", contract(manner=WORD))
 PLACES = {
     "message": e.Message(WORD, "", "", ""),
     "guest's name": message_with(speaker=WORD),
@@ -127,6 +128,9 @@ PLACES = {
     "gloss": e.Gloss({"key": WORD}),
     "job": e.Job("task", WORD, e.Schedule(), ORIGIN),
     "job's wants": e.Job("task", "", e.Schedule(), ORIGIN, wants=(e.Want("shell", {"command": WORD}),)),
+    "job's manner": e.Job("task", "", e.Schedule(), WITH_MANNER),
+    "order's manner": e.Order("shell", "{}", "", WITH_MANNER, 0),
+    "source's manner": e.Message("", "", "", "", source=e.Source("job", WITH_MANNER)),
     "grant": e.Grant(e.Want("shell", {"command": WORD}), "owner", 0),
     "order's arguments": e.Order("shell", '["\\u0048eron"]', "", ORIGIN, 0),
     "order as shown": e.Order("shell", "{}", WORD, ORIGIN, 0),

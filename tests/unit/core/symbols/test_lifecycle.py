@@ -394,3 +394,10 @@ def test_the_glance_is_the_short_form_that_was_admitted_last(later, glyph, day):
 
 def test_the_glance_is_empty_once_no_symbol_is_in_use():
     assert glance_of([symbol_after(REQUEST, OBJECTION)]) == Glance(None, None)
+
+
+@pytest.mark.parametrize(
+    ("is_grounded", "provenance"), [(True, "evidence_grounded"), (False, "model_inferred_unconfirmed")]
+)
+def test_what_rests_on_no_evidence_is_marked_as_the_models_guess(is_grounded, provenance):
+    assert lifecycle.provenance_of(is_grounded) == provenance

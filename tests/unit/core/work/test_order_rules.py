@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from samestream.core import entries as e
 from samestream.core.work.order_rules import is_duplicate, is_repeat
+from samestream.home.config import Config
 from samestream.work import catalogue
 from support.entry_builders import contract
 
@@ -55,5 +56,5 @@ def test_an_order_repeats_one_with_the_same_action_asker_and_arguments(first, se
     ],
 )
 def test_a_repeat_may_differ_only_in_its_relative_arguments(first, second, repeat):
-    relative_arguments = catalogue.declaration_of("schedule").relative_arguments
+    relative_arguments = catalogue.declaration_of(Config(), "schedule").relative_arguments
     assert is_repeat(order("schedule", first), order("schedule", second), relative_arguments) is repeat
