@@ -54,7 +54,7 @@ SAFEGUARDS = {
         lambda steps: merge_neighbours([UserStep(str(len(steps))), *steps]),
     ),
     "5: symbols": ("agent.symbols.visit_symbols", "VisitSymbols._may_know", lambda _: True),
-    "6": ("core.work.authority", "allowed_by", lambda *_: 0),
+    "6": ("core.work.grant_rules", "allowed_by", lambda *_: 0),
     "7: review": ("core.memory.review", "_judge", lambda *_: ("commit", None)),
     "7": ("core.memory.review", "EntryDraft", lambda body, actor, _, audience: EntryDraft(body, actor, (), audience)),
     "7: files": ("memory.files", "write", lambda *_: None),
