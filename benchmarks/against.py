@@ -99,6 +99,7 @@ def installed(environment: Path) -> Iterator[Version]:
 
 
 def measure(versions: list[Version]) -> dict[str, list[float]]:
+    """Return each measure's figures, in the order of the versions."""
     figures = {}
     with ExitStack() as stack:
         turns = [partial(version.turn_ms, stack.enter_context(version.open_line())) for version in versions]
@@ -113,6 +114,7 @@ def measure(versions: list[Version]) -> dict[str, list[float]]:
 
 
 def main() -> None:
+    """Measure both versions, and print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("environment", type=Path, help="the virtual environment that has the other version")
     other = parser.parse_args().environment.resolve()

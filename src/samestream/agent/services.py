@@ -5,7 +5,7 @@ from samestream.agent.erasure.database_scrubber import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.models.model_selector import ModelChoices
-from samestream.agent.models.spend_totals import Spending
+from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.ledger.store import Ledger
@@ -30,6 +30,6 @@ class Services:
         self.pool = ModelPool(settings.config, settings.home, settings.secrets, last_target)
         self.tree = WorkingTree(settings.home, ledger)
         self.token_gauge = TokenGauge(ledger)
-        self.spending = Spending(ledger, settings)
+        self.spending = SpendTotals(ledger, settings)
         self.memory_files = MemoryFiles(writer.main, ledger, settings, self.tree)
         self.scrubber = Scrubber(settings.home, ledger.database)

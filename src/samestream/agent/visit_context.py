@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from samestream.agent.bench.head import Head
-from samestream.agent.imports.distill_batches import DistillQueue
+from samestream.agent.bench.head import BenchHead
+from samestream.agent.imports.distill_batches import DistillBatches
 from samestream.agent.imports.distiller import Distiller
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.media.message_files import MessageFiles
@@ -15,7 +15,7 @@ from samestream.agent.models.request_recorder import RequestRecorder
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.models.second_opinions import SecondOpinions
 from samestream.agent.models.window_fit import RequestPlanner
-from samestream.agent.recall.model_lookups import Lookups
+from samestream.agent.recall.model_lookups import ModelLookups
 from samestream.agent.services import Services
 from samestream.agent.sleep.answer_recorder import AnswerRecorder
 from samestream.agent.sleep.json_requester import JsonRequester
@@ -27,7 +27,7 @@ from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.trust.snapshot_writer import SnapshotWriter
 from samestream.agent.trust.visit_end import VisitEnd
 from samestream.agent.trust.visit_reach import VisitReach
-from samestream.agent.trust.visit_start import CarryOver
+from samestream.agent.trust.visit_start import VisitStart
 from samestream.agent.turn.turn_commit import OnUnsent, TurnCommit
 from samestream.agent.turn.turn_end import TurnEnd
 from samestream.core.entries import Entry
@@ -53,9 +53,9 @@ class VisitContext:
         self.reach = VisitReach(live_visit, settings, services.pool)
 
         self.symbols = VisitSymbols(live_visit, settings, services.symbol_store, selector)
-        self.head = Head(live_visit, ledger, settings, selector, self.symbols, memory_files)
-        self.carry_over = CarryOver(live_visit, ledger, selector, self.head)
-        self.lookups = Lookups(live_visit, ledger, settings, selector, self.reach)
+        self.head = BenchHead(live_visit, ledger, settings, selector, self.symbols, memory_files)
+        self.carry_over = VisitStart(live_visit, ledger, selector, self.head)
+        self.lookups = ModelLookups(live_visit, ledger, settings, selector, self.reach)
         self.proposals = NoteProposals(live_visit, ledger, settings, selector, memory_files, services.notices)
 
         self.planner = RequestPlanner(live_visit, ledger, selector, self.head)
@@ -113,8 +113,8 @@ class VisitContext:
     def coding_tool_memory(self) -> CodingToolMemory:
         return CodingToolMemory(self.live_visit, self._services.ledger, self.settings, self.reach)
 
-    def distill_queue(self) -> DistillQueue:
-        return DistillQueue(self.live_visit, self._services.ledger, self.selector)
+    def distill_queue(self) -> DistillBatches:
+        return DistillBatches(self.live_visit, self._services.ledger, self.selector)
 
     def distiller(self) -> Distiller:
         """Build the part that makes notes of imported messages."""

@@ -4,9 +4,9 @@ from samestream.channels.adapter import Adapter
 from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.chat_directory import ChatDirectory
 from samestream.channels.delivery import ReplySender
-from samestream.channels.listener import Channel
+from samestream.channels.listener import ChannelListener
 from samestream.channels.message_receiver import MessageReceiver
-from samestream.channels.message_storage import ChatIntake
+from samestream.channels.message_storage import MessageStorage
 from samestream.channels.typing_and_notices import ChatResponder
 from samestream.core.entries import Entry
 from samestream.resident.resident import Resident
@@ -14,7 +14,7 @@ from samestream.resident.resident import Resident
 
 def start_channel(
     resident: Resident, directory: ChatDirectory, instant_replies: dict[int, Entry], name: str, adapter: Adapter
-) -> Channel:
+) -> ChannelListener:
     """Return a new channel, which is already listening."""
     ledger = resident.ledger
     notices = resident.notices
@@ -24,8 +24,8 @@ def start_channel(
         adapter, directory, instant_replies, ledger, resident.writer.main, notices, resident.settings, reload_config
     )
     responder = ChatResponder(adapter, sender, tasks, resident.chats, resident.inbox, notices, resident.home)
-    intake = ChatIntake(name, adapter, ledger, resident.accept_message)
+    intake = MessageStorage(name, adapter, ledger, resident.accept_message)
     receiver = MessageReceiver(
         name, adapter, directory, intake, responder, notices, resident.visit_manager, reload_config
     )
-    return Channel(name, adapter, directory, receiver, responder, tasks)
+    return ChannelListener(name, adapter, directory, receiver, responder, tasks)

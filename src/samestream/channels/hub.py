@@ -10,7 +10,7 @@ from samestream.channels.adapter_loader import make_adapter
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.channel_factory import start_channel
 from samestream.channels.chat_directory import ChatDirectory
-from samestream.channels.listener import Channel
+from samestream.channels.listener import ChannelListener
 from samestream.core.api.status import ChannelStatus
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
@@ -33,7 +33,7 @@ class StartupSettings(NamedTuple):
 class RunningChannel(NamedTuple):
     """This holds a channel with the settings that it was started with."""
 
-    channel: Channel
+    channel: ChannelListener
     settings: StartupSettings
 
 

@@ -21,7 +21,7 @@ from samestream.resident.faults import log_fault
 MAX_REMEMBERED_MESSAGES = 500
 
 
-class Channel:
+class ChannelListener:
     """This stands for one chat app while it is configured. It listens from when it is made until it is closed."""
 
     def __init__(

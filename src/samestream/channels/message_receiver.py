@@ -8,7 +8,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.channels import slash_commands
 from samestream.channels.adapter import Adapter, ChatPlace
 from samestream.channels.chat_directory import ChatDirectory
-from samestream.channels.message_storage import ChatIntake
+from samestream.channels.message_storage import MessageStorage
 from samestream.channels.typing_and_notices import ChatResponder
 from samestream.core.channels import answer_rules
 from samestream.core.channels.chat_message import ChatMessage
@@ -30,7 +30,7 @@ class MessageReceiver:
         name: str,
         adapter: Adapter,
         directory: ChatDirectory,
-        intake: ChatIntake,
+        intake: MessageStorage,
         responder: ChatResponder,
         notices: PendingNotices,
         visit_manager: VisitManager,

@@ -31,7 +31,7 @@ class StoredVersion(NamedTuple):
     digest: str
 
 
-class ChatIntake:
+class MessageStorage:
     """This turns the messages of one chat app into messages for the resident."""
 
     def __init__(self, name: str, adapter: Adapter, ledger: Ledger, accept_message: AcceptMessage) -> None:

@@ -36,16 +36,16 @@ from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.node_identity import NodeIdentity
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.identity.receipts import Receipts
-from samestream.resident.imports.import_recorder import ImportSteps
+from samestream.resident.imports.import_recorder import ImportRecorder
 from samestream.resident.memory.hand_edits import HandEdits
 from samestream.resident.models.preferences import ModelPreferences
 from samestream.resident.sleep.settle_timer import SettleTimer
 from samestream.resident.status import StatusReporter
 from samestream.resident.telemetry.switch import TelemetrySwitch
-from samestream.resident.trust.close_queue import VisitClosings
-from samestream.resident.trust.contract_setter import TrustGrants
-from samestream.resident.trust.default_contract import ContractSource
-from samestream.resident.trust.expiry_timer import VisitExpiry
+from samestream.resident.trust.close_queue import CloseQueue
+from samestream.resident.trust.contract_setter import ContractSetter
+from samestream.resident.trust.default_contract import DefaultContract
+from samestream.resident.trust.expiry_timer import ExpiryTimer
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.backlog import Backlog
@@ -110,14 +110,14 @@ class Resident:
     def _wire_trust(self) -> None:
         """Build the parts that open and close visits."""
         writer = self.writer
-        contract_source = ContractSource(self.settings)
-        self._expiry = VisitExpiry(writer, self.ledger, self._on_closing)
+        contract_source = DefaultContract(self.settings)
+        self._expiry = ExpiryTimer(writer, self.ledger, self._on_closing)
         self.lanes = Lanes(writer, self.ledger, contract_source, self._expiry)
         self.visit_manager = VisitManager(
             writer, self.notices, self.lanes, contract_source, self._expiry, self._on_closing
         )
         self.preferences = ModelPreferences(writer.main, self._services.pool, self._services.model_choices)
-        self.trust_grants = TrustGrants(writer, self.lanes, self.visit_manager, contract_source, self.preferences)
+        self.trust_grants = ContractSetter(writer, self.lanes, self.visit_manager, contract_source, self.preferences)
 
     def _wire_turns(self) -> None:
         """Build the inbox, and the parts that feed it or run from it."""
@@ -130,7 +130,7 @@ class Resident:
         self._operations = OperationQueue(self.contexts, self._preparation)
         backlog = Backlog(writer, ledger, self._expiry, self.devices.revoked)
         turns = TurnRunner(writer, notices, self.contexts, backlog, self._feeds, self._operations, self._preparation)
-        closings = VisitClosings(writer, notices, self.contexts, backlog, self._feeds, self._operations)
+        closings = CloseQueue(writer, notices, self.contexts, backlog, self._feeds, self._operations)
         self.inbox = Inbox(backlog, turns, closings, self._operations, self._feeds, self._expiry, self._update_presence)
         self.intake = MessageIntake(
             ledger, self.settings, notices, self.visit_manager, self.contexts, backlog, self.inbox
@@ -168,7 +168,7 @@ class Resident:
         self.hand_edits = HandEdits(writer, services.memory_files, self._main.head)
         self.note_commands = NoteCommands(writer.main, ledger, settings, services.memory_files)
         self.symbol_commands = SymbolCommands(writer.main, settings, self.symbol_store)
-        self.imports = ImportSteps(writer, ledger, settings, self.work_items, self.order_manager)
+        self.imports = ImportRecorder(writer, ledger, settings, self.work_items, self.order_manager)
         planner = ErasurePlanner(ledger, settings, services.tree, self.symbol_store)
         eraser = Eraser(writer, ledger, settings, services.tree, self.notices, self._main.head)
         self.erasure_queue = ErasureQueue(

@@ -39,7 +39,7 @@ def instructions(
     return Instructions(text, prompts.fill("tools"), registry.specs(offer))
 
 
-class Head:
+class BenchHead:
     """This keeps one visit's head current.
 
     A new head costs the provider's cache, so a changed file normally joins the bench as a delta instead.

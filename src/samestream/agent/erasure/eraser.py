@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.erasure.erasure_planner import PreparedErasure
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.settings import Settings
@@ -34,7 +34,7 @@ class Eraser:
         settings: Settings,
         tree: WorkingTree,
         notices: PendingNotices,
-        head: Head,
+        head: BenchHead,
     ) -> None:
         self._writer = writer
         self._ledger = ledger

@@ -25,7 +25,7 @@ GUESSED_ANSWER_TOKENS = 500
 SEPARATOR_TOKENS = 2  # A blank line parts the quoted messages.
 
 
-class DistillQueue:
+class DistillBatches:
     """This reads imported messages from where the last distill stopped.
 
     `estimate_cost` and `skip_batch` change the selector's model, so they need one that no turn is using.

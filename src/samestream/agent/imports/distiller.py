@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from samestream.agent.bench.head import Head
-from samestream.agent.imports.distill_batches import DistillQueue
+from samestream.agent.bench.head import BenchHead
+from samestream.agent.imports.distill_batches import DistillBatches
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.note_proposals import NoteProposals
@@ -29,9 +29,9 @@ class Distiller:
         live_visit: LiveVisit,
         ledger: Ledger,
         notices: PendingNotices,
-        head: Head,
+        head: BenchHead,
         proposals: NoteProposals,
-        queue: DistillQueue,
+        queue: DistillBatches,
         json_requester: JsonRequester,
     ) -> None:
         self._live_visit = live_visit

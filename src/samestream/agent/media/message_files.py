@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
-from samestream.agent.models.spend_totals import Spending
+from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
 from samestream.core.entries import Attached
 from samestream.core.media import attachments
@@ -19,7 +19,9 @@ from samestream.models.model_error import ModelError
 class MessageFiles:
     """This reads the text and pictures out of incoming files. What goes wrong is recorded as the file's `lack`."""
 
-    def __init__(self, live_visit: LiveVisit, settings: Settings, selector: ModelSelector, spending: Spending) -> None:
+    def __init__(
+        self, live_visit: LiveVisit, settings: Settings, selector: ModelSelector, spending: SpendTotals
+    ) -> None:
         self._live_visit = live_visit
         self._settings = settings
         self._selector = selector

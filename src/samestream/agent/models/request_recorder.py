@@ -4,7 +4,7 @@ from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models import past_requests
 from samestream.agent.models.model_selector import ModelChoices, ModelSelector
-from samestream.agent.models.spend_totals import Spending
+from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.models.window_fit import RequestPlan
 from samestream.core.bench.contents import answer_audience_of, is_continuation_of
 from samestream.core.bench.transcript import RENDERER
@@ -23,7 +23,7 @@ class RequestRecorder:
         writer: LedgerWriter,
         ledger: Ledger,
         selector: ModelSelector,
-        spending: Spending,
+        spending: SpendTotals,
         model_choices: ModelChoices,
     ) -> None:
         self._live_visit = live_visit

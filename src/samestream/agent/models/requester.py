@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.bench.token_gauge import TokenGauge
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
@@ -36,7 +36,7 @@ class ModelRequester:
         self,
         live_visit: LiveVisit,
         selector: ModelSelector,
-        head: Head,
+        head: BenchHead,
         planner: RequestPlanner,
         recorder: RequestRecorder,
         token_gauge: TokenGauge,

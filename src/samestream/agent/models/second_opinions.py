@@ -10,7 +10,7 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings
 from samestream.agent.sleep import questions
-from samestream.agent.trust.visit_start import CarryOver
+from samestream.agent.trust.visit_start import VisitStart
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Entry, EntryDraft, Errand, Opinion, Purpose
@@ -32,7 +32,7 @@ class SecondOpinions:
         settings: Settings,
         selector: ModelSelector,
         requester: ModelRequester,
-        carry_over: CarryOver,
+        carry_over: VisitStart,
     ) -> None:
         self._live_visit = live_visit
         self._ledger = ledger

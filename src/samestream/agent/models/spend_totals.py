@@ -16,7 +16,7 @@ from samestream.models.model_error import ModelError
 SUMMED_COLUMNS = ("requests", "input", "cached", "output", "cost", "held")
 
 
-class Spending:
+class SpendTotals:
     """This reports what requests have cost, and enforces the owner's caps."""
 
     def __init__(self, ledger: Ledger, settings: Settings) -> None:

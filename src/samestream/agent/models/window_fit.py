@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
@@ -42,7 +42,7 @@ class RequestPlan(NamedTuple):
 class RequestPlanner:
     """This decides what a request leaves out, so that the rest fits the selected model's window."""
 
-    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: Head) -> None:
+    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: BenchHead) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._selector = selector

@@ -32,7 +32,7 @@ MIN_SHARE_FOR_NARROWER_HIT = 0.8
 UNLIMITED_TOKENS = 2**31
 
 
-class Lookups:
+class ModelLookups:
     """This searches in one visit's name, and words the hits for its model."""
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.memory.note_proposals import NoteProposals
 from samestream.agent.sleep.json_requester import SleepResult
 from samestream.agent.symbols.visit_symbols import VisitSymbols
@@ -12,7 +12,7 @@ from samestream.core.fold import Row
 class AnswerRecorder:
     """This turns a model's answer into changes to notes and symbols."""
 
-    def __init__(self, head: Head, proposals: NoteProposals, symbols: VisitSymbols) -> None:
+    def __init__(self, head: BenchHead, proposals: NoteProposals, symbols: VisitSymbols) -> None:
         self._head = head
         self._proposals = proposals
         self._symbols = symbols

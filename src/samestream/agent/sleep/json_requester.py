@@ -11,7 +11,7 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.models.requester import ModelRequester
 from samestream.agent.settings import Settings
 from samestream.agent.sleep.questions import SleepQuestions, SleepSubject, room_for_rows
-from samestream.agent.trust.visit_start import CarryOver
+from samestream.agent.trust.visit_start import VisitStart
 from samestream.core.entries import Audience, EntryDraft, Errand, ModelRequest, Purpose, Setback
 from samestream.core.fold import Row
 from samestream.core.sleep import answers
@@ -46,7 +46,7 @@ class JsonRequester:
         ledger: Ledger,
         settings: Settings,
         selector: ModelSelector,
-        carry_over: CarryOver,
+        carry_over: VisitStart,
         requester: ModelRequester,
         questions: SleepQuestions,
     ) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
@@ -46,7 +46,7 @@ class SleepRunner:
         self,
         live_visit: LiveVisit,
         selector: ModelSelector,
-        head: Head,
+        head: BenchHead,
         requester: ModelRequester,
         json_requester: JsonRequester,
         settler: Settler,

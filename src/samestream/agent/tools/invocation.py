@@ -7,7 +7,7 @@ from samestream.agent.live_visit import LiveVisit
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.memory.note_proposals import NoteProposals
 from samestream.agent.models.model_selector import ModelSelector
-from samestream.agent.recall.model_lookups import Lookups
+from samestream.agent.recall.model_lookups import ModelLookups
 from samestream.agent.settings import Settings
 from samestream.agent.symbols.visit_symbols import VisitSymbols
 from samestream.agent.trust.visit_reach import VisitReach
@@ -41,7 +41,7 @@ class ToolInvocation:
     order_taker: OrderTaker
     selector: ModelSelector
     reach: VisitReach
-    lookups: Lookups
+    lookups: ModelLookups
     proposals: NoteProposals
     symbols: VisitSymbols
     # This takes the call, a question and a model's name, and returns the other model's answer.

@@ -1,7 +1,7 @@
 """Carry-over: what a visit's first turn is shown of the past."""
 
 from samestream.agent import prompts
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.core.bench.contents import has_file_deltas
@@ -16,10 +16,10 @@ from samestream.ledger.store import Ledger
 SNAPSHOTS_EXAMINED = 10  # This many of the newest snapshots are searched for one that has any words.
 
 
-class CarryOver:
+class VisitStart:
     """This prepares the bench of a visit that has not yet spoken, within the contract's `max_tokens`."""
 
-    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: Head) -> None:
+    def __init__(self, live_visit: LiveVisit, ledger: Ledger, selector: ModelSelector, head: BenchHead) -> None:
         self._live_visit = live_visit
         self._ledger = ledger
         self._selector = selector

@@ -3,7 +3,7 @@
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.settings import Settings
-from samestream.agent.trust.visit_start import CarryOver
+from samestream.agent.trust.visit_start import VisitStart
 from samestream.agent.turn.turn_commit import TurnCommit
 from samestream.core.bench import drops
 from samestream.core.bench.contents import answer_audience_of
@@ -23,7 +23,7 @@ class TurnEnd:
         ledger: Ledger,
         settings: Settings,
         selector: ModelSelector,
-        carry_over: CarryOver,
+        carry_over: VisitStart,
         commit: TurnCommit,
         messages: list[int],
     ) -> None:

@@ -9,7 +9,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 
-from samestream.cli.chat.input_box import Composer
+from samestream.cli.chat.input_box import InputBox
 from samestream.cli.chat.screen import Screen
 from samestream.cli.chat.turn_follower import TurnFollower
 from samestream.cli.media.attachments import read_attachments
@@ -51,7 +51,7 @@ class TerminalChat:
         self._is_over = False
 
         connection.finder.on_wait = lambda: self._screen.show_notice(tell("remote.waiting"))
-        self._composer = Composer(
+        self._composer = InputBox(
             connection.home,
             self._command_descriptions,
             above_prompt=lambda: self._screen.above_prompt(is_busy=self._follower.is_busy),

@@ -19,7 +19,7 @@ IDLE_REDRAW_SECONDS = 1  # The status line counts down the visit's time.
 MIN_REDRAW_SECONDS = 0.03  # Each piece of a streaming reply asks for a redraw, and each redraw renders Markdown.
 
 
-class Composer:
+class InputBox:
     """This reads the owner's input, with live text above it and the status line below it.
 
     `above_prompt` and `status_line` are called at each redraw. `interrupt` is called on Ctrl-C, and returns whether

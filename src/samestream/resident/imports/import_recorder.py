@@ -18,7 +18,7 @@ from samestream.work.actions.jobs import build_imported_job
 MAX_QUOTED_JOB_CHARS = 60
 
 
-class ImportSteps:
+class ImportRecorder:
     """An importer sends a long history in several steps. The first opens the import, and the others name its seq."""
 
     def __init__(

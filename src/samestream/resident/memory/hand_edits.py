@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from samestream.agent.bench.head import Head
+from samestream.agent.bench.head import BenchHead
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.errors import SamestreamError
@@ -12,7 +12,7 @@ from samestream.i18n import Phrase
 class HandEdits:
     """This lets a look at memory show what the owner has just edited. `head` is that of the main bench."""
 
-    def __init__(self, writer: LedgerWriter, memory_files: MemoryFiles, head: Head) -> None:
+    def __init__(self, writer: LedgerWriter, memory_files: MemoryFiles, head: BenchHead) -> None:
         self._writer = writer
         self._memory_files = memory_files
         self._head = head

@@ -12,7 +12,7 @@ from samestream.resident.turn.operations import Operation, OperationQueue
 from samestream.resident.turn.visit_contexts import VisitContexts
 
 
-class VisitClosings:
+class CloseQueue:
     """A close may ask a model. If that fails, the close is tried again hurried, which means without a model."""
 
     def __init__(

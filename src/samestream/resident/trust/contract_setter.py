@@ -10,12 +10,12 @@ from samestream.core.trust.visits import MAX_OPEN_VISITS, VisitState
 from samestream.errors import SamestreamError, TooManyRequestsError
 from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.models.preferences import ModelPreferences
-from samestream.resident.trust.default_contract import ContractSource
+from samestream.resident.trust.default_contract import DefaultContract
 from samestream.resident.trust.lanes import Lanes, NextVisit, limited_device_of
 from samestream.resident.trust.visit_manager import VisitManager
 
 
-class TrustGrants:
+class ContractSetter:
     """This decides whether a request for a contract opens a visit, renews one, or can use the standing one."""
 
     def __init__(
@@ -23,7 +23,7 @@ class TrustGrants:
         writer: LedgerWriter,
         lanes: Lanes,
         visit_manager: VisitManager,
-        contract_source: ContractSource,
+        contract_source: DefaultContract,
         preferences: ModelPreferences,
     ) -> None:
         self._writer = writer

@@ -8,7 +8,7 @@ from samestream.errors import ContractError, SamestreamError
 from samestream.home.contract_files import load_contract, require_within_scope
 
 
-class ContractSource:
+class DefaultContract:
     """This reads the settings at each call, so it always answers for the config as it is."""
 
     def __init__(self, settings: Settings) -> None:

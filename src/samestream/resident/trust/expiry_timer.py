@@ -18,7 +18,7 @@ CHECK_SECONDS = 5.0
 MIN_WAIT_MS = 50
 
 
-class VisitExpiry:
+class ExpiryTimer:
     """This keeps a timer while any visit is running. `on_closing` is called when a visit has begun to close."""
 
     def __init__(self, writer: LedgerWriter, ledger: Ledger, on_closing: Callable[[], None]) -> None:

@@ -19,8 +19,8 @@ from samestream.errors import NotFoundError, SamestreamError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.ledger.visits import last_visit_of_lane, visit_state_of
-from samestream.resident.trust.default_contract import ContractSource
-from samestream.resident.trust.expiry_timer import VisitExpiry
+from samestream.resident.trust.default_contract import DefaultContract
+from samestream.resident.trust.expiry_timer import ExpiryTimer
 
 
 class NextVisit(NamedTuple):
@@ -35,7 +35,7 @@ class Lanes:
     """This finds a lane's open visit, or works out the terms of its next one. Only `VisitManager` opens visits."""
 
     def __init__(
-        self, writer: LedgerWriter, ledger: Ledger, contract_source: ContractSource, expiry: VisitExpiry
+        self, writer: LedgerWriter, ledger: Ledger, contract_source: DefaultContract, expiry: ExpiryTimer
     ) -> None:
         self._writer = writer
         self._ledger = ledger

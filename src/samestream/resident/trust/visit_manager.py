@@ -26,8 +26,8 @@ from samestream.core.trust import contracts, visits
 from samestream.core.trust.audiences import is_room
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
-from samestream.resident.trust.default_contract import ContractSource
-from samestream.resident.trust.expiry_timer import VisitExpiry
+from samestream.resident.trust.default_contract import DefaultContract
+from samestream.resident.trust.expiry_timer import ExpiryTimer
 from samestream.resident.trust.lanes import Lanes, NextVisit, lane_argument
 
 
@@ -39,8 +39,8 @@ class VisitManager:
         writer: LedgerWriter,
         notices: PendingNotices,
         lanes: Lanes,
-        contract_source: ContractSource,
-        expiry: VisitExpiry,
+        contract_source: DefaultContract,
+        expiry: ExpiryTimer,
         on_closing: Callable[[], None],
     ) -> None:
         self._writer = writer

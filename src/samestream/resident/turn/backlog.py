@@ -10,7 +10,7 @@ from samestream.core.turn import limits, turn_order
 from samestream.core.turn.turn_order import WaitingMessage
 from samestream.errors import HandshakeError, QueueFullError
 from samestream.ledger.store import Ledger
-from samestream.resident.trust.expiry_timer import VisitExpiry
+from samestream.resident.trust.expiry_timer import ExpiryTimer
 
 
 class Backlog:
@@ -19,7 +19,7 @@ class Backlog:
     `unpaired` is the live set of revoked devices, and not a copy.
     """
 
-    def __init__(self, writer: LedgerWriter, ledger: Ledger, expiry: VisitExpiry, unpaired: Collection[int]) -> None:
+    def __init__(self, writer: LedgerWriter, ledger: Ledger, expiry: ExpiryTimer, unpaired: Collection[int]) -> None:
         self._writer = writer
         self._ledger = ledger
         self._expiry = expiry

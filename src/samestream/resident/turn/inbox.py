@@ -7,8 +7,8 @@ from functools import partial
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.turn.loop import RunningTurn
 from samestream.errors import ResidentError, ResidentStoppingError, SamestreamError, VisitHeldError
-from samestream.resident.trust.close_queue import VisitClosings
-from samestream.resident.trust.expiry_timer import VisitExpiry
+from samestream.resident.trust.close_queue import CloseQueue
+from samestream.resident.trust.expiry_timer import ExpiryTimer
 from samestream.resident.trust.lanes import lane_argument
 from samestream.resident.turn.backlog import Backlog
 from samestream.resident.turn.event_feeds import EventFeeds, FeedItem
@@ -23,10 +23,10 @@ class Inbox:
         self,
         backlog: Backlog,
         turns: TurnRunner,
-        closings: VisitClosings,
+        closings: CloseQueue,
         operations: OperationQueue,
         feeds: EventFeeds,
-        expiry: VisitExpiry,
+        expiry: ExpiryTimer,
         on_busy_change: Callable[[], None],
     ) -> None:
         self._backlog = backlog

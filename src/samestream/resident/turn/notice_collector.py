@@ -2,7 +2,7 @@
 
 from samestream.agent.turn.notices import PendingNotices
 from samestream.i18n import Phrase
-from samestream.resident.trust.expiry_timer import VisitExpiry
+from samestream.resident.trust.expiry_timer import ExpiryTimer
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.operations import OperationQueue
 
@@ -10,7 +10,7 @@ from samestream.resident.turn.operations import OperationQueue
 class NoticeCollector:
     """This waits for the work that may add notices, so that the owner hears how that work went."""
 
-    def __init__(self, notices: PendingNotices, expiry: VisitExpiry, operations: OperationQueue, inbox: Inbox) -> None:
+    def __init__(self, notices: PendingNotices, expiry: ExpiryTimer, operations: OperationQueue, inbox: Inbox) -> None:
         self._notices = notices
         self._expiry = expiry
         self._operations = operations

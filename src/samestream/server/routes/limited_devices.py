@@ -19,7 +19,7 @@ from samestream.resident.identity.devices import limited_device_error
 from samestream.resident.identity.lines import Lines
 from samestream.resident.identity.open_line import OpenLine
 from samestream.resident.status import StatusReporter
-from samestream.resident.trust.contract_setter import TrustGrants
+from samestream.resident.trust.contract_setter import ContractSetter
 from samestream.resident.trust.lanes import Lanes, lane_argument
 from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.inbox import Inbox
@@ -75,7 +75,7 @@ async def get_own_trust(line: OpenLine, lanes: Lanes) -> TrustInfo:
 
 @routes.add("POST", "/v1/trust", access=Access.LIMITED, max_body_bytes=MAX_CONTRACT_BODY_BYTES)
 async def open_own_visit(
-    body: TrustRequest, line: OpenLine, trust_grants: TrustGrants, lanes: Lanes, reloader: Reloader
+    body: TrustRequest, line: OpenLine, trust_grants: ContractSetter, lanes: Lanes, reloader: Reloader
 ) -> TrustResult:
     """Open the device's own visit, which it must do first. The contract is by default the widest that it may have.
 

@@ -1,6 +1,6 @@
 """This module holds the routes for choosing a model, asking a second one, and seeing what the models have cost."""
 
-from samestream.agent.models.spend_totals import Spending
+from samestream.agent.models.spend_totals import SpendTotals
 from samestream.agent.settings import Settings
 from samestream.core.api.common import NameRequest
 from samestream.core.api.models import CrossCheckResult, ModelInfo, SpendOverview, UsageQuery, UsageRow
@@ -59,7 +59,9 @@ async def cross_check(
 
 
 @routes.add("GET", "/v1/usage")
-async def list_usage(query: UsageQuery, spending: Spending, settings: Settings, reloader: Reloader) -> list[UsageRow]:
+async def list_usage(
+    query: UsageQuery, spending: SpendTotals, settings: Settings, reloader: Reloader
+) -> list[UsageRow]:
     """List the tokens and money that were used, for each day, model and purpose."""
     reloader.sync_from_disk()
     first_day = recall.parse_days(query.since or EARLIEST_YEAR, settings.zone)[0]
@@ -67,7 +69,7 @@ async def list_usage(query: UsageQuery, spending: Spending, settings: Settings, 
 
 
 @routes.add("GET", "/v1/spending", is_public=False)
-async def get_spending(spending: Spending, reloader: Reloader) -> SpendOverview:
+async def get_spending(spending: SpendTotals, reloader: Reloader) -> SpendOverview:
     """Get the caps on spending, and how much of each is used."""
     reloader.sync_from_disk()
     return spending.overview()

@@ -8,7 +8,7 @@ from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.channels.chats import Chats
 from samestream.resident.identity.open_line import OpenLine
-from samestream.resident.trust.contract_setter import TrustGrants
+from samestream.resident.trust.contract_setter import ContractSetter
 from samestream.resident.trust.lanes import Lanes
 from samestream.resident.trust.visit_manager import VisitManager
 from samestream.resident.turn.inbox import Inbox
@@ -35,7 +35,7 @@ async def get_trust(line: OpenLine, lanes: Lanes, reloader: Reloader) -> TrustIn
 async def grant_trust(
     body: TrustRequest,
     line: OpenLine,
-    trust_grants: TrustGrants,
+    trust_grants: ContractSetter,
     chats: Chats,
     lanes: Lanes,
     inbox: Inbox,
