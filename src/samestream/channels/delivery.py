@@ -17,6 +17,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.channels.adapter import Adapter, Button, ChatPlace
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.chat_directory import ChatDirectory
+from samestream.core.channels.retries import MAX_DOUBTFUL_SENDS, MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED
 from samestream.core.entries import (
     Attached,
     Bulletin,
@@ -40,9 +41,6 @@ from samestream.ledger.store import Ledger
 from samestream.resident.turn.event_feeds import explain_failure
 from samestream.resident.work import work_views
 
-# A part is given up after this many sends that may each have arrived.
-MAX_DOUBTFUL_SENDS = 2
-MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED = 5
 # The key of a send begins with this much of the entry's digest.
 KEY_DIGEST_CHARS = 16
 MAX_CACHED_TEXTS = 4

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from samestream.channels.adapter import Adapter
 from samestream.channels.channel_error import ChannelError
 from samestream.core.channels.chat_message import RemoteFile, reason_not_to_fetch
+from samestream.core.channels.retries import MAX_DOWNLOAD_TRIES
 from samestream.core.media.attachments import IncomingFile
 
 DOWNLOAD_TIMEOUT_SECONDS = 120
-MAX_DOWNLOAD_TRIES = 3
 
 
 async def download_files(adapter: Adapter, remote_files: Sequence[RemoteFile], max_bytes: int) -> list[IncomingFile]:

@@ -99,7 +99,7 @@ class MessageReceiver:
         chat = directory.find_chat(self._name, message.chat).chat
         is_declared = directory.is_declared_own(chat)
         is_own = False
-        if is_declared and not chat.intruded and message.sender == owner:
+        if answer_rules.may_be_own_group(message, owner, declared=is_declared, intruded=chat.intruded):
             is_own = await self._adapter.is_secluded(message.chat)
 
         # The chat may have changed while the service was asked.

@@ -10,6 +10,7 @@ from samestream.channels.adapter import Adapter, ChatPlace
 from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.delivery import ReplySender
+from samestream.core.channels.retries import MAX_NOTICE_TRIES
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
@@ -21,7 +22,6 @@ Notice: TypeAlias = Phrase | SamestreamError
 
 # A service shows typing for only about this long.
 TYPING_SECONDS = 4.0
-MAX_NOTICE_TRIES = 5
 # These notices report progress, and would be stale by the end of the turn.
 PROGRESS_CODES = ("notice.retrying", "embedded.loading")
 # A group is sent only these notices, because others may quote private notes.

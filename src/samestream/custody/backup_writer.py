@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.entries import Lease, MemoryCommit
 from samestream.core.identity import signatures
 from samestream.custody import age_encryption, backup_contents, backup_format, ledger_access
@@ -103,7 +103,7 @@ def _opening_manifest(ledger: Ledger) -> Manifest:
     return Manifest(
         format=backup_format.FORMAT,
         persona_id=signatures.persona_id(ledger.keys()[0]),
-        state_version=roles.state_version_of(ledger.head),
+        state_version=copy_roles.state_version_of(ledger.head),
         node=lease.node if lease else "",
         at=clock.now(),
     )

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from samestream.core.custody import roles
-from samestream.core.custody.roles import Role
+from samestream.core.custody import copy_roles
+from samestream.core.custody.copy_roles import Role
 from samestream.core.identity.pins import find_discontinuity
 from samestream.core.identity.signatures import SigningKey
 from samestream.errors import (
@@ -153,7 +153,7 @@ def node_record(home: Home, config: Config) -> "NodeRecord":
 
 
 def role_of(ledger: Ledger) -> Role:
-    return roles.role_of_site(ledger.custody_entry(), ledger.database.site)
+    return copy_roles.role_of_site(ledger.custody_entry(), ledger.database.site)
 
 
 def key_of(home: Home, ledger: Ledger) -> SigningKey:
@@ -183,7 +183,7 @@ def require_continuity(home: Home, ledger: Ledger) -> None:
     ledger.catch_up()
     if pin.persona_key != ledger.keys()[0]:
         raise HandshakeError("handshake.impostor", pin=home.pin)
-    reason = find_discontinuity(pin.state, roles.state_version_of(ledger.head), ledger.hash_at(pin.state.seq))
+    reason = find_discontinuity(pin.state, copy_roles.state_version_of(ledger.head), ledger.hash_at(pin.state.seq))
     if reason:
         raise error_for(f"handshake.{reason}", seen=pin.state.seq, now=ledger.head.seq)
 

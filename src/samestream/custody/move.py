@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import MAIN, EntryDraft, Freeze, Handover
 from samestream.core.identity.signatures import SigningKey
@@ -35,7 +35,7 @@ def ticket_of(ledger: Ledger, config: Config) -> MoveTicket:
         site=ledger.database.site,
         node=config.server.node,
         address=config.server.address,
-        head=roles.state_version_of(ledger.head).hash[:TICKET_HASH_CHARS],
+        head=copy_roles.state_version_of(ledger.head).hash[:TICKET_HASH_CHARS],
     )
 
 
@@ -114,7 +114,7 @@ def is_engine_change(ledger: Ledger, config: Config) -> bool:
 
 
 def _append_handover(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> None:
-    if not roles.state_version_of(ledger.head).hash.startswith(ticket.head):
+    if not copy_roles.state_version_of(ledger.head).hash.startswith(ticket.head):
         raise MoveError("move.stale")  # The new copy was made from another snapshot.
     generation = ledger.head.generation + 1
     unsigned = Handover(site=ticket.site, node=ticket.node, address=ticket.address, signature="")
@@ -124,7 +124,7 @@ def _append_handover(ledger: Ledger, key: SigningKey, ticket: MoveTicket) -> Non
 
 def _require_nothing_to_lose(old: Ledger, new: Ledger) -> None:
     """Raise unless all that the target holds is in the old copy too, because the target is about to be emptied."""
-    if new.head.seq and old.hash_at(new.head.seq) != roles.state_version_of(new.head).hash:
+    if new.head.seq and old.hash_at(new.head.seq) != copy_roles.state_version_of(new.head).hash:
         raise SamestreamError("backup.occupied", path=new.database.name)
 
 

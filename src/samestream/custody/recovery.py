@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import update
 
-from samestream.core.custody.roles import Role, only_wakes_archive
+from samestream.core.custody.copy_roles import Role, only_wakes_archive
 from samestream.core.entries import Archive, EntryDraft, Failure, Lease, Mark, Order, Recovery, Revocation, Seal
 from samestream.core.identity.pins import Pin
 from samestream.core.identity.signatures import SigningKey

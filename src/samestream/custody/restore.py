@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from samestream.core.custody import roles
-from samestream.core.custody.roles import Role
+from samestream.core.custody import copy_roles
+from samestream.core.custody.copy_roles import Role
 from samestream.core.identity import signatures
 from samestream.custody import age_encryption, backup_contents, backup_format, config_merge, ledger_access
 from samestream.custody.backup_contents import (
@@ -99,7 +99,7 @@ def check_backup(file: BinaryIO, passphrase: str, report: Report) -> CheckedBund
                 bytes_needed += member.size * LEDGER_GROWTH_FACTOR
                 for entry, _ in read_page(member):
                     checker.add(entry)
-                    if entry.kind in roles.CUSTODY_KINDS:
+                    if entry.kind in copy_roles.CUSTODY_KINDS:
                         last_custody_kind = entry.kind
                 advance(checker.head.seq)
             elif is_bundled(member.name):
@@ -162,7 +162,7 @@ def _require_authentic(reader: BundleReader, checker: audit.ChainChecker, key_fi
         raise SamestreamError("backup.unsound", why=flaw)
 
     persona_id = signatures.persona_id(checker.first_key)
-    if manifest.persona_id != persona_id or manifest.state_version != roles.state_version_of(checker.head):
+    if manifest.persona_id != persona_id or manifest.state_version != copy_roles.state_version_of(checker.head):
         raise SamestreamError("backup.altered")
     if not signatures.is_valid(checker.key, manifest.signature, reader.signed_bytes):
         raise SamestreamError("backup.unsigned")
@@ -225,7 +225,7 @@ def _install(home: Home, config: Config, file: BinaryIO, passphrase: str, manife
         _write_members(home, ledger, file, passphrase, report)
         advance = progress_meter(report, "backup.reading_back", ledger.head.seq)
         head = audit.verify_tail(ledger, since=1, progress=advance)
-        if roles.state_version_of(head) != manifest.state_version:
+        if copy_roles.state_version_of(head) != manifest.state_version:
             raise SamestreamError("backup.altered")
         # The copy gets its own site last, so one without a site is known to be unfinished.
         database.assign_site_id()

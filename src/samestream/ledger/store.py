@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Select, delete, select, update
 
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.entries import (
     MAIN,
     Audience,
@@ -206,7 +206,7 @@ class Ledger:
         """Return the entry that says which copy of the ledger may be written."""
         if not self.head.seq:
             return None
-        newest = self.last(1, roles.CUSTODY_KINDS)
+        newest = self.last(1, copy_roles.CUSTODY_KINDS)
         return newest[0] if newest else None
 
     def rotations(self, before: int = UNBOUNDED) -> list[Rotation]:

@@ -1,7 +1,7 @@
 """This module answers the owner's questions about memory: what is there, what waits, and where each thing came from."""
 
 from samestream.core.api.memory import NoteInfo, NoteVersion, PendingCandidate
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.entries import Candidate, Entry, Lease, MemoryCommit
 from samestream.core.fold import Bench
 from samestream.core.history import entry_text
@@ -68,7 +68,7 @@ def describe_change(ledger: Ledger, bench: Bench, version: Entry) -> NoteVersion
         at=to_iso_time(version.at),
         actor=version.actor,
         node=lease.body.node if lease and isinstance(lease.body, Lease) else None,
-        state_version=roles.state_version_of(version),
+        state_version=copy_roles.state_version_of(version),
         path=versions.path_of(version),
         audience=version.audience.removesuffix(LOCAL_SUFFIX),
         diff=diff_from_previous(ledger, version),

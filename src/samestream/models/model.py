@@ -7,9 +7,9 @@ from typing import TypeAlias
 import msgspec
 
 from samestream.core.api.events import ProgressEvent
-from samestream.core.bench import tokens
 from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
+from samestream.core.models.spend import cost_of, tokens_to_set_aside
 from samestream.home.config import ModelConfig
 from samestream.home.model_apis import APIS
 from samestream.i18n import Phrase
@@ -68,11 +68,7 @@ class Model:
 
     def max_cost(self, body: bytes) -> float:
         """Return the most that this request could cost, so that a spending cap can be checked before it is sent."""
-        # No tokenizer makes more tokens than there are bytes.
-        prompt = min(len(body), self.target.window)
-        output = self.target.reserve
-        all_cached = Tokens(input=prompt, cached=prompt, output=output)
-        all_written = Tokens(input=prompt, written=prompt, output=output)
+        all_cached, all_written = tokens_to_set_aside(len(body), self.target)
         return max(self.cost(all_cached) or 0, self.cost(all_written) or 0)
 
     def cost(self, used: Tokens | None) -> float | None:
@@ -82,7 +78,7 @@ class Model:
             return None
         cached_price = price.input if price.cached is None else price.cached
         written_price = price.input * APIS[self.target.api].cache_write_factor
-        return tokens.cost_of(used, price.input, cached_price, written_price, price.output)
+        return cost_of(used, price.input, cached_price, written_price, price.output)
 
 
 def _base_url(config: ModelConfig, wire: Wire) -> str:

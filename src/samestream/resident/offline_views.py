@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.status import Status
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.entries import Handover, Lease, ModelChoice
 from samestream.core.history.entry_text import to_logged_entry
 from samestream.core.identity import signatures
@@ -35,7 +35,7 @@ def status(home: Home) -> Status:
         return Status(
             persona_id=signatures.persona_id(ledger.keys()[0]),
             node=lease.node if lease else None,
-            state=None if role == "primary" else roles.PRESENCE_BY_ROLE[role],
+            state=None if role == "primary" else copy_roles.PRESENCE_BY_ROLE[role],
             epoch=ledger.head.epoch,
             seq=ledger.head.seq,
             model=choice.target.model if choice else None,

@@ -2,8 +2,8 @@
 import { CountBadge } from "./components/elements.js";
 import { html, render, useEffect, useRef, useState } from "./components/html.js";
 import { Icon } from "./components/icons.js";
-import { pageUrl } from "./components/links.js";
 import { Notices } from "./components/notices.js";
+import { pageUrl } from "./components/page_links.js";
 import { stayConnected, useConnection } from "./connection/connection.js";
 import { ConnectionErrorBanner, GapsBanner, MissingPageBanner, ReadOnlyBanner } from "./frame/banners.js";
 import { applyTheme, TopBar } from "./frame/top_bar.js";

@@ -41,7 +41,7 @@ SAFEGUARDS = {
         lambda self, seq: self._ledger.unanswered_messages().get(seq, 0) > 1,
     ),
     "1: delivery": ("channels.delivery", "ReplySender._hand_over", lambda *_: asyncio.sleep(0)),
-    "1: webhooks": ("server.routes.webhooks", "_identify_call", lambda *_: [os.urandom(8).hex()]),
+    "1: webhooks": ("server.routes.webhooks", "identify_call", lambda *_: [os.urandom(8).hex()]),
     "2": ("agent.erasure.eraser", "Forget", Erase),
     "3": (
         "agent.models.requester",

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream import SamestreamError
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_move_code, parse_move_code
 from samestream.core.entries import EntryDraft, Persona, View
 from samestream.core.ledger import chain
@@ -68,7 +68,7 @@ def test_an_age_file_opens_whole_or_not_at_all(size, data):
 @given(st.data())
 def test_a_bundle_from_someone_with_the_passphrase(data):
     entry, content = chain.link(chain.BEFORE_FIRST, EntryDraft(Persona("0" * 64)), View(0, "shared"), NOW, bytes(16), 1)
-    manifest = msgspec.to_builtins(backup_format.Manifest(1, "id", roles.state_version_of(entry), "attic", NOW))
+    manifest = msgspec.to_builtins(backup_format.Manifest(1, "id", copy_roles.state_version_of(entry), "attic", NOW))
     page = json.loads(b"".join(backup_format.page_member([(entry, content)]).blocks))
     values = {
         backup_format.OPENING_NAME: manifest,

@@ -9,14 +9,13 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Candidate, EntryDraft
 from samestream.core.memory import note_paths, review
 from samestream.core.memory.note_format import make_dated_line
+from samestream.core.memory.review import MAX_WAITING_CANDIDATES
 from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 from samestream.errors import RequestError
 from samestream.home.clock import now
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
-
-MAX_WAITING_CANDIDATES = 100  # Coding tools may have this many proposals waiting for the owner.
 
 
 class CodingToolMemory:

@@ -8,6 +8,7 @@ from samestream.agent.settings import Settings
 from samestream.core.api.memory import NoteEditRequest
 from samestream.core.entries import Actor, Candidate, Decision, Entry, EntryDraft, MemoryCommit
 from samestream.core.memory import note_paths, versions
+from samestream.core.memory.note_paths import MAX_NAME_PART_BYTES
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.trust import audiences
 from samestream.errors import ConflictError, FileFullError, MessageError, NotFoundError, RequestError
@@ -15,7 +16,6 @@ from samestream.ledger.store import Ledger
 from samestream.memory import files, provenance
 from samestream.memory.version_chain import previous_version, walk_versions
 
-MAX_NAME_PART_BYTES = 200
 MAX_SEQ_CHARS = 18  # A longer number might not fit the database's integers.
 
 

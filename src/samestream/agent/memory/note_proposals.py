@@ -12,6 +12,7 @@ from samestream.core.entries import Audience, Candidate, EntryDraft
 from samestream.core.fold import Row
 from samestream.core.memory import note_paths, review, versions
 from samestream.core.memory.persona_files import max_persona_file_tokens
+from samestream.core.memory.review import COMPARED_NOTES
 from samestream.core.trust import audiences
 from samestream.errors import FileError
 from samestream.i18n import Phrase
@@ -19,8 +20,6 @@ from samestream.ledger.store import Ledger
 from samestream.ledger.visits import has_rooms
 from samestream.memory import files, recall
 from samestream.memory.version_chain import diff_from_previous
-
-COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
 
 
 class NoteProposals:

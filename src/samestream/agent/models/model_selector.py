@@ -11,10 +11,9 @@ from samestream.core.models.failover import rank_models
 from samestream.core.models.router import RoutedModel
 from samestream.core.sleep.triggers import bench_target_for
 from samestream.core.trust import audiences
+from samestream.core.turn.limits import ROOMY_WINDOW_TOKENS
 from samestream.ledger.store import Ledger
 from samestream.models.pool import ModelPool
-
-ROOMY_WINDOW_TOKENS = 8000
 
 
 class ModelChoices:

@@ -14,16 +14,13 @@ from samestream.core.entries import Audience, EntryDraft, Message, Recall
 from samestream.core.memory import evidence
 from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
 from samestream.core.recall.excerpts import MAX_HIT_CHARS
-from samestream.core.recall.search_limits import MAX_QUERY_CHARS
+from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_TOOL_HIT_CHARS, MIN_TOOL_HIT_CHARS
 from samestream.core.trust import audiences, carry_over, contracts
 from samestream.core.trust.audiences import Reach
 from samestream.i18n import format_local_time
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
-# These limit a search that the model asks for.
-MIN_TOOL_HIT_CHARS = 40
-MAX_TOOL_HIT_CHARS = 600
 HITS_TO_MAKE_ROOM_FOR = 3
 
 

@@ -29,7 +29,6 @@ MAX_NOTE_CHARS = 1200
 MAX_NOTES_TOKENS = 3000
 MAX_QUOTED_MESSAGE_CHARS = 2000
 OPENING_WORDS_CHARS = 60  # This much of a message is quoted to show where the unsettled talk begins.
-MIN_WINDOW_FOR_SYMBOLS = 4000
 
 
 class SleepSubject(NamedTuple):
@@ -71,7 +70,8 @@ class SleepQuestions:
     def compose(self, subject: SleepSubject, audience: Audience) -> Question:
         """Build the question. It quotes no note that `audience` may not hear."""
         target = self._selector.target
-        asks_symbols = subject.purpose != "distill" and self._symbols.may_change(audience) and _asks_symbols(target)
+        may_report = subject.purpose != "distill" and self._symbols.may_change(audience)
+        asks_symbols = may_report and reports.has_room_for_reports(target.window)
         forms = reports.naming_sentences(subject.new) if asks_symbols else None
         if is_simple_model(target):
             question = self._for_small_model(subject, forms)
@@ -160,7 +160,7 @@ def room_for_question(target: Target) -> int:
     """Return the tokens that a question may take."""
     if is_simple_model(target):
         return PROMPT_TOKENS // 3
-    symbol_tokens = SYMBOL_TOKENS if _asks_symbols(target) else 0
+    symbol_tokens = SYMBOL_TOKENS if reports.has_room_for_reports(target.window) else 0
     return PROMPT_TOKENS + symbol_tokens + _room_for_notes(target)
 
 
@@ -183,7 +183,3 @@ def _ask_for_notes(subject: SleepSubject, new_texts: Sequence[str], related_note
 
 def _room_for_notes(target: Target) -> int:
     return min(target.window // 16, MAX_NOTES_TOKENS)
-
-
-def _asks_symbols(target: Target) -> bool:
-    return target.window >= MIN_WINDOW_FOR_SYMBOLS

@@ -12,11 +12,10 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Row
 from samestream.core.history import entry_text
-from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS
+from samestream.core.recall.search_limits import MAX_HIT_NEIGHBOURS, TOOL_RECALL_HITS
 
 Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 
-RECALL_HITS = 10
 LISTED_ROW_CHARS = 50  # A line of `context_ls` is about this long.
 MIN_LISTED_ROWS = 5
 MAX_ECHOED_IDS = 10
@@ -37,7 +36,7 @@ class RecallTool(Tool):
         return self.query[:MAX_SUBJECT_CHARS]
 
     async def run(self, invocation: ToolInvocation) -> list[EntryDraft]:
-        request = RecallRequest(self.query, RECALL_HITS, self.since, self.until, self.around)
+        request = RecallRequest(self.query, TOOL_RECALL_HITS, self.since, self.until, self.around)
         text, sources = invocation.lookups.search(request, invocation.messages, invocation.room)
         return invocation.result(text, sources)
 

@@ -18,9 +18,8 @@ from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Audience, Entry, EntryDraft, Instructions, Origin, ToolResult
 from samestream.core.fold import Bench
 from samestream.core.trust import audiences
+from samestream.core.turn.limits import MAX_TOOL_RESULT_CHARS
 from samestream.ledger.store import Ledger
-
-MAX_RESULT_CHARS = 20_000
 
 
 @dataclass(kw_only=True)
@@ -74,7 +73,7 @@ class ToolInvocation:
     def room(self) -> int:
         """The characters that a result may have. They fit even at two tokens each."""
         for_round = min(self.selector.target.window // 6, self.lookups.token_allowance())
-        return min(for_round // self.calls_in_round + 1, MAX_RESULT_CHARS)
+        return min(for_round // self.calls_in_round + 1, MAX_TOOL_RESULT_CHARS)
 
     def result(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
         """Build the entry of a successful result.

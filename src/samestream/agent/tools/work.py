@@ -9,13 +9,13 @@ from samestream.agent.tools.invocation import ToolInvocation
 from samestream.agent.tools.tool import MAX_SUBJECT_CHARS, Tool, ToolFacts, ToolOffer, ToolRefusal
 from samestream.agent.work import unattended_turns
 from samestream.core.entries import EntryDraft, JobKind
+from samestream.core.work.order_rules import ACTION_WAIT_SECONDS
 from samestream.i18n import Phrase
 from samestream.work import catalogue
 from samestream.work.action import ActionContext
 from samestream.work.action_guide import search_actions
 from samestream.work.actions import jobs
 
-ACTION_WAIT_SECONDS = 30  # A turn waits this long for an action. A later result comes as a message.
 MAX_JOB_LINE_CHARS = 400
 
 

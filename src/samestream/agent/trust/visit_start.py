@@ -77,7 +77,7 @@ class VisitStart:
         snapshot = None if state.terms.unattended else self._latest_snapshot(bench)
         if snapshot:
             text = prompts.fill("carried", snapshot=snapshots.text_for_model(versions.text_of(snapshot) or ""))
-            if rates.of_text(text) <= room / 2:
+            if carry_over.snapshot_fits(text, rates, room):
                 carried.append(EntryDraft(Recall(text), cites=(snapshot.seq,)))
                 room -= rates.of_text(text)
         opening = carry_over.opening_drops(bench, rates, room, summed_up=bool(carried), standing=not state.terms.lane)

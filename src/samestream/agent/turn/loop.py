@@ -18,6 +18,7 @@ from samestream.core.entries import Attached, Entry, EntryDraft, FailureCause, M
 from samestream.core.media import attachments
 from samestream.core.media.vision_turns import needs_vision
 from samestream.core.turn import limits
+from samestream.core.turn.turn_order import messages_joining_turn
 from samestream.i18n import Phrase
 from samestream.models.answer import Answer
 from samestream.models.model_error import ModelError
@@ -87,9 +88,7 @@ class RunningTurn:
         The first step takes the messages that began the turn. Every step also takes those that have arrived since, as
         far as they fit, so that the speaker can steer a turn while it runs.
         """
-        new_seqs = drops.messages_joining_turn(
-            self._queued_on_line(), self._selector.rates, self._selector.target.window
-        )
+        new_seqs = messages_joining_turn(self._queued_on_line(), self._selector.rates, self._selector.target.window)
         seqs_to_take = (*self.messages, *new_seqs) if is_first_step else tuple(new_seqs)
         if not seqs_to_take:
             return

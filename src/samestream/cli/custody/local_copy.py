@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from samestream.cli.terminal.output import print_notice
 from samestream.client.connection import Connection
+from samestream.core.custody.copy_roles import Role
 from samestream.core.custody.move_codes import MoveTicket
-from samestream.core.custody.roles import Role
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
 from samestream.i18n import tell

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from samestream.core.custody.copy_roles import Role
 from samestream.core.custody.move_codes import NodeName
-from samestream.core.custody.roles import Role
 from samestream.core.identity.handshake import StateVersion
 from samestream.core.identity.presence import PresenceState
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from samestream.core import entries as e
-from samestream.core.bench.tokens import TokenRates, size_of_entry
+from samestream.core.bench.tokens import TokenRates
 from samestream.core.entries import Drop, EntryDraft, FailureCause
 from samestream.core.fold import Bench, Row
 
@@ -51,22 +51,6 @@ def current_turn_rows(bench: Bench, messages: Collection[int]) -> list[Row]:
 
 def has_called_tools(bench: Bench, messages: Collection[int]) -> bool:
     return bool(_tool_rounds(current_turn_rows(bench, messages)))
-
-
-def messages_joining_turn(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
-    """Return the seqs of the waiting messages that may join the running turn.
-
-    They can take an eighth of the window. One that is longer could make the turn fail, so it waits for a turn of its
-    own, and so do all after it.
-    """
-    room = window // 8
-    joining = []
-    for message in waiting:
-        room -= rates.tokens(size_of_entry(message, rates.vision))
-        if room < 0:
-            break
-        joining.append(message.seq)
-    return joining
 
 
 def droppable_rows(bench: Bench, messages: Collection[int]) -> list[Row]:

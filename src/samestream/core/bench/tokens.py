@@ -129,13 +129,6 @@ def is_far_too_few(size: Size, reported: int) -> bool:
     return SMALLEST_WINDOW_TOKENS < reported < least_plausible
 
 
-def cost_of(tokens: e.Tokens, fresh: float, cached: float, written: float, output: float) -> float:
-    """Return what a request cost, given the price of a million tokens of each sort."""
-    fresh_tokens = tokens.input - tokens.cached - tokens.written
-    input_cost = fresh_tokens * fresh + tokens.cached * cached + tokens.written * written
-    return (input_cost + tokens.output * output) / 1e6
-
-
 def _size_of_message(entry: e.Entry, message: e.Message, vision: bool) -> Size:
     text = message_text_of(entry) if message.source else message.text
     texts = [message.clock + text]

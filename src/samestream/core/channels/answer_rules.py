@@ -43,3 +43,11 @@ def fate_of(message: ChatMessage, owner: str | None, admitted: bool, own: bool) 
     if is_command:
         return "not_here" if is_from_owner and is_for_persona else "ignore"
     return "answer" if is_for_persona and not message.bot else "overhear"
+
+
+def may_be_own_group(message: ChatMessage, owner: str, *, declared: bool, intruded: bool) -> bool:
+    """Return whether a message's group can count as the owner's own, if the service too finds nobody else in it.
+
+    `declared` says that `own_groups` lists the group, and `intruded` that someone else has been seen in it since.
+    """
+    return declared and not intruded and message.sender == owner

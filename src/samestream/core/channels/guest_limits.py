@@ -1,8 +1,9 @@
 """This module limits the guests of a room: how many turns they may start, and how much of their files is fetched."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
 from typing import NamedTuple
+
+from samestream.core.turn.limits import is_within_rate
 
 
 class RateLimit(NamedTuple):
@@ -22,15 +23,6 @@ GUEST_FILES_TIMEOUT_SECONDS = 20  # Fetching and opening the files of one guest'
 MAX_COUNTED_TURNS = ROOM_RATE_LIMITS[-1][1]
 # This stands in place of a sender for the count of a whole room.
 ALL_GUESTS = ""
-
-
-def is_within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
-    """Return whether one more turn is allowed after turns at those times. Each limit has the shape of a `RateLimit`."""
-    for seconds, max_turns in limits:
-        recent = [at for at in times if now - at < seconds]
-        if len(recent) >= max_turns:
-            return False
-    return True
 
 
 class GuestTurnLimiter:

@@ -16,6 +16,11 @@ SPOKEN_KINDS = ("message", "imported")  # The owner's own words are in entries o
 MAX_SENTENCE_CHARS = 300  # A longer sentence is not kept as it stands.
 MAX_SHARE_WITH_NEW_SPECIFICS = 0.5
 
+# These are shares of a claim's terms that are in its evidence.
+FAITHFUL_SHARE = 0.8  # With this share, it keeps to its evidence.
+QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
+RELATED_SHARE = 0.34  # With less, it is about something else.
+
 # A note may add these words to the owner's without claiming anything more.
 _FILLER_WORDS = """
     user owner say tell mention ask name call now current currently new hello hi hey thanks thank please ok okay yes

@@ -12,6 +12,8 @@ NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 # A name that a model chose is cut down to these.
 MAX_PATH_PARTS = 4
 MAX_PART_CHARS = 60
+# In a path that the owner gives, the name of each folder and of the file can be this long.
+MAX_NAME_PART_BYTES = 200
 
 # These are unsafe in a file's name on some system, or in a link of Obsidian's.
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\\:*?"<>|#^\[\]]')

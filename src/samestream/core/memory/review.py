@@ -15,21 +15,25 @@ from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Impo
 from samestream.core.fold import Row
 from samestream.core.memory import corrections, evidence, versions
 from samestream.core.memory.corrections import NotedText
-from samestream.core.memory.evidence import has_pattern, substantive_terms, supported_share
+from samestream.core.memory.evidence import (
+    FAITHFUL_SHARE,
+    QUOTED_SHARE,
+    RELATED_SHARE,
+    has_pattern,
+    substantive_terms,
+    supported_share,
+)
 from samestream.core.memory.note_format import is_dated_by, make_dated_line, split_statements, without_date
 from samestream.core.memory.passing_notes import MOOD, PASSING_NOTE, last_day_to_keep
 from samestream.core.memory.persona_files import PERSONA_FILES
 from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 
-# These are shares of a claim's terms that are in its evidence.
-FAITHFUL_SHARE = 0.8  # With this share, it keeps to its evidence.
-QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
-RELATED_SHARE = 0.34  # With less, it is about something else.
-
 MAX_FACT_CHARS = 500
 MAX_QUOTE_CHARS = 2000
 SAVED_REPLIES = 3  # The owner can ask for something to be saved from this many of the latest replies.
+COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
+MAX_WAITING_CANDIDATES = 100  # Coding tools may have this many proposals waiting for the owner.
 
 
 class ProposedFact(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""This module holds the caps on spending, and checks a request against them.
+"""This module works out what a request costs, and checks it against the caps on spending.
 
 The most that a request can cost is set aside before it is sent, so a cap is never passed.
 """
@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from samestream.core.entries import FailureCause, Usage
+from samestream.core.entries import FailureCause, Target, Tokens, Usage
 from samestream.core.timestamps import MINUTE_MS
 
 # `verify` sums the stored requests again by the next three constants, so a change to any of them needs a migration.
@@ -70,3 +70,19 @@ def exceeded_cap(caps: SpendCaps, day: Spent, month: Spent, reserved: float) -> 
         if cap is not None and total > cap:
             return f"{name} = {cap:g}"
     return None
+
+
+def cost_of(tokens: Tokens, fresh: float, cached: float, written: float, output: float) -> float:
+    """Return what a request cost, given the price of a million tokens of each sort."""
+    fresh_tokens = tokens.input - tokens.cached - tokens.written
+    input_cost = fresh_tokens * fresh + tokens.cached * cached + tokens.written * written
+    return (input_cost + tokens.output * output) / 1e6
+
+
+def tokens_to_set_aside(request_bytes: int, target: Target) -> tuple[Tokens, Tokens]:
+    """Return the most tokens that a request could use: all read from the cache, and all written to it."""
+    # No tokenizer makes more tokens than there are bytes.
+    prompt = min(request_bytes, target.window)
+    all_cached = Tokens(input=prompt, cached=prompt, output=target.reserve)
+    all_written = Tokens(input=prompt, written=prompt, output=target.reserve)
+    return all_cached, all_written

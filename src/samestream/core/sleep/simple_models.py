@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from samestream.core.entries import Purpose, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
-from samestream.core.memory.review import FAITHFUL_SHARE, ProposedFact
+from samestream.core.memory.evidence import FAITHFUL_SHARE
+from samestream.core.memory.review import ProposedFact
 from samestream.core.recall.terms import is_question, split_sentences
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.symbols import reports

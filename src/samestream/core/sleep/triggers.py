@@ -1,4 +1,4 @@
-"""When a sleep is due, and whether a sleep or a settle is worth its request."""
+"""When a sleep or a settle is due, and whether it is worth its request."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,14 @@ from samestream.core.symbols import reports
 # If trimming gets the bench down to this share of its target, there is no sleep.
 TRIMMED_ENOUGH_SHARE = 0.75
 
-
 # The bench may fill this share of the usable window. The rest is for the next turn and the sleep's own question.
 TARGET_SHARE = 0.8
 
 # A model is in a rut when this many replies in a row open with this many of the same words.
 RUT_REPLIES = 3
 RUT_WORDS = 3
+
+SETTLE_AFTER_QUIET_SECONDS = 30 * 60  # A settle starts once no message has come for this long.
 
 
 def bench_target_for(configured: int, model: Target) -> int:

@@ -25,6 +25,7 @@ from samestream.core.timestamps import to_datetime
 MAX_REPORTS_PER_ANSWER = 12
 # At most this many symbols are kept that the owner has done nothing with.
 MAX_UNUSED_SYMBOLS = 100
+MIN_WINDOW_FOR_REPORTS = 4000  # A model with a smaller window is not asked about symbols.
 
 # A command is stored as the evidence that it amounts to. Retiring a symbol amounts to none.
 EVIDENCE_BY_COMMAND: dict[SymbolAction, EvidenceType | None] = {
@@ -68,6 +69,11 @@ class ReportContext(NamedTuple):
     now: int
     zone: tzinfo | None
     is_small_model: bool  # The model is too small to classify evidence, so its reports wait for the owner.
+
+
+def has_room_for_reports(window: int) -> bool:
+    """Return whether a model with this window is asked about symbols in a sleep or a settle."""
+    return window >= MIN_WINDOW_FOR_REPORTS
 
 
 def talk_with_owner(rows: Sequence[Row]) -> list[Entry]:

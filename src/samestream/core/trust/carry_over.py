@@ -14,9 +14,13 @@ from samestream.core.bench.tokens import TokenRates
 from samestream.core.bench.trims import trim_result
 from samestream.core.entries import EntryDraft
 from samestream.core.fold import Bench, Row
-from samestream.core.sleep.kept_turns import MAX_KEPT_TURNS, turns_that_fit
+from samestream.core.sleep.kept_turns import turns_that_fit
 from samestream.core.trust.audiences import hears
 
+# A new visit that is given a snapshot keeps at most this many of the latest turns.
+MAX_TURNS_BESIDE_SNAPSHOT = 4
+# The snapshot is carried in only if it takes at most this share of the room that the index leaves.
+MAX_SNAPSHOT_SHARE = 0.5
 # An eviction goes down to this share of the bound at once, so that the provider's cache is seldom broken.
 REFILL_SHARE = 0.5
 # A gloss may take at most this share of the bound.
@@ -34,6 +38,11 @@ def cautious_rates(rates: TokenRates) -> TokenRates:
     return TokenRates(narrow=max(rates.narrow, default.narrow), wide=max(rates.wide, default.wide), vision=True)
 
 
+def snapshot_fits(text: str, rates: TokenRates, room: float) -> bool:
+    """Return whether a snapshot is short enough to be carried into a visit that has `room` tokens for the past."""
+    return rates.of_text(text) <= room * MAX_SNAPSHOT_SHARE
+
+
 def opening_drops(bench: Bench, rates: TokenRates, tokens: float, summed_up: bool, standing: bool) -> list[EntryDraft]:
     """Return the drop that leaves a new visit only the latest turns that fit in `tokens`, or nothing if all fit.
 
@@ -43,7 +52,7 @@ def opening_drops(bench: Bench, rates: TokenRates, tokens: float, summed_up: boo
     turns = drops.finished_turns(bench, ())
     newest_first = [turn for turn in reversed(turns) if not any(map(_is_farewell_reply, turn))]
     if summed_up:
-        newest_first = newest_first[:MAX_KEPT_TURNS]
+        newest_first = newest_first[:MAX_TURNS_BESIDE_SNAPSHOT]
 
     kept_seqs: set[int] = set()
     for turn in turns_that_fit(newest_first, rates, tokens):

@@ -1,5 +1,6 @@
-"""This module holds the limits on a message, on the queue of messages and on a turn."""
+"""This module holds the limits on a message, on the queue of messages, on a turn and on the rate of turns."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from samestream.core.entries import FailureCause
@@ -9,6 +10,8 @@ MAX_MESSAGE_BYTES = 1_000_000
 MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
 MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
 MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
+MAX_TOOL_RESULT_CHARS = 20_000  # The room for one tool's result is never more than this.
+ROOMY_WINDOW_TOKENS = 8000  # A model with a smaller window is offered only the basic tools.
 
 # A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
 SET_ASIDE_CAUSES: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})
@@ -30,3 +33,15 @@ def find_message_problem(text: str) -> Literal["empty", "too_large", "nul", "sur
     if not text.strip():
         return "empty"
     return None
+
+
+def is_within_rate(times: Sequence[float], now: float, limits: Sequence[tuple[int, int]]) -> bool:
+    """Return whether one more turn is allowed after turns at those times.
+
+    Each limit is a span in seconds, and the most turns that may begin within it.
+    """
+    for seconds, max_turns in limits:
+        recent = [at for at in times if now - at < seconds]
+        if len(recent) >= max_turns:
+            return False
+    return True

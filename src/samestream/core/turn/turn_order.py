@@ -1,8 +1,13 @@
-"""The rule for what the resident does next, given the messages that wait and the visits that are closing."""
+"""The rule for what the resident does next, given the messages that wait and the visits that are closing.
+
+It also decides which of the waiting messages join a turn that is already running.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from samestream.core import entries as e
+from samestream.core.bench.tokens import TokenRates, size_of_entry
 from samestream.core.trust import visits
 from samestream.core.trust.visits import VisitState
 
@@ -60,3 +65,19 @@ def _next_turn(ready: Sequence[WaitingMessage]) -> list[WaitingMessage]:
     if not first.attempts:
         return [first]
     return [message for message in ready if message.attempts and message.visit == first.visit]
+
+
+def messages_joining_turn(waiting: list[e.Entry], rates: TokenRates, window: int) -> list[int]:
+    """Return the seqs of the waiting messages that may join the running turn.
+
+    They can take an eighth of the window. One that is longer could make the turn fail, so it waits for a turn of its
+    own, and so do all after it.
+    """
+    room = window // 8
+    joining = []
+    for message in waiting:
+        room -= rates.tokens(size_of_entry(message, rates.vision))
+        if room < 0:
+            break
+        joining.append(message.seq)
+    return joining

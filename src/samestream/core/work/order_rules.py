@@ -12,6 +12,8 @@ MAX_WAITING_ORDERS = 20  # One principal can have this many orders waiting.
 MAX_ARGUMENT_BYTES = 50_000
 MAX_TURN_CHAIN = 8  # This many turns in a row can each be started by the result of the last one's action.
 MAX_CODING_TASKS = 2  # No more than this many orders for coding agents run at once.
+ACTION_WAIT_SECONDS = 30  # A turn waits this long for an action. A later result comes as a message.
+MAX_RESULT_CHARS = 6000  # A message or a bulletin carries this much of a result.
 
 
 def is_duplicate(order: e.Order, waiting: e.Order) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.core.api.custody import StandbyKeys
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import Archive, Entry, EntryDraft, Freeze, Handover, Lease, Recovery, Rotation
 from samestream.core.identity.handshake import RecoveryGap
@@ -56,7 +56,7 @@ class RoleKeeper:
         self.has_stepped_down = False
         self.stepped_down = asyncio.Event()
         if self.role != "primary":
-            writer.presence_state = roles.PRESENCE_BY_ROLE[self.role]
+            writer.presence_state = copy_roles.PRESENCE_BY_ROLE[self.role]
             writer.pause_reason = self._pause_reason()
         writer.subscribe(self._on_entry)
         self._ledger.database.on_cut = self.step_down
@@ -85,14 +85,14 @@ class RoleKeeper:
         if self._pinned_seq in (PIN_IS_FINAL, head.seq):
             return
         with suppress(OSError):  # The older pin is still true, and the next call tries again.
-            save_pin(self._home, pin_of(self.persona_keys, roles.state_version_of(head)))
+            save_pin(self._home, pin_of(self.persona_keys, copy_roles.state_version_of(head)))
             self._pinned_seq = head.seq
 
     def on_generation_seen(self, generation: int) -> None:
         """Step down if one of the owner's devices has seen a newer generation, since the persona goes on elsewhere."""
         if self.role != "primary" or generation <= self._ledger.head.generation:
             return
-        newer_version = replace(roles.state_version_of(self._ledger.head), generation=generation)
+        newer_version = replace(copy_roles.state_version_of(self._ledger.head), generation=generation)
         save_pin(self._home, pin_of(self.persona_keys, newer_version))
         self._pinned_seq = PIN_IS_FINAL
         self._writer.pause("fault", SupersededError("handshake.outdone"))
@@ -161,7 +161,7 @@ class RoleKeeper:
         archive = self._ledger.latest(Archive, before=recovery.seq)
         if not isinstance(recovery.body, Recovery) or recovery.cites:
             return False
-        return roles.only_wakes_archive(lease, archive, recovery.body, recovery.generation - 1)
+        return copy_roles.only_wakes_archive(lease, archive, recovery.body, recovery.generation - 1)
 
     def _on_entry(self, entry: Entry) -> None:
         if entry.kind in RESTARTING_KINDS:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.entries import Erase, MemoryCommit
 from samestream.core.identity.pins import pin_of
 from samestream.custody import ledger_access
@@ -116,7 +116,7 @@ class Standby:
         since = None if self._verified_seq is None else min(self._verified_seq, ledger.head.seq)
         head = audit.verify_tail(ledger, since, self._extend_deadline)
         with suppress(OSError):  # The older pin is still true, and the next new entry brings another try.
-            save_pin(self._home, pin_of(ledger.keys(), roles.state_version_of(head)))
+            save_pin(self._home, pin_of(ledger.keys(), copy_roles.state_version_of(head)))
         self._verified_seq = head.seq
 
     def _sync_files(self, ledger: Ledger) -> None:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.models.model_selector import ModelChoices
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.entries import MemoryCommit, ModelChoice, Settle
 from samestream.core.identity import handshake
 from samestream.core.identity.handshake import Receipt
@@ -38,7 +38,7 @@ class Receipts:
 
     def for_line(self, line: OpenLine, reply: int = 0) -> Receipt:
         """Return a signed receipt. It names the model that made the `reply`, or else the one that would answer."""
-        state_version = roles.state_version_of(self._ledger.head)
+        state_version = copy_roles.state_version_of(self._ledger.head)
         memory_baseline = self._ledger.latest_seq([MemoryCommit, Settle])
         choice = self._model_of(reply) or self._next_model(line)
         presence_state = self._writer.presence_state

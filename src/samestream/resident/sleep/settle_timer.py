@@ -3,26 +3,25 @@
 import asyncio
 
 from samestream.agent.ledger_writer import LedgerWriter
+from samestream.core.sleep.triggers import SETTLE_AFTER_QUIET_SECONDS
 from samestream.resident.turn.inbox import Inbox
 from samestream.resident.turn.operations import Operation
 from samestream.resident.turn.visit_contexts import VisitContexts
 
-QUIET_SECONDS = 30 * 60
-
 
 class SettleTimer:
-    """The timer runs out once no message has come for `QUIET_SECONDS`."""
+    """The timer runs out once no message has come for `SETTLE_AFTER_QUIET_SECONDS`."""
 
     def __init__(self, writer: LedgerWriter, contexts: VisitContexts, inbox: Inbox) -> None:
         self._writer = writer
         self._contexts = contexts
         self._inbox = inbox
-        self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle_now)
+        self._timer = asyncio.get_running_loop().call_later(SETTLE_AFTER_QUIET_SECONDS, self.settle_now)
 
     def postpone(self) -> None:
         """Start the wait again, because the talk goes on."""
         self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.settle_now)
+        self._timer = asyncio.get_running_loop().call_later(SETTLE_AFTER_QUIET_SECONDS, self.settle_now)
 
     def settle_now(self) -> None:
         """Queue a settle for each visit that is due one. While work is under way, any visit may yet become due."""

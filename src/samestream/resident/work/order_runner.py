@@ -14,7 +14,7 @@ from samestream.agent.settings import Settings
 from samestream.agent.work.order_taker import OrderTaker
 from samestream.core.entries import Bulletin, Entry, EntryDraft, Mark, Order, OrderEnding, Outcome, Source
 from samestream.core.text import make_encodable
-from samestream.core.work.order_rules import MAX_CODING_TASKS, MAX_TURN_CHAIN
+from samestream.core.work.order_rules import MAX_CODING_TASKS, MAX_RESULT_CHARS, MAX_TURN_CHAIN
 from samestream.core.work.order_text import escape_invisible
 from samestream.errors import SamestreamError
 from samestream.i18n import tell
@@ -27,7 +27,6 @@ from samestream.work import catalogue
 from samestream.work.action import ActionDeclaration, ActionResult, RunningOrder
 
 MAX_LOG_CHARS = 20_000  # A running order keeps this much of the end of its log.
-MAX_RESULT_CHARS = 6000  # A message or a bulletin carries this much of a result.
 MAX_QUOTED_ORDER_CHARS = 300
 
 

@@ -14,7 +14,7 @@ from samestream.core.api.custody import (
     StandbyKeys,
 )
 from samestream.core.api.work import OrderInfo
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.custody.move_codes import HandoverSlip, MoveTicket
 from samestream.core.entries import Origin
 from samestream.core.history import entry_text
@@ -71,7 +71,7 @@ async def get_nodes(
         persona_id=identity.persona_id,
         role=role_keeper.role,
         state=writer.presence_state,
-        state_version=roles.state_version_of(ledger.head),
+        state_version=copy_roles.state_version_of(ledger.head),
         engine="postgresql" if ledger.database.is_shared else "sqlite",
         nodes=nodes,
         events=events,

@@ -1,25 +1,22 @@
 """This module holds the route for webhooks. It authenticates a call, drops a repeat, and queues untrusted text."""
 
-import hashlib
-import hmac
 from collections import defaultdict, deque
 
-from starlette.datastructures import Headers
 from starlette.requests import Request
 
 from samestream.agent.settings import Settings
 from samestream.core.api.common import NameRequest
 from samestream.core.api.turn import MessageAccepted
-from samestream.core.channels.guest_limits import is_within_rate
 from samestream.core.entries import Origin, Source
 from samestream.core.text import clip_text
 from samestream.core.trust import contracts
+from samestream.core.turn.limits import is_within_rate
 from samestream.core.work.webhook_rules import (
     MAX_BODY_BYTES,
     MAX_CALLS_A_DAY,
     MAX_KEPT_CHARS,
     RATE_LIMITS,
-    repeat_keys,
+    identify_call,
 )
 from samestream.errors import HandshakeError, TooManyRequestsError
 from samestream.home.clock import now
@@ -69,7 +66,7 @@ async def call_webhook(
     name = query.name
     reloader.reload_config()
     hook = settings.config.webhooks.get(name)
-    call_keys = _identify_call(request.headers, body, settings.secrets.get(hook.secret_env)) if hook else []
+    call_keys = identify_call(request.headers, body, settings.secrets.get(hook.secret_env), now()) if hook else []
     if not hook or not call_keys:
         raise HandshakeError("handshake.hook")
 
@@ -87,20 +84,3 @@ async def call_webhook(
     source = Source("hook", origin, name, clip_text(text, MAX_KEPT_CHARS))
     seq = triggers.begin_turn(source, hook.instruction, message_keys[0])
     return Accepted(MessageAccepted(seq))
-
-
-def _identify_call(headers: Headers, body: bytes, secret: str | None) -> list[str]:
-    """Return the keys that a call is known by, with its own first. A call that does not prove the secret has none."""
-    if not secret:
-        return []
-    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
-    body_key = hashlib.sha256(signature.encode()).hexdigest()  # The signature itself must not be on the ledger.
-    if hmac.compare_digest(headers.get("x-hub-signature-256", "").encode(), f"sha256={signature}".encode()):
-        # A signature covers only the body, so anyone who replays the call could change a header.
-        return [body_key]
-    if not hmac.compare_digest(headers.get("authorization", "").encode(), f"Bearer {secret}".encode()):
-        return []
-    idempotency_key = headers.get("idempotency-key")
-    if idempotency_key:
-        return [hashlib.sha256(idempotency_key.encode()).hexdigest()]
-    return repeat_keys(body_key, now())

@@ -2,7 +2,7 @@
 import { restoreFocus } from "../components/dialogs.js";
 import { html, useState } from "../components/html.js";
 import { Icon } from "../components/icons.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { EntryDialog } from "../history/entry_dialog.js";
 import { ErasureButtons } from "../history/erasure.js";
 import { DayHeading, explainStanding, groupRows, isDroppable, isEmptyRemark, isSpeech } from "../history/rows.js";

@@ -1,6 +1,6 @@
 // One row of the history, in the compact form that the Bench page has in its left column.
 import { html } from "../components/html.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { headlineOf, isSpeech, isToolUse, nameOf, originOf, speakerOf, StandingBadge } from "../history/rows.js";
 import { formatTime } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";

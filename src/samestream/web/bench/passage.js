@@ -1,6 +1,6 @@
 // One part of a request, as the model has it.
 import { html, useState } from "../components/html.js";
-import { EntryLink } from "../components/links.js";
+import { EntryLink } from "../components/page_links.js";
 import { tell } from "../i18n/phrases.js";
 
 /** Beside a line of the history, so many characters are shown. The line itself is cut at the same length. */

@@ -1,7 +1,7 @@
 // The chart of the bench's size over the latest requests, with the sleeps that brought it down.
 import { IconButton } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { goToPage } from "../components/links.js";
+import { goToPage } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { formatCompact, formatDateTime, formatNumber } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";

@@ -1,8 +1,8 @@
 // The Nodes page's section on moves, recoveries and new keys, with the orders that ask for such things.
 import { DateTime, ErrorMessage, Section, withInlineCode } from "../components/elements.js";
 import { html, useEffect, useRef, useState } from "../components/html.js";
-import { pageUrl } from "../components/links.js";
 import { useOperation } from "../components/operation.js";
+import { pageUrl } from "../components/page_links.js";
 import { call } from "../connection/api.js";
 import { joinFacts } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";

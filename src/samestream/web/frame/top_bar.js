@@ -3,7 +3,7 @@ import { useSecondsUntil } from "../components/countdown.js";
 import { IconButton } from "../components/elements.js";
 import { html } from "../components/html.js";
 import { Icon } from "../components/icons.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { language, languageTag } from "../i18n/language.js";
 import { loadPhrases, tell, tellDuration } from "../i18n/phrases.js";
 

@@ -2,7 +2,7 @@
 import { Dialog } from "../components/dialogs.js";
 import { DateTime, ErrorMessage, Fact } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { EntryLinks, pageUrl } from "../components/links.js";
+import { EntryLinks, pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { joinFacts } from "../i18n/formats.js";
 import { tell, tellName } from "../i18n/phrases.js";

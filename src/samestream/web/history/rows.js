@@ -1,7 +1,7 @@
 // The rules and words for rows of the history, wherever they are shown. A row is a `HistoryRow` of the API.
 import { html } from "../components/html.js";
 import { previewOf } from "../components/invisible_characters.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { formatDateTime, formatDay, formatTime, joinFacts } from "../i18n/formats.js";
 import { hasPhrase, tell, tellName } from "../i18n/phrases.js";
 

@@ -1,8 +1,8 @@
 // The changes to notes that wait for the owner to accept or reject them.
 import { Diff, EmptyState, ErrorMessage, Section } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { EntryLinks } from "../components/links.js";
 import { useOperation } from "../components/operation.js";
+import { EntryLinks } from "../components/page_links.js";
 import { call, useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 

@@ -1,7 +1,7 @@
 // The Memory page's list of persona files and notes, with a filter and a field that begins a new note.
 import { CountBadge } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
-import { goToPage, NavLink, pageUrl } from "../components/links.js";
+import { goToPage, NavLink, pageUrl } from "../components/page_links.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";
 import { isNote, isPersonaFile, NOTES_FOLDER } from "./paths.js";

@@ -2,9 +2,9 @@
 import { useDraft } from "../components/drafts.js";
 import { DateTime, ErrorMessage, Section } from "../components/elements.js";
 import { html, useEffect, useRef, useState } from "../components/html.js";
-import { goToPage } from "../components/links.js";
 import { CodeBlock, Markdown } from "../components/markdown.js";
 import { useOperation } from "../components/operation.js";
+import { goToPage } from "../components/page_links.js";
 import { call, get, useGet } from "../connection/api.js";
 import { ErasureDialog } from "../history/erasure.js";
 import { joinFacts } from "../i18n/formats.js";

@@ -1,8 +1,8 @@
 // The versions of one file, each with its change and the evidence that it rests on.
 import { DateTime, Diff, ErrorMessage, Section } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
-import { EntryLink, pageUrl } from "../components/links.js";
 import { useOperation } from "../components/operation.js";
+import { EntryLink, pageUrl } from "../components/page_links.js";
 import { call, useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 import { isSnapshot } from "./paths.js";

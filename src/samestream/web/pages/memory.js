@@ -1,7 +1,7 @@
 // The Memory page: the tree of persona files and notes, and beside it one file or the changes that wait for review.
 import { ErrorMessage } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 import { Candidates } from "../memory/candidates.js";

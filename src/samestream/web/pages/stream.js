@@ -1,6 +1,6 @@
 // The Stream page: the one conversation from all channels, with the search above it and the composer below.
 import { html, useRef, useState } from "../components/html.js";
-import { goToPage } from "../components/links.js";
+import { goToPage } from "../components/page_links.js";
 import { EntryDialog } from "../history/entry_dialog.js";
 import { Scroller } from "../history/scroller.js";
 import { tell } from "../i18n/phrases.js";

@@ -1,7 +1,7 @@
 // The Symbols page: a tile for each shared symbol, or one symbol with its timeline.
 import { EmptyState } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 import { MeaningDialog, summarizeMeaning } from "../symbols/meaning.js";

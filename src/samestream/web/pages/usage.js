@@ -1,7 +1,7 @@
 // The Usage page: requests, tokens, cost and cache hits, against the caps.
 import { EmptyState, ErrorMessage, Section } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { NavLink, pageUrl } from "../components/links.js";
+import { NavLink, pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { formatCompact, formatMoney, formatNumber, formatPercent } from "../i18n/formats.js";
 import { tell } from "../i18n/phrases.js";

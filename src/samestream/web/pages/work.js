@@ -2,7 +2,7 @@
 import { CountBadge, DateTime, EmptyState, ErrorMessage } from "../components/elements.js";
 import { html, useEffect } from "../components/html.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
-import { NavLink, pageUrl } from "../components/links.js";
+import { NavLink, pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { tell } from "../i18n/phrases.js";

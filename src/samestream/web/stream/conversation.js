@@ -3,8 +3,8 @@ import { Diff, EmptyState, IconButton } from "../components/elements.js";
 import { html } from "../components/html.js";
 import { Icon } from "../components/icons.js";
 import { previewOf } from "../components/invisible_characters.js";
-import { pageUrl } from "../components/links.js";
 import { Markdown } from "../components/markdown.js";
+import { pageUrl } from "../components/page_links.js";
 import { Attachments } from "../history/attachments.js";
 import {
   DayHeading,

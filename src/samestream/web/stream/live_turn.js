@@ -1,8 +1,8 @@
 // Follows and shows the turn that is under way, whichever channel began it.
 import { html, useEffect, useState } from "../components/html.js";
-import { pageUrl } from "../components/links.js";
 import { Markdown } from "../components/markdown.js";
 import { notify } from "../components/notices.js";
+import { pageUrl } from "../components/page_links.js";
 import { call, turnEvents } from "../connection/api.js";
 import { useConnection } from "../connection/connection.js";
 import { isBadRequest } from "../connection/http.js";

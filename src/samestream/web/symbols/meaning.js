@@ -2,8 +2,8 @@
 import { Dialog } from "../components/dialogs.js";
 import { ErrorMessage } from "../components/elements.js";
 import { html } from "../components/html.js";
-import { goToPage } from "../components/links.js";
 import { useOperation } from "../components/operation.js";
+import { goToPage } from "../components/page_links.js";
 import { call } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 

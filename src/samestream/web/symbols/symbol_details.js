@@ -1,8 +1,8 @@
 // One shared symbol: its meaning, what the owner can do to it, and the messages that it came from.
 import { DateTime, ErrorMessage, Fact, Section } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
-import { EntryLinks, goToPage, pageUrl } from "../components/links.js";
 import { useOperation } from "../components/operation.js";
+import { EntryLinks, goToPage, pageUrl } from "../components/page_links.js";
 import { call } from "../connection/api.js";
 import { ErasureDialog } from "../history/erasure.js";
 import { joinFacts } from "../i18n/formats.js";

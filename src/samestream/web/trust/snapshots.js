@@ -1,7 +1,7 @@
 // The list of the snapshots that visits have left.
 import { DateTime, Section } from "../components/elements.js";
 import { html, useState } from "../components/html.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 import { isSnapshot, SNAPSHOTS_FOLDER } from "../memory/paths.js";

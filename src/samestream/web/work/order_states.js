@@ -1,7 +1,7 @@
 // The rules for orders, and the small elements that stand for one. An order is an `OrderInfo` of the API.
 import { html } from "../components/html.js";
 import { previewOf, VerbatimText } from "../components/invisible_characters.js";
-import { pageUrl } from "../components/links.js";
+import { pageUrl } from "../components/page_links.js";
 import { useGet } from "../connection/api.js";
 import { tell } from "../i18n/phrases.js";
 

@@ -20,7 +20,7 @@ from samestream.work.action import (
     never,
 )
 from samestream.work.actions.merge import MergeAction, can_code
-from samestream.work.git import Git, find_repo
+from samestream.work.git_runner import Git, find_repo
 from samestream.work.process import ProcessResult
 
 MAX_COMMIT_SUBJECT_CHARS = 72

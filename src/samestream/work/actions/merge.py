@@ -10,7 +10,7 @@ from samestream.core.work.grant_rules import ActionEffect
 from samestream.home.config import Config
 from samestream.i18n import tell
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder
-from samestream.work.git import Git, find_repo
+from samestream.work.git_runner import Git, find_repo
 
 SHORT_COMMIT_CHARS = 12
 

@@ -16,7 +16,7 @@ from samestream.ledger.work import WorkItem, WorkItems
 from samestream.work import undoable_files
 from samestream.work.action import Action, ActionContext, ActionDeclaration, ActionResult, RunningOrder, never
 from samestream.work.actions.configured import CommandAction
-from samestream.work.git import Git, find_repo
+from samestream.work.git_runner import Git, find_repo
 from samestream.work.undoable_files import FileChange
 
 

@@ -215,26 +215,6 @@ def test_earlier_turns_are_set_aside_from_the_last_reply_on(past, which, draft):
     assert drops.set_aside_earlier_turns(bench_of(*past, *question(10)), [10], which) == draft
 
 
-@pytest.mark.parametrize(
-    ("sizes", "joining"),
-    [
-        param([], [], id="none wait"),
-        param([60, 40], [1, 2], id="just an eighth"),
-        param([60, 41], [1], id="together too long"),
-        param([101, 1], [], id="none overtakes a long one"),
-    ],
-)
-def test_waiting_messages_join_a_turn_in_order_up_to_an_eighth_of_the_window(sizes, joining):
-    waiting = [message(seq, text(size)) for seq, size in enumerate(sizes, 1)]
-    assert drops.messages_joining_turn(waiting, RATES, 800) == joining
-
-
-@pytest.mark.parametrize(("vision", "joining"), [(False, [1]), (True, [])])
-def test_a_picture_keeps_a_message_from_joining_only_if_the_model_would_get_it(vision, joining):
-    waiting = [message(1, files=[e.Attached("a.jpg", "picture", picture=b"jpeg")])]
-    assert drops.messages_joining_turn(waiting, TokenRates(0.25, 1, vision), 8000) == joining
-
-
 def test_only_the_present_turns_calls_count_as_having_called_tools():
     assert drops.has_called_tools(busy_bench(), [8])
     assert not drops.has_called_tools(bench_of(*question(1), *tool_round(3), reply(6), *question(7)), [7])

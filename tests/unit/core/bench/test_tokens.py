@@ -8,7 +8,6 @@ from samestream.core.bench.row_text import message_text_of
 from samestream.core.bench.tokens import (
     TokenRates,
     calibrate,
-    cost_of,
     count_pictures,
     has_failed_to_grow,
     is_far_too_few,
@@ -180,18 +179,3 @@ def test_a_count_that_stays_while_the_prompt_grows_shows_a_silent_cut(characters
 @pytest.mark.parametrize(("reported", "cut"), [(1000, False), (1001, True), (3999, True), (4000, False)])
 def test_a_count_under_two_fifths_of_the_guess_shows_a_silent_cut(reported, cut):
     assert is_far_too_few(Size(40_000), reported) is cut
-
-
-@pytest.mark.parametrize(
-    ("tokens", "price"),
-    [
-        param(e.Tokens(), 0, id="nothing"),
-        param(e.Tokens(input=1_000_000), 3, id="fresh"),
-        param(e.Tokens(input=1_000_000, cached=1_000_000), 0.5, id="cached"),
-        param(e.Tokens(input=1_000_000, written=1_000_000), 4, id="written to the cache"),
-        param(e.Tokens(output=1_000_000), 15, id="output"),
-        param(e.Tokens(1000, 600, 100, 200), 0.0046, id="some of each"),
-    ],
-)
-def test_each_token_is_paid_for_once_at_its_own_price(tokens, price):
-    assert cost_of(tokens, 3, 0.5, 4, 15) == pytest.approx(price)

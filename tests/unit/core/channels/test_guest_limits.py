@@ -2,7 +2,8 @@
 
 import pytest
 
-from samestream.core.channels.guest_limits import GUEST_RATE_LIMITS, ROOM_RATE_LIMITS, is_within_rate
+from samestream.core.channels.guest_limits import GUEST_RATE_LIMITS, ROOM_RATE_LIMITS
+from samestream.core.turn.limits import is_within_rate
 
 
 @pytest.mark.parametrize(

@@ -76,3 +76,18 @@ def test_a_request_may_reach_a_cap_but_not_pass_it_and_a_free_one_ignores_money(
     today = Spent(9, 4.0)
     this_month = Spent(99, 40.0)
     assert spend.exceeded_cap(SpendCaps(**caps), today, this_month, reserved) == objection
+
+
+@pytest.mark.parametrize(
+    ("tokens", "price"),
+    [
+        pytest.param(Tokens(), 0, id="nothing"),
+        pytest.param(Tokens(input=1_000_000), 3, id="fresh"),
+        pytest.param(Tokens(input=1_000_000, cached=1_000_000), 0.5, id="cached"),
+        pytest.param(Tokens(input=1_000_000, written=1_000_000), 4, id="written to the cache"),
+        pytest.param(Tokens(output=1_000_000), 15, id="output"),
+        pytest.param(Tokens(1000, 600, 100, 200), 0.0046, id="some of each"),
+    ],
+)
+def test_each_token_is_paid_for_once_at_its_own_price(tokens, price):
+    assert spend.cost_of(tokens, 3, 0.5, 4, 15) == pytest.approx(price)

@@ -4,8 +4,9 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
-from samestream.core.turn.turn_order import WaitingMessage, choose_next
-from support.entry_builders import contract, visit_state
+from samestream.core.bench.tokens import TokenRates
+from samestream.core.turn.turn_order import WaitingMessage, choose_next, messages_joining_turn
+from support.entry_builders import contract, message, visit_state
 
 STANDING = visit_state(1, phase="ACTIVE", spoke=True)
 ROOM = visit_state(2, audience="room:2", bench=2, phase="ACTIVE", spoke=True)
@@ -76,3 +77,24 @@ def test_a_snapshot_waits_for_the_messages_of_visits_that_would_not_open_on_it()
 )
 def test_any_other_close_comes_before_the_messages_of_other_visits(visit, waiting):
     assert choose_next([waiting], [visit]) == visit
+
+
+@pytest.mark.parametrize(
+    ("sizes", "joining"),
+    [
+        param([], [], id="none wait"),
+        param([60, 40], [1, 2], id="just an eighth"),
+        param([60, 41], [1], id="together too long"),
+        param([101, 1], [], id="none overtakes a long one"),
+    ],
+)
+def test_waiting_messages_join_a_turn_in_order_up_to_an_eighth_of_the_window(sizes, joining):
+    # At these rates a Chinese character is one token, and ASCII is free.
+    waiting = [message(seq, "字" * size) for seq, size in enumerate(sizes, 1)]
+    assert messages_joining_turn(waiting, TokenRates(0, 1), 800) == joining
+
+
+@pytest.mark.parametrize(("vision", "joining"), [(False, [1]), (True, [])])
+def test_a_picture_keeps_a_message_from_joining_only_if_the_model_would_get_it(vision, joining):
+    waiting = [message(1, files=[e.Attached("a.jpg", "picture", picture=b"jpeg")])]
+    assert messages_joining_turn(waiting, TokenRates(0.25, 1, vision), 8000) == joining

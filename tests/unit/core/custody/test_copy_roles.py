@@ -5,7 +5,7 @@ import hashlib
 
 import pytest
 
-from samestream.core.custody import roles
+from samestream.core.custody import copy_roles
 from samestream.core.custody.move_codes import HandoverSlip, MoveTicket, format_move_code, parse_move_code
 from samestream.core.entries import Archive, Freeze, Handover, Lease, Recovery
 from samestream.core.identity.handshake import StateVersion
@@ -36,8 +36,8 @@ def code_of(data):
     ],
 )
 def test_a_copys_role_follows_from_whether_the_last_entry_of_custody_names_it(last, named_copy, other_copy):
-    assert roles.role_of_site(last, "here") == named_copy
-    assert roles.role_of_site(last, "elsewhere") == other_copy
+    assert copy_roles.role_of_site(last, "here") == named_copy
+    assert copy_roles.role_of_site(last, "elsewhere") == other_copy
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_a_copys_role_follows_from_whether_the_last_entry_of_custody_names_it(la
     ],
 )
 def test_only_the_primary_copy_is_online(role, state):
-    assert roles.PRESENCE_BY_ROLE[role] == state
+    assert copy_roles.PRESENCE_BY_ROLE[role] == state
 
 
 def test_the_state_version_names_the_head_and_its_hash():
     head = entry(40, Archive(), generation=2, epoch=3)
-    assert roles.state_version_of(head) == StateVersion(2, 3, 40, chain.hash_of(head).hex())
+    assert copy_roles.state_version_of(head) == StateVersion(2, 3, 40, chain.hash_of(head).hex())
 
 
 def test_a_code_is_json_and_five_bytes_of_its_hash_in_lower_case_base32():
@@ -117,4 +117,4 @@ WHOLE = Recovery(0, (), "here", "")
     ],
 )
 def test_a_recovery_loses_nothing_only_if_it_wakes_a_whole_archive(lease, archive, recovery, generation, waking):
-    assert roles.only_wakes_archive(lease, archive, recovery, generation) is waking
+    assert copy_roles.only_wakes_archive(lease, archive, recovery, generation) is waking

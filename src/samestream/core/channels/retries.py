@@ -1,4 +1,4 @@
-"""This module decides how long to wait before a chat app that has failed is tried again."""
+"""This module decides how often a chat app that has failed is tried again, and after what pause."""
 
 # The pause between tries doubles with each failure, from the first pause up to the longest.
 FIRST_PAUSE_SECONDS = 0.5
@@ -7,6 +7,12 @@ MAX_PAUSE_SECONDS = 60.0
 MAX_DOUBLINGS = 10
 # A connection that has lasted this long was sound, so the pauses between tries begin again at the shortest.
 STEADY_SECONDS = 60
+
+# A part of a reply is given up after this many sends that may each have arrived.
+MAX_DOUBTFUL_SENDS = 2
+MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED = 5
+MAX_DOWNLOAD_TRIES = 3  # A message's file is asked for this many times.
+MAX_NOTICE_TRIES = 5  # Each part of a notice is tried this many times.
 
 
 def growing_pause_seconds(failures: int) -> float:
