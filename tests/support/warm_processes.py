@@ -19,7 +19,7 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 
-SERVE = [sys.executable, "-P", "-m", "samestream.server.serve"]
+SERVE = [sys.executable, "-P", "-m", "samestream.server"]
 ADDRESS = "SAMESTREAM_TEST_WARM"
 # Each parent has these modules besides those of the one before, since a fork costs more the larger its parent is.
 PARENTS = {

@@ -1,5 +1,6 @@
 """This is the entry point of the `samestream` command. It runs one command, or with none, the chat."""
 
+import gc
 import os
 import signal
 import sys
@@ -76,6 +77,8 @@ def main() -> None:
     except OSError:
         # The pipe is closed or the disk is full. An ordinary exit would flush again, and print that error.
         os._exit(1)
+    # The process is about to end, so its last collection need not walk all that it has loaded.
+    gc.freeze()
     sys.exit(exit_status)
 
 

@@ -74,7 +74,7 @@ def _start_resident(home: Home) -> None:
     with explain_file_errors(home.log), home.log.open("ab") as log:
         child = subprocess.Popen(
             # -P keeps files in the home from being imported as modules.
-            [sys.executable, "-P", "-m", "samestream.server.serve"],
+            [sys.executable, "-P", "-m", "samestream.server"],
             env=os.environ | {"SAMESTREAM_HOME": str(home.path)},
             cwd=home.path,
             stdin=subprocess.DEVNULL,

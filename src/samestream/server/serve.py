@@ -1,4 +1,4 @@
-"""This module runs the resident. A client starts it as a program, which prints one line of JSON and then goes on."""
+"""This module runs the resident. Started by a client, it prints one line of JSON and then goes on."""
 
 import asyncio
 import logging
@@ -104,7 +104,3 @@ def _report(code: str, message: str) -> None:
     """Print the one line that the starter waits for. Anything that is printed later goes to the log."""
     os.write(STDOUT, msgspec.json.encode(StartReport(code, message)) + b"\n")
     os.dup2(STDERR, STDOUT)
-
-
-if __name__ == "__main__":
-    main()

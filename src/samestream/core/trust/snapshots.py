@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 
-import yaml
-
 from samestream.core.memory.note_format import is_list_item
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.timestamps import to_iso_time
@@ -39,6 +37,8 @@ def text_of(visit_state: VisitState, now: int, answer: SleepAnswer | None, sourc
         "decisions": _one_line_items(answer.decisions if answer else ()),
         "open_threads": _one_line_items(answer.open_threads if answer else ()),
     }
+    import yaml  # It is slow to load, and a start of the resident does not need it.
+
     text = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=_UNWRAPPED_WIDTH)
     # The sources stay on one line. As a block list they would pass for items.
     return f"{text}sources: {list(sources)}\n"
