@@ -3,7 +3,7 @@
 The names below are the stable Python API. Every submodule may change from one release to the next.
 """
 
-from samestream.client.line import Line, Reply, connect
+from samestream.client.public_api import Line, Reply, connect
 from samestream.core.api.events import Notice
 from samestream.core.api.recall import Hit
 from samestream.core.identity.handshake import Receipt, StateVersion

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, TypeAlias
 
-from samestream.core.channels.retries import growing_pause_seconds
+from samestream.core.channels.retries_and_resends import growing_pause_seconds
 from samestream.i18n import Phrase
 
 ErrorKind: TypeAlias = Literal[

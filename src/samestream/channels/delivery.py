@@ -17,7 +17,7 @@ from samestream.agent.turn.notices import PendingNotices
 from samestream.channels.adapter import Adapter, Button, ChatPlace
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.chat_directory import ChatDirectory
-from samestream.core.channels.retries import MAX_DOUBTFUL_SENDS, MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED
+from samestream.core.channels.retries_and_resends import MAX_DOUBTFUL_SENDS, MAX_DOUBTFUL_SENDS_IF_DEDUPLICATED
 from samestream.core.entries import (
     Attached,
     Bulletin,

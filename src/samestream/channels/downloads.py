@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from samestream.channels.adapter import Adapter
 from samestream.channels.channel_error import ChannelError
 from samestream.core.channels.chat_message import RemoteFile, reason_not_to_fetch
-from samestream.core.channels.retries import MAX_DOWNLOAD_TRIES
+from samestream.core.channels.retries_and_resends import MAX_DOWNLOAD_TRIES
 from samestream.core.media.attachments import IncomingFile
 
 DOWNLOAD_TIMEOUT_SECONDS = 120

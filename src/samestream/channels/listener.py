@@ -13,7 +13,7 @@ from samestream.channels.chat_directory import ChatDirectory
 from samestream.channels.message_receiver import MessageReceiver
 from samestream.channels.typing_and_notices import ChatResponder
 from samestream.core.channels.chat_message import ChatMessage, post_name
-from samestream.core.channels.retries import STEADY_SECONDS
+from samestream.core.channels.retries_and_resends import STEADY_SECONDS
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
 from samestream.resident.faults import log_fault

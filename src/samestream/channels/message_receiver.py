@@ -10,7 +10,7 @@ from samestream.channels.adapter import Adapter, ChatPlace
 from samestream.channels.chat_directory import ChatDirectory
 from samestream.channels.message_storage import MessageStorage
 from samestream.channels.typing_and_notices import ChatResponder
-from samestream.core.channels import answer_rules
+from samestream.core.channels import answers_and_bursts
 from samestream.core.channels.chat_message import ChatMessage
 from samestream.core.channels.guest_limits import GuestTurnLimiter
 from samestream.core.entries import Chat
@@ -72,7 +72,7 @@ class MessageReceiver:
             self._responder.send_notice(place, tell("channel.paired"))
             return True
 
-        fate = answer_rules.fate_of(message, owner, is_admitted, is_own_group)
+        fate = answers_and_bursts.fate_of(message, owner, is_admitted, is_own_group)
         match fate:
             case "unadmitted":
                 self._warn_once(place, WHOLE_CHAT, tell("channel.unadmitted", channel=self._name, chat=message.chat))
@@ -99,7 +99,7 @@ class MessageReceiver:
         chat = directory.find_chat(self._name, message.chat).chat
         is_declared = directory.is_declared_own(chat)
         is_own = False
-        if answer_rules.may_be_own_group(message, owner, declared=is_declared, intruded=chat.intruded):
+        if answers_and_bursts.may_be_own_group(message, owner, declared=is_declared, intruded=chat.intruded):
             is_own = await self._adapter.is_secluded(message.chat)
 
         # The chat may have changed while the service was asked.

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from samestream.channels.adapter import CLOCK_SKEW_SECONDS, Adapter
 from samestream.channels.downloads import download_files
-from samestream.core.channels.answer_rules import BURST_SECONDS
+from samestream.core.channels.answers_and_bursts import BURST_SECONDS
 from samestream.core.channels.chat_message import ChatMessage, RemoteFile, post_name, words_digest
 from samestream.core.channels.guest_limits import GUEST_BYTES_PER_DAY, GUEST_FILES_TIMEOUT_SECONDS
 from samestream.core.channels.overheard_talk import MAX_OVERHEARD_LINES, MAX_QUOTE_CHARS, latest_overheard

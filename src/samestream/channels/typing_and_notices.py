@@ -10,7 +10,7 @@ from samestream.channels.adapter import Adapter, ChatPlace
 from samestream.channels.background_tasks import BackgroundTasks
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.delivery import ReplySender
-from samestream.core.channels.retries import MAX_NOTICE_TRIES
+from samestream.core.channels.retries_and_resends import MAX_NOTICE_TRIES
 from samestream.core.entries import Entry
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home

@@ -29,9 +29,9 @@ from samestream.errors import (
     error_for,
     relayed_error,
 )
-from samestream.home.addresses import is_service_url
 from samestream.home.disk import read_text
 from samestream.home.folder import Home
+from samestream.home.hosts_and_ports import is_service_url
 from samestream.i18n import tell
 
 CONNECT_TIMEOUT_SECONDS = 10

@@ -4,10 +4,10 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from samestream.errors import SamestreamError
-from samestream.home.addresses import listen
 from samestream.home.config_file import load_config, parse_config
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
+from samestream.home.hosts_and_ports import listen
 from samestream.home.secrets import Secrets
 
 

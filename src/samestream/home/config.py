@@ -18,10 +18,10 @@ from samestream.core.entries import Api, Scope, usual_reserve
 from samestream.core.models.spend import Amount, SpendCaps
 from samestream.core.trust import contracts
 from samestream.home import work_config
-from samestream.home.addresses import host_and_port, is_loopback, is_loopback_url
 from samestream.home.channel_config import ChannelsConfig
+from samestream.home.hosts_and_ports import host_and_port, is_loopback, is_loopback_url
 from samestream.home.key_and_type_checks import Variable
-from samestream.home.model_apis import APIS
+from samestream.home.model_config import APIS
 from samestream.home.secrets import PASSPHRASE_VARIABLE
 from samestream.i18n import Language
 

@@ -9,9 +9,9 @@ from msgspec.structs import asdict
 
 from samestream.core.trust import contracts
 from samestream.home import work_config
-from samestream.home.addresses import is_loopback, is_service_url
 from samestream.home.channel_config import ChannelConfig
 from samestream.home.config import Config, ModelConfig, ServerConfig
+from samestream.home.hosts_and_ports import is_loopback, is_service_url
 from samestream.home.key_and_type_checks import InvalidValue
 from samestream.home.work_config import PLACEHOLDER, ActionConfig, McpServerConfig, SearchConfig
 

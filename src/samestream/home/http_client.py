@@ -2,7 +2,7 @@
 
 import httpx2
 
-from samestream.home.addresses import is_loopback_url
+from samestream.home.hosts_and_ports import is_loopback_url
 
 CONNECT_TIMEOUT_SECONDS = 15
 

@@ -21,10 +21,10 @@ from samestream.home.config_file import parse_config
 from samestream.home.disk import explain_file_errors, read_text
 from samestream.home.folder import Home
 from samestream.home.secrets import Secrets
-from samestream.importers.config_tables import config_with_tables, config_without_table
 from samestream.importers.digests import present_digest, text_digest
 from samestream.importers.findings import SkillFiles
 from samestream.importers.plan import ImportPlan
+from samestream.importers.toml_edits import config_with_tables, config_without_table
 from samestream.memory import files
 
 

@@ -10,9 +10,9 @@ from samestream.core.text import make_encodable
 from samestream.errors import SamestreamError
 from samestream.home.folder import Home
 from samestream.home.secrets import DATABASE_PASSWORD_VARIABLE, PASSPHRASE_VARIABLE, Secrets
-from samestream.importers.config_tables import config_with_tables
 from samestream.importers.digests import UNREADABLE, present_digest, skill_digest, text_digest
 from samestream.importers.findings import ConfigTable, Findings, SkillFile, SkillFiles
+from samestream.importers.toml_edits import config_with_tables
 from samestream.memory import files
 
 

@@ -11,13 +11,13 @@ from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
 from samestream.core.models.spend import cost_of, tokens_to_set_aside
 from samestream.home.config import ModelConfig
-from samestream.home.model_apis import APIS
+from samestream.home.model_config import APIS
 from samestream.i18n import Phrase
 from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.answer import Answer
 from samestream.models.endpoint import Endpoint
-from samestream.models.guessed_abilities import target_for
 from samestream.models.model_error import ModelError
+from samestream.models.vision_and_reasoning import target_for
 from samestream.models.wire import Wire
 
 # A model calls this to tell the owner how a slow preparation, such as a download, is going.

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from samestream.core.identity import handshake
 from samestream.errors import ResidentError, SamestreamError
-from samestream.home.addresses import host_and_port, listen
 from samestream.home.config import ServerConfig
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
+from samestream.home.hosts_and_ports import host_and_port, listen
 
 CERTIFICATE_LIFETIME = timedelta(days=3650)
 

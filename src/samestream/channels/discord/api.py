@@ -14,8 +14,8 @@ from discord.http import HTTPClient, Route
 
 from samestream.channels.channel_error import ChannelError, ReplyRefusedError, suppress_refusal
 from samestream.core.text import JsonObject
-from samestream.home.addresses import is_loopback_url
 from samestream.home.channel_config import ChannelConfig
+from samestream.home.hosts_and_ports import is_loopback_url
 
 DEFAULT_URL = "https://discord.com"
 # These limits include the library's own repeats of a request.

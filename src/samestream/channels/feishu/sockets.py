@@ -20,7 +20,7 @@ from samestream.channels.channel_error import ChannelError
 from samestream.channels.feishu.api import FeishuApi, parse_object
 from samestream.channels.feishu.messages import is_press
 from samestream.core.text import JsonObject
-from samestream.home.addresses import is_loopback_url
+from samestream.home.hosts_and_ports import is_loopback_url
 
 CONNECT_TIMEOUT_SECONDS = 15
 CLOSE_TIMEOUT_SECONDS = 1

@@ -16,7 +16,7 @@ from yarl import URL
 
 from samestream.channels.channel_error import ChannelError, ErrorKind, FormattingRefusedError, suppress_refusal
 from samestream.core.text import JsonObject
-from samestream.home.addresses import is_loopback_url
+from samestream.home.hosts_and_ports import is_loopback_url
 
 DEFAULT_URL = "https://slack.com"
 # A download bears the bot's token, so it goes only to these hosts and to a configured `base_url`.

@@ -9,7 +9,7 @@ from prompt_toolkit.validation import Validator
 
 from samestream.cli.terminal.markdown import print_wrapped
 from samestream.cli.terminal.output import sanitize
-from samestream.home.addresses import is_service_url
+from samestream.home.hosts_and_ports import is_service_url
 from samestream.i18n import tell
 
 ANY_TEXT = r".+"

@@ -4,7 +4,7 @@ import re
 
 from samestream.core.imports.second_import import digest
 from samestream.core.text import JsonObject
-from samestream.home.addresses import is_service_url
+from samestream.home.hosts_and_ports import is_service_url
 from samestream.home.secrets import looks_secret
 from samestream.importers.findings import SECRET_NAME, ConfigTable, Findings
 from samestream.importers.foreign_settings.secrets import resolve_secret

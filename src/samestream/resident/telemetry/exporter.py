@@ -13,7 +13,7 @@ from opentelemetry.trace import Span, StatusCode, set_span_in_context
 from samestream.agent.tools.registry import TOOLS_BY_NAME
 from samestream.core.entries import Entry
 from samestream.core.telemetry import spans
-from samestream.home.addresses import is_loopback_url
+from samestream.home.hosts_and_ports import is_loopback_url
 
 BATCH_WAIT_SECONDS = 2  # This is also the most by which a dead collector can delay a stop.
 NANOSECONDS_PER_MS = 1_000_000

@@ -17,7 +17,7 @@ import httpx2
 
 from samestream.core.work.grant_rules import ActionEffect
 from samestream.errors import RequestError, SamestreamError
-from samestream.home.addresses import is_loopback
+from samestream.home.hosts_and_ports import is_loopback
 from samestream.i18n import tell
 from samestream.work.action import (
     Action,

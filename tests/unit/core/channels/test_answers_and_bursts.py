@@ -2,7 +2,7 @@
 
 import pytest
 
-from samestream.core.channels import answer_rules
+from samestream.core.channels import answers_and_bursts
 from samestream.core.channels.chat_message import (
     ChatMessage,
     RemoteFile,
@@ -38,11 +38,11 @@ def heard(sender="ada", text="Hello.", *, direct=False, **facts):
     ],
 )
 def test_in_a_direct_chat_only_the_owner_is_heard(sender, text, facts, fate):
-    assert answer_rules.fate_of(heard(sender, text, direct=True, **facts), "ada", False, False) == fate
+    assert answers_and_bursts.fate_of(heard(sender, text, direct=True, **facts), "ada", False, False) == fate
 
 
 def test_nobody_is_heard_before_an_owner_is_paired():
-    assert answer_rules.fate_of(heard(direct=True), None, False, False) == "ignore"
+    assert answers_and_bursts.fate_of(heard(direct=True), None, False, False) == "ignore"
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,10 @@ def test_nobody_is_heard_before_an_owner_is_paired():
 )
 def test_a_group_is_answered_once_it_is_admitted_and_takes_no_command(sender, text, facts, unadmitted, room, own_group):
     said = heard(sender, text, **facts)
-    assert answer_rules.fate_of(said, "ada", False, False) == unadmitted
-    assert answer_rules.fate_of(said, "ada", True, False) == room
-    assert answer_rules.fate_of(said, "ada", True, True) == own_group
+    assert answers_and_bursts.fate_of(said, "ada", False, False) == unadmitted
+    assert answers_and_bursts.fate_of(said, "ada", True, False) == room
+    assert answers_and_bursts.fate_of(said, "ada", True, True) == own_group
 
 
 def test_guests_talk_among_themselves_is_overheard():
-    assert answer_rules.fate_of(heard("bo"), "ada", True, False) == "overhear"
+    assert answers_and_bursts.fate_of(heard("bo"), "ada", True, False) == "overhear"

@@ -2,14 +2,14 @@
 
 import pytest
 
-from samestream.home import addresses
+from samestream.home import hosts_and_ports
 
 
 @pytest.mark.parametrize(
     ("host", "joined"), [("127.0.0.1", "127.0.0.1:7733"), ("desk.example", "desk.example:7733"), ("::1", "[::1]:7733")]
 )
 def test_only_an_ipv6_host_gets_brackets_before_its_port(host, joined):
-    assert addresses.host_and_port(host, 7733) == joined
+    assert hosts_and_ports.host_and_port(host, 7733) == joined
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_only_an_ipv6_host_gets_brackets_before_its_port(host, joined):
     ],
 )
 def test_loopback_is_a_loopback_address_or_the_name_localhost(host, loopback):
-    assert addresses.is_loopback(host) is loopback
+    assert hosts_and_ports.is_loopback(host) is loopback
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_loopback_is_a_loopback_address_or_the_name_localhost(host, loopback):
     ],
 )
 def test_a_url_is_on_loopback_if_its_host_is(url, loopback):
-    assert addresses.is_loopback_url(url) is loopback
+    assert hosts_and_ports.is_loopback_url(url) is loopback
 
 
 @pytest.mark.parametrize(
@@ -69,4 +69,4 @@ def test_a_url_is_on_loopback_if_its_host_is(url, loopback):
     ],
 )
 def test_an_address_is_http_with_a_host_and_has_no_place_for_a_secret(url, valid):
-    assert addresses.is_service_url(url) is valid
+    assert hosts_and_ports.is_service_url(url) is valid
