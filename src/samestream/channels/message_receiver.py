@@ -23,7 +23,7 @@ WHOLE_CHAT = ""
 
 
 class MessageReceiver:
-    """This gathers the facts that `answer_rules.fate_of` needs about a message, and carries out what it decides."""
+    """This gathers the facts that `fate_of` needs about a message, and carries out what it decides."""
 
     def __init__(
         self,

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 JsonObject: TypeAlias = dict[str, Any]
@@ -39,13 +38,6 @@ def clip_text(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     return text[:longest] + "…"
-
-
-def redact_secrets(text: str, secrets: Iterable[str]) -> str:
-    """Return the text with a placeholder for each secret. The longest goes first, in case it contains another."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "[secret]")
-    return text
 
 
 def _finite_or_none(literal: str) -> float | None:

@@ -10,9 +10,10 @@ from msgspec.structs import asdict
 from samestream.core.trust import contracts
 from samestream.home import work_config
 from samestream.home.channel_config import ChannelConfig
-from samestream.home.config import Config, ModelConfig, ServerConfig
+from samestream.home.config import Config, ServerConfig
 from samestream.home.hosts_and_ports import is_loopback, is_service_url
 from samestream.home.key_and_type_checks import InvalidValue
+from samestream.home.model_config import ModelConfig
 from samestream.home.work_config import PLACEHOLDER, ActionConfig, McpServerConfig, SearchConfig
 
 # Each pattern of programs has a pattern of the options with which they take code as an argument, as in `sh -c CODE`.

@@ -8,7 +8,6 @@ from functools import cache
 
 import msgspec
 
-from samestream.core.text import redact_secrets
 from samestream.errors import FileError
 from samestream.home.disk import explain_file_errors, read_text, write
 from samestream.home.folder import Home
@@ -90,3 +89,10 @@ def _well_known_variables() -> list[str]:
         for name in os.environ
         if name.endswith("_API_KEY") or name in ("HF_TOKEN", PASSPHRASE_VARIABLE, DATABASE_PASSWORD_VARIABLE)
     ]
+
+
+def redact_secrets(text: str, secrets: Iterable[str]) -> str:
+    """Return the text with a placeholder for each secret. The longest goes first, in case it contains another."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "[secret]")
+    return text

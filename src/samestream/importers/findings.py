@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from samestream.core.api.imports import ImportJob, ImportMessage
 from samestream.core.imports.speakers import is_owner
-from samestream.core.text import redact_secrets
-from samestream.home.secrets import looks_secret
+from samestream.home.secrets import looks_secret, redact_secrets
 
 # This gives the name under which each source is shown.
 SOURCE_NAMES = {

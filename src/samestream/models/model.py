@@ -10,8 +10,7 @@ from samestream.core.api.events import ProgressEvent
 from samestream.core.bench.transcript import Transcript
 from samestream.core.entries import Api, Target, Tokens
 from samestream.core.models.spend import cost_of, tokens_to_set_aside
-from samestream.home.config import ModelConfig
-from samestream.home.model_config import APIS
+from samestream.home.model_config import APIS, ModelConfig
 from samestream.i18n import Phrase
 from samestream.models import anthropic, ollama, openai_chat, openai_responses
 from samestream.models.answer import Answer

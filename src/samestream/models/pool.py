@@ -5,8 +5,9 @@ import time
 from samestream.core.entries import Target
 from samestream.core.models.failover import REST_SECONDS
 from samestream.core.models.router import ModelOption
-from samestream.home.config import Config, ModelConfig
+from samestream.home.config import Config
 from samestream.home.folder import Home
+from samestream.home.model_config import ModelConfig
 from samestream.home.secrets import Secrets
 from samestream.models.embedded.model import EmbeddedModel
 from samestream.models.model import Model

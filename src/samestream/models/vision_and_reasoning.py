@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from samestream.core.entries import Target
-from samestream.home.config import ModelConfig
+from samestream.home.model_config import ModelConfig
 from samestream.home.providers import dialect_of
 
 # A model whose name has one of these in it is assumed to see pictures, unless the config says otherwise.

@@ -6,12 +6,19 @@ from collections.abc import Collection, Sequence
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
+import msgspec
+
+from samestream.core.api.bench import BenchReport
 from samestream.core.api.common import ErrorResponse
+from samestream.core.api.custody import NodeOrderRequest, NodesOverview
 from samestream.core.api.events import EVENT_STREAM, MESSAGE_HEADER, TurnEvent
+from samestream.core.api.imports import ImportRequest
+from samestream.core.api.status import Status
+from samestream.core.identity.handshake import Proof
 from samestream.core.text import JsonObject
-from samestream.server.json_schemas import INTERNAL_MARK, SchemaSet, field_schemas, has_required_field
-from samestream.server.responses import BINARY, JSON, Accepted, Download, EventStream
+from samestream.server.responses import BINARY, JSON, Accepted, Download
 from samestream.server.route_table import Access, Route
+from samestream.server.turn_streams import EventStream
 
 DESCRIPTION = """\
 The HTTP API of a Samestream resident. docs/api.md explains the handshake, which gives a token.
@@ -21,6 +28,18 @@ a program that ignores fields, events, codes and values that it does not know.
 
 Where a limited device may call an operation too, `x-limited-device` is the operation as that device has it.
 """
+
+INTERNAL_MARK = "x-internal"
+# Public routes have these fields and values too, but only for our own clients.
+INTERNAL_FIELDS: dict[type, tuple[str, ...]] = {
+    BenchReport: ("passages", "account"),
+    ImportRequest: ("source", "jobs", "made"),
+    NodeOrderRequest: ("node",),
+    NodesOverview: ("moving_here",),
+    Proof: ("chat",),
+    Status: ("answering", "steerable"),
+}
+INTERNAL_VALUES: dict[tuple[type, str], list[str]] = {(NodeOrderRequest, "action"): ["move", "standby"]}
 
 SECURITY_SCHEMES = {
     "ownerToken": {"type": "http", "scheme": "bearer", "description": "From the handshake of a device with no limit."},
@@ -43,6 +62,34 @@ SCHEMES_BY_ACCESS = {
     Access.ANYONE: [],
 }
 PATH_PARAMETER = re.compile(r"{(\w+)(?::\w+)?}")  # Starlette allows a converter after the name, as in {seq:int}.
+
+
+class SchemaSet:
+    """This collects types and then describes them all at once, so that a struct which several use is described once."""
+
+    def __init__(self) -> None:
+        self._types: list[Any] = []
+        self._placeholders: list[JsonObject] = []
+
+    def add(self, annotation: Any) -> JsonObject:
+        """Return an empty object, which `resolve` fills with the schema of this type."""
+        placeholder: JsonObject = {}
+        self._types.append(annotation)
+        self._placeholders.append(placeholder)
+        return placeholder
+
+    def resolve(self) -> dict[str, JsonObject]:
+        """Fill in every schema, and return by name the structs that they refer to."""
+        schemas, components = msgspec.json.schema_components(self._types, ref_template="#/components/schemas/{name}")
+        for placeholder, schema in zip(self._placeholders, schemas, strict=True):
+            placeholder.update(schema)
+        for struct, field_names in INTERNAL_FIELDS.items():
+            for name in field_names:
+                components[struct.__name__]["properties"][name][INTERNAL_MARK] = True
+        for (struct, name), values in INTERNAL_VALUES.items():
+            components[struct.__name__]["properties"][name][f"{INTERNAL_MARK}-values"] = values
+        _translate_patterns(components)
+        return dict(sorted(components.items()))
 
 
 def build_document(routes: Collection[Route]) -> JsonObject:
@@ -103,7 +150,7 @@ def _describe_operation(route: Route, schemas: SchemaSet) -> JsonObject:
 
 def _describe_parameters(route: Route) -> list[JsonObject]:
     """Return the parameters of the path and then those of the query string. All are fields of the query type."""
-    fields = field_schemas(route.query_type)
+    fields = _field_schemas(route.query_type)
     path_names = PATH_PARAMETER.findall(route.path)
     query_names: Sequence[str] | None = route.query_fields
     if query_names is None:
@@ -132,7 +179,7 @@ def _describe_body(route: Route, schemas: SchemaSet) -> JsonObject:
         body["content"] = {"*/*": {}}
     else:
         body_type = route.body_checked_as or route.body_type
-        body["required"] = has_required_field(body_type)
+        body["required"] = _has_required_field(body_type)
         body["content"] = {JSON: {"schema": schemas.add(body_type)}}
     return body
 
@@ -175,3 +222,33 @@ def _describe_event_stream(schemas: SchemaSet) -> JsonObject:
 def _union_members(annotation: Any) -> tuple[Any, ...]:
     is_union = get_origin(annotation) in (Union, UnionType)
     return get_args(annotation) if is_union else (annotation,)
+
+
+def _field_schemas(query_type: type) -> dict[str, JsonObject]:
+    """Return the schema of each field of a query type. A query string has no null: such a parameter is left out."""
+    _, components = msgspec.json.schema_components([query_type])
+    fields: dict[str, JsonObject] = components[query_type.__name__]["properties"]
+    for schema in fields.values():
+        if "anyOf" in schema:
+            [not_null] = [option for option in schema.pop("anyOf") if option != {"type": "null"}]
+            schema.update(not_null)
+            del schema["default"]
+    _translate_patterns(fields)
+    return fields
+
+
+def _has_required_field(struct: type[msgspec.Struct]) -> bool:
+    return any(field.required for field in msgspec.structs.fields(struct))
+
+
+def _translate_patterns(schema: object) -> None:
+    """Rewrite Python's anchors in every pattern as those of JavaScript, whose syntax JSON Schema uses."""
+    if isinstance(schema, list):
+        for item in schema:
+            _translate_patterns(item)
+    elif isinstance(schema, dict):
+        pattern = schema.get("pattern")
+        if isinstance(pattern, str):
+            schema["pattern"] = pattern.replace(r"\A", "^").replace(r"\Z", "$")
+        for value in schema.values():
+            _translate_patterns(value)

@@ -1,15 +1,14 @@
 """This module defines what a handler can return, and writes that or a refusal as an HTTP response."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
-from starlette.types import Receive, Scope, Send
 
 from samestream.core.api.common import ErrorResponse
-from samestream.core.api.events import EVENT_STREAM, MESSAGE_HEADER, Notice, TurnEvent
+from samestream.core.api.events import Notice
 from samestream.errors import NotFoundError, SamestreamError
 from samestream.i18n import Phrase
 
@@ -17,7 +16,6 @@ T = TypeVar("T")
 
 JSON = "application/json"
 BINARY = "application/octet-stream"
-EMPTY_COMMENT = b":\n\n"  # A reader of server-sent events skips it.
 
 
 class Accepted(Generic[T]):
@@ -33,27 +31,6 @@ class Download(StreamingResponse):
     """This sends bytes as they are made."""
 
     media_type = BINARY
-
-
-class EventStream(StreamingResponse):
-    """This sends the events of one turn as server-sent events. An empty batch becomes a comment, for a sign of life."""
-
-    media_type = EVENT_STREAM
-
-    def __init__(self, message_seq: int, batches: AsyncIterator[list[TurnEvent]], *, watches_caller: bool) -> None:
-        headers = {MESSAGE_HEADER: str(message_seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        super().__init__(_encode_batches(batches), headers=headers)
-        self._watches_caller = watches_caller
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Send the events. Starlette's watch for a caller who leaves early would delay the turn, so it is optional.
-
-        Without the watch, the stream still ends when its turn does.
-        """
-        if self._watches_caller:
-            await super().__call__(scope, receive, send)
-        else:
-            await self.stream_response(send)
 
 
 def to_response(result: object) -> Response:
@@ -83,11 +60,3 @@ def to_notice(phrase: Phrase) -> Notice:
 
 def to_notices(phrases: Iterable[Phrase]) -> list[Notice]:
     return [to_notice(phrase) for phrase in phrases]
-
-
-async def _encode_batches(batches: AsyncIterator[list[TurnEvent]]) -> AsyncIterator[bytes]:
-    async for events in batches:
-        if events:
-            yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events)
-        else:
-            yield EMPTY_COMMENT

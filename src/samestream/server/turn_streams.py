@@ -1,10 +1,22 @@
-"""This module follows a turn for a caller, and turns what happens in it into the API's events."""
+"""This module follows a turn for a caller, and sends what happens in it as a stream of the API's events."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from samestream.core.api.events import KEEP_ALIVE_SECONDS, DoneEvent, FailedEvent, ReplyFile, TurnEvent
+import msgspec
+from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from samestream.core.api.events import (
+    EVENT_STREAM,
+    KEEP_ALIVE_SECONDS,
+    MESSAGE_HEADER,
+    DoneEvent,
+    FailedEvent,
+    ReplyFile,
+    TurnEvent,
+)
 from samestream.core.entries import Entry, Failure, Reply
 from samestream.errors import SamestreamError
 from samestream.i18n import Phrase
@@ -15,7 +27,30 @@ from samestream.resident.identity.receipts import Receipts
 from samestream.resident.turn.event_feeds import FeedItem, explain_failure
 from samestream.resident.turn.inbox import Inbox
 from samestream.server.listeners import Listener
-from samestream.server.responses import EventStream, to_notice
+from samestream.server.responses import to_notice
+
+EMPTY_COMMENT = b":\n\n"  # A reader of server-sent events skips it.
+
+
+class EventStream(StreamingResponse):
+    """This sends the events of one turn as server-sent events. An empty batch becomes a comment, for a sign of life."""
+
+    media_type = EVENT_STREAM
+
+    def __init__(self, message_seq: int, batches: AsyncIterator[list[TurnEvent]], *, watches_caller: bool) -> None:
+        headers = {MESSAGE_HEADER: str(message_seq), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        super().__init__(_encode_batches(batches), headers=headers)
+        self._watches_caller = watches_caller
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Send the events. Starlette's watch for a caller who leaves early would delay the turn, so it is optional.
+
+        Without the watch, the stream still ends when its turn does.
+        """
+        if self._watches_caller:
+            await super().__call__(scope, receive, send)
+        else:
+            await self.stream_response(send)
 
 
 class TurnStreams:
@@ -86,3 +121,11 @@ async def _add_pulse(batches: AsyncIterator[list[FeedItem]]) -> AsyncIterator[li
             yield batch
     finally:
         next_batch.cancel()
+
+
+async def _encode_batches(batches: AsyncIterator[list[TurnEvent]]) -> AsyncIterator[bytes]:
+    async for events in batches:
+        if events:
+            yield b"".join(b"data: %b\n\n" % msgspec.json.encode(event) for event in events)
+        else:
+            yield EMPTY_COMMENT

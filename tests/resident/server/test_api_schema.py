@@ -250,4 +250,3 @@ def test_start_up_does_not_import_what_builds_the_document():
     modules = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
     assert "samestream.server.app" in modules
     assert "samestream.server.openapi" not in modules
-    assert "samestream.server.json_schemas" not in modules

@@ -3,14 +3,7 @@
 import pytest
 from pytest import param
 
-from samestream.core.text import (
-    clip_text,
-    join_surrogates,
-    make_encodable,
-    parse_json,
-    redact_secrets,
-    repair_characters,
-)
+from samestream.core.text import clip_text, join_surrogates, make_encodable, parse_json, repair_characters
 
 
 @pytest.mark.parametrize(
@@ -64,16 +57,3 @@ def test_what_is_not_json_is_refused():
 )
 def test_an_ellipsis_marks_a_text_only_if_it_was_cut(text, longest, shown):
     assert clip_text(text, longest) == shown
-
-
-@pytest.mark.parametrize(
-    ("text", "secrets", "clean"),
-    [
-        param("use sk-1", [], "use sk-1", id="no secrets"),
-        param("sk-1 or sk-1", ["sk-1"], "[secret] or [secret]", id="every copy"),
-        param("sk-1 or pw-2", ["sk-1", "pw-2"], "[secret] or [secret]", id="every secret"),
-        param("use sk-1234", ["sk-1", "sk-1234"], "use [secret]", id="one that begins with another"),
-    ],
-)
-def test_no_part_of_a_secret_is_left(text, secrets, clean):
-    assert redact_secrets(text, secrets) == clean

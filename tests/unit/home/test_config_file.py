@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from samestream import SamestreamError
-from samestream.home.config import Config, ModelConfig
+from samestream.home.config import Config
 from samestream.home.config_file import load_config, may_narrow_trust, parse_config
+from samestream.home.model_config import ModelConfig
 from samestream.i18n import tell
 
 PATH = Path("config.toml")

@@ -7,10 +7,9 @@ import pytest
 
 from samestream.core.entries import Api, Target
 from samestream.home import providers
-from samestream.home.config import ModelConfig
 from samestream.home.hosts_and_ports import is_service_url
 from samestream.home.key_and_type_checks import Variable
-from samestream.home.model_config import APIS
+from samestream.home.model_config import APIS, ModelConfig
 from samestream.home.providers import OLLAMA, PROVIDERS, Dialect, Provider, dialect_of
 from samestream.i18n import load_phrases
 from samestream.models.model import WIRES, Model

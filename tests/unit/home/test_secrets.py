@@ -1,10 +1,11 @@
 """Where keys come from, and keeping them out of text."""
 
 import pytest
+from pytest import param
 
 from samestream import SamestreamError
 from samestream.home.folder import Home
-from samestream.home.secrets import Secrets, looks_secret
+from samestream.home.secrets import Secrets, looks_secret, redact_secrets
 from support.environment import PASSPHRASE
 
 
@@ -86,3 +87,16 @@ def test_a_secret_is_kept_beside_the_others_and_their_comments(folder):
     folder.secrets.write_text('OLD = "made-up-1"  # mine\n')
     Secrets(folder).save("NEW", "made-up-2")
     assert folder.secrets.read_text() == 'OLD = "made-up-1"  # mine\nNEW = "made-up-2"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "secrets", "clean"),
+    [
+        param("use sk-1", [], "use sk-1", id="no secrets"),
+        param("sk-1 or sk-1", ["sk-1"], "[secret] or [secret]", id="every copy"),
+        param("sk-1 or pw-2", ["sk-1", "pw-2"], "[secret] or [secret]", id="every secret"),
+        param("use sk-1234", ["sk-1", "sk-1234"], "use [secret]", id="one that begins with another"),
+    ],
+)
+def test_no_part_of_a_secret_is_left(text, secrets, clean):
+    assert redact_secrets(text, secrets) == clean

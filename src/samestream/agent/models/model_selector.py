@@ -11,7 +11,7 @@ from samestream.core.models.failover import rank_models
 from samestream.core.models.router import RoutedModel
 from samestream.core.sleep.triggers import bench_target_for
 from samestream.core.trust import audiences
-from samestream.core.turn.limits import ROOMY_WINDOW_TOKENS
+from samestream.core.turn.tool_limits import has_room_for_all_tools
 from samestream.ledger.store import Ledger
 from samestream.models.pool import ModelPool
 
@@ -110,7 +110,7 @@ class ModelSelector:
     @property
     def is_roomy(self) -> bool:
         """Whether the usual model's window has room for more than the basic tools."""
-        return self._usual_target.window >= ROOMY_WINDOW_TOKENS
+        return has_room_for_all_tools(self._usual_target.window)
 
     @property
     def is_cramped(self) -> bool:

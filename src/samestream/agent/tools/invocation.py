@@ -18,7 +18,7 @@ from samestream.core.bench.contents import answer_audience_of
 from samestream.core.entries import Audience, Entry, EntryDraft, Instructions, Origin, ToolResult
 from samestream.core.fold import Bench
 from samestream.core.trust import audiences
-from samestream.core.turn.limits import MAX_TOOL_RESULT_CHARS
+from samestream.core.turn.tool_limits import room_for_result
 from samestream.ledger.store import Ledger
 
 
@@ -71,9 +71,8 @@ class ToolInvocation:
 
     @property
     def room(self) -> int:
-        """The characters that a result may have. They fit even at two tokens each."""
-        for_round = min(self.selector.target.window // 6, self.lookups.token_allowance())
-        return min(for_round // self.calls_in_round + 1, MAX_TOOL_RESULT_CHARS)
+        """The characters that a result may have."""
+        return room_for_result(self.selector.target.window, self.lookups.token_allowance(), self.calls_in_round)
 
     def result(self, text: str, copies: Iterable[int] = (), outside: bool = False) -> list[EntryDraft]:
         """Build the entry of a successful result.

@@ -18,6 +18,7 @@ from yarl import URL
 
 from samestream.channels.channel_error import ChannelError
 from samestream.channels.discord.api import REQUEST_TIMEOUT_SECONDS, DiscordApi
+from samestream.core.channels.retries_and_resends import LONG_PAUSE_SECONDS
 from samestream.core.text import JsonObject
 
 INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
@@ -26,8 +27,6 @@ CONTENT_INTENT_NAME = "Message Content Intent"
 QUICK_SESSIONS_PER_DAY = 20
 SHORT_SESSION_GAP_SECONDS = 5
 LONG_SESSION_GAP_SECONDS = 300
-# This is the pause after a failure that trying again will not cure.
-LONG_PAUSE_SECONDS = 900
 CLOSE_TIMEOUT_SECONDS = 2
 # Discord's own close codes begin at 4000. Trying again does not cure one of 4004 or above.
 UNKNOWN_ERROR_CODE = 4000

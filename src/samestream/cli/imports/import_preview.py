@@ -8,7 +8,7 @@ import msgspec
 from samestream.cli.imports.import_output import print_names
 from samestream.cli.terminal.output import print_notice, sanitize
 from samestream.core.memory.persona_files import PERSONA_FILES
-from samestream.home.config import ModelConfig
+from samestream.home.model_config import ModelConfig
 from samestream.i18n import tell
 from samestream.importers.findings import SOURCE_NAMES, Findings
 from samestream.importers.message_spool import Spool

@@ -9,10 +9,9 @@ from samestream import i18n
 from samestream.cli.setup.model_calls import call_model
 from samestream.cli.setup.questions import ANY_TEXT, API_KEY, API_KEY_OR_NOTHING, ask, ask_choice, ask_url
 from samestream.cli.terminal.markdown import print_wrapped
-from samestream.home.config import ModelConfig
 from samestream.home.folder import Home
 from samestream.home.hosts_and_ports import is_loopback_url
-from samestream.home.model_config import APIS
+from samestream.home.model_config import APIS, ModelConfig
 from samestream.home.providers import OLLAMA, PROVIDERS, Provider
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell

@@ -18,10 +18,10 @@ from samestream.cli.terminal.output import sanitize
 from samestream.cli.terminal.progress import progress_reporter
 from samestream.client import launch
 from samestream.core.models.spend import SpendCaps
-from samestream.home.config import ModelConfig, Price
 from samestream.home.config_edits import edit_config
 from samestream.home.config_file import load_config
 from samestream.home.folder import Home
+from samestream.home.model_config import ModelConfig, Price
 from samestream.home.secrets import Secrets
 from samestream.i18n import tell, tell_cause
 from samestream.models import probe

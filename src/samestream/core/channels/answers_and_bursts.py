@@ -1,4 +1,4 @@
-"""This module decides what becomes of a message in a chat app: whether it is answered, overheard or ignored.
+"""This module decides whether a message in a chat app is answered, overheard or ignored, and how long a burst lasts.
 
 Speakers are told apart by their ids alone, since anyone can take any name.
 """

@@ -3,6 +3,8 @@
 # The pause between tries doubles with each failure, from the first pause up to the longest.
 FIRST_PAUSE_SECONDS = 0.5
 MAX_PAUSE_SECONDS = 60.0
+# Discord is left alone this long after a failure that trying again will not cure, such as a refused token.
+LONG_PAUSE_SECONDS = 900
 # This keeps the power of two small, however long an outage lasts.
 MAX_DOUBLINGS = 10
 # A connection that has lasted this long was sound, so the pauses between tries begin again at the shortest.

@@ -10,8 +10,6 @@ MAX_MESSAGE_BYTES = 1_000_000
 MAX_QUEUED_MESSAGES = 1000  # This many messages can wait for an answer.
 MAX_TURN_STEPS = 24  # The model can answer this many times in one turn.
 MAX_TURN_CRASHES = 5  # A message is given up after this many crashes during its turn.
-MAX_TOOL_RESULT_CHARS = 20_000  # The room for one tool's result is never more than this.
-ROOMY_WINDOW_TOKENS = 8000  # A model with a smaller window is offered only the basic tools.
 
 # A turn that fails for one of these is taken off the bench, so that it does not block the turns after it.
 SET_ASIDE_CAUSES: frozenset[FailureCause] = frozenset({"refused", "too_long", "closed"})

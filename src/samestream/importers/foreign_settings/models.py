@@ -4,8 +4,7 @@ import os
 import re
 
 from samestream.core.entries import Api
-from samestream.home.config import ModelConfig
-from samestream.home.model_config import APIS
+from samestream.home.model_config import APIS, ModelConfig
 from samestream.home.providers import OLLAMA, PROVIDERS, Provider
 from samestream.importers.findings import ConfigTable, Findings
 from samestream.importers.foreign_settings.secrets import NamedSecret, is_placeholder, resolve_secret

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from samestream.core.api.events import ProgressEvent
 from samestream.core.entries import Target
-from samestream.home.config import ModelConfig
 from samestream.home.folder import Home
+from samestream.home.model_config import ModelConfig
 from samestream.i18n import Phrase
 from samestream.models.endpoint import Endpoint
 from samestream.models.model import Model, Reporter

@@ -27,11 +27,11 @@ from samestream.resident.turn.visit_contexts import VisitContexts
 from samestream.server.listeners import Listener
 from samestream.server.parts import MessageAcceptor, Reloader
 from samestream.server.queries import LedgerQuery
-from samestream.server.responses import Accepted, EventStream
+from samestream.server.responses import Accepted
 from samestream.server.route_table import LARGE_BODY_BYTES, Access, RouteTable
 from samestream.server.routes import turn
 from samestream.server.routes.trust import MAX_CONTRACT_BODY_BYTES
-from samestream.server.turn_streams import TurnStreams
+from samestream.server.turn_streams import EventStream, TurnStreams
 
 MAX_PROPOSAL_BODY_BYTES = 16_384
 SEQ_BOUND = 2**62  # The database cannot be asked for a number that is much larger.

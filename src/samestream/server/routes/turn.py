@@ -17,9 +17,9 @@ from samestream.resident.turn.inbox import Inbox
 from samestream.server.listeners import Listener
 from samestream.server.parts import MessageAcceptor
 from samestream.server.queries import LedgerQuery
-from samestream.server.responses import Accepted, EventStream
+from samestream.server.responses import Accepted
 from samestream.server.route_table import RouteTable
-from samestream.server.turn_streams import TurnStreams
+from samestream.server.turn_streams import EventStream, TurnStreams
 
 # JSON can spell one byte of text as six, as in \u0001. The rest is room for the other fields.
 MAX_TEXT_BODY_BYTES = limits.MAX_MESSAGE_BYTES * 6 + 4096
