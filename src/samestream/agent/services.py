@@ -1,7 +1,7 @@
 """The parts that all visits share. Only the resident's constructor and `VisitContext` take them as a whole."""
 
 from samestream.agent.bench.token_gauge import TokenGauge
-from samestream.agent.erasure.database_scrubber import Scrubber
+from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.ledger_writer import LedgerWriter
 from samestream.agent.memory.memory_files import MemoryFiles
 from samestream.agent.models.model_selector import ModelChoices

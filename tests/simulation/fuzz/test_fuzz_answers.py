@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestream.core.sleep.answers import parse_answer
-from samestream.core.sleep.simple_models import keep_only_owners_words
+from samestream.core.sleep.sentence_picks import keep_only_owners_words
 from support.fuzzing import bounded, damaged, mutated, tried
 
 

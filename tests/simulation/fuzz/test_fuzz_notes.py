@@ -15,6 +15,7 @@ from samestream.core.memory.note_format import (
 )
 from samestream.core.memory.passing_notes import without_expired_lines
 from samestream.core.recall import terms
+from samestream.core.sleep.sentence_picks import complete_pick
 from samestream.core.symbols import forms, reports
 from samestream.core.trust import snapshots
 from samestream.core.trust.closing_phrases import is_farewell
@@ -39,7 +40,7 @@ def test_notes_sentences_and_forms(text):
         evidence.agrees_on_denial(text, evidence.without_questions(text))
         evidence.can_stand_as_note(text)
         is_farewell(text)
-        reports.complete_pick(reports.SymbolReport(quote=text))
+        complete_pick(reports.SymbolReport(quote=text))
         forms.is_form(text)
         split_pairing_code(text)
         key = forms.key_of(text)

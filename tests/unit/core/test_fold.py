@@ -5,7 +5,7 @@ from pytest import param
 
 from samestream.core import entries as e
 from samestream.core.bench.contents import answer_audience_of, entries_in_request, has_file_deltas, is_continuation_of
-from samestream.core.bench.side_benches import with_draft, with_side_request
+from samestream.core.bench.request_benches import with_draft, with_side_request
 from samestream.core.fold import (
     Bench,
     benches_of,

@@ -19,7 +19,7 @@ from samestream.core.kinds import NO, TABLE
 from samestream.core.ledger import chain
 from samestream.core.recall.entry_by_number import ReadableBody, full_text
 from samestream.core.recall.searchable_entries import SearchedBody, searchable_text_of
-from samestream.core.trust.carry_over import recalled_rows
+from samestream.core.trust.recall_allowance import recalled_rows
 from samestream.core.work.untrusted_text import has_foreign_text, stands_for_cited
 from support.entry_builders import bench_of, entry, erased, exchange, message, reply, seqs_of, target, view
 from support.paths import ROOT

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from samestream.core.api.bench import BenchReport, RequestAccount
 from samestream.core.bench.contents import entries_in_request
-from samestream.core.bench.side_benches import with_draft, with_side_request
+from samestream.core.bench.request_benches import with_draft, with_side_request
 from samestream.core.bench.transcript import RENDERER, Transcript, transcribe
 from samestream.core.entries import Entry, EntryDraft, ModelRequest, Target, Usage
 from samestream.core.fold import Bench

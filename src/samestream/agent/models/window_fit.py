@@ -11,11 +11,11 @@ from samestream.agent.models.model_selector import ModelSelector
 from samestream.agent.tools.registry import RECALLING_TOOL_NAMES
 from samestream.core.bench import drops, tokens
 from samestream.core.bench.contents import has_file_deltas
-from samestream.core.bench.side_benches import with_draft, with_side_request
+from samestream.core.bench.request_benches import with_draft, with_side_request
 from samestream.core.bench.transcript import Transcript, TranscriptCache, transcribe
 from samestream.core.entries import Drop, Entry, EntryDraft, FailureCause, Purpose, Size
 from samestream.core.fold import Bench
-from samestream.core.trust import carry_over, contracts
+from samestream.core.trust import contracts, recall_allowance
 from samestream.ledger.store import Ledger
 from samestream.models.model_error import ModelError
 
@@ -112,8 +112,10 @@ class RequestPlanner:
         """Keep what has been recalled within the contract's bound."""
         contract = self._live_visit.contract
         if contracts.is_bounded(contract):
-            rates = carry_over.cautious_rates(self._selector.rates)
-            evictions = carry_over.evictions(self._live_visit.bench, rates, contract.max_tokens, RECALLING_TOOL_NAMES)
+            rates = recall_allowance.cautious_rates(self._selector.rates)
+            evictions = recall_allowance.evictions(
+                self._live_visit.bench, rates, contract.max_tokens, RECALLING_TOOL_NAMES
+            )
             self._live_visit.append(*evictions)
 
     def _cut_to_fit(self, messages: Sequence[int], used: int) -> RequestPlan:

@@ -14,9 +14,11 @@ from samestream.core.entries import Audience, EntryDraft, Message, Recall
 from samestream.core.memory import evidence
 from samestream.core.recall.automatic_recall import UNASKED_HITS_SEARCHED, Finding, most_relevant, was_just_recalled
 from samestream.core.recall.excerpts import MAX_HIT_CHARS
+from samestream.core.recall.ranks import may_narrow_turn
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS, MAX_TOOL_HIT_CHARS, MIN_TOOL_HIT_CHARS
-from samestream.core.trust import audiences, carry_over, contracts
+from samestream.core.trust import audiences, contracts
 from samestream.core.trust.audiences import Reach
+from samestream.core.trust.recall_allowance import REFILL_SHARE, cautious_rates, index_tokens
 from samestream.i18n import format_local_time
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
@@ -24,8 +26,6 @@ from samestream.memory import recall
 HITS_TO_MAKE_ROOM_FOR = 3
 
 
-# A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
-MIN_SHARE_FOR_NARROWER_HIT = 0.8
 UNLIMITED_TOKENS = 2**31
 
 
@@ -96,9 +96,9 @@ class ModelLookups:
         contract = self._live_visit.contract
         if not contracts.is_bounded(contract):
             return UNLIMITED_TOKENS
-        rates = carry_over.cautious_rates(self._selector.rates)
-        free = contract.max_tokens - carry_over.index_tokens(self._live_visit.bench, rates)
-        return round(free * carry_over.REFILL_SHARE / rates.wide)
+        rates = cautious_rates(self._selector.rates)
+        free = contract.max_tokens - index_tokens(self._live_visit.bench, rates)
+        return round(free * REFILL_SHARE / rates.wide)
 
     def audience_of(self, copied: Collection[int]) -> Audience:
         """Return who may hear a text in this visit that copies from those entries."""
@@ -109,7 +109,7 @@ class ModelLookups:
         """Search. If only weak hits would make the turn private, search again without their audience."""
         zone = self._settings.zone
         hits = recall.search(self._ledger, request, reach, zone, skip, hit_chars)
-        best_seqs = [self._entry_of(hit) for hit in hits if hit.score >= hits[0].score * MIN_SHARE_FOR_NARROWER_HIT]
+        best_seqs = [self._entry_of(hit) for hit in hits if may_narrow_turn(hit.score, hits[0].score)]
         audience = self.audience_of(best_seqs)
         all_seqs = [self._entry_of(part) for hit in hits for part in _with_neighbours(hit)]
         if audience == self.audience_of(all_seqs):

@@ -17,7 +17,7 @@ from samestream.core.fold import Row
 from samestream.core.sleep import answers
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.sleep.kept_turns import turns_that_fit
-from samestream.core.sleep.simple_models import is_simple_model, keep_only_owners_words
+from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owners_words
 from samestream.core.sleep.triggers import is_worth_asking
 from samestream.core.trust import audiences
 from samestream.ledger.store import Ledger

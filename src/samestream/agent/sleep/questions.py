@@ -15,9 +15,10 @@ from samestream.core.recall import ranks
 from samestream.core.recall.excerpts import best_excerpt
 from samestream.core.recall.search_limits import MAX_QUERY_CHARS
 from samestream.core.sleep.answer_schema import make_answer_schema
-from samestream.core.sleep.simple_models import is_simple_model, sentences_to_offer
+from samestream.core.sleep.sentence_picks import is_simple_model, naming_sentences, sentences_to_offer
 from samestream.core.symbols import reports
-from samestream.core.trust import carry_over, contracts
+from samestream.core.trust import contracts
+from samestream.core.trust.recall_allowance import cautious_rates, tokens_left
 from samestream.ledger.store import Ledger
 from samestream.memory import recall
 
@@ -72,7 +73,7 @@ class SleepQuestions:
         target = self._selector.target
         may_report = subject.purpose != "distill" and self._symbols.may_change(audience)
         asks_symbols = may_report and reports.has_room_for_reports(target.window)
-        forms = reports.naming_sentences(subject.new) if asks_symbols else None
+        forms = naming_sentences(subject.new) if asks_symbols else None
         if is_simple_model(target):
             question = self._for_small_model(subject, forms)
         else:
@@ -118,11 +119,11 @@ class SleepQuestions:
         """Return excerpts of the notes that bear on these messages, by each note's seq, as many as fit."""
         matches = self._match_notes(texts, audience)
         contract = self._live_visit.contract
-        rates = carry_over.cautious_rates(self._selector.rates)
+        rates = cautious_rates(self._selector.rates)
         room = _room_for_notes(self._selector.target)
         if contracts.is_bounded(contract):
             bench = self._live_visit.bench
-            room = min(room, carry_over.tokens_left(bench, rates, contract.max_tokens, RECALLING_TOOL_NAMES))
+            room = min(room, tokens_left(bench, rates, contract.max_tokens, RECALLING_TOOL_NAMES))
 
         blocks: dict[int, str] = {}
         for match in matches:

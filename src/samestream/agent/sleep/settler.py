@@ -14,7 +14,7 @@ from samestream.core.bench import drops
 from samestream.core.entries import Audience, EntryDraft, Message, Purpose, Setback, Settle
 from samestream.core.fold import Row
 from samestream.core.sleep.answers import SleepAnswer
-from samestream.core.sleep.simple_models import is_simple_model
+from samestream.core.sleep.sentence_picks import is_simple_model
 from samestream.core.sleep.triggers import is_private_mark
 from samestream.core.trust import audiences
 from samestream.ledger import benches

@@ -8,7 +8,8 @@ from samestream.agent.settings import Settings
 from samestream.core.entries import Audience, Entry, EntryDraft, Message, Sign
 from samestream.core.symbols import prompt_lines, reports
 from samestream.core.symbols.lifecycle import IN_USE, STALE_AFTER_MS, SymbolState
-from samestream.core.trust import carry_over, contracts
+from samestream.core.trust import contracts
+from samestream.core.trust.recall_allowance import gloss_fits
 from samestream.home.clock import now
 from samestream.ledger.symbols import SymbolStore
 
@@ -75,7 +76,7 @@ class VisitSymbols:
         gloss = prompt_lines.next_gloss(self._live_visit.bench, known, self.lines_for_head(), text, now(), can_report)
         if not gloss:
             return
-        if not contracts.is_bounded(contract) or carry_over.gloss_fits(self._selector.rates, gloss, contract):
+        if not contracts.is_bounded(contract) or gloss_fits(self._selector.rates, gloss, contract):
             self._live_visit.stage(gloss)
 
     def _record_mentions(self, message: Entry, text: str) -> None:

@@ -1,6 +1,6 @@
 """Closing a visit: its snapshot where that is allowed, its erasure if it was `instant`, and its farewell."""
 
-from samestream.agent.erasure.database_scrubber import Scrubber
+from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.eraser import erasure_marks
 from samestream.agent.live_updates import Emit
 from samestream.agent.live_visit import LiveVisit

@@ -5,12 +5,13 @@ from samestream.agent.bench.head import BenchHead
 from samestream.agent.live_visit import LiveVisit
 from samestream.agent.models.model_selector import ModelSelector
 from samestream.core.bench.contents import has_file_deltas
-from samestream.core.bench.side_benches import with_draft
+from samestream.core.bench.request_benches import with_draft
 from samestream.core.entries import Entry, EntryDraft, Manner, Recall
 from samestream.core.fold import Bench
 from samestream.core.memory import note_paths, versions
 from samestream.core.trust import carry_over, contracts, snapshots
 from samestream.core.trust.audiences import is_room
+from samestream.core.trust.recall_allowance import cautious_rates, index_tokens
 from samestream.ledger.store import Ledger
 
 SNAPSHOTS_EXAMINED = 10  # This many of the newest snapshots are searched for one that has any words.
@@ -71,8 +72,8 @@ class VisitStart:
         if any(row.entry.visit == bench.view.visit for row in bench.rows):
             return []
         state = self._live_visit.state
-        rates = carry_over.cautious_rates(self._selector.rates)
-        room = state.contract.max_tokens - carry_over.index_tokens(bench, rates)
+        rates = cautious_rates(self._selector.rates)
+        room = state.contract.max_tokens - index_tokens(bench, rates)
         carried = []
         snapshot = None if state.terms.unattended else self._latest_snapshot(bench)
         if snapshot:

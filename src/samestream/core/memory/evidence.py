@@ -15,11 +15,8 @@ from samestream.core.recall.terms import fold_text, is_question, split_keywords,
 SPOKEN_KINDS = ("message", "imported")  # The owner's own words are in entries of these kinds.
 MAX_SENTENCE_CHARS = 300  # A longer sentence is not kept as it stands.
 MAX_SHARE_WITH_NEW_SPECIFICS = 0.5
-
-# These are shares of a claim's terms that are in its evidence.
-FAITHFUL_SHARE = 0.8  # With this share, it keeps to its evidence.
-QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
-RELATED_SHARE = 0.34  # With less, it is about something else.
+FAITHFUL_SHARE = 0.8  # A claim keeps to its evidence if this share of its terms is in it.
+SAVED_REPLIES = 3  # The owner can ask for something to be saved from this many of the latest replies.
 
 # A note may add these words to the owner's without claiming anything more.
 _FILLER_WORDS = """
@@ -42,12 +39,6 @@ FIRST_PERSON = re.compile(r"\b(i|my|we|our)\b|(?<![给帮诉])我")
 # Its subject is the owner, and not something of theirs.
 OWNER_AS_SUBJECT = re.compile(r"^\W*(i|(the )?(user|owner))\b(?!['\u2019]s)|^\W*(我|用户)(?!的)")
 
-
-# It asks for something to be remembered.
-WISH_TO_KEEP = re.compile(
-    r"\b(remember|note|save|jot|record) (this|that|it|these|those)\b|\b(write|note|jot) (\w+ )?down\b"
-    r"|\b(a|my|your) notes?\b|记住|记下|记一下|笔记|保存"
-)
 
 # It has the form of a question, but asks for a favour or tells a fact.
 _POLITE_REQUEST = re.compile(r"^\W*((can|could|would|will) you|did you know)\b|能不能|可不可以|请你|你能|你可以")
@@ -87,6 +78,12 @@ def first_hand_text(entry: e.Entry) -> str | None:
         case e.ToolResult(outside=True) | e.Imported(own=True):
             return body.text
     return None
+
+
+def replies_to_save_from(rows: Iterable[Row]) -> list[str]:
+    """Return the replies that count as evidence after a wish like "save that recipe", since the owner has read them."""
+    replies = [row.entry.body.text for row in rows if isinstance(row.entry.body, e.Reply)]
+    return replies[-SAVED_REPLIES:]
 
 
 def find_quote(quote: str, rows: Iterable[Row]) -> QuoteSource | None:

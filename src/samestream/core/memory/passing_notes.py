@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 
+from samestream.core.memory.evidence import has_pattern
 from samestream.core.memory.note_format import last_day_of
 
 PASSING_DAYS = 7  # A mood or a lapse is kept for this long.
@@ -14,6 +15,18 @@ MOOD = re.compile(
     r"(tired(?! of)|exhausted|sad|angry|upset|stressed|grumpy|bored|furious)\b"
     r"|\boverslept\b|(很|好|太|有点|真)(累|难过|生气|郁闷|烦)|心情"
 )
+
+# It asks for something to be remembered.
+WISH_TO_KEEP = re.compile(
+    r"\b(remember|note|save|jot|record) (this|that|it|these|those)\b|\b(write|note|jot) (\w+ )?down\b"
+    r"|\b(a|my|your) notes?\b|记住|记下|记一下|笔记|保存"
+)
+
+
+def will_pass(claim: str, said: str, *, is_marked_passing: bool) -> bool:
+    """Return whether a claim is kept only for a while: it is a mood or a lapse, and `said` has no wish to keep it."""
+    is_mood_or_lapse = is_marked_passing or has_pattern(MOOD, claim)
+    return is_mood_or_lapse and not has_pattern(WISH_TO_KEEP, said)
 
 
 def last_day_to_keep(day_said: date) -> date:

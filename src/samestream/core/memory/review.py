@@ -11,29 +11,25 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from samestream.core.bench.tokens import TokenRates
-from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, Reply, ReviewReason, Verdict
+from samestream.core.entries import Audience, Candidate, Entry, EntryDraft, Imported, ReviewReason, Verdict
 from samestream.core.fold import Row
 from samestream.core.memory import corrections, evidence, versions
 from samestream.core.memory.corrections import NotedText
-from samestream.core.memory.evidence import (
-    FAITHFUL_SHARE,
-    QUOTED_SHARE,
-    RELATED_SHARE,
-    has_pattern,
-    substantive_terms,
-    supported_share,
-)
+from samestream.core.memory.evidence import FAITHFUL_SHARE, has_pattern, substantive_terms, supported_share
 from samestream.core.memory.note_format import is_dated_by, make_dated_line, split_statements, without_date
-from samestream.core.memory.passing_notes import MOOD, PASSING_NOTE, last_day_to_keep
-from samestream.core.memory.persona_files import PERSONA_FILES
+from samestream.core.memory.passing_notes import MOOD, PASSING_NOTE, WISH_TO_KEEP, last_day_to_keep, will_pass
+from samestream.core.memory.persona_files import PERSONA_FILES, overflow_note_of
 from samestream.core.timestamps import to_datetime
 from samestream.core.trust import audiences
 
 MAX_FACT_CHARS = 500
 MAX_QUOTE_CHARS = 2000
-SAVED_REPLIES = 3  # The owner can ask for something to be saved from this many of the latest replies.
 COMPARED_NOTES = 5  # The review compares each candidate with this many similar notes.
 MAX_WAITING_CANDIDATES = 100  # Coding tools may have this many proposals waiting for the owner.
+
+# These are shares of a claim's terms that are in its evidence.
+QUOTED_SHARE = 0.5  # A fact must have this share from the quoted sentences themselves.
+RELATED_SHARE = 0.34  # With less, it is about something else.
 
 
 class ProposedFact(Struct, frozen=True):
@@ -120,7 +116,7 @@ def review_fact(fact: ProposedFact, path: str | None, context: ReviewContext) ->
         return _reject(change, "edited", context)
 
     is_imported = isinstance(source.body, Imported)
-    is_passing = (fact.passing or has_pattern(MOOD, claim)) and not has_pattern(evidence.WISH_TO_KEEP, said)
+    is_passing = will_pass(claim, said, is_marked_passing=fact.passing)
     if is_passing and is_imported:
         return _reject(change, "passing", context)  # A mood from an imported history has passed already.
     if is_passing:
@@ -150,7 +146,7 @@ def review_write(write: ProposedWrite, turn: Sequence[Entry], seen: int, context
     sources = _sources_of_write(path, [quoted.entry, *turn] if quoted else turn)
     change = _Change(path, write.old, write.text, write.quote, sources)
     owners_words = _first_hand_text(source for source in sources if source.kind == "message")
-    is_asked_for = has_pattern(evidence.WISH_TO_KEEP, owners_words)
+    is_asked_for = has_pattern(WISH_TO_KEEP, owners_words)
     added = _added_statements(write)
 
     if write.quote and not quoted:
@@ -277,7 +273,7 @@ def _place_fact(fact: ProposedFact, change: _Change, context: ReviewContext, *, 
     if outdated:
         return change._replace(path=outdated.path, old=outdated.text)
     if _overfills(change, context) or (change.path == "user.md" and not may_change_persona):
-        return change._replace(path=f"silt/more/{change.path}")
+        return change._replace(path=overflow_note_of(change.path))
     return change
 
 
@@ -334,6 +330,5 @@ def _is_write_faithful(
         return True
     if not is_asked_for or change.path in PERSONA_FILES:
         return False
-    # The owner has read the latest replies. So after a wish like "save that recipe", they count as evidence too.
-    replies = [row.entry.body.text for row in context.rows if isinstance(row.entry.body, Reply)]
-    return any(supported_share(added, f"{background} {reply}") >= FAITHFUL_SHARE for reply in replies[-SAVED_REPLIES:])
+    replies = evidence.replies_to_save_from(context.rows)
+    return any(supported_share(added, f"{background} {reply}") >= FAITHFUL_SHARE for reply in replies)

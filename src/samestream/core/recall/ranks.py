@@ -29,6 +29,9 @@ FIRST_NOTE_NUMBER = 2**48  # Notes are numbered from here.
 MIN_SEEDS = 50  # At least this many passages, the best by their own words, are scored in full.
 SEED_NEIGHBOURS = 2  # So are this many on each side of them.
 
+# A hit that is narrower than the visit makes the turn private, so it needs this share of the best hit's score.
+MIN_SHARE_FOR_NARROWER_HIT = 0.8
+
 # A score is multiplied by each of these that applies.
 NOTE_FACTOR = 1.2  # A note is settled knowledge.
 SECOND_HAND_FACTOR = 0.8  # The words of the agent or a tool are second-hand.
@@ -164,6 +167,11 @@ def rank_passages(
             factor *= NAMED_SPEAKER_ON_LISTENER_FACTOR if passage.traits & ABOUT_LISTENER else NAMED_SPEAKER_FACTOR
         scored.append((weight / query_weight * factor, passage))
     return sorted(scored, reverse=True)
+
+
+def may_narrow_turn(score: float, best_score: float) -> bool:
+    """Return whether a hit scores well enough to be shown to the model even if that makes the turn private."""
+    return score >= best_score * MIN_SHARE_FOR_NARROWER_HIT
 
 
 def _named_speakers(passages: Sequence[IndexedPassage], query: Sequence[str]) -> dict[str, set[str]]:

@@ -7,13 +7,11 @@ import msgspec
 
 from samestream.core.entries import EvidenceType, Purpose, Target
 from samestream.core.sleep.answers import MAX_FACTS, MAX_SNAPSHOT_ITEMS
-from samestream.core.sleep.simple_models import is_simple_model
+from samestream.core.sleep.sentence_picks import MAX_PICKED_SENTENCES, is_simple_model
 from samestream.core.symbols import reports
 from samestream.core.symbols.reports import SymbolReport
 
 JsonSchema: TypeAlias = dict[str, Any]
-
-MAX_PICKED_SENTENCES = 10  # A simple model may pick this many of the sentences that it is offered.
 
 
 def make_answer_schema(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from samestream.core.entries import Drop, Purpose, Reply, Target
 from samestream.core.fold import Row
 from samestream.core.memory import evidence
-from samestream.core.sleep.simple_models import is_simple_model, sentences_to_offer
-from samestream.core.symbols import reports
+from samestream.core.sleep.sentence_picks import is_simple_model, naming_sentences, sentences_to_offer
 
 # If trimming gets the bench down to this share of its target, there is no sleep.
 TRIMMED_ENOUGH_SHARE = 0.75
@@ -46,7 +45,7 @@ def is_private_mark(row: Row) -> bool:
 def is_worth_asking(purpose: Purpose, model: Target, rows: Sequence[Row]) -> bool:
     """Return whether the rows hold anything that the model could make notes or a snapshot of."""
     if is_simple_model(model):
-        return bool(sentences_to_offer(purpose, rows) or reports.naming_sentences(rows))
+        return bool(sentences_to_offer(purpose, rows) or naming_sentences(rows))
     return any(row.entry.kind in evidence.SPOKEN_KINDS or row.entry.kind == "sleep" for row in rows)
 
 

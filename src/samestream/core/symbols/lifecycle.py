@@ -11,8 +11,8 @@ from msgspec.structs import astuple
 
 from samestream.core.entries import Entry, Sign
 from samestream.core.symbols import forms
+from samestream.core.symbols.admission_scores import ADMISSION_SCORE, score
 from samestream.core.symbols.record import Event, Happening, Interpretation, Provenance, Status
-from samestream.core.symbols.scores import ADMISSION_SCORE, score
 from samestream.core.timestamps import DAY_MS, to_iso_time
 
 STALE_AFTER_MS = 180 * DAY_MS  # After this long unused, the model is told to check a meaning before it relies on it.

@@ -4,7 +4,6 @@ A model only classifies evidence and quotes it. It gives no score and makes no d
 against what was really said.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from datetime import tzinfo
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from msgspec.structs import astuple, replace
 
 from samestream.core.entries import Entry, EntryDraft, EvidenceType, Meaning, Message, Reply, Sign
 from samestream.core.fold import Row
-from samestream.core.memory import evidence
 from samestream.core.recall.terms import split_sentences
 from samestream.core.symbols import evidence_check, forms, lifecycle
 from samestream.core.symbols.evidence_check import QuoteSource
@@ -38,11 +36,6 @@ EVIDENCE_BY_COMMAND: dict[SymbolAction, EvidenceType | None] = {
 # A message counts once for a symbol. But one that counted as a reuse may be reported again as an objection, and one
 # that counted as an objection may be reported again as a correction.
 REPLACEABLE_EVIDENCE = {"user_objection": "user_reuse", "user_correction": "user_objection"}
-
-NAMING_WORDS = re.compile(
-    r"\b(means?|stands? for|call|code ?word|signal|nickname|when(ever)? i (say|send|write|type))\b"
-    r"|意思|代表|表示|暗号|叫|就是"
-)
 
 
 class SymbolReport(Struct, frozen=True):
@@ -136,28 +129,6 @@ def meaning_of(sides: Sequence[str]) -> Meaning | None:
 
 def day_of(at: int, zone: tzinfo | None) -> str:
     return str(to_datetime(at, zone).date())
-
-
-def naming_sentences(rows: Sequence[Row]) -> list[str]:
-    """Return the owner's latest sentences that may give something a meaning, for a model that can only pick."""
-    candidates: list[str] = []
-    for entry in talk_with_owner(rows):
-        if entry.kind == "message":
-            candidates.extend(filter(_may_name_symbol, split_sentences(evidence_check.text_of(entry))))
-    distinct = list(dict.fromkeys(candidates))
-    return distinct[-MAX_REPORTS_PER_ANSWER:]
-
-
-def complete_pick(report: SymbolReport) -> SymbolReport:
-    """Complete the report of a model that only picked a sentence. The form and the meaning are taken from that."""
-    form = forms.first_likely_form(report.quote) or ""
-    return SymbolReport(form=form, type=report.type, quote=report.quote, propositional=report.quote)
-
-
-def _may_name_symbol(sentence: str) -> bool:
-    if len(sentence) > MAX_SIDE_CHARS:
-        return False
-    return evidence.has_pattern(NAMING_WORDS, sentence) and bool(forms.first_likely_form(sentence))
 
 
 def _is_from_before(source: QuoteSource, form_key: str, cutoff_seq: int) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from samestream.agent.erasure.database_scrubber import Scrubber
+from samestream.agent.erasure.database_rebuild import Scrubber
 from samestream.agent.erasure.eraser import Eraser
 from samestream.agent.erasure.erasure_planner import ErasurePlanner
 from samestream.agent.ledger_writer import LedgerWriter

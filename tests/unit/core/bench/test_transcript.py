@@ -4,8 +4,8 @@ import pytest
 from pytest import param
 
 from samestream.core import entries as e
+from samestream.core.bench.request_benches import with_side_request
 from samestream.core.bench.row_text import file_text, gloss_text, message_text_of, quote_text
-from samestream.core.bench.side_benches import with_side_request
 from samestream.core.bench.steps import AnsweredCall, ModelStep, UserStep, merge_neighbours, with_calls_as_text
 from samestream.core.bench.transcript import TranscriptCache, transcribe
 from support.entry_builders import (

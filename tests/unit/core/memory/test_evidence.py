@@ -16,7 +16,7 @@ from samestream.core.memory.evidence import (
     supported_share,
     without_questions,
 )
-from samestream.core.memory.passing_notes import MOOD
+from samestream.core.memory.passing_notes import MOOD, WISH_TO_KEEP
 from support.entry_builders import entry, erased, imported, message, reply, rows_of, tool_result
 
 
@@ -62,7 +62,7 @@ def test_a_mood_is_the_owners_own_passing_state(text, mood):
     ],
 )
 def test_a_wish_to_have_something_kept_is_told_from_a_recollection(text, wish):
-    assert has_pattern(evidence.WISH_TO_KEEP, text) is wish
+    assert has_pattern(WISH_TO_KEEP, text) is wish
 
 
 @pytest.mark.parametrize(

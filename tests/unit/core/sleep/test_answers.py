@@ -12,7 +12,7 @@ from samestream.core.sleep import answers
 from samestream.core.sleep.answer_schema import make_answer_schema
 from samestream.core.sleep.answers import SleepAnswer
 from samestream.core.sleep.kept_turns import turns_that_fit, turns_to_replace
-from samestream.core.sleep.simple_models import is_simple_model, keep_only_owners_words, sentences_to_offer
+from samestream.core.sleep.sentence_picks import is_simple_model, keep_only_owners_words, sentences_to_offer
 from samestream.core.sleep.triggers import bench_target_for, is_in_a_rut, is_private_mark, is_worth_asking
 from samestream.core.symbols.reports import SymbolReport
 from support.entry_builders import entry, imported, message, reply, rows_of, target, tool_result, turn

@@ -6,10 +6,10 @@ import pytest
 
 from samestream.core.entries import EntryDraft, Meaning, Sign
 from samestream.core.symbols import lifecycle
+from samestream.core.symbols.admission_scores import score
 from samestream.core.symbols.glance import glance_of
 from samestream.core.symbols.owner_views import symbol_change_by, symbol_record
 from samestream.core.symbols.record import Event, Glance, Interpretation
-from samestream.core.symbols.scores import score
 from support.entry_builders import NOON, entry, erased, message
 
 DAY = 86_400_000

@@ -5,6 +5,7 @@ from datetime import UTC, timedelta, timezone
 import pytest
 
 from samestream.core.entries import EntryDraft, Meaning, Sign
+from samestream.core.sleep.sentence_picks import complete_pick, naming_sentences
 from samestream.core.symbols import lifecycle, reports
 from samestream.core.symbols.reports import ReportContext, SymbolReport
 from support.entry_builders import NOON, entry, message, remark, reply, rows_of, turn
@@ -383,10 +384,10 @@ def test_a_signs_day_is_the_owners(hours, day):
     ],
 )
 def test_a_small_model_is_offered_the_owners_sentences_that_seem_to_name_a_form(said, sentences):
-    assert reports.naming_sentences(rows_of(*said)) == sentences
+    assert naming_sentences(rows_of(*said)) == sentences
 
 
 @pytest.mark.parametrize(("quote", "form"), [("🦦 means tired.", "🦦"), ("That means a lot.", "")])
 def test_a_small_models_pick_gives_the_form_and_the_meaning_from_the_sentence_alone(quote, form):
     report = SymbolReport("invented", "explicit_request", quote, "invented", positive_affect=True)
-    assert reports.complete_pick(report) == SymbolReport(form, "explicit_request", quote, quote)
+    assert complete_pick(report) == SymbolReport(form, "explicit_request", quote, quote)

@@ -7,8 +7,8 @@ import pytest
 
 from samestream.core.entries import Sign
 from samestream.core.symbols import forms, lifecycle
+from samestream.core.symbols.admission_scores import score
 from samestream.core.symbols.record import Symbol
-from samestream.core.symbols.scores import score
 from support.paths import DOCS
 from support.state_diagrams import diagram
 

@@ -6,6 +6,14 @@ from samestream.core import entries as e
 from samestream.core.bench.row_text import gloss_text
 from samestream.core.bench.tokens import TokenRates
 from samestream.core.trust import carry_over
+from samestream.core.trust.recall_allowance import (
+    cautious_rates,
+    evictions,
+    gloss_fits,
+    index_tokens,
+    recalled_rows,
+    tokens_left,
+)
 from support.entry_builders import (
     bench_of,
     contract,
@@ -55,7 +63,7 @@ def head(index="", symbols=None):
     ],
 )
 def test_a_bound_assumes_at_least_the_usual_rates_and_counts_pictures(measured, assumed):
-    assert carry_over.cautious_rates(measured) == assumed
+    assert cautious_rates(measured) == assumed
 
 
 @pytest.mark.parametrize(
@@ -106,19 +114,19 @@ def test_the_farewell_of_the_last_visit_is_never_carried_over():
     ],
 )
 def test_the_index_and_the_symbols_of_the_head_count_as_the_past(entries, tokens):
-    assert carry_over.index_tokens(bench_of(*entries), RATES) == tokens
+    assert index_tokens(bench_of(*entries), RATES) == tokens
 
 
 def test_a_gloss_may_take_a_quarter_of_the_bound_at_the_usual_rates():
     gloss = e.Gloss({"🦦": "🦦: I am tired"})
     tokens = TokenRates().of_text(gloss_text(gloss))
     cheap = TokenRates(0.01, 0.01)
-    assert carry_over.gloss_fits(cheap, e.EntryDraft(gloss), contract("session", max_tokens=4 * tokens))
-    assert not carry_over.gloss_fits(cheap, e.EntryDraft(gloss), contract("session", max_tokens=4 * tokens - 1))
+    assert gloss_fits(cheap, e.EntryDraft(gloss), contract("session", max_tokens=4 * tokens))
+    assert not gloss_fits(cheap, e.EntryDraft(gloss), contract("session", max_tokens=4 * tokens - 1))
 
 
 def test_a_draft_of_another_kind_is_no_gloss_that_fits():
-    assert not carry_over.gloss_fits(RATES, e.EntryDraft(e.Recall("")), contract("session"))
+    assert not gloss_fits(RATES, e.EntryDraft(e.Recall("")), contract("session"))
 
 
 @pytest.mark.parametrize(
@@ -133,22 +141,22 @@ def test_a_draft_of_another_kind_is_no_gloss_that_fits():
     ],
 )
 def test_recalled_text_is_what_was_looked_up(entries, seqs):
-    assert seqs_of(carry_over.recalled_rows(bench_of(*entries), LOOKUPS)) == seqs
+    assert seqs_of(recalled_rows(bench_of(*entries), LOOKUPS)) == seqs
 
 
 def test_only_the_results_of_the_named_tools_are_recalled_text():
     bench = bench_of(*tool_round(1, name="read"), *tool_round(4, name="browse_diary"))
-    assert seqs_of(carry_over.recalled_rows(bench, ["browse_diary"])) == [6]
+    assert seqs_of(recalled_rows(bench, ["browse_diary"])) == [6]
 
 
 @pytest.mark.parametrize(("max_tokens", "left"), [(4000, 3700), (300, 0), (250, -50)])
 def test_the_index_and_recalled_text_use_up_the_bound(max_tokens, left):
     bench = bench_of(head(costing(100)), *recalls(2, 3), *exchange(4))
-    assert carry_over.tokens_left(bench, RATES, max_tokens, LOOKUPS) == left
+    assert tokens_left(bench, RATES, max_tokens, LOOKUPS) == left
 
 
 def test_nothing_is_evicted_while_recalled_text_fits_the_bound():
-    assert carry_over.evictions(bench_of(*recalls(1, 2, 3, 4), reply(5)), RATES, 400, LOOKUPS) == []
+    assert evictions(bench_of(*recalls(1, 2, 3, 4), reply(5)), RATES, 400, LOOKUPS) == []
 
 
 @pytest.mark.parametrize(
@@ -162,17 +170,17 @@ def test_nothing_is_evicted_while_recalled_text_fits_the_bound():
     ],
 )
 def test_the_oldest_recalled_text_leaves_in_one_batch_once_it_outgrows_the_bound(entries, evicted):
-    drafts = carry_over.evictions(bench_of(*entries), RATES, 400, LOOKUPS)
+    drafts = evictions(bench_of(*entries), RATES, 400, LOOKUPS)
     assert drafts == [e.EntryDraft(e.Drop(2, "recalled"), cites=evicted)]
 
 
 def test_an_evicted_result_is_trimmed_so_that_its_call_keeps_an_answer():
-    drafts = carry_over.evictions(bench_of(*tool_round(1, costing(100))), RATES, 99, LOOKUPS)
+    drafts = evictions(bench_of(*tool_round(1, costing(100))), RATES, 99, LOOKUPS)
     assert drafts == [e.EntryDraft(e.Trim(3), cites=(2, 3), audience="owner")]
 
 
 def test_trims_come_before_the_drop_of_other_recalled_text():
-    drafts = carry_over.evictions(bench_of(*recalls(1), *tool_round(2, costing(100))), RATES, 0, LOOKUPS)
+    drafts = evictions(bench_of(*recalls(1), *tool_round(2, costing(100))), RATES, 0, LOOKUPS)
     assert [draft.body for draft in drafts] == [e.Trim(4), e.Drop(1, "recalled")]
 
 

@@ -1,4 +1,4 @@
-"""Scrubbing: removing the last bytes of erased entries from the database's files."""
+"""The rebuild of the database after an erase, which scrubs the last bytes of erased entries from its files."""
 
 import asyncio
 from contextlib import suppress

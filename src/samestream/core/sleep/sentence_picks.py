@@ -1,5 +1,6 @@
 """How a model that cannot be trusted to reword takes part in a sleep: it picks among the owner's sentences."""
 
+import re
 from collections.abc import Sequence
 
 from samestream.core.entries import Purpose, Target
@@ -9,10 +10,18 @@ from samestream.core.memory.evidence import FAITHFUL_SHARE
 from samestream.core.memory.review import ProposedFact
 from samestream.core.recall.terms import is_question, split_sentences
 from samestream.core.sleep.answers import SleepAnswer
-from samestream.core.symbols import reports
+from samestream.core.symbols import evidence_check, forms
+from samestream.core.symbols.record import MAX_SIDE_CHARS
+from samestream.core.symbols.reports import MAX_REPORTS_PER_ANSWER, SymbolReport, talk_with_owner
 
 MAX_OFFERED_SENTENCES = 40
+MAX_PICKED_SENTENCES = 10  # A simple model may pick this many of the sentences that it is offered.
 NOTHING_KEPT = "(None was kept.)"  # This stands for a summary of which no sentence was the owner's.
+
+NAMING_WORDS = re.compile(
+    r"\b(means?|stands? for|call|code ?word|signal|nickname|when(ever)? i (say|send|write|type))\b"
+    r"|意思|代表|表示|暗号|叫|就是"
+)
 
 
 def is_simple_model(model: Target) -> bool:
@@ -37,7 +46,7 @@ def sentences_to_offer(purpose: Purpose, rows: Sequence[Row]) -> list[str]:
         short = [sentence for sentence in distinct if len(sentence) <= evidence.MAX_SENTENCE_CHARS]
         offered = [sentence for sentence in short if _states_something(sentence)]
     else:
-        symbol_sentences = reports.naming_sentences(rows)
+        symbol_sentences = naming_sentences(rows)
         note_worthy = filter(evidence.can_stand_as_note, distinct)
         offered = [sentence for sentence in note_worthy if sentence not in symbol_sentences]
     return offered[-MAX_OFFERED_SENTENCES:]
@@ -60,8 +69,24 @@ def keep_only_owners_words(answer: SleepAnswer, rows: Sequence[Row]) -> SleepAns
         summary=summary,
         facts=[ProposedFact(quote) for quote in quotes if evidence.can_stand_as_note(quote)],
         topics=[quote for quote in quotes if evidence.find_quote(quote, rows)],
-        symbols=[reports.complete_pick(report) for report in answer.symbols],
+        symbols=[complete_pick(report) for report in answer.symbols],
     )
+
+
+def naming_sentences(rows: Sequence[Row]) -> list[str]:
+    """Return the owner's latest sentences that may give something a meaning, for a model that can only pick."""
+    candidates: list[str] = []
+    for entry in talk_with_owner(rows):
+        if entry.kind == "message":
+            candidates.extend(filter(_may_name_symbol, split_sentences(evidence_check.text_of(entry))))
+    distinct = list(dict.fromkeys(candidates))
+    return distinct[-MAX_REPORTS_PER_ANSWER:]
+
+
+def complete_pick(report: SymbolReport) -> SymbolReport:
+    """Complete the report of a model that only picked a sentence. The form and the meaning are taken from that."""
+    form = forms.first_likely_form(report.quote) or ""
+    return SymbolReport(form=form, type=report.type, quote=report.quote, propositional=report.quote)
 
 
 def _states_something(sentence: str) -> bool:
@@ -73,3 +98,9 @@ def _keeps_to_any(claim: str, said: Sequence[str]) -> bool:
         evidence.supported_share(claim, sentence) >= FAITHFUL_SHARE and evidence.agrees_on_denial(claim, sentence)
         for sentence in said
     )
+
+
+def _may_name_symbol(sentence: str) -> bool:
+    if len(sentence) > MAX_SIDE_CHARS:
+        return False
+    return evidence.has_pattern(NAMING_WORDS, sentence) and bool(forms.first_likely_form(sentence))
