@@ -5,11 +5,10 @@ They are the terminal's own commands. Each runs in a child process, on the line 
 
 import asyncio
 import os
-import shlex
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
 
-from samestream.core.text import clip_text
+from samestream.core.text import clip_text, split_words
 from samestream.home.folder import Home
 from samestream.i18n import tell
 
@@ -28,11 +27,7 @@ def parse(text: str) -> list[str]:
     line = text[1:]
     # Phones turn two hyphens into a dash, and straight quotes into curly ones.
     line = line.replace("\u2014", "--").replace("\u201c", '"').replace("\u201d", '"')
-    try:
-        name, *arguments = shlex.split(line)
-    except ValueError:
-        # A quote was left open, so treat quotes as ordinary characters.
-        name, *arguments = line.split()
+    name, *arguments = split_words(line)
     return [name.lower(), *arguments]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from typing import Any, TypeAlias
 
 JsonObject: TypeAlias = dict[str, Any]
@@ -38,6 +39,15 @@ def clip_text(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     return text[:longest] + "…"
+
+
+def split_words(text: str) -> list[str]:
+    """Split the text as a shell would. If a quote is left open, as in "it's", split it at white space instead."""
+    try:
+        return shlex.split(text)
+    except ValueError:
+        # An open quote is nearly always an apostrophe, which belongs to its word.
+        return text.split()
 
 
 def _finite_or_none(literal: str) -> float | None:

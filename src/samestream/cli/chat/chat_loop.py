@@ -6,7 +6,6 @@ another thread, which `turn_follower.py` runs.
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 
 from samestream.cli.chat.input_box import InputBox
@@ -18,6 +17,7 @@ from samestream.client.connection import Connection
 from samestream.core.api.history import LoggedEntry
 from samestream.core.api.trust import TrustInfo
 from samestream.core.api.turn import FileUpload
+from samestream.core.text import split_words
 from samestream.errors import MessageError, SamestreamError
 from samestream.i18n import tell
 
@@ -166,7 +166,7 @@ class TerminalChat:
     def _run_slash_command(self, text: str) -> None:
         """Run one of the chat's own commands, or else one of the program's."""
         self._screen.show_owner_message(text)
-        name, *arguments = _split_words(text[1:])
+        name, *arguments = split_words(text[1:])
         name = name.lower()
         if name in ("quit", "exit"):
             self._is_over = True
@@ -227,15 +227,6 @@ def _describe_commands(program_commands: Iterable[str]) -> dict[str, str]:
     """Return the description of each slash command by its name, in the order in which /help lists them."""
     usable_commands = [name for name in program_commands if name not in COMMANDS_NOT_IN_CHAT]
     return {name: tell(f"command.{name}") for name in ("help", "attach", *usable_commands, "quit")}
-
-
-def _split_words(text: str) -> list[str]:
-    """Split the text as a shell would. If a quote is left open, as in "it's", split it at white space instead."""
-    try:
-        return shlex.split(text)
-    except ValueError:
-        # An open quote is nearly always an apostrophe, which belongs to its word.
-        return text.split()
 
 
 def _has_same_terms(first: TrustInfo, second: TrustInfo) -> bool:
